@@ -1,0 +1,80 @@
+cmake_minimum_required(VERSION 3.18)
+project(perfgate VERSION 0.1.0 LANGUAGES C)
+
+option(PERFGATE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(PERFGATE_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
+option(PERFGATE_TESTS "Build the tests and benchmarks (needs Check)" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_FLAGS_RELEASE "-O2")
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64 PERFGATE_VERSION="${PROJECT_VERSION}")
+add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wno-format-nonliteral -Wstrict-prototypes
+                    -Wmissing-prototypes -Wvla -Werror)
+if(PERFGATE_SANITIZE OR PERFGATE_FUZZ)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g -O1)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+if(PERFGATE_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
+include_directories(${PROJECT_SOURCE_DIR})
+include_directories(SYSTEM ${PROJECT_BINARY_DIR}/generated)
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
+                  yaml-0.1 libprotobuf-c libpcre2-8 libcurl jansson libcrypto libzip zlib libzstd)
+find_program(PROTOC_C protoc-c REQUIRED)
+
+# A new file in a folder is picked up by the next build.
+function(sources_under variable)
+  list(TRANSFORM ARGN APPEND "/*.c")
+  file(GLOB_RECURSE found CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${ARGN})
+  set(${variable} ${found} PARENT_SCOPE)
+endfunction()
+
+# The probe and the part of base/ that it uses need only libc, so that they cross-compile.
+set(PLAIN_SOURCES base/buffer.c base/child.c base/cpus.c base/error.c base/file.c base/interrupt.c
+    base/memory.c base/procfs.c base/span.c runner/probe/inputs.c runner/probe/protocol.c
+    runner/probe/settings.c)
+add_library(perfgate_plain STATIC ${PLAIN_SOURCES})
+target_link_libraries(perfgate_plain PUBLIC m)
+
+sources_under(PROBE_SOURCES runner/probe)
+list(REMOVE_ITEM PROBE_SOURCES ${PLAIN_SOURCES})
+add_executable(perfgate-probe ${PROBE_SOURCES})
+target_link_libraries(perfgate-probe perfgate_plain ${CMAKE_DL_LIBS})
+
+set(GENERATED ${PROJECT_BINARY_DIR}/generated)
+file(GLOB PROTOS CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} formats/*.proto)
+list(TRANSFORM PROTOS REPLACE "(.*)\\.proto" "${GENERATED}/\\1.pb-c.c" OUTPUT_VARIABLE PROTO_SOURCES)
+add_custom_command(OUTPUT ${PROTO_SOURCES} DEPENDS ${PROTOS} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+                   COMMAND ${PROTOC_C} --c_out=${GENERATED} ${PROTOS})
+
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS reports/html/style.css)
+file(READ reports/html/style.css STYLE HEX)
+string(REGEX REPLACE "(..)" "0x\\1," STYLE "${STYLE}")
+file(CONFIGURE OUTPUT ${GENERATED}/style.c CONTENT "const char html_style[] = {${STYLE} 0};\n")
+
+sources_under(CORE_SOURCES base runner analyzers reports)
+list(REMOVE_ITEM CORE_SOURCES ${PLAIN_SOURCES} ${PROBE_SOURCES})
+add_library(perfgate_core STATIC ${CORE_SOURCES} ${PROTO_SOURCES} ${GENERATED}/style.c)
+target_link_libraries(perfgate_core PUBLIC perfgate_plain PkgConfig::LIBRARIES Threads::Threads)
+
+sources_under(CLI_SOURCES cli)
+add_executable(perfgate ${CLI_SOURCES})
+target_link_libraries(perfgate perfgate_core)
+add_dependencies(perfgate perfgate-probe)
+
+if(PERFGATE_TESTS OR PERFGATE_FUZZ)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,100 @@
+/* Figures that a model's file settles, and that need no statistics. */
+#include "analyzers/detectors/detector.h"
+#include "base/units.h"
+
+static json_t *observe_figure(const json_t *source, const char *source_key, const char *key,
+                              json_t *facts)
+{
+    if (!json_has(source, source_key))
+        return NULL;
+    json_t *finding = json_object();
+    json_set_whole(finding, key, json_number(source, source_key));
+    json_copy_member(facts, finding, key);
+    return finding;
+}
+
+static void judge_figure(struct judgement *judgement, const char *key,
+                         struct figure (*format)(double))
+{
+    const json_t *gate = judgement->gate;
+    double value = json_number(judgement->evidence, key),
+           old = json_number(judgement->old_facts, key);
+    double change = old > 0 ? value / old - 1 : 0;
+    if (old > 0)
+        json_set_real(judgement->evidence, "change", change);
+    if (change != 0)
+        buffer_printf(&judgement->message, "%s -> %s  (%s)", format(old).text, format(value).text,
+                      format_change(change).text);
+    else
+        buffer_add_text(&judgement->message, format(value).text);
+
+    if (value > json_number_or(gate, "budget", value)) {
+        judgement->status = STATUS_FAIL;
+        buffer_printf(&judgement->message, "; over the budget of %s",
+                      format(json_number(gate, "budget")).text);
+    } else if (change > json_number_or(gate, "max_regression", change) + 1e-12) {
+        judgement->status = STATUS_FAIL;
+        buffer_printf(&judgement->message, "; the limit is %s",
+                      format_share(json_number(gate, "max_regression")).text);
+    } else if (json_has(gate, "max_regression") && old <= 0) {
+        judgement->status = STATUS_NOT_COMPARABLE;
+        buffer_add_text(&judgement->message, "; nothing to compare with");
+    }
+    if (judgement->status == STATUS_FAIL)
+        buffer_add_text(&judgement->next, "shrink the model, or raise the limit under gates");
+}
+
+static json_t *observe_size(const struct evidence *evidence, json_t *facts)
+{
+    const json_t *model = json_object_get(evidence->workload, "model");
+    return observe_figure(model ? model : evidence->graph, "size_bytes", "model_size_bytes", facts);
+}
+
+static void judge_size(struct judgement *judgement)
+{
+    judge_figure(judgement, "model_size_bytes", format_size);
+}
+
+static json_t *observe_planned_memory(const struct evidence *evidence, json_t *facts)
+{
+    return observe_figure(evidence->graph, "planned_memory_bytes", "planned_memory_bytes", facts);
+}
+
+static void judge_planned_memory(struct judgement *judgement)
+{
+    judge_figure(judgement, "planned_memory_bytes", format_size);
+}
+
+static json_t *observe_cycles(const struct evidence *evidence, json_t *facts)
+{
+    return observe_figure(evidence->graph, "estimated_cycles", "estimated_cycles", facts);
+}
+
+static void judge_cycles(struct judgement *judgement)
+{
+    judge_figure(judgement, "estimated_cycles", format_whole);
+}
+
+const struct detector model_size_detector = {
+    .name = "model_size",
+    .needs = "a model",
+    .quiet_if_absent = true,
+    .observe = observe_size,
+    .judge = judge_size,
+};
+
+const struct detector planned_memory_detector = {
+    .name = "planned_memory",
+    .needs = "a model whose file plans its memory, which a .tflite file does not",
+    .quiet_if_absent = true,
+    .observe = observe_planned_memory,
+    .judge = judge_planned_memory,
+};
+
+const struct detector estimated_cycles_detector = {
+    .name = "estimated_cycles",
+    .needs = "a compiler's estimate, which a .tflite file does not hold",
+    .quiet_if_absent = true,
+    .observe = observe_cycles,
+    .judge = judge_cycles,
+};

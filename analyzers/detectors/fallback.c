@@ -1,0 +1,251 @@
+/* Operators that ran off the delegate. */
+#include "analyzers/detectors/placement.h"
+#include "base/text.h"
+#include "base/units.h"
+
+enum { LISTED_OPERATORS = 5 };
+
+static json_t *observe(const struct evidence *evidence, json_t *facts)
+{
+    json_t *finding = placement_of(evidence);
+    if (!finding)
+        return NULL;
+    json_copy_member(facts, finding, "gpu_api");
+    if (json_text_is(finding, "delegate", "none") && json_has(evidence->workload, "delegate")) {
+        /* With no delegate asked for, nothing can fall off one. */
+        json_object_set(finding, "cpu_operators", json_object_get(finding, "operators"));
+        json_object_set_new(finding, "operators", json_array());
+        json_set_whole(finding, "operator_count", 0);
+        json_set_whole(finding, "time_ns", 0);
+        json_set_real(finding, "time_share", 0);
+        return finding;
+    }
+    json_t *counts = json_member_object(facts, "fallback_operators");
+    const json_t *operators = json_object_get(finding, "operators");
+    for (size_t i = 0; i < json_array_size(operators); i++) {
+        const json_t *entry = json_array_get(operators, i);
+        const char *name = json_text(entry, "name");
+        json_set_whole(counts, name, json_number(counts, name) + json_number_or(entry, "count", 1));
+    }
+    if (json_flag(finding, "operators_incomplete") && json_has(finding, "operator_count"))
+        json_set_whole(facts, "fallback_count", json_number(finding, "operator_count"));
+    return finding;
+}
+
+static bool is_allowed(const struct judgement *judgement, const char *name)
+{
+    const json_t *allowed = json_object_get(judgement->gate, "allow");
+    for (size_t i = 0; i < json_array_size(allowed); i++) {
+        if (text_same_word(json_text_at(allowed, i), name))
+            return true;
+    }
+    return false;
+}
+
+/* By type and count, since one more layer renumbers every node after it. */
+static double increase_of(const struct judgement *judgement, const char *name)
+{
+    const json_t *old = json_object_get(judgement->old_facts, "fallback_operators");
+    return old ? json_number(json_at(judgement->new_side, "facts.fallback_operators"), name) -
+                     json_number(old, name)
+               : 0;
+}
+
+static void describe_operator(struct judgement *judgement, const json_t *entry)
+{
+    struct buffer line = {0};
+    buffer_add_text(&line, json_text(entry, "name"));
+    if (json_number(entry, "subgraph") > 0)
+        buffer_printf(&line, " (subgraph %.0f, node %.0f)", json_number(entry, "subgraph"),
+                      json_number(entry, "node"));
+    else if (json_number_or(entry, "node", NO_NODE) >= 0)
+        buffer_printf(&line, " (node %.0f)", json_number(entry, "node"));
+    else if (json_has(entry, "count"))
+        buffer_printf(&line, " (%.0f nodes)", json_number(entry, "count"));
+    if (json_is_number(json_object_get(entry, "time_ns")))
+        buffer_printf(&line, "  %s", format_duration(json_number(entry, "time_ns")).text);
+    if (json_has(entry, "outputs"))
+        buffer_printf(&line, "  %s", json_text(entry, "outputs"));
+    if (json_text_is(entry, "cause", "stranded"))
+        buffer_add_text(&line, "  not refused, only stranded behind one that was");
+    else if (*json_text(entry, "reason"))
+        buffer_printf(&line, "  refused: %s", json_text(entry, "reason"));
+    judgement_because(judgement, "%s", line.data);
+    buffer_release(&line);
+}
+
+static void describe(struct judgement *judgement)
+{
+    const json_t *finding = judgement->evidence, *operators = json_object_get(finding, "operators");
+    const char *delegate = json_text_is(finding, "delegate", "unknown")
+                               ? "the delegate"
+                               : json_text(finding, "delegate");
+    double count = json_number_or(finding, "operator_count", -1);
+    if (count < 0)
+        buffer_printf(&judgement->message, "only part of the model runs on %s", delegate);
+    else if (json_has(finding, "total_nodes"))
+        buffer_printf(&judgement->message, "%.0f of %.0f operators run off %s", count,
+                      json_number(finding, "total_nodes"), delegate);
+    else
+        buffer_printf(&judgement->message, "%.0f operator%s off %s", count,
+                      count == 1 ? " runs" : "s run", delegate);
+    if (json_has(finding, "time_ns"))
+        buffer_printf(&judgement->message, ", taking %s (%s of an inference)",
+                      format_duration(json_number(finding, "time_ns")).text,
+                      format_share(json_number(finding, "time_share")).text);
+    for (size_t i = 0; i < MIN(json_array_size(operators), LISTED_OPERATORS); i++)
+        describe_operator(judgement, json_array_get(operators, i));
+    if (json_array_size(operators) > LISTED_OPERATORS)
+        judgement_because(judgement, "and %zu more, listed in the report",
+                          json_array_size(operators) - LISTED_OPERATORS);
+}
+
+struct offenders {
+    struct buffer new, forbidden;
+    const char *slowest_unallowed;
+};
+
+static void find_offenders(const struct judgement *judgement, struct offenders *offenders)
+{
+    /* Types are listed in the order of their slowest operators. */
+    const char *name;
+    json_t *count;
+    json_object_foreach (json_at(judgement->new_side, "facts.fallback_operators"), name, count) {
+        if (is_allowed(judgement, name))
+            continue;
+        bool is_new = increase_of(judgement, name) > 0;
+        if (!offenders->slowest_unallowed || (is_new && offenders->new.length == 0))
+            offenders->slowest_unallowed = name;
+        struct buffer *list = is_new                               ? &offenders->new
+                              : json_has(judgement->gate, "allow") ? &offenders->forbidden
+                                                                   : NULL;
+        if (list) {
+            buffer_separate(list, ", ");
+            buffer_add_text(list, name);
+        }
+    }
+}
+
+static void advise(struct judgement *judgement, const char *name)
+{
+    static const char *const substitutes[][2] = {{"SQUEEZE", "RESHAPE"},
+                                                 {"EXPAND_DIMS", "RESHAPE"},
+                                                 {"PACK", "RESHAPE and CONCATENATION"},
+                                                 {"UNPACK", "SPLIT and RESHAPE"},
+                                                 {"ADD_N", "ADD"}};
+    const json_t *operators = json_object_get(judgement->evidence, "operators");
+    /* Freeing a stranded operator takes mending a refused one. */
+    if (json_text_is(json_find(operators, "name", name), "cause", "stranded") &&
+        json_find(operators, "cause", "refused"))
+        name = json_text(json_find(operators, "cause", "refused"), "name");
+    const char *substitute = "operators that the delegate supports";
+    for (size_t i = 0; i < COUNT_OF(substitutes); i++) {
+        if (strcmp(name, substitutes[i][0]) == 0)
+            substitute = substitutes[i][1];
+    }
+    buffer_printf(&judgement->next,
+                  "replace %s with %s, or allow it under gates.delegate_fallback.allow", name,
+                  substitute);
+}
+
+static void apply_gate(struct judgement *judgement)
+{
+    const json_t *finding = judgement->evidence, *gate = judgement->gate;
+    struct offenders offenders = {0};
+    find_offenders(judgement, &offenders);
+    bool incomplete = json_flag(finding, "operators_incomplete");
+    bool more = json_has(judgement->old_facts, "fallback_count") &&
+                json_number(finding, "operator_count") >
+                    json_number(judgement->old_facts, "fallback_count");
+    bool too_slow = json_number(finding, "time_share") > json_number_or(gate, "max_time_share", 1);
+    if (offenders.new.length > 0 || more)
+        buffer_printf(&judgement->message, "; new against %s: %s", judgement->old_name,
+                      offenders.new.length ? offenders.new.data : "more of them");
+    if (offenders.forbidden.length > 0)
+        buffer_printf(&judgement->message, "; not allowed: %s", offenders.forbidden.data);
+    if (too_slow)
+        buffer_printf(&judgement->message, "; the limit is %s",
+                      format_share(json_number(gate, "max_time_share")).text);
+
+    if (offenders.new.length > 0 || offenders.forbidden.length > 0 || too_slow || more)
+        judgement->status = STATUS_FAIL;
+    else if (incomplete && (json_has(gate, "allow") || json_has(gate, "max_time_share")))
+        judgement->status = STATUS_INCONCLUSIVE;
+    else if (offenders.slowest_unallowed || incomplete)
+        judgement->status = STATUS_WARN;
+    else
+        buffer_add_text(&judgement->message, "; all are allowed");
+
+    if (offenders.slowest_unallowed)
+        advise(judgement, offenders.slowest_unallowed);
+    else if (too_slow)
+        buffer_add_text(&judgement->next,
+                        "make them cheaper, or raise gates.delegate_fallback.max_time_share");
+    else if (incomplete)
+        buffer_add_text(
+            &judgement->next,
+            "the log names no operators; run benchmark_model with --enable_op_profiling=true");
+    buffer_release(&offenders.new);
+    buffer_release(&offenders.forbidden);
+}
+
+static void judge_absent_delegate(struct judgement *judgement)
+{
+    const json_t *workload = json_object_get(judgement->new_side, "workload"),
+                 *finding = judgement->evidence;
+    const char *delegate = json_text(finding, "delegate");
+    bool unnamed = strcmp(delegate, "none") == 0 || strcmp(delegate, "unknown") == 0;
+    apply_gate(judgement);
+    buffer_set_length(&judgement->message, 0);
+    buffer_set_length(&judgement->next, 0);
+    buffer_printf(&judgement->message, "%s ran nothing: every operator ran elsewhere",
+                  unnamed ? "a delegate" : delegate);
+    if (json_has(finding, "refusal"))
+        judgement_because(judgement, "%s", json_text(finding, "refusal"));
+    for (size_t i = 0;
+         i < MIN(json_array_size(json_object_get(finding, "operators")), LISTED_OPERATORS); i++)
+        describe_operator(judgement, json_array_get(json_object_get(finding, "operators"), i));
+    if (!unnamed && !json_flag(workload, "delegate_is_default"))
+        judgement->status = STATUS_FAIL;
+    buffer_add_text(&judgement->next, "read the runtime's log for why, or ask for no delegate");
+}
+
+static void note_changed_api(struct judgement *judgement)
+{
+    const char *old = json_text(judgement->old_facts, "gpu_api"),
+               *new = json_text(judgement->evidence, "gpu_api");
+    if (!*old || !*new || strcmp(old, new) == 0)
+        return;
+    judgement_because(judgement, "the GPU is driven through %s, and was through %s in %s", new, old,
+                      judgement->old_name);
+    if (judgement->status == STATUS_PASS)
+        judgement->status = STATUS_WARN;
+}
+
+static void judge(struct judgement *judgement)
+{
+    const json_t *finding = judgement->evidence;
+    if (json_has(finding, "cpu_operators")) {
+        buffer_add_text(&judgement->message, "no delegate was asked for");
+    } else if (!json_flag(finding, "delegate_ran")) {
+        judge_absent_delegate(judgement);
+    } else if (json_number_or(finding, "operator_count", 1) == 0) {
+        buffer_printf(&judgement->message, "every operator runs on %s",
+                      json_text_is(finding, "delegate", "unknown")
+                          ? "a delegate"
+                          : json_text(finding, "delegate"));
+    } else {
+        describe(judgement);
+        apply_gate(judgement);
+    }
+    note_changed_api(judgement);
+}
+
+const struct detector fallback_detector = {
+    .name = "delegate_fallback",
+    .needs = "operators in a trace, or the delegate's messages in a log",
+    .reads_trace = true,
+    .trusts_partial_trace = true,
+    .observe = observe,
+    .judge = judge,
+};

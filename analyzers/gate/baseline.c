@@ -1,0 +1,148 @@
+#include "analyzers/gate/baseline.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+
+#include <stdlib.h>
+
+bool check_format_version(const json_t *document, int version, const char *key, const char *kind,
+                          struct error *error)
+{
+    double found = json_number(document, "format_version");
+    if (found > version)
+        return fail_input(
+            error,
+            "this %s has format version %g, and this perfgate reads up to %d; upgrade perfgate",
+            kind, found, version);
+    return (found >= 1 && json_has(document, key)) ||
+           fail_input(error, "this is not a %s of perfgate's; check the path", kind);
+}
+
+json_t *baseline_new(void)
+{
+    return json_pack("{s:i,s:{}}", "format_version", BASELINE_FORMAT_VERSION, "cases");
+}
+
+static bool check_entries(json_t *cases, struct error *error)
+{
+    if (!json_is_object(cases))
+        return fail_input(error,
+                          "this is not a baseline; make one from a result with 'perfgate accept'");
+    const char *id;
+    json_t *entry;
+    json_object_foreach (cases, id, entry) {
+        if (!json_is_object(json_object_get(entry, "facts")) ||
+            !json_is_array(json_object_get(entry, "runs")))
+            return fail_input(
+                error, "the case '%s' lacks its facts or runs; remove it, and accept a run again",
+                id);
+    }
+    return true;
+}
+
+json_t *baseline_read(const char *path, struct error *error)
+{
+    json_t *baseline = json_read_file(path, error);
+    if (!baseline ||
+        (check_format_version(baseline, BASELINE_FORMAT_VERSION, "cases", "baseline", error) &&
+         check_entries(json_object_get(baseline, "cases"), error)))
+        return baseline;
+    error_add_place(error, "%s", path);
+    json_decref(baseline);
+    return NULL;
+}
+
+bool baseline_write(const char *path, const json_t *baseline, struct error *error)
+{
+    char *text = json_dumps(baseline, JSON_INDENT(2) | JSON_SORT_KEYS | JSON_REAL_PRECISION(12));
+    char *line = xprintf("%s\n", text), *folder = path_parent(path);
+    bool written = folder_create(folder, error) && file_write(path, span_of(line), error);
+    free(folder);
+    free(line);
+    free(text);
+    return written;
+}
+
+const json_t *baseline_entry(const json_t *baseline, const char *id)
+{
+    return json_object_get(json_object_get(baseline, "cases"), id);
+}
+
+static char *shown(const json_t *value)
+{
+    if (json_is_number(value))
+        return xprintf("%g", json_number_value(value));
+    return xprintf("'%s'", json_is_string(value) ? json_string_value(value) : "");
+}
+
+static char *first_difference(const json_t *keys, const json_t *old, const json_t *new)
+{
+    const char *key;
+    json_t *ignored;
+    char *difference = NULL;
+    json_object_foreach ((json_t *)keys, key, ignored) {
+        char *old_text = shown(json_object_get(old, key)),
+             *new_text = shown(json_object_get(new, key));
+        if (!difference && strcmp(old_text, new_text) != 0)
+            difference = xprintf("%s was %s, and is %s", key, old_text, new_text);
+        free(old_text);
+        free(new_text);
+    }
+    return difference;
+}
+
+char *baseline_difference(const json_t *entry, const json_t *environment)
+{
+    const json_t *stored = json_object_get(entry, "environment");
+    char *difference = first_difference(environment, stored, environment);
+    return difference ? difference : first_difference(stored, stored, environment);
+}
+
+/* Accepting a regression means a new level, which the earlier runs would only blur. */
+static bool continues(const json_t *entry, const json_t *result_case)
+{
+    char *difference = baseline_difference(entry, json_object_get(result_case, "environment"));
+    bool same = entry && !difference &&
+                json_text_is(entry, "fingerprint",
+                             json_text(json_object_get(result_case, "workload"), "fingerprint"));
+    free(difference);
+    const json_t *checks = json_object_get(result_case, "checks");
+    for (size_t i = 0; i < json_array_size(checks); i++) {
+        const json_t *check = json_array_get(checks, i);
+        same = same && !(json_text_is(check, "status", "fail") &&
+                         json_has(json_object_get(check, "evidence"), "baseline_runs"));
+    }
+    return same;
+}
+
+enum acceptance baseline_accept(json_t *baseline, const json_t *result_case, const char *run_id,
+                                bool replace)
+{
+    static const char *const figures[] = {"latency_ns", "peak_memory_bytes"};
+    if (json_text_is(result_case, "verdict", "error") ||
+        !json_is_object(json_object_get(result_case, "facts")))
+        return ACCEPT_SKIPPED;
+    json_t *cases = json_object_get(baseline, "cases");
+    const char *id = json_text(result_case, "id");
+    if (!replace && json_find(json_object_get(json_object_get(cases, id), "runs"), "run", run_id))
+        return ACCEPT_ALREADY_HELD;
+    bool continued = !replace && continues(json_object_get(cases, id), result_case);
+    if (!continued)
+        json_object_del(cases, id);
+
+    json_t *entry = json_member_object(cases, id), *runs = json_member_array(entry, "runs"),
+           *run = json_append_object(runs);
+    json_copy_member(entry, result_case, "environment");
+    json_copy_member(entry, json_object_get(result_case, "workload"), "fingerprint");
+    /* A run without a trace knows fewer facts, which does not unmake the others. */
+    json_object_update(json_member_object(entry, "facts"), json_object_get(result_case, "facts"));
+    json_set_text(run, "run", run_id);
+    for (size_t i = 0; i < COUNT_OF(figures); i++) {
+        const json_t *metric = json_object_get(json_object_get(result_case, "metrics"), figures[i]);
+        if (metric)
+            json_set_whole(run, figures[i], json_number(metric, "median"));
+    }
+    while (json_array_size(runs) > BASELINE_MOST_RUNS)
+        json_array_remove(runs, 0);
+    return continued ? ACCEPT_ADDED_RUN : ACCEPT_STARTED_ANEW;
+}

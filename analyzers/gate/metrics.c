@@ -1,0 +1,134 @@
+#include "analyzers/gate/metrics.h"
+
+#include "analyzers/stats/stats.h"
+
+#include <stdlib.h>
+
+enum { PLOTTED_POINTS = 160 };
+
+static json_t *whole_numbers(const double *values, size_t count)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(list,
+                              json_integer((json_int_t)(MIN(MAX(values[i], 0), 0x1p62) + 0.5)));
+    return list;
+}
+
+/* The launch is the unit, so a figure is the median of what each launch gave. */
+static json_t *add_metric(json_t *side, const char *name, const series *by_launch)
+{
+    if (by_launch->count == 0)
+        return NULL;
+    json_t *metric = json_member_object(json_member_object(side, "metrics"), name);
+    json_set_whole(metric, "median", stats_median(by_launch->items, by_launch->count));
+    json_object_set_new(metric, "launches", whole_numbers(by_launch->items, by_launch->count));
+    return metric;
+}
+
+static void add_percentiles(json_t *metric, const series *steady)
+{
+    static const struct {
+        const char *key;
+        double fraction;
+    } points[] = {{"min", 0}, {"p50", 0.5}, {"p90", 0.9}, {"p95", 0.95}, {"p99", 0.99}, {"max", 1}};
+    for (size_t i = 0; i < COUNT_OF(points); i++)
+        json_set_whole(metric, points[i].key,
+                       stats_quantile(steady->items, steady->count, points[i].fraction));
+    json_set_whole(metric, "mean", stats_mean(steady->items, steady->count));
+}
+
+static void add_plot(json_t *side, const series *times, size_t warmup)
+{
+    json_t *plots = json_member_object(side, "plots");
+    json_object_set_new(plots, "latency_ns",
+                        whole_numbers(times->items, MIN(times->count, PLOTTED_POINTS)));
+    json_set_whole(plots, "warmup", (double)warmup);
+}
+
+static void push_if_present(series *values, const json_t *launch, const char *key)
+{
+    if (json_number(launch, key) > 0)
+        *vector_push(values) = json_number(launch, key);
+}
+
+void metrics_from_launches(json_t *side, const json_t *launches)
+{
+    series times = {0}, steady = {0}, medians = {0}, firsts = {0}, inits = {0}, peaks = {0},
+           warmups = {0};
+    size_t inferences = 0;
+    for (size_t i = 0; i < json_array_size(launches); i++) {
+        const json_t *launch = json_array_get(launches, i),
+                     *list = json_object_get(launch, "inferences_ns");
+        times.count = 0;
+        for (size_t j = 0; j < json_array_size(list); j++)
+            *vector_push(&times) = json_number_value(json_array_get(list, j));
+        if (times.count == 0)
+            continue;
+        size_t warmup = warmup_length(times.items, times.count);
+        if (inferences == 0)
+            add_plot(side, &times, warmup);
+        inferences += times.count;
+        for (size_t j = warmup; j < times.count; j++)
+            *vector_push(&steady) = times.items[j];
+        *vector_push(&medians) = stats_median(times.items + warmup, times.count - warmup);
+        *vector_push(&firsts) = times.items[0];
+        *vector_push(&warmups) = (double)warmup;
+        push_if_present(&inits, launch, "init_ns");
+        push_if_present(&peaks, launch, "peak_memory_bytes");
+    }
+    json_set_whole(side, "inferences", (double)inferences);
+    json_set_whole(side, "launches", (double)medians.count);
+    json_t *latency = add_metric(side, "latency_ns", &medians);
+    if (latency) {
+        add_percentiles(latency, &steady);
+        json_set_whole(latency, "warmup_inferences", stats_median(warmups.items, warmups.count));
+    }
+    add_metric(side, "first_inference_ns", &firsts);
+    add_metric(side, "init_ns", &inits);
+    add_metric(side, "peak_memory_bytes", &peaks);
+
+    series *all[] = {&times, &steady, &medians, &firsts, &inits, &peaks, &warmups};
+    for (size_t i = 0; i < COUNT_OF(all); i++)
+        free(all[i]->items);
+}
+
+static void add_tracing_cost(json_t *side, const struct trace_summary *trace)
+{
+    const json_t *latency = json_at(side, "metrics.latency_ns");
+    /* A command's trace may hold its whole launch as one inference, which is no like for like. */
+    if (trace->inferences.count < 2 &&
+        json_number(side, "inferences") > json_number(side, "launches"))
+        return;
+    series times = {0};
+    for (size_t i = trace->warmup; i < trace->inferences.count; i++)
+        *vector_push(&times) = (double)trace->inferences.items[i].duration_ns;
+    json_t *tracing = json_member_object(side, "tracing");
+    double traced_ns = stats_median(times.items, times.count);
+    json_set_whole(tracing, "inferences", (double)trace->inference_count);
+    json_set_whole(tracing, "latency_ns", traced_ns);
+    if (!json_flag(latency, "traced"))
+        json_set_real(tracing, "cost", traced_ns / json_number(latency, "median") - 1);
+    free(times.items);
+}
+
+void metrics_from_trace(json_t *side, const struct trace_summary *trace)
+{
+    if (trace->inferences.count == 0)
+        return;
+    add_tracing_cost(side, trace);
+    const memory_stretch_list *buckets = &trace->memory.by_time;
+    series levels = {0};
+    for (size_t i = 0; trace->memory.present && i < buckets->count; i++) {
+        if (buckets->items[i].last_bytes != MEMORY_UNKNOWN)
+            *vector_push(&levels) = (double)buckets->items[i].high_bytes;
+    }
+    if (levels.count > 1) {
+        json_t *plots = json_member_object(side, "plots");
+        json_object_set_new(plots, "memory_bytes", whole_numbers(levels.items, levels.count));
+        json_set_whole(
+            plots, "memory_span_ns",
+            (double)(buckets->items[buckets->count - 1].start_ns - buckets->items[0].start_ns));
+    }
+    free(levels.items);
+}

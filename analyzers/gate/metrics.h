@@ -1,0 +1,16 @@
+/* The figures of one side, and the few points that its plots need. */
+#ifndef PERFGATE_ANALYZERS_GATE_METRICS_H
+#define PERFGATE_ANALYZERS_GATE_METRICS_H
+
+#include "analyzers/timeline/summary.h"
+
+/*
+ * Add `metrics`, `inferences`, `launches` and `plots.latency_ns` to a side, from its launches:
+ * [] {inferences_ns [], init_ns, peak_memory_bytes}, of which the last two may be absent.
+ */
+void metrics_from_launches(json_t *side, const json_t *launches);
+
+/* Add what tracing cost, and `plots.memory_bytes`. */
+void metrics_from_trace(json_t *side, const struct trace_summary *trace);
+
+#endif

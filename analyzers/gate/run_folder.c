@@ -1,0 +1,177 @@
+#include "analyzers/gate/run_folder.h"
+
+#include "analyzers/gate/baseline.h"
+#include "analyzers/gate/metrics.h"
+#include "analyzers/gate/verdict.h"
+#include "analyzers/logs/delegation.h"
+#include "analyzers/models/model.h"
+#include "base/file.h"
+
+#include <stdlib.h>
+
+static bool check_cases(const json_t *cases, struct error *error)
+{
+    for (size_t i = 0; i < json_array_size(cases); i++) {
+        struct span name = span_of(json_text(json_array_get(cases, i), "folder"));
+        if (!span_take(&name, "cases/") || name.length == 0 || *name.data == '.' ||
+            span_contains(name, "/"))
+            return fail_input(error, "case %zu has no folder under cases/; restore the file",
+                              i + 1);
+    }
+    return json_array_size(cases) > 0 || fail_input(error, "it lists no cases; restore the file");
+}
+
+json_t *run_folder_read_manifest(const char *folder, struct error *error)
+{
+    char *path = path_join(folder, "run.json");
+    json_t *manifest = NULL;
+    if (file_exists(path))
+        manifest = json_read_file(path, error);
+    else
+        fail_input(
+            error,
+            "'%s' has no run.json, so it is not a run folder; give the --out of a 'perfgate run'",
+            folder);
+    if (manifest && !(check_format_version(manifest, RUN_FORMAT_VERSION, "cases", "run", error) &&
+                      check_cases(json_object_get(manifest, "cases"), error))) {
+        error_add_place(error, "%s", path);
+        json_decref(manifest);
+        manifest = NULL;
+    }
+    free(path);
+    return manifest;
+}
+
+void run_folder_keep_graph(const char *case_folder, const char *side, const char *model_path)
+{
+    /* Names and shapes only adorn the findings, and a command's model may be of any kind. */
+    struct error ignored = {0};
+    json_t *graph = model_read_file(model_path, &ignored);
+    char *path = xprintf("%s/%s.graph.json", case_folder, side);
+    if (graph)
+        json_write_file(path, graph, &ignored);
+    free(path);
+    json_decref(graph);
+}
+
+static json_t *read_json(const char *folder, const char *side, const char *suffix,
+                         struct error *error)
+{
+    char *path = xprintf("%s/%s%s", folder, side, suffix);
+    json_t *value = json_read_file(path, error);
+    free(path);
+    return value;
+}
+
+static json_t *read_delegation(const char *folder, const char *side)
+{
+    char *path = xprintf("%s/%s.traced.log", folder, side);
+    struct buffer log = {0};
+    struct error ignored = {0};
+    file_read(path, MIB, &log, &ignored);
+    json_t *stated = delegation_read((struct span){log.data, log.length});
+    buffer_release(&log);
+    free(path);
+    return stated;
+}
+
+static bool read_trace(const char *folder, const char *side, const char *suffix,
+                       struct trace_summary *summary, struct error *error)
+{
+    char *path = xprintf("%s/%s%s.pftrace", folder, side, suffix);
+    bool read =
+        trace_summarise(path, &(struct trace_options){0}, summary, error) &&
+        (summary->inferences.count > 0 || fail_input(error, "'%s' holds no inference", path));
+    free(path);
+    return read;
+}
+
+static json_t *observe_side(const char *folder, const char *name, const json_t *record,
+                            const json_t *samples)
+{
+    json_t *side = json_object();
+    json_object_set_new(side, "workload", json_deep_copy(json_object_get(record, name)));
+    json_t *workload = json_member_object(side, "workload");
+    metrics_from_launches(side, json_object_get(samples, name));
+
+    struct error failure = {0}, ignored = {0};
+    struct trace_summary trace = {0}, placement = {0};
+    bool traced =
+        !json_has(workload, "untraced_because") && read_trace(folder, name, "", &trace, &failure);
+    if (failure.kind)
+        json_set_text(workload, "untraced_because", failure.message);
+    json_t *graph = read_json(folder, name, ".graph.json", &ignored);
+    json_t *delegation = traced ? read_delegation(folder, name) : NULL;
+    const struct evidence evidence = {
+        .workload = workload,
+        .environment = json_object_get(record, "environment"),
+        .metrics = json_object_get(side, "metrics"),
+        .graph = graph,
+        .delegation = delegation,
+        .trace = traced ? &trace : NULL,
+        .placement = traced && read_trace(folder, name, ".placement", &placement, &ignored)
+                         ? &placement
+                         : NULL,
+    };
+    verdict_observe(side, &evidence);
+    if (traced)
+        metrics_from_trace(side, &trace);
+    trace_summary_release(&trace);
+    trace_summary_release(&placement);
+    json_decref(graph);
+    json_decref(delegation);
+    return side;
+}
+
+static void judge_measured(json_t *result_case, const char *folder, const json_t *record,
+                           const json_t *samples, const json_t *baseline, const json_t *gates)
+{
+    struct case_to_judge input = {
+        .gates = gates ? gates : json_object_get(record, "gates"),
+        .new_side = observe_side(folder, "new", record, samples),
+        .old_side = json_has(record, "old") ? observe_side(folder, "old", record, samples) : NULL,
+        .pairs = json_object_get(samples, "pairs"),
+        .baseline = baseline,
+    };
+    if (json_number(input.new_side, "inferences") > 0)
+        verdict_judge(result_case, &input);
+    else
+        verdict_error(result_case, "zero inferences: samples.json holds none; run the case again");
+    json_decref(input.new_side);
+    json_decref(input.old_side);
+}
+
+json_t *run_folder_judge_case(const char *folder, const json_t *entry, const json_t *baseline,
+                              const json_t *gates)
+{
+    json_t *result_case = json_deep_copy(entry);
+    char *case_folder = path_join(folder, json_text(entry, "folder"));
+    char *record_path = path_join(case_folder, "case.json");
+    struct error error = {0};
+    if (!file_exists(record_path))
+        fail_system(&error, "not measured: the run was interrupted before this case finished");
+    json_t *record = json_read_file(record_path, &error);
+    json_t *samples = read_json(case_folder, "samples", ".json", &error);
+    json_copy_member(result_case, record, "duration_ns");
+    json_copy_member(result_case, record, "environment");
+
+    if (error.kind || json_has(record, "error"))
+        verdict_error(result_case, error.kind ? error.message : json_text(record, "error"));
+    else
+        judge_measured(result_case, case_folder, record, samples, baseline, gates);
+    json_decref(record);
+    json_decref(samples);
+    free(record_path);
+    free(case_folder);
+    return result_case;
+}
+
+json_t *run_folder_start_result(const json_t *manifest)
+{
+    static const char *const kept[] = {"run_id", "started", "config", "baseline",
+                                       "fail_on_inconclusive"};
+    json_t *result = result_new();
+    for (size_t i = 0; i < COUNT_OF(kept); i++)
+        json_copy_member(result, manifest, kept[i]);
+    return result;
+}

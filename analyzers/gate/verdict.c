@@ -1,0 +1,173 @@
+#include "analyzers/gate/verdict.h"
+
+#include "analyzers/gate/baseline.h"
+#include "analyzers/gate/damage.h"
+
+#include <stdlib.h>
+
+void verdict_observe(json_t *side, const struct evidence *evidence)
+{
+    json_t *findings = json_member_object(side, "findings"),
+           *facts = json_member_object(side, "facts");
+    for (const struct detector *const *detector = detectors; *detector; detector++) {
+        json_t *finding = (*detector)->observe(evidence, facts);
+        if (finding)
+            json_object_set_new(findings, (*detector)->name, finding);
+    }
+    if (evidence->trace)
+        json_object_set_new(side, "trace_damage", damage_describe(evidence->trace));
+}
+
+static void state_no_evidence(const struct detector *detector, struct judgement *judgement)
+{
+    const char *untraced =
+        json_text(json_object_get(judgement->new_side, "workload"), "untraced_because");
+    judgement->status = STATUS_NOT_CHECKED;
+    buffer_printf(&judgement->message, "no evidence: it needs %s", detector->needs);
+    if (detector->reads_trace && *untraced)
+        judgement_because(judgement, "%s", untraced);
+    if (judgement->gate)
+        buffer_printf(&judgement->next, "supply that, or set gates.%s to off for this benchmark",
+                      detector->name);
+}
+
+static void doubt_damaged_trace(const struct detector *detector, struct judgement *judgement)
+{
+    const json_t *damage = json_object_get(judgement->new_side, "trace_damage");
+    if (!detector->reads_trace || !json_flag(damage, "casts_doubt"))
+        return;
+    judgement_because(judgement, "the trace is incomplete: %s", json_text(damage, "message"));
+    if (judgement->status == STATUS_FAIL && detector->trusts_partial_trace)
+        return;
+    judgement->status = STATUS_INCONCLUSIVE;
+    buffer_set_length(&judgement->next, 0);
+    buffer_add_text(&judgement->next, json_text(damage, "remedy"));
+}
+
+static json_t *run_detector(const struct detector *detector, struct judgement judgement)
+{
+    const json_t *finding =
+        json_object_get(json_object_get(judgement.new_side, "findings"), detector->name);
+    if (!finding && detector->quiet_if_absent && !judgement.gate)
+        return NULL;
+    judgement.evidence = finding ? json_deep_copy(finding) : json_object();
+    judgement.because = json_array();
+    if (finding) {
+        detector->judge(&judgement);
+        doubt_damaged_trace(detector, &judgement);
+    } else {
+        state_no_evidence(detector, &judgement);
+    }
+
+    json_t *check = json_object();
+    json_set_text(check, "name", detector->name);
+    json_set_text(check, "status", status_name(judgement.status));
+    /* Asking for another side is asking for a verdict on latency. */
+    json_set_flag(check, "set_in_config",
+                  judgement.gate || (detector == &latency_detector && judgement.old_side));
+    json_set_text(check, "message", buffer_text(&judgement.message));
+    json_object_set_new(check, "because", judgement.because);
+    if (judgement.next.length > 0)
+        json_set_text(check, "next", judgement.next.data);
+    json_object_set_new(check, "evidence", judgement.evidence);
+    buffer_release(&judgement.message);
+    buffer_release(&judgement.next);
+    return check;
+}
+
+static void decide(json_t *result_case)
+{
+    const json_t *checks = json_object_get(result_case, "checks"), *unmet = NULL;
+    bool failed = false, undecided = false, any_evidence = false;
+    for (size_t i = 0; i < json_array_size(checks); i++) {
+        const json_t *check = json_array_get(checks, i);
+        bool is_set = json_flag(check, "set_in_config");
+        failed |= json_text_is(check, "status", "fail");
+        undecided |= is_set && (json_text_is(check, "status", "inconclusive") ||
+                                json_text_is(check, "status", "not_comparable"));
+        any_evidence |= json_object_size(json_object_get(check, "evidence")) > 0;
+        if (is_set && !unmet && json_text_is(check, "status", "not_checked"))
+            unmet = check;
+    }
+    if (unmet)
+        json_set_format(result_case, "error", "the gate %s is set, but found %s",
+                        json_text(unmet, "name"), json_text(unmet, "message"));
+    else if (!any_evidence)
+        json_set_text(result_case, "error",
+                      "no check could be made; turn a gate back on, or supply its evidence");
+    json_set_text(result_case, "verdict",
+                  failed                           ? "fail"
+                  : json_has(result_case, "error") ? "error"
+                  : undecided                      ? "inconclusive"
+                                                   : "pass");
+}
+
+static void add_side(json_t *destination, const json_t *side)
+{
+    static const char *const kept[] = {"inferences", "launches", "metrics",      "workload",
+                                       "facts",      "tracing",  "trace_damage", "plots"};
+    for (size_t i = 0; i < COUNT_OF(kept); i++)
+        json_copy_member(destination, side, kept[i]);
+}
+
+void verdict_judge(json_t *result_case, const struct case_to_judge *input)
+{
+    json_set_text(result_case, "verdict", "error");
+    json_set_whole(result_case, "inferences", 0);
+    json_member_object(result_case, "metrics");
+    json_t *checks = json_member_array(result_case, "checks");
+    add_side(result_case, input->new_side);
+    if (input->old_side)
+        add_side(json_member_object(result_case, "against"), input->old_side);
+
+    const json_t *stored =
+        input->old_side ? NULL : baseline_entry(input->baseline, json_text(result_case, "id"));
+    char *differs =
+        stored ? baseline_difference(stored, json_object_get(result_case, "environment")) : NULL;
+    struct judgement judgement = {
+        .new_side = input->new_side,
+        .old_side = input->old_side,
+        .pairs = input->pairs,
+        .stored = stored,
+        .stored_differs = differs,
+        .old_facts = json_object_get(input->old_side ? input->old_side : stored, "facts"),
+        .old_name = input->old_side ? "the other side" : "the baseline",
+    };
+    for (const struct detector *const *detector = detectors; *detector; detector++) {
+        judgement.gate = json_object_get(input->gates, (*detector)->name);
+        json_t *check = json_is_false(judgement.gate) ? NULL : run_detector(*detector, judgement);
+        if (check)
+            json_array_append_new(checks, check);
+    }
+    free(differs);
+    decide(result_case);
+}
+
+void verdict_error(json_t *result_case, const char *message)
+{
+    json_set_text(result_case, "verdict", "error");
+    json_set_text(result_case, "error", message);
+    json_set_whole(result_case, "inferences", 0);
+    json_member_object(result_case, "metrics");
+    json_member_array(result_case, "checks");
+}
+
+json_t *result_new(void)
+{
+    return json_pack("{s:i,s:s,s:s,s:{},s:[]}", "format_version", RESULT_FORMAT_VERSION,
+                     "perfgate_version", PERFGATE_VERSION, "verdict", "error", "counts", "cases");
+}
+
+void result_finish(json_t *result)
+{
+    static const char *const best_first[] = {"pass", "inconclusive", "error", "fail"};
+    const json_t *cases = json_object_get(result, "cases");
+    for (size_t i = 0; i < COUNT_OF(best_first); i++) {
+        double count = 0;
+        for (size_t j = 0; j < json_array_size(cases); j++)
+            count += json_text_is(json_array_get(cases, j), "verdict", best_first[i]);
+        json_set_whole(json_member_object(result, "counts"), best_first[i], count);
+        if (count > 0)
+            json_set_text(result, "verdict", best_first[i]);
+    }
+}

@@ -1,0 +1,29 @@
+/* Runs every detector on a case, and turns their checks into verdicts. */
+#ifndef PERFGATE_ANALYZERS_GATE_VERDICT_H
+#define PERFGATE_ANALYZERS_GATE_VERDICT_H
+
+#include "analyzers/detectors/detector.h"
+
+enum { RESULT_FORMAT_VERSION = 1 };
+
+/* Add `findings` and `facts` to a side that has its `workload` and `metrics`. */
+void verdict_observe(json_t *side, const struct evidence *evidence);
+
+struct case_to_judge {
+    const json_t *gates;
+    json_t *new_side, *old_side; /* observed; the second may be NULL */
+    const json_t *pairs;
+    const json_t *baseline; /* the whole file, or NULL */
+};
+
+/* Complete a result's case, which has its `id` and `environment`. */
+void verdict_judge(json_t *result_case, const struct case_to_judge *input);
+
+/* Complete a case that could not be measured. */
+void verdict_error(json_t *result_case, const char *message);
+
+/* A result with no cases yet. Add them to `cases`, and then finish it. */
+json_t *result_new(void);
+void result_finish(json_t *result);
+
+#endif

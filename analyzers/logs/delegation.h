@@ -1,0 +1,26 @@
+/* What TFLite and its delegates say in a log about who runs which operators. */
+#ifndef PERFGATE_ANALYZERS_LOGS_DELEGATION_H
+#define PERFGATE_ANALYZERS_LOGS_DELEGATION_H
+
+#include "base/json.h"
+
+struct delegation_reader;
+
+struct delegation_reader *delegation_reader_new(void);
+void delegation_reader_free(struct delegation_reader *reader);
+
+/*
+ * Add what one line states to `stated`, and return whether it stated anything. The keys:
+ *   delegate          the family of the first delegate named, such as "gpu"
+ *   coverage          "complete", "partial" or "none"
+ *   delegated_nodes, total_nodes, partitions
+ *   refused           {operator: the delegate's reason}
+ *   refusal           a reason that holds for the whole model
+ *   gpu_api           such as "OpenCL"
+ */
+bool delegation_read_line(struct delegation_reader *reader, struct span line, json_t *stated);
+
+/* The same for a whole log. */
+json_t *delegation_read(struct span log);
+
+#endif

@@ -1,0 +1,112 @@
+#include "analyzers/timeline/meaning.h"
+
+#include "base/memory.h"
+#include "formats/perfetto.h"
+
+#include <stdlib.h>
+
+static const struct {
+    const char *mark, *family;
+} families[] = {
+    {"xnnpack", "xnnpack"},   {"gpu", "gpu"},           {"LITERT_CL", "gpu"},
+    {"LITERT_OPENGL", "gpu"}, {"LITERT_VULKAN", "gpu"}, {"metal", "gpu"},
+    {"nnapi", "nnapi"},       {"hexagon", "hexagon"},   {"qnn", "qnn"},
+    {"coreml", "coreml"},     {"edgetpu", "edgetpu"},   {"flex", "flex"},
+    {"dispatch", "npu"},      {"external", "external"},
+};
+
+const char *delegate_family(struct span name)
+{
+    char *text = xstrndup(name.data, name.length);
+    const char *family = "";
+    for (size_t i = 0; i < COUNT_OF(families) && !*family; i++) {
+        if (strcasestr(text, families[i].mark))
+            family = families[i].family;
+    }
+    free(text);
+    return family;
+}
+
+static bool is_partition(struct span tag)
+{
+    return span_is(tag, "DELEGATE") || span_is(tag, "DISPATCH_OP") ||
+           span_starts_with(tag, "LITERT_") || span_is(tag, "edgetpu-custom-op") ||
+           span_is(tag, "ethos-u") ||
+           (span_contains(tag, "Delegate") && !span_starts_with(tag, "Flex"));
+}
+
+/* "TAG@NUMBER/NUMBER", split at the last '@' because a custom operator's name may hold one. */
+static bool split_tflite_name(const char *name, struct span *tag, int64_t numbers[2])
+{
+    const char *at_sign = strrchr(name, '@');
+    if (!at_sign || at_sign == name)
+        return false;
+    *tag = (struct span){name, (size_t)(at_sign - name)};
+    struct span rest = span_of(at_sign + 1);
+    return span_take_integer(&rest, &numbers[0]) && span_take(&rest, "/") &&
+           span_take_integer(&rest, &numbers[1]) && rest.length == 0;
+}
+
+static enum slice_role tflite_role(struct span *tag)
+{
+    if (span_is(*tag, "Invoke") || span_is(*tag, "invoke"))
+        return ROLE_INFERENCE;
+    if (span_is(*tag, "AllocateTensors"))
+        return ROLE_ALLOCATION;
+    if (span_is(*tag, "ModifyGraphWithDelegate"))
+        return ROLE_DELEGATION;
+    if (span_take(tag, "Delegate/"))
+        return ROLE_KERNEL;
+    return is_partition(*tag) ? ROLE_PARTITION : ROLE_OPERATOR;
+}
+
+static struct meaning builtin_meaning(const char *name)
+{
+    enum { MOST_NODES = 1 << 24 };
+    struct meaning meaning = {.label = span_of(name), .node = NO_NODE};
+    int64_t numbers[2];
+    struct span tag;
+    if (strcmp(name, HOST_INFERENCE_SLICE) == 0) {
+        meaning.role = ROLE_INFERENCE;
+    } else if (strcmp(name, HOST_LOADING_SLICE) == 0) {
+        meaning.role = ROLE_INITIALISATION;
+    } else if (split_tflite_name(name, &tag, numbers) && numbers[0] >= NO_NODE &&
+               numbers[0] < MOST_NODES && numbers[1] >= 0 && numbers[1] < MOST_NODES) {
+        /* Larger numbers are the pointers and statuses of telemetry events. */
+        enum slice_role role = tflite_role(&tag);
+        meaning = (struct meaning){.role = role,
+                                   .label = tag,
+                                   .node = (int32_t)numbers[0],
+                                   .subgraph = (int32_t)numbers[1],
+                                   .from_tflite = true,
+                                   .is_invoke = role == ROLE_INFERENCE};
+    }
+    return meaning;
+}
+
+static bool user_claims(struct pattern *pattern, const char *name, enum slice_role role,
+                        struct meaning *meaning)
+{
+    if (!pattern || !pattern_find(pattern, span_of(name)))
+        return false;
+    struct span label = pattern_group(pattern, 1), node = pattern_group(pattern, 2);
+    int64_t number;
+    meaning->role = role;
+    if (label.length > 0)
+        meaning->label = label;
+    if (span_take_integer(&node, &number) && number >= 0 && number <= INT32_MAX)
+        meaning->node = (int32_t)number;
+    return true;
+}
+
+struct meaning meaning_of(const char *name, const struct slice_patterns *patterns)
+{
+    struct meaning meaning = builtin_meaning(name);
+    if (user_claims(patterns->inferences, name, ROLE_INFERENCE, &meaning) ||
+        user_claims(patterns->delegates, name, ROLE_PARTITION, &meaning) ||
+        user_claims(patterns->operators, name, ROLE_OPERATOR, &meaning))
+        return meaning;
+    if (patterns->inferences && meaning.role == ROLE_INFERENCE)
+        meaning.role = ROLE_NONE;
+    return meaning;
+}

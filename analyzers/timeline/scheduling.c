@@ -1,0 +1,207 @@
+/* Each thread's running and waiting: from context switches, and from the kernel's own totals. */
+#include "analyzers/timeline/timeline.h"
+
+static inline bool wants_cpu(enum thread_state state)
+{
+    return state == THREAD_RUNNING || state == THREAD_RUNNABLE;
+}
+
+static void settle_demand(struct timeline *timeline, int64_t now_ns)
+{
+    int64_t inside_ns = stopwatch_read(&timeline->inside, now_ns);
+    if (inside_ns != timeline->demand_since_ns)
+        tally_add(&timeline->tally, TALLY_DEMAND, MIN(timeline->workers_wanting, MOST_DEMAND),
+                  inside_ns - timeline->demand_since_ns);
+    timeline->demand_since_ns = inside_ns;
+}
+
+static void count_worker(struct timeline *timeline, enum thread_state from, enum thread_state to,
+                         int64_t now_ns)
+{
+    settle_demand(timeline, now_ns);
+    timeline->workers_wanting += (size_t)wants_cpu(to) - (size_t)wants_cpu(from);
+    timeline->workers_waiting +=
+        (size_t)(to == THREAD_RUNNABLE) - (size_t)(from == THREAD_RUNNABLE);
+    stopwatch_set(&timeline->contended, timeline->inside.going && timeline->workers_waiting > 0,
+                  now_ns);
+}
+
+/* Put the part of the thread's present state that fell within inferences into the tally. */
+static inline void tally_state(struct timeline *timeline, struct thread *thread, int64_t now_ns)
+{
+    int64_t inside_ns = stopwatch_read(&timeline->inside, now_ns);
+    if (inside_ns == thread->since_inside_ns)
+        return;
+    int64_t contended_ns = stopwatch_read(&timeline->contended, now_ns);
+    int64_t length_ns = inside_ns - thread->since_inside_ns;
+    size_t row = (size_t)(thread - timeline->threads.items) * USE_COLUMNS;
+    if (thread->state == THREAD_RUNNABLE) {
+        tally_add(&timeline->tally, TALLY_THREADS, row + USE_WAITING, length_ns);
+    } else if (thread->state == THREAD_RUNNING) {
+        tally_add(&timeline->tally, TALLY_THREADS, row + USE_RUNNING, length_ns);
+        if (thread->is_worker)
+            tally_add(&timeline->tally, TALLY_CPUS, thread->cpu, length_ns);
+        else if (timeline->cpus[thread->cpu].used_by_workers)
+            tally_add(&timeline->tally, TALLY_THREADS, row + USE_DISPLACING,
+                      contended_ns - thread->since_contended_ns);
+    }
+    thread->since_inside_ns = inside_ns;
+    thread->since_contended_ns = contended_ns;
+}
+
+static inline void enter_state(struct timeline *timeline, struct thread *thread,
+                               enum thread_state state, int64_t now_ns)
+{
+    tally_state(timeline, thread, now_ns);
+    if (thread->is_worker)
+        count_worker(timeline, thread->state, state, now_ns);
+    thread->state = (uint8_t)state;
+    thread->since_ns = now_ns;
+}
+
+/* For a state that the events have shown to be wrong: none of it is counted. */
+static void forget_state(struct timeline *timeline, struct thread *thread, int64_t now_ns)
+{
+    if (thread->is_worker)
+        count_worker(timeline, thread->state, THREAD_UNKNOWN, now_ns);
+    thread->state = THREAD_UNKNOWN;
+}
+
+static inline void leave_cpu(struct timeline *timeline, struct cpu *cpu, uint32_t position,
+                             const struct event *event)
+{
+    if (cpu->known && cpu->running != NO_INDEX) {
+        struct thread *expected = &timeline->threads.items[cpu->running];
+        if (cpu->running == position)
+            accumulate(&expected->running_ns, cpu->counted ? event->time_ns - cpu->since_ns : 0);
+        else if (expected->state == THREAD_RUNNING && expected->cpu == event->cpu)
+            forget_state(timeline, expected, event->time_ns);
+    }
+    if (position == NO_INDEX)
+        return;
+    struct thread *thread = &timeline->threads.items[position];
+    if (thread->state != THREAD_RUNNING)
+        forget_state(timeline, thread, event->time_ns);
+    enter_state(timeline, thread,
+                event->detail == LEAVES_RUNNABLE ? THREAD_RUNNABLE : THREAD_ASLEEP, event->time_ns);
+}
+
+void scheduling_switch(struct timeline *timeline, const struct event *event)
+{
+    struct cpu *cpu = &timeline->cpus[event->cpu];
+    bool implied = event->subject == SUBJECT_IMPLIED;
+    uint32_t previous = implied          ? cpu->running
+                        : event->subject ? threads_position(timeline, event->subject)
+                                         : NO_INDEX;
+    uint32_t next = event->other ? threads_position(timeline, event->other) : NO_INDEX;
+    bool counted = !implied || cpu->known;
+    if (counted) {
+        leave_cpu(timeline, cpu, previous, event);
+        timeline->sched_switches++;
+    }
+    cpu->running = next;
+    cpu->known = true;
+    cpu->counted = counted;
+    cpu->since_ns = event->time_ns;
+    if (next == NO_INDEX)
+        return;
+
+    struct thread *thread = &timeline->threads.items[next];
+    if (thread->state == THREAD_RUNNABLE)
+        accumulate(&thread->runnable_ns, event->time_ns - thread->since_ns);
+    enter_state(timeline, thread, THREAD_RUNNING, event->time_ns);
+    thread->cpu = event->cpu;
+    cpu->used_by_workers |= thread->is_worker;
+}
+
+void scheduling_wake(struct timeline *timeline, const struct event *event)
+{
+    uint32_t position = event->subject ? threads_position(timeline, event->subject) : NO_INDEX;
+    if (position == NO_INDEX)
+        return;
+    struct thread *thread = &timeline->threads.items[position];
+    if (!wants_cpu(thread->state))
+        enter_state(timeline, thread, THREAD_RUNNABLE, event->time_ns);
+}
+
+/* Totals come in rounds. A round counts if an inference ran since the one before it. */
+static void start_round(struct timeline *timeline, int64_t now_ns)
+{
+    int64_t inside_ns = stopwatch_read(&timeline->inside, now_ns);
+    timeline->sample_counts = inside_ns > timeline->sample_inside_ns;
+    if (timeline->sample_counts)
+        tally_add(&timeline->tally, TALLY_TOTALS, TOTAL_SAMPLED_NS,
+                  now_ns - (timeline->has_totals ? timeline->sample_ns : timeline->first_ns));
+    timeline->has_totals = true;
+    timeline->sample_ns = now_ns;
+    timeline->sample_inside_ns = inside_ns;
+}
+
+void scheduling_total(struct timeline *timeline, const struct event *event)
+{
+    uint32_t position = threads_position(timeline, event->subject);
+    if (position == NO_INDEX)
+        return;
+    if (!timeline->has_totals || event->time_ns != timeline->sample_ns)
+        start_round(timeline, event->time_ns);
+    struct thread *thread = &timeline->threads.items[position];
+    bool running = event->kind == EVENT_RUNNING_TOTAL;
+    int64_t *total_ns = running ? &thread->running_total_ns : &thread->waiting_total_ns;
+    size_t cell =
+        (size_t)position * USE_COLUMNS + (running ? USE_SAMPLED_RUNNING : USE_SAMPLED_WAITING);
+    if (timeline->sample_counts && event->value > *total_ns)
+        tally_add(&timeline->tally, TALLY_THREADS, cell,
+                  wrapping_difference(event->value, *total_ns));
+    *total_ns = event->value;
+}
+
+void scheduling_cpu_time(struct timeline *timeline, const struct event *event)
+{
+    uint32_t position = threads_position(timeline, event->subject);
+    if (position == NO_INDEX)
+        return;
+    struct thread *process = &timeline->threads.items[position];
+    if (!process->has_cpu_time) {
+        process->first_cpu_time_ns = event->value;
+        process->first_cpu_time_at_ns = event->time_ns;
+    }
+    process->has_cpu_time = true;
+    process->cpu_time_ns = event->value;
+    process->cpu_time_at_ns = event->time_ns;
+}
+
+/* Whatever was lost may have run or woken any thread, so only those running elsewhere are certain.
+ */
+void scheduling_lose_track(struct timeline *timeline, const struct event *event)
+{
+    for (size_t i = 0; i < timeline->threads.count; i++) {
+        struct thread *thread = &timeline->threads.items[i];
+        if (thread->state != THREAD_RUNNING || thread->cpu == event->cpu)
+            forget_state(timeline, thread, event->time_ns);
+    }
+    if (event->cpu < MOST_CPUS)
+        timeline->cpus[event->cpu].known = false;
+}
+
+void scheduling_set_worker(struct timeline *timeline, struct thread *thread, bool is_worker)
+{
+    tally_state(timeline, thread, timeline->last_ns);
+    count_worker(timeline, is_worker ? THREAD_UNKNOWN : thread->state,
+                 is_worker ? thread->state : THREAD_UNKNOWN, timeline->last_ns);
+    thread->is_worker = is_worker;
+    if (is_worker && thread->state == THREAD_RUNNING)
+        timeline->cpus[thread->cpu].used_by_workers = true;
+}
+
+void scheduling_set_inside(struct timeline *timeline, bool inside, int64_t now_ns)
+{
+    stopwatch_set(&timeline->inside, inside, now_ns);
+    stopwatch_set(&timeline->contended, inside && timeline->workers_waiting > 0, now_ns);
+}
+
+void scheduling_settle_all(struct timeline *timeline, int64_t now_ns)
+{
+    settle_demand(timeline, now_ns);
+    for (size_t i = 0; i < timeline->threads.count; i++)
+        tally_state(timeline, &timeline->threads.items[i], now_ns);
+}

@@ -1,0 +1,100 @@
+/* The chosen process's inferences, and the operators and memory in those after warm-up. */
+#include "analyzers/timeline/timeline.h"
+
+#include "analyzers/stats/stats.h"
+
+#include <stdlib.h>
+
+static size_t find_warmup(const inference_list *inferences)
+{
+    double *times = xcalloc(inferences->count, sizeof *times);
+    for (size_t i = 0; i < inferences->count; i++)
+        times[i] = (double)inferences->items[i].duration_ns;
+    size_t warmup = warmup_length(times, inferences->count);
+    free(times);
+    return warmup;
+}
+
+/* The first copy that covers the warm-up, or the last that still leaves an inference. */
+static void drop_warmup(struct timeline *timeline, size_t warmup)
+{
+    const struct tally *chosen = NULL;
+    for (size_t i = 0;
+         warmup > 0 && i < timeline->checkpoint_count && (size_t)1 << i < timeline->inference_count;
+         i++) {
+        chosen = &timeline->checkpoints[i];
+        if ((size_t)1 << i >= warmup)
+            break;
+    }
+    if (chosen)
+        tally_subtract(&timeline->tally, chosen);
+}
+
+static void summarise_operators(const struct timeline *timeline, struct operator_summary *operators)
+{
+    const struct tally *steady = &timeline->tally;
+    double count = (double)MAX(tally_get(steady, TALLY_TOTALS, TOTAL_INFERENCES), 1);
+    for (size_t i = 0; i < timeline->operators.count; i++) {
+        const char *name = names_text(timeline->names, timeline->operators.items[i].name);
+        struct meaning meaning = meaning_of(name, &timeline->options->patterns);
+        *vector_push(&operators->all) = (struct operator_time){
+            .role = meaning.role,
+            .name = xstrndup(meaning.label.data, meaning.label.length),
+            .node = meaning.node,
+            .subgraph = meaning.subgraph,
+            .time_ns =
+                (double)MAX(tally_get(steady, TALLY_OPERATORS, i * OPERATOR_COLUMNS + OPERATOR_NS),
+                            0) /
+                count,
+            .calls =
+                (double)tally_get(steady, TALLY_OPERATORS, i * OPERATOR_COLUMNS + OPERATOR_CALLS) /
+                count,
+            .gap_before_ns =
+                (double)tally_get(steady, TALLY_OPERATORS, i * OPERATOR_COLUMNS + OPERATOR_GAP_NS) /
+                count,
+        };
+    }
+    operators->inference_ns = (double)tally_get(steady, TALLY_TOTALS, TOTAL_INFERENCE_NS) / count;
+    operators->tail_ns = (double)tally_get(steady, TALLY_TOTALS, TOTAL_TAIL_NS) / count;
+    operators->gaps_are_delegated = timeline->saw_tflite_inference;
+    operators->present = operators->all.count > 0 || timeline->saw_tflite_inference;
+}
+
+static void summarise_memory(struct timeline *timeline, struct memory_summary *memory)
+{
+    struct footprint *footprint = &timeline->footprint;
+    *memory = (struct memory_summary){
+        .present = footprint->seen,
+        .by_inference = footprint->by_inference,
+        .by_time = footprint->by_time,
+        .replans = (double)tally_get(&timeline->tally, TALLY_TOTALS, TOTAL_REPLANS),
+        .replan_ns = (double)tally_get(&timeline->tally, TALLY_TOTALS, TOTAL_REPLAN_NS),
+    };
+    footprint->by_inference = footprint->by_time = (memory_stretch_list){0};
+    while (memory->by_time.count > 1 &&
+           memory->by_time.items[memory->by_time.count - 1].start_ns > footprint->last_end_ns)
+        memory->by_time.count--;
+}
+
+void summarise_inferences(struct timeline *timeline, struct trace_summary *summary)
+{
+    summary->has_process = true;
+    summary->pid = timeline->chosen_pid;
+    summary->process_name = xstrdup(threads_process_name(timeline, timeline->chosen_pid));
+    summary->inferences = timeline->inferences;
+    timeline->inferences = (inference_list){0};
+    summary->inference_count = timeline->inference_count;
+    summary->warmup = find_warmup(&summary->inferences);
+    drop_warmup(timeline, summary->warmup);
+
+    for (size_t i = 0; i < timeline->threads.count; i++) {
+        const struct thread *thread = &timeline->threads.items[i];
+        if (!thread->in_workload)
+            continue;
+        accumulate(&summary->initialisation_ns, thread->initialisation_ns);
+        summary->operators.saw_delegation |= thread->applied_a_delegate;
+    }
+    summarise_operators(timeline, &summary->operators);
+    summarise_threads(timeline, &timeline->tally, &summary->threads);
+    summarise_memory(timeline, &summary->memory);
+}

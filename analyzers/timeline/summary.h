@@ -1,0 +1,121 @@
+/* What a trace comes to, whatever its format. This is all that detectors see of one. */
+#ifndef PERFGATE_ANALYZERS_TIMELINE_SUMMARY_H
+#define PERFGATE_ANALYZERS_TIMELINE_SUMMARY_H
+
+#include "analyzers/timeline/meaning.h"
+#include "analyzers/traces/event.h"
+#include "base/json.h"
+#include "base/memory.h"
+
+struct trace_options {
+    const char *process; /* a pid or a name; NULL for the only one with inferences */
+    struct slice_patterns patterns;
+    size_t window_events; /* for reordering; 0 for the usual */
+};
+
+struct inference {
+    int64_t start_ns, duration_ns;
+    size_t number; /* among all that began, from 0 */
+};
+
+typedef VECTOR(struct inference) inference_list;
+
+/* Means over the inferences after warm-up. */
+struct operator_time {
+    enum slice_role role; /* operator, partition or kernel */
+    char *name;
+    int node, subgraph;
+    double time_ns; /* without the operators inside it */
+    double calls;
+    double nodes;         /* more than one where a profile gives only a type's total */
+    double gap_before_ns; /* in which no operator or partition had a slice */
+};
+
+struct operator_summary {
+    bool present;                     /* the trace would have shown any operator on the CPU */
+    VECTOR(struct operator_time) all; /* in the order first seen */
+    double inference_ns;
+    double tail_ns; /* the gap after the last one */
+    bool gaps_are_delegated, saw_delegation;
+};
+
+struct competitor {
+    char *name;
+    uint32_t id;
+    bool in_same_process;
+    double running_ns; /* while the workload's threads waited */
+};
+
+/* Totals over the inferences after warm-up. */
+struct thread_summary {
+    bool present;
+    double running_ns, waiting_ns, elapsed_ns;
+    size_t busy_threads;
+    size_t cpus_used; /* 0 without a timeline */
+    /* For each number of threads, how long that many were running or runnable. */
+    VECTOR(double) demand_ns;
+    double sampled_demand_ns, sampled_elapsed_ns; /* the same from totals, as one sum */
+    double others_ns;                             /* CPU time that others took meanwhile */
+    VECTOR(struct competitor) competitors;        /* largest first */
+    size_t fast_cpus;                             /* 0 if all are alike, or their speeds unknown */
+    double on_slow_cpus_ns;
+};
+
+enum { MEMORY_UNKNOWN = -1 }; /* every level of a stretch before the first memory event */
+
+/* Memory during a stretch of time, starting from the level at which the one before it ended. */
+struct memory_stretch {
+    int64_t start_ns;
+    int64_t low_bytes, high_bytes, last_bytes;
+    int64_t rise_bytes; /* the most that any level stood above an earlier one within it */
+    uint32_t op_index;  /* in `operators.all`, where it rose most; UINT32_MAX if unknown */
+};
+
+typedef VECTOR(struct memory_stretch) memory_stretch_list;
+
+struct memory_summary {
+    bool present;
+    memory_stretch_list by_inference; /* indexed by an inference's number */
+    memory_stretch_list by_time;      /* evenly spaced from the first inference on */
+    double replans, replan_ns;        /* AllocateTensors after warm-up, in all */
+};
+
+struct trace_damage {
+    int64_t lost[LOSS_KIND_COUNT];
+    size_t unfinished_slices;
+    size_t dropped_inferences; /* unfinished, or with a loss in them */
+    size_t broken_inferences;  /* of those, unfinished though later ones began */
+    bool cut_off;
+    uint64_t cut_off_offset;
+    bool names_overflowed;
+    bool scheduling_has_backup; /* totals make up for any lost switch */
+};
+
+struct trace_contents {
+    json_t *facts;      /* what `perfgate inspect` shows */
+    json_t *candidates; /* processes with inferences: pid, name, inferences */
+};
+
+struct trace_summary {
+    const char *format;
+    struct trace_contents contents;
+    bool has_process; /* one was chosen; else all below is empty */
+    uint32_t pid;
+    char *process_name;
+    inference_list inferences; /* finished and whole, in order of their ends */
+    size_t inference_count;    /* more than that list holds, past its limit */
+    size_t warmup;             /* how many at its start */
+    int64_t initialisation_ns;
+    struct operator_summary operators;
+    struct thread_summary threads;
+    struct memory_summary memory;
+    struct trace_damage damage;
+    int passes;
+};
+
+/* Read a trace, twice if need be. Release the summary even on failure. */
+bool trace_summarise(const char *path, const struct trace_options *options,
+                     struct trace_summary *summary, struct error *error);
+void trace_summary_release(struct trace_summary *summary);
+
+#endif

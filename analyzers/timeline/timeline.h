@@ -1,0 +1,278 @@
+/*
+ * Follows ordered events, and keeps summaries of them: for the whole trace, and for the time when
+ * the chosen process was in an inference. Private to this folder; summary.h is the way in.
+ */
+#ifndef PERFGATE_ANALYZERS_TIMELINE_TIMELINE_H
+#define PERFGATE_ANALYZERS_TIMELINE_TIMELINE_H
+
+#include "analyzers/timeline/meaning.h"
+#include "analyzers/timeline/summary.h"
+#include "analyzers/traces/event.h"
+#include "analyzers/traces/names.h"
+
+/* Past these, more are counted as unreadable, or merged with the last. */
+enum { MOST_TRACKS_FOLLOWED = 1 << 17, DEEPEST_SLICE = 512, MOST_OPERATORS = 1 << 16 };
+enum { MOST_INFERENCES = 1 << 19, MOST_OPEN_INFERENCES = 64, MOST_DEMAND = 256 };
+
+#define NO_INDEX UINT32_MAX
+
+enum thread_state { THREAD_UNKNOWN, THREAD_ASLEEP, THREAD_RUNNABLE, THREAD_RUNNING };
+
+struct open_slice {
+    int64_t start_ns;
+    int64_t end_ns; /* INT64_MAX until its end event */
+    uint32_t name;
+    uint32_t op_index; /* its position among the operators, or NO_INDEX */
+    bool is_inference; /* outermost on its track */
+};
+
+/* The memory of a process. Kept on its main thread, from its first memory event. */
+struct process_memory_state {
+    int64_t bytes[MEMORY_KIND_COUNT];
+    unsigned seen; /* a bit for each kind */
+    int64_t level_bytes, high_since_peak_bytes, peak_anonymous_bytes, peak_heap_bytes;
+};
+
+/* A thread, or another track of slices. A main thread also stands for its process. */
+struct thread {
+    /* What scheduling touches comes first, to share a cache line. */
+    uint8_t state;
+    bool is_worker;   /* does the workload's computing */
+    bool in_workload; /* belongs to the chosen process, or to a descendant */
+    uint16_t cpu;
+    uint32_t id;
+    int64_t since_ns, since_inside_ns, since_contended_ns;
+    int64_t running_ns, runnable_ns;
+
+    uint32_t pid, parent; /* 0 if unknown */
+    uint32_t name, process_name;
+    size_t inference_count;
+    bool runs_inferences, applied_a_delegate;
+    int64_t initialisation_ns;
+    VECTOR(struct open_slice) slices;
+    size_t slices_too_deep;
+    int64_t running_total_ns, waiting_total_ns;
+    int64_t first_cpu_time_ns, first_cpu_time_at_ns, cpu_time_ns, cpu_time_at_ns;
+    bool has_cpu_time;
+    struct process_memory_state *memory;
+};
+
+struct cpu {
+    uint32_t running; /* a thread's position, NO_INDEX for idle */
+    bool known;       /* `running` can be trusted */
+    bool counted;     /* and so can `since_ns` */
+    bool used_by_workers;
+    int64_t since_ns;
+    int64_t speeds[SPEED_KIND_COUNT], top_frequency_seen;
+};
+
+/* A clock that advances only while something holds. */
+struct stopwatch {
+    bool going;
+    int64_t started_ns, total_ns;
+};
+
+static inline int64_t stopwatch_read(const struct stopwatch *watch, int64_t now_ns)
+{
+    return watch->going ? watch->total_ns + (now_ns - watch->started_ns) : watch->total_ns;
+}
+
+static inline void stopwatch_set(struct stopwatch *watch, bool going, int64_t now_ns)
+{
+    *watch = (struct stopwatch){going, now_ns, stopwatch_read(watch, now_ns)};
+}
+
+/*
+ * Sums over inferences, in rows. The end of warm-up is known only afterwards, so the tally is
+ * copied after 1, 2, 4... inferences, and the right copy is subtracted at the end.
+ */
+enum tally_table {
+    TALLY_TOTALS,
+    TALLY_THREADS,
+    TALLY_OPERATORS,
+    TALLY_DEMAND,
+    TALLY_CPUS,
+    TALLY_TABLE_COUNT
+};
+enum {
+    TOTAL_INFERENCES,
+    TOTAL_INFERENCE_NS,
+    TOTAL_TAIL_NS,
+    TOTAL_SAMPLED_NS,
+    TOTAL_REPLANS,
+    TOTAL_REPLAN_NS
+};
+enum {
+    USE_RUNNING,
+    USE_WAITING,
+    USE_SAMPLED_RUNNING,
+    USE_SAMPLED_WAITING,
+    USE_DISPLACING,
+    USE_COLUMNS
+};
+enum { OPERATOR_NS, OPERATOR_CALLS, OPERATOR_GAP_NS, OPERATOR_COLUMNS };
+enum { CHECKPOINT_COUNT = 10 };
+
+struct tally {
+    VECTOR(int64_t) tables[TALLY_TABLE_COUNT];
+};
+
+struct operator_state {
+    uint32_t name;
+    int64_t pending[OPERATOR_COLUMNS]; /* in inferences that have not ended yet */
+    bool is_pending;
+};
+
+struct name_state {
+    uint8_t role;
+    bool classified, from_tflite, is_invoke;
+    uint32_t op_index;
+    int64_t count, total_ns; /* of finished slices on threads */
+};
+
+struct open_inference {
+    uint32_t track; /* a thread's position, or NO_INDEX for an async slice */
+    int64_t async_key;
+    size_t number;
+    int64_t start_ns, end_ns;
+    int64_t busy_until_ns; /* when its last operator ended */
+    bool damaged;
+};
+
+enum { TIME_BUCKETS = 256 };
+
+struct footprint {
+    struct map address_spaces; /* to a thread's position */
+    bool seen;
+    int64_t level_bytes;
+    memory_stretch_list by_inference; /* each runs until the next inference starts */
+    struct memory_stretch after_last;
+    int64_t last_end_ns;
+    memory_stretch_list by_time;
+    int64_t bucket_ns;
+    uint32_t rising_operator;
+    int64_t rising_bytes, best_rising_bytes;
+};
+
+struct timeline {
+    const struct names *names;
+    const struct trace_options *options;
+    VECTOR(struct thread) threads;
+    struct map thread_positions;
+    VECTOR(struct name_state) name_states;
+    struct cpu cpus[MOST_CPUS];
+
+    int64_t recording_start_ns, first_ns, last_ns;
+    bool has_events, has_totals;
+    /* Something was learnt after it was needed, so a second pass would give another answer. */
+    bool learnt_too_late;
+    uint32_t chosen_pid; /* 0 until an inference is seen */
+    bool has_chosen;
+
+    size_t sched_switches, unfinished_slices, dropped_inferences, broken_inferences;
+    int64_t losses[LOSS_KIND_COUNT], placed_losses;
+
+    VECTOR(struct open_inference) open_inferences;
+    int64_t next_inference_end_ns;
+    struct stopwatch inside, contended; /* in an inference; and with a worker waiting */
+    size_t workers_wanting, workers_waiting;
+    int64_t demand_since_ns; /* on the `inside` clock */
+    int64_t sample_ns, sample_inside_ns;
+    bool sample_counts;
+
+    inference_list inferences;
+    size_t inference_count;
+    bool saw_tflite_inference;
+    VECTOR(struct operator_state) operators;
+    VECTOR(uint32_t) pending_operators;
+    struct open_slice current_operator;
+    struct tally tally, checkpoints[CHECKPOINT_COUNT];
+    size_t checkpoint_count;
+    struct footprint footprint;
+};
+
+/* timeline.c */
+struct timeline *timeline_new(const struct names *names, const struct trace_options *options);
+void timeline_free(struct timeline *timeline);
+void timeline_consume(void *timeline, const struct event *events, size_t count);
+void timeline_finish(struct timeline *timeline);
+/* An empty timeline that knows from the start what `first` learnt of threads and the recording. */
+struct timeline *timeline_with_hindsight(const struct timeline *first);
+
+/* tally.c */
+int64_t *tally_grow(struct tally *tally, enum tally_table table, size_t cell);
+int64_t tally_get(const struct tally *tally, enum tally_table table, size_t cell);
+void tally_copy(struct tally *copy, const struct tally *tally);
+void tally_subtract(struct tally *tally, const struct tally *earlier);
+void tally_release(struct tally *tally);
+
+static inline void tally_add(struct tally *tally, enum tally_table table, size_t cell,
+                             int64_t amount)
+{
+    bool exists = cell < tally->tables[table].count;
+    accumulate(exists ? &tally->tables[table].items[cell] : tally_grow(tally, table, cell), amount);
+}
+
+/* threads.c. Positions stay valid; pointers hold until another thread is added. */
+uint32_t threads_add(struct timeline *timeline, uint32_t id);
+void threads_learn(struct timeline *timeline, const struct event *event);
+void threads_set_process(struct timeline *timeline, uint32_t position, uint32_t pid);
+void threads_classify(struct timeline *timeline, uint32_t position);
+void threads_classify_all(struct timeline *timeline);
+const struct thread *threads_find(const struct timeline *timeline, uint32_t id);
+const char *threads_process_name(const struct timeline *timeline, uint32_t pid);
+bool threads_process_is_wanted(const struct timeline *timeline, uint32_t pid);
+
+/* The position of a thread, added if new. NO_INDEX past the limit. */
+static inline uint32_t threads_position(struct timeline *timeline, uint32_t id)
+{
+    uint32_t position = map_get(&timeline->thread_positions, id);
+    return position != MAP_MISSING ? position : threads_add(timeline, id);
+}
+
+/* A thread whose process is unknown stands for one of its own. */
+static inline uint32_t process_of(const struct thread *thread)
+{
+    return thread->pid ? thread->pid : thread->id;
+}
+
+/* scheduling.c */
+void scheduling_switch(struct timeline *timeline, const struct event *event);
+void scheduling_wake(struct timeline *timeline, const struct event *event);
+void scheduling_total(struct timeline *timeline, const struct event *event);
+void scheduling_cpu_time(struct timeline *timeline, const struct event *event);
+void scheduling_lose_track(struct timeline *timeline, const struct event *event);
+void scheduling_set_worker(struct timeline *timeline, struct thread *thread, bool is_worker);
+void scheduling_set_inside(struct timeline *timeline, bool inside, int64_t now_ns);
+void scheduling_settle_all(struct timeline *timeline, int64_t now_ns);
+
+/* slices.c */
+void slices_begin(struct timeline *timeline, const struct event *event);
+void slices_end(struct timeline *timeline, const struct event *event);
+void slices_async(struct timeline *timeline, const struct event *event);
+void slices_finish(struct timeline *timeline);
+
+/* inferences.c */
+void inferences_begin(struct timeline *timeline, struct open_inference inference, uint32_t pid);
+/* These two take a position in `open_inferences`. */
+void inferences_end(struct timeline *timeline, size_t position, int64_t now_ns);
+void inferences_abandon(struct timeline *timeline, size_t position, int64_t now_ns);
+void inferences_end_due(struct timeline *timeline, int64_t now_ns);
+void inferences_add_pending(struct timeline *timeline, uint32_t position, int column,
+                            int64_t amount);
+
+/* footprint.c */
+void footprint_memory(struct timeline *timeline, const struct event *event);
+void footprint_recount(struct timeline *timeline);
+void footprint_start_inference(struct timeline *timeline, int64_t now_ns);
+void footprint_reach(struct timeline *timeline, int64_t now_ns); /* extend `by_time` to here */
+void footprint_release(struct footprint *footprint);
+
+/* The parts of a summary, each in a file of its name. */
+json_t *summarise_candidates(const struct timeline *timeline);
+void summarise_contents(const struct timeline *timeline, struct trace_contents *contents);
+void summarise_threads(const struct timeline *timeline, const struct tally *steady,
+                       struct thread_summary *threads);
+void summarise_inferences(struct timeline *timeline, struct trace_summary *summary);
+
+#endif

@@ -1,0 +1,121 @@
+/* The one stream that every trace format is turned into. */
+#ifndef PERFGATE_ANALYZERS_TRACES_EVENT_H
+#define PERFGATE_ANALYZERS_TRACES_EVENT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Each line names the fields that the kind uses. Thread and process ids are 0 when unknown. */
+enum event_kind {
+    EVENT_SWITCH,       /* on `cpu`, thread `subject` leaves in state `detail`, and `other` runs */
+    EVENT_WAKE,         /* thread `subject` becomes runnable; `detail` is a wake_kind */
+    EVENT_THREAD_START, /* `other` starts `subject`; `detail` is true for a thread, not a process */
+    EVENT_BEGIN,        /* slice `name` opens on track `subject` of process `other` */
+    EVENT_END,          /* the newest open slice on track `subject` closes */
+    EVENT_SLICE,        /* as BEGIN, but `value` long */
+    EVENT_ASYNC_BEGIN,  /* slice `name` of process `other` opens under the key `value` */
+    EVENT_ASYNC_END,
+    EVENT_MEMORY,        /* process `subject` holds `value` bytes of the memory_kind `detail` */
+    EVENT_THREAD_MEMORY, /* the same for the process of thread `subject`, in address space `other`
+                          */
+    EVENT_RUNNING_TOTAL, /* thread `subject` has run for `value` since it started */
+    EVENT_WAITING_TOTAL,
+    EVENT_CPU_TIME,  /* process `subject` has used `value` of CPU time */
+    EVENT_FREQUENCY, /* `cpu` runs at `value` kHz */
+    EVENT_LOSS, /* `value` events were lost just before this, on `cpu`; `detail` is a loss_kind */
+
+    /* These hold for the whole trace, and are not ordered. */
+    EVENT_FIRST_UNTIMED,
+    EVENT_THREAD =
+        EVENT_FIRST_UNTIMED, /* track `subject` belongs to process `other`, and has `name` */
+    EVENT_PROCESS,           /* process `subject` has the parent `other`, and `name` */
+    EVENT_CPU_SPEED,         /* `cpu` has the speed `value`, in the speed_kind `detail` */
+    EVENT_LOSS_SOMEWHERE,    /* as LOSS, at no known time */
+    EVENT_RECORDING_START,   /* kernel events before `value` are left over from earlier */
+};
+
+enum leaving_state { LEAVES_RUNNABLE, LEAVES_ASLEEP };
+
+/* Kernels report a wake-up as it starts, as it completes, or both. */
+enum wake_kind { WAKE_STARTED, WAKE_COMPLETED };
+
+enum memory_kind {
+    MEMORY_FILE,
+    MEMORY_ANONYMOUS,
+    MEMORY_SWAPPED,
+    MEMORY_SHARED,
+    MEMORY_RESIDENT,
+    MEMORY_HEAP,
+    MEMORY_LIFETIME_PEAK, /* of resident memory */
+    MEMORY_RECENT_PEAK,   /* of resident memory, since the last such event */
+    MEMORY_KIND_COUNT,
+};
+
+enum speed_kind { SPEED_TOP_FREQUENCY, SPEED_CAPACITY, SPEED_KIND_COUNT };
+
+enum loss_kind { LOSS_KERNEL_BUFFER, LOSS_TRACE_BUFFER, LOSS_UNREADABLE, LOSS_KIND_COUNT };
+
+/* In a SWITCH, whoever ran on that CPU. In THREAD_MEMORY, whoever owns that address space. */
+#define SUBJECT_IMPLIED UINT32_MAX
+
+/* A track is a thread's id, or has this bit and is some other row of slices. */
+#define TRACK_NOT_A_THREAD UINT32_C(0x80000000)
+
+enum { MOST_CPUS = 1024, ANY_CPU = UINT16_MAX };
+
+/* Times and lengths stay within this, 146 years, so that no difference of two overflows. */
+#define LATEST_TIME_NS ((INT64_C(1) << 62) - 1)
+
+struct event {
+    int64_t time_ns;
+    int64_t value;
+    uint32_t subject;
+    uint32_t other;
+    uint32_t name; /* see names.h; 0 is none */
+    uint16_t cpu;
+    uint8_t kind;
+    unsigned detail : 7;
+    unsigned from_kernel : 1; /* only such events can be left over from before the recording */
+};
+
+/* Collects events and hands them on in batches. */
+struct event_sink {
+    struct event *events;
+    size_t count, capacity;
+    /* Take the events, and leave `events` and `count` ready for more. */
+    void (*flush)(struct event_sink *sink);
+    bool wants_no_more; /* a reader may stop early */
+};
+
+static inline void emit(struct event_sink *sink, struct event event)
+{
+    if (event.time_ns < -LATEST_TIME_NS || event.time_ns > LATEST_TIME_NS)
+        event = (struct event){.kind = EVENT_LOSS_SOMEWHERE, .detail = LOSS_UNREADABLE, .value = 1};
+    sink->events[sink->count++] = event;
+    if (sink->count == sink->capacity)
+        sink->flush(sink);
+}
+
+/* Sums of what a damaged trace says may wrap, but must not be undefined. */
+static inline int64_t wrapping_sum(int64_t left, int64_t right)
+{
+    return (int64_t)((uint64_t)left + (uint64_t)right);
+}
+
+static inline int64_t wrapping_difference(int64_t left, int64_t right)
+{
+    return (int64_t)((uint64_t)left - (uint64_t)right);
+}
+
+static inline int64_t wrapping_product(int64_t left, int64_t right)
+{
+    return (int64_t)((uint64_t)left * (uint64_t)right);
+}
+
+static inline void accumulate(int64_t *total, int64_t amount)
+{
+    *total = wrapping_sum(*total, amount);
+}
+
+#endif

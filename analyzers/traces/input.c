@@ -1,0 +1,71 @@
+#include "analyzers/traces/input.h"
+
+#include "base/memory.h"
+
+#include <stdlib.h>
+
+/* Small enough to stay in a core's cache between the copy and the parsing. */
+#define USUAL_WINDOW (256 * KIB)
+
+void input_init(struct input *input, struct source *source)
+{
+    *input =
+        (struct input){.source = source, .window = xmalloc(USUAL_WINDOW), .capacity = USUAL_WINDOW};
+}
+
+void input_release(struct input *input)
+{
+    if (input->source)
+        input->source->free(input->source);
+    free(input->window);
+    *input = (struct input){0};
+}
+
+struct span input_fill(struct input *input, size_t wanted)
+{
+    if (!input->ended) {
+        memmove(input->window, input->window + input->start, input->end - input->start);
+        input->end -= input->start;
+        input->start = 0;
+    }
+    while (!input->ended && input->end < wanted) {
+        /* Grown only as bytes really arrive, since `wanted` may come from a damaged length. */
+        if (input->end == input->capacity) {
+            input->capacity = MIN(input->capacity * 2, wanted + USUAL_WINDOW);
+            input->window = xreallocarray(input->window, input->capacity, 1);
+        }
+        ssize_t count = input->source->read(input->source, input->window + input->end,
+                                            input->capacity - input->end, &input->error);
+        input->ended = count <= 0;
+        input->end += (size_t)MAX(count, 0);
+    }
+    return (struct span){input->window + input->start, input->end - input->start};
+}
+
+struct memory_source {
+    struct source source;
+    struct span rest;
+};
+
+static ssize_t read_memory(struct source *source, char *bytes, size_t room, struct error *error)
+{
+    (void)error;
+    struct span *rest = &((struct memory_source *)source)->rest;
+    size_t count = MIN(room, rest->length);
+    if (count > 0)
+        memcpy(bytes, rest->data, count);
+    span_skip(rest, count);
+    return (ssize_t)count;
+}
+
+static void free_memory(struct source *source)
+{
+    free(source);
+}
+
+struct source *source_of_memory(struct span bytes)
+{
+    struct memory_source *memory = xmalloc(sizeof *memory);
+    *memory = (struct memory_source){{.read = read_memory, .free = free_memory}, bytes};
+    return &memory->source;
+}

@@ -1,0 +1,53 @@
+/* A stream of bytes with a window that a reader looks into. */
+#ifndef PERFGATE_ANALYZERS_TRACES_INPUT_H
+#define PERFGATE_ANALYZERS_TRACES_INPUT_H
+
+#include "base/error.h"
+#include "base/span.h"
+
+#include <sys/types.h>
+
+/* Where the bytes come from. */
+struct source {
+    /* Like read(2), but on failure it fills in the error. */
+    ssize_t (*read)(struct source *source, char *bytes, size_t room, struct error *error);
+    void (*free)(struct source *source);
+    bool cut_off; /* set when its data ended in the middle of something */
+};
+
+struct input {
+    struct source *source; /* owned */
+    char *window;
+    size_t start, end, capacity;
+    uint64_t offset; /* of `start` in the stream */
+    bool ended;
+    struct error error; /* a failed source ends the stream, and leaves its cause here */
+};
+
+void input_init(struct input *input, struct source *source);
+void input_release(struct input *input);
+
+struct span input_fill(struct input *input, size_t wanted);
+
+/*
+ * The bytes ahead: at least `wanted`, unless the stream ends first. They hold until a later call
+ * asks for more than is there.
+ */
+static inline struct span input_peek(struct input *input, size_t wanted)
+{
+    size_t held = input->end - input->start;
+    return held >= wanted ? (struct span){input->window + input->start, held}
+                          : input_fill(input, wanted);
+}
+
+/* `count` must not exceed what the last peek gave. */
+static inline void input_skip(struct input *input, size_t count)
+{
+    input->start += count;
+    input->offset += count;
+}
+
+/* Borrows the bytes. */
+struct source *source_of_memory(struct span bytes);
+
+#endif

@@ -1,0 +1,57 @@
+#include "analyzers/traces/names.h"
+
+#include "base/memory.h"
+
+#include <stdlib.h>
+
+void names_init(struct names *names)
+{
+    /* Pages of this that are never reached cost nothing. */
+    *names = (struct names){.texts = xreallocarray(NULL, MOST_NAMES, sizeof(char *))};
+    names_add(names, span_of(""));
+    names_add(names, span_of("(too many names)"));
+}
+
+void names_release(struct names *names)
+{
+    for (uint32_t i = 0; i < names->count; i++)
+        free(names->texts[i]);
+    free(names->texts);
+    map_release(&names->by_hash);
+    *names = (struct names){0};
+}
+
+uint64_t hash_bytes(struct span bytes)
+{
+    const uint64_t odd = UINT64_C(0x9fb21c651e98df25);
+    uint64_t hash = bytes.length, word;
+    for (; bytes.length >= sizeof word; span_skip(&bytes, sizeof word)) {
+        memcpy(&word, bytes.data, sizeof word);
+        hash = (hash ^ word) * odd;
+        hash ^= hash >> 29;
+    }
+    word = 0;
+    for (size_t i = 0; i < bytes.length; i++)
+        word = word << 8 | (unsigned char)bytes.data[i];
+    hash = (hash ^ word) * odd;
+    return hash ^ hash >> 29;
+}
+
+uint32_t names_add(struct names *names, struct span text)
+{
+    text.length = text.length ? strnlen(text.data, MIN(text.length, LONGEST_NAME_BYTES)) : 0;
+    /* Names whose hashes collide take the next free key. */
+    uint64_t key = hash_bytes(text);
+    for (uint32_t name; (name = map_get(&names->by_hash, key)) != MAP_MISSING; key++) {
+        if (span_is(text, names->texts[name]))
+            return name;
+    }
+    if (names->count == MOST_NAMES || names->bytes > MOST_NAME_BYTES) {
+        names->overflowed = true;
+        return NAME_OVERFLOW;
+    }
+    names->texts[names->count] = xstrndup(text.data, text.length);
+    names->bytes += text.length;
+    map_put(&names->by_hash, key, names->count);
+    return names->count++;
+}

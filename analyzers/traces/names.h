@@ -1,0 +1,36 @@
+/*
+ * Gives each distinct name a small number. One thread adds names; another may read the text of
+ * any number that it has been handed, since a text never moves.
+ */
+#ifndef PERFGATE_ANALYZERS_TRACES_NAMES_H
+#define PERFGATE_ANALYZERS_TRACES_NAMES_H
+
+#include "base/map.h"
+#include "base/span.h"
+
+/* Past either limit, new names all become NAME_OVERFLOW. A longer name is cut. */
+enum { MOST_NAMES = 1 << 18, MOST_NAME_BYTES = 24 << 20, LONGEST_NAME_BYTES = 1024 };
+
+enum { NAME_NONE, NAME_OVERFLOW };
+
+struct names {
+    char **texts;
+    uint32_t count;
+    size_t bytes;
+    struct map by_hash;
+    bool overflowed;
+};
+
+void names_init(struct names *names);
+void names_release(struct names *names);
+
+uint32_t names_add(struct names *names, struct span text);
+
+static inline const char *names_text(const struct names *names, uint32_t name)
+{
+    return names->texts[name];
+}
+
+uint64_t hash_bytes(struct span bytes);
+
+#endif

@@ -1,0 +1,148 @@
+/* The Perfetto format's outer layer: a stream of packets, some of which hold more. */
+#include "analyzers/traces/perfetto/state.h"
+#include "analyzers/traces/wire.h"
+
+#include <stdlib.h>
+
+#define LARGEST_PACKET (64 * MIB)
+
+enum { PACKET_TAG = 0x0a, LONGEST_FRAME = 11 };
+enum { FIELD_FTRACE = 1, FIELD_SEQUENCE = 10, FIELD_DROPPED = 42 };
+
+/* The size of the tag and the length, or 0 if they are not those of a packet. */
+static size_t read_frame(struct span bytes, uint64_t *length)
+{
+    struct wire wire = wire_over(bytes);
+    uint64_t tag;
+    if (!wire_take_varint(&wire, &tag) || tag != PACKET_TAG || !wire_take_varint(&wire, length))
+        return 0;
+    return (size_t)((const char *)wire.at - bytes.data);
+}
+
+static bool is_message(struct span bytes)
+{
+    struct wire wire = wire_over(bytes);
+    for (struct wire_field field; wire_next(&wire, &field);)
+        continue;
+    return !wire.damaged;
+}
+
+static bool looks_like_text(struct span bytes)
+{
+    for (size_t i = 0; i < bytes.length; i++) {
+        if ((unsigned char)bytes.data[i] < ' ' && !is_space(bytes.data[i]))
+            return false;
+    }
+    return true;
+}
+
+/* There is no magic number, and the first byte is also a newline. */
+static enum certainty recognise(struct span start)
+{
+    if (looks_like_text(start))
+        return CERTAINLY_NOT;
+    int packets = 0;
+    for (uint64_t length; packets < 3 && start.length > 0; packets++) {
+        size_t frame = read_frame(start, &length);
+        if (frame == 0 || length > LARGEST_PACKET)
+            return packets > 1 ? POSSIBLY : CERTAINLY_NOT;
+        span_skip(&start, frame);
+        if (length > start.length)
+            return packets > 0 ? PROBABLY : POSSIBLY;
+        if (!is_message((struct span){start.data, length}))
+            return CERTAINLY_NOT;
+        span_skip(&start, length);
+    }
+    return PROBABLY;
+}
+
+static void dispatch_packet(struct perfetto *perfetto, struct span packet)
+{
+    struct wire wire = wire_over(packet);
+    struct span bundle = {0};
+    uint32_t sequence_id = 0;
+    bool follows_loss = false;
+    for (struct wire_field field; wire_next(&wire, &field);) {
+        if (field.number == FIELD_FTRACE)
+            bundle = field.bytes;
+        else if (field.number == FIELD_SEQUENCE)
+            sequence_id = (uint32_t)field.value;
+        else if (field.number == FIELD_DROPPED)
+            follows_loss = field.value != 0;
+    }
+    if (wire.damaged) {
+        reading_note_unreadable(perfetto->reading);
+        return;
+    }
+    struct sequence *sequence = perfetto_enter_sequence(perfetto, sequence_id, follows_loss);
+    if (!sequence)
+        reading_note_unreadable(perfetto->reading);
+    else if (bundle.data)
+        perfetto_read_ftrace(perfetto, bundle);
+    else
+        perfetto_read_packet(perfetto, sequence, packet);
+}
+
+static void read_packets(struct perfetto *perfetto, struct input *input)
+{
+    while (!perfetto->reading->sink->wants_no_more) {
+        struct span ahead = input_peek(input, LONGEST_FRAME);
+        if (ahead.length == 0)
+            return;
+        uint64_t length = 0;
+        size_t frame = read_frame(ahead, &length);
+        if (frame > 0 && length <= LARGEST_PACKET)
+            ahead = input_peek(input, frame + length);
+        if (frame == 0 || length > ahead.length - frame) {
+            reading_mark_cut(perfetto->reading);
+            return;
+        }
+        dispatch_packet(perfetto, (struct span){ahead.data + frame, length});
+        input_skip(input, frame + length);
+    }
+}
+
+static void free_state(struct perfetto *perfetto)
+{
+    for (size_t i = 0; i < perfetto->sequences.count; i++) {
+        map_release(&perfetto->sequences.items[i].event_names);
+        free(perfetto->sequences.items[i].clocks.items);
+    }
+    free(perfetto->sequences.items);
+    map_release(&perfetto->sequence_positions);
+    free(perfetto->clocks.items);
+    perfetto_free_heaps(perfetto->heaps);
+    free(perfetto);
+}
+
+static bool read_trace(struct reading *reading, struct error *error)
+{
+    (void)error;
+    if (!reading->memory)
+        reading->memory = xcalloc(1, sizeof(struct definitions));
+    struct perfetto *perfetto = xcalloc(1, sizeof *perfetto);
+    perfetto->reading = perfetto->kernel.reading = reading;
+    perfetto->definitions = reading->memory;
+    perfetto->kernel.preempted_bit = perfetto->definitions->preempted_bit;
+    for (size_t i = 0; i < perfetto->definitions->tracks.count; i++)
+        perfetto->definitions->tracks.items[i].total = 0;
+    read_packets(perfetto, reading->input);
+    free_state(perfetto);
+    return true;
+}
+
+static void forget(void *memory)
+{
+    struct definitions *definitions = memory;
+    free(definitions->tracks.items);
+    map_release(&definitions->track_positions);
+    free(definitions->clocks.items);
+    free(definitions);
+}
+
+const struct trace_format perfetto_format = {
+    .name = "perfetto",
+    .recognise = recognise,
+    .read = read_trace,
+    .forget = forget,
+};

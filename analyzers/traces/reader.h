@@ -1,0 +1,54 @@
+/* A trace format: how to know it by its content, and how to turn it into events. */
+#ifndef PERFGATE_ANALYZERS_TRACES_READER_H
+#define PERFGATE_ANALYZERS_TRACES_READER_H
+
+#include "analyzers/traces/event.h"
+#include "analyzers/traces/input.h"
+#include "analyzers/traces/names.h"
+
+/* How much of the start of a trace is shown to `recognise`. */
+enum { RECOGNITION_BYTES = 64 * 1024 };
+
+enum certainty { CERTAINLY_NOT, POSSIBLY, PROBABLY, CERTAINLY };
+
+/* One pass over a trace. */
+struct reading {
+    struct input *input;
+    struct event_sink *sink;
+    struct names *names;
+    /* Set by a reader that met a definition after its use, and so wants to read again. */
+    bool wants_second_pass;
+    /* Set where the trace stops making sense. All before it counts. */
+    bool cut_off;
+    uint64_t cut_off_offset;
+    /* What a reader keeps for its second pass. Freed with `forget`. */
+    void *memory;
+};
+
+struct trace_format {
+    const char *name;
+    enum certainty (*recognise)(struct span start);
+    /* Emit all that it holds. Damage is not failure: it is emitted as loss, or marks a cut. */
+    bool (*read)(struct reading *reading, struct error *error);
+    void (*forget)(void *memory); /* optional */
+};
+
+extern const struct trace_format perfetto_format;
+
+/* The likeliest format, or NULL. */
+const struct trace_format *trace_format_of(struct span start);
+
+static inline void reading_mark_cut(struct reading *reading)
+{
+    if (!reading->cut_off)
+        reading->cut_off_offset = reading->input->offset;
+    reading->cut_off = true;
+}
+
+static inline void reading_note_unreadable(struct reading *reading)
+{
+    emit(reading->sink,
+         (struct event){.kind = EVENT_LOSS_SOMEWHERE, .detail = LOSS_UNREADABLE, .value = 1});
+}
+
+#endif

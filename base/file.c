@@ -1,0 +1,191 @@
+#include "base/file.h"
+
+#include "base/memory.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool cannot_read(const char *path, int cause, struct error *error)
+{
+    return fail_input(error, "cannot read '%s': %s; check the path and its permissions", path,
+                      strerror(cause));
+}
+
+bool file_read(const char *path, size_t limit, struct buffer *content, struct error *error)
+{
+    buffer_set_length(content, 0);
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return cannot_read(path, errno, error);
+
+    ssize_t count;
+    do {
+        size_t wanted = MIN(MAX(content->length, 4 * KIB), MIB);
+        count = read(descriptor, buffer_reserve(content, wanted), wanted);
+        buffer_set_length(content, content->length + (size_t)MAX(count, 0));
+    } while (content->length <= limit && (count > 0 || (count < 0 && errno == EINTR)));
+    int cause = errno;
+    close(descriptor);
+
+    if (content->length > limit)
+        return fail_input(error,
+                          "'%s' is larger than the limit of %zu KiB for such a file; "
+                          "check that it is the right one",
+                          path, limit / KIB);
+    return count == 0 || cannot_read(path, cause, error);
+}
+
+bool file_write_all(int descriptor, struct span content)
+{
+    while (content.length > 0) {
+        ssize_t count = write(descriptor, content.data, content.length);
+        if (count < 0 && errno != EINTR)
+            return false;
+        span_skip(&content, (size_t)MAX(count, 0));
+    }
+    return true;
+}
+
+bool file_write(const char *path, struct span content, struct error *error)
+{
+    char *beside = xprintf("%s.%d.tmp", path, (int)getpid());
+    int descriptor = open(beside, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    bool written = descriptor >= 0 && file_write_all(descriptor, content);
+    if (descriptor >= 0 && close(descriptor) != 0)
+        written = false;
+    written = written && rename(beside, path) == 0;
+    if (!written) {
+        fail_system(error, "cannot write '%s': %s; check the folder and the free space", path,
+                    strerror(errno));
+        unlink(beside);
+    }
+    free(beside);
+    return written;
+}
+
+static bool map_descriptor(int descriptor, struct span *content)
+{
+    struct stat status;
+    if (fstat(descriptor, &status) != 0)
+        return false;
+    if (!S_ISREG(status.st_mode)) {
+        errno = S_ISDIR(status.st_mode) ? EISDIR : ESPIPE;
+        return false;
+    }
+    if (status.st_size == 0)
+        return true;
+    void *data = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    if (data == MAP_FAILED)
+        return false;
+    *content = (struct span){data, (size_t)status.st_size};
+    return true;
+}
+
+bool file_map(const char *path, struct span *content, struct error *error)
+{
+    *content = (struct span){0};
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0)
+        return cannot_read(path, errno, error);
+    bool mapped = map_descriptor(descriptor, content) || cannot_read(path, errno, error);
+    close(descriptor);
+    return mapped;
+}
+
+void file_unmap(struct span *content)
+{
+    if (content->data)
+        munmap((void *)content->data, content->length);
+    *content = (struct span){0};
+}
+
+int file_open_temporary(void)
+{
+    const char *folder = getenv("TMPDIR");
+    char *path = xprintf("%s/perfgate-XXXXXX", folder && *folder ? folder : "/tmp");
+    int descriptor = mkostemp(path, O_CLOEXEC);
+    if (descriptor >= 0)
+        unlink(path);
+    free(path);
+    return descriptor;
+}
+
+bool file_exists(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && !S_ISDIR(status.st_mode);
+}
+
+bool folder_exists(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+bool folder_create(const char *path, struct error *error)
+{
+    char *partial = xprintf("%s/", path);
+    bool created = true;
+    for (char *slash = strchr(partial + 1, '/'); slash && created; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        created = mkdir(partial, 0777) == 0 || folder_exists(partial);
+        if (!created)
+            fail_system(error, "cannot create the folder '%s': %s; choose another place", partial,
+                        errno == ENOTDIR ? "a file is in the way" : strerror(errno));
+        *slash = '/';
+    }
+    free(partial);
+    return created;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
+{
+    (void)status, (void)kind, (void)walk;
+    remove(path);
+    return 0;
+}
+
+void folder_remove(const char *path)
+{
+    enum { OPEN_FOLDERS = 16 };
+    nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+}
+
+char *path_join(const char *folder, const char *name)
+{
+    while (name[0] == '.' && name[1] == '/' && name[2] != '/')
+        name += 2;
+    if (name[0] == '/' || strcmp(folder, ".") == 0)
+        return xstrdup(name);
+    return xprintf("%s%s%s", folder, span_ends_with(span_of(folder), "/") ? "" : "/", name);
+}
+
+char *path_parent(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    if (!slash)
+        return xstrdup(".");
+    return xstrndup(path, slash == path ? 1 : (size_t)(slash - path));
+}
+
+char *path_absolute(const char *path)
+{
+    char *here = getcwd(NULL, 0);
+    if (here && strcmp(path, ".") == 0)
+        return here;
+    char *absolute = path_join(here ? here : ".", path);
+    free(here);
+    return absolute;
+}
+
+const char *path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}

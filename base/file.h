@@ -1,0 +1,41 @@
+/* Whole files and folders. Failing to read is the input's fault; failing to write, the system's. */
+#ifndef PERFGATE_BASE_FILE_H
+#define PERFGATE_BASE_FILE_H
+
+#include "base/buffer.h"
+#include "base/span.h"
+
+/* Replace the buffer's content with the file's. A file longer than `limit` is refused. */
+bool file_read(const char *path, size_t limit, struct buffer *content, struct error *error);
+
+/* Write beside the path and rename, so that the old or the new content is always whole. */
+bool file_write(const char *path, struct span content, struct error *error);
+
+/* Write everything to a descriptor. False leaves the cause in errno. */
+bool file_write_all(int descriptor, struct span content);
+
+/* Map a regular file read-only. Release it with file_unmap(). */
+bool file_map(const char *path, struct span *content, struct error *error);
+void file_unmap(struct span *content);
+
+/* A descriptor for a new file under TMPDIR that has no name, or -1 with errno set. */
+int file_open_temporary(void);
+
+bool file_exists(const char *path);
+bool folder_exists(const char *path);
+
+/* Create a folder and any missing parents. */
+bool folder_create(const char *path, struct error *error);
+
+/* Remove a folder and all in it, following no links. Best effort. */
+void folder_remove(const char *path);
+
+/* `name` itself if absolute, else under `folder`. The caller frees the result, here and below. */
+char *path_join(const char *folder, const char *name);
+char *path_parent(const char *path);
+char *path_absolute(const char *path);
+
+/* The last part of a path, borrowed from it. */
+const char *path_name(const char *path);
+
+#endif

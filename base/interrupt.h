@@ -1,0 +1,12 @@
+/* Ctrl-C, SIGTERM and SIGHUP as a request that long work polls, so that it can tidy up. */
+#ifndef PERFGATE_BASE_INTERRUPT_H
+#define PERFGATE_BASE_INTERRUPT_H
+
+#include <stdbool.h>
+
+/* Also ignores SIGPIPE: a child that died shows as a failed write. */
+void interrupt_catch_signals(void);
+
+bool interrupted(void);
+
+#endif

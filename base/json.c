@@ -1,0 +1,217 @@
+#include "base/json.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/secrets.h"
+#include "base/text.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define LARGEST_FILE (256 * MIB)
+
+void json_use_checked_memory(void)
+{
+    json_set_alloc_funcs(xmalloc, free);
+}
+
+static const char *text_of(const json_t *value)
+{
+    const char *text = json_string_value(value);
+    return text ? text : "";
+}
+
+const char *json_text(const json_t *object, const char *key)
+{
+    return text_of(json_object_get(object, key));
+}
+
+const char *json_text_at(const json_t *array, size_t index)
+{
+    return text_of(json_array_get(array, index));
+}
+
+double json_number(const json_t *object, const char *key)
+{
+    return json_number_or(object, key, 0);
+}
+
+double json_number_or(const json_t *object, const char *key, double fallback)
+{
+    const json_t *value = json_object_get(object, key);
+    return json_is_number(value) ? json_number_value(value) : fallback;
+}
+
+bool json_flag(const json_t *object, const char *key)
+{
+    return json_is_true(json_object_get(object, key));
+}
+
+bool json_has(const json_t *object, const char *key)
+{
+    return json_object_get(object, key) != NULL;
+}
+
+bool json_text_is(const json_t *object, const char *key, const char *text)
+{
+    return strcmp(json_text(object, key), text) == 0;
+}
+
+json_t *json_at(const json_t *object, const char *path)
+{
+    json_t *value = NULL;
+    struct span rest = span_of(path);
+    for (struct span key; span_take_field(&rest, '.', &key); object = value)
+        value = json_object_getn(object, key.data, key.length);
+    return value;
+}
+
+json_t *json_find(const json_t *array, const char *key, const char *text)
+{
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        if (json_text_is(json_array_get(array, i), key, text))
+            return json_array_get(array, i);
+    }
+    return NULL;
+}
+
+json_t *json_printable(struct span text)
+{
+    struct buffer printable = {0};
+    text_add_printable(&printable, text);
+    secrets_redact(&printable);
+    json_t *string = json_string(buffer_text(&printable));
+    buffer_release(&printable);
+    return string;
+}
+
+void json_set_text(json_t *object, const char *key, const char *text)
+{
+    json_object_set_new(object, key, json_printable(span_of(text)));
+}
+
+void json_set_format(json_t *object, const char *key, const char *format, ...)
+{
+    struct buffer text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(&text, format, arguments);
+    va_end(arguments);
+    json_set_text(object, key, buffer_text(&text));
+    buffer_release(&text);
+}
+
+void json_set_whole(json_t *object, const char *key, double value)
+{
+    if (fabs(value) < 0x1p63)
+        json_object_set_new(object, key, json_integer(llround(value)));
+}
+
+void json_set_real(json_t *object, const char *key, double value)
+{
+    if (isfinite(value))
+        json_object_set_new(object, key, json_real(value));
+}
+
+void json_set_flag(json_t *object, const char *key, bool value)
+{
+    json_object_set_new(object, key, json_boolean(value));
+}
+
+void json_copy_member(json_t *object, const json_t *source, const char *key)
+{
+    if (json_has(source, key))
+        json_object_set_new(object, key, json_deep_copy(json_object_get(source, key)));
+}
+
+json_t *json_member_object(json_t *object, const char *key)
+{
+    if (!json_is_object(json_object_get(object, key)))
+        json_object_set_new(object, key, json_object());
+    return json_object_get(object, key);
+}
+
+json_t *json_member_array(json_t *object, const char *key)
+{
+    if (!json_is_array(json_object_get(object, key)))
+        json_object_set_new(object, key, json_array());
+    return json_object_get(object, key);
+}
+
+json_t *json_append_object(json_t *array)
+{
+    json_array_append_new(array, json_object());
+    return json_array_get(array, json_array_size(array) - 1);
+}
+
+struct ranked {
+    json_t *value;
+    double rank;
+    size_t position;
+};
+
+static int by_rank(const void *left, const void *right)
+{
+    const struct ranked *a = left, *b = right;
+    return a->rank != b->rank ? ORDER_OF(b->rank, a->rank) : ORDER_OF(a->position, b->position);
+}
+
+void json_sort_descending(json_t *array, const char *key)
+{
+    size_t count = json_array_size(array);
+    struct ranked *items = xcalloc(count, sizeof *items);
+    for (size_t i = 0; i < count; i++) {
+        json_t *value = json_incref(json_array_get(array, i));
+        items[i] = (struct ranked){value, json_number(value, key), i};
+    }
+    sort_items(items, count, sizeof *items, by_rank);
+    for (size_t i = 0; i < count; i++)
+        json_array_set_new(array, i, items[i].value);
+    free(items);
+}
+
+static int add_to_buffer(const char *bytes, size_t length, void *buffer)
+{
+    buffer_add(buffer, bytes, length);
+    return 0;
+}
+
+void json_add_document(struct buffer *out, const json_t *value)
+{
+    json_dump_callback(value, add_to_buffer, out, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
+    buffer_add_char(out, '\n');
+}
+
+static json_t *parse_object(const char *path, struct buffer *text, struct error *error)
+{
+    text_normalise_encoding(text);
+    json_error_t problem;
+    json_t *value = json_loadb(buffer_text(text), text->length, JSON_REJECT_DUPLICATES, &problem);
+    if (json_is_object(value))
+        return value;
+    if (value)
+        fail_input(error, "%s: expected a JSON object; check that it is the right file", path);
+    else
+        fail_input(error, "%s:%d:%d: not valid JSON: %s; repair or restore the file", path,
+                   problem.line, problem.column, problem.text);
+    json_decref(value);
+    return NULL;
+}
+
+json_t *json_read_file(const char *path, struct error *error)
+{
+    struct buffer text = {0};
+    json_t *value =
+        file_read(path, LARGEST_FILE, &text, error) ? parse_object(path, &text, error) : NULL;
+    buffer_release(&text);
+    return value;
+}
+
+bool json_write_file(const char *path, const json_t *value, struct error *error)
+{
+    struct buffer text = {0};
+    json_add_document(&text, value);
+    bool written = file_write(path, (struct span){text.data, text.length}, error);
+    buffer_release(&text);
+    return written;
+}

@@ -1,0 +1,65 @@
+#include "base/memory.h"
+
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { EXIT_OUT_OF_MEMORY = 3, FIRST_CAPACITY = 4 };
+
+void out_of_memory(void)
+{
+    fputs("perfgate: out of memory; free some, or raise the limit on this process\n", stderr);
+    _Exit(EXIT_OUT_OF_MEMORY);
+}
+
+static void *checked(void *memory)
+{
+    if (!memory)
+        out_of_memory();
+    return memory;
+}
+
+void *xmalloc(size_t size)
+{
+    return checked(malloc(size ? size : 1));
+}
+
+void *xcalloc(size_t count, size_t size)
+{
+    return checked(calloc(count ? count : 1, size ? size : 1));
+}
+
+void *xreallocarray(void *items, size_t count, size_t size)
+{
+    size_t total;
+    if (__builtin_mul_overflow(count, size, &total))
+        out_of_memory();
+    return checked(realloc(items, total ? total : 1));
+}
+
+char *xstrdup(const char *text)
+{
+    return checked(strdup(text));
+}
+
+char *xstrndup(const char *text, size_t length)
+{
+    return checked(strndup(length ? text : "", length));
+}
+
+void *vector_make_room(void *items, size_t count, size_t *capacity, size_t item_size)
+{
+    if (count == *capacity) {
+        *capacity = count ? count * 2 : FIRST_CAPACITY;
+        items = xreallocarray(items, *capacity, item_size);
+    }
+    memset((char *)items + count * item_size, 0, item_size);
+    return items;
+}
+
+void sort_items(void *items, size_t count, size_t size, int (*compare)(const void *, const void *))
+{
+    if (count > 1)
+        qsort(items, count, size, compare);
+}

@@ -1,0 +1,115 @@
+#include "base/pattern.h"
+
+#include "base/memory.h"
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+#include <stdlib.h>
+
+enum { MATCH_LIMIT = 1000000, HEAP_LIMIT_KIB = 16384, MOST_COSTLY_SEARCHES = 16 };
+
+struct pattern {
+    char *source;
+    pcre2_code *code;
+    pcre2_match_data *match;
+    pcre2_match_context *limits;
+    const char *subject;
+    int costly_searches; /* after a few, it stops searching */
+};
+
+struct pattern *pattern_compile(const char *source, struct error *error)
+{
+    int problem;
+    PCRE2_SIZE offset;
+    pcre2_code *code =
+        pcre2_compile((PCRE2_SPTR)source, PCRE2_ZERO_TERMINATED, 0, &problem, &offset, NULL);
+    if (!code) {
+        PCRE2_UCHAR reason[128];
+        pcre2_get_error_message(problem, reason, sizeof reason);
+        fail_input(error,
+                   "bad regular expression '%s' at character %zu: %s; "
+                   "put a backslash before a character to match it as it is",
+                   source, offset + 1, (const char *)reason);
+        return NULL;
+    }
+    /* Where JIT is not allowed, matching falls back to the interpreter. */
+    pcre2_jit_compile(code, PCRE2_JIT_COMPLETE);
+
+    struct pattern *pattern = xmalloc(sizeof *pattern);
+    *pattern = (struct pattern){
+        .source = xstrdup(source),
+        .code = code,
+        .match = pcre2_match_data_create_from_pattern(code, NULL),
+        .limits = pcre2_match_context_create(NULL),
+    };
+    if (!pattern->match || !pattern->limits)
+        out_of_memory();
+    pcre2_set_match_limit(pattern->limits, MATCH_LIMIT);
+    pcre2_set_heap_limit(pattern->limits, HEAP_LIMIT_KIB);
+    return pattern;
+}
+
+struct pattern *pattern_builtin(const char *source)
+{
+    struct error ignored = {0};
+    struct pattern *pattern = pattern_compile(source, &ignored);
+    if (!pattern)
+        out_of_memory();
+    return pattern;
+}
+
+void pattern_free(struct pattern *pattern)
+{
+    if (!pattern)
+        return;
+    pcre2_match_context_free(pattern->limits);
+    pcre2_match_data_free(pattern->match);
+    pcre2_code_free(pattern->code);
+    free(pattern->source);
+    free(pattern);
+}
+
+size_t pattern_group_count(const struct pattern *pattern)
+{
+    return pcre2_get_ovector_count(pattern->match) - 1;
+}
+
+bool pattern_find_next(struct pattern *pattern, struct span subject, size_t *offset)
+{
+    if (*offset > subject.length || pattern->costly_searches == MOST_COSTLY_SEARCHES)
+        return false;
+    pattern->subject = subject.data ? subject.data : "";
+    int outcome = pcre2_match(pattern->code, (PCRE2_SPTR)pattern->subject, subject.length, *offset,
+                              0, pattern->match, pattern->limits);
+    if (outcome < 0) {
+        pattern->costly_searches += outcome != PCRE2_ERROR_NOMATCH;
+        return false;
+    }
+    *offset = MAX(pcre2_get_ovector_pointer(pattern->match)[1], *offset + 1);
+    return true;
+}
+
+bool pattern_find(struct pattern *pattern, struct span subject)
+{
+    size_t offset = 0;
+    return pattern_find_next(pattern, subject, &offset);
+}
+
+bool pattern_check_cost(const struct pattern *pattern, struct error *error)
+{
+    return pattern->costly_searches == 0 ||
+           fail_input(error,
+                      "the pattern '%s' took over %d steps on one line; "
+                      "remove its nested repetition",
+                      pattern->source, MATCH_LIMIT);
+}
+
+struct span pattern_group(const struct pattern *pattern, size_t number)
+{
+    if (number > pattern_group_count(pattern))
+        return (struct span){0};
+    const PCRE2_SIZE *ends = pcre2_get_ovector_pointer(pattern->match) + 2 * number;
+    if (ends[0] == PCRE2_UNSET || ends[1] < ends[0])
+        return (struct span){0};
+    return (struct span){pattern->subject + ends[0], ends[1] - ends[0]};
+}

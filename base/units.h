@@ -1,0 +1,30 @@
+/* Times, sizes and shares: read from what people type, and written for people to read. */
+#ifndef PERFGATE_BASE_UNITS_H
+#define PERFGATE_BASE_UNITS_H
+
+#include "base/error.h"
+
+enum quantity {
+    QUANTITY_DURATION, /* in nanoseconds */
+    QUANTITY_SIZE,     /* in bytes */
+    QUANTITY_SHARE,    /* as a fraction */
+};
+
+/* Read "1.5 s", "16MiB" or "3%". The unit is required, and the value may not be negative. */
+bool quantity_parse(enum quantity quantity, const char *text, double *value, struct error *error);
+
+/* The size of one unit, such as "ms", or 0 if the quantity has no such unit. */
+double quantity_unit(enum quantity quantity, const char *name);
+
+/* Returned by value, so `format_size(bytes).text` lasts to the end of its statement. */
+struct figure {
+    char text[40];
+};
+
+struct figure format_whole(double value);
+struct figure format_duration(double ns);
+struct figure format_size(double bytes);
+struct figure format_share(double fraction);  /* "20%" */
+struct figure format_change(double fraction); /* "+5.9%" */
+
+#endif

@@ -1,0 +1,71 @@
+/* A subcommand, its flags, and what the commands share. */
+#ifndef PERFGATE_CLI_COMMAND_H
+#define PERFGATE_CLI_COMMAND_H
+
+#include "base/json.h"
+#include "base/memory.h"
+
+enum exit_status {
+    EXIT_PASSED = 0,
+    EXIT_GATE_FAILED = 1,
+    EXIT_BAD_INPUT = 2,
+    EXIT_NOT_MEASURED = 3,
+    EXIT_INCONCLUSIVE = 4,
+};
+
+struct flag {
+    const char *name;  /* without the dashes; NULL ends a table */
+    const char *value; /* its name in the help, or NULL for a switch */
+    const char *help;
+};
+
+struct given_flag {
+    const char *name, *value;
+};
+
+/* Borrows its strings from argv. */
+struct arguments {
+    VECTOR(const char *) words;
+    VECTOR(struct given_flag) flags;
+};
+
+struct command {
+    const char *name, *usage, *summary;
+    const struct flag *flags;
+    size_t least_words, most_words;
+    /* If it records an error, that decides the exit status instead. */
+    enum exit_status (*run)(const struct arguments *arguments, struct error *error);
+};
+
+/* Ends with NULL. */
+extern const struct command *const commands[];
+
+extern const struct command run_command, analyze_command, inspect_command, accept_command,
+    init_command, runtimes_command, help_command;
+
+/* NULL on failure. */
+const struct command *command_named(const char *name, struct error *error);
+
+/* `words` ends with NULL. Release the arguments even on failure. */
+bool arguments_parse(struct arguments *arguments, const struct command *command, char **words,
+                     struct error *error);
+void arguments_release(struct arguments *arguments);
+
+/* The flag's last value, "" for a switch, or NULL if it was not given. */
+const char *arguments_flag(const struct arguments *arguments, const char *name);
+
+void help_print_overview(void);
+void help_print_command(const struct command *command);
+
+/* Print and release the text. */
+void print_buffer(struct buffer *text);
+void print_json(const json_t *value);
+
+/*
+ * The end of every command that judges: write the reports into `folder` unless it is NULL, print
+ * the summary or the JSON, and give the exit status.
+ */
+enum exit_status conclude(const json_t *result, const char *folder, bool as_json,
+                          struct error *error);
+
+#endif

@@ -1,0 +1,70 @@
+#include "cli/command.h"
+#include "runner/config/reference.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+void help_print_overview(void)
+{
+    puts("perfgate stops on-device ML inference from getting slower unnoticed.\n\nUsage: perfgate "
+         "COMMAND [ARGUMENTS]\n");
+    for (const struct command *const *command = commands; *command; command++)
+        printf("  %-10s %s\n", (*command)->name, (*command)->summary);
+    puts("\nStart with: perfgate runtimes add litert && perfgate init MODEL && perfgate run "
+         "perfgate.yaml\n"
+         "\nExit status: 0 passed, 1 a gate failed, 2 bad usage, config or input file,\n"
+         "3 could not measure, 4 inconclusive (only with fail_on_inconclusive: true).");
+}
+
+void help_print_command(const struct command *command)
+{
+    printf("Usage: perfgate %s %s\n\n%s\n\n", command->name, command->usage, command->summary);
+    for (const struct flag *flag = command->flags; flag->name; flag++) {
+        char *form = xprintf("--%s %s", flag->name, flag->value ? flag->value : "");
+        printf("  %-20s %s\n", form, flag->help);
+        free(form);
+    }
+}
+
+static void print_config_reference(const struct arguments *arguments)
+{
+    struct buffer text = {0};
+    if (arguments_flag(arguments, "schema")) {
+        json_t *schema = reference_schema();
+        json_add_document(&text, schema);
+        json_decref(schema);
+    } else if (arguments_flag(arguments, "markdown")) {
+        reference_add_markdown(&text);
+    } else {
+        reference_add_help(&text);
+    }
+    print_buffer(&text);
+}
+
+static enum exit_status help(const struct arguments *arguments, struct error *error)
+{
+    if (arguments->words.count == 0) {
+        help_print_overview();
+    } else if (strcmp(arguments->words.items[0], "config") == 0) {
+        print_config_reference(arguments);
+    } else {
+        const struct command *command = command_named(arguments->words.items[0], error);
+        if (command)
+            help_print_command(command);
+    }
+    return EXIT_PASSED;
+}
+
+const struct command help_command = {
+    .name = "help",
+    .usage = "[COMMAND | config]",
+    .summary = "Describe a command, or every config key.",
+    .flags =
+        (const struct flag[]){
+            {"markdown", NULL, "With config: as a Markdown table."},
+            {"schema", NULL, "With config: as a JSON Schema."},
+            {0},
+        },
+    .most_words = 1,
+    .run = help,
+};

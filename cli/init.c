@@ -1,0 +1,154 @@
+#include "analyzers/models/model.h"
+#include "base/file.h"
+#include "base/progress.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "runner/runtimes/store.h"
+
+#include <stdlib.h>
+
+#define DEFAULT_CONFIG "perfgate.yaml"
+
+/* Double quotes can hold any text. "${" would start a variable. */
+static void add_quoted(struct buffer *out, const char *text)
+{
+    buffer_add_char(out, '"');
+    for (; *text; text++) {
+        if (*text == '"' || *text == '\\')
+            buffer_printf(out, "\\%c", *text);
+        else if ((unsigned char)*text < ' ')
+            buffer_printf(out, "\\x%02x", *text);
+        else
+            buffer_printf(out, "%s%c", strncmp(text, "${", 2) == 0 ? "$" : "", *text);
+    }
+    buffer_add_char(out, '"');
+}
+
+/* From the config's folder, so that the two can be committed and checked out anywhere. */
+static char *relative_path(const char *config, const char *model)
+{
+    char *config_folder = path_parent(config), *model_folder = path_parent(model);
+    char *from = realpath(config_folder, NULL), *to = realpath(model_folder, NULL);
+    struct span here = span_of(from ? from : ""), there = span_of(to ? to : ""), step, other;
+    for (struct span a = here, b = there;
+         span_take_field(&a, '/', &step) && span_take_field(&b, '/', &other) &&
+         step.length == other.length && memcmp(step.data, other.data, step.length) == 0;) {
+        here = a;
+        there = b;
+    }
+    struct buffer path = {0};
+    while (span_take_field(&here, '/', &step))
+        buffer_add_text(&path, "../");
+    buffer_printf(&path, "%.*s%s%s", SPAN_ARGS(there), there.length ? "/" : "", path_name(model));
+    free(config_folder);
+    free(model_folder);
+    free(from);
+    free(to);
+    return buffer_detach(&path);
+}
+
+static void add_input(struct buffer *out, const json_t *input, const char *comment)
+{
+    const json_t *shape = json_object_get(input, "shape");
+    bool dynamic = false;
+    buffer_printf(out, "    %s  ", comment);
+    add_quoted(out, json_text(input, "name"));
+    buffer_add_text(out, ": {shape: [");
+    for (size_t i = 0; i < json_array_size(shape); i++) {
+        double size = json_number_value(json_array_get(shape, i));
+        dynamic |= size < 0;
+        buffer_printf(out, "%s%.0f", i ? ", " : "", MAX(size, 1));
+    }
+    buffer_printf(out, "]}  # %s%s\n", json_text(input, "type"),
+                  dynamic ? "; dynamic, so set the real size" : "");
+}
+
+static void add_inputs(struct buffer *out, const json_t *inputs)
+{
+    bool any_dynamic = false;
+    for (size_t i = 0; i < json_array_size(inputs); i++) {
+        const json_t *shape = json_object_get(json_array_get(inputs, i), "shape");
+        for (size_t j = 0; j < json_array_size(shape); j++)
+            any_dynamic |= json_number_value(json_array_get(shape, j)) < 0;
+    }
+    const char *comment = any_dynamic ? "" : "# ";
+    buffer_printf(out,
+                  "    %sinputs:  # seeded values, unless an input has a file: (raw or .npy)\n",
+                  comment);
+    for (size_t i = 0; i < json_array_size(inputs); i++)
+        add_input(out, json_array_get(inputs, i), comment);
+}
+
+static void compose(struct buffer *out, const char *config, const char *model, const json_t *graph)
+{
+    const char *file = path_name(model), *dot = strrchr(file, '.');
+    char *name = xstrndup(file, dot && dot > file ? (size_t)(dot - file) : strlen(file));
+    char *path = relative_path(config, model);
+    buffer_add_text(out, "# 'perfgate help config' describes every key.\nbenchmarks:\n  - name: ");
+    add_quoted(out, name);
+    buffer_add_text(out, "\n    runtime: litert\n    model: ");
+    add_quoted(out, path);
+    buffer_add_text(
+        out,
+        "\n    delegate: xnnpack  # or gpu, or none\n"
+        "    threads: 1  # a list, such as [1, 2, 4], makes a case of each\n"
+        "    # against: {model: old.tflite}  # take turns with it, and fail if over 3% slower\n");
+    add_inputs(out, json_object_get(graph, "inputs"));
+    buffer_add_text(out, "\ngates:\n"
+                         "  thread_oversubscription: {max_wait_share: 20%}\n"
+                         "  allocation_spike: {max_spike: 16MiB}\n"
+                         "  # latency: {max_regression: 3%, budget: 20ms}\n"
+                         "\n# Written by 'perfgate accept'. From then on, a new fallback fails.\n"
+                         "baseline: perfgate.baseline.json\n");
+    free(name);
+    free(path);
+}
+
+static void say_what_next(const char *config)
+{
+    struct buffer text = {0};
+    version_list versions = {0};
+    store_list(&litert_runtime, &versions);
+    buffer_printf(&text, "wrote %s; next: %sperfgate run ", config,
+                  versions.count ? "" : "perfgate runtimes add litert && ");
+    text_add_shell_word(&text, config);
+    buffer_add_char(&text, '\n');
+    print_buffer(&text);
+    version_list_release(&versions);
+}
+
+static enum exit_status init(const struct arguments *arguments, struct error *error)
+{
+    const char *model = arguments->words.items[0], *config = arguments_flag(arguments, "out");
+    config = config ? config : DEFAULT_CONFIG;
+    json_t *graph = model_read_file(model, error);
+    char *folder = path_parent(config);
+    if (file_exists(config) && !arguments_flag(arguments, "force"))
+        fail_input(error, "'%s' already exists; choose another --out, or replace it with --force",
+                   config);
+    if (!error->kind && folder_create(folder, error)) {
+        struct buffer text = {0};
+        compose(&text, config, model, graph);
+        if (file_write(config, (struct span){text.data, text.length}, error))
+            say_what_next(config);
+        buffer_release(&text);
+    }
+    free(folder);
+    json_decref(graph);
+    return EXIT_PASSED;
+}
+
+const struct command init_command = {
+    .name = "init",
+    .usage = "MODEL [OPTIONS]",
+    .summary = "Write a starter config for a model.",
+    .flags =
+        (const struct flag[]){
+            {"out", "FILE", "Where to write it. Default: " DEFAULT_CONFIG},
+            {"force", NULL, "Replace a file that is there."},
+            {0},
+        },
+    .least_words = 1,
+    .most_words = 1,
+    .run = init,
+};

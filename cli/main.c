@@ -1,0 +1,66 @@
+#include "base/progress.h"
+#include "cli/command.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+/* With one of them closed, the next file opened would receive what is printed. */
+static void keep_standard_streams_open(void)
+{
+    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++) {
+        if (fcntl(descriptor, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
+            return;
+    }
+}
+
+static bool asks_for_help(char **words)
+{
+    for (; *words && strcmp(*words, "--") != 0; words++) {
+        if (strcmp(*words, "--help") == 0 || strcmp(*words, "-h") == 0)
+            return true;
+    }
+    return false;
+}
+
+static enum exit_status dispatch(char **words, struct error *error)
+{
+    if (!words[0] || (words[0][0] == '-' && asks_for_help(words))) {
+        help_print_overview();
+        return words[0] ? EXIT_PASSED : EXIT_BAD_INPUT;
+    }
+    if (strcmp(words[0], "--version") == 0) {
+        puts("perfgate " PERFGATE_VERSION);
+        return EXIT_PASSED;
+    }
+    const struct command *command = command_named(words[0], error);
+    if (!command)
+        return EXIT_BAD_INPUT;
+    if (asks_for_help(words)) {
+        help_print_command(command);
+        return EXIT_PASSED;
+    }
+    struct arguments arguments;
+    enum exit_status status = arguments_parse(&arguments, command, words + 1, error)
+                                  ? command->run(&arguments, error)
+                                  : EXIT_BAD_INPUT;
+    arguments_release(&arguments);
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    keep_standard_streams_open();
+    json_use_checked_memory();
+    struct error error = {0};
+    enum exit_status status = dispatch(argv + (argc > 0), &error);
+    if (fflush(stdout) != 0 && errno != EPIPE)
+        fail_system(&error, "cannot write to standard output: %s", strerror(errno));
+    if (!error.kind)
+        return status;
+    progress_note("perfgate: %s", error.message);
+    if (status == EXIT_GATE_FAILED)
+        return status;
+    return error.kind == ERROR_INPUT ? EXIT_BAD_INPUT : EXIT_NOT_MEASURED;
+}

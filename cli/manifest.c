@@ -1,0 +1,117 @@
+#include "cli/manifest.h"
+
+#include "analyzers/gate/run_folder.h"
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/random.h"
+#include "base/sha256.h"
+#include "base/text.h"
+#include "reports/report.h"
+#include "runner/runner.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+void manifest_stamp(json_t *document)
+{
+    char started[32];
+    struct tm parts;
+    time_t now = time(NULL);
+    strftime(started, sizeof started, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &parts));
+    struct random random = {(uint64_t)clock_read_ns(CLOCK_REALTIME) ^ (uint64_t)getpid() << 40};
+    json_set_text(document, "started", started);
+    json_set_format(document, "run_id", "%s-%06x", started, (unsigned)(random_next(&random) >> 40));
+}
+
+/* Readable, safe on any file system, and unique through the hash. */
+static void set_folder(json_t *entry, const char *id)
+{
+    enum { LONGEST_STEM = 80 };
+    char *stem = xstrndup(id, LONGEST_STEM);
+    for (char *at = stem; *at; at++)
+        *at = isalnum((unsigned char)*at) ? *at : '_';
+    json_set_format(entry, "folder", "cases/%s-%.8s", stem, sha256_of(span_of(id)).hex);
+    free(stem);
+}
+
+static void add_flag(struct buffer *line, const char *name, const char *value)
+{
+    buffer_printf(line, " --%s ", name);
+    text_add_shell_word(line, value);
+}
+
+static void set_repeat(json_t *entry, const char *id, const struct arguments *arguments)
+{
+    struct buffer line = {0}, filter = {0};
+    buffer_add_text(&line, "perfgate run ");
+    text_add_shell_word(&line, arguments->words.items[0]);
+    for (size_t i = 0; i < arguments->flags.count; i++) {
+        const struct given_flag *flag = &arguments->flags.items[i];
+        if (strcmp(flag->name, "set") == 0 || strcmp(flag->name, "baseline") == 0)
+            add_flag(&line, flag->name, strstr(flag->value, "://") ? "***" : flag->value);
+    }
+    buffer_add_char(&filter, '^');
+    for (const char *at = id; *at; at++)
+        buffer_printf(&filter, "%s%c", strchr("\\^$.|?*+()[]{}", *at) ? "\\" : "", *at);
+    buffer_add_char(&filter, '$');
+    add_flag(&line, "filter", filter.data);
+    json_set_text(entry, "repeat", line.data);
+    buffer_release(&line);
+    buffer_release(&filter);
+}
+
+json_t *manifest_build(const struct plan *plan, const struct arguments *arguments,
+                       const char *baseline_path)
+{
+    json_t *manifest = json_pack("{s:i}", "format_version", RUN_FORMAT_VERSION);
+    manifest_stamp(manifest);
+    json_set_text(manifest, "config", arguments->words.items[0]);
+    if (baseline_path)
+        json_set_text(manifest, "baseline", baseline_path);
+    json_set_flag(manifest, "fail_on_inconclusive",
+                  json_flag(plan->config->root, "fail_on_inconclusive"));
+    for (size_t i = 0; i < plan->cases.count; i++) {
+        json_t *entry = runner_describe_case(&plan->cases.items[i]);
+        set_folder(entry, plan->cases.items[i].id);
+        set_repeat(entry, plan->cases.items[i].id, arguments);
+        json_array_append_new(json_member_array(manifest, "cases"), entry);
+    }
+    return manifest;
+}
+
+static void remove_cases(const char *folder, const json_t *manifest)
+{
+    const json_t *cases = json_object_get(manifest, "cases");
+    for (size_t i = 0; i < json_array_size(cases); i++) {
+        char *path = path_join(folder, json_text(json_array_get(cases, i), "folder"));
+        folder_remove(path);
+        free(path);
+    }
+}
+
+bool manifest_start_folder(const char *folder, const json_t *manifest, const json_t *baseline,
+                           struct error *error)
+{
+    char *cases = path_join(folder, "cases"), *copy = path_join(folder, RUN_BASELINE_COPY),
+         *path = path_join(folder, "run.json");
+    struct error unreadable = {0};
+    json_t *earlier = run_folder_read_manifest(folder, &unreadable);
+    bool started = earlier || !file_exists(path) ||
+                   fail_input(error, "%s, and a run would replace it; choose another --out",
+                              unreadable.message);
+    if (started) {
+        remove_cases(folder, earlier);
+        remove_cases(folder, manifest);
+        reports_remove(folder);
+        unlink(copy);
+        started = folder_create(cases, error) &&
+                  (!baseline || json_write_file(copy, baseline, error)) &&
+                  json_write_file(path, manifest, error);
+    }
+    json_decref(earlier);
+    free(cases);
+    free(copy);
+    free(path);
+    return started;
+}

@@ -1,0 +1,19 @@
+/* Starts a run folder: its run.json lists every planned case before any is measured. */
+#ifndef PERFGATE_CLI_MANIFEST_H
+#define PERFGATE_CLI_MANIFEST_H
+
+#include "cli/command.h"
+#include "runner/config/plan.h"
+
+/* `baseline_path` may be NULL. */
+json_t *manifest_build(const struct plan *plan, const struct arguments *arguments,
+                       const char *baseline_path);
+
+/* Replace any earlier run in the folder, touching no file that a run did not write. */
+bool manifest_start_folder(const char *folder, const json_t *manifest, const json_t *baseline,
+                           struct error *error);
+
+/* Add `run_id` and `started`. */
+void manifest_stamp(json_t *document);
+
+#endif

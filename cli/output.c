@@ -1,0 +1,60 @@
+#include "base/file.h"
+#include "base/progress.h"
+#include "cli/command.h"
+#include "reports/report.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+void print_buffer(struct buffer *text)
+{
+    progress_clear();
+    fputs(buffer_text(text), stdout);
+    buffer_release(text);
+}
+
+void print_json(const json_t *value)
+{
+    struct buffer text = {0};
+    json_add_document(&text, value);
+    print_buffer(&text);
+}
+
+static enum exit_status exit_status_of(const json_t *result)
+{
+    if (json_text_is(result, "verdict", "fail"))
+        return EXIT_GATE_FAILED;
+    if (json_text_is(result, "verdict", "error"))
+        return EXIT_NOT_MEASURED;
+    return json_text_is(result, "verdict", "inconclusive") &&
+                   json_flag(result, "fail_on_inconclusive")
+               ? EXIT_INCONCLUSIVE
+               : EXIT_PASSED;
+}
+
+static bool wants_colour(void)
+{
+    const char *refusal = getenv("NO_COLOR"), *terminal = getenv("TERM");
+    return isatty(STDOUT_FILENO) && !(refusal && *refusal) &&
+           !(terminal && strcmp(terminal, "dumb") == 0);
+}
+
+enum exit_status conclude(const json_t *result, const char *folder, bool as_json,
+                          struct error *error)
+{
+    bool written = folder && reports_write(folder, result, error);
+    if (as_json) {
+        print_json(result);
+        return exit_status_of(result);
+    }
+    struct buffer text = {0};
+    terminal_render(&text, result, wants_colour());
+    if (written) {
+        char *page = path_join(folder, html_reporter.file_name);
+        buffer_printf(&text, "report: %s\n", page);
+        free(page);
+    }
+    print_buffer(&text);
+    return exit_status_of(result);
+}

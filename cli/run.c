@@ -1,0 +1,173 @@
+#include "analyzers/gate/baseline.h"
+#include "analyzers/gate/run_folder.h"
+#include "analyzers/gate/verdict.h"
+#include "base/file.h"
+#include "base/interrupt.h"
+#include "base/progress.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/manifest.h"
+#include "runner/runner.h"
+#include "runner/sampling.h"
+
+#include <stdlib.h>
+
+#define DEFAULT_OUT "perfgate-out"
+
+static bool load_plan(const struct arguments *arguments, struct config *config, struct plan *plan,
+                      struct error *error)
+{
+    const char **overrides = xcalloc(arguments->flags.count + 1, sizeof *overrides);
+    for (size_t i = 0, count = 0; i < arguments->flags.count; i++) {
+        if (strcmp(arguments->flags.items[i].name, "set") == 0)
+            overrides[count++] = arguments->flags.items[i].value;
+    }
+    const char *filter = arguments_flag(arguments, "filter");
+    bool loaded = config_load(config, arguments->words.items[0], overrides, error) &&
+                  plan_build(plan, config, error) &&
+                  (!filter || plan_filter(plan, filter, error)) && runner_check_files(plan, error);
+    free(overrides);
+    return loaded;
+}
+
+static void show_plan(const struct plan *plan, bool as_json)
+{
+    struct error unready = {0};
+    if (!runner_check_runtimes(plan, &unready))
+        progress_note("before a real run: %s", unready.message);
+
+    json_t *listing = json_object();
+    struct buffer text = {0};
+    double usual_ns = 0, longest_ns = 0;
+    for (size_t i = 0; i < plan->cases.count; i++) {
+        struct time_estimate estimate = sampling_estimate(&plan->cases.items[i]);
+        json_t *entry = runner_describe_case(&plan->cases.items[i]);
+        json_set_whole(entry, "estimate_ns", (double)estimate.usual_ns);
+        buffer_printf(&text, "%s\n", json_text(entry, "id"));
+        json_array_append_new(json_member_array(listing, "cases"), entry);
+        usual_ns += (double)estimate.usual_ns;
+        longest_ns += (double)estimate.longest_ns;
+    }
+    json_set_whole(listing, "estimate_ns", usual_ns);
+    json_set_whole(listing, "longest_ns", longest_ns);
+    buffer_printf(&text,
+                  "%zu case%s: about %s for models of a few milliseconds; up to %s for slow ones "
+                  "or close calls\n",
+                  plan->cases.count, plural(plan->cases.count), format_duration(usual_ns).text,
+                  format_duration(longest_ns).text);
+    if (as_json)
+        print_json(listing);
+    else
+        print_buffer(&text);
+    buffer_release(&text);
+    json_decref(listing);
+}
+
+static void measure_case(const struct plan *plan, size_t index, const char *case_folder,
+                         struct error *error)
+{
+    const struct plan_case *planned = &plan->cases.items[index];
+    char *label = xprintf("[%zu/%zu] %s", index + 1, plan->cases.count, planned->title);
+    struct measured_models models;
+    runner_measure_case(plan, planned, case_folder, label, &models, error);
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        if (models.paths[side])
+            run_folder_keep_graph(case_folder, side_name(side), models.paths[side]);
+        free(models.paths[side]);
+    }
+    free(label);
+}
+
+/* After an interrupt, the cases left are still judged: as not measured. */
+static json_t *measure_and_judge(const struct plan *plan, const char *folder,
+                                 const json_t *manifest, const json_t *baseline)
+{
+    json_t *result = run_folder_start_result(manifest);
+    for (size_t i = 0; i < plan->cases.count; i++) {
+        const json_t *entry = json_array_get(json_object_get(manifest, "cases"), i);
+        char *case_folder = path_join(folder, json_text(entry, "folder"));
+        struct error unwritten = {0};
+        if (!interrupted())
+            measure_case(plan, i, case_folder, &unwritten);
+        free(case_folder);
+
+        json_t *judged = run_folder_judge_case(folder, entry, baseline, NULL);
+        if (unwritten.kind)
+            verdict_error(judged, unwritten.message);
+        json_array_append_new(json_object_get(result, "cases"), judged);
+        if (!interrupted())
+            progress_note("[%zu/%zu] %s: %s (%s)", i + 1, plan->cases.count,
+                          json_text(judged, "title"), json_text(judged, "verdict"),
+                          format_duration(json_number(judged, "duration_ns")).text);
+    }
+    if (interrupted())
+        progress_note("interrupted: reporting the cases that finished");
+    result_finish(result);
+    return result;
+}
+
+static enum exit_status run_plan(const struct plan *plan, const struct arguments *arguments,
+                                 struct error *error)
+{
+    const char *given = arguments_flag(arguments, "baseline"),
+               *folder = arguments_flag(arguments, "out");
+    const char *configured = json_string_value(json_object_get(plan->config->root, "baseline"));
+    char *baseline_path = given || configured ? path_absolute(given ? given : configured) : NULL;
+    /* The config names the file that the first accept will write. A flag names one that is there.
+     */
+    json_t *baseline = given || (configured && file_exists(configured))
+                           ? baseline_read(given ? given : configured, error)
+                           : NULL;
+    if (configured && !baseline && !error->kind)
+        progress_note("no baseline yet at %s; 'perfgate accept' writes it", configured);
+
+    json_t *manifest = manifest_build(plan, arguments, baseline_path);
+    enum exit_status status = EXIT_NOT_MEASURED;
+    folder = folder ? folder : DEFAULT_OUT;
+    interrupt_catch_signals();
+    if (!error->kind && manifest_start_folder(folder, manifest, baseline, error)) {
+        json_t *result = measure_and_judge(plan, folder, manifest, baseline);
+        status = conclude(result, folder, arguments_flag(arguments, "json"), error);
+        json_decref(result);
+    }
+    json_decref(manifest);
+    json_decref(baseline);
+    free(baseline_path);
+    return status;
+}
+
+static enum exit_status run(const struct arguments *arguments, struct error *error)
+{
+    struct config config;
+    struct plan plan = {0};
+    enum exit_status status = EXIT_PASSED;
+    if (load_plan(arguments, &config, &plan, error)) {
+        if (arguments_flag(arguments, "dry-run"))
+            show_plan(&plan, arguments_flag(arguments, "json"));
+        else if (runner_check_runtimes(&plan, error))
+            status = run_plan(&plan, arguments, error);
+    }
+    plan_release(&plan);
+    config_release(&config);
+    return status;
+}
+
+const struct command run_command = {
+    .name = "run",
+    .usage = "CONFIG [OPTIONS]",
+    .summary = "Measure, analyse, gate and report.",
+    .flags =
+        (const struct flag[]){
+            {"out", "DIR",
+             "The run folder; an earlier run there is replaced. Default: " DEFAULT_OUT},
+            {"baseline", "FILE", "Judge against this baseline, in place of the config's."},
+            {"filter", "REGEX", "Run only the cases in whose id this is found."},
+            {"set", "KEY=VALUE", "Override a config key, such as threads=4. May be repeated."},
+            {"dry-run", NULL, "List the cases and estimate the time, and run nothing."},
+            {"json", NULL, "Print result.json in place of the summary."},
+            {0},
+        },
+    .least_words = 1,
+    .most_words = 1,
+    .run = run,
+};

@@ -1,0 +1,23 @@
+/* Renders a finished result. Nothing here judges. */
+#ifndef PERFGATE_REPORTS_REPORT_H
+#define PERFGATE_REPORTS_REPORT_H
+
+#include "base/json.h"
+
+struct reporter {
+    const char *file_name;
+    void (*render)(struct buffer *out, const json_t *result);
+};
+
+extern const struct reporter junit_reporter, markdown_reporter, html_reporter;
+
+/* Write result.json and every reporter's file into the folder. One that fails stops no other. */
+bool reports_write(const char *folder, const json_t *result, struct error *error);
+
+/* Remove those files, so that an earlier run's cannot be taken for this one's. */
+void reports_remove(const char *folder);
+
+/* The summary for a terminal or a CI log, with the worst news last. */
+void terminal_render(struct buffer *out, const json_t *result, bool colour);
+
+#endif

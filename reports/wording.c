@@ -1,0 +1,157 @@
+#include "reports/wording.h"
+
+#include "base/memory.h"
+#include "base/units.h"
+
+static const struct {
+    const char *name, *shout, *counted;
+} verdicts[] = {
+    {"fail", "FAIL", "failed"},
+    {"error", "ERROR", "could not be measured"},
+    {"inconclusive", "INCONCLUSIVE", "inconclusive"},
+    {"pass", "PASS", "passed"},
+};
+
+const char *wording_verdict(const json_t *judged)
+{
+    for (size_t i = 0; i < COUNT_OF(verdicts); i++) {
+        if (json_text_is(judged, "verdict", verdicts[i].name))
+            return verdicts[i].shout;
+    }
+    return "ERROR";
+}
+
+const char *wording_check(const json_t *check)
+{
+    static const char *const short_names[][2] = {
+        {"peak_memory", "peak memory"},         {"delegate_fallback", "fallback"},
+        {"thread_oversubscription", "threads"}, {"allocation_spike", "allocation"},
+        {"model_size", "model size"},           {"planned_memory", "planned"},
+        {"estimated_cycles", "cycles"}};
+    for (size_t i = 0; i < COUNT_OF(short_names); i++) {
+        if (json_text_is(check, "name", short_names[i][0]))
+            return short_names[i][1];
+    }
+    return json_text(check, "name");
+}
+
+void wording_add_counts(struct buffer *out, const json_t *result)
+{
+    const char *separator = "";
+    for (size_t i = 0; i < COUNT_OF(verdicts); i++) {
+        double count = json_number(json_object_get(result, "counts"), verdicts[i].name);
+        if (count > 0) {
+            buffer_printf(out, "%s%.0f %s", separator, count, verdicts[i].counted);
+            separator = ", ";
+        }
+    }
+}
+
+bool wording_is_notable(const json_t *check)
+{
+    return !json_text_is(check, "status", "pass") &&
+           (!json_text_is(check, "status", "not_checked") || json_flag(check, "set_in_config"));
+}
+
+const json_t *wording_headline(const json_t *result_case)
+{
+    const json_t *checks = json_object_get(result_case, "checks"),
+                 *found = json_find(checks, "status", "fail");
+    for (size_t i = 0; !found && i < json_array_size(checks); i++) {
+        const json_t *check = json_array_get(checks, i);
+        if (json_flag(check, "set_in_config") && wording_is_notable(check) &&
+            !json_text_is(check, "status", "warn"))
+            found = check;
+    }
+    found = found ? found : json_find(checks, "status", "warn");
+    return found ? found : json_array_get(checks, 0);
+}
+
+json_t *wording_worst_first(const json_t *result)
+{
+    const json_t *cases = json_object_get(result, "cases");
+    json_t *sorted = json_array();
+    for (size_t rank = 0; rank < 2 * COUNT_OF(verdicts); rank++) {
+        for (size_t i = 0; i < json_array_size(cases); i++) {
+            json_t *result_case = json_array_get(cases, i);
+            bool warns =
+                json_find(json_object_get(result_case, "checks"), "status", "warn") != NULL;
+            if (json_text_is(result_case, "verdict", verdicts[rank / 2].name) &&
+                warns == (rank % 2 == 0))
+                json_array_append(sorted, result_case);
+        }
+    }
+    return sorted;
+}
+
+static void add_row(struct buffer *out, char mark, const char *label, const char *text)
+{
+    struct span rest = span_of(text);
+    for (struct span line; span_take_line(&rest, &line); mark = ' ', label = "")
+        buffer_printf(out, "%c %-12s %.*s\n", mark, label, SPAN_ARGS(line));
+}
+
+static void add_check(struct buffer *out, const json_t *check)
+{
+    bool notable = wording_is_notable(check);
+    char mark = notable ? '?' : ' ';
+    if (json_text_is(check, "status", "fail"))
+        mark = 'x';
+    else if (json_text_is(check, "status", "warn"))
+        mark = '!';
+    add_row(out, mark, wording_check(check), json_text(check, "message"));
+    const json_t *because = json_object_get(check, "because");
+    for (size_t i = 0; notable && i < json_array_size(because); i++)
+        add_row(out, ' ', i == 0 ? "because" : "", json_text_at(because, i));
+    if (notable)
+        add_row(out, ' ', "next", json_text(check, "next"));
+}
+
+static void add_start_up(struct buffer *out, const json_t *result_case)
+{
+    const json_t *loading = json_at(result_case, "metrics.init_ns"),
+                 *first = json_at(result_case, "metrics.first_inference_ns");
+    if (!loading || !first)
+        return;
+    buffer_printf(out, "  %-12s %s to load, %s for the first inference\n", "start-up",
+                  format_duration(json_number(loading, "median")).text,
+                  format_duration(json_number(first, "median")).text);
+}
+
+void wording_add_case(struct buffer *out, const json_t *result_case)
+{
+    const json_t *checks = json_object_get(result_case, "checks");
+    bool passed = json_text_is(result_case, "verdict", "pass");
+    struct buffer unchecked = {0};
+    add_row(out, 'x', "error", json_text(result_case, "error"));
+    for (size_t i = 0; i < json_array_size(checks); i++) {
+        const json_t *check = json_array_get(checks, i);
+        bool has_evidence = json_object_size(json_object_get(check, "evidence")) > 0;
+        if (wording_is_notable(check) ||
+            (has_evidence && (json_text_is(check, "name", "latency") ||
+                              (passed && !json_text_is(check, "name", "model_size") &&
+                               !json_text_is(check, "name", "partitions"))))) {
+            add_check(out, check);
+        } else if (!has_evidence) {
+            buffer_separate(&unchecked, ", ");
+            buffer_add_text(&unchecked, wording_check(check));
+        }
+    }
+    if (passed)
+        add_start_up(out, result_case);
+    add_row(out, ' ', "not checked", buffer_text(&unchecked));
+    add_row(out, ' ', "trace", json_text(json_object_get(result_case, "trace_damage"), "message"));
+    if (!passed)
+        add_row(out, ' ', "repeat", json_text(result_case, "repeat"));
+    buffer_release(&unchecked);
+}
+
+void wording_add_escaped(struct buffer *out, const char *text)
+{
+    for (; *text; text++) {
+        if (strchr("<>&\"'", *text))
+            buffer_printf(out, "&#%d;", *text);
+        else
+            buffer_add_char(out, *text);
+    }
+}

@@ -1,0 +1,47 @@
+#include "runner/case_run.h"
+
+#include "base/file.h"
+#include "base/interrupt.h"
+
+#include <stdlib.h>
+
+bool case_run_open(struct case_run *run, enum side side, const struct launch_observer *observer,
+                   struct launch *launch, struct error *error)
+{
+    return launch_open(launch, run->target, &run->workloads[side], observer, error);
+}
+
+bool case_run_load(struct case_run *run, struct launch *launch, const char *more_orders,
+                   struct error *error)
+{
+    struct buffer orders = {0};
+    buffer_printf(&orders, "%sset cpus", more_orders);
+    protocol_add_word(&orders, json_text(run->planned->target, "cpus"));
+    buffer_add_char(&orders, '\n');
+    bool loaded = launch_load(launch, orders.data, error);
+    buffer_release(&orders);
+
+    json_t *environment = json_member_object(run->record, "environment");
+    json_copy_member(environment, launch->facts, "cpus");
+    if (json_has(launch->facts, "usable_cpus"))
+        json_set_real(environment, "usable_cpus",
+                      strtod(json_text(launch->facts, "usable_cpus"), NULL));
+    return loaded;
+}
+
+void case_run_save_log(const struct case_run *run, enum side side, const char *suffix,
+                       const struct launch *launch)
+{
+    struct buffer text = {0};
+    struct error ignored = {0};
+    launch_log_text(&launch->log, &text);
+    char *path = xprintf("%s/%s%s.log", run->folder, side_name(side), suffix);
+    file_write(path, (struct span){text.data, text.length}, &ignored);
+    free(path);
+    buffer_release(&text);
+}
+
+bool case_run_blame(enum side side, struct error *error)
+{
+    return side == SIDE_OLD && !interrupted() && error_add_place(error, "the other side (against)");
+}

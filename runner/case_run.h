@@ -1,0 +1,32 @@
+/* One case being measured: what its timed and its traced launches share. */
+#ifndef PERFGATE_RUNNER_CASE_RUN_H
+#define PERFGATE_RUNNER_CASE_RUN_H
+
+#include "runner/launch.h"
+
+struct case_run {
+    const struct plan_case *planned;
+    const struct target *target;
+    const char *folder;
+    const char *label; /* starts each line of progress */
+    struct workload workloads[SIDE_COUNT];
+    json_t *record;  /* becomes case.json */
+    json_t *samples; /* becomes samples.json */
+};
+
+/* Open a launch of one side. Close it even on failure. */
+bool case_run_open(struct case_run *run, enum side side, const struct launch_observer *observer,
+                   struct launch *launch, struct error *error);
+
+/* Load it on the target's CPUs, and record what the probe observed. */
+bool case_run_load(struct case_run *run, struct launch *launch, const char *more_orders,
+                   struct error *error);
+
+/* Write the launch's output as <side><suffix>.log. A lost log is not worth a lost result. */
+void case_run_save_log(const struct case_run *run, enum side side, const char *suffix,
+                       const struct launch *launch);
+
+/* Say in the error which side it is about. Returns false. */
+bool case_run_blame(enum side side, struct error *error);
+
+#endif

@@ -1,0 +1,239 @@
+#include "runner/config/config.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "runner/config/overrides.h"
+#include "runner/config/scalar.h"
+
+#include <stdlib.h>
+
+static json_t *convert_option(struct config *config, const struct option *option,
+                              const struct node *node, bool may_sweep, struct error *error);
+
+static json_t *placed(struct config *config, json_t *value, const struct node *node)
+{
+    if (value) {
+        map_put(&config->places, (uintptr_t)value, (uint32_t)config->sources.count);
+        *vector_push(&config->sources) = node;
+    }
+    return value;
+}
+
+static json_t *kept_if(bool ok, json_t *value)
+{
+    if (ok)
+        return value;
+    json_decref(value);
+    return NULL;
+}
+
+static bool fail_unknown_key(const struct option *section, const struct node *key,
+                             struct error *error)
+{
+    struct nearest_word nearest = {.typed = key->text};
+    struct buffer known = {0};
+    for (const struct option *field = section->fields; field->key; field++) {
+        if (!option_allowed_in(field, section))
+            continue;
+        nearest_word_offer(&nearest, field->key);
+        buffer_separate(&known, ", ");
+        buffer_add_text(&known, field->key);
+    }
+    if (nearest.distance <= 3)
+        fail_input(error, "unknown key '%s' in %s; did you mean '%s'?", key->text, section->key,
+                   nearest.best);
+    else
+        fail_input(error, "unknown key '%s' in %s; the nearest is '%s' (all: %s%s)", key->text,
+                   section->key, nearest.best, buffer_text(&known),
+                   section == &config_root ? "; keep anchors under a key that starts with x-" : "");
+    buffer_release(&known);
+    return node_blame(key, error);
+}
+
+static bool add_field(struct config *config, const struct option *section, json_t *object,
+                      struct node *const pair[2], struct error *error)
+{
+    const char *key = pair[0]->text;
+    if (section == &config_root && (strncmp(key, "x-", 2) == 0 || key[0] == '.'))
+        return true;
+    const struct option *field = option_find(section->fields, key);
+    if (!field)
+        return fail_unknown_key(section, pair[0], error);
+    if (!option_allowed_in(field, section))
+        return node_fail(pair[0], error, "'%s' holds for both sides; move it out of against", key);
+    if (json_has(object, field->key))
+        return node_fail(pair[0], error, "'%s' is set twice; keep one", field->key);
+
+    json_t *value =
+        convert_option(config, field, pair[1], !(section->flags & OPTION_OTHER_SIDE), error);
+    return value && json_object_set_new(object, field->key, value) == 0;
+}
+
+static bool is_off(const struct node *node)
+{
+    return node->kind == NODE_SCALAR &&
+           (text_same_word(node->text, "off") || text_same_word(node->text, "false") ||
+            text_same_word(node->text, "no"));
+}
+
+static bool fill_section(struct config *config, const struct option *section,
+                         const struct node *node, json_t *object, struct error *error)
+{
+    if (node->kind == NODE_SCALAR && !node->is_null && (section->flags & OPTION_SHORTHAND)) {
+        json_t *value = convert_option(config, section->fields, node, false, error);
+        return value && json_object_set_new(object, section->fields->key, value) == 0;
+    }
+    if (node->kind != NODE_MAPPING && !node->is_null)
+        return node_fail(node, error, "%s takes keys and values; write it like {%s: ...}",
+                         section->key,
+                         section->flags & OPTION_OTHER_SIDE ? "model" : section->fields->key);
+    for (size_t i = 0; i < node->children.count; i += 2) {
+        if (!add_field(config, section, object, &node->children.items[i], error))
+            return false;
+    }
+    for (const struct option *field = section->fields; field->key; field++) {
+        if ((field->flags & OPTION_REQUIRED) && option_allowed_in(field, section) &&
+            !json_has(object, field->key))
+            return node_fail(node, error, "'%s' is missing in %s; add it", field->key,
+                             section->key);
+    }
+    return true;
+}
+
+/* CPUs may also be written as a YAML list. */
+static bool written_text(const struct option *option, const struct node *node, struct buffer *text)
+{
+    if (node->kind == NODE_SCALAR)
+        buffer_add_text(text, node->text);
+    if (node->kind != NODE_LIST || option->type != OPTION_CPUS)
+        return node->kind == NODE_SCALAR;
+    for (size_t i = 0; i < node->children.count; i++) {
+        if (node->children.items[i]->kind != NODE_SCALAR)
+            return false;
+        buffer_separate(text, ",");
+        buffer_add_text(text, node->children.items[i]->text);
+    }
+    return true;
+}
+
+static json_t *convert_one(struct config *config, const struct option *option,
+                           const struct node *node, struct error *error)
+{
+    if (option->type == OPTION_SECTION) {
+        if ((option->flags & OPTION_CAN_BE_OFF) && is_off(node))
+            return json_false();
+        json_t *object = placed(config, json_object(), node);
+        return kept_if(fill_section(config, option, node, object, error), object);
+    }
+
+    struct buffer text = {0};
+    json_t *value = NULL;
+    if (!written_text(option, node, &text))
+        fail_input(error, "expected one value, not a %s; quote text that starts with a bracket",
+                   node->kind == NODE_LIST ? "list" : "mapping");
+    else if (node->is_null && text.length == 0)
+        fail_input(error, "the value is missing; give one, or remove the key");
+    else
+        value = scalar_convert(option, buffer_text(&text), config->folder, error);
+    buffer_release(&text);
+    if (!value) {
+        error_add_place(error, "%s", option->key);
+        node_blame(node, error);
+    }
+    return placed(config, value, node);
+}
+
+static bool fill_list(struct config *config, const struct option *option, const struct node *node,
+                      json_t *array, struct error *error)
+{
+    if (node->kind != NODE_LIST)
+        return json_array_append_new(array, convert_one(config, option, node, error)) == 0;
+    if (node->children.count == 0 && (option->flags & (OPTION_SWEEP | OPTION_REQUIRED)))
+        return node_fail(node, error, "%s is an empty list, so nothing would run; add a value",
+                         option->key);
+    for (size_t i = 0; i < node->children.count; i++) {
+        if (json_array_append_new(array,
+                                  convert_one(config, option, node->children.items[i], error)))
+            return false;
+    }
+    return true;
+}
+
+static bool fill_named(struct config *config, const struct option *option, const struct node *node,
+                       json_t *object, struct error *error)
+{
+    if (node->kind != NODE_MAPPING && !node->is_null)
+        return node_fail(node, error, "%s goes by name; write it like {NAME: ...}", option->key);
+    for (size_t i = 0; i < node->children.count; i += 2) {
+        struct node *const *pair = &node->children.items[i];
+        if (json_object_set_new_nocheck(object, pair[0]->text,
+                                        convert_one(config, option, pair[1], error)))
+            return false;
+    }
+    return true;
+}
+
+static json_t *convert_option(struct config *config, const struct option *option,
+                              const struct node *node, bool may_sweep, struct error *error)
+{
+    if (option->flags & OPTION_NAMED) {
+        json_t *object = placed(config, json_object(), node);
+        return kept_if(fill_named(config, option, node, object, error), object);
+    }
+    bool sweeps = may_sweep && (option->flags & OPTION_SWEEP) && node->kind == NODE_LIST;
+    if (sweeps || (option->flags & OPTION_LIST)) {
+        json_t *array = placed(config, json_array(), node);
+        return kept_if(fill_list(config, option, node, array, error), array);
+    }
+    return convert_one(config, option, node, error);
+}
+
+bool config_parse(struct config *config, struct span text, const char *path,
+                  const char *const *overrides, struct error *error)
+{
+    char *parent = path_parent(path);
+    *config = (struct config){.folder = path_absolute(parent), .source = xstrdup(path)};
+    free(parent);
+
+    struct node *root = document_parse(&config->document, text, config->source, error);
+    if (root && root->kind != NODE_MAPPING)
+        return node_fail(root, error,
+                         "this is not a config: it needs a 'benchmarks:' key; "
+                         "write one with 'perfgate init MODEL'");
+    for (; root && overrides && *overrides; overrides++)
+        root = override_apply(&config->document, root, *overrides, error);
+    config->root = root ? convert_one(config, &config_root, root, error) : NULL;
+    return config->root != NULL;
+}
+
+bool config_load(struct config *config, const char *path, const char *const *overrides,
+                 struct error *error)
+{
+    *config = (struct config){0};
+    struct buffer text = {0};
+    bool loaded = file_read(path, CONFIG_LARGEST_FILE, &text, error);
+    text_normalise_encoding(&text);
+    loaded = loaded &&
+             config_parse(config, (struct span){text.data, text.length}, path, overrides, error);
+    buffer_release(&text);
+    return loaded;
+}
+
+void config_release(struct config *config)
+{
+    json_decref(config->root);
+    free(config->folder);
+    free(config->source);
+    document_release(&config->document);
+    map_release(&config->places);
+    free(config->sources.items);
+    *config = (struct config){0};
+}
+
+bool config_blame(const struct config *config, const json_t *value, struct error *error)
+{
+    uint32_t position = map_get(&config->places, (uintptr_t)value);
+    if (position == MAP_MISSING)
+        return error_add_place(error, "%s", config->source);
+    return node_blame(config->sources.items[position], error);
+}

@@ -1,0 +1,37 @@
+/* A config file, checked against the table of options and converted to JSON in base units. */
+#ifndef PERFGATE_RUNNER_CONFIG_CONFIG_H
+#define PERFGATE_RUNNER_CONFIG_CONFIG_H
+
+#include "base/json.h"
+#include "base/map.h"
+#include "runner/config/document.h"
+
+#define CONFIG_LARGEST_FILE MIB
+
+struct config {
+    /*
+     * Holds only what was written, under the table's spelling of each key. A list option is
+     * always an array, a sweep only if written as one, and a section that is `off` is false.
+     */
+    json_t *root;
+    char *folder; /* absolute */
+    char *source;
+    struct document document;
+    struct map places; /* from a value's address to its position in `sources` */
+    VECTOR(const struct node *) sources;
+};
+
+/* `overrides` is NULL or a NULL-ended list of key=value. Release the config even on failure. */
+bool config_load(struct config *config, const char *path, const char *const *overrides,
+                 struct error *error);
+bool config_parse(struct config *config, struct span text, const char *path,
+                  const char *const *overrides, struct error *error);
+void config_release(struct config *config);
+
+/* Put the place where a value of `root` was written before the error's message. Returns false. */
+bool config_blame(const struct config *config, const json_t *value, struct error *error);
+
+#define config_fail(config, value, error, ...) \
+    (fail_input(error, __VA_ARGS__), config_blame(config, value, error), false)
+
+#endif

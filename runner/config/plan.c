@@ -1,0 +1,274 @@
+#include "runner/config/plan.h"
+
+#include "base/file.h"
+#include "base/http.h"
+#include "base/text.h"
+#include "runner/config/options.h"
+#include "runner/config/sides.h"
+#include "runner/runtimes/runtime.h"
+
+#include <stdlib.h>
+
+enum { LONGEST_NAME = 200 };
+
+struct builder {
+    struct plan *plan;
+    const struct config *config;
+    json_t *ids; /* as a set */
+    bool some_benchmark_shows_operators;
+    const json_t *benchmark;
+    const char *target_name;
+    const json_t *target;
+    struct error *error;
+};
+
+const char *side_name(enum side side)
+{
+    return side == SIDE_NEW ? "new" : "old";
+}
+
+static void release_case(struct plan_case *planned)
+{
+    free(planned->id);
+    free(planned->title);
+    for (size_t i = 0; i < SIDE_COUNT; i++)
+        json_decref(planned->sides[i]);
+    json_decref(planned->gates);
+}
+
+void plan_release(struct plan *plan)
+{
+    for (size_t i = 0; i < plan->cases.count; i++)
+        release_case(&plan->cases.items[i]);
+    free(plan->cases.items);
+    *plan = (struct plan){0};
+}
+
+/* A gate for all benchmarks is not meant for a command that stands beside models. */
+static void drop_gates_for_others(const struct builder *builder, const json_t *side, json_t *gates)
+{
+    static const char *const about_models[] = {"delegate_fallback", "partitions", "model_size"};
+    if (runtime_of(side)->shows_operators || !builder->some_benchmark_shows_operators)
+        return;
+    for (size_t i = 0; i < COUNT_OF(about_models); i++)
+        json_object_del(gates, about_models[i]);
+}
+
+static json_t *gates_for(const struct builder *builder, const json_t *side)
+{
+    const json_t *shared = json_object_get(builder->config->root, "gates");
+    json_t *gates = shared ? json_deep_copy(shared) : json_object();
+    drop_gates_for_others(builder, side, gates);
+    json_t *own = json_deep_copy(json_object_get(builder->benchmark, "gates"));
+    json_object_update_recursive(gates, own);
+    json_decref(own);
+    return gates;
+}
+
+/* Files go by their name, or by their place in the sweep where two share one. */
+static char *file_label(const json_t *sweep, const json_t *value)
+{
+    char *label = NULL;
+    size_t position = 0, namesakes = 0;
+    for (int pass = 0; pass < 2; pass++) {
+        for (size_t i = 0; i < json_array_size(sweep); i++) {
+            const json_t *item = json_array_get(sweep, i);
+            char *path = json_has(item, "url")
+                             ? http_public_url(json_text(item, "url"))
+                             : xstrdup(json_is_string(item) ? json_string_value(item)
+                                                            : json_text(item, "path"));
+            if (pass == 0 && item == value) {
+                label = xstrdup(path_name(path));
+                position = i + 1;
+            }
+            namesakes += pass == 1 && label && strcmp(path_name(path), label) == 0;
+            free(path);
+        }
+    }
+    char *unique = namesakes > 1 ? xprintf("%s#%zu", label, position) : xstrdup(label ? label : "");
+    free(label);
+    return unique;
+}
+
+static void add_setting(struct buffer *settings, struct buffer *title, const char *key,
+                        const char *value)
+{
+    buffer_separate(settings, ",");
+    buffer_printf(settings, "%s=%s", key, value);
+    if (strcmp(key, "threads") == 0)
+        buffer_printf(title, " / %s thread%s", value, strcmp(value, "1") == 0 ? "" : "s");
+    else
+        buffer_printf(title, " / %s", value);
+}
+
+/* Delegate and threads are always named, so that ids hold when a value grows into a sweep. */
+static void name_case(const struct builder *builder, struct plan_case *planned)
+{
+    const json_t *side = planned->sides[SIDE_NEW];
+    const char *name = json_text(builder->benchmark, "name");
+    struct buffer settings = {0}, title = {0};
+    buffer_printf(&title, "%s / %s", name, builder->target_name);
+
+    static const char *const files[] = {"model", "library"};
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        const json_t *sweep = json_object_get(builder->benchmark, files[i]);
+        if (!json_is_array(sweep))
+            continue;
+        char *label = file_label(sweep, json_object_get(side, files[i]));
+        add_setting(&settings, &title, files[i], label);
+        free(label);
+    }
+    if (json_is_array(json_object_get(builder->benchmark, "runtime_version")))
+        add_setting(&settings, &title, "version", json_text(side, "runtime_version"));
+    if (*side_delegate(side))
+        add_setting(&settings, &title, "delegate", side_delegate(side));
+    if (side_threads(side) > 0) {
+        char *count = xprintf("%d", side_threads(side));
+        add_setting(&settings, &title, "threads", count);
+        free(count);
+    }
+    planned->id = xprintf("%s/%s/%s", name, builder->target_name,
+                          settings.length ? settings.data : "default");
+    planned->title = buffer_detach(&title);
+    buffer_release(&settings);
+}
+
+static bool add_case(struct builder *builder, const json_t *chosen)
+{
+    const struct config *config = builder->config;
+    const json_t *benchmark = builder->benchmark;
+    if (builder->plan->cases.count == PLAN_MOST_CASES)
+        return config_fail(config, benchmark, builder->error,
+                           "the sweeps make more than %d cases; shorten them", PLAN_MOST_CASES);
+
+    struct plan_case *planned = vector_push(&builder->plan->cases);
+    *planned = (struct plan_case){
+        .benchmark = benchmark, .target_name = builder->target_name, .target = builder->target};
+    if (!sides_build(config, chosen, planned, builder->error))
+        return false;
+    planned->gates = gates_for(builder, planned->sides[SIDE_NEW]);
+    double shared_time_ns = json_number(json_object_get(config->root, "sampling"), "max_time");
+    planned->max_time_ns =
+        (int64_t)json_number_or(json_object_get(benchmark, "sampling"), "max_time", shared_time_ns);
+    name_case(builder, planned);
+
+    if (json_has(builder->ids, planned->id))
+        return config_fail(config, benchmark, builder->error,
+                           "two cases would be called '%s'; rename a benchmark or remove the "
+                           "repeated value",
+                           planned->id);
+    return json_object_set_new_nocheck(builder->ids, planned->id, json_true()) == 0;
+}
+
+/* Replace each sweep from `option` on with each of its values in turn. */
+static bool expand_sweeps(struct builder *builder, json_t *chosen, const struct option *option)
+{
+    if (!option->key)
+        return add_case(builder, chosen);
+    const json_t *sweep = json_object_get(builder->benchmark, option->key);
+    if (!(option->flags & OPTION_SWEEP) || !json_is_array(sweep))
+        return expand_sweeps(builder, chosen, option + 1);
+    for (size_t i = 0; i < json_array_size(sweep); i++) {
+        json_object_set(chosen, option->key, json_array_get(sweep, i));
+        if (!expand_sweeps(builder, chosen, option + 1))
+            return false;
+    }
+    return true;
+}
+
+static bool add_on_target(struct builder *builder, const char *name, const json_t *target)
+{
+    builder->target_name = name;
+    builder->target = target;
+    json_t *chosen = json_copy((json_t *)builder->benchmark);
+    bool added = expand_sweeps(builder, chosen, benchmark_options);
+    json_decref(chosen);
+    return added;
+}
+
+static bool check_name(const struct builder *builder, const char *name, const json_t *place)
+{
+    bool usable = *name && strlen(name) <= LONGEST_NAME && !strpbrk(name, "\n\r\t");
+    return usable ||
+           config_fail(builder->config, place, builder->error,
+                       "a name must be one line of 1 to %d bytes; choose another", LONGEST_NAME);
+}
+
+static bool add_on_named_target(struct builder *builder, json_t *targets, const json_t *name)
+{
+    const char *wanted = json_string_value(name), *known;
+    json_t *target;
+    if (json_has(targets, wanted) ||
+        (json_object_size(targets) == 0 && strcmp(wanted, "host") == 0))
+        return add_on_target(builder, wanted, json_object_get(targets, wanted));
+    struct nearest_word nearest = {.typed = wanted};
+    json_object_foreach (targets, known, target)
+        nearest_word_offer(&nearest, known);
+    return config_fail(builder->config, name, builder->error,
+                       "no target is called '%s'; did you mean '%s'?", wanted,
+                       nearest.best ? nearest.best : "host");
+}
+
+static bool add_benchmark(struct builder *builder, const json_t *benchmark)
+{
+    builder->benchmark = benchmark;
+    json_t *targets = json_object_get(builder->config->root, "targets"), *target;
+    const json_t *wanted = json_object_get(benchmark, "targets");
+    bool ok = check_name(builder, json_text(benchmark, "name"), json_object_get(benchmark, "name"));
+    if (ok && wanted && json_array_size(wanted) == 0)
+        return config_fail(builder->config, wanted, builder->error,
+                           "targets is an empty list, so nothing would run; name one");
+    for (size_t i = 0; ok && i < json_array_size(wanted); i++)
+        ok = add_on_named_target(builder, targets, json_array_get(wanted, i));
+    if (wanted || !ok)
+        return ok;
+
+    if (json_object_size(targets) == 0)
+        return add_on_target(builder, "host", NULL);
+    const char *name;
+    json_object_foreach (targets, name, target)
+        ok = ok && check_name(builder, name, target) && add_on_target(builder, name, target);
+    return ok;
+}
+
+bool plan_build(struct plan *plan, const struct config *config, struct error *error)
+{
+    *plan = (struct plan){.config = config};
+    struct builder builder = {.plan = plan, .config = config, .ids = json_object(), .error = error};
+    const json_t *benchmarks = json_object_get(config->root, "benchmarks");
+    for (size_t i = 0; i < json_array_size(benchmarks); i++)
+        builder.some_benchmark_shows_operators |=
+            runtime_of(json_array_get(benchmarks, i))->shows_operators;
+
+    bool built = true;
+    for (size_t i = 0; built && i < json_array_size(benchmarks); i++)
+        built = add_benchmark(&builder, json_array_get(benchmarks, i));
+    json_decref(builder.ids);
+    return built;
+}
+
+bool plan_filter(struct plan *plan, const char *filter, struct error *error)
+{
+    struct pattern *pattern = pattern_compile(filter, error);
+    if (!pattern)
+        return error_add_place(error, "--filter");
+    char *example = xstrdup(plan->cases.items[0].id);
+    size_t kept = 0;
+    for (size_t i = 0; i < plan->cases.count; i++) {
+        struct plan_case *planned = &plan->cases.items[i];
+        if (strcmp(planned->id, filter) == 0 || pattern_find(pattern, span_of(planned->id)))
+            plan->cases.items[kept++] = *planned;
+        else
+            release_case(planned);
+    }
+    plan->cases.count = kept;
+
+    bool ok = pattern_check_cost(pattern, error) &&
+              (kept > 0 || fail_input(error,
+                                      "--filter '%s' matches no case; ids look like '%s', "
+                                      "and --dry-run lists them",
+                                      filter, example));
+    free(example);
+    pattern_free(pattern);
+    return ok;
+}

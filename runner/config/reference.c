@@ -1,0 +1,178 @@
+#include "runner/config/reference.h"
+
+#include "runner/config/scalar.h"
+
+#include <stdlib.h>
+
+#define NUMBER "[0-9.]+([eE][-+]?[0-9]+)? *"
+
+static const struct {
+    const char *name;
+    const char *json_types[3];
+    const char *pattern;
+} types[] = {
+    [OPTION_TEXT] = {"text", {"string", "number", "boolean"}, NULL},
+    [OPTION_PATH] = {"path", {"string"}, NULL},
+    [OPTION_URL] = {"URL", {"string"}, "^https?://"},
+    [OPTION_SHA256] = {"64 hex digits", {"string"}, "^[0-9a-fA-F]{64}$"},
+    [OPTION_PATTERN] = {"regular expression", {"string"}, NULL},
+    [OPTION_CHOICE] = {"choice", {"string"}, NULL},
+    [OPTION_BOOLEAN] = {"true or false", {"boolean"}, NULL},
+    [OPTION_INTEGER] = {"whole number", {"integer"}, NULL},
+    [OPTION_NUMBER] = {"number", {"number"}, NULL},
+    [OPTION_DURATION] = {"time",
+                         {"string"},
+                         "^" NUMBER "(ns|us|ms|s|sec|seconds|m|min|minutes|h)$"},
+    [OPTION_SIZE] = {"size", {"string"}, "^" NUMBER "(bytes|([kKMG]i?)?B)$"},
+    [OPTION_SHARE] = {"percentage", {"string"}, "^" NUMBER "%$"},
+    [OPTION_CPUS] = {"list like 0-3,6", {"string", "integer", "array"}, NULL},
+    [OPTION_SECTION] = {"keys", {"object", "null"}, NULL},
+};
+
+typedef void row_writer(struct buffer *out, const char *path, const char *type,
+                        const struct option *option);
+
+static char *describe_type(const struct option *option)
+{
+    struct buffer text = {0};
+    if (option->choices)
+        scalar_list_choices(&text, option->choices);
+    else
+        buffer_add_text(&text, types[option->type].name);
+    static const struct {
+        unsigned flag;
+        const char *remark;
+    } remarks[] = {{OPTION_CAN_BE_OFF, ", or off"},
+                   {OPTION_LIST, ", as a list"},
+                   {OPTION_SWEEP, "; a list sweeps"},
+                   {OPTION_REQUIRED, "; required"}};
+    for (size_t i = 0; i < sizeof remarks / sizeof remarks[0]; i++) {
+        if (option->flags & remarks[i].flag)
+            buffer_add_text(&text, remarks[i].remark);
+    }
+    if (option->runtime)
+        buffer_printf(&text, "; %s only", option->runtime);
+    return buffer_detach(&text);
+}
+
+static void add_rows(struct buffer *out, const struct option *fields, const char *prefix,
+                     row_writer *write_row)
+{
+    for (const struct option *option = fields; option->key; option++) {
+        bool is_list_of_sections = option->fields && (option->flags & OPTION_LIST);
+        char *path =
+            xprintf("%s%s%s", prefix, option->key, option->flags & OPTION_NAMED ? ".NAME" : "");
+        char *type = describe_type(option);
+        write_row(out, path, type, option);
+        if (option->fields && !(option->flags & (OPTION_OTHER_SIDE | OPTION_OVERRIDE))) {
+            char *inner = xprintf("%s%s.", path, is_list_of_sections ? "[]" : "");
+            add_rows(out, option->fields, inner, write_row);
+            free(inner);
+        }
+        free(type);
+        free(path);
+    }
+}
+
+static void write_help_row(struct buffer *out, const char *path, const char *type,
+                           const struct option *option)
+{
+    buffer_printf(out, "%s  (%s)\n    %s\n", path, type, option->help);
+    if (option->fallback)
+        buffer_printf(out, "    Default: %s\n", option->fallback);
+}
+
+static void write_markdown_row(struct buffer *out, const char *path, const char *type,
+                               const struct option *option)
+{
+    buffer_printf(out, "| `%s` | %s | %s | %s |\n", path, type,
+                  option->fallback ? option->fallback : "", option->help);
+}
+
+void reference_add_help(struct buffer *out)
+{
+    add_rows(out, config_root.fields, "", write_help_row);
+}
+
+void reference_add_markdown(struct buffer *out)
+{
+    buffer_add_text(out, "# Config reference\n\n"
+                         "Written by `perfgate help config --markdown`. "
+                         "[config.md](config.md) explains the syntax.\n\n"
+                         "| Key | Value | Default | Meaning |\n|---|---|---|---|\n");
+    add_rows(out, config_root.fields, "", write_markdown_row);
+}
+
+static json_t *either(json_t *first, json_t *second)
+{
+    return json_pack("{s:[o,o]}", "anyOf", first, second);
+}
+
+static json_t *option_schema(const struct option *option, bool may_sweep);
+
+static void add_fields_schema(json_t *schema, const struct option *section)
+{
+    for (const struct option *field = section->fields; field->key; field++) {
+        if (!option_allowed_in(field, section))
+            continue;
+        json_object_set_new(json_member_object(schema, "properties"), field->key,
+                            option_schema(field, !(section->flags & OPTION_OTHER_SIDE)));
+        if (field->flags & OPTION_REQUIRED)
+            json_array_append_new(json_member_array(schema, "required"), json_string(field->key));
+    }
+    json_set_flag(schema, "additionalProperties", false);
+}
+
+static json_t *value_schema(const struct option *option)
+{
+    json_t *schema = json_object();
+    const char *const *json_types = types[option->type].json_types;
+    for (size_t i = 0; i < 3 && json_types[i]; i++)
+        json_array_append_new(json_member_array(schema, "type"), json_string(json_types[i]));
+    if (types[option->type].pattern)
+        json_set_text(schema, "pattern", types[option->type].pattern);
+    for (const char *const *choice = option->choices; choice && *choice; choice++)
+        json_array_append_new(json_member_array(schema, "enum"), json_string(*choice));
+    if (option->most > 0) {
+        json_set_whole(schema, "minimum", option->least);
+        json_set_whole(schema, "maximum", option->most);
+    }
+    if (!option->fields)
+        return either(schema, json_pack("{s:s}", "$ref", "#/$defs/variable"));
+
+    add_fields_schema(schema, option);
+    if (option->flags & OPTION_SHORTHAND)
+        return either(schema, json_pack("{s:s}", "type", "string"));
+    if (option->flags & OPTION_CAN_BE_OFF)
+        return either(schema, json_pack("{s:[s,b]}", "enum", "off", false));
+    return schema;
+}
+
+static json_t *option_schema(const struct option *option, bool may_sweep)
+{
+    json_t *schema;
+    if (option->flags & OPTION_OVERRIDE)
+        schema = json_pack("{s:s+}", "$ref", "#/properties/", option->key);
+    else if (option->flags & OPTION_NAMED)
+        schema =
+            json_pack("{s:s,s:o}", "type", "object", "additionalProperties", value_schema(option));
+    else if (option->fields && (option->flags & OPTION_LIST))
+        schema = json_pack("{s:s,s:o}", "type", "array", "items", value_schema(option));
+    else if ((option->flags & OPTION_LIST) || (may_sweep && (option->flags & OPTION_SWEEP)))
+        schema = either(value_schema(option),
+                        json_pack("{s:s,s:o}", "type", "array", "items", value_schema(option)));
+    else
+        schema = value_schema(option);
+    json_set_text(schema, "description", option->help);
+    return schema;
+}
+
+json_t *reference_schema(void)
+{
+    json_t *schema = json_pack("{s:s,s:s,s:s,s:{s:{}},s:{s:{s:s,s:s}}}", "$schema",
+                               "https://json-schema.org/draft/2020-12/schema", "title",
+                               config_root.help, "type", "object", "patternProperties", "^(x-|\\.)",
+                               "$defs", "variable", "type", "string", "pattern", "\\$\\{");
+    add_fields_schema(schema, &config_root);
+    return schema;
+}

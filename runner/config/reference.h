@@ -1,0 +1,13 @@
+/* The table of options, written out for people and for editors. */
+#ifndef PERFGATE_RUNNER_CONFIG_REFERENCE_H
+#define PERFGATE_RUNNER_CONFIG_REFERENCE_H
+
+#include "base/json.h"
+
+void reference_add_help(struct buffer *out);
+void reference_add_markdown(struct buffer *out);
+
+/* A JSON Schema (2020-12) for a config in its usual spelling. */
+json_t *reference_schema(void);
+
+#endif

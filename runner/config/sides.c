@@ -1,0 +1,115 @@
+#include "runner/config/sides.h"
+
+#include "base/clock.h"
+#include "runner/config/options.h"
+#include "runner/probe/inputs.h"
+#include "runner/runtimes/runtime.h"
+
+#define DEFAULT_TIMEOUT_NS (60 * NS_PER_S)
+
+const char *side_delegate(const json_t *side)
+{
+    return json_has(side, "delegate") ? json_text(side, "delegate")
+                                      : runtime_of(side)->default_delegate;
+}
+
+int side_threads(const json_t *side)
+{
+    return (int)json_number_or(side, "threads", runtime_of(side)->default_threads);
+}
+
+int64_t side_timeout_ns(const json_t *side)
+{
+    return (int64_t)json_number_or(side, "timeout", DEFAULT_TIMEOUT_NS);
+}
+
+static bool check_model(const struct config *config, const json_t *model, struct error *error)
+{
+    if (json_has(model, "path") == json_has(model, "url"))
+        return config_fail(config, model, error, "a model needs either a path or a url; give one");
+    if (json_has(model, "url") && !json_has(model, "sha256"))
+        return config_fail(config, model, error,
+                           "a model from a url needs its sha256; add it, "
+                           "so that every run measures the same file");
+    return true;
+}
+
+static bool check_input(const struct config *config, const json_t *input, struct error *error)
+{
+    const json_t *range = json_object_get(input, "range"), *shape = json_object_get(input, "shape");
+    if (json_array_size(shape) > MOST_DIMENSIONS)
+        return config_fail(config, shape, error, "a shape has %d dimensions at most; check it",
+                           MOST_DIMENSIONS);
+    if (range && (json_array_size(range) != 2 || json_number_value(json_array_get(range, 0)) >
+                                                     json_number_value(json_array_get(range, 1))))
+        return config_fail(config, range, error, "a range is two numbers; write it like [0, 255]");
+    return true;
+}
+
+static bool check_side(const struct config *config, const json_t *side, const json_t *place,
+                       struct error *error)
+{
+    const struct runtime *runtime = runtime_of(side);
+    for (const struct option *option = benchmark_options; option->key; option++) {
+        if (option->runtime && json_has(side, option->key) &&
+            strcmp(option->runtime, runtime->name) != 0)
+            return config_fail(
+                config, json_object_get(side, option->key), error,
+                "'%s' is for the runtime %s, not %s; remove it or change the runtime", option->key,
+                option->runtime, runtime->name);
+    }
+    if (!json_has(side, runtime->required_key))
+        return config_fail(config, place, error, "the runtime %s needs '%s'; add it", runtime->name,
+                           runtime->required_key);
+    if (json_has(side, "model") && !check_model(config, json_object_get(side, "model"), error))
+        return false;
+
+    const char *name;
+    json_t *input;
+    json_object_foreach (json_object_get(side, "inputs"), name, input) {
+        if (!check_input(config, input, error))
+            return false;
+    }
+    return runtime->check(config, side, error);
+}
+
+static json_t *new_side(const json_t *chosen)
+{
+    json_t *side = json_object();
+    for (const struct option *option = benchmark_options; option->key; option++) {
+        if (!(option->flags & OPTION_BOTH_SIDES) && json_has(chosen, option->key))
+            json_object_set(side, option->key, json_object_get(chosen, option->key));
+    }
+    json_set_text(side, "runtime", runtime_of(chosen)->name);
+    return side;
+}
+
+static json_t *old_side(json_t *new, json_t *against)
+{
+    json_t *side = json_copy(new);
+    const char *runtime = json_text(json_has(against, "runtime") ? against : new, "runtime");
+    for (const struct option *option = benchmark_options; option->key; option++) {
+        if (option->runtime && strcmp(option->runtime, runtime) != 0)
+            json_object_del(side, option->key);
+    }
+    /* Two ways to say one thing: either replaces both. */
+    if (json_has(against, "library") || json_has(against, "runtime_version")) {
+        json_object_del(side, "library");
+        json_object_del(side, "runtime_version");
+    }
+    json_object_update(side, against);
+    return side;
+}
+
+bool sides_build(const struct config *config, const json_t *chosen, struct plan_case *planned,
+                 struct error *error)
+{
+    json_t *against = json_object_get(chosen, "against");
+    planned->sides[planned->side_count++] = new_side(chosen);
+    if (!check_side(config, planned->sides[SIDE_NEW], planned->benchmark, error))
+        return false;
+    if (!against)
+        return true;
+    planned->sides[planned->side_count++] = old_side(planned->sides[SIDE_NEW], against);
+    return check_side(config, planned->sides[SIDE_OLD], against, error);
+}

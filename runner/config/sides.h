@@ -1,0 +1,17 @@
+/* The one or two sides of a case, and the rules that tie a side's keys together. */
+#ifndef PERFGATE_RUNNER_CONFIG_SIDES_H
+#define PERFGATE_RUNNER_CONFIG_SIDES_H
+
+#include "runner/config/plan.h"
+
+/* Fill the case's sides from a benchmark whose sweeps have one value each. */
+bool sides_build(const struct config *config, const json_t *chosen, struct plan_case *planned,
+                 struct error *error);
+
+/* With the runtime's defaults filled in: "" and 0 where the runtime has no such notion. */
+const char *side_delegate(const json_t *side);
+int side_threads(const json_t *side);
+
+int64_t side_timeout_ns(const json_t *side);
+
+#endif

@@ -1,0 +1,34 @@
+#include "runner/home.h"
+
+#include "base/file.h"
+
+#include <pwd.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static const char *variable(const char *name)
+{
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+static char *folder_from(const char *xdg_variable, const char *under_home)
+{
+    if (variable("PERFGATE_HOME"))
+        return path_absolute(variable("PERFGATE_HOME"));
+    if (variable(xdg_variable))
+        return xprintf("%s/perfgate", variable(xdg_variable));
+    const char *home = variable("HOME");
+    const struct passwd *user = home ? NULL : getpwuid(getuid());
+    return xprintf("%s/%s/perfgate", home ? home : user ? user->pw_dir : "", under_home);
+}
+
+char *home_data_folder(void)
+{
+    return folder_from("XDG_DATA_HOME", ".local/share");
+}
+
+char *home_cache_folder(void)
+{
+    return folder_from("XDG_CACHE_HOME", ".cache");
+}

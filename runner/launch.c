@@ -1,0 +1,226 @@
+#include "runner/launch.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/interrupt.h"
+#include "base/units.h"
+#include "runner/runtimes/runtime.h"
+
+#include <inttypes.h>
+#include <poll.h>
+#include <stdlib.h>
+
+#define LONGEST_WAIT_NS (200 * NS_PER_MS)
+#define PATIENCE_AT_CLOSE_NS (200 * NS_PER_MS)
+#define LONGEST_REPLY (64 * KIB)
+
+/* Bounds the reading of output that never pauses. Far more than a pipe can hold. */
+enum { MOST_READS_TO_DRAIN = 64 };
+
+enum outcome { OUTCOME_PENDING, OUTCOME_DONE, OUTCOME_FAILED };
+
+bool launch_open(struct launch *launch, const struct target *target,
+                 const struct workload *workload, const struct launch_observer *observer,
+                 struct error *error)
+{
+    *launch = (struct launch){
+        .workload = workload,
+        .observer = observer,
+        .log = {.timing = workload->timing, .unit_ns = workload->timing_unit_ns},
+        .facts = json_object(),
+    };
+    /* A trace places each reported time by when its line arrives. */
+    bool needs_prompt_lines = observer && workload->timing;
+    return target->start_probe(
+        &launch->probe, needs_prompt_lines ? CHILD_ERRORS_TERMINAL : CHILD_ERRORS_PIPE, error);
+}
+
+void launch_close(struct launch *launch)
+{
+    child_stop(&launch->probe, PATIENCE_AT_CLOSE_NS);
+    buffer_release(&launch->replies);
+    launch_log_release(&launch->log);
+    json_decref(launch->facts);
+    free(launch->inferences.items);
+    *launch = (struct launch){0};
+}
+
+/* False at the end of the stream. */
+static bool read_log(struct launch *launch, int most_reads)
+{
+    struct buffer output = {0};
+    bool open = true;
+    for (int i = 0; i < most_reads && open && (i == 0 || output.length > 0); i++) {
+        buffer_set_length(&output, 0);
+        open = child_read_some(launch->probe.errors, &output);
+        launch_log_add(&launch->log, (struct span){output.data, output.length}, clock_now_ns());
+    }
+    buffer_release(&output);
+    return open;
+}
+
+static enum outcome fail_with_last_words(struct launch *launch, const char *what,
+                                         struct error *error)
+{
+    if (launch->probe.pid > 0)
+        read_log(launch, MOST_READS_TO_DRAIN);
+    struct buffer words = {0};
+    launch_log_last_words(&launch->log, &words);
+    fail_system(error, "%s%s", what, buffer_text(&words));
+    buffer_release(&words);
+    child_stop(&launch->probe, 0);
+    return OUTCOME_FAILED;
+}
+
+static enum outcome fail_on_death(struct launch *launch, struct error *error)
+{
+    read_log(launch, MOST_READS_TO_DRAIN);
+    struct buffer what = {0};
+    buffer_printf(&what, "%s crashed: its process ", launch->workload->runtime->name);
+    child_describe_end(&what, child_stop(&launch->probe, NS_PER_S));
+    fail_with_last_words(launch, what.data, error);
+    buffer_release(&what);
+    return OUTCOME_FAILED;
+}
+
+static enum outcome fail_on_timeout(struct launch *launch, struct error *error)
+{
+    char *what = xprintf("a launch did not finish within the timeout of %s, and was stopped",
+                         format_duration((double)launch->workload->timeout_ns).text);
+    fail_with_last_words(launch, what, error);
+    free(what);
+    return OUTCOME_FAILED;
+}
+
+static enum outcome take_reply(struct launch *launch, char *line, struct error *error)
+{
+    struct message reply;
+    int64_t numbers[2];
+    if (!protocol_parse(line, &reply))
+        reply.count = 0;
+    if (message_is(&reply, "error", 1))
+        return fail_with_last_words(launch, reply.words[1], error);
+    if (message_is(&reply, "done", 1) && message_numbers(&reply, 1, &launch->peak_bytes))
+        return OUTCOME_DONE;
+
+    bool understood =
+        launch->observer && launch->observer->reply(launch->observer->context, &reply);
+    if (message_is(&reply, "fact", 2))
+        json_set_text(launch->facts, reply.words[1], reply.words[2]);
+    else if (message_is(&reply, "loaded", 2) && message_numbers(&reply, 2, numbers))
+        launch->loading = (struct interval){numbers[0], numbers[1]};
+    else if (message_is(&reply, "inference", 2) && message_numbers(&reply, 2, numbers))
+        *vector_push(&launch->inferences) = (struct interval){numbers[0], numbers[1]};
+    else if (!understood)
+        return fail_with_last_words(launch, "the probe's reply makes no sense; rebuild perfgate",
+                                    error);
+    return OUTCOME_PENDING;
+}
+
+static enum outcome read_replies(struct launch *launch, struct error *error)
+{
+    struct buffer *replies = &launch->replies;
+    if (!child_read_some(launch->probe.output, replies))
+        return fail_on_death(launch, error);
+    enum outcome outcome = OUTCOME_PENDING;
+    char *line = replies->data;
+    for (char *end; outcome == OUTCOME_PENDING && (end = strchr(line, '\n')); line = end + 1) {
+        *end = '\0';
+        outcome = take_reply(launch, line, error);
+    }
+    buffer_drop_front(replies, (size_t)(line - replies->data));
+    if (outcome == OUTCOME_PENDING && replies->length > LONGEST_REPLY)
+        return fail_with_last_words(launch, "the probe's reply is too long; rebuild perfgate",
+                                    error);
+    return outcome;
+}
+
+static enum outcome wait_once(struct launch *launch, struct pollfd streams[2], int64_t left_ns,
+                              struct error *error)
+{
+    if (interrupted()) {
+        fail_system(error, "interrupted");
+        child_stop(&launch->probe, 0);
+        return OUTCOME_FAILED;
+    }
+    if (left_ns <= 0)
+        return fail_on_timeout(launch, error);
+
+    int64_t wanted_ns =
+        launch->observer ? launch->observer->tick(launch->observer->context) : LONGEST_WAIT_NS;
+    int64_t wait_ns = MIN(MIN(wanted_ns, LONGEST_WAIT_NS), left_ns);
+    if (ppoll(streams, 2, &(struct timespec){.tv_nsec = (long)MAX(wait_ns, 0)}, NULL) <= 0)
+        return OUTCOME_PENDING;
+    if (streams[1].revents && !read_log(launch, 1))
+        streams[1].fd = -1;
+    return streams[0].revents ? read_replies(launch, error) : OUTCOME_PENDING;
+}
+
+static bool ask(struct launch *launch, const char *orders, struct error *error)
+{
+    /* If the probe is gone, reading its replies will tell how. */
+    file_write_all(launch->probe.input, span_of(orders));
+
+    struct pollfd streams[2] = {{.fd = launch->probe.output, .events = POLLIN},
+                                {.fd = launch->probe.errors, .events = POLLIN}};
+    int64_t start_ns = clock_now_ns();
+    int64_t deadline_ns = start_ns + launch->workload->timeout_ns - launch->waited_ns;
+    enum outcome outcome = OUTCOME_PENDING;
+    while (outcome == OUTCOME_PENDING)
+        outcome = wait_once(launch, streams, deadline_ns - clock_now_ns(), error);
+    if (launch->workload->runtime->stays_loaded)
+        launch->waited_ns += clock_now_ns() - start_ns;
+    return outcome == OUTCOME_DONE;
+}
+
+bool launch_load(struct launch *launch, const char *more_orders, struct error *error)
+{
+    const struct workload *workload = launch->workload;
+    char *orders = xprintf("%s%sload %s\n", buffer_text(&workload->orders), more_orders,
+                           workload->runtime->name);
+    bool loaded = ask(launch, orders, error);
+    free(orders);
+    return loaded;
+}
+
+/* The times that the workload printed replace the length of the whole run. */
+static bool take_matches(struct launch *launch, struct error *error)
+{
+    struct launch_log *log = &launch->log;
+    launch_log_end_line(log, clock_now_ns());
+    if (!pattern_check_cost(log->timing, error))
+        return false;
+    if (*log->unreadable)
+        return fail_system(error,
+                           "timing.pattern matched %s, which is not a time with a decimal "
+                           "point; narrow its first group, or set LC_ALL=C under env",
+                           log->unreadable);
+    if (log->matches.count == 0) {
+        fail_with_last_words(
+            launch, "zero inferences: timing.pattern matched nothing that the command printed",
+            error);
+        return false;
+    }
+    free(launch->inferences.items);
+    launch->inferences = log->matches;
+    log->matches = (interval_list){0};
+    return true;
+}
+
+bool launch_run(struct launch *launch, struct run_order order, struct error *error)
+{
+    char *line = xprintf("run %" PRId64 " %" PRId64 " %" PRId64 "\n", order.least, order.time_ns,
+                         order.most);
+    launch->inferences.count = 0;
+    bool ran = ask(launch, line, error);
+    free(line);
+    if (!ran || launch->inferences.count == 0)
+        return fail_system(error, "zero inferences: the probe ran none");
+
+    const struct interval *first = launch->inferences.items;
+    const struct interval *last = first + launch->inferences.count - 1;
+    launch->last_run =
+        (struct interval){first->start_ns, last->start_ns + last->duration_ns - first->start_ns};
+    read_log(launch, MOST_READS_TO_DRAIN);
+    return !launch->log.timing || take_matches(launch, error);
+}

@@ -1,0 +1,25 @@
+/* What the probe needs from a runtime. It loads one workload, and ends by exiting. */
+#ifndef PERFGATE_RUNNER_PROBE_BACKEND_H
+#define PERFGATE_RUNNER_PROBE_BACKEND_H
+
+#include "base/error.h"
+#include "runner/probe/settings.h"
+
+struct backend {
+    const char *name;
+    /* Get ready to infer. Returns the state, or NULL on failure. The settings outlive it. */
+    void *(*load)(const setting_list *settings, struct error *error);
+    /* One inference, up to the moment when its outputs can be read. Only this is timed. */
+    bool (*infer)(void *state, struct error *error);
+    /* Optional. In a traced launch, reply with the parts of the inference that just ran. */
+    void (*explain)(void *state);
+    /* Optional. Untimed work after each inference. */
+    void (*tidy)(void *state);
+    /* Optional. The workload's peak resident memory, where that is not the probe's own. */
+    int64_t (*peak_bytes)(const void *state);
+};
+
+extern const struct backend litert_backend;
+extern const struct backend command_backend;
+
+#endif

@@ -1,0 +1,138 @@
+/* The LiteRT back end: compile a model and run it. */
+#include "base/file.h"
+#include "runner/probe/backend.h"
+#include "runner/probe/litert_session.h"
+
+#include <stdlib.h>
+
+static bool create_environment(struct litert_session *session, struct error *error)
+{
+    /* Naming the folder loads the GPU plug-in, which a CPU run should not pay for. */
+    char *folder = path_parent(settings_text(session->settings, "library"));
+    const struct litert_environment_option plug_ins = {
+        .tag = LITERT_OPTION_LIBRARY_FOLDER,
+        .value = {.type = LITERT_VALUE_STRING, .text = folder},
+    };
+    int status = session->api.CreateEnvironment(session->on_gpu, &plug_ins, &session->environment);
+    free(folder);
+    return litert_check(status, "start", error);
+}
+
+static int add_options(const struct litert_api *api, void *options, const char *id,
+                       const char *toml)
+{
+    void *opaque;
+    int status = api->CreateOpaqueOptions(id, xstrdup(toml), free, &opaque);
+    return status ? status : api->AddOpaqueOptions(options, opaque);
+}
+
+static int build_options(const struct litert_session *session, void **options)
+{
+    const struct litert_api *api = &session->api;
+    const setting_list *settings = session->settings;
+    bool builtin = *settings_text(settings, "builtin_kernels") != '\0';
+    char *cpu = xprintf("num_threads = %s\n%s", settings_text(settings, "threads"),
+                        builtin ? "kernel_mode = \"builtin\"\n" : "");
+
+    /* With the GPU alone, one operator that it refuses would fail the whole model. */
+    int accelerators = LITERT_CPU | (session->on_gpu ? LITERT_GPU : 0);
+    int status = api->CreateOptions(options);
+    status = status ? status : api->SetOptionsHardwareAccelerators(*options, accelerators);
+    /* 2.4.1 renamed these options, and each version ignores the other's name in silence. */
+    status = status ? status : add_options(api, *options, "xnnpack", cpu);
+    status = status ? status : add_options(api, *options, "cpu_options", cpu);
+    if (status == 0 && *settings_text(settings, "trace"))
+        status = add_options(api, *options, "runtime_options_string", "enable_profiling = true\n");
+    free(cpu);
+    return status;
+}
+
+static bool choose_signature(struct litert_session *session, struct error *error)
+{
+    const struct litert_api *api = &session->api;
+    const char *wanted = settings_text(session->settings, "signature");
+    struct buffer known = {0};
+    size_t count = 0;
+    api->GetNumModelSignatures(session->model, &count);
+    for (size_t i = 0; i < count && !session->signature; i++) {
+        void *signature;
+        const char *key;
+        if (api->GetModelSignature(session->model, i, &signature) ||
+            api->GetSignatureKey(signature, &key))
+            continue;
+        if (!*wanted || strcmp(key, wanted) == 0) {
+            session->signature = signature;
+            session->signature_index = i;
+        }
+        buffer_separate(&known, ", ");
+        buffer_add_text(&known, key);
+    }
+    if (!session->signature)
+        fail_input(error, "the model has no signature '%s'; its signatures are: %s", wanted,
+                   buffer_text(&known));
+    buffer_release(&known);
+    return session->signature != NULL;
+}
+
+static bool compile(struct litert_session *session, struct error *error)
+{
+    const struct litert_api *api = &session->api;
+    const char *path = settings_text(session->settings, "model");
+    void *options;
+    return litert_check(api->CreateModelFromFile(session->environment, path, &session->model),
+                        "load the model", error) &&
+           choose_signature(session, error) &&
+           litert_check(build_options(session, &options), "take the options", error) &&
+           litert_check(api->CreateCompiledModel(session->environment, session->model, options,
+                                                 &session->compiled),
+                        session->on_gpu ? "compile the model for the GPU" : "compile the model",
+                        error);
+}
+
+static bool start_profiler(struct litert_session *session, struct error *error)
+{
+    const struct litert_api *api = &session->api;
+    int status = api->CompiledModelGetProfiler(session->compiled, &session->profiler);
+    return litert_check(status ? status : api->StartProfiler(session->profiler),
+                        "start its profiler", error);
+}
+
+static void *load(const setting_list *settings, struct error *error)
+{
+    static struct litert_session session;
+    session.settings = settings;
+    session.on_gpu = strcmp(settings_text(settings, "delegate"), "gpu") == 0;
+    bool loaded = litert_api_open(&session.api, settings_text(settings, "library"), error) &&
+                  create_environment(&session, error) && compile(&session, error) &&
+                  litert_make_buffers(&session, error) &&
+                  (!*settings_text(settings, "trace") || start_profiler(&session, error));
+    return loaded ? &session : NULL;
+}
+
+static bool infer(void *state, struct error *error)
+{
+    const struct litert_session *session = state;
+    const struct litert_api *api = &session->api;
+    int status =
+        api->RunCompiledModel(session->compiled, session->signature_index, session->input_count,
+                              session->inputs, session->output_count, session->outputs);
+    /* A GPU run returns before it is done. Locking an output waits for it. */
+    for (size_t i = 0; i < session->output_count && status == 0; i++) {
+        void *data;
+        status = api->LockTensorBuffer(session->outputs[i], &data, LITERT_LOCK_READ);
+        status = status ? status : api->UnlockTensorBuffer(session->outputs[i]);
+    }
+    return litert_check(status, "run the model", error);
+}
+
+static void explain(void *state)
+{
+    litert_report_profile(state);
+}
+
+const struct backend litert_backend = {
+    .name = "litert",
+    .load = load,
+    .infer = infer,
+    .explain = explain,
+};

@@ -1,0 +1,73 @@
+#include "runner/probe/litert_api.h"
+
+#include "base/memory.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+static const struct {
+    const char *symbol;
+    size_t offset;
+} functions[] = {
+#define DESCRIBE_FUNCTION(name, ...) {"LiteRt" #name, offsetof(struct litert_api, name)},
+    LITERT_FUNCTIONS(DESCRIBE_FUNCTION)
+#undef DESCRIBE_FUNCTION
+};
+
+bool litert_api_open(struct litert_api *api, const char *library, struct error *error)
+{
+    /* Global, because the GPU plug-in calls back into it. */
+    void *handle = dlopen(library, RTLD_NOW | RTLD_GLOBAL);
+    if (!handle)
+        return fail_system(error,
+                           "cannot load LiteRT: %s; add a build for this machine with "
+                           "'perfgate runtimes add litert'",
+                           dlerror());
+    for (size_t i = 0; i < COUNT_OF(functions); i++) {
+        void *function = dlsym(handle, functions[i].symbol);
+        if (!function)
+            return fail_system(error, "'%s' has no %s; use libLiteRt.so from LiteRT 2.1.6 or later",
+                               library, functions[i].symbol);
+        memcpy((char *)api + functions[i].offset, &function, sizeof function);
+    }
+    return true;
+}
+
+static const char *status_meaning(int status)
+{
+    switch (status) {
+    case 1:
+        return "invalid argument";
+    case 2:
+        return "out of memory";
+    case 3:
+        return "runtime failure";
+    case 5:
+        return "unsupported";
+    case 500:
+        return "unreadable file, or a LiteRT before 2.1.6";
+    case 501:
+        return "not a valid .tflite file";
+    case 504:
+        return "compilation failed";
+    default:
+        return "see litert_common.h";
+    }
+}
+
+bool litert_check(int status, const char *action, struct error *error)
+{
+    return status == 0 || fail_system(error, "LiteRT could not %s (status %d: %s)", action, status,
+                                      status_meaning(status));
+}
+
+const char *litert_type_name(int element_type)
+{
+    static const char *const names[] = {
+        [1] = "float32", [2] = "int32",   [3] = "uint8",     [4] = "int64",    [6] = "bool",
+        [7] = "int16",   [9] = "int8",    [10] = "float16",  [11] = "float64", [13] = "uint64",
+        [16] = "uint32", [17] = "uint16", [19] = "bfloat16",
+    };
+    bool known = element_type >= 0 && element_type < (int)COUNT_OF(names) && names[element_type];
+    return known ? names[element_type] : "another type";
+}

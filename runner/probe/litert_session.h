@@ -1,0 +1,24 @@
+/* A model compiled by LiteRT, shared by the three files of its back end. */
+#ifndef PERFGATE_RUNNER_PROBE_LITERT_SESSION_H
+#define PERFGATE_RUNNER_PROBE_LITERT_SESSION_H
+
+#include "runner/probe/litert_api.h"
+#include "runner/probe/settings.h"
+
+struct litert_session {
+    struct litert_api api;
+    const setting_list *settings;
+    bool on_gpu;
+    void *environment, *model, *compiled, *profiler, *signature;
+    size_t signature_index;
+    size_t input_count, output_count;
+    void **inputs, **outputs;
+};
+
+/* Give the inputs their shapes and values, and make room for the outputs. */
+bool litert_make_buffers(struct litert_session *session, struct error *error);
+
+/* Reply with the profiler's events as slices, and clear them. */
+void litert_report_profile(struct litert_session *session);
+
+#endif

@@ -1,0 +1,176 @@
+/* perfgate-probe: runs one workload as protocol.h orders it, so that a crash takes only this. */
+#include "base/clock.h"
+#include "base/cpus.h"
+#include "base/procfs.h"
+#include "runner/probe/backend.h"
+#include "runner/probe/reply.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static const struct backend *const backends[] = {&litert_backend, &command_backend};
+
+struct interval {
+    int64_t start_ns, duration_ns;
+};
+
+struct probe {
+    setting_list settings;
+    const struct backend *backend;
+    void *state;
+    bool traced;
+    VECTOR(struct interval) inferences;
+};
+
+/* Threads and children inherit the mask, so it is set before the workload makes any. */
+static bool pin(const char *list, struct error *error)
+{
+    cpu_set_t asked, granted;
+    if (!*list)
+        return true;
+    if (!cpus_parse(list, &asked, error))
+        return false;
+    if (sched_setaffinity(0, sizeof asked, &asked) != 0 ||
+        sched_getaffinity(0, sizeof granted, &granted) != 0 || !CPU_EQUAL(&asked, &granted))
+        return fail_system(error,
+                           "cannot pin to CPUs %s: not all of them are available here; "
+                           "correct the target's cpus",
+                           list);
+    return true;
+}
+
+static void report_cpus(void)
+{
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return;
+    struct buffer text = {0};
+    cpus_format(&text, &allowed);
+    reply_fact("cpus", buffer_text(&text));
+
+    double quota = cpus_quota("");
+    buffer_set_length(&text, 0);
+    buffer_printf(&text, "%g", quota > 0 ? MIN(quota, CPU_COUNT(&allowed)) : CPU_COUNT(&allowed));
+    reply_fact("usable_cpus", buffer_text(&text));
+    buffer_release(&text);
+}
+
+static bool load(struct probe *probe, const char *name, struct error *error)
+{
+    for (size_t i = 0; i < COUNT_OF(backends); i++) {
+        if (strcmp(backends[i]->name, name) == 0)
+            probe->backend = backends[i];
+    }
+    if (!probe->backend ||
+        strcmp(settings_text(&probe->settings, "protocol"), PROTOCOL_VERSION) != 0)
+        return fail_system(error, "this probe is from another version of perfgate; rebuild both");
+    if (!pin(settings_text(&probe->settings, "cpus"), error))
+        return false;
+    report_cpus();
+
+    const struct setting *variable;
+    for (size_t at = 0; (variable = settings_next(&probe->settings, "env", &at));)
+        setenv(variable->values[0], variable->values[1], 1);
+    probe->traced = *settings_text(&probe->settings, "trace") != '\0';
+
+    int64_t start_ns = clock_now_ns();
+    probe->state = probe->backend->load(&probe->settings, error);
+    if (!probe->state)
+        return false;
+    reply_interval("loaded", start_ns, clock_now_ns() - start_ns);
+    return true;
+}
+
+static void report_inferences(struct probe *probe)
+{
+    for (size_t i = 0; i < probe->inferences.count; i++) {
+        const struct interval *inference = &probe->inferences.items[i];
+        reply_interval("inference", inference->start_ns, inference->duration_ns);
+    }
+    probe->inferences.count = 0;
+}
+
+static bool run(struct probe *probe, int64_t least, int64_t time_ns, int64_t most,
+                struct error *error)
+{
+    const struct backend *backend = probe->backend;
+    int64_t now_ns = clock_now_ns();
+    int64_t end_ns = now_ns + time_ns;
+    for (int64_t count = 0; count < most && (count < least || now_ns < end_ns); count++) {
+        int64_t start_ns = clock_now_ns();
+        if (!backend->infer(probe->state, error))
+            return false;
+        now_ns = clock_now_ns();
+        *vector_push(&probe->inferences) = (struct interval){start_ns, now_ns - start_ns};
+
+        if (backend->tidy)
+            backend->tidy(probe->state);
+        if (probe->traced && backend->explain) {
+            reply_memory();
+            backend->explain(probe->state);
+            report_inferences(probe);
+        }
+    }
+    /* An untraced loop makes no system call between inferences. */
+    report_inferences(probe);
+    return true;
+}
+
+static int64_t peak_bytes(const struct probe *probe)
+{
+    if (probe->backend->peak_bytes)
+        return probe->backend->peak_bytes(probe->state);
+    struct process_memory memory;
+    procfs_read_memory(getpid(), &memory);
+    return memory.peak_bytes;
+}
+
+static bool obey(struct probe *probe, char *line, struct error *error)
+{
+    struct message order;
+    bool parsed = protocol_parse(line, &order);
+    if (parsed && order.count >= 3 && strcmp(order.words[0], "set") == 0 && !probe->state) {
+        settings_add(&probe->settings, &order);
+        return true;
+    }
+
+    int64_t numbers[3];
+    bool obeyed;
+    if (parsed && message_is(&order, "load", 1) && !probe->state)
+        obeyed = load(probe, order.words[1], error);
+    else if (parsed && message_is(&order, "run", 3) && message_numbers(&order, 3, numbers) &&
+             probe->state)
+        obeyed = run(probe, numbers[0], numbers[1], numbers[2], error);
+    else
+        obeyed = fail_system(error, "the probe did not expect the order '%s'", line);
+    if (obeyed)
+        reply_done(peak_bytes(probe));
+    return obeyed;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc > 1 || isatty(STDIN_FILENO)) {
+        fprintf(stderr, "%s is started by perfgate; try 'perfgate --help'\n", argv[0]);
+        return 2;
+    }
+    if (!reply_open()) {
+        fprintf(stderr, "cannot set up the probe's output: %s\n", strerror(errno));
+        return 1;
+    }
+
+    struct probe probe = {0};
+    struct error error = {0};
+    char *line = NULL;
+    size_t capacity = 0;
+    while (!error.kind && getline(&line, &capacity, stdin) > 0) {
+        line[strcspn(line, "\r\n")] = '\0';
+        if (!obey(&probe, line, &error))
+            reply_error(error.message);
+    }
+    /* A runtime's own teardown tells us nothing, and can be slow or hang. */
+    fflush(NULL);
+    _Exit(error.kind ? 1 : 0);
+}

@@ -1,0 +1,49 @@
+/*
+ * The words that pass between perfgate and its probe, over a pipe or a remote shell.
+ *
+ * A message is one line of words parted by single spaces. In a word, '%', spaces and control
+ * characters are written as %XX, and the empty word as "%". Times are CLOCK_BOOTTIME nanoseconds.
+ *
+ * Orders, on the probe's standard input:
+ *   set KEY VALUE...             a setting for `load`; a key may come more than once
+ *   load BACKEND                 load the workload
+ *   run LEAST TIME MOST          run at least LEAST times and for TIME, but at most MOST times
+ *
+ * Replies, on its standard output. `load` and `run` end in `done` or `error`:
+ *   fact KEY VALUE               something observed, such as the CPUs it may use
+ *   loaded START DURATION
+ *   inference START DURATION
+ *   slice START DURATION NAME    traced only: part of the inference that follows it
+ *   memory TIME ANONYMOUS FILE SHARED PEAK    traced only, in bytes; the peak is since the last
+ *   done PEAK                    the workload's peak resident bytes
+ *   error MESSAGE                after which the probe exits
+ *
+ * Whatever the runtime or command prints goes to the probe's standard error.
+ */
+#ifndef PERFGATE_RUNNER_PROBE_PROTOCOL_H
+#define PERFGATE_RUNNER_PROBE_PROTOCOL_H
+
+#include "base/buffer.h"
+#include "base/span.h"
+
+#define PROTOCOL_VERSION "1"
+
+enum { PROTOCOL_MOST_WORDS = 8 };
+
+struct message {
+    const char *words[PROTOCOL_MOST_WORDS]; /* borrowed from the line; "" past the count */
+    size_t count;
+};
+
+/* Append a space and the escaped word. */
+void protocol_add_word(struct buffer *line, const char *word);
+
+/* Split and unescape a line without its newline, in place. False if it is malformed. */
+bool protocol_parse(char *line, struct message *message);
+
+bool message_is(const struct message *message, const char *verb, size_t argument_count);
+
+/* Read `count` non-negative integers that follow the verb. */
+bool message_numbers(const struct message *message, size_t count, int64_t *numbers);
+
+#endif

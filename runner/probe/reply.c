@@ -1,0 +1,75 @@
+#include "runner/probe/reply.h"
+
+#include "base/clock.h"
+#include "base/procfs.h"
+#include "runner/probe/protocol.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static FILE *replies;
+
+bool reply_open(void)
+{
+    /* Large, so that a traced launch seldom wakes the reader. */
+    static char pending[64 * KIB];
+    replies = fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3), "w");
+    return replies && setvbuf(replies, pending, _IOFBF, sizeof pending) == 0 &&
+           dup2(STDERR_FILENO, STDOUT_FILENO) >= 0;
+}
+
+static void end_line_with(const char *word)
+{
+    struct buffer escaped = {0};
+    protocol_add_word(&escaped, word);
+    fprintf(replies, "%s\n", buffer_text(&escaped));
+    buffer_release(&escaped);
+}
+
+void reply_fact(const char *key, const char *value)
+{
+    fprintf(replies, "fact %s", key);
+    end_line_with(value);
+}
+
+void reply_interval(const char *verb, int64_t start_ns, int64_t duration_ns)
+{
+    fprintf(replies, "%s %" PRId64 " %" PRId64 "\n", verb, start_ns, duration_ns);
+}
+
+void reply_slice(int64_t start_ns, int64_t duration_ns, const char *format, ...)
+{
+    char name[512];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(name, sizeof name, format, arguments);
+    va_end(arguments);
+    fprintf(replies, "slice %" PRId64 " %" PRId64, start_ns, duration_ns);
+    end_line_with(name);
+}
+
+void reply_memory(void)
+{
+    struct process_memory memory;
+    if (!procfs_read_memory(getpid(), &memory))
+        return;
+    procfs_reset_peak(getpid());
+    fprintf(replies, "memory %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64 "\n",
+            clock_now_ns(), memory.anonymous_bytes, memory.file_bytes, memory.shared_bytes,
+            memory.peak_bytes);
+}
+
+void reply_done(int64_t peak_bytes)
+{
+    fprintf(replies, "done %" PRId64 "\n", peak_bytes);
+    fflush(replies);
+}
+
+void reply_error(const char *message)
+{
+    fputs("error", replies);
+    end_line_with(message);
+    fflush(replies);
+}

@@ -1,0 +1,23 @@
+/* The probe's side of the replies in protocol.h. */
+#ifndef PERFGATE_RUNNER_PROBE_REPLY_H
+#define PERFGATE_RUNNER_PROBE_REPLY_H
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+/* Keep standard output for replies, and send what others print there to standard error. */
+bool reply_open(void);
+
+void reply_fact(const char *key, const char *value);
+void reply_interval(const char *verb, int64_t start_ns, int64_t duration_ns);
+void reply_slice(int64_t start_ns, int64_t duration_ns, const char *format, ...) PRINTF_LIKE(3);
+
+/* Report this process's memory, and start a new peak. */
+void reply_memory(void);
+
+/* These two end a reply, and send it. */
+void reply_done(int64_t peak_bytes);
+void reply_error(const char *message);
+
+#endif

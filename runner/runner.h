@@ -1,0 +1,24 @@
+/* Measures one case into its folder. A workload's failure is recorded there, not returned. */
+#ifndef PERFGATE_RUNNER_RUNNER_H
+#define PERFGATE_RUNNER_RUNNER_H
+
+#include "runner/config/plan.h"
+
+/* The local model file of each side, or NULL. The caller frees each. */
+struct measured_models {
+    char *paths[SIDE_COUNT];
+};
+
+/* Find what is wrong with a plan's files, and then with its runtimes, before anything runs. */
+bool runner_check_files(const struct plan *plan, struct error *error);
+bool runner_check_runtimes(const struct plan *plan, struct error *error);
+
+/* What is known of a case before it runs: the start of its case.json. */
+json_t *runner_describe_case(const struct plan_case *planned);
+
+/* Fails only if the folder cannot be written. An interrupted case writes no case.json. */
+bool runner_measure_case(const struct plan *plan, const struct plan_case *planned,
+                         const char *folder, const char *label, struct measured_models *models,
+                         struct error *error);
+
+#endif

@@ -1,0 +1,50 @@
+#include "runner/config/sides.h"
+#include "runner/runtimes/inputs.h"
+#include "runner/runtimes/runtime.h"
+#include "runner/workload.h"
+
+#include <stdlib.h>
+
+static const struct runtime_package package = {
+    .name = "ai-edge-litert",
+    .oldest = "2.1.6",
+    .newest = "2.4.1",
+    .library = "libLiteRt.so",
+    .plug_in = "libLiteRtWebGpuAccelerator.so",
+};
+
+static bool check(const struct config *config, const json_t *side, struct error *error)
+{
+    if (json_has(side, "library") && json_has(side, "runtime_version"))
+        return config_fail(config, json_object_get(side, "runtime_version"), error,
+                           "both library and runtime_version choose the runtime; keep one");
+    return true;
+}
+
+static bool configure(struct workload *workload, struct error *error)
+{
+    const json_t *side = workload->side;
+    const char *delegate = side_delegate(side);
+    workload_set(workload, "library", workload->library);
+    workload_set(workload, "model", workload->model);
+    workload_set(workload, "delegate", delegate);
+    workload_set(workload, "signature", json_text(side, "signature"));
+    workload_set_number(workload, "threads", side_threads(side));
+    workload_set_number(workload, "seed", json_number(side, "seed"));
+    if (strcmp(delegate, "none") == 0)
+        workload_set(workload, "builtin_kernels", "1");
+    workload->hides_stranded_nodes = strcmp(delegate, "gpu") == 0;
+    return inputs_configure(workload, error);
+}
+
+const struct runtime litert_runtime = {
+    .name = "litert",
+    .required_key = "model",
+    .default_delegate = "xnnpack",
+    .default_threads = 1,
+    .stays_loaded = true,
+    .shows_operators = true,
+    .package = &package,
+    .check = check,
+    .configure = configure,
+};

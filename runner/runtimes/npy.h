@@ -1,0 +1,18 @@
+/* The header of a NumPy .npy file, versions 1 to 3. */
+#ifndef PERFGATE_RUNNER_RUNTIMES_NPY_H
+#define PERFGATE_RUNNER_RUNTIMES_NPY_H
+
+#include "runner/probe/inputs.h"
+
+struct npy_header {
+    char type[16]; /* such as "float32" */
+    struct shape shape;
+    size_t data_offset;
+};
+
+bool npy_recognise(struct span content);
+
+/* Refuses big-endian, Fortran-ordered and non-numeric arrays. */
+bool npy_read_header(struct span content, struct npy_header *header, struct error *error);
+
+#endif

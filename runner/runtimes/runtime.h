@@ -1,0 +1,44 @@
+/* What the runner needs to know of a runtime. The probe's back end of the same name runs it. */
+#ifndef PERFGATE_RUNNER_RUNTIMES_RUNTIME_H
+#define PERFGATE_RUNNER_RUNTIMES_RUNTIME_H
+
+#include "runner/config/config.h"
+
+struct workload;
+
+/* How the maker ships the runtime, for `perfgate runtimes add`. */
+struct runtime_package {
+    const char *name;            /* in the Python package index */
+    const char *oldest, *newest; /* the versions known to work */
+    const char *library;
+    const char *plug_in; /* taken too, where the wheel has it */
+};
+
+struct runtime {
+    const char *name;
+    const char *required_key;
+    const char *default_delegate; /* "" for none */
+    int default_threads;          /* 0 for none */
+    bool stays_loaded;            /* one process serves many runs; otherwise each run is a launch */
+    bool shows_operators;         /* a traced launch reports operators and memory itself */
+    const struct runtime_package *package; /* NULL if it needs no library */
+
+    /* Rules on a side's keys beyond those in the table of options. Touches no file. */
+    bool (*check)(const struct config *config, const json_t *side, struct error *error);
+    /* Append the runtime's own `set` orders, and add what it observes to the description. */
+    bool (*configure)(struct workload *workload, struct error *error);
+};
+
+/* Ends with NULL. */
+extern const struct runtime *const runtimes[];
+
+extern const struct runtime litert_runtime;
+extern const struct runtime command_runtime;
+
+/* NULL if there is none of that name. */
+const struct runtime *runtime_named(const char *name);
+
+/* The runtime that a benchmark names, or implies by its keys. */
+const struct runtime *runtime_of(const json_t *benchmark);
+
+#endif

@@ -1,0 +1,24 @@
+/* A Python wheel, as an archive to take a few files from. Members go by their last name. */
+#ifndef PERFGATE_RUNNER_RUNTIMES_WHEEL_H
+#define PERFGATE_RUNNER_RUNTIMES_WHEEL_H
+
+#include "base/error.h"
+
+struct wheel;
+
+/* NULL on failure. No message here names the wheel's path. */
+struct wheel *wheel_open(const char *path, struct error *error);
+void wheel_close(struct wheel *wheel);
+
+/* From its .dist-info folder. The caller frees it. NULL on failure. */
+char *wheel_version(struct wheel *wheel, struct error *error);
+
+/* Whether the text can be a version, and so safely a folder's name. */
+bool wheel_is_version(const char *text);
+
+bool wheel_has(struct wheel *wheel, const char *name);
+
+/* Write a member of at most 1 GiB into the folder. */
+bool wheel_extract(struct wheel *wheel, const char *name, const char *folder, struct error *error);
+
+#endif

@@ -1,0 +1,123 @@
+#include "runner/timed_side.h"
+
+#include "base/clock.h"
+#include "runner/runtimes/runtime.h"
+
+#include <stdlib.h>
+
+#define TURN_NS (4 * NS_PER_MS)
+/* A turn starts with cold caches. Beyond this length, one inference hardly notices. */
+#define SLOW_INFERENCE_NS (25 * NS_PER_MS)
+#define LONGEST_WARMUP_NS (8 * NS_PER_S)
+
+enum { MOST_INFERENCES_AT_ONCE = 2000, MOST_WARMUP_ROUNDS = 5, MOST_IN_A_TURN = 200 };
+
+static bool run_into(struct timed_side *timed, struct run_order order, series *times,
+                     struct error *error)
+{
+    if (!launch_run(&timed->launch, order, error))
+        return case_run_blame(timed->side, error);
+    const interval_list *inferences = &timed->launch.inferences;
+    for (size_t i = 0; i < inferences->count; i++)
+        *vector_push(times) = (double)inferences->items[i].duration_ns;
+    return true;
+}
+
+/* Each round is as long as all before it, so a slow descent is soon outlasted. */
+static bool run_until_settled(struct timed_side *timed, int64_t alone_ns, series *times,
+                              struct error *error)
+{
+    int64_t allowance_ns = MIN(timed->launch.workload->timeout_ns / 4, LONGEST_WARMUP_NS);
+    int64_t start_ns = clock_now_ns();
+    if (!run_into(timed, (struct run_order){1, 0, 1}, times, error))
+        return false;
+
+    /* Slow models get fewer: two to show a level, eight to show a trend. */
+    int64_t first_ns = MAX(timed->launch.last_run.duration_ns, 1);
+    struct run_order order = {MAX(2, MIN(8, MIN(4 * alone_ns, allowance_ns) / first_ns)),
+                              MIN(alone_ns, allowance_ns), MOST_INFERENCES_AT_ONCE};
+    for (int round = 0; round < MOST_WARMUP_ROUNDS; round++) {
+        if (!run_into(timed, order, times, error))
+            return false;
+        int64_t spent_ns = clock_now_ns() - start_ns;
+        if (warmup_has_settled(times->items, times->count) || 2 * spent_ns > allowance_ns)
+            break;
+        order = (struct run_order){2, spent_ns, (int64_t)times->count};
+    }
+    return true;
+}
+
+static void record_launch(struct timed_side *timed, const series *times)
+{
+    size_t warmup = warmup_length(times->items, times->count);
+    timed->typical_ns = stats_median(times->items + warmup, times->count - warmup);
+    timed->peak_bytes = (double)timed->launch.peak_bytes;
+
+    json_t *launches = json_member_array(timed->run->samples, side_name(timed->side));
+    json_t *launch = json_append_object(launches);
+    if (timed->launch.workload->runtime->stays_loaded)
+        json_set_whole(launch, "init_ns", (double)timed->launch.loading.duration_ns);
+    json_set_whole(launch, "peak_memory_bytes", timed->peak_bytes);
+    json_t *list = json_member_array(launch, "inferences_ns");
+    for (size_t i = 0; i < times->count; i++)
+        json_array_append_new(list, json_integer((json_int_t)times->items[i]));
+    if (json_array_size(launches) == 1)
+        case_run_save_log(timed->run, timed->side, "", &timed->launch);
+}
+
+static bool run_alone(struct timed_side *timed, int64_t alone_ns, struct error *error)
+{
+    series times = {0};
+    bool stays_loaded = timed->launch.workload->runtime->stays_loaded;
+    bool ran = stays_loaded ? run_until_settled(timed, alone_ns, &times, error)
+                            : run_into(timed, (struct run_order){1, 0, 1}, &times, error);
+    if (ran)
+        record_launch(timed, &times);
+    timed->turn_ns =
+        stays_loaded ? MAX(timed->typical_ns, TURN_NS) : (double)timed->launch.last_run.duration_ns;
+    free(times.items);
+    return ran;
+}
+
+static bool keep_log_if_failed(struct timed_side *timed, bool succeeded)
+{
+    if (!succeeded)
+        case_run_save_log(timed->run, timed->side, "", &timed->launch);
+    return succeeded;
+}
+
+bool timed_side_start(struct timed_side *timed, struct case_run *run, enum side side,
+                      int64_t alone_ns, struct error *error)
+{
+    *timed = (struct timed_side){.run = run, .side = side};
+    bool loaded = (case_run_open(run, side, NULL, &timed->launch, error) &&
+                   case_run_load(run, &timed->launch, "", error)) ||
+                  case_run_blame(side, error);
+    return keep_log_if_failed(timed, loaded && run_alone(timed, alone_ns, error));
+}
+
+bool timed_side_turn(struct timed_side *timed, double *time_ns, struct error *error)
+{
+    if (!timed->launch.workload->runtime->stays_loaded) {
+        bool ran = run_alone(timed, 0, error);
+        *time_ns = timed->typical_ns;
+        return keep_log_if_failed(timed, ran);
+    }
+
+    series times = {0};
+    bool slow = timed->typical_ns >= SLOW_INFERENCE_NS;
+    struct run_order order =
+        slow ? (struct run_order){1, 0, 1} : (struct run_order){3, TURN_NS, MOST_IN_A_TURN};
+    bool ran = run_into(timed, order, &times, error);
+    size_t cold = times.count > 1;
+    if (ran)
+        *time_ns = stats_median(times.items + cold, times.count - cold);
+    timed->turn_ns = (double)timed->launch.last_run.duration_ns;
+    free(times.items);
+    return keep_log_if_failed(timed, ran);
+}
+
+void timed_side_stop(struct timed_side *timed)
+{
+    launch_close(&timed->launch);
+}

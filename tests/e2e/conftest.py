@@ -1,0 +1,91 @@
+"""Fixtures of the end-to-end tests. Whatever is not installed makes its tests skip."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+import harness  # noqa: E402 (must follow the line above)
+
+
+def existing(path, remedy):
+    if not path.exists():
+        pytest.skip(f"{path} is missing; {remedy}")
+    return path.resolve()
+
+
+@pytest.fixture(scope="session")
+def perfgate():
+    """perfgate(*args, cwd=None, env=None, input=None) gives a CompletedProcess with text output."""
+    return harness.run_perfgate
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    path = Path(os.environ.get("PERFGATE_CORPUS", harness.ROOT.parent / "shared/corpus"))
+    return existing(path, "set PERFGATE_CORPUS")
+
+
+@pytest.fixture(scope="session")
+def models():
+    return existing(harness.ROOT / "build/models", "run ci/setup")
+
+
+@pytest.fixture(scope="session")
+def litert():
+    """litert(version) gives that version's library."""
+    store = harness.HOME / "runtimes/litert"
+    return lambda version: existing(store / version / "libLiteRt.so", "run ci/setup --tests")
+
+
+@pytest.fixture(scope="session")
+def model(models, litert):
+    """model(name) gives a generated model, with a runtime there to run it."""
+    litert("2.4.1")
+    return lambda name: models / f"{name}.tflite"
+
+
+@pytest.fixture(scope="session")
+def mobilenet(corpus, litert):
+    litert("2.4.1")
+    return corpus / "models/tflite/mobilenet_v1_025_224_float.tflite"
+
+
+@pytest.fixture(scope="session")
+def software_gpu():
+    """The environment in which Vulkan finds SwiftShader."""
+    driver = Path("/usr/lib/chromium/vk_swiftshader_icd.json")
+    return {"VK_ICD_FILENAMES": existing(driver, "install Debian's chromium and libvulkan1")}
+
+
+@pytest.fixture(scope="session")
+def wheel():
+    found = sorted((harness.ROOT / "build/wheels").glob("ai_edge_litert-2.3.0-*.whl"))
+    if not found:
+        pytest.skip("build/wheels has no LiteRT 2.3.0; run ci/setup --tests")
+    return found[0]
+
+
+@pytest.fixture(scope="session")
+def programs(tmp_path_factory):
+    """A folder with each of programs/*.c compiled."""
+    folder = tmp_path_factory.mktemp("programs")
+    for source in (Path(__file__).parent / "programs").glob("*.c"):
+        command = ["cc", "-O1", "-D_GNU_SOURCE", "-pthread", source, "-o", folder / source.stem]
+        subprocess.run(command, check=True)
+    return folder
+
+
+@pytest.fixture
+def measure(tmp_path):
+    """measure(*benchmarks, flags=(), env=None, wrapper=(), **top_level_keys) gives a Run."""
+
+    def run(*benchmarks, flags=(), env=None, wrapper=(), **top_level):
+        named = [{"name": "subject", **benchmark} for benchmark in benchmarks]
+        config = harness.write_config(tmp_path, named, **top_level)
+        return harness.run_config(config, *flags, env=env, wrapper=wrapper)
+
+    return run

@@ -1,0 +1,54 @@
+"""The documents and example configs say what the program does."""
+
+import json
+import re
+
+import jsonschema
+import pytest
+import yaml
+from harness import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+EXAMPLES = sorted((ROOT / "configs").glob("*.yaml"))
+
+
+def test_the_reference_page_is_current(perfgate):
+    written = perfgate("help", "config", "--markdown").stdout
+    assert (ROOT / "docs/config-reference.md").read_text() == written
+
+
+def test_the_schema_is_current(perfgate):
+    written = perfgate("help", "config", "--schema").stdout
+    assert (ROOT / "configs/perfgate.schema.json").read_text() == written
+
+
+@pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.name)
+def test_an_example_config_is_valid(perfgate, models, example):
+    schema = json.loads((ROOT / "configs/perfgate.schema.json").read_text())
+    jsonschema.validate(yaml.safe_load(example.read_text()), schema)
+    done = perfgate("run", example, "--dry-run")
+    assert done.returncode == 0, done.stderr
+
+
+def test_every_command_and_check_is_documented(perfgate):
+    manual = "".join(page.read_text() for page in PAGES if page.name != "config-reference.md")
+    commands = re.findall(r"^  (\w+)  ", perfgate("help").stdout, re.MULTILINE)
+    schema = json.loads(perfgate("help", "config", "--schema").stdout)
+    checks = list(schema["properties"]["gates"]["properties"])
+    assert "run" in commands and "latency" in checks
+    assert [name for name in commands if f"perfgate {name}" not in manual] == []
+    assert [name for name in checks if f"`{name}`" not in manual] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
+def test_links_lead_somewhere(page):
+    broken = []
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        path = page.parent / target if target else page
+        if not path.exists():
+            broken.append(target)
+        elif anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
+            if anchor not in (re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings):
+                broken.append(f"{target}#{anchor}")
+    assert broken == []

@@ -12,17 +12,11 @@
 
 static TCase *tests;
 
-void unit_register(const TTest *test)
+void unit_register(const TTest *test, int rounds)
 {
     if (!tests)
         tests = tcase_create("tests");
-    tcase_add_test(tests, test);
-}
-
-void unit_assert_contains(const char *text, const char *part, const char *file, int line)
-{
-    ck_assert_msg(text && strstr(text, part), "%s:%d: \"%s\" is not in \"%.1000s\"", file, line,
-                  part, text ? text : "(null)");
+    tcase_add_loop_test(tests, test, 0, rounds);
 }
 
 static void enter_empty_folder(void)
@@ -48,7 +42,7 @@ int main(void)
         return EXIT_FAILURE;
     }
     tcase_set_timeout(tests, TIMEOUT_SECONDS);
-    tcase_add_checked_fixture(tests, enter_empty_folder, NULL);
+    tcase_add_checked_fixture(tests, enter_empty_folder, unit_release_kept);
     Suite *suite = suite_create(program_invocation_short_name);
     suite_add_tcase(suite, tests);
     SRunner *runner = srunner_create(suite);

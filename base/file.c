@@ -137,7 +137,7 @@ bool folder_create(const char *path, struct error *error)
         created = mkdir(partial, 0777) == 0 || folder_exists(partial);
         if (!created)
             fail_system(error, "cannot create the folder '%s': %s; choose another place", partial,
-                        errno == ENOTDIR ? "a file is in the way" : strerror(errno));
+                        errno == EEXIST ? "a file is in the way" : strerror(errno));
         *slash = '/';
     }
     free(partial);

@@ -85,7 +85,9 @@ bool pattern_find_next(struct pattern *pattern, struct span subject, size_t *off
         pattern->costly_searches += outcome != PCRE2_ERROR_NOMATCH;
         return false;
     }
-    *offset = MAX(pcre2_get_ovector_pointer(pattern->match)[1], *offset + 1);
+    /* An empty match would be found again at its own end. */
+    const PCRE2_SIZE *ends = pcre2_get_ovector_pointer(pattern->match);
+    *offset = MAX(ends[1], MAX(ends[0], *offset) + 1);
     return true;
 }
 

@@ -5,6 +5,7 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <strings.h>
 #include <unistd.h>
 
 enum { SHORTEST_SECRET = 8 };
@@ -19,7 +20,13 @@ static bool is_secret_name(const char *name)
         if (strcasestr(name, marks[i]))
             return true;
     }
-    return span_ends_with(span_of(name), "KEY");
+    size_t length = strlen(name);
+    return length >= 3 && strcasecmp(name + length - 3, "KEY") == 0;
+}
+
+static int longest_first(const void *left, const void *right)
+{
+    return ORDER_OF(strlen(*(char *const *)right), strlen(*(char *const *)left));
 }
 
 static void find_secrets(void)
@@ -35,6 +42,8 @@ static void find_secrets(void)
             *vector_push(&secrets) = xstrdup(value.data);
         free(name_text);
     }
+    /* Hiding a part first would leave the rest of a longer secret showing. */
+    vector_sort(&secrets, longest_first);
 }
 
 static void replace_all(struct buffer *text, const char *secret)

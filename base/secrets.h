@@ -6,7 +6,7 @@
 
 /*
  * Replace with "***" each value, of eight characters or more, of an environment variable whose
- * name holds TOKEN, SECRET, PASSWORD, PASSWD or CREDENTIAL, or ends in KEY.
+ * name holds TOKEN, SECRET, PASSWORD, PASSWD or CREDENTIAL, or ends in KEY, in any letter case.
  */
 void secrets_redact(struct buffer *text);
 

@@ -108,7 +108,7 @@ bool span_take_real(struct span *span, double *value)
 
     char *end;
     double parsed = strtod(number, &end);
-    if (end == number || !isfinite(parsed))
+    if (end == number || length == sizeof number - 1 || !isfinite(parsed))
         return false;
     *value = parsed;
     span_skip(&rest, (size_t)(end - number));

@@ -59,6 +59,11 @@ void text_add_code_point(struct buffer *out, uint32_t code_point)
         buffer_add_char(out, (char)(0x80 | ((code_point >> (6 * followers)) & 0x3f)));
 }
 
+static bool is_surrogate(uint32_t code_point)
+{
+    return code_point >= 0xd800 && code_point < 0xe000;
+}
+
 static uint32_t utf16_unit(const char *bytes, bool big_endian)
 {
     return (uint32_t)(unsigned char)bytes[!big_endian] << 8 | (unsigned char)bytes[big_endian];
@@ -69,12 +74,13 @@ static void convert_utf16(struct buffer *text, bool big_endian)
     struct buffer converted = {0};
     for (size_t at = 2; at + 1 < text->length; at += 2) {
         uint32_t code_point = utf16_unit(text->data + at, big_endian);
-        if (code_point >= 0xd800 && code_point < 0xdc00 && at + 3 < text->length) {
+        uint32_t next = at + 3 < text->length ? utf16_unit(text->data + at + 2, big_endian) : 0;
+        if ((code_point & 0xfc00) == 0xd800 && (next & 0xfc00) == 0xdc00) {
             at += 2;
-            uint32_t low = utf16_unit(text->data + at, big_endian);
-            code_point = 0x10000 + ((code_point & 0x3ff) << 10) + (low & 0x3ff);
+            code_point = 0x10000 + ((code_point & 0x3ff) << 10) + (next & 0x3ff);
         }
-        text_add_code_point(&converted, code_point);
+        text_add_code_point(&converted,
+                            is_surrogate(code_point) ? REPLACEMENT_CHARACTER : code_point);
     }
     buffer_release(text);
     *text = converted;
@@ -118,9 +124,8 @@ static bool is_printable(uint32_t code_point)
     if (code_point < 0x20)
         return code_point == '\t' || code_point == '\n';
     bool control = code_point >= 0x7f && code_point < 0xa0;
-    bool surrogate = code_point >= 0xd800 && code_point < 0xe000;
     bool not_a_character = code_point == 0xfffe || code_point == 0xffff || code_point > 0x10ffff;
-    return !control && !surrogate && !not_a_character;
+    return !control && !is_surrogate(code_point) && !not_a_character;
 }
 
 static bool take_colour_code(struct span *text)

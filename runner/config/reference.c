@@ -22,7 +22,7 @@ static const struct {
     [OPTION_NUMBER] = {"number", {"number"}, NULL},
     [OPTION_DURATION] = {"time",
                          {"string"},
-                         "^" NUMBER "(ns|us|ms|s|sec|seconds|m|min|minutes|h)$"},
+                         "^" NUMBER "(ns|us|ms|s|sec|seconds?|m|min|minutes?|h|hours?)$"},
     [OPTION_SIZE] = {"size", {"string"}, "^" NUMBER "(bytes|([kKMG]i?)?B)$"},
     [OPTION_SHARE] = {"percentage", {"string"}, "^" NUMBER "%$"},
     [OPTION_CPUS] = {"list like 0-3,6", {"string", "integer", "array"}, NULL},

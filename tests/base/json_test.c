@@ -1,0 +1,86 @@
+#include "tests/support/unit.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+TEST(getters_are_neutral_on_missing_and_mistyped_members)
+{
+    const json_t *objects[] = {NULL, unit_json("[1]"), unit_json("{}"), unit_json("{'key': [1]}")};
+    for (size_t i = 0; i < COUNT_OF(objects); i++) {
+        ck_assert_str_eq(json_text(objects[i], "key"), "");
+        ck_assert_str_eq(json_text_at(objects[i], 0), "");
+        ck_assert_double_eq(json_number_or(objects[i], "key", 7), 7);
+        ck_assert(!json_flag(objects[i], "key"));
+        ck_assert_ptr_null(json_at(objects[i], "key.inner.most"));
+        ck_assert_ptr_null(json_find(objects[i], "key", "text"));
+    }
+}
+
+TEST(follows_paths_and_finds_the_first_match)
+{
+    json_t *value = unit_json("{'a': {'b': [{'k': 'x'}, {'k': 'y', 'n': 1}, {'k': 'y', 'n': 2}]}}");
+    assert_json(json_find(json_at(value, "a.b"), "k", "y"), "{'n': 1}");
+}
+
+TEST(setters_keep_a_document_valid)
+{
+    setenv("SOME_TOKEN", "made-up-value", 1);
+    json_t *object = unit_json("{}");
+    json_set_text(object, "bytes", "caf\xe9");
+    json_set_format(object, "secret", "sent %s", "made-up-value");
+    json_set_whole(object, "rounded", 2.6);
+    json_set_whole(object, "huge", 1e30);
+    json_set_whole(object, "nan", NAN);
+    json_set_real(object, "infinite", INFINITY);
+    assert_json(object, "{'bytes': 'caf\ufffd', 'secret': 'sent ***', 'rounded': 3, "
+                        "'huge': null, 'nan': null, 'infinite': null}");
+}
+
+TEST(a_copied_member_is_independent)
+{
+    json_t *source = unit_json("{'list': [1]}"), *copy = unit_json("{}");
+    json_copy_member(copy, source, "list");
+    json_copy_member(copy, source, "absent");
+    json_append_object(json_member_array(copy, "list"));
+    assert_json(source, "{'list': [1]}");
+    assert_json(copy, "{'list': [1, {}], 'absent': null}");
+}
+
+TEST(sorting_keeps_the_order_of_equals)
+{
+    json_t *array = unit_json("[{'n': 1, 'id': 'a'}, {'id': 'b'}, {'n': 2.5, 'id': 'c'}, "
+                              "{'n': 1, 'id': 'd'}]");
+    json_sort_descending(array, "n");
+    assert_json(array, "[{'id': 'c'}, {'id': 'a'}, {'id': 'd'}, {'id': 'b'}]");
+}
+
+TEST(reads_back_what_it_wrote)
+{
+    json_t *value = unit_json("{'time_ns': 9007199254740993, 'share': 0.1, 'name': '\u6a21\\n'}");
+    struct error error = {0};
+    ck_assert(json_write_file("a.json", value, &error));
+    ck_assert(json_equal(unit_keep_json(json_read_file("a.json", &error)), value));
+    assert_contains(unit_read("a.json"), "\"share\": 0.1,\n");
+}
+
+TEST(reads_a_file_saved_on_windows)
+{
+    unit_write("a.json", "\xef\xbb\xbf{\r\n\"a\": 1\r\n}\r\n");
+    assert_json(unit_keep_json(json_read_file("a.json", &(struct error){0})), "{'a': 1}");
+}
+
+static const char *const bad_files[][2] = {
+    {"", "a.json:1:0: not valid JSON"},
+    {"{\n\"a\": 1,\n<<<<<<< HEAD\n", "a.json:3:1: not valid JSON"},
+    {"{\"a\": 1, \"a\": 2}", "duplicate"},
+    {"[]", "expected a JSON object"},
+};
+
+TEST_EACH(refuses_a_bad_file, bad_files)
+{
+    unit_write("a.json", bad_files[row][0]);
+    struct error error = {0};
+    ck_assert_ptr_null(json_read_file("a.json", &error));
+    ck_assert_int_eq(error.kind, ERROR_INPUT);
+    assert_contains(error.message, bad_files[row][1]);
+}

@@ -85,7 +85,7 @@ static enum outcome fail_on_death(struct launch *launch, struct error *error)
 
 static enum outcome fail_on_timeout(struct launch *launch, struct error *error)
 {
-    char *what = xprintf("a launch did not finish within the timeout of %s, and was stopped",
+    char *what = xprintf("a launch was stopped after %s; it hangs, or needs a longer timeout",
                          format_duration((double)launch->workload->timeout_ns).text);
     fail_with_last_words(launch, what, error);
     free(what);

@@ -122,7 +122,7 @@ static bool infer(void *state, struct error *error)
         status = api->LockTensorBuffer(session->outputs[i], &data, LITERT_LOCK_READ);
         status = status ? status : api->UnlockTensorBuffer(session->outputs[i]);
     }
-    return litert_check(status, "run the model", error);
+    return litert_check(status, "run the model on these inputs", error);
 }
 
 static void explain(void *state)

@@ -88,10 +88,12 @@ static bool make_outputs(struct litert_session *session, bool resized, struct er
     struct litert_layout *layouts = xcalloc(session->output_count, sizeof *layouts);
     int status = session->api.GetCompiledModelOutputTensorLayouts(
         session->compiled, session->signature_index, session->output_count, layouts, resized);
-    for (size_t i = 0; i < session->output_count && status == 0; i++)
-        status = create_output(session, i, &layouts[i]);
+    /* Asking for the layouts is what first prepares each operator. */
+    bool made = litert_check(status, "prepare the model", error);
+    for (size_t i = 0; i < session->output_count && made; i++)
+        made = litert_check(create_output(session, i, &layouts[i]), "make an output buffer", error);
     free(layouts);
-    return litert_check(status, "make the output buffers", error);
+    return made;
 }
 
 bool litert_make_buffers(struct litert_session *session, struct error *error)

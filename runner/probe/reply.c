@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 static FILE *replies;
@@ -15,6 +16,8 @@ bool reply_open(void)
 {
     /* Large, so that a traced launch seldom wakes the reader. */
     static char pending[64 * KIB];
+    /* Touched now, so that filling it later is not taken for the workload's growth. */
+    memset(pending, 0, sizeof pending);
     replies = fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3), "w");
     return replies && setvbuf(replies, pending, _IOFBF, sizeof pending) == 0 &&
            dup2(STDERR_FILENO, STDOUT_FILENO) >= 0;

@@ -1,4 +1,5 @@
 /* JUnit XML as GitLab, Jenkins and GitHub's reporters read it: one test for each case. */
+#include "base/memory.h"
 #include "reports/report.h"
 #include "reports/wording.h"
 
@@ -35,24 +36,30 @@ static void add_class_name(struct buffer *out, const json_t *result_case)
     free(name);
 }
 
+static void add_message(struct buffer *out, const json_t *result_case)
+{
+    const json_t *headline = wording_headline(result_case);
+    const char *error = json_text(result_case, "error"),
+               *reason = json_text_at(json_object_get(headline, "because"), 0);
+    char *message = json_text_is(result_case, "verdict", "error")
+                        ? xstrndup(error, strcspn(error, "\n"))
+                        : xprintf("%s: %s%s%s", json_text(headline, "name"),
+                                  json_text(headline, "message"), *reason ? "; " : "", reason);
+    add_attribute(out, "message", message);
+    free(message);
+}
+
 /* Jenkins shows the attribute, and GitLab the text. */
 static void add_outcome(struct buffer *out, const json_t *result_case, const char *details)
 {
     const char *element = json_text_is(result_case, "verdict", "fail")    ? "failure"
                           : json_text_is(result_case, "verdict", "error") ? "error"
                                                                           : "skipped";
-    const json_t *headline = wording_headline(result_case);
-    const char *error = json_text(result_case, "error");
-    char *message =
-        json_text_is(result_case, "verdict", "error")
-            ? xprintf("%.*s", (int)strcspn(error, "\n"), error)
-            : xprintf("%s: %s", json_text(headline, "name"), json_text(headline, "message"));
     buffer_printf(out, "      <%s", element);
-    add_attribute(out, "message", message);
+    add_message(out, result_case);
     buffer_add_char(out, '>');
     wording_add_escaped(out, details);
     buffer_printf(out, "</%s>\n", element);
-    free(message);
 }
 
 static void add_case(struct buffer *out, const json_t *result_case)

@@ -23,12 +23,21 @@ static void add_check(struct buffer *out, const json_t *check)
     buffer_add_text(out, "</td></tr>\n");
 }
 
+enum urgency { URGENCY_FAILED, URGENCY_NOTABLE, URGENCY_NONE, URGENCY_COUNT };
+
+static enum urgency urgency_of(const json_t *check)
+{
+    if (json_text_is(check, "status", "fail"))
+        return URGENCY_FAILED;
+    return wording_is_notable(check) ? URGENCY_NOTABLE : URGENCY_NONE;
+}
+
 static void add_checks(struct buffer *out, const json_t *checks)
 {
     buffer_add_text(out, "<table class=\"checks\">\n");
-    for (int notable = 1; notable >= 0; notable--) {
+    for (enum urgency urgency = 0; urgency < URGENCY_COUNT; urgency++) {
         for (size_t i = 0; i < json_array_size(checks); i++) {
-            if (wording_is_notable(json_array_get(checks, i)) == notable)
+            if (urgency_of(json_array_get(checks, i)) == urgency)
                 add_check(out, json_array_get(checks, i));
         }
     }

@@ -59,7 +59,7 @@ static void add_overview_row(struct buffer *out, const json_t *result_case, size
         html_element(out, "span class=\"one-line\"", json_text(result_case, "error"));
     } else {
         html_element(out, "b", wording_check(headline));
-        buffer_add_char(out, ' ');
+        buffer_add_text(out, ": ");
         wording_add_escaped(out, json_text(headline, "message"));
         if (wording_is_notable(headline))
             html_element(out, "div class=\"quiet\"",

@@ -34,16 +34,21 @@ static void widen(struct range *range, const json_t *values)
     }
 }
 
-static void open_figure(struct buffer *out, const char *title, bool two_sides)
+static void open_figure(struct buffer *out, const char *title)
 {
     buffer_printf(out,
-                  "<figure><figcaption>%s%s</figcaption><svg viewBox=\"0 0 %d %d\" role=\"img\" "
+                  "<figure><figcaption>%s</figcaption><svg viewBox=\"0 0 %d %d\" role=\"img\" "
                   "aria-label=\"%s\">",
-                  title,
-                  two_sides
-                      ? " <span class=\"key new\">new</span> <span class=\"key old\">against</span>"
-                      : "",
-                  WIDTH, HEIGHT, title);
+                  title, WIDTH, HEIGHT, title);
+}
+
+static void close_figure(struct buffer *out, bool two_sides)
+{
+    buffer_add_text(out, "</svg>");
+    if (two_sides)
+        buffer_add_text(out, "<div class=\"legend\"><span class=\"key new\">new</span>"
+                             "<span class=\"key old\">against</span></div>");
+    buffer_add_text(out, "</figure>\n");
 }
 
 static void add_label(struct buffer *out, double x, double y, const char *anchor, const char *text)
@@ -81,7 +86,7 @@ static void add_plot(struct buffer *out, const struct plot *plot)
     widen(&y, plot->old_values);
     y.high *= 1.08;
 
-    open_figure(out, plot->title, plot->old_values != NULL);
+    open_figure(out, plot->title);
     if (plot->warmup > 0) {
         double edge = fmin(scaled(plot->warmup - 0.5, x, LEFT + 4, RIGHT - 4), RIGHT);
         buffer_printf(out,
@@ -98,7 +103,7 @@ static void add_plot(struct buffer *out, const struct plot *plot)
     if (plot->old_values)
         add_series(out, plot, plot->old_values, "old", x, y);
     add_series(out, plot, plot->new_values, "new", x, y);
-    buffer_add_text(out, "</svg></figure>\n");
+    close_figure(out, plot->old_values != NULL);
 }
 
 static void add_interval(struct buffer *out, const json_t *evidence)
@@ -109,7 +114,7 @@ static void add_interval(struct buffer *out, const json_t *evidence)
     double change = json_number(evidence, "change"), limit = json_number(evidence, "limit");
     struct range x = {fmin(low, 0), fmax(high, limit)};
     const double from = 36, to = WIDTH - 36, middle = (TOP + BOTTOM) / 2.0 + 6;
-    open_figure(out, "Change in latency, with its interval", false);
+    open_figure(out, "Change in latency, from taking turns");
     buffer_printf(
         out, "<path class=\"grid\" d=\"M%.0f %dV%d\"/><path class=\"limit\" d=\"M%.0f %dV%d\"/>",
         scaled(0, x, from, to), TOP + 10, BOTTOM, scaled(limit, x, from, to), TOP + 10, BOTTOM);
@@ -124,7 +129,7 @@ static void add_interval(struct buffer *out, const json_t *evidence)
                   scaled(low, x, from, to), middle, scaled(high, x, from, to),
                   scaled(change, x, from, to), middle);
     add_label(out, scaled(change, x, from, to), middle - 14, "middle", format_change(change).text);
-    buffer_add_text(out, "</svg></figure>\n");
+    close_figure(out, false);
 }
 
 void html_add_plots(struct buffer *out, const json_t *result_case)
@@ -143,14 +148,14 @@ void html_add_plots(struct buffer *out, const json_t *result_case)
     add_interval(
         out, json_object_get(json_find(json_object_get(result_case, "checks"), "name", "latency"),
                              "evidence"));
-    add_plot(out, &(struct plot){.title = "Latency in one launch; warm-up shaded",
+    add_plot(out, &(struct plot){.title = "Latency in the first launch; warm-up shaded",
                                  .x_start = "inference 1",
                                  .x_end = inferences.text,
                                  .new_values = series,
                                  .old_values = old_series,
                                  .format = format_duration,
                                  .warmup = json_number(plots, "warmup")});
-    add_plot(out, &(struct plot){.title = "Median latency of each launch",
+    add_plot(out, &(struct plot){.title = "Median of each launch, running alone",
                                  .x_start = "launch 1",
                                  .x_end = launch_count.text,
                                  .new_values = launches,
@@ -160,7 +165,7 @@ void html_add_plots(struct buffer *out, const json_t *result_case)
     if (!against ||
         !json_text_is(json_find(json_object_get(result_case, "checks"), "name", "allocation_spike"),
                       "status", "pass"))
-        add_plot(out, &(struct plot){.title = "Memory while traced",
+        add_plot(out, &(struct plot){.title = "Memory while traced, with any profiler's",
                                      .x_start = "first inference",
                                      .x_end = span.text,
                                      .new_values = json_object_get(plots, "memory_bytes"),

@@ -16,20 +16,27 @@ Op = schema.BuiltinOperator
 FLOAT32 = schema.TensorType.FLOAT32
 INT32 = schema.TensorType.INT32
 CHANNELS = 16
+NO_TENSOR = -1
+
+
+def empty_model() -> Any:
+    model = schema.ModelT()
+    model.version = 3
+    model.subgraphs = []
+    model.buffers = [schema.BufferT()]
+    model.operatorCodes = []
+    return model
 
 
 class Graph:
-    """A model with one subgraph, built a tensor and an operator at a time."""
+    """A subgraph of a new model, or of `beside`'s, built a tensor and an operator at a time."""
 
-    def __init__(self) -> None:
+    def __init__(self, beside: "Graph | None" = None) -> None:
         self.graph = schema.SubGraphT()
         self.graph.tensors = []
         self.graph.operators = []
-        self.model = schema.ModelT()
-        self.model.version = 3
-        self.model.subgraphs = [self.graph]
-        self.model.buffers = [schema.BufferT()]
-        self.model.operatorCodes = []
+        self.model: Any = beside.model if beside else empty_model()
+        self.model.subgraphs.append(self.graph)
 
     def tensor(self, name: str, shape: Sequence[int], kind: int = FLOAT32) -> int:
         """Add a tensor; -1 marks a dynamic dimension."""
@@ -64,7 +71,7 @@ class Graph:
         operator = schema.OperatorT()
         operator.opcodeIndex = codes.index(code)
         operator.inputs = inputs
-        operator.outputs = [output]
+        operator.outputs = [] if output == NO_TENSOR else [output]
         if options is not None:
             operator.builtinOptions = options
             table = type(options).__name__.removesuffix("T")
@@ -135,6 +142,53 @@ def spiky() -> bytes:
     return graph.finish([image], [brightened])
 
 
+def add_variable(graph: Graph, name: str) -> int:
+    options = schema.VarHandleOptionsT()
+    options.sharedName = name
+    handle = graph.tensor(name, [], schema.TensorType.RESOURCE)
+    return graph.operator(Op.VAR_HANDLE, [], handle, options)
+
+
+def leaky() -> bytes:
+    """Keep 64 KiB more in a variable after each inference, like a cache that is never trimmed."""
+    graph = Graph()
+    start = Graph(beside=graph)
+    zero = start.constant("zero", [0], INT32)
+    start.operator(Op.ASSIGN_VARIABLE, [add_variable(start, "length"), zero], NO_TENSOR)
+    once = schema.CallOnceOptionsT()
+    once.initSubgraphIndex = 1
+    graph.operator(Op.CALL_ONCE, [], NO_TENSOR, once)
+
+    length = add_variable(graph, "length")
+    old = graph.operator(Op.READ_VARIABLE, [length], graph.tensor("old", [1], INT32))
+    step = graph.constant("step", [2**14], INT32)
+    new = graph.operator(Op.ADD, [old, step], graph.tensor("new", [1], INT32))
+    graph.operator(Op.ASSIGN_VARIABLE, [length, new], NO_TENSOR)
+    # Integers, since XNNPACK takes over a float variable and crashes when it grows.
+    value = graph.tensor("value", [], INT32)
+    history = graph.operator(Op.FILL, [new, value], graph.tensor("history", [-1], INT32))
+    graph.operator(Op.ASSIGN_VARIABLE, [add_variable(graph, "cache"), history], NO_TENSOR)
+    negated = graph.operator(Op.NEG, [value], graph.tensor("negated", [], INT32))
+    return graph.finish([value], [negated])
+
+
+def endless() -> bytes:
+    """Loop for as long as a value equals itself."""
+    graph = Graph()
+    condition, body = Graph(beside=graph), Graph(beside=graph)
+    value = condition.tensor("value", [1])
+    same = condition.tensor("same", [1], schema.TensorType.BOOL)
+    condition.finish([value], [condition.operator(Op.EQUAL, [value, value], same)])
+    value = body.tensor("value", [1])
+    body.finish([value], [body.operator(Op.NEG, [value], body.tensor("negated", [1]))])
+    loop = schema.WhileOptionsT()
+    loop.condSubgraphIndex, loop.bodySubgraphIndex = 1, 2
+    first = graph.tensor("first", [1])
+    return graph.finish(
+        [first], [graph.operator(Op.WHILE, [first], graph.tensor("last", [1]), loop)]
+    )
+
+
 def lookup() -> bytes:
     """Gather rows of a table of four, so that the run fails on an index past 3."""
     graph = Graph()
@@ -154,6 +208,8 @@ def write_models(folder: Path) -> None:
         "any_batch": convolutions(4, batch=-1),
         "tiny_fallback": convolutions(3, side=8, cumsum_after=[1]),
         "spiky": spiky(),
+        "leaky": leaky(),
+        "endless": endless(),
         "lookup": lookup(),
     }
     folder.mkdir(parents=True, exist_ok=True)

@@ -71,21 +71,22 @@ def wheel():
 
 @pytest.fixture(scope="session")
 def programs(tmp_path_factory):
-    """A folder with each of programs/*.c compiled."""
+    """A folder with each of programs/*.c compiled: lib*.c as shared libraries."""
     folder = tmp_path_factory.mktemp("programs")
     for source in (Path(__file__).parent / "programs").glob("*.c"):
         command = ["cc", "-O1", "-D_GNU_SOURCE", "-pthread", source, "-o", folder / source.stem]
-        subprocess.run(command, check=True)
+        shared = ["-shared", "-fPIC"] if source.stem.startswith("lib") else []
+        subprocess.run(command + shared, check=True)
     return folder
 
 
-@pytest.fixture
-def measure(tmp_path):
+@pytest.fixture(scope="session")
+def measure(tmp_path_factory):
     """measure(*benchmarks, flags=(), env=None, wrapper=(), **top_level_keys) gives a Run."""
 
     def run(*benchmarks, flags=(), env=None, wrapper=(), **top_level):
         named = [{"name": "subject", **benchmark} for benchmark in benchmarks]
-        config = harness.write_config(tmp_path, named, **top_level)
+        config = harness.write_config(tmp_path_factory.mktemp("run"), named, **top_level)
         return harness.run_config(config, *flags, env=env, wrapper=wrapper)
 
     return run

@@ -3,6 +3,8 @@
 import json
 import os
 import subprocess
+import time
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +16,7 @@ REPORTS = ("result.json", "junit.xml", "report.html", "summary.md")
 SANITIZER_EXIT = 99
 SANITIZER_MARKS = ("ERROR: AddressSanitizer", "ERROR: LeakSanitizer", ": runtime error: ")
 LONGEST_RUN_S = 300
+MIB = 2**20
 
 
 def environment(extra=None):
@@ -54,8 +57,9 @@ def run_perfgate(*args, cwd=None, env=None, input=None, wrapper=()):
 
 
 def check_of(case, name):
-    (check,) = (check for check in case["checks"] if check["name"] == name)
-    return check
+    checks = {check["name"]: check for check in case["checks"]}
+    assert name in checks, f"{case['id']}: {case.get('error')}"
+    return checks[name]
 
 
 @dataclass(repr=False)
@@ -89,6 +93,9 @@ class Run:
     def check(self, name):
         return check_of(self.case, name)
 
+    def text(self, name):
+        return (self.folder / name).read_text(errors="replace")
+
 
 def write_config(folder, benchmarks, **top_level):
     """Write perfgate.yaml, with sampling kept short unless the caller says otherwise."""
@@ -101,3 +108,48 @@ def write_config(folder, benchmarks, **top_level):
 def run_config(config, *flags, **how):
     out = config.parent / "out"
     return Run(run_perfgate("run", config, "--out", out, *flags, **how), out)
+
+
+@contextmanager
+def started(*args, env=None, **streams):
+    """A perfgate that the test talks to while it runs, and that cannot outlive the test."""
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **streams}
+    command = [BINARY, *map(str, args)]
+    with subprocess.Popen(command, env=environment(env), text=True, **streams) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def finish(process):
+    output = process.communicate(timeout=LONGEST_RUN_S)
+    done = subprocess.CompletedProcess(process.args, process.returncode, *output)
+    assert_ended_cleanly(done)
+    return done
+
+
+def wait_until(condition, patience_s=60):
+    """Gives the condition's first true value."""
+    deadline = time.monotonic() + patience_s
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"still false after {patience_s} s"
+        time.sleep(0.01)
+    return value
+
+
+def descendants(pid):
+    found = []
+    for listing in Path(f"/proc/{pid}/task").glob("*/children"):
+        with suppress(FileNotFoundError, ProcessLookupError):
+            for child in map(int, listing.read_text().split()):
+                found += [child, *descendants(child)]
+    return found
+
+
+def is_running(pid):
+    """A zombie has ended, though a container's first process may never collect it."""
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return False

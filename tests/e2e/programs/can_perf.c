@@ -1,0 +1,15 @@
+/* Exit 0 if this user may record the context switches of its own processes. */
+#include <linux/perf_event.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+int main(void)
+{
+    struct perf_event_attr wish = {.type = PERF_TYPE_SOFTWARE,
+                                   .size = sizeof wish,
+                                   .config = PERF_COUNT_SW_DUMMY,
+                                   .context_switch = 1,
+                                   .exclude_kernel = 1,
+                                   .exclude_hv = 1};
+    return syscall(SYS_perf_event_open, &wish, 0, -1, -1, 0) < 0;
+}

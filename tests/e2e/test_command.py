@@ -1,0 +1,87 @@
+"""Any program as a workload."""
+
+import pytest
+from harness import MIB, is_running
+
+TIMING = {"pattern": "took (\\S+) ms", "unit": "ms"}
+ONE_LAUNCH = {"max_time": "1ms"}
+
+
+def shell(script, **keys):
+    return {"command": ["sh", "-c", script], **keys}
+
+
+def printing(*times_ms):
+    return {"command": ["printf", "took %s ms\\n", *map(str, times_ms)], "timing": TIMING}
+
+
+def test_with_no_pattern_each_launch_is_an_inference(measure):
+    run = measure({"command": ["sleep", "0.03"]})
+    assert run.status == 0
+    assert run.case["inferences"] == run.case["launches"] > 0
+    assert run.case["metrics"]["latency_ns"]["min"] >= 30e6
+
+
+def test_with_a_pattern_each_match_is_an_inference(measure):
+    run = measure(shell("echo took 2.5 ms, took 2.5 ms; printf 'took 2.5 ms' >&2", timing=TIMING))
+    assert run.status == 0
+    assert run.case["inferences"] == 3 * run.case["launches"]
+    assert run.case["metrics"]["latency_ns"]["median"] == 2_500_000
+
+
+@pytest.mark.parametrize("slow_start", [[90], [90, 70, 50, 40, 30, 20]])
+def test_the_end_of_warm_up_is_found_from_the_data(measure, slow_start):
+    metrics = measure(printing(*slow_start, *[10] * 40), sampling=ONE_LAUNCH).case["metrics"]
+    assert metrics["first_inference_ns"]["median"] == 90e6
+    assert metrics["latency_ns"]["warmup_inferences"] == len(slow_start)
+    assert metrics["latency_ns"]["max"] == 10e6
+
+
+def test_two_commands_take_turns(measure):
+    run = measure({**printing(11), "against": printing(10)}, sampling={})
+    assert (run.status, run.check("latency")["status"]) == (1, "fail")
+    assert run.check("latency")["evidence"]["change"] == pytest.approx(0.1)
+
+
+@pytest.mark.real_timing
+def test_peak_memory_is_the_commands_own(measure, programs):
+    run = measure({"command": [programs / "allocate", "steady"], "trace": False})
+    assert 64 * MIB < run.case["metrics"]["peak_memory_bytes"]["median"] < 70 * MIB
+
+
+def test_it_runs_in_the_configs_folder_with_its_keys_filled_in(measure, model):
+    script = 'printf "%s\\n" "$0" "$1" "$GREETING" > seen'
+    command = ["sh", "-c", script, "{model}", "-j{threads}"]
+    keys = {"model": model("lookup"), "threads": 3, "env": {"GREETING": "a $b 100%"}}
+    run = measure({"command": command, **keys}, sampling=ONE_LAUNCH)
+    seen = (run.folder.parent / "seen").read_text().splitlines()
+    assert seen == [str(model("lookup")), "-j3", "a $b 100%"]
+
+
+@pytest.mark.parametrize(
+    ("benchmark", "words"),
+    [
+        (shell("echo hello", timing=TIMING), "zero inferences: timing.pattern matched nothing"),
+        (shell("echo took 2,5 ms", timing=TIMING), "matched '2,5', which is not a time"),
+        (shell("echo out of cheese >&2; exit 7"), "exited with status 7\nout of cheese"),
+        ({"command": ["./absent"]}, "cannot start './absent': No such file"),
+    ],
+)
+def test_a_failure_is_an_error_that_says_why(measure, benchmark, words):
+    run = measure(benchmark)
+    assert run.status == 3
+    assert words in run.case["error"]
+
+
+def test_a_flood_of_output_is_cut_in_the_log_but_searched_in_full(measure):
+    script = "seq 300000; echo took 4 ms; seq 300000"
+    run = measure(shell(script, timing=TIMING, trace=False), sampling=ONE_LAUNCH)
+    assert run.case["metrics"]["latency_ns"]["median"] == 4e6
+    assert len(run.text(f"{run.case['folder']}/new.log")) < MIB / 2
+
+
+def test_what_a_command_leaves_running_is_ended(measure):
+    run = measure(shell("setsid sleep 60 & echo $! >> pids"), sampling=ONE_LAUNCH)
+    pids = (run.folder.parent / "pids").read_text().split()
+    assert (run.status, len(pids)) == (0, 2)
+    assert not any(map(is_running, pids))

@@ -1,0 +1,127 @@
+"""junit.xml, summary.md and report.html, read as their consumers read them."""
+
+import re
+from html.parser import HTMLParser
+
+import pytest
+from junitparser import Error, Failure, JUnitXml, Skipped
+
+HOSTILE = "<script>alert(1)</script> \"'&amp; ]]> | `a` [b](c) *d* @everyone"
+NOT_TEXT = r"printf '%s\n```\n# title\n\033[31m\001\377\357\277\276\n' " + '"$0"; exit 1'
+
+
+class Page(HTMLParser):
+    def __init__(self, markup):
+        super().__init__()
+        self.tags, self.attributes, self.texts = [], [], []
+        self.feed(markup)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        self.attributes += attributes
+
+    def handle_data(self, data):
+        if data.strip() and self.lasttag not in ("style", "title"):
+            self.texts.append(data.strip())
+
+
+@pytest.fixture(scope="module")
+def run(measure, model):
+    no_cumsum = {"delegate_fallback": {"allow": ["SQUEEZE"]}}
+    return measure(
+        {"name": "net.v1.5", "model": model("layers_50")},
+        {"name": "split", "model": model("fallback"), "gates": no_cumsum},
+        {"name": "unsure", "command": ["true"], "gates": {"latency": {"max_regression": "3%"}}},
+        {"name": "broken", "command": ["sh", "-c", "echo no luck; exit 1"]},
+    )
+
+
+@pytest.fixture(scope="module")
+def hostile(measure):
+    return measure(
+        {"name": HOSTILE, "command": ["sh", "-c", NOT_TEXT, HOSTILE]},
+        {"name": "passes", "command": ["true", HOSTILE]},
+    )
+
+
+def junit_cases(run):
+    (suite,) = JUnitXml.fromfile(str(run.folder / "junit.xml"))
+    return suite, list(suite)
+
+
+def test_junit_has_a_test_for_each_case(run):
+    suite, tests = junit_cases(run)
+    assert (suite.tests, suite.failures, suite.errors, suite.skipped) == (4, 1, 1, 1)
+    assert [test.name for test in tests] == [case["id"] for case in run.result["cases"]]
+    outcomes = [[type(outcome) for outcome in test.result] for test in tests]
+    assert outcomes == [[], [Failure], [Skipped], [Error]]
+    assert tests[0].classname == "perfgate.net_v1_5"
+    assert all(test.time > 0 for test in tests)
+
+
+def test_junit_explains_in_both_the_message_and_the_text(run):
+    failure, skip, error = (test.result[0] for test in junit_cases(run)[1][1:])
+    assert "not allowed: CUMSUM" in failure.message
+    assert "CUMSUM (node 17)" in failure.text
+    assert "nothing to compare" in skip.message
+    assert "exited with status 1" in error.message
+    assert "no luck" in error.text
+
+
+def test_markdown_starts_with_the_verdict_and_lists_the_worst_first(run):
+    summary = run.text("summary.md")
+    assert summary.startswith("## perfgate: FAIL\n\n1 failed, 1 could not be measured, ")
+    rows = re.findall(r"^\| ([A-Z]+) \| (\S+)", summary, re.MULTILINE)
+    assert [name for _, name in rows] == ["split", "broken", "unsure", "net.v1.5"]
+    assert "CUMSUM (node 17)" in summary
+
+
+def test_html_starts_with_the_verdict_and_has_plots_and_findings(run):
+    page = Page(run.text("report.html"))
+    assert page.texts[0] == "FAIL"
+    assert {"svg", "polyline"} <= set(page.tags)
+    assert run.cases["split"]["repeat"] in page.texts
+    assert page.texts.count("CUMSUM") == 2
+
+
+def test_html_needs_no_other_file(run):
+    markup = run.text("report.html")
+    attributes = Page(markup).attributes
+    targets = {value for name, value in attributes if name in ("href", "src")}
+    assert targets == {f"#{value}" for name, value in attributes if name == "id"}
+    assert not re.search(r"url\(|@import", markup)
+
+
+def test_the_terminal_explains_and_ends_with_the_verdict(run):
+    *_, failure, ending = run.done.stdout.split("\n\n")
+    labels = re.findall(r"^[x ] (\w+)  ", failure, re.MULTILINE)
+    assert failure.startswith("FAIL  split / host / xnnpack / 1 thread\n")
+    assert labels[:4] + labels[-1:] == ["latency", "fallback", "because", "next", "repeat"]
+    counts = "1 failed, 1 could not be measured, 1 inconclusive, 1 passed"
+    assert ending == f"FAIL  {counts}\nreport: {run.folder}/report.html\n"
+
+
+def test_hostile_names_stay_text_in_html(hostile):
+    page = Page(hostile.text("report.html"))
+    assert "script" not in page.tags
+    assert page.texts.count(f"{HOSTILE} / host") == 2
+
+
+def test_hostile_names_stay_text_in_xml(hostile):
+    test = junit_cases(hostile)[1][0]
+    assert test.name == hostile.result["cases"][0]["id"]
+    assert test.classname == f"perfgate.{HOSTILE}"
+    assert HOSTILE in test.result[0].text
+
+
+def test_hostile_names_stay_text_in_markdown(hostile):
+    lines = hostile.text("summary.md").splitlines()
+    live = [re.sub(r"\\.", "", line) for line in lines if not line.startswith("    ")]
+    assert sum("alert(1)" in line for line in live) == 2
+    assert not any(re.search(r"[<`\[*@]|^# ", line) for line in live)
+    assert [line.count("|") for line in live if line.startswith("|")] == [4] * 4
+
+
+def test_a_workloads_escape_codes_do_not_reach_the_terminal(hostile):
+    assert "[31m" in hostile.text(f"{hostile.result['cases'][0]['folder']}/new.log")
+    assert not {"\x1b", "\x01"} & set(hostile.done.stdout + hostile.done.stderr)

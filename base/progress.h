@@ -1,5 +1,4 @@
-/* Progress on standard error: one line that rewrites itself on a terminal, plain lines elsewhere.
- */
+/* Progress on standard error: a line that rewrites itself on a terminal, plain lines elsewhere. */
 #ifndef PERFGATE_BASE_PROGRESS_H
 #define PERFGATE_BASE_PROGRESS_H
 

@@ -51,8 +51,9 @@ static bool fail_unknown_key(const struct option *section, const struct node *ke
 }
 
 static bool add_field(struct config *config, const struct option *section, json_t *object,
-                      struct node *const pair[2], struct error *error)
+                      const struct node *mapping, size_t position, struct error *error)
 {
+    struct node *const *pair = &mapping->children.items[position];
     const char *key = pair[0]->text;
     if (section == &config_root && (strncmp(key, "x-", 2) == 0 || key[0] == '.'))
         return true;
@@ -61,8 +62,10 @@ static bool add_field(struct config *config, const struct option *section, json_
         return fail_unknown_key(section, pair[0], error);
     if (!option_allowed_in(field, section))
         return node_fail(pair[0], error, "'%s' holds for both sides; move it out of against", key);
+    /* A merged key gives way to one that is spelled differently, too. */
     if (json_has(object, field->key))
-        return node_fail(pair[0], error, "'%s' is set twice; keep one", field->key);
+        return position >= mapping->own_count ||
+               node_fail(pair[0], error, "'%s' is set twice; keep one", field->key);
 
     json_t *value =
         convert_option(config, field, pair[1], !(section->flags & OPTION_OTHER_SIDE), error);
@@ -88,7 +91,7 @@ static bool fill_section(struct config *config, const struct option *section,
                          section->key,
                          section->flags & OPTION_OTHER_SIDE ? "model" : section->fields->key);
     for (size_t i = 0; i < node->children.count; i += 2) {
-        if (!add_field(config, section, object, &node->children.items[i], error))
+        if (!add_field(config, section, object, node, i, error))
             return false;
     }
     for (const struct option *field = section->fields; field->key; field++) {
@@ -131,7 +134,7 @@ static json_t *convert_one(struct config *config, const struct option *option,
     if (!written_text(option, node, &text))
         fail_input(error, "expected one value, not a %s; quote text that starts with a bracket",
                    node->kind == NODE_LIST ? "list" : "mapping");
-    else if (node->is_null && text.length == 0)
+    else if (node->is_null && (text.length == 0 || option->type != OPTION_TEXT))
         fail_input(error, "the value is missing; give one, or remove the key");
     else
         value = scalar_convert(option, buffer_text(&text), config->folder, error);

@@ -6,7 +6,7 @@
 #include <strings.h>
 #include <yaml.h>
 
-enum { MOST_ANCHORS = 1000, MOST_KEYS = 1000 };
+enum { MOST_ANCHORS = 1000, MOST_KEYS = 1000, BYTES_PER_WEIGHT = 64 };
 
 struct anchor {
     char *name;
@@ -52,6 +52,15 @@ struct node **node_slot(const struct node *mapping, const char *key)
 {
     for (size_t i = 0; mapping->kind == NODE_MAPPING && i < mapping->children.count; i += 2) {
         if (text_same_word(mapping->children.items[i]->text, key))
+            return &mapping->children.items[i + 1];
+    }
+    return NULL;
+}
+
+struct node **node_exact_slot(const struct node *mapping, const char *name)
+{
+    for (size_t i = 0; mapping->kind == NODE_MAPPING && i < mapping->children.count; i += 2) {
+        if (strcmp(mapping->children.items[i]->text, name) == 0)
             return &mapping->children.items[i + 1];
     }
     return NULL;
@@ -128,8 +137,11 @@ static bool read_scalar(struct parser *parser, struct node *node)
     node->text = xstrdup(text);
     node->is_null = parser->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
                     (!*text || strcmp(text, "~") == 0 || strcasecmp(text, "null") == 0);
-    return strlen(text) == parser->event.data.scalar.length ||
-           node_fail(node, parser->error, "text cannot hold a NUL character; remove it");
+    if (strlen(text) != parser->event.data.scalar.length)
+        return node_fail(node, parser->error, "text cannot hold a NUL character; remove it");
+    /* Each alias of a text becomes a copy of it. */
+    node->weight += strlen(text) / BYTES_PER_WEIGHT;
+    return add_weight(parser, node->weight - 1);
 }
 
 static bool add_pair(struct parser *parser, struct node *mapping, struct node *key,
@@ -149,7 +161,8 @@ static bool merge_from(struct parser *parser, struct node *mapping, const struct
         return node_fail(source, parser->error, "'<<' merges mappings; give it an alias of one");
     for (size_t i = 0; i < source->children.count; i += 2) {
         struct node **pair = &source->children.items[i];
-        if (!node_slot(mapping, pair[0]->text) && !add_pair(parser, mapping, pair[0], pair[1]))
+        if (!node_exact_slot(mapping, pair[0]->text) &&
+            !add_pair(parser, mapping, pair[0], pair[1]))
             return false;
     }
     return true;
@@ -181,6 +194,7 @@ static bool finish_mapping(struct parser *parser, struct node *mapping)
              (strcmp(written[i]->text, "<<") == 0 ||
               add_pair(parser, mapping, written[i], written[i + 1]));
     }
+    mapping->own_count = mapping->children.count;
     for (size_t i = 0; ok && i < count; i += 2) {
         const struct node *merged = written[i + 1];
         if (strcmp(written[i]->text, "<<") != 0)

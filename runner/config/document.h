@@ -18,7 +18,8 @@ struct node {
     bool is_null;
     /* A list's items, or a mapping's keys and values in turn, with `<<` already merged. */
     VECTOR(struct node *) children;
-    size_t weight; /* nodes in and under this one, with aliases expanded */
+    size_t own_count; /* the children of a mapping that come before those merged in */
+    size_t weight; /* nodes in and under this one, with aliases expanded and long texts as many */
 };
 
 /* Owns every node. Aliases share nodes, so copy one before changing it. {0} is empty. */
@@ -37,6 +38,9 @@ struct node *document_add(struct document *document, enum node_kind kind, const 
 
 /* Where the key's value is kept in a mapping, or NULL. Case and '-' or '_' do not matter. */
 struct node **node_slot(const struct node *mapping, const char *key);
+
+/* The same for a name of the user's, in which every character matters. */
+struct node **node_exact_slot(const struct node *mapping, const char *name);
 
 /* Put the node's place before the error's message. Returns false. */
 bool node_blame(const struct node *node, struct error *error);

@@ -1,6 +1,6 @@
 #include "runner/config/overrides.h"
 
-#include "base/buffer.h"
+#include "base/text.h"
 #include "runner/config/options.h"
 
 #include <stdlib.h>
@@ -12,13 +12,14 @@ struct override {
     struct error *error;
 };
 
-static struct node *assign(const struct override *override, const struct node *node,
-                           struct span path);
+static struct node *assign(const struct override *override, struct node *node,
+                           const struct option *option, struct span path);
 
 /* An alias may share the node, and must not change with it. */
 static struct node *copy_of(const struct override *override, const struct node *node)
 {
     struct node *copy = document_add(override->document, node->kind, node);
+    copy->own_count = node->own_count;
     for (size_t i = 0; i < node->children.count; i++)
         *vector_push(&copy->children) = node->children.items[i];
     return copy;
@@ -42,18 +43,70 @@ static bool take_selector(struct span *path, const struct node *item, size_t pos
     return true;
 }
 
-static struct node *assign_in_list(const struct override *override, const struct node *list,
-                                   struct span path)
+static void add_key(const struct override *override, struct node *mapping, const char *text,
+                    struct node *value)
 {
-    struct node *copy = copy_of(override, list);
+    struct node *key = document_add(override->document, NODE_SCALAR, override->place);
+    key->text = xstrdup(text);
+    *vector_push(&mapping->children) = key;
+    *vector_push(&mapping->children) = value;
+}
+
+static struct node *as_mapping(const struct override *override, struct node *node)
+{
+    return node && node->kind == NODE_MAPPING
+               ? copy_of(override, node)
+               : document_add(override->document, NODE_MAPPING, override->place);
+}
+
+/* Takes a key off the path, and adds it to the mapping if need be. */
+static struct node **take_slot(const struct override *override, struct node *mapping,
+                               struct span *path, bool is_name)
+{
+    struct span step = {0};
+    span_take_field(path, '.', &step);
+    char *key = xstrndup(step.data, step.length);
+    struct node **slot = is_name ? node_exact_slot(mapping, key) : node_slot(mapping, key);
+    if (!slot) {
+        add_key(override, mapping, key, NULL);
+        slot = &mapping->children.items[mapping->children.count - 1];
+    }
+    free(key);
+    return slot;
+}
+
+static struct node *assign_in_section(const struct override *override, struct node *node,
+                                      const struct option *section, struct span path)
+{
+    if (path.length == 0)
+        return override->value;
+    struct node *mapping = as_mapping(override, node);
+    if (node && node->kind == NODE_SCALAR && !node->is_null && (section->flags & OPTION_SHORTHAND))
+        add_key(override, mapping, section->fields->key, node);
+
+    struct node **slot = take_slot(override, mapping, &path, false);
+    const struct node *key = slot[-1];
+    const struct option *field = section->fields ? option_find(section->fields, key->text) : NULL;
+    /* An unknown key is reported later, with those of the file. */
+    *slot = assign(override, *slot, field ? field : &(struct option){0}, path);
+    return *slot ? mapping : NULL;
+}
+
+static struct node *assign_in_list(const struct override *override, struct node *node,
+                                   const struct option *option, struct span path)
+{
+    struct node *list = node->kind == NODE_LIST ? copy_of(override, node)
+                                                : document_add(override->document, NODE_LIST, node);
+    if (node->kind != NODE_LIST)
+        *vector_push(&list->children) = node;
     bool found = false;
-    for (size_t i = 0; i < copy->children.count; i++) {
-        struct node **item = &copy->children.items[i];
+    for (size_t i = 0; i < list->children.count; i++) {
+        struct node **item = &list->children.items[i];
         struct span rest = path;
         if (!take_selector(&rest, *item, i))
             continue;
         found = true;
-        *item = assign(override, *item, rest);
+        *item = assign_in_section(override, *item, option, rest);
         if (!*item)
             return NULL;
     }
@@ -61,39 +114,41 @@ static struct node *assign_in_list(const struct override *override, const struct
                                "'%.*s' picks nothing from the list; start it with a benchmark's "
                                "name or its position from 0",
                                SPAN_ARGS(path));
-    return found ? copy : NULL;
+    return found ? list : NULL;
 }
 
-static struct node *assign(const struct override *override, const struct node *node,
-                           struct span path)
+static struct node *assign(const struct override *override, struct node *node,
+                           const struct option *option, struct span path)
 {
-    struct span step;
-    if (path.length > 0 && node && node->kind == NODE_LIST)
-        return assign_in_list(override, node, path);
-    if (!span_take_field(&path, '.', &step))
+    if (path.length == 0)
         return override->value;
+    if (node && (node->kind == NODE_LIST || (option->flags & OPTION_LIST)))
+        return assign_in_list(override, node, option, path);
+    if (!(option->flags & OPTION_NAMED))
+        return assign_in_section(override, node, option, path);
 
-    struct node *mapping = node && node->kind == NODE_MAPPING
-                               ? copy_of(override, node)
-                               : document_add(override->document, NODE_MAPPING, override->place);
-    struct node *key = document_add(override->document, NODE_SCALAR, override->place);
-    key->text = xstrndup(step.data, step.length);
-    struct node **slot = node_slot(mapping, key->text);
-    if (!slot) {
-        *vector_push(&mapping->children) = key;
-        slot = vector_push(&mapping->children);
-    }
-    *slot = assign(override, *slot, path);
+    struct node *mapping = as_mapping(override, node);
+    struct node **slot = take_slot(override, mapping, &path, true);
+    *slot = assign_in_section(override, *slot, option, path);
     return *slot ? mapping : NULL;
 }
 
+static size_t distance_to_keys(const char *name, const struct option *fields)
+{
+    struct nearest_word nearest = {.typed = name};
+    for (const struct option *field = fields; field->key; field++)
+        nearest_word_offer(&nearest, field->key);
+    return nearest.distance;
+}
+
+/* A misspelt key goes where its nearest is, so that the message suggests that one. */
 static char *full_path(struct span key)
 {
     struct span rest = key, first = {0};
     span_take_field(&rest, '.', &first);
     char *name = xstrndup(first.data, first.length);
     bool for_benchmarks =
-        !option_find(config_root.fields, name) && option_find(benchmark_options, name);
+        distance_to_keys(name, benchmark_options) < distance_to_keys(name, config_root.fields);
     free(name);
     return xprintf("%s%.*s", for_benchmarks ? "benchmarks.*." : "", SPAN_ARGS(key));
 }
@@ -129,7 +184,7 @@ struct node *override_apply(struct document *document, struct node *root, const 
         document->nodes.items[i]->line = 0;
 
     char *path = full_path(key);
-    root = assign(&override, root, span_of(path));
+    root = assign(&override, root, &config_root, span_of(path));
     free(path);
     return root;
 }

@@ -47,11 +47,12 @@ void plan_release(struct plan *plan)
 /* A gate for all benchmarks is not meant for a command that stands beside models. */
 static void drop_gates_for_others(const struct builder *builder, const json_t *side, json_t *gates)
 {
-    static const char *const about_models[] = {"delegate_fallback", "partitions", "model_size"};
     if (runtime_of(side)->shows_operators || !builder->some_benchmark_shows_operators)
         return;
-    for (size_t i = 0; i < COUNT_OF(about_models); i++)
-        json_object_del(gates, about_models[i]);
+    json_object_del(gates, "delegate_fallback");
+    json_object_del(gates, "partitions");
+    if (!json_has(side, "model"))
+        json_object_del(gates, "model_size");
 }
 
 static json_t *gates_for(const struct builder *builder, const json_t *side)
@@ -247,8 +248,28 @@ bool plan_build(struct plan *plan, const struct config *config, struct error *er
     return built;
 }
 
+static bool keep_only_id(struct plan *plan, const char *id)
+{
+    struct plan_case *cases = plan->cases.items;
+    size_t wanted = 0;
+    while (wanted < plan->cases.count && strcmp(cases[wanted].id, id) != 0)
+        wanted++;
+    if (wanted == plan->cases.count)
+        return false;
+    for (size_t i = 0; i < plan->cases.count; i++) {
+        if (i != wanted)
+            release_case(&cases[i]);
+    }
+    cases[0] = cases[wanted];
+    plan->cases.count = 1;
+    return true;
+}
+
 bool plan_filter(struct plan *plan, const char *filter, struct error *error)
 {
+    /* As a pattern, a pasted id could be invalid, or find threads=16 with threads=1. */
+    if (keep_only_id(plan, filter))
+        return true;
     struct pattern *pattern = pattern_compile(filter, error);
     if (!pattern)
         return error_add_place(error, "--filter");
@@ -256,7 +277,7 @@ bool plan_filter(struct plan *plan, const char *filter, struct error *error)
     size_t kept = 0;
     for (size_t i = 0; i < plan->cases.count; i++) {
         struct plan_case *planned = &plan->cases.items[i];
-        if (strcmp(planned->id, filter) == 0 || pattern_find(pattern, span_of(planned->id)))
+        if (pattern_find(pattern, span_of(planned->id)))
             plan->cases.items[kept++] = *planned;
         else
             release_case(planned);

@@ -1,5 +1,4 @@
-/* The cases that a config asks for: each benchmark, on each target, with each value of its sweeps.
- */
+/* The cases of a config: each benchmark, on each target, with each value of its sweeps. */
 #ifndef PERFGATE_RUNNER_CONFIG_PLAN_H
 #define PERFGATE_RUNNER_CONFIG_PLAN_H
 
@@ -33,7 +32,10 @@ struct plan {
 bool plan_build(struct plan *plan, const struct config *config, struct error *error);
 void plan_release(struct plan *plan);
 
-/* Keep the cases in whose id the regular expression is found. Fails if that leaves none. */
+/*
+ * Keep the case whose id is the filter, or else those in whose id it is found as a regular
+ * expression. Fails if that leaves none.
+ */
 bool plan_filter(struct plan *plan, const char *filter, struct error *error);
 
 /* "new" or "old". */

@@ -84,6 +84,7 @@ struct flat_table flat_table_at(struct flat_vector vector, size_t index)
 
 int32_t flat_int_at(struct flat_vector vector, size_t index)
 {
+    vector.buffer->damaged |= index >= vector.count;
     return index < vector.count
                ? (int32_t)read_number(vector.buffer, vector.position + index * sizeof(int32_t),
                                       sizeof(int32_t))

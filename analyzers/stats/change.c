@@ -54,8 +54,7 @@ struct change change_from_stored(const double *launches, size_t launch_count, co
     if (launch_count < 2 || run_count == 0)
         return around(estimate, INFINITY);
 
-    /* A median varies pi/2 times as much as a mean. Runs can differ no less than their launches do.
-     */
+    /* A median varies pi/2 times as much as a mean. Runs differ no less than their launches do. */
     double from_launches = M_PI_2 * log_variance(launches, launch_count) / (double)launch_count;
     double from_drift = log_variance(runs, run_count);
     double variance = fmax(from_launches, from_drift) * (1 + M_PI_2 / (double)run_count);

@@ -1,0 +1,71 @@
+#include "analyzers/logs/delegation.h"
+#include "tests/support/unit.h"
+
+#define REPLACING(nodes, delegate, partitions)                                                     \
+    "VERBOSE: Replacing " nodes " node(s) with delegate (" delegate ") node, yielding " partitions \
+    " partitions for the whole graph.\n"
+#define LOGCAT "01-02 03:04:05.678  1234  1234 E tflite  : "
+
+static const char *const logs[][2] = {
+    {"", "{'delegate': null, 'coverage': null}"},
+    {"INFO: Created TensorFlow Lite XNNPACK delegate for CPU.\nnote: something\n",
+     "{'coverage': null, 'refused': null}"},
+    {REPLACING("31 out of 31", "TfLiteXNNPackDelegate", "1"),
+     "{'delegate': 'xnnpack', 'coverage': 'complete', 'delegated_nodes': 31, 'partitions': 1}"},
+    {REPLACING("29", "TfLiteGpuDelegateV2", "2"),
+     "{'delegate': 'gpu', 'coverage': 'partial', 'total_nodes': null, 'partitions': 1}"},
+    /* Three partitions in all may be one or two of the delegate's. */
+    {REPLACING("30 out of 31", "TfLiteXNNPackDelegate", "3"),
+     "{'coverage': 'partial', 'total_nodes': 31, 'partitions': null}"},
+    {REPLACING("29 out of 31", "TfLiteGpuDelegateV2", "2")
+         REPLACING("1 out of 3", "TfLiteXNNPackDelegate", "3"),
+     "{'delegate': 'gpu', 'delegated_nodes': 29, 'total_nodes': 31}"},
+    {"INFO: Hexagon delegate: 60 nodes delegated out of 64 nodes with 2 partitions.\r\n",
+     "{'delegate': 'hexagon', 'coverage': 'partial', 'partitions': 2}"},
+    {"ERROR: Following operations are not supported by GPU delegate:\r\n"
+     "CUSTOM TFLite_Detection_PostProcess: TFLite_Detection_PostProcess\r\n"
+     "GATHER: Only support 1D indices\r\nGATHER: Needs a constant.\r\n"
+     "98 operations will run on the GPU, and the remaining 3 operations will run on the CPU.\r\n"
+     "Timing: 3 ms\r\nINFO: Initialized OpenCL-based API.\r\n",
+     "{'delegate': 'gpu', 'total_nodes': 101, 'gpu_api': 'OpenCL', 'refused': {'Timing': null,"
+     " 'GATHER': 'Only support 1D indices Needs a constant.',"
+     " 'TFLite_Detection_PostProcess': 'TFLite_Detection_PostProcess'}}"},
+    {LOGCAT "Following operations are not supported by GPU delegate:\n" LOGCAT
+            "SQUEEZE: Operation is not supported.\n" LOGCAT
+            "No operations will run on the GPU, and all 4 operations will run on the CPU.\n",
+     "{'coverage': 'none', 'delegated_nodes': 0,"
+     " 'refused': {'SQUEEZE': 'Operation is not supported.'}}"},
+    {"Next operations are not supported by GPU delegate:\nPAD: no\nINFO: other news\nADD: no\n",
+     "{'refused': {'PAD': 'no', 'INFO': null, 'ADD': null}}"},
+    {"Explicitly applied NNAPI delegate, and the model graph will be partially executed by the "
+     "delegate w/ 3 delegate kernels.",
+     "{'delegate': 'nnapi', 'coverage': 'partial', 'partitions': 3}"},
+    {"Explicitly applied GPU delegate, and the model graph will be completely executed by the "
+     "delegate.",
+     "{'coverage': 'complete', 'partitions': 1}"},
+    {"Though NNAPI delegate is explicitly applied, the model graph will not be executed by the "
+     "delegate.\n" REPLACING("31 out of 31", "TfLiteXNNPackDelegate", "1"),
+     "{'delegate': 'nnapi', 'coverage': 'none', 'partitions': 0}"},
+    {REPLACING("31 out of 31", "TfLiteGpuDelegateV2", "1") "ERROR: Failed to apply GPU delegate.",
+     "{'delegate': 'gpu', 'coverage': 'none'}"},
+    {"ERROR: Attempting to use a delegate that only supports static-sized tensors with a graph",
+     "{'refusal': 'Attempting to use a delegate that only supports static-sized tensors with a "
+     "graph'}"},
+};
+
+TEST_EACH(reads_what_a_log_states, logs)
+{
+    assert_json(unit_keep_json(delegation_read(span_of(logs[row][0]))), logs[row][1]);
+}
+
+TEST(an_endless_list_of_refusals_is_kept_within_bounds)
+{
+    struct buffer *log = unit_buffer();
+    buffer_add_text(log, "Following operations are not supported by GPU delegate:\n");
+    for (int i = 0; i < 2000; i++)
+        buffer_printf(log, "SAME: a long reason\nOP_%d: \xff\n", i);
+    const json_t *stated = unit_keep_json(delegation_read((struct span){log->data, log->length}));
+    ck_assert_uint_le(json_object_size(json_object_get(stated, "refused")), 500);
+    ck_assert_uint_le(json_string_length(json_at(stated, "refused.SAME")), 2 * KIB);
+    assert_json(stated, "{'refused': {'OP_0': '\ufffd'}}");
+}

@@ -1,0 +1,68 @@
+#include "tests/support/judging.h"
+#include "tests/support/unit.h"
+
+#include <math.h>
+
+#define LIMIT "{'max_wait_share': 0.2}"
+
+static const double ELAPSED_NS = 1e9;
+
+static const struct scene {
+    size_t asked, threads, runnable; /* the last at any one time */
+    double cpus, taken_by_others;
+    const char *gate, *status, *words;
+} scenes[] = {
+    {1, 1, 1, 2, 0, LIMIT, "pass", "1 busy thread on 2 CPUs, waiting 0%"},
+    {16, 16, 16, 2, 0, LIMIT, "fail", "use 2 threads or fewer"},
+    {16, 16, 16, 2, 0, NULL, "warn", "limit 20%"},
+    {3, 3, 3, 2, 0, "{'max_wait_share': 0.4}", "pass", "waiting 33%"},
+    {4, 4, 4, 1.5, 0, LIMIT, "fail", "use 1 thread or fewer"},
+    {16, 16, 2, 2, 0, LIMIT, "pass", "16 busy threads"},
+    {2, 2, 2, 2, 1, LIMIT, "warn", "compiler (pid 77)"},
+    {16, 16, 16, 2, 1, LIMIT, "fail", "wait for each other"},
+    {1, 1, 1, 0.5, 0, LIMIT, "warn", "suspect a CPU quota"},
+    {4, 1, 1, 8, 0, LIMIT, "warn", "4 threads were asked for, but 1 seen"},
+};
+
+static void check_scene(const struct scene *scene, bool has_timeline)
+{
+    double wish_ns = (double)scene->runnable * ELAPSED_NS, demand_ns[17] = {0};
+    double running_ns = fmin(wish_ns, (scene->cpus - scene->taken_by_others) * ELAPSED_NS);
+    struct competitor other = {"compiler", 77, false, scene->taken_by_others * ELAPSED_NS};
+    struct trace_summary trace = {
+        .threads = {.present = true,
+                    .running_ns = running_ns,
+                    .waiting_ns = wish_ns - running_ns,
+                    .elapsed_ns = ELAPSED_NS,
+                    .busy_threads = scene->threads,
+                    .demand_ns = ITEMS_OF(demand_ns),
+                    .others_ns = other.running_ns,
+                    .competitors = {.items = &other, .count = other.running_ns > 0}}};
+    if (has_timeline) {
+        demand_ns[scene->runnable] = ELAPSED_NS;
+    } else {
+        trace.threads.sampled_demand_ns = wish_ns;
+        trace.threads.sampled_elapsed_ns = ELAPSED_NS;
+    }
+    json_t *side = observed_side(
+        (struct evidence){.workload = unit_json(unit_printf("{'threads': %zu}", scene->asked)),
+                          .environment = unit_json(unit_printf("{'usable_cpus': %g}", scene->cpus)),
+                          .trace = &trace});
+    const json_t *check = judged_check("thread_oversubscription", scene->gate,
+                                       (struct case_to_judge){.new_side = side});
+    assert_json(check,
+                unit_printf("{'status': '%s', 'evidence': {'busy_threads': %zu,"
+                            " 'usable_cpus': %g, 'wait_share': %.12g}}",
+                            scene->status, scene->threads, scene->cpus, 1 - running_ns / wish_ns));
+    assert_contains(check_words(check), scene->words);
+}
+
+TEST_EACH(fails_only_on_waiting_that_its_own_threads_cause, scenes)
+{
+    check_scene(&scenes[row], true);
+}
+
+TEST_EACH(totals_give_the_same_verdicts_as_a_timeline, scenes)
+{
+    check_scene(&scenes[row], false);
+}

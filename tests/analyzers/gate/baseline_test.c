@@ -1,0 +1,102 @@
+#include "analyzers/gate/baseline.h"
+#include "tests/support/unit.h"
+
+static json_t *case_with(const char *changes)
+{
+    json_t *result_case =
+        unit_json("{'id': 'a', 'verdict': 'pass', 'environment': {'processor': 'x', 'cpus': 2},"
+                  " 'workload': {'fingerprint': 'f'}, 'facts': {'partitions': 1, 'size': 9},"
+                  " 'metrics': {'latency_ns': {'median': 100, 'launches': [99, 101]}}}");
+    json_object_update(result_case, unit_json(changes));
+    return result_case;
+}
+
+static json_t *with_one_run(void)
+{
+    json_t *baseline = unit_keep_json(baseline_new());
+    ck_assert_int_eq(baseline_accept(baseline, case_with("{}"), "1", false), ACCEPT_STARTED_ANEW);
+    return baseline;
+}
+
+static const struct {
+    const char *changes, *run;
+    bool replace;
+    enum acceptance acceptance;
+    const char *entry;
+} second_runs[] = {
+    {"{}", "2", false, ACCEPT_ADDED_RUN,
+     "{'runs': [{'run': '1'}, {'run': '2', 'latency_ns': 100}]}"},
+    {"{}", "1", false, ACCEPT_ALREADY_HELD, "{'runs': [{'run': '1'}]}"},
+    {"{}", "2", true, ACCEPT_STARTED_ANEW, "{'runs': [{'run': '2'}]}"},
+    {"{'verdict': 'error'}", "2", true, ACCEPT_SKIPPED, "{'runs': [{'run': '1'}]}"},
+    {"{'facts': {'size': 9}}", "2", false, ACCEPT_ADDED_RUN, "{'facts': {'partitions': 1}}"},
+    {"{'workload': {'fingerprint': 'g'}, 'facts': {}}", "2", false, ACCEPT_STARTED_ANEW,
+     "{'fingerprint': 'g', 'facts': {'partitions': null}, 'runs': [{'run': '2'}]}"},
+    {"{'environment': {'processor': 'y'}}", "2", false, ACCEPT_STARTED_ANEW,
+     "{'environment': {'processor': 'y', 'cpus': null}, 'runs': [{'run': '2'}]}"},
+    {"{'checks': [{'status': 'fail', 'evidence': {'baseline_runs': 1}}]}", "2", false,
+     ACCEPT_STARTED_ANEW, "{'runs': [{'run': '2'}]}"},
+    {"{'id': 'b'}", "2", true, ACCEPT_STARTED_ANEW, "{'runs': [{'run': '1'}]}"},
+};
+
+TEST_EACH(a_run_joins_only_its_like, second_runs)
+{
+    json_t *baseline = with_one_run();
+    ck_assert_int_eq(baseline_accept(baseline, case_with(second_runs[row].changes),
+                                     second_runs[row].run, second_runs[row].replace),
+                     second_runs[row].acceptance);
+    assert_json(baseline_entry(baseline, "a"), second_runs[row].entry);
+}
+
+TEST(the_oldest_runs_give_way)
+{
+    json_t *baseline = with_one_run();
+    for (int run = 2; run <= BASELINE_MOST_RUNS + 2; run++)
+        baseline_accept(baseline, case_with("{}"), unit_printf("%d", run), false);
+    const json_t *runs = json_object_get(baseline_entry(baseline, "a"), "runs");
+    ck_assert_uint_eq(json_array_size(runs), BASELINE_MOST_RUNS);
+    assert_json(json_array_get(runs, 0), "{'run': '3'}");
+}
+
+static const char *const environments[][2] = {
+    {"{'cpus': 2.0, 'processor': 'x'}", NULL},
+    {"{'processor': 'x', 'cpus': 1.5}", "cpus was 2, and is 1.5"},
+    {"{'cpus': 2}", "processor was 'x', and is ''"},
+    {"{'processor': 'x', 'cpus': 2, 'governor': 'g'}", "governor was '', and is 'g'"},
+};
+
+TEST_EACH(names_how_an_environment_differs, environments)
+{
+    char *difference =
+        baseline_difference(baseline_entry(with_one_run(), "a"), unit_json(environments[row][0]));
+    ck_assert_pstr_eq(unit_keep(difference), environments[row][1]);
+}
+
+TEST(the_file_is_the_same_in_whatever_order_cases_came)
+{
+    json_t *forwards = with_one_run(), *backwards = unit_keep_json(baseline_new());
+    baseline_accept(forwards, case_with("{'id': 'b'}"), "1", false);
+    baseline_accept(backwards, case_with("{'id': 'b'}"), "1", false);
+    baseline_accept(backwards, case_with("{}"), "1", false);
+    struct error error = {0};
+    ck_assert(baseline_write("new/1.json", forwards, &error) &&
+              baseline_write("2.json", backwards, &error));
+    ck_assert_str_eq(unit_read("new/1.json"), unit_read("2.json"));
+    ck_assert(json_equal(unit_keep_json(baseline_read("2.json", &error)), forwards));
+}
+
+static const char *const bad_files[][2] = {
+    {"{}", "b.json: this is not a baseline"},
+    {"{\"format_version\": 99, \"cases\": {}}", "upgrade perfgate"},
+    {"{\"format_version\": 1, \"cases\": []}", "make one from a result with 'perfgate accept'"},
+    {"{\"format_version\": 1, \"cases\": {\"a\": {\"facts\": {}}}}", "the case 'a' lacks"},
+};
+
+TEST_EACH(refuses_what_is_no_baseline, bad_files)
+{
+    unit_write("b.json", bad_files[row][0]);
+    struct error error = {0};
+    ck_assert_ptr_null(baseline_read("b.json", &error));
+    ck_assert_int_eq(error.kind, ERROR_INPUT);
+    assert_contains(error.message, bad_files[row][1]);
+}

@@ -49,6 +49,8 @@ static bool open_terminal(int ends[2])
 static _Noreturn void become_child(const char *const *arguments, int channels[][2])
 {
     setpgid(0, 0);
+    /* Until exec, the parent's handler would take a signal that is meant to end the child. */
+    signal(SIGTERM, SIG_DFL);
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     signal(SIGPIPE, SIG_DFL);
     dup2(channels[INPUT][READ_END], STDIN_FILENO);

@@ -69,7 +69,7 @@ TEST(junit_maps_each_verdict_to_its_element)
     assert_in_order(rendered(&junit_reporter, one_of_each()),
                     "tests=\"4\" failures=\"1\" errors=\"1\" skipped=\"1\" time=\"1.500\"",
                     "classname=\"perfgate.good_v2\" name=\"good/host\"", "<system-out>",
-                    "name=\"slow/host\"", "<failure message=\"latency: doubled\">", "undo it",
+                    "name=\"slow/host\"", "<failure message=\"latency: doubled; one\">", "undo it",
                     "</failure>", "<error message=\"it crashed\">", "last words", "</error>",
                     "<skipped message=\"latency: unclear\">", "</testsuites>");
 }

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/random.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -116,6 +117,44 @@ static struct range default_range(const struct element_type *type)
     return (struct range){0, 1};
 }
 
+static bool is_integral(const struct element_type *type)
+{
+    return type->kind != ELEMENT_FLOAT && type->kind != ELEMENT_BFLOAT;
+}
+
+static struct range widest_range(const struct element_type *type)
+{
+    const double values = ldexp(1, 8 * (int)type->size), largest_half = 65504;
+    switch (type->kind) {
+    case ELEMENT_BOOL:
+        return (struct range){0, 1};
+    case ELEMENT_UNSIGNED:
+        return (struct range){0, values - 1};
+    case ELEMENT_SIGNED:
+        return (struct range){-values / 2, values / 2 - 1};
+    default:
+        return type->kind == ELEMENT_FLOAT && type->size == 2
+                   ? (struct range){-largest_half, largest_half}
+                   : (struct range){-FLT_MAX, FLT_MAX};
+    }
+}
+
+static bool choose_range(const struct setting *wishes, const struct element_type *type,
+                         struct range *range, struct error *error)
+{
+    *range = default_range(type);
+    struct span wished = span_of(wishes ? wishes->values[WISH_RANGE] : "");
+    if (span_take_real(&wished, &range->low) && span_take(&wished, ","))
+        span_take_real(&wished, &range->high);
+    const struct range asked = *range, widest = widest_range(type);
+    if (is_integral(type))
+        *range = (struct range){ceil(asked.low), floor(asked.high)};
+    return (widest.low <= range->low && range->low <= range->high && range->high <= widest.high) ||
+           fail_input(error, "the range [%g, %g] does not fit %s, which holds %sfrom %g to %g",
+                      asked.low, asked.high, type->name,
+                      is_integral(type) ? "integers " : "values ", widest.low, widest.high);
+}
+
 /* Truncates, and flushes what would be subnormal to zero. */
 static uint64_t half_from_float_bits(uint32_t bits)
 {
@@ -128,7 +167,7 @@ static uint64_t half_from_float_bits(uint32_t bits)
 
 static uint64_t draw_bits(const struct element_type *type, struct range range, double unit)
 {
-    if (type->kind != ELEMENT_FLOAT && type->kind != ELEMENT_BFLOAT)
+    if (is_integral(type))
         return (uint64_t)(int64_t)floor(range.low + unit * (range.high - range.low + 1));
 
     double wide = range.low + unit * (range.high - range.low);
@@ -144,8 +183,8 @@ static uint64_t draw_bits(const struct element_type *type, struct range range, d
     return type->size == 4 ? narrow_bits : wide_bits;
 }
 
-bool input_fill(const struct setting *wishes, const char *type_name, uint64_t seed, void *data,
-                size_t size, struct error *error)
+bool input_fill_tensor(const struct setting *wishes, const char *type_name, uint64_t seed,
+                       void *data, size_t size, struct error *error)
 {
     if (wishes && *wishes->values[WISH_FILE])
         return copy_file(wishes, type_name, data, size, error);
@@ -153,10 +192,9 @@ bool input_fill(const struct setting *wishes, const char *type_name, uint64_t se
     if (!type)
         return fail_input(error, "values of its type cannot be generated; give it a file");
 
-    struct range range = default_range(type);
-    struct span wished = span_of(wishes ? wishes->values[WISH_RANGE] : "");
-    if (span_take_real(&wished, &range.low) && span_take(&wished, ","))
-        span_take_real(&wished, &range.high);
+    struct range range;
+    if (!choose_range(wishes, type, &range, error))
+        return false;
 
     struct random random = {seed};
     for (size_t at = 0; at + type->size <= size; at += type->size) {

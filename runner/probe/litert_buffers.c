@@ -49,7 +49,8 @@ static bool make_input(struct litert_session *session, size_t index, const struc
         return litert_check(status, "make its buffer", error);
 
     uint64_t seed = strtoull(settings_text(session->settings, "seed"), NULL, 10) + (index << 16);
-    return input_fill(wishes, litert_type_name(type.element_type), seed, data, size, error) &&
+    return input_fill_tensor(wishes, litert_type_name(type.element_type), seed, data, size,
+                             error) &&
            litert_check(api->UnlockTensorBuffer(session->inputs[index]), "fill its buffer", error);
 }
 

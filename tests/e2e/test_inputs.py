@@ -30,8 +30,13 @@ def test_a_files_values_reach_the_model(run_with, tmp_path, key, suffix):
 
 def test_generated_values_keep_to_their_range(run_with):
     assert run_with("lookup", {}).status == 0
-    assert run_with("lookup", {"rows": {"range": [0, 3]}}).status == 0
+    assert run_with("lookup", {"rows": {"range": [-0.5, 3.9]}}).status == 0
     assert OUT_OF_RANGE in run_with("lookup", {"rows": {"range": [4, 9]}}).case["error"]
+
+
+@pytest.mark.parametrize("limits", [[0, 2**31], [0.25, 0.75]])
+def test_a_range_that_the_type_cannot_hold_is_refused(run_with, limits):
+    assert "does not fit int32" in run_with("lookup", {"rows": {"range": limits}}).case["error"]
 
 
 def test_the_seed_decides_the_values(measure, model):

@@ -171,8 +171,15 @@ static void on_model_refusal(struct delegation_reader *reader, const struct patt
                              json_t *stated)
 {
     (void)reader;
+    struct span refusal = pattern_group(match, 1);
     if (!json_has(stated, "refusal"))
-        json_object_set_new(stated, "refusal", json_printable(pattern_group(match, 1)));
+        json_object_set_new(stated, "refusal", json_printable(refusal));
+    /* Whatever the delegate was said to have taken has been handed back. */
+    if (span_starts_with(refusal, "Restored") && json_has(stated, "delegate")) {
+        json_set_text(stated, "coverage", "none");
+        json_set_whole(stated, "partitions", 0);
+        json_set_whole(stated, "delegated_nodes", 0);
+    }
 }
 
 static bool read_refusal(struct delegation_reader *reader, struct span line, json_t *stated)

@@ -139,7 +139,9 @@ void wording_add_case(struct buffer *out, const json_t *result_case)
     }
     if (passed)
         add_start_up(out, result_case);
+    const char *untraced = json_text(json_object_get(result_case, "workload"), "untraced_because");
     add_row(out, ' ', "not checked", buffer_text(&unchecked));
+    add_row(out, ' ', "because", unchecked.length > 0 ? untraced : "");
     add_row(out, ' ', "trace", json_text(json_object_get(result_case, "trace_damage"), "message"));
     if (!passed)
         add_row(out, ' ', "repeat", json_text(result_case, "repeat"));

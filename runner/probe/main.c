@@ -57,6 +57,15 @@ static void report_cpus(void)
     buffer_release(&text);
 }
 
+static int64_t peak_bytes(const struct probe *probe)
+{
+    if (probe->backend->peak_bytes)
+        return probe->backend->peak_bytes(probe->state);
+    struct process_memory memory;
+    procfs_read_memory(getpid(), &memory);
+    return memory.peak_bytes;
+}
+
 static bool load(struct probe *probe, const char *name, struct error *error)
 {
     for (size_t i = 0; i < COUNT_OF(backends); i++) {
@@ -80,6 +89,7 @@ static bool load(struct probe *probe, const char *name, struct error *error)
     if (!probe->state)
         return false;
     reply_interval("loaded", start_ns, clock_now_ns() - start_ns);
+    reply_done(peak_bytes(probe));
     return true;
 }
 
@@ -115,16 +125,8 @@ static bool run(struct probe *probe, int64_t least, int64_t time_ns, int64_t mos
     }
     /* An untraced loop makes no system call between inferences. */
     report_inferences(probe);
+    reply_done(peak_bytes(probe));
     return true;
-}
-
-static int64_t peak_bytes(const struct probe *probe)
-{
-    if (probe->backend->peak_bytes)
-        return probe->backend->peak_bytes(probe->state);
-    struct process_memory memory;
-    procfs_read_memory(getpid(), &memory);
-    return memory.peak_bytes;
 }
 
 static bool obey(struct probe *probe, char *line, struct error *error)
@@ -137,17 +139,12 @@ static bool obey(struct probe *probe, char *line, struct error *error)
     }
 
     int64_t numbers[3];
-    bool obeyed;
     if (parsed && message_is(&order, "load", 1) && !probe->state)
-        obeyed = load(probe, order.words[1], error);
-    else if (parsed && message_is(&order, "run", 3) && message_numbers(&order, 3, numbers) &&
-             probe->state)
-        obeyed = run(probe, numbers[0], numbers[1], numbers[2], error);
-    else
-        obeyed = fail_system(error, "the probe did not expect the order '%s'", line);
-    if (obeyed)
-        reply_done(peak_bytes(probe));
-    return obeyed;
+        return load(probe, order.words[1], error);
+    if (parsed && message_is(&order, "run", 3) && message_numbers(&order, 3, numbers) &&
+        probe->state)
+        return run(probe, numbers[0], numbers[1], numbers[2], error);
+    return fail_system(error, "the probe did not expect the order '%s'", line);
 }
 
 int main(int argc, char **argv)

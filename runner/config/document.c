@@ -6,6 +6,8 @@
 #include <strings.h>
 #include <yaml.h>
 
+#define NO_BREAK_SPACE "\u00a0"
+
 enum { MOST_ANCHORS = 1000, MOST_KEYS = 1000, BYTES_PER_WEIGHT = 64 };
 
 struct anchor {
@@ -79,10 +81,42 @@ static void move_to(struct parser *parser, yaml_mark_t mark)
     parser->place.column = mark.column + 1;
 }
 
+static bool fail_on_no_break_space(struct parser *parser)
+{
+    return node_fail(&parser->place, parser->error,
+                     "YAML does not take a no-break space, as web pages have, for a space; "
+                     "type this line again");
+}
+
+static bool has_no_break_space_as_syntax(struct span text)
+{
+    span_skip_spaces(&text);
+    return span_starts_with(text, NO_BREAK_SPACE) || span_starts_with(text, "-" NO_BREAK_SPACE) ||
+           span_contains(text, ":" NO_BREAK_SPACE);
+}
+
+/* What is pasted from a page or a chat breaks the syntax in ways that libyaml cannot name. */
+static bool check_not_pasted(struct parser *parser, size_t last_line)
+{
+    struct span rest = parser->text, line;
+    for (size_t number = 0; number <= last_line && span_take_line(&rest, &line); number++) {
+        move_to(parser, (yaml_mark_t){.line = number});
+        if (span_starts_with(line, "```"))
+            return node_fail(&parser->place, parser->error,
+                             "this is a Markdown code fence, not YAML; remove the line");
+        struct span code = {0};
+        if (span_take_field(&line, '#', &code) && has_no_break_space_as_syntax(code))
+            return fail_on_no_break_space(parser);
+    }
+    return true;
+}
+
 static bool fail_on_syntax(struct parser *parser)
 {
     const yaml_parser_t *yaml = &parser->yaml;
     const char *advice = "check the indentation, brackets and quotes";
+    if (!check_not_pasted(parser, yaml->problem_mark.line))
+        return false;
     move_to(parser, yaml->problem_mark);
     if (yaml->error == YAML_READER_ERROR) {
         /* An encoding error comes with an offset only. */
@@ -135,8 +169,10 @@ static bool read_scalar(struct parser *parser, struct node *node)
 {
     const char *text = (const char *)parser->event.data.scalar.value;
     node->text = xstrdup(text);
-    node->is_null = parser->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
-                    (!*text || strcmp(text, "~") == 0 || strcasecmp(text, "null") == 0);
+    bool is_plain = parser->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
+    node->is_null = is_plain && (!*text || strcmp(text, "~") == 0 || strcasecmp(text, "null") == 0);
+    if (is_plain && has_no_break_space_as_syntax(span_of(text)))
+        return fail_on_no_break_space(parser);
     if (strlen(text) != parser->event.data.scalar.length)
         return node_fail(node, parser->error, "text cannot hold a NUL character; remove it");
     /* Each alias of a text becomes a copy of it. */

@@ -48,6 +48,7 @@ static const char *const values[][2] = {
      "{'gates': {'latency': false, 'peak_memory': {'budget': 2097152, 'max_regression': 0.05},"
      " 'partitions': {}}}"},
     {"gates: {delegate_fallback: {allow: []}}", "{'gates': {'delegate_fallback': {'allow': []}}}"},
+    {"signature: 'a:\u00a0b' # c:\u00a0d", "{'signature': 'a:\u00a0b'}"},
     {"threads: ${COUNT}", "{'threads': 4}"},
     {"signature: ${UNSET:-a}-${EMPTY:-b}-${COUNT:-c}-${EMPTY}", "{'signature': 'a-b-4-'}"},
     {"signature: $${COUNT} $COUNT", "{'signature': '${COUNT} $COUNT'}"},
@@ -101,6 +102,10 @@ static const char *const mistakes[][2] = {
     {ONE_MODEL "\tthreads: 2", "indent with spaces, not tabs"},
     {ONE_MODEL "    threads: [1, 2\n", "check the indentation, brackets and quotes"},
     {ONE_MODEL "# caf\xe9 au lait", "c.yaml:4:7: not valid YAML"},
+    {"```yaml\n" ONE_MODEL "```\n", "c.yaml:1:1: this is a Markdown code fence"},
+    {ONE_MODEL "    seed:\u00a01\n    threads: 2\n", "c.yaml:4:1: YAML does not take a no-break"},
+    {ONE_MODEL "\u00a0\u00a0\u00a0\u00a0seed: 1\n", "c.yaml:4:1: YAML does not take a no-break"},
+    {ONE_MODEL "    signature: \u00a0main", "c.yaml:4:16: YAML does not take a no-break"},
     {ONE_MODEL "---\n" ONE_MODEL, "c.yaml:4:1: a second YAML document"},
     {ONE_MODEL "    <<: *later\nx-a: &later {}", "c.yaml:4:9: no anchor '&later'"},
     {ONE_MODEL "    <<: text", "'<<' merges mappings"},

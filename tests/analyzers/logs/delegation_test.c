@@ -48,6 +48,9 @@ static const char *const logs[][2] = {
      "{'delegate': 'nnapi', 'coverage': 'none', 'partitions': 0}"},
     {REPLACING("31 out of 31", "TfLiteGpuDelegateV2", "1") "ERROR: Failed to apply GPU delegate.",
      "{'delegate': 'gpu', 'coverage': 'none'}"},
+    {REPLACING("31 out of 31", "TfLiteGpuDelegateV2",
+               "1") "ERROR: Restored original execution plan after delegate application failure.",
+     "{'delegate': 'gpu', 'coverage': 'none'}"},
     {"ERROR: Attempting to use a delegate that only supports static-sized tensors with a graph",
      "{'refusal': 'Attempting to use a delegate that only supports static-sized tensors with a "
      "graph'}"},

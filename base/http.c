@@ -22,6 +22,7 @@ struct transfer {
     void *context;
 };
 
+/* libcurl fixes the signature. NOLINTNEXTLINE(readability-non-const-parameter) */
 static size_t store(char *bytes, size_t size, size_t count, void *context)
 {
     struct transfer *transfer = context;

@@ -27,6 +27,8 @@ char *xstrndup(const char *text, size_t length) __attribute__((returns_nonnull))
         size_t count, capacity; \
     }
 
+/* An item may well be a pointer. NOLINTBEGIN(bugprone-sizeof-expression) */
+
 /* Append a zeroed item and give its address, which holds until the next push. */
 #define vector_push(vector)                                                                    \
     ((vector)->items = vector_make_room((vector)->items, (vector)->count, &(vector)->capacity, \
@@ -35,6 +37,8 @@ char *xstrndup(const char *text, size_t length) __attribute__((returns_nonnull))
 
 #define vector_sort(vector, compare) \
     sort_items((vector)->items, (vector)->count, sizeof *(vector)->items, compare)
+
+/* NOLINTEND(bugprone-sizeof-expression) */
 
 void *vector_make_room(void *items, size_t count, size_t *capacity, size_t item_size)
     __attribute__((returns_nonnull));

@@ -13,13 +13,13 @@ void unit_register(const TTest *test, int rounds);
 
 /* Tests register themselves, so that none can be written and then left out of a list. */
 #define UNIT_DEFINE(name, rounds, counter)                           \
-    static void name(int counter);                                   \
+    static void name(int(counter));                                  \
     __attribute__((constructor)) static void register_##name(void)   \
     {                                                                \
         static const TTest test = {#name, name, __FILE__, __LINE__}; \
         unit_register(&test, rounds);                                \
     }                                                                \
-    static void name(__attribute__((unused)) int counter)
+    static void name(__attribute__((unused)) int(counter))
 
 #define TEST(name) UNIT_DEFINE(name, 1, only_round)
 

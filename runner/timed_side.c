@@ -11,6 +11,8 @@
 #define LONGEST_WARMUP_NS (8 * NS_PER_S)
 
 enum { MOST_INFERENCES_AT_ONCE = 2000, MOST_WARMUP_ROUNDS = 5, MOST_IN_A_TURN = 200 };
+/* The first is dropped. Three is the fewest whose median ignores one that was preempted. */
+enum { LEAST_IN_A_TURN = 4 };
 
 static bool run_into(struct timed_side *timed, struct run_order order, series *times,
                      struct error *error)
@@ -106,8 +108,8 @@ bool timed_side_turn(struct timed_side *timed, double *time_ns, struct error *er
 
     series times = {0};
     bool slow = timed->typical_ns >= SLOW_INFERENCE_NS;
-    struct run_order order =
-        slow ? (struct run_order){1, 0, 1} : (struct run_order){3, TURN_NS, MOST_IN_A_TURN};
+    struct run_order order = slow ? (struct run_order){1, 0, 1}
+                                  : (struct run_order){LEAST_IN_A_TURN, TURN_NS, MOST_IN_A_TURN};
     bool ran = run_into(timed, order, &times, error);
     size_t cold = times.count > 1;
     if (ran)

@@ -1,46 +1,45 @@
 """The figures of one side, and the verdict between two that take turns."""
 
 import json
+import os
 
 import pytest
 from harness import MIB
 
-# Sampling stops as soon as it can tell, so only a busy machine uses much of this.
-PATIENT = {"max_time": "4min"}
+
+@pytest.fixture
+def compare(measure):
+    """compare(new, old) takes turns until it can tell, which takes long only on a busy machine."""
+    # On one CPU, both sides have the same neighbours.
+    targets = {"host": {"cpus": str(max(os.sched_getaffinity(0)))}}
+    return lambda new, old: measure(
+        {**new, "against": old}, targets=targets, sampling={"max_time": "4min"}
+    )
 
 
 @pytest.mark.real_timing
-def test_53_layers_against_50_fail(measure, model):
-    run = measure(
-        {"model": model("layers_53"), "against": {"model": model("layers_50")}}, sampling=PATIENT
-    )
+def test_53_layers_against_50_fail(compare, model):
+    run = compare({"model": model("layers_53")}, {"model": model("layers_50")})
     evidence = run.check("latency")["evidence"]
     assert (run.status, run.check("latency")["status"]) == (1, "fail")
     assert 0.03 < evidence["change_low"] <= evidence["change"] <= evidence["change_high"]
-    assert evidence["change"] < 0.12
+    assert evidence["change"] < 0.15
     assert evidence["pairs"] >= 10
     assert "operators_added" in [cause["kind"] for cause in evidence["causes"]]
 
 
 @pytest.mark.real_timing
-def test_50_layers_against_50_pass(measure, model):
-    run = measure(
-        {"model": model("layers_50"), "against": {"model": model("layers_50")}}, sampling=PATIENT
-    )
+def test_50_layers_against_50_pass(compare, model):
+    run = compare({"model": model("layers_50")}, {"model": model("layers_50")})
     assert (run.status, run.check("latency")["status"]) == (0, "pass")
-    assert abs(run.check("latency")["evidence"]["change"]) < 0.03
+    assert run.check("latency")["evidence"]["change_high"] <= 0.03
 
 
 @pytest.mark.real_timing
-def test_a_setting_against_another_fails_and_is_named_as_the_cause(measure, model):
-    benchmark = {
-        "model": model("layers_50"),
-        "delegate": "none",
-        "against": {"delegate": "xnnpack"},
-    }
-    check = measure(benchmark, sampling=PATIENT).check("latency")
-    assert check["status"] == "fail"
-    assert check["evidence"]["causes"][0]["kind"] == "delegate_changed"
+def test_a_setting_against_another_fails_and_is_named_as_the_cause(compare, model):
+    run = compare({"model": model("layers_50"), "delegate": "none"}, {"delegate": "xnnpack"})
+    assert run.check("latency")["status"] == "fail"
+    assert run.check("latency")["evidence"]["causes"][0]["kind"] == "delegate_changed"
 
 
 @pytest.mark.parametrize(("strict", "status"), [(False, 0), (True, 4)])

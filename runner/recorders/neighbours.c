@@ -5,6 +5,7 @@
 
 #include <sched.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 /* Milliseconds wrap at this, which only differences outlive. */
 static uint32_t wrapped_ms(int64_t time_ns)
@@ -46,7 +47,8 @@ void neighbours_write(const struct neighbours *neighbours, const struct family *
             (wrapped_ms(facts.cpu_time_ns) - (start_ms == MAP_MISSING ? 0 : start_ms)) & INT32_MAX;
         if (used_ms == 0)
             continue;
-        trace_write_process(trace, pid, facts.parent, facts.name);
+        trace_write_process(trace, pid, facts.parent,
+                            pid == getpid() ? "perfgate's own tracing" : facts.name);
         trace_write_cpu_time(trace, pid, neighbours->start_ns, 0);
         trace_write_cpu_time(trace, pid, now_ns, used_ms * NS_PER_MS);
     }

@@ -131,8 +131,10 @@ def spiky() -> bytes:
     share = graph.operator(Op.POW, [draw, steepness], graph.tensor("share", [1]))
     most = graph.constant("most", [24 * 2**20])
     scaled = graph.operator(Op.MUL, [share, most], graph.tensor("scaled", [1]))
-    rounded = graph.operator(Op.CEIL, [scaled], graph.tensor("rounded", [1]))
-    size = graph.operator(Op.CAST, [rounded], graph.tensor("size", [1], INT32))
+    # A small draw's power underflows to zero, and an empty tensor has no element to gather.
+    least = graph.constant("least", [1.0])
+    length = graph.operator(Op.ADD, [scaled, least], graph.tensor("length", [1]))
+    size = graph.operator(Op.CAST, [length], graph.tensor("size", [1], INT32))
     filler = graph.constant("filler", 1.0)
     scratch = graph.operator(Op.FILL, [size, filler], graph.tensor("scratch", [-1]))
     first = graph.constant("first", [0], INT32)

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 enum { EXIT_OUT_OF_MEMORY = 3, FIRST_CAPACITY = 4 };
 
@@ -36,6 +37,19 @@ void *xreallocarray(void *items, size_t count, size_t size)
     if (__builtin_mul_overflow(count, size, &total))
         out_of_memory();
     return checked(realloc(items, total ? total : 1));
+}
+
+void *xmalloc_large(size_t size)
+{
+    const size_t large_page = 2 * MIB;
+    void *memory = NULL;
+    if (size < 2 * large_page)
+        return xmalloc(size);
+    if (posix_memalign(&memory, large_page, size) != 0)
+        out_of_memory();
+    /* The start keeps small pages, so that a use of only that much stays cheap. */
+    madvise((char *)memory + large_page, size - large_page, MADV_HUGEPAGE);
+    return memory;
 }
 
 char *xstrdup(const char *text)

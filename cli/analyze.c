@@ -1,49 +1,137 @@
+#include "cli/reading.h"
+
 #include "analyzers/gate/baseline.h"
+#include "analyzers/gate/recorded.h"
 #include "analyzers/gate/run_folder.h"
 #include "analyzers/gate/verdict.h"
+#include "analyzers/models/model.h"
 #include "base/file.h"
-#include "cli/command.h"
+#include "cli/manifest.h"
+#include "runner/config/config.h"
 
 #include <stdlib.h>
 
-static enum exit_status analyze(const struct arguments *arguments, struct error *error)
+/* What the flags bring. Each member may be empty. */
+struct analysis {
+    struct config config;
+    json_t *gates, *baseline, *graph;
+    struct trace_options options;
+};
+
+/* A config of one benchmark can only mean that one, so its own gates hold too. */
+static json_t *gates_of(const json_t *root)
 {
-    const char *folder = arguments->words.items[0], *given = arguments_flag(arguments, "baseline");
+    const json_t *benchmarks = json_object_get(root, "benchmarks");
+    json_t *gates =
+        json_has(root, "gates") ? json_deep_copy(json_object_get(root, "gates")) : json_object();
+    if (json_array_size(benchmarks) == 1)
+        json_object_update_recursive(gates,
+                                     json_object_get(json_array_get(benchmarks, 0), "gates"));
+    return gates;
+}
+
+static bool analysis_init(struct analysis *analysis, const struct arguments *arguments,
+                          struct error *error)
+{
+    const char *config = arguments_flag(arguments, "config"),
+               *model = arguments_flag(arguments, "model"),
+               *baseline = arguments_flag(arguments, "baseline");
+    *analysis = (struct analysis){0};
+    if (config && !config_load(&analysis->config, config, NULL, error))
+        return false;
+    const json_t *root = analysis->config.root;
+    analysis->gates = config ? gates_of(root) : NULL;
+    if (!baseline && file_exists(json_text(root, "baseline")))
+        baseline = json_text(root, "baseline");
+    analysis->baseline = baseline ? baseline_read(baseline, error) : NULL;
+    analysis->graph = model ? model_read_file(model, error) : NULL;
+    return !error->kind && reading_options_init(&analysis->options, arguments,
+                                                json_object_get(root, "slices"), error);
+}
+
+static void analysis_release(struct analysis *analysis)
+{
+    config_release(&analysis->config);
+    json_decref(analysis->gates);
+    json_decref(analysis->baseline);
+    json_decref(analysis->graph);
+    reading_options_release(&analysis->options);
+}
+
+static void judge_run_folder(json_t *result, const char *folder, const struct analysis *analysis,
+                             struct error *error)
+{
     json_t *manifest = run_folder_read_manifest(folder, error);
     char *copy = path_join(folder, RUN_BASELINE_COPY);
-    json_t *baseline =
-        given || file_exists(copy) ? baseline_read(given ? given : copy, error) : NULL;
+    json_t *kept = !analysis->baseline && file_exists(copy) ? baseline_read(copy, error) : NULL;
+    json_t *about_the_run = run_folder_start_result(manifest);
+    json_object_update_missing(result, about_the_run);
+    const json_t *entries = json_object_get(manifest, "cases");
+    for (size_t i = 0; i < json_array_size(entries) && !error->kind; i++)
+        json_array_append_new(json_object_get(result, "cases"),
+                              run_folder_judge_case(folder, json_array_get(entries, i),
+                                                    kept ? kept : analysis->baseline,
+                                                    analysis->gates));
+    json_decref(about_the_run);
+    json_decref(kept);
+    json_decref(manifest);
+    free(copy);
+}
+
+static bool judge_paths(json_t *result, const struct arguments *arguments,
+                        const struct analysis *analysis, struct error *error)
+{
+    recording_list recordings = {0};
+    for (size_t i = 0; i < arguments->words.count && !error->kind; i++) {
+        const char *path = arguments->words.items[i];
+        if (folder_exists(path))
+            judge_run_folder(result, path, analysis, error);
+        else
+            recordings_read(path, &analysis->options, &recordings, error);
+    }
+    const struct recorded_context context = {analysis->graph, analysis->gates, analysis->baseline,
+                                             analysis->options.process};
+    bool judged = !error->kind && reading_options_check(&analysis->options, error) &&
+                  recorded_judge(result, &recordings, &context, error);
+    recordings_release(&recordings);
+    return judged;
+}
+
+static enum exit_status analyze(const struct arguments *arguments, struct error *error)
+{
+    struct analysis analysis;
+    json_t *result = result_new();
     enum exit_status status = EXIT_BAD_INPUT;
-    if (!error->kind) {
-        json_t *result = run_folder_start_result(manifest);
-        const json_t *entries = json_object_get(manifest, "cases");
-        for (size_t i = 0; i < json_array_size(entries); i++)
-            json_array_append_new(
-                json_object_get(result, "cases"),
-                run_folder_judge_case(folder, json_array_get(entries, i), baseline, NULL));
+    if (analysis_init(&analysis, arguments, error) &&
+        judge_paths(result, arguments, &analysis, error)) {
+        if (!json_has(result, "run_id"))
+            manifest_stamp(result);
+        json_copy_member(result, analysis.config.root, "fail_on_inconclusive");
+        json_copy_member(result, analysis.config.root, "baseline");
         result_finish(result);
         status = conclude(result, arguments_flag(arguments, "out"),
                           arguments_flag(arguments, "json"), error);
-        json_decref(result);
     }
-    free(copy);
-    json_decref(baseline);
-    json_decref(manifest);
+    json_decref(result);
+    analysis_release(&analysis);
     return status;
 }
 
 const struct command analyze_command = {
     .name = "analyze",
-    .usage = "RUN_FOLDER [OPTIONS]",
-    .summary = "Judge a run folder again, with no device.",
+    .usage = "PATH... [OPTIONS]",
+    .summary = "Judge traces, logs or a run folder, with no device; - is standard input.",
     .flags =
         (const struct flag[]){
             {"out", "DIR", "Write the reports here. Without it, no file is written."},
+            {"config", "FILE", "Take gates, baseline and slices from this config."},
             {"baseline", "FILE", "Judge against this baseline."},
+            {"model", "FILE", "The model that was run, for its nodes' names and shapes."},
+            READING_FLAGS,
             {"json", NULL, "Print result.json in place of the summary."},
             {0},
         },
     .least_words = 1,
-    .most_words = 1,
+    .most_words = SIZE_MAX,
     .run = analyze,
 };

@@ -4,6 +4,7 @@ if(PERFGATE_TESTS)
   file(GLOB SUPPORT_SOURCES CONFIGURE_DEPENDS support/*.c)
   add_library(perfgate_test_support STATIC ${SUPPORT_SOURCES})
   target_link_libraries(perfgate_test_support PUBLIC perfgate_core PkgConfig::CHECK)
+  target_compile_definitions(perfgate_test_support PUBLIC FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
   target_compile_definitions(perfgate_test_support PUBLIC SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 
   # One program for each file: base/span_test.c is the CTest test "unit/base/span".

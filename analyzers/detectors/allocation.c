@@ -43,6 +43,8 @@ static struct rise largest_rise(struct stretches range)
 static size_t steepest_up_to(struct stretches range, struct rise rise)
 {
     size_t steepest = rise.at;
+    if (range.items[rise.at].rise_bytes >= rise.bytes / 2)
+        return rise.at;
     for (size_t i = rise.at; i-- > range.first && range.items[i + 1].low_bytes > rise.from_bytes;) {
         if (range.items[i].rise_bytes > range.items[steepest].rise_bytes)
             steepest = i;
@@ -101,6 +103,8 @@ static void observe_inferences(const struct trace_summary *trace, json_t *findin
     if (rise.bytes == 0)
         return;
     json_set_whole(finding, "from_bytes", (double)rise.from_bytes);
+    /* Teardown may follow the last inference so closely that it falls in the same stretch. */
+    range.end -= range.end - range.first > 1;
     double growth = steady_growth(range);
     if (growth > (double)rise.bytes / 2) {
         json_set_text(finding, "kind", "leak");
@@ -108,10 +112,9 @@ static void observe_inferences(const struct trace_summary *trace, json_t *findin
                        growth / (double)(range.end - range.first));
         return;
     }
-    int64_t lowest_after = INT64_MAX;
-    for (size_t i = rise.at; i < range.end; i++)
-        lowest_after =
-            MIN(lowest_after, i == rise.at ? range.items[i].last_bytes : range.items[i].low_bytes);
+    int64_t lowest_after = range.items[rise.at].last_bytes;
+    for (size_t i = rise.at + 1; i < range.end; i++)
+        lowest_after = MIN(lowest_after, range.items[i].low_bytes);
     json_set_text(finding, "kind",
                   lowest_after > rise.from_bytes + rise.bytes / 2 ? "step" : "spike");
     locate(trace, steepest_up_to(range, rise), finding);
@@ -215,10 +218,7 @@ static void explain_rise(struct judgement *judgement)
         buffer_printf(&place, ", in %s", json_text(finding, "operator"));
     if (json_has(finding, "node"))
         buffer_printf(&place, " (node %.0f)", json_number(finding, "node"));
-    double from_bytes = json_number(finding, "from_bytes");
-    judgement_because(judgement, "it went from %s to %s %s, and %s", format_size(from_bytes).text,
-                      format_size(from_bytes + json_number(finding, "spike_bytes")).text,
-                      place.data,
+    judgement_because(judgement, "it rose %s, and %s", place.data,
                       json_text_is(finding, "kind", "step") ? "stayed there" : "came back");
     if (json_has(finding, "inference_ns"))
         judgement_because(

@@ -11,6 +11,7 @@
 
 /* Smaller parts of the change than this are not worth a line. */
 static const double NOTABLE_SHARE = 0.1;
+static const double ALL_SHARE = 0.99;
 
 struct side {
     const json_t *fallback, *threads, *allocation, *facts;
@@ -115,10 +116,12 @@ static void say_causes(struct judgement *judgement, const json_t *causes, double
     for (size_t i = 0; i < json_array_size(causes); i++) {
         const json_t *cause = json_array_get(causes, i);
         double part_ns = json_number(cause, "change_ns");
-        if (part_ns >= NOTABLE_SHARE * change_ns)
-            judgement_because(judgement, "%s; this is %s of the %s", json_text(cause, "message"),
-                              format_duration(fmin(part_ns, change_ns)).text,
+        if (part_ns >= ALL_SHARE * change_ns)
+            judgement_because(judgement, "%s; this is all of the %s", json_text(cause, "message"),
                               format_duration(change_ns).text);
+        else if (part_ns >= NOTABLE_SHARE * change_ns)
+            judgement_because(judgement, "%s; this is %s of the %s", json_text(cause, "message"),
+                              format_duration(part_ns).text, format_duration(change_ns).text);
     }
     if (judgement->next.length == 0)
         buffer_add_text(&judgement->next,

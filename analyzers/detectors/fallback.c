@@ -60,11 +60,11 @@ static void describe_operator(struct judgement *judgement, const json_t *entry)
                       json_number(entry, "node"));
     else if (json_number_or(entry, "node", NO_NODE) >= 0)
         buffer_printf(&line, " (node %.0f)", json_number(entry, "node"));
-    else if (json_has(entry, "count"))
+    else if (json_number(entry, "count") > 1)
         buffer_printf(&line, " (%.0f nodes)", json_number(entry, "count"));
     if (json_is_number(json_object_get(entry, "time_ns")))
         buffer_printf(&line, "  %s", format_duration(json_number(entry, "time_ns")).text);
-    if (json_has(entry, "outputs"))
+    if (*json_text(entry, "outputs"))
         buffer_printf(&line, "  %s", json_text(entry, "outputs"));
     if (json_text_is(entry, "cause", "stranded"))
         buffer_add_text(&line, "  not refused, only stranded behind one that was");
@@ -198,8 +198,11 @@ static void judge_absent_delegate(struct judgement *judgement)
     apply_gate(judgement);
     buffer_set_length(&judgement->message, 0);
     buffer_set_length(&judgement->next, 0);
-    buffer_printf(&judgement->message, "%s ran nothing: every operator ran elsewhere",
-                  unnamed ? "a delegate" : delegate);
+    if (strcmp(delegate, "none") == 0)
+        buffer_add_text(&judgement->message, "no delegate ran: every operator ran on the CPU");
+    else
+        buffer_printf(&judgement->message, "%s ran nothing: every operator ran elsewhere",
+                      unnamed ? "the delegate" : delegate);
     if (json_has(finding, "refusal"))
         judgement_because(judgement, "%s", json_text(finding, "refusal"));
     for (size_t i = 0;
@@ -207,7 +210,10 @@ static void judge_absent_delegate(struct judgement *judgement)
         describe_operator(judgement, json_array_get(json_object_get(finding, "operators"), i));
     if (!unnamed && !json_flag(workload, "delegate_is_default"))
         judgement->status = STATUS_FAIL;
-    buffer_add_text(&judgement->next, "read the runtime's log for why, or ask for no delegate");
+    buffer_add_text(&judgement->next,
+                    strcmp(delegate, "none") == 0
+                        ? "try a delegate, such as XNNPACK"
+                        : "read the runtime's log for why, or ask for no delegate");
 }
 
 static void note_changed_api(struct judgement *judgement)

@@ -149,6 +149,8 @@ static void state_alone(const struct noisy_figure *figure, const json_t *metric,
         buffer_printf(&judgement->message, "  (p90 %s, p99 %s)",
                       figure->format(json_number(metric, "p90")).text,
                       figure->format(json_number(metric, "p99")).text);
+    if (json_flag(metric, "is_mean"))
+        buffer_add_text(&judgement->message, " on average");
     if (json_flag(metric, "traced"))
         buffer_add_text(&judgement->message, ", traced");
 

@@ -67,7 +67,11 @@ static void count_partitions(const struct evidence *evidence, const char *delega
     if (!*delegate_seen(operators) && operators->gaps_are_delegated &&
         !json_text_is(evidence->delegation, "coverage", "none"))
         partitions = count_hidden_partitions(operators, evidence->graph);
-    json_set_whole(placement, "partitions", partitions);
+    /* benchmark_model's profile shows XNNPACK's kernels in place of its partitions. */
+    if (partitions > 0 || kernels == 0)
+        json_set_whole(placement, "partitions", partitions);
+    else
+        json_copy_member(placement, evidence->delegation, "partitions");
     if (kernels > 0)
         json_set_whole(placement, "delegate_kernels", kernels);
     json_set_flag(placement, "delegate_ran",

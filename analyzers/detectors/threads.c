@@ -55,8 +55,10 @@ static json_t *observe(const struct evidence *evidence, json_t *facts)
 
     json_t *finding = json_object();
     json_set_whole(finding, "busy_threads", (double)threads->busy_threads);
+    /* A GPU's driver and the built-in kernels' libraries keep pools of their own sizes. */
     if (json_has(evidence->workload, "threads") &&
-        !json_text_is(evidence->workload, "delegate", "gpu"))
+        !json_text_is(evidence->workload, "delegate", "gpu") &&
+        !json_text_is(evidence->workload, "delegate", "none"))
         json_set_whole(finding, "threads_asked", json_number(evidence->workload, "threads"));
     (usable_cpus == floor(usable_cpus) ? json_set_whole : json_set_real)(finding, "usable_cpus",
                                                                          usable_cpus);

@@ -46,51 +46,85 @@ static void add_plot(json_t *side, const series *times, size_t warmup)
     json_set_whole(plots, "warmup", (double)warmup);
 }
 
-static void push_if_present(series *values, const json_t *launch, const char *key)
+/* One value for each launch, but for `steady`, which has every inference after warm-up. */
+struct launches {
+    size_t inferences;
+    series steady, medians, firsts, warmups, inits, peaks;
+};
+
+static void add_launch(json_t *side, struct launches *all, const series *times, double init_ns,
+                       double peak_bytes)
 {
-    if (json_number(launch, key) > 0)
-        *vector_push(values) = json_number(launch, key);
+    if (times->count == 0)
+        return;
+    size_t warmup = warmup_length(times->items, times->count);
+    if (all->inferences == 0)
+        add_plot(side, times, warmup);
+    all->inferences += times->count;
+    for (size_t i = warmup; i < times->count; i++)
+        *vector_push(&all->steady) = times->items[i];
+    *vector_push(&all->medians) = stats_median(times->items + warmup, times->count - warmup);
+    *vector_push(&all->firsts) = times->items[0];
+    *vector_push(&all->warmups) = (double)warmup;
+    if (init_ns > 0)
+        *vector_push(&all->inits) = init_ns;
+    if (peak_bytes > 0)
+        *vector_push(&all->peaks) = peak_bytes;
+}
+
+/* Releases the launches. */
+static void add_figures(json_t *side, struct launches *all)
+{
+    json_set_whole(side, "inferences", (double)all->inferences);
+    json_set_whole(side, "launches", (double)all->medians.count);
+    json_t *latency = add_metric(side, "latency_ns", &all->medians);
+    if (latency) {
+        add_percentiles(latency, &all->steady);
+        json_set_whole(latency, "warmup_inferences",
+                       stats_median(all->warmups.items, all->warmups.count));
+    }
+    add_metric(side, "first_inference_ns", &all->firsts);
+    add_metric(side, "init_ns", &all->inits);
+    add_metric(side, "peak_memory_bytes", &all->peaks);
+    series *lists[] = {&all->steady,  &all->medians, &all->firsts,
+                       &all->warmups, &all->inits,   &all->peaks};
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        free(lists[i]->items);
 }
 
 void metrics_from_launches(json_t *side, const json_t *launches)
 {
-    series times = {0}, steady = {0}, medians = {0}, firsts = {0}, inits = {0}, peaks = {0},
-           warmups = {0};
-    size_t inferences = 0;
+    struct launches all = {0};
+    series times = {0};
     for (size_t i = 0; i < json_array_size(launches); i++) {
         const json_t *launch = json_array_get(launches, i),
                      *list = json_object_get(launch, "inferences_ns");
         times.count = 0;
         for (size_t j = 0; j < json_array_size(list); j++)
             *vector_push(&times) = json_number_value(json_array_get(list, j));
-        if (times.count == 0)
-            continue;
-        size_t warmup = warmup_length(times.items, times.count);
-        if (inferences == 0)
-            add_plot(side, &times, warmup);
-        inferences += times.count;
-        for (size_t j = warmup; j < times.count; j++)
-            *vector_push(&steady) = times.items[j];
-        *vector_push(&medians) = stats_median(times.items + warmup, times.count - warmup);
-        *vector_push(&firsts) = times.items[0];
-        *vector_push(&warmups) = (double)warmup;
-        push_if_present(&inits, launch, "init_ns");
-        push_if_present(&peaks, launch, "peak_memory_bytes");
+        add_launch(side, &all, &times, json_number(launch, "init_ns"),
+                   json_number(launch, "peak_memory_bytes"));
     }
-    json_set_whole(side, "inferences", (double)inferences);
-    json_set_whole(side, "launches", (double)medians.count);
-    json_t *latency = add_metric(side, "latency_ns", &medians);
-    if (latency) {
-        add_percentiles(latency, &steady);
-        json_set_whole(latency, "warmup_inferences", stats_median(warmups.items, warmups.count));
-    }
-    add_metric(side, "first_inference_ns", &firsts);
-    add_metric(side, "init_ns", &inits);
-    add_metric(side, "peak_memory_bytes", &peaks);
+    add_figures(side, &all);
+    free(times.items);
+}
 
-    series *all[] = {&times, &steady, &medians, &firsts, &inits, &peaks, &warmups};
-    for (size_t i = 0; i < COUNT_OF(all); i++)
-        free(all[i]->items);
+void metrics_from_inferences(json_t *side, const struct trace_summary *trace)
+{
+    struct launches all = {0};
+    series times = {0};
+    for (size_t i = 0; i < trace->inferences.count && !trace->spans_whole_trace; i++)
+        *vector_push(&times) = (double)trace->inferences.items[i].duration_ns;
+    int64_t peak_bytes = 0;
+    for (size_t i = 0; i < trace->memory.by_inference.count; i++)
+        peak_bytes = MAX(peak_bytes, trace->memory.by_inference.items[i].high_bytes);
+    add_launch(side, &all, &times, (double)trace->initialisation_ns, (double)peak_bytes);
+    add_figures(side, &all);
+    if (times.count > 0) {
+        json_set_whole(side, "inferences", (double)trace->inference_count);
+        json_set_flag(json_at(side, "metrics.latency_ns"), "traced", true);
+    }
+    free(times.items);
 }
 
 static void add_tracing_cost(json_t *side, const struct trace_summary *trace)
@@ -107,8 +141,8 @@ static void add_tracing_cost(json_t *side, const struct trace_summary *trace)
     double traced_ns = stats_median(times.items, times.count);
     json_set_whole(tracing, "inferences", (double)trace->inference_count);
     json_set_whole(tracing, "latency_ns", traced_ns);
-    if (!json_flag(latency, "traced"))
-        json_set_real(tracing, "cost", traced_ns / json_number(latency, "median") - 1);
+
+    json_set_real(tracing, "cost", traced_ns / json_number(latency, "median") - 1);
     free(times.items);
 }
 
@@ -116,7 +150,8 @@ void metrics_from_trace(json_t *side, const struct trace_summary *trace)
 {
     if (trace->inferences.count == 0)
         return;
-    add_tracing_cost(side, trace);
+    if (!json_flag(json_at(side, "metrics.latency_ns"), "traced") && !trace->spans_whole_trace)
+        add_tracing_cost(side, trace);
     const memory_stretch_list *buckets = &trace->memory.by_time;
     series levels = {0};
     for (size_t i = 0; trace->memory.present && i < buckets->count; i++) {

@@ -10,6 +10,9 @@
  */
 void metrics_from_launches(json_t *side, const json_t *launches);
 
+/* The same from a trace's inferences, as one launch, where nothing untraced is to be had. */
+void metrics_from_inferences(json_t *side, const struct trace_summary *trace);
+
 /* Add what tracing cost, and `plots.memory_bytes`. */
 void metrics_from_trace(json_t *side, const struct trace_summary *trace);
 

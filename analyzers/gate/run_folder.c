@@ -5,6 +5,7 @@
 #include "analyzers/gate/verdict.h"
 #include "analyzers/logs/delegation.h"
 #include "analyzers/models/model.h"
+#include "analyzers/recordings/recording.h"
 #include "base/file.h"
 
 #include <stdlib.h>
@@ -80,7 +81,7 @@ static bool read_trace(const char *folder, const char *side, const char *suffix,
 {
     char *path = xprintf("%s/%s%s.pftrace", folder, side, suffix);
     bool read =
-        trace_summarise(path, &(struct trace_options){0}, summary, error) &&
+        recording_read_trace(path, &(struct trace_options){0}, summary, error) &&
         (summary->inferences.count > 0 || fail_input(error, "'%s' holds no inference", path));
     free(path);
     return read;

@@ -2,6 +2,7 @@
 
 #include "analyzers/gate/baseline.h"
 #include "analyzers/gate/damage.h"
+#include "analyzers/gate/operators.h"
 
 #include <stdlib.h>
 
@@ -14,8 +15,10 @@ void verdict_observe(json_t *side, const struct evidence *evidence)
         if (finding)
             json_object_set_new(findings, (*detector)->name, finding);
     }
-    if (evidence->trace)
-        json_object_set_new(side, "trace_damage", damage_describe(evidence->trace));
+    if (!evidence->trace)
+        return;
+    json_object_set_new(side, "trace_damage", damage_describe(evidence->trace));
+    json_object_set_new(side, "slowest_operators", operators_slowest(&evidence->trace->operators));
 }
 
 static void state_no_evidence(const struct detector *detector, struct judgement *judgement)
@@ -104,8 +107,9 @@ static void decide(json_t *result_case)
 
 static void add_side(json_t *destination, const json_t *side)
 {
-    static const char *const kept[] = {"inferences", "launches", "metrics",      "workload",
-                                       "facts",      "tracing",  "trace_damage", "plots"};
+    static const char *const kept[] = {"inferences",   "launches", "metrics",
+                                       "workload",     "facts",    "tracing",
+                                       "trace_damage", "plots",    "slowest_operators"};
     for (size_t i = 0; i < COUNT_OF(kept); i++)
         json_copy_member(destination, side, kept[i]);
 }

@@ -1,5 +1,7 @@
 #include "analyzers/stats/stats.h"
 
+#include "base/random.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,23 +22,41 @@ double stats_deviation(const double *values, size_t count)
     return count > 1 ? sqrt(squares / (double)(count - 1)) : 0;
 }
 
-static int ascending(const void *left, const void *right)
+/* Rearrange so that no value before `rank` is above it, and none after it is below. */
+static void select_rank(double *values, size_t count, size_t rank)
 {
-    return ORDER_OF(*(const double *)left, *(const double *)right);
+    struct random random = {count};
+    for (size_t first = 0, end = count; end - first > 1;) {
+        double pivot = values[first + random_next(&random) % (end - first)];
+        size_t lower_end = first, higher_start = end;
+        for (size_t at = first; at < higher_start;) {
+            double value = values[at];
+            size_t place = value < pivot ? lower_end++ : value > pivot ? --higher_start : at;
+            values[at] = values[place];
+            values[place] = value;
+            at += !(value > pivot);
+        }
+        if (rank >= lower_end && rank < higher_start)
+            return;
+        first = rank < lower_end ? first : higher_start;
+        end = rank < lower_end ? lower_end : end;
+    }
 }
 
 double stats_quantile(const double *values, size_t count, double fraction)
 {
     if (count == 0)
         return 0;
-    double *sorted = xreallocarray(NULL, count, sizeof *sorted);
-    memcpy(sorted, values, count * sizeof *sorted);
-    sort_items(sorted, count, sizeof *sorted, ascending);
+    double *copy = xreallocarray(NULL, count, sizeof *copy);
+    memcpy(copy, values, count * sizeof *copy);
     double position = fraction * (double)(count - 1);
-    size_t below = (size_t)position, above = MIN(below + 1, count - 1);
-    double value = sorted[below] + (position - (double)below) * (sorted[above] - sorted[below]);
-    free(sorted);
-    return value;
+    size_t rank = (size_t)position;
+    select_rank(copy, count, rank);
+    double below = copy[rank], above = copy[count - 1];
+    for (size_t i = rank + 1; i < count; i++)
+        above = MIN(above, copy[i]);
+    free(copy);
+    return below + (position - (double)rank) * (above - below);
 }
 
 double stats_median(const double *values, size_t count)

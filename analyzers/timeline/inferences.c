@@ -33,6 +33,7 @@ void inferences_begin(struct timeline *timeline, struct open_inference inference
     }
     inference.number = timeline->footprint.by_inference.count - 1;
     inference.busy_until_ns = inference.start_ns;
+    inference.invoke_end_ns = INT64_MAX;
     *vector_push(&timeline->open_inferences) = inference;
     find_next_end(timeline);
 }
@@ -89,12 +90,15 @@ void inferences_end(struct timeline *timeline, size_t position, int64_t now_ns)
     resolve_pending(timeline, true);
     close_inference(timeline, position, now_ns);
     tally_add(&timeline->tally, TALLY_TOTALS, TOTAL_INFERENCES, 1);
-    tally_add(&timeline->tally, TALLY_TOTALS, TOTAL_INFERENCE_NS, now_ns - inference.start_ns);
-    tally_add(&timeline->tally, TALLY_TOTALS, TOTAL_TAIL_NS,
-              MAX(wrapping_difference(now_ns, inference.busy_until_ns), 0));
+    int64_t length_ns =
+        MAX(wrapping_difference(now_ns - inference.start_ns, inference.preparation_ns), 0);
+    tally_add(&timeline->tally, TALLY_TOTALS, TOTAL_INFERENCE_NS, length_ns);
+    tally_add(
+        &timeline->tally, TALLY_TOTALS, TOTAL_TAIL_NS,
+        MAX(wrapping_difference(MIN(now_ns, inference.invoke_end_ns), inference.busy_until_ns), 0));
     if (timeline->inferences.count < MOST_INFERENCES)
         *vector_push(&timeline->inferences) =
-            (struct inference){inference.start_ns, now_ns - inference.start_ns, inference.number};
+            (struct inference){inference.start_ns, length_ns, inference.number};
 
     if (++timeline->inference_count == (size_t)1 << timeline->checkpoint_count &&
         timeline->checkpoint_count < CHECKPOINT_COUNT) {

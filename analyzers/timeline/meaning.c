@@ -47,8 +47,11 @@ static bool split_tflite_name(const char *name, struct span *tag, int64_t number
            span_take_integer(&rest, &numbers[1]) && rest.length == 0;
 }
 
-static enum slice_role tflite_role(struct span *tag)
+enum slice_role tflite_role(struct span *tag)
 {
+    if (span_starts_with(*tag, "LiteRT::") || span_starts_with(*tag, "delegate_") ||
+        span_is(*tag, "Misc Runtime Ops"))
+        return ROLE_NONE;
     if (span_is(*tag, "Invoke") || span_is(*tag, "invoke"))
         return ROLE_INFERENCE;
     if (span_is(*tag, "AllocateTensors"))
@@ -58,6 +61,51 @@ static enum slice_role tflite_role(struct span *tag)
     if (span_take(tag, "Delegate/"))
         return ROLE_KERNEL;
     return is_partition(*tag) ? ROLE_PARTITION : ROLE_OPERATOR;
+}
+
+/* "[NN_LA_PE]name" gives a layer (application, runtime, CPU...) and a phase (execution...). */
+static void read_nnapi_tag(struct span name, struct meaning *meaning)
+{
+    struct span layer, phase;
+    if (!span_take(&name, "[SW]"))
+        span_take(&name, "[SUB]");
+    if (!span_take(&name, "[NN_L") || !span_take_field(&name, '_', &layer) ||
+        !span_take_field(&name, ']', &phase))
+        return;
+    meaning->label = name;
+    if (span_is(phase, "PI") || span_is(phase, "PP") || span_is(phase, "PC"))
+        meaning->role = ROLE_INITIALISATION;
+    else if (span_is(layer, "C") && (span_is(phase, "PCO") || span_is(phase, "PTR")))
+        meaning->role = ROLE_OPERATOR;
+    else if (!span_is(phase, "PE"))
+        return;
+    else if (span_is(layer, "A") || span_is(name, "ANeuralNetworksExecution_compute") ||
+             span_is(name, "ANeuralNetworksExecution_burstCompute"))
+        meaning->role = ROLE_INFERENCE;
+    else if (span_starts_with(name, "ANeuralNetworksExecution_startCompute"))
+        meaning->role = ROLE_SUBMISSION;
+    else if (span_is(name, "ANeuralNetworksEvent_wait"))
+        meaning->role = ROLE_COLLECTION;
+}
+
+/* Before Android 9, the calls to NNAPI's driver are all that shows of its phases. */
+static void read_nnapi_call(struct span name, struct meaning *meaning)
+{
+    static const char *const preparing[] = {"::IDevice::getCapabilities",
+                                            "::IDevice::getSupportedOperations",
+                                            "::IDevice::prepareModel"};
+    if (!span_ends_with(name, "::client"))
+        return;
+    for (size_t i = 0; i < COUNT_OF(preparing); i++) {
+        if (span_contains(name, preparing[i]))
+            meaning->role = ROLE_INITIALISATION;
+    }
+    if (span_is(name, "HIDL::IServiceManager::listByInterface::client"))
+        meaning->role = ROLE_INITIALISATION;
+    if (span_contains(name, "::IPreparedModel::execute")) {
+        meaning->role = ROLE_PARTITION;
+        meaning->label = span_of("NNAPI driver");
+    }
 }
 
 static struct meaning builtin_meaning(const char *name)
@@ -80,6 +128,9 @@ static struct meaning builtin_meaning(const char *name)
                                    .subgraph = (int32_t)numbers[1],
                                    .from_tflite = true,
                                    .is_invoke = role == ROLE_INFERENCE};
+    } else {
+        read_nnapi_tag(span_of(name), &meaning);
+        read_nnapi_call(span_of(name), &meaning);
     }
     return meaning;
 }
@@ -106,7 +157,7 @@ struct meaning meaning_of(const char *name, const struct slice_patterns *pattern
         user_claims(patterns->delegates, name, ROLE_PARTITION, &meaning) ||
         user_claims(patterns->operators, name, ROLE_OPERATOR, &meaning))
         return meaning;
-    if (patterns->inferences && meaning.role == ROLE_INFERENCE)
+    if (patterns->inferences && (meaning.role == ROLE_INFERENCE || meaning.role == ROLE_SUBMISSION))
         meaning.role = ROLE_NONE;
     return meaning;
 }

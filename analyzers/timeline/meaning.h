@@ -7,9 +7,11 @@
 enum slice_role {
     ROLE_NONE,
     ROLE_INFERENCE,
-    ROLE_OPERATOR,  /* on the CPU */
-    ROLE_PARTITION, /* one call of a delegate */
-    ROLE_KERNEL,    /* inside a delegate */
+    ROLE_SUBMISSION, /* starts an inference that outlasts it */
+    ROLE_COLLECTION, /* waits for that inference, which ends with it */
+    ROLE_OPERATOR,   /* on the CPU */
+    ROLE_PARTITION,  /* one call of a delegate */
+    ROLE_KERNEL,     /* inside a delegate */
     ROLE_INITIALISATION,
     ROLE_DELEGATION, /* initialisation that applies a delegate */
     ROLE_ALLOCATION,
@@ -32,6 +34,9 @@ struct slice_patterns {
 };
 
 struct meaning meaning_of(const char *name, const struct slice_patterns *patterns);
+
+/* What TFLite means by a tag, such as CONV_2D or Invoke. Takes "Delegate/" off a kernel's. */
+enum slice_role tflite_role(struct span *tag);
 
 /* "xnnpack", "gpu", "nnapi" and so on, for a delegate's name in a trace or a log; else "". */
 const char *delegate_family(struct span name);

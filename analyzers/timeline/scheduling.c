@@ -108,10 +108,23 @@ void scheduling_switch(struct timeline *timeline, const struct event *event)
 
     struct thread *thread = &timeline->threads.items[next];
     if (thread->state == THREAD_RUNNABLE)
-        accumulate(&thread->runnable_ns, event->time_ns - thread->since_ns);
+        accumulate(thread->wait_is_extra || !counted ? &thread->extra_runnable_ns
+                                                     : &thread->runnable_ns,
+                   event->time_ns - thread->since_ns);
+    thread->wait_is_extra = false;
     enter_state(timeline, thread, THREAD_RUNNING, event->time_ns);
     thread->cpu = event->cpu;
     cpu->used_by_workers |= thread->is_worker;
+}
+
+/* Such waits count in every check, but are listed apart, so that totals agree with its viewer. */
+static inline bool perfetto_ignores(const struct timeline *timeline, const struct thread *thread,
+                                    const struct event *wake)
+{
+    bool races_its_sleep = thread->since_ns == wake->time_ns && thread->cpu != wake->cpu;
+    bool precedes_first_switch =
+        wake->detail == WAKE_STARTED_COMPACT && !timeline->cpus[wake->cpu].known;
+    return wake->detail == WAKE_COMPLETED || races_its_sleep || precedes_first_switch;
 }
 
 void scheduling_wake(struct timeline *timeline, const struct event *event)
@@ -120,8 +133,10 @@ void scheduling_wake(struct timeline *timeline, const struct event *event)
     if (position == NO_INDEX)
         return;
     struct thread *thread = &timeline->threads.items[position];
-    if (!wants_cpu(thread->state))
-        enter_state(timeline, thread, THREAD_RUNNABLE, event->time_ns);
+    if (wants_cpu(thread->state))
+        return;
+    thread->wait_is_extra = event->kind == EVENT_WAKE && perfetto_ignores(timeline, thread, event);
+    enter_state(timeline, thread, THREAD_RUNNABLE, event->time_ns);
 }
 
 /* Totals come in rounds. A round counts if an inference ran since the one before it. */
@@ -179,8 +194,7 @@ void scheduling_lose_track(struct timeline *timeline, const struct event *event)
         if (thread->state != THREAD_RUNNING || thread->cpu == event->cpu)
             forget_state(timeline, thread, event->time_ns);
     }
-    if (event->cpu < MOST_CPUS)
-        timeline->cpus[event->cpu].known = false;
+    timeline->cpus[event->cpu].known = false;
 }
 
 void scheduling_set_worker(struct timeline *timeline, struct thread *thread, bool is_worker)

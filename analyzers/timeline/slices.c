@@ -51,6 +51,10 @@ static void account_operator(struct timeline *timeline, uint32_t track,
                              const struct open_slice *slice, const struct open_slice *parent)
 {
     int64_t length_ns = slice->end_ns - slice->start_ns;
+    /* NNAPI's call of its driver is part of the delegate's call, and no second partition. */
+    if (parent && state_of_name(timeline, parent->name)->role == ROLE_PARTITION &&
+        state_of_name(timeline, slice->name)->role == ROLE_PARTITION)
+        return;
     inferences_add_pending(timeline, slice->op_index, OPERATOR_NS, length_ns);
     inferences_add_pending(timeline, slice->op_index, OPERATOR_CALLS, 1);
     /* A partition's time is all of its call. An operator's leaves out the subgraph that it runs. */
@@ -77,16 +81,48 @@ static bool is_in_initialisation(struct timeline *timeline, const struct thread 
     return false;
 }
 
-static void account_preparation(struct timeline *timeline, struct thread *thread,
-                                enum slice_role role, int64_t length_ns)
+static void account_preparation(struct timeline *timeline, uint32_t track, enum slice_role role,
+                                int64_t length_ns)
 {
+    struct thread *thread = &timeline->threads.items[track];
+    bool is_late = thread->in_workload && timeline->inference_count > 0;
     thread->applied_a_delegate |= role == ROLE_DELEGATION;
-    if (role == ROLE_ALLOCATION && thread->in_workload && timeline->inference_count > 0) {
+    if (role == ROLE_ALLOCATION && is_late) {
         tally_add(&timeline->tally, TALLY_TOTALS, TOTAL_REPLANS, 1);
         tally_add(&timeline->tally, TALLY_TOTALS, TOTAL_REPLAN_NS, length_ns);
-    } else if (!thread->in_workload || timeline->inference_count == 0) {
-        accumulate(&thread->initialisation_ns, length_ns);
+        return;
     }
+    if (!is_late)
+        accumulate(&thread->initialisation_ns, length_ns);
+    size_t position;
+    struct open_inference *around = inference_on(timeline, track, &position);
+    if (around)
+        accumulate(&around->preparation_ns, length_ns);
+}
+
+static void count_name(struct timeline *timeline, const struct thread *thread,
+                       const struct open_slice *slice)
+{
+    struct name_state *name = state_of_name(timeline, slice->name);
+    if (slice->end_ns > slice->start_ns && !(thread->id & TRACK_NOT_A_THREAD)) {
+        name->count++;
+        accumulate(&name->total_ns, slice->end_ns - slice->start_ns);
+    }
+}
+
+/* Only the gaps inside Invoke are a delegate's work; the rest of a user's section is the app's. */
+static void bound_gaps(struct timeline *timeline, uint32_t track, size_t depth, bool at_start)
+{
+    const struct thread *thread = &timeline->threads.items[track];
+    const struct open_slice *slice = &thread->slices.items[depth];
+    size_t position;
+    struct open_inference *inference = inference_on(timeline, track, &position);
+    if (!inference || slice->is_inference || enclosing_operator(thread, depth))
+        return;
+    if (at_start)
+        inference->busy_until_ns = slice->start_ns;
+    else
+        inference->invoke_end_ns = slice->end_ns;
 }
 
 /* Called once the slice's length is known: at its end, or at once for a whole slice. */
@@ -94,13 +130,10 @@ static void account(struct timeline *timeline, uint32_t track, size_t depth)
 {
     struct thread *thread = &timeline->threads.items[track];
     const struct open_slice *slice = &thread->slices.items[depth];
-    struct name_state *name = state_of_name(timeline, slice->name);
-    enum slice_role role = name->role;
-    int64_t length_ns = slice->end_ns - slice->start_ns;
-    if (length_ns > 0 && !(thread->id & TRACK_NOT_A_THREAD)) {
-        name->count++;
-        accumulate(&name->total_ns, length_ns);
-    }
+    enum slice_role role = state_of_name(timeline, slice->name)->role;
+    count_name(timeline, thread, slice);
+    if (state_of_name(timeline, slice->name)->is_invoke)
+        bound_gaps(timeline, track, depth, false);
     thread->inference_count += slice->is_inference;
     if (slice->op_index != NO_INDEX && timeline->open_inferences.count > 0)
         account_operator(timeline, track, slice, enclosing_operator(thread, depth));
@@ -110,14 +143,83 @@ static void account(struct timeline *timeline, uint32_t track, size_t depth)
     if (is_in_initialisation(timeline, thread, depth))
         thread->applied_a_delegate |= role == ROLE_DELEGATION;
     else
-        account_preparation(timeline, thread, role, length_ns);
+        account_preparation(timeline, track, role, slice->end_ns - slice->start_ns);
 }
 
-static void drop_ended_slices(struct thread *thread, int64_t now_ns)
+/* Slices that were left open inside one that ended stop with it, and stay out of all timings. */
+static void cut_short(struct timeline *timeline, uint32_t track, size_t depth, int64_t end_ns)
 {
-    while (thread->slices.count > 0 &&
-           thread->slices.items[thread->slices.count - 1].end_ns <= now_ns)
-        thread->slices.count--;
+    struct thread *thread = &timeline->threads.items[track];
+    for (size_t position; thread->slices.count > depth; thread->slices.count--) {
+        struct open_slice *slice = &thread->slices.items[thread->slices.count - 1];
+        if (slice->end_ns != INT64_MAX)
+            continue;
+        slice->end_ns = end_ns;
+        count_name(timeline, thread, slice);
+        timeline->unfinished_slices++;
+        if (slice->is_inference && inference_on(timeline, track, &position))
+            inferences_abandon(timeline, position, timeline->last_ns);
+    }
+}
+
+/* A whole slice has no end event, so it leaves the stack when the track's next event comes. */
+static inline void drop_ended_slices(struct timeline *timeline, uint32_t track, int64_t now_ns)
+{
+    struct thread *thread = &timeline->threads.items[track];
+    for (size_t depth = thread->slices.count; thread->has_whole_slices && depth-- > 0;) {
+        int64_t end_ns = thread->slices.items[depth].end_ns;
+        bool is_top = depth + 1 == thread->slices.count;
+        if (is_top && end_ns <= now_ns)
+            thread->slices.count = depth;
+        else if (end_ns < now_ns)
+            cut_short(timeline, track, depth, end_ns);
+        else if (end_ns != INT64_MAX && (is_top || end_ns > now_ns))
+            break;
+    }
+}
+
+static void begin_async_inference(struct timeline *timeline, uint32_t pid, int64_t key,
+                                  int64_t now_ns)
+{
+    uint32_t process = threads_position(timeline, pid);
+    if (process == NO_INDEX)
+        return;
+    timeline->threads.items[process].inference_count++;
+    inferences_begin(
+        timeline,
+        (struct open_inference){
+            .track = NO_INDEX, .async_key = key, .start_ns = now_ns, .end_ns = INT64_MAX},
+        pid);
+}
+
+static void end_async_inference(struct timeline *timeline, int64_t key, int64_t now_ns)
+{
+    for (size_t i = 0; i < timeline->open_inferences.count; i++) {
+        const struct open_inference *inference = &timeline->open_inferences.items[i];
+        if (inference->track == NO_INDEX && inference->async_key == key) {
+            inferences_end(timeline, i, now_ns);
+            return;
+        }
+    }
+}
+
+static size_t depth_of_inference(const struct thread *thread)
+{
+    size_t depth = 0;
+    while (depth < thread->slices.count && !thread->slices.items[depth].is_inference)
+        depth++;
+    return depth;
+}
+
+/* NNAPI's benchmark submits from a helper thread, inside an inference of its own. */
+static void note_submission(struct timeline *timeline, uint32_t track, int64_t now_ns)
+{
+    const struct thread *thread = &timeline->threads.items[track];
+    bool is_inside = depth_of_inference(thread) < thread->slices.count ||
+                     (thread->in_workload && timeline->open_inferences.count > 0 &&
+                      timeline->open_inferences.items[0].track != NO_INDEX);
+    if (!is_inside)
+        begin_async_inference(timeline, process_of(thread), process_of(thread), now_ns);
 }
 
 /* No inference runs inside itself, so an open one of the same name has lost its end. */
@@ -125,9 +227,7 @@ static bool starts_an_inference(struct timeline *timeline, uint32_t track,
                                 const struct event *event)
 {
     struct thread *thread = &timeline->threads.items[track];
-    size_t depth = 0, position;
-    while (depth < thread->slices.count && !thread->slices.items[depth].is_inference)
-        depth++;
+    size_t depth = depth_of_inference(thread), position;
     if (depth == thread->slices.count)
         return true;
     if (thread->slices.items[depth].name != event->name ||
@@ -151,7 +251,8 @@ void slices_begin(struct timeline *timeline, const struct event *event)
     struct thread *thread = &timeline->threads.items[track];
     if (thread->pid == 0)
         threads_set_process(timeline, track, event->other);
-    drop_ended_slices(thread, event->time_ns);
+    drop_ended_slices(timeline, track, event->time_ns);
+    thread->has_whole_slices |= event->kind == EVENT_SLICE;
     if (thread->slices.count == DEEPEST_SLICE) {
         thread->slices_too_deep += event->kind == EVENT_BEGIN;
         timeline->unfinished_slices++;
@@ -181,8 +282,18 @@ void slices_begin(struct timeline *timeline, const struct event *event)
                              .track = track, .start_ns = slice.start_ns, .end_ns = slice.end_ns},
                          process_of(thread));
     timeline->saw_tflite_inference |= name.is_invoke && thread->in_workload;
+    if (name.is_invoke)
+        bound_gaps(timeline, track, thread->slices.count - 1, true);
     if (event->kind == EVENT_SLICE)
         account(timeline, track, thread->slices.count - 1);
+    else if (name.role == ROLE_SUBMISSION)
+        note_submission(timeline, track, event->time_ns);
+}
+
+static bool is_ended_by(const struct open_slice *slice, const struct event *end)
+{
+    return slice->end_ns == INT64_MAX &&
+           (end->name == NAME_NONE || slice->name == NAME_NONE || end->name == slice->name);
 }
 
 void slices_end(struct timeline *timeline, const struct event *event)
@@ -196,11 +307,13 @@ void slices_end(struct timeline *timeline, const struct event *event)
         return;
     }
     /* A recording can start inside a slice, so an end with no beginning is no damage. */
+    drop_ended_slices(timeline, track, event->time_ns);
     size_t depth = thread->slices.count, position;
-    while (depth > 0 && thread->slices.items[depth - 1].end_ns != INT64_MAX)
+    while (depth > 0 && !is_ended_by(&thread->slices.items[depth - 1], event))
         depth--;
     if (depth-- == 0)
         return;
+    cut_short(timeline, track, depth + 1, event->time_ns);
     struct open_slice *slice = &thread->slices.items[depth];
     slice->end_ns = event->time_ns;
     account(timeline, track, depth);
@@ -212,33 +325,17 @@ void slices_end(struct timeline *timeline, const struct event *event)
     }
     if (slice->is_inference && inference_on(timeline, track, &position))
         inferences_end(timeline, position, event->time_ns);
+    else if (state_of_name(timeline, slice->name)->role == ROLE_COLLECTION)
+        end_async_inference(timeline, process_of(thread), event->time_ns);
 }
 
 /* Async slices need not nest, and matter only as the user's marks around an inference. */
 void slices_async(struct timeline *timeline, const struct event *event)
 {
-    if (event->kind == EVENT_ASYNC_BEGIN) {
-        uint32_t process = state_of_name(timeline, event->name)->role == ROLE_INFERENCE
-                               ? threads_position(timeline, event->other)
-                               : NO_INDEX;
-        if (process == NO_INDEX)
-            return;
-        timeline->threads.items[process].inference_count++;
-        inferences_begin(timeline,
-                         (struct open_inference){.track = NO_INDEX,
-                                                 .async_key = event->value,
-                                                 .start_ns = event->time_ns,
-                                                 .end_ns = INT64_MAX},
-                         event->other);
-        return;
-    }
-    for (size_t i = 0; i < timeline->open_inferences.count; i++) {
-        const struct open_inference *inference = &timeline->open_inferences.items[i];
-        if (inference->track == NO_INDEX && inference->async_key == event->value) {
-            inferences_end(timeline, i, event->time_ns);
-            return;
-        }
-    }
+    if (event->kind == EVENT_ASYNC_END)
+        end_async_inference(timeline, event->value, event->time_ns);
+    else if (state_of_name(timeline, event->name)->role == ROLE_INFERENCE)
+        begin_async_inference(timeline, event->other, event->value, event->time_ns);
 }
 
 void slices_finish(struct timeline *timeline)

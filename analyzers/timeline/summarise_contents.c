@@ -7,25 +7,6 @@
 
 enum { LISTED_NAMES = 5, LISTED_THREADS = 5, LISTED_PROCESSES = 3 };
 
-struct entry {
-    int64_t size;
-    uint32_t id;
-};
-
-typedef VECTOR(struct entry) entry_list;
-
-static int largest_first(const void *left, const void *right)
-{
-    const struct entry *a = left, *b = right;
-    return a->size != b->size ? ORDER_OF(b->size, a->size) : ORDER_OF(a->id, b->id);
-}
-
-static void keep_largest(entry_list *entries, size_t most)
-{
-    vector_sort(entries, largest_first);
-    entries->count = MIN(entries->count, most);
-}
-
 static void set_integer(json_t *object, const char *key, int64_t value)
 {
     json_object_set_new(object, key, json_integer(value));
@@ -33,21 +14,21 @@ static void set_integer(json_t *object, const char *key, int64_t value)
 
 static void add_slices(const struct timeline *timeline, json_t *facts)
 {
-    entry_list names = {0};
+    ranking names = {0};
     int64_t count = 0, total_ns = 0;
     for (uint32_t i = 0; i < timeline->name_states.count; i++) {
         const struct name_state *state = &timeline->name_states.items[i];
         count += state->count;
         accumulate(&total_ns, state->total_ns);
         if (state->count > 0)
-            *vector_push(&names) = (struct entry){state->total_ns, i};
+            *vector_push(&names) = (struct ranked){state->total_ns, i};
     }
     json_t *slices = json_member_object(facts, "thread_slices"),
            *longest = json_member_array(facts, "longest_slice_names");
     set_integer(slices, "count", count);
     json_object_set_new(slices, "total_ns", count ? json_integer(total_ns) : json_null());
 
-    keep_largest(&names, LISTED_NAMES);
+    ranking_keep_largest(&names, LISTED_NAMES);
     for (size_t i = 0; i < names.count; i++) {
         json_t *row = json_append_object(longest);
         json_set_text(row, "name", names_text(timeline->names, names.items[i].id));
@@ -59,26 +40,27 @@ static void add_slices(const struct timeline *timeline, json_t *facts)
 
 static void add_busiest_threads(const struct timeline *timeline, json_t *facts)
 {
-    entry_list busiest = {0};
+    ranking busiest = {0};
     for (size_t i = 0; i < timeline->threads.count; i++) {
         const struct thread *thread = &timeline->threads.items[i];
         if (thread->running_ns > 0)
-            *vector_push(&busiest) = (struct entry){thread->running_ns, thread->id};
+            *vector_push(&busiest) = (struct ranked){thread->running_ns, thread->id};
     }
-    keep_largest(&busiest, LISTED_THREADS);
+    ranking_keep_largest(&busiest, LISTED_THREADS);
     for (size_t i = 0; i < busiest.count; i++) {
         const struct thread *thread = threads_find(timeline, busiest.items[i].id);
         json_t *row = json_append_object(json_member_array(facts, "busiest_threads"));
         set_integer(row, "tid", thread->id);
         set_integer(row, "running_ns", thread->running_ns);
         set_integer(row, "runnable_ns", thread->runnable_ns);
+        if (thread->extra_runnable_ns > 0)
+            set_integer(json_member_object(facts, "extra_runnable_ns"),
+                        format_whole(thread->id).text, thread->extra_runnable_ns);
         json_set_text(json_member_object(facts, "thread_names"), format_whole(thread->id).text,
                       names_text(timeline->names, thread->name));
     }
     free(busiest.items);
 }
-
-typedef int64_t thread_measure(const struct thread *thread);
 
 static int64_t peak_anonymous(const struct thread *thread)
 {
@@ -90,37 +72,11 @@ static int64_t peak_heap(const struct thread *thread)
     return thread->memory ? thread->memory->peak_heap_bytes : 0;
 }
 
-static int64_t inference_count(const struct thread *thread)
-{
-    return (int64_t)thread->inference_count;
-}
-
-/* A measure of each process that has any: the sum over its threads, or else their highest. */
-static entry_list by_process(const struct timeline *timeline, thread_measure *measure, bool summed)
-{
-    entry_list processes = {0};
-    struct map positions = {0};
-    for (size_t i = 0; i < timeline->threads.count; i++) {
-        const struct thread *thread = &timeline->threads.items[i];
-        int64_t size = measure(thread);
-        uint32_t position = map_get(&positions, process_of(thread));
-        if (size > 0 && position == MAP_MISSING) {
-            map_put(&positions, process_of(thread), (uint32_t)processes.count);
-            *vector_push(&processes) = (struct entry){size, process_of(thread)};
-        } else if (size > 0 && position < processes.count) {
-            int64_t *known = &processes.items[position].size;
-            *known = summed ? *known + size : MAX(*known, size);
-        }
-    }
-    map_release(&positions);
-    return processes;
-}
-
 static void add_memory_peaks(const struct timeline *timeline, json_t *facts, const char *key,
                              thread_measure *measure)
 {
-    entry_list peaks = by_process(timeline, measure, false);
-    keep_largest(&peaks, LISTED_PROCESSES);
+    ranking peaks = ranking_of_processes(timeline, measure, false);
+    ranking_keep_largest(&peaks, LISTED_PROCESSES);
     for (size_t i = 0; i < peaks.count; i++) {
         json_t *row = json_append_object(json_member_array(facts, key));
         set_integer(row, "pid", peaks.items[i].id);
@@ -132,11 +88,10 @@ static void add_memory_peaks(const struct timeline *timeline, json_t *facts, con
     free(peaks.items);
 }
 
-json_t *summarise_candidates(const struct timeline *timeline)
+static json_t *list_candidates(const struct timeline *timeline)
 {
     json_t *candidates = json_array();
-    entry_list processes = by_process(timeline, inference_count, true);
-    keep_largest(&processes, SIZE_MAX);
+    ranking processes = ranking_by_inferences(timeline);
     for (size_t i = 0; i < processes.count; i++) {
         json_t *row = json_append_object(candidates);
         set_integer(row, "pid", processes.items[i].id);
@@ -156,5 +111,5 @@ void summarise_contents(const struct timeline *timeline, struct trace_contents *
     add_busiest_threads(timeline, facts);
     add_memory_peaks(timeline, facts, "peak_anon_rss", peak_anonymous);
     add_memory_peaks(timeline, facts, "peak_heap", peak_heap);
-    contents->candidates = summarise_candidates(timeline);
+    contents->candidates = list_candidates(timeline);
 }

@@ -37,6 +37,8 @@ static void summarise_operators(const struct timeline *timeline, struct operator
     for (size_t i = 0; i < timeline->operators.count; i++) {
         const char *name = names_text(timeline->names, timeline->operators.items[i].name);
         struct meaning meaning = meaning_of(name, &timeline->options->patterns);
+        /* A partition alone does not show that an operator on the CPU would have a slice. */
+        operators->present |= meaning.from_tflite || meaning.role == ROLE_OPERATOR;
         *vector_push(&operators->all) = (struct operator_time){
             .role = meaning.role,
             .name = xstrndup(meaning.label.data, meaning.label.length),
@@ -57,7 +59,8 @@ static void summarise_operators(const struct timeline *timeline, struct operator
     operators->inference_ns = (double)tally_get(steady, TALLY_TOTALS, TOTAL_INFERENCE_NS) / count;
     operators->tail_ns = (double)tally_get(steady, TALLY_TOTALS, TOTAL_TAIL_NS) / count;
     operators->gaps_are_delegated = timeline->saw_tflite_inference;
-    operators->present = operators->all.count > 0 || timeline->saw_tflite_inference;
+    operators->present |= timeline->saw_tflite_inference ||
+                          (timeline->options->patterns.operators && operators->all.count > 0);
 }
 
 static void summarise_memory(struct timeline *timeline, struct memory_summary *memory)
@@ -79,6 +82,7 @@ static void summarise_memory(struct timeline *timeline, struct memory_summary *m
 void summarise_inferences(struct timeline *timeline, struct trace_summary *summary)
 {
     summary->has_process = true;
+    summary->spans_whole_trace = timeline->spans_whole_trace;
     summary->pid = timeline->chosen_pid;
     summary->process_name = xstrdup(threads_process_name(timeline, timeline->chosen_pid));
     summary->inferences = timeline->inferences;

@@ -1,56 +1,56 @@
-/* Runs a trace through its reader, the sorter and the timeline, and again if once was not enough.
- */
+/* Runs a trace through its reader, the sorter and the timeline, as often as it takes. */
 #include "analyzers/timeline/timeline.h"
 
+#include "analyzers/traces/pipeline.h"
 #include "analyzers/traces/reader.h"
-#include "analyzers/traces/sorter.h"
-#include "base/file.h"
 
 #include <stdlib.h>
 
 /* 40 MB of events: some ten seconds of a busy phone, where one flush is five at most. */
-enum { USUAL_WINDOW_EVENTS = 1250000, BATCH_EVENTS = 4096, MOST_PASSES = 3 };
+enum { USUAL_WINDOW_EVENTS = 1250000, MOST_PASSES = 4 };
 
-struct pass {
-    struct event_sink sink;
-    struct sorter *sorter;
-};
-
-static void hand_to_sorter(struct event_sink *sink)
+static void hand_to_sorter(void *sorter, const struct event *events, size_t count)
 {
-    sorter_add(((struct pass *)sink)->sorter, sink->events, sink->count);
-    sink->count = 0;
+    sorter_add(sorter, events, count);
 }
 
-static bool read_once(struct span content, const struct trace_format *format,
-                      struct reading *reading, enum sorter_mode *mode, struct timeline *timeline,
-                      struct error *error)
+static bool read_events(struct trace_source source, struct reading *reading, struct sorter *sorter,
+                        struct error *error)
 {
-    size_t window =
-        timeline->options->window_events ? timeline->options->window_events : USUAL_WINDOW_EVENTS;
-    struct pass pass = {
-        .sink = {.events = xcalloc(BATCH_EVENTS, sizeof(struct event)),
-                 .capacity = BATCH_EVENTS,
-                 .flush = hand_to_sorter},
-        .sorter = sorter_new(*mode, window, timeline_consume, timeline),
-    };
     struct input input;
-    input_init(&input, source_of_memory(content));
-    *reading = (struct reading){
-        .input = &input, .sink = &pass.sink, .names = reading->names, .memory = reading->memory};
-    bool read = format->read(reading, error);
-    hand_to_sorter(&pass.sink);
-    read = read && sorter_finish(pass.sorter, error);
+    struct pipeline *pipeline = pipeline_new(hand_to_sorter, sorter);
+    *reading = (struct reading){.input = &input,
+                                .sink = pipeline_sink(pipeline),
+                                .names = reading->names,
+                                .memory = reading->memory};
+    if (stored_start(source.stored, source.entry, &input, error)) {
+        source.format->read(reading, error);
+        if (input.source->cut_off)
+            reading_mark_cut(reading);
+    }
+    pipeline_finish(pipeline);
+    /* Whatever the reader made of a stream that failed, the stream's failure is the cause. */
+    if (input.error.kind)
+        *error = input.error;
+    input_release(&input);
+    reading->input = NULL;
+    reading->sink = NULL;
+    return !error->kind;
+}
+
+static bool read_once(struct trace_source source, struct reading *reading, enum sorter_mode *mode,
+                      struct timeline *timeline, struct error *error)
+{
+    size_t window = timeline->options->window_events;
+    struct sorter *sorter =
+        sorter_new(*mode, window ? window : USUAL_WINDOW_EVENTS, timeline_consume, timeline);
+    bool read = read_events(source, reading, sorter, error) && sorter_finish(sorter, error);
     timeline_finish(timeline);
-    if (sorter_gave_up(pass.sorter)) {
+    if (sorter_gave_up(sorter)) {
         *mode = SORTER_SPILL;
         reading->wants_second_pass = true;
     }
-    reading->input = NULL;
-    reading->sink = NULL;
-    input_release(&input);
-    sorter_free(pass.sorter);
-    free(pass.sink.events);
+    sorter_free(sorter);
     return read;
 }
 
@@ -72,42 +72,46 @@ static void summarise_damage(const struct timeline *timeline, const struct readi
         MAX(damage->lost[LOSS_KERNEL_BUFFER], timeline->placed_losses);
 }
 
-bool trace_summarise(const char *path, const struct trace_options *options,
-                     struct trace_summary *summary, struct error *error)
+/* Gives the last pass's timeline, which the caller frees, even on failure. */
+static struct timeline *read_until_sure(struct trace_source source, struct reading *reading,
+                                        const struct trace_options *options,
+                                        struct trace_summary *summary, struct error *error)
 {
-    *summary = (struct trace_summary){0};
-    struct span content;
-    if (!file_map(path, &content, error))
-        return false;
-    const struct trace_format *format = trace_format_of(content);
-    if (!format) {
-        file_unmap(&content);
-        return fail_input(error, "'%s' is not a trace", path);
-    }
-    struct names names;
-    names_init(&names);
-    struct reading reading = {.names = &names};
     enum sorter_mode mode = SORTER_WINDOW;
-    struct timeline *timeline = timeline_new(&names, options);
-    bool read;
-    while ((read = read_once(content, format, &reading, &mode, timeline, error)) &&
-           ++summary->passes < MOST_PASSES &&
-           (reading.wants_second_pass || timeline->learnt_too_late)) {
+    struct timeline *timeline = timeline_new(reading->names, options);
+    while (read_once(source, reading, &mode, timeline, error)) {
+        struct choice choice = choice_in_hindsight(timeline);
+        summary->fitting_processes = choice.count;
+        bool is_sure = !reading->wants_second_pass && !timeline->learnt_too_late &&
+                       choice_was_followed(timeline, choice);
+        if (++summary->passes == MOST_PASSES || is_sure)
+            break;
         struct timeline *wiser = timeline_with_hindsight(timeline);
+        if (!reading->wants_second_pass)
+            choice_impose(wiser, choice);
         timeline_free(timeline);
         timeline = wiser;
     }
-    summary->format = format->name;
+    return timeline;
+}
+
+bool trace_summarise(struct trace_source source, const struct trace_options *options,
+                     struct trace_summary *summary, struct error *error)
+{
+    *summary = (struct trace_summary){0};
+    struct names names;
+    names_init(&names);
+    struct reading reading = {.names = &names};
+    struct timeline *timeline = read_until_sure(source, &reading, options, summary, error);
     summarise_contents(timeline, &summary->contents);
     summarise_damage(timeline, &reading, &summary->damage);
-    if (timeline->has_chosen)
+    if (timeline->has_chosen && summary->fitting_processes == 1)
         summarise_inferences(timeline, summary);
     timeline_free(timeline);
     if (reading.memory)
-        format->forget(reading.memory);
+        source.format->forget(reading.memory);
     names_release(&names);
-    file_unmap(&content);
-    return read;
+    return !error->kind;
 }
 
 void trace_summary_release(struct trace_summary *summary)

@@ -2,6 +2,7 @@
 #ifndef PERFGATE_ANALYZERS_TIMELINE_SUMMARY_H
 #define PERFGATE_ANALYZERS_TIMELINE_SUMMARY_H
 
+#include "analyzers/inputs/stored.h"
 #include "analyzers/timeline/meaning.h"
 #include "analyzers/traces/event.h"
 #include "base/json.h"
@@ -26,6 +27,7 @@ struct operator_time {
     char *name;
     int node, subgraph;
     double time_ns; /* without the operators inside it */
+    double cycles;  /* 0 unless a profile counts them */
     double calls;
     double nodes;         /* more than one where a profile gives only a type's total */
     double gap_before_ns; /* in which no operator or partition had a slice */
@@ -97,9 +99,10 @@ struct trace_contents {
 };
 
 struct trace_summary {
-    const char *format;
     struct trace_contents contents;
-    bool has_process; /* one was chosen; else all below is empty */
+    size_t fitting_processes; /* that the options could mean */
+    bool has_process;         /* one was chosen; else all below is empty */
+    bool spans_whole_trace;   /* it marks no inferences, so the one listed is the whole trace */
     uint32_t pid;
     char *process_name;
     inference_list inferences; /* finished and whole, in order of their ends */
@@ -113,8 +116,16 @@ struct trace_summary {
     int passes;
 };
 
-/* Read a trace, twice if need be. Release the summary even on failure. */
-bool trace_summarise(const char *path, const struct trace_options *options,
+struct trace_format;
+
+struct trace_source {
+    struct stored *stored;
+    size_t entry;
+    const struct trace_format *format;
+};
+
+/* Read a trace, again if need be. Release the summary even on failure. */
+bool trace_summarise(struct trace_source source, const struct trace_options *options,
                      struct trace_summary *summary, struct error *error);
 void trace_summary_release(struct trace_summary *summary);
 

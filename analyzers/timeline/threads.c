@@ -160,7 +160,7 @@ void threads_learn(struct timeline *timeline, const struct event *event)
         thread->process_name = event->name ? event->name : thread->process_name;
         threads_set_process(timeline, position, event->subject);
         set_parent(timeline, position, event->other);
-    } else {
+    } else if (event->detail != ONLY_CLAIMED || thread->pid == 0) {
         thread->name = event->name ? event->name : thread->name;
         threads_set_process(timeline, position, event->other);
         threads_classify(timeline, position);

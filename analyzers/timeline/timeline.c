@@ -131,6 +131,19 @@ static void pass_over(struct timeline *timeline, const struct event *event)
     cpu->counted = false;
 }
 
+static void note_first_event(struct timeline *timeline, int64_t now_ns)
+{
+    timeline->has_events = true;
+    timeline->first_ns = timeline->last_ns = now_ns;
+    if (timeline->spans_whole_trace)
+        inferences_begin(
+            timeline,
+            (struct open_inference){.track = threads_position(timeline, timeline->chosen_pid),
+                                    .start_ns = now_ns,
+                                    .end_ns = INT64_MAX},
+            timeline->chosen_pid);
+}
+
 void timeline_consume(void *context, const struct event *events, size_t count)
 {
     struct timeline *timeline = context;
@@ -144,8 +157,7 @@ void timeline_consume(void *context, const struct event *events, size_t count)
             continue;
         }
         if (!timeline->has_events)
-            timeline->first_ns = event->time_ns;
-        timeline->has_events = true;
+            note_first_event(timeline, event->time_ns);
         if (event->time_ns >= timeline->next_inference_end_ns)
             inferences_end_due(timeline, event->time_ns);
         timeline->last_ns = event->time_ns;
@@ -156,6 +168,8 @@ void timeline_consume(void *context, const struct event *events, size_t count)
 void timeline_finish(struct timeline *timeline)
 {
     inferences_end_due(timeline, INT64_MAX - 1);
+    if (timeline->spans_whole_trace && timeline->open_inferences.count > 0)
+        inferences_end(timeline, 0, timeline->last_ns);
     timeline->last_ns =
         MAX(timeline->last_ns,
             timeline->inferences.count ? timeline->footprint.last_end_ns : INT64_MIN);

@@ -37,12 +37,13 @@ struct process_memory_state {
 struct thread {
     /* What scheduling touches comes first, to share a cache line. */
     uint8_t state;
-    bool is_worker;   /* does the workload's computing */
-    bool in_workload; /* belongs to the chosen process, or to a descendant */
+    bool is_worker;     /* does the workload's computing */
+    bool in_workload;   /* belongs to the chosen process, or to a descendant */
+    bool wait_is_extra; /* its present wait is one that Perfetto's trace processor leaves out */
     uint16_t cpu;
     uint32_t id;
     int64_t since_ns, since_inside_ns, since_contended_ns;
-    int64_t running_ns, runnable_ns;
+    int64_t running_ns, runnable_ns, extra_runnable_ns;
 
     uint32_t pid, parent; /* 0 if unknown */
     uint32_t name, process_name;
@@ -51,6 +52,7 @@ struct thread {
     int64_t initialisation_ns;
     VECTOR(struct open_slice) slices;
     size_t slices_too_deep;
+    bool has_whole_slices;
     int64_t running_total_ns, waiting_total_ns;
     int64_t first_cpu_time_ns, first_cpu_time_at_ns, cpu_time_ns, cpu_time_at_ns;
     bool has_cpu_time;
@@ -135,7 +137,9 @@ struct open_inference {
     int64_t async_key;
     size_t number;
     int64_t start_ns, end_ns;
-    int64_t busy_until_ns; /* when its last operator ended */
+    int64_t busy_until_ns;  /* when its last operator ended */
+    int64_t invoke_end_ns;  /* of TFLite's Invoke, inside a user's section; INT64_MAX if none */
+    int64_t preparation_ns; /* initialisation inside it, which is not its time */
     bool damaged;
 };
 
@@ -168,6 +172,7 @@ struct timeline {
     bool learnt_too_late;
     uint32_t chosen_pid; /* 0 until an inference is seen */
     bool has_chosen;
+    bool spans_whole_trace; /* the process marks no inferences, so all its time counts as one */
 
     size_t sched_switches, unfinished_slices, dropped_inferences, broken_inferences;
     int64_t losses[LOSS_KIND_COUNT], placed_losses;
@@ -199,6 +204,18 @@ void timeline_finish(struct timeline *timeline);
 /* An empty timeline that knows from the start what `first` learnt of threads and the recording. */
 struct timeline *timeline_with_hindsight(const struct timeline *first);
 
+/* choice.c */
+struct choice {
+    size_t count; /* processes that fit the options; the rest holds only if it is one */
+    uint32_t pid;
+    size_t inferences; /* 0 for one that the user named, in a trace that marks none */
+};
+
+/* Whom the finished timeline should have followed, and whether it did from the start. */
+struct choice choice_in_hindsight(const struct timeline *timeline);
+bool choice_was_followed(const struct timeline *timeline, struct choice choice);
+void choice_impose(struct timeline *fresh, struct choice choice);
+
 /* tally.c */
 int64_t *tally_grow(struct tally *tally, enum tally_table table, size_t cell);
 int64_t tally_get(const struct tally *tally, enum tally_table table, size_t cell);
@@ -222,6 +239,19 @@ void threads_classify_all(struct timeline *timeline);
 const struct thread *threads_find(const struct timeline *timeline, uint32_t id);
 const char *threads_process_name(const struct timeline *timeline, uint32_t pid);
 bool threads_process_is_wanted(const struct timeline *timeline, uint32_t pid);
+
+struct ranked {
+    int64_t size;
+    uint32_t id;
+};
+typedef VECTOR(struct ranked) ranking;
+typedef int64_t thread_measure(const struct thread *thread);
+
+/* ranking.c. Sort largest first, and cut to `most`. */
+void ranking_keep_largest(ranking *entries, size_t most);
+/* The processes that have any of a measure, largest first: their threads' sum, or their highest. */
+ranking ranking_of_processes(const struct timeline *timeline, thread_measure *measure, bool summed);
+ranking ranking_by_inferences(const struct timeline *timeline);
 
 /* The position of a thread, added if new. NO_INDEX past the limit. */
 static inline uint32_t threads_position(struct timeline *timeline, uint32_t id)
@@ -269,7 +299,7 @@ void footprint_reach(struct timeline *timeline, int64_t now_ns); /* extend `by_t
 void footprint_release(struct footprint *footprint);
 
 /* The parts of a summary, each in a file of its name. */
-json_t *summarise_candidates(const struct timeline *timeline);
+
 void summarise_contents(const struct timeline *timeline, struct trace_contents *contents);
 void summarise_threads(const struct timeline *timeline, const struct tally *steady,
                        struct thread_summary *threads);

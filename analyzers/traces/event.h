@@ -12,13 +12,12 @@ enum event_kind {
     EVENT_WAKE,         /* thread `subject` becomes runnable; `detail` is a wake_kind */
     EVENT_THREAD_START, /* `other` starts `subject`; `detail` is true for a thread, not a process */
     EVENT_BEGIN,        /* slice `name` opens on track `subject` of process `other` */
-    EVENT_END,          /* the newest open slice on track `subject` closes */
+    EVENT_END,          /* the newest open slice on track `subject` closes; of `name`, if given */
     EVENT_SLICE,        /* as BEGIN, but `value` long */
     EVENT_ASYNC_BEGIN,  /* slice `name` of process `other` opens under the key `value` */
     EVENT_ASYNC_END,
     EVENT_MEMORY,        /* process `subject` holds `value` bytes of the memory_kind `detail` */
-    EVENT_THREAD_MEMORY, /* the same for the process of thread `subject`, in address space `other`
-                          */
+    EVENT_THREAD_MEMORY, /* the same for thread `subject`'s process, in address space `other` */
     EVENT_RUNNING_TOTAL, /* thread `subject` has run for `value` since it started */
     EVENT_WAITING_TOTAL,
     EVENT_CPU_TIME,  /* process `subject` has used `value` of CPU time */
@@ -26,19 +25,22 @@ enum event_kind {
     EVENT_LOSS, /* `value` events were lost just before this, on `cpu`; `detail` is a loss_kind */
 
     /* These hold for the whole trace, and are not ordered. */
-    EVENT_FIRST_UNTIMED,
-    EVENT_THREAD =
-        EVENT_FIRST_UNTIMED, /* track `subject` belongs to process `other`, and has `name` */
-    EVENT_PROCESS,           /* process `subject` has the parent `other`, and `name` */
-    EVENT_CPU_SPEED,         /* `cpu` has the speed `value`, in the speed_kind `detail` */
-    EVENT_LOSS_SOMEWHERE,    /* as LOSS, at no known time */
-    EVENT_RECORDING_START,   /* kernel events before `value` are left over from earlier */
+    EVENT_THREAD,          /* track `subject` belongs to process `other`, and has `name` */
+    EVENT_PROCESS,         /* process `subject` has the parent `other`, and `name` */
+    EVENT_CPU_SPEED,       /* `cpu` has the speed `value`, in the speed_kind `detail` */
+    EVENT_LOSS_SOMEWHERE,  /* as LOSS, at no known time */
+    EVENT_RECORDING_START, /* kernel events before `value` are left over from earlier */
 };
+
+enum { EVENT_FIRST_UNTIMED = EVENT_THREAD };
+
+/* The `detail` of a THREAD that rests on a marker's word, which the system's outranks. */
+enum { ONLY_CLAIMED = 1 };
 
 enum leaving_state { LEAVES_RUNNABLE, LEAVES_ASLEEP };
 
 /* Kernels report a wake-up as it starts, as it completes, or both. */
-enum wake_kind { WAKE_STARTED, WAKE_COMPLETED };
+enum wake_kind { WAKE_STARTED, WAKE_STARTED_COMPACT, WAKE_COMPLETED };
 
 enum memory_kind {
     MEMORY_FILE,
@@ -62,7 +64,7 @@ enum loss_kind { LOSS_KERNEL_BUFFER, LOSS_TRACE_BUFFER, LOSS_UNREADABLE, LOSS_KI
 /* A track is a thread's id, or has this bit and is some other row of slices. */
 #define TRACK_NOT_A_THREAD UINT32_C(0x80000000)
 
-enum { MOST_CPUS = 1024, ANY_CPU = UINT16_MAX };
+enum { MOST_CPUS = 1024 };
 
 /* Times and lengths stay within this, 146 years, so that no difference of two overflows. */
 #define LATEST_TIME_NS ((INT64_C(1) << 62) - 1)
@@ -85,7 +87,6 @@ struct event_sink {
     size_t count, capacity;
     /* Take the events, and leave `events` and `count` ready for more. */
     void (*flush)(struct event_sink *sink);
-    bool wants_no_more; /* a reader may stop early */
 };
 
 static inline void emit(struct event_sink *sink, struct event event)

@@ -1,8 +1,5 @@
 #include "analyzers/traces/kernel.h"
 
-enum { CLONE_AS_THREAD = 0x10000 };
-enum { PREEMPTED_FROM_4_14 = 0x100, PREEMPTED_BEFORE_4_8 = 0x800, PREEMPTED_FROM_4_8 = 0x1000 };
-
 void kernel_set_version(struct kernel_events *kernel, struct span release)
 {
     int64_t major, minor;
@@ -16,44 +13,18 @@ void kernel_set_version(struct kernel_events *kernel, struct span release)
             major == 4 && minor >= 8 ? PREEMPTED_FROM_4_8 : PREEMPTED_BEFORE_4_8;
 }
 
-enum leaving_state kernel_leaving_state(const struct kernel_events *kernel, int64_t state)
-{
-    /* Some 4.14 kernels keep the older bits, which mean nothing else there. */
-    bool new_bit_counts =
-        kernel->preempted_bit == 0 || kernel->preempted_bit == PREEMPTED_FROM_4_14;
-    bool runnable = state == 0 || state == PREEMPTED_BEFORE_4_8 || state == PREEMPTED_FROM_4_8 ||
-                    (state == PREEMPTED_FROM_4_14 && new_bit_counts);
-    return runnable ? LEAVES_RUNNABLE : LEAVES_ASLEEP;
-}
-
-/* A kernel's thread names are under 16 bytes, so the two ends cover all of one. */
-static inline uint64_t name_key(struct span name)
-{
-    if (name.length < 4 || name.length > 16)
-        return hash_bytes(name);
-    uint64_t head = 0, tail = 0;
-    if (name.length >= 8) {
-        memcpy(&head, name.data, 8);
-        memcpy(&tail, name.data + name.length - 8, 8);
-    } else {
-        memcpy(&head, name.data, 4);
-        memcpy(&tail, name.data + name.length - 4, 4);
-    }
-    return head * UINT64_C(0x9fb21c651e98df25) + tail + name.length;
-}
-
-void kernel_note_thread(struct kernel_events *kernel, uint32_t tid, uint32_t pid, struct span name)
+void kernel_note_changed_thread(struct kernel_events *kernel, uint32_t tid, uint32_t pid,
+                                struct span name)
 {
     if (tid == 0)
         return;
     size_t slot = tid % KNOWN_THREAD_SLOTS;
-    uint64_t key = name.length ? name_key(name) : kernel->known[slot].name_key;
+    uint64_t key = name.length ? kernel_name_key(name) : kernel->known[slot].name_key;
     bool same_thread = kernel->known[slot].tid == tid;
-    if (same_thread && kernel->known[slot].name_key == key &&
-        (pid == 0 || kernel->known[slot].pid == pid))
-        return;
+
     kernel->known[slot].name_key = key;
     kernel->known[slot].pid = pid || !same_thread ? pid : kernel->known[slot].pid;
+    kernel->known[slot].has_claimed_process &= same_thread;
     kernel->known[slot].tid = tid;
     emit(kernel->reading->sink, (struct event){.kind = EVENT_THREAD,
                                                .subject = tid,
@@ -85,6 +56,18 @@ static void emit_async(struct kernel_events *kernel, struct event event, char ph
     emit(kernel->reading->sink, event);
 }
 
+/* Said ahead of the sorter, so that the thread's earlier running is put down to its process. */
+static void claim_process(struct kernel_events *kernel, uint32_t tid, uint32_t pid)
+{
+    size_t slot = tid % KNOWN_THREAD_SLOTS;
+    if (kernel->known[slot].tid == tid && kernel->known[slot].has_claimed_process)
+        return;
+    kernel->known[slot].has_claimed_process = kernel->known[slot].tid == tid;
+    emit(
+        kernel->reading->sink,
+        (struct event){.kind = EVENT_THREAD, .subject = tid, .other = pid, .detail = ONLY_CLAIMED});
+}
+
 void kernel_marker(struct kernel_events *kernel, int64_t time_ns, uint32_t tid, struct span text)
 {
     while (text.length > 0 &&
@@ -103,6 +86,7 @@ void kernel_marker(struct kernel_events *kernel, int64_t time_ns, uint32_t tid, 
         event.kind = EVENT_END;
         emit(kernel->reading->sink, event);
     } else if (phase == 'B' && has_fields) {
+        claim_process(kernel, tid, event.other);
         event.kind = EVENT_BEGIN;
         event.name = names_add(kernel->reading->names, text);
         emit(kernel->reading->sink, event);
@@ -111,16 +95,46 @@ void kernel_marker(struct kernel_events *kernel, int64_t time_ns, uint32_t tid, 
     }
 }
 
+/* Drivers name any process they like, so the event's is not taken. */
+void kernel_driver_marker(struct kernel_events *kernel, int64_t time_ns, uint32_t tid, int phase,
+                          struct span name)
+{
+    if (phase == 'B' || phase == 'E')
+        emit(kernel->reading->sink,
+             (struct event){.kind = phase == 'B' ? EVENT_BEGIN : EVENT_END,
+                            .time_ns = time_ns,
+                            .subject = tid,
+                            .name =
+                                phase == 'B' ? names_add(kernel->reading->names, name) : NAME_NONE,
+                            .from_kernel = true});
+}
+
 void kernel_new_task(struct kernel_events *kernel, int64_t time_ns, uint32_t creator, uint32_t tid,
-                     uint64_t clone_flags, struct span name)
+                     bool is_thread, struct span name)
 {
     kernel_note_thread(kernel, tid, 0, name);
     emit(kernel->reading->sink, (struct event){.kind = EVENT_THREAD_START,
                                                .time_ns = time_ns,
                                                .subject = tid,
                                                .other = creator,
-                                               .detail = (clone_flags & CLONE_AS_THREAD) != 0,
+                                               .detail = is_thread,
                                                .from_kernel = true});
+}
+
+/* Both ends of the gap are marked, since an inference that is open at either may have lost marks.
+ */
+void kernel_loss(struct kernel_events *kernel, uint16_t cpu, int64_t next_ns, int64_t count)
+{
+    struct event loss = {.kind = EVENT_LOSS,
+                         .cpu = cpu,
+                         .detail = LOSS_KERNEL_BUFFER,
+                         .time_ns = kernel->last_event_ns[cpu]};
+    if (loss.time_ns != 0)
+        emit(kernel->reading->sink, loss);
+    loss.kind = next_ns == INT64_MAX ? EVENT_LOSS_SOMEWHERE : EVENT_LOSS;
+    loss.time_ns = next_ns == INT64_MAX ? 0 : wrapping_difference(next_ns, 1);
+    loss.value = count;
+    emit(kernel->reading->sink, loss);
 }
 
 void kernel_rss(struct kernel_events *kernel, int64_t time_ns, uint32_t tid,

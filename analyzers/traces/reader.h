@@ -2,14 +2,9 @@
 #ifndef PERFGATE_ANALYZERS_TRACES_READER_H
 #define PERFGATE_ANALYZERS_TRACES_READER_H
 
+#include "analyzers/inputs/input.h"
 #include "analyzers/traces/event.h"
-#include "analyzers/traces/input.h"
 #include "analyzers/traces/names.h"
-
-/* How much of the start of a trace is shown to `recognise`. */
-enum { RECOGNITION_BYTES = 64 * 1024 };
-
-enum certainty { CERTAINLY_NOT, POSSIBLY, PROBABLY, CERTAINLY };
 
 /* One pass over a trace. */
 struct reading {
@@ -33,10 +28,11 @@ struct trace_format {
     void (*forget)(void *memory); /* optional */
 };
 
-extern const struct trace_format perfetto_format;
+extern const struct trace_format perfetto_format, systrace_format, systrace_html_format,
+    chrome_json_format;
 
 /* The likeliest format, or NULL. */
-const struct trace_format *trace_format_of(struct span start);
+const struct trace_format *trace_format_of(struct span start, enum certainty *certainty);
 
 static inline void reading_mark_cut(struct reading *reading)
 {

@@ -12,6 +12,8 @@
 #include <unistd.h>
 
 enum { BATCH_EVENTS = 1024, SPILL_READ_EVENTS = 1024 };
+/* Runs shorter than this would swamp the heap, so a stretch of them is sorted while in cache. */
+enum { SHORTEST_USEFUL_RUN = 16, STRETCH_EVENTS = 8192 };
 
 /* A sorted stretch of `events`. `time_ns` is that of its first event. */
 struct run {
@@ -31,6 +33,7 @@ struct sorter {
     struct event *events;
     size_t count, capacity;
     VECTOR(struct run) runs;
+    struct event *scratch; /* for one stretch */
     int64_t released_until_ns;
     bool gave_up;
     struct event batch[BATCH_EVENTS];
@@ -50,7 +53,8 @@ struct sorter *sorter_new(enum sorter_mode mode, size_t window_events, event_con
     sorter->consume = consume;
     sorter->context = context;
     sorter->capacity = window_events;
-    sorter->events = xreallocarray(NULL, window_events, sizeof *sorter->events);
+    sorter->events = xmalloc_large(window_events * sizeof *sorter->events);
+    sorter->scratch = xreallocarray(NULL, STRETCH_EVENTS, sizeof *sorter->scratch);
     sorter->released_until_ns = INT64_MIN;
     sorter->file = -1;
     return sorter;
@@ -61,6 +65,7 @@ void sorter_free(struct sorter *sorter)
     if (sorter->file >= 0)
         close(sorter->file);
     free(sorter->events);
+    free(sorter->scratch);
     free(sorter->runs.items);
     free(sorter->spilled.items);
     free(sorter);
@@ -233,23 +238,57 @@ static bool is_late(const struct sorter *sorter, const struct event *event)
             (event->time_ns == sorter->released_until_ns && event->kind == EVENT_SLICE));
 }
 
+/* A stable merge sort that moves only what is out of place, as most of a stretch is not. */
+static void sort_stretch(struct event *events, size_t count, struct event *scratch)
+{
+    if (count < 2)
+        return;
+    size_t half = count / 2, from = half, right = half;
+    sort_stretch(events, half, scratch);
+    sort_stretch(events + half, count - half, scratch);
+    while (from > 0 && !continues_run(&events[from - 1], &events[half]))
+        from--;
+    memcpy(scratch, events + from, (half - from) * sizeof *events);
+    for (size_t left = 0, out = from; left < half - from; out++)
+        events[out] = right == count || continues_run(&scratch[left], &events[right])
+                          ? scratch[left++]
+                          : events[right++];
+}
+
+/* Make runs of the events from `first` on. */
+static void find_runs(struct sorter *sorter, size_t first)
+{
+    struct event *events = sorter->events;
+    size_t runs_before = sorter->runs.count, length = sorter->count - first;
+    for (size_t at = first, end; at < sorter->count; at = end) {
+        if (sorter->runs.count - runs_before > 1 + length / SHORTEST_USEFUL_RUN) {
+            sort_stretch(events + first, length, sorter->scratch);
+            sorter->runs.count = runs_before;
+            at = first;
+        }
+        for (end = at + 1; end < sorter->count && continues_run(&events[end - 1], &events[end]);)
+            end++;
+        *vector_push(&sorter->runs) = (struct run){events[at].time_ns, (uint32_t)at, (uint32_t)end};
+    }
+}
+
 void sorter_add(struct sorter *sorter, const struct event *events, size_t count)
 {
-    for (const struct event *event = events; event < events + count; event++) {
-        if (event->kind >= EVENT_FIRST_UNTIMED) {
-            sorter->consume(sorter->context, event, 1);
-            continue;
-        }
+    for (const struct event *event = events, *end = events + count; event < end;) {
         if (sorter->count == sorter->capacity)
             make_room(sorter);
-        sorter->gave_up = sorter->gave_up || is_late(sorter, event);
-        if (sorter->gave_up)
-            continue;
-        uint32_t at = (uint32_t)sorter->count++;
-        if (at == 0 || !continues_run(&sorter->events[at - 1], event))
-            *vector_push(&sorter->runs) = (struct run){event->time_ns, at, at};
-        sorter->runs.items[sorter->runs.count - 1].end++;
-        sorter->events[at] = *event;
+        size_t first = sorter->count, at = first,
+               limit = MIN(first + STRETCH_EVENTS, sorter->capacity);
+        for (; event < end && at < limit; event++) {
+            if (event->kind >= EVENT_FIRST_UNTIMED)
+                sorter->consume(sorter->context, event, 1);
+            else if (sorter->gave_up || is_late(sorter, event))
+                sorter->gave_up = true;
+            else
+                sorter->events[at++] = *event;
+        }
+        sorter->count = at;
+        find_runs(sorter, first);
     }
 }
 

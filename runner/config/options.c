@@ -108,6 +108,16 @@ static const struct option timing_options[] = {
     {0},
 };
 
+static const struct option slice_options[] = {
+    {.key = "inference", .type = OPTION_PATTERN, .fallback = "TFLite's and NNAPI's",
+     .help = "Each slice whose name holds this is one inference."},
+    {.key = "operator", .type = OPTION_PATTERN,
+     .help = "These are operators on the CPU. A first group is the type, and a second the node."},
+    {.key = "delegate", .type = OPTION_PATTERN,
+     .help = "These are calls of a delegate. A first group is its name."},
+    {0},
+};
+
 const struct option benchmark_options[] = {
     {.key = "name", .type = OPTION_TEXT, .flags = OPTION_REQUIRED | OPTION_BOTH_SIDES,
      .help = "Starts the id of each case."},
@@ -157,14 +167,16 @@ const struct option benchmark_options[] = {
 const struct option config_root = {
     .key = "the config", .type = OPTION_SECTION, .help = "A perfgate config.",
     .fields = FIELDS(
-        {.key = "benchmarks", .type = OPTION_SECTION, .flags = OPTION_LIST | OPTION_REQUIRED,
-         .fields = benchmark_options, .help = "What to measure."},
+        {.key = "benchmarks", .type = OPTION_SECTION, .flags = OPTION_LIST,
+         .fields = benchmark_options, .help = "What to measure. Only 'perfgate run' needs any."},
         {.key = "targets", .type = OPTION_SECTION, .flags = OPTION_NAMED, .fields = target_options,
          .fallback = "one local target, host", .help = "Where to measure, by name."},
         {.key = "sampling", .type = OPTION_SECTION, .fields = sampling_options,
          .help = "How long to measure."},
         {.key = "gates", .type = OPTION_SECTION, .fields = gate_options,
          .help = "Limits. A gate that is set here and finds no evidence makes its case an error."},
+        {.key = "slices", .type = OPTION_SECTION, .fields = slice_options,
+         .help = "What your own or a vendor's slices in a trace mean."},
         {.key = "baseline", .type = OPTION_PATH,
          .help = "The file written by 'perfgate accept', for cases with no other side."},
         {.key = "fail_on_inconclusive", .type = OPTION_BOOLEAN, .fallback = "false",

@@ -235,8 +235,12 @@ static bool add_benchmark(struct builder *builder, const json_t *benchmark)
 bool plan_build(struct plan *plan, const struct config *config, struct error *error)
 {
     *plan = (struct plan){.config = config};
-    struct builder builder = {.plan = plan, .config = config, .ids = json_object(), .error = error};
     const json_t *benchmarks = json_object_get(config->root, "benchmarks");
+    if (json_array_size(benchmarks) == 0)
+        return config_fail(
+            config, benchmarks ? benchmarks : config->root, error,
+            "there are no benchmarks to run; add one under 'benchmarks', as 'perfgate init' does");
+    struct builder builder = {.plan = plan, .config = config, .ids = json_object(), .error = error};
     for (size_t i = 0; i < json_array_size(benchmarks); i++)
         builder.some_benchmark_shows_operators |=
             runtime_of(json_array_get(benchmarks, i))->shows_operators;

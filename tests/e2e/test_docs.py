@@ -49,6 +49,8 @@ def test_links_lead_somewhere(page):
             broken.append(target)
         elif anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
-            if anchor not in (re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings):
+            if anchor not in (
+                re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings
+            ):
                 broken.append(f"{target}#{anchor}")
     assert broken == []

@@ -59,6 +59,9 @@ struct heap_totals;
 struct perfetto {
     struct reading *reading;
     struct definitions *definitions;
+    struct error *error; /* once set, reading stops */
+    int compression_depth;
+    uint64_t unpacked_bytes;
     struct kernel_events kernel;
     bool saw_switches, guessed_a_clock;
     clock_list clocks; /* global ones */

@@ -1,4 +1,6 @@
 /* The Perfetto format's outer layer: a stream of packets, some of which hold more. */
+#include "analyzers/inputs/stranger.h"
+#include "analyzers/inputs/wrapper.h"
 #include "analyzers/traces/perfetto/state.h"
 #include "analyzers/traces/wire.h"
 
@@ -7,7 +9,14 @@
 #define LARGEST_PACKET (64 * MIB)
 
 enum { PACKET_TAG = 0x0a, LONGEST_FRAME = 11 };
-enum { FIELD_FTRACE = 1, FIELD_SEQUENCE = 10, FIELD_DROPPED = 42 };
+enum {
+    FIELD_FTRACE = 1,
+    FIELD_SEQUENCE = 10,
+    FIELD_DROPPED = 42,
+    FIELD_ZLIB = 50,
+    FIELD_ZSTD = 133
+};
+enum { DEEPEST_COMPRESSION = 2 };
 
 /* The size of the tag and the length, or 0 if they are not those of a packet. */
 static size_t read_frame(struct span bytes, uint64_t *length)
@@ -27,13 +36,21 @@ static bool is_message(struct span bytes)
     return !wire.damaged;
 }
 
-static bool looks_like_text(struct span bytes)
+/* For a first packet that is longer than what is shown: each field's kind is one that packets have.
+ */
+static bool starts_like_a_packet(struct span bytes)
 {
-    for (size_t i = 0; i < bytes.length; i++) {
-        if ((unsigned char)bytes.data[i] < ' ' && !is_space(bytes.data[i]))
+    enum { LEAST_BYTES = 64, HIGHEST_FIELD = 1000 };
+    struct wire wire = wire_over(bytes);
+    for (uint64_t tag, value; wire_take_varint(&wire, &tag) && wire_take_varint(&wire, &value);) {
+        if (tag >> 3 == 0 || tag >> 3 > HIGHEST_FIELD ||
+            ((tag & 7) != WIRE_VARINT && (tag & 7) != WIRE_BYTES))
             return false;
+        if ((tag & 7) == WIRE_BYTES && value > (uint64_t)(wire.end - wire.at))
+            return value <= LARGEST_PACKET && bytes.length >= LEAST_BYTES;
+        wire.at += (tag & 7) == WIRE_BYTES ? value : 0;
     }
-    return true;
+    return bytes.length >= LEAST_BYTES;
 }
 
 /* There is no magic number, and the first byte is also a newline. */
@@ -48,12 +65,37 @@ static enum certainty recognise(struct span start)
             return packets > 1 ? POSSIBLY : CERTAINLY_NOT;
         span_skip(&start, frame);
         if (length > start.length)
-            return packets > 0 ? PROBABLY : POSSIBLY;
+            return packets > 0 ? PROBABLY : starts_like_a_packet(start) ? POSSIBLY : CERTAINLY_NOT;
         if (!is_message((struct span){start.data, length}))
             return CERTAINLY_NOT;
         span_skip(&start, length);
     }
     return PROBABLY;
+}
+
+static bool read_packets(struct perfetto *perfetto, struct input *input);
+
+/* Sequences carry on across these, as if the packets stood in the file itself. */
+static void read_compressed(struct perfetto *perfetto, const struct wire_field *field)
+{
+    if (perfetto->compression_depth == DEEPEST_COMPRESSION) {
+        fail_input(perfetto->error,
+                   "its compressed packets nest more than %d deep, which Perfetto never writes; "
+                   "record it again",
+                   DEEPEST_COMPRESSION);
+        return;
+    }
+    struct input packed, unpacked;
+    input_init(&packed, source_of_memory(field->bytes));
+    input_init(&unpacked,
+               field->number == FIELD_ZLIB ? source_of_deflate(&packed) : source_of_zstd(&packed));
+    perfetto->compression_depth++;
+    if (!read_packets(perfetto, &unpacked) || unpacked.source->cut_off)
+        reading_note_unreadable(perfetto->reading);
+    perfetto->compression_depth--;
+    if (unpacked.error.kind)
+        fail_input(perfetto->error, "a compressed packet: %s", unpacked.error.message);
+    input_release(&unpacked);
 }
 
 static void dispatch_packet(struct perfetto *perfetto, struct span packet)
@@ -69,6 +111,8 @@ static void dispatch_packet(struct perfetto *perfetto, struct span packet)
             sequence_id = (uint32_t)field.value;
         else if (field.number == FIELD_DROPPED)
             follows_loss = field.value != 0;
+        else if (field.number == FIELD_ZLIB || field.number == FIELD_ZSTD)
+            read_compressed(perfetto, &field);
     }
     if (wire.damaged) {
         reading_note_unreadable(perfetto->reading);
@@ -83,23 +127,26 @@ static void dispatch_packet(struct perfetto *perfetto, struct span packet)
         perfetto_read_packet(perfetto, sequence, packet);
 }
 
-static void read_packets(struct perfetto *perfetto, struct input *input)
+/* False where the stream stops being packets before its end. */
+static bool read_packets(struct perfetto *perfetto, struct input *input)
 {
-    while (!perfetto->reading->sink->wants_no_more) {
+    while (!perfetto->error->kind) {
         struct span ahead = input_peek(input, LONGEST_FRAME);
         if (ahead.length == 0)
-            return;
+            break;
         uint64_t length = 0;
         size_t frame = read_frame(ahead, &length);
         if (frame > 0 && length <= LARGEST_PACKET)
             ahead = input_peek(input, frame + length);
-        if (frame == 0 || length > ahead.length - frame) {
-            reading_mark_cut(perfetto->reading);
-            return;
-        }
+        if (frame == 0 || length > ahead.length - frame)
+            return false;
         dispatch_packet(perfetto, (struct span){ahead.data + frame, length});
         input_skip(input, frame + length);
+        perfetto->unpacked_bytes += perfetto->compression_depth ? frame + length : 0;
+        check_expansion(perfetto->reading->input->source, perfetto->unpacked_bytes,
+                        perfetto->error);
     }
+    return true;
 }
 
 static void free_state(struct perfetto *perfetto)
@@ -117,18 +164,20 @@ static void free_state(struct perfetto *perfetto)
 
 static bool read_trace(struct reading *reading, struct error *error)
 {
-    (void)error;
+
     if (!reading->memory)
         reading->memory = xcalloc(1, sizeof(struct definitions));
     struct perfetto *perfetto = xcalloc(1, sizeof *perfetto);
     perfetto->reading = perfetto->kernel.reading = reading;
     perfetto->definitions = reading->memory;
+    perfetto->error = error;
     perfetto->kernel.preempted_bit = perfetto->definitions->preempted_bit;
     for (size_t i = 0; i < perfetto->definitions->tracks.count; i++)
         perfetto->definitions->tracks.items[i].total = 0;
-    read_packets(perfetto, reading->input);
+    if (!read_packets(perfetto, reading->input))
+        reading_mark_cut(reading);
     free_state(perfetto);
-    return true;
+    return !error->kind;
 }
 
 static void forget(void *memory)

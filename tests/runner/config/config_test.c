@@ -112,8 +112,6 @@ static const char *const mistakes[][2] = {
     {ONE_MODEL "    [a]: b", "a key must be plain text"},
     {"x-loop: &loop [*loop]", "no anchor '&loop' is complete"},
     {"benchmarks:\n  - model: a.tflite", "c.yaml:2:5: 'name' is missing"},
-    {"benchmarks: []", "nothing would run"},
-    {"gates: {}", "'benchmarks' is missing"},
     {"", "c.yaml:1:1: this is not a config"},
     {"- a", "perfgate init MODEL"},
 };

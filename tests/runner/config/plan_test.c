@@ -142,3 +142,11 @@ TEST(a_filter_that_keeps_nothing_is_a_mistake)
                     "matches no case; ids look like 'a/host/threads=1'");
     assert_contains(json_string_value(outcome(THREE_CASES, "(")), "--filter: bad regular");
 }
+
+TEST(a_config_of_gates_alone_has_nothing_to_run)
+{
+    assert_contains(json_string_value(outcome("gates: {}", NULL)),
+                    "c.yaml:1:1: there are no benchmarks");
+    assert_contains(json_string_value(outcome("benchmarks: []", NULL)),
+                    "c.yaml:1:13: there are no benchmarks");
+}

@@ -1,11 +1,11 @@
-#include "analyzers/traces/input.h"
+#include "analyzers/inputs/input.h"
 
 #include "base/memory.h"
 
 #include <stdlib.h>
 
 /* Small enough to stay in a core's cache between the copy and the parsing. */
-#define USUAL_WINDOW (256 * KIB)
+#define USUAL_WINDOW (320 * KIB)
 
 void input_init(struct input *input, struct source *source)
 {
@@ -21,7 +21,7 @@ void input_release(struct input *input)
     *input = (struct input){0};
 }
 
-struct span input_fill(struct input *input, size_t wanted)
+struct span input_refill(struct input *input, size_t wanted)
 {
     if (!input->ended) {
         memmove(input->window, input->window + input->start, input->end - input->start);
@@ -42,6 +42,34 @@ struct span input_fill(struct input *input, size_t wanted)
     return (struct span){input->window + input->start, input->end - input->start};
 }
 
+static void skip_rest_of_line(struct input *input)
+{
+    for (struct span ahead; input->in_long_line && (ahead = input_peek(input, 1)).length > 0;) {
+        const char *end = memchr(ahead.data, '\n', ahead.length);
+        input_skip(input, end ? (size_t)(end - ahead.data) + 1 : ahead.length);
+        input->in_long_line = !end;
+    }
+}
+
+bool input_take_line(struct input *input, struct line *line)
+{
+    skip_rest_of_line(input);
+    struct span ahead = input_peek(input, LONGEST_LINE_BYTES);
+    if (ahead.length == 0)
+        return false;
+    ahead.length = MIN(ahead.length, LONGEST_LINE_BYTES);
+    const char *end = memchr(ahead.data, '\n', ahead.length);
+    if (end)
+        ahead.length = (size_t)(end - ahead.data);
+    input->in_long_line = !end && ahead.length == LONGEST_LINE_BYTES;
+    input_skip(input, ahead.length + (end != NULL));
+    /* Old versions of adb double the CR. */
+    while (ahead.length > 0 && ahead.data[ahead.length - 1] == '\r')
+        ahead.length--;
+    *line = (struct line){ahead, end || input->in_long_line};
+    return true;
+}
+
 struct memory_source {
     struct source source;
     struct span rest;
@@ -55,6 +83,7 @@ static ssize_t read_memory(struct source *source, char *bytes, size_t room, stru
     if (count > 0)
         memcpy(bytes, rest->data, count);
     span_skip(rest, count);
+    source->stored_bytes += count;
     return (ssize_t)count;
 }
 

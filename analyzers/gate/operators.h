@@ -1,0 +1,13 @@
+/* Where an inference's time goes. */
+#ifndef PERFGATE_ANALYZERS_GATE_OPERATORS_H
+#define PERFGATE_ANALYZERS_GATE_OPERATORS_H
+
+#include "analyzers/timeline/summary.h"
+
+/*
+ * The slowest few, first to last: [] {name, kind, node, time_ns, time_share, cycles}. `kind` is
+ * "operator" on the CPU, "kernel" inside a delegate, or "partition" where its kernels are unknown.
+ */
+json_t *operators_slowest(const struct operator_summary *operators);
+
+#endif

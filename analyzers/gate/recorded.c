@@ -1,0 +1,208 @@
+#include "analyzers/gate/recorded.h"
+
+#include "analyzers/gate/damage.h"
+#include "analyzers/gate/metrics.h"
+#include "analyzers/gate/verdict.h"
+#include "analyzers/models/model.h"
+#include "base/text.h"
+
+#include <stdlib.h>
+
+enum { LISTED_CANDIDATES = 10, LISTED_SLICES = 3 };
+
+static bool check_process(const struct recording *recording, const char *named, struct error *error)
+{
+    const struct trace_summary *trace = &recording->trace;
+    const json_t *candidates = trace->contents.candidates;
+    if (!recording_has_timeline(recording) || trace->has_process ||
+        (json_array_size(candidates) == 0 && trace->fitting_processes == 0))
+        return true;
+    struct buffer list = {0};
+    for (size_t i = 0; i < MIN(json_array_size(candidates), LISTED_CANDIDATES); i++) {
+        const json_t *candidate = json_array_get(candidates, i);
+        size_t count = (size_t)json_number(candidate, "inferences");
+        buffer_printf(&list, "\n  %.0f  %s  (%zu inference%s)", json_number(candidate, "pid"),
+                      json_text(candidate, "name"), count, plural(count));
+    }
+    if (!named)
+        fail_input(error, "%zu processes run inferences; choose one with --process:%s",
+                   trace->fitting_processes, buffer_text(&list));
+    else if (trace->fitting_processes == 0)
+        fail_input(error, "no process '%s' runs inferences; give --process one of these:%s", named,
+                   buffer_text(&list));
+    else
+        fail_input(error, "%zu processes are called '%s'; give --process a pid%s",
+                   trace->fitting_processes, named, buffer_text(&list));
+    buffer_release(&list);
+    return error_add_place(error, "%s", recording->source);
+}
+
+/* Flex and vendors name some operators their own way, so a few may differ. */
+static bool check_model(const struct recording *recording, const json_t *graph, struct error *error)
+{
+    const struct operator_summary *operators = &recording->trace.operators;
+    const struct operator_time *stranger = NULL;
+    size_t matches = 0, mismatches = 0;
+    for (size_t i = 0; graph && i < operators->all.count; i++) {
+        const struct operator_time *part = &operators->all.items[i];
+        if (part->role != ROLE_OPERATOR || part->node == NO_NODE)
+            continue;
+        bool matched = text_same_word(
+            json_text(model_node(graph, part->subgraph, part->node), "name"), part->name);
+        matches += matched;
+        mismatches += !matched;
+        stranger = matched || stranger ? stranger : part;
+    }
+    if (!stranger || matches >= mismatches)
+        return true;
+    const char *in_model = json_text(model_node(graph, stranger->subgraph, stranger->node), "name");
+    return fail_input(error,
+                      "%s: it was not recorded from this model: its node %d is %s, and the model's "
+                      "is %s; check --model",
+                      recording->source, stranger->node, stranger->name,
+                      *in_model ? in_model : "missing");
+}
+
+static bool states_only_delegation(const struct recording *recording)
+{
+    return !recording_has_timeline(recording) && json_object_size(recording->figures) == 0 &&
+           recording->trace.operators.all.count == 0 && !recording->failure &&
+           json_object_size(recording->delegation) > 0;
+}
+
+static void join_log_to_trace(recording_list *recordings)
+{
+    if (recordings->count != 2)
+        return;
+    size_t log = states_only_delegation(&recordings->items[1]);
+    if (!states_only_delegation(&recordings->items[log]) ||
+        !recording_has_timeline(&recordings->items[!log]))
+        return;
+    json_object_update(recordings->items[!log].delegation, recordings->items[log].delegation);
+    recording_release(&recordings->items[log]);
+    recordings->items[0] = recordings->items[!log];
+    recordings->count = 1;
+}
+
+/* The model, or else the file, stands for the benchmark, so that a baseline finds it again. */
+static void name_case(json_t *result_case, const struct recording *recording, json_t *taken_ids)
+{
+    const json_t *workload = recording->workload;
+    const char *model = json_text(json_object_get(workload, "model"), "name");
+    const char *delegate =
+        json_text(json_has(workload, "delegate") ? workload : recording->delegation, "delegate");
+    size_t threads = (size_t)json_number(workload, "threads");
+    struct buffer id = {0}, title = {0}, settings = {0};
+    buffer_add_text(&title, *model ? model : recording->source);
+    buffer_printf(&id, "%s/recorded/", title.data);
+    json_set_text(result_case, "benchmark", title.data);
+    if (recording->trace.has_process)
+        buffer_printf(&title, " / %s%spid %u", recording->trace.process_name,
+                      *recording->trace.process_name ? ", " : "", recording->trace.pid);
+    if (*delegate) {
+        buffer_printf(&settings, "delegate=%s", delegate);
+        buffer_printf(&title, " / %s", delegate);
+    }
+    if (threads > 0) {
+        buffer_separate(&settings, ",");
+        buffer_printf(&settings, "threads=%zu", threads);
+        buffer_printf(&title, " / %zu thread%s", threads, plural(threads));
+    }
+    buffer_add_text(&id, settings.length ? settings.data : "default");
+    json_set_text(result_case, "id", id.data);
+    double repeats = json_number(taken_ids, json_text(result_case, "id"));
+    json_set_whole(taken_ids, json_text(result_case, "id"), repeats + 1);
+    if (repeats > 0) {
+        json_set_format(result_case, "id", "%s#%.0f", id.data, repeats + 1);
+        buffer_printf(&title, " #%.0f", repeats + 1);
+    }
+    json_set_text(result_case, "title", title.data);
+    json_set_text(result_case, "target", "recorded");
+    json_set_text(result_case, "source", recording->source);
+    json_set_text(result_case, "format", recording->format);
+    buffer_release(&id);
+    buffer_release(&title);
+    buffer_release(&settings);
+}
+
+static void explain_no_inference(json_t *result_case, const struct trace_summary *trace,
+                                 const char *process)
+{
+    const json_t *longest = json_object_get(trace->contents.facts, "longest_slice_names");
+    json_t *damage = damage_describe(trace);
+    struct buffer message = {0};
+    buffer_add_text(&message, "no whole inference was found in it, so nothing was checked");
+
+    for (size_t i = 0; i < MIN(json_array_size(longest), LISTED_SLICES); i++)
+        buffer_printf(&message, "%s'%s'", i ? ", " : "\nits longest slices are ",
+                      json_text(json_array_get(longest, i), "name"));
+    buffer_printf(&message, "\n%s",
+                  json_flag(damage, "casts_doubt") && trace->has_process
+                      ? json_text(damage, "remedy")
+                      : "name your own section with --inference PATTERN, or record with "
+                        "debug.tflite.trace set to 1");
+    if (!process && json_number(trace->contents.facts, "sched_switches") > 0)
+        buffer_add_text(
+            &message,
+            "\n--process alone judges one process's threads and memory over the whole trace");
+    verdict_error(result_case, message.data);
+    json_object_set_new(result_case, "trace_damage", damage);
+    buffer_release(&message);
+}
+
+static void judge_one(json_t *result_case, const struct recording *recording,
+                      const struct recorded_context *context)
+{
+    const struct trace_summary *trace = &recording->trace;
+    json_t *side = json_deep_copy(recording->figures);
+    json_object_set(side, "workload", recording->workload);
+    if (!json_has(side, "metrics"))
+        metrics_from_inferences(side, trace);
+    json_t *graph_size = json_object_get(context->graph, "size_bytes");
+    if (graph_size)
+        json_object_set(json_member_object(recording->workload, "model"), "size_bytes", graph_size);
+    verdict_observe(side, &(struct evidence){.workload = recording->workload,
+                                             .metrics = json_object_get(side, "metrics"),
+                                             .graph = context->graph,
+                                             .delegation = recording->delegation,
+                                             .trace = trace});
+    metrics_from_trace(side, trace);
+    json_member_object(result_case, "environment");
+    verdict_judge(result_case, &(struct case_to_judge){.gates = context->gates,
+                                                       .new_side = side,
+                                                       .baseline = context->baseline});
+    if (trace->spans_whole_trace && json_text_is(result_case, "verdict", "pass"))
+        json_set_text(result_case, "verdict", "inconclusive");
+    if (trace->spans_whole_trace)
+        json_set_text(result_case, "note", "no inference is marked, so the whole trace was judged");
+    json_decref(side);
+}
+
+bool recorded_judge(json_t *result, recording_list *recordings,
+                    const struct recorded_context *context, struct error *error)
+{
+    join_log_to_trace(recordings);
+    json_t *cases = json_object_get(result, "cases"), *taken_ids = json_object();
+    for (size_t i = 0; i < json_array_size(cases); i++)
+        json_set_whole(taken_ids, json_text(json_array_get(cases, i), "id"), 1);
+    for (size_t i = 0; i < recordings->count; i++) {
+        const struct recording *recording = &recordings->items[i];
+        if (!check_process(recording, context->process, error) ||
+            !check_model(recording, context->graph, error))
+            break;
+        json_t *result_case = json_append_object(cases);
+        name_case(result_case, recording, taken_ids);
+        if (recording->failure) {
+            char *message = xprintf("this run gave no timings: %s", recording->failure);
+            verdict_error(result_case, message);
+            free(message);
+        } else if (recording_has_timeline(recording) && recording->trace.inferences.count == 0 &&
+                   json_object_size(recording->delegation) == 0) {
+            explain_no_inference(result_case, &recording->trace, context->process);
+        } else {
+            judge_one(result_case, recording, context);
+        }
+    }
+    json_decref(taken_ids);
+    return !error->kind;
+}

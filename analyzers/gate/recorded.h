@@ -1,0 +1,20 @@
+/* Judges recordings that perfgate did not make: traces, logs and profiles. */
+#ifndef PERFGATE_ANALYZERS_GATE_RECORDED_H
+#define PERFGATE_ANALYZERS_GATE_RECORDED_H
+
+#include "analyzers/recordings/recording.h"
+
+/* Any of these may be NULL. */
+struct recorded_context {
+    const json_t *graph, *gates, *baseline;
+    const char *process; /* as the user named it */
+};
+
+/*
+ * Append a case for each recording to the result. A log that says only what was delegated joins
+ * the one trace beside it. Fails where the user must choose a process, or gave the wrong model.
+ */
+bool recorded_judge(json_t *result, recording_list *recordings,
+                    const struct recorded_context *context, struct error *error);
+
+#endif

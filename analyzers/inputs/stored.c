@@ -1,0 +1,204 @@
+#include "analyzers/inputs/stored.h"
+
+#include "analyzers/inputs/archive.h"
+#include "analyzers/inputs/wrapper.h"
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/progress.h"
+#include "base/units.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define PATIENCE_NS (500 * NS_PER_MS)
+
+struct stored {
+    char *name;
+    int file;      /* seekable: the file itself, or the pipe's copy; -1 if the copy failed */
+    uint64_t size; /* so far, for a pipe */
+    int pipe;      /* -1 once it has ended, or if there is none */
+    int copy_errno;
+    struct archive *archive;
+    int64_t opened_ns;
+};
+
+struct reader {
+    struct source source;
+    struct stored *stored;
+};
+
+static void show_progress(const struct stored *stored, uint64_t done, uint64_t size)
+{
+    enum { WIDTH = 20 };
+    if (clock_now_ns() - stored->opened_ns < PATIENCE_NS)
+        return;
+    if (stored->pipe >= 0 || size == 0) {
+        progress_status("%s read of %s", format_size((double)done).text, stored->name);
+        return;
+    }
+    double share = MIN((double)done / (double)size, 1);
+    progress_status("[%-*.*s] %3.0f%% of %s, %s", WIDTH, (int)(share * WIDTH),
+                    "####################", 100 * share, format_size((double)size).text,
+                    stored->name);
+}
+
+/* Most traces need one pass, so a failed copy matters only if another is asked for. */
+static ssize_t take_from_pipe(struct stored *stored, char *bytes, size_t room)
+{
+    ssize_t count = read(stored->pipe, bytes, room);
+    if (count == 0) {
+        close(stored->pipe);
+        stored->pipe = -1;
+    }
+    if (count <= 0)
+        return count;
+    stored->size += (uint64_t)count;
+    if (stored->file >= 0 && !file_write_all(stored->file, (struct span){bytes, (size_t)count})) {
+        stored->copy_errno = errno;
+        close(stored->file);
+        stored->file = -1;
+    }
+    return count;
+}
+
+static bool fail_without_copy(const struct stored *stored, struct error *error)
+{
+    return fail_system(error,
+                       "it must be read again, and the pipe could not be copied: %s; point TMPDIR "
+                       "at a folder with room for it, or give a file",
+                       strerror(stored->copy_errno));
+}
+
+static ssize_t read_stored(struct source *source, char *bytes, size_t room, struct error *error)
+{
+    struct stored *stored = ((struct reader *)source)->stored;
+    bool from_pipe = stored->pipe >= 0 && source->stored_bytes == stored->size;
+    if (!from_pipe && stored->file < 0)
+        return source->stored_bytes == stored->size || fail_without_copy(stored, error) ? 0 : -1;
+    ssize_t count;
+    do
+        count = from_pipe ? take_from_pipe(stored, bytes, room)
+                          : pread(stored->file, bytes, room, (off_t)source->stored_bytes);
+    while (count < 0 && errno == EINTR);
+    if (count < 0)
+        fail_input(error, "cannot read it: %s", strerror(errno));
+    source->stored_bytes += (uint64_t)MAX(count, 0);
+    show_progress(stored, source->stored_bytes, stored->size);
+    return count;
+}
+
+static void free_reader(struct source *source)
+{
+    free(source);
+}
+
+static void start_raw(struct stored *stored, struct input *input)
+{
+    struct reader *reader = xmalloc(sizeof *reader);
+    *reader = (struct reader){{.read = read_stored, .free = free_reader}, stored};
+    input_init(input, &reader->source);
+}
+
+static void show_entry_progress(void *stored, uint64_t done, uint64_t size)
+{
+    show_progress(stored, done, size);
+}
+
+/* A zip's directory is at its end, so all of a pipe is needed first. */
+static bool open_if_archive(struct stored *stored, struct error *error)
+{
+    struct input input;
+    start_raw(stored, &input);
+    bool is_archive = span_starts_with(input_peek(&input, 4), "PK\3\4");
+    while (is_archive && stored->pipe >= 0 && !input.ended)
+        input_skip(&input, input_peek(&input, 1).length);
+    if (input.error.kind)
+        *error = input.error;
+    else if (stored->file < 0)
+        fail_without_copy(stored, error);
+    else if (is_archive)
+        stored->archive = archive_open(stored->file, show_entry_progress, stored, error);
+    input_release(&input);
+    return !error->kind;
+}
+
+static bool open_descriptor(struct stored *stored, const char *path, struct error *error)
+{
+    int descriptor = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                            : open(path, O_RDONLY | O_CLOEXEC);
+    struct stat status;
+    stored->file = descriptor;
+    if (descriptor < 0 || fstat(descriptor, &status) != 0)
+        return fail_input(error, "cannot open it: %s; check the path", strerror(errno));
+    if (isatty(descriptor))
+        return fail_input(error, "it is a terminal; pipe a trace in, or give a file");
+    if (S_ISDIR(status.st_mode))
+        return fail_input(error, "it is a folder; give a file in it");
+    if (S_ISREG(status.st_mode)) {
+        stored->size = (uint64_t)status.st_size;
+        return true;
+    }
+    stored->pipe = descriptor;
+    stored->file = file_open_temporary();
+    stored->copy_errno = errno;
+    return true;
+}
+
+struct stored *stored_open(const char *path, struct error *error)
+{
+    struct stored *stored = xmalloc(sizeof *stored);
+    *stored = (struct stored){.name = xstrdup(strcmp(path, "-") ? path_name(path) : "the pipe"),
+                              .pipe = -1,
+                              .opened_ns = clock_now_ns()};
+    if (open_descriptor(stored, path, error) && open_if_archive(stored, error))
+        return stored;
+    stored_close(stored);
+    return NULL;
+}
+
+void stored_close(struct stored *stored)
+{
+    if (!stored)
+        return;
+    progress_clear();
+    archive_close(stored->archive);
+    if (stored->file >= 0)
+        close(stored->file);
+    if (stored->pipe >= 0)
+        close(stored->pipe);
+    free(stored->name);
+    free(stored);
+}
+
+bool stored_is_archive(const struct stored *stored)
+{
+    return stored->archive != NULL;
+}
+
+size_t stored_entry_count(const struct stored *stored)
+{
+    return archive_entry_count(stored->archive);
+}
+
+const char *stored_entry_name(const struct stored *stored, size_t entry)
+{
+    return archive_entry_name(stored->archive, entry);
+}
+
+bool stored_start(struct stored *stored, size_t entry, struct input *input, struct error *error)
+{
+    *input = (struct input){0};
+    if (stored->archive) {
+        struct source *source = archive_open_entry(stored->archive, entry, error);
+        if (!source)
+            return false;
+        input_init(input, source);
+    } else {
+        start_raw(stored, input);
+    }
+    return input_unwrap(input, error);
+}

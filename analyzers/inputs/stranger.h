@@ -1,0 +1,17 @@
+/* Says what a file is when it is none of those that perfgate reads. */
+#ifndef PERFGATE_ANALYZERS_INPUTS_STRANGER_H
+#define PERFGATE_ANALYZERS_INPUTS_STRANGER_H
+
+#include "base/error.h"
+#include "base/span.h"
+
+/* How each such failure starts. */
+#define NOT_A_TRACE "this is not a trace: "
+
+/* Fail with what the start of the file looks like, and the next step. Returns false. */
+bool fail_as_stranger(struct span start, struct error *error);
+
+/* No control characters but white space and colour codes. */
+bool looks_like_text(struct span bytes);
+
+#endif

@@ -1,0 +1,102 @@
+#include "analyzers/inputs/wrapper.h"
+
+#include "base/memory.h"
+
+#include <stdlib.h>
+
+/* atrace may chatter before its banner. */
+enum { SHOWN_BYTES = 4096 };
+
+bool check_expansion(const struct source *source, uint64_t given_bytes, struct error *error)
+{
+    return given_bytes <= FREE_EXPANSION_BYTES ||
+           given_bytes / MOST_EXPANSION <= source->stored_bytes ||
+           fail_input(error,
+                      "it expands to more than %d times its size, which no real trace does; "
+                      "if you trust it, decompress it first",
+                      MOST_EXPANSION);
+}
+
+void *layer_new(size_t size, struct input *inner, struct source operations)
+{
+    struct layer *layer = xcalloc(1, size);
+    *layer = (struct layer){.source = operations, .inner = *inner};
+    *inner = (struct input){0};
+    return layer;
+}
+
+void layer_free(struct source *source)
+{
+    input_release(&((struct layer *)source)->inner);
+    free(source);
+}
+
+ssize_t layer_give(struct layer *layer, size_t count, struct error *error)
+{
+    const struct input *inner = &layer->inner;
+    layer->given_bytes += count;
+    /* Leaving out what still waits in the window, where that is plain file. */
+    uint64_t waiting = inner->end - inner->start;
+    layer->source.stored_bytes = inner->source->stored_bytes == inner->offset + waiting
+                                     ? inner->offset
+                                     : inner->source->stored_bytes;
+    layer->source.cut_off |= inner->source->cut_off;
+    if (count == 0 && inner->error.kind) {
+        *error = inner->error;
+        return -1;
+    }
+    return check_expansion(&layer->source, layer->given_bytes, error) ? (ssize_t)count : -1;
+}
+
+static bool starts_zlib(struct span bytes)
+{
+    enum { DEFLATE_32K = 0x78, CHECK = 31, HAS_DICTIONARY = 0x20 };
+    const unsigned char *header = (const unsigned char *)bytes.data;
+    return bytes.length >= 2 && header[0] == DEFLATE_32K && !(header[1] & HAS_DICTIONARY) &&
+           (header[0] << 8 | header[1]) % CHECK == 0;
+}
+
+/* `atrace -z` writes a banner and then zlib. A terminal on the way adds a CR before every LF. */
+static struct source *open_atrace(struct input *input, struct span start)
+{
+    struct span rest = start;
+    if (!span_take_through(&rest, "TRACE:"))
+        return NULL;
+    bool through_terminal = span_take(&rest, "\r");
+    span_take(&rest, "\r");
+    if (!span_take(&rest, "\n") || !starts_zlib(rest))
+        return NULL;
+    if (through_terminal)
+        return source_without_terminal_returns(input);
+    input_skip(input, start.length - rest.length);
+    return source_of_deflate(input);
+}
+
+static struct source *open_layer(struct input *input)
+{
+    struct span start = input_peek(input, SHOWN_BYTES);
+    start.length = MIN(start.length, SHOWN_BYTES);
+    if (span_starts_with(start, "\x1f\x8b") || starts_zlib(start))
+        return source_of_deflate(input);
+    /* pzstd starts with a frame that is to be skipped. */
+    if (span_starts_with(start, "\x28\xb5\x2f\xfd") || span_starts_with(start, "\x50\x2a\x4d\x18"))
+        return source_of_zstd(input);
+    if (span_starts_with(start, "\xff\xfe") || span_starts_with(start, "\xfe\xff"))
+        return source_of_utf16(input);
+    return open_atrace(input, start);
+}
+
+bool input_unwrap(struct input *input, struct error *error)
+{
+    struct source *layer;
+    for (int depth = 0; (layer = open_layer(input)); depth++) {
+        input_init(input, layer);
+        if (depth == MOST_WRAPPERS)
+            return fail_input(error, "it is compressed more than %d times over; unpack it first",
+                              MOST_WRAPPERS);
+    }
+    static const char utf8_mark[] = "\xef\xbb\xbf";
+    if (span_starts_with(input_peek(input, strlen(utf8_mark)), utf8_mark))
+        input_skip(input, strlen(utf8_mark));
+    return true;
+}

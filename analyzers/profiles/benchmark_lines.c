@@ -1,0 +1,196 @@
+#include "analyzers/profiles/benchmark_lines.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+
+#include <stdlib.h>
+
+#define NUMBER "([0-9][0-9.]*(?:e[-+]?[0-9]+)?)"
+
+typedef void line_handler(const struct pattern *match, struct recording *run);
+
+static line_handler on_graph, on_threads, on_delegate, on_file_size, on_statistics, on_average,
+    on_first, on_result_in_ms, on_first_in_ms, on_init_in_ms, on_footprint, on_failure;
+
+static const struct {
+    const char *source;
+    enum line_place place;
+    line_handler *handle;
+} rules[] = {
+    {"STARTING!\\s*$", LINE_STARTS_RUN, NULL},
+    {"(?|\\bGraph: \\[(.+)\\]|Loaded model (.+))", LINE_BEFORE_RESULT, on_graph},
+    {"Num threads: \\[(\\d+)\\]", LINE_BEFORE_RESULT, on_threads},
+    {"(?i)\\bUse (gpu|nnapi|hexagon|xnnpack|coreml) ?: \\[1\\]", LINE_BEFORE_RESULT, on_delegate},
+    {"input model file size \\(MB\\): " NUMBER, LINE_BEFORE_RESULT, on_file_size},
+    {"(?|Initialized session in |Model initialization: +)" NUMBER " ?ms", LINE_ANYWHERE,
+     on_init_in_ms},
+    {"Running benchmark for ", LINE_BEFORE_RESULT, NULL},
+    {"(?<!: )\\b(count=\\d+ (?:first|curr)=.*)", LINE_BEFORE_RESULT, on_statistics},
+    {"Inference timings in us: Init: " NUMBER ", First inference: " NUMBER
+     ".*Inference \\(avg\\): " NUMBER,
+     LINE_RESULT, on_first},
+    {"Average inference timings in us:(?=.*Init: " NUMBER ")(?| " NUMBER
+     "|.*(?:Inference|no stats): " NUMBER ")",
+     LINE_RESULT, on_average},
+    {"Warmup \\(first\\): +" NUMBER " ms", LINE_ANYWHERE, on_first_in_ms},
+    {"Inference \\(avg\\): +" NUMBER " ms \\((\\d+) runs\\)", LINE_ANYWHERE, on_result_in_ms},
+    {"(?|emory footprint .*overall=|via periodic monitoring: |(?:Overall footprint|Peak memory): "
+     "+)" NUMBER,
+     LINE_ANYWHERE, on_footprint},
+    {"(Benchmarking failed|Failed to apply \\w+ delegate|Disallowed CPU fallback detected|Failed "
+     "to (?:allocate tensors|initialize the interpreter|construct interpreter|mmap model|load "
+     "model).*|Encountered unresolved custom op.*|Didn't find op for builtin opcode.*)",
+     LINE_ANYWHERE, on_failure},
+};
+
+struct benchmark_lines {
+    struct pattern *patterns[COUNT_OF(rules)];
+    size_t matched;
+};
+
+struct benchmark_lines *benchmark_lines_new(void)
+{
+    struct benchmark_lines *lines = xcalloc(1, sizeof *lines);
+    for (size_t i = 0; i < COUNT_OF(rules); i++)
+        lines->patterns[i] = pattern_builtin(rules[i].source);
+    return lines;
+}
+
+void benchmark_lines_free(struct benchmark_lines *lines)
+{
+    for (size_t i = 0; i < COUNT_OF(rules); i++)
+        pattern_free(lines->patterns[i]);
+    free(lines);
+}
+
+enum line_place benchmark_lines_match(struct benchmark_lines *lines, struct span line)
+{
+    for (lines->matched = 0; lines->matched < COUNT_OF(rules); lines->matched++) {
+        if (pattern_find(lines->patterns[lines->matched], line))
+            return rules[lines->matched].place;
+    }
+    return LINE_UNKNOWN;
+}
+
+void benchmark_lines_apply(struct benchmark_lines *lines, struct recording *run)
+{
+    if (lines->matched < COUNT_OF(rules) && rules[lines->matched].handle)
+        rules[lines->matched].handle(lines->patterns[lines->matched], run);
+}
+
+static double group_number(const struct pattern *match, size_t group)
+{
+    struct span digits = pattern_group(match, group);
+    double value = 0;
+    span_take_real(&digits, &value);
+    return value;
+}
+
+static void on_graph(const struct pattern *match, struct recording *run)
+{
+    struct span path = span_trim(pattern_group(match, 1));
+    char *copy = xstrndup(path.data, path.length);
+    json_set_text(json_member_object(run->workload, "model"), "name", path_name(copy));
+    free(copy);
+}
+
+static void on_threads(const struct pattern *match, struct recording *run)
+{
+    json_set_whole(run->workload, "threads", group_number(match, 1));
+}
+
+/* XNNPACK takes only what another delegate leaves. */
+static void on_delegate(const struct pattern *match, struct recording *run)
+{
+    if (!json_has(run->workload, "delegate") || json_text_is(run->workload, "delegate", "xnnpack"))
+        json_set_text(run->workload, "delegate", delegate_family(pattern_group(match, 1)));
+}
+
+static void on_file_size(const struct pattern *match, struct recording *run)
+{
+    json_set_whole(json_member_object(run->workload, "model"), "size_bytes",
+                   group_number(match, 1) * 1e6);
+}
+
+static void on_init_in_ms(const struct pattern *match, struct recording *run)
+{
+    profile_state(run, "init_ns", group_number(match, 1) * NS_PER_MS);
+}
+
+static double statistic_ns(struct span text, const char *key)
+{
+    double value = 0;
+    return span_take_through(&text, key) && span_take_real(&text, &value) ? value * NS_PER_US : 0;
+}
+
+void benchmark_read_statistics(struct span text, struct recording *run)
+{
+    static const char *const kept[][2] = {{" min=", "min"}, {" max=", "max"}, {" p95=", "p95"}};
+    double mean_ns = statistic_ns(text, " avg="), median_ns = statistic_ns(text, " median=");
+    json_object_del(json_object_get(run->figures, "metrics"), "latency_ns");
+    json_t *latency =
+        profile_state_mean_latency(run, mean_ns > 0 ? mean_ns : statistic_ns(text, " curr="));
+    if (!latency)
+        return;
+    json_set_whole(run->figures, "inferences", statistic_ns(text, "count=") / NS_PER_US);
+    for (size_t i = 0; i < COUNT_OF(kept); i++) {
+        if (statistic_ns(text, kept[i][0]) > 0)
+            json_set_whole(latency, kept[i][1], statistic_ns(text, kept[i][0]));
+    }
+    if (profile_state(run, "latency_ns", median_ns))
+        json_object_del(latency, "is_mean");
+}
+
+/* The line is printed for the warm-up and then for the measured runs, whose figures replace it. */
+static void on_statistics(const struct pattern *match, struct recording *run)
+{
+    struct span text = pattern_group(match, 1);
+    if (!json_at(run->figures, "metrics.first_inference_ns"))
+        profile_state(run, "first_inference_ns",
+                      statistic_ns(text, span_contains(text, " first=") ? " first=" : " curr="));
+    benchmark_read_statistics(text, run);
+}
+
+static void state_average(struct recording *run, double mean_ns)
+{
+    const json_t *latency = json_at(run->figures, "metrics.latency_ns");
+    if (!latency || json_flag(latency, "is_mean"))
+        profile_state_mean_latency(run, mean_ns);
+}
+
+static void on_first(const struct pattern *match, struct recording *run)
+{
+    profile_state(run, "init_ns", group_number(match, 1) * NS_PER_US);
+    profile_state(run, "first_inference_ns", group_number(match, 2) * NS_PER_US);
+    state_average(run, group_number(match, 3) * NS_PER_US);
+}
+
+static void on_average(const struct pattern *match, struct recording *run)
+{
+    profile_state(run, "init_ns", group_number(match, 1) * NS_PER_US);
+    state_average(run, group_number(match, 2) * NS_PER_US);
+}
+
+static void on_first_in_ms(const struct pattern *match, struct recording *run)
+{
+    profile_state(run, "first_inference_ns", group_number(match, 1) * NS_PER_MS);
+}
+
+static void on_result_in_ms(const struct pattern *match, struct recording *run)
+{
+    json_set_whole(run->figures, "inferences", group_number(match, 2));
+    state_average(run, group_number(match, 1) * NS_PER_MS);
+}
+
+/* The tool's "MB" are MiB. A peak from monitoring comes later, and replaces the delta. */
+static void on_footprint(const struct pattern *match, struct recording *run)
+{
+    profile_state(run, "peak_memory_bytes", group_number(match, 1) * (double)MIB);
+}
+
+static void on_failure(const struct pattern *match, struct recording *run)
+{
+    struct span words = pattern_group(match, 1);
+    if (!run->failure)
+        run->failure = xstrndup(words.data, words.length);
+}

@@ -1,0 +1,173 @@
+#include "analyzers/profiles/benchmark_operators.h"
+
+#include "base/clock.h"
+
+#include <math.h>
+
+/* Every table's numbers end in: average, share, cumulative share, memory, calls. */
+enum { USUAL_NUMBERS = 6, AVERAGE_FROM_END = 5 };
+
+/* Takes ":N" off the end of a name. */
+static int take_index(struct span *name)
+{
+    const char *colon = name->length ? memrchr(name->data, ':', name->length) : NULL;
+    if (!colon)
+        return NO_NODE;
+    struct span digits = *name;
+    int64_t index;
+    span_skip(&digits, (size_t)(colon - name->data) + 1);
+    if (!span_take_integer(&digits, &index) || digits.length > 0 || index < 0 || index > INT32_MAX)
+        return NO_NODE;
+    name->length = (size_t)(colon - name->data);
+    return (int)index;
+}
+
+void benchmark_add_row(struct recording *run, struct operator_row row)
+{
+    struct operator_summary *operators = &run->trace.operators;
+    if (!(row.time_ns >= 0 && row.time_ns < 0x1p53 && row.calls < 0x1p31 && row.nodes < 0x1p31))
+        return;
+    int node = take_index(&row.name);
+    struct span label = span_starts_with(row.name, "Delegate/") ? row.name : row.type;
+    enum slice_role role = tflite_role(&label);
+    /* In a total for a type, only its spaces tell a kernel, such as "Add (ND)", from an operator.
+     */
+    if (role == ROLE_OPERATOR && row.name.length == 0 && span_contains(label, " "))
+        role = ROLE_KERNEL;
+    if (role == ROLE_ALLOCATION) {
+        run->trace.memory.replans += row.calls;
+        run->trace.memory.replan_ns += row.time_ns;
+    }
+    if ((role != ROLE_OPERATOR && role != ROLE_PARTITION && role != ROLE_KERNEL) ||
+        operators->all.count == MOST_PROFILE_ROWS)
+        return;
+    *vector_push(&operators->all) =
+        (struct operator_time){.role = role,
+                               .name = xstrndup(label.data, label.length),
+                               .node = node,
+                               .subgraph = row.subgraph,
+                               .time_ns = row.time_ns,
+                               .calls = row.calls,
+                               .nodes = row.nodes};
+    operators->present = true;
+}
+
+void benchmark_number_nodes(struct operator_summary *operators)
+{
+    for (size_t i = 0; i < operators->all.count; i++) {
+        const struct operator_time *part = &operators->all.items[i];
+        if (part->role != ROLE_OPERATOR || part->node != NO_NODE || part->nodes > 0 ||
+            part->subgraph != 0)
+            return;
+    }
+    for (size_t i = 0; i < operators->all.count; i++)
+        operators->all.items[i].node = (int)i;
+}
+
+static bool is_separator(char character)
+{
+    return character == ',' || is_space(character);
+}
+
+static void skip_separators(struct span *text)
+{
+    while (text->length > 0 && is_separator(*text->data))
+        span_skip(text, 1);
+}
+
+static bool take_cell(struct span *text, double *number)
+{
+    if (text->length == 0 || !is_separator(*text->data))
+        return false;
+    skip_separators(text);
+    /* A share of nothing. */
+    if (span_take(text, "nan") || span_take(text, "-nan"))
+        *number = 0;
+    else if (!span_take_real(text, number))
+        return false;
+    span_take(text, "%");
+    return text->length == 0 || is_separator(*text->data);
+}
+
+/* Types and names hold commas and spaces, unquoted, so the row is anchored on its run of numbers.
+ */
+static bool split_row(struct span line, size_t count, double *numbers, struct operator_row *row)
+{
+    enum { LONGEST_TYPE = 512 };
+    line = span_trim(line);
+    for (size_t length = 1; length < MIN(line.length, LONGEST_TYPE); length++) {
+        struct span rest = {line.data + length, line.length - length};
+        size_t taken = 0;
+        while (taken < count && take_cell(&rest, &numbers[taken]))
+            taken++;
+        if (taken == count) {
+            skip_separators(&rest);
+            *row = (struct operator_row){.type = {line.data, length}, .name = rest};
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool read_row(struct operator_tables *tables, struct span line, struct recording *run)
+{
+    double numbers[USUAL_NUMBERS + 1];
+    struct operator_row row;
+    if (tables->kind == NO_TABLE || !split_row(line, tables->numbers, numbers, &row))
+        return false;
+    if (tables->in_initialisation || tables->in_repeated_rows ||
+        (tables->kind == BY_TYPE && (tables->has_rows_by_node || tables->in_delegate)))
+        return true;
+    row.subgraph = tables->subgraph;
+    row.time_ns = numbers[tables->numbers - AVERAGE_FROM_END] * NS_PER_MS;
+    /* Old versions print 0 calls. */
+    row.calls = fmax(numbers[tables->numbers - 1], tables->kind == BY_TYPE ? numbers[0] : 1);
+    if (tables->kind == BY_TYPE)
+        row.nodes = numbers[0];
+    else
+        row.time_ns *= row.calls;
+    tables->has_rows_by_node |= tables->kind == BY_NODE;
+    benchmark_add_row(run, row);
+    return true;
+}
+
+static bool read_section_title(struct operator_tables *tables, struct span line)
+{
+    int64_t index = 0;
+    if (span_contains(line, "Profiling Info for")) {
+        *tables =
+            (struct operator_tables){.in_initialisation = span_contains(line, "Initialization")};
+    } else if (span_starts_with(line, "Delegate internal")) {
+        tables->in_delegate = true;
+    } else if (span_starts_with(line, "Primary graph") ||
+               (span_take(&line, "Subgraph (index:") && span_take_integer(&line, &index))) {
+        tables->subgraph = (int)MIN(MAX(index, 0), INT32_MAX);
+    } else if (span_starts_with(line, "=====") &&
+               (span_contains(line, " Run Order ") || span_contains(line, " Top by ") ||
+                span_contains(line, " Summary by "))) {
+        tables->in_repeated_rows = span_contains(line, " Top by ");
+    } else {
+        return false;
+    }
+    tables->kind = NO_TABLE;
+    return true;
+}
+
+bool benchmark_read_table_line(struct operator_tables *tables, struct span line,
+                               struct recording *run)
+{
+    line = span_trim(line);
+    if (read_section_title(tables, line))
+        return true;
+    if (span_contains(line, "ode type") && span_contains(line, "avg")) {
+        tables->kind = span_contains(line, "count") ? BY_TYPE : BY_NODE;
+        tables->numbers = USUAL_NUMBERS + span_contains(line, "start");
+        return true;
+    }
+    return read_row(tables, line, run);
+}
+
+bool benchmark_tables_time_inferences(const struct operator_tables *tables)
+{
+    return !tables->in_initialisation && !tables->in_delegate && tables->subgraph == 0;
+}

@@ -1,0 +1,35 @@
+/* benchmark_model's operator profile: its rows, and the tables of text or CSV that hold them. */
+#ifndef PERFGATE_ANALYZERS_PROFILES_BENCHMARK_OPERATORS_H
+#define PERFGATE_ANALYZERS_PROFILES_BENCHMARK_OPERATORS_H
+
+#include "analyzers/profiles/profile.h"
+
+struct operator_row {
+    struct span type;
+    struct span name; /* "[outputs]:NODE" or "Delegate/KERNEL:N"; empty in a total for a type */
+    int subgraph;
+    double time_ns, calls; /* in one inference */
+    double nodes;          /* in a total for a type */
+};
+
+void benchmark_add_row(struct recording *run, struct operator_row row);
+
+/* Old versions name no nodes, but with no delegate, the order of the rows is that of the nodes. */
+void benchmark_number_nodes(struct operator_summary *operators);
+
+/* {0} stands before the first table. */
+struct operator_tables {
+    enum { NO_TABLE, BY_NODE, BY_TYPE } kind;
+    size_t numbers; /* in each row */
+    int subgraph;
+    bool in_initialisation, in_delegate, in_repeated_rows, has_rows_by_node;
+};
+
+/* Whether the line belongs to the profile. */
+bool benchmark_read_table_line(struct operator_tables *tables, struct span line,
+                               struct recording *run);
+
+/* Whether a "Timings" line here is about whole inferences. */
+bool benchmark_tables_time_inferences(const struct operator_tables *tables);
+
+#endif

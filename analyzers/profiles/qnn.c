@@ -1,0 +1,155 @@
+/* Qualcomm QNN's profile as CSV: a row for each execution, and for each operator in it. */
+#include "analyzers/profiles/profile.h"
+
+#include "analyzers/stats/stats.h"
+#include "base/clock.h"
+
+#include <stdlib.h>
+
+enum column { TIMESTAMP, MESSAGE, TIME, UNIT, SOURCE, LEVEL, COLUMN_COUNT };
+enum { MOST_EXECUTIONS = 1 << 19 };
+
+/* The first execution also powers the accelerator up, so it counts only if it is alone. */
+struct mean {
+    double first, later_total, count;
+};
+
+struct node {
+    struct mean amount;
+    bool in_cycles;
+};
+
+struct profile {
+    struct recording *run;
+    json_t *positions; /* of each operator, by its identifier */
+    VECTOR(struct node) nodes;
+    struct mean execution_ns, accelerator_ns, accelerator_cycles;
+};
+
+static enum certainty recognise(struct span start)
+{
+    return span_contains(start, "Msg Timestamp") && span_contains(start, "Event Identifier")
+               ? CERTAINLY
+               : CERTAINLY_NOT;
+}
+
+static void mean_add(struct mean *mean, double value)
+{
+    *(mean->count++ == 0 ? &mean->first : &mean->later_total) += value;
+}
+
+static double mean_of(struct mean mean)
+{
+    return mean.count > 1 ? mean.later_total / (mean.count - 1) : mean.first;
+}
+
+static struct span unquoted(struct span cell)
+{
+    cell = span_trim(cell);
+    if (cell.length >= 2 && span_ends_with(cell, "\"") && span_take(&cell, "\""))
+        cell.length--;
+    return cell;
+}
+
+/* "NAME:OpId_7 (cycles)" */
+static void add_operator(struct profile *profile, struct span identifier)
+{
+    struct span rest = identifier;
+    int64_t node = NO_NODE;
+    if (span_take_through(&rest, "OpId_") &&
+        rest.data - identifier.data > (ptrdiff_t)strlen(":OpId_")) {
+        identifier.length = (size_t)(rest.data - identifier.data) - strlen(":OpId_");
+        span_take_integer(&rest, &node);
+    }
+    *vector_push(&profile->run->trace.operators.all) =
+        (struct operator_time){.role = ROLE_KERNEL,
+                               .name = xstrndup(identifier.data, identifier.length),
+                               .node = node >= 0 && node <= INT32_MAX ? (int)node : NO_NODE,
+                               .calls = 1};
+}
+
+static void read_node(struct profile *profile, struct span identifier, double amount,
+                      bool in_cycles)
+{
+    const json_t *known = json_object_getn(profile->positions, identifier.data, identifier.length);
+    size_t position = known ? (size_t)json_integer_value(known) : profile->nodes.count;
+    if (position == MOST_PROFILE_ROWS)
+        return;
+    if (position == profile->nodes.count) {
+        json_object_setn_new_nocheck(profile->positions, identifier.data, identifier.length,
+                                     json_integer((json_int_t)position));
+        vector_push(&profile->nodes)->in_cycles = in_cycles;
+        add_operator(profile, identifier);
+    }
+    mean_add(&profile->nodes.items[position].amount, amount);
+}
+
+static void read_execution(struct profile *profile, double time_ns)
+{
+    struct trace_summary *trace = &profile->run->trace;
+    if (trace->inferences.count < MOST_EXECUTIONS)
+        *vector_push(&trace->inferences) =
+            (struct inference){.duration_ns = (int64_t)time_ns, .number = trace->inference_count};
+    trace->inference_count++;
+    mean_add(&profile->execution_ns, time_ns);
+}
+
+static void read_row(struct profile *profile, struct span line)
+{
+    struct span cells[COLUMN_COUNT];
+    for (size_t i = 0; i < COLUMN_COUNT; i++) {
+        if (!span_take_field(&line, ',', &cells[i]))
+            return;
+        cells[i] = unquoted(cells[i]);
+    }
+    struct span identifier = unquoted(line);
+    bool in_cycles = span_is(cells[UNIT], "CYCLES");
+    double amount;
+    if (identifier.length == 0 || (!in_cycles && !span_is(cells[UNIT], "US")) ||
+        !span_take_real(&cells[TIME], &amount) || amount < 0 || amount > 0x1p40)
+        return;
+    amount *= in_cycles ? 1 : NS_PER_US;
+    bool is_total = !in_cycles && span_is(cells[LEVEL], "ROOT");
+    if (span_is(cells[MESSAGE], "NODE"))
+        read_node(profile, identifier, amount, in_cycles);
+    else if (span_starts_with(identifier, "Accelerator (execute) time"))
+        mean_add(in_cycles ? &profile->accelerator_cycles : &profile->accelerator_ns, amount);
+    else if (is_total && span_is(cells[MESSAGE], "EXECUTE") && span_is(cells[SOURCE], "BACKEND"))
+        read_execution(profile, amount);
+    else if (is_total && (span_is(cells[MESSAGE], "FINALIZE") || span_is(cells[MESSAGE], "INIT")) &&
+             span_is(cells[SOURCE], "BACKEND"))
+        accumulate(&profile->run->trace.initialisation_ns, (int64_t)amount);
+}
+
+/* No clock rate is stated, so cycles become time in the ratio of the accelerator's two totals. */
+static void finish_operators(const struct profile *profile)
+{
+    struct operator_summary *operators = &profile->run->trace.operators;
+    double cycles = mean_of(profile->accelerator_cycles);
+    double ns_per_cycle = cycles >= 1 ? mean_of(profile->accelerator_ns) / cycles : 0;
+    for (size_t i = 0; i < profile->nodes.count; i++) {
+        const struct node *node = &profile->nodes.items[i];
+        operators->all.items[i].cycles = node->in_cycles ? mean_of(node->amount) : 0;
+        operators->all.items[i].time_ns =
+            mean_of(node->amount) * (node->in_cycles ? ns_per_cycle : 1);
+    }
+    operators->inference_ns = mean_of(profile->execution_ns);
+}
+
+static bool read_file(struct input *input, recording_list *runs, struct error *error)
+{
+    (void)error;
+    struct profile profile = {.run = recordings_add(runs), .positions = json_object()};
+    for (struct line line; input_take_line(input, &line);)
+        read_row(&profile, line.text);
+    finish_operators(&profile);
+    json_decref(profile.positions);
+    free(profile.nodes.items);
+    return true;
+}
+
+const struct profile_format qnn_format = {
+    .name = "qnn_csv",
+    .recognise = recognise,
+    .read = read_file,
+};

@@ -1,0 +1,149 @@
+#include "analyzers/recordings/recording.h"
+
+#include "analyzers/inputs/stranger.h"
+#include "analyzers/profiles/profile.h"
+#include "analyzers/traces/reader.h"
+#include "base/buffer.h"
+#include "base/file.h"
+
+#include <stdlib.h>
+
+struct recording *recordings_add(recording_list *list)
+{
+    struct recording *recording = vector_push(list);
+    recording->workload = json_object();
+    recording->figures = json_object();
+    recording->delegation = json_object();
+    return recording;
+}
+
+void recording_release(struct recording *recording)
+{
+    free(recording->source);
+    free(recording->failure);
+    trace_summary_release(&recording->trace);
+    json_decref(recording->workload);
+    json_decref(recording->figures);
+    json_decref(recording->delegation);
+    *recording = (struct recording){0};
+}
+
+static void drop_from(recording_list *list, size_t first)
+{
+    while (list->count > first)
+        recording_release(&list->items[--list->count]);
+}
+
+void recordings_release(recording_list *list)
+{
+    drop_from(list, 0);
+    free(list->items);
+    *list = (recording_list){0};
+}
+
+bool recording_has_timeline(const struct recording *recording)
+{
+    return recording->trace.contents.facts != NULL;
+}
+
+/* Gives the profile's format if it read one; a trace is left for the caller, in `trace`. */
+static const char *read_unless_trace(struct input *input, struct trace_source *trace,
+                                     recording_list *list, struct error *error)
+{
+    struct span ahead = input_peek(input, RECOGNITION_BYTES);
+    struct buffer kept = {0};
+    buffer_add(&kept, ahead.data, MIN(ahead.length, RECOGNITION_BYTES));
+    struct span start = {buffer_text(&kept), kept.length};
+
+    enum certainty as_trace, as_profile;
+    const struct trace_format *trace_format = trace_format_of(start, &as_trace);
+    const struct profile_format *profile = profile_format_of(start, &as_profile);
+    size_t before = list->count;
+    if (trace_format && as_trace >= as_profile)
+        trace->format = trace_format;
+    else if (profile)
+        profile->read(input, list, error);
+    if (input->error.kind)
+        *error = input->error;
+    if (start.length == 0 && input->source->cut_off)
+        fail_input(error,
+                   "its compressed data is damaged from the start; copy it again, in binary mode");
+    if (!trace->format && list->count == before)
+        fail_as_stranger(start, error);
+    buffer_release(&kept);
+    return profile ? profile->name : NULL;
+}
+
+static bool read_entry(struct trace_source source, const char *name,
+                       const struct trace_options *options, recording_list *list,
+                       struct error *error)
+{
+    size_t first = list->count;
+    struct input input;
+    const char *format = stored_start(source.stored, source.entry, &input, error)
+                             ? read_unless_trace(&input, &source, list, error)
+                             : NULL;
+    input_release(&input);
+    if (!error->kind && source.format) {
+        format = source.format->name;
+        trace_summarise(source, options, &recordings_add(list)->trace, error);
+    }
+    if (error->kind)
+        drop_from(list, first);
+    for (size_t i = first; i < list->count; i++) {
+        list->items[i].source = xstrdup(name);
+        list->items[i].format = format;
+    }
+    return !error->kind;
+}
+
+/* An archive may hold anything beside its traces, so it fails only if nothing in it can be read. */
+static void read_archive(struct stored *stored, const struct trace_options *options,
+                         recording_list *list, struct error *error)
+{
+    size_t first = list->count;
+    struct error first_failure = {0};
+    for (size_t entry = 0; entry < stored_entry_count(stored) && !error->kind; entry++) {
+        const char *name = stored_entry_name(stored, entry);
+        struct error failure = {0};
+        if (!*path_name(name) ||
+            read_entry((struct trace_source){stored, entry, NULL}, name, options, list, &failure))
+            continue;
+        bool is_stranger = strstr(failure.message, NOT_A_TRACE) == failure.message;
+        error_add_place(&failure, "%s", name);
+        if (!is_stranger)
+            *error = failure;
+        else if (!first_failure.kind)
+            first_failure = failure;
+    }
+    if (list->count == first)
+        fail_input(error, "this zip archive holds no trace%s%s", first_failure.kind ? ": " : "",
+                   first_failure.message);
+}
+
+bool recordings_read(const char *path, const struct trace_options *options, recording_list *list,
+                     struct error *error)
+{
+    bool is_pipe = strcmp(path, "-") == 0;
+    struct stored *stored = stored_open(path, error);
+    if (stored && stored_is_archive(stored))
+        read_archive(stored, options, list, error);
+    else if (stored)
+        read_entry((struct trace_source){.stored = stored}, is_pipe ? "stdin" : path_name(path),
+                   options, list, error);
+    stored_close(stored);
+    return !error->kind || error_add_place(error, "%s", is_pipe ? "standard input" : path);
+}
+
+bool recording_read_trace(const char *path, const struct trace_options *options,
+                          struct trace_summary *summary, struct error *error)
+{
+    recording_list list = {0};
+    *summary = (struct trace_summary){0};
+    if (recordings_read(path, options, &list, error) && list.count > 0) {
+        *summary = list.items[0].trace;
+        list.items[0].trace = (struct trace_summary){0};
+    }
+    recordings_release(&list);
+    return !error->kind;
+}

@@ -1,0 +1,42 @@
+/* What a file that someone else recorded holds: one run for a trace, any number for a log. */
+#ifndef PERFGATE_ANALYZERS_RECORDINGS_RECORDING_H
+#define PERFGATE_ANALYZERS_RECORDINGS_RECORDING_H
+
+#include "analyzers/timeline/summary.h"
+
+enum { MOST_RECORDINGS = 10000 };
+
+struct recording {
+    char *source; /* the file's name, or its name in an archive */
+    const char *format;
+    struct trace_summary trace; /* from a profile: only the operators, and perhaps the inferences */
+
+    /* These are objects, and empty unless the file states them. */
+    json_t *workload;   /* model {name, size_bytes}, delegate, threads */
+    json_t *figures;    /* inferences, metrics */
+    json_t *delegation; /* see logs/delegation.h */
+    char *failure;      /* why this run gave no timings, or NULL */
+};
+
+typedef VECTOR(struct recording) recording_list;
+
+/*
+ * Append what a trace, a log or an archive of them holds; "-" is standard input. A file that holds
+ * nothing is a failure that says what it looks like.
+ */
+bool recordings_read(const char *path, const struct trace_options *options, recording_list *list,
+                     struct error *error);
+void recordings_release(recording_list *list);
+
+/* Append an empty recording. The address holds until the next is added. */
+struct recording *recordings_add(recording_list *list);
+void recording_release(struct recording *recording);
+
+/* Whether it came from a trace, and not from a profile or log. */
+bool recording_has_timeline(const struct recording *recording);
+
+/* For a file that must be one trace. Release the summary even on failure. */
+bool recording_read_trace(const char *path, const struct trace_options *options,
+                          struct trace_summary *summary, struct error *error);
+
+#endif

@@ -1,0 +1,22 @@
+/* One object of a Chrome trace's array, as events. */
+#ifndef PERFGATE_ANALYZERS_TRACES_CHROME_EVENTS_H
+#define PERFGATE_ANALYZERS_TRACES_CHROME_EVENTS_H
+
+#include "analyzers/traces/chrome/scanner.h"
+#include "analyzers/traces/reader.h"
+
+/* {.reading = ...} is ready for use. */
+struct chrome_events {
+    struct reading *reading;
+    struct buffer scratch;
+    struct map threads;     /* from a process and its own number for a thread, to an id */
+    struct map claimed_ids; /* as a set */
+    uint32_t made_up_ids;
+};
+
+void chrome_events_release(struct chrome_events *events);
+
+/* Call at the opening brace. False, with nothing emitted, unless it reaches the closing one. */
+bool chrome_read_event(struct chrome_events *events, struct scanner *scanner);
+
+#endif

@@ -1,0 +1,46 @@
+/* systrace's PROCESS DUMP: the output of ps, once for processes and once for threads. */
+#include "analyzers/traces/text/ftrace.h"
+
+static bool read_heading(struct ftrace_text *text, struct span line)
+{
+    struct span first, second, third;
+    if (!span_take_word(&line, &first) || !span_is(first, "USER") ||
+        !span_take_word(&line, &second) || !span_is(second, "PID") ||
+        !span_take_word(&line, &third))
+        return false;
+    text->table = span_is(third, "TID") ? TABLE_THREADS : TABLE_PROCESSES;
+    return true;
+}
+
+/* The columns before the name vary, and may be blank. It follows the state, a lone capital. */
+static struct span process_name(struct span rest)
+{
+    struct span word, name = {0};
+    while (span_take_word(&rest, &word)) {
+        if (word.length == 1 && *word.data >= 'A' && *word.data <= 'Z') {
+            span_take_word(&rest, &name);
+            break;
+        }
+    }
+    return name;
+}
+
+bool ftrace_read_process_table(struct ftrace_text *text, struct span line)
+{
+    struct span user;
+    int64_t pid, other;
+    if (read_heading(text, line))
+        return true;
+    if (text->table == TABLE_NONE || !span_take_word(&line, &user) ||
+        !span_take_integer(&line, &pid) || !span_take_integer(&line, &other))
+        return false;
+    struct reading *reading = text->kernel.reading;
+    if (text->table == TABLE_THREADS)
+        kernel_note_thread(&text->kernel, (uint32_t)other, (uint32_t)pid, span_trim(line));
+    else
+        emit(reading->sink, (struct event){.kind = EVENT_PROCESS,
+                                           .subject = (uint32_t)pid,
+                                           .other = (uint32_t)other,
+                                           .name = names_add(reading->names, process_name(line))});
+    return true;
+}

@@ -1,0 +1,11 @@
+/* What `perfgate inspect` found, for a terminal. */
+#ifndef PERFGATE_REPORTS_INSPECTION_H
+#define PERFGATE_REPORTS_INSPECTION_H
+
+#include "base/buffer.h"
+#include "base/json.h"
+
+/* Takes a model's graph, or the inspection of a trace or log. */
+void inspection_render(struct buffer *out, const json_t *inspection);
+
+#endif

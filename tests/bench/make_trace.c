@@ -1,0 +1,288 @@
+/*
+ * Writes a large trace of a busy phone with eight CPUs, for the readers' benchmark.
+ * Usage: make_trace protobuf|text|json MEGABYTES >FILE
+ */
+#include "base/buffer.h"
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/random.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { CPUS = 8, THREADS_FOR_EACH_CPU = 50, THREADS = CPUS * THREADS_FOR_EACH_CPU };
+enum { FIRST_TID = 1000, THREADS_IN_A_PROCESS = 10, OPERATORS = 30 };
+/* Perfetto drains the CPUs in turn, each into bundles of about a page. */
+enum { BUNDLE_BYTES = 4096 };
+#define DRAIN_PERIOD_NS (100 * NS_PER_MS)
+
+enum kind { SWITCH, WAKING, MARKER, MEMORY };
+
+struct happening {
+    enum kind kind;
+    int64_t time_ns, size;
+    int cpu, tid, other, state;
+    char text[64];
+};
+
+struct phone {
+    struct random random;
+    int64_t now_ns;
+    int running[CPUS], woken[CPUS];
+    int step; /* of the inference that is running */
+    bool in_section[THREADS];
+};
+
+static uint64_t draw(struct phone *phone, uint64_t count)
+{
+    return random_next(&phone->random) % count;
+}
+
+static int process_of(int tid)
+{
+    return tid - (tid - FIRST_TID) % THREADS_IN_A_PROCESS;
+}
+
+static const char *name_of(int tid)
+{
+    static const char *const names[] = {
+        "com.example.app", "worker",      "RenderThread", "binder:1000_2",
+        "pool-1",          "kworker/u16", "logd"};
+    return names[(size_t)(tid - FIRST_TID) % COUNT_OF(names)];
+}
+
+static int any_thread_of(struct phone *phone, int cpu)
+{
+    return FIRST_TID + cpu + CPUS * (int)draw(phone, THREADS_FOR_EACH_CPU);
+}
+
+/* The first thread runs a model with operators on the CPU; the others mark sections of their own.
+ */
+static void write_marker(struct phone *phone, struct happening *next)
+{
+    bool begins;
+    if (draw(phone, 2)) {
+        next->tid = FIRST_TID;
+        begins = phone->step == 0 || (phone->step % 2 == 1 && phone->step <= 2 * OPERATORS);
+        if (phone->step == 0)
+            snprintf(next->text, sizeof next->text, "B|%d|Invoke@0/0", FIRST_TID);
+        else
+            snprintf(next->text, sizeof next->text, "B|%d|CONV_2D@%d/0", FIRST_TID,
+                     phone->step / 2);
+        phone->step = (phone->step + 1) % (2 * OPERATORS + 2);
+    } else {
+        next->tid += next->tid == FIRST_TID;
+        begins = phone->in_section[next->tid - FIRST_TID] ^= true;
+        snprintf(next->text, sizeof next->text, "B|%d|Choreographer#doFrame %d",
+                 process_of(next->tid), (int)draw(phone, 20));
+    }
+    if (!begins)
+        snprintf(next->text, sizeof next->text, "E|%d", process_of(next->tid));
+}
+
+/* Of 100 events: 50 switches, 40 wakings, 8 markers and 2 of memory, each on a random CPU. */
+static struct happening next_happening(struct phone *phone, bool only_markers)
+{
+    int cpu = (int)draw(phone, CPUS), dice = only_markers ? 90 : (int)draw(phone, 100);
+    phone->now_ns += 1000 + (int64_t)draw(phone, 10000);
+    struct happening next = {.time_ns = phone->now_ns, .cpu = cpu, .tid = phone->running[cpu]};
+    if (dice < 50) {
+        next.kind = SWITCH;
+        next.state = draw(phone, 4) != 0;
+        next.other = phone->woken[cpu] ? phone->woken[cpu] : any_thread_of(phone, cpu);
+        phone->running[cpu] = next.other;
+        phone->woken[cpu] = 0;
+    } else if (dice < 90) {
+        next.kind = WAKING;
+        next.other = phone->woken[cpu] = any_thread_of(phone, cpu);
+    } else if (dice < 98) {
+        next.kind = MARKER;
+        write_marker(phone, &next);
+    } else {
+        next.kind = MEMORY;
+        next.size = (int64_t)(100 * MIB + draw(phone, MIB));
+    }
+    return next;
+}
+
+static void add_varint(struct buffer *out, uint64_t value)
+{
+    for (; value >= 0x80; value >>= 7)
+        buffer_add_char(out, (char)(value | 0x80));
+    buffer_add_char(out, (char)value);
+}
+
+static void add_number(struct buffer *out, uint64_t field, int64_t value)
+{
+    add_varint(out, field << 3);
+    add_varint(out, (uint64_t)value);
+}
+
+static void add_bytes(struct buffer *out, uint64_t field, const char *bytes, size_t length)
+{
+    add_varint(out, field << 3 | 2);
+    add_varint(out, length);
+    buffer_add(out, bytes, length);
+}
+
+static void add_text(struct buffer *out, uint64_t field, const char *text)
+{
+    add_bytes(out, field, text, strlen(text));
+}
+
+/* Leaves the message empty. */
+static void move_message(struct buffer *out, uint64_t field, struct buffer *message)
+{
+    add_bytes(out, field, message->data, message->length);
+    buffer_set_length(message, 0);
+}
+
+/* Gives the payload's field in its event. */
+static uint64_t add_payload(struct buffer *out, const struct happening *next)
+{
+    if (next->kind == SWITCH) {
+        add_text(out, 1, name_of(next->tid));
+        add_number(out, 2, next->tid);
+        add_number(out, 3, 120);
+        add_number(out, 4, next->state);
+        add_text(out, 5, name_of(next->other));
+        add_number(out, 6, next->other);
+        add_number(out, 7, 120);
+        return 4;
+    }
+    if (next->kind == WAKING) {
+        add_text(out, 1, name_of(next->other));
+        add_number(out, 2, next->other);
+        add_number(out, 3, 120);
+        add_number(out, 4, 1);
+        add_number(out, 5, next->cpu);
+        return 20;
+    }
+    if (next->kind == MARKER) {
+        add_text(out, 2, next->text);
+        return 3;
+    }
+    add_number(out, 1, 1);
+    add_number(out, 2, next->size);
+    return 313;
+}
+
+struct protobuf_writer {
+    struct buffer bundles[CPUS], drained[CPUS], packet, event, payload;
+};
+
+static void end_bundle(struct protobuf_writer *writer, int cpu)
+{
+    if (writer->bundles[cpu].length == 0)
+        return;
+    move_message(&writer->packet, 1, &writer->bundles[cpu]);
+    add_number(&writer->packet, 10, 2);
+    move_message(&writer->drained[cpu], 1, &writer->packet);
+}
+
+static void add_process_tree(struct protobuf_writer *writer, struct buffer *out)
+{
+    for (int tid = FIRST_TID; tid < FIRST_TID + THREADS; tid++) {
+        add_number(&writer->payload, 1, tid);
+        add_number(&writer->payload, 3, process_of(tid));
+        move_message(&writer->event, 2, &writer->payload);
+    }
+    move_message(&writer->packet, 2, &writer->event);
+    move_message(out, 1, &writer->packet);
+}
+
+static void add_protobuf(struct phone *phone, struct protobuf_writer *writer, struct buffer *out)
+{
+    for (int64_t end_ns = phone->now_ns + DRAIN_PERIOD_NS; phone->now_ns < end_ns;) {
+        struct happening next = next_happening(phone, false);
+        struct buffer *bundle = &writer->bundles[next.cpu];
+        if (bundle->length == 0)
+            add_number(bundle, 1, next.cpu);
+        add_number(&writer->event, 1, next.time_ns);
+        add_number(&writer->event, 2, next.tid);
+        move_message(&writer->event, add_payload(&writer->payload, &next), &writer->payload);
+        move_message(bundle, 2, &writer->event);
+        if (bundle->length >= BUNDLE_BYTES)
+            end_bundle(writer, next.cpu);
+    }
+    for (int cpu = 0; cpu < CPUS; cpu++) {
+        end_bundle(writer, cpu);
+        buffer_add(out, writer->drained[cpu].data, writer->drained[cpu].length);
+        buffer_set_length(&writer->drained[cpu], 0);
+    }
+}
+
+static void add_line(struct phone *phone, struct buffer *out)
+{
+    struct happening next = next_happening(phone, false);
+    buffer_printf(out, "%16s-%-5d (%5d) [%03d] d..2 %5" PRId64 ".%06" PRId64 ": ",
+                  name_of(next.tid), next.tid, process_of(next.tid), next.cpu,
+                  next.time_ns / NS_PER_S, next.time_ns % NS_PER_S / NS_PER_US);
+    if (next.kind == SWITCH)
+        buffer_printf(out,
+                      "sched_switch: prev_comm=%s prev_pid=%d prev_prio=120 prev_state=%c ==> "
+                      "next_comm=%s next_pid=%d next_prio=120\n",
+                      name_of(next.tid), next.tid, next.state ? 'S' : 'R', name_of(next.other),
+                      next.other);
+    else if (next.kind == WAKING)
+        buffer_printf(out, "sched_waking: comm=%s pid=%d prio=120 target_cpu=%03d\n",
+                      name_of(next.other), next.other, next.cpu);
+    else if (next.kind == MARKER)
+        buffer_printf(out, "tracing_mark_write: %s\n", next.text);
+    else
+        buffer_printf(out, "rss_stat: mm_id=%d curr=1 member=1 size=%" PRId64 "B\n",
+                      process_of(next.tid), next.size);
+}
+
+/* Whole slices, each written when it ends, so that a parent comes after its children. */
+static void add_json_event(struct phone *phone, struct buffer *out)
+{
+    static struct {
+        struct happening open[2];
+        size_t depth;
+    } stacks[THREADS];
+    struct happening next = next_happening(phone, true);
+    phone->running[next.cpu] = any_thread_of(phone, next.cpu);
+    size_t thread = (size_t)(next.tid - FIRST_TID);
+    if (next.text[0] == 'B') {
+        stacks[thread].open[stacks[thread].depth++] = next;
+        return;
+    }
+    const struct happening *begin = &stacks[thread].open[--stacks[thread].depth];
+    buffer_printf(out,
+                  "{\"name\":\"%s\",\"cat\":\"app\",\"ph\":\"X\",\"ts\":%.3f,\"dur\":%.3f,\"pid\":%"
+                  "d,\"tid\":%d},\n",
+                  strrchr(begin->text, '|') + 1, (double)begin->time_ns / 1e3,
+                  (double)(next.time_ns - begin->time_ns) / 1e3, process_of(next.tid), next.tid);
+}
+
+int main(int argc, char **argv)
+{
+    const char *format = argc == 3 ? argv[1] : "";
+    bool as_protobuf = strcmp(format, "protobuf") == 0, as_json = strcmp(format, "json") == 0;
+    if (!as_protobuf && !as_json && strcmp(format, "text") != 0) {
+        fputs("usage: make_trace protobuf|text|json MEGABYTES >FILE\n", stderr);
+        return EXIT_FAILURE;
+    }
+    static struct phone phone = {.now_ns = 50000 * NS_PER_S};
+    static struct protobuf_writer writer;
+    static struct buffer out;
+    for (int cpu = 0; cpu < CPUS; cpu++)
+        phone.running[cpu] = FIRST_TID + cpu;
+    if (as_protobuf)
+        add_process_tree(&writer, &out);
+    else
+        buffer_add_text(&out, as_json ? "{\"traceEvents\":[\n" : "# tracer: nop\n");
+    for (double left = strtod(argv[2], NULL) * 1e6; left > 0; buffer_set_length(&out, 0)) {
+        if (as_protobuf)
+            add_protobuf(&phone, &writer, &out);
+        else
+            (as_json ? add_json_event : add_line)(&phone, &out);
+        left -= (double)fwrite(buffer_text(&out), 1, out.length, stdout);
+        if (ferror(stdout))
+            return EXIT_FAILURE;
+    }
+    return fputs(as_json ? "{}]}\n" : "", stdout) < 0 || fclose(stdout) != 0;
+}

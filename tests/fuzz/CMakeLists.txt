@@ -1,0 +1,23 @@
+# Without PERFGATE_FUZZ the targets are only compiled, which keeps them building and linted.
+function(fuzz_target name source)
+  if(PERFGATE_FUZZ)
+    add_executable(fuzz_${name} ${source} ../support/reading.c)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(fuzz_${name} OBJECT ${source})
+  endif()
+  target_link_libraries(fuzz_${name} perfgate_core)
+  target_compile_definitions(fuzz_${name} PRIVATE ${ARGN})
+endfunction()
+
+# Each is named after the folder of tests/fixtures/ that seeds it.
+fuzz_target(containers recording.c)
+fuzz_target(tflite model.c)
+if(PERFGATE_FUZZ)
+  foreach(name perfetto systrace systrace_html chrome_json)
+    fuzz_target(${name} recording.c "FORMAT=.trace=&${name}_format")
+  endforeach()
+  foreach(name benchmark_log benchmark_proto qnn)
+    fuzz_target(${name} recording.c "FORMAT=.profile=&${name}_format")
+  endforeach()
+endif()

@@ -31,7 +31,8 @@ include_directories(SYSTEM ${PROJECT_BINARY_DIR}/generated)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-                  yaml-0.1 libprotobuf-c libpcre2-8 libcurl jansson libcrypto libzip zlib libzstd)
+                  yaml-0.1 libprotobuf-c libpcre2-8 libcurl jansson libcrypto libzip zlib libzstd
+                  sqlite3)
 find_program(PROTOC_C protoc-c REQUIRED)
 
 # A new file in a folder is picked up by the next build.

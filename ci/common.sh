@@ -18,3 +18,23 @@ build_in() {
     cmake -S . -B "$folder" --log-level=WARNING "${generator[@]}" "$@" >/dev/null
     cmake --build "$folder" --parallel "$(nproc)"
 }
+
+apt_get() {
+    local sudo=()
+    ((EUID == 0)) || sudo=(sudo)
+    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=120 "$@" \
+        </dev/null >/dev/null
+}
+
+install_missing() {
+    local package missing=()
+    for package; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    step "Installing ${missing[*]}"
+    # One unreachable third-party source fails the update, though the install may still work.
+    apt_get update || true
+    apt_get install -y --no-install-recommends "${missing[@]}"
+}

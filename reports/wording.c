@@ -118,6 +118,23 @@ static void add_start_up(struct buffer *out, const json_t *result_case)
                   format_duration(json_number(first, "median")).text);
 }
 
+/* For a profile that has nothing to say of fallback, this is its whole news. */
+static void add_slowest(struct buffer *out, const json_t *result_case)
+{
+    enum { LISTED_OPERATORS = 5 };
+    const json_t *operators = json_object_get(result_case, "slowest_operators"),
+                 *fallback =
+                     json_find(json_object_get(result_case, "checks"), "name", "delegate_fallback");
+    if (!json_text_is(fallback, "status", "not_checked"))
+        return;
+    for (size_t i = 0; i < MIN(json_array_size(operators), LISTED_OPERATORS); i++) {
+        const json_t *entry = json_array_get(operators, i);
+        buffer_printf(out, "  %-12s %s  %s\n", i == 0 ? "slowest" : "",
+                      format_duration(json_number(entry, "time_ns")).text,
+                      json_text(entry, "name"));
+    }
+}
+
 void wording_add_case(struct buffer *out, const json_t *result_case)
 {
     const json_t *checks = json_object_get(result_case, "checks");
@@ -139,6 +156,8 @@ void wording_add_case(struct buffer *out, const json_t *result_case)
     }
     if (passed)
         add_start_up(out, result_case);
+    add_slowest(out, result_case);
+    add_row(out, '?', "note", json_text(result_case, "note"));
     const char *untraced = json_text(json_object_get(result_case, "workload"), "untraced_because");
     add_row(out, ' ', "not checked", buffer_text(&unchecked));
     add_row(out, ' ', "because", unchecked.length > 0 ? untraced : "");

@@ -90,3 +90,4 @@ def test_qnn_gives_its_slowest_operators_without_the_first_run(perfgate):
     slowest = [(o["name"], o["cycles"], o["time_ns"]) for o in run.case["slowest_operators"]]
     assert slowest == [("head,softmax", 3000, 300_000), ("/stem/Conv", 1000, 100_000)]
     assert run.check("delegate_fallback")["status"] == "not_checked"
+    assert "300 us  head,softmax" in perfgate("analyze", "-", input=recordings.qnn_csv()).stdout

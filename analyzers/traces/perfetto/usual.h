@@ -97,7 +97,7 @@ static inline bool usual_read_waking(struct bundle *bundle, struct usual usual, 
  */
 static inline bool bundle_read_usual(struct bundle *bundle, struct span event, size_t bytes_after)
 {
-    if (bytes_after < USUAL_READ_AHEAD)
+    if (bytes_after < USUAL_READ_AHEAD || event.length == 0)
         return false;
     struct usual usual = {.at = (const uint8_t *)event.data};
     const uint8_t *end = usual.at + event.length;

@@ -6,8 +6,8 @@
 
 #include <stdlib.h>
 
-/* 40 MB of events: some ten seconds of a busy phone, where one flush is five at most. */
-enum { USUAL_WINDOW_EVENTS = 1250000, MOST_PASSES = 4 };
+/* The usual window holds seconds of a busy phone, and fits a processor's cache at 12 MB. */
+enum { USUAL_WINDOW_EVENTS = 400000, WIDE_WINDOW_EVENTS = 1250000, MOST_PASSES = 4 };
 
 static void hand_to_sorter(void *sorter, const struct event *events, size_t count)
 {
@@ -42,8 +42,10 @@ static bool read_once(struct trace_source source, struct reading *reading, enum 
                       struct timeline *timeline, struct error *error)
 {
     size_t window = timeline->options->window_events;
-    struct sorter *sorter =
-        sorter_new(*mode, window ? window : USUAL_WINDOW_EVENTS, timeline_consume, timeline);
+    if (window == 0)
+        window = *mode == SORTER_SPILL || source.format->is_far_from_sorted ? WIDE_WINDOW_EVENTS
+                                                                            : USUAL_WINDOW_EVENTS;
+    struct sorter *sorter = sorter_new(*mode, window, timeline_consume, timeline);
     bool read = read_events(source, reading, sorter, error) && sorter_finish(sorter, error);
     timeline_finish(timeline);
     if (sorter_gave_up(sorter)) {

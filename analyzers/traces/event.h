@@ -77,8 +77,8 @@ struct event {
     uint32_t name; /* see names.h; 0 is none */
     uint16_t cpu;
     uint8_t kind;
-    unsigned detail : 7;
-    unsigned from_kernel : 1; /* only such events can be left over from before the recording */
+    uint8_t detail : 7;
+    uint8_t from_kernel : 1; /* only such events can be left over from before the recording */
 };
 
 /* Collects events and hands them on in batches. */
@@ -89,11 +89,22 @@ struct event_sink {
     void (*flush)(struct event_sink *sink);
 };
 
-static inline void emit(struct event_sink *sink, struct event event)
+/* Field by field: a struct that was just built in pieces is slow to copy whole. */
+__attribute__((always_inline)) static inline void emit(struct event_sink *sink, struct event event)
 {
-    if (event.time_ns < -LATEST_TIME_NS || event.time_ns > LATEST_TIME_NS)
-        event = (struct event){.kind = EVENT_LOSS_SOMEWHERE, .detail = LOSS_UNREADABLE, .value = 1};
-    sink->events[sink->count++] = event;
+    struct event *place = &sink->events[sink->count++];
+    place->time_ns = event.time_ns;
+    place->value = event.value;
+    place->subject = event.subject;
+    place->other = event.other;
+    place->name = event.name;
+    place->cpu = event.cpu;
+    place->kind = event.kind;
+    place->detail = event.detail;
+    place->from_kernel = event.from_kernel;
+    if (__builtin_expect(event.time_ns < -LATEST_TIME_NS || event.time_ns > LATEST_TIME_NS, 0))
+        *place =
+            (struct event){.kind = EVENT_LOSS_SOMEWHERE, .detail = LOSS_UNREADABLE, .value = 1};
     if (sink->count == sink->capacity)
         sink->flush(sink);
 }

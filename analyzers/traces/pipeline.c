@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 /* The consumer works in bursts, as the sorter's window fills, and the ring must outlast one. */
-enum { BATCH_EVENTS = 8192, RING_BATCHES = 64 };
+enum { BATCH_EVENTS = 8192, RING_BATCHES = 48 };
 
 struct pipeline {
     struct event_sink sink;

@@ -22,6 +22,7 @@ struct reading {
 
 struct trace_format {
     const char *name;
+    bool is_far_from_sorted; /* as a rule, so that it is worth a wider window */
     enum certainty (*recognise)(struct span start);
     /* Emit all that it holds. Damage is not failure: it is emitted as loss, or marks a cut. */
     bool (*read)(struct reading *reading, struct error *error);

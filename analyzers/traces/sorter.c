@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { BATCH_EVENTS = 1024, SPILL_READ_EVENTS = 1024 };
+enum { BATCH_EVENTS = 1024, SPILL_READ_EVENTS = 1024, FETCHED_AHEAD = 6 };
 /* Runs shorter than this would swamp the heap, so a stretch of them is sorted while in cache. */
 enum { SHORTEST_USEFUL_RUN = 16, STRETCH_EVENTS = 8192 };
 
@@ -91,17 +91,29 @@ static inline bool run_precedes(const struct event *events, const struct run *le
     return left_rank != right_rank ? left_rank < right_rank : left->at < right->at;
 }
 
-static inline void sift_down(const struct event *events, struct run *heap, size_t count,
-                             struct run moved)
+/* A run that was just changed in pieces is slow to load whole, which `volatile` prevents. */
+static inline void copy_run(struct run *to, const volatile struct run *from)
 {
+    to->time_ns = from->time_ns;
+    to->at = from->at;
+    to->end = from->end;
+}
+
+/* Move the top of the heap down to its place. */
+static inline void sift_down(const struct event *events, struct run *heap, size_t count)
+{
+    struct run moved;
+    copy_run(&moved, &heap[0]);
     size_t at = 0;
     for (size_t child = 1; child < count; at = child, child = 2 * at + 1) {
         child += child + 1 < count && run_precedes(events, &heap[child + 1], &heap[child]);
         if (!run_precedes(events, &heap[child], &moved))
             break;
-        heap[at] = heap[child];
+        copy_run(&heap[at], &heap[child]);
     }
-    heap[at] = moved;
+    heap[at].time_ns = moved.time_ns;
+    heap[at].at = moved.at;
+    heap[at].end = moved.end;
 }
 
 static void sift_up(const struct event *events, struct run *heap, size_t at, struct run moved)
@@ -169,16 +181,18 @@ static void merge(struct sorter *sorter, size_t wanted, bool from_disk)
         while (next < total && (active == 0 || runs[next].time_ns <= runs[0].time_ns))
             sift_up(events, runs, active++, runs[next++]);
 
-        struct run run = runs[0];
-        sorter->released_until_ns = run.time_ns;
-        sorter->batch[sorter->batch_count++] = events[run.at++];
+        struct run *top = &runs[0];
+        /* Runs are too many and too short for the processor to foresee. */
+        __builtin_prefetch(&events[MIN(top->at + FETCHED_AHEAD, top->end)]);
+        sorter->released_until_ns = top->time_ns;
+        sorter->batch[sorter->batch_count++] = events[top->at++];
+        if (top->at < top->end)
+            top->time_ns = events[top->at].time_ns;
+        else if (!from_disk || !refill(sorter, (top->end - 1) / SPILL_READ_EVENTS, top))
+            *top = runs[--active];
+        sift_down(events, runs, active);
         if (sorter->batch_count == BATCH_EVENTS)
             flush_batch(sorter);
-        if (run.at < run.end)
-            run.time_ns = events[run.at].time_ns;
-        else if (!from_disk || !refill(sorter, (run.end - 1) / SPILL_READ_EVENTS, &run))
-            run = runs[--active];
-        sift_down(events, runs, active, run);
     }
     flush_batch(sorter);
     if (next < total)

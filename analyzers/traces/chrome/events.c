@@ -23,45 +23,68 @@ void chrome_events_release(struct chrome_events *events)
     map_release(&events->claimed_ids);
 }
 
-static inline enum field field_named(struct span key)
+static enum field field_named(struct span key)
 {
-    if (key.length == 2)
-        return span_is(key, "ph")   ? PHASE
-               : span_is(key, "ts") ? TIME
-               : span_is(key, "id") ? KEY
-                                    : IGNORED;
-    if (key.length == 3)
-        return span_is(key, "pid")   ? PROCESS
-               : span_is(key, "tid") ? THREAD
-               : span_is(key, "dur") ? DURATION
-               : span_is(key, "id2") ? KEY
-                                     : IGNORED;
-    return span_is(key, "name") ? NAME : span_is(key, "args") ? ARGUMENTS : IGNORED;
+    static const char *const names[] = {
+        [NAME] = "name",   [PHASE] = "ph",   [TIME] = "ts",        [DURATION] = "dur",
+        [PROCESS] = "pid", [THREAD] = "tid", [ARGUMENTS] = "args", [KEY] = "id"};
+    enum field field = NAME;
+    while (field < IGNORED && !span_is(key, names[field]))
+        field++;
+    return span_is(key, "id2") ? KEY : field;
 }
 
-static inline struct token token_of(const struct record *record, enum field field)
+/* Keys come in one order, so comparisons are predicted where a search for the quote must wait. */
+static inline bool take_field(struct scanner *scanner, enum field *field)
 {
-    return record->present >> field & 1 ? record->fields[field] : (struct token){0};
+    if (scanner->at < scanner->end && *scanner->at == ',')
+        scanner->at++;
+    scanner_peek(scanner);
+    struct span ahead = {scanner->at, (size_t)(scanner->end - scanner->at)}, key;
+    *field = span_take(&ahead, "\"name\":")   ? NAME
+             : span_take(&ahead, "\"ph\":")   ? PHASE
+             : span_take(&ahead, "\"ts\":")   ? TIME
+             : span_take(&ahead, "\"dur\":")  ? DURATION
+             : span_take(&ahead, "\"pid\":")  ? PROCESS
+             : span_take(&ahead, "\"tid\":")  ? THREAD
+             : span_take(&ahead, "\"args\":") ? ARGUMENTS
+                                              : IGNORED;
+    if (*field != IGNORED || span_take(&ahead, "\"cat\":")) {
+        scanner->at = ahead.data;
+        return true;
+    }
+    if (!scanner_take_key(scanner, &key))
+        return false;
+    *field = field_named(key);
+    return true;
+}
+
+static inline const struct token *token_of(const struct record *record, enum field field)
+{
+    static const struct token absent;
+    return record->present >> field & 1 ? &record->fields[field] : &absent;
 }
 
 /* A number, or a word such as "Spans". 0 means unknown to everyone else, so it counts as a word. */
-static inline uint32_t id_of(struct token token)
+static inline uint32_t id_of(const struct token *token)
 {
     uint64_t number = 0;
     size_t length = 0;
-    for (; length < token.text.length && is_digit(token.text.data[length]); length++)
-        number = number * 10 + (uint64_t)(token.text.data[length] - '0');
+    for (; length < token->text.length && is_digit(token->text.data[length]); length++)
+        number = number * 10 + (uint64_t)(token->text.data[length] - '0');
     bool is_whole =
-        length == token.text.length || (token.text.data[length] == '.' && !token.is_string);
+        length == token->text.length || (token->text.data[length] == '.' && !token->is_string);
     if (is_whole && number > 0 && number < FIRST_NAMED_ID)
         return (uint32_t)number;
-    return FIRST_NAMED_ID + (uint32_t)(hash_bytes(token.text) % FIRST_NAMED_ID);
+    return FIRST_NAMED_ID + (uint32_t)(hash_bytes(token->text) % FIRST_NAMED_ID);
 }
 
 static uint32_t add_thread(struct chrome_events *events, uint32_t pid, uint32_t tid)
 {
-    if (events->threads.count == MOST_THREADS)
+    if (events->threads.count == MOST_THREADS) {
+        reading_note_unreadable(events->reading);
         return 0;
+    }
     map_put(&events->claimed_ids, pid, 0);
     bool keeps_number = tid == pid || (tid >= LOWEST_SYSTEM_TID && tid < FIRST_NAMED_ID &&
                                        map_get(&events->claimed_ids, tid) == MAP_MISSING);
@@ -72,38 +95,36 @@ static uint32_t add_thread(struct chrome_events *events, uint32_t pid, uint32_t 
     return id;
 }
 
-/* Sets `subject` and `other`. */
-static inline bool place_on_thread(struct chrome_events *events, const struct record *record,
-                                   struct event *event)
+/* 0 past the limit on threads. */
+static inline uint32_t thread_of(struct chrome_events *events, const struct record *record,
+                                 uint32_t pid)
 {
-    uint32_t pid = id_of(token_of(record, PROCESS));
-    uint32_t tid = record->present >> THREAD & 1 ? id_of(record->fields[THREAD]) : pid;
+    uint32_t tid = record->present >> THREAD & 1 ? id_of(&record->fields[THREAD]) : pid;
     uint32_t id = map_get(&events->threads, map_pair_key(pid, tid));
-    event->subject = id != MAP_MISSING ? id : add_thread(events, pid, tid);
-    event->other = pid;
-    if (event->subject == 0)
-        reading_note_unreadable(events->reading);
-    return event->subject != 0;
+    return id != MAP_MISSING ? id : add_thread(events, pid, tid);
 }
 
-static inline uint32_t name_of(struct chrome_events *events, struct token token)
+static inline uint32_t name_of(struct chrome_events *events, const struct token *token)
 {
-    return names_add(events->reading->names, token_text(token, &events->scratch));
+    return names_add(events->reading->names,
+                     token->has_escapes ? unescaped(token->text, &events->scratch) : token->text);
 }
 
 static void read_metadata(struct chrome_events *events, const struct record *record)
 {
-    struct span kind = token_of(record, NAME).text;
+    struct span kind = token_of(record, NAME)->text;
     struct token name;
-    if (!token_find(token_of(record, ARGUMENTS), "name", &name))
+    if (!token_find(*token_of(record, ARGUMENTS), "name", &name))
         return;
-    struct event event = {.kind = EVENT_THREAD, .name = name_of(events, name)};
+    uint32_t pid = id_of(token_of(record, PROCESS)), text = name_of(events, &name);
     if (span_is(kind, "process_name"))
-        event = (struct event){
-            .kind = EVENT_PROCESS, .subject = id_of(token_of(record, PROCESS)), .name = event.name};
-    else if (!span_is(kind, "thread_name") || !place_on_thread(events, record, &event))
-        return;
-    emit(events->reading->sink, event);
+        emit(events->reading->sink,
+             (struct event){.kind = EVENT_PROCESS, .subject = pid, .name = text});
+    else if (span_is(kind, "thread_name"))
+        emit(events->reading->sink, (struct event){.kind = EVENT_THREAD,
+                                                   .subject = thread_of(events, record, pid),
+                                                   .other = pid,
+                                                   .name = text});
 }
 
 static bool mentions(struct span text, const char *word)
@@ -118,7 +139,7 @@ static bool mentions(struct span text, const char *word)
  */
 static void read_counter(struct chrome_events *events, const struct record *record, int64_t time_ns)
 {
-    struct span name = token_of(record, NAME).text, arguments = token_of(record, ARGUMENTS).text;
+    struct span name = token_of(record, NAME)->text, arguments = token_of(record, ARGUMENTS)->text;
     if (!span_take(&arguments, "{") ||
         !(span_contains(name, "ytes") || span_contains(arguments, "ytes")) ||
         !(mentions(name, "mem") || mentions(name, "rss") || mentions(name, "heap")))
@@ -128,7 +149,7 @@ static void read_counter(struct chrome_events *events, const struct record *reco
     struct token value;
     int64_t thousandths;
     if (scanner_take_key(&scanner, &series) && scanner_take_value(&scanner, &value) &&
-        token_thousandfold(value, &thousandths))
+        number_thousandfold(value.text, &thousandths))
         emit(events->reading->sink, (struct event){.kind = EVENT_MEMORY,
                                                    .detail = MEMORY_HEAP,
                                                    .time_ns = time_ns,
@@ -142,41 +163,51 @@ static void read_async(struct chrome_events *events, const struct record *record
     event.other = id_of(token_of(record, PROCESS));
     event.name = name_of(events, token_of(record, NAME));
     event.value =
-        (int64_t)(hash_bytes(token_of(record, KEY).text) ^ map_pair_key(event.name, event.other));
+        (int64_t)(hash_bytes(token_of(record, KEY)->text) ^ map_pair_key(event.name, event.other));
     emit(events->reading->sink, event);
 }
 
 static inline void read_slice(struct chrome_events *events, const struct record *record,
-                              struct event event)
+                              enum event_kind kind, int64_t time_ns)
 {
     /* Chrome writes a slice that was still open with no duration. */
-    if (event.kind == EVENT_SLICE &&
-        (!token_thousandfold(token_of(record, DURATION), &event.value) || event.value < 0 ||
-         event.value > LATEST_TIME_NS))
+    int64_t length_ns = 0;
+    if (kind == EVENT_SLICE &&
+        (!number_thousandfold(token_of(record, DURATION)->text, &length_ns) || length_ns < 0 ||
+         length_ns > LATEST_TIME_NS))
         return;
-    event.name = name_of(events, token_of(record, NAME));
-    if (place_on_thread(events, record, &event))
-        emit(events->reading->sink, event);
+    uint32_t name = name_of(events, token_of(record, NAME)), pid = id_of(token_of(record, PROCESS));
+    uint32_t thread = thread_of(events, record, pid);
+    if (thread != 0)
+        emit(events->reading->sink, (struct event){.kind = (uint8_t)kind,
+                                                   .time_ns = time_ns,
+                                                   .value = length_ns,
+                                                   .name = name,
+                                                   .subject = thread,
+                                                   .other = pid});
 }
 
 static inline void act_on(struct chrome_events *events, const struct record *record)
 {
-    struct span phase_text = token_of(record, PHASE).text;
+    struct span phase_text = token_of(record, PHASE)->text;
     int phase = phase_text.length ? *phase_text.data : 0;
-    struct event event = {0};
+    int64_t time_ns;
     if (phase == 'M')
         read_metadata(events, record);
-    if (!token_thousandfold(token_of(record, TIME), &event.time_ns))
+    if (!number_thousandfold(token_of(record, TIME)->text, &time_ns))
         return;
-    if (phase == 'X' || phase == 'B' || phase == 'E') {
-        event.kind = phase == 'X' ? EVENT_SLICE : phase == 'B' ? EVENT_BEGIN : EVENT_END;
-        read_slice(events, record, event);
-    } else if (phase == 'b' || phase == 'S' || phase == 'e' || phase == 'F') {
-        event.kind = phase == 'b' || phase == 'S' ? EVENT_ASYNC_BEGIN : EVENT_ASYNC_END;
-        read_async(events, record, event);
-    } else if (phase == 'C') {
-        read_counter(events, record, event.time_ns);
-    }
+    if (phase == 'X' || phase == 'B' || phase == 'E')
+        read_slice(events, record,
+                   phase == 'X'   ? EVENT_SLICE
+                   : phase == 'B' ? EVENT_BEGIN
+                                  : EVENT_END,
+                   time_ns);
+    else if (phase == 'b' || phase == 'S')
+        read_async(events, record, (struct event){.kind = EVENT_ASYNC_BEGIN, .time_ns = time_ns});
+    else if (phase == 'e' || phase == 'F')
+        read_async(events, record, (struct event){.kind = EVENT_ASYNC_END, .time_ns = time_ns});
+    else if (phase == 'C')
+        read_counter(events, record, time_ns);
 }
 
 bool chrome_read_event(struct chrome_events *events, struct scanner *outer)
@@ -184,8 +215,7 @@ bool chrome_read_event(struct chrome_events *events, struct scanner *outer)
     struct scanner scanner = {outer->at + 1, outer->end};
     struct record record;
     record.present = 0;
-    for (struct span key; scanner_take_key(&scanner, &key);) {
-        enum field field = field_named(key);
+    for (enum field field; take_field(&scanner, &field);) {
         if (!scanner_take_value(&scanner, &record.fields[field]))
             break;
         record.present |= 1U << field;

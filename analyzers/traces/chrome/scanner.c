@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-#include <ctype.h>
+#include <endian.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -75,17 +75,15 @@ void take_escape(struct span *text, struct buffer *out)
     span_skip(text, 1);
 }
 
-struct span token_text(struct token token, struct buffer *scratch)
+struct span unescaped(struct span text, struct buffer *scratch)
 {
-    if (!token.has_escapes)
-        return token.text;
     buffer_set_length(scratch, 0);
-    while (token.text.length > 0) {
-        if (*token.text.data == '\\') {
-            take_escape(&token.text, scratch);
+    while (text.length > 0) {
+        if (*text.data == '\\') {
+            take_escape(&text, scratch);
         } else {
-            buffer_add_char(scratch, *token.text.data);
-            span_skip(&token.text, 1);
+            buffer_add_char(scratch, *text.data);
+            span_skip(&text, 1);
         }
     }
     return (struct span){buffer_text(scratch), scratch->length};
@@ -100,14 +98,31 @@ static bool thousandfold_by_double(struct span text, int64_t *value)
     return true;
 }
 
+/* All at once: pairs of digits, then fours, then the eight. */
+static inline bool read_eight_digits(const char *digits, uint64_t *value)
+{
+    const uint64_t ones = UINT64_C(0x0101010101010101);
+    uint64_t word;
+    memcpy(&word, digits, sizeof word);
+    word = le64toh(word) ^ '0' * ones;
+    if (((word + 0x76 * ones) | word) & 0x80 * ones)
+        return false;
+    word = (word * 10 + (word >> 8)) & UINT64_C(0x00ff00ff00ff00ff);
+    word = (word * 100 + (word >> 16)) & UINT64_C(0x0000ffff0000ffff);
+    *value = (word * 10000 + (word >> 32)) & UINT32_MAX;
+    return true;
+}
+
 /* Times since 1970 in microseconds leave a double no room for nanoseconds. */
-bool token_thousandfold(struct token token, int64_t *value)
+bool number_thousandfold(struct span text, int64_t *value)
 {
     const uint64_t largest = (UINT64_C(1) << 62) / 10000;
-    const char *at = token.text.data, *end = token.text.length ? at + token.text.length : at;
+    const char *at = text.data, *end = text.length ? at + text.length : at;
     bool negative = at < end && *at == '-';
     const char *digits = at = negative ? at + 1 : at;
     uint64_t tenths = 0; /* of the result, for rounding */
+    if (end - at >= 8 && read_eight_digits(at, &tenths))
+        at += 8;
     for (; at < end && is_digit(*at) && tenths < 4 * largest / 10; at++)
         tenths = tenths * 10 + (uint64_t)(*at - '0');
     tenths *= 10000;
@@ -118,7 +133,7 @@ bool token_thousandfold(struct token token, int64_t *value)
             tenths += place < COUNT_OF(places) ? places[place] * (uint64_t)(*at - '0') : 0;
     }
     if (at != end || at == digits)
-        return thousandfold_by_double(token.text, value);
+        return thousandfold_by_double(text, value);
     int64_t size = (int64_t)((tenths + 5) / 10);
     *value = negative ? -size : size;
     return true;

@@ -48,6 +48,26 @@ static inline const char *find_quote_or_escape(const char *at, const char *end)
     return at;
 }
 
+/* Where a number or a bare word ends. Square and curly brackets differ in the bit of a space. */
+static inline const char *find_punctuation(const char *at, const char *end)
+{
+#ifdef __SSE2__
+    for (; end - at >= (ptrdiff_t)sizeof(__m128i); at += sizeof(__m128i)) {
+        const __m128i bytes = _mm_loadu_si128((const __m128i *)at), space = _mm_set1_epi8(' ');
+        __m128i closing =
+            _mm_or_si128(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(',')),
+                         _mm_cmpeq_epi8(_mm_or_si128(bytes, space), _mm_set1_epi8('}')));
+        int found = _mm_movemask_epi8(
+            _mm_or_si128(closing, _mm_cmpeq_epi8(_mm_min_epu8(bytes, space), bytes)));
+        if (found)
+            return at + __builtin_ctz((unsigned)found);
+    }
+#endif
+    while (at < end && *at != ',' && (*at | ' ') != '}' && (unsigned char)*at > ' ')
+        at++;
+    return at;
+}
+
 /* Call at a quote. Some tools escape nothing, so a quote ends it only if punctuation follows. */
 static inline bool scanner_take_string(struct scanner *scanner, struct token *token)
 {
@@ -79,9 +99,7 @@ static inline bool scanner_take_value(struct scanner *scanner, struct token *tok
         return scanner_take_string(scanner, token);
     if (first == '{' || first == '[')
         return scanner_take_nested(scanner, token);
-    const char *start = scanner->at, *at = start;
-    while (at < scanner->end && *at != ',' && (*at | ' ') != '}' && (unsigned char)*at > ' ')
-        at++;
+    const char *start = scanner->at, *at = find_punctuation(start, scanner->end);
     scanner->at = at;
     *token = (struct token){.text = {start, (size_t)(at - start)}};
     return at < scanner->end;
@@ -104,14 +122,14 @@ static inline bool scanner_take_key(struct scanner *scanner, struct span *key)
 /* A member of an object that was taken as a token. */
 bool token_find(struct token object, const char *key, struct token *value);
 
-/* The text without its escapes, which may be kept in `scratch`. */
-struct span token_text(struct token token, struct buffer *scratch);
+/* The text without its escapes, kept in `scratch`. */
+struct span unescaped(struct span text, struct buffer *scratch);
 
 /* Append the escape at the start of `text`, and move past it. */
 void take_escape(struct span *text, struct buffer *out);
 
-/* A number, perhaps in quotes, times 1000: nanoseconds from microseconds, with no rounding error.
+/* A number times 1000: nanoseconds from microseconds, with no rounding error.
  */
-bool token_thousandfold(struct token token, int64_t *value);
+bool number_thousandfold(struct span text, int64_t *value);
 
 #endif

@@ -184,6 +184,7 @@ static bool read_trace(struct reading *reading, struct error *error)
 
 const struct trace_format chrome_json_format = {
     .name = "chrome_json",
+    .is_far_from_sorted = true,
     .recognise = recognise,
     .read = read_trace,
 };

@@ -36,6 +36,12 @@ static inline uint64_t usual_take_varint(struct usual *usual)
     return (word & UINT64_C(0x000000000fffffff)) | (word & UINT64_C(0x0fffffff00000000)) >> 4;
 }
 
+/* For a number that is nearly always one byte, where a branch beats waiting for the length. */
+static inline uint64_t usual_take_small(struct usual *usual)
+{
+    return __builtin_expect(*usual->at < 0x80, 1) ? *usual->at++ : usual_take_varint(usual);
+}
+
 static inline uint64_t usual_take_number(struct usual *usual, uint8_t tag)
 {
     usual->differs |= *usual->at++ != tag;
@@ -44,8 +50,10 @@ static inline uint64_t usual_take_number(struct usual *usual, uint8_t tag)
 
 static inline void usual_skip_if_present(struct usual *usual, uint8_t tag)
 {
-    if (*usual->at == tag)
-        usual_take_number(usual, tag);
+    if (*usual->at != tag)
+        return;
+    usual->at++;
+    usual_take_small(usual);
 }
 
 /* A thread's name, which the kernel keeps under 16 bytes. False if it would leave the event. */
@@ -68,7 +76,8 @@ static inline bool usual_read_switch(struct bundle *bundle, struct usual usual, 
         return false;
     uint64_t previous = usual_take_number(&usual, TAG_OF_NUMBER(2));
     usual_skip_if_present(&usual, TAG_OF_NUMBER(3));
-    uint64_t state = usual_take_number(&usual, TAG_OF_NUMBER(4));
+    usual.differs |= *usual.at++ != TAG_OF_NUMBER(4);
+    uint64_t state = usual_take_small(&usual);
     if (!usual_take_name(&usual, TAG_OF_BYTES(5), end, &name))
         return false;
     uint64_t next = usual_take_number(&usual, TAG_OF_NUMBER(6));
@@ -104,13 +113,20 @@ static inline bool bundle_read_usual(struct bundle *bundle, struct span event, s
     uint64_t time = usual_take_number(&usual, TAG_OF_NUMBER(1));
     usual_take_number(&usual, TAG_OF_NUMBER(2));
     usual_skip_if_present(&usual, TAG_OF_NUMBER(5));
-    uint64_t tag = usual_take_varint(&usual), length = usual_take_varint(&usual);
+    /* The waking's tag takes two bytes. */
+    bool is_switch = usual.at[0] == TAG_OF_BYTES(SCHED_SWITCH);
+    if (is_switch)
+        usual.at += 1;
+    else if (usual.at[0] == TAG_OF_BYTES(SCHED_WAKING) && usual.at[1] == 1)
+        usual.at += 2;
+    else
+        return false;
+    uint64_t length = usual_take_small(&usual);
     if (usual.differs || end - usual.at != (ptrdiff_t)length)
         return false;
     int64_t time_ns = bundle_time(bundle, time);
-    if (tag == TAG_OF_BYTES(SCHED_SWITCH))
-        return usual_read_switch(bundle, usual, end, time_ns);
-    return tag == TAG_OF_BYTES(SCHED_WAKING) && usual_read_waking(bundle, usual, end, time_ns);
+    return is_switch ? usual_read_switch(bundle, usual, end, time_ns)
+                     : usual_read_waking(bundle, usual, end, time_ns);
 }
 
 #endif

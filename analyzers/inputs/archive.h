@@ -19,6 +19,6 @@ size_t archive_entry_count(const struct archive *archive);
 const char *archive_entry_name(const struct archive *archive, size_t entry);
 
 /* NULL on failure. Free the source before closing the archive. */
-struct source *archive_open_entry(struct archive *archive, size_t entry, struct error *error);
+struct source *archive_open_entry(struct archive *archive, size_t index, struct error *error);
 
 #endif

@@ -112,16 +112,17 @@ static bool split_row(struct span line, size_t count, double *numbers, struct op
 static bool read_row(struct operator_tables *tables, struct span line, struct recording *run)
 {
     double numbers[USUAL_NUMBERS + 1];
+    size_t count = tables->has_start_column ? USUAL_NUMBERS + 1 : USUAL_NUMBERS;
     struct operator_row row;
-    if (tables->kind == NO_TABLE || !split_row(line, tables->numbers, numbers, &row))
+    if (tables->kind == NO_TABLE || !split_row(line, count, numbers, &row))
         return false;
     if (tables->in_initialisation || tables->in_repeated_rows ||
         (tables->kind == BY_TYPE && (tables->has_rows_by_node || tables->in_delegate)))
         return true;
     row.subgraph = tables->subgraph;
-    row.time_ns = numbers[tables->numbers - AVERAGE_FROM_END] * NS_PER_MS;
+    row.time_ns = numbers[count - AVERAGE_FROM_END] * NS_PER_MS;
     /* Old versions print 0 calls. */
-    row.calls = fmax(numbers[tables->numbers - 1], tables->kind == BY_TYPE ? numbers[0] : 1);
+    row.calls = fmax(numbers[count - 1], tables->kind == BY_TYPE ? numbers[0] : 1);
     if (tables->kind == BY_TYPE)
         row.nodes = numbers[0];
     else
@@ -161,7 +162,7 @@ bool benchmark_read_table_line(struct operator_tables *tables, struct span line,
         return true;
     if (span_contains(line, "ode type") && span_contains(line, "avg")) {
         tables->kind = span_contains(line, "count") ? BY_TYPE : BY_NODE;
-        tables->numbers = USUAL_NUMBERS + span_contains(line, "start");
+        tables->has_start_column = span_contains(line, "start");
         return true;
     }
     return read_row(tables, line, run);

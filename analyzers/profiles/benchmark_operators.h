@@ -20,7 +20,7 @@ void benchmark_number_nodes(struct operator_summary *operators);
 /* {0} stands before the first table. */
 struct operator_tables {
     enum { NO_TABLE, BY_NODE, BY_TYPE } kind;
-    size_t numbers; /* in each row */
+    bool has_start_column;
     int subgraph;
     bool in_initialisation, in_delegate, in_repeated_rows, has_rows_by_node;
 };

@@ -138,8 +138,8 @@ static void set_parent(struct timeline *timeline, uint32_t position, uint32_t pa
 
 static void learn_start(struct timeline *timeline, uint32_t position, const struct event *event)
 {
-    const struct thread *creator = threads_find(timeline, event->other);
-    uint32_t creator_pid = creator ? creator->pid : 0;
+    uint32_t creator = map_get(&timeline->thread_positions, event->other);
+    uint32_t creator_pid = creator != MAP_MISSING ? timeline->threads.items[creator].pid : 0;
     if (event->detail) {
         threads_set_process(timeline, position, creator_pid);
         return;

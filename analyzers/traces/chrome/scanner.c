@@ -70,7 +70,7 @@ void take_escape(struct span *text, struct buffer *out)
     span_skip(text, 1);
     if (text->length == 0)
         return;
-    const char *letter = memchr(letters, *text->data, strlen(letters));
+    const char *letter = *text->data ? strchr(letters, *text->data) : NULL;
     buffer_add(out, letter ? &meanings[letter - letters] : text->data, 1);
     span_skip(text, 1);
 }

@@ -73,7 +73,7 @@ struct perfetto {
 };
 
 /* ftrace.c: a bundle's bytes. */
-void perfetto_read_ftrace(struct perfetto *perfetto, struct span bundle);
+void perfetto_read_ftrace(struct perfetto *perfetto, struct span bytes);
 
 /* clocks.c */
 void perfetto_take_snapshot(struct perfetto *perfetto, struct sequence *sequence,

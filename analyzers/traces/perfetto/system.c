@@ -29,17 +29,17 @@ static void read_process_stats(struct perfetto *perfetto, const Pf__ProcessStats
 {
     /* The peak was reached before this level, and is judged against this much of mapped files. */
     const struct {
+        enum memory_kind kind;
         bool present;
         uint64_t kib;
-        enum memory_kind kind;
     } figures[] = {
-        {process->has_rss_file_kb, process->rss_file_kb, MEMORY_FILE},
-        {process->has_vm_hwm_kb, process->vm_hwm_kb,
-         process->is_peak_rss_resettable ? MEMORY_RECENT_PEAK : MEMORY_LIFETIME_PEAK},
-        {process->has_rss_anon_kb, process->rss_anon_kb, MEMORY_ANONYMOUS},
-        {process->has_rss_shmem_kb, process->rss_shmem_kb, MEMORY_SHARED},
-        {process->has_vm_swap_kb, process->vm_swap_kb, MEMORY_SWAPPED},
-        {process->has_vm_rss_kb, process->vm_rss_kb, MEMORY_RESIDENT},
+        {MEMORY_FILE, process->has_rss_file_kb, process->rss_file_kb},
+        {process->is_peak_rss_resettable ? MEMORY_RECENT_PEAK : MEMORY_LIFETIME_PEAK,
+         process->has_vm_hwm_kb, process->vm_hwm_kb},
+        {MEMORY_ANONYMOUS, process->has_rss_anon_kb, process->rss_anon_kb},
+        {MEMORY_SHARED, process->has_rss_shmem_kb, process->rss_shmem_kb},
+        {MEMORY_SWAPPED, process->has_vm_swap_kb, process->vm_swap_kb},
+        {MEMORY_RESIDENT, process->has_vm_rss_kb, process->vm_rss_kb},
     };
     struct event event = {
         .kind = EVENT_MEMORY, .time_ns = time_ns, .subject = (uint32_t)process->pid};

@@ -45,7 +45,7 @@ class Daemon:
 def forget_last_boot():
     for name in os.listdir(tracing.SESSIONS):
         system.remove(f"{tracing.SESSIONS}/{name}")
-    for path in ("/rig/fixed_performance", system.LOG, tracing.MARKERS):
+    for path in ("/rig/fixed_performance", system.LOG, system.LOG_START, tracing.MARKERS):
         system.remove(path)
     tracing.publish()
 

@@ -9,7 +9,7 @@ from _thread import get_native_id
 from contextlib import suppress
 
 ON_PHONE = os.path.exists("/rig/properties")
-LOG = "/rig/log"
+LOG, LOG_START = "/rig/log", "/rig/log.start"
 
 
 def read(path):

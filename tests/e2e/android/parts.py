@@ -10,6 +10,7 @@ from harness import HOME, ROOT
 PACKAGE = Path(__file__).resolve().parent
 UNPACKED = ROOT / "build/parts/adb"
 LITERT = HOME / "runtimes/litert/2.4.1/libLiteRt.so"
+ARM64_LITERT = ROOT / "build/parts/arm64/libLiteRt.so"
 # Isolated and without `site`, which also makes it start faster.
 PYTHON = [str(Path(sys.executable).resolve()), "-I", "-S"]
 STAND_INS = PACKAGE / "standins/main.py"

@@ -1,0 +1,29 @@
+# Builds the probe alone, for another machine. It needs nothing but a C compiler and libc:
+#   cmake -S runner/probe -B out -DCMAKE_TOOLCHAIN_FILE=$NDK/build/cmake/android.toolchain.cmake \
+#         -DANDROID_ABI=arm64-v8a -DANDROID_PLATFORM=android-28
+cmake_minimum_required(VERSION 3.18)
+project(perfgate_probe LANGUAGES C)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+if(ANDROID_PLATFORM_LEVEL AND ANDROID_PLATFORM_LEVEL LESS 28)
+  message(FATAL_ERROR "the probe needs posix_spawn of API level 28; add -DANDROID_PLATFORM=android-28")
+endif()
+
+get_filename_component(ROOT ${PROJECT_SOURCE_DIR}/../.. ABSOLUTE)
+file(GLOB PROBE_SOURCES CONFIGURE_DEPENDS *.c)
+set(BASE_SOURCES buffer.c child.c cpus.c error.c file.c interrupt.c memory.c procfs.c span.c)
+list(TRANSFORM BASE_SOURCES PREPEND ${ROOT}/base/)
+
+add_executable(perfgate-probe ${PROBE_SOURCES} ${BASE_SOURCES})
+set_target_properties(perfgate-probe PROPERTIES C_STANDARD 11 C_STANDARD_REQUIRED ON C_EXTENSIONS OFF)
+target_include_directories(perfgate-probe PRIVATE ${ROOT})
+target_compile_definitions(perfgate-probe PRIVATE _GNU_SOURCE _FILE_OFFSET_BITS=64)
+# No -Werror: a newer compiler's new warning must not stop a user's build.
+target_compile_options(perfgate-probe PRIVATE -Wall -Wextra -Werror=implicit-function-declaration)
+target_link_libraries(perfgate-probe PRIVATE m ${CMAKE_DL_LIBS})
+if(ANDROID)
+  # Phones with 16 KiB pages refuse a program that is aligned for less, as older NDKs make it.
+  target_link_options(perfgate-probe PRIVATE LINKER:-z,max-page-size=16384)
+endif()

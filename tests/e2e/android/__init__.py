@@ -1,5 +1,7 @@
 """Phones made of the real adb, adbd, mksh and toybox, with stand-ins for Android's own programs.
 
+    pytest_plugins = ["android.fixtures"]
+
     def test_something(lab, measure):
         phone = lab.add(api=30, model="Pixel 8")
         before = phone.snapshot()
@@ -29,6 +31,7 @@ Workloads
     the fixture `benchmark_model`     an ELF with that program's flags, which runs real LiteRT
     apks.app(path, package, ...)      an app that does as apks.App says
     apks.benchmark(path)              TFLite's benchmark APK
+    parts.ARM64_LITERT                a library of another ABI, if ci/parts/arm64.sh has run
 
 Scheduling and memory in a trace are real, except that a woken thread is shown as running at once.
 The shell is an unprivileged user, but there is no SELinux and no Bionic: programs need glibc.

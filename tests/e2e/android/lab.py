@@ -57,7 +57,7 @@ class Lab:
         if process.stdout.readline() != "ready\n":
             process.communicate()
             if process.returncode == CANNOT_ISOLATE:
-                pytest.skip(f"cannot isolate the {arguments[0]}: {self.log()}")
+                pytest.skip(f"cannot set up the {arguments[0]}: {self.log()}")
             pytest.fail(f"the {arguments[0]} did not start: {self.log()}")
         return process
 

@@ -17,12 +17,22 @@ from isolation import BIND, NEW_MOUNTS, NEW_NETWORK, NEW_PIDS, PRIVATE, RECURSIV
 SHELL_USER = 2000
 
 
+def require_perf_events():
+    from standins import switches
+
+    try:
+        os.close(switches.open_event(0, min(os.sched_getaffinity(0))))
+    except OSError as error:
+        raise isolation.Refused(f"the recorders cannot see context switches: {error}") from error
+
+
 def serve(*command):
     isolation.become_user(0, NEW_NETWORK | NEW_PIDS)
     isolation.continue_as_first_process()
     isolation.raise_loopback()
     isolation.deny_vsock()
     isolation.require_isolation()
+    require_perf_events()
     subprocess.run(command, stdin=subprocess.DEVNULL, stdout=sys.stderr, check=True)
     print("ready", flush=True)
     sys.stdin.read()

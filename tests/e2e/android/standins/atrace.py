@@ -86,6 +86,7 @@ def be_kernel(wanted, apps, buffer_kb, is_ring, started):
 def start(*wishes):
     # Starting again clears the buffer.
     stop()
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     heard, tell = os.pipe()
     if os.fork() == 0:
         be_kernel(*wishes, tell)
@@ -97,9 +98,7 @@ def start(*wishes):
 def stop():
     for pid, session in tracing.sessions().items():
         if session["recorder"] == "atrace":
-            os.kill(pid, signal.SIGUSR1)
-            while system.command_line(pid):
-                time.sleep(0.005)
+            system.end_process(pid, signal.SIGUSR1)
     text = system.read(DUMP) or HEADER.format(kept=0, written=0, cpus=os.cpu_count())
     system.remove(DUMP)
     return text.encode()

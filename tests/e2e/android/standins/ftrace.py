@@ -98,6 +98,7 @@ class Recording:
         self.command_lines, self.gauges, self.levels = {}, {}, {}
         self.memory, self.frequencies = [], []
         self.overran = False
+        self.first_marker = system.read(tracing.MARKERS).rfind("\n") + 1
         self.start_ns = self.end_ns = system.now_ns()
         self.scan()
 
@@ -235,7 +236,7 @@ class Recording:
                     yield Event(time_ns, 0, 0, "cpu_frequency", {"state": khz, "cpu_id": cpu})
 
     def markers(self):
-        for line in system.read(tracing.MARKERS).split("\n")[:-1]:
+        for line in system.read(tracing.MARKERS)[self.first_marker :].split("\n")[:-1]:
             time_ns, tid, pid, text = json.loads(line)
             self.process_of.setdefault(tid, pid)
             yield Event(time_ns, 0, tid, "print", {"buf": text + "\n"})

@@ -2,6 +2,7 @@
 
 import getopt
 import json
+import os
 import re
 import sys
 import time
@@ -53,11 +54,18 @@ def parse_filters(words, silent):
     return least
 
 
+def read_new(file):
+    """A line that is half written is left for the next time."""
+    *lines, unfinished = file.read().split(b"\n")
+    file.seek(-len(unfinished), os.SEEK_CUR)
+    return [json.loads(line) for line in lines]
+
+
 def entries(start, follows):
     """What is in the log, from a count of lines or a time, and then what comes."""
-    with open(system.LOG, "a+") as file:
+    with open(system.LOG, "ab+") as file:
         file.seek(int(system.read(system.LOG_START) or 0))
-        found = [json.loads(line) for line in file.readlines()]
+        found = read_new(file)
         since = 0 if start.isdigit() else parse_time(start)
         found = found[-max(int(start), 1) :] if start.isdigit() else found
         while True:
@@ -66,7 +74,7 @@ def entries(start, follows):
                 return
             sys.stdout.flush()
             time.sleep(0.02)
-            found = [json.loads(line) for line in file.readlines()]
+            found = read_new(file)
 
 
 def main(arguments):

@@ -3,8 +3,6 @@
 import json
 import os
 import signal
-import time
-from contextlib import suppress
 
 from . import system
 
@@ -32,8 +30,5 @@ def processes(name):
 
 
 def stop(name):
-    while running := processes(name):
-        for pid in running:
-            with suppress(ProcessLookupError):
-                os.kill(pid, signal.SIGKILL)
-        time.sleep(0.005)
+    for pid in processes(name):
+        system.end_process(pid, signal.SIGKILL)

@@ -93,6 +93,14 @@ def command_line(pid):
     return [word for word in read(f"/proc/{pid}/cmdline").split("\0") if word]
 
 
+def end_process(pid, signal_number):
+    """Returns when even its zombie is gone."""
+    with suppress(ProcessLookupError):
+        os.kill(pid, signal_number)
+    while os.path.exists(f"/proc/{pid}"):
+        time.sleep(0.005)
+
+
 def leave_session():
     """For a child that must outlive the adb call that started it."""
     os.setsid()

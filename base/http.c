@@ -5,13 +5,17 @@
 #include "base/interrupt.h"
 #include "base/memory.h"
 
+#include <ctype.h>
 #include <curl/curl.h>
 #include <errno.h>
 #include <stdlib.h>
+#include <strings.h>
 #include <unistd.h>
 
 enum { MOST_RETRIES = 4, MOST_ATTEMPTS = 50, STALL_SECONDS = 30, LONGEST_DELAY_SECONDS = 60 };
 enum { STATUS_RANGE_NOT_SATISFIABLE = 416 };
+enum { LONGEST_ANSWER_SECONDS = 60 };
+#define LARGEST_ANSWER (32 * MIB)
 #define FIRST_DELAY_NS (250 * NS_PER_MS)
 
 struct transfer {
@@ -42,7 +46,7 @@ static int report(void *context, curl_off_t total, curl_off_t done, curl_off_t t
     return interrupted();
 }
 
-static CURL *open_handle(const char *url, struct transfer *transfer)
+static CURL *open_handle(const char *url)
 {
     CURL *curl = curl_easy_init();
     if (!curl)
@@ -53,14 +57,20 @@ static CURL *open_handle(const char *url, struct transfer *transfer)
 #else
     curl_easy_setopt(curl, CURLOPT_PROTOCOLS, (long)(CURLPROTO_HTTP | CURLPROTO_HTTPS));
 #endif
-    curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
-    curl_easy_setopt(curl, CURLOPT_MAXREDIRS, 10L);
-    curl_easy_setopt(curl, CURLOPT_FAILONERROR, 1L);
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(curl, CURLOPT_NETRC, (long)CURL_NETRC_OPTIONAL);
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)STALL_SECONDS);
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, (long)STALL_SECONDS);
+    return curl;
+}
+
+static CURL *open_download(const char *url, struct transfer *transfer)
+{
+    CURL *curl = open_handle(url);
+    curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
+    curl_easy_setopt(curl, CURLOPT_MAXREDIRS, 10L);
+    curl_easy_setopt(curl, CURLOPT_FAILONERROR, 1L);
+    curl_easy_setopt(curl, CURLOPT_NETRC, (long)CURL_NETRC_OPTIONAL);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, store);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, transfer);
     curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, report);
@@ -111,7 +121,7 @@ bool http_download(const char *url, int descriptor, http_progress *progress, voi
                    struct error *error)
 {
     struct transfer transfer = {.descriptor = descriptor, .progress = progress, .context = context};
-    CURL *curl = open_handle(url, &transfer);
+    CURL *curl = open_download(url, &transfer);
     long status = 0;
     CURLcode code = perform_with_retries(curl, &transfer, &status);
     curl_easy_cleanup(curl);
@@ -146,4 +156,111 @@ char *http_public_url(const char *url)
     curl_free(rebuilt);
     curl_url_cleanup(parts);
     return shown;
+}
+
+char *http_origin(const char *url)
+{
+    CURLU *parts = curl_url();
+    char *scheme = NULL, *host = NULL, *port = NULL, *origin = NULL;
+    if (parts && curl_url_set(parts, CURLUPART_URL, url, 0) == CURLUE_OK &&
+        curl_url_get(parts, CURLUPART_SCHEME, &scheme, 0) == CURLUE_OK &&
+        curl_url_get(parts, CURLUPART_HOST, &host, 0) == CURLUE_OK &&
+        curl_url_get(parts, CURLUPART_PORT, &port, CURLU_DEFAULT_PORT) == CURLUE_OK &&
+        (strcmp(scheme, "http") == 0 || strcmp(scheme, "https") == 0))
+        origin = xprintf("%s://%s:%s", scheme, host, port);
+    for (char *at = origin; at && *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+    curl_free(scheme);
+    curl_free(host);
+    curl_free(port);
+    curl_url_cleanup(parts);
+    return origin;
+}
+
+void http_add_encoded(struct buffer *out, const char *text, const char *kept)
+{
+    for (; *text; text++) {
+        if (isalnum((unsigned char)*text) || strchr("-._~", *text) || strchr(kept, *text))
+            buffer_add_char(out, *text);
+        else
+            buffer_printf(out, "%%%02X", (unsigned char)*text);
+    }
+}
+
+/* libcurl fixes the signature. NOLINTNEXTLINE(readability-non-const-parameter) */
+static size_t collect(char *bytes, size_t size, size_t count, void *context)
+{
+    struct buffer *collected = context;
+    if (collected->length + size * count > LARGEST_ANSWER)
+        return 0;
+    buffer_add(collected, bytes, size * count);
+    return size * count;
+}
+
+static void read_outcome(CURL *curl, CURLcode code, struct http_response *response)
+{
+    long request_bytes = 0;
+    curl_easy_getinfo(curl, CURLINFO_REQUEST_SIZE, &request_bytes);
+    response->sent = request_bytes > 0;
+    if (code != CURLE_OK) {
+        response->problem = code == CURLE_WRITE_ERROR ? "the answer is larger than 32 MiB"
+                                                      : curl_easy_strerror(code);
+        response->transient = is_transient(code, 0);
+        return;
+    }
+    curl_off_t retry_after_s = 0;
+    const char *redirect = NULL;
+    curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &response->status);
+    curl_easy_getinfo(curl, CURLINFO_RETRY_AFTER, &retry_after_s);
+    curl_easy_getinfo(curl, CURLINFO_REDIRECT_URL, &redirect);
+    response->transient = is_transient(CURLE_HTTP_RETURNED_ERROR, response->status);
+    response->retry_after_s = MAX(retry_after_s, 0);
+    response->redirect = redirect ? xstrdup(redirect) : NULL;
+}
+
+void http_send(const struct http_request *request, struct http_response *response)
+{
+    *response = (struct http_response){0};
+    /* Without this, a long body waits a second for a go-ahead that few servers send. */
+    struct curl_slist *headers = curl_slist_append(NULL, "Expect:");
+    for (const char *const *header = request->headers; *header && headers; header++)
+        headers = curl_slist_append(headers, *header);
+    if (!headers)
+        out_of_memory();
+    CURL *curl = open_handle(request->url);
+    curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request->method);
+    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
+    if (request->body)
+        curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request->body);
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT, (long)LONGEST_ANSWER_SECONDS);
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, collect);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, &response->body);
+    curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, collect);
+    curl_easy_setopt(curl, CURLOPT_HEADERDATA, &response->headers);
+    /* The curl program reads this variable for a company's own authority; the library does not. */
+    const char *authorities = getenv("CURL_CA_BUNDLE");
+    if (authorities && *authorities)
+        curl_easy_setopt(curl, CURLOPT_CAINFO, authorities);
+    read_outcome(curl, curl_easy_perform(curl), response);
+    curl_easy_cleanup(curl);
+    curl_slist_free_all(headers);
+}
+
+void http_response_release(struct http_response *response)
+{
+    free(response->redirect);
+    buffer_release(&response->headers);
+    buffer_release(&response->body);
+    *response = (struct http_response){0};
+}
+
+struct span http_header(const struct http_response *response, const char *name)
+{
+    struct span rest = {response->headers.data, response->headers.length};
+    for (struct span line, key; span_take_line(&rest, &line);) {
+        if (span_take_field(&line, ':', &key) && key.length == strlen(name) &&
+            strncasecmp(key.data, name, key.length) == 0)
+            return span_trim(line);
+    }
+    return (struct span){0};
 }

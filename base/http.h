@@ -1,8 +1,9 @@
-/* Downloads through libcurl, which honours the usual proxy variables. */
+/* Downloads and single requests through libcurl, which honours the usual proxy variables. */
 #ifndef PERFGATE_BASE_HTTP_H
 #define PERFGATE_BASE_HTTP_H
 
-#include "base/error.h"
+#include "base/buffer.h"
+#include "base/span.h"
 
 #include <stdint.h>
 
@@ -19,5 +20,37 @@ bool http_download(const char *url, int descriptor, http_progress *progress, voi
 
 /* The URL without its user, password, query and fragment, which may hold tokens. Caller frees. */
 char *http_public_url(const char *url);
+
+/* "scheme://host:port", or NULL unless it is an http or https URL. Caller frees. */
+char *http_origin(const char *url);
+
+/* Append with all but letters, digits, "-._~" and the characters of `kept` percent-encoded. */
+void http_add_encoded(struct buffer *out, const char *text, const char *kept);
+
+struct http_request {
+    const char *method, *url;
+    const char *const *headers; /* "Name: value", ending with NULL */
+    const char *body;           /* or NULL */
+};
+
+struct http_response {
+    long status;         /* 0 if no whole answer came */
+    const char *problem; /* why not */
+    bool transient;      /* a broken connection, a stall, or a status that http_download() lists */
+    bool sent;           /* the server may have acted on the request */
+    int64_t retry_after_s;
+    char *redirect; /* an absolute URL, or NULL */
+    struct buffer headers, body;
+};
+
+/*
+ * One request, which is neither repeated nor redirected, so the headers go only to this URL.
+ * The answer may take a minute and hold 32 MiB. Release the response, whatever it says.
+ */
+void http_send(const struct http_request *request, struct http_response *response);
+void http_response_release(struct http_response *response);
+
+/* Borrowed from the response. Its data is NULL if there is no such header. */
+struct span http_header(const struct http_response *response, const char *name);
 
 #endif

@@ -32,6 +32,7 @@ struct arguments {
 struct command {
     const char *name, *usage, *summary;
     const struct flag *flags;
+    const char *actions; /* the words that may come first, apart by spaces, or NULL */
     size_t least_words, most_words;
     /* If it records an error, that decides the exit status instead. */
     enum exit_status (*run)(const struct arguments *arguments, struct error *error);
@@ -41,7 +42,7 @@ struct command {
 extern const struct command *const commands[];
 
 extern const struct command run_command, analyze_command, inspect_command, accept_command,
-    init_command, runtimes_command, help_command;
+    publish_command, init_command, runtimes_command, help_command;
 
 /* NULL on failure. */
 const struct command *command_named(const char *name, struct error *error);

@@ -1,36 +1,19 @@
 /* A summary for a merge request or a job's page. */
+#include "base/markdown.h"
 #include "reports/report.h"
 #include "reports/wording.h"
 
 /* Below the 65,536 characters of a GitHub comment. */
-enum { ROOM_FOR_DETAILS = 30000, ROOM_FOR_ALL = 60000 };
+enum { ROOM_FOR_DETAILS = 30000, ROOM_FOR_ALL = 60000, LONGEST_LINE = 500, LONGEST_BLOCK = 8000 };
 
-/* '@' and '#' are written as entities, with a joiner after them, so that a forge notifies no one.
- */
-static void add_text(struct buffer *out, const char *text)
-{
-    for (; *text && *text != '\n'; text++) {
-        if (strchr("\\`*_[]|~$!", *text))
-            buffer_printf(out, "\\%c", *text);
-        else if (strchr("<>&@#", *text))
-            buffer_printf(out, "&#%d;%s", *text, strchr("@#", *text) ? "&#8288;" : "");
-        else
-            buffer_add_char(out, *text);
-    }
-}
-
-/* An indented block, unlike a fenced one, cannot be closed by what it holds. */
 static void add_details(struct buffer *out, const json_t *result_case)
 {
     buffer_printf(out, "### %s: ", wording_verdict(result_case));
-    add_text(out, json_text(result_case, "title"));
+    markdown_add_text(out, json_text(result_case, "title"), LONGEST_LINE);
     buffer_add_text(out, "\n\n");
     struct buffer details = {0};
     wording_add_case(&details, result_case);
-    struct span rest = {details.data, details.length};
-    for (struct span line; span_take_line(&rest, &line);)
-        buffer_printf(out, "    %.*s\n", SPAN_ARGS(line));
-    buffer_add_char(out, '\n');
+    markdown_add_block(out, buffer_text(&details), LONGEST_BLOCK);
     buffer_release(&details);
 }
 
@@ -38,13 +21,13 @@ static void add_row(struct buffer *out, const json_t *result_case)
 {
     const json_t *headline = wording_headline(result_case);
     buffer_printf(out, "| %s | ", wording_verdict(result_case));
-    add_text(out, json_text(result_case, "title"));
+    markdown_add_text(out, json_text(result_case, "title"), LONGEST_LINE);
     buffer_add_text(out, " | ");
     if (json_text_is(result_case, "verdict", "error")) {
-        add_text(out, json_text(result_case, "error"));
+        markdown_add_text(out, json_text(result_case, "error"), LONGEST_LINE);
     } else {
         buffer_printf(out, "%s: ", wording_check(headline));
-        add_text(out, json_text(headline, "message"));
+        markdown_add_text(out, json_text(headline, "message"), LONGEST_LINE);
     }
     buffer_add_text(out, " |\n");
 }

@@ -1,0 +1,209 @@
+#include "reports/publish/publish.h"
+#include "base/http.h"
+#include "base/progress.h"
+#include "base/units.h"
+#include "cli/command.h"
+#include "cli/saved_result.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define DEFAULT_WAIT "3min"
+enum { LONGEST_NAME = 100 };
+
+static json_t *find_place(const struct arguments *arguments)
+{
+    static const char *const keys[][2] = {{"forge", "forge"},     {"api-url", "api_url"},
+                                          {"repo", "repository"}, {"commit", "commit"},
+                                          {"pr", "request"},      {"link", "link"}};
+    json_t *place = json_object(), *found = place_from_ci();
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        const char *given = arguments_flag(arguments, keys[i][0]);
+        /* Not redacted: a variable such as PROJECT_KEY may well hold the repository's name. */
+        json_t *value = given ? json_string(given) : NULL;
+        if (given)
+            json_object_set_new(place, keys[i][1], value ? value : json_printable(span_of(given)));
+    }
+    place_complete(place, found);
+    json_decref(found);
+    return place;
+}
+
+static bool read_options(struct publication *publication, const struct arguments *arguments,
+                         struct error *error)
+{
+    const char *name = arguments_flag(arguments, "name"),
+               *wait = arguments_flag(arguments, "max-wait"),
+               *webhook = arguments_flag(arguments, "webhook");
+    webhook = webhook ? webhook : getenv("PERFGATE_WEBHOOK_URL");
+    publication->webhook_url = webhook && *webhook ? webhook : NULL;
+    publication->name = name ? name : "perfgate";
+    publication->place = find_place(arguments);
+    for (size_t i = 0; publication->name[i]; i++) {
+        char letter = publication->name[i];
+        if (i == LONGEST_NAME || !(isalnum((unsigned char)letter) || strchr(" -_./:", letter)))
+            return fail_input(error,
+                              "--name takes up to %d letters, digits, spaces and -_./:; "
+                              "choose a plainer one",
+                              LONGEST_NAME);
+    }
+    return quantity_parse(QUANTITY_DURATION, wait ? wait : DEFAULT_WAIT, &publication->wait_left_ns,
+                          error) ||
+           error_add_place(error, "--max-wait");
+}
+
+/* One bit for each of outlets[]. What is asked for by name must be possible. */
+static unsigned choose_named(const struct publication *publication, const char *names,
+                             struct error *error)
+{
+    unsigned chosen = 0;
+    struct span rest = span_of(names);
+    for (struct span name; span_take_field(&rest, ',', &name);) {
+        size_t i = 0;
+        while (outlets[i] && !span_is(span_trim(name), outlets[i]->name))
+            i++;
+        if (!outlets[i])
+            fail_input(error,
+                       "--only has no part '%.*s'; choose from comment, status, summary, "
+                       "annotations and webhook",
+                       SPAN_ARGS(name));
+        else if (outlets[i]->lacks(publication))
+            fail_input(error, "--only %s needs %s", outlets[i]->name,
+                       outlets[i]->lacks(publication));
+        chosen |= 1U << i;
+    }
+    return chosen;
+}
+
+static unsigned choose_possible(const struct publication *publication, struct error *error)
+{
+    const json_t *place = publication->place;
+    bool wants_forge = json_has(place, "forge") || json_has(place, "api_url"), uses_forge = false;
+    unsigned chosen = 0;
+    for (size_t i = 0; outlets[i]; i++) {
+        if (!outlets[i]->lacks(publication) && (wants_forge || !outlets[i]->calls_forge)) {
+            chosen |= 1U << i;
+            uses_forge |= outlets[i]->calls_forge;
+        }
+    }
+    if (wants_forge && !uses_forge)
+        fail_input(error,
+                   "the CI's variables name no commit or merge request; give --commit or --pr");
+    else if (!chosen)
+        fail_input(error, "the CI's variables name nowhere to publish; give --forge, --api-url, "
+                          "--repo and --commit, or --webhook");
+    return chosen;
+}
+
+static void rehearse(const struct publication *publication, unsigned chosen, bool as_json,
+                     struct error *error)
+{
+    json_t *plan = json_deep_copy(publication->place);
+    struct buffer parts = {0}, comment = {0}, text = {0};
+    for (size_t i = 0; outlets[i]; i++) {
+        if (chosen >> i & 1 && (!outlets[i]->calls_forge || place_check(plan, error))) {
+            buffer_separate(&parts, ",");
+            buffer_add_text(&parts, outlets[i]->name);
+        }
+    }
+    if (json_has(plan, "api_url")) {
+        char *shown = http_public_url(json_text(plan, "api_url"));
+        json_set_text(plan, "api_url", shown);
+        free(shown);
+    }
+    json_set_text(plan, "parts", buffer_text(&parts));
+    const char *key;
+    json_t *value;
+    json_object_foreach (plan, key, value)
+        buffer_printf(&text, "%-11s %s\n", key, json_string_value(value));
+    comment_add_text(&comment, publication, true);
+    buffer_printf(&text, "\n%s\n", comment.data);
+    json_set_text(plan, "comment", comment.data);
+    if (!error->kind && as_json)
+        print_json(plan);
+    else if (!error->kind)
+        print_buffer(&text);
+    buffer_release(&text);
+    buffer_release(&comment);
+    buffer_release(&parts);
+    json_decref(plan);
+}
+
+/* One outlet that fails stops no other. */
+static void send_all(struct publication *publication, unsigned chosen, bool as_json,
+                     struct error *error)
+{
+    json_t *document = json_object();
+    struct buffer failed = {0};
+    bool only_input = true;
+    json_copy_member(document, publication->result, "verdict");
+    for (size_t i = 0; outlets[i]; i++) {
+        if (!(chosen >> i & 1))
+            continue;
+        struct error failure = {0};
+        const char *outcome = publish_to(outlets[i], publication, &failure);
+        json_set_text(json_member_object(json_member_object(document, "parts"), outlets[i]->name),
+                      outcome ? "outcome" : "error", outcome ? outcome : failure.message);
+        progress_note("%s: %s", outlets[i]->name, outcome ? outcome : failure.message);
+        if (!outcome) {
+            buffer_separate(&failed, " and the ");
+            buffer_add_text(&failed, outlets[i]->name);
+            only_input &= failure.kind == ERROR_INPUT;
+        }
+    }
+    /* GitHub reads its commands from both streams, and JSON must have standard output alone. */
+    fputs(buffer_text(&publication->log_commands), as_json ? stderr : stdout);
+    if (as_json)
+        print_json(document);
+    if (failed.length > 0)
+        (only_input ? fail_input : fail_system)(
+            error, "could not publish the %s; the saved result and its verdict stand", failed.data);
+    buffer_release(&failed);
+    json_decref(document);
+}
+
+static enum exit_status publish(const struct arguments *arguments, struct error *error)
+{
+    const char *only = arguments_flag(arguments, "only");
+    json_t *result = saved_result_read(
+        arguments->words.count > 0 ? arguments->words.items[0] : "perfgate-out", error);
+    saved_result_make_printable(result);
+    struct publication publication = {.result = result};
+    if (result && read_options(&publication, arguments, error)) {
+        unsigned chosen =
+            only ? choose_named(&publication, only, error) : choose_possible(&publication, error);
+        if (!error->kind && arguments_flag(arguments, "dry-run"))
+            rehearse(&publication, chosen, arguments_flag(arguments, "json"), error);
+        else if (!error->kind)
+            send_all(&publication, chosen, arguments_flag(arguments, "json"), error);
+    }
+    buffer_release(&publication.log_commands);
+    json_decref(publication.place);
+    json_decref(result);
+    return EXIT_PASSED;
+}
+
+const struct command publish_command = {
+    .name = "publish",
+    .usage = "[RESULT] [OPTIONS]",
+    .summary = "Post a saved result to GitHub, GitLab, Gitea or a webhook.",
+    .flags =
+        (const struct flag[]){
+            {"forge", "NAME", "github, gitlab or gitea. Its token is read from PERFGATE_TOKEN."},
+            {"api-url", "URL", "The address of its API. Default, here and below: from the CI."},
+            {"repo", "OWNER/NAME", "The repository, or GitLab's number for it."},
+            {"commit", "HASH", "The commit that gets the status."},
+            {"pr", "NUMBER", "The pull or merge request that gets the comment."},
+            {"link", "URL", "Where the full report is."},
+            {"name", "NAME", "Of the status and the comment, to keep several gates apart."},
+            {"webhook", "URL", "Also post JSON there. Default: PERFGATE_WEBHOOK_URL"},
+            {"only", "PARTS", "Some of comment,status,summary,annotations,webhook."},
+            {"max-wait", "TIME", "For retries and rate limits, in all. Default: " DEFAULT_WAIT},
+            {"dry-run", NULL, "Show the destination and the comment, and send nothing."},
+            {"json", NULL, "Print what was done as JSON."},
+            {0},
+        },
+    .most_words = 1,
+    .run = publish,
+};

@@ -1,0 +1,105 @@
+/* What a GitHub job can show with no token: its step summary and annotations. */
+#include "base/file.h"
+#include "base/memory.h"
+#include "reports/publish/publish.h"
+#include "reports/report.h"
+#include "reports/wording.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* GitHub drops a larger summary whole, and further annotations of a kind, without a word. */
+#define LARGEST_SUMMARY MIB
+enum { MOST_OF_A_KIND = 10, LONGEST_TITLE = 200, LONGEST_MESSAGE = 4000 };
+
+static const char *summary_lacks(const struct publication *publication)
+{
+    (void)publication;
+    const char *path = getenv("GITHUB_STEP_SUMMARY");
+    return path && *path ? NULL : "GITHUB_STEP_SUMMARY, which GitHub Actions sets";
+}
+
+static const char *append_summary(struct publication *publication, struct client *forge,
+                                  struct error *error)
+{
+    (void)forge;
+    const char *path = getenv("GITHUB_STEP_SUMMARY");
+    int descriptor = path ? open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666) : -1;
+    size_t used = descriptor < 0 ? 0 : (size_t)MAX(lseek(descriptor, 0, SEEK_END), 0);
+    struct buffer text = {0};
+    buffer_add_text(&text, used > 0 ? "\n" : "");
+    markdown_reporter.render(&text, publication->result);
+    bool whole = used + text.length <= LARGEST_SUMMARY;
+    if (!whole) {
+        buffer_set_length(&text, 0);
+        buffer_printf(&text, "\n## %s ", publication->name);
+        publish_add_headline(&text, publication->result);
+    }
+    if (used + text.length > LARGEST_SUMMARY)
+        fail_system(error, "this step's summary is full at 1 MiB; publish in a step of its own");
+    else if (descriptor < 0 || !file_write_all(descriptor, (struct span){text.data, text.length}))
+        fail_system(error, "cannot write '%s': %s; check the folder and the free space", path,
+                    strerror(errno));
+    if (descriptor >= 0)
+        close(descriptor);
+    buffer_release(&text);
+    if (error->kind)
+        return NULL;
+    return whole ? "written" : "written without its cases, for lack of room";
+}
+
+const struct outlet summary_outlet = {
+    .name = "summary", .lacks = summary_lacks, .send = append_summary};
+
+static const char *annotations_lack(const struct publication *publication)
+{
+    (void)publication;
+    const char *sign = getenv("GITHUB_ACTIONS");
+    return sign && *sign ? NULL : "a job of GitHub Actions";
+}
+
+static void add_escaped(struct buffer *out, const char *text, const char *special, size_t longest)
+{
+    for (size_t i = 0; text[i] && (i < longest || ((unsigned char)text[i] & 0xc0) == 0x80); i++) {
+        if (strchr(special, text[i]))
+            buffer_printf(out, "%%%02X", text[i]);
+        else
+            buffer_add_char(out, text[i]);
+    }
+}
+
+static const char *annotate(struct publication *publication, struct client *forge,
+                            struct error *error)
+{
+    (void)forge, (void)error;
+    struct buffer *out = &publication->log_commands;
+    json_t *cases = wording_worst_first(publication->result);
+    size_t errors = 0, warnings = 0;
+    for (size_t i = 0; i < json_array_size(cases); i++) {
+        const json_t *result_case = json_array_get(cases, i);
+        bool is_error = json_text_is(result_case, "verdict", "fail") ||
+                        json_text_is(result_case, "verdict", "error");
+        if (!publish_is_notable(result_case) ||
+            ++*(is_error ? &errors : &warnings) > MOST_OF_A_KIND)
+            continue;
+        struct buffer details = {0};
+        wording_add_case(&details, result_case);
+        buffer_printf(out, "::%s title=", is_error ? "error" : "warning");
+        add_escaped(out, json_text(result_case, "title"), "%\r\n:,", LONGEST_TITLE);
+        buffer_add_text(out, "::");
+        add_escaped(out, buffer_text(&details), "%\r\n", LONGEST_MESSAGE);
+        buffer_add_char(out, '\n');
+        buffer_release(&details);
+    }
+    json_decref(cases);
+    size_t left_out =
+        errors + warnings - MIN(errors, MOST_OF_A_KIND) - MIN(warnings, MOST_OF_A_KIND);
+    if (left_out > 0)
+        buffer_printf(out, "::notice title=perfgate::%zu more are in report.html\n", left_out);
+    return errors + warnings > 0 ? "written" : "none needed";
+}
+
+const struct outlet annotations_outlet = {
+    .name = "annotations", .lacks = annotations_lack, .send = annotate};

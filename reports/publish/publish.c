@@ -1,0 +1,82 @@
+#include "reports/publish/publish.h"
+
+#include "base/memory.h"
+#include "reports/wording.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+/* What needs no network comes first, and the status, which gates the merge, before the comment. */
+const struct outlet *const outlets[] = {&summary_outlet, &annotations_outlet, &status_outlet,
+                                        &comment_outlet, &webhook_outlet,     NULL};
+
+static char *read_token(const struct forge *forge, struct error *error)
+{
+    const char *const names[] = {"PERFGATE_TOKEN", forge->token_variable};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const char *value = getenv(names[i]);
+        struct span token = span_trim(span_of(value ? value : ""));
+        for (size_t at = 0; at < token.length; at++) {
+            if (!isgraph((unsigned char)token.data[at])) {
+                fail_input(error,
+                           "%s holds a space, a line break or a character outside ASCII; "
+                           "set it to the token alone",
+                           names[i]);
+                return NULL;
+            }
+        }
+        if (token.length > 0)
+            return xstrndup(token.data, token.length);
+    }
+    fail_input(error, "there is no token; set PERFGATE_TOKEN or %s to one with %s",
+               forge->token_variable, forge->token_needs);
+    return NULL;
+}
+
+const char *publish_to(const struct outlet *outlet, struct publication *publication,
+                       struct error *error)
+{
+    if (!outlet->calls_forge)
+        return outlet->send(publication, NULL, error);
+    const struct forge *forge = place_forge(publication->place);
+    char *token = place_check(publication->place, error) ? read_token(forge, error) : NULL;
+    if (!token)
+        return NULL;
+    char *authorization = xprintf("%s%s", forge->authorization, token),
+         *advice = xprintf("check the repository, and that the token is valid and has %s",
+                           forge->token_needs);
+    const char *agent = "User-Agent: perfgate/" PERFGATE_VERSION;
+    struct client client = {
+        .base_url = json_text(publication->place, "api_url"),
+        .headers = (const char *const[]){authorization, forge->accept, agent,
+                                         "Content-Type: application/json", NULL},
+        .secret = token,
+        .access_advice = advice,
+        .wait_left_ns = publication->wait_left_ns,
+    };
+    const char *outcome = outlet->send(publication, &client, error);
+    publication->wait_left_ns = client.wait_left_ns;
+    free(advice);
+    free(authorization);
+    free(token);
+    return outcome;
+}
+
+void publish_add_headline(struct buffer *out, const json_t *result)
+{
+    buffer_printf(out, "%s: ", wording_verdict(result));
+    wording_add_counts(out, result);
+}
+
+const char *publish_case_message(const json_t *result_case)
+{
+    return json_text_is(result_case, "verdict", "error")
+               ? json_text(result_case, "error")
+               : json_text(wording_headline(result_case), "message");
+}
+
+bool publish_is_notable(const json_t *result_case)
+{
+    return !json_text_is(result_case, "verdict", "pass") ||
+           json_find(json_object_get(result_case, "checks"), "status", "warn");
+}

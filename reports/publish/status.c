@@ -1,0 +1,56 @@
+/* The commit status, which a protected branch can require. It mirrors the run's exit status. */
+#include "reports/publish/publish.h"
+
+#include "base/memory.h"
+
+#include <stdlib.h>
+
+static const char *lacks(const struct publication *publication)
+{
+    return json_has(publication->place, "commit") ? NULL : "a commit, which --commit names";
+}
+
+static enum commit_state state_of(const json_t *result)
+{
+    if (json_text_is(result, "verdict", "inconclusive"))
+        return json_flag(result, "fail_on_inconclusive") ? STATE_FAILED : STATE_PASSED;
+    if (json_text_is(result, "verdict", "fail"))
+        return STATE_FAILED;
+    return json_text_is(result, "verdict", "pass") ? STATE_PASSED : STATE_BROKEN;
+}
+
+static const char *send(struct publication *publication, struct client *client, struct error *error)
+{
+    const json_t *place = publication->place;
+    const struct forge *forge = place_forge(place);
+    const char *state = forge->states[state_of(publication->result)],
+               *link = json_text(place, "link");
+    struct buffer headline = {0};
+    publish_add_headline(&headline, publication->result);
+    buffer_set_length(&headline, MIN(headline.length, forge->longest_description));
+    json_t *fields = json_pack("{s:s,s:s,s:s}", "state", state, forge->status_name_key,
+                               publication->name, "description", headline.data);
+    if (*link && strlen(link) <= forge->longest_link)
+        json_object_set_new(fields, "target_url", json_string(link));
+    if (json_has(place, "pipeline"))
+        json_set_whole(fields, "pipeline_id", strtod(json_text(place, "pipeline"), NULL));
+
+    char *body = json_dumps(fields, JSON_COMPACT), *path = place_path(place, forge->status_path, 0);
+    /* GitLab answers 409 while another status of the commit is being written. */
+    struct call call = {
+        .method = "POST", .path = path, .body = body, .conflict_is_transient = true};
+    struct reply reply;
+    bool set = client_call(client, call, &reply, error) &&
+               (json_has(reply.body, "id") ||
+                fail_system(error, "the answer is not a commit status; check that the address is "
+                                   "that of the API, and not of a web page"));
+    reply_release(&reply);
+    free(path);
+    free(body);
+    json_decref(fields);
+    buffer_release(&headline);
+    return set ? state : NULL;
+}
+
+const struct outlet status_outlet = {
+    .name = "status", .calls_forge = true, .lacks = lacks, .send = send};

@@ -1,0 +1,100 @@
+/* One POST of JSON to any address. The forge's token is never part of it. */
+#include "base/http.h"
+#include "base/memory.h"
+#include "base/sha256.h"
+#include "reports/publish/publish.h"
+#include "reports/wording.h"
+
+#include <openssl/hmac.h>
+#include <stdlib.h>
+
+enum { MOST_CASES = 100, LONGEST_TEXT = 1000 };
+
+static const char *lacks(const struct publication *publication)
+{
+    return publication->webhook_url ? NULL : "an address in PERFGATE_WEBHOOK_URL or --webhook";
+}
+
+static char *make_payload(const struct publication *publication)
+{
+    static const char *const of_result[] = {"verdict", "counts", "run_id", "started"};
+    static const char *const of_place[] = {"repository", "commit", "request", "link"};
+    json_t *payload = json_pack("{s:i,s:s}", "format_version", 1, "name", publication->name);
+    struct buffer text = {0};
+    buffer_printf(&text, "%s ", publication->name);
+    publish_add_headline(&text, publication->result);
+    json_set_text(payload, "text", text.data);
+    buffer_release(&text);
+    for (size_t i = 0; i < COUNT_OF(of_result); i++)
+        json_copy_member(payload, publication->result, of_result[i]);
+    for (size_t i = 0; i < COUNT_OF(of_place); i++)
+        json_copy_member(payload, publication->place, of_place[i]);
+
+    json_t *cases = wording_worst_first(publication->result),
+           *rows = json_member_array(payload, "cases");
+    for (size_t i = 0; i < MIN(json_array_size(cases), MOST_CASES); i++) {
+        const json_t *result_case = json_array_get(cases, i);
+        if (!publish_is_notable(result_case))
+            break;
+        json_t *row = json_append_object(rows);
+        json_set_format(row, "id", "%.*s", LONGEST_TEXT, json_text(result_case, "id"));
+        json_copy_member(row, result_case, "verdict");
+        json_set_format(row, "message", "%.*s", LONGEST_TEXT, publish_case_message(result_case));
+    }
+    char *body = json_dumps(payload, JSON_COMPACT);
+    json_decref(cases);
+    json_decref(payload);
+    return body;
+}
+
+/* NULL without a secret. */
+static char *signature_header(const char *body)
+{
+    const char *secret = getenv("PERFGATE_WEBHOOK_SECRET");
+    if (!secret || !*secret)
+        return NULL;
+    unsigned char digest[EVP_MAX_MD_SIZE];
+    unsigned length = 0;
+    if (!HMAC(EVP_sha256(), secret, (int)strlen(secret), (const unsigned char *)body, strlen(body),
+              digest, &length))
+        out_of_memory();
+    struct buffer header = {0};
+    buffer_add_text(&header, "X-Perfgate-Signature: sha256=");
+    for (unsigned i = 0; i < length; i++)
+        buffer_printf(&header, "%02x", digest[i]);
+    return buffer_detach(&header);
+}
+
+static const char *send(struct publication *publication, struct client *forge, struct error *error)
+{
+    (void)forge;
+    char *origin = http_origin(publication->webhook_url);
+    if (!origin) {
+        fail_input(error, "its address is not an http or https URL; correct it");
+        return NULL;
+    }
+    char *body = make_payload(publication), *signature = signature_header(body),
+         *delivery = xprintf("X-Perfgate-Delivery: %s", sha256_of(span_of(body)).hex);
+    const char *agent = "User-Agent: perfgate/" PERFGATE_VERSION;
+    struct client client = {
+        .base_url = publication->webhook_url,
+        .headers = (const char *const[]){"Content-Type: application/json", agent, delivery,
+                                         signature, NULL},
+        .access_advice = "check the webhook's address and secret",
+        /* Chat services put the secret in the path. */
+        .url_is_secret = true,
+        .wait_left_ns = publication->wait_left_ns,
+    };
+    struct reply reply;
+    bool sent = client_call(&client, (struct call){.method = "POST", .path = "", .body = body},
+                            &reply, error);
+    publication->wait_left_ns = client.wait_left_ns;
+    reply_release(&reply);
+    free(delivery);
+    free(signature);
+    free(body);
+    free(origin);
+    return sent ? "sent" : NULL;
+}
+
+const struct outlet webhook_outlet = {.name = "webhook", .lacks = lacks, .send = send};

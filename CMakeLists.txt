@@ -4,6 +4,7 @@ project(perfgate VERSION 0.1.0 LANGUAGES C)
 option(PERFGATE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(PERFGATE_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
 option(PERFGATE_TESTS "Build the tests and benchmarks (needs Check)" OFF)
+option(PERFGATE_WARNINGS_AS_ERRORS "Stop at a compiler warning" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -17,7 +18,10 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64 PERFGATE_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wno-format-nonliteral -Wstrict-prototypes
-                    -Wmissing-prototypes -Wvla -Werror)
+                    -Wmissing-prototypes -Wvla)
+if(PERFGATE_WARNINGS_AS_ERRORS)
+  add_compile_options(-Werror)
+endif()
 if(PERFGATE_SANITIZE OR PERFGATE_FUZZ)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g -O1)
   add_link_options(-fsanitize=address,undefined)
@@ -74,6 +78,8 @@ sources_under(CLI_SOURCES cli)
 add_executable(perfgate ${CLI_SOURCES})
 target_link_libraries(perfgate perfgate_core)
 add_dependencies(perfgate perfgate-probe)
+
+include(packaging/packaging.cmake)
 
 if(PERFGATE_TESTS OR PERFGATE_FUZZ)
   enable_testing()

@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "cli/manual.h"
 #include "runner/config/reference.h"
 
 #include <stdio.h>
@@ -6,8 +7,7 @@
 
 void help_print_overview(void)
 {
-    puts("perfgate stops on-device ML inference from getting slower unnoticed.\n\nUsage: perfgate "
-         "COMMAND [ARGUMENTS]\n");
+    puts("perfgate " MANUAL_PURPOSE ".\n\nUsage: perfgate COMMAND [ARGUMENTS]\n");
     for (const struct command *const *command = commands; *command; command++)
         printf("  %-10s %s\n", (*command)->name, (*command)->summary);
     puts("\nStart with: perfgate runtimes add litert && perfgate init MODEL && perfgate run "
@@ -43,7 +43,13 @@ static void print_config_reference(const struct arguments *arguments)
 
 static enum exit_status help(const struct arguments *arguments, struct error *error)
 {
-    if (arguments->words.count == 0) {
+    const char *shell = arguments_flag(arguments, "completions");
+    struct buffer text = {0};
+    if (shell) {
+        manual_add_completions(&text, shell, error);
+    } else if (arguments_flag(arguments, "man")) {
+        manual_add_page(&text);
+    } else if (arguments->words.count == 0) {
         help_print_overview();
     } else if (strcmp(arguments->words.items[0], "config") == 0) {
         print_config_reference(arguments);
@@ -52,6 +58,7 @@ static enum exit_status help(const struct arguments *arguments, struct error *er
         if (command)
             help_print_command(command);
     }
+    print_buffer(&text);
     return EXIT_PASSED;
 }
 
@@ -63,8 +70,11 @@ const struct command help_command = {
         (const struct flag[]){
             {"markdown", NULL, "With config: as a Markdown table."},
             {"schema", NULL, "With config: as a JSON Schema."},
+            {"man", NULL, "Print the manual page."},
+            {"completions", "SHELL", "Print completions for bash, zsh or fish."},
             {0},
         },
+    .actions = "config",
     .most_words = 1,
     .run = help,
 };

@@ -1,8 +1,11 @@
 #include "cli/reading.h"
 
 #include "analyzers/gate/baseline.h"
+#include "analyzers/gate/estimates.h"
 #include "analyzers/gate/recorded.h"
 #include "analyzers/gate/run_folder.h"
+#include "analyzers/gate/static_case.h"
+#include "analyzers/gate/subject.h"
 #include "analyzers/gate/verdict.h"
 #include "analyzers/models/model.h"
 #include "base/file.h"
@@ -14,8 +17,10 @@
 /* What the flags bring. Each member may be empty. */
 struct analysis {
     struct config config;
-    json_t *gates, *baseline, *graph;
+    json_t *gates, *baseline, *graph, *old_graph;
     struct trace_options options;
+    struct ticks ticks;
+    VECTOR(const char *) models; /* among the paths */
 };
 
 /* A config of one benchmark can only mean that one, so its own gates hold too. */
@@ -28,6 +33,29 @@ static json_t *gates_of(const json_t *root)
         json_object_update_recursive(gates,
                                      json_object_get(json_array_get(benchmarks, 0), "gates"));
     return gates;
+}
+
+static bool read_old_model(struct analysis *analysis, const struct arguments *arguments,
+                           struct error *error)
+{
+    const char *path = arguments_flag(arguments, "against");
+    analysis->old_graph = path ? subject_read(path, NULL, error) : NULL;
+    recording_list reports = {0};
+    for (size_t i = 0; i < arguments->flags.count && !error->kind; i++) {
+        const struct given_flag *flag = &arguments->flags.items[i];
+        if (strcmp(flag->name, "against-report") != 0 ||
+            !recordings_read(flag->value, &analysis->options, &reports, error))
+            continue;
+        if (!path || !json_has(reports.items[reports.count - 1].details, "estimate"))
+            fail_input(error,
+                       "%s: --against-report takes Vela's CSV for the --against model; "
+                       "give both",
+                       flag->value);
+    }
+    if (!error->kind)
+        estimates_attach(analysis->old_graph, &reports, error);
+    recordings_release(&reports);
+    return !error->kind;
 }
 
 static bool analysis_init(struct analysis *analysis, const struct arguments *arguments,
@@ -44,9 +72,13 @@ static bool analysis_init(struct analysis *analysis, const struct arguments *arg
     if (!baseline && file_exists(json_text(root, "baseline")))
         baseline = json_text(root, "baseline");
     analysis->baseline = baseline ? baseline_read(baseline, error) : NULL;
-    analysis->graph = model ? model_read_file(model, error) : NULL;
-    return !error->kind && reading_options_init(&analysis->options, arguments,
-                                                json_object_get(root, "slices"), error);
+    if (model && !error->kind)
+        analysis->graph = subject_read(model, arguments_flag(arguments, "etrecord"), error);
+    return !error->kind &&
+           ticks_parse(&analysis->ticks, arguments_flag(arguments, "ticks"), error) &&
+           reading_options_init(&analysis->options, arguments, json_object_get(root, "slices"),
+                                error) &&
+           read_old_model(analysis, arguments, error);
 }
 
 static void analysis_release(struct analysis *analysis)
@@ -55,6 +87,8 @@ static void analysis_release(struct analysis *analysis)
     json_decref(analysis->gates);
     json_decref(analysis->baseline);
     json_decref(analysis->graph);
+    json_decref(analysis->old_graph);
+    free(analysis->models.items);
     reading_options_release(&analysis->options);
 }
 
@@ -78,21 +112,70 @@ static void judge_run_folder(json_t *result, const char *folder, const struct an
     free(copy);
 }
 
+static void add_static_case(json_t *result, const json_t *graph, const struct analysis *analysis)
+{
+    static_case_add(result, &(struct static_case){.graph = graph,
+                                                  .old_graph = analysis->old_graph,
+                                                  .gates = analysis->gates,
+                                                  .baseline = analysis->baseline});
+}
+
+/* One model among the paths is the one that the recordings beside it were made from. */
+static bool judge_models(json_t *result, const struct arguments *arguments,
+                         struct analysis *analysis, struct error *error)
+{
+    bool is_subject = !analysis->graph && analysis->models.count == 1;
+    const char *etrecord = arguments_flag(arguments, "etrecord");
+    if (etrecord && !analysis->graph && !is_subject)
+        return fail_input(error, "--etrecord belongs to one .pte; give that as --model");
+    if (is_subject)
+        analysis->graph = subject_read(analysis->models.items[0], etrecord, error);
+    for (size_t i = 0; !is_subject && i < analysis->models.count && !error->kind; i++) {
+        json_t *graph = subject_read(analysis->models.items[i], NULL, error);
+        if (graph)
+            add_static_case(result, graph, analysis);
+        json_decref(graph);
+    }
+    return !error->kind;
+}
+
+/* A model is judged by its file when nothing else speaks for it, or when that is asked for. */
+static bool judge_recordings(json_t *result, recording_list *recordings, struct analysis *analysis,
+                             struct error *error)
+{
+    const struct recorded_context context = {analysis->graph, analysis->gates, analysis->baseline,
+                                             analysis->options.process, analysis->ticks};
+    if (!recorded_judge(result, recordings, &context, error))
+        return false;
+    bool has_estimates = estimates_among(recordings);
+    if (has_estimates && !analysis->graph)
+        analysis->graph =
+            json_pack("{s:o}", "source", json_printable(span_of(recordings->items[0].source)));
+    bool is_alone = recordings->count == 0 && analysis->models.count == 1;
+    if (analysis->old_graph && !analysis->graph && analysis->models.count == 0)
+        return fail_input(error, "--against compares two models; give the new one too");
+    if (analysis->graph && (has_estimates || is_alone || analysis->old_graph) &&
+        estimates_attach(analysis->graph, recordings, error))
+        add_static_case(result, analysis->graph, analysis);
+    return !error->kind;
+}
+
 static bool judge_paths(json_t *result, const struct arguments *arguments,
-                        const struct analysis *analysis, struct error *error)
+                        struct analysis *analysis, struct error *error)
 {
     recording_list recordings = {0};
     for (size_t i = 0; i < arguments->words.count && !error->kind; i++) {
         const char *path = arguments->words.items[i];
         if (folder_exists(path))
             judge_run_folder(result, path, analysis, error);
+        else if (model_is_at(path))
+            *vector_push(&analysis->models) = path;
         else
             recordings_read(path, &analysis->options, &recordings, error);
     }
-    const struct recorded_context context = {analysis->graph, analysis->gates, analysis->baseline,
-                                             analysis->options.process};
     bool judged = !error->kind && reading_options_check(&analysis->options, error) &&
-                  recorded_judge(result, &recordings, &context, error);
+                  judge_models(result, arguments, analysis, error) &&
+                  judge_recordings(result, &recordings, analysis, error);
     recordings_release(&recordings);
     return judged;
 }
@@ -120,13 +203,17 @@ static enum exit_status analyze(const struct arguments *arguments, struct error 
 const struct command analyze_command = {
     .name = "analyze",
     .usage = "PATH... [OPTIONS]",
-    .summary = "Judge traces, logs or a run folder, with no device; - is standard input.",
+    .summary = "Judge models, traces, logs or a run folder, with no device; - is standard input.",
     .flags =
         (const struct flag[]){
             {"out", "DIR", "Write the reports here. Without it, no file is written."},
             {"config", "FILE", "Take gates, baseline and slices from this config."},
             {"baseline", "FILE", "Judge against this baseline."},
             {"model", "FILE", "The model that was run, for its nodes' names and shapes."},
+            {"etrecord", "FILE", "The ETRecord of a .pte, for modules and source lines."},
+            {"ticks", "UNIT", "What an ETDump counts: ns, cycles, or a clock such as 500MHz."},
+            {"against", "MODEL", "Judge the model's file against this older one."},
+            {"against-report", "FILE", "Vela's report on that older model. May be repeated."},
             READING_FLAGS,
             {"json", NULL, "Print result.json in place of the summary."},
             {0},

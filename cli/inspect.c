@@ -1,71 +1,140 @@
 #include "cli/reading.h"
 
 #include "analyzers/gate/inspection.h"
+#include "analyzers/gate/model_summary.h"
+#include "analyzers/gate/subject.h"
 #include "analyzers/models/model.h"
-#include "base/file.h"
+#include "reports/explorer.h"
 #include "reports/inspection.h"
 
-static bool is_model(const char *path)
-{
-    struct span content;
-    struct error ignored = {0};
-    if (!file_map(path, &content, &ignored))
-        return false;
-    bool recognised = model_recognise(content);
-    file_unmap(&content);
-    return recognised;
-}
-
-static json_t *inspect_model(const char *path, struct error *error)
-{
-    json_t *graph = model_read_file(path, error);
-    if (graph)
-        json_set_text(graph, "source", path_name(path));
-    json_object_del(graph, "subgraphs");
-    return graph;
-}
-
-static json_t *inspect_recordings(const char *path, const struct arguments *arguments,
-                                  struct error *error)
-{
+struct request {
+    const struct arguments *arguments;
     struct trace_options options;
+    struct ticks ticks;
+};
+
+/* A model, and what the profiles that were given for it hold. */
+struct side {
+    json_t *graph, *profile;
+};
+
+static struct side read_side(const struct request *request, const char *path, const char *etrecord,
+                             const char *profile_flag, struct error *error)
+{
+    struct side side = {.graph = subject_read(path, etrecord, error)};
     recording_list recordings = {0};
-    bool read = reading_options_init(&options, arguments, NULL, error) &&
-                recordings_read(path, &options, &recordings, error) &&
-                reading_options_check(&options, error);
+    for (size_t i = 0; i < request->arguments->flags.count && !error->kind; i++) {
+        const struct given_flag *flag = &request->arguments->flags.items[i];
+        if (strcmp(flag->name, profile_flag) == 0)
+            recordings_read(flag->value, &request->options, &recordings, error);
+    }
+    if (!error->kind && recordings.count > 0 &&
+        subject_overlay(side.graph, &recordings, request->ticks, error))
+        side.profile = inspection_of(&recordings);
+    recordings_release(&recordings);
+    return side;
+}
+
+static json_t *summarise(const struct request *request, struct side side)
+{
+    json_t *summary = model_summary(side.graph, arguments_flag(request->arguments, "nodes"));
+    if (side.profile)
+        json_object_set(summary, "profile", side.profile);
+    return summary;
+}
+
+static json_t *inspect_models(const struct request *request, struct error *error)
+{
+    const struct arguments *arguments = request->arguments;
+    const char *path = arguments->words.items[arguments->words.count - 1],
+               *folder = arguments_flag(arguments, "explorer");
+    struct side old = {0}, new = {0};
+    if (arguments->words.count == 2)
+        old = read_side(request, arguments->words.items[0], NULL, "old-profile", error);
+    else if (arguments_flag(arguments, "old-profile"))
+        fail_input(error, "--old-profile is for the first of two models; give OLD and NEW");
+    if (!error->kind)
+        new = read_side(request, path, arguments_flag(arguments, "etrecord"), "profile", error);
+
+    json_t *inspection = NULL;
+    if (!error->kind && old.graph) {
+        json_t *changes = model_changes(old.graph, new.graph);
+        inspection = json_pack("{s:o,s:o,s:o}", "old", summarise(request, old), "new",
+                               summarise(request, new), "changes", changes);
+    } else if (!error->kind) {
+        inspection = summarise(request, new);
+    }
+    struct buffer command = {0};
+    if (inspection && folder && explorer_write(folder, new.graph, path, &command, error))
+        json_set_text(inspection, "explorer", command.data);
+    buffer_release(&command);
+    json_decref(old.graph);
+    json_decref(old.profile);
+    json_decref(new.graph);
+    json_decref(new.profile);
+    return inspection;
+}
+
+static json_t *inspect_recordings(const struct request *request, struct error *error)
+{
+    recording_list recordings = {0};
+    bool read = recordings_read(request->arguments->words.items[0], &request->options, &recordings,
+                                error) &&
+                subject_overlay(NULL, &recordings, request->ticks, error);
     json_t *inspection = read ? inspection_of(&recordings) : NULL;
     recordings_release(&recordings);
-    reading_options_release(&options);
     return inspection;
+}
+
+static bool is_about_models(const struct arguments *arguments)
+{
+    static const char *const model_flags[] = {"profile", "old-profile", "etrecord", "nodes",
+                                              "explorer"};
+    for (size_t i = 0; i < COUNT_OF(model_flags); i++) {
+        if (arguments_flag(arguments, model_flags[i]))
+            return true;
+    }
+    return arguments->words.count == 2 || model_is_at(arguments->words.items[0]);
 }
 
 static enum exit_status inspect(const struct arguments *arguments, struct error *error)
 {
-    const char *path = arguments->words.items[0];
-    json_t *inspection =
-        is_model(path) ? inspect_model(path, error) : inspect_recordings(path, arguments, error);
-    if (inspection && arguments_flag(arguments, "json")) {
+    struct request request = {.arguments = arguments};
+    json_t *inspection = NULL;
+    if (reading_options_init(&request.options, arguments, NULL, error) &&
+        ticks_parse(&request.ticks, arguments_flag(arguments, "ticks"), error))
+        inspection =
+            (is_about_models(arguments) ? inspect_models : inspect_recordings)(&request, error);
+    bool succeeded = !error->kind && reading_options_check(&request.options, error);
+    if (succeeded && arguments_flag(arguments, "json")) {
         print_json(inspection);
-    } else if (inspection) {
+    } else if (succeeded) {
         struct buffer text = {0};
         inspection_render(&text, inspection);
         print_buffer(&text);
     }
     json_decref(inspection);
+    reading_options_release(&request.options);
     return EXIT_PASSED;
 }
 
 const struct command inspect_command = {
     .name = "inspect",
-    .usage = "FILE [OPTIONS]",
-    .summary = "Show what a model, trace or log holds; - is standard input.",
+    .usage = "FILE [NEW_MODEL] [OPTIONS]",
+    .summary = "Show what a model, trace or log holds, or what changed between two models.",
     .flags =
         (const struct flag[]){
+            {"profile", "FILE", "Lay this profile or trace over the model. May be repeated."},
+            {"old-profile", "FILE", "The same for the first of two models."},
+            {"etrecord", "FILE", "The ETRecord of a .pte, for modules and source lines."},
+            {"ticks", "UNIT", "What an ETDump counts: ns, cycles, or a clock such as 500MHz."},
+            {"explorer", "DIR", "Write files for Model Explorer here."},
             READING_FLAGS,
             {"json", NULL, "Print it as JSON."},
+            {"nodes", NULL, "With --json, list a model's every node."},
             {0},
         },
     .least_words = 1,
-    .most_words = 1,
+    .most_words = 2,
     .run = inspect,
 };

@@ -5,7 +5,7 @@
 #include "base/buffer.h"
 #include "base/json.h"
 
-/* Takes a model's graph, or the inspection of a trace or log. */
+/* Takes a model's summary, {old, new, changes} for two, or the inspection of a trace or log. */
 void inspection_render(struct buffer *out, const json_t *inspection);
 
 #endif

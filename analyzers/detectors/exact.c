@@ -57,22 +57,41 @@ static void judge_size(struct judgement *judgement)
 
 static json_t *observe_planned_memory(const struct evidence *evidence, json_t *facts)
 {
-    return observe_figure(evidence->graph, "planned_memory_bytes", "planned_memory_bytes", facts);
+    json_t *finding =
+        observe_figure(evidence->graph, "planned_memory_bytes", "planned_memory_bytes", facts);
+    if (finding)
+        json_copy_member(finding, evidence->graph, "scratch_bytes");
+    return finding;
 }
 
 static void judge_planned_memory(struct judgement *judgement)
 {
     judge_figure(judgement, "planned_memory_bytes", format_size);
+    if (json_has(judgement->evidence, "scratch_bytes"))
+        buffer_printf(&judgement->message, "; the NPU needs %s more as scratch",
+                      format_size(json_number(judgement->evidence, "scratch_bytes")).text);
 }
 
 static json_t *observe_cycles(const struct evidence *evidence, json_t *facts)
 {
-    return observe_figure(evidence->graph, "estimated_cycles", "estimated_cycles", facts);
+    json_t *finding =
+        observe_figure(evidence->graph, "estimated_cycles", "estimated_cycles", facts);
+    if (finding)
+        json_copy_member(finding, evidence->graph, "slowest_layers");
+    return finding;
 }
 
 static void judge_cycles(struct judgement *judgement)
 {
     judge_figure(judgement, "estimated_cycles", format_whole);
+    enum { LISTED_LAYERS = 3 };
+    const json_t *layer;
+    size_t i;
+    json_array_foreach (json_object_get(judgement->evidence, "slowest_layers"), i, layer) {
+        if (i < LISTED_LAYERS && judgement->status == STATUS_FAIL)
+            judgement_because(judgement, "%s (%s)  %.0f cycles", json_text(layer, "name"),
+                              json_text(layer, "label"), json_number(layer, "cycles"));
+    }
 }
 
 const struct detector model_size_detector = {
@@ -85,7 +104,7 @@ const struct detector model_size_detector = {
 
 const struct detector planned_memory_detector = {
     .name = "planned_memory",
-    .needs = "a model whose file plans its memory, which a .tflite file does not",
+    .needs = "a model whose file plans its memory: a .pte, or a .tflite file from Vela",
     .quiet_if_absent = true,
     .observe = observe_planned_memory,
     .judge = judge_planned_memory,
@@ -93,7 +112,7 @@ const struct detector planned_memory_detector = {
 
 const struct detector estimated_cycles_detector = {
     .name = "estimated_cycles",
-    .needs = "a compiler's estimate, which a .tflite file does not hold",
+    .needs = "Vela's report beside the model, since no model file holds an estimate",
     .quiet_if_absent = true,
     .observe = observe_cycles,
     .judge = judge_cycles,

@@ -1,9 +1,13 @@
 /* Operators that ran off the delegate. */
 #include "analyzers/detectors/placement.h"
+#include "analyzers/models/model.h"
 #include "base/text.h"
 #include "base/units.h"
 
 enum { LISTED_OPERATORS = 5 };
+
+/* Arm's published profile of MobileNetV2 takes 6.47 million cycles to quantize 150,528 values. */
+static const double PORTABLE_CYCLES_TO_CONVERT = 43;
 
 static json_t *observe(const struct evidence *evidence, json_t *facts)
 {
@@ -11,7 +15,11 @@ static json_t *observe(const struct evidence *evidence, json_t *facts)
     if (!finding)
         return NULL;
     json_copy_member(facts, finding, "gpu_api");
-    if (json_text_is(finding, "delegate", "none") && json_has(evidence->workload, "delegate")) {
+    bool is_known = !json_text_is(finding, "delegate", "unknown");
+    if ((json_flag(finding, "compiled") || json_flag(finding, "cpu_is_usual")) && is_known)
+        json_copy_member(facts, finding, "delegate");
+    if (json_text_is(finding, "delegate", "none") &&
+        (json_has(evidence->workload, "delegate") || json_flag(finding, "cpu_is_usual"))) {
         /* With no delegate asked for, nothing can fall off one. */
         json_object_set(finding, "cpu_operators", json_object_get(finding, "operators"));
         json_object_set_new(finding, "operators", json_array());
@@ -36,10 +44,24 @@ static bool is_allowed(const struct judgement *judgement, const char *name)
 {
     const json_t *allowed = json_object_get(judgement->gate, "allow");
     for (size_t i = 0; i < json_array_size(allowed); i++) {
-        if (text_same_word(json_text_at(allowed, i), name))
+        if (model_same_operator(json_text_at(allowed, i), name))
             return true;
     }
     return false;
+}
+
+/* A profile that was judged without its model lacks the namespaces. */
+static double count_among(const json_t *counts, const char *wanted)
+{
+    if (json_has(counts, wanted))
+        return json_number(counts, wanted);
+    const char *name;
+    json_t *count;
+    json_object_foreach ((json_t *)counts, name, count) {
+        if (model_same_operator(name, wanted))
+            return json_number_value(count);
+    }
+    return 0;
 }
 
 /* By type and count, since one more layer renumbers every node after it. */
@@ -47,7 +69,7 @@ static double increase_of(const struct judgement *judgement, const char *name)
 {
     const json_t *old = json_object_get(judgement->old_facts, "fallback_operators");
     return old ? json_number(json_at(judgement->new_side, "facts.fallback_operators"), name) -
-                     json_number(old, name)
+                     count_among(old, name)
                : 0;
 }
 
@@ -64,14 +86,53 @@ static void describe_operator(struct judgement *judgement, const json_t *entry)
         buffer_printf(&line, " (%.0f nodes)", json_number(entry, "count"));
     if (json_is_number(json_object_get(entry, "time_ns")))
         buffer_printf(&line, "  %s", format_duration(json_number(entry, "time_ns")).text);
-    if (*json_text(entry, "outputs"))
+    else if (json_has(entry, "cycles"))
+        buffer_printf(&line, "  %.0f cycles", json_number(entry, "cycles"));
+    if (json_has(entry, "module"))
+        buffer_printf(&line, "  in %s", json_text(entry, "module"));
+    if (json_has(entry, "source"))
+        buffer_printf(&line, "  at %s", json_text(entry, "source"));
+    else if (*json_text(entry, "outputs"))
         buffer_printf(&line, "  %s", json_text(entry, "outputs"));
+    if (json_flag(entry, "splits_region") && !model_is_conversion(json_text(entry, "name")))
+        buffer_add_text(&line, "  splits the region");
     if (json_text_is(entry, "cause", "stranded"))
         buffer_add_text(&line, "  not refused, only stranded behind one that was");
     else if (*json_text(entry, "reason"))
         buffer_printf(&line, "  refused: %s", json_text(entry, "reason"));
     judgement_because(judgement, "%s", line.data);
     buffer_release(&line);
+}
+
+static bool conversions_outweigh_the_delegate(const json_t *finding)
+{
+    const json_t *conversions = json_object_get(finding, "conversions");
+    return json_number(conversions, "share") > json_number(conversions, "delegate_share");
+}
+
+static void describe_conversions(struct judgement *judgement)
+{
+    const json_t *finding = judgement->evidence,
+                 *conversions = json_object_get(finding, "conversions");
+    double elements = json_number(conversions, "elements"),
+           npu_cycles = json_number(finding, "estimated_cycles");
+    bool is_portable = json_has(json_at(judgement->new_side, "facts.fallback_operators"),
+                                "quantized_decomposed::quantize_per_tensor");
+    if (conversions_outweigh_the_delegate(finding))
+        judgement_because(judgement,
+                          "quantize and dequantize cost more than the %s: %s of an inference, "
+                          "against %s",
+                          json_text_is(finding, "delegate", "ethos-u") ? "NPU call" : "delegate",
+                          format_share(json_number(conversions, "share")).text,
+                          format_share(json_number(conversions, "delegate_share")).text);
+    else if (is_portable && npu_cycles > 0 && elements * PORTABLE_CYCLES_TO_CONVERT > npu_cycles)
+        judgement_because(judgement,
+                          "quantize and dequantize probably cost more than the NPU call: %.0f "
+                          "values at about %.0f cycles each, against its %.0f cycles",
+                          elements, PORTABLE_CYCLES_TO_CONVERT, npu_cycles);
+    else if (json_flag(finding, "from_graph") && elements > 0)
+        judgement_because(
+            judgement, "the CPU quantizes or dequantizes %.0f values in each inference", elements);
 }
 
 static void describe(struct judgement *judgement)
@@ -93,11 +154,18 @@ static void describe(struct judgement *judgement)
         buffer_printf(&judgement->message, ", taking %s (%s of an inference)",
                       format_duration(json_number(finding, "time_ns")).text,
                       format_share(json_number(finding, "time_share")).text);
+    else if (json_has(finding, "cycles"))
+        buffer_printf(&judgement->message, ", taking %.0f cycles (%s of an inference)",
+                      json_number(finding, "cycles"),
+                      format_share(json_number(finding, "time_share")).text);
+    if (json_array_size(operators) > LISTED_OPERATORS)
+        placement_say_between(judgement);
     for (size_t i = 0; i < MIN(json_array_size(operators), LISTED_OPERATORS); i++)
         describe_operator(judgement, json_array_get(operators, i));
     if (json_array_size(operators) > LISTED_OPERATORS)
         judgement_because(judgement, "and %zu more, listed in the report",
                           json_array_size(operators) - LISTED_OPERATORS);
+    describe_conversions(judgement);
 }
 
 struct offenders {
@@ -126,6 +194,21 @@ static void find_offenders(const struct judgement *judgement, struct offenders *
     }
 }
 
+/* Conversions between regions go away with the operator that they surround. */
+static const json_t *splitter_behind(const struct judgement *judgement, const char *name)
+{
+    const json_t *entry;
+    size_t i;
+    json_array_foreach (json_object_get(judgement->evidence, "operators"), i, entry) {
+        const char *type = json_text(entry, "name");
+        if (json_flag(entry, "splits_region") && !model_is_conversion(type) &&
+            (strcmp(type, name) == 0 ||
+             (model_is_conversion(name) && !is_allowed(judgement, type))))
+            return entry;
+    }
+    return NULL;
+}
+
 static void advise(struct judgement *judgement, const char *name)
 {
     static const char *const substitutes[][2] = {{"SQUEEZE", "RESHAPE"},
@@ -138,14 +221,25 @@ static void advise(struct judgement *judgement, const char *name)
     if (json_text_is(json_find(operators, "name", name), "cause", "stranded") &&
         json_find(operators, "cause", "refused"))
         name = json_text(json_find(operators, "cause", "refused"), "name");
+    const json_t *splitter = splitter_behind(judgement, name);
+    if (splitter) {
+        name = json_text(splitter, "name");
+        buffer_printf(&judgement->next, "%s splits the region: ", name);
+    } else if (model_is_conversion(name) && json_flag(judgement->evidence, "compiled")) {
+        buffer_printf(&judgement->next,
+                      "export the model with integer inputs and outputs, or allow %s under "
+                      "gates.delegate_fallback.allow",
+                      name);
+        return;
+    }
     const char *substitute = "operators that the delegate supports";
     for (size_t i = 0; i < COUNT_OF(substitutes); i++) {
         if (strcmp(name, substitutes[i][0]) == 0)
             substitute = substitutes[i][1];
     }
     buffer_printf(&judgement->next,
-                  "replace %s with %s, or allow it under gates.delegate_fallback.allow", name,
-                  substitute);
+                  "replace %s with %s, or allow it under gates.delegate_fallback.allow",
+                  splitter ? "it" : name, substitute);
 }
 
 static void apply_gate(struct judgement *judgement)
@@ -169,7 +263,9 @@ static void apply_gate(struct judgement *judgement)
 
     if (offenders.new.length > 0 || offenders.forbidden.length > 0 || too_slow || more)
         judgement->status = STATUS_FAIL;
-    else if (incomplete && (json_has(gate, "allow") || json_has(gate, "max_time_share")))
+    else if ((incomplete && json_has(gate, "allow")) ||
+             (!json_has(finding, "time_share") && json_has(gate, "max_time_share") &&
+              !json_flag(finding, "from_graph")))
         judgement->status = STATUS_INCONCLUSIVE;
     else if (offenders.slowest_unallowed || incomplete)
         judgement->status = STATUS_WARN;
@@ -189,6 +285,40 @@ static void apply_gate(struct judgement *judgement)
     buffer_release(&offenders.forbidden);
 }
 
+static bool runs_only_integers(const char *delegate)
+{
+    return strcmp(delegate, "ethos-u") == 0 || strcmp(delegate, "edgetpu") == 0 ||
+           strcmp(delegate, "cortex-m") == 0;
+}
+
+/* No setting at run time can mend what the export left out. */
+static void blame_the_export(struct judgement *judgement)
+{
+    const json_t *finding = judgement->evidence;
+    const char *wanted = json_text(finding, "delegate");
+    if (strcmp(wanted, "none") == 0)
+        wanted = json_text(judgement->old_facts, "delegate");
+    bool is_named = *wanted && strcmp(wanted, "none") != 0;
+    double count = json_number(finding, "operator_count");
+    buffer_printf(&judgement->message, "nothing was delegated%s%s: %.0f operator%s elsewhere",
+                  is_named ? " to " : "", is_named ? wanted : "", count,
+                  count == 1 ? " runs" : "s run");
+    if (is_named)
+        judgement->status = STATUS_FAIL;
+    if (json_flag(finding, "is_float") && runs_only_integers(wanted))
+        buffer_add_text(&judgement->next, "a float model cannot reach the NPU: fix the export by "
+                                          "quantizing it before it is lowered");
+    else if (is_named)
+        buffer_printf(&judgement->next, "fix the export: lower or compile the model for %s",
+                      wanted);
+    else
+        buffer_printf(&judgement->next,
+                      "fix the export: lower it with a partitioner, such as XnnpackPartitioner%s",
+                      json_flag(finding, "is_float")
+                          ? "; a float model cannot reach an NPU until it is quantized"
+                          : "");
+}
+
 static void judge_absent_delegate(struct judgement *judgement)
 {
     const json_t *workload = json_object_get(judgement->new_side, "workload"),
@@ -198,7 +328,9 @@ static void judge_absent_delegate(struct judgement *judgement)
     apply_gate(judgement);
     buffer_set_length(&judgement->message, 0);
     buffer_set_length(&judgement->next, 0);
-    if (strcmp(delegate, "none") == 0)
+    if (json_flag(finding, "compiled"))
+        blame_the_export(judgement);
+    else if (strcmp(delegate, "none") == 0)
         buffer_add_text(&judgement->message, "no delegate ran: every operator ran on the CPU");
     else
         buffer_printf(&judgement->message, "%s ran nothing: every operator ran elsewhere",
@@ -210,6 +342,8 @@ static void judge_absent_delegate(struct judgement *judgement)
         describe_operator(judgement, json_array_get(json_object_get(finding, "operators"), i));
     if (!unnamed && !json_flag(workload, "delegate_is_default"))
         judgement->status = STATUS_FAIL;
+    if (judgement->next.length > 0)
+        return;
     buffer_add_text(&judgement->next,
                     strcmp(delegate, "none") == 0
                         ? "try a delegate, such as XNNPACK"
@@ -228,11 +362,28 @@ static void note_changed_api(struct judgement *judgement)
         judgement->status = STATUS_WARN;
 }
 
+/* A profile does not say which provider was asked for, but the old side shows which one ran. */
+static void judge_plain_cpu(struct judgement *judgement)
+{
+    const char *old = json_text(judgement->old_facts, "delegate");
+    if (!json_flag(judgement->evidence, "cpu_is_usual") ||
+        json_has(json_object_get(judgement->new_side, "workload"), "delegate")) {
+        buffer_add_text(&judgement->message, "no delegate was asked for");
+    } else if (!*old || strcmp(old, "none") == 0) {
+        buffer_add_text(&judgement->message, "every node runs on the CPU provider");
+    } else {
+        judgement->status = STATUS_FAIL;
+        buffer_printf(&judgement->message, "every node runs on the CPU provider, but %s used %s",
+                      judgement->old_name, old);
+        buffer_add_text(&judgement->next, "read the runtime's log for why that provider is unused");
+    }
+}
+
 static void judge(struct judgement *judgement)
 {
     const json_t *finding = judgement->evidence;
     if (json_has(finding, "cpu_operators")) {
-        buffer_add_text(&judgement->message, "no delegate was asked for");
+        judge_plain_cpu(judgement);
     } else if (!json_flag(finding, "delegate_ran")) {
         judge_absent_delegate(judgement);
     } else if (json_number_or(finding, "operator_count", 1) == 0) {

@@ -8,6 +8,7 @@ static json_t *observe(const struct evidence *evidence, json_t *facts)
     if (json_has(placement, "partitions")) {
         finding = json_object();
         json_copy_member(finding, placement, "partitions");
+        json_copy_member(finding, placement, "between_regions");
         json_copy_member(facts, placement, "partitions");
     }
     json_decref(placement);
@@ -38,6 +39,8 @@ static void judge(struct judgement *judgement)
     } else if (count > old && old > 0 && !json_has(gate, "max_increase")) {
         judgement->status = STATUS_WARN;
     }
+    if (judgement->status == STATUS_FAIL || judgement->status == STATUS_WARN)
+        placement_say_between(judgement);
     if (judgement->status == STATUS_FAIL)
         buffer_add_text(
             &judgement->next,

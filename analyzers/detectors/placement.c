@@ -9,10 +9,24 @@
 #define LEAST_HIDDEN_WORK_NS (50.0 * NS_PER_US)
 static const double LEAST_HIDDEN_SHARE = 0.02;
 
+const char *placement_family(const char *name)
+{
+    static const char *const backends[][2] = {{"EthosUBackend", "ethos-u"},
+                                              {"ArmBackend", "ethos-u"},
+                                              {"Ethos-U", "ethos-u"},
+                                              {"VgfBackend", "vgf"},
+                                              {"Edge TPU", "edgetpu"}};
+    for (size_t i = 0; i < COUNT_OF(backends); i++) {
+        if (strcmp(name, backends[i][0]) == 0)
+            return backends[i][1];
+    }
+    const char *family = delegate_family(span_of(name));
+    return *family ? family : name;
+}
+
 static const char *family_of(const struct operator_time *partition)
 {
-    const char *family = delegate_family(span_of(partition->name));
-    return *family ? family : partition->name;
+    return placement_family(partition->name);
 }
 
 /* Flex runs TensorFlow's operators on the CPU, and XNNPACK takes what any other delegate leaves. */
@@ -78,6 +92,16 @@ static void count_partitions(const struct evidence *evidence, const char *delega
                   partitions > 0 || (kernels > 0 && !*delegate_seen(operators)));
 }
 
+static void copy_node(json_t *entry, const json_t *node)
+{
+    static const char *const kept[] = {"output", "inputs",       "outputs", "elements",
+                                       "module", "module_class", "source",  "source_text"};
+    for (size_t i = 0; i < COUNT_OF(kept); i++)
+        json_copy_member(entry, node, kept[i]);
+    if (json_flag(node, "between_regions"))
+        json_set_flag(entry, "splits_region", true);
+}
+
 static json_t *add_operator(const struct evidence *evidence, const struct operator_time *part,
                             double time_ns, json_t *placement)
 {
@@ -87,6 +111,10 @@ static json_t *add_operator(const struct evidence *evidence, const struct operat
                         part->node == NO_NODE ? json_null() : json_integer(part->node));
     json_set_whole(entry, "subgraph", part->subgraph);
     json_set_whole(entry, "time_ns", time_ns);
+    if (part->cycles > 0)
+        json_set_whole(entry, "cycles", part->cycles);
+    if (part->label)
+        json_set_text(entry, "label", part->label);
     if (part->nodes > 1)
         json_set_whole(entry, "count", part->nodes);
 
@@ -98,11 +126,11 @@ static json_t *add_operator(const struct evidence *evidence, const struct operat
     if (*json_text(refused, part->name))
         json_set_text(entry, "reason", json_text(refused, part->name));
     const json_t *node = model_node(evidence->graph, part->subgraph, part->node);
-    if (json_text_is(node, "name", part->name)) {
-        json_copy_member(entry, node, "output");
-        json_copy_member(entry, node, "inputs");
-        json_copy_member(entry, node, "outputs");
-    }
+    if (part->in_model && part->role == ROLE_OPERATOR)
+        copy_node(entry, part->in_model);
+    else if (evidence->trace->operators.naming == NODES_BY_INDEX && node &&
+             model_same_operator(json_text(node, "name"), part->name))
+        copy_node(entry, node);
     return entry;
 }
 
@@ -158,30 +186,77 @@ static double inference_time(const struct evidence *evidence, const char *delega
                                                                                     : traced_ns;
 }
 
+/* Where no graph shows the regions, the order in which a profile's parts ran does. */
+static void add_cpu_operators(const struct evidence *evidence, json_t *placement)
+{
+    const struct operator_summary *operators = &evidence->trace->operators;
+    size_t first = SIZE_MAX, last = 0;
+    bool by_order = operators->naming != NODES_BY_INDEX && !json_flag(evidence->graph, "placed");
+    for (size_t i = 0; by_order && i < operators->all.count; i++) {
+        if (operators->all.items[i].role != ROLE_OPERATOR) {
+            first = MIN(first, i);
+            last = i;
+        }
+    }
+    for (size_t i = 0; i < operators->all.count; i++) {
+        const struct operator_time *part = &operators->all.items[i];
+        if (part->role != ROLE_OPERATOR || (part->calls == 0 && part->time_ns == 0))
+            continue;
+        json_t *entry = add_operator(evidence, part, part->time_ns, placement);
+        json_set_text(entry, "ran_on", "cpu");
+        if (i > first && i < last)
+            json_set_flag(entry, "splits_region", true);
+    }
+}
+
+static void weigh_conversions(const struct operator_summary *operators, double whole,
+                              json_t *placement)
+{
+    double converting = 0, delegated = 0;
+    for (size_t i = 0; i < operators->all.count; i++) {
+        const struct operator_time *part = &operators->all.items[i];
+        double cost = operators->inference_cycles > 0 ? part->cycles : part->time_ns;
+        converting += part->role == ROLE_OPERATOR && model_is_conversion(part->name) ? cost : 0;
+        delegated += part->role == ROLE_PARTITION ? cost : 0;
+    }
+    if (converting == 0 || delegated == 0)
+        return;
+    json_t *conversions = json_member_object(placement, "conversions");
+    json_set_real(conversions, "share", converting / whole);
+    json_set_real(conversions, "delegate_share", delegated / whole);
+}
+
 static void add_operators(const struct evidence *evidence, const char *delegate, json_t *placement)
 {
     const struct operator_summary *operators = &evidence->trace->operators;
     json_t *list = json_member_array(placement, "operators");
-    for (size_t i = 0; i < operators->all.count; i++) {
-        const struct operator_time *part = &operators->all.items[i];
-        if (part->role == ROLE_OPERATOR && (part->calls > 0 || part->time_ns > 0))
-            json_set_text(add_operator(evidence, part, part->time_ns, placement), "ran_on", "cpu");
-    }
+    add_cpu_operators(evidence, placement);
     add_second_delegate(evidence, delegate, placement);
-    json_sort_descending(list, "time_ns");
+    bool in_cycles = operators->inference_cycles > 0;
+    const char *cost = in_cycles ? "cycles" : "time_ns";
+    json_sort_descending(list, cost);
 
-    double total_ns = 0, count = 0;
-    for (size_t i = 0; i < json_array_size(list); i++) {
-        total_ns += json_number(json_array_get(list, i), "time_ns");
-        count += json_number_or(json_array_get(list, i), "count", 1);
+    double total = 0, count = 0;
+    size_t i;
+    json_t *entry;
+    json_array_foreach (list, i, entry) {
+        total += json_number(entry, cost);
+        count += json_number_or(entry, "count", 1);
     }
-    double whole_ns = fmax(fmax(inference_time(evidence, delegate), total_ns), 1);
-    for (size_t i = 0; i < json_array_size(list); i++)
-        json_set_real(json_array_get(list, i), "time_share",
-                      json_number(json_array_get(list, i), "time_ns") / whole_ns);
+    double whole = in_cycles ? operators->inference_cycles : inference_time(evidence, delegate);
+    whole = fmax(fmax(whole, total), 1);
+    json_array_foreach (list, i, entry) {
+        json_set_real(entry, "time_share", json_number(entry, cost) / whole);
+        if (in_cycles)
+            json_object_set_new(entry, "time_ns", json_null());
+    }
     json_set_whole(placement, "operator_count", count);
-    json_set_whole(placement, "time_ns", total_ns);
-    json_set_real(placement, "time_share", total_ns / whole_ns);
+    /* A target with no counter gives only zeros, which are no evidence of a small share. */
+    if (in_cycles && total == 0 && count > 0)
+        return;
+    json_set_whole(placement, cost, total);
+    json_set_real(placement, "time_share", total / whole);
+    weigh_conversions(operators, whole, placement);
 }
 
 static json_t *from_trace(const struct evidence *evidence, const char *named)
@@ -198,6 +273,10 @@ static json_t *from_trace(const struct evidence *evidence, const char *named)
                                                                  : "none";
     json_set_text(placement, "delegate", shown);
     add_operators(evidence, delegate, placement);
+    if (evidence->trace->operators.cpu_is_usual)
+        json_set_flag(placement, "cpu_is_usual", true);
+    if (evidence->trace->operators.naming == NODES_BY_INSTRUCTION)
+        json_set_flag(placement, "compiled", true);
     return placement;
 }
 
@@ -230,6 +309,115 @@ static json_t *from_log(const json_t *stated)
     return placement;
 }
 
+const char *placement_delegate_in(const json_t *graph)
+{
+    const char *seen = "", *name;
+    json_t *item;
+    size_t i;
+    json_array_foreach (json_object_get(graph, "delegates"), i, item) {
+        if (!*seen || strcmp(seen, "xnnpack") == 0)
+            seen = placement_family(json_text(item, "backend"));
+    }
+    json_object_foreach (json_object_get(graph, "operators"), name, item) {
+        if (model_is_cortex_m_kernel(graph, name))
+            return "cortex-m";
+    }
+    return seen;
+}
+
+/* Conversions only follow from the other fallbacks, so they come last. */
+static int rank_of(const json_t *node)
+{
+    return 2 * model_is_conversion(json_text(node, "name")) + !json_flag(node, "between_regions");
+}
+
+static void add_nodes_of_rank(const json_t *graph, const char *delegate, int rank, json_t *list)
+{
+    const json_t *nodes, *node;
+    size_t subgraph, index;
+    json_array_foreach (json_object_get(graph, "subgraphs"), subgraph, nodes) {
+        json_array_foreach (nodes, index, node) {
+            const json_t *region = model_region_of(graph, node);
+            const char *ran_on = region ? placement_family(json_text(region, "backend")) : "cpu";
+            if (rank_of(node) != rank || json_flag(node, "is_control") ||
+                (region && strcmp(ran_on, delegate) == 0) ||
+                model_is_cortex_m_kernel(graph, json_text(node, "name")))
+                continue;
+            json_t *entry = json_append_object(list);
+            json_copy_member(entry, node, "name");
+            json_set_whole(entry, "node", (double)index);
+            json_set_whole(entry, "subgraph", (double)subgraph);
+            json_object_set_new(entry, "time_ns", json_null());
+            json_set_text(entry, "cause", "refused");
+            json_set_text(entry, "ran_on", ran_on);
+            copy_node(entry, node);
+        }
+    }
+}
+
+static json_t *from_graph(const json_t *graph, const char *named)
+{
+    enum { RANKS = 4 };
+    const char *seen = placement_delegate_in(graph), *delegate = *named ? named : seen;
+    json_t *placement = json_object(), *list = json_member_array(placement, "operators");
+    const json_t *region;
+    size_t i, partitions = 0;
+    json_array_foreach (json_object_get(graph, "delegates"), i, region)
+        partitions += strcmp(placement_family(json_text(region, "backend")), delegate) == 0;
+    for (int rank = 0; rank < RANKS; rank++)
+        add_nodes_of_rank(graph, delegate, rank, list);
+    json_set_text(placement, "delegate", *delegate ? delegate : "none");
+    json_set_flag(placement, "delegate_ran",
+                  partitions > 0 || (*seen && strcmp(seen, delegate) == 0));
+    json_set_whole(placement, "partitions", (double)partitions);
+    json_set_whole(placement, "operator_count", (double)json_array_size(list));
+    json_set_flag(placement, "from_graph", true);
+    json_set_flag(placement, "compiled", true);
+    json_copy_member(placement, graph, "estimated_cycles");
+    return placement;
+}
+
+static void count_kinds(const json_t *graph, json_t *placement)
+{
+    const json_t *entry;
+    size_t i;
+    json_array_foreach (json_object_get(placement, "operators"), i, entry) {
+        const char *name = json_text(entry, "name");
+        if (json_flag(entry, "splits_region")) {
+            json_t *between = json_member_object(placement, "between_regions");
+            json_set_whole(between, name, json_number(between, name) + 1);
+        }
+        if (model_is_conversion(name)) {
+            json_t *conversions = json_member_object(placement, "conversions");
+            json_set_whole(conversions, "count", json_number(conversions, "count") + 1);
+            json_set_whole(conversions, "elements",
+                           json_number(conversions, "elements") + json_number(entry, "elements"));
+        }
+    }
+    if (placement && json_flag(graph, "placed"))
+        json_set_flag(placement, "compiled", true);
+    if (graph && json_flag(placement, "compiled"))
+        json_set_flag(placement, "is_float", !json_flag(graph, "quantized"));
+}
+
+void placement_say_between(struct judgement *judgement)
+{
+    enum { LISTED_TYPES = 12 };
+    json_t *between = json_object_get(judgement->evidence, "between_regions"), *count;
+    struct buffer list = {0};
+    const char *name;
+    size_t listed = 0;
+    json_object_foreach (between, name, count) {
+        if (listed++ < LISTED_TYPES)
+            buffer_printf(&list, "%s%.0f %s", list.length ? ", " : "", json_number_value(count),
+                          name);
+    }
+    if (listed > 0)
+        judgement_because(judgement, "between the regions: %s%s", list.data,
+                          listed > LISTED_TYPES ? " and others" : "");
+    buffer_release(&list);
+}
+
 json_t *placement_of(const struct evidence *evidence)
 {
     const json_t *stated = evidence->delegation;
@@ -240,6 +428,10 @@ json_t *placement_of(const struct evidence *evidence)
         placement = from_trace(evidence, named);
     else if (json_has(stated, "coverage"))
         placement = from_log(stated);
+    else if (json_flag(evidence->graph, "placed") ||
+             (evidence->graph && *named && json_flag(evidence->workload, "static")))
+        placement = from_graph(evidence->graph, named);
+    count_kinds(evidence->graph, placement);
     static const char *const passed_on[] = {"coverage", "delegated_nodes", "total_nodes", "gpu_api",
                                             "refusal"};
     for (size_t i = 0; placement && i < COUNT_OF(passed_on); i++)

@@ -11,8 +11,26 @@
  *   partitions, delegate_kernels
  *   operators []   off that delegate, slowest first: name, node, subgraph, time_ns, time_share,
  *                  ran_on, cause ("refused" or "stranded"), reason, output, inputs, outputs
- *   operator_count, time_ns, time_share    of all those
+ *                  cycles, module, module_class, source, source_text, splits_region
+ *   operator_count, time_ns, cycles, time_share    of all those
+ *   between_regions {name: count}                  those that lie between two partitions
+ *   conversions    quantize and dequantize among them: count, elements, share, delegate_share
+ *   from_graph     nothing ran, so the order is the model's, with what splits a region first
+ *   compiled       the export settled all this; is_float: and it quantized nothing
+ *   cpu_is_usual   the runtime takes no delegate unless it is asked to
+ *
+ * A graph alone is evidence if its file settles the placement. So is one in which a static
+ * workload asks for a delegate: the compiler's regions would show in it.
  */
 json_t *placement_of(const struct evidence *evidence);
+
+/* The name that findings give a delegate, such as "xnnpack" or "ethos-u". May borrow `name`. */
+const char *placement_family(const char *name);
+
+/* The delegate that a graph's regions are for; "" if it has none. */
+const char *placement_delegate_in(const json_t *graph);
+
+/* Add a reason that lists `between_regions`, if the finding has any. */
+void placement_say_between(struct judgement *judgement);
 
 #endif

@@ -25,6 +25,16 @@ static void add_trace(json_t *out, const struct recording *recording)
         add_figures(out, recording);
 }
 
+/* The other readers give only means, or more inferences than anyone would list. */
+static void add_events(json_t *run, const struct trace_summary *trace)
+{
+    json_t *times = json_member_array(run, "inferences_ns"), *damage = damage_describe(trace);
+    for (size_t i = 0; i < trace->inferences.count; i++)
+        json_array_append_new(times, json_integer(trace->inferences.items[i].duration_ns));
+    json_object_set_new(run, "operators", operators_all(&trace->operators));
+    json_object_set_new(run, "damage", damage);
+}
+
 static void add_run(json_t *out, const struct recording *recording)
 {
     json_t *run = json_append_object(json_member_array(out, "runs"));
@@ -32,7 +42,11 @@ static void add_run(json_t *out, const struct recording *recording)
     json_object_set(run, "delegation", recording->delegation);
     if (recording->failure)
         json_set_text(run, "failure", recording->failure);
+    json_object_update(run, recording->details);
+    json_object_del(run, "first_shapes");
     add_figures(run, recording);
+    if (recording->trace.operators.naming != NODES_BY_INDEX)
+        add_events(run, &recording->trace);
 }
 
 json_t *inspection_of(const recording_list *recordings)

@@ -10,4 +10,12 @@
  */
 json_t *operators_slowest(const struct operator_summary *operators);
 
+/*
+ * All of them as they ran, partitions too. Beside the above: calls, label, inner_ns (what the
+ * events inside account for), unattributed_ns (the rest of a partition), with_warmup {time_ns,
+ * inner_ns}. After a join, both lists give an operator's module, module_class, source and
+ * source_text.
+ */
+json_t *operators_all(const struct operator_summary *operators);
+
 #endif

@@ -1,9 +1,9 @@
 #include "analyzers/gate/recorded.h"
 
 #include "analyzers/gate/damage.h"
+#include "analyzers/gate/join.h"
 #include "analyzers/gate/metrics.h"
 #include "analyzers/gate/verdict.h"
-#include "analyzers/models/model.h"
 #include "base/text.h"
 
 #include <stdlib.h>
@@ -35,32 +35,6 @@ static bool check_process(const struct recording *recording, const char *named, 
                    trace->fitting_processes, named, buffer_text(&list));
     buffer_release(&list);
     return error_add_place(error, "%s", recording->source);
-}
-
-/* Flex and vendors name some operators their own way, so a few may differ. */
-static bool check_model(const struct recording *recording, const json_t *graph, struct error *error)
-{
-    const struct operator_summary *operators = &recording->trace.operators;
-    const struct operator_time *stranger = NULL;
-    size_t matches = 0, mismatches = 0;
-    for (size_t i = 0; graph && i < operators->all.count; i++) {
-        const struct operator_time *part = &operators->all.items[i];
-        if (part->role != ROLE_OPERATOR || part->node == NO_NODE)
-            continue;
-        bool matched = text_same_word(
-            json_text(model_node(graph, part->subgraph, part->node), "name"), part->name);
-        matches += matched;
-        mismatches += !matched;
-        stranger = matched || stranger ? stranger : part;
-    }
-    if (!stranger || matches >= mismatches)
-        return true;
-    const char *in_model = json_text(model_node(graph, stranger->subgraph, stranger->node), "name");
-    return fail_input(error,
-                      "%s: it was not recorded from this model: its node %d is %s, and the model's "
-                      "is %s; check --model",
-                      recording->source, stranger->node, stranger->name,
-                      *in_model ? in_model : "missing");
 }
 
 static bool states_only_delegation(const struct recording *recording)
@@ -150,6 +124,21 @@ static void explain_no_inference(json_t *result_case, const struct trace_summary
     buffer_release(&message);
 }
 
+static void add_notes(json_t *result_case, const struct recording *recording)
+{
+    const json_t *notes = json_object_get(recording->details, "notes");
+    struct buffer lines = {0};
+    if (recording->trace.spans_whole_trace)
+        buffer_add_text(&lines, "no inference is marked, so the whole trace was judged");
+    for (size_t i = 0; i < json_array_size(notes); i++) {
+        buffer_separate(&lines, "\n");
+        buffer_add_text(&lines, json_text_at(notes, i));
+    }
+    if (lines.length > 0)
+        json_set_text(result_case, "note", lines.data);
+    buffer_release(&lines);
+}
+
 static void judge_one(json_t *result_case, const struct recording *recording,
                       const struct recorded_context *context)
 {
@@ -173,8 +162,7 @@ static void judge_one(json_t *result_case, const struct recording *recording,
                                                        .baseline = context->baseline});
     if (trace->spans_whole_trace && json_text_is(result_case, "verdict", "pass"))
         json_set_text(result_case, "verdict", "inconclusive");
-    if (trace->spans_whole_trace)
-        json_set_text(result_case, "note", "no inference is marked, so the whole trace was judged");
+    add_notes(result_case, recording);
     json_decref(side);
 }
 
@@ -186,9 +174,11 @@ bool recorded_judge(json_t *result, recording_list *recordings,
     for (size_t i = 0; i < json_array_size(cases); i++)
         json_set_whole(taken_ids, json_text(json_array_get(cases, i), "id"), 1);
     for (size_t i = 0; i < recordings->count; i++) {
-        const struct recording *recording = &recordings->items[i];
+        struct recording *recording = &recordings->items[i];
+        if (json_has(recording->details, "estimate"))
+            continue;
         if (!check_process(recording, context->process, error) ||
-            !check_model(recording, context->graph, error))
+            !join_recording(recording, context->graph, context->ticks, error))
             break;
         json_t *result_case = json_append_object(cases);
         name_case(result_case, recording, taken_ids);

@@ -2,17 +2,19 @@
 #ifndef PERFGATE_ANALYZERS_GATE_RECORDED_H
 #define PERFGATE_ANALYZERS_GATE_RECORDED_H
 
-#include "analyzers/recordings/recording.h"
+#include "analyzers/profiles/ticks.h"
 
 /* Any of these may be NULL. */
 struct recorded_context {
     const json_t *graph, *gates, *baseline;
     const char *process; /* as the user named it */
+    struct ticks ticks;
 };
 
 /*
  * Append a case for each recording to the result. A log that says only what was delegated joins
  * the one trace beside it. Fails where the user must choose a process, or gave the wrong model.
+ * A compiler's estimates are passed over, since they belong to a static case.
  */
 bool recorded_judge(json_t *result, recording_list *recordings,
                     const struct recorded_context *context, struct error *error);

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 
 #define USUAL_STEP "give a Perfetto, systrace or Chrome trace, or a benchmark's log"
+#define MODEL_STEP "give 'perfgate inspect' or --model its path, since a model must be a plain file"
 #define MARK(text) text, sizeof(text) - 1
 
 static const struct {
@@ -11,7 +12,11 @@ static const struct {
     size_t length;
     const char *kind, *step;
 } strangers[] = {
-    {4, MARK("TFL3"), "a .tflite model", "use 'perfgate inspect', or give it as --model"},
+    {4, MARK("TFL3"), "a .tflite model", MODEL_STEP},
+    {4, MARK("ET12"), "a .pte model", MODEL_STEP},
+    {4, MARK("BP08"), "a bundled .pte model", MODEL_STEP},
+    {4, MARK("TOSA"), "a TOSA model", MODEL_STEP},
+    {0, MARK("VGF1"), "a VGF model", MODEL_STEP},
     {0, MARK("version https://git-lfs"), "a Git LFS pointer", "run 'git lfs pull'"},
     {0, MARK("\x17\x08\x44tracing"), "trace-cmd's binary trace.dat",
      "pipe 'trace-cmd report' into perfgate"},

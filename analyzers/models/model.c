@@ -1,9 +1,15 @@
 #include "analyzers/models/model.h"
 
+#include "analyzers/models/graph.h"
 #include "base/file.h"
-#include "base/memory.h"
+#include "base/text.h"
 
-static const struct model_format *const formats[] = {&tflite_format};
+#include <strings.h>
+
+/* ONNX has no mark of its own, so it comes last. */
+static const struct model_format *const formats[] = {
+    &tflite_format, &pte_format, &bundled_pte_format, &ptd_format,
+    &tosa_format,   &vgf_format, &etrecord_format,    &onnx_format};
 
 static const struct model_format *format_of(struct span content)
 {
@@ -19,21 +25,70 @@ bool model_recognise(struct span content)
     return format_of(content) != NULL;
 }
 
-json_t *model_read(struct span content, struct error *error)
+static bool has_model_extension(const char *path)
+{
+    static const char *const extensions[] = {".tflite", ".pte",      ".bpte", ".ptd", ".tosa",
+                                             ".vgf",    ".etrecord", ".onnx", ".ort"};
+    const char *extension = strrchr(path_name(path), '.');
+    for (size_t i = 0; extension && i < COUNT_OF(extensions); i++) {
+        if (strcasecmp(extension, extensions[i]) == 0)
+            return true;
+    }
+    return false;
+}
+
+bool model_is_at(const char *path)
+{
+    struct span content;
+    if (!file_map(path, &content, &(struct error){0}))
+        return false;
+    bool recognised = model_recognise(content);
+    file_unmap(&content);
+    return recognised || has_model_extension(path);
+}
+
+static void fail_as_no_model(struct span content, struct error *error)
+{
+    enum { LONGEST_MARK = 8 };
+    if (span_starts_with(content, "version https://git-lfs"))
+        fail_input(error, "this is a Git LFS pointer, not a model; run 'git lfs pull'");
+    else if (content.length < LONGEST_MARK)
+        fail_input(error, "this is not a model: it is %s; copy or export it again",
+                   content.length ? "cut off after a few bytes" : "empty");
+    else if (flat_has_identifier(content, "ORTM"))
+        fail_input(error, "this is ONNX Runtime's own .ort format; give the .onnx file behind it");
+    else
+        fail_input(error, "this is not a model that perfgate reads; give a .tflite, .pte, .onnx, "
+                          ".tosa or .vgf file, or an ETRecord");
+}
+
+static json_t *read_content(struct span content, bool is_mapped, struct error *error)
 {
     const struct model_format *format = format_of(content);
     if (!format) {
-        if (span_starts_with(content, "version https://git-lfs"))
-            fail_input(error, "this is a Git LFS pointer, not a model; run 'git lfs pull'");
-        fail_input(error, "this is not a model that perfgate reads; give a .tflite file");
+        fail_as_no_model(content, error);
         return NULL;
     }
-    json_t *graph = json_object();
-    json_set_text(graph, "format", format->name);
-    if (format->read(content, graph, error))
-        return graph;
-    json_decref(graph);
-    return NULL;
+    struct graph graph;
+    graph_init(&graph, format->name, content);
+    if (is_mapped)
+        graph.mapping = content;
+    format->read(&graph);
+    if (graph.file.damaged)
+        fail_input(&graph.error, "the %s is cut off or damaged; copy or export it again",
+                   format->noun);
+    if (graph.error.kind) {
+        fail_input(error, "%s", graph.error.message);
+        json_decref(graph.root);
+        return NULL;
+    }
+    graph_finish(&graph);
+    return graph.root;
+}
+
+json_t *model_read(struct span content, struct error *error)
+{
+    return read_content(content, false, error);
 }
 
 json_t *model_read_file(const char *path, struct error *error)
@@ -41,7 +96,7 @@ json_t *model_read_file(const char *path, struct error *error)
     struct span content;
     if (!file_map(path, &content, error))
         return NULL;
-    json_t *graph = model_read(content, error);
+    json_t *graph = read_content(content, true, error);
     if (graph)
         json_set_whole(graph, "size_bytes", (double)content.length);
     else
@@ -50,10 +105,49 @@ json_t *model_read_file(const char *path, struct error *error)
     return graph;
 }
 
-const json_t *model_node(const json_t *graph, int subgraph, int node)
+json_t *model_nodes(const json_t *graph, size_t subgraph)
+{
+    return json_array_get(json_object_get(graph, "subgraphs"), subgraph);
+}
+
+json_t *model_node(const json_t *graph, int subgraph, int node)
 {
     if (subgraph < 0 || node < 0)
         return NULL;
-    return json_array_get(json_array_get(json_object_get(graph, "subgraphs"), (size_t)subgraph),
-                          (size_t)node);
+    return json_array_get(model_nodes(graph, (size_t)subgraph), (size_t)node);
+}
+
+json_t *model_region_of(const json_t *graph, const json_t *node)
+{
+    const json_t *index = json_object_get(node, "region");
+    return index ? json_array_get(json_object_get(graph, "delegates"),
+                                  (size_t)json_integer_value(index))
+                 : NULL;
+}
+
+static const char *without_namespace(const char *name)
+{
+    const char *mark = strstr(name, "::");
+    return mark ? mark + strlen("::") : name;
+}
+
+bool model_same_operator(const char *left, const char *right)
+{
+    return text_same_word(left, right) || text_same_word(without_namespace(left), right) ||
+           text_same_word(left, without_namespace(right));
+}
+
+bool model_is_conversion(const char *name)
+{
+    name = without_namespace(name);
+    if (strncasecmp(name, "de", 2) == 0)
+        name += 2;
+    return strncasecmp(name, "quantize", strlen("quantize")) == 0 &&
+           !span_starts_with(span_of(name + strlen("quantize")), "d");
+}
+
+bool model_is_cortex_m_kernel(const json_t *graph, const char *name)
+{
+    return span_starts_with(span_of(name), "cortex_m::") &&
+           json_array_size(json_object_get(graph, "delegates")) == 0;
 }

@@ -1,29 +1,69 @@
 /*
- * A model's graph without its weights, as JSON:
- *   format, operator_count, operators {name: count}, delegates [] {backend}
+ * A model's graph without its weights, as JSON. A key is absent where the file does not say.
+ *   format, version, size_bytes, warnings [], bundled, has_external_weights
+ *   planned_memory_bytes, scratch_bytes         the arenas, and the most that a region adds
+ *   custom_operators {name: count}              that need a kernel of their own
+ *   operator_count, operators {name: count}     a call of a delegate counts as one
+ *   constant_count                              how many of those only give a constant
+ *   quantized                                   some operator gives 8-bit or 16-bit integers
+ *   placed                                      the file settles what runs on a delegate
  *   inputs [], outputs []: {name, type, shape []}, with -1 for a dynamic dimension
- *   subgraphs [] []: for each node, {name, output, inputs, outputs}, the last two as shapes in text
+ *   subgraph_names []                           Model Explorer's names for the methods or subgraphs
+ *   subgraphs [] []: nodes, in the order in which they run
+ *     name, label, id             its type, its own name, and Model Explorer's name if not its
+ * index inputs, outputs             shapes in text output, elements            the name and size of
+ * the first output from []                     the nodes that it reads, as indexes in its own list
+ *     reads_input, gives_output   of its subgraph
+ *     region                      the index in `delegates` of the region that runs it
+ *     between_regions             it is on the CPU, after one region and before another
+ *     is_control                  an instruction that is no operator, such as a jump
+ *     module, module_class, source, source_text
+ *   delegates []: one region for each call of a delegate
+ *     backend, subgraph, node     `node` is the call; in an ETRecord, the last that it covers
+ *     target, payload_bytes, weight_bytes, scratch_bytes
+ *     staging_bytes               the SRAM that an Ethos-U works in
+ *     operator_count, operators {}, nodes []    what is inside, if the payload tells
+ *   instructions [] {instruction: [node]}       for an ETRecord, whose nodes are not instructions
  */
 #ifndef PERFGATE_ANALYZERS_MODELS_MODEL_H
 #define PERFGATE_ANALYZERS_MODELS_MODEL_H
 
 #include "base/json.h"
 
+struct graph;
+
 struct model_format {
     const char *name;
+    const char *noun; /* completes "the ... is cut off or damaged" */
     bool (*recognise)(struct span content);
-    bool (*read)(struct span content, json_t *graph, struct error *error);
+    /* Records a failure in the graph; see graph.h. */
+    void (*read)(struct graph *graph);
 };
 
-extern const struct model_format tflite_format;
+extern const struct model_format tflite_format, pte_format, bundled_pte_format, ptd_format,
+    tosa_format, vgf_format, etrecord_format, onnx_format;
 
 bool model_recognise(struct span content);
+
+/* By its content, or else by its name, so that a broken model is refused as a model. */
+bool model_is_at(const char *path);
 
 /* NULL on failure. */
 json_t *model_read(struct span content, struct error *error);
 json_t *model_read_file(const char *path, struct error *error);
 
-/* NULL if the graph, which may be NULL, has no such node. */
-const json_t *model_node(const json_t *graph, int subgraph, int node);
+/* Each is NULL if the graph, which may be NULL, has no such part. */
+json_t *model_nodes(const json_t *graph, size_t subgraph);
+json_t *model_node(const json_t *graph, int subgraph, int node);
+json_t *model_region_of(const json_t *graph, const json_t *node);
+
+/* Whether two names mean one operator. A profile leaves out the namespace of "aten::add". */
+bool model_same_operator(const char *left, const char *right);
+
+/* Whether the operator only turns floats into integers, or back. */
+bool model_is_conversion(const char *name);
+
+/* Whether it is one of the CMSIS-NN kernels, which take a delegate's place on a Cortex-M. */
+bool model_is_cortex_m_kernel(const json_t *graph, const char *name);
 
 #endif

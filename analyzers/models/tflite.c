@@ -1,130 +1,150 @@
-#include "analyzers/models/flatbuffer.h"
+#include "analyzers/models/graph.h"
 #include "analyzers/models/model.h"
 #include "analyzers/models/tflite_names.h"
-#include "base/memory.h"
 
-enum { MODEL_CODES = 1, MODEL_SUBGRAPHS = 2, MODEL_SIGNATURES = 7 };
+enum { MODEL_VERSION, MODEL_CODES, MODEL_SUBGRAPHS, MODEL_BUFFERS = 4, MODEL_METADATA = 6 };
+enum { MODEL_SIGNATURES = 7, KNOWN_VERSION = 3 };
 enum { CODE_SMALL = 0, CODE_CUSTOM_NAME = 1, CODE_WIDE = 3, CUSTOM_OPERATOR = 32 };
-enum { GRAPH_TENSORS = 0, GRAPH_INPUTS = 1, GRAPH_OUTPUTS = 2, GRAPH_OPERATORS = 3 };
-enum { OPERATOR_CODE = 0, OPERATOR_INPUTS = 1, OPERATOR_OUTPUTS = 2 };
-enum { TENSOR_SHAPE = 0, TENSOR_TYPE = 1, TENSOR_NAME = 3, TENSOR_SIGNATURE = 7 };
-enum {
-    SIGNATURE_INPUTS = 0,
-    SIGNATURE_OUTPUTS = 1,
-    SIGNATURE_SUBGRAPH = 4,
-    ALIAS_NAME = 0,
-    ALIAS_TENSOR = 1
-};
+enum { GRAPH_TENSORS, GRAPH_INPUTS, GRAPH_OUTPUTS, GRAPH_OPERATORS, GRAPH_NAME };
+enum { OPERATOR_CODE, OPERATOR_INPUTS, OPERATOR_OUTPUTS, OPERATOR_CUSTOM_OPTIONS = 5 };
+enum { TENSOR_SHAPE, TENSOR_TYPE, TENSOR_BUFFER, TENSOR_NAME, TENSOR_SIGNATURE = 7 };
+enum { BUFFER_DATA, BUFFER_OFFSET, BUFFER_SIZE };
+enum { METADATA_NAME, METADATA_BUFFER };
+enum { SIGNATURE_INPUTS, SIGNATURE_OUTPUTS, SIGNATURE_KEY, SIGNATURE_SUBGRAPH = 4 };
+enum { ALIAS_NAME, ALIAS_TENSOR };
+/* Vela puts these before an Ethos-U operator's real inputs. */
+enum { VELA_COMMANDS, VELA_WEIGHTS, VELA_SCRATCH, VELA_FAST_SCRATCH };
 
-enum { MOST_NODES = 200000, MOST_READS = 50000000, MOST_ENDS = 10000 };
-enum { LISTED_TENSORS = 6, LISTED_DIMENSIONS = 16, LONGEST_NAME = 200 };
+/* Custom operators that stand for a region which a compiler took over. */
+static const char *const compiled_for[][2] = {{"ethos-u", "Ethos-U"},
+                                              {"edgetpu-custom-op", "Edge TPU"},
+                                              {"DISPATCH_OP", "NPU dispatch"},
+                                              {"NeutronGraph", "Neutron"}};
 
 static bool recognise(struct span content)
 {
-    return content.length >= 8 && memcmp(content.data + 4, "TFL3", 4) == 0;
+    return flat_has_identifier(content, "TFL3");
 }
 
-static json_t *short_name(struct span name)
+static struct tensor tensor_at(struct flat_vector tensors, size_t index)
 {
-    name.length = MIN(name.length, LONGEST_NAME);
-    return json_printable(name);
+    struct flat_table table = flat_table_at(tensors, index);
+    struct tensor tensor = {.key = index,
+                            .name = flat_string(table, TENSOR_NAME),
+                            .type = tflite_type_name(flat_number(table, TENSOR_TYPE, 1))};
+    struct flat_vector shape = flat_vector(table, TENSOR_SIGNATURE);
+    tensor_add_sizes(&tensor, shape.count ? shape : flat_vector(table, TENSOR_SHAPE));
+    return tensor;
 }
 
-static struct flat_vector shape_of(struct flat_table tensor)
+static void link_tensors(struct node_list *list, struct flat_vector tensors,
+                         struct flat_vector indexes,
+                         void (*link)(struct node_list *, const struct tensor *))
 {
-    struct flat_vector shape = flat_vector(tensor, TENSOR_SIGNATURE);
-    if (shape.count == 0)
-        shape = flat_vector(tensor, TENSOR_SHAPE);
-    shape.count = MIN(shape.count, LISTED_DIMENSIONS);
-    return shape;
-}
-
-static void set_shapes(json_t *node, const char *key, struct flat_vector tensors,
-                       struct flat_vector indexes)
-{
-    struct buffer text = {0};
-    for (size_t i = 0; i < MIN(indexes.count, LISTED_TENSORS); i++) {
+    for (size_t i = 0; i < indexes.count && graph_is_sound(list->graph); i++) {
         int32_t index = flat_int_at(indexes, i);
         if (index < 0)
             continue;
-        struct flat_table tensor = flat_table_at(tensors, (size_t)index);
-        struct flat_vector shape = shape_of(tensor);
-        buffer_separate(&text, ", ");
-        buffer_printf(&text, "%s[", tflite_type_name(flat_number(tensor, TENSOR_TYPE, 1)));
-        for (size_t j = 0; j < shape.count; j++)
-            buffer_printf(&text, "%s%d", j ? "," : "", flat_int_at(shape, j));
-        buffer_add_char(&text, ']');
+        struct tensor tensor = tensor_at(tensors, (size_t)index);
+        link(list, &tensor);
     }
-    if (indexes.count > LISTED_TENSORS)
-        buffer_printf(&text, " and %zu more", indexes.count - LISTED_TENSORS);
-    json_set_text(node, key, buffer_text(&text));
-    buffer_release(&text);
 }
 
-/* Old files have only the small code, and new ones cap it at 127. */
-static json_t *operator_name(struct flat_table code)
+static double vela_bytes(struct flat_vector tensors, struct flat_vector inputs, size_t position)
 {
+    if (position >= inputs.count || flat_int_at(inputs, position) < 0)
+        return 0;
+    struct tensor bytes = tensor_at(tensors, (size_t)flat_int_at(inputs, position));
+    return bytes.rank == 1 ? (double)MAX(bytes.sizes[0], 0) : 0;
+}
+
+/* Every region works in the same scratch tensor, which also holds its inputs and outputs. */
+static void describe_vela_region(json_t *model, json_t *region, struct flat_vector tensors,
+                                 struct flat_vector inputs)
+{
+    double scratch = vela_bytes(tensors, inputs, VELA_SCRATCH),
+           fast = vela_bytes(tensors, inputs, VELA_FAST_SCRATCH);
+    json_set_whole(region, "payload_bytes", vela_bytes(tensors, inputs, VELA_COMMANDS));
+    json_set_whole(region, "weight_bytes", vela_bytes(tensors, inputs, VELA_WEIGHTS));
+    json_set_whole(region, "scratch_bytes", scratch);
+    json_set_whole(region, "staging_bytes", fast);
+    /* The two are one area, unless the NPU has SRAM of its own. */
+    double planned = fast == scratch ? scratch : scratch + fast;
+    if (planned > json_number(model, "planned_memory_bytes"))
+        json_set_whole(model, "planned_memory_bytes", planned);
+}
+
+static void add_region(struct node_list *list, struct flat_table operation,
+                       struct flat_vector tensors)
+{
+    for (size_t i = 0; i < COUNT_OF(compiled_for); i++) {
+        if (!json_text_is(list->node, "name", compiled_for[i][0]))
+            continue;
+        json_t *region = node_add_region(list, span_of(compiled_for[i][1]));
+        if (json_text_is(list->node, "name", "ethos-u"))
+            describe_vela_region(list->graph->root, region, tensors,
+                                 flat_vector(operation, OPERATOR_INPUTS));
+        else if (json_text_is(list->node, "name", "edgetpu-custom-op"))
+            json_set_whole(region, "payload_bytes",
+                           (double)flat_string(operation, OPERATOR_CUSTOM_OPTIONS).length);
+    }
+}
+
+static void read_operator(struct node_list *list, struct flat_table operation,
+                          struct flat_vector codes, struct flat_vector tensors)
+{
+    /* Old files have only the small code, and new ones cap it at 127. */
+    struct flat_table code = flat_table_at(codes, flat_number(operation, OPERATOR_CODE, 4));
     uint64_t small = flat_number(code, CODE_SMALL, 1), wide = flat_number(code, CODE_WIDE, 4),
              number = MAX(small, wide);
-    if (number == CUSTOM_OPERATOR)
-        return short_name(flat_string(code, CODE_CUSTOM_NAME));
-    const char *name = tflite_operator_name(number);
-    return name ? json_string(name) : json_sprintf("BUILTIN_%u", (unsigned)number);
-}
-
-static void count_operator(json_t *graph, const char *name)
-{
-    static const char *const compiled_for[][2] = {
-        {"ethos-u", "Ethos-U"}, {"edgetpu-custom-op", "Edge TPU"}, {"DISPATCH_OP", "NPU dispatch"}};
-    json_t *counts = json_member_object(graph, "operators");
-    json_set_whole(counts, name, json_number(counts, name) + 1);
-    json_set_whole(graph, "operator_count", json_number(graph, "operator_count") + 1);
-    for (size_t i = 0; i < COUNT_OF(compiled_for); i++) {
-        if (strcmp(name, compiled_for[i][0]) == 0)
-            json_set_text(json_append_object(json_member_array(graph, "delegates")), "backend",
-                          compiled_for[i][1]);
+    if (number == CUSTOM_OPERATOR) {
+        node_begin(list, flat_string(code, CODE_CUSTOM_NAME));
+        add_region(list, operation, tensors);
+        if (!json_has(list->node, "region"))
+            graph_count(json_member_object(list->graph->root, "custom_operators"),
+                        json_text(list->node, "name"));
+    } else {
+        node_begin_numbered(list, tflite_operator_name(number), "BUILTIN_", number);
     }
+    link_tensors(list, tensors, flat_vector(operation, OPERATOR_INPUTS), node_read);
+    link_tensors(list, tensors, flat_vector(operation, OPERATOR_OUTPUTS), node_write);
+    node_end(list);
 }
 
-static void read_subgraph(struct flat_table subgraph, struct flat_vector codes, json_t *graph)
+static struct span subgraph_name(struct flat_table model, struct flat_table subgraph, size_t index)
 {
-    json_t *nodes = json_array();
-    json_array_append_new(json_member_array(graph, "subgraphs"), nodes);
-    struct flat_vector tensors = flat_vector(subgraph, GRAPH_TENSORS),
+    struct span name = flat_string(subgraph, GRAPH_NAME);
+    struct flat_vector signatures = flat_vector(model, MODEL_SIGNATURES);
+    for (size_t i = 0; name.length == 0 && i < signatures.count && !model.buffer->damaged; i++) {
+        struct flat_table signature = flat_table_at(signatures, i);
+        if (flat_number(signature, SIGNATURE_SUBGRAPH, 4) == index)
+            name = flat_string(signature, SIGNATURE_KEY);
+    }
+    return name;
+}
+
+static void read_subgraph(struct graph *graph, struct flat_table model, size_t index)
+{
+    struct flat_table subgraph = flat_table_at(flat_vector(model, MODEL_SUBGRAPHS), index);
+    struct flat_vector codes = flat_vector(model, MODEL_CODES),
+                       tensors = flat_vector(subgraph, GRAPH_TENSORS),
+                       inputs = flat_vector(subgraph, GRAPH_INPUTS),
+                       outputs = flat_vector(subgraph, GRAPH_OUTPUTS),
                        operators = flat_vector(subgraph, GRAPH_OPERATORS);
-    for (size_t i = 0; i < operators.count && !codes.buffer->damaged &&
-                       json_number(graph, "operator_count") <= MOST_NODES;
-         i++) {
-        struct flat_table operation = flat_table_at(operators, i);
-        struct flat_vector outputs = flat_vector(operation, OPERATOR_OUTPUTS);
-        json_t *node = json_append_object(nodes);
-        json_object_set_new(
-            node, "name",
-            operator_name(flat_table_at(codes, flat_number(operation, OPERATOR_CODE, 4))));
-        if (outputs.count > 0 && flat_int_at(outputs, 0) >= 0)
-            json_object_set_new(
-                node, "output",
-                short_name(flat_string(flat_table_at(tensors, (size_t)flat_int_at(outputs, 0)),
-                                       TENSOR_NAME)));
-        set_shapes(node, "inputs", tensors, flat_vector(operation, OPERATOR_INPUTS));
-        set_shapes(node, "outputs", tensors, outputs);
-        count_operator(graph, json_text(node, "name"));
-    }
-}
-
-static void add_end(json_t *ends, struct span name, struct flat_table tensor)
-{
-    json_t *end = json_append_object(ends), *sizes = json_member_array(end, "shape");
-    json_object_set_new(end, "name", short_name(name));
-    json_set_text(end, "type", tflite_type_name(flat_number(tensor, TENSOR_TYPE, 1)));
-    struct flat_vector shape = shape_of(tensor);
-    for (size_t i = 0; i < shape.count; i++)
-        json_array_append_new(sizes, json_integer(flat_int_at(shape, i)));
+    struct node_list list;
+    node_list_init_subgraph(&list, graph, subgraph_name(model, subgraph, index));
+    for (size_t i = 0; i < inputs.count && graph_is_sound(graph); i++)
+        node_list_add_input(&list, (uint64_t)flat_int_at(inputs, i));
+    for (size_t i = 0; i < operators.count && graph_is_sound(graph); i++)
+        read_operator(&list, flat_table_at(operators, i), codes, tensors);
+    for (size_t i = 0; i < outputs.count && graph_is_sound(graph); i++)
+        node_list_add_output(&list, (uint64_t)flat_int_at(outputs, i));
+    node_list_release(&list);
 }
 
 /* The runtime knows inputs by the first signature's names, if there is a signature. */
-static void read_ends(struct flat_table model, size_t signature_slot, size_t graph_slot,
-                      json_t *ends)
+static void read_ends(struct graph *graph, struct flat_table model, size_t signature_slot,
+                      size_t graph_slot, const char *side)
 {
     struct flat_vector signatures = flat_vector(model, MODEL_SIGNATURES);
     struct flat_table signature =
@@ -135,36 +155,77 @@ static void read_ends(struct flat_table model, size_t signature_slot, size_t gra
                        aliases = flat_vector(signature, signature_slot);
     for (size_t i = 0; i < MIN(aliases.count, MOST_ENDS); i++) {
         struct flat_table alias = flat_table_at(aliases, i);
-        add_end(ends, flat_string(alias, ALIAS_NAME),
-                flat_table_at(tensors, flat_number(alias, ALIAS_TENSOR, 4)));
+        struct tensor tensor = tensor_at(tensors, flat_number(alias, ALIAS_TENSOR, 4));
+        tensor.name = flat_string(alias, ALIAS_NAME);
+        graph_add_end(graph, side, &tensor);
     }
     struct flat_vector indexes = flat_vector(subgraph, graph_slot);
     for (size_t i = 0; aliases.count == 0 && i < MIN(indexes.count, MOST_ENDS); i++) {
-        struct flat_table tensor = flat_table_at(tensors, (size_t)flat_int_at(indexes, i));
-        add_end(ends, flat_string(tensor, TENSOR_NAME), tensor);
+        struct tensor tensor = tensor_at(tensors, (size_t)flat_int_at(indexes, i));
+        graph_add_end(graph, side, &tensor);
     }
 }
 
-static bool read_model(struct span content, json_t *graph, struct error *error)
+static struct span buffer_at(struct flat_vector buffers, size_t index)
 {
-    struct flatbuffer buffer = {.bytes = content, .reads_left = MOST_READS};
-    struct flat_table model = flat_root(&buffer);
-    json_set_whole(graph, "operator_count", 0);
-    json_member_object(graph, "operators");
-    json_member_array(graph, "delegates");
-    read_ends(model, SIGNATURE_INPUTS, GRAPH_INPUTS, json_member_array(graph, "inputs"));
-    read_ends(model, SIGNATURE_OUTPUTS, GRAPH_OUTPUTS, json_member_array(graph, "outputs"));
+    struct flat_table buffer = flat_table_at(buffers, index);
+    uint64_t offset = flat_number(buffer, BUFFER_OFFSET, 8);
+    return offset > 1 ? flat_range(buffers.buffer, offset, flat_number(buffer, BUFFER_SIZE, 8))
+                      : flat_string(buffer, BUFFER_DATA);
+}
 
-    struct flat_vector subgraphs = flat_vector(model, MODEL_SUBGRAPHS);
-    for (size_t i = 0; i < MIN(subgraphs.count, MOST_NODES) && !buffer.damaged; i++)
-        read_subgraph(flat_table_at(subgraphs, i), flat_vector(model, MODEL_CODES), graph);
-    if (json_number(graph, "operator_count") > MOST_NODES || subgraphs.count > MOST_NODES)
-        return fail_input(
-            error, "the model has more than the limit of %d operators; check that it is whole",
-            MOST_NODES);
-    return !buffer.damaged ||
-           fail_input(error, "the .tflite file is cut off or damaged; copy or export it again");
+/* The weights come last, so only their bounds show that a file is cut off. */
+static void read_buffers(struct graph *graph, struct flat_table model)
+{
+    struct flat_vector buffers = flat_vector(model, MODEL_BUFFERS);
+    for (size_t i = 0; i < buffers.count && graph_is_sound(graph); i++) {
+        if (buffer_at(buffers, i).length > 4 * KIB)
+            graph_touch(graph);
+    }
+}
+
+/* LiteRT's compilers leave the chip's maker and its model, each padded with NULs. */
+static void read_build_stamp(struct graph *graph, struct flat_table model)
+{
+    enum { LONGEST_STAMP = 512 };
+    struct flat_vector metadata = flat_vector(model, MODEL_METADATA);
+    struct span stamp = {0};
+    for (size_t i = 0; i < metadata.count && graph_is_sound(graph); i++) {
+        struct flat_table entry = flat_table_at(metadata, i);
+        if (span_is(flat_string(entry, METADATA_NAME), "LiteRtStamp"))
+            stamp = buffer_at(flat_vector(model, MODEL_BUFFERS),
+                              flat_number(entry, METADATA_BUFFER, 4));
+    }
+    stamp.length = MIN(stamp.length, LONGEST_STAMP);
+    struct buffer target = {0};
+    for (struct span word; span_take_field(&stamp, '\0', &word);) {
+        if (word.length > 1)
+            buffer_printf(&target, "%s%.*s", target.length ? " " : "", SPAN_ARGS(word));
+    }
+    json_t *region;
+    size_t i;
+    json_array_foreach (json_object_get(graph->root, "delegates"), i, region)
+        graph_set_name(region, "target", (struct span){target.data, target.length});
+    buffer_release(&target);
+}
+
+static void read_model(struct graph *graph)
+{
+    struct flat_table model = flat_root(&graph->file);
+    int32_t version = flat_int_or(model, MODEL_VERSION, KNOWN_VERSION);
+    if (version != KNOWN_VERSION && graph_is_sound(graph))
+        fail_input(&graph->error,
+                   "this .tflite file has the unknown schema version %d, and perfgate reads %d; "
+                   "upgrade perfgate, or convert the model again",
+                   version, KNOWN_VERSION);
+    read_ends(graph, model, SIGNATURE_INPUTS, GRAPH_INPUTS, "inputs");
+    read_ends(graph, model, SIGNATURE_OUTPUTS, GRAPH_OUTPUTS, "outputs");
+    size_t count = flat_vector(model, MODEL_SUBGRAPHS).count;
+    for (size_t i = 0; i < count && graph_is_sound(graph); i++)
+        read_subgraph(graph, model, i);
+    read_buffers(graph, model);
+    read_build_stamp(graph, model);
 }
 
 const struct model_format tflite_format = {
-    .name = "tflite", .recognise = recognise, .read = read_model};
+    .name = "tflite", .noun = ".tflite file", .recognise = recognise, .read = read_model};

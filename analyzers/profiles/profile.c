@@ -1,7 +1,8 @@
 #include "analyzers/profiles/profile.h"
 
-static const struct profile_format *const formats[] = {&qnn_format, &benchmark_proto_format,
-                                                       &benchmark_log_format};
+static const struct profile_format *const formats[] = {
+    &etdump_format, &onnxruntime_format,     &vela_format,
+    &qnn_format,    &benchmark_proto_format, &benchmark_log_format};
 
 const struct profile_format *profile_format_of(struct span start, enum certainty *certainty)
 {

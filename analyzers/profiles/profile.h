@@ -14,7 +14,8 @@ struct profile_format {
     bool (*read)(struct input *input, recording_list *runs, struct error *error);
 };
 
-extern const struct profile_format benchmark_log_format, benchmark_proto_format, qnn_format;
+extern const struct profile_format benchmark_log_format, benchmark_proto_format, qnn_format,
+    etdump_format, onnxruntime_format, vela_format;
 
 /* The likeliest format, or NULL. */
 const struct profile_format *profile_format_of(struct span start, enum certainty *certainty);

@@ -14,6 +14,7 @@ struct recording *recordings_add(recording_list *list)
     recording->workload = json_object();
     recording->figures = json_object();
     recording->delegation = json_object();
+    recording->details = json_object();
     return recording;
 }
 
@@ -25,7 +26,20 @@ void recording_release(struct recording *recording)
     json_decref(recording->workload);
     json_decref(recording->figures);
     json_decref(recording->delegation);
+    json_decref(recording->details);
     *recording = (struct recording){0};
+}
+
+void recording_note(struct recording *recording, const char *format, ...)
+{
+    struct buffer note = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(&note, format, arguments);
+    va_end(arguments);
+    json_array_append_new(json_member_array(recording->details, "notes"),
+                          json_printable((struct span){note.data, note.length}));
+    buffer_release(&note);
 }
 
 static void drop_from(recording_list *list, size_t first)

@@ -15,6 +15,7 @@ struct recording {
     json_t *workload;   /* model {name, size_bytes}, delegate, threads */
     json_t *figures;    /* inferences, metrics */
     json_t *delegation; /* see logs/delegation.h */
+    json_t *details;    /* what else it states: notes [], estimate {}, and the like */
     char *failure;      /* why this run gave no timings, or NULL */
 };
 
@@ -31,6 +32,9 @@ void recordings_release(recording_list *list);
 /* Append an empty recording. The address holds until the next is added. */
 struct recording *recordings_add(recording_list *list);
 void recording_release(struct recording *recording);
+
+/* Add to what its reader has to say about it. */
+void recording_note(struct recording *recording, const char *format, ...) PRINTF_LIKE(2);
 
 /* Whether it came from a trace, and not from a profile or log. */
 bool recording_has_timeline(const struct recording *recording);

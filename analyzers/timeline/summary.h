@@ -31,7 +31,17 @@ struct operator_time {
     double calls;
     double nodes;         /* more than one where a profile gives only a type's total */
     double gap_before_ns; /* in which no operator or partition had a slice */
+
+    const char *label; /* the node's own name, or NULL; it shares the allocation of `name` */
+    double inner_ns;   /* what a profile's events inside it account for */
+    struct {
+        double time_ns, inner_ns;
+    } with_warmup;    /* over all inferences, as other tools give them; 0 for a trace */
+    json_t *in_model; /* its node, borrowed from the graph that it was joined to, or NULL */
 };
+
+/* How a profile's operators are found in the model. */
+enum node_naming { NODES_BY_INDEX, NODES_BY_INSTRUCTION, NODES_BY_LABEL };
 
 struct operator_summary {
     bool present;                     /* the trace would have shown any operator on the CPU */
@@ -39,6 +49,9 @@ struct operator_summary {
     double inference_ns;
     double tail_ns; /* the gap after the last one */
     bool gaps_are_delegated, saw_delegation;
+    enum node_naming naming;
+    double inference_cycles; /* above 0 if there are cycles but no clock, and so no times */
+    bool cpu_is_usual;       /* the runtime takes no delegate unless it is asked to */
 };
 
 struct competitor {

@@ -20,6 +20,9 @@ static const struct {
     {"benchmark_log", "tflite_log"},
     {"benchmark_proto", "tflite_profile_proto"},
     {"qnn", "qnn_csv"},
+    {"etdump", "etdump"},
+    {"onnxruntime", "onnxruntime_json"},
+    {"vela", "vela_csv"},
     {"containers", NULL},
 };
 

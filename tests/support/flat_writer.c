@@ -24,26 +24,33 @@ static size_t add_table(struct buffer *out, const json_t *table)
 {
     const json_t *fields[SLOTS];
     uint16_t vtable[2 + SLOTS] = {0};
-    size_t count = 0, slots = 0;
+    size_t offsets[SLOTS], count = 0, slots = 0, size = WORD;
     for (size_t slot = 0; slot < SLOTS; slot++) {
         char key[8];
         snprintf(key, sizeof key, "%zu", slot);
         if (!json_has(table, key))
             continue;
-        fields[count++] = json_object_get(table, key);
-        vtable[2 + slot] = WORD * count;
+        fields[count] = json_object_get(table, key);
+        vtable[2 + slot] = offsets[count] = size;
+        size += json_is_real(fields[count]) ? 2 * WORD : WORD;
+        count++;
         slots = slot + 1;
     }
     vtable[0] = (2 + slots) * sizeof *vtable;
-    vtable[1] = WORD * (count + 1);
+    vtable[1] = size;
     buffer_add(out, vtable, vtable[0]);
 
     size_t start = out->length;
     add_word(out, vtable[0]);
-    for (size_t i = 0; i < count; i++)
+    while (out->length < start + size)
         add_word(out, 0);
-    for (size_t i = 0; i < count; i++)
-        fill_word(out, start + WORD * (i + 1), fields[i]);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t wide = (uint64_t)json_real_value(fields[i]);
+        if (json_is_real(fields[i]))
+            memcpy(out->data + start + offsets[i], &wide, sizeof wide);
+        else
+            fill_word(out, start + offsets[i], fields[i]);
+    }
     return start;
 }
 

@@ -4,6 +4,7 @@
  *   vector   [number, ...] of 32-bit integers, or [table, ...]
  *   string   "text"
  *   number   takes four bytes, so it can also be read as a smaller one
+ *   real     in a table, a whole number of eight bytes
  */
 #ifndef PERFGATE_TESTS_SUPPORT_FLAT_WRITER_H
 #define PERFGATE_TESTS_SUPPORT_FLAT_WRITER_H

@@ -116,5 +116,45 @@ TEST(a_file_is_known_by_its_content)
     ck_assert(file_write("m.txt", content, &error));
     assert_json(unit_keep_json(model_read_file("m.txt", &error)),
                 unit_printf("{'format': 'tflite', 'size_bytes': %zu}", content.length));
-    ck_assert(!model_recognise(flat_write("ET12", unit_json("{}"))));
+    ck_assert(!model_recognise(flat_write("NONE", unit_json("{}"))));
+}
+
+TEST(links_nodes_and_finds_what_splits_a_region)
+{
+    const json_t *graph =
+        graph_of(model(CODES ", '2': [{'0': [{}, {}, {}, {}, {}], '1': [0], '2': [4], '3': ["
+                             " {'0': 2, '1': [0], '2': [1]}, {'1': [1], '2': [2]},"
+                             " {'0': 2, '1': [2, 1], '2': [3]}, {'1': [3], '2': [4]}]}]"));
+    assert_json(model_nodes(graph, 0),
+                "[{'region': 0, 'reads_input': true}, {'from': [0], 'between_regions': true},"
+                " {'region': 1, 'from': [1, 0]}, {'between_regions': null, 'gives_output': true}]");
+}
+
+static const struct {
+    int scratch, fast, planned;
+} vela_areas[] = {{300, 300, 300}, {40, 300, 340}};
+
+TEST_EACH(counts_velas_two_scratch_tensors_once_if_they_are_one_area, vela_areas)
+{
+    const char *fields =
+        unit_printf(CODES ", '2': [{'3': [{'0': 2, '1': [0, 1, 2, 3]}],"
+                          " '0': [{'0': [8]}, {'0': [64]}, {'0': [%d]}, {'0': [%d]}]}]",
+                    vela_areas[row].scratch, vela_areas[row].fast);
+    assert_json(graph_of(model(fields)),
+                unit_printf("{'planned_memory_bytes': %d, 'delegates': [{'weight_bytes': 64}]}",
+                            vela_areas[row].planned));
+}
+
+TEST(a_dispatch_region_names_its_chip_and_other_custom_operators_are_listed)
+{
+    assert_json(graph_of(model("'1': [{'0': 32, '1': 'DISPATCH_OP'}, {'0': 32, '1': 'Mine'}],"
+                               " '2': [{'3': [{}, {'0': 1}]}], '4': [{'0': 'Maker'}],"
+                               " '6': [{'0': 'LiteRtStamp'}]")),
+                "{'placed': true, 'delegates': [{'backend': 'NPU dispatch', 'target': 'Maker'}],"
+                " 'custom_operators': {'Mine': 1, 'DISPATCH_OP': null}}");
+}
+
+TEST(refuses_an_unknown_schema_version)
+{
+    assert_contains(refusal(model("'0': 4, " CODES ", " SUBGRAPHS)), "unknown schema version 4");
 }

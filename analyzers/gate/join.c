@@ -1,0 +1,438 @@
+#include "analyzers/gate/join.h"
+
+#include "analyzers/models/model.h"
+#include "analyzers/profiles/samples.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#define NOT_ITS_MODEL "it was not recorded from this model: "
+#define CHECK_THE_PAIR "; check --model"
+
+/* Flex and vendors name some operators their own way, so a few may differ. */
+static bool join_by_index(struct operator_summary *operators, const json_t *graph,
+                          struct error *error)
+{
+    const struct operator_time *stranger = NULL;
+    size_t matches = 0, mismatches = 0;
+    for (size_t i = 0; i < operators->all.count; i++) {
+        struct operator_time *part = &operators->all.items[i];
+        json_t *node = model_node(graph, part->subgraph, part->node);
+        if (part->role == ROLE_PARTITION && json_has(node, "region"))
+            part->in_model = node;
+        if (part->role != ROLE_OPERATOR || part->node == NO_NODE)
+            continue;
+        bool matched = model_same_operator(json_text(node, "name"), part->name);
+        part->in_model = matched ? node : NULL;
+        matches += matched;
+        mismatches += !matched;
+        stranger = matched || stranger ? stranger : part;
+    }
+    if (!stranger || matches >= mismatches)
+        return true;
+    const char *in_model = json_text(model_node(graph, stranger->subgraph, stranger->node), "name");
+    return fail_input(error,
+                      NOT_ITS_MODEL "its node %d is %s, and the model's is %s" CHECK_THE_PAIR,
+                      stranger->node, stranger->name, *in_model ? in_model : "missing");
+}
+
+/* NULL for a .pte, whose nodes are its instructions. */
+static json_t *instructions_of(const json_t *graph, size_t method)
+{
+    return json_array_get(json_object_get(graph, "instructions"), method);
+}
+
+/* Several nodes may share an instruction's handle, and then the one of that name is meant. */
+static json_t *node_of_instruction(const json_t *graph, size_t method, int instruction,
+                                   const char *name)
+{
+    if (!instructions_of(graph, method))
+        return model_node(graph, (int)method, instruction);
+    char key[sizeof "-2147483648"];
+    snprintf(key, sizeof key, "%d", instruction);
+    json_t *found = NULL;
+    const json_t *index;
+    size_t i;
+    json_array_foreach (json_object_get(instructions_of(graph, method), key), i, index) {
+        json_t *node = model_node(graph, (int)method, (int)json_integer_value(index));
+        const json_t *region = model_region_of(graph, node);
+        if (json_number_or(region, "instruction", -1) == instruction)
+            return model_node(graph, (int)method, (int)json_number(region, "node"));
+        if (!found || model_same_operator(json_text(node, "name"), name))
+            found = node;
+    }
+    return found;
+}
+
+static const char *name_in(const json_t *graph, const json_t *node)
+{
+    const json_t *region = model_region_of(graph, node);
+    return region ? json_text(region, "backend") : node ? json_text(node, "name") : "missing";
+}
+
+/* The emitter turns these into instructions of other names, after the ETRecord's graph is taken. */
+static bool is_emitted_otherwise(const char *in_record, const char *name)
+{
+    const char *bare = strstr(name, "::") ? strstr(name, "::") + strlen("::") : name;
+    return strcmp(bare, "et_view") == 0 || strcmp(bare, "et_copy_index") == 0 ||
+           strcmp(bare, "copy_") == 0 || strcmp(bare, "copy") == 0 ||
+           span_starts_with(span_of(in_record), "higher_order::") || !strstr(in_record, "::");
+}
+
+/* An ETRecord's maps leave out the instructions inside a branch or a loop. */
+static bool has_unmapped_instructions(const json_t *graph)
+{
+    const json_t *operators = json_object_get(graph, "operators");
+    return json_has(operators, "higher_order::cond") || json_has(operators, "higher_order::scan") ||
+           json_has(operators, "higher_order::map_impl") ||
+           json_has(operators, "higher_order::while_loop");
+}
+
+static bool fits(const json_t *graph, size_t method, const struct operator_time *part)
+{
+    const json_t *node = node_of_instruction(graph, method, part->node, part->name);
+    bool is_record = instructions_of(graph, method) != NULL;
+    const char *name = name_in(graph, node);
+    if (!node && has_unmapped_instructions(graph))
+        return true;
+    if (part->role == ROLE_PARTITION)
+        return json_has(node, "region") && (strcmp(part->name, "DELEGATE") == 0 ||
+                                            (strcmp(part->name, "XnnpackBackend") == 0) ==
+                                                (strcmp(name, "XnnpackBackend") == 0));
+    /* Not every kernel library names its kernels in the dump. */
+    if (strcmp(part->name, "OPERATOR") == 0)
+        return node ? !json_has(node, "region") : is_record;
+    return (node && !json_has(node, "region") && model_same_operator(name, part->name)) ||
+           (is_record && is_emitted_otherwise(node ? name : "::", part->name));
+}
+
+static size_t likeliest_method(const struct operator_summary *operators, const json_t *graph)
+{
+    size_t best = 0, best_fits = 0;
+    for (size_t method = 0; model_nodes(graph, method); method++) {
+        size_t count = 0;
+        for (size_t i = 0; i < operators->all.count; i++)
+            count += operators->all.items[i].role != ROLE_KERNEL &&
+                     fits(graph, method, &operators->all.items[i]);
+        bool is_shorter =
+            json_array_size(model_nodes(graph, method)) < json_array_size(model_nodes(graph, best));
+        if (count > best_fits || (count == best_fits && count > 0 && is_shorter)) {
+            best = method;
+            best_fits = count;
+        }
+    }
+    return best;
+}
+
+/* Every instruction of a method with no jumps runs, so one that never did shows another model. */
+static bool check_all_ran(const struct map *ran, const json_t *graph, size_t method,
+                          struct error *error)
+{
+    const json_t *nodes = model_nodes(graph, method), *node;
+    json_t *instructions = instructions_of(graph, method), *covered;
+    const char *key;
+    size_t i;
+    long missing = -1;
+    json_array_foreach (nodes, i, node) {
+        if (json_text_is(node, "name", "jump") ||
+            span_starts_with(span_of(json_text(node, "name")), "higher_order::"))
+            return true;
+        if (!instructions && missing < 0 && !json_flag(node, "is_control") &&
+            map_get(ran, map_pair_key((uint32_t)method, (uint32_t)i)) == MAP_MISSING)
+            missing = (long)i;
+    }
+    json_object_foreach (instructions, key, covered) {
+        long instruction = strtol(key, NULL, 10);
+        if (missing < 0 && json_array_size(covered) > 0 &&
+            map_get(ran, map_pair_key((uint32_t)method, (uint32_t)instruction)) == MAP_MISSING)
+            missing = instruction;
+    }
+    return missing < 0 ||
+           fail_input(
+               error, NOT_ITS_MODEL "the model's instruction %ld, %s, never ran" CHECK_THE_PAIR,
+               missing, name_in(graph, node_of_instruction(graph, method, (int)missing, "")));
+}
+
+static bool has_any_word(const char *name, const char *const *words)
+{
+    while (*words && !strcasestr(name, *words))
+        words++;
+    return *words != NULL;
+}
+
+static double count_with_any_word(json_t *operators, const char *const *words)
+{
+    double total = 0;
+    const char *name;
+    json_t *count;
+    json_object_foreach (operators, name, count)
+        total += has_any_word(name, words) ? json_number_value(count) : 0;
+    return total;
+}
+
+/* XNNPACK fuses and adds light operators as it likes, but runs each product as one kernel. */
+static bool check_kernels(const struct operator_summary *operators, size_t position,
+                          const json_t *graph, struct error *error)
+{
+    static const char *const products[] = {
+        "conv2d", "ConvTranspose", "convolution", "FullyConnected", "Fully Connected",
+        "Matrix", "::linear",      "::addmm",     "::mm",           "::bmm",
+        NULL};
+    static const char *const perhaps_products[] = {"batch_norm", "attention", "XNN_", NULL};
+    static const double TOLERANCE = 0.25;
+    const struct operator_time *call = &operators->all.items[position];
+    const json_t *region = model_region_of(graph, call->in_model);
+    json_t *inside = json_object_get(region, "operators");
+    if (!json_text_is(region, "backend", "XnnpackBackend") || !inside)
+        return true;
+    double held = count_with_any_word(inside, products), ran = 0;
+    size_t next = 1;
+    for (; position + next < operators->all.count && call[next].role == ROLE_KERNEL; next++)
+        ran += has_any_word(call[next].name, products);
+    if (next == 1 ||
+        (ran >= held * (1 - TOLERANCE) &&
+         ran <= held * (1 + TOLERANCE) + 2 * count_with_any_word(inside, perhaps_products)))
+        return true;
+    return fail_input(error,
+                      NOT_ITS_MODEL "its instruction %d ran %.0f convolutions and matrix products, "
+                                    "and the model's holds %.0f" CHECK_THE_PAIR,
+                      call->node, ran, held);
+}
+
+static void adopt_node(struct operator_time *part, const json_t *graph, size_t method)
+{
+    part->subgraph = (int)method;
+    part->in_model = node_of_instruction(graph, method, part->node, part->name);
+    const char *name = name_in(graph, part->in_model);
+    if (part->in_model && (part->role == ROLE_PARTITION || strcmp(part->name, "OPERATOR") == 0 ||
+                           model_same_operator(name, part->name)))
+        part_rename(part, name);
+}
+
+/* A dump names no method, and may hold runs of several. */
+static bool join_by_instruction(struct recording *recording, const json_t *graph,
+                                struct error *error)
+{
+    struct operator_summary *operators = &recording->trace.operators;
+    size_t likeliest = likeliest_method(operators, graph);
+    struct map ran = {0};
+    for (size_t i = 0; i < operators->all.count && !error->kind; i++) {
+        struct operator_time *part = &operators->all.items[i];
+        if (part->role == ROLE_KERNEL)
+            continue;
+        size_t method = likeliest;
+        for (size_t next = 0; !fits(graph, method, part) && model_nodes(graph, next); next++)
+            method = next;
+        if (!fits(graph, method, part))
+            fail_input(error,
+                       NOT_ITS_MODEL
+                       "its instruction %d is %s, and the model's is %s" CHECK_THE_PAIR,
+                       part->node, part->name,
+                       name_in(graph, node_of_instruction(graph, likeliest, part->node, "")));
+        adopt_node(part, graph, method);
+        map_put(&ran, map_pair_key((uint32_t)method, (uint32_t)part->node), 0);
+        check_kernels(operators, i, graph, error);
+        if (model_is_cortex_m_kernel(graph, part->name)) {
+            part->role = ROLE_KERNEL;
+            json_set_text(recording->delegation, "delegate", "cortex-m");
+        }
+    }
+    if (operators->present && !error->kind)
+        check_all_ran(&ran, graph, likeliest, error);
+    map_release(&ran);
+    return !error->kind;
+}
+
+/* {name: [subgraph, node]}, by a node's own name, its output's, and the name made up for it. */
+static json_t *index_labels(const json_t *graph)
+{
+    json_t *index = json_object();
+    const json_t *nodes, *node;
+    size_t subgraph, i;
+    json_array_foreach (json_object_get(graph, "subgraphs"), subgraph, nodes) {
+        size_t number = 0;
+        json_array_foreach (nodes, i, node) {
+            json_t *place = json_pack("[ii]", (int)subgraph, (int)i);
+            char *made_up = xprintf("%s_%zu", json_text(node, "name"), number);
+            /* The runtime turns constants into weights before it numbers the nodes. */
+            number += !json_text_is(node, "name", "Constant");
+            json_object_set(index, json_has(node, "label") ? json_text(node, "label") : made_up,
+                            place);
+            if (!json_has(index, json_text(node, "output")))
+                json_object_set(index, json_text(node, "output"), place);
+            json_decref(place);
+            free(made_up);
+        }
+    }
+    return index;
+}
+
+/* The optimiser names what it makes after a node or an output, with a word before or after. */
+static const json_t *place_of_label(const json_t *index, struct span label)
+{
+    span_take(&label, "fused ");
+    for (size_t cuts = 0; label.length > 0 && cuts < 4; cuts++) {
+        const json_t *place = json_object_getn(index, label.data, label.length);
+        if (place)
+            return place;
+        while (--label.length > 0 && !strchr("_/", label.data[label.length])) {
+        }
+    }
+    return NULL;
+}
+
+/* A fusion may bear the name of its last node, such as the Relu after a Conv. */
+static json_t *node_of_label(const json_t *graph, const json_t *index,
+                             const struct operator_time *part)
+{
+    enum { LONGEST_FUSION = 4 };
+    const char *label = part->label ? part->label : "";
+    const json_t *place = place_of_label(index, span_of(label));
+    if (!place)
+        return NULL;
+    int subgraph = (int)json_integer_value(json_array_get(place, 0));
+    json_t *named = model_node(graph, subgraph, (int)json_integer_value(json_array_get(place, 1)));
+    json_t *node = named;
+    for (size_t step = 0; node && step < LONGEST_FUSION; step++) {
+        if (strstr(part->name, json_text(node, "name")))
+            return node;
+        const json_t *first = json_array_get(json_object_get(node, "from"), 0);
+        node = first ? model_node(graph, subgraph, (int)json_integer_value(first)) : NULL;
+    }
+    return json_has(index, label) ? NULL : named;
+}
+
+static bool has_shape(const json_t *input, const json_t *shape)
+{
+    const json_t *sizes = json_object_get(input, "shape"), *size;
+    bool same = json_array_size(sizes) == json_array_size(shape);
+    size_t i;
+    json_array_foreach (sizes, i, size)
+        same &= json_integer_value(size) < 0 || json_equal(size, json_array_get(shape, i));
+    /* No sizes at all may mean that even the rank is open. */
+    return same || json_array_size(sizes) == 0;
+}
+
+/* This is all that tells, where a provider has compiled every node into one of its own. */
+static bool check_inputs(const json_t *shapes, const json_t *graph, struct error *error)
+{
+    const json_t *inputs = json_object_get(graph, "inputs"), *input, *shape;
+    size_t i, j;
+    json_array_foreach (inputs, i, input) {
+        json_array_foreach (shapes, j, shape) {
+            if (has_shape(input, shape))
+                return true;
+        }
+    }
+    return json_array_size(shapes) == 0 || json_array_size(inputs) == 0 ||
+           fail_input(error, NOT_ITS_MODEL "none of its first nodes reads the shape of the "
+                                           "model's input" CHECK_THE_PAIR);
+}
+
+/* The runtime adds, fuses and renames nodes, so some may be missing, but few may be wrong. */
+static bool join_by_label(struct recording *recording, const json_t *graph, struct error *error)
+{
+    enum { MATCHES_FOR_A_MISS = 4, FUSIONS_FOR_A_MATCH = 3 };
+    static const char *const added[] = {"Reorder", "Memcpy",         "Transpose", "Reshape",
+                                        "Cast",    "QuantizeLinear", NULL};
+    struct operator_summary *operators = &recording->trace.operators;
+    json_t *index = index_labels(graph);
+    const struct operator_time *stranger = NULL;
+    size_t matches = 0, misses = 0, fusions = 0;
+    for (size_t i = 0; i < operators->all.count; i++) {
+        struct operator_time *part = &operators->all.items[i];
+        part->in_model = part->role == ROLE_PARTITION ? NULL : node_of_label(graph, index, part);
+        matches += part->in_model != NULL;
+        if (part->in_model || part->role != ROLE_OPERATOR || has_any_word(part->name, added))
+            continue;
+        bool is_miss = json_has(json_object_get(graph, "operators"), part->name) ||
+                       (part->label && json_has(index, part->label));
+        ++*(is_miss ? &misses : &fusions);
+        stranger = stranger && (!is_miss || misses > 1) ? stranger : part;
+    }
+    json_decref(index);
+    if (stranger &&
+        (misses * MATCHES_FOR_A_MISS > matches || fusions > matches * FUSIONS_FOR_A_MATCH))
+        return fail_input(error, NOT_ITS_MODEL "the model has no %s called '%s'" CHECK_THE_PAIR,
+                          stranger->name, stranger->label ? stranger->label : "");
+    return check_inputs(json_object_get(recording->details, "first_shapes"), graph, error);
+}
+
+static bool check_kind(const struct recording *recording, const json_t *graph, struct error *error)
+{
+    enum node_naming naming = recording->trace.operators.naming;
+    const char *format = json_text(graph, "format");
+    if (naming == NODES_BY_INSTRUCTION && strcmp(format, "pte") && strcmp(format, "etrecord"))
+        return fail_input(error,
+                          NOT_ITS_MODEL "an ETDump needs a .pte or an ETRecord" CHECK_THE_PAIR);
+    if (naming == NODES_BY_LABEL && strcmp(format, "onnx"))
+        return fail_input(error,
+                          NOT_ITS_MODEL "ONNX Runtime's profile needs its .onnx" CHECK_THE_PAIR);
+    return !span_starts_with(span_of(recording->format), "tflite") ||
+           strcmp(format, "tflite") == 0 ||
+           fail_input(error,
+                      NOT_ITS_MODEL "benchmark_model runs only a .tflite file" CHECK_THE_PAIR);
+}
+
+bool join_recording(struct recording *recording, const json_t *graph, struct ticks ticks,
+                    struct error *error)
+{
+    struct operator_summary *operators = &recording->trace.operators;
+    if (graph && check_kind(recording, graph, error)) {
+        if (operators->naming == NODES_BY_INSTRUCTION)
+            join_by_instruction(recording, graph, error);
+        else if (operators->naming == NODES_BY_LABEL)
+            join_by_label(recording, graph, error);
+        else
+            join_by_index(operators, graph, error);
+    }
+    ticks_apply(ticks, recording);
+    return !error->kind || error_add_place(error, "%s", recording->source);
+}
+
+static bool join_method_sources(const json_t *graph, size_t method, const json_t *record,
+                                size_t recorded, struct error *error)
+{
+    static const char *const sources[] = {"module", "module_class", "source", "source_text"};
+    struct map seen = {0};
+    json_t *node;
+    size_t i;
+    json_array_foreach (model_nodes(graph, method), i, node) {
+        struct operator_time part = {.role =
+                                         json_has(node, "region") ? ROLE_PARTITION : ROLE_OPERATOR,
+                                     .name = (char *)json_text(node, "name"),
+                                     .node = (int)i};
+        const json_t *source = node_of_instruction(record, recorded, part.node, part.name);
+        if (!json_flag(node, "is_control") && !fits(record, recorded, &part))
+            fail_input(error,
+                       "it is not this model's ETRecord: its instruction %zu is %s, and the "
+                       "model's is %s; give the one that the same export saved",
+                       i, name_in(record, source), part.name);
+        for (size_t j = 0; part.role == ROLE_OPERATOR && j < COUNT_OF(sources); j++)
+            json_copy_member(node, source, sources[j]);
+        map_put(&seen, map_pair_key((uint32_t)recorded, (uint32_t)i), 0);
+    }
+    if (!check_all_ran(&seen, record, recorded, &(struct error){0}))
+        fail_input(error, "it is not this model's ETRecord: it has more instructions; give the one "
+                          "that the same export saved");
+    map_release(&seen);
+    return !error->kind;
+}
+
+bool join_sources(json_t *graph, const json_t *record, struct error *error)
+{
+    if (!json_text_is(graph, "format", "pte") || !json_text_is(record, "format", "etrecord"))
+        return fail_input(error, "source lines need a .pte and its ETRecord; check the two paths");
+    const json_t *name, *recorded_name;
+    size_t method, recorded, joined = 0;
+    json_array_foreach (json_object_get(graph, "subgraph_names"), method, name) {
+        json_array_foreach (json_object_get(record, "subgraph_names"), recorded, recorded_name) {
+            if (json_equal(name, recorded_name))
+                joined += join_method_sources(graph, method, record, recorded, error);
+        }
+    }
+    if (joined == 0)
+        fail_input(error, "it is not this model's ETRecord: they share no method; give the one "
+                          "that the same export saved");
+    return !error->kind;
+}

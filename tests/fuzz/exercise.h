@@ -1,0 +1,27 @@
+/* Takes a graph through all that the commands do with one. */
+#ifndef PERFGATE_TESTS_FUZZ_EXERCISE_H
+#define PERFGATE_TESTS_FUZZ_EXERCISE_H
+
+#include "analyzers/gate/model_summary.h"
+#include "analyzers/gate/static_case.h"
+#include "analyzers/gate/verdict.h"
+#include "reports/explorer.h"
+#include "reports/inspection.h"
+#include "reports/report.h"
+
+static inline void exercise_graph(json_t *graph)
+{
+    struct buffer text = {0};
+    json_t *summary = model_summary(graph, false), *result = result_new();
+    inspection_render(&text, summary);
+    static_case_add(result, &(struct static_case){.graph = graph, .old_graph = graph});
+    result_finish(result);
+    terminal_render(&text, result, false);
+    json_decref(model_changes(graph, graph));
+    json_decref(explorer_graph(graph));
+    json_decref(summary);
+    json_decref(result);
+    buffer_release(&text);
+}
+
+#endif

@@ -76,6 +76,9 @@ static struct source *open_layer(struct input *input)
 {
     struct span start = input_peek(input, SHOWN_BYTES);
     start.length = MIN(start.length, SHOWN_BYTES);
+    /* An ETDump starts with its length, which may look like zlib's header. */
+    if (start.length >= 12 && memcmp(start.data + 8, "ED00", 4) == 0)
+        return NULL;
     if (span_starts_with(start, "\x1f\x8b") || starts_zlib(start))
         return source_of_deflate(input);
     /* pzstd starts with a frame that is to be skipped. */

@@ -1,10 +1,12 @@
 #include "base/interrupt.h"
 
+#include "base/clock.h"
 #include "base/memory.h"
 
 #include <signal.h>
+#include <stdatomic.h>
 
-static volatile sig_atomic_t requested;
+static atomic_int requested;
 
 static void note_request(int signal_number)
 {
@@ -28,4 +30,11 @@ void interrupt_catch_signals(void)
 bool interrupted(void)
 {
     return requested != 0;
+}
+
+void interruptible_sleep_ns(int64_t duration_ns)
+{
+    for (int64_t end_ns = clock_now_ns() + duration_ns; !interrupted() && duration_ns > 0;
+         duration_ns = end_ns - clock_now_ns())
+        clock_sleep_ns(MIN(duration_ns, 50 * NS_PER_MS));
 }

@@ -3,10 +3,14 @@
 #define PERFGATE_BASE_INTERRUPT_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 /* Also ignores SIGPIPE: a child that died shows as a failed write. */
 void interrupt_catch_signals(void);
 
 bool interrupted(void);
+
+/* Ends early on an interrupt, whichever thread took the signal. */
+void interruptible_sleep_ns(int64_t duration_ns);
 
 #endif

@@ -107,14 +107,14 @@ static void compose(struct buffer *out, const char *config, const char *model, c
 static void say_what_next(const char *config)
 {
     struct buffer text = {0};
-    version_list versions = {0};
-    store_list(&litert_runtime, &versions);
+    string_list versions = {0};
+    store_list(&litert_runtime, "", &versions);
     buffer_printf(&text, "wrote %s; next: %sperfgate run ", config,
                   versions.count ? "" : "perfgate runtimes add litert && ");
     text_add_shell_word(&text, config);
     buffer_add_char(&text, '\n');
     print_buffer(&text);
-    version_list_release(&versions);
+    strings_release(&versions);
 }
 
 static enum exit_status init(const struct arguments *arguments, struct error *error)

@@ -90,8 +90,45 @@ static void remove_cases(const char *folder, const json_t *manifest)
     }
 }
 
-bool manifest_start_folder(const char *folder, const json_t *manifest, const json_t *baseline,
-                           struct error *error)
+/* A phone's id changes with the phones beside it, so its serial tells. */
+static char *identity_of(const json_t *entry)
+{
+    if (!json_has(entry, "serial"))
+        return xstrdup(json_text(entry, "id"));
+    return xprintf("%s\n%s\n%s\n%s", json_text(entry, "benchmark"), json_text(entry, "target"),
+                   json_text(entry, "serial"), json_text(entry, "settings"));
+}
+
+static void take_up(json_t *manifest, const json_t *earlier)
+{
+    json_t *cases = json_object_get(manifest, "cases"), *positions = json_object(),
+           *has_phones = json_object(), *entry;
+    size_t i;
+    json_array_foreach (cases, i, entry) {
+        char *identity = identity_of(entry);
+        json_set_whole(positions, identity, (double)i);
+        json_set_flag(has_phones, json_text(entry, "target"), json_has(entry, "serial"));
+        free(identity);
+    }
+    json_array_foreach (json_object_get(earlier, "cases"), i, entry) {
+        char *identity = identity_of(entry);
+        bool stood_for_no_phone =
+            !json_has(entry, "serial") && json_flag(has_phones, json_text(entry, "target"));
+        bool was_nameless = json_text_is(entry, "device", json_text(entry, "serial"));
+        if (!json_has(positions, identity) && !stood_for_no_phone)
+            json_array_append(cases, entry);
+        else if (json_has(positions, identity) && !was_nameless)
+            json_array_set(cases, (size_t)json_number(positions, identity), entry);
+        free(identity);
+    }
+    json_copy_member(manifest, earlier, "run_id");
+    json_copy_member(manifest, earlier, "started");
+    json_decref(positions);
+    json_decref(has_phones);
+}
+
+bool manifest_start_folder(const char *folder, json_t *manifest, const json_t *baseline,
+                           bool resumes, struct error *error)
 {
     char *cases = path_join(folder, "cases"), *copy = path_join(folder, RUN_BASELINE_COPY),
          *path = path_join(folder, "run.json");
@@ -101,8 +138,10 @@ bool manifest_start_folder(const char *folder, const json_t *manifest, const jso
                    fail_input(error, "%s, and a run would replace it; choose another --out",
                               unreadable.message);
     if (started) {
-        remove_cases(folder, earlier);
-        remove_cases(folder, manifest);
+        if (resumes && earlier)
+            take_up(manifest, earlier);
+        else
+            remove_cases(folder, earlier);
         reports_remove(folder);
         unlink(copy);
         started = folder_create(cases, error) &&

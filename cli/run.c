@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/manifest.h"
+#include "cli/measure.h"
 #include "runner/runner.h"
 #include "runner/sampling.h"
 
@@ -24,7 +25,7 @@ static bool load_plan(const struct arguments *arguments, struct config *config, 
     }
     const char *filter = arguments_flag(arguments, "filter");
     bool loaded = config_load(config, arguments->words.items[0], overrides, error) &&
-                  plan_build(plan, config, error) &&
+                  plan_build(plan, config, error) && plan_spread(plan, error) &&
                   (!filter || plan_filter(plan, filter, error)) && runner_check_files(plan, error);
     free(overrides);
     return loaded;
@@ -63,49 +64,6 @@ static void show_plan(const struct plan *plan, bool as_json)
     json_decref(listing);
 }
 
-static void measure_case(const struct plan *plan, size_t index, const char *case_folder,
-                         struct error *error)
-{
-    const struct plan_case *planned = &plan->cases.items[index];
-    char *label = xprintf("[%zu/%zu] %s", index + 1, plan->cases.count, planned->title);
-    struct measured_models models;
-    runner_measure_case(plan, planned, case_folder, label, &models, error);
-    for (enum side side = 0; side < SIDE_COUNT; side++) {
-        if (models.paths[side])
-            run_folder_keep_graph(case_folder, side_name(side), models.paths[side]);
-        free(models.paths[side]);
-    }
-    free(label);
-}
-
-/* After an interrupt, the cases left are still judged: as not measured. */
-static json_t *measure_and_judge(const struct plan *plan, const char *folder,
-                                 const json_t *manifest, const json_t *baseline)
-{
-    json_t *result = run_folder_start_result(manifest);
-    for (size_t i = 0; i < plan->cases.count; i++) {
-        const json_t *entry = json_array_get(json_object_get(manifest, "cases"), i);
-        char *case_folder = path_join(folder, json_text(entry, "folder"));
-        struct error unwritten = {0};
-        if (!interrupted())
-            measure_case(plan, i, case_folder, &unwritten);
-        free(case_folder);
-
-        json_t *judged = run_folder_judge_case(folder, entry, baseline, NULL);
-        if (unwritten.kind)
-            verdict_error(judged, unwritten.message);
-        json_array_append_new(json_object_get(result, "cases"), judged);
-        if (!interrupted())
-            progress_note("[%zu/%zu] %s: %s (%s)", i + 1, plan->cases.count,
-                          json_text(judged, "title"), json_text(judged, "verdict"),
-                          format_duration(json_number(judged, "duration_ns")).text);
-    }
-    if (interrupted())
-        progress_note("interrupted: reporting the cases that finished");
-    result_finish(result);
-    return result;
-}
-
 static enum exit_status run_plan(const struct plan *plan, const struct arguments *arguments,
                                  struct error *error)
 {
@@ -125,8 +83,9 @@ static enum exit_status run_plan(const struct plan *plan, const struct arguments
     enum exit_status status = EXIT_NOT_MEASURED;
     folder = folder ? folder : DEFAULT_OUT;
     interrupt_catch_signals();
-    if (!error->kind && manifest_start_folder(folder, manifest, baseline, error)) {
-        json_t *result = measure_and_judge(plan, folder, manifest, baseline);
+    bool resumes = arguments_flag(arguments, "resume");
+    if (!error->kind && manifest_start_folder(folder, manifest, baseline, resumes, error)) {
+        json_t *result = measure_plan(plan, folder, manifest, baseline, resumes);
         status = conclude(result, folder, arguments_flag(arguments, "json"), error);
         json_decref(result);
     }
@@ -163,6 +122,7 @@ const struct command run_command = {
             {"baseline", "FILE", "Judge against this baseline, in place of the config's."},
             {"filter", "REGEX", "Run only the cases in whose id this is found."},
             {"set", "KEY=VALUE", "Override a config key, such as threads=4. May be repeated."},
+            {"resume", NULL, "Keep the cases that the run folder holds, and measure the rest."},
             {"dry-run", NULL, "List the cases and estimate the time, and run nothing."},
             {"json", NULL, "Print result.json in place of the summary."},
             {0},

@@ -1,29 +1,38 @@
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "cli/command.h"
-#include "runner/runtimes/store.h"
+#include "runner/runtimes/aar.h"
 
 #include <stdlib.h>
 
-static void add_row(json_t *rows, const struct runtime *runtime, const char *version)
+/* Every platform that has the version, or for NULL every version. */
+static void add_rows(json_t *rows, const struct runtime *runtime, const char *const *platforms,
+                     size_t most, const char *version)
 {
-    char *library = store_library_path(runtime, version);
-    json_t *row = json_append_object(rows);
-    json_set_text(row, "name", runtime->name);
-    json_set_text(row, "version", version);
-    json_set_text(row, "library", library);
-    free(library);
+    for (size_t at = 0; at < most && platforms[at]; at++) {
+        string_list versions = {0};
+        store_list(runtime, platforms[at], &versions);
+        for (size_t i = 0; i < versions.count; i++) {
+            if (version && strcmp(version, versions.items[i]) != 0)
+                continue;
+            char *library = store_library_path(runtime, platforms[at], versions.items[i]);
+            json_t *row = json_append_object(rows);
+            json_set_text(row, "name", runtime->name);
+            json_set_text(row, "version", versions.items[i]);
+            json_set_text(row, "library", library);
+            if (*platforms[at])
+                json_set_text(row, "abi", platforms[at]);
+            free(library);
+        }
+        strings_release(&versions);
+    }
 }
 
 static void list(json_t *rows)
 {
     for (const struct runtime *const *runtime = runtimes; *runtime; runtime++) {
-        version_list versions = {0};
         if ((*runtime)->package)
-            store_list(*runtime, &versions);
-        for (size_t i = 0; i < versions.count; i++)
-            add_row(rows, *runtime, versions.items[i]);
-        version_list_release(&versions);
+            add_rows(rows, *runtime, store_platforms, SIZE_MAX, NULL);
     }
 }
 
@@ -33,19 +42,24 @@ static bool add(const char *wish, const char *wheel, json_t *rows, struct error 
     char *name = xstrndup(wish, equals ? (size_t)(equals - wish) : strlen(wish));
     const struct runtime *runtime = runtime_named(name);
     free(name);
-    if (!runtime && !wheel && (file_exists(wish) || span_ends_with(span_of(wish), ".whl"))) {
+    if (!runtime && !wheel &&
+        (file_exists(wish) || span_ends_with(span_of(wish), ".whl") ||
+         span_ends_with(span_of(wish), ".aar"))) {
         runtime = &litert_runtime;
         wheel = wish;
     }
     if (!runtime || !runtime->package)
-        return fail_input(error, "cannot add '%s'; give litert, litert==VERSION or a wheel's path",
-                          wish);
+        return fail_input(
+            error, "cannot add '%s'; give litert, litert==VERSION or the path of a wheel or an AAR",
+            wish);
 
     interrupt_catch_signals();
-    char *version = wheel ? store_add_wheel(runtime, wheel, error)
-                          : store_add_with_pip(runtime, equals ? equals + 2 : "", error);
+    bool is_aar = wheel && span_ends_with(span_of(wheel), ".aar");
+    char *version = is_aar  ? store_add_aar(runtime, wheel, error)
+                    : wheel ? store_add_wheel(runtime, wheel, error)
+                            : store_add_with_pip(runtime, equals ? equals + 2 : "", error);
     if (version)
-        add_row(rows, runtime, version);
+        add_rows(rows, runtime, store_platforms + is_aar, is_aar ? SIZE_MAX : 1, version);
     free(version);
     return !error->kind;
 }
@@ -85,8 +99,8 @@ static enum exit_status manage(const struct arguments *arguments, struct error *
 
 const struct command runtimes_command = {
     .name = "runtimes",
-    .usage = "[list | add litert[==VERSION] | add [litert] WHEEL]",
-    .summary = "List the runtimes, or add one through pip or from a wheel on disk.",
+    .usage = "[list | add litert[==VERSION] | add [litert] WHEEL|AAR]",
+    .summary = "List the runtimes, or add one through pip or from a wheel or an AAR on disk.",
     .flags =
         (const struct flag[]){
             {"json", NULL, "Print them as JSON."},

@@ -118,6 +118,33 @@ static void add_start_up(struct buffer *out, const json_t *result_case)
                   format_duration(json_number(first, "median")).text);
 }
 
+static void add_sustained(struct buffer *out, const json_t *result_case)
+{
+    const json_t *points = json_object_get(result_case, "sustained"),
+                 *first = json_array_get(points, 0),
+                 *last = json_array_get(points, json_array_size(points) - 1);
+    double early_ns = json_number(json_at(result_case, "metrics.early_latency_ns"), "median"),
+           late_ns = json_number(json_at(result_case, "metrics.late_latency_ns"), "median");
+    if (early_ns <= 0)
+        return;
+    buffer_printf(out, "  %-12s %s early, %s late (%s) over %s", "sustained",
+                  format_duration(early_ns).text, format_duration(late_ns).text,
+                  format_change(late_ns / early_ns - 1).text,
+                  format_duration(json_number(last, "at_ns")).text);
+    if (json_has(first, "celsius"))
+        buffer_printf(out, "; from %.0f to %.0f C", json_number(first, "celsius"),
+                      json_number(last, "celsius"));
+    buffer_add_char(out, '\n');
+}
+
+static void add_discarded(struct buffer *out, const json_t *result_case)
+{
+    const json_t *discarded = json_object_get(result_case, "discarded");
+    if (discarded)
+        buffer_printf(out, "  %-12s %.0f for heat, %.0f for a dropped link\n", "done again",
+                      json_number(discarded, "throttled"), json_number(discarded, "dropped"));
+}
+
 /* For a profile that has nothing to say of fallback, this is its whole news. */
 static void add_slowest(struct buffer *out, const json_t *result_case)
 {
@@ -139,7 +166,7 @@ void wording_add_case(struct buffer *out, const json_t *result_case)
 {
     const json_t *checks = json_object_get(result_case, "checks");
     bool passed = json_text_is(result_case, "verdict", "pass");
-    struct buffer unchecked = {0};
+    struct buffer unchecked = {0}, reasons = {0};
     add_row(out, 'x', "error", json_text(result_case, "error"));
     for (size_t i = 0; i < json_array_size(checks); i++) {
         const json_t *check = json_array_get(checks, i);
@@ -152,19 +179,24 @@ void wording_add_case(struct buffer *out, const json_t *result_case)
         } else if (!has_evidence) {
             buffer_separate(&unchecked, ", ");
             buffer_add_text(&unchecked, wording_check(check));
+            const char *reason = json_text_at(json_object_get(check, "because"), 0);
+            if (!strstr(buffer_text(&reasons), reason))
+                buffer_printf(&reasons, "%s\n", reason);
         }
     }
     if (passed)
         add_start_up(out, result_case);
     add_slowest(out, result_case);
     add_row(out, '?', "note", json_text(result_case, "note"));
-    const char *untraced = json_text(json_object_get(result_case, "workload"), "untraced_because");
+    add_sustained(out, result_case);
+    add_discarded(out, result_case);
     add_row(out, ' ', "not checked", buffer_text(&unchecked));
-    add_row(out, ' ', "because", unchecked.length > 0 ? untraced : "");
+    add_row(out, ' ', "because", buffer_text(&reasons));
     add_row(out, ' ', "trace", json_text(json_object_get(result_case, "trace_damage"), "message"));
     if (!passed)
         add_row(out, ' ', "repeat", json_text(result_case, "repeat"));
     buffer_release(&unchecked);
+    buffer_release(&reasons);
 }
 
 void wording_add_escaped(struct buffer *out, const char *text)

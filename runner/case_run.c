@@ -2,24 +2,20 @@
 
 #include "base/file.h"
 #include "base/interrupt.h"
+#include "base/secrets.h"
 
 #include <stdlib.h>
 
-bool case_run_open(struct case_run *run, enum side side, const struct launch_observer *observer,
-                   struct launch *launch, struct error *error)
-{
-    return launch_open(launch, run->target, &run->workloads[side], observer, error);
-}
-
-bool case_run_load(struct case_run *run, struct launch *launch, const char *more_orders,
+bool case_run_open(struct case_run *run, enum side side, enum launch_purpose purpose,
+                   const struct launch_observer *observer, struct launch *launch,
                    struct error *error)
 {
-    struct buffer orders = {0};
-    buffer_printf(&orders, "%sset cpus", more_orders);
-    protocol_add_word(&orders, json_text(run->planned->target, "cpus"));
-    buffer_add_char(&orders, '\n');
-    bool loaded = launch_load(launch, orders.data, error);
-    buffer_release(&orders);
+    return launch_open(launch, &run->workloads[side], purpose, observer, error);
+}
+
+bool case_run_load(struct case_run *run, struct launch *launch, struct error *error)
+{
+    bool loaded = launch_load(launch, error);
 
     json_t *environment = json_member_object(run->record, "environment");
     json_copy_member(environment, launch->facts, "cpus");
@@ -35,6 +31,8 @@ void case_run_save_log(const struct case_run *run, enum side side, const char *s
     struct buffer text = {0};
     struct error ignored = {0};
     launch_log_text(&launch->log, &text);
+    buffer_add(&text, launch->logcat.data, MIN(launch->logcat.length, MIB / 2));
+    secrets_redact(&text);
     char *path = xprintf("%s/%s%s.log", run->folder, side_name(side), suffix);
     file_write(path, (struct span){text.data, text.length}, &ignored);
     free(path);

@@ -4,9 +4,15 @@
 
 #include "runner/launch.h"
 
+/* Says whether a trace will do; see analyzers/gate/review.h. The runner reads no trace itself. */
+typedef json_t *trace_reviewer(const char *path, const json_t *workload);
+
 struct case_run {
     const struct plan_case *planned;
-    const struct target *target;
+    struct device *device;
+    trace_reviewer *review_trace;
+    int64_t start_ns;
+    int64_t set_aside_ns; /* spent cooling, reconnecting, or on rounds that were discarded */
     const char *folder;
     const char *label; /* starts each line of progress */
     struct workload workloads[SIDE_COUNT];
@@ -15,12 +21,12 @@ struct case_run {
 };
 
 /* Open a launch of one side. Close it even on failure. */
-bool case_run_open(struct case_run *run, enum side side, const struct launch_observer *observer,
-                   struct launch *launch, struct error *error);
-
-/* Load it on the target's CPUs, and record what the probe observed. */
-bool case_run_load(struct case_run *run, struct launch *launch, const char *more_orders,
+bool case_run_open(struct case_run *run, enum side side, enum launch_purpose purpose,
+                   const struct launch_observer *observer, struct launch *launch,
                    struct error *error);
+
+/* Load it, and record what the probe observed. */
+bool case_run_load(struct case_run *run, struct launch *launch, struct error *error);
 
 /* Write the launch's output as <side><suffix>.log. A lost log is not worth a lost result. */
 void case_run_save_log(const struct case_run *run, enum side side, const char *suffix,

@@ -9,6 +9,7 @@
 #include <inttypes.h>
 #include <poll.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 
 #define LONGEST_WAIT_NS (200 * NS_PER_MS)
 #define PATIENCE_AT_CLOSE_NS (200 * NS_PER_MS)
@@ -19,25 +20,35 @@ enum { MOST_READS_TO_DRAIN = 64 };
 
 enum outcome { OUTCOME_PENDING, OUTCOME_DONE, OUTCOME_FAILED };
 
-bool launch_open(struct launch *launch, const struct target *target,
-                 const struct workload *workload, const struct launch_observer *observer,
+bool launch_open(struct launch *launch, const struct workload *workload,
+                 enum launch_purpose purpose, const struct launch_observer *observer,
                  struct error *error)
 {
     *launch = (struct launch){
         .workload = workload,
+        .purpose = purpose,
         .observer = observer,
         .log = {.timing = workload->timing, .unit_ns = workload->timing_unit_ns},
         .facts = json_object(),
     };
     /* A trace places each reported time by when its line arrives. */
     bool needs_prompt_lines = observer && workload->timing;
-    return target->start_probe(
-        &launch->probe, needs_prompt_lines ? CHILD_ERRORS_TERMINAL : CHILD_ERRORS_PIPE, error);
+    return workload->run_without_probe ||
+           workload->device->target->start_probe(
+               workload->device, &launch->probe,
+               needs_prompt_lines ? CHILD_ERRORS_TERMINAL : CHILD_ERRORS_PIPE, error);
+}
+
+void launch_stop(struct launch *launch)
+{
+    child_stop(&launch->probe, PATIENCE_AT_CLOSE_NS);
+    launch->observer = NULL;
 }
 
 void launch_close(struct launch *launch)
 {
-    child_stop(&launch->probe, PATIENCE_AT_CLOSE_NS);
+    launch_stop(launch);
+    buffer_release(&launch->logcat);
     buffer_release(&launch->replies);
     launch_log_release(&launch->log);
     json_decref(launch->facts);
@@ -72,8 +83,38 @@ static enum outcome fail_with_last_words(struct launch *launch, const char *what
     return OUTCOME_FAILED;
 }
 
+bool launch_fail(struct launch *launch, struct error *error, const char *format, ...)
+{
+    struct buffer what = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(&what, format, arguments);
+    va_end(arguments);
+    fail_with_last_words(launch, buffer_text(&what), error);
+    buffer_release(&what);
+    return false;
+}
+
+/* A shell gives death by a signal as 128 plus its number. */
+static enum outcome fail_on_remote_death(struct launch *launch, int64_t status, struct error *error)
+{
+    enum { BY_SIGNAL = 128 };
+    struct buffer what = {0};
+    buffer_printf(&what, "%s crashed: its process ", launch->workload->runtime->name);
+    child_describe_end(&what,
+                       status > BY_SIGNAL ? (int)status % BY_SIGNAL : W_EXITCODE((int)status, 0));
+    fail_with_last_words(launch, what.data, error);
+    buffer_release(&what);
+    return OUTCOME_FAILED;
+}
+
 static enum outcome fail_on_death(struct launch *launch, struct error *error)
 {
+    struct device *device = launch->workload->device;
+    if (device->target->blame_link) {
+        device->target->blame_link(device);
+        return fail_with_last_words(launch, "the link dropped in the middle of a launch", error);
+    }
     read_log(launch, MOST_READS_TO_DRAIN);
     struct buffer what = {0};
     buffer_printf(&what, "%s crashed: its process ", launch->workload->runtime->name);
@@ -83,13 +124,11 @@ static enum outcome fail_on_death(struct launch *launch, struct error *error)
     return OUTCOME_FAILED;
 }
 
-static enum outcome fail_on_timeout(struct launch *launch, struct error *error)
+bool launch_fail_on_timeout(struct launch *launch, struct error *error)
 {
-    char *what = xprintf("a launch was stopped after %s; it hangs, or needs a longer timeout",
-                         format_duration((double)launch->workload->timeout_ns).text);
-    fail_with_last_words(launch, what, error);
-    free(what);
-    return OUTCOME_FAILED;
+    return launch_fail(launch, error,
+                       "a launch was stopped after %s; it hangs, or needs a longer timeout",
+                       format_duration((double)launch->workload->timeout_ns).text);
 }
 
 static enum outcome take_reply(struct launch *launch, char *line, struct error *error)
@@ -103,8 +142,11 @@ static enum outcome take_reply(struct launch *launch, char *line, struct error *
     if (message_is(&reply, "done", 1) && message_numbers(&reply, 1, &launch->peak_bytes))
         return OUTCOME_DONE;
 
+    if (message_is(&reply, "ended", 1) && message_numbers(&reply, 1, numbers))
+        return fail_on_remote_death(launch, numbers[0] % 256, error);
     bool understood =
         launch->observer && launch->observer->reply(launch->observer->context, &reply);
+    launch->observed_replies += understood;
     if (message_is(&reply, "fact", 2))
         json_set_text(launch->facts, reply.words[1], reply.words[2]);
     else if (message_is(&reply, "loaded", 2) && message_numbers(&reply, 2, numbers))
@@ -143,11 +185,14 @@ static enum outcome wait_once(struct launch *launch, struct pollfd streams[2], i
         child_stop(&launch->probe, 0);
         return OUTCOME_FAILED;
     }
-    if (left_ns <= 0)
-        return fail_on_timeout(launch, error);
+    if (left_ns <= 0) {
+        launch_fail_on_timeout(launch, error);
+        return OUTCOME_FAILED;
+    }
 
-    int64_t wanted_ns =
-        launch->observer ? launch->observer->tick(launch->observer->context) : LONGEST_WAIT_NS;
+    int64_t wanted_ns = launch->observer && launch->observer->tick
+                            ? launch->observer->tick(launch->observer->context)
+                            : LONGEST_WAIT_NS;
     int64_t wait_ns = MIN(MIN(wanted_ns, LONGEST_WAIT_NS), left_ns);
     if (ppoll(streams, 2, &(struct timespec){.tv_nsec = (long)MAX(wait_ns, 0)}, NULL) <= 0)
         return OUTCOME_PENDING;
@@ -173,13 +218,24 @@ static bool ask(struct launch *launch, const char *orders, struct error *error)
     return outcome == OUTCOME_DONE;
 }
 
-bool launch_load(struct launch *launch, const char *more_orders, struct error *error)
+bool launch_load(struct launch *launch, struct error *error)
 {
     const struct workload *workload = launch->workload;
-    char *orders = xprintf("%s%sload %s\n", buffer_text(&workload->orders), more_orders,
-                           workload->runtime->name);
-    bool loaded = ask(launch, orders, error);
-    free(orders);
+    if (workload->run_without_probe)
+        return true;
+    struct buffer orders = {0};
+    buffer_add_text(&orders, buffer_text(&workload->orders));
+    if (launch->purpose == LAUNCH_TRACED || launch->purpose == LAUNCH_PLACEMENT)
+        buffer_printf(&orders, "set trace 1\n%s",
+                      workload->device->phone ? "set mark_clock 1\n" : "");
+    if (launch->purpose == LAUNCH_PLACEMENT)
+        buffer_add_text(&orders, "set builtin_kernels 1\n");
+    if (launch->purpose == LAUNCH_PROFILED)
+        buffer_printf(&orders, "set argument %s\n", workload->profiling_argument);
+    buffer_printf(&orders, "load %s\n",
+                  workload->runtime->stays_loaded ? workload->runtime->name : "command");
+    bool loaded = ask(launch, orders.data, error);
+    buffer_release(&orders);
     return loaded;
 }
 
@@ -195,32 +251,57 @@ static bool take_matches(struct launch *launch, struct error *error)
                            "timing.pattern matched %s, which is not a time with a decimal "
                            "point; narrow its first group, or set LC_ALL=C under env",
                            log->unreadable);
-    if (log->matches.count == 0) {
-        fail_with_last_words(
-            launch, "zero inferences: timing.pattern matched nothing that the command printed",
-            error);
-        return false;
-    }
+    if (log->matches.count == 0)
+        return launch_fail(launch, error,
+                           "zero inferences: timing.pattern matched nothing that the %s",
+                           launch->workload->reads_logcat ? "app logged" : "command printed");
     free(launch->inferences.items);
     launch->inferences = log->matches;
     log->matches = (interval_list){0};
     return true;
 }
 
-bool launch_run(struct launch *launch, struct run_order order, struct error *error)
+static bool run_in_probe(struct launch *launch, struct run_order order, struct error *error)
 {
     char *line = xprintf("run %" PRId64 " %" PRId64 " %" PRId64 "\n", order.least, order.time_ns,
                          order.most);
-    launch->inferences.count = 0;
     bool ran = ask(launch, line, error);
     free(line);
     if (!ran || launch->inferences.count == 0)
         return fail_system(error, "zero inferences: the probe ran none");
-
-    const struct interval *first = launch->inferences.items;
-    const struct interval *last = first + launch->inferences.count - 1;
-    launch->last_run =
-        (struct interval){first->start_ns, last->start_ns + last->duration_ns - first->start_ns};
     read_log(launch, MOST_READS_TO_DRAIN);
+    return true;
+}
+
+static bool read_output(struct launch *launch, struct error *error)
+{
+    struct buffer output = {0};
+    launch_log_text(&launch->log, &output);
+    bool read = launch->workload->runtime->read_output(
+        launch, (struct span){output.data, output.length}, error);
+    buffer_release(&output);
+    return read;
+}
+
+bool launch_run(struct launch *launch, struct run_order order, struct error *error)
+{
+    const struct workload *workload = launch->workload;
+    launch->inferences.count = 0;
+    if (workload->runtime->read_output) {
+        launch_log_release(&launch->log);
+        launch->peak_bytes = 0;
+    }
+    if ((workload->make_ready && !workload->make_ready(workload, error)) ||
+        !(workload->run_without_probe ? workload->run_without_probe(launch, error)
+                                      : run_in_probe(launch, order, error)))
+        return false;
+    if (launch->inferences.count > 0) {
+        const struct interval *first = launch->inferences.items,
+                              *last = first + launch->inferences.count - 1;
+        launch->last_run = (struct interval){first->start_ns,
+                                             last->start_ns + last->duration_ns - first->start_ns};
+    }
+    if (workload->runtime->read_output)
+        return read_output(launch, error);
     return !launch->log.timing || take_matches(launch, error);
 }

@@ -1,7 +1,7 @@
 /*
- * A conversation with one probe. Call launch_open(), launch_load(), launch_run() any number of
- * times, and launch_close(), which is safe after any failure. A failure's message ends with the
- * workload's own last words.
+ * A conversation with one probe, or the runs of a workload that needs none. Call launch_open(),
+ * launch_load(), launch_run() any number of times, and launch_close(), which is safe after any
+ * failure. A failure's message ends with the workload's own last words.
  */
 #ifndef PERFGATE_RUNNER_LAUNCH_H
 #define PERFGATE_RUNNER_LAUNCH_H
@@ -14,23 +14,35 @@
 /* Lets a recorder share the wait. */
 struct launch_observer {
     void *context;
-    /* Called whenever the wait ends. Returns how soon it wants the next call. */
+    /* Optional. Called whenever the wait ends. Returns how soon it wants the next call. */
     int64_t (*tick)(void *context);
     /* A `slice`, `memory` or `inference` reply. False if it is malformed. */
     bool (*reply)(void *context, const struct message *message);
 };
 
+enum launch_purpose {
+    LAUNCH_TIMED,
+    LAUNCH_TRACED,
+    LAUNCH_PLACEMENT, /* traced, with the second delegate off */
+    LAUNCH_PROFILED,  /* with the workload's own profiler on */
+};
+
 struct launch {
     const struct workload *workload;
+    enum launch_purpose purpose;
     const struct launch_observer *observer; /* NULL in a timed launch */
     struct child probe;
     struct buffer replies;
     struct launch_log log;
+    struct buffer logcat; /* beside what it printed */
     json_t *facts;
+    size_t observed_replies;
     struct interval loading;
     interval_list inferences; /* of the last launch_run() */
     struct interval last_run; /* from its first start to its last end, by the probe's clock */
     int64_t peak_bytes;
+    /* Where one typical time stands for all that the workload ran; else 0. */
+    int64_t stated_count, stated_first_ns;
     int64_t waited_ns; /* counts against the timeout; time spent idle does not */
 };
 
@@ -39,16 +51,21 @@ struct run_order {
     int64_t least, time_ns, most;
 };
 
-bool launch_open(struct launch *launch, const struct target *target,
-                 const struct workload *workload, const struct launch_observer *observer,
+bool launch_open(struct launch *launch, const struct workload *workload,
+                 enum launch_purpose purpose, const struct launch_observer *observer,
                  struct error *error);
+bool launch_load(struct launch *launch, struct error *error);
 
-/* `more_orders` are `set` lines beyond the workload's own. */
-bool launch_load(struct launch *launch, const char *more_orders, struct error *error);
-
-/* Gives at least one inference, or fails. */
+/* Gives at least one inference, or fails; but none for a workload that is timed by its marks. */
 bool launch_run(struct launch *launch, struct run_order order, struct error *error);
 
+/* End the probe and forget the observer, but keep what was gathered. */
+void launch_stop(struct launch *launch);
 void launch_close(struct launch *launch);
+
+/* Fail with a message, and then the workload's last words. These return false. */
+bool launch_fail(struct launch *launch, struct error *error, const char *format, ...)
+    PRINTF_LIKE(3);
+bool launch_fail_on_timeout(struct launch *launch, struct error *error);
 
 #endif

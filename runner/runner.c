@@ -3,7 +3,10 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/interrupt.h"
+#include "base/sha256.h"
+#include "runner/attempt.h"
 #include "runner/sampling.h"
+#include "runner/sustained.h"
 #include "runner/tracing.h"
 
 #include <stdlib.h>
@@ -39,14 +42,41 @@ json_t *runner_describe_case(const struct plan_case *planned)
     json_set_text(record, "title", planned->title);
     json_set_text(record, "benchmark", json_text(planned->benchmark, "name"));
     json_set_text(record, "target", planned->target_name);
+    if (planned->device->phone) {
+        json_set_text(record, "device", planned->device->label);
+        json_set_text(record, "serial", planned->device->serial);
+        json_set_text(record, "settings", planned->settings);
+    }
     return record;
 }
 
-static bool prepare(struct case_run *run, const char *config_folder, struct error *error)
+void runner_use_device(struct device **claimed, struct device *wanted)
 {
+    if (*claimed == wanted)
+        return;
+    if (*claimed && (*claimed)->phone)
+        (*claimed)->target->release(*claimed);
+    *claimed = wanted;
+    struct error error = {0};
+    if (wanted && !wanted->problem && wanted->target->claim &&
+        !wanted->target->claim(wanted, &error))
+        wanted->problem = xstrdup(error.message);
+}
+
+struct preparation {
+    struct case_run *run;
+    const char *config_folder;
+};
+
+static bool prepare(void *context, struct error *error)
+{
+    const struct preparation *preparation = context;
+    struct case_run *run = preparation->run;
     for (enum side side = 0; side < run->planned->side_count; side++) {
         struct workload *workload = &run->workloads[side];
-        bool prepared = workload_prepare(workload, run->planned->sides[side], config_folder, error);
+        workload_release(workload);
+        bool prepared =
+            workload_prepare(workload, run->planned, side, preparation->config_folder, error);
         json_object_set(run->record, side_name(side), workload->description);
         if (!prepared)
             return case_run_blame(side, error);
@@ -54,19 +84,70 @@ static bool prepare(struct case_run *run, const char *config_folder, struct erro
     return true;
 }
 
-/* The timings stand without a trace, so its failure is only noted. */
-static void trace(struct case_run *run)
+struct traced_side {
+    struct case_run *run;
+    enum side side;
+};
+
+static bool trace_side(void *context, struct error *error)
 {
-    bool wanted = !json_is_false(json_object_get(run->planned->benchmark, "trace"));
-    for (enum side side = 0; side < run->planned->side_count; side++) {
-        struct error failure = {0};
-        json_t *description = run->workloads[side].description;
-        if (!wanted)
-            json_set_text(description, "untraced_because", "the benchmark sets trace: false");
-        else if (!tracing_run(run, side, &failure))
-            json_set_format(description, "untraced_because", "the traced launch failed: %s",
-                            failure.message);
-    }
+    const struct traced_side *traced = context;
+    return tracing_run(traced->run, traced->side, error);
+}
+
+/* The timings stand without a trace, so its failure is only noted, unless the device was lost. */
+static bool trace(struct case_run *run, enum side side, struct error *error)
+{
+    struct error failure = {0};
+    json_t *description = run->workloads[side].description;
+    if (json_is_false(json_object_get(run->planned->benchmark, "trace")))
+        json_set_text(description, "untraced_because", "the benchmark sets trace: false");
+    else if (!attempt(run, HEAT_IS_EXPECTED, trace_side, &(struct traced_side){run, side},
+                      &failure))
+        json_set_format(description, "untraced_because", "the traced launch failed: %s",
+                        failure.message);
+    return !run->device->problem || fail_system(error, "%s", run->device->problem);
+}
+
+static bool measure(struct case_run *run, const char *config_folder, struct error *error)
+{
+    const struct device *device = run->device;
+    if (device->problem)
+        return fail_system(error, "%s%s%s", device->serial, *device->serial ? ": " : "",
+                           device->problem);
+    bool measured =
+        attempt(run, HEAT_IS_EXPECTED, prepare, &(struct preparation){run, config_folder}, error) &&
+        sampling_run(run, error);
+    for (enum side side = 0; side < run->planned->side_count; side++)
+        measured = measured && trace(run, side, error);
+    for (enum side side = 0; side < run->planned->side_count; side++)
+        measured = measured && sustained_run(run, side, error);
+    return measured;
+}
+
+static struct sha256 digest_of(const struct plan_case *planned)
+{
+    struct buffer identity = {0};
+    json_t *settings = json_pack("[OOO?]", planned->benchmark, planned->gates,
+                                 json_object_get(planned->target, "cpus"));
+    json_add_document(&identity, settings);
+    json_decref(settings);
+    for (enum side side = 0; side < planned->side_count; side++)
+        workload_hash_files(planned->sides[side], &identity);
+    struct sha256 digest = sha256_of((struct span){identity.data, identity.length});
+    buffer_release(&identity);
+    return digest;
+}
+
+bool runner_case_is_done(const struct plan_case *planned, const char *folder)
+{
+    char *path = path_join(folder, "case.json");
+    json_t *record = json_read_file(path, &(struct error){0});
+    bool is_done =
+        !json_has(record, "error") && json_text_is(record, "digest", digest_of(planned).hex);
+    json_decref(record);
+    free(path);
+    return is_done;
 }
 
 static bool write_into(const char *folder, const char *name, const json_t *value,
@@ -79,28 +160,32 @@ static bool write_into(const char *folder, const char *name, const json_t *value
 }
 
 bool runner_measure_case(const struct plan *plan, const struct plan_case *planned,
-                         const char *folder, const char *label, struct measured_models *models,
+                         struct case_place place, struct measured_models *models,
                          struct error *error)
 {
+    const char *folder = place.folder;
     *models = (struct measured_models){0};
     if (!folder_create(folder, error))
         return false;
     struct case_run run = {.planned = planned,
-                           .target = target_of(planned->target),
+                           .device = planned->device,
+                           .review_trace = place.review_trace,
+                           .start_ns = clock_now_ns(),
                            .folder = folder,
-                           .label = label,
+                           .label = place.label,
                            .record = runner_describe_case(planned),
                            .samples = json_object()};
     json_object_set(run.record, "gates", planned->gates);
-    run.target->describe(json_member_object(run.record, "environment"));
+    json_copy_member(run.record, plan->config->root, "slices");
+    json_set_text(run.record, "digest", digest_of(planned).hex);
+    json_t *environment = json_member_object(run.record, "environment");
+    run.device->target->describe(run.device, environment);
+    json_copy_member(environment, planned->benchmark, "rate");
 
-    int64_t start_ns = clock_now_ns();
     struct error failure = {0};
-    if (prepare(&run, plan->config->folder, &failure) && sampling_run(&run, &failure))
-        trace(&run);
-    else
+    if (!measure(&run, plan->config->folder, &failure))
         json_set_text(run.record, "error", failure.message);
-    json_set_whole(run.record, "duration_ns", (double)(clock_now_ns() - start_ns));
+    json_set_whole(run.record, "duration_ns", (double)(clock_now_ns() - run.start_ns));
 
     /* case.json comes last: its presence says that the case finished. */
     bool written = interrupted() || (write_into(folder, "samples.json", run.samples, error) &&

@@ -1,12 +1,19 @@
-/* Measures one case into its folder. A workload's failure is recorded there, not returned. */
+/* Measures one case into its folder. A workload's or a device's failure is recorded there, not
+ * returned. */
 #ifndef PERFGATE_RUNNER_RUNNER_H
 #define PERFGATE_RUNNER_RUNNER_H
 
-#include "runner/config/plan.h"
+#include "runner/case_run.h"
 
 /* The local model file of each side, or NULL. The caller frees each. */
 struct measured_models {
     char *paths[SIDE_COUNT];
+};
+
+struct case_place {
+    const char *folder;
+    const char *label; /* starts each line of progress */
+    trace_reviewer *review_trace;
 };
 
 /* Find what is wrong with a plan's files, and then with its runtimes, before anything runs. */
@@ -16,9 +23,16 @@ bool runner_check_runtimes(const struct plan *plan, struct error *error);
 /* What is known of a case before it runs: the start of its case.json. */
 json_t *runner_describe_case(const struct plan_case *planned);
 
+/* Release the device that is claimed, if it is another, and claim `wanted`. Either may be NULL. */
+void runner_use_device(struct device **claimed, struct device *wanted);
+
 /* Fails only if the folder cannot be written. An interrupted case writes no case.json. */
 bool runner_measure_case(const struct plan *plan, const struct plan_case *planned,
-                         const char *folder, const char *label, struct measured_models *models,
+                         struct case_place place, struct measured_models *models,
                          struct error *error);
+
+/* Whether the folder holds this very case, with the same settings and files, measured to the end.
+ */
+bool runner_case_is_done(const struct plan_case *planned, const char *folder);
 
 #endif

@@ -4,6 +4,7 @@
 #include "base/progress.h"
 #include "base/random.h"
 #include "base/units.h"
+#include "runner/attempt.h"
 #include "runner/timed_side.h"
 
 #include <math.h>
@@ -20,9 +21,10 @@ enum { WANTED_LAUNCHES = 10, LEAST_LAUNCHES = 3, WANTED_PAIRS = 10, MOST_PAIRS =
 enum { LEAST_TURNS = 3, MOST_TURNS = 64 };
 
 /* Whether one more round, as long as the mean so far, would end in time. */
-static bool next_fits(int64_t start_ns, size_t rounds, int64_t allowance_ns)
+static bool next_fits(const struct case_run *run, int64_t start_ns, size_t rounds,
+                      int64_t allowance_ns)
 {
-    int64_t spent_ns = clock_now_ns() - start_ns;
+    int64_t spent_ns = clock_now_ns() - start_ns - run->set_aside_ns;
     return spent_ns + spent_ns / (int64_t)rounds <= allowance_ns;
 }
 
@@ -32,18 +34,27 @@ static int64_t share_of_time(const struct plan_case *planned, int64_t usual_ns, 
     return planned->max_time_ns ? MIN(usual_ns, planned->max_time_ns / shares) : usual_ns;
 }
 
+static bool launch_alone(void *context, struct error *error)
+{
+    struct case_run *run = context;
+    struct timed_side timed;
+    bool ran =
+        timed_side_start(&timed, run, SIDE_NEW,
+                         share_of_time(run->planned, LAUNCH_ALONE_NS, WANTED_LAUNCHES), error);
+    timed_side_stop(&timed);
+    return ran;
+}
+
 static bool sample_alone(struct case_run *run, struct error *error)
 {
     int64_t start_ns = clock_now_ns(), max_time_ns = run->planned->max_time_ns;
-    int64_t alone_ns = share_of_time(run->planned, LAUNCH_ALONE_NS, WANTED_LAUNCHES);
+
     for (size_t launches = 1;; launches++) {
         progress_status("%s: launch %zu", run->label, launches);
-        struct timed_side timed;
-        bool ran = timed_side_start(&timed, run, SIDE_NEW, alone_ns, error);
-        timed_side_stop(&timed);
-        bool may_go_on = max_time_ns ? next_fits(start_ns, launches, max_time_ns)
+        bool ran = attempt(run, HEAT_SPOILS, launch_alone, run, error);
+        bool may_go_on = max_time_ns ? next_fits(run, start_ns, launches, max_time_ns)
                                      : launches < LEAST_LAUNCHES ||
-                                           next_fits(start_ns, launches, USUAL_TIME_ALONE_NS);
+                                           next_fits(run, start_ns, launches, USUAL_TIME_ALONE_NS);
         if (!ran || launches == WANTED_LAUNCHES || !may_go_on)
             return ran;
     }
@@ -86,8 +97,12 @@ static bool take_turns(struct pairing *pairing, json_t *pair, series *ratios, st
     return true;
 }
 
-static bool sample_pair(struct pairing *pairing, struct error *error)
+static bool sample_pair(void *context, struct error *error)
 {
+    struct pairing *pairing = context;
+    /* A pair that was discarded has left the samples. */
+    pairing->latency_ratios.count = pairing->memory_ratios.count =
+        json_array_size(json_object_get(pairing->run->samples, "pairs"));
     struct timed_side *sides = pairing->sides;
     json_t *pair = json_object();
     series ratios = {0};
@@ -153,10 +168,10 @@ static bool sample_pairs(struct case_run *run, struct error *error)
     for (size_t pairs = 1; ran && may_go_on && pairs <= MOST_PAIRS && !is_decided(&pairing);
          pairs++) {
         show_progress(&pairing);
-        ran = sample_pair(&pairing, error);
-        may_go_on = max_time_ns
-                        ? next_fits(start_ns, pairs, max_time_ns)
-                        : pairs < WANTED_PAIRS || next_fits(start_ns, pairs, DEFAULT_MAX_TIME_NS);
+        ran = attempt(run, HEAT_SPOILS, sample_pair, &pairing, error);
+        may_go_on = max_time_ns ? next_fits(run, start_ns, pairs, max_time_ns)
+                                : pairs < WANTED_PAIRS ||
+                                      next_fits(run, start_ns, pairs, DEFAULT_MAX_TIME_NS);
     }
     free(pairing.latency_ratios.items);
     free(pairing.memory_ratios.items);
@@ -165,6 +180,7 @@ static bool sample_pairs(struct case_run *run, struct error *error)
 
 bool sampling_run(struct case_run *run, struct error *error)
 {
+    run->set_aside_ns = 0;
     return run->planned->side_count == 1 ? sample_alone(run, error) : sample_pairs(run, error);
 }
 
@@ -177,6 +193,8 @@ struct time_estimate sampling_estimate(const struct plan_case *planned)
         longest_ns = planned->max_time_ns;
     bool traced = !json_is_false(json_object_get(planned->benchmark, "trace"));
     int64_t tracing_ns = traced ? TRACED_LAUNCH_NS * (int64_t)planned->side_count : 0;
-    return (struct time_estimate){MIN(round_ns * WANTED_PAIRS, longest_ns) + tracing_ns,
-                                  longest_ns + tracing_ns};
+    int64_t more_ns = tracing_ns + (int64_t)json_number(planned->benchmark, "sustain") *
+                                       (int64_t)planned->side_count;
+    return (struct time_estimate){MIN(round_ns * WANTED_PAIRS, longest_ns) + more_ns,
+                                  longest_ns + more_ns};
 }

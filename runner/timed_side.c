@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "runner/runtimes/runtime.h"
+#include "runner/tracing.h"
 
 #include <stdlib.h>
 
@@ -17,7 +18,7 @@ enum { LEAST_IN_A_TURN = 4 };
 static bool run_into(struct timed_side *timed, struct run_order order, series *times,
                      struct error *error)
 {
-    if (!launch_run(&timed->launch, order, error))
+    if (!tracing_time(timed->run, timed->side, &timed->launch, order, error))
         return case_run_blame(timed->side, error);
     const interval_list *inferences = &timed->launch.inferences;
     for (size_t i = 0; i < inferences->count; i++)
@@ -35,7 +36,8 @@ static bool run_until_settled(struct timed_side *timed, int64_t alone_ns, series
         return false;
 
     /* Slow models get fewer: two to show a level, eight to show a trend. */
-    int64_t first_ns = MAX(timed->launch.last_run.duration_ns, 1);
+    int64_t first_ns =
+        MAX(timed->launch.last_run.duration_ns, timed->launch.workload->period_ns + 1);
     struct run_order order = {MAX(2, MIN(8, MIN(4 * alone_ns, allowance_ns) / first_ns)),
                               MIN(alone_ns, allowance_ns), MOST_INFERENCES_AT_ONCE};
     for (int round = 0; round < MOST_WARMUP_ROUNDS; round++) {
@@ -57,8 +59,13 @@ static void record_launch(struct timed_side *timed, const series *times)
 
     json_t *launches = json_member_array(timed->run->samples, side_name(timed->side));
     json_t *launch = json_append_object(launches);
-    if (timed->launch.workload->runtime->stays_loaded)
+    const struct workload *workload = timed->launch.workload;
+    if (workload->runtime->shows_operators)
         json_set_whole(launch, "init_ns", (double)timed->launch.loading.duration_ns);
+    if (timed->launch.stated_count > 0) {
+        json_set_whole(launch, "inference_count", (double)timed->launch.stated_count);
+        json_set_whole(launch, "first_inference_ns", (double)timed->launch.stated_first_ns);
+    }
     json_set_whole(launch, "peak_memory_bytes", timed->peak_bytes);
     json_t *list = json_member_array(launch, "inferences_ns");
     for (size_t i = 0; i < times->count; i++)
@@ -92,8 +99,8 @@ bool timed_side_start(struct timed_side *timed, struct case_run *run, enum side 
                       int64_t alone_ns, struct error *error)
 {
     *timed = (struct timed_side){.run = run, .side = side};
-    bool loaded = (case_run_open(run, side, NULL, &timed->launch, error) &&
-                   case_run_load(run, &timed->launch, "", error)) ||
+    bool loaded = (case_run_open(run, side, LAUNCH_TIMED, NULL, &timed->launch, error) &&
+                   case_run_load(run, &timed->launch, error)) ||
                   case_run_blame(side, error);
     return keep_log_if_failed(timed, loaded && run_alone(timed, alone_ns, error));
 }

@@ -1,5 +1,6 @@
 #include "runner/workload.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/http.h"
 #include "base/sha256.h"
@@ -20,24 +21,110 @@ static bool check_file(const struct config *config, const json_t *path, struct e
     return config_fail(config, path, error, "there is no file '%s'; %s", text, advice);
 }
 
+/* The values of a side that are paths of local files. */
+static json_t *files_of(const json_t *side)
+{
+    static const char *const keys[] = {"model.path", "library",  "program",
+                                       "apk",        "test_apk", "delegate_library"};
+    json_t *paths = json_array(), *input;
+    const char *name;
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        json_array_append(paths, json_at(side, keys[i]));
+    json_array_extend(paths, json_object_get(side, "files"));
+    json_object_foreach (json_object_get(side, "inputs"), name, input)
+        json_array_append(paths, json_object_get(input, "file"));
+    return paths;
+}
+
 bool workload_check_files(const struct config *config, const json_t *side, struct error *error)
 {
-    bool found = check_file(config, json_at(side, "model.path"), error) &&
-                 check_file(config, json_object_get(side, "library"), error);
-    const char *name;
-    json_t *input;
-    json_object_foreach (json_object_get(side, "inputs"), name, input)
-        found = found && check_file(config, json_object_get(input, "file"), error);
+    json_t *paths = files_of(side);
+    bool found = true;
+    for (size_t i = 0; i < json_array_size(paths) && found; i++)
+        found = check_file(config, json_array_get(paths, i), error);
+    json_decref(paths);
     return found;
+}
+
+static void add_hash(struct buffer *out, const char *path)
+{
+    struct sha256 digest = {0};
+    sha256_of_file(path, &digest, &(struct error){0});
+    buffer_add_text(out, digest.hex);
+}
+
+void workload_hash_files(const json_t *side, struct buffer *out)
+{
+    json_t *paths = files_of(side);
+    for (size_t i = 0; i < json_array_size(paths); i++)
+        add_hash(out, json_text_at(paths, i));
+    json_decref(paths);
+}
+
+bool workload_deliver(struct workload *workload, const string_list *files, string_list *paths,
+                      struct error *error)
+{
+    const struct target *target = workload->device->target;
+    for (size_t i = 0; i < files->count; i++) {
+        add_hash(&workload->identity, files->items[i]);
+        if (!target->deliver)
+            strings_add(paths, files->items[i]);
+    }
+    /* The benchmark APK splits its arguments at spaces, and knows no quoting. */
+    const struct delivery delivery = {*files, workload->runtime == &benchmark_model_runtime &&
+                                                  json_has(workload->side, "apk")};
+    return !target->deliver || target->deliver(workload->device, &delivery, paths, error);
+}
+
+char *workload_deliver_one(struct workload *workload, const char *path, struct error *error)
+{
+    string_list files = {0}, paths = {0};
+    strings_add(&files, path);
+    char *there =
+        workload_deliver(workload, &files, &paths, error) ? xstrdup(paths.items[0]) : NULL;
+    strings_release(&files);
+    strings_release(&paths);
+    return there;
+}
+
+static bool deliver_files(struct workload *workload, struct error *error)
+{
+    const json_t *listed = json_object_get(workload->side, "files");
+    string_list files = {0}, paths = {0};
+    for (size_t i = 0; i < json_array_size(listed); i++)
+        strings_add(&files, json_text_at(listed, i));
+    if (files.count > 0 && workload_deliver(workload, &files, &paths, error))
+        workload->files_folder = path_parent(paths.items[0]);
+    strings_release(&files);
+    strings_release(&paths);
+    return !error->kind;
+}
+
+char *workload_fill_placeholders(const struct workload *workload, const char *written)
+{
+    struct buffer word = {0};
+    for (struct span rest = span_of(written); rest.length > 0;) {
+        if (workload->model_there && span_take(&rest, "{model}")) {
+            buffer_add_text(&word, workload->model_there);
+        } else if (side_threads(workload->side) > 0 && span_take(&rest, "{threads}")) {
+            buffer_printf(&word, "%d", side_threads(workload->side));
+        } else {
+            buffer_add_char(&word, *rest.data);
+            span_skip(&rest, 1);
+        }
+    }
+    return buffer_detach(&word);
 }
 
 bool workload_check_runtime(const struct config *config, const struct plan_case *planned,
                             enum side side, struct error *error)
 {
     const json_t *keys = planned->sides[side];
-    if (!runtime_of(keys)->package || json_has(keys, "library"))
+    /* Which library a phone needs is known only once it is asked. */
+    if (!runtime_of(keys)->package || json_has(keys, "library") ||
+        target_of(planned->target)->deliver)
         return true;
-    char *version = store_find(runtime_of(keys), json_text(keys, "runtime_version"), error);
+    char *version = store_find(runtime_of(keys), "", json_text(keys, "runtime_version"), error);
     bool added = version != NULL;
     free(version);
     const json_t *place = json_object_get(keys, "runtime_version");
@@ -83,26 +170,6 @@ static bool find_model(struct workload *workload, const json_t *model, struct er
                       workload->model, digest.hex, expected);
 }
 
-static bool find_library(struct workload *workload, struct error *error)
-{
-    if (json_has(workload->side, "library")) {
-        workload->library = xstrdup(json_text(workload->side, "library"));
-    } else {
-        char *version =
-            store_find(workload->runtime, json_text(workload->side, "runtime_version"), error);
-        if (!version)
-            return false;
-        workload->library = store_library_path(workload->runtime, version);
-        json_set_text(workload->description, "runtime_version", version);
-        free(version);
-    }
-    struct sha256 digest;
-    if (!sha256_of_file(workload->library, &digest, error))
-        return false;
-    json_set_text(workload->description, "library_sha256", digest.hex);
-    return true;
-}
-
 static void set_environment(struct workload *workload)
 {
     const char *name;
@@ -131,22 +198,39 @@ static void describe_settings(struct workload *workload)
         json_set_text(description, "signature", json_text(side, "signature"));
 }
 
-bool workload_prepare(struct workload *workload, const json_t *side, const char *folder,
-                      struct error *error)
+static bool set_placement(struct workload *workload, struct error *error)
 {
+    char *cpus = workload->device->target->pinned_cpus(workload->device, error);
+    if (cpus)
+        workload_set(workload, "cpus", cpus);
+    free(cpus);
+    workload_set_number(workload, "period", (double)workload->period_ns);
+    return !error->kind;
+}
+
+bool workload_prepare(struct workload *workload, const struct plan_case *planned, enum side which,
+                      const char *folder, struct error *error)
+{
+    const json_t *side = planned->sides[which], *model = json_object_get(side, "model");
+    double rate = json_number(planned->benchmark, "rate");
     *workload = (struct workload){.side = side,
                                   .runtime = runtime_of(side),
+                                  .device = planned->device,
                                   .folder = folder,
                                   .timeout_ns = side_timeout_ns(side),
+                                  .period_ns = rate > 0 ? (int64_t)(NS_PER_S / rate) : 0,
                                   .description = json_object()};
     describe_settings(workload);
     workload_set(workload, "protocol", PROTOCOL_VERSION);
     set_environment(workload);
-    const json_t *model = json_object_get(side, "model");
-    if ((model && !find_model(workload, model, error)) ||
-        (workload->runtime->package && !find_library(workload, error)) ||
+    if (model && find_model(workload, model, error))
+        workload->model_there = workload_deliver_one(workload, workload->model, error);
+    if (error->kind || !set_placement(workload, error) || !deliver_files(workload, error) ||
         !workload->runtime->configure(workload, error))
         return false;
+    workload_set(workload, "folder", folder);
+    for (size_t i = 0; i < workload->arguments.count; i++)
+        workload_set(workload, "argument", workload->arguments.items[i]);
 
     json_add_document(&workload->identity, workload->description);
     struct span identity = {workload->identity.data, workload->identity.length};
@@ -157,7 +241,11 @@ bool workload_prepare(struct workload *workload, const json_t *side, const char 
 void workload_release(struct workload *workload)
 {
     free(workload->model);
-    free(workload->library);
+    free(workload->model_there);
+    free(workload->files_folder);
+    free(workload->apk);
+    free(workload->test_apk);
+    strings_release(&workload->arguments);
     buffer_release(&workload->orders);
     buffer_release(&workload->identity);
     json_decref(workload->description);

@@ -4,14 +4,18 @@
 
 #include "base/pattern.h"
 #include "runner/config/plan.h"
+#include "runner/runtimes/runtime.h"
 
 struct workload {
     const json_t *side; /* borrowed from the plan */
     const struct runtime *runtime;
+    struct device *device;
     const char *folder; /* the config's */
     char *model;        /* a local path, or NULL */
-    char *library;
+    char *model_there;  /* its path on the device */
+    char *files_folder; /* where the side's `files` lie on a phone, or NULL */
     int64_t timeout_ns;
+    int64_t period_ns;      /* between the starts of paced inferences, or 0 */
     struct buffer orders;   /* `set` lines */
     struct buffer identity; /* whatever, if changed, makes this another workload */
     json_t *description;    /* for the run folder */
@@ -19,6 +23,18 @@ struct workload {
     double timing_unit_ns;
     /* A second delegate takes what the first leaves, and does not say which nodes those are. */
     bool hides_stranded_nodes;
+
+    /* The rest is for workloads that are programs or apps. */
+    string_list arguments;
+    const char *profiling_argument; /* makes it print its operators' times, or NULL */
+    char *apk, *test_apk;           /* on the phone */
+    const char *marking_process;    /* whose own marks a phone's recorder must take, or NULL */
+    bool reads_logcat;              /* that is its output */
+    bool is_timed_by_marks;
+    /* Optional. Untimed and unrecorded work before each launch. */
+    bool (*make_ready)(const struct workload *workload, struct error *error);
+    /* Run it once. If NULL, the probe runs its arguments. */
+    bool (*run_without_probe)(struct launch *launch, struct error *error);
 };
 
 /* Find the mistakes that need no launch to see, such as a missing file. */
@@ -26,10 +42,21 @@ bool workload_check_files(const struct config *config, const json_t *side, struc
 bool workload_check_runtime(const struct config *config, const struct plan_case *planned,
                             enum side side, struct error *error);
 
-/* May download the model. Release the workload even on failure. */
-bool workload_prepare(struct workload *workload, const json_t *side, const char *folder,
-                      struct error *error);
+/* May download the model, and copies files to the device. Release the workload even on failure. */
+bool workload_prepare(struct workload *workload, const struct plan_case *planned, enum side side,
+                      const char *folder, struct error *error);
 void workload_release(struct workload *workload);
+
+/* Append the hash of each local file that the side names. */
+void workload_hash_files(const json_t *side, struct buffer *out);
+
+/* The device's paths for local files, whose content joins the identity. The caller frees them. */
+bool workload_deliver(struct workload *workload, const string_list *files, string_list *paths,
+                      struct error *error);
+char *workload_deliver_one(struct workload *workload, const char *path, struct error *error);
+
+/* The text with {model} and {threads} filled in. The caller frees it. */
+char *workload_fill_placeholders(const struct workload *workload, const char *written);
 
 /* Add a `set` order. */
 void workload_set(struct workload *workload, const char *key, const char *value);

@@ -144,6 +144,8 @@ static size_t end_of_start_up(struct stretches range)
 static void observe_whole_launch(const struct trace_summary *trace, json_t *finding)
 {
     struct stretches range = {trace->memory.by_time.items, 0, trace->memory.by_time.count};
+    for (; range.end > 1 && range.items->last_bytes == MEMORY_UNKNOWN; range.end--)
+        range.items++;
     int64_t start_ns = range.items[0].start_ns, end_ns = range.items[range.end - 1].start_ns;
     size_t settled = end_of_start_up(range);
     while (range.end > 0 && end_ns - range.items[range.end - 1].start_ns <

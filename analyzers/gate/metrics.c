@@ -104,6 +104,10 @@ void metrics_from_launches(json_t *side, const json_t *launches)
             *vector_push(&times) = json_number_value(json_array_get(list, j));
         add_launch(side, &all, &times, json_number(launch, "init_ns"),
                    json_number(launch, "peak_memory_bytes"));
+        if (times.count == 1 && all.firsts.count > 0 && json_has(launch, "inference_count")) {
+            all.inferences += (size_t)MAX(json_number(launch, "inference_count"), 1) - 1;
+            all.firsts.items[all.firsts.count - 1] = json_number(launch, "first_inference_ns");
+        }
     }
     add_figures(side, &all);
     free(times.items);
@@ -125,6 +129,26 @@ void metrics_from_inferences(json_t *side, const struct trace_summary *trace)
         json_set_flag(json_at(side, "metrics.latency_ns"), "traced", true);
     }
     free(times.items);
+}
+
+void metrics_from_sustained(json_t *side, const json_t *points)
+{
+    size_t count = json_array_size(points), fifth = MAX(count / 5, 1);
+    if (count < 2)
+        return;
+    series early = {0}, late = {0};
+    for (size_t i = 0; i < fifth; i++) {
+        *vector_push(&early) = json_number(json_array_get(points, i), "latency_ns");
+        *vector_push(&late) = json_number(json_array_get(points, count - 1 - i), "latency_ns");
+    }
+    json_t *metrics = json_member_object(side, "metrics");
+    json_set_whole(json_member_object(metrics, "early_latency_ns"), "median",
+                   stats_median(early.items, fifth));
+    json_set_whole(json_member_object(metrics, "late_latency_ns"), "median",
+                   stats_median(late.items, fifth));
+    json_object_set_new(side, "sustained", json_deep_copy(points));
+    free(early.items);
+    free(late.items);
 }
 
 static void add_tracing_cost(json_t *side, const struct trace_summary *trace)

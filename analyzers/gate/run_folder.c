@@ -2,6 +2,7 @@
 
 #include "analyzers/gate/baseline.h"
 #include "analyzers/gate/metrics.h"
+#include "analyzers/gate/review.h"
 #include "analyzers/gate/verdict.h"
 #include "analyzers/logs/delegation.h"
 #include "analyzers/models/model.h"
@@ -68,8 +69,7 @@ static json_t *read_delegation(const char *folder, const char *side)
 {
     char *path = xprintf("%s/%s.traced.log", folder, side);
     struct buffer log = {0};
-    struct error ignored = {0};
-    file_read(path, MIB, &log, &ignored);
+    file_read(path, 2 * MIB, &log, &(struct error){0});
     json_t *stated = delegation_read((struct span){log.data, log.length});
     buffer_release(&log);
     free(path);
@@ -77,14 +77,37 @@ static json_t *read_delegation(const char *folder, const char *side)
 }
 
 static bool read_trace(const char *folder, const char *side, const char *suffix,
-                       struct trace_summary *summary, struct error *error)
+                       const json_t *record, struct trace_summary *summary, struct error *error)
 {
     char *path = xprintf("%s/%s%s.pftrace", folder, side, suffix);
     bool read =
-        recording_read_trace(path, &(struct trace_options){0}, summary, error) &&
+        review_read(path, json_object_get(record, side), json_object_get(record, "slices"), summary,
+                    error) &&
         (summary->inferences.count > 0 || fail_input(error, "'%s' holds no inference", path));
     free(path);
     return read;
+}
+
+/* A workload's own profile names every operator, which its slices may not. True if there is one. */
+static bool take_profile(const char *folder, const char *side, struct trace_summary *trace,
+                         json_t *delegation)
+{
+    char *path = xprintf("%s/%s.profile.log", folder, side);
+    recording_list runs = {0};
+    bool found = file_exists(path) &&
+                 recordings_read(path, &(struct trace_options){0}, &runs, &(struct error){0}) &&
+                 runs.items[0].trace.operators.present;
+    if (found) {
+        struct operator_summary traced = trace->operators;
+        trace->operators = runs.items[0].trace.operators;
+        runs.items[0].trace.operators = traced;
+        for (size_t i = 0; i < trace->memory.by_inference.count; i++)
+            trace->memory.by_inference.items[i].op_index = UINT32_MAX;
+        json_object_update(delegation, runs.items[0].delegation);
+    }
+    recordings_release(&runs);
+    free(path);
+    return found;
 }
 
 static json_t *observe_side(const char *folder, const char *name, const json_t *record,
@@ -94,23 +117,27 @@ static json_t *observe_side(const char *folder, const char *name, const json_t *
     json_object_set_new(side, "workload", json_deep_copy(json_object_get(record, name)));
     json_t *workload = json_member_object(side, "workload");
     metrics_from_launches(side, json_object_get(samples, name));
+    metrics_from_sustained(side, json_object_get(json_object_get(samples, "sustained"), name));
+    if (json_flag(workload, "latency_is_traced") && json_at(side, "metrics.latency_ns"))
+        json_set_flag(json_at(side, "metrics.latency_ns"), "traced", true);
 
     struct error failure = {0}, ignored = {0};
     struct trace_summary trace = {0}, placement = {0};
-    bool traced =
-        !json_has(workload, "untraced_because") && read_trace(folder, name, "", &trace, &failure);
+    bool traced = !json_has(workload, "untraced_because") &&
+                  read_trace(folder, name, "", record, &trace, &failure);
     if (failure.kind)
         json_set_text(workload, "untraced_because", failure.message);
     json_t *graph = read_json(folder, name, ".graph.json", &ignored);
-    json_t *delegation = traced ? read_delegation(folder, name) : NULL;
+    json_t *delegation = traced ? read_delegation(folder, name) : json_object();
+    bool profiled = take_profile(folder, name, &trace, delegation);
     const struct evidence evidence = {
         .workload = workload,
         .environment = json_object_get(record, "environment"),
         .metrics = json_object_get(side, "metrics"),
         .graph = graph,
         .delegation = delegation,
-        .trace = traced ? &trace : NULL,
-        .placement = traced && read_trace(folder, name, ".placement", &placement, &ignored)
+        .trace = traced || profiled ? &trace : NULL,
+        .placement = traced && read_trace(folder, name, ".placement", record, &placement, &ignored)
                          ? &placement
                          : NULL,
     };
@@ -155,6 +182,8 @@ json_t *run_folder_judge_case(const char *folder, const json_t *entry, const jso
     json_t *samples = read_json(case_folder, "samples", ".json", &error);
     json_copy_member(result_case, record, "duration_ns");
     json_copy_member(result_case, record, "environment");
+    json_copy_member(result_case, samples, "conditions");
+    json_copy_member(result_case, samples, "discarded");
 
     if (error.kind || json_has(record, "error"))
         verdict_error(result_case, error.kind ? error.message : json_text(record, "error"));

@@ -23,8 +23,11 @@ void verdict_observe(json_t *side, const struct evidence *evidence)
 
 static void state_no_evidence(const struct detector *detector, struct judgement *judgement)
 {
+    const json_t *workload = json_object_get(judgement->new_side, "workload");
     const char *untraced =
-        json_text(json_object_get(judgement->new_side, "workload"), "untraced_because");
+        json_has(workload, "untraced_because")
+            ? json_text(workload, "untraced_because")
+            : json_text(json_object_get(workload, "evidence_gaps"), detector->name);
     judgement->status = STATUS_NOT_CHECKED;
     buffer_printf(&judgement->message, "no evidence: it needs %s", detector->needs);
     if (detector->reads_trace && *untraced)
@@ -107,9 +110,9 @@ static void decide(json_t *result_case)
 
 static void add_side(json_t *destination, const json_t *side)
 {
-    static const char *const kept[] = {"inferences",   "launches", "metrics",
-                                       "workload",     "facts",    "tracing",
-                                       "trace_damage", "plots",    "slowest_operators"};
+    static const char *const kept[] = {
+        "inferences", "launches",     "metrics", "workload",          "facts",
+        "tracing",    "trace_damage", "plots",   "slowest_operators", "sustained"};
     for (size_t i = 0; i < COUNT_OF(kept); i++)
         json_copy_member(destination, side, kept[i]);
 }

@@ -9,6 +9,26 @@ static int64_t activity(const struct thread *thread)
     return thread->running_ns ? thread->running_ns : thread->memory != NULL;
 }
 
+/* From when it first ran to when it last did. With no scheduling, it is the whole trace. */
+static void find_life(const struct timeline *timeline, struct choice *choice)
+{
+    choice->life_start_ns = INT64_MAX;
+    choice->life_end_ns = INT64_MIN;
+    for (size_t i = 0; i < timeline->threads.count; i++) {
+        const struct thread *thread = &timeline->threads.items[i];
+        if (process_of(thread) != choice->pid || thread->first_ran_ns == 0)
+            continue;
+        choice->life_start_ns = MIN(choice->life_start_ns, thread->first_ran_ns);
+        choice->life_end_ns =
+            MAX(choice->life_end_ns,
+                thread->state == THREAD_RUNNING ? timeline->last_ns : thread->since_ns);
+    }
+    if (choice->life_start_ns > choice->life_end_ns) {
+        choice->life_start_ns = timeline->first_ns;
+        choice->life_end_ns = timeline->last_ns;
+    }
+}
+
 struct choice choice_in_hindsight(const struct timeline *timeline)
 {
     const struct trace_options *options = timeline->options;
@@ -20,9 +40,11 @@ struct choice choice_in_hindsight(const struct timeline *timeline)
     struct choice choice = {0};
     for (size_t i = 0; i < processes.count; i++) {
         if (threads_process_is_wanted(timeline, processes.items[i].id))
-            choice = (struct choice){choice.count + 1, processes.items[i].id,
-                                     unmarked ? 0 : (size_t)processes.items[i].size};
+            choice = (struct choice){.count = choice.count + 1,
+                                     .pid = processes.items[i].id,
+                                     .inferences = unmarked ? 0 : (size_t)processes.items[i].size};
     }
+    find_life(timeline, &choice);
     free(processes.items);
     return choice;
 }
@@ -42,5 +64,7 @@ void choice_impose(struct timeline *fresh, struct choice choice)
     fresh->has_chosen = true;
     fresh->chosen_pid = choice.pid;
     fresh->spans_whole_trace = choice.inferences == 0;
+    fresh->life_start_ns = fresh->spans_whole_trace ? choice.life_start_ns : INT64_MAX;
+    fresh->life_end_ns = choice.life_end_ns;
     threads_classify_all(fresh);
 }

@@ -97,7 +97,9 @@ void scheduling_switch(struct timeline *timeline, const struct event *event)
     bool counted = !implied || cpu->known;
     if (counted) {
         leave_cpu(timeline, cpu, previous, event);
-        timeline->sched_switches++;
+        timeline->first_switch_ns =
+            timeline->sched_switches++ ? timeline->first_switch_ns : event->time_ns;
+        timeline->last_switch_ns = event->time_ns;
     }
     cpu->running = next;
     cpu->known = true;
@@ -114,6 +116,7 @@ void scheduling_switch(struct timeline *timeline, const struct event *event)
     thread->wait_is_extra = false;
     enter_state(timeline, thread, THREAD_RUNNING, event->time_ns);
     thread->cpu = event->cpu;
+    thread->first_ran_ns = thread->first_ran_ns ? thread->first_ran_ns : event->time_ns;
     cpu->used_by_workers |= thread->is_worker;
 }
 

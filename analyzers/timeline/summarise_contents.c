@@ -107,6 +107,10 @@ void summarise_contents(const struct timeline *timeline, struct trace_contents *
     json_t *facts = contents->facts = json_object();
     set_integer(facts, "duration_ns", wrapping_difference(timeline->last_ns, timeline->first_ns));
     set_integer(facts, "sched_switches", (int64_t)timeline->sched_switches);
+    if (timeline->sched_switches > 0) {
+        set_integer(facts, "first_switch_ns", timeline->first_switch_ns);
+        set_integer(facts, "last_switch_ns", timeline->last_switch_ns);
+    }
     add_slices(timeline, facts);
     add_busiest_threads(timeline, facts);
     add_memory_peaks(timeline, facts, "peak_anon_rss", peak_anonymous);

@@ -8,7 +8,7 @@ struct timeline *timeline_new(const struct names *names, const struct trace_opti
     timeline->names = names;
     timeline->options = options;
     timeline->recording_start_ns = INT64_MIN;
-    timeline->next_inference_end_ns = INT64_MAX;
+    timeline->next_inference_end_ns = timeline->life_start_ns = INT64_MAX;
     timeline->current_operator.op_index = NO_INDEX;
     return timeline;
 }
@@ -131,17 +131,16 @@ static void pass_over(struct timeline *timeline, const struct event *event)
     cpu->counted = false;
 }
 
-static void note_first_event(struct timeline *timeline, int64_t now_ns)
+static void begin_life(struct timeline *timeline, int64_t now_ns)
 {
-    timeline->has_events = true;
-    timeline->first_ns = timeline->last_ns = now_ns;
-    if (timeline->spans_whole_trace)
-        inferences_begin(
-            timeline,
-            (struct open_inference){.track = threads_position(timeline, timeline->chosen_pid),
-                                    .start_ns = now_ns,
-                                    .end_ns = INT64_MAX},
-            timeline->chosen_pid);
+    timeline->life_start_ns = INT64_MAX;
+    timeline->last_ns = now_ns;
+    inferences_begin(
+        timeline,
+        (struct open_inference){.track = threads_position(timeline, timeline->chosen_pid),
+                                .start_ns = now_ns,
+                                .end_ns = MAX(timeline->life_end_ns, now_ns)},
+        timeline->chosen_pid);
 }
 
 void timeline_consume(void *context, const struct event *events, size_t count)
@@ -157,7 +156,10 @@ void timeline_consume(void *context, const struct event *events, size_t count)
             continue;
         }
         if (!timeline->has_events)
-            note_first_event(timeline, event->time_ns);
+            timeline->first_ns = event->time_ns;
+        timeline->has_events = true;
+        if (event->time_ns >= timeline->life_start_ns)
+            begin_life(timeline, event->time_ns);
         if (event->time_ns >= timeline->next_inference_end_ns)
             inferences_end_due(timeline, event->time_ns);
         timeline->last_ns = event->time_ns;
@@ -168,8 +170,7 @@ void timeline_consume(void *context, const struct event *events, size_t count)
 void timeline_finish(struct timeline *timeline)
 {
     inferences_end_due(timeline, INT64_MAX - 1);
-    if (timeline->spans_whole_trace && timeline->open_inferences.count > 0)
-        inferences_end(timeline, 0, timeline->last_ns);
+
     timeline->last_ns =
         MAX(timeline->last_ns,
             timeline->inferences.count ? timeline->footprint.last_end_ns : INT64_MIN);

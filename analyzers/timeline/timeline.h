@@ -47,6 +47,7 @@ struct thread {
 
     uint32_t pid, parent; /* 0 if unknown */
     uint32_t name, process_name;
+    int64_t first_ran_ns; /* 0 if it never did */
     size_t inference_count;
     bool runs_inferences, applied_a_delegate;
     int64_t initialisation_ns;
@@ -172,7 +173,9 @@ struct timeline {
     bool learnt_too_late;
     uint32_t chosen_pid; /* 0 until an inference is seen */
     bool has_chosen;
-    bool spans_whole_trace; /* the process marks no inferences, so all its time counts as one */
+    bool spans_whole_trace; /* the process marks no inferences, so all its life counts as one */
+    int64_t life_start_ns, life_end_ns; /* the first is INT64_MAX but while that has yet to begin */
+    int64_t first_switch_ns, last_switch_ns;
 
     size_t sched_switches, unfinished_slices, dropped_inferences, broken_inferences;
     int64_t losses[LOSS_KIND_COUNT], placed_losses;
@@ -209,6 +212,7 @@ struct choice {
     size_t count; /* processes that fit the options; the rest holds only if it is one */
     uint32_t pid;
     size_t inferences; /* 0 for one that the user named, in a trace that marks none */
+    int64_t life_start_ns, life_end_ns;
 };
 
 /* Whom the finished timeline should have followed, and whether it did from the start. */

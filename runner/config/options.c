@@ -1,5 +1,6 @@
 #include "runner/config/options.h"
 
+#include "base/span.h"
 #include "base/text.h"
 
 #define CHOICES(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -75,10 +76,34 @@ static const struct option sampling_options[] = {
 };
 
 static const struct option target_options[] = {
-    {.key = "type", .type = OPTION_CHOICE, .choices = CHOICES("local"), .fallback = "local",
-     .help = "Where launches run."},
+    {.key = "type", .type = OPTION_CHOICE, .choices = CHOICES("local", "adb"), .fallback = "local",
+     .help = "Where launches run. The keys after cpus are for adb."},
     {.key = "cpus", .type = OPTION_CPUS, .fallback = "all",
-     .help = "Pin the workload to the CPUs with these numbers."},
+     .help = "Pin the workload to these CPUs; on a phone also little, big or fastest."},
+    {.key = "serial", .type = OPTION_TEXT, .flags = OPTION_LIST,
+     .fallback = "ANDROID_SERIAL, else all", .help = "These phones. One that is missing is an error."},
+    {.key = "match", .type = OPTION_PATTERN,
+     .help = "The phones in whose model or serial this is found."},
+    {.key = "probe", .type = OPTION_PATH, .flags = OPTION_NAMED,
+     .help = "For each ABI, such as arm64-v8a, a perfgate-probe built with the NDK."},
+    {.key = "allow", .type = OPTION_CHOICE, .flags = OPTION_LIST,
+     .choices = CHOICES("emulator", "eng_build", "low_battery"),
+     .help = "Use phones that would be refused for this."},
+    {.key = "fixed_performance", .type = OPTION_BOOLEAN, .fallback = "false",
+     .help = "Hold the clocks at a level that the phone can sustain, from API level 30."},
+    {.key = "cool_down", .type = OPTION_DURATION, .fallback = "5min",
+     .help = "How long to wait for a throttled phone before a launch."},
+    {.key = "keep_files", .type = OPTION_BOOLEAN, .fallback = "false",
+     .help = "Leave pushed files on the phone, so that the next run need not push them."},
+    {.key = "lock_timeout", .type = OPTION_DURATION, .fallback = "10min",
+     .help = "How long to wait for a phone that another perfgate is using."},
+    {.key = "reconnects", .type = OPTION_INTEGER, .most = 1000, .fallback = "3",
+     .help = "How often in a run a phone may drop and be taken up again."},
+    {.key = "reconnect_timeout", .type = OPTION_DURATION, .fallback = "30s",
+     .help = "How long to wait for a phone that dropped."},
+    {.key = "call_timeout", .type = OPTION_DURATION, .least = 1e8, .fallback = "30s",
+     .help = "The deadline of one call to adb, beyond the time that its work should take."},
+    {.key = "adb", .type = OPTION_PATH, .fallback = "the one in PATH", .help = "The adb program."},
     {0},
 };
 
@@ -101,10 +126,12 @@ static const struct option input_options[] = {
 };
 
 static const struct option timing_options[] = {
-    {.key = "pattern", .type = OPTION_PATTERN, .flags = OPTION_REQUIRED,
+    {.key = "pattern", .type = OPTION_PATTERN,
      .help = "Each match in a line of output is one inference, and its first group is the time."},
     {.key = "unit", .type = OPTION_CHOICE, .choices = CHOICES("ns", "us", "ms", "s"),
-     .flags = OPTION_REQUIRED, .help = "The unit of that time."},
+     .help = "The unit of that time."},
+    {.key = "section", .type = OPTION_PATTERN,
+     .help = "For an app, in place of a pattern: each of its own trace sections that matches."},
     {0},
 };
 
@@ -121,17 +148,19 @@ static const struct option slice_options[] = {
 const struct option benchmark_options[] = {
     {.key = "name", .type = OPTION_TEXT, .flags = OPTION_REQUIRED | OPTION_BOTH_SIDES,
      .help = "Starts the id of each case."},
-    {.key = "runtime", .type = OPTION_CHOICE, .choices = CHOICES("litert", "command"),
-     .fallback = "command if one is given, else litert", .help = "What runs the workload."},
+    {.key = "runtime", .type = OPTION_CHOICE, .choices = CHOICES("litert", "benchmark-model", "android-app", "command"),
+     .fallback = "by whether there is a command or a package, else litert",
+     .help = "What runs the workload."},
     {.key = "model", .type = OPTION_SECTION, .flags = OPTION_SWEEP | OPTION_SHORTHAND,
      .fields = model_options, .help = "The model: a path, or the keys below."},
     {.key = "library", .type = OPTION_PATH, .flags = OPTION_SWEEP, .runtime = "litert",
      .help = "The runtime's shared library, in place of runtime_version."},
     {.key = "runtime_version", .type = OPTION_TEXT, .flags = OPTION_SWEEP, .runtime = "litert",
      .fallback = "the newest", .help = "One of those added with 'perfgate runtimes add'."},
-    {.key = "delegate", .type = OPTION_CHOICE, .flags = OPTION_SWEEP, .runtime = "litert",
-     .choices = CHOICES("xnnpack", "gpu", "none"), .fallback = "xnnpack",
-     .help = "What should run the operators."},
+    {.key = "delegate", .type = OPTION_CHOICE, .flags = OPTION_SWEEP,
+     .runtime = "litert, benchmark-model", .fallback = "xnnpack",
+     .choices = CHOICES("xnnpack", "gpu", "none", "nnapi", "hexagon", "external"),
+     .help = "What should run the operators. The last three need benchmark-model."},
     {.key = "threads", .type = OPTION_INTEGER, .flags = OPTION_SWEEP, .least = 1, .most = 256,
      .fallback = "1", .help = "Threads to ask for."},
     {.key = "signature", .type = OPTION_TEXT, .runtime = "litert", .fallback = "the first",
@@ -144,8 +173,37 @@ const struct option benchmark_options[] = {
     {.key = "command", .type = OPTION_TEXT, .flags = OPTION_LIST, .runtime = "command",
      .help = "A program and its arguments, run in the config's folder with no shell. "
              "{model} and {threads} stand for those keys."},
-    {.key = "timing", .type = OPTION_SECTION, .runtime = "command", .fields = timing_options,
-     .fallback = "each launch is one inference", .help = "Take times from the command's output."},
+    {.key = "program", .type = OPTION_PATH, .runtime = "benchmark-model",
+     .help = "TFLite's benchmark_model program."},
+    {.key = "flags", .type = OPTION_TEXT, .flags = OPTION_LIST, .runtime = "benchmark-model",
+     .help = "More flags for it, each as --name=value."},
+    {.key = "delegate_library", .type = OPTION_PATH, .runtime = "benchmark-model",
+     .help = "The library of delegate: external."},
+    {.key = "apk", .type = OPTION_PATH, .runtime = "benchmark-model, android-app",
+     .fallback = "for an app, the one installed",
+     .help = "The app to install; for benchmark-model, TFLite's, in place of program."},
+    {.key = "package", .type = OPTION_TEXT, .runtime = "android-app", .help = "The app's package."},
+    {.key = "activity", .type = OPTION_TEXT, .runtime = "android-app",
+     .help = "The activity to start, such as .MainActivity."},
+    {.key = "instrumentation", .type = OPTION_TEXT, .runtime = "android-app",
+     .help = "Or the instrumentation to run, as PACKAGE/RUNNER."},
+    {.key = "test_apk", .type = OPTION_PATH, .runtime = "android-app",
+     .help = "The APK that holds the instrumentation."},
+    {.key = "extras", .type = OPTION_TEXT, .flags = OPTION_NAMED, .runtime = "android-app",
+     .help = "Strings to hand to either, with {model} and {threads} filled in."},
+    {.key = "duration", .type = OPTION_DURATION, .least = 1e6, .runtime = "android-app",
+     .fallback = "3s", .help = "How long an activity runs in each launch."},
+    {.key = "until", .type = OPTION_PATTERN, .runtime = "android-app",
+     .help = "Or let it run until this is found in its logcat."},
+    {.key = "compilation", .type = OPTION_CHOICE, .runtime = "android-app", .fallback = "speed",
+     .choices = CHOICES("speed", "speed-profile", "verify"),
+     .help = "How each APK is compiled after it is installed."},
+    {.key = "timing", .type = OPTION_SECTION, .runtime = "command, android-app",
+     .fields = timing_options, .fallback = "a command's whole launch; an app's TFLite slices",
+     .help = "Take times from a command's output, or from an app's logcat or sections."},
+    {.key = "files", .type = OPTION_PATH, .flags = OPTION_LIST,
+     .runtime = "benchmark-model, command",
+     .help = "More files for a phone. They share a folder, where the program runs and finds libraries."},
     {.key = "env", .type = OPTION_TEXT, .flags = OPTION_NAMED,
      .help = "Environment variables for the workload."},
     {.key = "timeout", .type = OPTION_DURATION, .least = 1e6, .fallback = "60s",
@@ -153,6 +211,11 @@ const struct option benchmark_options[] = {
     {.key = "against", .type = OPTION_SECTION, .flags = OPTION_OTHER_SIDE | OPTION_BOTH_SIDES,
      .fields = benchmark_options,
      .help = "The other side, to take turns with: any of the keys above but name, overridden."},
+    {.key = "rate", .type = OPTION_NUMBER, .flags = OPTION_BOTH_SIDES, .least = 0.1, .most = 1e5,
+     .runtime = "litert, benchmark-model", .fallback = "back to back",
+     .help = "Start this many inferences a second, as a camera or a microphone would."},
+    {.key = "sustain", .type = OPTION_DURATION, .flags = OPTION_BOTH_SIDES, .least = 1e8,
+     .help = "Also run each side for this long, and report early and late latency apart."},
     {.key = "targets", .type = OPTION_TEXT, .flags = OPTION_LIST | OPTION_BOTH_SIDES,
      .fallback = "all", .help = "The targets to run on."},
     {.key = "trace", .type = OPTION_BOOLEAN, .flags = OPTION_BOTH_SIDES, .fallback = "true",
@@ -191,6 +254,16 @@ const struct option *option_find(const struct option *fields, const char *key)
             return field;
     }
     return NULL;
+}
+
+bool option_is_for(const struct option *option, const char *runtime)
+{
+    struct span names = span_of(option->runtime ? option->runtime : runtime), name;
+    while (span_take_field(&names, ',', &name)) {
+        if (span_is(span_trim(name), runtime))
+            return true;
+    }
+    return false;
 }
 
 bool option_allowed_in(const struct option *field, const struct option *section)

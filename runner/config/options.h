@@ -43,7 +43,7 @@ struct option {
     const char *const *choices; /* ends with NULL */
     const struct option *fields;
     double least, most;  /* of an integer or number; `least` also of a duration */
-    const char *runtime; /* the only runtime that takes this key, or NULL */
+    const char *runtime; /* those that take this key, as "a, b"; or NULL for all */
 };
 
 /* The whole file, and one entry of `benchmarks`. */
@@ -51,6 +51,8 @@ extern const struct option config_root;
 extern const struct option benchmark_options[];
 
 const struct option *option_find(const struct option *fields, const char *key);
+
+bool option_is_for(const struct option *option, const char *runtime);
 
 /* Whether `field` may be written inside `section`. */
 bool option_allowed_in(const struct option *field, const struct option *section);

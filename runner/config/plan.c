@@ -31,6 +31,8 @@ static void release_case(struct plan_case *planned)
 {
     free(planned->id);
     free(planned->title);
+    free(planned->settings);
+    free(planned->settings_title);
     for (size_t i = 0; i < SIDE_COUNT; i++)
         json_decref(planned->sides[i]);
     json_decref(planned->gates);
@@ -41,6 +43,7 @@ void plan_release(struct plan *plan)
     for (size_t i = 0; i < plan->cases.count; i++)
         release_case(&plan->cases.items[i]);
     free(plan->cases.items);
+    devices_release(&plan->devices);
     *plan = (struct plan){0};
 }
 
@@ -102,13 +105,18 @@ static void add_setting(struct buffer *settings, struct buffer *title, const cha
         buffer_printf(title, " / %s", value);
 }
 
+static void name_on(struct plan_case *planned, const char *place)
+{
+    const char *name = json_text(planned->benchmark, "name");
+    planned->id = xprintf("%s/%s/%s", name, place, planned->settings);
+    planned->title = xprintf("%s / %s%s", name, place, planned->settings_title);
+}
+
 /* Delegate and threads are always named, so that ids hold when a value grows into a sweep. */
 static void name_case(const struct builder *builder, struct plan_case *planned)
 {
     const json_t *side = planned->sides[SIDE_NEW];
-    const char *name = json_text(builder->benchmark, "name");
     struct buffer settings = {0}, title = {0};
-    buffer_printf(&title, "%s / %s", name, builder->target_name);
 
     static const char *const files[] = {"model", "library"};
     for (size_t i = 0; i < COUNT_OF(files); i++) {
@@ -128,9 +136,9 @@ static void name_case(const struct builder *builder, struct plan_case *planned)
         add_setting(&settings, &title, "threads", count);
         free(count);
     }
-    planned->id = xprintf("%s/%s/%s", name, builder->target_name,
-                          settings.length ? settings.data : "default");
-    planned->title = buffer_detach(&title);
+    planned->settings = xstrdup(settings.length ? settings.data : "default");
+    planned->settings_title = buffer_detach(&title);
+    name_on(planned, builder->target_name);
     buffer_release(&settings);
 }
 
@@ -145,7 +153,8 @@ static bool add_case(struct builder *builder, const json_t *chosen)
     struct plan_case *planned = vector_push(&builder->plan->cases);
     *planned = (struct plan_case){
         .benchmark = benchmark, .target_name = builder->target_name, .target = builder->target};
-    if (!sides_build(config, chosen, planned, builder->error))
+    if (!sides_build(config, chosen, planned, builder->error) ||
+        !sides_check_target(config, planned, builder->error))
         return false;
     planned->gates = gates_for(builder, planned->sides[SIDE_NEW]);
     double shared_time_ns = json_number(json_object_get(config->root, "sampling"), "max_time");
@@ -267,6 +276,46 @@ static bool keep_only_id(struct plan *plan, const char *id)
     cases[0] = cases[wanted];
     plan->cases.count = 1;
     return true;
+}
+
+static struct plan_case copy_for(const struct plan_case *original, struct device *device)
+{
+    struct plan_case copy = *original;
+    copy.device = device;
+    copy.settings = xstrdup(original->settings);
+    copy.settings_title = xstrdup(original->settings_title);
+    for (size_t i = 0; i < SIDE_COUNT; i++)
+        json_incref(copy.sides[i]);
+    json_incref(copy.gates);
+    name_on(&copy, device->label);
+    return copy;
+}
+
+bool plan_spread(struct plan *plan, struct error *error)
+{
+    json_t *asked = json_object();
+    for (size_t i = 0; i < plan->cases.count; i++) {
+        const struct plan_case *planned = &plan->cases.items[i];
+        if (!json_has(asked, planned->target_name))
+            devices_discover(&plan->devices, planned->target_name, planned->target);
+        json_object_set_new_nocheck(asked, planned->target_name, json_true());
+    }
+    json_decref(asked);
+
+    struct plan originals = {.cases = {plan->cases.items, plan->cases.count, 0}};
+    memset(&plan->cases, 0, sizeof plan->cases);
+    for (size_t d = 0; d < plan->devices.count; d++) {
+        for (size_t i = 0; i < originals.cases.count && plan->cases.count <= PLAN_MOST_CASES; i++) {
+            if (strcmp(originals.cases.items[i].target_name, plan->devices.items[d].target_name) ==
+                0)
+                *vector_push(&plan->cases) =
+                    copy_for(&originals.cases.items[i], &plan->devices.items[d]);
+        }
+    }
+    plan_release(&originals);
+    return plan->cases.count <= PLAN_MOST_CASES ||
+           fail_input(error, "on all the phones there are more than %d cases; shorten the sweeps",
+                      PLAN_MOST_CASES);
 }
 
 bool plan_filter(struct plan *plan, const char *filter, struct error *error)

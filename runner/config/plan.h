@@ -4,17 +4,20 @@
 
 #include "base/pattern.h"
 #include "runner/config/config.h"
+#include "runner/targets/target.h"
 
 enum { PLAN_MOST_CASES = 10000 };
 
 enum side { SIDE_NEW, SIDE_OLD, SIDE_COUNT };
 
 struct plan_case {
-    char *id;                /* benchmark/target/settings */
-    char *title;             /* the same, for reading */
-    const json_t *benchmark; /* as written */
+    char *id;                        /* benchmark/target/settings */
+    char *title;                     /* the same, for reading */
+    char *settings, *settings_title; /* the last part of each */
+    const json_t *benchmark;         /* as written */
     const char *target_name;
     const json_t *target;
+    struct device *device; /* once the plan is spread */
     /* Benchmark keys with one value each, `runtime` always among them. */
     json_t *sides[SIDE_COUNT];
     size_t side_count;
@@ -26,11 +29,15 @@ struct plan_case {
 struct plan {
     const struct config *config;
     VECTOR(struct plan_case) cases;
+    device_list devices;
 };
 
 /* Release the plan even on failure. */
 bool plan_build(struct plan *plan, const struct config *config, struct error *error);
 void plan_release(struct plan *plan);
+
+/* Ask each target for its devices, and repeat its cases for each of them. */
+bool plan_spread(struct plan *plan, struct error *error);
 
 /*
  * Keep the case whose id is the filter, or else those in whose id it is found as a regular

@@ -153,6 +153,11 @@ static json_t *convert_pattern(const char *text, struct error *error)
 
 static json_t *convert_cpus(const char *text, struct error *error)
 {
+    static const char *const clusters[] = {"little", "big", "fastest"};
+    for (size_t i = 0; i < COUNT_OF(clusters); i++) {
+        if (text_same_word(text, clusters[i]))
+            return json_string(clusters[i]);
+    }
     cpu_set_t cpus;
     return cpus_parse(text, &cpus, error) ? json_string(text) : NULL;
 }

@@ -5,6 +5,8 @@
 #include "runner/probe/inputs.h"
 #include "runner/runtimes/runtime.h"
 
+#include <ctype.h>
+
 #define DEFAULT_TIMEOUT_NS (60 * NS_PER_S)
 
 const char *side_delegate(const json_t *side)
@@ -51,8 +53,7 @@ static bool check_side(const struct config *config, const json_t *side, const js
 {
     const struct runtime *runtime = runtime_of(side);
     for (const struct option *option = benchmark_options; option->key; option++) {
-        if (option->runtime && json_has(side, option->key) &&
-            strcmp(option->runtime, runtime->name) != 0)
+        if (json_has(side, option->key) && !option_is_for(option, runtime->name))
             return config_fail(
                 config, json_object_get(side, option->key), error,
                 "'%s' is for the runtime %s, not %s; remove it or change the runtime", option->key,
@@ -89,7 +90,7 @@ static json_t *old_side(json_t *new, json_t *against)
     json_t *side = json_copy(new);
     const char *runtime = json_text(json_has(against, "runtime") ? against : new, "runtime");
     for (const struct option *option = benchmark_options; option->key; option++) {
-        if (option->runtime && strcmp(option->runtime, runtime) != 0)
+        if (!option_is_for(option, runtime))
             json_object_del(side, option->key);
     }
     /* Two ways to say one thing: either replaces both. */
@@ -99,6 +100,34 @@ static json_t *old_side(json_t *new, json_t *against)
     }
     json_object_update(side, against);
     return side;
+}
+
+bool sides_check_target(const struct config *config, const struct plan_case *planned,
+                        struct error *error)
+{
+    const json_t *rate = json_object_get(planned->benchmark, "rate");
+    bool is_local = target_of(planned->target) == &local_target;
+    for (size_t i = 0; i < planned->side_count; i++) {
+        const json_t *side = planned->sides[i];
+        if (rate && !option_is_for(option_find(benchmark_options, "rate"), runtime_of(side)->name))
+            return config_fail(config, rate, error, "the runtime %s sets its own pace; remove rate",
+                               runtime_of(side)->name);
+        if (is_local && (json_has(side, "apk") || json_has(side, "package")))
+            return config_fail(
+                config, planned->benchmark, error,
+                "an app needs a phone, and the target '%s' is local; give it a target of type adb",
+                planned->target_name);
+    }
+    const char *key;
+    json_t *value;
+    json_object_foreach (is_local ? (json_t *)planned->target : NULL, key, value) {
+        if (strcmp(key, "type") != 0 &&
+            (strcmp(key, "cpus") != 0 || isalpha((unsigned char)*json_string_value(value))))
+            return config_fail(config, value, error,
+                               "this %s is for phones; give the target type: adb",
+                               strcmp(key, "cpus") ? "key" : "name for CPUs");
+    }
+    return true;
 }
 
 bool sides_build(const struct config *config, const json_t *chosen, struct plan_case *planned,

@@ -8,6 +8,10 @@
 bool sides_build(const struct config *config, const json_t *chosen, struct plan_case *planned,
                  struct error *error);
 
+/* The rules that tie a case to its target's type. */
+bool sides_check_target(const struct config *config, const struct plan_case *planned,
+                        struct error *error);
+
 /* With the runtime's defaults filled in: "" and 0 where the runtime has no such notion. */
 const char *side_delegate(const json_t *side);
 int side_threads(const json_t *side);

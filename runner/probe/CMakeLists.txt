@@ -1,14 +1,11 @@
 # Builds the probe alone, for another machine. It needs nothing but a C compiler and libc:
 #   cmake -S runner/probe -B out -DCMAKE_TOOLCHAIN_FILE=$NDK/build/cmake/android.toolchain.cmake \
-#         -DANDROID_ABI=arm64-v8a -DANDROID_PLATFORM=android-28
+#         -DANDROID_ABI=arm64-v8a -DANDROID_PLATFORM=android-24
 cmake_minimum_required(VERSION 3.18)
 project(perfgate_probe LANGUAGES C)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
-endif()
-if(ANDROID_PLATFORM_LEVEL AND ANDROID_PLATFORM_LEVEL LESS 28)
-  message(FATAL_ERROR "the probe needs posix_spawn of API level 28; add -DANDROID_PLATFORM=android-28")
 endif()
 
 get_filename_component(ROOT ${PROJECT_SOURCE_DIR}/../.. ABSOLUTE)

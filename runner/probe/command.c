@@ -10,7 +10,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
+
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -19,8 +19,7 @@
 
 struct command {
     VECTOR(char *) arguments;
-    posix_spawn_file_actions_t streams;
-    posix_spawnattr_t attributes;
+
     int64_t peak_bytes;
 };
 
@@ -36,16 +35,6 @@ static void *load(const setting_list *settings, struct error *error)
     for (size_t at = 0; (argument = settings_next(settings, "argument", &at));)
         *vector_push(&command->arguments) = argument->values[0];
     *vector_push(&command->arguments) = NULL;
-
-    /* Its input must not be our orders, nor may it inherit our deafness to SIGPIPE. */
-    posix_spawn_file_actions_init(&command->streams);
-    posix_spawn_file_actions_addopen(&command->streams, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    sigset_t restored;
-    sigemptyset(&restored);
-    sigaddset(&restored, SIGPIPE);
-    posix_spawnattr_init(&command->attributes);
-    posix_spawnattr_setsigdefault(&command->attributes, &restored);
-    posix_spawnattr_setflags(&command->attributes, POSIX_SPAWN_SETSIGDEF);
 
     /* Whatever the command leaves behind becomes our child, so that we can end it. */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -89,13 +78,34 @@ static bool fail_with_status(const char *program, int status, struct error *erro
     return false;
 }
 
+/* Its input must not be our orders, nor may it inherit our deafness to SIGPIPE. Gives an errno. */
+static int spawn(char *const *arguments, pid_t *pid)
+{
+    int failure[2], cause = 0;
+    if (pipe2(failure, O_CLOEXEC) != 0)
+        return errno;
+    /* Android has posix_spawn only from API level 28. */
+    if ((*pid = fork()) == 0) {
+        signal(SIGPIPE, SIG_DFL);
+        dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+        execvp(arguments[0], arguments);
+        cause = errno;
+        _exit(write(failure[1], &cause, sizeof cause) < 0);
+    }
+    cause = *pid < 0 ? errno : 0;
+    close(failure[1]);
+    while (*pid > 0 && read(failure[0], &cause, sizeof cause) < 0 && errno == EINTR)
+        continue;
+    close(failure[0]);
+    return cause;
+}
+
 static bool infer(void *state, struct error *error)
 {
     struct command *command = state;
     const char *program = command->arguments.items[0];
-    pid_t pid;
-    int cause = posix_spawnp(&pid, program, &command->streams, &command->attributes,
-                             command->arguments.items, environ);
+    pid_t pid = 0;
+    int cause = spawn(command->arguments.items, &pid);
     if (cause != 0)
         return fail_system(error, "cannot start '%s': %s; correct the benchmark's command", program,
                            strerror(cause));

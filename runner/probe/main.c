@@ -1,11 +1,13 @@
 /* perfgate-probe: runs one workload as protocol.h orders it, so that a crash takes only this. */
 #include "base/clock.h"
 #include "base/cpus.h"
+#include "base/interrupt.h"
 #include "base/procfs.h"
 #include "runner/probe/backend.h"
 #include "runner/probe/reply.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -21,6 +23,7 @@ struct probe {
     const struct backend *backend;
     void *state;
     bool traced;
+    int64_t period_ns, next_start_ns; /* of paced inferences; 0 for back to back */
     VECTOR(struct interval) inferences;
 };
 
@@ -39,6 +42,26 @@ static bool pin(const char *list, struct error *error)
                            "correct the target's cpus",
                            list);
     return true;
+}
+
+static void mark_clock(void)
+{
+    static const char *const markers[] = {"/sys/kernel/tracing/trace_marker",
+                                          "/sys/kernel/debug/tracing/trace_marker"};
+    int marker = -1;
+    for (size_t i = 0; i < COUNT_OF(markers) && marker < 0; i++)
+        marker = open(markers[i], O_WRONLY | O_CLOEXEC | O_NONBLOCK);
+    if (marker < 0)
+        return;
+    dprintf(marker, CLOCK_MARK "%lld\n", (long long)clock_now_ns());
+    close(marker);
+}
+
+static void report_pid(void)
+{
+    char digits[16];
+    snprintf(digits, sizeof digits, "%d", (int)getpid());
+    reply_fact("pid", digits);
 }
 
 static void report_cpus(void)
@@ -78,7 +101,10 @@ static bool load(struct probe *probe, const char *name, struct error *error)
     if (!pin(settings_text(&probe->settings, "cpus"), error))
         return false;
     report_cpus();
-
+    report_pid();
+    if (*settings_text(&probe->settings, "mark_clock"))
+        mark_clock();
+    probe->period_ns = strtoll(settings_text(&probe->settings, "period"), NULL, 10);
     const struct setting *variable;
     for (size_t at = 0; (variable = settings_next(&probe->settings, "env", &at));)
         setenv(variable->values[0], variable->values[1], 1);
@@ -102,6 +128,14 @@ static void report_inferences(struct probe *probe)
     probe->inferences.count = 0;
 }
 
+/* A late inference does not make the next ones hurry. */
+static void keep_pace(struct probe *probe)
+{
+    interruptible_sleep_ns(probe->next_start_ns - clock_now_ns());
+    probe->next_start_ns =
+        MAX(probe->next_start_ns, clock_now_ns() - probe->period_ns / 2) + probe->period_ns;
+}
+
 static bool run(struct probe *probe, int64_t least, int64_t time_ns, int64_t most,
                 struct error *error)
 {
@@ -109,6 +143,8 @@ static bool run(struct probe *probe, int64_t least, int64_t time_ns, int64_t mos
     int64_t now_ns = clock_now_ns();
     int64_t end_ns = now_ns + time_ns;
     for (int64_t count = 0; count < most && (count < least || now_ns < end_ns); count++) {
+        if (probe->period_ns > 0)
+            keep_pace(probe);
         int64_t start_ns = clock_now_ns();
         if (!backend->infer(probe->state, error))
             return false;

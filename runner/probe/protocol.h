@@ -17,6 +17,7 @@
  *   memory TIME ANONYMOUS FILE SHARED PEAK    traced only, in bytes; the peak is since the last
  *   done PEAK                    the workload's peak resident bytes
  *   error MESSAGE                after which the probe exits
+ *   ended STATUS                 from a remote shell, so that a crash is told from a dropped link
  *
  * Whatever the runtime or command prints goes to the probe's standard error.
  */
@@ -26,7 +27,9 @@
 #include "base/buffer.h"
 #include "base/span.h"
 
-#define PROTOCOL_VERSION "1"
+#define PROTOCOL_VERSION "2"
+/* A traced probe writes this and its time into the kernel's trace, where it may. */
+#define CLOCK_MARK "perfgate_clock "
 
 enum { PROTOCOL_MOST_WORDS = 8 };
 

@@ -1,11 +1,15 @@
-#include "runner/recorders/host.h"
+/*
+ * Records a launch on this machine as a Perfetto trace, without root. It joins what the probe
+ * reports with each thread's running and waiting, and with memory.
+ */
+#include "runner/recorders/recorder.h"
 
 #include "base/clock.h"
 #include "base/file.h"
 #include "formats/perfetto.h"
 #include "runner/recorders/neighbours.h"
+#include "runner/recorders/probe_events.h"
 #include "runner/recorders/sampler.h"
-#include "runner/recorders/slices.h"
 #include "runner/recorders/switches.h"
 #include "runner/recorders/trace_writer.h"
 
@@ -20,38 +24,40 @@
 enum { MEMORY_SAMPLES_FOR_EACH_OF_THREADS = 3, SAMPLES_BEFORE_SLOWING = 2000 };
 
 struct host_recorder {
-    bool probe_reports;
+    bool probe_reports; /* inferences, their slices and memory peaks, itself */
     struct family family;
     struct neighbours neighbours;
     struct switch_recorder *switches;
-    struct slice_stack slices;
-    size_t slice_count;
+    probe_event_list reported;
     struct buffer events;
     int64_t start_ns, next_sample_ns;
     size_t samples;
 };
 
-struct host_recorder *host_recorder_new(bool probe_reports)
+static void *start(struct recording_order order, struct error *error)
 {
+    (void)error;
     struct host_recorder *recorder = xcalloc(1, sizeof *recorder);
-    recorder->probe_reports = probe_reports;
+    recorder->probe_reports = order.workload->runtime->stays_loaded;
     return recorder;
 }
 
-void host_recorder_free(struct host_recorder *recorder)
+static void free_recorder(void *state)
 {
+    struct host_recorder *recorder = state;
     switch_recorder_free(recorder->switches);
     family_release(&recorder->family);
     neighbours_release(&recorder->neighbours);
-    slice_stack_release(&recorder->slices);
+    probe_events_release(&recorder->reported);
     buffer_release(&recorder->events);
     free(recorder);
 }
 
-void host_recorder_attach(struct host_recorder *recorder, pid_t probe)
+static void attach(void *state, const struct launch *launch)
 {
-    recorder->family.root = probe;
-    family_add(&recorder->family, probe, probe);
+    struct host_recorder *recorder = state;
+    recorder->family.root = launch->probe.pid;
+    family_add(&recorder->family, launch->probe.pid, launch->probe.pid);
     family_refresh(&recorder->family, !recorder->probe_reports);
     recorder->switches = switch_recorder_open(&recorder->family);
     neighbours_start(&recorder->neighbours);
@@ -89,42 +95,14 @@ static int64_t tick(void *context)
     return MIN(recorder->next_sample_ns - clock_now_ns(), LONGEST_DRAIN_PERIOD_NS);
 }
 
-static void write_inference(struct host_recorder *recorder, struct interval inference)
-{
-    slice_stack_write(&recorder->slices, recorder->family.root, inference, HOST_INFERENCE_SLICE,
-                      &recorder->events);
-}
-
 static bool take_reply(void *context, const struct message *reply)
 {
-    struct host_recorder *recorder = context;
-    int64_t numbers[5];
-    if (message_is(reply, "slice", 3) && message_numbers(reply, 2, numbers)) {
-        slice_stack_hold(&recorder->slices, (struct interval){numbers[0], numbers[1]},
-                         reply->words[3]);
-        recorder->slice_count++;
-    } else if (message_is(reply, "memory", 5) && message_numbers(reply, 5, numbers)) {
-        const struct process_memory memory = {numbers[1], numbers[2], numbers[3], numbers[4]};
-        trace_write_memory(&recorder->events, recorder->family.root, numbers[0], &memory);
-    } else if (recorder->probe_reports && message_is(reply, "inference", 2) &&
-               message_numbers(reply, 2, numbers)) {
-        write_inference(recorder, (struct interval){numbers[0], numbers[1]});
-    } else {
-        return false;
-    }
-    return true;
+    return probe_events_take(&((struct host_recorder *)context)->reported, reply);
 }
 
-struct launch_observer host_recorder_observer(struct host_recorder *recorder)
+static struct launch_observer observer(void *state)
 {
-    return (struct launch_observer){.context = recorder, .tick = tick, .reply = take_reply};
-}
-
-void host_recorder_add_loading(struct host_recorder *recorder, struct interval loading)
-{
-    if (recorder->probe_reports)
-        slice_stack_write(&recorder->slices, recorder->family.root, loading, HOST_LOADING_SLICE,
-                          &recorder->events);
+    return (struct launch_observer){.context = state, .tick = tick, .reply = take_reply};
 }
 
 /* Lines can be read late, so some overlap is expected. Half of the time lost to it is not. */
@@ -140,32 +118,34 @@ static bool can_be_placed(const interval_list *inferences)
     return inferences->count > 1 && placed_ns > reported_ns / 2;
 }
 
-void host_recorder_add_reported(struct host_recorder *recorder, const interval_list *inferences,
-                                struct interval run)
+/*
+ * A command's inferences are placed by when it printed them. If they cannot have happened there,
+ * as when they are all printed at the end, the whole run counts as one.
+ */
+static void write_printed(struct host_recorder *recorder, const struct launch *launch)
 {
-    if (!can_be_placed(inferences)) {
-        write_inference(recorder, run);
-        return;
-    }
-    recorder->slices.written_until_ns = run.start_ns;
-    for (size_t i = 0; i < inferences->count; i++)
-        write_inference(recorder, inferences->items[i]);
+    bool placed = can_be_placed(&launch->inferences);
+    struct slice_stack slices = {.dialect = &perfetto_dialect,
+                                 .written_until_ns = launch->last_run.start_ns};
+    for (size_t i = 0; i < (placed ? launch->inferences.count : 1); i++)
+        slice_stack_write(&slices, recorder->family.root,
+                          placed ? launch->inferences.items[i] : launch->last_run,
+                          HOST_INFERENCE_SLICE, &recorder->events);
+    slice_stack_release(&slices);
 }
 
-size_t host_recorder_slice_count(const struct host_recorder *recorder)
+static bool finish(void *state, struct launch *launch, const char *path, json_t *notes,
+                   struct error *error)
 {
-    return recorder->slice_count;
-}
-
-const char *host_recorder_source(const struct host_recorder *recorder)
-{
-    return recorder->switches ? "perf_event_open" : "schedstat";
-}
-
-bool host_recorder_write(struct host_recorder *recorder, const char *path, struct error *error)
-{
+    struct host_recorder *recorder = state;
+    json_set_text(notes, "scheduling_from", recorder->switches ? "perf_event_open" : "schedstat");
     sample(recorder, true);
     drain_switches(recorder);
+    if (recorder->probe_reports)
+        probe_events_write(&recorder->reported, launch->loading, recorder->family.root, 0,
+                           &perfetto_dialect, &recorder->events);
+    else
+        write_printed(recorder, launch);
 
     /* Names come first, so that a reader needs no second pass. */
     struct buffer trace = {0};
@@ -182,3 +162,11 @@ bool host_recorder_write(struct host_recorder *recorder, const char *path, struc
     buffer_release(&trace);
     return written;
 }
+
+const struct recorder host_recorder = {
+    .start = start,
+    .observer = observer,
+    .attach = attach,
+    .finish = finish,
+    .free = free_recorder,
+};

@@ -1,7 +1,5 @@
 #include "runner/recorders/slices.h"
 
-#include "runner/recorders/trace_writer.h"
-
 #include <stdlib.h>
 
 enum { DEEPEST = 64 };
@@ -15,7 +13,7 @@ static void write_edge(struct slice_stack *stack, pid_t tid, int64_t time_ns, co
                        struct buffer *trace)
 {
     stack->written_until_ns = MAX(stack->written_until_ns, time_ns);
-    trace_write_slice_edge(trace, tid, stack->written_until_ns, name);
+    stack->dialect->slice_edge(trace, tid, stack->written_until_ns, name);
 }
 
 static void drop_held(struct slice_stack *stack)

@@ -3,6 +3,7 @@
 #define PERFGATE_RUNNER_RECORDERS_SLICES_H
 
 #include "runner/launch_log.h"
+#include "runner/recorders/trace_writer.h"
 
 #include <sys/types.h>
 
@@ -11,8 +12,9 @@ struct held_slice {
     char *name;
 };
 
-/* {0} is an empty one. */
+/* {.dialect = ...} is an empty one. */
 struct slice_stack {
+    const struct trace_dialect *dialect;
     VECTOR(struct held_slice) held;
     int64_t written_until_ns;
 };

@@ -17,7 +17,9 @@ static uint64_t track_uuid(pid_t tid, enum track track)
 /* Traces concatenate, so each packet is written as a whole trace of one. */
 static void write_packet(struct buffer *trace, Pf__Packet *packet)
 {
-    SET(*packet, sequence_id, 1);
+    /* Far from any that a phone's own writers get, since these may follow a phone's packets. */
+    enum { OUR_SEQUENCE = 0x70670001 };
+    SET(*packet, sequence_id, OUR_SEQUENCE);
     Pf__Trace single = PF__TRACE__INIT;
     single.n_packet = 1;
     single.packet = &packet;
@@ -112,7 +114,7 @@ static void write_track_event(struct buffer *trace, int64_t time_ns, Pf__TrackEv
     write_packet(trace, &packet);
 }
 
-void trace_write_slice_edge(struct buffer *trace, pid_t tid, int64_t time_ns, const char *name)
+static void write_slice_edge(struct buffer *trace, pid_t tid, int64_t time_ns, const char *name)
 {
     Pf__TrackEvent event = PF__TRACK_EVENT__INIT;
     SET(event, type, name ? PERFETTO_SLICE_BEGIN : PERFETTO_SLICE_END);
@@ -164,6 +166,9 @@ void trace_write_memory(struct buffer *trace, pid_t pid, int64_t time_ns,
     }
     write_stats(trace, pid, time_ns, &process);
 }
+
+const struct trace_dialect perfetto_dialect = {.slice_edge = write_slice_edge,
+                                               .memory = trace_write_memory};
 
 void trace_write_cpu_time(struct buffer *trace, pid_t pid, int64_t time_ns, int64_t cpu_time_ns)
 {

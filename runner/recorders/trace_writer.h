@@ -19,8 +19,15 @@ void trace_write_process(struct buffer *trace, pid_t pid, pid_t parent, const ch
 /* Also declares the thread's tracks: one for slices, and its two counters. */
 void trace_write_thread(struct buffer *trace, pid_t pid, pid_t tid, const char *name);
 
-/* A NULL name ends the newest open slice. */
-void trace_write_slice_edge(struct buffer *trace, pid_t tid, int64_t time_ns, const char *name);
+/* How a thread's slices and its process's memory are written. */
+struct trace_dialect {
+    /* A NULL name ends the newest open slice. */
+    void (*slice_edge)(struct buffer *trace, pid_t tid, int64_t time_ns, const char *name);
+    void (*memory)(struct buffer *trace, pid_t pid, int64_t time_ns,
+                   const struct process_memory *memory);
+};
+
+extern const struct trace_dialect perfetto_dialect, text_dialect;
 
 void trace_write_thread_times(struct buffer *trace, pid_t tid, int64_t time_ns,
                               struct thread_times times);

@@ -1,9 +1,11 @@
 #include "runner/runtimes/inputs.h"
 
 #include "base/file.h"
-#include "base/sha256.h"
+
 #include "runner/probe/protocol.h"
 #include "runner/runtimes/npy.h"
+
+#include <stdlib.h>
 
 static void join_numbers(struct buffer *out, const json_t *numbers)
 {
@@ -13,13 +15,12 @@ static void join_numbers(struct buffer *out, const json_t *numbers)
     }
 }
 
-static bool read_header(struct workload *workload, const char *path, struct npy_header *header,
-                        struct error *error)
+static bool read_header(const char *path, struct npy_header *header, struct error *error)
 {
     struct span content;
     if (!file_map(path, &content, error))
         return false;
-    buffer_add_text(&workload->identity, sha256_of(content).hex);
+
     bool ok = !npy_recognise(content) || npy_read_header(content, header, error) ||
               error_add_place(error, "%s", path);
     file_unmap(&content);
@@ -31,7 +32,9 @@ static bool configure_input(struct workload *workload, const char *name, const j
 {
     const char *path = json_text(input, "file");
     struct npy_header header = {0};
-    if (*path && !read_header(workload, path, &header, error))
+    char *there = NULL;
+    if (*path && !(read_header(path, &header, error) &&
+                   (there = workload_deliver_one(workload, path, error))))
         return false;
 
     struct buffer shape = {0}, range = {0}, *orders = &workload->orders;
@@ -43,7 +46,8 @@ static bool configure_input(struct workload *workload, const char *name, const j
     buffer_add_text(orders, "set input");
     protocol_add_word(orders, name);
     protocol_add_word(orders, buffer_text(&shape));
-    protocol_add_word(orders, path);
+    protocol_add_word(orders, there ? there : "");
+    free(there);
     buffer_printf(orders, " %zu", header.data_offset);
     protocol_add_word(orders, header.type);
     protocol_add_word(orders, buffer_text(&range));

@@ -1,5 +1,6 @@
 #include "runner/config/sides.h"
 #include "runner/runtimes/inputs.h"
+#include "runner/runtimes/library.h"
 #include "runner/runtimes/runtime.h"
 #include "runner/workload.h"
 
@@ -18,6 +19,13 @@ static bool check(const struct config *config, const json_t *side, struct error 
     if (json_has(side, "library") && json_has(side, "runtime_version"))
         return config_fail(config, json_object_get(side, "runtime_version"), error,
                            "both library and runtime_version choose the runtime; keep one");
+    const char *delegate = side_delegate(side);
+    if (strcmp(delegate, "xnnpack") != 0 && strcmp(delegate, "gpu") != 0 &&
+        strcmp(delegate, "none") != 0)
+        return config_fail(
+            config, json_object_get(side, "delegate"), error,
+            "litert has the delegates xnnpack, gpu and none; for %s, use runtime: benchmark-model",
+            delegate);
     return true;
 }
 
@@ -25,8 +33,9 @@ static bool configure(struct workload *workload, struct error *error)
 {
     const json_t *side = workload->side;
     const char *delegate = side_delegate(side);
-    workload_set(workload, "library", workload->library);
-    workload_set(workload, "model", workload->model);
+    if (!library_configure(workload, strcmp(delegate, "gpu") == 0, error))
+        return false;
+    workload_set(workload, "model", workload->model_there);
     workload_set(workload, "delegate", delegate);
     workload_set(workload, "signature", json_text(side, "signature"));
     workload_set_number(workload, "threads", side_threads(side));

@@ -2,7 +2,8 @@
 
 #include "base/text.h"
 
-const struct runtime *const runtimes[] = {&litert_runtime, &command_runtime, NULL};
+const struct runtime *const runtimes[] = {&litert_runtime, &benchmark_model_runtime,
+                                          &android_app_runtime, &command_runtime, NULL};
 
 const struct runtime *runtime_named(const char *name)
 {
@@ -18,5 +19,7 @@ const struct runtime *runtime_of(const json_t *benchmark)
     const struct runtime *named = runtime_named(json_text(benchmark, "runtime"));
     if (named)
         return named;
+    if (json_has(benchmark, "package"))
+        return &android_app_runtime;
     return json_has(benchmark, "command") ? &command_runtime : &litert_runtime;
 }

@@ -4,6 +4,7 @@
 
 #include "runner/config/config.h"
 
+struct launch;
 struct workload;
 
 /* How the maker ships the runtime, for `perfgate runtimes add`. */
@@ -20,20 +21,22 @@ struct runtime {
     const char *default_delegate; /* "" for none */
     int default_threads;          /* 0 for none */
     bool stays_loaded;            /* one process serves many runs; otherwise each run is a launch */
-    bool shows_operators;         /* a traced launch reports operators and memory itself */
+    bool shows_operators;         /* it runs a model, whose operators a traced launch can show */
     const struct runtime_package *package; /* NULL if it needs no library */
 
     /* Rules on a side's keys beyond those in the table of options. Touches no file. */
     bool (*check)(const struct config *config, const json_t *side, struct error *error);
     /* Append the runtime's own `set` orders, and add what it observes to the description. */
     bool (*configure)(struct workload *workload, struct error *error);
+    /* Optional. Take a launch's figures from what it printed. */
+    bool (*read_output)(struct launch *launch, struct span output, struct error *error);
 };
 
 /* Ends with NULL. */
 extern const struct runtime *const runtimes[];
 
-extern const struct runtime litert_runtime;
-extern const struct runtime command_runtime;
+extern const struct runtime litert_runtime, benchmark_model_runtime, android_app_runtime,
+    command_runtime;
 
 /* NULL if there is none of that name. */
 const struct runtime *runtime_named(const char *name);

@@ -13,25 +13,28 @@
 
 #define PIP_TIMEOUT_NS (1800 * NS_PER_S)
 
-static char *runtime_folder(const struct runtime *runtime, const char *inner)
+const char *const store_platforms[] = {"", "arm64-v8a", "armeabi-v7a", "x86_64", "x86", NULL};
+
+static char *runtime_folder(const struct runtime *runtime, const char *platform, const char *inner)
 {
     char *data = home_data_folder();
-    char *folder = xprintf("%s/runtimes/%s/%s", data, runtime->name, inner);
+    char *folder = xprintf("%s/runtimes/%s%s%s/%s", data, runtime->name,
+                           *platform ? "-android-" : "", platform, inner);
     free(data);
     return folder;
 }
 
-char *store_library_path(const struct runtime *runtime, const char *version)
+char *store_library_path(const struct runtime *runtime, const char *platform, const char *version)
 {
-    char *folder = runtime_folder(runtime, version);
+    char *folder = runtime_folder(runtime, platform, version);
     char *path = path_join(folder, runtime->package->library);
     free(folder);
     return path;
 }
 
-static bool is_added(const struct runtime *runtime, const char *version)
+static bool is_added(const struct runtime *runtime, const char *platform, const char *version)
 {
-    char *library = store_library_path(runtime, version);
+    char *library = store_library_path(runtime, platform, version);
     bool added = wheel_is_version(version) && file_exists(library);
     free(library);
     return added;
@@ -42,37 +45,30 @@ static int by_version(const void *left, const void *right)
     return strverscmp(*(char *const *)left, *(char *const *)right);
 }
 
-void store_list(const struct runtime *runtime, version_list *versions)
+void store_list(const struct runtime *runtime, const char *platform, string_list *versions)
 {
-    char *path = runtime_folder(runtime, "");
+    char *path = runtime_folder(runtime, platform, "");
     DIR *folder = opendir(path);
     free(path);
     if (!folder)
         return;
     for (const struct dirent *entry; (entry = readdir(folder));) {
-        if (is_added(runtime, entry->d_name))
+        if (is_added(runtime, platform, entry->d_name))
             *vector_push(versions) = xstrdup(entry->d_name);
     }
     closedir(folder);
     vector_sort(versions, by_version);
 }
 
-void version_list_release(version_list *versions)
+char *store_find(const struct runtime *runtime, const char *platform, const char *wanted,
+                 struct error *error)
 {
-    for (size_t i = 0; i < versions->count; i++)
-        free(versions->items[i]);
-    free(versions->items);
-    *versions = (version_list){0};
-}
-
-char *store_find(const struct runtime *runtime, const char *wanted, struct error *error)
-{
-    if (is_added(runtime, wanted))
+    if (is_added(runtime, platform, wanted))
         return xstrdup(wanted);
-    version_list versions = {0};
-    store_list(runtime, &versions);
+    string_list versions = {0};
+    store_list(runtime, platform, &versions);
     char *newest = !*wanted && versions.count ? xstrdup(versions.items[versions.count - 1]) : NULL;
-    version_list_release(&versions);
+    strings_release(&versions);
     if (!newest)
         fail_input(error,
                    "%s%s%s has not been added; run 'perfgate runtimes add %s%s%s', or give "
@@ -82,7 +78,7 @@ char *store_find(const struct runtime *runtime, const char *wanted, struct error
     return newest;
 }
 
-static bool check_supported(const struct runtime *runtime, const char *version, struct error *error)
+bool store_check_version(const struct runtime *runtime, const char *version, struct error *error)
 {
     const struct runtime_package *package = runtime->package;
     if (!wheel_is_version(version) || strverscmp(version, package->oldest) < 0)
@@ -99,7 +95,7 @@ static bool install(const struct runtime *runtime, struct wheel *wheel, const ch
         progress_note("%s %s is newer than %s, the last version known to work", runtime->name,
                       version, package->newest);
     /* The library comes last, since its presence is what makes the version count as added. */
-    char *folder = runtime_folder(runtime, version);
+    char *folder = runtime_folder(runtime, "", version);
     bool installed = wheel_has(wheel, package->library) ||
                      fail_input(error, "it holds no %s; give the %s wheel for Linux",
                                 package->library, package->name);
@@ -115,7 +111,7 @@ char *store_add_wheel(const struct runtime *runtime, const char *path, struct er
 {
     struct wheel *wheel = wheel_open(path, error);
     char *version = wheel ? wheel_version(wheel, error) : NULL;
-    if (!version || !check_supported(runtime, version, error) ||
+    if (!version || !store_check_version(runtime, version, error) ||
         !install(runtime, wheel, version, error)) {
         error_add_place(error, "%s", path);
         free(version);
@@ -176,16 +172,16 @@ static char *add_downloaded(const struct runtime *runtime, const char *folder, s
 char *store_add_with_pip(const struct runtime *runtime, const char *version, struct error *error)
 {
     const struct runtime_package *package = runtime->package;
-    if (*version && !check_supported(runtime, version, error))
+    if (*version && !store_check_version(runtime, version, error))
         return NULL;
-    if (is_added(runtime, version))
+    if (is_added(runtime, "", version))
         return xstrdup(version);
 
     char *requirement =
         *version ? xprintf("%s==%s", package->name, version)
                  : xprintf("%s>=%s,<=%s", package->name, package->oldest, package->newest);
     char *name = xprintf(".download-%d", (int)getpid());
-    char *folder = runtime_folder(runtime, name);
+    char *folder = runtime_folder(runtime, "", name);
     bool fetched = folder_create(folder, error) && download(requirement, folder, error);
     char *added = fetched ? add_downloaded(runtime, folder, error) : NULL;
     folder_remove(folder);

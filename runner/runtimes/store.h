@@ -2,19 +2,24 @@
 #ifndef PERFGATE_RUNNER_RUNTIMES_STORE_H
 #define PERFGATE_RUNNER_RUNTIMES_STORE_H
 
+#include "base/strings.h"
 #include "runner/runtimes/runtime.h"
 
-typedef VECTOR(char *) version_list;
+/* "" for this host, and then Android's ABIs. Ends with NULL. */
+extern const char *const store_platforms[];
 
-/* Oldest first. */
-void store_list(const struct runtime *runtime, version_list *versions);
-void version_list_release(version_list *versions);
+/* Append the versions, oldest first. */
+void store_list(const struct runtime *runtime, const char *platform, string_list *versions);
 
 /* Where that version's library is, or would be. The caller frees it. */
-char *store_library_path(const struct runtime *runtime, const char *version);
+char *store_library_path(const struct runtime *runtime, const char *platform, const char *version);
 
 /* The version that `wanted` names, or the newest for "". The caller frees it. NULL if not added. */
-char *store_find(const struct runtime *runtime, const char *wanted, struct error *error);
+char *store_find(const struct runtime *runtime, const char *platform, const char *wanted,
+                 struct error *error);
+
+/* Fails for a version that perfgate cannot drive. */
+bool store_check_version(const struct runtime *runtime, const char *version, struct error *error);
 
 /*
  * Take the libraries from a wheel on disk, or from the one that pip fetches ("" for the newest

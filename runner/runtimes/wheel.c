@@ -20,7 +20,8 @@ struct wheel *wheel_open(const char *path, struct error *error)
     if (!archive) {
         zip_error_t cause;
         zip_error_init_with_code(&cause, code);
-        fail_input(error, "cannot open it as a wheel: %s; check the path, or download it again",
+        fail_input(error,
+                   "cannot open it as a wheel or an AAR: %s; check the path, or download it again",
                    zip_error_strerror(&cause));
         zip_error_fini(&cause);
         return NULL;
@@ -59,15 +60,29 @@ char *wheel_version(struct wheel *wheel, struct error *error)
     return NULL;
 }
 
+void wheel_list(struct wheel *wheel, const char *prefix, string_list *paths)
+{
+    for (zip_int64_t i = 0; i < zip_get_num_entries(wheel->archive, 0); i++) {
+        const char *name = zip_get_name(wheel->archive, (zip_uint64_t)i, 0);
+        if (name && span_starts_with(span_of(name), prefix))
+            strings_add(paths, name);
+    }
+}
+
+static zip_flags_t lookup_for(const char *name)
+{
+    return strchr(name, '/') ? 0 : ZIP_FL_NODIR;
+}
+
 bool wheel_has(struct wheel *wheel, const char *name)
 {
-    return zip_name_locate(wheel->archive, name, ZIP_FL_NODIR) >= 0;
+    return zip_name_locate(wheel->archive, name, lookup_for(name)) >= 0;
 }
 
 bool wheel_extract(struct wheel *wheel, const char *name, const char *folder, struct error *error)
 {
     struct buffer content = {0};
-    zip_file_t *member = zip_fopen(wheel->archive, name, ZIP_FL_NODIR);
+    zip_file_t *member = zip_fopen(wheel->archive, name, lookup_for(name));
     zip_int64_t count = -1;
     while (member && content.length <= LARGEST_MEMBER &&
            (count = zip_fread(member, buffer_reserve(&content, MIB), MIB)) > 0)
@@ -75,7 +90,7 @@ bool wheel_extract(struct wheel *wheel, const char *name, const char *folder, st
     if (member)
         zip_fclose(member);
 
-    char *path = path_join(folder, name);
+    char *path = path_join(folder, path_name(name));
     bool extracted =
         count == 0 ? file_write(path, (struct span){content.data, content.length}, error)
                    : fail_input(error, "its %s is damaged or over 1 GiB; download it again", name);

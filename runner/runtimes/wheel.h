@@ -1,8 +1,10 @@
-/* A Python wheel, as an archive to take a few files from. Members go by their last name. */
+/* A wheel or an AAR, as an archive to take a few files from. Members go by their last name or their
+ * whole path. */
 #ifndef PERFGATE_RUNNER_RUNTIMES_WHEEL_H
 #define PERFGATE_RUNNER_RUNTIMES_WHEEL_H
 
 #include "base/error.h"
+#include "base/strings.h"
 
 struct wheel;
 
@@ -15,6 +17,9 @@ char *wheel_version(struct wheel *wheel, struct error *error);
 
 /* Whether the text can be a version, and so safely a folder's name. */
 bool wheel_is_version(const char *text);
+
+/* Append the paths that start with `prefix`. */
+void wheel_list(struct wheel *wheel, const char *prefix, string_list *paths);
 
 bool wheel_has(struct wheel *wheel, const char *name);
 

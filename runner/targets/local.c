@@ -1,5 +1,6 @@
 #include "base/file.h"
 #include "base/procfs.h"
+#include "runner/recorders/recorder.h"
 #include "runner/targets/target.h"
 
 #include <stdlib.h>
@@ -22,8 +23,22 @@ static void describe_processor(json_t *environment)
     buffer_release(&text);
 }
 
-static void describe(json_t *environment)
+static void discover(struct device seed, device_list *devices)
 {
+    seed.label = xstrdup(seed.target_name);
+    seed.serial = xstrdup("");
+    *vector_push(devices) = seed;
+}
+
+static char *pinned_cpus(const struct device *device, struct error *error)
+{
+    (void)error;
+    return xstrdup(json_text(device->entry, "cpus"));
+}
+
+static void describe(const struct device *device, json_t *environment)
+{
+    (void)device;
     struct utsname system;
     describe_processor(environment);
     if (uname(&system) == 0)
@@ -31,21 +46,33 @@ static void describe(json_t *environment)
                         system.machine);
 }
 
-static bool start_probe(struct child *probe, enum child_errors errors, struct error *error)
+char *own_probe_path(void)
 {
-    char *self = realpath("/proc/self/exe", NULL);
-    char *folder = path_parent(self ? self : ".");
+    char *self = realpath("/proc/self/exe", NULL), *folder = path_parent(self ? self : ".");
     char *path = path_join(folder, PROBE_NAME);
+    free(folder);
+    free(self);
+    return path;
+}
+
+static bool start_probe(struct device *device, struct child *probe, enum child_errors errors,
+                        struct error *error)
+{
+    (void)device;
+    char *path = own_probe_path();
     bool started =
         file_exists(path)
             ? child_start(probe, (const char *const[]){path, NULL}, errors, error)
-            : fail_system(error, "there is no " PROBE_NAME " in '%s'; keep it beside perfgate",
-                          folder);
+            : fail_system(error, "there is no '%s'; keep " PROBE_NAME " beside perfgate", path);
     free(path);
-    free(folder);
-    free(self);
     return started;
 }
 
 const struct target local_target = {
-    .type = "local", .describe = describe, .start_probe = start_probe};
+    .type = "local",
+    .recorder = &host_recorder,
+    .discover = discover,
+    .describe = describe,
+    .pinned_cpus = pinned_cpus,
+    .start_probe = start_probe,
+};

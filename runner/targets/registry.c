@@ -1,7 +1,11 @@
-#include "base/memory.h"
 #include "runner/targets/target.h"
 
-static const struct target *const targets[] = {&local_target};
+#include "base/buffer.h"
+#include "runner/targets/adb/phone.h"
+
+#include <stdlib.h>
+
+static const struct target *const targets[] = {&local_target, &adb_target};
 
 const struct target *target_of(const json_t *entry)
 {
@@ -10,4 +14,38 @@ const struct target *target_of(const json_t *entry)
             return targets[i];
     }
     return &local_target;
+}
+
+static void extend_label(struct device *device, const char *more)
+{
+    char *label = xprintf("%s-%s", device->label, more);
+    free(device->label);
+    device->label = label;
+}
+
+void devices_discover(device_list *devices, const char *target_name, const json_t *entry)
+{
+    size_t first = devices->count;
+    const struct target *target = target_of(entry);
+    target->discover((struct device){.target = target, .target_name = target_name, .entry = entry},
+                     devices);
+    /* One phone may serve two targets, such as its big and its little cores. */
+    for (size_t i = first; i < devices->count; i++) {
+        for (size_t earlier = 0; earlier < first; earlier++) {
+            if (strcmp(devices->items[i].label, devices->items[earlier].label) == 0)
+                extend_label(&devices->items[i], target_name);
+        }
+    }
+}
+
+void devices_release(device_list *devices)
+{
+    for (size_t i = 0; i < devices->count; i++) {
+        free(devices->items[i].label);
+        free(devices->items[i].serial);
+        free(devices->items[i].problem);
+        phone_free(devices->items[i].phone);
+    }
+    free(devices->items);
+    *devices = (device_list){0};
 }

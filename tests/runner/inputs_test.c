@@ -12,7 +12,9 @@ static setting_list settings;
 
 static void receive(const char *inputs)
 {
-    struct workload workload = {.side = unit_json(unit_printf("{'inputs': %s}", inputs))};
+    struct workload workload = {.side = unit_json(unit_printf("{'inputs': %s}", inputs)),
+                                .runtime = &litert_runtime,
+                                .device = &(struct device){.target = &local_target}};
     struct error error = {0};
     ck_assert_msg(inputs_configure(&workload, &error), "%s", error.message);
     settings_release(&settings);

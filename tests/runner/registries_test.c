@@ -40,7 +40,10 @@ static void check_fields(const struct option *fields, const char *help)
         assert_contains(help, field->help);
         ck_assert((field->type == OPTION_SECTION) == (field->fields != NULL));
         ck_assert((field->type == OPTION_CHOICE) == (field->choices != NULL));
-        ck_assert(!field->runtime || runtime_named(field->runtime));
+        bool is_for_some = false;
+        for (const struct runtime *const *runtime = runtimes; *runtime; runtime++)
+            is_for_some |= option_is_for(field, (*runtime)->name);
+        ck_assert_msg(is_for_some, "no runtime takes %s", field->key);
         if (field->type == OPTION_INTEGER || field->type == OPTION_NUMBER)
             ck_assert_msg(field->least < field->most, "%s accepts no number", field->key);
         if (field->fields && !(field->flags & OPTION_OTHER_SIDE))

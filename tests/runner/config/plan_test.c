@@ -92,6 +92,8 @@ static const char *const mistakes[][2] = {
     {MODEL ", threads: [2, 2]", "two cases would be called 'a/host/delegate=xnnpack,threads=2'"},
     {MODEL ", targets: [hots]", "c.yaml:2:40: no target is called 'hots'; did you mean 'host'?"},
     {MODEL ", targets: []", "nothing would run"},
+    {"name: a, command: x, timing: {pattern: '(1)'}", "'unit' is missing in timing"},
+    {MODEL ", delegate: nnapi", "for nnapi, use runtime: benchmark-model"},
     {MODEL ", library: x, runtime_version: 1", "keep one"},
     {MODEL ", inputs: {x: {range: [2, 1]}}", "a range is two numbers"},
     {MODEL ", inputs: {x: {shape: [1, 1, 1, 1, 1, 1, 1, 1, 1]}}", "8 dimensions at most"},

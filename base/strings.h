@@ -1,0 +1,14 @@
+/* A list of strings that it owns. {0} is an empty one. */
+#ifndef PERFGATE_BASE_STRINGS_H
+#define PERFGATE_BASE_STRINGS_H
+
+#include "base/memory.h"
+
+typedef VECTOR(char *) string_list;
+
+/* Takes over the string. */
+void strings_take(string_list *list, char *text);
+void strings_add(string_list *list, const char *text);
+void strings_release(string_list *list);
+
+#endif

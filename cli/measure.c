@@ -1,0 +1,118 @@
+#include "cli/measure.h"
+
+#include "analyzers/gate/review.h"
+#include "analyzers/gate/run_folder.h"
+#include "analyzers/gate/verdict.h"
+#include "base/buffer.h"
+#include "base/file.h"
+#include "base/interrupt.h"
+#include "base/parallel.h"
+#include "base/progress.h"
+#include "base/units.h"
+#include "runner/runner.h"
+
+#include <stdlib.h>
+
+struct measurement {
+    const struct plan *plan;
+    const char *folder;
+    const json_t *entries, *baseline;
+    bool resumes;
+    json_t **judged;     /* for each entry; only one worker touches each */
+    string_list serials; /* a worker for each */
+};
+
+static void measure_case(const struct measurement *all, size_t index, const char *case_folder,
+                         struct error *error)
+{
+    const struct plan_case *planned = &all->plan->cases.items[index];
+    char *label = xprintf("[%zu/%zu] %s", index + 1, all->plan->cases.count, planned->title);
+    struct measured_models models;
+    runner_measure_case(all->plan, planned, (struct case_place){case_folder, label, review_trace},
+                        &models, error);
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        if (models.paths[side])
+            run_folder_keep_graph(case_folder, side_name(side), models.paths[side]);
+        free(models.paths[side]);
+    }
+    free(label);
+}
+
+/* A device is claimed only once it has a case to measure. */
+static void work_on_case(const struct measurement *all, size_t index, struct device **claimed)
+{
+    const struct plan_case *planned = &all->plan->cases.items[index];
+    const json_t *entry = json_array_get(all->entries, index);
+    char *case_folder = path_join(all->folder, json_text(entry, "folder"));
+    bool is_kept = all->resumes && runner_case_is_done(planned, case_folder);
+    struct error unwritten = {0};
+    if (!is_kept)
+        folder_remove(case_folder);
+    if (!is_kept && !interrupted()) {
+        runner_use_device(claimed, planned->device);
+        measure_case(all, index, case_folder, &unwritten);
+    }
+    free(case_folder);
+    json_t *judged = all->judged[index] =
+        run_folder_judge_case(all->folder, entry, all->baseline, NULL);
+    if (unwritten.kind)
+        verdict_error(judged, unwritten.message);
+    if (!interrupted())
+        progress_note("[%zu/%zu] %s: %s (%s)", index + 1, all->plan->cases.count,
+                      json_text(judged, "title"), json_text(judged, "verdict"),
+                      is_kept ? "kept" : format_duration(json_number(judged, "duration_ns")).text);
+}
+
+static void work_on_serial(const struct measurement *all, const char *serial)
+{
+    struct device *claimed = NULL;
+    for (size_t i = 0; i < all->plan->cases.count; i++) {
+        if (strcmp(all->plan->cases.items[i].device->serial, serial) == 0)
+            work_on_case(all, i, &claimed);
+    }
+    runner_use_device(&claimed, NULL);
+}
+
+static void work_on_phone(void *context, size_t index)
+{
+    const struct measurement *all = context;
+    work_on_serial(all, all->serials.items[index]);
+}
+
+static void list_serials(struct measurement *all)
+{
+    json_t *seen = json_object();
+    for (size_t i = 0; i < all->plan->devices.count; i++) {
+        const char *serial = all->plan->devices.items[i].serial;
+        if (*serial && !json_has(seen, serial))
+            strings_add(&all->serials, serial);
+        json_object_set_new_nocheck(seen, serial, json_true());
+    }
+    json_decref(seen);
+}
+
+json_t *measure_plan(const struct plan *plan, const char *folder, const json_t *manifest,
+                     const json_t *baseline, bool resumes)
+{
+    struct measurement all = {plan, folder, json_object_get(manifest, "cases"), baseline, resumes,
+                              NULL, {0}};
+    all.judged = xcalloc(json_array_size(all.entries), sizeof(json_t *));
+    list_serials(&all);
+    /* Driving phones is work for the host, which would disturb its own timings. */
+    work_on_serial(&all, "");
+    parallel_for(all.serials.count, work_on_phone, &all);
+    if (interrupted())
+        progress_note("interrupted: reporting the cases that finished; --resume does the rest");
+
+    json_t *result = run_folder_start_result(manifest);
+    for (size_t i = 0; i < json_array_size(all.entries); i++)
+        json_array_append_new(
+            json_object_get(result, "cases"),
+            all.judged[i]
+                ? all.judged[i]
+                : run_folder_judge_case(folder, json_array_get(all.entries, i), baseline, NULL));
+    result_finish(result);
+    strings_release(&all.serials);
+    free(all.judged);
+    return result;
+}

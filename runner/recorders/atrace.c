@@ -1,0 +1,34 @@
+/* atrace on a phone, below API level 29. */
+#include "runner/recorders/android.h"
+
+#define OUTPUT PHONE_FOLDER "/work/atrace.txt"
+#define RUNNING PHONE_FOLDER "/work/atrace.running"
+
+/* One category that the phone lacks would abort it, and a start that failed still exits 0. */
+static void add_start(const struct phone *phone, struct recording_order order,
+                      struct buffer *script)
+{
+    (void)phone;
+    undo_add(script, RECORDER_UNDO,
+             "[ ! -e " RUNNING " ] || atrace --async_stop >/dev/null; rm -f " RUNNING " " OUTPUT);
+    buffer_printf(script,
+                  "mkdir -p " PHONE_FOLDER "/work; : >" RUNNING
+                  "; known=$(atrace --list_categories); wanted=\n"
+                  "for category in %s; do case $known in *\" $category - \"*) wanted=\"$wanted "
+                  "$category\";; esac; done\n"
+                  "said=$(atrace --async_start -b %u",
+                  order.markers_only ? "''" : "sched freq", kernel_buffer_kb(order.effort));
+    if (order.workload->marking_process)
+        script_add(script, " -a %w", order.workload->marking_process);
+    buffer_add_text(script,
+                    " $wanted 2>&1); status=$?\n"
+                    "case $status$said in [1-9]*|*unable*) echo \"$said\"; exit 1;; esac\n");
+}
+
+const struct system_recorder atrace_recorder = {
+    .name = "atrace",
+    .output = OUTPUT,
+    .dialect = &text_dialect,
+    .add_start = add_start,
+    .stop_script = "atrace --async_stop -o " OUTPUT " >/dev/null; rm -f " RUNNING "\n",
+};

@@ -1,0 +1,129 @@
+/* Perfetto's command on a phone, from API level 29. */
+#include "runner/recorders/android.h"
+
+#include "base/clock.h"
+#include "formats/perfetto_config.pb-c.h"
+
+#include <stdlib.h>
+
+/* One name will do, since the phone is locked. Only this folder is open to Perfetto. */
+#define OUTPUT "/data/misc/perfetto-traces/perfgate.pftrace"
+#define PID_FILE PHONE_FOLDER "/work/perfetto.pid"
+
+/* After a reboot the pid may be a stranger's. */
+#define IS_OURS "tr '\\0' ' ' 2>/dev/null </proc/$pid/cmdline | grep -q " OUTPUT
+#define STOP                                                                    \
+    "for pid in $(cat " PID_FILE " 2>/dev/null || pidof perfetto); do " IS_OURS \
+    " && kill -TERM $pid\n"                                                     \
+    " while " IS_OURS "; do sleep 0.05; done; done\n"
+
+enum {
+    EVENTS_BUFFER_KB = 32 * 1024,
+    NAMES_BUFFER_KB = 4 * 1024,
+    WRITE_PERIOD_MS = 2500,
+    POLL_MS = 100
+};
+enum { DEFAULT_POLLS = 100 };
+
+/* Up to API level 30 a user build has only sched_wakeup; the reader counts each wake-up once. */
+static const char *const kernel_events[] = {
+    "sched/sched_switch",       "sched/sched_waking",  "sched/sched_wakeup",
+    "sched/sched_wakeup_new",   "task/task_newtask",   "task/task_rename",
+    "sched/sched_process_exit", "power/cpu_frequency", "kmem/rss_stat",
+};
+
+#define SET(message, field, value) ((message).has_##field = true, (message).field = (value))
+
+static void add_packed(const Pc__Config *config, struct buffer *script)
+{
+    uint8_t *bytes = xmalloc(pc__config__get_packed_size(config));
+    size_t size = pc__config__pack(config, bytes);
+    buffer_add_text(script, "printf '");
+    for (size_t i = 0; i < size; i++)
+        buffer_printf(script, "\\%03o", bytes[i]);
+    buffer_add_char(script, '\'');
+    free(bytes);
+}
+
+/* In binary, since the text form is refused for any field that the phone's build lacks. */
+static void add_config(struct recording_order order, struct buffer *script)
+{
+    char *apps[] = {(char *)order.workload->marking_process};
+    Pc__Ftrace__Compact compact = PC__FTRACE__COMPACT__INIT;
+    Pc__Ftrace ftrace = PC__FTRACE__INIT;
+    SET(compact, enabled, true);
+    SET(ftrace, buffer_size_kb, kernel_buffer_kb(order.effort));
+    SET(ftrace, throttle_rss_stat, true);
+    ftrace.compact_sched = &compact;
+    ftrace.ftrace_events = (char **)kernel_events;
+    ftrace.n_ftrace_events = order.markers_only ? 0 : COUNT_OF(kernel_events);
+    ftrace.atrace_apps = apps;
+    ftrace.n_atrace_apps = apps[0] != NULL;
+
+    Pc__ProcessStats processes = PC__PROCESS_STATS__INIT;
+    SET(processes, scan_all_processes_on_start, true);
+    SET(processes, record_thread_names, true);
+    SET(processes, proc_stats_poll_ms, 10 * POLL_MS);
+
+    static const char *const names[] = {"linux.ftrace", "linux.process_stats", "linux.system_info"};
+    Pc__SourceConfig settings[COUNT_OF(names)];
+    Pc__Config__Source sources[COUNT_OF(names)], *source_list[COUNT_OF(names)];
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        pc__source_config__init(&settings[i]);
+        pc__config__source__init(source_list[i] = &sources[i]);
+        sources[i].config = &settings[i];
+        settings[i].name = (char *)names[i];
+        SET(settings[i], target_buffer, i > 0);
+    }
+    settings[0].ftrace_config = &ftrace;
+    settings[1].process_stats_config = &processes;
+
+    Pc__Config__Buffer events = PC__CONFIG__BUFFER__INIT, rest = PC__CONFIG__BUFFER__INIT,
+                       *buffers[] = {&events, &rest};
+    SET(events, size_kb, (uint32_t)EVENTS_BUFFER_KB << order.effort);
+    SET(rest, size_kb, (uint32_t)NAMES_BUFFER_KB << order.effort);
+    Pc__Config config = PC__CONFIG__INIT;
+    config.buffers = buffers;
+    config.n_buffers = COUNT_OF(buffers);
+    config.data_sources = source_list;
+    config.n_data_sources = order.markers_only ? 1 : COUNT_OF(names);
+    /* A backstop, for when nobody comes back to stop it. */
+    SET(config, duration_ms,
+        (uint32_t)MIN(3 * order.workload->timeout_ns / NS_PER_MS + 30000, INT32_MAX));
+    SET(config, write_into_file, true);
+    SET(config, file_write_period_ms, WRITE_PERIOD_MS);
+    SET(config, flush_period_ms, 2 * WRITE_PERIOD_MS);
+    add_packed(&config, script);
+}
+
+/* --background returns before anything is recorded, so an old build is watched until it is. */
+static void add_start(const struct phone *phone, struct recording_order order,
+                      struct buffer *script)
+{
+    undo_add(script, RECORDER_UNDO, STOP "rm -f " OUTPUT " " PID_FILE);
+    if (phone_api(phone) == PERFETTO_API) {
+        undo_add_property(script, "persist.traced.enable");
+        buffer_add_text(script, "[ \"$(getprop persist.traced.enable)\" = 1 ] || { setprop "
+                                "persist.traced.enable 1; sleep 1; }\n");
+    }
+    buffer_add_text(script, "mkdir -p " PHONE_FOLDER "/work; rm -f " OUTPUT "\n"
+                            "case $(perfetto --help 2>&1) in *background-wait*) "
+                            "how=--background-wait;; *) how=--background;; esac\npid=$(");
+    add_config(order, script);
+    buffer_printf(
+        script,
+        " | perfetto -c - -o " OUTPUT " $how) || exit\necho $pid >" PID_FILE "\n"
+        "polls=0; until [ $how = --background-wait ] || cat /sys/kernel/tracing/tracing_on"
+        " /sys/kernel/debug/tracing/tracing_on 2>/dev/null | grep -q 1; do\n"
+        " [ $((polls += 1)) -lt %d ] && [ -d /proc/$pid ] || { echo 'it never began; see logcat'; "
+        "exit 1; }; sleep 0.05; done\n",
+        DEFAULT_POLLS);
+}
+
+const struct system_recorder perfetto_recorder = {
+    .name = "perfetto",
+    .output = OUTPUT,
+    .dialect = &perfetto_dialect,
+    .add_start = add_start,
+    .stop_script = STOP,
+};

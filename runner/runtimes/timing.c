@@ -1,0 +1,35 @@
+#include "runner/runtimes/timing.h"
+
+#include "base/units.h"
+
+bool timing_check(const struct config *config, const json_t *timing, bool may_be_section,
+                  struct error *error)
+{
+    const json_t *source = json_object_get(timing, "pattern");
+    if (!timing || (may_be_section && json_has(timing, "section") && !source))
+        return true;
+    if (json_has(timing, "section"))
+        return config_fail(config, timing, error,
+                           "a section is an app's own mark in a trace, and stands alone; remove it "
+                           "or the pattern");
+    if (!source || !json_has(timing, "unit"))
+        return config_fail(config, timing, error, "'%s' is missing in timing; add it",
+                           source ? "unit" : "pattern");
+    struct pattern *pattern = pattern_compile(json_string_value(source), error);
+    bool captures = pattern && pattern_group_count(pattern) > 0;
+    pattern_free(pattern);
+    return captures || config_fail(config, source, error,
+                                   "the pattern has no group for the time; "
+                                   "put brackets around the number, as in 'took ([0-9.]+) ms'");
+}
+
+bool timing_configure(struct workload *workload, struct error *error)
+{
+    const json_t *timing = json_object_get(workload->side, "timing");
+    if (!json_has(timing, "pattern"))
+        return true;
+    json_set_text(workload->description, "timing", json_text(timing, "pattern"));
+    workload->timing_unit_ns = quantity_unit(QUANTITY_DURATION, json_text(timing, "unit"));
+    workload->timing = pattern_compile(json_text(timing, "pattern"), error);
+    return workload->timing != NULL;
+}

@@ -1,0 +1,70 @@
+/* Whether a phone can load a program or library, told before it is pushed. */
+#include "runner/targets/adb/phone.h"
+
+#include "base/file.h"
+
+#include <elf.h>
+
+static const struct architecture {
+    uint16_t machine;
+    const char *abi, *kernel_name, *glibc_loader;
+} architectures[] = {
+    {EM_AARCH64, "arm64-v8a", "aarch64", "ld-linux-aarch64"},
+    {EM_ARM, "armeabi-v7a", "armv7l", "ld-linux-armhf"},
+    {EM_X86_64, "x86_64", "x86_64", "ld-linux-x86-64"},
+    {EM_386, "x86", "i686", "ld-linux.so"},
+    {EM_RISCV, "riscv64", "riscv64", "ld-linux-riscv64"},
+};
+
+static bool any_holds(const json_t *texts, const char *part, bool whole)
+{
+    for (size_t i = 0; i < json_array_size(texts); i++) {
+        if (whole ? strcmp(json_text_at(texts, i), part) == 0
+                  : strstr(json_text_at(texts, i), part) != NULL)
+            return true;
+    }
+    return false;
+}
+
+static bool check_elf(const struct phone *phone, const char *name, struct span content,
+                      struct error *error)
+{
+    /* The machine lies at the same place in 32-bit and 64-bit headers. */
+    Elf32_Ehdr header;
+    memcpy(&header, content.data, sizeof header);
+    const struct architecture *built = NULL;
+    for (size_t i = 0; i < COUNT_OF(architectures); i++)
+        built = architectures[i].machine == header.e_machine ? &architectures[i] : built;
+    /* Any other machine is a coprocessor's, such as Hexagon's, and not ours to judge. */
+    if (!built)
+        return true;
+    /* Among the libraries that it needs; Android's is plain libc.so. */
+    static const char glibc[] = "\0libc.so.6";
+    bool needs_glibc = memmem(content.data, content.length, glibc, sizeof glibc) != NULL;
+    bool fits = any_holds(json_object_get(phone->facts, "abis"), built->abi, true) ||
+                json_text_is(phone->facts, "machine", built->kernel_name);
+    if (fits && (!needs_glibc ||
+                 any_holds(json_object_get(phone->facts, "loaders"), built->glibc_loader, false)))
+        return true;
+    const char *instead = strstr(name, "perfgate-probe")
+                              ? "build the probe with the NDK and name it under the target's "
+                                "probe, or use runtime: benchmark-model"
+                          : span_starts_with(span_of(name), "libLiteRt")
+                              ? "the wheels are for Linux, so add the Android library with "
+                                "'perfgate runtimes add litert-VERSION.aar'"
+                              : "use a build for Android";
+    return fail_input(error, "'%s' is built for %s%s, and this phone runs Android on %s; %s", name,
+                      built->abi, needs_glibc ? " with glibc" : "",
+                      json_text_at(json_object_get(phone->facts, "abis"), 0), instead);
+}
+
+bool phone_check_binary(const struct phone *phone, const char *path, struct error *error)
+{
+    struct span content;
+    if (!file_map(path, &content, error))
+        return false;
+    bool loads = content.length < sizeof(Elf32_Ehdr) || !span_starts_with(content, ELFMAG) ||
+                 check_elf(phone, path_name(path), content, error);
+    file_unmap(&content);
+    return loads;
+}

@@ -1,0 +1,103 @@
+/* One Android phone: what it is, and what this run has done to it. */
+#ifndef PERFGATE_RUNNER_TARGETS_ADB_PHONE_H
+#define PERFGATE_RUNNER_TARGETS_ADB_PHONE_H
+
+#include "runner/targets/adb/link.h"
+#include "runner/targets/target.h"
+
+/* All that perfgate puts on a phone lies here, but for Perfetto's output. */
+#define PHONE_FOLDER "/data/local/tmp/perfgate"
+/* Whatever has this in its environment is ours to end. */
+#define WORKLOAD_MARK "PERFGATE_WORKLOAD=1"
+
+enum { OLDEST_API = 24, PERFETTO_API = 29, THERMAL_API = 29, FIXED_PERFORMANCE_API = 30 };
+
+struct delivered {
+    char *folder;
+    struct delivery files;
+    bool is_there; /* as far as we know */
+};
+
+struct phone {
+    struct adb_link link;
+    const json_t *entry;
+    /*
+     * From survey.c: model, api, fingerprint, machine, abis [], loaders [], clusters [] {cpus,
+     * max_khz} from the slowest, recorder, is_emulator, is_eng_build, and the keys of a reading.
+     */
+    json_t *facts;
+    struct child lock;
+    bool is_claimed; /* so that it may need putting back */
+    bool is_gone;    /* it did not come back when waited for */
+    VECTOR(struct delivered) delivered;
+    json_t *installed; /* from a package to the path of the APK that we installed last */
+    char *probe;       /* its path there, once delivered */
+    int reconnections;
+    json_t *last_reading; /* of its conditions, and when */
+    int64_t last_reading_ns;
+};
+
+/* Borrows the serial and the entry, which may be NULL. */
+struct phone *phone_new(const char *serial, const json_t *entry);
+void phone_free(struct phone *phone); /* takes NULL */
+
+static inline int phone_api(const struct phone *phone)
+{
+    return (int)json_number(phone->facts, "api");
+}
+
+/* discover.c. What adb lists, or with a seed's entry what it selects, each surveyed. */
+void phones_discover(struct device seed, device_list *devices);
+
+/* survey.c */
+bool phone_survey(struct phone *phone, struct error *error);
+/* Fails, with the remedy, for a phone whose timings would mislead and that the entry does not
+ * allow. */
+bool phone_check_fitness(const struct phone *phone, const json_t *reading, struct error *error);
+char *phone_pinned_cpus(const struct phone *phone, struct error *error);
+
+/*
+ * conditions.c. A reading: battery_percent, battery_celsius, thermal_status, celsius, throttled,
+ * and for each CPU khz [], cap_khz [] and governors []. What the phone does not tell is absent.
+ */
+extern const char conditions_script[];
+json_t *conditions_parse(struct span output);
+json_t *phone_conditions(struct phone *phone, bool waits, struct error *error);
+
+/* claim.c. Claiming locks it, undoes what a killed run left, and sets its modes. */
+bool phone_claim(struct phone *phone, struct error *error);
+bool phone_release(struct phone *phone, struct error *error);
+bool phone_recover(struct phone *phone, struct error *failure);
+/* Fails as the link's fault if the session that holds the lock has ended. */
+bool phone_check_lock(struct phone *phone, struct error *error);
+
+/*
+ * undo.c. Before each change, a script that undoes it is left on the phone, so that any later run
+ * can put it back. Scripts run in the order of their names, and the first under a name stays.
+ */
+void undo_add(struct buffer *script, const char *name, const char *undoing);
+/* The same for a property's present value. */
+void undo_add_property(struct buffer *script, const char *property);
+/* Run one now, or for "*" all. */
+void undo_run(struct buffer *script, const char *name);
+extern const char end_workloads_script[];
+
+/* files.c */
+bool phone_deliver(struct phone *phone, const struct delivery *delivery, string_list *paths,
+                   struct error *error);
+/* Push again whatever may have been removed while we did not hold the lock. */
+bool phone_redeliver(struct phone *phone, struct error *error);
+bool phone_pull(struct phone *phone, const char *from, int64_t size, const char *to,
+                struct error *error);
+
+/* binaries.c. Fails for an ELF file that the phone cannot load, and says what to use instead. */
+bool phone_check_binary(const struct phone *phone, const char *path, struct error *error);
+
+/* programs.c */
+bool phone_start_probe(struct device *device, struct child *probe, enum child_errors errors,
+                       struct error *error);
+bool phone_run_program(struct launch *launch, struct error *error);
+/* The first of its ABIs for which the entry names a probe, or else its first. */
+const char *phone_abi(const struct phone *phone);
+
+#endif

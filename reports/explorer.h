@@ -15,7 +15,7 @@ bool explorer_write(const char *folder, const json_t *graph, const char *model_p
 /* Model Explorer's name for a node, which the caller frees. */
 char *explorer_node_id(const json_t *node, size_t index);
 
-/* The graph in Model Explorer's own JSON, with a further graph for what is inside each region. */
+/* The graph in Model Explorer's own JSON, with a layer for what is inside each region. */
 json_t *explorer_graph(const json_t *graph);
 
 #endif

@@ -45,53 +45,71 @@ static void add_attributes(json_t *shown, const json_t *source)
     }
 }
 
-static char *region_name(const json_t *region, size_t number)
+/* Where a list of nodes is shown: a method's at the top, and a payload's in a layer of its own. */
+struct place {
+    const char *layer, *id_prefix, *input_id;
+};
+
+static char *id_at(struct place place, const json_t *nodes, size_t index)
 {
-    return xprintf("region %zu, %s", number + 1, json_text(region, "backend"));
+    char *own = explorer_node_id(json_array_get(nodes, index), index),
+         *id = xprintf("%s%s", place.id_prefix, own);
+    free(own);
+    return id;
 }
 
-/* A call links to the graph inside it. An ETRecord has that graph in place, so it is grouped. */
-static void show_region(json_t *shown, const json_t *regions, const json_t *node)
+static json_t *show_node(json_t *list, struct place place, const json_t *nodes, size_t index)
 {
-    size_t number = (size_t)json_number(node, "region");
-    const json_t *region = json_array_get(regions, number);
-    if (!json_has(node, "region") || !region)
-        return;
-    char *name = region_name(region, number);
+    const json_t *node = json_array_get(nodes, index), *source;
+    char *id = id_at(place, nodes, index);
+    json_t *shown = add_node(list, id, json_text(node, "name"));
+    free(id);
+    json_set_text(shown, "namespace", place.layer);
+    add_attributes(shown, node);
+    if (json_flag(node, "reads_input"))
+        add_edge(shown, place.input_id);
+    size_t i;
+    json_array_foreach (json_object_get(node, "from"), i, source) {
+        char *source_id = id_at(place, nodes, (size_t)json_integer_value(source));
+        add_edge(shown, source_id);
+        free(source_id);
+    }
+    return shown;
+}
+
+/*
+ * A payload hangs from its call, since Model Explorer opens a file's largest graph, and a graph
+ * of its own would hide the colours. An ETRecord has a region's nodes in place, so they are
+ * grouped.
+ */
+static void show_region(json_t *list, json_t *shown, const json_t *region, size_t number)
+{
     add_attributes(shown, region);
     if (json_has(region, "instruction"))
-        json_set_text(shown, "namespace", name);
-    else if (json_array_size(json_object_get(region, "nodes")) > 0)
-        json_object_set_new(shown, "subgraphIds", json_pack("[s]", name));
-    free(name);
+        json_set_format(shown, "namespace", "region %zu, %s", number + 1,
+                        json_text(region, "backend"));
+    const json_t *inside = json_object_get(region, "nodes");
+    char *layer = xprintf("inside region %zu", number + 1),
+         *prefix = xprintf("%s/", json_text(shown, "id"));
+    for (size_t i = 0; i < json_array_size(inside); i++)
+        show_node(list, (struct place){layer, prefix, json_text(shown, "id")}, inside, i);
+    free(layer);
+    free(prefix);
 }
 
-static void add_graph(json_t *graphs, const char *name, const json_t *nodes, const json_t *regions)
+static void show_nodes(json_t *list, const json_t *nodes, const json_t *regions)
 {
-    if (json_array_size(nodes) == 0)
-        return;
-    json_t *graph = json_append_object(graphs), *list = json_member_array(graph, "nodes");
-    json_set_text(graph, "id", name);
     add_node(list, INPUTS_ID, INPUTS_ID);
     json_t *outputs = add_node(list, OUTPUTS_ID, OUTPUTS_ID);
-    const json_t *node, *source;
-    size_t i, j;
+    const json_t *node;
+    size_t i;
     json_array_foreach (nodes, i, node) {
-        char *id = explorer_node_id(node, i);
-        json_t *shown = add_node(list, id, json_text(node, "name"));
-        add_attributes(shown, node);
-        show_region(shown, regions, node);
-        if (json_flag(node, "reads_input"))
-            add_edge(shown, INPUTS_ID);
-        json_array_foreach (json_object_get(node, "from"), j, source) {
-            size_t index = (size_t)json_integer_value(source);
-            char *source_id = explorer_node_id(json_array_get(nodes, index), index);
-            add_edge(shown, source_id);
-            free(source_id);
-        }
+        json_t *shown = show_node(list, (struct place){"", "", INPUTS_ID}, nodes, i);
+        size_t number = (size_t)json_number(node, "region");
+        if (json_has(node, "region"))
+            show_region(list, shown, json_array_get(regions, number), number);
         if (json_flag(node, "gives_output"))
-            add_edge(outputs, id);
-        free(id);
+            add_edge(outputs, json_text(shown, "id"));
     }
 }
 
@@ -99,14 +117,14 @@ json_t *explorer_graph(const json_t *graph)
 {
     json_t *collection = json_object(), *graphs = json_member_array(collection, "graphs");
     json_set_text(collection, "label", json_text(graph, "source"));
-    const json_t *regions = json_object_get(graph, "delegates"), *item;
+    const json_t *nodes;
     size_t i;
-    json_array_foreach (json_object_get(graph, "subgraphs"), i, item)
-        add_graph(graphs, json_text_at(json_object_get(graph, "subgraph_names"), i), item, regions);
-    json_array_foreach (regions, i, item) {
-        char *name = region_name(item, i);
-        add_graph(graphs, name, json_object_get(item, "nodes"), NULL);
-        free(name);
+    json_array_foreach (json_object_get(graph, "subgraphs"), i, nodes) {
+        if (json_array_size(nodes) == 0)
+            continue;
+        json_t *shown = json_append_object(graphs);
+        json_set_text(shown, "id", json_text_at(json_object_get(graph, "subgraph_names"), i));
+        show_nodes(json_member_array(shown, "nodes"), nodes, json_object_get(graph, "delegates"));
     }
     return collection;
 }

@@ -265,7 +265,7 @@ static void apply_gate(struct judgement *judgement)
         judgement->status = STATUS_FAIL;
     else if ((incomplete && json_has(gate, "allow")) ||
              (!json_has(finding, "time_share") && json_has(gate, "max_time_share") &&
-              !json_flag(finding, "from_graph")))
+              !json_flag(json_object_get(judgement->new_side, "workload"), "static")))
         judgement->status = STATUS_INCONCLUSIVE;
     else if (offenders.slowest_unallowed || incomplete)
         judgement->status = STATUS_WARN;

@@ -154,16 +154,25 @@ static json_t *nodes_by_identity(const json_t *graph)
     return found;
 }
 
-static void mark_cost_changes(const json_t *old_graph, json_t *new_graph)
+/* The pieces of a region that was split have no twins, so they share their backend's change. */
+static void mark_cost_changes(const json_t *old_graph, json_t *new_graph, bool regions_differ)
 {
-    json_t *old = nodes_by_identity(old_graph), *new = nodes_by_identity(new_graph), *node;
+    json_t *old = nodes_by_identity(old_graph), *new = nodes_by_identity(new_graph),
+           *old_totals = costs_of(old_graph), *new_totals = costs_of(new_graph), *node;
     const char *identity;
-    json_object_foreach (new, identity, node)
-        json_set_whole(node, "cost_change",
-                       json_number(node, "cost") -
-                           json_number(json_object_get(old, identity), "cost"));
+    json_object_foreach (new, identity, node) {
+        const char *bearer = cost_bearer(new_graph, node);
+        double cost = json_number(node, "cost"),
+               old_cost = json_number(json_object_get(old, identity), "cost");
+        if (regions_differ && json_has(node, "region"))
+            old_cost =
+                cost * json_number(old_totals, bearer) / MAX(json_number(new_totals, bearer), 1);
+        json_set_whole(node, "cost_change", cost - old_cost);
+    }
     json_decref(old);
     json_decref(new);
+    json_decref(old_totals);
+    json_decref(new_totals);
 }
 
 json_t *model_changes(const json_t *old_graph, json_t *new_graph)
@@ -187,7 +196,7 @@ json_t *model_changes(const json_t *old_graph, json_t *new_graph)
     if (json_has(old_graph, "measured_in") &&
         json_text_is(new_graph, "measured_in", json_text(old_graph, "measured_in"))) {
         note_changed_totals(changes, "costs", costs_of(old_graph), costs_of(new_graph));
-        mark_cost_changes(old_graph, new_graph);
+        mark_cost_changes(old_graph, new_graph, old_regions != new_regions);
     }
     return changes;
 }

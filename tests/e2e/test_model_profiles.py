@@ -285,6 +285,13 @@ def test_a_profile_of_another_model_is_refused(perfgate, model, profile, words):
         assert (done.returncode, done.stdout) == (2, "") and words in done.stderr, done.stderr
 
 
+def test_a_dump_whose_length_looks_like_zlib_is_read(tmp_path):
+    length = 0x9C78
+    body = (ETDUMP / "xnnpack.etdump").read_bytes()[4:].ljust(length, b"\0")
+    (tmp_path / "dump").write_bytes(length.to_bytes(4, "little") + body)
+    assert inspect(tmp_path / "dump")["format"] == "etdump"
+
+
 def test_a_wholly_compiled_profile_is_told_by_its_input(perfgate, corpus):
     done = perfgate(
         "inspect", corpus / "models/onnx/mnist.onnx", "--profile", ORT / "maxpool_openvino.json"

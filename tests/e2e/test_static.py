@@ -203,6 +203,9 @@ def test_the_export_puts_each_value_on_its_node(tmp_path):
     (scan,) = (part for part in run["operators"] if part["name"] == "cumsum")
     assert labels["forward_0_3"] == "aten::cumsum"
     assert time["forward_0_3"] == change["forward_0_3"] == {"value": scan["time_ns"] / 1000}
+    calls = [id for id, label in labels.items() if label == "XnnpackBackend"]
+    assert len({change[id]["value"] > 0 for id in calls}) == 1 and len(calls) == 3
+    assert len(files["graph"]["graphs"]) == 1 and list(labels.values()).count("Conv2d") == 3
     on_cpu = {labels[id] for id, result in fallback.items() if "CPU" in result["value"]}
     assert on_cpu == {"aten::native_group_norm", "aten::cumsum"}
     assert exported(tmp_path, ONNX / "lppool.onnx").keys() == {"graph"}
@@ -238,6 +241,4 @@ def test_an_exported_graph_has_no_loose_ends(tmp_path, name):
         sources = {
             edge["sourceNodeId"] for node in graph["nodes"] for edge in node["incomingEdges"]
         }
-        inside = {id for node in graph["nodes"] for id in node.get("subgraphIds", [])}
         assert len(set(ids)) == len(ids) and sources and sources <= set(ids)
-        assert inside <= {graph["id"] for graph in graphs}

@@ -62,6 +62,13 @@ class Scale(nn.Module):
         return torch.clamp(x * self.weight, float("-inf"), 6.0)
 
 
+class Attention(nn.Module):
+    """Its pieces share one debug handle, and XNNPACK takes only some of them."""
+
+    def forward(self, x: Any) -> Any:
+        return nn.functional.scaled_dot_product_attention(x, x, x)
+
+
 class Branch(nn.Module):
     def forward(self, x: Any) -> Any:
         return torch.cond(x.sum() > 0, lambda y: y.sin(), lambda y: y.cos(), (x,))
@@ -130,6 +137,7 @@ def export_executorch() -> None:
 
     export_profiled("xnnpack", Net(), IMAGE, XnnpackPartitioner())
     export_profiled("fallback", Net(nn.GroupNorm(2, 8), RunningSum()), IMAGE, XnnpackPartitioner())
+    export_profiled("attention", Attention(), (1, 2, 4, 8), XnnpackPartitioner())
     export_profiled("portable", Net(), IMAGE)
     export_profiled("scale", Scale(), (4, 4))
     export_profiled("branch", Branch(), (4, 4))

@@ -429,7 +429,8 @@ json_t *placement_of(const struct evidence *evidence)
     else if (json_has(stated, "coverage"))
         placement = from_log(stated);
     else if (json_flag(evidence->graph, "placed") ||
-             (evidence->graph && *named && json_flag(evidence->workload, "static")))
+             (json_text_is(evidence->graph, "format", "tflite") && *named &&
+              json_flag(evidence->workload, "static")))
         placement = from_graph(evidence->graph, named);
     count_kinds(evidence->graph, placement);
     static const char *const passed_on[] = {"coverage", "delegated_nodes", "total_nodes", "gpu_api",

@@ -19,8 +19,8 @@
  *   compiled       the export settled all this; is_float: and it quantized nothing
  *   cpu_is_usual   the runtime takes no delegate unless it is asked to
  *
- * A graph alone is evidence if its file settles the placement. So is one in which a static
- * workload asks for a delegate: the compiler's regions would show in it.
+ * A graph alone is evidence if its file settles the placement. So is a .tflite file for which a
+ * static workload asks for a delegate: the compiler's regions would show in it.
  */
 json_t *placement_of(const struct evidence *evidence);
 

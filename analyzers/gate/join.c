@@ -42,32 +42,52 @@ static json_t *instructions_of(const json_t *graph, size_t method)
     return json_array_get(json_object_get(graph, "instructions"), method);
 }
 
-/* Several nodes may share an instruction's handle, and then the one of that name is meant. */
-static json_t *node_of_instruction(const json_t *graph, size_t method, int instruction,
-                                   const char *name)
+/* What a model has at one instruction. In an ETRecord, a region may have no node of its own. */
+struct held {
+    json_t *node;
+    const json_t *region;
+};
+
+static const json_t *recorded_region(const json_t *graph, size_t method, int instruction)
 {
-    if (!instructions_of(graph, method))
-        return model_node(graph, (int)method, instruction);
+    const json_t *region;
+    size_t i;
+    json_array_foreach (json_object_get(graph, "delegates"), i, region) {
+        if (json_number(region, "instruction") == instruction &&
+            json_number(region, "subgraph") == (double)method)
+            return region;
+    }
+    return NULL;
+}
+
+/* Several nodes may share an instruction's handle, and then the one of that name is meant. */
+static struct held held_at(const json_t *graph, size_t method, int instruction, const char *name)
+{
+    if (!instructions_of(graph, method)) {
+        json_t *node = model_node(graph, (int)method, instruction);
+        return (struct held){node, model_region_of(graph, node)};
+    }
+    const json_t *region = recorded_region(graph, method, instruction), *index;
+    if (region)
+        return (struct held){
+            model_node(graph, (int)method, (int)json_number_or(region, "node", NO_NODE)), region};
     char key[sizeof "-2147483648"];
     snprintf(key, sizeof key, "%d", instruction);
     json_t *found = NULL;
-    const json_t *index;
     size_t i;
     json_array_foreach (json_object_get(instructions_of(graph, method), key), i, index) {
         json_t *node = model_node(graph, (int)method, (int)json_integer_value(index));
-        const json_t *region = model_region_of(graph, node);
-        if (json_number_or(region, "instruction", -1) == instruction)
-            return model_node(graph, (int)method, (int)json_number(region, "node"));
         if (!found || model_same_operator(json_text(node, "name"), name))
             found = node;
     }
-    return found;
+    return (struct held){found, NULL};
 }
 
-static const char *name_in(const json_t *graph, const json_t *node)
+static const char *name_of(struct held held)
 {
-    const json_t *region = model_region_of(graph, node);
-    return region ? json_text(region, "backend") : node ? json_text(node, "name") : "missing";
+    return held.region ? json_text(held.region, "backend")
+           : held.node ? json_text(held.node, "name")
+                       : "missing";
 }
 
 /* The emitter turns these into instructions of other names, after the ETRecord's graph is taken. */
@@ -90,20 +110,21 @@ static bool has_unmapped_instructions(const json_t *graph)
 
 static bool fits(const json_t *graph, size_t method, const struct operator_time *part)
 {
-    const json_t *node = node_of_instruction(graph, method, part->node, part->name);
+    struct held held = held_at(graph, method, part->node, part->name);
     bool is_record = instructions_of(graph, method) != NULL;
-    const char *name = name_in(graph, node);
-    if (!node && has_unmapped_instructions(graph))
+    if (!held.node && !held.region && has_unmapped_instructions(graph))
         return true;
-    if (part->role == ROLE_PARTITION)
-        return json_has(node, "region") && (strcmp(part->name, "DELEGATE") == 0 ||
-                                            (strcmp(part->name, "XnnpackBackend") == 0) ==
-                                                (strcmp(name, "XnnpackBackend") == 0));
+    if ((part->role == ROLE_PARTITION) != (held.region != NULL))
+        return false;
+    if (held.region)
+        return strcmp(part->name, "DELEGATE") == 0 ||
+               (strcmp(part->name, "XnnpackBackend") == 0) ==
+                   (strcmp(name_of(held), "XnnpackBackend") == 0);
     /* Not every kernel library names its kernels in the dump. */
     if (strcmp(part->name, "OPERATOR") == 0)
-        return node ? !json_has(node, "region") : is_record;
-    return (node && !json_has(node, "region") && model_same_operator(name, part->name)) ||
-           (is_record && is_emitted_otherwise(node ? name : "::", part->name));
+        return held.node || is_record;
+    return (held.node && model_same_operator(name_of(held), part->name)) ||
+           (is_record && is_emitted_otherwise(held.node ? name_of(held) : "::", part->name));
 }
 
 static size_t likeliest_method(const struct operator_summary *operators, const json_t *graph)
@@ -148,9 +169,9 @@ static bool check_all_ran(const struct map *ran, const json_t *graph, size_t met
             missing = instruction;
     }
     return missing < 0 ||
-           fail_input(
-               error, NOT_ITS_MODEL "the model's instruction %ld, %s, never ran" CHECK_THE_PAIR,
-               missing, name_in(graph, node_of_instruction(graph, method, (int)missing, "")));
+           fail_input(error,
+                      NOT_ITS_MODEL "the model's instruction %ld, %s, never ran" CHECK_THE_PAIR,
+                      missing, name_of(held_at(graph, method, (int)missing, "")));
 }
 
 static bool has_any_word(const char *name, const char *const *words)
@@ -183,7 +204,8 @@ static bool check_kernels(const struct operator_summary *operators, size_t posit
     const struct operator_time *call = &operators->all.items[position];
     const json_t *region = model_region_of(graph, call->in_model);
     json_t *inside = json_object_get(region, "operators");
-    if (!json_text_is(region, "backend", "XnnpackBackend") || !inside)
+    if (!json_text_is(region, "backend", "XnnpackBackend") || !inside ||
+        !json_flag(graph, "placed"))
         return true;
     double held = count_with_any_word(inside, products), ran = 0;
     size_t next = 1;
@@ -201,12 +223,12 @@ static bool check_kernels(const struct operator_summary *operators, size_t posit
 
 static void adopt_node(struct operator_time *part, const json_t *graph, size_t method)
 {
+    struct held held = held_at(graph, method, part->node, part->name);
     part->subgraph = (int)method;
-    part->in_model = node_of_instruction(graph, method, part->node, part->name);
-    const char *name = name_in(graph, part->in_model);
-    if (part->in_model && (part->role == ROLE_PARTITION || strcmp(part->name, "OPERATOR") == 0 ||
-                           model_same_operator(name, part->name)))
-        part_rename(part, name);
+    part->in_model = held.node;
+    if (held.region || (held.node && (strcmp(part->name, "OPERATOR") == 0 ||
+                                      model_same_operator(name_of(held), part->name))))
+        part_rename(part, name_of(held));
 }
 
 /* A dump names no method, and may hold runs of several. */
@@ -227,8 +249,7 @@ static bool join_by_instruction(struct recording *recording, const json_t *graph
             fail_input(error,
                        NOT_ITS_MODEL
                        "its instruction %d is %s, and the model's is %s" CHECK_THE_PAIR,
-                       part->node, part->name,
-                       name_in(graph, node_of_instruction(graph, likeliest, part->node, "")));
+                       part->node, part->name, name_of(held_at(graph, likeliest, part->node, "")));
         adopt_node(part, graph, method);
         map_put(&ran, map_pair_key((uint32_t)method, (uint32_t)part->node), 0);
         check_kernels(operators, i, graph, error);
@@ -336,16 +357,24 @@ static bool join_by_label(struct recording *recording, const json_t *graph, stru
     static const char *const added[] = {"Reorder", "Memcpy",         "Transpose", "Reshape",
                                         "Cast",    "QuantizeLinear", NULL};
     struct operator_summary *operators = &recording->trace.operators;
+    /* Quantizing keeps the names, and the runtime never does it by itself. */
+    static const char *const quantized[] = {"Quantize", "QLinear", "Integer",
+                                            "NBits",    "QGemm",   NULL};
+    bool is_float = count_with_any_word(json_object_get(graph, "operators"), quantized) == 0;
     json_t *index = index_labels(graph);
     const struct operator_time *stranger = NULL;
     size_t matches = 0, misses = 0, fusions = 0;
     for (size_t i = 0; i < operators->all.count; i++) {
         struct operator_time *part = &operators->all.items[i];
         part->in_model = part->role == ROLE_PARTITION ? NULL : node_of_label(graph, index, part);
+        bool is_foreign = is_float && has_any_word(part->name, quantized);
+        if (is_foreign)
+            part->in_model = NULL;
         matches += part->in_model != NULL;
-        if (part->in_model || part->role != ROLE_OPERATOR || has_any_word(part->name, added))
+        if (part->in_model || part->role != ROLE_OPERATOR ||
+            (!is_foreign && has_any_word(part->name, added)))
             continue;
-        bool is_miss = json_has(json_object_get(graph, "operators"), part->name) ||
+        bool is_miss = is_foreign || json_has(json_object_get(graph, "operators"), part->name) ||
                        (part->label && json_has(index, part->label));
         ++*(is_miss ? &misses : &fusions);
         stranger = stranger && (!is_miss || misses > 1) ? stranger : part;
@@ -402,14 +431,14 @@ static bool join_method_sources(const json_t *graph, size_t method, const json_t
                                          json_has(node, "region") ? ROLE_PARTITION : ROLE_OPERATOR,
                                      .name = (char *)json_text(node, "name"),
                                      .node = (int)i};
-        const json_t *source = node_of_instruction(record, recorded, part.node, part.name);
+        struct held source = held_at(record, recorded, part.node, part.name);
         if (!json_flag(node, "is_control") && !fits(record, recorded, &part))
             fail_input(error,
                        "it is not this model's ETRecord: its instruction %zu is %s, and the "
                        "model's is %s; give the one that the same export saved",
-                       i, name_in(record, source), part.name);
+                       i, name_of(source), part.name);
         for (size_t j = 0; part.role == ROLE_OPERATOR && j < COUNT_OF(sources); j++)
-            json_copy_member(node, source, sources[j]);
+            json_copy_member(node, source.node, sources[j]);
         map_put(&seen, map_pair_key((uint32_t)recorded, (uint32_t)i), 0);
     }
     if (!check_all_ran(&seen, record, recorded, &(struct error){0}))

@@ -31,11 +31,11 @@ static void mark_hidden_delegates(json_t *graph, const struct operator_summary *
             json_set_text(part->in_model, "runs_on",
                           part->role == ROLE_OPERATOR ? "cpu" : "delegate");
     }
-    /* Other subgraphs may simply not have run. */
+    /* Other subgraphs may simply not have run, and an ETRecord's nodes are not what runs. */
     json_t *node;
     size_t i;
     json_array_foreach (model_nodes(graph, 0), i, node) {
-        if (has_delegate && !json_has(node, "runs_on"))
+        if (has_delegate && !json_has(node, "runs_on") && operators->naming != NODES_BY_INSTRUCTION)
             json_set_text(node, "runs_on", "delegate");
     }
 }

@@ -16,7 +16,7 @@ struct record {
     struct graph *graph;
     zip_t *zip;
     json_t *handles, *delegates; /* each by method, and then by instruction */
-    size_t json_bytes;
+    size_t json_bytes, unplaced_nodes;
 };
 
 /* The mark is written first, but a zip that was packed again may list it anywhere. */
@@ -106,42 +106,63 @@ static json_t *nodes_with(struct graph *graph, const struct handle_index *index,
     return found;
 }
 
-static void add_region(struct node_list *list, const char *instruction, const json_t *delegate,
-                       const json_t *covered)
+/* Who runs a node: a region's index, or one of these. */
+enum { NOBODY = -1, THE_CPU = -2, SEVERAL = -3 };
+
+static void claim(int *runners, const json_t *covered, int runner)
 {
-    struct graph *graph = list->graph;
-    size_t number = json_array_size(json_object_get(graph->root, "delegates")), i;
-    json_t *region = graph_add_region(graph, span_of(json_text(delegate, "name")), list->subgraph);
-    json_object_set_new(region, "instruction", json_integer(strtoll(instruction, NULL, 10)));
     const json_t *position;
+    size_t i;
     json_array_foreach (covered, i, position) {
-        json_t *node = json_array_get(list->nodes, (size_t)json_integer_value(position));
-        json_set_whole(node, "region", (double)number);
-        json_set_whole(region, "node",
-                       MAX(json_number(region, "node"), json_number_value(position)));
-        graph_count(region, "operator_count");
-        graph_count(json_member_object(region, "operators"), json_text(node, "name"));
+        int *known = &runners[json_integer_value(position)];
+        *known = *known == NOBODY || *known == runner ? runner : SEVERAL;
     }
 }
 
-static void place_nodes(const struct record *record, struct node_list *list, const char *method)
+static int add_region(struct node_list *list, const char *instruction, const json_t *delegate)
+{
+    struct graph *graph = list->graph;
+    json_t *region = graph_add_region(graph, span_of(json_text(delegate, "name")), list->subgraph);
+    json_object_set_new(region, "instruction", json_integer(strtoll(instruction, NULL, 10)));
+    return (int)json_array_size(json_object_get(graph->root, "delegates")) - 1;
+}
+
+static void put_in_region(json_t *model, json_t *node, size_t position, int number)
+{
+    json_set_whole(node, "region", number);
+    json_t *region = model_region_of(model, node);
+    json_set_whole(region, "node", (double)position);
+    graph_count(region, "operator_count");
+    graph_count(json_member_object(region, "operators"), json_text(node, "name"));
+}
+
+static void place_nodes(struct record *record, struct node_list *list, const char *method)
 {
     struct graph *graph = record->graph;
     json_t *instructions = json_append_object(json_member_array(graph->root, "instructions"));
     struct handle_index index = index_handles(list->nodes);
+    size_t count = json_array_size(list->nodes);
+    int *runners = xcalloc(count + 1, sizeof *runners);
+    for (size_t i = 0; i < count; i++)
+        runners[i] = NOBODY;
     const char *instruction;
     json_t *handles;
     json_object_foreach (json_object_get(record->handles, method), instruction, handles) {
         json_t *covered = nodes_with(graph, &index, handles);
-        json_object_set_new(instructions, instruction, covered);
-        json_set_flag(graph->root, "placed", true);
         const json_t *delegate =
             json_object_get(json_object_get(record->delegates, method), instruction);
-        if (delegate && graph_is_sound(graph))
-            add_region(list, instruction, delegate, covered);
+        claim(runners, covered, delegate ? add_region(list, instruction, delegate) : THE_CPU);
+        json_object_set_new(instructions, instruction, covered);
+        json_set_flag(graph->root, "placed", true);
+    }
+    for (size_t i = 0; i < count; i++) {
+        record->unplaced_nodes += runners[i] == SEVERAL;
+        if (runners[i] >= 0)
+            put_in_region(graph->root, json_array_get(list->nodes, i), i, runners[i]);
     }
     map_release(&index.firsts);
     free(index.nexts);
+    free(runners);
 }
 
 /* NULL unless the member is a method's graph. The pickles beside it extend its name. */
@@ -172,6 +193,14 @@ static void read_methods(struct record *record)
             node_list_release(&list);
         }
         buffer_release(&text);
+    }
+    /* The pieces of a decomposed operator, such as attention, all keep its one handle. */
+    if (record->unplaced_nodes > 0) {
+        json_object_del(graph->root, "placed");
+        graph_warn(graph,
+                   "it does not say where %zu of its nodes run, as several instructions share "
+                   "their handles; the .pte does",
+                   record->unplaced_nodes);
     }
     if (graph_is_sound(graph) && !model_nodes(graph->root, 0))
         fail_input(&graph->error, "this ETRecord holds no Edge program; save it again with "

@@ -149,6 +149,15 @@ def test_a_slow_operator_gets_its_module_and_line():
     assert found.check("partitions")["evidence"]["partitions"] == 3
 
 
+def test_shared_handles_join_by_name_but_settle_no_placement():
+    dump, record = ETDUMP / "attention.etdump", RECORD / "attention.etrecord"
+    by_pte, by_record = (run_of(model, dump) for model in (PTE / "attention.pte", record))
+    assert [p["name"] for p in by_record["operators"]] == [p["name"] for p in by_pte["operators"]]
+    assert all("scaled_dot_product" in p["source_text"] for p in of_kind(by_record, "operator"))
+    assert "share their handles" in inspect(record)["warnings"][0]
+    assert analyze(record).check("delegate_fallback")["status"] == "not_checked"
+
+
 def test_a_dump_with_no_delegate_blames_the_export_without_a_model_or_a_baseline():
     check = analyze(ETDUMP / "portable.etdump").check("delegate_fallback")
     assert check["status"] == "warn"
@@ -246,6 +255,8 @@ def test_a_cut_profile_keeps_its_whole_runs(tmp_path):
     [
         (PTE / "branch.pte", ETDUMP / "branch.etdump"),
         (RECORD / "branch.etrecord", ETDUMP / "branch.etdump"),
+        (PTE / "attention.pte", ETDUMP / "attention.etdump"),
+        (RECORD / "attention.etrecord", ETDUMP / "attention.etdump"),
         (PTE / "methods.pte", ETDUMP / "scale.etdump"),
         (PTE / "bundled.bpte", ETDUMP / "scale.etdump"),
         (ONNX / "branch.onnx", ORT / "branch_cpu.json"),
@@ -297,6 +308,13 @@ def test_a_wholly_compiled_profile_is_told_by_its_input(perfgate, corpus):
         "inspect", corpus / "models/onnx/mnist.onnx", "--profile", ORT / "maxpool_openvino.json"
     )
     assert done.returncode == 2 and "shape of the model's input" in done.stderr
+
+
+def test_a_quantized_twins_profile_is_refused(perfgate, tmp_path):
+    text = (ORT / "maxpool_cpu.json").read_text().replace('"Conv"', '"QLinearConv"')
+    (tmp_path / "p.json").write_text(text)
+    done = perfgate("inspect", ONNX / "maxpool.onnx", "--profile", tmp_path / "p.json")
+    assert done.returncode == 2 and "no QLinearConv" in done.stderr
 
 
 def test_an_etrecord_of_another_export_is_refused(perfgate):

@@ -5,6 +5,7 @@
 #include "base/text.h"
 
 #include <strings.h>
+#include <sys/stat.h>
 
 /* ONNX has no mark of its own, so it comes last. */
 static const struct model_format *const formats[] = {
@@ -40,7 +41,10 @@ static bool has_model_extension(const char *path)
 bool model_is_at(const char *path)
 {
     struct span content;
-    if (!file_map(path, &content, &(struct error){0}))
+    struct stat status;
+    /* Opening a named pipe only to close it again would end its writer. */
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
+        !file_map(path, &content, &(struct error){0}))
         return false;
     bool recognised = model_recognise(content);
     file_unmap(&content);

@@ -1,7 +1,9 @@
 """ETDumps, ONNX Runtime's profiles and Vela's reports, alone and joined to their models."""
 
 import json
+import os
 import statistics
+import subprocess
 import zipfile
 
 import pytest
@@ -301,6 +303,22 @@ def test_a_dump_whose_length_looks_like_zlib_is_read(tmp_path):
     body = (ETDUMP / "xnnpack.etdump").read_bytes()[4:].ljust(length, b"\0")
     (tmp_path / "dump").write_bytes(length.to_bytes(4, "little") + body)
     assert inspect(tmp_path / "dump")["format"] == "etdump"
+
+
+def test_a_profile_may_come_through_a_named_pipe(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with subprocess.Popen(["cp", ETDUMP / "xnnpack.etdump", tmp_path / "pipe"]) as writer:
+        assert analyze(tmp_path / "pipe").case["format"] == "etdump"
+        assert writer.wait() == 0
+
+
+def test_cycles_reach_the_reports_and_gate_a_share_but_no_latency(tmp_path):
+    gates = {"delegate_fallback": {"max_time_share": "0.1%"}}
+    (tmp_path / "gates.yaml").write_text(json.dumps({"gates": gates}))
+    flags = ["--ticks", "cycles", "--config", tmp_path / "gates.yaml", "--out", tmp_path / "out"]
+    found = analyze(ETDUMP / "fallback.etdump", *flags)
+    assert (found.status, found.check("latency")["status"]) == (1, "not_checked")
+    assert " cycles (" in (tmp_path / "out/report.html").read_text()
 
 
 def test_a_wholly_compiled_profile_is_told_by_its_input(perfgate, corpus):

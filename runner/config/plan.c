@@ -274,7 +274,7 @@ static bool keep_only_id(struct plan *plan, const char *id)
             release_case(&cases[i]);
     }
     cases[0] = cases[wanted];
-    plan->cases.count = 1;
+    plan->whole_count = plan->cases.count = 1;
     return true;
 }
 
@@ -313,6 +313,7 @@ bool plan_spread(struct plan *plan, struct error *error)
         }
     }
     plan_release(&originals);
+    plan->whole_count = plan->cases.count;
     return plan->cases.count <= PLAN_MOST_CASES ||
            fail_input(error, "on all the phones there are more than %d cases; shorten the sweeps",
                       PLAN_MOST_CASES);
@@ -335,7 +336,7 @@ bool plan_filter(struct plan *plan, const char *filter, struct error *error)
         else
             release_case(planned);
     }
-    plan->cases.count = kept;
+    plan->whole_count = plan->cases.count = kept;
 
     bool ok = pattern_check_cost(pattern, error) &&
               (kept > 0 || fail_input(error,

@@ -30,6 +30,7 @@ struct plan {
     const struct config *config;
     VECTOR(struct plan_case) cases;
     device_list devices;
+    size_t whole_count; /* of cases in all shards together, once the plan is spread */
 };
 
 /* Release the plan even on failure. */

@@ -1,0 +1,35 @@
+/* The values of one quantity over time: what a store hands to those who study or draw them. */
+#ifndef PERFGATE_BASE_DATED_SERIES_H
+#define PERFGATE_BASE_DATED_SERIES_H
+
+#include "base/memory.h"
+
+#include <stdint.h>
+
+struct dated_value {
+    int64_t time_s;
+    double value;
+    const char *commit;      /* "" if unknown */
+    const char *environment; /* a JSON object, or "" if unknown; equal ones share an address */
+};
+
+struct dated_series {
+    const char *name, *metric;
+    const char *device;         /* or "" */
+    const char *subject;        /* the name without the device, so the same on each */
+    struct dated_value *values; /* oldest first */
+    size_t count;
+};
+
+/* {0} is an empty set. It owns its series' values, and all their strings. */
+struct series_set {
+    VECTOR(struct dated_series) series;
+    VECTOR(char *) strings;
+};
+
+/* A copy that lasts as long as the set. */
+const char *series_set_keep(struct series_set *set, const char *text);
+
+void series_set_release(struct series_set *set);
+
+#endif

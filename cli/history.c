@@ -1,0 +1,104 @@
+#include "cli/history.h"
+
+#include "base/text.h"
+#include "base/units.h"
+
+#include <stdlib.h>
+
+#define DEFAULT_FILE "perfgate.history.db"
+#define DEFAULT_WAIT "60s"
+
+static const struct action {
+    const char *name;
+    const char *words; /* what must follow it, or NULL for nothing */
+    const char *flags; /* besides --db and --max-wait */
+    void (*run)(const struct arguments *arguments, struct error *error);
+} actions[] = {
+    {"trends", NULL, "filter metric since min-step min-creep html json", history_action_trends},
+    {"add", "RESULT...", "commit date json", history_action_add},
+    {"import", "FILE...", "commit date json", history_action_import},
+    {"export", NULL, "filter metric since commit format out", history_action_export},
+    {"list", NULL, "json", history_action_list},
+    {"remove", "RUN...", "", history_action_remove},
+};
+
+struct history *history_open_given(const struct arguments *arguments, enum history_access access,
+                                   struct error *error)
+{
+    const char *path = arguments_flag(arguments, "db"),
+               *wait = arguments_flag(arguments, "max-wait");
+    path = path ? path : getenv("PERFGATE_HISTORY");
+    double wait_ns = 0;
+    if (quantity_parse(QUANTITY_DURATION, wait ? wait : DEFAULT_WAIT, &wait_ns, error))
+        return history_open(path && *path ? path : DEFAULT_FILE, access, wait_ns, error);
+    error_add_place(error, "--max-wait");
+    return NULL;
+}
+
+static bool takes_flag(const struct action *action, const char *name)
+{
+    struct span rest = span_of(action->flags);
+    for (struct span word; span_take_word(&rest, &word);) {
+        if (span_is(word, name))
+            return true;
+    }
+    return strcmp(name, "db") == 0 || strcmp(name, "max-wait") == 0;
+}
+
+static bool check_usage(const struct action *action, const struct arguments *arguments,
+                        struct error *error)
+{
+    if ((arguments->words.count > 1) != (action->words != NULL))
+        return fail_input(error, "too %s arguments; usage: perfgate history %s %s",
+                          action->words ? "few" : "many", action->name,
+                          action->words ? action->words : "[OPTIONS]");
+    for (size_t i = 0; i < arguments->flags.count; i++) {
+        if (!takes_flag(action, arguments->flags.items[i].name))
+            return fail_input(error, "'history %s' has no use for --%s; leave it out", action->name,
+                              arguments->flags.items[i].name);
+    }
+    return true;
+}
+
+static enum exit_status dispatch(const struct arguments *arguments, struct error *error)
+{
+    struct nearest_word nearest = {.typed = arguments->words.count ? arguments->words.items[0]
+                                                                   : actions[0].name};
+    for (size_t i = 0; i < COUNT_OF(actions); i++) {
+        nearest_word_offer(&nearest, actions[i].name);
+        if (strcmp(actions[i].name, nearest.typed) != 0)
+            continue;
+        if (check_usage(&actions[i], arguments, error))
+            actions[i].run(arguments, error);
+        return EXIT_PASSED;
+    }
+    fail_input(error, "'history' has no action '%s'; the nearest is '%s'", nearest.typed,
+               nearest.best);
+    return EXIT_BAD_INPUT;
+}
+
+const struct command history_command = {
+    .name = "history",
+    .usage = "[trends | add RESULT... | import FILE... | export | list | remove RUN...]",
+    .summary = "Keep results, and find steps, creep and noisy devices in them.",
+    .flags =
+        (const struct flag[]){
+            {"db", "FILE", "Default: PERFGATE_HISTORY, or " DEFAULT_FILE},
+            {"max-wait", "TIME", "For another program's lock. Default: " DEFAULT_WAIT},
+            {"commit", "NAME", "add, import: what was measured. export: only this one."},
+            {"date", "DATE", "add, import: where the run belongs in time."},
+            {"filter", "PATTERN", "trends, export: only the cases whose id matches."},
+            {"metric", "NAME", "trends, export: only this metric, such as latency_ns."},
+            {"since", "DATE", "trends, export: only the runs from then on."},
+            {"min-step", "SHARE", "trends: the smallest step to report. Default: 1%"},
+            {"min-creep", "SHARE", "trends: the smallest creep to report. Default: 3%"},
+            {"html", "FILE", "trends: also write a page of plots."},
+            {"format", "NAME", "export: csv, the default, or bencher."},
+            {"out", "FILE", "export: write there, and not to standard output."},
+            {"json", NULL, "Print JSON."},
+            {0},
+        },
+    .actions = "trends add import export list remove",
+    .most_words = SIZE_MAX,
+    .run = dispatch,
+};

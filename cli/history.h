@@ -1,0 +1,22 @@
+/* The actions of `perfgate history`. The words after the action's name are its own. */
+#ifndef PERFGATE_CLI_HISTORY_H
+#define PERFGATE_CLI_HISTORY_H
+
+#include "cli/command.h"
+#include "reports/history/history.h"
+
+/* The history that --db and --max-wait describe. NULL on failure. */
+struct history *history_open_given(const struct arguments *arguments, enum history_access access,
+                                   struct error *error);
+
+/* history_write.c */
+void history_action_add(const struct arguments *arguments, struct error *error);
+void history_action_import(const struct arguments *arguments, struct error *error);
+void history_action_remove(const struct arguments *arguments, struct error *error);
+
+/* history_read.c */
+void history_action_trends(const struct arguments *arguments, struct error *error);
+void history_action_export(const struct arguments *arguments, struct error *error);
+void history_action_list(const struct arguments *arguments, struct error *error);
+
+#endif

@@ -1,0 +1,135 @@
+#include "analyzers/trends/trends.h"
+#include "base/dates.h"
+#include "base/file.h"
+#include "base/progress.h"
+#include "base/text.h"
+#include "cli/history.h"
+#include "reports/history/exchange.h"
+#include "reports/history/trend_report.h"
+
+#include <stdlib.h>
+
+/* Free its pattern even on failure. */
+static bool read_selection(struct history_selection *selection, const struct arguments *arguments,
+                           struct error *error)
+{
+    const char *filter = arguments_flag(arguments, "filter"),
+               *since = arguments_flag(arguments, "since");
+    *selection = (struct history_selection){.metric = arguments_flag(arguments, "metric"),
+                                            .commit = arguments_flag(arguments, "commit"),
+                                            .since_s = INT64_MIN};
+    if (since && !date_parse(span_of(since), &selection->since_s, error))
+        return error_add_place(error, "--since");
+    selection->names = filter ? pattern_compile(filter, error) : NULL;
+    return !error->kind || error_add_place(error, "--filter");
+}
+
+static bool read_share(const struct arguments *arguments, const char *flag, double *share,
+                       struct error *error)
+{
+    const char *given = arguments_flag(arguments, flag);
+    return !given || quantity_parse(QUANTITY_SHARE, given, share, error) ||
+           error_add_place(error, "--%s", flag);
+}
+
+/* A slip of the hand must not put a report in the history's place. */
+static bool write_report(const char *path, const struct buffer *content, struct error *error)
+{
+    struct span old = {0};
+    struct error ignored = {0};
+    bool is_database = file_map(path, &old, &ignored) && span_starts_with(old, "SQLite format 3");
+    file_unmap(&old);
+    if (is_database)
+        return fail_input(error, "'%s' is a database; choose another file to write", path);
+    char *folder = path_parent(path);
+    bool written = folder_create(folder, error) &&
+                   file_write(path, (struct span){content->data, content->length}, error);
+    free(folder);
+    if (written)
+        progress_note("wrote %s", path);
+    return written;
+}
+
+static void report_trends(const struct arguments *arguments, const struct series_set *set,
+                          struct trend_limits limits, struct error *error)
+{
+    json_t *trends = trends_find(set, limits);
+    struct buffer text = {0}, page = {0};
+    if (arguments_flag(arguments, "json"))
+        json_add_document(&text, trends);
+    else
+        trend_render_text(&text, trends);
+    print_buffer(&text);
+    if (arguments_flag(arguments, "html")) {
+        trend_render_page(&page, trends, set);
+        write_report(arguments_flag(arguments, "html"), &page, error);
+    }
+    buffer_release(&page);
+    json_decref(trends);
+}
+
+void history_action_trends(const struct arguments *arguments, struct error *error)
+{
+    struct trend_limits limits = {.least_step = 0.01, .least_creep = 0.03};
+    struct history_selection selection;
+    struct series_set set = {0};
+    if (read_selection(&selection, arguments, error) &&
+        read_share(arguments, "min-step", &limits.least_step, error) &&
+        read_share(arguments, "min-creep", &limits.least_creep, error)) {
+        struct history *history = history_open_given(arguments, HISTORY_READ, error);
+        if (history && history_load(history, &selection, &set, error) && set.series.count == 0)
+            fail_input(error, "no value is selected; loosen --filter, --metric or --since");
+        /* Writers need not wait for the analysis. */
+        history_close(history);
+    }
+    if (!error->kind)
+        report_trends(arguments, &set, limits, error);
+    series_set_release(&set);
+    pattern_free(selection.names);
+}
+
+void history_action_export(const struct arguments *arguments, struct error *error)
+{
+    const char *format = arguments_flag(arguments, "format"),
+               *path = arguments_flag(arguments, "out");
+    bool as_csv = !format || text_same_word(format, "csv");
+    if (!as_csv && !text_same_word(format, "bencher")) {
+        fail_input(error, "there is no format '%s'; choose csv or bencher", format);
+        return;
+    }
+    struct history_selection selection;
+    struct buffer text = {0};
+    struct history *history = read_selection(&selection, arguments, error)
+                                  ? history_open_given(arguments, HISTORY_READ, error)
+                                  : NULL;
+    bool exported = history && (as_csv ? history_export_csv
+                                       : history_export_bencher)(history, &selection, &text, error);
+    history_close(history);
+    if (exported && path)
+        write_report(path, &text, error);
+    else if (exported)
+        print_buffer(&text);
+    buffer_release(&text);
+    pattern_free(selection.names);
+}
+
+void history_action_list(const struct arguments *arguments, struct error *error)
+{
+    struct history *history = history_open_given(arguments, HISTORY_READ, error);
+    if (!history)
+        return;
+    json_t *runs = history_runs(history, error), *document = json_pack("{s:o}", "runs", runs);
+    history_close(history);
+    struct buffer text = {0};
+    for (size_t i = 0; i < json_array_size(runs); i++) {
+        const json_t *run = json_array_get(runs, i);
+        buffer_printf(&text, "%s  %6.0f values  %s\n", json_text(run, "run"),
+                      json_number(run, "values"), json_text(run, "commit"));
+    }
+    if (!error->kind && arguments_flag(arguments, "json"))
+        print_json(document);
+    else if (!error->kind)
+        print_buffer(&text);
+    buffer_release(&text);
+    json_decref(document);
+}

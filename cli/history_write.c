@@ -1,0 +1,174 @@
+#include "base/child.h"
+#include "base/clock.h"
+#include "base/dates.h"
+#include "base/file.h"
+#include "base/progress.h"
+#include "base/sha256.h"
+#include "base/text.h"
+#include "cli/history.h"
+#include "cli/saved_result.h"
+#include "reports/history/exchange.h"
+#include "reports/publish/place.h"
+
+#include <stdlib.h>
+
+#define LARGEST_IMPORT (1024 * MIB)
+
+struct intake {
+    struct history *history;
+    const char *commit, *date; /* the date may be NULL */
+    struct history_tally tally;
+};
+
+/* "" if nothing says. */
+static char *current_commit(void)
+{
+    json_t *place = place_from_ci();
+    struct buffer commit = {0};
+    buffer_add_text(&commit, json_text(place, "commit"));
+    json_decref(place);
+    struct error ignored = {0};
+    int status = 0;
+    const char *const ask_git[] = {"git", "rev-parse", "--verify", "--quiet", "HEAD", NULL};
+    if (commit.length == 0 &&
+        (!child_run(ask_git, 10 * NS_PER_S, &commit, &status, &ignored) || status != 0))
+        buffer_set_length(&commit, 0);
+    char *name = xprintf("%.*s", SPAN_ARGS(span_trim(span_of(buffer_text(&commit)))));
+    buffer_release(&commit);
+    return name;
+}
+
+/* For a run with no name of its own: the same content, commit and time are the same run. */
+static char *make_run_name(const json_t *document, const struct history_record *run)
+{
+    struct buffer identity = {0};
+    json_add_document(&identity, document);
+    buffer_add_text(&identity, run->commit);
+    char *name = xprintf("%s-%.6s", format_moment(run->time_s).text,
+                         sha256_of((struct span){identity.data, identity.length}).hex);
+    buffer_release(&identity);
+    return name;
+}
+
+static bool add_result(struct intake *intake, const char *path, struct error *error)
+{
+    json_t *result = saved_result_read(path, error);
+    if (!result)
+        return false;
+    const char *date = intake->date ? intake->date : json_text(result, "started");
+    struct history_record run = {.run = json_text(result, "run_id"), .commit = intake->commit};
+    if ((*date || fail_input(error, "it does not say when it ran; give --date")) &&
+        date_parse(span_of(date), &run.time_s, error)) {
+        char *made_up = *run.run ? NULL : make_run_name(result, &run);
+        run.run = made_up ? made_up : run.run;
+        history_add_result(intake->history, result, run, &intake->tally, error);
+        free(made_up);
+    }
+    json_decref(result);
+    return !error->kind || (error->kind == ERROR_INPUT && error_add_place(error, "%s", path));
+}
+
+static bool import_bencher(struct intake *intake, const char *path, struct error *error)
+{
+    json_t *benchmarks = json_read_file(path, error);
+    if (!benchmarks)
+        return false;
+    struct history_record run = {.commit = intake->commit};
+    if (json_has(benchmarks, "format_version"))
+        fail_input(error,
+                   "this is a file of perfgate's; a result goes in with 'perfgate history add'");
+    else if (!intake->date)
+        fail_input(error, "Bencher's format holds no time; give --date, and --commit too");
+    else if (date_parse(span_of(intake->date), &run.time_s, error)) {
+        char *name = make_run_name(benchmarks, &run);
+        run.run = name;
+        history_import_bencher(intake->history, benchmarks, run, &intake->tally, error);
+        free(name);
+    }
+    json_decref(benchmarks);
+    return !error->kind || (error->kind == ERROR_INPUT && error_add_place(error, "%s", path));
+}
+
+static bool import_file(struct intake *intake, const char *path, struct error *error)
+{
+    struct buffer content = {0};
+    if (file_read(path, LARGEST_IMPORT, &content, error)) {
+        text_normalise_encoding(&content);
+        struct span text = {content.data, content.length};
+        if (span_ends_with(span_of(path), ".json") || span_starts_with(span_trim(text), "{"))
+            import_bencher(intake, path, error);
+        else if (intake->date || *intake->commit)
+            fail_input(error,
+                       "%s: a table has its own times and commits; leave out --date and --commit",
+                       path);
+        else
+            history_import_csv(intake->history, path, text, &intake->tally, error);
+    }
+    buffer_release(&content);
+    return !error->kind;
+}
+
+static void show(const struct intake *intake, bool as_json)
+{
+    const struct history_tally *tally = &intake->tally;
+    if (as_json) {
+        json_t *document = json_object();
+        json_set_whole(document, "added", (double)tally->added);
+        json_set_whole(document, "already_held", (double)tally->already_held);
+        json_set_text(document, "commit", intake->commit);
+        print_json(document);
+        json_decref(document);
+        return;
+    }
+    struct buffer text = {0};
+    buffer_printf(&text, "added %zu value%s%s%s", tally->added, plural(tally->added),
+                  *intake->commit ? " for the commit " : "", intake->commit);
+    if (tally->already_held > 0)
+        buffer_printf(&text, "; %zu already held", tally->already_held);
+    buffer_add_char(&text, '\n');
+    print_buffer(&text);
+}
+
+static void take_all(const struct arguments *arguments, const char *commit,
+                     bool (*take)(struct intake *intake, const char *path, struct error *error),
+                     struct error *error)
+{
+    struct intake intake = {.history = history_open_given(arguments, HISTORY_CREATE, error),
+                            .commit = commit,
+                            .date = arguments_flag(arguments, "date")};
+    for (size_t i = 1; i < arguments->words.count && !error->kind; i++)
+        take(&intake, arguments->words.items[i], error);
+    if (intake.tally.added + intake.tally.already_held == 0)
+        fail_input(error,
+                   "there is no measured value to add; check the files, or mend the run's errors");
+    if (history_commit(intake.history, error))
+        show(&intake, arguments_flag(arguments, "json"));
+    history_close(intake.history);
+}
+
+void history_action_add(const struct arguments *arguments, struct error *error)
+{
+    const char *given = arguments_flag(arguments, "commit");
+    char *commit = given ? xstrdup(given) : current_commit();
+    take_all(arguments, commit, add_result, error);
+    if (!*commit && !error->kind)
+        progress_note("no commit is known, so changes will have only dates; give --commit");
+    free(commit);
+}
+
+void history_action_import(const struct arguments *arguments, struct error *error)
+{
+    const char *commit = arguments_flag(arguments, "commit");
+    take_all(arguments, commit ? commit : "", import_file, error);
+}
+
+void history_action_remove(const struct arguments *arguments, struct error *error)
+{
+    struct history *history = history_open_given(arguments, HISTORY_CHANGE, error);
+    size_t count = arguments->words.count - 1;
+    for (size_t i = 0; i < count && !error->kind; i++)
+        history_remove_run(history, arguments->words.items[i + 1], error);
+    if (history_commit(history, error))
+        progress_note("removed %zu run%s", count, plural(count));
+    history_close(history);
+}

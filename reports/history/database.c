@@ -1,0 +1,194 @@
+#include "reports/history/database.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/units.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+
+enum { APPLICATION_ID = 0x50474854 }; /* "PGHT" */
+
+/* Points are stored by series, so that reading a trend is one sweep. */
+static const char schema[] =
+    "CREATE TABLE runs (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE,"
+    " time_s INTEGER NOT NULL, commit_name TEXT NOT NULL);"
+    "CREATE TABLE series (id INTEGER PRIMARY KEY, name TEXT NOT NULL, metric TEXT NOT NULL,"
+    " device TEXT NOT NULL, UNIQUE (name, metric));"
+    "CREATE TABLE environments (id INTEGER PRIMARY KEY, json TEXT NOT NULL UNIQUE);"
+    "CREATE TABLE points (series INTEGER NOT NULL REFERENCES series,"
+    " run INTEGER NOT NULL REFERENCES runs, value REAL NOT NULL, low REAL, high REAL,"
+    " environment INTEGER NOT NULL REFERENCES environments,"
+    " PRIMARY KEY (series, run)) WITHOUT ROWID;";
+
+bool database_fail(const struct history *history, struct error *error)
+{
+    const char *path = history->path, *said = sqlite3_errmsg(history->database);
+    int cause = sqlite3_system_errno(history->database);
+    switch (sqlite3_errcode(history->database) & 0xff) {
+    case SQLITE_BUSY:
+        return fail_system(error,
+                           "%s is still locked by another program after %s; nothing was changed; "
+                           "let that one finish, or raise --max-wait",
+                           path, format_duration(history->wait_ns).text);
+    case SQLITE_FULL:
+        return fail_system(
+            error, "%s: the disk is full; nothing was changed; make room and try again", path);
+    case SQLITE_NOTADB:
+        return fail_input(error, "%s is not a history of perfgate's; check --db", path);
+    case SQLITE_CORRUPT:
+    case SQLITE_ERROR:
+        return fail_input(error, "%s is damaged (%s); restore a copy, or try sqlite3's .recover",
+                          path, said);
+    default:
+        return fail_system(error,
+                           "%s: %s; nothing was changed; check the free space, and the permissions "
+                           "of the file and its folder",
+                           path, cause && cause != ENOENT ? strerror(cause) : said);
+    }
+}
+
+static sqlite3_stmt *prepared(struct history *history, const char *sql, struct error *error)
+{
+    for (size_t i = 0; i < history->statements.count; i++) {
+        if (strcmp(sqlite3_sql(history->statements.items[i]), sql) == 0) {
+            sqlite3_reset(history->statements.items[i]);
+            return history->statements.items[i];
+        }
+    }
+    sqlite3_stmt *statement = NULL;
+    if (sqlite3_prepare_v2(history->database, sql, -1, &statement, NULL) == SQLITE_OK)
+        *vector_push(&history->statements) = statement;
+    else
+        database_fail(history, error);
+    return statement;
+}
+
+sqlite3_stmt *database_query(struct history *history, struct error *error, const char *sql,
+                             const char *types, ...)
+{
+    /* After a failure SQLite may have rolled back, and a write would then stand alone. */
+    sqlite3_stmt *statement = error->kind ? NULL : prepared(history, sql, error);
+    va_list values;
+    va_start(values, types);
+    for (int i = 0; statement && types[i]; i++) {
+        if (types[i] == 't')
+            sqlite3_bind_text(statement, i + 1, va_arg(values, const char *), -1, SQLITE_STATIC);
+        else if (types[i] == 'i')
+            sqlite3_bind_int64(statement, i + 1, va_arg(values, int64_t));
+        else
+            sqlite3_bind_double(statement, i + 1, va_arg(values, double));
+    }
+    va_end(values);
+    return statement;
+}
+
+bool database_next(struct history *history, sqlite3_stmt *statement, struct error *error)
+{
+    int code = statement ? sqlite3_step(statement) : SQLITE_DONE;
+    return code == SQLITE_ROW || (code != SQLITE_DONE && database_fail(history, error));
+}
+
+const char *database_text(sqlite3_stmt *statement, int column)
+{
+    const char *text = (const char *)sqlite3_column_text(statement, column);
+    return text ? text : "";
+}
+
+static bool execute(struct history *history, const char *sql, struct error *error)
+{
+    for (size_t i = 0; i < history->statements.count; i++)
+        sqlite3_reset(history->statements.items[i]);
+    return sqlite3_exec(history->database, sql, NULL, NULL, NULL) == SQLITE_OK ||
+           database_fail(history, error);
+}
+
+static int64_t ask_number(struct history *history, const char *sql, struct error *error)
+{
+    sqlite3_stmt *row = database_query(history, error, sql, "");
+    return database_next(history, row, error) ? sqlite3_column_int64(row, 0) : 0;
+}
+
+static bool no_history(const char *path, struct error *error)
+{
+    return fail_input(
+        error,
+        "there is no history in '%s'; check --db, or start one with 'perfgate history "
+        "add RESULT'",
+        path);
+}
+
+/* Under the lock, so that of several first writers only one finds the file empty. */
+static bool check_schema(struct history *history, enum history_access access, struct error *error)
+{
+    int64_t application = ask_number(history, "PRAGMA application_id", error),
+            version = ask_number(history, "PRAGMA user_version", error);
+    if (application == APPLICATION_ID && version > HISTORY_SCHEMA_VERSION)
+        return fail_input(error,
+                          "%s has schema version %lld, and this perfgate knows up to %d; it was "
+                          "left untouched; upgrade perfgate",
+                          history->path, (long long)version, HISTORY_SCHEMA_VERSION);
+    if (application == APPLICATION_ID && version == HISTORY_SCHEMA_VERSION)
+        return true;
+    if (application || version || ask_number(history, "SELECT count(*) FROM sqlite_master", error))
+        return fail_input(error, "%s is another program's database; check --db", history->path);
+    if (error->kind || access != HISTORY_CREATE)
+        return no_history(history->path, error);
+    char *creation = xprintf("%sPRAGMA application_id = %d; PRAGMA user_version = %d", schema,
+                             APPLICATION_ID, HISTORY_SCHEMA_VERSION);
+    bool created = execute(history, creation, error);
+    free(creation);
+    return created;
+}
+
+static bool connect(struct history *history, enum history_access access, struct error *error)
+{
+    /* An absolute path cannot be taken for ":memory:" or a URI. */
+    char *path = path_absolute(history->path), *folder = path_parent(path);
+    /* A reader too may have to roll back what a killed writer left. */
+    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX |
+                (access == HISTORY_CREATE ? SQLITE_OPEN_CREATE : 0);
+    bool opened =
+        (access == HISTORY_CREATE ? folder_create(folder, error)
+                                  : file_exists(path) || no_history(history->path, error)) &&
+        (sqlite3_open_v2(path, &history->database, flags, NULL) == SQLITE_OK ||
+         database_fail(history, error));
+    free(folder);
+    free(path);
+    return opened;
+}
+
+/* The default rollback journal keeps it one file, which a CI can cache, and needs no shared memory.
+ */
+struct history *history_open(const char *path, enum history_access access, double wait_ns,
+                             struct error *error)
+{
+    struct history *history = xcalloc(1, sizeof *history);
+    *history = (struct history){.path = path, .wait_ns = wait_ns};
+    if (connect(history, access, error)) {
+        sqlite3_busy_timeout(history->database, (int)MIN(wait_ns / NS_PER_MS, INT_MAX));
+        if (execute(history, "PRAGMA synchronous = FULL; PRAGMA cache_size = -65536", error) &&
+            execute(history, access == HISTORY_READ ? "BEGIN" : "BEGIN IMMEDIATE", error) &&
+            check_schema(history, access, error))
+            return history;
+    }
+    history_close(history);
+    return NULL;
+}
+
+bool history_commit(struct history *history, struct error *error)
+{
+    return !error->kind && execute(history, "COMMIT", error);
+}
+
+void history_close(struct history *history)
+{
+    if (!history)
+        return;
+    for (size_t i = 0; i < history->statements.count; i++)
+        sqlite3_finalize(history->statements.items[i]);
+    sqlite3_close(history->database);
+    free(history->statements.items);
+    free(history);
+}

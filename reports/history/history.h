@@ -1,0 +1,67 @@
+/*
+ * Past results in one SQLite file. From opening to closing is one transaction: a reader sees one
+ * state, and a writer's work is stored whole by history_commit() or not at all.
+ */
+#ifndef PERFGATE_REPORTS_HISTORY_HISTORY_H
+#define PERFGATE_REPORTS_HISTORY_HISTORY_H
+
+#include "base/dated_series.h"
+#include "base/json.h"
+#include "base/pattern.h"
+
+enum { HISTORY_SCHEMA_VERSION = 1, HISTORY_LONGEST_TEXT = 4096 };
+
+struct history;
+
+enum history_access { HISTORY_READ, HISTORY_CHANGE, HISTORY_CREATE };
+
+/* Borrows the path. Waits up to `wait_ns` for each lock. NULL on failure. */
+struct history *history_open(const char *path, enum history_access access, double wait_ns,
+                             struct error *error);
+bool history_commit(struct history *history, struct error *error);
+void history_close(struct history *history);
+
+/* One figure of one case in one run. */
+struct history_record {
+    const char *run, *commit; /* the commit may be "" */
+    int64_t time_s;
+    const char *name, *metric;
+    const char *device;      /* one of the name's parts between slashes; NULL means the second */
+    double value, low, high; /* the last two may be NaN */
+    const char *environment; /* as history_environment() writes it, or "" */
+};
+
+struct history_tally {
+    size_t added, already_held;
+};
+
+/* The same record again changes nothing. One that contradicts what is held is an error. */
+bool history_put(struct history *history, const struct history_record *record,
+                 struct history_tally *tally, struct error *error);
+
+/* The one spelling of a JSON object, or "" for an empty one. The caller frees it. */
+char *history_environment(const json_t *environment);
+
+bool history_remove_run(struct history *history, const char *run, struct error *error);
+
+/* {run, time, commit, values} for each, oldest first. */
+json_t *history_runs(struct history *history, struct error *error);
+
+/* {0} selects all. */
+struct history_selection {
+    struct pattern *names;
+    const char *metric;
+    const char *commit; /* or its first characters; history_load() ignores it */
+    int64_t since_s;
+};
+
+/* Oldest first. The record holds only during the call. */
+bool history_visit(struct history *history, const struct history_selection *selection,
+                   void (*visit)(void *context, const struct history_record *record), void *context,
+                   struct error *error);
+
+/* Sorted by name and metric. Release the set even on failure. */
+bool history_load(struct history *history, const struct history_selection *selection,
+                  struct series_set *set, struct error *error);
+
+#endif

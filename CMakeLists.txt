@@ -64,14 +64,11 @@ list(TRANSFORM PROTOS REPLACE "(.*)\\.proto" "${GENERATED}/\\1.pb-c.c" OUTPUT_VA
 add_custom_command(OUTPUT ${PROTO_SOURCES} DEPENDS ${PROTOS} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
                    COMMAND ${PROTOC_C} --c_out=${GENERATED} ${PROTOS})
 
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS reports/html/style.css)
-file(READ reports/html/style.css STYLE HEX)
-string(REGEX REPLACE "(..)" "0x\\1," STYLE "${STYLE}")
-file(CONFIGURE OUTPUT ${GENERATED}/style.c CONTENT "const char html_style[] = {${STYLE} 0};\n")
+include(reports/html/embed.cmake)
 
 sources_under(CORE_SOURCES base runner analyzers reports)
 list(REMOVE_ITEM CORE_SOURCES ${PLAIN_SOURCES} ${PROBE_SOURCES})
-add_library(perfgate_core STATIC ${CORE_SOURCES} ${PROTO_SOURCES} ${GENERATED}/style.c)
+add_library(perfgate_core STATIC ${CORE_SOURCES} ${PROTO_SOURCES} ${HTML_ASSETS})
 target_link_libraries(perfgate_core PUBLIC perfgate_plain PkgConfig::LIBRARIES Threads::Threads)
 
 sources_under(CLI_SOURCES cli)

@@ -44,11 +44,12 @@ enum exit_status conclude(const json_t *result, const char *folder, bool as_json
                           struct error *error)
 {
     bool written = folder && reports_write(folder, result, error);
+    struct buffer text = {0};
     if (as_json) {
-        print_json(result);
+        reports_add_result(&text, result);
+        print_buffer(&text);
         return exit_status_of(result);
     }
-    struct buffer text = {0};
     terminal_render(&text, result, wants_colour());
     if (written) {
         char *page = path_join(folder, html_reporter.file_name);

@@ -3,6 +3,7 @@
 #include "analyzers/gate/baseline.h"
 #include "analyzers/gate/damage.h"
 #include "analyzers/gate/operators.h"
+#include "analyzers/gate/views.h"
 
 #include <stdlib.h>
 
@@ -15,6 +16,7 @@ void verdict_observe(json_t *side, const struct evidence *evidence)
         if (finding)
             json_object_set_new(findings, (*detector)->name, finding);
     }
+    views_add(side, evidence->graph, evidence->trace);
     if (!evidence->trace)
         return;
     json_object_set_new(side, "trace_damage", damage_describe(evidence->trace));
@@ -115,6 +117,7 @@ static void add_side(json_t *destination, const json_t *side)
         "tracing",    "trace_damage", "plots",   "slowest_operators", "sustained"};
     for (size_t i = 0; i < COUNT_OF(kept); i++)
         json_copy_member(destination, side, kept[i]);
+    json_copy_member(destination, side, "views");
 }
 
 void verdict_judge(json_t *result_case, const struct case_to_judge *input)

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { PLOTTED_POINTS = 160 };
+enum { PLOTTED_POINTS = 160, PLOTTED_QUANTILES = 50 };
 
 static json_t *whole_numbers(const double *values, size_t count)
 {
@@ -46,6 +46,23 @@ static void add_plot(json_t *side, const series *times, size_t warmup)
     json_set_whole(plots, "warmup", (double)warmup);
 }
 
+static int ascending(const void *left, const void *right)
+{
+    return ORDER_OF(*(const double *)left, *(const double *)right);
+}
+
+/* Each stands for an equal share of the inferences. Sorts them. */
+static void add_quantiles(json_t *side, series *steady)
+{
+    vector_sort(steady, ascending);
+    double quantiles[PLOTTED_QUANTILES];
+    size_t count = MIN(steady->count, PLOTTED_QUANTILES);
+    for (size_t i = 0; i < count; i++)
+        quantiles[i] = steady->items[(2 * i + 1) * steady->count / (2 * count)];
+    json_object_set_new(json_member_object(side, "plots"), "quantiles_ns",
+                        whole_numbers(quantiles, count));
+}
+
 /* One value for each launch, but for `steady`, which has every inference after warm-up. */
 struct launches {
     size_t inferences;
@@ -80,6 +97,7 @@ static void add_figures(json_t *side, struct launches *all)
     json_t *latency = add_metric(side, "latency_ns", &all->medians);
     if (latency) {
         add_percentiles(latency, &all->steady);
+        add_quantiles(side, &all->steady);
         json_set_whole(latency, "warmup_inferences",
                        stats_median(all->warmups.items, all->warmups.count));
     }

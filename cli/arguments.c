@@ -3,9 +3,9 @@
 
 #include <stdlib.h>
 
-const struct command *const commands[] = {&run_command,      &analyze_command, &inspect_command,
-                                          &accept_command,   &publish_command, &init_command,
-                                          &runtimes_command, &help_command,    NULL};
+const struct command *const commands[] = {
+    &run_command,  &analyze_command, &inspect_command,  &accept_command, &publish_command,
+    &init_command, &devices_command, &runtimes_command, &help_command,   NULL};
 
 const struct command *command_named(const char *name, struct error *error)
 {

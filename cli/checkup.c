@@ -1,0 +1,102 @@
+#include "cli/checkup.h"
+
+#include "analyzers/gate/review.h"
+#include "analyzers/gate/run_folder.h"
+#include "base/file.h"
+#include "base/progress.h"
+#include "base/secrets.h"
+#include "base/units.h"
+#include "runner/runner.h"
+#include "runner/targets/adb/phone.h"
+
+#include <stdlib.h>
+
+json_t *checkup_benchmark(void)
+{
+    static const char loop[] = "count=0; while let 'count++ < 100000'; do :; done";
+    return json_pack("{s:s,s:[sss],s:{s:s}}", "name", "checkup", "command", "sh", "-c", loop,
+                     "sampling", "max_time", "1ms");
+}
+
+static bool add_step(json_t *steps, const char *name, bool worked, const char *message)
+{
+    json_t *step = json_append_object(steps);
+    json_set_text(step, "name", name);
+    json_set_text(step, "status", worked ? "ok" : "failed");
+    json_set_text(step, "message", message);
+    return worked;
+}
+
+static bool try_pushing(struct device *device, const char *folder, json_t *steps)
+{
+    struct error error = {0};
+    struct delivery delivery = {0};
+    string_list paths = {0};
+    strings_take(&delivery.paths, path_join(folder, "phone's facts.json"));
+    bool pushed = json_write_file(delivery.paths.items[0], device->phone->facts, &error) &&
+                  phone_deliver(device->phone, &delivery, &paths, &error);
+    strings_release(&delivery.paths);
+    strings_release(&paths);
+    return add_step(steps, "push a file", pushed, error.message);
+}
+
+static void add_evidence_step(json_t *steps, const char *name, const json_t *judged,
+                              const char *check_name)
+{
+    const json_t *check = json_find(json_object_get(judged, "checks"), "name", check_name);
+    bool has_evidence = json_object_size(json_object_get(check, "evidence")) > 0;
+    add_step(steps, name, has_evidence,
+             has_evidence ? "" : json_text_at(json_object_get(check, "because"), 0));
+}
+
+static void try_measuring(const struct plan *plan, const struct plan_case *planned,
+                          const char *folder, json_t *steps)
+{
+    struct error error = {0};
+    struct measured_models models;
+    char *case_folder = path_join(folder, "case");
+    json_t *entry = json_pack("{s:s}", "folder", "case");
+    runner_measure_case(plan, planned,
+                        (struct case_place){.folder = case_folder,
+                                            .label = planned->title,
+                                            .review_trace = review_trace},
+                        &models, &error);
+    json_t *judged = run_folder_judge_case(folder, entry, NULL, NULL);
+    const char *untraced = json_text(json_object_get(judged, "workload"), "untraced_because");
+    if (add_step(steps, "time a program", !json_has(judged, "error"), json_text(judged, "error")) &&
+        add_step(steps, "record a trace", !*untraced, untraced)) {
+        add_evidence_step(steps, "see scheduling", judged, "thread_oversubscription");
+        if (phone_api(planned->device->phone) >= PERFETTO_API)
+            add_evidence_step(steps, "see memory", judged, "allocation_spike");
+    }
+    json_decref(judged);
+    json_decref(entry);
+    free(case_folder);
+}
+
+json_t *checkup_run(const struct plan *plan, const struct plan_case *planned, const char *folder)
+{
+    json_t *steps = json_array();
+    struct device *device = planned->device;
+    struct error claiming = {0}, releasing = {0};
+    if (!add_step(steps, "answer", !device->problem, device->problem ? device->problem : ""))
+        return steps;
+
+    struct buffer transcript = {0};
+    device->phone->link.transcript = &transcript;
+    progress_status("%s: checking", device->label);
+    bool claimed = folder_create(folder, &claiming) && device->target->claim(device, &claiming);
+    if (add_step(steps, "lock and set up", claimed, claiming.message) &&
+        try_pushing(device, folder, steps))
+        try_measuring(plan, planned, folder, steps);
+    bool released = phone_release(device->phone, &releasing);
+    add_step(steps, "put back", released, releasing.message);
+    device->phone->link.transcript = NULL;
+
+    char *path = path_join(folder, "adb.log");
+    secrets_redact(&transcript);
+    file_write(path, (struct span){transcript.data, transcript.length}, &(struct error){0});
+    buffer_release(&transcript);
+    free(path);
+    return steps;
+}

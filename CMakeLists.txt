@@ -48,8 +48,8 @@ endfunction()
 
 # The probe and the part of base/ that it uses need only libc, so that they cross-compile.
 set(PLAIN_SOURCES base/buffer.c base/child.c base/cpus.c base/error.c base/file.c base/interrupt.c
-    base/memory.c base/procfs.c base/span.c runner/probe/inputs.c runner/probe/protocol.c
-    runner/probe/settings.c)
+    base/flatbuffer.c base/memory.c base/procfs.c base/span.c formats/etdump.c runner/probe/inputs.c
+    runner/probe/protocol.c runner/probe/settings.c)
 add_library(perfgate_plain STATIC ${PLAIN_SOURCES})
 target_link_libraries(perfgate_plain PUBLIC m)
 

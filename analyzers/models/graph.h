@@ -2,7 +2,7 @@
 #ifndef PERFGATE_ANALYZERS_MODELS_GRAPH_H
 #define PERFGATE_ANALYZERS_MODELS_GRAPH_H
 
-#include "analyzers/models/flatbuffer.h"
+#include "base/flatbuffer.h"
 #include "base/json.h"
 #include "base/map.h"
 #include "base/memory.h"

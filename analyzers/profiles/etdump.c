@@ -1,79 +1,58 @@
-/*
- * ExecuTorch's ETDump. An event is written when it ends, so what lies inside an instruction comes
- * just before the event that wraps it. Ticks are read as nanoseconds; ticks.h corrects that.
- */
-#include "analyzers/models/flatbuffer.h"
+/* ExecuTorch's ETDump. Ticks are read as nanoseconds; ticks.h corrects that. */
+#include "formats/etdump.h"
+
 #include "analyzers/profiles/profile.h"
 #include "analyzers/profiles/samples.h"
+#include "base/flatbuffer.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
 #define LARGEST_DUMP (512 * MIB)
 
-enum { PREFIX_BYTES = 4, ROOT_RUNS = 1, RUN_EVENTS = 3, EVENT_PROFILE = 0 };
-enum { NAME, CHAIN, INSTRUCTION, DELEGATE_NUMBER, DELEGATE_NAME, START = 6, END };
-
 /* A delegate's clock is its own, so its events may overrun their call a little. */
 static const double MOST_INNER_SHARE = 1.05;
 static const double THOUSAND = 1000;
 
-struct event_record {
-    struct span name;
-    bool is_delegates_own; /* such an event may carry a made-up start */
-    int32_t instruction, number;
-    uint64_t start;
-    double ticks, own_ticks;
+struct inner_event {
+    struct etdump_event event;
+    double own_ticks;
 };
 
 struct dump {
     struct recording *run;
     struct samples samples;
-    VECTOR(struct event_record) inner; /* since the last instruction */
-    VECTOR(size_t) outermost;          /* of those, the ones that nothing has wrapped yet */
-    double call_ticks, inner_ticks;    /* of all delegate calls that have events inside */
+    VECTOR(struct inner_event) inner; /* since the last instruction */
+    VECTOR(size_t) outermost;         /* of those, the ones that nothing has wrapped yet */
+    double call_ticks, inner_ticks;   /* of all delegate calls that have events inside */
 };
 
 static enum certainty recognise(struct span start)
 {
-    if (start.length < PREFIX_BYTES)
+    if (start.length < ETDUMP_PREFIX_BYTES)
         return CERTAINLY_NOT;
-    span_skip(&start, PREFIX_BYTES);
+    span_skip(&start, ETDUMP_PREFIX_BYTES);
     return flat_has_identifier(start, "ED") && is_digit(start.data[6]) && is_digit(start.data[7])
                ? CERTAINLY
                : CERTAINLY_NOT;
 }
 
-static struct event_record event_from(struct flat_table table)
-{
-    struct event_record event = {.name = flat_string(table, NAME),
-                                 .instruction = flat_int_or(table, INSTRUCTION, NO_NODE),
-                                 .number = flat_int_or(table, DELEGATE_NUMBER, -1),
-                                 .start = flat_number(table, START, 8)};
-    event.is_delegates_own = event.name.length == 0;
-    if (event.is_delegates_own)
-        event.name = flat_string(table, DELEGATE_NAME);
-    uint64_t end = flat_number(table, END, 8);
-    event.ticks = event.own_ticks =
-        end > event.start ? (double)MIN(end - event.start, UINT64_C(1) << 56) : 0;
-    return event;
-}
-
 /* Keeps each event's time without that of the events inside it, so that none counts twice. */
-static void add_inner(struct dump *dump, struct event_record event)
+static void add_inner(struct dump *dump, const struct etdump_event *event)
 {
-    while (!event.is_delegates_own && dump->outermost.count > 0) {
-        const struct event_record *last =
-            &dump->inner.items[dump->outermost.items[dump->outermost.count - 1]];
-        if (last->start < event.start)
+    double own_ticks = (double)event->ticks;
+    while (!event->is_delegates_own && dump->outermost.count > 0) {
+        const struct etdump_event *last =
+            &dump->inner.items[dump->outermost.items[dump->outermost.count - 1]].event;
+        if (last->start < event->start)
             break;
-        event.own_ticks = MAX(event.own_ticks - last->ticks, 0);
+        own_ticks = MAX(own_ticks - (double)last->ticks, 0);
         dump->outermost.count--;
     }
     if (dump->inner.count == MOST_PROFILE_ROWS)
         return;
     *vector_push(&dump->outermost) = dump->inner.count;
-    *vector_push(&dump->inner) = event;
+    *vector_push(&dump->inner) = (struct inner_event){*event, own_ticks};
 }
 
 static void add_sample(struct dump *dump, enum slice_role role, int32_t instruction,
@@ -84,21 +63,19 @@ static void add_sample(struct dump *dump, enum slice_role role, int32_t instruct
                 (struct sample){part, dump->run->trace.inference_count, ticks, inner_ticks});
 }
 
-/* "native_call_add.out" names the kernel inside. */
-static void read_operator_call(struct dump *dump, const struct event_record *call)
+static void read_operator_call(struct dump *dump, const struct etdump_event *call)
 {
     struct span name = span_of("OPERATOR");
     double kernel_ticks = 0;
     for (size_t i = 0; i < dump->inner.count; i++) {
-        struct span rest = dump->inner.items[i].name;
-        if (span_take(&rest, "native_call_") && span_take_field(&rest, '.', &name))
-            kernel_ticks = dump->inner.items[i].ticks;
+        if (etdump_kernel_name(&dump->inner.items[i].event, &name))
+            kernel_ticks = (double)dump->inner.items[i].event.ticks;
     }
-    add_sample(dump, ROLE_OPERATOR, call->instruction, name, call->ticks, kernel_ticks);
+    add_sample(dump, ROLE_OPERATOR, call->instruction, name, (double)call->ticks, kernel_ticks);
 }
 
 /* The dump does not name a backend, but two are known by how they word their events. */
-static const char *backend_behind(const struct event_record *event)
+static const char *backend_behind(const struct etdump_event *event)
 {
     if (span_contains(event->name, "EthosUBackend") || span_contains(event->name, "ArmBackend"))
         return "EthosUBackend";
@@ -106,25 +83,26 @@ static const char *backend_behind(const struct event_record *event)
     return event->is_delegates_own && has_layout ? "XnnpackBackend" : NULL;
 }
 
-static void read_delegate_call(struct dump *dump, const struct event_record *call)
+static void read_delegate_call(struct dump *dump, const struct etdump_event *call)
 {
     const char *backend = NULL;
     double inner_ticks = 0;
     for (size_t i = 0; i < dump->inner.count; i++) {
-        backend = backend ? backend : backend_behind(&dump->inner.items[i]);
+        backend = backend ? backend : backend_behind(&dump->inner.items[i].event);
         inner_ticks += dump->inner.items[i].own_ticks;
     }
     add_sample(dump, ROLE_PARTITION, call->instruction, span_of(backend ? backend : "DELEGATE"),
-               call->ticks, inner_ticks);
+               (double)call->ticks, inner_ticks);
     for (size_t i = 0; i < dump->inner.count; i++) {
-        const struct event_record *event = &dump->inner.items[i];
+        const struct etdump_event *event = &dump->inner.items[i].event;
         char numbered[sizeof "event -2147483648"];
         snprintf(numbered, sizeof numbered, "event %d", event->number);
         add_sample(dump, ROLE_KERNEL, call->instruction,
-                   event->name.length ? event->name : span_of(numbered), event->own_ticks, 0);
+                   event->name.length ? event->name : span_of(numbered),
+                   dump->inner.items[i].own_ticks, 0);
     }
     dump->inner_ticks += inner_ticks;
-    dump->call_ticks += inner_ticks > 0 ? call->ticks : 0;
+    dump->call_ticks += inner_ticks > 0 ? (double)call->ticks : 0;
 }
 
 static bool is_passed_over(struct span name)
@@ -133,18 +111,18 @@ static bool is_passed_over(struct span name)
            span_is(name, "Method::init") || span_is(name, "Method::step");
 }
 
-static void read_event(struct dump *dump, struct event_record event)
+static void read_event(void *context, const struct etdump_event *event)
 {
-    if (span_is(event.name, "OPERATOR_CALL")) {
-        read_operator_call(dump, &event);
-    } else if (span_is(event.name, "DELEGATE_CALL")) {
-        read_delegate_call(dump, &event);
-    } else if (span_is(event.name, "Method::execute")) {
-        samples_add_inference(&dump->samples, (int64_t)(event.start & INT64_MAX),
-                              (int64_t)event.ticks);
-    } else if (span_is(event.name, "Program::load_method")) {
-        accumulate(&dump->run->trace.initialisation_ns, (int64_t)event.ticks);
-    } else if (!is_passed_over(event.name)) {
+    struct dump *dump = context;
+    if (span_is(event->name, ETDUMP_OPERATOR)) {
+        read_operator_call(dump, event);
+    } else if (span_is(event->name, ETDUMP_DELEGATE)) {
+        read_delegate_call(dump, event);
+    } else if (span_is(event->name, ETDUMP_INFERENCE)) {
+        samples_add_inference(&dump->samples, event->start, event->ticks);
+    } else if (span_is(event->name, ETDUMP_LOADING)) {
+        accumulate(&dump->run->trace.initialisation_ns, event->ticks);
+    } else if (!is_passed_over(event->name)) {
         add_inner(dump, event);
         return;
     }
@@ -180,42 +158,35 @@ static void rescale_inner_events(struct dump *dump)
     }
 }
 
-static void read_runs(struct flatbuffer *buffer, struct recording *run)
+static bool read_runs(struct span bytes, struct recording *run)
 {
     struct dump dump = {.run = run, .samples = {.trace = &run->trace}};
-    struct flat_vector runs = flat_vector(flat_root(buffer), ROOT_RUNS);
-    for (size_t i = 0; i < runs.count && !buffer->damaged; i++) {
-        struct flat_vector events = flat_vector(flat_table_at(runs, i), RUN_EVENTS);
-        for (size_t j = 0; j < events.count && !buffer->damaged; j++) {
-            struct flat_table profile = flat_table(flat_table_at(events, j), EVENT_PROFILE);
-            if (profile.position)
-                read_event(&dump, event_from(profile));
-        }
-    }
+    bool is_whole = etdump_walk(bytes, read_event, &dump);
     rescale_inner_events(&dump);
     samples_finish(&dump.samples, 0);
     run->trace.operators.naming = NODES_BY_INSTRUCTION;
     free(dump.inner.items);
     free(dump.outermost.items);
+    return is_whole;
 }
 
 static bool read_file(struct input *input, recording_list *runs, struct error *error)
 {
-    struct flatbuffer file = flat_open(input_peek(input, PREFIX_BYTES));
-    size_t length = flat_raw_number(&file, 0, PREFIX_BYTES);
+    struct flatbuffer file = flat_open(input_peek(input, ETDUMP_PREFIX_BYTES));
+    size_t length = flat_raw_number(&file, 0, ETDUMP_PREFIX_BYTES);
     if (length > LARGEST_DUMP)
         return fail_input(error, "this ETDump is over the limit of %zu MiB; record fewer runs",
                           LARGEST_DUMP / MIB);
-    file = flat_open(input_peek(input, PREFIX_BYTES + length));
-    file.bytes = flat_range(&file, PREFIX_BYTES, length);
+    struct span whole = input_peek(input, ETDUMP_PREFIX_BYTES + length);
+    file = flat_open(whole);
+    file.bytes = flat_range(&file, ETDUMP_PREFIX_BYTES, length);
     if (file.bytes.length >= 8 && !flat_has_identifier(file.bytes, "ED00"))
         return fail_input(error,
                           "this ETDump has the unknown version '%.4s', and perfgate reads ED00; "
                           "upgrade perfgate",
                           file.bytes.data + 4);
     struct recording *run = recordings_add(runs);
-    read_runs(&file, run);
-    if (file.damaged)
+    if (!read_runs(whole, run))
         return fail_input(error, "the ETDump is cut off or damaged; copy or record it again");
     if (run->trace.inferences.count == 0)
         run->failure = xstrdup("the ETDump holds no Method::execute; build the runtime with "

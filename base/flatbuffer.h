@@ -2,8 +2,8 @@
  * Bounds-checked access to any FlatBuffer, by slot number. Nothing here fails: what is absent or
  * out of bounds reads as empty, and the second also sets `damaged`, to be checked once at the end.
  */
-#ifndef PERFGATE_ANALYZERS_MODELS_FLATBUFFER_H
-#define PERFGATE_ANALYZERS_MODELS_FLATBUFFER_H
+#ifndef PERFGATE_BASE_FLATBUFFER_H
+#define PERFGATE_BASE_FLATBUFFER_H
 
 #include "base/span.h"
 

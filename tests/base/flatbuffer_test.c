@@ -1,4 +1,4 @@
-#include "analyzers/models/flatbuffer.h"
+#include "base/flatbuffer.h"
 #include "tests/support/flat_writer.h"
 #include "tests/support/unit.h"
 

@@ -1,4 +1,4 @@
-#include "analyzers/models/flatbuffer.h"
+#include "base/flatbuffer.h"
 
 enum { REFERENCE_SIZE = 4, VTABLE_HEADER_SIZE = 4, SLOT_SIZE = 2 };
 enum { LEAST_READS = 20000, READS_FOR_EACH_BYTE = 64, MOST_READS = 200000000 };

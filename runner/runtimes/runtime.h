@@ -22,6 +22,7 @@ struct runtime {
     int default_threads;          /* 0 for none */
     bool stays_loaded;            /* one process serves many runs; otherwise each run is a launch */
     bool shows_operators;         /* it runs a model, whose operators a traced launch can show */
+    bool runs_nothing;            /* the model is judged by its file */
     const struct runtime_package *package; /* NULL if it needs no library */
 
     /* Rules on a side's keys beyond those in the table of options. Touches no file. */

@@ -1,0 +1,153 @@
+#include "analyzers/gate/kept_files.h"
+
+#include "analyzers/gate/estimates.h"
+#include "analyzers/gate/join.h"
+#include "analyzers/gate/static_case.h"
+#include "analyzers/gate/subject.h"
+#include "analyzers/gate/verdict.h"
+#include "base/clock.h"
+#include "base/file.h"
+
+#include <stdlib.h>
+
+static bool attach_reports(json_t *graph, const json_t *paths, struct error *error)
+{
+    recording_list reports = {0};
+    for (size_t i = 0; i < json_array_size(paths) && !error->kind; i++) {
+        const char *path = json_text_at(paths, i);
+        if (recordings_read(path, &(struct trace_options){0}, &reports, error) &&
+            !json_has(reports.items[reports.count - 1].details, "estimate"))
+            fail_input(error, "%s: this is no report of Vela's; give its CSV files", path);
+    }
+    bool attached = !error->kind && estimates_attach(graph, &reports, error);
+    recordings_release(&reports);
+    return attached;
+}
+
+void kept_graph_write(const char *folder, const char *side, const char *model_path,
+                      const json_t *keys)
+{
+    const json_t *reports = json_at(keys, "model.vela");
+    const char *etrecord = json_string_value(json_at(keys, "model.etrecord"));
+    struct error error = {0};
+    json_t *graph = subject_read(model_path, etrecord, &error);
+    if (!graph || !attach_reports(graph, reports, &error)) {
+        json_decref(graph);
+        /* Otherwise it only adorns the findings, and a command's model may be of any kind. */
+        if (!etrecord && !reports && !json_text_is(keys, "runtime", "static"))
+            return;
+        graph = json_object();
+        json_set_text(graph, "error", error.message);
+    }
+    char *path = xprintf("%s/%s.graph.json", folder, side);
+    json_write_file(path, graph, &(struct error){0});
+    free(path);
+    json_decref(graph);
+}
+
+json_t *kept_graph_read(const char *folder, const char *side)
+{
+    char *path = xprintf("%s/%s.graph.json", folder, side);
+    json_t *graph = json_read_file(path, &(struct error){0});
+    free(path);
+    return graph;
+}
+
+bool kept_graphs_check(const char *folder, struct error *error)
+{
+    json_t *new = kept_graph_read(folder, "new"), *old = kept_graph_read(folder, "old");
+    if (json_has(new, "error"))
+        fail_input(error, "%s", json_text(new, "error"));
+    if (json_has(old, "error"))
+        fail_input(error, "the other side (against): %s", json_text(old, "error"));
+    json_decref(new);
+    json_decref(old);
+    return !error->kind;
+}
+
+static uint32_t counterpart(const struct operator_time *traced,
+                            const struct operator_summary *profiled)
+{
+    for (size_t i = 0; traced->node != NO_NODE && i < profiled->all.count; i++) {
+        const struct operator_time *part = &profiled->all.items[i];
+        if (part->role == traced->role && part->node == traced->node &&
+            (profiled->naming == NODES_BY_INSTRUCTION || part->subgraph == traced->subgraph) &&
+            (part->role != ROLE_KERNEL || strcmp(part->name, traced->name) == 0))
+            return (uint32_t)i;
+    }
+    return UINT32_MAX;
+}
+
+/* The trace knows in which operator memory rose, by a number that is about to change. */
+static void swap_operators(struct trace_summary *trace, struct operator_summary *profiled)
+{
+    struct operator_summary traced = trace->operators;
+    for (size_t i = 0; i < trace->memory.by_inference.count; i++) {
+        uint32_t *index = &trace->memory.by_inference.items[i].op_index;
+        *index = *index < traced.all.count ? counterpart(&traced.all.items[*index], profiled)
+                                           : UINT32_MAX;
+    }
+    trace->operators = *profiled;
+    *profiled = traced;
+}
+
+bool kept_profile_take(const char *folder, const char *side, const json_t *graph,
+                       struct trace_summary *trace, json_t *delegation)
+{
+    static const char *const suffixes[] = {".etdump", ".profile.json", ".profile.log"};
+    recording_list runs = {0};
+    for (size_t i = 0; i < COUNT_OF(suffixes) && runs.count == 0; i++) {
+        char *path = xprintf("%s/%s%s", folder, side, suffixes[i]);
+        if (file_exists(path))
+            recordings_read(path, &(struct trace_options){0}, &runs, &(struct error){0});
+        free(path);
+    }
+    bool found = runs.count > 0 && runs.items[0].trace.operators.present;
+    if (found) {
+        /* It is this model's for certain, so what cannot be joined only goes without its node. */
+        if (runs.items[0].trace.operators.naming != NODES_BY_INDEX)
+            join_recording(runs.items, graph, (struct ticks){TICKS_OF_A_CLOCK, NS_PER_S},
+                           &(struct error){0});
+        swap_operators(trace, &runs.items[0].trace.operators);
+        json_object_update(delegation, runs.items[0].delegation);
+    }
+    recordings_release(&runs);
+    return found;
+}
+
+bool kept_case_is_static(const json_t *record)
+{
+    return json_text_is(json_object_get(record, "new"), "runtime", "static");
+}
+
+/* A download's file is named by its hash, and weights that lie apart count towards the size. */
+static json_t *described_graph(const char *folder, const char *side, const json_t *record)
+{
+    const json_t *model = json_object_get(json_object_get(record, side), "model");
+    json_t *graph = model ? kept_graph_read(folder, side) : NULL;
+    if (graph) {
+        json_set_text(graph, "source", json_text(model, "name"));
+        json_copy_member(graph, model, "size_bytes");
+    }
+    return graph;
+}
+
+void kept_graphs_judge(json_t *result_case, const char *folder, const json_t *record,
+                       const json_t *baseline, const json_t *gates)
+{
+    json_t *new = described_graph(folder, "new", record),
+           *old = described_graph(folder, "old", record);
+    if (!new || (!old && json_has(record, "old")))
+        verdict_error(result_case, "the model's graph is missing from the run folder; run the "
+                                   "case again");
+    else
+        static_case_judge(result_case,
+                          &(struct static_case){
+                              .graph = new,
+                              .old_graph = old,
+                              .gates = gates ? gates : json_object_get(record, "gates"),
+                              .baseline = baseline,
+                              .delegate = json_text(json_object_get(record, "new"), "delegate")});
+    json_decref(new);
+    json_decref(old);
+}

@@ -115,6 +115,10 @@ static void observe(struct timeline *timeline, int64_t level_bytes, bool is_past
             blame_operator(timeline, latest, level_bytes - footprint->level_bytes);
     }
     if (!is_past_peak) {
+        if (level_bytes != footprint->level_bytes)
+            clips_add(&timeline->clips, (struct mark){.kind = MARK_MEMORY,
+                                                      .start_ns = timeline->last_ns,
+                                                      .value = level_bytes});
         footprint->level_bytes = level_bytes;
         footprint->seen = true;
     }

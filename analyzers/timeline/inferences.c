@@ -35,6 +35,7 @@ void inferences_begin(struct timeline *timeline, struct open_inference inference
     inference.busy_until_ns = inference.start_ns;
     inference.invoke_end_ns = INT64_MAX;
     *vector_push(&timeline->open_inferences) = inference;
+    clips_begin(timeline, &inference);
     find_next_end(timeline);
 }
 
@@ -76,6 +77,7 @@ static void close_inference(struct timeline *timeline, size_t position, int64_t 
 void inferences_abandon(struct timeline *timeline, size_t position, int64_t now_ns)
 {
     timeline->dropped_inferences++;
+    clips_end(timeline, &timeline->open_inferences.items[position], now_ns, -1);
     resolve_pending(timeline, false);
     close_inference(timeline, position, now_ns);
 }
@@ -92,6 +94,7 @@ void inferences_end(struct timeline *timeline, size_t position, int64_t now_ns)
     tally_add(&timeline->tally, TALLY_TOTALS, TOTAL_INFERENCES, 1);
     int64_t length_ns =
         MAX(wrapping_difference(now_ns - inference.start_ns, inference.preparation_ns), 0);
+    clips_end(timeline, &inference, now_ns, length_ns);
     tally_add(&timeline->tally, TALLY_TOTALS, TOTAL_INFERENCE_NS, length_ns);
     tally_add(
         &timeline->tally, TALLY_TOTALS, TOTAL_TAIL_NS,

@@ -17,6 +17,12 @@ enum slice_role {
     ROLE_ALLOCATION,
 };
 
+/* What results call an operator, a kernel or a partition. */
+static inline const char *role_name(enum slice_role role)
+{
+    return role == ROLE_OPERATOR ? "operator" : role == ROLE_KERNEL ? "kernel" : "partition";
+}
+
 enum { NO_NODE = -1 };
 
 struct meaning {

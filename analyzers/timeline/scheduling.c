@@ -53,6 +53,9 @@ static inline void enter_state(struct timeline *timeline, struct thread *thread,
                                enum thread_state state, int64_t now_ns)
 {
     tally_state(timeline, thread, now_ns);
+    if (timeline->clips.recording && (thread->state == THREAD_RUNNING ||
+                                      (thread->state == THREAD_RUNNABLE && thread->is_worker)))
+        clips_add(&timeline->clips, mark_of_state(timeline, thread, now_ns));
     if (thread->is_worker)
         count_worker(timeline, thread->state, state, now_ns);
     thread->state = (uint8_t)state;
@@ -101,6 +104,7 @@ void scheduling_switch(struct timeline *timeline, const struct event *event)
             timeline->sched_switches++ ? timeline->first_switch_ns : event->time_ns;
         timeline->last_switch_ns = event->time_ns;
     }
+    timeline->cpus_switched = MAX(timeline->cpus_switched, (size_t)event->cpu + 1);
     cpu->running = next;
     cpu->known = true;
     cpu->counted = counted;
@@ -206,6 +210,9 @@ void scheduling_set_worker(struct timeline *timeline, struct thread *thread, boo
     count_worker(timeline, is_worker ? THREAD_UNKNOWN : thread->state,
                  is_worker ? thread->state : THREAD_UNKNOWN, timeline->last_ns);
     thread->is_worker = is_worker;
+    if (is_worker && !thread->has_been_worker)
+        *vector_push(&timeline->clips.workers) = (uint32_t)(thread - timeline->threads.items);
+    thread->has_been_worker |= is_worker;
     if (is_worker && thread->state == THREAD_RUNNING)
         timeline->cpus[thread->cpu].used_by_workers = true;
 }

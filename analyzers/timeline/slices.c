@@ -55,6 +55,10 @@ static void account_operator(struct timeline *timeline, uint32_t track,
     if (parent && state_of_name(timeline, parent->name)->role == ROLE_PARTITION &&
         state_of_name(timeline, slice->name)->role == ROLE_PARTITION)
         return;
+    clips_add(&timeline->clips, (struct mark){.kind = MARK_OPERATOR,
+                                              .start_ns = slice->start_ns,
+                                              .value = slice->end_ns,
+                                              .subject = slice->op_index});
     inferences_add_pending(timeline, slice->op_index, OPERATOR_NS, length_ns);
     inferences_add_pending(timeline, slice->op_index, OPERATOR_CALLS, 1);
     /* A partition's time is all of its call. An operator's leaves out the subgraph that it runs. */

@@ -101,4 +101,5 @@ void summarise_inferences(struct timeline *timeline, struct trace_summary *summa
     summarise_operators(timeline, &summary->operators);
     summarise_threads(timeline, &timeline->tally, &summary->threads);
     summarise_memory(timeline, &summary->memory);
+    summary->clips = summarise_clips(timeline, summary);
 }

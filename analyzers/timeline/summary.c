@@ -120,6 +120,7 @@ void trace_summary_release(struct trace_summary *summary)
 {
     json_decref(summary->contents.facts);
     json_decref(summary->contents.candidates);
+    json_decref(summary->clips);
     free(summary->process_name);
     free(summary->inferences.items);
     for (size_t i = 0; i < summary->operators.all.count; i++)

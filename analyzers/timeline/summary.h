@@ -126,6 +126,17 @@ struct trace_summary {
     struct thread_summary threads;
     struct memory_summary memory;
     struct trace_damage damage;
+    /*
+     * A few inferences after warm-up in full, to be shown and not judged; or NULL.
+     *   operators [] {name, kind, node}, threads [] {name, id, is_worker, process}
+     *   median_ns, whole_trace
+     *   clips []: is [] (typical, slowest, slow, hungriest), inference (from 1), duration_ns,
+     *     span_ns, complete_for_ns (if cut short), rise_bytes, peak_bytes, tick_ns
+     *     operators, running, waiting    columns of spans, in ticks, each relative to the one
+     *                                    before: row_step [], gap [], length [], cpu []
+     *     memory                         at [], bytes []
+     */
+    json_t *clips;
     int passes;
 };
 

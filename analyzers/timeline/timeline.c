@@ -32,6 +32,7 @@ void timeline_free(struct timeline *timeline)
     for (size_t i = 0; i < timeline->checkpoint_count; i++)
         tally_release(&timeline->checkpoints[i]);
     footprint_release(&timeline->footprint);
+    clips_release(&timeline->clips);
     free(timeline);
 }
 
@@ -179,4 +180,5 @@ void timeline_finish(struct timeline *timeline)
     scheduling_settle_all(timeline, timeline->last_ns);
     footprint_reach(timeline, timeline->footprint.last_end_ns);
     slices_finish(timeline);
+    clips_settle(timeline);
 }

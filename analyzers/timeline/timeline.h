@@ -5,6 +5,7 @@
 #ifndef PERFGATE_ANALYZERS_TIMELINE_TIMELINE_H
 #define PERFGATE_ANALYZERS_TIMELINE_TIMELINE_H
 
+#include "analyzers/timeline/clips.h"
 #include "analyzers/timeline/meaning.h"
 #include "analyzers/timeline/summary.h"
 #include "analyzers/traces/event.h"
@@ -49,7 +50,7 @@ struct thread {
     uint32_t name, process_name;
     int64_t first_ran_ns; /* 0 if it never did */
     size_t inference_count;
-    bool runs_inferences, applied_a_delegate;
+    bool runs_inferences, applied_a_delegate, has_been_worker;
     int64_t initialisation_ns;
     VECTOR(struct open_slice) slices;
     size_t slices_too_deep;
@@ -166,6 +167,7 @@ struct timeline {
     struct map thread_positions;
     VECTOR(struct name_state) name_states;
     struct cpu cpus[MOST_CPUS];
+    size_t cpus_switched; /* one more than the highest that has had a switch */
 
     int64_t recording_start_ns, first_ns, last_ns;
     bool has_events, has_totals;
@@ -197,7 +199,17 @@ struct timeline {
     struct tally tally, checkpoints[CHECKPOINT_COUNT];
     size_t checkpoint_count;
     struct footprint footprint;
+    struct clips clips;
 };
+
+/* The present state of a thread that is running or runnable, up to now. */
+static inline struct mark mark_of_state(const struct timeline *timeline,
+                                        const struct thread *thread, int64_t now_ns)
+{
+    return (struct mark){thread->since_ns, now_ns, (uint32_t)(thread - timeline->threads.items),
+                         thread->cpu,
+                         thread->state == THREAD_RUNNING ? MARK_RUNNING : MARK_WAITING};
+}
 
 /* timeline.c */
 struct timeline *timeline_new(const struct names *names, const struct trace_options *options);

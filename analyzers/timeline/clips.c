@@ -1,0 +1,119 @@
+#include "analyzers/timeline/timeline.h"
+
+#include <stdlib.h>
+
+void clip_add_slowly(struct clip *clip, struct mark mark)
+{
+    if (clip->marks.count < MOST_MARKS)
+        *vector_push(&clip->marks) = mark;
+    else if (clip->full_ns == INT64_MAX)
+        clip->full_ns = mark.kind == MARK_MEMORY ? mark.start_ns : mark.value;
+}
+
+static void offer_record(struct clip_records *records, struct clip *clip, int64_t score)
+{
+    while (records->count > 0 && records->scores[records->count - 1] < score)
+        records->clips[--records->count]->holders--;
+    if (records->count == MOST_RECORD_CLIPS)
+        return;
+    clip->holders++;
+    records->clips[records->count] = clip;
+    records->scores[records->count++] = score;
+}
+
+static bool is_on_stride(const struct clips *clips, const struct clip *clip)
+{
+    return (clip->ordinal & (((size_t)1 << clips->stride_bits) - 1)) == 0;
+}
+
+/* When the sample is full, every other one goes, so that it stays spread over the whole trace. */
+static void offer_sample(struct clips *clips, struct clip *clip)
+{
+    while (clips->sampled_count == MOST_SAMPLED_CLIPS && is_on_stride(clips, clip)) {
+        clips->stride_bits++;
+        clips->sampled_count = 0;
+        for (size_t i = 0; i < MOST_SAMPLED_CLIPS; i++) {
+            if (is_on_stride(clips, clips->sampled[i]))
+                clips->sampled[clips->sampled_count++] = clips->sampled[i];
+            else
+                clips->sampled[i]->holders--;
+        }
+    }
+    if (is_on_stride(clips, clip)) {
+        clip->holders++;
+        clips->sampled[clips->sampled_count++] = clip;
+    }
+}
+
+void clips_settle(struct timeline *timeline)
+{
+    struct clips *clips = &timeline->clips;
+    struct clip *clip = clips->ended;
+    if (!clip)
+        return;
+    clips->ended = NULL;
+    clip->rise_bytes = timeline->footprint.by_inference.items[clip->number].rise_bytes;
+    offer_sample(clips, clip);
+    offer_record(&clips->slowest, clip, clip->duration_ns);
+    if (clip->rise_bytes >= LEAST_RISE_BYTES)
+        offer_record(&clips->hungriest, clip, clip->rise_bytes);
+}
+
+void clips_begin(struct timeline *timeline, const struct open_inference *inference)
+{
+    struct clips *clips = &timeline->clips;
+    if (clips->recording || timeline->inference_count >= MOST_INFERENCES)
+        return;
+    clips_settle(timeline);
+    struct clip *clip = clips->pool;
+    while (clip->holders > 0)
+        clip++;
+    clip->marks.count = 0;
+    *clip = (struct clip){.marks = clip->marks,
+                          .start_ns = inference->start_ns,
+                          .full_ns = INT64_MAX,
+                          .track = inference->track,
+                          .number = inference->number};
+    clips->recording = clip;
+    if (timeline->footprint.seen)
+        clips_add(clips, (struct mark){.kind = MARK_MEMORY,
+                                       .start_ns = clip->start_ns,
+                                       .value = timeline->footprint.level_bytes});
+}
+
+static void add_unfinished(struct timeline *timeline, uint32_t position, enum thread_state state,
+                           int64_t now_ns)
+{
+    const struct thread *thread = &timeline->threads.items[position];
+    if (thread->state == state)
+        clips_add(&timeline->clips, mark_of_state(timeline, thread, now_ns));
+}
+
+void clips_end(struct timeline *timeline, const struct open_inference *inference, int64_t now_ns,
+               int64_t duration_ns)
+{
+    struct clips *clips = &timeline->clips;
+    struct clip *clip = clips->recording;
+    if (!clip || clip->track != inference->track || clip->start_ns != inference->start_ns)
+        return;
+    for (size_t i = 0; i < timeline->cpus_switched; i++) {
+        const struct cpu *cpu = &timeline->cpus[i];
+        if (cpu->known && cpu->running != NO_INDEX &&
+            timeline->threads.items[cpu->running].cpu == i)
+            add_unfinished(timeline, cpu->running, THREAD_RUNNING, now_ns);
+    }
+    for (size_t i = 0; i < clips->workers.count && timeline->workers_waiting > 0; i++)
+        add_unfinished(timeline, clips->workers.items[i], THREAD_RUNNABLE, now_ns);
+    clip->end_ns = now_ns;
+    clip->duration_ns = duration_ns;
+    clip->ordinal = timeline->inference_count;
+    clips->recording = NULL;
+    clips->ended = duration_ns >= 0 ? clip : NULL;
+}
+
+void clips_release(struct clips *clips)
+{
+    for (size_t i = 0; i < CLIP_POOL_SIZE; i++)
+        free(clips->pool[i].marks.items);
+    free(clips->workers.items);
+}

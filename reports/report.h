@@ -14,6 +14,12 @@ extern const struct reporter junit_reporter, markdown_reporter, html_reporter;
 /* Write result.json and every reporter's file into the folder. One that fails stops no other. */
 bool reports_write(const char *folder, const json_t *result, struct error *error);
 
+/* Append result.json: all but each side's `views`, which go to views.json. */
+void reports_add_result(struct buffer *out, const json_t *result);
+
+/* Put the views that reports_write() left in the folder back into its result. */
+bool reports_restore_views(const char *folder, json_t *result, struct error *error);
+
 /* Remove those files, so that an earlier run's cannot be taken for this one's. */
 void reports_remove(const char *folder);
 

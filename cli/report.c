@@ -1,0 +1,74 @@
+#include "reports/report.h"
+#include "analyzers/gate/verdict.h"
+#include "base/file.h"
+#include "base/pattern.h"
+#include "base/progress.h"
+#include "cli/command.h"
+#include "cli/saved_result.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+
+static bool is_same_folder(const char *left, const char *right)
+{
+    struct stat a, b;
+    return stat(left, &a) == 0 && stat(right, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
+static bool keep_matching(json_t *result, const char *filter, struct error *error)
+{
+    struct pattern *pattern = pattern_compile(filter, error);
+    if (!pattern)
+        return error_add_place(error, "--filter");
+    json_t *cases = json_object_get(result, "cases");
+    for (size_t i = json_array_size(cases); i-- > 0;) {
+        if (!pattern_find(pattern, span_of(json_text(json_array_get(cases, i), "id"))))
+            json_array_remove(cases, i);
+    }
+    if (pattern_check_cost(pattern, error) && json_array_size(cases) == 0)
+        fail_input(error, "--filter '%s' matches no case; result.json lists their ids", filter);
+    pattern_free(pattern);
+    result_finish(result);
+    return !error->kind;
+}
+
+static enum exit_status report(const struct arguments *arguments, struct error *error)
+{
+    const char *given = arguments->words.items[0], *filter = arguments_flag(arguments, "filter"),
+               *out = arguments_flag(arguments, "out");
+    char *folder = folder_exists(given) ? xstrdup(given) : path_parent(given);
+    json_t *result = saved_result_read(given, error);
+    if (filter && (!out || is_same_folder(out, folder)))
+        fail_input(error, "--filter would replace the run's result with a part of it; give another "
+                          "folder with --out");
+    if (!error->kind && !folder_exists(given) && !out &&
+        strcmp(path_name(given), "result.json") != 0)
+        fail_input(error, "'%s' is not in a run folder; say where to write with --out", given);
+    if (!error->kind && (!filter || keep_matching(result, filter, error))) {
+        saved_result_make_printable(result);
+        struct error lack = {0};
+        if (!reports_restore_views(folder, result, &lack))
+            progress_note("the page will have no graphs or timelines: %s", lack.message);
+        conclude(result, out ? out : folder, arguments_flag(arguments, "json"), error);
+    }
+    json_decref(result);
+    free(folder);
+    return EXIT_PASSED;
+}
+
+const struct command report_command = {
+    .name = "report",
+    .usage = "RUN_FOLDER [OPTIONS]",
+    .summary = "Render a saved result again in every format, without judging it.",
+    .flags =
+        (const struct flag[]){
+            {"out", "DIR", "Write the reports here. Default: the run folder."},
+            {"filter", "REGEX", "Report only the cases in whose id this is found. Needs --out."},
+            {"json", NULL, "Print result.json in place of the summary."},
+            {0},
+        },
+    .least_words = 1,
+    .most_words = 1,
+    .run = report,
+};

@@ -8,6 +8,11 @@
 #include <dirent.h>
 #include <stdlib.h>
 
+char *library_find_version(const json_t *side, const char *platform, struct error *error)
+{
+    return store_find(runtime_of(side), platform, json_text(side, "runtime_version"), error);
+}
+
 /* With no AAR added, the wheel's is tried: a board may load it, and a phone says why it cannot. */
 static char *find_added(const struct workload *workload, struct error *error)
 {

@@ -4,6 +4,9 @@
 
 #include "runner/workload.h"
 
+/* The version that a side means among those added for a platform. The caller frees it, or NULL. */
+char *library_find_version(const json_t *side, const char *platform, struct error *error);
+
 /* Choose it for the device, take it there, with its plug-ins if asked, and order it loaded. */
 bool library_configure(struct workload *workload, bool with_plug_ins, struct error *error);
 

@@ -1,5 +1,6 @@
 #include "cli/measure.h"
 
+#include "analyzers/gate/kept_files.h"
 #include "analyzers/gate/review.h"
 #include "analyzers/gate/run_folder.h"
 #include "analyzers/gate/verdict.h"
@@ -32,7 +33,8 @@ static void measure_case(const struct measurement *all, size_t index, const char
                         &models, error);
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         if (models.paths[side])
-            run_folder_keep_graph(case_folder, side_name(side), models.paths[side]);
+            kept_graph_write(case_folder, side_name(side), models.paths[side],
+                             planned->sides[side]);
         free(models.paths[side]);
     }
     free(label);

@@ -230,8 +230,13 @@ bool launch_load(struct launch *launch, struct error *error)
                       workload->device->phone ? "set mark_clock 1\n" : "");
     if (launch->purpose == LAUNCH_PLACEMENT)
         buffer_add_text(&orders, "set builtin_kernels 1\n");
-    if (launch->purpose == LAUNCH_PROFILED)
+    if (launch->purpose == LAUNCH_PROFILED && workload->profiling_argument)
         buffer_printf(&orders, "set argument %s\n", workload->profiling_argument);
+    if (launch->purpose == LAUNCH_PROFILED && workload->profile.there) {
+        buffer_add_text(&orders, "set profile");
+        protocol_add_word(&orders, workload->profile.there);
+        buffer_add_char(&orders, '\n');
+    }
     buffer_printf(&orders, "load %s\n",
                   workload->runtime->stays_loaded ? workload->runtime->name : "command");
     bool loaded = ask(launch, orders.data, error);

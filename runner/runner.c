@@ -116,8 +116,10 @@ static bool measure(struct case_run *run, const char *config_folder, struct erro
         return fail_system(error, "%s%s%s", device->serial, *device->serial ? ": " : "",
                            device->problem);
     bool measured =
-        attempt(run, HEAT_IS_EXPECTED, prepare, &(struct preparation){run, config_folder}, error) &&
-        sampling_run(run, error);
+        attempt(run, HEAT_IS_EXPECTED, prepare, &(struct preparation){run, config_folder}, error);
+    if (!measured || run->workloads[SIDE_NEW].runtime->runs_nothing)
+        return measured;
+    measured = sampling_run(run, error);
     for (enum side side = 0; side < run->planned->side_count; side++)
         measured = measured && trace(run, side, error);
     for (enum side side = 0; side < run->planned->side_count; side++)

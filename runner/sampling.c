@@ -186,6 +186,8 @@ bool sampling_run(struct case_run *run, struct error *error)
 
 struct time_estimate sampling_estimate(const struct plan_case *planned)
 {
+    if (runtime_of(planned->sides[SIDE_NEW])->runs_nothing)
+        return (struct time_estimate){0};
     bool alone = planned->side_count == 1;
     int64_t round_ns = alone ? LAUNCH_ALONE_NS : 2 * ALONE_IN_A_PAIR_NS + TURNS_IN_A_PAIR_NS;
     int64_t longest_ns = alone ? USUAL_TIME_ALONE_NS : DEFAULT_MAX_TIME_NS;

@@ -110,14 +110,21 @@ static bool record_and_keep(struct case_run *run, enum side side, enum launch_pu
     return recorded;
 }
 
-/* Its own profiler silences TFLite's slices, so it gets a launch to itself. */
+/* A runtime's own profiler silences TFLite's slices or hoards memory, so it gets its own launch. */
 static bool keep_profile(struct case_run *run, enum side side, struct error *error)
 {
+    enum { LEAST_PROFILED = 4, MOST_PROFILED = 30 };
+    const struct workload *workload = &run->workloads[side];
+    const struct run_order order =
+        workload->runtime->stays_loaded
+            ? (struct run_order){LEAST_PROFILED, TRACED_NS, MOST_PROFILED}
+            : (struct run_order){1, 0, 1};
     struct launch launch;
     bool ran = case_run_open(run, side, LAUNCH_PROFILED, NULL, &launch, error) &&
-               case_run_load(run, &launch, error) &&
-               launch_run(&launch, (struct run_order){1, 0, 1}, error);
-    if (ran)
+               case_run_load(run, &launch, error) && launch_run(&launch, order, error);
+    if (ran && workload->profile.there)
+        ran = own_profile_keep(&workload->profile, run->folder, side_name(side), error);
+    else if (ran)
         case_run_save_log(run, side, ".profile", &launch);
     launch_close(&launch);
     return ran;
@@ -127,8 +134,9 @@ bool tracing_run(struct case_run *run, enum side side, struct error *error)
 {
     const struct workload *workload = &run->workloads[side];
     progress_status("%s: tracing", run->label);
+    bool has_profiler = workload->profiling_argument || workload->profile.there;
     /* With the second delegate off, each node that the first one left shows by its own number. */
-    return (!workload->profiling_argument || keep_profile(run, side, error)) &&
+    return (!has_profiler || keep_profile(run, side, error)) &&
            record_and_keep(run, side, LAUNCH_TRACED, "", error) &&
            (!workload->hides_stranded_nodes ||
             record_and_keep(run, side, LAUNCH_PLACEMENT, ".placement", error));

@@ -7,7 +7,7 @@
 #include "runner/config/sides.h"
 #include "runner/model_cache.h"
 #include "runner/probe/protocol.h"
-#include "runner/runtimes/store.h"
+#include "runner/runtimes/library.h"
 
 #include <stdlib.h>
 
@@ -24,13 +24,15 @@ static bool check_file(const struct config *config, const json_t *path, struct e
 /* The values of a side that are paths of local files. */
 static json_t *files_of(const json_t *side)
 {
-    static const char *const keys[] = {"model.path", "library",  "program",
-                                       "apk",        "test_apk", "delegate_library"};
+    static const char *const keys[] = {"model.path", "model.etrecord", "library",         "program",
+                                       "apk",        "test_apk",       "delegate_library"};
+    static const char *const lists[] = {"model.weights", "model.vela", "files"};
     json_t *paths = json_array(), *input;
     const char *name;
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         json_array_append(paths, json_at(side, keys[i]));
-    json_array_extend(paths, json_object_get(side, "files"));
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        json_array_extend(paths, json_at(side, lists[i]));
     json_object_foreach (json_object_get(side, "inputs"), name, input)
         json_array_append(paths, json_object_get(input, "file"));
     return paths;
@@ -124,7 +126,7 @@ bool workload_check_runtime(const struct config *config, const struct plan_case 
     if (!runtime_of(keys)->package || json_has(keys, "library") ||
         target_of(planned->target)->deliver)
         return true;
-    char *version = store_find(runtime_of(keys), "", json_text(keys, "runtime_version"), error);
+    char *version = library_find_version(keys, "", error);
     bool added = version != NULL;
     free(version);
     const json_t *place = json_object_get(keys, "runtime_version");
@@ -250,5 +252,6 @@ void workload_release(struct workload *workload)
     buffer_release(&workload->identity);
     json_decref(workload->description);
     pattern_free(workload->timing);
+    own_profile_release(&workload->profile);
     *workload = (struct workload){0};
 }

@@ -4,6 +4,7 @@
 
 #include "base/pattern.h"
 #include "runner/config/plan.h"
+#include "runner/runtimes/own_profile.h"
 #include "runner/runtimes/runtime.h"
 
 struct workload {
@@ -23,6 +24,7 @@ struct workload {
     double timing_unit_ns;
     /* A second delegate takes what the first leaves, and does not say which nodes those are. */
     bool hides_stranded_nodes;
+    struct own_profile profile;
 
     /* The rest is for workloads that are programs or apps. */
     string_list arguments;

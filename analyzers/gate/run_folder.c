@@ -1,12 +1,11 @@
 #include "analyzers/gate/run_folder.h"
 
 #include "analyzers/gate/baseline.h"
+#include "analyzers/gate/kept_files.h"
 #include "analyzers/gate/metrics.h"
 #include "analyzers/gate/review.h"
 #include "analyzers/gate/verdict.h"
 #include "analyzers/logs/delegation.h"
-#include "analyzers/models/model.h"
-#include "analyzers/recordings/recording.h"
 #include "base/file.h"
 
 #include <stdlib.h>
@@ -44,18 +43,6 @@ json_t *run_folder_read_manifest(const char *folder, struct error *error)
     return manifest;
 }
 
-void run_folder_keep_graph(const char *case_folder, const char *side, const char *model_path)
-{
-    /* Names and shapes only adorn the findings, and a command's model may be of any kind. */
-    struct error ignored = {0};
-    json_t *graph = model_read_file(model_path, &ignored);
-    char *path = xprintf("%s/%s.graph.json", case_folder, side);
-    if (graph)
-        json_write_file(path, graph, &ignored);
-    free(path);
-    json_decref(graph);
-}
-
 static json_t *read_json(const char *folder, const char *side, const char *suffix,
                          struct error *error)
 {
@@ -88,28 +75,6 @@ static bool read_trace(const char *folder, const char *side, const char *suffix,
     return read;
 }
 
-/* A workload's own profile names every operator, which its slices may not. True if there is one. */
-static bool take_profile(const char *folder, const char *side, struct trace_summary *trace,
-                         json_t *delegation)
-{
-    char *path = xprintf("%s/%s.profile.log", folder, side);
-    recording_list runs = {0};
-    bool found = file_exists(path) &&
-                 recordings_read(path, &(struct trace_options){0}, &runs, &(struct error){0}) &&
-                 runs.items[0].trace.operators.present;
-    if (found) {
-        struct operator_summary traced = trace->operators;
-        trace->operators = runs.items[0].trace.operators;
-        runs.items[0].trace.operators = traced;
-        for (size_t i = 0; i < trace->memory.by_inference.count; i++)
-            trace->memory.by_inference.items[i].op_index = UINT32_MAX;
-        json_object_update(delegation, runs.items[0].delegation);
-    }
-    recordings_release(&runs);
-    free(path);
-    return found;
-}
-
 static json_t *observe_side(const char *folder, const char *name, const json_t *record,
                             const json_t *samples)
 {
@@ -127,9 +92,9 @@ static json_t *observe_side(const char *folder, const char *name, const json_t *
                   read_trace(folder, name, "", record, &trace, &failure);
     if (failure.kind)
         json_set_text(workload, "untraced_because", failure.message);
-    json_t *graph = read_json(folder, name, ".graph.json", &ignored);
+    json_t *graph = kept_graph_read(folder, name);
     json_t *delegation = traced ? read_delegation(folder, name) : json_object();
-    bool profiled = take_profile(folder, name, &trace, delegation);
+    bool profiled = kept_profile_take(folder, name, graph, &trace, delegation);
     const struct evidence evidence = {
         .workload = workload,
         .environment = json_object_get(record, "environment"),
@@ -187,6 +152,10 @@ json_t *run_folder_judge_case(const char *folder, const json_t *entry, const jso
 
     if (error.kind || json_has(record, "error"))
         verdict_error(result_case, error.kind ? error.message : json_text(record, "error"));
+    else if (!kept_graphs_check(case_folder, &error))
+        verdict_error(result_case, error.message);
+    else if (kept_case_is_static(record))
+        kept_graphs_judge(result_case, case_folder, record, baseline, gates);
     else
         judge_measured(result_case, case_folder, record, samples, baseline, gates);
     json_decref(record);

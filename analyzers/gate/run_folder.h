@@ -13,9 +13,6 @@ enum { RUN_FORMAT_VERSION = 1 };
 /* Read and check the folder's run.json. NULL on failure. */
 json_t *run_folder_read_manifest(const char *folder, struct error *error);
 
-/* Keep the model's graph in a case's folder, so that the model is not needed again. */
-void run_folder_keep_graph(const char *case_folder, const char *side, const char *model_path);
-
 /*
  * One entry of the manifest's `cases`, as a result's case; whatever is wrong becomes its error.
  * `gates`, unless NULL, replaces those that it ran with.

@@ -48,13 +48,13 @@ const struct option gate_options[] = {
          .help = "Fail when it grows by more than this."},
         {.key = "budget", .type = OPTION_SIZE, .help = "Fail when it is above this."})},
     {.key = "planned_memory", .type = OPTION_SECTION, .flags = OPTION_CAN_BE_OFF,
-     .help = "The memory that the model's file plans for. No supported runtime gives it.",
+     .help = "The memory that a .pte, or a .tflite file from Vela, plans for.",
      .fields = FIELDS(
         {.key = "max_regression", .type = OPTION_SHARE,
          .help = "Fail when it grows by more than this."},
         {.key = "budget", .type = OPTION_SIZE, .help = "Fail when it is above this."})},
     {.key = "estimated_cycles", .type = OPTION_SECTION, .flags = OPTION_CAN_BE_OFF,
-     .help = "A compiler's estimate of one inference. No supported runtime gives one.",
+     .help = "Vela's estimate of one inference, from the reports under model.vela.",
      .fields = FIELDS(
         {.key = "max_regression", .type = OPTION_SHARE,
          .help = "Fail when it grows by more than this."},

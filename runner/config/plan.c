@@ -225,6 +225,8 @@ static bool add_benchmark(struct builder *builder, const json_t *benchmark)
     json_t *targets = json_object_get(builder->config->root, "targets"), *target;
     const json_t *wanted = json_object_get(benchmark, "targets");
     bool ok = check_name(builder, json_text(benchmark, "name"), json_object_get(benchmark, "name"));
+    if (ok && runtime_of(benchmark)->runs_nothing)
+        return add_on_target(builder, "static", NULL);
     if (ok && wanted && json_array_size(wanted) == 0)
         return config_fail(builder->config, wanted, builder->error,
                            "targets is an empty list, so nothing would run; name one");

@@ -15,11 +15,16 @@ struct backend {
     void (*explain)(void *state);
     /* Optional. Untimed work after each inference. */
     void (*tidy)(void *state);
+    /* Optional. Given the setting `profile`, write the runtime's own there after the one `run`. */
+    bool (*save_profile)(void *state, const char *path, struct error *error);
     /* Optional. The workload's peak resident memory, where that is not the probe's own. */
     int64_t (*peak_bytes)(const void *state);
 };
 
 extern const struct backend litert_backend;
 extern const struct backend command_backend;
+
+/* NULL if there is none of that name. */
+const struct backend *backend_named(const char *name);
 
 #endif

@@ -12,8 +12,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static const struct backend *const backends[] = {&litert_backend, &command_backend};
-
 struct interval {
     int64_t start_ns, duration_ns;
 };
@@ -91,10 +89,7 @@ static int64_t peak_bytes(const struct probe *probe)
 
 static bool load(struct probe *probe, const char *name, struct error *error)
 {
-    for (size_t i = 0; i < COUNT_OF(backends); i++) {
-        if (strcmp(backends[i]->name, name) == 0)
-            probe->backend = backends[i];
-    }
+    probe->backend = backend_named(name);
     if (!probe->backend ||
         strcmp(settings_text(&probe->settings, "protocol"), PROTOCOL_VERSION) != 0)
         return fail_system(error, "this probe is from another version of perfgate; rebuild both");
@@ -159,6 +154,9 @@ static bool run(struct probe *probe, int64_t least, int64_t time_ns, int64_t mos
             report_inferences(probe);
         }
     }
+    const char *profile = settings_text(&probe->settings, "profile");
+    if (*profile && backend->save_profile && !backend->save_profile(probe->state, profile, error))
+        return false;
     /* An untraced loop makes no system call between inferences. */
     report_inferences(probe);
     reply_done(peak_bytes(probe));

@@ -95,7 +95,7 @@ static bool compose(const struct launch *launch, struct buffer *script, struct e
                " echo \"" TIMES_MARK "$! $start $EPOCHREALTIME\"; exit $status");
     for (size_t i = 0; i < workload->arguments.count; i++)
         script_add(script, " %w", workload->arguments.items[i]);
-    if (launch->purpose == LAUNCH_PROFILED)
+    if (launch->purpose == LAUNCH_PROFILED && workload->profiling_argument)
         script_add(script, " %w", workload->profiling_argument);
     buffer_printf(script, "\nstatus=$?; [ $status = 0 ] || {\n%s}; exit $status",
                   end_workloads_script);

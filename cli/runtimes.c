@@ -106,6 +106,7 @@ const struct command runtimes_command = {
             {"json", NULL, "Print them as JSON."},
             {0},
         },
+    .actions = "list add",
     .most_words = 3,
     .run = manage,
 };

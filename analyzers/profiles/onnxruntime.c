@@ -157,7 +157,8 @@ static void read_event(struct profile *profile, struct token event)
         name.length -= strlen(KERNEL_SUFFIX);
         read_node(profile, call, name, values[ARGUMENTS]);
     } else if (span_is(name, "model_run")) {
-        *vector_push(&profile->runs) = (struct inference){call.start_ns, call.duration_ns, 0};
+        *vector_push(&profile->runs) =
+            (struct inference){.start_ns = call.start_ns, .duration_ns = call.duration_ns};
     } else if (span_is(name, "session_initialization") ||
                span_starts_with(name, "model_loading_")) {
         accumulate(&profile->run->trace.initialisation_ns, call.duration_ns);

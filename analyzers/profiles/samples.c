@@ -60,8 +60,8 @@ void samples_add(struct samples *samples, struct sample sample)
 void samples_add_inference(struct samples *samples, int64_t start_ns, int64_t duration_ns)
 {
     struct trace_summary *trace = samples->trace;
-    *vector_push(&trace->inferences) =
-        (struct inference){start_ns, duration_ns, trace->inference_count++};
+    *vector_push(&trace->inferences) = (struct inference){
+        .start_ns = start_ns, .duration_ns = duration_ns, .number = trace->inference_count++};
 }
 
 static void find_warmup(struct trace_summary *trace, size_t least_warmup)

@@ -101,7 +101,7 @@ void inferences_end(struct timeline *timeline, size_t position, int64_t now_ns)
         MAX(wrapping_difference(MIN(now_ns, inference.invoke_end_ns), inference.busy_until_ns), 0));
     if (timeline->inferences.count < MOST_INFERENCES)
         *vector_push(&timeline->inferences) =
-            (struct inference){inference.start_ns, length_ns, inference.number};
+            (struct inference){inference.start_ns, length_ns, inference.number, now_ns};
 
     if (++timeline->inference_count == (size_t)1 << timeline->checkpoint_count &&
         timeline->checkpoint_count < CHECKPOINT_COUNT) {

@@ -116,4 +116,6 @@ void summarise_contents(const struct timeline *timeline, struct trace_contents *
     add_memory_peaks(timeline, facts, "peak_anon_rss", peak_anonymous);
     add_memory_peaks(timeline, facts, "peak_heap", peak_heap);
     contents->candidates = list_candidates(timeline);
+    contents->first_ns = timeline->first_ns;
+    contents->last_ns = timeline->last_ns;
 }

@@ -16,7 +16,8 @@ struct trace_options {
 
 struct inference {
     int64_t start_ns, duration_ns;
-    size_t number; /* among all that began, from 0 */
+    size_t number;  /* among all that began, from 0 */
+    int64_t end_ns; /* in a trace; its duration leaves out any initialisation inside it */
 };
 
 typedef VECTOR(struct inference) inference_list;
@@ -107,8 +108,9 @@ struct trace_damage {
 };
 
 struct trace_contents {
-    json_t *facts;      /* what `perfgate inspect` shows */
-    json_t *candidates; /* processes with inferences: pid, name, inferences */
+    json_t *facts;             /* what `perfgate inspect` shows */
+    json_t *candidates;        /* processes with inferences: pid, name, inferences */
+    int64_t first_ns, last_ns; /* of its events */
 };
 
 struct trace_summary {

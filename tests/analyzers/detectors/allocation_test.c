@@ -38,7 +38,8 @@ static json_t *check_of(struct course course, bool has_inferences, const char *g
     struct operator_time fill[] = {{.role = ROLE_OPERATOR, .name = "FILL", .node = 9, .calls = 1}};
     follow(course, stretches);
     for (size_t i = 0; i < STRETCHES; i++)
-        inferences[i] = (struct inference){stretches[i].start_ns, 10 * NS_PER_MS, i};
+        inferences[i] = (struct inference){
+            .start_ns = stretches[i].start_ns, .duration_ns = 10 * NS_PER_MS, .number = i};
     struct trace_summary trace = {
         .inferences = {.items = inferences, .count = has_inferences ? STRETCHES : 1},
         .warmup = has_inferences ? WARMUP : 0,

@@ -61,6 +61,15 @@ static void set_repeat(json_t *entry, const char *id, const struct arguments *ar
     buffer_release(&filter);
 }
 
+static json_t *describe_shard(const struct plan *plan, const char *baseline_path)
+{
+    json_t *shard = json_copy(plan->split);
+    struct sha256 digest;
+    if (baseline_path && sha256_of_file(baseline_path, &digest, &(struct error){0}))
+        json_set_format(shard, "baseline_sha256", "%.16s", digest.hex);
+    return shard;
+}
+
 json_t *manifest_build(const struct plan *plan, const struct arguments *arguments,
                        const char *baseline_path)
 {
@@ -71,10 +80,16 @@ json_t *manifest_build(const struct plan *plan, const struct arguments *argument
         json_set_text(manifest, "baseline", baseline_path);
     json_set_flag(manifest, "fail_on_inconclusive",
                   json_flag(plan->config->root, "fail_on_inconclusive"));
+    if (plan->split)
+        json_object_set_new(manifest, "shard", describe_shard(plan, baseline_path));
+    json_member_array(manifest, "cases");
     for (size_t i = 0; i < plan->cases.count; i++) {
         json_t *entry = runner_describe_case(&plan->cases.items[i]);
         set_folder(entry, plan->cases.items[i].id);
         set_repeat(entry, plan->cases.items[i].id, arguments);
+        json_object_set(entry, "git", plan->cases.items[i].commits);
+        if (plan->cases.items[i].is_unchanged)
+            json_set_flag(entry, "unchanged", true);
         json_array_append_new(json_member_array(manifest, "cases"), entry);
     }
     return manifest;
@@ -121,10 +136,29 @@ static void take_up(json_t *manifest, const json_t *earlier)
             json_array_set(cases, (size_t)json_number(positions, identity), entry);
         free(identity);
     }
+    if (!json_at(manifest, "shard.batch"))
+        json_copy_member(json_object_get(manifest, "shard"), json_object_get(earlier, "shard"),
+                         "batch");
     json_copy_member(manifest, earlier, "run_id");
     json_copy_member(manifest, earlier, "started");
     json_decref(positions);
     json_decref(has_phones);
+}
+
+/* Cases of another share would be taken up too, and be merged twice. */
+static bool check_same_share(const char *folder, const json_t *manifest, const json_t *earlier,
+                             struct error *error)
+{
+    static const char *const paths[] = {"shard.index", "shard.count", "shard.plan", "shard.deal"};
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        const json_t *now = json_at(manifest, paths[i]), *then = json_at(earlier, paths[i]);
+        if (now != then && !json_equal(now, then))
+            return fail_input(error,
+                              "'%s' holds another shard or another plan; resume with the same "
+                              "config and flags, or leave out --resume",
+                              folder);
+    }
+    return true;
 }
 
 bool manifest_start_folder(const char *folder, json_t *manifest, const json_t *baseline,
@@ -137,6 +171,8 @@ bool manifest_start_folder(const char *folder, json_t *manifest, const json_t *b
     bool started = earlier || !file_exists(path) ||
                    fail_input(error, "%s, and a run would replace it; choose another --out",
                               unreadable.message);
+    started =
+        started && (!resumes || !earlier || check_same_share(folder, manifest, earlier, error));
     if (started) {
         if (resumes && earlier)
             take_up(manifest, earlier);

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/http.h"
 #include "base/text.h"
+#include "runner/config/farm.h"
 #include "runner/config/options.h"
 #include "runner/config/sides.h"
 #include "runner/runtimes/runtime.h"
@@ -27,7 +28,7 @@ const char *side_name(enum side side)
     return side == SIDE_NEW ? "new" : "old";
 }
 
-static void release_case(struct plan_case *planned)
+void plan_case_release(struct plan_case *planned)
 {
     free(planned->id);
     free(planned->title);
@@ -36,14 +37,16 @@ static void release_case(struct plan_case *planned)
     for (size_t i = 0; i < SIDE_COUNT; i++)
         json_decref(planned->sides[i]);
     json_decref(planned->gates);
+    json_decref(planned->commits);
 }
 
 void plan_release(struct plan *plan)
 {
     for (size_t i = 0; i < plan->cases.count; i++)
-        release_case(&plan->cases.items[i]);
+        plan_case_release(&plan->cases.items[i]);
     free(plan->cases.items);
     devices_release(&plan->devices);
+    json_decref(plan->split);
     *plan = (struct plan){0};
 }
 
@@ -273,7 +276,7 @@ static bool keep_only_id(struct plan *plan, const char *id)
         return false;
     for (size_t i = 0; i < plan->cases.count; i++) {
         if (i != wanted)
-            release_case(&cases[i]);
+            plan_case_release(&cases[i]);
     }
     cases[0] = cases[wanted];
     plan->whole_count = plan->cases.count = 1;
@@ -293,13 +296,23 @@ static struct plan_case copy_for(const struct plan_case *original, struct device
     return copy;
 }
 
+static void discover(struct plan *plan, const struct plan_case *planned)
+{
+    if (farm_shard_of(planned->target) && target_of(planned->target) == &adb_target)
+        farm_discover(plan, planned->target_name, planned->target);
+    else
+        devices_discover(&plan->devices, planned->target_name, planned->target);
+}
+
 bool plan_spread(struct plan *plan, struct error *error)
 {
+    if (!farm_check(plan, error))
+        return false;
     json_t *asked = json_object();
     for (size_t i = 0; i < plan->cases.count; i++) {
         const struct plan_case *planned = &plan->cases.items[i];
         if (!json_has(asked, planned->target_name))
-            devices_discover(&plan->devices, planned->target_name, planned->target);
+            discover(plan, planned);
         json_object_set_new_nocheck(asked, planned->target_name, json_true());
     }
     json_decref(asked);
@@ -336,7 +349,7 @@ bool plan_filter(struct plan *plan, const char *filter, struct error *error)
         if (pattern_find(pattern, span_of(planned->id)))
             plan->cases.items[kept++] = *planned;
         else
-            release_case(planned);
+            plan_case_release(planned);
     }
     plan->whole_count = plan->cases.count = kept;
 

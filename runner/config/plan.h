@@ -6,7 +6,12 @@
 #include "runner/config/config.h"
 #include "runner/targets/target.h"
 
-enum { PLAN_MOST_CASES = 10000 };
+enum { PLAN_MOST_CASES = 10000, MOST_SHARDS = 1000 };
+
+/* The index counts from 1. {0} is the whole plan. */
+struct shard {
+    size_t index, count;
+};
 
 enum side { SIDE_NEW, SIDE_OLD, SIDE_COUNT };
 
@@ -23,6 +28,8 @@ struct plan_case {
     size_t side_count;
     json_t *gates;
     int64_t max_time_ns; /* 0 if not set */
+    json_t *commits;     /* for each side that names a revision; or NULL */
+    bool is_unchanged;   /* the other side was dropped for being the same */
 };
 
 /* Borrows from the config, which must outlive it. */
@@ -31,11 +38,14 @@ struct plan {
     VECTOR(struct plan_case) cases;
     device_list devices;
     size_t whole_count; /* of cases in all shards together, once the plan is spread */
+    struct shard shard; /* set it before the plan is spread */
+    json_t *split;      /* what a merge must know of this shard; or NULL */
 };
 
 /* Release the plan even on failure. */
 bool plan_build(struct plan *plan, const struct config *config, struct error *error);
 void plan_release(struct plan *plan);
+void plan_case_release(struct plan_case *planned);
 
 /* Ask each target for its devices, and repeat its cases for each of them. */
 bool plan_spread(struct plan *plan, struct error *error);

@@ -1,10 +1,13 @@
 /* The keys of one entry of `targets`. */
 #include "runner/config/option_tables.h"
+#include "runner/config/plan.h"
 
 /* clang-format off */
 const struct option target_options[] = {
     {.key = "type", .type = OPTION_CHOICE, .choices = CHOICES("local", "adb"), .fallback = "local",
      .help = "Where launches run. The keys after cpus are for adb."},
+    {.key = "shard", .type = OPTION_INTEGER, .least = 1, .most = MOST_SHARDS, .fallback = "any",
+     .help = "The shard that these phones are plugged into, or that must run this local target."},
     {.key = "cpus", .type = OPTION_CPUS, .fallback = "all",
      .help = "Pin the workload to these CPUs; on a phone also little, big or fastest."},
     {.key = "serial", .type = OPTION_TEXT, .flags = OPTION_LIST,

@@ -1,0 +1,21 @@
+/* Asks the user's own git, which never gets to prompt for anything. */
+#ifndef PERFGATE_BASE_GIT_H
+#define PERFGATE_BASE_GIT_H
+
+#include "base/buffer.h"
+#include "base/span.h"
+
+struct git_call {
+    const char *folder;
+    const char *const *arguments; /* after "git"; ends with NULL */
+    struct span input;            /* a few kilobytes at most */
+    int descriptor;               /* takes the output, unless 0 */
+};
+
+/* The output without its last newline, or NULL with git's own words. The caller frees it. */
+char *git_run(struct git_call call, struct error *error);
+
+/* The full name of a commit, or NULL. The caller frees it. */
+char *git_commit_of(const char *folder, const char *revision, struct error *error);
+
+#endif

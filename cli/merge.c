@@ -1,0 +1,139 @@
+#include "analyzers/gate/baseline.h"
+#include "analyzers/gate/run_folder.h"
+#include "analyzers/gate/shards.h"
+#include "analyzers/gate/verdict.h"
+#include "base/file.h"
+#include "base/folder_copy.h"
+#include "base/parallel.h"
+#include "base/progress.h"
+#include "cli/manifest.h"
+#include "reports/report.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+
+/* Each holds a whole result's text while it reads. */
+enum { MOST_WORKERS = 4 };
+
+struct merger {
+    VECTOR(struct shard_run) runs; /* those that started */
+    const char *out;
+};
+
+static bool is_same_folder(const char *one, const char *other)
+{
+    struct stat a, b;
+    return stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
+static bool open_runs(struct merger *merger, const struct arguments *arguments, struct error *error)
+{
+    for (size_t i = 0; i < arguments->words.count; i++) {
+        struct shard_run run = {.folder = arguments->words.items[i]};
+        if (is_same_folder(run.folder, merger->out))
+            return fail_input(error,
+                              "--out would replace '%s', which is being merged; choose another",
+                              run.folder);
+        bool opened = shard_run_open(&run, error);
+        if (run.manifest)
+            *vector_push(&merger->runs) = run;
+        else if (opened)
+            progress_note("'%s' has no run.json, so no shard started there", run.folder);
+        if (!opened)
+            return false;
+    }
+    return merger->runs.count > 0 ||
+           fail_input(error,
+                      "all shards are missing; give the --out of each 'perfgate run --shard'");
+}
+
+static void load_runs(void *context, size_t worker)
+{
+    struct merger *merger = context;
+    for (size_t i = worker; i < merger->runs.count; i += MOST_WORKERS)
+        shard_run_load(&merger->runs.items[i], &merger->runs.items[i].error);
+}
+
+static void copy_cases(void *context, size_t worker)
+{
+    struct merger *merger = context;
+    for (size_t i = worker; i < merger->runs.count; i += MOST_WORKERS) {
+        struct shard_run *run = &merger->runs.items[i];
+        const json_t *entries = json_object_get(run->manifest, "cases");
+        for (size_t j = 0; j < json_array_size(entries) && !run->error.kind; j++) {
+            const char *name = json_text(json_array_get(entries, j), "folder");
+            char *from = path_join(run->folder, name), *to = path_join(merger->out, name);
+            folder_copy_files(from, to, &run->error);
+            free(from);
+            free(to);
+        }
+    }
+}
+
+static bool for_all_runs(struct merger *merger, void (*work)(void *, size_t), struct error *error)
+{
+    parallel_for(MIN(merger->runs.count, MOST_WORKERS), work, merger);
+    for (size_t i = 0; i < merger->runs.count && !error->kind; i++)
+        *error = merger->runs.items[i].error;
+    return !error->kind;
+}
+
+static bool start_folder(const struct merger *merger, json_t *manifest, struct error *error)
+{
+    char *copy = path_join(merger->runs.items[0].folder, RUN_BASELINE_COPY);
+    json_t *baseline = file_exists(copy) ? baseline_read(copy, error) : NULL;
+    bool started =
+        !error->kind && manifest_start_folder(merger->out, manifest, baseline, false, error);
+    json_decref(baseline);
+    free(copy);
+    return started;
+}
+
+static enum exit_status write_merged(struct merger *merger, bool as_json, struct error *error)
+{
+    struct joined_shards joined = shards_join(merger->runs.items, merger->runs.count);
+    enum exit_status status = EXIT_NOT_MEASURED;
+    result_finish(joined.result);
+    if (start_folder(merger, joined.manifest, error)) {
+        /* The reports are worth writing even where the raw files could not follow. */
+        struct error uncopied = {0};
+        for_all_runs(merger, copy_cases, &uncopied);
+        status = conclude(joined.result, merger->out, as_json, error);
+        *error = error->kind ? *error : uncopied;
+    }
+    json_decref(joined.manifest);
+    json_decref(joined.result);
+    return status;
+}
+
+static enum exit_status merge(const struct arguments *arguments, struct error *error)
+{
+    struct merger merger = {.out = arguments_flag(arguments, "out")};
+    enum exit_status status = EXIT_BAD_INPUT;
+    if (!merger.out || !*merger.out)
+        fail_input(error, "the merged run needs a folder; give --out DIR");
+    else if (open_runs(&merger, arguments, error) &&
+             shards_check_kinship(merger.runs.items, merger.runs.count, error) &&
+             for_all_runs(&merger, load_runs, error))
+        status = write_merged(&merger, arguments_flag(arguments, "json"), error);
+    for (size_t i = 0; i < merger.runs.count; i++)
+        shard_run_release(&merger.runs.items[i]);
+    free(merger.runs.items);
+    return status;
+}
+
+const struct command merge_command = {
+    .name = "merge",
+    .usage = "DIR... --out DIR [OPTIONS]",
+    .summary = "Join the run folders of a plan's shards into one run, with one verdict.",
+    .flags =
+        (const struct flag[]){
+            {"out", "DIR", "The merged run folder; an earlier run there is replaced."},
+            {"json", NULL, "Print result.json in place of the summary."},
+            {0},
+        },
+    .least_words = 1,
+    .most_words = SIZE_MAX,
+    .run = merge,
+};

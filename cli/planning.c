@@ -1,0 +1,75 @@
+#include "cli/planning.h"
+
+#include "base/git.h"
+#include "cli/saved_result.h"
+#include "runner/revisions.h"
+#include "runner/runner.h"
+#include "runner/scheduler.h"
+#include "runner/split.h"
+
+#include <stdlib.h>
+
+static bool load_config(const struct arguments *arguments, struct config *config,
+                        struct error *error)
+{
+    const char **overrides = xcalloc(arguments->flags.count + 1, sizeof *overrides);
+    for (size_t i = 0, count = 0; i < arguments->flags.count; i++) {
+        if (strcmp(arguments->flags.items[i].name, "set") == 0)
+            overrides[count++] = arguments->flags.items[i].value;
+    }
+    bool loaded = config_load(config, arguments->words.items[0], overrides, error);
+    free(overrides);
+    return loaded;
+}
+
+static bool choose_shard(const struct arguments *arguments, struct plan *plan, struct error *error)
+{
+    const char *shard = arguments_flag(arguments, "shard");
+    if (shard)
+        return scheduler_read_shard(shard, &plan->shard, error) ||
+               error_add_place(error, "--shard");
+    return !(arguments_flag(arguments, "durations") || arguments_flag(arguments, "batch")) ||
+           fail_input(error,
+                      "--durations and --batch are for shards; add --shard, or leave them out");
+}
+
+/* What lets a merge tell tonight's shards from another night's or another checkout's. */
+static void note_origin(const struct arguments *arguments, const struct plan *plan)
+{
+    const char *given = arguments_flag(arguments, "batch");
+    char *batch = given && *given ? xstrdup(given) : scheduler_batch(),
+         *commit = git_commit_of(plan->config->folder, "HEAD", &(struct error){0});
+    if (batch)
+        json_set_text(plan->split, "batch", batch);
+    if (commit)
+        json_set_text(plan->split, "commit", commit);
+    json_set_text(plan->split, "perfgate_version", PERFGATE_VERSION);
+    free(batch);
+    free(commit);
+}
+
+static bool take_share(const struct arguments *arguments, struct plan *plan, struct error *error)
+{
+    const char *durations = arguments_flag(arguments, "durations");
+    json_t *past = durations ? saved_result_read(durations, error) : NULL;
+    if (durations && !past)
+        return error_add_place(error, "--durations");
+    split_plan(plan, past);
+    note_origin(arguments, plan);
+    json_decref(past);
+    return true;
+}
+
+bool planning_load(const struct arguments *arguments, struct config *config, struct plan *plan,
+                   struct error *error)
+{
+    const char *filter = arguments_flag(arguments, "filter");
+    bool loaded = load_config(arguments, config, error) && plan_build(plan, config, error) &&
+                  choose_shard(arguments, plan, error) && plan_spread(plan, error) &&
+                  (!filter || plan_filter(plan, filter, error)) &&
+                  (!plan->shard.count || take_share(arguments, plan, error)) &&
+                  revisions_resolve(plan, error) && runner_check_files(plan, error);
+    if (loaded && arguments_flag(arguments, "skip-unchanged"))
+        revisions_skip_unchanged(plan);
+    return loaded;
+}

@@ -1,0 +1,22 @@
+/* From a command line to the cases that this process will measure. */
+#ifndef PERFGATE_CLI_PLANNING_H
+#define PERFGATE_CLI_PLANNING_H
+
+#include "cli/command.h"
+#include "runner/config/plan.h"
+
+/* clang-format off */
+#define SHARD_FLAGS \
+    {"shard", "I/N", "Run only this share, from 1. auto or auto/N asks the scheduler."}, \
+    {"durations", "RESULT", "Balance the shards by this earlier result."}, \
+    {"batch", "NAME", "Only shards with the same name merge. Default: the scheduler's."}
+/* clang-format on */
+
+/*
+ * Reads the config that is the first word, with --set, --filter, --skip-unchanged and SHARD_FLAGS.
+ * Only a shard can end with no case. Release the config and the plan even on failure.
+ */
+bool planning_load(const struct arguments *arguments, struct config *config, struct plan *plan,
+                   struct error *error);
+
+#endif

@@ -8,6 +8,7 @@
 #include "base/units.h"
 #include "cli/manifest.h"
 #include "cli/measure.h"
+#include "cli/planning.h"
 #include "runner/runner.h"
 #include "runner/sampling.h"
 
@@ -15,29 +16,13 @@
 
 #define DEFAULT_OUT "perfgate-out"
 
-static bool load_plan(const struct arguments *arguments, struct config *config, struct plan *plan,
-                      struct error *error)
-{
-    const char **overrides = xcalloc(arguments->flags.count + 1, sizeof *overrides);
-    for (size_t i = 0, count = 0; i < arguments->flags.count; i++) {
-        if (strcmp(arguments->flags.items[i].name, "set") == 0)
-            overrides[count++] = arguments->flags.items[i].value;
-    }
-    const char *filter = arguments_flag(arguments, "filter");
-    bool loaded = config_load(config, arguments->words.items[0], overrides, error) &&
-                  plan_build(plan, config, error) && plan_spread(plan, error) &&
-                  (!filter || plan_filter(plan, filter, error)) && runner_check_files(plan, error);
-    free(overrides);
-    return loaded;
-}
-
 static void show_plan(const struct plan *plan, bool as_json)
 {
     struct error unready = {0};
     if (!runner_check_runtimes(plan, &unready))
         progress_note("before a real run: %s", unready.message);
 
-    json_t *listing = json_object();
+    json_t *listing = json_pack("{s:[]}", "cases");
     struct buffer text = {0};
     double usual_ns = 0, longest_ns = 0;
     for (size_t i = 0; i < plan->cases.count; i++) {
@@ -84,7 +69,14 @@ static enum exit_status run_plan(const struct plan *plan, const struct arguments
     folder = folder ? folder : DEFAULT_OUT;
     interrupt_catch_signals();
     bool resumes = arguments_flag(arguments, "resume");
-    if (!error->kind && manifest_start_folder(folder, manifest, baseline, resumes, error)) {
+    bool started =
+        !error->kind && manifest_start_folder(folder, manifest, baseline, resumes, error);
+    if (started && plan->cases.count == 0) {
+        progress_note("this shard has no case; the merge needs its folder all the same");
+        if (arguments_flag(arguments, "json"))
+            print_json(manifest);
+        status = EXIT_PASSED;
+    } else if (started) {
         json_t *result = measure_plan(plan, folder, manifest, baseline, resumes);
         status = conclude(result, folder, arguments_flag(arguments, "json"), error);
         json_decref(result);
@@ -100,7 +92,7 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
     struct config config;
     struct plan plan = {0};
     enum exit_status status = EXIT_PASSED;
-    if (load_plan(arguments, &config, &plan, error)) {
+    if (planning_load(arguments, &config, &plan, error)) {
         if (arguments_flag(arguments, "dry-run"))
             show_plan(&plan, arguments_flag(arguments, "json"));
         else if (runner_check_runtimes(&plan, error))
@@ -123,6 +115,8 @@ const struct command run_command = {
             {"filter", "REGEX", "Run only the cases in whose id this is found."},
             {"set", "KEY=VALUE", "Override a config key, such as threads=4. May be repeated."},
             {"resume", NULL, "Keep the cases that the run folder holds, and measure the rest."},
+            SHARD_FLAGS,
+            {"skip-unchanged", NULL, "Do not time a case whose two sides are the same."},
             {"dry-run", NULL, "List the cases and estimate the time, and run nothing."},
             {"json", NULL, "Print result.json in place of the summary."},
             {0},

@@ -194,6 +194,11 @@ static void judge_figure(const struct noisy_figure *figure, struct judgement *ju
     const json_t *metric =
         json_object_get(json_object_get(judgement->new_side, "metrics"), figure->metric);
     double limit = json_number_or(judgement->gate, "max_regression", figure->default_limit);
+    if (json_flag(judgement->new_side, "unchanged")) {
+        buffer_add_text(&judgement->message, "not compared: both sides are the same");
+        apply_budget(figure, json_number(metric, "median"), judgement);
+        return;
+    }
     struct comparison comparison = {0};
     if (judgement->old_side)
         comparison = compare_pairs(figure, judgement->pairs);

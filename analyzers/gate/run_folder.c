@@ -10,8 +10,9 @@
 
 #include <stdlib.h>
 
-static bool check_cases(const json_t *cases, struct error *error)
+static bool check_cases(const json_t *manifest, struct error *error)
 {
+    const json_t *cases = json_object_get(manifest, "cases");
     for (size_t i = 0; i < json_array_size(cases); i++) {
         struct span name = span_of(json_text(json_array_get(cases, i), "folder"));
         if (!span_take(&name, "cases/") || name.length == 0 || *name.data == '.' ||
@@ -19,7 +20,8 @@ static bool check_cases(const json_t *cases, struct error *error)
             return fail_input(error, "case %zu has no folder under cases/; restore the file",
                               i + 1);
     }
-    return json_array_size(cases) > 0 || fail_input(error, "it lists no cases; restore the file");
+    return json_array_size(cases) > 0 || json_has(manifest, "shard") ||
+           fail_input(error, "it lists no cases; restore the file");
 }
 
 json_t *run_folder_read_manifest(const char *folder, struct error *error)
@@ -34,7 +36,7 @@ json_t *run_folder_read_manifest(const char *folder, struct error *error)
             "'%s' has no run.json, so it is not a run folder; give the --out of a 'perfgate run'",
             folder);
     if (manifest && !(check_format_version(manifest, RUN_FORMAT_VERSION, "cases", "run", error) &&
-                      check_cases(json_object_get(manifest, "cases"), error))) {
+                      check_cases(manifest, error))) {
         error_add_place(error, "%s", path);
         json_decref(manifest);
         manifest = NULL;
@@ -126,6 +128,10 @@ static void judge_measured(json_t *result_case, const char *folder, const json_t
         .pairs = json_object_get(samples, "pairs"),
         .baseline = baseline,
     };
+    if (json_flag(result_case, "unchanged") && !input.old_side) {
+        json_set_flag(input.new_side, "unchanged", true);
+        input.old_side = json_incref(input.new_side);
+    }
     if (json_number(input.new_side, "inferences") > 0)
         verdict_judge(result_case, &input);
     else
@@ -172,5 +178,9 @@ json_t *run_folder_start_result(const json_t *manifest)
     json_t *result = result_new();
     for (size_t i = 0; i < COUNT_OF(kept); i++)
         json_copy_member(result, manifest, kept[i]);
+    if (json_has(manifest, "shard"))
+        json_set_format(result, "shard", "%.0f/%.0f",
+                        json_number_value(json_at(manifest, "shard.index")),
+                        json_number_value(json_at(manifest, "shard.count")));
     return result;
 }

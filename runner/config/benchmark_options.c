@@ -38,6 +38,8 @@ const struct option benchmark_options[] = {
      .help = "What runs the workload."},
     {.key = "model", .type = OPTION_SECTION, .flags = OPTION_SWEEP | OPTION_SHORTHAND,
      .fields = model_options, .help = "The model: a path, or the keys below."},
+    {.key = "git", .type = OPTION_TEXT,
+     .help = "Take the model as this revision has it, Git LFS included. Most often under against."},
     {.key = "library", .type = OPTION_PATH, .flags = OPTION_SWEEP, .runtime = "litert",
      .help = "The runtime's shared library, in place of runtime_version."},
     {.key = "runtime_version", .type = OPTION_TEXT, .flags = OPTION_SWEEP, .runtime = "litert",

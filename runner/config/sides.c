@@ -121,7 +121,7 @@ bool sides_check_target(const struct config *config, const struct plan_case *pla
     const char *key;
     json_t *value;
     json_object_foreach (is_local ? (json_t *)planned->target : NULL, key, value) {
-        if (strcmp(key, "type") != 0 &&
+        if (strcmp(key, "type") != 0 && strcmp(key, "shard") != 0 &&
             (strcmp(key, "cpus") != 0 || isalpha((unsigned char)*json_string_value(value))))
             return config_fail(config, value, error,
                                "this %s is for phones; give the target type: adb",

@@ -33,6 +33,6 @@ Workloads
     apks.benchmark(path)              TFLite's benchmark APK
     parts.ARM64_LITERT                a library of another ABI, if ci/parts/arm64.sh has run
 
-Scheduling and memory in a trace are real, except that a woken thread is shown as running at once.
+Scheduling and memory in a trace are real, but wake-ups are placed to fit the kernel's totals.
 The shell is an unprivileged user, but there is no SELinux and no Bionic: programs need glibc.
 """

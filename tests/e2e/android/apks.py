@@ -51,3 +51,11 @@ def app(path, package="com.example.app", **behaviour):
 def benchmark(path, **behaviour):
     facts = {"activity": ".BenchmarkModelActivity", "instrumentation": "", "is_benchmark": True}
     return app(path, BENCHMARK_PACKAGE, **facts, **behaviour)
+
+
+def aar(path, library):
+    """Laid out as the maker's, but with a library that the test phones can load."""
+    with zipfile.ZipFile(path, "w") as archive:
+        for abi in ("arm64-v8a", "x86_64"):
+            archive.write(library, f"jni/{abi}/{library.name}")
+    return path

@@ -95,7 +95,7 @@ class Recording:
         self.names = {tid: system.read(f"/proc/{tid}/comm").strip() for tid in self.process_of}
         self.names |= {0: "swapper", OUTSIDER: "kworker/u16:0"}
         self.at_start = set(self.process_of)
-        self.command_lines, self.gauges, self.levels = {}, {}, {}
+        self.command_lines, self.gauges, self.levels, self.waits = {}, {}, {}, {}
         self.memory, self.frequencies = [], []
         self.overran = False
         self.first_marker = system.read(tracing.MARKERS).rfind("\n") + 1
@@ -106,6 +106,10 @@ class Recording:
         self.scanned_ns = system.now_ns()
         for ring in self.rings:
             ring.drain()
+        for _, tid in switches.threads():
+            if (waited_ns := switches.waited_ns(tid)) is not None:
+                reading = system.now_ns(), waited_ns
+                self.waits[tid] = self.waits.get(tid, [reading])[0], reading
         for pid in system.pids():
             self.command_lines[pid] = system.command_line(pid) or self.command_lines.get(pid)
             if self.watch_memory and pid not in self.gauges and pid not in (1, os.getpid()):
@@ -164,9 +168,10 @@ class Recording:
             joins = last and time_ns - last.time_ns < SAME_SWITCH_NS and last.tid != tid
             joins = joins and running[cpu] in (0, OUTSIDER) and left_ns.get(tid, 0) < last.time_ns
             if tid not in awake:
-                # These records do not say when it was woken, so it is shown as not having waited.
                 fields = {"comm": self.name(tid), "pid": tid, "prio": 120, "target_cpu": cpu}
                 woken_ns, waker = (last.time_ns, last.tid) if joins else (time_ns, 0)
+                if tid in left_ns:
+                    woken_ns = min(woken_ns, max(time_ns - wake_ns.get(tid, 0), left_ns[tid] + 2))
                 for name in ("sched_waking", "sched_wakeup"):
                     found.append(Event(woken_ns - 1, cpu, waker, name, fields))
             awake.add(tid)
@@ -186,6 +191,7 @@ class Recording:
 
         left_ns = {}
         records = sorted((r for ring in self.rings for r in ring.records()), key=lambda r: r[0])
+        wake_ns = switches.longest_wake_ns(records, self.waits)
         for time_ns, cpu, kind, flags, pid, tid, body in records:
             self.overran |= kind == switches.LOST
             if tid <= 0:

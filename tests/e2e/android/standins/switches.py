@@ -6,6 +6,7 @@ import mmap
 import os
 import struct
 import time
+from collections import defaultdict
 from contextlib import suppress
 
 from . import system
@@ -79,3 +80,37 @@ class Ring:
             pid, tid, time_ns = struct.unpack_from("iiQ", self.data, at + size - 16)
             yield time_ns, self.cpu, kind, flags, pid, tid, self.data[at + 8 : at + size - 16]
             at += size
+
+
+def waited_ns(tid):
+    """How long the kernel says that the thread has been runnable without a CPU, or None."""
+    words = system.read(f"/proc/{tid}/schedstat").split()
+    return int(words[1]) if words else None
+
+
+def longest_wake_ns(records, readings):
+    """For each thread, the wait after a wake-up that makes its waits add up to the kernel's total.
+
+    Records do not say when a thread was woken. `readings` is {tid: (first, last)}, each a time and
+    waited_ns() then.
+    """
+    left, sleeps, preempted_ns = {}, defaultdict(list), defaultdict(int)
+    for time_ns, _, kind, flags, _, tid, _ in records:
+        if kind != SWITCH or tid not in readings:
+            continue
+        if flags & OUT:
+            left[tid] = time_ns, flags & PREEMPTED
+        elif tid in left and readings[tid][0][0] <= time_ns <= readings[tid][1][0]:
+            since_ns, was_preempted = left.pop(tid)
+            if was_preempted:
+                preempted_ns[tid] += time_ns - since_ns
+            else:
+                sleeps[tid].append(time_ns - since_ns)
+    longest = {}
+    for tid, lengths in sleeps.items():
+        (_, first_ns), (_, last_ns) = readings[tid]
+        unseen_ns = max(last_ns - first_ns - preempted_ns[tid], 0)
+        for shorter, length in enumerate(sorted(lengths)):
+            longest[tid] = min(length, unseen_ns // (len(lengths) - shorter))
+            unseen_ns -= longest[tid]
+    return longest

@@ -1,3 +1,4 @@
+#include "analyzers/detectors/placement.h"
 #include "analyzers/models/model.h"
 #include "base/file.h"
 #include "base/progress.h"
@@ -47,12 +48,13 @@ static char *relative_path(const char *config, const char *model)
     return buffer_detach(&path);
 }
 
-static void add_input(struct buffer *out, const json_t *input, const char *comment)
+static void add_input(struct buffer *out, const json_t *input, const char *name,
+                      const char *comment)
 {
     const json_t *shape = json_object_get(input, "shape");
     bool dynamic = false;
     buffer_printf(out, "    %s  ", comment);
-    add_quoted(out, json_text(input, "name"));
+    add_quoted(out, name);
     buffer_add_text(out, ": {shape: [");
     for (size_t i = 0; i < json_array_size(shape); i++) {
         double size = json_number_value(json_array_get(shape, i));
@@ -63,7 +65,7 @@ static void add_input(struct buffer *out, const json_t *input, const char *comme
                   dynamic ? "; dynamic, so set the real size" : "");
 }
 
-static void add_inputs(struct buffer *out, const json_t *inputs)
+static void add_inputs(struct buffer *out, const json_t *inputs, bool by_position)
 {
     bool any_dynamic = false;
     for (size_t i = 0; i < json_array_size(inputs); i++) {
@@ -75,8 +77,72 @@ static void add_inputs(struct buffer *out, const json_t *inputs)
     buffer_printf(out,
                   "    %sinputs:  # seeded values, unless an input has a file: (raw or .npy)\n",
                   comment);
-    for (size_t i = 0; i < json_array_size(inputs); i++)
-        add_input(out, json_array_get(inputs, i), comment);
+    for (size_t i = 0; i < json_array_size(inputs); i++) {
+        const json_t *input = json_array_get(inputs, i);
+        char *name = by_position ? xprintf("%zu", i) : xstrdup(json_text(input, "name"));
+        if (json_has(input, "shape"))
+            add_input(out, input, name, comment);
+        free(name);
+    }
+}
+
+/* A model that was compiled for an NPU or a microcontroller cannot run on a host. */
+static const struct runtime *runtime_for(const json_t *graph)
+{
+    const char *delegate = placement_delegate_in(graph);
+    if (*delegate && strcmp(delegate, "xnnpack") != 0)
+        return &static_runtime;
+    return json_text_is(graph, "format", "tflite") ? &litert_runtime
+           : json_text_is(graph, "format", "pte")  ? &executorch_runtime
+           : json_text_is(graph, "format", "onnx") ? &onnxruntime_runtime
+                                                   : &static_runtime;
+}
+
+static void add_method(struct buffer *out, const json_t *methods)
+{
+    for (size_t i = 0; i < json_array_size(methods); i++) {
+        if (strcmp(json_text_at(methods, i), "forward") == 0)
+            return;
+    }
+    buffer_add_text(out, "    method: ");
+    add_quoted(out, json_text_at(methods, 0));
+    buffer_add_text(out, "  # 'perfgate inspect' lists the others\n");
+}
+
+static void add_run_settings(struct buffer *out, const struct runtime *runtime, const json_t *graph,
+                             const char *suffix)
+{
+    bool is_executorch = runtime == &executorch_runtime;
+    if (is_executorch)
+        add_method(out, json_object_get(graph, "subgraph_names"));
+    else
+        buffer_printf(out, "    delegate: %s  # or %s\n", runtime->default_delegate,
+                      runtime == &litert_runtime
+                          ? "gpu, or none"
+                          : "a provider that your build has, such as xnnpack");
+    buffer_printf(
+        out,
+        "    threads: 1  # a list, such as [1, 2, 4], makes a case of each\n"
+        "    # against: {model: old%s}  # take turns with it, and fail if over 3%% slower\n",
+        suffix);
+    add_inputs(out, json_object_get(graph, "inputs"), is_executorch);
+    buffer_add_text(out, "\ngates:\n"
+                         "  thread_oversubscription: {max_wait_share: 20%}\n"
+                         "  allocation_spike: {max_spike: 16MiB}\n"
+                         "  # latency: {max_regression: 3%, budget: 20ms}\n");
+}
+
+static void add_static_settings(struct buffer *out, const json_t *graph, const char *suffix)
+{
+    buffer_printf(out,
+                  "    # against: {model: old%s}  # fail if more operators leave the delegate\n"
+                  "\ngates:\n"
+                  "  model_size: {max_regression: 5%%}\n",
+                  suffix);
+    if (json_has(graph, "planned_memory_bytes"))
+        buffer_add_text(out, "  planned_memory: {max_regression: 5%}\n");
+    if (*placement_delegate_in(graph))
+        buffer_add_text(out, "  partitions: {max_increase: 0}\n");
 }
 
 static void compose(struct buffer *out, const char *config, const char *model, const json_t *graph)
@@ -86,31 +152,34 @@ static void compose(struct buffer *out, const char *config, const char *model, c
     char *path = relative_path(config, model);
     buffer_add_text(out, "# 'perfgate help config' describes every key.\nbenchmarks:\n  - name: ");
     add_quoted(out, name);
-    buffer_add_text(out, "\n    runtime: litert\n    model: ");
+    const struct runtime *runtime = runtime_for(graph);
+    buffer_printf(out, "\n    runtime: %s\n    model: ", runtime->name);
     add_quoted(out, path);
-    buffer_add_text(
-        out,
-        "\n    delegate: xnnpack  # or gpu, or none\n"
-        "    threads: 1  # a list, such as [1, 2, 4], makes a case of each\n"
-        "    # against: {model: old.tflite}  # take turns with it, and fail if over 3% slower\n");
-    add_inputs(out, json_object_get(graph, "inputs"));
-    buffer_add_text(out, "\ngates:\n"
-                         "  thread_oversubscription: {max_wait_share: 20%}\n"
-                         "  allocation_spike: {max_spike: 16MiB}\n"
-                         "  # latency: {max_regression: 3%, budget: 20ms}\n"
-                         "\n# Written by 'perfgate accept'. From then on, a new fallback fails.\n"
+    buffer_add_text(out, json_flag(graph, "has_external_weights")
+                             ? "  # its weights lie apart: write {path: ..., weights: [FILE]}\n"
+                             : "\n");
+    char *suffix = xprintf(".%s", json_text(graph, "format"));
+    if (runtime->runs_nothing)
+        add_static_settings(out, graph, suffix);
+    else
+        add_run_settings(out, runtime, graph, suffix);
+    buffer_add_text(out, "\n# Written by 'perfgate accept'. From then on, a new fallback fails.\n"
                          "baseline: perfgate.baseline.json\n");
+    free(suffix);
     free(name);
     free(path);
 }
 
-static void say_what_next(const char *config)
+static void say_what_next(const char *config, const struct runtime *runtime)
 {
     struct buffer text = {0};
     string_list versions = {0};
-    store_list(&litert_runtime, "", &versions);
-    buffer_printf(&text, "wrote %s; next: %sperfgate run ", config,
-                  versions.count ? "" : "perfgate runtimes add litert && ");
+    if (runtime->package)
+        store_list(runtime, "", &versions);
+    buffer_printf(&text, "wrote %s; next: ", config);
+    if (runtime->package && versions.count == 0)
+        buffer_printf(&text, "perfgate runtimes add %s && ", runtime->name);
+    buffer_add_text(&text, "perfgate run ");
     text_add_shell_word(&text, config);
     buffer_add_char(&text, '\n');
     print_buffer(&text);
@@ -123,6 +192,8 @@ static enum exit_status init(const struct arguments *arguments, struct error *er
     config = config ? config : DEFAULT_CONFIG;
     json_t *graph = model_read_file(model, error);
     char *folder = path_parent(config);
+    if (json_text_is(graph, "format", "ptd"))
+        fail_input(error, "%s: it holds only weights; give the .pte that was saved with it", model);
     if (file_exists(config) && !arguments_flag(arguments, "force"))
         fail_input(error, "'%s' already exists; choose another --out, or replace it with --force",
                    config);
@@ -130,7 +201,7 @@ static enum exit_status init(const struct arguments *arguments, struct error *er
         struct buffer text = {0};
         compose(&text, config, model, graph);
         if (file_write(config, (struct span){text.data, text.length}, error))
-            say_what_next(config);
+            say_what_next(config, runtime_for(graph));
         buffer_release(&text);
     }
     free(folder);

@@ -45,13 +45,14 @@ static bool add(const char *wish, const char *wheel, json_t *rows, struct error 
     if (!runtime && !wheel &&
         (file_exists(wish) || span_ends_with(span_of(wish), ".whl") ||
          span_ends_with(span_of(wish), ".aar"))) {
-        runtime = &litert_runtime;
+        runtime = store_runtime_in(wish);
         wheel = wish;
     }
     if (!runtime || !runtime->package)
-        return fail_input(
-            error, "cannot add '%s'; give litert, litert==VERSION or the path of a wheel or an AAR",
-            wish);
+        return fail_input(error,
+                          "cannot add '%s'; give litert, executorch or onnxruntime, perhaps with "
+                          "==VERSION, or the path of a wheel or an AAR",
+                          wish);
 
     interrupt_catch_signals();
     bool is_aar = wheel && span_ends_with(span_of(wheel), ".aar");
@@ -99,8 +100,8 @@ static enum exit_status manage(const struct arguments *arguments, struct error *
 
 const struct command runtimes_command = {
     .name = "runtimes",
-    .usage = "[list | add litert[==VERSION] | add [litert] WHEEL|AAR]",
-    .summary = "List the runtimes, or add one through pip or from a wheel or an AAR on disk.",
+    .usage = "[list | add NAME[==VERSION] | add [NAME] WHEEL|AAR]",
+    .summary = "List the runtimes, or add litert, executorch or onnxruntime by pip or from a file.",
     .flags =
         (const struct flag[]){
             {"json", NULL, "Print them as JSON."},

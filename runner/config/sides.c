@@ -25,6 +25,29 @@ int64_t side_timeout_ns(const json_t *side)
     return (int64_t)json_number_or(side, "timeout", DEFAULT_TIMEOUT_NS);
 }
 
+bool side_check_delegate(const struct config *config, const json_t *side, const char *known,
+                         struct error *error)
+{
+    return !json_has(side, "delegate") ||
+           option_is_for(&(struct option){.runtime = known}, side_delegate(side)) ||
+           config_fail(config, json_object_get(side, "delegate"), error,
+                       "%s has no delegate %s; choose from: %s", runtime_of(side)->name,
+                       side_delegate(side), known);
+}
+
+static bool check_keys(const struct config *config, const json_t *section,
+                       const struct option *options, const char *runtime, struct error *error)
+{
+    for (const struct option *option = options; option->key; option++) {
+        if (json_has(section, option->key) && !option_is_for(option, runtime))
+            return config_fail(
+                config, json_object_get(section, option->key), error,
+                "'%s' is for the runtime %s, not %s; remove it or change the runtime", option->key,
+                option->runtime, runtime);
+    }
+    return true;
+}
+
 static bool check_model(const struct config *config, const json_t *model, struct error *error)
 {
     if (json_has(model, "path") == json_has(model, "url"))
@@ -52,13 +75,10 @@ static bool check_side(const struct config *config, const json_t *side, const js
                        struct error *error)
 {
     const struct runtime *runtime = runtime_of(side);
-    for (const struct option *option = benchmark_options; option->key; option++) {
-        if (json_has(side, option->key) && !option_is_for(option, runtime->name))
-            return config_fail(
-                config, json_object_get(side, option->key), error,
-                "'%s' is for the runtime %s, not %s; remove it or change the runtime", option->key,
-                option->runtime, runtime->name);
-    }
+    if (!check_keys(config, side, benchmark_options, runtime->name, error) ||
+        !check_keys(config, json_object_get(side, "model"),
+                    option_find(benchmark_options, "model")->fields, runtime->name, error))
+        return false;
     if (!json_has(side, runtime->required_key))
         return config_fail(config, place, error, "the runtime %s needs '%s'; add it", runtime->name,
                            runtime->required_key);
@@ -98,6 +118,10 @@ static json_t *old_side(json_t *new, json_t *against)
         json_object_del(side, "library");
         json_object_del(side, "runtime_version");
     }
+    /* These mean something else, or nothing, to another runtime. */
+    static const char *const own[] = {"library", "runtime_version", "program", "flags"};
+    for (size_t i = 0; i < COUNT_OF(own) && !json_text_is(new, "runtime", runtime); i++)
+        json_object_del(side, own[i]);
     json_object_update(side, against);
     return side;
 }
@@ -109,7 +133,15 @@ bool sides_check_target(const struct config *config, const struct plan_case *pla
     bool is_local = target_of(planned->target) == &local_target;
     for (size_t i = 0; i < planned->side_count; i++) {
         const json_t *side = planned->sides[i];
-        if (rate && !option_is_for(option_find(benchmark_options, "rate"), runtime_of(side)->name))
+        if (runtime_of(side)->runs_nothing != runtime_of(planned->benchmark)->runs_nothing)
+            return config_fail(config, planned->benchmark, error,
+                               "only some of its models would run; set one runtime for all");
+        if (runtime_of(side)->runs_nothing && json_has(planned->benchmark, "sustain"))
+            return config_fail(config, json_object_get(planned->benchmark, "sustain"), error,
+                               "a static benchmark runs nothing; remove sustain");
+        if (rate &&
+            (runtime_of(side) == &executor_runner_runtime ||
+             !option_is_for(option_find(benchmark_options, "rate"), runtime_of(side)->name)))
             return config_fail(config, rate, error, "the runtime %s sets its own pace; remove rate",
                                runtime_of(side)->name);
         if (is_local && (json_has(side, "apk") || json_has(side, "package")))

@@ -80,6 +80,11 @@ bool input_wished_shape(const struct setting *wishes, struct shape *shape)
     return shape->rank > 0;
 }
 
+uint64_t input_seed(const setting_list *settings, size_t position)
+{
+    return strtoull(settings_text(settings, "seed"), NULL, 10) + ((uint64_t)position << 16);
+}
+
 static bool copy_file(const struct setting *wishes, const char *type_name, void *data, size_t size,
                       struct error *error)
 {

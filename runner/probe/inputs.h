@@ -37,6 +37,9 @@ bool inputs_check_names(const setting_list *settings, const char *const *names, 
 /* False if no shape is wished for. */
 bool input_wished_shape(const struct setting *wishes, struct shape *shape);
 
+/* Another for each input, from the setting `seed`. */
+uint64_t input_seed(const setting_list *settings, size_t position);
+
 /* Fill a tensor from the file wished for, or from the seed, in a range that must fit its type. */
 bool input_fill_tensor(const struct setting *wishes, const char *type_name, uint64_t seed,
                        void *data, size_t size, struct error *error);

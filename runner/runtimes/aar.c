@@ -46,6 +46,10 @@ static bool add_abi(const struct runtime *runtime, struct wheel *archive, const 
 
 char *store_add_aar(const struct runtime *runtime, const char *path, struct error *error)
 {
+    if (runtime->package->build) {
+        fail_input(error, "%s: that AAR is only for Java; %s", path, runtime->package->on_android);
+        return NULL;
+    }
     struct wheel *archive = wheel_open(path, error);
     char *version = archive ? version_in(path, error) : NULL;
     bool added = false;
@@ -53,8 +57,8 @@ char *store_add_aar(const struct runtime *runtime, const char *path, struct erro
          version && *abi && store_check_version(runtime, version, error); abi++)
         added |= add_abi(runtime, archive, *abi, version, error);
     if (!added)
-        fail_input(error, "it holds no jni/ABI/%s; give the AAR of %s 2", runtime->package->library,
-                   runtime->name);
+        fail_input(error, "it holds no jni/ABI/%s; give the AAR of %s %s or later",
+                   runtime->package->library, runtime->name, runtime->package->oldest);
     wheel_close(archive);
     if (!error->kind)
         return version;

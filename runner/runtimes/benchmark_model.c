@@ -29,7 +29,7 @@ static bool check(const struct config *config, const json_t *side, struct error 
                                                      ? "delegate_library"
                                                      : "delegate"),
                            error, "delegate: external and delegate_library go together; give both");
-    return true;
+    return side_check_delegate(config, side, "xnnpack, gpu, none, nnapi, hexagon, external", error);
 }
 
 static bool add_delegate(struct workload *workload, struct error *error)

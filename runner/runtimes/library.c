@@ -2,31 +2,43 @@
 
 #include "base/file.h"
 #include "base/sha256.h"
+#include "runner/config/sides.h"
 #include "runner/runtimes/store.h"
 #include "runner/targets/adb/phone.h"
 
 #include <dirent.h>
 #include <stdlib.h>
 
+bool library_check(const struct config *config, const json_t *side, struct error *error)
+{
+    return !json_has(side, "library") || !json_has(side, "runtime_version") ||
+           config_fail(config, json_object_get(side, "runtime_version"), error,
+                       "both library and runtime_version choose the runtime; keep one");
+}
+
 char *library_find_version(const json_t *side, const char *platform, struct error *error)
 {
-    return store_find(runtime_of(side), platform, json_text(side, "runtime_version"), error);
+    const char *wanted = json_text(side, "runtime_version");
+    char *built_for_it =
+        *wanted ? NULL : store_find_build(runtime_of(side), platform, side_delegate(side));
+    return built_for_it ? built_for_it : store_find(runtime_of(side), platform, wanted, error);
 }
 
 /* With no AAR added, the wheel's is tried: a board may load it, and a phone says why it cannot. */
 static char *find_added(const struct workload *workload, struct error *error)
 {
     const struct phone *phone = workload->device->phone;
-    const char *wanted = json_text(workload->side, "runtime_version"),
-               *platform = phone ? phone_abi(phone) : "";
-    char *version = store_find(workload->runtime, platform, wanted, &(struct error){0});
+    const char *platform = phone ? phone_abi(phone) : "";
+    char *version = library_find_version(workload->side, platform, &(struct error){0});
     if (!version) {
         struct error missing = {0};
-        version = store_find(workload->runtime, "", wanted, phone ? &missing : error);
-        if (missing.kind)
-            fail_input(error,
-                       "%s %s has not been added for %s; run 'perfgate runtimes add' on its AAR",
-                       workload->runtime->name, wanted, platform);
+        version = library_find_version(workload->side, "", phone ? &missing : error);
+        if (missing.kind && workload->runtime->package->build)
+            fail_input(error, "%s", workload->runtime->package->on_android);
+        else if (missing.kind)
+            fail_input(
+                error, "%s %s has not been added for %s; run 'perfgate runtimes add' on its AAR",
+                workload->runtime->name, json_text(workload->side, "runtime_version"), platform);
         platform = "";
     }
     if (!version)
@@ -43,12 +55,12 @@ static int by_name(const void *left, const void *right)
 }
 
 /* The runtime looks for them beside itself. */
-static void add_plug_ins(string_list *files)
+static void add_companions(const struct runtime *runtime, string_list *files)
 {
     char *folder = path_parent(files->items[0]);
     DIR *listing = opendir(folder);
     for (const struct dirent *entry; listing && (entry = readdir(listing));) {
-        if (strstr(entry->d_name, "Accelerator") && span_ends_with(span_of(entry->d_name), ".so"))
+        if (store_is_companion(runtime, entry->d_name))
             strings_take(files, path_join(folder, entry->d_name));
     }
     if (listing)
@@ -57,7 +69,17 @@ static void add_plug_ins(string_list *files)
     free(folder);
 }
 
-bool library_configure(struct workload *workload, bool with_plug_ins, struct error *error)
+static bool check_phone(const struct workload *workload, const char *library, struct error *error)
+{
+    const struct phone *phone = workload->device->phone;
+    struct error misfit = {0};
+    if (!phone || phone_check_binary(phone, library, &misfit))
+        return true;
+    return fail_input(error, "%.*s; %s", (int)strcspn(misfit.message, ";"), misfit.message,
+                      workload->runtime->package->on_android);
+}
+
+bool library_configure(struct workload *workload, bool with_companions, struct error *error)
 {
     char *library = json_has(workload->side, "library")
                         ? xstrdup(json_text(workload->side, "library"))
@@ -67,14 +89,20 @@ bool library_configure(struct workload *workload, bool with_plug_ins, struct err
     string_list files = {0}, paths = {0};
     struct sha256 digest;
     strings_take(&files, library);
-    if (with_plug_ins)
-        add_plug_ins(&files);
-    bool found = sha256_of_file(library, &digest, error) &&
+    if (with_companions)
+        add_companions(workload->runtime, &files);
+    /* A bridge is much the same for every version, so the runtime's own library stands for it. */
+    const struct runtime_package *package = workload->runtime->package;
+    char *folder = path_parent(library);
+    char *main = package->build ? path_join(folder, package->in_wheel) : xstrdup(library);
+    bool found = sha256_of_file(main, &digest, error) && check_phone(workload, main, error) &&
                  workload_deliver(workload, &files, &paths, error);
     if (found) {
         json_set_text(workload->description, "library_sha256", digest.hex);
         workload_set(workload, "library", paths.items[0]);
     }
+    free(folder);
+    free(main);
     strings_release(&files);
     strings_release(&paths);
     return found;

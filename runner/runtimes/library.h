@@ -4,10 +4,13 @@
 
 #include "runner/workload.h"
 
+/* A side may choose its library in only one way. */
+bool library_check(const struct config *config, const json_t *side, struct error *error);
+
 /* The version that a side means among those added for a platform. The caller frees it, or NULL. */
 char *library_find_version(const json_t *side, const char *platform, struct error *error);
 
-/* Choose it for the device, take it there, with its plug-ins if asked, and order it loaded. */
-bool library_configure(struct workload *workload, bool with_plug_ins, struct error *error);
+/* Choose it for the device, take it there, with its companions if asked, and order it loaded. */
+bool library_configure(struct workload *workload, bool with_companions, struct error *error);
 
 #endif

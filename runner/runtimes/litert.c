@@ -6,19 +6,23 @@
 
 #include <stdlib.h>
 
+static const char *const plug_ins[] = {"*Accelerator*.so", NULL};
+
 static const struct runtime_package package = {
     .name = "ai-edge-litert",
     .oldest = "2.1.6",
     .newest = "2.4.1",
     .library = "libLiteRt.so",
-    .plug_in = "libLiteRtWebGpuAccelerator.so",
+    .in_wheel = "libLiteRt.so",
+    .companions = plug_ins,
+    .on_android = "the wheels are for Linux, so add the Android library with 'perfgate runtimes "
+                  "add litert-VERSION.aar'",
 };
 
 static bool check(const struct config *config, const json_t *side, struct error *error)
 {
-    if (json_has(side, "library") && json_has(side, "runtime_version"))
-        return config_fail(config, json_object_get(side, "runtime_version"), error,
-                           "both library and runtime_version choose the runtime; keep one");
+    if (!library_check(config, side, error))
+        return false;
     const char *delegate = side_delegate(side);
     if (strcmp(delegate, "xnnpack") != 0 && strcmp(delegate, "gpu") != 0 &&
         strcmp(delegate, "none") != 0)

@@ -5,19 +5,27 @@
 #include "runner/config/config.h"
 
 struct launch;
+struct wheel;
 struct workload;
 
 /* How the maker ships the runtime, for `perfgate runtimes add`. */
 struct runtime_package {
     const char *name;            /* in the Python package index */
     const char *oldest, *newest; /* the versions known to work */
-    const char *library;
-    const char *plug_in; /* taken too, where the wheel has it */
+    const char *library;         /* that the probe loads */
+    /* These are patterns for names of files. The companions end with NULL. */
+    const char *in_wheel;          /* the runtime's main library */
+    const char *const *companions; /* what it loads from its own folder */
+    bool has_builds;               /* the wheel NAME-BUILD is added as the version VERSION+BUILD */
+    /* Optional. Make `library` in a folder that has the companions, in place of unpacking it. */
+    bool (*build)(struct wheel *wheel, const char *folder, struct error *error);
+    const char *on_android; /* what to do where a phone cannot load the wheel's */
 };
 
 struct runtime {
     const char *name;
     const char *required_key;
+    const char *model_suffixes;   /* of the files that imply it, parted by spaces; or NULL */
     const char *default_delegate; /* "" for none */
     int default_threads;          /* 0 for none */
     bool stays_loaded;            /* one process serves many runs; otherwise each run is a launch */
@@ -36,8 +44,10 @@ struct runtime {
 /* Ends with NULL. */
 extern const struct runtime *const runtimes[];
 
-extern const struct runtime litert_runtime, benchmark_model_runtime, android_app_runtime,
-    command_runtime;
+extern const struct runtime litert_runtime, executorch_runtime, onnxruntime_runtime,
+    benchmark_model_runtime, android_app_runtime, command_runtime, static_runtime;
+/* Not listed: it is what executorch becomes when it is given a program. */
+extern const struct runtime executor_runner_runtime;
 
 /* NULL if there is none of that name. */
 const struct runtime *runtime_named(const char *name);

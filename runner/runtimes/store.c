@@ -8,6 +8,7 @@
 #include "runner/runtimes/wheel.h"
 
 #include <dirent.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -60,21 +61,39 @@ void store_list(const struct runtime *runtime, const char *platform, string_list
     vector_sort(versions, by_version);
 }
 
+/* The newest of a build, or with "" of the usual one. Any other is better than none. */
+static char *newest_of(const struct runtime *runtime, const char *platform, const char *build)
+{
+    string_list versions = {0};
+    store_list(runtime, platform, &versions);
+    const char *newest = !*build && versions.count ? versions.items[versions.count - 1] : NULL;
+    for (size_t i = 0; runtime->package->has_builds && i < versions.count; i++) {
+        const char *plus = strchr(versions.items[i], '+');
+        if (strcmp(plus ? plus + 1 : "", build) == 0)
+            newest = versions.items[i];
+    }
+    char *version = newest ? xstrdup(newest) : NULL;
+    strings_release(&versions);
+    return version;
+}
+
+char *store_find_build(const struct runtime *runtime, const char *platform, const char *build)
+{
+    return *build ? newest_of(runtime, platform, build) : NULL;
+}
+
 char *store_find(const struct runtime *runtime, const char *platform, const char *wanted,
                  struct error *error)
 {
     if (is_added(runtime, platform, wanted))
         return xstrdup(wanted);
-    string_list versions = {0};
-    store_list(runtime, platform, &versions);
-    char *newest = !*wanted && versions.count ? xstrdup(versions.items[versions.count - 1]) : NULL;
-    strings_release(&versions);
+    char *newest = *wanted ? NULL : newest_of(runtime, platform, "");
     if (!newest)
         fail_input(error,
                    "%s%s%s has not been added; run 'perfgate runtimes add %s%s%s', or give "
-                   "the benchmark a library",
+                   "the benchmark a %s",
                    runtime->name, *wanted ? " " : "", wanted, runtime->name, *wanted ? "==" : "",
-                   wanted);
+                   wanted, runtime->package->build ? "program" : "library");
     return newest;
 }
 
@@ -87,22 +106,67 @@ bool store_check_version(const struct runtime *runtime, const char *version, str
     return true;
 }
 
+bool store_is_companion(const struct runtime *runtime, const char *name)
+{
+    const char *const *pattern = runtime->package->companions;
+    while (*pattern && fnmatch(*pattern, name, 0) != 0)
+        pattern++;
+    return *pattern != NULL;
+}
+
+/* Borrowed from the members; NULL if there is none. */
+static const char *main_library_among(const struct runtime *runtime, const string_list *members)
+{
+    for (size_t i = 0; i < members->count; i++) {
+        if (fnmatch(runtime->package->in_wheel, path_name(members->items[i]), 0) == 0)
+            return members->items[i];
+    }
+    return NULL;
+}
+
+const struct runtime *store_runtime_in(const char *path)
+{
+    const struct runtime *found = NULL, *suggested = &litert_runtime;
+    string_list members = {0};
+    struct wheel *wheel = wheel_open(path, &(struct error){0});
+    if (wheel)
+        wheel_list(wheel, "", &members);
+    for (const struct runtime *const *runtime = runtimes; *runtime && !found; runtime++) {
+        if ((*runtime)->package && main_library_among(*runtime, &members))
+            found = *runtime;
+        if ((*runtime)->package && span_starts_with(span_of(path_name(path)), (*runtime)->name))
+            suggested = *runtime;
+    }
+    wheel_close(wheel);
+    strings_release(&members);
+    return found ? found : suggested;
+}
+
+/* The library comes last, since its presence is what makes the version count as added. */
 static bool install(const struct runtime *runtime, struct wheel *wheel, const char *version,
                     struct error *error)
 {
     const struct runtime_package *package = runtime->package;
-    if (strverscmp(version, package->newest) > 0)
+    if (strverscmp(version, package->newest) > 0 &&
+        !span_starts_with(span_of(version), package->newest))
         progress_note("%s %s is newer than %s, the last version known to work", runtime->name,
                       version, package->newest);
-    /* The library comes last, since its presence is what makes the version count as added. */
+    string_list members = {0};
+    wheel_list(wheel, "", &members);
+    const char *main = main_library_among(runtime, &members);
     char *folder = runtime_folder(runtime, "", version);
-    bool installed = wheel_has(wheel, package->library) ||
-                     fail_input(error, "it holds no %s; give the %s wheel for Linux",
-                                package->library, package->name);
-    installed = installed && folder_create(folder, error) &&
-                (!wheel_has(wheel, package->plug_in) ||
-                 wheel_extract(wheel, package->plug_in, folder, error)) &&
-                wheel_extract(wheel, package->library, folder, error);
+    char *library = store_library_path(runtime, "", version);
+    bool installed = main ? folder_create(folder, error)
+                          : fail_input(error, "it holds no %s; give the %s wheel for Linux",
+                                       package->in_wheel, package->name);
+    for (size_t i = 0; installed && i < members.count; i++) {
+        if (store_is_companion(runtime, path_name(members.items[i])))
+            installed = wheel_extract(wheel, members.items[i], folder, error);
+    }
+    installed = installed && (package->build ? package->build(wheel, folder, error)
+                                             : wheel_extract_as(wheel, main, library, error));
+    strings_release(&members);
+    free(library);
     free(folder);
     return installed;
 }
@@ -110,7 +174,7 @@ static bool install(const struct runtime *runtime, struct wheel *wheel, const ch
 char *store_add_wheel(const struct runtime *runtime, const char *path, struct error *error)
 {
     struct wheel *wheel = wheel_open(path, error);
-    char *version = wheel ? wheel_version(wheel, error) : NULL;
+    char *version = wheel ? wheel_version(wheel, runtime->package->has_builds, error) : NULL;
     if (!version || !store_check_version(runtime, version, error) ||
         !install(runtime, wheel, version, error)) {
         error_add_place(error, "%s", path);
@@ -169,6 +233,15 @@ static char *add_downloaded(const struct runtime *runtime, const char *folder, s
     return added;
 }
 
+static char *requirement_for(const struct runtime_package *package, const char *version)
+{
+    const char *plus = package->has_builds ? strchr(version, '+') : NULL;
+    if (plus)
+        return xprintf("%s-%s==%.*s", package->name, plus + 1, (int)(plus - version), version);
+    return *version ? xprintf("%s==%s", package->name, version)
+                    : xprintf("%s>=%s,<=%s", package->name, package->oldest, package->newest);
+}
+
 char *store_add_with_pip(const struct runtime *runtime, const char *version, struct error *error)
 {
     const struct runtime_package *package = runtime->package;
@@ -177,9 +250,7 @@ char *store_add_with_pip(const struct runtime *runtime, const char *version, str
     if (is_added(runtime, "", version))
         return xstrdup(version);
 
-    char *requirement =
-        *version ? xprintf("%s==%s", package->name, version)
-                 : xprintf("%s>=%s,<=%s", package->name, package->oldest, package->newest);
+    char *requirement = requirement_for(package, version);
     char *name = xprintf(".download-%d", (int)getpid());
     char *folder = runtime_folder(runtime, "", name);
     bool fetched = folder_create(folder, error) && download(requirement, folder, error);

@@ -18,6 +18,15 @@ char *store_library_path(const struct runtime *runtime, const char *platform, co
 char *store_find(const struct runtime *runtime, const char *platform, const char *wanted,
                  struct error *error);
 
+/* The newest version that ends in "+BUILD", or NULL. The caller frees it. */
+char *store_find_build(const struct runtime *runtime, const char *platform, const char *build);
+
+/* Whether a file of this name belongs beside the runtime's library. */
+bool store_is_companion(const struct runtime *runtime, const char *name);
+
+/* The runtime whose library a wheel or an AAR holds, or else the one that its name suggests. */
+const struct runtime *store_runtime_in(const char *path);
+
 /* Fails for a version that perfgate cannot drive. */
 bool store_check_version(const struct runtime *runtime, const char *version, struct error *error);
 

@@ -47,12 +47,16 @@ bool wheel_is_version(const char *text)
     return is_digit(*text);
 }
 
-char *wheel_version(struct wheel *wheel, struct error *error)
+char *wheel_version(struct wheel *wheel, bool with_build, struct error *error)
 {
     for (zip_int64_t i = 0; i < zip_get_num_entries(wheel->archive, 0); i++) {
         const char *name = zip_get_name(wheel->archive, (zip_uint64_t)i, 0);
         const char *end = name ? strstr(name, ".dist-info/") : NULL;
         const char *dash = end ? memrchr(name, '-', (size_t)(end - name)) : NULL;
+        const char *build = dash && with_build ? memchr(name, '_', (size_t)(dash - name)) : NULL;
+        if (build)
+            return xprintf("%.*s+%.*s", (int)(end - dash - 1), dash + 1, (int)(dash - build - 1),
+                           build + 1);
         if (dash)
             return xstrndup(dash + 1, (size_t)(end - dash - 1));
     }
@@ -79,7 +83,7 @@ bool wheel_has(struct wheel *wheel, const char *name)
     return zip_name_locate(wheel->archive, name, lookup_for(name)) >= 0;
 }
 
-bool wheel_extract(struct wheel *wheel, const char *name, const char *folder, struct error *error)
+bool wheel_extract_as(struct wheel *wheel, const char *name, const char *path, struct error *error)
 {
     struct buffer content = {0};
     zip_file_t *member = zip_fopen(wheel->archive, name, lookup_for(name));
@@ -90,11 +94,17 @@ bool wheel_extract(struct wheel *wheel, const char *name, const char *folder, st
     if (member)
         zip_fclose(member);
 
-    char *path = path_join(folder, path_name(name));
     bool extracted =
         count == 0 ? file_write(path, (struct span){content.data, content.length}, error)
                    : fail_input(error, "its %s is damaged or over 1 GiB; download it again", name);
-    free(path);
     buffer_release(&content);
+    return extracted;
+}
+
+bool wheel_extract(struct wheel *wheel, const char *name, const char *folder, struct error *error)
+{
+    char *path = path_join(folder, path_name(name));
+    bool extracted = wheel_extract_as(wheel, name, path, error);
+    free(path);
     return extracted;
 }

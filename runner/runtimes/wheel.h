@@ -12,8 +12,11 @@ struct wheel;
 struct wheel *wheel_open(const char *path, struct error *error);
 void wheel_close(struct wheel *wheel);
 
-/* From its .dist-info folder. The caller frees it. NULL on failure. */
-char *wheel_version(struct wheel *wheel, struct error *error);
+/*
+ * From its .dist-info folder; `with_build` makes that of NAME_BUILD "VERSION+BUILD". The caller
+ * frees it. NULL on failure.
+ */
+char *wheel_version(struct wheel *wheel, bool with_build, struct error *error);
 
 /* Whether the text can be a version, and so safely a folder's name. */
 bool wheel_is_version(const char *text);
@@ -23,7 +26,8 @@ void wheel_list(struct wheel *wheel, const char *prefix, string_list *paths);
 
 bool wheel_has(struct wheel *wheel, const char *name);
 
-/* Write a member of at most 1 GiB into the folder. */
+/* Write a member of at most 1 GiB into the folder, or to the path. */
 bool wheel_extract(struct wheel *wheel, const char *name, const char *folder, struct error *error);
+bool wheel_extract_as(struct wheel *wheel, const char *name, const char *path, struct error *error);
 
 #endif

@@ -1,0 +1,242 @@
+/*
+ * The ONNX Runtime back end. Its profiler keeps every event in memory until it ends, which would
+ * read as a leak, so a traced launch has no operators and the profile comes from another launch.
+ */
+#include "base/file.h"
+#include "runner/probe/backend.h"
+#include "runner/probe/inputs.h"
+#include "runner/probe/onnxruntime_api.h"
+#include "runner/probe/reply.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+struct values {
+    size_t count;
+    char **names;
+    void **items;
+};
+
+struct session {
+    struct ort_api api;
+    const setting_list *settings;
+    void *environment, *options, *allocator, *handle;
+    struct values inputs, outputs;
+};
+
+static struct ort_status *append_provider(const struct session *session, const char *provider)
+{
+    VECTOR(const char *) keys = {0}, values = {0};
+    const struct setting *option;
+    for (size_t at = 0; (option = settings_next(session->settings, "provider_option", &at));) {
+        *vector_push(&keys) = option->values[0];
+        *vector_push(&values) = option->values[1];
+    }
+    const struct ort_api *api = &session->api;
+    /* NNAPI has a function of its own. Without it, the general one words the refusal. */
+    struct ort_status *status =
+        strcmp(provider, "NNAPI") == 0 && api->AppendNnapi
+            ? api->AppendNnapi(session->options,
+                               values.count ? (uint32_t)strtoul(values.items[0], NULL, 0) : 0)
+            : api->SessionOptionsAppendExecutionProvider(session->options, provider, keys.items,
+                                                         values.items, keys.count);
+    free(keys.items);
+    free(values.items);
+    return status;
+}
+
+static bool add_provider(const struct session *session, struct error *error)
+{
+    const char *provider = settings_text(session->settings, "provider");
+    struct error refusal = {0};
+    return !*provider ||
+           ort_check(&session->api, append_provider(session, provider), "take the provider",
+                     &refusal) ||
+           fail_system(error, "%s; check provider_options, and that this build has %s",
+                       refusal.message, provider);
+}
+
+/* With its folder missing, the runtime would write nothing and report no failure. */
+static bool enable_profile(const struct session *session, const char *path, struct error *error)
+{
+    char *folder = path_parent(path);
+    bool enabled = folder_create(folder, error) &&
+                   ort_check(&session->api, session->api.EnableProfiling(session->options, path),
+                             "start its profiler", error);
+    free(folder);
+    return enabled;
+}
+
+static bool build_options(struct session *session, struct error *error)
+{
+    const struct ort_api *api = &session->api;
+    const char *profile = settings_text(session->settings, "profile");
+    int threads = (int)strtol(settings_text(session->settings, "threads"), NULL, 10);
+    struct ort_status *status = api->CreateSessionOptions(&session->options);
+    status = status ? status : api->SetIntraOpNumThreads(session->options, threads);
+    const struct setting *option;
+    for (size_t at = 0;
+         !status && (option = settings_next(session->settings, "session_option", &at));)
+        status = api->AddSessionConfigEntry(session->options, option->values[0], option->values[1]);
+    return ort_check(api, status, "take the options", error) && add_provider(session, error) &&
+           (!*profile || enable_profile(session, profile, error));
+}
+
+typedef struct ort_status *count_getter(void *session, size_t *count);
+typedef struct ort_status *name_getter(void *session, size_t index, void *allocator, char **name);
+
+static bool read_names(const struct session *session, count_getter *get_count,
+                       name_getter *get_name, struct values *values, struct error *error)
+{
+    struct ort_status *status = get_count(session->handle, &values->count);
+    values->names = xcalloc(values->count, sizeof(char *));
+    values->items = xcalloc(values->count, sizeof(void *));
+    for (size_t i = 0; i < values->count && !status; i++)
+        status = get_name(session->handle, i, session->allocator, &values->names[i]);
+    return ort_check(&session->api, status, "name the inputs and outputs", error);
+}
+
+struct layout {
+    int type;
+    size_t rank;
+    int64_t sizes[MOST_DIMENSIONS];
+};
+
+/* A sequence or a map is left with no type. */
+static bool read_layout(const struct session *session, size_t index, struct layout *layout,
+                        struct error *error)
+{
+    const struct ort_api *api = &session->api;
+    void *about = NULL, *tensor = NULL;
+    struct ort_status *status = api->SessionGetInputTypeInfo(session->handle, index, &about);
+    status = status ? status : api->CastTypeInfoToTensorInfo(about, &tensor);
+    if (!status && tensor) {
+        status = api->GetTensorElementType(tensor, &layout->type);
+        status = status ? status : api->GetDimensionsCount(tensor, &layout->rank);
+        if (!status && layout->rank <= MOST_DIMENSIONS)
+            status = api->GetDimensions(tensor, layout->sizes, layout->rank);
+    }
+    if (about)
+        api->ReleaseTypeInfo(about);
+    return ort_check(api, status, "describe it", error);
+}
+
+static bool make_input(struct session *session, size_t index, struct error *error)
+{
+    const struct ort_api *api = &session->api;
+    const struct setting *wishes =
+        input_wishes(session->settings, session->inputs.names[index], index);
+    struct layout layout = {0};
+    if (!read_layout(session, index, &layout, error))
+        return false;
+    const struct element_type *type = element_type_named(ort_type_name(layout.type));
+    if (!type || layout.rank > MOST_DIMENSIONS)
+        return fail_input(error,
+                          "it is no tensor of numbers with at most %d dimensions; run this "
+                          "model with runtime: command",
+                          MOST_DIMENSIONS);
+
+    struct shape shape;
+    bool is_wished = input_wished_shape(wishes, &shape);
+    layout.rank = is_wished ? shape.rank : layout.rank;
+    size_t size = type->size;
+    for (size_t i = 0; i < layout.rank; i++) {
+        layout.sizes[i] = is_wished ? shape.sizes[i] : layout.sizes[i] < 0 ? 1 : layout.sizes[i];
+        size *= (size_t)layout.sizes[i];
+    }
+    void **value = &session->inputs.items[index], *data = NULL;
+    struct ort_status *status = api->CreateTensorAsOrtValue(session->allocator, layout.sizes,
+                                                            layout.rank, layout.type, value);
+    status = status ? status : api->GetTensorMutableData(*value, &data);
+    return ort_check(api, status, "make its buffer", error) &&
+           input_fill_tensor(wishes, type->name, input_seed(session->settings, index), data, size,
+                             error);
+}
+
+static bool make_inputs(struct session *session, struct error *error)
+{
+    const struct values *inputs = &session->inputs;
+    if (!inputs_check_names(session->settings, (const char *const *)inputs->names, inputs->count,
+                            error))
+        return false;
+    for (size_t i = 0; i < inputs->count; i++) {
+        if (!make_input(session, i, error))
+            return error_add_place(error, "input '%s'", inputs->names[i]);
+    }
+    return true;
+}
+
+static bool start(struct session *session, struct error *error)
+{
+    const struct ort_api *api = &session->api;
+    struct ort_status *status = api->CreateEnv(ORT_LOG_WARNINGS, "perfgate", &session->environment);
+    status = status ? status : api->DisableTelemetryEvents(session->environment);
+    status = status ? status : api->GetAllocatorWithDefaultOptions(&session->allocator);
+    return ort_check(api, status, "start", error);
+}
+
+static void *load(const setting_list *settings, struct error *error)
+{
+    static struct session session;
+    const struct ort_api *api = &session.api;
+    session.settings = settings;
+    bool loaded =
+        ort_api_open(&session.api, settings_text(settings, "library"), error) &&
+        start(&session, error) && build_options(&session, error) &&
+        ort_check(api,
+                  api->CreateSession(session.environment, settings_text(settings, "model"),
+                                     session.options, &session.handle),
+                  "load the model", error) &&
+        read_names(&session, api->SessionGetInputCount, api->SessionGetInputName, &session.inputs,
+                   error) &&
+        read_names(&session, api->SessionGetOutputCount, api->SessionGetOutputName,
+                   &session.outputs, error) &&
+        make_inputs(&session, error);
+    return loaded ? &session : NULL;
+}
+
+/* Each run makes its outputs anew, as it does in an app, since their shapes may change. */
+static bool infer(void *state, struct error *error)
+{
+    struct session *session = state;
+    const struct values *inputs = &session->inputs, *outputs = &session->outputs;
+    for (size_t i = 0; i < outputs->count; i++) {
+        if (outputs->items[i])
+            session->api.ReleaseValue(outputs->items[i]);
+        outputs->items[i] = NULL;
+    }
+    return ort_check(&session->api,
+                     session->api.Run(session->handle, NULL, inputs->names, inputs->items,
+                                      inputs->count, outputs->names, outputs->count,
+                                      outputs->items),
+                     "run the model on these inputs", error);
+}
+
+/* Only its memory, which the probe reports for any back end that explains. */
+static void explain(void *state)
+{
+    (void)state;
+}
+
+/* The runtime adds the date to the name that it was given. */
+static bool save_profile(void *state, const char *path, struct error *error)
+{
+    static char *written;
+    const struct session *session = state;
+    return ort_check(
+               &session->api,
+               session->api.SessionEndProfiling(session->handle, session->allocator, &written),
+               "end its profile", error) &&
+           (rename(written, path) == 0 ||
+            fail_system(error, "ONNX Runtime left no profile at '%s': %s; free some space", written,
+                        strerror(errno)));
+}
+
+const struct backend onnxruntime_backend = {
+    .name = "onnxruntime",
+    .load = load,
+    .infer = infer,
+    .explain = explain,
+    .save_profile = save_profile,
+};

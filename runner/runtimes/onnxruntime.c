@@ -1,0 +1,120 @@
+/* ONNX Runtime through its C API. A delegate is one of its execution providers. */
+#include "runner/config/sides.h"
+#include "runner/probe/protocol.h"
+#include "runner/runtimes/inputs.h"
+#include "runner/runtimes/library.h"
+#include "runner/runtimes/weights.h"
+
+static const char *const companions[] = {"libonnxruntime_providers_*.so",
+                                         "libopenvino*.so.[0-9][0-9][0-9][0-9]",
+                                         "libopenvino_*_plugin.so",
+                                         "libtbb*.so*",
+                                         "libQnn*.so",
+                                         NULL};
+
+static const struct runtime_package package = {
+    .name = "onnxruntime",
+    .oldest = "1.19.2",
+    .newest = "1.32.0",
+    .library = "libonnxruntime.so",
+    .in_wheel = "libonnxruntime.so*",
+    .companions = companions,
+    .has_builds = true,
+    .on_android = "the wheels are for Linux, so add the Android library with 'perfgate runtimes "
+                  "add onnxruntime-android-VERSION.aar'",
+};
+
+static const struct provider {
+    const char *delegate, *name;
+    const char *threads_option; /* where it has a pool of its own */
+} providers[] = {
+    {"none", "", NULL},
+    {"xnnpack", "XNNPACK", "intra_op_num_threads"},
+    {"openvino", "OpenVINO", "num_of_threads"},
+    {"nnapi", "NNAPI", NULL},
+    {"qnn", "QNN", NULL},
+    {"gpu", "WebGPU", NULL},
+};
+
+static const struct provider *provider_of(const json_t *side)
+{
+    for (size_t i = 1; i < COUNT_OF(providers); i++) {
+        if (strcmp(providers[i].delegate, side_delegate(side)) == 0)
+            return &providers[i];
+    }
+    return &providers[0];
+}
+
+static bool check(const struct config *config, const json_t *side, struct error *error)
+{
+    const json_t *options = json_object_get(side, "provider_options");
+    if (json_text_is(side, "delegate", "nnapi") &&
+        json_object_size(options) > json_has(options, "flags"))
+        return config_fail(
+            config, options, error,
+            "nnapi takes only flags, the sum of its NNAPI_FLAG bits; remove the rest");
+    return library_check(config, side, error) &&
+           side_check_delegate(config, side, "none, xnnpack, openvino, nnapi, qnn, gpu", error);
+}
+
+static void set_option(struct workload *workload, const char *kind, const char *key,
+                       const char *value)
+{
+    buffer_printf(&workload->orders, "set %s", kind);
+    protocol_add_word(&workload->orders, key);
+    protocol_add_word(&workload->orders, value);
+    buffer_add_char(&workload->orders, '\n');
+    buffer_printf(&workload->identity, "%s %s=%s;", kind, key, value);
+}
+
+static void set_options(struct workload *workload, const char *kind, json_t *options)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach (options, key, value)
+        set_option(workload, kind, key, json_string_value(value));
+}
+
+static void set_provider(struct workload *workload)
+{
+    const struct provider *provider = provider_of(workload->side);
+    json_t *options = json_object_get(workload->side, "provider_options");
+    workload_set(workload, "provider", provider->name);
+    set_options(workload, "provider_option", options);
+    if (provider->threads_option && !json_has(options, provider->threads_option)) {
+        char threads[sizeof "-2147483648"];
+        snprintf(threads, sizeof threads, "%d", side_threads(workload->side));
+        set_option(workload, "provider_option", provider->threads_option, threads);
+    }
+}
+
+static bool configure(struct workload *workload, struct error *error)
+{
+    const json_t *side = workload->side;
+    string_list weights = {0};
+    bool ready = library_configure(workload, *provider_of(side)->name, error) &&
+                 weights_deliver(workload, &weights, error) &&
+                 own_profile_init(&workload->profile, workload->device, ".profile.json", error);
+    strings_release(&weights);
+    if (!ready)
+        return false;
+    workload_set(workload, "model", workload->model_there);
+    workload_set_number(workload, "threads", side_threads(side));
+    workload_set_number(workload, "seed", json_number(side, "seed"));
+    set_provider(workload);
+    set_options(workload, "session_option", json_object_get(side, "session_options"));
+    return inputs_configure(workload, error);
+}
+
+const struct runtime onnxruntime_runtime = {
+    .name = "onnxruntime",
+    .required_key = "model",
+    .model_suffixes = ".onnx .ort",
+    .default_delegate = "none",
+    .default_threads = 1,
+    .stays_loaded = true,
+    .shows_operators = true,
+    .package = &package,
+    .check = check,
+    .configure = configure,
+};

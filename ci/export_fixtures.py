@@ -74,6 +74,18 @@ class Branch(nn.Module):
         return torch.cond(x.sum() > 0, lambda y: y.sin(), lambda y: y.cos(), (x,))
 
 
+class Hoarder(nn.Module):
+    """Its kernel takes 16 bytes of scratch for each value, and gives them back."""
+
+    def forward(self, x: Any) -> Any:
+        return torch.topk(x, 2)[0]
+
+
+class Repeat(nn.Module):
+    def forward(self, x: Any, times: int) -> Any:
+        return x.sin() * times
+
+
 def place(folder: str, name: str) -> Path:
     (FIXTURES / folder).mkdir(exist_ok=True)
     return FIXTURES / folder / name
@@ -296,11 +308,48 @@ def export_onnx() -> None:
     profile_onnx("branch", 1, "CPU")
 
 
+def export_for_runs() -> None:
+    """Models that test the runtimes, and not the readers."""
+    import onnx
+    from executorch.exir import ExecutorchBackendConfig, to_edge
+    from executorch.exir.passes import MemoryPlanningPass
+    from onnx import helper
+
+    hoarder = to_edge(export(Hoarder(), (1, 3_000_000))).to_executorch()
+    place("runs", "hoarder.pte").write_bytes(hoarder.buffer)
+    rows = torch.export.Dim("rows", max=1000)
+    dynamic = torch.export.export(
+        Repeat(), (torch.ones(2, 64), 3), dynamic_shapes=({0: rows}, None)
+    )
+    unplanned = MemoryPlanningPass(alloc_graph_input=False, alloc_graph_output=False)
+    config = ExecutorchBackendConfig(memory_planning_pass=unplanned)
+    place("runs", "unplanned.pte").write_bytes(to_edge(dynamic).to_executorch(config).buffer)
+
+    # NonZero gathers its indexes outside the arena.
+    graph = helper.make_graph(
+        [helper.make_node("NonZero", ["values"], ["indexes"], "find")],
+        "hoarder",
+        [helper.make_tensor_value_info("values", onnx.TensorProto.FLOAT, ["count"])],
+        [helper.make_tensor_value_info("indexes", onnx.TensorProto.INT64, [1, None])],
+    )
+    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
+    onnx.save(model, place("runs", "hoarder.onnx"))
+    place("runs", "external.data").unlink(missing_ok=True)
+    onnx.save(
+        onnx.load(place("onnx", "maxpool.onnx")),
+        place("runs", "external.onnx"),
+        save_as_external_data=True,
+        location="external.data",
+        size_threshold=0,
+    )
+
+
 GROUPS = {
     "executorch": export_executorch,
     "ethos": export_ethos,
     "vgf": export_vgf,
     "onnx": export_onnx,
+    "runs": export_for_runs,
 }
 
 if __name__ == "__main__":

@@ -80,7 +80,7 @@ static void add_inputs(struct buffer *out, const json_t *inputs, bool by_positio
     for (size_t i = 0; i < json_array_size(inputs); i++) {
         const json_t *input = json_array_get(inputs, i);
         char *name = by_position ? xprintf("%zu", i) : xstrdup(json_text(input, "name"));
-        if (json_has(input, "shape"))
+        if (!by_position || json_array_size(json_object_get(input, "shape")) > 0)
             add_input(out, input, name, comment);
         free(name);
     }

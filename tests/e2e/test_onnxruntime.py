@@ -1,0 +1,91 @@
+"""The real ONNX Runtime, with its CPU provider and with OpenVINO."""
+
+import pytest
+from harness import check_of
+from runtime_parts import ONNX, OPENVINO, RUNS, library, names
+
+pytest_plugins = ["runtime_parts"]
+pytestmark = pytest.mark.usefixtures("onnxruntime")
+MAXPOOL = {"model": ONNX / "maxpool.onnx"}
+QUICK = {"trace": False, "sampling": {"max_time": "1ms"}}
+
+
+@pytest.mark.parametrize("version", ["1.19.2", "1.32.0"])
+def test_each_version_is_timed_traced_and_profiled(measure, perfgate, version):
+    library("onnxruntime", version)
+    run = measure({"model": ONNX / "branch.onnx", "runtime_version": version})
+    assert (run.status, run.case["workload"]["runtime_version"]) == (0, version), run
+    ran = run.check("delegate_fallback")["evidence"]["cpu_operators"]
+    assert {"Conv", "If"} <= {part["name"] for part in ran}
+    assert run.check("thread_oversubscription")["evidence"]["busy_threads"] == 1
+    profile = run.folder / run.case["folder"] / "new.profile.json"
+    assert perfgate("analyze", profile, "--model", ONNX / "branch.onnx").returncode == 0
+
+
+def test_a_real_provider_fallback_fails(measure):
+    library("onnxruntime", OPENVINO)
+    run = measure({"model": ONNX / "lppool.onnx", "delegate": "openvino", "against": MAXPOOL})
+    assert run.case["workload"]["runtime_version"] == OPENVINO
+    check = run.check("delegate_fallback")
+    assert (run.status, check["status"], names(check)) == (1, "fail", {"LpPool"}), run
+    assert run.check("partitions")["message"] == "1 partition became 2"
+
+
+@pytest.mark.real_timing
+def test_a_provider_fallback_is_the_cause_of_the_slowdown(measure):
+    library("onnxruntime", OPENVINO)
+    slower = {"model": ONNX / "lppool.onnx", "delegate": "openvino", "against": MAXPOOL}
+    check = measure(slower, sampling={"max_time": "60s"}).check("latency")
+    assert check["status"] == "fail"
+    assert "LpPool" in check["evidence"]["causes"][0]["message"]
+
+
+def test_options_reach_the_provider_and_the_session(measure):
+    library("onnxruntime", OPENVINO)
+    openvino = {"model": ONNX / "lppool.onnx", "delegate": "openvino"}
+    run = measure(
+        {"name": "provider", **openvino, "provider_options": {"device_type": "ABACUS"}},
+        {"name": "session", **openvino, "session_options": {"session.disable_cpu_ep_fallback": 1}},
+    )
+    # It takes a device that it does not know in silence, and then runs no node.
+    check = check_of(run.cases["provider"], "delegate_fallback")
+    assert (check["status"], check["message"][:20]) == ("fail", "openvino ran nothing")
+    assert "fallback to CPU EP has been explicitly disabled" in run.cases["session"]["error"]
+
+
+def test_external_data_and_a_library_of_ones_own_run(measure, onnxruntime):
+    model = {"path": RUNS / "external.onnx", "weights": [RUNS / "external.data"]}
+    run = measure({"model": model, "library": onnxruntime, **QUICK})
+    assert run.status == 0, run
+    assert run.check("model_size")["evidence"]["model_size_bytes"] > 1120
+
+
+def test_two_runtimes_take_turns(measure, model):
+    against = {"runtime": "litert", "model": model("layers_50")}
+    run = measure({**MAXPOOL, "runtime_version": "1.32.0", "against": against, "trace": False})
+    assert run.case["against"]["workload"]["runtime"] == "litert", run
+    assert run.check("latency")["evidence"]["pairs"] > 0
+
+
+def test_each_failure_says_what_went_wrong(measure, tmp_path, onnxruntime):
+    (tmp_path / "cut.onnx").write_bytes(MAXPOOL["model"].read_bytes()[:700])
+    failures = {
+        "that this build has XNNPACK": {**MAXPOOL, "delegate": "xnnpack"},
+        "that this build has NNAPI": {**MAXPOOL, "delegate": "nnapi"},
+        "could not load the model": {"model": tmp_path / "cut.onnx"},
+        "its inputs are: image": {**MAXPOOL, "inputs": {"picture": {"shape": [1]}}},
+        "could not run the model": {**MAXPOOL, "inputs": {"image": {"shape": [1, 3]}}},
+        "has no C API": {
+            **MAXPOOL,
+            "library": onnxruntime.with_name("libonnxruntime_providers_shared.so"),
+        },
+    }
+    run = measure(*({"name": words, **keys, **QUICK} for words, keys in failures.items()))
+    assert run.status == 3
+    for words in failures:
+        assert words in run.cases[words]["error"]
+
+
+def test_telemetry_is_off_before_the_library_loads(measure, programs):
+    run = measure({**MAXPOOL, "library": programs / "libtelemetry", **QUICK})
+    assert "ORT_DISABLE_TELEMETRY=1" in run.case["error"]

@@ -1,0 +1,117 @@
+"""What ExecuTorch and ONNX Runtime share with LiteRT: the detectors, phones and `perfgate init`."""
+
+import json
+import os
+import zipfile
+
+import pytest
+import yaml
+from harness import MIB, check_of
+from runtime_parts import FALLBACK, FALLEN, HOARDERS, ONNX, PTE, RUNS, SPIKE_GATE, names
+
+pytest_plugins = ["android.fixtures", "runtime_parts"]
+PHONES = {"phones": {"type": "adb"}}
+CROWD = {
+    "threads": 16,
+    "gates": {"thread_oversubscription": {"max_wait_share": "20%"}},
+    "sampling": {"max_time": "1ms"},
+}
+
+
+@pytest.mark.real_timing
+@pytest.mark.parametrize("runtime", HOARDERS)
+def test_a_spike_is_found(measure, request, runtime):
+    request.getfixturevalue(runtime)
+    check = measure({**HOARDERS[runtime], "gates": SPIKE_GATE}).check("allocation_spike")
+    assert check["status"] == "fail"
+    assert 16 * MIB < check["evidence"]["spike_bytes"] < 64 * MIB
+    assert runtime != "executorch" or check["evidence"]["operator"] == "aten::topk"
+
+
+@pytest.mark.real_timing
+@pytest.mark.parametrize("model", [PTE / "xnnpack.pte", ONNX / "maxpool.onnx"], ids=list(HOARDERS))
+@pytest.mark.usefixtures("executorch", "onnxruntime")
+def test_crowded_threads_are_found_and_profiling_is_no_leak(measure, model):
+    one_cpu = {"host": {"type": "local", "cpus": str(min(os.sched_getaffinity(0)))}}
+    run = measure({"model": model, **CROWD}, targets=one_cpu)
+    assert run.check("thread_oversubscription")["status"] == "fail", run
+    assert run.check("allocation_spike")["evidence"]["spike_bytes"] < 2 * MIB
+
+
+def write_aar(path, abi, library):
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.write(library, f"jni/{abi}/libonnxruntime.so")
+    return path
+
+
+def test_onnxruntime_from_an_aar_runs_on_a_phone(lab, measure, perfgate, onnxruntime, tmp_path):
+    phone = lab.add(api=30)
+    before, env = phone.snapshot(), {**lab.env, "PERFGATE_HOME": tmp_path}
+    model = {"path": RUNS / "external.onnx", "weights": RUNS / "external.data"}
+    assert "on its AAR" in measure({"model": model}, targets=PHONES, env=env).case["error"]
+
+    abi = phone.shell("getprop ro.product.cpu.abi").stdout.strip()
+    aar = write_aar(tmp_path / "onnxruntime-android-1.32.0.aar", abi, onnxruntime)
+    (added,) = json.loads(perfgate("runtimes", "add", aar, "--json", env=env).stdout)["runtimes"]
+    assert (added["name"], added["abi"]) == ("onnxruntime", abi)
+    run = measure({"model": model}, targets=PHONES, env=env)
+    assert run.status == 0, run
+    ran = run.check("delegate_fallback")["evidence"]["cpu_operators"]
+    assert "MaxPool" in {part["name"] for part in ran}
+    assert run.check("thread_oversubscription")["evidence"]["busy_threads"] == 1
+    assert "spike_bytes" in run.check("allocation_spike")["evidence"]
+    assert phone.snapshot() == before
+
+
+def test_an_executor_runner_runs_on_a_phone(lab, measure, programs, executorch):
+    phone = lab.add(api=30)
+    before = phone.snapshot()
+    runner = {
+        "program": programs / "executor_runner",
+        "env": {"BRIDGE": executorch.name},
+        "files": sorted(executorch.parent.glob("*.so")),
+    }
+    weighted = {"path": PTE / "external.pte", "weights": PTE / "external.ptd"}
+    run = measure(
+        {"name": "pair", "model": FALLBACK, "against": {"model": PTE / "xnnpack.pte"}, **runner},
+        {"name": "weights", "model": weighted, "trace": False, **runner},
+        targets=PHONES,
+        env=lab.env,
+    )
+    pair = run.cases["pair"]
+    check = check_of(pair, "delegate_fallback")
+    assert (check["status"], names(check)) == ("fail", FALLEN), run
+    assert {part["module"] for part in check["evidence"]["operators"]} == {"norm", "scan"}
+    assert check_of(pair, "latency")["evidence"]["pairs"] > 0
+    assert check_of(pair, "thread_oversubscription")["evidence"]["running_ns"] > 0
+    assert run.cases["weights"]["verdict"] == "pass"
+    assert phone.snapshot() == before
+
+
+def test_a_phone_is_told_to_bring_an_executor_runner(lab, measure, tmp_path):
+    lab.add(api=30)
+    env = {**lab.env, "PERFGATE_HOME": tmp_path}
+    run = measure({"model": PTE / "scale.pte"}, targets=PHONES, env=env)
+    assert "give a tracer-enabled executor_runner" in run.case["error"]
+
+
+@pytest.mark.parametrize(
+    ("model", "runtime"),
+    [
+        (PTE / "methods.pte", "executorch"),
+        (RUNS / "unplanned.pte", "executorch"),
+        (RUNS / "hoarder.onnx", "onnxruntime"),
+        (PTE / "ethos.pte", "static"),
+        (PTE / "../tosa/ethos_0.tosa", "static"),
+    ],
+)
+@pytest.mark.usefixtures("executorch", "onnxruntime")
+def test_init_writes_a_config_that_runs(perfgate, tmp_path, model, runtime):
+    done = perfgate("init", model, cwd=tmp_path, env={"PERFGATE_HOME": tmp_path})
+    assert (f"runtimes add {runtime} &&" in done.stdout) == (runtime != "static")
+    config = tmp_path / "perfgate.yaml"
+    assert yaml.safe_load(config.read_text())["benchmarks"][0]["runtime"] == runtime
+    # With the inputs that it suggests.
+    config.write_text(config.read_text().replace("# inputs", "inputs").replace('#   "', '  "'))
+    done = perfgate("run", config, "--set", "sampling.max_time=1ms", "--json", cwd=tmp_path)
+    assert json.loads(done.stdout)["verdict"] != "error", done.stdout

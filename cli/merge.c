@@ -48,11 +48,22 @@ static bool open_runs(struct merger *merger, const struct arguments *arguments, 
                       "all shards are missing; give the --out of each 'perfgate run --shard'");
 }
 
+/* Where they are lost, the page only has fewer pictures. */
+static void restore_views(const struct shard_run *run)
+{
+    json_t *result = json_pack("{s:O}", "cases", run->cases);
+    json_copy_member(result, run->manifest, "run_id");
+    reports_restore_views(run->folder, result, &(struct error){0});
+    json_decref(result);
+}
+
 static void load_runs(void *context, size_t worker)
 {
     struct merger *merger = context;
-    for (size_t i = worker; i < merger->runs.count; i += MOST_WORKERS)
-        shard_run_load(&merger->runs.items[i], &merger->runs.items[i].error);
+    for (size_t i = worker; i < merger->runs.count; i += MOST_WORKERS) {
+        if (shard_run_load(&merger->runs.items[i], &merger->runs.items[i].error))
+            restore_views(&merger->runs.items[i]);
+    }
 }
 
 static void copy_cases(void *context, size_t worker)

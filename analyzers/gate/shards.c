@@ -83,7 +83,7 @@ bool shard_run_load(struct shard_run *run, struct error *error)
     json_t *result_case;
     json_array_foreach (run->cases, i, result_case) {
         json_set_whole(result_case, "shard", (double)shard_run_index(run));
-        if (json_has(result_case, "error") && !json_has(result_case, "duration_ns"))
+        if (json_has(result_case, "error"))
             json_set_format(result_case, "error", "shard %zu/%.0f: %s", shard_run_index(run),
                             json_number_value(json_at(run->manifest, "shard.count")),
                             json_text(result_case, "error"));

@@ -12,6 +12,9 @@ inputs:
   runtime:
     description: What to give `perfgate runtimes add`. Empty adds none.
     default: litert
+  skip-unchanged:
+    description: With `true`, a case whose two sides are the same is not timed.
+    default: "false"
   name:
     description: Names the artifact, the status and the comment, to keep several gates apart.
     default: perfgate
@@ -43,10 +46,12 @@ runs:
         GATE_CONFIG: ${{ inputs.config }}
         GATE_OUT: ${{ inputs.out }}
         GATE_RUNTIME: ${{ inputs.runtime }}
+        GATE_SKIPS: ${{ inputs.skip-unchanged }}
       run: |
         [[ -z $GATE_RUNTIME ]] || perfgate runtimes add "$GATE_RUNTIME"
-        status=0
-        perfgate run --out "$GATE_OUT" -- "$GATE_CONFIG" || status=$?
+        status=0 flags=()
+        [[ $GATE_SKIPS != true ]] || flags=(--skip-unchanged)
+        perfgate run --out "$GATE_OUT" "${flags[@]}" -- "$GATE_CONFIG" || status=$?
         echo "status=$status" >>"$GITHUB_OUTPUT"
 
     - name: Keep the reports

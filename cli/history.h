@@ -19,4 +19,11 @@ void history_action_trends(const struct arguments *arguments, struct error *erro
 void history_action_export(const struct arguments *arguments, struct error *error);
 void history_action_list(const struct arguments *arguments, struct error *error);
 
+/* For the commands that write reports. A history that cannot be read costs only the trends. */
+#define HISTORY_FLAG                                                            \
+    {                                                                           \
+        "history", "FILE", "Show trends from this history, which is only read." \
+    }
+void history_add_trends(const struct arguments *arguments, json_t *result);
+
 #endif

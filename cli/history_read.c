@@ -1,4 +1,5 @@
 #include "analyzers/trends/trends.h"
+#include "base/clock.h"
 #include "base/dates.h"
 #include "base/file.h"
 #include "base/progress.h"
@@ -70,7 +71,7 @@ static void report_trends(const struct arguments *arguments, const struct series
 
 void history_action_trends(const struct arguments *arguments, struct error *error)
 {
-    struct trend_limits limits = {.least_step = 0.01, .least_creep = 0.03};
+    struct trend_limits limits = USUAL_TREND_LIMITS;
     struct history_selection selection;
     struct series_set set = {0};
     if (read_selection(&selection, arguments, error) &&
@@ -86,6 +87,24 @@ void history_action_trends(const struct arguments *arguments, struct error *erro
         report_trends(arguments, &set, limits, error);
     series_set_release(&set);
     pattern_free(selection.names);
+}
+
+void history_add_trends(const struct arguments *arguments, json_t *result)
+{
+    const char *path = arguments_flag(arguments, "history");
+    if (!path)
+        return;
+    const struct history_selection latencies = {.metric = "latency_ns", .since_s = INT64_MIN};
+    struct series_set set = {0};
+    struct error error = {0};
+    struct history *history = history_open(path, HISTORY_READ, 60.0 * NS_PER_S, &error);
+    bool loaded = history && history_load(history, &latencies, &set, &error);
+    history_close(history);
+    if (loaded)
+        trends_attach(result, &set);
+    else
+        progress_note("the report will have no trends: %s", error.message);
+    series_set_release(&set);
 }
 
 void history_action_export(const struct arguments *arguments, struct error *error)

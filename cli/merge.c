@@ -6,6 +6,7 @@
 #include "base/folder_copy.h"
 #include "base/parallel.h"
 #include "base/progress.h"
+#include "cli/history.h"
 #include "cli/manifest.h"
 #include "reports/report.h"
 
@@ -101,16 +102,18 @@ static bool start_folder(const struct merger *merger, json_t *manifest, struct e
     return started;
 }
 
-static enum exit_status write_merged(struct merger *merger, bool as_json, struct error *error)
+static enum exit_status write_merged(struct merger *merger, const struct arguments *arguments,
+                                     struct error *error)
 {
     struct joined_shards joined = shards_join(merger->runs.items, merger->runs.count);
     enum exit_status status = EXIT_NOT_MEASURED;
     result_finish(joined.result);
+    history_add_trends(arguments, joined.result);
     if (start_folder(merger, joined.manifest, error)) {
         /* The reports are worth writing even where the raw files could not follow. */
         struct error uncopied = {0};
         for_all_runs(merger, copy_cases, &uncopied);
-        status = conclude(joined.result, merger->out, as_json, error);
+        status = conclude(joined.result, merger->out, arguments_flag(arguments, "json"), error);
         *error = error->kind ? *error : uncopied;
     }
     json_decref(joined.manifest);
@@ -127,7 +130,7 @@ static enum exit_status merge(const struct arguments *arguments, struct error *e
     else if (open_runs(&merger, arguments, error) &&
              shards_check_kinship(merger.runs.items, merger.runs.count, error) &&
              for_all_runs(&merger, load_runs, error))
-        status = write_merged(&merger, arguments_flag(arguments, "json"), error);
+        status = write_merged(&merger, arguments, error);
     for (size_t i = 0; i < merger.runs.count; i++)
         shard_run_release(&merger.runs.items[i]);
     free(merger.runs.items);
@@ -141,6 +144,7 @@ const struct command merge_command = {
     .flags =
         (const struct flag[]){
             {"out", "DIR", "The merged run folder; an earlier run there is replaced."},
+            HISTORY_FLAG,
             {"json", NULL, "Print result.json in place of the summary."},
             {0},
         },

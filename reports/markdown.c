@@ -1,10 +1,12 @@
 /* A summary for a merge request or a job's page. */
 #include "base/markdown.h"
+#include "reports/history/trend_report.h"
 #include "reports/report.h"
 #include "reports/wording.h"
 
 /* Below the 65,536 characters of a GitHub comment. */
 enum { ROOM_FOR_DETAILS = 30000, ROOM_FOR_ALL = 60000, LONGEST_LINE = 500, LONGEST_BLOCK = 8000 };
+enum { MOST_NOISY_DEVICES = 10 };
 
 static void add_details(struct buffer *out, const json_t *result_case)
 {
@@ -32,12 +34,26 @@ static void add_row(struct buffer *out, const json_t *result_case)
     buffer_add_text(out, " |\n");
 }
 
+static void add_noisy_devices(struct buffer *out, const json_t *devices)
+{
+    for (size_t i = 0; i < MIN(json_array_size(devices), MOST_NOISY_DEVICES); i++) {
+        struct buffer line = {0};
+        buffer_printf(&line, "%s has grown noisy: its ",
+                      json_text(json_array_get(devices, i), "device"));
+        trend_add_noise(&line, json_array_get(devices, i));
+        markdown_add_text(out, line.data, LONGEST_LINE);
+        buffer_add_text(out, ".\n\n");
+        buffer_release(&line);
+    }
+}
+
 static void render(struct buffer *out, const json_t *result)
 {
     json_t *cases = wording_worst_first(result);
     buffer_printf(out, "## perfgate: %s\n\n", wording_verdict(result));
     wording_add_counts(out, result);
     buffer_add_text(out, ".\n\n");
+    add_noisy_devices(out, json_at(result, "trends.noisy_devices"));
     for (size_t i = 0; i < json_array_size(cases) && out->length < ROOM_FOR_DETAILS; i++) {
         if (!json_text_is(json_array_get(cases, i), "verdict", "pass"))
             add_details(out, json_array_get(cases, i));

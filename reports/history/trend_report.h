@@ -12,6 +12,10 @@ void trend_render_text(struct buffer *out, const json_t *trends);
 /* In the unit that the metric's name ends with. */
 struct figure trend_figure(const char *metric, double value);
 
+/* Our own words for a change's keys, whatever a saved result holds, so they are safe in markup. */
+const char *trend_kind(const json_t *change);
+const char *trend_cause(const json_t *change);
+
 /* Each appends a phrase of plain text. */
 void trend_add_counts(struct buffer *out, const json_t *trends);
 void trend_add_size(struct buffer *out, const json_t *event);
@@ -21,6 +25,14 @@ void trend_add_noise(struct buffer *out, const json_t *noisy_device);
 
 /* reports/html/trend_page.c: one self-contained page with no scripts. */
 void trend_render_page(struct buffer *out, const json_t *trends, const struct series_set *set);
+
+/* reports/html/trend_section.c: the same for a result that has `trends`, inside its own page. */
+void trend_add_section(struct buffer *out, const json_t *result);
+
+/* reports/html/trend_body.c: what both hold, and its style. */
+void trend_add_body(struct buffer *out, const json_t *trends, const struct series_set *set,
+                    size_t most_other_plots);
+extern const char trend_style[];
 
 /* reports/html/trend_plot.c: the values, with what `found` says of them. */
 void trend_add_plot(struct buffer *out, const struct dated_series *series, const json_t *found);

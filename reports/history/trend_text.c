@@ -17,6 +17,18 @@ struct figure trend_figure(const char *metric, double value)
     return figure;
 }
 
+const char *trend_kind(const json_t *change)
+{
+    return json_text_is(change, "kind", "step") ? "step" : "creep";
+}
+
+const char *trend_cause(const json_t *change)
+{
+    return json_text_is(change, "cause", "code")          ? "code"
+           : json_text_is(change, "cause", "environment") ? "environment"
+                                                          : "device";
+}
+
 static size_t count_kind(const json_t *events, const char *kind)
 {
     size_t count = 0;
@@ -67,7 +79,7 @@ void trend_add_range(struct buffer *out, const json_t *event)
 static void add_setting(struct buffer *out, const json_t *value)
 {
     char *spelt = json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT | JSON_REAL_PRECISION(12));
-    buffer_add_text(out, json_is_null(value) ? "unset" : spelt);
+    buffer_add_text(out, json_is_null(value) || !spelt ? "unset" : spelt);
     free(spelt);
 }
 

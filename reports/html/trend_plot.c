@@ -1,5 +1,6 @@
 /* One series as inline SVG, with the runs evenly spaced. */
 #include "base/dates.h"
+#include "base/text.h"
 #include "reports/history/trend_report.h"
 
 #include <math.h>
@@ -101,10 +102,9 @@ static void add_changes(struct buffer *out, const json_t *changes, struct frame 
         double from = x_of(frame, json_number_value(json_at(change, "from.index"))),
                to = x_of(frame, json_number_value(json_at(change, "to.index"))),
                middle = fmin((from + to) / 2, WIDTH - LABEL_WIDTH / 2.0);
-        buffer_printf(out,
-                      "<rect class=\"%s %s\" x=\"%.1f\" y=\"%d\" width=\"%.1f\" height=\"%d\"/>",
-                      json_text(change, "kind"), json_text(change, "cause"), from - 1, TOP,
-                      to - from + 2, BOTTOM - TOP);
+        buffer_printf(
+            out, "<rect class=\"%s %s\" x=\"%.1f\" y=\"%d\" width=\"%.1f\" height=\"%d\"/>",
+            trend_kind(change), trend_cause(change), from - 1, TOP, to - from + 2, BOTTOM - TOP);
         if (json_has(change, "change") && middle >= free_from) {
             add_label(out, middle, TOP - 4, "middle",
                       format_change(json_number(change, "change")).text);
@@ -129,8 +129,8 @@ static void add_fit(struct buffer *out, const json_t *pieces, struct frame frame
 void trend_add_plot(struct buffer *out, const struct dated_series *series, const json_t *found)
 {
     struct frame frame = frame_of(series, found);
-    buffer_printf(out, "<svg viewBox=\"0 0 %d %d\" role=\"img\" aria-label=\"Trend of %zu runs\">",
-                  WIDTH, HEIGHT, series->count);
+    buffer_printf(out, "<svg viewBox=\"0 0 %d %d\" role=\"img\" aria-label=\"Trend of %zu run%s\">",
+                  WIDTH, HEIGHT, series->count, plural(series->count));
     add_axes(out, series, frame);
     add_changes(out, json_object_get(found, "changes"), frame);
     add_environments(out, series, frame);

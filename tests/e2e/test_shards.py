@@ -1,4 +1,4 @@
-"""`perfgate run --shard` and `perfgate merge`: whatever befalls a shard, the night never shrinks."""
+"""`perfgate run --shard` and `perfgate merge`: whatever befalls a shard, no night shrinks."""
 
 import json
 import shutil

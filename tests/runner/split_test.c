@@ -40,7 +40,8 @@ TEST(every_case_is_in_one_shard_however_many_there_are)
             for (size_t i = 0; i < json_array_size(positions); i++)
                 owners[json_integer_value(json_array_get(positions, i))]++;
         }
-        ck_assert_mem_eq(owners, ((int[]){1, 1, 1, 1, 1}), sizeof owners);
+        for (size_t i = 0; i < COUNT_OF(owners); i++)
+            ck_assert_int_eq(owners[i], 1);
     }
 }
 

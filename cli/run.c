@@ -6,6 +6,7 @@
 #include "base/progress.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "cli/history.h"
 #include "cli/manifest.h"
 #include "cli/measure.h"
 #include "cli/planning.h"
@@ -78,6 +79,7 @@ static enum exit_status run_plan(const struct plan *plan, const struct arguments
         status = EXIT_PASSED;
     } else if (started) {
         json_t *result = measure_plan(plan, folder, manifest, baseline, resumes);
+        history_add_trends(arguments, result);
         status = conclude(result, folder, arguments_flag(arguments, "json"), error);
         json_decref(result);
     }
@@ -116,6 +118,7 @@ const struct command run_command = {
             {"set", "KEY=VALUE", "Override a config key, such as threads=4. May be repeated."},
             {"resume", NULL, "Keep the cases that the run folder holds, and measure the rest."},
             SHARD_FLAGS,
+            HISTORY_FLAG,
             {"skip-unchanged", NULL, "Do not time a case whose two sides are the same."},
             {"dry-run", NULL, "List the cases and estimate the time, and run nothing."},
             {"json", NULL, "Print result.json in place of the summary."},

@@ -42,7 +42,7 @@ struct command {
 extern const struct command *const commands[];
 
 extern const struct command run_command, analyze_command, inspect_command, accept_command,
-    merge_command, publish_command, history_command, init_command, devices_command,
+    merge_command, report_command, publish_command, history_command, init_command, devices_command,
     runtimes_command, help_command;
 
 /* NULL on failure. */

@@ -10,12 +10,11 @@
 
 enum { LISTED_CANDIDATES = 10, LISTED_SLICES = 3 };
 
-static bool check_process(const struct recording *recording, const char *named, struct error *error)
+bool recorded_check_process(const struct trace_summary *trace, const char *named,
+                            struct error *error)
 {
-    const struct trace_summary *trace = &recording->trace;
     const json_t *candidates = trace->contents.candidates;
-    if (!recording_has_timeline(recording) || trace->has_process ||
-        (json_array_size(candidates) == 0 && trace->fitting_processes == 0))
+    if (trace->has_process || (json_array_size(candidates) == 0 && trace->fitting_processes == 0))
         return true;
     struct buffer list = {0};
     for (size_t i = 0; i < MIN(json_array_size(candidates), LISTED_CANDIDATES); i++) {
@@ -34,7 +33,14 @@ static bool check_process(const struct recording *recording, const char *named, 
         fail_input(error, "%zu processes are called '%s'; give --process a pid%s",
                    trace->fitting_processes, named, buffer_text(&list));
     buffer_release(&list);
-    return error_add_place(error, "%s", recording->source);
+    return false;
+}
+
+static bool check_process(const struct recording *recording, const char *named, struct error *error)
+{
+    return !recording_has_timeline(recording) ||
+           recorded_check_process(&recording->trace, named, error) ||
+           error_add_place(error, "%s", recording->source);
 }
 
 static bool states_only_delegation(const struct recording *recording)

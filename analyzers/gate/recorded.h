@@ -19,4 +19,8 @@ struct recorded_context {
 bool recorded_judge(json_t *result, recording_list *recordings,
                     const struct recorded_context *context, struct error *error);
 
+/* Fails, listing the candidates, where the user must choose a process. `named` may be NULL. */
+bool recorded_check_process(const struct trace_summary *trace, const char *named,
+                            struct error *error);
+
 #endif

@@ -48,8 +48,9 @@ endfunction()
 
 # The probe and the part of base/ that it uses need only libc, so that they cross-compile.
 set(PLAIN_SOURCES base/buffer.c base/child.c base/cpus.c base/error.c base/file.c base/interrupt.c
-    base/flatbuffer.c base/memory.c base/procfs.c base/span.c formats/etdump.c runner/probe/inputs.c
-    runner/probe/protocol.c runner/probe/settings.c)
+    base/flatbuffer.c base/memory.c base/procfs.c base/span.c formats/etdump.c
+    runner/probe/executorch_bundle.c runner/probe/inputs.c runner/probe/protocol.c
+    runner/probe/settings.c)
 add_library(perfgate_plain STATIC ${PLAIN_SOURCES})
 target_link_libraries(perfgate_plain PUBLIC m)
 
@@ -76,6 +77,9 @@ function(embed_bridge variable name symbol)
 endfunction()
 embed_bridge(BRIDGE bridge.h executorch_bridge_header)
 embed_bridge(BRIDGE bridge.cpp executorch_bridge_source)
+string(SHA256 BRIDGE_HASH "${BRIDGE}")
+string(SUBSTRING ${BRIDGE_HASH} 0 8 BRIDGE_HASH)
+string(APPEND BRIDGE "const char executorch_bridge_name[] = \"libperfgate_bridge_${BRIDGE_HASH}.so\";\n")
 file(CONFIGURE OUTPUT ${GENERATED}/bridge.c CONTENT "${BRIDGE}")
 
 sources_under(CORE_SOURCES base runner analyzers reports)

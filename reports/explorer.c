@@ -56,23 +56,33 @@ static void add_stop(json_t *overlay, double stop, const char *colour)
                           json_pack("{s:f,s:s}", "stop", stop, "bgColor", colour));
 }
 
+/* A gradient runs from the least value to the greatest, and equal values all take its start. */
+static void find_range(const json_t *overlay, double *least, double *most)
+{
+    const char *id;
+    json_t *result;
+    *least = INFINITY;
+    *most = -INFINITY;
+    json_object_foreach (json_object_get(overlay, "results"), id, result) {
+        *least = fmin(*least, json_number(result, "value"));
+        *most = fmax(*most, json_number(result, "value"));
+    }
+}
+
 static void colour_times(json_t *overlay)
 {
-    add_stop(overlay, 0, WHITE);
+    double least, most;
+    find_range(overlay, &least, &most);
+    add_stop(overlay, 0, least == most && most > 0 ? RED : WHITE);
     add_stop(overlay, 0.5, AMBER);
     add_stop(overlay, 1, RED);
 }
 
-/* A gradient runs from the least value to the greatest, and no change must come out white. */
+/* No change must come out white. */
 static void colour_changes(json_t *overlay)
 {
-    double least = INFINITY, most = -INFINITY;
-    const char *id;
-    json_t *result;
-    json_object_foreach (json_object_get(overlay, "results"), id, result) {
-        least = fmin(least, json_number(result, "value"));
-        most = fmax(most, json_number(result, "value"));
-    }
+    double least, most;
+    find_range(overlay, &least, &most);
     add_stop(overlay, 0, least < 0 ? GREEN : least == most && most > 0 ? RED : WHITE);
     if (least < 0 && most > 0)
         add_stop(overlay, -least / (most - least), WHITE);

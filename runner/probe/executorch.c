@@ -35,7 +35,8 @@ static const char *code_meaning(uint32_t code)
     case 0x12:
         return "it does not fit the model";
     case 0x14:
-        return "the wheel has no kernel for an operator; give your own executor_runner as program";
+        return "the wheel has no kernel for an operator; judge the model with runtime: static, or "
+               "give your own executor_runner as program";
     case 0x21:
         return "out of memory";
     case 0x23:

@@ -4,7 +4,6 @@
 #include "base/file.h"
 #include "base/progress.h"
 #include "runner/config/sides.h"
-#include "runner/probe/executorch_bridge/bridge.h"
 #include "runner/runtimes/inputs.h"
 #include "runner/runtimes/library.h"
 #include "runner/runtimes/weights.h"
@@ -16,8 +15,8 @@
 #define HEADERS "executorch/include/"
 #define COMPILER_TIMEOUT_NS (600 * NS_PER_S)
 
-/* The build embeds the bridge's two files. */
-extern const char executorch_bridge_header[], executorch_bridge_source[];
+/* From the build. The name holds the two files' hash, so a stale bridge counts as not added. */
+extern const char executorch_bridge_header[], executorch_bridge_source[], executorch_bridge_name[];
 
 static const char *const libraries[] = {"libexecutorch.so",
                                         "libexecutorch_etdump.so",
@@ -75,7 +74,7 @@ static void add_command(string_list *command, const char *scratch, const char *f
     strings_take(command, xprintf("-I%s", scratch));
     strings_take(command, xprintf("-I%s/executorch/runtime/core/portable_type/c10", scratch));
     strings_take(command, xprintf("-ffile-prefix-map=%s=", scratch));
-    strings_take(command, xprintf("-o%s/" BRIDGE_LIBRARY, scratch));
+    strings_take(command, xprintf("-o%s/%s", scratch, executorch_bridge_name));
     strings_take(command, path_join(scratch, "bridge.cpp"));
     for (const char *const *library = libraries; *library; library++)
         strings_take(command, path_join(folder, *library));
@@ -105,7 +104,8 @@ static bool compile(const char *scratch, const char *folder, struct error *error
 static bool build_bridge(struct wheel *wheel, const char *folder, struct error *error)
 {
     char *scratch = xprintf("%s/.build-%d", folder, (int)getpid());
-    char *built = path_join(scratch, BRIDGE_LIBRARY), *kept = path_join(folder, BRIDGE_LIBRARY);
+    char *built = path_join(scratch, executorch_bridge_name),
+         *kept = path_join(folder, executorch_bridge_name);
     struct buffer library = {0};
     bool done = folder_create(scratch, error) && unpack_sources(wheel, scratch, error) &&
                 compile(scratch, folder, error) && file_read(built, 64 * MIB, &library, error) &&
@@ -122,7 +122,7 @@ static const struct runtime_package package = {
     .name = "executorch",
     .oldest = "1.5.0",
     .newest = "1.6.0",
-    .library = BRIDGE_LIBRARY,
+    .library = executorch_bridge_name,
     .in_wheel = "libexecutorch.so",
     .companions = libraries,
     .build = build_bridge,

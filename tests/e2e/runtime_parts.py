@@ -1,7 +1,10 @@
 """The added ExecuTorch and ONNX Runtime, and the models that they run. PYTEST_DONT_REWRITE"""
 
+import json
+from pathlib import Path
+
 import pytest
-from harness import HOME
+from harness import run_perfgate
 from makers import FIXTURES
 
 PTE, ONNX, RUNS = FIXTURES / "pte", FIXTURES / "onnx", FIXTURES / "runs"
@@ -17,11 +20,12 @@ HOARDERS = {
 
 
 def library(runtime, version):
-    pattern = "libperfgate_bridge_*.so" if runtime == "executorch" else "libonnxruntime.so"
-    found = sorted((HOME / "runtimes" / runtime / version).glob(pattern))
+    rows = json.loads(run_perfgate("runtimes", "--json").stdout)["runtimes"]
+    wanted = {"name": runtime, "version": version, "abi": None}
+    found = [row["library"] for row in rows if all(row.get(key) == wanted[key] for key in wanted)]
     if not found:
         pytest.skip(f"{runtime} {version} has not been added; run ci/parts/runtimes.sh")
-    return found[-1]
+    return Path(found[0])
 
 
 @pytest.fixture(scope="session")

@@ -88,10 +88,13 @@ def test_weights_bundles_methods_and_shapes_run(measure):
 def test_each_failure_says_what_to_do(measure, tmp_path):
     for name in ("xnnpack.pte", "bundled.bpte"):
         (tmp_path / name).write_bytes((PTE / name).read_bytes()[:600])
+    renamed = (PTE / "scale.pte").read_bytes().replace(b"aten::mul", b"aten::mux")
+    (tmp_path / "foreign.pte").write_bytes(renamed)
     foreign = {**FALLBACK, "etrecord": FIXTURES / "etrecord/scale.etrecord"}
     unplanned = {"model": RUNS / "unplanned.pte"}
     failures = {
         "needs the backend EthosUBackend": {"model": PTE / "ethos.pte"},
+        "Missing operator: [0] aten::mux": {"model": tmp_path / "foreign.pte"},
         "under model.weights": {"model": PTE / "external.pte"},
         "set method to one of: scale, scan": {"model": PTE / "methods.pte"},
         "the program is damaged": {"model": tmp_path / "xnnpack.pte"},

@@ -69,7 +69,7 @@ def test_an_executor_runner_runs_on_a_phone(lab, measure, programs, executorch):
     runner = {
         "program": programs / "executor_runner",
         "env": {"BRIDGE": executorch.name},
-        "files": sorted(executorch.parent.glob("*.so")),
+        "files": [executorch, *sorted(executorch.parent.glob("libexecutorch*"))],
     }
     weighted = {"path": PTE / "external.pte", "weights": PTE / "external.ptd"}
     run = measure(

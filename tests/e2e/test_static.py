@@ -242,3 +242,10 @@ def test_an_exported_graph_has_no_loose_ends(tmp_path, name):
             edge["sourceNodeId"] for node in graph["nodes"] for edge in node["incomingEdges"]
         }
         assert len(set(ids)) == len(ids) and sources and sources <= set(ids)
+
+
+def test_the_only_timed_node_is_not_left_white(tmp_path):
+    inspect(PTE / "xnnpack.pte", "--profile", ETDUMP / "xnnpack.etdump", "--explorer", tmp_path)
+    (overlay,) = json.loads((tmp_path / "time.json").read_text()).values()
+    assert len(overlay["results"]) == 1
+    assert overlay["gradient"][0]["bgColor"] == overlay["gradient"][-1]["bgColor"]

@@ -1,13 +1,20 @@
 /* The libFuzzer target for the readers of models. Its seeds decide which reader it reaches. */
 #include "analyzers/models/model.h"
+#include "runner/probe/executorch_bundle.h"
 #include "tests/fuzz/exercise.h"
+
+#include <stdlib.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length);
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 {
+    struct span content = {(const char *)bytes, length}, input;
+    if (bundle_input(content, "forward", 0, &(struct shape){0}, &input) && input.length > 0 &&
+        input.data + input.length > content.data + length)
+        abort();
     struct error error = {0};
-    json_t *graph = model_read((struct span){(const char *)bytes, length}, &error);
+    json_t *graph = model_read(content, &error);
     if (graph)
         exercise_graph(graph);
     json_decref(graph);

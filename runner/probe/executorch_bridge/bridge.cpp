@@ -3,8 +3,10 @@
 #include <executorch/devtools/etdump/etdump_flatcc.h>
 #include <executorch/extension/module/module.h>
 #include <executorch/runtime/backend/interface.h>
+#include <executorch/runtime/platform/platform.h>
 #include <executorch/runtime/platform/runtime.h>
 
+#include <cstdio>
 #include <deque>
 
 /* The wheel has this library, but not its header. */
@@ -54,10 +56,19 @@ uint32_t code_of(Error error)
     return static_cast<uint32_t>(error);
 }
 
+/* A failure is reported with the last lines of the log, where the cause must not be buried. */
+void log_failure(et_timestamp_t, et_pal_log_level_t level, const char *, const char *, size_t,
+                 const char *message, size_t)
+{
+    if (level == kError || level == kFatal)
+        fprintf(stderr, "%s\n", message);
+}
+
 uint32_t open_program(const char *program, const char *const *weights, size_t weights_count,
                       uint32_t threads, bool with_tracer)
 {
     executorch::runtime::runtime_init();
+    register_pal(executorch::runtime::PalImpl::create(log_failure, __FILE__));
     /* XNNPACK keeps the pool that it finds when a method loads, so it must not change later. */
     executorch::extension::threadpool::get_threadpool()->_unsafe_reset_threadpool(threads);
     session = new Session;

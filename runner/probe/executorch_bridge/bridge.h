@@ -9,8 +9,6 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Raise the number with any change to this folder, so that a stale build counts as not added. */
-#define BRIDGE_LIBRARY "libperfgate_bridge_1.so"
 #define BRIDGE_SYMBOL "perfgate_bridge"
 
 struct bridge_tensor {

@@ -114,6 +114,14 @@ static char *identity_of(const json_t *entry)
                    json_text(entry, "serial"), json_text(entry, "settings"));
 }
 
+/* The rest of an entry says how the case is measured now. */
+static void keep_names(json_t *entry, const json_t *earlier)
+{
+    static const char *const names[] = {"id", "title", "device", "folder", "repeat"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        json_copy_member(entry, earlier, names[i]);
+}
+
 static void take_up(json_t *manifest, const json_t *earlier)
 {
     json_t *cases = json_object_get(manifest, "cases"), *positions = json_object(),
@@ -133,7 +141,7 @@ static void take_up(json_t *manifest, const json_t *earlier)
         if (!json_has(positions, identity) && !stood_for_no_phone)
             json_array_append(cases, entry);
         else if (json_has(positions, identity) && !was_nameless)
-            json_array_set(cases, (size_t)json_number(positions, identity), entry);
+            keep_names(json_array_get(cases, (size_t)json_number(positions, identity)), entry);
         free(identity);
     }
     if (!json_at(manifest, "shard.batch"))

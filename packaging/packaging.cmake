@@ -5,7 +5,7 @@ include(GNUInstallDirs)
 install(TARGETS perfgate perfgate-probe RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY docs configs DESTINATION ${CMAKE_INSTALL_DOCDIR})
-install(DIRECTORY ci/templates DESTINATION ${CMAKE_INSTALL_DOCDIR}/ci)
+install(DIRECTORY ci/templates DESTINATION ${CMAKE_INSTALL_DOCDIR}/ci USE_SOURCE_PERMISSIONS)
 
 # The program prints these itself, so they cannot fall behind it.
 function(install_printed name destination)
@@ -43,5 +43,5 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # LiteRT is loaded at run time, so its own need does not show in the programs.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS libstdc++6)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ca-certificates, python3-pip")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS adb)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "adb, git, git-lfs")
 include(CPack)

@@ -76,20 +76,19 @@ static json_t *describe_shards(const struct shard_run *runs, size_t count)
     return rows;
 }
 
-/* The same shards give the same name in any order, so that a history takes them only once. */
+/* Named after the shard that started first, so that a history knows a mended night as the same. */
 static void stamp(json_t *manifest, const json_t *rows)
 {
-    struct buffer names = {0};
-    const char *first = "";
+    const json_t *first = NULL;
     for (size_t i = 0; i < json_array_size(rows); i++) {
-        const char *started = json_text(json_array_get(rows, i), "started");
-        first = *started && (!*first || strcmp(started, first) < 0) ? started : first;
-        buffer_printf(&names, "%s\n", json_text(json_array_get(rows, i), "run_id"));
+        const json_t *row = json_array_get(rows, i);
+        if (json_has(row, "started") &&
+            (!first || strcmp(json_text(row, "started"), json_text(first, "started")) < 0))
+            first = row;
     }
-    json_set_text(manifest, "started", first);
-    json_set_format(manifest, "run_id", "%s-%.6s", first,
-                    sha256_of(span_of(buffer_text(&names))).hex);
-    buffer_release(&names);
+    json_set_text(manifest, "started", json_text(first, "started"));
+    json_set_format(manifest, "run_id", "%s-%.6s", json_text(first, "started"),
+                    sha256_of(span_of(json_text(first, "run_id"))).hex);
 }
 
 struct joined_shards shards_join(const struct shard_run *runs, size_t count)

@@ -51,7 +51,9 @@ bool history_add_result(struct history *history, const json_t *result, struct hi
         run.environment = environment;
         char *device = device_of(result_case);
         run.device = device;
-        put_figures(history, json_object_get(result_case, "metrics"), run, tally, error);
+        /* A case that was hardly timed would add only noise. */
+        if (!json_flag(result_case, "unchanged") || json_number(result_case, "launches") > 1)
+            put_figures(history, json_object_get(result_case, "metrics"), run, tally, error);
         put_figures(history, json_object_get(result_case, "facts"), run, tally, error);
         free(device);
         free(environment);

@@ -6,7 +6,10 @@ import shutil
 import subprocess
 
 import pytest
-from harness import check_of, run_config, write_config
+from harness import HOME, check_of, run_config, write_config
+from runtime_parts import RUNS
+
+pytest_plugins = ["runtime_parts"]
 
 ALONE = {"GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_GLOBAL": os.devnull}
 SHOW = {"name": "show", "command": ["sh", "-c", 'cat "$0" >>seen', "{model}"], "trace": False}
@@ -70,6 +73,31 @@ def test_links_and_renames_are_those_of_the_revision(repository):
         "old",
         "new",
     }
+
+
+def test_a_models_weights_come_with_it(repository, onnxruntime):
+    for name in ("external.onnx", "external.data"):
+        shutil.copy(RUNS / name, repository / "models")
+    commit(repository)
+    with (repository / "models/external.data").open("ab") as weights:
+        weights.write(bytes(100))
+    model = {"path": "models/external.onnx", "weights": "models/external.data"}
+    benchmark = {"name": "a", "model": model, "against": {"git": "main"}, "trace": False}
+    home = repository.parent / "home"
+    home.mkdir()
+    (home / "runtimes").symlink_to(HOME / "runtimes")
+    config = write_config(repository, [benchmark])
+    run = run_config(config, "--skip-unchanged", env={**ALONE, "PERFGATE_HOME": home})
+    sizes = [side["facts"]["model_size_bytes"] for side in (run.case, run.case["against"])]
+    assert sizes[0] - sizes[1] == 100 and run.check("latency")["evidence"]["pairs"] > 0, run
+
+
+def test_a_resumed_case_is_timed_once_its_model_changes(repository):
+    commit(repository, m="old\n")
+    assert compare(repository, "../models/m", None, "--skip-unchanged")[0].case["unchanged"]
+    (repository / "models/m").write_text("new\n")
+    run, seen = compare(repository, "../models/m", None, "--skip-unchanged", "--resume")
+    assert seen == {"old", "new"} and "unchanged" not in run.case
 
 
 def test_a_model_that_the_change_adds_is_inconclusive(repository):

@@ -61,7 +61,7 @@ def shards(night, tmp_path):
 
 
 def test_merged_shards_are_one_run_folder_in_the_plans_order(perfgate, merge, shards):
-    first_name = merge(*shards).result["run_id"]
+    first_name = merge(*shards[:2]).result["run_id"]
     merged = merge(*reversed(shards))
     assert merged.status == 0 and ids(merged) == [f"{name}/host/default" for name in "abcde"]
     assert merged.result["run_id"] == first_name and "shard" not in merged.result

@@ -88,11 +88,18 @@ class Graph:
 
 
 def add_convolutions(
-    graph: Graph, value: int, shape: Sequence[int], layers: int, cumsum_after: Sequence[int] = ()
+    graph: Graph,
+    value: int,
+    shape: Sequence[int],
+    layers: int,
+    cumsum_after: Sequence[int] = (),
+    size: int = 3,
 ) -> int:
-    """Chain equal 3x3 convolutions that share their weights."""
+    """Chain equal convolutions that share their weights."""
     # Averaging keeps every activation near 1, clear of slow denormal numbers.
-    weights = graph.constant("weights", np.full((CHANNELS, 3, 3, CHANNELS), 1 / (9 * CHANNELS)))
+    weights = graph.constant(
+        "weights", np.full((CHANNELS, size, size, CHANNELS), 1 / (size * size * CHANNELS))
+    )
     bias = graph.constant("bias", np.full(CHANNELS, 0.1))
     options = schema.Conv2DOptionsT()
     options.strideW = options.strideH = 1
@@ -114,6 +121,16 @@ def convolutions(
     shape = [batch, side, side, CHANNELS]
     image = graph.tensor("image", shape)
     return graph.finish([image], [add_convolutions(graph, image, shape, layers, cumsum_after)])
+
+
+def one_costlier(layers: int, costlier: int, side: int = 24) -> bytes:
+    """As convolutions(layers), but the filter of the node `costlier` is 5x5."""
+    graph = Graph()
+    shape = [1, side, side, CHANNELS]
+    image = graph.tensor("image", shape)
+    value = add_convolutions(graph, image, shape, costlier)
+    value = add_convolutions(graph, value, shape, 1, size=5)
+    return graph.finish([image], [add_convolutions(graph, value, shape, layers - costlier - 1)])
 
 
 def spiky() -> bytes:
@@ -205,6 +222,7 @@ def write_models(folder: Path) -> None:
     models = {
         "layers_50": convolutions(50),
         "layers_53": convolutions(53),
+        "costlier_17": one_costlier(50, 17),
         "fallback": convolutions(50, cumsum_after=[16, 33]),
         "wide": convolutions(16, side=96),
         "any_batch": convolutions(4, batch=-1),

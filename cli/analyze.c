@@ -7,12 +7,14 @@
 #include "analyzers/gate/static_case.h"
 #include "analyzers/gate/subject.h"
 #include "analyzers/gate/verdict.h"
+#include "analyzers/gate/waivers.h"
 #include "analyzers/models/model.h"
 #include "base/file.h"
 #include "cli/manifest.h"
 #include "runner/config/config.h"
 
 #include <stdlib.h>
+#include <time.h>
 
 /* What the flags bring. Each member may be empty. */
 struct analysis {
@@ -191,6 +193,10 @@ static enum exit_status analyze(const struct arguments *arguments, struct error 
             manifest_stamp(result);
         json_copy_member(result, analysis.config.root, "fail_on_inconclusive");
         json_copy_member(result, analysis.config.root, "baseline");
+        const json_t *cases = json_object_get(result, "cases");
+        for (size_t i = 0; i < json_array_size(cases); i++)
+            waivers_apply(json_array_get(cases, i),
+                          json_object_get(analysis.config.root, "waivers"), time(NULL));
         result_finish(result);
         status = conclude(result, arguments_flag(arguments, "out"),
                           arguments_flag(arguments, "json"), error);

@@ -11,6 +11,9 @@ enum exit_status {
     EXIT_BAD_INPUT = 2,
     EXIT_NOT_MEASURED = 3,
     EXIT_INCONCLUSIVE = 4,
+    /* With --bisect, as `git bisect run` reads them. */
+    EXIT_SKIP_COMMIT = 125,
+    EXIT_STOP_BISECTING = 130,
 };
 
 struct flag {
@@ -41,9 +44,9 @@ struct command {
 /* Ends with NULL. */
 extern const struct command *const commands[];
 
-extern const struct command run_command, analyze_command, inspect_command, accept_command,
-    merge_command, report_command, publish_command, history_command, init_command, devices_command,
-    runtimes_command, help_command;
+extern const struct command run_command, analyze_command, compare_command, calibrate_command,
+    inspect_command, accept_command, merge_command, report_command, publish_command,
+    history_command, init_command, devices_command, runtimes_command, help_command;
 
 /* NULL on failure. */
 const struct command *command_named(const char *name, struct error *error);
@@ -69,5 +72,12 @@ void print_json(const json_t *value);
  */
 enum exit_status conclude(const json_t *result, const char *folder, bool as_json,
                           struct error *error);
+
+/* clang-format off */
+#define BISECT_FLAG {"bisect", NULL, "Exit as 'git bisect run' expects: 0 good, 1 bad, 125 cannot tell."}
+/* clang-format on */
+
+/* A commit that cannot be judged is skipped, whatever the reason. Prints and clears the error. */
+enum exit_status status_for_bisect(enum exit_status status, struct error *error);
 
 #endif

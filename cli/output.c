@@ -1,4 +1,5 @@
 #include "base/file.h"
+#include "base/interrupt.h"
 #include "base/progress.h"
 #include "cli/command.h"
 #include "reports/report.h"
@@ -31,6 +32,15 @@ static enum exit_status exit_status_of(const json_t *result)
                    json_flag(result, "fail_on_inconclusive")
                ? EXIT_INCONCLUSIVE
                : EXIT_PASSED;
+}
+
+enum exit_status status_for_bisect(enum exit_status status, struct error *error)
+{
+    bool is_judged = status == EXIT_GATE_FAILED || (status == EXIT_PASSED && !error->kind);
+    if (error->kind)
+        progress_note("perfgate: %s", error->message);
+    *error = (struct error){0};
+    return interrupted() ? EXIT_STOP_BISECTING : is_judged ? status : EXIT_SKIP_COMMIT;
 }
 
 static bool wants_colour(void)

@@ -95,6 +95,8 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
     struct plan plan = {0};
     enum exit_status status = EXIT_PASSED;
     if (planning_load(arguments, &config, &plan, error)) {
+        if (arguments_flag(arguments, "bisect"))
+            json_set_flag(config.root, "fail_on_inconclusive", true);
         if (arguments_flag(arguments, "dry-run"))
             show_plan(&plan, arguments_flag(arguments, "json"));
         else if (runner_check_runtimes(&plan, error))
@@ -102,7 +104,7 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
     }
     plan_release(&plan);
     config_release(&config);
-    return status;
+    return arguments_flag(arguments, "bisect") ? status_for_bisect(status, error) : status;
 }
 
 const struct command run_command = {
@@ -120,6 +122,7 @@ const struct command run_command = {
             SHARD_FLAGS,
             HISTORY_FLAG,
             {"skip-unchanged", NULL, "Do not time a case whose two sides are the same."},
+            BISECT_FLAG,
             {"dry-run", NULL, "List the cases and estimate the time, and run nothing."},
             {"json", NULL, "Print result.json in place of the summary."},
             {0},

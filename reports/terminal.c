@@ -28,6 +28,10 @@ void terminal_render(struct buffer *out, const json_t *result, bool colour)
             buffer_add_char(out, '\n');
         }
     }
+    size_t length = out->length;
+    wording_add_conclusions(out, result);
+    if (out->length > length)
+        buffer_add_char(out, '\n');
     add_verdict(out, result, colour);
     wording_add_counts(out, result);
     buffer_add_char(out, '\n');

@@ -3,6 +3,8 @@
 #include "base/memory.h"
 #include "base/units.h"
 
+#include <stdlib.h>
+
 static const struct {
     const char *name, *shout, *counted;
 } verdicts[] = {
@@ -24,7 +26,8 @@ const char *wording_verdict(const json_t *judged)
 const char *wording_check(const json_t *check)
 {
     static const char *const short_names[][2] = {
-        {"peak_memory", "peak memory"},         {"delegate_fallback", "fallback"},
+        {"peak_memory", "peak memory"},         {"tail_latency", "tail"},
+        {"first_inference", "first"},           {"delegate_fallback", "fallback"},
         {"thread_oversubscription", "threads"}, {"allocation_spike", "allocation"},
         {"model_size", "model size"},           {"planned_memory", "planned"},
         {"estimated_cycles", "cycles"}};
@@ -188,6 +191,8 @@ void wording_add_case(struct buffer *out, const json_t *result_case)
         add_start_up(out, result_case);
     add_slowest(out, result_case);
     add_row(out, '?', "note", json_text(result_case, "note"));
+    for (size_t i = 0; i < json_array_size(json_object_get(result_case, "notes")); i++)
+        add_row(out, ' ', "note", json_text_at(json_object_get(result_case, "notes"), i));
     add_sustained(out, result_case);
     add_discarded(out, result_case);
     add_row(out, ' ', "not checked", buffer_text(&unchecked));
@@ -197,6 +202,20 @@ void wording_add_case(struct buffer *out, const json_t *result_case)
         add_row(out, ' ', "repeat", json_text(result_case, "repeat"));
     buffer_release(&unchecked);
     buffer_release(&reasons);
+}
+
+void wording_add_conclusions(struct buffer *out, const json_t *result)
+{
+    const json_t *entry;
+    size_t i;
+    json_array_foreach (json_object_get(result, "advice"), i, entry) {
+        char *line = xprintf("%s / %s: %s", json_text(entry, "benchmark"),
+                             json_text(entry, "target"), json_text(entry, "message"));
+        add_row(out, ' ', "advice", line);
+        free(line);
+    }
+    json_array_foreach (json_object_get(result, "groups"), i, entry)
+        add_row(out, 'x', "in common", json_text(entry, "message"));
 }
 
 void wording_add_escaped(struct buffer *out, const char *text)

@@ -25,6 +25,9 @@ json_t *wording_worst_first(const json_t *result);
 /* Append a case as plain lines, in the terminal's layout, without its title. */
 void wording_add_case(struct buffer *out, const json_t *result_case);
 
+/* The same for what holds across cases: the advice of sweeps, and what failures have in common. */
+void wording_add_conclusions(struct buffer *out, const json_t *result);
+
 /* Append text so that it stays text in XML or HTML, inside an attribute too. */
 void wording_add_escaped(struct buffer *out, const char *text);
 

@@ -1,5 +1,6 @@
 #include "runner/case_run.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/secrets.h"
@@ -42,4 +43,22 @@ void case_run_save_log(const struct case_run *run, enum side side, const char *s
 bool case_run_blame(enum side side, struct error *error)
 {
     return side == SIDE_OLD && !interrupted() && error_add_place(error, "the other side (against)");
+}
+
+const json_t *case_run_sampling(const struct case_run *run, const char *key)
+{
+    const json_t *own = json_object_get(json_object_get(run->planned->benchmark, "sampling"), key);
+    return own ? own : json_object_get(run->shared_sampling, key);
+}
+
+bool case_run_next_fits(const struct case_run *run, int64_t start_ns, size_t rounds,
+                        int64_t allowance_ns)
+{
+    int64_t spent_ns = clock_now_ns() - start_ns - run->set_aside_ns;
+    return spent_ns + spent_ns / (int64_t)rounds <= allowance_ns;
+}
+
+int64_t case_run_share_of_time(const struct case_run *run, int64_t usual_ns, int64_t shares)
+{
+    return run->planned->max_time_ns ? MIN(usual_ns, run->planned->max_time_ns / shares) : usual_ns;
 }

@@ -9,6 +9,7 @@ typedef json_t *trace_reviewer(const char *path, const json_t *workload);
 
 struct case_run {
     const struct plan_case *planned;
+    const json_t *shared_sampling; /* the config's, or NULL */
     struct device *device;
     trace_reviewer *review_trace;
     int64_t start_ns;
@@ -34,5 +35,15 @@ void case_run_save_log(const struct case_run *run, enum side side, const char *s
 
 /* Say in the error which side it is about. Returns false. */
 bool case_run_blame(enum side side, struct error *error);
+
+/* The benchmark's own value under `sampling`, or else the config's, or NULL. */
+const json_t *case_run_sampling(const struct case_run *run, const char *key);
+
+/* Whether one more round, as long as the mean so far, would end in time. */
+bool case_run_next_fits(const struct case_run *run, int64_t start_ns, size_t rounds,
+                        int64_t allowance_ns);
+
+/* A short max_time is shared out, so that it still holds several launches. */
+int64_t case_run_share_of_time(const struct case_run *run, int64_t usual_ns, int64_t shares);
 
 #endif

@@ -230,6 +230,10 @@ bool launch_load(struct launch *launch, struct error *error)
                       workload->device->phone ? "set mark_clock 1\n" : "");
     if (launch->purpose == LAUNCH_PLACEMENT)
         buffer_add_text(&orders, "set builtin_kernels 1\n");
+    if (launch->purpose == LAUNCH_OUTPUTS)
+        buffer_add_text(&orders, "set outputs 1\n");
+    if (launch->purpose == LAUNCH_TIMED && workload->takes_turns)
+        buffer_add_text(&orders, "set takes_turns 1\n");
     if (launch->purpose == LAUNCH_PROFILED && workload->profiling_argument)
         buffer_printf(&orders, "set argument %s\n", workload->profiling_argument);
     if (launch->purpose == LAUNCH_PROFILED && workload->profile.there) {

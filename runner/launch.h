@@ -22,6 +22,7 @@ struct launch_observer {
 
 enum launch_purpose {
     LAUNCH_TIMED,
+    LAUNCH_OUTPUTS, /* each run ends with the model's outputs */
     LAUNCH_TRACED,
     LAUNCH_PLACEMENT, /* traced, with the second delegate off */
     LAUNCH_PROFILED,  /* with the workload's own profiler on */

@@ -1,10 +1,12 @@
 #include "runner/runner.h"
 
+#include "analyzers/stats/change.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/sha256.h"
 #include "runner/attempt.h"
+#include "runner/outputs.h"
 #include "runner/sampling.h"
 #include "runner/sustained.h"
 #include "runner/tracing.h"
@@ -89,6 +91,13 @@ struct traced_side {
     enum side side;
 };
 
+static bool keep_outputs(void *context, struct error *error)
+{
+    return outputs_keep(context, SIDE_NEW, error) &&
+           (((struct case_run *)context)->planned->side_count == 1 ||
+            outputs_keep(context, SIDE_OLD, error));
+}
+
 static bool trace_side(void *context, struct error *error)
 {
     const struct traced_side *traced = context;
@@ -119,7 +128,9 @@ static bool measure(struct case_run *run, const char *config_folder, struct erro
         attempt(run, HEAT_IS_EXPECTED, prepare, &(struct preparation){run, config_folder}, error);
     if (!measured || run->workloads[SIDE_NEW].runtime->runs_nothing)
         return measured;
-    measured = sampling_run(run, error);
+    measured =
+        sampling_run(run, error) && (!json_has(run->planned->gates, "outputs") ||
+                                     attempt(run, HEAT_IS_EXPECTED, keep_outputs, run, error));
     for (enum side side = 0; side < run->planned->side_count; side++)
         measured = measured && trace(run, side, error);
     for (enum side side = 0; side < run->planned->side_count; side++)
@@ -170,6 +181,7 @@ bool runner_measure_case(const struct plan *plan, const struct plan_case *planne
     if (!folder_create(folder, error))
         return false;
     struct case_run run = {.planned = planned,
+                           .shared_sampling = json_object_get(plan->config->root, "sampling"),
                            .device = planned->device,
                            .review_trace = place.review_trace,
                            .start_ns = clock_now_ns(),
@@ -179,6 +191,11 @@ bool runner_measure_case(const struct plan *plan, const struct plan_case *planne
                            .samples = json_object()};
     json_object_set(run.record, "gates", planned->gates);
     json_copy_member(run.record, plan->config->root, "slices");
+    json_copy_member(run.record, plan->config->root, "waivers");
+    json_set_whole(run.record, "started_s", (double)time(NULL));
+    json_set_real(run.record, "false_alarms",
+                  json_number_or(plan->config->root, "false_alarms", DEFAULT_FALSE_ALARMS) /
+                      (double)MAX(plan->whole_count, 1));
     json_set_text(run.record, "digest", digest_of(planned).hex);
     json_t *environment = json_member_object(run.record, "environment");
     run.device->target->describe(run.device, environment);

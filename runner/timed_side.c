@@ -1,5 +1,6 @@
 #include "runner/timed_side.h"
 
+#include "analyzers/stats/figures.h"
 #include "base/clock.h"
 #include "runner/runtimes/runtime.h"
 #include "runner/tracing.h"
@@ -56,12 +57,19 @@ static void record_launch(struct timed_side *timed, const series *times)
     size_t warmup = warmup_length(times->items, times->count);
     timed->typical_ns = stats_median(times->items + warmup, times->count - warmup);
     timed->peak_bytes = (double)timed->launch.peak_bytes;
+    timed->first_ns = timed->launch.stated_count > 0 ? (double)timed->launch.stated_first_ns
+                      : times->count > 0             ? times->items[0]
+                                                     : 0;
+    timed->init_ns = timed->launch.workload->runtime->shows_operators
+                         ? (double)timed->launch.loading.duration_ns
+                         : 0;
+    for (size_t i = warmup; i < times->count; i++)
+        *vector_push(&timed->steady) = times->items[i];
 
     json_t *launches = json_member_array(timed->run->samples, side_name(timed->side));
     json_t *launch = json_append_object(launches);
-    const struct workload *workload = timed->launch.workload;
-    if (workload->runtime->shows_operators)
-        json_set_whole(launch, "init_ns", (double)timed->launch.loading.duration_ns);
+    if (timed->init_ns > 0)
+        json_set_whole(launch, "init_ns", timed->init_ns);
     if (timed->launch.stated_count > 0) {
         json_set_whole(launch, "inference_count", (double)timed->launch.stated_count);
         json_set_whole(launch, "first_inference_ns", (double)timed->launch.stated_first_ns);
@@ -121,12 +129,26 @@ bool timed_side_turn(struct timed_side *timed, double *time_ns, struct error *er
     size_t cold = times.count > 1;
     if (ran)
         *time_ns = stats_median(times.items + cold, times.count - cold);
+    for (size_t i = cold; i < times.count; i++)
+        *vector_push(&timed->steady) = times.items[i];
     timed->turn_ns = (double)timed->launch.last_run.duration_ns;
     free(times.items);
     return keep_log_if_failed(timed, ran);
 }
 
+void timed_side_describe(const struct timed_side *timed, json_t *side_of_pair)
+{
+    json_set_whole(side_of_pair, figure_metric(FIGURE_PEAK_MEMORY, NULL), timed->peak_bytes);
+    json_set_whole(side_of_pair, figure_metric(FIGURE_FIRST, NULL), timed->first_ns);
+    json_set_whole(side_of_pair, figure_metric(FIGURE_INIT, NULL), timed->init_ns);
+    for (const struct tail *tail = tails; tail < tails + TAIL_COUNT; tail++)
+        json_set_whole(side_of_pair, tail->metric,
+                       stats_quantile(timed->steady.items, timed->steady.count, tail->fraction));
+}
+
 void timed_side_stop(struct timed_side *timed)
 {
     launch_close(&timed->launch);
+    free(timed->steady.items);
+    timed->steady = (series){0};
 }

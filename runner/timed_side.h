@@ -11,7 +11,8 @@ struct timed_side {
     struct launch launch;
     double typical_ns; /* the steady time of one inference, once it has run alone */
     double turn_ns;    /* how long its last turn took */
-    double peak_bytes;
+    double peak_bytes, first_ns, init_ns;
+    series steady; /* every inference after warm-up, in turns too */
 };
 
 /*
@@ -23,6 +24,9 @@ bool timed_side_start(struct timed_side *timed, struct case_run *run, enum side 
 
 /* Run for a moment, and give the time of one inference. */
 bool timed_side_turn(struct timed_side *timed, double *time_ns, struct error *error);
+
+/* Add the figures that a pair keeps of each side, but for its turns. */
+void timed_side_describe(const struct timed_side *timed, json_t *side_of_pair);
 
 void timed_side_stop(struct timed_side *timed);
 

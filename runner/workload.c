@@ -185,6 +185,21 @@ static void set_environment(struct workload *workload)
     }
 }
 
+/* Files go by their content, which is the same in any checkout. */
+static void add_inputs(struct buffer *out, json_t *inputs)
+{
+    const char *name;
+    json_t *input;
+    json_object_foreach (inputs, name, input) {
+        json_t *wishes = json_copy(input);
+        json_object_del(wishes, "file");
+        buffer_add_text(out, name);
+        json_add_document(out, wishes);
+        add_hash(out, json_text(input, "file"));
+        json_decref(wishes);
+    }
+}
+
 static void describe_settings(struct workload *workload)
 {
     const json_t *side = workload->side;
@@ -196,6 +211,15 @@ static void describe_settings(struct workload *workload)
     if (side_threads(side) > 0)
         json_set_whole(description, "threads", side_threads(side));
     json_copy_member(description, side, "seed");
+    if (workload->runtime->stays_loaded) {
+        struct buffer inputs = {0};
+        buffer_printf(&inputs, "%.0f", json_number(side, "seed"));
+        if (json_has(side, "inputs"))
+            add_inputs(&inputs, json_object_get(side, "inputs"));
+        json_set_format(description, "inputs_fingerprint", "%.16s",
+                        sha256_of(span_of(inputs.data)).hex);
+        buffer_release(&inputs);
+    }
     if (json_has(side, "signature"))
         json_set_text(description, "signature", json_text(side, "signature"));
 }
@@ -215,13 +239,15 @@ bool workload_prepare(struct workload *workload, const struct plan_case *planned
 {
     const json_t *side = planned->sides[which], *model = json_object_get(side, "model");
     double rate = json_number(planned->benchmark, "rate");
-    *workload = (struct workload){.side = side,
-                                  .runtime = runtime_of(side),
-                                  .device = planned->device,
-                                  .folder = folder,
-                                  .timeout_ns = side_timeout_ns(side),
-                                  .period_ns = rate > 0 ? (int64_t)(NS_PER_S / rate) : 0,
-                                  .description = json_object()};
+    *workload =
+        (struct workload){.side = side,
+                          .runtime = runtime_of(side),
+                          .device = planned->device,
+                          .folder = folder,
+                          .timeout_ns = side_timeout_ns(side),
+                          .takes_turns = planned->side_count > 1 && runtime_of(side)->stays_loaded,
+                          .period_ns = rate > 0 ? (int64_t)(NS_PER_S / rate) : 0,
+                          .description = json_object()};
     describe_settings(workload);
     workload_set(workload, "protocol", PROTOCOL_VERSION);
     set_environment(workload);

@@ -17,6 +17,7 @@ struct workload {
     char *files_folder; /* where the side's `files` lie on a phone, or NULL */
     int64_t timeout_ns;
     int64_t period_ns;      /* between the starts of paced inferences, or 0 */
+    bool takes_turns;       /* beside another side, while it stays loaded */
     struct buffer orders;   /* `set` lines */
     struct buffer identity; /* whatever, if changed, makes this another workload */
     json_t *description;    /* for the run folder */

@@ -1,9 +1,11 @@
 /* Memory that rises after warm-up: for a moment, for good, or without end. */
 #include "analyzers/detectors/detector.h"
+#include "analyzers/stats/stats.h"
 #include "base/clock.h"
 #include "base/units.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #define DEFAULT_LIMIT_BYTES (16.0 * MIB)
 /* Allocators move the level by this much on their own. */
@@ -92,6 +94,16 @@ static void locate(const struct trace_summary *trace, size_t inference, json_t *
     }
 }
 
+static double usual_rise_bytes(struct stretches range)
+{
+    series rises = {0};
+    for (size_t i = range.first; i < range.end; i++)
+        *vector_push(&rises) = (double)MAX(range.items[i].rise_bytes, 0);
+    double usual = stats_median(rises.items, rises.count);
+    free(rises.items);
+    return usual;
+}
+
 static void observe_inferences(const struct trace_summary *trace, json_t *finding)
 {
     struct stretches range = {trace->memory.by_inference.items,
@@ -99,6 +111,7 @@ static void observe_inferences(const struct trace_summary *trace, json_t *findin
                               trace->memory.by_inference.count};
     struct rise rise = largest_rise(range);
     json_set_whole(finding, "spike_bytes", (double)rise.bytes);
+    json_set_whole(finding, "usual_rise_bytes", usual_rise_bytes(range));
     json_set_whole(finding, "warmup_inferences", (double)trace->warmup);
     if (rise.bytes == 0)
         return;

@@ -14,6 +14,7 @@ struct evidence {
     const json_t *metrics;     /* from the timed launches */
     const json_t *graph;       /* see models/model.h */
     const json_t *delegation;  /* see logs/delegation.h */
+    const json_t *outputs;     /* see runner/outputs.h */
     const struct trace_summary *trace;
     const struct trace_summary *placement; /* a trace with the second delegate off */
 };
@@ -32,11 +33,13 @@ struct judgement {
     const json_t *gate; /* its settings, or NULL if the config does not set it */
     const json_t *new_side;
     const json_t *old_side;     /* the other side, or NULL */
-    const json_t *pairs;        /* their turns, with the other side */
+    const json_t *pairs;        /* their turns; NULL if the other side ran apart */
     const json_t *stored;       /* the baseline's entry, where there is no other side */
     const char *stored_differs; /* why its timings are not comparable, or NULL */
     const json_t *old_facts;    /* of either */
     const char *old_name;       /* "the other side" or "the baseline" */
+
+    double false_alarms; /* this check's share of the run's */
 
     json_t *evidence; /* starts as a copy of the new side's finding */
     enum status status;
@@ -49,6 +52,7 @@ struct detector {
     const char *needs;         /* completes "not checked: it needs ..." */
     bool reads_trace;          /* so that damage to the trace casts doubt on it */
     bool trusts_partial_trace; /* a fault that it sees is real even if events were lost */
+    bool only_if_set;          /* left out unless the config sets its gate */
     bool quiet_if_absent;      /* left out, where it has no evidence and no gate */
     /* Return a finding, or NULL without evidence. Noiseless results also go into `facts`. */
     json_t *(*observe)(const struct evidence *evidence, json_t *facts);
@@ -59,9 +63,10 @@ struct detector {
 /* In the order of the reports. Ends with NULL. */
 extern const struct detector *const detectors[];
 
-extern const struct detector latency_detector, peak_memory_detector, fallback_detector,
-    threads_detector, allocation_detector, partitions_detector, model_size_detector,
-    planned_memory_detector, estimated_cycles_detector;
+extern const struct detector latency_detector, tail_latency_detector, first_inference_detector,
+    init_detector, outputs_detector, peak_memory_detector, fallback_detector, threads_detector,
+    allocation_detector, partitions_detector, model_size_detector, planned_memory_detector,
+    estimated_cycles_detector;
 
 const char *status_name(enum status status);
 

@@ -1,7 +1,9 @@
 #include "analyzers/detectors/detector.h"
 
 const struct detector *const detectors[] = {
-    &latency_detector,          &peak_memory_detector,
+    &latency_detector,          &tail_latency_detector,
+    &first_inference_detector,  &init_detector,
+    &outputs_detector,          &peak_memory_detector,
     &fallback_detector,         &partitions_detector,
     &threads_detector,          &allocation_detector,
     &model_size_detector,       &planned_memory_detector,

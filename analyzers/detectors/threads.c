@@ -72,6 +72,8 @@ static json_t *observe(const struct evidence *evidence, json_t *facts)
         json_set_whole(finding, "slow_core_ns", threads->on_slow_cpus_ns);
         json_set_real(finding, "slow_core_share", threads->on_slow_cpus_ns / threads->running_ns);
     }
+    if (threads->clock_khz > 0)
+        json_set_whole(finding, "clock_khz", threads->clock_khz);
     add_competitors(threads, finding);
     return finding;
 }
@@ -147,6 +149,9 @@ static void judge(struct judgement *judgement)
                   format_share(json_number(finding, "wait_share")).text);
     if (json_number(finding, "wait_share") > limit)
         judge_waiting(judgement, limit);
+    if (json_has(finding, "clock_khz"))
+        buffer_printf(&judgement->message, ", at %.2f GHz",
+                      json_number(finding, "clock_khz") / 1e6);
     note_slow_cores(judgement);
 
     double asked = json_number_or(finding, "threads_asked", busy);

@@ -118,7 +118,9 @@ static bool continues(const json_t *entry, const json_t *result_case)
 enum acceptance baseline_accept(json_t *baseline, const json_t *result_case, const char *run_id,
                                 bool replace)
 {
-    static const char *const figures[] = {"latency_ns", "peak_memory_bytes"};
+    static const char *const figures[] = {
+        "latency_ns",     "peak_memory_bytes", "first_inference_ns", "init_ns",
+        "p90_latency_ns", "p95_latency_ns",    "p99_latency_ns"};
     if (json_text_is(result_case, "verdict", "error") ||
         !json_is_object(json_object_get(result_case, "facts")))
         return ACCEPT_SKIPPED;

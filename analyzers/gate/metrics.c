@@ -1,6 +1,6 @@
 #include "analyzers/gate/metrics.h"
 
-#include "analyzers/stats/stats.h"
+#include "analyzers/stats/figures.h"
 
 #include <stdlib.h>
 
@@ -66,7 +66,7 @@ static void add_quantiles(json_t *side, series *steady)
 /* One value for each launch, but for `steady`, which has every inference after warm-up. */
 struct launches {
     size_t inferences;
-    series steady, medians, firsts, warmups, inits, peaks;
+    series steady, medians, firsts, warmups, inits, peaks, tails[TAIL_COUNT];
 };
 
 static void add_launch(json_t *side, struct launches *all, const series *times, double init_ns,
@@ -81,6 +81,9 @@ static void add_launch(json_t *side, struct launches *all, const series *times, 
     for (size_t i = warmup; i < times->count; i++)
         *vector_push(&all->steady) = times->items[i];
     *vector_push(&all->medians) = stats_median(times->items + warmup, times->count - warmup);
+    for (size_t i = 0; i < TAIL_COUNT && times->count - warmup > 1; i++)
+        *vector_push(&all->tails[i]) =
+            stats_quantile(times->items + warmup, times->count - warmup, tails[i].fraction);
     *vector_push(&all->firsts) = times->items[0];
     *vector_push(&all->warmups) = (double)warmup;
     if (init_ns > 0)
@@ -100,6 +103,10 @@ static void add_figures(json_t *side, struct launches *all)
         add_quantiles(side, &all->steady);
         json_set_whole(latency, "warmup_inferences",
                        stats_median(all->warmups.items, all->warmups.count));
+    }
+    for (size_t i = 0; i < TAIL_COUNT; i++) {
+        add_metric(side, tails[i].metric, &all->tails[i]);
+        free(all->tails[i].items);
     }
     add_metric(side, "first_inference_ns", &all->firsts);
     add_metric(side, "init_ns", &all->inits);

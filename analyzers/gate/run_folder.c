@@ -3,8 +3,10 @@
 #include "analyzers/gate/baseline.h"
 #include "analyzers/gate/kept_files.h"
 #include "analyzers/gate/metrics.h"
+#include "analyzers/gate/notes.h"
 #include "analyzers/gate/review.h"
 #include "analyzers/gate/verdict.h"
+#include "analyzers/gate/waivers.h"
 #include "analyzers/logs/delegation.h"
 #include "base/file.h"
 
@@ -97,7 +99,9 @@ static json_t *observe_side(const char *folder, const char *name, const json_t *
     json_t *graph = kept_graph_read(folder, name);
     json_t *delegation = traced ? read_delegation(folder, name) : json_object();
     bool profiled = kept_profile_take(folder, name, graph, &trace, delegation);
+    json_t *outputs = read_json(folder, name, ".outputs.json", &(struct error){0});
     const struct evidence evidence = {
+        .outputs = json_object_get(outputs, "outputs"),
         .workload = workload,
         .environment = json_object_get(record, "environment"),
         .metrics = json_object_get(side, "metrics"),
@@ -115,6 +119,7 @@ static json_t *observe_side(const char *folder, const char *name, const json_t *
     trace_summary_release(&placement);
     json_decref(graph);
     json_decref(delegation);
+    json_decref(outputs);
     return side;
 }
 
@@ -126,6 +131,7 @@ static void judge_measured(json_t *result_case, const char *folder, const json_t
         .new_side = observe_side(folder, "new", record, samples),
         .old_side = json_has(record, "old") ? observe_side(folder, "old", record, samples) : NULL,
         .pairs = json_object_get(samples, "pairs"),
+        .false_alarms = MIN(json_number(record, "false_alarms"), 0.5),
         .baseline = baseline,
     };
     if (json_flag(result_case, "unchanged") && !input.old_side) {
@@ -136,6 +142,7 @@ static void judge_measured(json_t *result_case, const char *folder, const json_t
         verdict_judge(result_case, &input);
     else
         verdict_error(result_case, "zero inferences: samples.json holds none; run the case again");
+    notes_on_launches(result_case, json_object_get(samples, "new"));
     json_decref(input.new_side);
     json_decref(input.old_side);
 }
@@ -164,6 +171,10 @@ json_t *run_folder_judge_case(const char *folder, const json_t *entry, const jso
         kept_graphs_judge(result_case, case_folder, record, baseline, gates);
     else
         judge_measured(result_case, case_folder, record, samples, baseline, gates);
+    /* By the day of the run, so that judging it again gives the same verdict. */
+    if (!gates)
+        waivers_apply(result_case, json_object_get(record, "waivers"),
+                      (int64_t)MIN(MAX(json_number(record, "started_s"), 0), 1e12));
     json_decref(record);
     json_decref(samples);
     free(record_path);

@@ -34,8 +34,9 @@ static const char *wanted_delegate(const json_t *result_case, const struct stati
 
 void static_case_judge(json_t *result_case, const struct static_case *input)
 {
-    static const struct detector *const need_a_run[] = {&latency_detector, &peak_memory_detector,
-                                                        &threads_detector, &allocation_detector};
+    static const struct detector *const need_a_run[] = {
+        &latency_detector, &tail_latency_detector, &first_inference_detector, &init_detector,
+        &outputs_detector, &peak_memory_detector,  &threads_detector,         &allocation_detector};
     json_t *gates = input->gates ? json_deep_copy(input->gates) : json_object();
     for (size_t i = 0; i < COUNT_OF(need_a_run); i++)
         json_object_set_new(gates, need_a_run[i]->name, json_false());

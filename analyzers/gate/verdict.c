@@ -1,9 +1,14 @@
 #include "analyzers/gate/verdict.h"
 
+#include "analyzers/detectors/breakdown.h"
+#include "analyzers/gate/advice.h"
 #include "analyzers/gate/baseline.h"
 #include "analyzers/gate/damage.h"
+#include "analyzers/gate/groups.h"
+#include "analyzers/gate/notes.h"
 #include "analyzers/gate/operators.h"
 #include "analyzers/gate/views.h"
+#include "analyzers/stats/figures.h"
 
 #include <stdlib.h>
 
@@ -17,8 +22,10 @@ void verdict_observe(json_t *side, const struct evidence *evidence)
             json_object_set_new(findings, (*detector)->name, finding);
     }
     views_add(side, evidence->graph, evidence->trace);
+    json_object_set(side, "outputs", (json_t *)evidence->outputs);
     if (!evidence->trace)
         return;
+    json_object_set_new(side, "breakdown", breakdown_of(evidence));
     json_object_set_new(side, "trace_damage", damage_describe(evidence->trace));
     json_object_set_new(side, "slowest_operators", operators_slowest(&evidence->trace->operators));
 }
@@ -56,7 +63,7 @@ static json_t *run_detector(const struct detector *detector, struct judgement ju
 {
     const json_t *finding =
         json_object_get(json_object_get(judgement.new_side, "findings"), detector->name);
-    if (!finding && detector->quiet_if_absent && !judgement.gate)
+    if (!judgement.gate && (detector->only_if_set || (!finding && detector->quiet_if_absent)))
         return NULL;
     judgement.evidence = finding ? json_deep_copy(finding) : json_object();
     judgement.because = json_array();
@@ -83,7 +90,7 @@ static json_t *run_detector(const struct detector *detector, struct judgement ju
     return check;
 }
 
-static void decide(json_t *result_case)
+void verdict_decide(json_t *result_case)
 {
     const json_t *checks = json_object_get(result_case, "checks"), *unmet = NULL;
     bool failed = false, undecided = false, any_evidence = false;
@@ -139,7 +146,9 @@ void verdict_judge(json_t *result_case, const struct case_to_judge *input)
         .old_side = input->old_side,
         .pairs = input->pairs,
         .stored = stored,
-        .stored_differs = differs,
+        .stored_differs = differs ? differs : input->old_differs,
+        .false_alarms = figures_share(input->gates, input->false_alarms > 0 ? input->false_alarms
+                                                                            : DEFAULT_FALSE_ALARMS),
         .old_facts = json_object_get(input->old_side ? input->old_side : stored, "facts"),
         .old_name = input->old_side ? "the other side" : "the baseline",
     };
@@ -150,7 +159,13 @@ void verdict_judge(json_t *result_case, const struct case_to_judge *input)
             json_array_append_new(checks, check);
     }
     free(differs);
-    decide(result_case);
+
+    /* The table is about the whole case, though it takes the latency check to scale it. */
+    json_t *latency = json_object_get(json_find(checks, "name", "latency"), "evidence");
+    json_copy_member(result_case, latency, "operator_changes");
+    json_object_del(latency, "operator_changes");
+    notes_on_sides(result_case);
+    verdict_decide(result_case);
 }
 
 void verdict_error(json_t *result_case, const char *message)
@@ -180,4 +195,6 @@ void result_finish(json_t *result)
         if (count > 0)
             json_set_text(result, "verdict", best_first[i]);
     }
+    json_object_set_new(result, "groups", groups_of(cases));
+    json_object_set_new(result, "advice", advice_for(cases));
 }

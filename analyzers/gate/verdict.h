@@ -14,10 +14,16 @@ struct case_to_judge {
     json_t *new_side, *old_side; /* observed; the second may be NULL */
     const json_t *pairs;
     const json_t *baseline; /* the whole file, or NULL */
+    const char
+        *old_differs;    /* how the environment of an old side that ran apart differs, or NULL */
+    double false_alarms; /* the case's share of the run's; 0 for the whole default */
 };
 
 /* Complete a result's case, which has its `id` and `environment`. */
 void verdict_judge(json_t *result_case, const struct case_to_judge *input);
+
+/* Give a judged case its verdict again, after a change to its checks. */
+void verdict_decide(json_t *result_case);
 
 /* Complete a case that could not be measured. */
 void verdict_error(json_t *result_case, const char *message);

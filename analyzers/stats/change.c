@@ -1,69 +1,79 @@
-#include "analyzers/stats/stats.h"
+/* Changes between launches that did not take turns. */
+#include "analyzers/stats/change.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-static const double PAIRS_ERROR_RATE = 0.05;
-static const double STORED_ERROR_RATE = 0.001;
-
-/* With fewer pairs than this, a lucky run of near-equal values would pass for certainty. */
-enum { LEAST_PAIRS = 5 };
+/* A normal model of drift is only roughly right, so a stored figure is held to a stricter rate. */
+static const double STORED_ERROR_RATE = 0.0005;
+enum { LEAST_RUNS_FOR_DRIFT = 5 };
 
 double log_ratio(double new_value, double old_value)
 {
     return log(fmax(new_value, 1) / fmax(old_value, 1));
 }
 
-static struct change around(double log_estimate, double radius)
+static struct change unbounded(double log_estimate)
 {
-    if (!isfinite(radius))
-        return (struct change){expm1(log_estimate), -INFINITY, INFINITY};
-    return (struct change){expm1(log_estimate), expm1(log_estimate - radius),
-                           expm1(log_estimate + radius)};
+    return (struct change){expm1(log_estimate), -INFINITY, INFINITY};
 }
 
-/*
- * The t-test's likelihood ratio, averaged over a standard normal effect size, is a martingale
- * whatever the variance. The interval holds each mean at which it stays below 1 / error rate.
- */
-struct change change_from_pairs(const double *log_ratios, size_t count)
-{
-    double mean = stats_mean(log_ratios, count), n = (double)count;
-    if (count < LEAST_PAIRS)
-        return around(mean, INFINITY);
-    double root = pow(PAIRS_ERROR_RATE * PAIRS_ERROR_RATE / (n + 1), 1 / n);
-    double deviation = stats_deviation(log_ratios, count) * sqrt((n - 1) / n);
-    return around(mean, deviation * sqrt((n + 1) * (1 - root) / (root * (n + 1) - 1)));
-}
+struct moments {
+    double mean, variance, count;
+};
 
-static double log_variance(const double *values, size_t count)
+static struct moments of_logarithms(const series *values)
 {
-    double *logs = xcalloc(count, sizeof *logs);
-    for (size_t i = 0; i < count; i++)
-        logs[i] = log_ratio(values[i], 1);
-    double deviation = stats_deviation(logs, count);
+    double *logs = xcalloc(values->count, sizeof *logs);
+    for (size_t i = 0; i < values->count; i++)
+        logs[i] = log_ratio(values->items[i], 1);
+    struct moments moments = {stats_mean(logs, values->count),
+                              pow(stats_deviation(logs, values->count), 2), (double)values->count};
     free(logs);
-    return deviation * deviation;
+    return moments;
 }
 
-struct change change_from_stored(const double *launches, size_t launch_count, const double *runs,
-                                 size_t run_count)
+struct change change_from_stored(const series *launches, const series *runs, double false_alarms)
 {
-    double estimate =
-        log_ratio(stats_median(launches, launch_count), stats_median(runs, run_count));
-    if (launch_count < 2 || run_count == 0)
-        return around(estimate, INFINITY);
+    double estimate = log_ratio(stats_median(launches->items, launches->count),
+                                stats_median(runs->items, runs->count));
+    if (launches->count < 2 || runs->count == 0)
+        return unbounded(estimate);
 
     /* A median varies pi/2 times as much as a mean. Runs differ no less than their launches do. */
-    double from_launches = M_PI_2 * log_variance(launches, launch_count) / (double)launch_count;
-    double from_drift = log_variance(runs, run_count);
-    double variance = fmax(from_launches, from_drift) * (1 + M_PI_2 / (double)run_count);
-    size_t samples = run_count >= LEAST_PAIRS ? MIN(run_count, launch_count) : launch_count;
-    double t = stats_t_quantile(1 - STORED_ERROR_RATE / 2, (double)(samples - 1));
-    return around(estimate, t * sqrt(variance));
+    double from_launches = M_PI_2 * of_logarithms(launches).variance / (double)launches->count;
+    double deviation = sqrt(fmax(from_launches, of_logarithms(runs).variance) *
+                            (1 + M_PI_2 / (double)runs->count));
+    double freedom =
+        (double)(runs->count >= LEAST_RUNS_FOR_DRIFT ? MIN(runs->count, launches->count)
+                                                     : launches->count) -
+        1;
+    return (struct change){
+        expm1(estimate),
+        expm1(estimate -
+              deviation * stats_t_quantile(1 - fmin(false_alarms, STORED_ERROR_RATE), freedom)),
+        expm1(estimate + deviation * stats_t_quantile(1 - FALSE_PASSES, freedom))};
 }
 
-bool change_is_decided(struct change change, double limit)
+struct change change_from_launches(const series *new_launches, const series *old_launches,
+                                   double drift, double false_alarms)
 {
-    return change.low > limit || change.high <= limit;
+    struct moments new = of_logarithms(new_launches), old = of_logarithms(old_launches);
+    double estimate = new.mean - old.mean;
+    if (new.count < 2 || old.count < 2)
+        return unbounded(estimate);
+
+    double new_part = new.variance / new.count, old_part = old.variance / old.count,
+           variance = new_part + old_part;
+    double freedom =
+        variance > 0
+            ? variance * variance /
+                  (new_part * new_part / (new.count - 1) + old_part * old_part / (old.count - 1))
+            : 1;
+    double drift_variance = drift < 0 ? (new.variance + old.variance) / 2 : drift * drift;
+    return (struct change){
+        expm1(estimate),
+        expm1(estimate -
+              sqrt(variance + drift_variance) * stats_t_quantile(1 - false_alarms, freedom)),
+        expm1(estimate + sqrt(variance) * stats_t_quantile(1 - FALSE_PASSES, freedom))};
 }

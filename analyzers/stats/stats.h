@@ -1,4 +1,4 @@
-/* Summaries of samples, the end of warm-up, and intervals for a change. */
+/* Summaries of samples, and the end of warm-up. */
 #ifndef PERFGATE_ANALYZERS_STATS_STATS_H
 #define PERFGATE_ANALYZERS_STATS_STATS_H
 
@@ -14,6 +14,10 @@ double stats_deviation(const double *values, size_t count); /* with n - 1 */
 double stats_median(const double *values, size_t count);
 double stats_quantile(const double *values, size_t count, double fraction); /* interpolated */
 
+/* The median of the means of every two (Hodges and Lehmann): nearly as exact as a mean, but robust.
+ */
+double stats_centre(const double *values, size_t count);
+
 /* The point below which that much of Student's t distribution lies, for a probability over 0.5. */
 double stats_t_quantile(double probability, double degrees_of_freedom);
 
@@ -25,33 +29,5 @@ size_t warmup_length(const double *times, size_t count);
 
 /* Whether the times have stopped falling. */
 bool warmup_has_settled(const double *times, size_t count);
-
-/* The limits on a change where the config sets none. */
-#define DEFAULT_LATENCY_LIMIT 0.03
-#define DEFAULT_MEMORY_LIMIT 0.05
-
-/* A change as a fraction, so that 0.05 is 5% more. The ends are infinite without enough data. */
-struct change {
-    double estimate, low, high;
-};
-
-/* The logarithm of new over old, with zeros counted as the smallest unit. */
-double log_ratio(double new_value, double old_value);
-
-/*
- * From one log ratio for each independent pair. This is a 95% confidence sequence: it holds the
- * truth at every count at once, so sampling may stop whenever it likes.
- */
-struct change change_from_pairs(const double *log_ratios, size_t count);
-
-/*
- * The launches of one run against the medians of earlier runs: a 99.9% prediction interval that
- * allows for the spread between the launches, and for the drift between the runs.
- */
-struct change change_from_stored(const double *launches, size_t launch_count, const double *runs,
-                                 size_t run_count);
-
-/* Whether the whole interval lies on one side of the limit. */
-bool change_is_decided(struct change change, double limit);
 
 #endif

@@ -64,6 +64,21 @@ double stats_median(const double *values, size_t count)
     return stats_quantile(values, count, 0.5);
 }
 
+double stats_centre(const double *values, size_t count)
+{
+    enum { MOST_TO_PAIR_UP = 2000 };
+    if (count > MOST_TO_PAIR_UP)
+        return stats_median(values, count);
+    series means = {0};
+    for (size_t i = 0; i < count; i++) {
+        for (size_t j = i; j < count; j++)
+            *vector_push(&means) = (values[i] + values[j]) / 2;
+    }
+    double centre = stats_median(means.items, means.count);
+    free(means.items);
+    return centre;
+}
+
 /* With t = sqrt(v) tan(angle), the density is proportional to cos(angle)^(v - 1). */
 static double area_to_angle(double angle, double degrees_of_freedom)
 {

@@ -57,7 +57,10 @@ static void resolve_pending(struct timeline *timeline, bool keep)
         for (size_t column = 0; keep && column < OPERATOR_COLUMNS; column++)
             tally_add(&timeline->tally, TALLY_OPERATORS, position * OPERATOR_COLUMNS + column,
                       state->pending[column]);
-        *state = (struct operator_state){.name = state->name};
+        if (keep)
+            state->recent_ns[state->runs++ % RECENT_TIMES] = (float)state->pending[OPERATOR_NS];
+        memset(state->pending, 0, sizeof state->pending);
+        state->is_pending = false;
     }
     timeline->pending_operators.count = 0;
 }

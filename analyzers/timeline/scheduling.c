@@ -26,6 +26,16 @@ static void count_worker(struct timeline *timeline, enum thread_state from, enum
                   now_ns);
 }
 
+static void tally_running(struct timeline *timeline, uint16_t cpu, int64_t length_ns)
+{
+    int64_t khz = timeline->cpus[cpu].frequency_khz, length_us = length_ns / 1000;
+    tally_add(&timeline->tally, TALLY_CPUS, cpu, length_ns);
+    if (khz <= 0 || khz > INT32_MAX || length_us < 0 || length_us > INT32_MAX)
+        return;
+    tally_add(&timeline->tally, TALLY_TOTALS, TOTAL_CLOCKED_US, length_us);
+    tally_add(&timeline->tally, TALLY_TOTALS, TOTAL_KHZ_US, khz * length_us);
+}
+
 /* Put the part of the thread's present state that fell within inferences into the tally. */
 static inline void tally_state(struct timeline *timeline, struct thread *thread, int64_t now_ns)
 {
@@ -40,7 +50,7 @@ static inline void tally_state(struct timeline *timeline, struct thread *thread,
     } else if (thread->state == THREAD_RUNNING) {
         tally_add(&timeline->tally, TALLY_THREADS, row + USE_RUNNING, length_ns);
         if (thread->is_worker)
-            tally_add(&timeline->tally, TALLY_CPUS, thread->cpu, length_ns);
+            tally_running(timeline, thread->cpu, length_ns);
         else if (timeline->cpus[thread->cpu].used_by_workers)
             tally_add(&timeline->tally, TALLY_THREADS, row + USE_DISPLACING,
                       contended_ns - thread->since_contended_ns);

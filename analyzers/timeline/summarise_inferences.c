@@ -30,6 +30,16 @@ static void drop_warmup(struct timeline *timeline, size_t warmup)
         tally_subtract(&timeline->tally, chosen);
 }
 
+/* One that skips inferences has no median to speak of. */
+static double typical_ns(const struct operator_state *state, size_t inferences)
+{
+    double times[RECENT_TIMES];
+    size_t count = state->runs == inferences ? MIN(state->runs, RECENT_TIMES) : 0;
+    for (size_t i = 0; i < count; i++)
+        times[i] = state->recent_ns[i];
+    return count > 2 ? stats_median(times, count) : 0;
+}
+
 static void summarise_operators(const struct timeline *timeline, struct operator_summary *operators)
 {
     const struct tally *steady = &timeline->tally;
@@ -44,6 +54,7 @@ static void summarise_operators(const struct timeline *timeline, struct operator
             .name = xstrndup(meaning.label.data, meaning.label.length),
             .node = meaning.node,
             .subgraph = meaning.subgraph,
+            .typical_ns = typical_ns(&timeline->operators.items[i], timeline->inference_count),
             .time_ns =
                 (double)MAX(tally_get(steady, TALLY_OPERATORS, i * OPERATOR_COLUMNS + OPERATOR_NS),
                             0) /

@@ -41,11 +41,12 @@ static void add_workers(const struct timeline *timeline, const struct tally *ste
             use_of(steady, i, USE_SAMPLED_RUNNING) + use_of(steady, i, USE_SAMPLED_WAITING);
         busiest_ns = fmax(busiest_ns, running_of(steady, i) + waiting_of(steady, i));
     }
-    /* The probe only starts a command, and can spend all of that short time waiting. */
+    /* A probe that loads nothing only starts a command, and can spend all of that time waiting. */
     for (size_t i = 0; i < timeline->threads.count; i++) {
         double wish_ns = running_of(steady, i) + waiting_of(steady, i);
         bool only_launches = timeline->threads.items[i].runs_inferences && timeline->has_totals &&
-                             timeline->operators.count == 0;
+                             timeline->operators.count == 0 &&
+                             timeline->threads.items[i].initialisation_ns == 0;
         threads->busy_threads += timeline->threads.items[i].is_worker && !only_launches &&
                                  running_of(steady, i) > 0 && wish_ns >= BUSY_SHARE * busiest_ns;
     }
@@ -156,4 +157,7 @@ void summarise_threads(const struct timeline *timeline, const struct tally *stea
     add_competitors(timeline, steady, threads);
     threads->sampled_elapsed_ns = (double)tally_get(steady, TALLY_TOTALS, TOTAL_SAMPLED_NS);
     threads->present = threads->running_ns > 0;
+    double clocked_us = (double)tally_get(steady, TALLY_TOTALS, TOTAL_CLOCKED_US);
+    if (clocked_us * 1000 > threads->running_ns / 2)
+        threads->clock_khz = (double)tally_get(steady, TALLY_TOTALS, TOTAL_KHZ_US) / clocked_us;
 }

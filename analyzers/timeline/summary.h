@@ -27,8 +27,9 @@ struct operator_time {
     enum slice_role role; /* operator, partition or kernel */
     char *name;
     int node, subgraph;
-    double time_ns; /* without the operators inside it */
-    double cycles;  /* 0 unless a profile counts them */
+    double time_ns;    /* without the operators inside it */
+    double typical_ns; /* its median in the last inferences; 0 if unknown */
+    double cycles;     /* 0 unless a profile counts them */
     double calls;
     double nodes;         /* more than one where a profile gives only a type's total */
     double gap_before_ns; /* in which no operator or partition had a slice */
@@ -75,6 +76,7 @@ struct thread_summary {
     VECTOR(struct competitor) competitors;        /* largest first */
     size_t fast_cpus;                             /* 0 if all are alike, or their speeds unknown */
     double on_slow_cpus_ns;
+    double clock_khz; /* while they ran; 0 if the trace does not say */
 };
 
 enum { MEMORY_UNKNOWN = -1 }; /* every level of a stretch before the first memory event */

@@ -113,6 +113,7 @@ static inline void consume_timed(struct timeline *timeline, const struct event *
         scheduling_cpu_time(timeline, event);
         break;
     case EVENT_FREQUENCY:
+        timeline->cpus[event->cpu].frequency_khz = event->value;
         timeline->cpus[event->cpu].top_frequency_seen =
             MAX(timeline->cpus[event->cpu].top_frequency_seen, event->value);
         break;

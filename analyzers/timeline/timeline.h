@@ -67,7 +67,7 @@ struct cpu {
     bool counted;     /* and so can `since_ns` */
     bool used_by_workers;
     int64_t since_ns;
-    int64_t speeds[SPEED_KIND_COUNT], top_frequency_seen;
+    int64_t speeds[SPEED_KIND_COUNT], top_frequency_seen, frequency_khz;
 };
 
 /* A clock that advances only while something holds. */
@@ -103,6 +103,8 @@ enum {
     TOTAL_INFERENCE_NS,
     TOTAL_TAIL_NS,
     TOTAL_SAMPLED_NS,
+    TOTAL_CLOCKED_US,
+    TOTAL_KHZ_US,
     TOTAL_REPLANS,
     TOTAL_REPLAN_NS
 };
@@ -115,7 +117,7 @@ enum {
     USE_COLUMNS
 };
 enum { OPERATOR_NS, OPERATOR_CALLS, OPERATOR_GAP_NS, OPERATOR_COLUMNS };
-enum { CHECKPOINT_COUNT = 10 };
+enum { CHECKPOINT_COUNT = 10, RECENT_TIMES = 31 };
 
 struct tally {
     VECTOR(int64_t) tables[TALLY_TABLE_COUNT];
@@ -125,6 +127,8 @@ struct operator_state {
     uint32_t name;
     int64_t pending[OPERATOR_COLUMNS]; /* in inferences that have not ended yet */
     bool is_pending;
+    float recent_ns[RECENT_TIMES]; /* a ring, by the count of inferences in which it ran */
+    size_t runs;
 };
 
 struct name_state {

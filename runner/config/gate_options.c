@@ -10,6 +10,34 @@ const struct option gate_options[] = {
          .help = "Fail when the whole interval of the change lies above this."},
         {.key = "budget", .type = OPTION_DURATION,
          .help = "Fail when the median is above this."})},
+    {.key = "tail_latency", .type = OPTION_SECTION, .flags = OPTION_CAN_BE_OFF,
+     .help = "The time that the slower inferences take. Judged only when set.",
+     .fields = FIELDS(
+         {.key = "percentile", .type = OPTION_CHOICE, .choices = CHOICES("p90", "p95", "p99"), .fallback = "p90",
+          .help = "Which of each launch's inferences stands for its tail."},
+         {.key = "max_regression", .type = OPTION_SHARE, .fallback = "10%",
+          .help = "Fail when the whole interval of the change lies above this."},
+         {.key = "budget", .type = OPTION_DURATION,
+          .help = "Fail when the median is above this."})},
+    {.key = "first_inference", .type = OPTION_SECTION, .flags = OPTION_CAN_BE_OFF,
+     .help = "The first inference of a launch. Judged only when set.",
+     .fields = FIELDS(
+         {.key = "max_regression", .type = OPTION_SHARE, .fallback = "20%",
+          .help = "Fail when the whole interval of the change lies above this."},
+         {.key = "budget", .type = OPTION_DURATION,
+          .help = "Fail when the median is above this."})},
+    {.key = "init", .type = OPTION_SECTION, .flags = OPTION_CAN_BE_OFF,
+     .help = "The time to load the model and set up its delegate. Judged only when set.",
+     .fields = FIELDS(
+         {.key = "max_regression", .type = OPTION_SHARE, .fallback = "20%",
+          .help = "Fail when the whole interval of the change lies above this."},
+         {.key = "budget", .type = OPTION_DURATION,
+          .help = "Fail when the median is above this."})},
+    {.key = "outputs", .type = OPTION_SECTION, .flags = OPTION_CAN_BE_OFF,
+     .help = "Whether both sides give the same outputs for the same inputs. Judged only when set.",
+     .fields = FIELDS(
+         {.key = "tolerance", .type = OPTION_SHARE, .fallback = "0.1%",
+          .help = "Fail when a value differs by more than this share of its output's largest."})},
     {.key = "peak_memory", .type = OPTION_SECTION, .flags = OPTION_CAN_BE_OFF,
      .help = "The most resident memory in a launch.",
      .fields = FIELDS(
@@ -65,8 +93,29 @@ const struct option gate_options[] = {
 
 const struct option sampling_options[] = {
     {.key = "max_time", .type = OPTION_DURATION, .least = 1e6,
-     .fallback = "30s, stretched to fit ten pairs",
+     .fallback = "30s, or longer for a slow model",
      .help = "Start no more timed launches for a case once they would end after this."},
+    {.key = "min_time", .type = OPTION_DURATION,
+     .help = "Take pairs for this long even once the verdict is clear, for a narrower interval."},
+    {.key = "take_turns", .type = OPTION_BOOLEAN, .fallback = "true, if both sides fit in memory",
+     .help = "Keep both sides loaded. Otherwise whole launches alternate, which is noisier."},
+    {0},
+};
+
+const struct option waiver_options[] = {
+    {.key = "case", .type = OPTION_PATTERN, .flags = OPTION_REQUIRED,
+     .help = "The cases in whose id this is found."},
+    {.key = "check", .type = OPTION_CHOICE, .flags = OPTION_REQUIRED,
+     .choices = CHOICES("latency", "tail_latency", "first_inference", "init", "outputs", "peak_memory",
+                        "delegate_fallback", "thread_oversubscription", "allocation_spike", "partitions",
+                        "model_size", "planned_memory", "estimated_cycles"),
+     .help = "The check whose failure is accepted."},
+    {.key = "reason", .type = OPTION_TEXT, .flags = OPTION_REQUIRED,
+     .help = "Why, and who decided. Reports show it."},
+    {.key = "expires", .type = OPTION_DATE, .flags = OPTION_REQUIRED,
+     .help = "Its last day, in UTC."},
+    {.key = "up_to", .type = OPTION_SHARE, .fallback = "any",
+     .help = "For a check that measures a change, the largest to accept."},
     {0},
 };
 /* clang-format on */

@@ -10,6 +10,7 @@ enum option_type {
     OPTION_PATH, /* relative to the config file */
     OPTION_URL,
     OPTION_SHA256,
+    OPTION_DATE,
     OPTION_PATTERN,
     OPTION_CHOICE,
     OPTION_BOOLEAN,

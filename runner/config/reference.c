@@ -14,6 +14,7 @@ static const struct {
     [OPTION_TEXT] = {"text", {"string", "number", "boolean"}, NULL},
     [OPTION_PATH] = {"path", {"string"}, NULL},
     [OPTION_URL] = {"URL", {"string"}, "^https?://"},
+    [OPTION_DATE] = {"a date, such as 2027-03-31", {"string"}, NULL},
     [OPTION_SHA256] = {"64 hex digits", {"string"}, "^[0-9a-fA-F]{64}$"},
     [OPTION_PATTERN] = {"regular expression", {"string"}, NULL},
     [OPTION_CHOICE] = {"choice", {"string"}, NULL},

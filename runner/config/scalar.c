@@ -1,6 +1,7 @@
 #include "runner/config/scalar.h"
 
 #include "base/cpus.h"
+#include "base/dates.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/pattern.h"
@@ -104,6 +105,12 @@ static json_t *convert_quantity(const struct option *option, enum quantity quant
     double value;
     if (!quantity_parse(quantity, text, &value, error))
         return NULL;
+    if (quantity == QUANTITY_SHARE && option->most > 0 &&
+        (value < option->least || value > option->most)) {
+        fail_input(error, "'%s' is out of range; give from %g%% to %g%%", text, 100 * option->least,
+                   100 * option->most);
+        return NULL;
+    }
     if (value >= option->least)
         return json_real(value);
     fail_input(error, "'%s' is too short; give at least %s", text,
@@ -123,6 +130,12 @@ static json_t *convert_path(char *text, const char *folder, struct error *error)
     json_t *value = json_string_nocheck(path);
     free(path);
     return value;
+}
+
+static json_t *convert_date(const char *text, struct error *error)
+{
+    int64_t time_s;
+    return date_parse(span_of(text), &time_s, error) ? json_string(format_day(time_s).text) : NULL;
 }
 
 static json_t *convert_sha256(char *text, struct error *error)
@@ -172,6 +185,8 @@ static json_t *convert(const struct option *option, const char *exact, char *tri
         return convert_url(trimmed, error);
     case OPTION_SHA256:
         return convert_sha256(trimmed, error);
+    case OPTION_DATE:
+        return convert_date(trimmed, error);
     case OPTION_PATTERN:
         return convert_pattern(exact, error);
     case OPTION_CHOICE:

@@ -13,6 +13,9 @@ struct backend {
     bool (*infer)(void *state, struct error *error);
     /* Optional. In a traced launch, reply with the parts of the inference that just ran. */
     void (*explain)(void *state);
+    /* Optional. Call reply_output() for each output of the inference that just ran. */
+    void (*outputs)(void *state);
+
     /* Optional. Untimed work after each inference. */
     void (*tidy)(void *state);
     /* Optional. Given the setting `profile`, write the runtime's own there after the one `run`. */

@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "runner/probe/backend.h"
 #include "runner/probe/litert_session.h"
+#include "runner/probe/reply.h"
 
 #include <stdlib.h>
 
@@ -130,9 +131,31 @@ static void explain(void *state)
     litert_report_profile(state);
 }
 
+/* By position, since converters rename outputs at will. */
+static void outputs(void *state)
+{
+    const struct litert_session *session = state;
+    const struct litert_api *api = &session->api;
+    for (size_t i = 0; i < session->output_count; i++) {
+        struct litert_tensor_type type;
+        void *tensor, *data;
+        size_t size;
+        if (api->GetSignatureOutputTensorByIndex(session->signature, i, &tensor) ||
+            api->GetRankedTensorType(tensor, &type) ||
+            api->GetTensorBufferPackedSize(session->outputs[i], &size) ||
+            api->LockTensorBuffer(session->outputs[i], &data, LITERT_LOCK_READ))
+            continue;
+        char *name = xprintf("%zu", i);
+        reply_output(name, litert_type_name(type.element_type), data, size);
+        api->UnlockTensorBuffer(session->outputs[i]);
+        free(name);
+    }
+}
+
 const struct backend litert_backend = {
     .name = "litert",
     .load = load,
     .infer = infer,
     .explain = explain,
+    .outputs = outputs,
 };

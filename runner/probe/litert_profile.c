@@ -18,6 +18,10 @@ struct layout {
     size_t count;
     int64_t clock_offset_ns; /* from the profiler's clock to ours */
     bool on_gpu;
+    /* Makes positions unique across partitions. It stands still in a loop, whose turns are one
+     * kernel. */
+    int64_t first_position;
+    int graphs_invoked;
 };
 
 static bool is_kernel(const struct litert_event *event)
@@ -79,13 +83,14 @@ static int64_t report_kernels(const struct layout *layout, size_t first, size_t 
     for (size_t i = first; i < end; i++) {
         const struct litert_event *kernel = &layout->events[i];
         int64_t length_ns = MIN(duration_ns(kernel), end_ns - at_ns);
-        reply_slice(at_ns, length_ns, "Delegate/%s@%" PRId64 "/0", kernel->tag, kernel->node);
+        reply_slice(at_ns, length_ns, "Delegate/%s@%" PRId64 "/0", kernel->tag,
+                    layout->first_position + kernel->node);
         at_ns += length_ns;
     }
     return end_ns;
 }
 
-static void report_events(const struct layout *layout)
+static void report_events(struct layout *layout)
 {
     int64_t free_from_ns = 0;
     const struct litert_event *previous = NULL;
@@ -99,6 +104,8 @@ static void report_events(const struct layout *layout)
             else
                 free_from_ns = report_kernels(layout, i, end, free_from_ns, true);
             previous = NULL;
+            layout->first_position +=
+                layout->graphs_invoked > 1 ? 0 : layout->events[end - 1].node + 1;
             i = end;
             continue;
         }
@@ -110,6 +117,7 @@ static void report_events(const struct layout *layout)
         } else if (event->start_us != 0 && strcmp(event->tag, "Invoke") == 0) {
             /* A subgraph begins: the main one, or the body of a WHILE or an IF. */
             free_from_ns = start_ns(layout, event);
+            layout->graphs_invoked++;
         }
         i++;
     }
@@ -123,7 +131,10 @@ void litert_report_profile(struct litert_session *session)
     struct litert_event *events = xcalloc((size_t)MAX(count, 0), sizeof *events);
     if (count > 0 && api->GetProfilerEvents(session->profiler, count, events) == 0) {
         int64_t offset_ns = clock_now_ns() - clock_read_ns(CLOCK_MONOTONIC);
-        report_events(&(struct layout){events, (size_t)count, offset_ns, session->on_gpu});
+        report_events(&(struct layout){.events = events,
+                                       .count = (size_t)count,
+                                       .clock_offset_ns = offset_ns,
+                                       .on_gpu = session->on_gpu});
     }
     free(events);
     api->StartProfiler(session->profiler);

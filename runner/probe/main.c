@@ -4,6 +4,7 @@
 #include "base/interrupt.h"
 #include "base/procfs.h"
 #include "runner/probe/backend.h"
+#include "runner/probe/idling.h"
 #include "runner/probe/reply.h"
 
 #include <errno.h>
@@ -21,6 +22,7 @@ struct probe {
     const struct backend *backend;
     void *state;
     bool traced;
+    size_t runs;
     int64_t period_ns, next_start_ns; /* of paced inferences; 0 for back to back */
     VECTOR(struct interval) inferences;
 };
@@ -62,6 +64,20 @@ static void report_pid(void)
     reply_fact("pid", digits);
 }
 
+static void report_available_memory(void)
+{
+    struct buffer text = {0};
+    procfs_read(&text, "/proc/meminfo");
+    struct span rest = {text.data, text.length};
+    int64_t kib;
+    if (span_take_through(&rest, "MemAvailable:") && span_take_integer(&rest, &kib)) {
+        buffer_set_length(&text, 0);
+        buffer_printf(&text, "%.0f", (double)kib * KIB);
+        reply_fact("available_bytes", text.data);
+    }
+    buffer_release(&text);
+}
+
 static void report_cpus(void)
 {
     cpu_set_t allowed;
@@ -97,6 +113,8 @@ static bool load(struct probe *probe, const char *name, struct error *error)
         return false;
     report_cpus();
     report_pid();
+    if (*settings_text(&probe->settings, "takes_turns"))
+        idling_prepare();
     if (*settings_text(&probe->settings, "mark_clock"))
         mark_clock();
     probe->period_ns = strtoll(settings_text(&probe->settings, "period"), NULL, 10);
@@ -154,6 +172,10 @@ static bool run(struct probe *probe, int64_t least, int64_t time_ns, int64_t mos
             report_inferences(probe);
         }
     }
+    if (*settings_text(&probe->settings, "outputs") && backend->outputs)
+        backend->outputs(probe->state);
+    if (probe->runs++ == 0)
+        report_available_memory();
     const char *profile = settings_text(&probe->settings, "profile");
     if (*profile && backend->save_profile && !backend->save_profile(probe->state, profile, error))
         return false;
@@ -200,7 +222,10 @@ int main(int argc, char **argv)
         line[strcspn(line, "\r\n")] = '\0';
         if (!obey(&probe, line, &error))
             reply_error(error.message);
+        else if (probe.runs > 0)
+            idling_wait_for_order();
     }
+    idling_finish();
     /* A runtime's own teardown tells us nothing, and can be slow or hang. */
     fflush(NULL);
     _Exit(error.kind ? 1 : 0);

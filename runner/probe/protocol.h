@@ -15,6 +15,8 @@
  *   inference START DURATION
  *   slice START DURATION NAME    traced only: part of the inference that follows it
  *   memory TIME ANONYMOUS FILE SHARED PEAK    traced only, in bytes; the peak is since the last
+ *   output SIZE NAME TYPE        if asked for, each followed by its content as
+ *   bytes HEX
  *   done PEAK                    the workload's peak resident bytes
  *   error MESSAGE                after which the probe exits
  *   ended STATUS                 from a remote shell, so that a crash is told from a dropped link

@@ -53,6 +53,20 @@ void reply_slice(int64_t start_ns, int64_t duration_ns, const char *format, ...)
     end_line_with(name);
 }
 
+void reply_output(const char *name, const char *type, const void *data, size_t size)
+{
+    enum { BYTES_IN_A_LINE = 8192 };
+    struct buffer words = {0};
+    protocol_add_word(&words, name);
+    protocol_add_word(&words, type ? type : "bytes");
+    fprintf(replies, "output %zu%s", size, words.data);
+    buffer_release(&words);
+    for (size_t i = 0; i < MIN(size, 16 * MIB); i++)
+        fprintf(replies, "%s%02x", i % BYTES_IN_A_LINE ? "" : "\nbytes ",
+                ((const unsigned char *)data)[i]);
+    fputc('\n', replies);
+}
+
 void reply_memory(void)
 {
     struct process_memory memory;

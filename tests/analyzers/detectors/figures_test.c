@@ -46,20 +46,20 @@ static const struct {
     size_t pairs;
     const char *status;
 } comparisons[] = {
-    {"latency", NULL, 1.04, 0.002, 9, "fail"},
-    {"latency", NULL, 1.02, 0.002, 9, "pass"},
-    {"latency", NULL, 0.50, 0.100, 9, "pass"},
-    {"latency", NULL, 1.04, 0.050, 9, "inconclusive"},
-    {"latency", NULL, 1.00, 0.100, 9, "inconclusive"},
+    {"latency", NULL, 1.04, 0.002, 15, "fail"},
+    {"latency", NULL, 1.02, 0.002, 15, "pass"},
+    {"latency", NULL, 0.50, 0.100, 15, "pass"},
+    {"latency", NULL, 1.04, 0.050, 15, "inconclusive"},
+    {"latency", NULL, 1.00, 0.100, 15, "inconclusive"},
     {"latency", NULL, 2.00, 0.002, 3, "inconclusive"},
-    {"latency", "{'max_regression': 0.1}", 1.04, 0.002, 9, "pass"},
-    {"latency", "{'budget': 9e6}", 1.00, 0.002, 9, "fail"},
-    {"latency", "{'budget': 9e6}", 1.00, 0.100, 9, "fail"},
-    {"latency", "{'budget': 99e6}", 1.04, 0.002, 9, "fail"},
-    {"peak_memory", NULL, 1.04, 0.002, 9, "pass"},
-    {"peak_memory", NULL, 1.06, 0.002, 9, "fail"},
-    {"peak_memory", NULL, 1.06, 0.050, 9, "inconclusive"},
-    {"peak_memory", "{'budget': 99e6}", 1.00, 0.002, 9, "fail"},
+    {"latency", "{'max_regression': 0.1}", 1.04, 0.002, 15, "pass"},
+    {"latency", "{'budget': 9e6}", 1.00, 0.002, 15, "fail"},
+    {"latency", "{'budget': 9e6}", 1.00, 0.100, 15, "fail"},
+    {"latency", "{'budget': 99e6}", 1.04, 0.002, 15, "fail"},
+    {"peak_memory", NULL, 1.04, 0.002, 15, "pass"},
+    {"peak_memory", NULL, 1.06, 0.002, 15, "fail"},
+    {"peak_memory", NULL, 1.06, 0.050, 15, "inconclusive"},
+    {"peak_memory", "{'budget': 99e6}", 1.00, 0.002, 15, "fail"},
 };
 
 TEST_EACH(pairs_are_judged_by_the_whole_interval, comparisons)

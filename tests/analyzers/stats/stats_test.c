@@ -1,4 +1,5 @@
-#include "analyzers/stats/stats.h"
+#include "analyzers/stats/change.h"
+#include "analyzers/stats/shape.h"
 #include "base/random.h"
 #include "tests/support/unit.h"
 
@@ -49,59 +50,113 @@ TEST_EACH(t_quantiles_match_the_tables, t_table)
                             5e-4);
 }
 
-enum { TRIALS = 1000, MOST_PAIRS = 60 };
+enum { TRIALS = 1000, LOOKS = 60 };
+static const double FALSE_ALARMS = 0.01;
+
+/* One pair in ten is off by as much as a preempted launch, either way. */
+static double wild(struct random *random)
+{
+    return normal(random) * (random_unit(random) < 0.1 ? 70 : 1);
+}
 
 static const struct {
     double (*noise)(struct random *random);
     double scale, truth;
-} worlds[] = {{normal, 0.01, 0}, {normal, 0.2, 0.5}, {disturbed, 0.01, 0.03}, {normal, 0.05, -0.3}};
+} worlds[] = {{normal, 0.01, 0}, {normal, 0.2, 0.5}, {wild, 0.01, 0.03}, {normal, 0.05, -0.3}};
 
 TEST_EACH(the_interval_holds_the_truth_at_every_count_at_once, worlds)
 {
     struct random random = {(uint64_t)row};
     double truth = worlds[row].truth;
-    int misses = 0;
+    int too_high = 0, too_low = 0;
     for (int trial = 0; trial < TRIALS; trial++) {
-        double ratios[MOST_PAIRS];
-        bool missed = false;
-        for (size_t count = 1; count <= MOST_PAIRS; count++) {
-            ratios[count - 1] = log1p(truth) + worlds[row].scale * worlds[row].noise(&random);
-            struct change change = change_from_pairs(ratios, count);
-            missed |= !(change.low <= truth && truth <= change.high);
-        }
-        misses += missed;
+        double ratios[LOOKS];
+        size_t count = 0;
+        do {
+            ratios[count++] = log1p(truth) + worlds[row].scale * worlds[row].noise(&random);
+        } while (count < LOOKS && !change_is_decided(ratios, count, truth, FALSE_ALARMS));
+        struct change change = change_from_pairs(ratios, count, FALSE_ALARMS);
+        too_high += change.low > truth;
+        too_low += change.high < truth;
     }
-    ck_assert_int_le(misses, TRIALS * 5 / 100);
+    ck_assert_double_le(too_high, TRIALS * FALSE_ALARMS);
+    ck_assert_double_le(too_low, TRIALS * FALSE_PASSES);
 }
 
 static const struct {
     double truth;
     bool fails;
-} clear_cases[] = {{0.06, true}, {0, false}};
+    double (*noise)(struct random *random);
+    size_t enough;
+} clear_cases[] = {{0.06, true, normal, 20},
+                   {0, false, normal, 20},
+                   {0.06, true, wild, LOOKS},
+                   {0, false, wild, LOOKS}};
 
 TEST_EACH(a_clear_case_is_decided_soon_and_rightly, clear_cases)
 {
     struct random random = {7};
     for (int trial = 0; trial < TRIALS; trial++) {
-        double ratios[20];
+        double ratios[LOOKS];
         size_t count = 0;
-        struct change change;
         do {
-            ratios[count++] = log1p(clear_cases[row].truth) + 0.01 * normal(&random);
-            change = change_from_pairs(ratios, count);
-        } while (count < COUNT_OF(ratios) && !change_is_decided(change, 0.03));
+            ratios[count++] =
+                log1p(clear_cases[row].truth) + 0.01 * clear_cases[row].noise(&random);
+        } while (count < clear_cases[row].enough &&
+                 !change_is_decided(ratios, count, 0.03, FALSE_ALARMS));
+        struct change change = change_from_pairs(ratios, count, FALSE_ALARMS);
         ck_assert(clear_cases[row].fails ? change.low > 0.03 : change.high <= 0.03);
     }
 }
 
 TEST(too_few_samples_decide_nothing_however_well_they_agree)
 {
-    static const double same[] = {9, 9, 9, 9, 9};
-    for (size_t count = 0; count < COUNT_OF(same); count++)
-        ck_assert(!change_is_decided(change_from_pairs(same, count), 0.03));
-    ck_assert(change_is_decided(change_from_pairs(same, COUNT_OF(same)), 0.03));
-    ck_assert(!change_is_decided(change_from_stored(same, 1, same, 5), 0.03));
-    ck_assert(!change_is_decided(change_from_stored(same, 5, NULL, 0), 0.03));
+    double same[LOOKS];
+    for (size_t i = 0; i < LOOKS; i++)
+        same[i] = 9;
+    size_t alone = change_least_pairs(FALSE_ALARMS),
+           in_a_farm = change_least_pairs(FALSE_ALARMS / 240);
+    ck_assert(!change_is_decided(same, alone - 1, 0.03, FALSE_ALARMS));
+    ck_assert(change_is_decided(same, alone, 0.03, FALSE_ALARMS));
+    ck_assert(!change_is_decided(same, in_a_farm - 1, 0.03, FALSE_ALARMS / 240));
+    ck_assert_uint_gt(in_a_farm, alone);
+    ck_assert(
+        isinf(change_from_stored(&(series){same, 1, 0}, &(series){same, 5, 0}, FALSE_ALARMS).low));
+    ck_assert(isinf(change_from_stored(&(series){same, 5, 0}, &(series){0}, FALSE_ALARMS).low));
+}
+
+TEST(the_pairs_said_to_be_needed_decide_about_half_the_time)
+{
+    struct random random = {3};
+    double ratios[MOST_PAIRS];
+    for (size_t i = 0; i < 200; i++)
+        ratios[i] = 0.02 * normal(&random);
+    size_t needed = change_pairs_needed(ratios, 200, 0.02, 0.01, FALSE_ALARMS);
+    int decided = 0;
+    for (int trial = 0; trial < 200; trial++) {
+        size_t count = 0;
+        do {
+            ratios[count++] = log1p(0.02) + 0.02 * normal(&random);
+        } while (count <= needed && !change_is_decided(ratios, count, 0.01, FALSE_ALARMS));
+        decided += count <= needed;
+    }
+    ck_assert_msg(decided > 50 && decided < 150, "%d of 200 with %zu pairs", decided, needed);
+    ck_assert_uint_gt(change_pairs_needed(ratios, 20, 0.01, 0.01, FALSE_ALARMS), MOST_PAIRS);
+}
+
+TEST(steady_noise_has_neither_two_modes_nor_a_drift)
+{
+    struct random random = {5};
+    int flagged = 0;
+    for (int trial = 0; trial < TRIALS; trial++) {
+        double times[LOOKS];
+        size_t count = 10 + (size_t)trial % 50;
+        for (size_t i = 0; i < count; i++)
+            times[i] = 1e6 * exp(0.05 * (trial % 2 ? normal : disturbed)(&random));
+        flagged +=
+            shape_drift(times, count) != 0 || shape_has_two_modes(times, count, &(struct modes){0});
+    }
+    ck_assert_int_le(flagged, TRIALS / 100);
 }
 
 struct machine {
@@ -119,7 +174,8 @@ static struct change against_stored(struct machine machine, double factor, struc
                 level * exp(machine.jitter * normal(random)) * (run == machine.runs ? factor : 1);
         medians[run] = stats_median(launches, COUNT_OF(launches));
     }
-    return change_from_stored(launches, COUNT_OF(launches), medians, machine.runs);
+    return change_from_stored(&(series){launches, COUNT_OF(launches), 0},
+                              &(series){medians, machine.runs, 0}, FALSE_ALARMS);
 }
 
 static const struct machine machines[] = {{0.05, 0.005, 5}, {0, 0.05, 1}, {0.03, 0.03, 15}};
@@ -127,14 +183,16 @@ static const struct machine machines[] = {{0.05, 0.005, 5}, {0, 0.05, 1}, {0.03,
 TEST_EACH(a_stored_baseline_allows_for_drift_yet_sees_a_doubling, machines)
 {
     struct random random = {11};
-    int misses = 0, seen = 0;
+    int misses = 0, too_low = 0, seen = 0;
     for (int trial = 0; trial < TRIALS; trial++) {
         struct change change = against_stored(machines[row], 1, &random);
-        misses += !(change.low <= 0 && 0 <= change.high);
+        misses += change.low > 0;
+        too_low += change.high < 0;
     }
     for (int trial = 0; trial < 100; trial++)
         seen += against_stored(machines[row], 2, &random).low > 0.03;
-    /* One in a thousand is expected; five would be one chance in 270. */
+    ck_assert_double_le(too_low, TRIALS * FALSE_PASSES);
+    /* One in two thousand is expected. */
     ck_assert_int_lt(misses, 5);
     ck_assert_int_ge(seen, 80);
 }

@@ -1,0 +1,178 @@
+/* Whether the two sides give the same answers for the same inputs. */
+#include "analyzers/detectors/detector.h"
+#include "base/units.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const double DEFAULT_TOLERANCE = 0.001;
+enum { LISTED_OUTPUTS = 5 };
+
+struct tensor {
+    const char *hex, *type;
+    size_t element_bytes, count;
+};
+
+/* An unknown type is compared byte by byte. */
+static struct tensor tensor_of(const json_t *output)
+{
+    const char *type = json_text(output, "type"), *hex = json_text(output, "hex");
+    long bits = strtol(type + strcspn(type, "0123456789"), NULL, 10);
+    size_t size = bits == 16 || bits == 32 || bits == 64 ? (size_t)bits / 8 : 1;
+    return (struct tensor){hex, type, size, strlen(hex) / 2 / size};
+}
+
+static uint64_t bits_at(struct tensor tensor, size_t index)
+{
+    uint64_t bits = 0;
+    for (size_t digit = 0; digit < 2 * tensor.element_bytes; digit++) {
+        char character = tensor.hex[2 * index * tensor.element_bytes + digit];
+        bits |= (uint64_t)((is_digit(character) ? character - '0' : character - 'a' + 10) & 15)
+                << (4 * (digit ^ 1));
+    }
+    return bits;
+}
+
+static double from_half(uint64_t bits)
+{
+    int exponent = (int)(bits >> 10 & 31);
+    double fraction = (double)(bits & 1023),
+           size = exponent == 31 ? (fraction > 0 ? NAN : INFINITY)
+                                 : ldexp(fraction + (exponent ? 1024 : 0), MAX(exponent, 1) - 25);
+    return bits >> 15 ? -size : size;
+}
+
+static double value_at(struct tensor tensor, size_t index)
+{
+    uint64_t bits = bits_at(tensor, index);
+    if (strcmp(tensor.type, "float16") == 0)
+        return from_half(bits);
+    if (strcmp(tensor.type, "float64") == 0) {
+        double wide;
+        memcpy(&wide, &bits, sizeof wide);
+        return wide;
+    }
+    if (strstr(tensor.type, "float")) {
+        uint32_t narrow_bits = (uint32_t)(tensor.element_bytes == 2 ? bits << 16 : bits);
+        float narrow;
+        memcpy(&narrow, &narrow_bits, sizeof narrow);
+        return narrow;
+    }
+    bool is_negative = *tensor.type == 'i' && bits >> (8 * tensor.element_bytes - 1);
+    return is_negative ? -(double)(~bits & UINT64_MAX >> (64 - 8 * tensor.element_bytes)) - 1
+                       : (double)bits;
+}
+
+struct difference {
+    double largest, scale; /* the second is the largest size among the old values */
+    size_t at;
+};
+
+static struct difference difference_of(struct tensor new, struct tensor old)
+{
+    struct difference difference = {0};
+    for (size_t i = 0; i < MIN(new.count, old.count); i++) {
+        double value = value_at(new, i), old_value = value_at(old, i);
+        double distance = value == old_value || (isnan(value) && isnan(old_value)) ? 0
+                          : isnan(value - old_value)                               ? INFINITY
+                                                     : fabs(value - old_value);
+        difference.scale =
+            isfinite(old_value) ? fmax(difference.scale, fabs(old_value)) : difference.scale;
+        if (distance > difference.largest) {
+            difference.largest = distance;
+            difference.at = i;
+        }
+    }
+    return difference;
+}
+
+/* Its largest difference as a share of the old output's size; infinite if the shapes differ. */
+static double compare(struct judgement *judgement, const json_t *output, const json_t *old_output,
+                      double tolerance)
+{
+    struct tensor new = tensor_of(output), old = tensor_of(old_output);
+    double count = json_number(output, "size_bytes") / (double)new.element_bytes,
+           old_count = json_number(old_output, "size_bytes") / (double)old.element_bytes;
+    bool is_listed = json_array_size(judgement->because) < LISTED_OUTPUTS;
+    bool is_like = count == old_count && (strcmp(new.type, old.type) == 0 ||
+                                          (strstr(new.type, "float") && strstr(old.type, "float")));
+    if (!is_like && is_listed)
+        judgement_because(judgement, "output %s has %.0f values of %s, and had %.0f of %s",
+                          json_text(output, "name"), count, new.type, old_count, old.type);
+    if (!is_like)
+        return INFINITY;
+    struct difference difference = difference_of(new, old);
+    double share = difference.largest == 0 ? 0 : difference.largest / difference.scale;
+    if (share > tolerance && is_listed)
+        judgement_because(judgement, "value %zu of output %s is %g, and was %g", difference.at,
+                          json_text(output, "name"), value_at(new, difference.at),
+                          value_at(old, difference.at));
+    return share;
+}
+
+static json_t *observe(const struct evidence *evidence, json_t *facts)
+{
+    (void)facts;
+    size_t count = json_array_size(evidence->outputs);
+    return count ? json_pack("{s:I}", "outputs", (json_int_t)count) : NULL;
+}
+
+static const char *obstacle(const struct judgement *judgement)
+{
+    if (!json_has(judgement->old_side, "outputs"))
+        return "there are no outputs to compare with";
+    return json_text_is(
+               json_object_get(judgement->old_side, "workload"), "inputs_fingerprint",
+               json_text(json_object_get(judgement->new_side, "workload"), "inputs_fingerprint"))
+               ? NULL
+               : "the two sides have other inputs or seeds";
+}
+
+static void judge(struct judgement *judgement)
+{
+    if (obstacle(judgement)) {
+        judgement->status = STATUS_NOT_COMPARABLE;
+        buffer_add_text(&judgement->message, obstacle(judgement));
+        buffer_add_text(&judgement->next,
+                        "give the benchmark an against: that leaves inputs and seed alone");
+        return;
+    }
+    const json_t *new = json_object_get(judgement->new_side, "outputs"),
+                 *old = json_object_get(judgement->old_side, "outputs");
+    double tolerance = json_number_or(judgement->gate, "tolerance", DEFAULT_TOLERANCE), worst = 0;
+    if (json_array_size(new) != json_array_size(old)) {
+        judgement_because(judgement, "the model has %zu outputs, and had %zu", json_array_size(new),
+                          json_array_size(old));
+        worst = INFINITY;
+    }
+    for (size_t i = 0; i < MIN(json_array_size(new), json_array_size(old)); i++) {
+        const json_t *output = json_array_get(new, i),
+                     *namesake = json_find(old, "name", json_text(output, "name"));
+        worst = fmax(worst, compare(judgement, output, namesake ? namesake : json_array_get(old, i),
+                                    tolerance));
+    }
+    json_set_real(judgement->evidence, "difference", worst);
+    json_set_real(judgement->evidence, "tolerance", tolerance);
+    if (isfinite(worst) && worst > 0)
+        buffer_printf(&judgement->message,
+                      "they differ by up to %.4g%% of an output's largest value (tolerance %.3g%%)",
+                      100 * worst, 100 * tolerance);
+    else
+        buffer_add_text(&judgement->message, worst == 0 ? "both sides give the same values"
+                                                        : "they differ beyond any tolerance");
+    if (worst <= tolerance)
+        return;
+    judgement->status = STATUS_FAIL;
+    buffer_add_text(
+        &judgement->next,
+        "check the new side's accuracy, and raise gates.outputs.tolerance if this is expected");
+}
+
+const struct detector outputs_detector = {
+    .name = "outputs",
+    .needs = "a runtime whose outputs the probe can read",
+    .only_if_set = true,
+    .observe = observe,
+    .judge = judge,
+};

@@ -1,0 +1,11 @@
+/* Sums up a run's troubles by what they share: a model, a device or a cause. */
+#ifndef PERFGATE_ANALYZERS_GATE_GROUPS_H
+#define PERFGATE_ANALYZERS_GATE_GROUPS_H
+
+#include "base/json.h"
+
+/* [] {kind ("benchmark", "device" or "cause"), message, cases [ids]}, largest first. No case is in
+ * two. */
+json_t *groups_of(const json_t *cases);
+
+#endif

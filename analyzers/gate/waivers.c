@@ -1,0 +1,62 @@
+#include "analyzers/gate/waivers.h"
+
+#include "analyzers/gate/verdict.h"
+#include "base/dates.h"
+#include "base/pattern.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { SECONDS_IN_A_DAY = 24 * 60 * 60 };
+
+static bool covers_case(const json_t *waiver, const char *id)
+{
+    if (json_text_is(waiver, "case", id))
+        return true;
+    struct pattern *pattern = pattern_compile(json_text(waiver, "case"), &(struct error){0});
+    bool covers = pattern && pattern_find(pattern, span_of(id));
+    pattern_free(pattern);
+    return covers;
+}
+
+static void add_reason(json_t *check, char *line)
+{
+    json_array_append_new(json_member_array(check, "because"), json_printable(span_of(line)));
+    free(line);
+}
+
+/* It holds through its last day, in UTC. */
+static void apply(json_t *check, const json_t *waiver, int64_t now_s)
+{
+    int64_t expires_s = 0;
+    const char *expires = json_text(waiver, "expires"), *reason = json_text(waiver, "reason");
+    date_parse(span_of(expires), &expires_s, &(struct error){0});
+    if (now_s >= expires_s + SECONDS_IN_A_DAY) {
+        add_reason(check, xprintf("its waiver expired on %s: %s", expires, reason));
+    } else if (json_number(json_object_get(check, "evidence"), "change") >
+               json_number_or(waiver, "up_to", INFINITY)) {
+        add_reason(check, xprintf("its waiver covers only up to %s: %s",
+                                  format_share(json_number(waiver, "up_to")).text, reason));
+    } else {
+        json_set_text(check, "status", "warn");
+        json_copy_member(json_member_object(check, "waiver"), waiver, "reason");
+        json_copy_member(json_member_object(check, "waiver"), waiver, "expires");
+        add_reason(check, xprintf("waived until %s: %s", expires, reason));
+        json_object_del(check, "next");
+    }
+}
+
+void waivers_apply(json_t *result_case, const json_t *waivers, int64_t now_s)
+{
+    const json_t *waiver;
+    size_t i;
+    json_array_foreach (waivers, i, waiver) {
+        json_t *check =
+            json_find(json_object_get(result_case, "checks"), "name", json_text(waiver, "check"));
+        if (!json_text_is(check, "status", "fail") ||
+            !covers_case(waiver, json_text(result_case, "id")))
+            continue;
+        apply(check, waiver, now_s);
+        verdict_decide(result_case);
+    }
+}

@@ -1,0 +1,81 @@
+/* The benchmarkData.json of Jetpack's Macrobenchmark and Microbenchmark. Each metric is a case. */
+#include "analyzers/results/foreign.h"
+#include "analyzers/stats/stats.h"
+#include "base/buffer.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A name ends in its unit. Counts are no cost, and are left out. */
+static const struct unit {
+    const char *suffix, *metric;
+    double size;
+} units[] = {{"Ns", "latency_ns", 1},
+             {"Us", "latency_ns", 1e3},
+             {"Ms", "latency_ns", 1e6},
+             {"Kb", "peak_memory_bytes", 1024}};
+
+static bool recognise(const json_t *document)
+{
+    return json_has(json_array_get(json_object_get(document, "benchmarks"), 0), "className");
+}
+
+/* An iteration of a sampled metric is a list, such as of its frames. */
+static double value_of(const json_t *run)
+{
+    series samples = {0};
+    for (size_t i = 0; i < json_array_size(run); i++)
+        *vector_push(&samples) = json_number_value(json_array_get(run, i));
+    double value =
+        samples.count ? stats_median(samples.items, samples.count) : json_number_value(run);
+    free(samples.items);
+    return value;
+}
+
+static void describe(json_t *result_case, const json_t *context, const char *metric)
+{
+    json_t *environment = json_member_object(result_case, "environment");
+    json_set_text(environment, "device", json_text(json_object_get(context, "build"), "model"));
+    json_set_text(environment, "system",
+                  json_text(json_object_get(context, "build"), "fingerprint"));
+    json_set_text(environment, "clocks", json_flag(context, "cpuLocked") ? "locked" : "free");
+    if (strcmp(metric, "timeNs") == 0)
+        foreign_share_a_process(result_case);
+}
+
+static void read_metrics(const json_t *context, const json_t *benchmark, json_t *metrics,
+                         json_t *cases)
+{
+    const char *name;
+    json_t *metric;
+    json_object_foreach (metrics, name, metric) {
+        const json_t *runs = json_object_get(metric, "runs");
+        const struct unit *unit = NULL;
+        for (size_t i = 0; i < COUNT_OF(units); i++)
+            unit = span_ends_with(span_of(name), units[i].suffix) ? &units[i] : unit;
+        /* A margin that can be negative, such as a frame's overrun, has no ratio. */
+        for (size_t i = 0; i < json_array_size(runs); i++)
+            unit = value_of(json_array_get(runs, i)) > 0 ? unit : NULL;
+        if (!unit)
+            continue;
+        char *id = xprintf("%s.%s/%s", json_text(benchmark, "className"),
+                           json_text(benchmark, "name"), name);
+        json_t *result_case = foreign_add_case(cases, id, unit->metric);
+        for (size_t i = 0; i < json_array_size(runs); i++)
+            foreign_add_launch(result_case, value_of(json_array_get(runs, i)) * unit->size);
+        describe(result_case, context, name);
+        free(id);
+    }
+}
+
+static void read_benchmarks(const json_t *document, json_t *cases)
+{
+    const json_t *context = json_object_get(document, "context"), *benchmark;
+    size_t i;
+    json_array_foreach (json_object_get(document, "benchmarks"), i, benchmark) {
+        read_metrics(context, benchmark, json_object_get(benchmark, "metrics"), cases);
+        read_metrics(context, benchmark, json_object_get(benchmark, "sampledMetrics"), cases);
+    }
+}
+
+const struct foreign_format jetpack_format = {"jetpack", recognise, read_benchmarks};

@@ -1,0 +1,122 @@
+/*
+ * The test on pairs, as a bet. If the true change is some value, each pair is as likely to fall a
+ * given distance above it as below. No way of betting on "above" then gains on average, and by
+ * Ville's inequality the chance that the purse ever grows K times is at most 1 / K.
+ */
+#include "analyzers/stats/change.h"
+#include "base/random.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/*
+ * The purse is shared among bettors. Each stakes in proportion to the distance, up to a full stake
+ * at its own scale, so one of them suits any noise and no wild pair ruins them all.
+ */
+static const double STAKES[] = {0.95, 0.65};
+static const double SMALLEST_SCALE = 0.0005;
+enum { SCALES = 12, BETTORS = SCALES * COUNT_OF(STAKES) };
+enum direction { BELOW = -1, ABOVE = 1 };
+
+struct purse {
+    double shares[BETTORS];
+    double total;
+};
+
+static struct purse new_purse(void)
+{
+    struct purse purse = {.total = 1};
+    for (size_t i = 0; i < BETTORS; i++)
+        purse.shares[i] = 1.0 / BETTORS;
+    return purse;
+}
+
+static void bet(struct purse *purse, double distance)
+{
+    double *share = purse->shares, scaled = distance / SMALLEST_SCALE;
+    purse->total = 0;
+    for (size_t scale = 0; scale < SCALES; scale++, scaled /= 2) {
+        for (size_t stake = 0; stake < COUNT_OF(STAKES); stake++, share++) {
+            *share *= 1 + STAKES[stake] * MAX(MIN(scaled, 1), -1);
+            purse->total += *share;
+        }
+    }
+}
+
+static bool lie(const double *log_ratios, size_t count, enum direction direction, double level,
+                double error_rate)
+{
+    struct purse purse = new_purse();
+    for (size_t i = 0; i < count; i++)
+        bet(&purse, direction * (log_ratios[i] - level));
+    return purse.total * error_rate >= 1;
+}
+
+/* The purse only grows as the level moves away from the pairs, so the edge can be bisected. */
+static double edge(const double *log_ratios, size_t count, enum direction direction,
+                   double error_rate)
+{
+    enum { HALVINGS = 36 };
+    const double beyond_any_ratio = 64;
+    double refuted = -direction * beyond_any_ratio, held = -refuted;
+    if (!lie(log_ratios, count, direction, refuted, error_rate))
+        return -direction * INFINITY;
+    for (int i = 0; i < HALVINGS; i++) {
+        double middle = (refuted + held) / 2;
+        *(lie(log_ratios, count, direction, middle, error_rate) ? &refuted : &held) = middle;
+    }
+    return expm1(refuted);
+}
+
+struct change change_from_pairs(const double *log_ratios, size_t count, double false_alarms)
+{
+    double estimate = expm1(stats_centre(log_ratios, count));
+    return (struct change){estimate, fmin(edge(log_ratios, count, ABOVE, false_alarms), estimate),
+                           fmax(edge(log_ratios, count, BELOW, FALSE_PASSES), estimate)};
+}
+
+bool change_is_decided(const double *log_ratios, size_t count, double limit, double false_alarms)
+{
+    if (!lie(log_ratios, count, ABOVE, log1p(limit), false_alarms) &&
+        !lie(log_ratios, count, BELOW, log1p(limit), FALSE_PASSES))
+        return false;
+    struct change change = change_from_pairs(log_ratios, count, false_alarms);
+    return change.low > limit || change.high <= limit;
+}
+
+bool change_is_improvement(const double *log_ratios, size_t count, double false_alarms)
+{
+    return lie(log_ratios, count, BELOW, 0, false_alarms);
+}
+
+size_t change_least_pairs(double false_alarms)
+{
+    size_t count = 0;
+    for (struct purse purse = new_purse(); purse.total * false_alarms < 1 && count < MOST_PAIRS;
+         count++)
+        bet(&purse, INFINITY);
+    return count;
+}
+
+size_t change_pairs_needed(const double *log_ratios, size_t count, double change, double limit,
+                           double false_alarms)
+{
+    enum { TRIALS = 41 };
+    double centre = stats_centre(log_ratios, count), margin = log1p(change) - log1p(limit),
+           needed[TRIALS];
+    struct random random = {count};
+    for (size_t trial = 0; trial < TRIALS; trial++) {
+        struct purse above = new_purse(), below = new_purse();
+        size_t pairs = 0;
+        for (; pairs <= MOST_PAIRS && above.total * false_alarms < 1 &&
+               below.total * FALSE_PASSES < 1;
+             pairs++) {
+            double noise = count ? log_ratios[random_next(&random) % count] - centre : 0;
+            double distance = margin + (random_next(&random) & 1 ? noise : -noise);
+            bet(&above, distance);
+            bet(&below, -distance);
+        }
+        needed[trial] = (double)pairs;
+    }
+    return MAX((size_t)stats_median(needed, TRIALS), change_least_pairs(false_alarms));
+}

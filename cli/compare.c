@@ -1,0 +1,142 @@
+#include "analyzers/gate/baseline.h"
+#include "analyzers/gate/compared.h"
+#include "analyzers/gate/verdict.h"
+#include "analyzers/gate/waivers.h"
+#include "analyzers/results/foreign.h"
+#include "analyzers/stats/change.h"
+#include "base/file.h"
+#include "base/pattern.h"
+#include "base/units.h"
+#include "cli/command.h"
+#include "cli/manifest.h"
+#include "cli/saved_result.h"
+#include "runner/config/config.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+static json_t *read_file(const char *given, struct error *error)
+{
+    json_t *document = folder_exists(given) ? NULL : json_read_file(given, error),
+           *result = foreign_read(document);
+    if (!result && document && !json_has(document, "format_version"))
+        fail_input(error,
+                   "%s: this is no result of perfgate, Jetpack Benchmark, hyperfine or Google "
+                   "Benchmark; check the path",
+                   given);
+    if (!result && !error->kind)
+        result = saved_result_read(given, error);
+    if (result)
+        saved_result_make_printable(result);
+    json_decref(document);
+    return result;
+}
+
+static bool keep_matching(json_t *cases, const char *filter, const char *file, struct error *error)
+{
+    struct pattern *pattern = filter ? pattern_compile(filter, error) : NULL;
+    for (size_t i = json_array_size(cases); pattern && i-- > 0;) {
+        if (!pattern_find(pattern, span_of(json_text(json_array_get(cases, i), "id"))))
+            json_array_remove(cases, i);
+    }
+    pattern_free(pattern);
+    return !error->kind && (json_array_size(cases) > 0 ||
+                            fail_input(error, "%s has no case to compare; check the file%s", file,
+                                       filter ? " and --filter" : ""));
+}
+
+/* One file of two cases, as hyperfine writes for two commands, is its own old and new. */
+static bool read_both(const struct arguments *arguments, json_t *results[2], struct error *error)
+{
+    for (size_t i = 0; i < arguments->words.count; i++) {
+        results[i] = read_file(arguments->words.items[i], error);
+        if (!results[i] ||
+            !keep_matching(json_object_get(results[i], "cases"),
+                           arguments_flag(arguments, "filter"), arguments->words.items[i], error))
+            return false;
+    }
+    if (results[1])
+        return true;
+    json_t *cases = json_object_get(results[0], "cases");
+    if (json_array_size(cases) != 2)
+        return fail_input(error,
+                          "%s alone has %zu cases, not an old and a new one; give a second file",
+                          arguments->words.items[0], json_array_size(cases));
+    results[1] = json_pack("{s:[O]}", "cases", json_array_get(cases, 1));
+    return json_array_remove(cases, 1) == 0;
+}
+
+static bool read_share(const struct arguments *arguments, const char *flag, double *share,
+                       struct error *error)
+{
+    const char *text = arguments_flag(arguments, flag);
+    return !text || quantity_parse(QUANTITY_SHARE, text, share, error) ||
+           error_add_place(error, "--%s", flag);
+}
+
+static json_t *judge(json_t *const results[2], const json_t *root, double limit, double drift)
+{
+    json_t *result = result_new(), *cases = json_object_get(result, "cases");
+    json_t *gates =
+        json_has(root, "gates") ? json_deep_copy(json_object_get(root, "gates")) : json_object();
+    if (limit >= 0)
+        json_object_set_new(gates, "latency", json_pack("{s:f}", "max_regression", limit));
+    compared_judge(cases, json_object_get(results[0], "cases"),
+                   json_object_get(results[1], "cases"),
+                   &(struct comparing){
+                       gates, json_number_or(root, "false_alarms", DEFAULT_FALSE_ALARMS), drift});
+    for (size_t i = 0; i < json_array_size(cases); i++)
+        waivers_apply(json_array_get(cases, i), json_object_get(root, "waivers"), time(NULL));
+    manifest_stamp(result);
+    json_copy_member(result, root, "fail_on_inconclusive");
+    result_finish(result);
+    json_decref(gates);
+    return result;
+}
+
+static enum exit_status compare(const struct arguments *arguments, struct error *error)
+{
+    struct config config = {0};
+    json_t *results[2] = {0};
+    double limit = -1, drift = -1;
+    enum exit_status status = EXIT_BAD_INPUT;
+    const char *config_path = arguments_flag(arguments, "config");
+    if (read_share(arguments, "limit", &limit, error) &&
+        read_share(arguments, "drift", &drift, error) &&
+        (!config_path || config_load(&config, config_path, NULL, error)) &&
+        read_both(arguments, results, error)) {
+        json_t *result = judge(results, config.root, limit, drift);
+        json_set_flag(result, "fail_on_inconclusive",
+                      json_flag(result, "fail_on_inconclusive") ||
+                          arguments_flag(arguments, "bisect"));
+        status = conclude(result, arguments_flag(arguments, "out"),
+                          arguments_flag(arguments, "json"), error);
+        json_decref(result);
+    }
+    json_decref(results[0]);
+    json_decref(results[1]);
+    config_release(&config);
+    return arguments_flag(arguments, "bisect") ? status_for_bisect(status, error) : status;
+}
+
+const struct command compare_command = {
+    .name = "compare",
+    .usage = "OLD NEW [OPTIONS]",
+    .summary = "Judge two saved results: perfgate's, Jetpack Benchmark's, hyperfine's or Google "
+               "Benchmark's.",
+    .flags =
+        (const struct flag[]){
+            {"config", "FILE", "Take gates and waivers from this config."},
+            {"limit", "SHARE", "The largest slowdown that passes. Default: 3%"},
+            {"drift", "SHARE",
+             "How far two runs of one build differ. Default: as far as their launches do."},
+            {"filter", "REGEX", "Compare only the cases in whose id this is found."},
+            {"out", "DIR", "Write the reports here. Without it, no file is written."},
+            BISECT_FLAG,
+            {"json", NULL, "Print result.json in place of the summary."},
+            {0},
+        },
+    .least_words = 1,
+    .most_words = 2,
+    .run = compare,
+};

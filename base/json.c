@@ -170,18 +170,6 @@ void json_sort_descending(json_t *array, const char *key)
     free(items);
 }
 
-static int add_to_buffer(const char *bytes, size_t length, void *buffer)
-{
-    buffer_add(buffer, bytes, length);
-    return 0;
-}
-
-void json_add_document(struct buffer *out, const json_t *value)
-{
-    json_dump_callback(value, add_to_buffer, out, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
-    buffer_add_char(out, '\n');
-}
-
 static json_t *parse_object(const char *path, struct buffer *text, struct error *error)
 {
     text_normalise_encoding(text);

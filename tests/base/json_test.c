@@ -84,3 +84,24 @@ TEST_EACH(refuses_a_bad_file, bad_files)
     ck_assert_int_eq(error.kind, ERROR_INPUT);
     assert_contains(error.message, bad_files[row][1]);
 }
+
+TEST(a_document_is_laid_out_as_jansson_does_it)
+{
+    json_t *value = unit_json("{'a': [0, -1, -9223372036854775808, 0.1, 1e100, 2.0, [], {}, [[1]]],"
+                              " 'b\\n\\u00e9': {'': ['', 'x/y', '\\\\ \\t \\u007f \\u20ac']},"
+                              " 'c': [true, false, null]}");
+    json_object_set_new(value, "d", json_string("\"\x01\x01\x01\x01\x01\x01\x01\x01\""));
+    struct buffer *out = unit_buffer();
+    json_add_document(out, value);
+    char *theirs = unit_keep(json_dumps(value, JSON_INDENT(2) | JSON_REAL_PRECISION(12)));
+    ck_assert_str_eq(out->data, unit_printf("%s\n", theirs));
+}
+
+TEST(a_document_is_valid_though_a_string_is_not)
+{
+    json_t *value = unit_keep_json(json_object());
+    json_object_set_new_nocheck(value, "\xff", json_string_nocheck("a\xff"));
+    struct buffer *out = unit_buffer();
+    json_add_document(out, value);
+    ck_assert_str_eq(out->data, "{\n  \"\ufffd\": \"a\ufffd\"\n}\n");
+}

@@ -204,6 +204,18 @@ static void explain(void *state)
     free(dump);
 }
 
+static void report_outputs(void *state)
+{
+    const struct session *session = state;
+    for (size_t i = 0; i < session->bridge->output_count(); i++) {
+        struct bridge_tensor tensor;
+        char *name = xprintf("%zu", i);
+        if (session->bridge->output(i, &tensor))
+            reply_output(name, type_name(tensor.type), tensor.data, tensor.data ? tensor.bytes : 0);
+        free(name);
+    }
+}
+
 static bool save_profile(void *state, const char *path, struct error *error)
 {
     const struct session *session = state;
@@ -223,5 +235,6 @@ const struct backend executorch_backend = {
     .load = load,
     .infer = infer,
     .explain = explain,
+    .outputs = report_outputs,
     .save_profile = save_profile,
 };

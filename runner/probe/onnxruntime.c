@@ -219,6 +219,33 @@ static void explain(void *state)
     (void)state;
 }
 
+/* Sequences, maps and strings are passed over. */
+static void report_output(const struct ort_api *api, const char *name, void *value)
+{
+    int is_tensor = 0, code = 0;
+    size_t count = 0;
+    void *about = NULL, *data = NULL;
+    struct ort_status *status = value ? api->IsTensor(value, &is_tensor) : NULL;
+    if (!status && is_tensor) {
+        status = api->GetTensorTypeAndShape(value, &about);
+        status = status ? status : api->GetTensorElementType(about, &code);
+        status = status ? status : api->GetTensorShapeElementCount(about, &count);
+        status = status ? status : api->GetTensorMutableData(value, &data);
+    }
+    const struct element_type *type = element_type_named(ort_type_name(code));
+    if (ort_check(api, status, "read an output", &(struct error){0}) && type)
+        reply_output(name, type->name, data, count * type->size);
+    if (about)
+        api->ReleaseTensorTypeAndShapeInfo(about);
+}
+
+static void report_outputs(void *state)
+{
+    const struct session *session = state;
+    for (size_t i = 0; i < session->outputs.count; i++)
+        report_output(&session->api, session->outputs.names[i], session->outputs.items[i]);
+}
+
 /* The runtime adds the date to the name that it was given. */
 static bool save_profile(void *state, const char *path, struct error *error)
 {
@@ -238,5 +265,6 @@ const struct backend onnxruntime_backend = {
     .load = load,
     .infer = infer,
     .explain = explain,
+    .outputs = report_outputs,
     .save_profile = save_profile,
 };

@@ -2,6 +2,7 @@
 
 import json
 import os
+import struct
 import zipfile
 
 import pytest
@@ -36,6 +37,44 @@ def test_crowded_threads_are_found_and_profiling_is_no_leak(measure, model):
     run = measure({"model": model, **CROWD}, targets=one_cpu)
     assert run.check("thread_oversubscription")["status"] == "fail", run
     assert run.check("allocation_spike")["evidence"]["spike_bytes"] < 2 * MIB
+
+
+@pytest.mark.parametrize(
+    ("plain", "split", "other"),
+    [
+        (PTE / "scale.pte", (PTE / "external.pte", PTE / "external.ptd"), PTE / "branch.pte"),
+        (
+            ONNX / "maxpool.onnx",
+            (RUNS / "external.onnx", RUNS / "external.data"),
+            ONNX / "lppool.onnx",
+        ),
+    ],
+    ids=list(HOARDERS),
+)
+@pytest.mark.usefixtures("executorch", "onnxruntime")
+def test_outputs_are_compared(measure, plain, split, other):
+    both = {
+        "against": {"model": plain},
+        "trace": False,
+        "gates": {"outputs": {"tolerance": "0.1%"}},
+    }
+    run = measure(
+        {"name": "same", "model": {"path": split[0], "weights": split[1]}, **both},
+        {"name": "other", "model": other, **both},
+    )
+    statuses = {name: check_of(case, "outputs")["status"] for name, case in run.cases.items()}
+    assert statuses == {"same": "pass", "other": "fail"}
+
+
+@pytest.mark.usefixtures("executorch")
+def test_a_bundle_runs_on_its_own_inputs(measure):
+    gates = {"outputs": {"tolerance": "0.1%"}}
+    against = {"model": PTE / "scale.pte"}
+    run = measure(
+        {"model": PTE / "bundled.bpte", "against": against, "gates": gates, "trace": False}
+    )
+    (output,) = json.loads(run.text(f"{run.case['folder']}/new.outputs.json"))["outputs"]
+    assert struct.unpack("<16f", bytes.fromhex(output["hex"])) == (2,) * 16
 
 
 def write_aar(path, abi, library):

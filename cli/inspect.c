@@ -3,8 +3,10 @@
 #include "analyzers/gate/inspection.h"
 #include "analyzers/gate/model_summary.h"
 #include "analyzers/gate/subject.h"
+#include "analyzers/gate/views.h"
 #include "analyzers/models/model.h"
 #include "reports/explorer.h"
+#include "reports/html/model_page.h"
 #include "reports/inspection.h"
 
 struct request {
@@ -16,6 +18,7 @@ struct request {
 /* A model, and what the profiles that were given for it hold. */
 struct side {
     json_t *graph, *profile;
+    json_t *page; /* for --html, or NULL */
 };
 
 static struct side read_side(const struct request *request, const char *path, const char *etrecord,
@@ -31,8 +34,35 @@ static struct side read_side(const struct request *request, const char *path, co
     if (!error->kind && recordings.count > 0 &&
         subject_overlay(side.graph, &recordings, request->ticks, error))
         side.profile = inspection_of(&recordings);
+    side.page = arguments_flag(request->arguments, "html") ? json_object() : NULL;
+    /* The first with operators is the one that was laid over the graph. */
+    for (size_t i = 0; side.page && !error->kind && i < recordings.count; i++) {
+        if (recordings.items[i].trace.operators.present && !json_has(side.page, "views"))
+            views_add(side.page, side.graph, &recordings.items[i].trace);
+    }
     recordings_release(&recordings);
     return side;
+}
+
+static void side_release(struct side side)
+{
+    json_decref(side.graph);
+    json_decref(side.profile);
+    json_decref(side.page);
+}
+
+static void write_page(const char *path, struct side old, struct side new, json_t *inspection,
+                       struct error *error)
+{
+    struct buffer text = {0};
+    inspection_render(&text, inspection);
+    json_set_text(new.page, "text", buffer_text(&text));
+    buffer_release(&text);
+    json_set_format(new.page, "title", "%s%s%s", json_text(new.graph, "source"),
+                    old.graph ? " against " : "", json_text(old.graph, "source"));
+    /* By now the graph also has its changes against the old model. */
+    views_add(new.page, new.graph, NULL);
+    model_page_write(path, new.page, error);
 }
 
 static json_t *summarise(const struct request *request, struct side side)
@@ -64,14 +94,14 @@ static json_t *inspect_models(const struct request *request, struct error *error
     } else if (!error->kind) {
         inspection = summarise(request, new);
     }
+    if (inspection && new.page)
+        write_page(arguments_flag(arguments, "html"), old, new, inspection, error);
     struct buffer command = {0};
     if (inspection && folder && explorer_write(folder, new.graph, path, &command, error))
         json_set_text(inspection, "explorer", command.data);
     buffer_release(&command);
-    json_decref(old.graph);
-    json_decref(old.profile);
-    json_decref(new.graph);
-    json_decref(new.profile);
+    side_release(old);
+    side_release(new);
     return inspection;
 }
 
@@ -88,8 +118,8 @@ static json_t *inspect_recordings(const struct request *request, struct error *e
 
 static bool is_about_models(const struct arguments *arguments)
 {
-    static const char *const model_flags[] = {"profile", "old-profile", "etrecord", "nodes",
-                                              "explorer"};
+    static const char *const model_flags[] = {"profile", "old-profile", "etrecord",
+                                              "nodes",   "explorer",    "html"};
     for (size_t i = 0; i < COUNT_OF(model_flags); i++) {
         if (arguments_flag(arguments, model_flags[i]))
             return true;
@@ -128,6 +158,7 @@ const struct command inspect_command = {
             {"old-profile", "FILE", "The same for the first of two models."},
             {"etrecord", "FILE", "The ETRecord of a .pte, for modules and source lines."},
             {"ticks", "UNIT", "What an ETDump counts: ns, cycles, or a clock such as 500MHz."},
+            {"html", "FILE", "Write the model's graph as a page that needs no other file."},
             {"explorer", "DIR", "Write files for Model Explorer here."},
             READING_FLAGS,
             {"json", NULL, "Print it as JSON."},

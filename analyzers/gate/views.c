@@ -45,6 +45,8 @@ static json_t *costs_of(const struct operator_summary *operators, const json_t *
         if (part->node != NO_NODE)
             json_set_whole(entry, "node", part->node);
         json_set_whole(entry, "cost", in_cycles ? part->cycles : part->time_ns);
+        if (operators->gaps_are_delegated && part->role == ROLE_OPERATOR)
+            json_set_whole(entry, "gap_before", part->gap_before_ns);
         has_delegate |= part->role != ROLE_OPERATOR;
         uintptr_t address = (uintptr_t)node_of(part, operators->naming, graph);
         if (map_get(&places.indexes, address) != MAP_MISSING)
@@ -55,6 +57,8 @@ static json_t *costs_of(const struct operator_summary *operators, const json_t *
     json_set_text(costs, "unit", in_cycles ? "cycles" : "ns");
     json_set_whole(costs, "total",
                    in_cycles ? operators->inference_cycles : operators->inference_ns);
+    if (operators->gaps_are_delegated)
+        json_set_whole(costs, "last_gap", operators->tail_ns);
     json_set_flag(costs, "has_delegate", has_delegate);
     /* An ETRecord's nodes are not what runs, so one without a time says nothing. */
     json_set_flag(costs, "shows_all_cpu_work",

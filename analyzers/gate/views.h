@@ -8,7 +8,8 @@
  * Give the side `views`, with those of these that there is data for, each packed (base/packing.h):
  *   graph      as in models/model.h
  *   costs      unit ("ns" or "cycles"), total, has_delegate, shows_all_cpu_work, and
- *              parts [] {name, kind, node, cost, at [subgraph, index in the graph]} as they ran
+ *              parts [] {name, kind, node, cost, at [subgraph, index in the graph]} as they ran;
+ *              where only gaps show a delegate's work, each operator's gap_before, and last_gap
  *   timeline   the summary's `clips`
  * The graph and the trace may be NULL.
  */

@@ -52,11 +52,13 @@ void clips_settle(struct timeline *timeline)
     if (!clip)
         return;
     clips->ended = NULL;
-    clip->rise_bytes = timeline->footprint.by_inference.items[clip->number].rise_bytes;
+    const struct memory_stretch *memory = &timeline->footprint.by_inference.items[clip->number];
+    clip->rise_bytes = memory->rise_bytes;
+    clip->peak_bytes = memory->high_bytes;
     offer_sample(clips, clip);
     offer_record(&clips->slowest, clip, clip->duration_ns);
     if (clip->rise_bytes >= LEAST_RISE_BYTES)
-        offer_record(&clips->hungriest, clip, clip->rise_bytes);
+        offer_record(&clips->hungriest, clip, clip->peak_bytes);
 }
 
 void clips_begin(struct timeline *timeline, const struct open_inference *inference)

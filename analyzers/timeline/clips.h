@@ -31,7 +31,7 @@ struct clip {
     VECTOR(struct mark) marks;
     int64_t start_ns, end_ns;
     int64_t full_ns; /* when it ran out of room for marks; INT64_MAX if it did not */
-    int64_t duration_ns, rise_bytes;
+    int64_t duration_ns, rise_bytes, peak_bytes;
     uint32_t track;
     size_t number;  /* as in struct inference */
     size_t ordinal; /* among those that ended whole */

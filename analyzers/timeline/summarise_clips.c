@@ -11,6 +11,8 @@
 /* Times are rounded to a power of ten that leaves an inference at least this many steps. */
 enum { LEAST_TICKS = 5000 };
 
+static const double LEAST_HIDDEN_SHARE = 0.02;
+
 enum purpose { TYPICAL, SLOWEST, HUNGRIEST, PURPOSE_COUNT };
 
 struct writer {
@@ -23,7 +25,7 @@ static double score_of(const struct clip *clip, enum purpose purpose, double med
 {
     return purpose == TYPICAL   ? -fabs((double)clip->duration_ns - median_ns)
            : purpose == SLOWEST ? (double)clip->duration_ns
-                                : (double)clip->rise_bytes;
+                                : (double)clip->peak_bytes;
 }
 
 static const struct clip *choose(const struct clips *clips, size_t warmup, enum purpose purpose,
@@ -31,7 +33,8 @@ static const struct clip *choose(const struct clips *clips, size_t warmup, enum 
 {
     const struct clip *best = NULL;
     for (const struct clip *clip = clips->pool; clip < clips->pool + CLIP_POOL_SIZE; clip++) {
-        if (clip->holders == 0 || clip->ordinal < warmup)
+        if (clip->holders == 0 || clip->ordinal < warmup ||
+            (purpose == HUNGRIEST && clip->rise_bytes < LEAST_RISE_BYTES))
             continue;
         double lead =
             best ? score_of(clip, purpose, median_ns) - score_of(best, purpose, median_ns) : 1;
@@ -52,6 +55,21 @@ static void describe_operator(const struct timeline *timeline, uint32_t position
         json_set_whole(row, "node", meaning.node);
 }
 
+/*
+ * A host's switches miss the wait after a wake-up, so it looks like sleep. The kernel's totals have
+ * it, but only over many inferences.
+ */
+static double hidden_wait_share(const struct tally *steady, size_t position)
+{
+    size_t row = position * USE_COLUMNS;
+    double seen_ns = (double)tally_get(steady, TALLY_THREADS, row + USE_WAITING),
+           hidden_ns =
+               (double)tally_get(steady, TALLY_THREADS, row + USE_SAMPLED_WAITING) - seen_ns,
+           asleep_ns = (double)tally_get(steady, TALLY_TOTALS, TOTAL_SAMPLED_NS) - seen_ns -
+                       (double)tally_get(steady, TALLY_THREADS, row + USE_SAMPLED_RUNNING);
+    return hidden_ns > 0 && asleep_ns > 0 ? fmin(hidden_ns / asleep_ns, 1) : 0;
+}
+
 static void describe_thread(const struct timeline *timeline, uint32_t position, json_t *row)
 {
     const struct thread *thread = &timeline->threads.items[position];
@@ -61,6 +79,9 @@ static void describe_thread(const struct timeline *timeline, uint32_t position, 
     }
     json_set_text(row, "name", names_text(timeline->names, thread->name));
     json_set_whole(row, "id", thread->id);
+    double hidden = thread->is_worker ? hidden_wait_share(&timeline->tally, position) : 0;
+    if (hidden >= LEAST_HIDDEN_SHARE)
+        json_set_real(row, "hidden_wait_share", round(hidden * 100) / 100);
     if (thread->is_worker)
         json_set_flag(row, "is_worker", true);
     else
@@ -132,8 +153,7 @@ static json_t *write_clip(struct writer *writer, const struct clip *clip,
         json_set_whole(entry, "complete_for_ns", (double)ticks_into(clip, clip->full_ns, 1));
     if (summary->memory.present) {
         json_set_whole(entry, "rise_bytes", (double)clip->rise_bytes);
-        json_set_whole(entry, "peak_bytes",
-                       (double)summary->memory.by_inference.items[clip->number].high_bytes);
+        json_set_whole(entry, "peak_bytes", (double)clip->peak_bytes);
     }
     write_marks(writer, clip, entry);
     return entry;
@@ -157,7 +177,7 @@ json_t *summarise_clips(const struct timeline *timeline, const struct trace_summ
     for (enum purpose purpose = 0; purpose < PURPOSE_COUNT; purpose++) {
         const struct clip *clip = chosen[purpose] =
             choose(&timeline->clips, summary->warmup, purpose, median_ns);
-        if (!clip || (purpose == HUNGRIEST && clip->rise_bytes < LEAST_RISE_BYTES))
+        if (!clip)
             continue;
         enum purpose first = 0;
         while (chosen[first] != clip)

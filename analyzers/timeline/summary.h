@@ -132,7 +132,8 @@ struct trace_summary {
     struct trace_damage damage;
     /*
      * A few inferences after warm-up in full, to be shown and not judged; or NULL.
-     *   operators [] {name, kind, node}, threads [] {name, id, is_worker, process}
+     *   operators [] {name, kind, node}
+     *   threads [] {name, id, is_worker, process, hidden_wait_share (of what looks like its sleep)}
      *   median_ns, whole_trace
      *   clips []: is [] (typical, slowest, slow, hungriest), inference (from 1), duration_ns,
      *     span_ns, complete_for_ns (if cut short), rise_bytes, peak_bytes, tick_ns

@@ -1,164 +1,199 @@
-#include "base/memory.h"
-#include "base/units.h"
-#include "reports/html/markup.h"
+/* Each `data-tab` is a tab where scripts run, and else simply the next part of the page. */
+#include "base/text.h"
+#include "reports/html/page.h"
 #include "reports/wording.h"
 
+#include <math.h>
 #include <stdlib.h>
 
-enum { LISTED_OPERATORS = 200 };
+enum { LISTED_CAUSES = 12, LISTED_REASONS = 40 };
 
-static void add_check(struct buffer *out, const json_t *check)
+static void add_excerpt(struct buffer *out, const json_t *result_case, const json_t *check)
 {
-    buffer_add_text(out, "<tr><td>");
-    html_badge(out, json_text(check, "status"));
-    buffer_add_text(out, "</td>");
-    html_element(out, "th", wording_check(check));
-    buffer_add_text(out, "<td>");
-    wording_add_escaped(out, json_text(check, "message"));
-    const json_t *because = json_object_get(check, "because");
-    for (size_t i = 0; i < json_array_size(because); i++)
-        html_element(out, "div class=\"because\"", json_text_at(because, i));
-    if (json_has(check, "next"))
-        html_element(out, "div class=\"next\"", json_text(check, "next"));
-    buffer_add_text(out, "</td></tr>\n");
-}
-
-enum urgency { URGENCY_FAILED, URGENCY_NOTABLE, URGENCY_NONE, URGENCY_COUNT };
-
-static enum urgency urgency_of(const json_t *check)
-{
-    if (json_text_is(check, "status", "fail"))
-        return URGENCY_FAILED;
-    return wording_is_notable(check) ? URGENCY_NOTABLE : URGENCY_NONE;
-}
-
-static void add_checks(struct buffer *out, const json_t *checks)
-{
-    buffer_add_text(out, "<table class=\"checks\">\n");
-    for (enum urgency urgency = 0; urgency < URGENCY_COUNT; urgency++) {
-        for (size_t i = 0; i < json_array_size(checks); i++) {
-            if (urgency_of(json_array_get(checks, i)) == urgency)
-                add_check(out, json_array_get(checks, i));
-        }
-    }
-    buffer_add_text(out, "</table>\n");
-}
-
-static void add_operator(struct buffer *out, const json_t *entry)
-{
-    bool timed = json_is_number(json_object_get(entry, "time_ns"));
-    buffer_add_text(out, "<tr>");
-    html_element(out, "th", json_text(entry, "name"));
-    html_element(out, "td",
-                 json_is_number(json_object_get(entry, "node"))
-                     ? format_whole(json_number(entry, "node")).text
-                     : "");
-    html_element(out, "td", timed ? format_duration(json_number(entry, "time_ns")).text : "");
-    html_element(out, "td", timed ? format_share(json_number(entry, "time_share")).text : "");
-    char *why = xprintf("%s%s%s", json_text(entry, "cause"), json_has(entry, "reason") ? ": " : "",
-                        json_text(entry, "reason"));
-    char *shapes =
-        xprintf("%s%s%s", json_text(entry, "inputs"), json_has(entry, "outputs") ? " \u2192 " : "",
-                json_text(entry, "outputs"));
-    html_element(out, "td", why);
-    html_element(out, "td class=\"quiet\"", shapes);
-    html_element(out, "td class=\"quiet\"", json_text(entry, "output"));
-    buffer_add_text(out, "</tr>\n");
-    free(why);
-    free(shapes);
-}
-
-static void add_operators(struct buffer *out, const json_t *checks)
-{
-    const json_t *operators =
-        json_at(json_find(checks, "name", "delegate_fallback"), "evidence.operators");
-    if (json_array_size(operators) == 0)
+    static const char *const in_traces[] = {"latency", "tail_latency", "delegate_fallback",
+                                            "thread_oversubscription", "allocation_spike"};
+    bool is_in_trace = false;
+    for (size_t i = 0; i < COUNT_OF(in_traces); i++)
+        is_in_trace |= json_text_is(check, "name", in_traces[i]);
+    if (!is_in_trace || !json_has(result_case, "folder") || !json_has(result_case, "trace_damage"))
         return;
-    buffer_add_text(out,
-                    "<h3>Operators off the delegate</h3>\n<div class=\"wide\"><table "
-                    "class=\"figures\">\n<tr><th>Operator</th><th>Node</th>"
-                    "<th>Time</th><th>Share</th><th>Why</th><th>Shapes</th><th>Output</th></tr>\n");
-    for (size_t i = 0; i < MIN(json_array_size(operators), LISTED_OPERATORS); i++)
-        add_operator(out, json_array_get(operators, i));
-    buffer_add_text(out, "</table></div>\n");
-    if (json_array_size(operators) > LISTED_OPERATORS)
-        buffer_printf(out, "<p class=\"quiet\">result.json lists all %zu.</p>\n",
-                      json_array_size(operators));
-}
-
-static const struct {
-    const char *label, *path;
-    struct figure (*format)(double value); /* NULL for text */
-} figure_rows[] = {
-    {"Latency, median", "metrics.latency_ns.median", format_duration},
-    {"Latency, p90", "metrics.latency_ns.p90", format_duration},
-    {"Latency, p99", "metrics.latency_ns.p99", format_duration},
-    {"First inference", "metrics.first_inference_ns.median", format_duration},
-    {"Initialisation", "metrics.init_ns.median", format_duration},
-    {"Peak memory", "metrics.peak_memory_bytes.median", format_size},
-    {"Launches", "launches", format_whole},
-    {"Inferences", "inferences", format_whole},
-    {"Latency while traced", "tracing.latency_ns", format_duration},
-    {"Cost of tracing", "tracing.cost", format_change},
-    {"Runtime", "workload.runtime", NULL},
-    {"Version", "workload.runtime_version", NULL},
-    {"Delegate asked for", "workload.delegate", NULL},
-    {"Threads asked for", "workload.threads", format_whole},
-    {"Model", "workload.model.name", NULL},
-    {"Model's SHA-256", "workload.model.sha256", NULL},
-    {"Command", "workload.command", NULL},
-    {"Scheduling from", "workload.scheduling_from", NULL},
-    {"Processor", "environment.processor", NULL},
-    {"System", "environment.system", NULL},
-    {"CPUs", "environment.cpus", NULL},
-    {"Trace", "trace_damage.message", NULL},
-};
-
-static void add_figure_cell(struct buffer *out, const json_t *side, size_t row)
-{
-    const json_t *value = json_at(side, figure_rows[row].path);
-    if (json_is_number(value) && figure_rows[row].format)
-        html_element(out, "td", figure_rows[row].format(json_number_value(value)).text);
-    else
-        html_element(out, "td", json_is_string(value) ? json_string_value(value) : "");
-}
-
-static void add_figures(struct buffer *out, const json_t *result_case)
-{
-    const json_t *against = json_object_get(result_case, "against");
+    struct buffer command = {0};
+    buffer_add_text(&command, "perfgate trim . --case ");
+    text_add_shell_word(&command, json_text(result_case, "id"));
+    buffer_printf(&command, " --finding %s --out %s.pftrace", json_text(check, "name"),
+                  json_text(check, "name"));
+    buffer_add_text(out, "<dt>Excerpt</dt><dd>");
+    html_command(out, command.data);
     buffer_add_text(
-        out, "<details><summary>Figures and conditions</summary>\n<table class=\"figures\">\n");
-    if (against)
-        buffer_add_text(out, "<tr><th>Each running alone</th><th>New</th><th>Against</th></tr>\n");
-    for (size_t row = 0; row < COUNT_OF(figure_rows); row++) {
-        if (!json_at(result_case, figure_rows[row].path))
-            continue;
-        buffer_add_text(out, "<tr>");
-        html_element(out, "th", figure_rows[row].label);
-        add_figure_cell(out, result_case, row);
-        if (against)
-            add_figure_cell(out, against, row);
-        buffer_add_text(out, "</tr>\n");
-    }
-    buffer_add_text(out, "</table></details>\n");
+        out, "<small>In the run folder, this cuts the trace down to the finding.</small></dd>");
+    buffer_release(&command);
 }
 
-void html_add_case(struct buffer *out, const json_t *result_case, size_t number)
+/* Each bar starts where the last ended, so that together they span the difference. */
+static void add_causes(struct buffer *out, const json_t *evidence)
 {
-    const json_t *checks = json_object_get(result_case, "checks");
-    buffer_printf(out, "<section id=\"case-%zu\">\n<h2>", number);
-    html_badge(out, json_text(result_case, "verdict"));
-    html_element(out, "span", json_text(result_case, "title"));
-    buffer_add_text(out, "</h2>\n");
-    if (json_has(result_case, "error"))
-        html_element(out, "pre class=\"trouble\"", json_text(result_case, "error"));
-    if (json_array_size(checks) > 0) {
-        add_checks(out, checks);
-        html_add_plots(out, result_case);
-        add_operators(out, checks);
-        add_figures(out, result_case);
+    const json_t *causes = json_object_get(evidence, "causes");
+    size_t count = MIN(json_array_size(causes), LISTED_CAUSES);
+    if (count == 0)
+        return;
+    double whole_ns = json_number(evidence, "new_ns") - json_number(evidence, "old_ns"),
+           low = fmin(whole_ns, 0), high = fmax(whole_ns, 0), sum = 0;
+    for (size_t i = 0; i < count; i++) {
+        sum += json_number(json_array_get(causes, i), "change_ns");
+        low = fmin(low, sum);
+        high = fmax(high, sum);
     }
-    if (json_has(result_case, "repeat"))
-        html_element(out, "pre class=\"repeat\"", json_text(result_case, "repeat"));
-    buffer_add_text(out, "</section>\n");
+    buffer_add_text(out,
+                    "<section><h3>Where the difference comes from</h3><table class=\"causes\">");
+    sum = 0;
+    for (size_t i = 0; i <= count; i++) {
+        const json_t *cause = json_array_get(causes, i);
+        bool is_total = i == count;
+        double part_ns = is_total ? whole_ns : json_number(cause, "change_ns"),
+               start = is_total ? 0 : sum;
+        sum += part_ns;
+        html_printf(out,
+                    "<tr class=\"%s\"><th>%s</th><td>%s</td><td><i style=\"--low:%.1f%%;"
+                    "--high:%.1f%%\"></i></td></tr>",
+                    is_total                                     ? "total"
+                    : json_text_is(cause, "kind", "unexplained") ? "unexplained"
+                    : part_ns < 0                                ? "gain"
+                                                                 : "loss",
+                    is_total ? "The whole difference" : json_text(cause, "message"),
+                    format_signed_duration(part_ns).text,
+                    html_percent(fmin(start, start + part_ns), low, high),
+                    html_percent(fmax(start, start + part_ns), low, high));
+    }
+    buffer_add_text(out, "</table></section>\n");
+}
+
+static void add_notable_checks(struct buffer *out, const json_t *result_case, bool failed)
+{
+    const json_t *check;
+    size_t i;
+    json_array_foreach (json_object_get(result_case, "checks"), i, check) {
+        if (!wording_is_notable(check) || json_text_is(check, "status", "fail") != failed)
+            continue;
+        html_printf(out, "<section class=\"finding %s\"><h3>", json_text(check, "status"));
+        html_badge(out, json_text(check, "status"));
+        html_printf(out, " %s</h3><dl class=\"story\">", html_check_title(check));
+        html_add_story(out, check, LISTED_REASONS);
+        if (failed || json_text_is(check, "status", "warn"))
+            add_excerpt(out, result_case, check);
+        buffer_add_text(out, "</dl></section>\n");
+    }
+}
+
+static void add_other_checks(struct buffer *out, const json_t *result_case)
+{
+    const json_t *check;
+    size_t i, count = 0;
+    json_array_foreach (json_object_get(result_case, "checks"), i, check) {
+        if (wording_is_notable(check))
+            continue;
+        if (count++ == 0)
+            buffer_add_text(
+                out, "<section><h3>Checks with nothing to report</h3><table class=\"checks\">");
+        buffer_add_text(out, "<tr><td>");
+        html_badge(out, json_text(check, "status"));
+        html_printf(out, "</td><th>%s</th><td>", html_check_title(check));
+        html_sentence(out, span_of(json_text(check, "message")));
+        const char *reason = json_text_at(json_object_get(check, "because"), 0);
+        if (*reason)
+            html_element(out, "small", reason);
+        buffer_add_text(out, "</td></tr>");
+    }
+    if (count > 0)
+        buffer_add_text(out, "</table></section>\n");
+}
+
+static void add_note(struct buffer *out, const char *note)
+{
+    if (*note)
+        html_element(out, "p class=\"note\"", note);
+}
+
+static void add_summary(struct buffer *out, const json_t *result_case)
+{
+    if (json_has(result_case, "error"))
+        html_printf(
+            out, "<section class=\"finding error\"><h3>What went wrong</h3><pre>%s</pre></section>",
+            json_text(result_case, "error"));
+    add_notable_checks(out, result_case, true);
+    add_causes(out, evidence_of(result_case, "latency"));
+    add_notable_checks(out, result_case, false);
+    const json_t *notes = json_object_get(result_case, "notes");
+    for (size_t i = 0; i < json_array_size(notes); i++)
+        add_note(out, json_text_at(notes, i));
+    add_note(out, json_text(result_case, "note"));
+    add_note(out, json_text(json_object_get(result_case, "trace_damage"), "message"));
+    buffer_add_text(out, "<div class=\"charts\"></div>");
+    add_other_checks(out, result_case);
+    if (json_has(result_case, "repeat")) {
+        buffer_add_text(out, "<section><h3>Repeat this case</h3>");
+        html_command(out, json_text(result_case, "repeat"));
+        buffer_add_text(out, "</section>");
+    }
+}
+
+static void add_tab(struct buffer *out, const char *name, const json_t *result_case,
+                    void (*add_content)(struct buffer *, const json_t *))
+{
+    size_t before = out->length;
+    buffer_printf(out, "<div data-tab=\"%s\">", name);
+    size_t opened = out->length;
+    add_content(out, result_case);
+    if (out->length == opened)
+        buffer_set_length(out, before);
+    else
+        buffer_add_text(out, "</div>\n");
+}
+
+static void add_key_figures(struct buffer *out, const json_t *result_case)
+{
+    const struct {
+        const char *label, *path;
+        struct figure (*format)(double value);
+    } keys[] = {
+        {json_has(result_case, "against") ? "Latency alone" : "Latency",
+         "metrics.latency_ns.median", format_duration},
+        {"p99", "metrics.latency_ns.p99", format_duration},
+        {"Peak memory", "metrics.peak_memory_bytes.median", format_size},
+        {"Initialisation", "metrics.init_ns.median", format_duration},
+    };
+    buffer_add_text(out, "<p class=\"keys\">");
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        const json_t *value = json_at(result_case, keys[i].path);
+        if (json_is_number(value))
+            html_printf(out, "<span>%s <b>%s</b></span> ", keys[i].label,
+                        keys[i].format(json_number_value(value)).text);
+    }
+    buffer_add_text(out, "</p>");
+}
+
+static void add_headline(struct buffer *out, const json_t *result_case)
+{
+    const json_t *headline = wording_headline(result_case);
+    buffer_add_text(out, "<section>");
+    html_sentence(out, span_of(json_has(result_case, "error") ? json_text(result_case, "error")
+                                                              : json_text(headline, "message")));
+    buffer_add_text(out, "</section><div class=\"charts\"></div>");
+}
+
+void html_add_case(struct buffer *out, const struct page_case *shown, bool in_full)
+{
+    html_printf(out,
+                "<article class=\"case\" id=\"%s\" data-id=\"%s\"><header class=\"verdict %s\"><h2>"
+                "<strong>%s</strong> <span>%s</span></h2>",
+                shown->anchor, json_text(shown->json, "id"), json_text(shown->json, "verdict"),
+                wording_verdict(shown->json), json_text(shown->json, "title"));
+    if (in_full)
+        add_key_figures(out, shown->json);
+    buffer_add_text(out, "</header>\n");
+    add_tab(out, "summary", shown->json, in_full ? add_summary : add_headline);
+    if (in_full) {
+        add_tab(out, "operators", shown->json, html_add_operators);
+        add_tab(out, "conditions", shown->json, html_add_conditions);
+    }
+    buffer_add_text(out, "</article>\n");
 }

@@ -1,22 +1,35 @@
-/* Small pieces of HTML. `tag` may carry attributes, and is never a user's text. */
+/* Small pieces of HTML. A tag or a format may carry attributes, and is never a user's text. */
 #ifndef PERFGATE_REPORTS_HTML_MARKUP_H
 #define PERFGATE_REPORTS_HTML_MARKUP_H
 
 #include "base/json.h"
+#include "base/units.h"
 
-/* The style sheet, embedded by the build. */
+/* The style sheet that every page starts from, embedded by the build. */
 extern const char html_style[];
+
+/* Like buffer_printf(), but every %s is escaped. It knows only %s, %zu, %.Nf and %%. */
+void html_printf(struct buffer *out, const char *format, ...) PRINTF_LIKE(2);
 
 /* Append <tag>text</tag>, with the text escaped. */
 void html_element(struct buffer *out, const char *tag, const char *text);
 
-/* A verdict or a status, in words as well as colour. */
+/* Append a check's sentence, escaped, with real arrows, and no break between figure and unit. */
+void html_sentence(struct buffer *out, struct span text);
+
+/* A verdict or a status, as a sign and a word as well as a colour. */
 void html_badge(struct buffer *out, const char *status);
 
-/* case.c: one case in full, under the anchor #case-NUMBER. */
-void html_add_case(struct buffer *out, const json_t *result_case, size_t number);
+/* A command for the reader to copy. */
+void html_command(struct buffer *out, const char *command);
 
-/* plots.c: every plot that the case has data for. */
-void html_add_plots(struct buffer *out, const json_t *result_case);
+/* A cell that sorts by its number, or an empty one if `value` is no number. */
+void html_number_cell(struct buffer *out, const json_t *value, struct figure (*format)(double));
+
+/* "+1.2 ms" or "-1.2 ms". */
+struct figure format_signed_duration(double ns);
+
+/* Where the value lies from `low` to `high`, as a finite percentage. */
+double html_percent(double value, double low, double high);
 
 #endif

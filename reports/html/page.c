@@ -1,87 +1,143 @@
-/* One self-contained page with no scripts: the verdict, a row for each case, and then the cases. */
-#include "reports/html/markup.h"
+/* report.html. Verdicts and tables are written here; the scripts add the pictures. */
+#include "reports/html/page.h"
+
+#include "base/text.h"
+#include "reports/history/trend_report.h"
 #include "reports/report.h"
 #include "reports/wording.h"
 
-void html_element(struct buffer *out, const char *tag, const char *text)
+#include <ctype.h>
+#include <stdlib.h>
+
+/* A page stays under 5 MB with its frame, unless its tables alone nearly fill that. */
+enum { USUAL_PAGE_BYTES = 4800000, LEAST_DATA_BYTES = 1500000 };
+
+static char *new_anchor(const char *id, json_t *taken)
 {
-    buffer_printf(out, "<%s>", tag);
-    wording_add_escaped(out, text);
-    buffer_printf(out, "</%.*s>", (int)strcspn(tag, " "), tag);
+    struct buffer anchor = {0};
+    buffer_add_text(&anchor, "case-");
+    for (; *id; id++) {
+        if (isalnum((unsigned char)*id) || *id == '_')
+            buffer_add_char(&anchor, *id);
+        else if (anchor.data[anchor.length - 1] != '-')
+            buffer_add_char(&anchor, '-');
+    }
+    double repeats = json_number(taken, anchor.data);
+    json_set_whole(taken, anchor.data, repeats + 1);
+    if (repeats > 0)
+        buffer_printf(&anchor, ".%.0f", repeats + 1);
+    return buffer_detach(&anchor);
 }
 
-void html_badge(struct buffer *out, const char *status)
+/* An id is benchmark/place/settings, and only the place is sure to hold no slash. */
+static void place_in_grid(struct page_case *shown)
 {
-    buffer_add_text(out, "<span class=\"badge ");
-    wording_add_escaped(out, status);
-    buffer_add_text(out, "\">");
-    if (strncmp(status, "not_", 4) == 0) {
-        buffer_add_text(out, "not ");
-        status += 4;
-    }
-    wording_add_escaped(out, status);
-    buffer_add_text(out, "</span>");
+    const char *id = json_text(shown->json, "id"), *benchmark = json_text(shown->json, "benchmark");
+    struct span rest = span_of(id), place = span_of(json_text(shown->json, "target"));
+    bool is_usual =
+        span_take(&rest, benchmark) && span_take(&rest, "/") && span_take_field(&rest, '/', &place);
+    shown->row = xstrdup(is_usual ? benchmark : id);
+    shown->column = xprintf("%.*s", SPAN_ARGS(place));
+    shown->settings = xprintf("%.*s", is_usual ? (int)rest.length : 0, rest.data);
 }
 
-static void add_header(struct buffer *out, const json_t *result)
+static void page_init(struct report_page *page, const json_t *result)
 {
-    const char *verdict = json_text(result, "verdict");
-    buffer_printf(
-        out,
-        "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
-        "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-        "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src "
-        "'unsafe-inline'\">\n"
-        "<title>%s: perfgate</title>\n<style>\n%s</style>\n</head>\n<body>\n<header class=\"",
-        wording_verdict(result), html_style);
-    wording_add_escaped(out, verdict);
-    buffer_printf(out, "\"><h1><strong>%s</strong> ", wording_verdict(result));
-    wording_add_counts(out, result);
-    buffer_add_text(out, "</h1><p>perfgate ");
-    static const char *const keys[] = {"perfgate_version", "config", "started"};
-    for (size_t i = 0; i < sizeof keys / sizeof keys[0]; i++) {
-        if (i > 0 && json_has(result, keys[i]))
-            buffer_add_text(out, " &middot; ");
-        wording_add_escaped(out, json_text(result, keys[i]));
+    *page = (struct report_page){.result = result, .positions = json_object()};
+    json_t *sorted = wording_worst_first(result), *anchors = json_object();
+    const json_t *result_case;
+    size_t i;
+    json_array_foreach (sorted, i, result_case) {
+        struct page_case *shown = vector_push(&page->cases);
+        bool only_warns = json_text_is(result_case, "verdict", "pass") &&
+                          json_find(json_object_get(result_case, "checks"), "status", "warn");
+        shown->json = result_case;
+        shown->anchor = new_anchor(json_text(result_case, "id"), anchors);
+        shown->tone = only_warns ? "warn" : json_text(result_case, "verdict");
+        place_in_grid(shown);
+        json_set_whole(page->positions, json_text(result_case, "id"), (double)i);
     }
-    buffer_add_text(out, "</p></header>\n");
+    json_decref(sorted);
+    json_decref(anchors);
 }
 
-static void add_overview_row(struct buffer *out, const json_t *result_case, size_t number)
+static void page_release(struct report_page *page)
 {
-    const json_t *headline = wording_headline(result_case);
-    buffer_add_text(out, "<tr><td>");
-    html_badge(out, json_text(result_case, "verdict"));
-    buffer_printf(out, "</td><td><a href=\"#case-%zu\">", number);
-    wording_add_escaped(out, json_text(result_case, "title"));
-    buffer_add_text(out, "</a></td><td>");
-    if (json_text_is(result_case, "verdict", "error")) {
-        html_element(out, "span class=\"one-line\"", json_text(result_case, "error"));
-    } else {
-        html_element(out, "b", wording_check(headline));
-        buffer_add_text(out, ": ");
-        wording_add_escaped(out, json_text(headline, "message"));
-        if (wording_is_notable(headline))
-            html_element(out, "div class=\"quiet\"",
-                         json_text_at(json_object_get(headline, "because"), 0));
+    for (size_t i = 0; i < page->cases.count; i++) {
+        free(page->cases.items[i].anchor);
+        free(page->cases.items[i].row);
+        free(page->cases.items[i].column);
+        free(page->cases.items[i].settings);
     }
-    buffer_add_text(out, "</td></tr>\n");
+    free(page->cases.items);
+    json_decref(page->positions);
+}
+
+const struct page_case *page_case_named(const struct report_page *page, const char *id)
+{
+    return json_has(page->positions, id)
+               ? &page->cases.items[(size_t)json_number(page->positions, id)]
+               : NULL;
+}
+
+static void add_verdict(struct buffer *out, const struct report_page *page)
+{
+    html_printf(out, "<header class=\"verdict %s\"><h1><strong>%s</strong> ",
+                json_text(page->result, "verdict"), wording_verdict(page->result));
+    wording_add_counts(out, page->result);
+    buffer_add_text(out, "</h1><div class=\"tally\" aria-hidden=\"true\">");
+    for (size_t first = 0, end = 0; first < page->cases.count; first = end) {
+        const char *tone = page->cases.items[first].tone;
+        while (end < page->cases.count && strcmp(page->cases.items[end].tone, tone) == 0)
+            end++;
+        html_printf(out, "<i class=\"%s\" style=\"flex-grow:%zu\"></i>", tone, end - first);
+    }
+    buffer_add_text(out, "</div></header>\n");
+}
+
+static void add_body(struct buffer *out, const struct report_page *page)
+{
+    if (page->cases.count != 1) {
+        buffer_add_text(out, "<div id=\"overview\">");
+        add_verdict(out, page);
+        buffer_add_text(out, "<div class=\"glance\">");
+        html_add_findings(out, page);
+        html_add_grid(out, page);
+        buffer_add_text(out, "</div>\n");
+        html_add_sweeps(out, page);
+        trend_add_section(out, page->result);
+        html_add_list(out, page);
+        buffer_add_text(out, "</div>\n");
+    }
+    for (size_t i = 0; i < page->cases.count; i++)
+        html_add_case(out, &page->cases.items[i], i < MOST_CASES_IN_FULL);
+    if (page->cases.count == 1)
+        trend_add_section(out, page->result);
 }
 
 static void render(struct buffer *out, const json_t *result)
 {
-    json_t *cases = wording_worst_first(result);
-    add_header(out, result);
-    buffer_add_text(out,
-                    "<main>\n<table class=\"overview\">\n<tr><th>Verdict</th><th>Case</th><th>In "
-                    "short</th></tr>\n");
-    for (size_t i = 0; i < json_array_size(cases); i++)
-        add_overview_row(out, json_array_get(cases, i), i + 1);
-    buffer_add_text(out, "</table>\n");
-    for (size_t i = 0; i < json_array_size(cases); i++)
-        html_add_case(out, json_array_get(cases, i), i + 1);
-    buffer_add_text(out, "</main>\n</body>\n</html>\n");
-    json_decref(cases);
+    struct report_page page;
+    struct buffer title = {0}, origin = {0}, body = {0}, data = {0};
+    page_init(&page, result);
+    buffer_printf(&title, "%s: ", wording_verdict(result));
+    wording_add_counts(&title, result);
+    buffer_add_text(&title, " \u00b7 perfgate");
+    static const char *const keys[] = {"perfgate_version", "config", "started"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        if (json_has(result, keys[i]))
+            buffer_separate(&origin, " \u00b7 ");
+        buffer_add_text(&origin, json_text(result, keys[i]));
+    }
+    add_body(&body, &page);
+    html_add_data(&data, &page,
+                  USUAL_PAGE_BYTES - MIN(body.length, USUAL_PAGE_BYTES - LEAST_DATA_BYTES));
+    html_add_frame(out, (struct frame){buffer_text(&title), buffer_text(&origin),
+                                       buffer_text(&body), buffer_text(&data)});
+    struct buffer *texts[] = {&title, &origin, &body, &data};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        buffer_release(texts[i]);
+    page_release(&page);
 }
 
 const struct reporter html_reporter = {.file_name = "report.html", .render = render};

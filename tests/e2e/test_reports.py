@@ -1,28 +1,15 @@
-"""junit.xml, summary.md and report.html, read as their consumers read them."""
+"""junit.xml and summary.md, read as their consumers read them, and `perfgate report`."""
 
+import json
 import re
-from html.parser import HTMLParser
+import shutil
 
 import pytest
+from harness import REPORTS
 from junitparser import Error, Failure, JUnitXml, Skipped
 
 HOSTILE = "<script>alert(1)</script> \"'&amp; ]]> | `a` [b](c) *d* @everyone"
 NOT_TEXT = r"printf '%s\n```\n# title\n\033[31m\001\377\357\277\276\n' " + '"$0"; exit 1'
-
-
-class Page(HTMLParser):
-    def __init__(self, markup):
-        super().__init__()
-        self.tags, self.attributes, self.texts = [], [], []
-        self.feed(markup)
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.append(tag)
-        self.attributes += attributes
-
-    def handle_data(self, data):
-        if data.strip() and self.lasttag not in ("style", "title"):
-            self.texts.append(data.strip())
 
 
 @pytest.fixture(scope="module")
@@ -76,20 +63,43 @@ def test_markdown_starts_with_the_verdict_and_lists_the_worst_first(run):
     assert "CUMSUM (node 17)" in summary
 
 
-def test_html_starts_with_the_verdict_and_has_plots_and_findings(run):
-    page = Page(run.text("report.html"))
-    assert page.texts[0] == "FAIL"
-    assert {"svg", "polyline"} <= set(page.tags)
-    assert run.cases["split"]["repeat"] in page.texts
-    assert page.texts.count("CUMSUM") == 2
+def test_report_writes_the_same_files_again(run, perfgate, tmp_path):
+    done = perfgate("report", run.folder, "--out", tmp_path)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert done.stdout == run.done.stdout.replace(str(run.folder), str(tmp_path))
+    for name in (*REPORTS, "views.json"):
+        assert (tmp_path / name).read_text() == run.text(name), name
 
 
-def test_html_needs_no_other_file(run):
-    markup = run.text("report.html")
-    attributes = Page(markup).attributes
-    targets = {value for name, value in attributes if name in ("href", "src")}
-    assert targets == {f"#{value}" for name, value in attributes if name == "id"}
-    assert not re.search(r"url\(|@import", markup)
+def test_bulk_data_stays_out_of_the_result(run, perfgate, tmp_path):
+    printed = perfgate("report", run.folder, "--out", tmp_path, "--json").stdout
+    assert printed == run.text("result.json")
+    assert '"views"' not in printed
+    assert '"timeline"' in run.text("views.json")
+
+
+@pytest.mark.parametrize("views", [None, "{", '{"format_version": 1, "run_id": "other"}'])
+def test_report_does_without_views_that_it_cannot_use(run, perfgate, tmp_path, views):
+    shutil.copy(run.folder / "result.json", tmp_path)
+    if views:
+        (tmp_path / "views.json").write_text(views)
+    done = perfgate("report", tmp_path)
+    assert done.returncode == 0
+    assert "no graphs or timelines" in done.stderr and "views.json" in done.stderr
+    assert "CUMSUM (node 17)" in (tmp_path / "report.html").read_text()
+
+
+def test_report_can_keep_some_cases_but_never_in_place(run, perfgate, tmp_path):
+    before = run.text("result.json")
+    for flags in ([], ["--out", run.folder / "cases/.."]):
+        done = perfgate("report", run.folder, "--filter", "^net", *flags)
+        assert (done.returncode, run.text("result.json")) == (2, before)
+        assert "give another folder with --out" in done.stderr
+    assert perfgate("report", run.folder, "--filter", "^net", "--out", tmp_path).returncode == 0
+    part = json.loads((tmp_path / "result.json").read_text())
+    assert [case["benchmark"] for case in part["cases"]] == ["net.v1.5"]
+    done = perfgate("report", run.folder, "--filter", "nothing", "--out", tmp_path)
+    assert done.returncode == 2 and "matches no case" in done.stderr
 
 
 def test_the_terminal_explains_and_ends_with_the_verdict(run):
@@ -99,12 +109,6 @@ def test_the_terminal_explains_and_ends_with_the_verdict(run):
     assert labels[:4] + labels[-1:] == ["latency", "fallback", "because", "next", "repeat"]
     counts = "1 failed, 1 could not be measured, 1 inconclusive, 1 passed"
     assert ending == f"FAIL  {counts}\nreport: {run.folder}/report.html\n"
-
-
-def test_hostile_names_stay_text_in_html(hostile):
-    page = Page(hostile.text("report.html"))
-    assert "script" not in page.tags
-    assert page.texts.count(f"{HOSTILE} / host") == 2
 
 
 def test_hostile_names_stay_text_in_xml(hostile):

@@ -1,0 +1,101 @@
+#include "reports/html/markup.h"
+
+#include "base/memory.h"
+#include "reports/wording.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+void html_printf(struct buffer *out, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    for (struct span rest = span_of(format); rest.length > 0;) {
+        size_t plain = strcspn(rest.data, "%");
+        buffer_add(out, rest.data, plain);
+        span_skip(&rest, plain);
+        int64_t decimals;
+        if (span_take(&rest, "%s"))
+            wording_add_escaped(out, va_arg(arguments, const char *));
+        else if (span_take(&rest, "%zu"))
+            buffer_printf(out, "%zu", va_arg(arguments, size_t));
+        else if (span_take(&rest, "%%"))
+            buffer_add_char(out, '%');
+        else if (span_take(&rest, "%.") && span_take_integer(&rest, &decimals) &&
+                 span_take(&rest, "f"))
+            buffer_printf(out, "%.*f", (int)decimals, va_arg(arguments, double));
+        else if (rest.length > 0)
+            abort();
+    }
+    va_end(arguments);
+}
+
+void html_element(struct buffer *out, const char *tag, const char *text)
+{
+    buffer_printf(out, "<%s>", tag);
+    wording_add_escaped(out, text);
+    buffer_printf(out, "</%.*s>", (int)strcspn(tag, " "), tag);
+}
+
+static bool starts_with_unit(struct span text)
+{
+    static const char *const units[] = {" ns", " us", " ms", " KiB", " MiB", " GiB"};
+    for (size_t i = 0; i < COUNT_OF(units); i++) {
+        if (span_starts_with(text, units[i]))
+            return true;
+    }
+    return false;
+}
+
+void html_sentence(struct buffer *out, struct span text)
+{
+    for (bool after_digit = false; text.length > 0;) {
+        if (span_take(&text, " -> ")) {
+            buffer_add_text(out, " \u2192 ");
+            continue;
+        }
+        if (after_digit && starts_with_unit(text))
+            buffer_add_text(out, "\u00a0");
+        else
+            wording_add_escaped(out, (char[]){*text.data, 0});
+        after_digit = is_digit(*text.data);
+        span_skip(&text, 1);
+    }
+}
+
+void html_badge(struct buffer *out, const char *status)
+{
+    bool is_negative = span_starts_with(span_of(status), "not_");
+    html_printf(out, "<span class=\"badge %s\">%s%s</span>", status, is_negative ? "not " : "",
+                status + (is_negative ? strlen("not_") : 0));
+}
+
+void html_command(struct buffer *out, const char *command)
+{
+    html_printf(out, "<div class=\"command\"><code>%s</code></div>", command);
+}
+
+void html_number_cell(struct buffer *out, const json_t *value, struct figure (*format)(double))
+{
+    if (!json_is_number(value)) {
+        buffer_add_text(out, "<td></td>");
+        return;
+    }
+    buffer_printf(out, "<td data-value=\"%.6g\">", json_number_value(value));
+    html_printf(out, "%s</td>", format(json_number_value(value)).text);
+}
+
+struct figure format_signed_duration(double ns)
+{
+    struct figure figure;
+    snprintf(figure.text, sizeof figure.text, "%s%.30s", ns > 0 ? "+" : "",
+             format_duration(ns).text);
+    return figure;
+}
+
+double html_percent(double value, double low, double high)
+{
+    double share = (value - low) / (high - low);
+    return isfinite(share) ? 100 * fmin(fmax(share, 0), 1) : 50;
+}

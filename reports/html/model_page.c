@@ -1,0 +1,25 @@
+#include "reports/html/model_page.h"
+
+#include "base/file.h"
+#include "reports/html/page.h"
+
+bool model_page_write(const char *path, const json_t *subject, struct error *error)
+{
+    struct page_case only = {.json = subject, .anchor = "model"};
+    const struct report_page page = {.cases = {&only, 1, 1}};
+    struct buffer body = {0}, data = {0}, whole = {0};
+    html_printf(
+        &body,
+        "<article class=\"case\" id=\"%s\" data-first-tab=\"graph\"><header class=\"verdict\">"
+        "<h1>%s</h1></header><div data-tab=\"summary\"><section><pre>%s</pre></section>"
+        "</div></article>",
+        only.anchor, json_text(subject, "title"), json_text(subject, "text"));
+    html_add_data(&data, &page, SIZE_MAX);
+    html_add_frame(&whole, (struct frame){json_text(subject, "title"), PERFGATE_VERSION, body.data,
+                                          data.data});
+    bool written = file_write(path, (struct span){whole.data, whole.length}, error);
+    buffer_release(&body);
+    buffer_release(&data);
+    buffer_release(&whole);
+    return written;
+}

@@ -1,0 +1,107 @@
+// Every operator, with the other side's time where there is one.
+import { button, compare, html, matcher, replace, searchBox, sortable } from "./dom.js";
+import { counted, cycles, duration, highest, share, signed } from "./figures.js";
+
+const ROWS_AT_ONCE = 200;
+const KIND_NAMES = { operator: "CPU", kernel: "in the delegate", partition: "delegate call" };
+const STATE_NAMES = { added: "added", removed: "removed", left_delegate: "left the delegate" };
+
+function operatorRows({ costs, changes }) {
+  if (!changes?.length) return costs.parts.map((part) => ({ ...part, new: part.cost }));
+  return changes.map((entry) => ({
+    ...entry,
+    node: entry.node ?? entry.old_node ?? undefined,
+    new: entry.state === "removed" ? undefined : (entry.new_ns ?? undefined),
+    old: entry.state === "added" ? undefined : (entry.old_ns ?? undefined),
+    change: (entry.new_ns ?? 0) - (entry.old_ns ?? 0),
+  }));
+}
+
+// Each column is [heading, its value in a row, and the format of that value if it is a number].
+function operatorColumns(compares, costs) {
+  const format = !compares && costs.unit === "cycles" ? cycles : duration;
+  const timings = compares
+    ? [
+        ["Against", (row) => row.old, format],
+        ["New", (row) => row.new, format],
+        ["Change", (row) => row.change, (value) => signed(format, value)],
+        ["State", (row) => STATE_NAMES[row.state]],
+      ]
+    : [
+        ["Cost", (row) => row.new, format],
+        ["Share", (row) => (costs.total ? row.new / costs.total : undefined), share],
+      ];
+  return [
+    ["Operator", (row) => row.name],
+    ["Where", (row) => KIND_NAMES[row.kind]],
+    ["Node", (row) => row.node, String],
+    ...timings,
+  ];
+}
+
+function operatorRow(row, columns, longest) {
+  const cells = columns.map(([, valueIn, format], column) => {
+    const value = valueIn(row);
+    if (value === undefined || !format) return html(column === 0 ? "th" : "td", {}, value);
+    return html("td", { "data-value": value }, format(value));
+  });
+  const bars = ["new", "old"]
+    .filter((side) => row[side] > 0)
+    .map((side) => html("i", { class: side, style: `width:${(100 * row[side]) / longest}%` }));
+  return html("tr", {}, cells, html("td", { class: "bar" }, bars));
+}
+
+export function operatorTable(data) {
+  const compares = data.changes?.length > 0;
+  const columns = operatorColumns(compares, data.costs);
+  const rows = operatorRows(data);
+  rows.sort((a, b) => (compares ? Math.abs(b.change) - Math.abs(a.change) : b.new - a.new));
+  const body = html("tbody");
+  const status = html("span", { class: "count", role: "status" });
+  let query = "";
+  let most = ROWS_AT_ONCE;
+  const more = button("Show more", () => {
+    most *= 3;
+    show();
+  });
+  const show = () => {
+    const matches = matcher(query);
+    const fitting = rows.filter((row) => matches(columns.map(([, text]) => text(row)).join(" ")));
+    const longest = highest(fitting, (row) => Math.max(row.new ?? 0, row.old ?? 0));
+    replace(
+      body,
+      fitting.slice(0, most).map((row) => operatorRow(row, columns, longest)),
+    );
+    status.textContent = counted(fitting.length, "row");
+    more.hidden = fitting.length <= most;
+  };
+  const headings = [...columns.map(([name]) => html("th", {}, name)), html("td")];
+  const table = html(
+    "table",
+    { class: "operators" },
+    html("thead", {}, html("tr", {}, headings)),
+    body,
+  );
+  sortable(
+    table,
+    (column) => Boolean(columns[column][2]),
+    (column, sign) => {
+      rows.sort((a, b) => compare(columns[column][1](a), columns[column][1](b), sign));
+      show();
+    },
+  );
+  show();
+  const search = searchBox("Filter operators", (event) => {
+    query = event.target.value;
+    show();
+  });
+  const hint = `Means for one inference, from the traced launch. A delegate call's time includes its kernels'.${compares ? " The hollow bar is the other side." : ""}`;
+  return html(
+    "section",
+    { class: "all-operators" },
+    html("div", { class: "tools" }, html("h3", {}, "All operators"), status, search),
+    html("div", { class: "wide" }, table),
+    more,
+    html("p", { class: "hint" }, hint),
+  );
+}

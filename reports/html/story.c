@@ -1,0 +1,86 @@
+#include "base/text.h"
+#include "reports/html/page.h"
+#include "reports/wording.h"
+
+#include <math.h>
+
+const char *html_check_title(const json_t *check)
+{
+    static const char *const titles[][2] = {
+        {"latency", "Latency"},
+        {"tail_latency", "Tail latency"},
+        {"first_inference", "First inference"},
+        {"init", "Initialisation"},
+        {"peak_memory", "Peak memory"},
+        {"outputs", "Outputs"},
+        {"delegate_fallback", "Delegate fallback"},
+        {"partitions", "Partitions"},
+        {"thread_oversubscription", "Waiting for a CPU"},
+        {"allocation_spike", "Allocation"},
+        {"model_size", "Model size"},
+        {"planned_memory", "Planned memory"},
+        {"estimated_cycles", "Estimated cycles"},
+    };
+    for (size_t i = 0; i < COUNT_OF(titles); i++) {
+        if (json_text_is(check, "name", titles[i][0]))
+            return titles[i][1];
+    }
+    return wording_check(check);
+}
+
+/* The interval has a row of its own, so of its bracket only the change is kept. */
+static void add_what(struct buffer *out, const json_t *check, const json_t *evidence)
+{
+    const char *message = json_text(check, "message"), *opening = strstr(message, "  ("),
+               *closing = opening ? strchr(opening, ')') : NULL;
+    buffer_add_text(out, "<dt>What</dt><dd class=\"what\">");
+    if (closing && json_has(evidence, "change_high") &&
+        span_contains((struct span){opening, (size_t)(closing - opening)}, "interval")) {
+        html_sentence(out, (struct span){message, (size_t)(opening - message)});
+        html_printf(out, " <b>%s</b>", format_change(json_number(evidence, "change")).text);
+        message = closing + 1;
+    }
+    html_sentence(out, span_of(message));
+    buffer_add_text(out, "</dd>");
+}
+
+static void add_certainty(struct buffer *out, const json_t *evidence)
+{
+    double low = json_number(evidence, "change_low"), high = json_number(evidence, "change_high"),
+           limit = json_number(evidence, "limit");
+    double from = fmin(low, 0), to = fmax(high, limit);
+    html_printf(
+        out,
+        "<dt>How sure</dt><dd><span class=\"range\" aria-hidden=\"true\" style=\"--zero:%.0f%%;"
+        "--limit:%.0f%%;--low:%.0f%%;--high:%.0f%%;--at:%.0f%%\"><i></i><b></b></span>"
+        "%s to %s",
+        html_percent(0, from, to), html_percent(limit, from, to), html_percent(low, from, to),
+        html_percent(high, from, to), html_percent(json_number(evidence, "change"), from, to),
+        format_change(low).text, format_change(high).text);
+    if (json_has(evidence, "limit"))
+        html_printf(out, ", limit %s", format_share(limit).text);
+    size_t pairs = (size_t)fmin(fmax(json_number(evidence, "pairs"), 0), 1e9);
+    if (pairs > 0)
+        html_printf(out, " <span class=\"count\">%zu pair%s</span>", pairs, plural(pairs));
+    buffer_add_text(out, "</dd>");
+}
+
+void html_add_story(struct buffer *out, const json_t *check, size_t most_reasons)
+{
+    const json_t *evidence = json_object_get(check, "evidence"),
+                 *because = json_object_get(check, "because"),
+                 *waiver = json_object_get(check, "waiver");
+    add_what(out, check, evidence);
+    if (json_has(evidence, "change_high"))
+        add_certainty(out, evidence);
+    for (size_t i = 0; i < MIN(json_array_size(because), most_reasons); i++) {
+        buffer_add_text(out, i == 0 ? "<dt>Why</dt><dd class=\"why\">" : "<dd class=\"why\">");
+        html_sentence(out, span_of(json_text_at(because, i)));
+        buffer_add_text(out, "</dd>");
+    }
+    if (waiver)
+        html_printf(out, "<dt>Waived</dt><dd>%s%s%s</dd>", json_text(waiver, "reason"),
+                    json_has(waiver, "expires") ? "; until " : "", json_text(waiver, "expires"));
+    if (json_has(check, "next"))
+        html_printf(out, "<dt>Next</dt><dd>%s</dd>", json_text(check, "next"));
+}

@@ -192,6 +192,16 @@ static bool is_unchanged(const struct plan_case *planned, json_t *known)
     return is_same;
 }
 
+static bool needs_steady_figures(const json_t *gates)
+{
+    static const char *const noisy[] = {"latency", "tail_latency", "first_inference", "init",
+                                        "peak_memory"};
+    bool has_budget = false;
+    for (size_t i = 0; i < COUNT_OF(noisy); i++)
+        has_budget |= json_has(json_object_get(gates, noisy[i]), "budget");
+    return has_budget;
+}
+
 void revisions_skip_unchanged(struct plan *plan)
 {
     /* No second launch fits in this. */
@@ -205,8 +215,7 @@ void revisions_skip_unchanged(struct plan *plan)
         if (!planned->is_unchanged)
             continue;
         planned->side_count = 1;
-        if (!json_at(planned->gates, "latency.budget") &&
-            !json_at(planned->gates, "peak_memory.budget"))
+        if (!needs_steady_figures(planned->gates))
             planned->max_time_ns = one_launch_ns;
     }
     json_decref(known);

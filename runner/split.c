@@ -115,13 +115,15 @@ static void add_portable(struct buffer *out, const json_t *value)
 static void add_digests(json_t *split, const struct share *shares, const struct plan *plan)
 {
     struct buffer cases = {0}, dealt = {0};
+    /* Of the targets, only what shows in the cases counts: each host may have its own CPUs and adb.
+     */
+    json_t *settings = json_copy(plan->config->root);
+    json_object_del(settings, "targets");
+    add_portable(&cases, settings);
+    json_decref(settings);
     for (size_t i = 0; i < plan->cases.count; i++) {
         const struct plan_case *planned = &plan->cases.items[i];
-        buffer_printf(&cases, "%s\n%s\n%lld\n", planned->id, planned->device->serial,
-                      (long long)planned->max_time_ns);
-        add_portable(&cases, planned->gates);
-        for (size_t side = 0; side < planned->side_count; side++)
-            add_portable(&cases, planned->sides[side]);
+        buffer_printf(&cases, "%s\n%s\n", planned->id, planned->device->serial);
         buffer_printf(&dealt, "%zu ", shares[i].shard);
     }
     json_set_format(split, "plan", "%.16s", sha256_of(span_of(buffer_text(&cases))).hex);

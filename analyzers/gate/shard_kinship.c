@@ -18,7 +18,7 @@ static const struct mark {
     {"shard.plan", "plan", "give all shards the same config, --set and --filter", false},
     {"shard.deal", "split", "give all shards the same --durations", false},
     {"shard.baseline_sha256", "baseline", "give all shards the same one", false},
-    {"fail_on_inconclusive", "fail_on_inconclusive", "give all shards the same config", false},
+
 };
 
 /* The caller frees it. */

@@ -158,7 +158,7 @@ def test_only_what_is_unchanged_goes_untimed_and_exact_gates_still_hold(measure,
     same = {"model": model("lookup"), "against": {"model": twin}, "trace": False}
     gates = {"latency": {"max_regression": "1%"}, "model_size": {"max_regression": "0%"}}
     run = measure(
-        {**same, "name": "same"},
+        {**same, "name": "same", "gates": {"outputs": {}, "init": {}, "tail_latency": {}}},
         {**same, "name": "budget", "gates": {"latency": {"budget": "1ns"}}},
         {**same, "name": "fallback", "trace": True, "gates": {"delegate_fallback": {"allow": []}}},
         {**same, "name": "model", "against": {"model": model("layers_50")}},

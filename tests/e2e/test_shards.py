@@ -75,6 +75,11 @@ def test_merged_shards_are_one_run_folder_in_the_plans_order(perfgate, merge, sh
     ]
 
 
+def test_a_shard_budgets_its_false_alarms_from_the_whole_plan(night):
+    (record,) = night[2].glob("cases/*/case.json")
+    assert json.loads(record.read_text())["false_alarms"] == pytest.approx(0.01 / 5)
+
+
 def test_a_missing_shard_is_an_error_in_every_report(perfgate, merge, shards, tmp_path):
     for merged in (merge(shards[0], shards[2]), merge(shards[0], tmp_path / "gone", shards[2])):
         assert merged.status == 3 and merged.result["counts"]["pass"] == 3
@@ -97,7 +102,7 @@ def test_a_repeated_shard_is_refused(merge, shards, tmp_path):
         ("1/3", ["--batch", "last night"], "batch"),
         ("1/3", ["--set", "gates.model_size=off"], "plan"),
         ("1/3", ["--filter", "^[abc]"], "plan"),
-        ("1/3", ["--set", "fail_on_inconclusive=true"], "fail_on_inconclusive"),
+        ("1/3", ["--set", "false_alarms=5%"], "plan"),
     ],
 )
 def test_a_foreign_shard_is_named(perfgate, merge, shards, tmp_path, place, flags, words):

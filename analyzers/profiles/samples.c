@@ -78,6 +78,36 @@ static void find_warmup(struct trace_summary *trace, size_t least_warmup)
     free(times.items);
 }
 
+static int by_part(const void *left, const void *right)
+{
+    const struct sample *a = left, *b = right;
+    return a->part != b->part ? ORDER_OF(a->part, b->part) : ORDER_OF(a->inference, b->inference);
+}
+
+/* One preempted inference can outweigh a short profile's means. A part that skips some gets none.
+ */
+static void find_medians(struct samples *samples)
+{
+    struct trace_summary *trace = samples->trace;
+    series times = {0};
+    vector_sort(&samples->all, by_part);
+    for (size_t i = 0; i < samples->all.count; i++) {
+        const struct sample *sample = &samples->all.items[i];
+        if (sample->inference >= trace->warmup && sample->inference < trace->inferences.count) {
+            if (times.count == 0 || sample[-1].inference != sample->inference)
+                *vector_push(&times) = 0;
+            times.items[times.count - 1] += sample->time_ns;
+        }
+        if (i + 1 < samples->all.count && sample[1].part == sample->part)
+            continue;
+        if (times.count > 2 && times.count == trace->inferences.count - trace->warmup)
+            trace->operators.all.items[sample->part].typical_ns =
+                stats_median(times.items, times.count);
+        times.count = 0;
+    }
+    free(times.items);
+}
+
 void samples_finish(struct samples *samples, size_t least_warmup)
 {
     struct trace_summary *trace = samples->trace;
@@ -105,6 +135,7 @@ void samples_finish(struct samples *samples, size_t least_warmup)
         part->inner_ns /= steady;
         part->calls /= steady;
     }
+    find_medians(samples);
     trace->operators.present = count > 0 && trace->operators.all.count > 0;
     map_release(&samples->positions);
     free(samples->all.items);

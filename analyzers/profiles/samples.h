@@ -27,7 +27,7 @@ uint32_t samples_part(struct samples *samples, enum slice_role role, int node, s
 void samples_add(struct samples *samples, struct sample sample);
 void samples_add_inference(struct samples *samples, int64_t start_ns, int64_t duration_ns);
 
-/* Write the warm-up and the means into the summary, and release the samples. */
+/* Write the warm-up, the means and the medians into the summary, and release the samples. */
 void samples_finish(struct samples *samples, size_t least_warmup);
 
 /* Give a part another name, keeping its label. */

@@ -55,6 +55,7 @@ static void scale_times(struct trace_summary *trace, double scale)
         struct operator_time *part = &trace->operators.all.items[i];
         part->cycles = part->time_ns;
         part->time_ns *= scale;
+        part->typical_ns *= scale;
         part->inner_ns *= scale;
         part->with_warmup.time_ns *= scale;
         part->with_warmup.inner_ns *= scale;

@@ -69,6 +69,18 @@ TEST(a_wrapper_is_never_added_to_its_children)
                 " {'name': 'dequantize_per_tensor', 'time_ns': 950}]");
 }
 
+TEST(a_preempted_inference_moves_the_mean_but_not_the_median)
+{
+#define RUN(end) NAMED("OPERATOR_CALL", 0, 0, end) NAMED("Method::execute", 0, 0, end)
+    recording_list recordings = dump_of(RUN(100) RUN(100) RUN(100) RUN(100) RUN(100) RUN(9000)
+                                            RUN(100) RUN(100) NAMED("OPERATOR_CALL", 0, 0, 100)
+                                                NAMED("OPERATOR_CALL", 1, 100, 101) EXECUTE(101));
+    const struct operator_time *parts = recordings.items[0].trace.operators.all.items;
+    ck_assert(parts[0].time_ns > 1000 && parts[0].typical_ns == 100);
+    ck_assert(parts[1].time_ns > 0 && parts[1].typical_ns == 0);
+    recordings_release(&recordings);
+}
+
 TEST(an_ethos_dump_counts_cycles_unless_it_is_told_otherwise)
 {
     const json_t *run = inspected(on_ethos, NULL);

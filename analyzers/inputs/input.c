@@ -42,6 +42,13 @@ struct span input_refill(struct input *input, size_t wanted)
     return (struct span){input->window + input->start, input->end - input->start};
 }
 
+uint64_t input_drain(struct input *input, uint64_t most)
+{
+    for (size_t held; input->offset <= most && (held = input_peek(input, 1).length) > 0;)
+        input_skip(input, held);
+    return input->offset;
+}
+
 static void skip_rest_of_line(struct input *input)
 {
     for (struct span ahead; input->in_long_line && (ahead = input_peek(input, 1)).length > 0;) {

@@ -49,6 +49,9 @@ static inline void input_skip(struct input *input, size_t count)
     input->offset += count;
 }
 
+/* Skip to the end, or until the offset is past `most`. Gives the offset. */
+uint64_t input_drain(struct input *input, uint64_t most);
+
 /* A format is known by its content: each reader is shown this much, and says how sure it is. */
 enum { RECOGNITION_BYTES = 64 * 1024 };
 enum certainty { CERTAINLY_NOT, POSSIBLY, PROBABLY, CERTAINLY };

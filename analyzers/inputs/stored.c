@@ -22,6 +22,7 @@ struct stored {
     uint64_t size; /* so far, for a pipe */
     int pipe;      /* -1 once it has ended, or if there is none */
     int copy_errno;
+    bool has_path;
     struct archive *archive;
     int64_t opened_ns;
 };
@@ -140,6 +141,7 @@ static bool open_descriptor(struct stored *stored, const char *path, struct erro
         return fail_input(error, "it is a folder; give a file in it");
     if (S_ISREG(status.st_mode)) {
         stored->size = (uint64_t)status.st_size;
+        stored->has_path = strcmp(path, "-") != 0;
         return true;
     }
     stored->pipe = descriptor;
@@ -201,4 +203,15 @@ bool stored_start(struct stored *stored, size_t entry, struct input *input, stru
         start_raw(stored, input);
     }
     return input_unwrap(input, error);
+}
+
+bool stored_is_one_file(const struct stored *stored)
+{
+    return stored->has_path && !stored->archive;
+}
+
+int stored_share_if_plain(const struct stored *stored, const struct input *input)
+{
+    bool is_plain = stored->has_path && input->source->read == read_stored && input->offset == 0;
+    return is_plain ? fcntl(stored->file, F_DUPFD_CLOEXEC, 0) : -1;
 }

@@ -21,4 +21,11 @@ const char *stored_entry_name(const struct stored *stored, size_t entry);
  */
 bool stored_start(struct stored *stored, size_t entry, struct input *input, struct error *error);
 
+/* Whether another program could open it by its path: it is neither a pipe nor an archive. */
+bool stored_is_one_file(const struct stored *stored);
+
+/* A new descriptor for the file, if the input that was just started is that file as it is; or -1.
+ */
+int stored_share_if_plain(const struct stored *stored, const struct input *input);
+
 #endif

@@ -5,12 +5,14 @@
 #include "analyzers/inputs/input.h"
 #include "analyzers/traces/event.h"
 #include "analyzers/traces/names.h"
+#include "analyzers/traces/tap.h"
 
 /* One pass over a trace. */
 struct reading {
     struct input *input;
     struct event_sink *sink;
     struct names *names;
+    struct tap *tap; /* or NULL */
     /* Set by a reader that met a definition after its use, and so wants to read again. */
     bool wants_second_pass;
     /* Set where the trace stops making sense. All before it counts. */
@@ -34,6 +36,9 @@ extern const struct trace_format perfetto_format, systrace_format, systrace_html
 
 /* The likeliest format, or NULL. */
 const struct trace_format *trace_format_of(struct span start, enum certainty *certainty);
+
+/* What a Perfetto trace's packets come to once they are all unpacked. Stops soon after `most`. */
+uint64_t perfetto_unpacked_size(struct input *input, uint64_t most);
 
 static inline void reading_mark_cut(struct reading *reading)
 {

@@ -9,13 +9,6 @@ enum { FIRST_MADE_UP_ID = 1 << 30, FIRST_NAMED_ID = 1 << 29, MOST_THREADS = 1 <<
 /* Threads below this are numbered by the writer, afresh in each process. */
 enum { LOWEST_SYSTEM_TID = 256 };
 
-enum field { NAME, PHASE, TIME, DURATION, PROCESS, THREAD, ARGUMENTS, KEY, IGNORED };
-
-struct record {
-    struct token fields[IGNORED + 1];
-    unsigned present;
-};
-
 void chrome_events_release(struct chrome_events *events)
 {
     buffer_release(&events->scratch);
@@ -23,13 +16,14 @@ void chrome_events_release(struct chrome_events *events)
     map_release(&events->claimed_ids);
 }
 
+const char *const chrome_field_names[IGNORED] = {
+    [NAME] = "name",  [PHASE] = "ph",       [TIME] = "ts", [DURATION] = "dur", [PROCESS] = "pid",
+    [THREAD] = "tid", [ARGUMENTS] = "args", [KEY] = "id",  [CATEGORY] = "cat"};
+
 static enum field field_named(struct span key)
 {
-    static const char *const names[] = {
-        [NAME] = "name",   [PHASE] = "ph",   [TIME] = "ts",        [DURATION] = "dur",
-        [PROCESS] = "pid", [THREAD] = "tid", [ARGUMENTS] = "args", [KEY] = "id"};
     enum field field = NAME;
-    while (field < IGNORED && !span_is(key, names[field]))
+    while (field < IGNORED && !span_is(key, chrome_field_names[field]))
         field++;
     return span_is(key, "id2") ? KEY : field;
 }
@@ -48,8 +42,9 @@ static inline bool take_field(struct scanner *scanner, enum field *field)
              : span_take(&ahead, "\"pid\":")  ? PROCESS
              : span_take(&ahead, "\"tid\":")  ? THREAD
              : span_take(&ahead, "\"args\":") ? ARGUMENTS
+             : span_take(&ahead, "\"cat\":")  ? CATEGORY
                                               : IGNORED;
-    if (*field != IGNORED || span_take(&ahead, "\"cat\":")) {
+    if (*field != IGNORED) {
         scanner->at = ahead.data;
         return true;
     }
@@ -57,12 +52,6 @@ static inline bool take_field(struct scanner *scanner, enum field *field)
         return false;
     *field = field_named(key);
     return true;
-}
-
-static inline const struct token *token_of(const struct record *record, enum field field)
-{
-    static const struct token absent;
-    return record->present >> field & 1 ? &record->fields[field] : &absent;
 }
 
 /* A number, or a word such as "Spans". 0 means unknown to everyone else, so it counts as a word. */
@@ -96,7 +85,7 @@ static uint32_t add_thread(struct chrome_events *events, uint32_t pid, uint32_t 
 }
 
 /* 0 past the limit on threads. */
-static inline uint32_t thread_of(struct chrome_events *events, const struct record *record,
+static inline uint32_t thread_of(struct chrome_events *events, const struct chrome_record *record,
                                  uint32_t pid)
 {
     uint32_t tid = record->present >> THREAD & 1 ? id_of(&record->fields[THREAD]) : pid;
@@ -110,7 +99,7 @@ static inline uint32_t name_of(struct chrome_events *events, const struct token 
                      token->has_escapes ? unescaped(token->text, &events->scratch) : token->text);
 }
 
-static void read_metadata(struct chrome_events *events, const struct record *record)
+static void read_metadata(struct chrome_events *events, const struct chrome_record *record)
 {
     struct span kind = token_of(record, NAME)->text;
     struct token name;
@@ -137,7 +126,8 @@ static bool mentions(struct span text, const char *word)
 
 /* A counter has no unit, so it is memory only if its name or its series says that it is in bytes.
  */
-static void read_counter(struct chrome_events *events, const struct record *record, int64_t time_ns)
+static void read_counter(struct chrome_events *events, const struct chrome_record *record,
+                         int64_t time_ns)
 {
     struct span name = token_of(record, NAME)->text, arguments = token_of(record, ARGUMENTS)->text;
     if (!span_take(&arguments, "{") ||
@@ -157,7 +147,7 @@ static void read_counter(struct chrome_events *events, const struct record *reco
                                                    .value = thousandths / 1000});
 }
 
-static void read_async(struct chrome_events *events, const struct record *record,
+static void read_async(struct chrome_events *events, const struct chrome_record *record,
                        struct event event)
 {
     event.other = id_of(token_of(record, PROCESS));
@@ -167,7 +157,7 @@ static void read_async(struct chrome_events *events, const struct record *record
     emit(events->reading->sink, event);
 }
 
-static inline void read_slice(struct chrome_events *events, const struct record *record,
+static inline void read_slice(struct chrome_events *events, const struct chrome_record *record,
                               enum event_kind kind, int64_t time_ns)
 {
     /* Chrome writes a slice that was still open with no duration. */
@@ -187,7 +177,7 @@ static inline void read_slice(struct chrome_events *events, const struct record 
                                                    .other = pid});
 }
 
-static inline void act_on(struct chrome_events *events, const struct record *record)
+static inline void act_on(struct chrome_events *events, const struct chrome_record *record)
 {
     struct span phase_text = token_of(record, PHASE)->text;
     int phase = phase_text.length ? *phase_text.data : 0;
@@ -213,7 +203,7 @@ static inline void act_on(struct chrome_events *events, const struct record *rec
 bool chrome_read_event(struct chrome_events *events, struct scanner *outer)
 {
     struct scanner scanner = {outer->at + 1, outer->end};
-    struct record record;
+    struct chrome_record record;
     record.present = 0;
     for (enum field field; take_field(&scanner, &field);) {
         if (!scanner_take_value(&scanner, &record.fields[field]))
@@ -221,8 +211,12 @@ bool chrome_read_event(struct chrome_events *events, struct scanner *outer)
         record.present |= 1U << field;
     }
     bool whole = scanner.at < scanner.end && *scanner.at == '}';
+    const char *start = outer->at;
     outer->at = scanner.at + whole;
     if (whole)
         act_on(events, &record);
+    struct tap *tap = events->reading->tap;
+    if (whole && tap)
+        tap->object(tap, &record, (struct span){start, (size_t)(outer->at - start)});
     return whole;
 }

@@ -5,6 +5,21 @@
 #include "analyzers/traces/chrome/scanner.h"
 #include "analyzers/traces/reader.h"
 
+enum field { NAME, PHASE, TIME, DURATION, PROCESS, THREAD, ARGUMENTS, KEY, CATEGORY, IGNORED };
+
+extern const char *const chrome_field_names[IGNORED];
+
+struct chrome_record {
+    struct token fields[IGNORED + 1];
+    unsigned present;
+};
+
+static inline const struct token *token_of(const struct chrome_record *record, enum field field)
+{
+    static const struct token absent;
+    return record->present >> field & 1 ? &record->fields[field] : &absent;
+}
+
 /* {.reading = ...} is ready for use. */
 struct chrome_events {
     struct reading *reading;

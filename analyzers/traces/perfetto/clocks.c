@@ -3,7 +3,7 @@
 
 enum { MOST_CLOCKS = 128 };
 
-static struct clock *find_clock(const clock_list *clocks, uint32_t id)
+struct clock *perfetto_find_clock(const clock_list *clocks, uint32_t id)
 {
     for (size_t i = 0; i < clocks->count; i++) {
         if (clocks->items[i].id == id)
@@ -14,7 +14,7 @@ static struct clock *find_clock(const clock_list *clocks, uint32_t id)
 
 static void store_clock(clock_list *clocks, struct clock clock)
 {
-    struct clock *known = find_clock(clocks, clock.id);
+    struct clock *known = perfetto_find_clock(clocks, clock.id);
     /* A tie to boot time is worth more than a newer one to some other clock. */
     if (known && (clock.anchored || !known->anchored || clock.id >= FIRST_SEQUENCE_CLOCK))
         *known = clock;
@@ -72,7 +72,7 @@ void perfetto_take_snapshot(struct perfetto *perfetto, struct sequence *sequence
             continue;
         }
         store_clock(&perfetto->clocks, clock);
-        const struct clock *first = find_clock(&perfetto->definitions->clocks, clock.id);
+        const struct clock *first = perfetto_find_clock(&perfetto->definitions->clocks, clock.id);
         if (!clock.anchored || first)
             continue;
         store_clock(&perfetto->definitions->clocks, clock);
@@ -82,9 +82,9 @@ void perfetto_take_snapshot(struct perfetto *perfetto, struct sequence *sequence
 
 static struct clock *global_clock(struct perfetto *perfetto, uint32_t id)
 {
-    struct clock *latest = find_clock(&perfetto->clocks, id);
+    struct clock *latest = perfetto_find_clock(&perfetto->clocks, id);
     struct clock *first =
-        latest && latest->anchored ? NULL : find_clock(&perfetto->definitions->clocks, id);
+        latest && latest->anchored ? NULL : perfetto_find_clock(&perfetto->definitions->clocks, id);
     return first ? first : latest;
 }
 
@@ -93,8 +93,9 @@ int64_t perfetto_trace_time(struct perfetto *perfetto, struct sequence *sequence
 {
     if (clock_id == CLOCK_ID_BOOTTIME)
         return (int64_t)reading;
-    struct clock *clock = belongs_to_sequence(clock_id) ? find_clock(&sequence->clocks, clock_id)
-                                                        : global_clock(perfetto, clock_id);
+    struct clock *clock = belongs_to_sequence(clock_id)
+                              ? perfetto_find_clock(&sequence->clocks, clock_id)
+                              : global_clock(perfetto, clock_id);
     int64_t time_ns = clock ? wrapping_product((int64_t)reading, clock->unit_ns) : (int64_t)reading;
     if (clock && clock->incremental)
         time_ns = clock->last_ns = wrapping_sum(clock->last_ns, time_ns);
@@ -104,9 +105,11 @@ int64_t perfetto_trace_time(struct perfetto *perfetto, struct sequence *sequence
         accumulate(&time_ns, clock->offset_ns);
         if (clock->anchored)
             return time_ns;
+        clock_id = clock->peer ? clock->peer : clock_id;
         clock = clock->peer ? global_clock(perfetto, clock->peer) : NULL;
     }
     /* With no tie to boot time, as in a trace that has only one clock, this one stands for it. */
     perfetto->guessed_a_clock = true;
+    perfetto->definitions->stand_in_clock = belongs_to_sequence(clock_id) ? 0 : clock_id;
     return time_ns;
 }

@@ -3,22 +3,6 @@
 
 #include <stdlib.h>
 
-enum column {
-    SWITCH_TIME = 1,
-    SWITCH_STATE = 2,
-    SWITCH_NEXT = 3,
-    NAMES = 5,
-    SWITCH_NAME = 6,
-    WAKING_TIME = 7,
-    WAKING_TID = 8,
-    COLUMN_COUNT
-};
-
-struct compact {
-    struct wire columns[COLUMN_COUNT];
-    VECTOR(struct span) names;
-};
-
 static bool read_switches(struct bundle *bundle, struct compact *compact)
 {
     struct wire *columns = compact->columns;
@@ -49,20 +33,31 @@ static bool read_wakings(struct bundle *bundle, struct compact *compact)
     return columns[WAKING_TIME].at == columns[WAKING_TIME].end;
 }
 
-bool bundle_read_compact(struct bundle *bundle, struct span bytes)
+bool compact_init(struct compact *compact, struct span bytes)
 {
-    struct compact compact = {0};
+    *compact = (struct compact){0};
     struct wire wire = wire_over(bytes);
     bool packed = true;
     for (struct wire_field field; wire_next(&wire, &field);) {
         packed &= field.type == WIRE_BYTES;
         if (field.number == NAMES)
-            *vector_push(&compact.names) = field.bytes;
+            *vector_push(&compact->names) = field.bytes;
         else if (field.number < COLUMN_COUNT)
-            compact.columns[field.number] = wire_over(field.bytes);
+            compact->columns[field.number] = wire_over(field.bytes);
     }
-    bool whole = !wire.damaged && packed && read_switches(bundle, &compact) &&
+    return !wire.damaged && packed;
+}
+
+void compact_release(struct compact *compact)
+{
+    free(compact->names.items);
+}
+
+bool bundle_read_compact(struct bundle *bundle)
+{
+    struct compact compact;
+    bool whole = compact_init(&compact, bundle->compact) && read_switches(bundle, &compact) &&
                  read_wakings(bundle, &compact);
-    free(compact.names.items);
+    compact_release(&compact);
     return whole;
 }

@@ -1,18 +1,8 @@
 /* A bundle of one CPU's kernel events. This is the hot path, so it walks the bytes in place. */
 #include "analyzers/traces/perfetto/usual.h"
 
-enum {
-    BUNDLE_CPU = 1,
-    BUNDLE_EVENT = 2,
-    BUNDLE_LOST = 3,
-    BUNDLE_COMPACT = 4,
-    BUNDLE_FTRACE_TIME = 6,
-    BUNDLE_BOOT_TIME = 7,
-    BUNDLE_ERROR = 8,
-};
-
 /* Fields may come in any order, and the events need these first. */
-static bool read_header(struct span bytes, struct bundle *bundle, struct span *compact)
+static bool read_header(struct span bytes, struct bundle *bundle)
 {
     struct wire wire = wire_over(bytes);
     uint64_t cpu = 0, ftrace_time = 0, boot_time = 0;
@@ -24,7 +14,7 @@ static bool read_header(struct span bytes, struct bundle *bundle, struct span *c
         else if (field.number == BUNDLE_LOST || field.number == BUNDLE_ERROR)
             bundle->follows_loss |= field.value != 0 || field.type == WIRE_BYTES;
         else if (field.number == BUNDLE_COMPACT)
-            *compact = field.bytes;
+            bundle->compact = field.bytes;
         else if (field.number == BUNDLE_FTRACE_TIME)
             ftrace_time = field.value;
         else if (field.number == BUNDLE_BOOT_TIME)
@@ -35,17 +25,31 @@ static bool read_header(struct span bytes, struct bundle *bundle, struct span *c
     return !wire.damaged && cpu < MOST_CPUS;
 }
 
+bool bundle_open(struct bundle *bundle, struct perfetto *perfetto, struct span bytes)
+{
+    *bundle =
+        (struct bundle){.kernel = &perfetto->kernel, .first_ns = INT64_MAX, .last_ns = INT64_MIN};
+    perfetto->saw_switches = true;
+    bool whole = read_header(bytes, bundle);
+    if (!whole)
+        reading_note_unreadable(perfetto->reading);
+    return whole;
+}
+
+void bundle_close(const struct bundle *bundle)
+{
+    if (bundle->follows_loss)
+        kernel_loss(bundle->kernel, bundle->cpu, bundle->first_ns, 1);
+    if (bundle->last_ns != INT64_MIN)
+        bundle->kernel->last_event_ns[bundle->cpu] = bundle->last_ns;
+}
+
 void perfetto_read_ftrace(struct perfetto *perfetto, struct span bytes)
 {
-    struct bundle bundle = {
-        .kernel = &perfetto->kernel, .first_ns = INT64_MAX, .last_ns = INT64_MIN};
-    struct span compact = {0};
-    perfetto->saw_switches = true;
-    if (!read_header(bytes, &bundle, &compact)) {
-        reading_note_unreadable(perfetto->reading);
+    struct bundle bundle;
+    if (!bundle_open(&bundle, perfetto, bytes))
         return;
-    }
-    if (compact.length > 0 && !bundle_read_compact(&bundle, compact))
+    if (bundle.compact.length > 0 && !bundle_read_compact(&bundle))
         reading_note_unreadable(perfetto->reading);
     struct wire wire = wire_over(bytes);
     for (struct wire_field field; wire_next(&wire, &field);) {
@@ -54,8 +58,5 @@ void perfetto_read_ftrace(struct perfetto *perfetto, struct span bytes)
             !bundle_read_event(&bundle, field.bytes))
             reading_note_unreadable(perfetto->reading);
     }
-    if (bundle.follows_loss)
-        kernel_loss(bundle.kernel, bundle.cpu, bundle.first_ns, 1);
-    if (bundle.last_ns != INT64_MIN)
-        bundle.kernel->last_event_ns[bundle.cpu] = bundle.last_ns;
+    bundle_close(&bundle);
 }

@@ -60,7 +60,6 @@ struct sequence *perfetto_enter_sequence(struct perfetto *perfetto, uint32_t id,
 static void update_validity(struct perfetto *perfetto, struct sequence *sequence,
                             const Pf__Packet *packet)
 {
-
     if ((packet->sequence_flags & PERFETTO_STATE_CLEARED) || packet->incremental_state_cleared) {
         perfetto->interned_count -= sequence->event_names.count;
         map_release(&sequence->event_names);
@@ -129,15 +128,18 @@ static int64_t packet_time(struct perfetto *perfetto, struct sequence *sequence,
                                packet->timestamp);
 }
 
-static void act_on(struct perfetto *perfetto, struct sequence *sequence, const Pf__Packet *packet)
+static void act_on(struct perfetto *perfetto, struct tapped_packet *read)
 {
+    struct sequence *sequence = read->sequence;
+    const Pf__Packet *packet = read->decoded;
     update_validity(perfetto, sequence, packet);
     update_state(perfetto, sequence, packet);
-    if (sequence->invalid && (packet->sequence_flags & PERFETTO_NEEDS_STATE)) {
+    read->lacks_state = sequence->invalid && (packet->sequence_flags & PERFETTO_NEEDS_STATE);
+    if (read->lacks_state) {
         note_dropped_packets(perfetto);
         return;
     }
-    int64_t time_ns = packet_time(perfetto, sequence, packet);
+    int64_t time_ns = read->time_ns = packet_time(perfetto, sequence, packet);
     if (packet->track_event)
         perfetto_read_track_event(perfetto, sequence, time_ns, packet->track_event);
     else if (packet->track_descriptor)
@@ -156,9 +158,13 @@ void perfetto_read_packet(struct perfetto *perfetto, struct sequence *sequence, 
     scratch.used = 0;
     ProtobufCAllocator allocator = {scratch_allocate, scratch_free, &scratch};
     Pf__Packet *packet = pf__packet__unpack(&allocator, bytes.length, (const uint8_t *)bytes.data);
-    if (packet)
-        act_on(perfetto, sequence, packet);
-    else
+    if (!packet) {
         reading_note_unreadable(perfetto->reading);
+        return;
+    }
+    struct tapped_packet read = {.bytes = bytes, .decoded = packet, .sequence = sequence};
+    act_on(perfetto, &read);
+    if (perfetto->reading->tap)
+        perfetto->reading->tap->packet(perfetto->reading->tap, perfetto, &read);
     pf__packet__free_unpacked(packet, &allocator);
 }

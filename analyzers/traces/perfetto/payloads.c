@@ -1,16 +1,6 @@
 /* One kernel event of any kind, decoded in place. */
 #include "analyzers/traces/perfetto/bundle.h"
 
-enum { FIELD_TIME = 1, FIELD_TID = 2, FIELD_FLAGS = 5 };
-enum {
-    PRINT = 3,
-    CPU_FREQUENCY = 11,
-    TASK_NEWTASK = 235,
-    TASK_RENAME = 236,
-    RSS_STAT = 313,
-    ZERO = 331,
-    RSS_STAT_THROTTLED = 359,
-};
 enum { CLONE_AS_THREAD = 0x10000, ZERO_BEGINS = 1, ZERO_ENDS = 2 };
 
 /* Vendors' drivers write slices through events of their own. These are field numbers; 0 is none. */
@@ -160,21 +150,10 @@ static void act_on(const struct bundle *bundle, int64_t time_ns, uint32_t tid, u
 
 bool bundle_read_event(struct bundle *bundle, struct span bytes)
 {
-    struct wire wire = wire_over(bytes);
-    uint64_t time = 0;
-    uint32_t tid = 0;
-    struct wire_field payload = {0};
-    for (struct wire_field field; wire_next(&wire, &field);) {
-        if (field.number == FIELD_TIME)
-            time = field.value;
-        else if (field.number == FIELD_TID)
-            tid = (uint32_t)field.value;
-        else if (field.number != FIELD_FLAGS)
-            payload = field;
-    }
+    struct event_head head;
     struct fields fields;
-    if (wire.damaged || !read_fields(payload.bytes, &fields))
+    if (!event_head_read(&head, bytes) || !read_fields(head.payload, &fields))
         return false;
-    act_on(bundle, bundle_time(bundle, time), tid, payload.number, &fields);
+    act_on(bundle, bundle_time(bundle, head.time), head.tid, head.kind, &fields);
     return true;
 }

@@ -38,7 +38,7 @@ struct sequence {
 enum counter_use { COUNTER_UNUSED, COUNTER_RUNNING, COUNTER_WAITING, COUNTER_MEMORY };
 
 struct track {
-    uint64_t parent;
+    uint64_t uuid, parent;
     uint32_t pid, tid; /* where it describes a process or a thread */
     bool described, used;
     enum counter_use counter;
@@ -52,6 +52,7 @@ struct definitions {
     struct map track_positions;
     clock_list clocks; /* the first snapshot of each global clock */
     int64_t preempted_bit;
+    uint32_t stand_in_clock; /* taken for boot time, for want of a tie to it; or 0 */
 };
 
 struct heap_totals;
@@ -72,10 +73,19 @@ struct perfetto {
     struct heap_totals *heaps;
 };
 
+struct tapped_packet {
+    struct span bytes;
+    const Pf__Packet *decoded;
+    struct sequence *sequence;
+    bool lacks_state; /* what it refers to was lost, so it was passed over */
+    int64_t time_ns;
+};
+
 /* ftrace.c: a bundle's bytes. */
 void perfetto_read_ftrace(struct perfetto *perfetto, struct span bytes);
 
 /* clocks.c */
+struct clock *perfetto_find_clock(const clock_list *clocks, uint32_t id);
 void perfetto_take_snapshot(struct perfetto *perfetto, struct sequence *sequence,
                             const Pf__ClockSnapshot *snapshot);
 int64_t perfetto_trace_time(struct perfetto *perfetto, struct sequence *sequence, uint32_t clock_id,

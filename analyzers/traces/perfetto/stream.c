@@ -73,6 +73,49 @@ static enum certainty recognise(struct span start)
     return PROBABLY;
 }
 
+/* False at the end, or where the stream stops being packets. Gives a packet, and its frame's size.
+ */
+static bool peek_packet(struct input *input, struct span *packet, size_t *frame)
+{
+    struct span ahead = input_peek(input, LONGEST_FRAME);
+    uint64_t length = 0;
+    *frame = read_frame(ahead, &length);
+    if (*frame > 0 && length <= LARGEST_PACKET)
+        ahead = input_peek(input, *frame + length);
+    if (*frame == 0 || length > ahead.length - *frame)
+        return false;
+    *packet = (struct span){ahead.data + *frame, length};
+    return true;
+}
+
+static void start_unpacking(struct input *unpacked, const struct wire_field *field)
+{
+    struct input packed;
+    input_init(&packed, source_of_memory(field->bytes));
+    input_init(unpacked,
+               field->number == FIELD_ZLIB ? source_of_deflate(&packed) : source_of_zstd(&packed));
+}
+
+uint64_t perfetto_unpacked_size(struct input *input, uint64_t most)
+{
+    uint64_t size = 0;
+    struct span packet;
+    for (size_t frame; size <= most && peek_packet(input, &packet, &frame);) {
+        struct wire wire = wire_over(packet);
+        for (struct wire_field field; wire_next(&wire, &field);) {
+            if (field.number != FIELD_ZLIB && field.number != FIELD_ZSTD)
+                continue;
+            struct input unpacked;
+            start_unpacking(&unpacked, &field);
+            size += input_drain(&unpacked, most - MIN(size, most));
+            input_release(&unpacked);
+        }
+        size += frame + packet.length;
+        input_skip(input, frame + packet.length);
+    }
+    return size;
+}
+
 static bool read_packets(struct perfetto *perfetto, struct input *input);
 
 /* Sequences carry on across these, as if the packets stood in the file itself. */
@@ -85,10 +128,8 @@ static void read_compressed(struct perfetto *perfetto, const struct wire_field *
                    DEEPEST_COMPRESSION);
         return;
     }
-    struct input packed, unpacked;
-    input_init(&packed, source_of_memory(field->bytes));
-    input_init(&unpacked,
-               field->number == FIELD_ZLIB ? source_of_deflate(&packed) : source_of_zstd(&packed));
+    struct input unpacked;
+    start_unpacking(&unpacked, field);
     perfetto->compression_depth++;
     if (!read_packets(perfetto, &unpacked) || unpacked.source->cut_off)
         reading_note_unreadable(perfetto->reading);
@@ -119,8 +160,11 @@ static void dispatch_packet(struct perfetto *perfetto, struct span packet)
         return;
     }
     struct sequence *sequence = perfetto_enter_sequence(perfetto, sequence_id, follows_loss);
+    struct tap *tap = perfetto->reading->tap;
     if (!sequence)
         reading_note_unreadable(perfetto->reading);
+    else if (bundle.data && tap)
+        tap->bundle(tap, perfetto, packet, bundle);
     else if (bundle.data)
         perfetto_read_ftrace(perfetto, bundle);
     else
@@ -130,19 +174,13 @@ static void dispatch_packet(struct perfetto *perfetto, struct span packet)
 /* False where the stream stops being packets before its end. */
 static bool read_packets(struct perfetto *perfetto, struct input *input)
 {
-    while (!perfetto->error->kind) {
-        struct span ahead = input_peek(input, LONGEST_FRAME);
-        if (ahead.length == 0)
-            break;
-        uint64_t length = 0;
-        size_t frame = read_frame(ahead, &length);
-        if (frame > 0 && length <= LARGEST_PACKET)
-            ahead = input_peek(input, frame + length);
-        if (frame == 0 || length > ahead.length - frame)
-            return false;
-        dispatch_packet(perfetto, (struct span){ahead.data + frame, length});
-        input_skip(input, frame + length);
-        perfetto->unpacked_bytes += perfetto->compression_depth ? frame + length : 0;
+    struct span packet;
+    for (size_t frame; !perfetto->error->kind;) {
+        if (!peek_packet(input, &packet, &frame))
+            return input_peek(input, 1).length == 0;
+        dispatch_packet(perfetto, packet);
+        input_skip(input, frame + packet.length);
+        perfetto->unpacked_bytes += perfetto->compression_depth ? frame + packet.length : 0;
         check_expansion(perfetto->reading->input->source, perfetto->unpacked_bytes,
                         perfetto->error);
     }
@@ -164,7 +202,6 @@ static void free_state(struct perfetto *perfetto)
 
 static bool read_trace(struct reading *reading, struct error *error)
 {
-
     if (!reading->memory)
         reading->memory = xcalloc(1, sizeof(struct definitions));
     struct perfetto *perfetto = xcalloc(1, sizeof *perfetto);

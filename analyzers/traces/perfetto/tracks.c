@@ -17,7 +17,9 @@ static struct track *find_track(struct perfetto *perfetto, uint64_t uuid)
         return NULL;
     }
     map_put(&definitions->track_positions, uuid, (uint32_t)definitions->tracks.count);
-    return vector_push(&definitions->tracks);
+    struct track *track = vector_push(&definitions->tracks);
+    track->uuid = uuid;
+    return track;
 }
 
 void perfetto_describe_thread(struct perfetto *perfetto, const Pf__ThreadDescriptor *thread)

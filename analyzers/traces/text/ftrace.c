@@ -23,6 +23,9 @@ static void note_loss(struct ftrace_text *text, int64_t count)
 
 void ftrace_text_free(struct ftrace_text *text)
 {
+    struct tap *tap = text->kernel.reading->tap;
+    if (tap)
+        tap->text_end(tap, text);
     note_loss(text, text->pending_loss);
     free(text);
 }
@@ -121,6 +124,7 @@ static inline bool read_columns(struct span text, struct ftrace_line *line)
             read_task((struct span){text.data, (size_t)(bracket - text.data)}, line) &&
             read_rest(rest, line)) {
             line->cpu = (uint16_t)cpu;
+            line->whole = text;
             return true;
         }
     }
@@ -167,13 +171,16 @@ static inline bool read_event(struct ftrace_text *text, struct ftrace_line *line
     text->table = TABLE_NONE;
     if (text->pending_loss > 0)
         kernel_loss(&text->kernel, text->pending_loss_cpu, line->time_ns, text->pending_loss);
+    line->lost_before = text->pending_loss;
+    line->loss_cpu = text->pending_loss_cpu;
     text->pending_loss = 0;
     text->kernel.last_event_ns[line->cpu] = line->time_ns;
     /* "<...>" and "<123>" stand for a name that the kernel has forgotten. */
     span_skip_spaces(&line->task);
     kernel_note_thread(&text->kernel, line->tid, line->pid,
                        span_starts_with(line->task, "<") ? (struct span){0} : line->task);
-    return ftrace_read_payload(&text->kernel, line);
+    struct tap *tap = text->kernel.reading->tap;
+    return tap ? tap->event_line(tap, text, line) : ftrace_read_payload(&text->kernel, line);
 }
 
 /* Editors drop a file's last newline, and so does a cut, which may leave half a number. */

@@ -29,7 +29,9 @@ struct ftrace_line {
     int64_t time_ns;
     uint32_t tid, pid;
     uint16_t cpu;
-    struct span task, event, payload;
+    struct span whole, task, event, payload;
+    int64_t lost_before; /* as the line before it says, on `loss_cpu` */
+    uint16_t loss_cpu;
 };
 
 /* Emit what the event means. False if it is one that matters, and is malformed. */

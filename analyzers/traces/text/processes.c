@@ -25,7 +25,7 @@ static struct span process_name(struct span rest)
     return name;
 }
 
-bool ftrace_read_process_table(struct ftrace_text *text, struct span line)
+static bool read_row(struct ftrace_text *text, struct span line)
 {
     struct span user;
     int64_t pid, other;
@@ -43,4 +43,13 @@ bool ftrace_read_process_table(struct ftrace_text *text, struct span line)
                                            .other = (uint32_t)other,
                                            .name = names_add(reading->names, process_name(line))});
     return true;
+}
+
+bool ftrace_read_process_table(struct ftrace_text *text, struct span line)
+{
+    struct tap *tap = text->kernel.reading->tap;
+    bool is_row = read_row(text, line);
+    if (is_row && tap)
+        tap->table_line(tap, line);
+    return is_row;
 }

@@ -1,8 +1,8 @@
 /*
  * Writes a large trace of a busy phone with eight CPUs, for the readers' benchmark.
- * Usage: make_trace protobuf|text|json MEGABYTES >FILE
+ * Usage: make_trace protobuf|compact|text|json MEGABYTES >FILE
  */
-#include "base/buffer.h"
+#include "analyzers/traces/wire_out.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/random.h"
@@ -13,9 +13,9 @@
 #include <string.h>
 
 enum { CPUS = 8, THREADS_FOR_EACH_CPU = 50, THREADS = CPUS * THREADS_FOR_EACH_CPU };
-enum { FIRST_TID = 1000, THREADS_IN_A_PROCESS = 10, OPERATORS = 30 };
+enum { FIRST_TID = 1000, THREADS_IN_A_PROCESS = 10, OPERATORS = 30, NAMES = 7 };
 /* Perfetto drains the CPUs in turn, each into bundles of about a page. */
-enum { BUNDLE_BYTES = 4096 };
+enum { BUNDLE_BYTES = 4096, ROW_BYTES = 8 };
 #define DRAIN_PERIOD_NS (100 * NS_PER_MS)
 
 enum kind { SWITCH, WAKING, MARKER, MEMORY };
@@ -47,7 +47,7 @@ static int process_of(int tid)
 
 static const char *name_of(int tid)
 {
-    static const char *const names[] = {
+    static const char *const names[NAMES] = {
         "com.example.app", "worker",      "RenderThread", "binder:1000_2",
         "pool-1",          "kworker/u16", "logd"};
     return names[(size_t)(tid - FIRST_TID) % COUNT_OF(names)];
@@ -107,90 +107,101 @@ static struct happening next_happening(struct phone *phone, bool only_markers)
     return next;
 }
 
-static void add_varint(struct buffer *out, uint64_t value)
-{
-    for (; value >= 0x80; value >>= 7)
-        buffer_add_char(out, (char)(value | 0x80));
-    buffer_add_char(out, (char)value);
-}
-
-static void add_number(struct buffer *out, uint64_t field, int64_t value)
-{
-    add_varint(out, field << 3);
-    add_varint(out, (uint64_t)value);
-}
-
-static void add_bytes(struct buffer *out, uint64_t field, const char *bytes, size_t length)
-{
-    add_varint(out, field << 3 | 2);
-    add_varint(out, length);
-    buffer_add(out, bytes, length);
-}
-
-static void add_text(struct buffer *out, uint64_t field, const char *text)
-{
-    add_bytes(out, field, text, strlen(text));
-}
-
-/* Leaves the message empty. */
-static void move_message(struct buffer *out, uint64_t field, struct buffer *message)
-{
-    add_bytes(out, field, message->data, message->length);
-    buffer_set_length(message, 0);
-}
-
 /* Gives the payload's field in its event. */
-static uint64_t add_payload(struct buffer *out, const struct happening *next)
+static uint32_t add_payload(struct buffer *out, const struct happening *next)
 {
     if (next->kind == SWITCH) {
-        add_text(out, 1, name_of(next->tid));
-        add_number(out, 2, next->tid);
-        add_number(out, 3, 120);
-        add_number(out, 4, next->state);
-        add_text(out, 5, name_of(next->other));
-        add_number(out, 6, next->other);
-        add_number(out, 7, 120);
+        wire_add_text(out, 1, name_of(next->tid));
+        wire_add_number(out, 2, next->tid);
+        wire_add_number(out, 3, 120);
+        wire_add_number(out, 4, next->state);
+        wire_add_text(out, 5, name_of(next->other));
+        wire_add_number(out, 6, next->other);
+        wire_add_number(out, 7, 120);
         return 4;
     }
     if (next->kind == WAKING) {
-        add_text(out, 1, name_of(next->other));
-        add_number(out, 2, next->other);
-        add_number(out, 3, 120);
-        add_number(out, 4, 1);
-        add_number(out, 5, next->cpu);
+        wire_add_text(out, 1, name_of(next->other));
+        wire_add_number(out, 2, next->other);
+        wire_add_number(out, 3, 120);
+        wire_add_number(out, 4, 1);
+        wire_add_number(out, 5, next->cpu);
         return 20;
     }
     if (next->kind == MARKER) {
-        add_text(out, 2, next->text);
+        wire_add_text(out, 2, next->text);
         return 3;
     }
-    add_number(out, 1, 1);
-    add_number(out, 2, next->size);
+    wire_add_number(out, 1, 1);
+    wire_add_number(out, 2, next->size);
     return 313;
 }
 
+/* By their field numbers. The names are those of name_of(), in its order. */
+enum { SWITCH_COLUMNS = 1, NAME_TABLE = 5, WAKING_COLUMNS = 7, COLUMNS = 12 };
+
+struct compact {
+    struct buffer columns[COLUMNS];
+    int64_t last_ns[2];
+    size_t rows;
+};
+
 struct protobuf_writer {
+    bool is_compact;
+    struct compact compacts[CPUS];
     struct buffer bundles[CPUS], drained[CPUS], packet, event, payload;
 };
+
+static void add_row(struct compact *compact, const struct happening *next)
+{
+    int64_t step_ns = next->time_ns - compact->last_ns[next->kind];
+    int name = (next->other - FIRST_TID) % NAMES;
+    const int64_t of_switch[] = {step_ns, next->state, next->other, 120, -1, name},
+                  of_waking[] = {step_ns, next->other, next->cpu, 120, name, -1};
+    const int64_t *row = next->kind == SWITCH ? of_switch : of_waking;
+    size_t first = next->kind == SWITCH ? SWITCH_COLUMNS : WAKING_COLUMNS;
+    for (size_t i = 0; i < COUNT_OF(of_switch); i++) {
+        if (row[i] >= 0)
+            wire_add_varint(&compact->columns[first + i], (uint64_t)row[i]);
+    }
+    compact->last_ns[next->kind] = next->time_ns;
+    compact->rows++;
+}
+
+static void end_compact(struct protobuf_writer *writer, int cpu)
+{
+    struct compact *compact = &writer->compacts[cpu];
+    for (int name = 0; name < NAMES; name++)
+        wire_add_text(&writer->event, NAME_TABLE, name_of(FIRST_TID + name));
+    for (uint32_t column = 0; column < COLUMNS; column++) {
+        if (compact->columns[column].length > 0)
+            wire_move_message(&writer->event, column, &compact->columns[column]);
+    }
+    wire_move_message(&writer->bundles[cpu], 4, &writer->event);
+    compact->rows = 0;
+    compact->last_ns[SWITCH] = compact->last_ns[WAKING] = 0;
+}
 
 static void end_bundle(struct protobuf_writer *writer, int cpu)
 {
     if (writer->bundles[cpu].length == 0)
         return;
-    move_message(&writer->packet, 1, &writer->bundles[cpu]);
-    add_number(&writer->packet, 10, 2);
-    move_message(&writer->drained[cpu], 1, &writer->packet);
+    if (writer->compacts[cpu].rows > 0)
+        end_compact(writer, cpu);
+    wire_move_message(&writer->packet, 1, &writer->bundles[cpu]);
+    wire_add_number(&writer->packet, 10, 2);
+    wire_move_message(&writer->drained[cpu], 1, &writer->packet);
 }
 
 static void add_process_tree(struct protobuf_writer *writer, struct buffer *out)
 {
     for (int tid = FIRST_TID; tid < FIRST_TID + THREADS; tid++) {
-        add_number(&writer->payload, 1, tid);
-        add_number(&writer->payload, 3, process_of(tid));
-        move_message(&writer->event, 2, &writer->payload);
+        wire_add_number(&writer->payload, 1, tid);
+        wire_add_number(&writer->payload, 3, process_of(tid));
+        wire_move_message(&writer->event, 2, &writer->payload);
     }
-    move_message(&writer->packet, 2, &writer->event);
-    move_message(out, 1, &writer->packet);
+    wire_move_message(&writer->packet, 2, &writer->event);
+    wire_move_message(out, 1, &writer->packet);
 }
 
 static void add_protobuf(struct phone *phone, struct protobuf_writer *writer, struct buffer *out)
@@ -199,12 +210,17 @@ static void add_protobuf(struct phone *phone, struct protobuf_writer *writer, st
         struct happening next = next_happening(phone, false);
         struct buffer *bundle = &writer->bundles[next.cpu];
         if (bundle->length == 0)
-            add_number(bundle, 1, next.cpu);
-        add_number(&writer->event, 1, next.time_ns);
-        add_number(&writer->event, 2, next.tid);
-        move_message(&writer->event, add_payload(&writer->payload, &next), &writer->payload);
-        move_message(bundle, 2, &writer->event);
-        if (bundle->length >= BUNDLE_BYTES)
+            wire_add_number(bundle, 1, next.cpu);
+        if (writer->is_compact && (next.kind == SWITCH || next.kind == WAKING)) {
+            add_row(&writer->compacts[next.cpu], &next);
+        } else {
+            wire_add_number(&writer->event, 1, next.time_ns);
+            wire_add_number(&writer->event, 2, next.tid);
+            wire_move_message(&writer->event, add_payload(&writer->payload, &next),
+                              &writer->payload);
+            wire_move_message(bundle, 2, &writer->event);
+        }
+        if (bundle->length + ROW_BYTES * writer->compacts[next.cpu].rows >= BUNDLE_BYTES)
             end_bundle(writer, next.cpu);
     }
     for (int cpu = 0; cpu < CPUS; cpu++) {
@@ -261,14 +277,17 @@ static void add_json_event(struct phone *phone, struct buffer *out)
 int main(int argc, char **argv)
 {
     const char *format = argc == 3 ? argv[1] : "";
-    bool as_protobuf = strcmp(format, "protobuf") == 0, as_json = strcmp(format, "json") == 0;
+    bool is_compact = strcmp(format, "compact") == 0;
+    bool as_protobuf = is_compact || strcmp(format, "protobuf") == 0,
+         as_json = strcmp(format, "json") == 0;
     if (!as_protobuf && !as_json && strcmp(format, "text") != 0) {
-        fputs("usage: make_trace protobuf|text|json MEGABYTES >FILE\n", stderr);
+        fputs("usage: make_trace protobuf|compact|text|json MEGABYTES >FILE\n", stderr);
         return EXIT_FAILURE;
     }
     static struct phone phone = {.now_ns = 50000 * NS_PER_S};
     static struct protobuf_writer writer;
     static struct buffer out;
+    writer.is_compact = is_compact;
     for (int cpu = 0; cpu < CPUS; cpu++)
         phone.running[cpu] = FIRST_TID + cpu;
     if (as_protobuf)

@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 BUILD = Path(__file__).resolve().parents[2] / "build"
@@ -29,11 +30,17 @@ def timed(*command):
         return seconds, usage.ru_maxrss / 1024, output.read()
 
 
-def measure(kind, megabytes, rounds, folder):
+@contextmanager
+def generated(kind, megabytes, folder):
     with tempfile.NamedTemporaryFile(dir=folder) as trace:
         generator = [BUILD / "tests/bench/make_trace", kind, str(megabytes)]
         subprocess.run(generator, stdout=trace, check=True)
         os.fsync(trace.fileno())
+        yield trace
+
+
+def measure(kind, megabytes, rounds, folder):
+    with generated(kind, megabytes, folder) as trace:
         hashing, reading = [], []
         for _ in range(rounds):
             hashing.append(timed("md5sum", trace.name)[0])

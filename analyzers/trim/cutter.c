@@ -1,0 +1,141 @@
+#include "analyzers/trim/cutter.h"
+
+#include <stdlib.h>
+
+static void sort_batch(struct cutter *cutter)
+{
+    sorter_add(cutter->sorter, cutter->batch, cutter->batch_count);
+    cutter->batch_count = 0;
+}
+
+/* The edges want no other whole slice, and most of a trace in Chrome's format may be such. */
+static bool crosses_an_edge(const struct cutter *cutter, const struct event *slice)
+{
+    const stretch_list *stretches = cutter->stretches;
+    struct stretch span = {slice->time_ns, slice->time_ns + slice->value};
+    size_t next = stretches_next(stretches, span.start_ns);
+    return next < stretches->count && stretches->items[next].start_ns <= span.end_ns &&
+           !stretches_hold(stretches, span);
+}
+
+void cutter_pass_on(struct cutter *cutter)
+{
+    for (size_t i = 0; i < cutter->sink.count; i++) {
+        const struct event *event = &cutter->record[i];
+        if (event->kind == EVENT_SLICE && !crosses_an_edge(cutter, event))
+            continue;
+        cutter->batch[cutter->batch_count++] = *event;
+        if (cutter->batch_count == SORTED_AT_ONCE)
+            sort_batch(cutter);
+    }
+    cutter->sink.count = 0;
+}
+
+static void take_events(struct event_sink *sink)
+{
+    cutter_pass_on((struct cutter *)sink);
+}
+
+struct cutter *cutter_new(struct reading *reading, const struct brief *brief, enum sorter_mode mode,
+                          size_t window_events)
+{
+    struct cutter *cutter = xcalloc(1, sizeof *cutter);
+    cutter->sink = (struct event_sink){
+        .events = cutter->record, .capacity = RECORD_EVENTS, .flush = take_events};
+    cutter->reading = reading;
+    cutter->stretches = brief->stretches;
+    cutter->patterns = brief->patterns;
+    cutter->edges = edges_new(brief, reading->names);
+    cutter->sorter = sorter_new(mode, window_events, edges_consume, cutter->edges);
+    reel_init(&cutter->reel, brief->stretches->count);
+    reel_init(&cutter->second_reel, brief->stretches->count);
+    cutter_find_zone(cutter, 0);
+    return cutter;
+}
+
+void cutter_free(struct cutter *cutter)
+{
+    if (!cutter)
+        return;
+    sorter_free(cutter->sorter);
+    edges_free(cutter->edges);
+    reel_release(&cutter->reel);
+    reel_release(&cutter->second_reel);
+    free(cutter);
+}
+
+bool cutter_finish(struct cutter *cutter, struct error *error)
+{
+    cutter_pass_on(cutter);
+    sort_batch(cutter);
+    int failure = cutter->reel.failure ? cutter->reel.failure : cutter->second_reel.failure;
+    if (failure)
+        return fail_system(error,
+                           "cannot hold the excerpt in a temporary file: %s; point TMPDIR at a "
+                           "folder with room for it",
+                           strerror(failure));
+    return sorter_finish(cutter->sorter, error);
+}
+
+void cutter_find_zone(struct cutter *cutter, int64_t time_ns)
+{
+    const stretch_list *stretches = cutter->stretches;
+    size_t next = stretches_next(stretches, time_ns);
+    struct zone zone = {ZONE_FAR, next, next ? stretches->items[next - 1].end_ns + 1 : INT64_MIN,
+                        INT64_MAX};
+    if (next < stretches->count) {
+        struct stretch stretch = stretches->items[next];
+        int64_t lead_in_ns = MAX(stretch.start_ns - LEAD_IN_NS, zone.from_ns);
+        if (time_ns >= stretch.start_ns)
+            zone = (struct zone){ZONE_INSIDE, next, stretch.start_ns, stretch.end_ns};
+        else if (time_ns >= lead_in_ns)
+            zone = (struct zone){ZONE_LEAD_IN, next, lead_in_ns, stretch.start_ns - 1};
+        else
+            zone.to_ns = lead_in_ns - 1;
+    }
+    cutter->zone = zone;
+}
+
+/* A record gives at most one slice or counter, after any names that it mentions. */
+static struct event *last_event(struct cutter *cutter)
+{
+    return cutter->sink.count ? &cutter->record[cutter->sink.count - 1] : NULL;
+}
+
+struct event *cutter_event_to_restate(struct cutter *cutter)
+{
+    struct event *event = last_event(cutter);
+    if (!event || event->kind == EVENT_SLICE)
+        return event && crosses_an_edge(cutter, event) ? event : NULL;
+    return event->kind == EVENT_BEGIN || event->kind == EVENT_MEMORY ||
+                   event->kind == EVENT_RUNNING_TOTAL || event->kind == EVENT_WAITING_TOTAL
+               ? event
+               : NULL;
+}
+
+static bool starts_an_inference(const struct cutter *cutter, const struct event *event)
+{
+    if (event->kind != EVENT_BEGIN && event->kind != EVENT_ASYNC_BEGIN)
+        return false;
+    enum slice_role role =
+        meaning_of(names_text(cutter->reading->names, event->name), cutter->patterns).role;
+    return role == ROLE_INFERENCE || role == ROLE_SUBMISSION;
+}
+
+bool cutter_keeps(struct cutter *cutter, struct reel *reel, int64_t time_ns)
+{
+    const struct zone *zone = cutter_zone(cutter, time_ns);
+    struct event *event = last_event(cutter);
+    bool stays = zone->kind == ZONE_INSIDE;
+    if (stays && event && event->kind == EVENT_SLICE)
+        stays = !crosses_an_edge(cutter, event);
+    /* The next inference may begin at the very instant at which the last one kept ends. */
+    if (stays && event && time_ns == zone->to_ns && starts_an_inference(cutter, event)) {
+        event->time_ns++;
+        stays = false;
+    }
+    if (stays)
+        reel_touch(reel, zone->stretch);
+    cutter_pass_on(cutter);
+    return stays;
+}

@@ -1,0 +1,89 @@
+/* What the parts of edges.h share. */
+#ifndef PERFGATE_ANALYZERS_TRIM_FOLLOWED_H
+#define PERFGATE_ANALYZERS_TRIM_FOLLOWED_H
+
+#include "analyzers/trim/edges.h"
+
+/* Past these, further ones are not restated. */
+enum { MOST_FOLLOWED = 1 << 17, MOST_LEVELS = 1 << 18, MOST_OPEN_SLICES = 1 << 19 };
+enum { DEEPEST_FOLLOWED_SLICE = 512 };
+
+/* A thread, or another track of slices. */
+struct followed {
+    uint32_t id, pid, parent, name;
+    bool is_listed; /* as a process, in a table that the excerpt keeps */
+    bool appears;   /* in the excerpt's kernel events */
+    enum { FOLLOWED_ASLEEP, FOLLOWED_RUNNABLE, FOLLOWED_RUNNING } state;
+    uint16_t cpu;
+    int64_t since_ns;
+    event_list open; /* the BEGIN of each open slice */
+    size_t too_deep;
+};
+
+struct followed_cpu {
+    uint32_t running;
+    bool known, is_losing; /* the second, from the start of a loss in a stretch to its end */
+    int64_t top_frequency;
+};
+
+/* The latest reading of one counter. */
+struct level {
+    struct event event;
+    uint64_t serial;  /* orders readings of one instant */
+    size_t next_edge; /* the first after it */
+    bool was_dropped;
+};
+
+struct edges {
+    const stretch_list *stretches;
+    const struct names *names;
+    const struct slice_patterns *patterns;
+    uint32_t chosen_pid;
+    event_list *lists; /* one for each edge */
+    size_t next_edge, event_count;
+
+    VECTOR(struct followed) threads;
+    struct map thread_positions;
+    size_t open_slices;
+    struct followed_cpu cpus[MOST_CPUS];
+    int64_t recording_start_ns, last_loss_ns;
+
+    VECTOR(struct level) levels;
+    struct map level_positions, address_spaces;
+    uint64_t readings;
+};
+
+static inline bool edges_are_inside(const struct edges *edges)
+{
+    return edges->next_edge % 2 == 1;
+}
+
+/* edges.c */
+int64_t edges_time(const struct edges *edges, size_t edge);
+void edges_add(struct edges *edges, size_t edge, struct event event); /* at the edge's time */
+void edges_add_timed(struct edges *edges, size_t edge, struct event event);
+
+/* identities.c. The first adds a new one, or gives NULL for 0 and past the limit. */
+struct followed *followed_thread(struct edges *edges, uint32_t id);
+void identities_learn(struct edges *edges, const struct event *event);
+void identities_note_appearance(struct edges *edges, const struct event *event);
+void identities_restate(struct edges *edges);
+
+/* Each of these follows one kind of event, and restates it at the next edge. */
+
+/* running.c */
+void running_follow(struct edges *edges, const struct event *event);
+void running_open(struct edges *edges);
+void running_close(struct edges *edges);
+
+/* open_slices.c */
+void open_slices_follow(struct edges *edges, const struct event *event);
+void open_slices_open(struct edges *edges);
+void open_slices_close(struct edges *edges);
+
+/* levels.c */
+void levels_follow(struct edges *edges, const struct event *event);
+void levels_open(struct edges *edges);
+void levels_finish(struct edges *edges);
+
+#endif

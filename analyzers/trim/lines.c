@@ -1,0 +1,127 @@
+#include "analyzers/trim/lines.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#define LARGEST_TABLES (16 * MIB)
+
+/* Far fewer than the sorter's window holds, so that a switch that was put off is not too late. */
+enum { MOST_LINES_PUT_OFF = 4096 };
+
+static void read_put_off(struct tap *tap, struct ftrace_text *text)
+{
+    struct lines *lines = (struct lines *)tap;
+    for (size_t cpu = 0; cpu < lines->cpu_count; cpu++) {
+        struct buffer *payload = &lines->put_off[cpu].payload;
+        const struct ftrace_line line = {.time_ns = lines->put_off[cpu].time_ns,
+                                         .cpu = (uint16_t)cpu,
+                                         .event = span_of("sched_switch"),
+                                         .payload = {payload->data, payload->length}};
+        if (payload->length > 0)
+            ftrace_read_payload(&text->kernel, &line);
+        buffer_set_length(payload, 0);
+    }
+    lines->lines_put_off = 0;
+    cutter_pass_on(lines->cutter);
+}
+
+static bool passes_over(struct lines *lines, const struct ftrace_line *line)
+{
+    if (!span_starts_with(line->event, "sched_") ||
+        cutter_zone(lines->cutter, line->time_ns)->kind != ZONE_FAR)
+        return false;
+    if (span_is(line->event, "sched_switch")) {
+        struct put_off_switch *latest = &lines->put_off[line->cpu];
+        buffer_set_length(&latest->payload, 0);
+        buffer_add(&latest->payload, line->payload.data, line->payload.length);
+        latest->time_ns = line->time_ns;
+        lines->cpu_count = MAX(lines->cpu_count, (size_t)line->cpu + 1);
+    }
+    return true;
+}
+
+static void keep(struct lines *lines, const struct ftrace_line *line)
+{
+    struct buffer *out = &lines->scratch;
+    if (line->lost_before > 0) {
+        char *loss = xprintf("CPU:%u [LOST %" PRId64 " EVENTS]", line->loss_cpu, line->lost_before);
+        lines->encode(out, span_of(loss));
+        free(loss);
+    }
+    lines->encode(out, line->whole);
+    reel_add(lines->reel, (struct span){out->data, out->length});
+    buffer_set_length(out, 0);
+}
+
+static bool take_event_line(struct tap *tap, struct ftrace_text *text,
+                            const struct ftrace_line *line)
+{
+    struct lines *lines = (struct lines *)tap;
+    lines->has_events = true;
+    if (++lines->lines_put_off == MOST_LINES_PUT_OFF)
+        read_put_off(tap, text);
+    if (passes_over(lines, line))
+        return true;
+    bool understood = ftrace_read_payload(&text->kernel, line);
+    if (understood && cutter_keeps(lines->cutter, lines->reel, line->time_ns))
+        keep(lines, line);
+    return understood;
+}
+
+static void take_table_line(struct tap *tap, struct span line)
+{
+    struct lines *lines = (struct lines *)tap;
+    if (lines->tables.length == 0)
+        lines->encode(&lines->tables, span_of("PROCESS DUMP"));
+    if (lines->tables.length < LARGEST_TABLES)
+        lines->encode(&lines->tables, line);
+}
+
+void lines_init(struct lines *lines, struct cutter *cutter, struct reel *reel, line_encoder *encode)
+{
+    *lines = (struct lines){.tap = {.event_line = take_event_line,
+                                    .table_line = take_table_line,
+                                    .text_end = read_put_off},
+                            .cutter = cutter,
+                            .reel = reel,
+                            .encode = encode};
+}
+
+void lines_release(struct lines *lines)
+{
+    for (size_t cpu = 0; cpu < lines->cpu_count; cpu++)
+        buffer_release(&lines->put_off[cpu].payload);
+    buffer_release(&lines->tables);
+    buffer_release(&lines->scratch);
+}
+
+void lines_write_tables(struct lines *lines, struct outlet *outlet)
+{
+    outlet_add(outlet, (struct span){lines->tables.data, lines->tables.length});
+}
+
+static void encode_each(struct lines *lines, struct span text, struct buffer *out)
+{
+    for (struct span line; span_take_line(&text, &line);)
+        lines->encode(out, line);
+}
+
+static void encode_edge(void *context, const struct event *event, struct buffer *out)
+{
+    struct lines *lines = context;
+    lines_restate(lines->cutter->edges, lines->cutter->reading->names, event, &lines->scratch);
+    encode_each(lines, (struct span){lines->scratch.data, lines->scratch.length}, out);
+    buffer_set_length(&lines->scratch, 0);
+}
+
+void lines_write_events(struct lines *lines, struct outlet *outlet)
+{
+    /* Not the original heading, whose count of events would make this look cut off. */
+    static const char heading[] = "# tracer: nop\n#\n# An excerpt, made by perfgate trim.\n#\n"
+                                  "#           TASK-PID    TGID   CPU#      TIMESTAMP  FUNCTION\n";
+    struct buffer encoded = {0};
+    encode_each(lines, span_of(heading), &encoded);
+    outlet_add(outlet, (struct span){encoded.data, encoded.length});
+    buffer_release(&encoded);
+    reel_play(lines->reel, lines->cutter->edges, encode_edge, lines, outlet);
+}

@@ -1,0 +1,40 @@
+/* Cuts the kernel's text, whichever container it is in. */
+#ifndef PERFGATE_ANALYZERS_TRIM_LINES_H
+#define PERFGATE_ANALYZERS_TRIM_LINES_H
+
+#include "analyzers/traces/text/ftrace.h"
+#include "analyzers/trim/cutter.h"
+
+/* Appends a line and its end, as the container wants them. */
+typedef void line_encoder(struct buffer *out, struct span line);
+
+/* A CPU's latest switch far from any stretch, which is read only if no other replaces it. */
+struct put_off_switch {
+    struct buffer payload; /* empty if there is none */
+    int64_t time_ns;
+};
+
+struct lines {
+    struct tap tap;
+    struct cutter *cutter;
+    struct reel *reel;
+    line_encoder *encode;
+    struct buffer tables, scratch;
+    struct put_off_switch put_off[MOST_CPUS];
+    size_t cpu_count, lines_put_off;
+    bool has_events;
+};
+
+void lines_init(struct lines *lines, struct cutter *cutter, struct reel *reel,
+                line_encoder *encode);
+void lines_release(struct lines *lines);
+
+/* Systrace's tables of processes and threads, if it had any. */
+void lines_write_tables(struct lines *lines, struct outlet *outlet);
+void lines_write_events(struct lines *lines, struct outlet *outlet);
+
+/* line_edges.c. Appends any number of lines, each with a newline. */
+void lines_restate(const struct edges *edges, const struct names *names, const struct event *event,
+                   struct buffer *out);
+
+#endif

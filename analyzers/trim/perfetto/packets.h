@@ -1,0 +1,112 @@
+/* What the parts that cut a Perfetto trace share. */
+#ifndef PERFGATE_ANALYZERS_TRIM_PERFETTO_PACKETS_H
+#define PERFGATE_ANALYZERS_TRIM_PERFETTO_PACKETS_H
+
+#include "analyzers/traces/perfetto/bundle.h"
+#include "analyzers/traces/wire_out.h"
+#include "analyzers/trim/cutter.h"
+
+enum { TRACE_PACKET = 1 };
+
+enum packet_field {
+    PACKET_FTRACE = 1,
+    PACKET_PROCESS_TREE = 2,
+    PACKET_UID = 3,
+    PACKET_CLOCKS = 6,
+    PACKET_TIME = 8,
+    PACKET_PROCESS_STATS = 9,
+    PACKET_SEQUENCE = 10,
+    PACKET_TRACK_EVENT = 11,
+    PACKET_INTERNED = 12,
+    PACKET_FLAGS = 13,
+    PACKET_CONFIG = 33,
+    PACKET_SYNC_MARKER = 36,
+    PACKET_HEAP = 37,
+    PACKET_POWER_RAILS = 40,
+    PACKET_CLEARED = 41,
+    PACKET_FOLLOWS_LOSS = 42,
+    PACKET_OLD_PROCESS = 43,
+    PACKET_OLD_THREAD = 44,
+    PACKET_ZLIB = 50,
+    PACKET_GPU_COUNTERS = 52,
+    PACKET_TIME_CLOCK = 58,
+    PACKET_DEFAULTS = 59,
+    PACKET_TRACK = 60,
+    PACKET_SERVICE_EVENT = 69,
+    PACKET_PID = 79,
+    PACKET_IS_FIRST = 87,
+    PACKET_UUID = 89,
+    PACKET_MACHINE = 98,
+    PACKET_ZSTD = 133,
+};
+
+enum { SEQUENCE_CLOCKS = FIRST_CUSTOM_GLOBAL_CLOCK - FIRST_SEQUENCE_CLOCK };
+
+/* What the dropped packets of one sequence leave for its next packet that is kept. */
+struct legacy {
+    struct buffer state;  /* packets with only names, defaults and clocks */
+    struct buffer clocks; /* the snapshots among them, which outlast a clearing */
+    uint64_t clocks_held; /* a bit for each of the sequence's own clocks */
+    uint64_t skipped[SEQUENCE_CLOCKS];
+    int64_t skipped_us;
+};
+
+struct packets {
+    struct tap tap;
+    struct cutter *cutter;
+    VECTOR(struct legacy) legacies;
+    struct map legacy_positions;
+    size_t held_bytes;
+    struct map described;           /* the hashes of the descriptors that were written */
+    VECTOR(int64_t) skipped_counts; /* of each incremental counter, by its track's position */
+    bool is_past_heap_dumps;
+    uint64_t hash; /* of all that was kept */
+    struct buffer packet, message, framed;
+};
+
+static inline struct span span_of_buffer(const struct buffer *buffer)
+{
+    return (struct span){buffer->data, buffer->length};
+}
+
+/* sequences.c */
+
+enum field_class {
+    FIELD_PAYLOAD,
+    FIELD_IDENTITY, /* says who wrote the packet */
+    FIELD_TIME,
+    FIELD_STATE, /* later packets may need it */
+    FIELD_UNWANTED,
+};
+
+enum field_class class_of_field(uint32_t number);
+
+/* `clocks` has a bit for each of the sequence's own clocks that the packet's snapshot sets. */
+struct packet_traits {
+    uint32_t sequence;
+    uint64_t clocks;
+    bool clears, has_state, must_stand_in_place;
+    struct span snapshot, track;
+    struct wire_field payload; /* its number is 0 if there is none */
+};
+
+struct packet_traits traits_of_packet(struct span packet);
+struct legacy *legacy_of(struct packets *packets, const struct packet_traits *traits);
+
+/* Put `packets->packet` on the reel in the place of a packet, after all that it needs. */
+void sequence_keep(struct packets *packets, const struct packet_traits *traits);
+/* Hold on to what later packets may need of one that is dropped. */
+void sequence_drop(struct packets *packets, const struct packet_traits *traits, struct span packet);
+
+/* Append a message's fields, but for up to two. 0 is none. */
+void copy_fields_except(struct buffer *out, struct span message, uint32_t first, uint32_t second);
+
+/* bundles.c */
+void packets_take_bundle(struct tap *tap, struct perfetto *perfetto, struct span packet,
+                         struct span bytes);
+
+/* packet_edges.c. Each appends whole packets. */
+void packets_restate(void *context, const struct event *event, struct buffer *out);
+void packets_add_uuid(struct packets *packets, struct buffer *out);
+
+#endif

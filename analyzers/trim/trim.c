@@ -1,0 +1,106 @@
+#include "analyzers/trim/trim.h"
+
+#include "analyzers/trim/cutter.h"
+
+/* One to learn what is defined late or that the disorder is too great, and one to use that. */
+enum { MOST_PASSES = 3, WINDOW_EVENTS = 400000, WIDE_WINDOW_EVENTS = 1250000 };
+
+static const struct cutting *const cuttings[] = {&perfetto_cutting, &systrace_cutting,
+                                                 &systrace_html_cutting, &chrome_json_cutting};
+
+struct trimming {
+    struct trace_source source;
+    const struct cutting *cutting;
+    struct reading reading;
+    struct cutter *cutter;
+    struct tap *tap;
+};
+
+static void end_pass(struct trimming *trimming)
+{
+    if (trimming->tap)
+        trimming->cutting->free(trimming->tap);
+    cutter_free(trimming->cutter);
+    trimming->tap = NULL;
+    trimming->cutter = NULL;
+}
+
+static bool read_once(struct trimming *trimming, struct error *error)
+{
+    struct reading *reading = &trimming->reading;
+    struct input input;
+    trimming->tap = trimming->cutting->start(trimming->cutter);
+    *reading = (struct reading){.input = &input,
+                                .sink = &trimming->cutter->sink,
+                                .names = reading->names,
+                                .tap = trimming->tap,
+                                .memory = reading->memory};
+    if (stored_start(trimming->source.stored, trimming->source.entry, &input, error))
+        trimming->source.format->read(reading, error);
+    if (input.error.kind)
+        *error = input.error;
+    input_release(&input);
+    reading->input = NULL;
+    return !error->kind && cutter_finish(trimming->cutter, error);
+}
+
+static bool read_until_sure(struct trimming *trimming, const struct trace_options *options,
+                            const struct brief *brief, struct error *error)
+{
+    enum sorter_mode mode = SORTER_WINDOW;
+    for (int pass = 1;; pass++) {
+        bool is_wide = mode == SORTER_SPILL || trimming->source.format->is_far_from_sorted;
+        size_t window = options->window_events ? options->window_events
+                        : is_wide              ? WIDE_WINDOW_EVENTS
+                                               : WINDOW_EVENTS;
+        trimming->cutter = cutter_new(&trimming->reading, brief, mode, window);
+        if (!read_once(trimming, error))
+            return false;
+        bool gave_up = sorter_gave_up(trimming->cutter->sorter);
+        if (pass == MOST_PASSES || (!gave_up && !trimming->reading.wants_second_pass))
+            return true;
+        mode = gave_up ? SORTER_SPILL : mode;
+        end_pass(trimming);
+    }
+}
+
+static void suggest_names(struct edges *edges, struct names *names,
+                          const struct trace_summary *trace)
+{
+    if (trace->has_process)
+        edges_suggest_name(edges, trace->pid, names_add(names, span_of(trace->process_name)));
+    for (size_t i = 0; i < trace->threads.competitors.count; i++) {
+        const struct competitor *competitor = &trace->threads.competitors.items[i];
+        if (!competitor->in_same_process)
+            edges_suggest_name(edges, competitor->id, names_add(names, span_of(competitor->name)));
+    }
+}
+
+bool trim_write(struct trace_source source, const struct trace_options *options,
+                const struct trace_summary *trace, const stretch_list *stretches,
+                struct outlet *outlet, struct error *error)
+{
+    struct names names;
+    struct trimming trimming = {.source = source, .reading.names = &names};
+    for (size_t i = 0; i < COUNT_OF(cuttings); i++)
+        trimming.cutting = cuttings[i]->format == source.format ? cuttings[i] : trimming.cutting;
+    if (!trimming.cutting)
+        return fail_input(error, "a trace in the format %s cannot be trimmed", source.format->name);
+    names_init(&names);
+    const struct brief brief = {stretches, &options->patterns, trace->pid};
+    if (read_until_sure(&trimming, options, &brief, error)) {
+        suggest_names(trimming.cutter->edges, &names, trace);
+        if (edges_finish(trimming.cutter->edges))
+            trimming.cutting->write(trimming.tap, outlet);
+        else
+            fail_input(error,
+                       "more than %d threads, slices and counters would have to be restated at "
+                       "the cuts; keep fewer inferences, or one time range",
+                       MOST_EDGE_EVENTS);
+    }
+    end_pass(&trimming);
+    if (trimming.reading.memory)
+        source.format->forget(trimming.reading.memory);
+    names_release(&names);
+    return !error->kind;
+}

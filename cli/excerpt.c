@@ -1,0 +1,248 @@
+#include "cli/excerpt.h"
+
+#include "analyzers/gate/recorded.h"
+#include "analyzers/gate/run_folder.h"
+#include "analyzers/traces/reader.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "runner/config/config.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+bool whole_flag(const struct arguments *arguments, const char *name, int64_t least, int64_t most,
+                int64_t *value, struct error *error)
+{
+    const char *given = arguments_flag(arguments, name);
+    if (!given)
+        return true;
+    struct span digits = span_trim(span_of(given));
+    return (span_take_integer(&digits, value) && digits.length == 0 && *value >= least &&
+            *value <= most) ||
+           fail_input(error,
+                      "--%s cannot be '%s'; give a whole number from %" PRId64 " to %" PRId64, name,
+                      given, least, most);
+}
+
+static bool time_flag(const struct arguments *arguments, const char *name, int64_t *time_ns,
+                      struct error *error)
+{
+    const char *given = arguments_flag(arguments, name);
+    double value = 0;
+    if (!given)
+        return true;
+    if (strcmp(given, "0") != 0 && !quantity_parse(QUANTITY_DURATION, given, &value, error))
+        return error_add_place(error, "--%s", name);
+    *time_ns = (int64_t)MIN(value + 0.5, (double)LATEST_TIME_NS);
+    return true;
+}
+
+static bool read_wish(struct given_trace *trace, const struct arguments *arguments,
+                      struct error *error)
+{
+    struct wish *wish = &trace->wish;
+    *wish = (struct wish){.check = arguments_flag(arguments, "finding"), .to_ns = INT64_MAX};
+    bool has_range = arguments_flag(arguments, "from") || arguments_flag(arguments, "to");
+    int ways = has_range + (wish->check != NULL) + (arguments_flag(arguments, "slowest") != NULL);
+    if (ways > 1)
+        return fail_input(error, "--slowest, --finding and a time range each choose what to keep; "
+                                 "give one of them");
+    trace->has_wish = ways > 0;
+    wish->kind = has_range ? WISH_RANGE : wish->check ? WISH_FINDING : WISH_SLOWEST;
+    int64_t count = USUAL_SLOWEST;
+    if (!whole_flag(arguments, "slowest", 1, MOST_SLOWEST, &count, error) ||
+        !time_flag(arguments, "from", &wish->from_ns, error) ||
+        !time_flag(arguments, "to", &wish->to_ns, error) ||
+        (wish->check && !selection_check_finding(wish->check, error)))
+        return false;
+    wish->count = (size_t)count;
+    return wish->from_ns < wish->to_ns ||
+           fail_input(error, "--to is not after --from; both count from the trace's start");
+}
+
+static const json_t *find_case(const json_t *cases, const char *id, struct error *error)
+{
+    const json_t *found = id                            ? json_find(cases, "id", id)
+                          : json_array_size(cases) == 1 ? json_array_get(cases, 0)
+                                                        : NULL;
+    struct nearest_word nearest = {.typed = id ? id : ""};
+    for (size_t i = 0; !found && i < json_array_size(cases); i++)
+        nearest_word_offer(&nearest, json_text(json_array_get(cases, i), "id"));
+    if (!found && id)
+        fail_input(error, "the run has no case '%s'; the nearest is '%s'", id, nearest.best);
+    else if (!found)
+        fail_input(error, "the run has %zu cases; give --case an id from its report, such as '%s'",
+                   json_array_size(cases), nearest.best);
+    return found;
+}
+
+static bool find_in_case(struct given_trace *trace, const char *folder, const json_t *entry,
+                         const char *side, struct error *error)
+{
+    const char *id = json_text(entry, "id");
+    char *record_path = xprintf("%s/%s/case.json", folder, json_text(entry, "folder"));
+    trace->path = xprintf("%s/%s/%s.pftrace", folder, json_text(entry, "folder"), side);
+    if (file_exists(record_path))
+        trace->record = json_read_file(record_path, error);
+    else
+        fail_input(error, "'%s' was not measured; run it again", id);
+    free(record_path);
+    if (error->kind || file_exists(trace->path))
+        return !error->kind;
+    const char *why = json_has(trace->record, "error")
+                          ? json_text(trace->record, "error")
+                          : json_text(json_object_get(trace->record, side), "untraced_because");
+    if (*why)
+        return fail_input(error, "'%s' has no trace: %s", id, why);
+    if (!json_has(trace->record, side))
+        return fail_input(error, "'%s' has no %s side; leave out --side", id, side);
+    return fail_input(error, "'%s' has no trace; check that '%s' was copied with the run", id,
+                      trace->path);
+}
+
+/* The trace is read as the run read it, unless flags say otherwise. */
+static bool find_in_run(struct given_trace *trace, const char *folder,
+                        const struct arguments *arguments, struct error *error)
+{
+    const char *side = arguments_flag(arguments, "side");
+    if (side && !text_same_word(side, "new") && !text_same_word(side, "old"))
+        return fail_input(error, "--side cannot be '%s'; give new or old", side);
+    side = side && text_same_word(side, "old") ? "old" : "new";
+    json_t *manifest = run_folder_read_manifest(folder, error);
+    const json_t *entry = manifest ? find_case(json_object_get(manifest, "cases"),
+                                               arguments_flag(arguments, "case"), error)
+                                   : NULL;
+    if (entry && find_in_case(trace, folder, entry, side, error)) {
+        const json_t *workload = json_object_get(trace->record, side);
+        json_t *slices = json_member_object(trace->record, "slices");
+        json_set_text(slices, "inference", json_text(workload, "inference_slices"));
+        reading_options_init(&trace->options, arguments, slices, error);
+        if (!trace->options.process && *json_text(workload, "traced_process"))
+            trace->options.process = json_text(workload, "traced_process");
+    }
+    json_decref(manifest);
+    return !error->kind;
+}
+
+static bool find_file(struct given_trace *trace, const char *path,
+                      const struct arguments *arguments, struct error *error)
+{
+    if (arguments_flag(arguments, "case") || arguments_flag(arguments, "side"))
+        return fail_input(error,
+                          "'%s' is not a run folder; check the path, or leave out --case "
+                          "and --side",
+                          path);
+    trace->path = xstrdup(path);
+    const char *config_path = arguments_flag(arguments, "config");
+    struct config config = {0};
+    if (!config_path || config_load(&config, config_path, NULL, error))
+        reading_options_init(&trace->options, arguments, json_object_get(config.root, "slices"),
+                             error);
+    config_release(&config);
+    return !error->kind;
+}
+
+bool given_trace_blame(const struct given_trace *trace, struct error *error)
+{
+    return error_add_place(error, "%s", strcmp(trace->path, "-") ? trace->path : "standard input");
+}
+
+bool given_trace_init(struct given_trace *trace, const struct arguments *arguments,
+                      struct error *error)
+{
+    *trace = (struct given_trace){0};
+    const char *path = arguments->words.items[0];
+    if (!read_wish(trace, arguments, error) ||
+        !(folder_exists(path) ? find_in_run : find_file)(trace, path, arguments, error))
+        return false;
+    struct stored *stored = stored_open(trace->path, error);
+    return (stored &&
+            trim_find_trace(stored, arguments_flag(arguments, "entry"), &trace->source, error)) ||
+           given_trace_blame(trace, error);
+}
+
+void given_trace_release(struct given_trace *trace)
+{
+    free(trace->path);
+    stored_close(trace->source.stored);
+    reading_options_release(&trace->options);
+    json_decref(trace->record);
+    trace_summary_release(&trace->summary);
+}
+
+/* A time range needs no choice between processes. */
+bool given_trace_summarise(struct given_trace *trace, struct error *error)
+{
+    bool needs_process = trace->wish.kind != WISH_RANGE || trace->options.process;
+    return (trace_summarise(trace->source, &trace->options, &trace->summary, error) &&
+            reading_options_check(&trace->options, error) &&
+            (!needs_process ||
+             recorded_check_process(&trace->summary, trace->options.process, error))) ||
+           given_trace_blame(trace, error);
+}
+
+static json_t *describe(const struct given_trace *trace, const struct selection *selection)
+{
+    const struct trace_summary *summary = &trace->summary;
+    json_t *excerpt =
+        json_pack("{s:s, s:s, s:I}", "format", trace->source.format->name, "kept",
+                  buffer_text(&selection->what), "inference_count",
+                  (json_int_t)(summary->spans_whole_trace ? 0 : summary->inference_count));
+    json_t *stretches = json_member_array(excerpt, "stretches"),
+           *inferences = json_member_array(excerpt, "inferences");
+    for (size_t i = 0; i < selection->stretches.count; i++) {
+        struct stretch stretch = selection->stretches.items[i];
+        json_array_append_new(
+            stretches,
+            json_pack("{s:I, s:I}", "start_ns",
+                      (json_int_t)MAX(stretch.start_ns, summary->contents.first_ns), "end_ns",
+                      (json_int_t)MIN(stretch.end_ns, summary->contents.last_ns)));
+    }
+    for (size_t i = 0; i < summary->inferences.count && !summary->spans_whole_trace; i++) {
+        const struct inference *inference = &summary->inferences.items[i];
+        if (stretches_hold(&selection->stretches,
+                           (struct stretch){inference->start_ns, inference->end_ns}))
+            json_array_append_new(inferences,
+                                  json_pack("{s:I, s:I, s:I}", "number",
+                                            (json_int_t)inference->number + 1, "start_ns",
+                                            (json_int_t)inference->start_ns, "duration_ns",
+                                            (json_int_t)inference->duration_ns));
+    }
+    return excerpt;
+}
+
+json_t *given_trace_cut(struct given_trace *trace, struct outlet *outlet, struct error *error)
+{
+    struct selection selection;
+    json_t *excerpt = NULL;
+    if (selection_init(&selection, &trace->summary, &trace->wish, error) &&
+        trim_write(trace->source, &trace->options, &trace->summary, &selection.stretches, outlet,
+                   error))
+        excerpt = describe(trace, &selection);
+    else
+        given_trace_blame(trace, error);
+    selection_release(&selection);
+    return excerpt;
+}
+
+void excerpt_describe(struct buffer *out, const json_t *excerpt)
+{
+    enum { MOST_LISTED = 10 };
+    const json_t *inferences = json_object_get(excerpt, "inferences");
+    size_t count = json_array_size(inferences),
+           stretches = json_array_size(json_object_get(excerpt, "stretches"));
+    buffer_printf(out, "kept %s", json_text(excerpt, "kept"));
+    if (json_number(excerpt, "inference_count") > 0)
+        buffer_printf(out, ": %zu of %.0f inferences", count,
+                      json_number(excerpt, "inference_count"));
+    buffer_add_char(out, '\n');
+    for (size_t i = 0; i < count && count <= MOST_LISTED; i++) {
+        const json_t *inference = json_array_get(inferences, i);
+        buffer_printf(out, "  inference %-7.0f %s\n", json_number(inference, "number"),
+                      format_duration(json_number(inference, "duration_ns")).text);
+    }
+    if (stretches > 1)
+        buffer_printf(out, "the time between its %zu stretches is left out, and shows as idle\n",
+                      stretches);
+}

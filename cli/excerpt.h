@@ -1,0 +1,51 @@
+/* What `trim` and `open` share: finding the trace that the arguments mean, and cutting it. */
+#ifndef PERFGATE_CLI_EXCERPT_H
+#define PERFGATE_CLI_EXCERPT_H
+
+#include "analyzers/trim/trim.h"
+#include "cli/reading.h"
+
+#define EXCERPT_FLAGS                                                                   \
+    {"slowest", "N", "Keep the N slowest inferences after warm-up. The default is 5."}, \
+        {"finding", "CHECK", "Keep what shows this check's finding, such as latency."}, \
+        {"from", "TIME", "Keep from this long after the trace's start, such as 2.5s."}, \
+        {"to", "TIME", "Keep up to this long after its start."},                        \
+        {"case", "ID", "The case of a run folder that has several."},                   \
+        {"side", "new|old", "Which side of that case. The default is new."},            \
+        {"entry", "NAME", "The trace in a zip archive that has several."},              \
+        {"config", "FILE", "Take slices from this config."}, READING_FLAGS
+
+struct given_trace {
+    char *path; /* "-" for standard input */
+    struct trace_source source;
+    struct trace_options options;
+    json_t *record; /* a run's case.json, from which the options may borrow */
+    struct wish wish;
+    bool has_wish; /* the flags chose what to keep */
+    struct trace_summary summary;
+};
+
+/* Reads only the trace's start. Release it even on failure. */
+bool given_trace_init(struct given_trace *trace, const struct arguments *arguments,
+                      struct error *error);
+void given_trace_release(struct given_trace *trace);
+
+/* Put the trace's name before a failure. Returns false. */
+bool given_trace_blame(const struct given_trace *trace, struct error *error);
+
+bool given_trace_summarise(struct given_trace *trace, struct error *error);
+
+/*
+ * Write the excerpt of a summarised trace. NULL on failure; else {format, kept, inference_count,
+ * stretches [] {start_ns, end_ns}, inferences [] {number, start_ns, duration_ns}}.
+ */
+json_t *given_trace_cut(struct given_trace *trace, struct outlet *outlet, struct error *error);
+
+/* Append a line that says what such an excerpt holds. */
+void excerpt_describe(struct buffer *out, const json_t *excerpt);
+
+/* A flag's whole number. Leaves `value` as it is if the flag was not given. */
+bool whole_flag(const struct arguments *arguments, const char *name, int64_t least, int64_t most,
+                int64_t *value, struct error *error);
+
+#endif

@@ -1,0 +1,130 @@
+#include "cli/excerpt.h"
+
+#include "base/file.h"
+#include "base/interrupt.h"
+#include "base/text.h"
+#include "base/units.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+
+/* Made only once there is something to write, so that an earlier Ctrl-C leaves nothing behind. */
+struct file_outlet {
+    struct outlet outlet;
+    const char *path;
+    char *beside;
+    gzFile file;
+};
+
+static bool create(struct file_outlet *out)
+{
+    interrupt_catch_signals();
+    out->beside = xprintf("%s.%d.tmp", out->path, (int)getpid());
+    out->file = gzopen(out->beside, span_ends_with(span_of(out->path), ".gz") ? "wbe" : "wbeT");
+    return out->file != NULL;
+}
+
+static bool write_to_file(struct outlet *outlet, struct span bytes)
+{
+    struct file_outlet *out = (struct file_outlet *)outlet;
+    if (interrupted())
+        errno = EINTR;
+    return !interrupted() && (out->file || create(out)) &&
+           gzfwrite(bytes.data, 1, bytes.length, out->file) == bytes.length;
+}
+
+static bool cannot_write(const char *path, int cause, struct error *error)
+{
+    return fail_system(error, "cannot write '%s': %s; check the folder and the free space", path,
+                       strerror(cause));
+}
+
+static bool finish_file(struct file_outlet *out, struct error *error)
+{
+    int failure = out->outlet.failure;
+    if (out->file && gzclose(out->file) != Z_OK && !failure)
+        failure = errno;
+    if (!failure && !error->kind && rename(out->beside, out->path) != 0)
+        failure = errno;
+    if (failure)
+        cannot_write(out->path, failure, error);
+    if (error->kind && out->beside)
+        unlink(out->beside);
+    free(out->beside);
+    return !error->kind;
+}
+
+/* Before minutes are spent on reading. */
+static bool check_out(const char *path, const char *trace_path, struct error *error)
+{
+    struct stat out, trace;
+    bool exists = stat(path, &out) == 0;
+    if (strcmp(path, "-") == 0 || (exists && !S_ISREG(out.st_mode)))
+        return fail_input(error, "--out '%s' is not a file; give a file's name", path);
+    if (exists && stat(trace_path, &trace) == 0 && out.st_dev == trace.st_dev &&
+        out.st_ino == trace.st_ino)
+        return fail_input(error, "--out '%s' is the trace itself; give another name", path);
+    char *folder = path_parent(path);
+    bool is_writable = folder_create(folder, error) &&
+                       (access(folder, W_OK) == 0 || cannot_write(path, errno, error));
+    free(folder);
+    return is_writable;
+}
+
+static void print_excerpt(json_t *excerpt, const char *path, bool as_json)
+{
+    struct stat status;
+    double size = stat(path, &status) == 0 ? (double)status.st_size : 0;
+    if (as_json) {
+        json_set_text(excerpt, "path", path);
+        json_set_whole(excerpt, "size_bytes", size);
+        print_json(excerpt);
+        return;
+    }
+    struct buffer text = {0};
+    excerpt_describe(&text, excerpt);
+    buffer_printf(&text, "wrote %s; view it with: perfgate open ", format_size(size).text);
+    text_add_shell_word(&text, path);
+    buffer_add_char(&text, '\n');
+    print_buffer(&text);
+}
+
+static enum exit_status trim(const struct arguments *arguments, struct error *error)
+{
+    struct file_outlet out = {.outlet.write = write_to_file,
+                              .path = arguments_flag(arguments, "out")};
+    if (!out.path) {
+        fail_input(error, "the excerpt needs a name; give --out FILE");
+        return EXIT_BAD_INPUT;
+    }
+    struct given_trace trace;
+    if (given_trace_init(&trace, arguments, error) && check_out(out.path, trace.path, error) &&
+        given_trace_summarise(&trace, error)) {
+        json_t *excerpt = given_trace_cut(&trace, &out.outlet, error);
+        if (finish_file(&out, error))
+            print_excerpt(excerpt, out.path, arguments_flag(arguments, "json"));
+        json_decref(excerpt);
+    }
+    given_trace_release(&trace);
+    return EXIT_PASSED;
+}
+
+const struct command trim_command = {
+    .name = "trim",
+    .usage = "TRACE|RUN_FOLDER --out FILE [OPTIONS]",
+    .summary = "Cut a trace down to its slowest inferences, a finding or a time range.",
+    .flags =
+        (const struct flag[]){
+            {"out", "FILE", "The excerpt, in the trace's format; with gzip if it ends in .gz."},
+            EXCERPT_FLAGS,
+            {"json", NULL, "Print what was kept as JSON."},
+            {0},
+        },
+    .least_words = 1,
+    .most_words = 1,
+    .run = trim,
+};

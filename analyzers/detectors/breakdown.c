@@ -54,8 +54,11 @@ static void add_part(json_t *parts, const struct operator_time *part, int number
                      const json_t *node)
 {
     json_t *entry = json_append_object(parts);
-    json_set_text(entry, "name",
-                  node && part->role == ROLE_KERNEL ? json_text(node, "name") : part->name);
+    const char *name = node && part->role == ROLE_KERNEL ? json_text(node, "name") : part->name;
+    /* ExecuTorch numbers XNNPACK's kernels, from 1 again in each partition. */
+    const char *mark = part->role == ROLE_KERNEL ? strstr(name, " #") : NULL;
+    json_set_format(entry, "name", "%.*s", (int)(mark ? (size_t)(mark - name) : strlen(name)),
+                    name);
     json_set_text(entry, "kind",
                   part->role == ROLE_OPERATOR ? "operator"
                   : part->role == ROLE_KERNEL ? "kernel"

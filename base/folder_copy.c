@@ -51,3 +51,10 @@ bool folder_copy_files(const char *from, const char *to, struct error *error)
     closedir(listing);
     return copied;
 }
+
+bool folder_is_same(const char *one, const char *other)
+{
+    struct stat a, b;
+    return stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}

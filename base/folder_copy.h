@@ -10,4 +10,7 @@
  */
 bool folder_copy_files(const char *from, const char *to, struct error *error);
 
+/* Whether both paths exist and lead to one place. */
+bool folder_is_same(const char *one, const char *other);
+
 #endif

@@ -11,7 +11,6 @@
 #include "reports/report.h"
 
 #include <stdlib.h>
-#include <sys/stat.h>
 
 /* Each holds a whole result's text while it reads. */
 enum { MOST_WORKERS = 4 };
@@ -21,18 +20,20 @@ struct merger {
     const char *out;
 };
 
-static bool is_same_folder(const char *one, const char *other)
-{
-    struct stat a, b;
-    return stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
-}
+/* Reports are work for the CPU, and copies for the disk, so they go side by side. */
+struct writing {
+    struct merger *merger;
+    const json_t *result;
+    bool as_json;
+    enum exit_status status;
+    struct error errors[2];
+};
 
 static bool open_runs(struct merger *merger, const struct arguments *arguments, struct error *error)
 {
     for (size_t i = 0; i < arguments->words.count; i++) {
         struct shard_run run = {.folder = arguments->words.items[i]};
-        if (is_same_folder(run.folder, merger->out))
+        if (folder_is_same(run.folder, merger->out))
             return fail_input(error,
                               "--out would replace '%s', which is being merged; choose another",
                               run.folder);
@@ -102,23 +103,33 @@ static bool start_folder(const struct merger *merger, json_t *manifest, struct e
     return started;
 }
 
+static void write_part(void *context, size_t part)
+{
+    struct writing *writing = context;
+    if (part == 0)
+        writing->status = conclude(writing->result, writing->merger->out, writing->as_json,
+                                   &writing->errors[part]);
+    else
+        for_all_runs(writing->merger, copy_cases, &writing->errors[part]);
+}
+
 static enum exit_status write_merged(struct merger *merger, const struct arguments *arguments,
                                      struct error *error)
 {
     struct joined_shards joined = shards_join(merger->runs.items, merger->runs.count);
-    enum exit_status status = EXIT_NOT_MEASURED;
+    struct writing writing = {.merger = merger,
+                              .result = joined.result,
+                              .as_json = arguments_flag(arguments, "json"),
+                              .status = EXIT_NOT_MEASURED};
     result_finish(joined.result);
     history_add_trends(arguments, joined.result);
     if (start_folder(merger, joined.manifest, error)) {
-        /* The reports are worth writing even where the raw files could not follow. */
-        struct error uncopied = {0};
-        for_all_runs(merger, copy_cases, &uncopied);
-        status = conclude(joined.result, merger->out, arguments_flag(arguments, "json"), error);
-        *error = error->kind ? *error : uncopied;
+        parallel_for(COUNT_OF(writing.errors), write_part, &writing);
+        *error = writing.errors[writing.errors[0].kind ? 0 : 1];
     }
     json_decref(joined.manifest);
     json_decref(joined.result);
-    return status;
+    return writing.status;
 }
 
 static enum exit_status merge(const struct arguments *arguments, struct error *error)

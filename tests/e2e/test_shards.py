@@ -222,3 +222,21 @@ def test_the_kubernetes_jobs_commands_give_one_verdict(tmp_path):
     assert pod(merger) == 1
     counts = Run(None, tmp_path / "night-1/merged").result["counts"]
     assert counts == {"pass": 2, "fail": 1, "error": 0, "inconclusive": 0}
+
+
+def test_a_full_disk_is_named_and_the_shards_stay_whole(perfgate, merge, shards, tmp_path):
+    small = tmp_path / "small"
+    small.mkdir()
+
+    def merge_onto(size):
+        script = f"mount -t tmpfs -o size={size} none '{small}' || exit 77; \"$@\""
+        private = ["unshare", "--map-root-user", "--mount", "sh", "-c", script, "sh"]
+        return perfgate("merge", *shards, "--out", small, wrapper=private)
+
+    # No hard link crosses to another file system, so this also copies.
+    roomy = merge_onto("16m")
+    if roomy.returncode == 77 or roomy.stderr.startswith("unshare:"):
+        pytest.skip("cannot mount a small disk in a private namespace")
+    cramped = merge_onto("16k")
+    assert (roomy.returncode, cramped.returncode) == (0, 3)
+    assert "No space left" in cramped.stderr and merge(*shards).status == 0

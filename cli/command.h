@@ -46,7 +46,8 @@ extern const struct command *const commands[];
 
 extern const struct command run_command, analyze_command, compare_command, calibrate_command,
     inspect_command, accept_command, merge_command, report_command, publish_command,
-    history_command, init_command, devices_command, runtimes_command, help_command;
+    history_command, init_command, devices_command, trim_command, open_command, runtimes_command,
+    help_command;
 
 /* NULL on failure. */
 const struct command *command_named(const char *name, struct error *error);

@@ -96,10 +96,14 @@ static void state_time_needed(const struct comparison *comparison, const series 
 {
     struct judgement *judgement = comparison->judgement;
     size_t least = change_least_pairs(judgement->false_alarms);
+    /* While no change at all is still likely, that is the case to plan for. */
+    double assumed =
+        comparison->change.low <= 0 && comparison->change.estimate < 2 * comparison->limit
+            ? 0
+            : comparison->change.estimate;
     size_t needed =
-        MAX(ratios->count + 1,
-            change_pairs_needed(ratios->items, ratios->count, comparison->change.estimate,
-                                comparison->limit, judgement->false_alarms));
+        MAX(ratios->count + 1, change_pairs_needed(ratios->items, ratios->count, assumed,
+                                                   comparison->limit, judgement->false_alarms));
     double spent_ns = 0;
     for (size_t i = 0; i < json_array_size(judgement->pairs); i++)
         spent_ns += json_number(json_array_get(judgement->pairs, i), "duration_ns");
@@ -112,7 +116,7 @@ static void state_time_needed(const struct comparison *comparison, const series 
     if (needed > MOST_PAIRS)
         buffer_printf(
             &judgement->next,
-            "the change lies too near the limit for a sampling.max_time of %s, so move the limit",
+            "even a sampling.max_time of %s would not, so move the limit or quieten the machine",
             format_duration(needed_ns).text);
     else
         buffer_printf(&judgement->next,

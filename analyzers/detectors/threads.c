@@ -99,6 +99,13 @@ static void name_competitors(struct judgement *judgement)
     buffer_release(&names);
 }
 
+static void advise_threads(struct judgement *judgement, double count)
+{
+    buffer_printf(&judgement->next,
+                  "use %.0f thread%s or fewer; a list under threads: compares several counts",
+                  count, plural((size_t)count));
+}
+
 static void judge_waiting(struct judgement *judgement, double limit)
 {
     const json_t *finding = judgement->evidence;
@@ -113,10 +120,8 @@ static void judge_waiting(struct judgement *judgement, double limit)
             judgement, "they wait for each other %s of the time: %s in all, for %s of running",
             format_share(own_share).text, format_duration(json_number(finding, "waiting_ns")).text,
             format_duration(json_number(finding, "running_ns")).text);
-        double advised = fmax(floor(fmin(cpus, json_number_or(finding, "fast_cpus", cpus))), 1);
-        buffer_printf(&judgement->next,
-                      "use %.0f thread%s or fewer; a list under threads: compares several counts",
-                      advised, plural((size_t)advised));
+        advise_threads(judgement,
+                       fmax(floor(fmin(cpus, json_number_or(finding, "fast_cpus", cpus))), 1));
     } else {
         judgement_because(judgement, "that is not for lack of CPUs: their own number explains %s",
                           format_share(own_share).text);
@@ -137,6 +142,11 @@ static void note_slow_cores(struct judgement *judgement)
             judgement, "%s of their running (%s) was on slow cores; %.0f cores are faster",
             format_share(share).text, format_duration(json_number(finding, "slow_core_ns")).text,
             json_number(finding, "fast_cpus"));
+    if (share < NOTABLE_SLOW_SHARE || judgement->status != STATUS_PASS ||
+        json_number(finding, "busy_threads") <= json_number(finding, "fast_cpus"))
+        return;
+    judgement->status = STATUS_WARN;
+    advise_threads(judgement, json_number(finding, "fast_cpus"));
 }
 
 static void judge(struct judgement *judgement)

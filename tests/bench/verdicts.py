@@ -45,12 +45,12 @@ def pair(new, old, gates=None):
     return {"model": new, "against": {"model": old, "seed": 1}, "gates": gates or {}}
 
 
-def hashing(megabytes):
+def hashing(repeats):
     """A whole program whose cost is its argument, and which starts in a millisecond."""
-    path = FOLDER / f"{megabytes}.bin"
+    path = FOLDER / "zeros.bin"
     if not path.exists():
-        path.write_bytes(bytes(megabytes * 10**6))
-    return ["md5sum", str(path)]
+        path.write_bytes(bytes(2 * 10**6))
+    return ["md5sum", *[str(path)] * repeats]
 
 
 def costlier_node(number):
@@ -76,8 +76,8 @@ def large(count):
     return lambda _: pair(layers(count, SIDE_OF_100_MS), layers(50, SIDE_OF_100_MS))
 
 
-def commands(megabytes):
-    return lambda _: {"command": hashing(megabytes), "against": {"command": hashing(40)}}
+def commands(repeats):
+    return lambda _: {"command": hashing(repeats), "against": {"command": hashing(20)}}
 
 
 def one_layer(number):
@@ -91,8 +91,8 @@ ROWS = {
     "10%": Row(20, lambda _: pair(layers(55), layers(50), ONE_PERCENT)),
     "100ms-same": Row(10, large(50)),
     "100ms-6%": Row(10, large(53)),
-    "command-same": Row(20, commands(40)),
-    "command-15%": Row(20, commands(46)),
+    "command-same": Row(20, commands(20)),
+    "command-15%": Row(20, commands(23)),
     "layer": Row(20, one_layer),
     "neighbour-same": Row(50, same, neighbour=True),
     "neighbour-2%": Row(25, two_percent, neighbour=True),

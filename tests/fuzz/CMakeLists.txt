@@ -11,15 +11,18 @@ function(fuzz_target name source)
                              FIXTURES="${PROJECT_SOURCE_DIR}/tests/fixtures")
 endfunction()
 
-# Each is named after the folder of tests/fixtures/ that seeds it.
+# Each is named after the folder of tests/fixtures/ that seeds it, perhaps with trim_ before.
 fuzz_target(containers recording.c)
 fuzz_target(etdump profile.c FORMAT=etdump_format)
 fuzz_target(tflite model.c)
 # A zip's checksums would stop nearly every change before it reached an ETRecord's JSON.
 fuzz_target(torch_graph torch_graph.c)
+fuzz_target(request_head request_head.c)
+fuzz_target(trim_containers trim.c)
 if(PERFGATE_FUZZ)
   foreach(name perfetto systrace systrace_html chrome_json)
     fuzz_target(${name} recording.c "FORMAT=.trace=&${name}_format")
+    fuzz_target(trim_${name} trim.c)
   endforeach()
   fuzz_target(onnxruntime profile.c FORMAT=onnxruntime_format)
   fuzz_target(vela profile.c FORMAT=vela_format)

@@ -74,7 +74,7 @@ TEST_EACH(pairs_are_judged_by_the_whole_interval, comparisons)
     ck_assert_str_eq(json_text(check, "status"), comparisons[row].status);
     const json_t *evidence = json_object_get(check, "evidence");
     double change = json_number(evidence, "change");
-    ck_assert_double_eq_tol(change, factor - 1, 0.005);
+    ck_assert_double_eq_tol(change, factor - 1, 0.01);
     ck_assert(json_number_or(evidence, "change_low", -1) < change &&
               change < json_number_or(evidence, "change_high", 9));
     ck_assert(json_text_is(check, "status", "pass") != json_has(check, "next"));

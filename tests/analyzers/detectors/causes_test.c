@@ -1,0 +1,134 @@
+/* How a regression is split among its causes. */
+#include "tests/support/judging.h"
+#include "tests/support/unit.h"
+
+static const double LAYER_NS = 1e6;
+
+struct made_up {
+    /* One letter a node: c is a convolution in the delegate, C a larger one, s one that is three
+     * times as slow, and G a GATHER on the CPU. */
+    const char *nodes;
+    double factor; /* of all times */
+    const char *findings;
+};
+
+static double cost_of(char letter)
+{
+    return (letter == 'C' || letter == 's' ? 3 : 1) * LAYER_NS;
+}
+
+static double latency_of(struct made_up side)
+{
+    double sum_ns = 0;
+    for (const char *at = side.nodes; *at; at++)
+        sum_ns += cost_of(*at);
+    return sum_ns * side.factor;
+}
+
+static json_t *side_of(struct made_up made_up, bool graph_fits)
+{
+    struct operator_time parts[32] = {
+        {.role = ROLE_PARTITION, .name = "TfLiteXNNPackDelegate", .node = NO_NODE, .calls = 1}};
+    json_t *graph = unit_json("{'subgraphs': [[]]}"),
+           *nodes = json_array_get(json_object_get(graph, "subgraphs"), 0);
+    size_t count = strlen(made_up.nodes);
+    for (size_t i = 0; i < count; i++) {
+        bool on_cpu = made_up.nodes[i] == 'G';
+        parts[i + 1] =
+            (struct operator_time){.role = on_cpu ? ROLE_OPERATOR : ROLE_KERNEL,
+                                   .name = on_cpu ? "GATHER" : "Convolution (NHWC, F32) IGEMM",
+                                   .node = (int)i,
+                                   .time_ns = cost_of(made_up.nodes[i]),
+                                   .calls = 1};
+        json_array_append_new(nodes, json_pack("{s:s,s:s}", "name", on_cpu ? "GATHER" : "CONV_2D",
+                                               "inputs", made_up.nodes[i] == 'C' ? "5x5" : "3x3"));
+    }
+    if (!graph_fits)
+        json_array_append_new(nodes, json_pack("{s:s}", "name", "CONV_2D"));
+    struct trace_summary trace = {
+        .operators = {.present = true,
+                      .all = {parts, count + 1, 0},
+                      .inference_ns = latency_of(made_up) / made_up.factor}};
+    json_t *side = observed_side((struct evidence){
+        .workload = unit_json("{'delegate': 'xnnpack'}"),
+        .graph = graph,
+        .trace = &trace,
+        .metrics = unit_json(unit_printf("{'latency_ns': {'median': %f}}", latency_of(made_up)))});
+    json_set_whole(side, "inferences", 100);
+    json_object_update(json_object_get(side, "findings"),
+                       unit_json(made_up.findings ? made_up.findings : "{}"));
+    return side;
+}
+
+static const json_t *causes_of(struct made_up new, struct made_up old, bool graph_fits)
+{
+    json_t *pairs = unit_json("[]");
+    for (int i = 0; i < 20; i++)
+        json_array_append_new(pairs,
+                              json_pack("{s:{s:[f]},s:{s:[f]}}", "new", "turns_ns", latency_of(new),
+                                        "old", "turns_ns", latency_of(old)));
+    const json_t *check = judged_check("latency", NULL,
+                                       (struct case_to_judge){.new_side = side_of(new, graph_fits),
+                                                              .old_side = side_of(old, graph_fits),
+                                                              .pairs = pairs});
+    return json_at(check, "evidence.causes");
+}
+
+#define THREADS(members) "{'thread_oversubscription': {'usable_cpus': 4, " members "}}"
+#define RISE(bytes) "{'allocation_spike': {'usual_rise_bytes': " bytes "}}"
+
+static const struct {
+    struct made_up new, old;
+    const char *causes;
+} splits[] = {
+    {{"cccccsccccc", 1, NULL},
+     {"ccccccccccc", 1, NULL},
+     "[{'kind': 'operator_slower', 'name': 'CONV_2D', 'node': 5, 'change_ns': 2e6}]"},
+    {{"ccCcccc", 1, NULL},
+     {"ccccccc", 1, NULL},
+     "[{'kind': 'operator_slower', 'node': 2, 'change_ns': 2e6}]"},
+    /* The GATHER renumbers the larger layer, which has not changed. */
+    {{"cGcCc", 1, NULL},
+     {"ccCc", 1, NULL},
+     "[{'kind': 'delegate_fallback', 'node': 1, 'change_ns': 1e6}]"},
+    {{"cGcCcsc", 1, NULL},
+     {"ccCccc", 1, NULL},
+     "[{'kind': 'operator_slower', 'node': 5, 'change_ns': 2e6}, {'kind': 'delegate_fallback', "
+     "'change_ns': 1e6}]"},
+    {{"ccCcc", 1, NULL},
+     {"cccc", 1, NULL},
+     "[{'kind': 'operators_added', 'node': 2, 'change_ns': 3e6}]"},
+    {{"cccc", 1.5, NULL}, {"cccc", 1, NULL}, "[{'kind': 'unexplained', 'change_ns': 2e6}]"},
+    {{"ccccsccc", 1.1, NULL},
+     {"cccccccc", 1, NULL},
+     "[{'kind': 'operator_slower', 'change_ns': 2.2e6}, {'kind': 'unexplained', 'change_ns': "
+     "8e5}]"},
+    {{"cccc", 2, THREADS("'own_wait_share': 0.375")},
+     {"cccc", 1, THREADS("'own_wait_share': 0")},
+     "[{'kind': 'cpu_wait', 'change_ns': 3e6}, {'kind': 'unexplained', 'change_ns': 1e6}]"},
+    {{"cccc", 2, THREADS("'busy_threads': 1")},
+     {"cccc", 1, THREADS("'busy_threads': 2")},
+     "[{'kind': 'fewer_threads', 'change_ns': 4e6}]"},
+    {{"cccc", 2, THREADS("'clock_khz': 1e6")},
+     {"cccc", 1, THREADS("'clock_khz': 2e6")},
+     "[{'kind': 'slow_cores', 'change_ns': 4e6}]"},
+    {{"cccc", 2, THREADS("'slow_core_share': 1")},
+     {"cccc", 1, THREADS("'slow_core_share': 0")},
+     "[{'kind': 'slow_cores', 'change_ns': 4e6}]"},
+    {{"cccc", 2, RISE("1e7")},
+     {"cccc", 1, RISE("0")},
+     "[{'kind': 'allocation', 'change_ns': 3e6}, {'kind': 'unexplained', 'change_ns': 1e6}]"},
+    {{"cccc", 1, NULL}, {"cccsc", 1, NULL}, "[]"},
+};
+
+TEST_EACH(each_cause_gets_its_part_and_the_rest_is_unexplained, splits)
+{
+    assert_json(causes_of(splits[row].new, splits[row].old, true), splits[row].causes);
+}
+
+TEST(a_kernel_gets_no_node_unless_the_graph_accounts_for_every_one)
+{
+    assert_json(
+        causes_of((struct made_up){"ccsc", 1, NULL}, (struct made_up){"cccc", 1, NULL}, false),
+        "[{'kind': 'operator_slower', 'name': 'Convolution (NHWC, F32) IGEMM', 'node': null}]");
+}

@@ -1,20 +1,14 @@
 #include "reports/report.h"
 #include "analyzers/gate/verdict.h"
 #include "base/file.h"
+#include "base/folder_copy.h"
 #include "base/pattern.h"
 #include "base/progress.h"
 #include "cli/command.h"
+#include "cli/history.h"
 #include "cli/saved_result.h"
 
 #include <stdlib.h>
-#include <sys/stat.h>
-
-static bool is_same_folder(const char *left, const char *right)
-{
-    struct stat a, b;
-    return stat(left, &a) == 0 && stat(right, &b) == 0 && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
-}
 
 static bool keep_matching(json_t *result, const char *filter, struct error *error)
 {
@@ -39,7 +33,7 @@ static enum exit_status report(const struct arguments *arguments, struct error *
                *out = arguments_flag(arguments, "out");
     char *folder = folder_exists(given) ? xstrdup(given) : path_parent(given);
     json_t *result = saved_result_read(given, error);
-    if (filter && (!out || is_same_folder(out, folder)))
+    if (filter && (!out || folder_is_same(out, folder)))
         fail_input(error, "--filter would replace the run's result with a part of it; give another "
                           "folder with --out");
     if (!error->kind && !folder_exists(given) && !out &&
@@ -50,6 +44,7 @@ static enum exit_status report(const struct arguments *arguments, struct error *
         struct error lack = {0};
         if (!reports_restore_views(folder, result, &lack))
             progress_note("the page will have no graphs or timelines: %s", lack.message);
+        history_add_trends(arguments, result);
         conclude(result, out ? out : folder, arguments_flag(arguments, "json"), error);
     }
     json_decref(result);
@@ -65,6 +60,7 @@ const struct command report_command = {
         (const struct flag[]){
             {"out", "DIR", "Write the reports here. Default: the run folder."},
             {"filter", "REGEX", "Report only the cases in whose id this is found. Needs --out."},
+            HISTORY_FLAG,
             {"json", NULL, "Print result.json in place of the summary."},
             {0},
         },

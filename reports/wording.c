@@ -77,10 +77,9 @@ json_t *wording_worst_first(const json_t *result)
     for (size_t rank = 0; rank < 2 * COUNT_OF(verdicts); rank++) {
         for (size_t i = 0; i < json_array_size(cases); i++) {
             json_t *result_case = json_array_get(cases, i);
-            bool warns =
-                json_find(json_object_get(result_case, "checks"), "status", "warn") != NULL;
+            const json_t *checks = json_object_get(result_case, "checks");
             if (json_text_is(result_case, "verdict", verdicts[rank / 2].name) &&
-                warns == (rank % 2 == 0))
+                (json_find(checks, "status", "warn") != NULL) == (rank % 2 == 0))
                 json_array_append(sorted, result_case);
         }
     }

@@ -6,6 +6,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 void print_buffer(struct buffer *text)
@@ -50,6 +51,15 @@ static bool wants_colour(void)
            !(terminal && strcmp(terminal, "dumb") == 0);
 }
 
+static size_t screen_width(void)
+{
+    const char *columns = getenv("COLUMNS");
+    long width = strtol(columns ? columns : "", NULL, 10);
+    struct winsize size = {0};
+    ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
+    return width > 0 ? (size_t)width : size.ws_col;
+}
+
 enum exit_status conclude(const json_t *result, const char *folder, bool as_json,
                           struct error *error)
 {
@@ -60,7 +70,7 @@ enum exit_status conclude(const json_t *result, const char *folder, bool as_json
         print_buffer(&text);
         return exit_status_of(result);
     }
-    terminal_render(&text, result, wants_colour());
+    terminal_render(&text, result, (struct terminal){wants_colour(), screen_width()});
     if (written) {
         char *page = path_join(folder, html_reporter.file_name);
         buffer_printf(&text, "report: %s\n", page);

@@ -23,7 +23,12 @@ bool reports_restore_views(const char *folder, json_t *result, struct error *err
 /* Remove those files, so that an earlier run's cannot be taken for this one's. */
 void reports_remove(const char *folder);
 
+struct terminal {
+    bool colour;
+    size_t width; /* 0 for lines of any length */
+};
+
 /* The summary for a terminal or a CI log, with the worst news last. */
-void terminal_render(struct buffer *out, const json_t *result, bool colour);
+void terminal_render(struct buffer *out, const json_t *result, struct terminal terminal);
 
 #endif

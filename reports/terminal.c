@@ -1,38 +1,139 @@
+#include "base/memory.h"
 #include "reports/report.h"
 #include "reports/wording.h"
 
-static void add_verdict(struct buffer *out, const json_t *judged, bool colour)
+/* A row is a mark, a label and its text. A narrow screen has no room for the labels' column. */
+enum { TEXT_COLUMN = 15, NARROW = 56, NARROW_INDENT = 4 };
+/* In a larger run, a case with nothing to say takes one line. */
+enum { MOST_CASES_IN_FULL = 12 };
+
+#define RED "1;31"
+#define YELLOW "1;33"
+#define GREEN "1;32"
+
+static void add_coloured(struct buffer *out, struct span text, const char *code,
+                         struct terminal terminal)
 {
-    const char *code = json_text_is(judged, "verdict", "pass")           ? "32"
-                       : json_text_is(judged, "verdict", "inconclusive") ? "33"
-                                                                         : "31";
-    if (colour)
-        buffer_printf(out, "\x1b[1;%sm%s\x1b[0m  ", code, wording_verdict(judged));
+    if (terminal.colour && code)
+        buffer_printf(out, "\x1b[%sm%.*s\x1b[0m", code, SPAN_ARGS(text));
     else
-        buffer_printf(out, "%s  ", wording_verdict(judged));
+        buffer_add(out, text.data, text.length);
 }
 
-void terminal_render(struct buffer *out, const json_t *result, bool colour)
+static size_t columns_of(struct span text)
 {
-    /* A CI log opens at its end, so verdicts go from best to worst, each in the config's order. */
-    static const char *const best_first[] = {"pass", "inconclusive", "error", "fail"};
-    const json_t *cases = json_object_get(result, "cases");
-    for (size_t rank = 0; rank < sizeof best_first / sizeof best_first[0]; rank++) {
-        for (size_t i = 0; i < json_array_size(cases); i++) {
-            const json_t *result_case = json_array_get(cases, i);
-            if (!json_text_is(result_case, "verdict", best_first[rank]))
-                continue;
-            add_verdict(out, result_case, colour);
-            buffer_printf(out, "%s\n", json_text(result_case, "title"));
-            wording_add_case(out, result_case);
-            buffer_add_char(out, '\n');
+    size_t columns = 0;
+    for (size_t i = 0; i < text.length; i++)
+        columns += (text.data[i] & 0xc0) != 0x80;
+    return columns;
+}
+
+/* Breaks only between words, so that a name or a figure can still be searched for. */
+static void add_wrapped(struct buffer *out, struct span text, size_t column, size_t indent,
+                        size_t width)
+{
+    for (bool is_first = true; text.length > 0; is_first = false) {
+        struct span spaced = text, word;
+        if (!span_take_word(&text, &word))
+            break;
+        spaced.length -= text.length;
+        if (!is_first && width && column + columns_of(spaced) > width) {
+            buffer_printf(out, "\n%*s", (int)indent, "");
+            column = indent;
+            spaced = word;
         }
+        buffer_add(out, spaced.data, spaced.length);
+        column += columns_of(spaced);
     }
-    size_t length = out->length;
-    wording_add_conclusions(out, result);
-    if (out->length > length)
-        buffer_add_char(out, '\n');
-    add_verdict(out, result, colour);
-    wording_add_counts(out, result);
     buffer_add_char(out, '\n');
+}
+
+static void add_row(struct buffer *out, struct span row, struct terminal terminal)
+{
+    struct span label = {row.data, MIN(row.length, TEXT_COLUMN)};
+    span_skip(&row, label.length);
+    bool is_narrow = terminal.width && terminal.width < NARROW;
+    /* A command must stay one line, to be copied. */
+    size_t width = span_contains(label, "repeat") ? 0 : terminal.width;
+    while (is_narrow && label.length > NARROW_INDENT && span_ends_with(label, "   "))
+        label.length--;
+    add_coloured(out, label,
+                 span_starts_with(label, "x")   ? RED
+                 : span_starts_with(label, " ") ? NULL
+                                                : YELLOW,
+                 terminal);
+    add_wrapped(out, row, label.length, is_narrow ? NARROW_INDENT : TEXT_COLUMN, width);
+}
+
+/* Releases the rows. */
+static void add_rows(struct buffer *out, struct buffer *rows, struct terminal terminal)
+{
+    struct span rest = {rows->data, rows->length};
+    for (struct span row; span_take_line(&rest, &row);)
+        add_row(out, row, terminal);
+    if (rows->length > 0)
+        buffer_add_char(out, '\n');
+    buffer_release(rows);
+}
+
+static void add_heading(struct buffer *out, const json_t *judged, const char *text,
+                        struct terminal terminal)
+{
+    struct span verdict = span_of(wording_verdict(judged));
+    add_coloured(out, verdict,
+                 json_text_is(judged, "verdict", "pass")           ? GREEN
+                 : json_text_is(judged, "verdict", "inconclusive") ? YELLOW
+                                                                   : RED,
+                 terminal);
+    buffer_add_text(out, "  ");
+    add_wrapped(out, span_of(text), verdict.length + 2, NARROW_INDENT, terminal.width);
+}
+
+/* A CI log opens at its end, so the worst comes last. */
+static size_t rank_of(const json_t *result_case)
+{
+    static const char *const worse_verdicts[] = {"inconclusive", "error", "fail"};
+    for (size_t i = 0; i < COUNT_OF(worse_verdicts); i++) {
+        if (json_text_is(result_case, "verdict", worse_verdicts[i]))
+            return i + 2;
+    }
+    return json_find(json_object_get(result_case, "checks"), "status", "warn") != NULL;
+}
+
+static void add_in_brief(struct buffer *out, const json_t *result_case, struct terminal terminal)
+{
+    struct buffer line = {0};
+    buffer_printf(&line, "%s: %s", json_text(result_case, "title"),
+                  json_text(wording_headline(result_case), "message"));
+    add_heading(out, result_case, line.data, terminal);
+    buffer_release(&line);
+}
+
+void terminal_render(struct buffer *out, const json_t *result, struct terminal terminal)
+{
+    enum { RANKS = 5 };
+    const json_t *cases = json_object_get(result, "cases"), *result_case;
+    struct buffer text = {0};
+    size_t i, start = out->length;
+    for (size_t rank = 0; rank < RANKS; rank++) {
+        bool is_brief = rank == 0 && json_array_size(cases) > MOST_CASES_IN_FULL;
+        json_array_foreach (cases, i, result_case) {
+            if (rank_of(result_case) != rank)
+                continue;
+            if (is_brief) {
+                add_in_brief(out, result_case, terminal);
+                continue;
+            }
+            add_heading(out, result_case, json_text(result_case, "title"), terminal);
+            wording_add_case(&text, result_case);
+            add_rows(out, &text, terminal);
+        }
+        if (is_brief && out->length > start)
+            buffer_add_char(out, '\n');
+    }
+    wording_add_conclusions(&text, result);
+    add_rows(out, &text, terminal);
+    wording_add_counts(&text, result);
+    add_heading(out, result, buffer_text(&text), terminal);
+    buffer_release(&text);
 }

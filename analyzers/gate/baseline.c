@@ -14,6 +14,9 @@ bool check_format_version(const json_t *document, int version, const char *key, 
             error,
             "this %s has format version %g, and this perfgate reads up to %d; upgrade perfgate",
             kind, found, version);
+    if (json_is_string(json_object_get(document, "format_version")))
+        return fail_input(
+            error, "format_version is in quotes; write this %s's numbers without them", kind);
     return (found >= 1 && json_has(document, key)) ||
            fail_input(error, "this is not a %s of perfgate's; check the path", kind);
 }
@@ -21,6 +24,24 @@ bool check_format_version(const json_t *document, int version, const char *key, 
 json_t *baseline_new(void)
 {
     return json_pack("{s:i,s:{}}", "format_version", BASELINE_FORMAT_VERSION, "cases");
+}
+
+/* The first key, at any depth, that should hold a number and does not; or NULL. */
+static const char *key_without_number(json_t *value)
+{
+    static const char *const of_words[] = {"run", "delegate", "gpu_api"};
+    const char *key, *found = NULL;
+    json_t *member;
+    for (size_t i = 0; i < json_array_size(value) && !found; i++)
+        found = key_without_number(json_array_get(value, i));
+    json_object_foreach (value, key, member) {
+        bool is_fine = json_is_number(member);
+        for (size_t i = 0; i < COUNT_OF(of_words); i++)
+            is_fine |= strcmp(key, of_words[i]) == 0;
+        if (!found && !is_fine)
+            found = json_is_object(member) ? key_without_number(member) : key;
+    }
+    return found;
 }
 
 static bool check_entries(json_t *cases, struct error *error)
@@ -36,6 +57,12 @@ static bool check_entries(json_t *cases, struct error *error)
             return fail_input(
                 error, "the case '%s' lacks its facts or runs; remove it, and accept a run again",
                 id);
+        const char *key = key_without_number(json_object_get(entry, "facts"));
+        key = key ? key : key_without_number(json_object_get(entry, "runs"));
+        if (key)
+            return fail_input(
+                error, "in the case '%s', '%s' is not a number; correct it, or accept a run again",
+                id, key);
     }
     return true;
 }

@@ -27,6 +27,7 @@ def environment(extra=None):
         "ASAN_OPTIONS": f"exitcode={SANITIZER_EXIT}",
         "UBSAN_OPTIONS": f"exitcode={SANITIZER_EXIT}:print_stacktrace=1",
         "no_proxy": "127.0.0.1",
+        "COLUMNS": "",
         **{name: str(value) for name, value in (extra or {}).items()},
     }
 

@@ -16,7 +16,7 @@ static inline void exercise_graph(json_t *graph)
     inspection_render(&text, summary);
     static_case_add(result, &(struct static_case){.graph = graph, .old_graph = graph});
     result_finish(result);
-    terminal_render(&text, result, false);
+    terminal_render(&text, result, (struct terminal){.width = 40});
     json_decref(model_changes(graph, graph));
     json_decref(explorer_graph(graph));
     json_decref(summary);

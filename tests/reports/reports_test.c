@@ -38,7 +38,7 @@ static const char *rendered(const struct reporter *reporter, const json_t *resul
 static const char *on_terminal(const json_t *result, bool colour)
 {
     struct buffer *out = unit_buffer();
-    terminal_render(out, result, colour);
+    terminal_render(out, result, (struct terminal){.colour = colour});
     return buffer_text(out);
 }
 

@@ -58,7 +58,7 @@ bool exercise_bytes(struct span bytes, struct forced_format format, struct error
         json_decref(inspection);
         recorded_judge(result, &recordings, &(struct recorded_context){0}, error);
         result_finish(result);
-        terminal_render(&text, result, false);
+        terminal_render(&text, result, (struct terminal){.width = 40});
         html_reporter.render(&text, result);
     }
     json_decref(result);

@@ -87,6 +87,10 @@ TEST(the_file_is_the_same_in_whatever_order_cases_came)
 
 static const char *const bad_files[][2] = {
     {"{}", "b.json: this is not a baseline"},
+    {"{\"format_version\": \"1\"}", "format_version is in quotes"},
+    {"{\"format_version\": 1, \"cases\": {\"a\": {\"runs\": [], \"facts\": "
+     "{\"fallback_operators\": {\"GATHER\": null}}}}}",
+     "in the case 'a', 'GATHER' is not a number"},
     {"{\"format_version\": 99, \"cases\": {}}", "upgrade perfgate"},
     {"{\"format_version\": 1, \"cases\": []}", "make one from a result with 'perfgate accept'"},
     {"{\"format_version\": 1, \"cases\": {\"a\": {\"facts\": {}}}}", "the case 'a' lacks"},

@@ -13,7 +13,7 @@
 #define LONGEST_WARMUP_NS (8 * NS_PER_S)
 
 enum { MOST_INFERENCES_AT_ONCE = 2000, MOST_WARMUP_ROUNDS = 5, MOST_IN_A_TURN = 200 };
-/* The first is dropped. Three is the fewest whose median ignores one that was preempted. */
+/* The first is dropped. Three is the fewest that can spare one that was preempted. */
 enum { LEAST_IN_A_TURN = 4 };
 
 static bool run_into(struct timed_side *timed, struct run_order order, series *times,
@@ -113,6 +113,17 @@ bool timed_side_start(struct timed_side *timed, struct case_run *run, enum side 
     return keep_log_if_failed(timed, loaded && run_alone(timed, alone_ns, error));
 }
 
+/* Without the slowest third, where preemptions fall. This is steadier than the median of a few. */
+static double mean_of_the_faster(const double *times, size_t count)
+{
+    double bound = stats_quantile(times, count, 2.0 / 3), sum = 0, kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        sum += times[i] <= bound ? times[i] : 0;
+        kept += times[i] <= bound;
+    }
+    return kept > 0 ? sum / kept : 0;
+}
+
 bool timed_side_turn(struct timed_side *timed, double *time_ns, struct error *error)
 {
     if (!timed->launch.workload->runtime->stays_loaded) {
@@ -128,7 +139,7 @@ bool timed_side_turn(struct timed_side *timed, double *time_ns, struct error *er
     bool ran = run_into(timed, order, &times, error);
     size_t cold = times.count > 1;
     if (ran)
-        *time_ns = stats_median(times.items + cold, times.count - cold);
+        *time_ns = mean_of_the_faster(times.items + cold, times.count - cold);
     for (size_t i = cold; i < times.count; i++)
         *vector_push(&timed->steady) = times.items[i];
     timed->turn_ns = (double)timed->launch.last_run.duration_ns;

@@ -140,7 +140,8 @@ def gate(name, number):
 
 def lone_launch(path):
     """The usual method: the median of 100 inferences after warm-up, in one process."""
-    orders = f"set protocol 2\nset library {LIBRARY}\nset model {path}\nset threads 1\nload litert\nrun 110 0 110\n"
+    orders = f"set protocol 2\nset library {LIBRARY}\nset model {path}\n"
+    orders += "set threads 1\nload litert\nrun 110 0 110\n"
     done = subprocess.run(
         [BUILD / "perfgate-probe"], input=orders, capture_output=True, text=True, check=True
     )

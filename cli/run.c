@@ -17,6 +17,17 @@
 
 #define DEFAULT_OUT "perfgate-out"
 
+/* Phones work side by side, after the host. `times` goes from each serial to its time. */
+static double time_in_all(json_t *times)
+{
+    double busiest_ns = 0;
+    const char *serial;
+    json_t *time;
+    json_object_foreach (times, serial, time)
+        busiest_ns = MAX(busiest_ns, *serial ? json_number_value(time) : 0);
+    return json_number(times, "") + busiest_ns;
+}
+
 static void show_plan(const struct plan *plan, bool as_json)
 {
     struct error unready = {0};
@@ -25,16 +36,20 @@ static void show_plan(const struct plan *plan, bool as_json)
 
     json_t *listing = json_pack("{s:[]}", "cases");
     struct buffer text = {0};
-    double usual_ns = 0, longest_ns = 0;
+    json_t *usual = json_object(), *longest = json_object();
     for (size_t i = 0; i < plan->cases.count; i++) {
         struct time_estimate estimate = sampling_estimate(&plan->cases.items[i]);
         json_t *entry = runner_describe_case(&plan->cases.items[i]);
         json_set_whole(entry, "estimate_ns", (double)estimate.usual_ns);
         buffer_printf(&text, "%s\n", json_text(entry, "id"));
         json_array_append_new(json_member_array(listing, "cases"), entry);
-        usual_ns += (double)estimate.usual_ns;
-        longest_ns += (double)estimate.longest_ns;
+        const char *serial = json_text(entry, "serial");
+        json_set_whole(usual, serial, json_number(usual, serial) + (double)estimate.usual_ns);
+        json_set_whole(longest, serial, json_number(longest, serial) + (double)estimate.longest_ns);
     }
+    double usual_ns = time_in_all(usual), longest_ns = time_in_all(longest);
+    json_decref(usual);
+    json_decref(longest);
     json_set_whole(listing, "estimate_ns", usual_ns);
     json_set_whole(listing, "longest_ns", longest_ns);
     buffer_printf(&text,

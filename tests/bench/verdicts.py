@@ -176,7 +176,8 @@ def report_row(name, runs):
     line += f" from {statistics.median(run['old_ns'] for run in runs) / 1e6:.3g} ms"
     firsts = [(run["causes"] or [{}])[0] for run in runs]
     if name.endswith("2%"):
-        line += f"; {sum(r['verdict'] == 'fail' and r['seconds'] <= 30 for r in runs)} caught within 30 s"
+        caught = sum(run["verdict"] == "fail" and run["seconds"] <= 30 for run in runs)
+        line += f"; {caught} caught within 30 s"
     if name == "10%":
         line += f"; {sum(cause.get('kind') == 'operators_added' for cause in firsts)} explained"
     if name == "layer":

@@ -1,4 +1,4 @@
-"""Every adb call of a run, failed in turn in each way. Run with: pytest tests/e2e/heavy_android_faults.py"""
+"""Every adb call of a run, failed in turn in each way."""
 
 import pytest
 from android import apks

@@ -22,7 +22,7 @@ def doubles(*names):
 
 @pytest.fixture(scope="module")
 def call(tmp_path_factory):
-    """call(name, *arguments, gives): an array goes as a pointer and a count, and a list as a series."""
+    """call(name, *arguments, gives): an array goes as pointer and count, a list as a series."""
     path = tmp_path_factory.mktemp("stats") / "stats.so"
     sources = [ROOT / f"analyzers/stats/{name}.c" for name in ("summary", "change", "shape")]
     options = ["-shared", "-fPIC", "-D_GNU_SOURCE", f"-I{ROOT}", "-o", path]

@@ -22,26 +22,21 @@ def test_each_version_is_timed_traced_and_profiled(measure, perfgate, version):
     assert perfgate("analyze", profile, "--model", ONNX / "branch.onnx").returncode == 0
 
 
-def test_a_real_provider_fallback_fails(measure):
-    library("onnxruntime", OPENVINO)
-    run = measure({"model": ONNX / "lppool.onnx", "delegate": "openvino", "against": MAXPOOL})
+@pytest.mark.real_timing
+@pytest.mark.usefixtures("openvino")
+def test_a_real_provider_fallback_fails_and_is_the_cause(measure):
+    slower = {"model": ONNX / "lppool.onnx", "delegate": "openvino", "against": MAXPOOL}
+    run = measure(slower, sampling={"max_time": "60s"})
     assert run.case["workload"]["runtime_version"] == OPENVINO
     check = run.check("delegate_fallback")
     assert (run.status, check["status"], names(check)) == (1, "fail", {"LpPool"}), run
     assert run.check("partitions")["message"] == "1 partition became 2"
+    assert run.check("latency")["status"] == "fail"
+    assert "LpPool" in run.check("latency")["evidence"]["causes"][0]["message"]
 
 
-@pytest.mark.real_timing
-def test_a_provider_fallback_is_the_cause_of_the_slowdown(measure):
-    library("onnxruntime", OPENVINO)
-    slower = {"model": ONNX / "lppool.onnx", "delegate": "openvino", "against": MAXPOOL}
-    check = measure(slower, sampling={"max_time": "60s"}).check("latency")
-    assert check["status"] == "fail"
-    assert "LpPool" in check["evidence"]["causes"][0]["message"]
-
-
+@pytest.mark.usefixtures("openvino")
 def test_options_reach_the_provider_and_the_session(measure):
-    library("onnxruntime", OPENVINO)
     openvino = {"model": ONNX / "lppool.onnx", "delegate": "openvino"}
     run = measure(
         {"name": "provider", **openvino, "provider_options": {"device_type": "ABACUS"}},

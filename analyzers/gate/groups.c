@@ -118,18 +118,29 @@ static bool is_broadly_troubled(const json_t *row)
            (double)troubled >= NEARLY_ALL * (double)json_object_size(json_object_get(row, "all"));
 }
 
-/* One is the suspect only while others are well. */
+/* One is the suspect only if another is well where it is not. */
+static bool stands_out(const json_t *row, json_t *table)
+{
+    const char *name, *place;
+    json_t *other, *ignored;
+    json_object_foreach (table, name, other) {
+        json_object_foreach (json_object_get(row, "troubled"), place, ignored) {
+            if (json_has(json_object_get(other, "all"), place) &&
+                !json_has(json_object_get(other, "troubled"), place))
+                return true;
+        }
+    }
+    return false;
+}
 static void group_along(const struct grouping *all, bool by_device)
 {
     json_t *table = by_device ? tabulate(all, device_of, benchmark_of)
                               : tabulate(all, benchmark_of, device_of),
            *row;
     const char *name;
-    bool has_contrast = !by_device && json_object_size(table) == 1;
-    json_object_foreach (table, name, row)
-        has_contrast |= !is_broadly_troubled(row);
+    bool is_the_only_model = !by_device && json_object_size(table) == 1;
     json_object_foreach (table, name, row) {
-        if (!has_contrast || !is_broadly_troubled(row))
+        if (!is_broadly_troubled(row) || !(is_the_only_model || stands_out(row, table)))
             continue;
         struct buffer message = {0};
         buffer_printf(&message,

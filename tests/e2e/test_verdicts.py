@@ -142,3 +142,10 @@ def test_bisect_gives_gits_exit_codes(measure, benchmark, status):
         measure({"command": ["true"], "trace": False, **benchmark}, flags=["--bisect"]).status
         == status
     )
+
+
+def test_a_device_is_not_blamed_for_what_no_other_device_ran(tmp_path):
+    failing = [case(f"m{number}/host/default", pairs=SLOWER) for number in range(4)]
+    judge(tmp_path, *failing, case("other/pixel/default", pairs=pairs(1)))
+    assert "4 cases: the gate latency fails" in words(tmp_path)
+    assert "suspect" not in words(tmp_path)

@@ -26,7 +26,7 @@ RECORDS = FOLDER / "runs.jsonl"
 BUILD = Path("build").resolve()
 LIBRARY = BUILD / "home/runtimes/litert/2.4.1/libLiteRt.so"
 ONE_PERCENT = {"latency": {"max_regression": "1%"}}
-SIDE_OF_100_MS = 200
+SIDE_OF_100_MS = 240
 FLAT_LIMIT, FLAT_AGE = 0.05, 10
 
 

@@ -1,5 +1,6 @@
 #include "analyzers/gate/views.h"
 
+#include "analyzers/detectors/breakdown.h"
 #include "analyzers/models/model.h"
 #include "base/map.h"
 #include "base/packing.h"
@@ -23,6 +24,15 @@ static struct places places_in(const json_t *graph)
     return places;
 }
 
+/* The breakdown lists the kernels that ran in the same order, each with its node if certain. */
+static int node_of_next_kernel(const json_t *breakdown, size_t *next)
+{
+    while (*next < json_array_size(breakdown) &&
+           !json_text_is(json_array_get(breakdown, *next), "kind", "kernel"))
+        ++*next;
+    return (int)json_number_or(json_array_get(breakdown, (*next)++), "node", NO_NODE);
+}
+
 static const json_t *node_of(const struct operator_time *part, enum node_naming naming,
                              const json_t *graph)
 {
@@ -32,8 +42,11 @@ static const json_t *node_of(const struct operator_time *part, enum node_naming 
     return model_same_operator(json_text(node, "name"), part->name) ? node : NULL;
 }
 
-static json_t *costs_of(const struct operator_summary *operators, const json_t *graph)
+static json_t *costs_of(const struct trace_summary *trace, const json_t *graph)
 {
+    const struct operator_summary *operators = &trace->operators;
+    json_t *breakdown = breakdown_of(&(struct evidence){.graph = graph, .trace = trace});
+    size_t next_kernel = 0;
     bool in_cycles = operators->inference_cycles > 0, has_delegate = operators->gaps_are_delegated;
     struct places places = places_in(graph);
     json_t *costs = json_object(), *parts = json_member_array(costs, "parts");
@@ -48,7 +61,10 @@ static json_t *costs_of(const struct operator_summary *operators, const json_t *
         if (operators->gaps_are_delegated && part->role == ROLE_OPERATOR)
             json_set_whole(entry, "gap_before", part->gap_before_ns);
         has_delegate |= part->role != ROLE_OPERATOR;
-        uintptr_t address = (uintptr_t)node_of(part, operators->naming, graph);
+        const json_t *node = node_of(part, operators->naming, graph);
+        if (part->role == ROLE_KERNEL && part->calls > 0 && operators->naming == NODES_BY_INDEX)
+            node = model_node(graph, 0, node_of_next_kernel(breakdown, &next_kernel));
+        uintptr_t address = (uintptr_t)node;
         if (map_get(&places.indexes, address) != MAP_MISSING)
             json_object_set_new(entry, "at",
                                 json_pack("[i,i]", (int)map_get(&places.subgraphs, address),
@@ -63,6 +79,7 @@ static json_t *costs_of(const struct operator_summary *operators, const json_t *
     /* An ETRecord's nodes are not what runs, so one without a time says nothing. */
     json_set_flag(costs, "shows_all_cpu_work",
                   operators->present && operators->naming != NODES_BY_INSTRUCTION);
+    json_decref(breakdown);
     map_release(&places.subgraphs);
     map_release(&places.indexes);
     return costs;
@@ -74,9 +91,8 @@ void views_add(json_t *side, const json_t *graph, const struct trace_summary *tr
     packing_set(views, "graph", model_nodes(graph, 0) ? graph : NULL);
     if (!trace)
         return;
-    json_t *costs = trace->operators.present || trace->operators.all.count > 0
-                        ? costs_of(&trace->operators, graph)
-                        : NULL;
+    json_t *costs =
+        trace->operators.present || trace->operators.all.count > 0 ? costs_of(trace, graph) : NULL;
     packing_set(views, "costs", costs);
     packing_set(views, "timeline", trace->clips);
     json_decref(costs);

@@ -9,11 +9,16 @@ enum { OPEN_FINDINGS = 4, MOST_FINDINGS = 60, BRIEF_REASONS = 3 };
 
 struct finding {
     const char *title;
-    const char *kind;                       /* may be the name of a check */
     VECTOR(const struct page_case *) cases; /* the first speaks for all */
 };
 
 typedef VECTOR(struct finding) finding_list;
+
+static const json_t *telling_check(const struct page_case *shown)
+{
+    return strcmp(shown->tone, "pass") == 0 ? check_named(shown->json, "latency")
+                                            : wording_headline(shown->json);
+}
 
 static void add_given_groups(finding_list *findings, const struct report_page *page, bool *grouped)
 {
@@ -21,7 +26,7 @@ static void add_given_groups(finding_list *findings, const struct report_page *p
     size_t i;
     json_array_foreach (json_object_get(page->result, "groups"), i, group) {
         const json_t *ids = json_object_get(group, "cases");
-        struct finding finding = {json_text(group, "message"), json_text(group, "kind"), {0}};
+        struct finding finding = {json_text(group, "message"), {0}};
         for (size_t j = 0; j < json_array_size(ids); j++) {
             const struct page_case *shown = page_case_named(page, json_text_at(ids, j));
             if (shown) {
@@ -44,18 +49,17 @@ static void add_other_groups(finding_list *findings, const struct report_page *p
              passed = strcmp(shown->tone, "pass") == 0;
         if (grouped[i] || (passed && !improved))
             continue;
-        const json_t *check =
-            passed ? check_named(shown->json, "latency") : wording_headline(shown->json);
-        const char *title = passed                              ? "Faster"
-                            : strcmp(shown->tone, "error") == 0 ? "Could not be measured"
-                                                                : html_check_title(check);
+        const char *title = passed ? "Faster"
+                            : strcmp(shown->tone, "error") == 0
+                                ? "Could not be measured"
+                                : html_check_title(telling_check(shown));
         size_t at = first;
         while (at < findings->count &&
                (strcmp(findings->items[at].title, title) != 0 ||
                 strcmp(findings->items[at].cases.items[0]->tone, shown->tone) != 0))
             at++;
         if (at == findings->count)
-            *vector_push(findings) = (struct finding){title, json_text(check, "name"), {0}};
+            *vector_push(findings) = (struct finding){title, {0}};
         *vector_push(&findings->items[at].cases) = shown;
     }
 }
@@ -73,37 +77,31 @@ static void add_cases(struct buffer *out, const struct finding *finding)
     buffer_add_text(out, "</ul></details></dd>");
 }
 
-/* A slower case tells its cause in its latency check, so that one speaks wherever it failed. */
-static const json_t *telling_check(const struct finding *finding)
-{
-    const json_t *result_case = finding->cases.items[0]->json,
-                 *latency = check_named(result_case, "latency"),
-                 *named = check_named(result_case, finding->kind);
-    if (json_text_is(latency, "status", "fail") &&
-        json_find(json_at(latency, "evidence.causes"), "kind", finding->kind))
-        return latency;
-    return named && (wording_is_notable(named) || named == latency) ? named
-                                                                    : wording_headline(result_case);
-}
-
 /* A link to the view in which this kind of cause is plain to see. */
-static void add_shortcut(struct buffer *out, const struct page_case *shown, const char *kind)
+static void add_shortcut(struct buffer *out, const struct page_case *shown, const json_t *check)
 {
-    static const char *const views[][2] = {
-        {"delegate_fallback", "graph"},
-        {"partitions", "graph"},
-        {"thread_oversubscription", "timeline"},
-        {"cpu_wait", "timeline"},
-        {"slow_cores", "timeline"},
-        {"fewer_threads", "timeline"},
-        {"allocation_spike", "timeline"},
-        {"allocation", "timeline"},
+    static const struct {
+        const char *kind, *tab, *view;
+    } places[] = {
+        {"delegate_fallback", "graph", "graph"},
+        {"partitions", "graph", "graph"},
+        {"operators_added", "operators", "costs"},
+        {"operator_slower", "operators", "costs"},
+        {"thread_oversubscription", "timeline", "timeline"},
+        {"cpu_wait", "timeline", "timeline"},
+        {"slow_cores", "timeline", "timeline"},
+        {"fewer_threads", "timeline", "timeline"},
+        {"allocation_spike", "timeline", "timeline"},
+        {"allocation", "timeline", "timeline"},
+        {"tail_latency", "timeline", "timeline"},
     };
-    for (size_t i = 0; i < COUNT_OF(views); i++) {
-        if (strcmp(kind, views[i][0]) == 0 &&
-            json_has(json_object_get(shown->json, "views"), views[i][1]))
+    const json_t *cause = json_array_get(json_at(check, "evidence.causes"), 0);
+    const char *kind = cause ? json_text(cause, "kind") : json_text(check, "name");
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        if (strcmp(kind, places[i].kind) == 0 &&
+            json_has(json_object_get(shown->json, "views"), places[i].view))
             html_printf(out, " <a class=\"look needs-script\" href=\"#%s/%s\">%s \u203a</a>",
-                        shown->anchor, views[i][1], views[i][1]);
+                        shown->anchor, places[i].tab, places[i].tab);
     }
 }
 
@@ -117,13 +115,13 @@ static void add_finding(struct buffer *out, const struct finding *finding, bool 
                 finding->cases.count, plural(finding->cases.count));
     html_printf(out, "<dl class=\"story\"><dt>Case</dt><dd><a href=\"#%s\">%s</a>", first->anchor,
                 json_text(first->json, "title"));
-    add_shortcut(out, first, finding->kind);
+    add_shortcut(out, first, telling_check(first));
     buffer_add_text(out, "</dd>");
     if (strcmp(first->tone, "error") == 0)
         html_printf(out, "<dt>What</dt><dd class=\"excerpt\">%s</dd>",
                     json_text(first->json, "error"));
     else
-        html_add_story(out, telling_check(finding), BRIEF_REASONS);
+        html_add_story(out, telling_check(first), BRIEF_REASONS);
     add_cases(out, finding);
     buffer_add_text(out, "</dl></details>\n");
 }

@@ -1,7 +1,6 @@
 /* report.html. Verdicts and tables are written here; the scripts add the pictures. */
 #include "reports/html/page.h"
 
-#include "base/text.h"
 #include "reports/history/trend_report.h"
 #include "reports/report.h"
 #include "reports/wording.h"
@@ -85,6 +84,11 @@ static void add_verdict(struct buffer *out, const struct report_page *page)
     html_printf(out, "<header class=\"verdict %s\"><h1><strong>%s</strong> ",
                 json_text(page->result, "verdict"), wording_verdict(page->result));
     wording_add_counts(out, page->result);
+    size_t warned = 0;
+    for (size_t i = 0; i < page->cases.count; i++)
+        warned += strcmp(page->cases.items[i].tone, "warn") == 0;
+    if (warned > 0)
+        html_printf(out, " <span class=\"quiet\">(%zu with a warning)</span>", warned);
     buffer_add_text(out, "</h1><div class=\"tally\" aria-hidden=\"true\">");
     for (size_t first = 0, end = 0; first < page->cases.count; first = end) {
         const char *tone = page->cases.items[first].tone;

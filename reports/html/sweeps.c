@@ -21,7 +21,7 @@ static void add_option(struct buffer *out, const struct report_page *page, const
     html_printf(out, "<td class=\"quiet\">%s to %s</td><td>%s", format_duration(low_ns).text,
                 format_duration(high_ns).text, is_best ? "\u2605 best" : "");
     if (json_number(option, "repaid_after") > 0)
-        html_printf(out, "%sstart-up repaid after %.0f inferences", is_best ? "; " : "",
+        html_printf(out, "%sstart-up repaid by inference %.0f", is_best ? "; " : "",
                     json_number(option, "repaid_after"));
     buffer_add_text(out, "</td></tr>\n");
 }

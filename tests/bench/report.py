@@ -1,6 +1,6 @@
 """Measure the size of report.html for a night of 240 cases, and how soon Chromium shows it.
 
-Usage: ci/bench report [FOLDER]. The night is a real run of a few minutes, with 20 generated
+Usage: ci/bench report [FOLDER]. The night is a real run of several minutes, with 20 generated
 models on 12 targets that are all this machine. It is kept in FOLDER, build/night by default.
 """
 

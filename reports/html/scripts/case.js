@@ -3,7 +3,7 @@ import { casePlots } from "./case_plots.js";
 import { load, viewsOf } from "./data.js";
 import { button, html, replace } from "./dom.js";
 import { GraphView } from "./graph_view.js";
-import { operatorTable } from "./operator_table.js";
+import { operatorTables } from "./operator_table.js";
 import { TimelineView } from "./timeline_view.js";
 
 // A tab exists if the page has its markup, or the case has the view that it `needs`.
@@ -18,7 +18,7 @@ const TABS = {
   },
   graph: {
     needs: "graph",
-    loads: ["graph", "costs", "changes", "fallback", "timeline"],
+    loads: ["graph", "costs", "changes", "fallback", "timeline", "plotted"],
     fill: (pane, data) => pane.append(new GraphView(data).element),
   },
   timeline: {
@@ -30,9 +30,9 @@ const TABS = {
     needs: "costs",
     loads: ["costs", "changes"],
     fill(pane, data) {
-      if (!data.changes?.length && !data.costs?.parts.length) return;
-      pane.querySelector(".largest")?.remove();
-      pane.append(operatorTable(data));
+      const tables = operatorTables(data);
+      if (tables.length) pane.querySelector(".largest")?.remove();
+      pane.append(...tables);
     },
   },
   conditions: { loads: [], fill() {} },

@@ -72,7 +72,7 @@ export function bottomAxis(x, y, format, values = ticks(x, (x.to - x.from) / 80)
 }
 
 export function leftAxis(x, y, format, unit) {
-  return ticks(y, 4, unit).map((value) => [
+  return ticks(y, 5, unit).map((value) => [
     stroke("grid", `M${x.from} ${y(value)}H${x.to}`),
     label(x.from - 6, y(value) + 4, "end", tickText(format, value)),
   ]);

@@ -30,9 +30,8 @@ export function titleOf(item) {
   return count ? `${item.name} \u00b7 ${counted(count, "operator")}` : item.name;
 }
 
-/** What colours the graph: "cost" or "change", with the greatest that any item has. */
-export function colouring(model, measure) {
-  const items = model.subgraphs.flatMap(({ nodes, regions }) => [...nodes, ...regions]);
+/** What colours the graph: "cost" or "change", against the greatest of the items that show. */
+export function colouring(model, measure, items) {
   const most = highest(items, (item) => Math.abs(item[measure] ?? 0));
   const format = costFormat(model);
   return {
@@ -57,7 +56,7 @@ function linesOf(item, colours) {
   const fit = (text, width) => shortened(text ?? "", width);
   if (item.isRegion) {
     const contents = contentsOf(item).map(([name, count]) => `${count} ${name}`);
-    return [fit(titleOf(item), 32), fit(contents.join(", "), 36), colours.text(item)];
+    return [fit(titleOf(item), 32), fit(contents.join(", "), 33), colours.text(item)];
   }
   if (item.isEnd) return [fit(item.name, 18)];
   const bare = item.name.length > 22 ? item.name.replace(/^.*::/, "") : item.name;
@@ -87,6 +86,7 @@ export function drawBox({ item, x, y, width, height }, colours, { selected, matc
     delegated: item.isRegion || item.region,
     fallback: item.fallback,
     end: item.isEnd,
+    untimed: item[colours.measure] === undefined,
     selected,
   };
   const classes = Object.keys(styles).filter((name) => styles[name]);
@@ -103,7 +103,7 @@ export function drawBox({ item, x, y, width, height }, colours, { selected, matc
     lines.map((text, i) =>
       label(0, 4 + 16 * (i - (lines.length - 1) / 2), "middle", text, i ? undefined : "name"),
     ),
-    item.fallback && tagOf("FALLBACK", width, height),
+    (item.fallback || item.added) && tagOf(item.fallback ? "FALLBACK" : "ADDED", width, height),
   );
 }
 

@@ -1,5 +1,5 @@
 // Joins a model's graph with what was measured, into nodes and the regions that hold some of them.
-//   node    {raw, name, index, sources, region, cost, change, fallback, finding, isEnd}
+//   node    {raw, name, index, sources, region, part, cost, change, added, fallback, finding, isEnd}
 //   region  {isRegion, name, raw, members, kernels, cost, change, note, open}
 import { grouped, sum } from "./figures.js";
 import { clipsOf } from "./timeline_data.js";
@@ -33,7 +33,11 @@ function applyCosts(subgraphs, { costs, changes, fallback }) {
     if (!node || (part.kind === "kernel" && node.raw.region !== undefined)) continue;
     node.part = part;
     node.cost = (node.cost ?? 0) + part.cost;
-    const entry = byIdentity.get(`${part.kind} ${part.node} ${part.name}`);
+    const entry =
+      part.kind === "kernel"
+        ? byIdentity.get(`kernel ${node.index} ${node.name}`)
+        : byIdentity.get(`${part.kind} ${part.node} ${part.name}`);
+    node.added = entry?.state === "added";
     if (entry) node.change = (entry.new_ns ?? 0) - (entry.old_ns ?? 0);
   }
   if (fallback?.delegate === "none") return;
@@ -156,20 +160,18 @@ function timeInferredRegions(regions, nodes, data) {
   }
 }
 
-// The pieces of a region that was split have no twins, so they share the delegate's change.
-function shareChange(regions, changes = []) {
-  const kinds = grouped(changes, (entry) => entry.kind);
-  const entries = kinds.get("partition") ?? kinds.get("kernel");
+// What neither the CPU's operators nor a region's own nodes account for is shared by time.
+function shareChange(regions, { changes, plotted }) {
   const whole = sum(regions, (region) => region.cost ?? 0);
-  if (!entries || whole === 0) return;
-  const total = sum(entries, (entry) => (entry.new_ns ?? 0) - (entry.old_ns ?? 0));
-  if (regions.every((region) => region.change !== undefined) && entries.length === regions.length)
-    return;
-  for (const region of regions) {
-    region.change = (total * (region.cost ?? 0)) / whole;
-    if (regions.length > 1)
-      region.note = `${region.note ?? ""} Its change is its share of the whole delegate's.`;
-  }
+  if (!changes?.length || !plotted?.latency?.old_ns || whole === 0) return;
+  const ownOf = (region) => region.change ?? sum(region.members, (node) => node.change ?? 0);
+  const onCpu = changes.filter((entry) => entry.kind === "operator");
+  const rest =
+    plotted.latency.new_ns -
+    plotted.latency.old_ns -
+    sum(onCpu, (entry) => (entry.new_ns ?? 0) - (entry.old_ns ?? 0)) -
+    sum(regions, ownOf);
+  for (const region of regions) region.change = ownOf(region) + (rest * (region.cost ?? 0)) / whole;
 }
 
 function addEnds(nodes, graph, isMain) {
@@ -196,6 +198,8 @@ export function buildModel(data) {
     const infersHere = infers && i === 0 && !graph.delegates?.length;
     const inferred = infersHere ? inferredRegions(nodes, data) : [];
     if (inferred.length) timeInferredRegions(inferred, nodes, data);
+    // Folded, a model that is all one region would show nothing.
+    if (inferred[0]?.members.length === nodes.length) inferred[0].open = true;
     addEnds(nodes, graph, i === 0);
     const regions = [...statedRegions(nodes, data), ...inferred];
     for (const region of regions) for (const node of region.members) node.region = region;
@@ -203,7 +207,7 @@ export function buildModel(data) {
   });
   const regions = subgraphs.flatMap((subgraph) => subgraph.regions);
   for (const [i, region] of regions.entries()) region.number = regions.length > 1 ? i + 1 : 0;
-  shareChange(regions, data.changes);
+  shareChange(regions, data);
   for (const node of lists.flat()) {
     const isKnownOnCpu = node.part?.kind === "operator" || graph.placed || graph.delegates?.length;
     const isOperator = !node.region && !node.isEnd && !node.raw.is_control;

@@ -81,6 +81,7 @@ function factsOf(item, model) {
       () => format(cost) + (model.total ? `, ${share(cost / model.total)} of the whole` : ""),
     ),
     Change: known(item.change, (value) => signed(format, value)),
+    Kernel: item.part?.kind === "kernel" && item.part.name,
     Name: raw.label,
     Inputs: shapes(raw.inputs),
     [item.isEnd ? "Shapes" : "Outputs"]: shapes(raw.outputs),
@@ -117,15 +118,20 @@ export function itemPanel(item, model, { select, toggle }) {
     ),
     item.note && html("p", { class: "hint" }, item.note),
     isUntimed &&
-      html("p", { class: "hint" }, `Only its whole region is timed: ${format(region.cost)}.`),
+      html(
+        "p",
+        { class: "hint" },
+        `It has no time of its own. Its region takes ${format(region.cost)}.`,
+      ),
     item.isRegion &&
       entryList(
         "Inside",
         contentsOf(item).map(([name, count]) => [name, String(count)]),
       ),
-    entryList(
-      "The region's slowest kernels",
-      kernels.map((kernel) => [kernel.name, format(kernel.cost)]),
-    ),
+    item.isRegion &&
+      entryList(
+        "Slowest kernels",
+        kernels.map((kernel) => [kernel.name, format(kernel.cost)]),
+      ),
   ];
 }

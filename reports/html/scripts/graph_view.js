@@ -27,13 +27,13 @@ function searchText({ name, index, raw }) {
 }
 
 export class GraphView {
+  measure = "cost";
   zoom = 1;
   selected = null;
   matches = [];
 
   constructor(data) {
     this.model = buildModel(data);
-    this.colours = colouring(this.model, "cost");
     this.subgraph = this.model.subgraphs[0];
     this.picture = svg("svg");
     this.canvas = this.makeCanvas();
@@ -155,11 +155,12 @@ export class GraphView {
 
   arrange() {
     this.layout = layOut(this.subgraph.nodes);
-    this.paintStrip();
+    this.paint();
     this.resize();
   }
 
-  paintStrip() {
+  paint() {
+    this.colours = colouring(this.model, this.measure, [...this.layout.boxes.keys()]);
     this.window = box("window", 0, 0, 10, 0);
     replace(this.strip, drawStrip(this.layout, this.colours), this.window);
   }
@@ -308,10 +309,13 @@ export class GraphView {
   }
 
   recolour(measure) {
-    this.colours = colouring(this.model, measure);
-    this.paintStrip();
+    this.measure = measure;
+    this.paint();
     this.showPanel();
-    this.draw();
+    const { level } = this.colours;
+    const boxes = [...this.layout.boxes.values()];
+    const strongest = boxes.reduce((a, b) => (level(b.item) > level(a.item) ? b : a), boxes[0]);
+    this.centreOn(this.layout.boxes.get(this.selected) ?? strongest ?? this.centre());
   }
 
   search(query) {

@@ -1,18 +1,28 @@
-// Every operator, with the other side's time where there is one.
+// The tables of operators: all that ran, and those that differ most from the other side.
 import { button, compare, html, matcher, replace, searchBox, sortable } from "./dom.js";
 import { counted, cycles, duration, highest, share, signed } from "./figures.js";
 
-const ROWS_AT_ONCE = 200;
+const ROWS_AT_ONCE = 15;
+const CHANGES_HINT =
+  "Each side's shares in its traced launch, scaled to its latency. The hollow bar is the other side.";
+const COSTS_HINT =
+  "Means for one inference in the traced launch. A delegate call includes its kernels.";
 const KIND_NAMES = { operator: "CPU", kernel: "in the delegate", partition: "delegate call" };
 const STATE_NAMES = { added: "added", removed: "removed", left_delegate: "left the delegate" };
 
-function operatorRows({ costs, changes }) {
-  if (!changes?.length) return costs.parts.map((part) => ({ ...part, new: part.cost }));
+function operatorRows(compares, { costs, changes }) {
+  if (!compares)
+    return costs.parts.map((part) => ({
+      ...part,
+      // A kernel's own number counts within its delegate, and would mislead.
+      node: part.kind === "kernel" ? part.at?.[1] : part.node,
+      new: part.cost,
+    }));
   return changes.map((entry) => ({
     ...entry,
-    node: entry.node ?? entry.old_node ?? undefined,
-    new: entry.state === "removed" ? undefined : (entry.new_ns ?? undefined),
-    old: entry.state === "added" ? undefined : (entry.old_ns ?? undefined),
+    node: entry.node ?? entry.old_node,
+    new: entry.state === "removed" ? undefined : entry.new_ns,
+    old: entry.state === "added" ? undefined : entry.old_ns,
     change: (entry.new_ns ?? 0) - (entry.old_ns ?? 0),
   }));
 }
@@ -51,17 +61,16 @@ function operatorRow(row, columns, longest) {
   return html("tr", {}, cells, html("td", { class: "bar" }, bars));
 }
 
-export function operatorTable(data) {
-  const compares = data.changes?.length > 0;
+function operatorTable(compares, data) {
   const columns = operatorColumns(compares, data.costs);
-  const rows = operatorRows(data);
+  const rows = operatorRows(compares, data);
   rows.sort((a, b) => (compares ? Math.abs(b.change) - Math.abs(a.change) : b.new - a.new));
   const body = html("tbody");
   const status = html("span", { class: "count", role: "status" });
   let query = "";
   let most = ROWS_AT_ONCE;
   const more = button("Show more", () => {
-    most *= 3;
+    most *= 8;
     show();
   });
   const show = () => {
@@ -95,13 +104,25 @@ export function operatorTable(data) {
     query = event.target.value;
     show();
   });
-  const hint = `Means for one inference, from the traced launch. A delegate call's time includes its kernels'.${compares ? " The hollow bar is the other side." : ""}`;
   return html(
     "section",
-    { class: "all-operators" },
-    html("div", { class: "tools" }, html("h3", {}, "All operators"), status, search),
+    { class: compares ? "changed-operators" : "all-operators" },
+    html(
+      "div",
+      { class: "tools" },
+      html("h3", {}, compares ? "Operators that changed most" : "All operators"),
+      status,
+      search,
+    ),
     html("div", { class: "wide" }, table),
     more,
-    html("p", { class: "hint" }, hint),
+    html("p", { class: "hint" }, compares ? CHANGES_HINT : COSTS_HINT),
   );
+}
+
+export function operatorTables(data) {
+  return [
+    data.changes?.length > 0 && operatorTable(true, data),
+    data.costs?.parts.length > 0 && operatorTable(false, data),
+  ].filter(Boolean);
 }

@@ -2,14 +2,6 @@
 
 #include <stdlib.h>
 
-void clip_add_slowly(struct clip *clip, struct mark mark)
-{
-    if (clip->marks.count < MOST_MARKS)
-        *vector_push(&clip->marks) = mark;
-    else if (clip->full_ns == INT64_MAX)
-        clip->full_ns = mark.kind == MARK_MEMORY ? mark.start_ns : mark.value;
-}
-
 static void offer_record(struct clip_records *records, struct clip *clip, int64_t score)
 {
     while (records->count > 0 && records->scores[records->count - 1] < score)
@@ -70,13 +62,15 @@ void clips_begin(struct timeline *timeline, const struct open_inference *inferen
     struct clip *clip = clips->pool;
     while (clip->holders > 0)
         clip++;
-    clip->marks.count = 0;
-    *clip = (struct clip){.marks = clip->marks,
+    *clip = (struct clip){.marks =
+                              clip->marks ? clip->marks : xmalloc(MOST_MARKS * sizeof *clip->marks),
                           .start_ns = inference->start_ns,
-                          .full_ns = INT64_MAX,
+
                           .track = inference->track,
                           .number = inference->number};
     clips->recording = clip;
+    clips->next = clip->marks;
+    clips->end = clip->marks + MOST_MARKS;
     if (timeline->footprint.seen)
         clips_add(clips, (struct mark){.kind = MARK_MEMORY,
                                        .start_ns = clip->start_ns,
@@ -100,7 +94,7 @@ void clips_end(struct timeline *timeline, const struct open_inference *inference
         return;
     for (size_t i = 0; i < timeline->cpus_switched; i++) {
         const struct cpu *cpu = &timeline->cpus[i];
-        if (cpu->known && cpu->running != NO_INDEX &&
+        if (cpu->known && cpu->used_by_workers && cpu->running != NO_INDEX &&
             timeline->threads.items[cpu->running].cpu == i)
             add_unfinished(timeline, cpu->running, THREAD_RUNNING, now_ns);
     }
@@ -109,6 +103,8 @@ void clips_end(struct timeline *timeline, const struct open_inference *inference
     clip->end_ns = now_ns;
     clip->duration_ns = duration_ns;
     clip->ordinal = timeline->inference_count;
+    clip->count = (size_t)(clips->next - clip->marks);
+    clips->next = clips->end = NULL;
     clips->recording = NULL;
     clips->ended = duration_ns >= 0 ? clip : NULL;
 }
@@ -116,6 +112,6 @@ void clips_end(struct timeline *timeline, const struct open_inference *inference
 void clips_release(struct clips *clips)
 {
     for (size_t i = 0; i < CLIP_POOL_SIZE; i++)
-        free(clips->pool[i].marks.items);
+        free(clips->pool[i].marks);
     free(clips->workers.items);
 }

@@ -28,9 +28,9 @@ struct mark {
 };
 
 struct clip {
-    VECTOR(struct mark) marks;
+    struct mark *marks; /* room for MOST_MARKS, of which only the used pages cost memory */
+    size_t count;
     int64_t start_ns, end_ns;
-    int64_t full_ns; /* when it ran out of room for marks; INT64_MAX if it did not */
     int64_t duration_ns, rise_bytes, peak_bytes;
     uint32_t track;
     size_t number;  /* as in struct inference */
@@ -46,6 +46,7 @@ struct clip_records {
 };
 
 struct clips {
+    struct mark *next, *end; /* the free room of the one being recorded; equal if there is none */
     struct clip pool[CLIP_POOL_SIZE];
     struct clip *recording; /* NULL between inferences */
     struct clip *ended;     /* until the next begins, since its memory may be reported late */
@@ -56,15 +57,10 @@ struct clips {
     VECTOR(uint32_t) workers; /* every thread that has been one */
 };
 
-void clip_add_slowly(struct clip *clip, struct mark mark);
-
 static inline void clips_add(struct clips *clips, struct mark mark)
 {
-    struct clip *clip = clips->recording;
-    if (clip && clip->marks.count < clip->marks.capacity && clip->marks.count < MOST_MARKS)
-        clip->marks.items[clip->marks.count++] = mark;
-    else if (clip)
-        clip_add_slowly(clip, mark);
+    if (clips->next != clips->end)
+        *clips->next++ = mark;
 }
 
 /* Of inferences that overlap, only the first is recorded. */

@@ -63,11 +63,11 @@ static inline void enter_state(struct timeline *timeline, struct thread *thread,
                                enum thread_state state, int64_t now_ns)
 {
     tally_state(timeline, thread, now_ns);
-    if (timeline->clips.recording && (thread->state == THREAD_RUNNING ||
-                                      (thread->state == THREAD_RUNNABLE && thread->is_worker)))
-        clips_add(&timeline->clips, mark_of_state(timeline, thread, now_ns));
-    if (thread->is_worker)
+    if (thread->is_worker) {
+        if (wants_cpu(thread->state))
+            clips_add(&timeline->clips, mark_of_state(timeline, thread, now_ns));
         count_worker(timeline, thread->state, state, now_ns);
+    }
     thread->state = (uint8_t)state;
     thread->since_ns = now_ns;
 }
@@ -95,6 +95,8 @@ static inline void leave_cpu(struct timeline *timeline, struct cpu *cpu, uint32_
     struct thread *thread = &timeline->threads.items[position];
     if (thread->state != THREAD_RUNNING)
         forget_state(timeline, thread, event->time_ns);
+    else if (cpu->used_by_workers && !thread->is_worker)
+        clips_add(&timeline->clips, mark_of_state(timeline, thread, event->time_ns));
     enter_state(timeline, thread,
                 event->detail == LEAVES_RUNNABLE ? THREAD_RUNNABLE : THREAD_ASLEEP, event->time_ns);
 }
@@ -114,7 +116,8 @@ void scheduling_switch(struct timeline *timeline, const struct event *event)
             timeline->sched_switches++ ? timeline->first_switch_ns : event->time_ns;
         timeline->last_switch_ns = event->time_ns;
     }
-    timeline->cpus_switched = MAX(timeline->cpus_switched, (size_t)event->cpu + 1);
+    if (!cpu->counted)
+        timeline->cpus_switched = MAX(timeline->cpus_switched, (size_t)event->cpu + 1);
     cpu->running = next;
     cpu->known = true;
     cpu->counted = counted;

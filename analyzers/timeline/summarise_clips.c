@@ -36,8 +36,8 @@ static const struct clip *choose(const struct clips *clips, size_t warmup, enum 
         if (clip->holders == 0 || clip->ordinal < warmup ||
             (purpose == HUNGRIEST && clip->rise_bytes < LEAST_RISE_BYTES))
             continue;
-        double lead =
-            best ? score_of(clip, purpose, median_ns) - score_of(best, purpose, median_ns) : 1;
+        best = best ? best : clip;
+        double lead = score_of(clip, purpose, median_ns) - score_of(best, purpose, median_ns);
         if (lead > 0 || (lead == 0 && clip->ordinal < best->ordinal))
             best = clip;
     }
@@ -119,8 +119,8 @@ static void write_marks(struct writer *writer, const struct clip *clip, json_t *
     while (tick_ns < NS_PER_US && (clip->end_ns - clip->start_ns) / tick_ns >= 10 * LEAST_TICKS)
         tick_ns *= 10;
     json_set_whole(entry, "tick_ns", (double)tick_ns);
-    for (size_t i = 0; i < clip->marks.count; i++) {
-        const struct mark *mark = &clip->marks.items[i];
+    for (size_t i = 0; i < clip->count; i++) {
+        const struct mark *mark = &clip->marks[i];
         int64_t start = ticks_into(clip, mark->start_ns, tick_ns);
         if (mark->kind == MARK_MEMORY) {
             append(json_member_object(entry, tables[mark->kind]), "at", start);
@@ -149,8 +149,11 @@ static json_t *write_clip(struct writer *writer, const struct clip *clip,
     json_set_whole(entry, "inference", (double)clip->number + 1);
     json_set_whole(entry, "duration_ns", (double)clip->duration_ns);
     json_set_whole(entry, "span_ns", (double)(clip->end_ns - clip->start_ns));
-    if (clip->full_ns < clip->end_ns)
-        json_set_whole(entry, "complete_for_ns", (double)ticks_into(clip, clip->full_ns, 1));
+    if (clip->count == MOST_MARKS) {
+        const struct mark *last = &clip->marks[MOST_MARKS - 1];
+        int64_t full_ns = last->kind == MARK_MEMORY ? last->start_ns : last->value;
+        json_set_whole(entry, "complete_for_ns", (double)ticks_into(clip, full_ns, 1));
+    }
     if (summary->memory.present) {
         json_set_whole(entry, "rise_bytes", (double)clip->rise_bytes);
         json_set_whole(entry, "peak_bytes", (double)clip->peak_bytes);

@@ -94,8 +94,8 @@ struct figure format_signed_duration(double ns)
     return figure;
 }
 
-double html_percent(double value, double low, double high)
+double html_percent(double value, double from, double to)
 {
-    double share = (value - low) / (high - low);
+    double share = (value - from) / (to - from);
     return isfinite(share) ? 100 * fmin(fmax(share, 0), 1) : 50;
 }

@@ -29,7 +29,7 @@ void html_number_cell(struct buffer *out, const json_t *value, struct figure (*f
 /* "+1.2 ms" or "-1.2 ms". */
 struct figure format_signed_duration(double ns);
 
-/* Where the value lies from `low` to `high`, as a finite percentage. */
-double html_percent(double value, double low, double high);
+/* Where the value lies between the two, as a finite percentage. */
+double html_percent(double value, double from, double to);
 
 #endif

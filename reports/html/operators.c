@@ -48,6 +48,8 @@ static json_t *largest_changes(const json_t *changes)
         double change_ns = json_number(entry, "new_ns") - json_number(entry, "old_ns");
         json_t *copy = json_append_object(sorted);
         json_object_update(copy, entry);
+        if (json_text_is(entry, "state", "added") || json_text_is(entry, "state", "removed"))
+            json_object_del(copy, json_text_is(entry, "state", "added") ? "old_ns" : "new_ns");
         json_set_real(copy, "change_ns", change_ns);
         json_set_real(copy, "size", fabs(change_ns));
     }

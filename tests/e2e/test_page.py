@@ -1,6 +1,7 @@
 """report.html and `inspect --html` in Chromium. Any console message or request fails a test."""
 
 import json
+import shlex
 import shutil
 
 import phone
@@ -337,3 +338,12 @@ def test_a_sweep_is_plotted(browser, edited):
         heights = [float(dot.get_attribute("cy")) for dot in dots.all()]
         assert max(heights) == heights[-1] and heights[1] == heights[3]
         expect(page.locator(".sweep figure")).to_contain_text("best")
+
+
+def test_the_excerpt_that_a_finding_offers_can_be_made(browser, run, report, perfgate):
+    with visit(browser, report) as page:
+        open_case(page, "split")
+        command = page.locator(".shown code", has_text="--finding delegate_fallback").inner_text()
+    done = perfgate(*shlex.split(command)[1:], cwd=run.folder)
+    assert done.returncode == 0, done.stderr
+    assert (run.folder / "delegate_fallback.pftrace").stat().st_size > 0

@@ -34,12 +34,13 @@ function estimatedWaits(running, waiting) {
 }
 
 /** The typical inference comes first. */
-export function clipsOf({ clips, operators, threads }) {
+export function clipsOf({ clips, operators, threads, whole_trace }) {
   return clips.map((clip) => {
     const running = spansOf(clip.running, threads, clip.tick_ns);
     const seen = spansOf(clip.waiting, threads, clip.tick_ns);
     return {
       ...clip,
+      whole_trace,
       operators: spansOf(clip.operators, operators, clip.tick_ns),
       running,
       waiting: [...seen, ...estimatedWaits(running, seen)].sort((a, b) => a.start - b.start),

@@ -180,7 +180,9 @@ export function digestOf(clip) {
     ? `waited for ${duration(waited)} (${share(waited / (ran + waited))})`
     : "was not seen waiting";
   return [
-    `Inference ${clip.inference} took ${duration(clip.duration_ns)}.`,
+    clip.whole_trace
+      ? "No inference is marked, so this is all that the trace has of the process."
+      : `Inference ${clip.inference} took ${duration(clip.duration_ns)}.`,
     longest &&
       lengthOf([longest]) > clip.span_ns / 10 &&
       `${longest.owner.name} took ${duration(lengthOf([longest]))} of that.`,

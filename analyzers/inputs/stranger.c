@@ -40,12 +40,15 @@ static const struct {
 
 bool looks_like_text(struct span bytes)
 {
+    enum { BYTES_FOR_EACH_NUL = 200 };
+    size_t nuls = 0;
     for (size_t i = 0; i < bytes.length; i++) {
         char byte = bytes.data[i];
-        if ((unsigned char)byte < ' ' && !is_space(byte) && byte != '\x1b')
+        nuls += byte == '\0';
+        if ((unsigned char)byte < ' ' && !is_space(byte) && byte != '\x1b' && byte != '\0')
             return false;
     }
-    return true;
+    return nuls <= bytes.length / BYTES_FOR_EACH_NUL;
 }
 
 static bool fail_as(const char *kind, const char *step, struct error *error)

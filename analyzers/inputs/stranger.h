@@ -11,7 +11,7 @@
 /* Fail with what the start of the file looks like, and the next step. Returns false. */
 bool fail_as_stranger(struct span start, struct error *error);
 
-/* No control characters but white space and colour codes. */
+/* No control characters but white space, colour codes, and the odd NUL of a serial console. */
 bool looks_like_text(struct span bytes);
 
 #endif

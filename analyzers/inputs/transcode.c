@@ -1,4 +1,5 @@
-/* Undoes what shells and terminals do to a stream: PowerShell's UTF-16, and a CR before each LF. */
+/* Undoes what shells and terminals do to a stream: PowerShell's UTF-16, and CRs at the ends of
+ * lines. */
 #include "analyzers/inputs/wrapper.h"
 
 #include "base/memory.h"
@@ -69,4 +70,18 @@ struct source *source_without_terminal_returns(struct input *inner)
 {
     return layer_new(sizeof(struct layer), inner,
                      (struct source){.read = read_without_returns, .free = layer_free});
+}
+
+static ssize_t read_cr_lines(struct source *source, char *bytes, size_t room, struct error *error)
+{
+    ssize_t count = read_without_returns(source, bytes, room, error);
+    for (ssize_t i = 0; i < count; i++)
+        bytes[i] = bytes[i] == '\r' ? '\n' : bytes[i];
+    return count;
+}
+
+struct source *source_of_cr_lines(struct input *inner)
+{
+    return layer_new(sizeof(struct layer), inner,
+                     (struct source){.read = read_cr_lines, .free = layer_free});
 }

@@ -1,5 +1,6 @@
 #include "analyzers/inputs/wrapper.h"
 
+#include "analyzers/inputs/stranger.h"
 #include "base/memory.h"
 
 #include <stdlib.h>
@@ -72,6 +73,11 @@ static struct source *open_atrace(struct input *input, struct span start)
     return source_of_deflate(input);
 }
 
+static bool ends_lines_with_cr(struct span start)
+{
+    return span_contains(start, "\r") && !span_contains(start, "\n") && looks_like_text(start);
+}
+
 static struct source *open_layer(struct input *input)
 {
     struct span start = input_peek(input, SHOWN_BYTES);
@@ -86,7 +92,7 @@ static struct source *open_layer(struct input *input)
         return source_of_zstd(input);
     if (span_starts_with(start, "\xff\xfe") || span_starts_with(start, "\xfe\xff"))
         return source_of_utf16(input);
-    return open_atrace(input, start);
+    return ends_lines_with_cr(start) ? source_of_cr_lines(input) : open_atrace(input, start);
 }
 
 bool input_unwrap(struct input *input, struct error *error)

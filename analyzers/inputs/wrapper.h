@@ -19,6 +19,7 @@ struct source *source_of_deflate(struct input *inner); /* gzip or zlib */
 struct source *source_of_zstd(struct input *inner);
 struct source *source_of_utf16(struct input *inner); /* starting at its byte order mark */
 struct source *source_without_terminal_returns(struct input *inner);
+struct source *source_of_cr_lines(struct input *inner); /* each CR, or CRLF, becomes an LF */
 
 /* What the sources above share. */
 struct layer {

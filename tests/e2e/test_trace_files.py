@@ -8,7 +8,7 @@ import phone
 import pytest
 import recordings
 from analysis import Analysis, analyze, inspect
-from recordings import atrace_z, message, zipped, zstd
+from recordings import BENCHMARK_RUN, atrace_z, message, zipped, zstd
 
 DEVICE = phone.record(operators=phone.FALLBACK)
 TEXT, PACKETS = phone.as_text(DEVICE), phone.as_protobuf(DEVICE)
@@ -23,6 +23,8 @@ PACKINGS = {
     "atrace -z": lambda: atrace_z(TEXT),
     "atrace -z through a terminal": lambda: atrace_z(TEXT).replace(b"\n", b"\r\n"),
     "CRLF": lambda: TEXT.replace(b"\n", b"\r\n"),
+    "CR": lambda: TEXT.replace(b"\n", b"\r"),
+    "trailing spaces": lambda: TEXT.replace(b"\n", b"  \n"),
     "BOM": lambda: b"\xef\xbb\xbf" + phone.as_json(DEVICE),
     "UTF-16": lambda: TEXT.decode().replace("\n", "\r\n").encode("utf-16"),
     "no last newline": lambda: TEXT.rstrip(),
@@ -141,3 +143,9 @@ def test_inspect_shows_a_trace_and_a_model(perfgate, models):
     found = json.loads(perfgate("inspect", models / "fallback.tflite", "--json").stdout)
     assert (found["format"], found["operator_count"], found["delegates"]) == ("tflite", 52, [])
     assert found["operators"] == {"CONV_2D": 50, "CUMSUM": 2}
+
+
+def test_a_log_with_cr_or_a_stray_nul_reads_the_same():
+    log = BENCHMARK_RUN.encode()
+    for saved in (log.replace(b"\n", b"\r"), log.replace(b"kernels.\n", b"kernels.\0\n")):
+        assert saved != log and analyze(saved).case == analyze(log).case

@@ -107,6 +107,7 @@ static inline bool read_rest(struct span text, struct ftrace_line *line)
     line->event = (struct span){text.data, colon ? (size_t)(colon - text.data) : 0};
     span_skip(&text, colon ? line->event.length + 1 : 0);
     span_skip_spaces(&text);
+    drop_trailing_spaces(&text);
     line->payload = text;
     return true;
 }

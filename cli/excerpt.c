@@ -11,6 +11,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+enum { MOST_DESCRIBED = 10000, MOST_LISTED = 10 };
+
 bool whole_flag(const struct arguments *arguments, const char *name, int64_t least, int64_t most,
                 int64_t *value, struct error *error)
 {
@@ -199,16 +201,18 @@ static json_t *describe(const struct given_trace *trace, const struct selection 
                       (json_int_t)MAX(stretch.start_ns, summary->contents.first_ns), "end_ns",
                       (json_int_t)MIN(stretch.end_ns, summary->contents.last_ns)));
     }
+    size_t count = 0;
     for (size_t i = 0; i < summary->inferences.count && !summary->spans_whole_trace; i++) {
         const struct inference *inference = &summary->inferences.items[i];
-        if (stretches_hold(&selection->stretches,
-                           (struct stretch){inference->start_ns, inference->end_ns}))
+        struct stretch span = {inference->start_ns, inference->end_ns};
+        if (stretches_hold(&selection->stretches, span) && count++ < MOST_DESCRIBED)
             json_array_append_new(inferences,
                                   json_pack("{s:I, s:I, s:I}", "number",
                                             (json_int_t)inference->number + 1, "start_ns",
                                             (json_int_t)inference->start_ns, "duration_ns",
                                             (json_int_t)inference->duration_ns));
     }
+    json_set_whole(excerpt, "kept_count", (double)count);
     return excerpt;
 }
 
@@ -228,9 +232,8 @@ json_t *given_trace_cut(struct given_trace *trace, struct outlet *outlet, struct
 
 void excerpt_describe(struct buffer *out, const json_t *excerpt)
 {
-    enum { MOST_LISTED = 10 };
     const json_t *inferences = json_object_get(excerpt, "inferences");
-    size_t count = json_array_size(inferences),
+    size_t count = (size_t)json_number(excerpt, "kept_count"),
            stretches = json_array_size(json_object_get(excerpt, "stretches"));
     buffer_printf(out, "kept %s", json_text(excerpt, "kept"));
     if (json_number(excerpt, "inference_count") > 0)

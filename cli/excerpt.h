@@ -37,7 +37,7 @@ bool given_trace_summarise(struct given_trace *trace, struct error *error);
 
 /*
  * Write the excerpt of a summarised trace. NULL on failure; else {format, kept, inference_count,
- * stretches [] {start_ns, end_ns}, inferences [] {number, start_ns, duration_ns}}.
+ * kept_count, stretches [] {start_ns, end_ns}, inferences [] {number, start_ns, duration_ns}}.
  */
 json_t *given_trace_cut(struct given_trace *trace, struct outlet *outlet, struct error *error);
 

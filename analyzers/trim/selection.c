@@ -154,6 +154,17 @@ static void keep_allocation(struct chooser *chooser)
     json_decref(finding);
 }
 
+static void keep_start(struct chooser *chooser)
+{
+    const struct trace_summary *trace = chooser->trace;
+    int64_t first_ns = chooser->inferences->items[0].start_ns;
+    int64_t lead_ns =
+        MIN(MAX(trace->initialisation_ns, 0), LATEST_TIME_NS / 2) + AROUND_A_MOMENT_NS;
+    keep(chooser, chooser->inferences->items, 0, 1);
+    *vector_push(&chooser->selection->stretches) = (struct stretch){first_ns - lead_ns, first_ns};
+    buffer_add_text(&chooser->selection->what, "the first two inferences, and what led up to them");
+}
+
 static void keep_finding(struct chooser *chooser, const char *check)
 {
     if (text_same_word(check, allocation_detector.name)) {
@@ -165,9 +176,13 @@ static void keep_finding(struct chooser *chooser, const char *check)
         keep(chooser, chooser->ranked[0], 0, 0);
         buffer_add_text(&chooser->selection->what,
                         "the inferences around a typical one, and the slowest");
+    } else if (text_same_word(check, init_detector.name) ||
+               text_same_word(check, first_inference_detector.name)) {
+        keep_start(chooser);
     } else {
-        keep_slowest_and_typical(
-            chooser, text_same_word(check, latency_detector.name) ? SLOWEST_FOR_LATENCY : 1);
+        bool is_of_latency = text_same_word(check, latency_detector.name) ||
+                             text_same_word(check, tail_latency_detector.name);
+        keep_slowest_and_typical(chooser, is_of_latency ? SLOWEST_FOR_LATENCY : 1);
     }
 }
 

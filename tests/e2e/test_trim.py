@@ -88,9 +88,15 @@ def test_every_check_has_an_excerpt(perfgate, out):
         check: [one["number"] for one in trim(TEXT, out, "--finding", check)["inferences"]]
         for check in schema["properties"]["gates"]["properties"]
     }
+    assert numbers["init"] == numbers["first_inference"] == [1, 2]
     assert numbers["peak_memory"] == [20, 21, 22]
     assert numbers["allocation_spike"] == list(range(17, 26))
     assert all(0 < len(kept) <= 10 for kept in numbers.values())
+
+
+def test_initialisation_is_whole_in_its_excerpt(out):
+    trim(TEXT, out, "--finding", "init")
+    assert analyze_file(out).median("init_ns") == 30 * MS
 
 
 def test_a_process_that_marks_nothing_has_excerpts_too(out):

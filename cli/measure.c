@@ -4,6 +4,7 @@
 #include "analyzers/gate/review.h"
 #include "analyzers/gate/run_folder.h"
 #include "analyzers/gate/verdict.h"
+#include "analyzers/gate/waivers.h"
 #include "base/buffer.h"
 #include "base/file.h"
 #include "base/interrupt.h"
@@ -13,6 +14,7 @@
 #include "runner/runner.h"
 
 #include <stdlib.h>
+#include <time.h>
 
 struct measurement {
     const struct plan *plan;
@@ -57,6 +59,8 @@ static void work_on_case(const struct measurement *all, size_t index, struct dev
     free(case_folder);
     json_t *judged = all->judged[index] =
         run_folder_judge_case(all->folder, entry, all->baseline, NULL);
+    if (is_kept)
+        waivers_apply(judged, json_object_get(all->plan->config->root, "waivers"), time(NULL));
     if (unwritten.kind)
         verdict_error(judged, unwritten.message);
     if (!interrupted())

@@ -136,7 +136,7 @@ static bool continues(const json_t *entry, const json_t *result_case)
     const json_t *checks = json_object_get(result_case, "checks");
     for (size_t i = 0; i < json_array_size(checks); i++) {
         const json_t *check = json_array_get(checks, i);
-        same = same && !(json_text_is(check, "status", "fail") &&
+        same = same && !((json_text_is(check, "status", "fail") || json_has(check, "waiver")) &&
                          json_has(json_object_get(check, "evidence"), "baseline_runs"));
     }
     return same;

@@ -21,7 +21,13 @@ static bool covers_case(const json_t *waiver, const char *id)
 
 static void add_reason(json_t *check, char *line)
 {
-    json_array_append_new(json_member_array(check, "because"), json_printable(span_of(line)));
+    json_t *because = json_member_array(check, "because"), *reason = json_printable(span_of(line));
+    bool is_said = false;
+    for (size_t i = 0; i < json_array_size(because); i++)
+        is_said |= json_equal(json_array_get(because, i), reason);
+    if (!is_said)
+        json_array_append(because, reason);
+    json_decref(reason);
     free(line);
 }
 

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from harness import run_config, write_config
 from made_up import case, judge, launch, pairs, steady, words
 
 SLOWER = pairs(1.1)
@@ -149,3 +150,11 @@ def test_a_device_is_not_blamed_for_what_no_other_device_ran(tmp_path):
     judge(tmp_path, *failing, case("other/pixel/default", pairs=pairs(1)))
     assert "4 cases: the gate latency fails" in words(tmp_path)
     assert "suspect" not in words(tmp_path)
+
+
+def test_a_new_waiver_holds_for_a_case_that_is_not_measured_again(tmp_path):
+    over = [{"name": "a", "command": ["true"], "gates": {"latency": {"budget": "1ns"}}}]
+    waiver = {"case": "^a/", "check": "latency", "reason": "why", "expires": "2999-01-31"}
+    assert run_config(write_config(tmp_path, over)).status == 1
+    resumed = run_config(write_config(tmp_path, over, waivers=[waiver]), "--resume")
+    assert resumed.status == 0 and "(kept)" in resumed.done.stderr

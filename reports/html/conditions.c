@@ -123,7 +123,9 @@ static void describe_heat(struct buffer *text, const json_t *readings)
         high = fmax(high, json_number_or(reading, "celsius", -INFINITY));
         throttled += json_flag(reading, "throttled");
     }
-    if (low <= high)
+    if (round(low) == round(high))
+        buffer_printf(text, "%.0f \u00b0C; ", low);
+    else if (low < high)
         buffer_printf(text, "%.0f to %.0f \u00b0C; ", low, high);
     if (json_array_size(readings) > 0)
         buffer_printf(text, "throttled in %zu of %zu readings", throttled,

@@ -40,7 +40,7 @@ void html_element(struct buffer *out, const char *tag, const char *text)
 
 static bool starts_with_unit(struct span text)
 {
-    static const char *const units[] = {" ns", " us", " ms", " KiB", " MiB", " GiB"};
+    static const char *const units[] = {" ns", " us", " ms", " s ", " KiB", " MiB", " GiB"};
     for (size_t i = 0; i < COUNT_OF(units); i++) {
         if (span_starts_with(text, units[i]))
             return true;

@@ -6,11 +6,10 @@ models on 12 targets that are all this machine. It is kept in FOLDER, build/nigh
 
 import json
 import random
-import statistics
 import subprocess
 import sys
-import time
 from pathlib import Path
+from statistics import median
 
 ROOT = Path(__file__).resolve().parents[2]
 sys.path[:0] = [str(ROOT / "ci"), str(ROOT / "tests/e2e")]
@@ -21,6 +20,13 @@ from make_models import CHANNELS, Graph, Op, add_convolutions, schema  # noqa: E
 
 ROUNDS = 7
 BLOCK_OPERATORS = 5
+CLICK = "control => { const start = performance.now(); control.click(); return start }"
+UNTIL_SHOWN = """async selector => {
+    const frame = () => new Promise(done => requestAnimationFrame(() => setTimeout(done)));
+    while (!document.querySelector(selector)) await frame();
+    await frame();
+    return performance.now();
+}"""
 
 
 def network(blocks, side, fallback_every=0):
@@ -67,28 +73,32 @@ def run_night(folder):
     subprocess.run(command, cwd=folder, env=environment(), stdout=subprocess.DEVNULL, check=False)
 
 
-def seconds_until(page, selector, start):
-    page.wait_for_selector(selector)
-    page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
-    return time.perf_counter() - start
+def clocks_once_shown(page, selector):
+    """Seconds since the page was asked for, and its process's CPU seconds, after a frame."""
+    elapsed_ms = page.evaluate(UNTIL_SHOWN, selector)
+    session = page.context.new_cdp_session(page)
+    session.send("Performance.enable")
+    metrics = session.send("Performance.getMetrics")["metrics"]
+    return elapsed_ms / 1000, next(m["value"] for m in metrics if m["name"] == "ProcessTime")
 
 
 def time_steps(browser, path, ready, steps):
-    """`steps` are (name, what to click, what then appears). Each round has an empty cache."""
-    seconds = {}
+    """`steps` are (name, what to click, what then appears). Each round has a new process."""
+    times = {}
     for _ in range(ROUNDS):
         with visit(browser, path) as page:
-            seconds_until(page, ready, 0)
-            seconds.setdefault("usable", []).append(page.evaluate("performance.now()") / 1000)
+            last = clocks_once_shown(page, ready)
+            times.setdefault("usable", []).append(last)
             for name, control, result in steps:
-                start = time.perf_counter()
-                page.locator(control).first.dispatch_event("click")
-                seconds.setdefault(name, []).append(seconds_until(page, result, start))
+                start = page.locator(control).first.evaluate(CLICK) / 1000
+                now = clocks_once_shown(page, result)
+                times.setdefault(name, []).append((now[0] - start, now[1] - last[1]))
+                last = now
     print(f"  {path.stat().st_size / 1e6:.2f} MB")
-    for name, times in seconds.items():
-        print(
-            f"  {name:10} {statistics.median(times):.2f} s ({min(times):.2f} to {max(times):.2f})"
-        )
+    for name, rounds in times.items():
+        wall, cpu = zip(*rounds, strict=True)
+        spread = f"({min(wall):.2f} to {max(wall):.2f})"
+        print(f"  {name:10} {median(wall):.2f} s {spread}, {median(cpu):.2f} s of CPU", flush=True)
 
 
 def main(folder):
@@ -109,15 +119,15 @@ def main(folder):
     run_perfgate("run", folder / "large.yaml", "--out", folder / "large")
     run_perfgate("inspect", model, "--html", folder / "large.html")
     tab = ".shown .tabs a:text('{}')".format
-    views = [("graph", tab("graph"), ".shown .node"), ("timeline", tab("timeline"), ".tracks path")]
+    views = [("graph", tab("graph"), ".shown .node"), ("timeline", tab("timeline"), ".tracks text")]
     with chromium() as browser:
-        time_steps(browser, page, ".ready .cell", [("a case", ".cell", ".chart path"), *views])
+        time_steps(browser, page, ".ready .cell", [("a case", ".cell", ".chart text"), *views])
         print("5,000 operators, from inspect --html")
         time_steps(browser, folder / "large.html", ".node", [])
         print("5,000 operators, from a run")
         unfold = ("unfold all", "text=Unfold all", ".node.delegated:not(.region)")
         steps = [views[0], unfold, views[1]]
-        time_steps(browser, folder / "large/report.html", ".chart path", steps)
+        time_steps(browser, folder / "large/report.html", ".chart text", steps)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 /*
  * Writes a large trace of a busy phone with eight CPUs, for the readers' benchmark.
- * Usage: make_trace protobuf|compact|text|json MEGABYTES >FILE
+ * Usage: make_trace protobuf|compact|events|text|json MEGABYTES >FILE
  */
 #include "analyzers/traces/wire_out.h"
 #include "base/clock.h"
@@ -230,6 +230,33 @@ static void add_protobuf(struct phone *phone, struct protobuf_writer *writer, st
     }
 }
 
+static void add_tracks(struct protobuf_writer *writer, struct buffer *out)
+{
+    for (int tid = FIRST_TID; tid < FIRST_TID + THREADS; tid++) {
+        wire_add_number(&writer->payload, 1, process_of(tid));
+        wire_add_number(&writer->payload, 2, tid);
+        wire_add_number(&writer->event, 1, tid);
+        wire_move_message(&writer->event, 4, &writer->payload);
+        wire_move_message(&writer->packet, 60, &writer->event);
+        wire_move_message(out, 1, &writer->packet);
+    }
+}
+
+/* The markers alone, as track events with a sequence for each thread. */
+static void add_track_event(struct phone *phone, struct protobuf_writer *writer, struct buffer *out)
+{
+    struct happening next = next_happening(phone, true);
+    phone->running[next.cpu] = any_thread_of(phone, next.cpu);
+    wire_add_number(&writer->event, 9, next.text[0] == 'B' ? 1 : 2);
+    wire_add_number(&writer->event, 11, next.tid);
+    if (next.text[0] == 'B')
+        wire_add_text(&writer->event, 23, strrchr(next.text, '|') + 1);
+    wire_add_number(&writer->packet, 8, next.time_ns);
+    wire_add_number(&writer->packet, 10, next.tid);
+    wire_move_message(&writer->packet, 11, &writer->event);
+    wire_move_message(out, 1, &writer->packet);
+}
+
 static void add_line(struct phone *phone, struct buffer *out)
 {
     struct happening next = next_happening(phone, false);
@@ -277,11 +304,11 @@ static void add_json_event(struct phone *phone, struct buffer *out)
 int main(int argc, char **argv)
 {
     const char *format = argc == 3 ? argv[1] : "";
-    bool is_compact = strcmp(format, "compact") == 0;
+    bool is_compact = strcmp(format, "compact") == 0, as_events = strcmp(format, "events") == 0;
     bool as_protobuf = is_compact || strcmp(format, "protobuf") == 0,
          as_json = strcmp(format, "json") == 0;
-    if (!as_protobuf && !as_json && strcmp(format, "text") != 0) {
-        fputs("usage: make_trace protobuf|compact|text|json MEGABYTES >FILE\n", stderr);
+    if (!as_protobuf && !as_events && !as_json && strcmp(format, "text") != 0) {
+        fputs("usage: make_trace protobuf|compact|events|text|json MEGABYTES >FILE\n", stderr);
         return EXIT_FAILURE;
     }
     static struct phone phone = {.now_ns = 50000 * NS_PER_S};
@@ -292,11 +319,15 @@ int main(int argc, char **argv)
         phone.running[cpu] = FIRST_TID + cpu;
     if (as_protobuf)
         add_process_tree(&writer, &out);
+    else if (as_events)
+        add_tracks(&writer, &out);
     else
         buffer_add_text(&out, as_json ? "{\"traceEvents\":[\n" : "# tracer: nop\n");
     for (double left = strtod(argv[2], NULL) * 1e6; left > 0; buffer_set_length(&out, 0)) {
         if (as_protobuf)
             add_protobuf(&phone, &writer, &out);
+        else if (as_events)
+            add_track_event(&phone, &writer, &out);
         else
             (as_json ? add_json_event : add_line)(&phone, &out);
         left -= (double)fwrite(buffer_text(&out), 1, out.length, stdout);

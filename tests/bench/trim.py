@@ -13,12 +13,18 @@ from perfetto.protos.perfetto.trace.perfetto_trace_pb2 import Trace
 from traces import BUILD, generated, timed
 
 # Format, megabytes and rounds.
-TRACES = [("protobuf", 4000, 5), ("compact", 1000, 5), ("text", 1000, 5), ("json", 1000, 5)]
+TRACES = [
+    ("protobuf", 4000, 5),
+    ("compact", 1000, 5),
+    ("events", 300, 5),
+    ("text", 1000, 5),
+    ("json", 1000, 5),
+]
 
 
 def check(kind, excerpt, kept):
     """The excerpt must hold the inferences that were chosen, each with its time to the ns."""
-    if kind in ("protobuf", "compact"):
+    if kind in ("protobuf", "compact", "events"):
         assert Trace.FromString(excerpt.read_bytes()).packet
     whole = ("--from", "0", "--out", excerpt.with_name("again"), "--json")
     found = json.loads(timed(BUILD / "perfgate", "trim", excerpt, *whole)[2])["inferences"]

@@ -9,13 +9,14 @@ static void sort_batch(struct cutter *cutter)
 }
 
 /* The edges want no other whole slice, and most of a trace in Chrome's format may be such. */
-static bool crosses_an_edge(const struct cutter *cutter, const struct event *slice)
+static bool crosses_an_edge(struct cutter *cutter, const struct event *slice)
 {
-    const stretch_list *stretches = cutter->stretches;
-    struct stretch span = {slice->time_ns, slice->time_ns + slice->value};
-    size_t next = stretches_next(stretches, span.start_ns);
-    return next < stretches->count && stretches->items[next].start_ns <= span.end_ns &&
-           !stretches_hold(stretches, span);
+    const struct zone *zone = cutter_zone(cutter, slice->time_ns);
+    int64_t end_ns = slice->time_ns + slice->value;
+    if (zone->kind == ZONE_INSIDE)
+        return end_ns > zone->to_ns;
+    return zone->stretch < cutter->stretches->count &&
+           end_ns >= cutter->stretches->items[zone->stretch].start_ns;
 }
 
 void cutter_pass_on(struct cutter *cutter)
@@ -124,18 +125,18 @@ static bool starts_an_inference(const struct cutter *cutter, const struct event 
 
 bool cutter_keeps(struct cutter *cutter, struct reel *reel, int64_t time_ns)
 {
-    const struct zone *zone = cutter_zone(cutter, time_ns);
+    const struct zone zone = *cutter_zone(cutter, time_ns);
     struct event *event = last_event(cutter);
-    bool stays = zone->kind == ZONE_INSIDE;
+    bool stays = zone.kind == ZONE_INSIDE;
     if (stays && event && event->kind == EVENT_SLICE)
         stays = !crosses_an_edge(cutter, event);
     /* The next inference may begin at the very instant at which the last one kept ends. */
-    if (stays && event && time_ns == zone->to_ns && starts_an_inference(cutter, event)) {
+    if (stays && event && time_ns == zone.to_ns && starts_an_inference(cutter, event)) {
         event->time_ns++;
         stays = false;
     }
     if (stays)
-        reel_touch(reel, zone->stretch);
+        reel_touch(reel, zone.stretch);
     cutter_pass_on(cutter);
     return stays;
 }

@@ -9,14 +9,17 @@
 struct scratch {
     alignas(max_align_t) char bytes[32 * KIB];
     size_t used;
+    bool overflowed; /* so that there is something to free */
 };
 
 static void *scratch_allocate(void *context, size_t size)
 {
     struct scratch *scratch = context;
     size_t rounded = (size + alignof(max_align_t)) & ~(alignof(max_align_t) - 1);
-    if (rounded > sizeof scratch->bytes - scratch->used)
+    if (rounded > sizeof scratch->bytes - scratch->used) {
+        scratch->overflowed = true;
         return xmalloc(size);
+    }
     scratch->used += rounded;
     return scratch->bytes + scratch->used - rounded;
 }
@@ -156,6 +159,7 @@ void perfetto_read_packet(struct perfetto *perfetto, struct sequence *sequence, 
 {
     struct scratch scratch;
     scratch.used = 0;
+    scratch.overflowed = false;
     ProtobufCAllocator allocator = {scratch_allocate, scratch_free, &scratch};
     Pf__Packet *packet = pf__packet__unpack(&allocator, bytes.length, (const uint8_t *)bytes.data);
     if (!packet) {
@@ -166,5 +170,6 @@ void perfetto_read_packet(struct perfetto *perfetto, struct sequence *sequence, 
     act_on(perfetto, &read);
     if (perfetto->reading->tap)
         perfetto->reading->tap->packet(perfetto->reading->tap, perfetto, &read);
-    pf__packet__free_unpacked(packet, &allocator);
+    if (scratch.overflowed)
+        pf__packet__free_unpacked(packet, &allocator);
 }

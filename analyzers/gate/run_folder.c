@@ -94,7 +94,8 @@ static json_t *observe_side(const char *folder, const char *name, const json_t *
     struct trace_summary trace = {0}, placement = {0};
     bool traced = !json_has(workload, "untraced_because") &&
                   read_trace(folder, name, "", record, &trace, &failure);
-    if (failure.kind)
+    /* A phone's recorder has its own words for a trace that shows nothing of the workload. */
+    if (failure.kind && !(trace.contents.facts && json_has(workload, "evidence_gaps")))
         json_set_text(workload, "untraced_because", failure.message);
     json_t *graph = kept_graph_read(folder, name);
     json_t *delegation = traced ? read_delegation(folder, name) : json_object();

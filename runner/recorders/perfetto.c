@@ -12,9 +12,9 @@
 
 /* After a reboot the pid may be a stranger's. */
 #define IS_OURS "tr '\\0' ' ' 2>/dev/null </proc/$pid/cmdline | grep -q " OUTPUT
-#define STOP                                                                    \
-    "for pid in $(cat " PID_FILE " 2>/dev/null || pidof perfetto); do " IS_OURS \
-    " && kill -TERM $pid\n"                                                     \
+#define STOP                                                                  \
+    "for pid in $(cat " PID_FILE " 2>/dev/null; pidof perfetto); do " IS_OURS \
+    " && kill -TERM $pid\n"                                                   \
     " while " IS_OURS "; do sleep 0.05; done; done\n"
 
 enum {

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("harness", "android.faults")
 
 import harness  # noqa: E402 (must follow the line above)
 

@@ -9,6 +9,7 @@ from harness import Run, finish, run_config, started, wait_until, write_config
 
 pytest_plugins = ["android.fixtures"]
 UNTRACED = {**NAP, "trace": False}
+LAUNCH = "export PERFGATE_SCRIPT=1; sh -c 'mkdir -p /data/local/tmp/perfgate/work && cd"
 # Quick when timed, and stuck when traced, so that there is most to put back.
 STUCK = {
     "name": "stuck",
@@ -51,7 +52,7 @@ def test_six_of_eight_are_reported_and_resume_does_the_rest(lab, tmp_path):
     lab.fail(
         "kill",
         call=2,
-        matching=f"{dying.serial} shell (mkdir -p /data/local/tmp/perfgate/work && cd",
+        matching=f"{dying.serial} shell {LAUNCH}",
     )
     config = write_config(
         tmp_path,

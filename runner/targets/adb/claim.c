@@ -80,7 +80,8 @@ static bool relock(struct phone *phone, double limit_ns, struct error *error)
 static bool put_back(struct phone *phone, bool with_files, struct error *error)
 {
     struct buffer script = {0};
-    buffer_add_text(&script, end_workloads_script);
+    phone->link.marks_scripts = false;
+    buffer_add_text(&script, end_everything_script);
     undo_run(&script, "*");
     script_add(&script, "cd " PHONE_FOLDER " && rm -rf undo next work incoming %s",
                with_files ? "files" : "");
@@ -97,6 +98,7 @@ static bool put_back(struct phone *phone, bool with_files, struct error *error)
 static bool set_modes(struct phone *phone, struct error *error)
 {
     struct buffer script = {0};
+    phone->link.marks_scripts = true;
     undo_add_property(&script, "debug.tflite.trace");
     buffer_add_text(&script,
                     "[ \"$(getprop debug.tflite.trace)\" != 1 ] || setprop debug.tflite.trace 0\n");

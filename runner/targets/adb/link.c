@@ -171,18 +171,21 @@ static bool fail_as_dropped(struct adb_link *link, const struct buffer *complain
 bool adb_script(struct adb_link *link, const char *script, struct adb_call *call,
                 struct error *error)
 {
+    struct buffer whole = {0};
+    const char *mark = link->marks_scripts ? "export " SCRIPT_MARK "; " : "";
     /* A call that we end is a single program, so that the hang-up reaches it. */
-    char *whole = call->has_enough
-                      ? xprintf("exec %s 2>&1 </dev/null", script)
-                      : xprintf("(%s\n) 2>&1 </dev/null; echo \"" SENTINEL "$?.\"", script);
+    script_add(&whole,
+               call->has_enough ? "%sexec %s 2>&1 </dev/null"
+                                : "%ssh -c %w 2>&1 </dev/null; echo \"" SENTINEL "$?.\"",
+               mark, script);
     struct buffer complaints = {0};
     enum ending ending =
-        converse(link, (const char *const[]){"shell", whole, NULL}, call, &complaints, error);
+        converse(link, (const char *const[]){"shell", whole.data, NULL}, call, &complaints, error);
     bool ended =
         ending == HAD_ENOUGH ||
         (ending == ENDED && (take_sentinel(call) || fail_as_dropped(link, &complaints, error)));
     buffer_release(&complaints);
-    free(whole);
+    buffer_release(&whole);
     return ended;
 }
 

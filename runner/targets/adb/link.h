@@ -10,11 +10,15 @@
 #include "base/child.h"
 #include "base/span.h"
 
+/* A script may go on after its link has dropped. This in its environment lets it be found. */
+#define SCRIPT_MARK "PERFGATE_SCRIPT=1"
+
 struct adb_link {
     const char *program;
     const char *serial; /* NULL for a call about no phone */
     int64_t timeout_ns;
     bool broken;
+    bool marks_scripts;        /* while we hold the phone */
     bool ignores_interrupts;   /* while putting a phone back */
     struct buffer *transcript; /* of every call, or NULL */
 };

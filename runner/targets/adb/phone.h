@@ -80,7 +80,8 @@ void undo_add(struct buffer *script, const char *name, const char *undoing);
 void undo_add_property(struct buffer *script, const char *property);
 /* Run one now, or for "*" all. */
 void undo_run(struct buffer *script, const char *name);
-extern const char end_workloads_script[];
+/* The second also ends scripts that outlived their link, so it must not be marked itself. */
+extern const char end_workloads_script[], end_everything_script[];
 
 /* files.c */
 bool phone_deliver(struct phone *phone, const struct delivery *delivery, string_list *paths,

@@ -4,6 +4,8 @@
 #include <string.h>
 
 enum { LEAST_FOR_A_CENTRE = 5 };
+/* A failure's interval should not print as starting at the very limit. */
+static const double VISIBLE_MARGIN = 0.0005;
 
 const struct noisy_figure noisy_figures[FIGURE_COUNT] = {
     [FIGURE_LATENCY] = {"latency", "latency_ns", 0.03, true},
@@ -91,9 +93,10 @@ bool figures_are_decided(const json_t *pairs, const json_t *gates, double false_
             continue;
         series ratios = {0}, old_values = {0};
         figure_read_pairs(pairs, figure_metric(kind, gate), &ratios, &old_values);
+        double limit = figure_limit(kind, gate), share = figures_share(gates, false_alarms);
         decided = ratios.count == 0 ||
-                  change_is_decided(ratios.items, ratios.count, figure_limit(kind, gate),
-                                    figures_share(gates, false_alarms));
+                  (change_is_decided(ratios.items, ratios.count, limit, share) &&
+                   change_is_decided(ratios.items, ratios.count, limit + VISIBLE_MARGIN, share));
         free(ratios.items);
         free(old_values.items);
     }

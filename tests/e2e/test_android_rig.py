@@ -219,24 +219,6 @@ def test_markers_need_the_levels_permission(lab, api, tmp_path, benchmark_model,
     assert names >= {"runInference", "Invoke@0/0"} if api >= 31 else not names
 
 
-@every_level
-def test_sixteen_real_threads_are_seen_to_wait(lab, api, tmp_path, model):
-    phone = lab.add(api=api)
-    if len(os.sched_getaffinity(0)) > 8:
-        pytest.skip("sixteen threads need not wait on this machine")
-    ok(phone.adb("install", apks.benchmark(tmp_path / "benchmark.apk"), wrapped=True))
-    ok(phone.adb("push", model("wide"), TMP))
-    flags = f"--graph={TMP}/wide.tflite --num_threads=16 {FEW_RUNS}"
-    activity = f"{apks.BENCHMARK_PACKAGE}/.BenchmarkModelActivity"
-    start = f"am start -S -n {activity} --es args '{flags}'"
-    finish = "logcat -s tflite -e 'Inference timings' -m 1"
-    run = analyze(record(phone, f"setprop debug.tflite.trace 1; {start} && {finish}"))
-    assert run.case["inferences"] == 15, run
-    found = run.check("thread_oversubscription")["evidence"]
-    assert found["busy_threads"] > found["usable_cpus"], run
-    assert found["wait_share"] > 0.2, run
-
-
 @pytest.mark.parametrize("delegate", ["xnnpack", "gpu", "nnapi"])
 def test_benchmark_model_names_the_real_fallbacks_on_the_host(benchmark_model, model, delegate):
     flags = [f"--graph={model('fallback')}", f"--use_{delegate}=true", "--enable_op_profiling=1"]

@@ -82,8 +82,9 @@ char *workload_deliver_one(struct workload *workload, const char *path, struct e
 {
     string_list files = {0}, paths = {0};
     strings_add(&files, path);
-    char *there =
-        workload_deliver(workload, &files, &paths, error) ? xstrdup(paths.items[0]) : NULL;
+    char *there = workload_deliver(workload, &files, &paths, error) && paths.count > 0
+                      ? xstrdup(paths.items[0])
+                      : NULL;
     strings_release(&files);
     strings_release(&paths);
     return there;
@@ -95,7 +96,7 @@ static bool deliver_files(struct workload *workload, struct error *error)
     string_list files = {0}, paths = {0};
     for (size_t i = 0; i < json_array_size(listed); i++)
         strings_add(&files, json_text_at(listed, i));
-    if (files.count > 0 && workload_deliver(workload, &files, &paths, error))
+    if (files.count > 0 && workload_deliver(workload, &files, &paths, error) && paths.count > 0)
         workload->files_folder = path_parent(paths.items[0]);
     strings_release(&files);
     strings_release(&paths);

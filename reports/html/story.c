@@ -48,15 +48,16 @@ static void add_certainty(struct buffer *out, const json_t *evidence)
 {
     double low = json_number(evidence, "change_low"), high = json_number(evidence, "change_high"),
            limit = json_number(evidence, "limit");
-    double from = fmin(low, 0), to = fmax(high, limit);
+    double left = fmin(low, 0), right = fmax(high, limit);
     html_printf(
         out,
         "<dt>How sure</dt><dd><span class=\"range\" aria-hidden=\"true\" style=\"--zero:%.0f%%;"
         "--limit:%.0f%%;--low:%.0f%%;--high:%.0f%%;--at:%.0f%%\"><i></i><b></b></span>"
         "%s to %s",
-        html_percent(0, from, to), html_percent(limit, from, to), html_percent(low, from, to),
-        html_percent(high, from, to), html_percent(json_number(evidence, "change"), from, to),
-        format_change(low).text, format_change(high).text);
+        html_percent(0, left, right), html_percent(limit, left, right),
+        html_percent(low, left, right), html_percent(high, left, right),
+        html_percent(json_number(evidence, "change"), left, right), format_change(low).text,
+        format_change(high).text);
     if (json_has(evidence, "limit"))
         html_printf(out, ", limit %s", format_share(limit).text);
     size_t pairs = (size_t)fmin(fmax(json_number(evidence, "pairs"), 0), 1e9);

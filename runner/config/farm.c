@@ -71,7 +71,8 @@ static struct device take_found(device_list *found, const char *serial, struct d
     for (size_t i = 0; i < found->count; i++) {
         if (found->items[i].serial && strcmp(found->items[i].serial, serial) == 0) {
             struct device device = found->items[i];
-            found->items[i] = (struct device){0};
+            found->items[i] = found->items[--found->count];
+            free(device.label);
             return device;
         }
     }
@@ -93,7 +94,6 @@ void farm_discover(struct plan *plan, const char *target_name, const json_t *tar
         devices_discover(&found, target_name, target);
     for (size_t i = 0; i < json_array_size(serials); i++) {
         struct device device = take_found(&found, json_text_at(serials, i), absent);
-        free(device.label);
         device.label = json_array_size(serials) == 1 ? xstrdup(target_name)
                                                      : xprintf("%s-%s", target_name, device.serial);
         *vector_push(&plan->devices) = device;

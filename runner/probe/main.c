@@ -141,12 +141,14 @@ static void report_inferences(struct probe *probe)
     probe->inferences.count = 0;
 }
 
-/* A late inference does not make the next ones hurry. */
+/* The beat starts anew at the first inference and at a very late one, so that none hurries. */
 static void keep_pace(struct probe *probe)
 {
     interruptible_sleep_ns(probe->next_start_ns - clock_now_ns());
-    probe->next_start_ns =
-        MAX(probe->next_start_ns, clock_now_ns() - probe->period_ns / 2) + probe->period_ns;
+    int64_t now_ns = clock_now_ns();
+    if (now_ns - probe->next_start_ns > probe->period_ns / 2)
+        probe->next_start_ns = now_ns;
+    probe->next_start_ns += probe->period_ns;
 }
 
 static bool run(struct probe *probe, int64_t least, int64_t time_ns, int64_t most,

@@ -71,8 +71,7 @@ static struct device take_found(device_list *found, const char *serial, struct d
     for (size_t i = 0; i < found->count; i++) {
         if (found->items[i].serial && strcmp(found->items[i].serial, serial) == 0) {
             struct device device = found->items[i];
-            found->items[i] = found->items[--found->count];
-            free(device.label);
+            found->items[i] = (struct device){.label = device.label};
             return device;
         }
     }

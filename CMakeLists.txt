@@ -46,11 +46,10 @@ function(sources_under variable)
   set(${variable} ${found} PARENT_SCOPE)
 endfunction()
 
-# The probe and the part of base/ that it uses need only libc, so that they cross-compile.
-set(PLAIN_SOURCES base/buffer.c base/child.c base/cpus.c base/error.c base/file.c base/interrupt.c
-    base/flatbuffer.c base/memory.c base/procfs.c base/span.c formats/etdump.c
-    runner/probe/executorch_bundle.c runner/probe/inputs.c runner/probe/protocol.c
-    runner/probe/settings.c)
+include(base/plain.cmake)
+# perfgate and the unit tests use these parts of the probe too.
+list(APPEND PLAIN_SOURCES runner/probe/executorch_bundle.c runner/probe/inputs.c
+     runner/probe/protocol.c runner/probe/settings.c)
 add_library(perfgate_plain STATIC ${PLAIN_SOURCES})
 target_link_libraries(perfgate_plain PUBLIC m)
 
@@ -88,8 +87,12 @@ add_library(perfgate_core STATIC ${CORE_SOURCES} ${PROTO_SOURCES} ${GENERATED}/b
 target_link_libraries(perfgate_core PUBLIC perfgate_plain PkgConfig::LIBRARIES Threads::Threads)
 
 sources_under(CLI_SOURCES cli)
-add_executable(perfgate ${CLI_SOURCES})
-target_link_libraries(perfgate perfgate_core)
+list(REMOVE_ITEM CLI_SOURCES cli/main.c)
+add_library(perfgate_commands STATIC ${CLI_SOURCES})
+target_link_libraries(perfgate_commands PUBLIC perfgate_core)
+
+add_executable(perfgate cli/main.c)
+target_link_libraries(perfgate perfgate_commands)
 add_dependencies(perfgate perfgate-probe)
 
 include(packaging/packaging.cmake)

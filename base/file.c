@@ -1,6 +1,7 @@
 #include "base/file.h"
 
 #include "base/memory.h"
+#include "base/new_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -24,16 +25,21 @@ bool file_read(const char *path, size_t limit, struct buffer *content, struct er
     if (descriptor < 0)
         return cannot_read(path, errno, error);
 
-    ssize_t count;
-    do {
+    struct stat status;
+    bool too_large = fstat(descriptor, &status) == 0 && (uint64_t)status.st_size > limit &&
+                     S_ISREG(status.st_mode);
+    ssize_t count = 1;
+    /* A pipe has no size to ask for. */
+    while (!too_large && (count > 0 || (count < 0 && errno == EINTR))) {
         size_t wanted = MIN(MAX(content->length, 4 * KIB), MIB);
         count = read(descriptor, buffer_reserve(content, wanted), wanted);
         buffer_set_length(content, content->length + (size_t)MAX(count, 0));
-    } while (content->length <= limit && (count > 0 || (count < 0 && errno == EINTR)));
+        too_large = content->length > limit;
+    }
     int cause = errno;
     close(descriptor);
 
-    if (content->length > limit)
+    if (too_large)
         return fail_input(error,
                           "'%s' is larger than the limit of %zu KiB for such a file; "
                           "check that it is the right one",
@@ -54,18 +60,12 @@ bool file_write_all(int descriptor, struct span content)
 
 bool file_write(const char *path, struct span content, struct error *error)
 {
-    char *beside = xprintf("%s.%d.tmp", path, (int)getpid());
-    int descriptor = open(beside, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    bool written = descriptor >= 0 && file_write_all(descriptor, content);
-    if (descriptor >= 0 && close(descriptor) != 0)
-        written = false;
-    written = written && rename(beside, path) == 0;
-    if (!written) {
-        fail_system(error, "cannot write '%s': %s; check the folder and the free space", path,
-                    strerror(errno));
-        unlink(beside);
-    }
-    free(beside);
+    struct new_file file;
+    bool written =
+        new_file_open(&file, path, error) &&
+        (file_write_all(file.descriptor, content) || fail_to_write(path, errno, error)) &&
+        new_file_keep(&file, error);
+    new_file_release(&file);
     return written;
 }
 

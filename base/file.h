@@ -8,7 +8,7 @@
 /* Replace the buffer's content with the file's. A file longer than `limit` is refused. */
 bool file_read(const char *path, size_t limit, struct buffer *content, struct error *error);
 
-/* Write beside the path and rename, so that the old or the new content is always whole. */
+/* The old or the new content is always whole. new_file.h does the same for a stream. */
 bool file_write(const char *path, struct span content, struct error *error);
 
 /* Write everything to a descriptor. False leaves the cause in errno. */

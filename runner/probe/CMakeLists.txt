@@ -10,11 +10,10 @@ endif()
 
 get_filename_component(ROOT ${PROJECT_SOURCE_DIR}/../.. ABSOLUTE)
 file(GLOB PROBE_SOURCES CONFIGURE_DEPENDS *.c)
-set(BASE_SOURCES buffer.c child.c cpus.c error.c file.c flatbuffer.c interrupt.c memory.c procfs.c
-    span.c)
-list(TRANSFORM BASE_SOURCES PREPEND ${ROOT}/base/)
+include(${ROOT}/base/plain.cmake)
+list(TRANSFORM PLAIN_SOURCES PREPEND ${ROOT}/)
 
-add_executable(perfgate-probe ${PROBE_SOURCES} ${BASE_SOURCES} ${ROOT}/formats/etdump.c)
+add_executable(perfgate-probe ${PROBE_SOURCES} ${PLAIN_SOURCES})
 set_target_properties(perfgate-probe PROPERTIES C_STANDARD 11 C_STANDARD_REQUIRED ON C_EXTENSIONS OFF)
 target_include_directories(perfgate-probe PRIVATE ${ROOT})
 target_compile_definitions(perfgate-probe PRIVATE _GNU_SOURCE _FILE_OFFSET_BITS=64)

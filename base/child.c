@@ -1,9 +1,9 @@
 #include "base/child.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/interrupt.h"
 #include "base/memory.h"
-#include "base/span.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -154,6 +154,27 @@ bool child_read_some(int descriptor, struct buffer *out)
     return count > 0 || (count < 0 && (errno == EAGAIN || errno == EINTR));
 }
 
+bool child_read_both(struct child *child, struct buffer *output, struct buffer *errors)
+{
+    enum { MOMENT_MS = 50 };
+    struct pollfd streams[] = {{.fd = child->output, .events = POLLIN},
+                               {.fd = child->errors, .events = POLLIN}};
+    poll(streams, COUNT_OF(streams), MOMENT_MS);
+    if (child->output >= 0 && !child_read_some(child->output, output))
+        close_once(&child->output);
+    if (child->errors >= 0 && !child_read_some(child->errors, errors))
+        close_once(&child->errors);
+    return child->output >= 0 || child->errors >= 0;
+}
+
+void child_give_input(struct child *child, struct span input)
+{
+    void (*usual)(int) = signal(SIGPIPE, SIG_IGN);
+    file_write_all(child->input, input);
+    signal(SIGPIPE, usual);
+    close_once(&child->input);
+}
+
 bool child_run(const char *const *arguments, int64_t timeout_ns, struct buffer *output,
                int *wait_status, struct error *error)
 {
@@ -163,17 +184,10 @@ bool child_run(const char *const *arguments, int64_t timeout_ns, struct buffer *
     close_once(&child.input);
 
     int64_t deadline_ns = clock_now_ns() + timeout_ns;
-    struct pollfd streams[] = {{.fd = child.output, .events = POLLIN},
-                               {.fd = child.errors, .events = POLLIN}};
     bool finished = false;
     while (!finished && !interrupted() && clock_now_ns() < deadline_ns) {
-        poll(streams, COUNT_OF(streams), 100);
-        for (size_t i = 0; i < COUNT_OF(streams); i++) {
-            if (streams[i].fd >= 0 && !child_read_some(streams[i].fd, output))
-                streams[i].fd = -1;
-        }
+        finished = !child_read_both(&child, output, output);
         buffer_drop_front(output, output->length - MIN(output->length, KEPT_OUTPUT));
-        finished = streams[0].fd < 0 && streams[1].fd < 0;
     }
     *wait_status = child_stop(&child, finished ? 5 * NS_PER_S : 0);
     return finished || fail_system(error, "'%s' %s", arguments[0],

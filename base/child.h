@@ -6,6 +6,7 @@
 #define PERFGATE_BASE_CHILD_H
 
 #include "base/buffer.h"
+#include "base/span.h"
 
 #include <stdint.h>
 #include <sys/types.h>
@@ -41,5 +42,11 @@ void child_describe_end(struct buffer *out, int wait_status);
 
 /* Append what the descriptor holds now. False at the end of its stream. */
 bool child_read_some(int descriptor, struct buffer *out);
+
+/* Wait a moment for either stream, and append what each holds. False once both have ended. */
+bool child_read_both(struct child *child, struct buffer *output, struct buffer *errors);
+
+/* Write all of it, even if the child has gone, and close its input. */
+void child_give_input(struct child *child, struct span input);
 
 #endif

@@ -9,10 +9,7 @@
 #include "base/text.h"
 
 #include <errno.h>
-#include <poll.h>
-#include <signal.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 /* Git LFS says nothing while it downloads. */
 #define PATIENCE_NS (1800 * NS_PER_S)
@@ -31,37 +28,24 @@ static bool start(struct child *child, struct git_call call, struct error *error
     *vector_push(&words) = NULL;
     bool started = child_start(child, words.items, CHILD_ERRORS_PIPE, error);
     free(words.items);
-    if (!started)
-        return false;
-    /* A git that has already given up says why on its own. */
-    void (*usual)(int) = signal(SIGPIPE, SIG_IGN);
-    file_write_all(child->input, call.input);
-    signal(SIGPIPE, usual);
-    close(child->input);
-    child->input = -1;
-    return true;
+    if (started)
+        child_give_input(child, call.input);
+    return started;
 }
 
-static bool drain(const struct child *child, int descriptor, struct buffer *texts,
+static bool drain(struct child *child, int descriptor, struct buffer *output, struct buffer *said,
                   struct error *error)
 {
-    struct pollfd streams[] = {{.fd = child->output, .events = POLLIN},
-                               {.fd = child->errors, .events = POLLIN}};
     int64_t deadline_ns = clock_now_ns() + PATIENCE_NS;
-    while (streams[0].fd >= 0 || streams[1].fd >= 0) {
+    for (bool is_open = true; is_open;) {
         if (interrupted() || clock_now_ns() > deadline_ns)
             return fail_system(error, "git did not finish; check the network, and try again");
-        poll(streams, COUNT_OF(streams), 100);
-        for (size_t i = 0; i < COUNT_OF(streams); i++) {
-            if (streams[i].fd >= 0 && !child_read_some(streams[i].fd, &texts[i]))
-                streams[i].fd = -1;
-        }
-        if (descriptor && !file_write_all(descriptor, (struct span){texts->data, texts->length}))
+        is_open = child_read_both(child, output, said);
+        if (descriptor && !file_write_all(descriptor, (struct span){output->data, output->length}))
             return fail_system(error, "cannot write git's output: %s; check the free space",
                                strerror(errno));
-        for (size_t i = 0; i < COUNT_OF(streams); i++)
-            buffer_set_length(&texts[i],
-                              descriptor && i == 0 ? 0 : MIN(texts[i].length, KEPT_OUTPUT));
+        buffer_set_length(output, descriptor ? 0 : MIN(output->length, KEPT_OUTPUT));
+        buffer_set_length(said, MIN(said->length, KEPT_OUTPUT));
     }
     return true;
 }
@@ -87,18 +71,18 @@ static void complain(struct buffer *said, int status, struct error *error)
 char *git_run(struct git_call call, struct error *error)
 {
     struct child child;
-    struct buffer texts[2] = {{0}};
+    struct buffer output = {0}, said = {0};
     if (!start(&child, call, error))
         return NULL;
-    bool drained = drain(&child, call.descriptor, texts, error);
+    bool drained = drain(&child, call.descriptor, &output, &said, error);
     int status = child_stop(&child, drained ? 5 * NS_PER_S : 0);
     if (drained && status != 0)
-        complain(&texts[1], status, error);
-    struct span output = span_of(buffer_text(texts));
-    output.length -= span_ends_with(output, "\n");
-    char *answer = drained && status == 0 ? xstrndup(output.data, output.length) : NULL;
-    buffer_release(&texts[0]);
-    buffer_release(&texts[1]);
+        complain(&said, status, error);
+    struct span line = span_of(buffer_text(&output));
+    line.length -= span_ends_with(line, "\n");
+    char *answer = drained && status == 0 ? xstrndup(line.data, line.length) : NULL;
+    buffer_release(&output);
+    buffer_release(&said);
     return answer;
 }
 

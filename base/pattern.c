@@ -24,6 +24,8 @@ struct pattern *pattern_compile(const char *source, struct error *error)
     pcre2_code *code =
         pcre2_compile((PCRE2_SPTR)source, PCRE2_ZERO_TERMINATED, 0, &problem, &offset, NULL);
     if (!code) {
+        if (problem == PCRE2_ERROR_HEAP_FAILED)
+            out_of_memory();
         PCRE2_UCHAR reason[128];
         pcre2_get_error_message(problem, reason, sizeof reason);
         fail_input(error,
@@ -81,6 +83,8 @@ bool pattern_find_next(struct pattern *pattern, struct span subject, size_t *off
     pattern->subject = subject.data ? subject.data : "";
     int outcome = pcre2_match(pattern->code, (PCRE2_SPTR)pattern->subject, subject.length, *offset,
                               0, pattern->match, pattern->limits);
+    if (outcome == PCRE2_ERROR_NOMEMORY)
+        out_of_memory();
     if (outcome < 0) {
         pattern->costly_searches += outcome != PCRE2_ERROR_NOMATCH;
         return false;

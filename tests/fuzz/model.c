@@ -2,10 +2,7 @@
 #include "analyzers/models/model.h"
 #include "runner/probe/executorch_bundle.h"
 #include "tests/fuzz/exercise.h"
-
-#include <stdlib.h>
-
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length);
+#include "tests/fuzz/target.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 {

@@ -2,9 +2,8 @@
 #include "analyzers/gate/recorded.h"
 #include "analyzers/gate/subject.h"
 #include "tests/fuzz/exercise.h"
+#include "tests/fuzz/target.h"
 #include "tests/support/reading.h"
-
-#include <stdlib.h>
 
 static const struct {
     const struct profile_format *format;
@@ -36,8 +35,6 @@ static void join_and_judge(struct span bytes, const json_t *model)
     json_decref(result);
     json_decref(graph);
 }
-
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length);
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 {

@@ -1,13 +1,10 @@
 /* One libFuzzer target for each reader of recordings. The build defines FORMAT. */
+#include "tests/fuzz/target.h"
 #include "tests/support/reading.h"
-
-#include <stdlib.h>
 
 #ifndef FORMAT
 #define FORMAT 0
 #endif
-
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length);
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 {

@@ -1,9 +1,6 @@
 /* A libFuzzer target for the requests that `perfgate open` reads. */
 #include "base/request_head.h"
-
-#include <stdlib.h>
-
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length);
+#include "tests/fuzz/target.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 {

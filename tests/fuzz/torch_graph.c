@@ -1,8 +1,7 @@
 /* The libFuzzer target for the JSON inside an ETRecord. */
 #include "analyzers/models/torch_graph.h"
 #include "tests/fuzz/exercise.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length);
+#include "tests/fuzz/target.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 {

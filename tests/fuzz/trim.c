@@ -1,7 +1,6 @@
 /* A libFuzzer target for the trimmer. It is built once for each format's seeds. */
+#include "tests/fuzz/target.h"
 #include "tests/fuzz/trimming.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length);
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 {

@@ -49,14 +49,25 @@ static enum exit_status dispatch(char **words, struct error *error)
     return status;
 }
 
+/* A reader that left early, as `head` does, is no failure. */
+static void finish_output(struct error *error)
+{
+    /* An earlier write's cause is lost by now, so another write asks for it again. */
+    errno = EIO;
+    if (ferror(stdout))
+        putchar('\n');
+    if ((fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE)
+        fail_system(error, "cannot write to standard output: %s; check the free space",
+                    strerror(errno));
+}
+
 int main(int argc, char **argv)
 {
     keep_standard_streams_open();
     json_use_checked_memory();
     struct error error = {0};
     enum exit_status status = dispatch(argv + (argc > 0), &error);
-    if (fflush(stdout) != 0 && errno != EPIPE)
-        fail_system(&error, "cannot write to standard output: %s", strerror(errno));
+    finish_output(&error);
     if (!error.kind)
         return status;
     progress_note("perfgate: %s", error.message);

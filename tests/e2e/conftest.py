@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness", "android.faults")
+pytest.register_assert_rewrite("harness", "android.faults", "ordeal")
 
 import harness  # noqa: E402 (must follow the line above)
 

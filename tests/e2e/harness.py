@@ -14,7 +14,12 @@ HOME = Path(os.environ.get("PERFGATE_HOME", ROOT / "build/home")).resolve()
 REPORTS = ("result.json", "junit.xml", "report.html", "summary.md")
 # The sanitizers' default, 1, would read as a failed gate.
 SANITIZER_EXIT = 99
-SANITIZER_MARKS = ("ERROR: AddressSanitizer", "ERROR: LeakSanitizer", ": runtime error: ")
+SANITIZER_MARKS = (
+    "ERROR: AddressSanitizer",
+    "ERROR: LeakSanitizer",
+    "WARNING: ThreadSanitizer",
+    ": runtime error: ",
+)
 LONGEST_RUN_S = 300
 MIB = 2**20
 
@@ -26,6 +31,7 @@ def environment(extra=None):
         "PERFGATE_HOME": str(HOME),
         "ASAN_OPTIONS": f"exitcode={SANITIZER_EXIT}",
         "UBSAN_OPTIONS": f"exitcode={SANITIZER_EXIT}:print_stacktrace=1",
+        "TSAN_OPTIONS": f"exitcode={SANITIZER_EXIT}",
         "no_proxy": "127.0.0.1",
         "COLUMNS": "",
         **{name: str(value) for name, value in (extra or {}).items()},

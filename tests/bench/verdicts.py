@@ -1,11 +1,13 @@
 """Measure how often the latency gate is right, and how long it takes, on real LiteRT.
 
-Usage: ci/bench verdicts [--fresh] [--report] [ROW...]. It takes about an hour and a half, and goes
+Usage: ci/bench verdicts [--fresh] [--report] [ROW...]. It takes about an hour, and goes
 on from where it was stopped. Each run is a whole `perfgate run` of one case, with its tracing.
 """
 
 import argparse
+import functools
 import json
+import math
 import multiprocessing
 import random
 import statistics
@@ -26,7 +28,6 @@ RECORDS = FOLDER / "runs.jsonl"
 BUILD = Path("build").resolve()
 LIBRARY = BUILD / "home/runtimes/litert/2.4.1/libLiteRt.so"
 ONE_PERCENT = {"latency": {"max_regression": "1%"}}
-SIDE_OF_100_MS = 240
 FLAT_LIMIT, FLAT_AGE = 0.05, 10
 
 
@@ -72,8 +73,17 @@ def two_percent(_):
     return pair(layers(51), layers(50), ONE_PERCENT)
 
 
+@functools.cache
+def side_of_100_ms():
+    """Cost grows a little faster than the area, so the guess is corrected twice."""
+    side = 160
+    for _ in range(2):
+        side = round(side * math.sqrt(100e6 / lone_launch(layers(50, side), 10)))
+    return side
+
+
 def large(count):
-    return lambda _: pair(layers(count, SIDE_OF_100_MS), layers(50, SIDE_OF_100_MS))
+    return lambda _: pair(layers(count, side_of_100_ms()), layers(50, side_of_100_ms()))
 
 
 def commands(repeats):
@@ -138,10 +148,10 @@ def gate(name, number):
     return {"verdict": case["verdict"], "seconds": seconds, **latency["evidence"]}
 
 
-def lone_launch(path):
-    """The usual method: the median of 100 inferences after warm-up, in one process."""
+def lone_launch(path, count=100):
+    """The usual method: the median of the inferences after warm-up, in one process."""
     orders = f"set protocol 2\nset library {LIBRARY}\nset model {path}\n"
-    orders += "set threads 1\nload litert\nrun 110 0 110\n"
+    orders += f"set threads 1\nload litert\nrun {count + 10} 0 {count + 10}\n"
     done = subprocess.run(
         [BUILD / "perfgate-probe"], input=orders, capture_output=True, text=True, check=True
     )

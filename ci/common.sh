@@ -33,6 +33,11 @@ install_missing() {
             missing+=("$package")
     done
     ((${#missing[@]})) || return 0
+    if ((EUID != 0)) && ! command -v sudo >/dev/null; then
+        echo "Packages are missing, and there is no sudo. Have root run this, and try again:" >&2
+        echo "  apt-get update && apt-get install --no-install-recommends ${missing[*]}" >&2
+        return 1
+    fi
     step "Installing ${missing[*]}"
     # One unreachable third-party source fails the update, though the install may still work.
     apt_get update || true

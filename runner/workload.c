@@ -72,9 +72,8 @@ bool workload_deliver(struct workload *workload, const string_list *files, strin
         if (!target->deliver)
             strings_add(paths, files->items[i]);
     }
-    /* The benchmark APK splits its arguments at spaces, and knows no quoting. */
-    const struct delivery delivery = {*files, workload->runtime == &benchmark_model_runtime &&
-                                                  json_has(workload->side, "apk")};
+    /* An app may split its arguments at spaces and know no quoting, as TFLite's benchmark does. */
+    const struct delivery delivery = {*files, json_has(workload->side, "apk")};
     return !target->deliver || target->deliver(workload->device, &delivery, paths, error);
 }
 

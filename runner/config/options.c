@@ -1,8 +1,8 @@
 #include "runner/config/options.h"
 
-#include "base/span.h"
 #include "base/text.h"
 #include "runner/config/option_tables.h"
+#include "runner/runtimes/runtime.h"
 
 /* clang-format off */
 static const struct option slice_options[] = {
@@ -48,14 +48,41 @@ const struct option *option_find(const struct option *fields, const char *key)
     return NULL;
 }
 
-bool option_is_for(const struct option *option, const char *runtime)
+void option_list_choices(const struct option *option, string_list *choices)
 {
-    struct span names = span_of(option->runtime ? option->runtime : runtime), name;
-    while (span_take_field(&names, ',', &name)) {
-        if (span_is(span_trim(name), runtime))
-            return true;
+    for (const char *const *choice = option->choices; choice && *choice; choice++)
+        strings_add(choices, *choice);
+    if (option->list_choices)
+        option->list_choices(choices);
+}
+
+void option_describe_choices(struct buffer *out, const struct option *option)
+{
+    string_list choices = {0};
+    option_list_choices(option, &choices);
+    for (size_t i = 0; i < choices.count; i++)
+        buffer_printf(out, "%s%s",
+                      i == 0                  ? ""
+                      : i + 1 < choices.count ? ", "
+                                              : " or ",
+                      choices.items[i]);
+    strings_release(&choices);
+}
+
+bool option_is_for(const struct option *option, const struct runtime *runtime)
+{
+    return !(option->flags & OPTION_FOR_SOME) || runtime_takes(runtime, option->key) ||
+           (runtime->given_program && runtime_takes(runtime->given_program, option->key));
+}
+
+char *option_runtimes(const struct option *option)
+{
+    struct buffer names = {0};
+    for (const struct runtime *const *runtime = runtimes; *runtime; runtime++) {
+        if (option_is_for(option, *runtime))
+            buffer_printf(&names, "%s%s", names.length ? ", " : "", (*runtime)->name);
     }
-    return false;
+    return buffer_detach(&names);
 }
 
 bool option_allowed_in(const struct option *field, const struct option *section)

@@ -2,8 +2,10 @@
 #ifndef PERFGATE_RUNNER_CONFIG_OPTIONS_H
 #define PERFGATE_RUNNER_CONFIG_OPTIONS_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "base/buffer.h"
+#include "base/strings.h"
+
+struct runtime;
 
 enum option_type {
     OPTION_TEXT,
@@ -33,6 +35,7 @@ enum option_flag {
     OPTION_BOTH_SIDES = 1 << 6, /* holds for a whole case, so `against` cannot set it */
     OPTION_OTHER_SIDE = 1 << 7, /* `against` itself */
     OPTION_OVERRIDE = 1 << 8,   /* repeats a top-level section, where it is described */
+    OPTION_FOR_SOME = 1 << 9,   /* only for the runtimes that list it among their keys */
 };
 
 struct option {
@@ -40,11 +43,11 @@ struct option {
     enum option_type type;
     unsigned flags;
     const char *help;
-    const char *fallback;       /* the default, in words */
-    const char *const *choices; /* ends with NULL */
+    const char *fallback;                       /* the default, in words */
+    const char *const *choices;                 /* ends with NULL */
+    void (*list_choices)(string_list *choices); /* in their place, for those of a registry */
     const struct option *fields;
-    double least, most;  /* of an integer or number; `least` also of a duration */
-    const char *runtime; /* those that take this key, as "a, b"; or NULL for all */
+    double least, most; /* of an integer or number; `least` also of a duration */
 };
 
 /* The whole file, and one entry of `benchmarks`. */
@@ -53,7 +56,17 @@ extern const struct option benchmark_options[];
 
 const struct option *option_find(const struct option *fields, const char *key);
 
-bool option_is_for(const struct option *option, const char *runtime);
+/* Append its choices, if it has any. */
+void option_list_choices(const struct option *option, string_list *choices);
+
+/* Append them as "a, b or c". */
+void option_describe_choices(struct buffer *out, const struct option *option);
+
+/* Whether the runtime takes it, be that only with a program or only without. */
+bool option_is_for(const struct option *option, const struct runtime *runtime);
+
+/* The runtimes that take it, as "a, b". The caller frees it. */
+char *option_runtimes(const struct option *option);
 
 /* Whether `field` may be written inside `section`. */
 bool option_allowed_in(const struct option *field, const struct option *section);

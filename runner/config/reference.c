@@ -1,6 +1,6 @@
 #include "runner/config/reference.h"
 
-#include "runner/config/scalar.h"
+#include "runner/config/options.h"
 
 #include <stdlib.h>
 
@@ -36,8 +36,8 @@ typedef void row_writer(struct buffer *out, const char *path, const char *type,
 static char *describe_type(const struct option *option)
 {
     struct buffer text = {0};
-    if (option->choices)
-        scalar_list_choices(&text, option->choices);
+    if (option->type == OPTION_CHOICE)
+        option_describe_choices(&text, option);
     else
         buffer_add_text(&text, types[option->type].name);
     static const struct {
@@ -47,12 +47,15 @@ static char *describe_type(const struct option *option)
                    {OPTION_LIST, ", as a list"},
                    {OPTION_SWEEP, "; a list sweeps"},
                    {OPTION_REQUIRED, "; required"}};
-    for (size_t i = 0; i < sizeof remarks / sizeof remarks[0]; i++) {
+    for (size_t i = 0; i < COUNT_OF(remarks); i++) {
         if (option->flags & remarks[i].flag)
             buffer_add_text(&text, remarks[i].remark);
     }
-    if (option->runtime)
-        buffer_printf(&text, "; %s only", option->runtime);
+    if (option->flags & OPTION_FOR_SOME) {
+        char *takers = option_runtimes(option);
+        buffer_printf(&text, "; %s only", takers);
+        free(takers);
+    }
     return buffer_detach(&text);
 }
 
@@ -132,8 +135,11 @@ static json_t *value_schema(const struct option *option)
         json_array_append_new(json_member_array(schema, "type"), json_string(json_types[i]));
     if (types[option->type].pattern)
         json_set_text(schema, "pattern", types[option->type].pattern);
-    for (const char *const *choice = option->choices; choice && *choice; choice++)
-        json_array_append_new(json_member_array(schema, "enum"), json_string(*choice));
+    string_list choices = {0};
+    option_list_choices(option, &choices);
+    for (size_t i = 0; i < choices.count; i++)
+        json_array_append_new(json_member_array(schema, "enum"), json_string(choices.items[i]));
+    strings_release(&choices);
     if (option->most > 0) {
         json_set_whole(schema, "minimum", option->least);
         json_set_whole(schema, "maximum", option->most);

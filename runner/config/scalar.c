@@ -56,22 +56,20 @@ static bool expand(struct buffer *out, const char *written, struct error *error)
            fail_input(error, "a value is longer than %zu KiB; shorten it", LONGEST_VALUE / KIB);
 }
 
-void scalar_list_choices(struct buffer *out, const char *const *choices)
-{
-    for (size_t i = 0; choices[i]; i++)
-        buffer_printf(out, "%s%s", i == 0 ? "" : choices[i + 1] ? ", " : " or ", choices[i]);
-}
-
 static json_t *convert_choice(const struct option *option, const char *text, struct error *error)
 {
-    for (const char *const *choice = option->choices; *choice; choice++) {
-        if (text_same_word(*choice, text))
-            return json_string(*choice);
-    }
-    struct buffer choices = {0};
-    scalar_list_choices(&choices, option->choices);
-    fail_input(error, "'%s' is not known; use %s", text, buffer_text(&choices));
-    buffer_release(&choices);
+    string_list choices = {0};
+    json_t *value = NULL;
+    option_list_choices(option, &choices);
+    for (size_t i = 0; i < choices.count && !value; i++)
+        value = text_same_word(choices.items[i], text) ? json_string(choices.items[i]) : NULL;
+    strings_release(&choices);
+    if (value)
+        return value;
+    struct buffer known = {0};
+    option_describe_choices(&known, option);
+    fail_input(error, "'%s' is not known; use %s", text, buffer_text(&known));
+    buffer_release(&known);
     return NULL;
 }
 

@@ -12,7 +12,4 @@
 json_t *scalar_convert(const struct option *option, const char *written, const char *folder,
                        struct error *error);
 
-/* Append "a, b or c". */
-void scalar_list_choices(struct buffer *out, const char *const *choices);
-
 #endif

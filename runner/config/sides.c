@@ -6,6 +6,7 @@
 #include "runner/runtimes/runtime.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 
 #define DEFAULT_TIMEOUT_NS (60 * NS_PER_S)
 
@@ -25,25 +26,56 @@ int64_t side_timeout_ns(const json_t *side)
     return (int64_t)json_number_or(side, "timeout", DEFAULT_TIMEOUT_NS);
 }
 
-bool side_check_delegate(const struct config *config, const json_t *side, const char *known,
-                         struct error *error)
+static bool check_delegate(const struct config *config, const json_t *side, struct error *error)
 {
-    return !json_has(side, "delegate") ||
-           option_is_for(&(struct option){.runtime = known}, side_delegate(side)) ||
-           config_fail(config, json_object_get(side, "delegate"), error,
-                       "%s has no delegate %s; choose from: %s", runtime_of(side)->name,
-                       side_delegate(side), known);
+    const struct runtime *runtime = runtime_of(side);
+    const char *delegate = json_text(side, "delegate");
+    if (!*delegate || !runtime->delegates || runtime->runs_nothing ||
+        runtime_has_delegate(runtime, delegate))
+        return true;
+    struct buffer advice = {0};
+    for (struct span rest = span_of(runtime->delegates), name; span_take_word(&rest, &name);)
+        buffer_printf(&advice, "%s%.*s", advice.length ? ", " : "", SPAN_ARGS(name));
+    const char *joint = ", or use runtime: ";
+    for (const struct runtime *const *other = runtimes; *other; other++) {
+        if (!runtime_has_delegate(*other, delegate))
+            continue;
+        buffer_printf(&advice, "%s%s", joint, (*other)->name);
+        joint = " or ";
+    }
+    fail_input(error, "%s has no delegate %s; choose from: %s", runtime->name, delegate,
+               buffer_text(&advice));
+    buffer_release(&advice);
+    return config_blame(config, json_object_get(side, "delegate"), error);
+}
+
+static bool refuse_key(const struct option *option, const struct runtime *runtime,
+                       struct error *error)
+{
+    const struct runtime *named = runtime_named(runtime->name);
+    if (option_is_for(option, named) && runtime == named)
+        return fail_input(error,
+                          "'%s' is for a runner of your own; give one as program, or remove it",
+                          option->key);
+    if (option_is_for(option, named))
+        return fail_input(error,
+                          "your program brings its own runtime and inputs; remove %s, or program",
+                          option->key);
+    char *takers = option_runtimes(option);
+    fail_input(error, "'%s' is for the runtime %s, not %s; remove it or change the runtime",
+               option->key, takers, runtime->name);
+    free(takers);
+    return false;
 }
 
 static bool check_keys(const struct config *config, const json_t *section,
-                       const struct option *options, const char *runtime, struct error *error)
+                       const struct option *options, const struct runtime *runtime,
+                       struct error *error)
 {
     for (const struct option *option = options; option->key; option++) {
-        if (json_has(section, option->key) && !option_is_for(option, runtime))
-            return config_fail(
-                config, json_object_get(section, option->key), error,
-                "'%s' is for the runtime %s, not %s; remove it or change the runtime", option->key,
-                option->runtime, runtime);
+        const json_t *value = json_object_get(section, option->key);
+        if (value && (option->flags & OPTION_FOR_SOME) && !runtime_takes(runtime, option->key))
+            return refuse_key(option, runtime, error) || config_blame(config, value, error);
     }
     return true;
 }
@@ -75,9 +107,9 @@ static bool check_side(const struct config *config, const json_t *side, const js
                        struct error *error)
 {
     const struct runtime *runtime = runtime_of(side);
-    if (!check_keys(config, side, benchmark_options, runtime->name, error) ||
+    if (!check_keys(config, side, benchmark_options, runtime, error) ||
         !check_keys(config, json_object_get(side, "model"),
-                    option_find(benchmark_options, "model")->fields, runtime->name, error))
+                    option_find(benchmark_options, "model")->fields, runtime, error))
         return false;
     if (!json_has(side, runtime->required_key))
         return config_fail(config, place, error, "the runtime %s needs '%s'; add it", runtime->name,
@@ -85,13 +117,18 @@ static bool check_side(const struct config *config, const json_t *side, const js
     if (json_has(side, "model") && !check_model(config, json_object_get(side, "model"), error))
         return false;
 
+    if (json_has(side, "library") && json_has(side, "runtime_version"))
+        return config_fail(config, json_object_get(side, "runtime_version"), error,
+                           "both library and runtime_version choose the runtime; keep one");
+
     const char *name;
     json_t *input;
     json_object_foreach (json_object_get(side, "inputs"), name, input) {
         if (!check_input(config, input, error))
             return false;
     }
-    return runtime->check(config, side, error);
+    return check_delegate(config, side, error) &&
+           (!runtime->check || runtime->check(config, side, error));
 }
 
 static json_t *new_side(const json_t *chosen)
@@ -110,7 +147,7 @@ static json_t *old_side(json_t *new, json_t *against)
     json_t *side = json_copy(new);
     const char *runtime = json_text(json_has(against, "runtime") ? against : new, "runtime");
     for (const struct option *option = benchmark_options; option->key; option++) {
-        if (!option_is_for(option, runtime))
+        if (!option_is_for(option, runtime_named(runtime)))
             json_object_del(side, option->key);
     }
     /* Two ways to say one thing: either replaces both. */
@@ -139,9 +176,7 @@ bool sides_check_target(const struct config *config, const struct plan_case *pla
         if (runtime_of(side)->runs_nothing && json_has(planned->benchmark, "sustain"))
             return config_fail(config, json_object_get(planned->benchmark, "sustain"), error,
                                "a static benchmark runs nothing; remove sustain");
-        if (rate &&
-            (runtime_of(side) == &executor_runner_runtime ||
-             !option_is_for(option_find(benchmark_options, "rate"), runtime_of(side)->name)))
+        if (rate && !runtime_takes(runtime_of(side), "rate"))
             return config_fail(config, rate, error, "the runtime %s sets its own pace; remove rate",
                                runtime_of(side)->name);
         if (is_local && (json_has(side, "apk") || json_has(side, "package")))

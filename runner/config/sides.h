@@ -12,10 +12,6 @@ bool sides_build(const struct config *config, const json_t *chosen, struct plan_
 bool sides_check_target(const struct config *config, const struct plan_case *planned,
                         struct error *error);
 
-/* Fails if the side names a delegate that is not among these, which are given as "a, b". */
-bool side_check_delegate(const struct config *config, const json_t *side, const char *known,
-                         struct error *error);
-
 /* With the runtime's defaults filled in: "" and 0 where the runtime has no such notion. */
 const char *side_delegate(const json_t *side);
 int side_threads(const json_t *side);

@@ -24,9 +24,6 @@ struct backend {
     int64_t (*peak_bytes)(const void *state);
 };
 
-extern const struct backend litert_backend;
-extern const struct backend command_backend;
-
 /* NULL if there is none of that name. */
 const struct backend *backend_named(const char *name);
 

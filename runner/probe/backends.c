@@ -1,11 +1,20 @@
 #include "runner/probe/backend.h"
 
-extern const struct backend executorch_backend, onnxruntime_backend;
+/* Each line stands for the constant NAME_backend. */
+#define BACKENDS(X) \
+    X(litert)       \
+    X(executorch)   \
+    X(onnxruntime)  \
+    X(command)
+
+#define DECLARE(name) extern const struct backend name##_backend;
+#define ADDRESS(name) &name##_backend,
+
+BACKENDS(DECLARE)
 
 const struct backend *backend_named(const char *name)
 {
-    static const struct backend *const backends[] = {&litert_backend, &executorch_backend,
-                                                     &onnxruntime_backend, &command_backend};
+    static const struct backend *const backends[] = {BACKENDS(ADDRESS)};
     for (size_t i = 0; i < COUNT_OF(backends); i++) {
         if (strcmp(backends[i]->name, name) == 0)
             return backends[i];

@@ -102,6 +102,8 @@ static bool configure(struct workload *workload, struct error *error)
 const struct runtime android_app_runtime = {
     .name = "android-app",
     .required_key = "package",
+    .keys =
+        "apk package activity instrumentation test_apk extras duration until compilation timing",
     .default_delegate = "",
     .shows_operators = true,
     .check = check,

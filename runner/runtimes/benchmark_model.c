@@ -29,7 +29,7 @@ static bool check(const struct config *config, const json_t *side, struct error 
                                                      ? "delegate_library"
                                                      : "delegate"),
                            error, "delegate: external and delegate_library go together; give both");
-    return side_check_delegate(config, side, "xnnpack, gpu, none, nnapi, hexagon, external", error);
+    return true;
 }
 
 static bool add_delegate(struct workload *workload, struct error *error)
@@ -172,6 +172,8 @@ static bool read_output(struct launch *launch, struct span output, struct error 
 const struct runtime benchmark_model_runtime = {
     .name = "benchmark-model",
     .required_key = "model",
+    .keys = "delegate program flags delegate_library apk files rate",
+    .delegates = "xnnpack gpu none nnapi hexagon external",
     .default_delegate = "xnnpack",
     .default_threads = 1,
     .shows_operators = true,

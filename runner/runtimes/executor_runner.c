@@ -14,14 +14,6 @@
 
 static bool check(const struct config *config, const json_t *side, struct error *error)
 {
-    static const char *const for_the_wheel[] = {"runtime_version", "inputs", "seed"};
-    for (size_t i = 0; i < COUNT_OF(for_the_wheel); i++) {
-        if (json_has(side, for_the_wheel[i]))
-            return config_fail(config, json_object_get(side, for_the_wheel[i]), error,
-                               "an executor_runner brings its own runtime and inputs; remove %s, "
-                               "or program",
-                               for_the_wheel[i]);
-    }
     const json_t *weights = json_at(side, "model.weights");
     return json_array_size(weights) <= 1 ||
            config_fail(config, weights, error, "an executor_runner takes one .ptd file; give one");
@@ -105,6 +97,7 @@ static bool read_output(struct launch *launch, struct span output, struct error 
 const struct runtime executor_runner_runtime = {
     .name = "executorch",
     .required_key = "model",
+    .keys = "weights etrecord delegate method program flags files",
     .default_delegate = "",
     .default_threads = 1,
     .shows_operators = true,

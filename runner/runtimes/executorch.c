@@ -130,18 +130,6 @@ static const struct runtime_package package = {
                   "Android as the benchmark's program",
 };
 
-static bool check(const struct config *config, const json_t *side, struct error *error)
-{
-    static const char *const for_a_program[] = {"flags", "files"};
-    for (size_t i = 0; i < COUNT_OF(for_a_program); i++) {
-        if (json_has(side, for_a_program[i]))
-            return config_fail(config, json_object_get(side, for_a_program[i]), error,
-                               "%s is for an executor_runner; give one as program, or remove it",
-                               for_a_program[i]);
-    }
-    return side_check_delegate(config, side, "xnnpack, none", error);
-}
-
 static bool configure(struct workload *workload, struct error *error)
 {
     string_list weights = {0};
@@ -160,15 +148,19 @@ static bool configure(struct workload *workload, struct error *error)
     return !error->kind;
 }
 
+extern const struct runtime executor_runner_runtime;
+
 const struct runtime executorch_runtime = {
     .name = "executorch",
     .required_key = "model",
     .model_suffixes = ".pte .bpte",
+    .keys = "weights etrecord runtime_version delegate method inputs seed rate",
+    .delegates = "xnnpack none",
     .default_delegate = "",
     .default_threads = 1,
     .stays_loaded = true,
     .shows_operators = true,
     .package = &package,
-    .check = check,
+    .given_program = &executor_runner_runtime,
     .configure = configure,
 };

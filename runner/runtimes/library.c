@@ -9,13 +9,6 @@
 #include <dirent.h>
 #include <stdlib.h>
 
-bool library_check(const struct config *config, const json_t *side, struct error *error)
-{
-    return !json_has(side, "library") || !json_has(side, "runtime_version") ||
-           config_fail(config, json_object_get(side, "runtime_version"), error,
-                       "both library and runtime_version choose the runtime; keep one");
-}
-
 char *library_find_version(const json_t *side, const char *platform, struct error *error)
 {
     const char *wanted = json_text(side, "runtime_version");

@@ -4,9 +4,6 @@
 
 #include "runner/workload.h"
 
-/* A side may choose its library in only one way. */
-bool library_check(const struct config *config, const json_t *side, struct error *error);
-
 /* The version that a side means among those added for a platform. The caller frees it, or NULL. */
 char *library_find_version(const json_t *side, const char *platform, struct error *error);
 

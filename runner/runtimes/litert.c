@@ -1,10 +1,6 @@
 #include "runner/config/sides.h"
 #include "runner/runtimes/inputs.h"
 #include "runner/runtimes/library.h"
-#include "runner/runtimes/runtime.h"
-#include "runner/workload.h"
-
-#include <stdlib.h>
 
 static const char *const plug_ins[] = {"*Accelerator*.so", NULL};
 
@@ -18,20 +14,6 @@ static const struct runtime_package package = {
     .on_android = "the wheels are for Linux, so add the Android library with 'perfgate runtimes "
                   "add litert-VERSION.aar'",
 };
-
-static bool check(const struct config *config, const json_t *side, struct error *error)
-{
-    if (!library_check(config, side, error))
-        return false;
-    const char *delegate = side_delegate(side);
-    if (strcmp(delegate, "xnnpack") != 0 && strcmp(delegate, "gpu") != 0 &&
-        strcmp(delegate, "none") != 0)
-        return config_fail(
-            config, json_object_get(side, "delegate"), error,
-            "litert has the delegates xnnpack, gpu and none; for %s, use runtime: benchmark-model",
-            delegate);
-    return true;
-}
 
 static bool configure(struct workload *workload, struct error *error)
 {
@@ -53,11 +35,13 @@ static bool configure(struct workload *workload, struct error *error)
 const struct runtime litert_runtime = {
     .name = "litert",
     .required_key = "model",
+    .model_suffixes = ".tflite",
+    .keys = "library runtime_version delegate signature inputs seed rate",
+    .delegates = "xnnpack gpu none",
     .default_delegate = "xnnpack",
     .default_threads = 1,
     .stays_loaded = true,
     .shows_operators = true,
     .package = &package,
-    .check = check,
     .configure = configure,
 };

@@ -48,13 +48,10 @@ static const struct provider *provider_of(const json_t *side)
 static bool check(const struct config *config, const json_t *side, struct error *error)
 {
     const json_t *options = json_object_get(side, "provider_options");
-    if (json_text_is(side, "delegate", "nnapi") &&
-        json_object_size(options) > json_has(options, "flags"))
-        return config_fail(
-            config, options, error,
-            "nnapi takes only flags, the sum of its NNAPI_FLAG bits; remove the rest");
-    return library_check(config, side, error) &&
-           side_check_delegate(config, side, "none, xnnpack, openvino, nnapi, qnn, gpu", error);
+    return !json_text_is(side, "delegate", "nnapi") ||
+           json_object_size(options) == json_has(options, "flags") ||
+           config_fail(config, options, error,
+                       "nnapi takes only flags, the sum of its NNAPI_FLAG bits; remove the rest");
 }
 
 static void set_option(struct workload *workload, const char *kind, const char *key,
@@ -110,6 +107,9 @@ const struct runtime onnxruntime_runtime = {
     .name = "onnxruntime",
     .required_key = "model",
     .model_suffixes = ".onnx .ort",
+    .keys = "weights library runtime_version delegate provider_options session_options inputs "
+            "seed rate",
+    .delegates = "none xnnpack nnapi openvino qnn gpu",
     .default_delegate = "none",
     .default_threads = 1,
     .stays_loaded = true,

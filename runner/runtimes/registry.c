@@ -2,11 +2,69 @@
 
 #include "base/text.h"
 
+#include <stdlib.h>
 #include <strings.h>
 
-const struct runtime *const runtimes[] = {
-    &litert_runtime,      &executorch_runtime, &onnxruntime_runtime, &benchmark_model_runtime,
-    &android_app_runtime, &command_runtime,    &static_runtime,      NULL};
+/* Each line stands for the constant NAME_runtime. */
+#define RUNTIMES(X)    \
+    X(litert)          \
+    X(executorch)      \
+    X(onnxruntime)     \
+    X(benchmark_model) \
+    X(android_app)     \
+    X(command)         \
+    X(static)
+
+#define DECLARE(name) extern const struct runtime name##_runtime;
+#define ADDRESS(name) &name##_runtime,
+
+RUNTIMES(DECLARE)
+
+const struct runtime *const runtimes[] = {RUNTIMES(ADDRESS) NULL};
+
+static struct span words_of(const char *words)
+{
+    return span_of(words ? words : "");
+}
+
+static bool is_among(const char *wanted, const char *words)
+{
+    for (struct span rest = words_of(words), word; span_take_word(&rest, &word);) {
+        if (span_is(word, wanted))
+            return true;
+    }
+    return false;
+}
+
+bool runtime_takes(const struct runtime *runtime, const char *key)
+{
+    return is_among(key, runtime->keys);
+}
+
+bool runtime_has_delegate(const struct runtime *runtime, const char *delegate)
+{
+    return is_among(delegate, runtime->delegates);
+}
+
+void runtimes_list_names(string_list *names)
+{
+    for (const struct runtime *const *runtime = runtimes; *runtime; runtime++)
+        strings_add(names, (*runtime)->name);
+}
+
+void runtimes_list_delegates(string_list *names)
+{
+    for (const struct runtime *const *runtime = runtimes; *runtime; runtime++) {
+        for (struct span rest = words_of((*runtime)->delegates), name;
+             span_take_word(&rest, &name);) {
+            size_t at = 0;
+            while (at < names->count && !span_is(name, names->items[at]))
+                at++;
+            if (at == names->count)
+                strings_take(names, xstrndup(name.data, name.length));
+        }
+    }
+}
 
 const struct runtime *runtime_named(const char *name)
 {
@@ -17,39 +75,45 @@ const struct runtime *runtime_named(const char *name)
     return NULL;
 }
 
-static const struct runtime *runtime_of_model(const json_t *model)
+const struct runtime *runtime_for_file(const char *name)
 {
-    const char *place = json_text(model, json_has(model, "url") ? "url" : "path");
-    size_t length = json_has(model, "url") ? strcspn(place, "?#") : strlen(place);
-    for (const struct runtime *const *runtime = runtimes; *runtime; runtime++) {
-        struct span suffixes =
-            span_of((*runtime)->model_suffixes ? (*runtime)->model_suffixes : "");
-        for (struct span suffix; span_take_word(&suffixes, &suffix);) {
-            if (length >= suffix.length &&
-                strncasecmp(place + length - suffix.length, suffix.data, suffix.length) == 0)
+    const char *dot = strrchr(name, '.');
+    for (const struct runtime *const *runtime = runtimes; dot && *runtime; runtime++) {
+        for (struct span rest = words_of((*runtime)->model_suffixes), suffix;
+             span_take_word(&rest, &suffix);) {
+            if (strlen(dot) == suffix.length && strncasecmp(dot, suffix.data, suffix.length) == 0)
                 return *runtime;
         }
     }
-    return &litert_runtime;
+    return runtimes[0];
+}
+
+static const struct runtime *runtime_of_model(const json_t *model)
+{
+    const char *url = json_text(model, "url");
+    char *name = *url ? xstrndup(url, strcspn(url, "?#")) : xstrdup(json_text(model, "path"));
+    const struct runtime *runtime = runtime_for_file(name);
+    free(name);
+    return runtime;
 }
 
 static const struct runtime *named_or_implied(const json_t *benchmark)
 {
     const struct runtime *named = runtime_named(json_text(benchmark, "runtime"));
-    const json_t *model = json_object_get(benchmark, "model");
     if (named)
         return named;
-    if (json_has(benchmark, "package"))
-        return &android_app_runtime;
-    if (json_has(benchmark, "command"))
-        return &command_runtime;
+    for (const struct runtime *const *runtime = runtimes; *runtime; runtime++) {
+        const char *key = (*runtime)->required_key;
+        if (strcmp(key, "model") != 0 && json_has(benchmark, key))
+            return *runtime;
+    }
+    const json_t *model = json_object_get(benchmark, "model");
     return runtime_of_model(json_is_array(model) ? json_array_get(model, 0) : model);
 }
 
 const struct runtime *runtime_of(const json_t *benchmark)
 {
     const struct runtime *runtime = named_or_implied(benchmark);
-    return runtime == &executorch_runtime && json_has(benchmark, "program")
-               ? &executor_runner_runtime
-               : runtime;
+    return runtime->given_program && json_has(benchmark, "program") ? runtime->given_program
+                                                                    : runtime;
 }

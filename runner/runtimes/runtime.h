@@ -1,7 +1,11 @@
-/* What the runner needs to know of a runtime. The probe's back end of the same name runs it. */
+/*
+ * What the runner and the config need to know of a runtime. One that stays loaded is run by the
+ * probe's back end of the same name; any other gives its workload the arguments of a program.
+ */
 #ifndef PERFGATE_RUNNER_RUNTIMES_RUNTIME_H
 #define PERFGATE_RUNNER_RUNTIMES_RUNTIME_H
 
+#include "base/strings.h"
 #include "runner/config/config.h"
 
 struct launch;
@@ -24,16 +28,20 @@ struct runtime_package {
 
 struct runtime {
     const char *name;
-    const char *required_key;
-    const char *model_suffixes;   /* of the files that imply it, parted by spaces; or NULL */
+    const char *required_key; /* any but `model` also implies the runtime */
+    /* These three are words parted by spaces, or NULL. */
+    const char *model_suffixes;   /* of the files that imply it */
+    const char *keys;             /* that it takes, of the options that are OPTION_FOR_SOME */
+    const char *delegates;        /* with NULL, or if it runs nothing, it accepts any runtime's */
     const char *default_delegate; /* "" for none */
     int default_threads;          /* 0 for none */
     bool stays_loaded;            /* one process serves many runs; otherwise each run is a launch */
     bool shows_operators;         /* it runs a model, whose operators a traced launch can show */
     bool runs_nothing;            /* the model is judged by its file */
     const struct runtime_package *package; /* NULL if it needs no library */
+    const struct runtime *given_program;   /* what it becomes with the key `program`, or NULL */
 
-    /* Rules on a side's keys beyond those in the table of options. Touches no file. */
+    /* Optional. Rules on a side's keys beyond those above and in the options. Touches no file. */
     bool (*check)(const struct config *config, const json_t *side, struct error *error);
     /* Append the runtime's own `set` orders, and add what it observes to the description. */
     bool (*configure)(struct workload *workload, struct error *error);
@@ -41,18 +49,26 @@ struct runtime {
     bool (*read_output)(struct launch *launch, struct span output, struct error *error);
 };
 
-/* Ends with NULL. */
+/* Ends with NULL. The first is the default. */
 extern const struct runtime *const runtimes[];
 
-extern const struct runtime litert_runtime, executorch_runtime, onnxruntime_runtime,
-    benchmark_model_runtime, android_app_runtime, command_runtime, static_runtime;
-/* Not listed: it is what executorch becomes when it is given a program. */
-extern const struct runtime executor_runner_runtime;
+extern const struct runtime litert_runtime, executorch_runtime, onnxruntime_runtime, static_runtime;
 
 /* NULL if there is none of that name. */
 const struct runtime *runtime_named(const char *name);
 
 /* The runtime that a benchmark names, or implies by its keys. */
 const struct runtime *runtime_of(const json_t *benchmark);
+
+/* The runtime that a model's suffix implies, or else the default. */
+const struct runtime *runtime_for_file(const char *name);
+
+/* Whether its `keys`, or its `delegates`, hold the word. */
+bool runtime_takes(const struct runtime *runtime, const char *key);
+bool runtime_has_delegate(const struct runtime *runtime, const char *delegate);
+
+/* Append the name of each runtime, or of each delegate that any has. */
+void runtimes_list_names(string_list *names);
+void runtimes_list_delegates(string_list *names);
 
 #endif

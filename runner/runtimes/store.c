@@ -126,7 +126,7 @@ static const char *main_library_among(const struct runtime *runtime, const strin
 
 const struct runtime *store_runtime_in(const char *path)
 {
-    const struct runtime *found = NULL, *suggested = &litert_runtime;
+    const struct runtime *found = NULL, *suggested = runtimes[0];
     string_list members = {0};
     struct wheel *wheel = wheel_open(path, &(struct error){0});
     if (wheel)

@@ -5,20 +5,35 @@
 #include "runner/targets/target.h"
 #include "tests/support/unit.h"
 
+static void check_keys(const struct runtime *runtime)
+{
+    const struct option *model_options = option_find(benchmark_options, "model")->fields;
+    for (struct span rest = span_of(runtime->keys), word; span_take_word(&rest, &word);) {
+        const char *key = unit_printf("%.*s", SPAN_ARGS(word));
+        const struct option *option = option_find(benchmark_options, key);
+        option = option ? option : option_find(model_options, key);
+        ck_assert_msg(option && (option->flags & OPTION_FOR_SOME), "%s lists %s", runtime->name,
+                      key);
+    }
+    ck_assert(runtime->configure && runtime->default_delegate);
+    ck_assert(!*runtime->default_delegate ||
+              runtime_has_delegate(runtime, runtime->default_delegate));
+    ck_assert(option_is_for(option_find(benchmark_options, runtime->required_key), runtime));
+}
+
 TEST(each_runtime_is_complete_and_can_be_chosen)
 {
-    const char *const *choices = option_find(benchmark_options, "runtime")->choices;
-    size_t count = 0;
-    for (; choices[count]; count++) {
-        const struct runtime *runtime = runtime_named(choices[count]);
-        ck_assert_msg(runtime, "no runtime is called %s", choices[count]);
-        ck_assert(runtime->check && runtime->configure && runtime->default_delegate);
-        ck_assert_ptr_nonnull(option_find(benchmark_options, runtime->required_key));
+    for (const struct runtime *const *each = runtimes; *each; each++) {
+        const struct runtime *runtime = *each;
+        ck_assert_ptr_eq(runtime_of(unit_json(unit_printf("{'runtime': '%s'}", runtime->name))),
+                         runtime);
+        check_keys(runtime);
+        if (runtime->given_program)
+            check_keys(runtime->given_program);
         const struct runtime_package *package = runtime->package;
         ck_assert(!package || (package->name && package->library &&
                                strverscmp(package->oldest, package->newest) <= 0));
     }
-    ck_assert_ptr_null(runtimes[count]);
 }
 
 TEST(each_type_of_target_is_complete)
@@ -39,11 +54,8 @@ static void check_fields(const struct option *fields, const char *help)
         ck_assert_msg(span_ends_with(span_of(field->help), "."), "%s needs a sentence", field->key);
         assert_contains(help, field->help);
         ck_assert((field->type == OPTION_SECTION) == (field->fields != NULL));
-        ck_assert((field->type == OPTION_CHOICE) == (field->choices != NULL));
-        bool is_for_some = false;
-        for (const struct runtime *const *runtime = runtimes; *runtime; runtime++)
-            is_for_some |= option_is_for(field, (*runtime)->name);
-        ck_assert_msg(is_for_some, "no runtime takes %s", field->key);
+        ck_assert((field->type == OPTION_CHOICE) == (field->choices || field->list_choices));
+        ck_assert_msg(*unit_keep(option_runtimes(field)), "no runtime takes %s", field->key);
         if (field->type == OPTION_INTEGER || field->type == OPTION_NUMBER)
             ck_assert_msg(field->least < field->most, "%s accepts no number", field->key);
         if (field->fields && !(field->flags & OPTION_OTHER_SIDE))

@@ -49,9 +49,6 @@ static bool check_elf(const struct phone *phone, const char *name, struct span c
     const char *instead = strstr(name, "perfgate-probe")
                               ? "build the probe with the NDK and name it under the target's "
                                 "probe, or use runtime: benchmark-model"
-                          : span_starts_with(span_of(name), "libLiteRt")
-                              ? "the wheels are for Linux, so add the Android library with "
-                                "'perfgate runtimes add litert-VERSION.aar'"
                               : "use a build for Android";
     return fail_input(error, "'%s' is built for %s%s, and this phone runs Android on %s; %s", name,
                       built->abi, needs_glibc ? " with glibc" : "",

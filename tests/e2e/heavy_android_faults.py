@@ -3,6 +3,7 @@
 import pytest
 from android import apks
 from android.faults import fail_in_turn
+from android.runs import LOGGED_TIMES, activity
 
 pytest_plugins = ["android.fixtures"]
 pytestmark = pytest.mark.parametrize("how", ["error", "drop", "hang"])
@@ -15,12 +16,6 @@ def test_the_probe(lab, measure, model, api, how):
 
 
 def test_an_app(lab, measure, tmp_path, how):
-    app = {
-        "package": "com.example.app",
-        "apk": apks.app(tmp_path / "app.apk", inferences=5, fallbacks=[["GATHER", 3, 0.4]]),
-        "activity": ".MainActivity",
-        "until": "finished",
-        "timing": {"pattern": "took ([0-9.]+) ms", "unit": "ms"},
-        "timeout": "3s",
-    }
+    apk = apks.app(tmp_path / "app.apk", inferences=5, fallbacks=[["GATHER", 3, 0.4]])
+    app = activity(apk, timing=LOGGED_TIMES, timeout="3s")
     assert fail_in_turn(measure, lab, lab.add(api=30), app, how).count("pass") > 10

@@ -5,7 +5,7 @@ import os
 
 import pytest
 from android import apks, parts
-from android.runs import NAP, evidence, fallbacks, on_phones, status
+from android.runs import LOGGED_TIMES, NAP, activity, evidence, fallbacks, on_phones, status
 from harness import MIB, check_of
 
 pytest_plugins = ["android.fixtures"]
@@ -64,14 +64,8 @@ def test_an_app_shows_each_fault_as_far_as_the_phone_can_tell(lab, measure, tmp_
     phone = lab.add(api=api)
     before = phone.snapshot()
     faults = {"threads": 8 * os.cpu_count(), "fallbacks": [["GATHER", 3, 0.4]], "spike_mib": 64}
-    app = {
-        "package": "com.example.app",
-        "apk": apks.app(tmp_path / "app.apk", inference_ms=10, **faults),
-        "activity": ".MainActivity",
-        "until": "finished",
-        "timing": {"section": "^runInference$"},
-    }
-    run = on_phones(measure, lab, app)
+    apk = apks.app(tmp_path / "app.apk", inference_ms=10, **faults)
+    run = on_phones(measure, lab, activity(apk, timing={"section": "^runInference$"}))
     assert run.case["inferences"] == 30, run
     assert "traced" not in run.case["metrics"]["latency_ns"]
     assert fallbacks(run.case) == ["GATHER"]
@@ -93,17 +87,10 @@ def test_two_apks_alternate_in_one_compilation_state(lab, measure, tmp_path):
     phone.adb("push", apks.app(tmp_path / "mine.apk", version_code=9), "/data/local/tmp")
     assert "Success" in phone.shell("pm install /data/local/tmp/mine.apk").stdout
     before = phone.snapshot()["packages"]["com.example.app"]["sha256"]
-    app = {
-        "package": "com.example.app",
-        "apk": apks.app(tmp_path / "new.apk", inference_ms=12, **quick),
-        "against": {"apk": apks.app(tmp_path / "old.apk", inference_ms=3, **quick)},
-        "activity": ".MainActivity",
-        "until": "finished",
-        "timing": {"pattern": "took ([0-9.]+) ms", "unit": "ms"},
-        "sampling": {"max_time": "120s"},
-        "trace": False,
-    }
-    run = on_phones(measure, lab, app)
+    new = apks.app(tmp_path / "new.apk", inference_ms=12, **quick)
+    old = apks.app(tmp_path / "old.apk", inference_ms=3, **quick)
+    app = activity(new, against={"apk": old}, timing=LOGGED_TIMES, trace=False)
+    run = on_phones(measure, lab, app, sampling={"max_time": "120s"})
     assert status(run.case, "latency") == "fail", run
     assert run.case["against"]["metrics"]["latency_ns"]["median"] < 30e6
     assert len(phone.history("compile")) == len(phone.history("install")) - 2 > 5
@@ -126,9 +113,7 @@ def test_latency_from_tflites_slices_is_called_traced(lab, measure, tmp_path):
 
 def test_an_app_that_crashes_is_an_error_in_its_own_words(lab, measure, tmp_path):
     lab.add()
-    apk = apks.app(tmp_path / "app.apk", crash_at=2)
-    app = {"package": "com.example.app", "apk": apk, "activity": ".MainActivity", "until": "finish"}
-    run = on_phones(measure, lab, app)
+    run = on_phones(measure, lab, activity(apks.app(tmp_path / "app.apk", crash_at=2)))
     assert run.status == 3, run
     assert "com.example.app crashed" in run.case["error"]
 

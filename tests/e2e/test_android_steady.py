@@ -5,10 +5,9 @@ import os
 import zipfile
 
 import pytest
-from android.runs import NAP, on_phones
+from android.runs import NAP, UNTRACED, on_phones
 
 pytest_plugins = ["android.fixtures"]
-UNTRACED = {**NAP, "trace": False}
 
 
 def test_phones_are_chosen_by_serial_pattern_or_variable(lab, measure):

@@ -3,12 +3,12 @@
 import signal
 
 import pytest
+from android import apks
 from android.faults import fail_in_turn, settles
-from android.runs import NAP, PHONES, on_phones
+from android.runs import LOGGED_TIMES, PHONES, UNTRACED, activity, on_phones
 from harness import Run, finish, run_config, started, wait_until, write_config
 
 pytest_plugins = ["android.fixtures"]
-UNTRACED = {**NAP, "trace": False}
 LAUNCH = "export PERFGATE_SCRIPT=1; sh -c 'mkdir -p /data/local/tmp/perfgate/work && cd"
 # Quick when timed, and stuck when traced, so that there is most to put back.
 STUCK = {
@@ -35,6 +35,15 @@ def test_a_pair_that_the_link_broke_is_discarded(lab, measure, model):
     assert run.case["launches"] == run.case["against"]["launches"] == 1
 
 
+def test_a_silent_link_is_not_taken_for_a_silent_app(lab, measure, tmp_path):
+    lab.add()
+    lab.fail("hang", matching="exec logcat")
+    apk = apks.app(tmp_path / "app.apk", inferences=5)
+    app = activity(apk, timing=LOGGED_TIMES, timeout="4s", trace=False)
+    run = on_phones(measure, lab, app, sampling={"max_time": "1ms"})
+    assert (run.status, run.case["inferences"], lab.faults_fired()) == (0, 5, 1), run
+
+
 def test_a_phone_that_keeps_dropping_is_given_up(lab, measure):
     lab.add()
     lab.fail("drop", matching="perfgate-times", times=100)
@@ -49,11 +58,7 @@ def test_six_of_eight_are_reported_and_resume_does_the_rest(lab, tmp_path):
     locked, dying = phones[:2]
     before = dying.snapshot()
     locked.authorize(False)
-    lab.fail(
-        "kill",
-        call=2,
-        matching=f"{dying.serial} shell {LAUNCH}",
-    )
+    lab.fail("kill", call=2, matching=f"{dying.serial} shell {LAUNCH}")
     config = write_config(
         tmp_path,
         [{"name": name, **UNTRACED} for name in ("first", "second")],

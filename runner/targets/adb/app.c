@@ -89,30 +89,63 @@ static bool has_run_enough(void *context, struct span log)
 }
 
 /* The log is read from the start's time on, since clearing it would change the phone. */
-static bool follow_log(struct launch *launch, const struct app_run *app, const char *since,
-                       struct error *error)
+static bool call_logcat(const struct launch *launch, const char *since, struct adb_call *call,
+                        struct error *error)
 {
     const char *pid = json_text(launch->facts, "pid");
-    bool is_running = app->activity && *pid;
-    int64_t wait_ns = app->until ? launch->workload->timeout_ns : app->duration_ns;
-    struct watch watch = {.until = app->until, .end_ns = clock_now_ns() + wait_ns};
-    struct adb_call call = {
-        .extra_ns = wait_ns, .has_enough = is_running ? has_run_enough : NULL, .context = &watch};
     struct buffer script = {0};
-    script_add(&script, "logcat -v threadtime -T %w%s", since, is_running ? "" : " -d");
+    script_add(&script, "logcat -v threadtime -T %w%s", since, call->has_enough ? "" : " -d");
     if (*pid)
         script_add(&script, " --pid=%w", pid);
-    bool followed = adb_script(&launch->workload->device->phone->link, script.data, &call, error);
-    has_run_enough(&watch, (struct span){call.output.data, call.output.length});
-    launch_log_add(&launch->log, (struct span){call.output.data, call.output.length},
-                   clock_now_ns());
-    if (followed && watch.crashed)
-        launch_fail(launch, error, "%s crashed", app->package);
-    else if (followed && is_running && app->until && !watch.matched)
-        launch_fail_on_timeout(launch, error);
-    buffer_release(&call.output);
+    bool called = adb_script(&launch->workload->device->phone->link, script.data, call, error);
     buffer_release(&script);
-    return !error->kind;
+    return called;
+}
+
+/*
+ * Silence while following may be the link's and not the app's. So unless the log told how the run
+ * ended, it is read again by a call that must reach its sentinel.
+ */
+static bool read_log(struct launch *launch, const char *since, int64_t wait_ns, struct watch *watch,
+                     struct error *error)
+{
+    struct adb_call following = {.extra_ns = wait_ns,
+                                 .has_enough = has_run_enough,
+                                 .context = watch},
+                    dump = {0};
+    watch->end_ns = clock_now_ns() + wait_ns;
+    bool read = wait_ns == 0 || call_logcat(launch, since, &following, error);
+    if (read && !watch->matched && !watch->crashed) {
+        read = call_logcat(launch, since, &dump, error);
+        watch->searched = 0;
+        has_run_enough(watch, (struct span){dump.output.data, dump.output.length});
+    }
+    /* The phone's ring may have dropped the first lines by now. */
+    const struct buffer *log =
+        dump.output.length > following.output.length ? &dump.output : &following.output;
+    launch_log_add(&launch->log, (struct span){log->data, log->length}, clock_now_ns());
+    buffer_release(&following.output);
+    buffer_release(&dump.output);
+    return read;
+}
+
+static bool await_end(struct launch *launch, const struct app_run *app, const char *since,
+                      struct error *error)
+{
+    bool is_running = app->activity && *json_text(launch->facts, "pid");
+    int64_t wait_ns = app->until ? launch->workload->timeout_ns : app->duration_ns;
+    struct watch watch = {.until = app->until};
+    if (!read_log(launch, since, is_running ? wait_ns : 0, &watch, error))
+        return false;
+    if (watch.crashed)
+        return launch_fail(launch, error, "%s crashed", app->package);
+    if (!app->activity || !app->until || watch.matched)
+        return true;
+    if (!pattern_check_cost(app->until, error))
+        return false;
+    return is_running ? launch_fail_on_timeout(launch, error)
+                      : launch_fail(launch, error, "%s ended before it logged the end of its run",
+                                    app->package);
 }
 
 static bool stop(struct launch *launch, struct error *error)
@@ -136,7 +169,7 @@ bool app_run_once(struct launch *launch, const struct app_run *app, struct error
 {
     char *since = NULL;
     int64_t start_ns = clock_now_ns();
-    bool ran = start(launch, app, &since, error) && follow_log(launch, app, since, error);
+    bool ran = start(launch, app, &since, error) && await_end(launch, app, since, error);
     free(since);
     launch->last_run = (struct interval){start_ns, clock_now_ns() - start_ns};
     struct error stopping = {0};

@@ -5,6 +5,14 @@ from harness import check_of
 # Deadlines are generous, since a busy machine must not look like a dropped link.
 PHONES = {"type": "adb", "reconnect_timeout": "10s"}
 NAP = {"command": ["sleep", "0.01"]}
+UNTRACED = {**NAP, "trace": False}
+LOGGED_TIMES = {"pattern": "took ([0-9.]+) ms", "unit": "ms"}
+
+
+def activity(apk, **keys):
+    """A benchmark of an APK from apks.app(), which runs until it says that it has finished."""
+    app = {"package": "com.example.app", "activity": ".MainActivity", "until": "finished"}
+    return {**app, "apk": apk, **keys}
 
 
 def on_phones(measure, lab, *benchmarks, target=None, env=None, **how):

@@ -12,10 +12,14 @@
 #define RESULT_LINE                                                       \
     "Inference timings in us: Init: " NUMBER ", First inference: " NUMBER \
     ".*Inference \\(avg\\): " NUMBER
-/* The APK throws its status away, so only its words tell how it went. */
+/*
+ * The APK throws its status away, so only its words tell how it went. Sound runs log other
+ * failures, such as that to load OpenCL.
+ */
 #define FAILURE_LINE                                                                              \
-    "Benchmarking failed|Failed to (?:apply|load|mmap|initialize|construct|allocate)|Unconsumed " \
-    "cmdline flags"
+    "Benchmarking failed|Unconsumed cmdline flags|Disallowed CPU fallback|Failed to (?:apply .* " \
+    "delegate|(?:load|mmap) model|(?:initialize the|construct) interpreter|allocate "             \
+    "tensors|parse flag)"
 
 static bool check(const struct config *config, const json_t *side, struct error *error)
 {

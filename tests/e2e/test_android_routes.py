@@ -178,7 +178,8 @@ def test_each_delegate_has_its_flag(lab, measure, model, benchmark_model, progra
     tool = {"runtime": "benchmark-model", "program": benchmark_model, "delegate": delegate}
     if delegate == "external":
         tool["delegate_library"] = programs / "libabort"
-    on_phones(measure, lab, {**tool, "model": model("any_batch"), "trace": False})
+    run = on_phones(measure, lab, {**tool, "model": model("any_batch"), "trace": False})
+    assert "error" not in run.case
     assert flag in phone.history("benchmark_model")[0]
 
 

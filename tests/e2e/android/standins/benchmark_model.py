@@ -103,6 +103,8 @@ class Benchmark:
         total, partitions = len(self.outputs), runs_of(steps)
         kernels = sum(is_delegated for is_delegated, _ in partitions)
         taken = total - len(left) if kernels else 0
+        if delegate.title == "GPU":
+            say("Failed to load OpenCL library with dlopen: not found. Trying ICD loader.")
         if delegate.title == "GPU" and left:
             lines = ["Following operations are not supported by GPU delegate:"]
             lines += [f"{name}: Operation is not supported." for name in sorted(set(left.values()))]

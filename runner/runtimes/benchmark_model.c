@@ -95,11 +95,10 @@ static bool run_apk(struct launch *launch, struct error *error)
     struct buffer flags = {0};
     for (size_t i = 0; i < workload->arguments.count; i++)
         buffer_printf(&flags, "%s%s", i ? " " : "", workload->arguments.items[i]);
-    if (launch->purpose == LAUNCH_PROFILED)
-        buffer_printf(&flags, " %s", workload->profiling_argument);
+
     json_t *extras = json_object();
     json_object_set_new(extras, "args", json_string_nocheck(flags.data));
-    /* The profile, where there is one, is the last thing that it prints. */
+
     const struct app_run app = {
         .package = PACKAGE,
         .activity = PACKAGE "/.BenchmarkModelActivity",
@@ -129,8 +128,9 @@ static bool configure(struct workload *workload, struct error *error)
         strings_take(&workload->arguments, program);
         workload->run_without_probe = workload->device->target->run_program;
         workload->marking_process = program;
+        /* Not for the APK: its table is one entry of the log, which Android cuts at 4 KiB. */
+        workload->profiling_argument = "--enable_op_profiling=true";
     }
-    workload->profiling_argument = "--enable_op_profiling=true";
     strings_take(&workload->arguments, xprintf("--graph=%s", workload->model_there));
     add_flags(workload);
     return add_delegate(workload, error);

@@ -135,6 +135,8 @@ def test_benchmark_model_names_the_fallback(
     assert run.case["metrics"]["init_ns"]["median"] > 0
     assert fallbacks(run.case) == ["CUMSUM", "CUMSUM"]
     assert evidence(run.case, "thread_oversubscription")["busy_threads"] >= 1
+    profiled = any("op_profiling" in flags for flags in phone.history("benchmark_model"))
+    assert profiled == (route == "program")
     assert phone.snapshot() == before
 
 

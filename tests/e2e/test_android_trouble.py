@@ -44,6 +44,21 @@ def test_a_silent_link_is_not_taken_for_a_silent_app(lab, measure, model, tmp_pa
     assert (run.status, lab.faults_fired()) == (0, 1), run
 
 
+def test_an_instrumentation_that_hangs_is_not_taken_for_a_silent_link(lab, measure, tmp_path):
+    phone = lab.add()
+    before = phone.snapshot()
+    app = {
+        "package": "com.example.app",
+        "apk": apks.app(tmp_path / "app.apk", inferences=0),
+        "instrumentation": "androidx.test.runner.AndroidJUnitRunner",
+        "timing": LOGGED_TIMES,
+        "timeout": "1s",
+    }
+    run = on_phones(measure, lab, app)
+    assert "a launch was stopped after 1.00 s" in run.case["error"]
+    settles(phone, before)
+
+
 def test_a_phone_that_keeps_dropping_is_given_up(lab, measure):
     lab.add()
     lab.fail("drop", matching="perfgate-times", times=100)

@@ -7,15 +7,17 @@
 #include <stdlib.h>
 
 /* An instrumentation ends with its process, so its pid is caught while it runs. */
-static void compose_start(const struct app_run *app, struct buffer *script)
+static void compose_start(const struct app_run *app, int64_t timeout_ns, struct buffer *script)
 {
     struct buffer stop = {0};
     const char *name;
     json_t *value;
     script_add(&stop, "am force-stop %w", app->package);
     undo_add(script, "2-running-app", stop.data);
-    script_add(script, "%s\necho \"since=${EPOCHREALTIME%???}\"\nam %s", stop.data,
-               app->activity ? "start -W" : "instrument -w");
+    script_add(script, "%s\necho \"since=${EPOCHREALTIME%???}\"\n", stop.data);
+    if (!app->activity)
+        script_add_timeout(script, timeout_ns);
+    buffer_add_text(script, app->activity ? "am start -W" : "am instrument -w");
     json_object_foreach ((json_t *)app->extras, name, value)
         script_add(script, app->activity ? " --es %w %w" : " -e %w %w", name,
                    json_string_value(value));
@@ -24,8 +26,8 @@ static void compose_start(const struct app_run *app, struct buffer *script)
     else
         script_add(script,
                    " %w & until pid=$(pidof %w) || ! kill -0 $! 2>/dev/null; do sleep 0.05; done; "
-                   "wait $! || exit\n",
-                   app->instrumentation, app->package);
+                   "wait $! || { status=$?; %s; exit $status; }\n",
+                   app->instrumentation, app->package, stop.data);
     buffer_add_text(script, "echo \"pid=${pid%% *}\"");
     buffer_release(&stop);
 }
@@ -45,7 +47,7 @@ static bool start(struct launch *launch, const struct app_run *app, char **since
     static const char *const complaints[] = {"Error:", "Error type", "INSTRUMENTATION_FAILED",
                                              "FAILURES!!!", "Process crashed"};
     struct buffer script = {0};
-    compose_start(app, &script);
+    compose_start(app, launch->workload->timeout_ns, &script);
     struct adb_call call = {.extra_ns = launch->workload->timeout_ns};
     bool ended = adb_script(&launch->workload->device->phone->link, script.data, &call, error);
     struct span output = {call.output.data, call.output.length};
@@ -57,8 +59,11 @@ static bool start(struct launch *launch, const struct app_run *app, char **since
         started &= !span_contains(output, complaints[i]);
     if (ended && !started) {
         launch_log_add(&launch->log, output, clock_now_ns());
-        launch_fail(launch, error, "%s did not run; check its name",
-                    app->activity ? app->activity : app->instrumentation);
+        if (script_timed_out(call.status))
+            launch_fail_on_timeout(launch, error);
+        else
+            launch_fail(launch, error, "%s did not run; check its name",
+                        app->activity ? app->activity : app->instrumentation);
     }
     free(pid);
     buffer_release(&call.output);

@@ -32,6 +32,18 @@ void script_add(struct buffer *script, const char *text, ...)
     va_end(arguments);
 }
 
+void script_add_timeout(struct buffer *script, int64_t timeout_ns)
+{
+    buffer_printf(script, "timeout -s KILL %lld ",
+                  (long long)((timeout_ns + NS_PER_S - 1) / NS_PER_S));
+}
+
+bool script_timed_out(int status)
+{
+    enum { STATUS_TIMED_OUT = 124, STATUS_KILLED = 137 };
+    return status == STATUS_TIMED_OUT || status == STATUS_KILLED;
+}
+
 bool adb_fail(struct adb_link *link, struct error *error, const char *format, ...)
 {
     struct buffer message = {0};

@@ -55,4 +55,8 @@ bool adb_fail(struct adb_link *link, struct error *error, const char *format, ..
  * one as it is. */
 void script_add(struct buffer *script, const char *text, ...);
 
+/* Put before a program, so that the phone ends it and its slowness is not taken for the link's. */
+void script_add_timeout(struct buffer *script, int64_t timeout_ns);
+bool script_timed_out(int status);
+
 #endif

@@ -12,8 +12,6 @@
 
 #define TIMES_MARK "\nperfgate-times "
 
-enum { STATUS_TIMED_OUT = 124, STATUS_KILLED = 137 };
-
 const char *phone_abi(const struct phone *phone)
 {
     const json_t *abis = json_object_get(phone->facts, "abis");
@@ -81,8 +79,8 @@ static bool compose(const struct launch *launch, struct buffer *script, struct e
     json_t *value;
     script_add(script, "mkdir -p " PHONE_FOLDER "/work && cd %w || exit\n",
                workload->files_folder ? workload->files_folder : PHONE_FOLDER "/work");
-    buffer_printf(script, "timeout -s KILL %lld env " WORKLOAD_MARK,
-                  (long long)((workload->timeout_ns + NS_PER_S - 1) / NS_PER_S));
+    script_add_timeout(script, workload->timeout_ns);
+    buffer_add_text(script, "env " WORKLOAD_MARK);
     if (workload->files_folder)
         script_add(script, " LD_LIBRARY_PATH=%w", workload->files_folder);
     json_object_foreach (json_object_get(workload->side, "env"), name, value)
@@ -139,7 +137,7 @@ bool phone_run_program(struct launch *launch, struct error *error)
     if (compose(launch, &script, error) &&
         adb_script(&workload->device->phone->link, script.data, &call, error)) {
         bool has_times = take_times(launch, (struct span){call.output.data, call.output.length});
-        if (!has_times && (call.status == STATUS_TIMED_OUT || call.status == STATUS_KILLED))
+        if (!has_times && script_timed_out(call.status))
             launch_fail_on_timeout(launch, error);
         else if (call.status != 0 || !has_times)
             launch_fail(launch, error, "'%s' exited with status %d",

@@ -100,6 +100,16 @@ def test_six_of_eight_are_reported_and_resume_does_the_rest(lab, tmp_path):
     settles(dying, before)
 
 
+def test_a_release_build_that_cannot_go_back_is_explained(lab, measure, tmp_path):
+    phone = lab.add()
+    old, new = (apks.app(tmp_path / f"{n}.apk", version_code=n, debuggable=False) for n in (1, 2))
+    phone.adb("push", old, "/data/local/tmp")
+    assert "Success" in phone.shell("pm install /data/local/tmp/1.apk").stdout
+    run = on_phones(measure, lab, activity(new, against={"apk": old}, timing=LOGGED_TIMES))
+    assert "give every APK one versionCode" in run.case["error"]
+    assert "refused the version of com.example.app that was there before" in run.done.stderr
+
+
 def stuck_config(folder):
     return write_config(folder, [STUCK], targets={"phones": {**PHONES, "fixed_performance": True}})
 

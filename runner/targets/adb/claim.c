@@ -89,6 +89,9 @@ static bool put_back(struct phone *phone, bool with_files, struct error *error)
     bool ended = adb_script(&phone->link, script.data, &call, error);
     if (ended)
         json_object_clear(phone->installed);
+    for (struct span rest = span_of(buffer_text(&call.output)), line;
+         span_take_through(&rest, UNDO_FAILED) && span_take_line(&rest, &line);)
+        progress_note("%s: %.*s", phone->link.serial, SPAN_ARGS(line));
     buffer_release(&call.output);
     buffer_release(&script);
     return ended;

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 #define INSTALLING_NS (180 * NS_PER_S)
+#define DOWNGRADE_ADVICE "; only a debuggable app can go back, so give every APK one versionCode"
 
 /* A copy of the user's own version is put back, with its data; anything else is uninstalled. */
 static void add_undoing(struct buffer *script, const char *package)
@@ -22,8 +23,12 @@ static void add_undoing(struct buffer *script, const char *package)
                " package:*) mkdir -p " PHONE_FOLDER
                "/work && cp \"${paths#package:}\" %s || exit;;\nesac; fi\n",
                name, package, copy);
-    script_add(&undoing, "if [ -e %s ]; then pm install -r -d -t %s; else pm uninstall %w; fi",
-               copy, copy, package);
+    script_add(
+        &undoing,
+        "if [ -e %s ]; then pm install -r -d -t %s 2>&1 | grep -q Success || echo " UNDO_FAILED
+        "Android refused the version of %w that was there before, so install it again; "
+        "else pm uninstall %w; fi",
+        copy, copy, package, package);
     undo_add(script, name, undoing.data);
     buffer_release(&undoing);
     free(copy);
@@ -49,8 +54,10 @@ static bool install(struct phone *phone, const char *package, const char *apk,
     bool installed =
         adb_script(&phone->link, script.data, &call, error) &&
         (call.status == 0 ||
-         fail_system(error, "could not install %s: %.*s", package,
-                     SPAN_ARGS(span_trim((struct span){call.output.data, call.output.length}))));
+         fail_system(error, "could not install %s: %.*s%s", package,
+                     SPAN_ARGS(span_trim((struct span){call.output.data, call.output.length})),
+                     strstr(buffer_text(&call.output), "VERSION_DOWNGRADE") ? DOWNGRADE_ADVICE
+                                                                            : ""));
     if (installed)
         json_set_text(phone->installed, package, apk);
     buffer_release(&call.output);

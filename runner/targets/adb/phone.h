@@ -9,6 +9,8 @@
 #define PHONE_FOLDER "/data/local/tmp/perfgate"
 /* Whatever has this in its environment is ours to end. */
 #define WORKLOAD_MARK "PERFGATE_WORKLOAD=1"
+/* An undo step prints this, and then what the user must do in its place. */
+#define UNDO_FAILED "perfgate-not-undone: "
 
 enum { OLDEST_API = 24, PERFETTO_API = 29, THERMAL_API = 29, FIXED_PERFORMANCE_API = 30 };
 

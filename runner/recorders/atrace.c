@@ -2,6 +2,7 @@
 #include "runner/recorders/android.h"
 
 #define OUTPUT PHONE_FOLDER "/work/atrace.txt"
+/* Holds the flags of its buffer, which an old atrace sets anew even when it is asked to stop. */
 #define RUNNING PHONE_FOLDER "/work/atrace.running"
 
 /* One category that the phone lacks would abort it, and a start that failed still exits 0. */
@@ -12,12 +13,12 @@ static void add_start(const struct phone *phone, struct recording_order order,
     undo_add(script, RECORDER_UNDO,
              "[ ! -e " RUNNING " ] || atrace --async_stop >/dev/null; rm -f " RUNNING " " OUTPUT);
     buffer_printf(script,
-                  "mkdir -p " PHONE_FOLDER "/work; : >" RUNNING
+                  "mkdir -p " PHONE_FOLDER "/work; echo -c -b %u >" RUNNING
                   "; known=$(atrace --list_categories); wanted=\n"
                   "for category in %s; do case $known in *\" $category - \"*) wanted=\"$wanted "
                   "$category\";; esac; done\n"
-                  "said=$(atrace --async_start -b %u",
-                  order.markers_only ? "''" : "sched freq", kernel_buffer_kb(order.effort));
+                  "said=$(atrace --async_start $(cat " RUNNING ")",
+                  kernel_buffer_kb(order.effort), order.markers_only ? "''" : "sched freq");
     if (order.workload->marking_process)
         script_add(script, " -a %w", order.workload->marking_process);
     buffer_add_text(script,
@@ -30,5 +31,7 @@ const struct system_recorder atrace_recorder = {
     .output = OUTPUT,
     .dialect = &text_dialect,
     .add_start = add_start,
-    .stop_script = "atrace --async_stop -o " OUTPUT " >/dev/null; rm -f " RUNNING "\n",
+    /* An old one also creates its output with no mode. */
+    .stop_script = ": >" OUTPUT "; atrace --async_stop $(cat " RUNNING ") -o " OUTPUT
+                   " >/dev/null; rm -f " RUNNING "\n",
 };

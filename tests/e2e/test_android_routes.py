@@ -247,8 +247,9 @@ def test_a_trace_that_lost_events_is_recorded_again_with_more_room(lab, measure,
     run = on_phones(measure, lab, NAP)
     assert not run.case["trace_damage"].get("lost_events"), run
     if api == 28:
-        starts = [line.split() for line in phone.history("atrace") if "async_start" in line]
+        starts, stops = (map(str.split, phone.history(kind)) for kind in ("atrace", "atrace_stop"))
         sizes = [int(words[words.index("-b") + 1]) for words in starts]
+        assert [int(words[words.index("-b") + 1]) for words in stops] == sizes
     else:
         sizes = [json.loads(line)["buffers"][0]["size_kb"] for line in phone.history("perfetto")]
     assert len(sizes) == 2 and sizes[1] > sizes[0]

@@ -25,7 +25,7 @@ A phone (phone.py)
     set_property(name, value), set_frequency(cpu, khz)
     snapshot()      properties, fixed_performance, tracing, recorders, processes, files, packages
     history(kind)   setprop, fixed_performance, heat, perfetto (its config as JSON), atrace,
-                    install, uninstall, compile, launch, benchmark_model
+                    atrace_stop, install, uninstall, compile, launch, benchmark_model
 
 Workloads
     the fixture `benchmark_model`     an ELF with that program's flags, which runs real LiteRT

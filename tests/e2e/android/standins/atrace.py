@@ -150,5 +150,6 @@ def main(arguments):
         if "--async_start" in options:
             return 0
         time.sleep(int(options.get("-t", 5)))
+    system.note("atrace_stop", " ".join(arguments))
     dump(stop(), options.get("-o"), "-z" in options)
     return 0

@@ -6,7 +6,7 @@ import os
 import pytest
 from android import apks, parts
 from android.runs import LOGGED_TIMES, NAP, activity, evidence, fallbacks, on_phones, status
-from harness import MIB, check_of
+from harness import MIB, ROOT, check_of
 
 pytest_plugins = ["android.fixtures"]
 LEVELS = [28, 30, 34]
@@ -216,6 +216,13 @@ def test_names_arrive_as_text(lab, measure, model, tmp_path):
     assert f"{HOSTILE}/.Main" in run.cases["app"]["error"].partition("\n")[2]
     assert not list(phone.root.rglob("pwned")) and not list(tmp_path.parent.rglob("pwned"))
     assert phone.snapshot() == before
+
+
+def test_two_files_of_one_name_are_refused(lab, measure):
+    lab.add()
+    files = [ROOT / "runner/probe/CMakeLists.txt", ROOT / "CMakeLists.txt"]
+    run = on_phones(measure, lab, {**NAP, "files": files})
+    assert "two files would be called 'CMakeLists.txt'" in run.case["error"]
 
 
 def test_a_library_for_another_machine_is_refused_before_it_is_pushed(lab, measure, model):

@@ -88,18 +88,23 @@ static char *folder_for(const struct phone *phone, const struct delivery *files,
                         struct error *error)
 {
     struct buffer identity = {0};
+    json_t *names = json_object(); /* as a set */
     for (size_t i = 0; i < files->paths.count && !error->kind; i++) {
         struct sha256 digest = {0};
         char *name = name_there(files, i);
-        if (phone_check_binary(phone, files->paths.items[i], error) &&
-            sha256_of_file(files->paths.items[i], &digest, error))
+        if (json_has(names, name))
+            fail_input(error, "two files would be called '%s' on the phone; rename one", name);
+        else if (phone_check_binary(phone, files->paths.items[i], error) &&
+                 sha256_of_file(files->paths.items[i], &digest, error))
             buffer_printf(&identity, "%s %s\n", digest.hex, name);
+        json_object_set_new_nocheck(names, name, json_true());
         free(name);
     }
     char *folder = error->kind
                        ? NULL
                        : xprintf(PHONE_FOLDER "/files/%.20s",
                                  sha256_of((struct span){identity.data, identity.length}).hex);
+    json_decref(names);
     buffer_release(&identity);
     return folder;
 }

@@ -72,9 +72,9 @@ static bool take_turns(struct pairing *pairing, json_t *pair, struct error *erro
 /* With one side loaded, the probe tells how much memory is left for the other. */
 static bool both_fit(const struct case_run *run, const struct timed_side *first)
 {
-    double available_bytes = strtod(json_text(first->launch.facts, "available_bytes"), NULL);
+    const char *available_bytes = json_text(first->launch.facts, "available_bytes");
     return !json_is_false(case_run_sampling(run, "take_turns")) &&
-           (available_bytes == 0 || available_bytes > MEMORY_MARGIN * first->peak_bytes);
+           (!*available_bytes || strtod(available_bytes, NULL) > MEMORY_MARGIN * first->peak_bytes);
 }
 
 static bool run_pair(struct pairing *pairing, enum side first, json_t *pair, struct error *error)

@@ -1,4 +1,5 @@
 /* perfgate-probe: runs one workload as protocol.h orders it, so that a crash takes only this. */
+#include "base/cgroup.h"
 #include "base/clock.h"
 #include "base/cpus.h"
 #include "base/interrupt.h"
@@ -9,6 +10,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -72,7 +74,7 @@ static void report_available_memory(void)
     int64_t kib;
     if (span_take_through(&rest, "MemAvailable:") && span_take_integer(&rest, &kib)) {
         buffer_set_length(&text, 0);
-        buffer_printf(&text, "%.0f", (double)kib * KIB);
+        buffer_printf(&text, "%.0f", fmin((double)kib * KIB, cgroup_free_bytes("")));
         reply_fact("available_bytes", text.data);
     }
     buffer_release(&text);
@@ -87,9 +89,8 @@ static void report_cpus(void)
     cpus_format(&text, &allowed);
     reply_fact("cpus", buffer_text(&text));
 
-    double quota = cpus_quota("");
     buffer_set_length(&text, 0);
-    buffer_printf(&text, "%g", quota > 0 ? MIN(quota, CPU_COUNT(&allowed)) : CPU_COUNT(&allowed));
+    buffer_printf(&text, "%g", fmin(cgroup_cpus(""), CPU_COUNT(&allowed)));
     reply_fact("usable_cpus", buffer_text(&text));
     buffer_release(&text);
 }

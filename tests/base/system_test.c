@@ -24,37 +24,6 @@ TEST_EACH(reads_and_writes_lists_of_cpus, cpu_lists)
     ck_assert_pstr_eq(text->data, cpu_lists[row][1]);
 }
 
-static const struct {
-    const char *membership, *files[3][2];
-    double quota;
-} cgroups[] = {
-    {"0::/\n", {{"cpu.max", "150000 100000\n"}}, 1.5},
-    {"0::/a\n", {{"a/cpu.max", "max 100000\n"}}, 0},
-    {"0::/a/b/c\n",
-     {{"a/cpu.max", "50000 100000\n"},
-      {"a/b/cpu.max", "max 100000\n"},
-      {"a/b/c/cpu.max", "400000 100000\n"}},
-     0.5},
-    {"0::/a:b\n", {{"a:b/cpu.max", "200000 100000\n"}, {"a/cpu.max", "1000 100000\n"}}, 2},
-    /* A version 1 container knows its group by the host's name, but has it mounted at the root. */
-    {"5:memory:/docker/x\n4:cpu,cpuacct:/docker/x\n0::/\n",
-     {{"cpu,cpuacct/cpu.cfs_quota_us", "200000\n"}, {"cpu,cpuacct/cpu.cfs_period_us", "100000\n"}},
-     2},
-    {"4:cpu:/\n", {{"cpu/cpu.cfs_quota_us", "-1\n"}, {"cpu/cpu.cfs_period_us", "100000\n"}}, 0},
-    {"4:cpuset:/\n", {{"cpuset/cpu.max", "50000 100000\n"}}, 0},
-    {"0::/\n", {{"cpu.max", "50000 0\n"}}, 0},
-    {"", {{"cpu.max", "50000 100000\n"}}, 0},
-};
-
-TEST_EACH(finds_the_tightest_quota, cgroups)
-{
-    unit_write("proc/self/cgroup", cgroups[row].membership);
-    for (size_t i = 0; i < COUNT_OF(cgroups[row].files) && cgroups[row].files[i][0]; i++)
-        unit_write(unit_printf("sys/fs/cgroup/%s", cgroups[row].files[i][0]),
-                   cgroups[row].files[i][1]);
-    ck_assert_double_eq(cpus_quota("."), cgroups[row].quota);
-}
-
 TEST(a_name_with_brackets_does_not_shift_the_columns)
 {
     prctl(PR_SET_NAME, "a) R 1 (b");

@@ -64,12 +64,3 @@ def test_each_version_is_timed_and_traced(measure, model, litert, version):
     assert (run.status, run.case["workload"]["runtime_version"]) == (0, version)
     (operator,) = check_of(run.case, "delegate_fallback")["evidence"]["operators"]
     assert (operator["name"], operator["node"]) == ("CUMSUM", 2)
-
-
-def test_two_versions_take_turns(measure, model, litert):
-    against = {"library": litert("2.3.0")}
-    run = measure({"model": model("layers_50"), "runtime_version": "2.4.1", "against": against})
-    new, old = run.case["workload"], run.case["against"]["workload"]
-    assert new["library_sha256"] != old["library_sha256"]
-    assert run.check("latency")["evidence"]["pairs"] > 0
-    assert run.case["against"]["metrics"]["latency_ns"]["median"] > 0

@@ -39,25 +39,33 @@ def test_a_tolerance_admits_a_small_difference(measure, model):
 
 def test_one_line_compares_two_versions(measure, model, litert):
     litert("2.3.0")
-    run = measure(
-        {
-            "model": model("layers_50"),
-            "against": {"runtime_version": "2.3.0"},
-            **OUTPUTS,
-            "gates": {"outputs": {}},
-        }
-    )
+    sides = {"model": model("layers_50"), "against": {"runtime_version": "2.3.0"}, "trace": False}
+    run = measure(sides, gates={"outputs": {}})
+    assert run.case["workload"]["library_sha256"] != run.case["against"]["workload"]["library_sha256"]
     assert run.case["workload"]["runtime_version"] == "2.4.1"
     assert run.case["against"]["workload"]["runtime_version"] == "2.3.0"
     assert run.check("latency")["evidence"]["pairs"] > 0
     assert run.check("outputs")["status"] == "pass"
 
 
-def test_whole_launches_alternate_when_turns_are_off(measure, model):
+def turns_in_a_pair(measure, model, wrapper=(), **sampling):
     sides = {"model": model("layers_50"), "against": {"seed": 1}, "trace": False}
-    run = measure(sides, sampling={"take_turns": False, "max_time": "500ms"})
+    run = measure(sides, sampling={"max_time": "1s", **sampling}, wrapper=wrapper)
     pairs = json.loads(run.text(f"{run.case['folder']}/samples.json"))["pairs"]
-    assert {len(pair["new"]["turns_ns"]) for pair in pairs} == {1}
+    return {len(pair["new"]["turns_ns"]) for pair in pairs}
+
+
+def test_whole_launches_alternate_when_turns_are_off(measure, model):
+    assert turns_in_a_pair(measure, model, take_turns=False) == {1}
+
+
+def test_whole_launches_alternate_in_a_container_with_no_room_for_both(measure, model):
+    pretend = "mount -t tmpfs none /sys/fs/cgroup && mkdir /sys/fs/cgroup/memory"
+    pretend += " && for at in . memory; do echo 0 >/sys/fs/cgroup/$at/memory.max; done"
+    container = ["unshare", "--map-root-user", "--mount", "sh", "-c", f'{pretend} && exec "$@"', "sh"]
+    if subprocess.run([*container, "true"]).returncode != 0:
+        pytest.skip("needs user namespaces")
+    assert turns_in_a_pair(measure, model, container) == {1}
 
 
 @contextmanager

@@ -255,10 +255,15 @@ static bool take_matches(struct launch *launch, struct error *error)
     launch_log_end_line(log, clock_now_ns());
     if (!pattern_check_cost(log->timing, error))
         return false;
+    if (strchr(log->unreadable, ','))
+        return fail_system(
+            error,
+            "the comma in the time %s could mark decimals or thousands; set LC_ALL=C "
+            "under env, or if it parts two numbers, put it in timing.pattern",
+            log->unreadable);
     if (*log->unreadable)
         return fail_system(error,
-                           "timing.pattern matched %s, which is not a time with a decimal "
-                           "point; narrow its first group, or set LC_ALL=C under env",
+                           "timing.pattern matched %s, which is not a time; narrow its first group",
                            log->unreadable);
     if (log->matches.count == 0)
         return launch_fail(launch, error,

@@ -11,6 +11,38 @@
 
 enum { MOST_MATCHES = 100000, QUOTED_LINES = 5, LONGEST_QUOTED_LINE = 240 };
 
+static void note_unreadable(struct launch_log *log, struct span number)
+{
+    if (!*log->unreadable)
+        snprintf(log->unreadable, sizeof log->unreadable, "'%.*s'", SPAN_ARGS(number));
+}
+
+/*
+ * A pattern for "1.5" passes over "1,5", or takes a part of it for the time. So a line with a comma
+ * between digits is also searched with a point in its place.
+ */
+static void look_for_commas(struct launch_log *log, struct span line)
+{
+    struct buffer pointed = {0};
+    for (size_t i = 1; i + 1 < line.length; i++) {
+        if (line.data[i] != ',' || !is_digit(line.data[i - 1]) || !is_digit(line.data[i + 1]))
+            continue;
+        if (pointed.length == 0)
+            buffer_add(&pointed, line.data, line.length);
+        pointed.data[i] = '.';
+    }
+    const struct span subject = {pointed.data, pointed.length};
+    for (size_t offset = 0;
+         subject.length > 0 && pattern_find_next(log->timing, subject, &offset);) {
+        const struct span group = pattern_group(log->timing, 1);
+        const struct span written = {group.data ? line.data + (group.data - subject.data) : "",
+                                     group.length};
+        if (span_contains(written, ","))
+            note_unreadable(log, written);
+    }
+    buffer_release(&pointed);
+}
+
 static void note_match(struct launch_log *log, int64_t now_ns)
 {
     const struct span group = pattern_group(log->timing, 1);
@@ -18,8 +50,7 @@ static void note_match(struct launch_log *log, int64_t now_ns)
     double value;
     if (!span_take_real(&rest, &value) || rest.length > 0 || value < 0 ||
         value * log->unit_ns > LONGEST_TIME_NS) {
-        if (!*log->unreadable)
-            snprintf(log->unreadable, sizeof log->unreadable, "'%.*s'", SPAN_ARGS(group));
+        note_unreadable(log, group);
     } else if (log->matches.count < MOST_MATCHES) {
         int64_t duration_ns = (int64_t)(value * log->unit_ns + 0.5);
         *vector_push(&log->matches) = (struct interval){now_ns - duration_ns, duration_ns};
@@ -31,6 +62,7 @@ void launch_log_end_line(struct launch_log *log, int64_t now_ns)
     struct span line = {log->line.data, log->line.length};
     for (size_t offset = 0; line.length > 0 && pattern_find_next(log->timing, line, &offset);)
         note_match(log, now_ns);
+    look_for_commas(log, line);
     buffer_set_length(&log->line, 0);
 }
 

@@ -50,6 +50,22 @@ static bool fail_unknown_key(const struct option *section, const struct node *ke
     return node_blame(key, error);
 }
 
+/* Between braces, YAML takes {budget: 1,5 ms} for a budget of 1 and a key "5 ms" with no value. */
+static bool check_no_split_number(const struct node *mapping, struct error *error)
+{
+    for (size_t i = 2; i < mapping->children.count; i += 2) {
+        const struct node *value = mapping->children.items[i - 1],
+                          *key = mapping->children.items[i];
+        size_t length = value->text ? strlen(value->text) : 0;
+        if (length > 0 && is_digit(value->text[length - 1]) && is_digit(*key->text) &&
+            mapping->children.items[i + 1]->is_null && key->line == value->line &&
+            key->column == value->column + length + 1)
+            return node_fail(value, error, "the comma in '%s,%s' " COMMA_IS_AMBIGUOUS, value->text,
+                             key->text);
+    }
+    return true;
+}
+
 static bool add_field(struct config *config, const struct option *section, json_t *object,
                       const struct node *mapping, size_t position, struct error *error)
 {
@@ -90,6 +106,8 @@ static bool fill_section(struct config *config, const struct option *section,
         return node_fail(node, error, "%s takes keys and values; write it like {%s: ...}",
                          section->key,
                          section->flags & OPTION_OTHER_SIDE ? "model" : section->fields->key);
+    if (!check_no_split_number(node, error))
+        return false;
     for (size_t i = 0; i < node->children.count; i += 2) {
         if (!add_field(config, section, object, node, i, error))
             return false;
@@ -167,6 +185,8 @@ static bool fill_named(struct config *config, const struct option *option, const
 {
     if (node->kind != NODE_MAPPING && !node->is_null)
         return node_fail(node, error, "%s goes by name; write it like {NAME: ...}", option->key);
+    if (!check_no_split_number(node, error))
+        return false;
     for (size_t i = 0; i < node->children.count; i += 2) {
         struct node *const *pair = &node->children.items[i];
         if (json_object_set_new_nocheck(object, pair[0]->text,

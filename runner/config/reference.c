@@ -2,6 +2,7 @@
 
 #include "runner/config/options.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #define NUMBER "[0-9.]+([eE][-+]?[0-9]+)? *"
@@ -140,8 +141,9 @@ static json_t *value_schema(const struct option *option)
     for (size_t i = 0; i < choices.count; i++)
         json_array_append_new(json_member_array(schema, "enum"), json_string(choices.items[i]));
     strings_release(&choices);
-    if (option->most > 0) {
-        json_set_whole(schema, "minimum", option->least);
+    if (option->type == OPTION_INTEGER || option->type == OPTION_NUMBER) {
+        (option->least == floor(option->least) ? json_set_whole : json_set_real)(schema, "minimum",
+                                                                                 option->least);
         json_set_whole(schema, "maximum", option->most);
     }
     if (!option->fields)

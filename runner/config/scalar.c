@@ -92,7 +92,9 @@ static json_t *convert_number(const struct option *option, const char *text, str
     if (span_take_real(&rest, &value) && rest.length == 0 && value >= option->least &&
         value <= option->most && (!whole || value == floor(value)))
         return whole ? json_integer((json_int_t)value) : json_real(value);
-    fail_input(error, "'%s' will not do; write a %snumber from %.0f to %.0f", text,
+    if (rest.data > text && span_starts_with(rest, ",") && !whole)
+        fail_input(error, "the comma in '%s' " COMMA_IS_AMBIGUOUS, text);
+    fail_input(error, "'%s' will not do; write a %snumber from %.16g to %.16g", text,
                whole ? "whole " : "", option->least, option->most);
     return NULL;
 }

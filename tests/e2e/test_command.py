@@ -62,7 +62,11 @@ def test_it_runs_in_the_configs_folder_with_its_keys_filled_in(measure, model):
     ("benchmark", "words"),
     [
         (shell("echo hello", timing=TIMING), "zero inferences: timing.pattern matched nothing"),
-        (shell("echo took 2,5 ms", timing=TIMING), "matched '2,5', which is not a time"),
+        (shell("echo took ages ms", timing=TIMING), "matched 'ages', which is not a time"),
+        (
+            shell(f"echo {'1' * 60}-x", timing={"pattern": "^(\\d+)+x", "unit": "ms"}),
+            "took over 1000000 steps on one line",
+        ),
         (shell("echo out of cheese >&2; exit 7"), "exited with status 7\nout of cheese"),
         ({"command": ["./absent"]}, "cannot start './absent': No such file"),
     ],

@@ -2,8 +2,12 @@
 
 import json
 import shlex
+import shutil
+import subprocess
 
 import pytest
+
+from harness import check_of
 
 TELLTALE = "benchmarks:\n  - {name: first, command: [touch, ran]}\n"
 SWEPT = """\
@@ -22,6 +26,18 @@ benchmarks:
     threads: 3
     gates:
       latency: {budget: 0.5s}
+"""
+AS_PEOPLE_WRITE = """\
+Benchmarks:
+  - Name: réseau
+    Model: mes modèles/été 2.bin
+    Command: [sh, -c, 'cat "$0"', '{model}']
+    Timing: {Pattern: 'took ([0-9.]+) ms', Unit: MS}
+    Trace: False
+Sampling: {Max-Time: 1 ms}
+Gates:
+  Latency: {Budget: 1.25 ms, Max_Regression: 3 %}
+  Peak_Memory: {Budget: 16 MB}
 """
 IDS = ["sweep/host/threads=1", "sweep/host/threads=2", "lenient/host/threads=3"]
 
@@ -70,6 +86,37 @@ def test_sweeps_anchors_variables_units_and_overrides(run):
     assert verdicts(done) == dict(zip(IDS, ["fail", "fail", "pass"], strict=True))
     medians = [case["metrics"]["latency_ns"]["median"] for case in json.loads(done.stdout)["cases"]]
     assert medians == [1e6, 2e6, 3e6]
+
+
+@pytest.fixture(scope="module")
+def german(tmp_path_factory):
+    """The environment of a locale with a decimal comma."""
+    folder = tmp_path_factory.mktemp("locales")
+    compiling = ["localedef", "-i", "de_DE", "-f", "UTF-8", folder / "de_DE.UTF-8"]
+    if not shutil.which("localedef") or subprocess.run(compiling).returncode != 0:
+        pytest.skip("needs Debian's locales")
+    return {"LOCPATH": folder, "LC_ALL": "de_DE.UTF-8"}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_config_from_a_german_windows_means_the_same(perfgate, tmp_path, german, encoding):
+    (tmp_path / "mes modèles").mkdir()
+    (tmp_path / "mes modèles/été 2.bin").write_bytes(b"took 1.5 ms\r\n")
+    (tmp_path / "gate.yaml").write_text(AS_PEOPLE_WRITE, encoding=encoding, newline="\r\n")
+    done = perfgate("run", "gate.yaml", "--json", cwd=tmp_path, env=german)
+    (case,) = json.loads(done.stdout)["cases"]
+    assert (case["id"], case["metrics"]["latency_ns"]["median"]) == ("réseau/host/default", 1.5e6)
+    assert check_of(case, "latency")["status"] == "fail"
+    assert "1.25 ms" in check_of(case, "latency")["message"]
+    assert "15.3 MiB" in check_of(case, "peak_memory")["message"]
+
+
+def test_a_programs_decimal_comma_is_named_with_its_cure(measure, german):
+    timing = {"pattern": "([0-9.]+) ms", "unit": "ms"}
+    local = {"command": ["printf", "took %.1f ms", "2"], "timing": timing, "trace": False}
+    run = measure(local, {**local, "name": "cured", "env": {"LC_ALL": "C"}}, env=german)
+    assert "the comma in the time '2,0' could mark decimals" in run.cases["subject"]["error"]
+    assert run.cases["cured"]["metrics"]["latency_ns"]["median"] == 2e6
 
 
 def test_json_prints_result_json_and_nothing_else(run, tmp_path):

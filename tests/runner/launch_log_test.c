@@ -26,6 +26,34 @@ TEST_EACH(finds_times_however_the_output_is_split, outputs)
     launch_log_release(&log);
 }
 
+static const char *const commas[][3] = {
+    {"took ([0-9.]+) ms", "took 1,5 ms", "'1,5'"},
+    {"([0-9.]+) ms", "took 1,5 ms", "'1,5'"},
+    {"took ([0-9.]+)", "took 1,234.5 ms", "'1,234.5'"},
+    {"took ([0-9.]+) ms", "shape 1,224,224 took 1.5 ms, 2 threads", ""},
+    {"^\\d+,([0-9.]+),", "7,1.5,2", ""},
+};
+
+TEST_EACH(a_comma_in_a_time_is_neither_passed_over_nor_misread, commas)
+{
+    struct launch_log log = {.timing = pattern_builtin(commas[row][0]), .unit_ns = 1e6};
+    launch_log_add(&log, span_of(unit_printf("%s\n", commas[row][1])), 0);
+    ck_assert_str_eq(log.unreadable, commas[row][2]);
+    pattern_free(log.timing);
+    launch_log_release(&log);
+}
+
+TEST(keeps_the_first_hundred_thousand_times_and_the_start_of_a_long_line)
+{
+    struct launch_log log = {.timing = pattern_builtin("(\\d)"), .unit_ns = 1};
+    launch_log_add(&log, span_of(unit_printf("1%s2\n", unit_repeat(" ", 64 * KIB))), 0);
+    ck_assert_uint_eq(log.matches.count, 1);
+    launch_log_add(&log, span_of(unit_repeat("3\n", 100000)), 0);
+    ck_assert_uint_eq(log.matches.count, 100000);
+    pattern_free(log.timing);
+    launch_log_release(&log);
+}
+
 TEST(keeps_both_ends_of_a_flood)
 {
     struct launch_log log = {0};

@@ -15,7 +15,8 @@ enum { LONGEST_NAME = 200 };
 struct builder {
     struct plan *plan;
     const struct config *config;
-    json_t *ids; /* as a set */
+    json_t *ids;    /* as a set */
+    json_t *labels; /* of the present file of each sweep over files, by its key */
     bool some_benchmark_shows_operators;
     const json_t *benchmark;
     const char *target_name;
@@ -61,40 +62,46 @@ static void drop_gates_for_others(const struct builder *builder, const json_t *s
         json_object_del(gates, "model_size");
 }
 
+/* Cases share each gate that they do not override, since a sweep would multiply its lists. */
 static json_t *gates_for(const struct builder *builder, const json_t *side)
 {
-    const json_t *shared = json_object_get(builder->config->root, "gates");
-    json_t *gates = shared ? json_deep_copy(shared) : json_object();
+    json_t *gates = json_object(), *own;
+    const char *name;
+    json_object_update(gates, json_object_get(builder->config->root, "gates"));
     drop_gates_for_others(builder, side, gates);
-    json_t *own = json_deep_copy(json_object_get(builder->benchmark, "gates"));
-    json_object_update_recursive(gates, own);
-    json_decref(own);
+    json_object_foreach (json_object_get(builder->benchmark, "gates"), name, own) {
+        json_t *shared = json_object_get(gates, name);
+        json_t *gate = json_copy(json_is_object(shared) && json_is_object(own) ? shared : own);
+        json_object_update(gate, own);
+        json_object_set_new(gates, name, gate);
+    }
     return gates;
 }
 
-/* Files go by their name, or by their place in the sweep where two share one. */
-static char *file_label(const json_t *sweep, const json_t *value)
+/* Files go by their name, and by their place in the sweep too where two share one. */
+static json_t *label_files(const json_t *sweep)
 {
-    char *label = NULL;
-    size_t position = 0, namesakes = 0;
-    for (int pass = 0; pass < 2; pass++) {
-        for (size_t i = 0; i < json_array_size(sweep); i++) {
-            const json_t *item = json_array_get(sweep, i);
-            char *path = json_has(item, "url")
-                             ? http_public_url(json_text(item, "url"))
-                             : xstrdup(json_is_string(item) ? json_string_value(item)
-                                                            : json_text(item, "path"));
-            if (pass == 0 && item == value) {
-                label = xstrdup(path_name(path));
-                position = i + 1;
-            }
-            namesakes += pass == 1 && label && strcmp(path_name(path), label) == 0;
-            free(path);
-        }
+    json_t *labels = json_array(), *namesakes = json_object(), *item;
+    size_t i;
+    json_array_foreach (sweep, i, item) {
+        char *path =
+            json_has(item, "url")
+                ? http_public_url(json_text(item, "url"))
+                : xstrdup(json_is_string(item) ? json_string_value(item) : json_text(item, "path"));
+        const char *name = path_name(path);
+        json_array_append_new(labels, json_string_nocheck(name));
+        json_object_set_new_nocheck(namesakes, name, json_boolean(json_has(namesakes, name)));
+        free(path);
     }
-    char *unique = namesakes > 1 ? xprintf("%s#%zu", label, position) : xstrdup(label ? label : "");
-    free(label);
-    return unique;
+    json_array_foreach (labels, i, item) {
+        if (!json_flag(namesakes, json_string_value(item)))
+            continue;
+        char *unique = xprintf("%s#%zu", json_string_value(item), i + 1);
+        json_string_set_nocheck(item, unique);
+        free(unique);
+    }
+    json_decref(namesakes);
+    return labels;
 }
 
 static void add_setting(struct buffer *settings, struct buffer *title, const char *key,
@@ -121,15 +128,10 @@ static void name_case(const struct builder *builder, struct plan_case *planned)
     const json_t *side = planned->sides[SIDE_NEW];
     struct buffer settings = {0}, title = {0};
 
-    static const char *const files[] = {"model", "library"};
-    for (size_t i = 0; i < COUNT_OF(files); i++) {
-        const json_t *sweep = json_object_get(builder->benchmark, files[i]);
-        if (!json_is_array(sweep))
-            continue;
-        char *label = file_label(sweep, json_object_get(side, files[i]));
-        add_setting(&settings, &title, files[i], label);
-        free(label);
-    }
+    const char *key;
+    json_t *label;
+    json_object_foreach (builder->labels, key, label)
+        add_setting(&settings, &title, key, json_string_value(label));
     if (json_is_array(json_object_get(builder->benchmark, "runtime_version")))
         add_setting(&settings, &title, "version", json_text(side, "runtime_version"));
     if (*side_delegate(side))
@@ -181,12 +183,17 @@ static bool expand_sweeps(struct builder *builder, json_t *chosen, const struct 
     const json_t *sweep = json_object_get(builder->benchmark, option->key);
     if (!(option->flags & OPTION_SWEEP) || !json_is_array(sweep))
         return expand_sweeps(builder, chosen, option + 1);
-    for (size_t i = 0; i < json_array_size(sweep); i++) {
+    json_t *labels = option->type == OPTION_PATH || option->fields ? label_files(sweep) : NULL;
+    bool added = true;
+    for (size_t i = 0; added && i < json_array_size(sweep); i++) {
         json_object_set(chosen, option->key, json_array_get(sweep, i));
-        if (!expand_sweeps(builder, chosen, option + 1))
-            return false;
+        if (labels)
+            json_object_set(builder->labels, option->key, json_array_get(labels, i));
+        added = expand_sweeps(builder, chosen, option + 1);
     }
-    return true;
+    json_object_del(builder->labels, option->key);
+    json_decref(labels);
+    return added;
 }
 
 static bool add_on_target(struct builder *builder, const char *name, const json_t *target)
@@ -254,7 +261,11 @@ bool plan_build(struct plan *plan, const struct config *config, struct error *er
         return config_fail(
             config, benchmarks ? benchmarks : config->root, error,
             "there are no benchmarks to run; add one under 'benchmarks', as 'perfgate init' does");
-    struct builder builder = {.plan = plan, .config = config, .ids = json_object(), .error = error};
+    struct builder builder = {.plan = plan,
+                              .config = config,
+                              .ids = json_object(),
+                              .labels = json_object(),
+                              .error = error};
     for (size_t i = 0; i < json_array_size(benchmarks); i++)
         builder.some_benchmark_shows_operators |=
             runtime_of(json_array_get(benchmarks, i))->shows_operators;
@@ -263,6 +274,7 @@ bool plan_build(struct plan *plan, const struct config *config, struct error *er
     for (size_t i = 0; built && i < json_array_size(benchmarks); i++)
         built = add_benchmark(&builder, json_array_get(benchmarks, i));
     json_decref(builder.ids);
+    json_decref(builder.labels);
     return built;
 }
 

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from harness import check_of
+from harness import MIB, check_of
 
 TELLTALE = "benchmarks:\n  - {name: first, command: [touch, ran]}\n"
 SWEPT = """\
@@ -117,6 +117,14 @@ def test_a_programs_decimal_comma_is_named_with_its_cure(measure, german):
     run = measure(local, {**local, "name": "cured", "env": {"LC_ALL": "C"}}, env=german)
     assert "the comma in the time '2,0' could mark decimals" in run.cases["subject"]["error"]
     assert run.cases["cured"]["metrics"]["latency_ns"]["median"] == 2e6
+
+
+@pytest.mark.plain_build
+def test_too_large_a_sweep_is_refused_in_little_memory(measure):
+    allowed = {"delegate_fallback": {"allow": [f"OP{number}" for number in range(1000)]}}
+    models = [f"{number}.tflite" for number in range(10_001)]
+    run = measure({"model": models}, gates=allowed, wrapper=["prlimit", f"--as={256 * MIB}"])
+    assert run.status == 2 and "more than 10000 cases" in run.done.stderr
 
 
 def test_json_prints_result_json_and_nothing_else(run, tmp_path):

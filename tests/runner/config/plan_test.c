@@ -88,6 +88,7 @@ TEST_EACH(plans_cases, plans)
 /* The benchmark starts in column 3 of line 2. */
 static const char *const mistakes[][2] = {
     {"name: a", "c.yaml:2:3: the runtime litert needs 'model'"},
+    {"name: " HASH HASH HASH "123456789, model: m", "a name must be one line of 1 to 200 bytes"},
     {"name: '', model: m", "c.yaml:2:10: a name must be one line"},
     {MODEL ", threads: [2, 2]", "two cases would be called 'a/host/delegate=xnnpack,threads=2'"},
     {MODEL ", targets: [hots]", "c.yaml:2:40: no target is called 'hots'; did you mean 'host'?"},

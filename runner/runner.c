@@ -65,20 +65,13 @@ void runner_use_device(struct device **claimed, struct device *wanted)
         wanted->problem = xstrdup(error.message);
 }
 
-struct preparation {
-    struct case_run *run;
-    const char *config_folder;
-};
-
 static bool prepare(void *context, struct error *error)
 {
-    const struct preparation *preparation = context;
-    struct case_run *run = preparation->run;
+    struct case_run *run = context;
     for (enum side side = 0; side < run->planned->side_count; side++) {
         struct workload *workload = &run->workloads[side];
         workload_release(workload);
-        bool prepared =
-            workload_prepare(workload, run->planned, side, preparation->config_folder, error);
+        bool prepared = workload_prepare(workload, run->planned, side, error);
         json_object_set(run->record, side_name(side), workload->description);
         if (!prepared)
             return case_run_blame(side, error);
@@ -118,14 +111,13 @@ static bool trace(struct case_run *run, enum side side, struct error *error)
     return !run->device->problem || fail_system(error, "%s", run->device->problem);
 }
 
-static bool measure(struct case_run *run, const char *config_folder, struct error *error)
+static bool measure(struct case_run *run, struct error *error)
 {
     const struct device *device = run->device;
     if (device->problem)
         return fail_system(error, "%s%s%s", device->serial, *device->serial ? ": " : "",
                            device->problem);
-    bool measured =
-        attempt(run, HEAT_IS_EXPECTED, prepare, &(struct preparation){run, config_folder}, error);
+    bool measured = attempt(run, HEAT_IS_EXPECTED, prepare, run, error);
     if (!measured || run->workloads[SIDE_NEW].runtime->runs_nothing)
         return measured;
     measured =
@@ -146,7 +138,7 @@ static struct sha256 digest_of(const struct plan_case *planned)
     json_add_document(&identity, settings);
     json_decref(settings);
     for (enum side side = 0; side < planned->side_count; side++)
-        workload_hash_files(planned->sides[side], &identity);
+        workload_hash_files(planned, side, &identity);
     struct sha256 digest = sha256_of((struct span){identity.data, identity.length});
     buffer_release(&identity);
     return digest;
@@ -202,7 +194,7 @@ bool runner_measure_case(const struct plan *plan, const struct plan_case *planne
     json_copy_member(environment, planned->benchmark, "rate");
 
     struct error failure = {0};
-    if (!measure(&run, plan->config->folder, &failure))
+    if (!measure(&run, &failure))
         json_set_text(run.record, "error", failure.message);
     json_set_whole(run.record, "duration_ns", (double)(clock_now_ns() - run.start_ns));
 

@@ -55,9 +55,15 @@ static void add_hash(struct buffer *out, const char *path)
     buffer_add_text(out, digest.hex);
 }
 
-void workload_hash_files(const json_t *side, struct buffer *out)
+void workload_hash_files(const struct plan_case *planned, enum side side, struct buffer *out)
 {
-    json_t *paths = files_of(side);
+    const json_t *command = json_object_get(planned->sides[side], "command");
+    for (size_t i = 0; i < MIN(json_array_size(command), PROGRAM_WORDS); i++) {
+        char *path = path_join(planned->folder, json_text_at(command, i));
+        add_hash(out, path);
+        free(path);
+    }
+    json_t *paths = files_of(planned->sides[side]);
     for (size_t i = 0; i < json_array_size(paths); i++)
         add_hash(out, json_text_at(paths, i));
     json_decref(paths);
@@ -235,7 +241,7 @@ static bool set_placement(struct workload *workload, struct error *error)
 }
 
 bool workload_prepare(struct workload *workload, const struct plan_case *planned, enum side which,
-                      const char *folder, struct error *error)
+                      struct error *error)
 {
     const json_t *side = planned->sides[which], *model = json_object_get(side, "model");
     double rate = json_number(planned->benchmark, "rate");
@@ -243,7 +249,7 @@ bool workload_prepare(struct workload *workload, const struct plan_case *planned
         (struct workload){.side = side,
                           .runtime = runtime_of(side),
                           .device = planned->device,
-                          .folder = folder,
+                          .folder = planned->folder,
                           .timeout_ns = side_timeout_ns(side),
                           .takes_turns = planned->side_count > 1 && runtime_of(side)->stays_loaded,
                           .period_ns = rate > 0 ? (int64_t)(NS_PER_S / rate) : 0,
@@ -256,7 +262,7 @@ bool workload_prepare(struct workload *workload, const struct plan_case *planned
     if (error->kind || !set_placement(workload, error) || !deliver_files(workload, error) ||
         !workload->runtime->configure(workload, error))
         return false;
-    workload_set(workload, "folder", folder);
+    workload_set(workload, "folder", planned->folder);
     for (size_t i = 0; i < workload->arguments.count; i++)
         workload_set(workload, "argument", workload->arguments.items[i]);
 

@@ -7,6 +7,9 @@
 #include "runner/runtimes/own_profile.h"
 #include "runner/runtimes/runtime.h"
 
+/* So many words of a command are taken for files if they can be: a program, and its script. */
+enum { PROGRAM_WORDS = 2 };
+
 struct workload {
     const json_t *side; /* borrowed from the plan */
     const struct runtime *runtime;
@@ -47,11 +50,11 @@ bool workload_check_runtime(const struct config *config, const struct plan_case 
 
 /* May download the model, and copies files to the device. Release the workload even on failure. */
 bool workload_prepare(struct workload *workload, const struct plan_case *planned, enum side side,
-                      const char *folder, struct error *error);
+                      struct error *error);
 void workload_release(struct workload *workload);
 
-/* Append the hash of each local file that the side names. */
-void workload_hash_files(const json_t *side, struct buffer *out);
+/* Append the hash of each local file that the side names, in its command too. */
+void workload_hash_files(const struct plan_case *planned, enum side side, struct buffer *out);
 
 /* The device's paths for local files, whose content joins the identity. The caller frees them. */
 bool workload_deliver(struct workload *workload, const string_list *files, string_list *paths,

@@ -156,8 +156,10 @@ static bool add_case(struct builder *builder, const json_t *chosen)
                            "the sweeps make more than %d cases; shorten them", PLAN_MOST_CASES);
 
     struct plan_case *planned = vector_push(&builder->plan->cases);
-    *planned = (struct plan_case){
-        .benchmark = benchmark, .target_name = builder->target_name, .target = builder->target};
+    *planned = (struct plan_case){.benchmark = benchmark,
+                                  .folder = config->folder,
+                                  .target_name = builder->target_name,
+                                  .target = builder->target};
     if (!sides_build(config, chosen, planned, builder->error) ||
         !sides_check_target(config, planned, builder->error))
         return false;

@@ -20,6 +20,7 @@ struct plan_case {
     char *title;                     /* the same, for reading */
     char *settings, *settings_title; /* the last part of each */
     const json_t *benchmark;         /* as written */
+    const char *folder;              /* the config's */
     const char *target_name;
     const json_t *target;
     struct device *device; /* once the plan is spread */

@@ -30,7 +30,7 @@ static char *word_for(struct workload *workload, const char *written, size_t pos
     if (workload->device->target->deliver && is_ours && file_exists(path)) {
         free(word);
         word = workload_deliver_one(workload, path, error);
-    } else if (position < 2 && file_exists(path) &&
+    } else if (position < PROGRAM_WORDS && file_exists(path) &&
                sha256_of_file(path, &digest, &(struct error){0})) {
         /* A baseline must notice when the program, or a script that it is given, has changed. */
         buffer_add_text(&workload->identity, digest.hex);

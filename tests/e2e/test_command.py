@@ -1,7 +1,7 @@
 """Any program as a workload."""
 
 import pytest
-from harness import MIB, is_running
+from harness import MIB, is_running, run_config, write_config
 
 TIMING = {"pattern": "took (\\S+) ms", "unit": "ms"}
 ONE_LAUNCH = {"max_time": "1ms"}
@@ -75,6 +75,14 @@ def test_a_failure_is_an_error_that_says_why(measure, benchmark, words):
     run = measure(benchmark)
     assert run.status == 3
     assert words in run.case["error"]
+
+
+def test_a_case_is_not_resumed_once_its_script_has_changed(tmp_path):
+    benchmark = {"name": "a", "command": ["sh", "bench"], "timing": TIMING, "trace": False}
+    config = write_config(tmp_path, [benchmark], sampling=ONE_LAUNCH)
+    for time_ms, flags in [(1, []), (2, ["--resume"])]:
+        (tmp_path / "bench").write_text(f"echo took {time_ms} ms")
+        assert run_config(config, *flags).case["metrics"]["latency_ns"]["median"] == time_ms * 1e6
 
 
 def test_a_flood_of_output_is_cut_in_the_log_but_searched_in_full(measure):

@@ -151,6 +151,15 @@ void workload_set_number(struct workload *workload, const char *key, double valu
     buffer_printf(&workload->orders, "set %s %.0f\n", key, value);
 }
 
+void workload_set_named(struct workload *workload, const char *key, const char *name,
+                        const char *value)
+{
+    buffer_printf(&workload->orders, "set %s", key);
+    protocol_add_word(&workload->orders, name);
+    protocol_add_word(&workload->orders, value);
+    buffer_add_char(&workload->orders, '\n');
+}
+
 static bool find_model(struct workload *workload, const json_t *model, struct error *error)
 {
     const char *url = json_text(model, "url"), *expected = json_text(model, "sha256");
@@ -183,10 +192,7 @@ static void set_environment(struct workload *workload)
     const char *name;
     json_t *value;
     json_object_foreach (json_object_get(workload->side, "env"), name, value) {
-        buffer_add_text(&workload->orders, "set env");
-        protocol_add_word(&workload->orders, name);
-        protocol_add_word(&workload->orders, json_string_value(value));
-        buffer_add_char(&workload->orders, '\n');
+        workload_set_named(workload, "env", name, json_string_value(value));
         buffer_printf(&workload->identity, "%s=%s;", name, json_string_value(value));
     }
 }

@@ -67,5 +67,7 @@ char *workload_fill_placeholders(const struct workload *workload, const char *wr
 /* Add a `set` order. */
 void workload_set(struct workload *workload, const char *key, const char *value);
 void workload_set_number(struct workload *workload, const char *key, double value);
+void workload_set_named(struct workload *workload, const char *key, const char *name,
+                        const char *value);
 
 #endif

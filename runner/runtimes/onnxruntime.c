@@ -1,6 +1,7 @@
 /* ONNX Runtime through its C API. A delegate is one of its execution providers. */
+#include "base/file.h"
+#include "base/flatbuffer.h"
 #include "runner/config/sides.h"
-#include "runner/probe/protocol.h"
 #include "runner/runtimes/inputs.h"
 #include "runner/runtimes/library.h"
 #include "runner/runtimes/weights.h"
@@ -57,10 +58,7 @@ static bool check(const struct config *config, const json_t *side, struct error 
 static void set_option(struct workload *workload, const char *kind, const char *key,
                        const char *value)
 {
-    buffer_printf(&workload->orders, "set %s", kind);
-    protocol_add_word(&workload->orders, key);
-    protocol_add_word(&workload->orders, value);
-    buffer_add_char(&workload->orders, '\n');
+    workload_set_named(workload, kind, key, value);
     buffer_printf(&workload->identity, "%s %s=%s;", kind, key, value);
 }
 
@@ -85,6 +83,18 @@ static void set_provider(struct workload *workload)
     }
 }
 
+/* The runtime knows its own format only by the suffix, which a downloaded model does not keep. */
+static bool set_format(struct workload *workload, struct error *error)
+{
+    struct span content;
+    if (!file_map(workload->model, &content, error))
+        return false;
+    if (flat_has_identifier(content, "ORTM"))
+        workload_set_named(workload, "session_option", "session.load_model_format", "ORT");
+    file_unmap(&content);
+    return true;
+}
+
 static bool configure(struct workload *workload, struct error *error)
 {
     const json_t *side = workload->side;
@@ -93,7 +103,7 @@ static bool configure(struct workload *workload, struct error *error)
                  weights_deliver(workload, &weights, error) &&
                  own_profile_init(&workload->profile, workload->device, ".profile.json", error);
     strings_release(&weights);
-    if (!ready)
+    if (!ready || !set_format(workload, error))
         return false;
     workload_set(workload, "model", workload->model_there);
     workload_set_number(workload, "threads", side_threads(side));

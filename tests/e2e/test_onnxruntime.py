@@ -64,7 +64,9 @@ def test_two_runtimes_take_turns(measure, model):
 
 def test_each_failure_says_what_went_wrong(measure, tmp_path, onnxruntime):
     (tmp_path / "cut.onnx").write_bytes(MAXPOOL["model"].read_bytes()[:700])
+    (tmp_path / "download").write_bytes(b"\x14\0\0\0ORTM" + bytes(8))
     failures = {
+        "ORT model verification failed": {"runtime": "onnxruntime", "model": tmp_path / "download"},
         "that this build has XNNPACK": {**MAXPOOL, "delegate": "xnnpack"},
         "that this build has NNAPI": {**MAXPOOL, "delegate": "nnapi"},
         "could not load the model": {"model": tmp_path / "cut.onnx"},

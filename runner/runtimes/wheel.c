@@ -2,8 +2,10 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/new_file.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <zip.h>
 
@@ -83,22 +85,39 @@ bool wheel_has(struct wheel *wheel, const char *name)
     return zip_name_locate(wheel->archive, name, lookup_for(name)) >= 0;
 }
 
+/* False with no error if the member is missing, damaged, or longer than it says. */
+static bool copy(zip_file_t *member, zip_uint64_t size, const struct new_file *file,
+                 struct error *error)
+{
+    char part[64 * KIB];
+    zip_int64_t count = -1;
+    while (member && (count = zip_fread(member, part, sizeof part)) > 0 &&
+           (zip_uint64_t)count <= size) {
+        size -= (zip_uint64_t)count;
+        if (!file_write_all(file->descriptor, (struct span){part, (size_t)count}))
+            return fail_to_write(file->path, errno, error);
+    }
+    return count == 0;
+}
+
 bool wheel_extract_as(struct wheel *wheel, const char *name, const char *path, struct error *error)
 {
-    struct buffer content = {0};
+    zip_stat_t stated = {0};
+    zip_stat(wheel->archive, name, lookup_for(name), &stated);
+    if (stated.size > LARGEST_MEMBER)
+        return fail_input(error, "its %s is over the limit of 1 GiB; give the maker's own file",
+                          name);
+    struct new_file file;
     zip_file_t *member = zip_fopen(wheel->archive, name, lookup_for(name));
-    zip_int64_t count = -1;
-    while (member && content.length <= LARGEST_MEMBER &&
-           (count = zip_fread(member, buffer_reserve(&content, MIB), MIB)) > 0)
-        buffer_set_length(&content, content.length + (size_t)count);
+    bool extracted = new_file_open(&file, path, error) && copy(member, stated.size, &file, error);
+    if (extracted)
+        new_file_keep(&file, error);
+    else
+        fail_input(error, "its %s is damaged; download it again", name);
+    new_file_release(&file);
     if (member)
         zip_fclose(member);
-
-    bool extracted =
-        count == 0 ? file_write(path, (struct span){content.data, content.length}, error)
-                   : fail_input(error, "its %s is damaged or over 1 GiB; download it again", name);
-    buffer_release(&content);
-    return extracted;
+    return !error->kind;
 }
 
 bool wheel_extract(struct wheel *wheel, const char *name, const char *folder, struct error *error)

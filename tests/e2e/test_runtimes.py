@@ -57,6 +57,16 @@ def test_an_unfit_wheel_adds_nothing(runtimes, tmp_path, members, words):
     assert versions_in(runtimes) == []
 
 
+@pytest.mark.parametrize(("size", "words"), [(2**30 + 1, "limit of 1 GiB"), (10, "is damaged")])
+def test_a_library_of_an_unlikely_size_adds_nothing(runtimes, tmp_path, size, words):
+    with zipfile.ZipFile(tmp_path / "odd.whl", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("ai_edge_litert-2.3.0.dist-info/METADATA", "")
+        archive.writestr("a/libLiteRt.so", bytes(100_000))
+        archive.getinfo("a/libLiteRt.so").file_size = size
+    assert words in runtimes("add", tmp_path / "odd.whl").stderr
+    assert versions_in(runtimes) == []
+
+
 @pytest.mark.parametrize("version", ["2.1.6", "2.3.0", "2.4.1"])
 def test_each_version_is_timed_and_traced(measure, model, litert, version):
     litert(version)

@@ -3,12 +3,13 @@
 #include "base/file.h"
 #include "base/git.h"
 #include "base/memory.h"
+#include "base/new_file.h"
 #include "base/progress.h"
 #include "base/sha256.h"
 #include "runner/home.h"
 
 #include <errno.h>
-#include <fcntl.h>
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -106,27 +107,18 @@ static bool has_hash(const char *path, struct sha256 expected)
     return sha256_of_file(path, &found, &(struct error){0}) && strcmp(found.hex, expected.hex) == 0;
 }
 
-static bool cannot_write(const char *path, struct error *error)
-{
-    return fail_system(error,
-                       "cannot write '%s': %s; set PERFGATE_HOME to a folder that you can write",
-                       path, strerror(errno));
-}
-
 static bool write_output(struct git_call call, const char *path, struct error *error)
 {
-    char *beside = xprintf("%s.XXXXXX", path), *folder = path_parent(path);
-    call.descriptor = folder_create(folder, error) ? mkostemp(beside, O_CLOEXEC) : -1;
-    char *answer = call.descriptor >= 0 ? git_run(call, error) : NULL;
-    bool written =
-        call.descriptor >= 0 && close(call.descriptor) == 0 && answer && rename(beside, path) == 0;
-    if (!written) {
-        cannot_write(path, error);
-        unlink(beside);
+    struct new_file file = {0};
+    char *folder = path_parent(path), *answer = NULL;
+    if (folder_create(folder, error) && new_file_open(&file, path, error)) {
+        call.descriptor = file.descriptor;
+        answer = git_run(call, error);
     }
+    bool written = answer && new_file_keep(&file, error);
+    new_file_release(&file);
     free(answer);
     free(folder);
-    free(beside);
     return written;
 }
 
@@ -199,8 +191,8 @@ char *git_file_fetch(const char *folder, const char *commit, const char *path, s
 static bool link_again(const char *copy, const char *place, struct error *error)
 {
     char *beside = xprintf("%s.%d.tmp", place, (int)getpid());
-    bool linked =
-        (link(copy, beside) == 0 && rename(beside, place) == 0) || cannot_write(place, error);
+    bool linked = (link(copy, beside) == 0 && rename(beside, place) == 0) ||
+                  fail_to_write(place, errno, error);
     unlink(beside);
     free(beside);
     return linked;

@@ -95,17 +95,21 @@ bool launch_fail(struct launch *launch, struct error *error, const char *format,
     return false;
 }
 
-/* A shell gives death by a signal as 128 plus its number. */
-static enum outcome fail_on_remote_death(struct launch *launch, int64_t status, struct error *error)
+static enum outcome fail_on_crash(struct launch *launch, int wait_status, struct error *error)
 {
-    enum { BY_SIGNAL = 128 };
     struct buffer what = {0};
     buffer_printf(&what, "%s crashed: its process ", launch->workload->runtime->name);
-    child_describe_end(&what,
-                       status > BY_SIGNAL ? (int)status % BY_SIGNAL : W_EXITCODE((int)status, 0));
+    child_describe_end(&what, wait_status);
     fail_with_last_words(launch, what.data, error);
     buffer_release(&what);
     return OUTCOME_FAILED;
+}
+
+/* A shell gives death by a signal as 128 plus its number. */
+static int wait_status_of(int shell_status)
+{
+    enum { BY_SIGNAL = 128 };
+    return shell_status > BY_SIGNAL ? shell_status % BY_SIGNAL : W_EXITCODE(shell_status, 0);
 }
 
 static enum outcome fail_on_death(struct launch *launch, struct error *error)
@@ -116,12 +120,7 @@ static enum outcome fail_on_death(struct launch *launch, struct error *error)
         return fail_with_last_words(launch, "the link dropped in the middle of a launch", error);
     }
     read_log(launch, MOST_READS_TO_DRAIN);
-    struct buffer what = {0};
-    buffer_printf(&what, "%s crashed: its process ", launch->workload->runtime->name);
-    child_describe_end(&what, child_stop(&launch->probe, NS_PER_S));
-    fail_with_last_words(launch, what.data, error);
-    buffer_release(&what);
-    return OUTCOME_FAILED;
+    return fail_on_crash(launch, child_stop(&launch->probe, NS_PER_S), error);
 }
 
 bool launch_fail_on_timeout(struct launch *launch, struct error *error)
@@ -143,7 +142,7 @@ static enum outcome take_reply(struct launch *launch, char *line, struct error *
         return OUTCOME_DONE;
 
     if (message_is(&reply, "ended", 1) && message_numbers(&reply, 1, numbers))
-        return fail_on_remote_death(launch, numbers[0] % 256, error);
+        return fail_on_crash(launch, wait_status_of((int)(numbers[0] % 256)), error);
     bool understood =
         launch->observer && launch->observer->reply(launch->observer->context, &reply);
     launch->observed_replies += understood;

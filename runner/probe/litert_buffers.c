@@ -48,7 +48,7 @@ static bool make_input(struct litert_session *session, size_t index, const struc
     if (status != 0)
         return litert_check(status, "make its buffer", error);
 
-    uint64_t seed = strtoull(settings_text(session->settings, "seed"), NULL, 10) + (index << 16);
+    uint64_t seed = input_seed(session->settings, index);
     return input_fill_tensor(wishes, litert_type_name(type.element_type), seed, data, size,
                              error) &&
            litert_check(api->UnlockTensorBuffer(session->inputs[index]), "fill its buffer", error);

@@ -32,8 +32,6 @@ static const char *const kernel_events[] = {
     "sched/sched_process_exit", "power/cpu_frequency", "kmem/rss_stat",
 };
 
-#define SET(message, field, value) ((message).has_##field = true, (message).field = (value))
-
 static void add_packed(const Pc__Config *config, struct buffer *script)
 {
     uint8_t *bytes = xmalloc(pc__config__get_packed_size(config));

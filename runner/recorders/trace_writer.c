@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <sys/utsname.h>
 
-#define SET(message, field, value) ((message).has_##field = true, (message).field = (value))
-
 enum track { TRACK_SLICES = 1, TRACK_RUNNING, TRACK_WAITING };
 
 static uint64_t track_uuid(pid_t tid, enum track track)

@@ -5,6 +5,9 @@
 #include "base/buffer.h"
 #include "base/procfs.h"
 
+/* An optional field of a protobuf-c message. */
+#define SET(message, field, value) ((message).has_##field = true, (message).field = (value))
+
 struct cpu_switch {
     int64_t time_ns;
     pid_t previous, next;

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/new_file.h"
 #include "base/progress.h"
 #include "base/sha256.h"
 
@@ -156,8 +157,7 @@ bool phone_pull(struct phone *phone, const char *from, int64_t size, const char 
     bool pulled = transfer(phone, "pull", from, partial, size, error) &&
                   (size_of(partial) == size ||
                    adb_fail(&phone->link, error, "the trace arrived cut short")) &&
-                  (rename(partial, to) == 0 ||
-                   fail_system(error, "cannot write '%s': %s", to, strerror(errno)));
+                  (rename(partial, to) == 0 || fail_to_write(to, errno, error));
     unlink(partial);
     free(partial);
     free(whole);

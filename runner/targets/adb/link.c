@@ -6,14 +6,13 @@
 #include "base/text.h"
 #include "base/units.h"
 
-#include <poll.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #define KEPT_OUTPUT (16 * MIB)
 #define SENTINEL "\nperfgate-script-ended "
 
-enum { POLL_MS = 50, TAIL_BYTES = 256 };
+enum { TAIL_BYTES = 256 };
 
 void script_add(struct buffer *script, const char *text, ...)
 {
@@ -97,15 +96,12 @@ static void bound(struct buffer *output)
     buffer_set_length(output, KEPT_OUTPUT + TAIL_BYTES);
 }
 
-static enum ending collect(struct adb_link *link, const struct child *child, struct adb_call *call,
+static enum ending collect(struct adb_link *link, struct child *child, struct adb_call *call,
                            struct buffer *complaints, struct error *error)
 {
     int64_t allowed_ns = link->timeout_ns + call->extra_ns,
             deadline_ns = clock_now_ns() + allowed_ns;
-    struct pollfd streams[] = {{.fd = child->output, .events = POLLIN},
-                               {.fd = child->errors, .events = POLLIN}};
-    struct buffer *buffers[] = {&call->output, complaints};
-    while (streams[0].fd >= 0 || streams[1].fd >= 0) {
+    for (bool is_open = true; is_open;) {
         if (interrupted() && !link->ignores_interrupts)
             fail_system(error, "interrupted");
         else if (clock_now_ns() >= deadline_ns)
@@ -113,12 +109,9 @@ static enum ending collect(struct adb_link *link, const struct child *child, str
                      format_duration((double)allowed_ns).text);
         if (error->kind)
             return GAVE_UP;
-        poll(streams, COUNT_OF(streams), POLL_MS);
-        for (size_t i = 0; i < COUNT_OF(streams); i++) {
-            if (streams[i].fd >= 0 && !child_read_some(streams[i].fd, buffers[i]))
-                streams[i].fd = -1;
-            bound(buffers[i]);
-        }
+        is_open = child_read_both(child, &call->output, complaints);
+        bound(&call->output);
+        bound(complaints);
         if (call->has_enough &&
             call->has_enough(call->context, (struct span){call->output.data, call->output.length}))
             return HAD_ENOUGH;

@@ -25,6 +25,7 @@ enum { MEMORY_SAMPLES_FOR_EACH_OF_THREADS = 3, SAMPLES_BEFORE_SLOWING = 2000 };
 
 struct host_recorder {
     bool probe_reports; /* inferences, their slices and memory peaks, itself */
+    bool is_full;       /* so that no more switches are written */
     struct family family;
     struct neighbours neighbours;
     struct switch_recorder *switches;
@@ -75,8 +76,13 @@ static void sample(struct host_recorder *recorder, bool with_threads)
 
 static void drain_switches(struct host_recorder *recorder)
 {
-    if (recorder->switches && recorder->events.length < LARGEST_TRACE)
-        switch_recorder_drain(recorder->switches, &recorder->events);
+    if (!recorder->switches || recorder->is_full)
+        return;
+    switch_recorder_drain(recorder->switches, &recorder->events);
+    recorder->is_full = recorder->events.length >= LARGEST_TRACE;
+    /* Else each thread would seem to stay in its last state to the end. */
+    if (recorder->is_full)
+        trace_write_switches(&recorder->events, 0, NULL, 0, true, NULL, NULL);
 }
 
 static int64_t tick(void *context)

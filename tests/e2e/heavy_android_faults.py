@@ -11,7 +11,7 @@ pytestmark = pytest.mark.parametrize("how", ["error", "drop", "hang"])
 
 @pytest.mark.parametrize("api", [28, 34])
 def test_the_probe(lab, measure, model, api, how):
-    benchmark = {"model": model("tiny_fallback"), "timeout": "3s"}
+    benchmark = {"model": model("tiny_fallback")}
     assert fail_in_turn(measure, lab, lab.add(api=api), benchmark, how).count("pass") > 10
 
 

@@ -11,6 +11,7 @@ PTE, ONNX, RUNS = FIXTURES / "pte", FIXTURES / "onnx", FIXTURES / "runs"
 OPENVINO = "1.24.1+openvino"
 FALLBACK = {"path": PTE / "fallback.pte", "etrecord": FIXTURES / "etrecord/fallback.etrecord"}
 FALLEN = {"aten::native_group_norm", "aten::cumsum"}
+QUICK = {"trace": False, "sampling": {"max_time": "1ms"}}
 # Each takes far more than this for a moment, in every inference.
 SPIKE_GATE = {"allocation_spike": {"max_spike": "16MiB"}}
 HOARDERS = {

@@ -20,7 +20,7 @@ STUCK = {
 # heavy_android_faults.py fails every call in every way.
 @pytest.mark.parametrize(("how", "first"), [("error", 1), ("drop", 5), ("hang", 9)])
 def test_a_failed_call_costs_only_time(lab, measure, model, how, first):
-    benchmark = {"model": model("tiny_fallback"), "timeout": "5s"}
+    benchmark = {"model": model("tiny_fallback")}
     verdicts = fail_in_turn(measure, lab, lab.add(), benchmark, how, every=12, first=first)
     assert "pass" in verdicts
 

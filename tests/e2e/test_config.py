@@ -6,7 +6,6 @@ import shutil
 import subprocess
 
 import pytest
-
 from harness import MIB, check_of
 
 TELLTALE = "benchmarks:\n  - {name: first, command: [touch, ran]}\n"

@@ -6,11 +6,10 @@ import zipfile
 
 import pytest
 from harness import ROOT, check_of
-from runtime_parts import FALLBACK, FALLEN, FIXTURES, PTE, RUNS, library, names
+from runtime_parts import FALLBACK, FALLEN, FIXTURES, PTE, QUICK, RUNS, library, names
 
 pytest_plugins = ["runtime_parts"]
 pytestmark = pytest.mark.usefixtures("executorch")
-QUICK = {"trace": False, "sampling": {"max_time": "1ms"}}
 
 
 @pytest.mark.parametrize("version", ["1.5.0", "1.6.0"])

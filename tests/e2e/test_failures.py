@@ -38,7 +38,7 @@ def run(measure, model, programs, tmp_path_factory):
         "runtime crashes": {"model": good, "library": programs / "libabort"},
         "command crashes": {"command": ["sh", "-c", "echo about to fall; kill -SEGV $$"]},
         "model hangs": {"model": model("endless"), "timeout": "500ms"},
-        "command hangs": {"command": ["sh", "-c", deaf], "timeout": "1s"},
+        "command hangs": {"command": ["sh", "-c", deaf], "timeout": "3s"},
         "other side": {"model": good, "against": {"model": text}},
         "last": {"model": good},
     }

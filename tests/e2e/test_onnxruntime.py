@@ -2,12 +2,11 @@
 
 import pytest
 from harness import check_of
-from runtime_parts import ONNX, OPENVINO, RUNS, library, names
+from runtime_parts import ONNX, OPENVINO, QUICK, RUNS, library, names
 
 pytest_plugins = ["runtime_parts"]
 pytestmark = pytest.mark.usefixtures("onnxruntime")
 MAXPOOL = {"model": ONNX / "maxpool.onnx"}
-QUICK = {"trace": False, "sampling": {"max_time": "1ms"}}
 
 
 @pytest.mark.parametrize("version", ["1.19.2", "1.32.0"])

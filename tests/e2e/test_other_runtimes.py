@@ -3,10 +3,10 @@
 import json
 import os
 import struct
-import zipfile
 
 import pytest
 import yaml
+from android import apks
 from harness import MIB, check_of
 from runtime_parts import FALLBACK, FALLEN, HOARDERS, ONNX, PTE, RUNS, SPIKE_GATE, names
 
@@ -77,22 +77,17 @@ def test_a_bundle_runs_on_its_own_inputs(measure):
     assert struct.unpack("<16f", bytes.fromhex(output["hex"])) == (2,) * 16
 
 
-def write_aar(path, abi, library):
-    with zipfile.ZipFile(path, "w") as archive:
-        archive.write(library, f"jni/{abi}/libonnxruntime.so")
-    return path
-
-
 def test_onnxruntime_from_an_aar_runs_on_a_phone(lab, measure, perfgate, onnxruntime, tmp_path):
     phone = lab.add(api=30)
     before, env = phone.snapshot(), {**lab.env, "PERFGATE_HOME": tmp_path}
     model = {"path": RUNS / "external.onnx", "weights": RUNS / "external.data"}
     assert "on its AAR" in measure({"model": model}, targets=PHONES, env=env).case["error"]
 
-    abi = phone.shell("getprop ro.product.cpu.abi").stdout.strip()
-    aar = write_aar(tmp_path / "onnxruntime-android-1.32.0.aar", abi, onnxruntime)
-    (added,) = json.loads(perfgate("runtimes", "add", aar, "--json", env=env).stdout)["runtimes"]
-    assert (added["name"], added["abi"]) == ("onnxruntime", abi)
+    aar = apks.aar(tmp_path / "onnxruntime-android-1.32.0.aar", onnxruntime)
+    added = json.loads(perfgate("runtimes", "add", aar, "--json", env=env).stdout)["runtimes"]
+    assert [(row["name"], row["abi"]) for row in added] == [
+        ("onnxruntime", abi) for abi in apks.ABIS
+    ]
     run = measure({"model": model}, targets=PHONES, env=env)
     assert run.status == 0, run
     ran = run.check("delegate_fallback")["evidence"]["cpu_operators"]

@@ -41,7 +41,9 @@ def test_one_line_compares_two_versions(measure, model, litert):
     litert("2.3.0")
     sides = {"model": model("layers_50"), "against": {"runtime_version": "2.3.0"}, "trace": False}
     run = measure(sides, gates={"outputs": {}})
-    assert run.case["workload"]["library_sha256"] != run.case["against"]["workload"]["library_sha256"]
+    assert (
+        run.case["workload"]["library_sha256"] != run.case["against"]["workload"]["library_sha256"]
+    )
     assert run.case["workload"]["runtime_version"] == "2.4.1"
     assert run.case["against"]["workload"]["runtime_version"] == "2.3.0"
     assert run.check("latency")["evidence"]["pairs"] > 0
@@ -62,7 +64,15 @@ def test_whole_launches_alternate_when_turns_are_off(measure, model):
 def test_whole_launches_alternate_in_a_container_with_no_room_for_both(measure, model):
     pretend = "mount -t tmpfs none /sys/fs/cgroup && mkdir /sys/fs/cgroup/memory"
     pretend += " && for at in . memory; do echo 0 >/sys/fs/cgroup/$at/memory.max; done"
-    container = ["unshare", "--map-root-user", "--mount", "sh", "-c", f'{pretend} && exec "$@"', "sh"]
+    container = [
+        "unshare",
+        "--map-root-user",
+        "--mount",
+        "sh",
+        "-c",
+        f'{pretend} && exec "$@"',
+        "sh",
+    ]
     if subprocess.run([*container, "true"]).returncode != 0:
         pytest.skip("needs user namespaces")
     assert turns_in_a_pair(measure, model, container) == {1}

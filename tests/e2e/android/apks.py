@@ -4,6 +4,7 @@ import json
 import zipfile
 from dataclasses import asdict, dataclass
 
+ABIS = ("arm64-v8a", "x86_64")
 BENCHMARK_PACKAGE = "org.tensorflow.lite.benchmark"
 
 
@@ -56,6 +57,6 @@ def benchmark(path, **behaviour):
 def aar(path, library):
     """Laid out as the maker's, but with a library that the test phones can load."""
     with zipfile.ZipFile(path, "w") as archive:
-        for abi in ("arm64-v8a", "x86_64"):
+        for abi in ABIS:
             archive.write(library, f"jni/{abi}/{library.name}")
     return path

@@ -1,6 +1,5 @@
 """The rig's fixtures. Where adbd cannot be isolated, their tests skip."""
 
-import compileall
 import json
 import os
 import subprocess
@@ -14,8 +13,6 @@ from .lab import Lab
 
 @pytest.fixture(scope="session")
 def adb_home(tmp_path_factory):
-    # Phones cannot write here, and would compile the stand-ins at every call.
-    compileall.compile_dir(parts.PACKAGE, quiet=2)
     return tmp_path_factory.mktemp("adb-home")
 
 

@@ -1,5 +1,6 @@
 """A private network with an adb server, its phones, and the `adb` that perfgate finds."""
 
+import compileall
 import itertools
 import os
 import random
@@ -29,6 +30,8 @@ class Lab:
         self.ports = itertools.count(random.randrange(10_000, 30_000))
 
     def open(self):
+        # Phones cannot write here, and would compile the stand-ins at every call.
+        compileall.compile_dir(parts.PACKAGE, quiet=2)
         for name in ("calls", "faults", "phones"):
             (self.folder / name).mkdir()
         # The server must never claim a real phone that is plugged into this machine.

@@ -25,17 +25,7 @@ const char *wording_verdict(const json_t *judged)
 
 const char *wording_check(const json_t *check)
 {
-    static const char *const short_names[][2] = {
-        {"peak_memory", "peak memory"},         {"tail_latency", "tail"},
-        {"first_inference", "first"},           {"delegate_fallback", "fallback"},
-        {"thread_oversubscription", "threads"}, {"allocation_spike", "allocation"},
-        {"model_size", "model size"},           {"planned_memory", "planned"},
-        {"estimated_cycles", "cycles"}};
-    for (size_t i = 0; i < COUNT_OF(short_names); i++) {
-        if (json_text_is(check, "name", short_names[i][0]))
-            return short_names[i][1];
-    }
-    return json_text(check, "name");
+    return json_text(check, json_has(check, "short_title") ? "short_title" : "name");
 }
 
 void wording_add_counts(struct buffer *out, const json_t *result)

@@ -286,8 +286,20 @@ static void judge(struct judgement *judgement)
     note_replanning(judgement);
 }
 
+static const struct option options[] = {
+    {.key = "max_spike",
+     .type = OPTION_SIZE,
+     .fallback = "warn above 16MiB",
+     .help = "Fail when it rises by more than this, for a moment or for good."},
+    {0},
+};
+
 const struct detector allocation_detector = {
     .name = "allocation_spike",
+    .title = "Allocation",
+    .short_title = "allocation",
+    .help = "Memory that rises after warm-up.",
+    .options = options,
     .needs = "memory events (rss_stat, process statistics or heapprofd) in a trace",
     .reads_trace = true,
     .trusts_partial_trace = true,

@@ -6,6 +6,7 @@
 #define PERFGATE_ANALYZERS_DETECTORS_DETECTOR_H
 
 #include "analyzers/timeline/summary.h"
+#include "formats/option.h"
 
 /* All that is known of one side. Any pointer may be NULL. */
 struct evidence {
@@ -48,13 +49,21 @@ struct judgement {
 };
 
 struct detector {
-    const char *name;          /* its key under `gates` */
-    const char *needs;         /* completes "not checked: it needs ..." */
-    bool reads_trace;          /* so that damage to the trace casts doubt on it */
-    bool trusts_partial_trace; /* a fault that it sees is real even if events were lost */
-    bool only_if_set;          /* left out unless the config sets its gate */
-    bool quiet_if_absent;      /* left out, where it has no evidence and no gate */
-    /* Return a finding, or NULL without evidence. Noiseless results also go into `facts`. */
+    const char *name;             /* its key under `gates` */
+    const char *title;            /* heads it on the page */
+    const char *short_title;      /* for the terminal's column of 12 */
+    const char *help;             /* a sentence for the config's reference */
+    const struct option *options; /* the keys of its gate */
+    const char *needs;            /* completes "not checked: it needs ..." */
+    bool reads_trace;             /* so that damage to the trace casts doubt on it */
+    bool trusts_partial_trace;    /* a fault that it sees is real even if events were lost */
+    bool only_if_set;             /* left out unless the config sets its gate */
+    bool quiet_if_absent;         /* left out, where it has no evidence and no gate */
+    bool judges_a_file;           /* also where nothing runs, and there is only the model */
+    /*
+     * Return a finding, or NULL without evidence. Noiseless results also go into `facts`, which a
+     * baseline keeps: numbers, or objects of numbers.
+     */
     json_t *(*observe)(const struct evidence *evidence, json_t *facts);
     /* Called only with a finding. Starts from STATUS_PASS. */
     void (*judge)(struct judgement *judgement);
@@ -63,10 +72,12 @@ struct detector {
 /* In the order of the reports. Ends with NULL. */
 extern const struct detector *const detectors[];
 
+/* Only those that other code asks for by name. */
 extern const struct detector latency_detector, tail_latency_detector, first_inference_detector,
-    init_detector, outputs_detector, peak_memory_detector, fallback_detector, threads_detector,
-    allocation_detector, partitions_detector, model_size_detector, planned_memory_detector,
-    estimated_cycles_detector;
+    init_detector, peak_memory_detector, threads_detector, allocation_detector;
+
+/* Hand each one's name, help and options to the config, which knows no detector. */
+void detectors_offer_gates(void (*add)(const char *, const char *, const struct option *));
 
 const char *status_name(enum status status);
 

@@ -94,26 +94,57 @@ static void judge_cycles(struct judgement *judgement)
     }
 }
 
+static const struct option size_options[] = {
+    {.key = "max_regression",
+     .type = OPTION_SHARE,
+     .help = "Fail when it grows by more than this."},
+    {.key = "budget", .type = OPTION_SIZE, .help = "Fail when it is above this."},
+    {0},
+};
+
 const struct detector model_size_detector = {
     .name = "model_size",
+    .title = "Model size",
+    .short_title = "model size",
+    .help = "The size of the model's file.",
+    .options = size_options,
     .needs = "a model",
     .quiet_if_absent = true,
+    .judges_a_file = true,
     .observe = observe_size,
     .judge = judge_size,
 };
 
 const struct detector planned_memory_detector = {
     .name = "planned_memory",
+    .title = "Planned memory",
+    .short_title = "planned",
+    .help = "The memory that a .pte, or a .tflite file from Vela, plans for.",
+    .options = size_options,
     .needs = "a model whose file plans its memory: a .pte, or a .tflite file from Vela",
     .quiet_if_absent = true,
+    .judges_a_file = true,
     .observe = observe_planned_memory,
     .judge = judge_planned_memory,
 };
 
+static const struct option cycle_options[] = {
+    {.key = "max_regression",
+     .type = OPTION_SHARE,
+     .help = "Fail when it grows by more than this."},
+    {.key = "budget", .type = OPTION_INTEGER, .most = 1e15, .help = "Fail when it is above this."},
+    {0},
+};
+
 const struct detector estimated_cycles_detector = {
     .name = "estimated_cycles",
+    .title = "Estimated cycles",
+    .short_title = "cycles",
+    .help = "Vela's estimate of one inference, from the reports under model.vela.",
+    .options = cycle_options,
     .needs = "Vela's report beside the model, since no model file holds an estimate",
     .quiet_if_absent = true,
+    .judges_a_file = true,
     .observe = observe_cycles,
     .judge = judge_cycles,
 };

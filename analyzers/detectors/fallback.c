@@ -398,11 +398,27 @@ static void judge(struct judgement *judgement)
     note_changed_api(judgement);
 }
 
+static const struct option options[] = {
+    {.key = "allow",
+     .type = OPTION_TEXT,
+     .flags = OPTION_LIST,
+     .help = "Operator types that may fall back. Any other fails."},
+    {.key = "max_time_share",
+     .type = OPTION_SHARE,
+     .help = "Fail when they take more of an inference than this."},
+    {0},
+};
+
 const struct detector fallback_detector = {
     .name = "delegate_fallback",
+    .title = "Delegate fallback",
+    .short_title = "fallback",
+    .help = "Operators that run off the delegate. A new one fails, and known ones warn.",
+    .options = options,
     .needs = "operators in a trace, or the delegate's messages in a log",
     .reads_trace = true,
     .trusts_partial_trace = true,
+    .judges_a_file = true,
     .observe = observe,
     .judge = judge,
 };

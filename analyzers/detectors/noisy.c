@@ -127,34 +127,29 @@ static json_t *observe_figure(enum figure_kind kind, const struct evidence *evid
     return finding;
 }
 
-#define NOISY_DETECTOR(variable, kind, gate, needed)                                         \
-    static json_t *observe_##variable(const struct evidence *evidence, json_t *facts)        \
-    {                                                                                        \
-        (void)facts;                                                                         \
-        return observe_figure(kind, evidence);                                               \
-    }                                                                                        \
-    static void judge_##variable(struct judgement *judgement)                                \
-    {                                                                                        \
-        judge_figure(kind, judgement);                                                       \
-    }                                                                                        \
-    const struct detector variable##_detector = {.name = (gate),                             \
-                                                 .needs = (needed),                          \
-                                                 .only_if_set = (kind) > FIGURE_PEAK_MEMORY, \
-                                                 .observe = observe_##variable,              \
-                                                 .judge = judge_##variable}
+#define OPERATIONS(name, kind)                                                    \
+    static json_t *observe_##name(const struct evidence *evidence, json_t *facts) \
+    {                                                                             \
+        (void)facts;                                                              \
+        return observe_figure(kind, evidence);                                    \
+    }                                                                             \
+    static void judge_##name(struct judgement *judgement)                         \
+    {                                                                             \
+        judge_figure(kind, judgement);                                            \
+    }
 
-NOISY_DETECTOR(latency, FIGURE_LATENCY, "latency", "timed inferences");
-NOISY_DETECTOR(peak_memory, FIGURE_PEAK_MEMORY, "peak_memory", "the process's memory");
-NOISY_DETECTOR(first_inference, FIGURE_FIRST, "first_inference", "timed inferences");
-NOISY_DETECTOR(init, FIGURE_INIT, "init", "the time that a model takes to load");
+OPERATIONS(latency, FIGURE_LATENCY)
+OPERATIONS(peak_memory, FIGURE_PEAK_MEMORY)
+OPERATIONS(first_inference, FIGURE_FIRST)
+OPERATIONS(init, FIGURE_INIT)
 
-static json_t *observe_tail(const struct evidence *evidence, json_t *facts)
+static json_t *observe_tail_latency(const struct evidence *evidence, json_t *facts)
 {
     (void)facts;
     return observe_figure(FIGURE_TAIL, evidence);
 }
 
-static void judge_tail(struct judgement *judgement)
+static void judge_tail_latency(struct judgement *judgement)
 {
     const struct tail *tail = tail_of(judgement->gate);
     const json_t *metric =
@@ -165,10 +160,72 @@ static void judge_tail(struct judgement *judgement)
     judge_figure(FIGURE_TAIL, judgement);
 }
 
+/* clang-format off */
+#define LIMITS(usual, budget_type)                                           \
+    {.key = "max_regression", .type = OPTION_SHARE, .fallback = (usual),     \
+     .help = "Fail when the whole interval of the change lies above this."}, \
+    {.key = "budget", .type = (budget_type), .help = "Fail when the median is above this."}
+/* clang-format on */
+
+const struct detector latency_detector = {
+    .name = "latency",
+    .title = "Latency",
+    .short_title = "latency",
+    .help = "The steady time of one inference.",
+    .options = FIELDS(LIMITS("3%", OPTION_DURATION)),
+    .needs = "timed inferences",
+    .observe = observe_latency,
+    .judge = judge_latency,
+};
+
 const struct detector tail_latency_detector = {
     .name = "tail_latency",
+    .title = "Tail latency",
+    .short_title = "tail",
+    .help = "The time that the slower inferences take. Judged only when set.",
+    .options = FIELDS({.key = "percentile",
+                       .type = OPTION_CHOICE,
+                       .choices = CHOICES("p90", "p95", "p99"),
+                       .fallback = "p90",
+                       .help = "Which of each launch's inferences stands for its tail."},
+                      LIMITS("10%", OPTION_DURATION)),
     .needs = "the times of several inferences in each launch",
     .only_if_set = true,
-    .observe = observe_tail,
-    .judge = judge_tail,
+    .observe = observe_tail_latency,
+    .judge = judge_tail_latency,
+};
+
+const struct detector first_inference_detector = {
+    .name = "first_inference",
+    .title = "First inference",
+    .short_title = "first",
+    .help = "The first inference of a launch. Judged only when set.",
+    .options = FIELDS(LIMITS("20%", OPTION_DURATION)),
+    .needs = "timed inferences",
+    .only_if_set = true,
+    .observe = observe_first_inference,
+    .judge = judge_first_inference,
+};
+
+const struct detector init_detector = {
+    .name = "init",
+    .title = "Initialisation",
+    .short_title = "init",
+    .help = "The time to load the model and set up its delegate. Judged only when set.",
+    .options = FIELDS(LIMITS("20%", OPTION_DURATION)),
+    .needs = "the time that a model takes to load",
+    .only_if_set = true,
+    .observe = observe_init,
+    .judge = judge_init,
+};
+
+const struct detector peak_memory_detector = {
+    .name = "peak_memory",
+    .title = "Peak memory",
+    .short_title = "peak memory",
+    .help = "The most resident memory in a launch.",
+    .options = FIELDS(LIMITS("5%", OPTION_SIZE)),
+    .needs = "the process's memory",
+    .observe = observe_peak_memory,
+    .judge = judge_peak_memory,
 };

@@ -169,8 +169,20 @@ static void judge(struct judgement *judgement)
         "check the new side's accuracy, and raise gates.outputs.tolerance if this is expected");
 }
 
+static const struct option options[] = {
+    {.key = "tolerance",
+     .type = OPTION_SHARE,
+     .fallback = "0.1%",
+     .help = "Fail when a value differs by more than this share of its output's largest."},
+    {0},
+};
+
 const struct detector outputs_detector = {
     .name = "outputs",
+    .title = "Outputs",
+    .short_title = "outputs",
+    .help = "Whether both sides give the same outputs for the same inputs. Judged only when set.",
+    .options = options,
     .needs = "a runtime whose outputs the probe can read",
     .only_if_set = true,
     .observe = observe,

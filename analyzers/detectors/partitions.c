@@ -47,11 +47,28 @@ static void judge(struct judgement *judgement)
             "bring the operators between them onto the delegate, or raise gates.partitions");
 }
 
+static const struct option options[] = {
+    {.key = "max",
+     .type = OPTION_INTEGER,
+     .most = 1e6,
+     .help = "Fail when there are more than this."},
+    {.key = "max_increase",
+     .type = OPTION_INTEGER,
+     .most = 1e6,
+     .help = "Fail when their number rises by more than this."},
+    {0},
+};
+
 const struct detector partitions_detector = {
     .name = "partitions",
+    .title = "Partitions",
+    .short_title = "partitions",
+    .help = "The pieces of the graph that the delegate runs. A rise warns.",
+    .options = options,
     .needs = "operators in a trace, or the delegate's messages in a log",
     .reads_trace = true,
     .quiet_if_absent = true,
+    .judges_a_file = true,
     .observe = observe,
     .judge = judge,
 };

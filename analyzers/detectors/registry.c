@@ -1,14 +1,32 @@
 #include "analyzers/detectors/detector.h"
 
-const struct detector *const detectors[] = {
-    &latency_detector,          &tail_latency_detector,
-    &first_inference_detector,  &init_detector,
-    &outputs_detector,          &peak_memory_detector,
-    &fallback_detector,         &partitions_detector,
-    &threads_detector,          &allocation_detector,
-    &model_size_detector,       &planned_memory_detector,
-    &estimated_cycles_detector, NULL,
-};
+#define EACH_DETECTOR(X)        \
+    X(latency_detector)         \
+    X(tail_latency_detector)    \
+    X(first_inference_detector) \
+    X(init_detector)            \
+    X(outputs_detector)         \
+    X(peak_memory_detector)     \
+    X(fallback_detector)        \
+    X(partitions_detector)      \
+    X(threads_detector)         \
+    X(allocation_detector)      \
+    X(model_size_detector)      \
+    X(planned_memory_detector)  \
+    X(estimated_cycles_detector)
+
+#define DECLARE(name) extern const struct detector name;
+#define ADDRESS(name) &(name),
+
+EACH_DETECTOR(DECLARE)
+
+const struct detector *const detectors[] = {EACH_DETECTOR(ADDRESS) NULL};
+
+void detectors_offer_gates(void (*add)(const char *, const char *, const struct option *))
+{
+    for (const struct detector *const *detector = detectors; *detector; detector++)
+        add((*detector)->name, (*detector)->help, (*detector)->options);
+}
 
 const char *status_name(enum status status)
 {

@@ -177,8 +177,20 @@ static void judge(struct judgement *judgement)
         "check that the runtime takes the setting, and that the model has work to share");
 }
 
+static const struct option options[] = {
+    {.key = "max_wait_share",
+     .type = OPTION_SHARE,
+     .fallback = "warn above 20%",
+     .help = "Fail when they wait for each other more than this."},
+    {0},
+};
+
 const struct detector threads_detector = {
     .name = "thread_oversubscription",
+    .title = "Waiting for a CPU",
+    .short_title = "threads",
+    .help = "Time that the workload's threads wait for a CPU.",
+    .options = options,
     .needs = "scheduling events (the sched category) in a trace",
     .reads_trace = true,
     .observe = observe,

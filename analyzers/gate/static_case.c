@@ -32,14 +32,19 @@ static const char *wanted_delegate(const json_t *result_case, const struct stati
     return *own || !can_be_compiled || strcmp(old, "none") == 0 ? own : old;
 }
 
+json_t *static_case_gates(const json_t *given)
+{
+    json_t *gates = given ? json_deep_copy(given) : json_object();
+    for (const struct detector *const *detector = detectors; *detector; detector++) {
+        if (!(*detector)->judges_a_file)
+            json_set_flag(gates, (*detector)->name, false);
+    }
+    return gates;
+}
+
 void static_case_judge(json_t *result_case, const struct static_case *input)
 {
-    static const struct detector *const need_a_run[] = {
-        &latency_detector, &tail_latency_detector, &first_inference_detector, &init_detector,
-        &outputs_detector, &peak_memory_detector,  &threads_detector,         &allocation_detector};
-    json_t *gates = input->gates ? json_deep_copy(input->gates) : json_object();
-    for (size_t i = 0; i < COUNT_OF(need_a_run); i++)
-        json_object_set_new(gates, need_a_run[i]->name, json_false());
+    json_t *gates = static_case_gates(input->gates);
     struct case_to_judge sides = {
         .gates = gates,
         .new_side = observe_graph(input->graph, wanted_delegate(result_case, input)),

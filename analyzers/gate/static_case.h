@@ -12,6 +12,9 @@ struct static_case {
     const char *delegate;            /* that must run it; else the graph's own, or the old one's */
 };
 
+/* A copy of the gates, which may be NULL, with those that need a run turned off. */
+json_t *static_case_gates(const json_t *given);
+
 /* Complete a result's case, which has its `id`. `perfgate accept` takes it like any other. */
 void static_case_judge(json_t *result_case, const struct static_case *input);
 

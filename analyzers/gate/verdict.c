@@ -76,6 +76,8 @@ static json_t *run_detector(const struct detector *detector, struct judgement ju
 
     json_t *check = json_object();
     json_set_text(check, "name", detector->name);
+    json_set_text(check, "title", detector->title);
+    json_set_text(check, "short_title", detector->short_title);
     json_set_text(check, "status", status_name(judgement.status));
     /* Asking for another side is asking for a verdict on latency. */
     json_set_flag(check, "set_in_config",

@@ -6,26 +6,7 @@
 
 const char *html_check_title(const json_t *check)
 {
-    static const char *const titles[][2] = {
-        {"latency", "Latency"},
-        {"tail_latency", "Tail latency"},
-        {"first_inference", "First inference"},
-        {"init", "Initialisation"},
-        {"peak_memory", "Peak memory"},
-        {"outputs", "Outputs"},
-        {"delegate_fallback", "Delegate fallback"},
-        {"partitions", "Partitions"},
-        {"thread_oversubscription", "Waiting for a CPU"},
-        {"allocation_spike", "Allocation"},
-        {"model_size", "Model size"},
-        {"planned_memory", "Planned memory"},
-        {"estimated_cycles", "Estimated cycles"},
-    };
-    for (size_t i = 0; i < COUNT_OF(titles); i++) {
-        if (json_text_is(check, "name", titles[i][0]))
-            return titles[i][1];
-    }
-    return wording_check(check);
+    return json_has(check, "title") ? json_text(check, "title") : wording_check(check);
 }
 
 /* The interval has a row of its own, so of its bracket only the change is kept. */

@@ -4,9 +4,7 @@
 
 #include "runner/config/options.h"
 
-#define CHOICES(...) ((const char *const[]){__VA_ARGS__, NULL})
-#define FIELDS(...) ((const struct option[]){__VA_ARGS__, {0}})
-
-extern const struct option gate_options[], sampling_options[], waiver_options[], target_options[];
+extern struct option gate_options[];
+extern const struct option sampling_options[], waiver_options[], target_options[];
 
 #endif

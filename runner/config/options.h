@@ -3,56 +3,21 @@
 #define PERFGATE_RUNNER_CONFIG_OPTIONS_H
 
 #include "base/buffer.h"
-#include "base/strings.h"
+#include "formats/option.h"
+
+#include <stdbool.h>
 
 struct runtime;
-
-enum option_type {
-    OPTION_TEXT,
-    OPTION_PATH, /* relative to the config file */
-    OPTION_URL,
-    OPTION_SHA256,
-    OPTION_DATE,
-    OPTION_PATTERN,
-    OPTION_CHOICE,
-    OPTION_BOOLEAN,
-    OPTION_INTEGER,
-    OPTION_NUMBER,
-    OPTION_DURATION,
-    OPTION_SIZE,
-    OPTION_SHARE,
-    OPTION_CPUS,
-    OPTION_SECTION, /* a mapping of `fields` */
-};
-
-enum option_flag {
-    OPTION_REQUIRED = 1 << 0,
-    OPTION_LIST = 1 << 1,       /* a list of the type; one value is a list of one */
-    OPTION_SWEEP = 1 << 2,      /* one value, or a list that makes one case for each */
-    OPTION_NAMED = 1 << 3,      /* a mapping from the user's names to the type */
-    OPTION_SHORTHAND = 1 << 4,  /* a section whose first field may stand for all of it */
-    OPTION_CAN_BE_OFF = 1 << 5, /* a section that may be `off` */
-    OPTION_BOTH_SIDES = 1 << 6, /* holds for a whole case, so `against` cannot set it */
-    OPTION_OTHER_SIDE = 1 << 7, /* `against` itself */
-    OPTION_OVERRIDE = 1 << 8,   /* repeats a top-level section, where it is described */
-    OPTION_FOR_SOME = 1 << 9,   /* only for the runtimes that list it among their keys */
-};
-
-struct option {
-    const char *key; /* NULL ends a table */
-    enum option_type type;
-    unsigned flags;
-    const char *help;
-    const char *fallback;                       /* the default, in words */
-    const char *const *choices;                 /* ends with NULL */
-    void (*list_choices)(string_list *choices); /* in their place, for those of a registry */
-    const struct option *fields;
-    double least, most; /* of an integer or number; `least` also of a duration */
-};
 
 /* The whole file, and one entry of `benchmarks`. */
 extern const struct option config_root;
 extern const struct option benchmark_options[];
+
+/*
+ * Add a key under `gates`, which a waiver may then name. Add them all at start-up, before any other
+ * use of the table. The arguments must last.
+ */
+void config_add_gate(const char *key, const char *help, const struct option *fields);
 
 const struct option *option_find(const struct option *fields, const char *key);
 

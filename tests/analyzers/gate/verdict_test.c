@@ -9,7 +9,8 @@ TEST(each_gate_has_one_complete_detector)
     size_t count = 0;
     for (; detectors[count]; count++) {
         const struct detector *detector = detectors[count];
-        ck_assert(detector->needs && detector->observe && detector->judge);
+        ck_assert(detector->title && detector->needs && detector->observe && detector->judge);
+        ck_assert_uint_le(strlen(detector->short_title), 12);
         ck_assert_msg(option_find(gates, detector->name), "%s has no gate", detector->name);
         for (size_t earlier = 0; earlier < count; earlier++)
             ck_assert_str_ne(detectors[earlier]->name, detector->name);
@@ -29,6 +30,7 @@ TEST(no_evidence_is_never_a_pass)
                          *set = judged_check((*detector)->name, "{}", input);
             ck_assert(!unset || json_text_is(unset, "status", "not_checked"));
             assert_json(set, "{'status': 'not_checked'}");
+            ck_assert_str_eq(json_text(set, "title"), (*detector)->title);
             assert_contains(check_words(set), (*detector)->needs);
         }
     }

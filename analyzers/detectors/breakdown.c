@@ -59,10 +59,7 @@ static void add_part(json_t *parts, const struct operator_time *part, int number
     const char *mark = part->role == ROLE_KERNEL ? strstr(name, " #") : NULL;
     json_set_format(entry, "name", "%.*s", (int)(mark ? (size_t)(mark - name) : strlen(name)),
                     name);
-    json_set_text(entry, "kind",
-                  part->role == ROLE_OPERATOR ? "operator"
-                  : part->role == ROLE_KERNEL ? "kernel"
-                                              : "partition");
+    json_set_text(entry, "kind", role_name(part->role));
     if (number != NO_NODE)
         json_set_whole(entry, "node", number);
     json_set_format(entry, "shapes", "%s > %s", json_text(node, "inputs"),

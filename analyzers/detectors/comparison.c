@@ -1,5 +1,6 @@
 #include "analyzers/detectors/comparison.h"
 
+#include "analyzers/stats/series.h"
 #include "base/text.h"
 
 #include <math.h>
@@ -32,12 +33,8 @@ void figure_set(json_t *evidence, const char *stem, enum figure_kind kind, doubl
 
 static series launches_of(const json_t *side, const char *metric)
 {
-    series launches = {0};
-    const json_t *list =
-        json_object_get(json_object_get(json_object_get(side, "metrics"), metric), "launches");
-    for (size_t i = 0; i < json_array_size(list); i++)
-        *vector_push(&launches) = json_number_value(json_array_get(list, i));
-    return launches;
+    const json_t *metrics = json_object_get(side, "metrics");
+    return series_from_json(json_object_get(json_object_get(metrics, metric), "launches"));
 }
 
 static void state(const struct comparison *comparison)
@@ -104,10 +101,8 @@ static void state_time_needed(const struct comparison *comparison, const series 
     size_t needed =
         MAX(ratios->count + 1, change_pairs_needed(ratios->items, ratios->count, assumed,
                                                    comparison->limit, judgement->false_alarms));
-    double spent_ns = 0;
-    for (size_t i = 0; i < json_array_size(judgement->pairs); i++)
-        spent_ns += json_number(json_array_get(judgement->pairs, i), "duration_ns");
-    double needed_ns = spent_ns / (double)json_array_size(judgement->pairs) * (double)needed;
+    double needed_ns = pairs_duration_ns(judgement->pairs) /
+                       (double)json_array_size(judgement->pairs) * (double)needed;
     json_set_whole(judgement->evidence, "needed_ns", needed_ns);
     if (ratios->count < least)
         judgement_because(judgement, "with fewer than %zu pairs this gate can never fail", least);
@@ -235,8 +230,7 @@ static bool compare_stored(struct comparison *comparison)
     return runs.count > 0;
 }
 
-/* A command's fingerprint covers only what perfgate can see of it, so it is never cleared by this.
- */
+/* A command is never cleared, since its fingerprint covers only what perfgate can see of it. */
 static void clear_the_same_bytes(struct judgement *judgement)
 {
     const json_t *workload = json_object_get(judgement->new_side, "workload");

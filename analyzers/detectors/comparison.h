@@ -6,8 +6,7 @@
 #include "analyzers/stats/figures.h"
 #include "base/units.h"
 
-/* Add the interval to the evidence and the message, and set the status. False with nothing to
- * compare. */
+/* Add the interval to the evidence and the message, and set the status. False with no old one. */
 bool comparison_judge(enum figure_kind kind, struct judgement *judgement);
 
 struct figure figure_format(enum figure_kind kind, double value);

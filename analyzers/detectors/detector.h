@@ -62,7 +62,7 @@ struct detector {
     bool judges_a_file;           /* also where nothing runs, and there is only the model */
     /*
      * Return a finding, or NULL without evidence. Noiseless results also go into `facts`, which a
-     * baseline keeps: numbers, or objects of numbers.
+     * baseline keeps: numbers or objects of them, but for the few words that baseline.c lists.
      */
     json_t *(*observe)(const struct evidence *evidence, json_t *facts);
     /* Called only with a finding. Starts from STATUS_PASS. */

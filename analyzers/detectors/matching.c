@@ -1,5 +1,4 @@
-/* Lines up two sides' operators as an edit script would, since one new layer renumbers all after
- * it. */
+/* Lines up two sides' operators as an edit script would, since a new layer renumbers the rest. */
 #include "analyzers/detectors/breakdown.h"
 
 #include <stdlib.h>
@@ -53,14 +52,15 @@ static void add_change(json_t *changes, const struct part *new, const struct par
     json_object_set(change, "old_node", json_object_get(old ? old->entry : NULL, "node"));
     json_set_whole(change, "new_ns", new ? new->time_ns : 0);
     json_set_whole(change, "old_ns", old ? old->time_ns : 0);
-    bool left = new &&old &&json_text_is(new->entry, "kind", "operator") &&
+    bool is_matched = old && new;
+    bool left = is_matched && json_text_is(new->entry, "kind", "operator") &&
                 !json_text_is(old->entry, "kind", "operator");
     json_set_text(change, "state",
                   !old   ? "added"
                   : !new ? "removed"
                   : left ? "left_delegate"
                          : "same");
-    if (new &&old && cost_of(new, old) == COST_RESHAPED)
+    if (is_matched && cost_of(new, old) == COST_RESHAPED)
         json_set_flag(change, "reshaped", true);
 }
 
@@ -73,7 +73,7 @@ static uint8_t *plan_steps(struct parts new, struct parts old)
     for (size_t i = new.count + 1; i-- > 0;) {
         unsigned *row = costs + i % 2 * width, *below = costs + (i + 1) % 2 * width;
         for (size_t j = width; j-- > 0;) {
-            unsigned match = i < new.count &&j < old.count
+            unsigned match = j < old.count && i < new.count
                                  ? below[j + 1] + cost_of(&new.items[i], &old.items[j])
                                  : UINT32_MAX;
             unsigned add = i < new.count ? below[j] + COST_UNMATCHED : UINT32_MAX;

@@ -1,6 +1,7 @@
 #include "analyzers/gate/advice.h"
 
-#include "analyzers/stats/stats.h"
+#include "analyzers/stats/change.h"
+#include "analyzers/stats/series.h"
 #include "base/buffer.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -17,9 +18,9 @@ static double median_of(const json_t *result_case, const char *metric)
 /* A 95% interval for the median of the launches, taken as normal in their logarithms. */
 static void add_interval(json_t *option, const json_t *launches)
 {
-    series logs = {0};
-    for (size_t i = 0; i < json_array_size(launches); i++)
-        *vector_push(&logs) = log(fmax(json_number_value(json_array_get(launches, i)), 1));
+    series logs = series_from_json(launches);
+    for (size_t i = 0; i < logs.count; i++)
+        logs.items[i] = log_ratio(logs.items[i], 1);
     if (logs.count > 1) {
         double radius = stats_t_quantile(0.975, (double)logs.count - 1) *
                         stats_deviation(logs.items, logs.count) * sqrt(M_PI_2 / (double)logs.count);
@@ -59,8 +60,7 @@ static void add_name(struct buffer *out, const json_t *option)
                   json_has(option, "delegate") ? " with " : "", threads, plural((size_t)threads));
 }
 
-/* Among those that cannot be told from the fastest, fewer threads leave more of the phone to the
- * app. */
+/* Of those that are as good as the fastest, fewer threads leave more of the phone to the app. */
 static const json_t *choose(const json_t *options)
 {
     const json_t *fastest = json_array_get(options, 0), *best = fastest, *option;

@@ -1,14 +1,14 @@
 #include "analyzers/gate/calibration.h"
 
 #include "analyzers/stats/figures.h"
+#include "analyzers/stats/series.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 static const double LIMITS[] = {0.01, 0.03, 0.05}, FLAT_LIMIT = 0.05;
 
-/* The recorded pairs are fed to one gate after another, each starting where the last one stopped.
- */
+/* The pairs are fed to one gate after another, each starting where the last one stopped. */
 static void replay(json_t *gate, const series *ratios, double limit, double false_alarms)
 {
     double replays = 0, alarms = 0;
@@ -42,9 +42,9 @@ static void add_gate(json_t *calibration, const series *ratios, double limit, do
 /* Each launch against the one from half the run before, as against a stored figure. */
 static void add_lone_launches(json_t *calibration, const json_t *launches)
 {
-    series logs = {0};
-    for (size_t i = 0; i < json_array_size(launches); i++)
-        *vector_push(&logs) = log_ratio(json_number_value(json_array_get(launches, i)), 1);
+    series logs = series_from_json(launches);
+    for (size_t i = 0; i < logs.count; i++)
+        logs.items[i] = log_ratio(logs.items[i], 1);
     size_t half = logs.count / 2, alarms = 0;
     for (size_t i = 0; i < half; i++)
         alarms += logs.items[i + half] - logs.items[i] > log1p(FLAT_LIMIT);
@@ -66,9 +66,7 @@ json_t *calibration_of(const json_t *result_case, const json_t *pairs)
 
     series ratios = {0}, old_values = {0};
     figure_read_pairs(pairs, figure_metric(FIGURE_LATENCY, NULL), &ratios, &old_values);
-    double spent_ns = 0;
-    for (size_t i = 0; i < json_array_size(pairs); i++)
-        spent_ns += json_number(json_array_get(pairs, i), "duration_ns");
+    double spent_ns = pairs_duration_ns(pairs);
     json_set_whole(calibration, "pairs", (double)ratios.count);
     json_set_whole(calibration, "pair_ns", spent_ns / fmax((double)ratios.count, 1));
     json_set_real(calibration, "noise", stats_deviation(ratios.items, ratios.count));

@@ -92,8 +92,7 @@ static void add_group(const struct grouping *all, const char *kind, const json_t
 
 typedef const char *aspect(const json_t *result_case);
 
-/* From each value of `own` to {all, troubled, members}: two sets of values of `across`, and cases.
- */
+/* For each value of `own`: `all` and `troubled`, sets of values of `across`, and its `members`. */
 static json_t *tabulate(const struct grouping *all, aspect *own, aspect *across)
 {
     json_t *table = json_object(), *result_case;
@@ -132,6 +131,7 @@ static bool stands_out(const json_t *row, json_t *table)
     }
     return false;
 }
+
 static void group_along(const struct grouping *all, bool by_device)
 {
     json_t *table = by_device ? tabulate(all, device_of, benchmark_of)

@@ -4,8 +4,7 @@
 
 #include "base/json.h"
 
-/* [] {kind ("benchmark", "device" or "cause"), message, cases [ids]}, largest first. No case is in
- * two. */
+/* [] {kind ("benchmark", "device", "cause"), message, cases [ids]}, largest first. None overlap. */
 json_t *groups_of(const json_t *cases);
 
 #endif

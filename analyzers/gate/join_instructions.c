@@ -218,7 +218,6 @@ bool join_by_instruction(struct recording *recording, const json_t *graph, struc
 static bool join_method_sources(const json_t *graph, size_t method, const json_t *record,
                                 size_t recorded, struct error *error)
 {
-    static const char *const sources[] = {"module", "module_class", "source", "source_text"};
     struct map seen = {0};
     json_t *node;
     size_t i;
@@ -233,8 +232,8 @@ static bool join_method_sources(const json_t *graph, size_t method, const json_t
                        "it is not this model's ETRecord: its instruction %zu is %s, and the "
                        "model's is %s; give the one that the same export saved",
                        i, name_of(source), part.name);
-        for (size_t j = 0; part.role == ROLE_OPERATOR && j < COUNT_OF(sources); j++)
-            json_copy_member(node, source.node, sources[j]);
+        if (part.role == ROLE_OPERATOR)
+            model_copy_source(node, source.node);
         map_put(&seen, map_pair_key((uint32_t)recorded, (uint32_t)i), 0);
     }
     if (!check_all_ran(&seen, record, recorded, &(struct error){0}))

@@ -1,6 +1,7 @@
 #include "analyzers/gate/metrics.h"
 
 #include "analyzers/stats/figures.h"
+#include "analyzers/stats/series.h"
 
 #include <stdlib.h>
 
@@ -46,15 +47,10 @@ static void add_plot(json_t *side, const series *times, size_t warmup)
     json_set_whole(plots, "warmup", (double)warmup);
 }
 
-static int ascending(const void *left, const void *right)
-{
-    return ORDER_OF(*(const double *)left, *(const double *)right);
-}
-
 /* Each stands for an equal share of the inferences. Sorts them. */
 static void add_quantiles(json_t *side, series *steady)
 {
-    vector_sort(steady, ascending);
+    stats_sort(steady->items, steady->count);
     double quantiles[PLOTTED_QUANTILES];
     size_t count = MIN(steady->count, PLOTTED_QUANTILES);
     for (size_t i = 0; i < count; i++)
@@ -120,22 +116,18 @@ static void add_figures(json_t *side, struct launches *all)
 void metrics_from_launches(json_t *side, const json_t *launches)
 {
     struct launches all = {0};
-    series times = {0};
     for (size_t i = 0; i < json_array_size(launches); i++) {
-        const json_t *launch = json_array_get(launches, i),
-                     *list = json_object_get(launch, "inferences_ns");
-        times.count = 0;
-        for (size_t j = 0; j < json_array_size(list); j++)
-            *vector_push(&times) = json_number_value(json_array_get(list, j));
+        const json_t *launch = json_array_get(launches, i);
+        series times = series_from_json(json_object_get(launch, "inferences_ns"));
         add_launch(side, &all, &times, json_number(launch, "init_ns"),
                    json_number(launch, "peak_memory_bytes"));
         if (times.count == 1 && all.firsts.count > 0 && json_has(launch, "inference_count")) {
             all.inferences += (size_t)MAX(json_number(launch, "inference_count"), 1) - 1;
             all.firsts.items[all.firsts.count - 1] = json_number(launch, "first_inference_ns");
         }
+        free(times.items);
     }
     add_figures(side, &all);
-    free(times.items);
 }
 
 void metrics_from_inferences(json_t *side, const struct trace_summary *trace)

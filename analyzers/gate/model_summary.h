@@ -6,9 +6,10 @@
 
 /*
  * The graph of models/model.h, perhaps without its nodes, and with
- *   layout []           for a placed model, each subgraph in order: {subgraph, region} for a
- * region, {subgraph, first_node, operators {}} for the CPU's work between two cortex_m_kernels how
- * many operators are CMSIS-NN's
+ *   layout []           for a placed model, each subgraph in order:
+ *                       {subgraph, region} for a region, and
+ *                       {subgraph, first_node, operators {}} for the CPU's work between two
+ *   cortex_m_kernels    how many operators are CMSIS-NN's
  */
 json_t *model_summary(const json_t *graph, bool with_nodes);
 

@@ -1,5 +1,6 @@
 #include "analyzers/gate/notes.h"
 
+#include "analyzers/stats/series.h"
 #include "analyzers/stats/shape.h"
 #include "base/buffer.h"
 #include "base/units.h"
@@ -23,11 +24,9 @@ struct tallies {
 
 static void tally_launch(struct tallies *all, const json_t *list)
 {
-    series times = {0};
-    for (size_t i = 0; i < json_array_size(list); i++)
-        *vector_push(&times) = json_number_value(json_array_get(list, i));
-    if (times.count == 0)
+    if (json_array_size(list) == 0)
         return;
+    series times = series_from_json(list);
     size_t warmup = warmup_length(times.items, times.count),
            count = MIN(times.count - warmup, MOST_TIMES_IN_A_LAUNCH);
     const double *steady = times.items + times.count - count;

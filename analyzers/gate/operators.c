@@ -1,5 +1,6 @@
 #include "analyzers/gate/operators.h"
 
+#include "analyzers/models/model.h"
 #include "base/map.h"
 
 #include <stdlib.h>
@@ -17,13 +18,9 @@ static int slowest_first(const void *left, const void *right)
 static json_t *add_entry(json_t *list, const struct operator_time *part,
                          const struct operator_summary *operators)
 {
-    static const char *const sources[] = {"module", "module_class", "source", "source_text"};
     json_t *entry = json_append_object(list);
     json_set_text(entry, "name", part->name);
-    json_set_text(entry, "kind",
-                  part->role == ROLE_OPERATOR ? "operator"
-                  : part->role == ROLE_KERNEL ? "kernel"
-                                              : "partition");
+    json_set_text(entry, "kind", role_name(part->role));
     if (part->node != NO_NODE)
         json_set_whole(entry, "node", part->node);
     if (part->label)
@@ -36,8 +33,8 @@ static json_t *add_entry(json_t *list, const struct operator_time *part,
     }
     if (part->cycles > 0)
         json_set_whole(entry, "cycles", part->cycles);
-    for (size_t i = 0; part->role == ROLE_OPERATOR && i < COUNT_OF(sources); i++)
-        json_copy_member(entry, part->in_model, sources[i]);
+    if (part->role == ROLE_OPERATOR)
+        model_copy_source(entry, part->in_model);
     return entry;
 }
 

@@ -6,8 +6,7 @@
 
 enum { RUN_FORMAT_VERSION = 1 };
 
-/* The baseline as it was when the run was judged. Not at the top, where a user may keep the real
- * one. */
+/* The baseline as the run saw it. Not at the top, where a user may keep the real one. */
 #define RUN_BASELINE_COPY "cases/baseline.json"
 
 /* Read and check the folder's run.json. NULL on failure. */

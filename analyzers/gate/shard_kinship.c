@@ -18,7 +18,6 @@ static const struct mark {
     {"shard.plan", "plan", "give all shards the same config, --set and --filter", false},
     {"shard.deal", "split", "give all shards the same --durations", false},
     {"shard.baseline_sha256", "baseline", "give all shards the same one", false},
-
 };
 
 /* The caller frees it. */

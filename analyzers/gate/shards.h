@@ -22,16 +22,14 @@ void shard_run_release(struct shard_run *run);
 /* From 1. */
 size_t shard_run_index(const struct shard_run *run);
 
-/* shard_kinship.c: fails for a shard that is repeated or foreign. All are open, and have started.
- */
+/* shard_kinship.c: fails for a shard that is repeated or foreign. All must have started. */
 bool shards_check_kinship(const struct shard_run *runs, size_t count, struct error *error);
 
 struct joined_shards {
     json_t *manifest, *result; /* as one run would have written them, but unfinished */
 };
 
-/* shard_join.c: for runs that are kin and loaded. A missing shard becomes a case that is an error.
- */
+/* shard_join.c: for runs that are kin and loaded. A missing shard becomes a case in error. */
 struct joined_shards shards_join(const struct shard_run *runs, size_t count);
 
 #endif

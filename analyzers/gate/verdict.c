@@ -122,11 +122,10 @@ void verdict_decide(json_t *result_case)
 static void add_side(json_t *destination, const json_t *side)
 {
     static const char *const kept[] = {
-        "inferences", "launches",     "metrics", "workload",          "facts",
-        "tracing",    "trace_damage", "plots",   "slowest_operators", "sustained"};
+        "inferences",   "launches", "metrics",           "workload",  "facts", "tracing",
+        "trace_damage", "plots",    "slowest_operators", "sustained", "views"};
     for (size_t i = 0; i < COUNT_OF(kept); i++)
         json_copy_member(destination, side, kept[i]);
-    json_copy_member(destination, side, "views");
 }
 
 void verdict_judge(json_t *result_case, const struct case_to_judge *input)

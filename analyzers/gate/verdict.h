@@ -13,10 +13,9 @@ struct case_to_judge {
     const json_t *gates;
     json_t *new_side, *old_side; /* observed; the second may be NULL */
     const json_t *pairs;
-    const json_t *baseline; /* the whole file, or NULL */
-    const char
-        *old_differs;    /* how the environment of an old side that ran apart differs, or NULL */
-    double false_alarms; /* the case's share of the run's; 0 for the whole default */
+    const json_t *baseline;  /* the whole file, or NULL */
+    const char *old_differs; /* how the environment of an old side differs, or NULL */
+    double false_alarms;     /* the case's share of the run's; 0 for the whole default */
 };
 
 /* Complete a result's case, which has its `id` and `environment`. */

@@ -129,6 +129,13 @@ json_t *model_region_of(const json_t *graph, const json_t *node)
                  : NULL;
 }
 
+void model_copy_source(json_t *destination, const json_t *node)
+{
+    static const char *const keys[] = {"module", "module_class", "source", "source_text"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        json_copy_member(destination, node, keys[i]);
+}
+
 static const char *without_namespace(const char *name)
 {
     const char *mark = strstr(name, "::");

@@ -10,9 +10,11 @@
  *   inputs [], outputs []: {name, type, shape []}, with -1 for a dynamic dimension
  *   subgraph_names []                           Model Explorer's names for the methods or subgraphs
  *   subgraphs [] []: nodes, in the order in which they run
- *     name, label, id             its type, its own name, and Model Explorer's name if not its
- * index inputs, outputs             shapes in text output, elements            the name and size of
- * the first output from []                     the nodes that it reads, as indexes in its own list
+ *     name, label                 its type, and its own name
+ *     id                          Model Explorer's name for it, if that is not its index
+ *     inputs, outputs             shapes in text
+ *     output, elements            the name and size of the first output
+ *     from []                     the nodes that it reads, as indexes in its own list
  *     reads_input, gives_output   of its subgraph
  *     region                      the index in `delegates` of the region that runs it
  *     between_regions             it is on the CPU, after one region and before another
@@ -56,6 +58,9 @@ json_t *model_read_file(const char *path, struct error *error);
 json_t *model_nodes(const json_t *graph, size_t subgraph);
 json_t *model_node(const json_t *graph, int subgraph, int node);
 json_t *model_region_of(const json_t *graph, const json_t *node);
+
+/* Copy what a node, which may be NULL, says of its module and its line of source. */
+void model_copy_source(json_t *destination, const json_t *node);
 
 /* Whether two names mean one operator. A profile leaves out the namespace of "aten::add". */
 bool model_same_operator(const char *left, const char *right);

@@ -1,8 +1,6 @@
 #include "analyzers/results/foreign.h"
 
-#include "analyzers/stats/stats.h"
-
-#include <stdlib.h>
+#include "analyzers/stats/series.h"
 
 /* Layout in memory alone moves a benchmark by this much between processes. */
 static const double DRIFT_BETWEEN_PROCESSES = 0.05;
@@ -43,17 +41,14 @@ void foreign_share_a_process(json_t *result_case)
 static void finish_case(json_t *result_case, const char *format)
 {
     const json_t *launches = json_object_get(metric_of(result_case), "launches");
-    series values = {0};
-    for (size_t i = 0; i < json_array_size(launches); i++)
-        *vector_push(&values) = json_number_value(json_array_get(launches, i));
-    json_set_whole(metric_of(result_case), "median", stats_median(values.items, values.count));
-    json_set_whole(result_case, "launches", (double)values.count);
-    json_set_whole(result_case, "inferences", (double)values.count);
+    size_t count = json_array_size(launches);
+    json_set_whole(metric_of(result_case), "median", series_median_of_json(launches));
+    json_set_whole(result_case, "launches", (double)count);
+    json_set_whole(result_case, "inferences", (double)count);
     json_set_text(result_case, "target", format);
-    if (values.count == 0 && !json_has(result_case, "error"))
+    if (count == 0 && !json_has(result_case, "error"))
         json_set_text(result_case, "error",
                       "the file holds no measurement of it; run the benchmark again");
-    free(values.items);
 }
 
 json_t *foreign_read(const json_t *document)

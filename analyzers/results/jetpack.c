@@ -1,6 +1,6 @@
 /* The benchmarkData.json of Jetpack's Macrobenchmark and Microbenchmark. Each metric is a case. */
 #include "analyzers/results/foreign.h"
-#include "analyzers/stats/stats.h"
+#include "analyzers/stats/series.h"
 #include "base/buffer.h"
 
 #include <stdlib.h>
@@ -23,13 +23,7 @@ static bool recognise(const json_t *document)
 /* An iteration of a sampled metric is a list, such as of its frames. */
 static double value_of(const json_t *run)
 {
-    series samples = {0};
-    for (size_t i = 0; i < json_array_size(run); i++)
-        *vector_push(&samples) = json_number_value(json_array_get(run, i));
-    double value =
-        samples.count ? stats_median(samples.items, samples.count) : json_number_value(run);
-    free(samples.items);
-    return value;
+    return json_is_array(run) ? series_median_of_json(run) : json_number_value(run);
 }
 
 static void describe(json_t *result_case, const json_t *context, const char *metric)

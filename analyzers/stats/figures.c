@@ -84,6 +84,14 @@ void figure_read_pairs(const json_t *pairs, const char *metric, series *log_rati
     }
 }
 
+double pairs_duration_ns(const json_t *pairs)
+{
+    double spent_ns = 0;
+    for (size_t i = 0; i < json_array_size(pairs); i++)
+        spent_ns += json_number(json_array_get(pairs, i), "duration_ns");
+    return spent_ns;
+}
+
 bool figures_are_decided(const json_t *pairs, const json_t *gates, double false_alarms)
 {
     bool decided = true;

@@ -32,8 +32,7 @@ extern const struct tail {
 
 const struct tail *tail_of(const json_t *gate);
 
-/* Its key among a side's metrics, and in each side of a pair. `gate` may be NULL, here and below.
- */
+/* Its key among a side's metrics, and in each side of a pair. Any `gate` may be NULL. */
 const char *figure_metric(enum figure_kind kind, const json_t *gate);
 double figure_limit(enum figure_kind kind, const json_t *gate);
 
@@ -47,8 +46,10 @@ double figures_share(const json_t *gates, double false_alarms);
 void figure_read_pairs(const json_t *pairs, const char *metric, series *log_ratios,
                        series *old_values);
 
-/* Whether more pairs would change nothing for latency, or for any other figure whose gate is set.
- */
+/* The time that it took to measure them all. */
+double pairs_duration_ns(const json_t *pairs);
+
+/* Whether more pairs would change nothing for latency, or for another figure whose gate is set. */
 bool figures_are_decided(const json_t *pairs, const json_t *gates, double false_alarms);
 
 #endif

@@ -10,8 +10,7 @@
  */
 double *noise_deviations(const double *values, size_t count);
 
-/* How many times more a long mean varies than the deviations suggest, as errors linger: 1 or more.
- */
+/* How many times more a long mean varies than the deviations suggest: 1 or more. */
 double noise_persistence(const double *errors, const double *deviations, size_t count);
 
 /* Replace lone values and pairs that lie far from their neighbours. Three in a row stay. */

@@ -39,11 +39,6 @@ double shape_drift(const double *times, size_t count)
     return fabs(change) >= NOTABLE_CHANGE ? change : 0;
 }
 
-static int ascending(const void *left, const void *right)
-{
-    return ORDER_OF(*(const double *)left, *(const double *)right);
-}
-
 /* From the quartiles, so that a tail of slow launches does not count. */
 static double deviation_of(const double *values, size_t count)
 {
@@ -58,7 +53,7 @@ bool shape_has_two_modes(const double *times, size_t count, struct modes *modes)
         return false;
     double *sorted = xcalloc(count, sizeof *sorted);
     memcpy(sorted, times, count * sizeof *sorted);
-    sort_items(sorted, count, sizeof *sorted, ascending);
+    stats_sort(sorted, count);
 
     /* A few strays may lie between the modes of a long series, so the gap may span them. */
     size_t least = MAX(count / 5, LEAST_IN_A_MODE), strays = count / 50, split = least;

@@ -11,8 +11,7 @@ struct trend {
 
 struct trend shape_trend(const double *values, size_t count);
 
-/* The change from the first third to the last, if the trend is sure and it is 5% or more. Else 0.
- */
+/* The change from the first third to the last, or 0 unless the trend is sure and 5% or more. */
 double shape_drift(const double *times, size_t count);
 
 struct modes {

@@ -8,14 +8,15 @@
 
 typedef VECTOR(double) series;
 
+void stats_sort(double *values, size_t count);
+
 /* These leave the values as they are, and give 0 for none. */
 double stats_mean(const double *values, size_t count);
 double stats_deviation(const double *values, size_t count); /* with n - 1 */
 double stats_median(const double *values, size_t count);
 double stats_quantile(const double *values, size_t count, double fraction); /* interpolated */
 
-/* The median of the means of every two (Hodges and Lehmann): nearly as exact as a mean, but robust.
- */
+/* The median of the means of every two (Hodges and Lehmann): nearly as exact as a mean, robust. */
 double stats_centre(const double *values, size_t count);
 
 /* The point below which that much of Student's t distribution lies, for a probability over 0.5. */

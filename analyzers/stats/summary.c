@@ -6,6 +6,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+static int ascending(const void *left, const void *right)
+{
+    return ORDER_OF(*(const double *)left, *(const double *)right);
+}
+
+void stats_sort(double *values, size_t count)
+{
+    sort_items(values, count, sizeof *values, ascending);
+}
+
 double stats_mean(const double *values, size_t count)
 {
     double sum = 0;

@@ -296,7 +296,7 @@ static json_t *operator_changes(const struct split *split)
 {
     const json_t *new = json_object_get(split->new, "breakdown"),
                  *old = json_object_get(split->old, "breakdown");
-    json_t *changes = new &&old ? breakdown_changes(new, split->new_ns, old, split->old_ns) : NULL,
+    json_t *changes = old && new ? breakdown_changes(new, split->new_ns, old, split->old_ns) : NULL,
            *change;
     size_t i;
     json_array_foreach (changes, i, change)
@@ -309,16 +309,21 @@ static json_t *operator_changes(const struct split *split)
 static void keep_largest(json_t *evidence, json_t *changes)
 {
     json_sort_descending(changes, "change_ns");
-    while (json_array_size(changes) > KEPT_CHANGES) {
-        /* Sorted, the smallest in size lie where the sign turns. */
-        size_t smallest = 0;
-        while (smallest + 1 < json_array_size(changes) &&
-               fabs(json_number(json_array_get(changes, smallest + 1), "change_ns")) <=
-                   fabs(json_number(json_array_get(changes, smallest), "change_ns")))
-            smallest++;
-        json_array_remove(changes, smallest);
+    /* Sorted, the largest in size lie at the two ends. */
+    size_t count = json_array_size(changes), head = 0, tail = count;
+    for (size_t kept = 0; kept < MIN(count, KEPT_CHANGES); kept++) {
+        if (fabs(json_number(json_array_get(changes, head), "change_ns")) >=
+            fabs(json_number(json_array_get(changes, tail - 1), "change_ns")))
+            head++;
+        else
+            tail--;
     }
-    json_object_set_new(evidence, "operator_changes", changes);
+    json_t *largest = json_member_array(evidence, "operator_changes");
+    for (size_t i = 0; i < count; i++) {
+        if (i < head || i >= tail)
+            json_array_append(largest, json_array_get(changes, i));
+    }
+    json_decref(changes);
 }
 
 void causes_explain(struct judgement *judgement)

@@ -60,13 +60,18 @@ static json_t *side_of(struct made_up made_up, bool graph_fits)
     return side;
 }
 
-static const json_t *causes_of(struct made_up new, struct made_up old, bool graph_fits)
+static json_t *pairs_of(double new_ns, double old_ns)
 {
     json_t *pairs = unit_json("[]");
     for (int i = 0; i < 20; i++)
-        json_array_append_new(pairs,
-                              json_pack("{s:{s:[f]},s:{s:[f]}}", "new", "turns_ns", latency_of(new),
-                                        "old", "turns_ns", latency_of(old)));
+        json_array_append_new(pairs, json_pack("{s:{s:[f]},s:{s:[f]}}", "new", "turns_ns", new_ns,
+                                               "old", "turns_ns", old_ns));
+    return pairs;
+}
+
+static const json_t *causes_of(struct made_up new, struct made_up old, bool graph_fits)
+{
+    json_t *pairs = pairs_of(latency_of(new), latency_of(old));
     const json_t *check = judged_check("latency", NULL,
                                        (struct case_to_judge){.new_side = side_of(new, graph_fits),
                                                               .old_side = side_of(old, graph_fits),
@@ -131,4 +136,52 @@ TEST(a_kernel_gets_no_node_unless_the_graph_accounts_for_every_one)
     assert_json(
         causes_of((struct made_up){"ccsc", 1, NULL}, (struct made_up){"cccc", 1, NULL}, false),
         "[{'kind': 'operator_slower', 'name': 'Convolution (NHWC, F32) IGEMM', 'node': null}]");
+}
+
+/* Each operator takes 1 us, but for the first and the last. */
+static json_t *long_side(const char *name, size_t count, double first_ns, double last_ns)
+{
+    json_t *side = observed_side((struct evidence){.metrics = unit_json("{'latency_ns': {}}")});
+    double whole_ns = first_ns + last_ns + 1000 * (double)(count - 2);
+    for (size_t i = 0; i < count; i++) {
+        double time_ns = i == 0 ? first_ns : i + 1 == count ? last_ns : 1000;
+        json_array_append_new(json_member_array(side, "breakdown"),
+                              json_pack("{s:s,s:i,s:f}", "name", i == 0 ? "FIRST" : name, "node",
+                                        (int)i, "share", time_ns / whole_ns));
+    }
+    return side;
+}
+
+static const json_t *changes_between(json_t *new_side, json_t *old_side, double latency_ns)
+{
+    struct case_to_judge sides = {
+        .new_side = new_side, .old_side = old_side, .pairs = pairs_of(latency_ns, latency_ns)};
+    return json_object_get(judged_case(sides), "operator_changes");
+}
+
+TEST(of_very_many_operators_the_largest_changes_either_way_are_kept)
+{
+    enum { COUNT = 20000 };
+    const json_t *changes = changes_between(long_side("ADD", COUNT, 500, 1500),
+                                            long_side("ADD", COUNT, 1000, 1000), COUNT * 1000.0);
+    ck_assert_uint_eq(json_array_size(changes), 60);
+    assert_json(json_array_get(changes, 0), "{'node': 19999, 'change_ns': 500}");
+    assert_json(json_array_get(changes, 59), "{'node': 0, 'change_ns': -500}");
+}
+
+static const struct {
+    size_t count;
+    const char *state;
+} differing[] = {{100, "same"}, {5800, "added"}};
+
+TEST_EACH(too_many_operators_that_differ_count_as_added_and_removed, differing)
+{
+    size_t count = differing[row].count;
+    json_t *new = long_side("ADD", count, 1000, 1500), *old = long_side("ADD", count, 1000, 1000),
+           *entry;
+    size_t i;
+    json_array_foreach (json_object_get(new, "breakdown"), i, entry)
+        json_set_text(entry, "shapes", "other");
+    ck_assert_str_eq(json_text(json_array_get(changes_between(new, old, 1e7), 0), "state"),
+                     differing[row].state);
 }

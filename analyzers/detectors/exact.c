@@ -2,6 +2,8 @@
 #include "analyzers/detectors/detector.h"
 #include "base/units.h"
 
+#include <math.h>
+
 static json_t *observe_figure(const json_t *source, const char *source_key, const char *key,
                               json_t *facts)
 {
@@ -19,10 +21,14 @@ static void judge_figure(struct judgement *judgement, const char *key,
     const json_t *gate = judgement->gate;
     double value = json_number(judgement->evidence, key),
            old = json_number(judgement->old_facts, key);
-    double change = old > 0 ? value / old - 1 : 0;
-    if (old > 0)
+    bool has_old = json_has(judgement->old_facts, key);
+    /* Any growth from 0, as of a model that planned no memory, is past every limit. */
+    double change = !has_old || value == old ? 0 : old > 0 ? value / old - 1 : INFINITY;
+    if (has_old)
         json_set_real(judgement->evidence, "change", change);
-    if (change != 0)
+    if (isinf(change))
+        buffer_printf(&judgement->message, "%s -> %s", format(old).text, format(value).text);
+    else if (change != 0)
         buffer_printf(&judgement->message, "%s -> %s  (%s)", format(old).text, format(value).text,
                       format_change(change).text);
     else
@@ -36,7 +42,7 @@ static void judge_figure(struct judgement *judgement, const char *key,
         judgement->status = STATUS_FAIL;
         buffer_printf(&judgement->message, "; the limit is %s",
                       format_share(json_number(gate, "max_regression")).text);
-    } else if (json_has(gate, "max_regression") && old <= 0) {
+    } else if (json_has(gate, "max_regression") && !has_old) {
         judgement->status = STATUS_NOT_COMPARABLE;
         buffer_add_text(&judgement->message, "; nothing to compare with");
     }

@@ -135,10 +135,12 @@ TEST_EACH(a_stored_timing_is_weak_evidence, stored)
     assert_contains(check_words(check), stored[row].words);
 }
 
+enum { NO_SIDE = -1 };
+
 static json_t *side_with_figure(const char *key, int value)
 {
     const json_t *graph = unit_json(unit_printf("{'%s': %d}", key, value));
-    return value ? observed_side((struct evidence){.graph = graph}) : NULL;
+    return value == NO_SIDE ? NULL : observed_side((struct evidence){.graph = graph});
 }
 
 static const struct {
@@ -147,12 +149,15 @@ static const struct {
     const char *status;
 } exact[] = {
     {NULL, 100, 900, "pass"},
-    {"{'budget': 110}", 0, 110, "pass"},
-    {"{'budget': 110}", 0, 111, "fail"},
+    {"{'budget': 110}", NO_SIDE, 110, "pass"},
+    {"{'budget': 110}", NO_SIDE, 111, "fail"},
+    {NULL, 0, 1, "pass"},
+    {"{'max_regression': 0.1}", 0, 0, "pass"},
+    {"{'max_regression': 0.1}", 0, 1, "fail"},
     {"{'max_regression': 0.1}", 100, 110, "pass"},
     {"{'max_regression': 0.1}", 100, 111, "fail"},
     {"{'max_regression': 0}", 100, 50, "pass"},
-    {"{'max_regression': 0.1, 'budget': 200}", 0, 100, "not_comparable"},
+    {"{'max_regression': 0.1, 'budget': 200}", NO_SIDE, 100, "not_comparable"},
 };
 
 TEST_EACH(exact_figures_fail_only_past_a_given_limit, exact)

@@ -170,15 +170,30 @@ void json_sort_descending(json_t *array, const char *key)
     free(items);
 }
 
-static json_t *parse_object(const char *path, struct buffer *text, struct error *error)
+bool json_read_text(const char *path, struct buffer *text, struct error *error)
 {
+    if (!file_read(path, LARGEST_FILE, text, error))
+        return false;
     text_normalise_encoding(text);
+    return true;
+}
+
+json_t *json_parse_object(const char *path, const struct buffer *text, size_t flags,
+                          struct error *error)
+{
     json_error_t problem;
-    json_t *value = json_loadb(buffer_text(text), text->length, JSON_REJECT_DUPLICATES, &problem);
+    json_t *value = json_loadb(buffer_text(text), text->length, flags, &problem);
     if (json_is_object(value))
         return value;
     if (value)
         fail_input(error, "%s: expected a JSON object; check that it is the right file", path);
+    else if (json_error_code(&problem) == json_error_stack_overflow)
+        fail_input(error,
+                   "%s: it nests deeper than the limit of %d; check that it is the right file",
+                   path, JSON_PARSER_MAX_DEPTH);
+    else if (json_error_code(&problem) == json_error_invalid_utf8)
+        fail_input(error, "%s:%d:%d: this is not UTF-8; save the file as UTF-8", path, problem.line,
+                   problem.column);
     else
         fail_input(error, "%s:%d:%d: not valid JSON: %s; repair or restore the file", path,
                    problem.line, problem.column, problem.text);
@@ -189,8 +204,9 @@ static json_t *parse_object(const char *path, struct buffer *text, struct error 
 json_t *json_read_file(const char *path, struct error *error)
 {
     struct buffer text = {0};
-    json_t *value =
-        file_read(path, LARGEST_FILE, &text, error) ? parse_object(path, &text, error) : NULL;
+    json_t *value = json_read_text(path, &text, error)
+                        ? json_parse_object(path, &text, JSON_REJECT_DUPLICATES, error)
+                        : NULL;
     buffer_release(&text);
     return value;
 }

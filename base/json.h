@@ -58,4 +58,9 @@ void json_add_document(struct buffer *out, const json_t *value);
 json_t *json_read_file(const char *path, struct error *error);
 bool json_write_file(const char *path, const json_t *value, struct error *error);
 
+/* The two halves of json_read_file(), for text that needs mending. `flags` are Jansson's. */
+bool json_read_text(const char *path, struct buffer *text, struct error *error);
+json_t *json_parse_object(const char *path, const struct buffer *text, size_t flags,
+                          struct error *error);
+
 #endif

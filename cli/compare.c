@@ -17,7 +17,7 @@
 
 static json_t *read_file(const char *given, struct error *error)
 {
-    json_t *document = folder_exists(given) ? NULL : json_read_file(given, error),
+    json_t *document = folder_exists(given) ? NULL : foreign_read_document(given, error),
            *result = foreign_read(document);
     if (!result && document && !json_has(document, "format_version"))
         fail_input(error,

@@ -1,6 +1,7 @@
 #include "analyzers/gate/compared.h"
 
 #include "analyzers/gate/baseline.h"
+#include "analyzers/gate/static_case.h"
 #include "analyzers/gate/verdict.h"
 
 #include <stdlib.h>
@@ -31,6 +32,8 @@ static json_t *side_of(const json_t *saved)
 /* Comparing is asking for a verdict on the case's main figure. */
 static json_t *gates_for(const json_t *saved, const json_t *given)
 {
+    if (json_flag(saved, "static"))
+        return static_case_gates(given);
     json_t *gates = given ? json_deep_copy(given) : json_object();
     bool is_timed = json_at(saved, "metrics.latency_ns") != NULL;
     const char *main_gate = is_timed                                      ? "latency"

@@ -51,6 +51,23 @@ static void finish_case(json_t *result_case, const char *format)
                       "the file holds no measurement of it; run the benchmark again");
 }
 
+/* hyperfine repeats a command for each value of a parameter that only --prepare uses. */
+static void number_namesakes(json_t *cases)
+{
+    json_t *counts = json_object(), *result_case;
+    size_t i;
+    json_array_foreach (cases, i, result_case) {
+        const char *name = json_text(result_case, "benchmark");
+        double count = json_number(counts, name) + 1;
+        json_set_whole(counts, name, count);
+        if (count > 1) {
+            json_set_format(result_case, "id", "%s#%.0f", name, count);
+            json_set_format(result_case, "title", "%s #%.0f", name, count);
+        }
+    }
+    json_decref(counts);
+}
+
 json_t *foreign_read(const json_t *document)
 {
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
@@ -59,6 +76,7 @@ json_t *foreign_read(const json_t *document)
         json_t *result = json_pack("{s:s}", "format", formats[i]->name),
                *cases = json_member_array(result, "cases");
         formats[i]->read(document, cases);
+        number_namesakes(cases);
         for (size_t j = 0; j < json_array_size(cases); j++)
             finish_case(json_array_get(cases, j), formats[i]->name);
         return result;

@@ -1,5 +1,4 @@
-/* The JSON of other benchmarking tools, read as a result whose cases have launches but no verdict.
- */
+/* Other benchmarking tools' JSON, read as a result whose cases have launches but no verdict. */
 #ifndef PERFGATE_ANALYZERS_RESULTS_FOREIGN_H
 #define PERFGATE_ANALYZERS_RESULTS_FOREIGN_H
 
@@ -13,7 +12,10 @@ struct foreign_format {
 
 extern const struct foreign_format hyperfine_format, google_benchmark_format, jetpack_format;
 
-/* {format, cases []}, or NULL if no tool that perfgate knows wrote it. */
+/* As json_read_file(), but it takes NaN, Infinity, repeated keys and bytes that are no UTF-8. */
+json_t *foreign_read_document(const char *path, struct error *error);
+
+/* {format, cases []}, or NULL if no tool that perfgate knows wrote it. No two share an id. */
 json_t *foreign_read(const json_t *document);
 
 /* For the readers. A case with one metric: "latency_ns" or "peak_memory_bytes". */

@@ -15,7 +15,8 @@ static void read_benchmarks(const json_t *document, json_t *cases)
     json_array_foreach (json_object_get(document, "benchmarks"), i, entry) {
         const char *name = json_text(entry, json_has(entry, "run_name") ? "run_name" : "name");
         bool is_aggregate = json_text_is(entry, "run_type", "aggregate");
-        if (is_aggregate && !json_text_is(entry, "aggregate_name", "mean"))
+        if (json_flag(entry, "skipped") ||
+            (is_aggregate && !json_text_is(entry, "aggregate_name", "mean")))
             continue;
         /* Aggregates follow their repetitions, and count only where those were left out. */
         json_t *result_case = json_object_get(by_name, name);

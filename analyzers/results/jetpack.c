@@ -47,7 +47,8 @@ static void read_metrics(const json_t *context, const json_t *benchmark, json_t 
         const struct unit *unit = NULL;
         for (size_t i = 0; i < COUNT_OF(units); i++)
             unit = span_ends_with(span_of(name), units[i].suffix) ? &units[i] : unit;
-        /* A margin that can be negative, such as a frame's overrun, has no ratio. */
+        /* What may be zero or negative has no ratio, as a frame's overrun is on any good day. */
+        unit = strcmp(name, "frameOverrunMs") == 0 ? NULL : unit;
         for (size_t i = 0; i < json_array_size(runs); i++)
             unit = value_of(json_array_get(runs, i)) > 0 ? unit : NULL;
         if (!unit)

@@ -1,23 +1,26 @@
 """`perfgate compare`, on its own results and on other tools'."""
 
 import json
+import math
 import random
 
 import pytest
 from analysis import Analysis
 from made_up import case, judge, steady
+from makers import FIXTURES
 
 
 @pytest.fixture
 def compare(perfgate, tmp_path):
-    """Each argument is a path, a flag, or a document to write."""
+    """Each argument is a path, a flag, or a document or bytes to write."""
 
     def run(*arguments):
         words = list(arguments)
         for number, argument in enumerate(arguments):
-            if isinstance(argument, dict):
+            if isinstance(argument, dict | bytes):
+                content = json.dumps(argument).encode() if isinstance(argument, dict) else argument
                 words[number] = tmp_path / f"{number}.json"
-                words[number].write_text(json.dumps(argument))
+                words[number].write_bytes(content)
         return Analysis(perfgate("compare", *words, "--json"))
 
     return run
@@ -74,6 +77,44 @@ def test_another_phone_is_not_comparable(compare):
 
 def test_times_of_a_command_that_failed_are_no_pass(compare):
     assert compare(hyperfine(10), hyperfine(1, exit_codes=[0, 1])).status == 3
+
+
+@pytest.mark.parametrize(
+    "counter", [b"NaN", b"Infinity", b"-Infinity", b'1, "threads": 4', b'"C:\\\\Jos\xe9\\\\"']
+)
+def test_what_google_benchmark_writes_need_not_be_valid_json(compare, counter):
+    slower = google(13)
+    for entry in slower["benchmarks"]:
+        entry.update(run_name='BM_a<"NaN">', threads=1, counter=math.pi)
+    run = compare(google(10), json.dumps(slower).encode().replace(b"%r" % math.pi, counter))
+    assert (run.status, run.case["id"]) == (1, 'BM_a<"NaN">')
+
+
+def test_a_benchmark_that_skips_itself_is_missed_only_if_it_used_to_run(compare):
+    skipping, running = google(10), google(10)
+    skipping["benchmarks"].append({"run_name": "BM_gpu", "skipped": True, "real_time": 0})
+    running["benchmarks"].append({"run_name": "BM_gpu", "real_time": 1, "time_unit": "s"})
+    assert compare(skipping, skipping).status == 0
+    assert compare(running, skipping).status == 3
+
+
+def test_one_command_under_two_parameters_is_matched_in_order(compare):
+    scan = {"results": [{"command": "run", "times": times(level)} for level in (20, 10)]}
+    verdicts = {case["id"]: case["verdict"] for case in compare(scan, scan).cases}
+    assert verdicts == {"run": "pass", "run#2": "pass"}
+
+
+def test_frames_that_stop_overrunning_are_no_lost_case(compare):
+    files = jetpack(10), jetpack(10)
+    for file, overrun_ms in zip(files, (2, -2), strict=True):
+        file["benchmarks"][0]["sampledMetrics"] = {"frameOverrunMs": {"runs": [[overrun_ms]] * 9}}
+    assert compare(*files).case["verdict"] == "pass"
+
+
+def test_gates_that_need_a_run_pass_over_static_cases(perfgate, compare, tmp_path):
+    perfgate("analyze", FIXTURES / "pte/xnnpack.pte", "--out", tmp_path / "out")
+    config = {"gates": {"allocation_spike": {"max_spike": "1MiB"}}}
+    assert compare(tmp_path / "out", tmp_path / "out", "--config", config).status == 0
 
 
 def test_two_results_are_matched_by_id_and_a_lost_case_is_an_error(compare, tmp_path):

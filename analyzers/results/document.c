@@ -1,0 +1,45 @@
+/* Google Benchmark writes its JSON by hand, and not all of it is valid. */
+#include "analyzers/results/foreign.h"
+#include "base/memory.h"
+#include "base/text.h"
+
+/* A path in it may be in any code page of Windows. */
+static void take_string(struct span *rest, struct buffer *out)
+{
+    size_t length = 1;
+    while (length < rest->length && rest->data[length] != '"')
+        length += rest->data[length] == '\\' ? 2 : 1;
+    length = MIN(length + 1, rest->length);
+    text_add_printable(out, (struct span){rest->data, length});
+    span_skip(rest, length);
+}
+
+/* A counter that was divided by zero is no number. */
+static void mend(struct span rest, struct buffer *out)
+{
+    while (rest.length > 0) {
+        if (*rest.data == '"') {
+            take_string(&rest, out);
+        } else if (span_take(&rest, "NaN") || span_take(&rest, "-NaN") ||
+                   span_take(&rest, "Infinity") || span_take(&rest, "-Infinity")) {
+            buffer_add_text(out, "null");
+        } else {
+            buffer_add_char(out, *rest.data);
+            span_skip(&rest, 1);
+        }
+    }
+}
+
+json_t *foreign_read_document(const char *path, struct error *error)
+{
+    struct buffer text = {0}, mended = {0};
+    json_t *document = NULL;
+    if (json_read_text(path, &text, error)) {
+        mend((struct span){text.data, text.length}, &mended);
+        /* A counter may be named like one of the tool's own keys, such as "threads". */
+        document = json_parse_object(path, &mended, 0, error);
+    }
+    buffer_release(&text);
+    buffer_release(&mended);
+    return document;
+}

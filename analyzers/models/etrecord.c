@@ -238,5 +238,8 @@ static void read_model(struct graph *graph)
     zip_discard(record.zip);
 }
 
-const struct model_format etrecord_format = {
-    .name = "etrecord", .noun = "ETRecord", .recognise = recognise, .read = read_model};
+const struct model_format etrecord_format = {.name = "etrecord",
+                                             .extension = ".etrecord",
+                                             .noun = "ETRecord",
+                                             .recognise = recognise,
+                                             .read = read_model};

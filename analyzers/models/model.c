@@ -8,9 +8,22 @@
 #include <sys/stat.h>
 
 /* ONNX has no mark of its own, so it comes last. */
-static const struct model_format *const formats[] = {
-    &tflite_format, &pte_format, &bundled_pte_format, &ptd_format,
-    &tosa_format,   &vgf_format, &etrecord_format,    &onnx_format};
+#define EACH_FORMAT(X)    \
+    X(tflite_format)      \
+    X(pte_format)         \
+    X(bundled_pte_format) \
+    X(ptd_format)         \
+    X(tosa_format)        \
+    X(vgf_format)         \
+    X(etrecord_format)    \
+    X(onnx_format)
+
+#define DECLARE(name) extern const struct model_format name;
+#define ADDRESS(name) &(name),
+
+EACH_FORMAT(DECLARE)
+
+static const struct model_format *const formats[] = {EACH_FORMAT(ADDRESS)};
 
 static const struct model_format *format_of(struct span content)
 {
@@ -28,14 +41,12 @@ bool model_recognise(struct span content)
 
 static bool has_model_extension(const char *path)
 {
-    static const char *const extensions[] = {".tflite", ".pte",      ".bpte", ".ptd", ".tosa",
-                                             ".vgf",    ".etrecord", ".onnx", ".ort"};
     const char *extension = strrchr(path_name(path), '.');
-    for (size_t i = 0; extension && i < COUNT_OF(extensions); i++) {
-        if (strcasecmp(extension, extensions[i]) == 0)
+    for (size_t i = 0; extension && i < COUNT_OF(formats); i++) {
+        if (strcasecmp(extension, formats[i]->extension) == 0)
             return true;
     }
-    return false;
+    return extension && strcasecmp(extension, ".ort") == 0;
 }
 
 bool model_is_at(const char *path)

@@ -36,14 +36,13 @@ struct graph;
 
 struct model_format {
     const char *name;
+    const char
+        *extension;   /* so that a file which is too broken to recognise is refused as a model */
     const char *noun; /* completes "the ... is cut off or damaged" */
     bool (*recognise)(struct span content);
     /* Records a failure in the graph; see graph.h. */
     void (*read)(struct graph *graph);
 };
-
-extern const struct model_format tflite_format, pte_format, bundled_pte_format, ptd_format,
-    tosa_format, vgf_format, etrecord_format, onnx_format;
 
 bool model_recognise(struct span content);
 

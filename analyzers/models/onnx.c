@@ -266,5 +266,8 @@ static void read_model(struct graph *graph)
     map_release(&reader.positions);
 }
 
-const struct model_format onnx_format = {
-    .name = "onnx", .noun = "ONNX file", .recognise = recognise, .read = read_model};
+const struct model_format onnx_format = {.name = "onnx",
+                                         .extension = ".onnx",
+                                         .noun = "ONNX file",
+                                         .recognise = recognise,
+                                         .read = read_model};

@@ -342,9 +342,18 @@ static bool recognise_weights(struct span content)
     return has_numbered_identifier(content, "FT");
 }
 
-const struct model_format pte_format = {
-    .name = "pte", .noun = ".pte file", .recognise = recognise_program, .read = read_program};
-const struct model_format bundled_pte_format = {
-    .name = "pte", .noun = "bundled program", .recognise = recognise_bundle, .read = read_bundle};
-const struct model_format ptd_format = {
-    .name = "ptd", .noun = ".ptd file", .recognise = recognise_weights, .read = read_weights};
+const struct model_format pte_format = {.name = "pte",
+                                        .extension = ".pte",
+                                        .noun = ".pte file",
+                                        .recognise = recognise_program,
+                                        .read = read_program};
+const struct model_format bundled_pte_format = {.name = "pte",
+                                                .extension = ".bpte",
+                                                .noun = "bundled program",
+                                                .recognise = recognise_bundle,
+                                                .read = read_bundle};
+const struct model_format ptd_format = {.name = "ptd",
+                                        .extension = ".ptd",
+                                        .noun = ".ptd file",
+                                        .recognise = recognise_weights,
+                                        .read = read_weights};

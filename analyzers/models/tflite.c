@@ -227,5 +227,8 @@ static void read_model(struct graph *graph)
     read_build_stamp(graph, model);
 }
 
-const struct model_format tflite_format = {
-    .name = "tflite", .noun = ".tflite file", .recognise = recognise, .read = read_model};
+const struct model_format tflite_format = {.name = "tflite",
+                                           .extension = ".tflite",
+                                           .noun = ".tflite file",
+                                           .recognise = recognise,
+                                           .read = read_model};

@@ -139,5 +139,8 @@ static void read_model(struct graph *graph)
     map_release(&reader.positions);
 }
 
-const struct model_format tosa_format = {
-    .name = "tosa", .noun = "TOSA file", .recognise = recognise, .read = read_model};
+const struct model_format tosa_format = {.name = "tosa",
+                                         .extension = ".tosa",
+                                         .noun = "TOSA file",
+                                         .recognise = recognise,
+                                         .read = read_model};

@@ -135,5 +135,8 @@ static void read_model(struct graph *graph)
     container_close(&container);
 }
 
-const struct model_format vgf_format = {
-    .name = "vgf", .noun = "VGF file", .recognise = recognise, .read = read_model};
+const struct model_format vgf_format = {.name = "vgf",
+                                        .extension = ".vgf",
+                                        .noun = "VGF file",
+                                        .recognise = recognise,
+                                        .read = read_model};

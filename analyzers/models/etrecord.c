@@ -224,8 +224,7 @@ static void read_model(struct graph *graph)
         record.delegates = read_map(&record, "delegate_map");
         read_methods(&record);
     } else {
-        /* What is left of a file that was cut off may end in the directory of one of its pickles.
-         */
+        /* A file that was cut off may end in the directory of one of its pickles. */
         struct span first = flat_range(&graph->file, FIRST_NAME_OFFSET, strlen(MARK "0"));
         graph->file.damaged |= span_is(first, MARK "0");
         if (graph_is_sound(graph))

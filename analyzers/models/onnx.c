@@ -18,7 +18,8 @@ enum { SHAPE_DIMENSIONS = 1, DIMENSION_SIZE = 1 };
 static const char *const types[] = {
     NULL,       "float32", "uint8",   "int8",    "uint16", "int16",  "int32",     "int64",
     "string",   "bool",    "float16", "float64", "uint32", "uint64", "complex64", "complex128",
-    "bfloat16", "float8",  "float8",  "float8",  "float8", "uint4",  "int4",      "float4"};
+    "bfloat16", "float8",  "float8",  "float8",  "float8", "uint4",  "int4",      "float4",
+    "float8",   "uint2",   "int2",    "float6",  "float6"};
 
 struct declared {
     struct tensor tensor;
@@ -252,7 +253,8 @@ static void read_model(struct graph *graph)
     bool has_opset = false;
     for (struct wire_field opset; next_numbered(&reader, &wire, MODEL_OPSETS, &opset);) {
         has_opset = true;
-        if (field_of(&reader, opset.bytes, OPSET_DOMAIN).bytes.length == 0)
+        struct span domain = field_of(&reader, opset.bytes, OPSET_DOMAIN).bytes;
+        if (domain.length == 0 || span_is(domain, "ai.onnx"))
             json_set_format(
                 graph->root, "version", "IR %llu, opset %llu", ir_version,
                 (unsigned long long)field_of(&reader, opset.bytes, OPSET_VERSION).value);

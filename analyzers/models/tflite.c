@@ -3,10 +3,11 @@
 #include "analyzers/models/tflite_names.h"
 
 enum { MODEL_VERSION, MODEL_CODES, MODEL_SUBGRAPHS, MODEL_BUFFERS = 4, MODEL_METADATA = 6 };
-enum { MODEL_SIGNATURES = 7, KNOWN_VERSION = 3 };
+enum { MODEL_SIGNATURES = 7, MODEL_EXTERNAL_BUFFERS = 9, KNOWN_VERSION = 3 };
 enum { CODE_SMALL = 0, CODE_CUSTOM_NAME = 1, CODE_WIDE = 3, CUSTOM_OPERATOR = 32 };
 enum { GRAPH_TENSORS, GRAPH_INPUTS, GRAPH_OUTPUTS, GRAPH_OPERATORS, GRAPH_NAME };
 enum { OPERATOR_CODE, OPERATOR_INPUTS, OPERATOR_OUTPUTS, OPERATOR_CUSTOM_OPTIONS = 5 };
+enum { OPERATOR_OPTIONS_OFFSET = 9, OPERATOR_OPTIONS_SIZE };
 enum { TENSOR_SHAPE, TENSOR_TYPE, TENSOR_BUFFER, TENSOR_NAME, TENSOR_SIGNATURE = 7 };
 enum { BUFFER_DATA, BUFFER_OFFSET, BUFFER_SIZE };
 enum { METADATA_NAME, METADATA_BUFFER };
@@ -74,9 +75,20 @@ static void describe_vela_region(json_t *model, json_t *region, struct flat_vect
         json_set_whole(model, "planned_memory_bytes", planned);
 }
 
+/* Bulk may follow the FlatBuffer, which cannot exceed 2 GB. An offset of 1 is a placeholder. */
+static struct span bulk_of(struct flat_table table, size_t inline_slot, size_t offset_slot,
+                           size_t size_slot)
+{
+    uint64_t offset = flat_number(table, offset_slot, 8);
+    return offset > 1 ? flat_range(table.buffer, offset, flat_number(table, size_slot, 8))
+                      : flat_string(table, inline_slot);
+}
+
 static void add_region(struct node_list *list, struct flat_table operation,
                        struct flat_vector tensors)
 {
+    struct span options =
+        bulk_of(operation, OPERATOR_CUSTOM_OPTIONS, OPERATOR_OPTIONS_OFFSET, OPERATOR_OPTIONS_SIZE);
     for (size_t i = 0; i < COUNT_OF(compiled_for); i++) {
         if (!json_text_is(list->node, "name", compiled_for[i][0]))
             continue;
@@ -85,8 +97,7 @@ static void add_region(struct node_list *list, struct flat_table operation,
             describe_vela_region(list->graph->root, region, tensors,
                                  flat_vector(operation, OPERATOR_INPUTS));
         else if (json_text_is(list->node, "name", "edgetpu-custom-op"))
-            json_set_whole(region, "payload_bytes",
-                           (double)flat_string(operation, OPERATOR_CUSTOM_OPTIONS).length);
+            json_set_whole(region, "payload_bytes", (double)options.length);
     }
 }
 
@@ -168,10 +179,7 @@ static void read_ends(struct graph *graph, struct flat_table model, size_t signa
 
 static struct span buffer_at(struct flat_vector buffers, size_t index)
 {
-    struct flat_table buffer = flat_table_at(buffers, index);
-    uint64_t offset = flat_number(buffer, BUFFER_OFFSET, 8);
-    return offset > 1 ? flat_range(buffers.buffer, offset, flat_number(buffer, BUFFER_SIZE, 8))
-                      : flat_string(buffer, BUFFER_DATA);
+    return bulk_of(flat_table_at(buffers, index), BUFFER_DATA, BUFFER_OFFSET, BUFFER_SIZE);
 }
 
 /* The weights come last, so only their bounds show that a file is cut off. */
@@ -182,6 +190,8 @@ static void read_buffers(struct graph *graph, struct flat_table model)
         if (buffer_at(buffers, i).length > 4 * KIB)
             graph_touch(graph);
     }
+    if (flat_vector(model, MODEL_EXTERNAL_BUFFERS).count > 0)
+        json_set_flag(graph->root, "has_external_weights", true);
 }
 
 /* LiteRT's compilers leave the chip's maker and its model, each padded with NULs. */

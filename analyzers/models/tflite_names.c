@@ -1,6 +1,6 @@
 #include "analyzers/models/tflite_names.h"
 
-#include "base/memory.h"
+#include "analyzers/models/graph.h"
 
 /* clang-format off */
 static const char *const operators[] = {
@@ -55,7 +55,7 @@ static const char *const types[] = {
 
 const char *tflite_operator_name(uint64_t code)
 {
-    return code < COUNT_OF(operators) ? operators[code] : NULL;
+    return NAME_AMONG(operators, code);
 }
 
 const char *tflite_type_name(uint64_t code)

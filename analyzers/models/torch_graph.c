@@ -1,14 +1,13 @@
-/* Read with the forgiving scanner: Python writes Infinity, which is no JSON, and much is skipped.
- */
+/* Read with the forgiving scanner, since Python writes Infinity, which is no JSON. */
 #include "analyzers/models/torch_graph.h"
 
 #include "analyzers/traces/chrome/scanner.h"
 
 #include <stdlib.h>
 
-static const char *const types[] = {NULL,      "uint8",       "int8",    "int16",
-                                    "int32",   "int64",       "float16", "float32",
-                                    "float64", [12] = "bool", "bfloat16"};
+static const char *const types[] = {NULL,      "uint8",       "int8",     "int16",
+                                    "int32",   "int64",       "float16",  "float32",
+                                    "float64", [12] = "bool", "bfloat16", "uint16"};
 
 struct scope {
     struct node_list *list;
@@ -83,19 +82,27 @@ static struct tensor tensor_named(const struct scope *scope, struct span name)
     return tensor;
 }
 
-static void link_argument(struct scope *scope, struct token argument,
-                          void (*link)(struct node_list *, const struct tensor *))
+typedef void tensor_linker(struct node_list *list, const struct tensor *tensor);
+
+/* Old files give an optional tensor as its bare name. */
+static void link_tensor(struct scope *scope, struct token token, tensor_linker *link)
 {
-    struct token one = member(argument, "as_tensor");
-    if (one.text.length > 0) {
-        struct tensor tensor = tensor_named(scope, member(one, "name").text);
-        link(scope->list, &tensor);
-    }
-    struct scanner several = inside(member(argument, "as_tensors"), "[");
-    for (struct token item; next_item(scope, &several, &item);) {
-        struct tensor tensor = tensor_named(scope, member(item, "name").text);
-        link(scope->list, &tensor);
-    }
+    if (token.text.length == 0)
+        return;
+    struct tensor tensor =
+        tensor_named(scope, token.is_string ? token.text : member(token, "name").text);
+    link(scope->list, &tensor);
+}
+
+static void link_argument(struct scope *scope, struct token argument, tensor_linker *link)
+{
+    link_tensor(scope, member(argument, "as_tensor"), link);
+    struct scanner several = inside(member(argument, "as_tensors"), "["),
+                   optional = inside(member(argument, "as_optional_tensors"), "[");
+    for (struct token item; next_item(scope, &several, &item);)
+        link_tensor(scope, item, link);
+    for (struct token item; next_item(scope, &optional, &item);)
+        link_tensor(scope, member(item, "as_tensor"), link);
 }
 
 /* "executorch.exir.dialects.edge.ops.aten.add.Tensor" becomes "aten::add", as a .pte has it. */

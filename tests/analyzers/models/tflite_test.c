@@ -71,6 +71,7 @@ static const char *const damaged[] = {
     CODES ", '2': [{" TENSORS ", '3': [{'1': [3]}]}]",
     CODES ", '2': [{" TENSORS ", '1': [-1]}]",
     CODES ", " SUBGRAPHS ", '7': [{'4': 2}]",
+    CODES ", '2': [{'3': [{'0': 2, '9': 8.0, '10': 1e6}]}]",
 };
 
 TEST_EACH(refuses_a_reference_to_nothing, damaged)
@@ -152,6 +153,13 @@ TEST(a_dispatch_region_names_its_chip_and_other_custom_operators_are_listed)
                                " '6': [{'0': 'LiteRtStamp'}]")),
                 "{'placed': true, 'delegates': [{'backend': 'NPU dispatch', 'target': 'Maker'}],"
                 " 'custom_operators': {'Mine': 1, 'DISPATCH_OP': null}}");
+}
+
+TEST(options_may_lie_outside_the_flatbuffer_and_weights_outside_the_file)
+{
+    assert_json(graph_of(model("'1': [{'0': 32, '1': 'edgetpu-custom-op'}], '9': [{'0': 1}],"
+                               " '2': [{'3': [{'9': 8.0, '10': 24.0}]}]")),
+                "{'delegates': [{'payload_bytes': 24}], 'has_external_weights': true}");
 }
 
 TEST(refuses_an_unknown_schema_version)

@@ -34,22 +34,23 @@ static bool recognise(struct span content)
 /* False if there is no such member. */
 static bool read_member(struct record *record, const char *name, size_t limit, struct buffer *text)
 {
+    zip_stat_t stated;
+    if (zip_stat(record->zip, name, 0, &stated) != 0)
+        return false;
+    if (stated.size > MIN(limit, MOST_JSON_BYTES - record->json_bytes))
+        return fail_input(&record->graph->error,
+                          "its JSON is over the limit of %zu MiB; give the .pte in its place",
+                          (stated.size > limit ? limit : MOST_JSON_BYTES) / MIB);
+    record->json_bytes += stated.size;
     zip_file_t *file = zip_fopen(record->zip, name, 0);
-    record->graph->file.damaged |= !file && zip_name_locate(record->zip, name, 0) >= 0;
+    record->graph->file.damaged |= !file;
     if (!file)
         return false;
-    zip_int64_t count;
-    while ((count = zip_fread(file, buffer_reserve(text, READ_BYTES), READ_BYTES)) > 0) {
+    zip_int64_t count = 0;
+    while (text->length <= stated.size &&
+           (count = zip_fread(file, buffer_reserve(text, READ_BYTES), READ_BYTES)) > 0)
         buffer_set_length(text, text->length + (size_t)count);
-        record->json_bytes += (size_t)count;
-        if (text->length > limit || record->json_bytes > MOST_JSON_BYTES) {
-            fail_input(&record->graph->error,
-                       "its JSON is over the limit of %zu MiB; give the .pte in its place",
-                       limit / MIB);
-            break;
-        }
-    }
-    record->graph->file.damaged |= count < 0;
+    record->graph->file.damaged |= count != 0;
     zip_fclose(file);
     return graph_is_sound(record->graph);
 }
@@ -99,7 +100,7 @@ static json_t *nodes_with(struct graph *graph, const struct handle_index *index,
         for (uint32_t node = map_get(&index->firsts, key);
              node != MAP_MISSING && graph_is_sound(graph); node = index->nexts[node]) {
             json_array_append_new(found, json_integer(node));
-            graph->file.damaged |= ++graph->links > MOST_LINKS;
+            graph_count_link(graph);
         }
     }
     map_release(&seen);

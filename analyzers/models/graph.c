@@ -75,12 +75,20 @@ static void count_part(struct graph *graph)
                    MOST_NODES);
 }
 
-static void count_link(struct graph *graph)
+void graph_count_link(struct graph *graph)
 {
     if (++graph->links > MOST_LINKS)
         fail_input(&graph->error,
                    "the model has more than the limit of %d operands; check that it is whole",
                    MOST_LINKS);
+}
+
+bool graph_may_nest(struct graph *graph, size_t depth)
+{
+    return depth <= MOST_NESTING ||
+           fail_input(&graph->error,
+                      "its graphs nest deeper than the limit of %d; check that it is whole",
+                      MOST_NESTING);
 }
 
 uint64_t tensor_key_of(struct span name)
@@ -136,19 +144,20 @@ void node_list_init_region(struct node_list *list, struct graph *graph, json_t *
 void node_list_release(struct node_list *list)
 {
     map_release(&list->writers);
+    map_release(&list->last_readers);
     buffer_release(&list->inputs);
     buffer_release(&list->outputs);
 }
 
 void node_list_add_input(struct node_list *list, uint64_t key)
 {
-    count_link(list->graph);
+    graph_count_link(list->graph);
     map_put(&list->writers, key, WRITTEN_OUTSIDE);
 }
 
 void node_list_add_output(struct node_list *list, uint64_t key)
 {
-    count_link(list->graph);
+    graph_count_link(list->graph);
     json_t *writer = json_array_get(list->nodes, map_get(&list->writers, key));
     if (writer)
         json_set_flag(writer, "gives_output", true);
@@ -182,7 +191,7 @@ json_t *node_begin_numbered(struct node_list *list, const char *name, const char
 static void add_shape(struct node_list *list, struct buffer *text, size_t *count,
                       const struct tensor *tensor)
 {
-    count_link(list->graph);
+    graph_count_link(list->graph);
     if (!tensor->type || ++*count > LISTED_TENSORS)
         return;
     buffer_separate(text, ", ");
@@ -199,12 +208,11 @@ void node_read(struct node_list *list, const struct tensor *tensor)
     if (writer == WRITTEN_OUTSIDE)
         json_set_flag(list->node, "reads_input", true);
     json_t *from = json_object_get(list->node, "from");
-    if (writer >= json_array_size(list->nodes) - 1 || json_array_size(from) == LISTED_SOURCES)
+    uint32_t reader = (uint32_t)json_array_size(list->nodes) - 1;
+    if (writer >= reader || json_array_size(from) == LISTED_SOURCES ||
+        map_get(&list->last_readers, writer) == reader)
         return;
-    for (size_t i = 0; i < json_array_size(from); i++) {
-        if (json_integer_value(json_array_get(from, i)) == writer)
-            return;
-    }
+    map_put(&list->last_readers, writer, reader);
     json_array_append_new(from, json_integer(writer));
 }
 

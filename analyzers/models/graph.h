@@ -7,7 +7,8 @@
 #include "base/map.h"
 #include "base/memory.h"
 
-enum { MOST_NODES = 200000, MOST_LINKS = 2000000, MOST_ENDS = 10000, MOST_NESTING = 16 };
+/* A node takes up to 2 KB, so a model is refused before it has taken 256 MiB. */
+enum { MOST_NODES = 100000, MOST_LINKS = 2000000, MOST_ENDS = 10000, MOST_NESTING = 16 };
 enum { LISTED_DIMENSIONS = 16, LONGEST_NAME = 200 };
 
 struct graph {
@@ -23,6 +24,12 @@ void graph_finish(struct graph *graph);
 
 /* False after any failure. Every loop over a file's counts checks it. */
 bool graph_is_sound(const struct graph *graph);
+
+/* Count one more use of a tensor, and fail past MOST_LINKS. */
+void graph_count_link(struct graph *graph);
+
+/* Fails past MOST_NESTING. */
+bool graph_may_nest(struct graph *graph, size_t depth);
 
 /* Call for each item that may lie among the weights, to keep few of the file's pages resident. */
 void graph_touch(struct graph *graph);
@@ -57,8 +64,9 @@ struct node_list {
     json_t *nodes;
     json_t *owner; /* counts their operators: the model, or a region */
     size_t subgraph;
-    struct map writers;
-    json_t *node; /* the one being added */
+    struct map writers;      /* from a tensor's key to its node's index */
+    struct map last_readers; /* from a node's index to that of the last one that read it */
+    json_t *node;            /* the one being added */
     struct buffer inputs, outputs;
     size_t input_count, output_count;
 };

@@ -89,7 +89,12 @@ static json_t *read_content(struct span content, bool is_mapped, struct error *e
     if (is_mapped)
         graph.mapping = content;
     format->read(&graph);
-    if (graph.file.damaged)
+    if (graph.file.damaged && graph.file.reads_left == 0)
+        fail_input(&graph.error,
+                   "the %s refers to its own parts more often than the limit for its size allows; "
+                   "export it again",
+                   format->noun);
+    else if (graph.file.damaged)
         fail_input(&graph.error, "the %s is cut off or damaged; copy or export it again",
                    format->noun);
     if (graph.error.kind) {

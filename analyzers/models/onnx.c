@@ -14,6 +14,7 @@ enum { ATTRIBUTE_GRAPH = 6, ATTRIBUTE_GRAPHS = 11 };
 enum { WEIGHT_SIZES = 1, WEIGHT_TYPE = 2, WEIGHT_NAME = 8, WEIGHT_IS_EXTERNAL = 14 };
 enum { VALUE_NAME = 1, VALUE_TYPE = 2, TYPE_TENSOR = 1, TENSOR_ELEMENT = 1, TENSOR_SHAPE = 2 };
 enum { SHAPE_DIMENSIONS = 1, DIMENSION_SIZE = 1 };
+enum { MOST_TENSORS = 400000 };
 
 static const char *const types[] = {
     NULL,       "float32", "uint8",   "int8",    "uint16", "int16",  "int32",     "int64",
@@ -89,10 +90,10 @@ static void declare(struct reader *reader, struct tensor tensor, bool is_weight)
     const struct declared *known = declared_as(reader, tensor.name);
     if (known && known->is_weight)
         return;
-    if (reader->tensors.count == 2 * MOST_NODES)
+    if (reader->tensors.count == MOST_TENSORS)
         fail_input(&reader->graph->error,
                    "the model has more than the limit of %d tensors; check that it is whole",
-                   2 * MOST_NODES);
+                   MOST_TENSORS);
     tensor.key = tensor_key_of(tensor.name);
     map_put(&reader->positions, tensor.key, (uint32_t)reader->tensors.count);
     *vector_push(&reader->tensors) = (struct declared){tensor, is_weight};
@@ -207,12 +208,8 @@ static void gather_fields(struct reader *reader, struct span message, struct gra
 static void read_graph(struct reader *reader, struct span message, size_t depth)
 {
     struct graph *graph = reader->graph;
-    if (depth > MOST_NESTING) {
-        fail_input(&graph->error,
-                   "its graphs nest deeper than the limit of %d; check that it is whole",
-                   MOST_NESTING);
+    if (!graph_may_nest(graph, depth))
         return;
-    }
     struct graph_fields fields = {0};
     struct node_list list;
     gather_fields(reader, message, &fields);

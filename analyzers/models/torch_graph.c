@@ -211,12 +211,8 @@ static void add_model_output(struct node_list *list, const struct tensor *tensor
 static void read_graph(struct node_list *list, struct token graph, struct token signature,
                        size_t depth, bool is_main)
 {
-    if (depth > MOST_NESTING) {
-        fail_input(&list->graph->error,
-                   "its graphs nest deeper than the limit of %d; check that it is whole",
-                   MOST_NESTING);
+    if (!graph_may_nest(list->graph, depth))
         return;
-    }
     struct scope scope = {.list = list, .depth = depth};
     struct token specs = member(signature, "input_specs"), nodes = member(graph, "nodes"), item;
     list->graph->file.damaged |= nodes.text.length == 0;

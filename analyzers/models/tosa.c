@@ -7,7 +7,7 @@
 enum { ROOT_VERSION, ROOT_REGIONS };
 enum { VERSION_MAJOR, VERSION_MINOR, VERSION_PATCH, VERSION_DRAFT };
 enum { REGION_NAME, REGION_BLOCKS };
-enum { BLOCK_OPERATORS = 1, BLOCK_TENSORS, BLOCK_INPUTS, BLOCK_OUTPUTS, BLOCK_SHAPES };
+enum { BLOCK_OPERATORS = 1, BLOCK_TENSORS, BLOCK_INPUTS, BLOCK_OUTPUTS };
 enum { OPERATOR_CODE = 0, OPERATOR_INPUTS = 3, OPERATOR_OUTPUTS = 4 };
 enum { TENSOR_NAME, TENSOR_SHAPE, TENSOR_TYPE, TENSOR_DATA, TENSOR_OFFSET = 7, TENSOR_SIZE };
 
@@ -33,7 +33,7 @@ static void declare_tensors(struct reader *reader, struct flat_vector tensors)
         map_put(&reader->positions, tensor_key_of(flat_string(tensor, TENSOR_NAME)),
                 (uint32_t)reader->tensors.count);
         *vector_push(&reader->tensors) = tensor;
-        graph->file.damaged |= reader->tensors.count > MOST_LINKS;
+        graph_count_link(graph);
         if (flat_string(tensor, TENSOR_DATA).length > 4 * KIB)
             graph_touch(graph);
         uint64_t offset = reader->major_version ? flat_number(tensor, TENSOR_OFFSET, 8) : 0;

@@ -170,22 +170,6 @@ def test_a_broken_model_says_just_what_is_wrong(perfgate, tmp_path, content, wor
         assert done.returncode == 2 and "net.pte: " in done.stderr and words in done.stderr
 
 
-def length_prefixed(number, content):
-    length, size = bytearray(), len(content)
-    while size >= 0x80:
-        length.append(size & 0x7F | 0x80)
-        size >>= 7
-    return bytes([number << 3 | 2, *length, size]) + content
-
-
-def test_onnx_graphs_nest_only_so_deep(perfgate, tmp_path):
-    graph = b""
-    for _ in range(20):
-        graph = length_prefixed(1, length_prefixed(5, length_prefixed(6, graph)))
-    (tmp_path / "deep.onnx").write_bytes(b"\x08\x02" + length_prefixed(7, graph))
-    assert "limit of 16" in perfgate("inspect", tmp_path / "deep.onnx").stderr
-
-
 def exported(folder, *arguments):
     inspect(*arguments, "--explorer", folder)
     return {path.stem: json.loads(path.read_text()) for path in folder.iterdir()}

@@ -162,6 +162,14 @@ TEST(options_may_lie_outside_the_flatbuffer_and_weights_outside_the_file)
                 "{'delegates': [{'payload_bytes': 24}], 'has_external_weights': true}");
 }
 
+/* Each nameless subgraph is looked for among all the signatures. */
+TEST(refuses_a_small_file_that_asks_for_endless_work)
+{
+    const char *many = unit_repeat("{}, ", 1000);
+    assert_contains(refusal(model(unit_printf("'2': [%s{}], '7': [%s{}]", many, many))),
+                    "more often than the limit for its size");
+}
+
 TEST(refuses_an_unknown_schema_version)
 {
     assert_contains(refusal(model("'0': 4, " CODES ", " SUBGRAPHS)), "unknown schema version 4");

@@ -1,8 +1,7 @@
 #include "analyzers/profiles/profile.h"
 
-static const struct profile_format *const formats[] = {
-    &etdump_format, &onnxruntime_format,     &vela_format,
-    &qnn_format,    &benchmark_proto_format, &benchmark_log_format};
+#define ADDRESS_OF(format) &(format),
+static const struct profile_format *const formats[] = {PROFILE_FORMATS(ADDRESS_OF)};
 
 const struct profile_format *profile_format_of(struct span start, enum certainty *certainty)
 {

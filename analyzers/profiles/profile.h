@@ -3,6 +3,7 @@
 #define PERFGATE_ANALYZERS_PROFILES_PROFILE_H
 
 #include "analyzers/inputs/input.h"
+#include "analyzers/profiles/registry.h"
 #include "analyzers/recordings/recording.h"
 
 enum { MOST_PROFILE_ROWS = 1 << 16 };
@@ -14,8 +15,8 @@ struct profile_format {
     bool (*read)(struct input *input, recording_list *runs, struct error *error);
 };
 
-extern const struct profile_format benchmark_log_format, benchmark_proto_format, qnn_format,
-    etdump_format, onnxruntime_format, vela_format;
+#define DECLARE_PROFILE_FORMAT(format) extern const struct profile_format format;
+PROFILE_FORMATS(DECLARE_PROFILE_FORMAT)
 
 /* The likeliest format, or NULL. */
 const struct profile_format *profile_format_of(struct span start, enum certainty *certainty);

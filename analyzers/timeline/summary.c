@@ -6,36 +6,11 @@
 
 #include <stdlib.h>
 
-/* The usual window holds seconds of a busy phone, and fits a processor's cache at 12 MB. */
-enum { USUAL_WINDOW_EVENTS = 400000, WIDE_WINDOW_EVENTS = 1250000, MOST_PASSES = 4 };
+enum { MOST_PASSES = 4 };
 
 static void hand_to_sorter(void *sorter, const struct event *events, size_t count)
 {
     sorter_add(sorter, events, count);
-}
-
-static bool read_events(struct trace_source source, struct reading *reading, struct sorter *sorter,
-                        struct error *error)
-{
-    struct input input;
-    struct pipeline *pipeline = pipeline_new(hand_to_sorter, sorter);
-    *reading = (struct reading){.input = &input,
-                                .sink = pipeline_sink(pipeline),
-                                .names = reading->names,
-                                .memory = reading->memory};
-    if (stored_start(source.stored, source.entry, &input, error)) {
-        source.format->read(reading, error);
-        if (input.source->cut_off)
-            reading_mark_cut(reading);
-    }
-    pipeline_finish(pipeline);
-    /* Whatever the reader made of a stream that failed, the stream's failure is the cause. */
-    if (input.error.kind)
-        *error = input.error;
-    input_release(&input);
-    reading->input = NULL;
-    reading->sink = NULL;
-    return !error->kind;
 }
 
 static bool read_once(struct trace_source source, struct reading *reading, enum sorter_mode *mode,
@@ -43,10 +18,12 @@ static bool read_once(struct trace_source source, struct reading *reading, enum 
 {
     size_t window = timeline->options->window_events;
     if (window == 0)
-        window = *mode == SORTER_SPILL || source.format->is_far_from_sorted ? WIDE_WINDOW_EVENTS
-                                                                            : USUAL_WINDOW_EVENTS;
+        window = trace_source_window(source, *mode);
     struct sorter *sorter = sorter_new(*mode, window, timeline_consume, timeline);
-    bool read = read_events(source, reading, sorter, error) && sorter_finish(sorter, error);
+    struct pipeline *pipeline = pipeline_new(hand_to_sorter, sorter);
+    bool read = trace_source_read(source, reading, pipeline_sink(pipeline), NULL, error);
+    pipeline_finish(pipeline);
+    read = read && sorter_finish(sorter, error);
     timeline_finish(timeline);
     if (sorter_gave_up(sorter)) {
         *mode = SORTER_SPILL;

@@ -2,9 +2,9 @@
 #ifndef PERFGATE_ANALYZERS_TIMELINE_SUMMARY_H
 #define PERFGATE_ANALYZERS_TIMELINE_SUMMARY_H
 
-#include "analyzers/inputs/stored.h"
 #include "analyzers/timeline/meaning.h"
 #include "analyzers/traces/event.h"
+#include "analyzers/traces/source.h"
 #include "base/json.h"
 #include "base/memory.h"
 
@@ -143,14 +143,6 @@ struct trace_summary {
      */
     json_t *clips;
     int passes;
-};
-
-struct trace_format;
-
-struct trace_source {
-    struct stored *stored;
-    size_t entry;
-    const struct trace_format *format;
 };
 
 /* Read a trace, again if need be. Release the summary even on failure. */

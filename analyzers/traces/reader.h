@@ -5,6 +5,7 @@
 #include "analyzers/inputs/input.h"
 #include "analyzers/traces/event.h"
 #include "analyzers/traces/names.h"
+#include "analyzers/traces/registry.h"
 #include "analyzers/traces/tap.h"
 
 /* One pass over a trace. */
@@ -29,16 +30,15 @@ struct trace_format {
     /* Emit all that it holds. Damage is not failure: it is emitted as loss, or marks a cut. */
     bool (*read)(struct reading *reading, struct error *error);
     void (*forget)(void *memory); /* optional */
+    /* Optional: its size with any compression inside it undone. Stops soon after `most`. */
+    uint64_t (*unpacked_size)(struct input *input, uint64_t most);
 };
 
-extern const struct trace_format perfetto_format, systrace_format, systrace_html_format,
-    chrome_json_format;
+#define DECLARE_TRACE_FORMAT(format) extern const struct trace_format format;
+TRACE_FORMATS(DECLARE_TRACE_FORMAT)
 
 /* The likeliest format, or NULL. */
 const struct trace_format *trace_format_of(struct span start, enum certainty *certainty);
-
-/* What a Perfetto trace's packets come to once they are all unpacked. Stops soon after `most`. */
-uint64_t perfetto_unpacked_size(struct input *input, uint64_t most);
 
 static inline void reading_mark_cut(struct reading *reading)
 {

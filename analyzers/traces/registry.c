@@ -1,8 +1,8 @@
 #include "analyzers/traces/reader.h"
 #include "base/memory.h"
 
-static const struct trace_format *const formats[] = {&perfetto_format, &systrace_html_format,
-                                                     &chrome_json_format, &systrace_format};
+#define ADDRESS_OF(format) &(format),
+static const struct trace_format *const formats[] = {TRACE_FORMATS(ADDRESS_OF)};
 
 const struct trace_format *trace_format_of(struct span start, enum certainty *certainty)
 {

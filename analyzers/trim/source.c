@@ -70,8 +70,8 @@ bool trim_measure(struct trace_source source, uint64_t most, uint64_t *bytes, st
     struct input input;
     *bytes = 0;
     if (stored_start(source.stored, source.entry, &input, error)) {
-        if (source.format == &perfetto_format)
-            *bytes = perfetto_unpacked_size(&input, most);
+        if (source.format->unpacked_size)
+            *bytes = source.format->unpacked_size(&input, most);
         uint64_t plain_bytes = input_drain(&input, most);
         *bytes = MAX(*bytes, plain_bytes);
     }

@@ -3,7 +3,7 @@
 #include "analyzers/trim/cutter.h"
 
 /* One to learn what is defined late or that the disorder is too great, and one to use that. */
-enum { MOST_PASSES = 3, WINDOW_EVENTS = 400000, WIDE_WINDOW_EVENTS = 1250000 };
+enum { MOST_PASSES = 3 };
 
 static const struct cutting *const cuttings[] = {&perfetto_cutting, &systrace_cutting,
                                                  &systrace_html_cutting, &chrome_json_cutting};
@@ -27,21 +27,10 @@ static void end_pass(struct trimming *trimming)
 
 static bool read_once(struct trimming *trimming, struct error *error)
 {
-    struct reading *reading = &trimming->reading;
-    struct input input;
     trimming->tap = trimming->cutting->start(trimming->cutter);
-    *reading = (struct reading){.input = &input,
-                                .sink = &trimming->cutter->sink,
-                                .names = reading->names,
-                                .tap = trimming->tap,
-                                .memory = reading->memory};
-    if (stored_start(trimming->source.stored, trimming->source.entry, &input, error))
-        trimming->source.format->read(reading, error);
-    if (input.error.kind)
-        *error = input.error;
-    input_release(&input);
-    reading->input = NULL;
-    return !error->kind && cutter_finish(trimming->cutter, error);
+    return trace_source_read(trimming->source, &trimming->reading, &trimming->cutter->sink,
+                             trimming->tap, error) &&
+           cutter_finish(trimming->cutter, error);
 }
 
 static bool read_until_sure(struct trimming *trimming, const struct trace_options *options,
@@ -49,10 +38,8 @@ static bool read_until_sure(struct trimming *trimming, const struct trace_option
 {
     enum sorter_mode mode = SORTER_WINDOW;
     for (int pass = 1;; pass++) {
-        bool is_wide = mode == SORTER_SPILL || trimming->source.format->is_far_from_sorted;
         size_t window = options->window_events ? options->window_events
-                        : is_wide              ? WIDE_WINDOW_EVENTS
-                                               : WINDOW_EVENTS;
+                                               : trace_source_window(trimming->source, mode);
         trimming->cutter = cutter_new(&trimming->reading, brief, mode, window);
         if (!read_once(trimming, error))
             return false;
@@ -85,7 +72,8 @@ bool trim_write(struct trace_source source, const struct trace_options *options,
     for (size_t i = 0; i < COUNT_OF(cuttings); i++)
         trimming.cutting = cuttings[i]->format == source.format ? cuttings[i] : trimming.cutting;
     if (!trimming.cutting)
-        return fail_input(error, "a trace in the format %s cannot be trimmed", source.format->name);
+        return fail_input(error, "a trace in the format %s cannot be trimmed; use it whole",
+                          source.format->name);
     names_init(&names);
     const struct brief brief = {stretches, &options->patterns, trace->pid};
     if (read_until_sure(&trimming, options, &brief, error)) {

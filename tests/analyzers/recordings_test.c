@@ -26,6 +26,19 @@ static const struct {
     {"containers", NULL},
 };
 
+#define NAME_OF(format) (format).name,
+
+TEST(every_format_has_a_row_and_so_fixtures)
+{
+    const char *const names[] = {TRACE_FORMATS(NAME_OF) PROFILE_FORMATS(NAME_OF)};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        bool has_row = false;
+        for (size_t j = 0; j < COUNT_OF(readers); j++)
+            has_row |= readers[j].format && strcmp(readers[j].format, names[i]) == 0;
+        ck_assert_msg(has_row, "%s has no row in readers[]", names[i]);
+    }
+}
+
 static void for_each_fixture(int row, void (*check)(int row, struct span content))
 {
     glob_t found;

@@ -96,7 +96,7 @@ static void start_unpacking(struct input *unpacked, const struct wire_field *fie
                field->number == FIELD_ZLIB ? source_of_deflate(&packed) : source_of_zstd(&packed));
 }
 
-uint64_t perfetto_unpacked_size(struct input *input, uint64_t most)
+static uint64_t unpacked_size(struct input *input, uint64_t most)
 {
     uint64_t size = 0;
     struct span packet;
@@ -231,4 +231,5 @@ const struct trace_format perfetto_format = {
     .recognise = recognise,
     .read = read_trace,
     .forget = forget,
+    .unpacked_size = unpacked_size,
 };

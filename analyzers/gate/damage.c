@@ -42,10 +42,9 @@ json_t *damage_describe(const struct trace_summary *trace)
                  "(buffer_size_kb, or atrace -b)";
     add_part(&message, (double)damage->unfinished_slices, "slice", "never ended");
     add_part(&message, (double)damage->dropped_inferences, "inference", "left out");
-    if (damage->names_overflowed) {
-        buffer_separate(&message, "; ");
-        buffer_add_text(&message, "too many distinct names, so the last were merged");
-        remedy = remedy ? remedy : "record fewer categories, or for less time";
+    if (damage->passed_limits) {
+        trace_limits_describe(damage->passed_limits, &message);
+        remedy = "record fewer categories, or for less time";
     }
     if (damage->cut_off) {
         buffer_separate(&message, "; ");

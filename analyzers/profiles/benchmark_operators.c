@@ -38,9 +38,12 @@ void benchmark_add_row(struct recording *run, struct operator_row row)
         run->trace.memory.replans += row.calls;
         run->trace.memory.replan_ns += row.time_ns;
     }
-    if ((role != ROLE_OPERATOR && role != ROLE_PARTITION && role != ROLE_KERNEL) ||
-        operators->all.count == MOST_PROFILE_ROWS)
+    if (role != ROLE_OPERATOR && role != ROLE_PARTITION && role != ROLE_KERNEL)
         return;
+    if (operators->all.count == MOST_OPERATORS) {
+        run->trace.damage.passed_limits |= LIMIT_OPERATORS;
+        return;
+    }
     *vector_push(&operators->all) =
         (struct operator_time){.role = role,
                                .name = xstrndup(label.data, label.length),

@@ -49,7 +49,7 @@ static void add_inner(struct dump *dump, const struct etdump_event *event)
         own_ticks = MAX(own_ticks - (double)last->ticks, 0);
         dump->outermost.count--;
     }
-    if (dump->inner.count == MOST_PROFILE_ROWS)
+    if (dump->inner.count == MOST_OPERATORS)
         return;
     *vector_push(&dump->outermost) = dump->inner.count;
     *vector_push(&dump->inner) = (struct inner_event){*event, own_ticks};

@@ -6,11 +6,10 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-#define LARGEST_EVENT (16 * MIB)
 #define KERNEL_SUFFIX "_kernel_time"
 
 enum { NODES_WITH_SHAPES = 64 };
-enum { USUAL_EVENT_BYTES = 8192, RUNTIMES_EVENT_CAP = 1000000, MOST_EVENTS = 4000000 };
+enum { USUAL_EVENT_BYTES = 8192, RUNTIMES_EVENT_CAP = 1000000 };
 /* The arena grows once more in the second run, when the runtime starts to plan its memory. */
 enum { RUNS_TO_FILL_THE_ARENA = 2 };
 
@@ -77,7 +76,7 @@ static void read_threads(struct profile *profile, struct token statistics)
         return;
     struct scanner scanner = {workers.text.data + 1, workers.text.data + workers.text.length};
     size_t count = 0;
-    for (struct span id; count < MOST_PROFILE_ROWS && scanner_take_key(&scanner, &id) &&
+    for (struct span id; count < MOST_OPERATORS && scanner_take_key(&scanner, &id) &&
                          scanner_take_value(&scanner, &worker);
          count++) {
         if (token_find(worker, "num_run", &runs) && amount_or(runs, 0) > 0)
@@ -168,7 +167,8 @@ static void read_event(struct profile *profile, struct token event)
 /* Whether the array was closed. */
 static bool read_events(struct profile *profile, struct input *input)
 {
-    for (size_t wanted = USUAL_EVENT_BYTES; profile->events < MOST_EVENTS;) {
+    unsigned *passed_limits = &profile->run->trace.damage.passed_limits;
+    for (size_t wanted = USUAL_EVENT_BYTES;;) {
         struct span ahead = input_peek(input, wanted);
         if (ahead.length == 0 || *ahead.data == ']')
             return ahead.length > 0;
@@ -176,18 +176,21 @@ static bool read_events(struct profile *profile, struct input *input)
         struct token event;
         if (*ahead.data != '{') {
             input_skip(input, 1);
+        } else if (profile->events == MOST_PROFILE_EVENTS) {
+            *passed_limits |= LIMIT_PROFILE_EVENTS;
+            return false;
         } else if (scanner_take_nested(&scanner, &event)) {
             read_event(profile, event);
             input_skip(input, event.text.length);
             profile->events++;
             wanted = USUAL_EVENT_BYTES;
-        } else if (ahead.length < wanted || ahead.length >= LARGEST_EVENT) {
+        } else if (ahead.length < wanted || ahead.length >= MOST_JSON_EVENT_BYTES) {
+            *passed_limits |= ahead.length < wanted ? 0 : LIMIT_JSON_EVENT;
             return false;
         } else {
-            wanted = 2 * ahead.length;
+            wanted = MIN(2 * ahead.length, MOST_JSON_EVENT_BYTES);
         }
     }
-    return false;
 }
 
 /* Times are whole microseconds, so a wrapper may start with its first child. */

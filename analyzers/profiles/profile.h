@@ -6,8 +6,6 @@
 #include "analyzers/profiles/registry.h"
 #include "analyzers/recordings/recording.h"
 
-enum { MOST_PROFILE_ROWS = 1 << 16 };
-
 struct profile_format {
     const char *name;
     enum certainty (*recognise)(struct span start);

@@ -1,14 +1,11 @@
 /* Qualcomm QNN's profile as CSV: a row for each execution, and for each operator in it. */
 #include "analyzers/profiles/profile.h"
 
-#include "analyzers/stats/stats.h"
 #include "base/clock.h"
 
 #include <stdlib.h>
 
 enum column { TIMESTAMP, MESSAGE, TIME, UNIT, SOURCE, LEVEL, COLUMN_COUNT };
-enum { MOST_EXECUTIONS = 1 << 19 };
-
 /* The first execution also powers the accelerator up, so it counts only if it is alone. */
 struct mean {
     double first, later_total, count;
@@ -73,8 +70,10 @@ static void read_node(struct profile *profile, struct span identifier, double am
 {
     const json_t *known = json_object_getn(profile->positions, identifier.data, identifier.length);
     size_t position = known ? (size_t)json_integer_value(known) : profile->nodes.count;
-    if (position == MOST_PROFILE_ROWS)
+    if (position == MOST_OPERATORS) {
+        profile->run->trace.damage.passed_limits |= LIMIT_OPERATORS;
         return;
+    }
     if (position == profile->nodes.count) {
         json_object_setn_new_nocheck(profile->positions, identifier.data, identifier.length,
                                      json_integer((json_int_t)position));
@@ -87,7 +86,7 @@ static void read_node(struct profile *profile, struct span identifier, double am
 static void read_execution(struct profile *profile, double time_ns)
 {
     struct trace_summary *trace = &profile->run->trace;
-    if (trace->inferences.count < MOST_EXECUTIONS)
+    if (trace->inferences.count < MOST_INFERENCES)
         *vector_push(&trace->inferences) =
             (struct inference){.duration_ns = (int64_t)time_ns, .number = trace->inference_count};
     trace->inference_count++;

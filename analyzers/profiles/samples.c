@@ -37,8 +37,8 @@ uint32_t samples_part(struct samples *samples, enum slice_role role, int node, s
     uint32_t position = map_get(&samples->positions, key);
     if (position != MAP_MISSING)
         return position;
-    if (trace->operators.all.count == MOST_PROFILE_ROWS) {
-        trace->damage.names_overflowed = true;
+    if (trace->operators.all.count == MOST_OPERATORS) {
+        trace->damage.passed_limits |= LIMIT_OPERATORS;
         return MAP_MISSING;
     }
     position = (uint32_t)trace->operators.all.count;
@@ -52,7 +52,7 @@ uint32_t samples_part(struct samples *samples, enum slice_role role, int node, s
 void samples_add(struct samples *samples, struct sample sample)
 {
     if (samples->all.count == MOST_SAMPLES)
-        samples->trace->damage.names_overflowed = true;
+        samples->trace->damage.passed_limits |= LIMIT_SAMPLES;
     else if (sample.part != MAP_MISSING)
         *vector_push(&samples->all) = sample;
 }

@@ -5,7 +5,7 @@
 #include "analyzers/recordings/recording.h"
 #include "base/map.h"
 
-enum { MOST_SAMPLES = 1 << 23, LONGEST_PART_NAME = 200 };
+enum { LONGEST_PART_NAME = 200 };
 
 struct sample {
     uint32_t part;    /* in the summary's `operators.all` */
@@ -20,7 +20,7 @@ struct samples {
     VECTOR(struct sample) all;
 };
 
-/* Find or add a part. MAP_MISSING past MOST_PROFILE_ROWS, which the summary then states. */
+/* Find or add a part. MAP_MISSING past MOST_OPERATORS, which the summary then states. */
 uint32_t samples_part(struct samples *samples, enum slice_role role, int node, struct span name,
                       struct span label);
 

@@ -118,7 +118,7 @@ static bool read_rows(struct input *input, struct span header, json_t *estimate,
         if (span_trim(line.text).length == 0)
             continue;
         split(line.text, &table.row);
-        if (++rows > (is_summary(header) ? 1 : MOST_PROFILE_ROWS))
+        if (++rows > (is_summary(header) ? 1 : MOST_OPERATORS))
             return fail_input(error, "Vela's report has over %zu rows; give each compilation's own",
                               rows - 1);
         /* A summary ends in its total, which would still be a number if it were cut. */

@@ -88,6 +88,14 @@ static const char *read_unless_trace(struct input *input, struct trace_source *t
     return profile ? profile->name : NULL;
 }
 
+static void note_unlisted_inferences(struct recording *recording)
+{
+    if (recording->trace.inference_count > recording->trace.inferences.count)
+        recording_note(recording,
+                       "its latency is that of the first %zu inferences, which is the limit",
+                       recording->trace.inferences.count);
+}
+
 static bool read_entry(struct trace_source source, const char *name,
                        const struct trace_options *options, recording_list *list,
                        struct error *error)
@@ -107,6 +115,7 @@ static bool read_entry(struct trace_source source, const char *name,
     for (size_t i = first; i < list->count; i++) {
         list->items[i].source = xstrdup(name);
         list->items[i].format = format;
+        note_unlisted_inferences(&list->items[i]);
     }
     return !error->kind;
 }

@@ -23,7 +23,7 @@ void inferences_begin(struct timeline *timeline, struct open_inference inference
         threads_classify(timeline, inference.track);
     }
     if (timeline->open_inferences.count == MOST_OPEN_INFERENCES) {
-        timeline->broken_inferences++;
+        timeline->passed_limits |= LIMIT_OPEN_INFERENCES;
         inferences_abandon(timeline, 0, inference.start_ns);
     }
 

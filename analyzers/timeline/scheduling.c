@@ -1,11 +1,6 @@
 /* Each thread's running and waiting: from context switches, and from the kernel's own totals. */
 #include "analyzers/timeline/timeline.h"
 
-static inline bool wants_cpu(enum thread_state state)
-{
-    return state == THREAD_RUNNING || state == THREAD_RUNNABLE;
-}
-
 static void settle_demand(struct timeline *timeline, int64_t now_ns)
 {
     int64_t inside_ns = stopwatch_read(&timeline->inside, now_ns);

@@ -20,10 +20,14 @@ static struct name_state *state_of_name(struct timeline *timeline, uint32_t name
 static uint32_t operator_for(struct timeline *timeline, uint32_t name)
 {
     struct name_state *state = state_of_name(timeline, name);
-    if (state->op_index == NO_INDEX && timeline->operators.count < MOST_OPERATORS) {
-        state->op_index = (uint32_t)timeline->operators.count;
-        vector_push(&timeline->operators)->name = name;
+    if (state->op_index != NO_INDEX)
+        return state->op_index;
+    if (timeline->operators.count == MOST_OPERATORS) {
+        timeline->passed_limits |= LIMIT_OPERATORS;
+        return NO_INDEX;
     }
+    state->op_index = (uint32_t)timeline->operators.count;
+    vector_push(&timeline->operators)->name = name;
     return state->op_index;
 }
 
@@ -246,6 +250,19 @@ static bool starts_an_inference(struct timeline *timeline, uint32_t track,
     return true;
 }
 
+/* A stack doubles. Other programs may never end their slices, so only a loss of ours is doubted. */
+static bool may_grow_stack(struct timeline *timeline, const struct thread *thread, uint32_t name)
+{
+    size_t depth = thread->slices.count;
+    if (depth < DEEPEST_SLICE && timeline->stacked_slices + depth <= MOST_STACKED_SLICES) {
+        timeline->stacked_slices += depth;
+        return true;
+    }
+    if (state_of_name(timeline, name)->role != ROLE_NONE)
+        timeline->passed_limits |= depth < DEEPEST_SLICE ? LIMIT_STACKED_SLICES : LIMIT_DEPTH;
+    return false;
+}
+
 void slices_begin(struct timeline *timeline, const struct event *event)
 {
     uint32_t track = threads_position(timeline, event->subject);
@@ -257,7 +274,8 @@ void slices_begin(struct timeline *timeline, const struct event *event)
         threads_set_process(timeline, track, event->other);
     drop_ended_slices(timeline, track, event->time_ns);
     thread->has_whole_slices |= event->kind == EVENT_SLICE;
-    if (thread->slices.count == DEEPEST_SLICE) {
+    if (thread->slices.count == thread->slices.capacity &&
+        !may_grow_stack(timeline, thread, event->name)) {
         thread->slices_too_deep += event->kind == EVENT_BEGIN;
         timeline->unfinished_slices++;
         return;

@@ -42,7 +42,8 @@ static void summarise_damage(const struct timeline *timeline, const struct readi
         .broken_inferences = timeline->broken_inferences,
         .cut_off = reading->cut_off,
         .cut_off_offset = reading->cut_off_offset,
-        .names_overflowed = reading->names->overflowed,
+        .passed_limits =
+            reading->passed_limits | reading->names->passed_limits | timeline->passed_limits,
         .scheduling_has_backup = timeline->has_totals,
     };
     memcpy(damage->lost, timeline->losses, sizeof damage->lost);

@@ -20,6 +20,9 @@ struct inference {
     int64_t end_ns; /* in a trace; its duration leaves out any initialisation inside it */
 };
 
+/* Later ones count only in totals. */
+enum { MOST_INFERENCES = 1 << 19 };
+
 typedef VECTOR(struct inference) inference_list;
 
 /* Means over the inferences after warm-up. */
@@ -105,7 +108,7 @@ struct trace_damage {
     size_t broken_inferences;  /* of those, unfinished though later ones began */
     bool cut_off;
     uint64_t cut_off_offset;
-    bool names_overflowed;
+    unsigned passed_limits;     /* see traces/limits.h */
     bool scheduling_has_backup; /* totals make up for any lost switch */
 };
 

@@ -72,8 +72,7 @@ static bool has_been_tallied(const struct timeline *timeline, uint32_t position)
 {
     const struct thread *thread = &timeline->threads.items[position];
     size_t row = (size_t)position * USE_COLUMNS;
-    bool wants_cpu = thread->state == THREAD_RUNNING || thread->state == THREAD_RUNNABLE;
-    return (wants_cpu &&
+    return (wants_cpu(thread->state) &&
             stopwatch_read(&timeline->inside, timeline->last_ns) > thread->since_inside_ns) ||
            tally_get(&timeline->tally, TALLY_THREADS, row + USE_RUNNING) > 0 ||
            tally_get(&timeline->tally, TALLY_THREADS, row + USE_WAITING) > 0;
@@ -104,8 +103,8 @@ void threads_classify_all(struct timeline *timeline)
 
 uint32_t threads_add(struct timeline *timeline, uint32_t id)
 {
-    if (timeline->threads.count == MOST_TRACKS_FOLLOWED) {
-        accumulate(&timeline->losses[LOSS_UNREADABLE], 1);
+    if (timeline->threads.count == MOST_TRACKS) {
+        timeline->passed_limits |= LIMIT_TRACKS;
         return NO_INDEX;
     }
     uint32_t position = (uint32_t)timeline->threads.count;

@@ -11,13 +11,17 @@
 #include "analyzers/traces/event.h"
 #include "analyzers/traces/names.h"
 
-/* Past these, more are counted as unreadable, or merged with the last. */
-enum { MOST_TRACKS_FOLLOWED = 1 << 17, DEEPEST_SLICE = 512, MOST_OPERATORS = 1 << 16 };
-enum { MOST_INFERENCES = 1 << 19, MOST_OPEN_INFERENCES = 64, MOST_DEMAND = 256 };
+/* More threads than this that want a CPU count as this many. */
+enum { MOST_DEMAND = 256 };
 
 #define NO_INDEX UINT32_MAX
 
 enum thread_state { THREAD_UNKNOWN, THREAD_ASLEEP, THREAD_RUNNABLE, THREAD_RUNNING };
+
+static inline bool wants_cpu(enum thread_state state)
+{
+    return state == THREAD_RUNNING || state == THREAD_RUNNABLE;
+}
 
 struct open_slice {
     int64_t start_ns;
@@ -185,6 +189,8 @@ struct timeline {
 
     size_t sched_switches, unfinished_slices, dropped_inferences, broken_inferences;
     int64_t losses[LOSS_KIND_COUNT], placed_losses;
+    unsigned passed_limits;
+    size_t stacked_slices; /* the room that all tracks have taken for open ones */
 
     VECTOR(struct open_inference) open_inferences;
     int64_t next_inference_end_ns;

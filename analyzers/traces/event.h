@@ -2,6 +2,8 @@
 #ifndef PERFGATE_ANALYZERS_TRACES_EVENT_H
 #define PERFGATE_ANALYZERS_TRACES_EVENT_H
 
+#include "analyzers/traces/limits.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -63,8 +65,6 @@ enum loss_kind { LOSS_KERNEL_BUFFER, LOSS_TRACE_BUFFER, LOSS_UNREADABLE, LOSS_KI
 
 /* A track is a thread's id, or has this bit and is some other row of slices. */
 #define TRACK_NOT_A_THREAD UINT32_C(0x80000000)
-
-enum { MOST_CPUS = 1024 };
 
 /* Times and lengths stay within this, 146 years, so that no difference of two overflows. */
 #define LATEST_TIME_NS ((INT64_C(1) << 62) - 1)

@@ -47,7 +47,7 @@ uint32_t names_add(struct names *names, struct span text)
             return name;
     }
     if (names->count == MOST_NAMES || names->bytes > MOST_NAME_BYTES) {
-        names->overflowed = true;
+        names->passed_limits |= names->count == MOST_NAMES ? LIMIT_NAMES : LIMIT_NAME_BYTES;
         return NAME_OVERFLOW;
     }
     names->texts[names->count] = xstrndup(text.data, text.length);

@@ -5,12 +5,14 @@
 #ifndef PERFGATE_ANALYZERS_TRACES_NAMES_H
 #define PERFGATE_ANALYZERS_TRACES_NAMES_H
 
+#include "analyzers/traces/limits.h"
 #include "base/map.h"
 #include "base/span.h"
 
-/* Past either limit, new names all become NAME_OVERFLOW. A longer name is cut. */
-enum { MOST_NAMES = 1 << 18, MOST_NAME_BYTES = 24 << 20, LONGEST_NAME_BYTES = 1024 };
+/* A longer name is cut. */
+enum { LONGEST_NAME_BYTES = 1024 };
 
+/* Past the limit on their number or on their bytes, new names all become the second. */
 enum { NAME_NONE, NAME_OVERFLOW };
 
 struct names {
@@ -18,7 +20,7 @@ struct names {
     uint32_t count;
     size_t bytes;
     struct map by_hash;
-    bool overflowed;
+    unsigned passed_limits;
 };
 
 void names_init(struct names *names);

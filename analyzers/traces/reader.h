@@ -19,6 +19,7 @@ struct reading {
     /* Set where the trace stops making sense. All before it counts. */
     bool cut_off;
     uint64_t cut_off_offset;
+    unsigned passed_limits; /* see limits.h */
     /* What a reader keeps for its second pass. Freed with `forget`. */
     void *memory;
 };

@@ -5,8 +5,7 @@
 #include "analyzers/trim/edges.h"
 
 /* Past these, further ones are not restated. */
-enum { MOST_FOLLOWED = 1 << 17, MOST_LEVELS = 1 << 18, MOST_OPEN_SLICES = 1 << 19 };
-enum { DEEPEST_FOLLOWED_SLICE = 512 };
+enum { MOST_LEVELS = 1 << 18, MOST_OPEN_SLICES = 1 << 19 };
 
 /* A thread, or another track of slices. */
 struct followed {

@@ -14,7 +14,7 @@ static struct followed *find_thread(const struct edges *edges, uint32_t id)
 struct followed *followed_thread(struct edges *edges, uint32_t id)
 {
     struct followed *thread = find_thread(edges, id);
-    if (thread || id == 0 || id == SUBJECT_IMPLIED || edges->threads.count == MOST_FOLLOWED)
+    if (thread || id == 0 || id == SUBJECT_IMPLIED || edges->threads.count == MOST_TRACKS)
         return thread;
     map_put(&edges->thread_positions, id, (uint32_t)edges->threads.count);
     thread = vector_push(&edges->threads);

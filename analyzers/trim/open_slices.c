@@ -52,7 +52,7 @@ void open_slices_follow(struct edges *edges, const struct event *event)
         thread->too_deep--;
     } else if (event->kind == EVENT_END) {
         follow_end(edges, thread, event);
-    } else if (thread->too_deep > 0 || thread->open.count == DEEPEST_FOLLOWED_SLICE ||
+    } else if (thread->too_deep > 0 || thread->open.count == DEEPEST_SLICE ||
                edges->open_slices == MOST_OPEN_SLICES) {
         thread->too_deep++;
     } else {

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 /* Made-up ids lie above every real one, and below the tracks that are not threads. */
-enum { FIRST_MADE_UP_ID = 1 << 30, FIRST_NAMED_ID = 1 << 29, MOST_THREADS = 1 << 17 };
+enum { FIRST_MADE_UP_ID = 1 << 30, FIRST_NAMED_ID = 1 << 29 };
 /* Threads below this are numbered by the writer, afresh in each process. */
 enum { LOWEST_SYSTEM_TID = 256 };
 
@@ -70,8 +70,8 @@ static inline uint32_t id_of(const struct token *token)
 
 static uint32_t add_thread(struct chrome_events *events, uint32_t pid, uint32_t tid)
 {
-    if (events->threads.count == MOST_THREADS) {
-        reading_note_unreadable(events->reading);
+    if (events->threads.count == MOST_TRACKS) {
+        events->reading->passed_limits |= LIMIT_TRACKS;
         return 0;
     }
     map_put(&events->claimed_ids, pid, 0);

@@ -5,8 +5,6 @@
 #include "analyzers/traces/text/ftrace.h"
 #include "base/memory.h"
 
-#define LARGEST_EVENT (16 * MIB)
-
 enum { USUAL_EVENT_BYTES = 4096, LONGEST_ESCAPE = 12 };
 
 static enum certainty recognise(struct span start)
@@ -61,15 +59,18 @@ static inline bool read_event(struct chrome_events *events, struct input *input)
         bool whole = chrome_read_event(events, &scanner), ran_out = scanner.at == scanner.end;
         if (!whole && ran_out && input->ended && ahead.length < wanted)
             return false;
-        if (!whole && ran_out && ahead.length < LARGEST_EVENT) {
-            wanted = 2 * ahead.length;
+        if (!whole && ran_out && ahead.length < MOST_JSON_EVENT_BYTES) {
+            wanted = MIN(2 * ahead.length, MOST_JSON_EVENT_BYTES);
             continue;
         }
         input_skip(input, (size_t)(scanner.at - ahead.data));
-        if (!whole) {
+        if (whole)
+            return true;
+        if (ran_out)
+            events->reading->passed_limits |= LIMIT_JSON_EVENT;
+        else
             reading_note_unreadable(events->reading);
-            find_next_event(input);
-        }
+        find_next_event(input);
         return true;
     }
 }

@@ -20,9 +20,9 @@ static bool read_header(struct span bytes, struct bundle *bundle)
         else if (field.number == BUNDLE_BOOT_TIME)
             boot_time = field.value;
     }
-    bundle->cpu = (uint16_t)cpu;
+    bundle->cpu = (uint16_t)MIN(cpu, MOST_CPUS);
     bundle->clock_shift_ns = ftrace_time && boot_time ? (int64_t)(boot_time - ftrace_time) : 0;
-    return !wire.damaged && cpu < MOST_CPUS;
+    return !wire.damaged;
 }
 
 bool bundle_open(struct bundle *bundle, struct perfetto *perfetto, struct span bytes)
@@ -33,7 +33,9 @@ bool bundle_open(struct bundle *bundle, struct perfetto *perfetto, struct span b
     bool whole = read_header(bytes, bundle);
     if (!whole)
         reading_note_unreadable(perfetto->reading);
-    return whole;
+    else if (bundle->cpu == MOST_CPUS)
+        perfetto->reading->passed_limits |= LIMIT_CPUS;
+    return whole && bundle->cpu < MOST_CPUS;
 }
 
 void bundle_close(const struct bundle *bundle)

@@ -3,8 +3,6 @@
 
 #include <stdlib.h>
 
-enum { MOST_CALL_STACKS = 1 << 19 };
-
 struct heap_total {
     int64_t live_bytes;
     int64_t time_ns;
@@ -49,10 +47,11 @@ static bool add_sample(struct heap_totals *heaps, struct heap_total *process,
     return true;
 }
 
+/* False past the limit on call stacks, of which each process has at least one. */
 static bool add_dump(struct heap_totals *heaps, const Pf__HeapProfile__Dump *dump, int64_t time_ns)
 {
     if (map_get(&heaps->process_positions, dump->pid) == MAP_MISSING) {
-        if (heaps->processes.count == MOST_SEQUENCES)
+        if (heaps->processes.count == MOST_CALL_STACKS)
             return false;
         map_put(&heaps->process_positions, dump->pid, (uint32_t)heaps->processes.count);
         vector_push(&heaps->processes)->pid = (uint32_t)dump->pid;
@@ -62,7 +61,7 @@ static bool add_dump(struct heap_totals *heaps, const Pf__HeapProfile__Dump *dum
     process->changed = true;
     if (dump->has_timestamp)
         process->time_ns = time_ns;
-    bool whole = !dump->buffer_overran;
+    bool whole = true;
     for (size_t i = 0; i < dump->n_samples; i++)
         whole &= add_sample(heaps, process, dump->samples[i]);
     return whole;
@@ -78,6 +77,9 @@ void perfetto_read_heap(struct perfetto *perfetto, struct sequence *sequence,
         if (!add_dump(perfetto->heaps, dump,
                       perfetto_trace_time(perfetto, sequence, CLOCK_ID_MONOTONIC_COARSE,
                                           dump->timestamp)))
+            perfetto->reading->passed_limits |= LIMIT_CALL_STACKS;
+        /* heapprofd stops following a process at any of these. */
+        if (dump->buffer_overran || dump->buffer_corrupted || dump->hit_guardrail)
             reading_note_unreadable(perfetto->reading);
     }
     for (size_t i = 0; !profile->continued && i < perfetto->heaps->processes.count; i++) {

@@ -79,7 +79,7 @@ static void intern_names(struct perfetto *perfetto, struct sequence *sequence,
 {
     for (size_t i = 0; i < interned->n_event_names; i++) {
         if (perfetto->interned_count >= MOST_INTERNED) {
-            reading_note_unreadable(perfetto->reading);
+            perfetto->reading->passed_limits |= LIMIT_INTERNED;
             return;
         }
         perfetto->interned_count -= sequence->event_names.count;

@@ -6,9 +6,6 @@
 #include "base/memory.h"
 #include "formats/perfetto.h"
 
-/* Past these, further ones are passed over and counted as unreadable. */
-enum { MOST_SEQUENCES = 1 << 14, MOST_TRACKS = 1 << 17, MOST_INTERNED = 1 << 19 };
-
 enum { CLOCK_ID_MONOTONIC_COARSE = 4, CLOCK_ID_MONOTONIC = 3, CLOCK_ID_BOOTTIME = 6 };
 enum { FIRST_SEQUENCE_CLOCK = 64, FIRST_CUSTOM_GLOBAL_CLOCK = 128 };
 

@@ -6,8 +6,6 @@
 
 #include <stdlib.h>
 
-#define LARGEST_PACKET (64 * MIB)
-
 enum { PACKET_TAG = 0x0a, LONGEST_FRAME = 11 };
 enum {
     FIELD_FTRACE = 1,
@@ -47,7 +45,7 @@ static bool starts_like_a_packet(struct span bytes)
             ((tag & 7) != WIRE_VARINT && (tag & 7) != WIRE_BYTES))
             return false;
         if ((tag & 7) == WIRE_BYTES && value > (uint64_t)(wire.end - wire.at))
-            return value <= LARGEST_PACKET && bytes.length >= LEAST_BYTES;
+            return value <= MOST_PACKET_BYTES && bytes.length >= LEAST_BYTES;
         wire.at += (tag & 7) == WIRE_BYTES ? value : 0;
     }
     return bytes.length >= LEAST_BYTES;
@@ -61,7 +59,7 @@ static enum certainty recognise(struct span start)
     int packets = 0;
     for (uint64_t length; packets < 3 && start.length > 0; packets++) {
         size_t frame = read_frame(start, &length);
-        if (frame == 0 || length > LARGEST_PACKET)
+        if (frame == 0 || length > MOST_PACKET_BYTES)
             return packets > 1 ? POSSIBLY : CERTAINLY_NOT;
         span_skip(&start, frame);
         if (length > start.length)
@@ -80,7 +78,7 @@ static bool peek_packet(struct input *input, struct span *packet, size_t *frame)
     struct span ahead = input_peek(input, LONGEST_FRAME);
     uint64_t length = 0;
     *frame = read_frame(ahead, &length);
-    if (*frame > 0 && length <= LARGEST_PACKET)
+    if (*frame > 0 && length <= MOST_PACKET_BYTES)
         ahead = input_peek(input, *frame + length);
     if (*frame == 0 || length > ahead.length - *frame)
         return false;
@@ -162,7 +160,7 @@ static void dispatch_packet(struct perfetto *perfetto, struct span packet)
     struct sequence *sequence = perfetto_enter_sequence(perfetto, sequence_id, follows_loss);
     struct tap *tap = perfetto->reading->tap;
     if (!sequence)
-        reading_note_unreadable(perfetto->reading);
+        perfetto->reading->passed_limits |= LIMIT_SEQUENCES;
     else if (bundle.data && tap)
         tap->bundle(tap, perfetto, packet, bundle);
     else if (bundle.data)
@@ -171,13 +169,22 @@ static void dispatch_packet(struct perfetto *perfetto, struct span packet)
         perfetto_read_packet(perfetto, sequence, packet);
 }
 
+static bool is_at_end(struct perfetto *perfetto, struct input *input)
+{
+    struct span ahead = input_peek(input, LONGEST_FRAME);
+    uint64_t length;
+    if (read_frame(ahead, &length) > 0 && length > MOST_PACKET_BYTES)
+        perfetto->reading->passed_limits |= LIMIT_PACKET;
+    return ahead.length == 0;
+}
+
 /* False where the stream stops being packets before its end. */
 static bool read_packets(struct perfetto *perfetto, struct input *input)
 {
     struct span packet;
     for (size_t frame; !perfetto->error->kind;) {
         if (!peek_packet(input, &packet, &frame))
-            return input_peek(input, 1).length == 0;
+            return is_at_end(perfetto, input);
         dispatch_packet(perfetto, packet);
         input_skip(input, frame + packet.length);
         perfetto->unpacked_bytes += perfetto->compression_depth ? frame + packet.length : 0;

@@ -13,7 +13,7 @@ static struct track *find_track(struct perfetto *perfetto, uint64_t uuid)
     if (position != MAP_MISSING)
         return &definitions->tracks.items[position];
     if (definitions->tracks.count == MOST_TRACKS) {
-        reading_note_unreadable(perfetto->reading);
+        perfetto->reading->passed_limits |= LIMIT_TRACKS;
         return NULL;
     }
     map_put(&definitions->track_positions, uuid, (uint32_t)definitions->tracks.count);

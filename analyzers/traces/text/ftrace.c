@@ -121,10 +121,10 @@ static inline bool read_columns(struct span text, struct ftrace_line *line)
             break;
         span_skip(&rest, (size_t)(bracket - rest.data) + 1);
         uint64_t cpu;
-        if (take_digits(&rest, &cpu) && cpu < MOST_CPUS && span_take(&rest, "]") &&
+        if (take_digits(&rest, &cpu) && span_take(&rest, "]") &&
             read_task((struct span){text.data, (size_t)(bracket - text.data)}, line) &&
             read_rest(rest, line)) {
-            line->cpu = (uint16_t)cpu;
+            line->cpu = (uint16_t)MIN(cpu, MOST_CPUS);
             line->whole = text;
             return true;
         }
@@ -170,6 +170,10 @@ static inline bool read_event(struct ftrace_text *text, struct ftrace_line *line
 {
     text->events_seen++;
     text->table = TABLE_NONE;
+    if (line->cpu == MOST_CPUS) {
+        text->kernel.reading->passed_limits |= LIMIT_CPUS;
+        return true;
+    }
     if (text->pending_loss > 0)
         kernel_loss(&text->kernel, text->pending_loss_cpu, line->time_ns, text->pending_loss);
     line->lost_before = text->pending_loss;

@@ -200,15 +200,21 @@ static void begin_async_inference(struct timeline *timeline, uint32_t pid, int64
         pid);
 }
 
+static bool find_async_inference(const struct timeline *timeline, int64_t key, size_t *position)
+{
+    for (*position = 0; *position < timeline->open_inferences.count; ++*position) {
+        const struct open_inference *inference = &timeline->open_inferences.items[*position];
+        if (inference->track == NO_INDEX && inference->async_key == key)
+            return true;
+    }
+    return false;
+}
+
 static void end_async_inference(struct timeline *timeline, int64_t key, int64_t now_ns)
 {
-    for (size_t i = 0; i < timeline->open_inferences.count; i++) {
-        const struct open_inference *inference = &timeline->open_inferences.items[i];
-        if (inference->track == NO_INDEX && inference->async_key == key) {
-            inferences_end(timeline, i, now_ns);
-            return;
-        }
-    }
+    size_t position;
+    if (find_async_inference(timeline, key, &position))
+        inferences_end(timeline, position, now_ns);
 }
 
 static size_t depth_of_inference(const struct thread *thread)
@@ -354,10 +360,20 @@ void slices_end(struct timeline *timeline, const struct event *event)
 /* Async slices need not nest, and matter only as the user's marks around an inference. */
 void slices_async(struct timeline *timeline, const struct event *event)
 {
-    if (event->kind == EVENT_ASYNC_END)
+    if (event->kind == EVENT_ASYNC_END) {
         end_async_inference(timeline, event->value, event->time_ns);
-    else if (state_of_name(timeline, event->name)->role == ROLE_INFERENCE)
-        begin_async_inference(timeline, event->other, event->value, event->time_ns);
+        return;
+    }
+    if (state_of_name(timeline, event->name)->role != ROLE_INFERENCE)
+        return;
+    /* No two that overlap share a key, so an open one with this key has lost its end. */
+    size_t position;
+    if (find_async_inference(timeline, event->value, &position)) {
+        timeline->unfinished_slices++;
+        timeline->broken_inferences++;
+        inferences_abandon(timeline, position, event->time_ns);
+    }
+    begin_async_inference(timeline, event->other, event->value, event->time_ns);
 }
 
 void slices_finish(struct timeline *timeline)

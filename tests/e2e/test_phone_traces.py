@@ -6,6 +6,7 @@ import phone
 import pytest
 import recordings
 from analysis import Analysis, analyze, inspect
+from perfetto.protos.perfetto.trace import perfetto_trace_pb2 as pb
 from phone import MIB, MS
 
 DETECTORS = ("delegate_fallback", "thread_oversubscription", "allocation_spike")
@@ -101,6 +102,23 @@ def test_an_inference_that_lost_its_end_is_left_out(write):
     assert (run.case["inferences"], run.case["metrics"]["latency_ns"]["max"]) == (11, 10 * MS)
     assert run.case["trace_damage"]["unfinished_slices"] == 1
     assert run.check("delegate_fallback")["status"] == "inconclusive"
+
+
+def test_an_async_section_that_lost_its_end_does_not_take_the_next_ones():
+    def section(device, number):
+        for phase, at_ms in [("S", -1), ("F", 11)][: 1 if number == 3 else 2]:
+            device.add(at_ms, 4, phone.CALLER, "marker", f"{phase}|{phone.APP}|job|0")
+
+    run = analyze(phone.as_text(phone.record(each=section)), "--inference", "^job$")
+    assert (run.case["inferences"], run.case["metrics"]["latency_ns"]["max"]) == (11, 12 * MS)
+    assert run.case["verdict"] == "inconclusive"
+
+
+@pytest.mark.parametrize("trouble", ["buffer_overran", "buffer_corrupted", "hit_guardrail"])
+def test_a_heap_that_heapprofd_gave_up_on_is_doubted(trouble):
+    last = pb.Trace(packet=[{"profile_packet": {"process_dumps": [{"pid": 1, trouble: True}]}}])
+    run = analyze(recordings.memory_trace("heapprofd") + last.SerializeToString())
+    assert run.check("allocation_spike")["status"] == "inconclusive"
 
 
 def test_allocating_tensors_after_warm_up_is_a_finding():

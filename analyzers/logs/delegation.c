@@ -8,8 +8,7 @@
 
 enum { MOST_REFUSALS = 500 };
 
-typedef void line_handler(struct delegation_reader *reader, const struct pattern *match,
-                          json_t *stated);
+typedef void line_handler(const struct pattern *match, json_t *stated);
 
 static line_handler on_replacing, on_simple_delegate, on_refusal_heading, on_gpu_split, on_applied,
     on_not_applied, on_gpu_api, on_model_refusal;
@@ -50,8 +49,8 @@ struct delegation_reader *delegation_reader_new(void)
     for (size_t i = 0; i < COUNT_OF(rules); i++)
         reader->patterns[i] = pattern_builtin(rules[i].source);
     /* In logcat, each line has a prefix that ends in the tag. */
-    reader->refusal = pattern_builtin("^(?:.*?\\btflite\\s*(?:\\(\\s*\\d+\\))?: )?\\s*(?:CUSTOM "
-                                      ")?([A-Za-z][\\w.-]*):\\s*(.*?)\\s*$");
+    reader->refusal = pattern_builtin("^(?:.*?\\btflite\\s*(?:\\(\\s*\\d+\\))?: )?\\s*"
+                                      "(?:CUSTOM |DELEGATE )?([A-Za-z][\\w.-]*):\\s*(.*?)\\s*$");
     return reader;
 }
 
@@ -72,14 +71,18 @@ static double group_number(const struct pattern *match, size_t group)
     return value;
 }
 
-/* What a second delegate takes is only what the first one left. */
+/* A second delegate takes only what the first left. Flex goes before all, but stays on the CPU. */
 static bool is_first_delegate(json_t *stated, struct span name)
 {
     const char *family = delegate_family(name);
+    if (strcmp(family, "flex") == 0)
+        return false;
     json_t *named = *family ? json_string(family) : json_printable(name);
     if (!json_has(stated, "delegate"))
         json_object_set(stated, "delegate", named);
     bool first = json_equal(named, json_object_get(stated, "delegate"));
+    if (!first && !json_has(stated, "second_delegate"))
+        json_object_set(stated, "second_delegate", named);
     json_decref(named);
     return first;
 }
@@ -96,10 +99,8 @@ static void set_split(json_t *stated, double delegated, double total)
     }
 }
 
-static void on_replacing(struct delegation_reader *reader, const struct pattern *match,
-                         json_t *stated)
+static void on_replacing(const struct pattern *match, json_t *stated)
 {
-    (void)reader;
     if (!is_first_delegate(stated, pattern_group(match, 3)) || json_has(stated, "all_partitions"))
         return;
     /* This count takes in the CPU's partitions, which alternate with the delegate's. */
@@ -112,35 +113,27 @@ static void on_replacing(struct delegation_reader *reader, const struct pattern 
         json_set_whole(stated, "partitions", 1);
 }
 
-static void on_simple_delegate(struct delegation_reader *reader, const struct pattern *match,
-                               json_t *stated)
+static void on_simple_delegate(const struct pattern *match, json_t *stated)
 {
-    (void)reader;
     if (!is_first_delegate(stated, pattern_group(match, 1)))
         return;
     set_split(stated, group_number(match, 2), group_number(match, 3));
     json_set_whole(stated, "partitions", group_number(match, 4));
 }
 
-static void on_refusal_heading(struct delegation_reader *reader, const struct pattern *match,
-                               json_t *stated)
+static void on_refusal_heading(const struct pattern *match, json_t *stated)
 {
     is_first_delegate(stated, pattern_group(match, 1));
-    reader->in_refusals = true;
 }
 
-static void on_gpu_split(struct delegation_reader *reader, const struct pattern *match,
-                         json_t *stated)
+static void on_gpu_split(const struct pattern *match, json_t *stated)
 {
-    (void)reader;
     if (is_first_delegate(stated, span_of("gpu")))
         set_split(stated, group_number(match, 1), group_number(match, 1) + group_number(match, 2));
 }
 
-static void on_applied(struct delegation_reader *reader, const struct pattern *match,
-                       json_t *stated)
+static void on_applied(const struct pattern *match, json_t *stated)
 {
-    (void)reader;
     struct span extent = pattern_group(match, 2);
     if (!is_first_delegate(stated, pattern_group(match, 1)) || extent.length == 0)
         return;
@@ -150,27 +143,21 @@ static void on_applied(struct delegation_reader *reader, const struct pattern *m
         json_set_whole(stated, "partitions", complete ? 1 : group_number(match, 3));
 }
 
-static void on_not_applied(struct delegation_reader *reader, const struct pattern *match,
-                           json_t *stated)
+static void on_not_applied(const struct pattern *match, json_t *stated)
 {
-    (void)reader;
     if (!is_first_delegate(stated, pattern_group(match, pattern_group(match, 1).length ? 1 : 2)))
         return;
     json_set_text(stated, "coverage", "none");
     json_set_whole(stated, "partitions", 0);
 }
 
-static void on_gpu_api(struct delegation_reader *reader, const struct pattern *match,
-                       json_t *stated)
+static void on_gpu_api(const struct pattern *match, json_t *stated)
 {
-    (void)reader;
     json_object_set_new(stated, "gpu_api", json_printable(pattern_group(match, 1)));
 }
 
-static void on_model_refusal(struct delegation_reader *reader, const struct pattern *match,
-                             json_t *stated)
+static void on_model_refusal(const struct pattern *match, json_t *stated)
 {
-    (void)reader;
     struct span refusal = pattern_group(match, 1);
     if (!json_has(stated, "refusal"))
         json_object_set_new(stated, "refusal", json_printable(refusal));
@@ -204,8 +191,8 @@ bool delegation_read_line(struct delegation_reader *reader, struct span line, js
 {
     for (size_t i = 0; i < COUNT_OF(rules); i++) {
         if (pattern_find(reader->patterns[i], line)) {
-            reader->in_refusals = false;
-            rules[i].handle(reader, reader->patterns[i], stated);
+            reader->in_refusals = rules[i].handle == on_refusal_heading;
+            rules[i].handle(reader->patterns[i], stated);
             return true;
         }
     }

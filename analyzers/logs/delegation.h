@@ -12,8 +12,10 @@ void delegation_reader_free(struct delegation_reader *reader);
 /*
  * Add what one line states to `stated`, and return whether it stated anything. The keys:
  *   delegate          the family of the first delegate named, such as "gpu"
+ *   second_delegate   and of the next; all below is of the first
  *   coverage          "complete", "partial" or "none"
  *   delegated_nodes, total_nodes, partitions
+ *   all_partitions    with those of the CPU
  *   refused           {operator: the delegate's reason}
  *   refusal           a reason that holds for the whole model
  *   gpu_api           such as "OpenCL"

@@ -12,7 +12,7 @@ static const struct {
     {"LITERT_OPENGL", "gpu"}, {"LITERT_VULKAN", "gpu"}, {"metal", "gpu"},
     {"nnapi", "nnapi"},       {"hexagon", "hexagon"},   {"qnn", "qnn"},
     {"coreml", "coreml"},     {"edgetpu", "edgetpu"},   {"flex", "flex"},
-    {"dispatch", "npu"},      {"external", "external"},
+    {"dispatch", "npu"},      {"external", "external"}, {"ynnpack", "ynnpack"},
 };
 
 const char *delegate_family(struct span name)

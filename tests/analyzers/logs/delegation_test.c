@@ -20,6 +20,18 @@ static const char *const logs[][2] = {
     {REPLACING("29 out of 31", "TfLiteGpuDelegateV2", "2")
          REPLACING("1 out of 3", "TfLiteXNNPackDelegate", "3"),
      "{'delegate': 'gpu', 'delegated_nodes': 29, 'total_nodes': 31}"},
+    {"INFO: TfLiteFlexDelegate delegate: 1 nodes delegated out of 31 nodes with 1 "
+     "partitions.\n" REPLACING(
+         "1 out of 31", "TfLiteFlexDelegate",
+         "3") "ERROR: Following operations are not supported by GPU delegate:\n"
+              "DELEGATE TfLiteFlexDelegate: Operation is not supported.\nPACK: \n" REPLACING(
+                  "29 out of 31", "TfLiteGpuDelegateV2", "2"),
+     "{'delegate': 'gpu', 'second_delegate': null, 'delegated_nodes': 29,"
+     " 'refused': {'TfLiteFlexDelegate': 'Operation is not supported.', 'PACK': ''}}"},
+    {REPLACING("30 out of 31", "YNNPackDelegate",
+               "3") "Explicitly applied YNNPACK delegate, and the model graph will be partially "
+                    "executed by the delegate w/ 2 delegate kernels.",
+     "{'delegate': 'ynnpack', 'partitions': 2}"},
     {"INFO: Hexagon delegate: 60 nodes delegated out of 64 nodes with 2 partitions.\r\n",
      "{'delegate': 'hexagon', 'coverage': 'partial', 'partitions': 2}"},
     {"ERROR: Following operations are not supported by GPU delegate:\r\n"
@@ -45,7 +57,7 @@ static const char *const logs[][2] = {
      "{'coverage': 'complete', 'partitions': 1}"},
     {"Though NNAPI delegate is explicitly applied, the model graph will not be executed by the "
      "delegate.\n" REPLACING("31 out of 31", "TfLiteXNNPackDelegate", "1"),
-     "{'delegate': 'nnapi', 'coverage': 'none', 'partitions': 0}"},
+     "{'delegate': 'nnapi', 'second_delegate': 'xnnpack', 'coverage': 'none', 'partitions': 0}"},
     {REPLACING("31 out of 31", "TfLiteGpuDelegateV2", "1") "ERROR: Failed to apply GPU delegate.",
      "{'delegate': 'gpu', 'coverage': 'none'}"},
     {REPLACING("31 out of 31", "TfLiteGpuDelegateV2",

@@ -5,9 +5,12 @@
 #include "base/memory.h"
 #include "base/text.h"
 
+#define LITTLE_ENDIAN_MARK "\xff\xfe"
+#define BIG_ENDIAN_MARK "\xfe\xff"
+
 struct utf16 {
     struct layer layer;
-    char mark[2];
+    const char *mark;
     struct buffer ready;
 };
 
@@ -21,7 +24,7 @@ static void convert_some(struct utf16 *utf16)
     if (length > UNIT &&
         ((unsigned char)ahead.data[length - UNIT + high_byte] & SURROGATE_BITS) == FIRST_SURROGATE)
         length -= UNIT;
-    buffer_add(&utf16->ready, utf16->mark, sizeof utf16->mark);
+    buffer_add(&utf16->ready, utf16->mark, UNIT);
     buffer_add(&utf16->ready, ahead.data, length);
     text_normalise_encoding(&utf16->ready);
     input_skip(&utf16->layer.inner, length);
@@ -44,12 +47,30 @@ static void free_utf16(struct source *source)
     layer_free(source);
 }
 
+bool starts_as_utf16(struct span start)
+{
+    enum { TELLING_BYTES = 32 };
+    if (span_starts_with(start, LITTLE_ENDIAN_MARK) || span_starts_with(start, BIG_ENDIAN_MARK))
+        return true;
+    if (start.length < TELLING_BYTES)
+        return false;
+    size_t low = *start.data == '\0';
+    for (size_t i = 0; i < TELLING_BYTES; i += 2) {
+        char character = start.data[i + low];
+        if (start.data[i + !low] != '\0' ||
+            !(is_space(character) || (character > ' ' && character <= '~')))
+            return false;
+    }
+    return true;
+}
+
+/* A mark comes out as UTF-8's, which input_unwrap() takes off. */
 struct source *source_of_utf16(struct input *inner)
 {
     struct utf16 *utf16 =
         layer_new(sizeof *utf16, inner, (struct source){.read = read_utf16, .free = free_utf16});
-    memcpy(utf16->mark, input_peek(&utf16->layer.inner, 2).data, sizeof utf16->mark);
-    input_skip(&utf16->layer.inner, sizeof utf16->mark);
+    char first = *input_peek(&utf16->layer.inner, 1).data;
+    utf16->mark = first == '\0' || first == *BIG_ENDIAN_MARK ? BIG_ENDIAN_MARK : LITTLE_ENDIAN_MARK;
     return &utf16->layer.source;
 }
 

@@ -78,10 +78,15 @@ static bool ends_lines_with_cr(struct span start)
     return span_contains(start, "\r") && !span_contains(start, "\n") && looks_like_text(start);
 }
 
-static struct source *open_layer(struct input *input)
+static struct span start_of(struct input *input)
 {
     struct span start = input_peek(input, SHOWN_BYTES);
-    start.length = MIN(start.length, SHOWN_BYTES);
+    return (struct span){start.data, MIN(start.length, SHOWN_BYTES)};
+}
+
+static struct source *open_layer(struct input *input)
+{
+    struct span start = start_of(input);
     /* An ETDump starts with its length, which may look like zlib's header. */
     if (start.length >= 12 && memcmp(start.data + 8, "ED00", 4) == 0)
         return NULL;
@@ -90,16 +95,24 @@ static struct source *open_layer(struct input *input)
     /* pzstd starts with a frame that is to be skipped. */
     if (span_starts_with(start, "\x28\xb5\x2f\xfd") || span_starts_with(start, "\x50\x2a\x4d\x18"))
         return source_of_zstd(input);
-    if (span_starts_with(start, "\xff\xfe") || span_starts_with(start, "\xfe\xff"))
+    if (starts_as_utf16(start))
         return source_of_utf16(input);
     return ends_lines_with_cr(start) ? source_of_cr_lines(input) : open_atrace(input, start);
 }
 
 bool input_unwrap(struct input *input, struct error *error)
 {
-    struct source *layer;
-    for (int depth = 0; (layer = open_layer(input)); depth++) {
+    for (int depth = 0;; depth++) {
+        bool is_utf16 = starts_as_utf16(start_of(input));
+        struct source *layer = open_layer(input);
+        if (!layer)
+            break;
         input_init(input, layer);
+        if (is_utf16 && !looks_like_text(start_of(input)))
+            return fail_input(
+                error,
+                NOT_A_TRACE "it looks like binary data that PowerShell's > rewrote as UTF-16, "
+                            "which cannot be undone; copy it with adb pull, or redirect it in cmd");
         if (depth == MOST_WRAPPERS)
             return fail_input(error, "it is compressed more than %d times over; unpack it first",
                               MOST_WRAPPERS);

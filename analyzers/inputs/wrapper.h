@@ -14,10 +14,13 @@ bool input_unwrap(struct input *input, struct error *error);
 /* Fails once a source has given too much for what it took. */
 bool check_expansion(const struct source *source, uint64_t given_bytes, struct error *error);
 
+/* By a byte order mark, or by a run of ASCII with a NUL beside each character. */
+bool starts_as_utf16(struct span start);
+
 /* Each of these takes over `inner`, and leaves it empty. */
 struct source *source_of_deflate(struct input *inner); /* gzip or zlib */
 struct source *source_of_zstd(struct input *inner);
-struct source *source_of_utf16(struct input *inner); /* starting at its byte order mark */
+struct source *source_of_utf16(struct input *inner); /* where starts_as_utf16() */
 struct source *source_without_terminal_returns(struct input *inner);
 struct source *source_of_cr_lines(struct input *inner); /* each CR, or CRLF, becomes an LF */
 

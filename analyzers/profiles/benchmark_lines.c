@@ -1,11 +1,12 @@
 #include "analyzers/profiles/benchmark_lines.h"
 
+#include "analyzers/inputs/decimal_comma.h"
 #include "base/clock.h"
 #include "base/file.h"
 
 #include <stdlib.h>
 
-#define NUMBER "([0-9][0-9.]*(?:e[-+]?[0-9]+)?)"
+#define NUMBER "([0-9](?:[0-9.]|,[0-9])*(?:e[-+]?[0-9]+)?)"
 
 typedef void line_handler(const struct pattern *match, struct recording *run);
 
@@ -71,6 +72,19 @@ enum line_place benchmark_lines_match(struct benchmark_lines *lines, struct span
             return rules[lines->matched].place;
     }
     return LINE_UNKNOWN;
+}
+
+bool benchmark_lines_have_decimal_comma(const struct benchmark_lines *lines)
+{
+    if (lines->matched == COUNT_OF(rules) || rules[lines->matched].handle == on_graph ||
+        rules[lines->matched].handle == on_failure)
+        return false;
+    const struct pattern *match = lines->patterns[lines->matched];
+    for (size_t group = 1; group <= pattern_group_count(match); group++) {
+        if (has_comma_between_digits(pattern_group(match, group)))
+            return true;
+    }
+    return false;
 }
 
 void benchmark_lines_apply(struct benchmark_lines *lines, struct recording *run)

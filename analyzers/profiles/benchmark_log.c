@@ -1,9 +1,11 @@
 /* TFLite's log, from benchmark_model or an app, on a terminal or in logcat: split into its runs. */
 #include "analyzers/profiles/benchmark_lines.h"
 
+#include "analyzers/inputs/decimal_comma.h"
 #include "analyzers/inputs/stranger.h"
 #include "analyzers/logs/delegation.h"
 #include "analyzers/profiles/benchmark_operators.h"
+#include "base/text.h"
 
 #include <stdlib.h>
 
@@ -24,9 +26,9 @@ struct run_state {
 
 struct log {
     recording_list *runs;
-
     struct run_state state;
-    struct pattern *logcat, *runtime_tag, *severity, *new_model;
+    struct buffer uncoloured;
+    struct pattern *stamp, *logcat, *runtime_tag, *severity, *new_model;
     struct benchmark_lines *lines;
     struct delegation_reader *delegation;
 };
@@ -76,18 +78,19 @@ static void start_next_run(struct log *log)
     recordings_add(log->runs);
 }
 
-static void read_profile_line(struct log *log, struct span line)
+/* This and the next two give false for a line with a decimal comma. */
+static bool read_profile_line(struct log *log, struct span line)
 {
-
     struct recording *run = current_run(log);
     if (!span_take_through(&line, "Timings (microseconds): "))
-        benchmark_read_table_line(&log->state.tables, line, run);
-    else if (benchmark_tables_time_inferences(&log->state.tables) &&
-             !json_at(run->figures, "metrics.latency_ns"))
+        return benchmark_read_table_line(&log->state.tables, line, run);
+    if (benchmark_tables_time_inferences(&log->state.tables) &&
+        !json_at(run->figures, "metrics.latency_ns"))
         benchmark_read_statistics(line, run);
+    return !has_comma_between_digits(line);
 }
 
-static void read_message(struct log *log, struct span message)
+static bool read_message(struct log *log, struct span message)
 {
     struct span line =
         pattern_find(log->severity, message) ? pattern_group(log->severity, 1) : message;
@@ -107,17 +110,34 @@ static void read_message(struct log *log, struct span message)
     benchmark_lines_apply(log->lines, current_run(log));
     if (!delegation_read_line(log->delegation, message, current_run(log)->delegation) &&
         place == LINE_UNKNOWN)
-        read_profile_line(log, line);
+        return read_profile_line(log, line);
+    return !benchmark_lines_have_decimal_comma(log->lines);
+}
+
+/* Takes off what a terminal, a CI service and logcat have added. */
+static bool read_line(struct log *log, struct span line)
+{
+    if (span_contains(line, "\x1b")) {
+        buffer_set_length(&log->uncoloured, 0);
+        text_add_printable(&log->uncoloured, line);
+        line = (struct span){buffer_text(&log->uncoloured), log->uncoloured.length};
+    }
+    if (pattern_find(log->stamp, line))
+        span_skip(&line, pattern_group(log->stamp, 0).length);
+    if (!pattern_find(log->logcat, line))
+        return read_message(log, line);
+    return !pattern_find(log->runtime_tag, pattern_group(log->logcat, 1)) ||
+           read_message(log, pattern_group(log->logcat, 2));
 }
 
 static bool read_log(struct input *input, recording_list *runs, struct error *error)
 {
     struct log log = {
         .runs = runs,
+        .stamp = pattern_builtin("^\\d{4}-\\S+Z "),
         .logcat = pattern_builtin(logcat_line),
         .runtime_tag = pattern_builtin("(?i)tflite|litert|tensorflow|^native$"),
-        .severity =
-            pattern_builtin("^(?:\\d{4}-\\S+Z )?(?:(?:INFO|WARN|WARNING|ERROR|VERBOSE): )?(.*)"),
+        .severity = pattern_builtin("^(?:(?:INFO|WARN|WARNING|ERROR|VERBOSE): )?(.*)"),
         .new_model =
             pattern_builtin("(?|not supported by (\\w+) delegate|with delegate \\((.*?)\\) node, "
                             "yielding \\d+ partitions(?! for subgraph [1-9]))"),
@@ -125,21 +145,25 @@ static bool read_log(struct input *input, recording_list *runs, struct error *er
         .delegation = delegation_reader_new(),
     };
     recordings_add(runs);
-    for (struct line line; runs->count <= MOST_RECORDINGS && input_take_line(input, &line);) {
-        if (!pattern_find(log.logcat, line.text))
-            read_message(&log, line.text);
-        else if (pattern_find(log.runtime_tag, pattern_group(log.logcat, 1)))
-            read_message(&log, pattern_group(log.logcat, 2));
+    struct line line;
+    for (size_t number = 1;
+         !error->kind && runs->count <= MOST_RECORDINGS && input_take_line(input, &line);
+         number++) {
+        if (!read_line(&log, line.text))
+            fail_on_decimal_comma("line", number, error);
     }
     finish_run(&log);
+    if (runs->count > MOST_RECORDINGS)
+        fail_input(error, "it holds more than %d runs; split it", MOST_RECORDINGS);
+    buffer_release(&log.uncoloured);
+    pattern_free(log.stamp);
     pattern_free(log.logcat);
     pattern_free(log.runtime_tag);
     pattern_free(log.severity);
     pattern_free(log.new_model);
     benchmark_lines_free(log.lines);
     delegation_reader_free(log.delegation);
-    return runs->count <= MOST_RECORDINGS ||
-           fail_input(error, "it holds more than %d runs; split it", MOST_RECORDINGS);
+    return !error->kind;
 }
 
 const struct profile_format benchmark_log_format = {

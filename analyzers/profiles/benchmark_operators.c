@@ -1,5 +1,6 @@
 #include "analyzers/profiles/benchmark_operators.h"
 
+#include "analyzers/inputs/decimal_comma.h"
 #include "base/clock.h"
 
 #include <math.h>
@@ -112,16 +113,28 @@ static bool split_row(struct span line, size_t count, double *numbers, struct op
     return false;
 }
 
-static bool read_row(struct operator_tables *tables, struct span line, struct recording *run)
+/* Told from a share such as "12,5%", since a name may hold commas of its own. */
+static bool has_decimal_comma(const struct operator_tables *tables, struct span line)
+{
+    const char *percent = line.length ? memchr(line.data, '%', line.length) : NULL;
+    if (tables->kind == NO_TABLE || tables->has_bare_commas || !percent)
+        return false;
+    const char *share = percent;
+    while (share > line.data && (is_digit(share[-1]) || share[-1] == ','))
+        share--;
+    return has_comma_between_digits((struct span){share, (size_t)(percent - share)});
+}
+
+static void read_row(struct operator_tables *tables, struct span line, struct recording *run)
 {
     double numbers[USUAL_NUMBERS + 1];
     size_t count = tables->has_start_column ? USUAL_NUMBERS + 1 : USUAL_NUMBERS;
     struct operator_row row;
     if (tables->kind == NO_TABLE || !split_row(line, count, numbers, &row))
-        return false;
+        return;
     if (tables->in_initialisation || tables->in_repeated_rows ||
         (tables->kind == BY_TYPE && (tables->has_rows_by_node || tables->in_delegate)))
-        return true;
+        return;
     row.subgraph = tables->subgraph;
     row.time_ns = numbers[count - AVERAGE_FROM_END] * NS_PER_MS;
     /* Old versions print 0 calls. */
@@ -132,7 +145,6 @@ static bool read_row(struct operator_tables *tables, struct span line, struct re
         row.time_ns *= row.calls;
     tables->has_rows_by_node |= tables->kind == BY_NODE;
     benchmark_add_row(run, row);
-    return true;
 }
 
 static bool read_section_title(struct operator_tables *tables, struct span line)
@@ -166,9 +178,13 @@ bool benchmark_read_table_line(struct operator_tables *tables, struct span line,
     if (span_contains(line, "ode type") && span_contains(line, "avg")) {
         tables->kind = span_contains(line, "count") ? BY_TYPE : BY_NODE;
         tables->has_start_column = span_contains(line, "start");
-        return true;
+        tables->has_bare_commas = span_contains(line, "type,") && !span_contains(line, "type, ");
+        return !heading_has_semicolons(line);
     }
-    return read_row(tables, line, run);
+    if (has_decimal_comma(tables, line))
+        return false;
+    read_row(tables, line, run);
+    return true;
 }
 
 bool benchmark_tables_time_inferences(const struct operator_tables *tables)

@@ -21,11 +21,12 @@ void benchmark_number_nodes(struct operator_summary *operators);
 struct operator_tables {
     enum { NO_TABLE, BY_NODE, BY_TYPE } kind;
     bool has_start_column;
+    bool has_bare_commas; /* between its cells, where the tool itself puts a space after each */
     int subgraph;
     bool in_initialisation, in_delegate, in_repeated_rows, has_rows_by_node;
 };
 
-/* Whether the line belongs to the profile. */
+/* Any line may be offered. False for one of a table that is written with decimal commas. */
 bool benchmark_read_table_line(struct operator_tables *tables, struct span line,
                                struct recording *run);
 

@@ -1,4 +1,5 @@
 /* ONNX Runtime's profile: Chrome's JSON, whose arguments give each node's provider and memory. */
+#include "analyzers/inputs/decimal_comma.h"
 #include "analyzers/profiles/profile.h"
 #include "analyzers/profiles/samples.h"
 #include "analyzers/traces/chrome/scanner.h"
@@ -42,13 +43,13 @@ static enum certainty recognise(struct span start)
                : CERTAINLY_NOT;
 }
 
-/* The members of an object that go by these keys, in one pass. */
-static void take_members(struct token object, const char *const *keys, size_t count,
+/* The members of an object that go by these keys, in one pass. False at a comma in a number. */
+static bool take_members(struct token object, const char *const *keys, size_t count,
                          struct token *values)
 {
     memset(values, 0, count * sizeof *values);
     if (object.is_string || !span_starts_with(object.text, "{"))
-        return;
+        return true;
     struct scanner scanner = {object.text.data + 1, object.text.data + object.text.length};
     struct span key;
     for (struct token value;
@@ -58,6 +59,7 @@ static void take_members(struct token object, const char *const *keys, size_t co
                 values[i] = value;
         }
     }
+    return !scanner_is_at_decimal_comma(&scanner);
 }
 
 static int64_t amount_or(struct token token, int64_t fallback)
@@ -142,12 +144,13 @@ static void read_node(struct profile *profile, struct call call, struct span lab
         keep_shapes(profile->run->details, values[SHAPES].text);
 }
 
-static void read_event(struct profile *profile, struct token event)
+static bool read_event(struct profile *profile, struct token event)
 {
     enum { CATEGORY, NAME, TIME, DURATION, THREAD, ARGUMENTS };
     static const char *const keys[] = {"cat", "name", "ts", "dur", "tid", "args"};
     struct token values[COUNT_OF(keys)];
-    take_members(event, keys, COUNT_OF(keys), values);
+    if (!take_members(event, keys, COUNT_OF(keys), values))
+        return false;
     struct span name = values[NAME].text;
     struct call call = {.start_ns = amount_or(values[TIME], 0) * 1000,
                         .duration_ns = amount_or(values[DURATION], 0) * 1000,
@@ -162,10 +165,11 @@ static void read_event(struct profile *profile, struct token event)
                span_starts_with(name, "model_loading_")) {
         accumulate(&profile->run->trace.initialisation_ns, call.duration_ns);
     }
+    return true;
 }
 
 /* Whether the array was closed. */
-static bool read_events(struct profile *profile, struct input *input)
+static bool read_events(struct profile *profile, struct input *input, struct error *error)
 {
     unsigned *passed_limits = &profile->run->trace.damage.passed_limits;
     for (size_t wanted = USUAL_EVENT_BYTES;;) {
@@ -180,7 +184,8 @@ static bool read_events(struct profile *profile, struct input *input)
             *passed_limits |= LIMIT_PROFILE_EVENTS;
             return false;
         } else if (scanner_take_nested(&scanner, &event)) {
-            read_event(profile, event);
+            if (!read_event(profile, event))
+                return fail_on_decimal_comma("byte", input->offset, error);
             input_skip(input, event.text.length);
             profile->events++;
             wanted = USUAL_EVENT_BYTES;
@@ -318,11 +323,10 @@ static void describe(struct profile *profile)
 
 static bool read_file(struct input *input, recording_list *runs, struct error *error)
 {
-    (void)error;
     struct recording *run = recordings_add(runs);
     struct profile profile = {
         .run = run, .samples = {.trace = &run->trace}, .providers = json_array()};
-    run->trace.damage.cut_off = !read_events(&profile, input);
+    run->trace.damage.cut_off = !read_events(&profile, input, error);
     run->trace.damage.cut_off_offset = input->offset;
     vector_sort(&profile.calls, earliest_call_first);
     vector_sort(&profile.runs, earliest_run_first);
@@ -335,7 +339,7 @@ static bool read_file(struct input *input, recording_list *runs, struct error *e
     free(profile.runs.items);
     json_decref(profile.providers);
     map_release(&profile.busy_workers);
-    return true;
+    return !error->kind;
 }
 
 const struct profile_format onnxruntime_format = {

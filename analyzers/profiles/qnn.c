@@ -1,6 +1,7 @@
 /* Qualcomm QNN's profile as CSV: a row for each execution, and for each operator in it. */
 #include "analyzers/profiles/profile.h"
 
+#include "analyzers/inputs/decimal_comma.h"
 #include "base/clock.h"
 
 #include <stdlib.h>
@@ -93,6 +94,18 @@ static void read_execution(struct profile *profile, double time_ns)
     mean_add(&profile->execution_ns, time_ns);
 }
 
+/* Times are whole, but a spreadsheet that groups their thousands then quotes them. */
+static bool is_localised(struct span line)
+{
+    if (span_contains(line, "Msg Timestamp"))
+        return heading_has_semicolons(line);
+    struct span cell;
+    for (size_t i = 0; i < TIME; i++)
+        span_take_field(&line, ',', &cell);
+    return span_take(&line, "\"") && span_take_field(&line, '"', &cell) &&
+           has_comma_between_digits(cell);
+}
+
 static void read_row(struct profile *profile, struct span line)
 {
     struct span cells[COLUMN_COUNT];
@@ -137,14 +150,18 @@ static void finish_operators(const struct profile *profile)
 
 static bool read_file(struct input *input, recording_list *runs, struct error *error)
 {
-    (void)error;
     struct profile profile = {.run = recordings_add(runs), .positions = json_object()};
-    for (struct line line; input_take_line(input, &line);)
-        read_row(&profile, line.text);
+    struct line line;
+    for (size_t number = 1; !error->kind && input_take_line(input, &line); number++) {
+        if (is_localised(line.text))
+            fail_on_decimal_comma("line", number, error);
+        else
+            read_row(&profile, line.text);
+    }
     finish_operators(&profile);
     json_decref(profile.positions);
     free(profile.nodes.items);
-    return true;
+    return !error->kind;
 }
 
 const struct profile_format qnn_format = {

@@ -4,17 +4,16 @@
  */
 #include "analyzers/profiles/profile.h"
 
+#include "analyzers/inputs/decimal_comma.h"
+#include "base/csv.h"
+
 #include <stdlib.h>
 
-enum { MOST_COLUMNS = 128, LONGEST_NAME = 200 };
-
-struct row {
-    struct span cells[MOST_COLUMNS];
-    size_t count;
-};
+enum { LONGEST_NAME = 200 };
 
 struct table {
-    struct row header, row;
+    struct csv_reader header, row; /* each holds one row */
+    bool is_summary, is_localised;
 };
 
 static bool is_summary(struct span header)
@@ -33,32 +32,28 @@ static enum certainty recognise(struct span start)
                : CERTAINLY_NOT;
 }
 
-static void split(struct span line, struct row *row)
+static bool split(struct span line, struct csv_reader *row)
 {
-    for (row->count = 0; row->count < MOST_COLUMNS && line.length > 0; row->count++) {
-        struct span *cell = &row->cells[row->count], rest;
-        if (span_take(&line, "\"") && span_take_field(&line, '"', cell))
-            span_take_field(&line, ',', &rest);
-        else if (!span_take_field(&line, ',', cell))
-            return;
-        *cell = span_trim(*cell);
-    }
+    row->rest = line;
+    row->separator = ',';
+    return csv_take_row(row, &(struct error){0});
 }
 
 static struct span text_in(const struct table *table, const char *column)
 {
-    for (size_t i = 0; i < MIN(table->header.count, table->row.count); i++) {
-        if (span_is(table->header.cells[i], column))
-            return (struct span){table->row.cells[i].data,
-                                 MIN(table->row.cells[i].length, LONGEST_NAME)};
+    for (size_t i = 0; i < table->header.starts.count; i++) {
+        const char *cell = csv_cell(&table->row, i);
+        if (strcmp(csv_cell(&table->header, i), column) == 0)
+            return (struct span){cell, strnlen(cell, LONGEST_NAME)};
     }
     return span_of("");
 }
 
 /* Negative if it is no amount. */
-static double number_in(const struct table *table, const char *column)
+static double number_in(struct table *table, const char *column)
 {
     struct span text = text_in(table, column);
+    table->is_localised |= has_comma_between_digits(text);
     double value;
     return span_take_real(&text, &value) && text.length == 0 && value < 0x1p52 ? value : -1;
 }
@@ -69,7 +64,7 @@ static void copy_number(json_t *object, const char *key, double value)
         json_set_whole(object, key, value);
 }
 
-static bool read_summary(const struct table *table, json_t *estimate)
+static bool read_summary(struct table *table, json_t *estimate)
 {
     static const char *const areas[] = {"sram", "dram", "on_chip_flash", "off_chip_flash"};
     json_object_set_new(estimate, "accelerator",
@@ -89,7 +84,7 @@ static bool read_summary(const struct table *table, json_t *estimate)
     return number_in(table, "cycles_total") >= 0;
 }
 
-static bool read_layer(const struct table *table, json_t *estimate)
+static bool read_layer(struct table *table, json_t *estimate)
 {
     double cycles = number_in(table, "Op Cycles");
     json_t *layer = json_append_object(json_member_array(estimate, "layers"));
@@ -108,22 +103,23 @@ static bool read_layer(const struct table *table, json_t *estimate)
     return cycles >= 0;
 }
 
-static bool read_rows(struct input *input, struct span header, json_t *estimate,
+static bool read_rows(struct input *input, struct table *table, json_t *estimate,
                       struct error *error)
 {
-    struct table table;
-    split(header, &table.header);
     size_t rows = 0;
     for (struct line line; input_take_line(input, &line);) {
         if (span_trim(line.text).length == 0)
             continue;
-        split(line.text, &table.row);
-        if (++rows > (is_summary(header) ? 1 : MOST_OPERATORS))
+        if (++rows > (table->is_summary ? 1 : MOST_OPERATORS))
             return fail_input(error, "Vela's report has over %zu rows; give each compilation's own",
                               rows - 1);
         /* A summary ends in its total, which would still be a number if it were cut. */
-        bool is_whole = table.row.count + 1 >= table.header.count && line.ended;
-        if (!is_whole || !(is_summary(header) ? read_summary : read_layer)(&table, estimate))
+        bool is_whole = split(line.text, &table->row) && line.ended &&
+                        table->row.starts.count + 1 >= table->header.starts.count &&
+                        (table->is_summary ? read_summary : read_layer)(table, estimate);
+        if (table->is_localised)
+            return fail_on_decimal_comma("row", rows, error);
+        if (!is_whole)
             return fail_input(
                 error, "Vela's report is cut off or damaged in row %zu; copy it again", rows);
     }
@@ -139,11 +135,15 @@ static bool read_file(struct input *input, recording_list *runs, struct error *e
     struct line first;
     if (!input_take_line(input, &first))
         return true;
-    char *header = xstrndup(first.text.data, first.text.length);
+    if (heading_has_semicolons(first.text))
+        return fail_on_decimal_comma("line", 1, error);
+    struct table table = {.is_summary = is_summary(first.text)};
+    split(first.text, &table.header);
     json_t *estimate = json_member_object(recordings_add(runs)->details, "estimate");
-    bool read = read_rows(input, span_of(header), estimate, error);
+    bool read = read_rows(input, &table, estimate, error);
     json_sort_descending(json_object_get(estimate, "layers"), "cycles");
-    free(header);
+    csv_reader_release(&table.header);
+    csv_reader_release(&table.row);
     return read;
 }
 

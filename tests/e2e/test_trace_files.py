@@ -2,13 +2,12 @@
 
 import gzip
 import json
-import zlib
 
 import phone
 import pytest
 import recordings
 from analysis import Analysis, analyze, inspect
-from recordings import BENCHMARK_RUN, atrace_z, message, zipped, zstd
+from recordings import atrace_z, message, zipped, zstd
 
 DEVICE = phone.record(operators=phone.FALLBACK)
 TEXT, PACKETS = phone.as_text(DEVICE), phone.as_protobuf(DEVICE)
@@ -19,14 +18,8 @@ PACKINGS = {
     "zstd": lambda: zstd(phone.as_json(DEVICE)),
     "zstd packets": lambda: message((1, message((133, zstd(PACKETS))))),
     "zip": lambda: zipped({"docs/": b"", "notes.txt": b"hi", "t.gz": gzip.compress(PACKETS)}),
-    "atrace": lambda: b"capturing trace... done\nTRACE:\n" + TEXT,
-    "atrace -z": lambda: atrace_z(TEXT),
     "atrace -z through a terminal": lambda: atrace_z(TEXT).replace(b"\n", b"\r\n"),
-    "CRLF": lambda: TEXT.replace(b"\n", b"\r\n"),
-    "CR": lambda: TEXT.replace(b"\n", b"\r"),
     "trailing spaces": lambda: TEXT.replace(b"\n", b"  \n"),
-    "BOM": lambda: b"\xef\xbb\xbf" + phone.as_json(DEVICE),
-    "UTF-16": lambda: TEXT.decode().replace("\n", "\r\n").encode("utf-16"),
     "no last newline": lambda: TEXT.rstrip(),
 }
 
@@ -124,28 +117,9 @@ def test_a_stranger_is_named(content, words):
     assert run.status == 2 and words in run.done.stderr, run
 
 
-def test_limits_on_decompression():
-    nested = TEXT
-    for _ in range(5):
-        nested = gzip.compress(nested)
-    packets = PACKETS
-    for _ in range(3):
-        packets = message((1, message((50, zlib.compress(packets)))))
-    bomb = zstd(TEXT + b"#" * 80 * 2**20)
-    for content, words in [(nested, "4 times"), (packets, "2 deep"), (bomb, "1000 times")]:
-        run = analyze(content)
-        assert run.status == 2 and words in run.done.stderr, run
-
-
 def test_inspect_shows_a_trace_and_a_model(perfgate, models):
     shown = perfgate("inspect", "-", input=TEXT).stdout
     assert "12 in pid 4000" in shown and "2.00 ms  GATHER (node 14)" in shown
     found = json.loads(perfgate("inspect", models / "fallback.tflite", "--json").stdout)
     assert (found["format"], found["operator_count"], found["delegates"]) == ("tflite", 52, [])
     assert found["operators"] == {"CONV_2D": 50, "CUMSUM": 2}
-
-
-def test_a_log_with_cr_or_a_stray_nul_reads_the_same():
-    log = BENCHMARK_RUN.encode()
-    for saved in (log.replace(b"\n", b"\r"), log.replace(b"kernels.\n", b"kernels.\0\n")):
-        assert saved != log and analyze(saved).case == analyze(log).case

@@ -1,5 +1,6 @@
 #include "analyzers/traces/chrome/events.h"
 
+#include "analyzers/inputs/decimal_comma.h"
 #include "base/memory.h"
 
 #include <stdlib.h>
@@ -157,14 +158,21 @@ static void read_async(struct chrome_events *events, const struct chrome_record 
     emit(events->reading->sink, event);
 }
 
+static inline bool read_time(struct chrome_events *events, const struct token *token, int64_t *ns)
+{
+    if (number_thousandfold(token->text, ns))
+        return true;
+    events->saw_decimal_comma |= has_comma_between_digits(token->text);
+    return false;
+}
+
 static inline void read_slice(struct chrome_events *events, const struct chrome_record *record,
                               enum event_kind kind, int64_t time_ns)
 {
     /* Chrome writes a slice that was still open with no duration. */
     int64_t length_ns = 0;
-    if (kind == EVENT_SLICE &&
-        (!number_thousandfold(token_of(record, DURATION)->text, &length_ns) || length_ns < 0 ||
-         length_ns > LATEST_TIME_NS))
+    if (kind == EVENT_SLICE && (!read_time(events, token_of(record, DURATION), &length_ns) ||
+                                length_ns < 0 || length_ns > LATEST_TIME_NS))
         return;
     uint32_t name = name_of(events, token_of(record, NAME)), pid = id_of(token_of(record, PROCESS));
     uint32_t thread = thread_of(events, record, pid);
@@ -184,7 +192,7 @@ static inline void act_on(struct chrome_events *events, const struct chrome_reco
     int64_t time_ns;
     if (phase == 'M')
         read_metadata(events, record);
-    if (!number_thousandfold(token_of(record, TIME)->text, &time_ns))
+    if (!read_time(events, token_of(record, TIME), &time_ns))
         return;
     if (phase == 'X' || phase == 'B' || phase == 'E')
         read_slice(events, record,
@@ -215,6 +223,8 @@ bool chrome_read_event(struct chrome_events *events, struct scanner *outer)
     outer->at = scanner.at + whole;
     if (whole)
         act_on(events, &record);
+    else
+        events->saw_decimal_comma |= scanner_is_at_decimal_comma(&scanner);
     struct tap *tap = events->reading->tap;
     if (whole && tap)
         tap->object(tap, &record, (struct span){start, (size_t)(outer->at - start)});

@@ -27,6 +27,7 @@ struct chrome_events {
     struct map threads;     /* from a process and its own number for a thread, to an id */
     struct map claimed_ids; /* as a set */
     uint32_t made_up_ids;
+    bool saw_decimal_comma;
 };
 
 void chrome_events_release(struct chrome_events *events);

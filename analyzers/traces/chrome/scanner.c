@@ -92,7 +92,8 @@ struct span unescaped(struct span text, struct buffer *scratch)
 static bool thousandfold_by_double(struct span text, int64_t *value)
 {
     double real;
-    if (!span_take_real(&text, &real) || !(fabs(real) < 0x1p62 / 1000))
+    if (!span_take_real(&text, &real) || span_starts_with(text, ",") ||
+        !(fabs(real) < 0x1p62 / 1000))
         return false;
     *value = llround(real * 1000);
     return true;

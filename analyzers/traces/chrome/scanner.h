@@ -119,6 +119,13 @@ static inline bool scanner_take_key(struct scanner *scanner, struct span *key)
     return true;
 }
 
+/* Whether scanner_take_key() failed at the second half of a number such as 12,5. */
+static inline bool scanner_is_at_decimal_comma(const struct scanner *scanner)
+{
+    return scanner->at < scanner->end && is_digit(*scanner->at) && scanner->at[-1] == ',' &&
+           is_digit(scanner->at[-2]);
+}
+
 /* A member of an object that was taken as a token. */
 bool token_find(struct token object, const char *key, struct token *value);
 
@@ -128,8 +135,7 @@ struct span unescaped(struct span text, struct buffer *scratch);
 /* Append the escape at the start of `text`, and move past it. */
 void take_escape(struct span *text, struct buffer *out);
 
-/* A number times 1000: nanoseconds from microseconds, with no rounding error.
- */
+/* A number times 1000: nanoseconds from microseconds, with no rounding error. */
 bool number_thousandfold(struct span text, int64_t *value);
 
 #endif

@@ -1,6 +1,7 @@
 /* Chrome JSON's outer layer: an array of events, or an object that holds one, never read whole. */
 #include "analyzers/traces/chrome/events.h"
 
+#include "analyzers/inputs/decimal_comma.h"
 #include "analyzers/inputs/stranger.h"
 #include "analyzers/traces/text/ftrace.h"
 #include "base/memory.h"
@@ -64,7 +65,7 @@ static inline bool read_event(struct chrome_events *events, struct input *input)
             continue;
         }
         input_skip(input, (size_t)(scanner.at - ahead.data));
-        if (whole)
+        if (whole || events->saw_decimal_comma)
             return true;
         if (ran_out)
             events->reading->passed_limits |= LIMIT_JSON_EVENT;
@@ -75,13 +76,13 @@ static inline bool read_event(struct chrome_events *events, struct input *input)
     }
 }
 
-/* Whether it was closed. The format allows the closing bracket to be missing. */
-static bool read_events(struct chrome_events *events, struct input *input)
+/* The format allows the closing bracket to be missing. */
+static void read_events(struct chrome_events *events, struct input *input)
 {
-    for (int next; (next = next_item(input)) >= 0;) {
+    for (int next; !events->saw_decimal_comma && (next = next_item(input)) >= 0;) {
         if (next == ']' || next == '}') {
             input_skip(input, next == ']');
-            return true;
+            return;
         }
         if (next != '{') {
             input_skip(input, 1);
@@ -90,7 +91,6 @@ static bool read_events(struct chrome_events *events, struct input *input)
             input_skip(input, input_peek(input, 1).length);
         }
     }
-    return false;
 }
 
 /* Call at a quote. Hands over each line of the string, if there is someone to take them. */
@@ -139,7 +139,7 @@ static bool read_container(struct chrome_events *events, struct input *input)
 {
     bool found = false;
     input_skip(input, 1);
-    while (next_item(input) == '"') {
+    while (!events->saw_decimal_comma && next_item(input) == '"') {
         struct span ahead = input_peek(input, USUAL_EVENT_BYTES), key;
         struct scanner scanner = scanner_over(ahead);
         if (!scanner_take_key(&scanner, &key))
@@ -179,6 +179,8 @@ static bool read_trace(struct reading *reading, struct error *error)
     else
         read_events(&events, reading->input);
     chrome_events_release(&events);
+    if (events.saw_decimal_comma)
+        return fail_on_decimal_comma("byte", reading->input->offset, error);
     return found || fail_input(error, NOT_A_TRACE "it looks like JSON with no "
                                                   "traceEvents; give a trace in Chrome's format");
 }

@@ -79,7 +79,7 @@ static inline bool take_time(struct span *text, int64_t *time_ns)
                                       10000, 1000,      100,      10,      1};
     struct span rest = *text;
     uint64_t seconds, fraction;
-    if (!take_digits(&rest, &seconds) || !span_take(&rest, "."))
+    if (!take_digits(&rest, &seconds) || !(span_take(&rest, ".") || span_take(&rest, ",")))
         return false;
     size_t before = rest.length;
     if (!take_digits(&rest, &fraction) || before - rest.length >= COUNT_OF(scales))

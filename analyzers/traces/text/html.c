@@ -45,9 +45,13 @@ static struct span without_suffix(struct span text, const char *suffix)
 static enum place read_data(struct ftrace_text *text, enum place place, struct line line)
 {
     struct span trimmed = span_trim(line.text);
-    bool closes = span_ends_with(trimmed, "</script>");
+    size_t before_tag = trimmed.length - MIN(trimmed.length, strlen("</script>"));
+    bool closes =
+        span_ends_with(trimmed, ">") &&
+        starts_with_any_case((struct span){trimmed.data + before_tag, trimmed.length - before_tag},
+                             "</script>");
     if (closes)
-        line = (struct line){without_suffix(trimmed, "</script>"), true};
+        line = (struct line){{trimmed.data, before_tag}, true};
     /* A block of JSON holds the recording script's own events, on the host's clock. */
     if (place == AT_BLOCK_START && trimmed.length > 0)
         place = *trimmed.data == '{' || *trimmed.data == '[' ? IN_OTHER_BLOCK : IN_BLOCK;

@@ -1,0 +1,13 @@
+/* Puts a placement (see placement.h) into words. The gate and the next step are fallback.c's. */
+#ifndef PERFGATE_ANALYZERS_DETECTORS_FALLBACK_WORDS_H
+#define PERFGATE_ANALYZERS_DETECTORS_FALLBACK_WORDS_H
+
+#include "analyzers/detectors/detector.h"
+
+/* The message and the reasons, for a delegate that ran only a part of the model. */
+void fallback_describe(struct judgement *judgement);
+
+/* A reason for each of the slowest few operators. */
+void fallback_list_operators(struct judgement *judgement);
+
+#endif

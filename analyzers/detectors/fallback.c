@@ -132,7 +132,11 @@ static void advise(struct judgement *judgement, const char *name)
                       name);
         return;
     }
-    const char *substitute = "operators that the delegate supports";
+    bool is_for_its_tensors =
+        json_text_is(json_find(json_object_get(judgement->evidence, "refusals"), "name", name),
+                     "kind", "tensors");
+    const char *substitute = is_for_its_tensors ? "one whose types and shapes the delegate takes"
+                                                : "operators that the delegate supports";
     for (size_t i = 0; i < COUNT_OF(substitutes); i++) {
         if (strcmp(name, substitutes[i][0]) == 0)
             substitute = substitutes[i][1];
@@ -183,6 +187,22 @@ static void apply_gate(struct judgement *judgement)
             "the log names no operators; run benchmark_model with --enable_op_profiling=true");
     buffer_release(&offenders.new);
     buffer_release(&offenders.forbidden);
+}
+
+/* The copies to and fro may then cost more than the accelerator saves. */
+static void suggest_the_cpu(struct judgement *judgement)
+{
+    const json_t *finding = judgement->evidence;
+    bool is_mostly_off =
+        json_number(finding, "time_share") > 0.5 ||
+        json_number(finding, "total_nodes") > 2 * json_number(finding, "delegated_nodes");
+    if (!is_mostly_off || judgement->status == STATUS_PASS || json_flag(finding, "compiled") ||
+        json_text_is(finding, "delegate", "xnnpack") ||
+        json_text_is(finding, "delegate", "unknown"))
+        return;
+    buffer_separate(&judgement->next, "; ");
+    buffer_add_text(&judgement->next,
+                    "most of the model runs on the CPU, so compare with a CPU-only run");
 }
 
 static bool runs_only_integers(const char *delegate)
@@ -258,6 +278,11 @@ static void note_changed_api(struct judgement *judgement)
                       judgement->old_name);
     if (judgement->status == STATUS_PASS)
         judgement->status = STATUS_WARN;
+    if (strcmp(old, "OpenCL") != 0)
+        return;
+    buffer_separate(&judgement->next, "; ");
+    buffer_add_text(&judgement->next, "from Android 12, an app gets OpenCL only if its manifest "
+                                      "has uses-native-library for libOpenCL.so");
 }
 
 /* A profile does not say which provider was asked for, but the old side shows which one ran. */
@@ -282,17 +307,21 @@ static void judge(struct judgement *judgement)
     const json_t *finding = judgement->evidence;
     if (json_has(finding, "cpu_operators")) {
         judge_plain_cpu(judgement);
-    } else if (!json_flag(finding, "delegate_ran")) {
+        return;
+    }
+    if (!json_flag(finding, "delegate_ran")) {
         judge_absent_delegate(judgement);
     } else if (json_number_or(finding, "operator_count", 1) == 0) {
+        bool is_named = !json_text_is(finding, "delegate", "unknown") &&
+                        !json_text_is(finding, "observed_delegate", "unknown");
         buffer_printf(&judgement->message, "every operator runs on %s",
-                      json_text_is(finding, "delegate", "unknown")
-                          ? "a delegate"
-                          : json_text(finding, "delegate"));
+                      is_named ? json_text(finding, "delegate") : "a delegate");
     } else {
         fallback_describe(judgement);
         apply_gate(judgement);
+        suggest_the_cpu(judgement);
     }
+    fallback_compare_backends(judgement);
     note_changed_api(judgement);
 }
 
@@ -313,7 +342,8 @@ const struct detector fallback_detector = {
     .short_title = "fallback",
     .help = "Operators that run off the delegate. A new one fails, and known ones warn.",
     .options = options,
-    .needs = "operators in a trace, or the delegate's messages in a log",
+    .needs = "operators in a trace, or the delegate's messages in a log; "
+             "without them, which backend ran is unknown",
     .reads_trace = true,
     .trusts_partial_trace = true,
     .judges_a_file = true,

@@ -4,13 +4,27 @@
 #include "analyzers/models/model.h"
 #include "base/units.h"
 
-enum { LISTED_OPERATORS = 5 };
+enum { LISTED_OPERATORS = 5, LISTED_REFUSALS = 20 };
 
 /* Arm's published profile of MobileNetV2 takes 6.47 million cycles to quantize 150,528 values. */
 static const double PORTABLE_CYCLES_TO_CONVERT = 43;
 
+static void add_refusal(struct buffer *line, const json_t *refusal)
+{
+    if (json_text_is(refusal, "kind", "unstated"))
+        buffer_add_text(line, "  refused, with no reason given");
+    else
+        buffer_printf(line, "  refused%s: %s",
+                      json_text_is(refusal, "kind", "operator")  ? " as an operator"
+                      : json_text_is(refusal, "kind", "tensors") ? " for its types or shapes"
+                                                                 : "",
+                      json_text(refusal, "reason"));
+}
+
 static void describe_operator(struct judgement *judgement, const json_t *entry)
 {
+    const json_t *refusal = json_find(json_object_get(judgement->evidence, "refusals"), "name",
+                                      json_text(entry, "name"));
     struct buffer line = {0};
     buffer_add_text(&line, json_text(entry, "name"));
     if (json_number(entry, "subgraph") > 0)
@@ -24,6 +38,10 @@ static void describe_operator(struct judgement *judgement, const json_t *entry)
         buffer_printf(&line, "  %s", format_duration(json_number(entry, "time_ns")).text);
     else if (json_has(entry, "cycles"))
         buffer_printf(&line, "  %.0f cycles", json_number(entry, "cycles"));
+    if (json_number(entry, "time_share") > 0.5 &&
+        json_number(judgement->evidence, "operator_count") > 1)
+        buffer_printf(&line, "  %s of an inference by itself",
+                      format_share(json_number(entry, "time_share")).text);
     if (json_has(entry, "module"))
         buffer_printf(&line, "  in %s", json_text(entry, "module"));
     if (json_has(entry, "source"))
@@ -34,17 +52,54 @@ static void describe_operator(struct judgement *judgement, const json_t *entry)
         buffer_add_text(&line, "  splits the region");
     if (json_text_is(entry, "cause", "stranded"))
         buffer_add_text(&line, "  not refused, only stranded behind one that was");
-    else if (*json_text(entry, "reason"))
-        buffer_printf(&line, "  refused: %s", json_text(entry, "reason"));
+    else if (refusal)
+        add_refusal(&line, refusal);
     judgement_because(judgement, "%s", line.data);
     buffer_release(&line);
 }
 
+static bool is_listed(const json_t *operators, const char *name)
+{
+    for (size_t i = 0; i < LISTED_OPERATORS; i++) {
+        if (json_text_is(json_array_get(operators, i), "name", name))
+            return true;
+    }
+    return false;
+}
+
 void fallback_list_operators(struct judgement *judgement)
 {
-    const json_t *operators = json_object_get(judgement->evidence, "operators");
-    for (size_t i = 0; i < MIN(json_array_size(operators), LISTED_OPERATORS); i++)
+    const json_t *operators = json_object_get(judgement->evidence, "operators"), *refusal;
+    size_t count = json_array_size(operators), i;
+    for (i = 0; i < MIN(count, LISTED_OPERATORS); i++)
         describe_operator(judgement, json_array_get(operators, i));
+    if (count > LISTED_OPERATORS)
+        judgement_because(judgement, "and %zu more, listed in the report",
+                          count - LISTED_OPERATORS);
+    json_array_foreach (json_object_get(judgement->evidence, "refusals"), i, refusal) {
+        if (i >= LISTED_REFUSALS || is_listed(operators, json_text(refusal, "name")))
+            continue;
+        struct buffer line = {0};
+        add_refusal(&line, refusal);
+        judgement_because(judgement, "%s%s", json_text(refusal, "name"), line.data);
+        buffer_release(&line);
+    }
+}
+
+void fallback_compare_backends(struct judgement *judgement)
+{
+    const char *asked = json_text(judgement->evidence, "requested_delegate"),
+               *seen = json_text(judgement->evidence, "observed_delegate");
+    if (!*asked || strcmp(asked, seen) == 0)
+        return;
+    if (strcmp(seen, "unknown") == 0)
+        judgement_because(judgement,
+                          "%s was asked for; which delegate ran is unknown, since neither a slice "
+                          "nor a log names it",
+                          asked);
+    else
+        judgement_because(judgement, "%s was asked for, and %s was observed", asked,
+                          strcmp(seen, "none") == 0 ? "only the CPU" : seen);
 }
 
 static bool conversions_outweigh_the_delegate(const json_t *finding)
@@ -84,12 +139,13 @@ void fallback_describe(struct judgement *judgement)
     const char *delegate = json_text_is(finding, "delegate", "unknown")
                                ? "the delegate"
                                : json_text(finding, "delegate");
-    double count = json_number_or(finding, "operator_count", -1);
+    double count = json_number_or(finding, "operator_count", -1),
+           nodes = json_number(finding, "total_nodes");
     if (count < 0)
         buffer_printf(&judgement->message, "only part of the model runs on %s", delegate);
-    else if (json_has(finding, "total_nodes"))
-        buffer_printf(&judgement->message, "%.0f of %.0f operators run off %s", count,
-                      json_number(finding, "total_nodes"), delegate);
+    else if (nodes > 0) /* a trace shows the nodes that a second delegate took as one */
+        buffer_printf(&judgement->message, "%.0f of %.0f operators run off %s",
+                      MAX(count, nodes - json_number(finding, "delegated_nodes")), nodes, delegate);
     else
         buffer_printf(&judgement->message, "%.0f operator%s off %s", count,
                       count == 1 ? " runs" : "s run", delegate);
@@ -104,8 +160,8 @@ void fallback_describe(struct judgement *judgement)
     if (json_array_size(operators) > LISTED_OPERATORS)
         placement_say_between(judgement);
     fallback_list_operators(judgement);
-    if (json_array_size(operators) > LISTED_OPERATORS)
-        judgement_because(judgement, "and %zu more, listed in the report",
-                          json_array_size(operators) - LISTED_OPERATORS);
+    if (json_number(finding, "partitions") > LISTED_OPERATORS)
+        judgement_because(judgement, "they break each inference into %.0f calls of %s",
+                          json_number(finding, "partitions"), delegate);
     describe_conversions(judgement);
 }

@@ -78,8 +78,10 @@ static void count_partitions(const struct evidence *evidence, const char *delega
             partitions += part->calls;
         kernels += part->role == ROLE_KERNEL ? part->calls : 0;
     }
-    if (!*delegate_seen(operators) && operators->gaps_are_delegated &&
-        !json_text_is(evidence->delegation, "coverage", "none"))
+    /* Gaps and kernels do not say whose they are, so they may be those of a second delegate. */
+    bool owns_the_unnamed =
+        !*delegate_seen(operators) && !json_text_is(evidence->delegation, "coverage", "none");
+    if (owns_the_unnamed && operators->gaps_are_delegated)
         partitions = count_hidden_partitions(operators, evidence->graph);
     /* benchmark_model's profile shows XNNPACK's kernels in place of its partitions. */
     if (partitions > 0 || kernels == 0)
@@ -88,8 +90,7 @@ static void count_partitions(const struct evidence *evidence, const char *delega
         json_copy_member(placement, evidence->delegation, "partitions");
     if (kernels > 0)
         json_set_whole(placement, "delegate_kernels", kernels);
-    json_set_flag(placement, "delegate_ran",
-                  partitions > 0 || (kernels > 0 && !*delegate_seen(operators)));
+    json_set_flag(placement, "delegate_ran", partitions > 0 || (kernels > 0 && owns_the_unnamed));
 }
 
 static void copy_node(json_t *entry, const json_t *node)
@@ -272,6 +273,8 @@ static json_t *from_trace(const struct evidence *evidence, const char *named)
                         : tried                                  ? "unknown"
                                                                  : "none";
     json_set_text(placement, "delegate", shown);
+    if (*seen && strcmp(seen, "DELEGATE") != 0)
+        json_set_text(placement, "observed_delegate", seen);
     add_operators(evidence, delegate, placement);
     if (evidence->trace->operators.cpu_is_usual)
         json_set_flag(placement, "cpu_is_usual", true);
@@ -371,6 +374,7 @@ static json_t *from_graph(const json_t *graph, const char *named)
                   partitions > 0 || (*seen && strcmp(seen, delegate) == 0));
     json_set_whole(placement, "partitions", (double)partitions);
     json_set_whole(placement, "operator_count", (double)json_array_size(list));
+    json_set_text(placement, "observed_delegate", *seen ? seen : "none");
     json_set_flag(placement, "from_graph", true);
     json_set_flag(placement, "compiled", true);
     json_copy_member(placement, graph, "estimated_cycles");
@@ -394,7 +398,7 @@ static void count_kinds(const json_t *graph, json_t *placement)
                            json_number(conversions, "elements") + json_number(entry, "elements"));
         }
     }
-    if (placement && json_flag(graph, "placed"))
+    if (json_flag(graph, "placed"))
         json_set_flag(placement, "compiled", true);
     if (graph && json_flag(placement, "compiled"))
         json_set_flag(placement, "is_float", !json_flag(graph, "quantized"));
@@ -418,7 +422,73 @@ void placement_say_between(struct judgement *judgement)
     buffer_release(&list);
 }
 
-json_t *placement_of(const struct evidence *evidence)
+static const char *kind_of_refusal(const char *name, const char *reason)
+{
+    static const char *const marks[][2] = {{"Operation is not supported", "operator"},
+                                           {"Not supported op", "operator"},
+                                           {"Not supported custom op", "operator"},
+                                           {"type", "tensors"},
+                                           {"shape", "tensors"},
+                                           {"dim", "tensors"},
+                                           {"1D", "tensors"},
+                                           {"2D", "tensors"},
+                                           {"3D", "tensors"},
+                                           {"4D", "tensors"},
+                                           {"broadcast", "tensors"},
+                                           {"int32", "tensors"}};
+    for (size_t i = 0; i < COUNT_OF(marks); i++) {
+        if (strcasestr(reason, marks[i][0]))
+            return marks[i][1];
+    }
+    /* Older versions give an unknown custom operator's name as the reason. */
+    return !*reason ? "unstated" : strcmp(reason, name) == 0 ? "operator" : "other";
+}
+
+static void add_refusals(const json_t *stated, json_t *placement)
+{
+    const char *name;
+    json_t *reason;
+    json_object_foreach (json_object_get(stated, "refused"), name, reason) {
+        json_t *refusal = json_append_object(json_member_array(placement, "refusals"));
+        json_set_text(refusal, "name", name);
+        json_object_set(refusal, "reason", reason);
+        json_set_text(refusal, "kind", kind_of_refusal(name, json_string_value(reason)));
+    }
+}
+
+static void name_backends(const struct evidence *evidence, json_t *placement)
+{
+    if (json_has(evidence->workload, "delegate"))
+        json_set_text(placement, "requested_delegate", json_text(evidence->workload, "delegate"));
+    bool ran = json_flag(placement, "delegate_ran");
+    const char *logged = json_text(evidence->delegation, ran ? "delegate" : "second_delegate");
+    if (!json_has(placement, "observed_delegate"))
+        json_set_text(placement, "observed_delegate",
+                      *logged                                          ? logged
+                      : ran || json_has(placement, "delegate_kernels") ? "unknown"
+                                                                       : "none");
+}
+
+/*
+ * A delegate that takes nothing may log nothing, and the log then tells only of the next one. Gives
+ * what it would have said, or NULL. XNNPACK takes only leavings, and an external one has any name.
+ */
+static json_t *statement_of_absence(const struct evidence *evidence)
+{
+    const char *asked = delegate_family(span_of(json_text(evidence->workload, "delegate"))),
+               *logged = delegate_family(span_of(json_text(evidence->delegation, "delegate")));
+    bool could_be_it = strcmp(asked, logged) == 0 || strcmp(logged, "external") == 0 ||
+                       json_text_is(evidence->delegation, "second_delegate", asked) ||
+                       (strcmp(asked, "external") == 0 && strcmp(logged, "xnnpack") != 0);
+    if (!*asked || !*logged || strcmp(asked, "xnnpack") == 0 || could_be_it)
+        return NULL;
+    json_t *stated = json_pack("{s:s,s:s,s:s,s:i}", "delegate", asked, "second_delegate", logged,
+                               "coverage", "none", "partitions", 0);
+    json_copy_member(stated, evidence->delegation, "refusal");
+    return stated;
+}
+
+static json_t *from_best_evidence(const struct evidence *evidence)
 {
     const json_t *stated = evidence->delegation;
     const char *named = json_text(
@@ -432,10 +502,24 @@ json_t *placement_of(const struct evidence *evidence)
              (json_text_is(evidence->graph, "format", "tflite") && *named &&
               json_flag(evidence->workload, "static")))
         placement = from_graph(evidence->graph, named);
-    count_kinds(evidence->graph, placement);
+    return placement;
+}
+
+json_t *placement_of(const struct evidence *evidence)
+{
     static const char *const passed_on[] = {"coverage", "delegated_nodes", "total_nodes", "gpu_api",
                                             "refusal"};
-    for (size_t i = 0; placement && i < COUNT_OF(passed_on); i++)
-        json_copy_member(placement, stated, passed_on[i]);
+    json_t *absence = statement_of_absence(evidence);
+    struct evidence known = *evidence;
+    known.delegation = absence ? absence : evidence->delegation;
+    json_t *placement = from_best_evidence(&known);
+    if (placement) {
+        count_kinds(known.graph, placement);
+        name_backends(&known, placement);
+        add_refusals(known.delegation, placement);
+        for (size_t i = 0; i < COUNT_OF(passed_on); i++)
+            json_copy_member(placement, known.delegation, passed_on[i]);
+    }
+    json_decref(absence);
     return placement;
 }

@@ -8,6 +8,10 @@
  * NULL without evidence. Otherwise an object, each of whose keys is absent if unknown:
  *   delegate       the one asked for, or else the one seen; "none" for neither
  *   delegate_ran
+ *   requested_delegate
+ *   observed_delegate   what did run: "none" for the CPU alone, "unknown" if nothing names it
+ *   refusals []    all that a log lists: name, reason, kind ("operator" if the delegate has no such
+ *                  operator, "tensors" for their types or shapes, "other", or "unstated")
  *   partitions, delegate_kernels
  *   operators []   off that delegate, slowest first: name, node, subgraph, time_ns, time_share,
  *                  ran_on, cause ("refused" or "stranded"), reason, output, inputs, outputs

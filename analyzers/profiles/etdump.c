@@ -4,6 +4,7 @@
 #include "analyzers/profiles/profile.h"
 #include "analyzers/profiles/samples.h"
 #include "base/flatbuffer.h"
+#include "base/units.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -134,8 +135,11 @@ static double scale_of_inner_events(struct dump *dump)
 {
     double share = dump->call_ticks > 0 ? dump->inner_ticks / dump->call_ticks : 1;
     if (share * THOUSAND <= MOST_INNER_SHARE) {
-        recording_note(dump->run, "the delegate's own events fill under a thousandth of its calls, "
-                                  "so they are taken as microseconds and scaled by 1000");
+        recording_note(dump->run,
+                       "the delegate's own events fill under a thousandth of its calls, "
+                       "so they are taken as microseconds and scaled by 1000; %s of the calls "
+                       "stays unattributed",
+                       format_share(MAX(1 - share * THOUSAND, 0)).text);
         return THOUSAND;
     }
     if (share <= MOST_INNER_SHARE)

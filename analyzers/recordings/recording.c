@@ -96,6 +96,17 @@ static void note_unlisted_inferences(struct recording *recording)
                        recording->trace.inferences.count);
 }
 
+/* Where some process does run inferences, the user is shown those instead. */
+static void note_absent_process(struct recording *recording, const struct trace_options *options)
+{
+    const struct trace_contents *contents = &recording->trace.contents;
+    if (options->process && !options->patterns.inferences && contents->busiest_processes &&
+        recording->trace.fitting_processes == 0 && json_array_size(contents->candidates) == 0)
+        recording->failure = xprintf("no process '%s' ran in it; the busiest are %s; check "
+                                     "--process, and that the app was started",
+                                     options->process, contents->busiest_processes);
+}
+
 static bool read_entry(struct trace_source source, const char *name,
                        const struct trace_options *options, recording_list *list,
                        struct error *error)
@@ -116,6 +127,7 @@ static bool read_entry(struct trace_source source, const char *name,
         list->items[i].source = xstrdup(name);
         list->items[i].format = format;
         note_unlisted_inferences(&list->items[i]);
+        note_absent_process(&list->items[i], options);
     }
     return !error->kind;
 }

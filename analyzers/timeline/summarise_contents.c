@@ -102,6 +102,24 @@ static json_t *list_candidates(const struct timeline *timeline)
     return candidates;
 }
 
+static int64_t running_time(const struct thread *thread)
+{
+    return thread->running_ns;
+}
+
+static char *name_busiest_processes(const struct timeline *timeline)
+{
+    struct buffer list = {0};
+    ranking processes = ranking_of_processes(timeline, running_time, true);
+    for (size_t i = 0; i < MIN(processes.count, LISTED_PROCESSES); i++) {
+        const char *name = threads_process_name(timeline, processes.items[i].id);
+        buffer_separate(&list, ", ");
+        buffer_printf(&list, "%s (%u)", *name ? name : "one with no name", processes.items[i].id);
+    }
+    free(processes.items);
+    return list.data;
+}
+
 void summarise_contents(const struct timeline *timeline, struct trace_contents *contents)
 {
     json_t *facts = contents->facts = json_object();
@@ -116,6 +134,7 @@ void summarise_contents(const struct timeline *timeline, struct trace_contents *
     add_memory_peaks(timeline, facts, "peak_anon_rss", peak_anonymous);
     add_memory_peaks(timeline, facts, "peak_heap", peak_heap);
     contents->candidates = list_candidates(timeline);
+    contents->busiest_processes = name_busiest_processes(timeline);
     contents->first_ns = timeline->first_ns;
     contents->last_ns = timeline->last_ns;
 }

@@ -98,6 +98,7 @@ void trace_summary_release(struct trace_summary *summary)
 {
     json_decref(summary->contents.facts);
     json_decref(summary->contents.candidates);
+    free(summary->contents.busiest_processes);
     json_decref(summary->clips);
     free(summary->process_name);
     free(summary->inferences.items);

@@ -115,6 +115,7 @@ struct trace_damage {
 struct trace_contents {
     json_t *facts;             /* what `perfgate inspect` shows */
     json_t *candidates;        /* processes with inferences: pid, name, inferences */
+    char *busiest_processes;   /* a few, as "name (pid), ..."; NULL without scheduling */
     int64_t first_ns, last_ns; /* of its events */
 };
 

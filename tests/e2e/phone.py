@@ -70,6 +70,9 @@ class Phone:
             self.schedule(10 + step / 100, {cpus[0]: tid})
         self.schedule(10.5, {})
 
+    def without(self, kind):
+        return Phone([event for event in self.events if event.kind != kind])
+
     def sorted(self):
         return sorted(self.events, key=lambda event: event.time)
 
@@ -239,7 +242,7 @@ def as_json(phone):
             phase, pid, *name = event.values[0].split("|", 2)
             where = {"ph": phase, "pid": int(pid), "tid": event.tid, "ts": event.time / 1000}
             events.append({**where, "name": name[0]} if name else where)
-    kernel = as_text(Phone([event for event in phone.events if event.kind != "marker"]))
+    kernel = as_text(phone.without("marker"))
     return json.dumps({"traceEvents": events, "systemTraceEvents": kernel.decode()}).encode()
 
 

@@ -44,7 +44,7 @@ PROFILE_ROWS = [
 ]
 
 
-def profile_table(separator, heading):
+def profile_table(separator, heading, rows=PROFILE_ROWS):
     def table(title, rows):
         lines = [f"====== {title} ======", separator.join(heading)]
         for kind, ms, name in rows:
@@ -57,15 +57,15 @@ def profile_table(separator, heading):
         + table("Run Order", [("AllocateTensors", 9.0, "AllocateTensors/0")])
         + "Timings (microseconds): count=1 curr=9000\n"
         + "Operator-wise Profiling Info for Regular Benchmark Runs:\n"
-        + table("Run Order", PROFILE_ROWS)
-        + table("Top by Computation Time", PROFILE_ROWS)
+        + table("Run Order", rows)
+        + table("Top by Computation Time", rows)
         + "Timings (microseconds): count=50 first=8000 curr=8000 min=7900 max=8100 avg=8000 std=9\n"
     ).encode()
 
 
-def text_profile():
+def text_profile(rows=PROFILE_ROWS):
     columns = ["node type", "first", "avg ms", "%", "cdf%", "mem KB", "times called", "Name"]
-    return profile_table("\t  ", [f"[{column}]" for column in columns])
+    return profile_table("\t  ", [f"[{column}]" for column in columns], rows)
 
 
 def csv_profile():

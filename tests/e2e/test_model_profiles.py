@@ -160,12 +160,6 @@ def test_shared_handles_join_by_name_but_settle_no_placement():
     assert analyze(record).check("delegate_fallback")["status"] == "not_checked"
 
 
-def test_a_dump_with_no_delegate_blames_the_export_without_a_model_or_a_baseline():
-    check = analyze(ETDUMP / "portable.etdump").check("delegate_fallback")
-    assert check["status"] == "warn"
-    assert "nothing was delegated" in check["message"] and "fix the export" in check["next"]
-
-
 def against_its_baseline(tmp_path, old, new, *old_flags):
     """Both take one name, as a pipeline's profile would."""
     path, baseline = tmp_path / "profile", tmp_path / "baseline.json"

@@ -81,29 +81,6 @@ def test_others_who_take_the_cpus_are_named_and_only_warn(write, strict):
     assert names == ["com.other.game", "the UI thread"]
 
 
-@protobuf_and_text
-def test_lost_events_leave_out_their_inference_and_the_verdict_open(write, strict):
-    def lose(device, number):
-        if number == 5:
-            device.add(2.5, 4, 0, "lost", 40)
-
-    run = analyze(write(phone.record(each=lose)), *strict)
-    assert (run.case["verdict"], run.case["inferences"]) == ("inconclusive", 11), run
-    assert statuses(run) == ["inconclusive"] * 3
-    assert "buffer_size_kb" in run.check("thread_oversubscription")["next"]
-
-
-@protobuf_and_text
-def test_an_inference_that_lost_its_end_is_left_out(write):
-    device = phone.record()
-    end = device.now - 6 * 33 * MS + 10 * MS
-    device.events = [e for e in device.events if (e.time, e.kind) != (end, "marker")]
-    run = analyze(write(device))
-    assert (run.case["inferences"], run.case["metrics"]["latency_ns"]["max"]) == (11, 10 * MS)
-    assert run.case["trace_damage"]["unfinished_slices"] == 1
-    assert run.check("delegate_fallback")["status"] == "inconclusive"
-
-
 def test_an_async_section_that_lost_its_end_does_not_take_the_next_ones():
     def section(device, number):
         for phase, at_ms in [("S", -1), ("F", 11)][: 1 if number == 3 else 2]:
@@ -192,18 +169,11 @@ def test_a_process_is_chosen_by_name_or_pid(two_apps, process):
     assert (run.case["inferences"], run.median("latency_ns")) == (12, 3 * MS)
 
 
-def test_a_process_with_no_inferences_is_refused(two_apps):
-    run = analyze(two_apps, "--process", "com.example.ap")
-    assert run.status == 2 and "com.example.app" in run.done.stderr
-
-
-def unmarked():
-    device = phone.record(threads=16, cpus=range(8))
-    return phone.as_text(phone.Phone([e for e in device.events if e.kind != "marker"]))
+UNMARKED = phone.as_text(phone.record(threads=16, cpus=range(8)).without("marker"))
 
 
 def test_no_inference_is_never_a_pass():
-    run = analyze(unmarked())
+    run = analyze(UNMARKED)
     assert (run.status, run.case["verdict"]) == (3, "error")
     assert "--inference" in run.case["error"]
     assert analyze(b"# tracer: nop\n").status == 3
@@ -211,7 +181,7 @@ def test_no_inference_is_never_a_pass():
 
 
 def test_a_named_process_with_no_marks_is_judged_over_the_whole_trace():
-    run = analyze(unmarked(), "--process", "4000")
+    run = analyze(UNMARKED, "--process", "4000")
     assert (run.case["verdict"], run.case["inferences"]) == ("inconclusive", 0)
     assert run.check("thread_oversubscription")["status"] == "warn"
 

@@ -100,8 +100,7 @@ def test_initialisation_is_whole_in_its_excerpt(out):
 
 
 def test_a_process_that_marks_nothing_has_excerpts_too(out):
-    device = phone.record(300, spike_at=200)
-    device.events = [event for event in device.events if event.kind != "marker"]
+    device = phone.record(300, spike_at=200).without("marker")
     flags = ("--process", phone.APP)
     trim(phone.as_text(device), out, "--finding", "allocation_spike", *flags)
     assert inspect(out.read_bytes())["duration_ns"] < 2200 * MS

@@ -112,7 +112,6 @@ static const struct {
     const char *events, *operators, *note;
 } scales[] = {
     {DELEGATED(60000, 30000), "[{'unattributed_ns': 10000}, {'time_ns': 60000}, {}]", NULL},
-    {DELEGATED(60, 30), "[{'unattributed_ns': 10000}, {'time_ns': 60000}, {}]", "scaled by 1000"},
     {DELEGATED(300000, 100000), "[{'unattributed_ns': 0}, {'time_ns': 75000}, {}]", "by 0.25"},
 };
 

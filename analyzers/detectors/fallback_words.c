@@ -90,7 +90,8 @@ void fallback_compare_backends(struct judgement *judgement)
 {
     const char *asked = json_text(judgement->evidence, "requested_delegate"),
                *seen = json_text(judgement->evidence, "observed_delegate");
-    if (!*asked || strcmp(asked, seen) == 0)
+    if (!*asked || strcmp(asked, seen) == 0 ||
+        json_flag(json_object_get(judgement->new_side, "workload"), "delegate_is_default"))
         return;
     if (strcmp(seen, "unknown") == 0)
         judgement_because(judgement,

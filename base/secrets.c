@@ -13,15 +13,26 @@ enum { SHORTEST_SECRET = 8 };
 static VECTOR(char *) secrets;
 static pthread_once_t secrets_found = PTHREAD_ONCE_INIT;
 
+/* A TOKENIZER is part of a model, and its name may well be part of a case's id. */
+static bool names_token(const char *name)
+{
+    for (; (name = strcasestr(name, "TOKEN")); name++) {
+        if (strncasecmp(name, "TOKENIZ", 7) != 0 && strncasecmp(name, "TOKENIS", 7) != 0)
+            return true;
+    }
+    return false;
+}
+
 static bool is_secret_name(const char *name)
 {
-    static const char *const marks[] = {"TOKEN", "SECRET", "PASSWORD", "PASSWD", "CREDENTIAL"};
+    static const char *const marks[] = {"SECRET", "PASSWORD", "PASSWD", "CREDENTIAL",
+                                        "WEBHOOK_URL"};
     for (size_t i = 0; i < COUNT_OF(marks); i++) {
         if (strcasestr(name, marks[i]))
             return true;
     }
     size_t length = strlen(name);
-    return length >= 3 && strcasecmp(name + length - 3, "KEY") == 0;
+    return names_token(name) || (length >= 3 && strcasecmp(name + length - 3, "KEY") == 0);
 }
 
 static int longest_first(const void *left, const void *right)
@@ -37,9 +48,12 @@ static void find_secrets(void)
             continue;
         char *name_text = xstrndup(name.data, name.length);
         /* A path says where a secret is kept, and is not one. */
-        if (is_secret_name(name_text) && value.length >= SHORTEST_SECRET &&
-            !(*value.data == '/' && access(value.data, F_OK) == 0))
-            *vector_push(&secrets) = xstrdup(value.data);
+        bool is_secret = is_secret_name(name_text) &&
+                         !(span_starts_with(value, "/") && access(value.data, F_OK) == 0);
+        /* One that was stored with a line break is used, and repeated, without it. */
+        value = span_trim(value);
+        if (is_secret && value.length >= SHORTEST_SECRET)
+            *vector_push(&secrets) = xstrndup(value.data, value.length);
         free(name_text);
     }
     /* Hiding a part first would leave the rest of a longer secret showing. */

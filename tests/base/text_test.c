@@ -128,7 +128,8 @@ static const struct {
     {"CI_JOB_TOKEN", "made-up-value", true}, {"db_password", "made-up-value", true},
     {"API_KEY", "12345678", true},           {"api_key", "12345678", true},
     {"API_KEY", "1234567", false},           {"KEYBOARD", "made-up-value", false},
-    {"TOKEN_FILE", "/dev/null", false},
+    {"TOKEN_FILE", "/dev/null", false},      {"TOKENIZER", "made-up-value", false},
+    {"TOKENIZER_TOKEN", "12345678", true},   {"PERFGATE_WEBHOOK_URL", "made-up-value", true},
 };
 
 TEST_EACH(hides_the_values_of_secret_variables, variables)
@@ -137,6 +138,13 @@ TEST_EACH(hides_the_values_of_secret_variables, variables)
     setenv(variables[row].name, variables[row].value, 1);
     const char *text = unit_printf("%s, again %s.", variables[row].value, variables[row].value);
     ck_assert_str_eq(redacted(text), variables[row].hidden ? "***, again ***." : text);
+}
+
+TEST(hides_a_secret_that_was_stored_with_a_line_break)
+{
+    clearenv();
+    setenv("A_TOKEN", "made-up-value\r\n", 1);
+    ck_assert_str_eq(redacted("as made-up-value."), "as ***.");
 }
 
 TEST(hides_all_of_a_secret_that_holds_another)

@@ -270,8 +270,11 @@ static void judge(struct judgement *judgement)
     double limit = json_number_or(judgement->gate, "max_spike", DEFAULT_LIMIT_BYTES);
     bool has_limit = json_has(judgement->gate, "max_spike");
     if (json_has(judgement->evidence, "spike_bytes")) {
-        buffer_printf(&judgement->message, "memory rises by %s after %s (limit %s)",
-                      format_size(bytes).text,
+        if (bytes > 0)
+            buffer_printf(&judgement->message, "memory rises by %s", format_size(bytes).text);
+        else
+            buffer_add_text(&judgement->message, "memory does not rise");
+        buffer_printf(&judgement->message, " after %s (limit %s)",
                       json_flag(judgement->evidence, "whole_launch") ? "start-up" : "warm-up",
                       format_size(limit).text);
     } else {

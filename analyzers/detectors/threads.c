@@ -101,9 +101,11 @@ static void name_competitors(struct judgement *judgement)
 
 static void advise_threads(struct judgement *judgement, double count)
 {
-    buffer_printf(&judgement->next,
-                  "use %.0f thread%s or fewer; a list under threads: compares several counts",
-                  count, plural((size_t)count));
+    if (count > 1)
+        buffer_printf(&judgement->next, "use %.0f threads or fewer", count);
+    else
+        buffer_add_text(&judgement->next, "use 1 thread");
+    buffer_add_text(&judgement->next, "; a list under threads: compares several counts");
 }
 
 static void judge_waiting(struct judgement *judgement, double limit)

@@ -16,7 +16,7 @@ static const struct scene {
     {16, 16, 16, 2, 0, LIMIT, "fail", "use 2 threads or fewer"},
     {16, 16, 16, 2, 0, NULL, "warn", "limit 20%"},
     {3, 3, 3, 2, 0, "{'max_wait_share': 0.4}", "pass", "waiting 33%"},
-    {4, 4, 4, 1.5, 0, LIMIT, "fail", "use 1 thread or fewer"},
+    {4, 4, 4, 1.5, 0, LIMIT, "fail", "use 1 thread;"},
     {16, 16, 2, 2, 0, LIMIT, "pass", "16 busy threads"},
     {2, 2, 2, 2, 1, LIMIT, "warn", "compiler (pid 77)"},
     {16, 16, 16, 2, 1, LIMIT, "fail", "wait for each other"},

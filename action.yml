@@ -49,6 +49,8 @@ runs:
         GATE_SKIPS: ${{ inputs.skip-unchanged }}
       run: |
         [[ -z $GATE_RUNTIME ]] || perfgate runtimes add "$GATE_RUNTIME"
+        # A run that cannot start must not leave an earlier job's result to be published.
+        rm -f -- "$GATE_OUT/result.json"
         status=0 flags=()
         [[ $GATE_SKIPS != true ]] || flags=(--skip-unchanged)
         perfgate run --out "$GATE_OUT" "${flags[@]}" -- "$GATE_CONFIG" || status=$?

@@ -1,5 +1,4 @@
-/* Shows an address in the user's browser, which, unlike a child (child.h), outlives this process.
- */
+/* Shows an address in the user's browser. Unlike a child (child.h), that outlives this process. */
 #ifndef PERFGATE_BASE_BROWSER_H
 #define PERFGATE_BASE_BROWSER_H
 

@@ -4,10 +4,14 @@
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/memory.h"
+#include "base/progress.h"
+#include "base/units.h"
 
 #include <ctype.h>
 #include <curl/curl.h>
 #include <errno.h>
+#include <pthread.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <strings.h>
 #include <unistd.h>
@@ -17,6 +21,7 @@ enum { STATUS_RANGE_NOT_SATISFIABLE = 416 };
 enum { LONGEST_ANSWER_SECONDS = 60 };
 #define LARGEST_ANSWER (32 * MIB)
 #define FIRST_DELAY_NS (250 * NS_PER_MS)
+#define AUTHORITIES_VARIABLE "CURL_CA_BUNDLE"
 
 struct transfer {
     int descriptor;
@@ -46,8 +51,17 @@ static int report(void *context, curl_off_t total, curl_off_t done, curl_off_t t
     return interrupted();
 }
 
+/* Left to curl_easy_init(), this is not safe in threads. With CURLOPT_NOSIGNAL, SIGPIPE is ours. */
+static void start_library(void)
+{
+    signal(SIGPIPE, SIG_IGN);
+    curl_global_init(CURL_GLOBAL_DEFAULT);
+}
+
 static CURL *open_handle(const char *url)
 {
+    static pthread_once_t started = PTHREAD_ONCE_INIT;
+    pthread_once(&started, start_library);
     CURL *curl = curl_easy_init();
     if (!curl)
         out_of_memory();
@@ -61,6 +75,13 @@ static CURL *open_handle(const char *url)
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)STALL_SECONDS);
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, (long)STALL_SECONDS);
+    curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+    /* libcurl sends none of its own, and some servers refuse a request that has none. */
+    curl_easy_setopt(curl, CURLOPT_USERAGENT, "perfgate/" PERFGATE_VERSION);
+    /* The curl program reads this variable for a company's own authority; the library does not. */
+    const char *authorities = getenv(AUTHORITIES_VARIABLE);
+    if (authorities && *authorities)
+        curl_easy_setopt(curl, CURLOPT_CAINFO, authorities);
     return curl;
 }
 
@@ -75,8 +96,14 @@ static CURL *open_download(const char *url, struct transfer *transfer)
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, transfer);
     curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, report);
     curl_easy_setopt(curl, CURLOPT_XFERINFODATA, transfer);
-    curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
     return curl;
+}
+
+void http_wait_before_retry(int64_t delay_ns)
+{
+    if (delay_ns >= NS_PER_S)
+        progress_note("waiting %s before trying again", format_duration((double)delay_ns).text);
+    interruptible_sleep_ns(delay_ns);
 }
 
 static bool is_transient(CURLcode code, long status)
@@ -88,12 +115,20 @@ static bool is_transient(CURLcode code, long status)
            code == CURLE_SEND_ERROR || code == CURLE_HTTP2_STREAM;
 }
 
+static const char *advice_for(CURLcode code)
+{
+    return code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE
+               ? "check the address, and set " AUTHORITIES_VARIABLE
+                 " to the file of the authority that signed its certificate"
+               : "check the address, the network and any proxy";
+}
+
 static void wait_before_retry(CURL *curl, int retries)
 {
     curl_off_t asked_seconds = 0;
     curl_easy_getinfo(curl, CURLINFO_RETRY_AFTER, &asked_seconds);
-    int64_t asked_ns = MIN(asked_seconds, LONGEST_DELAY_SECONDS) * NS_PER_S;
-    clock_sleep_ns(MAX(asked_ns, FIRST_DELAY_NS << retries));
+    int64_t asked_ns = MIN(MAX(asked_seconds, 0), LONGEST_DELAY_SECONDS) * NS_PER_S;
+    http_wait_before_retry(MAX(asked_ns, FIRST_DELAY_NS << retries));
 }
 
 static CURLcode perform_with_retries(CURL *curl, struct transfer *transfer, long *status)
@@ -133,8 +168,7 @@ bool http_download(const char *url, int descriptor, http_progress *progress, voi
     else if (code == CURLE_HTTP_RETURNED_ERROR)
         fail_system(error, "the server answered %ld; check the URL and its credentials", status);
     else
-        fail_system(error, "%s; check the URL, the network and any proxy",
-                    curl_easy_strerror(code));
+        fail_system(error, "%s; %s", curl_easy_strerror(code), advice_for(code));
     char *shown = http_public_url(url);
     error_add_place(error, "cannot download %s", shown);
     free(shown);
@@ -197,6 +231,22 @@ static size_t collect(char *bytes, size_t size, size_t count, void *context)
     return size * count;
 }
 
+/* The headers of a proxy's answer, and of a 1xx, come before those of the real one. */
+static size_t collect_header(char *bytes, size_t size, size_t count, void *context)
+{
+    if (span_starts_with((struct span){bytes, size * count}, "HTTP/"))
+        buffer_set_length(context, 0);
+    return collect(bytes, size, count, context);
+}
+
+static int show_waiting(void *origin, curl_off_t total, curl_off_t done, curl_off_t to_send,
+                        curl_off_t sent)
+{
+    (void)total, (void)done, (void)to_send, (void)sent;
+    progress_status("waiting for %s", origin ? (const char *)origin : "the server");
+    return 0;
+}
+
 static void read_outcome(CURL *curl, CURLcode code, struct http_response *response)
 {
     long request_bytes = 0;
@@ -205,6 +255,7 @@ static void read_outcome(CURL *curl, CURLcode code, struct http_response *respon
     if (code != CURLE_OK) {
         response->problem = code == CURLE_WRITE_ERROR ? "the answer is larger than 32 MiB"
                                                       : curl_easy_strerror(code);
+        response->advice = advice_for(code);
         response->transient = is_transient(code, 0);
         return;
     }
@@ -235,14 +286,14 @@ void http_send(const struct http_request *request, struct http_response *respons
     curl_easy_setopt(curl, CURLOPT_TIMEOUT, (long)LONGEST_ANSWER_SECONDS);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, collect);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, &response->body);
-    curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, collect);
+    curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, collect_header);
     curl_easy_setopt(curl, CURLOPT_HEADERDATA, &response->headers);
-    /* The curl program reads this variable for a company's own authority; the library does not. */
-    const char *authorities = getenv("CURL_CA_BUNDLE");
-    if (authorities && *authorities)
-        curl_easy_setopt(curl, CURLOPT_CAINFO, authorities);
+    char *origin = http_origin(request->url);
+    curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, show_waiting);
+    curl_easy_setopt(curl, CURLOPT_XFERINFODATA, origin);
     read_outcome(curl, curl_easy_perform(curl), response);
     curl_easy_cleanup(curl);
+    free(origin);
     curl_slist_free_all(headers);
 }
 

@@ -1,4 +1,4 @@
-/* Downloads and single requests through libcurl, which honours the usual proxy variables. */
+/* Downloads and single requests. Both honour the usual proxy variables and CURL_CA_BUNDLE. */
 #ifndef PERFGATE_BASE_HTTP_H
 #define PERFGATE_BASE_HTTP_H
 
@@ -18,6 +18,9 @@ typedef void http_progress(void *context, int64_t done_bytes, int64_t total_byte
 bool http_download(const char *url, int descriptor, http_progress *progress, void *context,
                    struct error *error);
 
+/* Sleep, and say so if it is for a second or more. Ends early on an interrupt. */
+void http_wait_before_retry(int64_t delay_ns);
+
 /* The URL without its user, password, query and fragment, which may hold tokens. Caller frees. */
 char *http_public_url(const char *url);
 
@@ -34,10 +37,10 @@ struct http_request {
 };
 
 struct http_response {
-    long status;         /* 0 if no whole answer came */
-    const char *problem; /* why not */
-    bool transient;      /* a broken connection, a stall, or a status that http_download() lists */
-    bool sent;           /* the server may have acted on the request */
+    long status;                  /* 0 if no whole answer came */
+    const char *problem, *advice; /* why not, and the next step */
+    bool transient; /* a broken connection, a stall, or a status that http_download() lists */
+    bool sent;      /* the server may have acted on the request */
     int64_t retry_after_s;
     char *redirect; /* an absolute URL, or NULL */
     struct buffer headers, body;

@@ -4,8 +4,7 @@
 
 #include "base/buffer.h"
 
-/* Append the first line, for a heading or a table's cell. It ends in "..." past about `room` bytes.
- */
+/* Append the first line, for a heading or a cell. It ends in "..." past about `room` bytes. */
 void markdown_add_text(struct buffer *out, const char *text, size_t room);
 
 /* Append the lines as a block of code and an empty line, cut in the same way. */

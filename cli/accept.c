@@ -1,22 +1,12 @@
 #include "analyzers/gate/baseline.h"
-#include "analyzers/gate/verdict.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/saved_result.h"
 
 #include <stdlib.h>
 
 #define DEFAULT_BASELINE "perfgate.baseline.json"
-
-static json_t *read_result(const char *given, struct error *error)
-{
-    char *path = folder_exists(given) ? path_join(given, "result.json") : xstrdup(given);
-    json_t *result = json_read_file(path, error);
-    if (result && !check_format_version(result, RESULT_FORMAT_VERSION, "verdict", "result", error))
-        error_add_place(error, "%s", path);
-    free(path);
-    return result;
-}
 
 /* A result may come from another machine, whose path for the baseline means nothing here. */
 static const char *choose_path(const struct arguments *arguments, const json_t *result)
@@ -54,15 +44,10 @@ static json_t *accept_cases(json_t *baseline, const json_t *result, bool replace
     return rows;
 }
 
-static void show(const char *path, json_t *rows, bool as_json)
+static void show(const char *path, json_t *rows, const struct arguments *arguments)
 {
-    if (as_json) {
-        json_t *document = json_pack("{s:O}", "cases", rows);
-        json_set_text(document, "baseline", path);
-        print_json(document);
-        json_decref(document);
-        return;
-    }
+    json_t *document = json_pack("{s:O}", "cases", rows);
+    json_set_text(document, "baseline", path);
     struct buffer text = {0};
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
@@ -73,12 +58,13 @@ static void show(const char *path, json_t *rows, bool as_json)
                       runs, plural(runs));
     }
     buffer_printf(&text, "wrote %s\n", path);
-    print_buffer(&text);
+    print_as_asked(arguments, document, &text);
+    json_decref(document);
 }
 
 static enum exit_status accept_result(const struct arguments *arguments, struct error *error)
 {
-    json_t *result = read_result(arguments->words.items[0], error);
+    json_t *result = saved_result_read(arguments->words.items[0], error);
     const char *path = choose_path(arguments, result);
     json_t *baseline = file_exists(path) ? baseline_read(path, error) : baseline_new();
     if (!error->kind) {
@@ -89,7 +75,7 @@ static enum exit_status accept_result(const struct arguments *arguments, struct 
             fail_input(error, "'%s' has no measured case to accept; mend its errors and run again",
                        arguments->words.items[0]);
         else if (baseline_write(path, baseline, error))
-            show(path, rows, arguments_flag(arguments, "json"));
+            show(path, rows, arguments);
         json_decref(rows);
     }
     json_decref(baseline);
@@ -101,6 +87,8 @@ const struct command accept_command = {
     .name = "accept",
     .usage = "RESULT [OPTIONS]",
     .summary = "Store a run folder's or a result.json's cases in the baseline.",
+    .example = "perfgate-out",
+    .needs = "a run folder or a result.json",
     .flags =
         (const struct flag[]){
             {"baseline", "FILE",
@@ -110,7 +98,6 @@ const struct command accept_command = {
             {"json", NULL, "Print what was stored as JSON."},
             {0},
         },
-    .least_words = 1,
     .most_words = 1,
     .run = accept_result,
 };

@@ -10,6 +10,7 @@
 #include "analyzers/gate/waivers.h"
 #include "analyzers/models/model.h"
 #include "base/file.h"
+#include "base/progress.h"
 #include "cli/manifest.h"
 #include "runner/config/config.h"
 
@@ -103,11 +104,13 @@ static void judge_run_folder(json_t *result, const char *folder, const struct an
     json_t *about_the_run = run_folder_start_result(manifest);
     json_object_update_missing(result, about_the_run);
     const json_t *entries = json_object_get(manifest, "cases");
-    for (size_t i = 0; i < json_array_size(entries) && !error->kind; i++)
+    for (size_t i = 0; i < json_array_size(entries) && !error->kind; i++) {
+        const json_t *entry = json_array_get(entries, i);
+        progress_status("[%zu/%zu] %s", i + 1, json_array_size(entries), json_text(entry, "title"));
         json_array_append_new(json_object_get(result, "cases"),
-                              run_folder_judge_case(folder, json_array_get(entries, i),
-                                                    kept ? kept : analysis->baseline,
+                              run_folder_judge_case(folder, entry, kept ? kept : analysis->baseline,
                                                     analysis->gates));
+    }
     json_decref(about_the_run);
     json_decref(kept);
     json_decref(manifest);
@@ -210,6 +213,8 @@ const struct command analyze_command = {
     .name = "analyze",
     .usage = "PATH... [OPTIONS]",
     .summary = "Judge models, traces, logs or a run folder, with no device; - is standard input.",
+    .example = "trace.pftrace --model net.tflite --out report",
+    .needs = "a trace, a log, a model or a run folder",
     .flags =
         (const struct flag[]){
             {"out", "DIR", "Write the reports here. Without it, no file is written."},
@@ -224,7 +229,6 @@ const struct command analyze_command = {
             {"json", NULL, "Print result.json in place of the summary."},
             {0},
         },
-    .least_words = 1,
     .most_words = SIZE_MAX,
     .run = analyze,
 };

@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 const struct command *const commands[] = {&run_command,
@@ -21,6 +22,12 @@ const struct command *const commands[] = {&run_command,
                                           &help_command,
                                           NULL};
 
+/* A guess that shares little with what was typed would only mislead. */
+static bool is_near(struct nearest_word nearest)
+{
+    return nearest.best && nearest.distance <= MAX(strlen(nearest.typed) / 2, 1);
+}
+
 const struct command *command_named(const char *name, struct error *error)
 {
     struct nearest_word nearest = {.typed = name};
@@ -29,8 +36,13 @@ const struct command *command_named(const char *name, struct error *error)
             return *command;
         nearest_word_offer(&nearest, (*command)->name);
     }
-    fail_input(error, "unknown command '%s'; the nearest is '%s', and 'perfgate help' lists all",
-               name, nearest.best);
+    nearest_word_offer(&nearest, "--version");
+    if (is_near(nearest))
+        fail_input(error,
+                   "unknown command '%s'; the nearest is '%s', and 'perfgate help' lists all", name,
+                   nearest.best);
+    else
+        fail_input(error, "unknown command '%s'; 'perfgate help' lists all", name);
     return NULL;
 }
 
@@ -39,13 +51,18 @@ static const struct flag *find_flag(const struct command *command, const char *w
 {
     const char *start = word + strspn(word, "-");
     char *name = xstrndup(start, strcspn(start, "="));
-    struct nearest_word nearest = {.typed = name, .best = "help", .distance = SIZE_MAX};
+    struct nearest_word nearest = {.typed = name};
+    nearest_word_offer(&nearest, "help");
     const struct flag *flag = command->flags;
     for (; flag->name && strcmp(flag->name, name) != 0; flag++)
         nearest_word_offer(&nearest, flag->name);
-    if (!flag->name)
-        fail_input(error, "'%s' has no option --%s; the nearest is --%s", command->name, name,
-                   nearest.best);
+    int length = (int)strcspn(word, "=");
+    if (!flag->name && is_near(nearest))
+        fail_input(error, "'%s' has no option %.*s; the nearest is --%s", command->name, length,
+                   word, nearest.best);
+    else if (!flag->name)
+        fail_input(error, "'%s' has no option %.*s; 'perfgate help %s' lists all", command->name,
+                   length, word, command->name);
     free(name);
     return flag->name ? flag : NULL;
 }
@@ -60,7 +77,8 @@ static bool take_flag(struct arguments *arguments, const struct command *command
     const char *attached = strchr(**words, '='), *value = attached ? attached + 1 : "";
     if (attached && !flag->value)
         return fail_input(error, "--%s takes no value; leave out the '='", flag->name);
-    if (flag->value && !attached && (*words)[1])
+    /* After an empty shell variable comes the next flag, which must not be taken for the value. */
+    if (flag->value && !attached && (*words)[1] && !span_starts_with(span_of((*words)[1]), "--"))
         value = *++*words;
     if (flag->value && !*value)
         return fail_input(error, "--%s needs a value; write --%s %s", flag->name, flag->name,
@@ -81,10 +99,12 @@ bool arguments_parse(struct arguments *arguments, const struct command *command,
         else if (!take_flag(arguments, command, &words, error))
             return false;
     }
-    size_t count = arguments->words.count;
-    return (count >= command->least_words && count <= command->most_words) ||
-           fail_input(error, "too %s arguments; usage: perfgate %s %s",
-                      count < command->least_words ? "few" : "many", command->name, command->usage);
+    if (arguments->words.count == 0 && command->needs)
+        return fail_input(error, "'%s' needs %s; for example: perfgate %s %s", command->name,
+                          command->needs, command->name, command->example);
+    return arguments->words.count <= command->most_words ||
+           fail_input(error, "'%s' is one argument too many; usage: perfgate %s %s",
+                      arguments->words.items[command->most_words], command->name, command->usage);
 }
 
 void arguments_release(struct arguments *arguments)
@@ -100,4 +120,36 @@ const char *arguments_flag(const struct arguments *arguments, const char *name)
             return arguments->flags.items[i].value;
     }
     return NULL;
+}
+
+bool arguments_quantity(const struct arguments *arguments, const char *name, enum quantity quantity,
+                        double *value, struct error *error)
+{
+    const char *given = arguments_flag(arguments, name);
+    return !given || quantity_parse(quantity, given, value, error) ||
+           error_add_place(error, "--%s", name);
+}
+
+bool arguments_whole(const struct arguments *arguments, const char *name, int64_t least,
+                     int64_t most, int64_t *value, struct error *error)
+{
+    const char *given = arguments_flag(arguments, name);
+    if (!given)
+        return true;
+    struct span digits = span_trim(span_of(given));
+    return (span_take_integer(&digits, value) && digits.length == 0 && *value >= least &&
+            *value <= most) ||
+           fail_input(error,
+                      "--%s cannot be '%s'; give a whole number from %" PRId64 " to %" PRId64, name,
+                      given, least, most);
+}
+
+bool arguments_pattern(const struct arguments *arguments, const char *name, struct pattern **value,
+                       struct error *error)
+{
+    const char *given = arguments_flag(arguments, name);
+    if (!given)
+        return true;
+    *value = pattern_compile(given, error);
+    return *value || error_add_place(error, "--%s", name);
 }

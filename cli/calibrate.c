@@ -82,7 +82,8 @@ static void add_case(struct buffer *out, const json_t *calibration)
                   json_number(flat, "false_alarms"), json_number(flat, "comparisons"));
 }
 
-static enum exit_status show(const json_t *result, const char *folder, bool as_json)
+static enum exit_status show(const json_t *result, const char *folder,
+                             const struct arguments *arguments)
 {
     json_t *listing = json_object(), *result_case;
     struct buffer text = {0};
@@ -96,11 +97,7 @@ static enum exit_status show(const json_t *result, const char *folder, bool as_j
         json_decref(samples);
         free(path);
     }
-    if (as_json)
-        print_json(listing);
-    else
-        print_buffer(&text);
-    buffer_release(&text);
+    print_as_asked(arguments, listing, &text);
     json_decref(listing);
     return json_number(json_object_get(result, "counts"), "error") > 0 ? EXIT_NOT_MEASURED
                                                                        : EXIT_PASSED;
@@ -120,7 +117,7 @@ static enum exit_status measure(const struct plan *plan, const struct arguments 
         fail_system(error, "cannot make a folder like '%s'; set TMPDIR, or give --out", folder);
     } else if (manifest_start_folder(folder, manifest, NULL, false, error)) {
         json_t *result = measure_plan(plan, folder, manifest, NULL, false);
-        status = show(result, folder, arguments_flag(arguments, "json"));
+        status = show(result, folder, arguments);
         json_decref(result);
         if (!given)
             folder_remove(folder);
@@ -133,11 +130,8 @@ static enum exit_status measure(const struct plan *plan, const struct arguments 
 static enum exit_status calibrate(const struct arguments *arguments, struct error *error)
 {
     double time_ns = DEFAULT_TIME_NS;
-    const char *given = arguments_flag(arguments, "time");
-    if (given && !quantity_parse(QUANTITY_DURATION, given, &time_ns, error)) {
-        error_add_place(error, "--time");
+    if (!arguments_quantity(arguments, "time", QUANTITY_DURATION, &time_ns, error))
         return EXIT_BAD_INPUT;
-    }
     struct config config;
     struct plan plan = {0};
     bool is_ready = planning_load(arguments, &config, &plan, error) &&
@@ -154,16 +148,16 @@ const struct command calibrate_command = {
     .usage = "CONFIG [OPTIONS]",
     .summary =
         "Run each case against itself: its noise, false alarms, and how long a gate will take.",
+    .example = "perfgate.yaml --time 1min",
+    .needs = "a config, such as 'perfgate init MODEL' writes",
     .flags =
         (const struct flag[]){
             {"time", "TIME", "How long to measure each case. Default: 30s"},
-            {"filter", "REGEX", "Only the cases in whose id this is found."},
-            {"set", "KEY=VALUE", "Override a config key, such as threads=4. May be repeated."},
+            PLAN_FLAGS,
             {"out", "DIR", "Keep the samples in this run folder."},
             {"json", NULL, "Print the figures as JSON."},
             {0},
         },
-    .least_words = 1,
     .most_words = 1,
     .run = calibrate,
 };

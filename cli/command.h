@@ -4,6 +4,10 @@
 
 #include "base/json.h"
 #include "base/memory.h"
+#include "base/pattern.h"
+#include "base/units.h"
+
+#define DEFAULT_RUN_FOLDER "perfgate-out"
 
 enum exit_status {
     EXIT_PASSED = 0,
@@ -34,9 +38,11 @@ struct arguments {
 
 struct command {
     const char *name, *usage, *summary;
+    const char *example; /* what follows its name in a typical use */
+    const char *needs;   /* what its first word is, if it must have one */
     const struct flag *flags;
     const char *actions; /* the words that may come first, apart by spaces, or NULL */
-    size_t least_words, most_words;
+    size_t most_words;
     /* If it records an error, that decides the exit status instead. */
     enum exit_status (*run)(const struct arguments *arguments, struct error *error);
 };
@@ -60,6 +66,15 @@ void arguments_release(struct arguments *arguments);
 /* The flag's last value, "" for a switch, or NULL if it was not given. */
 const char *arguments_flag(const struct arguments *arguments, const char *name);
 
+/* Each of these reads a flag's value, and leaves `value` as it is if the flag was not given. */
+bool arguments_quantity(const struct arguments *arguments, const char *name, enum quantity quantity,
+                        double *value, struct error *error);
+bool arguments_whole(const struct arguments *arguments, const char *name, int64_t least,
+                     int64_t most, int64_t *value, struct error *error);
+/* The caller frees the pattern. */
+bool arguments_pattern(const struct arguments *arguments, const char *name, struct pattern **value,
+                       struct error *error);
+
 void help_print_overview(void);
 void help_print_command(const struct command *command);
 
@@ -67,10 +82,13 @@ void help_print_command(const struct command *command);
 void print_buffer(struct buffer *text);
 void print_json(const json_t *value);
 
-/*
- * The end of every command that judges: write the reports into `folder` unless it is NULL, print
- * the summary or the JSON, and give the exit status.
- */
+/* Print the document if --json was given, and else the text. Releases the text either way. */
+void print_as_asked(const struct arguments *arguments, const json_t *document, struct buffer *text);
+
+/* Print the summary or JSON, and give the exit status. `folder` has the reports, or is NULL. */
+enum exit_status print_result(const json_t *result, const char *folder, bool as_json);
+
+/* The end of a command that judges: write the reports into `folder` unless NULL, and print. */
 enum exit_status conclude(const json_t *result, const char *folder, bool as_json,
                           struct error *error);
 

@@ -2,11 +2,10 @@
 #include "analyzers/gate/compared.h"
 #include "analyzers/gate/verdict.h"
 #include "analyzers/gate/waivers.h"
+#include "analyzers/models/model.h"
 #include "analyzers/results/foreign.h"
 #include "analyzers/stats/change.h"
 #include "base/file.h"
-#include "base/pattern.h"
-#include "base/units.h"
 #include "cli/command.h"
 #include "cli/manifest.h"
 #include "cli/saved_result.h"
@@ -17,7 +16,14 @@
 
 static json_t *read_file(const char *given, struct error *error)
 {
-    json_t *document = folder_exists(given) ? NULL : foreign_read_document(given, error),
+    if (model_is_at(given)) {
+        fail_input(error,
+                   "%s is a model, and not a result; 'perfgate inspect OLD NEW' shows how two "
+                   "models differ, and a config with 'against:' times them",
+                   given);
+        return NULL;
+    }
+    json_t *document = !file_exists(given) ? NULL : foreign_read_document(given, error),
            *result = foreign_read(document);
     if (!result && document && !json_has(document, "format_version"))
         fail_input(error,
@@ -32,28 +38,17 @@ static json_t *read_file(const char *given, struct error *error)
     return result;
 }
 
-static bool keep_matching(json_t *cases, const char *filter, const char *file, struct error *error)
-{
-    struct pattern *pattern = filter ? pattern_compile(filter, error) : NULL;
-    for (size_t i = json_array_size(cases); pattern && i-- > 0;) {
-        if (!pattern_find(pattern, span_of(json_text(json_array_get(cases, i), "id"))))
-            json_array_remove(cases, i);
-    }
-    pattern_free(pattern);
-    return !error->kind && (json_array_size(cases) > 0 ||
-                            fail_input(error, "%s has no case to compare; check the file%s", file,
-                                       filter ? " and --filter" : ""));
-}
-
 /* One file of two cases, as hyperfine writes for two commands, is its own old and new. */
 static bool read_both(const struct arguments *arguments, json_t *results[2], struct error *error)
 {
     for (size_t i = 0; i < arguments->words.count; i++) {
         results[i] = read_file(arguments->words.items[i], error);
-        if (!results[i] ||
-            !keep_matching(json_object_get(results[i], "cases"),
-                           arguments_flag(arguments, "filter"), arguments->words.items[i], error))
+        if (!results[i] || !saved_result_filter(results[i], arguments, error))
             return false;
+        if (json_array_size(json_object_get(results[i], "cases")) == 0)
+            return fail_input(error, "%s has no case to compare; check the file%s",
+                              arguments->words.items[i],
+                              arguments_flag(arguments, "filter") ? " and --filter" : "");
     }
     if (results[1])
         return true;
@@ -66,21 +61,13 @@ static bool read_both(const struct arguments *arguments, json_t *results[2], str
     return json_array_remove(cases, 1) == 0;
 }
 
-static bool read_share(const struct arguments *arguments, const char *flag, double *share,
-                       struct error *error)
-{
-    const char *text = arguments_flag(arguments, flag);
-    return !text || quantity_parse(QUANTITY_SHARE, text, share, error) ||
-           error_add_place(error, "--%s", flag);
-}
-
 static json_t *judge(json_t *const results[2], const json_t *root, double limit, double drift)
 {
     json_t *result = result_new(), *cases = json_object_get(result, "cases");
     json_t *gates =
         json_has(root, "gates") ? json_deep_copy(json_object_get(root, "gates")) : json_object();
     if (limit >= 0)
-        json_object_set_new(gates, "latency", json_pack("{s:f}", "max_regression", limit));
+        json_set_real(json_member_object(gates, "latency"), "max_regression", limit);
     compared_judge(cases, json_object_get(results[0], "cases"),
                    json_object_get(results[1], "cases"),
                    &(struct comparing){
@@ -101,8 +88,8 @@ static enum exit_status compare(const struct arguments *arguments, struct error 
     double limit = -1, drift = -1;
     enum exit_status status = EXIT_BAD_INPUT;
     const char *config_path = arguments_flag(arguments, "config");
-    if (read_share(arguments, "limit", &limit, error) &&
-        read_share(arguments, "drift", &drift, error) &&
+    if (arguments_quantity(arguments, "limit", QUANTITY_SHARE, &limit, error) &&
+        arguments_quantity(arguments, "drift", QUANTITY_SHARE, &drift, error) &&
         (!config_path || config_load(&config, config_path, NULL, error)) &&
         read_both(arguments, results, error)) {
         json_t *result = judge(results, config.root, limit, drift);
@@ -124,6 +111,8 @@ const struct command compare_command = {
     .usage = "OLD NEW [OPTIONS]",
     .summary = "Judge two saved results: perfgate's, Jetpack Benchmark's, hyperfine's or Google "
                "Benchmark's.",
+    .example = "last-night perfgate-out --limit 5%",
+    .needs = "an old result and a new one",
     .flags =
         (const struct flag[]){
             {"config", "FILE", "Take gates and waivers from this config."},
@@ -136,7 +125,6 @@ const struct command compare_command = {
             {"json", NULL, "Print result.json in place of the summary."},
             {0},
         },
-    .least_words = 1,
     .most_words = 2,
     .run = compare,
 };

@@ -157,11 +157,7 @@ static enum exit_status show(const struct plan *plan, const struct arguments *ar
         all_work &= add_phone(&text, json_array_get(phones, i));
     if (json_has(listing, "bundle"))
         buffer_printf(&text, "bundle: %s\n", json_text(listing, "bundle"));
-    if (arguments_flag(arguments, "json"))
-        print_json(listing);
-    else
-        print_buffer(&text);
-    buffer_release(&text);
+    print_as_asked(arguments, listing, &text);
     json_decref(listing);
     return checks && !all_work ? EXIT_NOT_MEASURED : EXIT_PASSED;
 }
@@ -182,6 +178,7 @@ const struct command devices_command = {
     .name = "devices",
     .usage = "[SERIAL...] [OPTIONS]",
     .summary = "List the phones that adb sees, with their health, or check them step by step.",
+    .example = "--check",
     .flags =
         (const struct flag[]){
             {"check", NULL, "Try each step of a run, and write a bundle for a bug report."},

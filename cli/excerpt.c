@@ -8,24 +8,9 @@
 #include "base/units.h"
 #include "runner/config/config.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 enum { MOST_DESCRIBED = 10000, MOST_LISTED = 10 };
-
-bool whole_flag(const struct arguments *arguments, const char *name, int64_t least, int64_t most,
-                int64_t *value, struct error *error)
-{
-    const char *given = arguments_flag(arguments, name);
-    if (!given)
-        return true;
-    struct span digits = span_trim(span_of(given));
-    return (span_take_integer(&digits, value) && digits.length == 0 && *value >= least &&
-            *value <= most) ||
-           fail_input(error,
-                      "--%s cannot be '%s'; give a whole number from %" PRId64 " to %" PRId64, name,
-                      given, least, most);
-}
 
 static bool time_flag(const struct arguments *arguments, const char *name, int64_t *time_ns,
                       struct error *error)
@@ -34,8 +19,9 @@ static bool time_flag(const struct arguments *arguments, const char *name, int64
     double value = 0;
     if (!given)
         return true;
-    if (strcmp(given, "0") != 0 && !quantity_parse(QUANTITY_DURATION, given, &value, error))
-        return error_add_place(error, "--%s", name);
+    if (strcmp(given, "0") != 0 &&
+        !arguments_quantity(arguments, name, QUANTITY_DURATION, &value, error))
+        return false;
     *time_ns = (int64_t)MIN(value + 0.5, (double)LATEST_TIME_NS);
     return true;
 }
@@ -53,7 +39,7 @@ static bool read_wish(struct given_trace *trace, const struct arguments *argumen
     trace->has_wish = ways > 0;
     wish->kind = has_range ? WISH_RANGE : wish->check ? WISH_FINDING : WISH_SLOWEST;
     int64_t count = USUAL_SLOWEST;
-    if (!whole_flag(arguments, "slowest", 1, MOST_SLOWEST, &count, error) ||
+    if (!arguments_whole(arguments, "slowest", 1, MOST_SLOWEST, &count, error) ||
         !time_flag(arguments, "from", &wish->from_ns, error) ||
         !time_flag(arguments, "to", &wish->to_ns, error) ||
         (wish->check && !selection_check_finding(wish->check, error)))

@@ -5,15 +5,18 @@
 #include "analyzers/trim/trim.h"
 #include "cli/reading.h"
 
-#define EXCERPT_FLAGS                                                                   \
-    {"slowest", "N", "Keep the N slowest inferences after warm-up. The default is 5."}, \
-        {"finding", "CHECK", "Keep what shows this check's finding, such as latency."}, \
-        {"from", "TIME", "Keep from this long after the trace's start, such as 2.5s."}, \
-        {"to", "TIME", "Keep up to this long after its start."},                        \
-        {"case", "ID", "The case of a run folder that has several."},                   \
-        {"side", "new|old", "Which side of that case. The default is new."},            \
-        {"entry", "NAME", "The trace in a zip archive that has several."},              \
-        {"config", "FILE", "Take slices from this config."}, READING_FLAGS
+/* clang-format off */
+#define EXCERPT_FLAGS \
+    {"slowest", "N", "Keep the N slowest inferences after warm-up. Default: 5"}, \
+    {"finding", "CHECK", "Keep what shows this check's finding, such as latency."}, \
+    {"from", "TIME", "Keep from this long after the trace's start, such as 2.5s."}, \
+    {"to", "TIME", "Keep up to this long after its start."}, \
+    {"case", "ID", "The case of a run folder that has several."}, \
+    {"side", "new|old", "Which side of that case. Default: new"}, \
+    {"entry", "NAME", "The trace in a zip archive that has several."}, \
+    {"config", "FILE", "Take the patterns below from this config's slices."}, \
+    READING_FLAGS
+/* clang-format on */
 
 struct given_trace {
     char *path; /* "-" for standard input */
@@ -43,9 +46,5 @@ json_t *given_trace_cut(struct given_trace *trace, struct outlet *outlet, struct
 
 /* Append a line that says what such an excerpt holds. */
 void excerpt_describe(struct buffer *out, const json_t *excerpt);
-
-/* A flag's whole number. Leaves `value` as it is if the flag was not given. */
-bool whole_flag(const struct arguments *arguments, const char *name, int64_t least, int64_t most,
-                int64_t *value, struct error *error);
 
 #endif

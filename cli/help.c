@@ -3,7 +3,6 @@
 #include "runner/config/reference.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 void help_print_overview(void)
 {
@@ -12,6 +11,7 @@ void help_print_overview(void)
         printf("  %-10s %s\n", (*command)->name, (*command)->summary);
     puts("\nStart with: perfgate runtimes add litert && perfgate init MODEL && perfgate run "
          "perfgate.yaml\n"
+         "More: perfgate COMMAND --help, perfgate help config, perfgate --version\n"
          "\nExit status: 0 passed, 1 a gate failed, 2 bad usage, config or input file,\n"
          "3 could not measure, 4 inconclusive (only with fail_on_inconclusive: true).");
 }
@@ -19,11 +19,13 @@ void help_print_overview(void)
 void help_print_command(const struct command *command)
 {
     printf("Usage: perfgate %s %s\n\n%s\n\n", command->name, command->usage, command->summary);
-    for (const struct flag *flag = command->flags; flag->name; flag++) {
-        char *form = xprintf("--%s %s", flag->name, flag->value ? flag->value : "");
-        printf("  %-20s %s\n", form, flag->help);
-        free(form);
-    }
+    size_t width = 0;
+    for (const struct flag *flag = command->flags; flag->name; flag++)
+        width = MAX(width, strlen(flag->name) + strlen(flag->value ? flag->value : ""));
+    for (const struct flag *flag = command->flags; flag->name; flag++)
+        printf("  --%s %-*s  %s\n", flag->name, (int)(width - strlen(flag->name)),
+               flag->value ? flag->value : "", flag->help);
+    printf("\nExample: perfgate %s %s\n", command->name, command->example);
 }
 
 static void print_config_reference(const struct arguments *arguments)
@@ -41,6 +43,13 @@ static void print_config_reference(const struct arguments *arguments)
     print_buffer(&text);
 }
 
+static bool is_about_config(const struct arguments *arguments)
+{
+    if (arguments->words.count > 0)
+        return strcmp(arguments->words.items[0], "config") == 0;
+    return arguments_flag(arguments, "schema") || arguments_flag(arguments, "markdown");
+}
+
 static enum exit_status help(const struct arguments *arguments, struct error *error)
 {
     const char *shell = arguments_flag(arguments, "completions");
@@ -49,10 +58,10 @@ static enum exit_status help(const struct arguments *arguments, struct error *er
         manual_add_completions(&text, shell, error);
     } else if (arguments_flag(arguments, "man")) {
         manual_add_page(&text);
+    } else if (is_about_config(arguments)) {
+        print_config_reference(arguments);
     } else if (arguments->words.count == 0) {
         help_print_overview();
-    } else if (strcmp(arguments->words.items[0], "config") == 0) {
-        print_config_reference(arguments);
     } else {
         const struct command *command = command_named(arguments->words.items[0], error);
         if (command)
@@ -66,6 +75,7 @@ const struct command help_command = {
     .name = "help",
     .usage = "[COMMAND | config]",
     .summary = "Describe a command, or every config key.",
+    .example = "config",
     .flags =
         (const struct flag[]){
             {"markdown", NULL, "With config: as a Markdown table."},

@@ -1,38 +1,35 @@
 #include "cli/history.h"
 
+#include "base/clock.h"
 #include "base/text.h"
-#include "base/units.h"
 
 #include <stdlib.h>
 
 #define DEFAULT_FILE "perfgate.history.db"
-#define DEFAULT_WAIT "60s"
 
 static const struct action {
     const char *name;
-    const char *words; /* what must follow it, or NULL for nothing */
+    const char *needs; /* what must follow it, or NULL for nothing */
     const char *flags; /* besides --db and --max-wait */
     void (*run)(const struct arguments *arguments, struct error *error);
 } actions[] = {
     {"trends", NULL, "filter metric since min-step min-creep html json", history_action_trends},
-    {"add", "RESULT...", "commit date json", history_action_add},
-    {"import", "FILE...", "commit date json", history_action_import},
+    {"add", "a run folder or a result.json", "commit date json", history_action_add},
+    {"import", "a file of CSV or of Bencher's JSON", "commit date json", history_action_import},
     {"export", NULL, "filter metric since commit format out", history_action_export},
     {"list", NULL, "json", history_action_list},
-    {"remove", "RUN...", "", history_action_remove},
+    {"remove", "the name of a run, as 'perfgate history list' shows it", "", history_action_remove},
 };
 
 struct history *history_open_given(const struct arguments *arguments, enum history_access access,
                                    struct error *error)
 {
-    const char *path = arguments_flag(arguments, "db"),
-               *wait = arguments_flag(arguments, "max-wait");
+    const char *path = arguments_flag(arguments, "db");
     path = path ? path : getenv("PERFGATE_HISTORY");
-    double wait_ns = 0;
-    if (quantity_parse(QUANTITY_DURATION, wait ? wait : DEFAULT_WAIT, &wait_ns, error))
-        return history_open(path && *path ? path : DEFAULT_FILE, access, wait_ns, error);
-    error_add_place(error, "--max-wait");
-    return NULL;
+    double wait_ns = (double)(HISTORY_USUAL_WAIT_S * NS_PER_S);
+    if (!arguments_quantity(arguments, "max-wait", QUANTITY_DURATION, &wait_ns, error))
+        return NULL;
+    return history_open(path && *path ? path : DEFAULT_FILE, access, wait_ns, error);
 }
 
 static bool takes_flag(const struct action *action, const char *name)
@@ -48,10 +45,12 @@ static bool takes_flag(const struct action *action, const char *name)
 static bool check_usage(const struct action *action, const struct arguments *arguments,
                         struct error *error)
 {
-    if ((arguments->words.count > 1) != (action->words != NULL))
-        return fail_input(error, "too %s arguments; usage: perfgate history %s %s",
-                          action->words ? "few" : "many", action->name,
-                          action->words ? action->words : "[OPTIONS]");
+    if (action->needs && arguments->words.count < 2)
+        return fail_input(error, "'history %s' has nothing to %s; give %s", action->name,
+                          action->name, action->needs);
+    if (!action->needs && arguments->words.count > 1)
+        return fail_input(error, "'history %s' has no use for '%s'; name the history with --db",
+                          action->name, arguments->words.items[1]);
     for (size_t i = 0; i < arguments->flags.count; i++) {
         if (!takes_flag(action, arguments->flags.items[i].name))
             return fail_input(error, "'history %s' has no use for --%s; leave it out", action->name,
@@ -72,8 +71,10 @@ static enum exit_status dispatch(const struct arguments *arguments, struct error
             actions[i].run(arguments, error);
         return EXIT_PASSED;
     }
-    fail_input(error, "'history' has no action '%s'; the nearest is '%s'", nearest.typed,
-               nearest.best);
+    fail_input(
+        error,
+        "'history' has no action '%s'; the nearest is '%s', and 'perfgate help history' lists all",
+        nearest.typed, nearest.best);
     return EXIT_BAD_INPUT;
 }
 
@@ -81,13 +82,14 @@ const struct command history_command = {
     .name = "history",
     .usage = "[trends | add RESULT... | import FILE... | export | list | remove RUN...]",
     .summary = "Keep results, and find steps, creep and noisy devices in them.",
+    .example = "add perfgate-out",
     .flags =
         (const struct flag[]){
-            {"db", "FILE", "Default: PERFGATE_HISTORY, or " DEFAULT_FILE},
-            {"max-wait", "TIME", "For another program's lock. Default: " DEFAULT_WAIT},
+            {"db", "FILE", "The history. Default: PERFGATE_HISTORY, or " DEFAULT_FILE},
+            {"max-wait", "TIME", "How long to wait for another program's lock. Default: 60s"},
             {"commit", "NAME", "add, import: what was measured. export: only this one."},
             {"date", "DATE", "add, import: where the run belongs in time."},
-            {"filter", "PATTERN", "trends, export: only the cases whose id matches."},
+            {"filter", "REGEX", "trends, export: only the cases in whose id this is found."},
             {"metric", "NAME", "trends, export: only this metric, such as latency_ns."},
             {"since", "DATE", "trends, export: only the runs from then on."},
             {"min-step", "SHARE", "trends: the smallest step to report. Default: 1%"},

@@ -5,6 +5,8 @@
 #include "cli/command.h"
 #include "reports/history/history.h"
 
+enum { HISTORY_USUAL_WAIT_S = 60 };
+
 /* The history that --db and --max-wait describe. NULL on failure. */
 struct history *history_open_given(const struct arguments *arguments, enum history_access access,
                                    struct error *error);
@@ -19,11 +21,11 @@ void history_action_trends(const struct arguments *arguments, struct error *erro
 void history_action_export(const struct arguments *arguments, struct error *error);
 void history_action_list(const struct arguments *arguments, struct error *error);
 
-/* For the commands that write reports. A history that cannot be read costs only the trends. */
-#define HISTORY_FLAG                                                            \
-    {                                                                           \
-        "history", "FILE", "Show trends from this history, which is only read." \
-    }
+/* clang-format off */
+#define HISTORY_FLAG {"history", "FILE", "Show trends from this history, which is only read."}
+/* clang-format on */
+
+/* For the commands that have that flag. A history that cannot be read costs only the trends. */
 void history_add_trends(const struct arguments *arguments, json_t *result);
 
 #endif

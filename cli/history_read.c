@@ -14,23 +14,13 @@
 static bool read_selection(struct history_selection *selection, const struct arguments *arguments,
                            struct error *error)
 {
-    const char *filter = arguments_flag(arguments, "filter"),
-               *since = arguments_flag(arguments, "since");
+    const char *since = arguments_flag(arguments, "since");
     *selection = (struct history_selection){.metric = arguments_flag(arguments, "metric"),
                                             .commit = arguments_flag(arguments, "commit"),
                                             .since_s = INT64_MIN};
     if (since && !date_parse(span_of(since), &selection->since_s, error))
         return error_add_place(error, "--since");
-    selection->names = filter ? pattern_compile(filter, error) : NULL;
-    return !error->kind || error_add_place(error, "--filter");
-}
-
-static bool read_share(const struct arguments *arguments, const char *flag, double *share,
-                       struct error *error)
-{
-    const char *given = arguments_flag(arguments, flag);
-    return !given || quantity_parse(QUANTITY_SHARE, given, share, error) ||
-           error_add_place(error, "--%s", flag);
+    return arguments_pattern(arguments, "filter", &selection->names, error);
 }
 
 /* A slip of the hand must not put a report in the history's place. */
@@ -56,11 +46,8 @@ static void report_trends(const struct arguments *arguments, const struct series
 {
     json_t *trends = trends_find(set, limits);
     struct buffer text = {0}, page = {0};
-    if (arguments_flag(arguments, "json"))
-        json_add_document(&text, trends);
-    else
-        trend_render_text(&text, trends);
-    print_buffer(&text);
+    trend_render_text(&text, trends);
+    print_as_asked(arguments, trends, &text);
     if (arguments_flag(arguments, "html")) {
         trend_render_page(&page, trends, set);
         write_report(arguments_flag(arguments, "html"), &page, error);
@@ -75,8 +62,8 @@ void history_action_trends(const struct arguments *arguments, struct error *erro
     struct history_selection selection;
     struct series_set set = {0};
     if (read_selection(&selection, arguments, error) &&
-        read_share(arguments, "min-step", &limits.least_step, error) &&
-        read_share(arguments, "min-creep", &limits.least_creep, error)) {
+        arguments_quantity(arguments, "min-step", QUANTITY_SHARE, &limits.least_step, error) &&
+        arguments_quantity(arguments, "min-creep", QUANTITY_SHARE, &limits.least_creep, error)) {
         struct history *history = history_open_given(arguments, HISTORY_READ, error);
         if (history && history_load(history, &selection, &set, error) && set.series.count == 0)
             fail_input(error, "no value is selected; loosen --filter, --metric or --since");
@@ -97,7 +84,8 @@ void history_add_trends(const struct arguments *arguments, json_t *result)
     const struct history_selection latencies = {.metric = "latency_ns", .since_s = INT64_MIN};
     struct series_set set = {0};
     struct error error = {0};
-    struct history *history = history_open(path, HISTORY_READ, 60.0 * NS_PER_S, &error);
+    struct history *history =
+        history_open(path, HISTORY_READ, (double)(HISTORY_USUAL_WAIT_S * NS_PER_S), &error);
     bool loaded = history && history_load(history, &latencies, &set, &error);
     history_close(history);
     if (loaded)
@@ -145,10 +133,8 @@ void history_action_list(const struct arguments *arguments, struct error *error)
         buffer_printf(&text, "%s  %6.0f values  %s\n", json_text(run, "run"),
                       json_number(run, "values"), json_text(run, "commit"));
     }
-    if (!error->kind && arguments_flag(arguments, "json"))
-        print_json(document);
-    else if (!error->kind)
-        print_buffer(&text);
+    if (!error->kind)
+        print_as_asked(arguments, document, &text);
     buffer_release(&text);
     json_decref(document);
 }

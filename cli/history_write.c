@@ -108,25 +108,21 @@ static bool import_file(struct intake *intake, const char *path, struct error *e
     return !error->kind;
 }
 
-static void show(const struct intake *intake, bool as_json)
+static void show(const struct intake *intake, const struct arguments *arguments)
 {
     const struct history_tally *tally = &intake->tally;
-    if (as_json) {
-        json_t *document = json_object();
-        json_set_whole(document, "added", (double)tally->added);
-        json_set_whole(document, "already_held", (double)tally->already_held);
-        json_set_text(document, "commit", intake->commit);
-        print_json(document);
-        json_decref(document);
-        return;
-    }
+    json_t *document = json_object();
+    json_set_whole(document, "added", (double)tally->added);
+    json_set_whole(document, "already_held", (double)tally->already_held);
+    json_set_text(document, "commit", intake->commit);
     struct buffer text = {0};
     buffer_printf(&text, "added %zu value%s%s%s", tally->added, plural(tally->added),
                   *intake->commit ? " for the commit " : "", intake->commit);
     if (tally->already_held > 0)
         buffer_printf(&text, "; %zu already held", tally->already_held);
     buffer_add_char(&text, '\n');
-    print_buffer(&text);
+    print_as_asked(arguments, document, &text);
+    json_decref(document);
 }
 
 static void take_all(const struct arguments *arguments, const char *commit,
@@ -142,7 +138,7 @@ static void take_all(const struct arguments *arguments, const char *commit,
         fail_input(error,
                    "there is no measured value to add; check the files, or mend the run's errors");
     if (history_commit(intake.history, error))
-        show(&intake, arguments_flag(arguments, "json"));
+        show(&intake, arguments);
     history_close(intake.history);
 }
 

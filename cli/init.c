@@ -213,13 +213,14 @@ const struct command init_command = {
     .name = "init",
     .usage = "MODEL [OPTIONS]",
     .summary = "Write a starter config for a model.",
+    .example = "net.tflite",
+    .needs = "a model's file",
     .flags =
         (const struct flag[]){
             {"out", "FILE", "Where to write it. Default: " DEFAULT_CONFIG},
             {"force", NULL, "Replace a file that is there."},
             {0},
         },
-    .least_words = 1,
     .most_words = 1,
     .run = init,
 };

@@ -7,7 +7,7 @@
 #include "analyzers/models/model.h"
 #include "reports/explorer.h"
 #include "reports/html/model_page.h"
-#include "reports/inspection.h"
+#include "reports/inspection/inspection.h"
 
 struct request {
     const struct arguments *arguments;
@@ -152,6 +152,8 @@ const struct command inspect_command = {
     .name = "inspect",
     .usage = "FILE [NEW_MODEL] [OPTIONS]",
     .summary = "Show what a model, trace or log holds, or what changed between two models.",
+    .example = "net.tflite --html net.html",
+    .needs = "a model, a trace or a log",
     .flags =
         (const struct flag[]){
             {"profile", "FILE", "Lay this profile or trace over the model. May be repeated."},
@@ -165,7 +167,6 @@ const struct command inspect_command = {
             {"nodes", NULL, "With --json, list a model's every node."},
             {0},
         },
-    .least_words = 1,
     .most_words = 2,
     .run = inspect,
 };

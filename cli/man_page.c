@@ -15,6 +15,7 @@ static const char *const variables[][2] = {
     {"PERFGATE_WEBHOOK_URL", "Where publish also posts JSON."},
     {"PERFGATE_WEBHOOK_SECRET", "Signs what is posted there."},
     {"PERFGATE_HISTORY", "The history's file."},
+    {"CURL_CA_BUNDLE", "The certificate authorities for downloads and for publish."},
     {"NO_COLOR", "Turns colour off."},
 };
 
@@ -55,6 +56,10 @@ static void add_command(struct buffer *out, const struct command *command)
         buffer_printf(&line, "--%s %s", flag->name, flag->value ? flag->value : "");
         add_entry(out, line.data, flag->help);
     }
+    buffer_set_length(&line, 0);
+    buffer_printf(&line, "Example: perfgate %s %s", command->name, command->example);
+    buffer_add_text(out, ".PP\n");
+    add_line(out, "R", line.data);
     buffer_release(&line);
 }
 

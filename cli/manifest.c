@@ -2,6 +2,7 @@
 
 #include "analyzers/gate/run_folder.h"
 #include "base/clock.h"
+#include "base/dates.h"
 #include "base/file.h"
 #include "base/random.h"
 #include "base/sha256.h"
@@ -15,13 +16,11 @@
 
 void manifest_stamp(json_t *document)
 {
-    char started[32];
-    struct tm parts;
-    time_t now = time(NULL);
-    strftime(started, sizeof started, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &parts));
+    struct figure started = format_moment(time(NULL));
     struct random random = {(uint64_t)clock_read_ns(CLOCK_REALTIME) ^ (uint64_t)getpid() << 40};
-    json_set_text(document, "started", started);
-    json_set_format(document, "run_id", "%s-%06x", started, (unsigned)(random_next(&random) >> 40));
+    json_set_text(document, "started", started.text);
+    json_set_format(document, "run_id", "%s-%06x", started.text,
+                    (unsigned)(random_next(&random) >> 40));
 }
 
 /* Readable, safe on any file system, and unique through the hash. */

@@ -24,9 +24,7 @@ struct merger {
 struct writing {
     struct merger *merger;
     const json_t *result;
-    bool as_json;
-    enum exit_status status;
-    struct error errors[2];
+    struct error errors[2]; /* of the reports, and of the copies */
 };
 
 static bool open_runs(struct merger *merger, const struct arguments *arguments, struct error *error)
@@ -63,6 +61,7 @@ static void load_runs(void *context, size_t worker)
 {
     struct merger *merger = context;
     for (size_t i = worker; i < merger->runs.count; i += MOST_WORKERS) {
+        progress_status("reading %s", merger->runs.items[i].folder);
         if (shard_run_load(&merger->runs.items[i], &merger->runs.items[i].error))
             restore_views(&merger->runs.items[i]);
     }
@@ -77,6 +76,7 @@ static void copy_cases(void *context, size_t worker)
         for (size_t j = 0; j < json_array_size(entries) && !run->error.kind; j++) {
             const char *name = json_text(json_array_get(entries, j), "folder");
             char *from = path_join(run->folder, name), *to = path_join(merger->out, name);
+            progress_status("copying %s", from);
             folder_copy_files(from, to, &run->error);
             free(from);
             free(to);
@@ -107,8 +107,7 @@ static void write_part(void *context, size_t part)
 {
     struct writing *writing = context;
     if (part == 0)
-        writing->status = conclude(writing->result, writing->merger->out, writing->as_json,
-                                   &writing->errors[part]);
+        reports_write(writing->merger->out, writing->result, &writing->errors[part]);
     else
         for_all_runs(writing->merger, copy_cases, &writing->errors[part]);
 }
@@ -117,26 +116,26 @@ static enum exit_status write_merged(struct merger *merger, const struct argumen
                                      struct error *error)
 {
     struct joined_shards joined = shards_join(merger->runs.items, merger->runs.count);
-    struct writing writing = {.merger = merger,
-                              .result = joined.result,
-                              .as_json = arguments_flag(arguments, "json"),
-                              .status = EXIT_NOT_MEASURED};
+    struct writing writing = {.merger = merger, .result = joined.result};
+    enum exit_status status = EXIT_NOT_MEASURED;
     result_finish(joined.result);
     history_add_trends(arguments, joined.result);
     if (start_folder(merger, joined.manifest, error)) {
         parallel_for(COUNT_OF(writing.errors), write_part, &writing);
         *error = writing.errors[writing.errors[0].kind ? 0 : 1];
+        status = print_result(joined.result, writing.errors[0].kind ? NULL : merger->out,
+                              arguments_flag(arguments, "json"));
     }
     json_decref(joined.manifest);
     json_decref(joined.result);
-    return writing.status;
+    return status;
 }
 
 static enum exit_status merge(const struct arguments *arguments, struct error *error)
 {
     struct merger merger = {.out = arguments_flag(arguments, "out")};
     enum exit_status status = EXIT_BAD_INPUT;
-    if (!merger.out || !*merger.out)
+    if (!merger.out)
         fail_input(error, "the merged run needs a folder; give --out DIR");
     else if (open_runs(&merger, arguments, error) &&
              shards_check_kinship(merger.runs.items, merger.runs.count, error) &&
@@ -152,6 +151,8 @@ const struct command merge_command = {
     .name = "merge",
     .usage = "DIR... --out DIR [OPTIONS]",
     .summary = "Join the run folders of a plan's shards into one run, with one verdict.",
+    .example = "shards/* --out night",
+    .needs = "the run folders of the shards",
     .flags =
         (const struct flag[]){
             {"out", "DIR", "The merged run folder; an earlier run there is replaced."},
@@ -159,7 +160,6 @@ const struct command merge_command = {
             {"json", NULL, "Print result.json in place of the summary."},
             {0},
         },
-    .least_words = 1,
     .most_words = SIZE_MAX,
     .run = merge,
 };

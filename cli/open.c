@@ -151,15 +151,13 @@ static enum exit_status open_trace(const struct arguments *arguments, struct err
                               .largest_bytes = USUAL_LARGEST_BYTES,
                               .outlet.write = write_to_file,
                               .file = -1};
-    const char *ui = arguments_flag(arguments, "ui"),
-               *largest = arguments_flag(arguments, "largest");
+    const char *ui = arguments_flag(arguments, "ui");
     int64_t port = PERFETTO_PORT;
-    if (largest && !quantity_parse(QUANTITY_SIZE, largest, &opening.largest_bytes, error))
-        error_add_place(error, "--largest");
-    else if (whole_flag(arguments, "port", 0, UINT16_MAX, &port, error) &&
-             given_trace_init(&opening.trace, arguments, error) &&
-             viewer_init(&opening.viewer, ui ? ui : PERFETTO_UI, (uint16_t)port,
-                         !arguments_flag(arguments, "no-browser"), error))
+    if (arguments_quantity(arguments, "largest", QUANTITY_SIZE, &opening.largest_bytes, error) &&
+        arguments_whole(arguments, "port", 0, UINT16_MAX, &port, error) &&
+        given_trace_init(&opening.trace, arguments, error) &&
+        viewer_init(&opening.viewer, ui ? ui : PERFETTO_UI, (uint16_t)port,
+                    !arguments_flag(arguments, "no-browser"), error))
         show(&opening, error);
     if (opening.file >= 0)
         close(opening.file);
@@ -172,17 +170,18 @@ const struct command open_command = {
     .name = "open",
     .usage = "TRACE|RUN_FOLDER [OPTIONS]",
     .summary = "Show a trace, or an excerpt of it, in the Perfetto UI.",
+    .example = "perfgate-out --finding latency",
+    .needs = "a trace or a run folder",
     .flags =
         (const struct flag[]){
             {"port", "N", "Listen here and not on 9001; 0 takes any free port."},
             {"no-browser", NULL, "Only print the address."},
-            {"largest", "SIZE", "The most that the UI is given whole. The default is 512MiB."},
-            {"trace-processor", "PROGRAM", "Holds a larger trace. The default is from the PATH."},
+            {"largest", "SIZE", "The most that the UI is given whole. Default: 512MiB"},
+            {"trace-processor", "PROGRAM", "What holds a larger trace. Default: the one in PATH."},
             {"ui", "URL", "A copy of the Perfetto UI to use instead of " PERFETTO_UI "."},
             EXCERPT_FLAGS,
             {0},
         },
-    .least_words = 1,
     .most_words = 1,
     .run = open_trace,
 };

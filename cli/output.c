@@ -23,6 +23,15 @@ void print_json(const json_t *value)
     print_buffer(&text);
 }
 
+void print_as_asked(const struct arguments *arguments, const json_t *document, struct buffer *text)
+{
+    if (arguments_flag(arguments, "json"))
+        print_json(document);
+    else
+        print_buffer(text);
+    buffer_release(text);
+}
+
 static enum exit_status exit_status_of(const json_t *result)
 {
     if (json_text_is(result, "verdict", "fail"))
@@ -60,22 +69,25 @@ static size_t screen_width(void)
     return width > 0 ? (size_t)width : size.ws_col;
 }
 
-enum exit_status conclude(const json_t *result, const char *folder, bool as_json,
-                          struct error *error)
+enum exit_status print_result(const json_t *result, const char *folder, bool as_json)
 {
-    bool written = folder && reports_write(folder, result, error);
     struct buffer text = {0};
-    if (as_json) {
+    if (as_json)
         reports_add_result(&text, result);
-        print_buffer(&text);
-        return exit_status_of(result);
-    }
-    terminal_render(&text, result, (struct terminal){wants_colour(), screen_width()});
-    if (written) {
+    else
+        terminal_render(&text, result, (struct terminal){wants_colour(), screen_width()});
+    if (folder && !as_json) {
         char *page = path_join(folder, html_reporter.file_name);
         buffer_printf(&text, "report: %s\n", page);
         free(page);
     }
     print_buffer(&text);
     return exit_status_of(result);
+}
+
+enum exit_status conclude(const json_t *result, const char *folder, bool as_json,
+                          struct error *error)
+{
+    bool written = folder && reports_write(folder, result, error);
+    return print_result(result, written ? folder : NULL, as_json);
 }

@@ -1,5 +1,6 @@
 #include "cli/planning.h"
 
+#include "analyzers/models/model.h"
 #include "base/git.h"
 #include "cli/saved_result.h"
 #include "runner/revisions.h"
@@ -17,8 +18,14 @@ static bool load_config(const struct arguments *arguments, struct config *config
         if (strcmp(arguments->flags.items[i].name, "set") == 0)
             overrides[count++] = arguments->flags.items[i].value;
     }
-    bool loaded = config_load(config, arguments->words.items[0], overrides, error);
+    const char *path = arguments->words.items[0];
+    bool loaded = config_load(config, path, overrides, error);
     free(overrides);
+    if (!loaded && model_is_at(path)) {
+        *error = (struct error){0};
+        fail_input(error, "%s is a model, and not a config; 'perfgate init' writes a config for it",
+                   path);
+    }
     return loaded;
 }
 

@@ -1,4 +1,5 @@
 #include "reports/publish/publish.h"
+#include "base/clock.h"
 #include "base/http.h"
 #include "base/progress.h"
 #include "base/units.h"
@@ -9,7 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define DEFAULT_WAIT "3min"
+#define DEFAULT_WAIT_NS (180.0 * NS_PER_S)
 enum { LONGEST_NAME = 100 };
 
 static json_t *find_place(const struct arguments *arguments)
@@ -34,7 +35,6 @@ static bool read_options(struct publication *publication, const struct arguments
                          struct error *error)
 {
     const char *name = arguments_flag(arguments, "name"),
-               *wait = arguments_flag(arguments, "max-wait"),
                *webhook = arguments_flag(arguments, "webhook");
     webhook = webhook ? webhook : getenv("PERFGATE_WEBHOOK_URL");
     publication->webhook_url = webhook && *webhook ? webhook : NULL;
@@ -48,12 +48,12 @@ static bool read_options(struct publication *publication, const struct arguments
                               "choose a plainer one",
                               LONGEST_NAME);
     }
-    return quantity_parse(QUANTITY_DURATION, wait ? wait : DEFAULT_WAIT, &publication->wait_left_ns,
-                          error) ||
-           error_add_place(error, "--max-wait");
+    publication->wait_left_ns = DEFAULT_WAIT_NS;
+    return arguments_quantity(arguments, "max-wait", QUANTITY_DURATION, &publication->wait_left_ns,
+                              error);
 }
 
-/* One bit for each of outlets[]. What is asked for by name must be possible. */
+/* One bit for each of publish_parts[]. What is asked for by name must be possible. */
 static unsigned choose_named(const struct publication *publication, const char *names,
                              struct error *error)
 {
@@ -61,16 +61,16 @@ static unsigned choose_named(const struct publication *publication, const char *
     struct span rest = span_of(names);
     for (struct span name; span_take_field(&rest, ',', &name);) {
         size_t i = 0;
-        while (outlets[i] && !span_is(span_trim(name), outlets[i]->name))
+        while (publish_parts[i] && !span_is(span_trim(name), publish_parts[i]->name))
             i++;
-        if (!outlets[i])
+        if (!publish_parts[i])
             fail_input(error,
                        "--only has no part '%.*s'; choose from comment, status, summary, "
                        "annotations and webhook",
                        SPAN_ARGS(name));
-        else if (outlets[i]->lacks(publication))
-            fail_input(error, "--only %s needs %s", outlets[i]->name,
-                       outlets[i]->lacks(publication));
+        else if (publish_parts[i]->lacks(publication))
+            fail_input(error, "--only %s needs %s", publish_parts[i]->name,
+                       publish_parts[i]->lacks(publication));
         chosen |= 1U << i;
     }
     return chosen;
@@ -81,10 +81,11 @@ static unsigned choose_possible(const struct publication *publication, struct er
     const json_t *place = publication->place;
     bool wants_forge = json_has(place, "forge") || json_has(place, "api_url"), uses_forge = false;
     unsigned chosen = 0;
-    for (size_t i = 0; outlets[i]; i++) {
-        if (!outlets[i]->lacks(publication) && (wants_forge || !outlets[i]->calls_forge)) {
+    for (size_t i = 0; publish_parts[i]; i++) {
+        if (!publish_parts[i]->lacks(publication) &&
+            (wants_forge || !publish_parts[i]->calls_forge)) {
             chosen |= 1U << i;
-            uses_forge |= outlets[i]->calls_forge;
+            uses_forge |= publish_parts[i]->calls_forge;
         }
     }
     if (wants_forge && !uses_forge)
@@ -96,15 +97,15 @@ static unsigned choose_possible(const struct publication *publication, struct er
     return chosen;
 }
 
-static void rehearse(const struct publication *publication, unsigned chosen, bool as_json,
-                     struct error *error)
+static void rehearse(const struct publication *publication, unsigned chosen,
+                     const struct arguments *arguments, struct error *error)
 {
     json_t *plan = json_deep_copy(publication->place);
     struct buffer parts = {0}, comment = {0}, text = {0};
-    for (size_t i = 0; outlets[i]; i++) {
-        if (chosen >> i & 1 && (!outlets[i]->calls_forge || place_check(plan, error))) {
+    for (size_t i = 0; publish_parts[i]; i++) {
+        if (chosen >> i & 1 && (!publish_parts[i]->calls_forge || place_check(plan, error))) {
             buffer_separate(&parts, ",");
-            buffer_add_text(&parts, outlets[i]->name);
+            buffer_add_text(&parts, publish_parts[i]->name);
         }
     }
     if (json_has(plan, "api_url")) {
@@ -120,17 +121,15 @@ static void rehearse(const struct publication *publication, unsigned chosen, boo
     comment_add_text(&comment, publication, true);
     buffer_printf(&text, "\n%s\n", comment.data);
     json_set_text(plan, "comment", comment.data);
-    if (!error->kind && as_json)
-        print_json(plan);
-    else if (!error->kind)
-        print_buffer(&text);
+    if (!error->kind)
+        print_as_asked(arguments, plan, &text);
     buffer_release(&text);
     buffer_release(&comment);
     buffer_release(&parts);
     json_decref(plan);
 }
 
-/* One outlet that fails stops no other. */
+/* One part that fails stops no other. */
 static void send_all(struct publication *publication, unsigned chosen, bool as_json,
                      struct error *error)
 {
@@ -138,17 +137,18 @@ static void send_all(struct publication *publication, unsigned chosen, bool as_j
     struct buffer failed = {0};
     bool only_input = true;
     json_copy_member(document, publication->result, "verdict");
-    for (size_t i = 0; outlets[i]; i++) {
+    for (size_t i = 0; publish_parts[i]; i++) {
         if (!(chosen >> i & 1))
             continue;
         struct error failure = {0};
-        const char *outcome = publish_to(outlets[i], publication, &failure);
-        json_set_text(json_member_object(json_member_object(document, "parts"), outlets[i]->name),
-                      outcome ? "outcome" : "error", outcome ? outcome : failure.message);
-        progress_note("%s: %s", outlets[i]->name, outcome ? outcome : failure.message);
+        const char *outcome = publish_to(publish_parts[i], publication, &failure);
+        json_set_text(
+            json_member_object(json_member_object(document, "parts"), publish_parts[i]->name),
+            outcome ? "outcome" : "error", outcome ? outcome : failure.message);
+        progress_note("%s: %s", publish_parts[i]->name, outcome ? outcome : failure.message);
         if (!outcome) {
             buffer_separate(&failed, " and the ");
-            buffer_add_text(&failed, outlets[i]->name);
+            buffer_add_text(&failed, publish_parts[i]->name);
             only_input &= failure.kind == ERROR_INPUT;
         }
     }
@@ -167,14 +167,14 @@ static enum exit_status publish(const struct arguments *arguments, struct error 
 {
     const char *only = arguments_flag(arguments, "only");
     json_t *result = saved_result_read(
-        arguments->words.count > 0 ? arguments->words.items[0] : "perfgate-out", error);
+        arguments->words.count > 0 ? arguments->words.items[0] : DEFAULT_RUN_FOLDER, error);
     saved_result_make_printable(result);
     struct publication publication = {.result = result};
     if (result && read_options(&publication, arguments, error)) {
         unsigned chosen =
             only ? choose_named(&publication, only, error) : choose_possible(&publication, error);
         if (!error->kind && arguments_flag(arguments, "dry-run"))
-            rehearse(&publication, chosen, arguments_flag(arguments, "json"), error);
+            rehearse(&publication, chosen, arguments, error);
         else if (!error->kind)
             send_all(&publication, chosen, arguments_flag(arguments, "json"), error);
     }
@@ -188,18 +188,19 @@ const struct command publish_command = {
     .name = "publish",
     .usage = "[RESULT] [OPTIONS]",
     .summary = "Post a saved result to GitHub, GitLab, Gitea or a webhook.",
+    .example = "perfgate-out --dry-run",
     .flags =
         (const struct flag[]){
             {"forge", "NAME", "github, gitlab or gitea. Its token is read from PERFGATE_TOKEN."},
-            {"api-url", "URL", "The address of its API. Default, here and below: from the CI."},
+            {"api-url", "URL", "The address of its API. A CI supplies this and the next four."},
             {"repo", "OWNER/NAME", "The repository, or GitLab's number for it."},
             {"commit", "HASH", "The commit that gets the status."},
             {"pr", "NUMBER", "The pull or merge request that gets the comment."},
             {"link", "URL", "Where the full report is."},
-            {"name", "NAME", "Of the status and the comment, to keep several gates apart."},
+            {"name", "NAME", "Names the status and the comment, to keep several gates apart."},
             {"webhook", "URL", "Also post JSON there. Default: PERFGATE_WEBHOOK_URL"},
             {"only", "PARTS", "Some of comment,status,summary,annotations,webhook."},
-            {"max-wait", "TIME", "For retries and rate limits, in all. Default: " DEFAULT_WAIT},
+            {"max-wait", "TIME", "How long to wait between tries, in all. Default: 3min"},
             {"dry-run", NULL, "Show the destination and the comment, and send nothing."},
             {"json", NULL, "Print what was done as JSON."},
             {0},

@@ -5,14 +5,13 @@
 #include "analyzers/timeline/summary.h"
 #include "cli/command.h"
 
-#define READING_FLAGS                                                                 \
-    {"process", "NAME|PID", "The process to follow, where several run inferences."},  \
-        {"inference", "REGEX", "Slices whose name holds this are the inferences."},   \
-        {"operator", "REGEX",                                                         \
-         "These are operators on the CPU. Groups give the type and the node."},       \
-    {                                                                                 \
-        "delegate", "REGEX", "These are calls of a delegate. A group gives its name." \
-    }
+/* clang-format off */
+#define READING_FLAGS \
+    {"process", "NAME|PID", "The process to follow, where several run inferences."}, \
+    {"inference", "REGEX", "Names of the slices that are inferences."}, \
+    {"operator", "REGEX", "Names of operators on the CPU. Its groups give the type and the node."}, \
+    {"delegate", "REGEX", "Names of a delegate's calls. Its group gives the delegate."}
+/* clang-format on */
 
 /* `slices` may be NULL. Release the options even on failure. */
 bool reading_options_init(struct trace_options *options, const struct arguments *arguments,

@@ -2,7 +2,6 @@
 #include "analyzers/gate/verdict.h"
 #include "base/file.h"
 #include "base/folder_copy.h"
-#include "base/pattern.h"
 #include "base/progress.h"
 #include "cli/command.h"
 #include "cli/history.h"
@@ -10,21 +9,14 @@
 
 #include <stdlib.h>
 
-static bool keep_matching(json_t *result, const char *filter, struct error *error)
+static bool keep_matching(json_t *result, const struct arguments *arguments, struct error *error)
 {
-    struct pattern *pattern = pattern_compile(filter, error);
-    if (!pattern)
-        return error_add_place(error, "--filter");
-    json_t *cases = json_object_get(result, "cases");
-    for (size_t i = json_array_size(cases); i-- > 0;) {
-        if (!pattern_find(pattern, span_of(json_text(json_array_get(cases, i), "id"))))
-            json_array_remove(cases, i);
-    }
-    if (pattern_check_cost(pattern, error) && json_array_size(cases) == 0)
-        fail_input(error, "--filter '%s' matches no case; result.json lists their ids", filter);
-    pattern_free(pattern);
+    if (!saved_result_filter(result, arguments, error))
+        return false;
     result_finish(result);
-    return !error->kind;
+    return json_array_size(json_object_get(result, "cases")) > 0 ||
+           fail_input(error, "--filter '%s' matches no case; result.json lists their ids",
+                      arguments_flag(arguments, "filter"));
 }
 
 static enum exit_status report(const struct arguments *arguments, struct error *error)
@@ -39,7 +31,7 @@ static enum exit_status report(const struct arguments *arguments, struct error *
     if (!error->kind && !folder_exists(given) && !out &&
         strcmp(path_name(given), "result.json") != 0)
         fail_input(error, "'%s' is not in a run folder; say where to write with --out", given);
-    if (!error->kind && (!filter || keep_matching(result, filter, error))) {
+    if (!error->kind && (!filter || keep_matching(result, arguments, error))) {
         saved_result_make_printable(result);
         struct error lack = {0};
         if (!reports_restore_views(folder, result, &lack))
@@ -56,6 +48,8 @@ const struct command report_command = {
     .name = "report",
     .usage = "RUN_FOLDER [OPTIONS]",
     .summary = "Render a saved result again in every format, without judging it.",
+    .example = "perfgate-out --filter pixel --out pixel",
+    .needs = "a run folder",
     .flags =
         (const struct flag[]){
             {"out", "DIR", "Write the reports here. Default: the run folder."},
@@ -64,7 +58,6 @@ const struct command report_command = {
             {"json", NULL, "Print result.json in place of the summary."},
             {0},
         },
-    .least_words = 1,
     .most_words = 1,
     .run = report,
 };

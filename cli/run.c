@@ -15,8 +15,6 @@
 
 #include <stdlib.h>
 
-#define DEFAULT_OUT "perfgate-out"
-
 /* Phones work side by side, after the host. `times` goes from each serial to its time. */
 static double time_in_all(json_t *times)
 {
@@ -28,7 +26,7 @@ static double time_in_all(json_t *times)
     return json_number(times, "") + busiest_ns;
 }
 
-static void show_plan(const struct plan *plan, bool as_json)
+static void show_plan(const struct plan *plan, const struct arguments *arguments)
 {
     struct error unready = {0};
     if (!runner_check_runtimes(plan, &unready))
@@ -57,11 +55,7 @@ static void show_plan(const struct plan *plan, bool as_json)
                   "or close calls\n",
                   plan->cases.count, plural(plan->cases.count), format_duration(usual_ns).text,
                   format_duration(longest_ns).text);
-    if (as_json)
-        print_json(listing);
-    else
-        print_buffer(&text);
-    buffer_release(&text);
+    print_as_asked(arguments, listing, &text);
     json_decref(listing);
 }
 
@@ -72,8 +66,7 @@ static enum exit_status run_plan(const struct plan *plan, const struct arguments
                *folder = arguments_flag(arguments, "out");
     const char *configured = json_string_value(json_object_get(plan->config->root, "baseline"));
     char *baseline_path = given || configured ? path_absolute(given ? given : configured) : NULL;
-    /* The config names the file that the first accept will write. A flag names one that is there.
-     */
+    /* A config names the file that the first accept will write; a flag, one that is there. */
     json_t *baseline = given || (configured && file_exists(configured))
                            ? baseline_read(given ? given : configured, error)
                            : NULL;
@@ -82,7 +75,7 @@ static enum exit_status run_plan(const struct plan *plan, const struct arguments
 
     json_t *manifest = manifest_build(plan, arguments, baseline_path);
     enum exit_status status = EXIT_NOT_MEASURED;
-    folder = folder ? folder : DEFAULT_OUT;
+    folder = folder ? folder : DEFAULT_RUN_FOLDER;
     interrupt_catch_signals();
     bool resumes = arguments_flag(arguments, "resume");
     bool started =
@@ -113,7 +106,7 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
         if (arguments_flag(arguments, "bisect"))
             json_set_flag(config.root, "fail_on_inconclusive", true);
         if (arguments_flag(arguments, "dry-run"))
-            show_plan(&plan, arguments_flag(arguments, "json"));
+            show_plan(&plan, arguments);
         else if (runner_check_runtimes(&plan, error))
             status = run_plan(&plan, arguments, error);
     }
@@ -126,13 +119,14 @@ const struct command run_command = {
     .name = "run",
     .usage = "CONFIG [OPTIONS]",
     .summary = "Measure, analyse, gate and report.",
+    .example = "perfgate.yaml --filter mobilenet",
+    .needs = "a config, such as 'perfgate init MODEL' writes",
     .flags =
         (const struct flag[]){
             {"out", "DIR",
-             "The run folder; an earlier run there is replaced. Default: " DEFAULT_OUT},
+             "The run folder; an earlier run there is replaced. Default: " DEFAULT_RUN_FOLDER},
             {"baseline", "FILE", "Judge against this baseline, in place of the config's."},
-            {"filter", "REGEX", "Run only the cases in whose id this is found."},
-            {"set", "KEY=VALUE", "Override a config key, such as threads=4. May be repeated."},
+            PLAN_FLAGS,
             {"resume", NULL, "Keep the cases that the run folder holds, and measure the rest."},
             SHARD_FLAGS,
             HISTORY_FLAG,
@@ -142,7 +136,6 @@ const struct command run_command = {
             {"json", NULL, "Print result.json in place of the summary."},
             {0},
         },
-    .least_words = 1,
     .most_words = 1,
     .run = run,
 };

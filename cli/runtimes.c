@@ -65,8 +65,9 @@ static bool add(const char *wish, const char *wheel, json_t *rows, struct error 
     return !error->kind;
 }
 
-static void show(const json_t *rows)
+static void show(const json_t *document, const struct arguments *arguments)
 {
+    const json_t *rows = json_object_get(document, "runtimes");
     struct buffer text = {0};
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
@@ -75,7 +76,7 @@ static void show(const json_t *rows)
     }
     if (json_array_size(rows) == 0)
         buffer_add_text(&text, "no runtime has been added; run 'perfgate runtimes add litert'\n");
-    print_buffer(&text);
+    print_as_asked(arguments, document, &text);
 }
 
 static enum exit_status manage(const struct arguments *arguments, struct error *error)
@@ -87,13 +88,16 @@ static enum exit_status manage(const struct arguments *arguments, struct error *
         list(rows);
     else if (count >= 2 && strcmp(words[0], "add") == 0)
         add(words[1], count == 3 ? words[2] : NULL, rows, error);
+    else if (strcmp(words[0], "add") == 0)
+        fail_input(error, "'runtimes add' has nothing to add; give litert, executorch or "
+                          "onnxruntime, or the path of a wheel or an AAR");
+    else if (strcmp(words[0], "list") == 0)
+        fail_input(error, "'runtimes list' has no use for '%s'; leave it out", words[1]);
     else
-        fail_input(error, "usage: perfgate runtimes %s", runtimes_command.usage);
+        fail_input(error, "'runtimes' has no action '%s'; give list or add", words[0]);
 
-    if (!error->kind && arguments_flag(arguments, "json"))
-        print_json(document);
-    else if (!error->kind)
-        show(rows);
+    if (!error->kind)
+        show(document, arguments);
     json_decref(document);
     return EXIT_PASSED;
 }
@@ -102,6 +106,7 @@ const struct command runtimes_command = {
     .name = "runtimes",
     .usage = "[list | add NAME[==VERSION] | add [NAME] WHEEL|AAR]",
     .summary = "List the runtimes, or add litert, executorch or onnxruntime by pip or from a file.",
+    .example = "add litert",
     .flags =
         (const struct flag[]){
             {"json", NULL, "Print them as JSON."},

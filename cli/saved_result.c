@@ -4,7 +4,9 @@
 #include "analyzers/gate/verdict.h"
 #include "base/file.h"
 
+#include <errno.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static json_t *printable(json_t *value)
 {
@@ -23,10 +25,45 @@ void saved_result_make_printable(json_t *result)
     json_decref(printable(result));
 }
 
+bool saved_result_filter(json_t *result, const struct arguments *arguments, struct error *error)
+{
+    struct pattern *pattern = NULL;
+    if (!arguments_pattern(arguments, "filter", &pattern, error))
+        return false;
+    json_t *cases = json_object_get(result, "cases");
+    for (size_t i = json_array_size(cases); pattern && i-- > 0;) {
+        if (!pattern_find(pattern, span_of(json_text(json_array_get(cases, i), "id"))))
+            json_array_remove(cases, i);
+    }
+    bool filtered = !pattern || pattern_check_cost(pattern, error);
+    pattern_free(pattern);
+    return filtered;
+}
+
+static void explain_absence(const char *given, struct error *error)
+{
+    char *manifest = path_join(given, "run.json");
+    if (file_exists(manifest))
+        fail_input(error,
+                   "the run in '%s' has no result.json, so it did not finish; run it again with "
+                   "--resume, or judge what it has with 'perfgate analyze'",
+                   given);
+    else
+        fail_input(
+            error,
+            "there is no result at '%s'; give the --out of a 'perfgate run', or its result.json",
+            given);
+    free(manifest);
+}
+
 json_t *saved_result_read(const char *given, struct error *error)
 {
     char *path = folder_exists(given) ? path_join(given, "result.json") : xstrdup(given);
-    json_t *result = json_read_file(path, error);
+    json_t *result = NULL;
+    if (access(path, F_OK) != 0 && errno == ENOENT)
+        explain_absence(given, error);
+    else
+        result = json_read_file(path, error);
     if (result &&
         !(check_format_version(result, RESULT_FORMAT_VERSION, "verdict", "result", error) &&
           (json_array_size(json_object_get(result, "cases")) > 0 ||

@@ -2,11 +2,12 @@
 
 #include "base/file.h"
 #include "base/interrupt.h"
+#include "base/new_file.h"
 #include "base/text.h"
 #include "base/units.h"
 
 #include <errno.h>
-#include <stdio.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -16,16 +17,24 @@
 struct file_outlet {
     struct outlet outlet;
     const char *path;
-    char *beside;
-    gzFile file;
+    struct new_file file;
+    gzFile stream;
+    struct error error;
 };
 
 static bool create(struct file_outlet *out)
 {
     interrupt_catch_signals();
-    out->beside = xprintf("%s.%d.tmp", out->path, (int)getpid());
-    out->file = gzopen(out->beside, span_ends_with(span_of(out->path), ".gz") ? "wbe" : "wbeT");
-    return out->file != NULL;
+    if (!new_file_open(&out->file, out->path, &out->error))
+        return false;
+    /* Closing the stream closes its descriptor, and the file needs its own to get a name. */
+    int copy = fcntl(out->file.descriptor, F_DUPFD_CLOEXEC, 0);
+    if (copy < 0)
+        return false;
+    out->stream = gzdopen(copy, span_ends_with(span_of(out->path), ".gz") ? "wb" : "wbT");
+    if (!out->stream)
+        out_of_memory();
+    return true;
 }
 
 static bool write_to_file(struct outlet *outlet, struct span bytes)
@@ -33,28 +42,22 @@ static bool write_to_file(struct outlet *outlet, struct span bytes)
     struct file_outlet *out = (struct file_outlet *)outlet;
     if (interrupted())
         errno = EINTR;
-    return !interrupted() && (out->file || create(out)) &&
-           gzfwrite(bytes.data, 1, bytes.length, out->file) == bytes.length;
-}
-
-static bool cannot_write(const char *path, int cause, struct error *error)
-{
-    return fail_system(error, "cannot write '%s': %s; check the folder and the free space", path,
-                       strerror(cause));
+    return !interrupted() && (out->stream || create(out)) &&
+           gzfwrite(bytes.data, 1, bytes.length, out->stream) == bytes.length;
 }
 
 static bool finish_file(struct file_outlet *out, struct error *error)
 {
     int failure = out->outlet.failure;
-    if (out->file && gzclose(out->file) != Z_OK && !failure)
+    if (out->stream && gzclose(out->stream) != Z_OK && !failure)
         failure = errno;
-    if (!failure && !error->kind && rename(out->beside, out->path) != 0)
-        failure = errno;
-    if (failure)
-        cannot_write(out->path, failure, error);
-    if (error->kind && out->beside)
-        unlink(out->beside);
-    free(out->beside);
+    if (out->error.kind)
+        fail_system(error, "%s", out->error.message);
+    else if (failure)
+        fail_to_write(out->path, failure, error);
+    else if (!error->kind)
+        new_file_keep(&out->file, error);
+    new_file_release(&out->file);
     return !error->kind;
 }
 
@@ -70,27 +73,23 @@ static bool check_out(const char *path, const char *trace_path, struct error *er
         return fail_input(error, "--out '%s' is the trace itself; give another name", path);
     char *folder = path_parent(path);
     bool is_writable = folder_create(folder, error) &&
-                       (access(folder, W_OK) == 0 || cannot_write(path, errno, error));
+                       (access(folder, W_OK) == 0 || fail_to_write(path, errno, error));
     free(folder);
     return is_writable;
 }
 
-static void print_excerpt(json_t *excerpt, const char *path, bool as_json)
+static void print_excerpt(json_t *excerpt, const char *path, const struct arguments *arguments)
 {
     struct stat status;
     double size = stat(path, &status) == 0 ? (double)status.st_size : 0;
-    if (as_json) {
-        json_set_text(excerpt, "path", path);
-        json_set_whole(excerpt, "size_bytes", size);
-        print_json(excerpt);
-        return;
-    }
+    json_set_text(excerpt, "path", path);
+    json_set_whole(excerpt, "size_bytes", size);
     struct buffer text = {0};
     excerpt_describe(&text, excerpt);
     buffer_printf(&text, "wrote %s; view it with: perfgate open ", format_size(size).text);
     text_add_shell_word(&text, path);
     buffer_add_char(&text, '\n');
-    print_buffer(&text);
+    print_as_asked(arguments, excerpt, &text);
 }
 
 static enum exit_status trim(const struct arguments *arguments, struct error *error)
@@ -106,7 +105,7 @@ static enum exit_status trim(const struct arguments *arguments, struct error *er
         given_trace_summarise(&trace, error)) {
         json_t *excerpt = given_trace_cut(&trace, &out.outlet, error);
         if (finish_file(&out, error))
-            print_excerpt(excerpt, out.path, arguments_flag(arguments, "json"));
+            print_excerpt(excerpt, out.path, arguments);
         json_decref(excerpt);
     }
     given_trace_release(&trace);
@@ -117,6 +116,8 @@ const struct command trim_command = {
     .name = "trim",
     .usage = "TRACE|RUN_FOLDER --out FILE [OPTIONS]",
     .summary = "Cut a trace down to its slowest inferences, a finding or a time range.",
+    .example = "trace.pftrace --slowest 3 --out short.pftrace",
+    .needs = "a trace or a run folder",
     .flags =
         (const struct flag[]){
             {"out", "FILE", "The excerpt, in the trace's format; with gzip if it ends in .gz."},
@@ -124,7 +125,6 @@ const struct command trim_command = {
             {"json", NULL, "Print what was kept as JSON."},
             {0},
         },
-    .least_words = 1,
     .most_words = 1,
     .run = trim,
 };

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/progress.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -79,6 +80,7 @@ bool reports_write(const char *folder, const json_t *result, struct error *error
     bool written = folder_create(folder, error);
     for (size_t i = 0; i < COUNT_OF(reporters); i++) {
         struct buffer text = {0};
+        progress_status("writing %s", reporters[i]->file_name);
         reporters[i]->render(&text, result);
         char *path = path_join(folder, reporters[i]->file_name);
         written &= file_write(path, (struct span){text.data, text.length}, error);

@@ -6,6 +6,7 @@
 enum { TEXT_COLUMN = 15, NARROW = 56, NARROW_INDENT = 4 };
 /* In a larger run, a case with nothing to say takes one line. */
 enum { MOST_CASES_IN_FULL = 12 };
+enum { RANKS = 5 };
 
 #define RED "1;31"
 #define YELLOW "1;33"
@@ -92,26 +93,25 @@ static void add_heading(struct buffer *out, const json_t *judged, const char *te
 /* A CI log opens at its end, so the worst comes last. */
 static size_t rank_of(const json_t *result_case)
 {
-    static const char *const worse_verdicts[] = {"inconclusive", "error", "fail"};
-    for (size_t i = 0; i < COUNT_OF(worse_verdicts); i++) {
-        if (json_text_is(result_case, "verdict", worse_verdicts[i]))
-            return i + 2;
+    static const char *const worse_tones[RANKS - 1] = {"warn", "inconclusive", "error", "fail"};
+    for (size_t i = 0; i < COUNT_OF(worse_tones); i++) {
+        if (strcmp(wording_tone(result_case), worse_tones[i]) == 0)
+            return i + 1;
     }
-    return json_find(json_object_get(result_case, "checks"), "status", "warn") != NULL;
+    return 0;
 }
 
 static void add_in_brief(struct buffer *out, const json_t *result_case, struct terminal terminal)
 {
     struct buffer line = {0};
     buffer_printf(&line, "%s: %s", json_text(result_case, "title"),
-                  json_text(wording_headline(result_case), "message"));
+                  wording_case_message(result_case));
     add_heading(out, result_case, line.data, terminal);
     buffer_release(&line);
 }
 
 void terminal_render(struct buffer *out, const json_t *result, struct terminal terminal)
 {
-    enum { RANKS = 5 };
     const json_t *cases = json_object_get(result, "cases"), *result_case;
     struct buffer text = {0};
     size_t i, start = out->length;
@@ -131,7 +131,8 @@ void terminal_render(struct buffer *out, const json_t *result, struct terminal t
         if (is_brief && out->length > start)
             buffer_add_char(out, '\n');
     }
-    wording_add_conclusions(&text, result);
+    wording_add_advice(&text, result);
+    wording_add_groups(&text, result);
     add_rows(out, &text, terminal);
     wording_add_counts(&text, result);
     add_heading(out, result, buffer_text(&text), terminal);

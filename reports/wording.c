@@ -60,6 +60,30 @@ const json_t *wording_headline(const json_t *result_case)
     return found ? found : json_array_get(checks, 0);
 }
 
+static bool has_warning(const json_t *result_case)
+{
+    return json_find(json_object_get(result_case, "checks"), "status", "warn") != NULL;
+}
+
+const char *wording_tone(const json_t *result_case)
+{
+    return json_text_is(result_case, "verdict", "pass") && has_warning(result_case)
+               ? "warn"
+               : json_text(result_case, "verdict");
+}
+
+bool wording_needs_attention(const json_t *result_case)
+{
+    return strcmp(wording_tone(result_case), "pass") != 0;
+}
+
+const char *wording_case_message(const json_t *result_case)
+{
+    return json_text_is(result_case, "verdict", "error")
+               ? json_text(result_case, "error")
+               : json_text(wording_headline(result_case), "message");
+}
+
 json_t *wording_worst_first(const json_t *result)
 {
     const json_t *cases = json_object_get(result, "cases");
@@ -67,9 +91,8 @@ json_t *wording_worst_first(const json_t *result)
     for (size_t rank = 0; rank < 2 * COUNT_OF(verdicts); rank++) {
         for (size_t i = 0; i < json_array_size(cases); i++) {
             json_t *result_case = json_array_get(cases, i);
-            const json_t *checks = json_object_get(result_case, "checks");
             if (json_text_is(result_case, "verdict", verdicts[rank / 2].name) &&
-                (json_find(checks, "status", "warn") != NULL) == (rank % 2 == 0))
+                has_warning(result_case) == (rank % 2 == 0))
                 json_array_append(sorted, result_case);
         }
     }
@@ -193,18 +216,24 @@ void wording_add_case(struct buffer *out, const json_t *result_case)
     buffer_release(&reasons);
 }
 
-void wording_add_conclusions(struct buffer *out, const json_t *result)
+void wording_add_groups(struct buffer *out, const json_t *result)
 {
-    const json_t *entry;
+    const json_t *group;
     size_t i;
-    json_array_foreach (json_object_get(result, "advice"), i, entry) {
-        char *line = xprintf("%s / %s: %s", json_text(entry, "benchmark"),
-                             json_text(entry, "target"), json_text(entry, "message"));
+    json_array_foreach (json_object_get(result, "groups"), i, group)
+        add_row(out, 'x', "in common", json_text(group, "message"));
+}
+
+void wording_add_advice(struct buffer *out, const json_t *result)
+{
+    const json_t *advice;
+    size_t i;
+    json_array_foreach (json_object_get(result, "advice"), i, advice) {
+        char *line = xprintf("%s / %s: %s", json_text(advice, "benchmark"),
+                             json_text(advice, "target"), json_text(advice, "message"));
         add_row(out, ' ', "advice", line);
         free(line);
     }
-    json_array_foreach (json_object_get(result, "groups"), i, entry)
-        add_row(out, 'x', "in common", json_text(entry, "message"));
 }
 
 void wording_add_escaped(struct buffer *out, const char *text)

@@ -4,6 +4,10 @@
 # Shard 1 runs on the first host, and so on; `any` lets Slurm choose. Every node needs perfgate,
 # the config's checkout and OUT under the same paths. SBATCH_PARTITION and its like apply.
 set -euo pipefail
+if (($# < 3)); then
+    echo "usage: $0 CONFIG OUT HOST..., where a HOST may be 'any'" >&2
+    exit 2
+fi
 config=$1 out=$2
 shift 2
 hosts=("$@")

@@ -1,6 +1,7 @@
 /* The whole history as one table, with a row for each value. */
 #include "base/csv.h"
 #include "base/dates.h"
+#include "base/progress.h"
 #include "base/text.h"
 #include "reports/history/exchange.h"
 
@@ -167,8 +168,13 @@ bool history_import_csv(struct history *history, const char *path, struct span t
 {
     struct table table = {0};
     bool going = find_header(&table, text, error);
-    while (going && csv_take_row(&table.reader, error))
+    for (size_t rows = 1; going && csv_take_row(&table.reader, error); rows++) {
         going = is_filler(&table) || import_row(history, &table, tally, error);
+        if (rows % HISTORY_ROWS_BETWEEN_SIGNS == 0)
+            progress_status(
+                "importing %s: %s", path,
+                format_share(1 - (double)table.reader.rest.length / (double)text.length).text);
+    }
     if (error->kind == ERROR_INPUT)
         error_add_place(error, "%s:%zu", path, table.reader.line);
     csv_reader_release(&table.reader);

@@ -2,13 +2,15 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/progress.h"
 #include "base/units.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <stdlib.h>
 
 enum { APPLICATION_ID = 0x50474854 }; /* "PGHT" */
+
+enum { LONGEST_NAP_MS = 50 };
 
 /* Points are stored by series, so that reading a trend is one sweep. */
 static const char schema[] =
@@ -159,15 +161,28 @@ static bool connect(struct history *history, enum history_access access, struct 
     return opened;
 }
 
-/* The default rollback journal keeps it one file, which a CI can cache, and needs no shared memory.
- */
+/* As sqlite3_busy_timeout() would, but not in silence. */
+static int wait_for_lock(void *context, int earlier_tries)
+{
+    struct history *history = context;
+    if (earlier_tries == 0)
+        history->waiting_since_ns = clock_now_ns();
+    int64_t waited_ns = clock_now_ns() - history->waiting_since_ns;
+    if ((double)waited_ns >= history->wait_ns)
+        return 0;
+    progress_status("%s is locked by another program: waiting", history->path);
+    clock_sleep_ns(MIN(earlier_tries + 1, LONGEST_NAP_MS) * NS_PER_MS);
+    return 1;
+}
+
+/* The default rollback journal keeps it one file, which a CI can cache, with no shared memory. */
 struct history *history_open(const char *path, enum history_access access, double wait_ns,
                              struct error *error)
 {
     struct history *history = xcalloc(1, sizeof *history);
     *history = (struct history){.path = path, .wait_ns = wait_ns};
     if (connect(history, access, error)) {
-        sqlite3_busy_timeout(history->database, (int)MIN(wait_ns / NS_PER_MS, INT_MAX));
+        sqlite3_busy_handler(history->database, wait_for_lock, history);
         if (execute(history, "PRAGMA synchronous = FULL; PRAGMA cache_size = -65536", error) &&
             execute(history, access == HISTORY_READ ? "BEGIN" : "BEGIN IMMEDIATE", error) &&
             check_schema(history, access, error))

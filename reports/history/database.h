@@ -10,6 +10,7 @@ struct history {
     sqlite3 *database;
     const char *path;
     double wait_ns;
+    int64_t waiting_since_ns;
     VECTOR(sqlite3_stmt *) statements;
 };
 

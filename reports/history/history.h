@@ -11,6 +11,9 @@
 
 enum { HISTORY_SCHEMA_VERSION = 1, HISTORY_LONGEST_TEXT = 4096 };
 
+/* How often long work shows its progress. */
+enum { HISTORY_ROWS_BETWEEN_SIGNS = 1 << 16 };
+
 struct history;
 
 enum history_access { HISTORY_READ, HISTORY_CHANGE, HISTORY_CREATE };
@@ -47,7 +50,7 @@ bool history_remove_run(struct history *history, const char *run, struct error *
 /* {run, time, commit, values} for each, oldest first. */
 json_t *history_runs(struct history *history, struct error *error);
 
-/* {0} selects all. */
+/* A pointer that is NULL selects all. */
 struct history_selection {
     struct pattern *names;
     const char *metric;

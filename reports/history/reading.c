@@ -1,5 +1,6 @@
 #include "base/dates.h"
 #include "base/map.h"
+#include "base/progress.h"
 #include "reports/history/database.h"
 
 #include <math.h>
@@ -54,7 +55,9 @@ bool history_visit(struct history *history, const struct history_selection *sele
         "WHERE time_s >= ?1 AND substr(commit_name, 1, length(?2)) = ?2 "
         "ORDER BY time_s, runs.id, series.name, metric",
         "it", selection->since_s, selection->commit ? selection->commit : "");
-    while (database_next(history, row, error)) {
+    for (size_t rows = 1; database_next(history, row, error); rows++) {
+        if (rows % HISTORY_ROWS_BETWEEN_SIGNS == 0)
+            progress_status("reading %s: %zu values", history->path, rows);
         struct history_record record = {.run = database_text(row, 0),
                                         .commit = database_text(row, 1),
                                         .time_s = sqlite3_column_int64(row, 2),
@@ -76,8 +79,7 @@ struct placed_value {
     double value;
 };
 
-/* The small tables are joined in memory, which is several times faster than asking for each point.
- */
+/* Joining the small tables in memory is several times faster than asking for each point. */
 struct loader {
     struct history *history;
     struct series_set *set;
@@ -182,6 +184,7 @@ bool history_load(struct history *history, const struct history_selection *selec
     while (loader.runs.count > 0 && database_next(history, row, error)) {
         if (!is_selected(selection, database_text(row, 1), database_text(row, 2)))
             continue;
+        progress_status("reading %s: %zu series", history->path, set->series.count);
         load_points(&loader, sqlite3_column_int64(row, 0), error);
         if (loader.points.count > 0)
             add_series(&loader, database_text(row, 1), database_text(row, 2),

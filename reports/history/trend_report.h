@@ -29,10 +29,9 @@ void trend_render_page(struct buffer *out, const json_t *trends, const struct se
 /* reports/html/trend_section.c: the same for a result that has `trends`, inside its own page. */
 void trend_add_section(struct buffer *out, const json_t *result);
 
-/* reports/html/trend_body.c: what both hold, and its style. */
+/* reports/html/trend_body.c: what both hold. */
 void trend_add_body(struct buffer *out, const json_t *trends, const struct series_set *set,
                     size_t most_other_plots);
-extern const char trend_style[];
 
 /* reports/html/trend_plot.c: the values, with what `found` says of them. */
 void trend_add_plot(struct buffer *out, const struct dated_series *series, const json_t *found);

@@ -35,6 +35,7 @@ endfunction()
 
 file(WRITE ${OUTPUT} "")
 embed(html_style style.css)
+embed(html_trend_style trends.css)
 embed(html_report_style styles/*.css)
 embed(html_script scripts/*.js)
 embed(html_frame frame.html)

@@ -1,7 +1,5 @@
-/* Fills the slots of frame.html. Its policy lets only our own script run, and nothing be fetched.
- */
+/* Fills the slots of frame.html, whose policy lets only our script run, and nothing be fetched. */
 #include "base/packing.h"
-#include "reports/history/trend_report.h"
 #include "reports/html/page.h"
 
 #include <openssl/sha.h>
@@ -26,7 +24,7 @@ void html_add_frame(struct buffer *out, struct frame frame)
             html_printf(out, "%s", frame.origin);
         } else if (span_take(&rest, "@ASSETS@")) {
             buffer_printf(out, "<style>\n%s\n%s%s\n</style>\n<script>%s</script>", html_style,
-                          trend_style, html_report_style, html_script);
+                          html_trend_style, html_report_style, html_script);
         } else if (span_take(&rest, "@BODY@")) {
             buffer_add_text(out, frame.body);
         } else if (span_take(&rest, "@DATA@")) {

@@ -5,8 +5,8 @@
 #include "base/json.h"
 #include "base/units.h"
 
-/* The style sheet that every page starts from, embedded by the build. */
-extern const char html_style[];
+/* style.css, which every page starts from, and trends.css. The build embeds them. */
+extern const char html_style[], html_trend_style[];
 
 /* Like buffer_printf(), but every %s is escaped. It knows only %s, %zu, %.Nf and %%. */
 void html_printf(struct buffer *out, const char *format, ...) PRINTF_LIKE(2);

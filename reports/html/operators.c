@@ -1,5 +1,4 @@
-/* The few operators that matter most. Where scripts run, they list all in place of the second
- * table. */
+/* The few operators that matter most. Scripts put a list of all in place of the second table. */
 #include "reports/html/page.h"
 
 #include <math.h>

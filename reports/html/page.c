@@ -11,6 +11,7 @@
 /* A page stays under 5 MB with its frame, unless its tables alone nearly fill that. */
 enum { USUAL_PAGE_BYTES = 4800000, LEAST_DATA_BYTES = 1500000 };
 
+/* Other alphabets are spelt in hexadecimal: the number of a repeat changes with the verdicts. */
 static char *new_anchor(const char *id, json_t *taken)
 {
     struct buffer anchor = {0};
@@ -18,6 +19,8 @@ static char *new_anchor(const char *id, json_t *taken)
     for (; *id; id++) {
         if (isalnum((unsigned char)*id) || *id == '_')
             buffer_add_char(&anchor, *id);
+        else if (!isascii((unsigned char)*id))
+            buffer_printf(&anchor, "%02x", (unsigned char)*id);
         else if (anchor.data[anchor.length - 1] != '-')
             buffer_add_char(&anchor, '-');
     }
@@ -48,11 +51,9 @@ static void page_init(struct report_page *page, const json_t *result)
     size_t i;
     json_array_foreach (sorted, i, result_case) {
         struct page_case *shown = vector_push(&page->cases);
-        bool only_warns = json_text_is(result_case, "verdict", "pass") &&
-                          json_find(json_object_get(result_case, "checks"), "status", "warn");
         shown->json = result_case;
         shown->anchor = new_anchor(json_text(result_case, "id"), anchors);
-        shown->tone = only_warns ? "warn" : json_text(result_case, "verdict");
+        shown->tone = wording_tone(result_case);
         place_in_grid(shown);
         json_set_whole(page->positions, json_text(result_case, "id"), (double)i);
     }

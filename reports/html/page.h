@@ -11,7 +11,7 @@ enum { MOST_CASES_IN_FULL = 400 };
 struct page_case {
     const json_t *json;
     char *anchor;                  /* made from its id, so that a link holds from run to run */
-    const char *tone;              /* its verdict, or "warn" for a pass with a warning */
+    const char *tone;              /* see wording_tone() */
     char *row, *column, *settings; /* its place in the grid */
 };
 

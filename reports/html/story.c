@@ -16,7 +16,7 @@ static void add_what(struct buffer *out, const json_t *check, const json_t *evid
                *closing = opening ? strchr(opening, ')') : NULL;
     buffer_add_text(out, "<dt>What</dt><dd class=\"what\">");
     if (closing && json_has(evidence, "change_high") &&
-        span_contains((struct span){opening, (size_t)(closing - opening)}, "interval")) {
+        span_contains((struct span){opening, (size_t)(closing - opening)}, ", limit ")) {
         html_sentence(out, (struct span){message, (size_t)(opening - message)});
         html_printf(out, " <b>%s</b>", format_change(json_number(evidence, "change")).text);
         message = closing + 1;
@@ -27,18 +27,22 @@ static void add_what(struct buffer *out, const json_t *check, const json_t *evid
 
 static void add_certainty(struct buffer *out, const json_t *evidence)
 {
-    double low = json_number(evidence, "change_low"), high = json_number(evidence, "change_high"),
-           limit = json_number(evidence, "limit");
-    double left = fmin(low, 0), right = fmax(high, limit);
+    /* With few pairs the interval has only its upper end, and its bar runs off to the left. */
+    bool has_low = json_has(evidence, "change_low");
+    double change = json_number(evidence, "change"), high = json_number(evidence, "change_high"),
+           limit = json_number(evidence, "limit"), right = fmax(high, limit);
+    double low = json_number_or(evidence, "change_low", 2 * fmin(change, 0) - right),
+           left = fmin(low, 0);
     html_printf(
         out,
         "<dt>How sure</dt><dd><span class=\"range\" aria-hidden=\"true\" style=\"--zero:%.0f%%;"
         "--limit:%.0f%%;--low:%.0f%%;--high:%.0f%%;--at:%.0f%%\"><i></i><b></b></span>"
-        "%s to %s",
+        "%s %s",
         html_percent(0, left, right), html_percent(limit, left, right),
         html_percent(low, left, right), html_percent(high, left, right),
-        html_percent(json_number(evidence, "change"), left, right), format_change(low).text,
-        format_change(high).text);
+        html_percent(change, left, right), has_low ? format_change(low).text : "at",
+        has_low ? "to" : "most");
+    html_printf(out, " %s", format_change(high).text);
     if (json_has(evidence, "limit"))
         html_printf(out, ", limit %s", format_share(limit).text);
     size_t pairs = (size_t)fmin(fmax(json_number(evidence, "pairs"), 0), 1e9);

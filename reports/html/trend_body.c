@@ -1,36 +1,8 @@
 /* Noisy devices, then each event with a few of its plots, then every other series. */
 #include "reports/history/trend_report.h"
 #include "reports/html/markup.h"
-#include "reports/wording.h"
 
 enum { MOST_EVENTS = 100, PLOTS_FOR_ONE = 3, MOST_IN_THE_OPEN = 24 };
-
-/* It stands alone, or beside another page's style. */
-const char trend_style[] =
-    ".trends { --code: #b82222; --device: #8a5a00; --fit: #2259c7; --dim: #5c6675; --rule: #8884; "
-    "}\n"
-    "@media (prefers-color-scheme: dark) {\n"
-    "  .trends { --code: #ff8a80; --device: #f0be5a; --fit: #7fabff; --dim: #9ba5b4; } }\n"
-    ".trends article { border-top: 1px solid var(--rule); margin-top: 1rem; overflow-wrap: "
-    "anywhere; }\n"
-    ".trends .code { --mark: var(--code); }\n"
-    ".trends .environment, .trends .device { --mark: var(--device); }\n"
-    ".trends h3 { margin: .75rem 0 .25rem; } .trends p { margin: .1rem 0; }\n"
-    ".trends h3 span { padding: 0 .5rem; border: 1.5px solid; border-radius: 1rem;\n"
-    "  color: var(--mark); font-size: .72rem; text-transform: uppercase; }\n"
-    ".trends .aside, .trends figcaption { color: var(--dim); }\n"
-    ".trends figure { margin: 0; font-size: .8rem; } .trends summary { cursor: pointer; }\n"
-    ".trends .series { display: grid; gap: 1rem; margin-top: .75rem;\n"
-    "  grid-template-columns: repeat(auto-fill, minmax(min(19rem, 100%), 1fr)); }\n"
-    ".trends svg { display: block; width: 100%; } .trends text { fill: var(--dim); font-size: "
-    "11px; }\n"
-    ".trends rect { fill: var(--mark); opacity: .45; }\n"
-    ".trends rect.environment, .trends rect.device { fill: #f5a700; opacity: .8; }\n"
-    ".trends svg rect.creep { opacity: .12; } .trends .grid { stroke: var(--rule); }\n"
-    ".trends .values { stroke: var(--dim); stroke-width: 1.3; stroke-linecap: round; opacity: .7; "
-    "}\n"
-    ".trends .few { stroke-width: 4; } .trends .fit { stroke: var(--fit); stroke-width: 2; }\n"
-    ".trends .setting { stroke: currentColor; stroke-dasharray: 3 3; }\n";
 
 struct page {
     struct buffer *out;
@@ -60,9 +32,8 @@ static void add_figure(const struct page *page, size_t position)
 
 static void open_article(struct buffer *out, const char *tone, const char *badge, const char *title)
 {
-    buffer_printf(out, "<article class=\"%s\"><h3><span>%s</span> ", tone, badge);
-    wording_add_escaped(out, title);
-    buffer_add_text(out, "</h3>");
+    html_printf(out, "<article class=\"%s\"><h3><span class=\"badge\">%s</span> %s</h3>", tone,
+                badge, title);
 }
 
 static void add_noisy_device(const struct page *page, const json_t *device)

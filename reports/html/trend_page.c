@@ -1,5 +1,6 @@
 /* The trends of a whole history, as a page of their own. */
 #include "reports/history/trend_report.h"
+#include "reports/html/markup.h"
 
 /* This keeps the page within about 5 MB. */
 enum { MOST_OTHER_PLOTS = 1000 };
@@ -11,11 +12,9 @@ void trend_render_page(struct buffer *out, const json_t *trends, const struct se
                   "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
                   "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
                   "style-src 'unsafe-inline'\">\n"
-                  "<title>Trends: perfgate</title>\n<style>\n:root { color-scheme: light dark; }\n"
-                  "body { margin: 0 auto; max-width: 74rem; padding: 1rem; "
-                  "font: 15px/1.45 system-ui, sans-serif; }\n"
-                  "%s</style>\n</head>\n<body>\n<main class=\"trends\">\n",
-                  trend_style);
+                  "<title>Trends: perfgate</title>\n<style>\n%s\n%s\n</style>\n</head>\n<body>\n"
+                  "<main><section class=\"trends\">\n",
+                  html_style, html_trend_style);
     trend_add_body(out, trends, set, MOST_OTHER_PLOTS);
-    buffer_add_text(out, "</main>\n</body>\n</html>\n");
+    buffer_add_text(out, "</section></main>\n</body>\n</html>\n");
 }

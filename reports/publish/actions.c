@@ -1,6 +1,7 @@
 /* What a GitHub job can show with no token: its step summary and annotations. */
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/new_file.h"
 #include "reports/publish/publish.h"
 #include "reports/report.h"
 #include "reports/wording.h"
@@ -40,8 +41,7 @@ static const char *append_summary(struct publication *publication, struct client
     if (used + text.length > LARGEST_SUMMARY)
         fail_system(error, "this step's summary is full at 1 MiB; publish in a step of its own");
     else if (descriptor < 0 || !file_write_all(descriptor, (struct span){text.data, text.length}))
-        fail_system(error, "cannot write '%s': %s; check the folder and the free space", path,
-                    strerror(errno));
+        fail_to_write(path, errno, error);
     if (descriptor >= 0)
         close(descriptor);
     buffer_release(&text);
@@ -50,7 +50,7 @@ static const char *append_summary(struct publication *publication, struct client
     return whole ? "written" : "written without its cases, for lack of room";
 }
 
-const struct outlet summary_outlet = {
+const struct publish_part summary_part = {
     .name = "summary", .lacks = summary_lacks, .send = append_summary};
 
 static const char *annotations_lack(const struct publication *publication)
@@ -81,7 +81,7 @@ static const char *annotate(struct publication *publication, struct client *forg
         const json_t *result_case = json_array_get(cases, i);
         bool is_error = json_text_is(result_case, "verdict", "fail") ||
                         json_text_is(result_case, "verdict", "error");
-        if (!publish_is_notable(result_case) ||
+        if (!wording_needs_attention(result_case) ||
             ++*(is_error ? &errors : &warnings) > MOST_OF_A_KIND)
             continue;
         struct buffer details = {0};
@@ -101,5 +101,5 @@ static const char *annotate(struct publication *publication, struct client *forg
     return errors + warnings > 0 ? "written" : "none needed";
 }
 
-const struct outlet annotations_outlet = {
+const struct publish_part annotations_part = {
     .name = "annotations", .lacks = annotations_lack, .send = annotate};

@@ -81,9 +81,9 @@ static void read_gitlab(json_t *place)
     offer(place, "commit", variable("CI_COMMIT_SHA"));
     offer(place, "link", variable("CI_JOB_URL"));
     offer_request(place, span_of(variable("CI_MERGE_REQUEST_IID")));
-    /* A fork's pipeline is unknown to the project that the request goes to. */
-    if (json_text_is(place, "repository", variable("CI_PROJECT_ID")))
-        offer(place, "pipeline", variable("CI_PIPELINE_ID"));
+    offer(place, "pipeline", variable("CI_PIPELINE_ID"));
+    if (!json_text_is(place, "repository", variable("CI_PROJECT_ID")))
+        offer(place, "fork", variable("CI_PROJECT_ID"));
 }
 
 /* Takes "https://user@host/owner/name.git", "git@host:owner/name" or a merge request's page. */

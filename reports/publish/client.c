@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/http.h"
 #include "base/memory.h"
-#include "base/progress.h"
 #include "base/units.h"
 
 #include <math.h>
@@ -19,9 +18,7 @@ static bool spend_wait(struct client *client, double delay_ns)
     if (delay_ns > client->wait_left_ns)
         return false;
     client->wait_left_ns -= delay_ns;
-    if (delay_ns >= NS_PER_S)
-        progress_note("waiting %s before trying again", format_duration(delay_ns).text);
-    clock_sleep_ns((int64_t)delay_ns);
+    http_wait_before_retry((int64_t)delay_ns);
     return true;
 }
 
@@ -107,7 +104,7 @@ static void add_advice(struct buffer *out, const struct client *client,
 {
     long status = response->status;
     if (response->redirect && same_origin(response->redirect, client->base_url)) {
-        buffer_add_text(out, "it redirects without end; check the address");
+        buffer_printf(out, "it redirects more than %d times; check the address", MOST_REDIRECTS);
     } else if (response->redirect) {
         char *origin = http_origin(response->redirect);
         buffer_printf(out,
@@ -122,7 +119,7 @@ static void add_advice(struct buffer *out, const struct client *client,
     } else if (status == 401 || status == 403 || status == 404) {
         buffer_add_text(out, client->access_advice);
     } else if (status == 0) {
-        buffer_add_text(out, "check the address, the network and any proxy, and publish again");
+        buffer_printf(out, "%s, and publish again", response->advice);
     } else {
         buffer_add_text(out, response->transient ? "publish again when the server is back"
                                                  : "check the values that --dry-run shows");

@@ -56,30 +56,67 @@ static bool may_be_ours(const json_t *author, double own_id)
     return !json_has(author, "type") || json_text_is(author, "type", "Bot");
 }
 
-/* *found is a new reference, or NULL. */
-static bool find_comment(struct client *client, const struct publication *publication,
-                         json_t **found, struct error *error)
+/* Oldest first, as the forges list them. NULL on failure. */
+static json_t *find_comments(struct client *client, const struct publication *publication,
+                             struct error *error)
 {
     const struct forge *forge = place_forge(publication->place);
     json_t *comments =
-        list(client, publication->place, forge->comments_path, forge->list_query, error);
+               list(client, publication->place, forge->comments_path, forge->list_query, error),
+           *ours = comments ? json_array() : NULL;
     struct buffer marker = {0};
     comment_add_marker(&marker, publication);
-    bool searched = comments != NULL, asked = false;
+    bool asked = false;
     double own_id = 0;
-    *found = NULL;
-    for (size_t i = 0; i < json_array_size(comments) && searched && !*found; i++) {
+    for (size_t i = 0; i < json_array_size(comments); i++) {
         json_t *comment = json_array_get(comments, i);
         if (!span_starts_with(span_of(json_text(comment, "body")), marker.data))
             continue;
-        searched = asked || find_own_id(client, &own_id, error);
+        if (!asked && !find_own_id(client, &own_id, error)) {
+            json_decref(ours);
+            ours = NULL;
+            break;
+        }
         asked = true;
-        if (searched && may_be_ours(json_object_get(comment, forge->author_key), own_id))
-            *found = json_incref(comment);
+        if (may_be_ours(json_object_get(comment, forge->author_key), own_id))
+            json_array_append(ours, comment);
     }
     buffer_release(&marker);
     json_decref(comments);
-    return searched;
+    return ours;
+}
+
+static json_t *newest_of(const json_t *comments)
+{
+    return json_array_get(comments, json_array_size(comments) - 1);
+}
+
+static char *path_of(const json_t *place, const json_t *comment)
+{
+    const struct forge *forge = place_forge(place);
+    return place_path(place, comment ? forge->comment_path : forge->comments_path,
+                      json_integer_value(json_object_get(comment, "id")));
+}
+
+/*
+ * Jobs that find no comment at the same moment each post one. All agree to keep the newest, so
+ * whichever looks last leaves one. What cannot be removed now is tried again by the next job.
+ */
+static void remove_older(struct client *client, const json_t *place, const json_t *comments)
+{
+    const char *key = place_forge(place)->author_key;
+    double author_id = json_number(json_object_get(newest_of(comments), key), "id");
+    for (size_t i = 0; i + 1 < json_array_size(comments); i++) {
+        const json_t *comment = json_array_get(comments, i);
+        if (json_number(json_object_get(comment, key), "id") != author_id)
+            continue;
+        char *path = path_of(place, comment);
+        struct reply reply;
+        client_call(client, (struct call){.method = "DELETE", .path = path}, &reply,
+                    &(struct error){0});
+        reply_release(&reply);
+        free(path);
+    }
 }
 
 static const char *write_comment(struct client *client, const json_t *place, const json_t *earlier,
@@ -87,12 +124,9 @@ static const char *write_comment(struct client *client, const json_t *place, con
 {
     if (earlier && json_text_is(earlier, "body", text))
         return "already up to date";
-    const struct forge *forge = place_forge(place);
     json_t *fields = json_pack("{s:s}", "body", text);
-    char *body = json_dumps(fields, JSON_COMPACT),
-         *path = place_path(place, earlier ? forge->edit_path : forge->comments_path,
-                            json_integer_value(json_object_get(earlier, "id")));
-    struct call call = {.method = earlier ? forge->edit_method : "POST",
+    char *body = json_dumps(fields, JSON_COMPACT), *path = path_of(place, earlier);
+    struct call call = {.method = earlier ? place_forge(place)->edit_method : "POST",
                         .path = path,
                         .body = body,
                         .only_once = !earlier};
@@ -115,8 +149,8 @@ static const char *send(struct publication *publication, struct client *client, 
         return "left out, since no open pull request is at this commit any more";
     bool with_cases = true;
     for (int failures = 0;; failures++) {
-        json_t *earlier = NULL;
-        if (!find_comment(client, publication, &earlier, error))
+        json_t *ours = find_comments(client, publication, error), *earlier = newest_of(ours);
+        if (!ours)
             return NULL;
         struct buffer text = {0};
         struct reply reply = {0};
@@ -127,7 +161,13 @@ static const char *send(struct publication *publication, struct client *client, 
              worth_a_retry = reply.in_doubt || (earlier && reply.status == 404);
         reply_release(&reply);
         buffer_release(&text);
-        json_decref(earlier);
+        if (outcome && !earlier) {
+            json_decref(ours);
+            ours = find_comments(client, publication, &(struct error){0});
+        }
+        if (outcome)
+            remove_older(client, place, ours);
+        json_decref(ours);
         if (outcome)
             return with_cases ? outcome : "written without its cases, which the server refused";
         with_cases &= !too_long;
@@ -138,5 +178,5 @@ static const char *send(struct publication *publication, struct client *client, 
     }
 }
 
-const struct outlet comment_outlet = {
+const struct publish_part comment_part = {
     .name = "comment", .calls_forge = true, .lacks = lacks, .send = send};

@@ -2,12 +2,13 @@
 #include "base/http.h"
 #include "base/markdown.h"
 #include "base/text.h"
+#include "reports/markdown_parts.h"
 #include "reports/publish/publish.h"
 #include "reports/wording.h"
 
 /* Together these keep it under 16 KiB, a quarter of the least that a forge allows. */
-enum { CASES_IN_FULL = 3, CASES_IN_A_LINE = 10, LONGEST_BLOCK = 2000, LONGEST_LINE = 240 };
-enum { LONGEST_LINK = 600 };
+enum { CASES_IN_FULL = 3, CASES_IN_A_LINE = 10, LONGEST_BLOCK = 2000, LONGEST_LINE = 200 };
+enum { LONGEST_CONCLUSION = 1000, LONGEST_LINK = 600 };
 
 void comment_add_marker(struct buffer *out, const struct publication *publication)
 {
@@ -16,42 +17,23 @@ void comment_add_marker(struct buffer *out, const struct publication *publicatio
     buffer_add_text(out, " -->");
 }
 
-static void add_in_full(struct buffer *out, const json_t *result_case)
-{
-    buffer_printf(out, "#### %s: ", wording_verdict(result_case));
-    markdown_add_text(out, json_text(result_case, "title"), LONGEST_LINE);
-    buffer_add_text(out, "\n\n");
-    struct buffer details = {0};
-    wording_add_case(&details, result_case);
-    markdown_add_block(out, buffer_text(&details), LONGEST_BLOCK);
-    buffer_release(&details);
-}
-
-static void add_in_a_line(struct buffer *out, const json_t *result_case)
-{
-    bool passed = json_text_is(result_case, "verdict", "pass");
-    buffer_printf(out, "| %s | ", passed ? "WARN" : wording_verdict(result_case));
-    markdown_add_text(out, json_text(result_case, "title"), LONGEST_LINE);
-    buffer_add_text(out, " | ");
-    markdown_add_text(out, publish_case_message(result_case), LONGEST_LINE);
-    buffer_add_text(out, " |\n");
-}
-
 static void add_cases(struct buffer *out, const json_t *result)
 {
+    const struct markdown_layout layout = {"####", LONGEST_LINE, LONGEST_BLOCK};
+    markdown_add_lines(out, wording_add_groups, result, LONGEST_CONCLUSION);
     json_t *cases = wording_worst_first(result);
     size_t in_full = 0, in_a_line = 0, left_out = 0;
     for (size_t i = 0; i < json_array_size(cases); i++) {
         const json_t *result_case = json_array_get(cases, i);
-        if (!publish_is_notable(result_case))
+        if (!wording_needs_attention(result_case))
             break;
         if (in_full < CASES_IN_FULL && !json_text_is(result_case, "verdict", "pass")) {
-            add_in_full(out, result_case);
+            markdown_add_case(out, result_case, layout);
             in_full++;
         } else if (in_a_line < CASES_IN_A_LINE) {
             if (in_a_line++ == 0)
-                buffer_add_text(out, "| Verdict | Case | In short |\n|---|---|---|\n");
-            add_in_a_line(out, result_case);
+                buffer_add_text(out, MARKDOWN_CASES_HEADER);
+            markdown_add_case_row(out, result_case, layout);
         } else {
             left_out++;
         }
@@ -61,6 +43,7 @@ static void add_cases(struct buffer *out, const json_t *result)
     if (left_out > 0)
         buffer_printf(out, "See report.html for %zu more case%s like these.\n\n", left_out,
                       plural(left_out));
+    markdown_add_lines(out, wording_add_advice, result, LONGEST_CONCLUSION);
     json_decref(cases);
 }
 

@@ -19,7 +19,7 @@ struct forge {
 
     bool repository_is_one_segment; /* its slashes are encoded */
     const char *comments_path, *list_query;
-    const char *edit_method, *edit_path;
+    const char *edit_method, *comment_path;
     const char *author_key;
 
     const char *status_path, *status_name_key;

@@ -33,8 +33,10 @@ void place_complete(json_t *place, const json_t *found)
         json_object_del(usable, "request");
         json_object_del(usable, "head");
     }
-    if (other_repository || contradicts(place, found, "commit"))
+    if (other_repository || contradicts(place, found, "commit")) {
         json_object_del(usable, "pipeline");
+        json_object_del(usable, "fork");
+    }
     json_object_update_missing(place, usable);
     json_decref(usable);
 

@@ -5,6 +5,7 @@
  *   link      the page of the job
  *   head      "owner:branch", where GitHub names no request since it comes from a fork
  *   pipeline  GitLab's, for the commit
+ *   fork      the project that runs that pipeline, where it is not the request's
  * Nothing is taken from the result, which a stranger's job may have written.
  */
 #ifndef PERFGATE_REPORTS_PUBLISH_PLACE_H

@@ -7,8 +7,8 @@
 #include <stdlib.h>
 
 /* What needs no network comes first, and the status, which gates the merge, before the comment. */
-const struct outlet *const outlets[] = {&summary_outlet, &annotations_outlet, &status_outlet,
-                                        &comment_outlet, &webhook_outlet,     NULL};
+const struct publish_part *const publish_parts[] = {&summary_part, &annotations_part, &status_part,
+                                                    &comment_part, &webhook_part,     NULL};
 
 static char *read_token(const struct forge *forge, struct error *error)
 {
@@ -33,11 +33,11 @@ static char *read_token(const struct forge *forge, struct error *error)
     return NULL;
 }
 
-const char *publish_to(const struct outlet *outlet, struct publication *publication,
+const char *publish_to(const struct publish_part *part, struct publication *publication,
                        struct error *error)
 {
-    if (!outlet->calls_forge)
-        return outlet->send(publication, NULL, error);
+    if (!part->calls_forge)
+        return part->send(publication, NULL, error);
     const struct forge *forge = place_forge(publication->place);
     char *token = place_check(publication->place, error) ? read_token(forge, error) : NULL;
     if (!token)
@@ -45,16 +45,15 @@ const char *publish_to(const struct outlet *outlet, struct publication *publicat
     char *authorization = xprintf("%s%s", forge->authorization, token),
          *advice = xprintf("check the repository, and that the token is valid and has %s",
                            forge->token_needs);
-    const char *agent = "User-Agent: perfgate/" PERFGATE_VERSION;
     struct client client = {
         .base_url = json_text(publication->place, "api_url"),
-        .headers = (const char *const[]){authorization, forge->accept, agent,
+        .headers = (const char *const[]){authorization, forge->accept,
                                          "Content-Type: application/json", NULL},
         .secret = token,
         .access_advice = advice,
         .wait_left_ns = publication->wait_left_ns,
     };
-    const char *outcome = outlet->send(publication, &client, error);
+    const char *outcome = part->send(publication, &client, error);
     publication->wait_left_ns = client.wait_left_ns;
     free(advice);
     free(authorization);
@@ -66,17 +65,4 @@ void publish_add_headline(struct buffer *out, const json_t *result)
 {
     buffer_printf(out, "%s: ", wording_verdict(result));
     wording_add_counts(out, result);
-}
-
-const char *publish_case_message(const json_t *result_case)
-{
-    return json_text_is(result_case, "verdict", "error")
-               ? json_text(result_case, "error")
-               : json_text(wording_headline(result_case), "message");
-}
-
-bool publish_is_notable(const json_t *result_case)
-{
-    return !json_text_is(result_case, "verdict", "pass") ||
-           json_find(json_object_get(result_case, "checks"), "status", "warn");
 }

@@ -14,34 +14,27 @@ struct publication {
     struct buffer log_commands; /* for the caller to print on standard output */
 };
 
-struct outlet {
+struct publish_part {
     const char *name;
     bool calls_forge;
-    /* What is missing for this outlet to be of use, or NULL. */
+    /* What is missing for this part to be of use, or NULL. */
     const char *(*lacks)(const struct publication *publication);
-    /* What was done, in a word or a few, or NULL on failure. `forge` is NULL unless it calls one.
-     */
+    /* What was done, in a few words, or NULL on failure. `forge` is NULL unless it calls one. */
     const char *(*send)(struct publication *publication, struct client *forge, struct error *error);
 };
 
-extern const struct outlet summary_outlet, annotations_outlet, status_outlet, comment_outlet,
-    webhook_outlet;
+extern const struct publish_part summary_part, annotations_part, status_part, comment_part,
+    webhook_part;
 
 /* Ends with NULL. */
-extern const struct outlet *const outlets[];
+extern const struct publish_part *const publish_parts[];
 
-/* Call the outlet's send(), with the token from the environment where it needs one. */
-const char *publish_to(const struct outlet *outlet, struct publication *publication,
+/* Call the part's send(), with the token from the environment where it needs one. */
+const char *publish_to(const struct publish_part *part, struct publication *publication,
                        struct error *error);
 
 /* Append "FAIL: 2 failed, 5 passed". */
 void publish_add_headline(struct buffer *out, const json_t *result);
-
-/* What went wrong in a case, or else how it went, in one message. Borrowed from the case. */
-const char *publish_case_message(const json_t *result_case);
-
-/* Whether a case did not pass, or passed with a warning. */
-bool publish_is_notable(const json_t *result_case);
 
 /* comment_text.c: the hidden first line by which the comment is found again, and the whole. */
 void comment_add_marker(struct buffer *out, const struct publication *publication);

@@ -19,6 +19,17 @@ static enum commit_state state_of(const json_t *result)
     return json_text_is(result, "verdict", "pass") ? STATE_PASSED : STATE_BROKEN;
 }
 
+/* GitLab takes a status only in the project that has the pipeline, or a branch with the commit. */
+static char *status_path(const json_t *place)
+{
+    json_t *owner = json_deep_copy(place);
+    if (json_has(place, "fork"))
+        json_object_set(owner, "repository", json_object_get(place, "fork"));
+    char *path = place_path(owner, place_forge(place)->status_path, 0);
+    json_decref(owner);
+    return path;
+}
+
 static const char *send(struct publication *publication, struct client *client, struct error *error)
 {
     const json_t *place = publication->place;
@@ -35,7 +46,7 @@ static const char *send(struct publication *publication, struct client *client, 
     if (json_has(place, "pipeline"))
         json_set_whole(fields, "pipeline_id", strtod(json_text(place, "pipeline"), NULL));
 
-    char *body = json_dumps(fields, JSON_COMPACT), *path = place_path(place, forge->status_path, 0);
+    char *body = json_dumps(fields, JSON_COMPACT), *path = status_path(place);
     /* GitLab answers 409 while another status of the commit is being written. */
     struct call call = {
         .method = "POST", .path = path, .body = body, .conflict_is_transient = true};
@@ -52,5 +63,5 @@ static const char *send(struct publication *publication, struct client *client, 
     return set ? state : NULL;
 }
 
-const struct outlet status_outlet = {
+const struct publish_part status_part = {
     .name = "status", .calls_forge = true, .lacks = lacks, .send = send};

@@ -34,12 +34,12 @@ static char *make_payload(const struct publication *publication)
            *rows = json_member_array(payload, "cases");
     for (size_t i = 0; i < MIN(json_array_size(cases), MOST_CASES); i++) {
         const json_t *result_case = json_array_get(cases, i);
-        if (!publish_is_notable(result_case))
+        if (!wording_needs_attention(result_case))
             break;
         json_t *row = json_append_object(rows);
         json_set_format(row, "id", "%.*s", LONGEST_TEXT, json_text(result_case, "id"));
         json_copy_member(row, result_case, "verdict");
-        json_set_format(row, "message", "%.*s", LONGEST_TEXT, publish_case_message(result_case));
+        json_set_format(row, "message", "%.*s", LONGEST_TEXT, wording_case_message(result_case));
     }
     char *body = json_dumps(payload, JSON_COMPACT);
     json_decref(cases);
@@ -75,11 +75,10 @@ static const char *send(struct publication *publication, struct client *forge, s
     }
     char *body = make_payload(publication), *signature = signature_header(body),
          *delivery = xprintf("X-Perfgate-Delivery: %s", sha256_of(span_of(body)).hex);
-    const char *agent = "User-Agent: perfgate/" PERFGATE_VERSION;
     struct client client = {
         .base_url = publication->webhook_url,
-        .headers = (const char *const[]){"Content-Type: application/json", agent, delivery,
-                                         signature, NULL},
+        .headers =
+            (const char *const[]){"Content-Type: application/json", delivery, signature, NULL},
         .access_advice = "check the webhook's address and secret",
         /* Chat services put the secret in the path. */
         .url_is_secret = true,
@@ -97,4 +96,4 @@ static const char *send(struct publication *publication, struct client *forge, s
     return sent ? "sent" : NULL;
 }
 
-const struct outlet webhook_outlet = {.name = "webhook", .lacks = lacks, .send = send};
+const struct publish_part webhook_part = {.name = "webhook", .lacks = lacks, .send = send};

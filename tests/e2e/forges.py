@@ -1,5 +1,6 @@
 """Loopback servers that follow GitHub's and GitLab's API documents, and results to post to them."""
 
+import itertools
 import json
 import os
 import re
@@ -13,7 +14,7 @@ from harness import run_perfgate
 
 TOKEN = "test-token-0123456789"
 COMMIT = "c0ffee" + "0" * 34
-OWN_ID = 7
+OWN_ID, FORK_ID = 7, 43
 CI_PREFIXES = ("GITHUB_", "GITLAB_", "GITEA_", "FORGEJO_", "CI_", "JENKINS_", "CIRCLE", "BUILDKITE")
 
 
@@ -82,7 +83,7 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(content)
 
-    do_GET = do_POST = do_PATCH = do_PUT = serve
+    do_GET = do_POST = do_PATCH = do_PUT = do_DELETE = serve
 
     def log_message(self, *_):
         pass
@@ -123,7 +124,7 @@ class Forge(Server):
 
     def __init__(self):
         super().__init__()
-        self.comments, self.statuses = [], []
+        self.comments, self.statuses, self.comment_ids = [], [], itertools.count(2**33)
         self.api = self.url + self.prefix
         self.link_base = self.url
 
@@ -134,7 +135,7 @@ class Forge(Server):
 
     def add_comment(self, body, author=OWN_ID):
         user = {"id": author, "type": "Bot" if author == OWN_ID else "User"}
-        self.comments.append({"id": 2**33 + len(self.comments), "body": body, self.author: user})
+        self.comments.append({"id": next(self.comment_ids), "body": body, self.author: user})
         return self.comments[-1]
 
     def page(self, request, items):
@@ -165,6 +166,10 @@ class Forge(Server):
         (comment,) = (comment for comment in self.comments if comment["id"] == int(number))
         comment["body"] = request.body["body"]
         return 200, comment, {}
+
+    def delete_comment(self, _, number):
+        self.comments = [comment for comment in self.comments if comment["id"] != int(number)]
+        return 204, {}, {}
 
     def write_status(self, request, commit):
         status = request.body
@@ -204,6 +209,7 @@ class GitHub(Forge):
             f"GET {repository}/issues/5/comments": lambda ask: self.page(ask, self.comments),
             f"POST {repository}/issues/5/comments": self.write_comment,
             rf"PATCH {repository}/issues/comments/(\d+)": self.write_comment,
+            rf"DELETE {repository}/issues/comments/(\d+)": self.delete_comment,
             rf"POST {repository}/statuses/(\w+)": self.write_status,
         }
 
@@ -230,5 +236,7 @@ class GitLab(Forge):
             f"GET {project}/merge_requests/5/notes": self.list_notes,
             f"POST {project}/merge_requests/5/notes": self.write_comment,
             rf"PUT {project}/merge_requests/5/notes/(\d+)": self.write_comment,
+            rf"DELETE {project}/merge_requests/5/notes/(\d+)": self.delete_comment,
             rf"POST {project}/statuses/(\w+)": self.write_status,
+            rf"POST /projects/{FORK_ID}/statuses/(\w+)": self.write_status,
         }

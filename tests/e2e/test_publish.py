@@ -5,7 +5,18 @@ import json
 import time
 
 import pytest
-from forges import COMMIT, TOKEN, Fault, GitHub, GitLab, Server, make_case, publish, write_result
+from forges import (
+    COMMIT,
+    FORK_ID,
+    TOKEN,
+    Fault,
+    GitHub,
+    GitLab,
+    Server,
+    make_case,
+    publish,
+    write_result,
+)
 
 MARKER = "<!-- perfgate:perfgate -->"
 
@@ -88,6 +99,31 @@ def test_paging_finds_ours_among_imitations_and_stays_on_the_host(forge, other, 
     assert forge.publish(failed).returncode == 0
     assert "FAIL" in ours["body"] and imitation["body"].endswith("PASS")
     assert len(forge.comments) == 232 and other.requests == []
+
+
+def test_two_first_comments_at_once_leave_one(forge, failed):
+    imitation = forge.add_comment(f"{MARKER} PASS", author=1)
+    write_comment = forge.write_comment
+
+    def lose_the_race(request):
+        forge.add_comment(f"{MARKER} another job's")
+        return write_comment(request)
+
+    forge.write_comment = lose_the_race
+    assert forge.publish(failed).returncode == 0
+    kept, ours = forge.comments
+    assert kept == imitation and "FAIL" in ours["body"]
+
+
+def test_the_comment_and_the_summary_say_what_failures_share_and_what_sweeps_advise(
+    github, tmp_path
+):
+    advice = [{"benchmark": "net", "target": "host", "message": "two threads are best"}]
+    groups = [{"message": "every model fails on one phone"}]
+    write_result(tmp_path, make_case("fail"), groups=groups, advice=advice)
+    assert publish(tmp_path, env=actions(github, tmp_path)).returncode == 0
+    for markdown in (github.comments[0]["body"], (tmp_path / "step.md").read_text()):
+        assert "every model fails on one phone" in markdown and "two threads are best" in markdown
 
 
 def test_a_rate_limit_is_waited_out(github, failed):
@@ -211,11 +247,14 @@ def test_the_step_summary_stays_within_its_limit(github, failed):
     assert "No space left" in publish(failed, "--only", "summary", env=full).stderr
 
 
-def test_gitlab_ci_names_its_pipeline(failed):
+@pytest.mark.parametrize("project", [42, FORK_ID])
+def test_gitlab_gets_the_status_in_the_project_that_has_the_pipeline(failed, project):
     with GitLab() as gitlab:
         variables = {"GITLAB_CI": "true", "CI_API_V4_URL": gitlab.api, "GITLAB_TOKEN": TOKEN}
-        variables |= {"CI_PROJECT_ID": 42, "CI_MERGE_REQUEST_IID": 5, "CI_PIPELINE_ID": 8}
+        variables |= {"CI_PROJECT_ID": project, "CI_MERGE_REQUEST_PROJECT_ID": 42}
+        variables |= {"CI_MERGE_REQUEST_IID": 5, "CI_PIPELINE_ID": 8}
         assert publish(failed, env={**variables, "CI_COMMIT_SHA": COMMIT}).returncode == 0
+        assert gitlab.requests[0].path == f"/api/v4/projects/{project}/statuses/{COMMIT}"
         assert gitlab.statuses[0]["pipeline_id"] == 8 and len(gitlab.comments) == 1
 
 

@@ -6,7 +6,7 @@
 #include "analyzers/gate/static_case.h"
 #include "analyzers/gate/verdict.h"
 #include "reports/explorer.h"
-#include "reports/inspection.h"
+#include "reports/inspection/inspection.h"
 #include "reports/report.h"
 
 static inline void exercise_graph(json_t *graph)

@@ -31,7 +31,7 @@ static const char *const systems[][2] = {
     {"GITHUB_ACTIONS=true GITEA_ACTIONS=true GITHUB_REF=refs/pull/8/head GITHUB_SHA=abc",
      "{'forge':'gitea','request':'8','commit':'abc'}"},
     {"GITLAB_CI=true CI_PROJECT_ID=2 CI_MERGE_REQUEST_PROJECT_ID=1 CI_PIPELINE_ID=9",
-     "{'repository':'1','pipeline':null}"},
+     "{'repository':'1','pipeline':'9','fork':'2'}"},
 };
 
 TEST_EACH(each_ci_is_read, systems)

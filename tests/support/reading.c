@@ -4,7 +4,7 @@
 #include "analyzers/gate/recorded.h"
 #include "analyzers/gate/verdict.h"
 #include "base/file.h"
-#include "reports/inspection.h"
+#include "reports/inspection/inspection.h"
 #include "reports/report.h"
 
 #include <stdlib.h>

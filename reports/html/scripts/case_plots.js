@@ -54,17 +54,19 @@ function piles(style, positions, baseline, direction, room) {
 function intervalPlot({ latency }) {
   if (latency?.change_high === undefined) return null;
   const { change_low: low, change_high: high, limit = 0, pair_changes: pairs = [] } = latency;
+  // With few pairs, the interval has only its upper end.
+  const opening = low === undefined ? "at most" : `${change(low)} to`;
   const draw = (width) => {
-    const x = scale(padded(extent([0, low, high, limit, ...pairs]), 0.1), [12, width - 12]);
+    const x = scale(padded(extent([0, low ?? latency.change, high, limit, ...pairs]), 0.1), [12, width - 12]);
     const middle = pairs.length ? 62 : 90;
-    const summary = `${change(latency.change)}  (${change(low)} to ${change(high)})`;
+    const summary = `${change(latency.change)}  (${opening} ${change(high)})`;
     return [
       box("beyond", x(limit), 18, x.to, CHART_BOTTOM),
       stroke("axis", `M${x(0)} 18V${CHART_BOTTOM}`),
       stroke("limit", `M${x(limit)} 18V${CHART_BOTTOM}`),
       label(clamp(x(limit), 30, width - 30), 12, "middle", `limit ${share(limit)}`),
       piles("pair", pairs.map(x), CHART_BOTTOM, -1, 70),
-      stroke("interval", `M${x(low)} ${middle}H${x(high)}`),
+      stroke("interval", `M${low === undefined ? x.from : x(low)} ${middle}H${x(high)}`),
       dot("new", x(latency.change), middle, 7),
       label(clamp(x(latency.change), 90, width - 90), middle - 15, "middle", summary, "strong"),
       bottomAxis(x, CHART_BOTTOM, change),

@@ -1,8 +1,7 @@
 /* What `perfgate inspect` found, for a terminal. */
-#ifndef PERFGATE_REPORTS_INSPECTION_H
-#define PERFGATE_REPORTS_INSPECTION_H
+#ifndef PERFGATE_REPORTS_INSPECTION_INSPECTION_H
+#define PERFGATE_REPORTS_INSPECTION_INSPECTION_H
 
-#include "base/buffer.h"
 #include "base/json.h"
 
 /* Takes a model's summary, {old, new, changes} for two, or the inspection of a trace or log. */

@@ -1,0 +1,124 @@
+#include "base/text.h"
+#include "reports/inspection/parts.h"
+
+static const char *name_of(const json_t *inspection, const char *names, const json_t *row,
+                           const char *id)
+{
+    return json_text(json_object_get(inspection, names), format_whole(json_number(row, id)).text);
+}
+
+/* A wrapper's time is shown once, with the part of it that the events inside do not explain. */
+static void add_split(struct buffer *out, const json_t *operators)
+{
+    double calls = 0, delegated = 0, on_cpu = 0, unattributed_ns = 0;
+    const json_t *row;
+    size_t i;
+    json_array_foreach (operators, i, row) {
+        bool is_partition = json_text_is(row, "kind", "partition");
+        calls += is_partition ? json_number(row, "calls") : 0;
+        delegated += is_partition ? json_number(row, "time_share") : 0;
+        on_cpu += json_text_is(row, "kind", "operator") ? json_number(row, "time_share") : 0;
+        unattributed_ns += json_number(row, "unattributed_ns");
+    }
+    if (delegated > 0)
+        inspection_add_row(out, "split", 0, "%s in %g delegate call%s, %s in operators on the CPU",
+                           format_share(delegated).text, calls, calls == 1 ? "" : "s",
+                           format_share(on_cpu).text);
+    if (unattributed_ns > 0)
+        inspection_add_row(out, "unattributed", 0,
+                           "%s of the calls lies in none of the delegate's own events",
+                           format_duration(unattributed_ns).text);
+}
+
+static void add_figures(struct buffer *out, const json_t *run)
+{
+    const json_t *latency = json_at(run, "metrics.latency_ns"),
+                 *cycles = json_at(run, "metrics.latency_cycles"),
+                 *start = json_at(run, "metrics.init_ns");
+    if (latency)
+        inspection_add_row(out, "latency", 0, "%s (the %s)", duration_at(latency, "median").text,
+                           json_flag(latency, "is_mean") ? "mean" : "median after warm-up");
+    if (cycles)
+        inspection_add_row(out, "latency", 0, "%.0f cycles (the median after warm-up)",
+                           json_number(cycles, "median"));
+    if (start)
+        inspection_add_row(out, "start-up", 0, "%s", duration_at(start, "median").text);
+    add_split(out, json_object_get(run, "operators"));
+    inspection_add_slowest(out, json_object_get(run, "slowest_operators"),
+                           json_has(run, "operators"));
+}
+
+static void add_memory(struct buffer *out, const json_t *trace, const char *key, const char *label)
+{
+    const json_t *row;
+    size_t i;
+    json_array_foreach (json_object_get(trace, key), i, row)
+        inspection_add_row(out, label, i, "%8s  pid %.0f %s",
+                           format_size(json_number(row, "bytes")).text, json_number(row, "pid"),
+                           name_of(trace, "process_names", row, "pid"));
+}
+
+void inspection_add_trace(struct buffer *out, const json_t *trace)
+{
+    const json_t *row;
+    size_t i;
+    inspection_add_row(out, "holds", 0, "%s, %.0f context switches, %.0f slices on threads",
+                       duration_at(trace, "duration_ns").text, json_number(trace, "sched_switches"),
+                       json_number(json_object_get(trace, "thread_slices"), "count"));
+    json_array_foreach (json_object_get(trace, "longest_slice_names"), i, row)
+        inspection_add_row(out, "longest", i, "%8s  %6.0f x %s", duration_at(row, "total_ns").text,
+                           json_number(row, "count"), json_text(row, "name"));
+    json_array_foreach (json_object_get(trace, "busiest_threads"), i, row) {
+        double waiting_ns = json_number(row, "runnable_ns") +
+                            json_number(json_object_get(trace, "extra_runnable_ns"),
+                                        format_whole(json_number(row, "tid")).text);
+        inspection_add_row(out, "busiest", i, "%8s running, %8s waiting  tid %.0f %s",
+                           duration_at(row, "running_ns").text, format_duration(waiting_ns).text,
+                           json_number(row, "tid"), name_of(trace, "thread_names", row, "tid"));
+    }
+    add_memory(out, trace, "peak_anon_rss", "peak memory");
+    add_memory(out, trace, "peak_heap", "peak heap");
+    json_array_foreach (json_object_get(trace, "processes"), i, row)
+        inspection_add_row(out, "inferences", i, "%.0f in pid %.0f %s",
+                           json_number(row, "inferences"), json_number(row, "pid"),
+                           json_text(row, "name"));
+    if (json_array_size(json_object_get(trace, "processes")) == 0)
+        inspection_add_row(out, "inferences", 0,
+                           "none found; name your own section with --inference PATTERN");
+    add_figures(out, trace);
+    const json_t *damage = json_object_get(trace, "damage");
+    if (json_has(damage, "message"))
+        inspection_add_row(out, "incomplete", 0, "%s", json_text(damage, "message"));
+    if (json_has(damage, "remedy"))
+        inspection_add_row(out, "next", 0, "%s", json_text(damage, "remedy"));
+}
+
+void inspection_add_run(struct buffer *out, const json_t *run, size_t number)
+{
+    const json_t *workload = json_object_get(run, "workload"),
+                 *delegation = json_object_get(run, "delegation");
+    const char *model = json_text(json_object_get(workload, "model"), "name");
+    size_t threads = (size_t)json_number(workload, "threads");
+    buffer_printf(out, "run %zu%s%s", number, *model ? ": " : "", model);
+    if (threads > 0)
+        buffer_printf(out, ", %zu thread%s", threads, plural(threads));
+    buffer_add_char(out, '\n');
+    if (json_has(delegation, "coverage"))
+        inspection_add_row(out, "delegate", 0, "%s runs %s of the model",
+                           json_text(delegation, "delegate"),
+                           json_text_is(delegation, "coverage", "complete") ? "all"
+                           : json_text_is(delegation, "coverage", "none")   ? "none"
+                                                                            : "part");
+    if (json_has(run, "failure"))
+        inspection_add_row(out, "failed", 0, "%s", json_text(run, "failure"));
+    add_figures(out, run);
+    const json_t *estimate = json_object_get(run, "estimate"),
+                 *damage = json_object_get(run, "damage");
+    if (estimate)
+        inspection_add_estimate(out, json_number(estimate, "cycles"),
+                                json_number(estimate, "time_ns"),
+                                json_object_get(estimate, "layers"));
+    if (json_has(damage, "message"))
+        inspection_add_row(out, "incomplete", 0, "%s", json_text(damage, "message"));
+    inspection_add_lines(out, "note", json_object_get(run, "notes"));
+}

@@ -1,0 +1,26 @@
+/* What summary.md and a merge request's comment share. Each part ends where another may begin. */
+#ifndef PERFGATE_REPORTS_MARKDOWN_PARTS_H
+#define PERFGATE_REPORTS_MARKDOWN_PARTS_H
+
+#include "base/json.h"
+
+#define MARKDOWN_CASES_HEADER "| Verdict | Case | In short |\n|---|---|---|\n"
+
+struct markdown_layout {
+    const char *heading; /* the marks before a case's title */
+    size_t longest_line, longest_block;
+};
+
+/* What `add`, one of wording.h, says of the subject, as a block of code. Nothing if it is empty. */
+void markdown_add_lines(struct buffer *out, void (*add)(struct buffer *out, const json_t *subject),
+                        const json_t *subject, size_t room);
+
+/* A heading, and below it the case as the terminal shows it. */
+void markdown_add_case(struct buffer *out, const json_t *result_case,
+                       struct markdown_layout layout);
+
+/* A row for the table that MARKDOWN_CASES_HEADER opens and an empty line closes. */
+void markdown_add_case_row(struct buffer *out, const json_t *result_case,
+                           struct markdown_layout layout);
+
+#endif

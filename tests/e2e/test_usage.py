@@ -1,0 +1,43 @@
+"""What a newcomer is told after typing the wrong thing."""
+
+import re
+
+import pytest
+from harness import ROOT
+
+MODEL = ROOT / "tests/fixtures/pte/fallback.pte"
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("rnu", "the nearest is 'run'"),
+        ("version", "the nearest is '--version'"),
+        ("frobnicate", "'frobnicate'; 'perfgate help' lists all"),
+        ("run", "for example: perfgate run perfgate.yaml"),
+        ("run a.yaml b.yaml", "'b.yaml' is one argument too many"),
+        ("run a.yaml --filtre x", "the nearest is --filter"),
+        ("run a.yaml --quickly", "'perfgate help run' lists all"),
+        ("run a.yaml --out --json", "--out needs"),
+        ("run MODEL", "'perfgate init' writes a config for it"),
+        ("compare MODEL MODEL", "'perfgate inspect OLD NEW'"),
+        ("report nowhere", "give the --out of a 'perfgate run'"),
+        ("accept unfinished", "run it again with --resume"),
+        ("runtimes add", "give litert, executorch or onnxruntime"),
+        ("history remove", "as 'perfgate history list' shows it"),
+    ],
+)
+def test_a_mistake_is_met_with_the_next_step(perfgate, tmp_path, line, words):
+    (tmp_path / "unfinished").mkdir()
+    (tmp_path / "unfinished/run.json").write_text("{}")
+    done = perfgate(*(MODEL if word == "MODEL" else word for word in line.split()), cwd=tmp_path)
+    assert done.returncode == 2 and words in done.stderr, done.stderr
+
+
+def test_each_commands_example_uses_its_own_flags(perfgate):
+    commands = re.findall(r"^  (\w+)  ", perfgate("help").stdout, re.MULTILINE)
+    assert "run" in commands
+    for command in commands:
+        flags, _, example = perfgate(command, "--help").stdout.partition("\nExample: ")
+        assert example.startswith(f"perfgate {command} ") and "(null)" not in example
+        assert all(f"  {flag} " in flags for flag in re.findall(r"--[a-z-]+", example))

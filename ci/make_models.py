@@ -226,6 +226,7 @@ def write_models(folder: Path) -> None:
         "fallback": convolutions(50, cumsum_after=[16, 33]),
         "wide": convolutions(16, side=96),
         "any_batch": convolutions(4, batch=-1),
+        "tiny": convolutions(3, side=8),
         "tiny_fallback": convolutions(3, side=8, cumsum_after=[1]),
         "spiky": spiky(),
         "leaky": leaky(),

@@ -19,8 +19,12 @@ class Analysis:
         return self.done.returncode
 
     @property
+    def result(self):
+        return json.loads(self.done.stdout)
+
+    @property
     def cases(self):
-        return json.loads(self.done.stdout)["cases"]
+        return self.result["cases"]
 
     @property
     def case(self):

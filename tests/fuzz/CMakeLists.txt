@@ -66,8 +66,9 @@ foreach(name pte tosa vgf etrecord onnx)
 endforeach()
 
 saved_file_target(manifest run/run.json "analyze run --out out")
-saved_file_target(case run/cases/0/case.json "analyze run --out out")
-saved_file_target(samples run/cases/0/samples.json "analyze run --out out")
+file(GLOB paired_case RELATIVE ${FIXTURES}/released/1 ${FIXTURES}/released/1/run/cases/paired-*)
+saved_file_target(case ${paired_case}/case.json "analyze run --out out")
+saved_file_target(samples ${paired_case}/samples.json "analyze run --out out")
 saved_file_target(baseline baseline.json "analyze run --baseline baseline.json --out out")
 saved_file_target(other_results other.json "compare other.json other.json --out out" other_results/*)
 saved_file_target(history_import table

@@ -1,4 +1,5 @@
-/* Files as a commit has them, Git LFS included, copied into the cache. The checkout is untouched.
+/*
+ * Files as a commit has them, Git LFS included, copied into the cache. The checkout is untouched.
  */
 #ifndef PERFGATE_RUNNER_GIT_FILES_H
 #define PERFGATE_RUNNER_GIT_FILES_H
@@ -11,7 +12,8 @@
  */
 char *git_file_fetch(const char *folder, const char *commit, const char *path, struct error *error);
 
-/* A runtime looks for weights beside their model: change an array of copies to links in one folder.
+/*
+ * A runtime looks for weights beside their model: change an array of copies to links in one folder.
  */
 bool git_files_gather(json_t *copies, struct error *error);
 

@@ -1,4 +1,5 @@
-/* Where perfgate keeps things between runs. PERFGATE_HOME moves both. The caller frees each path.
+/*
+ * Where perfgate keeps things between runs. PERFGATE_HOME moves both. The caller frees each path.
  */
 #ifndef PERFGATE_RUNNER_HOME_H
 #define PERFGATE_RUNNER_HOME_H

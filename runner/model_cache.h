@@ -4,7 +4,8 @@
 
 #include "base/error.h"
 
-/* The path of the checked file, downloaded first if need be. The caller frees it. NULL on failure.
+/*
+ * The path of the checked file, downloaded first if need be. The caller frees it. NULL on failure.
  */
 char *model_cache_fetch(const char *url, const char *sha256, struct error *error);
 

@@ -10,7 +10,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* A slow model's warm-up costs as much as three turns, so it gets more once the case proves close.
+/*
+ * A slow model's warm-up costs as much as three turns, so it gets more once the case proves close.
  */
 #define SLOW_TURNS_NS (1600 * NS_PER_MS)
 #define SLOW_MAX_TIME_NS (50 * NS_PER_S)

@@ -4,7 +4,8 @@
 
 #include "runner/case_run.h"
 
-/* Adds `sustained` {side: [] {at_ns, latency_ns, celsius}} to the samples, if the benchmark asks.
+/*
+ * Adds `sustained` {side: [] {at_ns, latency_ns, celsius}} to the samples, if the benchmark asks.
  */
 bool sustained_run(struct case_run *run, enum side side, struct error *error);
 

@@ -24,7 +24,8 @@ bool stored_start(struct stored *stored, size_t entry, struct input *input, stru
 /* Whether another program could open it by its path: it is neither a pipe nor an archive. */
 bool stored_is_one_file(const struct stored *stored);
 
-/* A new descriptor for the file, if the input that was just started is that file as it is; or -1.
+/*
+ * A new descriptor for the file, if the input that was just started is that file as it is; or -1.
  */
 int stored_share_if_plain(const struct stored *stored, const struct input *input);
 

@@ -93,7 +93,8 @@ static bool take_cell(struct span *text, double *number)
     return text->length == 0 || is_separator(*text->data);
 }
 
-/* Types and names hold commas and spaces, unquoted, so the row is anchored on its run of numbers.
+/*
+ * Types and names hold commas and spaces, unquoted, so the row is anchored on its run of numbers.
  */
 static bool split_row(struct span line, size_t count, double *numbers, struct operator_row *row)
 {

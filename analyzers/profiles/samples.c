@@ -84,7 +84,8 @@ static int by_part(const void *left, const void *right)
     return a->part != b->part ? ORDER_OF(a->part, b->part) : ORDER_OF(a->inference, b->inference);
 }
 
-/* One preempted inference can outweigh a short profile's means. A part that skips some gets none.
+/*
+ * One preempted inference can outweigh a short profile's means. A part that skips some gets none.
  */
 static void find_medians(struct samples *samples)
 {

@@ -1,4 +1,5 @@
-/* Which process to follow. A first pass takes the first that fits; only afterwards is it certain.
+/*
+ * Which process to follow. A first pass takes the first that fits; only afterwards is it certain.
  */
 #include "analyzers/timeline/timeline.h"
 

@@ -200,7 +200,8 @@ void scheduling_cpu_time(struct timeline *timeline, const struct event *event)
     process->cpu_time_at_ns = event->time_ns;
 }
 
-/* Whatever was lost may have run or woken any thread, so only those running elsewhere are certain.
+/*
+ * Whatever was lost may have run or woken any thread, so only those running elsewhere are certain.
  */
 void scheduling_lose_track(struct timeline *timeline, const struct event *event)
 {

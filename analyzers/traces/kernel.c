@@ -121,7 +121,8 @@ void kernel_new_task(struct kernel_events *kernel, int64_t time_ns, uint32_t cre
                                                .from_kernel = true});
 }
 
-/* Both ends of the gap are marked, since an inference that is open at either may have lost marks.
+/*
+ * Both ends of the gap are marked, since an inference that is open at either may have lost marks.
  */
 void kernel_loss(struct kernel_events *kernel, uint16_t cpu, int64_t next_ns, int64_t count)
 {

@@ -35,7 +35,8 @@ static inline enum leaving_state kernel_leaving_state(const struct kernel_events
     return state & ~runnable_bits ? LEAVES_ASLEEP : LEAVES_RUNNABLE;
 }
 
-/* A thread's name is under 16 bytes, so four overlapping words cover it with no branch on length.
+/*
+ * A thread's name is under 16 bytes, so four overlapping words cover it with no branch on length.
  */
 static inline uint64_t kernel_name_key(struct span name)
 {

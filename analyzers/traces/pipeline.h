@@ -1,4 +1,5 @@
-/* Hands a reader's events to a consumer on a second thread, so that parsing has a core to itself.
+/*
+ * Hands a reader's events to a consumer on a second thread, so that parsing has a core to itself.
  */
 #ifndef PERFGATE_ANALYZERS_TRACES_PIPELINE_H
 #define PERFGATE_ANALYZERS_TRACES_PIPELINE_H

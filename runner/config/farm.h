@@ -1,4 +1,5 @@
-/* Targets that say which shard they are plugged into. Every host knows them from the config alone.
+/*
+ * Targets that say which shard they are plugged into. Every host knows them from the config alone.
  */
 #ifndef PERFGATE_RUNNER_CONFIG_FARM_H
 #define PERFGATE_RUNNER_CONFIG_FARM_H

@@ -1,4 +1,5 @@
-/* A bundled program: a .pte with the inputs of its test cases, which the wheel cannot load whole.
+/*
+ * A bundled program: a .pte with the inputs of its test cases, which the wheel cannot load whole.
  */
 #ifndef PERFGATE_RUNNER_PROBE_EXECUTORCH_BUNDLE_H
 #define PERFGATE_RUNNER_PROBE_EXECUTORCH_BUNDLE_H

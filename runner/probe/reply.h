@@ -14,7 +14,8 @@ void reply_fact(const char *key, const char *value);
 void reply_interval(const char *verb, int64_t start_ns, int64_t duration_ns);
 void reply_slice(int64_t start_ns, int64_t duration_ns, const char *format, ...) PRINTF_LIKE(3);
 
-/* `type` is one of the names in inputs.c, or any other for plain bytes. The first 16 MiB are sent.
+/*
+ * `type` is one of the names in inputs.c, or any other for plain bytes. The first 16 MiB are sent.
  */
 void reply_output(const char *name, const char *type, const void *data, size_t size);
 

@@ -1,4 +1,5 @@
-/* Records a launch on a phone with the system's recorder, and joins what the probe reports to it.
+/*
+ * Records a launch on a phone with the system's recorder, and joins what the probe reports to it.
  */
 #include "runner/recorders/android.h"
 

@@ -17,7 +17,8 @@ typedef VECTOR(struct probe_event) probe_event_list;
 /* False for a reply that is none of these, or is malformed. */
 bool probe_events_take(probe_event_list *events, const struct message *reply);
 
-/* Write them on the thread `pid`, after a slice for `loading`, with every time moved by `shift_ns`.
+/*
+ * Write them on the thread `pid`, after a slice for `loading`, with every time moved by `shift_ns`.
  */
 void probe_events_write(const probe_event_list *events, struct interval loading, pid_t pid,
                         int64_t shift_ns, const struct trace_dialect *dialect,

@@ -1,4 +1,5 @@
-/* Traces one launch on a device. Call start, then attach once the launch is open, finish, and free.
+/*
+ * Traces one launch on a device. Call start, then attach once the launch is open, finish, and free.
  */
 #ifndef PERFGATE_RUNNER_RECORDERS_RECORDER_H
 #define PERFGATE_RUNNER_RECORDERS_RECORDER_H

@@ -1,4 +1,5 @@
-/* Every context switch of a family, from perf_event_open. Needs no privilege at paranoid level 2.
+/*
+ * Every context switch of a family, from perf_event_open. Needs no privilege at paranoid level 2.
  */
 #ifndef PERFGATE_RUNNER_RECORDERS_SWITCHES_H
 #define PERFGATE_RUNNER_RECORDERS_SWITCHES_H

@@ -56,7 +56,8 @@ static bool add_delegate(struct workload *workload, struct error *error)
     return !error->kind;
 }
 
-/* Its counts are minimums, and a later flag does not override an earlier, so the user's come first.
+/*
+ * Its counts are minimums, and a later flag does not override an earlier, so the user's come first.
  */
 static void add_flags(struct workload *workload)
 {

@@ -58,7 +58,8 @@ static int any_thread_of(struct phone *phone, int cpu)
     return FIRST_TID + cpu + CPUS * (int)draw(phone, THREADS_FOR_EACH_CPU);
 }
 
-/* The first thread runs a model with operators on the CPU; the others mark sections of their own.
+/*
+ * The first thread runs a model with operators on the CPU; the others mark sections of their own.
  */
 static void write_marker(struct phone *phone, struct happening *next)
 {

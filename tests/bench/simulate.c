@@ -10,7 +10,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* Noise is drawn in stretches, so that a bad minute of the machine stays one. 120 pairs fill 30 s.
+/*
+ * Noise is drawn in stretches, so that a bad minute of the machine stays one. 120 pairs fill 30 s.
  */
 enum { CASES = 240, STRETCH = 10, PAIRS_IN_TIME = 120 };
 

@@ -125,7 +125,8 @@ static bool mentions(struct span text, const char *word)
     return found;
 }
 
-/* A counter has no unit, so it is memory only if its name or its series says that it is in bytes.
+/*
+ * A counter has no unit, so it is memory only if its name or its series says that it is in bytes.
  */
 static void read_counter(struct chrome_events *events, const struct chrome_record *record,
                          int64_t time_ns)

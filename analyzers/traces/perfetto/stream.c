@@ -34,7 +34,8 @@ static bool is_message(struct span bytes)
     return !wire.damaged;
 }
 
-/* For a first packet that is longer than what is shown: each field's kind is one that packets have.
+/*
+ * For a first packet that is longer than what is shown: each field's kind is one that packets have.
  */
 static bool starts_like_a_packet(struct span bytes)
 {
@@ -71,7 +72,8 @@ static enum certainty recognise(struct span start)
     return PROBABLY;
 }
 
-/* False at the end, or where the stream stops being packets. Gives a packet, and its frame's size.
+/*
+ * False at the end, or where the stream stops being packets. Gives a packet, and its frame's size.
  */
 static bool peek_packet(struct input *input, struct span *packet, size_t *frame)
 {

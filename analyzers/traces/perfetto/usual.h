@@ -102,7 +102,8 @@ static inline bool usual_read_waking(struct bundle *bundle, struct usual usual, 
     return true;
 }
 
-/* False, with nothing emitted, for any other event. The bundle must go on for `bytes_after` more.
+/*
+ * False, with nothing emitted, for any other event. The bundle must go on for `bytes_after` more.
  */
 static inline bool bundle_read_usual(struct bundle *bundle, struct span event, size_t bytes_after)
 {

@@ -1,4 +1,5 @@
-/* systrace's HTML: a viewer, and the kernel's text in script blocks or, before 2015, in a string.
+/*
+ * systrace's HTML: a viewer, and the kernel's text in script blocks or, before 2015, in a string.
  */
 #include "analyzers/traces/text/ftrace.h"
 

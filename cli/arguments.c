@@ -25,7 +25,7 @@ const struct command *const commands[] = {&run_command,
 /* A guess that shares little with what was typed would only mislead. */
 static bool is_near(struct nearest_word nearest)
 {
-    return nearest.best && nearest.distance <= MAX(strlen(nearest.typed) / 2, 1);
+    return nearest.best && nearest.distance <= (strlen(nearest.typed) + 1) / 2;
 }
 
 const struct command *command_named(const char *name, struct error *error)

@@ -81,12 +81,12 @@ def test_others_who_take_the_cpus_are_named_and_only_warn(write, strict):
     assert names == ["com.other.game", "the UI thread"]
 
 
-def test_an_async_section_that_lost_its_end_does_not_take_the_next_ones():
+def test_an_async_section_that_lost_its_end_does_not_take_the_next_ones(strict):
     def section(device, number):
         for phase, at_ms in [("S", -1), ("F", 11)][: 1 if number == 3 else 2]:
             device.add(at_ms, 4, phone.CALLER, "marker", f"{phase}|{phone.APP}|job|0")
 
-    run = analyze(phone.as_text(phone.record(each=section)), "--inference", "^job$")
+    run = analyze(phone.as_text(phone.record(each=section)), "--inference", "^job$", *strict)
     assert (run.case["inferences"], run.case["metrics"]["latency_ns"]["max"]) == (11, 12 * MS)
     assert run.case["verdict"] == "inconclusive"
 

@@ -121,7 +121,7 @@ def test_the_comment_and_the_summary_say_what_failures_share_and_what_sweeps_adv
     advice = [{"benchmark": "net", "target": "host", "message": "two threads are best"}]
     groups = [{"message": "every model fails on one phone"}]
     write_result(tmp_path, make_case("fail"), groups=groups, advice=advice)
-    assert publish(tmp_path, env=actions(github, tmp_path)).returncode == 0
+    assert github.publish(tmp_path, env=actions(github, tmp_path)).returncode == 0
     for markdown in (github.comments[0]["body"], (tmp_path / "step.md").read_text()):
         assert "every model fails on one phone" in markdown and "two threads are best" in markdown
 

@@ -41,7 +41,8 @@ def packet(*fields):
 
 
 def json_with(event):
-    return phone.as_json(DEVICE).replace(b"[{", b"[" + event + b",\n{", 1)
+    events_end = b'], "systemTraceEvents"'
+    return phone.as_json(DEVICE).replace(events_end, b",\n" + event + events_end)
 
 
 def layered(content, wrap, times):
@@ -92,7 +93,7 @@ def with_ids(field, count):
 
 def deep_stacks():
     plain = b"".join(marks([b"B|9|"] * 257, tid) for tid in range(10_000, 14_200))
-    return TEXT + plain + marks([BEGIN_INFERENCE] * 5, tid=4011)
+    return TEXT + plain + marks([b"B|4000|Delegate/Add@1/0"] * 257, tid=4011)
 
 
 OPERATORS = 2**16 + 1

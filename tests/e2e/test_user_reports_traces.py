@@ -130,7 +130,9 @@ def test_one_slow_operator_leads_many_quick_ones_and_the_delegates_calls_are_cou
     steps = [(None, 100 * US), ("view_copy", 10 * US)] * 89 + [("mm", 10_200 * US)]
     dump = etdump(instructions(*steps))
     check = analyze(dump).check("delegate_fallback")
-    assert check["because"][0] == "mm (node 178)  10.2 ms  51% of an inference by itself"
+    between, slowest, *_ = check["because"]
+    assert between == "between the regions: 88 view_copy"
+    assert slowest == "mm (node 178)  10.2 ms  51% of an inference by itself"
     assert check["next"].startswith("replace mm ")
     assert "they break each inference into 89 calls of the delegate" in shown(dump)
     # Each operator has two events, one inside the other.

@@ -23,7 +23,8 @@ struct analysis {
     json_t *gates, *baseline, *graph, *old_graph;
     struct trace_options options;
     struct ticks ticks;
-    VECTOR(const char *) models; /* among the paths */
+    recording_list old_recordings; /* one at most */
+    VECTOR(const char *) models;   /* among the paths */
 };
 
 /* A config of one benchmark can only mean that one, so its own gates hold too. */
@@ -38,18 +39,29 @@ static json_t *gates_of(const json_t *root)
     return gates;
 }
 
-static bool read_old_model(struct analysis *analysis, const struct arguments *arguments,
-                           struct error *error)
+static bool read_old_recording(struct analysis *analysis, const char *path, struct error *error)
+{
+    return recordings_read(path, &analysis->options, &analysis->old_recordings, error) &&
+           (analysis->old_recordings.count == 1 ||
+            fail_input(error, "%s holds %zu runs, and --against takes one; cut the others out",
+                       path, analysis->old_recordings.count));
+}
+
+static bool read_old_side(struct analysis *analysis, const struct arguments *arguments,
+                          struct error *error)
 {
     const char *path = arguments_flag(arguments, "against");
-    analysis->old_graph = path ? subject_read(path, NULL, error) : NULL;
+    if (path && model_is_at(path))
+        analysis->old_graph = subject_read(path, NULL, error);
+    else if (path)
+        read_old_recording(analysis, path, error);
     recording_list reports = {0};
     for (size_t i = 0; i < arguments->flags.count && !error->kind; i++) {
         const struct given_flag *flag = &arguments->flags.items[i];
         if (strcmp(flag->name, "against-report") != 0 ||
             !recordings_read(flag->value, &analysis->options, &reports, error))
             continue;
-        if (!path || !json_has(reports.items[reports.count - 1].details, "estimate"))
+        if (!analysis->old_graph || !json_has(reports.items[reports.count - 1].details, "estimate"))
             fail_input(error,
                        "%s: --against-report takes Vela's CSV for the --against model; "
                        "give both",
@@ -81,7 +93,7 @@ static bool analysis_init(struct analysis *analysis, const struct arguments *arg
            ticks_parse(&analysis->ticks, arguments_flag(arguments, "ticks"), error) &&
            reading_options_init(&analysis->options, arguments, json_object_get(root, "slices"),
                                 error) &&
-           read_old_model(analysis, arguments, error);
+           read_old_side(analysis, arguments, error);
 }
 
 static void analysis_release(struct analysis *analysis)
@@ -91,6 +103,7 @@ static void analysis_release(struct analysis *analysis)
     json_decref(analysis->baseline);
     json_decref(analysis->graph);
     json_decref(analysis->old_graph);
+    recordings_release(&analysis->old_recordings);
     free(analysis->models.items);
     reading_options_release(&analysis->options);
 }
@@ -148,8 +161,14 @@ static bool judge_models(json_t *result, const struct arguments *arguments,
 static bool judge_recordings(json_t *result, recording_list *recordings, struct analysis *analysis,
                              struct error *error)
 {
-    const struct recorded_context context = {analysis->graph, analysis->gates, analysis->baseline,
-                                             analysis->options.process, analysis->ticks};
+    const struct recorded_context context = {.graph = analysis->graph,
+                                             .gates = analysis->gates,
+                                             .baseline = analysis->baseline,
+                                             .process = analysis->options.process,
+                                             .ticks = analysis->ticks,
+                                             .old = analysis->old_recordings.items};
+    if (context.old && recordings->count == 0)
+        return fail_input(error, "--against names a trace or a log; give the new one too");
     if (!recorded_judge(result, recordings, &context, error))
         return false;
     bool has_estimates = estimates_among(recordings);
@@ -223,7 +242,7 @@ const struct command analyze_command = {
             {"model", "FILE", "The model that was run, for its nodes' names and shapes."},
             {"etrecord", "FILE", "The ETRecord of a .pte, for modules and source lines."},
             {"ticks", "UNIT", "What an ETDump counts: ns, cycles, or a clock such as 500MHz."},
-            {"against", "MODEL", "Judge the model's file against this older one."},
+            {"against", "FILE", "Judge against this older model, or older trace or log."},
             {"against-report", "FILE", "Vela's report on that older model. May be repeated."},
             READING_FLAGS,
             {"json", NULL, "Print result.json in place of the summary."},

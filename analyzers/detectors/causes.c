@@ -336,7 +336,13 @@ void causes_explain(struct judgement *judgement)
                           .causes = json_member_array(judgement->evidence, "causes")};
     split.left_ns = total_ns(&split);
     split.changes = split.old_ns > 0 ? operator_changes(&split) : NULL;
-    if (json_number(judgement->evidence, "change_low") > 0 && split.left_ns > 0) {
+    /* One trace of each side gives no interval, but still shows where their difference lies. */
+    bool is_between_traces =
+        json_array_size(split.changes) > 0 && !judgement->pairs &&
+        !json_has(judgement->evidence, "change_low") &&
+        json_number(judgement->evidence, "change") > json_number(judgement->evidence, "limit");
+    if ((json_number(judgement->evidence, "change_low") > 0 || is_between_traces) &&
+        split.left_ns > 0) {
         claim_fallbacks(&split);
         claim_settings(&split);
         if (split.left_ns > LEAST_SHARE * total_ns(&split)) {
@@ -349,7 +355,7 @@ void causes_explain(struct judgement *judgement)
         claim_rest(&split);
         json_sort_descending(split.causes, "change_ns");
     }
-    if (judgement->status == STATUS_FAIL || judgement->status == STATUS_WARN)
+    if (judgement->status == STATUS_FAIL || judgement->status == STATUS_WARN || is_between_traces)
         say_causes(judgement, &split);
     if (split.changes)
         keep_largest(judgement->evidence, split.changes);

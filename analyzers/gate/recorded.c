@@ -145,36 +145,66 @@ static void add_notes(json_t *result_case, const struct recording *recording)
     buffer_release(&lines);
 }
 
-static void judge_one(json_t *result_case, const struct recording *recording,
-                      const struct recorded_context *context)
+static json_t *observe(const struct recording *recording, const json_t *graph)
 {
     const struct trace_summary *trace = &recording->trace;
     json_t *side = json_deep_copy(recording->figures);
     json_object_set(side, "workload", recording->workload);
     if (!json_has(side, "metrics"))
         metrics_from_inferences(side, trace);
-    json_t *graph_size = json_object_get(context->graph, "size_bytes");
+    json_t *graph_size = json_object_get(graph, "size_bytes");
     if (graph_size)
         json_object_set(json_member_object(recording->workload, "model"), "size_bytes", graph_size);
     verdict_observe(side, &(struct evidence){.workload = recording->workload,
                                              .metrics = json_object_get(side, "metrics"),
-                                             .graph = context->graph,
+                                             .graph = graph,
                                              .delegation = recording->delegation,
                                              .trace = trace});
     metrics_from_trace(side, trace);
+    return side;
+}
+
+static void judge_one(json_t *result_case, const struct recording *recording,
+                      const struct recorded_context *context)
+{
+    json_t *side = observe(recording, context->graph),
+           *old_side = context->old ? observe(context->old, NULL) : NULL;
     json_member_object(result_case, "environment");
     verdict_judge(result_case, &(struct case_to_judge){.gates = context->gates,
                                                        .new_side = side,
+                                                       .old_side = old_side,
                                                        .baseline = context->baseline});
-    if (trace->spans_whole_trace && json_text_is(result_case, "verdict", "pass"))
+    if (recording->trace.spans_whole_trace && json_text_is(result_case, "verdict", "pass"))
         json_set_text(result_case, "verdict", "inconclusive");
     add_notes(result_case, recording);
     json_decref(side);
+    json_decref(old_side);
+}
+
+static bool has_no_inference(const struct recording *recording)
+{
+    return recording_has_timeline(recording) && recording->trace.inferences.count == 0 &&
+           json_object_size(recording->delegation) == 0;
+}
+
+static bool prepare_old(const struct recorded_context *context, struct error *error)
+{
+    struct recording *old = context->old;
+    if (!check_process(old, context->process, error))
+        return false;
+    if (old->failure || has_no_inference(old) || json_has(old->details, "estimate"))
+        return fail_input(error,
+                          "%s has no inference to compare with; 'perfgate inspect' shows what it "
+                          "holds",
+                          old->source);
+    return join_recording(old, NULL, context->ticks, error);
 }
 
 bool recorded_judge(json_t *result, recording_list *recordings,
                     const struct recorded_context *context, struct error *error)
 {
+    if (context->old && !prepare_old(context, error))
+        return false;
     join_log_to_trace(recordings);
     json_t *cases = json_object_get(result, "cases"), *taken_ids = json_object();
     for (size_t i = 0; i < json_array_size(cases); i++)
@@ -192,8 +222,7 @@ bool recorded_judge(json_t *result, recording_list *recordings,
             char *message = xprintf("this run gave no timings: %s", recording->failure);
             verdict_error(result_case, message);
             free(message);
-        } else if (recording_has_timeline(recording) && recording->trace.inferences.count == 0 &&
-                   json_object_size(recording->delegation) == 0) {
+        } else if (has_no_inference(recording)) {
             explain_no_inference(result_case, &recording->trace, context->process);
         } else {
             judge_one(result_case, recording, context);

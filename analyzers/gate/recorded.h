@@ -9,6 +9,7 @@ struct recorded_context {
     const json_t *graph, *gates, *baseline;
     const char *process; /* as the user named it */
     struct ticks ticks;
+    struct recording *old; /* the other side of every case */
 };
 
 /*

@@ -6,6 +6,7 @@ import phone
 import pytest
 import recordings
 from analysis import Analysis, analyze, inspect
+from harness import ROOT
 from perfetto.protos.perfetto.trace import perfetto_trace_pb2 as pb
 from phone import MIB, MS
 
@@ -45,6 +46,39 @@ def test_a_fallback_shows_between_the_gaps(write, strict):
     operators = [(o["name"], o["node"], o["time_ns"]) for o in found["operators"]]
     assert operators == [("GATHER", 14, 2 * MS), ("SQUEEZE", 29, MS / 2)]
     assert (found["time_share"], found["partitions"]) == (0.25, 3)
+
+
+@protobuf_and_text
+def test_a_fallback_that_an_older_trace_lacks_fails(write, tmp_path):
+    old = tmp_path / "old"
+    old.write_bytes(write(phone.record()))
+    assert analyze(old.read_bytes(), "--against", old).status == 0
+    run = analyze(write(phone.record(operators=phone.FALLBACK)), "--against", old)
+    assert run.status == 1 and "new against the other side" in run.check(DETECTORS[0])["message"]
+
+
+def test_two_profiles_show_where_they_differ_but_prove_nothing(tmp_path):
+    def profile(softmax_ms):
+        text = recordings.text_profile([("ADD", 4, "[a]:0"), ("SOFTMAX", softmax_ms, "[b]:1")])
+        return text.replace(b"avg=8000", b"avg=%d" % (4000 + 1000 * softmax_ms))
+
+    (tmp_path / "old").write_bytes(profile(1))
+    latency = analyze(profile(3), "--against", tmp_path / "old").check("latency")
+    cause = latency["evidence"]["causes"][0]
+    assert (latency["status"], cause["name"], cause["change_ns"]) == (
+        "inconclusive",
+        "SOFTMAX",
+        2e6,
+    )
+
+
+def test_against_needs_an_inference_and_a_new_trace(perfgate, tmp_path):
+    empty, whole = tmp_path / "empty", tmp_path / "whole"
+    empty.write_bytes(phone.as_text(phone.record(inferences=0)))
+    whole.write_bytes(phone.as_text(phone.record()))
+    assert "no inference to compare with" in perfgate("analyze", whole, "--against", empty).stderr
+    model = ROOT / "tests/fixtures/pte/fallback.pte"
+    assert "give the new one too" in perfgate("analyze", model, "--against", whole).stderr
 
 
 @every_format

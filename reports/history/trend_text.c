@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { MOST_EVENTS = 50, MOST_CASES = 3, SHORT_HASH = 12, DAY_LENGTH = 10 };
+enum { MOST_EVENTS = 50, FEW_RUNS = 10, MOST_CASES = 3, SHORT_HASH = 12, DAY_LENGTH = 10 };
 
 struct figure trend_figure(const char *metric, double value)
 {
@@ -143,6 +143,14 @@ static void add_event(struct buffer *out, const json_t *event, const json_t *ser
     buffer_add_char(out, '\n');
 }
 
+static double most_runs(const json_t *series)
+{
+    double most = 0;
+    for (size_t i = 0; i < json_array_size(series); i++)
+        most = MAX(most, json_number(json_array_get(series, i), "runs"));
+    return most;
+}
+
 void trend_render_text(struct buffer *out, const json_t *trends)
 {
     const json_t *events = json_object_get(trends, "events"),
@@ -159,5 +167,7 @@ void trend_render_text(struct buffer *out, const json_t *trends)
                       "next");
     }
     trend_add_counts(out, trends);
+    if (json_array_size(events) == 0 && most_runs(json_object_get(trends, "series")) < FEW_RUNS)
+        buffer_printf(out, "; with fewer than %d runs, that says little", FEW_RUNS);
     buffer_add_char(out, '\n');
 }

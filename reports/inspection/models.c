@@ -25,6 +25,23 @@ static void add_tensors(struct buffer *out, const char *label, const json_t *ten
     }
 }
 
+static void add_operators(struct buffer *out, const json_t *model)
+{
+    json_t *types = json_array(), *value;
+    const char *name;
+    json_object_foreach (json_object_get(model, "operators"), name, value)
+        json_array_append_new(types, json_pack("{s:s, s:O}", "name", name, "count", value));
+    json_sort_descending(types, "count");
+    size_t i;
+    json_array_foreach (types, i, value) {
+        name = json_text(value, "name");
+        bool is_custom = json_has(json_object_get(model, "custom_operators"), name);
+        inspection_add_row(out, "operators", i, "%4.0f %s%s", json_number(value, "count"), name,
+                           is_custom ? " (custom)" : "");
+    }
+    json_decref(types);
+}
+
 static void add_counts(struct buffer *line, json_t *counts)
 {
     const char *name;
@@ -97,7 +114,7 @@ static void add_delegation(struct buffer *out, const json_t *model)
 
 void inspection_add_model(struct buffer *out, const json_t *model)
 {
-    size_t count = (size_t)json_number(model, "operator_count"), i = 0;
+    size_t count = (size_t)json_number(model, "operator_count");
     inspection_add_row(
         out, "holds", 0, "%zu operator%s in %s%s%s", count, plural(count),
         size_at(model, "size_bytes").text, json_flag(model, "quantized") ? ", quantized" : "",
@@ -107,12 +124,7 @@ void inspection_add_model(struct buffer *out, const json_t *model)
                            (double)count - json_number(model, "constant_count"));
     add_tensors(out, "inputs", json_object_get(model, "inputs"));
     add_tensors(out, "outputs", json_object_get(model, "outputs"));
-    const char *name;
-    json_t *value;
-    json_object_foreach (json_object_get(model, "operators"), name, value)
-        inspection_add_row(out, "operators", i++, "%4.0f %s%s", json_number_value(value), name,
-                           json_has(json_object_get(model, "custom_operators"), name) ? " (custom)"
-                                                                                      : "");
+    add_operators(out, model);
     add_delegation(out, model);
     if (json_has(model, "planned_memory_bytes"))
         inspection_add_row(out, "planned", 0, "%s of memory",

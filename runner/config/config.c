@@ -115,8 +115,8 @@ static bool fill_section(struct config *config, const struct option *section,
     for (const struct option *field = section->fields; field->key; field++) {
         if ((field->flags & OPTION_REQUIRED) && option_allowed_in(field, section) &&
             !json_has(object, field->key))
-            return node_fail(node, error, "'%s' is missing in %s; add it", field->key,
-                             section->key);
+            return node_fail(node, error, "'%s' is missing in %s; add it. %s", field->key,
+                             section->key, field->help);
     }
     return true;
 }

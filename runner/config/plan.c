@@ -111,6 +111,8 @@ static void add_setting(struct buffer *settings, struct buffer *title, const cha
     buffer_printf(settings, "%s=%s", key, value);
     if (strcmp(key, "threads") == 0)
         buffer_printf(title, " / %s thread%s", value, strcmp(value, "1") == 0 ? "" : "s");
+    else if (strcmp(key, "delegate") == 0 && strcmp(value, "none") == 0)
+        buffer_add_text(title, " / no delegate");
     else
         buffer_printf(title, " / %s", value);
 }

@@ -34,6 +34,22 @@ def test_a_mistake_is_met_with_the_next_step(perfgate, tmp_path, line, words):
     assert done.returncode == 2 and words in done.stderr, done.stderr
 
 
+def test_a_missing_key_is_explained(measure):
+    run = measure({"command": ["true"]}, waivers=[{"check": "latency"}])
+    assert "'case' is missing in waivers; add it. The cases in whose id" in run.done.stderr
+
+
+def test_a_young_history_says_that_it_knows_little(perfgate):
+    history = ROOT / "tests/fixtures/released/1/history.db"
+    assert "runs, that says little" in perfgate("history", "--db", history).stdout
+
+
+def test_a_models_commonest_operators_come_first(perfgate):
+    shown = perfgate("inspect", ROOT / "tests/fixtures/tosa/ethos_0.tosa").stdout
+    counts = [int(count) for count in re.findall(r"  (\d+) \w+$", shown, re.MULTILINE)]
+    assert counts == sorted(counts, reverse=True) and len(set(counts)) > 1
+
+
 def test_each_commands_example_uses_its_own_flags(perfgate):
     commands = re.findall(r"^  (\w+)  ", perfgate("help").stdout, re.MULTILINE)
     assert "run" in commands

@@ -40,6 +40,28 @@ def test_every_command_and_check_is_documented(perfgate):
     assert [name for name in checks if f"`{name}`" not in manual] == []
 
 
+def test_every_exit_status_is_documented(perfgate):
+    statuses = re.findall(r"EXIT_\w+ = (\d+)", (ROOT / "cli/command.h").read_text())
+    table = (ROOT / "docs/getting-started.md").read_text().partition("## Exit status")[2]
+    assert re.findall(r"^\| (\d+) \|", table, re.MULTILINE) == statuses != []
+    assert all(re.search(rf"\b{status} \w", perfgate("help").stdout) for status in statuses[:5])
+
+
+def test_every_command_line_in_the_manual_names_real_flags(perfgate):
+    manual = "".join(page.read_text() for page in PAGES)
+    commands = re.findall(r"^  (\w+)  ", perfgate("help").stdout, re.MULTILINE)
+    for command in commands:
+        known = perfgate("help", command).stdout + "--help "
+        lines = re.findall(rf"perfgate {command} ([^`#|;\n]*)", manual)
+        used = {flag for line in lines for flag in re.findall(r"--[a-z-]+", line)}
+        assert [flag for flag in used if f"{flag} " not in known] == [], command
+
+
+def test_the_readme_lists_every_page():
+    readme = (ROOT / "README.md").read_text()
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
 def test_links_lead_somewhere(page):
     broken = []

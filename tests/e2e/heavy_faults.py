@@ -7,7 +7,9 @@ pytest_plugins = ["ordeal"]
 
 @pytest.mark.plain_build
 def test_each_allocation(ordeal):
-    print(ordeal.job, ordeal.fail_calls("libfail_allocation"), "allocations")
+    # A model's run takes ten times as long as any other job, and has three times the allocations.
+    most = 1000 if ordeal.job == "run-model" else None
+    print(ordeal.job, ordeal.fail_calls("libfail_allocation", most), "allocations")
 
 
 @pytest.mark.plain_build

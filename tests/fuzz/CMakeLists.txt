@@ -66,7 +66,7 @@ foreach(name pte tosa vgf etrecord onnx)
 endforeach()
 
 saved_file_target(manifest run/run.json "analyze run --out out")
-file(GLOB paired_case RELATIVE ${FIXTURES}/released/1 ${FIXTURES}/released/1/run/cases/paired-*)
+file(GLOB paired_case RELATIVE ${FIXTURES}/released/1 ${FIXTURES}/released/1/run/cases/paired_*)
 saved_file_target(case ${paired_case}/case.json "analyze run --out out")
 saved_file_target(samples ${paired_case}/samples.json "analyze run --out out")
 saved_file_target(baseline baseline.json "analyze run --baseline baseline.json --out out")

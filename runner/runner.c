@@ -181,7 +181,8 @@ bool runner_measure_case(const struct plan *plan, const struct plan_case *planne
                            .label = place.label,
                            .record = runner_describe_case(planned),
                            .samples = json_object()};
-    json_object_set(run.record, "gates", planned->gates);
+    /* A copy, since cases on other phones' threads share the plan's. */
+    json_object_set_new(run.record, "gates", json_deep_copy(planned->gates));
     json_copy_member(run.record, plan->config->root, "slices");
     json_copy_member(run.record, plan->config->root, "waivers");
     json_set_whole(run.record, "started_s", (double)time(NULL));

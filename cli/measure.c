@@ -21,7 +21,8 @@ struct measurement {
     const char *folder;
     const json_t *entries, *baseline;
     bool resumes;
-    json_t **judged;     /* for each entry; only one worker touches each */
+    /* For each entry; one worker touches each. As text, a case takes a tenth of the memory. */
+    char **judged;
     string_list serials; /* a worker for each */
 };
 
@@ -57,8 +58,7 @@ static void work_on_case(const struct measurement *all, size_t index, struct dev
         measure_case(all, index, case_folder, &unwritten);
     }
     free(case_folder);
-    json_t *judged = all->judged[index] =
-        run_folder_judge_case(all->folder, entry, all->baseline, NULL);
+    json_t *judged = run_folder_judge_case(all->folder, entry, all->baseline, NULL);
     if (is_kept)
         waivers_apply(judged, json_object_get(all->plan->config->root, "waivers"), time(NULL));
     if (unwritten.kind)
@@ -67,6 +67,8 @@ static void work_on_case(const struct measurement *all, size_t index, struct dev
         progress_note("[%zu/%zu] %s: %s (%s)", index + 1, all->plan->cases.count,
                       json_text(judged, "title"), json_text(judged, "verdict"),
                       is_kept ? "kept" : format_duration(json_number(judged, "duration_ns")).text);
+    all->judged[index] = json_dumps(judged, JSON_COMPACT);
+    json_decref(judged);
 }
 
 static void work_on_serial(const struct measurement *all, const char *serial)
@@ -102,7 +104,7 @@ json_t *measure_plan(const struct plan *plan, const char *folder, const json_t *
 {
     struct measurement all = {plan, folder, json_object_get(manifest, "cases"), baseline, resumes,
                               NULL, {0}};
-    all.judged = xcalloc(json_array_size(all.entries), sizeof(json_t *));
+    all.judged = xcalloc(json_array_size(all.entries), sizeof *all.judged);
     list_serials(&all);
     /* Driving phones is work for the host, which would disturb its own timings. */
     work_on_serial(&all, "");
@@ -111,12 +113,13 @@ json_t *measure_plan(const struct plan *plan, const char *folder, const json_t *
         progress_note("interrupted: reporting the cases that finished; --resume does the rest");
 
     json_t *result = run_folder_start_result(manifest);
-    for (size_t i = 0; i < json_array_size(all.entries); i++)
-        json_array_append_new(
-            json_object_get(result, "cases"),
-            all.judged[i]
-                ? all.judged[i]
-                : run_folder_judge_case(folder, json_array_get(all.entries, i), baseline, NULL));
+    for (size_t i = 0; i < json_array_size(all.entries); i++) {
+        json_t *judged = all.judged[i] ? json_loads(all.judged[i], JSON_ALLOW_NUL, NULL) : NULL;
+        free(all.judged[i]);
+        if (!judged)
+            judged = run_folder_judge_case(folder, json_array_get(all.entries, i), baseline, NULL);
+        json_array_append_new(json_object_get(result, "cases"), judged);
+    }
     result_finish(result);
     strings_release(&all.serials);
     free(all.judged);

@@ -12,7 +12,7 @@ pytest_plugins = ["android.fixtures"]
 MINUTES = float(os.environ.get("SOAK_MINUTES", "30"))
 CASES_IN_A_HALF, WINDOWS = 30, 10
 # The report needs each finished case, whose lists grow with its launches.
-KEPT_FOR_A_CASE = MIB // 4
+KEPT_FOR_A_CASE = MIB // 10
 
 
 def sample(pid):

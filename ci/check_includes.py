@@ -17,9 +17,8 @@ INCLUDE = re.compile(r'\s*#\s*include\s*(["<])([^">]+)')
 
 
 def is_allowed(layer: str, header: str) -> bool:
-    if layer == "tests":
-        return not header.startswith("cli/")
-    return ".." not in header and header.startswith(MAY_INCLUDE.get(layer, ()))
+    may_include = ("",) if layer == "tests" else MAY_INCLUDE.get(layer, ())
+    return ".." not in header and header.startswith(may_include)
 
 
 def violations(path: Path) -> Iterator[str]:

@@ -206,7 +206,7 @@ bool git_files_gather(json_t *copies, struct error *error)
     for (size_t i = 0; i < json_array_size(copies); i++)
         buffer_printf(&all, "%s\n", json_text_at(copies, i));
     char *of_blob = path_parent(json_text_at(copies, 0)),
-         *folder = xprintf("%s-%.16s", of_blob, sha256_of(span_of(all.data)).hex);
+         *folder = xprintf("%s-%.16s", of_blob, sha256_of(span_of(buffer_text(&all))).hex);
     bool gathered = folder_create(folder, error);
     for (size_t i = 0; gathered && i < json_array_size(copies); i++) {
         const char *copy = json_text_at(copies, i);

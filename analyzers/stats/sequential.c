@@ -35,11 +35,12 @@ static void bet(struct purse *purse, double distance)
 {
     double *share = purse->shares, scaled = distance / SMALLEST_SCALE;
     purse->total = 0;
-    for (size_t scale = 0; scale < SCALES; scale++, scaled /= 2) {
+    for (size_t scale = 0; scale < SCALES; scale++) {
         for (size_t stake = 0; stake < COUNT_OF(STAKES); stake++, share++) {
             *share *= 1 + STAKES[stake] * MAX(MIN(scaled, 1), -1);
             purse->total += *share;
         }
+        scaled /= 2;
     }
 }
 

@@ -55,11 +55,11 @@ static bool check(const struct config *config, const json_t *side, struct error 
                        "nnapi takes only flags, the sum of its NNAPI_FLAG bits; remove the rest");
 }
 
-static void set_option(struct workload *workload, const char *kind, const char *key,
+static void set_option(struct workload *workload, const char *key, const char *name,
                        const char *value)
 {
-    workload_set_named(workload, kind, key, value);
-    buffer_printf(&workload->identity, "%s %s=%s;", kind, key, value);
+    workload_set_named(workload, key, name, value);
+    buffer_printf(&workload->identity, "%s %s=%s;", key, name, value);
 }
 
 static void set_options(struct workload *workload, const char *kind, json_t *options)

@@ -62,6 +62,20 @@ def software_gpu():
 
 
 @pytest.fixture(scope="session")
+def german(tmp_path_factory):
+    """The environment of a locale with a decimal comma."""
+    folder = tmp_path_factory.mktemp("locales")
+    existing(Path("/usr/share/i18n/locales/de_DE"), "install Debian's locales")
+    subprocess.run(["localedef", "-i", "de_DE", "-f", "UTF-8", folder / "de_DE.UTF-8"], check=True)
+    # glibc's newlocale() leaks its copy of LOCPATH, which only this fixture sets.
+    (folder / "leaks").write_text("leak:__argz_add_sep\n")
+    leaks = f"suppressions={folder / 'leaks'}:print_suppressions=0"
+    env = {"LOCPATH": str(folder), "LC_ALL": "de_DE.UTF-8", "LSAN_OPTIONS": leaks}
+    assert subprocess.check_output(["/usr/bin/printf", "%.1f", "1"], env=env) == b"1,0"
+    return env
+
+
+@pytest.fixture(scope="session")
 def wheel():
     found = sorted((harness.ROOT / "build/wheels").glob("ai_edge_litert-2.3.0-*.whl"))
     if not found:

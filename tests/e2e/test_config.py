@@ -2,8 +2,6 @@
 
 import json
 import shlex
-import shutil
-import subprocess
 
 import pytest
 from harness import MIB, check_of
@@ -85,16 +83,6 @@ def test_sweeps_anchors_variables_units_and_overrides(run):
     assert verdicts(done) == dict(zip(IDS, ["fail", "fail", "pass"], strict=True))
     medians = [case["metrics"]["latency_ns"]["median"] for case in json.loads(done.stdout)["cases"]]
     assert medians == [1e6, 2e6, 3e6]
-
-
-@pytest.fixture(scope="module")
-def german(tmp_path_factory):
-    """The environment of a locale with a decimal comma."""
-    folder = tmp_path_factory.mktemp("locales")
-    compiling = ["localedef", "-i", "de_DE", "-f", "UTF-8", folder / "de_DE.UTF-8"]
-    if not shutil.which("localedef") or subprocess.run(compiling).returncode != 0:
-        pytest.skip("needs Debian's locales")
-    return {"LOCPATH": folder, "LC_ALL": "de_DE.UTF-8"}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

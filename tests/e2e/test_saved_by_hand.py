@@ -1,8 +1,6 @@
 """Baselines and other tools' results, as editors and shells save them, mean what clean ones do."""
 
 import json
-import shutil
-import subprocess
 
 import pytest
 from analysis import Analysis
@@ -16,18 +14,6 @@ SAVINGS = {
     "big-endian": lambda text: ("\ufeff" + text).encode("utf-16-be"),
 }
 CASE = "modèle/host/default"
-
-
-@pytest.fixture(scope="module")
-def comma_locale(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("locales")
-    env = {"LOCPATH": str(folder), "LC_ALL": "de_DE"}
-    if shutil.which("localedef"):
-        subprocess.run(["localedef", "-i", "de_DE", "-f", "ISO-8859-1", folder / "de_DE"])
-    if not (folder / "de_DE/LC_NUMERIC").exists():
-        pytest.skip("cannot make a German locale; install Debian's locales")
-    assert subprocess.check_output(["/usr/bin/printf", "%.1f", "1"], env=env) == b"1,0"
-    return env
 
 
 @pytest.fixture(params=["baseline", "hyperfine", "google", "jetpack"])
@@ -64,8 +50,8 @@ def test_the_name_does_not_matter(judge_with):
     assert judge_with(name="mes résultats (1).json") == judge_with()
 
 
-def test_the_locale_does_not_matter(judge_with, comma_locale):
-    assert judge_with(env=comma_locale) == judge_with()
+def test_the_locale_does_not_matter(judge_with, german):
+    assert judge_with(env=german) == judge_with()
 
 
 def test_accept_adds_to_a_baseline_from_windows(perfgate, tmp_path):

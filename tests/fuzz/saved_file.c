@@ -28,9 +28,10 @@ static void run_command_line(struct span line)
 static void copy_released_files(void)
 {
     struct buffer said = {0};
+    const char *released = FIXTURES "/released/1/.";
     int status;
-    require(child_run((const char *[]){"cp", "-r", FIXTURES "/released/1/.", ".", NULL}, INT32_MAX,
-                      &said, &status, &(struct error){0}) &&
+    require(child_run((const char *[]){"cp", "-r", released, ".", NULL}, INT32_MAX, &said, &status,
+                      &(struct error){0}) &&
             status == 0);
     buffer_release(&said);
 }

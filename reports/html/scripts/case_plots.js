@@ -57,7 +57,8 @@ function intervalPlot({ latency }) {
   // With few pairs, the interval has only its upper end.
   const opening = low === undefined ? "at most" : `${change(low)} to`;
   const draw = (width) => {
-    const x = scale(padded(extent([0, low ?? latency.change, high, limit, ...pairs]), 0.1), [12, width - 12]);
+    const shown = extent([0, low ?? latency.change, high, limit, ...pairs]);
+    const x = scale(padded(shown, 0.1), [12, width - 12]);
     const middle = pairs.length ? 62 : 90;
     const summary = `${change(latency.change)}  (${opening} ${change(high)})`;
     return [

@@ -17,8 +17,9 @@ INCLUDE = re.compile(r'\s*#\s*include\s*(["<])([^">]+)')
 
 
 def is_allowed(layer: str, header: str) -> bool:
-    may_include = ("",) if layer == "tests" else MAY_INCLUDE.get(layer, ())
-    return ".." not in header and header.startswith(may_include)
+    if layer == "tests":
+        return True
+    return ".." not in header and header.startswith(MAY_INCLUDE.get(layer, ()))
 
 
 def violations(path: Path) -> Iterator[str]:

@@ -62,12 +62,12 @@ static void set_option(struct workload *workload, const char *key, const char *n
     buffer_printf(&workload->identity, "%s %s=%s;", key, name, value);
 }
 
-static void set_options(struct workload *workload, const char *kind, json_t *options)
+static void set_options(struct workload *workload, const char *key, json_t *options)
 {
-    const char *key;
+    const char *name;
     json_t *value;
-    json_object_foreach (options, key, value)
-        set_option(workload, kind, key, json_string_value(value));
+    json_object_foreach (options, name, value)
+        set_option(workload, key, name, json_string_value(value));
 }
 
 static void set_provider(struct workload *workload)

@@ -145,7 +145,11 @@ def gate(name, number):
         seconds = time.monotonic() - start
     (case,) = json.loads(done.stdout)["cases"]
     (latency,) = (check for check in case["checks"] if check["name"] == "latency")
-    return {"verdict": case["verdict"], "seconds": seconds, **latency["evidence"]}
+    # More layers also take more memory, and that gate's failure is no catch for this one.
+    verdict = latency["status"]
+    if case["verdict"] != verdict:
+        verdict += f" in a case that says {case['verdict']}"
+    return {"verdict": verdict, "seconds": seconds, **latency["evidence"]}
 
 
 def lone_launch(path, count=100):

@@ -124,7 +124,8 @@ def default_run_is_quick(model):
 
 def newest_library():
     listing = subprocess.check_output([BUILD / "perfgate", "runtimes", "--json"])
-    return json.loads(listing)["runtimes"][-1]["library"]
+    rows = json.loads(listing)["runtimes"]
+    return [row["library"] for row in rows if row["name"] == "litert" and "abi" not in row][-1]
 
 
 def main():

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { OPEN_FINDINGS = 4, MOST_FINDINGS = 60, BRIEF_REASONS = 3 };
+enum { OPEN_FINDINGS = 4, MOST_FINDINGS = 60, BRIEF_REASONS = 3, LONG_TITLE = 30 };
 
 struct finding {
     const char *title;
@@ -39,6 +39,26 @@ static void add_given_groups(finding_list *findings, const struct report_page *p
     }
 }
 
+static double change_of(const struct page_case *shown)
+{
+    double change = json_number(json_object_get(telling_check(shown), "evidence"), "change");
+    return strcmp(shown->tone, "pass") == 0 ? -change : change;
+}
+
+static void lead_with_largest_change(struct finding *finding)
+{
+    const struct page_case **cases = finding->cases.items;
+    size_t at = 0;
+    for (size_t i = 1; i < finding->cases.count; i++) {
+        if (change_of(cases[i]) > change_of(cases[at]))
+            at = i;
+    }
+    const struct page_case *largest = cases[at];
+    for (; at > 0; at--)
+        cases[at] = cases[at - 1];
+    cases[0] = largest;
+}
+
 static void add_other_groups(finding_list *findings, const struct report_page *page,
                              const bool *grouped)
 {
@@ -62,6 +82,8 @@ static void add_other_groups(finding_list *findings, const struct report_page *p
             *vector_push(findings) = (struct finding){title, {0}};
         *vector_push(&findings->items[at].cases) = shown;
     }
+    for (size_t i = first; i < findings->count; i++)
+        lead_with_largest_change(&findings->items[i]);
 }
 
 static void add_cases(struct buffer *out, const struct finding *finding)
@@ -111,7 +133,8 @@ static void add_finding(struct buffer *out, const struct finding *finding, bool 
     html_printf(out, "<details class=\"finding %s%s\"%s><summary>", first->tone,
                 open ? " leading" : "", open ? " open" : "");
     html_badge(out, first->tone);
-    html_printf(out, "<h2>%s</h2><span class=\"count\">%zu case%s</span></summary>", finding->title,
+    html_printf(out, "<h2 class=\"%s\">%s</h2><span class=\"count\">%zu case%s</span></summary>",
+                strlen(finding->title) > LONG_TITLE ? "long" : "short", finding->title,
                 finding->cases.count, plural(finding->cases.count));
     html_printf(out, "<dl class=\"story\"><dt>Case</dt><dd><a href=\"#%s\">%s</a>", first->anchor,
                 json_text(first->json, "title"));

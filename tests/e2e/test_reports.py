@@ -1,5 +1,6 @@
 """junit.xml and summary.md, read as their consumers read them, and `perfgate report`."""
 
+import copy
 import json
 import re
 import shutil
@@ -69,6 +70,22 @@ def test_report_writes_the_same_files_again(run, perfgate, tmp_path):
     assert done.stdout == run.done.stdout.replace(str(run.folder), str(tmp_path))
     for name in (*REPORTS, "views.json"):
         assert (tmp_path / name).read_text() == run.text(name), name
+
+
+def test_a_finding_of_several_cases_is_told_by_its_largest_change(run, perfgate, tmp_path):
+    result = json.loads(run.text("result.json"))
+    (unsure,) = (case for case in result["cases"] if case["benchmark"] == "unsure")
+    result["cases"], result["groups"] = [], []
+    for name, change in (("faster", -0.9), ("doubled", 1.0), ("steady", 0.01)):
+        case = {**copy.deepcopy(unsure), "id": name, "title": name}
+        (latency,) = (check for check in case["checks"] if check["name"] == "latency")
+        latency["evidence"]["change"] = change
+        result["cases"].append(case)
+    (tmp_path / "result.json").write_text(json.dumps(result))
+    assert perfgate("report", tmp_path).returncode == 0
+    page = (tmp_path / "report.html").read_text()
+    (finding,) = re.findall(r'<details class="finding.*', page)
+    assert re.findall(r'href="#case-(\w+)"', finding) == ["doubled", "faster", "steady"]
 
 
 def test_bulk_data_stays_out_of_the_result(run, perfgate, tmp_path):

@@ -5,6 +5,7 @@
 #include "base/secrets.h"
 #include "base/text.h"
 
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -40,6 +41,12 @@ double json_number_or(const json_t *object, const char *key, double fallback)
 {
     const json_t *value = json_object_get(object, key);
     return json_is_number(value) ? json_number_value(value) : fallback;
+}
+
+int json_int_or(const json_t *object, const char *key, int fallback)
+{
+    double value = json_number_or(object, key, fallback);
+    return value >= INT_MIN && value <= INT_MAX ? (int)value : fallback;
 }
 
 bool json_flag(const json_t *object, const char *key)

@@ -16,6 +16,7 @@ void json_use_checked_memory(void);
 const char *json_text(const json_t *object, const char *key); /* "" if absent */
 double json_number(const json_t *object, const char *key);    /* 0 if absent */
 double json_number_or(const json_t *object, const char *key, double fallback);
+int json_int_or(const json_t *object, const char *key, int fallback); /* also if out of range */
 bool json_flag(const json_t *object, const char *key);
 bool json_has(const json_t *object, const char *key);
 bool json_text_is(const json_t *object, const char *key, const char *text);

@@ -174,3 +174,8 @@ const char *plural(size_t count)
 {
     return count == 1 ? "" : "s";
 }
+
+const char *plural_of(double count)
+{
+    return count >= 0.5 && count < 1.5 ? "" : "s";
+}

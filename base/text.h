@@ -32,5 +32,6 @@ void text_add_shell_word(struct buffer *out, const char *word);
 
 /* "s" unless the count is one. */
 const char *plural(size_t count);
+const char *plural_of(double count); /* for a saved count, which may be any number */
 
 #endif

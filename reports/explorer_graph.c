@@ -105,7 +105,7 @@ static void show_nodes(json_t *list, const json_t *nodes, const json_t *regions)
     size_t i;
     json_array_foreach (nodes, i, node) {
         json_t *shown = show_node(list, (struct place){"", "", INPUTS_ID}, nodes, i);
-        size_t number = (size_t)json_number(node, "region");
+        size_t number = (size_t)json_int_or(node, "region", 0);
         if (json_has(node, "region"))
             show_region(list, shown, json_array_get(regions, number), number);
         if (json_flag(node, "gives_output"))

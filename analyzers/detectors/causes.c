@@ -133,7 +133,7 @@ static void claim_settings(struct split *split)
     if (threads < old_threads && threads < json_number(new, "usable_cpus"))
         json_set_format(
             claim(split, "fewer_threads", split->old_ns * (old_threads / fmax(threads, 1) - 1)),
-            "message", "%.0f thread%s did the work of %.0f", threads, plural((size_t)threads),
+            "message", "%.0f thread%s did the work of %.0f", threads, plural_of(threads),
             old_threads);
 }
 

@@ -21,9 +21,9 @@ static void judge(struct judgement *judgement)
     double count = json_number(judgement->evidence, "partitions"),
            old = json_number_or(judgement->old_facts, "partitions", count);
     if (old == count)
-        buffer_printf(&judgement->message, "%.0f partition%s", count, plural((size_t)count));
+        buffer_printf(&judgement->message, "%.0f partition%s", count, plural_of(count));
     else
-        buffer_printf(&judgement->message, "%.0f partition%s became %.0f", old, plural((size_t)old),
+        buffer_printf(&judgement->message, "%.0f partition%s became %.0f", old, plural_of(old),
                       count);
 
     if (count > json_number_or(gate, "max", count)) {

@@ -57,7 +57,7 @@ static void add_name(struct buffer *out, const json_t *option)
 {
     double threads = json_number(option, "threads");
     buffer_printf(out, "%s%s%.0f thread%s", json_text(option, "delegate"),
-                  json_has(option, "delegate") ? " with " : "", threads, plural((size_t)threads));
+                  json_has(option, "delegate") ? " with " : "", threads, plural_of(threads));
 }
 
 /* Of those that are as good as the fastest, fewer threads leave more of the phone to the app. */
@@ -125,7 +125,7 @@ static void conclude(json_t *advice)
     if (rival) {
         double count = json_number(best, "repaid_after");
         buffer_printf(&message, "; its start-up is repaid after %.0f inference%s, against ", count,
-                      plural((size_t)count));
+                      plural_of(count));
         add_name(&message, rival);
     }
     json_set_text(advice, "message", message.data);

@@ -38,8 +38,8 @@ static struct held held_at(const json_t *graph, size_t method, int instruction, 
     }
     const json_t *region = recorded_region(graph, method, instruction), *index;
     if (region)
-        return (struct held){
-            model_node(graph, (int)method, (int)json_number_or(region, "node", NO_NODE)), region};
+        return (struct held){model_node(graph, (int)method, json_int_or(region, "node", NO_NODE)),
+                             region};
     char key[sizeof "-2147483648"];
     snprintf(key, sizeof key, "%d", instruction);
     json_t *found = NULL;

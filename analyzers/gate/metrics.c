@@ -122,7 +122,7 @@ void metrics_from_launches(json_t *side, const json_t *launches)
         add_launch(side, &all, &times, json_number(launch, "init_ns"),
                    json_number(launch, "peak_memory_bytes"));
         if (times.count == 1 && all.firsts.count > 0 && json_has(launch, "inference_count")) {
-            all.inferences += (size_t)MAX(json_number(launch, "inference_count"), 1) - 1;
+            all.inferences += (size_t)MAX(json_int_or(launch, "inference_count", 1), 1) - 1;
             all.firsts.items[all.firsts.count - 1] = json_number(launch, "first_inference_ns");
         }
         free(times.items);

@@ -60,8 +60,8 @@ static void write_estimates(json_t *graph)
     const json_t *region;
     size_t i;
     json_array_foreach (json_object_get(graph, "delegates"), i, region) {
-        json_t *node = model_node(graph, (int)json_number(region, "subgraph"),
-                                  (int)json_number_or(region, "node", NO_NODE));
+        json_t *node = model_node(graph, json_int_or(region, "subgraph", 0),
+                                  json_int_or(region, "node", NO_NODE));
         if (node && json_has(region, "estimated_cycles")) {
             json_set_whole(node, "cost", json_number(region, "estimated_cycles"));
             json_set_text(graph, "measured_in", "cycles");

@@ -30,7 +30,7 @@ static int node_of_next_kernel(const json_t *breakdown, size_t *next)
     while (*next < json_array_size(breakdown) &&
            !json_text_is(json_array_get(breakdown, *next), "kind", "kernel"))
         ++*next;
-    return (int)json_number_or(json_array_get(breakdown, (*next)++), "node", NO_NODE);
+    return json_int_or(json_array_get(breakdown, (*next)++), "node", NO_NODE);
 }
 
 static const json_t *node_of(const struct operator_time *part, enum node_naming naming,

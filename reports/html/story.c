@@ -45,7 +45,7 @@ static void add_certainty(struct buffer *out, const json_t *evidence)
     html_printf(out, " %s", format_change(high).text);
     if (json_has(evidence, "limit"))
         html_printf(out, ", limit %s", format_share(limit).text);
-    size_t pairs = (size_t)fmin(fmax(json_number(evidence, "pairs"), 0), 1e9);
+    size_t pairs = (size_t)MAX(json_int_or(evidence, "pairs", 0), 0);
     if (pairs > 0)
         html_printf(out, " <span class=\"count\">\u00b7 %zu pair%s</span>", pairs, plural(pairs));
     buffer_add_text(out, "</dd>");

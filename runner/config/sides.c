@@ -18,7 +18,7 @@ const char *side_delegate(const json_t *side)
 
 int side_threads(const json_t *side)
 {
-    return (int)json_number_or(side, "threads", runtime_of(side)->default_threads);
+    return json_int_or(side, "threads", runtime_of(side)->default_threads);
 }
 
 int64_t side_timeout_ns(const json_t *side)

@@ -103,7 +103,7 @@ static int64_t shift_to_trace_ns(const char *path)
                    *space = memrchr(content.data, ' ', (size_t)(end - content.data));
         struct span stamp = {space, space ? (size_t)(end - space) : 0};
         if (!span_take_real(&stamp, &trace_s) || !span_take_integer(&text, &probe_ns) ||
-            trace_s > 1e9)
+            trace_s < 0 || trace_s > 1e9 || probe_ns < 0)
             trace_s = (double)(probe_ns = 0);
     }
     file_unmap(&content);

@@ -16,6 +16,15 @@ TEST(getters_are_neutral_on_missing_and_mistyped_members)
     }
 }
 
+TEST(a_number_beyond_an_int_gives_the_fallback)
+{
+    const json_t *object = unit_json("{'fits': -2147483648, 'over': 2147483648, 'under': -1e300}");
+    ck_assert_int_eq(json_int_or(object, "fits", 7), INT32_MIN);
+    ck_assert_int_eq(json_int_or(object, "over", 7), 7);
+    ck_assert_int_eq(json_int_or(object, "under", 7), 7);
+    ck_assert_int_eq(json_int_or(object, "absent", 7), 7);
+}
+
 TEST(follows_paths_and_finds_the_first_match)
 {
     json_t *value = unit_json("{'a': {'b': [{'k': 'x'}, {'k': 'y', 'n': 1}, {'k': 'y', 'n': 2}]}}");

@@ -154,3 +154,11 @@ TEST(hides_all_of_a_secret_that_holds_another)
     setenv("B_TOKEN", "made-up-user:and-more", 1);
     ck_assert_str_eq(redacted("as made-up-user:and-more"), "as ***");
 }
+
+TEST(a_saved_count_is_plural_unless_it_prints_as_one)
+{
+    const double others[] = {-1, 0, 1.5, 2, 1e300};
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        ck_assert_str_eq(plural_of(others[i]), "s");
+    ck_assert_str_eq(plural_of(0.9), "");
+}

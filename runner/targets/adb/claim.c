@@ -158,7 +158,7 @@ static int64_t reconnect_timeout_ns(const struct phone *phone)
 
 bool phone_recover(struct phone *phone, struct error *failure)
 {
-    int most = (int)json_number_or(phone->entry, "reconnects", DEFAULT_RECONNECTS);
+    int most = json_int_or(phone->entry, "reconnects", DEFAULT_RECONNECTS);
     while (phone->link.broken && !interrupted()) {
         struct error cause = *failure;
         *failure = (struct error){0};

@@ -45,7 +45,7 @@ void phone_free(struct phone *phone); /* takes NULL */
 
 static inline int phone_api(const struct phone *phone)
 {
-    return (int)json_number(phone->facts, "api");
+    return json_int_or(phone->facts, "api", 0);
 }
 
 /* discover.c. What adb lists, or with a seed's entry what it selects, each surveyed. */

@@ -56,8 +56,11 @@ static char *sweep_of(const char *id)
 static void add_name(struct buffer *out, const json_t *option)
 {
     double threads = json_number(option, "threads");
-    buffer_printf(out, "%s%s%.0f thread%s", json_text(option, "delegate"),
-                  json_has(option, "delegate") ? " with " : "", threads, plural_of(threads));
+    if (json_text_is(option, "delegate", "none"))
+        buffer_add_text(out, "no delegate and ");
+    else if (json_has(option, "delegate"))
+        buffer_printf(out, "%s with ", json_text(option, "delegate"));
+    buffer_printf(out, "%.0f thread%s", threads, plural_of(threads));
 }
 
 /* Of those that are as good as the fastest, fewer threads leave more of the phone to the app. */

@@ -131,7 +131,7 @@ def test_start_up_has_a_gate_and_a_count_that_repays_it(tmp_path):
     on_gpu = case("m/pixel/delegate=gpu,threads=1", steady(10, noise=0, init_ms=2500))
     judge(tmp_path / "b", on_cpu, on_gpu)
     # 2500 + 10 n = 20 + 30 n
-    assert "repaid after 124 inferences, against none with 1 thread" in words(tmp_path / "b")
+    assert "repaid after 124 inferences, against no delegate and 1 thread" in words(tmp_path / "b")
 
 
 def test_a_paced_run_keeps_its_pace(measure, model):

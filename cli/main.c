@@ -1,4 +1,5 @@
 #include "analyzers/detectors/detector.h"
+#include "base/crypto.h"
 #include "base/progress.h"
 #include "cli/command.h"
 #include "runner/config/options.h"
@@ -67,6 +68,7 @@ int main(int argc, char **argv)
 {
     keep_standard_streams_open();
     json_use_checked_memory();
+    crypto_use_checked_memory();
     detectors_offer_gates(config_add_gate);
     struct error error = {0};
     enum exit_status status = dispatch(argv + (argc > 0), &error);

@@ -115,6 +115,9 @@ static bool fail_on_syntax(struct parser *parser)
 {
     const yaml_parser_t *yaml = &parser->yaml;
     const char *advice = "check the indentation, brackets and quotes";
+    /* libyaml describes every fault but this one. */
+    if (!yaml->problem)
+        out_of_memory();
     if (!check_not_pasted(parser, yaml->problem_mark.line))
         return false;
     move_to(parser, yaml->problem_mark);
@@ -130,8 +133,8 @@ static bool fail_on_syntax(struct parser *parser)
     } else if (yaml->buffer.pointer < yaml->buffer.last && *yaml->buffer.pointer == '\t') {
         advice = "indent with spaces, not tabs";
     }
-    return node_fail(&parser->place, parser->error, "not valid YAML: %s; %s",
-                     yaml->problem ? yaml->problem : "unreadable", advice);
+    return node_fail(&parser->place, parser->error, "not valid YAML: %s; %s", yaml->problem,
+                     advice);
 }
 
 static bool advance(struct parser *parser)

@@ -179,7 +179,7 @@ class Ordeal:
         while strays := processes_marked(self.mark):
             assert time.monotonic() < deadline, f"left running: {strays}"
 
-    def fail_calls(self, library, most=None, program="perfgate"):
+    def fail_calls(self, library, most=None, program="perfgate", among_first=None):
         """Fails each call in turn, or `most` of them, spread evenly. Gives how many there are."""
         counter = self.scratch / "counter"
 
@@ -192,6 +192,7 @@ class Ordeal:
 
         assert failing(0).returncode == self.usual_status
         count = int.from_bytes(counter.read_bytes(), "little")
+        count = min(count, among_first or count)
         assert count > 0
         problems = []
         for number in range(count, 0, -(count // most + 1 if most else 1)):

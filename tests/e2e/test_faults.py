@@ -13,6 +13,12 @@ def test_a_failed_allocation(ordeal):
     ordeal.fail_calls("libfail_allocation", most=8)
 
 
+@pytest.mark.plain_build
+@pytest.mark.parametrize("ordeal", ["run-command"], indirect=True)
+def test_a_failed_allocation_while_libyaml_and_openssl_start(ordeal):
+    ordeal.fail_calls("libfail_allocation", most=40, among_first=400)
+
+
 def test_a_failed_write(ordeal):
     ordeal.fail_calls("libfail_write", most=8)
 

@@ -177,11 +177,21 @@ char *path_parent(const char *path)
 char *path_absolute(const char *path)
 {
     char *here = getcwd(NULL, 0);
+    if (!here)
+        stop_if_memory_ran_out();
     if (here && strcmp(path, ".") == 0)
         return here;
     char *absolute = path_join(here ? here : ".", path);
     free(here);
     return absolute;
+}
+
+char *path_resolved(const char *path)
+{
+    char *resolved = realpath(path, NULL);
+    if (!resolved)
+        stop_if_memory_ran_out();
+    return resolved;
 }
 
 const char *path_name(const char *path)

@@ -34,6 +34,7 @@ void folder_remove(const char *path);
 char *path_join(const char *folder, const char *name);
 char *path_parent(const char *path);
 char *path_absolute(const char *path);
+char *path_resolved(const char *path); /* with no links; NULL if it cannot be reached */
 
 /* The last part of a path, borrowed from it. */
 const char *path_name(const char *path);

@@ -1,5 +1,7 @@
 #include "base/memory.h"
 
+#include <errno.h>
+#include <pthread.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,10 +10,29 @@
 
 enum { EXIT_OUT_OF_MEMORY = 3, FIRST_CAPACITY = 4 };
 
+static pthread_rwlock_t exit_lock = PTHREAD_RWLOCK_INITIALIZER;
+
 void out_of_memory(void)
 {
+    pthread_rwlock_wrlock(&exit_lock);
     fputs("perfgate: out of memory; free some, or raise the limit on this process\n", stderr);
     _Exit(EXIT_OUT_OF_MEMORY);
+}
+
+void stop_if_memory_ran_out(void)
+{
+    if (errno == ENOMEM)
+        out_of_memory();
+}
+
+void memory_defer_exit(void)
+{
+    pthread_rwlock_rdlock(&exit_lock);
+}
+
+void memory_allow_exit(void)
+{
+    pthread_rwlock_unlock(&exit_lock);
 }
 
 static void *checked(void *memory)

@@ -14,6 +14,14 @@
 
 _Noreturn void out_of_memory(void);
 
+/* For a library that fails alike on bad input and on a lack of memory. It goes by errno. */
+void stop_if_memory_ran_out(void);
+
+/* Between these, another thread's lack of memory waits to end the process. Allocate nothing there.
+ */
+void memory_defer_exit(void);
+void memory_allow_exit(void);
+
 void *xmalloc(size_t size) __attribute__((returns_nonnull));
 void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *xreallocarray(void *items, size_t count, size_t size) __attribute__((returns_nonnull));

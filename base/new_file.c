@@ -1,6 +1,7 @@
 #include "base/new_file.h"
 
 #include "base/file.h"
+#include "base/memory.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -55,14 +56,15 @@ bool new_file_keep(struct new_file *file, struct error *error)
     sigset_t all, usual;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &usual);
+    memory_defer_exit();
     bool kept = (file->is_named || give_name(file)) && close_and_rename(file);
-    if (!kept) {
-        fail_to_write(file->path, errno, error);
+    int cause = errno;
+    if (!kept)
         unlink(file->beside);
-    }
     file->is_named = false;
+    memory_allow_exit();
     pthread_sigmask(SIG_SETMASK, &usual, NULL);
-    return kept;
+    return kept || fail_to_write(file->path, cause, error);
 }
 
 void new_file_release(struct new_file *file)

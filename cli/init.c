@@ -29,7 +29,7 @@ static void add_quoted(struct buffer *out, const char *text)
 static char *relative_path(const char *config, const char *model)
 {
     char *config_folder = path_parent(config), *model_folder = path_parent(model);
-    char *from = realpath(config_folder, NULL), *to = realpath(model_folder, NULL);
+    char *from = path_resolved(config_folder), *to = path_resolved(model_folder);
     struct span here = span_of(from ? from : ""), there = span_of(to ? to : ""), step, other;
     for (struct span a = here, b = there;
          span_take_field(&a, '/', &step) && span_take_field(&b, '/', &other) &&

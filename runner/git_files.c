@@ -38,7 +38,7 @@ static char *relative_name(const char *folder, const char *path, struct error *e
         return xprintf("./%s", rest.data);
     char *top = ask(folder, WORDS("rev-parse", "--show-toplevel"), error),
          *way_up = ask(folder, WORDS("rev-parse", "--show-cdup"), error),
-         *parent = path_parent(path), *real_parent = realpath(parent, NULL),
+         *parent = path_parent(path), *real_parent = path_resolved(parent),
          *real = path_join(real_parent ? real_parent : parent, path_name(path)), *name = NULL;
     rest = span_of(real);
     if (top && way_up && take_folder(&rest, top))

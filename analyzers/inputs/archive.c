@@ -3,6 +3,7 @@
 #include "analyzers/inputs/wrapper.h"
 #include "base/memory.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -27,7 +28,9 @@ struct archive *archive_open(int descriptor, archive_progress *progress, void *c
 {
     int own = fcntl(descriptor, F_DUPFD_CLOEXEC, 0), code = 0;
     lseek(own, 0, SEEK_SET);
+    errno = 0;
     zip_t *zip = zip_fdopen(own, 0, &code);
+    stop_if_memory_ran_out();
     if (!zip) {
         zip_error_t cause;
         zip_error_init_with_code(&cause, code);
@@ -69,7 +72,9 @@ const char *archive_entry_name(const struct archive *archive, size_t entry)
 static ssize_t read_entry(struct source *source, char *bytes, size_t room, struct error *error)
 {
     struct entry *entry = (struct entry *)source;
+    errno = 0;
     zip_int64_t count = zip_fread(entry->file, bytes, room);
+    stop_if_memory_ran_out();
     source->cut_off |= count < 0;
     entry->given_bytes += (uint64_t)MAX(count, 0);
     entry->archive->progress(entry->archive->context, entry->given_bytes, entry->sizes.size);
@@ -85,9 +90,11 @@ static void free_entry(struct source *source)
 struct source *archive_open_entry(struct archive *archive, size_t index, struct error *error)
 {
     zip_stat_t sizes;
+    errno = 0;
     zip_file_t *file = zip_stat_index(archive->zip, index, 0, &sizes) == 0
                            ? zip_fopen_index(archive->zip, index, 0)
                            : NULL;
+    stop_if_memory_ran_out();
     if (!file) {
         fail_input(error, "cannot unpack it: %s; extract it with another tool",
                    zip_strerror(archive->zip));

@@ -2,6 +2,7 @@
 #include "analyzers/models/model.h"
 #include "analyzers/models/torch_graph.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <zip.h>
 
@@ -43,6 +44,7 @@ static bool read_member(struct record *record, const char *name, size_t limit, s
                           (stated.size > limit ? limit : MOST_JSON_BYTES) / MIB);
     record->json_bytes += stated.size;
     zip_file_t *file = zip_fopen(record->zip, name, 0);
+    stop_if_memory_ran_out();
     record->graph->file.damaged |= !file;
     if (!file)
         return false;
@@ -50,6 +52,7 @@ static bool read_member(struct record *record, const char *name, size_t limit, s
     while (text->length <= stated.size &&
            (count = zip_fread(file, buffer_reserve(text, READ_BYTES), READ_BYTES)) > 0)
         buffer_set_length(text, text->length + (size_t)count);
+    stop_if_memory_ran_out();
     record->graph->file.damaged |= count != 0;
     zip_fclose(file);
     return graph_is_sound(record->graph);
@@ -214,7 +217,9 @@ static void read_model(struct graph *graph)
         zip_source_buffer_create(graph->file.bytes.data, graph->file.bytes.length, 0, NULL);
     if (!source)
         out_of_memory();
+    errno = 0;
     struct record record = {.graph = graph, .zip = zip_open_from_source(source, ZIP_RDONLY, NULL)};
+    stop_if_memory_ran_out();
     if (!record.zip) {
         zip_source_free(source);
         graph->file.damaged = true;

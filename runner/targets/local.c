@@ -48,7 +48,7 @@ static void describe(const struct device *device, json_t *environment)
 
 char *own_probe_path(void)
 {
-    char *self = realpath("/proc/self/exe", NULL), *folder = path_parent(self ? self : ".");
+    char *self = path_resolved("/proc/self/exe"), *folder = path_parent(self ? self : ".");
     char *path = path_join(folder, PROBE_NAME);
     free(folder);
     free(self);

@@ -90,7 +90,7 @@ static bool compose(const struct launch *launch, struct buffer *script, struct e
         return false;
     script_add(script, "sh -c %w sh",
                "start=$EPOCHREALTIME; \"$@\" & wait $!; status=$?;"
-               " echo \"" TIMES_MARK "$! $start $EPOCHREALTIME\"; exit $status");
+               " echo \"" TIMES_MARK "$! $status $start $EPOCHREALTIME\"; exit $status");
     for (size_t i = 0; i < workload->arguments.count; i++)
         script_add(script, " %w", workload->arguments.items[i]);
     if (launch->purpose == LAUNCH_PROFILED && workload->profiling_argument)
@@ -112,7 +112,8 @@ static bool take_time_ns(struct span *text, int64_t *time_ns)
     return taken;
 }
 
-static bool take_times(struct launch *launch, struct span output)
+/* The status comes this way too, since toybox's timeout may give 127 for a very short program. */
+static bool take_times(struct launch *launch, struct span output, int *status)
 {
     struct span rest = output, times = {0};
     while (span_take_through(&rest, TIMES_MARK))
@@ -120,10 +121,11 @@ static bool take_times(struct launch *launch, struct span output)
     output.length =
         times.data ? (size_t)(times.data - output.data) - strlen(TIMES_MARK) : output.length;
     launch_log_add(&launch->log, output, clock_now_ns());
-    int64_t pid, start_ns, end_ns;
-    if (!span_take_integer(&times, &pid) || !take_time_ns(&times, &start_ns) ||
-        !take_time_ns(&times, &end_ns))
+    int64_t pid, own_status, start_ns, end_ns;
+    if (!span_take_integer(&times, &pid) || !span_take_integer(&times, &own_status) ||
+        !take_time_ns(&times, &start_ns) || !take_time_ns(&times, &end_ns))
         return false;
+    *status = (int)(own_status % 256);
     json_set_format(launch->facts, "pid", "%lld", (long long)pid);
     *vector_push(&launch->inferences) = (struct interval){start_ns, MAX(end_ns - start_ns, 1)};
     return true;
@@ -136,7 +138,8 @@ bool phone_run_program(struct launch *launch, struct error *error)
     struct adb_call call = {.extra_ns = workload->timeout_ns};
     if (compose(launch, &script, error) &&
         adb_script(&workload->device->phone->link, script.data, &call, error)) {
-        bool has_times = take_times(launch, (struct span){call.output.data, call.output.length});
+        bool has_times =
+            take_times(launch, (struct span){call.output.data, call.output.length}, &call.status);
         if (!has_times && script_timed_out(call.status))
             launch_fail_on_timeout(launch, error);
         else if (call.status != 0 || !has_times)

@@ -126,6 +126,8 @@ static void observe_inferences(const struct trace_summary *trace, json_t *findin
         return;
     }
     int64_t lowest_after = range.items[rise.at].last_bytes;
+    if (rise.at == range.end)
+        lowest_after = MAX(lowest_after, range.items[rise.at - 1].last_bytes);
     for (size_t i = rise.at + 1; i < range.end; i++)
         lowest_after = MIN(lowest_after, range.items[i].low_bytes);
     json_set_text(finding, "kind",

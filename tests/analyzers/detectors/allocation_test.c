@@ -71,6 +71,8 @@ static const struct {
     {{.leak = 1},
      LIMIT,
      "{'status': 'fail', 'evidence': {'kind': 'leak', 'spike_bytes': 104857600}}"},
+    {{.at = STRETCHES - 1, .rise = 99}, LIMIT, "{'evidence': {'kind': 'spike'}}"},
+    {{.at = STRETCHES - 1, .rise = 99, .kept = 99}, LIMIT, "{'evidence': {'kind': 'step'}}"},
 };
 
 TEST_EACH(judges_rises_after_warm_up, by_inference)

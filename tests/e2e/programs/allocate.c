@@ -3,7 +3,7 @@
  *   allocate steady   64 MiB before the first round, and no more
  *   allocate spike    48 MiB more in round 25, given back as soon as it is touched
  *   allocate blink    the same with 4 MiB, which is over between two samples
- *   allocate leak     1 MiB more in each round
+ *   allocate leak     1 MiB more in each of 160 rounds, so that a stall of perfgate hides few
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,7 +13,7 @@
 
 #define MIB ((size_t)1 << 20)
 
-enum { ROUNDS = 40, ROUND_OF_SPIKE = 25, PAUSE_NS = 10000000 };
+enum { ROUNDS = 40, ROUNDS_OF_LEAK = 160, ROUND_OF_SPIKE = 25, PAUSE_NS = 10000000 };
 
 static void *take(size_t size)
 {
@@ -41,7 +41,8 @@ int main(int argc, char **argv)
         spike = 4 * MIB;
     if (strcmp(habit, "steady") == 0)
         take(64 * MIB);
-    for (int round = 1; round <= ROUNDS; round++) {
+    int rounds = strcmp(habit, "leak") == 0 ? ROUNDS_OF_LEAK : ROUNDS;
+    for (int round = 1; round <= rounds; round++) {
         double start_ms = now_ms();
         nanosleep(&(struct timespec){.tv_nsec = PAUSE_NS / 2}, NULL);
         if (spike && round == ROUND_OF_SPIKE)

@@ -113,9 +113,10 @@ def assert_whole(path):
 
 def processes_marked(mark):
     found = []
-    for path in Path("/proc").glob("[0-9]*/environ"):
+    for process in Path("/proc").iterdir():
         with suppress(OSError):
-            found += [path.parent.name] * (mark.encode() in path.read_bytes())
+            if process.name.isdigit() and mark.encode() in (process / "environ").read_bytes():
+                found.append(process.name)
     return found
 
 

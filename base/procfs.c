@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/memory.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -27,8 +28,10 @@ static void list_numbers(const char *path, pid_list *numbers)
 {
     numbers->count = 0;
     DIR *folder = opendir(path);
-    if (!folder)
+    if (!folder) {
+        stop_if_memory_ran_out();
         return;
+    }
     for (const struct dirent *entry; (entry = readdir(folder));) {
         struct span name = span_of(entry->d_name);
         int64_t number;

@@ -50,6 +50,8 @@ void store_list(const struct runtime *runtime, const char *platform, string_list
 {
     char *path = runtime_folder(runtime, platform, "");
     DIR *folder = opendir(path);
+    if (!folder)
+        stop_if_memory_ran_out();
     free(path);
     if (!folder)
         return;
@@ -219,6 +221,8 @@ static char *add_downloaded(const struct runtime *runtime, const char *folder, s
 {
     char *added = NULL;
     DIR *listing = opendir(folder);
+    if (!listing)
+        stop_if_memory_ran_out();
     for (const struct dirent *entry; listing && !added && (entry = readdir(listing));) {
         if (!span_ends_with(span_of(entry->d_name), ".whl"))
             continue;

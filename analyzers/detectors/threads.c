@@ -157,7 +157,7 @@ static void judge(struct judgement *judgement)
     double busy = json_number(finding, "busy_threads"), cpus = json_number(finding, "usable_cpus");
     double limit = json_number_or(judgement->gate, "max_wait_share", DEFAULT_LIMIT);
     buffer_printf(&judgement->message, "%.0f busy thread%s on %g CPU%s, waiting %s of the time",
-                  busy, plural_of(busy), cpus, plural_of(cpus),
+                  busy, plural_of(busy), cpus, cpus == 1 ? "" : "s",
                   format_share(json_number(finding, "wait_share")).text);
     if (json_number(finding, "wait_share") > limit)
         judge_waiting(judgement, limit);

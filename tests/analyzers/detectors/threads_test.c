@@ -21,6 +21,7 @@ static const struct scene {
     {2, 2, 2, 2, 1, LIMIT, "warn", "compiler (pid 77)"},
     {16, 16, 16, 2, 1, LIMIT, "fail", "wait for each other"},
     {1, 1, 1, 0.5, 0, LIMIT, "warn", "suspect a CPU quota"},
+    {1, 1, 1, 0.5, 0, LIMIT, "warn", "on 0.5 CPUs,"},
     {4, 1, 1, 8, 0, LIMIT, "warn", "4 threads were asked for, but 1 seen"},
 };
 

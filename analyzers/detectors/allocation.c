@@ -2,6 +2,7 @@
 #include "analyzers/detectors/detector.h"
 #include "analyzers/stats/stats.h"
 #include "base/clock.h"
+#include "base/text.h"
 #include "base/units.h"
 
 #include <math.h>
@@ -257,7 +258,7 @@ static void note_replanning(struct judgement *judgement)
         return;
     judgement_because(
         judgement, "AllocateTensors ran %.0f time%s after warm-up, taking %s", calls,
-        calls == 1 ? "" : "s",
+        plural_of(calls),
         format_duration(json_number(judgement->evidence, "allocate_tensors_ns")).text);
     if (judgement->status == STATUS_PASS)
         judgement->status = STATUS_WARN;

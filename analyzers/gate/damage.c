@@ -18,7 +18,7 @@ static void add_part(struct buffer *message, double count, const char *noun, con
     if (count <= 0)
         return;
     buffer_separate(message, "; ");
-    buffer_printf(message, "%.0f %s%s %s", count, noun, count == 1 ? "" : "s", what);
+    buffer_printf(message, "%.0f %s%s %s", count, noun, plural_of(count), what);
 }
 
 json_t *damage_describe(const struct trace_summary *trace)

@@ -22,7 +22,7 @@ static void add_split(struct buffer *out, const json_t *operators)
     }
     if (delegated > 0)
         inspection_add_row(out, "split", 0, "%s in %g delegate call%s, %s in operators on the CPU",
-                           format_share(delegated).text, calls, calls == 1 ? "" : "s",
+                           format_share(delegated).text, calls, plural_of(calls),
                            format_share(on_cpu).text);
     if (unattributed_ns > 0)
         inspection_add_row(out, "unattributed", 0,

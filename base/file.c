@@ -144,6 +144,14 @@ bool folder_create(const char *path, struct error *error)
     return created;
 }
 
+DIR *folder_open(const char *path)
+{
+    DIR *listing = opendir(path);
+    if (!listing)
+        stop_if_memory_ran_out();
+    return listing;
+}
+
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
 {
     (void)status, (void)kind, (void)walk;

@@ -5,6 +5,8 @@
 #include "base/buffer.h"
 #include "base/span.h"
 
+#include <dirent.h>
+
 /* Replace the buffer's content with the file's. A file longer than `limit` is refused. */
 bool file_read(const char *path, size_t limit, struct buffer *content, struct error *error);
 
@@ -26,6 +28,9 @@ bool folder_exists(const char *path);
 
 /* Create a folder and any missing parents. */
 bool folder_create(const char *path, struct error *error);
+
+/* For readdir() and closedir(). NULL if it cannot be listed. */
+DIR *folder_open(const char *path);
 
 /* Remove a folder and all in it, following no links. Best effort. */
 void folder_remove(const char *path);

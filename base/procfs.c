@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/memory.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -27,11 +26,9 @@ bool procfs_read(struct buffer *content, const char *path_format, ...)
 static void list_numbers(const char *path, pid_list *numbers)
 {
     numbers->count = 0;
-    DIR *folder = opendir(path);
-    if (!folder) {
-        stop_if_memory_ran_out();
+    DIR *folder = folder_open(path);
+    if (!folder)
         return;
-    }
     for (const struct dirent *entry; (entry = readdir(folder));) {
         struct span name = span_of(entry->d_name);
         int64_t number;

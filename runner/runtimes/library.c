@@ -51,9 +51,7 @@ static int by_name(const void *left, const void *right)
 static void add_companions(const struct runtime *runtime, string_list *files)
 {
     char *folder = path_parent(files->items[0]);
-    DIR *listing = opendir(folder);
-    if (!listing)
-        stop_if_memory_ran_out();
+    DIR *listing = folder_open(folder);
     for (const struct dirent *entry; listing && (entry = readdir(listing));) {
         if (store_is_companion(runtime, entry->d_name))
             strings_take(files, path_join(folder, entry->d_name));

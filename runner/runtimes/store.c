@@ -49,9 +49,7 @@ static int by_version(const void *left, const void *right)
 void store_list(const struct runtime *runtime, const char *platform, string_list *versions)
 {
     char *path = runtime_folder(runtime, platform, "");
-    DIR *folder = opendir(path);
-    if (!folder)
-        stop_if_memory_ran_out();
+    DIR *folder = folder_open(path);
     free(path);
     if (!folder)
         return;
@@ -220,9 +218,7 @@ static bool download(const char *requirement, const char *folder, struct error *
 static char *add_downloaded(const struct runtime *runtime, const char *folder, struct error *error)
 {
     char *added = NULL;
-    DIR *listing = opendir(folder);
-    if (!listing)
-        stop_if_memory_ran_out();
+    DIR *listing = folder_open(folder);
     for (const struct dirent *entry; listing && !added && (entry = readdir(listing));) {
         if (!span_ends_with(span_of(entry->d_name), ".whl"))
             continue;

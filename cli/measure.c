@@ -11,6 +11,7 @@
 #include "base/parallel.h"
 #include "base/progress.h"
 #include "base/units.h"
+#include "runner/case_digest.h"
 #include "runner/runner.h"
 
 #include <stdlib.h>
@@ -49,7 +50,7 @@ static void work_on_case(const struct measurement *all, size_t index, struct dev
     const struct plan_case *planned = &all->plan->cases.items[index];
     const json_t *entry = json_array_get(all->entries, index);
     char *case_folder = path_join(all->folder, json_text(entry, "folder"));
-    bool is_kept = all->resumes && runner_case_is_done(planned, case_folder);
+    bool is_kept = all->resumes && case_is_done(planned, case_folder);
     struct error unwritten = {0};
     if (!is_kept)
         folder_remove(case_folder);

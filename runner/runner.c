@@ -4,8 +4,8 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/interrupt.h"
-#include "base/sha256.h"
 #include "runner/attempt.h"
+#include "runner/case_digest.h"
 #include "runner/outputs.h"
 #include "runner/sampling.h"
 #include "runner/sustained.h"
@@ -130,31 +130,6 @@ static bool measure(struct case_run *run, struct error *error)
     return measured;
 }
 
-static struct sha256 digest_of(const struct plan_case *planned)
-{
-    struct buffer identity = {0};
-    json_t *settings = json_pack("[OOO?]", planned->benchmark, planned->gates,
-                                 json_object_get(planned->target, "cpus"));
-    json_add_document(&identity, settings);
-    json_decref(settings);
-    for (enum side side = 0; side < planned->side_count; side++)
-        workload_hash_files(planned, side, &identity);
-    struct sha256 digest = sha256_of((struct span){identity.data, identity.length});
-    buffer_release(&identity);
-    return digest;
-}
-
-bool runner_case_is_done(const struct plan_case *planned, const char *folder)
-{
-    char *path = path_join(folder, "case.json");
-    json_t *record = json_read_file(path, &(struct error){0});
-    bool is_done =
-        !json_has(record, "error") && json_text_is(record, "digest", digest_of(planned).hex);
-    json_decref(record);
-    free(path);
-    return is_done;
-}
-
 static bool write_into(const char *folder, const char *name, const json_t *value,
                        struct error *error)
 {
@@ -189,7 +164,7 @@ bool runner_measure_case(const struct plan *plan, const struct plan_case *planne
     json_set_real(run.record, "false_alarms",
                   json_number_or(plan->config->root, "false_alarms", DEFAULT_FALSE_ALARMS) /
                       (double)MAX(plan->whole_count, 1));
-    json_set_text(run.record, "digest", digest_of(planned).hex);
+    json_set_text(run.record, "digest", case_digest(planned).hex);
     json_t *environment = json_member_object(run.record, "environment");
     run.device->target->describe(run.device, environment);
     json_copy_member(environment, planned->benchmark, "rate");

@@ -31,9 +31,4 @@ bool runner_measure_case(const struct plan *plan, const struct plan_case *planne
                          struct case_place place, struct measured_models *models,
                          struct error *error);
 
-/*
- * Whether the folder holds this very case, with the same settings and files, measured to the end.
- */
-bool runner_case_is_done(const struct plan_case *planned, const char *folder);
-
 #endif

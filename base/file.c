@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -128,6 +129,11 @@ bool folder_exists(const char *path)
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
+bool path_is_vacant(const char *path)
+{
+    return access(path, F_OK) != 0 && (errno == ENOENT || errno == ENOTDIR);
+}
+
 bool folder_create(const char *path, struct error *error)
 {
     char *partial = xprintf("%s/", path);
@@ -202,8 +208,38 @@ char *path_resolved(const char *path)
     return resolved;
 }
 
+char *path_followed(const char *path)
+{
+    enum { MOST_LINKS = 40 };
+    char *followed = xstrdup(path), target[PATH_MAX];
+    ssize_t length;
+    for (int i = 0; i < MOST_LINKS && (length = readlink(followed, target, PATH_MAX - 1)) > 0;
+         i++) {
+        target[length] = '\0';
+        char *folder = path_parent(followed);
+        free(followed);
+        followed = path_join(folder, target);
+        free(folder);
+    }
+    return followed;
+}
+
 const char *path_name(const char *path)
 {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
+}
+
+const char *path_within(const char *folder, const char *path)
+{
+    struct span rest = span_of(path);
+    return span_take(&rest, folder) && span_take(&rest, "/") && *rest.data && *rest.data != '/'
+               ? rest.data
+               : path;
+}
+
+const char *path_from_here(const char *path)
+{
+    char here[PATH_MAX];
+    return getcwd(here, sizeof here) ? path_within(here, path) : path;
 }

@@ -25,6 +25,7 @@ int file_open_temporary(void);
 
 bool file_exists(const char *path);
 bool folder_exists(const char *path);
+bool path_is_vacant(const char *path); /* surely nothing is there, but perhaps a dangling link */
 
 /* Create a folder and any missing parents. */
 bool folder_create(const char *path, struct error *error);
@@ -40,8 +41,13 @@ char *path_join(const char *folder, const char *name);
 char *path_parent(const char *path);
 char *path_absolute(const char *path);
 char *path_resolved(const char *path); /* with no links; NULL if it cannot be reached */
+char *path_followed(const char *path); /* where a link leads, even if nothing is there yet */
 
-/* The last part of a path, borrowed from it. */
+/* The last part of a path. Borrowed from the path, here and below. */
 const char *path_name(const char *path);
+
+/* Relative to `folder` if it starts with that, and else as it is. */
+const char *path_within(const char *folder, const char *path);
+const char *path_from_here(const char *path); /* the same for the working folder */
 
 #endif

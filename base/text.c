@@ -128,6 +128,14 @@ static bool is_printable(uint32_t code_point)
     return !control && !is_surrogate(code_point) && !not_a_character;
 }
 
+size_t text_printable_length(struct span text)
+{
+    struct span rest = text;
+    uint32_t code_point = text.length > 0 ? take_code_point(&rest) : 0;
+    bool is_broken = code_point == REPLACEMENT_CHARACTER && !span_starts_with(text, "\xef\xbf\xbd");
+    return is_printable(code_point) && !is_broken ? text.length - rest.length : 0;
+}
+
 static bool take_colour_code(struct span *text)
 {
     struct span rest = *text;

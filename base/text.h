@@ -27,6 +27,9 @@ void text_add_code_point(struct buffer *out, uint32_t code_point);
  */
 void text_add_printable(struct buffer *out, struct span text);
 
+/* Of the first character, in bytes; 0 if text_add_printable() would not keep it as it is. */
+size_t text_printable_length(struct span text);
+
 /* Append as one word of a POSIX shell command, quoted only if it has to be. */
 void text_add_shell_word(struct buffer *out, const char *word);
 

@@ -1,6 +1,5 @@
 #include "cli/reading.h"
 
-#include "analyzers/gate/baseline.h"
 #include "analyzers/gate/estimates.h"
 #include "analyzers/gate/recorded.h"
 #include "analyzers/gate/run_folder.h"
@@ -10,8 +9,11 @@
 #include "analyzers/gate/waivers.h"
 #include "analyzers/models/model.h"
 #include "base/file.h"
+#include "base/json_path.h"
 #include "base/progress.h"
 #include "cli/manifest.h"
+#include "cli/origin.h"
+#include "cli/run_baseline.h"
 #include "runner/config/config.h"
 
 #include <stdlib.h>
@@ -77,16 +79,13 @@ static bool analysis_init(struct analysis *analysis, const struct arguments *arg
                           struct error *error)
 {
     const char *config = arguments_flag(arguments, "config"),
-               *model = arguments_flag(arguments, "model"),
-               *baseline = arguments_flag(arguments, "baseline");
+               *model = arguments_flag(arguments, "model");
     *analysis = (struct analysis){0};
     if (config && !config_load(&analysis->config, config, NULL, error))
         return false;
     const json_t *root = analysis->config.root;
     analysis->gates = config ? gates_of(root) : NULL;
-    if (!baseline && file_exists(json_text(root, "baseline")))
-        baseline = json_text(root, "baseline");
-    analysis->baseline = baseline ? baseline_read(baseline, error) : NULL;
+    analysis->baseline = run_baseline_read(arguments, &analysis->config, error);
     if (model && !error->kind)
         analysis->graph = subject_read(model, arguments_flag(arguments, "etrecord"), error);
     return !error->kind &&
@@ -112,8 +111,8 @@ static void judge_run_folder(json_t *result, const char *folder, const struct an
                              struct error *error)
 {
     json_t *manifest = run_folder_read_manifest(folder, error);
-    char *copy = path_join(folder, RUN_BASELINE_COPY);
-    json_t *kept = !analysis->baseline && file_exists(copy) ? baseline_read(copy, error) : NULL;
+    json_t *kept =
+        manifest && !analysis->baseline ? run_baseline_restore(folder, manifest, error) : NULL;
     json_t *about_the_run = run_folder_start_result(manifest);
     json_object_update_missing(result, about_the_run);
     const json_t *entries = json_object_get(manifest, "cases");
@@ -127,7 +126,6 @@ static void judge_run_folder(json_t *result, const char *folder, const struct an
     json_decref(about_the_run);
     json_decref(kept);
     json_decref(manifest);
-    free(copy);
 }
 
 static void add_static_case(json_t *result, const json_t *graph, const struct analysis *analysis)
@@ -211,10 +209,16 @@ static enum exit_status analyze(const struct arguments *arguments, struct error 
     enum exit_status status = EXIT_BAD_INPUT;
     if (analysis_init(&analysis, arguments, error) &&
         judge_paths(result, arguments, &analysis, error)) {
-        if (!json_has(result, "run_id"))
+        if (!json_has(result, "run_id")) {
             manifest_stamp(result);
+            origin_note(result, analysis.config.folder ? analysis.config.folder : ".");
+        }
         json_copy_member(result, analysis.config.root, "fail_on_inconclusive");
-        json_copy_member(result, analysis.config.root, "baseline");
+        if (!json_has(result, "fail_on_inconclusive"))
+            json_set_flag(result, "fail_on_inconclusive", true);
+        run_baseline_name(result, arguments_flag(arguments, "baseline"), &analysis.config);
+        if (json_has(analysis.config.root, "baseline"))
+            json_set_path(result, "config", arguments_flag(arguments, "config"));
         const json_t *cases = json_object_get(result, "cases");
         for (size_t i = 0; i < json_array_size(cases); i++)
             waivers_apply(json_array_get(cases, i),

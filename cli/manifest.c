@@ -4,9 +4,12 @@
 #include "base/clock.h"
 #include "base/dates.h"
 #include "base/file.h"
+#include "base/json_path.h"
 #include "base/random.h"
 #include "base/sha256.h"
 #include "base/text.h"
+#include "cli/origin.h"
+#include "cli/run_baseline.h"
 #include "reports/report.h"
 #include "runner/runner.h"
 
@@ -74,11 +77,14 @@ json_t *manifest_build(const struct plan *plan, const struct arguments *argument
 {
     json_t *manifest = json_pack("{s:i}", "format_version", RUN_FORMAT_VERSION);
     manifest_stamp(manifest);
-    json_set_text(manifest, "config", arguments->words.items[0]);
+    json_set_path(manifest, "config", arguments->words.items[0]);
+    origin_note(manifest, plan->config->folder);
+    if (arguments_flag(arguments, "filter"))
+        json_set_text(manifest, "filter", arguments_flag(arguments, "filter"));
     if (baseline_path)
-        json_set_text(manifest, "baseline", baseline_path);
+        run_baseline_name(manifest, arguments_flag(arguments, "baseline"), plan->config);
     json_set_flag(manifest, "fail_on_inconclusive",
-                  json_flag(plan->config->root, "fail_on_inconclusive"));
+                  !json_is_false(json_object_get(plan->config->root, "fail_on_inconclusive")));
     if (plan->split)
         json_object_set_new(manifest, "shard", describe_shard(plan, baseline_path));
     json_member_array(manifest, "cases");
@@ -188,7 +194,7 @@ bool manifest_start_folder(const char *folder, json_t *manifest, const json_t *b
         reports_remove(folder);
         unlink(copy);
         started = folder_create(cases, error) &&
-                  (!baseline || json_write_file(copy, baseline, error)) &&
+                  run_baseline_keep(folder, manifest, baseline, error) &&
                   json_write_file(path, manifest, error);
     }
     json_decref(earlier);

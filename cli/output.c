@@ -39,7 +39,7 @@ static enum exit_status exit_status_of(const json_t *result)
     if (json_text_is(result, "verdict", "error"))
         return EXIT_NOT_MEASURED;
     return json_text_is(result, "verdict", "inconclusive") &&
-                   json_flag(result, "fail_on_inconclusive")
+                   !json_is_false(json_object_get(result, "fail_on_inconclusive"))
                ? EXIT_INCONCLUSIVE
                : EXIT_PASSED;
 }

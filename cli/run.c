@@ -1,4 +1,3 @@
-#include "analyzers/gate/baseline.h"
 #include "analyzers/gate/run_folder.h"
 #include "analyzers/gate/verdict.h"
 #include "base/file.h"
@@ -10,6 +9,7 @@
 #include "cli/manifest.h"
 #include "cli/measure.h"
 #include "cli/planning.h"
+#include "cli/run_baseline.h"
 #include "runner/runner.h"
 #include "runner/sampling.h"
 
@@ -66,12 +66,7 @@ static enum exit_status run_plan(const struct plan *plan, const struct arguments
                *folder = arguments_flag(arguments, "out");
     const char *configured = json_string_value(json_object_get(plan->config->root, "baseline"));
     char *baseline_path = given || configured ? path_absolute(given ? given : configured) : NULL;
-    /* A config names the file that the first accept will write; a flag, one that is there. */
-    json_t *baseline = given || (configured && file_exists(configured))
-                           ? baseline_read(given ? given : configured, error)
-                           : NULL;
-    if (configured && !baseline && !error->kind)
-        progress_note("no baseline yet at %s; 'perfgate accept' writes it", configured);
+    json_t *baseline = run_baseline_read(arguments, plan->config, error);
 
     json_t *manifest = manifest_build(plan, arguments, baseline_path);
     enum exit_status status = EXIT_NOT_MEASURED;

@@ -1,0 +1,15 @@
+/*
+ * A path in JSON, such that it can be opened again whatever its bytes. JSON holds only UTF-8, so a
+ * byte that is not printable text is stored as the private character U+EF00 plus its value.
+ */
+#ifndef PERFGATE_BASE_JSON_PATH_H
+#define PERFGATE_BASE_JSON_PATH_H
+
+#include "base/json.h"
+
+void json_set_path(json_t *object, const char *key, const char *path);
+
+/* "" if absent. The caller frees it. */
+char *json_path(const json_t *object, const char *key);
+
+#endif

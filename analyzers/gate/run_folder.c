@@ -185,7 +185,15 @@ json_t *run_folder_judge_case(const char *folder, const json_t *entry, const jso
 
 json_t *run_folder_start_result(const json_t *manifest)
 {
-    static const char *const kept[] = {"run_id", "started", "config", "baseline",
+    static const char *const kept[] = {"run_id",
+                                       "started",
+                                       "config",
+                                       "baseline",
+                                       "baseline_in_config",
+                                       "commit",
+                                       "commit_parents",
+                                       "uncommitted_changes",
+                                       "filter",
                                        "fail_on_inconclusive"};
     json_t *result = result_new();
     for (size_t i = 0; i < COUNT_OF(kept); i++)

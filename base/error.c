@@ -1,5 +1,8 @@
 #include "base/error.h"
 
+#include "base/secrets.h"
+
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -9,7 +12,14 @@ static void record(struct error *error, enum error_kind kind, const char *format
     if (error->kind != ERROR_NONE)
         return;
     error->kind = kind;
-    vsnprintf(error->message, sizeof error->message, format, arguments);
+    int cause = errno;
+    /* Before the cut, which could leave half of a secret. */
+    struct buffer message = {0};
+    buffer_vprintf(&message, format, arguments);
+    secrets_redact(&message);
+    snprintf(error->message, sizeof error->message, "%s", buffer_text(&message));
+    buffer_release(&message);
+    errno = cause;
 }
 
 bool fail_input(struct error *error, const char *format, ...)

@@ -20,7 +20,7 @@ struct error {
 
 /*
  * Record a failure and return false, so that callers can `return fail_input(...)`.
- * The first failure wins: clean-up cannot bury the cause.
+ * The first failure wins: clean-up cannot bury the cause. Secrets are hidden (see secrets.h).
  */
 bool fail_input(struct error *error, const char *format, ...) PRINTF_LIKE(2);
 bool fail_system(struct error *error, const char *format, ...) PRINTF_LIKE(2);

@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "base/memory.h"
-#include "base/secrets.h"
 #include "base/text.h"
 
 #include <limits.h>
@@ -86,7 +85,6 @@ json_t *json_printable(struct span text)
 {
     struct buffer printable = {0};
     text_add_printable(&printable, text);
-    secrets_redact(&printable);
     json_t *string = json_string(buffer_text(&printable));
     buffer_release(&printable);
     return string;

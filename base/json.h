@@ -30,7 +30,7 @@ json_t *json_at(const json_t *object, const char *path);
 /* The first object in the array whose `key` holds `text`, or NULL. */
 json_t *json_find(const json_t *array, const char *key, const char *text);
 
-/* A new string from any bytes, made printable (see text.h) and rid of secrets (see secrets.h). */
+/* A new string from any bytes, made printable (see text.h). For free text, see secrets.h. */
 json_t *json_printable(struct span text);
 
 void json_set_text(json_t *object, const char *key, const char *text); /* made printable */

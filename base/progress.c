@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "base/secrets.h"
 #include "base/text.h"
 
 #include <pthread.h>
@@ -43,7 +42,6 @@ static void print(size_t width, const char *format, va_list arguments)
 {
     struct buffer raw = {0}, line = {0};
     buffer_vprintf(&raw, format, arguments);
-    secrets_redact(&raw);
     text_add_printable(&line,
                        (struct span){raw.data, width ? MIN(raw.length, width - 1) : raw.length});
     clear();

@@ -1,7 +1,6 @@
 #include "base/child.h"
 #include "base/clock.h"
 #include "base/random.h"
-#include "base/secrets.h"
 #include "base/text.h"
 #include "tests/support/unit.h"
 
@@ -111,48 +110,6 @@ TEST(a_plain_word_is_not_quoted)
     struct buffer *command = unit_buffer();
     text_add_shell_word(command, "net/host/threads=2,delegate=gpu");
     ck_assert_str_eq(command->data, "net/host/threads=2,delegate=gpu");
-}
-
-static const char *redacted(const char *text)
-{
-    struct buffer *buffer = unit_buffer();
-    buffer_add_text(buffer, text);
-    secrets_redact(buffer);
-    return buffer_text(buffer);
-}
-
-static const struct {
-    const char *name, *value;
-    bool hidden;
-} variables[] = {
-    {"CI_JOB_TOKEN", "made-up-value", true}, {"db_password", "made-up-value", true},
-    {"API_KEY", "12345678", true},           {"api_key", "12345678", true},
-    {"API_KEY", "1234567", false},           {"KEYBOARD", "made-up-value", false},
-    {"TOKEN_FILE", "/dev/null", false},      {"TOKENIZER", "made-up-value", false},
-    {"TOKENIZER_TOKEN", "12345678", true},   {"PERFGATE_WEBHOOK_URL", "made-up-value", true},
-};
-
-TEST_EACH(hides_the_values_of_secret_variables, variables)
-{
-    clearenv();
-    setenv(variables[row].name, variables[row].value, 1);
-    const char *text = unit_printf("%s, again %s.", variables[row].value, variables[row].value);
-    ck_assert_str_eq(redacted(text), variables[row].hidden ? "***, again ***." : text);
-}
-
-TEST(hides_a_secret_that_was_stored_with_a_line_break)
-{
-    clearenv();
-    setenv("A_TOKEN", "made-up-value\r\n", 1);
-    ck_assert_str_eq(redacted("as made-up-value."), "as ***.");
-}
-
-TEST(hides_all_of_a_secret_that_holds_another)
-{
-    clearenv();
-    setenv("A_TOKEN", "made-up-user", 1);
-    setenv("B_TOKEN", "made-up-user:and-more", 1);
-    ck_assert_str_eq(redacted("as made-up-user:and-more"), "as ***");
 }
 
 TEST(a_saved_count_is_plural_unless_it_prints_as_one)

@@ -61,13 +61,33 @@ bool file_write_all(int descriptor, struct span content)
 
 bool file_write(const char *path, struct span content, struct error *error)
 {
+    return file_write_after(path, NULL, content, error);
+}
+
+bool file_write_after(const char *path, const struct stat *old, struct span content,
+                      struct error *error)
+{
     struct new_file file;
+    bool opened = new_file_open(&file, path, error);
+    if (opened && old)
+        new_file_take_mode(&file, old);
     bool written =
-        new_file_open(&file, path, error) &&
-        (file_write_all(file.descriptor, content) || fail_to_write(path, errno, error)) &&
+        opened && (file_write_all(file.descriptor, content) || fail_to_write(path, errno, error)) &&
         new_file_keep(&file, error);
     new_file_release(&file);
     return written;
+}
+
+bool file_remove(const char *path, struct error *error)
+{
+    if (!file_exists(path) || path_is_stream(path))
+        return true;
+    char *target = path_followed(path);
+    bool removed = unlink(target) == 0 ||
+                   fail_system(error, "cannot remove '%s': %s; check its folder's permissions",
+                               path, strerror(errno));
+    free(target);
+    return removed;
 }
 
 static bool map_descriptor(int descriptor, struct span *content)
@@ -132,6 +152,26 @@ bool folder_exists(const char *path)
 bool path_is_vacant(const char *path)
 {
     return access(path, F_OK) != 0 && (errno == ENOENT || errno == ENOTDIR);
+}
+
+int path_standard_stream(const char *path)
+{
+    struct stat there, stream;
+    if (stat(path, &there) != 0)
+        return -1;
+    for (int descriptor = STDOUT_FILENO; descriptor <= STDERR_FILENO; descriptor++) {
+        if (fstat(descriptor, &stream) == 0 && stream.st_dev == there.st_dev &&
+            stream.st_ino == there.st_ino)
+            return descriptor;
+    }
+    return -1;
+}
+
+bool path_is_stream(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && !S_ISDIR(status.st_mode) &&
+           (!S_ISREG(status.st_mode) || path_standard_stream(path) >= 0);
 }
 
 bool folder_create(const char *path, struct error *error)

@@ -6,12 +6,20 @@
 #include "base/span.h"
 
 #include <dirent.h>
+#include <sys/stat.h>
 
 /* Replace the buffer's content with the file's. A file longer than `limit` is refused. */
 bool file_read(const char *path, size_t limit, struct buffer *content, struct error *error);
 
 /* The old or the new content is always whole. new_file.h does the same for a stream. */
 bool file_write(const char *path, struct span content, struct error *error);
+
+/* The same in the place of a file that is gone by now, whose mode it takes. `old` may be NULL. */
+bool file_write_after(const char *path, const struct stat *old, struct span content,
+                      struct error *error);
+
+/* Remove the regular file that the path leads to. Links and streams stay, to be written again. */
+bool file_remove(const char *path, struct error *error);
 
 /* Write everything to a descriptor. False leaves the cause in errno. */
 bool file_write_all(int descriptor, struct span content);
@@ -26,6 +34,10 @@ int file_open_temporary(void);
 bool file_exists(const char *path);
 bool folder_exists(const char *path);
 bool path_is_vacant(const char *path); /* surely nothing is there, but perhaps a dangling link */
+
+/* A FIFO, a device, or the file behind our standard output or error: not to be replaced. */
+bool path_is_stream(const char *path);
+int path_standard_stream(const char *path); /* which of those two descriptors it is, or -1 */
 
 /* Create a folder and any missing parents. */
 bool folder_create(const char *path, struct error *error);

@@ -14,6 +14,19 @@ static void note_request(int signal_number)
     requested = 1;
 }
 
+static void do_nothing(int signal_number)
+{
+    (void)signal_number;
+}
+
+void interrupt_survive_failed_writes(void)
+{
+    /* A handler ends at exec, where SIG_IGN would be inherited. */
+    const struct sigaction action = {.sa_handler = do_nothing, .sa_flags = SA_RESTART};
+    sigaction(SIGPIPE, &action, NULL);
+    sigaction(SIGXFSZ, &action, NULL);
+}
+
 void interrupt_catch_signals(void)
 {
     /* No SA_RESTART: a blocked call must return so that its caller can notice. */
@@ -24,7 +37,7 @@ void interrupt_catch_signals(void)
     struct sigaction inherited;
     if (sigaction(SIGHUP, NULL, &inherited) == 0 && inherited.sa_handler != SIG_IGN)
         sigaction(SIGHUP, &action, NULL);
-    signal(SIGPIPE, SIG_IGN);
+    interrupt_survive_failed_writes();
 }
 
 bool interrupted(void)

@@ -5,7 +5,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Also ignores SIGPIPE: a child that died shows as a failed write. */
+/*
+ * Make a closed pipe (SIGPIPE) and a limit on file sizes (SIGXFSZ) show as failed writes. Programs
+ * started afterwards get the default actions for both.
+ */
+void interrupt_survive_failed_writes(void);
+
+/* Does that too. */
 void interrupt_catch_signals(void);
 
 bool interrupted(void);

@@ -1,5 +1,6 @@
 #include "analyzers/detectors/detector.h"
 #include "base/crypto.h"
+#include "base/interrupt.h"
 #include "base/progress.h"
 #include "cli/command.h"
 #include "runner/config/options.h"
@@ -67,6 +68,7 @@ static void finish_output(struct error *error)
 int main(int argc, char **argv)
 {
     keep_standard_streams_open();
+    interrupt_survive_failed_writes();
     json_use_checked_memory();
     crypto_use_checked_memory();
     detectors_offer_gates(config_add_gate);

@@ -2,6 +2,7 @@
 #include "base/sha256.h"
 #include "tests/support/unit.h"
 
+#include <fcntl.h>
 #include <glob.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -133,4 +134,42 @@ TEST_EACH(hashes_files, digests)
     struct sha256 digest;
     ck_assert(sha256_of_file("file", &digest, &(struct error){0}));
     ck_assert_str_eq(digest.hex, digests[row][1]);
+}
+
+TEST(writing_follows_links_and_keeps_the_mode)
+{
+    struct error error = {0};
+    unit_write("shared/other", "");
+    ck_assert_int_eq(symlink("shared/file", "link"), 0);
+    ck_assert(file_write("link", span_of("first"), &error));
+    ck_assert_int_eq(chmod("shared/file", 0640), 0);
+    ck_assert(file_write("link", span_of("second"), &error));
+    struct stat status;
+    ck_assert(lstat("link", &status) == 0 && S_ISLNK(status.st_mode));
+    ck_assert(stat("link", &status) == 0 && (status.st_mode & 0777) == 0640);
+    ck_assert_str_eq(unit_read("shared/file"), "second");
+}
+
+TEST(a_loop_of_links_is_not_replaced)
+{
+    ck_assert_int_eq(symlink("loop", "loop"), 0);
+    ck_assert(!file_write("loop", span_of("text"), &(struct error){0}));
+}
+
+TEST(a_fifo_is_written_and_never_replaced_or_removed)
+{
+    ck_assert_int_eq(mkfifo("pipe", 0600), 0);
+    int reader = open("pipe", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    ck_assert(file_write("pipe", span_of("text"), &(struct error){0}));
+    char text[8] = "";
+    ck_assert_int_eq(read(reader, text, sizeof text), 4);
+    ck_assert(file_remove("pipe", &(struct error){0}) && path_is_stream("pipe"));
+    close(reader);
+}
+
+TEST(the_longest_name_can_be_written)
+{
+    const char *name = unit_repeat("\xff", 255);
+    ck_assert(file_write(name, span_of("text"), &(struct error){0}));
+    ck_assert_str_eq(unit_read(name), "text");
 }

@@ -3,6 +3,7 @@
 #include "analyzers/models/model.h"
 #include "base/git.h"
 #include "cli/saved_result.h"
+#include "runner/config/idle_keys.h"
 #include "runner/revisions.h"
 #include "runner/runner.h"
 #include "runner/scheduler.h"
@@ -72,8 +73,8 @@ bool planning_load(const struct arguments *arguments, struct config *config, str
 {
     const char *filter = arguments_flag(arguments, "filter");
     bool loaded = load_config(arguments, config, error) && plan_build(plan, config, error) &&
-                  choose_shard(arguments, plan, error) && plan_spread(plan, error) &&
-                  (!filter || plan_filter(plan, filter, error)) &&
+                  idle_keys_check(plan, error) && choose_shard(arguments, plan, error) &&
+                  plan_spread(plan, error) && (!filter || plan_filter(plan, filter, error)) &&
                   (!plan->shard.count || take_share(arguments, plan, error)) &&
                   revisions_resolve(plan, error) && runner_check_files(plan, error);
     if (loaded && arguments_flag(arguments, "skip-unchanged"))

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/http.h"
 #include "base/sha256.h"
+#include "runner/config/placeholders.h"
 #include "runner/config/sides.h"
 #include "runner/model_cache.h"
 #include "runner/probe/protocol.h"
@@ -110,18 +111,7 @@ static bool deliver_files(struct workload *workload, struct error *error)
 
 char *workload_fill_placeholders(const struct workload *workload, const char *written)
 {
-    struct buffer word = {0};
-    for (struct span rest = span_of(written); rest.length > 0;) {
-        if (workload->model_there && span_take(&rest, "{model}")) {
-            buffer_add_text(&word, workload->model_there);
-        } else if (side_threads(workload->side) > 0 && span_take(&rest, "{threads}")) {
-            buffer_printf(&word, "%d", side_threads(workload->side));
-        } else {
-            buffer_add_char(&word, *rest.data);
-            span_skip(&rest, 1);
-        }
-    }
-    return buffer_detach(&word);
+    return placeholders_fill(written, workload->side, workload->model_there);
 }
 
 bool workload_check_runtime(const struct config *config, const struct plan_case *planned,
@@ -187,13 +177,22 @@ static bool find_model(struct workload *workload, const json_t *model, struct er
                       workload->model, digest.hex, expected);
 }
 
+static void identify_environment(struct workload *workload)
+{
+    const char *name;
+    json_t *value;
+    json_object_foreach (json_object_get(workload->side, "env"), name, value)
+        buffer_printf(&workload->identity, "%s=%s;", name, json_string_value(value));
+}
+
 static void set_environment(struct workload *workload)
 {
     const char *name;
     json_t *value;
     json_object_foreach (json_object_get(workload->side, "env"), name, value) {
-        workload_set_named(workload, "env", name, json_string_value(value));
-        buffer_printf(&workload->identity, "%s=%s;", name, json_string_value(value));
+        char *filled = workload_fill_placeholders(workload, json_string_value(value));
+        workload_set_named(workload, "env", name, filled);
+        free(filled);
     }
 }
 
@@ -262,12 +261,13 @@ bool workload_prepare(struct workload *workload, const struct plan_case *planned
                           .description = json_object()};
     describe_settings(workload);
     workload_set(workload, "protocol", PROTOCOL_VERSION);
-    set_environment(workload);
+    identify_environment(workload);
     if (model && find_model(workload, model, error))
         workload->model_there = workload_deliver_one(workload, workload->model, error);
     if (error->kind || !set_placement(workload, error) || !deliver_files(workload, error) ||
         !workload->runtime->configure(workload, error))
         return false;
+    set_environment(workload);
     workload_set(workload, "folder", planned->folder);
     for (size_t i = 0; i < workload->arguments.count; i++)
         workload_set(workload, "argument", workload->arguments.items[i]);

@@ -104,7 +104,7 @@ const struct option benchmark_options[] = {
     {.key = "files", .type = OPTION_PATH, .flags = OPTION_LIST | OPTION_FOR_SOME,
      .help = "More files for a phone. They share a folder, where the program runs and finds libraries."},
     {.key = "env", .type = OPTION_TEXT, .flags = OPTION_NAMED,
-     .help = "Environment variables for the workload. They do not reach an app."},
+     .help = "Environment variables for the workload, with {model} and {threads} filled in. Not for an app."},
     {.key = "timeout", .type = OPTION_DURATION, .least = 1e6, .fallback = "60s",
      .help = "One launch that takes longer is stopped, and its case is an error."},
     {.key = "against", .type = OPTION_SECTION, .flags = OPTION_OTHER_SIDE | OPTION_BOTH_SIDES,

@@ -1,6 +1,7 @@
 #include "runner/config/config.h"
 
 #include "base/file.h"
+#include "base/secrets.h"
 #include "base/text.h"
 #include "runner/config/overrides.h"
 #include "runner/config/scalar.h"
@@ -106,6 +107,10 @@ static bool fill_section(struct config *config, const struct option *section,
         return node_fail(node, error, "%s takes keys and values; write it like {%s: ...}",
                          section->key,
                          section->flags & OPTION_OTHER_SIDE ? "model" : section->fields->key);
+    if ((section->flags & OPTION_OTHER_SIDE) && node->children.count == 0)
+        return node_fail(node, error,
+                         "against is empty, so both sides would be the same; say what differs, as "
+                         "in {git: origin/main} or {model: FILE}, or remove it");
     if (!check_no_split_number(node, error))
         return false;
     for (size_t i = 0; i < node->children.count; i += 2) {
@@ -192,6 +197,8 @@ static bool fill_named(struct config *config, const struct option *option, const
         if (json_object_set_new_nocheck(object, pair[0]->text,
                                         convert_one(config, option, pair[1], error)))
             return false;
+        if (option->type == OPTION_TEXT)
+            secrets_add(pair[0]->text, json_text(object, pair[0]->text));
     }
     return true;
 }
@@ -253,10 +260,34 @@ void config_release(struct config *config)
     *config = (struct config){0};
 }
 
-bool config_blame(const struct config *config, const json_t *value, struct error *error)
+static const struct node *source_of(const struct config *config, const json_t *value)
 {
     uint32_t position = map_get(&config->places, (uintptr_t)value);
-    if (position == MAP_MISSING)
-        return error_add_place(error, "%s", config->source);
-    return node_blame(config->sources.items[position], error);
+    return position == MAP_MISSING ? NULL : config->sources.items[position];
+}
+
+bool config_blame(const struct config *config, const json_t *value, struct error *error)
+{
+    const struct node *node = source_of(config, value);
+    return node ? node_blame(node, error) : error_add_place(error, "%s", config->source);
+}
+
+const char *config_written_text(const struct config *config, const json_t *value)
+{
+    const struct node *node = source_of(config, value);
+    return node && node->text ? node->text : json_string_value(value);
+}
+
+static bool is_fixed(const struct node *node)
+{
+    bool fixed = node->line > 0 && !(node->text && strstr(node->text, "${"));
+    for (size_t i = 0; fixed && i < node->children.count; i++)
+        fixed = is_fixed(node->children.items[i]);
+    return fixed;
+}
+
+bool config_is_fixed(const struct config *config, const json_t *value)
+{
+    const struct node *node = source_of(config, value);
+    return !node || is_fixed(node);
 }

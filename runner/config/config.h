@@ -31,6 +31,12 @@ void config_release(struct config *config);
 /* Put the place where a value of `root` was written before the error's message. Returns false. */
 bool config_blame(const struct config *config, const json_t *value, struct error *error);
 
+/* A text of `root` before its variables were filled in. */
+const char *config_written_text(const struct config *config, const json_t *value);
+
+/* Whether no part of the value, which may be NULL, comes from a variable or from --set. */
+bool config_is_fixed(const struct config *config, const json_t *value);
+
 #define config_fail(config, value, error, ...) \
     (fail_input(error, __VA_ARGS__), config_blame(config, value, error), false)
 

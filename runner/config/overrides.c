@@ -1,5 +1,6 @@
 #include "runner/config/overrides.h"
 
+#include "base/secrets.h"
 #include "base/text.h"
 #include "runner/config/options.h"
 
@@ -174,6 +175,16 @@ struct node *override_apply(struct document *document, struct node *root, const 
                         "expected key=value, such as gates.latency.max_regression=5%%");
         return NULL;
     }
+
+    if (span_starts_with(key, "x-") || span_starts_with(key, ".")) {
+        (void)node_fail(place, error,
+                        "an anchor's aliases keep the file's value; set the key where it is used, "
+                        "as in benchmarks.NAME.threads=4");
+        return NULL;
+    }
+    char *name = xstrndup(key.data, key.length);
+    secrets_add(name, value.data);
+    free(name);
 
     size_t first_new = document->nodes.count;
     struct override override = {document, place,

@@ -48,6 +48,7 @@ void plan_release(struct plan *plan)
     free(plan->cases.items);
     devices_release(&plan->devices);
     json_decref(plan->split);
+    json_decref(plan->config_ids);
     *plan = (struct plan){0};
 }
 
@@ -345,6 +346,9 @@ bool plan_spread(struct plan *plan, struct error *error)
     }
     plan_release(&originals);
     plan->whole_count = plan->cases.count;
+    plan->config_ids = json_array();
+    for (size_t i = 0; i < plan->cases.count; i++)
+        json_array_append_new(plan->config_ids, json_printable(span_of(plan->cases.items[i].id)));
     return plan->cases.count <= PLAN_MOST_CASES ||
            fail_input(error, "on all the phones there are more than %d cases; shorten the sweeps",
                       PLAN_MOST_CASES);

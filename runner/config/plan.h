@@ -39,6 +39,7 @@ struct plan {
     VECTOR(struct plan_case) cases;
     device_list devices;
     size_t whole_count; /* of cases in all shards together, once the plan is spread */
+    json_t *config_ids; /* of every case, before a filter or a shard drops any; once spread */
     struct shard shard; /* set it before the plan is spread */
     json_t *split;      /* what a merge must know of this shard; or NULL */
 };

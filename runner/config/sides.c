@@ -163,6 +163,17 @@ static json_t *old_side(json_t *new, json_t *against)
     return side;
 }
 
+/* A variable may hold a secret, so this is the command that is stored. */
+static void keep_written_command(const struct config *config, json_t *side)
+{
+    const json_t *command = json_object_get(side, "command");
+    json_object_del(side, "command_as_written");
+    for (size_t i = 0; i < json_array_size(command); i++)
+        json_array_append_new(
+            json_member_array(side, "command_as_written"),
+            json_string_nocheck(config_written_text(config, json_array_get(command, i))));
+}
+
 bool sides_check_target(const struct config *config, const struct plan_case *planned,
                         struct error *error)
 {
@@ -202,10 +213,12 @@ bool sides_build(const struct config *config, const json_t *chosen, struct plan_
 {
     json_t *against = json_object_get(chosen, "against");
     planned->sides[planned->side_count++] = new_side(chosen);
+    keep_written_command(config, planned->sides[SIDE_NEW]);
     if (!check_side(config, planned->sides[SIDE_NEW], planned->benchmark, error))
         return false;
     if (!against)
         return true;
     planned->sides[planned->side_count++] = old_side(planned->sides[SIDE_NEW], against);
+    keep_written_command(config, planned->sides[SIDE_OLD]);
     return check_side(config, planned->sides[SIDE_OLD], against, error);
 }

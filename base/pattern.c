@@ -76,6 +76,41 @@ size_t pattern_group_count(const struct pattern *pattern)
     return pcre2_get_ovector_count(pattern->match) - 1;
 }
 
+struct first_group {
+    const char *source;
+    size_t depth;
+    size_t count; /* of itself and the groups inside it */
+};
+
+static int visit_item(pcre2_callout_enumerate_block *item, void *context)
+{
+    struct first_group *first = context;
+    const char *text = first->source + item->pattern_position;
+    size_t length = item->next_item_length;
+    bool opens = length > 0 && text[0] == '(' && !memchr(text, ')', length);
+    bool is_plain = opens && text[1] != '?' && text[1] != '*';
+    bool is_named = opens && text[1] == '?' && strchr(">'", text[length - 1]) && length > 3;
+    first->count += is_plain || is_named;
+    first->depth += opens && first->count > 0;
+    return length > 0 && text[0] == ')' && first->count > 0 && --first->depth == 0;
+}
+
+bool pattern_has_groups_beside_first(const struct pattern *pattern)
+{
+    /* With a callout before each item, PCRE2 itself says which brackets are brackets. */
+    int problem;
+    PCRE2_SIZE offset;
+    pcre2_code *code = pcre2_compile((PCRE2_SPTR)pattern->source, PCRE2_ZERO_TERMINATED,
+                                     PCRE2_AUTO_CALLOUT, &problem, &offset, NULL);
+    if (!code && problem == PCRE2_ERROR_HEAP_FAILED)
+        out_of_memory();
+    struct first_group first = {.source = pattern->source};
+    if (code)
+        pcre2_callout_enumerate(code, visit_item, &first);
+    pcre2_code_free(code);
+    return pattern_group_count(pattern) > MAX(first.count, 1);
+}
+
 bool pattern_find_next(struct pattern *pattern, struct span subject, size_t *offset)
 {
     if (*offset > subject.length || pattern->costly_searches == MOST_COSTLY_SEARCHES)
@@ -83,6 +118,10 @@ bool pattern_find_next(struct pattern *pattern, struct span subject, size_t *off
     pattern->subject = subject.data ? subject.data : "";
     int outcome = pcre2_match(pattern->code, (PCRE2_SPTR)pattern->subject, subject.length, *offset,
                               0, pattern->match, pattern->limits);
+    /* The JIT's stack is small, and a long line can fill it at no great cost. */
+    if (outcome == PCRE2_ERROR_JIT_STACKLIMIT)
+        outcome = pcre2_match(pattern->code, (PCRE2_SPTR)pattern->subject, subject.length, *offset,
+                              PCRE2_NO_JIT, pattern->match, pattern->limits);
     if (outcome == PCRE2_ERROR_NOMEMORY)
         out_of_memory();
     if (outcome < 0) {

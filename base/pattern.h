@@ -17,6 +17,9 @@ void pattern_free(struct pattern *pattern);
 
 size_t pattern_group_count(const struct pattern *pattern);
 
+/* Whether it has a group that is neither the first nor inside that. */
+bool pattern_has_groups_beside_first(const struct pattern *pattern);
+
 /* Find the first match. A search that hits the limit finds none, and is remembered. */
 bool pattern_find(struct pattern *pattern, struct span subject);
 

@@ -250,27 +250,23 @@ bool launch_load(struct launch *launch, struct error *error)
 /* The times that the workload printed replace the length of the whole run. */
 static bool take_matches(struct launch *launch, struct error *error)
 {
-    struct launch_log *log = &launch->log;
-    launch_log_end_line(log, clock_now_ns());
-    if (!pattern_check_cost(log->timing, error))
-        return false;
-    if (strchr(log->unreadable, ','))
-        return fail_system(
-            error,
-            "the comma in the time %s could mark decimals or thousands; set LC_ALL=C "
-            "under env, or if it parts two numbers, put it in timing.pattern",
-            log->unreadable);
-    if (*log->unreadable)
-        return fail_system(error,
-                           "timing.pattern matched %s, which is not a time; narrow its first group",
-                           log->unreadable);
-    if (log->matches.count == 0)
-        return launch_fail(launch, error,
-                           "zero inferences: timing.pattern matched nothing that the %s",
-                           launch->workload->reads_logcat ? "app logged" : "command printed");
-    free(launch->inferences.items);
-    launch->inferences = log->matches;
-    log->matches = (interval_list){0};
+    return launch_log_take_times(&launch->log, clock_now_ns(), &launch->inferences, error) &&
+           (launch->inferences.count > 0 ||
+            launch_fail(launch, error,
+                        "zero inferences: timing.pattern matched nothing that the %s",
+                        launch->workload->reads_logcat ? "app logged" : "command printed"));
+}
+
+/* A stopped clock would otherwise win every comparison. */
+static bool check_above_zero(struct launch *launch, struct error *error)
+{
+    for (size_t i = 0; i < launch->inferences.count; i++) {
+        if (launch->inferences.items[i].duration_ns <= 0)
+            return launch_fail(launch, error,
+                               "its time number %zu is zero, which no inference takes; mend its "
+                               "timer, or print more digits",
+                               i + 1);
+    }
     return true;
 }
 
@@ -315,6 +311,6 @@ bool launch_run(struct launch *launch, struct run_order order, struct error *err
                                              last->start_ns + last->duration_ns - first->start_ns};
     }
     if (workload->runtime->read_output)
-        return read_output(launch, error);
-    return !launch->log.timing || take_matches(launch, error);
+        return read_output(launch, error) && check_above_zero(launch, error);
+    return !launch->log.timing || (take_matches(launch, error) && check_above_zero(launch, error));
 }

@@ -2,67 +2,16 @@
 
 #include "base/secrets.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-
 #define KEPT_AT_EACH_END (128 * KIB)
-#define LONGEST_LINE (64 * KIB)
-#define LONGEST_TIME_NS 1e15
+#define LONGEST_LINE (16 * MIB)
 
-enum { MOST_MATCHES = 100000, QUOTED_LINES = 5, LONGEST_QUOTED_LINE = 240 };
+enum { QUOTED_LINES = 5, LONGEST_QUOTED_LINE = 240 };
 
-static void note_unreadable(struct launch_log *log, struct span number)
+static void end_line(struct launch_log *log, int64_t now_ns)
 {
-    if (!*log->unreadable)
-        snprintf(log->unreadable, sizeof log->unreadable, "'%.*s'", SPAN_ARGS(number));
-}
-
-/*
- * A pattern for "1.5" passes over "1,5", or takes a part of it for the time. So a line with a comma
- * between digits is also searched with a point in its place.
- */
-static void look_for_commas(struct launch_log *log, struct span line)
-{
-    struct buffer pointed = {0};
-    for (size_t i = 1; i + 1 < line.length; i++) {
-        if (line.data[i] != ',' || !is_digit(line.data[i - 1]) || !is_digit(line.data[i + 1]))
-            continue;
-        if (pointed.length == 0)
-            buffer_add(&pointed, line.data, line.length);
-        pointed.data[i] = '.';
-    }
-    const struct span subject = {pointed.data, pointed.length};
-    for (size_t offset = 0;
-         subject.length > 0 && pattern_find_next(log->timing, subject, &offset);) {
-        const struct span group = pattern_group(log->timing, 1);
-        const struct span written = {group.data ? line.data + (group.data - subject.data) : "",
-                                     group.length};
-        if (span_contains(written, ","))
-            note_unreadable(log, written);
-    }
-    buffer_release(&pointed);
-}
-
-static void note_match(struct launch_log *log, int64_t now_ns)
-{
-    const struct span group = pattern_group(log->timing, 1);
-    struct span rest = span_trim(group);
-    double value;
-    if (!span_take_real(&rest, &value) || rest.length > 0 || value < 0 ||
-        value * log->unit_ns > LONGEST_TIME_NS) {
-        note_unreadable(log, group);
-    } else if (log->matches.count < MOST_MATCHES) {
-        int64_t duration_ns = (int64_t)(value * log->unit_ns + 0.5);
-        *vector_push(&log->matches) = (struct interval){now_ns - duration_ns, duration_ns};
-    }
-}
-
-void launch_log_end_line(struct launch_log *log, int64_t now_ns)
-{
-    struct span line = {log->line.data, log->line.length};
-    for (size_t offset = 0; line.length > 0 && pattern_find_next(log->timing, line, &offset);)
-        note_match(log, now_ns);
-    look_for_commas(log, line);
+    if (!log->times)
+        log->times = printed_times_new(log->timing, log->unit_ns);
+    printed_times_read_line(log->times, (struct span){log->line.data, log->line.length}, now_ns);
     buffer_set_length(&log->line, 0);
 }
 
@@ -70,10 +19,25 @@ static void search(struct launch_log *log, struct span output, int64_t now_ns)
 {
     for (size_t i = 0; i < output.length; i++) {
         if (output.data[i] == '\n' || output.data[i] == '\r')
-            launch_log_end_line(log, now_ns);
+            end_line(log, now_ns);
         else if (log->line.length < LONGEST_LINE)
             buffer_add_char(&log->line, output.data[i]);
+        else
+            log->passed_limit = "16 MiB in one line";
     }
+}
+
+bool launch_log_take_times(struct launch_log *log, int64_t now_ns, interval_list *all,
+                           struct error *error)
+{
+    end_line(log, now_ns);
+    if (log->passed_limit)
+        fail_system(error, "its output passes the limit of %s, so times may be lost; print less",
+                    log->passed_limit);
+    bool taken = !log->passed_limit && printed_times_finish(log->times, all, error);
+    printed_times_free(log->times);
+    log->times = NULL;
+    return taken;
 }
 
 void launch_log_add(struct launch_log *log, struct span output, int64_t now_ns)
@@ -144,7 +108,7 @@ void launch_log_last_words(const struct launch_log *log, struct buffer *out)
 
 void launch_log_release(struct launch_log *log)
 {
-    free(log->matches.items);
+    printed_times_free(log->times);
     buffer_release(&log->head);
     buffer_release(&log->tail);
     buffer_release(&log->line);

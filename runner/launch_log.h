@@ -3,28 +3,23 @@
 #define PERFGATE_RUNNER_LAUNCH_LOG_H
 
 #include "base/buffer.h"
-#include "base/memory.h"
-#include "base/pattern.h"
+#include "runner/printed_times.h"
 
-struct interval {
-    int64_t start_ns, duration_ns;
-};
-
-typedef VECTOR(struct interval) interval_list;
-
+/* Start from {0}, with the first two set where it prints its times. */
 struct launch_log {
-    struct pattern *timing; /* borrowed; NULL to search for nothing */
+    struct pattern *timing; /* borrowed */
     double unit_ns;
-    interval_list matches; /* each ends when its line arrived; the owner may empty this */
-    char unreadable[64];   /* the first match that was no time */
+    struct printed_times *times;
     struct buffer head, tail, line;
     bool has_gap;
+    const char *passed_limit; /* at which a part of the output went unread, or NULL */
 };
 
 void launch_log_add(struct launch_log *log, struct span output, int64_t now_ns);
 
-/* Treat an unfinished last line as finished. */
-void launch_log_end_line(struct launch_log *log, int64_t now_ns);
+/* End a run's output, and replace `all` with its times. Fails unless each was read whole. */
+bool launch_log_take_times(struct launch_log *log, int64_t now_ns, interval_list *all,
+                           struct error *error);
 
 /* Append the first and the last 128 KiB, without secrets. */
 void launch_log_text(const struct launch_log *log, struct buffer *out);

@@ -2,6 +2,7 @@
 
 #include "analyzers/stats/figures.h"
 #include "base/clock.h"
+#include "base/text.h"
 #include "runner/runtimes/runtime.h"
 #include "runner/tracing.h"
 
@@ -82,6 +83,35 @@ static void record_launch(struct timed_side *timed, const series *times)
         case_run_save_log(timed->run, timed->side, "", &timed->launch);
 }
 
+/*
+ * A side that gives up early prints only its first times. One that runs for a fixed while prints
+ * fewer by being slower, but they add up to as much.
+ */
+static bool check_counts(const struct case_run *run, struct error *error)
+{
+    enum { LEAST_SHORTFALL = 4 };
+    double counts[SIDE_COUNT], totals_ns[SIDE_COUNT] = {0};
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        const json_t *launches = json_object_get(run->samples, side_name(side));
+        const json_t *times = json_object_get(
+            json_array_get(launches, json_array_size(launches) - 1), "inferences_ns");
+        if (!times || !run->workloads[side].timing)
+            return true;
+        counts[side] = (double)json_array_size(times);
+        for (size_t i = 0; i < json_array_size(times); i++)
+            totals_ns[side] += json_number_value(json_array_get(times, i));
+    }
+    enum side fewer = counts[SIDE_NEW] < counts[SIDE_OLD] ? SIDE_NEW : SIDE_OLD;
+    if (2 * counts[fewer] >= counts[!fewer] || counts[!fewer] - counts[fewer] < LEAST_SHORTFALL ||
+        2 * totals_ns[fewer] >= totals_ns[!fewer])
+        return true;
+    return fail_system(error,
+                       "the new side printed %.0f time%s in a launch and the other side %.0f, so "
+                       "they did not do the same work; see whether one stops early, or prints "
+                       "times that timing.pattern misses, and let both run as many inferences",
+                       counts[SIDE_NEW], plural_of(counts[SIDE_NEW]), counts[SIDE_OLD]);
+}
+
 static bool run_alone(struct timed_side *timed, int64_t alone_ns, struct error *error)
 {
     series times = {0};
@@ -93,7 +123,7 @@ static bool run_alone(struct timed_side *timed, int64_t alone_ns, struct error *
     timed->turn_ns =
         stays_loaded ? MAX(timed->typical_ns, TURN_NS) : (double)timed->launch.last_run.duration_ns;
     free(times.items);
-    return ran;
+    return ran && check_counts(timed->run, error);
 }
 
 static bool keep_log_if_failed(struct timed_side *timed, bool succeeded)

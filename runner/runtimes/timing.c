@@ -17,7 +17,12 @@ bool timing_check(const struct config *config, const json_t *timing, bool may_be
                            source ? "unit" : "pattern");
     struct pattern *pattern = pattern_compile(json_string_value(source), error);
     bool captures = pattern && pattern_group_count(pattern) > 0;
+    bool has_more = captures && pattern_has_groups_beside_first(pattern);
     pattern_free(pattern);
+    if (has_more)
+        return config_fail(config, source, error,
+                           "the pattern has several groups, and only one can be the time; write "
+                           "the others as (?:...), and give each figure a benchmark of its own");
     return captures || config_fail(config, source, error,
                                    "the pattern has no group for the time; "
                                    "put brackets around the number, as in 'took ([0-9.]+) ms'");

@@ -57,3 +57,27 @@ TEST(a_runaway_search_is_cut_short_and_remembered)
     assert_contains(error.message, "nested repetition");
     pattern_free(pattern);
 }
+
+TEST(a_long_line_is_no_runaway_search)
+{
+    struct pattern *pattern = pattern_builtin("^(?:\\w|\\s)*took ([0-9.]+) ms");
+    ck_assert(pattern_find(pattern, span_of(unit_printf("%stook 5 ms", unit_repeat("a ", 5000)))));
+    ck_assert(pattern_check_cost(pattern, &(struct error){0}));
+    pattern_free(pattern);
+}
+
+static const struct {
+    const char *source;
+    bool has_more;
+} groupings[] = {
+    {"(a)", false},           {"(a(b)?(?:c(d))*)", false},     {"(?i)(?:x|y)(a)[(]\\(", false},
+    {"(?|a(b)|c(d))", false}, {"(?<time>a(?<part>b))", false}, {"(a)(b)", true},
+    {"(a)|(b)", true},        {"(?:(a[)])x(?<unit>b))", true}, {"((?i)a(?>b))(c)", true},
+};
+
+TEST_EACH(tells_groups_inside_the_first_from_those_beside_it, groupings)
+{
+    struct pattern *pattern = pattern_builtin(groupings[row].source);
+    ck_assert_int_eq(pattern_has_groups_beside_first(pattern), groupings[row].has_more);
+    pattern_free(pattern);
+}

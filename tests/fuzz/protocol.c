@@ -87,7 +87,9 @@ static void take_as_output(struct span output)
     struct launch_log log = {.timing = timing, .unit_ns = 1e6};
     struct buffer text = {0};
     launch_log_add(&log, output, 1);
-    launch_log_end_line(&log, 2);
+    interval_list times = {0};
+    launch_log_take_times(&log, 2, &times, &(struct error){0});
+    free(times.items);
     launch_log_text(&log, &text);
     launch_log_last_words(&log, &text);
     buffer_release(&text);

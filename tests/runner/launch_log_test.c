@@ -1,57 +1,113 @@
 #include "runner/launch_log.h"
 #include "tests/support/unit.h"
 
-static const struct {
-    const char *output, *durations_ns, *unreadable;
-} outputs[] = {
-    {"took 1.5 ms\r\nnoise\ntook 2 ms, took 3e-3 ms\rtook 4 ms", "1500000 2000000 3000 4000000",
-     ""},
-    {"took 1,5 ms\ntook -1 ms\ntook 2 ms\n", "2000000", "'1,5'"},
-    {"took 1\n ms\n", "", ""},
-};
+#include <stdlib.h>
 
-TEST_EACH(finds_times_however_the_output_is_split, outputs)
+#define TOOK "took ([0-9.]+) ms"
+#define ANY "([0-9.]+) ms"
+
+/* The times in milliseconds, or else the complaint. */
+static const char *times_in(const char *pattern, const char *output, size_t piece)
 {
-    struct launch_log log = {.timing = pattern_builtin("took (\\S+) ms"), .unit_ns = 1e6};
-    for (const char *at = outputs[row].output; *at; at++)
-        launch_log_add(&log, (struct span){at, 1}, 0);
-    launch_log_end_line(&log, 0);
-    struct buffer *durations = unit_buffer();
-    for (size_t i = 0; i < log.matches.count; i++)
-        buffer_printf(durations, "%s%lld", i ? " " : "",
-                      (long long)log.matches.items[i].duration_ns);
-    ck_assert_str_eq(buffer_text(durations), outputs[row].durations_ns);
-    ck_assert_str_eq(log.unreadable, outputs[row].unreadable);
+    struct launch_log log = {.timing = pattern_builtin(pattern), .unit_ns = 1e6};
+    for (size_t at = 0, length = strlen(output); at < length; at += piece)
+        launch_log_add(&log, (struct span){output + at, MIN(piece, length - at)}, 0);
+    interval_list times = {0};
+    struct error error = {0};
+    struct buffer *text = unit_buffer();
+    if (!launch_log_take_times(&log, 0, &times, &error))
+        buffer_add_text(text, error.message);
+    for (size_t i = 0; i < times.count; i++)
+        buffer_printf(text, "%s%g", i ? " " : "", (double)times.items[i].duration_ns / 1e6);
+    free(times.items);
     pattern_free(log.timing);
     launch_log_release(&log);
+    return buffer_text(text);
 }
 
-static const char *const commas[][3] = {
-    {"took ([0-9.]+) ms", "took 1,5 ms", "'1,5'"},
-    {"([0-9.]+) ms", "took 1,5 ms", "'1,5'"},
-    {"took ([0-9.]+)", "took 1,234.5 ms", "'1,234.5'"},
-    {"took ([0-9.]+) ms", "shape 1,224,224 took 1.5 ms, 2 threads", ""},
-    {"^\\d+,([0-9.]+),", "7,1.5,2", ""},
+static const char *const readable[][3] = {
+    {"took (\\S+) ms", "took 1.5 ms\r\nnoise\ntook 2 ms, took 3e-3 ms\rtook +4 ms",
+     "1.5 2 0.003 4"},
+    {TOOK, "took 1\n ms\n", ""},
+    {TOOK, "shape 1,224,224 took 1.5 ms, 2 threads", "1.5"},
+    {TOOK, "took 1 ms\ntook \x1b[31m500\x1b[0m ms", "1 500"},
+    {TOOK, "loading took 2 s\nstep 1 took 5 ms\nstep 2 took 6 ms\nit took 3 tries", "5 6"},
+    {ANY, "loaded in 2 s\nrun-1 12 ms\nrun-2 .5 ms\nloss nan\ntotal 1.5 s", "12 0.5"},
+    {ANY, "12:00:01 234 ms\nresnet-7 ms", "234 7"},
+    {"^\\d+,([0-9.]+),", "7,1.5,2\n8,2.5,2", "1.5 2.5"},
+    {"run \\d+ ([0-9.]+) ms", "run 5 234 ms", "234"},
+    {"run [1-9]: ([0-9.]+)", "run 0: 90\nrun 1: 9", "9"},
+    {"(\\d+)", "100 101 102\n7", "100 101 102 7"},
+    {"avg (\\d+)", "avg 12 min 10 max 15", "12"},
+    {"([0-9]+(\\.[0-9]+)?) millis", "1.5 milliseconds", "1.5"},
 };
 
-TEST_EACH(a_comma_in_a_time_is_neither_passed_over_nor_misread, commas)
+TEST_EACH(finds_times_however_the_output_is_split, readable)
 {
-    struct launch_log log = {.timing = pattern_builtin(commas[row][0]), .unit_ns = 1e6};
-    launch_log_add(&log, span_of(unit_printf("%s\n", commas[row][1])), 0);
-    ck_assert_str_eq(log.unreadable, commas[row][2]);
-    pattern_free(log.timing);
-    launch_log_release(&log);
+    ck_assert_str_eq(times_in(readable[row][0], readable[row][1], 1), readable[row][2]);
 }
 
-TEST(keeps_the_first_hundred_thousand_times_and_the_start_of_a_long_line)
+static const char *const doubtful[][3] = {
+    {TOOK, "took 1,5 ms", "comma in the time '1,5'"},
+    {ANY, "took 1,5 ms", "comma in the time '1,5'"},
+    {"took (\\S+) ms", "took 1,5 ms", "comma in the time '1,5'"},
+    {"took ([0-9.]+)", "took 1,234.5 ms", "comma in the time '1,234.5'"},
+    {ANY, "took 1.2e3 ms", "only a part of '1.2e3 ms'"},
+    {ANY, "took 1.2E+03 ms", "only a part of '1.2E+03 ms'"},
+    {"took ([0-9.]+)", "took 1.2e3", "only a part of '1.2e3'"},
+    {TOOK, "took 1.2e3 ms", "passes over '1.2e3 ms'"},
+    {ANY, "took -3 ms", "only a part of '-3 ms'"},
+    {ANY, "took \u22123 ms", "only a part of"},
+    {TOOK, "took -3 ms", "passes over '-3 ms'"},
+    {"took (\\S+) ms", "took -3 ms", "'-3', which is not a time"},
+    {TOOK, "took nan ms", "passes over 'nan ms'"},
+    {ANY, "took -Infms", "passes over '-Infms'"},
+    {"took ([0-9.]+)", "took inf", "passes over 'inf'"},
+    {ANY, "took 1 234 ms", "only a part of '1 234 ms'"},
+    {TOOK, "took 1 234.5 ms", "passes over '1 234.5 ms'"},
+    {ANY, "took 1'234 ms", "only a part of"},
+    {ANY, "took 1_234 ms", "only a part of"},
+    {ANY, "took 1\u202f234 ms", "only a part of"},
+    {ANY, "took 1.234.567 ms", "not a time"},
+    {ANY, "took 1:02.5 ms", "only a part of"},
+    {"(\\d+) ms", "took 12.5 ms", "only a part of '12.5 ms'"},
+    {"took (\\d+) ms", "took 12.5 ms", "passes over '12.5 ms'"},
+    {".*([0-9.]+) ms", "took 123 ms", "only a part of '123 ms'"},
+    {TOOK, "took   12 ms", "passes over '12 ms'"},
+    {TOOK, "took 1200ms", "passes over '1200ms'"},
+    {TOOK, "took 1.2 s", "'1.2 s' is not in timing.unit"},
+    {ANY, "took 900 \u00b5s", "is not in timing.unit"},
+    {"took ([0-9.]+)", "took 1.2s", "'1.2s' is not in timing.unit"},
+    {ANY, "took 1 s 200 ms", "'1 s 200 ms' is not in timing.unit"},
+    {TOOK, "took 1m30.5s", "'1m30.5s' is not in timing.unit"},
+    {TOOK, "took 2 ms, took 1.2 s", "'1.2 s'"},
+    {TOOK, "cat took 2 ms\ndog took 1.2 s", "'1.2 s'"},
+};
+
+TEST_EACH(a_time_is_neither_cut_nor_passed_over, doubtful)
 {
-    struct launch_log log = {.timing = pattern_builtin("(\\d)"), .unit_ns = 1};
-    launch_log_add(&log, span_of(unit_printf("1%s2\n", unit_repeat(" ", 64 * KIB))), 0);
-    ck_assert_uint_eq(log.matches.count, 1);
-    launch_log_add(&log, span_of(unit_repeat("3\n", 100000)), 0);
-    ck_assert_uint_eq(log.matches.count, 100000);
-    pattern_free(log.timing);
-    launch_log_release(&log);
+    const char *pattern = doubtful[row][0], *odd = doubtful[row][1];
+    assert_contains(times_in(pattern, unit_printf("%s\ntook 2 ms\n", odd), KIB), doubtful[row][2]);
+    assert_contains(times_in(pattern, unit_printf("took 2 ms\n%s", odd), KIB), doubtful[row][2]);
+}
+
+TEST(an_odd_cell_of_a_table_is_not_passed_over)
+{
+    assert_contains(times_in("^\\d+,([0-9.]+),", "7,1.2e3,2\n8,2.5,2", KIB), "1.2e3");
+}
+
+TEST(a_long_line_is_read_to_its_end_or_refused)
+{
+    const char *gap = unit_repeat(" ", MIB);
+    ck_assert_str_eq(times_in(ANY, unit_printf("1 ms%s2 ms", gap), KIB), "1 2");
+    assert_contains(times_in(ANY, unit_printf("1 ms%s2 ms", unit_repeat(gap, 16)), MIB),
+                    "16 MiB in one line");
+}
+
+TEST(too_many_times_are_refused)
+{
+    ck_assert_uint_eq(strlen(times_in(ANY, unit_repeat("3 ms ", 100000), KIB)), 2 * 100000 - 1);
+    assert_contains(times_in(ANY, unit_repeat("3 ms\n", 100001), KIB), "more than 100000 times");
 }
 
 TEST(keeps_both_ends_of_a_flood)

@@ -129,6 +129,8 @@ static bool read_log(struct launch *launch, const char *since, int64_t wait_ns, 
     const struct buffer *log =
         dump.output.length > following.output.length ? &dump.output : &following.output;
     launch_log_add(&launch->log, (struct span){log->data, log->length}, clock_now_ns());
+    if (following.was_cut || dump.was_cut)
+        launch->log.passed_limit = ADB_OUTPUT_LIMIT;
     buffer_release(&following.output);
     buffer_release(&dump.output);
     return read;

@@ -110,6 +110,7 @@ static enum ending collect(struct adb_link *link, struct child *child, struct ad
         if (error->kind)
             return GAVE_UP;
         is_open = child_read_both(child, &call->output, complaints);
+        call->was_cut |= call->output.length > KEPT_OUTPUT + TAIL_BYTES;
         bound(&call->output);
         bound(complaints);
         if (call->has_enough &&

@@ -23,13 +23,16 @@ struct adb_link {
     struct buffer *transcript; /* of every call, or NULL */
 };
 
+#define ADB_OUTPUT_LIMIT "16 MiB from a phone"
+
 struct adb_call {
     int64_t extra_ns; /* beyond the link's timeout */
     /* Optional. Shown the output whenever there may be more; true ends the call as a success. */
     bool (*has_enough)(void *context, struct span output);
     void *context;
     struct buffer output; /* its first 16 MiB */
-    int status;           /* of a script */
+    bool was_cut;
+    int status; /* of a script */
 };
 
 /* One of adb's own commands, ending in NULL. Release the call's output even on failure. */

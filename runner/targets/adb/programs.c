@@ -138,6 +138,8 @@ bool phone_run_program(struct launch *launch, struct error *error)
     struct adb_call call = {.extra_ns = workload->timeout_ns};
     if (compose(launch, &script, error) &&
         adb_script(&workload->device->phone->link, script.data, &call, error)) {
+        if (call.was_cut)
+            launch->log.passed_limit = ADB_OUTPUT_LIMIT;
         bool has_times =
             take_times(launch, (struct span){call.output.data, call.output.length}, &call.status);
         if (!has_times && script_timed_out(call.status))

@@ -16,8 +16,6 @@ struct backend {
     /* Optional. Call reply_output() for each output of the inference that just ran. */
     void (*outputs)(void *state);
 
-    /* Optional. Untimed work after each inference. */
-    void (*tidy)(void *state);
     /* Optional. Given the setting `profile`, write the runtime's own there after the one `run`. */
     bool (*save_profile)(void *state, const char *path, struct error *error);
     /* Optional. The workload's peak resident memory, where that is not the probe's own. */

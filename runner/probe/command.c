@@ -3,70 +3,74 @@
  * because a child's peak memory includes that of whoever forked it.
  */
 #include "base/child.h"
+#include "base/clock.h"
 #include "base/interrupt.h"
-#include "base/procfs.h"
 #include "runner/probe/backend.h"
+#include "runner/probe/offspring.h"
+#include "runner/probe/relay.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
-
 #include <stdlib.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* For a helper that ends because the command did, such as a tee. It counts in the run's time. */
+#define GRACE_NS (250 * NS_PER_MS)
+#define SHORTEST_PERIOD_NS (2 * NS_PER_MS)
+#define LONGEST_PERIOD_NS (20 * NS_PER_MS)
+
+/* Looking at memory takes at most one part in so many of a CPU, and less in a long run. */
+enum { PARTS_FOR_ONE_LOOK = 40, OUTPUT_COUNT = 2 };
+
 struct command {
     VECTOR(char *) arguments;
-
+    bool is_traced; /* so the recorder looks at its memory */
+    struct relay relays[OUTPUT_COUNT];
+    size_t relay_count;
+    sigset_t usual_mask;
     int64_t peak_bytes;
 };
 
+static void wake(int signal_number)
+{
+    (void)signal_number;
+}
+
 static void *load(const setting_list *settings, struct error *error)
 {
+    static struct command command;
     const char *folder = settings_text(settings, "folder");
     if (chdir(folder) != 0) {
         fail_system(error, "cannot enter '%s': %s", folder, strerror(errno));
         return NULL;
     }
-    struct command *command = xcalloc(1, sizeof *command);
+    if (!offspring_guard(error))
+        return NULL;
     const struct setting *argument;
     for (size_t at = 0; (argument = settings_next(settings, "argument", &at));)
-        *vector_push(&command->arguments) = argument->values[0];
-    *vector_push(&command->arguments) = NULL;
+        *vector_push(&command.arguments) = argument->values[0];
+    *vector_push(&command.arguments) = NULL;
+    command.is_traced = *settings_text(settings, "trace") != '\0';
 
-    /* Whatever the command leaves behind becomes our child, so that we can end it. */
-    prctl(PR_SET_CHILD_SUBREAPER, 1);
-    interrupt_catch_signals();
-    return command;
-}
-
-static bool kill_children(void)
-{
-    pid_list pids = {0};
-    procfs_list_processes(&pids);
-    bool killed = false;
-    for (size_t i = 0; i < pids.count; i++) {
-        struct process_facts facts;
-        if (procfs_read_facts(pids.items[i], &facts) && facts.parent == getpid())
-            killed |= kill(pids.items[i], SIGKILL) == 0;
+    /* On a terminal, programs write each line whole. */
+    bool needs_relays = *settings_text(settings, "prints_times") && !isatty(STDERR_FILENO);
+    for (; needs_relays && command.relay_count < OUTPUT_COUNT; command.relay_count++) {
+        if (!relay_open(&command.relays[command.relay_count], error))
+            return NULL;
     }
-    free(pids.items);
-    return killed;
-}
 
-/* Each death hands its orphans to us, so this goes on until no child is left. */
-static void end_leftovers(void *state)
-{
-    (void)state;
-    for (pid_t reaped; (reaped = waitpid(-1, NULL, WNOHANG)) >= 0;) {
-        if (reaped > 0)
-            continue;
-        if (!kill_children())
-            return;
-        wait(NULL);
-    }
+    /* A child's end is let through only during the wait, so that none is missed. */
+    sigset_t child_ends;
+    sigemptyset(&child_ends);
+    sigaddset(&child_ends, SIGCHLD);
+    sigprocmask(SIG_BLOCK, &child_ends, &command.usual_mask);
+    sigdelset(&command.usual_mask, SIGCHLD);
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = wake}, NULL);
+    return &command;
 }
 
 static bool fail_with_status(const char *program, int status, struct error *error)
@@ -79,8 +83,9 @@ static bool fail_with_status(const char *program, int status, struct error *erro
 }
 
 /* Its input must not be our orders, nor may it inherit our deafness to SIGPIPE. Gives an errno. */
-static int spawn(char *const *arguments, pid_t *pid)
+static int spawn(const struct command *command, pid_t *pid)
 {
+    char *const *arguments = command->arguments.items;
     int failure[2], cause = 0;
     if (pipe2(failure, O_CLOEXEC) != 0)
         return errno;
@@ -88,6 +93,9 @@ static int spawn(char *const *arguments, pid_t *pid)
     if ((*pid = fork()) == 0) {
         signal(SIGPIPE, SIG_DFL);
         dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+        sigprocmask(SIG_SETMASK, &command->usual_mask, NULL);
+        for (size_t i = 0; i < command->relay_count; i++)
+            dup2(command->relays[i].command_end, STDOUT_FILENO + (int)i);
         execvp(arguments[0], arguments);
         cause = errno;
         _exit(write(failure[1], &cause, sizeof cause) < 0);
@@ -100,26 +108,95 @@ static int spawn(char *const *arguments, pid_t *pid)
     return cause;
 }
 
+struct run {
+    pid_t pid;
+    int status;
+    int64_t start_ns, next_look_ns;
+    int64_t end_ns; /* of the command itself; 0 while it runs */
+};
+
+/* False once no process is left. */
+static bool collect_ended(struct command *command, struct run *run)
+{
+    int status;
+    struct rusage usage;
+    pid_t ended;
+    while ((ended = wait4(-1, &status, WNOHANG, &usage)) > 0) {
+        /* The kernel keeps this for each process, so no spike of one is missed between looks. */
+        command->peak_bytes = MAX(command->peak_bytes, (int64_t)usage.ru_maxrss * (int64_t)KIB);
+        if (ended == run->pid) {
+            run->status = status;
+            run->end_ns = clock_now_ns();
+        }
+    }
+    return ended == 0;
+}
+
+static void look_at_memory(struct command *command, struct run *run)
+{
+    int64_t before_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+    if (!command->is_traced)
+        command->peak_bytes = offspring_raise_peak(command->peak_bytes);
+    int64_t cost_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns, now_ns = clock_now_ns();
+    int64_t period_ns = MIN((now_ns - run->start_ns) / PARTS_FOR_ONE_LOOK, LONGEST_PERIOD_NS);
+    run->next_look_ns =
+        now_ns + MAX(MAX(period_ns, SHORTEST_PERIOD_NS), cost_ns * PARTS_FOR_ONE_LOOK);
+}
+
+static void wait_a_moment(struct command *command, struct run *run)
+{
+    if (clock_now_ns() >= run->next_look_ns)
+        look_at_memory(command, run);
+    struct pollfd outputs[OUTPUT_COUNT] = {{0}};
+    for (size_t i = 0; i < command->relay_count; i++)
+        outputs[i] = (struct pollfd){.fd = command->relays[i].from, .events = POLLIN};
+    int64_t left_ns = run->next_look_ns - clock_now_ns();
+    int64_t wait_ns = command->is_traced ? GRACE_NS / 2 : MIN(MAX(left_ns, 0), LONGEST_PERIOD_NS);
+    ppoll(outputs, command->relay_count, &(struct timespec){.tv_nsec = (long)wait_ns},
+          &command->usual_mask);
+    for (size_t i = 0; i < command->relay_count; i++) {
+        if (outputs[i].revents)
+            relay_pass(&command->relays[i]);
+    }
+}
+
+static void fail_on_leftovers(const char *program, struct error *error)
+{
+    struct buffer names = {0};
+    offspring_name(&names);
+    fail_system(error,
+                "'%s' ended and left work running in the background (%s), which was killed; "
+                "make it wait for all that it starts, and start any server before perfgate",
+                program, buffer_text(&names));
+    buffer_release(&names);
+}
+
 static bool infer(void *state, struct error *error)
 {
     struct command *command = state;
     const char *program = command->arguments.items[0];
-    pid_t pid = 0;
-    int cause = spawn(command->arguments.items, &pid);
+    struct run run = {.start_ns = clock_now_ns()};
+    run.next_look_ns = run.start_ns + SHORTEST_PERIOD_NS;
+    command->peak_bytes = 0;
+    int cause = spawn(command, &run.pid);
     if (cause != 0)
         return fail_system(error, "cannot start '%s': %s; correct the benchmark's command", program,
                            strerror(cause));
 
-    int status = 0;
-    struct rusage usage = {0};
-    while (!interrupted() && wait4(pid, &status, 0, &usage) < 0 && errno == EINTR)
-        continue;
-    command->peak_bytes = (int64_t)usage.ru_maxrss * (int64_t)KIB;
-    if (status == 0 && !interrupted())
-        return true;
-    end_leftovers(command);
-    return interrupted() ? fail_system(error, "'%s' was stopped", program)
-                         : fail_with_status(program, status, error);
+    bool any_left;
+    while ((any_left = collect_ended(command, &run)) && !interrupted() && run.status == 0 &&
+           (run.end_ns == 0 || clock_now_ns() - run.end_ns < GRACE_NS))
+        wait_a_moment(command, &run);
+    if (interrupted())
+        fail_system(error, "'%s' was stopped", program);
+    else if (run.status != 0)
+        fail_with_status(program, run.status, error);
+    else if (any_left)
+        fail_on_leftovers(program, error);
+    offspring_end();
+    for (size_t i = 0; i < command->relay_count; i++)
+        relay_finish(&command->relays[i]);
+    return !error->kind;
 }
 
 static int64_t peak_bytes(const void *state)
@@ -132,6 +209,5 @@ const struct backend command_backend = {
     .name = "command",
     .load = load,
     .infer = infer,
-    .tidy = end_leftovers,
     .peak_bytes = peak_bytes,
 };

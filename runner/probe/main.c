@@ -13,6 +13,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 struct interval {
@@ -25,6 +26,7 @@ struct probe {
     void *state;
     bool traced;
     size_t runs;
+    int64_t inherited_peak_bytes;
     int64_t period_ns, next_start_ns; /* of paced inferences; 0 for back to back */
     VECTOR(struct interval) inferences;
 };
@@ -95,13 +97,24 @@ static void report_cpus(void)
     buffer_release(&text);
 }
 
+static int64_t resource_peak_bytes(void)
+{
+    struct rusage usage = {0};
+    getrusage(RUSAGE_SELF, &usage);
+    return (int64_t)usage.ru_maxrss * (int64_t)KIB;
+}
+
 static int64_t peak_bytes(const struct probe *probe)
 {
     if (probe->backend->peak_bytes)
         return probe->backend->peak_bytes(probe->state);
     struct process_memory memory;
     procfs_read_memory(getpid(), &memory);
-    return memory.peak_bytes;
+    if (memory.peak_bytes > 0)
+        return memory.peak_bytes;
+    /* gVisor has only the other mark, which starts at the level of whoever forked this process. */
+    int64_t mark = resource_peak_bytes();
+    return mark > probe->inherited_peak_bytes ? mark : memory.anonymous_bytes;
 }
 
 static bool load(struct probe *probe, const char *name, struct error *error)
@@ -167,8 +180,6 @@ static bool run(struct probe *probe, int64_t least, int64_t time_ns, int64_t mos
         now_ns = clock_now_ns();
         *vector_push(&probe->inferences) = (struct interval){start_ns, now_ns - start_ns};
 
-        if (backend->tidy)
-            backend->tidy(probe->state);
         if (probe->traced && backend->explain) {
             reply_memory();
             backend->explain(probe->state);
@@ -217,7 +228,7 @@ int main(int argc, char **argv)
         return 1;
     }
 
-    struct probe probe = {0};
+    struct probe probe = {.inherited_peak_bytes = resource_peak_bytes()};
     struct error error = {0};
     char *line = NULL;
     size_t capacity = 0;

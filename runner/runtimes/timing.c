@@ -34,6 +34,7 @@ bool timing_configure(struct workload *workload, struct error *error)
     if (!json_has(timing, "pattern"))
         return true;
     json_set_text(workload->description, "timing", json_text(timing, "pattern"));
+    workload_set(workload, "prints_times", "1");
     workload->timing_unit_ns = quantity_unit(QUANTITY_DURATION, json_text(timing, "unit"));
     workload->timing = pattern_compile(json_text(timing, "pattern"), error);
     return workload->timing != NULL;

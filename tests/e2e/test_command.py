@@ -92,8 +92,60 @@ def test_a_flood_of_output_is_cut_in_the_log_but_searched_in_full(measure):
     assert len(run.text(f"{run.case['folder']}/new.log")) < MIB / 2
 
 
-def test_what_a_command_leaves_running_is_ended(measure):
-    run = measure(shell("setsid sleep 60 & echo $! >> pids"), sampling=ONE_LAUNCH)
-    pids = (run.folder.parent / "pids").read_text().split()
-    assert (run.status, len(pids)) == (0, 2)
-    assert not any(map(is_running, pids))
+@pytest.mark.parametrize("work", ["sleep 60", "setsid sleep 60"])
+def test_work_that_outlives_its_command_is_ended_and_an_error(measure, work):
+    run = measure(shell(f"{work} & echo $! >> pids"))
+    assert run.status == 3 and "left work running in the background ('sleep')" in run.case["error"]
+    assert not is_running((run.folder.parent / "pids").read_text().strip())
+
+
+def test_a_helper_that_ends_at_once_counts_in_the_time(measure):
+    run = measure(shell("sleep 0.02 &", trace=False), sampling=ONE_LAUNCH)
+    assert run.status == 0 and run.case["metrics"]["latency_ns"]["min"] >= 20e6
+
+
+@pytest.mark.parametrize("victim", ["$PPID", "$(cut -d' ' -f4 /proc/$PPID/stat)"])
+def test_nothing_outlives_a_probe_that_is_killed(measure, victim):
+    daemon = "setsid sh -c 'echo $$ > pid; exec sleep 60' & until [ -s pid ]; do sleep 0.01; done"
+    run = measure(shell(f"{daemon}; kill -9 {victim}; sleep 60"))
+    assert run.status == 3
+    assert not is_running((run.folder.parent / "pid").read_text().strip())
+
+
+def test_a_warning_cannot_land_inside_a_time(measure):
+    script = "printf 'took 1'; echo careful >&2; printf '2.5 ms'; echo 7 left >&2"
+    timing = {"pattern": "took ([0-9.]+)", "unit": "ms"}
+    run = measure(shell(script, timing=timing, trace=False), sampling=ONE_LAUNCH)
+    assert run.case["metrics"]["latency_ns"]["median"] == 12.5e6
+
+
+@pytest.mark.parametrize(
+    ("new", "old", "words"),
+    [
+        ([10, 0, 10], [10] * 3, "time number 2 is zero"),
+        ([10] * 3, [10, "0.0000001", 10], "(against): its time number 2 is zero"),
+        ([10] * 3, [10] * 12, "printed 3 times in a launch and the other side 12"),
+        ([10] * 12, [10] * 3, "printed 12 times in a launch and the other side 3"),
+    ],
+)
+def test_times_that_cannot_be_compared_are_an_error(measure, new, old, words):
+    run = measure({**printing(*new), "against": printing(*old), "trace": False})
+    assert run.status == 3 and words in run.case["error"]
+
+
+def test_a_faster_side_may_fit_more_inferences_in_the_same_time(measure):
+    sides = {**printing(*[1] * 40), "against": printing(*[10] * 4), "trace": False}
+    assert measure(sides, sampling={}, gates={"peak_memory": "off"}).status == 0
+
+
+def test_a_group_that_nothing_would_read_is_refused(measure):
+    timing = {"pattern": "load (\\d+) run (\\d+)", "unit": "ms"}
+    run = measure(shell("echo load 1 run 2", timing=timing))
+    assert run.status == 2 and "(?:...)" in run.done.stderr
+
+
+@pytest.mark.real_timing
+@pytest.mark.parametrize(("habit", "least", "most"), [("own", 100, 115), ("shared", 20, 35)])
+def test_peak_memory_is_that_of_all_its_processes(measure, programs, habit, least, most):
+    run = measure({"command": [programs / "workers", habit], "trace": False}, sampling=ONE_LAUNCH)
+    assert least * MIB < run.case["metrics"]["peak_memory_bytes"]["median"] < most * MIB

@@ -126,10 +126,15 @@ void file_unmap(struct span *content)
     *content = (struct span){0};
 }
 
-int file_open_temporary(void)
+static char *temporary_template(void)
 {
     const char *folder = getenv("TMPDIR");
-    char *path = xprintf("%s/perfgate-XXXXXX", folder && *folder ? folder : "/tmp");
+    return xprintf("%s/perfgate-XXXXXX", folder && *folder ? folder : "/tmp");
+}
+
+int file_open_temporary(void)
+{
+    char *path = temporary_template();
     int descriptor = mkostemp(path, O_CLOEXEC);
     if (descriptor >= 0)
         unlink(path);
@@ -188,6 +193,17 @@ bool folder_create(const char *path, struct error *error)
     }
     free(partial);
     return created;
+}
+
+char *folder_create_temporary(struct error *error)
+{
+    char *path = temporary_template();
+    if (mkdtemp(path))
+        return path;
+    fail_system(error, "cannot make a folder like '%s': %s; set TMPDIR to another place", path,
+                strerror(errno));
+    free(path);
+    return NULL;
 }
 
 DIR *folder_open(const char *path)

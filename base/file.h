@@ -42,6 +42,9 @@ int path_standard_stream(const char *path); /* which of those two descriptors it
 /* Create a folder and any missing parents. */
 bool folder_create(const char *path, struct error *error);
 
+/* A new folder under TMPDIR, or NULL. The caller removes it and frees the path. */
+char *folder_create_temporary(struct error *error);
+
 /* For readdir() and closedir(). NULL if it cannot be listed. */
 DIR *folder_open(const char *path);
 

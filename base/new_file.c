@@ -14,12 +14,18 @@
 /* Without privileges, a nameless file can be given a name only through this folder. */
 #define OWN_DESCRIPTORS "/proc/self/fd"
 
+const char *advice_on_write(int cause)
+{
+    if (cause == EFBIG)
+        return "raise the limit that 'ulimit -f' shows";
+    return cause == EPIPE ? "its reader left before the end"
+                          : "check the folder and the free space";
+}
+
 bool fail_to_write(const char *path, int cause, struct error *error)
 {
     return fail_system(error, "cannot write '%s': %s; %s", path, strerror(cause),
-                       cause == EFBIG   ? "raise the limit that 'ulimit -f' shows"
-                       : cause == EPIPE ? "its reader must stay to the end"
-                                        : "check the folder and the free space");
+                       advice_on_write(cause));
 }
 
 /* Opened anew, a file behind standard output would be written from its start. */

@@ -33,5 +33,6 @@ void new_file_release(struct new_file *file);
 
 /* `cause` is a value of errno. Returns false. */
 bool fail_to_write(const char *path, int cause, struct error *error);
+const char *advice_on_write(int cause); /* the end of that message */
 
 #endif

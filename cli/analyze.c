@@ -9,6 +9,7 @@
 #include "analyzers/gate/waivers.h"
 #include "analyzers/models/model.h"
 #include "base/file.h"
+#include "base/folder_copy.h"
 #include "base/json_path.h"
 #include "base/progress.h"
 #include "cli/manifest.h"
@@ -204,29 +205,32 @@ static bool judge_paths(json_t *result, const struct arguments *arguments,
 
 static enum exit_status analyze(const struct arguments *arguments, struct error *error)
 {
-    struct analysis analysis;
+    struct out_folder out = {.arguments = arguments, .path = arguments_flag(arguments, "out")};
+    out.judges_its_run = out.path && arguments->words.count == 1 && folder_exists(out.path) &&
+                         folder_is_same(out.path, arguments->words.items[0]);
+    struct analysis analysis = {0};
     json_t *result = result_new();
     enum exit_status status = EXIT_BAD_INPUT;
-    if (analysis_init(&analysis, arguments, error) &&
+    if (out_folder_claim(&out, error) && analysis_init(&analysis, arguments, error) &&
         judge_paths(result, arguments, &analysis, error)) {
         if (!json_has(result, "run_id")) {
             manifest_stamp(result);
-            origin_note(result, analysis.config.folder ? analysis.config.folder : ".");
+            origin_note(result, &analysis.config);
         }
         json_copy_member(result, analysis.config.root, "fail_on_inconclusive");
         if (!json_has(result, "fail_on_inconclusive"))
             json_set_flag(result, "fail_on_inconclusive", true);
-        run_baseline_name(result, arguments_flag(arguments, "baseline"), &analysis.config);
-        if (json_has(analysis.config.root, "baseline"))
+        run_baseline_name(result, arguments, &analysis.config);
+        if (analysis.config.root && json_has(result, "baseline_in_config") && analysis.baseline)
             json_set_path(result, "config", arguments_flag(arguments, "config"));
         const json_t *cases = json_object_get(result, "cases");
         for (size_t i = 0; i < json_array_size(cases); i++)
             waivers_apply(json_array_get(cases, i),
                           json_object_get(analysis.config.root, "waivers"), time(NULL));
         result_finish(result);
-        status = conclude(result, arguments_flag(arguments, "out"),
-                          arguments_flag(arguments, "json"), error);
+        status = out_folder_conclude(&out, result, error);
     }
+    out_folder_release(&out);
     json_decref(result);
     analysis_release(&analysis);
     return status;

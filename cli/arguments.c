@@ -90,7 +90,7 @@ static bool take_flag(struct arguments *arguments, const struct command *command
 bool arguments_parse(struct arguments *arguments, const struct command *command, char **words,
                      struct error *error)
 {
-    *arguments = (struct arguments){0};
+    *arguments = (struct arguments){.command = command};
     for (bool only_words = false; *words; words++) {
         if (only_words || (*words)[0] != '-' || (*words)[1] == '\0')
             *vector_push(&arguments->words) = *words;

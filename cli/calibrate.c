@@ -106,22 +106,22 @@ static enum exit_status show(const json_t *result, const char *folder,
 static enum exit_status measure(const struct plan *plan, const struct arguments *arguments,
                                 struct error *error)
 {
-    const char *given = arguments_flag(arguments, "out"), *temporary = getenv("TMPDIR");
-    char *folder = given
-                       ? xstrdup(given)
-                       : path_join(temporary && *temporary ? temporary : "/tmp", "perfgate-XXXXXX");
+    const char *given = arguments_flag(arguments, "out");
+    interrupt_catch_signals();
+    char *folder = given ? xstrdup(given) : folder_create_temporary(error);
+    if (!folder)
+        return EXIT_NOT_MEASURED;
     json_t *manifest = manifest_build(plan, arguments, NULL);
     enum exit_status status = EXIT_NOT_MEASURED;
-    interrupt_catch_signals();
-    if (!given && !mkdtemp(folder)) {
-        fail_system(error, "cannot make a folder like '%s'; set TMPDIR, or give --out", folder);
-    } else if (manifest_start_folder(folder, manifest, NULL, false, error)) {
+    struct out_folder out = {.arguments = arguments, .path = folder, .holds_a_run = true};
+    if (manifest_start(&out, manifest, NULL, NULL, error)) {
         json_t *result = measure_plan(plan, folder, manifest, NULL, false);
         status = show(result, folder, arguments);
         json_decref(result);
-        if (!given)
-            folder_remove(folder);
     }
+    out_folder_release(&out);
+    if (!given)
+        folder_remove(folder);
     json_decref(manifest);
     free(folder);
     return status;

@@ -32,6 +32,7 @@ struct given_flag {
 
 /* Borrows its strings from argv. */
 struct arguments {
+    const struct command *command;
     VECTOR(const char *) words;
     VECTOR(struct given_flag) flags;
 };

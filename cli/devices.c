@@ -4,6 +4,7 @@
 #include "base/zip_writer.h"
 #include "cli/checkup.h"
 #include "cli/command.h"
+#include "cli/own_output.h"
 #include "runner/targets/adb/phone.h"
 
 #include <stdlib.h>
@@ -118,22 +119,39 @@ static void check_one(void *context, size_t index)
     free(folder);
 }
 
+/* The archive is made among the temporary files, since libzip would replace a link. */
+static bool write_bundle(const char *scratch, const char *folder, const char *bundle,
+                         struct error *error)
+{
+    char *archive = path_join(scratch, "bundle.zip"), *parent = path_parent(bundle);
+    struct span content = {0};
+    bool written = zip_write_folder(folder, archive, error) && file_map(archive, &content, error) &&
+                   folder_create(parent, error) && file_write(bundle, content, error);
+    file_unmap(&content);
+    free(archive);
+    free(parent);
+    return written;
+}
+
 static bool check_all(const struct plan *plan, json_t *listing, const char *bundle,
                       struct error *error)
 {
-    char *folder = xprintf("%s.%d", bundle, (int)getpid()),
-         *path = path_join(folder, "checkup.json");
     interrupt_catch_signals();
+    char *scratch = folder_create_temporary(error);
+    if (!scratch)
+        return false;
+    char *folder = path_join(scratch, "checkup"), *path = path_join(folder, "checkup.json");
     if (folder_create(folder, error)) {
         parallel_for(plan->cases.count, check_one,
                      &(struct round){plan, folder, json_object_get(listing, "devices")});
         json_set_text(listing, "perfgate_version", PERFGATE_VERSION);
-        if (json_write_file(path, listing, error) && zip_write_folder(folder, bundle, error))
+        if (json_write_file(path, listing, error) && write_bundle(scratch, folder, bundle, error))
             json_set_text(listing, "bundle", bundle);
-        folder_remove(folder);
     }
+    folder_remove(scratch);
     free(path);
     free(folder);
+    free(scratch);
     return !error->kind;
 }
 
@@ -144,14 +162,15 @@ static enum exit_status show(const struct plan *plan, const struct arguments *ar
     const struct device *first = &plan->devices.items[0];
     const char *bundle = arguments_flag(arguments, "out");
     bool checks = bundle || arguments_flag(arguments, "check"), all_work = first->phone != NULL;
+    bundle = bundle ? bundle : DEFAULT_BUNDLE;
     for (size_t i = 0; first->phone && i < plan->devices.count; i++)
         json_array_append_new(phones, describe(&plan->devices.items[i]));
     struct buffer text = {0};
     if (!first->phone) {
         json_set_text(listing, "problem", first->problem);
         buffer_printf(&text, "%s\n", json_text(listing, "problem"));
-    } else if (checks) {
-        check_all(plan, listing, bundle ? bundle : DEFAULT_BUNDLE, error);
+    } else if (checks && own_output_check(arguments, bundle, OUTPUT_CHECKUP, error)) {
+        check_all(plan, listing, bundle, error);
     }
     for (size_t i = 0; i < json_array_size(phones); i++)
         all_work &= add_phone(&text, json_array_get(phones, i));

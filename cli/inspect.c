@@ -5,9 +5,13 @@
 #include "analyzers/gate/subject.h"
 #include "analyzers/gate/views.h"
 #include "analyzers/models/model.h"
+#include "base/file.h"
+#include "cli/own_output.h"
 #include "reports/explorer.h"
 #include "reports/html/model_page.h"
 #include "reports/inspection/inspection.h"
+
+#include <stdlib.h>
 
 struct request {
     const struct arguments *arguments;
@@ -127,11 +131,24 @@ static bool is_about_models(const struct arguments *arguments)
     return arguments->words.count == 2 || model_is_at(arguments->words.items[0]);
 }
 
+static bool check_outputs(const struct arguments *arguments, struct error *error)
+{
+    const char *folder = arguments_flag(arguments, "explorer");
+    for (size_t i = 0; folder && explorer_file_name(i); i++) {
+        char *path = path_join(folder, explorer_file_name(i));
+        own_output_check(arguments, path, OUTPUT_EXPLORER, error);
+        free(path);
+    }
+    return !error->kind &&
+           own_output_check(arguments, arguments_flag(arguments, "html"), OUTPUT_MODEL_PAGE, error);
+}
+
 static enum exit_status inspect(const struct arguments *arguments, struct error *error)
 {
     struct request request = {.arguments = arguments};
     json_t *inspection = NULL;
     if (reading_options_init(&request.options, arguments, NULL, error) &&
+        check_outputs(arguments, error) &&
         ticks_parse(&request.ticks, arguments_flag(arguments, "ticks"), error))
         inspection =
             (is_about_models(arguments) ? inspect_models : inspect_recordings)(&request, error);

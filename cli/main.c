@@ -1,6 +1,7 @@
 #include "analyzers/detectors/detector.h"
 #include "base/crypto.h"
 #include "base/interrupt.h"
+#include "base/new_file.h"
 #include "base/progress.h"
 #include "cli/command.h"
 #include "runner/config/options.h"
@@ -53,16 +54,15 @@ static enum exit_status dispatch(char **words, struct error *error)
     return status;
 }
 
-/* A reader that left early, as `head` does, is no failure. */
 static void finish_output(struct error *error)
 {
     /* An earlier write's cause is lost by now, so another write asks for it again. */
     errno = EIO;
     if (ferror(stdout))
         putchar('\n');
-    if ((fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE)
-        fail_system(error, "cannot write to standard output: %s; check the free space",
-                    strerror(errno));
+    if (fflush(stdout) != 0 || ferror(stdout))
+        fail_system(error, "cannot write to standard output: %s; %s", strerror(errno),
+                    advice_on_write(errno));
 }
 
 int main(int argc, char **argv)

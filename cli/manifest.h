@@ -2,7 +2,7 @@
 #ifndef PERFGATE_CLI_MANIFEST_H
 #define PERFGATE_CLI_MANIFEST_H
 
-#include "cli/command.h"
+#include "cli/out_folder.h"
 #include "runner/config/plan.h"
 
 /* `baseline_path` may be NULL. */
@@ -10,10 +10,15 @@ json_t *manifest_build(const struct plan *plan, const struct arguments *argument
                        const char *baseline_path);
 
 /*
- * Replace any earlier run in the folder, touching no file that a run did not write. With `resumes`,
- * take that run up instead: the manifest gets its names, and after its own cases, those of the
- * earlier run that it lacks, so that a phone which is still away stays an error.
+ * Replace any earlier run in the folder, touching no file that a run did not write. Given the plan
+ * as `resumed`, take that run up instead; see resume.h.
  */
+bool manifest_start(struct out_folder *out, json_t *manifest, const json_t *baseline,
+                    const struct plan *resumed, struct error *error);
+
+/* Remove what a run writes in a case's folder, and the folder if that was all. */
+void manifest_remove_case(const char *case_folder);
+
 bool manifest_start_folder(const char *folder, json_t *manifest, const json_t *baseline,
                            bool resumes, struct error *error);
 

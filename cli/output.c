@@ -4,7 +4,9 @@
 #include "cli/command.h"
 #include "reports/report.h"
 
+#include <errno.h>
 #include <stdio.h>
+#include <stdio_ext.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -82,6 +84,11 @@ enum exit_status print_result(const json_t *result, const char *folder, bool as_
         free(page);
     }
     print_buffer(&text);
+    /* A reader that left early, as `head` does, loses nothing that the folder does not hold. */
+    if (folder && (fflush(stdout) != 0 || ferror(stdout)) && errno == EPIPE) {
+        __fpurge(stdout);
+        clearerr(stdout);
+    }
     return exit_status_of(result);
 }
 

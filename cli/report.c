@@ -3,8 +3,8 @@
 #include "base/file.h"
 #include "base/folder_copy.h"
 #include "base/progress.h"
-#include "cli/command.h"
 #include "cli/history.h"
+#include "cli/out_folder.h"
 #include "cli/saved_result.h"
 
 #include <stdlib.h>
@@ -13,32 +13,48 @@ static bool keep_matching(json_t *result, const struct arguments *arguments, str
 {
     if (!saved_result_filter(result, arguments, error))
         return false;
+    json_set_text(result, "filter", arguments_flag(arguments, "filter"));
     result_finish(result);
     return json_array_size(json_object_get(result, "cases")) > 0 ||
            fail_input(error, "--filter '%s' matches no case; result.json lists their ids",
                       arguments_flag(arguments, "filter"));
 }
 
+static bool check_place(const struct out_folder *out, bool is_its_folder, struct error *error)
+{
+    const char *given = out->arguments->words.items[0];
+    if (is_its_folder && arguments_flag(out->arguments, "filter"))
+        return fail_input(error, "--filter would replace the run's result with a part of it; give "
+                                 "another folder with --out");
+    return out->renders_its_result || arguments_flag(out->arguments, "out") ||
+           !file_exists(given) ||
+           fail_input(error, "'%s' is not in a run folder; say where to write with --out", given);
+}
+
 static enum exit_status report(const struct arguments *arguments, struct error *error)
 {
-    const char *given = arguments->words.items[0], *filter = arguments_flag(arguments, "filter"),
-               *out = arguments_flag(arguments, "out");
+    const char *given = arguments->words.items[0], *chosen = arguments_flag(arguments, "out");
     char *folder = folder_exists(given) ? xstrdup(given) : path_parent(given);
-    json_t *result = saved_result_read(given, error);
-    if (filter && (!out || folder_is_same(out, folder)))
-        fail_input(error, "--filter would replace the run's result with a part of it; give another "
-                          "folder with --out");
-    if (!error->kind && !folder_exists(given) && !out &&
-        strcmp(path_name(given), "result.json") != 0)
-        fail_input(error, "'%s' is not in a run folder; say where to write with --out", given);
-    if (!error->kind && (!filter || keep_matching(result, arguments, error))) {
+    bool is_its_folder = !chosen || folder_is_same(chosen, folder);
+    struct out_folder out = {
+        .arguments = arguments,
+        .path = chosen ? chosen : folder,
+        .renders_its_result =
+            is_its_folder && (!file_exists(given) || strcmp(path_name(given), "result.json") == 0),
+    };
+    json_t *result = check_place(&out, is_its_folder, error) && out_folder_claim(&out, error)
+                         ? saved_result_read(given, error)
+                         : NULL;
+    if (result &&
+        (!arguments_flag(arguments, "filter") || keep_matching(result, arguments, error))) {
         saved_result_make_printable(result);
         struct error lack = {0};
         if (!reports_restore_views(folder, result, &lack))
             progress_note("the page will have no graphs or timelines: %s", lack.message);
         history_add_trends(arguments, result);
-        conclude(result, out ? out : folder, arguments_flag(arguments, "json"), error);
+        out_folder_conclude(&out, result, error);
     }
+    out_folder_release(&out);
     json_decref(result);
     free(folder);
     return EXIT_PASSED;

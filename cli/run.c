@@ -9,6 +9,7 @@
 #include "cli/manifest.h"
 #include "cli/measure.h"
 #include "cli/planning.h"
+#include "cli/repeat.h"
 #include "cli/run_baseline.h"
 #include "runner/runner.h"
 #include "runner/sampling.h"
@@ -59,31 +60,76 @@ static void show_plan(const struct plan *plan, const struct arguments *arguments
     json_decref(listing);
 }
 
-static enum exit_status run_plan(const struct plan *plan, const struct arguments *arguments,
+/* Another filter, or none, may have given the earlier run cases that this one will lack. */
+static bool may_hold_fuller_run(const struct out_folder *out)
+{
+    const char *filter = arguments_flag(out->arguments, "filter");
+    if (!filter || arguments_flag(out->arguments, "resume"))
+        return false;
+    json_t *earlier = run_folder_read_manifest(out->path, &(struct error){0});
+    /* A filter deals all shards anew, so none is a part of what its folder held. */
+    bool is_next_deal = arguments_flag(out->arguments, "shard") && json_has(earlier, "shard");
+    bool may = earlier && !is_next_deal && !json_text_is(earlier, "filter", filter);
+    json_decref(earlier);
+    return may;
+}
+
+static bool is_fuller(const json_t *earlier, const json_t *manifest)
+{
+    const json_t *theirs = json_object_get(earlier, "cases"),
+                 *ours = json_object_get(manifest, "cases");
+    if (json_array_size(theirs) > json_array_size(ours))
+        return true;
+    for (size_t i = 0; !json_has(earlier, "filter") && i < json_array_size(theirs); i++) {
+        if (!json_find(ours, "id", json_text(json_array_get(theirs, i), "id")))
+            return true;
+    }
+    return false;
+}
+
+/* A filtered run steps aside, unless the user chose the folder. */
+static bool spare_fuller_run(struct out_folder *out, const json_t *manifest, struct error *error)
+{
+    if (!may_hold_fuller_run(out))
+        return true;
+    json_t *earlier = run_folder_read_manifest(out->path, &(struct error){0});
+    bool is_scratch = strcmp(out->path, REPEAT_FOLDER) == 0 && json_has(earlier, "filter");
+    bool would_lose = !is_scratch && is_fuller(earlier, manifest);
+    json_decref(earlier);
+    if (!would_lose)
+        return true;
+    if (arguments_flag(out->arguments, "out") || strcmp(out->path, REPEAT_FOLDER) == 0)
+        return fail_input(error,
+                          "'%s' holds a fuller run, which --filter would replace with a part; "
+                          "choose another --out, or add --resume to keep the other cases",
+                          out->path);
+    progress_note("%s holds a fuller run, so this one goes to " REPEAT_FOLDER, out->path);
+    out->path = REPEAT_FOLDER;
+    return spare_fuller_run(out, manifest, error);
+}
+
+static enum exit_status run_plan(const struct plan *plan, struct out_folder *out,
                                  struct error *error)
 {
-    const char *given = arguments_flag(arguments, "baseline"),
-               *folder = arguments_flag(arguments, "out");
-    const char *configured = json_string_value(json_object_get(plan->config->root, "baseline"));
-    char *baseline_path = given || configured ? path_absolute(given ? given : configured) : NULL;
+    const struct arguments *arguments = out->arguments;
+    char *baseline_path = run_baseline_path(arguments, plan->config);
     json_t *baseline = run_baseline_read(arguments, plan->config, error);
 
     json_t *manifest = manifest_build(plan, arguments, baseline_path);
     enum exit_status status = EXIT_NOT_MEASURED;
-    folder = folder ? folder : DEFAULT_RUN_FOLDER;
     interrupt_catch_signals();
     bool resumes = arguments_flag(arguments, "resume");
-    bool started =
-        !error->kind && manifest_start_folder(folder, manifest, baseline, resumes, error);
+    bool started = !error->kind && (resumes || spare_fuller_run(out, manifest, error)) &&
+                   manifest_start(out, manifest, baseline, resumes ? plan : NULL, error);
     if (started && plan->cases.count == 0) {
         progress_note("this shard has no case; the merge needs its folder all the same");
         if (arguments_flag(arguments, "json"))
             print_json(manifest);
         status = EXIT_PASSED;
     } else if (started) {
-        json_t *result = measure_plan(plan, folder, manifest, baseline, resumes);
+        json_t *result = measure_plan(plan, out->path, manifest, baseline, resumes);
         history_add_trends(arguments, result);
-        status = conclude(result, folder, arguments_flag(arguments, "json"), error);
+        status = out_folder_conclude(out, result, error);
         json_decref(result);
     }
     json_decref(manifest);
@@ -94,17 +140,28 @@ static enum exit_status run_plan(const struct plan *plan, const struct arguments
 
 static enum exit_status run(const struct arguments *arguments, struct error *error)
 {
-    struct config config;
+    const char *given = arguments_flag(arguments, "out");
+    struct out_folder out = {
+        .arguments = arguments, .path = given ? given : DEFAULT_RUN_FOLDER, .holds_a_run = true};
+    struct config config = {0};
     struct plan plan = {0};
     enum exit_status status = EXIT_PASSED;
-    if (planning_load(arguments, &config, &plan, error)) {
+    bool is_dry = arguments_flag(arguments, "dry-run");
+    bool replaces = !is_dry && !may_hold_fuller_run(&out);
+    /* --durations may name the very result that is about to be put aside. */
+    bool claims_first = replaces && !arguments_flag(arguments, "durations");
+    if ((!claims_first || out_folder_claim(&out, error)) &&
+        planning_load(arguments, &config, &plan, error)) {
         if (arguments_flag(arguments, "bisect"))
             json_set_flag(config.root, "fail_on_inconclusive", true);
-        if (arguments_flag(arguments, "dry-run"))
+        if (is_dry)
             show_plan(&plan, arguments);
         else if (runner_check_runtimes(&plan, error))
-            status = run_plan(&plan, arguments, error);
+            status = run_plan(&plan, &out, error);
     }
+    if (replaces && !claims_first && error->kind)
+        out_folder_claim(&out, error);
+    out_folder_release(&out);
     plan_release(&plan);
     config_release(&config);
     return arguments_flag(arguments, "bisect") ? status_for_bisect(status, error) : status;

@@ -15,29 +15,58 @@ static json_t *stand_in(const char *path)
     return baseline;
 }
 
+/* The config's own, or else NAME.baseline.json beside NAME.yaml if it exists. NULL for none. */
+static char *configured_path(const struct config *config)
+{
+    if (*json_text(config->root, "baseline"))
+        return xstrdup(json_text(config->root, "baseline"));
+    if (!config->root)
+        return NULL;
+    const char *name = path_name(config->source), *dot = strrchr(name, '.');
+    char *beside =
+             xprintf("%.*s.baseline.json", (int)(dot ? (size_t)(dot - name) : strlen(name)), name),
+         *path = path_join(config->folder, beside);
+    free(beside);
+    if (file_exists(path))
+        return path;
+    free(path);
+    return NULL;
+}
+
 json_t *run_baseline_read(const struct arguments *arguments, const struct config *config,
                           struct error *error)
 {
-    const char *given = arguments_flag(arguments, "baseline"),
-               *configured = json_text(config->root, "baseline");
-    if (given || !*configured)
+    const char *given = arguments_flag(arguments, "baseline");
+    char *configured = given ? NULL : configured_path(config);
+    if (!configured)
         return given ? baseline_read(given, error) : NULL;
     const char *path = path_from_here(configured);
-    return path_is_vacant(path) ? stand_in(path) : baseline_read(path, error);
+    json_t *baseline = path_is_vacant(path) ? stand_in(path) : baseline_read(path, error);
+    free(configured);
+    return baseline;
 }
 
-void run_baseline_name(json_t *document, const char *given, const struct config *config)
+char *run_baseline_path(const struct arguments *arguments, const struct config *config)
 {
-    const char *configured = json_text(config->root, "baseline");
-    if (!given && !*configured)
+    const char *given = arguments_flag(arguments, "baseline");
+    char *path = given ? xstrdup(given) : configured_path(config),
+         *absolute = path ? path_absolute(path) : NULL;
+    free(path);
+    return absolute;
+}
+
+void run_baseline_name(json_t *document, const struct arguments *arguments,
+                       const struct config *config)
+{
+    char *path = run_baseline_path(arguments, config);
+    if (!path)
         return;
-    char *absolute = path_absolute(given ? given : configured);
-    json_set_path(document, "baseline", absolute);
-    free(absolute);
-    if (given)
+    json_set_path(document, "baseline", path);
+    if (arguments_flag(arguments, "baseline"))
         json_object_del(document, "baseline_in_config");
     else
-        json_set_path(document, "baseline_in_config", path_within(config->folder, configured));
+        json_set_path(document, "baseline_in_config", path_within(config->folder, path));
+    free(path);
 }
 
 /* Of the content and not the bytes, which a checkout with other line endings changes. */
@@ -49,18 +78,35 @@ static struct sha256 digest_of(const json_t *baseline)
     return digest;
 }
 
-bool run_baseline_keep(const char *folder, json_t *manifest, const json_t *baseline,
-                       struct error *error)
+void run_baseline_note(json_t *manifest, const json_t *baseline)
 {
     json_object_del(manifest, "baseline_missing");
     json_object_del(manifest, "baseline_kept");
-    if (!json_has(baseline, "cases")) {
+    if (json_has(baseline, "cases"))
+        json_object_set_new(manifest, "baseline_kept", json_string(digest_of(baseline).hex));
+    else
         json_object_set(manifest, "baseline_missing", json_object_get(baseline, "missing"));
-        return true;
-    }
-    json_object_set_new(manifest, "baseline_kept", json_string(digest_of(baseline).hex));
+}
+
+bool run_baseline_check_copy(const char *folder, const json_t *manifest, struct error *error)
+{
     char *copy = path_join(folder, RUN_BASELINE_COPY);
-    bool kept = json_write_file(copy, baseline, error);
+    bool was_kept = json_has(manifest, "baseline_kept") ||
+                    (json_has(manifest, "baseline") && !json_has(manifest, "baseline_missing"));
+    bool is_own = was_kept || !file_exists(copy) ||
+                  fail_input(error,
+                             "'%s' is no run's copy of its baseline, so it is not replaced; move "
+                             "it, or choose another --out",
+                             copy);
+    free(copy);
+    return is_own;
+}
+
+bool run_baseline_keep(const char *folder, const json_t *baseline, struct error *error)
+{
+    char *copy = path_join(folder, RUN_BASELINE_COPY);
+    bool kept = json_has(baseline, "cases") ? json_write_file(copy, baseline, error)
+                                            : file_remove(copy, error);
     free(copy);
     return kept;
 }

@@ -3,6 +3,7 @@
 #include "analyzers/gate/baseline.h"
 #include "analyzers/gate/verdict.h"
 #include "base/file.h"
+#include "cli/out_folder.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -43,7 +44,13 @@ bool saved_result_filter(json_t *result, const struct arguments *arguments, stru
 static void explain_absence(const char *given, struct error *error)
 {
     char *manifest = path_join(given, "run.json");
-    if (file_exists(manifest))
+    char *earlier = path_join(given, EARLIER_RESULT);
+    if (file_exists(earlier))
+        fail_input(error,
+                   "'%s' has no result.json, so the last command there did not finish; run it "
+                   "again, or give the result before it, '%s'",
+                   given, earlier);
+    else if (file_exists(manifest))
         fail_input(error,
                    "the run in '%s' has no result.json, so it did not finish; run it again with "
                    "--resume, or judge what it has with 'perfgate analyze'",
@@ -54,6 +61,7 @@ static void explain_absence(const char *given, struct error *error)
             "there is no result at '%s'; give the --out of a 'perfgate run', or its result.json",
             given);
     free(manifest);
+    free(earlier);
 }
 
 json_t *saved_result_read(const char *given, struct error *error)

@@ -2,9 +2,11 @@
 
 #include "base/file.h"
 #include "base/interrupt.h"
+#include "base/json_path.h"
 #include "base/new_file.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "cli/own_output.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -62,7 +64,8 @@ static bool finish_file(struct file_outlet *out, struct error *error)
 }
 
 /* Before minutes are spent on reading. */
-static bool check_out(const char *path, const char *trace_path, struct error *error)
+static bool check_out(const struct arguments *arguments, const char *path, const char *trace_path,
+                      struct error *error)
 {
     struct stat out, trace;
     bool exists = stat(path, &out) == 0;
@@ -71,6 +74,8 @@ static bool check_out(const char *path, const char *trace_path, struct error *er
     if (exists && stat(trace_path, &trace) == 0 && out.st_dev == trace.st_dev &&
         out.st_ino == trace.st_ino)
         return fail_input(error, "--out '%s' is the trace itself; give another name", path);
+    if (!own_output_check(arguments, path, OUTPUT_EXCERPT, error))
+        return false;
     char *folder = path_parent(path);
     bool is_writable = folder_create(folder, error) &&
                        (access(folder, W_OK) == 0 || fail_to_write(path, errno, error));
@@ -82,7 +87,7 @@ static void print_excerpt(json_t *excerpt, const char *path, const struct argume
 {
     struct stat status;
     double size = stat(path, &status) == 0 ? (double)status.st_size : 0;
-    json_set_text(excerpt, "path", path);
+    json_set_path(excerpt, "path", path);
     json_set_whole(excerpt, "size_bytes", size);
     struct buffer text = {0};
     excerpt_describe(&text, excerpt);
@@ -101,8 +106,8 @@ static enum exit_status trim(const struct arguments *arguments, struct error *er
         return EXIT_BAD_INPUT;
     }
     struct given_trace trace;
-    if (given_trace_init(&trace, arguments, error) && check_out(out.path, trace.path, error) &&
-        given_trace_summarise(&trace, error)) {
+    if (given_trace_init(&trace, arguments, error) &&
+        check_out(arguments, out.path, trace.path, error) && given_trace_summarise(&trace, error)) {
         json_t *excerpt = given_trace_cut(&trace, &out.outlet, error);
         if (finish_file(&out, error))
             print_excerpt(excerpt, out.path, arguments);

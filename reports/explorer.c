@@ -6,7 +6,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #define GREEN "#86efac"
 #define WHITE "#ffffff"
@@ -124,6 +123,15 @@ static json_t *node_data(const struct overlay *overlay, const json_t *graph)
     return by_graph;
 }
 
+#define GRAPH_FILE "graph.json"
+
+const char *explorer_file_name(size_t index)
+{
+    if (index < COUNT_OF(overlays))
+        return overlays[index].file_name;
+    return index == COUNT_OF(overlays) ? GRAPH_FILE : NULL;
+}
+
 /* Takes over the content. Gives the path, or NULL if there was nothing to write. */
 static char *write_or_remove(const char *folder, const char *name, json_t *content,
                              struct error *error)
@@ -133,7 +141,7 @@ static char *write_or_remove(const char *folder, const char *name, json_t *conte
     json_decref(content);
     if (written)
         return path;
-    unlink(path);
+    file_remove(path, error);
     free(path);
     return NULL;
 }
@@ -145,7 +153,7 @@ bool explorer_write(const char *folder, const json_t *graph, const char *model_p
         return false;
     bool opens_unaided = json_text_is(graph, "format", "tflite");
     char *graph_path =
-        write_or_remove(folder, "graph.json", opens_unaided ? NULL : explorer_graph(graph), error);
+        write_or_remove(folder, GRAPH_FILE, opens_unaided ? NULL : explorer_graph(graph), error);
     struct buffer paths = {0};
     for (size_t i = 0; i < COUNT_OF(overlays); i++) {
         char *path =

@@ -7,8 +7,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { VIEWS_FORMAT_VERSION = 1 };
-
 /* A shallow copy, so that the result stays as it is. */
 static json_t *without_views(const json_t *side)
 {
@@ -46,12 +44,11 @@ static void render_views(struct buffer *out, const json_t *result)
     json_decref(document);
 }
 
-static const struct reporter json_reporter = {.file_name = "result.json",
-                                              .render = reports_add_result};
-static const struct reporter views_reporter = {.file_name = "views.json", .render = render_views};
+const struct reporter result_reporter = {.file_name = "result.json", .render = reports_add_result};
+const struct reporter views_reporter = {.file_name = "views.json", .render = render_views};
 
-static const struct reporter *const reporters[] = {&json_reporter, &views_reporter, &junit_reporter,
-                                                   &markdown_reporter, &html_reporter};
+static const struct reporter *const reporters[] = {
+    &result_reporter, &views_reporter, &junit_reporter, &markdown_reporter, &html_reporter};
 
 bool reports_restore_views(const char *folder, json_t *result, struct error *error)
 {

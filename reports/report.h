@@ -9,7 +9,10 @@ struct reporter {
     void (*render)(struct buffer *out, const json_t *result);
 };
 
-extern const struct reporter junit_reporter, markdown_reporter, html_reporter;
+enum { VIEWS_FORMAT_VERSION = 1 };
+
+extern const struct reporter result_reporter, views_reporter, junit_reporter, markdown_reporter,
+    html_reporter;
 
 /* Write result.json and every reporter's file into the folder. One that fails stops no other. */
 bool reports_write(const char *folder, const json_t *result, struct error *error);

@@ -198,7 +198,7 @@ static void write_excerpt(struct tap *tap, struct outlet *outlet)
     struct objects *objects = (struct objects *)tap;
     struct cutter *cutter = objects->lines.cutter;
     struct array_outlet array = {.outlet.write = write_in_array, .inner = outlet};
-    outlet_add(outlet, span_of("{\"traceEvents\":["));
+    outlet_add(outlet, span_of("{\"otherData\":{\"note\":\"" EXCERPT_MARK "\"},\"traceEvents\":["));
     reel_play(&cutter->reel, cutter->edges, encode_edge, objects, &array.outlet);
     outlet->failure = outlet->failure ? outlet->failure : array.outlet.failure;
     outlet_add(outlet, span_of("\n]"));

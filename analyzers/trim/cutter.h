@@ -9,6 +9,10 @@
 #include "analyzers/traces/sorter.h"
 #include "analyzers/trim/reel.h"
 
+/* How an excerpt is told from an original: in words, or by half of a Perfetto trace's UUID. */
+#define EXCERPT_MARK "An excerpt, made by perfgate trim."
+#define EXCERPT_UUID_HALF 0x7065726667617465
+
 enum { RECORD_EVENTS = 64, SORTED_AT_ONCE = 4096 };
 
 /* A time that is all inside one stretch, all in the lead-in to one, or all far from any. */

@@ -117,7 +117,7 @@ static void encode_edge(void *context, const struct event *event, struct buffer 
 void lines_write_events(struct lines *lines, struct outlet *outlet)
 {
     /* Not the original heading, whose count of events would make this look cut off. */
-    static const char heading[] = "# tracer: nop\n#\n# An excerpt, made by perfgate trim.\n#\n"
+    static const char heading[] = "# tracer: nop\n#\n# " EXCERPT_MARK "\n#\n"
                                   "#           TASK-PID    TGID   CPU#      TIMESTAMP  FUNCTION\n";
     struct buffer encoded = {0};
     encode_each(lines, span_of(heading), &encoded);

@@ -1,5 +1,6 @@
 #include "analyzers/trim/trim.h"
 
+#include "analyzers/traces/wire_out.h"
 #include "analyzers/trim/cutter.h"
 
 /* One to learn what is defined late or that the disorder is too great, and one to use that. */
@@ -61,6 +62,18 @@ static void suggest_names(struct edges *edges, struct names *names,
         if (!competitor->in_same_process)
             edges_suggest_name(edges, competitor->id, names_add(names, span_of(competitor->name)));
     }
+}
+
+bool trim_is_excerpt(struct span start)
+{
+    enum { FIRST_PACKET_BYTES = 64 };
+    struct buffer half = {0};
+    wire_add_number(&half, 1, EXCERPT_UUID_HALF);
+    struct span packet = {start.data, MIN(start.length, FIRST_PACKET_BYTES)};
+    bool is_excerpt =
+        span_contains(packet, buffer_text(&half)) || span_contains(start, EXCERPT_MARK);
+    buffer_release(&half);
+    return is_excerpt;
 }
 
 bool trim_write(struct trace_source source, const struct trace_options *options,

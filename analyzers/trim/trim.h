@@ -17,6 +17,9 @@ bool trim_write(struct trace_source source, const struct trace_options *options,
                 const struct trace_summary *trace, const stretch_list *stretches,
                 struct outlet *outlet, struct error *error);
 
+/* Whether these first bytes of a file, with gzip undone, are those of an excerpt. */
+bool trim_is_excerpt(struct span start);
+
 /* The bytes that a viewer must take in, with all compression undone. Stops soon after `most`. */
 bool trim_measure(struct trace_source source, uint64_t most, uint64_t *bytes, struct error *error);
 

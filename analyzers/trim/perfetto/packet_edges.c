@@ -237,11 +237,10 @@ void packets_add_uuid(struct packets *packets, struct buffer *out)
 {
     const stretch_list *stretches = packets->cutter->stretches;
     struct builder builder = {.packets = packets, .out = out};
-    wire_add_number(&builder.message, 1, (int64_t)packets->hash); /* msb */
-    wire_add_number(
-        &builder.message, 2, /* lsb */
-        (int64_t)hash_bytes((struct span){(const char *)stretches->items,
-                                          stretches->count * sizeof *stretches->items}));
+    uint64_t cuts = hash_bytes(
+        (struct span){(const char *)stretches->items, stretches->count * sizeof *stretches->items});
+    wire_add_number(&builder.message, 1, EXCERPT_UUID_HALF);               /* msb */
+    wire_add_number(&builder.message, 2, (int64_t)(packets->hash ^ cuts)); /* lsb */
     finish_packet(&builder, PACKET_UUID);
     builder_release(&builder);
 }

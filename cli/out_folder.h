@@ -1,0 +1,48 @@
+/*
+ * The folder that a command writes its reports in. It belongs to one command, takes one perfgate
+ * at a time, and never shows an earlier result as this one's. See docs/outputs.md.
+ */
+#ifndef PERFGATE_CLI_OUT_FOLDER_H
+#define PERFGATE_CLI_OUT_FOLDER_H
+
+#include "base/lock.h"
+#include "cli/command.h"
+
+#include <sys/stat.h>
+
+enum { OUT_FOLDER_REPORTS = 5 };
+
+/* Where a result waits until the next one is written. */
+#define EARLIER_RESULT "result.earlier.json"
+
+/* Set the first members, and leave the rest zero. */
+struct out_folder {
+    const struct arguments *arguments;
+    const char *path;        /* NULL to write nothing */
+    bool holds_a_run;        /* the command writes run.json and cases/ too */
+    bool judges_its_run;     /* the command judges the run that is in this very folder */
+    bool renders_its_result; /* the command only renders the result in this very folder */
+
+    struct lock lock;
+    struct stat removed[OUT_FOLDER_REPORTS]; /* to hand on their modes */
+};
+
+/*
+ * Call it before anything else can fail. If the folder exists: lock it, refuse it unless all that
+ * would be replaced is this command's own, and put the earlier reports out of the way.
+ */
+bool out_folder_claim(struct out_folder *out, struct error *error);
+
+/* The same, after creating the folder. Either may be called again. */
+bool out_folder_create(struct out_folder *out, struct error *error);
+
+/* Write every report. One that fails stops no other. */
+bool out_folder_write(struct out_folder *out, const json_t *result, struct error *error);
+
+/* The end of a command that judges: write the reports, print, and give the exit status. */
+enum exit_status out_folder_conclude(struct out_folder *out, const json_t *result,
+                                     struct error *error);
+
+void out_folder_release(struct out_folder *out);
+
+#endif

@@ -7,6 +7,7 @@
 #include "base/progress.h"
 #include "base/units.h"
 
+#include <arpa/inet.h>
 #include <ctype.h>
 #include <curl/curl.h>
 #include <errno.h>
@@ -22,6 +23,8 @@ enum { LONGEST_ANSWER_SECONDS = 60 };
 #define LARGEST_ANSWER (32 * MIB)
 #define FIRST_DELAY_NS (250 * NS_PER_MS)
 #define AUTHORITIES_VARIABLE "CURL_CA_BUNDLE"
+#define PLAIN_VARIABLE "PERFGATE_ALLOW_HTTP"
+#define LOGINS_VARIABLE "PERFGATE_NETRC"
 
 struct transfer {
     int descriptor;
@@ -58,6 +61,72 @@ static void start_library(void)
     curl_global_init(CURL_GLOBAL_DEFAULT);
 }
 
+/* NULL if the URL lacks it, or is malformed. The caller frees it. */
+static char *part_of(const char *url, CURLUPart part)
+{
+    CURLU *parts = curl_url();
+    char *found = NULL;
+    if (!parts)
+        out_of_memory();
+    CURLUcode code = curl_url_set(parts, CURLUPART_URL, url, 0);
+    code = code == CURLUE_OK ? curl_url_get(parts, part, &found, 0) : code;
+    if (code == CURLUE_OUT_OF_MEMORY)
+        out_of_memory();
+    char *copy = found ? xstrdup(found) : NULL;
+    curl_free(found);
+    curl_url_cleanup(parts);
+    return copy;
+}
+
+static bool is_plain(const char *url)
+{
+    return strncasecmp(url, "https://", strlen("https://")) != 0;
+}
+
+static bool is_loopback(const char *url)
+{
+    char *host = part_of(url, CURLUPART_HOST);
+    struct in_addr address;
+    bool found = host && (strcasecmp(host, "localhost") == 0 || strcmp(host, "[::1]") == 0 ||
+                          (inet_pton(AF_INET, host, &address) == 1 &&
+                           ntohl(address.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET));
+    free(host);
+    return found;
+}
+
+static bool allows_plain(void)
+{
+    const char *choice = getenv(PLAIN_VARIABLE);
+    return choice && strcmp(choice, "1") == 0;
+}
+
+static bool may_carry_secrets(const char *url)
+{
+    return !is_plain(url) || is_loopback(url) || allows_plain();
+}
+
+bool http_check_private(const char *url, const char *secret, struct error *error)
+{
+    if (may_carry_secrets(url))
+        return true;
+    char *origin = http_origin(url);
+    fail_input(error,
+               "%s would go to %s unencrypted; use https, or set " PLAIN_VARIABLE
+               "=1 if you trust the network",
+               secret, origin ? origin : "its server");
+    free(origin);
+    return false;
+}
+
+bool http_check_login(const char *url, struct error *error)
+{
+    char *user = part_of(url, CURLUPART_USER), *password = part_of(url, CURLUPART_PASSWORD);
+    bool is_safe = !(user || password) || http_check_private(url, "the login in the URL", error);
+    free(user);
+    free(password);
+    return is_safe;
+}
+
 static CURL *open_handle(const char *url)
 {
     static pthread_once_t started = PTHREAD_ONCE_INIT;
@@ -71,6 +140,12 @@ static CURL *open_handle(const char *url)
 #else
     curl_easy_setopt(curl, CURLOPT_PROTOCOLS, (long)(CURLPROTO_HTTP | CURLPROTO_HTTPS));
 #endif
+    /* A proxy would read what was meant to stay on this machine. */
+    if (is_plain(url) && is_loopback(url)) {
+        char *host = part_of(url, CURLUPART_HOST);
+        curl_easy_setopt(curl, CURLOPT_NOPROXY, *host == '[' ? "::1" : host);
+        free(host);
+    }
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)STALL_SECONDS);
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
@@ -85,13 +160,30 @@ static CURL *open_handle(const char *url)
     return curl;
 }
 
+/* Only when asked, since a config can name any host, and the file may hold a login for all. */
+static void offer_logins(CURL *curl, const char *url)
+{
+    const char *path = getenv(LOGINS_VARIABLE);
+    if (!path || !*path || !may_carry_secrets(url))
+        return;
+    curl_easy_setopt(curl, CURLOPT_NETRC, (long)CURL_NETRC_OPTIONAL);
+    curl_easy_setopt(curl, CURLOPT_NETRC_FILE, path);
+    if (allows_plain())
+        return;
+#if LIBCURL_VERSION_NUM >= 0x075500
+    curl_easy_setopt(curl, CURLOPT_REDIR_PROTOCOLS_STR, "https");
+#else
+    curl_easy_setopt(curl, CURLOPT_REDIR_PROTOCOLS, (long)CURLPROTO_HTTPS);
+#endif
+}
+
 static CURL *open_download(const char *url, struct transfer *transfer)
 {
     CURL *curl = open_handle(url);
     curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
     curl_easy_setopt(curl, CURLOPT_MAXREDIRS, 10L);
     curl_easy_setopt(curl, CURLOPT_FAILONERROR, 1L);
-    curl_easy_setopt(curl, CURLOPT_NETRC, (long)CURL_NETRC_OPTIONAL);
+    offer_logins(curl, url);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, store);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, transfer);
     curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, report);
@@ -112,7 +204,9 @@ static bool is_transient(CURLcode code, long status)
         return status == 408 || status == 429 || status == 500 || (status >= 502 && status <= 504);
     return code == CURLE_COULDNT_CONNECT || code == CURLE_OPERATION_TIMEDOUT ||
            code == CURLE_PARTIAL_FILE || code == CURLE_GOT_NOTHING || code == CURLE_RECV_ERROR ||
-           code == CURLE_SEND_ERROR || code == CURLE_HTTP2_STREAM;
+           code == CURLE_SEND_ERROR || code == CURLE_HTTP2_STREAM ||
+           code == CURLE_COULDNT_RESOLVE_HOST || code == CURLE_COULDNT_RESOLVE_PROXY ||
+           code == CURLE_SSL_CONNECT_ERROR;
 }
 
 static const char *advice_for(CURLcode code)
@@ -155,6 +249,8 @@ static CURLcode perform_with_retries(CURL *curl, struct transfer *transfer, long
 bool http_download(const char *url, int descriptor, http_progress *progress, void *context,
                    struct error *error)
 {
+    if (!http_check_login(url, error))
+        return false;
     struct transfer transfer = {.descriptor = descriptor, .progress = progress, .context = context};
     CURL *curl = open_download(url, &transfer);
     long status = 0;
@@ -166,7 +262,9 @@ bool http_download(const char *url, int descriptor, http_progress *progress, voi
     if (transfer.write_failure)
         fail_system(error, "%s; make room in the cache folder", strerror(transfer.write_failure));
     else if (code == CURLE_HTTP_RETURNED_ERROR)
-        fail_system(error, "the server answered %ld; check the URL and its credentials", status);
+        fail_system(
+            error, "the server answered %ld; check the URL%s", status,
+            status == 401 || status == 403 ? ", and its login or the one in " LOGINS_VARIABLE : "");
     else
         fail_system(error, "%s; %s", curl_easy_strerror(code), advice_for(code));
     char *shown = http_public_url(url);

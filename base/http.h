@@ -12,11 +12,19 @@ typedef void http_progress(void *context, int64_t done_bytes, int64_t total_byte
 
 /*
  * Fetch an http or https URL into the open file, going on from whatever it already holds.
- * Broken connections, stalls and the statuses 408, 429, 500, 502, 503 and 504 are tried again,
- * four times at most without progress, after the server's delay where it names one.
+ * Failed look-ups, broken connections, stalls and the statuses 408, 429, 500, 502, 503 and 504 are
+ * tried again, four times at most without progress, after the server's delay where it names one.
+ * Logins come from the URL, or from the netrc file that PERFGATE_NETRC names.
  */
 bool http_download(const char *url, int descriptor, http_progress *progress, void *context,
                    struct error *error);
+
+/* Fails for plain HTTP, unless to loopback or with PERFGATE_ALLOW_HTTP=1. `secret` is "the token".
+ */
+bool http_check_private(const char *url, const char *secret, struct error *error);
+
+/* The same, if the URL holds a user or a password. */
+bool http_check_login(const char *url, struct error *error);
 
 /* Sleep, and say so if it is for a second or more. Ends early on an interrupt. */
 void http_wait_before_retry(int64_t delay_ns);

@@ -16,6 +16,7 @@ class Handler(BaseHTTPRequestHandler):
         wanted = self.headers.get("Range")
         self.server.ranges.append(wanted)
         self.server.paths.append(self.path)
+        self.server.logins.append(self.headers.get("Authorization"))
         step = self.server.script.pop(0) if self.server.script else "serve"
         if isinstance(step, int):
             self.send_error(step)
@@ -38,7 +39,7 @@ def server(model):
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         server.content = model("layers_50").read_bytes()
         server.sha256 = hashlib.sha256(server.content).hexdigest()
-        server.script, server.ranges, server.paths = [], [], []
+        server.script, server.ranges, server.paths, server.logins = [], [], [], []
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
         server.shutdown()
@@ -48,11 +49,12 @@ def server(model):
 def fetch(measure, server, litert, tmp_path):
     """fetch(*script) runs the served model, with a cache of this test's own."""
 
-    def run(*script, sha256=server.sha256, **how):
+    def run(*script, sha256=server.sha256, url=None, env=None, **how):
         server.script[:] = script
-        url = f"http://user:{TOKEN}@127.0.0.1:{server.server_port}/net.tflite?token={TOKEN}"
+        url = url or f"http://user:{TOKEN}@127.0.0.1:{server.server_port}/net.tflite?token={TOKEN}"
         benchmark = {"model": {"url": url, "sha256": sha256}, "library": litert("2.4.1")}
-        keys = {"sampling": {"max_time": "1ms"}, "env": {"PERFGATE_HOME": tmp_path}, **how}
+        keys = {"sampling": {"max_time": "1ms"}, **how}
+        keys["env"] = {"PERFGATE_HOME": tmp_path, **(env or {})}
         return measure({**benchmark, "trace": False}, **keys)
 
     return run
@@ -116,3 +118,35 @@ def test_a_token_in_the_url_is_never_shown(fetch, script, keys):
     files = [path.read_text(errors="replace") for path in run.folder.rglob("*") if path.is_file()]
     assert "/net.tflite" in run.done.stderr
     assert not any(TOKEN in text for text in [run.done.stdout, run.done.stderr, *files])
+
+
+def through(server):
+    """With the server as the proxy, a made-up host's requests come to it too."""
+    return {"http_proxy": f"http://127.0.0.1:{server.server_port}", "no_proxy": ""}
+
+
+@pytest.mark.parametrize(
+    ("is_loopback", "asks", "allows_http", "is_sent"),
+    [
+        (True, False, "", False),
+        (True, True, "", True),
+        (False, True, "", False),
+        (False, True, "1", True),
+    ],
+)
+def test_netrc_is_sent_only_when_asked_and_safe(
+    fetch, server, tmp_path, is_loopback, asks, allows_http, is_sent
+):
+    logins = tmp_path / ".netrc"
+    logins.write_text(f"default login me password {TOKEN}\n")
+    env = {"HOME": tmp_path, "PERFGATE_NETRC": logins if asks else "", **through(server)}
+    host = f"127.0.0.1:{server.server_port}" if is_loopback else "models.invalid"
+    run = fetch(url=f"http://{host}/net.tflite", env={**env, "PERFGATE_ALLOW_HTTP": allows_http})
+    assert run.status == 0 and [bool(login) for login in server.logins] == [is_sent]
+    assert (server.paths == ["/net.tflite"]) == is_loopback
+
+
+def test_a_password_is_not_sent_unencrypted(fetch, server):
+    run = fetch(url=f"http://me:{TOKEN}@models.invalid/net.tflite", env=through(server))
+    assert "PERFGATE_ALLOW_HTTP" in run.case["error"] and TOKEN not in repr(run)
+    assert server.paths == []

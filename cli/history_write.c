@@ -1,5 +1,3 @@
-#include "base/child.h"
-#include "base/clock.h"
 #include "base/dates.h"
 #include "base/file.h"
 #include "base/progress.h"
@@ -8,7 +6,6 @@
 #include "cli/history.h"
 #include "cli/saved_result.h"
 #include "reports/history/exchange.h"
-#include "reports/publish/place.h"
 
 #include <stdlib.h>
 
@@ -16,26 +13,19 @@
 
 struct intake {
     struct history *history;
-    const char *commit, *date; /* the date may be NULL */
+    const char *commit, *date; /* as given: "" and NULL if not */
+    json_t *commits;           /* its keys are those of the results so far */
     struct history_tally tally;
 };
 
-/* "" if nothing says. */
-static char *current_commit(void)
+/* Uncommitted changes get git's own mark, or a step that they cause would be blamed on the device.
+ */
+static char *commit_of(const struct intake *intake, const json_t *result)
 {
-    json_t *place = place_from_ci();
-    struct buffer commit = {0};
-    buffer_add_text(&commit, json_text(place, "commit"));
-    json_decref(place);
-    struct error ignored = {0};
-    int status = 0;
-    const char *const ask_git[] = {"git", "rev-parse", "--verify", "--quiet", "HEAD", NULL};
-    if (commit.length == 0 &&
-        (!child_run(ask_git, 10 * NS_PER_S, &commit, &status, &ignored) || status != 0))
-        buffer_set_length(&commit, 0);
-    char *name = xprintf("%.*s", SPAN_ARGS(span_trim(span_of(buffer_text(&commit)))));
-    buffer_release(&commit);
-    return name;
+    if (*intake->commit || !json_has(result, "commit"))
+        return xstrdup(intake->commit);
+    return xprintf("%s%s", json_text(result, "commit"),
+                   json_flag(result, "uncommitted_changes") ? "-dirty" : "");
 }
 
 /* For a run with no name of its own: the same content, commit and time are the same run. */
@@ -56,7 +46,12 @@ static bool add_result(struct intake *intake, const char *path, struct error *er
     if (!result)
         return false;
     const char *date = intake->date ? intake->date : json_text(result, "started");
-    struct history_record run = {.run = json_text(result, "run_id"), .commit = intake->commit};
+    char *commit = commit_of(intake, result);
+    struct history_record run = {.run = json_text(result, "run_id"), .commit = commit};
+    json_object_set_new(intake->commits, commit, json_true());
+    if (!*commit)
+        progress_note("%s names no commit, so its changes will have only dates; give --commit",
+                      path);
     if ((*date || fail_input(error, "it does not say when it ran; give --date")) &&
         date_parse(span_of(date), &run.time_s, error)) {
         char *made_up = *run.run ? NULL : make_run_name(result, &run);
@@ -64,6 +59,7 @@ static bool add_result(struct intake *intake, const char *path, struct error *er
         history_add_result(intake->history, result, run, &intake->tally, error);
         free(made_up);
     }
+    free(commit);
     json_decref(result);
     return !error->kind || (error->kind == ERROR_INPUT && error_add_place(error, "%s", path));
 }
@@ -114,10 +110,13 @@ static void show(const struct intake *intake, const struct arguments *arguments)
     json_t *document = json_object();
     json_set_whole(document, "added", (double)tally->added);
     json_set_whole(document, "already_held", (double)tally->already_held);
-    json_set_text(document, "commit", intake->commit);
+    const char *commit = json_object_size(intake->commits) == 1
+                             ? json_object_iter_key(json_object_iter(intake->commits))
+                             : intake->commit;
+    json_set_text(document, "commit", commit);
     struct buffer text = {0};
     buffer_printf(&text, "added %zu value%s%s%s", tally->added, plural(tally->added),
-                  *intake->commit ? " for the commit " : "", intake->commit);
+                  *commit ? " for the commit " : "", json_text(document, "commit"));
     if (tally->already_held > 0)
         buffer_printf(&text, "; %zu already held", tally->already_held);
     buffer_add_char(&text, '\n');
@@ -125,12 +124,14 @@ static void show(const struct intake *intake, const struct arguments *arguments)
     json_decref(document);
 }
 
-static void take_all(const struct arguments *arguments, const char *commit,
+static void take_all(const struct arguments *arguments,
                      bool (*take)(struct intake *intake, const char *path, struct error *error),
                      struct error *error)
 {
+    const char *commit = arguments_flag(arguments, "commit");
     struct intake intake = {.history = history_open_given(arguments, HISTORY_CREATE, error),
-                            .commit = commit,
+                            .commit = commit ? commit : "",
+                            .commits = json_object(),
                             .date = arguments_flag(arguments, "date")};
     for (size_t i = 1; i < arguments->words.count && !error->kind; i++)
         take(&intake, arguments->words.items[i], error);
@@ -140,22 +141,17 @@ static void take_all(const struct arguments *arguments, const char *commit,
     if (history_commit(intake.history, error))
         show(&intake, arguments);
     history_close(intake.history);
+    json_decref(intake.commits);
 }
 
 void history_action_add(const struct arguments *arguments, struct error *error)
 {
-    const char *given = arguments_flag(arguments, "commit");
-    char *commit = given ? xstrdup(given) : current_commit();
-    take_all(arguments, commit, add_result, error);
-    if (!*commit && !error->kind)
-        progress_note("no commit is known, so changes will have only dates; give --commit");
-    free(commit);
+    take_all(arguments, add_result, error);
 }
 
 void history_action_import(const struct arguments *arguments, struct error *error)
 {
-    const char *commit = arguments_flag(arguments, "commit");
-    take_all(arguments, commit ? commit : "", import_file, error);
+    take_all(arguments, import_file, error);
 }
 
 void history_action_remove(const struct arguments *arguments, struct error *error)

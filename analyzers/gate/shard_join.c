@@ -91,12 +91,26 @@ static void stamp(json_t *manifest, const json_t *rows)
                     sha256_of(span_of(json_text(first, "run_id"))).hex);
 }
 
+/* The whole is a commit's only as far as every shard is. */
+static void join_origins(json_t *manifest, const struct shard_run *runs, size_t count)
+{
+    for (const struct shard_run *run = runs; run < runs + count; run++) {
+        if (json_flag(run->manifest, "uncommitted_changes"))
+            json_set_flag(manifest, "uncommitted_changes", true);
+        if (!json_has(run->manifest, "commit")) {
+            json_object_del(manifest, "commit");
+            json_object_del(manifest, "commit_parents");
+        }
+    }
+}
+
 struct joined_shards shards_join(const struct shard_run *runs, size_t count)
 {
     json_t *manifest = json_copy(runs->manifest), *rows = describe_shards(runs, count);
     json_object_del(manifest, "shard");
     json_object_del(manifest, "cases");
     stamp(manifest, rows);
+    join_origins(manifest, runs, count);
     struct joined_shards joined = {manifest, run_folder_start_result(manifest)};
     json_object_set_new(joined.result, "shards", rows);
     add_cases(joined, runs, count);

@@ -13,9 +13,11 @@ static const struct mark {
 } marks[] = {
     {"shard.count", "number of shards", "leave it out", false},
     {"shard.batch", "batch", "leave it out, or run it again with the same --batch", false},
-    {"shard.commit", "commit", "run all shards from one commit", true},
+    {"commit", "commit", "run all shards from one commit", true},
     {"shard.perfgate_version", "perfgate", "install one version on all hosts", false},
     {"shard.plan", "plan", "give all shards the same config, --set and --filter", false},
+    {"fail_on_inconclusive", "fail_on_inconclusive", "give all shards the same config and --set",
+     false},
     {"shard.deal", "split", "give all shards the same --durations", false},
     {"shard.baseline_sha256", "baseline", "give all shards the same one", false},
 };

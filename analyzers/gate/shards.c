@@ -33,6 +33,9 @@ bool shard_run_open(struct shard_run *run, struct error *error)
         fail_input(error, "'%s' holds a whole run, not a shard; leave it out", run->folder);
     else if (run->manifest && !is_consistent(run))
         fail_input(error, "%s does not list the cases of its shard; restore the file", path);
+    /* Where version 1 of the run folder has it. */
+    if (run->manifest && !json_has(run->manifest, "commit"))
+        json_copy_member(run->manifest, json_object_get(run->manifest, "shard"), "commit");
     free(path);
     return !error->kind;
 }

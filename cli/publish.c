@@ -6,12 +6,10 @@
 #include "cli/command.h"
 #include "cli/saved_result.h"
 
-#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #define DEFAULT_WAIT_NS (180.0 * NS_PER_S)
-enum { LONGEST_NAME = 100 };
 
 static json_t *find_place(const struct arguments *arguments)
 {
@@ -21,10 +19,8 @@ static json_t *find_place(const struct arguments *arguments)
     json_t *place = json_object(), *found = place_from_ci();
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
         const char *given = arguments_flag(arguments, keys[i][0]);
-        /* Not redacted: a variable such as PROJECT_KEY may well hold the repository's name. */
-        json_t *value = given ? json_string(given) : NULL;
         if (given)
-            json_object_set_new(place, keys[i][1], value ? value : json_printable(span_of(given)));
+            json_set_text(place, keys[i][1], given);
     }
     place_complete(place, found);
     json_decref(found);
@@ -34,22 +30,15 @@ static json_t *find_place(const struct arguments *arguments)
 static bool read_options(struct publication *publication, const struct arguments *arguments,
                          struct error *error)
 {
-    const char *name = arguments_flag(arguments, "name"),
-               *webhook = arguments_flag(arguments, "webhook");
+    const char *webhook = arguments_flag(arguments, "webhook");
     webhook = webhook ? webhook : getenv("PERFGATE_WEBHOOK_URL");
     publication->webhook_url = webhook && *webhook ? webhook : NULL;
-    publication->name = name ? name : "perfgate";
     publication->place = find_place(arguments);
-    for (size_t i = 0; publication->name[i]; i++) {
-        char letter = publication->name[i];
-        if (i == LONGEST_NAME || !(isalnum((unsigned char)letter) || strchr(" -_./:", letter)))
-            return fail_input(error,
-                              "--name takes up to %d letters, digits, spaces and -_./:; "
-                              "choose a plainer one",
-                              LONGEST_NAME);
-    }
+    publication->commit_was_given = arguments_flag(arguments, "commit");
+    publication->trusts_commit = arguments_flag(arguments, "trust-commit");
     publication->wait_left_ns = DEFAULT_WAIT_NS;
-    return arguments_quantity(arguments, "max-wait", QUANTITY_DURATION, &publication->wait_left_ns,
+    return claim_name(publication, arguments_flag(arguments, "name"), error) &&
+           arguments_quantity(arguments, "max-wait", QUANTITY_DURATION, &publication->wait_left_ns,
                               error);
 }
 
@@ -103,7 +92,7 @@ static void rehearse(const struct publication *publication, unsigned chosen,
     json_t *plan = json_deep_copy(publication->place);
     struct buffer parts = {0}, comment = {0}, text = {0};
     for (size_t i = 0; publish_parts[i]; i++) {
-        if (chosen >> i & 1 && (!publish_parts[i]->calls_forge || place_check(plan, error))) {
+        if (chosen >> i & 1 && publish_check(publish_parts[i], publication, error)) {
             buffer_separate(&parts, ",");
             buffer_add_text(&parts, publish_parts[i]->name);
         }
@@ -113,6 +102,7 @@ static void rehearse(const struct publication *publication, unsigned chosen,
         json_set_text(plan, "api_url", shown);
         free(shown);
     }
+    json_set_text(plan, "name", publication->name);
     json_set_text(plan, "parts", buffer_text(&parts));
     const char *key;
     json_t *value;
@@ -179,6 +169,7 @@ static enum exit_status publish(const struct arguments *arguments, struct error 
             send_all(&publication, chosen, arguments_flag(arguments, "json"), error);
     }
     buffer_release(&publication.log_commands);
+    free(publication.name);
     json_decref(publication.place);
     json_decref(result);
     return EXIT_PASSED;
@@ -197,7 +188,8 @@ const struct command publish_command = {
             {"commit", "HASH", "The commit that gets the status."},
             {"pr", "NUMBER", "The pull or merge request that gets the comment."},
             {"link", "URL", "Where the full report is."},
-            {"name", "NAME", "Names the status and the comment, to keep several gates apart."},
+            {"name", "NAME", "Names the status and the comment. Default: from the config's path"},
+            {"trust-commit", NULL, "Post for that commit even if other files were measured."},
             {"webhook", "URL", "Also post JSON there. Default: PERFGATE_WEBHOOK_URL"},
             {"only", "PARTS", "Some of comment,status,summary,annotations,webhook."},
             {"max-wait", "TIME", "How long to wait between tries, in all. Default: 3min"},

@@ -6,6 +6,8 @@
 
 #define MARKDOWN_CASES_HEADER "| Verdict | Case | In short |\n|---|---|---|\n"
 
+enum { MARKDOWN_COMMIT_DIGITS = 12 };
+
 struct markdown_layout {
     const char *heading; /* the marks before a case's title */
     size_t longest_line, longest_block;
@@ -14,6 +16,13 @@ struct markdown_layout {
 /* What `add`, one of wording.h, says of the subject, as a block of code. Nothing if it is empty. */
 void markdown_add_lines(struct buffer *out, void (*add)(struct buffer *out, const json_t *subject),
                         const json_t *subject, size_t room);
+
+/* The first digits of a hash. */
+void markdown_add_commit(struct buffer *out, const char *commit);
+
+/* A table of the waivers that let a check pass, with reason and expiry. Nothing if there is none.
+ */
+void markdown_add_waivers(struct buffer *out, const json_t *result, struct markdown_layout layout);
 
 /* A heading, and below it the case as the terminal shows it. */
 void markdown_add_case(struct buffer *out, const json_t *result_case,

@@ -36,7 +36,7 @@ static const char *append_summary(struct publication *publication, struct client
     if (!whole) {
         buffer_set_length(&text, 0);
         buffer_printf(&text, "\n## %s ", publication->name);
-        publish_add_headline(&text, publication->result);
+        claim_add_headline(&text, publication);
     }
     if (used + text.length > LARGEST_SUMMARY)
         fail_system(error, "this step's summary is full at 1 MiB; publish in a step of its own");
@@ -80,7 +80,9 @@ static const char *annotate(struct publication *publication, struct client *forg
     for (size_t i = 0; i < json_array_size(cases); i++) {
         const json_t *result_case = json_array_get(cases, i);
         bool is_error = json_text_is(result_case, "verdict", "fail") ||
-                        json_text_is(result_case, "verdict", "error");
+                        json_text_is(result_case, "verdict", "error") ||
+                        (json_text_is(result_case, "verdict", "inconclusive") &&
+                         claim_state(publication) != STATE_PASSED);
         if (!wording_needs_attention(result_case) ||
             ++*(is_error ? &errors : &warnings) > MOST_OF_A_KIND)
             continue;

@@ -46,6 +46,7 @@ static void read_event(json_t *place)
     offer_event_request(place, json_object_get(event, "pull_request"));
     offer(place, "commit", json_text(run, "head_sha"));
     offer(place, "link", json_text(run, "html_url"));
+    offer(place, "conclusion", json_text(run, "conclusion"));
     /* The run's own list of requests is empty for a fork, and may name other repositories'. */
     if (json_text_is(run, "event", "pull_request"))
         offer_made(place, "head",
@@ -81,6 +82,7 @@ static void read_gitlab(json_t *place)
     offer(place, "commit", variable("CI_COMMIT_SHA"));
     offer(place, "link", variable("CI_JOB_URL"));
     offer_request(place, span_of(variable("CI_MERGE_REQUEST_IID")));
+    offer(place, "source_commit", variable("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA"));
     offer(place, "pipeline", variable("CI_PIPELINE_ID"));
     if (!json_text_is(place, "repository", variable("CI_PROJECT_ID")))
         offer(place, "fork", variable("CI_PROJECT_ID"));

@@ -2,6 +2,9 @@
 #include "reports/publish/publish.h"
 
 #include <stdlib.h>
+#include <strings.h>
+
+#define MOVED_ON "left out, since no open request is at this commit any more"
 
 static const char *lacks(const struct publication *publication)
 {
@@ -20,7 +23,7 @@ static json_t *list(struct client *client, const json_t *place, const char *patt
     return items;
 }
 
-/* Matching the commit too keeps a slow, older run from overwriting a newer one's comment. */
+/* None is found once the branch has moved on. */
 static bool find_request(struct client *client, json_t *place, struct error *error)
 {
     json_t *requests = list(client, place, "/repos/{repository}/pulls?head={head}",
@@ -139,6 +142,39 @@ static const char *write_comment(struct client *client, const json_t *place, con
     return earlier ? "updated" : "created";
 }
 
+/*
+ * A slow job for an older commit must not replace a newer one's comment. Where the server will not
+ * say where the request is, only another commit's comment is in danger. False on failure too.
+ */
+static bool is_current(struct client *client, const struct publication *publication,
+                       const json_t *earlier, struct error *error)
+{
+    const json_t *place = publication->place, *result = publication->result;
+    const struct forge *forge = place_forge(place);
+    const char *commit = json_text(json_has(place, "commit") ? place : result, "commit");
+    if (!*commit)
+        return true;
+    char *path = place_path(place, forge->request_path, 0);
+    struct reply reply;
+    struct error failure = {0};
+    bool answered =
+        client_call(client, (struct call){.method = "GET", .path = path}, &reply, &failure);
+    const char *head = json_string_value(json_at(reply.body, forge->request_commit_key));
+    bool current = false;
+    if (answered && head)
+        current = strcasecmp(head, commit) == 0 || json_text_is(place, "source_commit", head) ||
+                  claim_measured(result, head);
+    else if ((answered || reply.status == 403 || reply.status == 404) &&
+             !comment_is_for_another(json_text(earlier, "body"), commit))
+        current = true;
+    else
+        fail_system(error, "cannot tell whether the request has a newer commit: %s",
+                    answered ? "the answer names none; check the API's address" : failure.message);
+    reply_release(&reply);
+    free(path);
+    return current;
+}
+
 /* Each try looks first, since a post that seemed to fail may have gone through. */
 static const char *send(struct publication *publication, struct client *client, struct error *error)
 {
@@ -146,12 +182,14 @@ static const char *send(struct publication *publication, struct client *client, 
     if (!json_has(place, "request") && !find_request(client, place, error))
         return NULL;
     if (!json_has(place, "request"))
-        return "left out, since no open pull request is at this commit any more";
+        return MOVED_ON;
     bool with_cases = true;
     for (int failures = 0;; failures++) {
         json_t *ours = find_comments(client, publication, error), *earlier = newest_of(ours);
-        if (!ours)
-            return NULL;
+        if (!ours || !is_current(client, publication, earlier, error)) {
+            json_decref(ours);
+            return error->kind ? NULL : MOVED_ON;
+        }
         struct buffer text = {0};
         struct reply reply = {0};
         struct error failure = {0};
@@ -178,5 +216,8 @@ static const char *send(struct publication *publication, struct client *client, 
     }
 }
 
-const struct publish_part comment_part = {
-    .name = "comment", .calls_forge = true, .lacks = lacks, .send = send};
+const struct publish_part comment_part = {.name = "comment",
+                                          .calls_forge = true,
+                                          .speaks_for_commit = true,
+                                          .lacks = lacks,
+                                          .send = send};

@@ -6,7 +6,12 @@
 #include "reports/publish/publish.h"
 #include "reports/wording.h"
 
-/* Together these keep it under 16 KiB, a quarter of the least that a forge allows. */
+#include <strings.h>
+
+#define MEASURED_AT "Measured at "
+#define POSTED_FOR "Posted for "
+
+/* Together these keep it under 32 KiB with its waivers, half of the least that a forge allows. */
 enum { CASES_IN_FULL = 3, CASES_IN_A_LINE = 10, LONGEST_BLOCK = 2000, LONGEST_LINE = 200 };
 enum { LONGEST_CONCLUSION = 1000, LONGEST_LINK = 600 };
 
@@ -43,24 +48,50 @@ static void add_cases(struct buffer *out, const json_t *result)
     if (left_out > 0)
         buffer_printf(out, "See report.html for %zu more case%s like these.\n\n", left_out,
                       plural(left_out));
+    markdown_add_waivers(out, result, layout);
     markdown_add_lines(out, wording_add_advice, result, LONGEST_CONCLUSION);
     json_decref(cases);
 }
 
+static void add_commit(struct buffer *out, const struct publication *publication)
+{
+    const json_t *result = publication->result;
+    const char *measured = json_text(result, "commit"),
+               *commit = json_text(publication->place, "commit");
+    commit = *commit ? commit : measured;
+    if (!*commit)
+        return;
+    bool is_proven = claim_measured(result, commit);
+    buffer_add_text(out, is_proven ? MEASURED_AT : POSTED_FOR);
+    markdown_add_commit(out, commit);
+    if (strcasecmp(commit, measured) != 0 && *measured) {
+        buffer_add_text(out, is_proven ? ", in the trial merge " : ", but measured at ");
+        markdown_add_commit(out, measured);
+    }
+    buffer_add_text(out, json_flag(result, "uncommitted_changes") ? ", with uncommitted changes. "
+                                                                  : ". ");
+}
+
+bool comment_is_for_another(const char *text, const char *commit)
+{
+    const char *last_line = strrchr(text, '\n');
+    struct span rest = span_of(last_line ? last_line + 1 : text);
+    return (span_take(&rest, MEASURED_AT) || span_take(&rest, POSTED_FOR)) &&
+           strncasecmp(rest.data, commit, MARKDOWN_COMMIT_DIGITS) != 0;
+}
+
 void comment_add_text(struct buffer *out, const struct publication *publication, bool with_cases)
 {
-    const char *commit = json_text(publication->place, "commit"),
-               *link = json_text(publication->place, "link");
+    const char *link = json_text(publication->place, "link");
     comment_add_marker(out, publication);
     buffer_add_text(out, "\n### ");
     markdown_add_text(out, publication->name, LONGEST_LINE);
     buffer_add_char(out, ' ');
-    publish_add_headline(out, publication->result);
+    claim_add_headline(out, publication);
     buffer_add_text(out, "\n\n");
     if (with_cases)
         add_cases(out, publication->result);
-    if (*commit)
-        buffer_printf(out, "Measured at %.12s. ", commit);
+    add_commit(out, publication);
     if (*link && strlen(link) <= LONGEST_LINK) {
         buffer_add_text(out, "[Full report](");
         http_add_encoded(out, link, ":/?#@&=+%,;");

@@ -17,7 +17,8 @@ struct forge {
     const char *authorization; /* the header, up to the token */
     const char *accept;
 
-    bool repository_is_one_segment; /* its slashes are encoded */
+    bool repository_is_one_segment;                /* its slashes are encoded */
+    const char *request_path, *request_commit_key; /* the key is a path, as for json_at() */
     const char *comments_path, *list_query;
     const char *edit_method, *comment_path;
     const char *author_key;

@@ -36,6 +36,7 @@ void place_complete(json_t *place, const json_t *found)
     if (other_repository || contradicts(place, found, "commit")) {
         json_object_del(usable, "pipeline");
         json_object_del(usable, "fork");
+        json_object_del(usable, "source_commit");
     }
     json_object_update_missing(place, usable);
     json_decref(usable);
@@ -90,6 +91,8 @@ bool place_check(const json_t *place, struct error *error)
     if (!is_web_address(json_text(place, "api_url")))
         return fail_input(error,
                           "the API's address is not an http or https URL; correct --api-url");
+    if (!http_check_private(json_text(place, "api_url"), "the token", error))
+        return false;
     if (json_has(place, "link") && !is_web_address(json_text(place, "link")))
         return fail_input(error, "the link is not an http or https URL; correct --link");
     if (*commit && (!is_made_of(commit, "0123456789abcdefABCDEF") ||

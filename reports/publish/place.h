@@ -6,6 +6,8 @@
  *   head      "owner:branch", where GitHub names no request since it comes from a fork
  *   pipeline  GitLab's, for the commit
  *   fork      the project that runs that pipeline, where it is not the request's
+ *   source_commit  the request's head, where GitLab's `commit` is a trial merge of it
+ *   conclusion     of the GitHub workflow that measured, where another one publishes
  * Nothing is taken from the result, which a stranger's job may have written.
  */
 #ifndef PERFGATE_REPORTS_PUBLISH_PLACE_H

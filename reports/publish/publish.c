@@ -1,7 +1,6 @@
 #include "reports/publish/publish.h"
 
 #include "base/memory.h"
-#include "reports/wording.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -33,13 +32,22 @@ static char *read_token(const struct forge *forge, struct error *error)
     return NULL;
 }
 
+bool publish_check(const struct publish_part *part, const struct publication *publication,
+                   struct error *error)
+{
+    return (!part->calls_forge || place_check(publication->place, error)) &&
+           claim_check(publication, part, error);
+}
+
 const char *publish_to(const struct publish_part *part, struct publication *publication,
                        struct error *error)
 {
+    if (!publish_check(part, publication, error))
+        return NULL;
     if (!part->calls_forge)
         return part->send(publication, NULL, error);
     const struct forge *forge = place_forge(publication->place);
-    char *token = place_check(publication->place, error) ? read_token(forge, error) : NULL;
+    char *token = read_token(forge, error);
     if (!token)
         return NULL;
     char *authorization = xprintf("%s%s", forge->authorization, token),
@@ -59,10 +67,4 @@ const char *publish_to(const struct publish_part *part, struct publication *publ
     free(authorization);
     free(token);
     return outcome;
-}
-
-void publish_add_headline(struct buffer *out, const json_t *result)
-{
-    buffer_printf(out, "%s: ", wording_verdict(result));
-    wording_add_counts(out, result);
 }

@@ -10,15 +10,6 @@ static const char *lacks(const struct publication *publication)
     return json_has(publication->place, "commit") ? NULL : "a commit, which --commit names";
 }
 
-static enum commit_state state_of(const json_t *result)
-{
-    if (json_text_is(result, "verdict", "inconclusive"))
-        return json_flag(result, "fail_on_inconclusive") ? STATE_FAILED : STATE_PASSED;
-    if (json_text_is(result, "verdict", "fail"))
-        return STATE_FAILED;
-    return json_text_is(result, "verdict", "pass") ? STATE_PASSED : STATE_BROKEN;
-}
-
 /* GitLab takes a status only in the project that has the pipeline, or a branch with the commit. */
 static char *status_path(const json_t *place)
 {
@@ -34,10 +25,9 @@ static const char *send(struct publication *publication, struct client *client, 
 {
     const json_t *place = publication->place;
     const struct forge *forge = place_forge(place);
-    const char *state = forge->states[state_of(publication->result)],
-               *link = json_text(place, "link");
+    const char *state = forge->states[claim_state(publication)], *link = json_text(place, "link");
     struct buffer headline = {0};
-    publish_add_headline(&headline, publication->result);
+    claim_add_headline(&headline, publication);
     buffer_set_length(&headline, MIN(headline.length, forge->longest_description));
     json_t *fields = json_pack("{s:s,s:s,s:s}", "state", state, forge->status_name_key,
                                publication->name, "description", headline.data);
@@ -64,4 +54,4 @@ static const char *send(struct publication *publication, struct client *client, 
 }
 
 const struct publish_part status_part = {
-    .name = "status", .calls_forge = true, .lacks = lacks, .send = send};
+    .name = "status", .calls_forge = true, .speaks_for_commit = true, .lacks = lacks, .send = send};

@@ -17,14 +17,16 @@ static const char *lacks(const struct publication *publication)
 
 static char *make_payload(const struct publication *publication)
 {
-    static const char *const of_result[] = {"verdict", "counts", "run_id", "started"};
+    static const char *const of_result[] = {"verdict", "counts", "run_id",
+                                            "started", "shard",  "filter"};
     static const char *const of_place[] = {"repository", "commit", "request", "link"};
     json_t *payload = json_pack("{s:i,s:s}", "format_version", 1, "name", publication->name);
     struct buffer text = {0};
     buffer_printf(&text, "%s ", publication->name);
-    publish_add_headline(&text, publication->result);
+    claim_add_headline(&text, publication);
     json_set_text(payload, "text", text.data);
     buffer_release(&text);
+    json_set_flag(payload, "passed", claim_state(publication) == STATE_PASSED);
     for (size_t i = 0; i < COUNT_OF(of_result); i++)
         json_copy_member(payload, publication->result, of_result[i]);
     for (size_t i = 0; i < COUNT_OF(of_place); i++)
@@ -69,8 +71,9 @@ static const char *send(struct publication *publication, struct client *forge, s
 {
     (void)forge;
     char *origin = http_origin(publication->webhook_url);
-    if (!origin) {
+    if (!origin || !http_check_login(publication->webhook_url, error)) {
         fail_input(error, "its address is not an http or https URL; correct it");
+        free(origin);
         return NULL;
     }
     char *body = make_payload(publication), *signature = signature_header(body),
@@ -96,4 +99,5 @@ static const char *send(struct publication *publication, struct client *forge, s
     return sent ? "sent" : NULL;
 }
 
-const struct publish_part webhook_part = {.name = "webhook", .lacks = lacks, .send = send};
+const struct publish_part webhook_part = {
+    .name = "webhook", .speaks_for_commit = true, .lacks = lacks, .send = send};

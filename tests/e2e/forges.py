@@ -4,6 +4,7 @@ import itertools
 import json
 import os
 import re
+import subprocess
 import threading
 from collections import Counter
 from dataclasses import dataclass, field
@@ -21,11 +22,23 @@ CI_PREFIXES = ("GITHUB_", "GITLAB_", "GITEA_", "FORGEJO_", "CI_", "JENKINS_", "C
 def outside_ci():
     """Blanks the variables of a CI that runs these tests, so that its forge is never called."""
     blank = {name: "" for name in os.environ if name.startswith(CI_PREFIXES)}
-    return {**blank, "PERFGATE_TOKEN": "", "PERFGATE_WEBHOOK_URL": ""}
+    return {**blank, "PERFGATE_TOKEN": "", "PERFGATE_WEBHOOK_URL": "", "PERFGATE_ALLOW_HTTP": ""}
 
 
 def publish(*args, env=None):
     return run_perfgate("publish", *args, env={**outside_ci(), **(env or {})})
+
+
+def git(folder, *words):
+    author = ["-c", "user.name=t", "-c", "user.email=t@example.com"]
+    return subprocess.check_output(["git", *author, *words], cwd=folder, text=True).strip()
+
+
+def commit_file(folder, name, text=""):
+    (folder / name).write_text(text)
+    git(folder, "add", name)
+    git(folder, "commit", "-qm", name)
+    return git(folder, "rev-parse", "HEAD")
 
 
 def make_case(verdict, title="net / host", message="1 ms -> 2 ms"):
@@ -126,7 +139,7 @@ class Forge(Server):
         super().__init__()
         self.comments, self.statuses, self.comment_ids = [], [], itertools.count(2**33)
         self.api = self.url + self.prefix
-        self.link_base = self.url
+        self.link_base, self.head = self.url, COMMIT
 
     def publish(self, result, *flags, env=None):
         place = ["--forge", self.name, "--api-url", self.api, "--repo", "team/app"]
@@ -206,6 +219,7 @@ class GitHub(Forge):
         return {
             "GET /user": lambda _: (403, {"message": "Resource not accessible by integration"}, {}),
             f"GET {repository}/pulls": self.list_pulls,
+            f"GET {repository}/pulls/5": lambda _: (200, {"head": {"sha": self.head}}, {}),
             f"GET {repository}/issues/5/comments": lambda ask: self.page(ask, self.comments),
             f"POST {repository}/issues/5/comments": self.write_comment,
             rf"PATCH {repository}/issues/comments/(\d+)": self.write_comment,
@@ -233,6 +247,7 @@ class GitLab(Forge):
         project = "/projects/(?:team%2Fapp|42)"
         return {
             "GET /user": lambda _: (200, {"id": OWN_ID}, {}),
+            f"GET {project}/merge_requests/5": lambda _: (200, {"sha": self.head}, {}),
             f"GET {project}/merge_requests/5/notes": self.list_notes,
             f"POST {project}/merge_requests/5/notes": self.write_comment,
             rf"PUT {project}/merge_requests/5/notes/(\d+)": self.write_comment,

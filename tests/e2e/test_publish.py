@@ -75,12 +75,18 @@ def test_one_comment_is_kept_up_to_date(forge, failed):
         ("error", False, "error"),
         ("inconclusive", False, "success"),
         ("inconclusive", True, "failure"),
+        ("inconclusive", None, "failure"),
     ],
 )
-def test_the_status_mirrors_the_exit_status(github, tmp_path, verdict, strict, state):
-    write_result(tmp_path, make_case(verdict), fail_on_inconclusive=strict)
-    assert github.publish(tmp_path, "--only", "status").returncode == 0
-    assert github.statuses[0]["state"] == state
+def test_every_part_mirrors_the_exit_status(github, other, tmp_path, verdict, strict, state):
+    choice = {} if strict is None else {"fail_on_inconclusive": strict}
+    write_result(tmp_path, make_case(verdict), **choice)
+    done = github.publish(tmp_path, "--webhook", other.url, env=actions(github, tmp_path))
+    assert done.returncode == 0 and github.statuses[0]["state"] == state
+    passed = state == "success"
+    assert other.requests[0].body["passed"] == passed
+    assert done.stdout.startswith("::warning" if passed else "::error")
+    assert ("the config allows" in github.comments[0]["body"]) == passed
 
 
 def test_gates_with_other_names_keep_their_own_comments(github, failed):

@@ -128,7 +128,7 @@ def test_its_renderer_shows_a_strangers_text_as_text(gitea, tmp_path):
     write_result(tmp_path, *[make_case("fail", hostile, hostile)] * 4)
     assert gitea.publish(tmp_path, "--name", "hostile").returncode == 0
     with gitea.opener.open(gitea.api.replace("api/v1", "team/app/pulls/1")) as reply:
-        page = reply.read().decode().partition("hostile FAIL")[2].partition("Measured at")[0]
+        page = reply.read().decode().partition("hostile FAIL")[2].partition("Posted for")[0]
     assert "<table" in page and "&lt;img" in page
     assert not any(tag in page for tag in ("<img", "<strong", "<h1", 'href="http', "mention"))
 
@@ -136,3 +136,14 @@ def test_its_renderer_shows_a_strangers_text_as_text(gitea, tmp_path):
 def test_a_bad_token_is_named(gitea, tmp_path):
     done = gitea.publish(write_result(tmp_path, make_case("pass")), token="0" * 40)
     assert done.returncode == 3 and "401" in done.stderr and "0" * 40 not in done.stderr
+
+
+def test_an_older_commit_leaves_the_comment_alone(gitea, tmp_path):
+    assert (
+        gitea.publish(write_result(tmp_path, make_case("fail")), "--name", "late").returncode == 0
+    )
+    older = gitea.call("/repos/team/app/branches/main")["commit"]["id"]
+    write_result(tmp_path, make_case("pass"), commit=older)
+    done = gitea.publish(tmp_path, "--name", "late", "--commit", older)
+    (comment,) = gitea.comments("late")
+    assert done.returncode == 0 and "FAIL" in comment and gitea.state("late") == "failure"

@@ -104,19 +104,28 @@ void manifest_remove_case(const char *case_folder)
 }
 
 /* `kept` may be NULL. */
-static void remove_cases(const char *folder, const json_t *manifest, const json_t *kept)
+static bool remove_cases(const char *folder, const json_t *manifest, const json_t *kept,
+                         struct error *error)
 {
     json_t *is_kept = json_object(), *entry;
     size_t i;
     json_array_foreach (json_object_get(kept, "cases"), i, entry)
         json_set_flag(is_kept, json_text(entry, "folder"), true);
     json_array_foreach (json_object_get(manifest, "cases"), i, entry) {
-        char *path = path_join(folder, json_text(entry, "folder"));
-        if (!json_has(is_kept, json_text(entry, "folder")))
-            manifest_remove_case(path);
+        if (json_has(is_kept, json_text(entry, "folder")))
+            continue;
+        char *path = path_join(folder, json_text(entry, "folder")),
+             *record = path_join(path, "case.json");
+        manifest_remove_case(path);
+        /* It could pass for a case of the new run. */
+        if (file_exists(record))
+            fail_system(error, "cannot remove the earlier '%s'; check its folder's permissions",
+                        record);
+        free(record);
         free(path);
     }
     json_decref(is_kept);
+    return !error->kind;
 }
 
 bool manifest_start(struct out_folder *out, json_t *manifest, const json_t *baseline,
@@ -131,11 +140,12 @@ bool manifest_start(struct out_folder *out, json_t *manifest, const json_t *base
     if (started) {
         json_set_text(manifest, "command", out->arguments->command->name);
         run_baseline_note(manifest, baseline);
-        remove_cases(out->path, earlier, resumed ? manifest : NULL);
         /* In this order, a stop at any point leaves no file that run.json does not own. */
-        started = run_baseline_keep(out->path, NULL, error) &&
-                  json_write_file(path, manifest, error) && folder_create(cases, error) &&
-                  run_baseline_keep(out->path, baseline, error);
+        started =
+            remove_cases(out->path, earlier, resumed ? manifest : NULL, error) &&
+            (json_has(manifest, "baseline_kept") || run_baseline_keep(out->path, NULL, error)) &&
+            json_write_file(path, manifest, error) && folder_create(cases, error) &&
+            run_baseline_keep(out->path, baseline, error);
     }
     json_decref(earlier);
     free(cases);

@@ -191,7 +191,9 @@ static bool write_report(const struct out_folder *out, size_t report, const json
     progress_status("writing %s", reports[report].reporter->file_name);
     reports[report].reporter->render(&text, result);
     char *path = report_path(out, report);
+    /* A workload may have put a file there since the claim. */
     bool written =
+        own_output_check_content(path, reports[report].kind, error) &&
         file_write_after(path, &out->removed[report], (struct span){text.data, text.length}, error);
     free(path);
     buffer_release(&text);

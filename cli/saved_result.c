@@ -48,8 +48,8 @@ static void explain_absence(const char *given, struct error *error)
     if (file_exists(earlier))
         fail_input(error,
                    "'%s' has no result.json, so the last command there did not finish; run it "
-                   "again, or give the result before it, '%s'",
-                   given, earlier);
+                   "again%s, or give the result before it, '%s'",
+                   given, file_exists(manifest) ? " with --resume" : "", earlier);
     else if (file_exists(manifest))
         fail_input(error,
                    "the run in '%s' has no result.json, so it did not finish; run it again with "

@@ -5,6 +5,7 @@
 #include "base/progress.h"
 #include "base/text.h"
 #include "cli/history.h"
+#include "cli/own_output.h"
 #include "reports/history/exchange.h"
 #include "reports/history/trend_report.h"
 
@@ -23,15 +24,8 @@ static bool read_selection(struct history_selection *selection, const struct arg
     return arguments_pattern(arguments, "filter", &selection->names, error);
 }
 
-/* A slip of the hand must not put a report in the history's place. */
 static bool write_report(const char *path, const struct buffer *content, struct error *error)
 {
-    struct span old = {0};
-    struct error ignored = {0};
-    bool is_database = file_map(path, &old, &ignored) && span_starts_with(old, "SQLite format 3");
-    file_unmap(&old);
-    if (is_database)
-        return fail_input(error, "'%s' is a database; choose another file to write", path);
     char *folder = path_parent(path);
     bool written = folder_create(folder, error) &&
                    file_write(path, (struct span){content->data, content->length}, error);
@@ -62,6 +56,7 @@ void history_action_trends(const struct arguments *arguments, struct error *erro
     struct history_selection selection;
     struct series_set set = {0};
     if (read_selection(&selection, arguments, error) &&
+        own_output_check(arguments, arguments_flag(arguments, "html"), OUTPUT_TRENDS_PAGE, error) &&
         arguments_quantity(arguments, "min-step", QUANTITY_SHARE, &limits.least_step, error) &&
         arguments_quantity(arguments, "min-creep", QUANTITY_SHARE, &limits.least_creep, error)) {
         struct history *history = history_open_given(arguments, HISTORY_READ, error);
@@ -106,7 +101,8 @@ void history_action_export(const struct arguments *arguments, struct error *erro
     }
     struct history_selection selection;
     struct buffer text = {0};
-    struct history *history = read_selection(&selection, arguments, error)
+    struct history *history = read_selection(&selection, arguments, error) &&
+                                      own_output_check(arguments, path, OUTPUT_EXPORT, error)
                                   ? history_open_given(arguments, HISTORY_READ, error)
                                   : NULL;
     bool exported = history && (as_csv ? history_export_csv

@@ -8,6 +8,7 @@
 #include "base/progress.h"
 #include "cli/history.h"
 #include "cli/manifest.h"
+#include "cli/out_folder.h"
 #include "reports/report.h"
 
 #include <stdlib.h>
@@ -17,7 +18,7 @@ enum { MOST_WORKERS = 4 };
 
 struct merger {
     VECTOR(struct shard_run) runs; /* those that started */
-    const char *out;
+    struct out_folder out;
 };
 
 /* Reports are work for the CPU, and copies for the disk, so they go side by side. */
@@ -27,14 +28,21 @@ struct writing {
     struct error errors[2]; /* of the reports, and of the copies */
 };
 
+static bool claim_out(struct merger *merger, const struct arguments *arguments, struct error *error)
+{
+    for (size_t i = 0; i < arguments->words.count; i++) {
+        if (folder_is_same(arguments->words.items[i], merger->out.path))
+            return fail_input(error,
+                              "--out would replace '%s', which is being merged; choose another",
+                              arguments->words.items[i]);
+    }
+    return out_folder_claim(&merger->out, error);
+}
+
 static bool open_runs(struct merger *merger, const struct arguments *arguments, struct error *error)
 {
     for (size_t i = 0; i < arguments->words.count; i++) {
         struct shard_run run = {.folder = arguments->words.items[i]};
-        if (folder_is_same(run.folder, merger->out))
-            return fail_input(error,
-                              "--out would replace '%s', which is being merged; choose another",
-                              run.folder);
         bool opened = shard_run_open(&run, error);
         if (run.manifest)
             *vector_push(&merger->runs) = run;
@@ -75,7 +83,7 @@ static void copy_cases(void *context, size_t worker)
         const json_t *entries = json_object_get(run->manifest, "cases");
         for (size_t j = 0; j < json_array_size(entries) && !run->error.kind; j++) {
             const char *name = json_text(json_array_get(entries, j), "folder");
-            char *from = path_join(run->folder, name), *to = path_join(merger->out, name);
+            char *from = path_join(run->folder, name), *to = path_join(merger->out.path, name);
             progress_status("copying %s", from);
             folder_copy_files(from, to, &run->error);
             free(from);
@@ -92,12 +100,11 @@ static bool for_all_runs(struct merger *merger, void (*work)(void *, size_t), st
     return !error->kind;
 }
 
-static bool start_folder(const struct merger *merger, json_t *manifest, struct error *error)
+static bool start_folder(struct merger *merger, json_t *manifest, struct error *error)
 {
     char *copy = path_join(merger->runs.items[0].folder, RUN_BASELINE_COPY);
     json_t *baseline = file_exists(copy) ? baseline_read(copy, error) : NULL;
-    bool started =
-        !error->kind && manifest_start_folder(merger->out, manifest, baseline, false, error);
+    bool started = !error->kind && manifest_start(&merger->out, manifest, baseline, NULL, error);
     json_decref(baseline);
     free(copy);
     return started;
@@ -107,7 +114,7 @@ static void write_part(void *context, size_t part)
 {
     struct writing *writing = context;
     if (part == 0)
-        reports_write(writing->merger->out, writing->result, &writing->errors[part]);
+        out_folder_write(&writing->merger->out, writing->result, &writing->errors[part]);
     else
         for_all_runs(writing->merger, copy_cases, &writing->errors[part]);
 }
@@ -123,7 +130,7 @@ static enum exit_status write_merged(struct merger *merger, const struct argumen
     if (start_folder(merger, joined.manifest, error)) {
         parallel_for(COUNT_OF(writing.errors), write_part, &writing);
         *error = writing.errors[writing.errors[0].kind ? 0 : 1];
-        status = print_result(joined.result, writing.errors[0].kind ? NULL : merger->out,
+        status = print_result(joined.result, writing.errors[0].kind ? NULL : merger->out.path,
                               arguments_flag(arguments, "json"));
     }
     json_decref(joined.manifest);
@@ -133,17 +140,20 @@ static enum exit_status write_merged(struct merger *merger, const struct argumen
 
 static enum exit_status merge(const struct arguments *arguments, struct error *error)
 {
-    struct merger merger = {.out = arguments_flag(arguments, "out")};
+    struct merger merger = {.out = {.arguments = arguments,
+                                    .path = arguments_flag(arguments, "out"),
+                                    .holds_a_run = true}};
     enum exit_status status = EXIT_BAD_INPUT;
-    if (!merger.out)
+    if (!merger.out.path)
         fail_input(error, "the merged run needs a folder; give --out DIR");
-    else if (open_runs(&merger, arguments, error) &&
+    else if (claim_out(&merger, arguments, error) && open_runs(&merger, arguments, error) &&
              shards_check_kinship(merger.runs.items, merger.runs.count, error) &&
              for_all_runs(&merger, load_runs, error))
         status = write_merged(&merger, arguments, error);
     for (size_t i = 0; i < merger.runs.count; i++)
         shard_run_release(&merger.runs.items[i]);
     free(merger.runs.items);
+    out_folder_release(&merger.out);
     return status;
 }
 
@@ -155,7 +165,7 @@ const struct command merge_command = {
     .needs = "the run folders of the shards",
     .flags =
         (const struct flag[]){
-            {"out", "DIR", "The merged run folder; an earlier run there is replaced."},
+            {"out", "DIR", "The merged run folder; an earlier merge there is replaced."},
             HISTORY_FLAG,
             {"json", NULL, "Print result.json in place of the summary."},
             {0},

@@ -152,7 +152,7 @@ def test_other_files_are_not_harmed(history, db, tmp_path):
     assert db.read_text() == HEADER * 9
     db.unlink()
     history("add", write_run(tmp_path, 0))
-    assert "is a database" in history("export", "--out", db, status=2)
+    assert "is not replaced" in history("export", "--out", db, status=2)
     assert sizes(db) == {"run-0": 1}
 
 

@@ -1,5 +1,5 @@
 # Copy to .github/workflows/ on the default branch, beside github-gate.yml.
-# This job may write, so it checks out nothing and only reads the result as data.
+# This job may write, so it checks out nothing and only reads the results as data.
 name: perfgate publish
 on:
   workflow_run:
@@ -14,12 +14,12 @@ concurrency: >-
   github.event.workflow_run.head_branch }}
 jobs:
   publish:
-    if: contains(fromJSON('["success", "failure"]'), github.event.workflow_run.conclusion)
+    if: contains(fromJSON('["success", "failure", "timed_out"]'), github.event.workflow_run.conclusion)
     runs-on: ubuntu-latest
     steps:
       - uses: actions/download-artifact@v4
         with:
-          name: perfgate
+          pattern: perfgate*
           path: ${{ runner.temp }}/untrusted
           run-id: ${{ github.event.workflow_run.id }}
           github-token: ${{ github.token }}

@@ -3,6 +3,8 @@
 #
 #   night=$(date +%F); sed "s/NIGHT/$night/g" kubernetes-farm.yaml | kubectl create -f -
 #   kubectl wait "job/perfgate-$night" --for=jsonpath='{.status.conditions[0].status}'=True --timeout=9h
+#   # After the deadline, pods are still writing their reports when that condition appears.
+#   kubectl wait pod --for=delete --timeout=10m -l "job-name=perfgate-$night" --field-selector=status.phase=Running
 #   kubectl patch "job/perfgate-merge-$night" -p '{"spec": {"suspend": false}}'
 #
 # The second Job's outcome is the verdict.

@@ -13,7 +13,7 @@
 #define PLAIN_NAME "perfgate"
 enum { LONGEST_NAME = 100, LONGEST_STEM = 80 };
 
-/* action.yml names its artifacts in the same way. */
+/* Each config is a gate of its own. */
 static char *default_name(const json_t *result)
 {
     struct span stem =

@@ -1,36 +1,110 @@
-"""The CI templates: actionlint reads them, and their shell steps run against stand-in forges."""
+"""The CI templates: actionlint reads them, and their shell steps run in real git repositories."""
 
+import json
 import os
 import re
 import shutil
 import subprocess
+from types import SimpleNamespace
 
 import pytest
 import yaml
-from forges import COMMIT, TOKEN, GitHub, GitLab, outside_ci
+from forges import TOKEN, GitHub, GitLab, commit_file, git, outside_ci
 from harness import BINARY, ROOT, environment, write_config
 
 TEMPLATES = ROOT / "ci/templates"
-ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 ACTIONLINT = ROOT / "build/parts/forge/bin/actionlint"
+GATES = ("github-gate.yml", "self-hosted-gate.yml")
+ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
+# Its gate always fails, and it writes down what a request's code can see.
+WITNESS = {"name": "idle", "command": ["sh", "-c", "env >seen"], "trace": False}
 
 
-def shell(script, folder, variables):
+def template(name):
+    return yaml.safe_load((TEMPLATES / name).read_text())
+
+
+def shell(script, folder, variables, program=("bash", "-eo", "pipefail")):
     path = {"PATH": f"{BINARY.parent}:{os.environ['PATH']}"}
     env = environment({**outside_ci(), **path, **variables})
-    return subprocess.run(["bash", "-eo", "pipefail", "-c", script], cwd=folder, env=env).returncode
+    return subprocess.run([*program, "-c", script], cwd=folder, env=env).returncode
+
+
+@pytest.fixture(scope="module")
+def commits(tmp_path_factory):
+    """main goes fork, onto, tip. A request left it at fork, and was merged and rebased on onto."""
+    origin = tmp_path_factory.mktemp("origin")
+    git(origin, "init", "-qb", "main")
+    limits = {"gates": {"latency": {"budget": "1ns"}}, "sampling": {"max_time": "1ms"}}
+    config = write_config(origin, [WITNESS], **limits)
+    made = SimpleNamespace(origin=origin, fork=commit_file(origin, config.name, config.read_text()))
+    made.onto, made.tip = commit_file(origin, "onto"), commit_file(origin, "tip")
+    git(origin, "checkout", "-qb", "head", made.fork)
+    commit_file(origin, "first")
+    made.head = commit_file(origin, "second")
+    git(origin, "checkout", "-qb", "merge", made.onto)
+    git(origin, "merge", "-q", "--no-edit", "head")
+    git(origin, "checkout", "-qb", "queue", made.onto)
+    git(origin, "cherry-pick", f"{made.fork}..head")
+    made.merge, made.queue = git(origin, "rev-parse", "merge", "queue").split()
+    return made
 
 
 @pytest.fixture
-def project(tmp_path):
-    """A clone whose gate always fails."""
-    origin, clone = tmp_path / "origin", tmp_path / "clone"
-    origin.mkdir()
-    benchmark = {"name": "idle", "runtime": "command", "command": ["true"], "trace": False}
-    write_config(origin, [benchmark], gates={"latency": {"budget": "1ns"}})
-    script = "git init -qb main; git add .; git -c user.name=t -c user.email=t@example.com"
-    assert shell(f"{script} commit -qm model; git clone -q . ../clone", origin, {}) == 0
-    return clone
+def clone(commits, tmp_path):
+    def check_out(branch, depth=0):
+        flags = [f"--depth={depth}"] if depth else []
+        git(tmp_path, "clone", "-qb", branch, *flags, commits.origin.as_uri(), "clone")
+        return tmp_path / "clone"
+
+    return check_out
+
+
+def assert_old_side(folder, commit):
+    assert f"PERFGATE_BASE={commit}\n" in (folder / "seen").read_text()
+    assert TOKEN not in (folder / "seen").read_text()
+    assert (
+        git(folder, "rev-parse", "origin/main") == commit == git(folder / "base", "rev-parse", "@")
+    )
+
+
+def run_step(step, folder, context, variables):
+    """Knows expressions of the form `a || b`. Gives the exit status and the step's outputs."""
+
+    def value(text):
+        return next(filter(None, map(context.get, text.strip("${} ").split(" || "))), "")
+
+    output = folder.parent / "output"
+    output.write_text("")
+    own = {name: value(text) for name, text in step.get("env", {}).items()}
+    status = shell(step["run"], folder, {**variables, **own, "GITHUB_OUTPUT": output})
+    return status, dict(line.split("=", 1) for line in output.read_text().splitlines())
+
+
+def run_action(folder, variables, matrix=None, **inputs):
+    """Gives the exit status of each step that ran, and the artifact's name."""
+    inputs = {name: entry["default"] for name, entry in ACTION["inputs"].items()} | inputs
+    context = {f"inputs.{name}": given for name, given in inputs.items()}
+    context |= {"inputs.runtime": "", "toJSON(matrix)": json.dumps(matrix, indent=2)}
+    variables = {"GITHUB_STEP_SUMMARY": folder / "step.md", "GITHUB_ACTIONS": "true", **variables}
+    statuses, artifact = {}, "steps.measure.outputs.artifact"
+    for step in (step for step in ACTION["runs"]["steps"] if "run" in step):
+        conditions = {
+            None: True,
+            "inputs.config != ''": inputs["config"],
+            "steps.upload.outcome == 'failure'": False,
+            f"inputs.config == '' || {artifact} != ''": not inputs["config"] or artifact in context,
+        }
+        if conditions[step.get("if")]:
+            statuses[step["name"]], outputs = run_step(step, folder, context, variables)
+            context |= {f"steps.measure.outputs.{name}": text for name, text in outputs.items()}
+    return statuses, context.get(artifact)
+
+
+def job_of(github, folder, event):
+    (folder / "event.json").write_text(json.dumps(event))
+    place = {"GITHUB_API_URL": github.api, "GITHUB_REPOSITORY": "team/app"}
+    return {**place, "GITHUB_EVENT_PATH": folder / "event.json"}
 
 
 @pytest.mark.skipif(not ACTIONLINT.exists(), reason="actionlint is missing; it needs micromamba")
@@ -39,53 +113,145 @@ def test_actionlint_passes_the_workflows_and_the_actions_steps(tmp_path):
     workflows.mkdir(parents=True)
     (tmp_path / ".git").mkdir()
     shutil.copy(ROOT / "action.yml", tmp_path)
-    for template in TEMPLATES.glob("github-*.yml"):
-        shutil.copy(template, workflows)
+    for name in (*GATES, "github-publish.yml"):
+        shutil.copy(TEMPLATES / name, workflows)
         # Only of a local action does it check the inputs.
-        local = template.read_text().replace("uses: OWNER/perfgate@main", "uses: ./")
-        (workflows / f"local-{template.name}").write_text(local)
+        local = (TEMPLATES / name).read_text().replace("uses: OWNER/perfgate@main", "uses: ./")
+        (workflows / f"local-{name}").write_text(local)
     inputs = {name: {"type": "string"} for name in ACTION["inputs"]}
     job = {"runs-on": "ubuntu-latest", "steps": ACTION["runs"]["steps"]}
     as_workflow = {"on": {"workflow_call": {"inputs": inputs}}, "jobs": {"steps": job}}
     (workflows / "steps.yml").write_text(yaml.safe_dump(as_workflow))
-    done = subprocess.run([ACTIONLINT, "-verbose"], cwd=tmp_path, capture_output=True, text=True)
-    assert done.returncode == 0 and "0 errors in 5 files" in done.stderr, done.stdout + done.stderr
+    command = [ACTIONLINT, "-verbose", "-ignore", 'load-artifact@v3" action is too old']
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0 and "0 errors in 7 files" in done.stderr, done.stdout + done.stderr
 
 
-@pytest.mark.parametrize(("token", "comments"), [(TOKEN, 1), ("", 0), ("expired", 0)])
-def test_the_action_gives_the_verdict_however_publishing_goes(project, token, comments):
-    values = {f"inputs.{name}": entry["default"] for name, entry in ACTION["inputs"].items()}
-    values |= {"inputs.token": token, "inputs.runtime": "", "inputs.out": "out $(dir)"}
-    output, statuses = project / "output", {}
+def test_what_github_com_runs_names_no_retired_action():
+    for path in (ROOT / "action.yml", *TEMPLATES.glob("github-*.yml")):
+        assert "artifact@v3" not in path.read_text()
+
+
+@pytest.mark.parametrize("name", GATES)
+@pytest.mark.parametrize(
+    ("branch", "depth", "old"), [("merge", 2, "onto"), ("queue", 0, "onto"), ("head", 0, "fork")]
+)
+def test_the_workflows_choose_the_old_commit(commits, clone, name, branch, depth, old):
+    workflow, folder, old = template(name), clone(branch, depth), getattr(commits, old)
+    assert "merge_group" in workflow[True] and workflow["permissions"] == {"contents": "read"}
+    assert "token" not in str(workflow["jobs"]["measure"])
+    context = {"github.base_ref": "main", "github.event.pull_request.head.sha": commits.head}
+    if branch == "queue":
+        group = {"base_ref": "refs/heads/main", "base_sha": commits.onto}
+        context = {f"github.event.merge_group.{key}": value for key, value in group.items()}
+    (step,) = (step for step in workflow["jobs"]["measure"]["steps"] if step.get("id") == "old")
+    assert run_step(step, folder, context, {"GITHUB_ENV": folder / "env"}) == (0, {"commit": old})
+    assert (folder / "env").read_text() == f"PERFGATE_BASE={old}\n"
+    assert git(folder, "rev-parse", "origin/main") == old
+
+
+@pytest.mark.skipif(not shutil.which("git-lfs"), reason="git-lfs is missing")
+@pytest.mark.parametrize("name", GATES)
+def test_the_second_checkout_lends_its_files_of_git_lfs(tmp_path, name):
+    """The first has no credentials to fetch them with."""
+    (step,) = (
+        step for step in template(name)["jobs"]["measure"]["steps"] if "LFS" in step.get("name", "")
+    )
+    git(tmp_path, "init", "-q")
+    assert shell(step["run"], tmp_path, {}) == 0
+    git(tmp_path, "init", "-q", "base")
+    assert (
+        shell(
+            "echo new | git lfs clean; cd base; echo old | git lfs clean >../pointer", tmp_path, {}
+        )
+        == 0
+    )
+    assert shell(f'{step["run"]}; test "$(git lfs smudge <pointer)" = old', tmp_path, {}) == 0
+
+
+@pytest.mark.parametrize(
+    ("token", "comments"), [(TOKEN, 1), ("", 0), ("expired", 0)], ids=["valid", "none", "expired"]
+)
+def test_the_action_gives_the_verdict_however_publishing_goes(commits, clone, token, comments):
+    folder = clone("merge")
     with GitHub() as github:
-        variables = {"GITHUB_ACTIONS": "true", "GITHUB_API_URL": github.api, "GITHUB_SHA": COMMIT}
-        variables |= {"GITHUB_REPOSITORY": "team/app", "GITHUB_REF": "refs/pull/5/merge"}
-        variables |= {"GITHUB_OUTPUT": output, "GITHUB_STEP_SUMMARY": project / "step.md"}
-        for step in (step for step in ACTION["runs"]["steps"] if "run" in step):
-            if output.exists():
-                values["steps.measure.outputs.status"] = output.read_text().split("=")[1].strip()
-            own = {name: values[text.strip("${} ")] for name, text in step.get("env", {}).items()}
-            statuses[step["name"]] = shell(step["run"], project, variables | own)
-    assert statuses["Measure"] == 0 and statuses["Give the verdict"] == 1
-    assert len(github.comments) == comments and "FAIL" in (project / "step.md").read_text()
+        github.head = commits.head
+        job = job_of(github, folder, {"pull_request": {"number": 5, "head": {"sha": commits.head}}})
+        statuses, artifact = run_action(folder, job, token=token, out="out $(dir)")
+    assert (statuses["Measure"], statuses["Give the verdict"], artifact) == (0, 1, "perfgate")
+    assert len(github.comments) == comments and "FAIL" in (folder / "step.md").read_text()
+    assert TOKEN not in (folder / "seen").read_text()
 
 
-def test_the_gitlab_job_fails_and_comments(project):
-    job = yaml.safe_load((TEMPLATES / "gitlab-ci.yml").read_text())["perfgate"]
+def test_the_action_leaves_a_folder_that_is_not_its_own(clone):
+    folder = clone("merge")
+    (folder / "result.json").write_text("mine")
+    statuses, artifact = run_action(folder, {}, out=".")
+    assert statuses["Give the verdict"] == 2 and "Publish" not in statuses and artifact is None
+    assert (folder / "result.json").read_text() == "mine"
+
+
+def test_each_gate_and_leg_of_a_matrix_is_published_under_its_own_name(commits, clone, tmp_path):
+    folder, kept = clone("merge"), tmp_path / "kept"
+    shutil.copy(folder / "perfgate.yaml", folder / "arm.yml")
+    legs = [{"matrix": {"on": {"os": system}}} for system in ("a b", "é", "ü", "x" * 200)]
+    for inputs in ({"config": "./arm.yml"}, {"name": "team/gate: 1"}, *legs):
+        _, artifact = run_action(folder, {}, **inputs)
+        shutil.move(folder / "perfgate-out", kept / artifact)
+    run = {"event": "pull_request", "head_sha": commits.head, "conclusion": "failure"}
+    with GitHub() as github:
+        job = job_of(github, tmp_path, {"workflow_run": run})
+        assert run_action(kept, job, config="", out=kept, token=TOKEN)[0]["Publish"] == 0
+    names = {status["context"] for status in github.statuses}
+    assert len(names) == 6 and names > {
+        "perfgate-arm",
+        "perfgate-team-gate-1",
+        "perfgate-on-os-a-b",
+    }
+
+
+@pytest.mark.parametrize(("branch", "old"), [("merge", "onto"), ("head", "fork")])
+def test_gitlab_measures_in_one_job_and_comments_in_another(commits, clone, tmp_path, branch, old):
+    jobs, folder = template("gitlab-ci.yml"), clone(branch, depth=1)
+
+    def run(name, where, **more):
+        script = "\n".join(jobs[".perfgate"]["before_script"] + jobs[name]["script"])
+        return shell(script, where, {**jobs[name]["variables"], **variables, **more})
+
     with GitLab() as gitlab:
-        variables = {**job["variables"], "PERFGATE_RUNTIME": "", "GITLAB_TOKEN": TOKEN}
+        gitlab.head = commits.head
+        request = {"IID": 5, "DIFF_BASE_SHA": commits.fork, "TARGET_BRANCH_NAME": "main"}
+        request["TARGET_BRANCH_SHA"] = commits.onto if branch == "merge" else ""
+        variables = {f"CI_MERGE_REQUEST_{name}": value for name, value in request.items()}
         variables |= {"GITLAB_CI": "true", "CI_API_V4_URL": gitlab.api, "CI_PROJECT_ID": 42}
-        variables |= {"CI_MERGE_REQUEST_IID": 5, "CI_MERGE_REQUEST_DIFF_BASE_SHA": "main"}
-        stages = ("before_script", "script", "after_script")
-        assert [shell("\n".join(job[stage]), project, variables) for stage in stages] == [0, 1, 0]
-    assert len(gitlab.comments) == 1 and (project / job["artifacts"]["reports"]["junit"]).exists()
-    assert (project / "base/perfgate.yaml").exists()
+        variables |= {"PERFGATE_RUNTIME": "", "CI_COMMIT_SHA": getattr(commits, branch)}
+        assert run("perfgate", folder, GITLAB_TOKEN=TOKEN) == 2 and not (folder / "seen").exists()
+        assert run("perfgate", folder) == 1
+        assert (folder / jobs["perfgate"]["artifacts"]["reports"]["junit"]).exists()
+        shutil.move(folder / "perfgate-out", tmp_path)
+        assert run("perfgate-publish", tmp_path, PERFGATE_TOKEN=TOKEN) == 0
+    assert len(gitlab.comments) == 1
+    assert_old_side(folder, getattr(commits, old))
 
 
-def test_the_jenkins_steps_fail_and_comment(project):
-    steps = re.findall(r"^ +sh '(.*)'$", (TEMPLATES / "Jenkinsfile").read_text(), re.MULTILINE)
+@pytest.mark.parametrize(("branch", "old"), [("head", "fork"), ("queue", "onto")])
+def test_jenkins_measures_on_one_agent_and_publishes_on_another(
+    commits, clone, tmp_path, branch, old
+):
+    text, folder = (TEMPLATES / "Jenkinsfile").read_text(), clone(branch)
+    measure, publish = re.findall(r"sh '{3}(.*?)'{3}", text, re.DOTALL)
+    assert text.index(measure) < text.index("label 'perfgate-publish'") < text.index("withCred")
+    names = {"head": {"CHANGE_TARGET": "main"}}
+    names["queue"] = {"BRANCH_NAME": f"gh-readonly-queue/main/pr-5-{commits.onto}"}
+    assert shell(measure, folder, names[branch], ("sh", "-e")) == 1
+    assert_old_side(folder, getattr(commits, old))
+    (tmp_path / "perfgate-out").mkdir()
+    shutil.copy(folder / "perfgate-out/result.json", tmp_path / "perfgate-out")
     with GitHub() as github:
+        github.head = commits.head
         variables = {"JENKINS_URL": github.url, "CHANGE_URL": f"{github.url}/team/app/pull/5"}
-        variables |= {"CHANGE_TARGET": "main", "GIT_COMMIT": COMMIT, "PERFGATE_TOKEN": TOKEN}
-        assert [shell(step, project, variables) for step in steps] == [0, 0, 1, 0]
-    assert len(github.comments) == 1 and github.statuses[0]["state"] == "failure"
+        variables |= {"GATE_COMMIT": getattr(commits, branch), "PERFGATE_TOKEN": TOKEN}
+        assert shell(publish, tmp_path, variables, ("sh", "-e")) == 0
+    assert [(each["commit"], each["state"]) for each in github.statuses] == [
+        (getattr(commits, branch), "failure")
+    ]

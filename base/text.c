@@ -3,6 +3,7 @@
 #include "base/memory.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 
 enum { REPLACEMENT_CHARACTER = 0xfffd, LONGEST_COMPARED_WORD = 64 };
 
@@ -176,6 +177,25 @@ void text_add_shell_word(struct buffer *out, const char *word)
             buffer_add_char(out, *at);
     }
     buffer_add_char(out, '\'');
+}
+
+void text_add_printable_shell_word(struct buffer *out, const char *word)
+{
+    if (!*word)
+        text_add_shell_word(out, word);
+    for (const char *at = word; *at;) {
+        const char *end = at;
+        for (size_t length; *end && (length = text_printable_length(span_of(end))) > 0;)
+            end += length;
+        if (end == at) {
+            buffer_printf(out, "\"$(printf '\\%03o')\"", (unsigned char)*at++);
+            continue;
+        }
+        char *part = xstrndup(at, (size_t)(end - at));
+        text_add_shell_word(out, part);
+        free(part);
+        at = end;
+    }
 }
 
 const char *plural(size_t count)

@@ -33,6 +33,9 @@ size_t text_printable_length(struct span text);
 /* Append as one word of a POSIX shell command, quoted only if it has to be. */
 void text_add_shell_word(struct buffer *out, const char *word);
 
+/* The same for a command that is shown: the shell makes each unprintable byte with printf. */
+void text_add_printable_shell_word(struct buffer *out, const char *word);
+
 /* "s" unless the count is one. */
 const char *plural(size_t count);
 const char *plural_of(double count); /* for a saved count, which may be any number */

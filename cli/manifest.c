@@ -152,14 +152,3 @@ bool manifest_start(struct out_folder *out, json_t *manifest, const json_t *base
     free(path);
     return started;
 }
-
-bool manifest_start_folder(const char *folder, json_t *manifest, const json_t *baseline,
-                           bool resumes, struct error *error)
-{
-    (void)resumes;
-    const struct arguments arguments = {.command = &merge_command};
-    struct out_folder out = {.arguments = &arguments, .path = folder, .holds_a_run = true};
-    bool started = manifest_start(&out, manifest, baseline, NULL, error);
-    out_folder_release(&out);
-    return started;
-}

@@ -19,9 +19,6 @@ bool manifest_start(struct out_folder *out, json_t *manifest, const json_t *base
 /* Remove what a run writes in a case's folder, and the folder if that was all. */
 void manifest_remove_case(const char *case_folder);
 
-bool manifest_start_folder(const char *folder, json_t *manifest, const json_t *baseline,
-                           bool resumes, struct error *error);
-
 /* Add `run_id` and `started`. */
 void manifest_stamp(json_t *document);
 

@@ -92,7 +92,7 @@ static void print_excerpt(json_t *excerpt, const char *path, const struct argume
     struct buffer text = {0};
     excerpt_describe(&text, excerpt);
     buffer_printf(&text, "wrote %s; view it with: perfgate open ", format_size(size).text);
-    text_add_shell_word(&text, path);
+    text_add_printable_shell_word(&text, path);
     buffer_add_char(&text, '\n');
     print_as_asked(arguments, excerpt, &text);
 }

@@ -163,10 +163,10 @@ bool explorer_write(const char *folder, const json_t *graph, const char *model_p
         free(path);
     }
     buffer_add_text(command, "model-explorer ");
-    text_add_shell_word(command, graph_path ? graph_path : model_path);
+    text_add_printable_shell_word(command, graph_path ? graph_path : model_path);
     if (paths.length > 0) {
         buffer_add_text(command, " --node_data_paths ");
-        text_add_shell_word(command, paths.data);
+        text_add_printable_shell_word(command, paths.data);
     }
     buffer_release(&paths);
     free(graph_path);

@@ -2,10 +2,8 @@
 
 #include "base/file.h"
 #include "base/memory.h"
-#include "base/progress.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 /* A shallow copy, so that the result stays as it is. */
 static json_t *without_views(const json_t *side)
@@ -47,9 +45,6 @@ static void render_views(struct buffer *out, const json_t *result)
 const struct reporter result_reporter = {.file_name = "result.json", .render = reports_add_result};
 const struct reporter views_reporter = {.file_name = "views.json", .render = render_views};
 
-static const struct reporter *const reporters[] = {
-    &result_reporter, &views_reporter, &junit_reporter, &markdown_reporter, &html_reporter};
-
 bool reports_restore_views(const char *folder, json_t *result, struct error *error)
 {
     char *path = path_join(folder, views_reporter.file_name);
@@ -70,28 +65,4 @@ bool reports_restore_views(const char *folder, json_t *result, struct error *err
     json_decref(document);
     free(path);
     return !error->kind;
-}
-
-bool reports_write(const char *folder, const json_t *result, struct error *error)
-{
-    bool written = folder_create(folder, error);
-    for (size_t i = 0; i < COUNT_OF(reporters); i++) {
-        struct buffer text = {0};
-        progress_status("writing %s", reporters[i]->file_name);
-        reporters[i]->render(&text, result);
-        char *path = path_join(folder, reporters[i]->file_name);
-        written &= file_write(path, (struct span){text.data, text.length}, error);
-        free(path);
-        buffer_release(&text);
-    }
-    return written;
-}
-
-void reports_remove(const char *folder)
-{
-    for (size_t i = 0; i < COUNT_OF(reporters); i++) {
-        char *path = path_join(folder, reporters[i]->file_name);
-        unlink(path);
-        free(path);
-    }
 }

@@ -14,17 +14,11 @@ enum { VIEWS_FORMAT_VERSION = 1 };
 extern const struct reporter result_reporter, views_reporter, junit_reporter, markdown_reporter,
     html_reporter;
 
-/* Write result.json and every reporter's file into the folder. One that fails stops no other. */
-bool reports_write(const char *folder, const json_t *result, struct error *error);
-
 /* Append result.json: all but each side's `views`, which go to views.json. */
 void reports_add_result(struct buffer *out, const json_t *result);
 
-/* Put the views that reports_write() left in the folder back into its result. */
+/* Put the views of the folder's views.json back into its result. */
 bool reports_restore_views(const char *folder, json_t *result, struct error *error);
-
-/* Remove those files, so that an earlier run's cannot be taken for this one's. */
-void reports_remove(const char *folder);
 
 struct terminal {
     bool colour;

@@ -2,8 +2,6 @@
 #include "reports/report.h"
 #include "tests/support/unit.h"
 
-static const char *const files[] = {"result.json", "junit.xml", "summary.md", "report.html"};
-
 static json_t *one_of_each(void)
 {
     return unit_json(
@@ -150,25 +148,13 @@ TEST(a_summary_of_many_cases_fits_a_comment_and_counts_the_rest)
     assert_contains(text, "more cases are in report.html");
 }
 
-TEST(writes_and_removes_every_file)
+TEST(every_report_holds_the_next_step)
 {
-    struct error error = {0};
-    ck_assert(reports_write("new/out", one_of_each(), &error));
-    ck_assert(
-        json_equal(unit_keep_json(json_read_file("new/out/result.json", &error)), one_of_each()));
-    for (size_t i = 0; i < COUNT_OF(files); i++)
-        assert_contains(unit_read(unit_printf("new/out/%s", files[i])), "undo it");
-    reports_remove("new/out");
-    for (size_t i = 0; i < COUNT_OF(files); i++)
-        ck_assert(!file_exists(unit_printf("new/out/%s", files[i])));
-}
-
-TEST_EACH(a_file_that_cannot_be_written_stops_no_other, files)
-{
-    struct error error = {0};
-    ck_assert(folder_create(files[row], &error));
-    ck_assert(!reports_write(".", one_of_each(), &error));
-    assert_contains(error.message, files[row]);
-    for (size_t i = 0; i < COUNT_OF(files); i++)
-        ck_assert(file_exists(files[i]) == (i != (size_t)row));
+    const struct reporter *const reporters[] = {&result_reporter, &junit_reporter,
+                                                &markdown_reporter, &html_reporter};
+    for (size_t i = 0; i < COUNT_OF(reporters); i++) {
+        struct buffer *text = unit_buffer();
+        reporters[i]->render(text, one_of_each());
+        assert_contains(buffer_text(text), "undo it");
+    }
 }

@@ -5,6 +5,8 @@
 #include "base/buffer.h"
 #include "base/span.h"
 
+#define GIT_WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
 struct git_call {
     const char *folder;
     const char *const *arguments; /* after "git"; ends with NULL */

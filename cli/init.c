@@ -1,14 +1,17 @@
 #include "analyzers/detectors/placement.h"
 #include "analyzers/models/model.h"
 #include "base/file.h"
+#include "base/git.h"
 #include "base/progress.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/own_output.h"
 #include "runner/runtimes/store.h"
 
 #include <stdlib.h>
 
 #define DEFAULT_CONFIG "perfgate.yaml"
+#define OPEN_SIZE "SIZE"
 
 /* Double quotes can hold any text. "${" would start a variable. */
 static void add_quoted(struct buffer *out, const char *text)
@@ -48,21 +51,44 @@ static char *relative_path(const char *config, const char *model)
     return buffer_detach(&path);
 }
 
+/* A batch of one is the usual on a device. Any other guess would time the wrong work. */
+static bool needs_size(const json_t *shape, size_t dimension)
+{
+    return dimension > 0 && json_number_value(json_array_get(shape, dimension)) < 0;
+}
+
+static bool any_needs_size(const json_t *inputs)
+{
+    bool needs = false;
+    for (size_t i = 0; i < json_array_size(inputs); i++) {
+        const json_t *shape = json_object_get(json_array_get(inputs, i), "shape");
+        for (size_t j = 0; j < json_array_size(shape); j++)
+            needs |= needs_size(shape, j);
+    }
+    return needs;
+}
+
 static void add_input(struct buffer *out, const json_t *input, const char *name,
                       const char *comment)
 {
     const json_t *shape = json_object_get(input, "shape");
-    bool dynamic = false;
+    bool is_open = false;
     buffer_printf(out, "    %s  ", comment);
     add_quoted(out, name);
     buffer_add_text(out, ": {shape: [");
     for (size_t i = 0; i < json_array_size(shape); i++) {
         double size = json_number_value(json_array_get(shape, i));
-        dynamic |= size < 0;
-        buffer_printf(out, "%s%.0f", i ? ", " : "", MAX(size, 1));
+        is_open |= needs_size(shape, i);
+        buffer_add_text(out, i ? ", " : "");
+        if (needs_size(shape, i))
+            buffer_add_text(out, OPEN_SIZE);
+        else
+            buffer_printf(out, "%.0f", MAX(size, 1));
     }
     buffer_printf(out, "]}  # %s%s\n", json_text(input, "type"),
-                  dynamic ? "; dynamic, so set the real size" : "");
+                  is_open ? "; replace " OPEN_SIZE " with the size in real use"
+                  : json_number_value(json_array_get(shape, 0)) < 0 ? "; the batch is dynamic"
+                                                                    : "");
 }
 
 static void add_inputs(struct buffer *out, const json_t *inputs, bool by_position)
@@ -109,8 +135,51 @@ static void add_method(struct buffer *out, const json_t *methods)
     buffer_add_text(out, "  # 'perfgate inspect' lists the others\n");
 }
 
-static void add_run_settings(struct buffer *out, const struct runtime *runtime, const json_t *graph,
-                             const char *suffix)
+static char *ask_git(const char *folder, const char *const *arguments)
+{
+    return git_run((struct git_call){.folder = folder, .arguments = arguments}, &(struct error){0});
+}
+
+/* The branch that changes are merged into, if the config's repository holds the model. Or NULL. */
+static char *main_branch(const char *folder, const char *model)
+{
+    char *tracked = ask_git(folder, GIT_WORDS("--literal-pathspecs", "ls-files", "--", model)),
+         *remote =
+             ask_git(folder, GIT_WORDS("symbolic-ref", "--short", "refs/remotes/origin/HEAD")),
+         *current = ask_git(folder, GIT_WORDS("symbolic-ref", "--short", "HEAD")), *found = NULL;
+    const char *const branches[] = {remote,   "origin/main", "origin/master", "main",
+                                    "master", current,       "HEAD"};
+    for (size_t i = 0; tracked && *tracked && !found && i < COUNT_OF(branches); i++) {
+        char *commit = branches[i] ? git_commit_of(folder, branches[i], &(struct error){0}) : NULL;
+        found = commit ? xstrdup(branches[i]) : NULL;
+        free(commit);
+    }
+    free(tracked);
+    free(remote);
+    free(current);
+    return found;
+}
+
+static void add_against(struct buffer *out, const char *config, const char *model,
+                        const json_t *graph, const char *effect)
+{
+    char *folder = path_parent(config), *branch = main_branch(folder, model);
+    if (branch && !strpbrk(branch, "\"}"))
+        buffer_printf(out,
+                      "    # The other side is this entry as that revision has it: %s.\n"
+                      "    against: {git: \"${PERFGATE_BASE:-%s}\"}  # the CI templates set it\n",
+                      effect, branch);
+    else
+        buffer_printf(out,
+                      "    # against: {model: old.%s}  # %s\n"
+                      "    # With no other side, runs are compared with what 'perfgate accept' "
+                      "has stored.\n",
+                      json_text(graph, "format"), effect);
+    free(branch);
+    free(folder);
+}
+
+static void add_run_settings(struct buffer *out, const struct runtime *runtime, const json_t *graph)
 {
     bool is_executorch = runtime == &executorch_runtime;
     if (is_executorch)
@@ -120,11 +189,7 @@ static void add_run_settings(struct buffer *out, const struct runtime *runtime, 
                       runtime == &litert_runtime
                           ? "gpu, or none"
                           : "a provider that your build has, such as xnnpack");
-    buffer_printf(
-        out,
-        "    threads: 1  # a list, such as [1, 2, 4], makes a case of each\n"
-        "    # against: {model: old%s}  # take turns with it, and fail if over 3%% slower\n",
-        suffix);
+    buffer_add_text(out, "    threads: 1  # a list, such as [1, 2, 4], makes a case of each\n");
     add_inputs(out, json_object_get(graph, "inputs"), is_executorch);
     buffer_add_text(out, "\ngates:\n"
                          "  thread_oversubscription: {max_wait_share: 20%}\n"
@@ -132,13 +197,10 @@ static void add_run_settings(struct buffer *out, const struct runtime *runtime, 
                          "  # latency: {max_regression: 3%, budget: 20ms}\n");
 }
 
-static void add_static_settings(struct buffer *out, const json_t *graph, const char *suffix)
+static void add_static_settings(struct buffer *out, const json_t *graph)
 {
-    buffer_printf(out,
-                  "    # against: {model: old%s}  # fail if more operators leave the delegate\n"
-                  "\ngates:\n"
-                  "  model_size: {max_regression: 5%%}\n",
-                  suffix);
+    buffer_add_text(out, "\ngates:\n"
+                         "  model_size: {max_regression: 5%}\n");
     if (json_has(graph, "planned_memory_bytes"))
         buffer_add_text(out, "  planned_memory: {max_regression: 5%}\n");
     if (*placement_delegate_in(graph))
@@ -155,28 +217,33 @@ static void compose(struct buffer *out, const char *config, const char *model, c
     const struct runtime *runtime = runtime_for(graph);
     buffer_printf(out, "\n    runtime: %s\n    model: ", runtime->name);
     add_quoted(out, path);
-    buffer_add_text(out, json_flag(graph, "has_external_weights")
+    bool lacks_weights =
+        json_flag(graph, "has_external_weights") && json_text_is(graph, "format", "pte");
+    buffer_add_text(out, lacks_weights
                              ? "  # its weights lie apart: write {path: ..., weights: [FILE]}\n"
                              : "\n");
-    char *suffix = xprintf(".%s", json_text(graph, "format"));
+    add_against(out, config, path, graph,
+                runtime->runs_nothing ? "fail if more operators leave the delegate"
+                                      : "take turns with it, and fail if over 3% slower");
     if (runtime->runs_nothing)
-        add_static_settings(out, graph, suffix);
+        add_static_settings(out, graph);
     else
-        add_run_settings(out, runtime, graph, suffix);
-    buffer_add_text(out, "\n# Written by 'perfgate accept'. From then on, a new fallback fails.\n"
-                         "baseline: perfgate.baseline.json\n");
-    free(suffix);
+        add_run_settings(out, runtime, graph);
     free(name);
     free(path);
 }
 
-static void say_what_next(const char *config, const struct runtime *runtime)
+static void say_what_next(const char *config, const json_t *graph)
 {
+    const struct runtime *runtime = runtime_for(graph);
     struct buffer text = {0};
     string_list versions = {0};
     if (runtime->package)
         store_list(runtime, "", &versions);
     buffer_printf(&text, "wrote %s; next: ", config);
+    if (!runtime->runs_nothing && any_needs_size(json_object_get(graph, "inputs")))
+        buffer_add_text(&text, "replace each " OPEN_SIZE
+                               " in it with that dynamic dimension's size in real use, then ");
     if (runtime->package && versions.count == 0)
         buffer_printf(&text, "perfgate runtimes add %s && ", runtime->name);
     buffer_add_text(&text, "perfgate run ");
@@ -194,14 +261,16 @@ static enum exit_status init(const struct arguments *arguments, struct error *er
     char *folder = path_parent(config);
     if (json_text_is(graph, "format", "ptd"))
         fail_input(error, "%s: it holds only weights; give the .pte that was saved with it", model);
-    if (file_exists(config) && !arguments_flag(arguments, "force"))
+    if (arguments_flag(arguments, "force"))
+        own_output_check(arguments, config, OUTPUT_FORCED, error);
+    else if (file_exists(config) && !path_is_stream(config))
         fail_input(error, "'%s' already exists; choose another --out, or replace it with --force",
                    config);
     if (!error->kind && folder_create(folder, error)) {
         struct buffer text = {0};
         compose(&text, config, model, graph);
         if (file_write(config, (struct span){text.data, text.length}, error))
-            say_what_next(config, runtime_for(graph));
+            say_what_next(config, graph);
         buffer_release(&text);
     }
     free(folder);

@@ -1,11 +1,13 @@
 #include "cli/planning.h"
 
 #include "analyzers/models/model.h"
+#include "analyzers/models/onnx_weights.h"
 #include "base/git.h"
 #include "cli/saved_result.h"
 #include "runner/config/idle_keys.h"
 #include "runner/revisions.h"
 #include "runner/runner.h"
+#include "runner/runtimes/weights.h"
 #include "runner/scheduler.h"
 #include "runner/split.h"
 
@@ -68,6 +70,14 @@ static bool take_share(const struct arguments *arguments, struct plan *plan, str
     return true;
 }
 
+static bool find_files(struct plan *plan, struct error *error)
+{
+    for (size_t i = 0; i < plan->cases.count; i++)
+        plan->cases.items[i].list_weights = onnx_list_weights;
+    return revisions_resolve(plan, error) && runner_check_files(plan, error) &&
+           weights_complete(plan, error);
+}
+
 bool planning_load(const struct arguments *arguments, struct config *config, struct plan *plan,
                    struct error *error)
 {
@@ -76,7 +86,7 @@ bool planning_load(const struct arguments *arguments, struct config *config, str
                   idle_keys_check(plan, error) && choose_shard(arguments, plan, error) &&
                   plan_spread(plan, error) && (!filter || plan_filter(plan, filter, error)) &&
                   (!plan->shard.count || take_share(arguments, plan, error)) &&
-                  revisions_resolve(plan, error) && runner_check_files(plan, error);
+                  find_files(plan, error);
     if (loaded && arguments_flag(arguments, "skip-unchanged"))
         revisions_skip_unchanged(plan);
     return loaded;

@@ -9,6 +9,7 @@
 #include "runner/model_cache.h"
 #include "runner/probe/protocol.h"
 #include "runner/runtimes/library.h"
+#include "runner/runtimes/weights.h"
 
 #include <stdlib.h>
 
@@ -70,8 +71,8 @@ void workload_hash_files(const struct plan_case *planned, enum side side, struct
     json_decref(paths);
 }
 
-bool workload_deliver(struct workload *workload, const string_list *files, string_list *paths,
-                      struct error *error)
+static bool deliver(struct workload *workload, const string_list *files, bool keeps_layout,
+                    string_list *paths, struct error *error)
 {
     const struct target *target = workload->device->target;
     for (size_t i = 0; i < files->count; i++) {
@@ -80,8 +81,20 @@ bool workload_deliver(struct workload *workload, const string_list *files, strin
             strings_add(paths, files->items[i]);
     }
     /* An app may split its arguments at spaces and know no quoting, as TFLite's benchmark does. */
-    const struct delivery delivery = {*files, json_has(workload->side, "apk")};
+    const struct delivery delivery = {*files, json_has(workload->side, "apk"), keeps_layout};
     return !target->deliver || target->deliver(workload->device, &delivery, paths, error);
+}
+
+bool workload_deliver(struct workload *workload, const string_list *files, string_list *paths,
+                      struct error *error)
+{
+    return deliver(workload, files, false, paths, error);
+}
+
+bool workload_deliver_model(struct workload *workload, const string_list *files, string_list *paths,
+                            struct error *error)
+{
+    return deliver(workload, files, true, paths, error);
 }
 
 char *workload_deliver_one(struct workload *workload, const char *path, struct error *error)
@@ -177,6 +190,18 @@ static bool find_model(struct workload *workload, const json_t *model, struct er
                       workload->model, digest.hex, expected);
 }
 
+/* A runtime that takes weights delivers them itself, since it needs their paths. */
+static void deliver_model(struct workload *workload, const struct plan_case *planned,
+                          struct error *error)
+{
+    string_list paths = {0};
+    if (weights_check_download(workload, planned->list_weights, error))
+        workload->model_there = workload_deliver_one(workload, workload->model, error);
+    if (!error->kind && !runtime_takes(workload->runtime, "weights"))
+        weights_deliver(workload, &paths, error);
+    strings_release(&paths);
+}
+
 static void identify_environment(struct workload *workload)
 {
     const char *name;
@@ -263,7 +288,7 @@ bool workload_prepare(struct workload *workload, const struct plan_case *planned
     workload_set(workload, "protocol", PROTOCOL_VERSION);
     identify_environment(workload);
     if (model && find_model(workload, model, error))
-        workload->model_there = workload_deliver_one(workload, workload->model, error);
+        deliver_model(workload, planned, error);
     if (error->kind || !set_placement(workload, error) || !deliver_files(workload, error) ||
         !workload->runtime->configure(workload, error))
         return false;

@@ -61,6 +61,10 @@ bool workload_deliver(struct workload *workload, const string_list *files, strin
                       struct error *error);
 char *workload_deliver_one(struct workload *workload, const char *path, struct error *error);
 
+/* The same for weights and, last, their model, which finds them by their places beside it. */
+bool workload_deliver_model(struct workload *workload, const string_list *files, string_list *paths,
+                            struct error *error);
+
 /* The text with {model} and {threads} filled in. The caller frees it. */
 char *workload_fill_placeholders(const struct workload *workload, const char *written);
 

@@ -1,9 +1,11 @@
 #include "analyzers/models/model.h"
 
 #include "analyzers/models/graph.h"
+#include "analyzers/models/onnx_weights.h"
 #include "base/file.h"
 #include "base/text.h"
 
+#include <stdlib.h>
 #include <strings.h>
 #include <sys/stat.h>
 
@@ -111,6 +113,25 @@ json_t *model_read(struct span content, struct error *error)
     return read_content(content, false, error);
 }
 
+/* A file that is absent, or a Git LFS pointer, counts as what the model expects of it. */
+static void add_external_weights(json_t *graph, const char *path)
+{
+    json_t *files = onnx_list_weights(path), *expected;
+    char *folder = path_parent(path);
+    const char *name;
+    json_object_foreach (files, name, expected) {
+        char *file = path_join(folder, name);
+        struct stat status;
+        double size = stat(file, &status) == 0 ? (double)status.st_size : 0;
+        json_set_whole(graph, "size_bytes",
+                       json_number(graph, "size_bytes") + MAX(size, json_number_value(expected)));
+        json_set_flag(graph, "has_external_weights", true);
+        free(file);
+    }
+    free(folder);
+    json_decref(files);
+}
+
 json_t *model_read_file(const char *path, struct error *error)
 {
     struct span content;
@@ -122,6 +143,8 @@ json_t *model_read_file(const char *path, struct error *error)
     else
         error_add_place(error, "%s", path);
     file_unmap(&content);
+    if (json_text_is(graph, "format", "onnx"))
+        add_external_weights(graph, path);
     return graph;
 }
 

@@ -11,7 +11,7 @@ enum { GRAPH_NODES = 1, GRAPH_NAME = 2, GRAPH_WEIGHTS = 5 };
 enum { GRAPH_INPUTS = 11, GRAPH_OUTPUTS = 12, GRAPH_VALUES = 13 };
 enum { NODE_INPUTS = 1, NODE_OUTPUTS, NODE_NAME, NODE_TYPE, NODE_ATTRIBUTES, NODE_DOMAIN = 7 };
 enum { ATTRIBUTE_GRAPH = 6, ATTRIBUTE_GRAPHS = 11 };
-enum { WEIGHT_SIZES = 1, WEIGHT_TYPE = 2, WEIGHT_NAME = 8, WEIGHT_IS_EXTERNAL = 14 };
+enum { WEIGHT_SIZES = 1, WEIGHT_TYPE = 2, WEIGHT_NAME = 8 };
 enum { VALUE_NAME = 1, VALUE_TYPE = 2, TYPE_TENSOR = 1, TENSOR_ELEMENT = 1, TENSOR_SHAPE = 2 };
 enum { SHAPE_DIMENSIONS = 1, DIMENSION_SIZE = 1 };
 enum { MOST_TENSORS = 400000 };
@@ -114,8 +114,6 @@ static void declare_weight(struct reader *reader, struct span message)
             tensor.type = NAME_AMONG(types, field.value);
         } else if (field.number == WEIGHT_NAME) {
             tensor.name = field.bytes;
-        } else if (field.number == WEIGHT_IS_EXTERNAL && field.value == 1) {
-            json_set_flag(reader->graph->root, "has_external_weights", true);
         }
     }
     declare(reader, tensor, true);

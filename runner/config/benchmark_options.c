@@ -8,7 +8,7 @@ static const struct option model_options[] = {
     {.key = "url", .type = OPTION_URL, .help = "Download it from here, once. Needs sha256."},
     {.key = "sha256", .type = OPTION_SHA256, .help = "Refuse a file with any other hash."},
     {.key = "weights", .type = OPTION_PATH, .flags = OPTION_LIST | OPTION_FOR_SOME,
-     .help = "Its .ptd files, or ONNX's external data. They count towards its size."},
+     .help = "Its .ptd files, which count towards its size. ONNX's external data is found without this."},
     {.key = "etrecord", .type = OPTION_PATH, .flags = OPTION_FOR_SOME,
      .help = "The ETRecord of a .pte, which gives operators their modules and source lines."},
     {.key = "vela", .type = OPTION_PATH, .flags = OPTION_LIST | OPTION_FOR_SOME,

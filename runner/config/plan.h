@@ -15,6 +15,9 @@ struct shard {
 
 enum side { SIDE_NEW, SIDE_OLD, SIDE_COUNT };
 
+/* See analyzers/models/onnx_weights.h. The runner reads no model itself. */
+typedef json_t *weights_lister(const char *model_path);
+
 struct plan_case {
     char *id;                        /* benchmark/target/settings */
     char *title;                     /* the same, for reading */
@@ -27,6 +30,7 @@ struct plan_case {
     /* Benchmark keys with one value each, `runtime` always among them. */
     json_t *sides[SIDE_COUNT];
     size_t side_count;
+    weights_lister *list_weights; /* or NULL */
     json_t *gates;
     int64_t max_time_ns; /* 0 if not set */
     json_t *commits;     /* for each side that names a revision; or NULL */

@@ -4,6 +4,13 @@
 
 #include "runner/workload.h"
 
+/* Add the files that each local model names to its side's `weights`. Fails if one is missing. */
+bool weights_complete(struct plan *plan, struct error *error);
+
+/* Fails for a downloaded model whose weights lie apart and are not listed. */
+bool weights_check_download(const struct workload *workload, weights_lister *list,
+                            struct error *error);
+
 /*
  * Append their paths on the device, and add them to the model's size. On a phone the model moves
  * into their folder, where ONNX Runtime looks for them.

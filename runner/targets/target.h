@@ -27,6 +27,7 @@ typedef VECTOR(struct device) device_list;
 struct delivery {
     string_list paths;
     bool needs_plain_names; /* with no spaces or quotes, for a program that splits its arguments */
+    bool keeps_layout;      /* files under the last one's folder keep their place below it */
 };
 
 struct target {

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 import yaml
+from onnx_files import matmul
 
 QUICK = ("--set", "sampling.max_time=100ms")
 
@@ -22,7 +23,7 @@ def test_the_config_runs_and_still_does_after_a_move(perfgate, model, tmp_path):
     assert done.returncode == 0, done.stdout
     assert "PASS  net / host / xnnpack / 1 thread" in done.stdout
     assert perfgate("accept", "perfgate-out", cwd=moved).returncode == 0
-    assert (moved / "ci/perfgate.baseline.json").exists()
+    assert len(list(moved.rglob("*.baseline.json"))) == 1
 
 
 @pytest.mark.real_timing
@@ -49,6 +50,8 @@ def test_a_config_is_replaced_only_with_force(perfgate, model, tmp_path):
     assert config.read_text() == "precious"
     assert perfgate("init", model("lookup"), "--force", cwd=tmp_path).returncode == 0
     assert "lookup.tflite" in config.read_text()
+    own = shutil.copy(model("lookup"), tmp_path)
+    assert perfgate("init", own, "--out", own, "--force").returncode == 2
 
 
 def test_a_file_that_is_no_model_is_refused(perfgate, tmp_path):
@@ -57,3 +60,20 @@ def test_a_file_that_is_no_model_is_refused(perfgate, tmp_path):
     assert done.returncode == 2
     assert "notes.tflite" in done.stderr
     assert not (tmp_path / "perfgate.yaml").exists()
+
+
+def test_a_dynamic_dimension_other_than_the_batch_must_be_chosen(perfgate, tmp_path):
+    matmul(tmp_path / "text.onnx", shape=(None, None, 8))
+    assert "replace each SIZE" in perfgate("init", "text.onnx", cwd=tmp_path).stdout
+    config = tmp_path / "perfgate.yaml"
+    assert "{shape: [1, SIZE, 8]}" in config.read_text()
+    done = perfgate("run", config, "--dry-run")
+    assert done.returncode == 2 and "'SIZE' will not do" in done.stderr
+    config.write_text(config.read_text().replace("SIZE", "16"))
+    assert perfgate("run", config, "--dry-run").returncode == 0
+
+
+def test_outside_git_it_names_no_other_side_and_no_baseline(perfgate, model, tmp_path):
+    perfgate("init", model("lookup"), cwd=tmp_path)
+    config = yaml.safe_load((tmp_path / "perfgate.yaml").read_text())
+    assert "baseline" not in config and "against" not in config["benchmarks"][0]

@@ -20,7 +20,12 @@ enum { NS_FOR_EACH_BYTE = 1000 };
 
 static char *name_there(const struct delivery *files, size_t index)
 {
-    char *name = xstrdup(path_name(files->paths.items[index]));
+    const char *path = files->paths.items[index];
+    char *folder = path_parent(files->paths.items[files->paths.count - 1]);
+    const char *below = path_within(folder, path);
+    char *name = xstrdup(
+        files->keeps_layout && below != path && !strstr(below, "../") ? below : path_name(path));
+    free(folder);
     for (char *at = name; files->needs_plain_names && *at; at++)
         *at = isalnum((unsigned char)*at) || strchr("._-", *at) ? *at : '_';
     return name;
@@ -119,7 +124,8 @@ static struct delivered *set_for(struct phone *phone, const char *folder,
     }
     struct delivered *set = vector_push(&phone->delivered);
     *set = (struct delivered){.folder = xstrdup(folder),
-                              .files.needs_plain_names = files->needs_plain_names};
+                              .files.needs_plain_names = files->needs_plain_names,
+                              .files.keeps_layout = files->keeps_layout};
     for (size_t i = 0; i < files->paths.count; i++)
         strings_take(&set->files.paths, path_absolute(files->paths.items[i]));
     return set;

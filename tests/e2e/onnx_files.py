@@ -1,0 +1,63 @@
+"""Small ONNX models whose weights lie in another file, written field by field."""
+
+FLOAT, WIDTH = 1, 8
+TENSOR_ATTRIBUTE, GRAPH_ATTRIBUTE = 4, 5
+
+
+def varint(value):
+    return bytes([value]) if value < 128 else bytes([value & 127 | 128]) + varint(value >> 7)
+
+
+def field(number, *parts):
+    if isinstance(parts[0], int):
+        return varint(number << 3) + varint(parts[0])
+    content = b"".join(part.encode() if isinstance(part, str) else part for part in parts)
+    return varint(number << 3 | 2) + varint(len(content)) + content
+
+
+def value(name, shape):
+    sizes = [
+        field(1, field(1, size) if size else field(2, f"d{i}")) for i, size in enumerate(shape)
+    ]
+    return field(1, name) + field(2, field(1, field(1, FLOAT), field(2, *sizes)))
+
+
+def node(kind, inputs, output, *attributes):
+    parts = [field(1, name) for name in inputs] + [field(2, output), field(4, kind)]
+    return field(1, *parts, *(field(5, attribute) for attribute in attributes))
+
+
+def constant(name, tensor):
+    return node(
+        "Constant", [], name, field(1, "value") + field(5, tensor) + field(20, TENSOR_ATTRIBUTE)
+    )
+
+
+def holder(place, tensor):
+    """The fields of a graph that give it the tensor w."""
+    if place == "initializer":
+        return field(5, tensor, field(8, "w"))
+    if place == "constant":
+        return constant("w", tensor)
+    branch = field(2, "branch") + field(5, tensor, field(8, "v")) + node("Identity", ["v"], "u")
+    branch += field(12, value("u", (WIDTH, WIDTH)))
+    branches = [
+        field(1, name) + field(6, branch) + field(20, GRAPH_ATTRIBUTE)
+        for name in ("then_branch", "else_branch")
+    ]
+    return constant("yes", field(2, 9) + field(9, b"\1")) + node("If", ["yes"], "w", *branches)
+
+
+def matmul(path, location="weights.bin", place="initializer", shape=(1, WIDTH), padding=0):
+    """Write the model and its weights, and give the path of those."""
+    size = 4 * WIDTH * WIDTH
+    entries = {"location": location, "offset": "0", "length": str(size)}
+    tensor = field(1, WIDTH) * 2 + field(2, FLOAT) + field(14, 1)
+    tensor += b"".join(field(13, field(1, key), field(2, text)) for key, text in entries.items())
+    graph = holder(place, tensor) + node("MatMul", ["x", "w"], "y") + field(2, "net")
+    graph += field(11, value("x", shape)) + field(12, value("y", shape))
+    weights = path.parent / location
+    weights.parent.mkdir(parents=True, exist_ok=True)
+    weights.write_bytes(bytes(size + padding))
+    path.write_bytes(field(1, 8) + field(7, graph) + field(8, field(2, 17)))
+    return weights

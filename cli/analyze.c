@@ -217,9 +217,10 @@ static enum exit_status analyze(const struct arguments *arguments, struct error 
             manifest_stamp(result);
             origin_note(result, &analysis.config);
         }
-        json_copy_member(result, analysis.config.root, "fail_on_inconclusive");
-        if (!json_has(result, "fail_on_inconclusive"))
-            json_set_flag(result, "fail_on_inconclusive", true);
+        /* A config's silence overrules the leniency of the run. */
+        const json_t *chooser = analysis.config.root ? analysis.config.root : result;
+        json_set_flag(result, "fail_on_inconclusive",
+                      !json_is_false(json_object_get(chooser, "fail_on_inconclusive")));
         run_baseline_name(result, arguments, &analysis.config);
         if (analysis.config.root && json_has(result, "baseline_in_config") && analysis.baseline)
             json_set_path(result, "config", arguments_flag(arguments, "config"));

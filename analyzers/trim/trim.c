@@ -70,8 +70,9 @@ bool trim_is_excerpt(struct span start)
     struct buffer half = {0};
     wire_add_number(&half, 1, EXCERPT_UUID_HALF);
     struct span packet = {start.data, MIN(start.length, FIRST_PACKET_BYTES)};
-    bool is_excerpt =
-        span_contains(packet, buffer_text(&half)) || span_contains(start, EXCERPT_MARK);
+    /* An archive that holds an excerpt has the words too, but is no text. */
+    bool is_excerpt = span_contains(packet, buffer_text(&half)) ||
+                      (span_contains(start, EXCERPT_MARK) && !memchr(start.data, 0, start.length));
     buffer_release(&half);
     return is_excerpt;
 }

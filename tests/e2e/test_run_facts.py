@@ -66,3 +66,44 @@ def test_a_kept_baseline_that_is_lost_is_an_error(tmp_path, harm):
         copy.unlink()
     done = run_perfgate("analyze", "perfgate-out", cwd=tmp_path)
     assert done.returncode == 3 and "copy of its baseline" in done.stderr
+
+
+def test_a_config_beside_its_baseline_need_not_name_it(tmp_path):
+    configure(tmp_path)
+    assert "baseline" not in manifest_after(tmp_path)
+    run_perfgate("accept", "perfgate-out", "--baseline", "perfgate.baseline.json", cwd=tmp_path)
+    manifest = manifest_after(tmp_path)
+    assert manifest["baseline_in_config"] == "perfgate.baseline.json" and manifest["baseline_kept"]
+
+
+def test_the_config_is_named_from_the_top_of_its_repository(tmp_path):
+    (tmp_path / "app").mkdir()
+    configure(tmp_path / "app", "ab")
+    git(tmp_path, "init", "-q")
+    git(tmp_path, "commit", "-qm", "first", "--allow-empty")
+    manifest = manifest_after(tmp_path / "app", "--filter", "^a")
+    assert manifest["config_in_repository"] == "app/perfgate.yaml"
+    assert manifest["config_cases"] == ["a/host/default", "b/host/default"]
+
+
+def test_outside_a_repository_the_commit_is_that_of_the_ci(tmp_path):
+    ci = {"GITLAB_CI": "true", "CI_COMMIT_SHA": "ab" * 20}
+    run_perfgate("run", configure(tmp_path), cwd=tmp_path, env=ci)
+    assert json.loads((tmp_path / "perfgate-out/run.json").read_text())["commit"] == "ab" * 20
+
+
+def test_a_secret_given_with_set_is_stored_nowhere(tmp_path):
+    configure(tmp_path)
+    manifest = manifest_after(tmp_path, "--set", "env.API_TOKEN=made-up-value")
+    assert "'env.API_TOKEN=${API_TOKEN}'" in manifest["cases"][0]["repeat"]
+    files = [path for path in (tmp_path / "perfgate-out").rglob("*") if path.is_file()]
+    assert not [path for path in files if b"made-up-value" in path.read_bytes()]
+
+
+def test_a_config_given_to_analyze_decides_on_leniency(tmp_path):
+    configure(tmp_path, fail_on_inconclusive=False)
+    manifest_after(tmp_path)
+    configure(tmp_path)
+    for flags, fails in (([], False), (["--config", "perfgate.yaml"], True)):
+        done = run_perfgate("analyze", "perfgate-out", "--json", *flags, cwd=tmp_path)
+        assert json.loads(done.stdout)["fail_on_inconclusive"] is fails

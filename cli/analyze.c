@@ -229,6 +229,8 @@ static enum exit_status analyze(const struct arguments *arguments, struct error 
             waivers_apply(json_array_get(cases, i),
                           json_object_get(analysis.config.root, "waivers"), time(NULL));
         result_finish(result);
+        if (out.path && !json_has(result, "run_folder") && out_folder_create(&out, error))
+            out_folder_name(&out, result);
         status = out_folder_conclude(&out, result, error);
     }
     out_folder_release(&out);

@@ -139,6 +139,7 @@ bool manifest_start(struct out_folder *out, json_t *manifest, const json_t *base
                    (!resumed || !earlier || resume_take_up(manifest, earlier, resumed, out, error));
     if (started) {
         json_set_text(manifest, "command", out->arguments->command->name);
+        out_folder_name(out, manifest);
         run_baseline_note(manifest, baseline);
         /* In this order, a stop at any point leaves no file that run.json does not own. */
         started =

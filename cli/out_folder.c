@@ -2,6 +2,7 @@
 
 #include "analyzers/gate/run_folder.h"
 #include "base/file.h"
+#include "base/json_path.h"
 #include "base/progress.h"
 #include "cli/own_output.h"
 #include "reports/report.h"
@@ -172,6 +173,14 @@ bool out_folder_claim(struct out_folder *out, struct error *error)
 bool out_folder_create(struct out_folder *out, struct error *error)
 {
     return folder_create(out->path, error) && out_folder_claim(out, error);
+}
+
+void out_folder_name(const struct out_folder *out, json_t *document)
+{
+    char *place = path_resolved(out->path);
+    if (place)
+        json_set_path(document, "run_folder", place);
+    free(place);
 }
 
 static bool write_owner(const struct out_folder *out, struct error *error)

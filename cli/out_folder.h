@@ -36,6 +36,9 @@ bool out_folder_claim(struct out_folder *out, struct error *error);
 /* The same, after creating the folder. Either may be called again. */
 bool out_folder_create(struct out_folder *out, struct error *error);
 
+/* Add `run_folder`, by which `accept` tells a copied folder. Does nothing until it exists. */
+void out_folder_name(const struct out_folder *out, json_t *document);
+
 /* Write every report. One that fails stops no other. */
 bool out_folder_write(struct out_folder *out, const json_t *result, struct error *error);
 

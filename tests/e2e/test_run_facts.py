@@ -83,6 +83,7 @@ def test_the_config_is_named_from_the_top_of_its_repository(tmp_path):
     git(tmp_path, "commit", "-qm", "first", "--allow-empty")
     manifest = manifest_after(tmp_path / "app", "--filter", "^a")
     assert manifest["config_in_repository"] == "app/perfgate.yaml"
+    assert manifest["run_folder"] == str(tmp_path.resolve() / "app/perfgate-out")
     assert manifest["config_cases"] == ["a/host/default", "b/host/default"]
 
 

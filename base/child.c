@@ -46,13 +46,21 @@ static bool open_terminal(int ends[2])
     return true;
 }
 
+void child_reset_signals(void)
+{
+    for (int number = 1; number < NSIG; number++)
+        signal(number, SIG_DFL);
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
 static _Noreturn void become_child(const char *const *arguments, int channels[][2])
 {
     setpgid(0, 0);
     /* Until exec, the parent's handler would take a signal that is meant to end the child. */
-    signal(SIGTERM, SIG_DFL);
+    child_reset_signals();
     prctl(PR_SET_PDEATHSIG, SIGTERM);
-    signal(SIGPIPE, SIG_DFL);
     dup2(channels[INPUT][READ_END], STDIN_FILENO);
     dup2(channels[OUTPUT][WRITE_END], STDOUT_FILENO);
     dup2(channels[ERRORS][WRITE_END], STDERR_FILENO);
@@ -169,9 +177,7 @@ bool child_read_both(struct child *child, struct buffer *output, struct buffer *
 
 void child_give_input(struct child *child, struct span input)
 {
-    void (*usual)(int) = signal(SIGPIPE, SIG_IGN);
     file_write_all(child->input, input);
-    signal(SIGPIPE, usual);
     close_once(&child->input);
 }
 

@@ -37,6 +37,9 @@ int child_stop(struct child *child, int64_t patience_ns);
 bool child_run(const char *const *arguments, int64_t timeout_ns, struct buffer *output,
                int *wait_status, struct error *error);
 
+/* Between fork and exec, so that a program inherits no signal as ignored or blocked. */
+void child_reset_signals(void);
+
 /* Append "exited with status 3" or "was killed by signal 11 (Segmentation fault)". */
 void child_describe_end(struct buffer *out, int wait_status);
 

@@ -28,7 +28,11 @@ bool launch_open(struct launch *launch, const struct workload *workload,
         .workload = workload,
         .purpose = purpose,
         .observer = observer,
-        .log = {.timing = workload->timing, .unit_ns = workload->timing_unit_ns},
+        .log = {.timing = workload->timing,
+                .unit_ns = workload->timing_unit_ns,
+                .delegate = json_text(workload->side, "delegate"),
+                .is_watched = !workload->runtime->stays_loaded,
+                .is_evidence = purpose == LAUNCH_PROFILED},
         .facts = json_object(),
     };
     /* A trace places each reported time by when its line arrives. */
@@ -310,6 +314,8 @@ bool launch_run(struct launch *launch, struct run_order order, struct error *err
         launch->last_run = (struct interval){first->start_ns,
                                              last->start_ns + last->duration_ns - first->start_ns};
     }
+    if (!launch_log_check(&launch->log, error))
+        return false;
     if (workload->runtime->read_output)
         return read_output(launch, error) && check_above_zero(launch, error);
     return !launch->log.timing || (take_matches(launch, error) && check_above_zero(launch, error));

@@ -3,6 +3,9 @@
 #include "base/secrets.h"
 
 #define KEPT_AT_EACH_END (128 * KIB)
+#define EVIDENCE_AT_EACH_END (8 * MIB)
+/* Watching takes time, which a program that waits for its pipe would be charged with. */
+#define MOST_UNWATCHED (32 * MIB)
 #define LONGEST_LINE (16 * MIB)
 
 enum { QUOTED_LINES = 5, LONGEST_QUOTED_LINE = 240 };
@@ -40,26 +43,98 @@ bool launch_log_take_times(struct launch_log *log, int64_t now_ns, interval_list
     return taken;
 }
 
+/* With no times to show that it went on after a failure, any plain line has to do. */
+static bool shows_progress(const struct launch_log *log, const struct log_line *line)
+{
+    struct span text = line->message;
+    if (log->timing)
+        return pattern_find(log->timing, text);
+    return line->is_runtimes && text.length > 0 && !is_space(*text.data) &&
+           !span_contains(text, "Error") && !span_contains(text, "ERROR") &&
+           !span_contains(text, "xception");
+}
+
+static void watch(struct launch_log *log, size_t length)
+{
+    if (!log->trouble) {
+        log->layouts = log_layouts_new();
+        log->trouble = log_trouble_new();
+        log_trouble_expect(log->trouble, log->delegate ? log->delegate : "");
+    }
+    struct span rest = {log->unwatched.data, length};
+    for (struct span text; span_take_line(&rest, &text);) {
+        const struct log_line line = log_line_read(log->layouts, text);
+        log_trouble_read(log->trouble, &line, shows_progress(log, &line));
+    }
+    buffer_drop_front(&log->unwatched, length);
+}
+
+bool launch_log_check(struct launch_log *log, struct error *error)
+{
+    if (log->unwatched.length > 0)
+        watch(log, log->unwatched.length);
+    if (!log->trouble)
+        return true;
+    const struct troubles found = log_trouble_so_far(log->trouble);
+    if (*found.crash)
+        fail_system(error, "its output shows a crash, so its times do not count; mend that:\n%s",
+                    found.crash);
+    else if (*found.failure)
+        fail_system(error,
+                    "its output shows a failure that it did not recover from, so its times do not "
+                    "count; mend that:\n%s",
+                    found.failure);
+    else if (found.absent_delegate_was_set)
+        fail_system(error,
+                    "the %s delegate was asked for and could not be created, so the times are the "
+                    "CPU's; supply what it needs, or ask for another:\n%s",
+                    found.absent_delegate, found.absence);
+    bool is_sound = !*found.crash && !*found.failure && !found.absent_delegate_was_set;
+    log_trouble_next_run(log->trouble);
+    log_trouble_expect(log->trouble, log->delegate ? log->delegate : "");
+    return is_sound;
+}
+
+static void hold_for_watching(struct launch_log *log, struct span output)
+{
+    struct buffer *held = &log->unwatched;
+    buffer_add(held, output.data, output.length);
+    if (held->length <= MOST_UNWATCHED)
+        return;
+    const char *last = memrchr(held->data, '\n', held->length);
+    watch(log, last ? (size_t)(last - held->data) + 1 : held->length);
+}
+
 void launch_log_add(struct launch_log *log, struct span output, int64_t now_ns)
 {
     if (log->timing)
         search(log, output, now_ns);
-    size_t for_head = MIN(output.length, KEPT_AT_EACH_END - log->head.length);
+    if (log->is_watched)
+        hold_for_watching(log, output);
+    size_t kept = log->is_evidence ? EVIDENCE_AT_EACH_END : KEPT_AT_EACH_END;
+    size_t for_head = MIN(output.length, kept - log->head.length);
     buffer_add(&log->head, output.data, for_head);
     span_skip(&output, for_head);
     buffer_add(&log->tail, output.data, output.length);
-    if (log->tail.length > 2 * KEPT_AT_EACH_END) {
-        buffer_drop_front(&log->tail, log->tail.length - KEPT_AT_EACH_END);
+    if (log->tail.length > 2 * kept) {
+        buffer_drop_front(&log->tail, log->tail.length - kept);
         log->has_gap = true;
     }
 }
 
 void launch_log_text(const struct launch_log *log, struct buffer *out)
 {
-    buffer_add(out, log->head.data, log->head.length);
+    struct span head = {log->head.data, log->head.length},
+                tail = {log->tail.data, log->tail.length};
+    /* The gap takes whole words, since half of a secret would not be known for one. */
+    while (log->has_gap && head.length > 0 && !is_space(head.data[head.length - 1]))
+        head.length--;
+    while (log->has_gap && tail.length > 0 && !is_space(*tail.data))
+        span_skip(&tail, 1);
+    buffer_add(out, head.data, head.length);
     if (log->has_gap)
-        buffer_add_text(out, "\n[perfgate left out the middle of this output]\n");
-    buffer_add(out, log->tail.data, log->tail.length);
+        buffer_add_text(out, "\n" LOG_GAP_MARK "\n");
+    buffer_add(out, tail.data, tail.length);
     secrets_redact(out);
 }
 
@@ -112,5 +187,12 @@ void launch_log_release(struct launch_log *log)
     buffer_release(&log->head);
     buffer_release(&log->tail);
     buffer_release(&log->line);
-    *log = (struct launch_log){0};
+    buffer_release(&log->unwatched);
+    log_layouts_free(log->layouts);
+    log_trouble_free(log->trouble);
+    *log = (struct launch_log){.timing = log->timing,
+                               .unit_ns = log->unit_ns,
+                               .delegate = log->delegate,
+                               .is_watched = log->is_watched,
+                               .is_evidence = log->is_evidence};
 }

@@ -3,14 +3,21 @@
 #define PERFGATE_RUNNER_LAUNCH_LOG_H
 
 #include "base/buffer.h"
+#include "base/log_trouble.h"
 #include "runner/printed_times.h"
 
-/* Start from {0}, with the first two set where it prints its times. */
+/* Start from {0}, and set any of the first group. */
 struct launch_log {
-    struct pattern *timing; /* borrowed */
+    struct pattern *timing; /* borrowed; NULL unless it prints its times */
     double unit_ns;
+    const char *delegate; /* borrowed; the one that the config asks for */
+    bool is_watched;      /* a program's, whose exit status may hide what befell it */
+    bool is_evidence;     /* so far more of it is kept */
+
     struct printed_times *times;
-    struct buffer head, tail, line;
+    struct log_layouts *layouts;
+    struct log_trouble *trouble;
+    struct buffer head, tail, line, unwatched;
     bool has_gap;
     const char *passed_limit; /* at which a part of the output went unread, or NULL */
 };
@@ -21,12 +28,16 @@ void launch_log_add(struct launch_log *log, struct span output, int64_t now_ns);
 bool launch_log_take_times(struct launch_log *log, int64_t now_ns, interval_list *all,
                            struct error *error);
 
-/* Append the first and the last 128 KiB, without secrets. */
+/* End a run's output. Fails if that shows a crash, a lasting failure or a missing delegate. */
+bool launch_log_check(struct launch_log *log, struct error *error);
+
+/* Append the first and the last 128 KiB, or 8 MiB of evidence, without secrets. */
 void launch_log_text(const struct launch_log *log, struct buffer *out);
 
 /* Append the last few lines that are not routine chatter, each after a newline. */
 void launch_log_last_words(const struct launch_log *log, struct buffer *out);
 
+/* Empty it, but for its first group of members. */
 void launch_log_release(struct launch_log *log);
 
 #endif

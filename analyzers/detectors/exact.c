@@ -34,11 +34,14 @@ static void judge_figure(struct judgement *judgement, const char *key,
     else
         buffer_add_text(&judgement->message, format(value).text);
 
+    bool regressed = change > json_number_or(gate, "max_regression", change) + 1e-12;
+    if (regressed)
+        json_set_flag(judgement->evidence, "regressed", true);
     if (value > json_number_or(gate, "budget", value)) {
         judgement->status = STATUS_FAIL;
         buffer_printf(&judgement->message, "; over the budget of %s",
                       format(json_number(gate, "budget")).text);
-    } else if (change > json_number_or(gate, "max_regression", change) + 1e-12) {
+    } else if (regressed) {
         judgement->status = STATUS_FAIL;
         buffer_printf(&judgement->message, "; the limit is %s",
                       format_share(json_number(gate, "max_regression")).text);
@@ -89,6 +92,18 @@ static json_t *observe_cycles(const struct evidence *evidence, json_t *facts)
 
 static void judge_cycles(struct judgement *judgement)
 {
+    /* Vela counts only the NPU's work, so a model that it could not place costs nothing. */
+    if (json_number(judgement->evidence, "estimated_cycles") == 0) {
+        judgement->status =
+            judgement->gate || json_number(judgement->old_facts, "estimated_cycles") > 0
+                ? STATUS_FAIL
+                : STATUS_WARN;
+        buffer_add_text(&judgement->message, "Vela put no operator on the NPU, so its estimate of "
+                                             "0 leaves out all of the work");
+        buffer_add_text(&judgement->next, "quantize the model to int8, and run vela with "
+                                          "--show-cpu-operations to see what it refuses");
+        return;
+    }
     judge_figure(judgement, "estimated_cycles", format_whole);
     enum { LISTED_LAYERS = 3 };
     const json_t *layer;

@@ -30,7 +30,9 @@ static json_t *observe(const struct evidence *evidence, json_t *facts)
         const char *name = json_text(entry, "name");
         json_set_whole(counts, name, json_number(counts, name) + json_number_or(entry, "count", 1));
     }
-    if (json_flag(finding, "operators_incomplete") && json_has(finding, "operator_count"))
+    /* With no name listed, only the count tells "none" from "none that the log names". */
+    if ((json_flag(finding, "operators_incomplete") || json_array_size(operators) == 0) &&
+        json_has(finding, "operator_count"))
         json_set_whole(facts, "fallback_count", json_number(finding, "operator_count"));
     return finding;
 }
@@ -66,6 +68,26 @@ static double increase_of(const struct judgement *judgement, const char *name)
     return old ? json_number(json_at(judgement->new_side, "facts.fallback_operators"), name) -
                      count_among(old, name)
                : 0;
+}
+
+/* How many ran off the delegate on the old side; negative if its evidence does not say. */
+static double old_count(const struct judgement *judgement)
+{
+    double named = 0;
+    const char *name;
+    json_t *count;
+    json_object_foreach (json_object_get(judgement->old_facts, "fallback_operators"), name, count)
+        named += json_number_value(count);
+    return MAX(json_number_or(judgement->old_facts, "fallback_count", -1), named > 0 ? named : -1);
+}
+
+/* Where both sides name every operator, their types are compared instead. */
+static bool has_more_than_old(const struct judgement *judgement)
+{
+    bool by_count = json_flag(judgement->evidence, "operators_incomplete") ||
+                    json_number(judgement->old_facts, "fallback_count") > 0;
+    return by_count && old_count(judgement) >= 0 &&
+           json_number_or(judgement->evidence, "operator_count", 1) > old_count(judgement);
 }
 
 struct offenders {
@@ -152,9 +174,9 @@ static void apply_gate(struct judgement *judgement)
     struct offenders offenders = {0};
     find_offenders(judgement, &offenders);
     bool incomplete = json_flag(finding, "operators_incomplete");
-    bool more = json_has(judgement->old_facts, "fallback_count") &&
-                json_number(finding, "operator_count") >
-                    json_number(judgement->old_facts, "fallback_count");
+    bool more = has_more_than_old(judgement);
+    if (offenders.new.length > 0 || more)
+        json_set_flag(judgement->evidence, "regressed", true);
     bool too_slow = json_number(finding, "time_share") > json_number_or(gate, "max_time_share", 1);
     if (offenders.new.length > 0 || more)
         buffer_printf(&judgement->message, "; new against %s: %s", judgement->old_name,
@@ -225,6 +247,8 @@ static void blame_the_export(struct judgement *judgement)
                   count == 1 ? " runs" : "s run");
     if (is_named)
         judgement->status = STATUS_FAIL;
+    if (is_named && json_number(judgement->old_facts, "partitions") > 0)
+        json_set_flag(judgement->evidence, "regressed", true);
     if (json_flag(finding, "is_float") && runs_only_integers(wanted))
         buffer_add_text(&judgement->next, "a float model cannot reach the NPU: fix the export by "
                                           "quantizing it before it is lowered");
@@ -285,6 +309,34 @@ static void note_changed_api(struct judgement *judgement)
                                       "has uses-native-library for libOpenCL.so");
 }
 
+static void state_no_old_evidence(struct judgement *judgement)
+{
+    judgement->status = STATUS_NOT_COMPARABLE;
+    buffer_printf(&judgement->message, "; %s does not show where its operators ran",
+                  judgement->old_name);
+    buffer_set_length(&judgement->next, 0);
+    buffer_add_text(&judgement->next, judgement->old_side
+                                          ? "record the other side with its operators too"
+                                          : "accept a run that shows its operators");
+}
+
+/* A warning says that these fallbacks are known ones, which only the old side can show. */
+static void require_old_evidence(struct judgement *judgement)
+{
+    if (judgement->status != STATUS_WARN || !judgement->old_facts)
+        return;
+    const json_t *old = judgement->old_facts;
+    bool is_counted = json_has(judgement->evidence, "operator_count");
+    bool had_no_delegate = json_at(judgement->old_side, "findings.delegate_fallback.cpu_operators");
+    if (json_has(old, "fallback_operators") && !is_counted)
+        judgement_because(judgement,
+                          "the log does not count them, so their number was not "
+                          "compared with that of %s",
+                          judgement->old_name);
+    else if (old_count(judgement) < 0 && !had_no_delegate)
+        state_no_old_evidence(judgement);
+}
+
 /* A profile does not say which provider was asked for, but the old side shows which one ran. */
 static void judge_plain_cpu(struct judgement *judgement)
 {
@@ -294,8 +346,11 @@ static void judge_plain_cpu(struct judgement *judgement)
         buffer_add_text(&judgement->message, "no delegate was asked for");
     } else if (!*old || strcmp(old, "none") == 0) {
         buffer_add_text(&judgement->message, "every node runs on the CPU provider");
+        if (!*old && judgement->old_facts)
+            state_no_old_evidence(judgement);
     } else {
         judgement->status = STATUS_FAIL;
+        json_set_flag(judgement->evidence, "regressed", true);
         buffer_printf(&judgement->message, "every node runs on the CPU provider, but %s used %s",
                       judgement->old_name, old);
         buffer_add_text(&judgement->next, "read the runtime's log for why that provider is unused");
@@ -321,6 +376,7 @@ static void judge(struct judgement *judgement)
         apply_gate(judgement);
         suggest_the_cpu(judgement);
     }
+    require_old_evidence(judgement);
     fallback_compare_backends(judgement);
     note_changed_api(judgement);
 }

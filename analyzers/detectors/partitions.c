@@ -26,10 +26,13 @@ static void judge(struct judgement *judgement)
         buffer_printf(&judgement->message, "%.0f partition%s became %.0f", old, plural_of(old),
                       count);
 
+    bool regressed = count - old > json_number_or(gate, "max_increase", count);
+    if (regressed)
+        json_set_flag(judgement->evidence, "regressed", true);
     if (count > json_number_or(gate, "max", count)) {
         judgement->status = STATUS_FAIL;
         buffer_printf(&judgement->message, "; the limit is %.0f", json_number(gate, "max"));
-    } else if (count - old > json_number_or(gate, "max_increase", count)) {
+    } else if (regressed) {
         judgement->status = STATUS_FAIL;
         buffer_printf(&judgement->message, "; the limit on a rise is %.0f",
                       json_number(gate, "max_increase"));

@@ -61,7 +61,10 @@ static void add_nodes_of_rank(const json_t *graph, const char *delegate, int ran
 json_t *placement_from_graph(const json_t *graph, const char *named)
 {
     enum { RANKS = 4 };
-    const char *seen = placement_delegate_in(graph), *delegate = *named ? named : seen;
+    const char *seen = placement_delegate_in(graph),
+               *delegate = *named  ? named
+                           : *seen ? seen
+                                   : json_text(graph, "compiled_for");
     json_t *placement = json_object(), *list = json_member_array(placement, "operators");
     const json_t *region;
     size_t i, partitions = 0;

@@ -133,7 +133,8 @@ bool estimates_attach(json_t *graph, const recording_list *recordings, struct er
     double cycles = 0, time_ns = 0;
     size_t i;
     json_array_foreach (compilations, i, compilation) {
-        cycles += json_number(compilation, "cycles");
+        if (json_number_or(compilation, "npu_cycles", 1) > 0)
+            cycles += json_number(compilation, "cycles");
         time_ns += json_number_or(compilation, "time_ns", NAN);
         json_array_extend(layers, json_object_get(compilation, "layers"));
     }

@@ -4,11 +4,12 @@
 #include "analyzers/gate/join.h"
 #include "analyzers/gate/metrics.h"
 #include "analyzers/gate/verdict.h"
+#include "base/secrets.h"
 #include "base/text.h"
 
 #include <stdlib.h>
 
-enum { LISTED_CANDIDATES = 10, LISTED_SLICES = 3 };
+enum { LISTED_CANDIDATES = 10, LISTED_SLICES = 3, LISTED_REFUSALS = 3 };
 
 bool recorded_check_process(const struct trace_summary *trace, const char *named,
                             struct error *error)
@@ -46,7 +47,7 @@ static bool check_process(const struct recording *recording, const char *named, 
 static bool states_only_delegation(const struct recording *recording)
 {
     return !recording_has_timeline(recording) && json_object_size(recording->figures) == 0 &&
-           recording->trace.operators.all.count == 0 && !recording->failure &&
+           recording->trace.operators.all.count == 0 && !recording->failure && !recording->doubt &&
            json_object_size(recording->delegation) > 0;
 }
 
@@ -161,24 +162,10 @@ static json_t *observe(const struct recording *recording, const json_t *graph)
                                              .delegation = recording->delegation,
                                              .trace = trace});
     metrics_from_trace(side, trace);
+    if (recording->doubt)
+        json_set_format(side, "lost_evidence", "%s: %s; copy or record it again", recording->source,
+                        recording->doubt);
     return side;
-}
-
-static void judge_one(json_t *result_case, const struct recording *recording,
-                      const struct recorded_context *context)
-{
-    json_t *side = observe(recording, context->graph),
-           *old_side = context->old ? observe(context->old, NULL) : NULL;
-    json_member_object(result_case, "environment");
-    verdict_judge(result_case, &(struct case_to_judge){.gates = context->gates,
-                                                       .new_side = side,
-                                                       .old_side = old_side,
-                                                       .baseline = context->baseline});
-    if (recording->trace.spans_whole_trace && json_text_is(result_case, "verdict", "pass"))
-        json_set_text(result_case, "verdict", "inconclusive");
-    add_notes(result_case, recording);
-    json_decref(side);
-    json_decref(old_side);
 }
 
 static bool has_no_inference(const struct recording *recording)
@@ -187,17 +174,77 @@ static bool has_no_inference(const struct recording *recording)
            json_object_size(recording->delegation) == 0;
 }
 
+/* The CPU's times would make a poor delegate on the new side look good. */
+static const char *why_unusable(const struct recording *old)
+{
+    return old->failure                                ? old->failure
+           : json_flag(old->delegation, "not_created") ? json_text(old->delegation, "refusal")
+           : has_no_inference(old) ? "it is damaged, and holds no whole inference"
+                                   : NULL;
+}
+
+static void explain_failure(json_t *result_case, const struct recording *recording)
+{
+    struct buffer message = {0};
+    buffer_printf(&message, "%s: %s",
+                  json_at(recording->figures, "metrics.latency_ns")
+                      ? "this run's timings do not count"
+                      : "this run gave no timings",
+                  recording->failure);
+    const char *name;
+    json_t *reason;
+    size_t listed = 0;
+    json_object_foreach (json_object_get(recording->delegation, "refused"), name, reason) {
+        if (listed++ < LISTED_REFUSALS)
+            buffer_printf(&message, "\nthe delegate refused %s: %s", name,
+                          json_string_value(reason));
+    }
+    secrets_redact(&message);
+    verdict_error(result_case, message.data);
+    buffer_release(&message);
+}
+
+static void judge_one(json_t *result_case, const struct recording *recording,
+                      const struct recorded_context *context)
+{
+    json_t *side = observe(recording, context->graph),
+           *old_side =
+               context->old && !why_unusable(context->old) ? observe(context->old, NULL) : NULL;
+    json_member_object(result_case, "environment");
+    verdict_judge(result_case, &(struct case_to_judge){.gates = context->gates,
+                                                       .new_side = side,
+                                                       .old_side = old_side,
+                                                       .baseline = context->baseline});
+    if (context->old && !old_side)
+        json_set_format(result_case, "error",
+                        "the other side (%s) cannot be compared with: %s; record it again",
+                        context->old->source, why_unusable(context->old));
+    else if (json_flag(recording->delegation, "not_created") &&
+             !json_find(json_object_get(result_case, "checks"), "name", "delegate_fallback"))
+        json_set_format(result_case, "error", "its delegate could not be created; mend that: %s",
+                        json_text(recording->delegation, "refusal"));
+    verdict_decide(result_case);
+    if (recording->trace.spans_whole_trace && json_text_is(result_case, "verdict", "pass"))
+        json_set_text(result_case, "verdict", "inconclusive");
+    add_notes(result_case, recording);
+    json_decref(side);
+    json_decref(old_side);
+}
+
 static bool prepare_old(const struct recorded_context *context, struct error *error)
 {
     struct recording *old = context->old;
     if (!check_process(old, context->process, error))
         return false;
-    if (old->failure || has_no_inference(old) || json_has(old->details, "estimate"))
+    json_t *damage = damage_describe(&old->trace);
+    bool is_damaged = json_flag(damage, "casts_doubt");
+    json_decref(damage);
+    if ((has_no_inference(old) && !is_damaged) || json_has(old->details, "estimate"))
         return fail_input(error,
                           "%s has no inference to compare with; 'perfgate inspect' shows what it "
                           "holds",
                           old->source);
-    return join_recording(old, NULL, context->ticks, error);
+    return why_unusable(old) || join_recording(old, NULL, context->ticks, error);
 }
 
 bool recorded_judge(json_t *result, recording_list *recordings,
@@ -219,9 +266,7 @@ bool recorded_judge(json_t *result, recording_list *recordings,
         json_t *result_case = json_append_object(cases);
         name_case(result_case, recording, taken_ids);
         if (recording->failure) {
-            char *message = xprintf("this run gave no timings: %s", recording->failure);
-            verdict_error(result_case, message);
-            free(message);
+            explain_failure(result_case, recording);
         } else if (has_no_inference(recording)) {
             explain_no_inference(result_case, &recording->trace, context->process);
         } else {

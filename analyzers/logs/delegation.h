@@ -18,6 +18,7 @@ void delegation_reader_free(struct delegation_reader *reader);
  *   all_partitions    with those of the CPU
  *   refused           {operator: the delegate's reason}
  *   refusal           a reason that holds for the whole model
+ *   not_created       set by the reader of a whole run
  *   gpu_api           such as "OpenCL"
  */
 bool delegation_read_line(struct delegation_reader *reader, struct span line, json_t *stated);

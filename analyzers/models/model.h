@@ -6,6 +6,7 @@
  *   operator_count, operators {name: count}     a call of a delegate counts as one
  *   constant_count                              how many of those only give a constant
  *   quantized                                   some operator gives 8-bit or 16-bit integers
+ *   compiled_for                                the delegate, where its compiler signed the file
  *   placed                                      the file settles what runs on a delegate
  *   inputs [], outputs []: {name, type, shape []}, with -1 for a dynamic dimension
  *   subgraph_names []                           Model Explorer's names for the methods or subgraphs

@@ -2,7 +2,14 @@
 #include "analyzers/models/model.h"
 #include "analyzers/models/tflite_names.h"
 
-enum { MODEL_VERSION, MODEL_CODES, MODEL_SUBGRAPHS, MODEL_BUFFERS = 4, MODEL_METADATA = 6 };
+enum {
+    MODEL_VERSION,
+    MODEL_CODES,
+    MODEL_SUBGRAPHS,
+    MODEL_DESCRIPTION,
+    MODEL_BUFFERS,
+    MODEL_METADATA = 6
+};
 enum { MODEL_SIGNATURES = 7, MODEL_EXTERNAL_BUFFERS = 9, KNOWN_VERSION = 3 };
 enum { CODE_SMALL = 0, CODE_CUSTOM_NAME = 1, CODE_WIDE = 3, CUSTOM_OPERATOR = 32 };
 enum { GRAPH_TENSORS, GRAPH_INPUTS, GRAPH_OUTPUTS, GRAPH_OPERATORS, GRAPH_NAME };
@@ -235,6 +242,12 @@ static void read_model(struct graph *graph)
         read_subgraph(graph, model, i);
     read_buffers(graph, model);
     read_build_stamp(graph, model);
+    /* Vela signs its output even when it could place no operator. */
+    struct span description = flat_string(model, MODEL_DESCRIPTION);
+    if (span_starts_with(description, "Vela ") && span_ends_with(description, "Optimised")) {
+        json_set_flag(graph->root, "placed", true);
+        json_set_text(graph->root, "compiled_for", "ethos-u");
+    }
 }
 
 const struct model_format tflite_format = {.name = "tflite",

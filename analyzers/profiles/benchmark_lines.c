@@ -11,7 +11,7 @@
 typedef void line_handler(const struct pattern *match, struct recording *run);
 
 static line_handler on_graph, on_threads, on_delegate, on_file_size, on_statistics, on_average,
-    on_first, on_result_in_ms, on_first_in_ms, on_init_in_ms, on_footprint, on_failure;
+    on_first, on_result_in_ms, on_first_in_ms, on_init_in_ms, on_footprint, on_unreadable_result;
 
 static const struct {
     const char *source;
@@ -35,14 +35,13 @@ static const struct {
      "|.*(?:Inference|no stats): " NUMBER ")",
      LINE_RESULT, on_average},
     {"Warmup \\(first\\): +" NUMBER " ms", LINE_ANYWHERE, on_first_in_ms},
-    {"Inference \\(avg\\): +" NUMBER " ms \\((\\d+) runs\\)", LINE_ANYWHERE, on_result_in_ms},
+    {"Inference \\(avg\\): +" NUMBER " ms \\((\\d+) runs\\)", LINE_RESULT_IN_BLOCK,
+     on_result_in_ms},
     {"(?|emory footprint .*overall=|via periodic monitoring: |(?:Overall footprint|Peak memory): "
      "+)" NUMBER,
      LINE_ANYWHERE, on_footprint},
-    {"(Benchmarking failed|Failed to apply \\w+ delegate|Disallowed CPU fallback detected|Failed "
-     "to (?:allocate tensors|initialize the interpreter|construct interpreter|mmap model|load "
-     "model).*|Encountered unresolved custom op.*|Didn't find op for builtin opcode.*)",
-     LINE_ANYWHERE, on_failure},
+    {"(?:Inference timings in us|Average inference timings in us|Inference \\(avg\\)): ",
+     LINE_RESULT, on_unreadable_result},
 };
 
 struct benchmark_lines {
@@ -76,8 +75,7 @@ enum line_place benchmark_lines_match(struct benchmark_lines *lines, struct span
 
 bool benchmark_lines_have_decimal_comma(const struct benchmark_lines *lines)
 {
-    if (lines->matched == COUNT_OF(rules) || rules[lines->matched].handle == on_graph ||
-        rules[lines->matched].handle == on_failure)
+    if (lines->matched == COUNT_OF(rules) || rules[lines->matched].handle == on_graph)
         return false;
     const struct pattern *match = lines->patterns[lines->matched];
     for (size_t group = 1; group <= pattern_group_count(match); group++) {
@@ -142,6 +140,10 @@ void benchmark_read_statistics(struct span text, struct recording *run)
 {
     static const char *const kept[][2] = {{" min=", "min"}, {" max=", "max"}, {" p95=", "p95"}};
     double mean_ns = statistic_ns(text, " avg="), median_ns = statistic_ns(text, " median=");
+    bool is_one_run = !span_contains(text, " avg=");
+    if (!(statistic_ns(text, is_one_run ? " curr=" : " avg=") > 0) ||
+        (span_contains(text, " median=") && !(median_ns > 0)))
+        recording_doubt(run, "a line of its statistics is cut, or its time is not above zero");
     json_object_del(json_object_get(run->figures, "metrics"), "latency_ns");
     json_t *latency =
         profile_state_mean_latency(run, mean_ns > 0 ? mean_ns : statistic_ns(text, " curr="));
@@ -163,12 +165,19 @@ static void on_statistics(const struct pattern *match, struct recording *run)
     if (!json_at(run->figures, "metrics.first_inference_ns"))
         profile_state(run, "first_inference_ns",
                       statistic_ns(text, span_contains(text, " first=") ? " first=" : " curr="));
+    json_set_whole(run->details, "loops", json_number(run->details, "loops") + 1);
     benchmark_read_statistics(text, run);
 }
 
 static void state_average(struct recording *run, double mean_ns)
 {
     const json_t *latency = json_at(run->figures, "metrics.latency_ns");
+    /* The statistics stated the same mean, but for the rounding to a hundredth of a millisecond. */
+    double stated_ns = json_number_or(latency, "mean", mean_ns);
+    if (!(mean_ns > 0 && mean_ns < 0x1p62))
+        recording_doubt(run, "its time for an inference is not above zero, or out of range");
+    else if (mean_ns < stated_ns / 2 - 10 * NS_PER_US && json_number(run->details, "loops") > 1)
+        recording_doubt(run, "its line of timings is cut, since the statistics above it differ");
     if (!latency || json_flag(latency, "is_mean"))
         profile_state_mean_latency(run, mean_ns);
 }
@@ -203,9 +212,8 @@ static void on_footprint(const struct pattern *match, struct recording *run)
     profile_state(run, "peak_memory_bytes", group_number(match, 1) * (double)MIB);
 }
 
-static void on_failure(const struct pattern *match, struct recording *run)
+static void on_unreadable_result(const struct pattern *match, struct recording *run)
 {
-    struct span words = pattern_group(match, 1);
-    if (!run->failure)
-        run->failure = xstrndup(words.data, words.length);
+    (void)match;
+    recording_doubt(run, "its line of timings is cut, or holds what is no time");
 }

@@ -5,30 +5,24 @@
 #include "analyzers/inputs/stranger.h"
 #include "analyzers/logs/delegation.h"
 #include "analyzers/profiles/benchmark_operators.h"
-#include "base/text.h"
+#include "base/log_trouble.h"
 
 #include <stdlib.h>
-
-#define LOGCAT_TIME "(?:\\d{4}-)?\\d\\d-\\d\\d \\d\\d:\\d\\d:\\d\\d\\.\\d+ +"
-
-/* The tag and the message, in logcat's threadtime, time and brief layouts, and Android Studio's. */
-static const char logcat_line[] =
-    "^(?|" LOGCAT_TIME "(?:\\S+ +)?\\d+ +\\d+ [VDIWEF] (.*?) *: ?(.*)"
-    "|(?:" LOGCAT_TIME ")?(?:\\d+-\\d+/\\S+ )?[VDIWEF]/(.*?) *(?:\\( *\\d+\\))?: ?(.*)"
-    "|" LOGCAT_TIME "\\d+-\\d+ +(\\S+) +\\S+ +[VDIWEF]  (.*))";
 
 struct run_state {
     struct operator_tables tables;
     bool is_benchmark; /* so it owes a latency */
-    bool has_result;
-    int loops; /* of which the first is the warm-up */
+    bool has_result, has_block;
+    bool owes_footprint, owes_profile;
 };
 
 struct log {
     recording_list *runs;
     struct run_state state;
-    struct buffer uncoloured;
-    struct pattern *stamp, *logcat, *runtime_tag, *severity, *new_model;
+    struct pattern *severity, *new_model, *runtime_name;
+    bool names_runtime;
+    struct log_layouts *layouts;
+    struct log_trouble *trouble;
     struct benchmark_lines *lines;
     struct delegation_reader *delegation;
 };
@@ -47,27 +41,59 @@ static struct recording *current_run(const struct log *log)
     return &log->runs->items[log->runs->count - 1];
 }
 
+/* Whatever ran, it was not the delegate that was wanted. */
+static void state_absence(json_t *stated, const struct troubles *found)
+{
+    const char *family = delegate_family(span_of(found->absent_delegate));
+    json_t *other = json_incref(json_object_get(stated, "delegate"));
+    json_object_clear(stated);
+    json_set_text(stated, "delegate", *family ? family : found->absent_delegate);
+    if (other && !json_equal(other, json_object_get(stated, "delegate")))
+        json_object_set(stated, "second_delegate", other);
+    json_set_text(stated, "coverage", "none");
+    json_set_whole(stated, "partitions", 0);
+    json_set_text(stated, "refusal", found->absence);
+    json_set_flag(stated, "not_created", true);
+    json_decref(other);
+}
+
+static void take_troubles(struct log *log, struct recording *run)
+{
+    const struct troubles found = log_trouble_so_far(log->trouble);
+    if (*found.crash)
+        run->failure = xprintf("it crashed: %s", found.crash);
+    else if (*found.failure)
+        run->failure = xstrdup(found.failure);
+    else if (log->state.is_benchmark && !log->state.has_result && !log->state.has_block)
+        run->failure = xstrdup("the log ends before its timings");
+    if (found.absent_delegate_was_set || (*found.absence && !json_has(run->workload, "delegate")))
+        state_absence(run->delegation, &found);
+    log_trouble_next_run(log->trouble);
+}
+
 static void finish_run(struct log *log)
 {
     struct recording *run = current_run(log);
     struct operator_summary *operators = &run->trace.operators;
-    bool only_warmed_up = log->state.is_benchmark && !log->state.has_result &&
-                          log->state.loops < 2 && !operators->present;
-    if (only_warmed_up)
-        json_object_clear(run->figures);
     json_t *latency = json_at(run->figures, "metrics.latency_ns");
     operators->inference_ns = json_number(latency, "mean");
     benchmark_number_nodes(operators);
     if (latency && operators->present)
         json_set_flag(latency, "traced", true);
-    /* An app carries on after a delegate fails, and its log says so. */
-    if (latency || !log->state.is_benchmark) {
-        free(run->failure);
-        run->failure = NULL;
-    } else if (!run->failure) {
-        run->failure = xstrdup("the log ends before its timings");
-    }
-    if (!latency && !run->failure && !operators->present && !json_has(run->delegation, "coverage"))
+    take_troubles(log, run);
+    if (log->state.is_benchmark && !log->state.has_result &&
+        json_number(run->details, "loops") < 2 && run->failure)
+        json_object_clear(run->figures);
+    json_object_del(run->details, "loops");
+    if (log->state.owes_footprint && !json_at(run->figures, "metrics.peak_memory_bytes"))
+        recording_doubt(run, "the log ends before its memory footprint");
+    if ((log->state.owes_profile && !operators->present) || log->state.tables.awaits_rows)
+        recording_doubt(run, "the log ends before the last row of its operators");
+    /* Any text is tried as a log, and a crash alone does not make it one. */
+    bool is_a_run = latency || log->state.is_benchmark || log->state.has_result ||
+                    operators->present || json_has(run->delegation, "coverage") ||
+                    (run->failure && log->names_runtime);
+    if (!is_a_run)
         recording_release(&log->runs->items[--log->runs->count]);
     log->state = (struct run_state){0};
 }
@@ -84,14 +110,33 @@ static bool read_profile_line(struct log *log, struct span line)
     struct recording *run = current_run(log);
     if (!span_take_through(&line, "Timings (microseconds): "))
         return benchmark_read_table_line(&log->state.tables, line, run);
+    log->state.tables.awaits_rows = false;
     if (benchmark_tables_time_inferences(&log->state.tables) &&
         !json_at(run->figures, "metrics.latency_ns"))
         benchmark_read_statistics(line, run);
     return !has_comma_between_digits(line);
 }
 
-static bool read_message(struct log *log, struct span message)
+static void check_wholeness(struct log *log, struct span line, bool is_ended)
 {
+    struct recording *run = current_run(log);
+    log->state.owes_footprint |= span_contains(line, "the benchmark tool itself affects memory");
+    log->state.owes_profile |= span_contains(line, "Enable op profiling: [1]") ||
+                               span_contains(line, "Profiling Info for");
+    if (span_contains(line, "Dropping ProfileBuffer event") && !json_has(run->details, "notes"))
+        recording_note(run, "its profiler dropped events; raise --max_profiling_buffer_entries");
+    if (span_contains(line, LOG_GAP_MARK) || (line.length > 0 && memchr(line.data, 0, line.length)))
+        recording_doubt(run, "a part of the log is missing, or overwritten with zeros");
+    /* An editor may drop the last newline, but the whole is never far below its first part. */
+    double start, whole;
+    if (!is_ended && span_take_through(&line, "init=") && span_take_real(&line, &start) &&
+        !(span_take(&line, " overall=") && span_take_real(&line, &whole) && whole > start / 2))
+        recording_doubt(run, "the log ends in the middle of its memory footprint");
+}
+
+static bool read_message(struct log *log, const struct log_line *logged, bool is_ended)
+{
+    struct span message = logged->message;
     struct span line =
         pattern_find(log->severity, message) ? pattern_group(log->severity, 1) : message;
     enum line_place place = benchmark_lines_match(log->lines, line);
@@ -100,13 +145,16 @@ static bool read_message(struct log *log, struct span message)
                        json_text_is(current_run(log)->delegation, "delegate",
                                     delegate_family(pattern_group(log->new_model, 1)));
     if (place == LINE_STARTS_RUN || loads_again ||
-        (log->state.has_result && (place == LINE_BEFORE_RESULT || place == LINE_RESULT)))
+        (log->state.has_result && (place == LINE_BEFORE_RESULT || place == LINE_RESULT)) ||
+        (log->state.has_block && (place == LINE_BEFORE_RESULT || place == LINE_RESULT_IN_BLOCK)))
         start_next_run(log);
 
     log->state.is_benchmark |=
         place == LINE_STARTS_RUN || span_contains(line, "Running benchmark for");
     log->state.has_result |= place == LINE_RESULT;
-    log->state.loops += span_contains(line, "count=") && place == LINE_BEFORE_RESULT;
+    log->state.has_block |= place == LINE_RESULT_IN_BLOCK;
+    log_trouble_read(log->trouble, logged, place == LINE_RESULT || place == LINE_RESULT_IN_BLOCK);
+    check_wholeness(log, line, is_ended);
     benchmark_lines_apply(log->lines, current_run(log));
     if (!delegation_read_line(log->delegation, message, current_run(log)->delegation) &&
         place == LINE_UNKNOWN)
@@ -114,29 +162,23 @@ static bool read_message(struct log *log, struct span message)
     return !benchmark_lines_have_decimal_comma(log->lines);
 }
 
-/* Takes off what a terminal, a CI service and logcat have added. */
-static bool read_line(struct log *log, struct span line)
+static bool read_line(struct log *log, struct line line)
 {
-    if (span_contains(line, "\x1b")) {
-        buffer_set_length(&log->uncoloured, 0);
-        text_add_printable(&log->uncoloured, line);
-        line = (struct span){buffer_text(&log->uncoloured), log->uncoloured.length};
-    }
-    if (pattern_find(log->stamp, line))
-        span_skip(&line, pattern_group(log->stamp, 0).length);
-    if (!pattern_find(log->logcat, line))
-        return read_message(log, line);
-    return !pattern_find(log->runtime_tag, pattern_group(log->logcat, 1)) ||
-           read_message(log, pattern_group(log->logcat, 2));
+    const struct log_line logged = log_line_read(log->layouts, line.text);
+    log->names_runtime = log->names_runtime || pattern_find(log->runtime_name, line.text);
+    if (logged.is_runtimes)
+        return read_message(log, &logged, line.ended);
+    log_trouble_read(log->trouble, &logged, false);
+    return true;
 }
 
 static bool read_log(struct input *input, recording_list *runs, struct error *error)
 {
     struct log log = {
         .runs = runs,
-        .stamp = pattern_builtin("^\\d{4}-\\S+Z "),
-        .logcat = pattern_builtin(logcat_line),
-        .runtime_tag = pattern_builtin("(?i)tflite|litert|tensorflow|^native$"),
+        .layouts = log_layouts_new(),
+        .trouble = log_trouble_new(),
+        .runtime_name = pattern_builtin("(?i)tflite|litert|tensorflow|delegate|Node number"),
         .severity = pattern_builtin("^(?:(?:INFO|WARN|WARNING|ERROR|VERBOSE): )?(.*)"),
         .new_model =
             pattern_builtin("(?|not supported by (\\w+) delegate|with delegate \\((.*?)\\) node, "
@@ -149,16 +191,15 @@ static bool read_log(struct input *input, recording_list *runs, struct error *er
     for (size_t number = 1;
          !error->kind && runs->count <= MOST_RECORDINGS && input_take_line(input, &line);
          number++) {
-        if (!read_line(&log, line.text))
+        if (!read_line(&log, line))
             fail_on_decimal_comma("line", number, error);
     }
     finish_run(&log);
     if (runs->count > MOST_RECORDINGS)
         fail_input(error, "it holds more than %d runs; split it", MOST_RECORDINGS);
-    buffer_release(&log.uncoloured);
-    pattern_free(log.stamp);
-    pattern_free(log.logcat);
-    pattern_free(log.runtime_tag);
+    log_layouts_free(log.layouts);
+    log_trouble_free(log.trouble);
+    pattern_free(log.runtime_name);
     pattern_free(log.severity);
     pattern_free(log.new_model);
     benchmark_lines_free(log.lines);

@@ -6,7 +6,7 @@
 #include <math.h>
 
 /* Every table's numbers end in: average, share, cumulative share, memory, calls. */
-enum { USUAL_NUMBERS = 6, AVERAGE_FROM_END = 5 };
+enum { USUAL_NUMBERS = 6, AVERAGE_FROM_END = 5, CUMULATIVE_FROM_END = 3 };
 
 /* Takes ":N" off the end of a name. */
 static int take_index(struct span *name)
@@ -26,8 +26,10 @@ static int take_index(struct span *name)
 void benchmark_add_row(struct recording *run, struct operator_row row)
 {
     struct operator_summary *operators = &run->trace.operators;
-    if (!(row.time_ns >= 0 && row.time_ns < 0x1p53 && row.calls < 0x1p31 && row.nodes < 0x1p31))
+    if (!(row.time_ns >= 0 && row.time_ns < 0x1p53 && row.calls < 0x1p31 && row.nodes < 0x1p31)) {
+        recording_doubt(run, "an operator's time in it is negative, or out of range");
         return;
+    }
     int node = take_index(&row.name);
     struct span label = span_starts_with(row.name, "Delegate/") ? row.name : row.type;
     enum slice_role role = tflite_role(&label);
@@ -131,11 +133,18 @@ static void read_row(struct operator_tables *tables, struct span line, struct re
     double numbers[USUAL_NUMBERS + 1];
     size_t count = tables->has_start_column ? USUAL_NUMBERS + 1 : USUAL_NUMBERS;
     struct operator_row row;
-    if (tables->kind == NO_TABLE || !split_row(line, count, numbers, &row))
+    if (tables->kind == NO_TABLE)
         return;
+    if (!split_row(line, count, numbers, &row)) {
+        struct span rest = line;
+        if (tables->awaits_rows && span_take_through(&rest, "%") && span_contains(rest, "%"))
+            recording_doubt(run, "a row of its operators cannot be read");
+        return;
+    }
     if (tables->in_initialisation || tables->in_repeated_rows ||
         (tables->kind == BY_TYPE && (tables->has_rows_by_node || tables->in_delegate)))
         return;
+    tables->awaits_rows = numbers[count - CUMULATIVE_FROM_END] < 99.9995;
     row.subgraph = tables->subgraph;
     row.time_ns = numbers[count - AVERAGE_FROM_END] * NS_PER_MS;
     /* Old versions print 0 calls. */
@@ -167,6 +176,7 @@ static bool read_section_title(struct operator_tables *tables, struct span line)
         return false;
     }
     tables->kind = NO_TABLE;
+    tables->awaits_rows = false;
     return true;
 }
 

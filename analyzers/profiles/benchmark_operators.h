@@ -24,6 +24,7 @@ struct operator_tables {
     bool has_bare_commas; /* between its cells, where the tool itself puts a space after each */
     int subgraph;
     bool in_initialisation, in_delegate, in_repeated_rows, has_rows_by_node;
+    bool awaits_rows; /* the shares of the rows so far do not add up to the whole */
 };
 
 /* Any line may be offered. False for one of a table that is written with decimal commas. */

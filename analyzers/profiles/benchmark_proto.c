@@ -76,6 +76,8 @@ static void read_profile(const Bm__Profile *profile, struct recording *run)
 static void read_result(const Bm__Result *result, struct recording *run)
 {
     json_t *latency = profile_state_mean_latency(run, (double)result->latency->avg_ms * NS_PER_MS);
+    if (!latency)
+        recording_doubt(run, "its time for an inference is not above zero, or out of range");
     if (profile_state(run, "latency_ns", (double)result->latency->median_ms * NS_PER_MS))
         json_object_del(latency, "is_mean");
     profile_state(run, "init_ns", (double)result->latency->init_ms * NS_PER_MS);

@@ -157,6 +157,8 @@ static bool read_event(struct profile *profile, struct token event)
                         .thread = amount_or(values[THREAD], 0)};
     if (span_is(values[CATEGORY].text, "Node") && span_ends_with(name, KERNEL_SUFFIX)) {
         name.length -= strlen(KERNEL_SUFFIX);
+        if (amount_or(values[DURATION], -1) < 0)
+            recording_doubt(profile->run, "a node in it has no duration that can be read");
         read_node(profile, call, name, values[ARGUMENTS]);
     } else if (span_is(name, "model_run")) {
         *vector_push(&profile->runs) =
@@ -316,7 +318,7 @@ static void describe(struct profile *profile)
     if (working < threads)
         recording_note(run, "of its %zu threads, only %zu did any work", threads, working);
     if (profile->events == RUNTIMES_EVENT_CAP)
-        recording_note(run, "the runtime stopped recording at its limit of a million events");
+        recording_doubt(run, "the runtime stopped recording at its limit of a million events");
     if (trace->inferences.count == 0)
         run->failure = xstrdup("the profile holds no model_run; run the session before it ends");
 }

@@ -110,16 +110,28 @@ static void read_row(struct profile *profile, struct span line)
 {
     struct span cells[COLUMN_COUNT];
     for (size_t i = 0; i < COLUMN_COUNT; i++) {
-        if (!span_take_field(&line, ',', &cells[i]))
+        if (!span_take_field(&line, ',', &cells[i])) {
+            if (i > 0 && profile->execution_ns.count + (double)profile->nodes.count > 0 &&
+                cells[TIMESTAMP].length > 0 && is_digit(*cells[TIMESTAMP].data))
+                recording_doubt(profile->run, "a row of it is cut");
             return;
+        }
         cells[i] = unquoted(cells[i]);
     }
     struct span identifier = unquoted(line);
     bool in_cycles = span_is(cells[UNIT], "CYCLES");
     double amount;
-    if (identifier.length == 0 || (!in_cycles && !span_is(cells[UNIT], "US")) ||
-        !span_take_real(&cells[TIME], &amount) || amount < 0 || amount > 0x1p40)
+    if (!in_cycles && !span_is(cells[UNIT], "US")) {
+        if (span_is(cells[MESSAGE], "EXECUTE") &&
+            (span_is(cells[UNIT], "MS") || span_is(cells[UNIT], "NS")))
+            recording_doubt(profile->run, "a time in it is not in microseconds");
         return;
+    }
+    if (identifier.length == 0 || !span_take_real(&cells[TIME], &amount) ||
+        cells[TIME].length > 0 || amount < 0 || amount > 0x1p40) {
+        recording_doubt(profile->run, "a row of it is cut, or holds what is no time");
+        return;
+    }
     amount *= in_cycles ? 1 : NS_PER_US;
     bool is_total = !in_cycles && span_is(cells[LEVEL], "ROOT");
     if (span_is(cells[MESSAGE], "NODE"))
@@ -146,6 +158,11 @@ static void finish_operators(const struct profile *profile)
             mean_of(node->amount) * (node->in_cycles ? ns_per_cycle : 1);
     }
     operators->inference_ns = mean_of(profile->execution_ns);
+    double executions = profile->execution_ns.count;
+    if (executions > 0 &&
+        (profile->accelerator_cycles.count > executions ||
+         (profile->nodes.count > 0 && profile->nodes.items[0].amount.count > executions)))
+        recording_doubt(profile->run, "it ends in the middle of an execution");
 }
 
 static bool read_file(struct input *input, recording_list *runs, struct error *error)

@@ -22,6 +22,7 @@ void recording_release(struct recording *recording)
 {
     free(recording->source);
     free(recording->failure);
+    free(recording->doubt);
     trace_summary_release(&recording->trace);
     json_decref(recording->workload);
     json_decref(recording->figures);
@@ -40,6 +41,18 @@ void recording_note(struct recording *recording, const char *format, ...)
     json_array_append_new(json_member_array(recording->details, "notes"),
                           json_printable((struct span){note.data, note.length}));
     buffer_release(&note);
+}
+
+void recording_doubt(struct recording *recording, const char *format, ...)
+{
+    if (recording->doubt)
+        return;
+    struct buffer reason = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(&reason, format, arguments);
+    va_end(arguments);
+    recording->doubt = buffer_detach(&reason);
 }
 
 static void drop_from(recording_list *list, size_t first)
@@ -77,6 +90,11 @@ static const char *read_unless_trace(struct input *input, struct trace_source *t
         trace->format = trace_format;
     else if (profile)
         profile->read(input, list, error);
+    /* A checksum comes last, after all that the reader wanted. */
+    if (list->count > before && !error->kind)
+        input_drain(input, UINT64_MAX);
+    for (size_t i = before; i < list->count && input->source->cut_off; i++)
+        recording_doubt(&list->items[i], "its compressed data is cut off or damaged");
     if (input->error.kind)
         *error = input->error;
     if (start.length == 0 && input->source->cut_off)
@@ -88,12 +106,23 @@ static const char *read_unless_trace(struct input *input, struct trace_source *t
     return profile ? profile->name : NULL;
 }
 
-static void note_unlisted_inferences(struct recording *recording)
+static void check_inferences(struct recording *recording)
 {
-    if (recording->trace.inference_count > recording->trace.inferences.count)
-        recording_note(recording,
-                       "its latency is that of the first %zu inferences, which is the limit",
-                       recording->trace.inferences.count);
+    const struct trace_summary *trace = &recording->trace;
+    size_t timeless = 0;
+    for (size_t i = 0; i < trace->inferences.count; i++)
+        timeless += trace->inferences.items[i].duration_ns <= 0;
+    /* A target with no cycle counter writes only zeros, and claims no time. */
+    bool has_no_clock =
+        timeless == trace->inferences.count && trace->operators.naming == NODES_BY_INSTRUCTION;
+    if (timeless > 0 && !has_no_clock && !trace->spans_whole_trace)
+        recording_doubt(recording,
+                        "%zu of its inferences took no time, or have none that can be read",
+                        timeless);
+    if (trace->inference_count > trace->inferences.count)
+        recording_doubt(recording,
+                        "its latency is that of the first %zu inferences, which is the limit",
+                        trace->inferences.count);
 }
 
 /* Where some process does run inferences, the user is shown those instead. */
@@ -126,7 +155,7 @@ static bool read_entry(struct trace_source source, const char *name,
     for (size_t i = first; i < list->count; i++) {
         list->items[i].source = xstrdup(name);
         list->items[i].format = format;
-        note_unlisted_inferences(&list->items[i]);
+        check_inferences(&list->items[i]);
         note_absent_process(&list->items[i], options);
     }
     return !error->kind;

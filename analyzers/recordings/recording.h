@@ -16,7 +16,8 @@ struct recording {
     json_t *figures;    /* inferences, metrics */
     json_t *delegation; /* see logs/delegation.h */
     json_t *details;    /* what else it states: notes [], estimate {}, and the like */
-    char *failure;      /* why this run gave no timings, or NULL */
+    char *failure;      /* why this run gave no timings that count, or NULL */
+    char *doubt;        /* why its figures may not be all that it measured, or NULL */
 };
 
 typedef VECTOR(struct recording) recording_list;
@@ -35,6 +36,9 @@ void recording_release(struct recording *recording);
 
 /* Add to what its reader has to say about it. */
 void recording_note(struct recording *recording, const char *format, ...) PRINTF_LIKE(2);
+
+/* Say that a part of it is missing or unreadable. The first reason stays. */
+void recording_doubt(struct recording *recording, const char *format, ...) PRINTF_LIKE(2);
 
 /* Whether it came from a trace, and not from a profile or log. */
 bool recording_has_timeline(const struct recording *recording);

@@ -28,6 +28,10 @@ void foreign_add_launch(json_t *result_case, double value)
     if (value > 0 && value < 1e18)
         json_array_append_new(json_member_array(metric_of(result_case), "launches"),
                               json_real(value));
+    else if (!json_has(result_case, "error"))
+        json_set_text(result_case, "error",
+                      "one of its figures is zero, negative, no number or in an unknown unit; mend "
+                      "the benchmark, and run it again");
 }
 
 void foreign_share_a_process(json_t *result_case)

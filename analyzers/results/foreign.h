@@ -21,7 +21,7 @@ json_t *foreign_read(const json_t *document);
 /* For the readers. A case with one metric: "latency_ns" or "peak_memory_bytes". */
 json_t *foreign_add_case(json_t *cases, const char *name, const char *metric);
 
-/* Whatever is not a positive number is left out. */
+/* Whatever is not a positive number makes the case an error. */
 void foreign_add_launch(json_t *result_case, double value);
 
 /* Say that its samples are not launches, so that more drift is allowed for. */

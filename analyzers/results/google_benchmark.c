@@ -10,11 +10,13 @@ static bool recognise(const json_t *document)
 
 static void read_benchmarks(const json_t *document, json_t *cases)
 {
-    json_t *by_name = json_object(), *entry;
+    json_t *by_name = json_object(), *skipped = json_object(), *entry;
     size_t i;
     json_array_foreach (json_object_get(document, "benchmarks"), i, entry) {
         const char *name = json_text(entry, json_has(entry, "run_name") ? "run_name" : "name");
         bool is_aggregate = json_text_is(entry, "run_type", "aggregate");
+        if (json_flag(entry, "skipped"))
+            json_set_flag(skipped, name, true);
         if (json_flag(entry, "skipped") ||
             (is_aggregate && !json_text_is(entry, "aggregate_name", "mean")))
             continue;
@@ -37,6 +39,12 @@ static void read_benchmarks(const json_t *document, json_t *cases)
                            json_number(entry, "real_time") *
                                quantity_unit(QUANTITY_DURATION, json_text(entry, "time_unit")));
     }
+    const char *name;
+    json_object_foreach (by_name, name, entry) {
+        if (json_has(skipped, name))
+            json_set_text(entry, "error", "some of its repetitions were skipped; run it again");
+    }
+    json_decref(skipped);
     json_decref(by_name);
 }
 

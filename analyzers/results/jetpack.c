@@ -23,7 +23,23 @@ static bool recognise(const json_t *document)
 /* An iteration of a sampled metric is a list, such as of its frames. */
 static double value_of(const json_t *run)
 {
+    for (size_t i = 0; i < json_array_size(run); i++) {
+        if (!json_is_number(json_array_get(run, i)) ||
+            json_number_value(json_array_get(run, i)) < 0)
+            return 0;
+    }
     return json_is_array(run) ? series_median_of_json(run) : json_number_value(run);
+}
+
+/* A section that never ran, or memory of a kind that the app has none of, is 0 in every run. */
+static bool is_never_measured(const char *name, const json_t *runs)
+{
+    for (size_t i = 0; i < json_array_size(runs); i++) {
+        const json_t *run = json_array_get(runs, i);
+        if (!json_is_number(run) || json_number_value(run) != 0)
+            return false;
+    }
+    return !span_starts_with(span_of(name), "time");
 }
 
 static void describe(json_t *result_case, const json_t *context, const char *metric)
@@ -49,8 +65,7 @@ static void read_metrics(const json_t *context, const json_t *benchmark, json_t 
             unit = span_ends_with(span_of(name), units[i].suffix) ? &units[i] : unit;
         /* What may be zero or negative has no ratio, as a frame's overrun is on any good day. */
         unit = strcmp(name, "frameOverrunMs") == 0 ? NULL : unit;
-        for (size_t i = 0; i < json_array_size(runs); i++)
-            unit = value_of(json_array_get(runs, i)) > 0 ? unit : NULL;
+        unit = is_never_measured(name, runs) ? NULL : unit;
         if (!unit)
             continue;
         char *id = xprintf("%s.%s/%s", json_text(benchmark, "className"),

@@ -82,7 +82,7 @@ static bool fail_with_status(const char *program, int status, struct error *erro
     return false;
 }
 
-/* Its input must not be our orders, nor may it inherit our deafness to SIGPIPE. Gives an errno. */
+/* Its input must not be our orders. Gives an errno. */
 static int spawn(const struct command *command, pid_t *pid)
 {
     char *const *arguments = command->arguments.items;
@@ -91,9 +91,8 @@ static int spawn(const struct command *command, pid_t *pid)
         return errno;
     /* Android has posix_spawn only from API level 28. */
     if ((*pid = fork()) == 0) {
-        signal(SIGPIPE, SIG_DFL);
+        child_reset_signals();
         dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
-        sigprocmask(SIG_SETMASK, &command->usual_mask, NULL);
         for (size_t i = 0; i < command->relay_count; i++)
             dup2(command->relays[i].command_end, STDOUT_FILENO + (int)i);
         execvp(arguments[0], arguments);
@@ -154,7 +153,8 @@ static void wait_a_moment(struct command *command, struct run *run)
     int64_t wait_ns = command->is_traced ? GRACE_NS / 2 : MIN(MAX(left_ns, 0), LONGEST_PERIOD_NS);
     ppoll(outputs, command->relay_count, &(struct timespec){.tv_nsec = (long)wait_ns},
           &command->usual_mask);
-    for (size_t i = 0; i < command->relay_count; i++) {
+    /* Where the order is lost, a complaint goes before the times that may have made it good. */
+    for (size_t i = command->relay_count; i-- > 0;) {
         if (outputs[i].revents)
             relay_pass(&command->relays[i]);
     }
@@ -194,7 +194,7 @@ static bool infer(void *state, struct error *error)
     else if (any_left)
         fail_on_leftovers(program, error);
     offspring_end();
-    for (size_t i = 0; i < command->relay_count; i++)
+    for (size_t i = command->relay_count; i-- > 0;)
         relay_finish(&command->relays[i]);
     return !error->kind;
 }

@@ -223,6 +223,7 @@ int main(int argc, char **argv)
         fprintf(stderr, "%s is started by perfgate; try 'perfgate --help'\n", argv[0]);
         return 2;
     }
+    interrupt_survive_failed_writes();
     if (!reply_open()) {
         fprintf(stderr, "cannot set up the probe's output: %s\n", strerror(errno));
         return 1;

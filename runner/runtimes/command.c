@@ -2,6 +2,7 @@
 #include "runner/runtimes/runtime.h"
 
 #include "base/file.h"
+#include "base/secrets.h"
 #include "base/sha256.h"
 #include "base/text.h"
 #include "runner/runtimes/timing.h"
@@ -42,11 +43,19 @@ static char *word_for(struct workload *workload, const char *written, size_t pos
 static bool configure(struct workload *workload, struct error *error)
 {
     const json_t *command = json_object_get(workload->side, "command");
+    const json_t *written = json_object_get(workload->side, "command_as_written");
     struct buffer shown = {0};
     for (size_t i = 0; i < json_array_size(command) && !error->kind; i++) {
         strings_take(&workload->arguments, word_for(workload, json_text_at(command, i), i, error));
+        const char *word = json_text_at(written ? written : command, i);
+        char *public = secrets_redacted(word), *filled = secrets_redacted(json_text_at(command, i));
         buffer_separate(&shown, " ");
-        text_add_shell_word(&shown, json_text_at(command, i));
+        text_add_shell_word(&shown, public);
+        /* Another value of a variable makes another workload, but another token does not. */
+        if (strcmp(word, json_text_at(command, i)) != 0)
+            buffer_add_text(&workload->identity, filled);
+        free(public);
+        free(filled);
     }
     json_set_text(workload->description, "command", buffer_text(&shown));
     buffer_release(&shown);

@@ -155,7 +155,7 @@ def test_another_programs_endless_slices_cast_no_doubt(capped):
 def test_later_inferences_count_but_give_no_latency(capped):
     count = 2**19 + 1
     case = capped(marks([BEGIN_INFERENCE, END]) * count).case
-    assert case["inferences"] == count and "the first 524288 inferences" in case["note"]
+    assert case["inferences"] == count and "the first 524288 inferences" in case["error"]
 
 
 def test_a_long_line_gives_its_start_and_a_long_name_is_cut(capped):

@@ -170,6 +170,7 @@ TEST_EACH(exact_figures_fail_only_past_a_given_limit, exact)
             figures[i][0], exact[row].gate,
             (struct case_to_judge){.new_side = side_with_figure(figures[i][1], exact[row].new),
                                    .old_side = side_with_figure(figures[i][1], exact[row].old)});
-        ck_assert_str_eq(json_text(check, "status"), exact[row].status);
+        bool is_idle_npu = exact[row].new == 0 && strcmp(figures[i][0], "estimated_cycles") == 0;
+        ck_assert_str_eq(json_text(check, "status"), is_idle_npu ? "fail" : exact[row].status);
     }
 }

@@ -8,10 +8,11 @@ from pathlib import Path
 MAY_INCLUDE = {
     "base": ("base/",),
     "formats": ("base/", "formats/"),
-    "runner": ("base/", "formats/", "runner/", "analyzers/stats/"),
-    "analyzers": ("base/", "formats/", "analyzers/"),
-    "reports": ("base/", "reports/"),
-    "cli": ("base/", "formats/", "runner/", "analyzers/", "reports/", "cli/"),
+    "records": ("base/", "records/"),
+    "runner": ("base/", "formats/", "records/", "runner/", "analyzers/stats/"),
+    "analyzers": ("base/", "formats/", "records/", "analyzers/"),
+    "reports": ("base/", "records/", "reports/"),
+    "cli": ("base/", "formats/", "records/", "runner/", "analyzers/", "reports/", "cli/"),
 }
 INCLUDE = re.compile(r'\s*#\s*include\s*(["<])([^">]+)')
 

@@ -53,17 +53,17 @@ static void try_measuring(const struct plan *plan, const struct plan_case *plann
                           const char *folder, json_t *steps)
 {
     struct error error = {0};
-    struct measured_models models;
     char *case_folder = path_join(folder, "case");
-    json_t *entry = json_pack("{s:s}", "folder", "case");
+    json_t *entry = json_pack("{s:s,s:s}", "id", planned->id, "folder", "case");
     runner_measure_case(plan, planned,
                         (struct case_place){.folder = case_folder,
                                             .label = planned->title,
-                                            .review_trace = review_trace},
-                        &models, &error);
+                                            .readers.review_trace = review_trace},
+                        &error);
     json_t *judged = run_folder_judge_case(folder, entry, NULL, NULL);
     const char *untraced = json_text(json_object_get(judged, "workload"), "untraced_because");
-    if (add_step(steps, "time a program", !json_has(judged, "error"), json_text(judged, "error")) &&
+    bool is_timed = json_number(judged, "inferences") > 0;
+    if (add_step(steps, "time a program", is_timed, is_timed ? "" : json_text(judged, "error")) &&
         add_step(steps, "record a trace", !*untraced, untraced)) {
         add_evidence_step(steps, "see scheduling", judged, "thread_oversubscription");
         if (phone_api(planned->device->phone) >= PERFETTO_API)

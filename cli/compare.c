@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "cli/command.h"
 #include "cli/manifest.h"
+#include "cli/out_folder.h"
 #include "cli/saved_result.h"
 #include "runner/config/config.h"
 
@@ -75,7 +76,10 @@ static json_t *judge(json_t *const results[2], const json_t *root, double limit,
     for (size_t i = 0; i < json_array_size(cases); i++)
         waivers_apply(json_array_get(cases, i), json_object_get(root, "waivers"), time(NULL));
     manifest_stamp(result);
-    json_copy_member(result, root, "fail_on_inconclusive");
+    static const char *const of_the_new[] = {"commit", "commit_parents", "uncommitted_changes",
+                                             "filter", "shard",          "config_in_repository"};
+    for (size_t i = 0; i < COUNT_OF(of_the_new); i++)
+        json_copy_member(result, results[1], of_the_new[i]);
     result_finish(result);
     json_decref(gates);
     return result;
@@ -88,21 +92,25 @@ static enum exit_status compare(const struct arguments *arguments, struct error 
     double limit = -1, drift = -1;
     enum exit_status status = EXIT_BAD_INPUT;
     const char *config_path = arguments_flag(arguments, "config");
-    if (arguments_quantity(arguments, "limit", QUANTITY_SHARE, &limit, error) &&
+    struct out_folder out = {.arguments = arguments, .path = arguments_flag(arguments, "out")};
+    if (out_folder_claim(&out, error) &&
+        arguments_quantity(arguments, "limit", QUANTITY_SHARE, &limit, error) &&
         arguments_quantity(arguments, "drift", QUANTITY_SHARE, &drift, error) &&
         (!config_path || config_load(&config, config_path, NULL, error)) &&
         read_both(arguments, results, error)) {
         json_t *result = judge(results, config.root, limit, drift);
+        if (arguments_flag(arguments, "filter"))
+            json_set_text(result, "filter", arguments_flag(arguments, "filter"));
         json_set_flag(result, "fail_on_inconclusive",
-                      json_flag(result, "fail_on_inconclusive") ||
+                      !json_is_false(json_object_get(config.root, "fail_on_inconclusive")) ||
                           arguments_flag(arguments, "bisect"));
-        status = conclude(result, arguments_flag(arguments, "out"),
-                          arguments_flag(arguments, "json"), error);
+        status = out_folder_conclude(&out, result, error);
         json_decref(result);
     }
     json_decref(results[0]);
     json_decref(results[1]);
     config_release(&config);
+    out_folder_release(&out);
     return arguments_flag(arguments, "bisect") ? status_for_bisect(status, error) : status;
 }
 

@@ -13,7 +13,7 @@ void help_print_overview(void)
          "perfgate.yaml\n"
          "More: perfgate COMMAND --help, perfgate help config, perfgate --version\n"
          "\nExit status: 0 passed, 1 a gate failed, 2 bad usage, config or input file,\n"
-         "3 could not measure, 4 inconclusive (only with fail_on_inconclusive: true).");
+         "3 could not measure, 4 inconclusive.");
 }
 
 void help_print_command(const struct command *command)

@@ -6,10 +6,12 @@ static const char *const exit_statuses[][2] = {
     {"1", "A gate failed."},
     {"2", "Bad usage, config or input file."},
     {"3", "Could not measure, publish or write."},
-    {"4", "Inconclusive, only with fail_on_inconclusive: true."},
+    {"4", "Inconclusive: undecided in time, or nothing comparable."},
 };
 
 static const char *const variables[][2] = {
+    {"PERFGATE_ALLOW_HTTP", "With 1, a token or password may go over plain HTTP to another host."},
+    {"PERFGATE_NETRC", "A netrc file with logins for downloads."},
     {"PERFGATE_HOME", "Where runtimes and downloaded models are kept."},
     {"PERFGATE_TOKEN", "The forge's token. Else GITHUB_TOKEN, GITLAB_TOKEN or GITEA_TOKEN."},
     {"PERFGATE_WEBHOOK_URL", "Where publish also posts JSON."},

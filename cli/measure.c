@@ -1,16 +1,18 @@
 #include "cli/measure.h"
 
 #include "analyzers/gate/kept_files.h"
+#include "analyzers/gate/reference.h"
 #include "analyzers/gate/review.h"
 #include "analyzers/gate/run_folder.h"
 #include "analyzers/gate/verdict.h"
-#include "analyzers/gate/waivers.h"
 #include "base/buffer.h"
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/parallel.h"
 #include "base/progress.h"
 #include "base/units.h"
+#include "cli/manifest.h"
+#include "records/case_files.h"
 #include "runner/case_digest.h"
 #include "runner/runner.h"
 
@@ -32,15 +34,10 @@ static void measure_case(const struct measurement *all, size_t index, const char
 {
     const struct plan_case *planned = &all->plan->cases.items[index];
     char *label = xprintf("[%zu/%zu] %s", index + 1, all->plan->cases.count, planned->title);
-    struct measured_models models;
-    runner_measure_case(all->plan, planned, (struct case_place){case_folder, label, review_trace},
-                        &models, error);
-    for (enum side side = 0; side < SIDE_COUNT; side++) {
-        if (models.paths[side])
-            kept_graph_write(case_folder, side_name(side), models.paths[side],
-                             planned->sides[side]);
-        free(models.paths[side]);
-    }
+    const struct case_readers readers = {review_trace, kept_graph_write, run_folder_wants_launches,
+                                         all->baseline};
+    runner_measure_case(all->plan, planned, (struct case_place){case_folder, label, readers},
+                        error);
     free(label);
 }
 
@@ -50,18 +47,22 @@ static void work_on_case(const struct measurement *all, size_t index, struct dev
     const struct plan_case *planned = &all->plan->cases.items[index];
     const json_t *entry = json_array_get(all->entries, index);
     char *case_folder = path_join(all->folder, json_text(entry, "folder"));
-    bool is_kept = all->resumes && case_is_done(planned, case_folder);
+    json_t *judged = all->resumes && case_is_done(planned, case_folder)
+                         ? run_folder_judge_case(all->folder, entry, all->baseline, NULL)
+                         : NULL;
+    bool is_kept = judged && !json_has(judged, "error");
     struct error unwritten = {0};
-    if (!is_kept)
-        folder_remove(case_folder);
+    if (!is_kept) {
+        json_decref(judged);
+        manifest_remove_case(case_folder);
+    }
     if (!is_kept && !interrupted()) {
         runner_use_device(claimed, planned->device);
         measure_case(all, index, case_folder, &unwritten);
     }
     free(case_folder);
-    json_t *judged = run_folder_judge_case(all->folder, entry, all->baseline, NULL);
-    if (is_kept)
-        waivers_apply(judged, json_object_get(all->plan->config->root, "waivers"), time(NULL));
+    if (!is_kept)
+        judged = run_folder_judge_case(all->folder, entry, all->baseline, NULL);
     if (unwritten.kind)
         verdict_error(judged, unwritten.message);
     if (!interrupted())
@@ -100,12 +101,31 @@ static void list_serials(struct measurement *all)
     json_decref(seen);
 }
 
+/* A case that is kept is judged by today's waivers, now and whenever its folder is read again. */
+static void renew_waivers(const struct measurement *all, const json_t *entry)
+{
+    char *case_folder = path_join(all->folder, json_text(entry, "folder"));
+    json_t *record = case_files_open(case_folder, &(struct error){0});
+    const json_t *root = all->plan->config->root;
+    if (record && (json_has(record, "waivers") || json_has(root, "waivers"))) {
+        json_object_del(record, "waivers");
+        json_copy_member(record, root, "waivers");
+        json_set_whole(record, "started_s", (double)time(NULL));
+        if (!case_files_seal(case_folder, record, &(struct error){0}))
+            manifest_remove_case(case_folder);
+    }
+    json_decref(record);
+    free(case_folder);
+}
+
 json_t *measure_plan(const struct plan *plan, const char *folder, const json_t *manifest,
                      const json_t *baseline, bool resumes)
 {
     struct measurement all = {plan, folder, json_object_get(manifest, "cases"), baseline, resumes,
                               NULL, {0}};
     all.judged = xcalloc(json_array_size(all.entries), sizeof *all.judged);
+    for (size_t i = 0; resumes && i < json_array_size(all.entries); i++)
+        renew_waivers(&all, json_array_get(all.entries, i));
     list_serials(&all);
     /* Driving phones is work for the host, which would disturb its own timings. */
     work_on_serial(&all, "");
@@ -121,6 +141,7 @@ json_t *measure_plan(const struct plan *plan, const char *folder, const json_t *
             judged = run_folder_judge_case(folder, json_array_get(all.entries, i), baseline, NULL);
         json_array_append_new(json_object_get(result, "cases"), judged);
     }
+    reference_name_unused(result, baseline, manifest);
     result_finish(result);
     strings_release(&all.serials);
     free(all.judged);

@@ -12,18 +12,24 @@ static void add_attribute(struct buffer *out, const char *name, const char *valu
     buffer_add_char(out, '"');
 }
 
+static bool skips_inconclusive(const json_t *result)
+{
+    return json_is_false(json_object_get(result, "fail_on_inconclusive"));
+}
+
 static void add_totals(struct buffer *out, const json_t *result)
 {
     const json_t *cases = json_object_get(result, "cases"),
                  *counts = json_object_get(result, "counts");
-    double seconds = 0;
+    double seconds = 0, inconclusive = json_number(counts, "inconclusive"),
+           skipped = skips_inconclusive(result) ? inconclusive : 0;
     for (size_t i = 0; i < json_array_size(cases); i++)
         seconds += json_number(json_array_get(cases, i), "duration_ns") / 1e9;
     buffer_printf(out,
                   " name=\"perfgate\" tests=\"%zu\" failures=\"%.0f\" errors=\"%.0f\" "
                   "skipped=\"%.0f\" time=\"%.3f\"",
-                  json_array_size(cases), json_number(counts, "fail"), json_number(counts, "error"),
-                  json_number(counts, "inconclusive"), seconds);
+                  json_array_size(cases), json_number(counts, "fail"),
+                  json_number(counts, "error") + inconclusive - skipped, skipped, seconds);
 }
 
 /* Jenkins splits a class name at its last dot. */
@@ -50,11 +56,13 @@ static void add_message(struct buffer *out, const json_t *result_case)
 }
 
 /* Jenkins shows the attribute, and GitLab the text. */
-static void add_outcome(struct buffer *out, const json_t *result_case, const char *details)
+static void add_outcome(struct buffer *out, const json_t *result_case, const char *details,
+                        bool may_skip)
 {
-    const char *element = json_text_is(result_case, "verdict", "fail")    ? "failure"
-                          : json_text_is(result_case, "verdict", "error") ? "error"
-                                                                          : "skipped";
+    const char *element = json_text_is(result_case, "verdict", "fail") ? "failure"
+                          : may_skip && json_text_is(result_case, "verdict", "inconclusive")
+                              ? "skipped"
+                              : "error";
     buffer_printf(out, "      <%s", element);
     add_message(out, result_case);
     buffer_add_char(out, '>');
@@ -62,7 +70,7 @@ static void add_outcome(struct buffer *out, const json_t *result_case, const cha
     buffer_printf(out, "</%s>\n", element);
 }
 
-static void add_case(struct buffer *out, const json_t *result_case)
+static void add_case(struct buffer *out, const json_t *result_case, bool may_skip)
 {
     struct buffer details = {0};
     wording_add_case(&details, result_case);
@@ -75,7 +83,7 @@ static void add_case(struct buffer *out, const json_t *result_case)
         wording_add_escaped(out, buffer_text(&details));
         buffer_add_text(out, "</system-out>\n");
     } else {
-        add_outcome(out, result_case, buffer_text(&details));
+        add_outcome(out, result_case, buffer_text(&details), may_skip);
     }
     buffer_add_text(out, "    </testcase>\n");
     buffer_release(&details);
@@ -90,7 +98,7 @@ static void render(struct buffer *out, const json_t *result)
     add_totals(out, result);
     buffer_add_text(out, ">\n");
     for (size_t i = 0; i < json_array_size(cases); i++)
-        add_case(out, json_array_get(cases, i));
+        add_case(out, json_array_get(cases, i), skips_inconclusive(result));
     buffer_add_text(out, "  </testsuite>\n</testsuites>\n");
 }
 

@@ -132,6 +132,7 @@ void terminal_render(struct buffer *out, const json_t *result, struct terminal t
             buffer_add_char(out, '\n');
     }
     wording_add_advice(&text, result);
+    wording_add_unused(&text, result);
     wording_add_groups(&text, result);
     add_rows(out, &text, terminal);
     wording_add_counts(&text, result);

@@ -40,10 +40,16 @@ void wording_add_counts(struct buffer *out, const json_t *result)
     }
 }
 
+/* In a result without `owed`, the gates that were set were all that a case owed. */
+static bool is_owed(const json_t *check)
+{
+    return json_flag(check, json_has(check, "owed") ? "owed" : "set_in_config");
+}
+
 bool wording_is_notable(const json_t *check)
 {
     return !json_text_is(check, "status", "pass") &&
-           (!json_text_is(check, "status", "not_checked") || json_flag(check, "set_in_config"));
+           (!json_text_is(check, "status", "not_checked") || is_owed(check));
 }
 
 const json_t *wording_headline(const json_t *result_case)
@@ -52,8 +58,7 @@ const json_t *wording_headline(const json_t *result_case)
                  *found = json_find(checks, "status", "fail");
     for (size_t i = 0; !found && i < json_array_size(checks); i++) {
         const json_t *check = json_array_get(checks, i);
-        if (json_flag(check, "set_in_config") && wording_is_notable(check) &&
-            !json_text_is(check, "status", "warn"))
+        if (is_owed(check) && wording_is_notable(check) && !json_text_is(check, "status", "warn"))
             found = check;
     }
     found = found ? found : json_find(checks, "status", "warn");
@@ -106,8 +111,27 @@ static void add_row(struct buffer *out, char mark, const char *label, const char
         buffer_printf(out, "%c %-12s %.*s\n", mark, label, SPAN_ARGS(line));
 }
 
-static void add_check(struct buffer *out, const json_t *check)
+static bool same_member(const json_t *check, const json_t *other, const char *key)
 {
+    return json_equal(json_object_get(check, key), json_object_get(other, key));
+}
+
+/* A missing baseline, say, is every check's reason. It is given after the last of them. */
+static bool is_explained_later(const json_t *checks, size_t index)
+{
+    const json_t *check = json_array_get(checks, index);
+    for (size_t i = index + 1; i < json_array_size(checks); i++) {
+        const json_t *later = json_array_get(checks, i);
+        if (json_text_is(check, "status", "not_comparable") &&
+            same_member(check, later, "status") && same_member(check, later, "because"))
+            return true;
+    }
+    return false;
+}
+
+static void add_check(struct buffer *out, const json_t *checks, size_t index)
+{
+    const json_t *check = json_array_get(checks, index);
     bool notable = wording_is_notable(check);
     char mark = notable ? '?' : ' ';
     if (json_text_is(check, "status", "fail"))
@@ -115,11 +139,12 @@ static void add_check(struct buffer *out, const json_t *check)
     else if (json_text_is(check, "status", "warn"))
         mark = '!';
     add_row(out, mark, wording_check(check), json_text(check, "message"));
+    if (!notable || is_explained_later(checks, index))
+        return;
     const json_t *because = json_object_get(check, "because");
-    for (size_t i = 0; notable && i < json_array_size(because); i++)
+    for (size_t i = 0; i < json_array_size(because); i++)
         add_row(out, ' ', i == 0 ? "because" : "", json_text_at(because, i));
-    if (notable)
-        add_row(out, ' ', "next", json_text(check, "next"));
+    add_row(out, ' ', "next", json_text(check, "next"));
 }
 
 static void add_start_up(struct buffer *out, const json_t *result_case)
@@ -182,6 +207,7 @@ void wording_add_case(struct buffer *out, const json_t *result_case)
     const json_t *checks = json_object_get(result_case, "checks");
     bool passed = json_text_is(result_case, "verdict", "pass");
     struct buffer unchecked = {0}, reasons = {0};
+    size_t start = out->length;
     add_row(out, 'x', "error", json_text(result_case, "error"));
     for (size_t i = 0; i < json_array_size(checks); i++) {
         const json_t *check = json_array_get(checks, i);
@@ -190,18 +216,21 @@ void wording_add_case(struct buffer *out, const json_t *result_case)
             (has_evidence && (json_text_is(check, "name", "latency") ||
                               (passed && !json_text_is(check, "name", "model_size") &&
                                !json_text_is(check, "name", "partitions"))))) {
-            add_check(out, check);
+            add_check(out, checks, i);
         } else if (!has_evidence) {
             buffer_separate(&unchecked, ", ");
             buffer_add_text(&unchecked, wording_check(check));
             const char *reason = json_text_at(json_object_get(check, "because"), 0);
-            if (!strstr(buffer_text(&reasons), reason))
+            if (!strstr(buffer_text(&reasons), reason) &&
+                !strstr(json_text(result_case, "error"), reason))
                 buffer_printf(&reasons, "%s\n", reason);
         }
     }
     if (passed)
         add_start_up(out, result_case);
     add_slowest(out, result_case);
+    if (!strstr(buffer_text(out) + start, json_text(result_case, "not_compared")))
+        add_row(out, ' ', "not compared", json_text(result_case, "not_compared"));
     add_row(out, '?', "note", json_text(result_case, "note"));
     for (size_t i = 0; i < json_array_size(json_object_get(result_case, "notes")); i++)
         add_row(out, ' ', "note", json_text_at(json_object_get(result_case, "notes"), i));
@@ -222,6 +251,21 @@ void wording_add_groups(struct buffer *out, const json_t *result)
     size_t i;
     json_array_foreach (json_object_get(result, "groups"), i, group)
         add_row(out, 'x', "in common", json_text(group, "message"));
+}
+
+void wording_add_unused(struct buffer *out, const json_t *result)
+{
+    enum { LISTED_IDS = 10 };
+    const json_t *ids = json_object_get(result, "unused_baseline_cases");
+    size_t count = json_array_size(ids);
+    struct buffer list = {0};
+    for (size_t i = 0; i < MIN(count, LISTED_IDS); i++)
+        buffer_printf(&list, "%s%s",
+                      i ? ", " : "in the baseline, but not in this config: ", json_text_at(ids, i));
+    if (count > LISTED_IDS)
+        buffer_printf(&list, " and %zu more", count - LISTED_IDS);
+    add_row(out, ' ', "unused", buffer_text(&list));
+    buffer_release(&list);
 }
 
 void wording_add_advice(struct buffer *out, const json_t *result)

@@ -38,6 +38,9 @@ void wording_add_case(struct buffer *out, const json_t *result_case);
 void wording_add_groups(struct buffer *out, const json_t *result);
 void wording_add_advice(struct buffer *out, const json_t *result);
 
+/* The same for the baseline's cases that the config lacks. */
+void wording_add_unused(struct buffer *out, const json_t *result);
+
 /* Append text so that it stays text in XML or HTML, inside an attribute too. */
 void wording_add_escaped(struct buffer *out, const char *text);
 

@@ -30,19 +30,20 @@ void case_run_save_log(const struct case_run *run, enum side side, const char *s
                        const struct launch *launch)
 {
     struct buffer text = {0};
-    struct error ignored = {0};
+    struct error error = {0};
     launch_log_text(&launch->log, &text);
     buffer_add(&text, launch->logcat.data, MIN(launch->logcat.length, MIB / 2));
     secrets_redact(&text);
     char *path = xprintf("%s/%s%s.log", run->folder, side_name(side), suffix);
-    file_write(path, (struct span){text.data, text.length}, &ignored);
+    if (!file_write(path, (struct span){text.data, text.length}, &error))
+        json_set_text(run->record, "error", error.message);
     free(path);
     buffer_release(&text);
 }
 
 bool case_run_blame(enum side side, struct error *error)
 {
-    return side == SIDE_OLD && !interrupted() && error_add_place(error, "the other side (against)");
+    return side == SIDE_OLD && !interrupted() && error_add_place(error, OLD_SIDE_PLACE);
 }
 
 const json_t *case_run_sampling(const struct case_run *run, const char *key)

@@ -4,14 +4,23 @@
 
 #include "runner/launch.h"
 
-/* Says whether a trace will do; see analyzers/gate/review.h. The runner reads no trace itself. */
-typedef json_t *trace_reviewer(const char *path, const json_t *workload);
+/* The runner reads no trace or model and judges nothing, so its caller lends it these. */
+struct case_readers {
+    /* Says whether a trace will do; see analyzers/gate/review.h. */
+    json_t *(*review_trace)(const char *path, const json_t *workload);
+    /* Optional. See analyzers/gate/kept_files.h. */
+    bool (*keep_graph)(const char *folder, const char *side, const char *model_path,
+                       const json_t *keys, struct error *error);
+    /* Needed only with a baseline; see analyzers/gate/run_folder.h. */
+    bool (*wants_launches)(const json_t *record, const json_t *samples, const json_t *baseline);
+    const json_t *baseline;
+};
 
 struct case_run {
     const struct plan_case *planned;
     const json_t *shared_sampling; /* the config's, or NULL */
     struct device *device;
-    trace_reviewer *review_trace;
+    struct case_readers readers;
     int64_t start_ns;
     int64_t set_aside_ns; /* spent cooling, reconnecting, or on rounds that were discarded */
     const char *folder;
@@ -29,9 +38,11 @@ bool case_run_open(struct case_run *run, enum side side, enum launch_purpose pur
 /* Load it, and record what the probe observed. */
 bool case_run_load(struct case_run *run, struct launch *launch, struct error *error);
 
-/* Write the launch's output as <side><suffix>.log. A lost log is not worth a lost result. */
+/* Write the launch's output as <side><suffix>.log. Failing to becomes the case's error. */
 void case_run_save_log(const struct case_run *run, enum side side, const char *suffix,
                        const struct launch *launch);
+
+#define OLD_SIDE_PLACE "the other side (against)"
 
 /* Say in the error which side it is about. Returns false. */
 bool case_run_blame(enum side side, struct error *error);

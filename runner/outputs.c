@@ -53,7 +53,11 @@ bool outputs_keep(struct case_run *run, enum side side, struct error *error)
                case_run_load(run, &launch, error) &&
                launch_run(&launch, (struct run_order){1, 0, 1}, error);
     close_output(&collection);
-    bool kept = ran && json_write_file(path, document, error);
+    bool kept = ran &&
+                (collection.all_digits <= MOST_DIGITS ||
+                 fail_input(error, "the outputs are over 64 MiB, the most that can be compared; "
+                                   "give a smaller input, or set gates.outputs to off")) &&
+                json_write_file(path, document, error);
     launch_close(&launch);
     buffer_release(&collection.digits);
     json_decref(document);

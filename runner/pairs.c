@@ -50,6 +50,10 @@ static bool take_turns(struct pairing *pairing, json_t *pair, struct error *erro
     size_t least = (size_t)fmax(fmin((double)MIN(slow_ns, longest_ns) / both_ns, wanted), 1),
            turns = 0;
     int64_t end_ns = clock_now_ns() + time_ns;
+    /* A short max_time shortens the pairs, which advice to raise it must allow for. */
+    double usual_ns = fmax(TURNS_IN_A_PAIR_NS, fmin(SLOW_TURNS_NS, TURNS_LATER * both_ns));
+    json_set_whole(pair, "spared_ns",
+                   fmax(usual_ns - fmax((double)time_ns, (double)least * both_ns), 0));
     if (!sides[0].launch.workload->runtime->stays_loaded &&
         !sides[1].launch.workload->runtime->stays_loaded) {
         /* The launches that started the pair were a turn like any other. */

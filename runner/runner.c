@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/interrupt.h"
+#include "records/case_files.h"
 #include "runner/attempt.h"
 #include "runner/case_digest.h"
 #include "runner/outputs.h"
@@ -65,6 +66,16 @@ void runner_use_device(struct device **claimed, struct device *wanted)
         wanted->problem = xstrdup(error.message);
 }
 
+/* Said beforehand, so that evidence which fails to come is missed. */
+static void promise_evidence(const struct workload *workload)
+{
+    json_t *gives = json_member_object(workload->description, "gives");
+    bool runs = !workload->runtime->runs_nothing;
+    json_set_flag(gives, "timings", runs);
+    json_set_flag(gives, "memory", runs && !workload->run_without_probe);
+    json_set_flag(gives, "operators", workload->runtime->stays_loaded);
+}
+
 static bool prepare(void *context, struct error *error)
 {
     struct case_run *run = context;
@@ -75,6 +86,7 @@ static bool prepare(void *context, struct error *error)
         json_object_set(run->record, side_name(side), workload->description);
         if (!prepared)
             return case_run_blame(side, error);
+        promise_evidence(workload);
     }
     return true;
 }
@@ -97,7 +109,7 @@ static bool trace_side(void *context, struct error *error)
     return tracing_run(traced->run, traced->side, error);
 }
 
-/* The timings stand without a trace, so its failure is only noted, unless the device was lost. */
+/* Noted for the judge, who can still fail the case on its timings, but will not pass it. */
 static bool trace(struct case_run *run, enum side side, struct error *error)
 {
     struct error failure = {0};
@@ -106,7 +118,7 @@ static bool trace(struct case_run *run, enum side side, struct error *error)
         json_set_text(description, "untraced_because", "the benchmark sets trace: false");
     else if (!attempt(run, HEAT_IS_EXPECTED, trace_side, &(struct traced_side){run, side},
                       &failure))
-        json_set_format(description, "untraced_because", "the traced launch failed: %s",
+        json_set_format(description, "untraced_because", TRACED_LAUNCH_FAILED "%s",
                         failure.message);
     return !run->device->problem || fail_system(error, "%s", run->device->problem);
 }
@@ -130,27 +142,41 @@ static bool measure(struct case_run *run, struct error *error)
     return measured;
 }
 
-static bool write_into(const char *folder, const char *name, const json_t *value,
-                       struct error *error)
+static void record_failure(const struct case_run *run, const char *message)
 {
-    char *path = path_join(folder, name);
-    bool written = json_write_file(path, value, error);
+    bool is_in_copy = span_starts_with(span_of(message), OLD_SIDE_PLACE) &&
+                      json_has(run->planned->sides[SIDE_OLD], "folder");
+    json_set_format(run->record, "error", "%s%s", message,
+                    is_in_copy ? "\nit ran in a copy of that revision; list under files: what it "
+                                 "needs and git does not hold"
+                               : "");
+}
+
+/* case.json comes last: its presence says that the case finished. */
+static bool keep_files(const struct case_run *run, struct error *error)
+{
+    for (enum side side = 0; side < SIDE_COUNT && run->readers.keep_graph && !error->kind; side++) {
+        if (run->workloads[side].model)
+            run->readers.keep_graph(run->folder, side_name(side), run->workloads[side].model,
+                                    run->planned->sides[side], error);
+    }
+    char *path = path_join(run->folder, "samples.json");
+    bool kept = !error->kind && json_write_file(path, run->samples, error) &&
+                case_files_seal(run->folder, run->record, error);
     free(path);
-    return written;
+    return kept;
 }
 
 bool runner_measure_case(const struct plan *plan, const struct plan_case *planned,
-                         struct case_place place, struct measured_models *models,
-                         struct error *error)
+                         struct case_place place, struct error *error)
 {
     const char *folder = place.folder;
-    *models = (struct measured_models){0};
     if (!folder_create(folder, error))
         return false;
     struct case_run run = {.planned = planned,
                            .shared_sampling = json_object_get(plan->config->root, "sampling"),
                            .device = planned->device,
-                           .review_trace = place.review_trace,
+                           .readers = place.readers,
                            .start_ns = clock_now_ns(),
                            .folder = folder,
                            .label = place.label,
@@ -171,16 +197,12 @@ bool runner_measure_case(const struct plan *plan, const struct plan_case *planne
 
     struct error failure = {0};
     if (!measure(&run, &failure))
-        json_set_text(run.record, "error", failure.message);
+        record_failure(&run, failure.message);
     json_set_whole(run.record, "duration_ns", (double)(clock_now_ns() - run.start_ns));
 
-    /* case.json comes last: its presence says that the case finished. */
-    bool written = interrupted() || (write_into(folder, "samples.json", run.samples, error) &&
-                                     write_into(folder, "case.json", run.record, error));
-    for (enum side side = 0; side < SIDE_COUNT; side++) {
-        models->paths[side] = run.workloads[side].model ? xstrdup(run.workloads[side].model) : NULL;
+    bool written = interrupted() || keep_files(&run, error);
+    for (enum side side = 0; side < SIDE_COUNT; side++)
         workload_release(&run.workloads[side]);
-    }
     json_decref(run.record);
     json_decref(run.samples);
     return written;

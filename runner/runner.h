@@ -5,15 +5,10 @@
 
 #include "runner/case_run.h"
 
-/* The local model file of each side, or NULL. The caller frees each. */
-struct measured_models {
-    char *paths[SIDE_COUNT];
-};
-
 struct case_place {
     const char *folder;
     const char *label; /* starts each line of progress */
-    trace_reviewer *review_trace;
+    struct case_readers readers;
 };
 
 /* Find what is wrong with a plan's files, and then with its runtimes, before anything runs. */
@@ -28,7 +23,6 @@ void runner_use_device(struct device **claimed, struct device *wanted);
 
 /* Fails only if the folder cannot be written. An interrupted case writes no case.json. */
 bool runner_measure_case(const struct plan *plan, const struct plan_case *planned,
-                         struct case_place place, struct measured_models *models,
-                         struct error *error);
+                         struct case_place place, struct error *error);
 
 #endif

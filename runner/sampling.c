@@ -10,7 +10,7 @@
 #define LAUNCH_ALONE_NS (200 * NS_PER_MS)
 #define TRACED_LAUNCH_NS (700 * NS_PER_MS)
 
-enum { WANTED_LAUNCHES = 10, LEAST_LAUNCHES = 3 };
+enum { WANTED_LAUNCHES = 10, LEAST_LAUNCHES = 3, MOST_LAUNCHES = 60 };
 
 static bool launch_alone(void *context, struct error *error)
 {
@@ -23,19 +23,29 @@ static bool launch_alone(void *context, struct error *error)
     return ran;
 }
 
+static bool is_undecided(const struct case_run *run)
+{
+    return run->readers.baseline &&
+           run->readers.wants_launches(run->record, run->samples, run->readers.baseline);
+}
+
 static bool sample_alone(struct case_run *run, struct error *error)
 {
     int64_t start_ns = clock_now_ns(), max_time_ns = run->planned->max_time_ns;
 
     for (size_t launches = 1;; launches++) {
         progress_status("%s: launch %zu", run->label, launches);
-        bool ran = attempt(run, HEAT_SPOILS, launch_alone, run, error);
-        bool may_go_on = max_time_ns
-                             ? case_run_next_fits(run, start_ns, launches, max_time_ns)
-                             : launches < LEAST_LAUNCHES ||
-                                   case_run_next_fits(run, start_ns, launches, USUAL_TIME_ALONE_NS);
-        if (!ran || launches == WANTED_LAUNCHES || !may_go_on)
-            return ran;
+        if (!attempt(run, HEAT_SPOILS, launch_alone, run, error))
+            return false;
+        bool has_time = max_time_ns
+                            ? case_run_next_fits(run, start_ns, launches, max_time_ns)
+                            : launches < LEAST_LAUNCHES ||
+                                  case_run_next_fits(run, start_ns, launches, DEFAULT_MAX_TIME_NS);
+        bool has_enough = launches >= WANTED_LAUNCHES ||
+                          (!max_time_ns && launches >= LEAST_LAUNCHES &&
+                           !case_run_next_fits(run, start_ns, launches, USUAL_TIME_ALONE_NS));
+        if (!has_time || launches == MOST_LAUNCHES || (has_enough && !is_undecided(run)))
+            return true;
     }
 }
 

@@ -84,7 +84,7 @@ static bool record(struct take *take, struct error *error)
             !workload->device->target->recorder->can_fall_short)
             return !error->kind;
         json_decref(take->review);
-        take->review = take->run->review_trace(take->path, workload->description);
+        take->review = take->run->readers.review_trace(take->path, workload->description);
         if (!json_flag(take->review, "lost_events") && !json_has(take->review, "shortfall"))
             return true;
         progress_status("%s: the trace fell short; recording again", take->run->label);

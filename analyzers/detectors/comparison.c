@@ -6,9 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { RUNS_TO_KNOW_DRIFT = 5, LEAST_LAUNCHES_APART = 5 };
-/* What stored memory may be off by, even when every launch agrees. */
-#define LEAST_MEMORY_DRIFT_BYTES ((double)MIB)
+enum { LEAST_LAUNCHES_APART = 5 };
 
 struct comparison {
     enum figure_kind kind;
@@ -62,10 +60,18 @@ static void state(const struct comparison *comparison)
     else
         buffer_add_text(&judgement->message, "too few launches for an interval");
     buffer_printf(&judgement->message, ", limit %s)", format_share(comparison->limit).text);
-    if (change.low > comparison->limit)
+    if (change.low > comparison->limit) {
         judgement->status = STATUS_FAIL;
-    else if (change.high > comparison->limit)
+        json_set_flag(judgement->evidence, "regressed", true);
+    } else if (change.high > comparison->limit && change.high < AT_THE_LIMIT * comparison->limit) {
+        judgement->status = STATUS_WARN;
+        judgement_because(judgement,
+                          "it may be just over its limit, and passes because it is under %s, which "
+                          "is %g times the limit",
+                          format_change(AT_THE_LIMIT * comparison->limit).text, AT_THE_LIMIT);
+    } else if (change.high > comparison->limit) {
         judgement->status = STATUS_INCONCLUSIVE;
+    }
 }
 
 static void state_improvement(const struct comparison *comparison)
@@ -98,17 +104,24 @@ static void state_time_needed(const struct comparison *comparison, const series 
         comparison->change.low <= 0 && comparison->change.estimate < 2 * comparison->limit
             ? 0
             : comparison->change.estimate;
-    size_t needed =
-        MAX(ratios->count + 1, change_pairs_needed(ratios->items, ratios->count, assumed,
-                                                   comparison->limit, judgement->false_alarms));
-    double needed_ns = pairs_duration_ns(judgement->pairs) /
+    size_t needed = change_pairs_needed(ratios->items, ratios->count, assumed, comparison->limit,
+                                        judgement->false_alarms);
+    if (assumed < AT_THE_LIMIT * comparison->limit)
+        needed = MIN(needed, change_pairs_needed(ratios->items, ratios->count, assumed,
+                                                 AT_THE_LIMIT * comparison->limit,
+                                                 judgement->false_alarms));
+    /* That many decide only half of all runs. Twice the pairs taken is more than the time in force.
+     */
+    needed = 2 * MAX(needed, ratios->count);
+    double needed_ns = (pairs_total_ns(judgement->pairs, "duration_ns") +
+                        pairs_total_ns(judgement->pairs, "spared_ns")) /
                        (double)json_array_size(judgement->pairs) * (double)needed;
     json_set_whole(judgement->evidence, "needed_ns", needed_ns);
     if (ratios->count < least)
         judgement_because(judgement, "with fewer than %zu pairs this gate can never fail", least);
     buffer_printf(&judgement->next, "%zu pair%s could not tell; ", ratios->count,
                   plural(ratios->count));
-    if (needed > MOST_PAIRS)
+    if (needed >= 2 * (size_t)MOST_PAIRS)
         buffer_printf(
             &judgement->next,
             "even a sampling.max_time of %s would not, so move the limit or quieten the machine",
@@ -183,38 +196,40 @@ static bool compare_apart(struct comparison *comparison)
     return fewest > 0;
 }
 
-static void qualify_stored(const struct comparison *comparison, size_t runs)
+static void qualify_stored(const struct comparison *comparison, size_t runs, size_t launches)
 {
     struct judgement *judgement = comparison->judgement;
     json_set_whole(judgement->evidence, "baseline_runs", (double)runs);
-    if (judgement->status == STATUS_FAIL && comparison->kind != FIGURE_PEAK_MEMORY &&
-        runs < RUNS_TO_KNOW_DRIFT) {
-        judgement->status = STATUS_WARN;
-        judgement_because(judgement,
-                          "this only warns: the baseline holds %zu run%s, and needs %d to know the "
-                          "drift between them",
-                          runs, plural(runs), RUNS_TO_KNOW_DRIFT);
-    }
-    if (judgement->status == STATUS_WARN || judgement->status == STATUS_INCONCLUSIVE)
-        buffer_add_text(
+    if (comparison->kind != FIGURE_PEAK_MEMORY &&
+        comparison->limit > figure_limit(comparison->kind, judgement->gate))
+        buffer_printf(&judgement->message,
+                      runs < RUNS_TO_KNOW_DRIFT
+                          ? "; the limit is wide while the baseline holds %zu of 5 runs"
+                          : "; the limit is what the baseline's %zu runs can resolve",
+                      runs);
+    if (judgement->status != STATUS_INCONCLUSIVE)
+        return;
+    if (launches >= LEAST_LAUNCHES_APART)
+        buffer_add_text(&judgement->next, "a stored figure cannot tell; compare with against:, "
+                                          "which measures both sides now");
+    else
+        buffer_printf(
             &judgement->next,
-            "a stored figure is weak evidence; compare with against:, or accept more runs");
+            "%zu launch%s could not tell; give 'perfgate run' a longer sampling.max_time, "
+            "or set gates.%s to off",
+            launches, launches == 1 ? "" : "es", noisy_figures[comparison->kind].gate);
 }
 
 static bool compare_stored(struct comparison *comparison)
 {
     struct judgement *judgement = comparison->judgement;
-    series launches = launches_of(judgement->new_side, comparison->metric), runs = {0};
-    const json_t *run;
-    size_t i;
-    json_array_foreach (json_object_get(judgement->stored, "runs"), i, run) {
-        if (json_number(run, comparison->metric) > 0)
-            *vector_push(&runs) = json_number(run, comparison->metric);
-    }
+    series launches = launches_of(judgement->new_side, comparison->metric),
+           runs = figure_read_stored(judgement->stored, comparison->metric);
     if (runs.count > 0) {
         struct change *change = &comparison->change;
         *change = change_from_stored(&launches, &runs, judgement->false_alarms);
         comparison->old_value = stats_median(runs.items, runs.count);
+        comparison->limit = figure_limit_for_stored(comparison->kind, judgement->gate, &runs);
         if (comparison->kind == FIGURE_PEAK_MEMORY)
             change->low = fmin(change->low,
                                change->estimate - LEAST_MEMORY_DRIFT_BYTES / comparison->old_value);
@@ -223,7 +238,7 @@ static bool compare_stored(struct comparison *comparison)
             change->estimate < 0)
             state_improvement(comparison);
         state_what_it_could_see(comparison);
-        qualify_stored(comparison, runs.count);
+        qualify_stored(comparison, runs.count, launches.count);
     }
     free(launches.items);
     free(runs.items);
@@ -236,8 +251,9 @@ static void clear_the_same_bytes(struct judgement *judgement)
     const json_t *workload = json_object_get(judgement->new_side, "workload");
     const json_t *other =
         judgement->old_side ? json_object_get(judgement->old_side, "workload") : judgement->stored;
-    if ((judgement->status != STATUS_FAIL && judgement->status != STATUS_WARN) ||
-        !json_has(workload, "library_sha256") ||
+    bool is_in_doubt = judgement->status == STATUS_FAIL ||
+                       (judgement->status == STATUS_INCONCLUSIVE && judgement->stored);
+    if (!is_in_doubt || !json_has(workload, "library_sha256") ||
         !json_text_is(other, "fingerprint", json_text(workload, "fingerprint")))
         return;
     judgement->status = STATUS_WARN;
@@ -245,10 +261,10 @@ static void clear_the_same_bytes(struct judgement *judgement)
                       "the model, runtime and settings are byte for byte those of %s, so suspect "
                       "the machine and not the change",
                       judgement->old_name);
-    if (judgement->next.length == 0)
-        buffer_add_text(
-            &judgement->next,
-            "look for what changed on the machine; 'perfgate calibrate' measures its noise");
+    buffer_set_length(&judgement->next, 0);
+    buffer_add_text(
+        &judgement->next,
+        "look for what changed on the machine; 'perfgate calibrate' measures its noise");
 }
 
 bool comparison_judge(enum figure_kind kind, struct judgement *judgement)

@@ -21,16 +21,22 @@ static void state_alone(enum figure_kind kind, const json_t *metric, struct judg
     if (judgement->stored_differs)
         judgement_because(judgement, "%s's figure is from another environment: %s",
                           judgement->old_name, judgement->stored_differs);
-    else if (wants_comparison)
-        judgement_because(judgement, "there is nothing to compare it with yet");
-    if (wants_comparison || (judgement->stored_differs && !judgement->gate)) {
+    else if (judgement->stored || judgement->old_side)
+        judgement_because(judgement, "%s has no such figure", judgement->old_name);
+    if (wants_comparison || judgement->stored || judgement->old_side) {
         judgement->status = STATUS_NOT_COMPARABLE;
-        buffer_add_text(&judgement->next,
-                        "add against: to the benchmark, or store this run with 'perfgate accept'");
+        buffer_add_text(
+            &judgement->next,
+            judgement->old_side ? "measure both sides alike, on one machine"
+            : judgement->stored
+                ? "store a run from this machine, while it is quiet, with 'perfgate accept'; or "
+                  "add against: to the benchmark"
+                : "add against: to the benchmark, or store this run with 'perfgate accept'");
     } else if (!judgement->gate) {
         judgement->status = STATUS_NOT_CHECKED;
-        buffer_add_text(&judgement->message, "; nothing to compare with");
     }
+    if (!json_has(judgement->gate, "budget") || judgement->status == STATUS_NOT_COMPARABLE)
+        buffer_add_text(&judgement->message, "; nothing to compare with");
 }
 
 static void apply_budget(enum figure_kind kind, double median, struct judgement *judgement)

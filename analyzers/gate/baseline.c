@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 bool check_format_version(const json_t *document, int version, const char *key, const char *kind,
@@ -44,6 +45,24 @@ static const char *key_without_number(json_t *value)
     return found;
 }
 
+static bool check_entry(const char *id, json_t *entry, struct error *error)
+{
+    if (!json_is_object(json_object_get(entry, "facts")) ||
+        !json_is_array(json_object_get(entry, "runs")))
+        return fail_input(
+            error, "the case '%s' lacks its facts or runs; remove it, and accept a run again", id);
+    const char *key = key_without_number(json_object_get(entry, "facts"));
+    key = key ? key : key_without_number(json_object_get(entry, "runs"));
+    if (key)
+        return fail_input(
+            error, "in the case '%s', '%s' is not a number; correct it, or accept a run again", id,
+            key);
+    const json_t *others = json_object_get(entry, "other_environments");
+    for (size_t i = 0; i < json_array_size(others) && !error->kind; i++)
+        check_entry(id, json_array_get(others, i), error);
+    return !error->kind;
+}
+
 static bool check_entries(json_t *cases, struct error *error)
 {
     if (!json_is_object(cases))
@@ -51,20 +70,9 @@ static bool check_entries(json_t *cases, struct error *error)
                           "this is not a baseline; make one from a result with 'perfgate accept'");
     const char *id;
     json_t *entry;
-    json_object_foreach (cases, id, entry) {
-        if (!json_is_object(json_object_get(entry, "facts")) ||
-            !json_is_array(json_object_get(entry, "runs")))
-            return fail_input(
-                error, "the case '%s' lacks its facts or runs; remove it, and accept a run again",
-                id);
-        const char *key = key_without_number(json_object_get(entry, "facts"));
-        key = key ? key : key_without_number(json_object_get(entry, "runs"));
-        if (key)
-            return fail_input(
-                error, "in the case '%s', '%s' is not a number; correct it, or accept a run again",
-                id, key);
-    }
-    return true;
+    json_object_foreach (cases, id, entry)
+        check_entry(id, entry, error);
+    return !error->kind;
 }
 
 json_t *baseline_read(const char *path, struct error *error)
@@ -99,7 +107,11 @@ static char *shown(const json_t *value)
 {
     if (json_is_number(value))
         return xprintf("%g", json_number_value(value));
-    return xprintf("'%s'", json_is_string(value) ? json_string_value(value) : "");
+    const char *text = json_is_string(value) ? json_string_value(value) : "";
+    /* "Linux 6.1.0-18-amd64 x86_64" is "Linux 6.1 x86_64", whatever its patches. */
+    int series_end = 0, release_end = 0;
+    sscanf(text, "Linux %*[0-9].%*[0-9]%n%*[^ ]%n", &series_end, &release_end);
+    return xprintf("'%.*s%s'", series_end, text, text + MAX(series_end, release_end));
 }
 
 static char *first_difference(const json_t *keys, const json_t *old, const json_t *new)
@@ -125,53 +137,14 @@ char *baseline_difference(const json_t *entry, const json_t *environment)
     return difference ? difference : first_difference(stored, stored, environment);
 }
 
-/* Accepting a regression means a new level, which the earlier runs would only blur. */
-static bool continues(const json_t *entry, const json_t *result_case)
+const json_t *baseline_entry_for(const json_t *baseline, const char *id, const json_t *environment)
 {
-    char *difference = baseline_difference(entry, json_object_get(result_case, "environment"));
-    bool same = entry && !difference &&
-                json_text_is(entry, "fingerprint",
-                             json_text(json_object_get(result_case, "workload"), "fingerprint"));
-    free(difference);
-    const json_t *checks = json_object_get(result_case, "checks");
-    for (size_t i = 0; i < json_array_size(checks); i++) {
-        const json_t *check = json_array_get(checks, i);
-        same = same && !((json_text_is(check, "status", "fail") || json_has(check, "waiver")) &&
-                         json_has(json_object_get(check, "evidence"), "baseline_runs"));
+    const json_t *entry = baseline_entry(baseline, id), *other;
+    size_t i;
+    json_array_foreach (json_object_get(entry, "other_environments"), i, other) {
+        char *difference = baseline_difference(other, environment);
+        entry = difference ? entry : other;
+        free(difference);
     }
-    return same;
-}
-
-enum acceptance baseline_accept(json_t *baseline, const json_t *result_case, const char *run_id,
-                                bool replace)
-{
-    static const char *const figures[] = {
-        "latency_ns",     "peak_memory_bytes", "first_inference_ns", "init_ns",
-        "p90_latency_ns", "p95_latency_ns",    "p99_latency_ns"};
-    if (json_text_is(result_case, "verdict", "error") ||
-        !json_is_object(json_object_get(result_case, "facts")))
-        return ACCEPT_SKIPPED;
-    json_t *cases = json_object_get(baseline, "cases");
-    const char *id = json_text(result_case, "id");
-    if (!replace && json_find(json_object_get(json_object_get(cases, id), "runs"), "run", run_id))
-        return ACCEPT_ALREADY_HELD;
-    bool continued = !replace && continues(json_object_get(cases, id), result_case);
-    if (!continued)
-        json_object_del(cases, id);
-
-    json_t *entry = json_member_object(cases, id), *runs = json_member_array(entry, "runs"),
-           *run = json_append_object(runs);
-    json_copy_member(entry, result_case, "environment");
-    json_copy_member(entry, json_object_get(result_case, "workload"), "fingerprint");
-    /* A run without a trace knows fewer facts, which does not unmake the others. */
-    json_object_update(json_member_object(entry, "facts"), json_object_get(result_case, "facts"));
-    json_set_text(run, "run", run_id);
-    for (size_t i = 0; i < COUNT_OF(figures); i++) {
-        const json_t *metric = json_object_get(json_object_get(result_case, "metrics"), figures[i]);
-        if (metric)
-            json_set_whole(run, figures[i], json_number(metric, "median"));
-    }
-    while (json_array_size(runs) > BASELINE_MOST_RUNS)
-        json_array_remove(runs, 0);
-    return continued ? ACCEPT_ADDED_RUN : ACCEPT_STARTED_ANEW;
+    return entry;
 }

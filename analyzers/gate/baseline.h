@@ -17,17 +17,14 @@ bool baseline_write(const char *path, const json_t *baseline, struct error *erro
 /* NULL if the baseline, which may be NULL, has no such case. */
 const json_t *baseline_entry(const json_t *baseline, const char *id);
 
-/* How the environment differs from the entry's, or NULL if not at all. The caller frees it. */
-char *baseline_difference(const json_t *entry, const json_t *environment);
-
-enum acceptance { ACCEPT_SKIPPED, ACCEPT_ALREADY_HELD, ACCEPT_ADDED_RUN, ACCEPT_STARTED_ANEW };
+/* The same, or its part under `other_environments` if that was stored in this environment. */
+const json_t *baseline_entry_for(const json_t *baseline, const char *id, const json_t *environment);
 
 /*
- * Take in one case of a result. Its run joins the stored ones if the workload and environment are
- * the same and it is no regression against them. Otherwise, or with `replace`, it starts anew.
+ * How the environment differs from the entry's, or NULL if by no more than a kernel's patch level.
+ * The caller frees it.
  */
-enum acceptance baseline_accept(json_t *baseline, const json_t *result_case, const char *run_id,
-                                bool replace);
+char *baseline_difference(const json_t *entry, const json_t *environment);
 
 /* Fails unless the document has the version that this perfgate reads, and the member `key`. */
 bool check_format_version(const json_t *document, int version, const char *key, const char *kind,

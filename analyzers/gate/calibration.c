@@ -66,7 +66,7 @@ json_t *calibration_of(const json_t *result_case, const json_t *pairs)
 
     series ratios = {0}, old_values = {0};
     figure_read_pairs(pairs, figure_metric(FIGURE_LATENCY, NULL), &ratios, &old_values);
-    double spent_ns = pairs_duration_ns(pairs);
+    double spent_ns = pairs_total_ns(pairs, "duration_ns");
     json_set_whole(calibration, "pairs", (double)ratios.count);
     json_set_whole(calibration, "pair_ns", spent_ns / fmax((double)ratios.count, 1));
     json_set_real(calibration, "noise", stats_deviation(ratios.items, ratios.count));

@@ -50,6 +50,13 @@ static json_t *gates_for(const json_t *saved, const json_t *given)
         if (strcmp((*detector)->name, main_gate) != 0)
             json_object_set_new(gates, (*detector)->name, json_false());
     }
+    /* A gate that the run had off is still off. */
+    for (const struct detector *const *detector = detectors; *detector && json_has(saved, "checks");
+         detector++) {
+        if (!json_has(gates, (*detector)->name) &&
+            !json_find(json_object_get(saved, "checks"), "name", (*detector)->name))
+            json_object_set_new(gates, (*detector)->name, json_false());
+    }
     json_object_del(gates, "outputs");
     return gates;
 }
@@ -67,12 +74,18 @@ static json_t *start_case(json_t *cases, const json_t *saved)
 static void judge(json_t *result_case, const json_t *old, const json_t *new,
                   const struct comparing *how, size_t count)
 {
-    bool has_old = old && !json_has(old, "error");
-    char *differs = has_old ? baseline_difference(old, json_object_get(new, "environment")) : NULL;
+    if (json_has(old, "error")) {
+        char *message = xprintf("in the old file: %s", json_text(old, "error"));
+        verdict_error(result_case, message);
+        free(message);
+        return;
+    }
+    char *differs = old ? baseline_difference(old, json_object_get(new, "environment")) : NULL;
     json_t *gates = gates_for(new, how->gates);
     struct case_to_judge sides = {.gates = gates,
                                   .new_side = side_of(new),
-                                  .old_side = has_old ? side_of(old) : NULL,
+                                  .old_side = old ? side_of(old) : NULL,
+                                  .is_new = !old,
                                   .old_differs = differs,
                                   .false_alarms = how->false_alarms / (double)count};
     json_set_real(sides.new_side, "drift",
@@ -84,12 +97,20 @@ static void judge(json_t *result_case, const json_t *old, const json_t *new,
     free(differs);
 }
 
+/* Such an id comes from a file's name or a command line, which may well differ between two. */
+static bool is_named_by_chance(const json_t *saved)
+{
+    return !json_has(saved, "folder");
+}
+
 void compared_judge(json_t *cases, const json_t *old_cases, const json_t *new_cases,
                     const struct comparing *how)
 {
     json_t *unmatched = json_object(), *saved;
     size_t i, count = json_array_size(new_cases);
-    bool are_single = count == 1 && json_array_size(old_cases) == 1;
+    bool are_single = count == 1 && json_array_size(old_cases) == 1 &&
+                      (is_named_by_chance(json_array_get(new_cases, 0)) ||
+                       is_named_by_chance(json_array_get(old_cases, 0)));
     json_array_foreach (are_single ? NULL : old_cases, i, saved)
         json_object_set(unmatched, json_text(saved, "id"), saved);
 

@@ -47,6 +47,7 @@ json_t *damage_describe(const struct trace_summary *trace)
         remedy = "record fewer categories, or for less time";
     }
     if (damage->cut_off) {
+        remedy = remedy ? remedy : "let the recording finish, and copy the whole file";
         buffer_separate(&message, "; ");
         buffer_printf(&message, "it is cut off after byte %llu",
                       (unsigned long long)damage->cut_off_offset);

@@ -2,15 +2,16 @@
 #ifndef PERFGATE_ANALYZERS_GATE_KEPT_FILES_H
 #define PERFGATE_ANALYZERS_GATE_KEPT_FILES_H
 
-#include "analyzers/timeline/summary.h"
+#include "analyzers/gate/verdict.h"
 
 /*
  * Write <side>.graph.json, so that the model is not needed again. `keys` are the side's in the
  * config, which may name an ETRecord and Vela's reports. A model that cannot be read leaves no
  * file, unless the verdict rests on it or on those: then the file holds only an `error`.
+ * Fails if it cannot write.
  */
-void kept_graph_write(const char *folder, const char *side, const char *model_path,
-                      const json_t *keys);
+bool kept_graph_write(const char *folder, const char *side, const char *model_path,
+                      const json_t *keys, struct error *error);
 
 /* NULL if there is none. */
 json_t *kept_graph_read(const char *folder, const char *side);
@@ -20,14 +21,15 @@ bool kept_graphs_check(const char *folder, struct error *error);
 
 /*
  * Put the operators of the runtime's own profile in place of the trace's, joined to the graph,
- * and add what it says of delegation. The graph may be NULL. True if there is such a profile.
+ * and add what it says of delegation. The graph may be NULL. True if there is such a profile; one
+ * that is unreadable or cut is an error.
  */
 bool kept_profile_take(const char *folder, const char *side, const json_t *graph,
-                       struct trace_summary *trace, json_t *delegation);
+                       struct trace_summary *trace, json_t *delegation, struct error *error);
 
 /* Whether case.json is that of a static benchmark, and the verdict on one from its graphs. */
 bool kept_case_is_static(const json_t *record);
 void kept_graphs_judge(json_t *result_case, const char *folder, const json_t *record,
-                       const json_t *baseline, const json_t *gates);
+                       const struct case_to_judge *input);
 
 #endif

@@ -21,25 +21,26 @@ static bool attach_reports(json_t *graph, const json_t *paths, struct error *err
     return attached;
 }
 
-void kept_graph_write(const char *folder, const char *side, const char *model_path,
-                      const json_t *keys)
+bool kept_graph_write(const char *folder, const char *side, const char *model_path,
+                      const json_t *keys, struct error *error)
 {
     const json_t *reports = json_at(keys, "model.vela");
     const char *etrecord = json_string_value(json_at(keys, "model.etrecord"));
-    struct error error = {0};
-    json_t *graph = subject_read(model_path, etrecord, &error);
-    if (!graph || !attach_reports(graph, reports, &error)) {
+    struct error unread = {0};
+    json_t *graph = subject_read(model_path, etrecord, &unread);
+    if (!graph || !attach_reports(graph, reports, &unread)) {
         json_decref(graph);
         /* Otherwise it only adorns the findings, and a command's model may be of any kind. */
         if (!etrecord && !reports && !json_text_is(keys, "runtime", "static"))
-            return;
+            return true;
         graph = json_object();
-        json_set_text(graph, "error", error.message);
+        json_set_text(graph, "error", unread.message);
     }
     char *path = xprintf("%s/%s.graph.json", folder, side);
-    json_write_file(path, graph, &(struct error){0});
+    bool written = json_write_file(path, graph, error);
     free(path);
     json_decref(graph);
+    return written;
 }
 
 json_t *kept_graph_read(const char *folder, const char *side)
@@ -80,7 +81,7 @@ static json_t *described_graph(const char *folder, const char *side, const json_
 }
 
 void kept_graphs_judge(json_t *result_case, const char *folder, const json_t *record,
-                       const json_t *baseline, const json_t *gates)
+                       const struct case_to_judge *input)
 {
     json_t *new = described_graph(folder, "new", record),
            *old = described_graph(folder, "old", record);
@@ -92,8 +93,9 @@ void kept_graphs_judge(json_t *result_case, const char *folder, const json_t *re
                           &(struct static_case){
                               .graph = new,
                               .old_graph = old,
-                              .gates = gates ? gates : json_object_get(record, "gates"),
-                              .baseline = baseline,
+                              .gates = input->gates,
+                              .baseline = input->baseline,
+                              .config_ids = input->config_ids,
                               .delegate = json_text(json_object_get(record, "new"), "delegate")});
     json_decref(new);
     json_decref(old);

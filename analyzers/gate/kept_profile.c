@@ -1,4 +1,5 @@
 /* The runtime's own profile, where a case's folder keeps one beside the trace. */
+#include "analyzers/gate/damage.h"
 #include "analyzers/gate/join.h"
 #include "analyzers/gate/kept_files.h"
 #include "base/clock.h"
@@ -32,15 +33,28 @@ static void swap_operators(struct trace_summary *trace, struct operator_summary 
     *profiled = traced;
 }
 
+static void check_whole(const char *path, const struct recording *profile, struct error *error)
+{
+    json_t *damage = damage_describe(&profile->trace);
+    const char *fault = profile->failure                   ? profile->failure
+                        : profile->doubt                   ? profile->doubt
+                        : json_flag(damage, "casts_doubt") ? json_text(damage, "message")
+                                                           : NULL;
+    if (fault)
+        fail_input(error, "the runtime's profile '%s' is incomplete: %s", path, fault);
+    json_decref(damage);
+}
+
 bool kept_profile_take(const char *folder, const char *side, const json_t *graph,
-                       struct trace_summary *trace, json_t *delegation)
+                       struct trace_summary *trace, json_t *delegation, struct error *error)
 {
     static const char *const suffixes[] = {".etdump", ".profile.json", ".profile.log"};
     recording_list runs = {0};
     for (size_t i = 0; i < COUNT_OF(suffixes) && runs.count == 0; i++) {
         char *path = xprintf("%s/%s%s", folder, side, suffixes[i]);
-        if (file_exists(path))
-            recordings_read(path, &(struct trace_options){0}, &runs, &(struct error){0});
+        if (file_exists(path) && recordings_read(path, &(struct trace_options){0}, &runs, error) &&
+            runs.count > 0)
+            check_whole(path, runs.items, error);
         free(path);
     }
     bool found = runs.count > 0 && runs.items[0].trace.operators.present;

@@ -12,7 +12,8 @@ enum { MOST_TIMES_IN_A_LAUNCH = 400 };
 
 static void add_note(json_t *result_case, char *sentence)
 {
-    json_array_append_new(json_member_array(result_case, "notes"), json_string(sentence));
+    json_array_append_new(json_member_array(result_case, "notes"),
+                          json_printable(span_of(sentence)));
     free(sentence);
 }
 
@@ -75,8 +76,39 @@ void notes_on_launches(json_t *result_case, const json_t *launches)
     free(all.medians.items);
 }
 
+static void add_shapes(struct buffer *out, const json_t *shapes)
+{
+    const char *name, *separator = "";
+    json_t *shape;
+    json_object_foreach ((json_t *)shapes, name, shape) {
+        char *sizes = json_dumps(shape, JSON_COMPACT | JSON_ENCODE_ANY);
+        buffer_printf(out, "%s%s %s", separator, name, sizes ? sizes : "");
+        separator = ", ";
+        free(sizes);
+    }
+}
+
+/* Shapes that the model does not fix decide the time, so they are part of the answer. */
+static void note_shapes(json_t *result_case)
+{
+    const json_t *shapes = json_at(result_case, "workload.shapes"),
+                 *old = json_at(result_case, "against.workload.shapes");
+    bool differ = shapes && old && !json_equal(shapes, old);
+    if (!differ && json_array_size(json_at(result_case, "workload.dynamic_inputs")) == 0)
+        return;
+    struct buffer note = {0};
+    buffer_add_text(&note, "it ran with the input shapes ");
+    add_shapes(&note, shapes);
+    if (differ) {
+        buffer_add_text(&note, "; the other side ran with ");
+        add_shapes(&note, old);
+    }
+    add_note(result_case, buffer_detach(&note));
+}
+
 void notes_on_sides(json_t *result_case)
 {
+    note_shapes(result_case);
     const json_t *workload = json_object_get(result_case, "workload");
     if (json_flag(result_case, "unchanged") || !json_has(workload, "fingerprint") ||
         !json_text_is(json_at(result_case, "against.workload"), "fingerprint",

@@ -19,6 +19,9 @@ json_t *run_folder_read_manifest(const char *folder, struct error *error);
 json_t *run_folder_judge_case(const char *folder, const json_t *entry, const json_t *baseline,
                               const json_t *gates);
 
+/* Whether a case that is being measured alone has a check that its samples leave undecided. */
+bool run_folder_wants_launches(const json_t *record, const json_t *samples, const json_t *baseline);
+
 /* An empty result that carries the manifest's facts about the run. */
 json_t *run_folder_start_result(const json_t *manifest);
 

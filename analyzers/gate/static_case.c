@@ -49,7 +49,8 @@ void static_case_judge(json_t *result_case, const struct static_case *input)
         .gates = gates,
         .new_side = observe_graph(input->graph, wanted_delegate(result_case, input)),
         .old_side = input->old_graph ? observe_graph(input->old_graph, "") : NULL,
-        .baseline = input->baseline};
+        .baseline = input->baseline,
+        .config_ids = input->config_ids};
     json_member_object(result_case, "environment");
     verdict_judge(result_case, &sides);
     json_set_flag(result_case, "static", true);

@@ -9,6 +9,7 @@ struct static_case {
     const json_t *graph, *old_graph; /* see models/model.h; `source` names each in the result */
     const json_t *gates;             /* those that need a run are passed over */
     const json_t *baseline;          /* the whole file; used where there is no old graph */
+    const json_t *config_ids;        /* see verdict.h */
     const char *delegate;            /* that must run it; else the graph's own, or the old one's */
 };
 

@@ -2,15 +2,14 @@
 
 #include "analyzers/detectors/breakdown.h"
 #include "analyzers/gate/advice.h"
-#include "analyzers/gate/baseline.h"
 #include "analyzers/gate/damage.h"
 #include "analyzers/gate/groups.h"
 #include "analyzers/gate/notes.h"
 #include "analyzers/gate/operators.h"
+#include "analyzers/gate/owed.h"
+#include "analyzers/gate/reference.h"
 #include "analyzers/gate/views.h"
 #include "analyzers/stats/figures.h"
-
-#include <stdlib.h>
 
 void verdict_observe(json_t *side, const struct evidence *evidence)
 {
@@ -30,7 +29,8 @@ void verdict_observe(json_t *side, const struct evidence *evidence)
     json_object_set_new(side, "slowest_operators", operators_slowest(&evidence->trace->operators));
 }
 
-static void state_no_evidence(const struct detector *detector, struct judgement *judgement)
+static void state_no_evidence(const struct detector *detector, struct judgement *judgement,
+                              bool is_owed)
 {
     const json_t *workload = json_object_get(judgement->new_side, "workload");
     const char *untraced =
@@ -41,7 +41,7 @@ static void state_no_evidence(const struct detector *detector, struct judgement 
     buffer_printf(&judgement->message, "no evidence: it needs %s", detector->needs);
     if (detector->reads_trace && *untraced)
         judgement_because(judgement, "%s", untraced);
-    if (judgement->gate)
+    if (is_owed)
         buffer_printf(&judgement->next, "supply that, or set gates.%s to off for this benchmark",
                       detector->name);
 }
@@ -49,21 +49,40 @@ static void state_no_evidence(const struct detector *detector, struct judgement 
 static void doubt_damaged_trace(const struct detector *detector, struct judgement *judgement)
 {
     const json_t *damage = json_object_get(judgement->new_side, "trace_damage");
+    bool fault_is_real = detector->trusts_partial_trace;
+    /* What an old trace lost would look new. */
+    if (owed_by_any_comparison(detector) &&
+        json_is_true(json_at(judgement->old_side, "trace_damage.casts_doubt"))) {
+        damage = json_object_get(judgement->old_side, "trace_damage");
+        fault_is_real = false;
+    }
     if (!detector->reads_trace || !json_flag(damage, "casts_doubt"))
         return;
     judgement_because(judgement, "the trace is incomplete: %s", json_text(damage, "message"));
-    if (judgement->status == STATUS_FAIL && detector->trusts_partial_trace)
+    if (judgement->status == STATUS_FAIL && fault_is_real)
         return;
     judgement->status = STATUS_INCONCLUSIVE;
     buffer_set_length(&judgement->next, 0);
     buffer_add_text(&judgement->next, json_text(damage, "remedy"));
 }
 
-static json_t *run_detector(const struct detector *detector, struct judgement judgement)
+static void state_missing_reference(const struct reference *reference, struct judgement *judgement)
 {
+    judgement->status = STATUS_NOT_COMPARABLE;
+    judgement_because(judgement, "%s", reference->why);
+    buffer_set_length(&judgement->next, 0);
+    buffer_add_text(&judgement->next, reference->next ? reference->next : "");
+}
+
+static json_t *run_detector(const struct detector *detector, struct judgement judgement,
+                            const struct reference *reference)
+{
+    bool is_owed =
+        owed_check(detector, &judgement,
+                   reference->kind == REFERENCE_FOUND || reference->kind == REFERENCE_MISSING);
     const json_t *finding =
         json_object_get(json_object_get(judgement.new_side, "findings"), detector->name);
-    if (!judgement.gate && (detector->only_if_set || (!finding && detector->quiet_if_absent)))
+    if (!is_owed && (detector->only_if_set || (!finding && detector->quiet_if_absent)))
         return NULL;
     judgement.evidence = finding ? json_deep_copy(finding) : json_object();
     judgement.because = json_array();
@@ -71,7 +90,16 @@ static json_t *run_detector(const struct detector *detector, struct judgement ju
         detector->judge(&judgement);
         doubt_damaged_trace(detector, &judgement);
     } else {
-        state_no_evidence(detector, &judgement);
+        state_no_evidence(detector, &judgement, is_owed);
+    }
+    bool lacks_old = judgement.status == STATUS_NOT_COMPARABLE;
+    if (reference->kind == REFERENCE_NEW && lacks_old) {
+        judgement.status = STATUS_NOT_CHECKED;
+        buffer_set_length(&judgement.next, 0);
+        is_owed = false;
+    } else if (reference->kind == REFERENCE_MISSING && finding && judgement.status != STATUS_FAIL &&
+               (lacks_old || owed_by_any_comparison(detector))) {
+        state_missing_reference(reference, &judgement);
     }
 
     json_t *check = json_object();
@@ -79,9 +107,8 @@ static json_t *run_detector(const struct detector *detector, struct judgement ju
     json_set_text(check, "title", detector->title);
     json_set_text(check, "short_title", detector->short_title);
     json_set_text(check, "status", status_name(judgement.status));
-    /* Asking for another side is asking for a verdict on latency. */
-    json_set_flag(check, "set_in_config",
-                  judgement.gate || (detector == &latency_detector && judgement.old_side));
+    json_set_flag(check, "set_in_config", judgement.gate);
+    json_set_flag(check, "owed", is_owed);
     json_set_text(check, "message", buffer_text(&judgement.message));
     json_object_set_new(check, "because", judgement.because);
     if (judgement.next.length > 0)
@@ -94,29 +121,17 @@ static json_t *run_detector(const struct detector *detector, struct judgement ju
 
 void verdict_decide(json_t *result_case)
 {
-    const json_t *checks = json_object_get(result_case, "checks"), *unmet = NULL;
-    bool failed = false, undecided = false, any_evidence = false;
-    for (size_t i = 0; i < json_array_size(checks); i++) {
-        const json_t *check = json_array_get(checks, i);
-        bool is_set = json_flag(check, "set_in_config");
-        failed |= json_text_is(check, "status", "fail");
-        undecided |= is_set && (json_text_is(check, "status", "inconclusive") ||
-                                json_text_is(check, "status", "not_comparable"));
-        any_evidence |= json_object_size(json_object_get(check, "evidence")) > 0;
-        if (is_set && !unmet && json_text_is(check, "status", "not_checked"))
-            unmet = check;
-    }
-    if (unmet)
-        json_set_format(result_case, "error", "the gate %s is set, but found %s",
-                        json_text(unmet, "name"), json_text(unmet, "message"));
-    else if (!any_evidence)
-        json_set_text(result_case, "error",
-                      "no check could be made; turn a gate back on, or supply its evidence");
-    json_set_text(result_case, "verdict",
-                  failed                           ? "fail"
-                  : json_has(result_case, "error") ? "error"
-                  : undecided                      ? "inconclusive"
-                                                   : "pass");
+    owed_decide(result_case);
+}
+
+static void state_lost_evidence(json_t *result_case, const json_t *side, const char *whose)
+{
+    const json_t *damage = json_object_get(side, "trace_damage");
+    if (json_has(side, "lost_evidence"))
+        json_set_format(result_case, "error", "%s%s", whose, json_text(side, "lost_evidence"));
+    else if (json_flag(damage, "casts_doubt"))
+        json_set_format(result_case, "error", "%sthe trace is incomplete: %s; %s", whose,
+                        json_text(damage, "message"), json_text(damage, "remedy"));
 }
 
 static void add_side(json_t *destination, const json_t *side)
@@ -138,16 +153,24 @@ void verdict_judge(json_t *result_case, const struct case_to_judge *input)
     if (input->old_side)
         add_side(json_member_object(result_case, "against"), input->old_side);
 
-    const json_t *stored =
-        input->old_side ? NULL : baseline_entry(input->baseline, json_text(result_case, "id"));
-    char *differs =
-        stored ? baseline_difference(stored, json_object_get(result_case, "environment")) : NULL;
+    const json_t *threads = json_at(input->new_side, "findings.thread_oversubscription");
+    if (threads)
+        json_set_real(result_case, "disturbance",
+                      json_number(threads, "wait_share") - json_number(threads, "own_wait_share"));
+    state_lost_evidence(result_case, input->old_side, "the other side (against): ");
+    state_lost_evidence(result_case, input->new_side, "");
+
+    struct reference reference = reference_find(result_case, input);
+    const json_t *stored = reference.stored;
+    json_copy_member(result_case, stored, "spent_waivers");
+    if (reference.why)
+        json_set_text(result_case, "not_compared", reference.why);
     struct judgement judgement = {
         .new_side = input->new_side,
         .old_side = input->old_side,
         .pairs = input->pairs,
         .stored = stored,
-        .stored_differs = differs ? differs : input->old_differs,
+        .stored_differs = reference.differs,
         .false_alarms = figures_share(input->gates, input->false_alarms > 0 ? input->false_alarms
                                                                             : DEFAULT_FALSE_ALARMS),
         .old_facts = json_object_get(input->old_side ? input->old_side : stored, "facts"),
@@ -155,18 +178,19 @@ void verdict_judge(json_t *result_case, const struct case_to_judge *input)
     };
     for (const struct detector *const *detector = detectors; *detector; detector++) {
         judgement.gate = json_object_get(input->gates, (*detector)->name);
-        json_t *check = json_is_false(judgement.gate) ? NULL : run_detector(*detector, judgement);
+        json_t *check =
+            json_is_false(judgement.gate) ? NULL : run_detector(*detector, judgement, &reference);
         if (check)
             json_array_append_new(checks, check);
     }
-    free(differs);
+    reference_release(&reference);
 
     /* The table is about the whole case, though it takes the latency check to scale it. */
     json_t *latency = json_object_get(json_find(checks, "name", "latency"), "evidence");
     json_copy_member(result_case, latency, "operator_changes");
     json_object_del(latency, "operator_changes");
     notes_on_sides(result_case);
-    verdict_decide(result_case);
+    owed_decide(result_case);
 }
 
 void verdict_error(json_t *result_case, const char *message)

@@ -6,7 +6,6 @@
 
 /* A normal model of drift is only roughly right, so a stored figure is held to a stricter rate. */
 static const double STORED_ERROR_RATE = 0.0005;
-enum { LEAST_RUNS_FOR_DRIFT = 5 };
 
 double log_ratio(double new_value, double old_value)
 {
@@ -44,15 +43,24 @@ struct change change_from_stored(const series *launches, const series *runs, dou
     double from_launches = M_PI_2 * of_logarithms(launches).variance / (double)launches->count;
     double deviation = sqrt(fmax(from_launches, of_logarithms(runs).variance) *
                             (1 + M_PI_2 / (double)runs->count));
-    double freedom =
-        (double)(runs->count >= LEAST_RUNS_FOR_DRIFT ? MIN(runs->count, launches->count)
-                                                     : launches->count) -
-        1;
+    double freedom = (double)(runs->count >= RUNS_TO_KNOW_DRIFT ? MIN(runs->count, launches->count)
+                                                                : launches->count) -
+                     1;
     return (struct change){
         expm1(estimate),
         expm1(estimate -
               deviation * stats_t_quantile(1 - fmin(false_alarms, STORED_ERROR_RATE), freedom)),
         expm1(estimate + deviation * stats_t_quantile(1 - FALSE_PASSES, freedom))};
+}
+
+double change_resolved_by(const series *runs)
+{
+    if (runs->count < RUNS_TO_KNOW_DRIFT)
+        return INFINITY;
+    double count = (double)runs->count,
+           deviation = sqrt(of_logarithms(runs).variance * (1 + M_PI_2 / count));
+    return expm1(deviation * (stats_t_quantile(1 - FALSE_PASSES, count - 1) +
+                              stats_t_quantile(0.99, count - 1)));
 }
 
 struct change change_from_launches(const series *new_launches, const series *old_launches,

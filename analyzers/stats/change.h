@@ -9,7 +9,10 @@
 /* The chance that one change beyond its limit passes. With the above, intervals are 95% or more. */
 #define FALSE_PASSES 0.04
 
-enum { MOST_PAIRS = 2000 };
+/* An undecided change passes, with a warning, if it is surely under this many times its limit. */
+#define AT_THE_LIMIT 1.5
+
+enum { MOST_PAIRS = 2000, RUNS_TO_KNOW_DRIFT = 5 };
 
 /* A change as a fraction, so that 0.05 is 5% more. An end is infinite without enough data. */
 struct change {
@@ -47,6 +50,9 @@ size_t change_pairs_needed(const double *log_ratios, size_t count, double change
  * for the spread between the launches, and for the drift between the runs.
  */
 struct change change_from_stored(const series *launches, const series *runs, double false_alarms);
+
+/* The least limit that 99 in 100 runs like these would pass. Infinite while they are too few. */
+double change_resolved_by(const series *runs);
 
 /*
  * Two sets of launches that did not take turns: Welch's interval on logarithms. Its low end also

@@ -1,5 +1,6 @@
 #include "analyzers/stats/figures.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -36,6 +37,30 @@ const char *figure_metric(enum figure_kind kind, const json_t *gate)
 double figure_limit(enum figure_kind kind, const json_t *gate)
 {
     return json_number_or(gate, "max_regression", noisy_figures[kind].default_limit);
+}
+
+series figure_read_stored(const json_t *entry, const char *metric)
+{
+    series runs = {0};
+    const json_t *run;
+    size_t i;
+    json_array_foreach (json_object_get(entry, "runs"), i, run) {
+        if (json_number(run, metric) > 0)
+            *vector_push(&runs) = json_number(run, metric);
+    }
+    return runs;
+}
+
+double figure_limit_for_stored(enum figure_kind kind, const json_t *gate, const series *runs)
+{
+    if (json_has(gate, "max_regression") || runs->count == 0)
+        return figure_limit(kind, gate);
+    double resolved = change_resolved_by(runs);
+    /* Memory hardly drifts, so one run is enough to know it. */
+    if (kind == FIGURE_PEAK_MEMORY)
+        resolved = fmax(isfinite(resolved) ? resolved : 0,
+                        LEAST_MEMORY_DRIFT_BYTES / stats_median(runs->items, runs->count));
+    return fmax(figure_limit(kind, gate), fmin(ceil(resolved * 1000) / 1000, WIDEST_STORED_LIMIT));
 }
 
 double figures_share(const json_t *gates, double false_alarms)
@@ -84,11 +109,11 @@ void figure_read_pairs(const json_t *pairs, const char *metric, series *log_rati
     }
 }
 
-double pairs_duration_ns(const json_t *pairs)
+double pairs_total_ns(const json_t *pairs, const char *key)
 {
     double spent_ns = 0;
     for (size_t i = 0; i < json_array_size(pairs); i++)
-        spent_ns += json_number(json_array_get(pairs, i), "duration_ns");
+        spent_ns += json_number(json_array_get(pairs, i), key);
     return spent_ns;
 }
 
@@ -97,7 +122,7 @@ bool figures_are_decided(const json_t *pairs, const json_t *gates, double false_
     bool decided = true;
     for (enum figure_kind kind = 0; kind < FIGURE_COUNT && decided; kind++) {
         const json_t *gate = json_object_get(gates, noisy_figures[kind].gate);
-        if (json_is_false(gate) || (!gate && kind != FIGURE_LATENCY))
+        if (json_is_false(gate) || (!gate && !noisy_figures[kind].is_default))
             continue;
         series ratios = {0}, old_values = {0};
         figure_read_pairs(pairs, figure_metric(kind, gate), &ratios, &old_values);

@@ -36,6 +36,17 @@ const struct tail *tail_of(const json_t *gate);
 const char *figure_metric(enum figure_kind kind, const json_t *gate);
 double figure_limit(enum figure_kind kind, const json_t *gate);
 
+/* The most that the limit is widened to for a stored figure. */
+#define WIDEST_STORED_LIMIT 0.25
+/* What stored memory may be off by, even when every launch agrees. */
+#define LEAST_MEMORY_DRIFT_BYTES ((double)MIB)
+
+/* The figure in each run of a baseline's entry that has it. */
+series figure_read_stored(const json_t *entry, const char *metric);
+
+/* The user's limit, or else the default, widened to what those runs can resolve. */
+double figure_limit_for_stored(enum figure_kind kind, const json_t *gate, const series *runs);
+
 /* A case's chance of a false alarm, shared among the figures that it judges. */
 double figures_share(const json_t *gates, double false_alarms);
 
@@ -46,10 +57,10 @@ double figures_share(const json_t *gates, double false_alarms);
 void figure_read_pairs(const json_t *pairs, const char *metric, series *log_ratios,
                        series *old_values);
 
-/* The time that it took to measure them all. */
-double pairs_duration_ns(const json_t *pairs);
+/* The sum of each pair's `duration_ns`, or of the `spared_ns` that a short max_time cut from it. */
+double pairs_total_ns(const json_t *pairs, const char *key);
 
-/* Whether more pairs would change nothing for latency, or for another figure whose gate is set. */
+/* Whether more pairs would change nothing for any figure that is judged. */
 bool figures_are_decided(const json_t *pairs, const json_t *gates, double false_alarms);
 
 #endif

@@ -125,6 +125,9 @@ static void add_summary(struct buffer *out, const json_t *result_case)
     const json_t *notes = json_object_get(result_case, "notes");
     for (size_t i = 0; i < json_array_size(notes); i++)
         add_note(out, json_text_at(notes, i));
+    if (json_has(result_case, "not_compared"))
+        html_printf(out, "<p class=\"note\">Not compared: %s</p>",
+                    json_text(result_case, "not_compared"));
     add_note(out, json_text(result_case, "note"));
     add_note(out, json_text(json_object_get(result_case, "trace_damage"), "message"));
     buffer_add_text(out, "<div class=\"charts\"></div>");

@@ -165,6 +165,20 @@ static void add_all_clear(struct buffer *out, const struct report_page *page)
         checks, plural(checks), compared, page->cases.count);
 }
 
+static void add_unused(struct buffer *out, const json_t *ids)
+{
+    size_t count = json_array_size(ids);
+    if (count == 0)
+        return;
+    html_printf(out,
+                "<details class=\"quiet\"><summary>The baseline holds %zu case%s that this config "
+                "lacks</summary><ul>",
+                count, plural(count));
+    for (size_t i = 0; i < count; i++)
+        html_printf(out, "<li>%s</li>", json_text_at(ids, i));
+    buffer_add_text(out, "</ul></details>");
+}
+
 void html_add_findings(struct buffer *out, const struct report_page *page)
 {
     finding_list findings = {0};
@@ -182,6 +196,7 @@ void html_add_findings(struct buffer *out, const struct report_page *page)
     if (findings.count > MOST_FINDINGS)
         html_printf(out, "<p class=\"quiet\">%zu more are in the list of cases.</p>",
                     findings.count - MOST_FINDINGS);
+    add_unused(out, json_object_get(page->result, "unused_baseline_cases"));
     buffer_add_text(out, "</div>\n");
     free(findings.items);
     free(grouped);

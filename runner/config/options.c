@@ -33,9 +33,9 @@ const struct option config_root = {
         {.key = "slices", .type = OPTION_SECTION, .fields = slice_options,
          .help = "What your own or a vendor's slices in a trace mean."},
         {.key = "baseline", .type = OPTION_PATH,
-         .help = "The file written by 'perfgate accept', for cases with no other side."},
-        {.key = "fail_on_inconclusive", .type = OPTION_BOOLEAN, .fallback = "false",
-         .help = "Exit with status 4 when a case is inconclusive."}),
+         .help = "The file written by 'perfgate accept', for cases with no other side. It must exist."},
+        {.key = "fail_on_inconclusive", .type = OPTION_BOOLEAN, .fallback = "true",
+         .help = "With false, an inconclusive case exits 0 in place of 4, and JUnit skips it."}),
 };
 /* clang-format on */
 

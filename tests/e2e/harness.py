@@ -34,6 +34,9 @@ def environment(extra=None):
         "TSAN_OPTIONS": f"exitcode={SANITIZER_EXIT}",
         "no_proxy": "127.0.0.1",
         "COLUMNS": "",
+        **dict.fromkeys(
+            ("GITHUB_ACTIONS", "GITLAB_CI", "JENKINS_URL", "CIRCLECI", "BUILDKITE"), ""
+        ),
         **{name: str(value) for name, value in (extra or {}).items()},
     }
 

@@ -22,10 +22,13 @@ import phone
 import pytest
 from harness import BINARY, LONGEST_RUN_S, ROOT, assert_ended_cleanly, environment, run_perfgate
 
-# Each job that judges fails its gate, so that a pass is always a false one.
+# But for run-passing, each job that judges fails its gate, so that a pass is a false one.
 JOBS = {
     "run-command": "run command.yaml --out run",
     "run-model": "run model.yaml --out run",
+    "run-paired": "run paired.yaml --out run",
+    "run-stored": "run stored.yaml --out run",
+    "run-passing": "run passing.yaml --out run",
     "analyze-perfetto": "analyze phone.pftrace --config gates.yaml --out analysed",
     "analyze-text": "analyze phone.txt.gz --config gates.yaml --out analysed",
     "analyze-folder": "analyze run --out analysed",
@@ -52,7 +55,15 @@ def furnish(folder, model):
     slow = {"name": "slow", "command": ["true"], "gates": {"latency": {"budget": "1ns"}}}
     stranded = {"name": "stranded", "model": str(model), "gates": strict}
     brief = {"sampling": {"max_time": "1ms"}}
+    # These two fail only by comparison, so that losing either side's evidence would hide it.
+    only_facts = {"gates": {"latency": False, "peak_memory": False}, **brief}
+    compared = {"name": "compared", "model": str(model)}
+    against = {"against": {"model": str(model.with_stem("tiny"))}}
     documents = {
+        "paired.yaml": {"benchmarks": [{**compared, **against}], **only_facts},
+        "earlier.yaml": {"benchmarks": [{**compared, **against["against"]}], **only_facts},
+        "stored.yaml": {"benchmarks": [compared], "baseline": "stored.json", **only_facts},
+        "passing.yaml": {"benchmarks": [{"name": "quick", "command": ["true"]}], **brief},
         "command.yaml": {"benchmarks": [slow], **brief},
         "model.yaml": {"benchmarks": [stranded], **brief},
         "both.yaml": {"benchmarks": [slow, stranded], **brief},
@@ -73,6 +84,8 @@ def furnish(folder, model):
     for line, status in (
         ("run both.yaml --shard 1/2 --out shard1", 1),
         ("run both.yaml --shard 2/2 --out shard2", 1),
+        ("run earlier.yaml --out run", 0),
+        ("accept run --baseline stored.json", 0),
         ("run model.yaml --out run", 1),
         ("accept shard1 --baseline baseline.json", 0),
         ("history add shard1 --commit abcdef1", 0),
@@ -109,6 +122,11 @@ def assert_whole(path):
         assert done.returncode == 0 and "cut_off_at_byte" not in done.stdout, done.stderr
     else:
         assert path.suffix in (".md", ".log"), f"{path.name} is neither the old nor the new one"
+
+
+def checks_made(result):
+    cases = json.loads(result)["cases"]
+    return [check["name"] for case in cases for check in case["checks"] if check["evidence"]]
 
 
 def processes_marked(mark):
@@ -173,8 +191,9 @@ class Ordeal:
             changed = [name for name in self.usual if self.usual[name] != self.before.get(name)]
             assert all(after.get(name) != self.before.get(name) for name in changed)
         for name in after:
-            if name.endswith("result.json"):
-                assert json.loads(after[name])["verdict"] != "pass"
+            if name.endswith("result.json") and json.loads(after[name])["verdict"] == "pass":
+                assert checks_made(after[name]) == checks_made(self.usual[name])
+                assert json.loads(self.usual[name])["verdict"] == "pass"
 
         deadline = time.monotonic() + 20
         while strays := processes_marked(self.mark):

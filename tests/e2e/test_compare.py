@@ -72,7 +72,7 @@ def test_a_change_that_drift_could_explain_fails_only_if_drift_is_ruled_out(comp
 
 def test_another_phone_is_not_comparable(compare):
     run = compare(jetpack(10), jetpack(20, model="Pixel 6"))
-    assert (run.status, run.check("latency")["status"]) == (0, "not_comparable")
+    assert (run.status, run.check("latency")["status"]) == (4, "not_comparable")
 
 
 def test_times_of_a_command_that_failed_are_no_pass(compare):
@@ -117,6 +117,12 @@ def test_gates_that_need_a_run_pass_over_static_cases(perfgate, compare, tmp_pat
     assert compare(tmp_path / "out", tmp_path / "out", "--config", config).status == 0
 
 
+def test_two_runs_of_one_case_each_are_matched_by_id_too(compare, tmp_path):
+    judge(tmp_path / "old", case("big/host/default", steady(100)))
+    judge(tmp_path / "new", case("small/host/default", steady(10)))
+    assert compare(tmp_path / "old", tmp_path / "new").status == 3
+
+
 def test_two_results_are_matched_by_id_and_a_lost_case_is_an_error(compare, tmp_path):
     judge(tmp_path / "old", *(case(f"{name}/host/default") for name in ("same", "slow", "lost")))
     judge(
@@ -129,7 +135,7 @@ def test_two_results_are_matched_by_id_and_a_lost_case_is_an_error(compare, tmp_
     assert {c["benchmark"]: c["verdict"] for c in run.cases} == {
         "same": "pass",
         "slow": "fail",
-        "born": "inconclusive",
+        "born": "pass",
         "lost": "error",
     }
 

@@ -63,9 +63,9 @@ def test_a_failed_gate_outranks_an_error(measure):
     assert measure({"command": ["false"]}, over_budget).status == 1
 
 
-def test_a_failed_trace_keeps_the_timings_and_is_explained(measure):
+def test_a_failed_trace_keeps_the_timings_but_is_an_error(measure):
     run = measure({"command": ["mkdir", "only-once"]}, sampling={"max_time": "1ms"})
-    assert (run.status, run.case["inferences"]) == (0, 1)
+    assert (run.status, run.case["inferences"]) == (3, 1)
     assert run.check("allocation_spike")["status"] == "not_checked"
     assert "the traced launch failed: 'mkdir' exited with status 1" in run.done.stdout
 

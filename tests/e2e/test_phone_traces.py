@@ -52,7 +52,7 @@ def test_a_fallback_shows_between_the_gaps(write, strict):
 def test_a_fallback_that_an_older_trace_lacks_fails(write, tmp_path):
     old = tmp_path / "old"
     old.write_bytes(write(phone.record()))
-    assert analyze(old.read_bytes(), "--against", old).status == 0
+    assert analyze(old.read_bytes(), "--against", old).check(DETECTORS[0])["status"] == "pass"
     run = analyze(write(phone.record(operators=phone.FALLBACK)), "--against", old)
     assert run.status == 1 and "new against the other side" in run.check(DETECTORS[0])["message"]
 
@@ -122,7 +122,7 @@ def test_an_async_section_that_lost_its_end_does_not_take_the_next_ones(strict):
 
     run = analyze(phone.as_text(phone.record(each=section)), "--inference", "^job$", *strict)
     assert (run.case["inferences"], run.case["metrics"]["latency_ns"]["max"]) == (11, 12 * MS)
-    assert run.case["verdict"] == "inconclusive"
+    assert (run.status, run.case["verdict"]) == (3, "error")
 
 
 @pytest.mark.parametrize("trouble", ["buffer_overran", "buffer_corrupted", "hit_guardrail"])
@@ -247,7 +247,8 @@ def test_a_new_fallback_fails_against_an_accepted_trace(perfgate, tmp_path):
     assert analyze(clean, "--out", tmp_path).status == 0
     baseline = ("--baseline", tmp_path / "baseline.json")
     assert perfgate("accept", tmp_path, *baseline).returncode == 0
-    assert analyze(clean, *baseline).status == 0
+    again = analyze(clean, *baseline)
+    assert (again.status, again.check("delegate_fallback")["status"]) == (4, "pass")
     assert analyze(phone.as_text(phone.record(operators=phone.FALLBACK)), *baseline).status == 1
 
 

@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 from harness import REPORTS
-from junitparser import Error, Failure, JUnitXml, Skipped
+from junitparser import Error, Failure, JUnitXml
 
 HOSTILE = "<script>alert(1)</script> \"'&amp; ]]> | `a` [b](c) *d* @everyone"
 NOT_TEXT = r"printf '%s\n```\n# title\n\033[31m\001\377\357\277\276\n' " + '"$0"; exit 1'
@@ -39,19 +39,19 @@ def junit_cases(run):
 
 def test_junit_has_a_test_for_each_case(run):
     suite, tests = junit_cases(run)
-    assert (suite.tests, suite.failures, suite.errors, suite.skipped) == (4, 1, 1, 1)
+    assert (suite.tests, suite.failures, suite.errors, suite.skipped) == (4, 1, 2, 0)
     assert [test.name for test in tests] == [case["id"] for case in run.result["cases"]]
     outcomes = [[type(outcome) for outcome in test.result] for test in tests]
-    assert outcomes == [[], [Failure], [Skipped], [Error]]
+    assert outcomes == [[], [Failure], [Error], [Error]]
     assert tests[0].classname == "perfgate.net_v1_5"
     assert all(test.time > 0 for test in tests)
 
 
 def test_junit_explains_in_both_the_message_and_the_text(run):
-    failure, skip, error = (test.result[0] for test in junit_cases(run)[1][1:])
+    failure, undecided, error = (test.result[0] for test in junit_cases(run)[1][1:])
     assert "not allowed: CUMSUM" in failure.message
     assert "CUMSUM (node 17)" in failure.text
-    assert "nothing to compare" in skip.message
+    assert "nothing to compare" in undecided.message
     assert "exited with status 1" in error.message
     assert "no luck" in error.text
 

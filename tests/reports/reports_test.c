@@ -65,11 +65,11 @@ TEST(the_terminal_ends_with_the_worst_news_and_its_explanation)
 TEST(junit_maps_each_verdict_to_its_element)
 {
     assert_in_order(rendered(&junit_reporter, one_of_each()),
-                    "tests=\"4\" failures=\"1\" errors=\"1\" skipped=\"1\" time=\"1.500\"",
+                    "tests=\"4\" failures=\"1\" errors=\"2\" skipped=\"0\" time=\"1.500\"",
                     "classname=\"perfgate.good_v2\" name=\"good/host\"", "<system-out>",
                     "name=\"slow/host\"", "<failure message=\"latency: doubled; one\">", "undo it",
                     "</failure>", "<error message=\"it crashed\">", "last words", "</error>",
-                    "<skipped message=\"latency: unclear\">", "</testsuites>");
+                    "<error message=\"latency: unclear\">", "</testsuites>");
 }
 
 TEST(pages_start_with_the_verdict_and_the_worst_case)

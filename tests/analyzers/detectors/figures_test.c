@@ -1,3 +1,4 @@
+#include "analyzers/stats/figures.h"
 /* Latency, peak memory, and the figures that a model's file settles. */
 #include "tests/support/judging.h"
 #include "tests/support/unit.h"
@@ -117,7 +118,9 @@ static const struct {
 } stored[] = {
     {"latency", "x", "new", 5, 1.0, "pass", "limit 3%"},
     {"latency", "x", "new", 5, 1.5, "fail", "10.0 ms -> 15.0 ms"},
-    {"latency", "x", "new", 4, 1.5, "warn", "holds 4 runs, and needs 5"},
+    {"latency", "x", "new", 4, 1.5, "fail", "limit 25%"},
+    {"latency", "x", "new", 1, 1.2, "pass", "holds 1 of 5 runs"},
+    {"latency", "x", "new", 0, 1.0, "not_comparable", "the baseline has no such figure"},
     {"latency", "x", "old", 5, 1.5, "warn", "suspect the machine"},
     {"latency", "y", "new", 5, 1.5, "not_comparable", "processor was 'y', and is 'x'"},
     {"peak_memory", "x", "new", 1, 1.5, "fail", "limit 5%"},
@@ -133,6 +136,71 @@ TEST_EACH(a_stored_timing_is_weak_evidence, stored)
                                .baseline = baseline_with(stored[row].runs, stored[row].processor)});
     ck_assert_str_eq(json_text(check, "status"), stored[row].status);
     assert_contains(check_words(check), stored[row].words);
+}
+
+static const struct {
+    const char *gate;
+    double drift, least_limit, most_limit;
+} stored_limits[] = {
+    {NULL, 0.001, 0.03, 0.03},
+    {NULL, 0.02, 0.04, 0.2},
+    {NULL, 0.3, 0.25, 0.25},
+    {"{'budget': 1e9}", 0.3, 0.25, 0.25},
+    {"{'max_regression': 0.02}", 0.3, 0.02, 0.02},
+};
+
+TEST_EACH(only_a_limit_that_is_not_set_follows_the_stored_runs, stored_limits)
+{
+    json_t *baseline = baseline_with(8, "x"), *run;
+    size_t i;
+    json_array_foreach (
+        json_object_get(json_object_get(json_object_get(baseline, "cases"), JUDGED_ID), "runs"), i,
+        run)
+        json_set_whole(run, "latency_ns", scattered(OLD_NS, stored_limits[row].drift, i));
+    const json_t *check =
+        judged_check("latency", stored_limits[row].gate,
+                     (struct case_to_judge){.new_side = side_at(1, "{}"), .baseline = baseline});
+    double limit = json_number_value(json_at(check, "evidence.limit"));
+    ck_assert_double_ge(limit, stored_limits[row].least_limit);
+    ck_assert_double_le(limit, stored_limits[row].most_limit);
+}
+
+static const struct {
+    double latency, memory, scatter;
+    const char *verdict;
+} near_the_limit[] = {
+    {1.03, 1.00, 0.004, "pass"},
+    {1.04, 1.00, 0.030, "inconclusive"},
+    {1.00, 1.05, 0.004, "pass"},
+    {1.00, 1.07, 0.050, "inconclusive"},
+};
+
+TEST_EACH(an_undecided_change_passes_only_if_surely_near_its_limit, near_the_limit)
+{
+    double factor = near_the_limit[row].latency * near_the_limit[row].memory;
+    const char *gates =
+        near_the_limit[row].memory > 1 ? "{'latency': false}" : "{'peak_memory': false}";
+    const json_t *result_case = judged_case(
+        (struct case_to_judge){.gates = unit_json(gates),
+                               .new_side = side_at(factor, "{}"),
+                               .old_side = side_at(1, "{}"),
+                               .pairs = pairs_at(factor, near_the_limit[row].scatter, 15)});
+    ck_assert_str_eq(json_text(result_case, "verdict"), near_the_limit[row].verdict);
+    ck_assert(json_text_is(result_case, "verdict", "pass") ==
+              (json_find(json_object_get(result_case, "checks"), "status", "warn") != NULL));
+}
+
+TEST(sampling_waits_for_memory_too)
+{
+    json_t *pairs = pairs_at(1, 0.001, 15), *pair;
+    ck_assert(figures_are_decided(pairs, NULL, DEFAULT_FALSE_ALARMS));
+    size_t i;
+    json_array_foreach (pairs, i, pair)
+        json_set_whole(json_object_get(pair, "new"), "peak_memory_bytes",
+                       scattered(1.07 * OLD_BYTES, 0.05, i));
+    ck_assert(!figures_are_decided(pairs, NULL, DEFAULT_FALSE_ALARMS));
+    ck_assert(
+        figures_are_decided(pairs, unit_json("{'peak_memory': false}"), DEFAULT_FALSE_ALARMS));
 }
 
 enum { NO_SIDE = -1 };

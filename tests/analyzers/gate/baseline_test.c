@@ -1,3 +1,4 @@
+#include "analyzers/gate/acceptance.h"
 #include "analyzers/gate/baseline.h"
 #include "tests/support/unit.h"
 
@@ -14,7 +15,8 @@ static json_t *case_with(const char *changes)
 static json_t *with_one_run(void)
 {
     json_t *baseline = unit_keep_json(baseline_new());
-    ck_assert_int_eq(baseline_accept(baseline, case_with("{}"), "1", false), ACCEPT_STARTED_ANEW);
+    ck_assert_int_eq(baseline_accept(baseline, case_with("{}"), "1", false, unit_buffer()),
+                     ACCEPT_STARTED_ANEW);
     return baseline;
 }
 
@@ -30,12 +32,28 @@ static const struct {
     {"{}", "2", true, ACCEPT_STARTED_ANEW, "{'runs': [{'run': '2'}]}"},
     {"{'verdict': 'error'}", "2", true, ACCEPT_SKIPPED, "{'runs': [{'run': '1'}]}"},
     {"{'facts': {'size': 9}}", "2", false, ACCEPT_ADDED_RUN, "{'facts': {'partitions': 1}}"},
-    {"{'workload': {'fingerprint': 'g'}, 'facts': {}}", "2", false, ACCEPT_STARTED_ANEW,
-     "{'fingerprint': 'g', 'facts': {'partitions': null}, 'runs': [{'run': '2'}]}"},
+    {"{'verdict': 'fail', 'error': 'no trace'}", "2", true, ACCEPT_SKIPPED,
+     "{'runs': [{'run': '1'}]}"},
+    {"{'workload': {'fingerprint': 'g'}, 'facts': {}}", "2", false, ACCEPT_ADDED_RUN,
+     "{'fingerprint': 'g', 'facts': {'partitions': null}, 'runs': [{'run': '1'}, {'run': '2'}]}"},
+    {"{'workload': {'fingerprint': 'g'}, 'metrics': {'latency_ns': {'median': 200}},"
+     " 'facts': {'size': 1}}",
+     "2", false, ACCEPT_DISAGREES,
+     "{'fingerprint': 'f', 'facts': {'size': 1}, 'runs': [{'run': '1'}]}"},
+    {"{'metrics': {'latency_ns': {'median': 50}}}", "2", false, ACCEPT_DISAGREES,
+     "{'runs': [{'run': '1'}]}"},
+    {"{'metrics': {'latency_ns': {'median': 50}}}", "2", true, ACCEPT_STARTED_ANEW,
+     "{'runs': [{'run': '2'}]}"},
+    {"{'disturbance': 0.5}", "2", true, ACCEPT_DISTURBED,
+     "{'runs': [{'run': '1', 'latency_ns': 100}, {'run': '2', 'latency_ns': null}]}"},
     {"{'environment': {'processor': 'y'}}", "2", false, ACCEPT_STARTED_ANEW,
+     "{'environment': {'processor': 'x'}, 'runs': [{'run': '1'}],"
+     " 'other_environments': [{'environment': {'processor': 'y'}, 'runs': [{'run': '2'}]}]}"},
+    {"{'environment': {'processor': 'y'}}", "2", true, ACCEPT_STARTED_ANEW,
      "{'environment': {'processor': 'y', 'cpus': null}, 'runs': [{'run': '2'}]}"},
-    {"{'checks': [{'status': 'fail', 'evidence': {'baseline_runs': 1}}]}", "2", false,
-     ACCEPT_STARTED_ANEW, "{'runs': [{'run': '2'}]}"},
+    {"{'checks': [{'name': 'latency', 'status': 'fail',"
+     " 'evidence': {'baseline_runs': 1, 'regressed': true}}]}",
+     "2", false, ACCEPT_DISAGREES, "{'runs': [{'run': '1'}]}"},
     {"{'id': 'b'}", "2", true, ACCEPT_STARTED_ANEW, "{'runs': [{'run': '1'}]}"},
 };
 
@@ -43,7 +61,7 @@ TEST_EACH(a_run_joins_only_its_like, second_runs)
 {
     json_t *baseline = with_one_run();
     ck_assert_int_eq(baseline_accept(baseline, case_with(second_runs[row].changes),
-                                     second_runs[row].run, second_runs[row].replace),
+                                     second_runs[row].run, second_runs[row].replace, unit_buffer()),
                      second_runs[row].acceptance);
     assert_json(baseline_entry(baseline, "a"), second_runs[row].entry);
 }
@@ -52,7 +70,7 @@ TEST(the_oldest_runs_give_way)
 {
     json_t *baseline = with_one_run();
     for (int run = 2; run <= BASELINE_MOST_RUNS + 2; run++)
-        baseline_accept(baseline, case_with("{}"), unit_printf("%d", run), false);
+        baseline_accept(baseline, case_with("{}"), unit_printf("%d", run), false, unit_buffer());
     const json_t *runs = json_object_get(baseline_entry(baseline, "a"), "runs");
     ck_assert_uint_eq(json_array_size(runs), BASELINE_MOST_RUNS);
     assert_json(json_array_get(runs, 0), "{'run': '3'}");
@@ -72,12 +90,28 @@ TEST_EACH(names_how_an_environment_differs, environments)
     ck_assert_pstr_eq(unit_keep(difference), environments[row][1]);
 }
 
+static const char *const systems[][2] = {
+    {"Linux 6.1.0-19-amd64 x86_64", NULL},
+    {"Linux 6.1.140+ x86_64", NULL},
+    {"Linux 6.1 x86_64", NULL},
+    {"Linux 6.12.0-18-amd64 x86_64", "system was 'Linux 6.1 x86_64', and is 'Linux 6.12 x86_64'"},
+    {"Linux 6.1.0-18-amd64 i686", "system was 'Linux 6.1 x86_64', and is 'Linux 6.1 i686'"},
+};
+
+TEST_EACH(a_patch_level_is_no_other_environment, systems)
+{
+    char *difference =
+        baseline_difference(unit_json("{'environment': {'system': 'Linux 6.1.0-18-amd64 x86_64'}}"),
+                            unit_json(unit_printf("{'system': '%s'}", systems[row][0])));
+    ck_assert_pstr_eq(unit_keep(difference), systems[row][1]);
+}
+
 TEST(the_file_is_the_same_in_whatever_order_cases_came)
 {
     json_t *forwards = with_one_run(), *backwards = unit_keep_json(baseline_new());
-    baseline_accept(forwards, case_with("{'id': 'b'}"), "1", false);
-    baseline_accept(backwards, case_with("{'id': 'b'}"), "1", false);
-    baseline_accept(backwards, case_with("{}"), "1", false);
+    baseline_accept(forwards, case_with("{'id': 'b'}"), "1", false, unit_buffer());
+    baseline_accept(backwards, case_with("{'id': 'b'}"), "1", false, unit_buffer());
+    baseline_accept(backwards, case_with("{}"), "1", false, unit_buffer());
     struct error error = {0};
     ck_assert(baseline_write("new/1.json", forwards, &error) &&
               baseline_write("2.json", backwards, &error));

@@ -81,7 +81,8 @@ static const struct {
     struct trace_damage damage;
     const char *gate, *status;
 } damages[] = {
-    {{.unfinished_slices = 1, .cut_off = true}, "{'allow': ['PAD']}", "pass"},
+    {{.unfinished_slices = 1}, "{'allow': ['PAD']}", "pass"},
+    {{.cut_off = true}, "{'allow': ['PAD']}", "inconclusive"},
     {{.lost[LOSS_TRACE_BUFFER] = 1}, "{'allow': ['PAD']}", "inconclusive"},
     {{.lost[LOSS_KERNEL_BUFFER] = 1}, "{'allow': ['PAD']}", "inconclusive"},
     {{.lost[LOSS_KERNEL_BUFFER] = 1, .scheduling_has_backup = true}, "{'allow': ['PAD']}", "pass"},

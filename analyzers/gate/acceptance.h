@@ -1,0 +1,23 @@
+/* Takes a result's cases into the baseline, and loses none of its runs unasked. */
+#ifndef PERFGATE_ANALYZERS_GATE_ACCEPTANCE_H
+#define PERFGATE_ANALYZERS_GATE_ACCEPTANCE_H
+
+#include "base/json.h"
+
+enum acceptance {
+    ACCEPT_SKIPPED,
+    ACCEPT_ALREADY_HELD,
+    ACCEPT_ADDED_RUN,
+    ACCEPT_STARTED_ANEW,
+    ACCEPT_DISTURBED, /* its facts were taken, and its timings were not */
+    ACCEPT_DISAGREES, /* the same, because the stored runs are at another level */
+};
+
+/*
+ * The run joins those stored for its environment or, with `replace`, takes their place. `why` gets
+ * the cause and the next step for anything that was left out.
+ */
+enum acceptance baseline_accept(json_t *baseline, const json_t *result_case, const char *run_id,
+                                bool replace, struct buffer *why);
+
+#endif

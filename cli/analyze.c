@@ -2,6 +2,7 @@
 
 #include "analyzers/gate/estimates.h"
 #include "analyzers/gate/recorded.h"
+#include "analyzers/gate/reference.h"
 #include "analyzers/gate/run_folder.h"
 #include "analyzers/gate/static_case.h"
 #include "analyzers/gate/subject.h"
@@ -124,6 +125,8 @@ static void judge_run_folder(json_t *result, const char *folder, const struct an
                               run_folder_judge_case(folder, entry, kept ? kept : analysis->baseline,
                                                     analysis->gates));
     }
+    if (!error->kind)
+        reference_name_unused(result, kept ? kept : analysis->baseline, manifest);
     json_decref(about_the_run);
     json_decref(kept);
     json_decref(manifest);
@@ -214,6 +217,7 @@ static enum exit_status analyze(const struct arguments *arguments, struct error 
     if (out_folder_claim(&out, error) && analysis_init(&analysis, arguments, error) &&
         judge_paths(result, arguments, &analysis, error)) {
         if (!json_has(result, "run_id")) {
+            reference_name_unused(result, analysis.baseline, NULL);
             manifest_stamp(result);
             origin_note(result, &analysis.config);
         }

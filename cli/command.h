@@ -89,10 +89,6 @@ void print_as_asked(const struct arguments *arguments, const json_t *document, s
 /* Print the summary or JSON, and give the exit status. `folder` has the reports, or is NULL. */
 enum exit_status print_result(const json_t *result, const char *folder, bool as_json);
 
-/* The end of a command that judges: write the reports into `folder` unless NULL, and print. */
-enum exit_status conclude(const json_t *result, const char *folder, bool as_json,
-                          struct error *error);
-
 /* clang-format off */
 #define BISECT_FLAG {"bisect", NULL, "Exit as 'git bisect run' expects: 0 good, 1 bad, 125 cannot tell."}
 /* clang-format on */

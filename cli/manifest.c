@@ -5,8 +5,11 @@
 #include "base/dates.h"
 #include "base/file.h"
 #include "base/json_path.h"
+#include "base/progress.h"
 #include "base/random.h"
 #include "base/sha256.h"
+#include "base/text.h"
+#include "cli/earlier_cases.h"
 #include "cli/origin.h"
 #include "cli/repeat.h"
 #include "cli/resume.h"
@@ -103,29 +106,25 @@ void manifest_remove_case(const char *case_folder)
     rmdir(case_folder);
 }
 
-/* `kept` may be NULL. */
-static bool remove_cases(const char *folder, const json_t *manifest, const json_t *kept,
-                         struct error *error)
+/* A filter must not cost the user the rest of a fuller run. */
+static bool settle_earlier_run(const struct out_folder *out, json_t *manifest,
+                               const json_t *earlier, bool resumes, struct error *error)
 {
-    json_t *is_kept = json_object(), *entry;
-    size_t i;
-    json_array_foreach (json_object_get(kept, "cases"), i, entry)
-        json_set_flag(is_kept, json_text(entry, "folder"), true);
-    json_array_foreach (json_object_get(manifest, "cases"), i, entry) {
-        if (json_has(is_kept, json_text(entry, "folder")))
-            continue;
-        char *path = path_join(folder, json_text(entry, "folder")),
-             *record = path_join(path, "case.json");
-        manifest_remove_case(path);
-        /* It could pass for a case of the new run. */
-        if (file_exists(record))
-            fail_system(error, "cannot remove the earlier '%s'; check its folder's permissions",
-                        record);
-        free(record);
-        free(path);
-    }
-    json_decref(is_kept);
-    return !error->kind;
+    json_t *list = earlier_cases_list(earlier);
+    json_object_del(manifest, "other_cases");
+    if (arguments_flag(out->arguments, "filter"))
+        earlier_cases_spare(manifest, list);
+    size_t others = json_array_size(json_object_get(manifest, "other_cases"));
+    if (others > 0)
+        progress_note("%s keeps %zu case%s of an earlier run outside the filter; add --resume to "
+                      "report %s too",
+                      out->path, others, plural(others), others == 1 ? "it" : "them");
+    bool is_fuller = earlier && !json_has(earlier, "other_cases");
+    bool settled = (others == 0 ? out_folder_drop_fuller(out, error)
+                                : !is_fuller || out_folder_keep_fuller(out, error)) &&
+                   earlier_cases_remove(out->path, list, manifest, resumes, error);
+    json_decref(list);
+    return settled;
 }
 
 bool manifest_start(struct out_folder *out, json_t *manifest, const json_t *baseline,
@@ -135,19 +134,17 @@ bool manifest_start(struct out_folder *out, json_t *manifest, const json_t *base
         return false;
     char *cases = path_join(out->path, "cases"), *path = path_join(out->path, "run.json");
     json_t *earlier = run_folder_read_manifest(out->path, &(struct error){0});
-    bool started = run_baseline_check_copy(out->path, earlier, error) &&
-                   (!resumed || !earlier || resume_take_up(manifest, earlier, resumed, out, error));
-    if (started) {
-        json_set_text(manifest, "command", out->arguments->command->name);
-        out_folder_name(out, manifest);
-        run_baseline_note(manifest, baseline);
-        /* In this order, a stop at any point leaves no file that run.json does not own. */
-        started =
-            remove_cases(out->path, earlier, resumed ? manifest : NULL, error) &&
-            (json_has(manifest, "baseline_kept") || run_baseline_keep(out->path, NULL, error)) &&
-            json_write_file(path, manifest, error) && folder_create(cases, error) &&
-            run_baseline_keep(out->path, baseline, error);
-    }
+    json_set_text(manifest, "command", out->arguments->command->name);
+    out_folder_name(out, manifest);
+    run_baseline_note(manifest, baseline);
+    /* In this order, a stop at any point leaves no file that run.json does not own. */
+    bool started =
+        run_baseline_check_copy(out->path, earlier, error) &&
+        (!resumed || !earlier || resume_take_up(manifest, earlier, resumed, out, error)) &&
+        settle_earlier_run(out, manifest, earlier, resumed, error) &&
+        (json_has(manifest, "baseline_kept") || run_baseline_keep(out->path, NULL, error)) &&
+        json_write_file(path, manifest, error) && folder_create(cases, error) &&
+        run_baseline_keep(out->path, baseline, error);
     json_decref(earlier);
     free(cases);
     free(path);

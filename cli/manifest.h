@@ -10,8 +10,8 @@ json_t *manifest_build(const struct plan *plan, const struct arguments *argument
                        const char *baseline_path);
 
 /*
- * Replace any earlier run in the folder, touching no file that a run did not write. Given the plan
- * as `resumed`, take that run up instead; see resume.h.
+ * Replace any earlier run in the folder, touching no file that a run did not write. With --filter,
+ * its other cases stay. Given the plan as `resumed`, take that run up instead; see resume.h.
  */
 bool manifest_start(struct out_folder *out, json_t *manifest, const json_t *baseline,
                     const struct plan *resumed, struct error *error);

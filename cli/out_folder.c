@@ -13,6 +13,7 @@
 
 /* Names the command of a folder with no run.json. The reports are the same whoever wrote them. */
 #define OWNER_FILE ".perfgate.json"
+#define FULLER_RESULT "result.fuller.json"
 
 enum { RESULT, VIEWS, FIRST_RENDERING };
 
@@ -36,14 +37,14 @@ static size_t first_written(const struct out_folder *out)
 }
 
 /* Beside the file that result.json leads to, since a link may lead to another file system. */
-static char *earlier_path(const struct out_folder *out)
+static char *aside_path(const struct out_folder *out, const char *name)
 {
     char *result = report_path(out, RESULT), *target = path_followed(result);
     size_t stem = strlen(target) - (span_ends_with(span_of(target), ".json") ? strlen(".json") : 0);
-    char *earlier = xprintf("%.*s%s", (int)stem, target, strchr(EARLIER_RESULT, '.'));
+    char *aside = xprintf("%.*s%s", (int)stem, target, strchr(name, '.'));
     free(result);
     free(target);
-    return earlier;
+    return aside;
 }
 
 static bool holds(const struct out_folder *out, const char *name)
@@ -113,10 +114,14 @@ static bool check_files(const struct out_folder *out, struct error *error)
         are_own = own_output_check(out->arguments, path, reports[i].kind, error);
         free(path);
     }
-    char *earlier = earlier_path(out);
+    char *earlier = aside_path(out, EARLIER_RESULT);
     are_own = are_own && (out->renders_its_result ||
                           own_output_check(out->arguments, earlier, OUTPUT_RESULT, error));
+    char *fuller = aside_path(out, FULLER_RESULT);
+    are_own = are_own &&
+              (!out->holds_a_run || own_output_check(out->arguments, fuller, OUTPUT_RESULT, error));
     free(earlier);
+    free(fuller);
     return are_own;
 }
 
@@ -132,15 +137,32 @@ static bool check_folder(const struct out_folder *out, struct error *error)
     return check_files(out, error) && check_owner_of_reports(out, error);
 }
 
-static bool set_result_aside(const struct out_folder *out, const char *path, struct error *error)
+static bool set_aside(const struct out_folder *out, const char *path, const char *name,
+                      struct error *error)
 {
-    char *target = path_followed(path), *earlier = earlier_path(out);
-    bool moved = rename(target, earlier) == 0 ||
+    char *target = path_followed(path), *aside = aside_path(out, name);
+    bool moved = rename(target, aside) == 0 ||
                  fail_system(error, "cannot move '%s' aside: %s; check the folder's permissions",
                              path, strerror(errno));
     free(target);
-    free(earlier);
+    free(aside);
     return moved;
+}
+
+bool out_folder_keep_fuller(const struct out_folder *out, struct error *error)
+{
+    char *earlier = aside_path(out, EARLIER_RESULT);
+    bool kept = !file_exists(earlier) || set_aside(out, earlier, FULLER_RESULT, error);
+    free(earlier);
+    return kept;
+}
+
+bool out_folder_drop_fuller(const struct out_folder *out, struct error *error)
+{
+    char *fuller = aside_path(out, FULLER_RESULT);
+    bool removed = file_remove(fuller, error);
+    free(fuller);
+    return removed;
 }
 
 /* From the result and its views, 'perfgate report' makes the others again. */
@@ -151,7 +173,8 @@ static bool retire_reports(struct out_folder *out, struct error *error)
         char *path = report_path(out, i);
         if (i != VIEWS && file_exists(path) && !path_is_stream(path)) {
             stat(path, &out->removed[i]);
-            retired &= i == RESULT ? set_result_aside(out, path, error) : file_remove(path, error);
+            retired &= i == RESULT ? set_aside(out, path, EARLIER_RESULT, error)
+                                   : file_remove(path, error);
         }
         free(path);
     }
@@ -216,7 +239,7 @@ bool out_folder_write(struct out_folder *out, const json_t *result, struct error
     bool written = out->holds_a_run || is_in_place(out) || write_owner(out, error);
     for (size_t i = first_written(out); i < COUNT_OF(reports); i++)
         written &= write_report(out, i, result, error);
-    char *earlier = earlier_path(out);
+    char *earlier = aside_path(out, EARLIER_RESULT);
     written = written && (out->renders_its_result || file_remove(earlier, error));
     free(earlier);
     return written;

@@ -36,6 +36,10 @@ bool out_folder_claim(struct out_folder *out, struct error *error);
 /* The same, after creating the folder. Either may be called again. */
 bool out_folder_create(struct out_folder *out, struct error *error);
 
+/* Keep the earlier result as result.fuller.json, which outlives the next one; and remove that. */
+bool out_folder_keep_fuller(const struct out_folder *out, struct error *error);
+bool out_folder_drop_fuller(const struct out_folder *out, struct error *error);
+
 /* Add `run_folder`, by which `accept` tells a copied folder. Does nothing until it exists. */
 void out_folder_name(const struct out_folder *out, json_t *document);
 

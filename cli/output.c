@@ -1,7 +1,7 @@
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/progress.h"
-#include "cli/out_folder.h"
+#include "cli/command.h"
 #include "reports/report.h"
 
 #include <errno.h>
@@ -90,14 +90,4 @@ enum exit_status print_result(const json_t *result, const char *folder, bool as_
         clearerr(stdout);
     }
     return exit_status_of(result);
-}
-
-enum exit_status conclude(const json_t *result, const char *folder, bool as_json,
-                          struct error *error)
-{
-    const struct arguments arguments = {.command = &compare_command};
-    struct out_folder out = {.arguments = &arguments, .path = folder};
-    bool written = folder && out_folder_write(&out, result, error);
-    out_folder_release(&out);
-    return print_result(result, written ? folder : NULL, as_json);
 }

@@ -5,6 +5,9 @@
 
 #include <stdlib.h>
 
+/* Where it writes, so that it leaves the run alone. */
+#define REPEAT_FOLDER "perfgate-repeat"
+
 static void add_flag(struct buffer *line, const char *name, const char *value)
 {
     buffer_printf(line, " --%s%c", name, *value == '-' ? '=' : ' ');

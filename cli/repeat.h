@@ -4,9 +4,6 @@
 
 #include "cli/command.h"
 
-/* Where it writes, so that it leaves the run alone. */
-#define REPEAT_FOLDER "perfgate-repeat"
-
 /* Set the entry's `repeat`: printable text for a POSIX shell, whatever the bytes of its words. */
 void repeat_set(json_t *entry, const char *id, const struct arguments *arguments);
 

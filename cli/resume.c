@@ -1,6 +1,7 @@
 #include "cli/resume.h"
 
 #include "base/file.h"
+#include "cli/earlier_cases.h"
 #include "cli/planning.h"
 #include "runner/case_digest.h"
 #include "runner/runner.h"
@@ -180,7 +181,11 @@ bool resume_take_up(json_t *manifest, const json_t *earlier, const struct plan *
     struct whole_plan whole;
     whole_plan_init(&whole, plan, out->arguments);
     json_t *cases = json_object_get(manifest, "cases");
-    take_up_cases(cases, json_object_get(earlier, "cases"), &whole, out->path);
+    /* What a shard's folder holds beside its share belongs to no shard. */
+    json_t *list =
+        plan->split ? json_incref(json_object_get(earlier, "cases")) : earlier_cases_list(earlier);
+    take_up_cases(cases, list, &whole, out->path);
+    json_decref(list);
     if (!plan->split && covers(cases, &whole))
         json_object_del(manifest, "filter");
     whole_plan_release(&whole);

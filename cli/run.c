@@ -9,7 +9,6 @@
 #include "cli/manifest.h"
 #include "cli/measure.h"
 #include "cli/planning.h"
-#include "cli/repeat.h"
 #include "cli/run_baseline.h"
 #include "runner/runner.h"
 #include "runner/sampling.h"
@@ -60,54 +59,6 @@ static void show_plan(const struct plan *plan, const struct arguments *arguments
     json_decref(listing);
 }
 
-/* Another filter, or none, may have given the earlier run cases that this one will lack. */
-static bool may_hold_fuller_run(const struct out_folder *out)
-{
-    const char *filter = arguments_flag(out->arguments, "filter");
-    if (!filter || arguments_flag(out->arguments, "resume"))
-        return false;
-    json_t *earlier = run_folder_read_manifest(out->path, &(struct error){0});
-    /* A filter deals all shards anew, so none is a part of what its folder held. */
-    bool is_next_deal = arguments_flag(out->arguments, "shard") && json_has(earlier, "shard");
-    bool may = earlier && !is_next_deal && !json_text_is(earlier, "filter", filter);
-    json_decref(earlier);
-    return may;
-}
-
-static bool is_fuller(const json_t *earlier, const json_t *manifest)
-{
-    const json_t *theirs = json_object_get(earlier, "cases"),
-                 *ours = json_object_get(manifest, "cases");
-    if (json_array_size(theirs) > json_array_size(ours))
-        return true;
-    for (size_t i = 0; !json_has(earlier, "filter") && i < json_array_size(theirs); i++) {
-        if (!json_find(ours, "id", json_text(json_array_get(theirs, i), "id")))
-            return true;
-    }
-    return false;
-}
-
-/* A filtered run steps aside, unless the user chose the folder. */
-static bool spare_fuller_run(struct out_folder *out, const json_t *manifest, struct error *error)
-{
-    if (!may_hold_fuller_run(out))
-        return true;
-    json_t *earlier = run_folder_read_manifest(out->path, &(struct error){0});
-    bool is_scratch = strcmp(out->path, REPEAT_FOLDER) == 0 && json_has(earlier, "filter");
-    bool would_lose = !is_scratch && is_fuller(earlier, manifest);
-    json_decref(earlier);
-    if (!would_lose)
-        return true;
-    if (arguments_flag(out->arguments, "out") || strcmp(out->path, REPEAT_FOLDER) == 0)
-        return fail_input(error,
-                          "'%s' holds a fuller run, which --filter would replace with a part; "
-                          "choose another --out, or add --resume to keep the other cases",
-                          out->path);
-    progress_note("%s holds a fuller run, so this one goes to " REPEAT_FOLDER, out->path);
-    out->path = REPEAT_FOLDER;
-    return spare_fuller_run(out, manifest, error);
-}
-
 static enum exit_status run_plan(const struct plan *plan, struct out_folder *out,
                                  struct error *error)
 {
@@ -119,8 +70,8 @@ static enum exit_status run_plan(const struct plan *plan, struct out_folder *out
     enum exit_status status = EXIT_NOT_MEASURED;
     interrupt_catch_signals();
     bool resumes = arguments_flag(arguments, "resume");
-    bool started = !error->kind && (resumes || spare_fuller_run(out, manifest, error)) &&
-                   manifest_start(out, manifest, baseline, resumes ? plan : NULL, error);
+    bool started =
+        !error->kind && manifest_start(out, manifest, baseline, resumes ? plan : NULL, error);
     if (started && plan->cases.count == 0) {
         progress_note("this shard has no case; the merge needs its folder all the same");
         if (arguments_flag(arguments, "json"))
@@ -147,9 +98,8 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
     struct plan plan = {0};
     enum exit_status status = EXIT_PASSED;
     bool is_dry = arguments_flag(arguments, "dry-run");
-    bool replaces = !is_dry && !may_hold_fuller_run(&out);
     /* --durations may name the very result that is about to be put aside. */
-    bool claims_first = replaces && !arguments_flag(arguments, "durations");
+    bool claims_first = !is_dry && !arguments_flag(arguments, "durations");
     if ((!claims_first || out_folder_claim(&out, error)) &&
         planning_load(arguments, &config, &plan, error)) {
         if (arguments_flag(arguments, "bisect"))
@@ -159,7 +109,7 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
         else if (runner_check_runtimes(&plan, error))
             status = run_plan(&plan, &out, error);
     }
-    if (replaces && !claims_first && error->kind)
+    if (!is_dry && !claims_first && error->kind)
         out_folder_claim(&out, error);
     out_folder_release(&out);
     plan_release(&plan);

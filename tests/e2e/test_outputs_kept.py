@@ -4,6 +4,7 @@ import json
 import os
 import resource
 import shutil
+import signal
 import stat
 import subprocess
 
@@ -14,6 +15,7 @@ from harness import (
     REPORTS,
     ROOT,
     environment,
+    finish,
     run_perfgate,
     started,
     wait_until,
@@ -131,6 +133,18 @@ def test_no_input_or_report_is_replaced_by_a_file(here, job):
         assert_refused(here, JOBS[job], f"night/{name}")
 
 
+def test_own_output_that_is_an_input_stays(here, do):
+    os.link(here / "perfetto", here / "same")
+    assert_refused(here, "trim perfetto --out same")
+    assert_refused(here, "compare compare compare --out compare/.", saying="is an input")
+    assert_refused(here, "compare compare/result.json night --out compare", saying="is an input")
+    assert_refused(here, "init net.pte --force --out net.pte", saying="is an input")
+    assert_refused(here, "analyze net.pte --out night", saying="output of 'perfgate run'")
+    assert_refused(here, "analyze run --out night")
+    assert do("analyze night --out night").returncode == 0
+    assert do("run perfgate.yaml --shard 1/1 --durations shard --out shard").returncode == 0
+
+
 def test_a_compressed_excerpt_is_known_again_but_no_archive_that_holds_one(here, do):
     assert [do("trim phone.pftrace --out short.gz").returncode for _ in range(2)] == [0, 0]
     subprocess.run(["tar", "czf", "all.tar.gz", "text", "net.pte"], cwd=here, check=True)
@@ -146,7 +160,8 @@ def test_a_baseline_or_a_history_replaces_nothing_else(here, line):
 @pytest.mark.parametrize("job", FOLDER_JOBS)
 def test_a_users_file_stays_in_any_folder(here, job):
     names = [*REPORTS, "views.json", "result.earlier.json", "run.json"]
-    for name in names + ["cases/baseline.json"] * (job in ("run", "calibrate", "merge")):
+    of_a_run = ["cases/baseline.json", "result.fuller.json"]
+    for name in names + of_a_run * (job in ("run", "calibrate", "merge")):
         (here / "mine/cases").mkdir(parents=True)
         (here / "mine" / name).write_text('{"mine": true}')
         assert_refused(here, JOBS[job], "mine", saying=name)
@@ -189,6 +204,13 @@ def test_a_saved_result_stays(here):
         assert_refused(here, line, "saved")
 
 
+def test_notes_in_a_cases_folder_outlive_the_next_run(here, do):
+    notes = here / "run" / result_in(here / "run")["cases"][0]["folder"] / "notes.txt"
+    notes.write_text("mine")
+    assert do(JOBS["run"], "run").returncode == 0
+    assert notes.read_text() == "mine"
+
+
 def test_reports_keep_their_links_and_modes(here, do):
     for name in REPORTS:
         (here / "run" / name).rename(here / name)
@@ -220,7 +242,9 @@ def test_standard_output_may_be_named(here):
     assert (here / "log").read_text() == "before\n" + (here / "csv").read_text()
 
 
-@pytest.mark.parametrize("harm", ["config", "--baseline gone.json", "--set nothing=1"])
+@pytest.mark.parametrize(
+    "harm", ["config", "--baseline gone.json", "--set nothing=1", "--filter nothing"]
+)
 def test_a_run_that_cannot_start_puts_the_earlier_result_aside(here, do, harm):
     before = {name: (here / "run" / name).read_bytes() for name in REPORTS}
     cases = snapshot(here / "run/cases")
@@ -235,7 +259,9 @@ def test_a_run_that_cannot_start_puts_the_earlier_result_aside(here, do, harm):
     assert {name: (here / "back" / name).read_bytes() for name in REPORTS} == before
 
 
-@pytest.mark.parametrize("line", ["analyze gone.pte", "report gone", "merge gone"])
+@pytest.mark.parametrize(
+    "line", ["analyze gone.pte", "compare gone.json", "report gone", "merge gone"]
+)
 def test_no_command_that_fails_leaves_its_earlier_reports(here, do, line):
     job = line.split()[0]
     assert do(line, "--out", job).returncode == 2
@@ -263,19 +289,23 @@ def test_a_second_perfgate_is_refused_until_the_first_is_gone(here, do):
     assert do(JOBS["run"], "run", "--resume").returncode == 0
 
 
-def test_a_filtered_run_spares_a_fuller_one(here, do):
-    assert_refused(here, "run perfgate.yaml --filter ^a --out run", saying="fuller run")
-    assert_refused(here, "run perfgate.yaml --filter nothing --out run")
-    (here / "run").rename(here / "perfgate-out")
-    before = snapshot(here / "perfgate-out")
-    for name in "ab":
-        done = do(f"run perfgate.yaml --filter ^{name}")
-        assert done.returncode == 0 and "report: perfgate-repeat/" in done.stdout
-        assert [case["benchmark"] for case in result_in(here / "perfgate-repeat")["cases"]] == [
-            name
-        ]
-    assert snapshot(here / "perfgate-out") == before
-    assert "report: perfgate-out/" in do("run perfgate.yaml --filter host").stdout
+def test_a_filtered_run_keeps_the_rest_of_a_fuller_one(here, do):
+    run = here / "run"
+    fuller = result_in(run)
+    other = run / fuller["cases"][1]["folder"]
+    files = snapshot(other)
+    for _ in range(2):
+        done = do(JOBS["run"], "run", "--filter", "^a")
+        assert done.returncode == 0 and "keeps 1 case of an earlier run" in done.stderr
+        assert [case["benchmark"] for case in result_in(run)["cases"]] == ["a"]
+    assert files and snapshot(other) == files
+    assert json.loads((run / "result.fuller.json").read_text()) == fuller
+    assert do(JOBS["run"], "run", "--resume").stderr.count("(kept)") == 2
+    assert not (run / "result.fuller.json").exists()
+
+    do(JOBS["run"], "run", "--filter", "^a")
+    configure(here, "a")
+    assert do(JOBS["run"], "run").returncode == 0 and not other.exists()
 
 
 @pytest.mark.parametrize("odd", [b"\xff\xfe", b"\x1b[1m", b"it's $HOME\n", b"\xc2\x85", b"-"])
@@ -332,3 +362,17 @@ def test_a_closed_pipe_is_an_error_unless_a_folder_has_the_reports(here, line, s
         os.close(writer)
         _, errors = process.communicate()
     assert process.returncode == status and ("Broken pipe" in errors) == bool(status)
+
+
+def test_a_workload_starts_with_no_signal_ignored_or_blocked(tmp_path):
+    def deafen():
+        for number in (signal.SIGPIPE, signal.SIGXFSZ, signal.SIGQUIT, signal.SIGHUP):
+            signal.signal(number, signal.SIG_IGN)
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
+
+    copy = {"name": "a", "command": ["dd", "if=/proc/self/status", "of=status"], "trace": False}
+    config = write_config(tmp_path, [copy])
+    with started("run", config, "--out", tmp_path / "out", preexec_fn=deafen) as process:
+        assert finish(process).returncode == 0
+    facts = dict(line.split(":", 1) for line in (tmp_path / "status").read_text().splitlines())
+    assert [int(facts[name], 16) & (2**31 - 1) for name in ("SigIgn", "SigBlk")] == [0, 0]

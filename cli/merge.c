@@ -1,5 +1,4 @@
-#include "analyzers/gate/baseline.h"
-#include "analyzers/gate/run_folder.h"
+#include "analyzers/gate/reference.h"
 #include "analyzers/gate/shards.h"
 #include "analyzers/gate/verdict.h"
 #include "base/file.h"
@@ -9,6 +8,7 @@
 #include "cli/history.h"
 #include "cli/manifest.h"
 #include "cli/out_folder.h"
+#include "cli/run_baseline.h"
 #include "reports/report.h"
 
 #include <stdlib.h>
@@ -18,6 +18,7 @@ enum { MOST_WORKERS = 4 };
 
 struct merger {
     VECTOR(struct shard_run) runs; /* those that started */
+    json_t *baseline;              /* that of all shards, or NULL */
     struct out_folder out;
 };
 
@@ -56,6 +57,20 @@ static bool open_runs(struct merger *merger, const struct arguments *arguments, 
                       "all shards are missing; give the --out of each 'perfgate run --shard'");
 }
 
+/* Shards that are kin had the same one, so any whole copy will do. */
+static bool restore_baseline(struct merger *merger, struct error *error)
+{
+    struct error first = {0};
+    for (size_t i = 0; i < merger->runs.count && !merger->baseline; i++) {
+        const struct shard_run *run = &merger->runs.items[i];
+        merger->baseline = run_baseline_restore(run->folder, run->manifest,
+                                                first.kind ? &(struct error){0} : &first);
+    }
+    if (!merger->baseline)
+        *error = first;
+    return !error->kind;
+}
+
 /* Where they are lost, the page only has fewer pictures. */
 static void restore_views(const struct shard_run *run)
 {
@@ -70,8 +85,8 @@ static void load_runs(void *context, size_t worker)
     struct merger *merger = context;
     for (size_t i = worker; i < merger->runs.count; i += MOST_WORKERS) {
         progress_status("reading %s", merger->runs.items[i].folder);
-        if (shard_run_load(&merger->runs.items[i], &merger->runs.items[i].error))
-            restore_views(&merger->runs.items[i]);
+        shard_run_load(&merger->runs.items[i], merger->baseline);
+        restore_views(&merger->runs.items[i]);
     }
 }
 
@@ -100,16 +115,6 @@ static bool for_all_runs(struct merger *merger, void (*work)(void *, size_t), st
     return !error->kind;
 }
 
-static bool start_folder(struct merger *merger, json_t *manifest, struct error *error)
-{
-    char *copy = path_join(merger->runs.items[0].folder, RUN_BASELINE_COPY);
-    json_t *baseline = file_exists(copy) ? baseline_read(copy, error) : NULL;
-    bool started = !error->kind && manifest_start(&merger->out, manifest, baseline, NULL, error);
-    json_decref(baseline);
-    free(copy);
-    return started;
-}
-
 static void write_part(void *context, size_t part)
 {
     struct writing *writing = context;
@@ -125,9 +130,10 @@ static enum exit_status write_merged(struct merger *merger, const struct argumen
     struct joined_shards joined = shards_join(merger->runs.items, merger->runs.count);
     struct writing writing = {.merger = merger, .result = joined.result};
     enum exit_status status = EXIT_NOT_MEASURED;
+    reference_name_unused(joined.result, merger->baseline, joined.manifest);
     result_finish(joined.result);
     history_add_trends(arguments, joined.result);
-    if (start_folder(merger, joined.manifest, error)) {
+    if (manifest_start(&merger->out, joined.manifest, merger->baseline, NULL, error)) {
         parallel_for(COUNT_OF(writing.errors), write_part, &writing);
         *error = writing.errors[writing.errors[0].kind ? 0 : 1];
         status = print_result(joined.result, writing.errors[0].kind ? NULL : merger->out.path,
@@ -148,11 +154,12 @@ static enum exit_status merge(const struct arguments *arguments, struct error *e
         fail_input(error, "the merged run needs a folder; give --out DIR");
     else if (claim_out(&merger, arguments, error) && open_runs(&merger, arguments, error) &&
              shards_check_kinship(merger.runs.items, merger.runs.count, error) &&
-             for_all_runs(&merger, load_runs, error))
+             restore_baseline(&merger, error) && for_all_runs(&merger, load_runs, error))
         status = write_merged(&merger, arguments, error);
     for (size_t i = 0; i < merger.runs.count; i++)
         shard_run_release(&merger.runs.items[i]);
     free(merger.runs.items);
+    json_decref(merger.baseline);
     out_folder_release(&merger.out);
     return status;
 }

@@ -1,3 +1,4 @@
+#include "analyzers/gate/reference.h"
 #include "analyzers/gate/run_folder.h"
 #include "analyzers/gate/shards.h"
 #include "analyzers/gate/verdict.h"
@@ -104,6 +105,24 @@ static void join_origins(json_t *manifest, const struct shard_run *runs, size_t 
     }
 }
 
+/* Each host lists the cases of the phones that it sees. */
+static void join_config_cases(json_t *manifest, const struct shard_run *runs, size_t count)
+{
+    json_t *seen = json_object(), *ids = json_array();
+    for (const struct shard_run *run = runs; run < runs + count; run++) {
+        json_t *own = reference_config_ids(run->manifest), *id;
+        size_t i;
+        json_array_foreach (own, i, id) {
+            if (!json_has(seen, json_text_at(own, i)))
+                json_array_append(ids, id);
+            json_set_flag(seen, json_text_at(own, i), true);
+        }
+        json_decref(own);
+    }
+    json_object_set_new(manifest, "config_cases", ids);
+    json_decref(seen);
+}
+
 struct joined_shards shards_join(const struct shard_run *runs, size_t count)
 {
     json_t *manifest = json_copy(runs->manifest), *rows = describe_shards(runs, count);
@@ -111,6 +130,7 @@ struct joined_shards shards_join(const struct shard_run *runs, size_t count)
     json_object_del(manifest, "cases");
     stamp(manifest, rows);
     join_origins(manifest, runs, count);
+    join_config_cases(manifest, runs, count);
     struct joined_shards joined = {manifest, run_folder_start_result(manifest)};
     json_object_set_new(joined.result, "shards", rows);
     add_cases(joined, runs, count);

@@ -1,6 +1,5 @@
 #include "analyzers/gate/shards.h"
 
-#include "analyzers/gate/baseline.h"
 #include "analyzers/gate/run_folder.h"
 #include "analyzers/gate/verdict.h"
 #include "base/file.h"
@@ -64,24 +63,21 @@ static json_t *saved_cases(const struct shard_run *run)
     return cases;
 }
 
-static json_t *judged_cases(const struct shard_run *run, struct error *error)
+static json_t *judged_cases(const struct shard_run *run, const json_t *baseline)
 {
-    char *copy = path_join(run->folder, RUN_BASELINE_COPY);
-    json_t *baseline = file_exists(copy) ? baseline_read(copy, error) : NULL, *cases = json_array();
+    json_t *cases = json_array();
     const json_t *entries = json_object_get(run->manifest, "cases");
-    for (size_t i = 0; i < json_array_size(entries) && !error->kind; i++)
+    for (size_t i = 0; i < json_array_size(entries); i++)
         json_array_append_new(
             cases, run_folder_judge_case(run->folder, json_array_get(entries, i), baseline, NULL));
-    json_decref(baseline);
-    free(copy);
     return cases;
 }
 
-bool shard_run_load(struct shard_run *run, struct error *error)
+void shard_run_load(struct shard_run *run, const json_t *baseline)
 {
     run->cases = saved_cases(run);
     if (!run->cases)
-        run->cases = judged_cases(run, error);
+        run->cases = judged_cases(run, baseline);
     size_t i;
     json_t *result_case;
     json_array_foreach (run->cases, i, result_case) {
@@ -91,7 +87,6 @@ bool shard_run_load(struct shard_run *run, struct error *error)
                             json_number_value(json_at(run->manifest, "shard.count")),
                             json_text(result_case, "error"));
     }
-    return !error->kind;
 }
 
 void shard_run_release(struct shard_run *run)

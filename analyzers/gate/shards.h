@@ -16,7 +16,7 @@ struct shard_run {
 bool shard_run_open(struct shard_run *run, struct error *error);
 
 /* Take the cases from its result, or judge them where it did not get to write one. */
-bool shard_run_load(struct shard_run *run, struct error *error);
+void shard_run_load(struct shard_run *run, const json_t *baseline);
 void shard_run_release(struct shard_run *run);
 
 /* From 1. */

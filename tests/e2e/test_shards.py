@@ -240,3 +240,29 @@ def test_a_full_disk_is_named_and_the_shards_stay_whole(perfgate, merge, shards,
     cramped = merge_onto("16k")
     assert (roomy.returncode, cramped.returncode) == (0, 3)
     assert "No space left" in cramped.stderr and merge(*shards).status == 0
+
+
+@pytest.mark.parametrize(
+    ("loses", "status"), [("the baseline", 4), ("one copy", 1), ("all copies", 3)]
+)
+def test_a_shard_with_no_result_is_still_judged_by_the_baseline(
+    perfgate, merge, tmp_path, loses, status
+):
+    gates = {"model_size": {"max_regression": "5%"}, "latency": "off", "peak_memory": "off"}
+    benchmarks = [idle(name, model="net.bin", gates=gates) for name in "ab"]
+    config = config_in(tmp_path, *benchmarks, baseline="stored.json")
+    (tmp_path / "net.bin").write_text("x")
+    if loses != "the baseline":
+        perfgate("run", config, "--out", tmp_path / "first")
+        assert perfgate("accept", tmp_path / "first").returncode == 0
+    (tmp_path / "net.bin").write_text("x" * 10000)
+    folders = [
+        shard(perfgate, config, f"{index}/2", status=4 if status == 4 else 1) for index in "12"
+    ]
+    for folder in folders:
+        (folder / "result.json").unlink()
+    for folder in folders[: 1 if loses == "one copy" else 2]:
+        (folder / "cases/baseline.json").unlink(missing_ok=True)
+    merged = merge(*folders)
+    assert merged.status == status
+    assert status == 3 or merged.result["counts"]["pass"] == 0

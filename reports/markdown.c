@@ -30,6 +30,7 @@ static void render(struct buffer *out, const json_t *result)
     wording_add_counts(out, result);
     buffer_add_text(out, ".\n\n");
     markdown_add_lines(out, wording_add_groups, result, LONGEST_CONCLUSION);
+    markdown_add_uncompared(out, result, LONGEST_CONCLUSION);
     markdown_add_waivers(out, result, layout);
     add_noisy_devices(out, json_at(result, "trends.noisy_devices"));
     for (size_t i = 0; i < json_array_size(cases) && out->length < ROOM_FOR_DETAILS; i++) {

@@ -48,6 +48,41 @@ void markdown_add_case_row(struct buffer *out, const json_t *result_case,
     free(message);
 }
 
+/* Rows keep the first case of each key, and count the others. `check` may be NULL. */
+static void add_to_group(json_t *rows, const char *key, json_t *result_case, json_t *check)
+{
+    json_t *row = json_object_get(rows, key);
+    if (row)
+        json_set_whole(row, "others", json_number(row, "others") + 1);
+    else
+        json_object_set_new(rows, key,
+                            json_pack("{s:O,s:O*}", "case", result_case, "check", check));
+}
+
+static void add_uncompared_lines(struct buffer *out, const json_t *result)
+{
+    json_t *rows = json_object(), *result_case, *row;
+    size_t i;
+    const char *why;
+    json_array_foreach (json_object_get(result, "cases"), i, result_case) {
+        if (json_has(result_case, "not_compared"))
+            add_to_group(rows, json_text(result_case, "not_compared"), result_case, NULL);
+    }
+    json_object_foreach (rows, why, row) {
+        buffer_printf(out, "  not compared %s", json_text(json_object_get(row, "case"), "title"));
+        if (json_has(row, "others"))
+            buffer_printf(out, ", and %.0f more", json_number(row, "others"));
+        buffer_printf(out, ": %s\n", why);
+    }
+    json_decref(rows);
+}
+
+void markdown_add_uncompared(struct buffer *out, const json_t *result, size_t room)
+{
+    markdown_add_lines(out, add_uncompared_lines, result, room);
+    markdown_add_lines(out, wording_add_unused, result, room);
+}
+
 /* One row for each waiver, with the first check that it covers. */
 static json_t *group_by_waiver(const json_t *result)
 {
@@ -60,12 +95,7 @@ static json_t *group_by_waiver(const json_t *result)
                 continue;
             char *key = xprintf("%s\n%s\n%s", json_text(check, "name"),
                                 json_text(waiver, "expires"), json_text(waiver, "reason"));
-            json_t *row = json_object_get(rows, key);
-            if (row)
-                json_set_whole(row, "others", json_number(row, "others") + 1);
-            else
-                json_object_set_new(rows, key,
-                                    json_pack("{s:O,s:O}", "case", result_case, "check", check));
+            add_to_group(rows, key, result_case, check);
             free(key);
         }
     }

@@ -24,6 +24,9 @@ void markdown_add_commit(struct buffer *out, const char *commit);
  */
 void markdown_add_waivers(struct buffer *out, const json_t *result, struct markdown_layout layout);
 
+/* Which cases were compared with nothing and why, and which of the baseline's went unused. */
+void markdown_add_uncompared(struct buffer *out, const json_t *result, size_t room);
+
 /* A heading, and below it the case as the terminal shows it. */
 void markdown_add_case(struct buffer *out, const json_t *result_case,
                        struct markdown_layout layout);

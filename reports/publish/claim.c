@@ -148,15 +148,20 @@ bool claim_check(const struct publication *publication, const struct publish_par
             check_commit(publication, error));
 }
 
-static size_t count_waived(const json_t *result)
+/* What a bare count of passes would hide. */
+static void add_exceptions(struct buffer *out, const json_t *result)
 {
-    size_t count = 0, i, j;
+    size_t uncompared = 0, waived = 0, i, j;
     const json_t *result_case, *check;
     json_array_foreach (json_object_get(result, "cases"), i, result_case) {
+        uncompared += json_has(result_case, "not_compared");
         json_array_foreach (json_object_get(result_case, "checks"), j, check)
-            count += json_has(check, "waiver");
+            waived += json_has(check, "waiver");
     }
-    return count;
+    if (uncompared > 0)
+        buffer_printf(out, ", %zu not compared", uncompared);
+    if (waived > 0)
+        buffer_printf(out, ", %zu check%s waived", waived, plural(waived));
 }
 
 void claim_add_headline(struct buffer *out, const struct publication *publication)
@@ -167,9 +172,7 @@ void claim_add_headline(struct buffer *out, const struct publication *publicatio
                   is_overruled ? "ERROR: the workflow that measured did not succeed"
                                : wording_verdict(result));
     wording_add_counts(out, result);
-    size_t waived = count_waived(result);
-    if (waived > 0)
-        buffer_printf(out, ", %zu check%s waived", waived, plural(waived));
+    add_exceptions(out, result);
     if (json_has(result, "shard"))
         buffer_printf(out, ", in shard %.*s alone", SPAN_ARGS(shard_of(result)));
     if (json_has(result, "filter"))

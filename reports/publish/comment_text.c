@@ -26,6 +26,7 @@ static void add_cases(struct buffer *out, const json_t *result)
 {
     const struct markdown_layout layout = {"####", LONGEST_LINE, LONGEST_BLOCK};
     markdown_add_lines(out, wording_add_groups, result, LONGEST_CONCLUSION);
+    markdown_add_uncompared(out, result, LONGEST_CONCLUSION);
     json_t *cases = wording_worst_first(result);
     size_t in_full = 0, in_a_line = 0, left_out = 0;
     for (size_t i = 0; i < json_array_size(cases); i++) {

@@ -246,3 +246,23 @@ def test_merge_and_history_keep_the_measured_commit(perfgate, config):
     assert perfgate("history", "add", "merged", "whole", "dirty", cwd=folder).returncode == 0
     runs = json.loads(perfgate("history", "list", "--json", cwd=folder).stdout)["runs"]
     assert {each["commit"] for each in runs} == {first, second, f"{first}-dirty"}
+
+
+def test_the_comment_says_what_was_not_compared(github, config):
+    assert publish_head(github, run_config(config)).returncode == 0
+    assert github.statuses[0]["description"] == "PASS: 2 passed, 2 not compared"
+    assert "not compared a / host, and 1 more: " in github.comments[0]["body"]
+
+
+def test_a_merged_runs_comment_names_the_unused_baseline_cases(github, config, perfgate):
+    folder, flags = config.parent, ["--baseline", config.parent / "baseline.json"]
+    assert perfgate("accept", run_config(config).folder, *flags).returncode == 0
+    write_config(folder, [{"name": name, **IDLE} for name in "ac"], sampling={"max_time": "1ms"})
+    github.head = commit_file(folder, config.name, config.read_text())
+    for index in "12":
+        perfgate("run", config, "--shard", f"{index}/2", "--out", folder / index, *flags)
+    perfgate("merge", folder / "1", folder / "2", "--out", folder / "merged")
+    assert github.publish(folder / "merged", "--commit", github.head).returncode == 0
+    assert github.statuses[0]["state"] == "failure"
+    for text in (github.comments[0]["body"], (folder / "merged/summary.md").read_text()):
+        assert "not in this config: b/host/default\n" in text

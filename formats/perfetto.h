@@ -19,5 +19,7 @@ enum { KERNEL_STATE_RUNNABLE = 0, KERNEL_STATE_SLEEPING = 1, KERNEL_STATE_DEAD =
 
 /* Without root, whoever displaces a thread is unknown. No real thread has this id. */
 enum { HOST_STRANGER_TID = 1 << 22 };
+/* All the processes of other jobs and users, which a trace does not name. */
+enum { HOST_OTHERS_PID = HOST_STRANGER_TID + 1 };
 
 #endif

@@ -134,6 +134,19 @@ bool launch_fail_on_timeout(struct launch *launch, struct error *error)
                        format_duration((double)launch->workload->timeout_ns).text);
 }
 
+static void take_shape(struct launch *launch, const struct message *reply)
+{
+    json_t *name = json_printable(span_of(reply->words[2])), *sizes = json_array();
+    struct span rest = span_of(reply->words[3]);
+    for (int64_t size; span_take_integer(&rest, &size); span_take(&rest, ","))
+        json_array_append_new(sizes, json_integer(size));
+    json_object_set_new(json_member_object(launch->facts, "shapes"), json_string_value(name),
+                        sizes);
+    if (strcmp(reply->words[1], "1") == 0)
+        json_array_append(json_member_array(launch->facts, "dynamic_inputs"), name);
+    json_decref(name);
+}
+
 static enum outcome take_reply(struct launch *launch, char *line, struct error *error)
 {
     struct message reply;
@@ -152,6 +165,8 @@ static enum outcome take_reply(struct launch *launch, char *line, struct error *
     launch->observed_replies += understood;
     if (message_is(&reply, "fact", 2))
         json_set_text(launch->facts, reply.words[1], reply.words[2]);
+    else if (message_is(&reply, "shape", 3))
+        take_shape(launch, &reply);
     else if (message_is(&reply, "loaded", 2) && message_numbers(&reply, 2, numbers))
         launch->loading = (struct interval){numbers[0], numbers[1]};
     else if (message_is(&reply, "inference", 2) && message_numbers(&reply, 2, numbers))
@@ -248,6 +263,8 @@ bool launch_load(struct launch *launch, struct error *error)
                   workload->runtime->stays_loaded ? workload->runtime->name : "command");
     bool loaded = ask(launch, orders.data, error);
     buffer_release(&orders);
+    json_copy_member(workload->description, launch->facts, "shapes");
+    json_copy_member(workload->description, launch->facts, "dynamic_inputs");
     return loaded;
 }
 

@@ -43,8 +43,9 @@ struct launch {
     struct interval last_run; /* from its first start to its last end, by the probe's clock */
     int64_t peak_bytes;
     /* Where one typical time stands for all that the workload ran; else 0. */
-    int64_t stated_count, stated_first_ns;
-    int64_t waited_ns; /* counts against the timeout; time spent idle does not */
+    int64_t stated_count, stated_first_ns, stated_mean_ns;
+    bool states_median; /* which is then that time; else it is the mean */
+    int64_t waited_ns;  /* counts against the timeout; time spent idle does not */
 };
 
 /* At least `least` runs and `time_ns`, but at most `most` runs. */

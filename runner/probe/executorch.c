@@ -6,6 +6,7 @@
 #include "runner/probe/executorch_bundle.h"
 #include "runner/probe/executorch_slices.h"
 #include "runner/probe/reply.h"
+#include "runner/probe/shapes.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
@@ -139,8 +140,12 @@ static bool make_input(const struct session *session, size_t index, const struct
     struct shape shape;
     struct span bundled;
     bool is_bundled = !wishes && bundle_input(model, session->method, index, &shape, &bundled);
-    if ((is_bundled || input_wished_shape(wishes, &shape)) && !take_shape(&tensor, &shape, error))
+    bool is_chosen = is_bundled || input_wished_shape(wishes, &shape);
+    if (is_chosen && !take_shape(&tensor, &shape, error))
         return false;
+    char name[sizeof "18446744073709551615"];
+    snprintf(name, sizeof name, "%zu", index);
+    shapes_report(name, tensor.sizes, tensor.rank, is_chosen);
     tensor.data = xcalloc(tensor.bytes, 1);
     if (is_bundled && bundled.length > 0)
         memcpy(tensor.data, bundled.data, MIN(bundled.length, tensor.bytes));

@@ -1,16 +1,28 @@
 /* The input and output buffers of a LiteRT session. */
 #include "runner/probe/inputs.h"
 #include "runner/probe/litert_session.h"
+#include "runner/probe/shapes.h"
 
 #include <stdlib.h>
 
 static bool resize_input(struct litert_session *session, size_t index, const struct setting *wishes,
                          struct error *error)
 {
-    struct shape shape;
+    const struct litert_api *api = &session->api;
+    struct litert_tensor_type type = {0};
+    const char *name = "";
+    void *tensor;
+    int status = api->GetSignatureInputName(session->signature, index, &name);
+    status =
+        status ? status : api->GetSignatureInputTensorByIndex(session->signature, index, &tensor);
+    status = status ? status : api->GetRankedTensorType(tensor, &type);
+    struct shape shape = {.rank = MIN(type.layout.rank, MOST_DIMENSIONS)};
+    memcpy(shape.sizes, type.layout.dimensions, sizeof shape.sizes);
+    if (!litert_check(status, "describe it", error) || !shapes_settle(name, wishes, &shape, error))
+        return false;
     return !input_wished_shape(wishes, &shape) ||
            litert_check(
-               session->api.CompiledModelResizeInputTensorNonStrict(
+               api->CompiledModelResizeInputTensorNonStrict(
                    session->compiled, session->signature_index, index, shape.sizes, shape.rank),
                "give it that shape", error);
 }

@@ -126,7 +126,6 @@ static bool load(struct probe *probe, const char *name, struct error *error)
     if (!pin(settings_text(&probe->settings, "cpus"), error))
         return false;
     report_cpus();
-    report_pid();
     if (*settings_text(&probe->settings, "takes_turns"))
         idling_prepare();
     if (*settings_text(&probe->settings, "mark_clock"))
@@ -141,6 +140,8 @@ static bool load(struct probe *probe, const char *name, struct error *error)
     probe->state = probe->backend->load(&probe->settings, error);
     if (!probe->state)
         return false;
+    /* A back end may have gone on in a new process. */
+    report_pid();
     reply_interval("loaded", start_ns, clock_now_ns() - start_ns);
     reply_done(peak_bytes(probe));
     return true;

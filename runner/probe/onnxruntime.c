@@ -7,6 +7,7 @@
 #include "runner/probe/inputs.h"
 #include "runner/probe/onnxruntime_api.h"
 #include "runner/probe/reply.h"
+#include "runner/probe/shapes.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -68,13 +69,37 @@ static bool enable_profile(const struct session *session, const char *path, stru
     return enabled;
 }
 
+static struct ort_status *call_setters(const struct session *session)
+{
+    const struct ort_api *api = &session->api;
+    const struct {
+        const char *key;
+        struct ort_status *(*set)(void *options, int value);
+        struct ort_status *(*disable)(void *options); /* for what is on unless the value is 0 */
+    } setters[] = {{"threads", api->SetIntraOpNumThreads, NULL},
+                   {"inter_op_num_threads", api->SetInterOpNumThreads, NULL},
+                   {"execution_mode", api->SetSessionExecutionMode, NULL},
+                   {"graph_optimization_level", api->SetSessionGraphOptimizationLevel, NULL},
+                   {"enable_mem_pattern", NULL, api->DisableMemPattern},
+                   {"enable_cpu_mem_arena", NULL, api->DisableCpuMemArena}};
+    struct ort_status *status = NULL;
+    for (size_t i = 0; i < COUNT_OF(setters) && !status; i++) {
+        const char *text = settings_text(session->settings, setters[i].key);
+        int value = (int)strtol(text, NULL, 10);
+        if (*text && setters[i].set)
+            status = setters[i].set(session->options, value);
+        else if (*text && value == 0 && setters[i].disable)
+            status = setters[i].disable(session->options);
+    }
+    return status;
+}
+
 static bool build_options(struct session *session, struct error *error)
 {
     const struct ort_api *api = &session->api;
     const char *profile = settings_text(session->settings, "profile");
-    int threads = (int)strtol(settings_text(session->settings, "threads"), NULL, 10);
     struct ort_status *status = api->CreateSessionOptions(&session->options);
-    status = status ? status : api->SetIntraOpNumThreads(session->options, threads);
+    status = status ? status : call_setters(session);
     const struct setting *option;
     for (size_t at = 0;
          !status && (option = settings_next(session->settings, "session_option", &at));)
@@ -137,12 +162,15 @@ static bool make_input(struct session *session, size_t index, struct error *erro
                           "model with runtime: command",
                           MOST_DIMENSIONS);
 
-    struct shape shape;
-    bool is_wished = input_wished_shape(wishes, &shape);
-    layout.rank = is_wished ? shape.rank : layout.rank;
+    struct shape shape = {.rank = layout.rank};
+    for (size_t i = 0; i < layout.rank; i++)
+        shape.sizes[i] = (int32_t)MIN(layout.sizes[i], INT32_MAX);
+    if (!shapes_settle(session->inputs.names[index], wishes, &shape, error))
+        return false;
+    layout.rank = shape.rank;
     size_t size = type->size;
     for (size_t i = 0; i < layout.rank; i++) {
-        layout.sizes[i] = is_wished ? shape.sizes[i] : layout.sizes[i] < 0 ? 1 : layout.sizes[i];
+        layout.sizes[i] = shape.sizes[i];
         size *= (size_t)layout.sizes[i];
     }
     void **value = &session->inputs.items[index], *data = NULL;

@@ -22,8 +22,13 @@ struct ort_status;
     X(9, struct ort_status *, Run, void *, void *, char *const *, void *const *, size_t,          \
       char *const *, size_t, void **)                                                             \
     X(10, struct ort_status *, CreateSessionOptions, void **)                                     \
+    X(13, struct ort_status *, SetSessionExecutionMode, void *, int)                              \
     X(14, struct ort_status *, EnableProfiling, void *, const char *)                             \
+    X(17, struct ort_status *, DisableMemPattern, void *)                                         \
+    X(19, struct ort_status *, DisableCpuMemArena, void *)                                        \
+    X(23, struct ort_status *, SetSessionGraphOptimizationLevel, void *, int)                     \
     X(24, struct ort_status *, SetIntraOpNumThreads, void *, int)                                 \
+    X(25, struct ort_status *, SetInterOpNumThreads, void *, int)                                 \
     X(30, struct ort_status *, SessionGetInputCount, void *, size_t *)                            \
     X(31, struct ort_status *, SessionGetOutputCount, void *, size_t *)                           \
     X(33, struct ort_status *, SessionGetInputTypeInfo, void *, size_t, void **)                  \

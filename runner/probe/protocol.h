@@ -11,6 +11,7 @@
  *
  * Replies, on its standard output. `load` and `run` end in `done` or `error`:
  *   fact KEY VALUE               something observed, such as the CPUs it may use
+ *   shape CHOSEN NAME SIZES      of an input; CHOSEN is 0 where the model leaves no choice
  *   loaded START DURATION
  *   inference START DURATION
  *   slice START DURATION NAME    traced only: part of the inference that follows it
@@ -29,7 +30,7 @@
 #include "base/buffer.h"
 #include "base/span.h"
 
-#define PROTOCOL_VERSION "2"
+#define PROTOCOL_VERSION "3"
 /* A traced probe writes this and its time into the kernel's trace, where it may. */
 #define CLOCK_MARK "perfgate_clock "
 

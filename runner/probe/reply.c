@@ -37,6 +37,15 @@ void reply_fact(const char *key, const char *value)
     end_line_with(value);
 }
 
+void reply_shape(const char *input, const char *sizes, bool is_chosen)
+{
+    struct buffer words = {0};
+    protocol_add_word(&words, input);
+    protocol_add_word(&words, sizes);
+    fprintf(replies, "shape %d%s\n", is_chosen, words.data);
+    buffer_release(&words);
+}
+
 void reply_interval(const char *verb, int64_t start_ns, int64_t duration_ns)
 {
     fprintf(replies, "%s %" PRId64 " %" PRId64 "\n", verb, start_ns, duration_ns);

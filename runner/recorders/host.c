@@ -130,11 +130,12 @@ static bool can_be_placed(const interval_list *inferences)
  */
 static void write_printed(struct host_recorder *recorder, const struct launch *launch)
 {
+    pid_t launcher = (pid_t)strtol(json_text(launch->facts, "pid"), NULL, 10);
     bool placed = can_be_placed(&launch->inferences);
     struct slice_stack slices = {.dialect = &perfetto_dialect,
                                  .written_until_ns = launch->last_run.start_ns};
     for (size_t i = 0; i < (placed ? launch->inferences.count : 1); i++)
-        slice_stack_write(&slices, recorder->family.root,
+        slice_stack_write(&slices, launcher,
                           placed ? launch->inferences.items[i] : launch->last_run,
                           HOST_INFERENCE_SLICE, &recorder->events);
     slice_stack_release(&slices);

@@ -1,4 +1,4 @@
-/* The CPU time that other processes use during a launch, so that a report can name them. */
+/* The CPU time that other processes use during a launch. */
 #ifndef PERFGATE_RUNNER_RECORDERS_NEIGHBOURS_H
 #define PERFGATE_RUNNER_RECORDERS_NEIGHBOURS_H
 
@@ -11,7 +11,10 @@ struct neighbours {
 
 void neighbours_start(struct neighbours *neighbours);
 
-/* Write each one that ran, and was last seen on a CPU that the family may use. */
+/*
+ * Write those that ran, and were last seen on a CPU that the family may use. A trace is published,
+ * so only this job's own are named, and the rest are added up as one.
+ */
 void neighbours_write(const struct neighbours *neighbours, const struct family *family,
                       struct buffer *trace);
 

@@ -3,12 +3,13 @@
 
 #include "base/clock.h"
 #include "runner/config/sides.h"
+#include "runner/runtimes/tflite_shapes.h"
 #include "runner/targets/adb/app.h"
 
 #include <stdlib.h>
 
 #define PACKAGE "org.tensorflow.lite.benchmark"
-#define NUMBER "([0-9][0-9.]*(?:e[-+]?[0-9]+)?)"
+#define NUMBER "([0-9]++(?:\\.[0-9]*+)?+(?:e[-+]?[0-9]++)?+)(?![.,'_]?[0-9])"
 #define RESULT_LINE                                                       \
     "Inference timings in us: Init: " NUMBER ", First inference: " NUMBER \
     ".*Inference \\(avg\\): " NUMBER
@@ -114,7 +115,12 @@ static bool run_apk(struct launch *launch, struct error *error)
 
 static bool configure(struct workload *workload, struct error *error)
 {
-    const json_t *side = workload->side;
+    const json_t *side = workload->side, *flags = json_object_get(side, "flags");
+    bool has_shapes = false;
+    for (size_t i = 0; i < json_array_size(flags); i++)
+        has_shapes |= strstr(json_text_at(flags, i), "--input_layer_shape") != NULL;
+    if (!has_shapes && !tflite_shapes_check(workload->model, error))
+        return false;
     char *program = workload_deliver_one(
         workload, json_text(side, json_has(side, "apk") ? "apk" : "program"), error);
     if (!program)
@@ -151,11 +157,16 @@ static bool read_output(struct launch *launch, struct span output, struct error 
     struct pattern *result = pattern_builtin(RESULT_LINE), *failure = pattern_builtin(FAILURE_LINE),
                    *loop = pattern_builtin("count=(\\d+) (?:first|curr)=(?:.* median=" NUMBER
                                            ")?.*\\n(?s:(?!count=).)*?Inference timings");
-    bool has_result = !pattern_find(failure, output) && pattern_find(result, output);
+    size_t results = 0;
+    for (struct span rest = output; span_take_through(&rest, "Inference timings in us");)
+        results++;
+    bool has_result =
+        results == 1 && !pattern_find(failure, output) && pattern_find(result, output);
     if (has_result) {
         bool has_loop = pattern_find(loop, output);
-        double typical_us =
-            has_loop && group_us(loop, 2) > 0 ? group_us(loop, 2) : group_us(result, 3);
+        launch->states_median = has_loop && group_us(loop, 2) > 0;
+        launch->stated_mean_ns = (int64_t)(group_us(result, 3) * NS_PER_US);
+        double typical_us = launch->states_median ? group_us(loop, 2) : group_us(result, 3);
         launch->inferences.count = 0;
         *vector_push(&launch->inferences) =
             (struct interval){.duration_ns = (int64_t)(typical_us * NS_PER_US)};
@@ -170,7 +181,12 @@ static bool read_output(struct launch *launch, struct span output, struct error 
     pattern_free(result);
     pattern_free(failure);
     pattern_free(loop);
-    return has_result ||
+    if (results > 1)
+        return fail_system(error,
+                           "one launch of benchmark_model gave %zu results; let the program "
+                           "run the benchmark once",
+                           results);
+    return (has_result && launch->stated_mean_ns > 0) ||
            launch_fail(launch, error, "benchmark_model gave no timings, or did not know a flag");
 }
 

@@ -42,6 +42,24 @@ static char *find_added(const struct workload *workload, struct error *error)
     return library;
 }
 
+static char *find_library(const struct workload *workload, struct error *error)
+{
+    return json_has(workload->side, "library") ? xstrdup(json_text(workload->side, "library"))
+                                               : find_added(workload, error);
+}
+
+bool library_holds_string(const struct workload *workload, const char *text)
+{
+    struct error ignored = {0};
+    struct span content = {0};
+    char *library = find_library(workload, &ignored);
+    bool holds = library && file_map(library, &content, &ignored) && content.length > 0 &&
+                 memmem(content.data, content.length, text, strlen(text) + 1);
+    file_unmap(&content);
+    free(library);
+    return holds;
+}
+
 static int by_name(const void *left, const void *right)
 {
     return strcmp(*(char *const *)left, *(char *const *)right);
@@ -74,9 +92,7 @@ static bool check_phone(const struct workload *workload, const char *library, st
 
 bool library_configure(struct workload *workload, bool with_companions, struct error *error)
 {
-    char *library = json_has(workload->side, "library")
-                        ? xstrdup(json_text(workload->side, "library"))
-                        : find_added(workload, error);
+    char *library = find_library(workload, error);
     if (!library)
         return false;
     string_list files = {0}, paths = {0};

@@ -10,4 +10,7 @@ char *library_find_version(const json_t *side, const char *platform, struct erro
 /* Choose it for the device, take it there, with its companions if asked, and order it loaded. */
 bool library_configure(struct workload *workload, bool with_companions, struct error *error);
 
+/* Whether the text, with its NUL, stands in a library that was configured. */
+bool library_holds_string(const struct workload *workload, const char *text);
+
 #endif

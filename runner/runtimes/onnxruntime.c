@@ -4,7 +4,10 @@
 #include "runner/config/sides.h"
 #include "runner/runtimes/inputs.h"
 #include "runner/runtimes/library.h"
+#include "runner/runtimes/session_options.h"
 #include "runner/runtimes/weights.h"
+
+#include <stdlib.h>
 
 static const char *const companions[] = {"libonnxruntime_providers_*.so",
                                          "libopenvino*.so.[0-9][0-9][0-9][0-9]",
@@ -49,10 +52,18 @@ static const struct provider *provider_of(const json_t *side)
 static bool check(const struct config *config, const json_t *side, struct error *error)
 {
     const json_t *options = json_object_get(side, "provider_options");
-    return !json_text_is(side, "delegate", "nnapi") ||
-           json_object_size(options) == json_has(options, "flags") ||
-           config_fail(config, options, error,
-                       "nnapi takes only flags, the sum of its NNAPI_FLAG bits; remove the rest");
+    char *end;
+    (void)strtoul(json_text(options, "flags"), &end, 0);
+    if (json_text_is(side, "delegate", "nnapi") &&
+        (json_object_size(options) != json_has(options, "flags") || *end))
+        return config_fail(config, options, error,
+                           "nnapi takes only flags, the sum of its NNAPI_FLAG bits as a number; "
+                           "remove the rest");
+    if (json_text_is(side, "delegate", "xnnpack") &&
+        json_object_size(options) != json_has(options, "intra_op_num_threads"))
+        return config_fail(config, options, error,
+                           "xnnpack takes only intra_op_num_threads; remove the rest");
+    return session_options_check(config, side, error);
 }
 
 static void set_option(struct workload *workload, const char *key, const char *name,
@@ -83,6 +94,17 @@ static void set_provider(struct workload *workload)
     }
 }
 
+/* XNNPACK has a pool of its own, with which the runtime's would compete for the same CPUs. */
+static void set_threads(struct workload *workload)
+{
+    static const char spinning[] = "session.intra_op.allow_spinning";
+    int threads = side_threads(workload->side);
+    bool has_two_pools = threads > 1 && strcmp(side_delegate(workload->side), "xnnpack") == 0;
+    workload_set_number(workload, "threads", has_two_pools ? 1 : threads);
+    if (has_two_pools && !json_has(json_object_get(workload->side, "session_options"), spinning))
+        set_option(workload, "session_option", spinning, "0");
+}
+
 /* The runtime knows its own format only by the suffix, which a downloaded model does not keep. */
 static bool set_format(struct workload *workload, struct error *error)
 {
@@ -106,11 +128,10 @@ static bool configure(struct workload *workload, struct error *error)
     if (!ready || !set_format(workload, error))
         return false;
     workload_set(workload, "model", workload->model_there);
-    workload_set_number(workload, "threads", side_threads(side));
+    set_threads(workload);
     workload_set_number(workload, "seed", json_number(side, "seed"));
     set_provider(workload);
-    set_options(workload, "session_option", json_object_get(side, "session_options"));
-    return inputs_configure(workload, error);
+    return session_options_configure(workload, error) && inputs_configure(workload, error);
 }
 
 const struct runtime onnxruntime_runtime = {

@@ -57,7 +57,7 @@ def start_probe(stack, library, model):
                 times.append(int(words[1]))
         sys.exit(f"the probe cannot run {model}")
 
-    settings = {"protocol": 2, "library": library, "model": model, "threads": 1, "seed": 0}
+    settings = {"protocol": 3, "library": library, "model": model, "threads": 1, "seed": 0}
     for key, value in settings.items():
         print("set", key, quote(str(value)), file=process.stdin)
     ask("load litert")

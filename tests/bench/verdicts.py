@@ -154,7 +154,7 @@ def gate(name, number):
 
 def lone_launch(path, count=100):
     """The usual method: the median of the inferences after warm-up, in one process."""
-    orders = f"set protocol 2\nset library {LIBRARY}\nset model {path}\n"
+    orders = f"set protocol 3\nset library {LIBRARY}\nset model {path}\n"
     orders += f"set threads 1\nload litert\nrun {count + 10} 0 {count + 10}\n"
     done = subprocess.run(
         [BUILD / "perfgate-probe"], input=orders, capture_output=True, text=True, check=True

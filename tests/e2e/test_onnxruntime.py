@@ -85,3 +85,49 @@ def test_each_failure_says_what_went_wrong(measure, tmp_path, onnxruntime):
 def test_telemetry_is_off_before_the_library_loads(measure, programs):
     run = measure({**MAXPOOL, "library": programs / "libtelemetry", **QUICK})
     assert "ORT_DISABLE_TELEMETRY=1" in run.case["error"]
+
+
+def test_an_option_with_a_function_of_its_own_takes_effect(measure):
+    def operators(case):
+        ran = check_of(case, "delegate_fallback")["evidence"]["cpu_operators"]
+        return {part["name"] for part in ran}
+
+    others = {
+        "execution_mode": "ORT_PARALLEL",
+        "inter_op_num_threads": 2,
+        "enable_mem_pattern": False,
+        "session.enable_cpu_mem_arena": 0,
+    }
+    cases = measure(
+        {"name": "fused", **MAXPOOL, "session_options": others},
+        {
+            "name": "plain",
+            **MAXPOOL,
+            "session_options": {"graph_optimization_level": "ORT_DISABLE_ALL"},
+        },
+        sampling={"max_time": "1ms"},
+    ).cases
+    assert operators(cases["plain"]) - operators(cases["fused"]) >= {"Relu"}
+
+
+@pytest.mark.parametrize(
+    ("options", "status", "words"),
+    [
+        ({"graph_optimisation_level": 0}, 2, "write graph_optimization_level"),
+        ({"graph_optimization_level": "most"}, 2, "one of disable_all"),
+        ({"intra_op_num_threads": 2}, 2, "what 'threads' sets"),
+        ({"session.intra_op.allow_spining": 0}, 3, "write session.intra_op.allow_spinning"),
+        ({"session.disable_quant_qdq": 1}, 0, "PASS"),
+        ({"session.disable_cpu_ep_fallback": True}, 3, "explicitly disabled"),
+    ],
+)
+def test_no_session_option_is_ignored(measure, options, status, words):
+    run = measure({**MAXPOOL, "session_options": options, **QUICK})
+    assert run.status == status and words in repr(run)
+
+
+def test_xnnpack_gets_the_only_pool(measure, programs):
+    run = measure(
+        {**MAXPOOL, "delegate": "xnnpack", "threads": 4, "library": programs / "libonnx_options"}
+    )
+    assert "threads=1 session.intra_op.allow_spinning=0 intra_op_num_threads=4" in run.case["error"]

@@ -166,6 +166,7 @@ void perfetto_read_packet(struct perfetto *perfetto, struct sequence *sequence, 
         reading_note_unreadable(perfetto->reading);
         return;
     }
+    perfetto_use_outer_ids(perfetto, packet);
     struct tapped_packet read = {.bytes = bytes, .decoded = packet, .sequence = sequence};
     act_on(perfetto, &read);
     if (perfetto->reading->tap)

@@ -47,7 +47,8 @@ struct track {
 struct definitions {
     VECTOR(struct track) tracks;
     struct map track_positions;
-    clock_list clocks; /* the first snapshot of each global clock */
+    struct map outer_ids; /* by a process's id, and one that it sees in its namespace */
+    clock_list clocks;    /* the first snapshot of each global clock */
     int64_t preempted_bit;
     uint32_t stand_in_clock; /* taken for boot time, for want of a tie to it; or 0 */
 };
@@ -61,7 +62,8 @@ struct perfetto {
     int compression_depth;
     uint64_t unpacked_bytes;
     struct kernel_events kernel;
-    bool saw_switches, guessed_a_clock;
+    bool saw_switches, guessed_a_clock, saw_inner_ids, has_machine;
+    uint64_t machine;  /* whose threads and processes it holds */
     clock_list clocks; /* global ones */
     VECTOR(struct sequence) sequences;
     struct map sequence_positions;
@@ -97,6 +99,10 @@ void perfetto_read_track_event(struct perfetto *perfetto, struct sequence *seque
 
 /* system.c: processes, memory, CPUs and the counts of lost data. */
 void perfetto_read_system(struct perfetto *perfetto, const Pf__Packet *packet, int64_t time_ns);
+
+/* namespaces.c. The second rewrites the ids in a packet's descriptors. */
+void perfetto_note_namespaces(struct perfetto *perfetto, const Pf__ProcessTree *tree);
+void perfetto_use_outer_ids(struct perfetto *perfetto, Pf__Packet *packet);
 
 /* heap.c */
 void perfetto_read_heap(struct perfetto *perfetto, struct sequence *sequence,

@@ -9,9 +9,13 @@
 enum { PACKET_TAG = 0x0a, LONGEST_FRAME = 11 };
 enum {
     FIELD_FTRACE = 1,
+    FIELD_PROCESS_TREE = 2,
+    FIELD_PROCESS_STATS = 9,
     FIELD_SEQUENCE = 10,
+    FIELD_TRACK_EVENT = 11,
     FIELD_DROPPED = 42,
     FIELD_ZLIB = 50,
+    FIELD_MACHINE = 98,
     FIELD_ZSTD = 133
 };
 enum { DEEPEST_COMPRESSION = 2 };
@@ -139,12 +143,23 @@ static void read_compressed(struct perfetto *perfetto, const struct wire_field *
     input_release(&unpacked);
 }
 
+/* Each machine numbers its threads and CPUs from the start, and has a clock of its own. */
+static void check_machine(struct perfetto *perfetto, uint64_t machine)
+{
+    if (perfetto->has_machine && perfetto->machine != machine)
+        fail_input(perfetto->error, "it holds events of several machines, whose threads would be "
+                                    "mixed up; record only the one that runs the model");
+    perfetto->has_machine = true;
+    perfetto->machine = machine;
+}
+
 static void dispatch_packet(struct perfetto *perfetto, struct span packet)
 {
     struct wire wire = wire_over(packet);
     struct span bundle = {0};
     uint32_t sequence_id = 0;
-    bool follows_loss = false;
+    uint64_t machine = 0;
+    bool follows_loss = false, names_threads = false;
     for (struct wire_field field; wire_next(&wire, &field);) {
         if (field.number == FIELD_FTRACE)
             bundle = field.bytes;
@@ -152,6 +167,11 @@ static void dispatch_packet(struct perfetto *perfetto, struct span packet)
             sequence_id = (uint32_t)field.value;
         else if (field.number == FIELD_DROPPED)
             follows_loss = field.value != 0;
+        else if (field.number == FIELD_MACHINE)
+            machine = field.value;
+        else if (field.number == FIELD_TRACK_EVENT || field.number == FIELD_PROCESS_TREE ||
+                 field.number == FIELD_PROCESS_STATS)
+            names_threads = true;
         else if (field.number == FIELD_ZLIB || field.number == FIELD_ZSTD)
             read_compressed(perfetto, &field);
     }
@@ -159,6 +179,8 @@ static void dispatch_packet(struct perfetto *perfetto, struct span packet)
         reading_note_unreadable(perfetto->reading);
         return;
     }
+    if (names_threads || bundle.data)
+        check_machine(perfetto, machine);
     struct sequence *sequence = perfetto_enter_sequence(perfetto, sequence_id, follows_loss);
     struct tap *tap = perfetto->reading->tap;
     if (!sequence)
@@ -231,6 +253,7 @@ static void forget(void *memory)
     struct definitions *definitions = memory;
     free(definitions->tracks.items);
     map_release(&definitions->track_positions);
+    map_release(&definitions->outer_ids);
     free(definitions->clocks.items);
     free(definitions);
 }

@@ -5,6 +5,7 @@ enum { STATS_AT_START = 1, STATS_AT_END = 2 };
 
 static void read_tree(struct perfetto *perfetto, const Pf__ProcessTree *tree)
 {
+    perfetto_note_namespaces(perfetto, tree);
     for (size_t i = 0; i < tree->n_processes; i++) {
         const Pf__ProcessTree__Process *process = tree->processes[i];
         emit(perfetto->reading->sink,

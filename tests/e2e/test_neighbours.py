@@ -1,0 +1,25 @@
+"""A run folder is published, so it names no process of another job."""
+
+import os
+import shutil
+import subprocess
+
+import pytest
+
+
+@pytest.mark.real_timing
+def test_another_jobs_process_counts_but_is_not_named(measure, programs, tmp_path):
+    cpu = str(min(os.sched_getaffinity(0)))
+    secret = shutil.copy(programs / "spin", tmp_path / "secretproject")
+    # The shell stays as perfgate's parent, so the neighbour is no part of its job.
+    job = ["sh", "-c", '"$@"; exit $?', "sh"]
+    with subprocess.Popen(["taskset", "-c", cpu, secret, "2", "60000"]) as neighbour:
+        try:
+            workload = {"command": [programs / "spin", "1", "100"]}
+            run = measure(workload, targets={"host": {"cpus": cpu}}, wrapper=job)
+        finally:
+            neighbour.kill()
+    competitors = run.check("thread_oversubscription")["evidence"]["competitors"]
+    assert competitors[0]["name"] == "other processes"
+    files = [path for path in run.folder.rglob("*") if path.is_file()]
+    assert not [path for path in files if b"secretproject" in path.read_bytes()]

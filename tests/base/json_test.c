@@ -33,16 +33,24 @@ TEST(follows_paths_and_finds_the_first_match)
 
 TEST(setters_keep_a_document_valid)
 {
-    setenv("SOME_TOKEN", "made-up-value", 1);
     json_t *object = unit_json("{}");
     json_set_text(object, "bytes", "caf\xe9");
-    json_set_format(object, "secret", "sent %s", "made-up-value");
     json_set_whole(object, "rounded", 2.6);
     json_set_whole(object, "huge", 1e30);
     json_set_whole(object, "nan", NAN);
     json_set_real(object, "infinite", INFINITY);
-    assert_json(object, "{'bytes': 'caf\ufffd', 'secret': 'sent ***', 'rounded': 3, "
+    assert_json(object, "{'bytes': 'caf\ufffd', 'rounded': 3, "
                         "'huge': null, 'nan': null, 'infinite': null}");
+}
+
+/* Ids and paths go through the setters. Free text is redacted where it is made. */
+TEST(setters_keep_a_word_that_equals_a_secret)
+{
+    setenv("SOME_TOKEN", "mobilenet", 1);
+    json_t *object = unit_json("{}");
+    json_set_text(object, "benchmark", "mobilenet");
+    json_set_format(object, "id", "%s/host", "mobilenet");
+    assert_json(object, "{'benchmark': 'mobilenet', 'id': 'mobilenet/host'}");
 }
 
 TEST(a_copied_member_is_independent)

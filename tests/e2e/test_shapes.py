@@ -2,6 +2,7 @@
 
 import pytest
 from makers import reader
+from onnx_files import field, node, value
 from runtime_parts import PTE, QUICK
 
 pytest_plugins = ["runtime_parts"]
@@ -19,12 +20,10 @@ def write_tflite(path, shape, models):
 
 
 def write_onnx(path, shape, _models):
-    onnx = reader("onnx")
-    sizes = [size if size > 0 else f"size{place}" for place, size in enumerate(shape)]
-    ends = [[onnx.helper.make_tensor_value_info(name, 1, sizes)] for name in ("image", "out")]
-    graph = onnx.helper.make_graph([onnx.helper.make_node("Relu", ["image"], ["out"])], "g", *ends)
-    opsets = [onnx.helper.make_opsetid("", 13)]
-    onnx.save(onnx.helper.make_model(graph, ir_version=8, opset_imports=opsets), path)
+    sizes = [max(size, 0) for size in shape]
+    graph = node("Relu", ["image"], "out") + field(2, "net")
+    graph += field(11, value("image", sizes)) + field(12, value("out", sizes))
+    path.write_bytes(field(1, 8) + field(7, graph) + field(8, field(2, 13)))
 
 
 @pytest.mark.usefixtures("model", "onnxruntime")

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#define MOST_DIGITS (128 * MIB)
+#define MOST_DIGITS (2 * MOST_OUTPUT_BYTES)
 
 struct collection {
     json_t *outputs;

@@ -34,6 +34,10 @@
 /* A traced probe writes this and its time into the kernel's trace, where it may. */
 #define CLOCK_MARK "perfgate_clock "
 
+/* Of all outputs together. A larger one is sent up to a byte past this, and its reader refuses it.
+ */
+#define MOST_OUTPUT_BYTES (64 * MIB)
+
 enum { PROTOCOL_MOST_WORDS = 8 };
 
 struct message {

@@ -70,7 +70,7 @@ void reply_output(const char *name, const char *type, const void *data, size_t s
     protocol_add_word(&words, type ? type : "bytes");
     fprintf(replies, "output %zu%s", size, words.data);
     buffer_release(&words);
-    for (size_t i = 0; i < MIN(size, 16 * MIB); i++)
+    for (size_t i = 0; i < MIN(size, MOST_OUTPUT_BYTES + 1); i++)
         fprintf(replies, "%s%02x", i % BYTES_IN_A_LINE ? "" : "\nbytes ",
                 ((const unsigned char *)data)[i]);
     fputc('\n', replies);

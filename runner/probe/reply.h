@@ -15,9 +15,7 @@ void reply_shape(const char *input, const char *sizes, bool is_chosen);
 void reply_interval(const char *verb, int64_t start_ns, int64_t duration_ns);
 void reply_slice(int64_t start_ns, int64_t duration_ns, const char *format, ...) PRINTF_LIKE(3);
 
-/*
- * `type` is one of the names in inputs.c, or any other for plain bytes. The first 16 MiB are sent.
- */
+/* `type` is one of the names in inputs.c, or any other for plain bytes. */
 void reply_output(const char *name, const char *type, const void *data, size_t size);
 
 /* Report this process's memory, and start a new peak. */

@@ -1,6 +1,8 @@
-"""Small ONNX models whose weights lie in another file, written field by field."""
+"""Small ONNX models, written field by field."""
 
-FLOAT, WIDTH = 1, 8
+import struct
+
+FLOAT, INT64, WIDTH = 1, 7, 8
 TENSOR_ATTRIBUTE, GRAPH_ATTRIBUTE = 4, 5
 
 
@@ -49,7 +51,7 @@ def holder(place, tensor):
 
 
 def matmul(path, location="weights.bin", place="initializer", shape=(1, WIDTH), padding=0):
-    """Write the model and its weights, and give the path of those."""
+    """Write the model, with its weights in another file, and give the path of those."""
     size = 4 * WIDTH * WIDTH
     entries = {"location": location, "offset": "0", "length": str(size)}
     tensor = field(1, WIDTH) * 2 + field(2, FLOAT) + field(14, 1)
@@ -61,3 +63,12 @@ def matmul(path, location="weights.bin", place="initializer", shape=(1, WIDTH), 
     weights.write_bytes(bytes(size + padding))
     path.write_bytes(field(1, 8) + field(7, graph) + field(8, field(2, 17)))
     return weights
+
+
+def padded(path, count, last):
+    """A model whose output is `count` values: zeros, and then `last`."""
+    tail = field(1, 1) + field(2, FLOAT) + field(9, struct.pack("<f", last))
+    pads = field(1, 2) + field(2, INT64) + field(9, struct.pack("<2q", count - 1, 0))
+    graph = constant("tail", tail) + constant("pads", pads) + node("Pad", ["tail", "pads"], "y")
+    graph += field(2, "net") + field(11, value("x", [1])) + field(12, value("y", [count]))
+    path.write_bytes(field(1, 8) + field(7, graph) + field(8, field(2, 17)))

@@ -5,9 +5,12 @@ import subprocess
 from contextlib import contextmanager
 from pathlib import Path
 
+import onnx_files
 import pytest
 from android.probe import orders
 from harness import BINARY, wait_until, write_config
+
+pytest_plugins = ["runtime_parts"]
 
 OUTPUTS = {"gates": {"outputs": {}, "latency": "off"}, "trace": False}
 
@@ -28,6 +31,19 @@ def test_outputs_are_compared_on_the_same_inputs(measure, model, new, against, s
     check = run.check("outputs")
     assert check["status"] == status, run
     assert any(part in check["message"] + "".join(check["because"]) for part in said.split("|"))
+
+
+@pytest.mark.usefixtures("onnxruntime")
+@pytest.mark.parametrize(
+    ("values", "status", "said"), [(2**22 + 1, 1, f"value {2**22} of"), (2**24 + 1, 3, "64 MiB")]
+)
+def test_a_large_output_is_compared_whole_or_not_at_all(measure, tmp_path, values, status, said):
+    for last in (1, 2):
+        onnx_files.padded(tmp_path / f"{last}.onnx", values, last)
+    sides = {"model": tmp_path / "2.onnx", "against": {"model": tmp_path / "1.onnx"}}
+    gates = {**OUTPUTS["gates"], "peak_memory": "off"}
+    run = measure({**sides, "trace": False, "gates": gates}, sampling={"max_time": "1ms"})
+    assert run.status == status and said in run.text("result.json"), run
 
 
 def test_a_tolerance_admits_a_small_difference(measure, model):

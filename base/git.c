@@ -13,21 +13,26 @@
 
 /* Git LFS says nothing while it downloads. */
 #define PATIENCE_NS (1800 * NS_PER_S)
-#define KEPT_OUTPUT (64 * KIB)
+#define KEPT_COMPLAINT (64 * KIB)
+#define LONGEST_OUTPUT (512 * MIB)
 enum { LONGEST_COMPLAINT = 600, NOT_FOUND = 127 << 8 };
 
 static bool start(struct child *child, struct git_call call, struct error *error)
 {
+    char *index = call.index ? xprintf("GIT_INDEX_FILE=%s", call.index) : NULL;
     const char *const before[] = {
-        "env", "GIT_TERMINAL_PROMPT=0", "GIT_LFS_SKIP_SMUDGE=0", "git", "-C", call.folder};
+        "env", "GIT_TERMINAL_PROMPT=0", "GIT_LFS_SKIP_SMUDGE=0", index, "git", "-C", call.folder};
     VECTOR(const char *) words = {0};
-    for (size_t i = 0; i < COUNT_OF(before); i++)
-        *vector_push(&words) = before[i];
+    for (size_t i = 0; i < COUNT_OF(before); i++) {
+        if (before[i])
+            *vector_push(&words) = before[i];
+    }
     for (const char *const *word = call.arguments; *word; word++)
         *vector_push(&words) = *word;
     *vector_push(&words) = NULL;
     bool started = child_start(child, words.items, CHILD_ERRORS_PIPE, error);
     free(words.items);
+    free(index);
     if (started)
         child_give_input(child, call.input);
     return started;
@@ -44,8 +49,12 @@ static bool drain(struct child *child, int descriptor, struct buffer *output, st
         if (descriptor && !file_write_all(descriptor, (struct span){output->data, output->length}))
             return fail_system(error, "cannot write git's output: %s; check the free space",
                                strerror(errno));
-        buffer_set_length(output, descriptor ? 0 : MIN(output->length, KEPT_OUTPUT));
-        buffer_set_length(said, MIN(said->length, KEPT_OUTPUT));
+        if (output->length > LONGEST_OUTPUT)
+            return fail_input(
+                error, "git's answer is longer than the limit of %zu MiB; check the repository",
+                LONGEST_OUTPUT / MIB);
+        buffer_set_length(output, descriptor ? 0 : output->length);
+        buffer_set_length(said, MIN(said->length, KEPT_COMPLAINT));
     }
     return true;
 }
@@ -68,22 +77,40 @@ static void complain(struct buffer *said, int status, struct error *error)
     buffer_release(&line);
 }
 
-char *git_run(struct git_call call, struct error *error)
+static bool run(struct git_call call, struct buffer *output, struct error *error)
 {
     struct child child;
-    struct buffer output = {0}, said = {0};
+    struct buffer said = {0};
     if (!start(&child, call, error))
-        return NULL;
-    bool drained = drain(&child, call.descriptor, &output, &said, error);
+        return false;
+    bool drained = drain(&child, call.descriptor, output, &said, error);
     int status = child_stop(&child, drained ? 5 * NS_PER_S : 0);
     if (drained && status != 0)
         complain(&said, status, error);
+    buffer_release(&said);
+    return drained && status == 0;
+}
+
+char *git_run(struct git_call call, struct error *error)
+{
+    struct buffer output = {0};
+    bool ran = run(call, &output, error);
     struct span line = span_of(buffer_text(&output));
     line.length -= span_ends_with(line, "\n");
-    char *answer = drained && status == 0 ? xstrndup(line.data, line.length) : NULL;
+    char *answer = ran ? xstrndup(line.data, line.length) : NULL;
     buffer_release(&output);
-    buffer_release(&said);
     return answer;
+}
+
+bool git_list(const char *folder, const char *const *arguments, string_list *records,
+              struct error *error)
+{
+    struct buffer output = {0};
+    bool ran = run((struct git_call){.folder = folder, .arguments = arguments}, &output, error);
+    for (size_t at = 0; ran && at < output.length; at += strlen(output.data + at) + 1)
+        strings_add(records, output.data + at);
+    buffer_release(&output);
+    return ran;
 }
 
 char *git_commit_of(const char *folder, const char *revision, struct error *error)

@@ -4,6 +4,7 @@
 
 #include "base/buffer.h"
 #include "base/span.h"
+#include "base/strings.h"
 
 #define GIT_WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
@@ -11,11 +12,16 @@ struct git_call {
     const char *folder;
     const char *const *arguments; /* after "git"; ends with NULL */
     struct span input;            /* a few kilobytes at most */
+    const char *index;            /* in place of the repository's, unless NULL */
     int descriptor;               /* takes the output, unless 0 */
 };
 
 /* The output without its last newline, or NULL with git's own words. The caller frees it. */
 char *git_run(struct git_call call, struct error *error);
+
+/* Append the records of a command that ends each with a NUL. */
+bool git_list(const char *folder, const char *const *arguments, string_list *records,
+              struct error *error);
 
 /* The full name of a commit, or NULL. The caller frees it. */
 char *git_commit_of(const char *folder, const char *revision, struct error *error);

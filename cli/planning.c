@@ -4,10 +4,12 @@
 #include "analyzers/models/onnx_weights.h"
 #include "base/git.h"
 #include "cli/saved_result.h"
+#include "runner/case_digest.h"
 #include "runner/config/idle_keys.h"
 #include "runner/revisions.h"
 #include "runner/runner.h"
 #include "runner/runtimes/weights.h"
+#include "runner/sameness.h"
 #include "runner/scheduler.h"
 #include "runner/split.h"
 
@@ -70,24 +72,26 @@ static bool take_share(const struct arguments *arguments, struct plan *plan, str
     return true;
 }
 
-static bool find_files(struct plan *plan, struct error *error)
+static bool find_files(struct plan *plan, bool skips_unchanged, struct error *error)
 {
     for (size_t i = 0; i < plan->cases.count; i++)
         plan->cases.items[i].list_weights = onnx_list_weights;
-    return revisions_resolve(plan, error) && runner_check_files(plan, error) &&
-           weights_complete(plan, error);
+    if (!revisions_resolve(plan, skips_unchanged, error) || !runner_check_files(plan, error) ||
+        !weights_complete(plan, error))
+        return false;
+    if (skips_unchanged)
+        sameness_skip_unchanged(plan);
+    case_digest_survey(plan);
+    return true;
 }
 
 bool planning_load(const struct arguments *arguments, struct config *config, struct plan *plan,
                    struct error *error)
 {
     const char *filter = arguments_flag(arguments, "filter");
-    bool loaded = load_config(arguments, config, error) && plan_build(plan, config, error) &&
-                  idle_keys_check(plan, error) && choose_shard(arguments, plan, error) &&
-                  plan_spread(plan, error) && (!filter || plan_filter(plan, filter, error)) &&
-                  (!plan->shard.count || take_share(arguments, plan, error)) &&
-                  find_files(plan, error);
-    if (loaded && arguments_flag(arguments, "skip-unchanged"))
-        revisions_skip_unchanged(plan);
-    return loaded;
+    return load_config(arguments, config, error) && plan_build(plan, config, error) &&
+           idle_keys_check(plan, error) && choose_shard(arguments, plan, error) &&
+           plan_spread(plan, error) && (!filter || plan_filter(plan, filter, error)) &&
+           (!plan->shard.count || take_share(arguments, plan, error)) &&
+           find_files(plan, arguments_flag(arguments, "skip-unchanged"), error);
 }

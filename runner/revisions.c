@@ -1,222 +1,277 @@
 #include "runner/revisions.h"
 
-#include "base/git.h"
-#include "base/progress.h"
-#include "base/sha256.h"
-#include "runner/git_files.h"
+#include "runner/config/sides.h"
+#include "runner/git/entries.h"
+#include "runner/git/placing.h"
 #include "runner/runtimes/runtime.h"
+#include "runner/runtimes/weights.h"
+#include "runner/sameness.h"
 
 #include <stdlib.h>
 
-/* Sweeps and phones repeat each question, and a branch must not move between two cases. */
-struct resolver {
-    const struct config *config;
-    json_t *commits; /* by revision */
-    json_t *copies;  /* by commit and path; "" for a file that came later */
+struct revision {
+    struct commit commit;
+    struct entries entries;
+    struct tree tree;
+    struct lock lock;
 };
 
-static const char *find_commit(const struct resolver *resolver, const char *revision,
-                               struct error *error)
+/* Sweeps and phones repeat each question, and a branch must not move between two cases. */
+struct resolver {
+    struct plan *plan;
+    struct checkout checkout;
+    json_t *commits[SIDE_COUNT]; /* by revision */
+    json_t *hashes;
+    bool skips_unchanged; /* later, so that equal sides need no care here */
+    VECTOR(struct revision *) revisions;
+    struct error *error;
+};
+
+static struct revision *open_commit(struct resolver *resolver, const char *id)
 {
-    if (json_has(resolver->commits, revision))
-        return json_text(resolver->commits, revision);
-    const char *folder = resolver->config->folder, *const check[] = {"rev-parse", "--git-dir",
-                                                                     NULL};
+    for (size_t i = 0; i < resolver->revisions.count; i++) {
+        if (strcmp(resolver->revisions.items[i]->commit.id, id) == 0)
+            return resolver->revisions.items[i];
+    }
+    struct revision *revision = xcalloc(1, sizeof *revision);
+    *vector_push(&resolver->revisions) = revision;
+    return commit_open(&revision->commit, &resolver->checkout, id, resolver->error) &&
+                   entries_open(&revision->entries, &revision->commit, resolver->error)
+               ? revision
+               : NULL;
+}
+
+static struct revision *open_revision(struct resolver *resolver, const char *name, bool is_base)
+{
+    json_t *known = resolver->commits[is_base ? SIDE_OLD : SIDE_NEW];
+    if (!resolver->checkout.top &&
+        !checkout_open(&resolver->checkout, resolver->plan->config, resolver->error))
+        return NULL;
+    if (!json_has(known, name)) {
+        char *id = commit_find(&resolver->checkout, name, is_base, resolver->error);
+        json_object_set_new_nocheck(known, name, json_string(id));
+        free(id);
+    }
+    return resolver->error->kind ? NULL : open_commit(resolver, json_text(known, name));
+}
+
+/* The keys that hold whatever the revision says: those from --set, and then those under against. */
+static json_t *given_keys(const struct config *config, const struct plan_case *planned,
+                          const json_t *entry, json_t *against)
+{
+    json_t *given = json_object(), *value;
+    const char *key;
+    json_object_foreach (planned->chosen, key, value)
+        json_object_set_new(given, key,
+                            config_repeat_overrides(config, value, json_object_get(entry, key)));
+    json_object_update(given, against);
+    json_object_del(given, "git");
+    return given;
+}
+
+static void check_fits(const struct plan_case *planned, const json_t *side, struct error *mismatch)
+{
+    const struct runtime *then = runtime_of(side);
+    bool needs_phone = json_has(side, "apk") || json_has(side, "package");
+    if (then->runs_nothing != runtime_of(planned->benchmark)->runs_nothing ||
+        (json_has(planned->benchmark, "rate") && !runtime_takes(then, "rate")) ||
+        (needs_phone && !target_of(planned->target)->deliver))
+        fail_input(mismatch,
+                   "its runtime, %s, cannot be measured as this case is; add today's entry under a "
+                   "new name, and remove the old one in a later change",
+                   then->name);
+}
+
+/* The side as the commit's config has it. NULL if it is new, or with a mismatch. */
+static json_t *own_side(const struct config *config, struct entries *entries,
+                        struct placing *placing)
+{
+    json_t *entry = entries_choose(entries, placing->planned, placing->given, &placing->mismatch);
+    if (!entry)
+        return NULL;
     struct error cause = {0};
-    char *repository = git_run((struct git_call){.folder = folder, .arguments = check}, &cause),
-         *commit = repository ? git_commit_of(folder, revision, &cause) : NULL;
-    if (commit)
-        json_object_set_new_nocheck(resolver->commits, revision, json_string_nocheck(commit));
-    else if (cause.kind == ERROR_SYSTEM)
-        *error = cause;
-    else if (!repository)
-        fail_input(error, "%s; keep the config in a clone that git will read", cause.message);
+    json_t *given = given_keys(config, placing->planned, entry, (json_t *)placing->against),
+           *side = sides_build_earlier(&entries->config, entry, config, given, &cause);
+    if (side)
+        check_fits(placing->planned, side, &placing->mismatch);
     else
-        fail_input(
-            error,
-            "this clone has no commit '%s'; fetch it, since a CI's clone often has only its own",
-            revision);
-    free(repository);
-    free(commit);
-    return error->kind ? NULL : json_text(resolver->commits, revision);
+        fail_input(&placing->mismatch,
+                   "its entry cannot be used (%s); set what it lacks under against", cause.message);
+    placing->folder = entries->config.folder;
+    json_decref(given);
+    json_decref(entry);
+    return side;
 }
 
-static const char *find_copy(const struct resolver *resolver, const char *commit, const char *path,
-                             struct error *error)
+static bool check_model_is_in_git(const struct placing *placing)
 {
-    json_t *of_commit = json_member_object(resolver->copies, commit);
-    if (!json_has(of_commit, path)) {
-        char *copy = git_file_fetch(resolver->config->folder, commit, path, error);
-        if (!copy && !error->kind)
-            progress_note("%s is newer than the commit %.12s", path, commit);
-        json_object_set_new_nocheck(of_commit, path, json_string_nocheck(copy ? copy : ""));
-        free(copy);
-    }
-    return error->kind ? NULL : json_text(of_commit, path);
+    const json_t *model = json_object_get(placing->side, "model");
+    if (!model || json_has(placing->against, "model"))
+        return true;
+    if (!json_has(model, "path"))
+        return fail_input(placing->error,
+                          "that commit has no config to name its model, so the model "
+                          "must be a path; give one, or commit the config");
+    char *name = checkout_name_of(placing->commit->checkout, json_text(model, "path"));
+    bool is_inside = name != NULL;
+    free(name);
+    return is_inside || fail_input(placing->error,
+                                   "'%s' lies outside the config's repository; name a file in it, "
+                                   "or commit the config",
+                                   json_text(model, "path"));
 }
 
-/* Each string in a model that is a local path: its own file, and those that go with it. */
-static void list_paths(json_t *value, json_t *paths)
+static bool model_differs(struct placing *placing, const json_t *side)
 {
-    const char *key;
-    json_t *member;
-    if (json_is_string(value) && *json_string_value(value) == '/')
-        json_array_append(paths, value);
-    for (size_t i = 0; i < json_array_size(value); i++)
-        list_paths(json_array_get(value, i), paths);
-    json_object_foreach (value, key, member)
-        list_paths(member, paths);
+    const char *path = json_string_value(json_at(side, "model.path"));
+    char *name = path ? checkout_name_of(placing->commit->checkout, path) : NULL;
+    const char *then = name ? commit_name_for(placing->commit, name) : "";
+    bool differs =
+        json_has(placing->commit->files, then) && !commit_has_same(placing->commit, then);
+    free(name);
+    return differs;
 }
 
-/* The same with the commit's copies for paths, and without the files that came later. Or NULL. */
-static json_t *as_committed(const struct resolver *resolver, const char *commit, json_t *value,
-                            struct error *error)
+/*
+ * A commit with no config can still be compared by its files. A config that is written for each
+ * run, or a tag from before the config, would otherwise pass as new for ever.
+ */
+static json_t *todays_side(struct placing *placing, enum side which)
 {
-    if (json_is_string(value) && *json_string_value(value) == '/') {
-        const char *copy = find_copy(resolver, commit, json_string_value(value), error);
-        return copy && *copy ? json_string_nocheck(copy) : NULL;
-    }
-    json_t *committed = json_is_array(value)    ? json_array()
-                        : json_is_object(value) ? json_object()
-                                                : json_incref(value),
-           *member;
-    const char *key;
-    for (size_t i = 0; i < json_array_size(value); i++)
-        json_array_append_new(committed,
-                              as_committed(resolver, commit, json_array_get(value, i), error));
-    json_object_foreach (value, key, member)
-        json_object_set_new(committed, key, as_committed(resolver, commit, member, error));
-    return committed;
+    const struct checkout *checkout = placing->commit->checkout;
+    const json_t *written = placing->planned->sides[which];
+    bool adds_config = checkout_tracks(checkout, checkout->config_name);
+    if (which == SIDE_OLD && !json_has(placing->against, "model") &&
+        (placing->config_name || (adds_config && !model_differs(placing, written))))
+        return NULL;
+    placing->is_todays = true;
+    placing->side = json_deep_copy(written);
+    if (!json_has(placing->against, "model") && which == SIDE_OLD)
+        json_object_del(json_object_get(placing->side, "model"), "sha256");
+    check_model_is_in_git(placing);
+    return placing->side;
 }
 
-static void run_alone(struct plan_case *planned)
+static void run_alone(struct plan_case *planned, const struct placing *placing)
 {
     planned->side_count = 1;
-    /* A gate that is set and has nothing to compare with is inconclusive. */
-    if (!json_has(planned->gates, "latency"))
-        json_member_object(planned->gates, "latency");
-}
-
-static bool replace_model(struct plan_case *planned, enum side side, json_t *model,
-                          struct error *error)
-{
-    /* The phones of a target share their sides. */
-    json_t *own = json_copy(planned->sides[side]), *paths = json_array();
-    json_object_set(own, "model", model);
-    json_decref(planned->sides[side]);
-    planned->sides[side] = own;
-    list_paths(model, paths);
-    bool gathered = git_files_gather(paths, error);
-    json_decref(paths);
-    return gathered;
-}
-
-static bool resolve_side(const struct resolver *resolver, struct plan_case *planned, enum side side,
-                         struct error *error)
-{
-    json_t *written = json_object_get(planned->sides[side], "model");
-    if (!json_has(written, "path"))
-        return fail_input(error, "git takes the model from a revision, so the model must be a "
-                                 "path; give one, or remove git");
-    const char *commit = find_commit(resolver, json_text(planned->sides[side], "git"), error);
-    if (!commit)
-        return false;
-    planned->commits = planned->commits ? planned->commits : json_object();
-    json_set_text(planned->commits, side_name(side), commit);
-
-    json_t *model = as_committed(resolver, commit, written, error);
-    bool is_inherited = side == SIDE_OLD && !json_at(planned->benchmark, "against.model");
-    if (is_inherited)
-        json_object_del(model, "sha256");
-    if (!error->kind && json_has(model, "path"))
-        replace_model(planned, side, model, error);
-    else if (is_inherited)
-        run_alone(planned);
+    if (placing->mismatch.kind)
+        json_set_format(planned->commits, "not_comparable", "commit %.12s cannot be compared: %s",
+                        placing->commit->id, placing->mismatch.message);
     else
-        fail_input(error, "that commit has no '%s'; choose another revision or model",
-                   json_text(written, "path"));
-    json_decref(model);
-    return !error->kind;
+        json_set_flag(planned->commits, "new_benchmark", true);
 }
 
-bool revisions_resolve(struct plan *plan, struct error *error)
+/* With no config in the commit and nothing changed, there is only the machine's noise to compare.
+ */
+static bool is_first_run(struct resolver *resolver, struct plan_case *planned)
 {
-    const struct resolver resolver = {plan->config, json_object(), json_object()};
+    json_t *known = json_object();
+    struct error ignored = {0};
+    bool is_same = weights_complete_case(planned, known, &ignored) &&
+                   sameness_is_proven(planned, resolver->hashes);
+    json_decref(known);
+    return is_same;
+}
+
+static void take_side(struct resolver *resolver, struct plan_case *planned, enum side which,
+                      struct placing *placing)
+{
+    bool is_placed = placing->side && !placing->mismatch.kind && !placing->lacks_file;
+    if (is_placed) {
+        /* The phones of a target share their sides. */
+        json_decref(planned->sides[which]);
+        planned->sides[which] = json_incref(placing->side);
+        json_set_text(placing->side, "git", placing->commit->id);
+    }
+    if (which == SIDE_NEW && !is_placed)
+        fail_input(resolver->error, "commit %.12s cannot be measured: %s", placing->commit->id,
+                   placing->mismatch.kind
+                       ? placing->mismatch.message
+                       : "it lacks this benchmark's files; choose another revision");
+    else if (!is_placed || (which == SIDE_OLD && placing->is_todays && !resolver->skips_unchanged &&
+                            is_first_run(resolver, planned)))
+        run_alone(planned, placing);
+}
+
+static void resolve_side(struct resolver *resolver, struct plan_case *planned, enum side which)
+{
+    json_t *against = which == SIDE_OLD ? json_object_get(planned->benchmark, "against") : NULL;
+    struct revision *revision =
+        open_revision(resolver, json_text(planned->sides[which], "git"), json_has(against, "git"));
+    if (!revision)
+        return;
+    const struct config *config = resolver->plan->config;
+    json_t *given = given_keys(config, planned, NULL, against);
+    struct placing placing = {.commit = &revision->commit,
+                              .config_name = revision->entries.name,
+                              .tree = &revision->tree,
+                              .lock = &revision->lock,
+                              .planned = planned,
+                              .folder = planned->folder,
+                              .against = against,
+                              .given = given,
+                              .error = resolver->error};
+    placing.side = own_side(config, &revision->entries, &placing);
+    if (!placing.side && !placing.mismatch.kind)
+        placing.side = todays_side(&placing, which);
+    if (which == SIDE_OLD)
+        json_object_set(planned->commits, "old_waivers",
+                        json_object_get(revision->entries.config.root, "waivers"));
+
+    /* An entry that names a revision itself was measured with that one's files. */
+    const char *pinned = placing.is_todays ? "" : json_text(placing.side, "git");
+    if (*pinned && json_has(against, "git") &&
+        (revision = open_revision(resolver, pinned, false))) {
+        placing.commit = &revision->commit;
+        placing.tree = &revision->tree;
+        placing.lock = &revision->lock;
+    }
+    json_set_text(planned->commits, side_name(which), placing.commit->id);
+    if (placing.side && !placing.mismatch.kind && !resolver->error->kind)
+        placing_move_side(&placing);
+    if (!resolver->error->kind)
+        take_side(resolver, planned, which, &placing);
+    json_decref(placing.side);
+    json_decref(given);
+}
+
+static void release(struct resolver *resolver)
+{
+    for (size_t i = 0; i < resolver->revisions.count; i++) {
+        struct revision *revision = resolver->revisions.items[i];
+        *vector_push(&resolver->plan->locks) = revision->lock;
+        tree_release(&revision->tree);
+        entries_release(&revision->entries);
+        commit_release(&revision->commit);
+        free(revision);
+    }
+    free(resolver->revisions.items);
+    checkout_release(&resolver->checkout);
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        json_decref(resolver->commits[side]);
+    json_decref(resolver->hashes);
+}
+
+bool revisions_resolve(struct plan *plan, bool skips_unchanged, struct error *error)
+{
+    struct resolver resolver = {.plan = plan,
+                                .commits = {json_object(), json_object()},
+                                .hashes = json_object(),
+                                .skips_unchanged = skips_unchanged,
+                                .error = error};
     for (size_t i = 0; i < plan->cases.count && !error->kind; i++) {
         struct plan_case *planned = &plan->cases.items[i];
         for (enum side side = 0; side < planned->side_count && !error->kind; side++) {
             const json_t *revision = json_object_get(planned->sides[side], "git");
-            if (revision && !resolve_side(&resolver, planned, side, error))
+            if (!revision)
+                continue;
+            planned->commits = planned->commits ? planned->commits : json_object();
+            resolve_side(&resolver, planned, side);
+            if (error->kind)
                 config_blame(plan->config, revision, error);
         }
     }
-    json_decref(resolver.commits);
-    json_decref(resolver.copies);
+    release(&resolver);
     return !error->kind;
-}
-
-/* The hashes of its files. `known` spares reading one twice. */
-static json_t *content_of(json_t *model, json_t *known)
-{
-    json_t *paths = json_array(), *hashes = json_array();
-    if (json_has(model, "url"))
-        json_array_append(hashes, json_object_get(model, "sha256"));
-    list_paths(model, paths);
-    for (size_t i = 0; i < json_array_size(paths); i++) {
-        const char *path = json_text_at(paths, i);
-        struct sha256 digest;
-        if (!json_has(known, path))
-            json_object_set_new_nocheck(
-                known, path,
-                json_string_nocheck(sha256_of_file(path, &digest, &(struct error){0}) ? digest.hex
-                                                                                      : path));
-        json_array_append(hashes, json_object_get(known, path));
-    }
-    json_decref(paths);
-    return hashes;
-}
-
-/* Only models go by content: two equal programs or libraries may load different neighbours. */
-static bool is_unchanged(const struct plan_case *planned, json_t *known)
-{
-    json_t *sides[SIDE_COUNT];
-    for (enum side side = 0; side < SIDE_COUNT; side++) {
-        sides[side] = json_copy(planned->sides[side]);
-        json_object_set_new(sides[side], "model",
-                            content_of(json_object_get(sides[side], "model"), known));
-        json_object_del(sides[side], "git");
-    }
-    bool is_same = json_equal(sides[SIDE_NEW], sides[SIDE_OLD]);
-    json_decref(sides[SIDE_NEW]);
-    json_decref(sides[SIDE_OLD]);
-    return is_same;
-}
-
-static bool needs_steady_figures(const json_t *gates)
-{
-    static const char *const noisy[] = {"latency", "tail_latency", "first_inference", "init",
-                                        "peak_memory"};
-    bool has_budget = false;
-    for (size_t i = 0; i < COUNT_OF(noisy); i++)
-        has_budget |= json_has(json_object_get(gates, noisy[i]), "budget");
-    return has_budget;
-}
-
-void revisions_skip_unchanged(struct plan *plan)
-{
-    /* No second launch fits in this. */
-    const int64_t one_launch_ns = 1000000;
-    json_t *known = json_object();
-    for (size_t i = 0; i < plan->cases.count; i++) {
-        struct plan_case *planned = &plan->cases.items[i];
-        planned->is_unchanged = planned->side_count == SIDE_COUNT &&
-                                !runtime_of(planned->sides[SIDE_NEW])->runs_nothing &&
-                                is_unchanged(planned, known);
-        if (!planned->is_unchanged)
-            continue;
-        planned->side_count = 1;
-        if (!needs_steady_figures(planned->gates))
-            planned->max_time_ns = one_launch_ns;
-    }
-    json_decref(known);
 }

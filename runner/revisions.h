@@ -1,16 +1,14 @@
-/* The `git` key of a side, and cases in which nothing has changed. */
+/* The `git` key of a side. docs/revisions.md is the user's side of this. */
 #ifndef PERFGATE_RUNNER_REVISIONS_H
 #define PERFGATE_RUNNER_REVISIONS_H
 
 #include "runner/config/plan.h"
 
 /*
- * Give each side that names a revision that revision's model. A case whose model is newer than the
- * other side's revision runs alone, and cannot pass by comparison.
+ * Turn each side that names a revision into that revision's own entry of the config, with its
+ * files, and fill the case's `commits`. A case with no such other side runs alone, and has
+ * `new_benchmark` or `not_comparable` there.
  */
-bool revisions_resolve(struct plan *plan, struct error *error);
-
-/* Where both sides have the same settings and the same model, keep one, and hardly time it. */
-void revisions_skip_unchanged(struct plan *plan);
+bool revisions_resolve(struct plan *plan, bool skips_unchanged, struct error *error);
 
 #endif

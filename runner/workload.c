@@ -10,6 +10,8 @@
 #include "runner/probe/protocol.h"
 #include "runner/runtimes/library.h"
 #include "runner/runtimes/weights.h"
+#include "runner/sameness.h"
+#include "runner/side_files.h"
 
 #include <stdlib.h>
 
@@ -23,29 +25,22 @@ static bool check_file(const struct config *config, const json_t *path, struct e
     return config_fail(config, path, error, "there is no file '%s'; %s", text, advice);
 }
 
-/* The values of a side that are paths of local files. */
-static json_t *files_of(const json_t *side)
+static bool is_listed_folder(const json_t *side, const json_t *path)
 {
-    static const char *const keys[] = {"model.path", "model.etrecord", "library",         "program",
-                                       "apk",        "test_apk",       "delegate_library"};
-    static const char *const lists[] = {"model.weights", "model.vela", "files"};
-    json_t *paths = json_array(), *input;
-    const char *name;
-    for (size_t i = 0; i < COUNT_OF(keys); i++)
-        json_array_append(paths, json_at(side, keys[i]));
-    for (size_t i = 0; i < COUNT_OF(lists); i++)
-        json_array_extend(paths, json_at(side, lists[i]));
-    json_object_foreach (json_object_get(side, "inputs"), name, input)
-        json_array_append(paths, json_object_get(input, "file"));
-    return paths;
+    const json_t *listed = json_object_get(side, "files");
+    bool is_listed = false;
+    for (size_t i = 0; i < json_array_size(listed); i++)
+        is_listed |= json_array_get(listed, i) == path;
+    return is_listed && json_has(side, "command") && folder_exists(json_string_value(path));
 }
 
 bool workload_check_files(const struct config *config, const json_t *side, struct error *error)
 {
-    json_t *paths = files_of(side);
+    json_t *paths = side_files(side, NULL);
     bool found = true;
     for (size_t i = 0; i < json_array_size(paths) && found; i++)
-        found = check_file(config, json_array_get(paths, i), error);
+        found = is_listed_folder(side, json_array_get(paths, i)) ||
+                check_file(config, json_array_get(paths, i), error);
     json_decref(paths);
     return found;
 }
@@ -55,20 +50,6 @@ static void add_hash(struct buffer *out, const char *path)
     struct sha256 digest = {0};
     sha256_of_file(path, &digest, &(struct error){0});
     buffer_add_text(out, digest.hex);
-}
-
-void workload_hash_files(const struct plan_case *planned, enum side side, struct buffer *out)
-{
-    const json_t *command = json_object_get(planned->sides[side], "command");
-    for (size_t i = 0; i < MIN(json_array_size(command), PROGRAM_WORDS); i++) {
-        char *path = path_join(planned->folder, json_text_at(command, i));
-        add_hash(out, path);
-        free(path);
-    }
-    json_t *paths = files_of(planned->sides[side]);
-    for (size_t i = 0; i < json_array_size(paths); i++)
-        add_hash(out, json_text_at(paths, i));
-    json_decref(paths);
 }
 
 static bool deliver(struct workload *workload, const string_list *files, bool keeps_layout,
@@ -138,6 +119,9 @@ bool workload_check_runtime(const struct config *config, const struct plan_case 
     char *version = library_find_version(keys, "", error);
     bool added = version != NULL;
     free(version);
+    if (!added && json_has(keys, "git"))
+        return error_add_place(error, "%s at commit %.12s", json_text(planned->benchmark, "name"),
+                               json_text(keys, "git"));
     const json_t *place = json_object_get(keys, "runtime_version");
     return added || config_blame(config, place ? place : planned->benchmark, error);
 }
@@ -279,7 +263,7 @@ bool workload_prepare(struct workload *workload, const struct plan_case *planned
         (struct workload){.side = side,
                           .runtime = runtime_of(side),
                           .device = planned->device,
-                          .folder = planned->folder,
+                          .folder = side_folder(planned, which),
                           .timeout_ns = side_timeout_ns(side),
                           .takes_turns = planned->side_count > 1 && runtime_of(side)->stays_loaded,
                           .period_ns = rate > 0 ? (int64_t)(NS_PER_S / rate) : 0,
@@ -293,10 +277,13 @@ bool workload_prepare(struct workload *workload, const struct plan_case *planned
         !workload->runtime->configure(workload, error))
         return false;
     set_environment(workload);
-    workload_set(workload, "folder", planned->folder);
+    workload_set(workload, "folder", workload->folder);
     for (size_t i = 0; i < workload->arguments.count; i++)
         workload_set(workload, "argument", workload->arguments.items[i]);
 
+    /* Equal fingerprints are reported as equal sides, and code may load more than they cover. */
+    if (which == SIDE_OLD && side_brings_code(side) && !sameness_is_possible(planned))
+        buffer_add_text(&workload->identity, "other surroundings");
     json_add_document(&workload->identity, workload->description);
     struct span identity = {workload->identity.data, workload->identity.length};
     json_set_format(workload->description, "fingerprint", "%.16s", sha256_of(identity).hex);

@@ -14,7 +14,7 @@ struct workload {
     const json_t *side; /* borrowed from the plan */
     const struct runtime *runtime;
     struct device *device;
-    const char *folder; /* the config's */
+    const char *folder; /* where a command runs */
     char *model;        /* a local path, or NULL */
     char *model_there;  /* its path on the device */
     char *files_folder; /* where the side's `files` lie on a phone, or NULL */
@@ -52,9 +52,6 @@ bool workload_check_runtime(const struct config *config, const struct plan_case 
 bool workload_prepare(struct workload *workload, const struct plan_case *planned, enum side side,
                       struct error *error);
 void workload_release(struct workload *workload);
-
-/* Append the hash of each local file that the side names, in its command too. */
-void workload_hash_files(const struct plan_case *planned, enum side side, struct buffer *out);
 
 /* The device's paths for local files, whose content joins the identity. The caller frees them. */
 bool workload_deliver(struct workload *workload, const string_list *files, string_list *paths,

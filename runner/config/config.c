@@ -218,18 +218,77 @@ static json_t *convert_option(struct config *config, const struct option *option
     return convert_one(config, option, node, error);
 }
 
-bool config_parse(struct config *config, struct span text, const char *path,
-                  const char *const *overrides, struct error *error)
+static struct node *parse_root(struct config *config, struct span text, const char *path,
+                               const char *source, struct error *error)
 {
     char *parent = path_parent(path);
-    *config = (struct config){.folder = path_absolute(parent), .source = xstrdup(path)};
+    *config = (struct config){.folder = path_absolute(parent), .source = xstrdup(source)};
     free(parent);
 
     struct node *root = document_parse(&config->document, text, config->source, error);
-    if (root && root->kind != NODE_MAPPING)
-        return node_fail(root, error,
-                         "this is not a config: it needs a 'benchmarks:' key; "
-                         "write one with 'perfgate init MODEL'");
+    if (!root || root->kind == NODE_MAPPING)
+        return root;
+    (void)node_fail(root, error,
+                    "this is not a config: it needs a 'benchmarks:' key; "
+                    "write one with 'perfgate init MODEL'");
+    return NULL;
+}
+
+static json_t *convert_side(struct config *config, const struct option *benchmarks,
+                            const struct node *node)
+{
+    json_t *entry = json_object();
+    struct error error = {0};
+    for (size_t i = 0; i < node->children.count; i += 2) {
+        const struct option *field = option_find(benchmark_options, node->children.items[i]->text);
+        if (!field || !(field->flags & OPTION_BOTH_SIDES) || strcmp(field->key, "name") == 0 ||
+            strcmp(field->key, "targets") == 0) {
+            struct error cause = {0};
+            if (!add_field(config, benchmarks, entry, node, i, &cause))
+                fail_input(&error, "%s", cause.message);
+        }
+    }
+    if (error.kind)
+        json_set_text(entry, "error", error.message);
+    return entry;
+}
+
+static json_t *convert_waiver(struct config *config, const struct option *waivers,
+                              const struct node *node)
+{
+    return convert_one(config, waivers, node, &(struct error){0});
+}
+
+static void convert_each(struct config *config, const struct node *root, const char *key,
+                         json_t *(*convert)(struct config *, const struct option *,
+                                            const struct node *))
+{
+    struct node **slot = node_slot(root, key);
+    bool is_list = slot && (*slot)->kind == NODE_LIST;
+    for (size_t i = 0; slot && i < (is_list ? (*slot)->children.count : 1); i++) {
+        const struct node *item = is_list ? (*slot)->children.items[i] : *slot;
+        if (item->kind == NODE_MAPPING)
+            json_array_append_new(json_member_array(config->root, key),
+                                  convert(config, option_find(config_root.fields, key), item));
+    }
+}
+
+bool config_parse_sides(struct config *config, struct span text, const char *path,
+                        const char *source, struct error *error)
+{
+    const struct node *root = parse_root(config, text, path, source, error);
+    if (!root)
+        return false;
+    config->root = json_object();
+    convert_each(config, root, "waivers", convert_waiver);
+    convert_each(config, root, "benchmarks", convert_side);
+    return true;
+}
+
+bool config_parse(struct config *config, struct span text, const char *path,
+                  const char *const *overrides, struct error *error)
+{
+    struct node *root = parse_root(config, text, path, path, error);
     for (; root && overrides && *overrides; overrides++)
         root = override_apply(&config->document, root, *overrides, error);
     config->root = root ? convert_one(config, &config_root, root, error) : NULL;
@@ -290,4 +349,20 @@ bool config_is_fixed(const struct config *config, const json_t *value)
 {
     const struct node *node = source_of(config, value);
     return !node || is_fixed(node);
+}
+
+json_t *config_repeat_overrides(const struct config *config, json_t *value, json_t *other)
+{
+    const struct node *node = source_of(config, value);
+    if (node && node->line == 0 && node->column > 0)
+        return json_incref(value);
+    json_t *result = NULL, *member;
+    const char *key;
+    json_object_foreach (value, key, member) {
+        json_t *repeated = config_repeat_overrides(config, member, json_object_get(other, key));
+        if (repeated && !result)
+            result = json_is_object(other) ? json_copy(other) : json_object();
+        json_object_set_new_nocheck(result, key, repeated);
+    }
+    return result;
 }

@@ -26,6 +26,14 @@ bool config_load(struct config *config, const char *path, const char *const *ove
                  struct error *error);
 bool config_parse(struct config *config, struct span text, const char *path,
                   const char *const *overrides, struct error *error);
+
+/*
+ * Another revision's config, of which only the sides and the waivers count. Its root has `waivers`
+ * and `benchmarks`, each with a name, targets and the keys of a side, or with a name and an
+ * `error`. Paths start from the folder of `path`, and messages name `source`.
+ */
+bool config_parse_sides(struct config *config, struct span text, const char *path,
+                        const char *source, struct error *error);
 void config_release(struct config *config);
 
 /* Put the place where a value of `root` was written before the error's message. Returns false. */
@@ -36,6 +44,12 @@ const char *config_written_text(const struct config *config, const json_t *value
 
 /* Whether no part of the value, which may be NULL, comes from a variable or from --set. */
 bool config_is_fixed(const struct config *config, const json_t *value);
+
+/*
+ * What --set made of a value, done again to `other`, which may be NULL. A new reference, or NULL if
+ * --set did not touch the value.
+ */
+json_t *config_repeat_overrides(const struct config *config, json_t *value, json_t *other);
 
 #define config_fail(config, value, error, ...) \
     (fail_input(error, __VA_ARGS__), config_blame(config, value, error), false)

@@ -12,9 +12,10 @@ enum node_kind { NODE_SCALAR, NODE_LIST, NODE_MAPPING };
 
 struct node {
     enum node_kind kind;
-    const char *source;  /* the file's name, or the command-line option */
-    size_t line, column; /* from 1; 0 for a node from the command line */
-    char *text;          /* of a scalar */
+    const char *source; /* the file's name, or the command-line option */
+    size_t line,
+        column; /* from 1; --set gives line 0, and column 0 to a node that it only implies */
+    char *text; /* of a scalar */
     bool is_null;
     /* A list's items, or a mapping's keys and values in turn, with `<<` already merged. */
     VECTOR(struct node *) children;

@@ -37,6 +37,7 @@ void plan_case_release(struct plan_case *planned)
     free(planned->settings_title);
     for (size_t i = 0; i < SIDE_COUNT; i++)
         json_decref(planned->sides[i]);
+    json_decref(planned->chosen);
     json_decref(planned->gates);
     json_decref(planned->commits);
 }
@@ -47,6 +48,9 @@ void plan_release(struct plan *plan)
         plan_case_release(&plan->cases.items[i]);
     free(plan->cases.items);
     devices_release(&plan->devices);
+    for (size_t i = 0; i < plan->locks.count; i++)
+        lock_release(&plan->locks.items[i]);
+    free(plan->locks.items);
     json_decref(plan->split);
     json_decref(plan->config_ids);
     *plan = (struct plan){0};
@@ -160,6 +164,7 @@ static bool add_case(struct builder *builder, const json_t *chosen)
 
     struct plan_case *planned = vector_push(&builder->plan->cases);
     *planned = (struct plan_case){.benchmark = benchmark,
+                                  .chosen = json_copy((json_t *)chosen),
                                   .folder = config->folder,
                                   .target_name = builder->target_name,
                                   .target = builder->target};
@@ -308,6 +313,7 @@ static struct plan_case copy_for(const struct plan_case *original, struct device
     copy.settings_title = xstrdup(original->settings_title);
     for (size_t i = 0; i < SIDE_COUNT; i++)
         json_incref(copy.sides[i]);
+    json_incref(copy.chosen);
     json_incref(copy.gates);
     name_on(&copy, device->label);
     return copy;

@@ -2,7 +2,9 @@
 #ifndef PERFGATE_RUNNER_CONFIG_PLAN_H
 #define PERFGATE_RUNNER_CONFIG_PLAN_H
 
+#include "base/lock.h"
 #include "base/pattern.h"
+#include "base/sha256.h"
 #include "runner/config/config.h"
 #include "runner/targets/target.h"
 
@@ -23,18 +25,23 @@ struct plan_case {
     char *title;                     /* the same, for reading */
     char *settings, *settings_title; /* the last part of each */
     const json_t *benchmark;         /* as written */
+    json_t *chosen;                  /* the same, with one value for each sweep */
     const char *folder;              /* the config's */
     const char *target_name;
     const json_t *target;
     struct device *device; /* once the plan is spread */
-    /* Benchmark keys with one value each, `runtime` always among them. */
+    /*
+     * Benchmark keys with one value each, `runtime` always among them. A command also has
+     * `command_as_written`, and if it runs in a copy of a revision, `tree` and its `folder` there.
+     */
     json_t *sides[SIDE_COUNT];
     size_t side_count;
     weights_lister *list_weights; /* or NULL */
     json_t *gates;
     int64_t max_time_ns; /* 0 if not set */
-    json_t *commits;     /* for each side that names a revision; or NULL */
+    json_t *commits;     /* the `git` object of its result; NULL if no side names a revision */
     bool is_unchanged;   /* the other side was dropped for being the same */
+    struct sha256 surroundings; /* see case_digest_survey() */
 };
 
 /* Borrows from the config, which must outlive it. */
@@ -45,7 +52,8 @@ struct plan {
     size_t whole_count; /* of cases in all shards together, once the plan is spread */
     json_t *config_ids; /* of every case, before a filter or a shard drops any; once spread */
     struct shard shard; /* set it before the plan is spread */
-    json_t *split;      /* what a merge must know of this shard; or NULL */
+    VECTOR(struct lock) locks; /* on the copies of revisions that its cases use */
+    json_t *split;             /* what a merge must know of this shard; or NULL */
 };
 
 /* Release the plan even on failure. */

@@ -222,3 +222,18 @@ bool sides_build(const struct config *config, const json_t *chosen, struct plan_
     keep_written_command(config, planned->sides[SIDE_OLD]);
     return check_side(config, planned->sides[SIDE_OLD], against, error);
 }
+
+json_t *sides_build_earlier(const struct config *earlier, const json_t *entry,
+                            const struct config *config, json_t *given, struct error *error)
+{
+    json_t *own = new_side(entry), *changes = new_side(given);
+    if (!json_has(given, "runtime"))
+        json_object_del(changes, "runtime");
+    json_t *side = old_side(own, changes);
+    keep_written_command(json_has(given, "command") ? config : earlier, side);
+    json_t *copy = check_side(earlier, side, NULL, error) ? json_deep_copy(side) : NULL;
+    json_decref(side);
+    json_decref(changes);
+    json_decref(own);
+    return copy;
+}

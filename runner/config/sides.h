@@ -8,6 +8,13 @@
 bool sides_build(const struct config *config, const json_t *chosen, struct plan_case *planned,
                  struct error *error);
 
+/*
+ * A side of its own from an entry of an `earlier` config, with one value for each sweep. `given`
+ * holds keys of today's config that override it. NULL on failure.
+ */
+json_t *sides_build_earlier(const struct config *earlier, const json_t *entry,
+                            const struct config *config, json_t *given, struct error *error);
+
 /* The rules that tie a case to its target's type. */
 bool sides_check_target(const struct config *config, const struct plan_case *planned,
                         struct error *error);

@@ -80,6 +80,32 @@ static void add_companions(const struct runtime *runtime, string_list *files)
     free(folder);
 }
 
+static char *find_for_platform(const json_t *side, const char *platform)
+{
+    char *version = library_find_version(side, platform, &(struct error){0}),
+         *library = version ? store_library_path(runtime_of(side), platform, version) : NULL;
+    free(version);
+    return library;
+}
+
+void library_list_files(const json_t *side, const struct device *device, string_list *files)
+{
+    if (!runtime_of(side)->package)
+        return;
+    char *library = json_has(side, "library") ? xstrdup(json_text(side, "library"))
+                    : device->phone           ? find_for_platform(side, phone_abi(device->phone))
+                                              : NULL;
+    library = library ? library : find_for_platform(side, "");
+    string_list own = {0};
+    if (library) {
+        strings_take(&own, library);
+        add_companions(runtime_of(side), &own);
+    }
+    for (size_t i = 0; i < own.count; i++)
+        strings_add(files, own.items[i]);
+    strings_release(&own);
+}
+
 static bool check_phone(const struct workload *workload, const char *library, struct error *error)
 {
     const struct phone *phone = workload->device->phone;

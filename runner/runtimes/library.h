@@ -7,6 +7,9 @@
 /* The version that a side means among those added for a platform. The caller frees it, or NULL. */
 char *library_find_version(const json_t *side, const char *platform, struct error *error);
 
+/* Append the library that the side means on the device, and what it loads beside it. */
+void library_list_files(const json_t *side, const struct device *device, string_list *files);
+
 /* Choose it for the device, take it there, with its companions if asked, and order it loaded. */
 bool library_configure(struct workload *workload, bool with_companions, struct error *error);
 

@@ -30,7 +30,6 @@ static bool check_named(const char *model, const char *name, const char *file, s
                       model, name);
 }
 
-/* `known` holds what each model names, since a sweep repeats its models. */
 static bool complete_side(struct plan_case *planned, enum side side, json_t *known,
                           struct error *error)
 {
@@ -61,16 +60,22 @@ static bool complete_side(struct plan_case *planned, enum side side, json_t *kno
     return !error->kind;
 }
 
+bool weights_complete_case(struct plan_case *planned, json_t *known, struct error *error)
+{
+    bool is_whole = true;
+    for (enum side side = 0; is_whole && side < planned->side_count; side++)
+        is_whole = !json_at(planned->sides[side], "model.path") ||
+                   complete_side(planned, side, known, error);
+    return is_whole;
+}
+
 bool weights_complete(struct plan *plan, struct error *error)
 {
     json_t *known = json_object();
     for (size_t i = 0; i < plan->cases.count && !error->kind; i++) {
         struct plan_case *planned = &plan->cases.items[i];
-        for (enum side side = 0; side < planned->side_count && !error->kind; side++) {
-            if (json_at(planned->sides[side], "model.path") &&
-                !complete_side(planned, side, known, error))
-                config_blame(plan->config, planned->benchmark, error);
-        }
+        if (!weights_complete_case(planned, known, error))
+            config_blame(plan->config, planned->benchmark, error);
     }
     json_decref(known);
     return !error->kind;

@@ -7,6 +7,9 @@
 /* Add the files that each local model names to its side's `weights`. Fails if one is missing. */
 bool weights_complete(struct plan *plan, struct error *error);
 
+/* The same for one case. `known` is an object that spares reading a model twice. */
+bool weights_complete_case(struct plan_case *planned, json_t *known, struct error *error);
+
 /* Fails for a downloaded model whose weights lie apart and are not listed. */
 bool weights_check_download(const struct workload *workload, weights_lister *list,
                             struct error *error);

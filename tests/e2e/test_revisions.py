@@ -1,23 +1,16 @@
 """`against: {git: ...}` with the real git and Git LFS, and `--skip-unchanged`."""
 
 import hashlib
-import os
 import shutil
-import subprocess
 
 import pytest
+from clones import ALONE, git
 from harness import HOME, check_of, run_config, write_config
 from runtime_parts import RUNS
 
 pytest_plugins = ["runtime_parts"]
 
-ALONE = {"GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_GLOBAL": os.devnull}
 SHOW = {"name": "show", "command": ["sh", "-c", 'cat "$0" >>seen', "{model}"], "trace": False}
-
-
-def git(folder, *arguments):
-    command = ["git", "-c", "user.name=t", "-c", "user.email=t@example.com", *arguments]
-    return subprocess.check_output(command, cwd=folder, env=os.environ | ALONE, text=True).strip()
 
 
 def commit(folder, **files):
@@ -100,12 +93,12 @@ def test_a_resumed_case_is_timed_once_its_model_changes(repository):
     assert seen == {"old", "new"} and "unchanged" not in run.case
 
 
-def test_a_model_that_the_change_adds_is_inconclusive(repository):
+def test_a_model_that_the_change_adds_passes_as_new(repository):
     commit(repository, other="x")
     commit(repository, m="new\n")
     run, seen = compare(repository, against={"git": "HEAD^"})
-    assert (run.case["verdict"], seen) == ("inconclusive", {"new"})
-    assert "is newer than the commit" in run.done.stderr
+    assert (run.case["verdict"], seen) == ("pass", {"new"})
+    assert "this case is new" in run.done.stdout
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,50 @@
+/* Turns a side whose paths lead into the checkout into one with a commit's files. */
+#ifndef PERFGATE_RUNNER_GIT_PLACING_H
+#define PERFGATE_RUNNER_GIT_PLACING_H
+
+#include "runner/config/plan.h"
+#include "runner/git/tree.h"
+
+struct placing {
+    struct commit *commit;
+    const char *config_name; /* of the commit's config, or NULL */
+    struct tree *tree;       /* {0} until a side needs it */
+    struct lock *lock;       /* for that tree */
+    const struct plan_case *planned;
+    json_t *side;          /* a copy of its own, which is changed */
+    const char *folder;    /* of the config that the side comes from, in the checkout */
+    const json_t *against; /* keys that the user set for this side alone, or NULL */
+    const json_t *given;   /* those, and the keys from --set */
+    bool is_todays;        /* the commit has no entry, so all keys are today's */
+
+    bool lacks_file;       /* today's model or program came after the commit */
+    struct error mismatch; /* why the side cannot be the commit's */
+    struct error *error;
+};
+
+/* The files under the keys, and then the command. A command that moves gets `folder` and `tree`. */
+void placing_move_side(struct placing *placing);
+
+/* The rest is for the two halves. */
+
+/* Open the tree if need be. */
+bool placing_open_tree(struct placing *placing);
+
+/* Whether any file differs, other than perfgate's own and those that the side is handed. */
+bool placing_has_other_changes(const struct placing *placing);
+
+/* The commit's name for a file under this key. Borrowed. */
+const char *placing_name_then(struct placing *placing, const char *key, const char *name);
+
+/*
+ * Whether the checkout's file or folder, which the commit lacks, can serve this side too. If not,
+ * `lacks_file` or `mismatch` says why.
+ */
+bool placing_may_share(struct placing *placing, const char *key, const char *name);
+
+/* The folder of installed packages that holds it, or NULL. The caller frees that name. */
+char *placing_environment_of(const struct placing *placing, const char *name);
+
+void placing_move_command(struct placing *placing);
+
+#endif

@@ -222,13 +222,18 @@ def test_markers_need_the_levels_permission(lab, api, tmp_path, benchmark_model,
 @pytest.mark.parametrize("delegate", ["xnnpack", "gpu", "nnapi"])
 def test_benchmark_model_names_the_real_fallbacks_on_the_host(benchmark_model, model, delegate):
     flags = [f"--graph={model('fallback')}", f"--use_{delegate}=true", "--enable_op_profiling=1"]
-    command = [benchmark_model, *flags, *FEW_RUNS.split(), "--use_hexagon"]
+    command = [benchmark_model, *flags, *FEW_RUNS.split()]
     log = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT).stdout
-    assert b"Unconsumed cmdline flags: --use_hexagon" in log
     assert b"w/ 3 delegate kernels" in log
     run = analyze(log)
     operators = run.check("delegate_fallback")["evidence"]["operators"]
     assert sorted((o["name"], o["node"]) for o in operators) == [("CUMSUM", 17), ("CUMSUM", 35)]
+
+
+def test_a_flag_that_benchmark_model_ignores_voids_its_timings(benchmark_model, model):
+    command = [benchmark_model, f"--graph={model('tiny')}", *FEW_RUNS.split(), "--use_hexagon"]
+    run = analyze(subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT).stdout)
+    assert run.status == 3 and "Unconsumed cmdline flags: --use_hexagon" in run.case["error"]
 
 
 def test_benchmark_model_fails_without_its_model(benchmark_model):

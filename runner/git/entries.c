@@ -278,7 +278,7 @@ static size_t counterpart(const string_list *todays, const string_list *olds, co
     size_t found = position_in(olds, chosen), came_before = 0;
     if (found < olds->count)
         return found;
-    for (size_t i = 0; i < position_in(todays, chosen); i++)
+    for (size_t i = 0; i < todays->count && strcmp(todays->items[i], chosen) != 0; i++)
         came_before += position_in(olds, todays->items[i]) == olds->count;
     for (size_t i = 0, went = 0; i < olds->count && went <= came_before; i++) {
         if (position_in(todays, olds->items[i]) == todays->count) {

@@ -71,12 +71,18 @@ const char *side_word_value(const char *word)
     return word[name_length] == '=' ? word + name_length + 1 : word;
 }
 
+const char *side_variable(const json_t *side, const char *name)
+{
+    const json_t *env = json_object_get(side, "env");
+    const char *value = json_has(env, name) ? json_text(env, name) : getenv(name);
+    return value ? value : "";
+}
+
 char *side_find_program(const json_t *side, const char *folder)
 {
     const char *name = json_text_at(json_object_get(side, "command"), 0),
-               *own = json_string_value(json_at(side, "env.PATH")),
-               *search = own ? own : getenv("PATH");
-    if (!*name || strchr(name, '/') || !search)
+               *search = side_variable(side, "PATH");
+    if (!*name || strchr(name, '/'))
         return NULL;
     for (struct span rest = span_of(search), entry; span_take_field(&rest, ':', &entry);) {
         char *written = xprintf("%.*s%s%s", SPAN_ARGS(entry), entry.length ? "/" : "", name),

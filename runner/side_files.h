@@ -22,6 +22,9 @@ const char *side_folder(const struct plan_case *planned, enum side side);
 /* A word of a command, or the value in it if it is NAME=VALUE. Borrowed. */
 const char *side_word_value(const char *word);
 
+/* A variable as its workload sees it, or "". Borrowed. */
+const char *side_variable(const json_t *side, const char *name);
+
 /* Where PATH leads for the command's first word, or NULL. The caller frees it. */
 char *side_find_program(const json_t *side, const char *folder);
 

@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "runner/code_files.h"
+#include "runner/git/python_sources.h"
 #include "runner/side_files.h"
 
 #include <stdlib.h>
@@ -181,6 +182,21 @@ static void place_inherited(struct placing *placing)
     }
 }
 
+/* So would a package that was installed from the checkout. PYTHONPATH is searched before it. */
+static void place_python_sources(struct placing *placing, const string_list *folders)
+{
+    for (size_t i = 0; i < folders->count; i++) {
+        char *there = find_in_tree(placing, folders->items[i]);
+        const char *search = side_variable(placing->side, "PYTHONPATH");
+        char *longer = there ? xprintf("%s%s%s", search, *search ? ":" : "", there) : NULL;
+        if (longer)
+            json_object_set_new(json_member_object(placing->side, "env"), "PYTHONPATH",
+                                json_string_nocheck(longer));
+        free(longer);
+        free(there);
+    }
+}
+
 static void enter_tree(struct placing *placing)
 {
     char *name = checkout_name_of(checkout_of(placing), placing->folder),
@@ -211,6 +227,9 @@ void placing_move_command(struct placing *placing)
     json_t *side = placing->side, *word;
     const char *name;
     size_t i;
+    string_list sources = {0};
+    if (!json_at(placing->against, "env.PYTHONPATH"))
+        python_sources_list(side, placing->folder, &sources);
     enter_tree(placing);
     share_listed(placing);
     char *program = side_find_program(side, placing->folder);
@@ -221,6 +240,9 @@ void placing_move_command(struct placing *placing)
         place_word(placing, "command", word);
     json_object_foreach (json_object_get(side, "env"), name, word)
         place_word(placing, "env", word);
-    if (!target_of(placing->planned->target)->deliver)
+    if (!target_of(placing->planned->target)->deliver) {
         place_inherited(placing);
+        place_python_sources(placing, &sources);
+    }
+    strings_release(&sources);
 }

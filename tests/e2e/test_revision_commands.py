@@ -1,6 +1,8 @@
 """A revision's command runs among that revision's files, and the checkout is left alone."""
 
+import json
 import os
+import subprocess
 import sys
 
 import pytest
@@ -141,6 +143,41 @@ def test_data_and_installed_packages_that_git_does_not_hold_are_shared(clone):
     (clone.top / ".venv/bin/python").symlink_to(python)
     run, seen = clone.run()
     assert seen == {"old a b c d", "new a b c d"}, run
+
+
+@pytest.mark.parametrize("install", ["source.pth", "__editable___net_1_0_finder.py", "copy"])
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["python3", "-Bm", "net"],
+        [".venv/bin/python", "-Bm", "net"],
+        ["sh", "-c", "exec .venv/bin/python -Bm net"],
+    ],
+)
+def test_a_package_installed_from_the_checkout_is_the_revisions(clone, install, command):
+    def package(word):
+        line = f"import os; print('{word}', file=open(os.environ['SEEN'], 'a'))"
+        return {"src/net/__init__.py": "", "src/net/__main__.py": line}
+
+    files = {"perfgate.yaml": config({"command": command}), ".gitignore": ".venv"}
+    clone.change(files | package("old"), package("new"))
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", clone.top / ".venv"], check=True)
+    (packages,) = clone.top.glob(".venv/lib/*/site-packages")
+    if install == "copy":
+        origin = json.dumps({"dir_info": {}, "url": clone.top.as_uri()})
+        copied = {name.removeprefix("src/"): text for name, text in package("new").items()}
+        Clone(packages).write({**copied, "net-1.dist-info/direct_url.json": origin})
+    elif install.endswith(".pth"):
+        (packages / install).write_text(f"{clone.top}/src\n")
+    else:
+        (packages / "finder.pth").write_text(f"import {install[:-3]}\n")
+        (packages / install).write_text(
+            f"import os, sys\nMAPPING = {{'net': '{clone.top}/src/net'}}\n"
+            "sys.path.append(os.path.dirname(MAPPING['net']))\n"
+        )
+    active = f"{clone.top}/.venv/bin:" if command[0] == "python3" else ""
+    run, seen = clone.run(PATH=active + os.environ["PATH"])
+    assert seen == BOTH, run
 
 
 def test_a_submodule_is_at_the_revisions_commit(clone):

@@ -11,6 +11,7 @@
     "(?:\\d{1,3}(?: \\d{3}(?!\\d)){1,4}|\\d++|(?<![\\w.])\\.\\d++)"   \
     "(?:(?:[.,'_]|\u2019|" WIDE_SPACE ")\\d++|:\\d\\d(?!\\d)){0,16}+" \
     "(?:\\.?e[-+]?\\d++)?"
+#define HEXADECIMAL "(?<![\\w.])0x[\\da-f]++(?:\\.[\\da-f]++)?(?:p[-+]?\\d++)?"
 #define NO_NUMBER \
     "(?<![a-z])(?:nan(?:\\(\\w+\\))?|inf(?:inity)?|none|null|n/a)(?=(?:[mun]?s)?\\b|\\W|$)|\u221e"
 #define SECONDS "s(?:ec(?:ond)?s?)?"
@@ -23,8 +24,14 @@ enum { GROUP_LARGER_UNITS = 1, GROUP_DIGITS, GROUP_UNIT, GROUP_OF_NANOSECONDS };
 
 struct pattern *printed_number_pattern(void)
 {
-    return pattern_builtin("(?i)(" LARGER_UNITS ")(" SIGN "(?:" DIGITS "|" NO_NUMBER "))"
+    return pattern_builtin("(?i)(" LARGER_UNITS ")(" SIGN "(?:" HEXADECIMAL "|" DIGITS "|" NO_NUMBER
+                           "))"
                            "((?:[ \\t]{0,8}|" WIDE_SPACE ")(?:" UNITS ")\\b|)");
+}
+
+static bool is_mark(char character)
+{
+    return character == '+' || character == '~' || character == '<' || character == '>';
 }
 
 bool printed_number_next(struct pattern *numbers, struct span line, size_t *offset,
@@ -37,7 +44,7 @@ bool printed_number_next(struct pattern *numbers, struct span line, size_t *offs
                                       .digits = pattern_group(numbers, GROUP_DIGITS),
                                       .unit = pattern_group(numbers, GROUP_UNIT)};
     const char *start = number->larger_units.data;
-    while (start > line.data && is_space(start[-1]))
+    while (start > line.data && (is_space(start[-1]) || is_mark(start[-1])))
         start--;
     number->blanks = (struct span){start, (size_t)(number->larger_units.data - start)};
     for (size_t i = 0; i < COUNT_OF(units_ns); i++) {

@@ -6,7 +6,7 @@
 
 /* The spans follow each other in the line, and any but `digits` may be empty. */
 struct printed_number {
-    struct span blanks;
+    struct span blanks;       /* with any mark, as in "+5", "~5" and "<1" */
     struct span larger_units; /* the "1m" of "1m30.5s" */
     struct span digits;       /* with sign, separators and exponent; or a word such as "nan" */
     struct span unit;         /* with the space before it */

@@ -165,8 +165,9 @@ static void add_all_clear(struct buffer *out, const struct report_page *page)
         checks, plural(checks), compared, page->cases.count);
 }
 
-static void add_unused(struct buffer *out, const json_t *ids)
+void html_add_unused(struct buffer *out, const json_t *result)
 {
+    const json_t *ids = json_object_get(result, "unused_baseline_cases");
     size_t count = json_array_size(ids);
     if (count == 0)
         return;
@@ -196,7 +197,7 @@ void html_add_findings(struct buffer *out, const struct report_page *page)
     if (findings.count > MOST_FINDINGS)
         html_printf(out, "<p class=\"quiet\">%zu more are in the list of cases.</p>",
                     findings.count - MOST_FINDINGS);
-    add_unused(out, json_object_get(page->result, "unused_baseline_cases"));
+    html_add_unused(out, page->result);
     buffer_add_text(out, "</div>\n");
     free(findings.items);
     free(grouped);

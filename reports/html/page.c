@@ -116,8 +116,10 @@ static void add_body(struct buffer *out, const struct report_page *page)
     }
     for (size_t i = 0; i < page->cases.count; i++)
         html_add_case(out, &page->cases.items[i], i < MOST_CASES_IN_FULL);
-    if (page->cases.count == 1)
+    if (page->cases.count == 1) {
+        html_add_unused(out, page->result);
         trend_add_section(out, page->result);
+    }
 }
 
 static void render(struct buffer *out, const json_t *result)

@@ -46,6 +46,7 @@ const char *html_check_title(const json_t *check);
 
 /* findings.c: what needs attention, grouped by cause. */
 void html_add_findings(struct buffer *out, const struct report_page *page);
+void html_add_unused(struct buffer *out, const json_t *result);
 
 /* grid.c: benchmarks by targets, and a row for each case. */
 void html_add_grid(struct buffer *out, const struct report_page *page);

@@ -118,6 +118,16 @@ def test_a_renamed_case_is_inconclusive_and_its_old_name_is_given(echo):
     assert "net/host/default" in run.text("junit.xml")
 
 
+@pytest.mark.parametrize("kept", [{"net": 100}, {"net": 100, "other": 100}])
+def test_a_stored_case_that_nothing_used_is_named_wherever_the_run_is_shown(echo, kept):
+    echo.accept(dropped=100, **kept)
+    run = echo.run(**kept)
+    assert run.status == 0, run
+    again = run_perfgate("analyze", run.folder).stdout
+    for text in (run.done.stdout, again, run.text("summary.md"), run.text("report.html")):
+        assert "dropped/host/default" in text
+
+
 @pytest.mark.parametrize("flags", [(), ("--filter", "added")])
 def test_an_added_benchmark_passes_as_new(echo, flags):
     echo.accept(net=100)

@@ -1,0 +1,64 @@
+/*
+ * The built-in metrics, in the order of the reports; see metric.h. METRIC(latency, ...) defines
+ * `latency_metric`. A new one needs its row, and code that puts its value in the samples or facts.
+ */
+/* clang-format off */
+METRIC(latency, .name = "latency", .key = "latency_ns", .title = "Latency", .short_title = "latency",
+       .help = "The steady time of one inference.", .needs = "timed inferences",
+       .sampled = EACH_INFERENCE, .gating = GATED_BY_DEFAULT, .default_limit = 0.03)
+
+#define TAIL(which, fraction)                                                                      \
+    METRIC(which##_latency, .name = "tail_latency", .key = #which "_latency_ns",                   \
+           .title = "Tail latency", .short_title = "tail",                                         \
+           .help = "The time that the slower inferences take. Judged only when set.",              \
+           .needs = "the times of several inferences in each launch",                              \
+           .sampled = EACH_LAUNCH, .gating = GATED_IF_SET, .default_limit = 0.1,                   \
+           .quantile_of = &latency_metric, .percentile = #which, .quantile = (fraction))
+TAIL(p90, 0.9)
+TAIL(p95, 0.95)
+TAIL(p99, 0.99)
+#undef TAIL
+
+METRIC(early_latency, .name = "early_latency", .key = "early_latency_ns",
+       .title = "Sustained, early", .short_title = "early", .sampled = EACH_LAUNCH)
+
+METRIC(late_latency, .name = "late_latency", .key = "late_latency_ns",
+       .title = "Sustained, late", .short_title = "late", .sampled = EACH_LAUNCH)
+
+METRIC(latency_cycles, .name = "latency_cycles", .key = "latency_cycles",
+       .title = "Latency in cycles", .short_title = "cycles",
+       .unit_kind = UNIT_COUNT, .unit = "cycles", .sampled = EACH_LAUNCH)
+
+METRIC(first_inference, .name = "first_inference", .key = "first_inference_ns",
+       .title = "First inference", .short_title = "first",
+       .help = "The first inference of a launch. Judged only when set.", .needs = "timed inferences",
+       .sampled = EACH_LAUNCH, .gating = GATED_IF_SET, .default_limit = 0.2)
+
+METRIC(init, .name = "init", .key = "init_ns", .title = "Initialisation", .short_title = "init",
+       .help = "The time to load the model and set up its delegate. Judged only when set.",
+       .needs = "the time that a model takes to load",
+       .sampled = EACH_LAUNCH, .gating = GATED_IF_SET, .default_limit = 0.2)
+
+METRIC(peak_memory, .name = "peak_memory", .key = "peak_memory_bytes",
+       .title = "Peak memory", .short_title = "peak memory",
+       .help = "The most resident memory in a launch.", .needs = "the process's memory",
+       .unit_kind = UNIT_SIZE, .sampled = EACH_LAUNCH, .source = FROM_MEMORY,
+       .gating = GATED_BY_DEFAULT, .default_limit = 0.05, .least_drift = 0x1p20)
+
+METRIC(model_size, .name = "model_size", .key = "model_size_bytes",
+       .title = "Model size", .short_title = "model size",
+       .help = "The size of the model's file.", .needs = "a model",
+       .unit_kind = UNIT_SIZE, .sampled = EXACT, .gating = SHOWN_IF_KNOWN)
+
+METRIC(planned_memory, .name = "planned_memory", .key = "planned_memory_bytes",
+       .title = "Planned memory", .short_title = "planned",
+       .help = "The memory that a .pte, or a .tflite file from Vela, plans for.",
+       .needs = "a model whose file plans its memory: a .pte, or a .tflite file from Vela",
+       .unit_kind = UNIT_SIZE, .sampled = EXACT, .gating = SHOWN_IF_KNOWN)
+
+METRIC(estimated_cycles, .name = "estimated_cycles", .key = "estimated_cycles",
+       .title = "Estimated cycles", .short_title = "cycles",
+       .help = "Vela's estimate of one inference, from the reports under model.vela.",
+       .needs = "Vela's report beside the model, since no model file holds an estimate",
+       .unit_kind = UNIT_COUNT, .unit = "cycles", .sampled = EXACT, .gating = SHOWN_IF_KNOWN)
+/* clang-format on */

@@ -1,0 +1,103 @@
+#include "records/samples.h"
+
+/* A member that is an array by side is stored under the sides' names. */
+#define EACH_SIDE(owner, member, how, inner)                                                     \
+    {.key = "new", .offset = offsetof(struct owner, member[SIDE_NEW]), .kind = (how), .type = &(inner)}, \
+    {.key = "old", .offset = offsetof(struct owner, member[SIDE_OLD]), .kind = (how), .type = &(inner)}
+
+const char *side_name(enum side side)
+{
+    return side == SIDE_NEW ? "new" : "old";
+}
+
+static bool take_launch(void *record, json_t *object, struct error *error)
+{
+    return values_take(&((struct launch_sample *)record)->values, object, "inferences_ns", error);
+}
+
+static void add_launch(const void *record, json_t *object)
+{
+    values_add(&((const struct launch_sample *)record)->values, object, "inferences_ns");
+}
+
+static void release_launch(void *record)
+{
+    values_release(&((struct launch_sample *)record)->values);
+}
+
+static const struct field launch_fields[] = {{FIELD(launch_sample, inference_count)}, {0}};
+const struct record_type launch_sample_record = {RECORD(launch_sample, launch_fields),
+                                                 .take_more = take_launch, .add_more = add_launch,
+                                                 .release_more = release_launch};
+
+static bool take_pair_side(void *record, json_t *object, struct error *error)
+{
+    return values_take(&((struct pair_side *)record)->values, object, "turns_ns", error);
+}
+
+static void add_pair_side(const void *record, json_t *object)
+{
+    values_add(&((const struct pair_side *)record)->values, object, "turns_ns");
+}
+
+static void release_pair_side(void *record)
+{
+    values_release(&((struct pair_side *)record)->values);
+}
+
+static const struct field no_fields[] = {{0}};
+static const struct record_type pair_side_record = {
+    RECORD(pair_side, no_fields), .take_more = take_pair_side, .add_more = add_pair_side,
+    .release_more = release_pair_side};
+
+static const struct field pair_fields[] = {
+    EACH_SIDE(pair, sides, FIELD_RECORD, pair_side_record),
+    {FIELD(pair, duration_ns)},
+    {FIELD(pair, spared_ns)},
+    {0},
+};
+const struct record_type pair_record = {RECORD(pair, pair_fields)};
+
+static const struct field conditions_fields[] = {
+    {FIELD(conditions, at_ns), .presence = ALWAYS},
+    {FIELD(conditions, celsius)},
+    {FIELD(conditions, battery_celsius)},
+    {FIELD(conditions, battery_percent)},
+    {FIELD(conditions, thermal_status)},
+    {FIELD(conditions, throttled)},
+    {FIELD(conditions, khz)},
+    {FIELD(conditions, cap_khz)},
+    {FIELD(conditions, governors)},
+    {0},
+};
+const struct record_type conditions_record = {RECORD(conditions, conditions_fields)};
+
+static const struct field point_fields[] = {
+    {NESTED(sustained_point, conditions, FIELD_INLINE, conditions_record)},
+    {FIELD(sustained_point, latency_ns), .presence = ALWAYS},
+    {0},
+};
+const struct record_type sustained_point_record = {RECORD(sustained_point, point_fields)};
+
+static const struct field sustained_fields[] = {
+    EACH_SIDE(sustained_samples, sides, FIELD_LIST, sustained_point_record),
+    {0},
+};
+static const struct record_type sustained_record = {RECORD(sustained_samples, sustained_fields)};
+
+static const struct field discarded_fields[] = {
+    {FIELD(discarded, throttled)},
+    {FIELD(discarded, dropped)},
+    {0},
+};
+const struct record_type discarded_record = {RECORD(discarded, discarded_fields)};
+
+static const struct field samples_fields[] = {
+    EACH_SIDE(case_samples, launches, FIELD_LIST, launch_sample_record),
+    {NESTED(case_samples, pairs, FIELD_LIST, pair_record)},
+    {NESTED(case_samples, sustained, FIELD_RECORD, sustained_record)},
+    {NESTED(case_samples, conditions, FIELD_LIST, conditions_record)},
+    {NESTED(case_samples, discarded, FIELD_RECORD, discarded_record)},
+    {0},
+};
+const struct record_type case_samples_record = {RECORD(case_samples, samples_fields)};

@@ -1,0 +1,34 @@
+/* The values of several metrics, by key: what a launch, a side of a pair or a stored run gave. */
+#ifndef PERFGATE_RECORDS_VALUES_H
+#define PERFGATE_RECORDS_VALUES_H
+
+#include "records/metric.h"
+#include "records/record.h"
+
+struct metric_values {
+    char *key;
+    series values;
+    bool is_list; /* in the file; else it is one number */
+};
+
+typedef VECTOR(struct metric_values) value_table;
+
+/* Never NULL: empty if the table lacks the metric. */
+const series *values_of(const value_table *table, const struct metric *metric);
+
+/* The first of them, or 0. */
+double value_of(const value_table *table, const struct metric *metric);
+
+/* To append to. The address holds until another metric is added. */
+series *values_for(value_table *table, const struct metric *metric);
+
+/* Make this the metric's one value, unless it is not above zero. */
+void value_set(value_table *table, const struct metric *metric, double value);
+
+void values_release(value_table *table);
+
+/* For records: take every number and list out of the object. Latency's is under `latency_key`. */
+bool values_take(value_table *table, json_t *object, const char *latency_key, struct error *error);
+void values_add(const value_table *table, json_t *object, const char *latency_key);
+
+#endif

@@ -1,0 +1,55 @@
+#include "records/workload.h"
+
+static const struct field model_fields[] = {
+    {FIELD(model_file, name)},
+    {FIELD(model_file, sha256)},
+    {FIELD(model_file, format)},
+    {FIELD(model_file, size_bytes)},
+    {0},
+};
+static const struct record_type model_record = {RECORD(model_file, model_fields)};
+
+static const struct field promise_fields[] = {
+    {FIELD_AS(promised_evidence, from[FROM_TIMINGS], "timings")},
+    {FIELD_AS(promised_evidence, from[FROM_MEMORY], "memory")},
+    {FIELD_AS(promised_evidence, from[FROM_OPERATORS], "operators")},
+    {0},
+};
+static const struct record_type promise_record = {RECORD(promised_evidence, promise_fields)};
+
+static const struct field fields[] = {
+    {FIELD(workload_description, runtime)},
+    {FIELD(workload_description, runtime_version)},
+    {FIELD(workload_description, library_sha256)},
+    {NESTED(workload_description, model, FIELD_RECORD, model_record)},
+    {FIELD(workload_description, delegate)},
+    {FIELD(workload_description, delegate_is_default)},
+    {FIELD(workload_description, threads)},
+    {FIELD(workload_description, seed)},
+    {FIELD(workload_description, inputs_fingerprint)},
+    {FIELD(workload_description, signature)},
+    {FIELD(workload_description, method)},
+    {FIELD(workload_description, shapes)},
+    {FIELD(workload_description, dynamic_inputs)},
+    {FIELD(workload_description, command)},
+    {FIELD(workload_description, timing)},
+    {FIELD(workload_description, package)},
+    {FIELD(workload_description, fingerprint)},
+    {FIELD_AS(workload_description, is_static, "static")},
+    {NESTED(workload_description, gives, FIELD_RECORD, promise_record)},
+    {FIELD(workload_description, recorder)},
+    {FIELD(workload_description, scheduling_from)},
+    {FIELD(workload_description, traced_process)},
+    {FIELD(workload_description, inference_slices)},
+    {FIELD(workload_description, untraced_because)},
+    {FIELD(workload_description, evidence_gaps)},
+    {FIELD(workload_description, latency_is_traced)},
+    {0},
+};
+const struct record_type workload_description_record = {RECORD(workload_description, fields)};
+
+bool workload_wanted_trace(const struct workload_description *workload)
+{
+    return !workload->untraced_because ||
+           span_starts_with(span_of(workload->untraced_because), TRACED_LAUNCH_FAILED);
+}

@@ -1,0 +1,50 @@
+/* What one side of a case was asked to run. Any text may be NULL. */
+#ifndef PERFGATE_RECORDS_WORKLOAD_H
+#define PERFGATE_RECORDS_WORKLOAD_H
+
+#include "records/metric.h"
+#include "records/record.h"
+
+/* Starts `untraced_because` when a trace was wanted. */
+#define TRACED_LAUNCH_FAILED "the traced launch failed: "
+
+struct model_file {
+    struct as_stored stored;
+    char *name, *sha256, *format;
+    struct optional size_bytes; /* with any weights that lie apart */
+};
+
+/* Said before measuring, so that evidence which fails to come is missed. */
+struct promised_evidence {
+    struct as_stored stored;
+    bool from[SOURCE_COUNT];
+};
+
+struct workload_description {
+    struct as_stored stored;
+    char *runtime, *runtime_version, *library_sha256;
+    struct model_file model;
+    char *delegate;
+    bool delegate_is_default;
+    size_t threads; /* 0 if it has no such setting */
+    struct optional seed;
+    char *inputs_fingerprint, *signature, *method;
+    json_t *shapes; /* {input: [sizes]}, as they ran */
+    string_list dynamic_inputs;
+    char *command, *timing, *package;
+    char *fingerprint; /* of all that could make it another workload */
+    bool is_static;    /* nothing ran; only the model's file was judged */
+    struct promised_evidence gives;
+
+    /* Of its traced launch. */
+    char *recorder, *scheduling_from, *traced_process, *inference_slices, *untraced_because;
+    json_t *evidence_gaps; /* {check: why the trace has nothing for it} */
+    bool latency_is_traced;
+};
+
+extern const struct record_type workload_description_record;
+
+/* False if the side went untraced because the user said so. */
+bool workload_wanted_trace(const struct workload_description *workload);
+
+#endif

@@ -76,22 +76,22 @@ bool date_parse(struct span text, int64_t *time_s, struct error *error)
                       SPAN_ARGS(text));
 }
 
-static struct figure formatted(int64_t time_s, const char *format)
+static struct formatted formatted(int64_t time_s, const char *format)
 {
-    struct figure figure = {""};
+    struct formatted formatted = {""};
     struct tm parts;
     time_t moment = (time_t)time_s;
     if (gmtime_r(&moment, &parts))
-        strftime(figure.text, sizeof figure.text, format, &parts);
-    return figure;
+        strftime(formatted.text, sizeof formatted.text, format, &parts);
+    return formatted;
 }
 
-struct figure format_moment(int64_t time_s)
+struct formatted format_moment(int64_t time_s)
 {
     return formatted(time_s, "%Y-%m-%dT%H:%M:%SZ");
 }
 
-struct figure format_day(int64_t time_s)
+struct formatted format_day(int64_t time_s)
 {
     return formatted(time_s, "%Y-%m-%d");
 }

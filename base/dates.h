@@ -13,7 +13,7 @@
  */
 bool date_parse(struct span text, int64_t *time_s, struct error *error);
 
-struct figure format_moment(int64_t time_s); /* "2025-03-09T14:05:59Z" */
-struct figure format_day(int64_t time_s);    /* "2025-03-09" */
+struct formatted format_moment(int64_t time_s); /* "2025-03-09T14:05:59Z" */
+struct formatted format_day(int64_t time_s);    /* "2025-03-09" */
 
 #endif

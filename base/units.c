@@ -91,51 +91,51 @@ bool quantity_parse(enum quantity quantity, const char *text, double *value, str
 }
 
 /* Three significant digits, in the largest unit that keeps the value at 1 or more. */
-static struct figure format_scaled(double value, double step, const char *const names[4])
+static struct formatted format_scaled(double value, double step, const char *const names[4])
 {
     size_t unit = 0;
     for (; unit < 3 && fabs(value) >= step - 0.5; unit++)
         value /= step;
     int decimals = unit == 0 ? 0 : (fabs(value) < 99.95) + (fabs(value) < 9.995);
-    struct figure figure;
-    snprintf(figure.text, sizeof figure.text, "%.*f %s", decimals, value, names[unit]);
-    return figure;
+    struct formatted formatted;
+    snprintf(formatted.text, sizeof formatted.text, "%.*f %s", decimals, value, names[unit]);
+    return formatted;
 }
 
-struct figure format_whole(double value)
+struct formatted format_whole(double value)
 {
-    struct figure figure;
-    snprintf(figure.text, sizeof figure.text, "%.0f", value);
-    return figure;
+    struct formatted formatted;
+    snprintf(formatted.text, sizeof formatted.text, "%.0f", value);
+    return formatted;
 }
 
-struct figure format_duration(double ns)
+struct formatted format_duration(double ns)
 {
     return format_scaled(ns, 1000, (const char *const[]){"ns", "us", "ms", "s"});
 }
 
-struct figure format_size(double bytes)
+struct formatted format_size(double bytes)
 {
     return format_scaled(bytes, 1024, (const char *const[]){"B", "KiB", "MiB", "GiB"});
 }
 
-struct figure format_share(double fraction)
+struct formatted format_share(double fraction)
 {
     double percent = fraction * 100;
-    struct figure figure;
+    struct formatted formatted;
     if (percent > 0 && percent < 0.05)
-        snprintf(figure.text, sizeof figure.text, "<0.1%%");
+        snprintf(formatted.text, sizeof formatted.text, "<0.1%%");
     else
-        snprintf(figure.text, sizeof figure.text, "%g%%",
+        snprintf(formatted.text, sizeof formatted.text, "%g%%",
                  percent < 10 ? round(percent * 10) / 10 : round(percent));
-    return figure;
+    return formatted;
 }
 
-struct figure format_change(double fraction)
+struct formatted format_change(double fraction)
 {
     /* Adding zero turns a rounded -0 into +0. */
     double percent = round(fraction * 1000) / 10 + 0.0;
-    struct figure figure;
-    snprintf(figure.text, sizeof figure.text, "%+.*f%%", fabs(percent) < 20, percent);
-    return figure;
+    struct formatted formatted;
+    snprintf(formatted.text, sizeof formatted.text, "%+.*f%%", fabs(percent) < 20, percent);
+    return formatted;
 }

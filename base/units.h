@@ -17,14 +17,14 @@ bool quantity_parse(enum quantity quantity, const char *text, double *value, str
 double quantity_unit(enum quantity quantity, const char *name);
 
 /* Returned by value, so `format_size(bytes).text` lasts to the end of its statement. */
-struct figure {
-    char text[40];
+struct formatted {
+    char text[128];
 };
 
-struct figure format_whole(double value);
-struct figure format_duration(double ns);
-struct figure format_size(double bytes);
-struct figure format_share(double fraction);  /* "20%" */
-struct figure format_change(double fraction); /* "+5.9%" */
+struct formatted format_whole(double value);
+struct formatted format_duration(double ns);
+struct formatted format_size(double bytes);
+struct formatted format_share(double fraction);  /* "20%" */
+struct formatted format_change(double fraction); /* "+5.9%" */
 
 #endif

@@ -1,13 +1,13 @@
 #include "cli/reading.h"
 
-#include "analyzers/gate/estimates.h"
-#include "analyzers/gate/recorded.h"
+#include "analyzers/cases/measured.h"
+#include "analyzers/cases/recorded.h"
+#include "analyzers/cases/static_case.h"
 #include "analyzers/gate/reference.h"
-#include "analyzers/gate/run_folder.h"
-#include "analyzers/gate/static_case.h"
-#include "analyzers/gate/subject.h"
 #include "analyzers/gate/verdict.h"
 #include "analyzers/gate/waivers.h"
+#include "analyzers/join/described_model.h"
+#include "analyzers/join/estimates.h"
 #include "analyzers/models/model.h"
 #include "base/file.h"
 #include "base/folder_copy.h"
@@ -56,7 +56,7 @@ static bool read_old_side(struct analysis *analysis, const struct arguments *arg
 {
     const char *path = arguments_flag(arguments, "against");
     if (path && model_is_at(path))
-        analysis->old_graph = subject_read(path, NULL, error);
+        analysis->old_graph = described_model_read(path, NULL, error);
     else if (path)
         read_old_recording(analysis, path, error);
     recording_list reports = {0};
@@ -89,7 +89,7 @@ static bool analysis_init(struct analysis *analysis, const struct arguments *arg
     analysis->gates = config ? gates_of(root) : NULL;
     analysis->baseline = run_baseline_read(arguments, &analysis->config, error);
     if (model && !error->kind)
-        analysis->graph = subject_read(model, arguments_flag(arguments, "etrecord"), error);
+        analysis->graph = described_model_read(model, arguments_flag(arguments, "etrecord"), error);
     return !error->kind &&
            ticks_parse(&analysis->ticks, arguments_flag(arguments, "ticks"), error) &&
            reading_options_init(&analysis->options, arguments, json_object_get(root, "slices"),
@@ -149,9 +149,9 @@ static bool judge_models(json_t *result, const struct arguments *arguments,
     if (etrecord && !analysis->graph && !is_subject)
         return fail_input(error, "--etrecord belongs to one .pte; give that as --model");
     if (is_subject)
-        analysis->graph = subject_read(analysis->models.items[0], etrecord, error);
+        analysis->graph = described_model_read(analysis->models.items[0], etrecord, error);
     for (size_t i = 0; !is_subject && i < analysis->models.count && !error->kind; i++) {
-        json_t *graph = subject_read(analysis->models.items[i], NULL, error);
+        json_t *graph = described_model_read(analysis->models.items[i], NULL, error);
         if (graph)
             add_static_case(result, graph, analysis);
         json_decref(graph);

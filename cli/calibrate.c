@@ -1,4 +1,4 @@
-#include "analyzers/gate/calibration.h"
+#include "analyzers/overview/calibration.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/interrupt.h"

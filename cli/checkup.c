@@ -1,7 +1,7 @@
 #include "cli/checkup.h"
 
-#include "analyzers/gate/review.h"
-#include "analyzers/gate/run_folder.h"
+#include "analyzers/cases/measured.h"
+#include "analyzers/cases/review.h"
 #include "base/file.h"
 #include "base/progress.h"
 #include "base/secrets.h"

@@ -1,5 +1,5 @@
+#include "analyzers/cases/compared.h"
 #include "analyzers/gate/baseline.h"
-#include "analyzers/gate/compared.h"
 #include "analyzers/gate/verdict.h"
 #include "analyzers/gate/waivers.h"
 #include "analyzers/models/model.h"

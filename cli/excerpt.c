@@ -1,7 +1,7 @@
 #include "cli/excerpt.h"
 
-#include "analyzers/gate/recorded.h"
-#include "analyzers/gate/run_folder.h"
+#include "analyzers/cases/measured.h"
+#include "analyzers/cases/recorded.h"
 #include "analyzers/traces/reader.h"
 #include "base/file.h"
 #include "base/text.h"

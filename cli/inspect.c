@@ -1,9 +1,9 @@
 #include "cli/reading.h"
 
-#include "analyzers/gate/inspection.h"
-#include "analyzers/gate/model_summary.h"
-#include "analyzers/gate/subject.h"
-#include "analyzers/gate/views.h"
+#include "analyzers/cases/views.h"
+#include "analyzers/inspect/inspection.h"
+#include "analyzers/inspect/model_summary.h"
+#include "analyzers/join/described_model.h"
 #include "analyzers/models/model.h"
 #include "base/file.h"
 #include "cli/own_output.h"
@@ -28,7 +28,7 @@ struct side {
 static struct side read_side(const struct request *request, const char *path, const char *etrecord,
                              const char *profile_flag, struct error *error)
 {
-    struct side side = {.graph = subject_read(path, etrecord, error)};
+    struct side side = {.graph = described_model_read(path, etrecord, error)};
     recording_list recordings = {0};
     for (size_t i = 0; i < request->arguments->flags.count && !error->kind; i++) {
         const struct given_flag *flag = &request->arguments->flags.items[i];
@@ -36,7 +36,7 @@ static struct side read_side(const struct request *request, const char *path, co
             recordings_read(flag->value, &request->options, &recordings, error);
     }
     if (!error->kind && recordings.count > 0 &&
-        subject_overlay(side.graph, &recordings, request->ticks, error))
+        described_model_overlay(side.graph, &recordings, request->ticks, error))
         side.profile = inspection_of(&recordings);
     side.page = arguments_flag(request->arguments, "html") ? json_object() : NULL;
     /* The first with operators is the one that was laid over the graph. */
@@ -114,7 +114,7 @@ static json_t *inspect_recordings(const struct request *request, struct error *e
     recording_list recordings = {0};
     bool read = recordings_read(request->arguments->words.items[0], &request->options, &recordings,
                                 error) &&
-                subject_overlay(NULL, &recordings, request->ticks, error);
+                described_model_overlay(NULL, &recordings, request->ticks, error);
     json_t *inspection = read ? inspection_of(&recordings) : NULL;
     recordings_release(&recordings);
     return inspection;

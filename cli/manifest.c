@@ -1,6 +1,6 @@
 #include "cli/manifest.h"
 
-#include "analyzers/gate/run_folder.h"
+#include "analyzers/cases/measured.h"
 #include "base/clock.h"
 #include "base/dates.h"
 #include "base/file.h"
@@ -23,7 +23,7 @@
 
 void manifest_stamp(json_t *document)
 {
-    struct figure started = format_moment(time(NULL));
+    struct formatted started = format_moment(time(NULL));
     struct random random = {(uint64_t)clock_read_ns(CLOCK_REALTIME) ^ (uint64_t)getpid() << 40};
     json_set_text(document, "started", started.text);
     json_set_format(document, "run_id", "%s-%06x", started.text,

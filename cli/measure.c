@@ -1,9 +1,9 @@
 #include "cli/measure.h"
 
-#include "analyzers/gate/kept_files.h"
+#include "analyzers/cases/artifacts.h"
+#include "analyzers/cases/measured.h"
+#include "analyzers/cases/review.h"
 #include "analyzers/gate/reference.h"
-#include "analyzers/gate/review.h"
-#include "analyzers/gate/run_folder.h"
 #include "analyzers/gate/verdict.h"
 #include "base/buffer.h"
 #include "base/file.h"
@@ -34,8 +34,8 @@ static void measure_case(const struct measurement *all, size_t index, const char
 {
     const struct plan_case *planned = &all->plan->cases.items[index];
     char *label = xprintf("[%zu/%zu] %s", index + 1, all->plan->cases.count, planned->title);
-    const struct case_readers readers = {review_trace, kept_graph_write, run_folder_wants_launches,
-                                         all->baseline};
+    const struct case_readers readers = {review_trace, graph_artifact_write,
+                                         run_folder_wants_launches, all->baseline};
     runner_measure_case(all->plan, planned, (struct case_place){case_folder, label, readers},
                         error);
     free(label);

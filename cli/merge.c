@@ -1,6 +1,6 @@
 #include "analyzers/gate/reference.h"
-#include "analyzers/gate/shards.h"
 #include "analyzers/gate/verdict.h"
+#include "analyzers/merge/shards.h"
 #include "base/file.h"
 #include "base/folder_copy.h"
 #include "base/parallel.h"
@@ -153,7 +153,7 @@ static enum exit_status merge(const struct arguments *arguments, struct error *e
     if (!merger.out.path)
         fail_input(error, "the merged run needs a folder; give --out DIR");
     else if (claim_out(&merger, arguments, error) && open_runs(&merger, arguments, error) &&
-             shards_check_kinship(merger.runs.items, merger.runs.count, error) &&
+             shards_check_compatible(merger.runs.items, merger.runs.count, error) &&
              restore_baseline(&merger, error) && for_all_runs(&merger, load_runs, error))
         status = write_merged(&merger, arguments, error);
     for (size_t i = 0; i < merger.runs.count; i++)

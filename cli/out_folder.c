@@ -1,6 +1,6 @@
 #include "cli/out_folder.h"
 
-#include "analyzers/gate/run_folder.h"
+#include "analyzers/cases/measured.h"
 #include "base/file.h"
 #include "base/json_path.h"
 #include "base/progress.h"

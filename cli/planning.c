@@ -6,12 +6,12 @@
 #include "cli/saved_result.h"
 #include "runner/case_digest.h"
 #include "runner/config/idle_keys.h"
-#include "runner/revisions.h"
+#include "runner/git/revisions.h"
 #include "runner/runner.h"
 #include "runner/runtimes/weights.h"
-#include "runner/sameness.h"
-#include "runner/scheduler.h"
-#include "runner/split.h"
+#include "runner/shards/parallel_job.h"
+#include "runner/shards/split.h"
+#include "runner/sources/sameness.h"
 
 #include <stdlib.h>
 
@@ -38,8 +38,7 @@ static bool choose_shard(const struct arguments *arguments, struct plan *plan, s
 {
     const char *shard = arguments_flag(arguments, "shard");
     if (shard)
-        return scheduler_read_shard(shard, &plan->shard, error) ||
-               error_add_place(error, "--shard");
+        return parallel_job_shard(shard, &plan->shard, error) || error_add_place(error, "--shard");
     return !(arguments_flag(arguments, "durations") || arguments_flag(arguments, "batch")) ||
            fail_input(error,
                       "--durations and --batch are for shards; add --shard, or leave them out");
@@ -49,7 +48,7 @@ static bool choose_shard(const struct arguments *arguments, struct plan *plan, s
 static void note_origin(const struct arguments *arguments, const struct plan *plan)
 {
     const char *given = arguments_flag(arguments, "batch");
-    char *batch = given && *given ? xstrdup(given) : scheduler_batch(),
+    char *batch = given && *given ? xstrdup(given) : parallel_job_batch(),
          *commit = git_commit_of(plan->config->folder, "HEAD", &(struct error){0});
     if (batch)
         json_set_text(plan->split, "batch", batch);

@@ -1,4 +1,4 @@
-#include "analyzers/gate/run_folder.h"
+#include "analyzers/cases/measured.h"
 #include "analyzers/gate/verdict.h"
 #include "base/file.h"
 #include "base/interrupt.h"
@@ -11,7 +11,7 @@
 #include "cli/planning.h"
 #include "cli/run_baseline.h"
 #include "runner/runner.h"
-#include "runner/sampling.h"
+#include "runner/sampling/sampling.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 #include "cli/run_baseline.h"
 
+#include "analyzers/cases/measured.h"
 #include "analyzers/gate/baseline.h"
-#include "analyzers/gate/run_folder.h"
 #include "base/file.h"
 #include "base/json_path.h"
 #include "base/sha256.h"

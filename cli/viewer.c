@@ -177,7 +177,7 @@ bool viewer_run_processor(struct viewer *viewer, const char *program, const char
     viewer->listener = -1;
     interrupt_catch_signals();
     char *path = path_absolute(trace_path);
-    struct figure port = format_whole(viewer->port);
+    struct formatted port = format_whole(viewer->port);
     struct child child;
     bool started = child_start(
         &child, (const char *[]){program, "--httpd", "--http-port", port.text, path, NULL},

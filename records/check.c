@@ -17,11 +17,10 @@ static bool take_evidence(void *record, json_t *object, struct error *error)
 {
     struct check *check = record;
     json_t *evidence = NULL;
-    bool taken =
-        field_take(&(struct field){.key = "evidence", .kind = FIELD_JSON}, object, &evidence,
-                   error) &&
-        (finding_take(&check->evidence, check->name, evidence, error) ||
-         record_blame(error, "evidence"));
+    bool taken = field_take(&(struct field){.key = "evidence", .kind = FIELD_JSON}, object,
+                            &evidence, error) &&
+                 (finding_take(&check->evidence, check->name, evidence, error) ||
+                  record_blame(error, "evidence"));
     json_decref(evidence);
     return taken;
 }

@@ -31,11 +31,10 @@ bool declaration_take(json_t *object, const char *name, const struct metric **me
     if (!json_has(object, "better"))
         return true;
     struct declaration found = {0};
-    const struct metric *declared =
-        record_take_fields(&declaration_record, object, &found, error)
-            ? metric_declare(found.name ? found.name : or_empty(name), found.unit, found.better,
-                             error)
-            : NULL;
+    const struct metric *declared = record_take_fields(&declaration_record, object, &found, error)
+                                        ? metric_declare(found.name ? found.name : or_empty(name),
+                                                         found.unit, found.better, error)
+                                        : NULL;
     *metric = declared ? declared : *metric;
     record_release(&declaration_record, &found);
     return declared != NULL;

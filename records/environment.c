@@ -1,5 +1,7 @@
 #include "records/environment.h"
 
+#include "base/memory.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 

@@ -26,7 +26,8 @@ static bool take_comparison(struct finding *finding, const char *check, json_t *
 {
     size_t keys = json_object_size(object);
     struct comparison *comparison = finding_comparison(finding);
-    comparison->metric = metric_named(check, json_string_value(json_object_get(object, "percentile")));
+    comparison->metric =
+        metric_named(check, json_string_value(json_object_get(object, "percentile")));
     if (comparison->metric)
         json_object_del(object, "percentile");
     if (!declaration_take(object, check, &comparison->metric, error) ||

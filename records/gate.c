@@ -5,12 +5,12 @@ struct gate gate_find(const json_t *gates, const char *name)
     const json_t *settings = json_object_get(gates, name);
     if (!settings || json_is_false(settings))
         return (struct gate){.is_off = settings != NULL};
-    return (struct gate){
-        .is_set = true,
-        .max_regression = optional_of(json_number_or(settings, "max_regression", NAN)),
-        .budget = optional_of(json_number_or(settings, "budget", NAN)),
-        .percentile = json_string_value(json_object_get(settings, "percentile")),
-        .settings = settings};
+    return (struct gate){.is_set = true,
+                         .max_regression =
+                             optional_of(json_number_or(settings, "max_regression", NAN)),
+                         .budget = optional_of(json_number_or(settings, "budget", NAN)),
+                         .percentile = json_string_value(json_object_get(settings, "percentile")),
+                         .settings = settings};
 }
 
 void gate_turn_on(json_t *gates, const char *name)
@@ -34,7 +34,8 @@ metric_list gateable_metrics(const json_t *gates, const metric_list *declared)
     for (const struct metric *const *row = builtin_metrics; *row; row++) {
         const struct metric *chosen =
             metric_named((*row)->name, gate_find(gates, (*row)->name).percentile);
-        if ((*row)->gating != NEVER_GATED && *row == (chosen ? chosen : metric_named((*row)->name, NULL)))
+        if ((*row)->gating != NEVER_GATED &&
+            *row == (chosen ? chosen : metric_named((*row)->name, NULL)))
             *vector_push(&list) = *row;
         for (size_t i = 0; row == builtin_metrics && declared && i < declared->count; i++)
             *vector_push(&list) = declared->items[i];

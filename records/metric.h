@@ -32,7 +32,7 @@ enum gating {
 };
 
 /* What a kind of workload can promise to give. */
-enum source { FROM_TIMINGS, FROM_MEMORY, FROM_OPERATORS, SOURCE_COUNT };
+enum evidence_source { FROM_TIMINGS, FROM_MEMORY, FROM_OPERATORS, SOURCE_COUNT };
 
 struct metric {
     const char *name; /* of its gate and its check */
@@ -46,7 +46,7 @@ struct metric {
     const char *unit; /* for UNIT_COUNT and UNIT_OTHER; may be "" */
     enum direction better;
     enum sampled sampled;
-    enum source source;
+    enum evidence_source source;
     enum gating gating;
     double default_limit; /* a fraction of the old value; 0 for none */
     /* If not 0: it does not move with the machine's load, and runs differ by about this much. */

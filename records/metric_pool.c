@@ -103,10 +103,10 @@ static bool is_a_unit(const char *unit)
 /* These stand beside metrics' keys in the samples, a baseline's runs and a sweep's options. */
 static bool is_taken(const char *key)
 {
-    static const char *const keys[] = {"inferences_ns", "turns_ns", "inference_count", "run",
-                                       "id",            "delegate", "threads",         "low_ns",
-                                       "high_ns",       "low",      "high",            "start_up_ns",
-                                       "repaid_after",  "partitions"};
+    static const char *const keys[] = {
+        "inferences_ns", "turns_ns",    "inference_count", "run",       "id",
+        "delegate",      "threads",     "low_ns",          "high_ns",   "low",
+        "high",          "start_up_ns", "repaid_after",    "partitions"};
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
         if (strcmp(key, keys[i]) == 0)
             return true;
@@ -125,7 +125,8 @@ const struct metric *metric_declare(const char *name, const char *unit, enum dir
         return NULL;
     }
     if (!is_a_unit(unit)) {
-        fail_input(error, "the unit of '%s' is too long, or not plain text; write it as briefly as img/s",
+        fail_input(error,
+                   "the unit of '%s' is too long, or not plain text; write it as briefly as img/s",
                    name);
         return NULL;
     }

@@ -55,7 +55,8 @@ bool same_text(const char *left, const char *right);
 /* The first member of every record. Only record.c looks inside. */
 struct as_stored {
     json_t *unknown_keys;
-    uint64_t unusual_zeros; /* a bit for each field that the file had, or lacked, against the rule */
+    uint64_t
+        unusual_zeros; /* a bit for each field that the file had, or lacked, against the rule */
 };
 
 enum field_kind {

@@ -56,7 +56,8 @@ static json_t *array_of(const struct field *field, const void *member)
     bool rounds = is_whole(field->key);
     for (size_t i = 0; i < list.count; i++)
         json_array_append_new(
-            array, field->kind == FIELD_SERIES ? number_of(((const series *)member)->items[i], rounds)
+            array, field->kind == FIELD_SERIES
+                       ? number_of(((const series *)member)->items[i], rounds)
                    : field->kind == FIELD_LINES
                        ? json_printable(span_of(((const string_list *)member)->items[i]))
                        : record_to_json(field->type, list.items + i * field->type->size));

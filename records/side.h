@@ -53,7 +53,8 @@ struct side_result {
     size_t inferences, launches;
     VECTOR(struct metric_summary) metrics;
     struct workload_description workload;
-    /* What is the same on every run, by key: exact metrics, and counts of operators. May be NULL. */
+    /* What is the same on every run, by key: exact metrics, and counts of operators. May be NULL.
+     */
     json_t *facts;
     struct tracing_cost *tracing;       /* or NULL */
     struct damage_report *trace_damage; /* NULL if it has no trace */

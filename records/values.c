@@ -18,7 +18,7 @@ const series *values_of(const value_table *table, const struct metric *metric)
     return found ? &found->values : &none;
 }
 
-double value_of(const value_table *table, const struct metric *metric)
+double values_first(const value_table *table, const struct metric *metric)
 {
     const series *values = values_of(table, metric);
     return values->count > 0 ? values->items[0] : 0;
@@ -38,7 +38,7 @@ series *values_for(value_table *table, const struct metric *metric)
     return &find_or_add(table, metric, true)->values;
 }
 
-void value_set(value_table *table, const struct metric *metric, double value)
+void values_set(value_table *table, const struct metric *metric, double value)
 {
     if (!(value > 0))
         return;
@@ -64,12 +64,10 @@ bool values_take(value_table *table, json_t *object, const char *latency_key, st
         struct metric_values *entry = vector_push(table);
         entry->key = xstrdup(strcmp(key, latency_key) == 0 ? latency_metric.key : key);
         entry->is_list = json_is_array(json_object_iter_value(first));
-        bool taken =
-            entry->is_list
-                ? field_take(&(struct field){.key = key, .kind = FIELD_SERIES}, object,
-                             &entry->values, error)
-                : field_take(&(struct field){.key = key, .kind = FIELD_NUMBER}, object,
-                             vector_push(&entry->values), error);
+        bool taken = entry->is_list ? field_take(&(struct field){.key = key, .kind = FIELD_SERIES},
+                                                 object, &entry->values, error)
+                                    : field_take(&(struct field){.key = key, .kind = FIELD_NUMBER},
+                                                 object, vector_push(&entry->values), error);
         free(key);
         if (!taken)
             return false;
@@ -81,10 +79,10 @@ void values_add(const value_table *table, json_t *object, const char *latency_ke
 {
     for (size_t i = 0; i < table->count; i++) {
         const struct metric_values *entry = &table->items[i];
-        const struct field field = {
-            .key = strcmp(entry->key, latency_metric.key) == 0 ? latency_key : entry->key,
-            .kind = entry->is_list ? FIELD_SERIES : FIELD_NUMBER,
-            .presence = ALWAYS};
+        const struct field field = {.key = strcmp(entry->key, latency_metric.key) == 0 ? latency_key
+                                                                                       : entry->key,
+                                    .kind = entry->is_list ? FIELD_SERIES : FIELD_NUMBER,
+                                    .presence = ALWAYS};
         field_add(&field, entry->is_list ? (const void *)&entry->values : entry->values.items,
                   object);
     }

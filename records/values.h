@@ -17,13 +17,13 @@ typedef VECTOR(struct metric_values) value_table;
 const series *values_of(const value_table *table, const struct metric *metric);
 
 /* The first of them, or 0. */
-double value_of(const value_table *table, const struct metric *metric);
+double values_first(const value_table *table, const struct metric *metric);
 
 /* To append to. The address holds until another metric is added. */
 series *values_for(value_table *table, const struct metric *metric);
 
 /* Make this the metric's one value, unless it is not above zero. */
-void value_set(value_table *table, const struct metric *metric, double value);
+void values_set(value_table *table, const struct metric *metric, double value);
 
 void values_release(value_table *table);
 

@@ -2,10 +2,10 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "runner/code_files.h"
 #include "runner/git/checkout.h"
 #include "runner/runtimes/library.h"
-#include "runner/side_files.h"
+#include "runner/sources/code_files.h"
+#include "runner/sources/side_files.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>

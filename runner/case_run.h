@@ -2,16 +2,16 @@
 #ifndef PERFGATE_RUNNER_CASE_RUN_H
 #define PERFGATE_RUNNER_CASE_RUN_H
 
-#include "runner/launch.h"
+#include "runner/launch/launch.h"
 
 /* The runner reads no trace or model and judges nothing, so its caller lends it these. */
 struct case_readers {
-    /* Says whether a trace will do; see analyzers/gate/review.h. */
+    /* Says whether a trace will do; see analyzers/cases/review.h. */
     json_t *(*review_trace)(const char *path, const json_t *workload);
-    /* Optional. See analyzers/gate/kept_files.h. */
+    /* Optional. See analyzers/cases/artifacts.h. */
     bool (*keep_graph)(const char *folder, const char *side, const char *model_path,
                        const json_t *keys, struct error *error);
-    /* Needed only with a baseline; see analyzers/gate/run_folder.h. */
+    /* Needed only with a baseline; see analyzers/cases/measured.h. */
     bool (*wants_launches)(const json_t *record, const json_t *samples, const json_t *baseline);
     const json_t *baseline;
 };

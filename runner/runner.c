@@ -5,12 +5,12 @@
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "records/case_files.h"
-#include "runner/attempt.h"
 #include "runner/case_digest.h"
-#include "runner/outputs.h"
-#include "runner/sampling.h"
-#include "runner/sustained.h"
-#include "runner/tracing.h"
+#include "runner/launch/outputs.h"
+#include "runner/launch/tracing.h"
+#include "runner/sampling/attempt.h"
+#include "runner/sampling/sampling.h"
+#include "runner/sampling/sustained.h"
 
 #include <stdlib.h>
 

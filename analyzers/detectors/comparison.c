@@ -17,7 +17,7 @@ struct comparison {
     double old_value;
 };
 
-struct figure figure_format(enum figure_kind kind, double value)
+struct formatted figure_format(enum figure_kind kind, double value)
 {
     return kind == FIGURE_PEAK_MEMORY ? format_size(value) : format_duration(value);
 }

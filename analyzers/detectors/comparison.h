@@ -9,7 +9,7 @@
 /* Add the interval to the evidence and the message, and set the status. False with no old one. */
 bool comparison_judge(enum figure_kind kind, struct judgement *judgement);
 
-struct figure figure_format(enum figure_kind kind, double value);
+struct formatted figure_format(enum figure_kind kind, double value);
 
 /* Set "<stem>_ns" or "<stem>_bytes". */
 void figure_set(json_t *evidence, const char *stem, enum figure_kind kind, double value);

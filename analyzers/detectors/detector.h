@@ -15,7 +15,7 @@ struct evidence {
     const json_t *metrics;     /* from the timed launches */
     const json_t *graph;       /* see models/model.h */
     const json_t *delegation;  /* see logs/delegation.h */
-    const json_t *outputs;     /* see runner/outputs.h */
+    const json_t *outputs;     /* see runner/launch/outputs.h */
     const struct trace_summary *trace;
     const struct trace_summary *placement; /* a trace with the second delegate off */
 };

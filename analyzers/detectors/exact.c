@@ -16,7 +16,7 @@ static json_t *observe_figure(const json_t *source, const char *source_key, cons
 }
 
 static void judge_figure(struct judgement *judgement, const char *key,
-                         struct figure (*format)(double))
+                         struct formatted (*format)(double))
 {
     const json_t *gate = judgement->gate;
     double value = json_number(judgement->evidence, key),

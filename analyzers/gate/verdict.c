@@ -1,14 +1,14 @@
 #include "analyzers/gate/verdict.h"
 
+#include "analyzers/cases/damage.h"
+#include "analyzers/cases/notes.h"
+#include "analyzers/cases/operators.h"
+#include "analyzers/cases/views.h"
 #include "analyzers/detectors/breakdown.h"
-#include "analyzers/gate/advice.h"
-#include "analyzers/gate/damage.h"
-#include "analyzers/gate/groups.h"
-#include "analyzers/gate/notes.h"
-#include "analyzers/gate/operators.h"
 #include "analyzers/gate/owed.h"
 #include "analyzers/gate/reference.h"
-#include "analyzers/gate/views.h"
+#include "analyzers/overview/advice.h"
+#include "analyzers/overview/groups.h"
 #include "analyzers/stats/figures.h"
 
 void verdict_observe(json_t *side, const struct evidence *evidence)

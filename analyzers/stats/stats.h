@@ -2,11 +2,9 @@
 #ifndef PERFGATE_ANALYZERS_STATS_STATS_H
 #define PERFGATE_ANALYZERS_STATS_STATS_H
 
-#include "base/memory.h"
+#include "base/series.h"
 
 #include <stdbool.h>
-
-typedef VECTOR(double) series;
 
 void stats_sort(double *values, size_t count);
 

@@ -196,7 +196,7 @@ static void add_number(struct buffer *out, double value)
 static void add_row(void *context, const struct history_record *record)
 {
     struct buffer *out = context;
-    struct figure time = format_moment(record->time_s);
+    struct formatted time = format_moment(record->time_s);
     const char *const texts[] = {record->run,  time.text,      record->commit,
                                  record->name, record->device, record->metric};
     for (size_t i = 0; i < COUNT_OF(texts); i++) {

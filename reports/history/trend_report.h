@@ -10,7 +10,7 @@
 void trend_render_text(struct buffer *out, const json_t *trends);
 
 /* In the unit that the metric's name ends with. */
-struct figure trend_figure(const char *metric, double value);
+struct formatted trend_figure(const char *metric, double value);
 
 /* Our own words for a change's keys, whatever a saved result holds, so they are safe in markup. */
 const char *trend_kind(const json_t *change);

@@ -6,15 +6,16 @@
 
 enum { MOST_EVENTS = 50, FEW_RUNS = 10, MOST_CASES = 3, SHORT_HASH = 12, DAY_LENGTH = 10 };
 
-struct figure trend_figure(const char *metric, double value)
+struct formatted trend_figure(const char *metric, double value)
 {
     if (value >= 0 && span_ends_with(span_of(metric), "_ns"))
         return format_duration(value);
     if (value >= 0 && span_ends_with(span_of(metric), "_bytes"))
         return format_size(value);
-    struct figure figure;
-    snprintf(figure.text, sizeof figure.text, value >= 1e3 && value < 1e7 ? "%.0f" : "%.4g", value);
-    return figure;
+    struct formatted formatted;
+    snprintf(formatted.text, sizeof formatted.text, value >= 1e3 && value < 1e7 ? "%.0f" : "%.4g",
+             value);
+    return formatted;
 }
 
 const char *trend_kind(const json_t *change)

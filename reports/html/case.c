@@ -156,7 +156,7 @@ static void add_key_figures(struct buffer *out, const json_t *result_case)
 {
     const struct {
         const char *label, *path;
-        struct figure (*format)(double value);
+        struct formatted (*format)(double value);
     } keys[] = {
         {json_has(result_case, "against") ? "Latency alone" : "Latency",
          "metrics.latency_ns.median", format_duration},

@@ -6,7 +6,7 @@
 
 struct row {
     const char *label, *path;
-    struct figure (*format)(double value); /* NULL for text */
+    struct formatted (*format)(double value); /* NULL for text */
 };
 
 static const struct row figure_rows[] = {

@@ -76,7 +76,7 @@ void html_command(struct buffer *out, const char *command)
     html_printf(out, "<div class=\"command\"><code>%s</code></div>", command);
 }
 
-void html_number_cell(struct buffer *out, const json_t *value, struct figure (*format)(double))
+void html_number_cell(struct buffer *out, const json_t *value, struct formatted (*format)(double))
 {
     if (!json_is_number(value)) {
         buffer_add_text(out, "<td></td>");
@@ -86,12 +86,12 @@ void html_number_cell(struct buffer *out, const json_t *value, struct figure (*f
     html_printf(out, "%s</td>", format(json_number_value(value)).text);
 }
 
-struct figure format_signed_duration(double ns)
+struct formatted format_signed_duration(double ns)
 {
-    struct figure figure;
-    snprintf(figure.text, sizeof figure.text, "%s%.30s", ns > 0 ? "+" : "",
+    struct formatted formatted;
+    snprintf(formatted.text, sizeof formatted.text, "%s%.30s", ns > 0 ? "+" : "",
              format_duration(ns).text);
-    return figure;
+    return formatted;
 }
 
 double html_percent(double value, double from, double to)

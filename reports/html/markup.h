@@ -24,10 +24,10 @@ void html_badge(struct buffer *out, const char *status);
 void html_command(struct buffer *out, const char *command);
 
 /* A cell that sorts by its number, or an empty one if `value` is no number. */
-void html_number_cell(struct buffer *out, const json_t *value, struct figure (*format)(double));
+void html_number_cell(struct buffer *out, const json_t *value, struct formatted (*format)(double));
 
 /* "+1.2 ms" or "-1.2 ms". */
-struct figure format_signed_duration(double ns);
+struct formatted format_signed_duration(double ns);
 
 /* Where the value lies between the two, as a finite percentage. */
 double html_percent(double value, double from, double to);

@@ -138,18 +138,18 @@ void inspection_add_model(struct buffer *out, const json_t *model)
     inspection_add_lines(out, "note", json_object_get(model, "warnings"));
 }
 
-static struct figure side_of(const json_t *change, const char *side,
-                             struct figure (*format)(double))
+static struct formatted side_of(const json_t *change, const char *side,
+                                struct formatted (*format)(double))
 {
-    struct figure figure = {"none"};
+    struct formatted formatted = {"none"};
     if (json_is_string(json_object_get(change, side)))
-        snprintf(figure.text, sizeof figure.text, "%s", json_text(change, side));
+        snprintf(formatted.text, sizeof formatted.text, "%s", json_text(change, side));
     return json_is_number(json_object_get(change, side)) ? format(json_number(change, side))
-                                                         : figure;
+                                                         : formatted;
 }
 
 static void add_changed_totals(struct buffer *out, const char *label, json_t *totals,
-                               struct figure (*format)(double))
+                               struct formatted (*format)(double))
 {
     const char *name;
     json_t *change;
@@ -163,7 +163,7 @@ void inspection_add_changes(struct buffer *out, const json_t *comparison)
 {
     static const struct {
         const char *key, *label;
-        struct figure (*format)(double);
+        struct formatted (*format)(double);
     } figures[] = {{"format", "format", format_whole},
                    {"version", "version", format_whole},
                    {"size_bytes", "size", format_size},

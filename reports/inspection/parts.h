@@ -7,12 +7,12 @@
 
 enum { LISTED_ROWS = 10 };
 
-static inline struct figure duration_at(const json_t *object, const char *key)
+static inline struct formatted duration_at(const json_t *object, const char *key)
 {
     return format_duration(json_number(object, key));
 }
 
-static inline struct figure size_at(const json_t *object, const char *key)
+static inline struct formatted size_at(const json_t *object, const char *key)
 {
     return format_size(json_number(object, key));
 }

@@ -24,11 +24,6 @@ struct builder {
     struct error *error;
 };
 
-const char *side_name(enum side side)
-{
-    return side == SIDE_NEW ? "new" : "old";
-}
-
 void plan_case_release(struct plan_case *planned)
 {
     free(planned->id);

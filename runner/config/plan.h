@@ -5,6 +5,7 @@
 #include "base/lock.h"
 #include "base/pattern.h"
 #include "base/sha256.h"
+#include "records/samples.h"
 #include "runner/config/config.h"
 #include "runner/targets/target.h"
 
@@ -14,8 +15,6 @@ enum { PLAN_MOST_CASES = 10000, MOST_SHARDS = 1000 };
 struct shard {
     size_t index, count;
 };
-
-enum side { SIDE_NEW, SIDE_OLD, SIDE_COUNT };
 
 /* See analyzers/models/onnx_weights.h. The runner reads no model itself. */
 typedef json_t *weights_lister(const char *model_path);
@@ -69,8 +68,5 @@ bool plan_spread(struct plan *plan, struct error *error);
  * expression. Fails if that leaves none.
  */
 bool plan_filter(struct plan *plan, const char *filter, struct error *error);
-
-/* "new" or "old". */
-const char *side_name(enum side side);
 
 #endif

@@ -1,8 +1,8 @@
 #include "runner/git/checkout.h"
 
 #include "base/file.h"
-#include "runner/code_files.h"
 #include "runner/home.h"
+#include "runner/sources/code_files.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>

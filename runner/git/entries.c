@@ -5,7 +5,7 @@
 #include "runner/config/options.h"
 #include "runner/git/copies.h"
 #include "runner/runtimes/runtime.h"
-#include "runner/side_files.h"
+#include "runner/sources/side_files.h"
 
 #include <stdlib.h>
 

@@ -1,12 +1,12 @@
 #include "runner/git/placing.h"
 
 #include "base/file.h"
-#include "runner/code_files.h"
 #include "runner/config/options.h"
 #include "runner/config/placeholders.h"
 #include "runner/git/copies.h"
 #include "runner/runtimes/runtime.h"
-#include "runner/side_files.h"
+#include "runner/sources/code_files.h"
+#include "runner/sources/side_files.h"
 
 #include <stdlib.h>
 

@@ -2,9 +2,9 @@
 #include "runner/git/placing.h"
 
 #include "base/file.h"
-#include "runner/code_files.h"
 #include "runner/git/python_sources.h"
-#include "runner/side_files.h"
+#include "runner/sources/code_files.h"
+#include "runner/sources/side_files.h"
 
 #include <stdlib.h>
 #include <unistd.h>

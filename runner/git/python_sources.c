@@ -1,7 +1,7 @@
 #include "runner/git/python_sources.h"
 
 #include "base/file.h"
-#include "runner/side_files.h"
+#include "runner/sources/side_files.h"
 
 #include <curl/curl.h>
 #include <glob.h>

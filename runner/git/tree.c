@@ -4,9 +4,9 @@
 #include "base/new_file.h"
 #include "base/progress.h"
 #include "base/sha256.h"
-#include "runner/code_files.h"
 #include "runner/git/copies.h"
 #include "runner/home.h"
+#include "runner/sources/code_files.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -4,7 +4,7 @@
 #ifndef PERFGATE_RUNNER_RECORDERS_RECORDER_H
 #define PERFGATE_RUNNER_RECORDERS_RECORDER_H
 
-#include "runner/launch.h"
+#include "runner/launch/launch.h"
 
 /* What to record. A trace that fell short is recorded again with a higher `effort`. */
 struct recording_order {

@@ -2,7 +2,7 @@
 #ifndef PERFGATE_RUNNER_RECORDERS_SLICES_H
 #define PERFGATE_RUNNER_RECORDERS_SLICES_H
 
-#include "runner/launch_log.h"
+#include "runner/launch/launch_log.h"
 #include "runner/recorders/trace_writer.h"
 
 #include <sys/types.h>

@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "formats/etdump.h"
 #include "runner/config/sides.h"
-#include "runner/launch.h"
+#include "runner/launch/launch.h"
 #include "runner/runtimes/weights.h"
 
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef PERFGATE_RUNNER_RUNTIMES_INPUTS_H
 #define PERFGATE_RUNNER_RUNTIMES_INPUTS_H
 
-#include "runner/workload.h"
+#include "runner/launch/workload.h"
 
 bool inputs_configure(struct workload *workload, struct error *error);
 

@@ -2,7 +2,7 @@
 #ifndef PERFGATE_RUNNER_RUNTIMES_LIBRARY_H
 #define PERFGATE_RUNNER_RUNTIMES_LIBRARY_H
 
-#include "runner/workload.h"
+#include "runner/launch/workload.h"
 
 /* The version that a side means among those added for a platform. The caller frees it, or NULL. */
 char *library_find_version(const json_t *side, const char *platform, struct error *error);

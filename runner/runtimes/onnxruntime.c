@@ -106,7 +106,7 @@ static void set_threads(struct workload *workload)
 }
 
 /* The runtime knows its own format only by the suffix, which a downloaded model does not keep. */
-static bool set_format(struct workload *workload, struct error *error)
+static bool choose_format(struct workload *workload, struct error *error)
 {
     struct span content;
     if (!file_map(workload->model, &content, error))
@@ -125,7 +125,7 @@ static bool configure(struct workload *workload, struct error *error)
                  weights_deliver(workload, &weights, error) &&
                  own_profile_init(&workload->profile, workload->device, ".profile.json", error);
     strings_release(&weights);
-    if (!ready || !set_format(workload, error))
+    if (!ready || !choose_format(workload, error))
         return false;
     workload_set(workload, "model", workload->model_there);
     set_threads(workload);

@@ -2,7 +2,7 @@
 #ifndef PERFGATE_RUNNER_RUNTIMES_SESSION_OPTIONS_H
 #define PERFGATE_RUNNER_RUNTIMES_SESSION_OPTIONS_H
 
-#include "runner/workload.h"
+#include "runner/launch/workload.h"
 
 /* What can be told without the library. */
 bool session_options_check(const struct config *config, const json_t *side, struct error *error);

@@ -2,7 +2,7 @@
 #ifndef PERFGATE_RUNNER_RUNTIMES_TIMING_H
 #define PERFGATE_RUNNER_RUNTIMES_TIMING_H
 
-#include "runner/workload.h"
+#include "runner/launch/workload.h"
 
 /* `timing` may be NULL. */
 bool timing_check(const struct config *config, const json_t *timing, bool may_be_section,

@@ -2,7 +2,7 @@
 #ifndef PERFGATE_RUNNER_RUNTIMES_WEIGHTS_H
 #define PERFGATE_RUNNER_RUNTIMES_WEIGHTS_H
 
-#include "runner/workload.h"
+#include "runner/launch/workload.h"
 
 /* Add the files that each local model names to its side's `weights`. Fails if one is missing. */
 bool weights_complete(struct plan *plan, struct error *error);

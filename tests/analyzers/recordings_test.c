@@ -1,7 +1,7 @@
 /* Every fixture, whole and cut short, through recognition, reading, judging and rendering. */
 #include "tests/support/reading.h"
 
-#include "analyzers/gate/inspection.h"
+#include "analyzers/inspect/inspection.h"
 #include "base/file.h"
 #include "base/random.h"
 #include "tests/support/unit.h"

@@ -16,7 +16,7 @@ TEST_EACH(reads_dates_as_people_write_them, moments)
 {
     int64_t time_s = 0;
     ck_assert(date_parse(span_of(moments[row][0]), &time_s, &(struct error){0}));
-    struct figure moment = format_moment(time_s);
+    struct formatted moment = format_moment(time_s);
     ck_assert_str_eq(moment.text, moments[row][1]);
 }
 

@@ -54,7 +54,7 @@ TEST_EACH(refuses_what_it_would_have_to_guess, refused)
 }
 
 static const struct {
-    struct figure (*format)(double value);
+    struct formatted (*format)(double value);
     double value;
     const char *text;
 } figures[] = {
@@ -77,6 +77,6 @@ static const struct {
 
 TEST_EACH(writes_figures, figures)
 {
-    struct figure figure = figures[row].format(figures[row].value);
-    ck_assert_str_eq(figure.text, figures[row].text);
+    struct formatted formatted = figures[row].format(figures[row].value);
+    ck_assert_str_eq(formatted.text, figures[row].text);
 }

@@ -2,9 +2,9 @@
 #ifndef PERFGATE_TESTS_FUZZ_EXERCISE_H
 #define PERFGATE_TESTS_FUZZ_EXERCISE_H
 
-#include "analyzers/gate/model_summary.h"
-#include "analyzers/gate/static_case.h"
+#include "analyzers/cases/static_case.h"
 #include "analyzers/gate/verdict.h"
+#include "analyzers/inspect/model_summary.h"
 #include "reports/explorer.h"
 #include "reports/inspection/inspection.h"
 #include "reports/report.h"

@@ -1,6 +1,6 @@
 /* One libFuzzer target for each profile that is joined to a model. The build defines FORMAT. */
-#include "analyzers/gate/recorded.h"
-#include "analyzers/gate/subject.h"
+#include "analyzers/cases/recorded.h"
+#include "analyzers/join/described_model.h"
 #include "tests/fuzz/exercise.h"
 #include "tests/fuzz/target.h"
 #include "tests/support/reading.h"
@@ -28,7 +28,7 @@ static void join_and_judge(struct span bytes, const json_t *model)
         context.ticks.kind = bytes.length % 3 ? TICKS_UNSTATED : TICKS_IN_CYCLES;
         if (bytes.length % 2)
             recorded_judge(result, &recordings, &context, &error);
-        else if (subject_overlay(graph, &recordings, context.ticks, &error))
+        else if (described_model_overlay(graph, &recordings, context.ticks, &error))
             exercise_graph(graph);
     }
     recordings_release(&recordings);
@@ -48,7 +48,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
     for (size_t i = 0; i < COUNT_OF(models) && !error.kind; i++) {
         if (models[i].format != &FORMAT)
             continue;
-        if (!graphs[i] && !(graphs[i] = subject_read(models[i].path, NULL, &error)))
+        if (!graphs[i] && !(graphs[i] = described_model_read(models[i].path, NULL, &error)))
             abort();
         join_and_judge(content, graphs[i]);
     }

@@ -1,5 +1,5 @@
 /* Both directions of the probe's protocol, and the timing lines of a workload's output. */
-#include "runner/launch.h"
+#include "runner/launch/launch.h"
 #include "runner/probe/inputs.h"
 #include "runner/recorders/probe_events.h"
 #include "tests/fuzz/target.h"

@@ -4,7 +4,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "runner/runtimes/npy.h"
-#include "runner/scheduler.h"
+#include "runner/shards/parallel_job.h"
 #include "tests/fuzz/target.h"
 
 static void read_as_typed(const char *text)
@@ -29,7 +29,7 @@ static void read_as_typed(const char *text)
     buffer_release(&list);
 
     struct shard shard;
-    require(!scheduler_read_shard(text, &shard, &(struct error){0}) ||
+    require(!parallel_job_shard(text, &shard, &(struct error){0}) ||
             (shard.index >= 1 && shard.index <= shard.count));
 }
 

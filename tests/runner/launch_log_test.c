@@ -1,4 +1,4 @@
-#include "runner/launch_log.h"
+#include "runner/launch/launch_log.h"
 #include "tests/support/unit.h"
 
 #include <stdlib.h>

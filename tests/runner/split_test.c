@@ -1,4 +1,4 @@
-#include "runner/split.h"
+#include "runner/shards/split.h"
 #include "tests/support/unit.h"
 
 #define FIVE "benchmarks: [{name: a, command: x, threads: [1, 2, 3, 4, 5]}]"

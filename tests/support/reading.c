@@ -1,8 +1,8 @@
 #include "tests/support/reading.h"
 
-#include "analyzers/gate/inspection.h"
-#include "analyzers/gate/recorded.h"
+#include "analyzers/cases/recorded.h"
 #include "analyzers/gate/verdict.h"
+#include "analyzers/inspect/inspection.h"
 #include "base/file.h"
 #include "reports/inspection/inspection.h"
 #include "reports/report.h"

@@ -2,7 +2,7 @@
 #ifndef PERFGATE_RUNNER_TARGETS_ADB_APP_H
 #define PERFGATE_RUNNER_TARGETS_ADB_APP_H
 
-#include "runner/launch.h"
+#include "runner/launch/launch.h"
 
 struct app_run {
     const char *package;

@@ -6,7 +6,7 @@
 #include "base/cpus.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "runner/launch.h"
+#include "runner/launch/launch.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "analyzers/gate/metrics.h"
+#include "analyzers/cases/summaries.h"
 #include "runner/config/options.h"
 #include "tests/support/judging.h"
 #include "tests/support/unit.h"

@@ -1,8 +1,8 @@
 /* Dumps that no host writes: cycles, nested phases, and delegates with a unit of their own. */
-#include "analyzers/gate/inspection.h"
-#include "analyzers/gate/recorded.h"
-#include "analyzers/gate/subject.h"
+#include "analyzers/cases/recorded.h"
 #include "analyzers/gate/verdict.h"
+#include "analyzers/inspect/inspection.h"
+#include "analyzers/join/described_model.h"
 #include "tests/support/flat_writer.h"
 #include "tests/support/judging.h"
 #include "tests/support/reading.h"
@@ -33,7 +33,7 @@ static const json_t *inspected(const char *events, const char *unit)
     recording_list recordings = dump_of(events);
     struct ticks ticks;
     ck_assert(ticks_parse(&ticks, unit, &(struct error){0}));
-    ck_assert(subject_overlay(NULL, &recordings, ticks, &(struct error){0}));
+    ck_assert(described_model_overlay(NULL, &recordings, ticks, &(struct error){0}));
     json_t *inspection = unit_keep_json(inspection_of(&recordings));
     recordings_release(&recordings);
     return json_array_get(json_object_get(inspection, "runs"), 0);
@@ -96,7 +96,7 @@ TEST(says_when_conversions_cost_more_than_the_npu)
     recording_list recordings = dump_of(on_ethos);
     struct error error = {0};
     json_t *result = unit_keep_json(result_new()),
-           *graph = unit_keep_json(subject_read(FIXTURES "/pte/ethos.pte", NULL, &error));
+           *graph = unit_keep_json(described_model_read(FIXTURES "/pte/ethos.pte", NULL, &error));
     ck_assert_msg(
         recorded_judge(result, &recordings, &(struct recorded_context){.graph = graph}, &error),
         "%s", error.message);

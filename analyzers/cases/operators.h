@@ -1,0 +1,21 @@
+/* Where an inference's time goes. */
+#ifndef PERFGATE_ANALYZERS_CASES_OPERATORS_H
+#define PERFGATE_ANALYZERS_CASES_OPERATORS_H
+
+#include "analyzers/timeline/summary.h"
+
+/*
+ * The slowest few, first to last: [] {name, kind, node, time_ns, time_share, cycles}. `kind` is
+ * "operator" on the CPU, "kernel" inside a delegate, or "partition" where its kernels are unknown.
+ */
+json_t *operators_slowest(const struct operator_summary *operators);
+
+/*
+ * All of them as they ran, partitions too. Beside the above: calls, label, inner_ns (what the
+ * events inside account for), unattributed_ns (the rest of a partition), with_warmup {time_ns,
+ * inner_ns}. After a join, both lists give an operator's module, module_class, source and
+ * source_text.
+ */
+json_t *operators_all(const struct operator_summary *operators);
+
+#endif

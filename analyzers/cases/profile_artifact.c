@@ -1,0 +1,71 @@
+/* The runtime's own profile, where a case's folder keeps one beside the trace. */
+#include "analyzers/cases/artifacts.h"
+#include "analyzers/cases/damage.h"
+#include "analyzers/join/join.h"
+#include "base/clock.h"
+#include "base/file.h"
+
+#include <stdlib.h>
+
+static uint32_t counterpart(const struct operator_time *traced,
+                            const struct operator_summary *profiled)
+{
+    for (size_t i = 0; traced->node != NO_NODE && i < profiled->all.count; i++) {
+        const struct operator_time *part = &profiled->all.items[i];
+        if (part->role == traced->role && part->node == traced->node &&
+            (profiled->naming == NODES_BY_INSTRUCTION || part->subgraph == traced->subgraph) &&
+            (part->role != ROLE_KERNEL || strcmp(part->name, traced->name) == 0))
+            return (uint32_t)i;
+    }
+    return UINT32_MAX;
+}
+
+/* The trace knows in which operator memory rose, by a number that is about to change. */
+static void swap_operators(struct trace_summary *trace, struct operator_summary *profiled)
+{
+    struct operator_summary traced = trace->operators;
+    for (size_t i = 0; i < trace->memory.by_inference.count; i++) {
+        uint32_t *index = &trace->memory.by_inference.items[i].op_index;
+        *index = *index < traced.all.count ? counterpart(&traced.all.items[*index], profiled)
+                                           : UINT32_MAX;
+    }
+    trace->operators = *profiled;
+    *profiled = traced;
+}
+
+static void check_whole(const char *path, const struct recording *profile, struct error *error)
+{
+    json_t *damage = damage_describe(&profile->trace);
+    const char *fault = profile->failure                   ? profile->failure
+                        : profile->doubt                   ? profile->doubt
+                        : json_flag(damage, "casts_doubt") ? json_text(damage, "message")
+                                                           : NULL;
+    if (fault)
+        fail_input(error, "the runtime's profile '%s' is incomplete: %s", path, fault);
+    json_decref(damage);
+}
+
+bool profile_artifact_take(const char *folder, const char *side, const json_t *graph,
+                           struct trace_summary *trace, json_t *delegation, struct error *error)
+{
+    static const char *const suffixes[] = {".etdump", ".profile.json", ".profile.log"};
+    recording_list runs = {0};
+    for (size_t i = 0; i < COUNT_OF(suffixes) && runs.count == 0; i++) {
+        char *path = xprintf("%s/%s%s", folder, side, suffixes[i]);
+        if (file_exists(path) && recordings_read(path, &(struct trace_options){0}, &runs, error) &&
+            runs.count > 0)
+            check_whole(path, runs.items, error);
+        free(path);
+    }
+    bool found = runs.count > 0 && runs.items[0].trace.operators.present;
+    if (found) {
+        /* It is this model's for certain, so what cannot be joined only goes without its node. */
+        if (runs.items[0].trace.operators.naming != NODES_BY_INDEX)
+            join_recording(runs.items, graph, (struct ticks){TICKS_OF_A_CLOCK, NS_PER_S},
+                           &(struct error){0});
+        swap_operators(trace, &runs.items[0].trace.operators);
+        json_object_update(delegation, runs.items[0].delegation);
+    }
+    recordings_release(&runs);
+    return found;
+}

@@ -1,0 +1,27 @@
+/* Judges recordings that perfgate did not make: traces, logs and profiles. */
+#ifndef PERFGATE_ANALYZERS_CASES_RECORDED_H
+#define PERFGATE_ANALYZERS_CASES_RECORDED_H
+
+#include "analyzers/profiles/ticks.h"
+
+/* Any of these may be NULL. */
+struct recorded_context {
+    const json_t *graph, *gates, *baseline;
+    const char *process; /* as the user named it */
+    struct ticks ticks;
+    struct recording *old; /* the other side of every case */
+};
+
+/*
+ * Append a case for each recording to the result. A log that says only what was delegated joins
+ * the one trace beside it. Fails where the user must choose a process, or gave the wrong model.
+ * A compiler's estimates are passed over, since they belong to a static case.
+ */
+bool recorded_judge(json_t *result, recording_list *recordings,
+                    const struct recorded_context *context, struct error *error);
+
+/* Fails, listing the candidates, where the user must choose a process. `named` may be NULL. */
+bool recorded_check_process(const struct trace_summary *trace, const char *named,
+                            struct error *error);
+
+#endif

@@ -1,0 +1,77 @@
+#include "analyzers/join/strategies.h"
+
+bool name_has_any_word(const char *name, const char *const *words)
+{
+    while (*words && !strcasestr(name, *words))
+        words++;
+    return *words != NULL;
+}
+
+double count_names_with_any_word(json_t *operators, const char *const *words)
+{
+    double total = 0;
+    const char *name;
+    json_t *count;
+    json_object_foreach (operators, name, count)
+        total += name_has_any_word(name, words) ? json_number_value(count) : 0;
+    return total;
+}
+
+/* Flex and vendors name some operators their own way, so a few may differ. */
+static bool join_by_index(struct operator_summary *operators, const json_t *graph,
+                          struct error *error)
+{
+    const struct operator_time *stranger = NULL;
+    size_t matches = 0, mismatches = 0;
+    for (size_t i = 0; i < operators->all.count; i++) {
+        struct operator_time *part = &operators->all.items[i];
+        json_t *node = model_node(graph, part->subgraph, part->node);
+        if (part->role == ROLE_PARTITION && json_has(node, "region"))
+            part->in_model = node;
+        if (part->role != ROLE_OPERATOR || part->node == NO_NODE)
+            continue;
+        bool matched = model_same_operator(json_text(node, "name"), part->name);
+        part->in_model = matched ? node : NULL;
+        matches += matched;
+        mismatches += !matched;
+        stranger = matched || stranger ? stranger : part;
+    }
+    if (!stranger || matches >= mismatches)
+        return true;
+    const char *in_model = json_text(model_node(graph, stranger->subgraph, stranger->node), "name");
+    return fail_input(error,
+                      NOT_ITS_MODEL "its node %d is %s, and the model's is %s" CHECK_THE_PAIR,
+                      stranger->node, stranger->name, *in_model ? in_model : "missing");
+}
+
+static bool check_kind(const struct recording *recording, const json_t *graph, struct error *error)
+{
+    enum node_naming naming = recording->trace.operators.naming;
+    const char *format = json_text(graph, "format");
+    if (naming == NODES_BY_INSTRUCTION && strcmp(format, "pte") && strcmp(format, "etrecord"))
+        return fail_input(error,
+                          NOT_ITS_MODEL "an ETDump needs a .pte or an ETRecord" CHECK_THE_PAIR);
+    if (naming == NODES_BY_LABEL && strcmp(format, "onnx"))
+        return fail_input(error,
+                          NOT_ITS_MODEL "ONNX Runtime's profile needs its .onnx" CHECK_THE_PAIR);
+    return !span_starts_with(span_of(recording->format), "tflite") ||
+           strcmp(format, "tflite") == 0 ||
+           fail_input(error,
+                      NOT_ITS_MODEL "benchmark_model runs only a .tflite file" CHECK_THE_PAIR);
+}
+
+bool join_recording(struct recording *recording, const json_t *graph, struct ticks ticks,
+                    struct error *error)
+{
+    struct operator_summary *operators = &recording->trace.operators;
+    if (graph && check_kind(recording, graph, error)) {
+        if (operators->naming == NODES_BY_INSTRUCTION)
+            join_by_instruction(recording, graph, error);
+        else if (operators->naming == NODES_BY_LABEL)
+            join_by_label(recording, graph, error);
+        else
+            join_by_index(operators, graph, error);
+    }
+    ticks_apply(ticks, recording);
+    return !error->kind || error_add_place(error, "%s", recording->source);
+}

@@ -1,0 +1,18 @@
+/* The ways of joining that join.c chooses from, and what they share. */
+#ifndef PERFGATE_ANALYZERS_JOIN_STRATEGIES_H
+#define PERFGATE_ANALYZERS_JOIN_STRATEGIES_H
+
+#include "analyzers/join/join.h"
+#include "analyzers/models/model.h"
+
+#define NOT_ITS_MODEL "it was not recorded from this model: "
+#define CHECK_THE_PAIR "; check --model"
+
+bool join_by_instruction(struct recording *recording, const json_t *graph, struct error *error);
+bool join_by_label(struct recording *recording, const json_t *graph, struct error *error);
+
+/* In any letter case. `words` ends with NULL, and `operators` is {name: count}. */
+bool name_has_any_word(const char *name, const char *const *words);
+double count_names_with_any_word(json_t *operators, const char *const *words);
+
+#endif

@@ -1,0 +1,339 @@
+#include "runner/launch/launch.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/interrupt.h"
+#include "base/units.h"
+#include "runner/runtimes/runtime.h"
+
+#include <inttypes.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+
+#define LONGEST_WAIT_NS (200 * NS_PER_MS)
+#define PATIENCE_AT_CLOSE_NS (200 * NS_PER_MS)
+#define LONGEST_REPLY (64 * KIB)
+
+/* Bounds the reading of output that never pauses. Far more than a pipe can hold. */
+enum { MOST_READS_TO_DRAIN = 64 };
+
+enum outcome { OUTCOME_PENDING, OUTCOME_DONE, OUTCOME_FAILED };
+
+bool launch_open(struct launch *launch, const struct workload *workload,
+                 enum launch_purpose purpose, const struct launch_observer *observer,
+                 struct error *error)
+{
+    *launch = (struct launch){
+        .workload = workload,
+        .purpose = purpose,
+        .observer = observer,
+        .log = {.timing = workload->timing,
+                .unit_ns = workload->timing_unit_ns,
+                .delegate = json_text(workload->side, "delegate"),
+                .is_watched = !workload->runtime->stays_loaded,
+                .is_evidence = purpose == LAUNCH_PROFILED},
+        .facts = json_object(),
+    };
+    /* A trace places each reported time by when its line arrives. */
+    bool needs_prompt_lines = observer && workload->timing;
+    return workload->run_without_probe ||
+           workload->device->target->start_probe(
+               workload->device, &launch->probe,
+               needs_prompt_lines ? CHILD_ERRORS_TERMINAL : CHILD_ERRORS_PIPE, error);
+}
+
+void launch_stop(struct launch *launch)
+{
+    child_stop(&launch->probe, PATIENCE_AT_CLOSE_NS);
+    launch->observer = NULL;
+}
+
+void launch_close(struct launch *launch)
+{
+    launch_stop(launch);
+    buffer_release(&launch->logcat);
+    buffer_release(&launch->replies);
+    launch_log_release(&launch->log);
+    json_decref(launch->facts);
+    free(launch->inferences.items);
+    *launch = (struct launch){0};
+}
+
+/* False at the end of the stream. */
+static bool read_log(struct launch *launch, int most_reads)
+{
+    struct buffer output = {0};
+    bool open = true;
+    for (int i = 0; i < most_reads && open && (i == 0 || output.length > 0); i++) {
+        buffer_set_length(&output, 0);
+        open = child_read_some(launch->probe.errors, &output);
+        launch_log_add(&launch->log, (struct span){output.data, output.length}, clock_now_ns());
+    }
+    buffer_release(&output);
+    return open;
+}
+
+static enum outcome fail_with_last_words(struct launch *launch, const char *what,
+                                         struct error *error)
+{
+    if (launch->probe.pid > 0)
+        read_log(launch, MOST_READS_TO_DRAIN);
+    struct buffer words = {0};
+    launch_log_last_words(&launch->log, &words);
+    fail_system(error, "%s%s", what, buffer_text(&words));
+    buffer_release(&words);
+    child_stop(&launch->probe, 0);
+    return OUTCOME_FAILED;
+}
+
+bool launch_fail(struct launch *launch, struct error *error, const char *format, ...)
+{
+    struct buffer what = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(&what, format, arguments);
+    va_end(arguments);
+    fail_with_last_words(launch, buffer_text(&what), error);
+    buffer_release(&what);
+    return false;
+}
+
+static enum outcome fail_on_crash(struct launch *launch, int wait_status, struct error *error)
+{
+    struct buffer what = {0};
+    buffer_printf(&what, "%s crashed: its process ", launch->workload->runtime->name);
+    child_describe_end(&what, wait_status);
+    fail_with_last_words(launch, what.data, error);
+    buffer_release(&what);
+    return OUTCOME_FAILED;
+}
+
+/* A shell gives death by a signal as 128 plus its number. */
+static int wait_status_of(int shell_status)
+{
+    enum { BY_SIGNAL = 128 };
+    return shell_status > BY_SIGNAL ? shell_status % BY_SIGNAL : W_EXITCODE(shell_status, 0);
+}
+
+static enum outcome fail_on_death(struct launch *launch, struct error *error)
+{
+    struct device *device = launch->workload->device;
+    if (device->target->blame_link) {
+        device->target->blame_link(device);
+        return fail_with_last_words(launch, "the link dropped in the middle of a launch", error);
+    }
+    read_log(launch, MOST_READS_TO_DRAIN);
+    return fail_on_crash(launch, child_stop(&launch->probe, NS_PER_S), error);
+}
+
+bool launch_fail_on_timeout(struct launch *launch, struct error *error)
+{
+    return launch_fail(launch, error,
+                       "a launch was stopped after %s; it hangs, or needs a longer timeout",
+                       format_duration((double)launch->workload->timeout_ns).text);
+}
+
+static void take_shape(struct launch *launch, const struct message *reply)
+{
+    json_t *name = json_printable(span_of(reply->words[2])), *sizes = json_array();
+    struct span rest = span_of(reply->words[3]);
+    for (int64_t size; span_take_integer(&rest, &size); span_take(&rest, ","))
+        json_array_append_new(sizes, json_integer(size));
+    json_object_set_new(json_member_object(launch->facts, "shapes"), json_string_value(name),
+                        sizes);
+    if (strcmp(reply->words[1], "1") == 0)
+        json_array_append(json_member_array(launch->facts, "dynamic_inputs"), name);
+    json_decref(name);
+}
+
+static enum outcome take_reply(struct launch *launch, char *line, struct error *error)
+{
+    struct message reply;
+    int64_t numbers[2];
+    if (!protocol_parse(line, &reply))
+        reply.count = 0;
+    if (message_is(&reply, "error", 1))
+        return fail_with_last_words(launch, reply.words[1], error);
+    if (message_is(&reply, "done", 1) && message_numbers(&reply, 1, &launch->peak_bytes))
+        return OUTCOME_DONE;
+
+    if (message_is(&reply, "ended", 1) && message_numbers(&reply, 1, numbers))
+        return fail_on_crash(launch, wait_status_of((int)(numbers[0] % 256)), error);
+    bool understood =
+        launch->observer && launch->observer->reply(launch->observer->context, &reply);
+    launch->observed_replies += understood;
+    if (message_is(&reply, "fact", 2))
+        json_set_text(launch->facts, reply.words[1], reply.words[2]);
+    else if (message_is(&reply, "shape", 3))
+        take_shape(launch, &reply);
+    else if (message_is(&reply, "loaded", 2) && message_numbers(&reply, 2, numbers))
+        launch->loading = (struct interval){numbers[0], numbers[1]};
+    else if (message_is(&reply, "inference", 2) && message_numbers(&reply, 2, numbers))
+        *vector_push(&launch->inferences) = (struct interval){numbers[0], numbers[1]};
+    else if (!understood)
+        return fail_with_last_words(launch, "the probe's reply makes no sense; rebuild perfgate",
+                                    error);
+    return OUTCOME_PENDING;
+}
+
+static enum outcome read_replies(struct launch *launch, struct error *error)
+{
+    struct buffer *replies = &launch->replies;
+    if (!child_read_some(launch->probe.output, replies))
+        return fail_on_death(launch, error);
+    enum outcome outcome = OUTCOME_PENDING;
+    char *line = replies->data;
+    for (char *end; outcome == OUTCOME_PENDING && (end = strchr(line, '\n')); line = end + 1) {
+        *end = '\0';
+        outcome = take_reply(launch, line, error);
+    }
+    buffer_drop_front(replies, (size_t)(line - replies->data));
+    if (outcome == OUTCOME_PENDING && replies->length > LONGEST_REPLY)
+        return fail_with_last_words(launch, "the probe's reply is too long; rebuild perfgate",
+                                    error);
+    return outcome;
+}
+
+static enum outcome wait_once(struct launch *launch, struct pollfd streams[2], int64_t left_ns,
+                              struct error *error)
+{
+    if (interrupted()) {
+        fail_system(error, "interrupted");
+        child_stop(&launch->probe, 0);
+        return OUTCOME_FAILED;
+    }
+    if (left_ns <= 0) {
+        launch_fail_on_timeout(launch, error);
+        return OUTCOME_FAILED;
+    }
+
+    int64_t wanted_ns = launch->observer && launch->observer->tick
+                            ? launch->observer->tick(launch->observer->context)
+                            : LONGEST_WAIT_NS;
+    int64_t wait_ns = MIN(MIN(wanted_ns, LONGEST_WAIT_NS), left_ns);
+    if (ppoll(streams, 2, &(struct timespec){.tv_nsec = (long)MAX(wait_ns, 0)}, NULL) <= 0)
+        return OUTCOME_PENDING;
+    if (streams[1].revents && !read_log(launch, 1))
+        streams[1].fd = -1;
+    return streams[0].revents ? read_replies(launch, error) : OUTCOME_PENDING;
+}
+
+static bool ask(struct launch *launch, const char *orders, struct error *error)
+{
+    /* If the probe is gone, reading its replies will tell how. */
+    file_write_all(launch->probe.input, span_of(orders));
+
+    struct pollfd streams[2] = {{.fd = launch->probe.output, .events = POLLIN},
+                                {.fd = launch->probe.errors, .events = POLLIN}};
+    int64_t start_ns = clock_now_ns();
+    int64_t deadline_ns = start_ns + launch->workload->timeout_ns - launch->waited_ns;
+    enum outcome outcome = OUTCOME_PENDING;
+    while (outcome == OUTCOME_PENDING)
+        outcome = wait_once(launch, streams, deadline_ns - clock_now_ns(), error);
+    if (launch->workload->runtime->stays_loaded)
+        launch->waited_ns += clock_now_ns() - start_ns;
+    return outcome == OUTCOME_DONE;
+}
+
+bool launch_load(struct launch *launch, struct error *error)
+{
+    const struct workload *workload = launch->workload;
+    if (workload->run_without_probe)
+        return true;
+    struct buffer orders = {0};
+    buffer_add_text(&orders, buffer_text(&workload->orders));
+    if (launch->purpose == LAUNCH_TRACED || launch->purpose == LAUNCH_PLACEMENT)
+        buffer_printf(&orders, "set trace 1\n%s",
+                      workload->device->phone ? "set mark_clock 1\n" : "");
+    if (launch->purpose == LAUNCH_PLACEMENT)
+        buffer_add_text(&orders, "set builtin_kernels 1\n");
+    if (launch->purpose == LAUNCH_OUTPUTS)
+        buffer_add_text(&orders, "set outputs 1\n");
+    if (launch->purpose == LAUNCH_TIMED && workload->takes_turns)
+        buffer_add_text(&orders, "set takes_turns 1\n");
+    if (launch->purpose == LAUNCH_PROFILED && workload->profiling_argument)
+        buffer_printf(&orders, "set argument %s\n", workload->profiling_argument);
+    if (launch->purpose == LAUNCH_PROFILED && workload->profile.there) {
+        buffer_add_text(&orders, "set profile");
+        protocol_add_word(&orders, workload->profile.there);
+        buffer_add_char(&orders, '\n');
+    }
+    buffer_printf(&orders, "load %s\n",
+                  workload->runtime->stays_loaded ? workload->runtime->name : "command");
+    bool loaded = ask(launch, orders.data, error);
+    buffer_release(&orders);
+    json_copy_member(workload->description, launch->facts, "shapes");
+    json_copy_member(workload->description, launch->facts, "dynamic_inputs");
+    return loaded;
+}
+
+/* The times that the workload printed replace the length of the whole run. */
+static bool take_matches(struct launch *launch, struct error *error)
+{
+    return launch_log_take_times(&launch->log, clock_now_ns(), &launch->inferences, error) &&
+           (launch->inferences.count > 0 ||
+            launch_fail(launch, error,
+                        "zero inferences: timing.pattern matched nothing that the %s",
+                        launch->workload->reads_logcat ? "app logged" : "command printed"));
+}
+
+/* A stopped clock would otherwise win every comparison. */
+static bool check_above_zero(struct launch *launch, struct error *error)
+{
+    for (size_t i = 0; i < launch->inferences.count; i++) {
+        if (launch->inferences.items[i].duration_ns <= 0)
+            return launch_fail(launch, error,
+                               "its time number %zu is zero, which no inference takes; mend its "
+                               "timer, or print more digits",
+                               i + 1);
+    }
+    return true;
+}
+
+static bool run_in_probe(struct launch *launch, struct run_order order, struct error *error)
+{
+    char *line = xprintf("run %" PRId64 " %" PRId64 " %" PRId64 "\n", order.least, order.time_ns,
+                         order.most);
+    bool ran = ask(launch, line, error);
+    free(line);
+    if (!ran || launch->inferences.count == 0)
+        return fail_system(error, "zero inferences: the probe ran none");
+    read_log(launch, MOST_READS_TO_DRAIN);
+    return true;
+}
+
+static bool read_output(struct launch *launch, struct error *error)
+{
+    struct buffer output = {0};
+    launch_log_text(&launch->log, &output);
+    bool read = launch->workload->runtime->read_output(
+        launch, (struct span){output.data, output.length}, error);
+    buffer_release(&output);
+    return read;
+}
+
+bool launch_run(struct launch *launch, struct run_order order, struct error *error)
+{
+    const struct workload *workload = launch->workload;
+    launch->inferences.count = 0;
+    if (workload->runtime->read_output) {
+        launch_log_release(&launch->log);
+        launch->peak_bytes = 0;
+    }
+    if ((workload->make_ready && !workload->make_ready(workload, error)) ||
+        !(workload->run_without_probe ? workload->run_without_probe(launch, error)
+                                      : run_in_probe(launch, order, error)))
+        return false;
+    if (launch->inferences.count > 0) {
+        const struct interval *first = launch->inferences.items,
+                              *last = first + launch->inferences.count - 1;
+        launch->last_run = (struct interval){first->start_ns,
+                                             last->start_ns + last->duration_ns - first->start_ns};
+    }
+    if (!launch_log_check(&launch->log, error))
+        return false;
+    if (workload->runtime->read_output)
+        return read_output(launch, error) && check_above_zero(launch, error);
+    return !launch->log.timing || (take_matches(launch, error) && check_above_zero(launch, error));
+}

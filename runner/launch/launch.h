@@ -1,0 +1,73 @@
+/*
+ * A conversation with one probe, or the runs of a workload that needs none. Call launch_open(),
+ * launch_load(), launch_run() any number of times, and launch_close(), which is safe after any
+ * failure. A failure's message ends with the workload's own last words.
+ */
+#ifndef PERFGATE_RUNNER_LAUNCH_LAUNCH_H
+#define PERFGATE_RUNNER_LAUNCH_LAUNCH_H
+
+#include "runner/launch/launch_log.h"
+#include "runner/launch/workload.h"
+#include "runner/probe/protocol.h"
+#include "runner/targets/target.h"
+
+/* Lets a recorder share the wait. */
+struct launch_observer {
+    void *context;
+    /* Optional. Called whenever the wait ends. Returns how soon it wants the next call. */
+    int64_t (*tick)(void *context);
+    /* A `slice`, `memory` or `inference` reply. False if it is malformed. */
+    bool (*reply)(void *context, const struct message *message);
+};
+
+enum launch_purpose {
+    LAUNCH_TIMED,
+    LAUNCH_OUTPUTS, /* each run ends with the model's outputs */
+    LAUNCH_TRACED,
+    LAUNCH_PLACEMENT, /* traced, with the second delegate off */
+    LAUNCH_PROFILED,  /* with the workload's own profiler on */
+};
+
+struct launch {
+    const struct workload *workload;
+    enum launch_purpose purpose;
+    const struct launch_observer *observer; /* NULL in a timed launch */
+    struct child probe;
+    struct buffer replies;
+    struct launch_log log;
+    struct buffer logcat; /* beside what it printed */
+    json_t *facts;
+    size_t observed_replies;
+    struct interval loading;
+    interval_list inferences; /* of the last launch_run() */
+    struct interval last_run; /* from its first start to its last end, by the probe's clock */
+    int64_t peak_bytes;
+    /* Where one typical time stands for all that the workload ran; else 0. */
+    int64_t stated_count, stated_first_ns, stated_mean_ns;
+    bool states_median; /* which is then that time; else it is the mean */
+    int64_t waited_ns;  /* counts against the timeout; time spent idle does not */
+};
+
+/* At least `least` runs and `time_ns`, but at most `most` runs. */
+struct run_order {
+    int64_t least, time_ns, most;
+};
+
+bool launch_open(struct launch *launch, const struct workload *workload,
+                 enum launch_purpose purpose, const struct launch_observer *observer,
+                 struct error *error);
+bool launch_load(struct launch *launch, struct error *error);
+
+/* Gives at least one inference, or fails; but none for a workload that is timed by its marks. */
+bool launch_run(struct launch *launch, struct run_order order, struct error *error);
+
+/* End the probe and forget the observer, but keep what was gathered. */
+void launch_stop(struct launch *launch);
+void launch_close(struct launch *launch);
+
+/* Fail with a message, and then the workload's last words. These return false. */
+bool launch_fail(struct launch *launch, struct error *error, const char *format, ...)
+    PRINTF_LIKE(3);
+bool launch_fail_on_timeout(struct launch *launch, struct error *error);
+
+#endif

@@ -1,0 +1,169 @@
+#include "runner/launch/tracing.h"
+
+#include "base/clock.h"
+#include "base/progress.h"
+#include "runner/recorders/recorder.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+/* Long enough for the scheduler's pattern to show, and for a rare spike to come round. */
+#define TRACED_NS (400 * NS_PER_MS)
+#define LONGEST_FOR_WANTED_NS (3 * NS_PER_S)
+
+enum { WANTED_INFERENCES = 40, MOST_INFERENCES = 1000, MOST_SLICES = 100000, MOST_EFFORT = 2 };
+
+static bool drive(struct launch *launch, struct error *error)
+{
+    if (!launch->workload->runtime->stays_loaded)
+        return launch_run(launch, (struct run_order){1, 0, 1}, error);
+    /* The second inference shows what the rest will cost, in time and in slices. */
+    if (!launch_run(launch, (struct run_order){2, 0, 2}, error) ||
+        launch->purpose == LAUNCH_PLACEMENT)
+        return !error->kind;
+    int64_t each_ns = MAX(launch->inferences.items[launch->inferences.count - 1].duration_ns,
+                          launch->workload->period_ns + 1);
+    int64_t allowance_ns = MIN(LONGEST_FOR_WANTED_NS, launch->workload->timeout_ns / 4);
+    int64_t slices_each = (int64_t)launch->observed_replies / 2 + 1;
+    int64_t most = MAX(1, MIN(MOST_INFERENCES, MOST_SLICES / slices_each));
+    int64_t least = MAX(1, MIN(WANTED_INFERENCES, allowance_ns / each_ns));
+    return launch_run(launch, (struct run_order){least, MIN(TRACED_NS, allowance_ns), most}, error);
+}
+
+struct take {
+    struct case_run *run;
+    enum side side;
+    enum launch_purpose purpose;
+    const char *suffix;
+    char *path;
+    struct launch launch; /* of the last try; the caller closes it */
+    json_t *review;       /* of its trace, where that can fall short */
+};
+
+static bool record_once(struct take *take, int effort, struct error *error)
+{
+    struct workload *workload = &take->run->workloads[take->side];
+    const struct recorder *recorder = workload->device->target->recorder;
+    struct recording_order order = {.workload = workload,
+                                    .markers_only = take->purpose == LAUNCH_TIMED,
+                                    .with_tflite =
+                                        take->purpose != LAUNCH_TIMED ||
+                                        json_flag(workload->description, "latency_is_traced"),
+                                    .effort = effort};
+    void *state = !workload->make_ready || workload->make_ready(workload, error)
+                      ? recorder->start(order, error)
+                      : NULL;
+    if (!state)
+        return false;
+    const struct launch_observer observer = recorder->observer(state);
+    bool recorded =
+        case_run_open(take->run, take->side, take->purpose, &observer, &take->launch, error);
+    if (recorded && recorder->attach)
+        recorder->attach(state, &take->launch);
+    recorded = recorded && case_run_load(take->run, &take->launch, error) &&
+               drive(&take->launch, error) &&
+               recorder->finish(state, &take->launch, take->path, workload->description, error);
+    if (workload->run_without_probe)
+        json_set_text(workload->description, "traced_process",
+                      *json_text(take->launch.facts, "pid") || !workload->marking_process
+                          ? json_text(take->launch.facts, "pid")
+                          : workload->marking_process);
+    launch_stop(&take->launch);
+    recorder->free(state);
+    return recorded;
+}
+
+/* A trace that lost events is kept if no better one comes, since its damage is reported. */
+static bool record(struct take *take, struct error *error)
+{
+    const struct workload *workload = &take->run->workloads[take->side];
+    take->path = xprintf("%s/%s%s.pftrace", take->run->folder, side_name(take->side), take->suffix);
+    for (int effort = 0; effort <= MOST_EFFORT; effort++) {
+        launch_close(&take->launch);
+        if (!record_once(take, effort, error) ||
+            !workload->device->target->recorder->can_fall_short)
+            return !error->kind;
+        json_decref(take->review);
+        take->review = take->run->readers.review_trace(take->path, workload->description);
+        if (!json_flag(take->review, "lost_events") && !json_has(take->review, "shortfall"))
+            return true;
+        progress_status("%s: the trace fell short; recording again", take->run->label);
+    }
+    return !json_has(take->review, "shortfall") ||
+           fail_system(error, "%s", json_text(take->review, "shortfall"));
+}
+
+static void take_release(struct take *take)
+{
+    launch_close(&take->launch);
+    json_decref(take->review);
+    free(take->path);
+}
+
+static bool record_and_keep(struct case_run *run, enum side side, enum launch_purpose purpose,
+                            const char *suffix, struct error *error)
+{
+    struct take take = {.run = run, .side = side, .purpose = purpose, .suffix = suffix};
+    bool recorded = record(&take, error);
+    case_run_save_log(run, side, *suffix ? suffix : ".traced", &take.launch);
+    take_release(&take);
+    return recorded;
+}
+
+/* A runtime's own profiler silences TFLite's slices or hoards memory, so it gets its own launch. */
+static bool keep_profile(struct case_run *run, enum side side, struct error *error)
+{
+    enum { LEAST_PROFILED = 4, MOST_PROFILED = 30 };
+    const struct workload *workload = &run->workloads[side];
+    const struct run_order order =
+        workload->runtime->stays_loaded
+            ? (struct run_order){LEAST_PROFILED, TRACED_NS, MOST_PROFILED}
+            : (struct run_order){1, 0, 1};
+    struct launch launch;
+    bool ran = case_run_open(run, side, LAUNCH_PROFILED, NULL, &launch, error) &&
+               case_run_load(run, &launch, error) && launch_run(&launch, order, error);
+    if (ran && workload->profile.there)
+        ran = own_profile_keep(&workload->profile, run->folder, side_name(side), error);
+    else if (ran)
+        case_run_save_log(run, side, ".profile", &launch);
+    launch_close(&launch);
+    return ran;
+}
+
+bool tracing_run(struct case_run *run, enum side side, struct error *error)
+{
+    const struct workload *workload = &run->workloads[side];
+    progress_status("%s: tracing", run->label);
+    bool has_profiler = workload->profiling_argument || workload->profile.there;
+    /* With the second delegate off, each node that the first one left shows by its own number. */
+    return (!has_profiler || keep_profile(run, side, error)) &&
+           record_and_keep(run, side, LAUNCH_TRACED, "", error) &&
+           (!workload->hides_stranded_nodes ||
+            record_and_keep(run, side, LAUNCH_PLACEMENT, ".placement", error));
+}
+
+bool tracing_time(struct case_run *run, enum side side, struct launch *launch,
+                  struct run_order order, struct error *error)
+{
+    if (!launch->workload->is_timed_by_marks)
+        return launch_run(launch, order, error);
+    struct take take = {.run = run, .side = side, .purpose = LAUNCH_TIMED, .suffix = ".timed"};
+    bool recorded = record(&take, error);
+    unlink(take.path);
+    launch_close(launch);
+    *launch = take.launch;
+    take.launch = (struct launch){0};
+    const json_t *times = json_object_get(take.review, "inferences_ns");
+    for (size_t i = 0; recorded && i < json_array_size(times); i++)
+        *vector_push(&launch->inferences) =
+            (struct interval){.duration_ns = (int64_t)json_number_value(json_array_get(times, i))};
+    launch->loading.duration_ns = (int64_t)json_number(take.review, "init_ns");
+    take_release(&take);
+    return recorded && (launch->inferences.count > 0 ||
+                        launch_fail(launch, error,
+                                    "zero inferences: the app marked no %s; check that, and that "
+                                    "it is debuggable or profileable",
+                                    json_has(launch->workload->description, "inference_slices")
+                                        ? "section that matches timing.section"
+                                        : "TFLite slice"));
+}

@@ -1,0 +1,307 @@
+#include "runner/launch/workload.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/http.h"
+#include "base/sha256.h"
+#include "runner/config/placeholders.h"
+#include "runner/config/sides.h"
+#include "runner/probe/protocol.h"
+#include "runner/runtimes/library.h"
+#include "runner/runtimes/weights.h"
+#include "runner/sources/model_cache.h"
+#include "runner/sources/sameness.h"
+#include "runner/sources/side_files.h"
+
+#include <stdlib.h>
+
+static bool check_file(const struct config *config, const json_t *path, struct error *error)
+{
+    const char *text = json_string_value(path);
+    if (!text || file_exists(text))
+        return true;
+    const char *advice =
+        strchr(text, '\\') ? "write paths with /" : "paths start from the config's folder";
+    return config_fail(config, path, error, "there is no file '%s'; %s", text, advice);
+}
+
+static bool is_listed_folder(const json_t *side, const json_t *path)
+{
+    const json_t *listed = json_object_get(side, "files");
+    bool is_listed = false;
+    for (size_t i = 0; i < json_array_size(listed); i++)
+        is_listed |= json_array_get(listed, i) == path;
+    return is_listed && json_has(side, "command") && folder_exists(json_string_value(path));
+}
+
+bool workload_check_files(const struct config *config, const json_t *side, struct error *error)
+{
+    json_t *paths = side_files(side, NULL);
+    bool found = true;
+    for (size_t i = 0; i < json_array_size(paths) && found; i++)
+        found = is_listed_folder(side, json_array_get(paths, i)) ||
+                check_file(config, json_array_get(paths, i), error);
+    json_decref(paths);
+    return found;
+}
+
+static void add_hash(struct buffer *out, const char *path)
+{
+    struct sha256 digest = {0};
+    sha256_of_file(path, &digest, &(struct error){0});
+    buffer_add_text(out, digest.hex);
+}
+
+static bool deliver(struct workload *workload, const string_list *files, bool keeps_layout,
+                    string_list *paths, struct error *error)
+{
+    const struct target *target = workload->device->target;
+    for (size_t i = 0; i < files->count; i++) {
+        add_hash(&workload->identity, files->items[i]);
+        if (!target->deliver)
+            strings_add(paths, files->items[i]);
+    }
+    /* An app may split its arguments at spaces and know no quoting, as TFLite's benchmark does. */
+    const struct delivery delivery = {*files, json_has(workload->side, "apk"), keeps_layout};
+    return !target->deliver || target->deliver(workload->device, &delivery, paths, error);
+}
+
+bool workload_deliver(struct workload *workload, const string_list *files, string_list *paths,
+                      struct error *error)
+{
+    return deliver(workload, files, false, paths, error);
+}
+
+bool workload_deliver_model(struct workload *workload, const string_list *files, string_list *paths,
+                            struct error *error)
+{
+    return deliver(workload, files, true, paths, error);
+}
+
+char *workload_deliver_one(struct workload *workload, const char *path, struct error *error)
+{
+    string_list files = {0}, paths = {0};
+    strings_add(&files, path);
+    char *there = workload_deliver(workload, &files, &paths, error) && paths.count > 0
+                      ? xstrdup(paths.items[0])
+                      : NULL;
+    strings_release(&files);
+    strings_release(&paths);
+    return there;
+}
+
+static bool deliver_files(struct workload *workload, struct error *error)
+{
+    const json_t *listed = json_object_get(workload->side, "files");
+    string_list files = {0}, paths = {0};
+    for (size_t i = 0; i < json_array_size(listed); i++)
+        strings_add(&files, json_text_at(listed, i));
+    if (files.count > 0 && workload_deliver(workload, &files, &paths, error) && paths.count > 0)
+        workload->files_folder = path_parent(paths.items[0]);
+    strings_release(&files);
+    strings_release(&paths);
+    return !error->kind;
+}
+
+char *workload_fill_placeholders(const struct workload *workload, const char *written)
+{
+    return placeholders_fill(written, workload->side, workload->model_there);
+}
+
+bool workload_check_runtime(const struct config *config, const struct plan_case *planned,
+                            enum side side, struct error *error)
+{
+    const json_t *keys = planned->sides[side];
+    /* Which library a phone needs is known only once it is asked. */
+    if (!runtime_of(keys)->package || json_has(keys, "library") ||
+        target_of(planned->target)->deliver)
+        return true;
+    char *version = library_find_version(keys, "", error);
+    bool added = version != NULL;
+    free(version);
+    if (!added && json_has(keys, "git"))
+        return error_add_place(error, "%s at commit %.12s", json_text(planned->benchmark, "name"),
+                               json_text(keys, "git"));
+    const json_t *place = json_object_get(keys, "runtime_version");
+    return added || config_blame(config, place ? place : planned->benchmark, error);
+}
+
+void workload_set(struct workload *workload, const char *key, const char *value)
+{
+    buffer_printf(&workload->orders, "set %s", key);
+    protocol_add_word(&workload->orders, value);
+    buffer_add_char(&workload->orders, '\n');
+}
+
+void workload_set_number(struct workload *workload, const char *key, double value)
+{
+    buffer_printf(&workload->orders, "set %s %.0f\n", key, value);
+}
+
+void workload_set_named(struct workload *workload, const char *key, const char *name,
+                        const char *value)
+{
+    buffer_printf(&workload->orders, "set %s", key);
+    protocol_add_word(&workload->orders, name);
+    protocol_add_word(&workload->orders, value);
+    buffer_add_char(&workload->orders, '\n');
+}
+
+static bool find_model(struct workload *workload, const json_t *model, struct error *error)
+{
+    const char *url = json_text(model, "url"), *expected = json_text(model, "sha256");
+    workload->model =
+        *url ? model_cache_fetch(url, expected, error) : xstrdup(json_text(model, "path"));
+    struct span content;
+    if (!workload->model || !file_map(workload->model, &content, error))
+        return false;
+
+    struct sha256 digest = sha256_of(content);
+    char *shown = *url ? http_public_url(url) : xstrdup(workload->model);
+    json_t *described = json_member_object(workload->description, "model");
+    json_set_text(described, "name", path_name(shown));
+    json_set_text(described, "sha256", digest.hex);
+    json_set_whole(described, "size_bytes", (double)content.length);
+    free(shown);
+    bool is_pointer = span_starts_with(content, "version https://git-lfs");
+    file_unmap(&content);
+
+    if (is_pointer)
+        return fail_input(error, "'%s' is a Git LFS pointer, not a model; run 'git lfs pull'",
+                          workload->model);
+    return !*expected || strcmp(expected, digest.hex) == 0 ||
+           fail_input(error, "'%s' has the SHA-256 %s, not %s; correct the file or the sha256",
+                      workload->model, digest.hex, expected);
+}
+
+/* A runtime that takes weights delivers them itself, since it needs their paths. */
+static void deliver_model(struct workload *workload, const struct plan_case *planned,
+                          struct error *error)
+{
+    string_list paths = {0};
+    if (weights_check_download(workload, planned->list_weights, error))
+        workload->model_there = workload_deliver_one(workload, workload->model, error);
+    if (!error->kind && !runtime_takes(workload->runtime, "weights"))
+        weights_deliver(workload, &paths, error);
+    strings_release(&paths);
+}
+
+static void identify_environment(struct workload *workload)
+{
+    const char *name;
+    json_t *value;
+    json_object_foreach (json_object_get(workload->side, "env"), name, value)
+        buffer_printf(&workload->identity, "%s=%s;", name, json_string_value(value));
+}
+
+static void set_environment(struct workload *workload)
+{
+    const char *name;
+    json_t *value;
+    json_object_foreach (json_object_get(workload->side, "env"), name, value) {
+        char *filled = workload_fill_placeholders(workload, json_string_value(value));
+        workload_set_named(workload, "env", name, filled);
+        free(filled);
+    }
+}
+
+/* Files go by their content, which is the same in any checkout. */
+static void add_inputs(struct buffer *out, json_t *inputs)
+{
+    const char *name;
+    json_t *input;
+    json_object_foreach (inputs, name, input) {
+        json_t *wishes = json_copy(input);
+        json_object_del(wishes, "file");
+        buffer_add_text(out, name);
+        json_add_document(out, wishes);
+        add_hash(out, json_text(input, "file"));
+        json_decref(wishes);
+    }
+}
+
+static void describe_settings(struct workload *workload)
+{
+    const json_t *side = workload->side;
+    json_t *description = workload->description;
+    json_set_text(description, "runtime", workload->runtime->name);
+    if (*side_delegate(side))
+        json_set_text(description, "delegate", side_delegate(side));
+    json_set_flag(description, "delegate_is_default", !json_has(side, "delegate"));
+    if (side_threads(side) > 0)
+        json_set_whole(description, "threads", side_threads(side));
+    json_copy_member(description, side, "seed");
+    if (workload->runtime->stays_loaded) {
+        struct buffer inputs = {0};
+        buffer_printf(&inputs, "%.0f", json_number(side, "seed"));
+        if (json_has(side, "inputs"))
+            add_inputs(&inputs, json_object_get(side, "inputs"));
+        json_set_format(description, "inputs_fingerprint", "%.16s",
+                        sha256_of(span_of(inputs.data)).hex);
+        buffer_release(&inputs);
+    }
+    if (json_has(side, "signature"))
+        json_set_text(description, "signature", json_text(side, "signature"));
+}
+
+static bool set_placement(struct workload *workload, struct error *error)
+{
+    char *cpus = workload->device->target->pinned_cpus(workload->device, error);
+    if (cpus)
+        workload_set(workload, "cpus", cpus);
+    free(cpus);
+    workload_set_number(workload, "period", (double)workload->period_ns);
+    return !error->kind;
+}
+
+bool workload_prepare(struct workload *workload, const struct plan_case *planned, enum side which,
+                      struct error *error)
+{
+    const json_t *side = planned->sides[which], *model = json_object_get(side, "model");
+    double rate = json_number(planned->benchmark, "rate");
+    *workload =
+        (struct workload){.side = side,
+                          .runtime = runtime_of(side),
+                          .device = planned->device,
+                          .folder = side_folder(planned, which),
+                          .timeout_ns = side_timeout_ns(side),
+                          .takes_turns = planned->side_count > 1 && runtime_of(side)->stays_loaded,
+                          .period_ns = rate > 0 ? (int64_t)(NS_PER_S / rate) : 0,
+                          .description = json_object()};
+    describe_settings(workload);
+    workload_set(workload, "protocol", PROTOCOL_VERSION);
+    identify_environment(workload);
+    if (model && find_model(workload, model, error))
+        deliver_model(workload, planned, error);
+    if (error->kind || !set_placement(workload, error) || !deliver_files(workload, error) ||
+        !workload->runtime->configure(workload, error))
+        return false;
+    set_environment(workload);
+    workload_set(workload, "folder", workload->folder);
+    for (size_t i = 0; i < workload->arguments.count; i++)
+        workload_set(workload, "argument", workload->arguments.items[i]);
+
+    /* Equal fingerprints are reported as equal sides, and code may load more than they cover. */
+    if (which == SIDE_OLD && side_brings_code(side) && !sameness_is_possible(planned))
+        buffer_add_text(&workload->identity, "other surroundings");
+    json_add_document(&workload->identity, workload->description);
+    struct span identity = {workload->identity.data, workload->identity.length};
+    json_set_format(workload->description, "fingerprint", "%.16s", sha256_of(identity).hex);
+    return true;
+}
+
+void workload_release(struct workload *workload)
+{
+    free(workload->model);
+    free(workload->model_there);
+    free(workload->files_folder);
+    free(workload->apk);
+    free(workload->test_apk);
+    strings_release(&workload->arguments);
+    buffer_release(&workload->orders);
+    buffer_release(&workload->identity);
+    json_decref(workload->description);
+    pattern_free(workload->timing);
+    own_profile_release(&workload->profile);
+    *workload = (struct workload){0};
+}

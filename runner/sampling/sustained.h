@@ -1,0 +1,12 @@
+/* One long run of a side, to see what heat does to it. */
+#ifndef PERFGATE_RUNNER_SAMPLING_SUSTAINED_H
+#define PERFGATE_RUNNER_SAMPLING_SUSTAINED_H
+
+#include "runner/case_run.h"
+
+/*
+ * Adds `sustained` {side: [] {at_ns, latency_ns, celsius}} to the samples, if the benchmark asks.
+ */
+bool sustained_run(struct case_run *run, enum side side, struct error *error);
+
+#endif

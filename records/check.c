@@ -13,6 +13,13 @@ static const struct field waiver_fields[] = {
 };
 const struct record_type waiver_record = {RECORD(waiver, waiver_fields)};
 
+void waivers_from_config(const json_t *written, waiver_list *waivers)
+{
+    for (size_t i = 0; i < json_array_size(written); i++)
+        record_from_json(&waiver_record, json_array_get(written, i), vector_push(waivers),
+                         &(struct error){0});
+}
+
 static bool take_evidence(void *record, json_t *object, struct error *error)
 {
     struct check *check = record;

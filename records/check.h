@@ -41,6 +41,9 @@ struct check {
 
 extern const struct record_type waiver_record, check_record;
 
+/* Append those of a config's `waivers`, which may be NULL. */
+void waivers_from_config(const json_t *written, waiver_list *waivers);
+
 /* Whether its case cannot pass without it. */
 bool check_is_owed(const struct check *check);
 

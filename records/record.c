@@ -54,12 +54,13 @@ bool same_text(const char *left, const char *right)
     return strcmp(or_empty(left), or_empty(right)) == 0;
 }
 
-static void release_list(const struct record_type *type, void *member)
+void records_release(const struct record_type *type, void *list)
 {
-    struct any_list list = any_list_at(member);
-    for (size_t i = 0; i < list.count; i++)
-        record_release(type, list.items + i * type->size);
-    free(list.items);
+    struct any_list all = any_list_at(list);
+    for (size_t i = 0; i < all.count; i++)
+        record_release(type, all.items + i * type->size);
+    free(all.items);
+    memset(list, 0, sizeof all);
 }
 
 static void release_field(const struct field *field, void *member)
@@ -83,7 +84,7 @@ static void release_field(const struct field *field, void *member)
         record_free(field->type, pointer_at(member));
         break;
     case FIELD_LIST:
-        release_list(field->type, member);
+        records_release(field->type, member);
         break;
     default:
         break;

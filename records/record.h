@@ -140,6 +140,9 @@ void record_add_fields(const struct record_type *type, const void *record, json_
 /* Leaves it empty. */
 void record_release(const struct record_type *type, void *record);
 
+/* For a VECTOR of records, which is left empty. */
+void records_release(const struct record_type *type, void *list);
+
 /* For a record on the heap, or NULL. */
 void record_free(const struct record_type *type, void *record);
 

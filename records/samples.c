@@ -1,16 +1,5 @@
 #include "records/samples.h"
 
-/* A member that is an array by side is stored under the sides' names. */
-#define EACH_SIDE(owner, member, how, inner)                                             \
-    {.key = "new",                                                                       \
-     .offset = offsetof(struct owner, member[SIDE_NEW]),                                 \
-     .kind = (how),                                                                      \
-     .type = &(inner)},                                                                  \
-    {                                                                                    \
-        .key = "old", .offset = offsetof(struct owner, member[SIDE_OLD]), .kind = (how), \
-        .type = &(inner)                                                                 \
-    }
-
 const char *side_name(enum side side)
 {
     return side == SIDE_NEW ? "new" : "old";

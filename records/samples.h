@@ -9,6 +9,14 @@ enum side { SIDE_NEW, SIDE_OLD, SIDE_COUNT };
 /* "new" or "old". */
 const char *side_name(enum side side);
 
+/* Two rows of a record's table, for a member that is an array by side. */
+/* clang-format off */
+#define EACH_SIDE(owner, member, how, inner)                                                       \
+    {.key = "new", .offset = offsetof(struct owner, member), .kind = (how), .type = &(inner)},     \
+    {.key = "old", .offset = offsetof(struct owner, member) + sizeof *((struct owner *)0)->member, \
+     .kind = (how), .type = &(inner)}
+/* clang-format on */
+
 /* A launch while it ran alone: for a metric of each inference all its values, warm-up included. */
 struct launch_sample {
     struct as_stored stored;

@@ -2,18 +2,23 @@
 #ifndef PERFGATE_RUNNER_CASE_RUN_H
 #define PERFGATE_RUNNER_CASE_RUN_H
 
+#include "records/baseline.h"
+#include "records/case_record.h"
+#include "records/trace_review.h"
 #include "runner/launch/launch.h"
 
 /* The runner reads no trace or model and judges nothing, so its caller lends it these. */
 struct case_readers {
     /* Says whether a trace will do; see analyzers/cases/review.h. */
-    json_t *(*review_trace)(const char *path, const json_t *workload);
+    struct trace_review (*review_trace)(const char *path,
+                                        const struct workload_description *workload);
     /* Optional. See analyzers/cases/artifacts.h. */
-    bool (*keep_graph)(const char *folder, const char *side, const char *model_path,
+    bool (*keep_graph)(const char *folder, enum side side, const char *model_path,
                        const json_t *keys, struct error *error);
     /* Needed only with a baseline; see analyzers/cases/measured.h. */
-    bool (*wants_launches)(const json_t *record, const json_t *samples, const json_t *baseline);
-    const json_t *baseline;
+    bool (*wants_launches)(const struct case_record *record, const struct case_samples *samples,
+                           const struct baseline *baseline);
+    const struct baseline *baseline;
 };
 
 struct case_run {
@@ -26,8 +31,8 @@ struct case_run {
     const char *folder;
     const char *label; /* starts each line of progress */
     struct workload workloads[SIDE_COUNT];
-    json_t *record;  /* becomes case.json */
-    json_t *samples; /* becomes samples.json */
+    struct case_record record;
+    struct case_samples samples;
 };
 
 /* Open a launch of one side. Close it even on failure. */

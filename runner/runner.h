@@ -15,8 +15,8 @@ struct case_place {
 bool runner_check_files(const struct plan *plan, struct error *error);
 bool runner_check_runtimes(const struct plan *plan, struct error *error);
 
-/* What is known of a case before it runs: the start of its case.json. */
-json_t *runner_describe_case(const struct plan_case *planned);
+/* What is known of a case before it runs: all but its `folder` and `repeat`. */
+struct case_entry runner_describe_case(const struct plan_case *planned);
 
 /* Release the device that is claimed, if it is another, and claim `wanted`. Either may be NULL. */
 void runner_use_device(struct device **claimed, struct device *wanted);

@@ -3,11 +3,9 @@
 #define PERFGATE_ANALYZERS_CASES_DAMAGE_H
 
 #include "analyzers/timeline/summary.h"
+#include "records/side.h"
 
-/*
- * {lost_events, unfinished_slices, dropped_inferences, cut_off_at_byte, casts_doubt, message,
- * remedy}. A recording may stop in mid-slice, so that alone casts no doubt.
- */
-json_t *damage_describe(const struct trace_summary *trace);
+/* Release it as a damage_report_record. */
+struct damage_report damage_describe(const struct trace_summary *trace);
 
 #endif

@@ -1,28 +1,23 @@
-/* Judges a run from its folder alone. docs/formats.md describes the files. */
+/* Judges a case that perfgate measured, from its folder alone. */
 #ifndef PERFGATE_ANALYZERS_CASES_MEASURED_H
 #define PERFGATE_ANALYZERS_CASES_MEASURED_H
 
-#include "base/json.h"
+#include "records/baseline.h"
+#include "records/case_record.h"
 
-enum { RUN_FORMAT_VERSION = 1 };
+/* All but the folder may be NULL. */
+struct measured_run {
+    const char *folder;
+    const struct baseline *baseline;
+    const string_list *config_ids; /* every case of its config, also those of other shards */
+    const json_t *gates;           /* in place of those that it ran with, and of its waivers */
+};
 
-/* The baseline as the run saw it. Not at the top, where a user may keep the real one. */
-#define RUN_BASELINE_COPY "cases/baseline.json"
-
-/* Read and check the folder's run.json. NULL on failure. */
-json_t *run_folder_read_manifest(const char *folder, struct error *error);
-
-/*
- * One entry of the manifest's `cases`, as a result's case; whatever is wrong becomes its error.
- * `gates`, unless NULL, replaces those that it ran with.
- */
-json_t *run_folder_judge_case(const char *folder, const json_t *entry, const json_t *baseline,
-                              const json_t *gates);
+/* Whatever is wrong becomes the case's error. Release it as a case_result_record. */
+struct case_result measured_judge(const struct measured_run *run, const struct case_entry *entry);
 
 /* Whether a case that is being measured alone has a check that its samples leave undecided. */
-bool run_folder_wants_launches(const json_t *record, const json_t *samples, const json_t *baseline);
-
-/* An empty result that carries the manifest's facts about the run. */
-json_t *run_folder_start_result(const json_t *manifest);
+bool measured_wants_launches(const struct case_record *record, const struct case_samples *samples,
+                             const struct baseline *baseline);
 
 #endif

@@ -3,12 +3,13 @@
 #define PERFGATE_ANALYZERS_CASES_OPERATORS_H
 
 #include "analyzers/timeline/summary.h"
+#include "records/operators.h"
 
 /*
  * The slowest few, first to last: [] {name, kind, node, time_ns, time_share, cycles}. `kind` is
  * "operator" on the CPU, "kernel" inside a delegate, or "partition" where its kernels are unknown.
  */
-json_t *operators_slowest(const struct operator_summary *operators);
+slow_operator_list operators_slowest(const struct operator_summary *operators);
 
 /*
  * All of them as they ran, partitions too. Beside the above: calls, label, inner_ns (what the

@@ -3,15 +3,14 @@
 #define PERFGATE_ANALYZERS_CASES_REVIEW_H
 
 #include "analyzers/timeline/summary.h"
+#include "records/trace_review.h"
+#include "records/workload.h"
 
 /* `slices` is the config's, or NULL. Release the summary even on failure. */
-bool review_read(const char *path, const json_t *workload, const json_t *slices,
-                 struct trace_summary *summary, struct error *error);
+bool review_read(const char *path, const struct workload_description *workload,
+                 const json_t *slices, struct trace_summary *summary, struct error *error);
 
-/*
- * What the runner must know while it can still record again: {lost_events, inferences_ns [],
- * init_ns, shortfall}. The last says why the trace does not cover the launch, if it does not.
- */
-json_t *review_trace(const char *path, const json_t *workload);
+/* Release it with trace_review_release(). */
+struct trace_review review_trace(const char *path, const struct workload_description *workload);
 
 #endif

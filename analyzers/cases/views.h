@@ -3,6 +3,7 @@
 #define PERFGATE_ANALYZERS_CASES_VIEWS_H
 
 #include "analyzers/timeline/summary.h"
+#include "records/side.h"
 
 /*
  * Give the side `views`, with those of these that there is data for, each packed (base/packing.h):
@@ -13,6 +14,6 @@
  *   timeline   the summary's `clips`
  * The graph and the trace may be NULL.
  */
-void views_add(json_t *side, const json_t *graph, const struct trace_summary *trace);
+void views_add(struct side_result *side, const json_t *graph, const struct trace_summary *trace);
 
 #endif

@@ -2,19 +2,28 @@
 #ifndef PERFGATE_ANALYZERS_DETECTORS_BREAKDOWN_H
 #define PERFGATE_ANALYZERS_DETECTORS_BREAKDOWN_H
 
-#include "analyzers/detectors/detector.h"
+#include "analyzers/timeline/summary.h"
+#include "records/operators.h"
 
-/*
- * In the order in which they run: [] {name, kind, node, shapes, share}; or NULL without evidence.
- * A delegate's kernel has the name, node and shapes of its operator where that is certain.
- */
-json_t *breakdown_of(const struct evidence *evidence);
+/* A delegate's kernel has the name, node and shapes of its operator where that is certain. */
+struct breakdown_part {
+    char *name, *shapes;
+    enum operator_kind kind;
+    int node; /* or NO_NODE */
+    double share;
+};
 
-/*
- * Match two breakdowns by structure, and scale each to its side's latency:
- * [] {name, kind, node, old_node, new_ns, old_ns, state, reshaped}. The state is "same", "added",
- * "removed" or "left_delegate".
- */
-json_t *breakdown_changes(const json_t *new, double new_ns, const json_t *old, double old_ns);
+/* In the order in which they run. Empty without evidence. */
+struct breakdown {
+    VECTOR(struct breakdown_part) parts;
+};
+
+/* Either may be NULL. */
+struct breakdown breakdown_of(const struct trace_summary *trace, const json_t *graph);
+void breakdown_release(struct breakdown *breakdown);
+
+/* Match two breakdowns by structure, and scale each to its side's latency. */
+operator_change_list breakdown_changes(const struct breakdown *new, double new_ns,
+                                       const struct breakdown *old, double old_ns);
 
 #endif

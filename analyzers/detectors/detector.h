@@ -5,47 +5,61 @@
 #ifndef PERFGATE_ANALYZERS_DETECTORS_DETECTOR_H
 #define PERFGATE_ANALYZERS_DETECTORS_DETECTOR_H
 
+#include "analyzers/detectors/breakdown.h"
 #include "analyzers/timeline/summary.h"
 #include "formats/option.h"
+#include "records/baseline.h"
+#include "records/case.h"
+#include "records/gate.h"
 
-/* All that is known of one side. Any pointer may be NULL. */
+/* All that is known of one side. Any pointer but the first may be NULL. */
 struct evidence {
-    const json_t *workload;    /* what was asked for */
-    const json_t *environment; /* where it ran */
-    const json_t *metrics;     /* from the timed launches */
-    const json_t *graph;       /* see models/model.h */
-    const json_t *delegation;  /* see logs/delegation.h */
-    const json_t *outputs;     /* see runner/launch/outputs.h */
+    const struct side_result *side; /* its workload, and the metrics of its timed launches */
+    const json_t *environment;      /* where it ran */
+    const json_t *graph;            /* see models/model.h */
+    const json_t *delegation;       /* see logs/delegation.h */
+    const json_t *outputs;          /* see runner/launch/outputs.h */
     const struct trace_summary *trace;
     const struct trace_summary *placement; /* a trace with the second delegate off */
 };
 
-enum status {
-    STATUS_PASS,
-    STATUS_WARN,
-    STATUS_FAIL,
-    STATUS_INCONCLUSIVE,
-    STATUS_NOT_COMPARABLE,
-    STATUS_NOT_CHECKED
+struct named_finding {
+    const char *check; /* a detector's own `name` */
+    struct finding finding;
 };
 
-/* A side is {workload, metrics, findings {detector: finding}, facts}. */
+/* A side with what the detectors saw in it. {0} is an empty one. */
+struct observed_side {
+    struct side_result result;
+    VECTOR(struct named_finding) findings;
+    struct breakdown breakdown;
+    json_t *outputs;       /* or NULL */
+    char *lost_evidence;   /* why it cannot pass, or NULL */
+    bool is_unchanged;     /* it stands for both sides, which are the same */
+    struct optional drift; /* between two runs of one build, if that is known */
+};
+
+/* What that check's detector found, or an empty finding. The side may be NULL. */
+const struct finding *observed_finding(const struct observed_side *side, const char *check);
+void observed_side_release(struct observed_side *side);
+
 struct judgement {
-    const json_t *gate; /* its settings, or NULL if the config does not set it */
-    const json_t *new_side;
-    const json_t *old_side;     /* the other side, or NULL */
-    const json_t *pairs;        /* their turns; NULL if the other side ran apart */
-    const json_t *stored;       /* the baseline's entry, where there is no other side */
-    const char *stored_differs; /* why its timings are not comparable, or NULL */
-    const json_t *old_facts;    /* of either */
-    const char *old_name;       /* "the other side" or "the baseline" */
+    const struct detector *detector;
+    struct gate gate;
+    const struct observed_side *new_side;
+    const struct observed_side *old_side; /* the other side, or NULL */
+    const pair_list *pairs;               /* their turns; NULL if the other side ran apart */
+    const struct baseline_entry *stored;  /* where there is no other side; or NULL */
+    const char *stored_differs;           /* why the old timings are not comparable, or NULL */
+    const json_t *old_facts;              /* of either; may be NULL */
+    const char *old_name;                 /* "the other side" or "the baseline" */
+    double false_alarms;                  /* this check's share of the run's */
 
-    double false_alarms; /* this check's share of the run's */
-
-    json_t *evidence; /* starts as a copy of the new side's finding */
+    struct finding evidence; /* starts as a copy of the new side's finding */
     enum status status;
     struct buffer message, next;
-    json_t *because; /* lines */
+    string_list because;
+    operator_change_list *operator_changes; /* the case's, for the check that can scale them */
 };
 
 struct detector {
@@ -53,33 +67,37 @@ struct detector {
     const char *title;            /* heads it on the page */
     const char *short_title;      /* for the terminal's column of 12 */
     const char *help;             /* a sentence for the config's reference */
-    const struct option *options; /* the keys of its gate */
+    const struct option *options; /* the keys of its gate; NULL for a metric's */
     const char *needs;            /* completes "not checked: it needs ..." */
-    bool reads_trace;             /* so that damage to the trace casts doubt on it */
-    bool trusts_partial_trace;    /* a fault that it sees is real even if events were lost */
-    bool only_if_set;             /* left out unless the config sets its gate */
-    bool quiet_if_absent;         /* left out, where it has no evidence and no gate */
-    bool judges_a_file;           /* also where nothing runs, and there is only the model */
+    const struct metric *metric;  /* the one that it gates, or NULL */
+    enum gating gating;
+    /* If it is gated by default: what a workload must promise, and what a baseline would hold. */
+    enum evidence_source source;
+    const char *stored_fact;
+    bool reads_trace;          /* so that damage to the trace casts doubt on it */
+    bool trusts_partial_trace; /* a fault that it sees is real even if events were lost */
+    bool judges_a_file;        /* also where nothing runs, and there is only the model */
     /*
-     * Return a finding, or NULL without evidence. Noiseless results also go into `facts`, which a
-     * baseline keeps: numbers or objects of them, but for the few words that baseline.c lists.
+     * Fill the empty finding, or leave it so without evidence. Noiseless results also go into
+     * `facts`, which a baseline keeps: numbers or objects of them, but for the few words that
+     * records/baseline.c lists. Optional for a metric, whose value is evidence enough.
      */
-    json_t *(*observe)(const struct evidence *evidence, json_t *facts);
-    /* Called only with a finding. Starts from STATUS_PASS. */
+    void (*observe)(const struct evidence *evidence, struct finding *finding, json_t *facts);
+    /* Called only with evidence. Starts from STATUS_PASS. */
     void (*judge)(struct judgement *judgement);
 };
 
-/* In the order of the reports. Ends with NULL. */
+/* Those that gate no metric, in the order of the reports. Ends with NULL. */
 extern const struct detector *const detectors[];
 
 /* Only those that other code asks for by name. */
-extern const struct detector latency_detector, tail_latency_detector, first_inference_detector,
-    init_detector, peak_memory_detector, threads_detector, allocation_detector;
+extern const struct detector outputs_detector, fallback_detector, threads_detector,
+    allocation_detector;
 
-/* Hand each one's name, help and options to the config, which knows no detector. */
-void detectors_offer_gates(void (*add)(const char *, const char *, const struct option *));
+typedef VECTOR(struct detector) detector_list;
 
-const char *status_name(enum status status);
+/* One for each check that a case can have, metrics' too. Either may be NULL. Free the items. */
+detector_list detectors_for(const json_t *gates, const metric_list *declared);
 
 void judgement_because(struct judgement *judgement, const char *format, ...) PRINTF_LIKE(2);
 

@@ -2,7 +2,8 @@
 #ifndef PERFGATE_ANALYZERS_GATE_ACCEPTANCE_H
 #define PERFGATE_ANALYZERS_GATE_ACCEPTANCE_H
 
-#include "base/json.h"
+#include "records/baseline.h"
+#include "records/case.h"
 
 enum acceptance {
     ACCEPT_SKIPPED,
@@ -17,7 +18,7 @@ enum acceptance {
  * The run joins those stored for its environment or, with `replace`, takes their place. `why` gets
  * the cause and the next step for anything that was left out.
  */
-enum acceptance baseline_accept(json_t *baseline, const json_t *result_case, const char *run_id,
-                                bool replace, struct buffer *why);
+enum acceptance baseline_accept(struct baseline *baseline, const struct case_result *judged,
+                                const char *run_id, bool replace, struct buffer *why);
 
 #endif

@@ -4,17 +4,16 @@
 
 #include "analyzers/detectors/detector.h"
 
-/* Whether its gate compares two sides even if the config does not set it. */
-bool owed_by_any_comparison(const struct detector *detector);
+/* Whether the side, which may be NULL, gives the detector anything to judge. */
+bool has_evidence_for(const struct observed_side *side, const struct detector *detector);
 
 /*
  * Ask before the check is made. A case owes each gate that the config sets and, if it is compared,
  * each default gate that its kind of workload gives evidence for.
  */
-bool owed_check(const struct detector *detector, const struct judgement *judgement,
-                bool is_compared);
+bool owed_check(const struct judgement *judgement, bool is_compared);
 
-/* Give a case its `verdict` from its checks and its `error`. Call it again when those change. */
-void owed_decide(json_t *result_case);
+/* Give a case its verdict from its checks and its error. Call it again when those change. */
+void owed_decide(struct case_result *judged);
 
 #endif

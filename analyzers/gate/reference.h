@@ -3,6 +3,7 @@
 #define PERFGATE_ANALYZERS_GATE_REFERENCE_H
 
 #include "analyzers/gate/verdict.h"
+#include "records/result.h"
 
 enum reference_kind {
     REFERENCE_NONE,    /* no comparison was asked for */
@@ -13,21 +14,20 @@ enum reference_kind {
 
 struct reference {
     enum reference_kind kind;
-    const json_t *stored; /* the baseline's entry, where there is no other side */
-    char *differs;        /* how the old environment differs, or NULL */
-    char *why, *next;     /* unless it was found; `next` may be NULL */
+    const struct baseline_entry *stored; /* where there is no other side */
+    char *differs;                       /* how the old environment differs, or NULL */
+    char *why, *next;                    /* unless it was found; `next` may be NULL */
 };
 
-struct reference reference_find(const json_t *result_case, const struct case_to_judge *input);
+struct reference reference_find(const struct case_result *judged,
+                                const struct case_to_judge *input);
 void reference_release(struct reference *reference);
 
-/* The id of every case of a run's config, also those of other shards. The caller releases it. */
-json_t *reference_config_ids(const json_t *manifest);
-
 /*
- * Give the result `unused_baseline_cases`, if the baseline holds any that the config lacks. With no
- * manifest, the result's own cases stand for the config. The baseline may be NULL.
+ * List the baseline's cases that the config lacks. With no `config_ids`, the result's own cases
+ * stand for the config. The baseline may be NULL.
  */
-void reference_name_unused(json_t *result, const json_t *baseline, const json_t *manifest);
+void reference_name_unused(struct result *result, const struct baseline *baseline,
+                           const string_list *config_ids);
 
 #endif

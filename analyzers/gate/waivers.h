@@ -2,11 +2,9 @@
 #ifndef PERFGATE_ANALYZERS_GATE_WAIVERS_H
 #define PERFGATE_ANALYZERS_GATE_WAIVERS_H
 
-#include "base/json.h"
+#include "records/case.h"
 
-#include <stdint.h>
-
-/* Turn each waived failure of a judged case into a warning. `waivers` is the config's, or NULL. */
-void waivers_apply(json_t *result_case, const json_t *waivers, int64_t now_s);
+/* Turn each waived failure of a judged case into a warning. */
+void waivers_apply(struct case_result *judged, const waiver_list *waivers, int64_t now_s);
 
 #endif

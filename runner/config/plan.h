@@ -37,6 +37,7 @@ struct plan_case {
     size_t side_count;
     weights_lister *list_weights; /* or NULL */
     json_t *gates;
+    metric_list metrics; /* that each launch gives beside latency: see `values` in launch.h */
     int64_t max_time_ns; /* 0 if not set */
     json_t *commits;     /* the `git` object of its result; NULL if no side names a revision */
     bool is_unchanged;   /* the other side was dropped for being the same */

@@ -40,6 +40,7 @@ struct launch {
     size_t observed_replies;
     struct interval loading;
     interval_list inferences; /* of the last launch_run() */
+    value_table values;       /* of its other metrics, in the same run: at least one of each */
     struct interval last_run; /* from its first start to its last end, by the probe's clock */
     int64_t peak_bytes;
     /* Where one typical time stands for all that the workload ran; else 0. */

@@ -1,0 +1,47 @@
+/* Turns pairs of launches into the numbers that the sequential test takes, for any metric. */
+#ifndef PERFGATE_ANALYZERS_STATS_PAIRED_H
+#define PERFGATE_ANALYZERS_STATS_PAIRED_H
+
+#include "analyzers/stats/change.h"
+#include "records/gate.h"
+#include "records/samples.h"
+
+/* One of each for every pair that has the metric. */
+struct paired_values {
+    series log_ratios; /* positive is worse, whichever way the metric goes */
+    series old_values;
+};
+
+struct paired_values paired_values(const pair_list *pairs, const struct metric *metric);
+void paired_values_release(struct paired_values *values);
+
+/*
+ * The statistics see every metric as a cost, which for a rate is its reciprocal. So a limit of 5%
+ * on a fall in a rate is one of 5.26% on a rise in its cost.
+ */
+double cost_of(const struct metric *metric, double value);
+double cost_limit(const struct metric *metric, double limit);
+
+/* From a change of the cost back to one of the value itself. */
+struct change change_of_value(const struct metric *metric, struct change of_cost);
+
+/* A metric that the statistics must decide, and the limit on its value. */
+struct tested_metric {
+    const struct metric *metric;
+    double limit;
+};
+
+/* What a compared case tests. */
+struct test_plan {
+    VECTOR(struct tested_metric) tests;
+    double false_alarms; /* for each */
+};
+
+/* Shares out the case's chance of a false alarm. Either pointer may be NULL. Free `tests.items`. */
+struct test_plan test_plan_for(const json_t *gates, const metric_list *declared,
+                               double false_alarms);
+
+/* Whether more pairs would change nothing for any of them. */
+bool test_plan_is_decided(const struct test_plan *plan, const pair_list *pairs);
+
+#endif

@@ -1,0 +1,35 @@
+/* Where each file of a run lies. docs/formats.md describes them. */
+#ifndef PERFGATE_RECORDS_RUN_FOLDER_H
+#define PERFGATE_RECORDS_RUN_FOLDER_H
+
+#include "records/samples.h"
+
+#define MANIFEST_FILE "run.json"
+#define RESULT_FILE "result.json"
+#define VIEWS_FILE "views.json"
+#define CASES_FOLDER "cases"
+/* The baseline as the run saw it. Not at the top, where a user may keep the real one. */
+#define BASELINE_COPY_FILE CASES_FOLDER "/baseline.json"
+
+/* In a case's folder. */
+#define CASE_FILE "case.json"
+#define SAMPLES_FILE "samples.json"
+
+/* Each side has its own of these, such as new.pftrace. */
+enum side_file {
+    FILE_LOG,
+    FILE_TRACED_LOG,
+    FILE_TRACE,
+    FILE_PLACEMENT_TRACE, /* with the second delegate off */
+    FILE_OUTPUTS,
+    FILE_GRAPH,
+};
+
+/* The caller frees it. */
+char *side_file_path(const char *case_folder, enum side side, enum side_file file);
+
+/* Whether a file of that name in a case's folder is evidence. Any other but CASE_FILE is the
+ * user's. */
+bool case_folder_is_evidence(const char *name);
+
+#endif

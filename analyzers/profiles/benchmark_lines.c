@@ -103,31 +103,31 @@ static void on_graph(const struct pattern *match, struct recording *run)
 {
     struct span path = span_trim(pattern_group(match, 1));
     char *copy = xstrndup(path.data, path.length);
-    json_set_text(json_member_object(run->workload, "model"), "name", path_name(copy));
+    set_text(&run->stated.workload.model.name, path_name(copy));
     free(copy);
 }
 
 static void on_threads(const struct pattern *match, struct recording *run)
 {
-    json_set_whole(run->workload, "threads", group_number(match, 1));
+    run->stated.workload.threads = profile_count(group_number(match, 1));
 }
 
 /* XNNPACK takes only what another delegate leaves. */
 static void on_delegate(const struct pattern *match, struct recording *run)
 {
-    if (!json_has(run->workload, "delegate") || json_text_is(run->workload, "delegate", "xnnpack"))
-        json_set_text(run->workload, "delegate", delegate_family(pattern_group(match, 1)));
+    char **delegate = &run->stated.workload.delegate;
+    if (!*delegate || same_text(*delegate, "xnnpack"))
+        set_text(delegate, delegate_family(pattern_group(match, 1)));
 }
 
 static void on_file_size(const struct pattern *match, struct recording *run)
 {
-    json_set_whole(json_member_object(run->workload, "model"), "size_bytes",
-                   group_number(match, 1) * 1e6);
+    run->stated.workload.model.size_bytes = optional_of(round(group_number(match, 1) * 1e6));
 }
 
 static void on_init_in_ms(const struct pattern *match, struct recording *run)
 {
-    profile_state(run, "init_ns", group_number(match, 1) * NS_PER_MS);
+    profile_state(run, &init_metric, group_number(match, 1) * NS_PER_MS);
 }
 
 static double statistic_ns(struct span text, const char *key)
@@ -136,34 +136,37 @@ static double statistic_ns(struct span text, const char *key)
     return span_take_through(&text, key) && span_take_real(&text, &value) ? value * NS_PER_US : 0;
 }
 
+static struct optional stated_statistic_ns(struct span text, const char *key)
+{
+    double value = statistic_ns(text, key);
+    return optional_of(value > 0 ? round(value) : NAN);
+}
+
 void benchmark_read_statistics(struct span text, struct recording *run)
 {
-    static const char *const kept[][2] = {{" min=", "min"}, {" max=", "max"}, {" p95=", "p95"}};
     double mean_ns = statistic_ns(text, " avg="), median_ns = statistic_ns(text, " median=");
     bool is_one_run = !span_contains(text, " avg=");
     if (!(statistic_ns(text, is_one_run ? " curr=" : " avg=") > 0) ||
         (span_contains(text, " median=") && !(median_ns > 0)))
         recording_doubt(run, "a line of its statistics is cut, or its time is not above zero");
-    json_object_del(json_object_get(run->figures, "metrics"), "latency_ns");
-    json_t *latency =
+    side_drop_summary(&run->stated, &latency_metric);
+    struct metric_summary *latency =
         profile_state_mean_latency(run, mean_ns > 0 ? mean_ns : statistic_ns(text, " curr="));
     if (!latency)
         return;
-    json_set_whole(run->figures, "inferences", statistic_ns(text, "count=") / NS_PER_US);
-    for (size_t i = 0; i < COUNT_OF(kept); i++) {
-        if (statistic_ns(text, kept[i][0]) > 0)
-            json_set_whole(latency, kept[i][1], statistic_ns(text, kept[i][0]));
-    }
-    if (profile_state(run, "latency_ns", median_ns))
-        json_object_del(latency, "is_mean");
+    run->stated.inferences = profile_count(statistic_ns(text, "count=") / NS_PER_US);
+    latency->min = stated_statistic_ns(text, " min=");
+    latency->max = stated_statistic_ns(text, " max=");
+    latency->p95 = stated_statistic_ns(text, " p95=");
+    profile_state_median_latency(run, median_ns);
 }
 
-/* The line is printed for the warm-up and then for the measured runs, whose figures replace it. */
+/* The line is printed for the warm-up and then for the measured runs, whose values replace it. */
 static void on_statistics(const struct pattern *match, struct recording *run)
 {
     struct span text = pattern_group(match, 1);
-    if (!json_at(run->figures, "metrics.first_inference_ns"))
-        profile_state(run, "first_inference_ns",
+    if (!side_summary(&run->stated, &first_inference_metric))
+        profile_state(run, &first_inference_metric,
                       statistic_ns(text, span_contains(text, " first=") ? " first=" : " curr="));
     json_set_whole(run->details, "loops", json_number(run->details, "loops") + 1);
     benchmark_read_statistics(text, run);
@@ -171,45 +174,45 @@ static void on_statistics(const struct pattern *match, struct recording *run)
 
 static void state_average(struct recording *run, double mean_ns)
 {
-    const json_t *latency = json_at(run->figures, "metrics.latency_ns");
+    const struct metric_summary *latency = side_summary(&run->stated, &latency_metric);
     /* The statistics stated the same mean, but for the rounding to a hundredth of a millisecond. */
-    double stated_ns = json_number_or(latency, "mean", mean_ns);
+    double stated_ns = latency ? optional_or(latency->mean, mean_ns) : mean_ns;
     if (!(mean_ns > 0 && mean_ns < 0x1p62))
         recording_doubt(run, "its time for an inference is not above zero, or out of range");
     else if (mean_ns < stated_ns / 2 - 10 * NS_PER_US && json_number(run->details, "loops") > 1)
         recording_doubt(run, "its line of timings is cut, since the statistics above it differ");
-    if (!latency || json_flag(latency, "is_mean"))
+    if (!latency || latency->is_mean)
         profile_state_mean_latency(run, mean_ns);
 }
 
 static void on_first(const struct pattern *match, struct recording *run)
 {
-    profile_state(run, "init_ns", group_number(match, 1) * NS_PER_US);
-    profile_state(run, "first_inference_ns", group_number(match, 2) * NS_PER_US);
+    profile_state(run, &init_metric, group_number(match, 1) * NS_PER_US);
+    profile_state(run, &first_inference_metric, group_number(match, 2) * NS_PER_US);
     state_average(run, group_number(match, 3) * NS_PER_US);
 }
 
 static void on_average(const struct pattern *match, struct recording *run)
 {
-    profile_state(run, "init_ns", group_number(match, 1) * NS_PER_US);
+    profile_state(run, &init_metric, group_number(match, 1) * NS_PER_US);
     state_average(run, group_number(match, 2) * NS_PER_US);
 }
 
 static void on_first_in_ms(const struct pattern *match, struct recording *run)
 {
-    profile_state(run, "first_inference_ns", group_number(match, 1) * NS_PER_MS);
+    profile_state(run, &first_inference_metric, group_number(match, 1) * NS_PER_MS);
 }
 
 static void on_result_in_ms(const struct pattern *match, struct recording *run)
 {
-    json_set_whole(run->figures, "inferences", group_number(match, 2));
+    run->stated.inferences = profile_count(group_number(match, 2));
     state_average(run, group_number(match, 1) * NS_PER_MS);
 }
 
 /* The tool's "MB" are MiB. A peak from monitoring comes later, and replaces the delta. */
 static void on_footprint(const struct pattern *match, struct recording *run)
 {
-    profile_state(run, "peak_memory_bytes", group_number(match, 1) * (double)MIB);
+    profile_state(run, &peak_memory_metric, group_number(match, 1) * (double)MIB);
 }
 
 static void on_unreadable_result(const struct pattern *match, struct recording *run)

@@ -1,4 +1,4 @@
-/* The lines in which benchmark_model states its settings and its figures, in every wording. */
+/* The lines in which benchmark_model states its settings and its results, in every wording. */
 #ifndef PERFGATE_ANALYZERS_PROFILES_BENCHMARK_LINES_H
 #define PERFGATE_ANALYZERS_PROFILES_BENCHMARK_LINES_H
 

@@ -66,26 +66,34 @@ static void take_troubles(struct log *log, struct recording *run)
         run->failure = xstrdup(found.failure);
     else if (log->state.is_benchmark && !log->state.has_result && !log->state.has_block)
         run->failure = xstrdup("the log ends before its timings");
-    if (found.absent_delegate_was_set || (*found.absence && !json_has(run->workload, "delegate")))
+    if (found.absent_delegate_was_set || (*found.absence && !run->stated.workload.delegate))
         state_absence(run->delegation, &found);
     log_trouble_next_run(log->trouble);
+}
+
+/* Of a run that failed before its measured loop. */
+static void drop_warm_up(struct side_result *stated)
+{
+    stated->inferences = 0;
+    while (stated->metrics.count > 0)
+        side_drop_summary(stated, stated->metrics.items[0].metric);
 }
 
 static void finish_run(struct log *log)
 {
     struct recording *run = current_run(log);
     struct operator_summary *operators = &run->trace.operators;
-    json_t *latency = json_at(run->figures, "metrics.latency_ns");
-    operators->inference_ns = json_number(latency, "mean");
+    const struct metric_summary *latency = side_summary(&run->stated, &latency_metric);
+    operators->inference_ns = latency ? latency->mean.value : 0;
     benchmark_number_nodes(operators);
     if (latency && operators->present)
-        json_set_flag(latency, "traced", true);
+        side_summary_for(&run->stated, &latency_metric)->traced = true;
     take_troubles(log, run);
     if (log->state.is_benchmark && !log->state.has_result &&
         json_number(run->details, "loops") < 2 && run->failure)
-        json_object_clear(run->figures);
+        drop_warm_up(&run->stated);
     json_object_del(run->details, "loops");
-    if (log->state.owes_footprint && !json_at(run->figures, "metrics.peak_memory_bytes"))
+    if (log->state.owes_footprint && !side_summary(&run->stated, &peak_memory_metric))
         recording_doubt(run, "the log ends before its memory footprint");
     if ((log->state.owes_profile && !operators->present) || log->state.tables.awaits_rows)
         recording_doubt(run, "the log ends before the last row of its operators");
@@ -112,7 +120,7 @@ static bool read_profile_line(struct log *log, struct span line)
         return benchmark_read_table_line(&log->state.tables, line, run);
     log->state.tables.awaits_rows = false;
     if (benchmark_tables_time_inferences(&log->state.tables) &&
-        !json_at(run->figures, "metrics.latency_ns"))
+        !side_summary(&run->stated, &latency_metric))
         benchmark_read_statistics(line, run);
     return !has_comma_between_digits(line);
 }

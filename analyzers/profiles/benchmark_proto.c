@@ -51,8 +51,8 @@ static double add_rows(struct recording *run, Bm__Profile__Row *const *rows, siz
                                    .calls = calls};
         benchmark_add_row(run, row);
         total_ns += row.time_ns;
-        if (subgraph == 0 && !json_has(run->figures, "inferences"))
-            json_set_whole(run->figures, "inferences", (double)times->count / calls);
+        if (subgraph == 0 && run->stated.inferences == 0)
+            run->stated.inferences = profile_count((double)times->count / calls);
     }
     return total_ns;
 }
@@ -68,26 +68,24 @@ static void read_profile(const Bm__Profile *profile, struct recording *run)
     }
     for (size_t i = 0; i < profile->runs->n_delegates; i++)
         add_rows(run, profile->runs->delegates[i]->rows, profile->runs->delegates[i]->n_rows, 0);
-    json_t *latency = profile_state_mean_latency(run, operators->inference_ns);
+    struct metric_summary *latency = profile_state_mean_latency(run, operators->inference_ns);
     if (latency)
-        json_set_flag(latency, "traced", true);
+        latency->traced = true;
 }
 
 static void read_result(const Bm__Result *result, struct recording *run)
 {
-    json_t *latency = profile_state_mean_latency(run, (double)result->latency->avg_ms * NS_PER_MS);
-    if (!latency)
+    if (!profile_state_mean_latency(run, (double)result->latency->avg_ms * NS_PER_MS))
         recording_doubt(run, "its time for an inference is not above zero, or out of range");
-    if (profile_state(run, "latency_ns", (double)result->latency->median_ms * NS_PER_MS))
-        json_object_del(latency, "is_mean");
-    profile_state(run, "init_ns", (double)result->latency->init_ms * NS_PER_MS);
-    profile_state(run, "first_inference_ns",
+    profile_state_median_latency(run, (double)result->latency->median_ms * NS_PER_MS);
+    profile_state(run, &init_metric, (double)result->latency->init_ms * NS_PER_MS);
+    profile_state(run, &first_inference_metric,
                   (double)result->latency->first_inference_ms * NS_PER_MS);
     if (result->memory &&
-        !profile_state(run, "peak_memory_bytes", (double)result->memory->peak_mb * MIB))
-        profile_state(run, "peak_memory_bytes", (double)result->memory->overall_footprint_kb * KIB);
+        !profile_state(run, &peak_memory_metric, (double)result->memory->peak_mb * MIB))
+        profile_state(run, &peak_memory_metric, (double)result->memory->overall_footprint_kb * KIB);
     if (result->counts)
-        json_set_whole(run->figures, "inferences", result->counts->runs);
+        run->stated.inferences = profile_count(result->counts->runs);
 }
 
 static bool read_file(struct input *input, recording_list *runs, struct error *error)

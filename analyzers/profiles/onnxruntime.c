@@ -313,7 +313,7 @@ static void describe(struct profile *profile)
     trace->memory.present = trace->memory.by_inference.count == trace->inferences.count &&
                             trace->inferences.count > RUNS_TO_FILL_THE_ARENA;
     size_t threads = profile->workers + 1, working = profile->busy_workers.count + 1;
-    json_set_whole(run->workload, "threads", (double)threads);
+    run->stated.workload.threads = threads;
     json_set_whole(run->details, "working_threads", (double)working);
     if (working < threads)
         recording_note(run, "of its %zu threads, only %zu did any work", threads, working);

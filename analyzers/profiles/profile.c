@@ -17,22 +17,36 @@ const struct profile_format *profile_format_of(struct span start, enum certainty
     return best;
 }
 
-json_t *profile_state(struct recording *run, const char *metric, double value)
+struct metric_summary *profile_state(struct recording *run, const struct metric *metric,
+                                     double value)
 {
     if (!(value > 0 && value < 0x1p62))
         return NULL;
-    json_t *stated = json_member_object(json_member_object(run->figures, "metrics"), metric);
-    json_set_whole(stated, "median", value);
-    json_object_set_new(stated, "launches", json_pack("[O]", json_object_get(stated, "median")));
+    struct metric_summary *stated = side_summary_for(&run->stated, metric);
+    stated->median = metric_round(metric, value);
+    stated->launches.count = 0;
+    *vector_push(&stated->launches) = stated->median;
     return stated;
 }
 
-json_t *profile_state_mean_latency(struct recording *run, double mean_ns)
+struct metric_summary *profile_state_mean_latency(struct recording *run, double mean_ns)
 {
-    json_t *latency = profile_state(run, "latency_ns", mean_ns);
+    struct metric_summary *latency = profile_state(run, &latency_metric, mean_ns);
     if (latency) {
-        json_set_whole(latency, "mean", mean_ns);
-        json_set_flag(latency, "is_mean", true);
+        latency->mean = optional_of(latency->median);
+        latency->is_mean = true;
     }
     return latency;
+}
+
+void profile_state_median_latency(struct recording *run, double median_ns)
+{
+    struct metric_summary *latency = profile_state(run, &latency_metric, median_ns);
+    if (latency)
+        latency->is_mean = false;
+}
+
+size_t profile_count(double value)
+{
+    return value > 0 && value < 0x1p62 ? (size_t)round(value) : 0;
 }

@@ -19,10 +19,17 @@ PROFILE_FORMATS(DECLARE_PROFILE_FORMAT)
 /* The likeliest format, or NULL. */
 const struct profile_format *profile_format_of(struct span start, enum certainty *certainty);
 
-/* State a figure of a run, such as "init_ns". One that is not above zero is left out: NULL. */
-json_t *profile_state(struct recording *run, const char *metric, double value);
+/* State a metric of a run. A value that is not above zero is left out, and gives NULL. */
+struct metric_summary *profile_state(struct recording *run, const struct metric *metric,
+                                     double value);
 
 /* State the latency as a mean, which is all that most logs give. */
-json_t *profile_state_mean_latency(struct recording *run, double mean_ns);
+struct metric_summary *profile_state_mean_latency(struct recording *run, double mean_ns);
+
+/* Put a median in the place of that mean, if it is above zero. */
+void profile_state_median_latency(struct recording *run, double median_ns);
+
+/* A number from a file as a count; 0 if it is none. */
+size_t profile_count(double value);
 
 #endif

@@ -67,18 +67,17 @@ static void scale_times(struct trace_summary *trace, double scale)
     trace->operators.inference_ns *= scale;
 }
 
-/* Stating the figures here keeps a latency from being made of the inferences. */
+/* Stating the count here keeps a latency from being made of the inferences. */
 static void drop_times(struct recording *recording)
 {
     struct trace_summary *trace = &recording->trace;
-    json_t *metrics = json_member_object(recording->figures, "metrics");
-    json_set_whole(recording->figures, "inferences", (double)trace->inference_count);
+    recording->stated.inferences = trace->inference_count;
     series cycles = {0};
     for (size_t i = trace->warmup; i < trace->inferences.count; i++)
         *vector_push(&cycles) = (double)trace->inferences.items[i].duration_ns;
     if (trace->operators.inference_ns > 0)
-        json_set_whole(json_member_object(metrics, "latency_cycles"), "median",
-                       stats_median(cycles.items, cycles.count));
+        side_summary_for(&recording->stated, &latency_cycles_metric)->median =
+            round(stats_median(cycles.items, cycles.count));
     trace->operators.inference_cycles = MAX(trace->operators.inference_ns, 1);
     scale_times(trace, 0);
     trace->inferences.count = 0;

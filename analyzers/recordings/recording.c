@@ -11,8 +11,6 @@
 struct recording *recordings_add(recording_list *list)
 {
     struct recording *recording = vector_push(list);
-    recording->workload = json_object();
-    recording->figures = json_object();
     recording->delegation = json_object();
     recording->details = json_object();
     return recording;
@@ -24,8 +22,7 @@ void recording_release(struct recording *recording)
     free(recording->failure);
     free(recording->doubt);
     trace_summary_release(&recording->trace);
-    json_decref(recording->workload);
-    json_decref(recording->figures);
+    record_release(&side_result_record, &recording->stated);
     json_decref(recording->delegation);
     json_decref(recording->details);
     *recording = (struct recording){0};
@@ -66,6 +63,11 @@ void recordings_release(recording_list *list)
     drop_from(list, 0);
     free(list->items);
     *list = (recording_list){0};
+}
+
+bool recording_states_metrics(const struct recording *recording)
+{
+    return recording->stated.metrics.count > 0 || recording->stated.inferences > 0;
 }
 
 bool recording_has_timeline(const struct recording *recording)

@@ -3,6 +3,7 @@
 #define PERFGATE_ANALYZERS_RECORDINGS_RECORDING_H
 
 #include "analyzers/timeline/summary.h"
+#include "records/side.h"
 
 enum { MOST_RECORDINGS = 10000 };
 
@@ -11,13 +12,12 @@ struct recording {
     const char *format;
     struct trace_summary trace; /* from a profile: only the operators, and perhaps the inferences */
 
-    /* These are objects, and empty unless the file states them. */
-    json_t *workload;   /* model {name, size_bytes}, delegate, threads */
-    json_t *figures;    /* inferences, metrics */
-    json_t *delegation; /* see logs/delegation.h */
-    json_t *details;    /* what else it states: notes [], estimate {}, and the like */
-    char *failure;      /* why this run gave no timings that count, or NULL */
-    char *doubt;        /* why its figures may not be all that it measured, or NULL */
+    /* These are empty unless the file states them. */
+    struct side_result stated; /* metrics, inferences, and the model, delegate and threads */
+    json_t *delegation;        /* see logs/delegation.h */
+    json_t *details;           /* what else it states: notes [], estimate {}, and the like */
+    char *failure;             /* why this run gave no timings that count, or NULL */
+    char *doubt;               /* why its metrics may not be all that it measured, or NULL */
 };
 
 typedef VECTOR(struct recording) recording_list;
@@ -39,6 +39,9 @@ void recording_note(struct recording *recording, const char *format, ...) PRINTF
 
 /* Say that a part of it is missing or unreadable. The first reason stays. */
 void recording_doubt(struct recording *recording, const char *format, ...) PRINTF_LIKE(2);
+
+/* Whether the file itself gives a metric or a count, which its events then need not. */
+bool recording_states_metrics(const struct recording *recording);
 
 /* Whether it came from a trace, and not from a profile or log. */
 bool recording_has_timeline(const struct recording *recording);

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/pattern.h"
 #include "base/units.h"
+#include "records/result.h"
 
 #define DEFAULT_RUN_FOLDER "perfgate-out"
 
@@ -87,7 +88,7 @@ void print_json(const json_t *value);
 void print_as_asked(const struct arguments *arguments, const json_t *document, struct buffer *text);
 
 /* Print the summary or JSON, and give the exit status. `folder` has the reports, or is NULL. */
-enum exit_status print_result(const json_t *result, const char *folder, bool as_json);
+enum exit_status print_result(const struct result *result, const char *folder, bool as_json);
 
 /* clang-format off */
 #define BISECT_FLAG {"bisect", NULL, "Exit as 'git bisect run' expects: 0 good, 1 bad, 125 cannot tell."}

@@ -2,46 +2,56 @@
 #ifndef PERFGATE_REPORTS_WORDING_H
 #define PERFGATE_REPORTS_WORDING_H
 
-#include "base/json.h"
+#include "records/result.h"
 
-/* "FAIL", "ERROR", "INCONCLUSIVE" or "PASS", for a result or a case. */
-const char *wording_verdict(const json_t *judged);
+/* A case's verdict, with a pass that has a warning set apart. Worst first. */
+enum tone { TONE_FAIL, TONE_ERROR, TONE_INCONCLUSIVE, TONE_WARN, TONE_PASS, TONE_COUNT };
 
-/* A check's short name, such as "fallback". */
-const char *wording_check(const json_t *check);
+extern const char *const tone_names[TONE_COUNT];
+
+typedef VECTOR(const struct case_result *) case_order;
+
+/* "FAIL", "ERROR", "INCONCLUSIVE" or "PASS". */
+const char *wording_verdict(enum verdict verdict);
+
+/* A check's short name, such as "fallback"; "" for NULL. */
+const char *wording_check(const struct check *check);
 
 /* Append "2 failed, 1 could not be measured, 5 passed". */
-void wording_add_counts(struct buffer *out, const json_t *result);
+void wording_add_counts(struct buffer *out, const struct result *result);
 
 /* Whether a check needs the reader's attention. */
-bool wording_is_notable(const json_t *check);
+bool wording_is_notable(const struct check *check);
 
-/* A case's verdict, or "warn" for a pass with a warning. */
-const char *wording_tone(const json_t *result_case);
+/* The first of its reasons, or "". The check may be NULL. */
+const char *wording_first_reason(const struct check *check);
 
-/* Whether a case did not pass, or passed with a warning. */
-bool wording_needs_attention(const json_t *result_case);
+enum tone wording_tone(const struct case_result *judged);
 
 /* What went wrong in a case, or else its headline's message. Borrowed from the case. */
-const char *wording_case_message(const json_t *result_case);
+const char *wording_case_message(const struct case_result *judged);
 
 /* The one check that best says how a case went, or NULL if it has none. */
-const json_t *wording_headline(const json_t *result_case);
+const struct check *wording_headline(const struct case_result *judged);
 
-/* The result's cases, worst first. The caller owns the array. */
-json_t *wording_worst_first(const json_t *result);
+/* The result's cases, worst first. The caller frees the items. */
+case_order wording_worst_first(const struct result *result);
 
-/* Append a case as plain lines, in the terminal's layout, without its title. */
-void wording_add_case(struct buffer *out, const json_t *result_case);
+/*
+ * Append a case as plain lines, without its title. A line is a mark, a label, and from this column
+ * on its text. A label too long for that has a line of its own.
+ */
+enum { WORDING_TEXT_COLUMN = 15 };
+void wording_add_case(struct buffer *out, const struct case_result *judged);
 
 /* The same for what holds across cases: what failures have in common, and what sweeps advise. */
-void wording_add_groups(struct buffer *out, const json_t *result);
-void wording_add_advice(struct buffer *out, const json_t *result);
+void wording_add_groups(struct buffer *out, const struct result *result);
+void wording_add_advice(struct buffer *out, const struct result *result);
 
 /* The same for the baseline's cases that the config lacks. */
-void wording_add_unused(struct buffer *out, const json_t *result);
+void wording_add_unused(struct buffer *out, const struct result *result);
 
-/* Append text so that it stays text in XML or HTML, inside an attribute too. */
+/* Append text, which may be NULL, so that it stays text in XML or HTML, inside an attribute too. */
 void wording_add_escaped(struct buffer *out, const char *text);
 
 #endif

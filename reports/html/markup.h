@@ -2,19 +2,20 @@
 #ifndef PERFGATE_REPORTS_HTML_MARKUP_H
 #define PERFGATE_REPORTS_HTML_MARKUP_H
 
-#include "base/json.h"
-#include "base/units.h"
+#include "records/metric.h"
+#include "records/record.h"
 
 /* style.css, which every page starts from, and trends.css. The build embeds them. */
 extern const char html_style[], html_trend_style[];
 
-/* Like buffer_printf(), but every %s is escaped. It knows only %s, %zu, %.Nf and %%. */
+/* Like buffer_printf(), but every %s is escaped, and may be NULL. It knows only %s, %zu, %.Nf and
+ * %%. */
 void html_printf(struct buffer *out, const char *format, ...) PRINTF_LIKE(2);
 
 /* Append <tag>text</tag>, with the text escaped. */
 void html_element(struct buffer *out, const char *tag, const char *text);
 
-/* Append a check's sentence, escaped, with real arrows, and no break between figure and unit. */
+/* Append a check's sentence, escaped, with real arrows, and no break between number and unit. */
 void html_sentence(struct buffer *out, struct span text);
 
 /* A verdict or a status, as a sign and a word as well as a colour. */
@@ -23,8 +24,10 @@ void html_badge(struct buffer *out, const char *status);
 /* A command for the reader to copy. */
 void html_command(struct buffer *out, const char *command);
 
-/* A cell that sorts by its number, or an empty one if `value` is no number. */
-void html_number_cell(struct buffer *out, const json_t *value, struct formatted (*format)(double));
+/* A cell that sorts by its number, or an empty one if that is not set. */
+void html_number_cell(struct buffer *out, struct optional number,
+                      struct formatted (*format)(double));
+void html_metric_cell(struct buffer *out, struct optional number, const struct metric *metric);
 
 /* "+1.2 ms" or "-1.2 ms". */
 struct formatted format_signed_duration(double ns);

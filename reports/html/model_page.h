@@ -2,9 +2,10 @@
 #ifndef PERFGATE_REPORTS_HTML_MODEL_PAGE_H
 #define PERFGATE_REPORTS_HTML_MODEL_PAGE_H
 
-#include "base/json.h"
+#include "records/side.h"
 
-/* `subject` has a `title`, the `text` that the terminal shows, and `views` as a case has them. */
-bool model_page_write(const char *path, const json_t *subject, struct error *error);
+/* `text` is what the terminal shows. Of the side, only its `views` are drawn. */
+bool model_page_write(const char *path, const char *title, const char *text,
+                      const struct side_result *side, struct error *error);
 
 #endif

@@ -2,21 +2,22 @@
 #ifndef PERFGATE_REPORTS_HTML_PAGE_H
 #define PERFGATE_REPORTS_HTML_PAGE_H
 
-#include "base/memory.h"
 #include "reports/html/markup.h"
+#include "reports/wording.h"
 
 /* Later cases get only their verdict and their headline. */
 enum { MOST_CASES_IN_FULL = 400 };
 
 struct page_case {
-    const json_t *json;
-    char *anchor;                  /* made from its id, so that a link holds from run to run */
-    const char *tone;              /* see wording_tone() */
+    const struct case_result *judged;
+    char *anchor; /* made from its id, so that a link holds from run to run */
+    enum tone tone;
+    const struct metric *lead;     /* see leading_metric() */
     char *row, *column, *settings; /* its place in the grid */
 };
 
 struct report_page {
-    const json_t *result;
+    const struct result *result;
     VECTOR(struct page_case) cases; /* worst first */
     json_t *positions;              /* in `cases`, by id */
 };
@@ -24,15 +25,8 @@ struct report_page {
 /* NULL if the page has no case of that id. */
 const struct page_case *page_case_named(const struct report_page *page, const char *id);
 
-static inline json_t *check_named(const json_t *result_case, const char *name)
-{
-    return json_find(json_object_get(result_case, "checks"), "name", name);
-}
-
-static inline json_t *evidence_of(const json_t *result_case, const char *name)
-{
-    return json_object_get(check_named(result_case, name), "evidence");
-}
+/* What the check of that name found. Empty if the case has no such check. */
+const struct finding *finding_of(const struct case_result *judged, const char *check);
 
 /* frame.c: the page around a body. `title` and `origin` are text; the others are markup. */
 struct frame {
@@ -40,15 +34,15 @@ struct frame {
 };
 void html_add_frame(struct buffer *out, struct frame frame);
 
-/* story.c: what a check found, how sure that is, why, and what to do. */
-void html_add_story(struct buffer *out, const json_t *check, size_t most_reasons);
-const char *html_check_title(const json_t *check);
+/* story.c: what a check found, how sure that is, why, and what to do. It may be NULL. */
+void html_add_story(struct buffer *out, const struct check *check, size_t most_reasons);
+const char *html_check_title(const struct check *check);
 
 /* findings.c: what needs attention, grouped by cause. */
 void html_add_findings(struct buffer *out, const struct report_page *page);
-void html_add_unused(struct buffer *out, const json_t *result);
+void html_add_unused(struct buffer *out, const struct result *result);
 
-/* grid.c: benchmarks by targets, and a row for each case. */
+/* grid.c: benchmarks by targets. list.c: a row for each case. */
 void html_add_grid(struct buffer *out, const struct report_page *page);
 void html_add_list(struct buffer *out, const struct report_page *page);
 
@@ -57,8 +51,8 @@ void html_add_sweeps(struct buffer *out, const struct report_page *page);
 
 /* case.c: one case. operators.c and conditions.c: its tables. */
 void html_add_case(struct buffer *out, const struct page_case *shown, bool in_full);
-void html_add_operators(struct buffer *out, const json_t *result_case);
-void html_add_conditions(struct buffer *out, const json_t *result_case);
+void html_add_operators(struct buffer *out, const struct case_result *judged);
+void html_add_conditions(struct buffer *out, const struct case_result *judged);
 
 /*
  * data.c: what the scripts draw, in about `room` bytes. Each view is stored once, however many

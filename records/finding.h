@@ -3,11 +3,21 @@
 #define PERFGATE_RECORDS_FINDING_H
 
 #include "records/comparison.h"
+#include "records/finding_fallback.h"
+#include "records/findings.h"
 
 /* Each part may be NULL, and {0} is no evidence at all. */
 struct finding {
     struct comparison *comparison;
-    json_t *own; /* what only its detector reads */
+
+    /* At most one of these, as the check's name says. */
+    struct fallback_finding *fallback;
+    struct thread_finding *threads;
+    struct allocation_finding *allocation;
+    struct partitions_finding *partitions;
+    struct outputs_finding *outputs;
+
+    json_t *own; /* keys that none of those has */
 };
 
 bool finding_is_empty(const struct finding *finding);

@@ -3,7 +3,8 @@
 #define PERFGATE_CLI_HISTORY_H
 
 #include "cli/command.h"
-#include "reports/history/history.h"
+#include "records/history/history.h"
+#include "records/result.h"
 
 enum { HISTORY_USUAL_WAIT_S = 60 };
 
@@ -26,6 +27,6 @@ void history_action_list(const struct arguments *arguments, struct error *error)
 /* clang-format on */
 
 /* For the commands that have that flag. A history that cannot be read costs only the trends. */
-void history_add_trends(const struct arguments *arguments, json_t *result);
+void history_add_trends(const struct arguments *arguments, struct result *result);
 
 #endif

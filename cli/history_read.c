@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "cli/history.h"
 #include "cli/own_output.h"
-#include "reports/history/exchange.h"
+#include "records/history/exchange.h"
 #include "reports/history/trend_report.h"
 
 #include <stdlib.h>

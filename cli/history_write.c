@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "cli/history.h"
 #include "cli/saved_result.h"
-#include "reports/history/exchange.h"
+#include "records/history/exchange.h"
 
 #include <stdlib.h>
 

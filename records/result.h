@@ -4,6 +4,7 @@
 
 #include "records/case.h"
 #include "records/document.h"
+#include "records/trends.h"
 
 /* What run.json and result.json both say of a run. Paths are as base/json_path.h spells them. */
 struct run_origin {
@@ -64,7 +65,7 @@ struct result {
     string_list unused_baseline_cases;
     VECTOR(struct group) groups;
     VECTOR(struct advice) advice;
-    json_t *trends; /* with --history */
+    struct trends *trends; /* with --history; else NULL */
     case_list cases;
 };
 

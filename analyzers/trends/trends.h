@@ -2,7 +2,7 @@
 #ifndef PERFGATE_ANALYZERS_TRENDS_TRENDS_H
 #define PERFGATE_ANALYZERS_TRENDS_TRENDS_H
 
-#include "base/dated_series.h"
+#include "records/dated_series.h"
 #include "base/json.h"
 
 enum { TRENDS_FORMAT_VERSION = 1 };

@@ -2,38 +2,34 @@
 #ifndef PERFGATE_REPORTS_HISTORY_TREND_REPORT_H
 #define PERFGATE_REPORTS_HISTORY_TREND_REPORT_H
 
-#include "base/dated_series.h"
-#include "base/json.h"
-#include "base/units.h"
+#include "records/result.h"
 
 /* trend_text.c: for a terminal, with the newest news last. */
-void trend_render_text(struct buffer *out, const json_t *trends);
+void trend_render_text(struct buffer *out, const struct trends *trends);
 
-/* In the unit that the metric's name ends with. */
-struct formatted trend_figure(const char *metric, double value);
+/* A declared metric's own name, or else its key. */
+const char *trend_metric_name(const struct metric *metric);
 
-/* Our own words for a change's keys, whatever a saved result holds, so they are safe in markup. */
-const char *trend_kind(const json_t *change);
-const char *trend_cause(const json_t *change);
+/* As metric_format(), but a unit that the user declared is left out. */
+struct formatted trend_bare_value(const struct metric *metric, double value);
 
 /* Each appends a phrase of plain text. */
-void trend_add_counts(struct buffer *out, const json_t *trends);
-void trend_add_size(struct buffer *out, const json_t *event);
-void trend_add_range(struct buffer *out, const json_t *event);
-void trend_add_cause(struct buffer *out, const json_t *event);
-void trend_add_noise(struct buffer *out, const json_t *noisy_device);
+void trend_add_counts(struct buffer *out, const struct trends *trends);
+void trend_add_size(struct buffer *out, const struct trend_event *event);
+void trend_add_range(struct buffer *out, const struct trend_event *event);
+void trend_add_cause(struct buffer *out, const struct trend_event *event);
+void trend_add_noise(struct buffer *out, const struct noisy_device *noisy);
 
-/* reports/html/trend_page.c: one self-contained page with no scripts. */
-void trend_render_page(struct buffer *out, const json_t *trends, const struct series_set *set);
+/* reports/html/trend_page.c: one self-contained page with no scripts. The series need points. */
+void trend_render_page(struct buffer *out, const struct trends *trends);
 
-/* reports/html/trend_section.c: the same for a result that has `trends`, inside its own page. */
-void trend_add_section(struct buffer *out, const json_t *result);
+/* reports/html/trend_section.c: the same inside a result's own page, if its cases have trends. */
+void trend_add_section(struct buffer *out, const struct result *result);
 
 /* reports/html/trend_body.c: what both hold. */
-void trend_add_body(struct buffer *out, const json_t *trends, const struct series_set *set,
-                    size_t most_other_plots);
+void trend_add_body(struct buffer *out, const struct trends *trends, size_t most_other_plots);
 
-/* reports/html/trend_plot.c: the values, with what `found` says of them. */
-void trend_add_plot(struct buffer *out, const struct dated_series *series, const json_t *found);
+/* reports/html/trend_plot.c: for a series with at least one point. */
+void trend_add_plot(struct buffer *out, const struct series_trend *trend);
 
 #endif

@@ -1,5 +1,5 @@
 /* What a history keeps of a result: each metric's median, and each fact that is a number. */
-#include "reports/history/exchange.h"
+#include "records/history/exchange.h"
 
 #include <math.h>
 #include <stdlib.h>

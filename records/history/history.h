@@ -2,10 +2,10 @@
  * Past results in one SQLite file. From opening to closing is one transaction: a reader sees one
  * state, and a writer's work is stored whole by history_commit() or not at all.
  */
-#ifndef PERFGATE_REPORTS_HISTORY_HISTORY_H
-#define PERFGATE_REPORTS_HISTORY_HISTORY_H
+#ifndef PERFGATE_RECORDS_HISTORY_HISTORY_H
+#define PERFGATE_RECORDS_HISTORY_HISTORY_H
 
-#include "base/dated_series.h"
+#include "records/dated_series.h"
 #include "base/json.h"
 #include "base/pattern.h"
 

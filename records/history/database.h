@@ -1,8 +1,8 @@
 /* The SQLite file behind history.h, for the files of this folder alone. */
-#ifndef PERFGATE_REPORTS_HISTORY_DATABASE_H
-#define PERFGATE_REPORTS_HISTORY_DATABASE_H
+#ifndef PERFGATE_RECORDS_HISTORY_DATABASE_H
+#define PERFGATE_RECORDS_HISTORY_DATABASE_H
 
-#include "reports/history/history.h"
+#include "records/history/history.h"
 
 #include <sqlite3.h>
 

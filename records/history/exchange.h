@@ -1,8 +1,8 @@
 /* The ways into and out of a history. docs/history.md describes the formats. */
-#ifndef PERFGATE_REPORTS_HISTORY_EXCHANGE_H
-#define PERFGATE_REPORTS_HISTORY_EXCHANGE_H
+#ifndef PERFGATE_RECORDS_HISTORY_EXCHANGE_H
+#define PERFGATE_RECORDS_HISTORY_EXCHANGE_H
 
-#include "reports/history/history.h"
+#include "records/history/history.h"
 
 /* Where a format holds one run and does not name it, `run` gives its name, time and commit. */
 bool history_add_result(struct history *history, const json_t *result, struct history_record run,

@@ -1,4 +1,4 @@
-#include "reports/history/database.h"
+#include "records/history/database.h"
 
 #include "base/clock.h"
 #include "base/file.h"

@@ -1,6 +1,6 @@
 /* The values of one quantity over time: what a store hands to those who study or draw them. */
-#ifndef PERFGATE_BASE_DATED_SERIES_H
-#define PERFGATE_BASE_DATED_SERIES_H
+#ifndef PERFGATE_RECORDS_DATED_SERIES_H
+#define PERFGATE_RECORDS_DATED_SERIES_H
 
 #include "base/memory.h"
 

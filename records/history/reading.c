@@ -1,7 +1,7 @@
 #include "base/dates.h"
 #include "base/map.h"
 #include "base/progress.h"
-#include "reports/history/database.h"
+#include "records/history/database.h"
 
 #include <math.h>
 #include <stdlib.h>

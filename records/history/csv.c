@@ -3,7 +3,7 @@
 #include "base/dates.h"
 #include "base/progress.h"
 #include "base/text.h"
-#include "reports/history/exchange.h"
+#include "records/history/exchange.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "base/dated_series.h"
+#include "records/dated_series.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 #include "base/dates.h"
-#include "reports/history/database.h"
+#include "records/history/database.h"
 
 #include <math.h>
 #include <stdlib.h>

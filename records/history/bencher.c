@@ -1,5 +1,5 @@
 /* Bencher Metric Format: {benchmark: {measure: {value, lower_value, upper_value}}}. */
-#include "reports/history/exchange.h"
+#include "records/history/exchange.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -3,6 +3,8 @@
 #include "base/memory.h"
 #include "base/text.h"
 
+#include <stdlib.h>
+
 enum { FIRST_STAND_IN = 0xef00, STAND_IN_LENGTH = 3 };
 
 /* U+EF00 to U+EFFF in UTF-8. */
@@ -12,7 +14,7 @@ static bool is_stand_in(const char *at)
     return bytes[0] == 0xee && (bytes[1] & 0xfc) == 0xbc && (bytes[2] & 0xc0) == 0x80;
 }
 
-void json_set_path(json_t *object, const char *key, const char *path)
+static char *text_from_path(const char *path)
 {
     struct buffer text = {0};
     for (const char *at = path; *at;) {
@@ -23,13 +25,26 @@ void json_set_path(json_t *object, const char *key, const char *path)
             text_add_code_point(&text, FIRST_STAND_IN + (unsigned char)*at);
         at += MAX(length, 1);
     }
-    json_object_set_new(object, key, json_string(buffer_text(&text)));
-    buffer_release(&text);
+    return buffer_detach(&text);
 }
 
-char *json_path(const json_t *object, const char *key)
+void set_path(char **member, const char *path)
 {
-    char *path = xstrdup(json_text(object, key)), *end = path;
+    char *text = path ? text_from_path(path) : NULL;
+    free(*member);
+    *member = text;
+}
+
+void json_set_path(json_t *object, const char *key, const char *path)
+{
+    char *text = text_from_path(path);
+    json_object_set_new(object, key, json_string(text));
+    free(text);
+}
+
+char *path_from_text(const char *text)
+{
+    char *path = xstrdup(text ? text : ""), *end = path;
     for (const char *at = path; *at;) {
         if (is_stand_in(at)) {
             *end++ = (char)((at[1] & 0x03) << 6 | (at[2] & 0x3f));

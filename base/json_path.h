@@ -7,9 +7,12 @@
 
 #include "base/json.h"
 
-void json_set_path(json_t *object, const char *key, const char *path);
+/* Replace a record's text member with the path as it is stored. NULL empties it. */
+void set_path(char **member, const char *path);
 
-/* "" if absent. The caller frees it. */
-char *json_path(const json_t *object, const char *key);
+/* The way back; "" for NULL. The caller frees it. */
+char *path_from_text(const char *text);
+
+void json_set_path(json_t *object, const char *key, const char *path);
 
 #endif

@@ -1,35 +1,20 @@
-/*
- * The one rule for every file that a command writes where the user says: it may replace only its
- * own earlier output, and never an input. A file's content tells whose it is, so that the answer
- * holds for a copy too. docs/outputs.md is the user's side of this.
- */
+/* From a command line to the files and folders that the command may write. */
 #ifndef PERFGATE_CLI_OWN_OUTPUT_H
 #define PERFGATE_CLI_OWN_OUTPUT_H
 
 #include "cli/command.h"
+#include "workflow/out_folder.h"
+#include "workflow/replaceable.h"
 
-enum output_kind {
-    OUTPUT_RESULT,
-    OUTPUT_VIEWS,
-    OUTPUT_JUNIT,
-    OUTPUT_SUMMARY,
-    OUTPUT_REPORT_PAGE,
-    OUTPUT_MODEL_PAGE,
-    OUTPUT_TRENDS_PAGE,
-    OUTPUT_EXPORT,
-    OUTPUT_EXCERPT,
-    OUTPUT_EXPLORER,
-    OUTPUT_CHECKUP,
-    OUTPUT_FORCED, /* the user gave --force: anything but an input */
-    OUTPUT_KIND_COUNT,
-};
-
-/* Call it before the work. Passes for a NULL path, a vacant one, an empty file and a stream. */
+/* replaceable_check(), with all that the command line names as something to read. */
 bool own_output_check(const struct arguments *arguments, const char *path, enum output_kind kind,
                       struct error *error);
 
-/* Its two halves. Whether the command line names this file or folder as something to read: */
-bool own_output_is_input(const struct arguments *arguments, const char *path);
-bool own_output_check_content(const char *path, enum output_kind kind, struct error *error);
+/* With its `command`, `inputs` and `path`, which may be NULL. End with out_folder_release(). */
+struct out_folder own_output_folder(const struct arguments *arguments, const char *path);
+
+/* The end of a command that judges: write the reports, print, and give the exit status. */
+enum exit_status own_output_conclude(const struct arguments *arguments, struct out_folder *out,
+                                     const struct result *result, struct error *error);
 
 #endif

@@ -2,22 +2,20 @@
  * The folder that a command writes its reports in. It belongs to one command, takes one perfgate
  * at a time, and never shows an earlier result as this one's. See docs/outputs.md.
  */
-#ifndef PERFGATE_CLI_OUT_FOLDER_H
-#define PERFGATE_CLI_OUT_FOLDER_H
+#ifndef PERFGATE_WORKFLOW_OUT_FOLDER_H
+#define PERFGATE_WORKFLOW_OUT_FOLDER_H
 
 #include "base/lock.h"
-#include "cli/command.h"
+#include "records/result.h"
 
 #include <sys/stat.h>
 
 enum { OUT_FOLDER_REPORTS = 5 };
 
-/* Where a result waits until the next one is written. */
-#define EARLIER_RESULT "result.earlier.json"
-
 /* Set the first members, and leave the rest zero. */
 struct out_folder {
-    const struct arguments *arguments;
+    const char *command;     /* such as "run" */
+    string_list inputs;      /* paths that the command reads, and so may not replace; owned */
     const char *path;        /* NULL to write nothing */
     bool holds_a_run;        /* the command writes run.json and cases/ too */
     bool judges_its_run;     /* the command judges the run that is in this very folder */
@@ -40,15 +38,11 @@ bool out_folder_create(struct out_folder *out, struct error *error);
 bool out_folder_keep_fuller(const struct out_folder *out, struct error *error);
 bool out_folder_drop_fuller(const struct out_folder *out, struct error *error);
 
-/* Add `run_folder`, by which `accept` tells a copied folder. Does nothing until it exists. */
-void out_folder_name(const struct out_folder *out, json_t *document);
+/* Set `run_folder`, by which `accept` tells a copied folder. Does nothing until it exists. */
+void out_folder_name(const struct out_folder *out, struct run_origin *run);
 
 /* Write every report. One that fails stops no other. */
-bool out_folder_write(struct out_folder *out, const json_t *result, struct error *error);
-
-/* The end of a command that judges: write the reports, print, and give the exit status. */
-enum exit_status out_folder_conclude(struct out_folder *out, const json_t *result,
-                                     struct error *error);
+bool out_folder_write(struct out_folder *out, const struct result *result, struct error *error);
 
 void out_folder_release(struct out_folder *out);
 

@@ -31,6 +31,10 @@ struct workload_description {
     char *inputs_fingerprint, *signature, *method;
     json_t *shapes; /* {input: [sizes]}, as they ran */
     string_list dynamic_inputs;
+    json_t *output_shapes; /* {output: [sizes]}, as its first run left them */
+    char *output_unit;     /* what latency_per_output is the time of, such as "second of audio" */
+    /* Declared metrics that are newer than this revision, and that it does not print. */
+    string_list unprinted_metrics;
     char *command, *timing, *package;
     char *fingerprint; /* of all that could make it another workload */
     bool is_static;    /* nothing ran; only the model's file was judged */

@@ -1,7 +1,9 @@
 #include "analyzers/cases/recorded.h"
 
 #include "analyzers/cases/damage.h"
+#include "analyzers/cases/observation.h"
 #include "analyzers/cases/summaries.h"
+#include "analyzers/gate/owed.h"
 #include "analyzers/gate/verdict.h"
 #include "analyzers/join/join.h"
 #include "base/secrets.h"
@@ -46,7 +48,7 @@ static bool check_process(const struct recording *recording, const char *named, 
 
 static bool states_only_delegation(const struct recording *recording)
 {
-    return !recording_has_timeline(recording) && json_object_size(recording->figures) == 0 &&
+    return !recording_has_timeline(recording) && !recording_states_metrics(recording) &&
            recording->trace.operators.all.count == 0 && !recording->failure && !recording->doubt &&
            json_object_size(recording->delegation) > 0;
 }
@@ -66,17 +68,17 @@ static void join_log_to_trace(recording_list *recordings)
 }
 
 /* The model, or else the file, stands for the benchmark, so that a baseline finds it again. */
-static void name_case(json_t *result_case, const struct recording *recording, json_t *taken_ids)
+static void name_case(struct case_result *judged, const struct recording *recording, json_t *taken_ids)
 {
-    const json_t *workload = recording->workload;
-    const char *model = json_text(json_object_get(workload, "model"), "name");
-    const char *delegate =
-        json_text(json_has(workload, "delegate") ? workload : recording->delegation, "delegate");
-    size_t threads = (size_t)json_number(workload, "threads");
+    const struct workload_description *workload = &recording->stated.workload;
+    struct case_entry *entry = &judged->entry;
+    const char *model = or_empty(workload->model.name);
+    const char *delegate = workload->delegate ? workload->delegate : json_text(recording->delegation, "delegate");
+    size_t threads = workload->threads;
     struct buffer id = {0}, title = {0}, settings = {0};
     buffer_add_text(&title, *model ? model : recording->source);
     buffer_printf(&id, "%s/recorded/", title.data);
-    json_set_text(result_case, "benchmark", title.data);
+    set_text(&entry->benchmark, title.data);
     if (recording->trace.has_process)
         buffer_printf(&title, " / %s%spid %u", recording->trace.process_name,
                       *recording->trace.process_name ? ", " : "", recording->trace.pid);
@@ -90,27 +92,27 @@ static void name_case(json_t *result_case, const struct recording *recording, js
         buffer_printf(&title, " / %zu thread%s", threads, plural(threads));
     }
     buffer_add_text(&id, settings.length ? settings.data : "default");
-    json_set_text(result_case, "id", id.data);
-    double repeats = json_number(taken_ids, json_text(result_case, "id"));
-    json_set_whole(taken_ids, json_text(result_case, "id"), repeats + 1);
+    set_text(&entry->id, id.data);
+    double repeats = json_number(taken_ids, entry->id);
+    json_set_whole(taken_ids, entry->id, repeats + 1);
     if (repeats > 0) {
-        json_set_format(result_case, "id", "%s#%.0f", id.data, repeats + 1);
+        set_format(&entry->id, "%s#%.0f", id.data, repeats + 1);
         buffer_printf(&title, " #%.0f", repeats + 1);
     }
-    json_set_text(result_case, "title", title.data);
-    json_set_text(result_case, "target", "recorded");
-    json_set_text(result_case, "source", recording->source);
-    json_set_text(result_case, "format", recording->format);
+    set_text(&entry->title, title.data);
+    set_text(&entry->target, "recorded");
+    set_text(&judged->source, recording->source);
+    set_text(&judged->format, recording->format);
     buffer_release(&id);
     buffer_release(&title);
     buffer_release(&settings);
 }
 
-static void explain_no_inference(json_t *result_case, const struct trace_summary *trace,
+static void explain_no_inference(struct case_result *judged, const struct trace_summary *trace,
                                  const char *process)
 {
     const json_t *longest = json_object_get(trace->contents.facts, "longest_slice_names");
-    json_t *damage = damage_describe(trace);
+    struct damage_report damage = damage_describe(trace);
     struct buffer message = {0};
     buffer_add_text(&message, "no whole inference was found in it, so nothing was checked");
 
@@ -118,20 +120,21 @@ static void explain_no_inference(json_t *result_case, const struct trace_summary
         buffer_printf(&message, "%s'%s'", i ? ", " : "\nits longest slices are ",
                       json_text(json_array_get(longest, i), "name"));
     buffer_printf(&message, "\n%s",
-                  json_flag(damage, "casts_doubt") && trace->has_process
-                      ? json_text(damage, "remedy")
+                  damage.casts_doubt && trace->has_process
+                      ? or_empty(damage.remedy)
                       : "name your own section with --inference PATTERN, or record with "
                         "debug.tflite.trace set to 1");
     if (!process && json_number(trace->contents.facts, "sched_switches") > 0)
         buffer_add_text(
             &message,
             "\n--process alone judges one process's threads and memory over the whole trace");
-    verdict_error(result_case, message.data);
-    json_object_set_new(result_case, "trace_damage", damage);
+    case_set_error(judged, message.data);
+    judged->side.trace_damage = record_duplicate(&damage_report_record, &damage);
+    record_release(&damage_report_record, &damage);
     buffer_release(&message);
 }
 
-static void add_notes(json_t *result_case, const struct recording *recording)
+static void add_notes(struct case_result *judged, const struct recording *recording)
 {
     const json_t *notes = json_object_get(recording->details, "notes");
     struct buffer lines = {0};
@@ -142,28 +145,23 @@ static void add_notes(json_t *result_case, const struct recording *recording)
         buffer_add_text(&lines, json_text_at(notes, i));
     }
     if (lines.length > 0)
-        json_set_text(result_case, "note", lines.data);
+        set_text(&judged->note, lines.data);
     buffer_release(&lines);
 }
 
-static json_t *observe(const struct recording *recording, const json_t *graph)
+static struct observed_side observe(const struct recording *recording, const json_t *graph)
 {
     const struct trace_summary *trace = &recording->trace;
-    json_t *side = json_deep_copy(recording->figures);
-    json_object_set(side, "workload", recording->workload);
-    if (!json_has(side, "metrics"))
-        metrics_from_inferences(side, trace);
-    json_t *graph_size = json_object_get(graph, "size_bytes");
-    if (graph_size)
-        json_object_set(json_member_object(recording->workload, "model"), "size_bytes", graph_size);
-    verdict_observe(side, &(struct evidence){.workload = recording->workload,
-                                             .metrics = json_object_get(side, "metrics"),
-                                             .graph = graph,
-                                             .delegation = recording->delegation,
-                                             .trace = trace});
-    metrics_from_trace(side, trace);
+    struct observed_side side = {0};
+    record_copy(&side_result_record, &recording->stated, &side.result);
+    if (!recording_states_metrics(recording))
+        summarise_inferences(&side.result, trace);
+    if (json_has(graph, "size_bytes"))
+        side.result.workload.model.size_bytes = optional_of(json_number(graph, "size_bytes"));
+    observe_side(&side, (struct evidence){.graph = graph, .delegation = recording->delegation, .trace = trace});
+    summarise_tracing(&side.result, trace);
     if (recording->doubt)
-        json_set_format(side, "lost_evidence", "%s: %s; copy or record it again", recording->source,
+        set_format(&side.lost_evidence, "%s: %s; copy or record it again", recording->source,
                         recording->doubt);
     return side;
 }
@@ -183,11 +181,11 @@ static const char *why_unusable(const struct recording *old)
                                    : NULL;
 }
 
-static void explain_failure(json_t *result_case, const struct recording *recording)
+static void explain_failure(struct case_result *judged, const struct recording *recording)
 {
     struct buffer message = {0};
     buffer_printf(&message, "%s: %s",
-                  json_at(recording->figures, "metrics.latency_ns")
+                  side_summary(&recording->stated, &latency_metric)
                       ? "this run's timings do not count"
                       : "this run gave no timings",
                   recording->failure);
@@ -200,35 +198,36 @@ static void explain_failure(json_t *result_case, const struct recording *recordi
                           json_string_value(reason));
     }
     secrets_redact(&message);
-    verdict_error(result_case, message.data);
+    case_set_error(judged, message.data);
     buffer_release(&message);
 }
 
-static void judge_one(json_t *result_case, const struct recording *recording,
+static void judge_one(struct case_result *judged, const struct recording *recording,
                       const struct recorded_context *context)
 {
-    json_t *side = observe(recording, context->graph),
-           *old_side =
-               context->old && !why_unusable(context->old) ? observe(context->old, NULL) : NULL;
-    json_member_object(result_case, "environment");
-    verdict_judge(result_case, &(struct case_to_judge){.gates = context->gates,
-                                                       .new_side = side,
-                                                       .old_side = old_side,
+    const char *unusable = context->old ? why_unusable(context->old) : NULL;
+    bool has_old = context->old && !unusable;
+    struct observed_side side = observe(recording, context->graph),
+                         old_side = has_old ? observe(context->old, NULL) : (struct observed_side){0};
+    judged->environment = json_object();
+    verdict_judge(judged, &(struct case_to_judge){.gates = context->gates,
+                                                       .new_side = &side,
+                                                       .old_side = has_old ? &old_side : NULL,
                                                        .baseline = context->baseline});
-    if (context->old && !old_side)
-        json_set_format(result_case, "error",
+    if (unusable)
+        set_format(&judged->entry.error,
                         "the other side (%s) cannot be compared with: %s; record it again",
-                        context->old->source, why_unusable(context->old));
+                        context->old->source, unusable);
     else if (json_flag(recording->delegation, "not_created") &&
-             !json_find(json_object_get(result_case, "checks"), "name", "delegate_fallback"))
-        json_set_format(result_case, "error", "its delegate could not be created; mend that: %s",
+             !case_check(judged, fallback_detector.name))
+        set_format(&judged->entry.error, "its delegate could not be created; mend that: %s",
                         json_text(recording->delegation, "refusal"));
-    verdict_decide(result_case);
-    if (recording->trace.spans_whole_trace && json_text_is(result_case, "verdict", "pass"))
-        json_set_text(result_case, "verdict", "inconclusive");
-    add_notes(result_case, recording);
-    json_decref(side);
-    json_decref(old_side);
+    owed_decide(judged);
+    if (recording->trace.spans_whole_trace && judged->verdict == VERDICT_PASS)
+        judged->verdict = VERDICT_INCONCLUSIVE;
+    add_notes(judged, recording);
+    observed_side_release(&side);
+    observed_side_release(&old_side);
 }
 
 static bool prepare_old(const struct recorded_context *context, struct error *error)
@@ -236,9 +235,9 @@ static bool prepare_old(const struct recorded_context *context, struct error *er
     struct recording *old = context->old;
     if (!check_process(old, context->process, error))
         return false;
-    json_t *damage = damage_describe(&old->trace);
-    bool is_damaged = json_flag(damage, "casts_doubt");
-    json_decref(damage);
+    struct damage_report damage = damage_describe(&old->trace);
+    bool is_damaged = damage.casts_doubt;
+    record_release(&damage_report_record, &damage);
     if ((has_no_inference(old) && !is_damaged) || json_has(old->details, "estimate"))
         return fail_input(error,
                           "%s has no inference to compare with; 'perfgate inspect' shows what it "
@@ -247,15 +246,15 @@ static bool prepare_old(const struct recorded_context *context, struct error *er
     return why_unusable(old) || join_recording(old, NULL, context->ticks, error);
 }
 
-bool recorded_judge(json_t *result, recording_list *recordings,
+bool recorded_judge(struct result *result, recording_list *recordings,
                     const struct recorded_context *context, struct error *error)
 {
     if (context->old && !prepare_old(context, error))
         return false;
     join_log_to_trace(recordings);
-    json_t *cases = json_object_get(result, "cases"), *taken_ids = json_object();
-    for (size_t i = 0; i < json_array_size(cases); i++)
-        json_set_whole(taken_ids, json_text(json_array_get(cases, i), "id"), 1);
+    json_t *taken_ids = json_object();
+    for (size_t i = 0; i < result->cases.count; i++)
+        json_set_whole(taken_ids, or_empty(result->cases.items[i].entry.id), 1);
     for (size_t i = 0; i < recordings->count; i++) {
         struct recording *recording = &recordings->items[i];
         if (json_has(recording->details, "estimate"))
@@ -263,14 +262,14 @@ bool recorded_judge(json_t *result, recording_list *recordings,
         if (!check_process(recording, context->process, error) ||
             !join_recording(recording, context->graph, context->ticks, error))
             break;
-        json_t *result_case = json_append_object(cases);
-        name_case(result_case, recording, taken_ids);
+        struct case_result *judged = vector_push(&result->cases);
+        name_case(judged, recording, taken_ids);
         if (recording->failure) {
-            explain_failure(result_case, recording);
+            explain_failure(judged, recording);
         } else if (has_no_inference(recording)) {
-            explain_no_inference(result_case, &recording->trace, context->process);
+            explain_no_inference(judged, &recording->trace, context->process);
         } else {
-            judge_one(result_case, recording, context);
+            judge_one(judged, recording, context);
         }
     }
     json_decref(taken_ids);

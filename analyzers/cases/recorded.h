@@ -3,10 +3,13 @@
 #define PERFGATE_ANALYZERS_CASES_RECORDED_H
 
 #include "analyzers/profiles/ticks.h"
+#include "records/baseline.h"
+#include "records/result.h"
 
 /* Any of these may be NULL. */
 struct recorded_context {
-    const json_t *graph, *gates, *baseline;
+    const json_t *graph, *gates;
+    const struct baseline *baseline;
     const char *process; /* as the user named it */
     struct ticks ticks;
     struct recording *old; /* the other side of every case */
@@ -17,7 +20,7 @@ struct recorded_context {
  * the one trace beside it. Fails where the user must choose a process, or gave the wrong model.
  * A compiler's estimates are passed over, since they belong to a static case.
  */
-bool recorded_judge(json_t *result, recording_list *recordings,
+bool recorded_judge(struct result *result, recording_list *recordings,
                     const struct recorded_context *context, struct error *error);
 
 /* Fails, listing the candidates, where the user must choose a process. `named` may be NULL. */

@@ -1,32 +1,33 @@
 #include "analyzers/cases/static_case.h"
 
+#include "analyzers/cases/observation.h"
 #include "analyzers/detectors/placement.h"
-#include "analyzers/gate/baseline.h"
 #include "analyzers/gate/verdict.h"
 
-static json_t *observe_graph(const json_t *graph, const char *delegate)
+#include <stdlib.h>
+
+static struct observed_side observe_graph(const json_t *graph, const char *delegate)
 {
-    json_t *side = json_object(), *workload = json_member_object(side, "workload");
-    json_t *model = json_member_object(workload, "model");
-    json_set_flag(workload, "static", true);
-    json_set_text(model, "name", json_text(graph, "source"));
-    json_copy_member(model, graph, "format");
-    json_copy_member(model, graph, "size_bytes");
-    if (*delegate)
-        json_set_text(workload, "delegate", delegate);
-    verdict_observe(side, &(struct evidence){.workload = workload, .graph = graph});
+    struct observed_side side = {0};
+    struct workload_description *workload = &side.result.workload;
+    workload->is_static = true;
+    set_text(&workload->model.name, json_text(graph, "source"));
+    set_text(&workload->model.format, json_string_value(json_object_get(graph, "format")));
+    workload->model.size_bytes = optional_of(json_number_or(graph, "size_bytes", NAN));
+    set_text(&workload->delegate, *delegate ? delegate : NULL);
+    observe_side(&side, (struct evidence){.graph = graph});
     return side;
 }
 
 /* A model that lost its delegate is still held to it. */
-static const char *wanted_delegate(const json_t *result_case, const struct static_case *input)
+static const char *wanted_delegate(const struct case_result *judged, const struct static_case *input)
 {
     if (input->delegate && *input->delegate)
         return placement_family(input->delegate);
     const char *own = placement_delegate_in(input->graph);
-    const json_t *stored = baseline_entry(input->baseline, json_text(result_case, "id"));
+    const struct baseline_entry *stored = baseline_entry(input->baseline, or_empty(judged->entry.id));
     const char *old = input->old_graph ? placement_delegate_in(input->old_graph)
-                                       : json_text(json_object_get(stored, "facts"), "delegate");
+                                       : json_text(stored ? stored->facts : NULL, "delegate");
     bool can_be_compiled =
         json_flag(input->graph, "placed") || json_text_is(input->graph, "format", "tflite");
     return *own || !can_be_compiled || strcmp(old, "none") == 0 ? own : old;
@@ -35,43 +36,56 @@ static const char *wanted_delegate(const json_t *result_case, const struct stati
 json_t *static_case_gates(const json_t *given)
 {
     json_t *gates = given ? json_deep_copy(given) : json_object();
-    for (const struct detector *const *detector = detectors; *detector; detector++) {
-        if (!(*detector)->judges_a_file)
-            json_set_flag(gates, (*detector)->name, false);
+    detector_list all = detectors_for(given, NULL);
+    for (size_t i = 0; i < all.count; i++) {
+        if (!all.items[i].judges_a_file)
+            gate_turn_off(gates, all.items[i].name);
     }
+    free(all.items);
     return gates;
 }
 
-void static_case_judge(json_t *result_case, const struct static_case *input)
+void static_case_judge(struct case_result *judged, const struct static_case *input)
 {
     json_t *gates = static_case_gates(input->gates);
-    struct case_to_judge sides = {
-        .gates = gates,
-        .new_side = observe_graph(input->graph, wanted_delegate(result_case, input)),
-        .old_side = input->old_graph ? observe_graph(input->old_graph, "") : NULL,
+    struct observed_side side = observe_graph(input->graph, wanted_delegate(judged, input)),
+        old_side = input->old_graph ? observe_graph(input->old_graph, "") : (struct observed_side){0};
+    if (!judged->environment)
+        judged->environment = json_object();
+    judged->is_static = true;
+    verdict_judge(judged, &(struct case_to_judge){.gates = gates,
+        .new_side = &side,
+        .old_side = input->old_graph ? &old_side : NULL,
         .baseline = input->baseline,
-        .config_ids = input->config_ids};
-    json_member_object(result_case, "environment");
-    verdict_judge(result_case, &sides);
-    json_set_flag(result_case, "static", true);
-    json_decref(sides.new_side);
-    json_decref(sides.old_side);
+        .config_ids = input->config_ids});
+    observed_side_release(&side);
+    observed_side_release(&old_side);
     json_decref(gates);
 }
 
-void static_case_add(json_t *result, const struct static_case *input)
+static bool has_case(const struct result *result, const char *id)
+{
+    for (size_t i = 0; i < result->cases.count; i++) {
+        if (same_text(result->cases.items[i].entry.id, id))
+            return true;
+    }
+    return false;
+}
+
+void static_case_add(struct result *result, const struct static_case *input)
 {
     const char *name = json_text(input->graph, "source");
-    json_t *cases = json_object_get(result, "cases"), *result_case = json_object();
-    json_set_format(result_case, "id", "%s/static/default", name);
-    for (int repeat = 2; json_find(cases, "id", json_text(result_case, "id")); repeat++)
-        json_set_format(result_case, "id", "%s/static/default#%d", name, repeat);
-    json_set_text(result_case, "benchmark", name);
-    json_set_text(result_case, "target", "static");
-    json_set_format(result_case, "title", "%s / static%s%s", name,
+    struct case_result judged = {0};
+    struct case_entry *entry = &judged.entry;
+    set_format(&entry->id, "%s/static/default", name);
+    for (int repeat = 2; has_case(result, entry->id); repeat++)
+        set_format(&entry->id, "%s/static/default#%d", name, repeat);
+    set_text(&entry->benchmark, name);
+    set_text(&entry->target, "static");
+    set_format(&entry->title, "%s / static%s%s", name,
                     input->old_graph ? " / against " : "", json_text(input->old_graph, "source"));
-    json_copy_member(result_case, input->graph, "source");
-    json_copy_member(result_case, input->graph, "format");
-    static_case_judge(result_case, input);
-    json_array_append_new(cases, result_case);
+    set_text(&judged.source, name);
+    set_text(&judged.format, json_string_value(json_object_get(input->graph, "format")));
+    static_case_judge(&judged, input);
+    *vector_push(&result->cases) = judged;
 }

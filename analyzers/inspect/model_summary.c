@@ -177,13 +177,13 @@ static void mark_cost_changes(const json_t *old_graph, json_t *new_graph, bool r
 
 json_t *model_changes(const json_t *old_graph, json_t *new_graph)
 {
-    static const char *const figures[] = {
+    static const char *const totals[] = {
         "format",        "version",          "size_bytes", "operator_count", "planned_memory_bytes",
         "scratch_bytes", "estimated_cycles", "inputs",     "outputs"};
     json_t *changes = json_object();
-    for (size_t i = 0; i < COUNT_OF(figures); i++)
-        note_change(changes, figures[i], json_object_get(old_graph, figures[i]),
-                    json_object_get(new_graph, figures[i]));
+    for (size_t i = 0; i < COUNT_OF(totals); i++)
+        note_change(changes, totals[i], json_object_get(old_graph, totals[i]),
+                    json_object_get(new_graph, totals[i]));
     int old_regions = (int)json_array_size(json_object_get(old_graph, "delegates")),
         new_regions = (int)json_array_size(json_object_get(new_graph, "delegates"));
     if (old_regions != new_regions)

@@ -1,47 +1,191 @@
 #include "analyzers/overview/advice.h"
 
-#include "analyzers/stats/change.h"
-#include "analyzers/stats/series.h"
-#include "base/buffer.h"
+#include "analyzers/detectors/detector.h"
+#include "analyzers/overview/buckets.h"
+#include "analyzers/stats/paired.h"
 #include "base/text.h"
-#include "base/units.h"
 
-#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
-static double median_of(const json_t *result_case, const char *metric)
-{
-    return json_number(json_object_get(json_object_get(result_case, "metrics"), metric), "median");
-}
+/* No option that costs this many times the best one's is as good, however noisy they are. */
+static const double CLEARLY_WORSE = 1.1;
 
 /* A 95% interval for the median of the launches, taken as normal in their logarithms. */
-static void add_interval(json_t *option, const json_t *launches)
+static void set_interval(struct sweep_option *option, const struct metric_summary *summary)
 {
-    series logs = series_from_json(launches);
-    for (size_t i = 0; i < logs.count; i++)
-        logs.items[i] = log_ratio(logs.items[i], 1);
+    series logs = {0};
+    for (size_t i = 0; i < summary->launches.count; i++)
+        *vector_push(&logs) = log_ratio(summary->launches.items[i], summary->median);
     if (logs.count > 1) {
         double radius = stats_t_quantile(0.975, (double)logs.count - 1) *
                         stats_deviation(logs.items, logs.count) * sqrt(M_PI_2 / (double)logs.count);
-        json_set_whole(option, "low_ns", json_number(option, "latency_ns") * exp(-radius));
-        json_set_whole(option, "high_ns", json_number(option, "latency_ns") * exp(radius));
+        option->low = optional_of(metric_round(summary->metric, option->value * exp(-radius)));
+        option->high = optional_of(metric_round(summary->metric, option->value * exp(radius)));
     }
     free(logs.items);
 }
 
-static json_t *option_of(const json_t *result_case)
+static struct sweep_option option_of(const struct case_result *judged,
+                                     const struct metric_summary *summary)
 {
-    json_t *option = json_object();
-    json_copy_member(option, result_case, "id");
-    json_copy_member(option, json_object_get(result_case, "workload"), "delegate");
-    json_copy_member(option, json_object_get(result_case, "workload"), "threads");
-    json_set_whole(option, "latency_ns", median_of(result_case, "latency_ns"));
-    json_set_whole(option, "start_up_ns",
-                   median_of(result_case, "init_ns") +
-                       median_of(result_case, "first_inference_ns"));
-    add_interval(option, json_at(result_case, "metrics.latency_ns.launches"));
+    const struct side_result *side = &judged->side;
+    struct sweep_option option = {.threads = side->workload.threads,
+                                  .value = summary->median,
+                                  .start_up_ns = side_value(side, &init_metric).value +
+                                                 side_value(side, &first_inference_metric).value};
+    set_text(&option.id, judged->entry.id);
+    set_text(&option.delegate, side->workload.delegate);
+    set_interval(&option, summary);
     return option;
+}
+
+static void insert_by_value(struct advice *advice, struct sweep_option option)
+{
+    struct sweep_option *place = vector_push(&advice->options);
+    for (; place > advice->options.items &&
+           metric_is_worse(advice->metric, place[-1].value, option.value);
+         place--)
+        *place = place[-1];
+    *place = option;
+}
+
+static bool have_intervals(const struct sweep_option *one, const struct sweep_option *other)
+{
+    return one->low.is_set && other->low.is_set;
+}
+
+static bool is_surely_worse(const struct metric *metric, const struct sweep_option *option,
+                            const struct sweep_option *other)
+{
+    return have_intervals(option, other) &&
+           (metric->better == LOWER_IS_BETTER ? option->low.value > other->high.value
+                                              : option->high.value < other->low.value);
+}
+
+/* Of those that are as good as the first, fewer threads leave more of the phone to the app. */
+static const struct sweep_option *choose(const struct advice *advice)
+{
+    const struct metric *metric = advice->metric;
+    const struct sweep_option *first = advice->options.items, *best = first;
+    for (size_t i = 1; i < advice->options.count; i++) {
+        const struct sweep_option *option = &advice->options.items[i];
+        bool is_as_good =
+            have_intervals(option, first) && !is_surely_worse(metric, option, first) &&
+            cost_of(metric, option->value) < CLEARLY_WORSE * cost_of(metric, first->value);
+        if (is_as_good && option->threads < best->threads)
+            best = option;
+    }
+    return best;
+}
+
+/* Against the other delegate's option that starts soonest. Gives that one, or NULL. */
+static const struct sweep_option *set_repayment(struct sweep_option *option,
+                                                const struct advice *advice)
+{
+    const struct sweep_option *rival = NULL;
+    for (size_t i = 0; i < advice->options.count; i++) {
+        const struct sweep_option *other = &advice->options.items[i];
+        if (!same_text(other->delegate, option->delegate) &&
+            (!rival || other->start_up_ns < rival->start_up_ns))
+            rival = other;
+    }
+    if (!rival || rival->value <= option->value)
+        return NULL;
+    double inferences =
+        fmax(option->start_up_ns - rival->start_up_ns, 0) / (rival->value - option->value);
+    option->repaid_after = 1 + (size_t)fmin(ceil(inferences), 0x1p53);
+    return rival;
+}
+
+static void add_name(struct buffer *out, const struct sweep_option *option)
+{
+    if (same_text(option->delegate, "none"))
+        buffer_add_text(out, "no delegate and ");
+    else if (option->delegate)
+        buffer_printf(out, "%s with ", option->delegate);
+    buffer_printf(out, "%zu thread%s", option->threads, plural(option->threads));
+}
+
+static void add_option(struct buffer *out, const struct metric *metric,
+                       const struct sweep_option *option)
+{
+    add_name(out, option);
+    buffer_printf(out, ", %s", metric_format(metric, option->value).text);
+    if (option->low.is_set)
+        buffer_printf(out, " (%s to %s)", metric_format(metric, option->low.value).text,
+                      metric_format(metric, option->high.value).text);
+}
+
+static void conclude(struct advice *advice)
+{
+    const struct metric *metric = advice->metric;
+    struct sweep_option *options = advice->options.items;
+    const struct sweep_option *best = choose(advice), *next = &options[best == options],
+                              *rival = NULL;
+    /* A user's time may be that of one stage, which alone repays no start-up. */
+    bool times_an_inference = metric->unit_kind == UNIT_DURATION && !metric->is_declared;
+    for (size_t i = 0; times_an_inference && i < advice->options.count; i++) {
+        const struct sweep_option *repaid = set_repayment(&options[i], advice);
+        rival = &options[i] == best ? repaid : rival;
+    }
+    struct buffer message = {0};
+    if (metric->is_declared)
+        buffer_printf(&message, "for %s, ", metric->name);
+    buffer_add_text(&message, "use ");
+    add_option(&message, metric, best);
+    buffer_add_text(&message, is_surely_worse(metric, next, best)
+                                  ? "; next is "
+                                  : "; this run cannot tell it from ");
+    add_option(&message, metric, next);
+    if (rival) {
+        buffer_printf(&message, "; its start-up is repaid after %zu inference%s, against ",
+                      best->repaid_after, plural(best->repaid_after));
+        add_name(&message, rival);
+    }
+    set_text(&advice->message, message.data);
+    set_text(&advice->best, best->id);
+    buffer_release(&message);
+}
+
+static void advise(struct result *result, const struct bucket *sweep, const struct metric *metric)
+{
+    struct advice advice = {.metric = metric};
+    for (size_t i = 0; i < sweep->cases.count; i++) {
+        const struct case_result *judged = sweep->cases.items[i];
+        const struct metric_summary *summary = side_summary(&judged->side, metric);
+        if (!summary || summary->median <= 0)
+            continue;
+        set_text(&advice.benchmark, judged->entry.benchmark);
+        set_text(&advice.target, case_place_name(judged));
+        insert_by_value(&advice, option_of(judged, summary));
+    }
+    if (advice.options.count < 2) {
+        record_release(&advice_record, &advice);
+        return;
+    }
+    conclude(&advice);
+    *vector_push(&result->advice) = advice;
+}
+
+static void advise_on_each_metric(struct result *result, const struct bucket *sweep)
+{
+    metric_list leading = {0};
+    for (size_t i = 0; i < sweep->cases.count; i++)
+        side_add_leading_metrics(&sweep->cases.items[i]->side, &leading);
+    for (size_t i = 0; i < leading.count; i++)
+        advise(result, sweep, leading.items[i]);
+    free(leading.items);
+}
+
+/* A delegate that ran nothing, or gives wrong answers, is no option however fast. */
+static bool is_an_option(const struct case_result *judged)
+{
+    const struct check *fallback = case_check(judged, fallback_detector.name),
+                       *outputs = case_check(judged, outputs_detector.name);
+    const json_t *placement = fallback ? fallback->evidence.own : NULL;
+    bool is_idle = json_is_false(json_object_get(placement, "delegate_ran")) &&
+                   !json_has(placement, "cpu_operators");
+    return !is_idle && !(outputs && outputs->status == STATUS_FAIL);
 }
 
 /* Delegate and threads come last in an id, so the cases of one sweep share what precedes them. */
@@ -53,132 +197,17 @@ static char *sweep_of(const char *id)
     return end ? xstrndup(id, (size_t)(end - id)) : NULL;
 }
 
-static void add_name(struct buffer *out, const json_t *option)
+void advice_add(struct result *result)
 {
-    double threads = json_number(option, "threads");
-    if (json_text_is(option, "delegate", "none"))
-        buffer_add_text(out, "no delegate and ");
-    else if (json_has(option, "delegate"))
-        buffer_printf(out, "%s with ", json_text(option, "delegate"));
-    buffer_printf(out, "%.0f thread%s", threads, plural_of(threads));
-}
-
-/* Of those that are as good as the fastest, fewer threads leave more of the phone to the app. */
-static const json_t *choose(const json_t *options)
-{
-    const json_t *fastest = json_array_get(options, 0), *best = fastest, *option;
-    size_t i;
-    json_array_foreach (options, i, option) {
-        bool is_as_good =
-            json_number_or(option, "low_ns", INFINITY) <= json_number(fastest, "high_ns") &&
-            json_number(option, "latency_ns") < 1.1 * json_number(fastest, "latency_ns");
-        if (is_as_good && json_number(option, "threads") < json_number(best, "threads"))
-            best = option;
-    }
-    return best;
-}
-
-/* Against the other delegate's option that starts soonest. Gives that one, or NULL. */
-static const json_t *set_repayment(json_t *option, const json_t *options)
-{
-    const json_t *rival = NULL, *other;
-    size_t i;
-    json_array_foreach (options, i, other) {
-        if (!json_text_is(other, "delegate", json_text(option, "delegate")) &&
-            json_number(other, "start_up_ns") < json_number_or(rival, "start_up_ns", INFINITY))
-            rival = other;
-    }
-    double saving_ns = json_number(rival, "latency_ns") - json_number(option, "latency_ns");
-    if (!rival || saving_ns <= 0)
-        return NULL;
-    json_set_whole(
-        option, "repaid_after",
-        1 + ceil(fmax(json_number(option, "start_up_ns") - json_number(rival, "start_up_ns"), 0) /
-                 saving_ns));
-    return rival;
-}
-
-static void add_figure(struct buffer *out, const json_t *option)
-{
-    add_name(out, option);
-    buffer_printf(out, ", %s", format_duration(json_number(option, "latency_ns")).text);
-    if (json_has(option, "low_ns"))
-        buffer_printf(out, " (%s to %s)", format_duration(json_number(option, "low_ns")).text,
-                      format_duration(json_number(option, "high_ns")).text);
-}
-
-static void conclude(json_t *advice)
-{
-    json_t *options = json_object_get(advice, "options"), *option;
-    const json_t *best = choose(options), *rival = NULL;
-    const json_t *next = json_array_get(options, best == json_array_get(options, 0));
-    size_t i;
-    json_array_foreach (options, i, option) {
-        const json_t *repaid = set_repayment(option, options);
-        rival = option == best ? repaid : rival;
-    }
-    struct buffer message = {0};
-    buffer_add_text(&message, "use ");
-    add_figure(&message, best);
-    buffer_add_text(&message,
-                    json_number(next, "low_ns") > json_number_or(best, "high_ns", INFINITY)
-                        ? "; next is "
-                        : "; this run cannot tell it from ");
-    add_figure(&message, next);
-    if (rival) {
-        double count = json_number(best, "repaid_after");
-        buffer_printf(&message, "; its start-up is repaid after %.0f inference%s, against ", count,
-                      plural_of(count));
-        add_name(&message, rival);
-    }
-    json_set_text(advice, "message", message.data);
-    json_set_text(advice, "best", json_text(best, "id"));
-    buffer_release(&message);
-}
-
-static void insert_by_latency(json_t *options, json_t *option)
-{
-    size_t place = json_array_size(options);
-    while (place > 0 && json_number(json_array_get(options, place - 1), "latency_ns") >
-                            json_number(option, "latency_ns"))
-        place--;
-    json_array_insert_new(options, place, option);
-}
-
-/* A delegate that ran nothing, or gives wrong answers, is no option however fast. */
-static bool is_an_option(const json_t *result_case)
-{
-    const json_t *checks = json_object_get(result_case, "checks");
-    const json_t *placement =
-        json_object_get(json_find(checks, "name", "delegate_fallback"), "evidence");
-    bool is_idle = json_is_false(json_object_get(placement, "delegate_ran")) &&
-                   !json_has(placement, "cpu_operators");
-    return median_of(result_case, "latency_ns") > 0 && !is_idle &&
-           !json_text_is(json_find(checks, "name", "outputs"), "status", "fail");
-}
-
-json_t *advice_for(const json_t *cases)
-{
-    json_t *sweeps = json_object(), *all = json_array(), *entry;
-    const char *key;
-    size_t i;
-    json_array_foreach (cases, i, entry) {
-        char *sweep = is_an_option(entry) ? sweep_of(json_text(entry, "id")) : NULL;
-        if (!sweep)
-            continue;
-        json_t *advice = json_member_object(sweeps, sweep);
-        json_copy_member(advice, entry, "benchmark");
-        json_set_text(advice, "target",
-                      json_text(entry, json_has(entry, "device") ? "device" : "target"));
-        insert_by_latency(json_member_array(advice, "options"), option_of(entry));
+    struct buckets sweeps = {0};
+    for (size_t i = 0; i < result->cases.count; i++) {
+        const struct case_result *judged = &result->cases.items[i];
+        char *sweep = is_an_option(judged) ? sweep_of(or_empty(judged->entry.id)) : NULL;
+        if (sweep)
+            buckets_add(&sweeps, sweep, judged);
         free(sweep);
     }
-    json_object_foreach (sweeps, key, entry) {
-        if (json_array_size(json_object_get(entry, "options")) < 2)
-            continue;
-        conclude(entry);
-        json_array_append(all, entry);
-    }
-    json_decref(sweeps);
-    return all;
+    for (size_t i = 0; i < sweeps.all.count; i++)
+        advise_on_each_metric(result, &sweeps.all.items[i]);
+    buckets_release(&sweeps);
 }

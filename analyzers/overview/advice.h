@@ -2,13 +2,9 @@
 #ifndef PERFGATE_ANALYZERS_OVERVIEW_ADVICE_H
 #define PERFGATE_ANALYZERS_OVERVIEW_ADVICE_H
 
-#include "base/json.h"
+#include "records/result.h"
 
-/*
- * For each benchmark and device with a sweep: [] {benchmark, target, message, best, options []},
- * where the options go from the fastest: {id, delegate, threads, latency_ns, low_ns, high_ns,
- * start_up_ns, repaid_after}.
- */
-json_t *advice_for(const json_t *cases);
+/* One for each sweep on each device, and each metric that leads there. */
+void advice_add(struct result *result);
 
 #endif

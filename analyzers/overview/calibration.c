@@ -1,82 +1,149 @@
 #include "analyzers/overview/calibration.h"
 
-#include "analyzers/stats/figures.h"
-#include "analyzers/stats/series.h"
+#include "analyzers/stats/paired.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 static const double LIMITS[] = {0.01, 0.03, 0.05}, FLAT_LIMIT = 0.05;
 
+static const struct field gate_fields[] = {
+    {FIELD(trial_gate, limit)},
+    {FIELD(trial_gate, replays), .presence = ALWAYS},
+    {FIELD(trial_gate, false_alarms), .presence = ALWAYS},
+    {FIELD(trial_gate, pass_ns)},
+    {FIELD(trial_gate, catch_ns)},
+    {0},
+};
+static const struct record_type gate_record = {RECORD(trial_gate, gate_fields)};
+
+static const struct field flat_fields[] = {
+    {FIELD(flat_rule, comparisons), .presence = ALWAYS},
+    {FIELD(flat_rule, false_alarms), .presence = ALWAYS},
+    {0},
+};
+static const struct record_type flat_record = {RECORD(flat_rule, flat_fields)};
+
+static const struct field metric_fields[] = {
+    {FIELD_AS(metric_calibration, name, "metric")},
+    {FIELD(metric_calibration, noise), .presence = ALWAYS},
+    {FIELD(metric_calibration, launch_noise), .presence = ALWAYS},
+    {NESTED(metric_calibration, flat_rule, FIELD_RECORD, flat_record), .presence = ALWAYS},
+    {NESTED(metric_calibration, gates, FIELD_LIST, gate_record)},
+    {0},
+};
+static const struct record_type metric_record = {RECORD(metric_calibration, metric_fields)};
+
+static void add_first_metric(const void *record, json_t *object)
+{
+    const struct calibration *calibration = record;
+    if (calibration->metrics.count > 0)
+        record_add_fields(&metric_record, &calibration->metrics.items[0], object);
+}
+
+static const struct field fields[] = {
+    {FIELD(calibration, id)},
+    {FIELD(calibration, title)},
+    {FIELD(calibration, error)},
+    {FIELD(calibration, pairs)},
+    {FIELD(calibration, pair_ns)},
+    {NESTED(calibration, metrics, FIELD_LIST, metric_record)},
+    {0},
+};
+const struct record_type calibration_record = {RECORD(calibration, fields),
+                                               .add_more = add_first_metric};
+
+/* What every trial of one metric shares. */
+struct trial {
+    const struct metric *metric;
+    series ratios;
+    double false_alarms, pair_ns;
+};
+
 /* The pairs are fed to one gate after another, each starting where the last one stopped. */
-static void replay(json_t *gate, const series *ratios, double limit, double false_alarms)
+static void replay(struct trial_gate *gate, const struct trial *trial)
 {
-    double replays = 0, alarms = 0;
-    for (size_t first = 0, count = change_least_pairs(false_alarms); first + count <= ratios->count;
-         count++) {
-        if (!change_is_decided(ratios->items + first, count, limit, false_alarms))
+    double limit = cost_limit(trial->metric, gate->limit);
+    size_t least = change_least_pairs(trial->false_alarms);
+    for (size_t first = 0, count = least; first + count <= trial->ratios.count; count++) {
+        const double *ratios = trial->ratios.items + first;
+        if (!change_is_decided(ratios, count, limit, trial->false_alarms))
             continue;
-        replays++;
-        alarms += change_from_pairs(ratios->items + first, count, false_alarms).low > limit;
+        gate->replays++;
+        gate->false_alarms += change_from_pairs(ratios, count, trial->false_alarms).low > limit;
         first += count;
-        count = change_least_pairs(false_alarms);
-    }
-    json_set_whole(gate, "replays", replays);
-    json_set_whole(gate, "false_alarms", alarms);
-}
-
-static void add_gate(json_t *calibration, const series *ratios, double limit, double false_alarms)
-{
-    json_t *gate = json_append_object(json_member_array(calibration, "gates"));
-    json_set_real(gate, "limit", limit);
-    replay(gate, ratios, limit, false_alarms);
-    for (int slower = 0; slower < 2; slower++) {
-        size_t pairs = change_pairs_needed(ratios->items, ratios->count, slower ? 2 * limit : 0,
-                                           limit, false_alarms);
-        if (pairs <= MOST_PAIRS)
-            json_set_whole(gate, slower ? "catch_ns" : "pass_ns",
-                           (double)(pairs + 1) * json_number(calibration, "pair_ns"));
+        count = least;
     }
 }
 
-/* Each launch against the one from half the run before, as against a stored figure. */
-static void add_lone_launches(json_t *calibration, const json_t *launches)
+static double time_to_decide_ns(const struct trial *trial, double regression, double limit)
 {
-    series logs = series_from_json(launches);
-    for (size_t i = 0; i < logs.count; i++)
-        logs.items[i] = log_ratio(logs.items[i], 1);
-    size_t half = logs.count / 2, alarms = 0;
+    size_t pairs = change_pairs_needed(trial->ratios.items, trial->ratios.count,
+                                       cost_limit(trial->metric, regression),
+                                       cost_limit(trial->metric, limit), trial->false_alarms);
+    return pairs <= MOST_PAIRS ? (double)(pairs + 1) * trial->pair_ns : 0;
+}
+
+/* Each launch against the one from half the run before, as against a stored value. */
+static void try_lone_launches(struct metric_calibration *calibration,
+                              const struct metric_summary *summary)
+{
+    series logs = {0};
+    for (size_t i = 0; i < summary->launches.count; i++)
+        *vector_push(&logs) = log_ratio(summary->launches.items[i], summary->median);
+    size_t half = logs.count / 2;
+    calibration->flat_rule.comparisons = half;
     for (size_t i = 0; i < half; i++)
-        alarms += logs.items[i + half] - logs.items[i] > log1p(FLAT_LIMIT);
-    json_set_real(calibration, "launch_noise", stats_deviation(logs.items, logs.count));
-    json_object_set_new(
-        calibration, "flat_rule",
-        json_pack("{s:i,s:i}", "comparisons", (int)half, "false_alarms", (int)alarms));
+        calibration->flat_rule.false_alarms +=
+            metric_regression(summary->metric, expm1(logs.items[i + half] - logs.items[i])) >
+            FLAT_LIMIT;
+    calibration->launch_noise = stats_deviation(logs.items, logs.count);
     free(logs.items);
 }
 
-json_t *calibration_of(const json_t *result_case, const json_t *pairs)
+static struct metric_calibration calibrate(const struct case_result *judged, const pair_list *pairs,
+                                           const struct metric *metric, double pair_ns)
 {
-    json_t *calibration = json_object();
-    json_copy_member(calibration, result_case, "id");
-    json_copy_member(calibration, result_case, "title");
-    json_copy_member(calibration, result_case, "error");
-    if (json_has(calibration, "error"))
+    struct paired_values values = paired_values(pairs, metric);
+    const struct trial trial = {
+        metric, values.log_ratios,
+        optional_or(check_comparison(case_check(judged, metric->name))->error_rate,
+                    DEFAULT_FALSE_ALARMS),
+        pair_ns};
+    struct metric_calibration calibration = {
+        .metric = metric,
+        .name = xstrdup(metric->name),
+        .noise = stats_deviation(trial.ratios.items, trial.ratios.count)};
+    try_lone_launches(&calibration, side_summary(&judged->side, metric));
+    for (size_t i = 0; i < COUNT_OF(LIMITS); i++) {
+        struct trial_gate *gate = vector_push(&calibration.gates);
+        gate->limit = LIMITS[i];
+        gate->pass_ns = time_to_decide_ns(&trial, 0, gate->limit);
+        gate->catch_ns = time_to_decide_ns(&trial, 2 * gate->limit, gate->limit);
+        replay(gate, &trial);
+    }
+    paired_values_release(&values);
+    return calibration;
+}
+
+struct calibration calibration_of(const struct case_result *judged, const pair_list *pairs)
+{
+    struct calibration calibration = {0};
+    set_text(&calibration.id, judged->entry.id);
+    set_text(&calibration.title, judged->entry.title);
+    set_text(&calibration.error, judged->entry.error);
+    if (calibration.error)
         return calibration;
 
-    series ratios = {0}, old_values = {0};
-    figure_read_pairs(pairs, figure_metric(FIGURE_LATENCY, NULL), &ratios, &old_values);
-    double spent_ns = pairs_total_ns(pairs, "duration_ns");
-    json_set_whole(calibration, "pairs", (double)ratios.count);
-    json_set_whole(calibration, "pair_ns", spent_ns / fmax((double)ratios.count, 1));
-    json_set_real(calibration, "noise", stats_deviation(ratios.items, ratios.count));
-    add_lone_launches(calibration, json_at(result_case, "metrics.latency_ns.launches"));
-    const json_t *latency = json_object_get(
-        json_find(json_object_get(result_case, "checks"), "name", "latency"), "evidence");
-    for (size_t i = 0; i < COUNT_OF(LIMITS); i++)
-        add_gate(calibration, &ratios, LIMITS[i],
-                 json_number_or(latency, "error_rate", DEFAULT_FALSE_ALARMS));
-    free(ratios.items);
-    free(old_values.items);
+    double spent_ns = 0;
+    for (size_t i = 0; i < pairs->count; i++)
+        spent_ns += pairs->items[i].duration_ns;
+    calibration.pairs = pairs->count;
+    calibration.pair_ns = round(spent_ns / (double)MAX(pairs->count, 1));
+    metric_list leading = {0};
+    side_add_leading_metrics(&judged->side, &leading);
+    for (size_t i = 0; i < leading.count; i++)
+        *vector_push(&calibration.metrics) =
+            calibrate(judged, pairs, leading.items[i], calibration.pair_ns);
+    free(leading.items);
     return calibration;
 }

@@ -1,189 +1,205 @@
 #include "analyzers/overview/groups.h"
 
-#include "base/buffer.h"
-#include "base/memory.h"
+#include "analyzers/overview/buckets.h"
 
 #include <stdlib.h>
 
 /* Of its devices or benchmarks: with a looser rule, two unrelated failures would accuse a phone. */
 static const double NEARLY_ALL = 0.75;
 
-static const char *device_of(const json_t *result_case)
-{
-    return json_text(result_case, json_has(result_case, "device") ? "device" : "target");
-}
-
-static const char *benchmark_of(const json_t *result_case)
-{
-    return json_text(result_case, "benchmark");
-}
-
-static bool is_troubled(const json_t *result_case)
-{
-    return json_text_is(result_case, "verdict", "fail") ||
-           json_text_is(result_case, "verdict", "error");
-}
-
-/* Words with no figures in them, so that cases can share them. The caller frees them. */
-static char *cause_of(const json_t *result_case)
-{
-    static const char *const phrases[][2] = {{"delegate_fallback", "left the delegate"},
-                                             {"operators_added", "was added"},
-                                             {"operator_slower", "got slower"},
-                                             {"delegate_changed", "the delegate changed"},
-                                             {"cpu_wait", "threads wait for a CPU"},
-                                             {"fewer_threads", "fewer threads do the work"},
-                                             {"slow_cores", "cores or clocks are slower"},
-                                             {"allocation", "memory grew"}};
-    const json_t *check = json_find(json_object_get(result_case, "checks"), "status", "fail");
-    if (!check)
-        return xstrdup("could not be measured");
-    const json_t *cause = json_array_get(json_at(check, "evidence.causes"), 0);
-    for (size_t i = 0; i < COUNT_OF(phrases); i++) {
-        if (json_text_is(cause, "kind", phrases[i][0]))
-            return json_has(cause, "name")
-                       ? xprintf("%s %s", json_text(cause, "name"), phrases[i][1])
-                       : xstrdup(phrases[i][1]);
-    }
-    return xprintf("the gate %s fails", json_text(check, "name"));
-}
-
-/* The cause that most of them share, and how many do. */
-static void add_common_cause(struct buffer *out, const json_t *members)
-{
-    json_t *counts = json_object();
-    char *best = xstrdup("");
-    for (size_t i = 0; i < json_array_size(members); i++) {
-        char *cause = cause_of(json_array_get(members, i));
-        json_set_whole(counts, cause, json_number(counts, cause) + 1);
-        bool leads = json_number(counts, cause) > json_number(counts, best);
-        free(leads ? best : cause);
-        best = leads ? cause : best;
-    }
-    buffer_add_text(out, best);
-    if (json_number(counts, best) < (double)json_array_size(members))
-        buffer_printf(out, " in %.0f of %zu cases", json_number(counts, best),
-                      json_array_size(members));
-    free(best);
-    json_decref(counts);
-}
-
 struct grouping {
-    const json_t *cases;
-    json_t *groups, *taken; /* the second is a set of ids */
+    struct result *result;
+    bool *is_grouped; /* for each case */
 };
 
-/* Releases the message. */
-static void add_group(const struct grouping *all, const char *kind, const json_t *members,
-                      struct buffer *message)
+static bool needs_group(const struct grouping *all, const struct case_result *judged)
 {
-    json_t *group = json_append_object(all->groups);
-    json_set_text(group, "kind", kind);
-    add_common_cause(message, members);
-    json_set_text(group, "message", message->data);
-    json_set_whole(group, "count", (double)json_array_size(members));
-    for (size_t i = 0; i < json_array_size(members); i++) {
-        const char *id = json_text(json_array_get(members, i), "id");
-        json_array_append_new(json_member_array(group, "cases"), json_string(id));
-        json_set_flag(all->taken, id, true);
-    }
-    buffer_release(message);
+    return (judged->verdict == VERDICT_FAIL || judged->verdict == VERDICT_ERROR) &&
+           !all->is_grouped[judged - all->result->cases.items];
 }
 
-typedef const char *aspect(const json_t *result_case);
-
-/* For each value of `own`: `all` and `troubled`, sets of values of `across`, and its `members`. */
-static json_t *tabulate(const struct grouping *all, aspect *own, aspect *across)
+/* Words with no numbers in them, so that cases can share them. The caller frees them. */
+static char *cause_of(const struct case_result *judged)
 {
-    json_t *table = json_object(), *result_case;
-    size_t i;
-    json_array_foreach (all->cases, i, result_case) {
-        json_t *row = json_member_object(table, own(result_case));
-        if (json_has(all->taken, json_text(result_case, "id")))
+    static const char *const phrases[] = {[CAUSE_DELEGATE_FALLBACK] = "left the delegate",
+                                          [CAUSE_OPERATORS_ADDED] = "was added",
+                                          [CAUSE_OPERATOR_SLOWER] = "got slower",
+                                          [CAUSE_DELEGATE_CHANGED] = "the delegate changed",
+                                          [CAUSE_CPU_WAIT] = "threads wait for a CPU",
+                                          [CAUSE_FEWER_THREADS] = "fewer threads do the work",
+                                          [CAUSE_SLOW_CORES] = "cores or clocks are slower",
+                                          [CAUSE_ALLOCATION] = "memory grew"};
+    const struct check *check = case_check_with_status(judged, STATUS_FAIL);
+    if (!check)
+        return xstrdup("could not be measured");
+    const cause_list *causes = &check_comparison(check)->causes;
+    const struct cause *cause = causes->count > 0 ? &causes->items[0] : NULL;
+    const char *phrase = cause && cause->kind < COUNT_OF(phrases) ? phrases[cause->kind] : NULL;
+    return !phrase       ? xprintf("the gate %s fails", or_empty(check->name))
+           : cause->name ? xprintf("%s %s", cause->name, phrase)
+                         : xstrdup(phrase);
+}
+
+static void add_by_cause(struct buckets *causes, const struct case_result *judged)
+{
+    char *cause = cause_of(judged);
+    buckets_add(causes, cause, judged);
+    free(cause);
+}
+
+/* Of the bucket's cases that need one. Its message ends with the cause that most of them share. */
+static void add_group(const struct grouping *all, enum group_kind kind, const struct bucket *bucket,
+                      const char *heading)
+{
+    struct group *group = vector_push(&all->result->groups);
+    struct buckets causes = {0};
+    for (size_t i = 0; i < bucket->cases.count; i++) {
+        const struct case_result *judged = bucket->cases.items[i];
+        if (!needs_group(all, judged))
             continue;
-        json_set_flag(json_member_object(row, "all"), across(result_case), true);
-        if (is_troubled(result_case)) {
-            json_set_flag(json_member_object(row, "troubled"), across(result_case), true);
-            json_array_append(json_member_array(row, "members"), result_case);
+        all->is_grouped[judged - all->result->cases.items] = true;
+        strings_add(&group->cases, or_empty(judged->entry.id));
+        add_by_cause(&causes, judged);
+    }
+    group->kind = kind;
+    group->count = group->cases.count;
+    struct bucket common = {0};
+    for (size_t i = 0; i < causes.all.count; i++) {
+        if (causes.all.items[i].cases.count > common.cases.count)
+            common = causes.all.items[i];
+    }
+    if (common.cases.count < group->count)
+        set_format(&group->message, "%s: %s in %zu of %zu cases", heading, or_empty(common.name),
+                   common.cases.count, group->count);
+    else
+        set_format(&group->message, "%s: %s", heading, or_empty(common.name));
+    buckets_release(&causes);
+}
+
+static const char *benchmark_of(const struct case_result *judged)
+{
+    return or_empty(judged->entry.benchmark);
+}
+
+/* A device may be the suspect, with its benchmarks as witnesses, or the other way round. */
+static const struct suspicion {
+    enum group_kind kind;
+    const char *(*suspect_of)(const struct case_result *judged);
+    const char *(*witness_of)(const struct case_result *judged);
+    const char *heading;
+} suspicions[] = {
+    {GROUP_DEVICE, case_place_name, benchmark_of,
+     "suspect the device %s, with %zu of its %zu benchmarks"},
+    {GROUP_BENCHMARK, benchmark_of, case_place_name,
+     "suspect the model %s, on %zu of its %zu devices"},
+};
+
+/* Maps each of a suspect's witnesses to whether all went well between the two. */
+static json_t *hear_witnesses(const struct grouping *all, const struct suspicion *suspicion,
+                              const struct bucket *suspect)
+{
+    json_t *went_well = json_object();
+    for (size_t i = 0; i < suspect->cases.count; i++) {
+        const struct case_result *judged = suspect->cases.items[i];
+        const char *witness = suspicion->witness_of(judged);
+        if (!all->is_grouped[judged - all->result->cases.items] &&
+            !json_is_false(json_object_get(went_well, witness)))
+            json_set_flag(went_well, witness, !needs_group(all, judged));
+    }
+    return went_well;
+}
+
+/* The set of witnesses that do well with some suspect, and so are not at fault themselves. */
+static json_t *sound_witnesses(const struct grouping *all, const struct suspicion *suspicion,
+                               const struct buckets *suspects)
+{
+    json_t *sound = json_object(), *is_well;
+    const char *witness;
+    for (size_t i = 0; i < suspects->all.count; i++) {
+        json_t *went_well = hear_witnesses(all, suspicion, &suspects->all.items[i]);
+        json_object_foreach (went_well, witness, is_well) {
+            if (json_is_true(is_well))
+                json_set_flag(sound, witness, true);
         }
+        json_decref(went_well);
     }
-    return table;
+    return sound;
 }
 
-static bool is_broadly_troubled(const json_t *row)
+static void group_by_suspect(const struct grouping *all, const struct suspicion *suspicion)
 {
-    size_t troubled = json_object_size(json_object_get(row, "troubled"));
-    return troubled > 1 &&
-           (double)troubled >= NEARLY_ALL * (double)json_object_size(json_object_get(row, "all"));
-}
-
-/* One is the suspect only if another is well where it is not. */
-static bool stands_out(const json_t *row, json_t *table)
-{
-    const char *name, *place;
-    json_t *other, *ignored;
-    json_object_foreach (table, name, other) {
-        json_object_foreach (json_object_get(row, "troubled"), place, ignored) {
-            if (json_has(json_object_get(other, "all"), place) &&
-                !json_has(json_object_get(other, "troubled"), place))
-                return true;
+    const case_list *cases = &all->result->cases;
+    struct buckets suspects = {0};
+    for (size_t i = 0; i < cases->count; i++)
+        buckets_add(&suspects, suspicion->suspect_of(&cases->items[i]), &cases->items[i]);
+    json_t *sound = sound_witnesses(all, suspicion, &suspects), *is_well;
+    for (size_t i = 0; i < suspects.all.count; i++) {
+        const struct bucket *suspect = &suspects.all.items[i];
+        json_t *went_well = hear_witnesses(all, suspicion, suspect);
+        size_t heard = json_object_size(went_well), troubled = 0;
+        bool stands_out = suspicion->kind == GROUP_BENCHMARK && suspects.all.count == 1;
+        const char *witness;
+        json_object_foreach (went_well, witness, is_well) {
+            troubled += json_is_false(is_well);
+            stands_out |= json_is_false(is_well) && json_has(sound, witness);
         }
+        if (stands_out && troubled > 1 && (double)troubled >= NEARLY_ALL * (double)heard) {
+            char *heading = xprintf(suspicion->heading, suspect->name, troubled, heard);
+            add_group(all, suspicion->kind, suspect, heading);
+            free(heading);
+        }
+        json_decref(went_well);
     }
-    return false;
-}
-
-static void group_along(const struct grouping *all, bool by_device)
-{
-    json_t *table = by_device ? tabulate(all, device_of, benchmark_of)
-                              : tabulate(all, benchmark_of, device_of),
-           *row;
-    const char *name;
-    bool is_the_only_model = !by_device && json_object_size(table) == 1;
-    json_object_foreach (table, name, row) {
-        if (!is_broadly_troubled(row) || !(is_the_only_model || stands_out(row, table)))
-            continue;
-        struct buffer message = {0};
-        buffer_printf(&message,
-                      by_device ? "suspect the device %s, with %zu of its %zu benchmarks: "
-                                : "suspect the model %s, on %zu of its %zu devices: ",
-                      name, json_object_size(json_object_get(row, "troubled")),
-                      json_object_size(json_object_get(row, "all")));
-        add_group(all, by_device ? "device" : "benchmark", json_object_get(row, "members"),
-                  &message);
-    }
-    json_decref(table);
+    json_decref(sound);
+    buckets_release(&suspects);
 }
 
 static void group_by_cause(const struct grouping *all)
 {
-    json_t *table = json_object(), *entry;
-    const char *name;
-    size_t i;
-    json_array_foreach (all->cases, i, entry) {
-        char *cause = is_troubled(entry) && !json_has(all->taken, json_text(entry, "id"))
-                          ? cause_of(entry)
-                          : NULL;
-        if (cause)
-            json_array_append(json_member_array(table, cause), entry);
-        free(cause);
+    const case_list *cases = &all->result->cases;
+    struct buckets causes = {0};
+    for (size_t i = 0; i < cases->count; i++) {
+        if (needs_group(all, &cases->items[i]))
+            add_by_cause(&causes, &cases->items[i]);
     }
-    json_object_foreach (table, name, entry) {
-        struct buffer message = {0};
-        if (json_array_size(entry) < 2)
-            continue;
-        buffer_printf(&message, "%zu cases: ", json_array_size(entry));
-        add_group(all, "cause", entry, &message);
+    for (size_t i = 0; i < causes.all.count; i++) {
+        const struct bucket *cause = &causes.all.items[i];
+        char *heading = xprintf("%zu cases", cause->cases.count);
+        if (cause->cases.count > 1)
+            add_group(all, GROUP_CAUSE, cause, heading);
+        free(heading);
     }
-    json_decref(table);
+    buckets_release(&causes);
 }
 
-json_t *groups_of(const json_t *cases)
+/* Equals stay in the order in which they were found, which is that of their addresses. */
+static int largest_first(const void *left, const void *right)
 {
-    const struct grouping all = {cases, json_array(), json_object()};
-    group_along(&all, true);
-    group_along(&all, false);
+    const struct group *one = *(const struct group *const *)left,
+                       *other = *(const struct group *const *)right;
+    return one->count != other->count ? ORDER_OF(other->count, one->count) : ORDER_OF(one, other);
+}
+
+static void sort_groups(struct result *result)
+{
+    struct group *found = result->groups.items;
+    VECTOR(const struct group *) order = {0};
+    for (size_t i = 0; i < result->groups.count; i++)
+        *vector_push(&order) = &found[i];
+    vector_sort(&order, largest_first);
+    memset(&result->groups, 0, sizeof result->groups);
+    for (size_t i = 0; i < order.count; i++)
+        *vector_push(&result->groups) = *order.items[i];
+    free(order.items);
+    free(found);
+}
+
+void groups_add(struct result *result)
+{
+    const struct grouping all = {result, xcalloc(result->cases.count, sizeof(bool))};
+    for (size_t i = 0; i < COUNT_OF(suspicions); i++)
+        group_by_suspect(&all, &suspicions[i]);
     group_by_cause(&all);
-    json_sort_descending(all.groups, "count");
-    json_decref(all.taken);
-    return all.groups;
+    sort_groups(result);
+    free(all.is_grouped);
 }

@@ -1,10 +1,10 @@
-/* Sums up a run's troubles by what they share: a model, a device or a cause. */
+/* Sums up a run's failures and errors by what they share: a device, a model or a cause. */
 #ifndef PERFGATE_ANALYZERS_OVERVIEW_GROUPS_H
 #define PERFGATE_ANALYZERS_OVERVIEW_GROUPS_H
 
-#include "base/json.h"
+#include "records/result.h"
 
-/* [] {kind ("benchmark", "device", "cause"), message, cases [ids]}, largest first. None overlap. */
-json_t *groups_of(const json_t *cases);
+/* For a result that has none yet. The largest comes first, and no case is in two. */
+void groups_add(struct result *result);
 
 #endif

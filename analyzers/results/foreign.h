@@ -2,12 +2,12 @@
 #ifndef PERFGATE_ANALYZERS_RESULTS_FOREIGN_H
 #define PERFGATE_ANALYZERS_RESULTS_FOREIGN_H
 
-#include "base/json.h"
+#include "records/result.h"
 
 struct foreign_format {
     const char *name;
     bool (*recognise)(const json_t *document);
-    void (*read)(const json_t *document, json_t *cases);
+    void (*read)(const json_t *document, case_list *cases);
 };
 
 extern const struct foreign_format hyperfine_format, google_benchmark_format, jetpack_format;
@@ -15,16 +15,16 @@ extern const struct foreign_format hyperfine_format, google_benchmark_format, je
 /* As json_read_file(), but it takes NaN, Infinity, repeated keys and bytes that are no UTF-8. */
 json_t *foreign_read_document(const char *path, struct error *error);
 
-/* {format, cases []}, or NULL if no tool that perfgate knows wrote it. No two share an id. */
-json_t *foreign_read(const json_t *document);
+/* Append its cases, of which no two share an id. False if no tool that perfgate knows wrote it. */
+bool foreign_read(const json_t *document, struct result *result);
 
-/* For the readers. A case with one metric: "latency_ns" or "peak_memory_bytes". */
-json_t *foreign_add_case(json_t *cases, const char *name, const char *metric);
+/* For the readers. A case with one metric. The address holds until another is added. */
+struct case_result *foreign_add_case(case_list *cases, const char *name, const struct metric *metric);
 
 /* Whatever is not a positive number makes the case an error. */
-void foreign_add_launch(json_t *result_case, double value);
+void foreign_add_launch(struct case_result *added, double value);
 
 /* Say that its samples are not launches, so that more drift is allowed for. */
-void foreign_share_a_process(json_t *result_case);
+void foreign_share_a_process(struct case_result *added);
 
 #endif

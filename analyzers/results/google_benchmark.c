@@ -8,9 +8,9 @@ static bool recognise(const json_t *document)
     return json_has(first, "real_time") || json_has(first, "run_type");
 }
 
-static void read_benchmarks(const json_t *document, json_t *cases)
+static void read_benchmarks(const json_t *document, case_list *cases)
 {
-    json_t *by_name = json_object(), *skipped = json_object(), *entry;
+    json_t *places = json_object(), *skipped = json_object(), *entry;
     size_t i;
     json_array_foreach (json_object_get(document, "benchmarks"), i, entry) {
         const char *name = json_text(entry, json_has(entry, "run_name") ? "run_name" : "name");
@@ -21,31 +21,30 @@ static void read_benchmarks(const json_t *document, json_t *cases)
             (is_aggregate && !json_text_is(entry, "aggregate_name", "mean")))
             continue;
         /* Aggregates follow their repetitions, and count only where those were left out. */
-        json_t *result_case = json_object_get(by_name, name);
-        if (result_case && is_aggregate)
+        const json_t *place = json_object_get(places, name);
+        if (place && is_aggregate)
             continue;
-        if (result_case) {
-            foreign_share_a_process(result_case);
+        struct case_result *added = place ? &cases->items[json_integer_value(place)] : foreign_add_case(cases, name, &latency_metric);
+        if (place) {
+            foreign_share_a_process(added);
         } else {
-            result_case = foreign_add_case(cases, name, "latency_ns");
-            json_object_set(by_name, name, result_case);
-            json_copy_member(json_member_object(result_case, "environment"),
-                             json_object_get(document, "context"), "num_cpus");
+            json_set_whole(places, name, (double)cases->count - 1);
+            added->environment = json_object();
+            json_copy_member(added->environment, json_object_get(document, "context"), "num_cpus");
         }
         if (json_flag(entry, "error_occurred"))
-            json_set_format(result_case, "error", "the benchmark failed: %s",
-                            json_text(entry, "error_message"));
-        foreign_add_launch(result_case,
+            set_format(&added->entry.error, "the benchmark failed: %s", json_text(entry, "error_message"));
+        foreign_add_launch(added,
                            json_number(entry, "real_time") *
                                quantity_unit(QUANTITY_DURATION, json_text(entry, "time_unit")));
     }
     const char *name;
-    json_object_foreach (by_name, name, entry) {
+    json_object_foreach (places, name, entry) {
         if (json_has(skipped, name))
-            json_set_text(entry, "error", "some of its repetitions were skipped; run it again");
+            case_set_error(&cases->items[json_integer_value(entry)], "some of its repetitions were skipped; run it again");
     }
     json_decref(skipped);
-    json_decref(by_name);
+    json_decref(places);
 }
 
 const struct foreign_format google_benchmark_format = {"google-benchmark", recognise,

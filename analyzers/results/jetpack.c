@@ -8,12 +8,13 @@
 
 /* A name ends in its unit. Counts are no cost, and are left out. */
 static const struct unit {
-    const char *suffix, *metric;
+    const char *suffix;
+    const struct metric *metric;
     double size;
-} units[] = {{"Ns", "latency_ns", 1},
-             {"Us", "latency_ns", 1e3},
-             {"Ms", "latency_ns", 1e6},
-             {"Kb", "peak_memory_bytes", 1024}};
+} units[] = {{"Ns", &latency_metric, 1},
+             {"Us", &latency_metric, 1e3},
+             {"Ms", &latency_metric, 1e6},
+             {"Kb", &peak_memory_metric, 1024}};
 
 static bool recognise(const json_t *document)
 {
@@ -42,19 +43,19 @@ static bool is_never_measured(const char *name, const json_t *runs)
     return !span_starts_with(span_of(name), "time");
 }
 
-static void describe(json_t *result_case, const json_t *context, const char *metric)
+static void describe(struct case_result *added, const json_t *context, const char *metric)
 {
-    json_t *environment = json_member_object(result_case, "environment");
+    json_t *environment = added->environment = json_object();
     json_set_text(environment, "device", json_text(json_object_get(context, "build"), "model"));
     json_set_text(environment, "system",
                   json_text(json_object_get(context, "build"), "fingerprint"));
     json_set_text(environment, "clocks", json_flag(context, "cpuLocked") ? "locked" : "free");
     if (strcmp(metric, "timeNs") == 0)
-        foreign_share_a_process(result_case);
+        foreign_share_a_process(added);
 }
 
 static void read_metrics(const json_t *context, const json_t *benchmark, json_t *metrics,
-                         json_t *cases)
+                         case_list *cases)
 {
     const char *name;
     json_t *metric;
@@ -70,15 +71,15 @@ static void read_metrics(const json_t *context, const json_t *benchmark, json_t 
             continue;
         char *id = xprintf("%s.%s/%s", json_text(benchmark, "className"),
                            json_text(benchmark, "name"), name);
-        json_t *result_case = foreign_add_case(cases, id, unit->metric);
+        struct case_result *added = foreign_add_case(cases, id, unit->metric);
         for (size_t i = 0; i < json_array_size(runs); i++)
-            foreign_add_launch(result_case, value_of(json_array_get(runs, i)) * unit->size);
-        describe(result_case, context, name);
+            foreign_add_launch(added, value_of(json_array_get(runs, i)) * unit->size);
+        describe(added, context, name);
         free(id);
     }
 }
 
-static void read_benchmarks(const json_t *document, json_t *cases)
+static void read_benchmarks(const json_t *document, case_list *cases)
 {
     const json_t *context = json_object_get(document, "context"), *benchmark;
     size_t i;

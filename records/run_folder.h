@@ -21,12 +21,26 @@ enum side_file {
     FILE_TRACED_LOG,
     FILE_TRACE,
     FILE_PLACEMENT_TRACE, /* with the second delegate off */
+    FILE_PLACEMENT_LOG,
+    FILE_TIMED_TRACE, /* of an app that is timed by its marks; removed once it is read */
+    FILE_ETDUMP,      /* these three are a runtime's own profile */
+    FILE_PROFILE,
+    FILE_PROFILE_LOG,
     FILE_OUTPUTS,
     FILE_GRAPH,
 };
 
 /* The caller frees it. */
 char *side_file_path(const char *case_folder, enum side side, enum side_file file);
+
+/* For those that hold a model's graph or its outputs. NULL if it cannot be read. */
+json_t *side_file_read(const char *case_folder, enum side side, enum side_file file);
+bool side_file_write(const char *case_folder, enum side side, enum side_file file,
+                     const json_t *document, struct error *error);
+
+/* Release the samples even on failure. */
+bool samples_read(const char *case_folder, struct case_samples *samples, struct error *error);
+bool samples_write(const char *case_folder, const struct case_samples *samples, struct error *error);
 
 /* Whether a file of that name in a case's folder is evidence. Any other but CASE_FILE is the
  * user's. */

@@ -3,6 +3,7 @@
 #define PERFGATE_ANALYZERS_CASES_ARTIFACTS_H
 
 #include "analyzers/gate/verdict.h"
+#include "records/case_record.h"
 
 /*
  * Write <side>.graph.json, so that the model is not needed again. `keys` are the side's in the
@@ -10,11 +11,8 @@
  * file, unless the verdict rests on it or on those: then the file holds only an `error`.
  * Fails if it cannot write.
  */
-bool graph_artifact_write(const char *folder, const char *side, const char *model_path,
+bool graph_artifact_write(const char *folder, enum side side, const char *model_path,
                           const json_t *keys, struct error *error);
-
-/* NULL if there is none. */
-json_t *graph_artifact_read(const char *folder, const char *side);
 
 /* Fails with the error that either side's file holds. */
 bool graph_artifacts_check(const char *folder, struct error *error);
@@ -24,12 +22,11 @@ bool graph_artifacts_check(const char *folder, struct error *error);
  * and add what it says of delegation. The graph may be NULL. True if there is such a profile; one
  * that is unreadable or cut is an error.
  */
-bool profile_artifact_take(const char *folder, const char *side, const json_t *graph,
+bool profile_artifact_take(const char *folder, enum side side, const json_t *graph,
                            struct trace_summary *trace, json_t *delegation, struct error *error);
 
-/* Whether case.json is that of a static benchmark, and the verdict on one from its graphs. */
-bool kept_case_is_static(const json_t *record);
-void graph_artifacts_judge(json_t *result_case, const char *folder, const json_t *record,
-                           const struct case_to_judge *input);
+/* The verdict on a static benchmark, from its graphs. */
+void graph_artifacts_judge(struct case_result *judged, const char *folder,
+                           const struct case_record *record, const struct case_to_judge *input);
 
 #endif

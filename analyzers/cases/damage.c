@@ -21,18 +21,18 @@ static void add_part(struct buffer *message, double count, const char *noun, con
     buffer_printf(message, "%.0f %s%s %s", count, noun, plural_of(count), what);
 }
 
-json_t *damage_describe(const struct trace_summary *trace)
+struct damage_report damage_describe(const struct trace_summary *trace)
 {
     const struct trace_damage *damage = &trace->damage;
-    json_t *described = json_object();
+    struct damage_report report = {.unfinished_slices = damage->unfinished_slices,
+.dropped_inferences = damage->dropped_inferences};
     struct buffer message = {0};
     const char *remedy = NULL;
-    double lost = 0;
     for (size_t kind = LOSS_KIND_COUNT; kind-- > 0;) {
         if (damage->lost[kind] <= 0 ||
             (kind == LOSS_KERNEL_BUFFER && damage->scheduling_has_backup))
             continue;
-        lost += (double)damage->lost[kind];
+        report.lost_events += (size_t)damage->lost[kind];
         remedy = losses[kind].remedy;
         add_part(&message, (double)damage->lost[kind], kind == LOSS_UNREADABLE ? "record" : "event",
                  losses[kind].what);
@@ -51,17 +51,12 @@ json_t *damage_describe(const struct trace_summary *trace)
         buffer_separate(&message, "; ");
         buffer_printf(&message, "it is cut off after byte %llu",
                       (unsigned long long)damage->cut_off_offset);
-        json_set_whole(described, "cut_off_at_byte", (double)damage->cut_off_offset);
+        report.cut_off_at_byte = optional_of((double)damage->cut_off_offset);
     }
 
-    json_set_whole(described, "lost_events", lost);
-    json_set_whole(described, "unfinished_slices", (double)damage->unfinished_slices);
-    json_set_whole(described, "dropped_inferences", (double)damage->dropped_inferences);
-    json_set_flag(described, "casts_doubt", remedy != NULL);
-    if (message.length > 0)
-        json_set_text(described, "message", message.data);
-    if (remedy)
-        json_set_text(described, "remedy", remedy);
+    report.casts_doubt = remedy != NULL;
+    set_text(&report.message, message.data);
+    set_text(&report.remedy, remedy);
     buffer_release(&message);
-    return described;
+    return report;
 }

@@ -4,6 +4,7 @@
 #include "analyzers/gate/verdict.h"
 #include "analyzers/join/described_model.h"
 #include "analyzers/join/estimates.h"
+#include "records/run_folder.h"
 
 #include <stdlib.h>
 
@@ -21,7 +22,7 @@ static bool attach_reports(json_t *graph, const json_t *paths, struct error *err
     return attached;
 }
 
-bool graph_artifact_write(const char *folder, const char *side, const char *model_path,
+bool graph_artifact_write(const char *folder, enum side side, const char *model_path,
                           const json_t *keys, struct error *error)
 {
     const json_t *reports = json_at(keys, "model.vela");
@@ -36,24 +37,15 @@ bool graph_artifact_write(const char *folder, const char *side, const char *mode
         graph = json_object();
         json_set_text(graph, "error", unread.message);
     }
-    char *path = xprintf("%s/%s.graph.json", folder, side);
-    bool written = json_write_file(path, graph, error);
-    free(path);
+    bool written = side_file_write(folder, side, FILE_GRAPH, graph, error);
     json_decref(graph);
     return written;
 }
 
-json_t *graph_artifact_read(const char *folder, const char *side)
-{
-    char *path = xprintf("%s/%s.graph.json", folder, side);
-    json_t *graph = json_read_file(path, &(struct error){0});
-    free(path);
-    return graph;
-}
-
 bool graph_artifacts_check(const char *folder, struct error *error)
 {
-    json_t *new = graph_artifact_read(folder, "new"), *old = graph_artifact_read(folder, "old");
+    json_t *new = side_file_read(folder, SIDE_NEW, FILE_GRAPH),
+           *old = side_file_read(folder, SIDE_OLD, FILE_GRAPH);
     if (json_has(new, "error"))
         fail_input(error, "%s", json_text(new, "error"));
     if (json_has(old, "error"))
@@ -63,40 +55,35 @@ bool graph_artifacts_check(const char *folder, struct error *error)
     return !error->kind;
 }
 
-bool kept_case_is_static(const json_t *record)
-{
-    return json_text_is(json_object_get(record, "new"), "runtime", "static");
-}
-
 /* A download's file is named by its hash, and weights that lie apart count towards the size. */
-static json_t *described_graph(const char *folder, const char *side, const json_t *record)
+static json_t *described_graph(const char *folder, enum side side, const struct case_record *record)
 {
-    const json_t *model = json_object_get(json_object_get(record, side), "model");
-    json_t *graph = model ? graph_artifact_read(folder, side) : NULL;
-    if (graph) {
-        json_set_text(graph, "source", json_text(model, "name"));
-        json_copy_member(graph, model, "size_bytes");
-    }
+    const struct workload_description *workload = record->workloads[side];
+    json_t *graph =
+        workload && workload->model.name ? side_file_read(folder, side, FILE_GRAPH) : NULL;
+    if (graph)
+        json_set_text(graph, "source", workload->model.name);
+    if (graph && workload->model.size_bytes.is_set)
+        json_set_whole(graph, "size_bytes", workload->model.size_bytes.value);
     return graph;
 }
 
-void graph_artifacts_judge(json_t *result_case, const char *folder, const json_t *record,
-                           const struct case_to_judge *input)
+void graph_artifacts_judge(struct case_result *judged, const char *folder,
+                           const struct case_record *record, const struct case_to_judge *input)
 {
-    json_t *new = described_graph(folder, "new", record),
-           *old = described_graph(folder, "old", record);
-    if (!new || (!old && json_has(record, "old")))
-        verdict_error(result_case, "the model's graph is missing from the run folder; run the "
-                                   "case again");
+    json_t *new = described_graph(folder, SIDE_NEW, record),
+           *old = described_graph(folder, SIDE_OLD, record);
+    if (!new || (!old && record->workloads[SIDE_OLD]))
+        case_set_error(judged,
+                       "the model's graph is missing from the run folder; run the case again");
     else
-        static_case_judge(result_case,
-                          &(struct static_case){
-                              .graph = new,
-                              .old_graph = old,
-                              .gates = input->gates,
-                              .baseline = input->baseline,
-                              .config_ids = input->config_ids,
-                              .delegate = json_text(json_object_get(record, "new"), "delegate")});
+        static_case_judge(judged, &(struct static_case){
+                                      .graph = new,
+                                      .old_graph = old,
+                                      .gates = input->gates,
+                                      .baseline = input->baseline,
+                                      .config_ids = input->config_ids,
+                                      .delegate = or_empty(record->workloads[SIDE_NEW]->delegate)});
     json_decref(new);
     json_decref(old);
 }

@@ -3,67 +3,27 @@
 #include "analyzers/cases/artifacts.h"
 #include "analyzers/cases/damage.h"
 #include "analyzers/cases/notes.h"
+#include "analyzers/cases/observation.h"
 #include "analyzers/cases/review.h"
 #include "analyzers/cases/summaries.h"
-#include "analyzers/gate/baseline.h"
-#include "analyzers/gate/reference.h"
-#include "analyzers/gate/verdict.h"
 #include "analyzers/gate/waivers.h"
 #include "analyzers/logs/delegation.h"
 #include "base/file.h"
-#include "records/case_files.h"
+#include "records/run_folder.h"
 
 #include <stdlib.h>
 
 #define LARGEST_LOG (64 * MIB)
 
-static bool check_cases(const json_t *manifest, struct error *error)
-{
-    const json_t *cases = json_object_get(manifest, "cases");
-    for (size_t i = 0; i < json_array_size(cases); i++) {
-        struct span name = span_of(json_text(json_array_get(cases, i), "folder"));
-        if (!span_take(&name, "cases/") || name.length == 0 || *name.data == '.' ||
-            span_contains(name, "/"))
-            return fail_input(error, "case %zu has no folder under cases/; restore the file",
-                              i + 1);
-    }
-    return json_array_size(cases) > 0 || json_has(manifest, "shard") ||
-           fail_input(error, "it lists no cases; restore the file");
-}
+struct case_folder {
+    const char *path;
+    const struct case_record *record;
+    const struct case_samples *samples;
+};
 
-json_t *run_folder_read_manifest(const char *folder, struct error *error)
+static json_t *read_delegation(const struct case_folder *folder, enum side side, struct error *error)
 {
-    char *path = path_join(folder, "run.json");
-    json_t *manifest = NULL;
-    if (file_exists(path))
-        manifest = json_read_file(path, error);
-    else
-        fail_input(
-            error,
-            "'%s' has no run.json, so it is not a run folder; give the --out of a 'perfgate run'",
-            folder);
-    if (manifest && !(check_format_version(manifest, RUN_FORMAT_VERSION, "cases", "run", error) &&
-                      check_cases(manifest, error))) {
-        error_add_place(error, "%s", path);
-        json_decref(manifest);
-        manifest = NULL;
-    }
-    free(path);
-    return manifest;
-}
-
-static json_t *read_json(const char *folder, const char *side, const char *suffix,
-                         struct error *error)
-{
-    char *path = xprintf("%s/%s%s", folder, side, suffix);
-    json_t *value = json_read_file(path, error);
-    free(path);
-    return value;
-}
-
-static json_t *read_delegation(const char *folder, const char *side, struct error *error)
-{
-    char *path = xprintf("%s/%s.traced.log", folder, side);
+    char *path = side_file_path(folder->path, side, FILE_TRACED_LOG);
     struct buffer log = {0};
     if (file_exists(path))
         file_read(path, LARGEST_LOG, &log, error);
@@ -73,213 +33,188 @@ static json_t *read_delegation(const char *folder, const char *side, struct erro
     return stated;
 }
 
-static bool read_trace(const char *folder, const char *side, const char *suffix,
-                       const json_t *record, struct trace_summary *summary, struct error *error)
+static bool read_trace(const struct case_folder *folder, enum side side, const char *path,
+                       struct trace_summary *summary, struct error *error)
 {
-    char *path = xprintf("%s/%s%s.pftrace", folder, side, suffix);
-    bool read =
-        review_read(path, json_object_get(record, side), json_object_get(record, "slices"), summary,
-                    error) &&
-        (summary->inferences.count > 0 || fail_input(error, "'%s' holds no inference", path));
-    free(path);
-    return read;
+    return review_read(path, folder->record->workloads[side], folder->record->slices, summary,
+                       error) &&
+           (summary->inferences.count > 0 || fail_input(error, "'%s' holds no inference", path));
 }
 
-static json_t *observe_samples(const char *name, const json_t *record, const json_t *samples)
+static bool read_main_trace(const struct case_folder *folder, enum side side,
+                            struct workload_description *workload, struct trace_summary *trace,
+                            struct error *lost)
 {
-    json_t *side = json_object();
-    json_object_set_new(side, "workload", json_deep_copy(json_object_get(record, name)));
-    metrics_from_launches(side, json_object_get(samples, name));
-    metrics_from_sustained(side, json_object_get(json_object_get(samples, "sustained"), name));
-    if (json_flag(json_member_object(side, "workload"), "latency_is_traced") &&
-        json_at(side, "metrics.latency_ns"))
-        json_set_flag(json_at(side, "metrics.latency_ns"), "traced", true);
-    return side;
-}
-
-static bool read_main_trace(const char *folder, const char *name, const json_t *record,
-                            json_t *workload, struct trace_summary *trace, struct error *lost)
-{
+    if (workload->untraced_because)
+        return workload_wanted_trace(workload) &&
+               fail_system(lost, "%s", workload->untraced_because);
     struct error failure = {0};
-    if (json_has(workload, "untraced_because"))
-        return case_files_wanted_trace(workload) &&
-               fail_system(lost, "%s", json_text(workload, "untraced_because"));
-    if (read_trace(folder, name, "", record, trace, &failure))
-        return true;
+    char *path = side_file_path(folder->path, side, FILE_TRACE);
+    bool read = read_trace(folder, side, path, trace, &failure);
+    free(path);
     /* A phone's recorder has its own words for a whole trace that shows nothing of an app. */
-    if (trace->contents.facts && json_has(workload, "evidence_gaps") && !trace->damage.cut_off)
-        return false;
-    json_set_format(workload, "untraced_because", TRACED_LAUNCH_FAILED "%s", failure.message);
+    if (read || (trace->contents.facts && workload->evidence_gaps && !trace->damage.cut_off))
+        return read;
+    set_format(&workload->untraced_because, TRACED_LAUNCH_FAILED "%s", failure.message);
     return fail_system(lost, "%s", failure.message);
 }
 
-static bool read_placement(const char *folder, const char *name, const json_t *record,
+static bool read_placement(const struct case_folder *folder, enum side side,
                            struct trace_summary *placement, struct error *lost)
 {
-    char *path = xprintf("%s/%s.placement.pftrace", folder, name);
-    bool read =
-        file_exists(path) && read_trace(folder, name, ".placement", record, placement, lost);
-    json_t *damage = damage_describe(placement);
-    if (json_flag(damage, "casts_doubt"))
-        fail_system(lost, "'%s' is incomplete: %s", path, json_text(damage, "message"));
-    json_decref(damage);
+    char *path = side_file_path(folder->path, side, FILE_PLACEMENT_TRACE);
+    bool read = file_exists(path) && read_trace(folder, side, path, placement, lost);
+    struct damage_report damage = damage_describe(placement);
+    if (damage.casts_doubt)
+        fail_system(lost, "'%s' is incomplete: %s", path, damage.message);
+    record_release(&damage_report_record, &damage);
     free(path);
     return read;
 }
 
-static json_t *observe_side(const char *folder, const char *name, const json_t *record,
-                            const json_t *samples)
+static struct observed_side sampled_side(const struct case_folder *folder, enum side side)
 {
-    json_t *side = observe_samples(name, record, samples),
-           *workload = json_object_get(side, "workload");
+    struct observed_side observed = {0};
+    struct side_result *result = &observed.result;
+    record_copy(&workload_description_record, folder->record->workloads[side], &result->workload);
+    summarise_launches(result, &folder->samples->launches[side], &folder->record->declared);
+    summarise_sustained(result, &folder->samples->sustained.sides[side]);
+    if (result->workload.latency_is_traced && side_summary(result, &latency_metric))
+        side_summary_for(result, &latency_metric)->traced = true;
+    return observed;
+}
+
+static struct observed_side read_side(const struct case_folder *folder, enum side side)
+{
+    struct observed_side observed = sampled_side(folder, side);
     struct error lost = {0};
     struct trace_summary trace = {0}, placement = {0};
-    bool traced = read_main_trace(folder, name, record, workload, &trace, &lost);
-    json_t *graph = graph_artifact_read(folder, name);
-    json_t *delegation = traced ? read_delegation(folder, name, &lost) : json_object();
-    bool profiled = profile_artifact_take(folder, name, graph, &trace, delegation, &lost);
-    json_t *outputs = read_json(folder, name, ".outputs.json", &(struct error){0});
-    const struct evidence evidence = {
-        .outputs = json_object_get(outputs, "outputs"),
-        .workload = workload,
-        .environment = json_object_get(record, "environment"),
-        .metrics = json_object_get(side, "metrics"),
-        .graph = graph,
-        .delegation = delegation,
-        .trace = traced || profiled ? &trace : NULL,
-        .placement =
-            traced && read_placement(folder, name, record, &placement, &lost) ? &placement : NULL,
-    };
-    verdict_observe(side, &evidence);
+    bool traced = read_main_trace(folder, side, &observed.result.workload, &trace, &lost);
+    json_t *graph = side_file_read(folder->path, side, FILE_GRAPH),
+           *outputs = side_file_read(folder->path, side, FILE_OUTPUTS),
+           *delegation = traced ? read_delegation(folder, side, &lost) : json_object();
+    bool profiled = profile_artifact_take(folder->path, side, graph, &trace, delegation, &lost);
+    bool placed = traced && read_placement(folder, side, &placement, &lost);
+    observe_side(&observed, (struct evidence){.outputs = json_object_get(outputs, "outputs"),
+                                              .environment = folder->record->environment,
+                                              .graph = graph,
+                                              .delegation = delegation,
+                                              .trace = traced || profiled ? &trace : NULL,
+                                              .placement = placed ? &placement : NULL});
     if (lost.kind)
-        json_set_format(side, "lost_evidence",
-                        "%s\nmend that and run again, or set trace: false to judge without a trace",
-                        lost.message);
+        set_format(&observed.lost_evidence,
+                   "%s\nmend that and run again, or set trace: false to judge without a trace",
+                   lost.message);
     if (traced)
-        metrics_from_trace(side, &trace);
+        summarise_tracing(&observed.result, &trace);
     trace_summary_release(&trace);
     trace_summary_release(&placement);
     json_decref(graph);
     json_decref(delegation);
     json_decref(outputs);
-    return side;
+    return observed;
 }
 
-static void judge_measured(json_t *result_case, const char *folder, const json_t *record,
-                           const json_t *samples, struct case_to_judge input)
+static void judge_samples(struct case_result *judged, const struct case_folder *folder,
+                          struct case_to_judge input)
 {
-    input.new_side = observe_side(folder, "new", record, samples);
-    input.old_side = json_has(record, "old") ? observe_side(folder, "old", record, samples) : NULL;
-    input.pairs = json_object_get(samples, "pairs");
-    if (json_flag(result_case, "unchanged") && !input.old_side) {
-        json_set_flag(input.new_side, "unchanged", true);
-        input.old_side = json_incref(input.new_side);
+    struct observed_side new = read_side(folder, SIDE_NEW), old = {0};
+    input.new_side = &new;
+    input.pairs = folder->samples->pairs.count > 0 ? &folder->samples->pairs : NULL;
+    if (folder->record->workloads[SIDE_OLD]) {
+        old = read_side(folder, SIDE_OLD);
+        input.old_side = &old;
+    } else if (judged->entry.unchanged) {
+        new.is_unchanged = true;
+        input.old_side = &new;
     }
-    if (json_number(input.new_side, "inferences") > 0 &&
-        (!input.old_side || json_number(input.old_side, "inferences") > 0))
-        verdict_judge(result_case, &input);
+    if (new.result.inferences > 0 && (!input.old_side || input.old_side->result.inferences > 0))
+        verdict_judge(judged, &input);
     else
-        verdict_error(result_case, "zero inferences: samples.json holds none; run the case again");
-    notes_on_launches(result_case, json_object_get(samples, "new"));
-    json_decref(input.new_side);
-    json_decref(input.old_side);
+        case_set_error(judged, "zero inferences: samples.json holds none; run the case again");
+    notes_on_launches(judged, &folder->samples->launches[SIDE_NEW]);
+    observed_side_release(&new);
+    observed_side_release(&old);
 }
 
-static struct case_to_judge as_recorded(const json_t *record, const json_t *baseline)
+static struct case_to_judge as_recorded(const struct case_record *record,
+                                        const struct baseline *baseline)
 {
-    return (struct case_to_judge){.gates = json_object_get(record, "gates"),
-                                  .false_alarms = MIN(json_number(record, "false_alarms"), 0.5),
+    return (struct case_to_judge){.gates = record->gates,
+                                  .declared = &record->declared,
+                                  .false_alarms = MIN(record->false_alarms, 0.5),
                                   .baseline = baseline};
 }
 
-bool run_folder_wants_launches(const json_t *record, const json_t *samples, const json_t *baseline)
+bool measured_wants_launches(const struct case_record *record, const struct case_samples *samples,
+                             const struct baseline *baseline)
 {
+    struct observed_side side =
+        sampled_side(&(struct case_folder){.record = record, .samples = samples}, SIDE_NEW);
     struct case_to_judge input = as_recorded(record, baseline);
-    input.new_side = observe_samples("new", record, samples);
-    verdict_observe(input.new_side,
-                    &(struct evidence){.metrics = json_object_get(input.new_side, "metrics")});
-    json_t *trial = json_object();
-    json_copy_member(trial, record, "id");
-    json_copy_member(trial, record, "environment");
-    verdict_judge(trial, &input);
-    bool is_open = json_find(json_object_get(trial, "checks"), "status", "inconclusive") != NULL;
-    json_decref(trial);
-    json_decref(input.new_side);
+    input.new_side = &side;
+    struct case_result trial = {.environment = json_incref(record->environment)};
+    set_text(&trial.entry.id, record->entry.id);
+    verdict_judge(&trial, &input);
+    bool is_open = case_check_with_status(&trial, STATUS_INCONCLUSIVE) != NULL;
+    record_release(&case_result_record, &trial);
+    observed_side_release(&side);
     return is_open;
 }
 
-/* Only a case that the baseline lacks needs them. */
-static json_t *read_config_ids(const char *folder, const json_t *entry, const json_t *baseline)
+static void judge_folder(struct case_result *judged, const struct case_folder *folder,
+                         const struct measured_run *run)
 {
-    if (!baseline || baseline_entry(baseline, json_text(entry, "id")))
-        return NULL;
-    json_t *manifest = run_folder_read_manifest(folder, &(struct error){0}),
-           *ids = reference_config_ids(manifest);
-    json_decref(manifest);
-    return ids;
-}
-
-json_t *run_folder_judge_case(const char *folder, const json_t *entry, const json_t *baseline,
-                              const json_t *gates)
-{
-    json_t *result_case = json_deep_copy(entry),
-           *config_ids = read_config_ids(folder, entry, baseline);
-    char *case_folder = path_join(folder, json_text(entry, "folder"));
+    struct case_to_judge input = as_recorded(folder->record, run->baseline);
+    input.gates = run->gates ? run->gates : input.gates;
+    input.config_ids = run->config_ids;
     struct error error = {0};
-    if (json_has(entry, "error"))
-        fail_system(&error, "%s", json_text(entry, "error"));
-    json_t *record = case_files_open(case_folder, &error);
-    if (json_has(record, "id") && !json_text_is(entry, "id", json_text(record, "id")))
-        fail_system(&error, "'%s' holds the case %s, and not this one; run again", case_folder,
-                    json_text(record, "id"));
-    struct case_to_judge input = as_recorded(record, baseline);
-    input.gates = gates ? gates : input.gates;
-    input.config_ids = config_ids;
-    json_t *samples = read_json(case_folder, "samples", ".json", &error);
-    json_copy_member(result_case, record, "duration_ns");
-    json_copy_member(result_case, record, "environment");
-    json_copy_member(result_case, samples, "conditions");
-    json_copy_member(result_case, samples, "discarded");
-
-    if (error.kind || json_has(record, "error"))
-        verdict_error(result_case, error.kind ? error.message : json_text(record, "error"));
-    else if (!graph_artifacts_check(case_folder, &error))
-        verdict_error(result_case, error.message);
-    else if (kept_case_is_static(record))
-        graph_artifacts_judge(result_case, case_folder, record, &input);
+    if (folder->record->entry.error)
+        case_set_error(judged, folder->record->entry.error);
+    else if (!graph_artifacts_check(folder->path, &error))
+        case_set_error(judged, error.message);
+    else if (same_text(folder->record->workloads[SIDE_NEW]->runtime, "static"))
+        graph_artifacts_judge(judged, folder->path, folder->record, &input);
     else
-        judge_measured(result_case, case_folder, record, samples, input);
+        judge_samples(judged, folder, input);
     /* By the day of the run, so that judging it again gives the same verdict. */
-    if (!gates)
-        waivers_apply(result_case, json_object_get(record, "waivers"),
-                      (int64_t)MIN(MAX(json_number(record, "started_s"), 0), 1e12));
-    json_decref(record);
-    json_decref(samples);
-    json_decref(config_ids);
-    free(case_folder);
-    return result_case;
+    if (!run->gates)
+        waivers_apply(judged, &folder->record->waivers,
+                      (int64_t)MIN(MAX(folder->record->started_s, 0), 1e12));
 }
 
-json_t *run_folder_start_result(const json_t *manifest)
+static bool open_folder(const char *path, const struct case_entry *entry, struct case_record *record,
+                        struct case_samples *samples, struct error *error)
 {
-    static const char *const kept[] = {"run_id",
-                                       "started",
-                                       "config",
-                                       "baseline",
-                                       "baseline_in_config",
-                                       "config_in_repository",
-                                       "run_folder",
-                                       "commit",
-                                       "commit_parents",
-                                       "uncommitted_changes",
-                                       "filter",
-                                       "fail_on_inconclusive"};
-    json_t *result = result_new();
-    for (size_t i = 0; i < COUNT_OF(kept); i++)
-        json_copy_member(result, manifest, kept[i]);
-    if (json_has(manifest, "shard"))
-        json_set_format(result, "shard", "%.0f/%.0f",
-                        json_number_value(json_at(manifest, "shard.index")),
-                        json_number_value(json_at(manifest, "shard.count")));
-    return result;
+    if (entry->error)
+        return fail_system(error, "%s", entry->error);
+    return case_record_open(path, record, error) &&
+           (!*record->entry.id || same_text(entry->id, record->entry.id) ||
+            fail_system(error, "'%s' holds the case %s, and not this one; run again", path,
+                        record->entry.id)) &&
+           samples_read(path, samples, error);
+}
+
+struct case_result measured_judge(const struct measured_run *run, const struct case_entry *entry)
+{
+    struct case_result judged = {0};
+    record_copy(&case_entry_record, entry, &judged.entry);
+    char *path = path_join(run->folder, or_empty(entry->folder));
+    struct case_record record = {0};
+    struct case_samples samples = {0};
+    struct error error = {0};
+    if (open_folder(path, entry, &record, &samples, &error)) {
+        judged.duration_ns = record.duration_ns;
+        judged.environment = json_incref(record.environment);
+        judged.conditions = samples.conditions;
+        samples.conditions = (conditions_list){0};
+        record_copy(&discarded_record, &samples.discarded, &judged.discarded);
+        judge_folder(&judged, &(struct case_folder){path, &record, &samples}, run);
+    } else {
+        case_set_error(&judged, error.message);
+    }
+    case_record_release(&record);
+    record_release(&case_samples_record, &samples);
+    free(path);
+    return judged;
 }

@@ -1,6 +1,6 @@
 #include "analyzers/cases/notes.h"
 
-#include "analyzers/stats/series.h"
+#include "analyzers/stats/paired.h"
 #include "analyzers/stats/shape.h"
 #include "base/buffer.h"
 #include "base/units.h"
@@ -10,27 +10,18 @@
 
 enum { MOST_TIMES_IN_A_LAUNCH = 400 };
 
-static void add_note(json_t *result_case, char *sentence)
-{
-    json_array_append_new(json_member_array(result_case, "notes"),
-                          json_printable(span_of(sentence)));
-    free(sentence);
-}
-
 struct tallies {
     series medians;
     size_t falling, rising, split;
     struct modes modes; /* of the last launch that was split */
 };
 
-static void tally_launch(struct tallies *all, const json_t *list)
+static void tally_launch(struct tallies *all, const struct metric *metric, const series *values)
 {
-    if (json_array_size(list) == 0)
+    if (values->count == 0)
         return;
-    series times = series_from_json(list);
-    size_t warmup = warmup_length(times.items, times.count),
-           count = MIN(times.count - warmup, MOST_TIMES_IN_A_LAUNCH);
-    const double *steady = times.items + times.count - count;
+    size_t count = MIN(values->count - warmup_of(metric, values), MOST_TIMES_IN_A_LAUNCH);
+    const double *steady = values->items + values->count - count;
     struct modes modes;
     double drift = shape_drift(steady, count);
     *vector_push(&all->medians) = stats_median(steady, count);
@@ -40,40 +31,50 @@ static void tally_launch(struct tallies *all, const json_t *list)
         all->split++;
         all->modes = modes;
     }
-    free(times.items);
 }
 
-static char *two_modes(const char *of_what, struct modes modes)
+static void note_two_modes(string_list *notes, const struct metric *metric, const char *of_what,
+                           struct modes modes)
 {
-    return xprintf("its %s have two modes, %s and %s (%s of them), so one median hides much",
-                   of_what, format_duration(modes.low).text, format_duration(modes.high).text,
-                   format_share(modes.high_share).text);
+    add_line(notes, "%s%sits %s have two modes, %s and %s (%s of them), so one median hides much",
+             metric->is_declared ? metric->name : "", metric->is_declared ? ": " : "", of_what,
+             metric_format(metric, modes.low).text, metric_format(metric, modes.high).text,
+             format_share(modes.high_share).text);
 }
 
-void notes_on_launches(json_t *result_case, const json_t *launches)
+static void note_metric(struct case_result *judged, const launch_samples *launches,
+                        const struct metric *metric)
 {
     struct tallies all = {0};
-    for (size_t i = 0; i < json_array_size(launches); i++)
-        tally_launch(&all, json_object_get(json_array_get(launches, i), "inferences_ns"));
+    for (size_t i = 0; i < launches->count; i++)
+        tally_launch(&all, metric, values_of(&launches->items[i].values, metric));
     size_t count = all.medians.count;
     if (2 * MAX(all.falling, all.rising) > count)
-        add_note(
-            result_case,
-            xprintf("it never settles: in %zu of %zu launches it was still getting %s at the end",
-                    MAX(all.falling, all.rising), count,
-                    all.falling > all.rising ? "faster" : "slower"));
+        add_line(&judged->notes,
+                 "%s never settles: in %zu of %zu launches it was still getting %s at the end",
+                 metric->is_declared ? metric->name : "it", MAX(all.falling, all.rising), count,
+                 metric_is_worse(metric, (double)all.rising, (double)all.falling)
+                     ? metric_word_for_worse(metric)
+                     : metric_word_for_better(metric));
     if (2 * all.split > count)
-        add_note(result_case, two_modes("inferences", all.modes));
+        note_two_modes(&judged->notes, metric, metric->is_declared ? "values" : "inferences", all.modes);
 
     double drift = shape_drift(all.medians.items, count);
     if (drift != 0)
-        add_note(result_case,
-                 xprintf("latency drifted by %s from the first launches to the last%s",
-                         format_change(drift).text,
-                         json_has(result_case, "against") ? "; taking turns cancels that" : ""));
+        add_line(&judged->notes, "%s drifted by %s from the first launches to the last%s",
+                 metric->name, format_change(drift).text,
+                 judged->against ? "; taking turns cancels that" : "");
     else if (shape_has_two_modes(all.medians.items, count, &all.modes))
-        add_note(result_case, two_modes("launches", all.modes));
+        note_two_modes(&judged->notes, metric, "launches", all.modes);
     free(all.medians.items);
+}
+
+void notes_on_launches(struct case_result *judged, const launch_samples *launches)
+{
+    for (size_t i = 0; i < judged->side.metrics.count; i++) {
+        if (metric_leads(judged->side.metrics.items[i].metric))
+            note_metric(judged, launches, judged->side.metrics.items[i].metric);
+    }
 }
 
 static void add_shapes(struct buffer *out, const json_t *shapes)
@@ -88,36 +89,68 @@ static void add_shapes(struct buffer *out, const json_t *shapes)
     }
 }
 
-/* Shapes that the model does not fix decide the time, so they are part of the answer. */
-static void note_shapes(json_t *result_case)
+/* In order, since another export may give its outputs other names. */
+static bool have_same_sizes(const json_t *new, const json_t *old)
 {
-    const json_t *shapes = json_at(result_case, "workload.shapes"),
-                 *old = json_at(result_case, "against.workload.shapes");
-    bool differ = shapes && old && !json_equal(shapes, old);
-    if (!differ && json_array_size(json_at(result_case, "workload.dynamic_inputs")) == 0)
+    void *theirs = json_object_iter((json_t *)old);
+    const char *name;
+    json_t *sizes;
+    json_object_foreach ((json_t *)new, name, sizes) {
+        const json_t *namesake = json_object_get(old, name);
+        if (!json_equal(sizes, namesake ? namesake : json_object_iter_value(theirs)))
+            return false;
+        theirs = json_object_iter_next((json_t *)old, theirs);
+    }
+    return theirs == NULL;
+}
+
+/* Shapes that the model does not fix decide the time, so they are part of the answer. */
+static void note_input_shapes(struct case_result *judged)
+{
+    const struct workload_description *workload = &judged->side.workload;
+    const json_t *old = judged->against ? judged->against->workload.shapes : NULL;
+    bool differ = workload->shapes && old && !json_equal(workload->shapes, old);
+    if (!differ && workload->dynamic_inputs.count == 0)
         return;
     struct buffer note = {0};
-    buffer_add_text(&note, "it ran with the input shapes ");
-    add_shapes(&note, shapes);
+    add_shapes(&note, workload->shapes);
     if (differ) {
         buffer_add_text(&note, "; the other side ran with ");
         add_shapes(&note, old);
     }
-    add_note(result_case, buffer_detach(&note));
+    add_line(&judged->notes, "it ran with the input shapes %s", buffer_text(&note));
+    buffer_release(&note);
 }
 
-void notes_on_sides(json_t *result_case)
+/* A voice that gives more audio takes longer, and may be no slower for each second of it. */
+static void note_output_shapes(struct case_result *judged)
 {
-    note_shapes(result_case);
-    const json_t *workload = json_object_get(result_case, "workload");
-    if (json_flag(result_case, "unchanged") || !json_has(workload, "fingerprint") ||
-        !json_text_is(json_at(result_case, "against.workload"), "fingerprint",
-                      json_text(workload, "fingerprint")))
+    const json_t *new = judged->side.workload.output_shapes,
+                 *old = judged->against ? judged->against->workload.output_shapes : NULL;
+    if (!new || !old || have_same_sizes(new, old))
         return;
-    add_note(
-        result_case,
-        xstrdup(
-            json_has(workload, "library_sha256")
-                ? "both sides are byte for byte the same, so any difference is the machine's"
-                : "both sides' settings and the files that they name are byte for byte the same"));
+    struct buffer note = {0};
+    add_shapes(&note, new);
+    buffer_add_text(&note, ", and the other side's are ");
+    add_shapes(&note, old);
+    add_line(&judged->notes, "the two sides give different amounts: its outputs are %s%s",
+             buffer_text(&note),
+             side_summary(&judged->side, &latency_per_output_metric)
+                 ? ""
+                 : "; to gate the time for each unit of output, set per_output");
+    buffer_release(&note);
+}
+
+void notes_on_sides(struct case_result *judged)
+{
+    note_input_shapes(judged);
+    note_output_shapes(judged);
+    const struct workload_description *workload = &judged->side.workload;
+    if (judged->entry.unchanged || !workload->fingerprint || !judged->against ||
+        !same_text(judged->against->workload.fingerprint, workload->fingerprint))
+        return;
+    add_line(&judged->notes, "%s",
+             workload->library_sha256
+                 ? "both sides are byte for byte the same, so any difference is the machine's"
+                 : "both sides' settings and the files that they name are byte for byte the same");
 }

@@ -2,12 +2,12 @@
 #ifndef PERFGATE_ANALYZERS_CASES_NOTES_H
 #define PERFGATE_ANALYZERS_CASES_NOTES_H
 
-#include "base/json.h"
+#include "records/case.h"
 
-/* Add to the case's `notes`, from the launches of the side under test; see metrics.h. */
-void notes_on_launches(json_t *result_case, const json_t *launches);
+/* Add to the case's notes, from the launches of the side under test. */
+void notes_on_launches(struct case_result *judged, const launch_samples *launches);
 
-/* The same for a judged case whose two sides are alike. */
-void notes_on_sides(json_t *result_case);
+/* The same for a judged case whose two sides are alike, or differ in their shapes. */
+void notes_on_sides(struct case_result *judged);
 
 #endif

@@ -4,6 +4,7 @@
 #include "analyzers/join/join.h"
 #include "base/clock.h"
 #include "base/file.h"
+#include "records/run_folder.h"
 
 #include <stdlib.h>
 
@@ -35,23 +36,23 @@ static void swap_operators(struct trace_summary *trace, struct operator_summary 
 
 static void check_whole(const char *path, const struct recording *profile, struct error *error)
 {
-    json_t *damage = damage_describe(&profile->trace);
+    struct damage_report damage = damage_describe(&profile->trace);
     const char *fault = profile->failure                   ? profile->failure
                         : profile->doubt                   ? profile->doubt
-                        : json_flag(damage, "casts_doubt") ? json_text(damage, "message")
+                        : damage.casts_doubt ? damage.message
                                                            : NULL;
     if (fault)
         fail_input(error, "the runtime's profile '%s' is incomplete: %s", path, fault);
-    json_decref(damage);
+    record_release(&damage_report_record, &damage);
 }
 
-bool profile_artifact_take(const char *folder, const char *side, const json_t *graph,
+bool profile_artifact_take(const char *folder, enum side side, const json_t *graph,
                            struct trace_summary *trace, json_t *delegation, struct error *error)
 {
-    static const char *const suffixes[] = {".etdump", ".profile.json", ".profile.log"};
+    static const enum side_file files[] = {FILE_ETDUMP, FILE_PROFILE, FILE_PROFILE_LOG};
     recording_list runs = {0};
-    for (size_t i = 0; i < COUNT_OF(suffixes) && runs.count == 0; i++) {
-        char *path = xprintf("%s/%s%s", folder, side, suffixes[i]);
+    for (size_t i = 0; i < COUNT_OF(files) && runs.count == 0; i++) {
+        char *path = side_file_path(folder, side, files[i]);
         if (file_exists(path) && recordings_read(path, &(struct trace_options){0}, &runs, error) &&
             runs.count > 0)
             check_whole(path, runs.items, error);

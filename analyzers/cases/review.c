@@ -3,21 +3,19 @@
 #include "analyzers/cases/damage.h"
 #include "analyzers/recordings/recording.h"
 
-static struct pattern *compile(const json_t *object, const char *key, struct error *error)
+static struct pattern *compile(const char *written, struct error *error)
 {
-    return json_has(object, key) && !error->kind ? pattern_compile(json_text(object, key), error)
-                                                 : NULL;
+    return written && !error->kind ? pattern_compile(written, error) : NULL;
 }
 
-bool review_read(const char *path, const json_t *workload, const json_t *slices,
-                 struct trace_summary *summary, struct error *error)
+bool review_read(const char *path, const struct workload_description *workload,
+                 const json_t *slices, struct trace_summary *summary, struct error *error)
 {
-    const char *process = json_text(workload, "traced_process");
     const struct trace_options options = {
-        .process = *process ? process : NULL,
-        .patterns = {.inferences = compile(workload, "inference_slices", error),
-                     .operators = compile(slices, "operator", error),
-                     .delegates = compile(slices, "delegate", error)},
+        .process = *or_empty(workload->traced_process) ? workload->traced_process : NULL,
+        .patterns = {.inferences = compile(workload->inference_slices, error),
+                     .operators = compile(json_string_value(json_object_get(slices, "operator")), error),
+                     .delegates = compile(json_string_value(json_object_get(slices, "delegate")), error)},
     };
     *summary = (struct trace_summary){0};
     bool read = !error->kind && recording_read_trace(path, &options, summary, error);
@@ -42,21 +40,19 @@ static const char *shortfall_of(const struct trace_summary *trace)
     return NULL;
 }
 
-json_t *review_trace(const char *path, const json_t *workload)
+struct trace_review review_trace(const char *path, const struct workload_description *workload)
 {
-    json_t *review = json_object(), *times = json_member_array(review, "inferences_ns");
+    struct trace_review review = {0};
     struct trace_summary trace;
     struct error error = {0};
-    const char *shortfall =
-        review_read(path, workload, NULL, &trace, &error) ? shortfall_of(&trace) : error.message;
-    if (shortfall)
-        json_set_text(review, "shortfall", shortfall);
-    json_t *damage = damage_describe(&trace);
-    json_set_flag(review, "lost_events", json_number(damage, "lost_events") > 0);
-    json_set_whole(review, "init_ns", (double)trace.initialisation_ns);
+    set_text(&review.shortfall,
+             review_read(path, workload, NULL, &trace, &error) ? shortfall_of(&trace) : error.message);
+    struct damage_report damage = damage_describe(&trace);
+    review.lost_events = damage.lost_events > 0;
+    review.init_ns = (double)trace.initialisation_ns;
     for (size_t i = 0; i < trace.inferences.count && !trace.spans_whole_trace; i++)
-        json_array_append_new(times, json_integer(trace.inferences.items[i].duration_ns));
-    json_decref(damage);
+        *vector_push(&review.inferences_ns) = (double)trace.inferences.items[i].duration_ns;
+    record_release(&damage_report_record, &damage);
     trace_summary_release(&trace);
     return review;
 }

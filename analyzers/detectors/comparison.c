@@ -1,122 +1,131 @@
 #include "analyzers/detectors/comparison.h"
 
-#include "analyzers/stats/series.h"
+#include "analyzers/stats/stored.h"
 #include "base/text.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 enum { LEAST_LAUNCHES_APART = 5 };
 
-struct comparison {
-    enum figure_kind kind;
-    const char *metric;
-    double limit;
+/* Decided on the metric's cost (see stats/paired.h), and stated on its value. */
+struct test {
     struct judgement *judgement;
-    struct change change;
+    const struct metric *metric;
+    struct comparison *found;
+    double limit;       /* on the value */
+    struct change cost; /* its change */
     double old_value;
 };
 
-struct formatted figure_format(enum figure_kind kind, double value)
+static double limit_on_cost(const struct test *test, double times)
 {
-    return kind == FIGURE_PEAK_MEMORY ? format_size(value) : format_duration(value);
+    return cost_limit(test->metric, times * test->limit);
 }
 
-void figure_set(json_t *evidence, const char *stem, enum figure_kind kind, double value)
+/* A change of the value that is this much worse. */
+static struct formatted format_regression(const struct test *test, double size)
 {
-    char *key = xprintf("%s_%s", stem, kind == FIGURE_PEAK_MEMORY ? "bytes" : "ns");
-    json_set_whole(evidence, key, value);
-    free(key);
+    return format_change(metric_regression(test->metric, size));
 }
 
-static series launches_of(const json_t *side, const char *metric)
+static void record_change(const struct test *test)
 {
-    const json_t *metrics = json_object_get(side, "metrics");
-    return series_from_json(json_object_get(json_object_get(metrics, metric), "launches"));
+    struct comparison *found = test->found;
+    struct change change = change_of_value(test->metric, test->cost);
+    found->change = optional_of(change.estimate);
+    found->change_low = optional_of(change.low);
+    found->change_high = optional_of(change.high);
+    found->limit = optional_of(test->limit);
+    found->error_rate = optional_of(test->judgement->false_alarms);
+    found->old = optional_of(metric_round(test->metric, test->old_value));
+    found->new = optional_of(metric_round(test->metric, test->old_value * (1 + change.estimate)));
 }
 
-static void state(const struct comparison *comparison)
+static void word_change(const struct test *test)
 {
-    struct judgement *judgement = comparison->judgement;
-    struct change change = comparison->change;
-    double new_value = comparison->old_value * (1 + change.estimate);
-    json_set_real(judgement->evidence, "change", change.estimate);
-    json_set_real(judgement->evidence, "change_low", change.low);
-    json_set_real(judgement->evidence, "change_high", change.high);
-    json_set_real(judgement->evidence, "limit", comparison->limit);
-    json_set_real(judgement->evidence, "error_rate", judgement->false_alarms);
-    figure_set(judgement->evidence, "old", comparison->kind, comparison->old_value);
-    figure_set(judgement->evidence, "new", comparison->kind, new_value);
-
-    buffer_printf(&judgement->message, "%s -> %s  (%s, ",
-                  figure_format(comparison->kind, comparison->old_value).text,
-                  figure_format(comparison->kind, new_value).text,
-                  format_change(change.estimate).text);
-    if (isfinite(change.low))
-        buffer_printf(&judgement->message, "interval %s to %s", format_change(change.low).text,
-                      format_change(change.high).text);
-    else if (change.high <= comparison->limit)
-        buffer_printf(&judgement->message, "at most %s", format_change(change.high).text);
+    const struct comparison *found = test->found;
+    struct buffer *message = &test->judgement->message;
+    bool is_cost = test->metric->better == LOWER_IS_BETTER;
+    buffer_printf(message, "%s -> %s  (%s, ", metric_format(test->metric, found->old.value).text,
+                  metric_format(test->metric, found->new.value).text,
+                  format_change(found->change.value).text);
+    if (isfinite(test->cost.low))
+        buffer_printf(message, "interval %s to %s",
+                      format_change(optional_or(found->change_low, -1)).text,
+                      format_change(optional_or(found->change_high, INFINITY)).text);
+    else if (test->cost.high <= limit_on_cost(test, 1))
+        buffer_printf(message, "at %s %s", is_cost ? "most" : "least",
+                      format_regression(test, limit_of_value(test->metric, test->cost.high)).text);
     else
-        buffer_add_text(&judgement->message, "too few launches for an interval");
-    buffer_printf(&judgement->message, ", limit %s)", format_share(comparison->limit).text);
-    if (change.low > comparison->limit) {
+        buffer_add_text(message, "too few launches for an interval");
+    buffer_printf(message, ", limit %s%s)", is_cost ? "" : "-", format_share(test->limit).text);
+}
+
+static void state(const struct test *test)
+{
+    struct judgement *judgement = test->judgement;
+    record_change(test);
+    word_change(test);
+    double limit = limit_on_cost(test, 1);
+    if (test->cost.low > limit) {
         judgement->status = STATUS_FAIL;
-        json_set_flag(judgement->evidence, "regressed", true);
-    } else if (change.high > comparison->limit && change.high < AT_THE_LIMIT * comparison->limit) {
+        test->found->regressed = true;
+    } else if (test->cost.high > limit && test->cost.high < limit_on_cost(test, AT_THE_LIMIT)) {
         judgement->status = STATUS_WARN;
         judgement_because(judgement,
-                          "it may be just over its limit, and passes because it is under %s, which "
-                          "is %g times the limit",
-                          format_change(AT_THE_LIMIT * comparison->limit).text, AT_THE_LIMIT);
-    } else if (change.high > comparison->limit) {
+                          "it may be just %s its limit, and passes because it is %s %s, which is "
+                          "%g times the limit",
+                          test->metric->better == LOWER_IS_BETTER ? "over" : "past",
+                          test->metric->better == LOWER_IS_BETTER ? "under" : "above",
+                          format_regression(test, AT_THE_LIMIT * test->limit).text, AT_THE_LIMIT);
+    } else if (test->cost.high > limit) {
         judgement->status = STATUS_INCONCLUSIVE;
     }
 }
 
-static void state_improvement(const struct comparison *comparison)
+static void state_improvement(const struct test *test)
 {
-    json_set_flag(comparison->judgement->evidence, "improved", true);
-    buffer_add_text(&comparison->judgement->message,
-                    comparison->kind == FIGURE_PEAK_MEMORY ? "; smaller" : "; faster");
+    test->found->improved = true;
+    buffer_printf(&test->judgement->message, "; %s", metric_word_for_better(test->metric));
 }
 
-static void state_what_it_could_see(const struct comparison *comparison)
+static void state_what_it_could_see(const struct test *test)
 {
-    double detectable =
-        (1 + comparison->limit) * (1 + comparison->change.estimate) / (1 + comparison->change.low) -
-        1;
-    if (!isfinite(comparison->change.low))
+    if (!isfinite(test->cost.low))
         return;
-    json_set_real(comparison->judgement->evidence, "detectable_change", detectable);
-    if (comparison->judgement->status == STATUS_INCONCLUSIVE)
-        judgement_because(comparison->judgement,
+    double detectable = limit_of_value(
+        test->metric,
+        (1 + limit_on_cost(test, 1)) * (1 + test->cost.estimate) / (1 + test->cost.low) - 1);
+    test->found->detectable_change = optional_of(metric_regression(test->metric, detectable));
+    if (test->judgement->status == STATUS_INCONCLUSIVE)
+        judgement_because(test->judgement,
                           "the smallest change that this run could have failed is %s",
-                          format_change(detectable).text);
+                          format_regression(test, detectable).text);
 }
 
-static void state_time_needed(const struct comparison *comparison, const series *ratios)
+static size_t pairs_needed(const struct test *test, const series *ratios)
 {
-    struct judgement *judgement = comparison->judgement;
-    size_t least = change_least_pairs(judgement->false_alarms);
+    double limit = limit_on_cost(test, 1), near = limit_on_cost(test, AT_THE_LIMIT),
+           false_alarms = test->judgement->false_alarms;
     /* While no change at all is still likely, that is the case to plan for. */
     double assumed =
-        comparison->change.low <= 0 && comparison->change.estimate < 2 * comparison->limit
-            ? 0
-            : comparison->change.estimate;
-    size_t needed = change_pairs_needed(ratios->items, ratios->count, assumed, comparison->limit,
-                                        judgement->false_alarms);
-    if (assumed < AT_THE_LIMIT * comparison->limit)
-        needed = MIN(needed, change_pairs_needed(ratios->items, ratios->count, assumed,
-                                                 AT_THE_LIMIT * comparison->limit,
-                                                 judgement->false_alarms));
-    /* That many decide only half of all runs. Twice the pairs taken is more than the time in force.
-     */
-    needed = 2 * MAX(needed, ratios->count);
-    double needed_ns = (pairs_total_ns(judgement->pairs, "duration_ns") +
-                        pairs_total_ns(judgement->pairs, "spared_ns")) /
-                       (double)json_array_size(judgement->pairs) * (double)needed;
-    json_set_whole(judgement->evidence, "needed_ns", needed_ns);
+        test->cost.low <= 0 && test->cost.estimate < 2 * limit ? 0 : test->cost.estimate;
+    size_t needed = change_pairs_needed(ratios->items, ratios->count, assumed, limit, false_alarms);
+    if (assumed < near)
+        needed = MIN(needed,
+                     change_pairs_needed(ratios->items, ratios->count, assumed, near, false_alarms));
+    /* That many decide only half of all runs. And advice must exceed the time in force. */
+    return 2 * MAX(needed, ratios->count);
+}
+
+static void state_time_needed(const struct test *test, const series *ratios)
+{
+    struct judgement *judgement = test->judgement;
+    size_t least = change_least_pairs(judgement->false_alarms), needed = pairs_needed(test, ratios);
+    double spent_ns = 0;
+    for (size_t i = 0; i < judgement->pairs->count; i++)
+        spent_ns += judgement->pairs->items[i].duration_ns + judgement->pairs->items[i].spared_ns;
+    test->found->needed_ns = round(spent_ns / (double)judgement->pairs->count * (double)needed);
     if (ratios->count < least)
         judgement_because(judgement, "with fewer than %zu pairs this gate can never fail", least);
     buffer_printf(&judgement->next, "%zu pair%s could not tell; ", ratios->count,
@@ -125,63 +134,55 @@ static void state_time_needed(const struct comparison *comparison, const series 
         buffer_printf(
             &judgement->next,
             "even a sampling.max_time of %s would not, so move the limit or quieten the machine",
-            format_duration(needed_ns).text);
+            format_duration(test->found->needed_ns).text);
     else
         buffer_printf(&judgement->next,
                       "raise sampling.max_time to about %s (%zu pairs), or quieten the machine",
-                      format_duration(needed_ns).text, needed);
+                      format_duration(test->found->needed_ns).text, needed);
 }
 
-static bool compare_pairs(struct comparison *comparison)
+static void compare_pairs(struct test *test)
 {
-    struct judgement *judgement = comparison->judgement;
-    series ratios = {0}, old_values = {0};
-    figure_read_pairs(judgement->pairs, comparison->metric, &ratios, &old_values);
-    if (ratios.count > 0) {
-        comparison->change = change_from_pairs(ratios.items, ratios.count, judgement->false_alarms);
-        comparison->old_value = stats_median(old_values.items, old_values.count);
-        state(comparison);
-        json_set_whole(judgement->evidence, "pairs", (double)ratios.count);
-        if (change_is_improvement(ratios.items, ratios.count, judgement->false_alarms))
-            state_improvement(comparison);
-        state_what_it_could_see(comparison);
+    struct judgement *judgement = test->judgement;
+    struct paired_values values = paired_values(judgement->pairs, test->metric);
+    const series *ratios = &values.log_ratios;
+    if (ratios->count > 0) {
+        test->cost = change_from_pairs(ratios->items, ratios->count, judgement->false_alarms);
+        test->old_value = stats_median(values.old_values.items, values.old_values.count);
+        state(test);
+        test->found->pairs = ratios->count;
+        if (change_is_improvement(ratios->items, ratios->count, judgement->false_alarms))
+            state_improvement(test);
+        state_what_it_could_see(test);
         if (judgement->status == STATUS_INCONCLUSIVE)
-            state_time_needed(comparison, &ratios);
+            state_time_needed(test, ratios);
     }
-    for (size_t i = 0; comparison->kind == FIGURE_LATENCY && i < ratios.count; i++)
-        json_array_append_new(json_member_array(judgement->evidence, "pair_changes"),
-                              json_real(round(expm1(ratios.items[i]) * 1e5) / 1e5));
-    free(ratios.items);
-    free(old_values.items);
-    return ratios.count > 0;
+    for (size_t i = 0; test->metric->sampled == EACH_INFERENCE && i < ratios->count; i++)
+        *vector_push(&test->found->pair_changes) =
+            round(expm1(metric_regression(test->metric, ratios->items[i])) * 1e5) / 1e5;
+    paired_values_release(&values);
 }
 
-static bool compare_apart(struct comparison *comparison)
+static series launch_costs(const struct observed_side *side, const struct metric *metric)
 {
-    struct judgement *judgement = comparison->judgement;
-    series new = launches_of(judgement->new_side, comparison->metric),
-           old = launches_of(judgement->old_side, comparison->metric);
-    size_t fewest = MIN(new.count, old.count);
-    double drift = json_number_or(judgement->new_side, "drift", -1);
-    if (fewest > 0) {
-        comparison->change = change_from_launches(&new, &old, drift, judgement->false_alarms);
-        comparison->old_value = stats_median(old.items, old.count);
-        if (fewest < LEAST_LAUNCHES_APART)
-            comparison->change = (struct change){comparison->change.estimate, -INFINITY, INFINITY};
-        state(comparison);
-        state_what_it_could_see(comparison);
-    }
-    if (fewest > 0 && fewest < LEAST_LAUNCHES_APART) {
+    const struct metric_summary *summary = side_summary(&side->result, metric);
+    return summary ? costs_of(metric, &summary->launches) : (series){0};
+}
+
+static void qualify_apart(const struct test *test, const series *new, const series *old, double drift)
+{
+    struct judgement *judgement = test->judgement;
+    size_t fewest = MIN(new->count, old->count);
+    if (fewest < LEAST_LAUNCHES_APART) {
         judgement_because(judgement,
                           "the %s file holds %zu launch%s, too few to judge: it takes %d",
-                          new.count < old.count ? "new" : "old", fewest, fewest == 1 ? "" : "es",
+                          new->count < old->count ? "new" : "old", fewest, fewest == 1 ? "" : "es",
                           LEAST_LAUNCHES_APART);
         buffer_add_text(
             &judgement->next,
             "launch the benchmark more often, or let 'perfgate run' do it with against:");
-    } else if (fewest > 0 &&
-               change_from_launches(&old, &new, drift, judgement->false_alarms).low > 0) {
-        state_improvement(comparison);
+    } else if (change_from_launches(old, new, drift, judgement->false_alarms).low > 0) {
+        state_improvement(test);
     } else if (judgement->status == STATUS_INCONCLUSIVE) {
         if (change_from_launches(&new, &old, 0, judgement->false_alarms).low > comparison->limit)
             judgement_because(
@@ -191,17 +192,32 @@ static bool compare_apart(struct comparison *comparison)
             &judgement->next,
             "let the two take turns with against:, or give --drift if you know how far runs drift");
     }
-    free(new.items);
-    free(old.items);
-    return fewest > 0;
 }
 
-static void qualify_stored(const struct comparison *comparison, size_t runs, size_t launches)
+static void compare_apart(struct test *test)
 {
-    struct judgement *judgement = comparison->judgement;
-    json_set_whole(judgement->evidence, "baseline_runs", (double)runs);
-    if (comparison->kind != FIGURE_PEAK_MEMORY &&
-        comparison->limit > figure_limit(comparison->kind, judgement->gate))
+    struct judgement *judgement = test->judgement;
+    series new = launch_costs(judgement->new_side, test->metric),
+           old = launch_costs(judgement->old_side, test->metric);
+    double drift = optional_or(judgement->new_side->drift, -1);
+    if (new.count > 0 && old.count > 0) {
+        test->cost = change_from_launches(&new, &old, drift, judgement->false_alarms);
+        test->old_value = cost_of(test->metric, stats_median(old.items, old.count));
+        if (MIN(new.count, old.count) < LEAST_LAUNCHES_APART)
+            test->cost = (struct change){test->cost.estimate, -INFINITY, INFINITY};
+        state(test);
+        state_what_it_could_see(test);
+        qualify_apart(test, &new, &old, drift);
+    }
+    free(new.items);
+    free(old.items);
+}
+
+static void qualify_stored(const struct test *test, size_t runs, size_t launches)
+{
+    struct judgement *judgement = test->judgement;
+    test->found->baseline_runs = runs;
+    if (test->metric->least_drift == 0 && test->limit > gate_limit(&judgement->gate, test->metric))
         buffer_printf(&judgement->message,
                       runs < RUNS_TO_KNOW_DRIFT
                           ? "; the limit is wide while the baseline holds %zu of 5 runs"
@@ -210,51 +226,51 @@ static void qualify_stored(const struct comparison *comparison, size_t runs, siz
     if (judgement->status != STATUS_INCONCLUSIVE)
         return;
     if (launches >= LEAST_LAUNCHES_APART)
-        buffer_add_text(&judgement->next, "a stored figure cannot tell; compare with against:, "
+        buffer_add_text(&judgement->next, "a stored value cannot tell; compare with against:, "
                                           "which measures both sides now");
     else
         buffer_printf(
             &judgement->next,
             "%zu launch%s could not tell; give 'perfgate run' a longer sampling.max_time, "
             "or set gates.%s to off",
-            launches, launches == 1 ? "" : "es", noisy_figures[comparison->kind].gate);
+            launches, launches == 1 ? "" : "es", test->metric->name);
 }
 
-static bool compare_stored(struct comparison *comparison)
+static void compare_stored(struct test *test)
 {
-    struct judgement *judgement = comparison->judgement;
-    series launches = launches_of(judgement->new_side, comparison->metric),
-           runs = figure_read_stored(judgement->stored, comparison->metric);
-    if (runs.count > 0) {
-        struct change *change = &comparison->change;
-        *change = change_from_stored(&launches, &runs, judgement->false_alarms);
-        comparison->old_value = stats_median(runs.items, runs.count);
-        comparison->limit = figure_limit_for_stored(comparison->kind, judgement->gate, &runs);
-        if (comparison->kind == FIGURE_PEAK_MEMORY)
-            change->low = fmin(change->low,
-                               change->estimate - LEAST_MEMORY_DRIFT_BYTES / comparison->old_value);
-        state(comparison);
-        if (runs.count >= RUNS_TO_KNOW_DRIFT && log1p(change->estimate) < log1p(change->low) / 2 &&
-            change->estimate < 0)
-            state_improvement(comparison);
-        state_what_it_could_see(comparison);
-        qualify_stored(comparison, runs.count, launches.count);
+    struct judgement *judgement = test->judgement;
+    series launches = launch_costs(judgement->new_side, test->metric),
+           values = baseline_values(judgement->stored, test->metric),
+           runs = costs_of(test->metric, &values);
+    if (runs.count > 0 && launches.count > 0) {
+        struct change *cost = &test->cost;
+        *cost = change_from_stored(&launches, &runs, judgement->false_alarms);
+        test->old_value = stats_median(values.items, values.count);
+        test->limit = stored_limit(test->metric, &judgement->gate, &values);
+        cost->low = fmin(cost->low, cost->estimate - test->metric->least_drift / test->old_value);
+        state(test);
+        if (runs.count >= RUNS_TO_KNOW_DRIFT && log1p(cost->estimate) < log1p(cost->low) / 2 &&
+            cost->estimate < 0)
+            state_improvement(test);
+        state_what_it_could_see(test);
+        qualify_stored(test, runs.count, launches.count);
     }
     free(launches.items);
+    free(values.items);
     free(runs.items);
-    return runs.count > 0;
 }
 
 /* A command is never cleared, since its fingerprint covers only what perfgate can see of it. */
 static void clear_the_same_bytes(struct judgement *judgement)
 {
-    const json_t *workload = json_object_get(judgement->new_side, "workload");
-    const json_t *other =
-        judgement->old_side ? json_object_get(judgement->old_side, "workload") : judgement->stored;
+    const struct workload_description *workload = &judgement->new_side->result.workload;
+    const char *other = judgement->old_side ? judgement->old_side->result.workload.fingerprint
+                        : judgement->stored ? judgement->stored->fingerprint
+                                            : NULL;
     bool is_in_doubt = judgement->status == STATUS_FAIL ||
                        (judgement->status == STATUS_INCONCLUSIVE && judgement->stored);
-    if (!is_in_doubt || !json_has(workload, "library_sha256") ||
-        !json_text_is(other, "fingerprint", json_text(workload, "fingerprint")))
+    if (!is_in_doubt || !workload->library_sha256 || !other ||
+        !same_text(other, workload->fingerprint))
         return;
     judgement->status = STATUS_WARN;
     judgement_because(judgement,
@@ -267,16 +283,16 @@ static void clear_the_same_bytes(struct judgement *judgement)
         "look for what changed on the machine; 'perfgate calibrate' measures its noise");
 }
 
-bool comparison_judge(enum figure_kind kind, struct judgement *judgement)
+bool comparison_judge(struct judgement *judgement)
 {
-    struct comparison comparison = {.kind = kind,
-                                    .metric = figure_metric(kind, judgement->gate),
-                                    .limit = figure_limit(kind, judgement->gate),
-                                    .judgement = judgement};
-    bool compared = judgement->stored_differs ? false
-                    : judgement->pairs        ? compare_pairs(&comparison)
-                    : judgement->old_side     ? compare_apart(&comparison)
-                                              : compare_stored(&comparison);
+    const struct metric *metric = judgement->detector->metric;
+    struct test test = {.judgement = judgement,
+                        .metric = metric,
+                        .found = finding_comparison(&judgement->evidence),
+                        .limit = gate_limit(&judgement->gate, metric)};
+    if (judgement->stored_differs)
+        return false;
+    (judgement->pairs ? compare_pairs : judgement->old_side ? compare_apart : compare_stored)(&test);
     clear_the_same_bytes(judgement);
-    return compared;
+    return test.found->limit.is_set;
 }

@@ -1,6 +1,6 @@
 #include "analyzers/gate/reference.h"
 
-#include "analyzers/gate/baseline.h"
+#include "records/environment.h"
 
 #include <stdlib.h>
 
@@ -11,35 +11,42 @@ static bool share_benchmark(const char *id, const char *other)
     return strncmp(id, other, strcspn(id, "/") + 1) == 0;
 }
 
-static bool holds_benchmark(const json_t *ids, const char *id)
+static int by_text(const void *left, const void *right)
 {
-    for (size_t i = 0; i < json_array_size(ids); i++) {
-        if (share_benchmark(json_text_at(ids, i), id))
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+static bool holds_benchmark(const string_list *ids, const char *id)
+{
+    for (size_t i = 0; ids && i < ids->count; i++) {
+        if (share_benchmark(ids->items[i], id))
             return true;
     }
     return false;
 }
 
-static json_t *unused_ids(const json_t *baseline, const json_t *config_ids)
+/* For each of the baseline's cases, whether one of the ids names it. The caller frees it. */
+static bool *mark_used(const struct baseline *baseline, const string_list *ids)
 {
-    json_t *stored = json_copy(json_object_get(baseline, "cases")), *unused = json_array(), *entry;
-    for (size_t i = 0; i < json_array_size(config_ids); i++)
-        json_object_del(stored, json_text_at(config_ids, i));
-    const char *id;
-    json_object_foreach (stored, id, entry)
-        json_array_append_new(unused, json_printable(span_of(id)));
-    json_decref(stored);
-    return unused;
+    bool *used = xcalloc(baseline->cases.count, sizeof *used);
+    for (size_t i = 0; ids && i < ids->count && baseline->cases.count > 0; i++) {
+        /* A baseline_case starts with its id. */
+        const struct baseline_case *stored =
+            bsearch(&ids->items[i], baseline->cases.items, baseline->cases.count, sizeof *stored, by_text);
+        if (stored)
+            used[stored - baseline->cases.items] = true;
+    }
+    return used;
 }
 
 /* Another benchmark's case, on a phone that is away today, cannot be this one renamed. */
 static void list_former_ids(struct buffer *list, const char *id, const struct case_to_judge *input)
 {
-    json_t *unused = unused_ids(input->baseline, input->config_ids);
+    bool *used = mark_used(input->baseline, input->config_ids);
     size_t count = 0;
-    for (size_t i = 0; i < json_array_size(unused); i++) {
-        const char *former = json_text_at(unused, i);
-        if ((!share_benchmark(former, id) && holds_benchmark(input->config_ids, former)) ||
+    for (size_t i = 0; i < input->baseline->cases.count; i++) {
+        const char *former = input->baseline->cases.items[i].id;
+        if (used[i] || (!share_benchmark(former, id) && holds_benchmark(input->config_ids, former)) ||
             ++count > LISTED_IDS)
             continue;
         buffer_separate(list, ", ");
@@ -47,7 +54,7 @@ static void list_former_ids(struct buffer *list, const char *id, const struct ca
     }
     if (count > LISTED_IDS)
         buffer_printf(list, " and %zu more", count - LISTED_IDS);
-    json_decref(unused);
+    free(used);
 }
 
 static struct reference without(enum reference_kind kind, char *why, const char *next)
@@ -55,20 +62,20 @@ static struct reference without(enum reference_kind kind, char *why, const char 
     return (struct reference){.kind = kind, .why = why, .next = next ? xstrdup(next) : NULL};
 }
 
-static struct reference in_baseline(const json_t *result_case, const struct case_to_judge *input)
+static struct reference in_baseline(const struct case_result *judged, const struct case_to_judge *input)
 {
-    if (json_has(input->baseline, "missing"))
+    if (input->baseline->missing)
         return without(
             REFERENCE_MISSING,
-            xprintf("the baseline '%s' does not exist", json_text(input->baseline, "missing")),
+            xprintf("the baseline '%s' does not exist", input->baseline->missing),
             "correct its path, or create it from this run with 'perfgate accept'");
-    const char *id = json_text(result_case, "id");
-    const json_t *environment = json_object_get(result_case, "environment"),
-                 *stored = baseline_entry_for(input->baseline, id, environment);
+    const char *id = judged->entry.id;
+    const struct baseline_entry *stored =
+        baseline_entry_for(input->baseline, id, judged->environment);
     if (stored)
         return (struct reference){.kind = REFERENCE_FOUND,
                                   .stored = stored,
-                                  .differs = baseline_difference(stored, environment)};
+                                  .differs = environment_difference(stored->environment, judged->environment)};
     struct buffer former = {0};
     list_former_ids(&former, id, input);
     struct reference reference =
@@ -85,20 +92,20 @@ static struct reference in_baseline(const json_t *result_case, const struct case
     return reference;
 }
 
-struct reference reference_find(const json_t *result_case, const struct case_to_judge *input)
+struct reference reference_find(const struct case_result *judged, const struct case_to_judge *input)
 {
-    const json_t *git = json_object_get(result_case, "git");
+    const struct git_sides *git = &judged->entry.git;
     if (input->old_side)
         return (struct reference){.kind = REFERENCE_FOUND,
                                   .differs =
                                       input->old_differs ? xstrdup(input->old_differs) : NULL};
-    if (json_has(git, "not_comparable"))
-        return without(REFERENCE_MISSING, xstrdup(json_text(git, "not_comparable")), NULL);
-    if (input->is_new || json_flag(git, "new_benchmark"))
+    if (git->not_comparable)
+        return without(REFERENCE_MISSING, xstrdup(git->not_comparable), NULL);
+    if (input->is_new || git->new_benchmark)
         return without(REFERENCE_NEW, xstrdup("this case is new: the other side does not have it"),
                        NULL);
     if (input->baseline)
-        return in_baseline(result_case, input);
+        return in_baseline(judged, input);
     return without(REFERENCE_NONE, xstrdup("there is no other side (against) and no baseline"),
                    NULL);
 }
@@ -110,27 +117,20 @@ void reference_release(struct reference *reference)
     free(reference->next);
 }
 
-static json_t *ids_of(const json_t *cases)
+void reference_name_unused(struct result *result, const struct baseline *baseline,
+                           const string_list *config_ids)
 {
-    json_t *ids = json_array();
-    for (size_t i = 0; i < json_array_size(cases); i++)
-        json_array_append(ids, json_object_get(json_array_get(cases, i), "id"));
-    return ids;
-}
-
-json_t *reference_config_ids(const json_t *manifest)
-{
-    json_t *ids = ids_of(json_object_get(manifest, "cases"));
-    json_array_extend(ids, json_object_get(manifest, "config_cases"));
-    return ids;
-}
-
-void reference_name_unused(json_t *result, const json_t *baseline, const json_t *manifest)
-{
-    json_t *ids = reference_config_ids(manifest ? manifest : result),
-           *unused = unused_ids(baseline, ids);
-    if (json_array_size(unused) > 0)
-        json_object_set(result, "unused_baseline_cases", unused);
-    json_decref(unused);
-    json_decref(ids);
+    strings_release(&result->unused_baseline_cases);
+    if (!baseline)
+        return;
+    string_list own = {0};
+    for (size_t i = 0; !config_ids && i < result->cases.count; i++)
+        strings_add(&own, result->cases.items[i].entry.id);
+    bool *used = mark_used(baseline, config_ids ? config_ids : &own);
+    for (size_t i = 0; i < baseline->cases.count; i++) {
+        if (!used[i])
+            add_line(&result->unused_baseline_cases, "%s", baseline->cases.items[i].id);
+    }
+    free(used);
+    strings_release(&own);
 }

@@ -1,42 +1,25 @@
 #include "analyzers/gate/verdict.h"
 
-#include "analyzers/cases/damage.h"
 #include "analyzers/cases/notes.h"
-#include "analyzers/cases/operators.h"
-#include "analyzers/cases/views.h"
-#include "analyzers/detectors/breakdown.h"
 #include "analyzers/gate/owed.h"
 #include "analyzers/gate/reference.h"
-#include "analyzers/overview/advice.h"
-#include "analyzers/overview/groups.h"
-#include "analyzers/stats/figures.h"
+#include "analyzers/stats/paired.h"
 
-void verdict_observe(json_t *side, const struct evidence *evidence)
+#include <stdlib.h>
+
+static void replace_next(struct judgement *judgement, const char *next)
 {
-    json_t *findings = json_member_object(side, "findings"),
-           *facts = json_member_object(side, "facts");
-    for (const struct detector *const *detector = detectors; *detector; detector++) {
-        json_t *finding = (*detector)->observe(evidence, facts);
-        if (finding)
-            json_object_set_new(findings, (*detector)->name, finding);
-    }
-    views_add(side, evidence->graph, evidence->trace);
-    json_object_set(side, "outputs", (json_t *)evidence->outputs);
-    if (!evidence->trace)
-        return;
-    json_object_set_new(side, "breakdown", breakdown_of(evidence));
-    json_object_set_new(side, "trace_damage", damage_describe(evidence->trace));
-    json_object_set_new(side, "slowest_operators", operators_slowest(&evidence->trace->operators));
+    buffer_set_length(&judgement->next, 0);
+    buffer_add_text(&judgement->next, or_empty(next));
 }
 
-static void state_no_evidence(const struct detector *detector, struct judgement *judgement,
-                              bool is_owed)
+static void state_no_evidence(struct judgement *judgement, bool is_owed)
 {
-    const json_t *workload = json_object_get(judgement->new_side, "workload");
-    const char *untraced =
-        json_has(workload, "untraced_because")
-            ? json_text(workload, "untraced_because")
-            : json_text(json_object_get(workload, "evidence_gaps"), detector->name);
+    const struct detector *detector = judgement->detector;
+    const struct workload_description *workload = &judgement->new_side->result.workload;
+    const char *untraced = workload->untraced_because
+                               ? workload->untraced_because
+                               : json_text(workload->evidence_gaps, detector->name);
     judgement->status = STATUS_NOT_CHECKED;
     buffer_printf(&judgement->message, "no evidence: it needs %s", detector->needs);
     if (detector->reads_trace && *untraced)
@@ -46,180 +29,149 @@ static void state_no_evidence(const struct detector *detector, struct judgement 
                       detector->name);
 }
 
-static void doubt_damaged_trace(const struct detector *detector, struct judgement *judgement)
+static void doubt_damaged_trace(struct judgement *judgement)
 {
-    const json_t *damage = json_object_get(judgement->new_side, "trace_damage");
-    bool fault_is_real = detector->trusts_partial_trace;
+    const struct detector *detector = judgement->detector;
     /* What an old trace lost would look new. */
-    if (owed_by_any_comparison(detector) &&
-        json_is_true(json_at(judgement->old_side, "trace_damage.casts_doubt"))) {
-        damage = json_object_get(judgement->old_side, "trace_damage");
-        fault_is_real = false;
-    }
-    if (!detector->reads_trace || !json_flag(damage, "casts_doubt"))
+    bool is_old = detector->gating == GATED_BY_DEFAULT && judgement->old_side &&
+                  side_trace_is_doubtful(&judgement->old_side->result);
+    const struct side_result *side = &(is_old ? judgement->old_side : judgement->new_side)->result;
+    if (!detector->reads_trace || !side_trace_is_doubtful(side))
         return;
-    judgement_because(judgement, "the trace is incomplete: %s", json_text(damage, "message"));
-    if (judgement->status == STATUS_FAIL && fault_is_real)
+    judgement_because(judgement, "the trace is incomplete: %s",
+                      or_empty(side->trace_damage->message));
+    if (judgement->status == STATUS_FAIL && detector->trusts_partial_trace && !is_old)
         return;
     judgement->status = STATUS_INCONCLUSIVE;
-    buffer_set_length(&judgement->next, 0);
-    buffer_add_text(&judgement->next, json_text(damage, "remedy"));
+    replace_next(judgement, side->trace_damage->remedy);
 }
 
-static void state_missing_reference(const struct reference *reference, struct judgement *judgement)
+/* Takes over what the judgement holds. */
+static struct check check_of(struct judgement *judgement, bool is_owed)
 {
-    judgement->status = STATUS_NOT_COMPARABLE;
-    judgement_because(judgement, "%s", reference->why);
-    buffer_set_length(&judgement->next, 0);
-    buffer_add_text(&judgement->next, reference->next ? reference->next : "");
+    struct check check = {.status = judgement->status,
+                          .set_in_config = judgement->gate.is_set,
+                          .owed = tristate_of(is_owed),
+                          .because = judgement->because,
+                          .evidence = judgement->evidence};
+    set_text(&check.name, judgement->detector->name);
+    set_text(&check.title, judgement->detector->title);
+    set_text(&check.short_title, judgement->detector->short_title);
+    set_text(&check.message, buffer_text(&judgement->message));
+    set_text(&check.next, judgement->next.length > 0 ? judgement->next.data : NULL);
+    buffer_release(&judgement->message);
+    buffer_release(&judgement->next);
+    return check;
 }
 
-static json_t *run_detector(const struct detector *detector, struct judgement judgement,
-                            const struct reference *reference)
+static void add_check(struct case_result *judged, struct judgement judgement,
+                      const struct reference *reference)
 {
-    bool is_owed =
-        owed_check(detector, &judgement,
-                   reference->kind == REFERENCE_FOUND || reference->kind == REFERENCE_MISSING);
-    const json_t *finding =
-        json_object_get(json_object_get(judgement.new_side, "findings"), detector->name);
-    if (!is_owed && (detector->only_if_set || (!finding && detector->quiet_if_absent)))
-        return NULL;
-    judgement.evidence = finding ? json_deep_copy(finding) : json_object();
-    judgement.because = json_array();
-    if (finding) {
+    const struct detector *detector = judgement.detector;
+    bool is_owed = owed_check(&judgement, reference->kind == REFERENCE_FOUND ||
+                                              reference->kind == REFERENCE_MISSING),
+         has_evidence = has_evidence_for(judgement.new_side, detector);
+    if (!is_owed && (detector->gating == GATED_IF_SET ||
+                     (!has_evidence && detector->gating == SHOWN_IF_KNOWN)))
+        return;
+    if (has_evidence) {
+        judgement.status = STATUS_PASS;
+        judgement.evidence =
+            finding_copy(observed_finding(judgement.new_side, detector->name), detector->name);
         detector->judge(&judgement);
-        doubt_damaged_trace(detector, &judgement);
+        doubt_damaged_trace(&judgement);
     } else {
-        state_no_evidence(detector, &judgement, is_owed);
+        state_no_evidence(&judgement, is_owed);
     }
     bool lacks_old = judgement.status == STATUS_NOT_COMPARABLE;
     if (reference->kind == REFERENCE_NEW && lacks_old) {
         judgement.status = STATUS_NOT_CHECKED;
-        buffer_set_length(&judgement.next, 0);
+        replace_next(&judgement, NULL);
         is_owed = false;
-    } else if (reference->kind == REFERENCE_MISSING && finding && judgement.status != STATUS_FAIL &&
-               (lacks_old || owed_by_any_comparison(detector))) {
-        state_missing_reference(reference, &judgement);
+    } else if (reference->kind == REFERENCE_MISSING && has_evidence &&
+               judgement.status != STATUS_FAIL &&
+               (lacks_old || detector->gating == GATED_BY_DEFAULT)) {
+        judgement.status = STATUS_NOT_COMPARABLE;
+        judgement_because(&judgement, "%s", reference->why);
+        replace_next(&judgement, reference->next);
     }
-
-    json_t *check = json_object();
-    json_set_text(check, "name", detector->name);
-    json_set_text(check, "title", detector->title);
-    json_set_text(check, "short_title", detector->short_title);
-    json_set_text(check, "status", status_name(judgement.status));
-    json_set_flag(check, "set_in_config", judgement.gate);
-    json_set_flag(check, "owed", is_owed);
-    json_set_text(check, "message", buffer_text(&judgement.message));
-    json_object_set_new(check, "because", judgement.because);
-    if (judgement.next.length > 0)
-        json_set_text(check, "next", judgement.next.data);
-    json_object_set_new(check, "evidence", judgement.evidence);
-    buffer_release(&judgement.message);
-    buffer_release(&judgement.next);
-    return check;
+    *vector_push(&judged->checks) = check_of(&judgement, is_owed);
 }
 
-void verdict_decide(json_t *result_case)
+static void add_checks(struct case_result *judged, const struct case_to_judge *input,
+                       const struct reference *reference)
 {
-    owed_decide(result_case);
-}
-
-static void state_lost_evidence(json_t *result_case, const json_t *side, const char *whose)
-{
-    const json_t *damage = json_object_get(side, "trace_damage");
-    if (json_has(side, "lost_evidence"))
-        json_set_format(result_case, "error", "%s%s", whose, json_text(side, "lost_evidence"));
-    else if (json_flag(damage, "casts_doubt"))
-        json_set_format(result_case, "error", "%sthe trace is incomplete: %s; %s", whose,
-                        json_text(damage, "message"), json_text(damage, "remedy"));
-}
-
-static void add_side(json_t *destination, const json_t *side)
-{
-    static const char *const kept[] = {
-        "inferences",   "launches", "metrics",           "workload",  "facts", "tracing",
-        "trace_damage", "plots",    "slowest_operators", "sustained", "views"};
-    for (size_t i = 0; i < COUNT_OF(kept); i++)
-        json_copy_member(destination, side, kept[i]);
-}
-
-void verdict_judge(json_t *result_case, const struct case_to_judge *input)
-{
-    json_set_text(result_case, "verdict", "error");
-    json_set_whole(result_case, "inferences", 0);
-    json_member_object(result_case, "metrics");
-    json_t *checks = json_member_array(result_case, "checks");
-    add_side(result_case, input->new_side);
-    if (input->old_side)
-        add_side(json_member_object(result_case, "against"), input->old_side);
-
-    const json_t *threads = json_at(input->new_side, "findings.thread_oversubscription");
-    if (threads)
-        json_set_real(result_case, "disturbance",
-                      json_number(threads, "wait_share") - json_number(threads, "own_wait_share"));
-    state_lost_evidence(result_case, input->old_side, "the other side (against): ");
-    state_lost_evidence(result_case, input->new_side, "");
-
-    struct reference reference = reference_find(result_case, input);
-    const json_t *stored = reference.stored;
-    json_copy_member(result_case, stored, "spent_waivers");
-    if (reference.why)
-        json_set_text(result_case, "not_compared", reference.why);
+    struct test_plan plan = test_plan_for(
+        input->gates, input->declared,
+        input->false_alarms > 0 ? input->false_alarms : DEFAULT_FALSE_ALARMS);
     struct judgement judgement = {
         .new_side = input->new_side,
         .old_side = input->old_side,
         .pairs = input->pairs,
-        .stored = stored,
-        .stored_differs = reference.differs,
-        .false_alarms = figures_share(input->gates, input->false_alarms > 0 ? input->false_alarms
-                                                                            : DEFAULT_FALSE_ALARMS),
-        .old_facts = json_object_get(input->old_side ? input->old_side : stored, "facts"),
+        .stored = reference->stored,
+        .stored_differs = reference->differs,
+        .false_alarms = plan.false_alarms,
+        .old_facts = input->old_side     ? input->old_side->result.facts
+                     : reference->stored ? reference->stored->facts
+                                         : NULL,
         .old_name = input->old_side ? "the other side" : "the baseline",
+        .operator_changes = &judged->operator_changes,
     };
-    for (const struct detector *const *detector = detectors; *detector; detector++) {
-        judgement.gate = json_object_get(input->gates, (*detector)->name);
-        json_t *check =
-            json_is_false(judgement.gate) ? NULL : run_detector(*detector, judgement, &reference);
-        if (check)
-            json_array_append_new(checks, check);
+    detector_list all = detectors_for(input->gates, input->declared);
+    for (size_t i = 0; i < all.count; i++) {
+        judgement.detector = &all.items[i];
+        judgement.gate = gate_find(input->gates, all.items[i].name);
+        if (!judgement.gate.is_off)
+            add_check(judged, judgement, reference);
     }
+    free(all.items);
+    free(plan.tests.items);
+}
+
+static void state_lost_evidence(struct case_result *judged, const struct observed_side *side,
+                                const char *whose)
+{
+    if (side->lost_evidence)
+        set_format(&judged->entry.error, "%s%s", whose, side->lost_evidence);
+    else if (side_trace_is_doubtful(&side->result))
+        set_format(&judged->entry.error, "%sthe trace is incomplete: %s; %s", whose,
+                   or_empty(side->result.trace_damage->message),
+                   or_empty(side->result.trace_damage->remedy));
+}
+
+static void take_sides(struct case_result *judged, const struct case_to_judge *input)
+{
+    record_release(&side_result_record, &judged->side);
+    judged->side = input->new_side->result;
+    input->new_side->result = (struct side_result){0};
+    if (input->old_side == input->new_side) {
+        judged->against = record_duplicate(&side_result_record, &judged->side);
+        judged->against->views = json_copy(judged->side.views);
+    } else if (input->old_side) {
+        judged->against = xmalloc(sizeof *judged->against);
+        *judged->against = input->old_side->result;
+        input->old_side->result = (struct side_result){0};
+    }
+}
+
+void verdict_judge(struct case_result *judged, const struct case_to_judge *input)
+{
+    const struct thread_finding *threads =
+        observed_finding(input->new_side, threads_detector.name)->threads;
+    if (threads)
+        judged->disturbance = optional_of(threads->wait_share - threads->own_wait_share);
+    if (input->old_side)
+        state_lost_evidence(judged, input->old_side, "the other side (against): ");
+    state_lost_evidence(judged, input->new_side, "");
+
+    struct reference reference = reference_find(judged, input);
+    for (size_t i = 0; reference.stored && i < reference.stored->spent_waivers.count; i++)
+        record_copy(&waiver_record, &reference.stored->spent_waivers.items[i],
+                    vector_push(&judged->spent_waivers));
+    set_text(&judged->not_compared, reference.why);
+    add_checks(judged, input, &reference);
     reference_release(&reference);
-
-    /* The table is about the whole case, though it takes the latency check to scale it. */
-    json_t *latency = json_object_get(json_find(checks, "name", "latency"), "evidence");
-    json_copy_member(result_case, latency, "operator_changes");
-    json_object_del(latency, "operator_changes");
-    notes_on_sides(result_case);
-    owed_decide(result_case);
-}
-
-void verdict_error(json_t *result_case, const char *message)
-{
-    json_set_text(result_case, "verdict", "error");
-    json_set_text(result_case, "error", message);
-    json_set_whole(result_case, "inferences", 0);
-    json_member_object(result_case, "metrics");
-    json_member_array(result_case, "checks");
-}
-
-json_t *result_new(void)
-{
-    return json_pack("{s:i,s:s,s:s,s:{},s:[]}", "format_version", RESULT_FORMAT_VERSION,
-                     "perfgate_version", PERFGATE_VERSION, "verdict", "error", "counts", "cases");
-}
-
-void result_finish(json_t *result)
-{
-    static const char *const best_first[] = {"pass", "inconclusive", "error", "fail"};
-    const json_t *cases = json_object_get(result, "cases");
-    for (size_t i = 0; i < COUNT_OF(best_first); i++) {
-        double count = 0;
-        for (size_t j = 0; j < json_array_size(cases); j++)
-            count += json_text_is(json_array_get(cases, j), "verdict", best_first[i]);
-        json_set_whole(json_member_object(result, "counts"), best_first[i], count);
-        if (count > 0)
-            json_set_text(result, "verdict", best_first[i]);
-    }
-    json_object_set_new(result, "groups", groups_of(cases));
-    json_object_set_new(result, "advice", advice_for(cases));
+    take_sides(judged, input);
+    notes_on_sides(judged);
+    owed_decide(judged);
 }

@@ -1,6 +1,6 @@
 #include "analyzers/gate/waivers.h"
 
-#include "analyzers/gate/verdict.h"
+#include "analyzers/gate/owed.h"
 #include "base/dates.h"
 #include "base/pattern.h"
 
@@ -9,86 +9,83 @@
 
 enum { SECONDS_IN_A_DAY = 24 * 60 * 60 };
 
-static bool covers_case(const json_t *waiver, const char *id)
+static bool covers_case(const struct waiver *waiver, const char *id)
 {
-    if (json_text_is(waiver, "case", id))
+    if (same_text(waiver->case_pattern, id))
         return true;
-    struct pattern *pattern = pattern_compile(json_text(waiver, "case"), &(struct error){0});
+    struct pattern *pattern =
+        waiver->case_pattern ? pattern_compile(waiver->case_pattern, &(struct error){0}) : NULL;
     bool covers = pattern && pattern_find(pattern, span_of(id));
     pattern_free(pattern);
     return covers;
 }
 
-static void add_reason(json_t *check, char *line)
+/* Takes over the line. */
+static void add_reason(struct check *check, char *line)
 {
-    json_t *because = json_member_array(check, "because"), *reason = json_printable(span_of(line));
     bool is_said = false;
-    for (size_t i = 0; i < json_array_size(because); i++)
-        is_said |= json_equal(json_array_get(because, i), reason);
+    for (size_t i = 0; i < check->because.count; i++)
+        is_said |= same_text(check->because.items[i], line);
     if (!is_said)
-        json_array_append(because, reason);
-    json_decref(reason);
+        add_line(&check->because, "%s", line);
     free(line);
 }
 
-static bool is_among(const json_t *waiver, const json_t *waivers)
+static bool is_among(const struct waiver *waiver, const waiver_list *waivers)
 {
-    const json_t *other;
-    size_t i;
-    json_array_foreach (waivers, i, other) {
-        if (json_text_is(other, "check", json_text(waiver, "check")) &&
-            json_text_is(other, "reason", json_text(waiver, "reason")))
+    for (size_t i = 0; i < waivers->count; i++) {
+        if (same_text(waivers->items[i].check, waiver->check) &&
+            same_text(waivers->items[i].reason, waiver->reason))
             return true;
     }
     return false;
 }
 
 /* Once the change that it was written for is the old side, any further change is another. */
-static bool is_spent(const json_t *waiver, const json_t *check, const json_t *result_case)
+static bool is_spent(const struct waiver *waiver, const struct check *check,
+                     const struct case_result *judged)
 {
-    return json_is_true(json_at(check, "evidence.regressed")) &&
-           (is_among(waiver, json_at(result_case, "git.old_waivers")) ||
-            is_among(waiver, json_object_get(result_case, "spent_waivers")));
+    return check_comparison(check)->regressed &&
+           (is_among(waiver, &judged->entry.git.old_waivers) ||
+            is_among(waiver, &judged->spent_waivers));
 }
 
 /* It holds through its last day, in UTC. */
-static void apply(json_t *check, const json_t *waiver, const json_t *result_case, int64_t now_s)
+static void apply(struct check *check, const struct waiver *waiver,
+                  const struct case_result *judged, int64_t now_s)
 {
     int64_t expires_s = 0;
-    const char *expires = json_text(waiver, "expires"), *reason = json_text(waiver, "reason");
+    const char *expires = or_empty(waiver->expires), *reason = waiver->reason;
     date_parse(span_of(expires), &expires_s, &(struct error){0});
     if (now_s >= expires_s + SECONDS_IN_A_DAY) {
         add_reason(check, xprintf("its waiver expired on %s: %s", expires, reason));
-    } else if (is_spent(waiver, check, result_case)) {
+    } else if (is_spent(waiver, check, judged)) {
         add_reason(check,
                    xprintf("its waiver was for an earlier change, which is already %s, so this "
                            "one needs a waiver with a reason of its own: %s",
-                           json_has(result_case, "against") ? "merged" : "accepted", reason));
-    } else if (json_number(json_object_get(check, "evidence"), "change") >
-               json_number_or(waiver, "up_to", INFINITY)) {
+                           judged->against ? "merged" : "accepted", reason));
+    } else if (comparison_regression(check_comparison(check)) >
+               optional_or(waiver->up_to, INFINITY)) {
         add_reason(check, xprintf("its waiver covers only up to %s: %s",
-                                  format_share(json_number(waiver, "up_to")).text, reason));
+                                  format_share(waiver->up_to.value).text, reason));
     } else {
-        json_set_text(check, "status", "warn");
-        json_copy_member(json_member_object(check, "waiver"), waiver, "reason");
-        json_copy_member(json_member_object(check, "waiver"), waiver, "expires");
-        json_copy_member(json_member_object(check, "waiver"), waiver, "up_to");
+        check->status = STATUS_WARN;
+        check->waiver = record_duplicate(&waiver_record, waiver);
+        set_text(&check->waiver->case_pattern, NULL);
+        set_text(&check->waiver->check, NULL);
         add_reason(check, xprintf("waived until %s: %s", expires, reason));
-        json_object_del(check, "next");
+        set_text(&check->next, NULL);
     }
 }
 
-void waivers_apply(json_t *result_case, const json_t *waivers, int64_t now_s)
+void waivers_apply(struct case_result *judged, const waiver_list *waivers, int64_t now_s)
 {
-    const json_t *waiver;
-    size_t i;
-    json_array_foreach (waivers, i, waiver) {
-        json_t *check =
-            json_find(json_object_get(result_case, "checks"), "name", json_text(waiver, "check"));
-        if (!json_text_is(check, "status", "fail") ||
-            !covers_case(waiver, json_text(result_case, "id")))
+    for (size_t i = 0; i < waivers->count; i++) {
+        const struct waiver *waiver = &waivers->items[i];
+        struct check *check = case_check(judged, waiver->check);
+        if (!check || check->status != STATUS_FAIL || !covers_case(waiver, judged->entry.id))
             continue;
-        apply(check, waiver, result_case, now_s);
-        verdict_decide(result_case);
+        apply(check, waiver, judged, now_s);
+        owed_decide(judged);
     }
 }

@@ -4,12 +4,12 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* A normal model of drift is only roughly right, so a stored figure is held to a stricter rate. */
+/* A normal model of drift is only roughly right, so a stored value is held to a stricter rate. */
 static const double STORED_ERROR_RATE = 0.0005;
 
 double log_ratio(double new_value, double old_value)
 {
-    return log(fmax(new_value, 1) / fmax(old_value, 1));
+    return log(new_value) - log(old_value);
 }
 
 static struct change unbounded(double log_estimate)
@@ -25,7 +25,7 @@ static struct moments of_logarithms(const series *values)
 {
     double *logs = xcalloc(values->count, sizeof *logs);
     for (size_t i = 0; i < values->count; i++)
-        logs[i] = log_ratio(values->items[i], 1);
+        logs[i] = log(values->items[i]);
     struct moments moments = {stats_mean(logs, values->count),
                               pow(stats_deviation(logs, values->count), 2), (double)values->count};
     free(logs);

@@ -1,4 +1,4 @@
-/* Intervals for a change. docs/statistics.md gives the reasoning. */
+/* Intervals for a change in a cost, of which more is worse. docs/statistics.md gives the reasoning. */
 #ifndef PERFGATE_ANALYZERS_STATS_CHANGE_H
 #define PERFGATE_ANALYZERS_STATS_CHANGE_H
 
@@ -19,7 +19,7 @@ struct change {
     double estimate, low, high;
 };
 
-/* The logarithm of new over old, with zeros counted as the smallest unit. */
+/* The logarithm of new over old. Both must be above zero. */
 double log_ratio(double new_value, double old_value);
 
 /*

@@ -21,6 +21,13 @@ void paired_values_release(struct paired_values *values);
  */
 double cost_of(const struct metric *metric, double value);
 double cost_limit(const struct metric *metric, double limit);
+double limit_of_value(const struct metric *metric, double of_cost);
+
+/* The cost of each value that is above zero. Free the items. */
+series costs_of(const struct metric *metric, const series *values);
+
+/* How many of a launch's first values are still worse than its level; see warmup_length(). */
+size_t warmup_of(const struct metric *metric, const series *values);
 
 /* From a change of the cost back to one of the value itself. */
 struct change change_of_value(const struct metric *metric, struct change of_cost);

@@ -1,7 +1,8 @@
 /*
- * The test on pairs, as a bet. If the true change is some value, each pair is as likely to fall a
- * given distance above it as below. No way of betting on "above" then gains on average, and by
- * Ville's inequality the chance that the purse ever grows K times is at most 1 / K.
+ * The anytime-valid test on pairs, by betting. If the true change is some value, each pair is as
+ * likely to fall a given distance above it as below. No way of betting on "above" then gains on
+ * average, so the wealth of a bettor who starts with 1 is an e-value: by Ville's inequality, the
+ * chance that it ever reaches K is at most 1 / K.
  */
 #include "analyzers/stats/change.h"
 #include "base/random.h"
@@ -10,61 +11,61 @@
 #include <stdlib.h>
 
 /*
- * The purse is shared among bettors. Each stakes in proportion to the distance, up to a full stake
+ * The wealth is shared among bettors. Each stakes in proportion to the distance, up to a full stake
  * at its own scale, so one of them suits any noise and no wild pair ruins them all.
  */
 static const double STAKES[] = {0.95, 0.65};
 static const double SMALLEST_SCALE = 0.0005;
 enum { SCALES = 12, BETTORS = SCALES * COUNT_OF(STAKES) };
-enum direction { BELOW = -1, ABOVE = 1 };
+enum tail { BELOW = -1, ABOVE = 1 };
 
-struct purse {
+struct e_value {
     double shares[BETTORS];
     double total;
 };
 
-static struct purse new_purse(void)
+static struct e_value new_e_value(void)
 {
-    struct purse purse = {.total = 1};
+    struct e_value wealth = {.total = 1};
     for (size_t i = 0; i < BETTORS; i++)
-        purse.shares[i] = 1.0 / BETTORS;
-    return purse;
+        wealth.shares[i] = 1.0 / BETTORS;
+    return wealth;
 }
 
-static void bet(struct purse *purse, double distance)
+static void bet(struct e_value *wealth, double distance)
 {
-    double *share = purse->shares, scaled = distance / SMALLEST_SCALE;
-    purse->total = 0;
+    double *share = wealth->shares, scaled = distance / SMALLEST_SCALE;
+    wealth->total = 0;
     for (size_t scale = 0; scale < SCALES; scale++) {
         for (size_t stake = 0; stake < COUNT_OF(STAKES); stake++, share++) {
             *share *= 1 + STAKES[stake] * MAX(MIN(scaled, 1), -1);
-            purse->total += *share;
+            wealth->total += *share;
         }
         scaled /= 2;
     }
 }
 
-static bool lie(const double *log_ratios, size_t count, enum direction direction, double level,
+static bool rejects(const double *log_ratios, size_t count, enum tail tail, double level,
                 double error_rate)
 {
-    struct purse purse = new_purse();
+    struct e_value wealth = new_e_value();
     for (size_t i = 0; i < count; i++)
-        bet(&purse, direction * (log_ratios[i] - level));
-    return purse.total * error_rate >= 1;
+        bet(&wealth, tail * (log_ratios[i] - level));
+    return wealth.total * error_rate >= 1;
 }
 
-/* The purse only grows as the level moves away from the pairs, so the edge can be bisected. */
-static double edge(const double *log_ratios, size_t count, enum direction direction,
+/* The e-value only grows as the level moves away from the pairs, so the edge can be bisected. */
+static double edge(const double *log_ratios, size_t count, enum tail tail,
                    double error_rate)
 {
     enum { HALVINGS = 36 };
     const double beyond_any_ratio = 64;
-    double refuted = -direction * beyond_any_ratio, held = -refuted;
-    if (!lie(log_ratios, count, direction, refuted, error_rate))
-        return -direction * INFINITY;
+    double refuted = -tail * beyond_any_ratio, held = -refuted;
+    if (!rejects(log_ratios, count, tail, refuted, error_rate))
+        return -tail * INFINITY;
     for (int i = 0; i < HALVINGS; i++) {
         double middle = (refuted + held) / 2;
-        *(lie(log_ratios, count, direction, middle, error_rate) ? &refuted : &held) = middle;
+        *(rejects(log_ratios, count, tail, middle, error_rate) ? &refuted : &held) = middle;
     }
     return expm1(refuted);
 }
@@ -78,8 +79,8 @@ struct change change_from_pairs(const double *log_ratios, size_t count, double f
 
 bool change_is_decided(const double *log_ratios, size_t count, double limit, double false_alarms)
 {
-    if (!lie(log_ratios, count, ABOVE, log1p(limit), false_alarms) &&
-        !lie(log_ratios, count, BELOW, log1p(limit), FALSE_PASSES))
+    if (!rejects(log_ratios, count, ABOVE, log1p(limit), false_alarms) &&
+        !rejects(log_ratios, count, BELOW, log1p(limit), FALSE_PASSES))
         return false;
     struct change change = change_from_pairs(log_ratios, count, false_alarms);
     return change.low > limit || change.high <= limit;
@@ -87,15 +88,15 @@ bool change_is_decided(const double *log_ratios, size_t count, double limit, dou
 
 bool change_is_improvement(const double *log_ratios, size_t count, double false_alarms)
 {
-    return lie(log_ratios, count, BELOW, 0, false_alarms);
+    return rejects(log_ratios, count, BELOW, 0, false_alarms);
 }
 
 size_t change_least_pairs(double false_alarms)
 {
     size_t count = 0;
-    for (struct purse purse = new_purse(); purse.total * false_alarms < 1 && count < MOST_PAIRS;
+    for (struct e_value wealth = new_e_value(); wealth.total * false_alarms < 1 && count < MOST_PAIRS;
          count++)
-        bet(&purse, INFINITY);
+        bet(&wealth, INFINITY);
     return count;
 }
 
@@ -107,7 +108,7 @@ size_t change_pairs_needed(const double *log_ratios, size_t count, double change
            needed[TRIALS];
     struct random random = {count};
     for (size_t trial = 0; trial < TRIALS; trial++) {
-        struct purse above = new_purse(), below = new_purse();
+        struct e_value above = new_e_value(), below = new_e_value();
         size_t pairs = 0;
         for (; pairs <= MOST_PAIRS && above.total * false_alarms < 1 &&
                below.total * FALSE_PASSES < 1;

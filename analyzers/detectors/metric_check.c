@@ -1,0 +1,185 @@
+#include "analyzers/detectors/metric_check.h"
+
+#include "analyzers/detectors/comparison.h"
+
+static void explain(struct judgement *judgement)
+{
+    struct metric_details details = metric_details_of(judgement->detector->metric);
+    if (details.explain)
+        details.explain(judgement);
+}
+
+static void add_level(struct buffer *message, const struct metric_summary *summary)
+{
+    const struct metric *metric = summary->metric;
+    buffer_add_text(message, metric_format(metric, summary->median).text);
+    if (summary->p90.is_set && metric->better == LOWER_IS_BETTER)
+        buffer_printf(message, "  (p90 %s, p99 %s)", metric_format(metric, summary->p90.value).text,
+                      metric_format(metric, summary->p99.value).text);
+    if (summary->is_mean)
+        buffer_add_text(message, " on average");
+    if (summary->traced)
+        buffer_add_text(message, ", traced");
+}
+
+static void state_alone(struct judgement *judgement)
+{
+    const struct gate *gate = &judgement->gate;
+    add_level(&judgement->message,
+              side_summary(&judgement->new_side->result, judgement->detector->metric));
+    bool has_old = judgement->stored || judgement->old_side,
+         wants_old = gate->max_regression.is_set || (gate->is_set && !gate->budget.is_set);
+    if (judgement->stored_differs)
+        judgement_because(judgement, "%s's value is from another environment: %s",
+                          judgement->old_name, judgement->stored_differs);
+    else if (has_old)
+        judgement_because(judgement, "%s has no value of this metric", judgement->old_name);
+    if (wants_old || has_old) {
+        judgement->status = STATUS_NOT_COMPARABLE;
+        buffer_add_text(
+            &judgement->next,
+            judgement->old_side ? "measure both sides alike, on one machine"
+            : judgement->stored
+                ? "store a run from this machine, while it is quiet, with 'perfgate accept'; or "
+                  "add against: to the benchmark"
+                : "add against: to the benchmark, or store this run with 'perfgate accept'");
+    } else if (!gate->is_set) {
+        judgement->status = STATUS_NOT_CHECKED;
+    }
+    if (!gate->budget.is_set || judgement->status == STATUS_NOT_COMPARABLE)
+        buffer_add_text(&judgement->message, "; nothing to compare with");
+}
+
+static bool breaks_budget(const struct judgement *judgement)
+{
+    const struct comparison *found = judgement->evidence.comparison;
+    return judgement->gate.budget.is_set &&
+           metric_is_worse(found->metric, found->value.value, judgement->gate.budget.value);
+}
+
+static void state_budget(struct judgement *judgement)
+{
+    static const char *const words[][2] = {
+        [LOWER_IS_BETTER] = {"within the budget", "over the budget"},
+        [HIGHER_IS_BETTER] = {"meets the budget's floor", "under the budget's floor"}};
+    const struct metric *metric = judgement->detector->metric;
+    buffer_printf(&judgement->message, "; %s of %s", words[metric->better][breaks_budget(judgement)],
+                  metric_format(metric, judgement->gate.budget.value).text);
+}
+
+static void apply_budget(struct judgement *judgement)
+{
+    struct comparison *found = judgement->evidence.comparison;
+    found->budget = judgement->gate.budget;
+    state_budget(judgement);
+    if (!breaks_budget(judgement))
+        return;
+    judgement->status = STATUS_FAIL;
+    judgement_because(judgement, "running alone, its median is %s",
+                      metric_format(found->metric, found->value.value).text);
+    buffer_set_length(&judgement->next, 0);
+    buffer_printf(&judgement->next,
+                  found->metric->better == LOWER_IS_BETTER
+                      ? "bring it down, or raise gates.%s.budget"
+                      : "bring it up, or lower gates.%s.budget",
+                  found->metric->name);
+}
+
+static void add_build(struct buffer *out, const struct workload_description *workload)
+{
+    buffer_printf(out, "model %.8s on %s %s", workload->model.sha256, or_empty(workload->runtime),
+                  workload->runtime_version ? workload->runtime_version : "of its own");
+}
+
+static void name_builds(struct judgement *judgement)
+{
+    const struct workload_description *new = &judgement->new_side->result.workload;
+    if (!new->model.sha256 || !judgement->old_side ||
+        !judgement->old_side->result.workload.model.sha256)
+        return;
+    struct buffer line = {0};
+    add_build(&line, new);
+    buffer_add_text(&line, ", against ");
+    add_build(&line, &judgement->old_side->result.workload);
+    judgement_because(judgement, "%s", line.data);
+    buffer_release(&line);
+}
+
+static struct comparison *start_comparison(struct judgement *judgement)
+{
+    struct comparison *found = finding_comparison(&judgement->evidence);
+    found->metric = judgement->detector->metric;
+    found->value = side_value(&judgement->new_side->result, found->metric);
+    return found;
+}
+
+static void judge_sampled(struct judgement *judgement)
+{
+    const struct metric *metric = start_comparison(judgement)->metric;
+    if (metric->percentile)
+        buffer_printf(&judgement->message, "%s: ", metric->percentile);
+    if (judgement->new_side->is_unchanged)
+        buffer_add_text(&judgement->message, "not compared: both sides are the same");
+    else if (!comparison_judge(judgement))
+        state_alone(judgement);
+    explain(judgement);
+    if (judgement->status == STATUS_FAIL && !metric_leads(metric))
+        name_builds(judgement);
+    if (judgement->status == STATUS_FAIL && judgement->next.length == 0)
+        buffer_printf(
+            &judgement->next,
+            "undo the cost, or accept it with a waiver or a higher gates.%s.max_regression",
+            metric->name);
+    if (judgement->gate.budget.is_set)
+        apply_budget(judgement);
+}
+
+static void judge_exact(struct judgement *judgement)
+{
+    struct comparison *found = start_comparison(judgement);
+    const struct metric *metric = found->metric;
+    double value = found->value.value, old = json_number_or(judgement->old_facts, metric->key, NAN),
+           limit = judgement->gate.max_regression.is_set || metric->default_limit > 0
+                       ? gate_limit(&judgement->gate, metric)
+                       : INFINITY;
+    /* Any growth from 0, as of a model that planned no memory, is past every limit. */
+    double change = isnan(old) || value == old ? 0 : old > 0 ? value / old - 1 : INFINITY;
+    found->change = optional_of(isnan(old) ? NAN : change);
+    found->regressed = metric_regression(metric, change) > limit + 1e-12;
+    if (change != 0)
+        buffer_printf(&judgement->message, "%s -> ", metric_format(metric, old).text);
+    buffer_add_text(&judgement->message, metric_format(metric, value).text);
+    if (change != 0 && isfinite(change))
+        buffer_printf(&judgement->message, "  (%s)", format_change(change).text);
+
+    if (breaks_budget(judgement) || found->regressed) {
+        judgement->status = STATUS_FAIL;
+        buffer_add_text(&judgement->next, "shrink the model, or raise the limit under gates");
+    }
+    if (breaks_budget(judgement)) {
+        state_budget(judgement);
+    } else if (found->regressed) {
+        buffer_printf(&judgement->message, "; the limit is %s", format_share(limit).text);
+    } else if (isnan(old) && (judgement->gate.max_regression.is_set ||
+                              (isfinite(limit) && (judgement->old_side || judgement->stored)))) {
+        judgement->status = STATUS_NOT_COMPARABLE;
+        buffer_add_text(&judgement->message, "; nothing to compare with");
+    }
+    explain(judgement);
+}
+
+struct detector metric_detector(const struct metric *metric)
+{
+    return (struct detector){.name = metric->name,
+                             .title = metric->title,
+                             .short_title = metric->short_title,
+                             .help = metric->help,
+                             .needs = metric->needs,
+                             .metric = metric,
+                             .gating = metric->gating,
+                             .source = metric->source,
+                             .stored_fact = metric->key,
+                             .judges_a_file = metric->sampled == EXACT,
+                             .observe = metric_details_of(metric).observe,
+                             .judge = metric->sampled == EXACT ? judge_exact : judge_sampled};
+}

@@ -1,0 +1,108 @@
+/* Where the exact metrics come from, and what else is known of why some metrics change. */
+#include "analyzers/detectors/causes.h"
+#include "analyzers/detectors/metric_check.h"
+
+enum { LISTED_LAYERS = 3 };
+
+static void explain_memory(struct judgement *judgement)
+{
+    const struct comparison *found = judgement->evidence.comparison;
+    const struct allocation_finding *spikes =
+        observed_finding(judgement->new_side, allocation_detector.name)->allocation;
+    if (judgement->status != STATUS_FAIL || !spikes)
+        return;
+    const char *delegate = or_empty(judgement->new_side->result.workload.delegate),
+               *old_delegate =
+                   judgement->old_side ? judgement->old_side->result.workload.delegate : NULL;
+    if (spikes->spike_bytes > (found->new.value - found->old.value) / 2)
+        judgement_because(judgement, "it grew in inferences after warm-up");
+    else if (old_delegate && !same_text(delegate, old_delegate))
+        judgement_because(judgement,
+                          "it grew once, at loading or in warm-up: the cost of the delegate %s "
+                          "against %s, and no spike or leak",
+                          delegate, old_delegate);
+    else
+        judgement_because(judgement, "it grew at loading or in warm-up");
+}
+
+static void observe_size(const struct evidence *evidence, struct finding *finding, json_t *facts)
+{
+    (void)finding;
+    json_set_whole(facts, model_size_metric.key,
+                   optional_or(evidence->side->workload.model.size_bytes,
+                               json_number_or(evidence->graph, "size_bytes", NAN)));
+}
+
+/* A graph has these metrics under their own keys. */
+static void take_from_graph(const struct metric *metric, const char *detail, const json_t *graph,
+                            struct finding *finding, json_t *facts)
+{
+    json_set_whole(facts, metric->key, json_number_or(graph, metric->key, NAN));
+    if (json_has(graph, metric->key) && json_has(graph, detail))
+        json_copy_member(finding_own(finding), graph, detail);
+}
+
+static void observe_planned_memory(const struct evidence *evidence, struct finding *finding,
+                                   json_t *facts)
+{
+    take_from_graph(&planned_memory_metric, "scratch_bytes", evidence->graph, finding, facts);
+}
+
+static void explain_planned_memory(struct judgement *judgement)
+{
+    double scratch_bytes = json_number_or(judgement->evidence.own, "scratch_bytes", NAN);
+    if (!isnan(scratch_bytes))
+        buffer_printf(&judgement->message, "; the NPU needs %s more as scratch",
+                      format_size(scratch_bytes).text);
+}
+
+static void observe_cycles(const struct evidence *evidence, struct finding *finding, json_t *facts)
+{
+    take_from_graph(&estimated_cycles_metric, "slowest_layers", evidence->graph, finding, facts);
+}
+
+/* Vela counts only the NPU's work, so a model that it could not place costs nothing. */
+static void refuse_idle_npu(struct judgement *judgement)
+{
+    judgement->status =
+        judgement->gate.is_set || json_number(judgement->old_facts, estimated_cycles_metric.key) > 0
+            ? STATUS_FAIL
+            : STATUS_WARN;
+    judgement->evidence.comparison->change = (struct optional){0};
+    buffer_set_length(&judgement->message, 0);
+    buffer_add_text(&judgement->message, "Vela put no operator on the NPU, so its estimate of 0 "
+                                         "leaves out all of the work");
+    buffer_add_text(&judgement->next, "quantize the model to int8, and run vela with "
+                                      "--show-cpu-operations to see what it refuses");
+}
+
+static void explain_cycles(struct judgement *judgement)
+{
+    if (judgement->evidence.comparison->value.value == 0) {
+        refuse_idle_npu(judgement);
+        return;
+    }
+    const json_t *layer;
+    size_t i;
+    json_array_foreach (json_object_get(judgement->evidence.own, "slowest_layers"), i, layer) {
+        if (i < LISTED_LAYERS && judgement->status == STATUS_FAIL)
+            judgement_because(judgement, "%s (%s)  %.0f cycles", json_text(layer, "name"),
+                              json_text(layer, "label"), json_number(layer, "cycles"));
+    }
+}
+
+struct metric_details metric_details_of(const struct metric *metric)
+{
+    static const struct metric_details all[] = {
+        {&latency_metric, NULL, causes_explain},
+        {&peak_memory_metric, NULL, explain_memory},
+        {&model_size_metric, observe_size, NULL},
+        {&planned_memory_metric, observe_planned_memory, explain_planned_memory},
+        {&estimated_cycles_metric, observe_cycles, explain_cycles},
+    };
+    for (size_t i = 0; i < COUNT_OF(all); i++) {
+        if (all[i].metric == metric)
+            return all[i];
+    }
+    return (struct metric_details){0};
+}

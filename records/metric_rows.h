@@ -42,18 +42,19 @@ METRIC(first_inference, .name = "first_inference", .key = "first_inference_ns",
 
 METRIC(init, .name = "init", .key = "init_ns", .title = "Initialisation", .short_title = "init",
        .help = "The time to load the model and set up its delegate. Judged only when set.",
-       .needs = "the time that a model takes to load",
+       .needs = "the time that a model takes to load", .in_heading = true,
        .sampled = EACH_LAUNCH, .gating = GATED_IF_SET, .default_limit = 0.2)
 
 METRIC(peak_memory, .name = "peak_memory", .key = "peak_memory_bytes",
        .title = "Peak memory", .short_title = "peak memory",
        .help = "The most resident memory in a launch.", .needs = "the process's memory",
+       .in_heading = true,
        .unit_kind = UNIT_SIZE, .sampled = EACH_LAUNCH, .source = FROM_MEMORY,
        .gating = GATED_BY_DEFAULT, .default_limit = 0.05, .least_drift = 0x1p20)
 
 METRIC(model_size, .name = "model_size", .key = "model_size_bytes",
        .title = "Model size", .short_title = "model size",
-       .help = "The size of the model's file.", .needs = "a model",
+       .help = "The size of the model's file.", .needs = "a model", .is_quiet = true,
        .unit_kind = UNIT_SIZE, .sampled = EXACT, .gating = SHOWN_IF_KNOWN)
 
 METRIC(planned_memory, .name = "planned_memory", .key = "planned_memory_bytes",

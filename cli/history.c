@@ -90,7 +90,7 @@ const struct command history_command = {
             {"commit", "NAME", "add, import: what was measured. export: only this one."},
             {"date", "DATE", "add, import: where the run belongs in time."},
             {"filter", "REGEX", "trends, export: only the cases in whose id this is found."},
-            {"metric", "NAME", "trends, export: only this metric, such as latency_ns."},
+            {"metric", "NAME", "trends, export: only this metric, by its key or its name."},
             {"since", "DATE", "trends, export: only the runs from then on."},
             {"min-step", "SHARE", "trends: the smallest step to report. Default: 1%"},
             {"min-creep", "SHARE", "trends: the smallest creep to report. Default: 3%"},

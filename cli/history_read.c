@@ -38,16 +38,20 @@ static bool write_report(const char *path, const struct buffer *content, struct 
 static void report_trends(const struct arguments *arguments, const struct series_set *set,
                           struct trend_limits limits, struct error *error)
 {
-    json_t *trends = trends_find(set, limits);
+    struct trends trends = trends_find(set, limits);
     struct buffer text = {0}, page = {0};
-    trend_render_text(&text, trends);
-    print_as_asked(arguments, trends, &text);
+    json_t *document = document_to_json(&trends_document, &trends);
+    trend_render_text(&text, &trends);
+    print_as_asked(arguments, document, &text);
+    json_decref(document);
     if (arguments_flag(arguments, "html")) {
-        trend_render_page(&page, trends, set);
+        for (size_t i = 0; i < set->series.count; i++)
+            trend_keep_points(&trends.series.items[i], &set->series.items[i]);
+        trend_render_page(&page, &trends);
         write_report(arguments_flag(arguments, "html"), &page, error);
     }
     buffer_release(&page);
-    json_decref(trends);
+    record_release(&trends_record, &trends);
 }
 
 void history_action_trends(const struct arguments *arguments, struct error *error)
@@ -71,17 +75,17 @@ void history_action_trends(const struct arguments *arguments, struct error *erro
     pattern_free(selection.names);
 }
 
-void history_add_trends(const struct arguments *arguments, json_t *result)
+void history_add_trends(const struct arguments *arguments, struct result *result)
 {
     const char *path = arguments_flag(arguments, "history");
     if (!path)
         return;
-    const struct history_selection latencies = {.metric = "latency_ns", .since_s = INT64_MIN};
+    const struct history_selection leading = {.only_leading = true, .since_s = INT64_MIN};
     struct series_set set = {0};
     struct error error = {0};
     struct history *history =
         history_open(path, HISTORY_READ, (double)(HISTORY_USUAL_WAIT_S * NS_PER_S), &error);
-    bool loaded = history && history_load(history, &latencies, &set, &error);
+    bool loaded = history && history_load(history, &leading, &set, &error);
     history_close(history);
     if (loaded)
         trends_attach(result, &set);
@@ -121,16 +125,18 @@ void history_action_list(const struct arguments *arguments, struct error *error)
     struct history *history = history_open_given(arguments, HISTORY_READ, error);
     if (!history)
         return;
-    json_t *runs = history_runs(history, error), *document = json_pack("{s:o}", "runs", runs);
+    struct history_runs list = {0};
+    bool listed = history_list_runs(history, &list, error);
     history_close(history);
     struct buffer text = {0};
-    for (size_t i = 0; i < json_array_size(runs); i++) {
-        const json_t *run = json_array_get(runs, i);
-        buffer_printf(&text, "%s  %6.0f values  %s\n", json_text(run, "run"),
-                      json_number(run, "values"), json_text(run, "commit"));
+    for (size_t i = 0; i < list.runs.count; i++) {
+        const struct history_run *run = &list.runs.items[i];
+        buffer_printf(&text, "%s  %6zu values  %s\n", run->run, run->values, run->commit);
     }
-    if (!error->kind)
+    json_t *document = record_to_json(&history_runs_record, &list);
+    if (listed)
         print_as_asked(arguments, document, &text);
     buffer_release(&text);
     json_decref(document);
+    record_release(&history_runs_record, &list);
 }

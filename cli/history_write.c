@@ -4,8 +4,8 @@
 #include "base/sha256.h"
 #include "base/text.h"
 #include "cli/history.h"
-#include "cli/saved_result.h"
 #include "records/history/exchange.h"
+#include "records/result_file.h"
 
 #include <stdlib.h>
 
@@ -18,14 +18,13 @@ struct intake {
     struct history_tally tally;
 };
 
-/* Uncommitted changes get git's own mark, or a step that they cause would be blamed on the device.
- */
-static char *commit_of(const struct intake *intake, const json_t *result)
+/* With git's mark for uncommitted changes, or a step they cause would be blamed on the device. */
+static char *commit_of(const struct intake *intake, const struct run_origin *origin)
 {
-    if (*intake->commit || !json_has(result, "commit"))
+    if (*intake->commit || !origin->commit)
         return xstrdup(intake->commit);
-    return xprintf("%s%s", json_text(result, "commit"),
-                   json_flag(result, "uncommitted_changes") ? "-dirty" : "");
+    return xprintf("%s%s", origin->commit,
+                   origin->uncommitted_changes == STATED_TRUE ? "-dirty" : "");
 }
 
 /* For a run with no name of its own: the same content, commit and time are the same run. */
@@ -40,27 +39,39 @@ static char *make_run_name(const json_t *document, const struct history_record *
     return name;
 }
 
+static char *name_of_run(const struct result *result, const struct history_record *run)
+{
+    if (*or_empty(result->run.run_id))
+        return xstrdup(result->run.run_id);
+    json_t *document = document_to_json(&result_document, result);
+    char *name = make_run_name(document, run);
+    json_decref(document);
+    return name;
+}
+
 static bool add_result(struct intake *intake, const char *path, struct error *error)
 {
-    json_t *result = saved_result_read(path, error);
-    if (!result)
+    struct result result = {0};
+    if (!result_read(path, &result, error)) {
+        result_release(&result);
         return false;
-    const char *date = intake->date ? intake->date : json_text(result, "started");
-    char *commit = commit_of(intake, result);
-    struct history_record run = {.run = json_text(result, "run_id"), .commit = commit};
+    }
+    const char *date = intake->date ? intake->date : or_empty(result.run.started);
+    char *commit = commit_of(intake, &result.run);
+    struct history_record run = {.commit = commit};
     json_object_set_new(intake->commits, commit, json_true());
     if (!*commit)
         progress_note("%s names no commit, so its changes will have only dates; give --commit",
                       path);
     if ((*date || fail_input(error, "it does not say when it ran; give --date")) &&
         date_parse(span_of(date), &run.time_s, error)) {
-        char *made_up = *run.run ? NULL : make_run_name(result, &run);
-        run.run = made_up ? made_up : run.run;
-        history_add_result(intake->history, result, run, &intake->tally, error);
-        free(made_up);
+        char *name = name_of_run(&result, &run);
+        run.run = name;
+        history_add_result(intake->history, &result, run, &intake->tally, error);
+        free(name);
     }
     free(commit);
-    json_decref(result);
+    result_release(&result);
     return !error->kind || (error->kind == ERROR_INPUT && error_add_place(error, "%s", path));
 }
 

@@ -2,6 +2,15 @@
 
 #include <stdlib.h>
 
+bool dated_value_changes_environment(const struct dated_value *value, const char **known)
+{
+    if (!*value->environment)
+        return false;
+    bool changes = *known && value->environment != *known;
+    *known = value->environment;
+    return changes;
+}
+
 const char *series_set_keep(struct series_set *set, const char *text)
 {
     char *copy = xstrdup(text);

@@ -1,8 +1,8 @@
-/* The values of one quantity over time: what a store hands to those who study or draw them. */
+/* The values of one metric over time: what a store hands to those who study or draw them. */
 #ifndef PERFGATE_RECORDS_DATED_SERIES_H
 #define PERFGATE_RECORDS_DATED_SERIES_H
 
-#include "base/memory.h"
+#include "records/metric.h"
 
 #include <stdint.h>
 
@@ -14,7 +14,8 @@ struct dated_value {
 };
 
 struct dated_series {
-    const char *name, *metric;
+    const char *name; /* a case's id */
+    const struct metric *metric;
     const char *device;         /* or "" */
     const char *subject;        /* the name without the device, so the same on each */
     struct dated_value *values; /* oldest first */
@@ -26,6 +27,9 @@ struct series_set {
     VECTOR(struct dated_series) series;
     VECTOR(char *) strings;
 };
+
+/* For each value in turn. `known` holds the last known environment, and starts as NULL. */
+bool dated_value_changes_environment(const struct dated_value *value, const char **known);
 
 /* A copy that lasts as long as the set. */
 const char *series_set_keep(struct series_set *set, const char *text);

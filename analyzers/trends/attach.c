@@ -2,96 +2,120 @@
 #include "analyzers/trends/trends.h"
 #include "base/dates.h"
 
-#include <math.h>
+#include <stdlib.h>
 
 enum { MOST_RUNS = 365 };
 
+static int by_id(const void *left, const void *right)
+{
+    return strcmp(or_empty((*(struct case_result *const *)left)->entry.id),
+                  or_empty((*(struct case_result *const *)right)->entry.id));
+}
+
+static int is_id(const void *id, const void *item)
+{
+    return strcmp(id, or_empty((*(struct case_result *const *)item)->entry.id));
+}
+
+/* For each series, its case in the result or NULL. The caller frees the array. */
+static struct case_result **match_cases(struct result *result, const struct series_set *set)
+{
+    const size_t size = sizeof(struct case_result *), count = result->cases.count;
+    struct case_result **sorted = xcalloc(count, size), **cases = xcalloc(set->series.count, size);
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = &result->cases.items[i];
+    sort_items(sorted, count, size, by_id);
+    for (size_t i = 0; i < set->series.count; i++) {
+        struct case_result **found = bsearch(set->series.items[i].name, sorted, count, size, is_id);
+        cases[i] = found ? *found : NULL;
+    }
+    free(sorted);
+    return cases;
+}
+
 /* The run may be in the history already, and so may later ones. */
-static void end_with_run(struct dated_series *series, const json_t *result_case, int64_t started_s)
+static void end_with_run(struct dated_series *dated, const struct case_result *judged,
+                         int64_t started_s)
 {
-    while (series->count > 0 && series->values[series->count - 1].time_s > started_s)
-        series->count--;
-    const json_t *latency = json_at(result_case, "metrics.latency_ns.median");
-    bool is_held = series->count > 0 && series->values[series->count - 1].time_s == started_s;
-    if (latency && !is_held && !json_text_is(result_case, "verdict", "error")) {
-        series->values = xreallocarray(series->values, series->count + 1, sizeof *series->values);
-        series->values[series->count++] =
-            (struct dated_value){started_s, json_number_value(latency), "", ""};
+    while (dated->count > 0 && dated->values[dated->count - 1].time_s > started_s)
+        dated->count--;
+    const struct metric_summary *summary = judged && judged->verdict != VERDICT_ERROR
+                                               ? side_summary(&judged->side, dated->metric)
+                                               : NULL;
+    bool is_held = dated->count > 0 && dated->values[dated->count - 1].time_s == started_s;
+    if (summary && !is_held) {
+        dated->values = xreallocarray(dated->values, dated->count + 1, sizeof *dated->values);
+        dated->values[dated->count++] = (struct dated_value){started_s, summary->median, "", ""};
     }
-    size_t dropped = series->count - MIN(series->count, MOST_RUNS);
-    series->count -= dropped;
-    memmove(series->values, series->values + dropped, series->count * sizeof *series->values);
+    /* The config may have put the metric's direction right since the history last saw it. */
+    if (summary)
+        dated->metric = summary->metric;
+    size_t dropped = dated->count - MIN(dated->count, MOST_RUNS);
+    dated->count -= dropped;
+    memmove(dated->values, dated->values + dropped, dated->count * sizeof *dated->values);
 }
 
-static void add_points(json_t *trend, const struct dated_series *series)
+/* Keep those seen in the result's own cases, and name these by id. */
+static void keep_own_events(struct trends *trends, struct case_result *const *cases)
 {
-    json_t *values = json_member_array(trend, "values"),
-           *marks = json_member_array(trend, "new_environments");
-    const char *known = NULL;
-    for (size_t i = 0; i < series->count; i++) {
-        const char *environment = series->values[i].environment;
-        json_array_append_new(values, json_integer(llround(series->values[i].value)));
-        if (*environment && known && environment != known)
-            json_array_append_new(marks, json_integer((json_int_t)i));
-        known = *environment ? environment : known;
-    }
-    json_set_text(trend, "device", series->device);
-    json_set_whole(trend, "first_s", (double)series->values[0].time_s);
-    json_set_whole(trend, "last_s", (double)series->values[series->count - 1].time_s);
-}
-
-/* Those seen in the result's own cases, which they name by id. */
-static json_t *own_events(const json_t *events, const struct series_set *set, const json_t *cases)
-{
-    json_t *own = json_array(), *event, *position;
-    size_t i, j;
-    json_array_foreach (events, i, event) {
-        json_array_foreach (json_object_get(event, "series"), j, position) {
-            const char *id = set->series.items[json_integer_value(position)].name;
-            if (json_has(cases, id))
-                json_array_append_new(json_member_array(event, "cases"), json_string(id));
+    size_t kept = 0;
+    for (size_t i = 0; i < trends->events.count; i++) {
+        struct trend_event event = trends->events.items[i];
+        for (size_t j = 0; j < event.positions.count; j++) {
+            const struct case_result *judged = cases[(size_t)event.positions.items[j]];
+            if (judged)
+                add_line(&event.cases, "%s", or_empty(judged->entry.id));
         }
-        json_object_del(event, "series");
-        if (json_has(event, "cases"))
-            json_array_append(own, event);
+        event.positions.count = 0;
+        if (event.cases.count > 0)
+            trends->events.items[kept++] = event;
+        else
+            record_release(&trend_event_record, &event);
     }
-    return own;
+    trends->events.count = kept;
 }
 
-void trends_attach(json_t *result, struct series_set *set)
+/* The keys of `devices` are those of the result's cases. */
+static void keep_own_devices(struct trends *trends, const json_t *devices)
 {
-    json_t *cases = json_object(), *devices = json_object(), *each;
-    size_t i;
-    json_array_foreach (json_object_get(result, "cases"), i, each) {
-        json_object_set(cases, json_text(each, "id"), each);
-        json_object_del(json_object_get(each, "views"), "trend");
+    size_t kept = 0;
+    for (size_t i = 0; i < trends->noisy_devices.count; i++) {
+        struct noisy_device noisy = trends->noisy_devices.items[i];
+        if (json_has(devices, noisy.device))
+            trends->noisy_devices.items[kept++] = noisy;
+        else
+            record_release(&noisy_device_record, &noisy);
     }
+    trends->noisy_devices.count = kept;
+}
+
+void trends_attach(struct result *result, struct series_set *set)
+{
+    for (size_t i = 0; i < result->cases.count; i++)
+        views_drop_trends(result->cases.items[i].side.views);
+    struct case_result **cases = match_cases(result, set);
     int64_t started_s = INT64_MAX;
-    date_parse(span_of(json_text(result, "started")), &started_s, &(struct error){0});
-    for (i = 0; i < set->series.count; i++)
-        end_with_run(&set->series.items[i], json_object_get(cases, set->series.items[i].name),
-                     started_s);
+    date_parse(span_of(or_empty(result->run.started)), &started_s, &(struct error){0});
+    for (size_t i = 0; i < set->series.count; i++)
+        end_with_run(&set->series.items[i], cases[i], started_s);
 
     /* Other cases stay in the set, as witnesses of what caused a change. */
-    json_t *found = trends_find(set, USUAL_TREND_LIMITS), *noisy = json_array();
-    json_array_foreach (json_object_get(found, "series"), i, each) {
-        const struct dated_series *series = &set->series.items[i];
-        if (!json_has(cases, series->name) || series->count == 0)
-            continue;
-        add_points(each, series);
-        json_object_set(json_member_object(json_object_get(cases, series->name), "views"), "trend",
-                        each);
-        json_set_flag(devices, series->device, true);
+    struct trends *trends = xmalloc(sizeof *trends);
+    *trends = trends_find(set, USUAL_TREND_LIMITS);
+    json_t *devices = json_object();
+    for (size_t i = 0; i < set->series.count; i++) {
+        struct series_trend *trend = &trends->series.items[i];
+        if (cases[i] && trend->runs > 0) {
+            trend_keep_points(trend, &set->series.items[i]);
+            views_add_trend(&cases[i]->side.views, trend);
+            json_set_flag(devices, trend->points.device, true);
+        }
     }
-    json_array_foreach (json_object_get(found, "noisy_devices"), i, each) {
-        if (json_has(devices, json_text(each, "device")))
-            json_array_append(noisy, each);
-    }
-    json_object_set_new(result, "trends",
-                        json_pack("{s:o,s:o}", "events",
-                                  own_events(json_object_get(found, "events"), set, cases),
-                                  "noisy_devices", noisy));
-    json_decref(found);
+    records_release(&series_trend_record, &trends->series);
+    keep_own_events(trends, cases);
+    keep_own_devices(trends, devices);
+    record_free(&trends_record, result->trends);
+    result->trends = trends;
     json_decref(devices);
-    json_decref(cases);
+    free(cases);
 }

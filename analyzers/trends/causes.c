@@ -9,8 +9,8 @@ struct tally {
     size_t witnesses, moved;
 };
 
-/* For each study: the run of a sorted list that holds its kin, itself included. */
-struct kin {
+/* The stretch of a sorted list whose studies share a metric, and a subject or a device. */
+struct peers {
     const struct study **first, **end;
 };
 
@@ -18,7 +18,7 @@ static int by_subject(const void *left, const void *right)
 {
     const struct dated_series *a = (*(const struct study *const *)left)->series,
                               *b = (*(const struct study *const *)right)->series;
-    int order = strcmp(a->metric, b->metric);
+    int order = strcmp(a->metric->key, b->metric->key);
     return order ? order : strcmp(a->subject, b->subject);
 }
 
@@ -26,12 +26,12 @@ static int by_device(const void *left, const void *right)
 {
     const struct dated_series *a = (*(const struct study *const *)left)->series,
                               *b = (*(const struct study *const *)right)->series;
-    int order = strcmp(a->metric, b->metric);
+    int order = strcmp(a->metric->key, b->metric->key);
     return order ? order : strcmp(a->device, b->device);
 }
 
-/* Returns the sorted list, into which `kin` points. */
-static const struct study **group(const struct study *studies, size_t count, struct kin *kin,
+/* Returns the sorted list, into which `peers` points. */
+static const struct study **group(const struct study *studies, size_t count, struct peers *peers,
                                   int (*compare)(const void *, const void *))
 {
     const struct study **sorted = xcalloc(count, sizeof(const struct study *));
@@ -42,18 +42,18 @@ static const struct study **group(const struct study *studies, size_t count, str
         while (end < count && compare(&sorted[first], &sorted[end]) == 0)
             end++;
         for (size_t i = first; i < end; i++)
-            kin[sorted[i] - studies] = (struct kin){sorted + first, sorted + end};
+            peers[sorted[i] - studies] = (struct peers){sorted + first, sorted + end};
     }
     return sorted;
 }
 
 /* The index of the first value at or after that time, or the count. */
-static size_t index_at(const struct dated_series *series, int64_t time_s)
+static size_t index_at(const struct dated_series *dated, int64_t time_s)
 {
-    size_t low = 0, high = series->count;
+    size_t low = 0, high = dated->count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (series->values[middle].time_s < time_s)
+        if (dated->values[middle].time_s < time_s)
             low = middle + 1;
         else
             high = middle;
@@ -73,12 +73,13 @@ static bool moved_alike(const struct study *other, const struct shift *shift, si
     return false;
 }
 
-/* A witness was measured across the shift, and for a step, kept its environment meanwhile. */
-static struct tally ask(struct kin kin, const struct study *study, const struct shift *shift)
+/* A witness is a peer that was measured across the shift and, for a step, kept its environment. */
+static struct tally count_witnesses(struct peers peers, const struct study *study,
+                                    const struct shift *shift)
 {
     const struct dated_value *values = study->series->values;
     struct tally tally = {0};
-    for (const struct study **entry = kin.first; entry < kin.end; entry++) {
+    for (const struct study **entry = peers.first; entry < peers.end; entry++) {
         const struct study *other = *entry;
         size_t after_from = index_at(other->series, values[shift->from].time_s + 1),
                to = index_at(other->series, values[shift->to].time_s);
@@ -93,28 +94,28 @@ static struct tally ask(struct kin kin, const struct study *study, const struct 
     return tally;
 }
 
-static enum cause cause_of(const struct study *study, const struct shift *shift,
-                           struct kin same_subject, struct kin same_device)
+static enum change_cause cause_of(const struct study *study, const struct shift *shift,
+                                  struct peers same_subject, struct peers same_device)
 {
-    struct tally elsewhere = ask(same_subject, study, shift);
+    struct tally elsewhere = count_witnesses(same_subject, study, shift);
     if (elsewhere.moved * 2 > elsewhere.witnesses)
-        return CAUSE_CODE;
+        return CAUSED_BY_CODE;
     if (shift->new_environment)
-        return CAUSE_ENVIRONMENT;
+        return CAUSED_BY_ENVIRONMENT;
     const char *commit = study->series->values[shift->from].commit;
     if (*commit && strcmp(commit, study->series->values[shift->to].commit) == 0)
-        return CAUSE_DEVICE;
+        return CAUSED_BY_DEVICE;
     if (elsewhere.witnesses == 0)
-        return CAUSE_CODE;
-    struct tally here = ask(same_device, study, shift);
-    return here.moved >= FEWEST_NEIGHBOURS && here.moved * 2 > here.witnesses ? CAUSE_DEVICE
-                                                                              : CAUSE_CODE;
+        return CAUSED_BY_CODE;
+    struct tally here = count_witnesses(same_device, study, shift);
+    return here.moved >= FEWEST_NEIGHBOURS && here.moved * 2 > here.witnesses ? CAUSED_BY_DEVICE
+                                                                              : CAUSED_BY_CODE;
 }
 
 void studies_assign_causes(struct study *studies, size_t count)
 {
-    struct kin *same_subject = xcalloc(count, sizeof *same_subject),
-               *same_device = xcalloc(count, sizeof *same_device);
+    struct peers *same_subject = xcalloc(count, sizeof *same_subject),
+                 *same_device = xcalloc(count, sizeof *same_device);
     const struct study **subjects = group(studies, count, same_subject, by_subject),
                        **devices = group(studies, count, same_device, by_device);
     for (size_t i = 0; i < count; i++) {

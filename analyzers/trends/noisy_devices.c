@@ -1,4 +1,4 @@
-/* A device has grown noisy when half of its latencies scatter far more than they used to. */
+/* A device has grown noisy when a leading metric scatters far more in half of its cases. */
 #include "analyzers/stats/stats.h"
 #include "analyzers/trends/study.h"
 #include "base/dates.h"
@@ -10,50 +10,71 @@
 #define LEAST_NOISE 0.005
 enum { FEWEST_RUNS = 20 };
 
-static bool can_tell(const struct study *study)
+static bool can_tell(const struct dated_series *dated)
 {
-    return strcmp(study->series->metric, "latency_ns") == 0 && *study->series->device &&
-           study->series->count > FEWEST_RUNS;
+    return metric_leads(dated->metric) && *dated->device && dated->count > FEWEST_RUNS;
 }
 
-static void judge_device(json_t *noisy, const char *device, const json_t *members,
-                         const struct study *studies)
+static int by_device(const void *left, const void *right)
+{
+    const struct dated_series *a = (*(const struct study *const *)left)->series,
+                              *b = (*(const struct study *const *)right)->series;
+    int order = strcmp(a->device, b->device);
+    return order ? order : strcmp(a->metric->key, b->metric->key);
+}
+
+/* A device is named once, with the metric that shows its noise in most cases. NULL if it lost. */
+static struct noisy_device *entry_for(struct trends *trends, const char *device, size_t noisy_cases)
+{
+    size_t count = trends->noisy_devices.count;
+    struct noisy_device *last = count ? &trends->noisy_devices.items[count - 1] : NULL;
+    if (last && same_text(last->device, device))
+        return noisy_cases > last->noisy_cases ? last : NULL;
+    return vector_push(&trends->noisy_devices);
+}
+
+/* The studies share a device and a metric. */
+static void judge_device(const struct study *const *studies, size_t count, struct trends *trends)
 {
     series now = {0}, before = {0}, since = {0};
-    for (size_t i = 0; i < json_array_size(members); i++) {
-        const struct study *study = &studies[json_integer_value(json_array_get(members, i))];
+    for (size_t i = 0; i < count; i++) {
+        const struct study *study = studies[i];
         if (study->noise < MAX(LEAST_GROWTH * study->earlier_noise, LEAST_NOISE))
             continue;
         *vector_push(&now) = study->noise;
         *vector_push(&before) = study->earlier_noise;
         *vector_push(&since) = (double)study->series->values[study->noise_since].time_s;
     }
-    if (now.count * 2 >= json_array_size(members)) {
-        json_t *entry = json_append_object(noisy);
-        json_set_text(entry, "device", device);
-        json_set_text(entry, "since",
-                      format_moment((int64_t)stats_median(since.items, since.count)).text);
-        json_set_real(entry, "noise", stats_median(now.items, now.count));
-        json_set_real(entry, "earlier_noise", stats_median(before.items, before.count));
-        json_set_whole(entry, "noisy_cases", (double)now.count);
-        json_set_whole(entry, "cases", (double)json_array_size(members));
+    const struct dated_series *first = studies[0]->series;
+    struct noisy_device *noisy =
+        now.count * 2 >= count ? entry_for(trends, first->device, now.count) : NULL;
+    if (noisy) {
+        set_text(&noisy->device, first->device);
+        set_text(&noisy->since,
+                 format_moment((int64_t)stats_median(since.items, since.count)).text);
+        noisy->metric = first->metric;
+        noisy->noise = stats_median(now.items, now.count);
+        noisy->earlier_noise = stats_median(before.items, before.count);
+        noisy->noisy_cases = now.count;
+        noisy->cases = count;
     }
     free(now.items);
     free(before.items);
     free(since.items);
 }
 
-json_t *studies_noisy_devices(const struct study *studies, size_t count)
+void studies_find_noisy_devices(const struct study *studies, size_t count, struct trends *trends)
 {
-    json_t *devices = json_object(), *noisy = json_array(), *members;
+    VECTOR(const struct study *) telling = {0};
     for (size_t i = 0; i < count; i++) {
-        if (can_tell(&studies[i]))
-            json_array_append_new(json_member_array(devices, studies[i].series->device),
-                                  json_integer((json_int_t)i));
+        if (can_tell(studies[i].series))
+            *vector_push(&telling) = &studies[i];
     }
-    const char *device;
-    json_object_foreach (devices, device, members)
-        judge_device(noisy, device, members, studies);
-    json_decref(devices);
-    return noisy;
+    vector_sort(&telling, by_device);
+    for (size_t first = 0, end = 1; first < telling.count; first = end++) {
+        while (end < telling.count && by_device(&telling.items[first], &telling.items[end]) == 0)
+            end++;
+        judge_device(telling.items + first, end - first, trends);
+    }
+    free(telling.items);
 }

@@ -9,12 +9,12 @@ struct scale {
     double unit;
 };
 
-static struct scale choose_scale(const struct dated_series *series)
+static struct scale choose_scale(const struct dated_series *dated)
 {
     struct scale scale = {.logarithmic = true};
-    for (size_t i = 0; i < series->count; i++) {
-        scale.logarithmic &= series->values[i].value > 0;
-        scale.unit += fabs(series->values[i].value) / (double)series->count;
+    for (size_t i = 0; i < dated->count; i++) {
+        scale.logarithmic &= dated->values[i].value > 0;
+        scale.unit += fabs(dated->values[i].value) / (double)dated->count;
     }
     scale.unit = scale.unit > 0 ? scale.unit : 1;
     return scale;
@@ -49,10 +49,8 @@ static void note_environments(struct study *study)
 {
     const char *known = NULL;
     for (size_t i = 0; i < study->series->count; i++) {
-        const char *environment = study->series->values[i].environment;
-        if (*environment && known && environment != known)
+        if (dated_value_changes_environment(&study->series->values[i], &known))
             *vector_push(&study->new_environments) = i;
-        known = *environment ? environment : known;
     }
 }
 
@@ -146,25 +144,25 @@ static void find_shifts(struct study *study, struct trend_limits limits)
     end_drift(study, &drift, limits.least_creep);
 }
 
-void study_init(struct study *study, const struct dated_series *series, struct trend_limits limits)
+void study_init(struct study *study, const struct dated_series *dated, struct trend_limits limits)
 {
-    *study = (struct study){.series = series};
-    if (series->count == 0)
+    *study = (struct study){.series = dated};
+    if (dated->count == 0)
         return;
-    struct scale scale = choose_scale(series);
-    double *values = xcalloc(series->count, sizeof *values);
-    for (size_t i = 0; i < series->count; i++)
-        values[i] = scaled(scale, series->values[i].value);
-    double *deviations = noise_deviations(values, series->count);
-    noise_remove_outliers(values, deviations, series->count);
-    pieces_fit(&study->pieces, values, series->count, deviations);
+    struct scale scale = choose_scale(dated);
+    double *values = xcalloc(dated->count, sizeof *values);
+    for (size_t i = 0; i < dated->count; i++)
+        values[i] = scaled(scale, dated->values[i].value);
+    double *deviations = noise_deviations(values, dated->count);
+    noise_remove_outliers(values, deviations, dated->count);
+    pieces_fit(&study->pieces, values, dated->count, deviations);
     for (size_t i = 0; i < study->pieces.count; i++) {
         struct piece *piece = &study->pieces.items[i];
         piece->first_level = unscaled(scale, piece->first_level);
         piece->last_level = unscaled(scale, piece->last_level);
     }
     note_environments(study);
-    note_noise(study, deviations, series->count);
+    note_noise(study, deviations, dated->count);
     find_shifts(study, limits);
     free(deviations);
     free(values);

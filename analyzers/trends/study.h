@@ -5,11 +5,10 @@
 #include "analyzers/stats/pieces.h"
 #include "analyzers/trends/trends.h"
 
-enum cause { CAUSE_CODE, CAUSE_ENVIRONMENT, CAUSE_DEVICE };
-
+/* A step or a creep, by the indices of its series. */
 struct shift {
     bool is_creep;
-    enum cause cause;
+    enum change_cause cause;
     double before, after;
     size_t index;           /* of the first changed value, most likely */
     size_t from, to;        /* surely unchanged at the one, and changed at the other */
@@ -25,7 +24,7 @@ struct study {
     size_t noise_since;              /* 0 if it never did */
 };
 
-void study_init(struct study *study, const struct dated_series *series, struct trend_limits limits);
+void study_init(struct study *study, const struct dated_series *dated, struct trend_limits limits);
 void study_release(struct study *study);
 
 /* The index in (from, to] that is nearest to `near` and has a new environment, or 0. */
@@ -34,7 +33,7 @@ size_t study_new_environment(const struct study *study, size_t from, size_t to, 
 /* causes.c: set each shift's cause. */
 void studies_assign_causes(struct study *studies, size_t count);
 
-/* noisy_devices.c: the document's `noisy_devices`. */
-json_t *studies_noisy_devices(const struct study *studies, size_t count);
+/* noisy_devices.c: fill the trends' list of them. */
+void studies_find_noisy_devices(const struct study *studies, size_t count, struct trends *trends);
 
 #endif

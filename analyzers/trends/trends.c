@@ -7,9 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-static const char *const cause_names[] = {
-    [CAUSE_CODE] = "code", [CAUSE_ENVIRONMENT] = "environment", [CAUSE_DEVICE] = "device"};
-
+/* A shift, and the series in which it was seen. */
 struct sighting {
     const struct dated_series *series;
     const struct shift *shift;
@@ -17,14 +15,13 @@ struct sighting {
     int64_t from_s, to_s;
 };
 
-static json_t *describe_moment(const struct dated_series *series, size_t index)
+static struct trend_run describe_run(const struct dated_series *dated, size_t index)
 {
-    json_t *moment = json_object();
-    json_set_whole(moment, "index", (double)index);
-    json_set_text(moment, "time", format_moment(series->values[index].time_s).text);
-    if (*series->values[index].commit)
-        json_set_text(moment, "commit", series->values[index].commit);
-    return moment;
+    struct trend_run run = {.index = index};
+    set_text(&run.time, format_moment(dated->values[index].time_s).text);
+    if (*dated->values[index].commit)
+        set_text(&run.commit, dated->values[index].commit);
+    return run;
 }
 
 static void add_differences(json_t *differences, json_t *keys, const json_t *old, const json_t *new)
@@ -38,13 +35,13 @@ static void add_differences(json_t *differences, json_t *keys, const json_t *old
     }
 }
 
-static json_t *describe_new_environment(const struct dated_series *series, size_t index)
+static json_t *describe_new_environment(const struct dated_series *dated, size_t index)
 {
     size_t earlier = index - 1;
-    while (!*series->values[earlier].environment)
+    while (!*dated->values[earlier].environment)
         earlier--;
-    json_t *old = json_loads(series->values[earlier].environment, 0, NULL),
-           *new = json_loads(series->values[index].environment, 0, NULL),
+    json_t *old = json_loads(dated->values[earlier].environment, 0, NULL),
+           *new = json_loads(dated->values[index].environment, 0, NULL),
            *differences = json_object();
     add_differences(differences, new, old, new);
     add_differences(differences, old, old, new);
@@ -53,45 +50,43 @@ static json_t *describe_new_environment(const struct dated_series *series, size_
     return differences;
 }
 
-static json_t *describe_shift(const struct dated_series *series, const struct shift *shift)
+static struct trend_change describe_shift(const struct dated_series *dated,
+                                          const struct shift *shift)
 {
-    json_t *change = json_object();
-    json_set_text(change, "kind", shift->is_creep ? "creep" : "step");
-    json_set_text(change, "cause", cause_names[shift->cause]);
-    json_set_real(change, "before", shift->before);
-    json_set_real(change, "after", shift->after);
-    json_set_real(change, "change", (shift->after - shift->before) / fabs(shift->before));
-    size_t index = shift->cause == CAUSE_ENVIRONMENT ? shift->new_environment : shift->index;
-    json_object_set_new(change, "at", describe_moment(series, index));
-    json_object_set_new(change, "from", describe_moment(series, shift->from));
-    json_object_set_new(change, "to", describe_moment(series, shift->to));
+    size_t at = shift->cause == CAUSED_BY_ENVIRONMENT ? shift->new_environment : shift->index;
+    struct trend_change change = {
+        .kind = shift->is_creep ? CHANGE_CREEP : CHANGE_STEP,
+        .cause = shift->cause,
+        .before = shift->before,
+        .after = shift->after,
+        .change = optional_of((shift->after - shift->before) / fabs(shift->before)),
+        .at = describe_run(dated, at),
+        .from = describe_run(dated, shift->from),
+        .to = describe_run(dated, shift->to)};
+    /* Of a count of operators, or a value imported by name alone, no better way is known. */
+    if (dated->metric->gating != NEVER_GATED)
+        change.regressed = tristate_of(metric_is_worse(dated->metric, shift->after, shift->before));
     if (shift->new_environment)
-        json_object_set_new(change, "environment",
-                            describe_new_environment(series, shift->new_environment));
+        change.environment = describe_new_environment(dated, shift->new_environment);
     return change;
 }
 
-static json_t *describe_series(const struct study *study)
+static struct series_trend describe_series(const struct study *study)
 {
-    const struct dated_series *series = study->series;
-    json_t *entry = json_object();
-    json_set_text(entry, "case", series->name);
-    json_set_text(entry, "metric", series->metric);
-    json_set_whole(entry, "runs", (double)series->count);
-    json_set_real(entry, "noise", study->noise);
-    json_t *pieces = json_member_array(entry, "pieces"),
-           *changes = json_member_array(entry, "changes");
+    const struct dated_series *dated = study->series;
+    struct series_trend trend = {
+        .metric = dated->metric, .runs = dated->count, .noise = study->noise};
+    set_text(&trend.id, dated->name);
     for (size_t i = 0; i < study->pieces.count; i++) {
         const struct piece *piece = &study->pieces.items[i];
-        json_t *row = json_append_object(pieces);
-        json_set_whole(row, "first", (double)piece->first);
-        json_set_whole(row, "last", (double)(piece->end - 1));
-        json_set_real(row, "first_level", piece->first_level);
-        json_set_real(row, "last_level", piece->last_level);
+        *vector_push(&trend.pieces) = (struct trend_piece){.first = piece->first,
+                                                           .last = piece->end - 1,
+                                                           .first_level = piece->first_level,
+                                                           .last_level = piece->last_level};
     }
     for (size_t i = 0; i < study->shifts.count; i++)
-        json_array_append_new(changes, describe_shift(series, &study->shifts.items[i]));
-    return entry;
+        *vector_push(&trend.changes) = describe_shift(dated, &study->shifts.items[i]);
+    return trend;
 }
 
 static int kind_of(const struct shift *shift)
@@ -102,11 +97,12 @@ static int kind_of(const struct shift *shift)
 static int compare_kinds(const struct sighting *a, const struct sighting *b)
 {
     int order = ORDER_OF(kind_of(a->shift), kind_of(b->shift));
-    order = order ? order : strcmp(a->series->metric, b->series->metric);
+    order = order ? order : strcmp(a->series->metric->key, b->series->metric->key);
+    order = order ? order : ORDER_OF(a->series->metric->better, b->series->metric->better);
     if (order)
         return order;
-    return a->shift->cause == CAUSE_CODE ? strcmp(a->series->subject, b->series->subject)
-                                         : strcmp(a->series->device, b->series->device);
+    return a->shift->cause == CAUSED_BY_CODE ? strcmp(a->series->subject, b->series->subject)
+                                             : strcmp(a->series->device, b->series->device);
 }
 
 static int by_kind_and_time(const void *left, const void *right)
@@ -127,27 +123,26 @@ static int by_start(const void *left, const void *right)
 }
 
 /* The sighting in the middle speaks for all, so that one which is a run off misleads no one. */
-static json_t *describe_event(struct sighting *sightings, size_t count)
+static struct trend_event describe_event(struct sighting *sightings, size_t count)
 {
     sort_items(sightings, count, sizeof *sightings, by_start);
     const struct sighting *lead = &sightings[count / 2];
     while (lead > sightings && lead[-1].series->values[lead[-1].shift->index].time_s ==
                                    lead->series->values[lead->shift->index].time_s)
         lead--;
-    json_t *event = describe_shift(lead->series, lead->shift);
-    json_set_text(event, "case", lead->series->name);
-    json_set_text(event, "metric", lead->series->metric);
-    json_set_text(event, "subject",
-                  lead->shift->cause == CAUSE_CODE ? lead->series->subject : lead->series->device);
-    json_set_whole(event, "time_s", (double)lead->to_s);
-    json_t *members = json_member_array(event, "series");
-    json_array_append_new(members, json_integer((json_int_t)lead->position));
+    struct trend_event event = {.typical = describe_shift(lead->series, lead->shift),
+                                .metric = lead->series->metric,
+                                .time_s = (double)lead->to_s};
+    set_text(&event.id, lead->series->name);
+    set_text(&event.subject,
+             lead->shift->cause == CAUSED_BY_CODE ? lead->series->subject : lead->series->device);
+    *vector_push(&event.positions) = (double)lead->position;
     for (size_t i = 0; i < count; i++) {
         bool is_new = sightings[i].position != lead->position;
         for (size_t j = 0; j < i && lead->shift->is_creep; j++)
             is_new &= sightings[j].position != sightings[i].position;
         if (is_new)
-            json_array_append_new(members, json_integer((json_int_t)sightings[i].position));
+            *vector_push(&event.positions) = (double)sightings[i].position;
     }
     return event;
 }
@@ -164,33 +159,41 @@ static bool is_same_event(const struct sighting *first, size_t count, const stru
     return compare_kinds(first, next) == 0 && next->from_s < last_s;
 }
 
-static json_t *describe_events(const struct study *studies, size_t count)
+static int newest_first(const void *left, const void *right)
+{
+    const struct trend_event *a = left, *b = right;
+    int order = ORDER_OF(b->time_s, a->time_s);
+    order = order ? order : ORDER_OF(a->typical.cause, b->typical.cause);
+    order = order ? order : ORDER_OF(a->typical.kind, b->typical.kind);
+    order = order ? order : strcmp(a->metric->key, b->metric->key);
+    return order ? order : ORDER_OF(a->positions.items[0], b->positions.items[0]);
+}
+
+static void find_events(const struct study *studies, size_t count, struct trends *trends)
 {
     VECTOR(struct sighting) all = {0};
     for (size_t i = 0; i < count; i++) {
-        const struct dated_series *series = studies[i].series;
+        const struct dated_series *dated = studies[i].series;
         for (size_t j = 0; j < studies[i].shifts.count; j++) {
             const struct shift *shift = &studies[i].shifts.items[j];
-            *vector_push(&all) = (struct sighting){.series = series,
+            *vector_push(&all) = (struct sighting){.series = dated,
                                                    .shift = shift,
                                                    .position = i,
-                                                   .from_s = series->values[shift->from].time_s,
-                                                   .to_s = series->values[shift->to].time_s};
+                                                   .from_s = dated->values[shift->from].time_s,
+                                                   .to_s = dated->values[shift->to].time_s};
         }
     }
     vector_sort(&all, by_kind_and_time);
-    json_t *events = json_array();
     for (size_t first = 0, end = 1; first < all.count; first = end++) {
         while (end < all.count && is_same_event(all.items + first, end - first, &all.items[end]))
             end++;
-        json_array_append_new(events, describe_event(all.items + first, end - first));
+        *vector_push(&trends->events) = describe_event(all.items + first, end - first);
     }
-    json_sort_descending(events, "time_s");
+    vector_sort(&trends->events, newest_first);
     free(all.items);
-    return events;
 }
 
-json_t *trends_find(const struct series_set *set, struct trend_limits limits)
+struct trends trends_find(const struct series_set *set, struct trend_limits limits)
 {
     size_t count = set->series.count;
     struct study *studies = xcalloc(count, sizeof *studies);
@@ -198,13 +201,27 @@ json_t *trends_find(const struct series_set *set, struct trend_limits limits)
         study_init(&studies[i], &set->series.items[i], limits);
     studies_assign_causes(studies, count);
 
-    json_t *trends = json_pack("{s:i,s:o,s:o,s:[]}", "format_version", TRENDS_FORMAT_VERSION,
-                               "events", describe_events(studies, count), "noisy_devices",
-                               studies_noisy_devices(studies, count), "series");
+    struct trends trends = {0};
+    find_events(studies, count, &trends);
+    studies_find_noisy_devices(studies, count, &trends);
     for (size_t i = 0; i < count; i++) {
-        json_array_append_new(json_object_get(trends, "series"), describe_series(&studies[i]));
+        *vector_push(&trends.series) = describe_series(&studies[i]);
         study_release(&studies[i]);
     }
     free(studies);
     return trends;
+}
+
+void trend_keep_points(struct series_trend *trend, const struct dated_series *dated)
+{
+    struct trend_points *points = &trend->points;
+    const char *known = NULL;
+    for (size_t i = 0; i < dated->count; i++) {
+        *vector_push(&points->values) = dated->values[i].value;
+        if (dated_value_changes_environment(&dated->values[i], &known))
+            *vector_push(&points->new_environments) = (double)i;
+    }
+    set_text(&points->device, dated->device);
+    points->first_s = (double)dated->values[0].time_s;
+    points->last_s = (double)dated->values[dated->count - 1].time_s;
 }

@@ -3,9 +3,7 @@
 #define PERFGATE_ANALYZERS_TRENDS_TRENDS_H
 
 #include "records/dated_series.h"
-#include "base/json.h"
-
-enum { TRENDS_FORMAT_VERSION = 1 };
+#include "records/result.h"
 
 /* As fractions. Anything smaller is fitted, but not reported. */
 struct trend_limits {
@@ -14,13 +12,16 @@ struct trend_limits {
 
 #define USUAL_TREND_LIMITS ((struct trend_limits){.least_step = 0.01, .least_creep = 0.03})
 
-/* The document that docs/history.md describes. Its `series` are in the order of the set's. */
-json_t *trends_find(const struct series_set *set, struct trend_limits limits);
+/* Its `series` are in the order of the set's. Release it as a trends_record. */
+struct trends trends_find(const struct series_set *set, struct trend_limits limits);
+
+/* Give a trend the values of its series, of which there are some, so that it can be drawn. */
+void trend_keep_points(struct series_trend *trend, const struct dated_series *dated);
 
 /*
- * attach.c: give a result the `trends` of its own cases' latency, and each case a `views.trend`.
- * The set, which holds latencies, is cut to the year that ends with this run.
+ * attach.c: give a result the `trends` of its own cases, and each case's views a trend for each of
+ * its series. The set is cut to the year that ends with this run.
  */
-void trends_attach(json_t *result, struct series_set *set);
+void trends_attach(struct result *result, struct series_set *set);
 
 #endif

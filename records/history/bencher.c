@@ -6,7 +6,6 @@
 
 /* Bencher's built-in measure, which is in nanoseconds too. */
 #define THEIR_LATENCY "latency"
-#define OUR_LATENCY "latency_ns"
 
 static bool import_benchmark(struct history *history, json_t *measures,
                              struct history_record record, struct history_tally *tally,
@@ -18,7 +17,7 @@ static bool import_benchmark(struct history *history, json_t *measures,
     const char *measure;
     json_t *metric;
     json_object_foreach (measures, measure, metric) {
-        record.metric = strcmp(measure, THEIR_LATENCY) == 0 ? OUR_LATENCY : measure;
+        record.metric = strcmp(measure, THEIR_LATENCY) == 0 ? latency_metric.key : measure;
         record.value = json_number_or(metric, "value", NAN);
         record.low = json_number_or(metric, "lower_value", NAN);
         record.high = json_number_or(metric, "upper_value", NAN);
@@ -61,9 +60,9 @@ static void collect(void *context, const struct history_record *record)
     json_set_real(metric, "value", record->value);
     json_set_real(metric, "lower_value", record->low);
     json_set_real(metric, "upper_value", record->high);
-    json_object_set_new(json_member_object(newest->benchmarks, record->name),
-                        strcmp(record->metric, OUR_LATENCY) == 0 ? THEIR_LATENCY : record->metric,
-                        metric);
+    json_object_set_new(
+        json_member_object(newest->benchmarks, record->name),
+        strcmp(record->metric, latency_metric.key) == 0 ? THEIR_LATENCY : record->metric, metric);
 }
 
 bool history_export_bencher(struct history *history, const struct history_selection *selection,

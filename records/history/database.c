@@ -12,8 +12,8 @@ enum { APPLICATION_ID = 0x50474854 }; /* "PGHT" */
 
 enum { LONGEST_NAP_MS = 50 };
 
-/* Points are stored by series, so that reading a trend is one sweep. */
-static const char schema[] =
+/* What each version added. Points are stored by series, so that reading a trend is one sweep. */
+static const char *const migrations[HISTORY_SCHEMA_VERSION] = {
     "CREATE TABLE runs (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE,"
     " time_s INTEGER NOT NULL, commit_name TEXT NOT NULL);"
     "CREATE TABLE series (id INTEGER PRIMARY KEY, name TEXT NOT NULL, metric TEXT NOT NULL,"
@@ -22,7 +22,11 @@ static const char schema[] =
     "CREATE TABLE points (series INTEGER NOT NULL REFERENCES series,"
     " run INTEGER NOT NULL REFERENCES runs, value REAL NOT NULL, low REAL, high REAL,"
     " environment INTEGER NOT NULL REFERENCES environments,"
-    " PRIMARY KEY (series, run)) WITHOUT ROWID;";
+    " PRIMARY KEY (series, run)) WITHOUT ROWID",
+
+    "CREATE TABLE declarations (series INTEGER PRIMARY KEY REFERENCES series,"
+    " name TEXT NOT NULL, unit TEXT NOT NULL, higher_is_better INTEGER NOT NULL)",
+};
 
 bool database_fail(const struct history *history, struct error *error)
 {
@@ -121,6 +125,21 @@ static bool no_history(const char *path, struct error *error)
         path);
 }
 
+static bool migrate(struct history *history, struct error *error)
+{
+    while (history->version < HISTORY_SCHEMA_VERSION) {
+        char *step =
+            xprintf("%s; PRAGMA application_id = %d; PRAGMA user_version = %d",
+                    migrations[history->version], APPLICATION_ID, (int)history->version + 1);
+        bool done = execute(history, step, error);
+        free(step);
+        if (!done)
+            return false;
+        history->version++;
+    }
+    return true;
+}
+
 /* Under the lock, so that of several first writers only one finds the file empty. */
 static bool check_schema(struct history *history, enum history_access access, struct error *error)
 {
@@ -131,17 +150,14 @@ static bool check_schema(struct history *history, enum history_access access, st
                           "%s has schema version %lld, and this perfgate knows up to %d; it was "
                           "left untouched; upgrade perfgate",
                           history->path, (long long)version, HISTORY_SCHEMA_VERSION);
-    if (application == APPLICATION_ID && version == HISTORY_SCHEMA_VERSION)
-        return true;
+    history->version = version;
+    if (application == APPLICATION_ID && version > 0)
+        return access == HISTORY_READ || migrate(history, error);
     if (application || version || ask_number(history, "SELECT count(*) FROM sqlite_master", error))
         return fail_input(error, "%s is another program's database; check --db", history->path);
     if (error->kind || access != HISTORY_CREATE)
         return no_history(history->path, error);
-    char *creation = xprintf("%sPRAGMA application_id = %d; PRAGMA user_version = %d", schema,
-                             APPLICATION_ID, HISTORY_SCHEMA_VERSION);
-    bool created = execute(history, creation, error);
-    free(creation);
-    return created;
+    return migrate(history, error);
 }
 
 static bool connect(struct history *history, enum history_access access, struct error *error)

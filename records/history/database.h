@@ -9,6 +9,7 @@
 struct history {
     sqlite3 *database;
     const char *path;
+    int64_t version; /* of the schema; only a reader sees an older one */
     double wait_ns;
     int64_t waiting_since_ns;
     VECTOR(sqlite3_stmt *) statements;

@@ -3,10 +3,12 @@
 #define PERFGATE_RECORDS_HISTORY_EXCHANGE_H
 
 #include "records/history/history.h"
+#include "records/result.h"
 
 /* Where a format holds one run and does not name it, `run` gives its name, time and commit. */
-bool history_add_result(struct history *history, const json_t *result, struct history_record run,
-                        struct history_tally *tally, struct error *error);
+bool history_add_result(struct history *history, const struct result *result,
+                        struct history_record run, struct history_tally *tally,
+                        struct error *error);
 bool history_import_bencher(struct history *history, const json_t *benchmarks,
                             struct history_record run, struct history_tally *tally,
                             struct error *error);

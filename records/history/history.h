@@ -5,11 +5,11 @@
 #ifndef PERFGATE_RECORDS_HISTORY_HISTORY_H
 #define PERFGATE_RECORDS_HISTORY_HISTORY_H
 
-#include "records/dated_series.h"
-#include "base/json.h"
 #include "base/pattern.h"
+#include "records/dated_series.h"
+#include "records/record.h"
 
-enum { HISTORY_SCHEMA_VERSION = 1, HISTORY_LONGEST_TEXT = 4096 };
+enum { HISTORY_SCHEMA_VERSION = 2, HISTORY_LONGEST_TEXT = 4096 };
 
 /* How often long work shows its progress. */
 enum { HISTORY_ROWS_BETWEEN_SIGNS = 1 << 16 };
@@ -18,17 +18,21 @@ struct history;
 
 enum history_access { HISTORY_READ, HISTORY_CHANGE, HISTORY_CREATE };
 
-/* Borrows the path. Waits up to `wait_ns` for each lock. NULL on failure. */
+/*
+ * Borrows the path. Waits up to `wait_ns` for each lock. NULL on failure. An older schema is read
+ * as it is, and brought up to date within a writer's transaction.
+ */
 struct history *history_open(const char *path, enum history_access access, double wait_ns,
                              struct error *error);
 bool history_commit(struct history *history, struct error *error);
 void history_close(struct history *history);
 
-/* One figure of one case in one run. */
+/* One value of one case in one run. */
 struct history_record {
     const char *run, *commit; /* the commit may be "" */
     int64_t time_s;
-    const char *name, *metric;
+    const char *name, *metric;     /* a case's id, and a metric's key */
+    const struct metric *declared; /* what that key stands for if a user declared it, or NULL */
     const char *device;      /* one of the name's parts between slashes; NULL means the second */
     double value, low, high; /* the last two may be NaN */
     const char *environment; /* as history_environment() writes it, or "" */
@@ -38,7 +42,10 @@ struct history_tally {
     size_t added, already_held;
 };
 
-/* The same record again changes nothing. One that contradicts what is held is an error. */
+/*
+ * The same record again changes nothing. One that contradicts what is held is an error. A series
+ * keeps the declaration that came with the value added last.
+ */
 bool history_put(struct history *history, const struct history_record *record,
                  struct history_tally *tally, struct error *error);
 
@@ -47,13 +54,28 @@ char *history_environment(const json_t *environment);
 
 bool history_remove_run(struct history *history, const char *run, struct error *error);
 
-/* {run, time, commit, values} for each, oldest first. */
-json_t *history_runs(struct history *history, struct error *error);
+struct history_run {
+    struct as_stored stored;
+    char *run, *time, *commit;
+    size_t values;
+};
+
+/* What `history list --json` prints. */
+struct history_runs {
+    struct as_stored stored;
+    VECTOR(struct history_run) runs; /* oldest first */
+};
+
+extern const struct record_type history_runs_record;
+
+/* Release the list even on failure. */
+bool history_list_runs(struct history *history, struct history_runs *list, struct error *error);
 
 /* A pointer that is NULL selects all. */
 struct history_selection {
     struct pattern *names;
-    const char *metric;
+    const char *metric; /* its key or its name */
+    bool only_leading;  /* see metric_leads() */
     const char *commit; /* or its first characters; history_load() ignores it */
     int64_t since_s;
 };

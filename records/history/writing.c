@@ -89,16 +89,27 @@ static int64_t intern_run(struct history *history, const struct history_record *
     return sqlite3_column_int64(row, 0);
 }
 
+static void keep_declaration(struct history *history, int64_t series_id,
+                             const struct metric *metric, struct error *error)
+{
+    database_next(history,
+                  database_query(history, error, "REPLACE INTO declarations VALUES (?, ?, ?, ?)",
+                                 "itti", series_id, metric->name, metric_unit(metric),
+                                 (int64_t)(metric->better == HIGHER_IS_BETTER)),
+                  error);
+}
+
 bool history_put(struct history *history, const struct history_record *record,
                  struct history_tally *tally, struct error *error)
 {
     if (!check_record(record, error))
         return false;
     int64_t run = intern_run(history, record, error);
-    int64_t series = intern_series(history, record, error);
+    int64_t series_id = intern_series(history, record, error);
     int64_t environment = intern_environment(history, record->environment, error);
-    sqlite3_stmt *held = database_query(
-        history, error, "SELECT value FROM points WHERE series = ? AND run = ?", "ii", series, run);
+    sqlite3_stmt *held =
+        database_query(history, error, "SELECT value FROM points WHERE series = ? AND run = ?",
+                       "ii", series_id, run);
     if (database_next(history, held, error)) {
         tally->already_held++;
         return sqlite3_column_double(held, 0) == record->value ||
@@ -108,9 +119,11 @@ bool history_put(struct history *history, const struct history_record *record,
                           record->run, record->metric, record->name);
     }
     tally->added++;
+    if (record->declared)
+        keep_declaration(history, series_id, record->declared, error);
     database_next(history,
                   database_query(history, error, "INSERT INTO points VALUES (?, ?, ?, ?, ?, ?)",
-                                 "iirrri", series, run, record->value, record->low, record->high,
+                                 "iirrri", series_id, run, record->value, record->low, record->high,
                                  environment),
                   error);
     return !error->kind;

@@ -6,56 +6,47 @@
 
 enum { MOST_EVENTS = 50, FEW_RUNS = 10, MOST_CASES = 3, SHORT_HASH = 12, DAY_LENGTH = 10 };
 
-struct formatted trend_figure(const char *metric, double value)
+const char *trend_metric_name(const struct metric *metric)
 {
-    if (value >= 0 && span_ends_with(span_of(metric), "_ns"))
-        return format_duration(value);
-    if (value >= 0 && span_ends_with(span_of(metric), "_bytes"))
-        return format_size(value);
+    return metric->is_declared ? metric->name : metric->key;
+}
+
+/* Four digits, since a step may be as small as 1%. */
+struct formatted trend_bare_value(const struct metric *metric, double value)
+{
+    if (metric->unit_kind != UNIT_OTHER && value >= 0)
+        return metric_format(metric, value);
     struct formatted formatted;
     snprintf(formatted.text, sizeof formatted.text, value >= 1e3 && value < 1e7 ? "%.0f" : "%.4g",
              value);
     return formatted;
 }
 
-const char *trend_kind(const json_t *change)
+void trend_add_counts(struct buffer *out, const struct trends *trends)
 {
-    return json_text_is(change, "kind", "step") ? "step" : "creep";
-}
-
-const char *trend_cause(const json_t *change)
-{
-    return json_text_is(change, "cause", "code")          ? "code"
-           : json_text_is(change, "cause", "environment") ? "environment"
-                                                          : "device";
-}
-
-static size_t count_kind(const json_t *events, const char *kind)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < json_array_size(events); i++)
-        count += json_text_is(json_array_get(events, i), "kind", kind);
-    return count;
-}
-
-void trend_add_counts(struct buffer *out, const json_t *trends)
-{
-    const json_t *events = json_object_get(trends, "events");
-    size_t steps = count_kind(events, "step"), creeps = count_kind(events, "creep"),
-           noisy = json_array_size(json_object_get(trends, "noisy_devices"));
+    size_t steps = 0, noisy = trends->noisy_devices.count;
+    for (size_t i = 0; i < trends->events.count; i++)
+        steps += trends->events.items[i].typical.kind == CHANGE_STEP;
+    size_t creeps = trends->events.count - steps;
     buffer_printf(out, "%zu step%s, %zu creep%s and %zu noisy device%s in %zu series", steps,
                   plural(steps), creeps, plural(creeps), noisy, plural(noisy),
-                  json_array_size(json_object_get(trends, "series")));
+                  trends->series.count);
 }
 
-void trend_add_size(struct buffer *out, const json_t *event)
+void trend_add_size(struct buffer *out, const struct trend_event *event)
 {
-    const char *metric = json_text(event, "metric");
-    buffer_printf(out, "%s %s -> %s", metric,
-                  trend_figure(metric, json_number(event, "before")).text,
-                  trend_figure(metric, json_number(event, "after")).text);
-    if (json_has(event, "change"))
-        buffer_printf(out, " (%s)", format_change(json_number(event, "change")).text);
+    const struct metric *metric = event->metric;
+    const struct trend_change *change = &event->typical;
+    struct formatted (*format)(const struct metric *, double) =
+        metric->is_declared ? metric_format : trend_bare_value;
+    buffer_printf(out, "%s %s -> %s", trend_metric_name(metric),
+                  format(metric, change->before).text, format(metric, change->after).text);
+    if (change->change.is_set)
+        buffer_printf(out, " (%s)", format_change(change->change.value).text);
+    if (change->regressed != UNSTATED)
+        buffer_printf(out, ", %s",
+                      change->regressed == STATED_TRUE ? metric_word_for_worse(metric)
+                                                       : metric_word_for_better(metric));
 }
 
 static void add_commit(struct buffer *out, const char *commit)
@@ -64,17 +55,17 @@ static void add_commit(struct buffer *out, const char *commit)
     buffer_add(out, commit, is_hash ? MIN(strlen(commit), SHORT_HASH) : strlen(commit));
 }
 
-void trend_add_range(struct buffer *out, const json_t *event)
+void trend_add_range(struct buffer *out, const struct trend_event *event)
 {
-    const json_t *from = json_object_get(event, "from"), *to = json_object_get(event, "to");
-    buffer_printf(out, "%.*s to %.*s", DAY_LENGTH, json_text(from, "time"), DAY_LENGTH,
-                  json_text(to, "time"));
-    if (!json_has(from, "commit") || !json_has(to, "commit"))
+    const struct trend_run *from = &event->typical.from, *to = &event->typical.to;
+    buffer_printf(out, "%.*s to %.*s", DAY_LENGTH, or_empty(from->time), DAY_LENGTH,
+                  or_empty(to->time));
+    if (!from->commit || !to->commit)
         return;
     buffer_add_text(out, ", commits ");
-    add_commit(out, json_text(from, "commit"));
+    add_commit(out, from->commit);
     buffer_add_text(out, "..");
-    add_commit(out, json_text(to, "commit"));
+    add_commit(out, to->commit);
 }
 
 static void add_setting(struct buffer *out, const json_t *value)
@@ -84,15 +75,15 @@ static void add_setting(struct buffer *out, const json_t *value)
     free(spelt);
 }
 
-void trend_add_cause(struct buffer *out, const json_t *event)
+void trend_add_cause(struct buffer *out, const struct trend_event *event)
 {
-    json_t *differences = json_object_get(event, "environment"), *difference;
-    if (json_text_is(event, "cause", "environment"))
+    const struct trend_change *change = &event->typical;
+    json_t *differences = change->environment, *difference;
+    if (change->cause == CAUSED_BY_ENVIRONMENT)
         buffer_add_text(out, "the environment");
-    else if (json_text_is(event, "cause", "code"))
+    else if (change->cause == CAUSED_BY_CODE)
         buffer_add_text(out, differences ? "the code, since other devices moved too" : "the code");
-    else if (json_has(json_object_get(event, "from"), "commit") &&
-             json_equal(json_at(event, "from.commit"), json_at(event, "to.commit")))
+    else if (change->from.commit && same_text(change->from.commit, change->to.commit))
         buffer_add_text(out, "the device, since the commit is the same");
     else
         buffer_add_text(out,
@@ -106,69 +97,58 @@ void trend_add_cause(struct buffer *out, const json_t *event)
     }
 }
 
-void trend_add_noise(struct buffer *out, const json_t *noisy_device)
+void trend_add_noise(struct buffer *out, const struct noisy_device *noisy)
 {
     buffer_printf(out,
-                  "latency scatters by %.1f%% from run to run, up from %.1f%%, in %.0f of %.0f "
-                  "cases since %.*s",
-                  100 * json_number(noisy_device, "noise"),
-                  100 * json_number(noisy_device, "earlier_noise"),
-                  json_number(noisy_device, "noisy_cases"), json_number(noisy_device, "cases"),
-                  DAY_LENGTH, json_text(noisy_device, "since"));
+                  "%s scatters by %.1f%% from run to run, up from %.1f%%, in %zu of %zu cases "
+                  "since %.*s",
+                  noisy->metric->name, 100 * noisy->noise, 100 * noisy->earlier_noise,
+                  noisy->noisy_cases, noisy->cases, DAY_LENGTH, noisy->since);
 }
 
-static void add_row(struct buffer *out, const char *label,
-                    void (*add)(struct buffer *out, const json_t *item), const json_t *item)
+static void add_event(struct buffer *out, const struct trend_event *event,
+                      const struct trends *trends)
 {
-    buffer_printf(out, "  %-8s ", label);
-    add(out, item);
-    buffer_add_char(out, '\n');
-}
-
-static void add_event(struct buffer *out, const json_t *event, const json_t *series)
-{
-    const json_t *members = json_object_get(event, "series");
-    size_t count = json_array_size(members);
-    buffer_printf(out, "%s  %s\n", json_text_is(event, "kind", "step") ? "STEP" : "CREEP",
-                  json_text(event, count > 1 ? "subject" : "case"));
-    add_row(out, "change", trend_add_size, event);
-    add_row(out, "when", trend_add_range, event);
-    add_row(out, "cause", trend_add_cause, event);
-    for (size_t i = 0; count > 1 && i < MIN(count, MOST_CASES); i++) {
-        size_t position = (size_t)json_integer_value(json_array_get(members, i));
-        buffer_printf(out, "  %-8s %s\n", i == 0 ? "cases" : "",
-                      json_text(json_array_get(series, position), "case"));
-    }
+    size_t count = event->positions.count;
+    buffer_printf(out, "%s  %s", event->typical.kind == CHANGE_STEP ? "STEP" : "CREEP",
+                  count > 1 ? event->subject : event->id);
+    buffer_add_text(out, "\n  change   ");
+    trend_add_size(out, event);
+    buffer_add_text(out, "\n  when     ");
+    trend_add_range(out, event);
+    buffer_add_text(out, "\n  cause    ");
+    trend_add_cause(out, event);
+    for (size_t i = 0; count > 1 && i < MIN(count, MOST_CASES); i++)
+        buffer_printf(out, "\n  %-8s %s", i == 0 ? "cases" : "",
+                      trends->series.items[(size_t)event->positions.items[i]].id);
     if (count > MOST_CASES)
-        buffer_printf(out, "  %-8s and %zu more\n", "", count - MOST_CASES);
-    buffer_add_char(out, '\n');
+        buffer_printf(out, "\n  %-8s and %zu more", "", count - MOST_CASES);
+    buffer_add_text(out, "\n\n");
 }
 
-static double most_runs(const json_t *series)
+static size_t most_runs(const struct trends *trends)
 {
-    double most = 0;
-    for (size_t i = 0; i < json_array_size(series); i++)
-        most = MAX(most, json_number(json_array_get(series, i), "runs"));
+    size_t most = 0;
+    for (size_t i = 0; i < trends->series.count; i++)
+        most = MAX(most, trends->series.items[i].runs);
     return most;
 }
 
-void trend_render_text(struct buffer *out, const json_t *trends)
+void trend_render_text(struct buffer *out, const struct trends *trends)
 {
-    const json_t *events = json_object_get(trends, "events"),
-                 *noisy = json_object_get(trends, "noisy_devices");
-    if (json_array_size(events) > MOST_EVENTS)
+    if (trends->events.count > MOST_EVENTS)
         buffer_printf(out, "These are the newest %d of %zu; --json has all.\n\n", MOST_EVENTS,
-                      json_array_size(events));
-    for (size_t i = MIN(json_array_size(events), MOST_EVENTS); i-- > 0;)
-        add_event(out, json_array_get(events, i), json_object_get(trends, "series"));
-    for (size_t i = 0; i < json_array_size(noisy); i++) {
-        buffer_printf(out, "NOISY  %s\n", json_text(json_array_get(noisy, i), "device"));
-        add_row(out, "noise", trend_add_noise, json_array_get(noisy, i));
-        buffer_printf(out, "  %-8s check its cooling, its battery and what else runs on it\n\n",
-                      "next");
+                      trends->events.count);
+    for (size_t i = MIN(trends->events.count, MOST_EVENTS); i-- > 0;)
+        add_event(out, &trends->events.items[i], trends);
+    for (size_t i = 0; i < trends->noisy_devices.count; i++) {
+        buffer_printf(out, "NOISY  %s\n  noise    ", trends->noisy_devices.items[i].device);
+        trend_add_noise(out, &trends->noisy_devices.items[i]);
+        buffer_add_text(out,
+                        "\n  next     check its cooling, its battery and what else runs on it\n\n");
     }
     trend_add_counts(out, trends);
-    if (json_array_size(events) == 0 && most_runs(json_object_get(trends, "series")) < FEW_RUNS)
+    if (trends->events.count == 0 && most_runs(trends) < FEW_RUNS)
         buffer_printf(out, "; with fewer than %d runs, that says little", FEW_RUNS);
     buffer_add_char(out, '\n');
 }

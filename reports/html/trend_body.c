@@ -2,32 +2,37 @@
 #include "reports/history/trend_report.h"
 #include "reports/html/markup.h"
 
+#include <stdlib.h>
+
 enum { MOST_EVENTS = 100, PLOTS_FOR_ONE = 3, MOST_IN_THE_OPEN = 24 };
 
-struct page {
-    struct buffer *out;
-    const json_t *found; /* one for each series of the set */
-    const struct series_set *set;
-    size_t most_other_plots;
-};
+/* Releases the text. */
+static void add_text(struct buffer *out, const char *tag, struct buffer *text)
+{
+    html_element(out, tag, buffer_text(text));
+    buffer_release(text);
+}
 
 static void add_phrase(struct buffer *out, const char *tag, const char *lead,
-                       void (*add)(struct buffer *out, const json_t *item), const json_t *item)
+                       void (*add)(struct buffer *out, const struct trend_event *event),
+                       const struct trend_event *event)
 {
     struct buffer text = {0};
     buffer_add_text(&text, lead);
-    add(&text, item);
-    html_element(out, tag, buffer_text(&text));
-    buffer_release(&text);
+    add(&text, event);
+    add_text(out, tag, &text);
 }
 
-static void add_figure(const struct page *page, size_t position)
+/* A declared unit may be too long for the axis, so the caption has it. */
+static void add_captioned_plot(struct buffer *out, const struct series_trend *trend)
 {
-    const json_t *found = json_array_get(page->found, position);
-    buffer_add_text(page->out, "<figure>");
-    html_element(page->out, "figcaption", json_text(found, "case"));
-    trend_add_plot(page->out, &page->set->series.items[position], found);
-    buffer_add_text(page->out, "</figure>\n");
+    const struct metric *metric = trend->metric;
+    html_printf(out, "<figure><figcaption>%s", trend->id);
+    if (metric->unit_kind == UNIT_OTHER && *metric->unit)
+        html_printf(out, ", in %s", metric->unit);
+    buffer_add_text(out, "</figcaption>");
+    trend_add_plot(out, trend);
+    buffer_add_text(out, "</figure>\n");
 }
 
 static void open_article(struct buffer *out, const char *tone, const char *badge, const char *title)
@@ -36,85 +41,95 @@ static void open_article(struct buffer *out, const char *tone, const char *badge
                 badge, title);
 }
 
-static void add_noisy_device(const struct page *page, const json_t *device)
+static void add_noisy_device(struct buffer *out, const struct noisy_device *noisy,
+                             const series_trend_list *all)
 {
-    open_article(page->out, "device", "noisy", json_text(device, "device"));
-    add_phrase(page->out, "p", "Its ", trend_add_noise, device);
-    buffer_add_text(page->out, "<div class=\"series\">");
-    for (size_t i = 0, shown = 0; i < page->set->series.count && shown < PLOTS_FOR_ONE; i++) {
-        const struct dated_series *series = &page->set->series.items[i];
-        if (json_text_is(device, "device", series->device) &&
-            strcmp(series->metric, "latency_ns") == 0) {
-            add_figure(page, i);
+    open_article(out, "device", "noisy", noisy->device);
+    struct buffer text = {0};
+    buffer_add_text(&text, "Its ");
+    trend_add_noise(&text, noisy);
+    add_text(out, "p", &text);
+    buffer_add_text(out, "<div class=\"series\">");
+    for (size_t i = 0, shown = 0; i < all->count && shown < PLOTS_FOR_ONE; i++) {
+        const struct series_trend *trend = &all->items[i];
+        if (trend->metric == noisy->metric && same_text(trend->points.device, noisy->device)) {
+            add_captioned_plot(out, trend);
             shown++;
         }
     }
-    buffer_add_text(page->out, "</div></article>\n");
+    buffer_add_text(out, "</div></article>\n");
 }
 
-static void add_event(const struct page *page, const json_t *event)
+static void add_event(struct buffer *out, const struct trend_event *event,
+                      const series_trend_list *all)
 {
-    const json_t *members = json_object_get(event, "series");
-    size_t count = json_array_size(members);
-    open_article(page->out, trend_cause(event), trend_kind(event),
-                 json_text(event, count > 1 ? "subject" : "case"));
-    add_phrase(page->out, "p", "", trend_add_size, event);
-    add_phrase(page->out, "p class=\"aside\"", "When: ", trend_add_range, event);
-    add_phrase(page->out, "p class=\"aside\"", "Cause: ", trend_add_cause, event);
+    size_t count = event->positions.count;
+    open_article(out, change_cause_names[event->typical.cause],
+                 change_kind_names[event->typical.kind], count > 1 ? event->subject : event->id);
+    add_phrase(out, "p", "", trend_add_size, event);
+    add_phrase(out, "p class=\"aside\"", "When: ", trend_add_range, event);
+    add_phrase(out, "p class=\"aside\"", "Cause: ", trend_add_cause, event);
     if (count > 1)
-        buffer_printf(page->out, "<p class=\"aside\">Seen in %zu cases</p>", count);
-    buffer_add_text(page->out, "<div class=\"series\">");
+        buffer_printf(out, "<p class=\"aside\">Seen in %zu cases</p>", count);
+    buffer_add_text(out, "<div class=\"series\">");
     for (size_t i = 0; i < MIN(count, PLOTS_FOR_ONE); i++)
-        add_figure(page, (size_t)json_integer_value(json_array_get(members, i)));
-    buffer_add_text(page->out, "</div></article>\n");
+        add_captioned_plot(out, &all->items[(size_t)event->positions.items[i]]);
+    buffer_add_text(out, "</div></article>\n");
 }
 
-static void add_all_series(const struct page *page, bool opens)
+static int leading_metrics_first(const void *left, const void *right)
 {
-    json_t *metrics = json_pack("{s:[]}", "latency_ns"), *members;
-    for (size_t i = 0; i < page->set->series.count; i++)
-        json_array_append_new(json_member_array(metrics, page->set->series.items[i].metric),
-                              json_integer((json_int_t)i));
-    size_t shown = 0;
-    const char *metric;
-    buffer_add_text(page->out, "<article><h3>All series</h3>");
-    json_object_foreach (metrics, metric, members) {
-        if (json_array_size(members) == 0 || shown == page->most_other_plots)
-            continue;
-        buffer_add_text(page->out, shown == 0 && opens ? "<details open>" : "<details>");
-        html_element(page->out, "summary", metric);
-        buffer_add_text(page->out, "<div class=\"series\">");
-        for (size_t i = 0; i < json_array_size(members) && shown < page->most_other_plots;
-             i++, shown++)
-            add_figure(page, (size_t)json_integer_value(json_array_get(members, i)));
-        buffer_add_text(page->out, "</div></details>\n");
+    const struct series_trend *a = *(const struct series_trend *const *)left,
+                              *b = *(const struct series_trend *const *)right;
+    int order = ORDER_OF(metric_leads(b->metric), metric_leads(a->metric));
+    order = order ? order : ORDER_OF(b->metric->is_declared, a->metric->is_declared);
+    order = order ? order : strcmp(a->metric->key, b->metric->key);
+    order = order ? order : ORDER_OF(a->metric->better, b->metric->better);
+    return order ? order : ORDER_OF(a, b);
+}
+
+static void add_all_series(struct buffer *out, const series_trend_list *all, size_t most_plots)
+{
+    VECTOR(const struct series_trend *) sorted = {0};
+    for (size_t i = 0; i < all->count; i++)
+        *vector_push(&sorted) = &all->items[i];
+    vector_sort(&sorted, leading_metrics_first);
+    size_t shown = MIN(sorted.count, most_plots);
+    buffer_add_text(out, "<article><h3>All series</h3>");
+    for (size_t i = 0; i < shown;) {
+        const struct metric *metric = sorted.items[i]->metric;
+        bool opens = all->count <= MOST_IN_THE_OPEN && (i == 0 || metric_leads(metric));
+        html_printf(out, "<details%s><summary>%s%s</summary><div class=\"series\">",
+                    opens ? " open" : "", trend_metric_name(metric),
+                    metric->better == HIGHER_IS_BETTER ? ", where higher is better" : "");
+        for (; i < shown && sorted.items[i]->metric == metric; i++)
+            add_captioned_plot(out, sorted.items[i]);
+        buffer_add_text(out, "</div></details>\n");
     }
-    if (shown < page->set->series.count)
-        buffer_printf(page->out,
-                      "<p>%zu more are left out; choose with 'perfgate history --filter'.</p>",
-                      page->set->series.count - shown);
-    buffer_add_text(page->out, "</article>\n");
-    json_decref(metrics);
+    if (shown < all->count)
+        buffer_printf(out, "<p>%zu more are left out; choose with 'perfgate history --filter'.</p>",
+                      all->count - shown);
+    buffer_add_text(out, "</article>\n");
+    free(sorted.items);
 }
 
-void trend_add_body(struct buffer *out, const json_t *trends, const struct series_set *set,
-                    size_t most_other_plots)
+void trend_add_body(struct buffer *out, const struct trends *trends, size_t most_other_plots)
 {
-    const struct page page = {out, json_object_get(trends, "series"), set, most_other_plots};
-    const json_t *events = json_object_get(trends, "events"),
-                 *noisy = json_object_get(trends, "noisy_devices");
-    add_phrase(out, "h2", "Trends: ", trend_add_counts, trends);
+    struct buffer heading = {0};
+    buffer_add_text(&heading, "Trends: ");
+    trend_add_counts(&heading, trends);
+    add_text(out, "h2", &heading);
     buffer_add_text(
         out,
         "<p class=\"aside\">Newest first. Dots are runs, and the line is their level. A band spans "
         "a change: red for the code, amber for the device or its environment. A "
         "dashed line is a new environment.</p>\n");
-    for (size_t i = 0; i < MIN(json_array_size(noisy), MOST_EVENTS); i++)
-        add_noisy_device(&page, json_array_get(noisy, i));
-    for (size_t i = 0; i < MIN(json_array_size(events), MOST_EVENTS); i++)
-        add_event(&page, json_array_get(events, i));
-    if (json_array_size(events) > MOST_EVENTS)
+    for (size_t i = 0; i < MIN(trends->noisy_devices.count, MOST_EVENTS); i++)
+        add_noisy_device(out, &trends->noisy_devices.items[i], &trends->series);
+    for (size_t i = 0; i < MIN(trends->events.count, MOST_EVENTS); i++)
+        add_event(out, &trends->events.items[i], &trends->series);
+    if (trends->events.count > MOST_EVENTS)
         buffer_printf(out, "<p>%zu older changes are left out; --json has all.</p>\n",
-                      json_array_size(events) - MOST_EVENTS);
-    add_all_series(&page, set->series.count <= MOST_IN_THE_OPEN);
+                      trends->events.count - MOST_EVENTS);
+    add_all_series(out, &trends->series, most_other_plots);
 }

@@ -5,7 +5,7 @@
 /* This keeps the page within about 5 MB. */
 enum { MOST_OTHER_PLOTS = 1000 };
 
-void trend_render_page(struct buffer *out, const json_t *trends, const struct series_set *set)
+void trend_render_page(struct buffer *out, const struct trends *trends)
 {
     buffer_printf(out,
                   "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
@@ -15,6 +15,6 @@ void trend_render_page(struct buffer *out, const json_t *trends, const struct se
                   "<title>Trends: perfgate</title>\n<style>\n%s\n%s\n</style>\n</head>\n<body>\n"
                   "<main><section class=\"trends\">\n",
                   html_style, html_trend_style);
-    trend_add_body(out, trends, set, MOST_OTHER_PLOTS);
+    trend_add_body(out, trends, MOST_OTHER_PLOTS);
     buffer_add_text(out, "</section></main>\n</body>\n</html>\n");
 }

@@ -1,4 +1,4 @@
-/* Turns what trends_attach() left in a result back into series, and draws them. */
+/* Gathers what trends_attach() left in a result and its views, and draws it. */
 #include "reports/history/trend_report.h"
 
 #include <stdlib.h>
@@ -6,68 +6,57 @@
 /* About 1 MB of a report. */
 enum { MOST_OTHER_PLOTS = 240 };
 
-static void add_series(struct series_set *set, const char *id, const json_t *trend)
+/* A metric's key holds no line break. The caller frees it. */
+static char *series_name(const char *id, const struct metric *metric)
 {
-    /* A plot asks only where the environment changed. */
-    static const char *const environments[] = {"one", "other"};
-    const json_t *values = json_object_get(trend, "values"),
-                 *marks = json_object_get(trend, "new_environments");
-    struct dated_series *series = vector_push(&set->series);
-    *series = (struct dated_series){.name = id,
-                                    .metric = "latency_ns",
-                                    .device = json_text(trend, "device"),
-                                    .count = json_array_size(values)};
-    series->values = xcalloc(series->count, sizeof *series->values);
-    for (size_t i = 0, passed = 0; i < series->count; i++) {
-        passed += json_is_integer(json_array_get(marks, passed)) &&
-                  (size_t)json_integer_value(json_array_get(marks, passed)) == i;
-        series->values[i] = (struct dated_value){
-            .time_s = json_integer_value(json_object_get(trend, i == 0 ? "first_s" : "last_s")),
-            .value = json_number_value(json_array_get(values, i)),
-            .environment = environments[passed % 2]};
-    }
+    return xprintf("%s\n%s", metric->key, or_empty(id));
 }
 
-/* A report may hold only some of the run's cases. */
-static json_t *events_among(const json_t *events, const json_t *positions)
+/* A report may hold only some of the run's cases, and so only some of its events. */
+static void add_event(struct trends *shown, const struct trend_event *event,
+                      const json_t *positions)
 {
-    json_t *kept = json_array(), *event;
-    size_t i;
-    json_array_foreach (events, i, event) {
-        const json_t *ids = json_object_get(event, "cases");
-        json_t *copy = json_copy(event), *members = json_array();
-        for (size_t j = 0; j < json_array_size(ids); j++)
-            json_array_append(members, json_object_get(positions, json_text_at(ids, j)));
-        if (json_array_size(members) > 0)
-            json_array_append(kept, copy);
-        json_object_set_new(copy, "series", members);
-        json_decref(copy);
+    series found = {0};
+    for (size_t i = 0; i < event->cases.count; i++) {
+        char *name = series_name(event->cases.items[i], event->metric);
+        if (json_has(positions, name))
+            *vector_push(&found) = json_number(positions, name);
+        free(name);
     }
-    return kept;
+    if (found.count == 0)
+        return;
+    struct trend_event *borrowed = vector_push(&shown->events);
+    *borrowed = *event;
+    borrowed->positions = found;
 }
 
-void trend_add_section(struct buffer *out, const json_t *result)
+void trend_add_section(struct buffer *out, const struct result *result)
 {
-    struct series_set set = {0};
-    json_t *trends = json_object(), *positions = json_object(), *result_case;
-    size_t i;
-    json_array_foreach (json_object_get(result, "cases"), i, result_case) {
-        json_t *trend = json_at(result_case, "views.trend");
-        if (json_array_size(json_object_get(trend, "values")) == 0)
-            continue;
-        json_set_whole(positions, json_text(result_case, "id"), (double)set.series.count);
-        json_array_append(json_member_array(trends, "series"), trend);
-        add_series(&set, json_text(result_case, "id"), trend);
+    /* It borrows from the result's, and owns only its series and its events' positions. */
+    struct trends shown = {0};
+    json_t *positions = json_object();
+    for (size_t i = 0, next = 0; i < result->cases.count; i++) {
+        const struct case_result *judged = &result->cases.items[i];
+        views_read_trends(judged->side.views, &shown.series);
+        for (; next < shown.series.count; next++) {
+            char *name = series_name(judged->entry.id, shown.series.items[next].metric);
+            json_set_whole(positions, name, (double)next);
+            free(name);
+        }
     }
-    json_object_set_new(trends, "events",
-                        events_among(json_at(result, "trends.events"), positions));
-    json_copy_member(trends, json_object_get(result, "trends"), "noisy_devices");
-    if (set.series.count > 0) {
+    if (result->trends) {
+        shown.noisy_devices = result->trends->noisy_devices;
+        for (size_t i = 0; i < result->trends->events.count; i++)
+            add_event(&shown, &result->trends->events.items[i], positions);
+    }
+    if (shown.series.count > 0) {
         buffer_add_text(out, "<section class=\"trends\" id=\"trends\">\n");
-        trend_add_body(out, trends, &set, MOST_OTHER_PLOTS);
+        trend_add_body(out, &shown, MOST_OTHER_PLOTS);
         buffer_add_text(out, "</section>\n");
     }
-    series_set_release(&set);
+    for (size_t i = 0; i < shown.events.count; i++)
+        free(shown.events.items[i].positions.items);
+    free(shown.events.items);
+    records_release(&series_trend_record, &shown.series);
     json_decref(positions);
-    json_decref(trends);
 }

@@ -1,3 +1,4 @@
+#include "analyzers/detectors/gate_keys.h"
 #include "cli/command.h"
 #include "cli/manual.h"
 #include "runner/config/reference.h"
@@ -32,13 +33,13 @@ static void print_config_reference(const struct arguments *arguments)
 {
     struct buffer text = {0};
     if (arguments_flag(arguments, "schema")) {
-        json_t *schema = reference_schema();
+        json_t *schema = reference_schema(detectors_list_gates);
         json_add_document(&text, schema);
         json_decref(schema);
     } else if (arguments_flag(arguments, "markdown")) {
-        reference_add_markdown(&text);
+        reference_add_markdown(&text, detectors_list_gates);
     } else {
-        reference_add_help(&text);
+        reference_add_help(&text, detectors_list_gates);
     }
     print_buffer(&text);
 }

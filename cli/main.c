@@ -1,10 +1,8 @@
-#include "analyzers/detectors/detector.h"
 #include "base/crypto.h"
 #include "base/interrupt.h"
 #include "base/new_file.h"
 #include "base/progress.h"
 #include "cli/command.h"
-#include "runner/config/options.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -71,7 +69,6 @@ int main(int argc, char **argv)
     interrupt_survive_failed_writes();
     json_use_checked_memory();
     crypto_use_checked_memory();
-    detectors_offer_gates(config_add_gate);
     struct error error = {0};
     enum exit_status status = dispatch(argv + (argc > 0), &error);
     finish_output(&error);

@@ -1,9 +1,9 @@
 #include "cli/planning.h"
 
+#include "analyzers/detectors/gate_keys.h"
 #include "analyzers/models/model.h"
 #include "analyzers/models/onnx_weights.h"
-#include "base/git.h"
-#include "cli/saved_result.h"
+#include "records/result_file.h"
 #include "runner/case_digest.h"
 #include "runner/config/idle_keys.h"
 #include "runner/git/revisions.h"
@@ -24,7 +24,7 @@ static bool load_config(const struct arguments *arguments, struct config *config
             overrides[count++] = arguments->flags.items[i].value;
     }
     const char *path = arguments->words.items[0];
-    bool loaded = config_load(config, path, overrides, error);
+    bool loaded = config_load(config, path, detectors_list_gates, overrides, error);
     free(overrides);
     if (!loaded && model_is_at(path)) {
         *error = (struct error){0};
@@ -44,31 +44,15 @@ static bool choose_shard(const struct arguments *arguments, struct plan *plan, s
                       "--durations and --batch are for shards; add --shard, or leave them out");
 }
 
-/* What lets a merge tell tonight's shards from another night's or another checkout's. */
-static void note_origin(const struct arguments *arguments, const struct plan *plan)
-{
-    const char *given = arguments_flag(arguments, "batch");
-    char *batch = given && *given ? xstrdup(given) : parallel_job_batch(),
-         *commit = git_commit_of(plan->config->folder, "HEAD", &(struct error){0});
-    if (batch)
-        json_set_text(plan->split, "batch", batch);
-    if (commit)
-        json_set_text(plan->split, "commit", commit);
-    json_set_text(plan->split, "perfgate_version", PERFGATE_VERSION);
-    free(batch);
-    free(commit);
-}
-
 static bool take_share(const struct arguments *arguments, struct plan *plan, struct error *error)
 {
     const char *durations = arguments_flag(arguments, "durations");
-    json_t *past = durations ? saved_result_read(durations, error) : NULL;
-    if (durations && !past)
-        return error_add_place(error, "--durations");
-    split_plan(plan, past);
-    note_origin(arguments, plan);
-    json_decref(past);
-    return true;
+    struct result past = {0};
+    bool is_read = !durations || result_read(durations, &past, error);
+    if (is_read)
+        split_plan(plan, durations ? &past : NULL, arguments_flag(arguments, "batch"));
+    result_release(&past);
+    return is_read || error_add_place(error, "--durations");
 }
 
 static bool find_files(struct plan *plan, bool skips_unchanged, struct error *error)

@@ -18,6 +18,7 @@ enum option_type {
     OPTION_DURATION,
     OPTION_SIZE,
     OPTION_SHARE,
+    OPTION_AMOUNT, /* of a declared metric: text, until its unit is known */
     OPTION_CPUS,
     OPTION_SECTION, /* a mapping of `fields` */
 };
@@ -33,6 +34,7 @@ enum option_flag {
     OPTION_OTHER_SIDE = 1 << 7, /* `against` itself */
     OPTION_OVERRIDE = 1 << 8,   /* repeats a top-level section, where it is described */
     OPTION_FOR_SOME = 1 << 9,   /* only for the runtimes that list it among their keys */
+    OPTION_OF_GATES = 1 << 10,  /* its fields or choices are the gates, which differ by config */
 };
 
 struct option {
@@ -46,6 +48,21 @@ struct option {
     const struct option *fields;
     double least, most; /* of an integer or number; `least` also of a duration */
 };
+
+typedef VECTOR(struct option) option_list;
+
+/* Appends the gates of the checks that are no metric's. */
+typedef void gate_lister(option_list *gates);
+
+static inline struct option gate_option(const char *name, const char *help,
+                                        const struct option *fields)
+{
+    return (struct option){.key = name,
+                           .type = OPTION_SECTION,
+                           .flags = OPTION_CAN_BE_OFF,
+                           .help = help,
+                           .fields = fields};
+}
 
 #define CHOICES(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define FIELDS(...) ((const struct option[]){__VA_ARGS__, {0}})

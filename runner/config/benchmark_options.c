@@ -1,4 +1,5 @@
 /* The keys of one entry of `benchmarks`. */
+#include "records/metric.h"
 #include "runner/config/option_tables.h"
 #include "runner/runtimes/runtime.h"
 
@@ -37,6 +38,26 @@ static const struct option timing_options[] = {
     {0},
 };
 
+static const struct option metric_options[] = {
+    {.key = "pattern", .type = OPTION_PATTERN, .flags = OPTION_REQUIRED,
+     .help = "Each match in a line of output is one value, which its one group holds."},
+    {.key = "unit", .type = OPTION_TEXT, .fallback = "none",
+     .help = "The unit that it is printed in, such as ms, MiB, img/s or J."},
+    {.key = "better", .type = OPTION_CHOICE, .choices = direction_names,
+     .fallback = "lower; a rate must say", .help = "Which way is an improvement."},
+    {0},
+};
+
+static const struct option per_output_options[] = {
+    {.key = "values", .type = OPTION_NUMBER, .flags = OPTION_REQUIRED, .least = 1, .most = 1e15,
+     .help = "How many of the output's values make one unit, such as 22050 samples."},
+    {.key = "unit", .type = OPTION_TEXT, .fallback = "that many values",
+     .help = "What to call it, such as 'second of audio' or 'token'."},
+    {.key = "output", .type = OPTION_TEXT, .fallback = "the only one",
+     .help = "The output to count, by its position from 0, or in ONNX by its name."},
+    {0},
+};
+
 const struct option benchmark_options[] = {
     {.key = "name", .type = OPTION_TEXT, .flags = OPTION_REQUIRED | OPTION_BOTH_SIDES,
      .help = "Starts the id of each case."},
@@ -70,6 +91,9 @@ const struct option benchmark_options[] = {
      .help = "Inputs by name, or by position from 0: a file, or the keys below."},
     {.key = "seed", .type = OPTION_INTEGER, .flags = OPTION_FOR_SOME, .most = 4294967295,
      .fallback = "0", .help = "Seeds the generated inputs."},
+    {.key = "per_output", .type = OPTION_SECTION, .flags = OPTION_FOR_SOME,
+     .fields = per_output_options,
+     .help = "Also gate the time for each unit of output, as latency_per_output."},
     {.key = "command", .type = OPTION_TEXT, .flags = OPTION_LIST | OPTION_FOR_SOME,
      .help = "A program and its arguments, run in the config's folder with no shell. "
              "{model} and {threads} stand for those keys."},
@@ -110,6 +134,9 @@ const struct option benchmark_options[] = {
     {.key = "against", .type = OPTION_SECTION, .flags = OPTION_OTHER_SIDE | OPTION_BOTH_SIDES,
      .fields = benchmark_options,
      .help = "The other side, to take turns with: any of the keys above but name, overridden."},
+    {.key = "metrics", .type = OPTION_SECTION,
+     .flags = OPTION_NAMED | OPTION_BOTH_SIDES | OPTION_FOR_SOME, .fields = metric_options,
+     .help = "Numbers of your own that the workload prints or logs. Each is gated under its name."},
     {.key = "rate", .type = OPTION_NUMBER, .flags = OPTION_BOTH_SIDES | OPTION_FOR_SOME,
      .least = 0.1, .most = 1e5, .fallback = "back to back",
      .help = "Start this many inferences a second, as a camera or a microphone would."},
@@ -119,8 +146,8 @@ const struct option benchmark_options[] = {
      .fallback = "all", .help = "The targets to run on."},
     {.key = "trace", .type = OPTION_BOOLEAN, .flags = OPTION_BOTH_SIDES, .fallback = "true",
      .help = "Make the traced launches that the detectors need."},
-    {.key = "gates", .type = OPTION_SECTION, .flags = OPTION_BOTH_SIDES | OPTION_OVERRIDE,
-     .fields = gate_options, .help = "Overrides the top-level gates, key by key."},
+    {.key = "gates", .type = OPTION_SECTION, .flags = OPTION_BOTH_SIDES | OPTION_OVERRIDE | OPTION_OF_GATES,
+     .help = "Overrides the top-level gates, key by key."},
     {.key = "sampling", .type = OPTION_SECTION, .flags = OPTION_BOTH_SIDES | OPTION_OVERRIDE,
      .fields = sampling_options, .help = "Overrides the top-level sampling."},
     {0},

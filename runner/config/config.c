@@ -1,8 +1,10 @@
 #include "runner/config/config.h"
 
 #include "base/file.h"
+#include "base/number.h"
 #include "base/secrets.h"
 #include "base/text.h"
+#include "runner/config/metrics.h"
 #include "runner/config/overrides.h"
 #include "runner/config/scalar.h"
 
@@ -46,7 +48,10 @@ static bool fail_unknown_key(const struct option *section, const struct node *ke
     else
         fail_input(error, "unknown key '%s' in %s; the nearest is '%s' (all: %s%s)", key->text,
                    section->key, nearest.best, buffer_text(&known),
-                   section == &config_root ? "; keep anchors under a key that starts with x-" : "");
+                   section == &config_root ? "; keep anchors under a key that starts with x-"
+                   : section->flags & OPTION_OF_GATES
+                       ? "; declare one of your own under a benchmark's metrics"
+                       : "");
     buffer_release(&known);
     return node_blame(key, error);
 }
@@ -60,9 +65,12 @@ static bool check_no_split_number(const struct node *mapping, struct error *erro
         size_t length = value->text ? strlen(value->text) : 0;
         if (length > 0 && is_digit(value->text[length - 1]) && is_digit(*key->text) &&
             mapping->children.items[i + 1]->is_null && key->line == value->line &&
-            key->column == value->column + length + 1)
-            return node_fail(value, error, "the comma in '%s,%s' " COMMA_IS_AMBIGUOUS, value->text,
-                             key->text);
+            key->column == value->column + length + 1) {
+            char *joined = xprintf("%s,%s", value->text, key->text);
+            number_check_all(span_of(joined), error);
+            free(joined);
+            return node_blame(value, error);
+        }
     }
     return true;
 }
@@ -84,8 +92,9 @@ static bool add_field(struct config *config, const struct option *section, json_
         return position >= mapping->own_count ||
                node_fail(pair[0], error, "'%s' is set twice; keep one", field->key);
 
+    const struct option whole = gate_table_complete(&config->gates, field);
     json_t *value =
-        convert_option(config, field, pair[1], !(section->flags & OPTION_OTHER_SIDE), error);
+        convert_option(config, &whole, pair[1], !(section->flags & OPTION_OTHER_SIDE), error);
     return value && json_object_set_new(object, field->key, value) == 0;
 }
 
@@ -219,10 +228,14 @@ static json_t *convert_option(struct config *config, const struct option *option
 }
 
 static struct node *parse_root(struct config *config, struct span text, const char *path,
-                               const char *source, struct error *error)
+                               gate_lister *list_gates, const char *source, struct error *error)
 {
     char *parent = path_parent(path);
-    *config = (struct config){.folder = path_absolute(parent), .source = xstrdup(source)};
+    *config = (struct config){.folder = path_absolute(parent),
+                              .source = xstrdup(source),
+                              .retired = json_array(),
+                              .list_gates = list_gates};
+    gate_table_init(&config->gates, list_gates);
     free(parent);
 
     struct node *root = document_parse(&config->document, text, config->source, error);
@@ -242,7 +255,7 @@ static json_t *convert_side(struct config *config, const struct option *benchmar
     for (size_t i = 0; i < node->children.count; i += 2) {
         const struct option *field = option_find(benchmark_options, node->children.items[i]->text);
         if (!field || !(field->flags & OPTION_BOTH_SIDES) || strcmp(field->key, "name") == 0 ||
-            strcmp(field->key, "targets") == 0) {
+            strcmp(field->key, "targets") == 0 || strcmp(field->key, "metrics") == 0) {
             struct error cause = {0};
             if (!add_field(config, benchmarks, entry, node, i, &cause))
                 fail_input(&error, "%s", cause.message);
@@ -274,10 +287,10 @@ static void convert_each(struct config *config, const struct node *root, const c
 }
 
 bool config_parse_sides(struct config *config, struct span text, const char *path,
-                        const char *source, struct error *error)
+                        gate_lister *list_gates, const char *source, struct error *error)
 {
-    const struct node *root = parse_root(config, text, path, source, error);
-    if (!root)
+    const struct node *root = parse_root(config, text, path, list_gates, source, error);
+    if (!root || !metrics_offer_gates(config, root, error))
         return false;
     config->root = json_object();
     convert_each(config, root, "waivers", convert_waiver);
@@ -286,24 +299,25 @@ bool config_parse_sides(struct config *config, struct span text, const char *pat
 }
 
 bool config_parse(struct config *config, struct span text, const char *path,
-                  const char *const *overrides, struct error *error)
+                  gate_lister *list_gates, const char *const *overrides, struct error *error)
 {
-    struct node *root = parse_root(config, text, path, path, error);
+    struct node *root = parse_root(config, text, path, list_gates, path, error);
     for (; root && overrides && *overrides; overrides++)
         root = override_apply(&config->document, root, *overrides, error);
-    config->root = root ? convert_one(config, &config_root, root, error) : NULL;
-    return config->root != NULL;
+    if (root && metrics_offer_gates(config, root, error))
+        config->root = convert_one(config, &config_root, root, error);
+    return config->root && metrics_settle(config, error);
 }
 
-bool config_load(struct config *config, const char *path, const char *const *overrides,
-                 struct error *error)
+bool config_load(struct config *config, const char *path, gate_lister *list_gates,
+                 const char *const *overrides, struct error *error)
 {
     *config = (struct config){0};
     struct buffer text = {0};
     bool loaded = file_read(path, CONFIG_LARGEST_FILE, &text, error);
     text_normalise_encoding(&text);
-    loaded = loaded &&
-             config_parse(config, (struct span){text.data, text.length}, path, overrides, error);
+    loaded = loaded && config_parse(config, (struct span){text.data, text.length}, path, list_gates,
+                                    overrides, error);
     buffer_release(&text);
     return loaded;
 }
@@ -311,12 +325,19 @@ bool config_load(struct config *config, const char *path, const char *const *ove
 void config_release(struct config *config)
 {
     json_decref(config->root);
+    json_decref(config->retired);
+    gate_table_release(&config->gates);
     free(config->folder);
     free(config->source);
     document_release(&config->document);
     map_release(&config->places);
     free(config->sources.items);
     *config = (struct config){0};
+}
+
+void config_retire(struct config *config, json_t *value)
+{
+    json_array_append(config->retired, value);
 }
 
 static const struct node *source_of(const struct config *config, const json_t *value)

@@ -5,6 +5,7 @@
 #include "base/json.h"
 #include "base/map.h"
 #include "runner/config/document.h"
+#include "runner/config/gate_table.h"
 
 #define CONFIG_LARGEST_FILE MIB
 
@@ -12,6 +13,7 @@ struct config {
     /*
      * Holds only what was written, under the table's spelling of each key. A list option is
      * always an array, a sweep only if written as one, and a section that is `off` is false.
+     * A budget is in the unit in which its metric is kept.
      */
     json_t *root;
     char *folder; /* absolute */
@@ -19,22 +21,32 @@ struct config {
     struct document document;
     struct map places; /* from a value's address to its position in `sources` */
     VECTOR(const struct node *) sources;
+    json_t *retired; /* see config_retire() */
+    gate_lister *list_gates;
+    struct gate_table gates;
 };
 
-/* `overrides` is NULL or a NULL-ended list of key=value. Release the config even on failure. */
-bool config_load(struct config *config, const char *path, const char *const *overrides,
-                 struct error *error);
+/*
+ * `list_gates` may be NULL for a config that names no detector's gate. `overrides` is NULL or a
+ * NULL-ended list of key=value. Release the config even on failure.
+ */
+bool config_load(struct config *config, const char *path, gate_lister *list_gates,
+                 const char *const *overrides, struct error *error);
 bool config_parse(struct config *config, struct span text, const char *path,
-                  const char *const *overrides, struct error *error);
+                  gate_lister *list_gates, const char *const *overrides, struct error *error);
 
 /*
  * Another revision's config, of which only the sides and the waivers count. Its root has `waivers`
- * and `benchmarks`, each with a name, targets and the keys of a side, or with a name and an
- * `error`. Paths start from the folder of `path`, and messages name `source`.
+ * and `benchmarks`, each with a name, targets, metrics and the keys of a side, or with a name and
+ * an `error`. Paths start from the folder of `path`, and messages name `source`.
  */
 bool config_parse_sides(struct config *config, struct span text, const char *path,
-                        const char *source, struct error *error);
+                        gate_lister *list_gates, const char *source, struct error *error);
 void config_release(struct config *config);
+
+/* Call it before a value of `root` is replaced, or a new one might inherit its address and place.
+ */
+void config_retire(struct config *config, json_t *value);
 
 /* Put the place where a value of `root` was written before the error's message. Returns false. */
 bool config_blame(const struct config *config, const json_t *value, struct error *error);

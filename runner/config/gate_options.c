@@ -1,25 +1,6 @@
 /* The keys that say how a case is judged, and for how long it is measured. */
 #include "runner/config/option_tables.h"
 
-/* A unit test fails if a detector finds no room. */
-enum { MOST_GATES = 64 };
-
-struct option gate_options[MOST_GATES + 1];
-static const char *gate_names[MOST_GATES + 1];
-
-void config_add_gate(const char *key, const char *help, const struct option *fields)
-{
-    static size_t count;
-    if (count == MOST_GATES)
-        return;
-    gate_names[count] = key;
-    gate_options[count++] = (struct option){.key = key,
-                                            .type = OPTION_SECTION,
-                                            .flags = OPTION_CAN_BE_OFF,
-                                            .help = help,
-                                            .fields = fields};
-}
-
 /* clang-format off */
 const struct option sampling_options[] = {
     {.key = "max_time", .type = OPTION_DURATION, .least = 1e6,
@@ -35,7 +16,7 @@ const struct option sampling_options[] = {
 const struct option waiver_options[] = {
     {.key = "case", .type = OPTION_PATTERN, .flags = OPTION_REQUIRED,
      .help = "The cases in whose id this is found."},
-    {.key = "check", .type = OPTION_CHOICE, .flags = OPTION_REQUIRED, .choices = gate_names,
+    {.key = "check", .type = OPTION_CHOICE, .flags = OPTION_REQUIRED | OPTION_OF_GATES,
      .help = "The check whose failure is accepted."},
     {.key = "reason", .type = OPTION_TEXT, .flags = OPTION_REQUIRED,
      .help = "Why, and who decided. Reports show it."},

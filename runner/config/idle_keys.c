@@ -106,7 +106,8 @@ static bool check_parts(const struct config *config, const json_t *side, struct 
 static const char *why_case_ignores(const struct plan_case *planned, enum side side,
                                     const char *key)
 {
-    return strcmp(key, "model") == 0 && json_is_false(json_object_get(planned->gates, "latency"))
+    return strcmp(key, "model") == 0 && json_is_false(json_object_get(planned->gates, "latency")) &&
+                   planned->metrics.count == 0
                ? NULL
                : why_no_difference(planned->sides[side], key);
 }

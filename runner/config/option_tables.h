@@ -4,7 +4,6 @@
 
 #include "runner/config/options.h"
 
-extern struct option gate_options[];
 extern const struct option sampling_options[], waiver_options[], target_options[];
 
 #endif

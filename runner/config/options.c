@@ -24,7 +24,7 @@ const struct option config_root = {
          .fallback = "one local target, host", .help = "Where to measure, by name."},
         {.key = "sampling", .type = OPTION_SECTION, .fields = sampling_options,
          .help = "How long to measure."},
-        {.key = "gates", .type = OPTION_SECTION, .fields = gate_options,
+        {.key = "gates", .type = OPTION_SECTION, .flags = OPTION_OF_GATES,
          .help = "Limits. A gate that is set here and finds no evidence makes its case an error."},
         {.key = "waivers", .type = OPTION_SECTION, .flags = OPTION_LIST, .fields = waiver_options,
          .help = "Failures to accept for a time. They only warn."},

@@ -13,12 +13,6 @@ struct runtime;
 extern const struct option config_root;
 extern const struct option benchmark_options[];
 
-/*
- * Add a key under `gates`, which a waiver may then name. Add them all at start-up, before any other
- * use of the table. The arguments must last.
- */
-void config_add_gate(const char *key, const char *help, const struct option *fields);
-
 const struct option *option_find(const struct option *fields, const char *key);
 
 /* Append its choices, if it has any. */

@@ -3,7 +3,9 @@
 #include "base/file.h"
 #include "base/http.h"
 #include "base/text.h"
+#include "records/gate.h"
 #include "runner/config/farm.h"
+#include "runner/config/metrics.h"
 #include "runner/config/options.h"
 #include "runner/config/sides.h"
 #include "runner/runtimes/runtime.h"
@@ -17,7 +19,7 @@ struct builder {
     const struct config *config;
     json_t *ids;    /* as a set */
     json_t *labels; /* of the present file of each sweep over files, by its key */
-    bool some_benchmark_shows_operators;
+    bool some_benchmark_shows_operators, some_benchmark_counts_output;
     const json_t *benchmark;
     const char *target_name;
     const json_t *target;
@@ -35,6 +37,8 @@ void plan_case_release(struct plan_case *planned)
     json_decref(planned->chosen);
     json_decref(planned->gates);
     json_decref(planned->commits);
+    free(planned->metrics.items);
+    free(planned->new_metrics.items);
 }
 
 void plan_release(struct plan *plan)
@@ -46,14 +50,22 @@ void plan_release(struct plan *plan)
     for (size_t i = 0; i < plan->locks.count; i++)
         lock_release(&plan->locks.items[i]);
     free(plan->locks.items);
-    json_decref(plan->split);
+    record_free(&shard_split_record, plan->split);
     json_decref(plan->config_ids);
     *plan = (struct plan){0};
 }
 
-/* A gate for all benchmarks is not meant for a command that stands beside models. */
+/* A gate for all benchmarks is not meant for a command beside models, or for one without its
+ * metric. */
 static void drop_gates_for_others(const struct builder *builder, const json_t *side, json_t *gates)
 {
+    const struct gate_table *table = &builder->config->gates;
+    for (size_t i = table->fixed_count; i < table->gates.count; i++) {
+        if (!json_has(json_object_get(builder->benchmark, "metrics"), table->names.items[i]))
+            json_object_del(gates, table->names.items[i]);
+    }
+    if (!json_has(side, "per_output") && builder->some_benchmark_counts_output)
+        json_object_del(gates, latency_per_output_metric.name);
     if (runtime_of(side)->shows_operators || !builder->some_benchmark_shows_operators)
         return;
     json_object_del(gates, "delegate_fallback");
@@ -75,7 +87,18 @@ static json_t *gates_for(const struct builder *builder, const json_t *side)
         json_object_update(gate, own);
         json_object_set_new(gates, name, gate);
     }
+    if (json_has(side, "per_output") && !json_has(gates, latency_per_output_metric.name))
+        gate_turn_on(gates, latency_per_output_metric.name);
     return gates;
+}
+
+static bool check_output_is_counted(const struct builder *builder, const struct plan_case *planned)
+{
+    const struct gate gate = gate_find(planned->gates, latency_per_output_metric.name);
+    return !gate.is_set || json_has(planned->benchmark, "per_output") ||
+           config_fail(builder->config, planned->benchmark, builder->error,
+                       "the gate latency_per_output needs to know what one unit of output is; add "
+                       "per_output, as in {values: 22050, unit: second of audio}");
 }
 
 /* Files go by their name, and by their place in the sweep too where two share one. */
@@ -167,6 +190,9 @@ static bool add_case(struct builder *builder, const json_t *chosen)
         !sides_check_target(config, planned, builder->error))
         return false;
     planned->gates = gates_for(builder, planned->sides[SIDE_NEW]);
+    metrics_of_benchmark(benchmark, &planned->metrics);
+    if (!check_output_is_counted(builder, planned))
+        return false;
     double shared_time_ns = json_number(json_object_get(config->root, "sampling"), "max_time");
     planned->max_time_ns =
         (int64_t)json_number_or(json_object_get(benchmark, "sampling"), "max_time", shared_time_ns);
@@ -271,9 +297,11 @@ bool plan_build(struct plan *plan, const struct config *config, struct error *er
                               .ids = json_object(),
                               .labels = json_object(),
                               .error = error};
-    for (size_t i = 0; i < json_array_size(benchmarks); i++)
-        builder.some_benchmark_shows_operators |=
-            runtime_of(json_array_get(benchmarks, i))->shows_operators;
+    for (size_t i = 0; i < json_array_size(benchmarks); i++) {
+        const json_t *benchmark = json_array_get(benchmarks, i);
+        builder.some_benchmark_shows_operators |= runtime_of(benchmark)->shows_operators;
+        builder.some_benchmark_counts_output |= json_has(benchmark, "per_output");
+    }
 
     bool built = true;
     for (size_t i = 0; built && i < json_array_size(benchmarks); i++)
@@ -310,6 +338,8 @@ static struct plan_case copy_for(const struct plan_case *original, struct device
         json_incref(copy.sides[i]);
     json_incref(copy.chosen);
     json_incref(copy.gates);
+    copy.metrics = (metric_list){0};
+    metrics_of_benchmark(copy.benchmark, &copy.metrics);
     name_on(&copy, device->label);
     return copy;
 }

@@ -5,6 +5,7 @@
 #include "base/lock.h"
 #include "base/pattern.h"
 #include "base/sha256.h"
+#include "records/manifest.h"
 #include "records/samples.h"
 #include "runner/config/config.h"
 #include "runner/targets/target.h"
@@ -37,10 +38,11 @@ struct plan_case {
     size_t side_count;
     weights_lister *list_weights; /* or NULL */
     json_t *gates;
-    metric_list metrics; /* that each launch gives beside latency: see `values` in launch.h */
-    int64_t max_time_ns; /* 0 if not set */
-    json_t *commits;     /* the `git` object of its result; NULL if no side names a revision */
-    bool is_unchanged;   /* the other side was dropped for being the same */
+    metric_list metrics;     /* that each launch gives beside latency: see `values` in launch.h */
+    metric_list new_metrics; /* of those, the ones that the old side's revision need not print */
+    int64_t max_time_ns;     /* 0 if not set */
+    json_t *commits;         /* the `git` object of its result; NULL if no side names a revision */
+    bool is_unchanged;       /* the other side was dropped for being the same */
     struct sha256 surroundings; /* see case_digest_survey() */
 };
 
@@ -53,7 +55,7 @@ struct plan {
     json_t *config_ids; /* of every case, before a filter or a shard drops any; once spread */
     struct shard shard; /* set it before the plan is spread */
     VECTOR(struct lock) locks; /* on the copies of revisions that its cases use */
-    json_t *split;             /* what a merge must know of this shard; or NULL */
+    struct shard_split *split; /* what a merge must know of this shard; or NULL */
 };
 
 /* Release the plan even on failure. */

@@ -1,5 +1,6 @@
 #include "runner/config/reference.h"
 
+#include "runner/config/gate_table.h"
 #include "runner/config/options.h"
 
 #include <math.h>
@@ -27,6 +28,9 @@ static const struct {
                          "^" NUMBER "(ns|us|ms|s|sec|seconds?|m|min|minutes?|h|hours?)$"},
     [OPTION_SIZE] = {"size", {"string"}, "^" NUMBER "(bytes|([kKMG]i?)?B)$"},
     [OPTION_SHARE] = {"percentage", {"string"}, "^" NUMBER "%$"},
+    [OPTION_AMOUNT] = {"number in the metric's unit, or with a unit",
+                       {"number", "string"},
+                       "^" NUMBER},
     [OPTION_CPUS] = {"list like 0-3,6", {"string", "integer", "array"}, NULL},
     [OPTION_SECTION] = {"keys", {"object", "null"}, NULL},
 };
@@ -37,7 +41,9 @@ typedef void row_writer(struct buffer *out, const char *path, const char *type,
 static char *describe_type(const struct option *option)
 {
     struct buffer text = {0};
-    if (option->type == OPTION_CHOICE)
+    if (option->type == OPTION_CHOICE && (option->flags & OPTION_OF_GATES))
+        buffer_add_text(&text, "a key under gates");
+    else if (option->type == OPTION_CHOICE)
         option_describe_choices(&text, option);
     else
         buffer_add_text(&text, types[option->type].name);
@@ -60,10 +66,11 @@ static char *describe_type(const struct option *option)
     return buffer_detach(&text);
 }
 
-static void add_rows(struct buffer *out, const struct option *fields, const char *prefix,
-                     row_writer *write_row)
+static void add_rows(struct buffer *out, const struct gate_table *gates,
+                     const struct option *fields, const char *prefix, row_writer *write_row)
 {
-    for (const struct option *option = fields; option->key; option++) {
+    for (const struct option *field = fields; field->key; field++) {
+        const struct option whole = gate_table_complete(gates, field), *option = &whole;
         bool is_list_of_sections = option->fields && (option->flags & OPTION_LIST);
         char *path =
             xprintf("%s%s%s", prefix, option->key, option->flags & OPTION_NAMED ? ".NAME" : "");
@@ -71,7 +78,7 @@ static void add_rows(struct buffer *out, const struct option *fields, const char
         write_row(out, path, type, option);
         if (option->fields && !(option->flags & (OPTION_OTHER_SIDE | OPTION_OVERRIDE))) {
             char *inner = xprintf("%s%s.", path, is_list_of_sections ? "[]" : "");
-            add_rows(out, option->fields, inner, write_row);
+            add_rows(out, gates, option->fields, inner, write_row);
             free(inner);
         }
         free(type);
@@ -94,18 +101,27 @@ static void write_markdown_row(struct buffer *out, const char *path, const char 
                   option->fallback ? option->fallback : "", option->help);
 }
 
-void reference_add_help(struct buffer *out)
+static void add_all_rows(struct buffer *out, gate_lister *list_gates, row_writer *write_row)
 {
-    add_rows(out, config_root.fields, "", write_help_row);
+    struct gate_table gates;
+    gate_table_init(&gates, list_gates);
+    gate_table_declare(&gates, declared_gate.key);
+    add_rows(out, &gates, config_root.fields, "", write_row);
+    gate_table_release(&gates);
 }
 
-void reference_add_markdown(struct buffer *out)
+void reference_add_help(struct buffer *out, gate_lister *list_gates)
+{
+    add_all_rows(out, list_gates, write_help_row);
+}
+
+void reference_add_markdown(struct buffer *out, gate_lister *list_gates)
 {
     buffer_add_text(out, "# Config reference\n\n"
                          "Written by `perfgate help config --markdown`. "
                          "[config.md](config.md) explains the syntax.\n\n"
                          "| Key | Value | Default | Meaning |\n|---|---|---|---|\n");
-    add_rows(out, config_root.fields, "", write_markdown_row);
+    add_all_rows(out, list_gates, write_markdown_row);
 }
 
 static json_t *either(json_t *first, json_t *second)
@@ -113,22 +129,29 @@ static json_t *either(json_t *first, json_t *second)
     return json_pack("{s:[o,o]}", "anyOf", first, second);
 }
 
-static json_t *option_schema(const struct option *option, bool may_sweep);
+static json_t *option_schema(const struct gate_table *gates, const struct option *option,
+                             bool may_sweep);
 
-static void add_fields_schema(json_t *schema, const struct option *section)
+static void add_fields_schema(json_t *schema, const struct gate_table *gates,
+                              const struct option *section)
 {
     for (const struct option *field = section->fields; field->key; field++) {
         if (!option_allowed_in(field, section))
             continue;
+        const struct option whole = gate_table_complete(gates, field);
         json_object_set_new(json_member_object(schema, "properties"), field->key,
-                            option_schema(field, !(section->flags & OPTION_OTHER_SIDE)));
+                            option_schema(gates, &whole, !(section->flags & OPTION_OTHER_SIDE)));
         if (field->flags & OPTION_REQUIRED)
             json_array_append_new(json_member_array(schema, "required"), json_string(field->key));
     }
-    json_set_flag(schema, "additionalProperties", false);
+    /* A schema cannot know which metrics a config declares. */
+    json_object_set_new(schema, "additionalProperties",
+                        section->flags & OPTION_OF_GATES
+                            ? option_schema(gates, &declared_gate, false)
+                            : json_false());
 }
 
-static json_t *value_schema(const struct option *option)
+static json_t *value_schema(const struct gate_table *gates, const struct option *option)
 {
     json_t *schema = json_object();
     const char *const *json_types = types[option->type].json_types;
@@ -139,7 +162,9 @@ static json_t *value_schema(const struct option *option)
     string_list choices = {0};
     option_list_choices(option, &choices);
     for (size_t i = 0; i < choices.count; i++)
-        json_array_append_new(json_member_array(schema, "enum"), json_string(choices.items[i]));
+        json_array_append_new(
+            json_member_array(schema, option->flags & OPTION_OF_GATES ? "examples" : "enum"),
+            json_string(choices.items[i]));
     strings_release(&choices);
     if (option->type == OPTION_INTEGER || option->type == OPTION_NUMBER) {
         (option->least == floor(option->least) ? json_set_whole : json_set_real)(schema, "minimum",
@@ -149,7 +174,7 @@ static json_t *value_schema(const struct option *option)
     if (!option->fields)
         return either(schema, json_pack("{s:s}", "$ref", "#/$defs/variable"));
 
-    add_fields_schema(schema, option);
+    add_fields_schema(schema, gates, option);
     if (option->flags & OPTION_SHORTHAND)
         return either(schema, json_pack("{s:s}", "type", "string"));
     if (option->flags & OPTION_CAN_BE_OFF)
@@ -157,31 +182,36 @@ static json_t *value_schema(const struct option *option)
     return schema;
 }
 
-static json_t *option_schema(const struct option *option, bool may_sweep)
+static json_t *option_schema(const struct gate_table *gates, const struct option *option,
+                             bool may_sweep)
 {
     json_t *schema;
     if (option->flags & OPTION_OVERRIDE)
         schema = json_pack("{s:s+}", "$ref", "#/properties/", option->key);
     else if (option->flags & OPTION_NAMED)
-        schema =
-            json_pack("{s:s,s:o}", "type", "object", "additionalProperties", value_schema(option));
+        schema = json_pack("{s:s,s:o}", "type", "object", "additionalProperties",
+                           value_schema(gates, option));
     else if (option->fields && (option->flags & OPTION_LIST))
-        schema = json_pack("{s:s,s:o}", "type", "array", "items", value_schema(option));
+        schema = json_pack("{s:s,s:o}", "type", "array", "items", value_schema(gates, option));
     else if ((option->flags & OPTION_LIST) || (may_sweep && (option->flags & OPTION_SWEEP)))
-        schema = either(value_schema(option),
-                        json_pack("{s:s,s:o}", "type", "array", "items", value_schema(option)));
+        schema =
+            either(value_schema(gates, option),
+                   json_pack("{s:s,s:o}", "type", "array", "items", value_schema(gates, option)));
     else
-        schema = value_schema(option);
+        schema = value_schema(gates, option);
     json_set_text(schema, "description", option->help);
     return schema;
 }
 
-json_t *reference_schema(void)
+json_t *reference_schema(gate_lister *list_gates)
 {
     json_t *schema = json_pack("{s:s,s:s,s:s,s:{s:{}},s:{s:{s:s,s:s}}}", "$schema",
                                "https://json-schema.org/draft/2020-12/schema", "title",
                                config_root.help, "type", "object", "patternProperties", "^(x-|\\.)",
                                "$defs", "variable", "type", "string", "pattern", "\\$\\{");
-    add_fields_schema(schema, &config_root);
+    struct gate_table gates;
+    gate_table_init(&gates, list_gates);
+    add_fields_schema(schema, &gates, &config_root);
+    gate_table_release(&gates);
     return schema;
 }

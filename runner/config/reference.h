@@ -3,11 +3,12 @@
 #define PERFGATE_RUNNER_CONFIG_REFERENCE_H
 
 #include "base/json.h"
+#include "formats/option.h"
 
-void reference_add_help(struct buffer *out);
-void reference_add_markdown(struct buffer *out);
+void reference_add_help(struct buffer *out, gate_lister *list_gates);
+void reference_add_markdown(struct buffer *out, gate_lister *list_gates);
 
 /* A JSON Schema (2020-12) for a config in its usual spelling. */
-json_t *reference_schema(void);
+json_t *reference_schema(gate_lister *list_gates);
 
 #endif

@@ -4,6 +4,7 @@
 #include "base/dates.h"
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/number.h"
 #include "base/pattern.h"
 #include "base/sha256.h"
 #include "base/text.h"
@@ -63,6 +64,11 @@ static json_t *convert_choice(const struct option *option, const char *text, str
     option_list_choices(option, &choices);
     for (size_t i = 0; i < choices.count && !value; i++)
         value = text_same_word(choices.items[i], text) ? json_string(choices.items[i]) : NULL;
+    struct nearest_word nearest = {.typed = text};
+    for (size_t i = 0; i < choices.count; i++)
+        nearest_word_offer(&nearest, choices.items[i]);
+    if (!value && (option->flags & OPTION_OF_GATES) && nearest.distance <= 3)
+        fail_input(error, "'%s' is not known; did you mean '%s'?", text, nearest.best);
     strings_release(&choices);
     if (value)
         return value;
@@ -89,11 +95,9 @@ static json_t *convert_number(const struct option *option, const char *text, str
     struct span rest = span_of(text);
     bool whole = option->type == OPTION_INTEGER;
     double value;
-    if (span_take_real(&rest, &value) && rest.length == 0 && value >= option->least &&
+    if (number_take(&rest, &value, error) && rest.length == 0 && value >= option->least &&
         value <= option->most && (!whole || value == floor(value)))
         return whole ? json_integer((json_int_t)value) : json_real(value);
-    if (rest.data > text && span_starts_with(rest, ",") && !whole)
-        fail_input(error, "the comma in '%s' " COMMA_IS_AMBIGUOUS, text);
     fail_input(error, "'%s' will not do; write a %snumber from %.16g to %.16g", text,
                whole ? "whole " : "", option->least, option->most);
     return NULL;

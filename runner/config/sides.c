@@ -174,6 +174,40 @@ static void keep_written_command(const struct config *config, json_t *side)
             json_string_nocheck(config_written_text(config, json_array_get(command, i))));
 }
 
+bool side_gives_metrics(const json_t *side, const json_t *benchmark)
+{
+    return (!json_has(benchmark, "metrics") || runtime_takes(runtime_of(side), "metrics")) &&
+           (!json_has(benchmark, "per_output") || runtime_takes(runtime_of(side), "per_output"));
+}
+
+bool sides_count_output_alike(const json_t *new, const json_t *old)
+{
+    const json_t *news = json_object_get(new, "per_output"),
+                 *olds = json_object_get(old, "per_output");
+    if (!news || !olds)
+        return news == olds;
+    return json_has(news, "unit") ? json_text_is(olds, "unit", json_text(news, "unit"))
+                                  : !json_has(olds, "unit") &&
+                                        json_number(news, "values") == json_number(olds, "values");
+}
+
+static bool check_metrics(const struct config *config, const struct plan_case *planned,
+                          const json_t *side, struct error *error)
+{
+    const json_t *metrics = json_object_get(planned->benchmark, "metrics");
+    if (metrics && !runtime_takes(runtime_of(side), "metrics"))
+        return config_fail(
+            config, metrics, error,
+            "metrics are read from what a workload prints, and the runtime %s prints "
+            "nothing; run your own program as a command%s, or remove metrics",
+            runtime_of(side)->name,
+            runtime_takes(runtime_of(side), "per_output") ? ", use per_output" : "");
+    return sides_count_output_alike(planned->sides[SIDE_NEW], side) ||
+           config_fail(config, json_object_get(planned->benchmark, "against"), error,
+                       "both sides must count their output in the same unit; give each a "
+                       "per_output with that unit, on a runtime that takes it");
+}
+
 bool sides_check_target(const struct config *config, const struct plan_case *planned,
                         struct error *error)
 {
@@ -190,6 +224,8 @@ bool sides_check_target(const struct config *config, const struct plan_case *pla
         if (rate && !runtime_takes(runtime_of(side), "rate"))
             return config_fail(config, rate, error, "the runtime %s sets its own pace; remove rate",
                                runtime_of(side)->name);
+        if (!check_metrics(config, planned, side, error))
+            return false;
         if (is_local && (json_has(side, "apk") || json_has(side, "package")))
             return config_fail(
                 config, planned->benchmark, error,

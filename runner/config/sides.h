@@ -19,6 +19,12 @@ json_t *sides_build_earlier(const struct config *earlier, const json_t *entry,
 bool sides_check_target(const struct config *config, const struct plan_case *planned,
                         struct error *error);
 
+/* Whether its runtime can give what the benchmark's `metrics` and `per_output` ask for. */
+bool side_gives_metrics(const json_t *side, const json_t *benchmark);
+
+/* Whether neither has `per_output`, or both mean the same unit by it. */
+bool sides_count_output_alike(const json_t *new, const json_t *old);
+
 /* With the runtime's defaults filled in: "" and 0 where the runtime has no such notion. */
 const char *side_delegate(const json_t *side);
 int side_threads(const json_t *side);

@@ -24,8 +24,8 @@ static bool read_config(struct entries *entries, const char *name, struct error 
     entries->damage = (struct error){0};
     if (copy && file_read(copy, CONFIG_LARGEST_FILE, &text, &entries->damage)) {
         text_normalise_encoding(&text);
-        config_parse_sides(&entries->config, (struct span){text.data, text.length}, path, source,
-                           &entries->damage);
+        config_parse_sides(&entries->config, (struct span){text.data, text.length}, path,
+                           commit->checkout->config->list_gates, source, &entries->damage);
     }
     buffer_release(&text);
     free(source);

@@ -1,5 +1,6 @@
 #include "runner/git/revisions.h"
 
+#include "runner/config/metrics.h"
 #include "runner/config/sides.h"
 #include "runner/git/entries.h"
 #include "runner/git/placing.h"
@@ -75,6 +76,7 @@ static void check_fits(const struct plan_case *planned, const json_t *side, stru
     bool needs_phone = json_has(side, "apk") || json_has(side, "package");
     if (then->runs_nothing != runtime_of(planned->benchmark)->runs_nothing ||
         (json_has(planned->benchmark, "rate") && !runtime_takes(then, "rate")) ||
+        !side_gives_metrics(side, planned->benchmark) ||
         (needs_phone && !target_of(planned->target)->deliver))
         fail_input(mismatch,
                    "its runtime, %s, cannot be measured as this case is; add today's entry under a "
@@ -82,9 +84,23 @@ static void check_fits(const struct plan_case *planned, const json_t *side, stru
                    then->name);
 }
 
-/* The side as the commit's config has it. NULL if it is new, or with a mismatch. */
+/* A revision keeps its own size of a unit, as a voice has its own sample rate, but not its own
+ * unit. */
+static void count_output_as_today(const struct plan_case *planned, json_t *side)
+{
+    const json_t *todays = planned->sides[SIDE_NEW];
+    if (sides_count_output_alike(todays, side))
+        return;
+    json_object_del(side, "per_output");
+    json_copy_member(side, todays, "per_output");
+}
+
+/*
+ * The side as the commit's config has it. NULL if it is new, or with a mismatch. `new_metrics` may
+ * be NULL.
+ */
 static json_t *own_side(const struct config *config, struct entries *entries,
-                        struct placing *placing)
+                        struct placing *placing, metric_list *new_metrics)
 {
     json_t *entry = entries_choose(entries, placing->planned, placing->given, &placing->mismatch);
     if (!entry)
@@ -92,11 +108,15 @@ static json_t *own_side(const struct config *config, struct entries *entries,
     struct error cause = {0};
     json_t *given = given_keys(config, placing->planned, entry, (json_t *)placing->against),
            *side = sides_build_earlier(&entries->config, entry, config, given, &cause);
-    if (side)
+    if (side) {
+        count_output_as_today(placing->planned, side);
         check_fits(placing->planned, side, &placing->mismatch);
-    else
+    } else {
         fail_input(&placing->mismatch,
                    "its entry cannot be used (%s); set what it lacks under against", cause.message);
+    }
+    if (new_metrics)
+        metrics_new_since(entry, &placing->planned->metrics, new_metrics);
     placing->folder = entries->config.folder;
     json_decref(given);
     json_decref(entry);
@@ -212,7 +232,8 @@ static void resolve_side(struct resolver *resolver, struct plan_case *planned, e
                               .against = against,
                               .given = given,
                               .error = resolver->error};
-    placing.side = own_side(config, &revision->entries, &placing);
+    placing.side = own_side(config, &revision->entries, &placing,
+                            which == SIDE_OLD ? &planned->new_metrics : NULL);
     if (!placing.side && !placing.mismatch.kind)
         placing.side = todays_side(&placing, which);
     if (which == SIDE_OLD)

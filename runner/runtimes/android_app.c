@@ -103,7 +103,8 @@ const struct runtime android_app_runtime = {
     .name = "android-app",
     .required_key = "package",
     .keys =
-        "apk package activity instrumentation test_apk extras duration until compilation timing",
+        "apk package activity instrumentation test_apk extras duration until compilation timing "
+        "metrics",
     .default_delegate = "",
     .shows_operators = true,
     .check = check,

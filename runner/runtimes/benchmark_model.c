@@ -193,7 +193,7 @@ static bool read_output(struct launch *launch, struct span output, struct error 
 const struct runtime benchmark_model_runtime = {
     .name = "benchmark-model",
     .required_key = "model",
-    .keys = "delegate program flags delegate_library apk files rate",
+    .keys = "delegate program flags delegate_library apk files rate metrics",
     .delegates = "xnnpack gpu none nnapi hexagon external",
     .default_delegate = "xnnpack",
     .default_threads = 1,

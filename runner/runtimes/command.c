@@ -66,7 +66,7 @@ static bool configure(struct workload *workload, struct error *error)
 const struct runtime command_runtime = {
     .name = "command",
     .required_key = "command",
-    .keys = "command timing files",
+    .keys = "command timing files metrics",
     .default_delegate = "",
     .check = check,
     .configure = configure,

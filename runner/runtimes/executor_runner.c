@@ -97,7 +97,7 @@ static bool read_output(struct launch *launch, struct span output, struct error 
 const struct runtime executor_runner_runtime = {
     .name = "executorch",
     .required_key = "model",
-    .keys = "weights etrecord delegate method program flags files",
+    .keys = "weights etrecord delegate method program flags files metrics",
     .default_delegate = "",
     .default_threads = 1,
     .shows_operators = true,

@@ -45,7 +45,7 @@ struct runtime {
     bool (*check)(const struct config *config, const json_t *side, struct error *error);
     /* Append the runtime's own `set` orders, and add what it observes to the description. */
     bool (*configure)(struct workload *workload, struct error *error);
-    /* Optional. Take a launch's figures from what it printed. */
+    /* Optional. Take a launch's times and memory from what it printed. */
     bool (*read_output)(struct launch *launch, struct span output, struct error *error);
 };
 

@@ -22,7 +22,7 @@ bool timing_check(const struct config *config, const json_t *timing, bool may_be
     if (has_more)
         return config_fail(config, source, error,
                            "the pattern has several groups, and only one can be the time; write "
-                           "the others as (?:...), and give each figure a benchmark of its own");
+                           "the others as (?:...), and declare their numbers under metrics");
     return captures || config_fail(config, source, error,
                                    "the pattern has no group for the time; "
                                    "put brackets around the number, as in 'took ([0-9.]+) ms'");

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/sha256.h"
+#include "records/gate.h"
 #include "runner/config/options.h"
 #include "runner/runtimes/runtime.h"
 #include "runner/sources/side_files.h"
@@ -73,13 +74,14 @@ bool sameness_is_possible(const struct plan_case *planned)
     return sameness_is_proven(planned, NULL);
 }
 
-static bool needs_steady_figures(const json_t *gates)
+static bool has_noisy_budget(const struct plan_case *planned)
 {
-    static const char *const noisy[] = {"latency", "tail_latency", "first_inference", "init",
-                                        "peak_memory"};
+    metric_list metrics = gateable_metrics(planned->gates, &planned->metrics);
     bool has_budget = false;
-    for (size_t i = 0; i < COUNT_OF(noisy); i++)
-        has_budget |= json_has(json_object_get(gates, noisy[i]), "budget");
+    for (size_t i = 0; i < metrics.count; i++)
+        has_budget |= metrics.items[i]->sampled != EXACT &&
+                      gate_find(planned->gates, metrics.items[i]->name).budget.is_set;
+    free(metrics.items);
     return has_budget;
 }
 
@@ -95,7 +97,7 @@ void sameness_skip_unchanged(struct plan *plan)
         if (!planned->is_unchanged)
             continue;
         planned->side_count = 1;
-        if (!needs_steady_figures(planned->gates))
+        if (!has_noisy_budget(planned))
             planned->max_time_ns = one_launch_ns;
     }
     json_decref(hashes);

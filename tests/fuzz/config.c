@@ -1,4 +1,5 @@
 /* From a config's text to its plan. Looking for devices is left out, since that starts adb. */
+#include "analyzers/detectors/gate_keys.h"
 #include "runner/config/plan.h"
 #include "tests/fuzz/target.h"
 
@@ -11,7 +12,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
     struct config config;
     struct plan plan = {0};
     struct error error = {0};
-    bool planned = config_parse(&config, text, "fuzz.yaml",
+    bool planned = config_parse(&config, text, "fuzz.yaml", detectors_list_gates,
                                 (const char *[]){*override ? override : NULL, NULL}, &error) &&
                    plan_build(&plan, &config, &error);
     require(planned ? !error.kind && plan.cases.count <= PLAN_MOST_CASES

@@ -1,4 +1,5 @@
 /* The tables of options, runtimes and targets must agree with each other. */
+#include "analyzers/detectors/gate_keys.h"
 #include "runner/config/options.h"
 #include "runner/config/reference.h"
 #include "runner/runtimes/runtime.h"
@@ -47,10 +48,12 @@ TEST(each_type_of_target_is_complete)
     }
 }
 
-static void check_fields(const struct option *fields, const char *help)
+static void check_fields(const struct gate_table *gates, const struct option *fields,
+                         const char *help)
 {
-    for (const struct option *field = fields; field->key; field++) {
-        ck_assert_ptr_eq(option_find(fields, field->key), field);
+    for (const struct option *row = fields; row->key; row++) {
+        const struct option whole = gate_table_complete(gates, row), *field = &whole;
+        ck_assert_ptr_eq(option_find(fields, row->key), row);
         ck_assert_msg(span_ends_with(span_of(field->help), "."), "%s needs a sentence", field->key);
         assert_contains(help, field->help);
         ck_assert((field->type == OPTION_SECTION) == (field->fields != NULL));
@@ -59,13 +62,17 @@ static void check_fields(const struct option *fields, const char *help)
         if (field->type == OPTION_INTEGER || field->type == OPTION_NUMBER)
             ck_assert_msg(field->least < field->most, "%s accepts no number", field->key);
         if (field->fields && !(field->flags & OPTION_OTHER_SIDE))
-            check_fields(field->fields, help);
+            check_fields(gates, field->fields, help);
     }
 }
 
 TEST(each_option_is_well_formed_and_in_the_help)
 {
     struct buffer *help = unit_buffer();
-    reference_add_help(help);
-    check_fields(config_root.fields, help->data);
+    reference_add_help(help, detectors_list_gates);
+    struct gate_table gates;
+    gate_table_init(&gates, detectors_list_gates);
+    gate_table_declare(&gates, "speed");
+    check_fields(&gates, config_root.fields, help->data);
+    gate_table_release(&gates);
 }

@@ -1,5 +1,3 @@
-#include "analyzers/detectors/detector.h"
-#include "runner/config/options.h"
 #include "tests/support/unit.h"
 
 #include <errno.h>
@@ -43,7 +41,6 @@ int main(void)
         fputs("there are no tests, or no scratch folder to run them in\n", stderr);
         return EXIT_FAILURE;
     }
-    detectors_offer_gates(config_add_gate);
     tcase_set_timeout(tests, TIMEOUT_SECONDS);
     tcase_add_checked_fixture(tests, enter_empty_folder, unit_release_kept);
     Suite *suite = suite_create(program_invocation_short_name);

@@ -1,3 +1,4 @@
+#include "analyzers/detectors/gate_keys.h"
 #include "base/file.h"
 #include "runner/config/config.h"
 #include "tests/support/unit.h"
@@ -11,7 +12,7 @@ static json_t *parsed(const char *text, const char *override)
 {
     struct config config;
     struct error error = {0};
-    ck_assert_msg(config_parse(&config, span_of(text), "/project/c.yaml",
+    ck_assert_msg(config_parse(&config, span_of(text), "/project/c.yaml", detectors_list_gates,
                                (const char *[]){override, NULL}, &error),
                   "%s", error.message);
     json_t *root = unit_keep_json(json_incref(config.root));
@@ -23,8 +24,8 @@ static const char *refusal(const char *text, const char *override)
 {
     struct config config;
     struct error error = {0};
-    ck_assert(
-        !config_parse(&config, span_of(text), "c.yaml", (const char *[]){override, NULL}, &error));
+    ck_assert(!config_parse(&config, span_of(text), "c.yaml", detectors_list_gates,
+                            (const char *[]){override, NULL}, &error));
     ck_assert_int_eq(error.kind, ERROR_INPUT);
     config_release(&config);
     return unit_printf("%s", error.message);
@@ -202,7 +203,8 @@ TEST_EACH(reads_a_file_saved_on_windows, encodings)
     struct config config;
     struct error error = {0};
     ck_assert(file_write("c.yaml", (struct span){saved->data, saved->length}, &error));
-    ck_assert_msg(config_load(&config, "c.yaml", NULL, &error), "%s", error.message);
+    ck_assert_msg(config_load(&config, "c.yaml", detectors_list_gates, NULL, &error), "%s",
+                  error.message);
     assert_json(config.root, "{'benchmarks': [{'name': 'a', 'threads': 2}]}");
     ck_assert_str_eq(config.folder, unit_keep(path_absolute(".")));
     config_release(&config);
@@ -255,7 +257,7 @@ TEST(limits_the_size_of_the_file)
     unit_write("c.yaml", unit_printf(ONE_MODEL "#%s", unit_repeat("####", MIB / 4)));
     struct config config;
     struct error error = {0};
-    ck_assert(!config_load(&config, "c.yaml", NULL, &error));
+    ck_assert(!config_load(&config, "c.yaml", detectors_list_gates, NULL, &error));
     assert_contains(error.message, "limit of 1024 KiB");
     config_release(&config);
 }

@@ -1,4 +1,5 @@
 /* What configs/ ships must keep up with the code. */
+#include "analyzers/detectors/gate_keys.h"
 #include "runner/config/plan.h"
 #include "runner/config/reference.h"
 #include "tests/support/unit.h"
@@ -13,7 +14,7 @@ TEST(each_example_makes_a_plan)
         struct config config;
         struct plan plan;
         struct error error = {0};
-        ck_assert_msg(config_load(&config, found.gl_pathv[i], NULL, &error) &&
+        ck_assert_msg(config_load(&config, found.gl_pathv[i], detectors_list_gates, NULL, &error) &&
                           plan_build(&plan, &config, &error),
                       "%s", error.message);
         plan_release(&plan);
@@ -26,6 +27,7 @@ TEST(the_stored_schema_is_current)
 {
     json_t *stored =
         json_read_file(SOURCE_FOLDER "/configs/perfgate.schema.json", &(struct error){0});
-    ck_assert_msg(json_equal(unit_keep_json(stored), unit_keep_json(reference_schema())),
-                  "run 'perfgate help config --schema > configs/perfgate.schema.json'");
+    ck_assert_msg(
+        json_equal(unit_keep_json(stored), unit_keep_json(reference_schema(detectors_list_gates))),
+        "run 'perfgate help config --schema > configs/perfgate.schema.json'");
 }

@@ -1,3 +1,4 @@
+#include "analyzers/detectors/gate_keys.h"
 #include "runner/config/sides.h"
 #include "tests/support/unit.h"
 
@@ -22,8 +23,9 @@ static json_t *outcome(const char *text, const char *filter)
     struct config config;
     struct plan plan;
     struct error error = {0};
-    ck_assert_msg(config_parse(&config, span_of(text), "/c.yaml", NULL, &error), "%s",
-                  error.message);
+    ck_assert_msg(
+        config_parse(&config, span_of(text), "/c.yaml", detectors_list_gates, NULL, &error), "%s",
+        error.message);
     bool built =
         plan_build(&plan, &config, &error) && (!filter || plan_filter(&plan, filter, &error));
     json_t *cases = built ? json_array() : json_string(error.message);

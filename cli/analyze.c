@@ -1,22 +1,21 @@
 #include "cli/reading.h"
 
-#include "analyzers/cases/measured.h"
 #include "analyzers/cases/recorded.h"
 #include "analyzers/cases/static_case.h"
+#include "analyzers/detectors/gate_keys.h"
 #include "analyzers/gate/reference.h"
-#include "analyzers/gate/verdict.h"
 #include "analyzers/gate/waivers.h"
 #include "analyzers/join/described_model.h"
 #include "analyzers/join/estimates.h"
 #include "analyzers/models/model.h"
+#include "analyzers/overview/overview.h"
 #include "base/file.h"
 #include "base/folder_copy.h"
 #include "base/json_path.h"
-#include "base/progress.h"
-#include "cli/manifest.h"
-#include "cli/origin.h"
-#include "cli/run_baseline.h"
-#include "runner/config/config.h"
+#include "cli/own_output.h"
+#include "workflow/origin.h"
+#include "workflow/rejudge.h"
+#include "workflow/run_baseline.h"
 
 #include <stdlib.h>
 #include <time.h>
@@ -24,7 +23,8 @@
 /* What the flags bring. Each member may be empty. */
 struct analysis {
     struct config config;
-    json_t *gates, *baseline, *graph, *old_graph;
+    json_t *gates, *graph, *old_graph;
+    struct baseline *baseline;
     struct trace_options options;
     struct ticks ticks;
     recording_list old_recordings; /* one at most */
@@ -83,11 +83,12 @@ static bool analysis_init(struct analysis *analysis, const struct arguments *arg
     const char *config = arguments_flag(arguments, "config"),
                *model = arguments_flag(arguments, "model");
     *analysis = (struct analysis){0};
-    if (config && !config_load(&analysis->config, config, NULL, error))
+    if (config && !config_load(&analysis->config, config, detectors_list_gates, NULL, error))
         return false;
     const json_t *root = analysis->config.root;
     analysis->gates = config ? gates_of(root) : NULL;
-    analysis->baseline = run_baseline_read(arguments, &analysis->config, error);
+    analysis->baseline =
+        run_baseline_read(arguments_flag(arguments, "baseline"), &analysis->config, error);
     if (model && !error->kind)
         analysis->graph = described_model_read(model, arguments_flag(arguments, "etrecord"), error);
     return !error->kind &&
@@ -101,7 +102,7 @@ static void analysis_release(struct analysis *analysis)
 {
     config_release(&analysis->config);
     json_decref(analysis->gates);
-    json_decref(analysis->baseline);
+    run_baseline_free(analysis->baseline);
     json_decref(analysis->graph);
     json_decref(analysis->old_graph);
     recordings_release(&analysis->old_recordings);
@@ -109,30 +110,8 @@ static void analysis_release(struct analysis *analysis)
     reading_options_release(&analysis->options);
 }
 
-static void judge_run_folder(json_t *result, const char *folder, const struct analysis *analysis,
-                             struct error *error)
-{
-    json_t *manifest = run_folder_read_manifest(folder, error);
-    json_t *kept =
-        manifest && !analysis->baseline ? run_baseline_restore(folder, manifest, error) : NULL;
-    json_t *about_the_run = run_folder_start_result(manifest);
-    json_object_update_missing(result, about_the_run);
-    const json_t *entries = json_object_get(manifest, "cases");
-    for (size_t i = 0; i < json_array_size(entries) && !error->kind; i++) {
-        const json_t *entry = json_array_get(entries, i);
-        progress_status("[%zu/%zu] %s", i + 1, json_array_size(entries), json_text(entry, "title"));
-        json_array_append_new(json_object_get(result, "cases"),
-                              run_folder_judge_case(folder, entry, kept ? kept : analysis->baseline,
-                                                    analysis->gates));
-    }
-    if (!error->kind)
-        reference_name_unused(result, kept ? kept : analysis->baseline, manifest);
-    json_decref(about_the_run);
-    json_decref(kept);
-    json_decref(manifest);
-}
-
-static void add_static_case(json_t *result, const json_t *graph, const struct analysis *analysis)
+static void add_static_case(struct result *result, const json_t *graph,
+                            const struct analysis *analysis)
 {
     static_case_add(result, &(struct static_case){.graph = graph,
                                                   .old_graph = analysis->old_graph,
@@ -141,7 +120,7 @@ static void add_static_case(json_t *result, const json_t *graph, const struct an
 }
 
 /* One model among the paths is the one that the recordings beside it were made from. */
-static bool judge_models(json_t *result, const struct arguments *arguments,
+static bool judge_models(struct result *result, const struct arguments *arguments,
                          struct analysis *analysis, struct error *error)
 {
     bool is_subject = !analysis->graph && analysis->models.count == 1;
@@ -160,8 +139,8 @@ static bool judge_models(json_t *result, const struct arguments *arguments,
 }
 
 /* A model is judged by its file when nothing else speaks for it, or when that is asked for. */
-static bool judge_recordings(json_t *result, recording_list *recordings, struct analysis *analysis,
-                             struct error *error)
+static bool judge_recordings(struct result *result, recording_list *recordings,
+                             struct analysis *analysis, struct error *error)
 {
     const struct recorded_context context = {.graph = analysis->graph,
                                              .gates = analysis->gates,
@@ -186,14 +165,14 @@ static bool judge_recordings(json_t *result, recording_list *recordings, struct 
     return !error->kind;
 }
 
-static bool judge_paths(json_t *result, const struct arguments *arguments,
+static bool judge_paths(struct result *result, const struct arguments *arguments,
                         struct analysis *analysis, struct error *error)
 {
     recording_list recordings = {0};
     for (size_t i = 0; i < arguments->words.count && !error->kind; i++) {
         const char *path = arguments->words.items[i];
         if (folder_exists(path))
-            judge_run_folder(result, path, analysis, error);
+            rejudge_run_folder(result, path, analysis->baseline, analysis->gates, error);
         else if (model_is_at(path))
             *vector_push(&analysis->models) = path;
         else
@@ -206,39 +185,49 @@ static bool judge_paths(json_t *result, const struct arguments *arguments,
     return judged;
 }
 
+static void finish(struct result *result, const struct arguments *arguments,
+                   const struct analysis *analysis)
+{
+    const struct config *config = &analysis->config;
+    struct run_origin *run = &result->run;
+    if (!run->run_id) {
+        reference_name_unused(result, analysis->baseline, NULL);
+        origin_stamp(run);
+        origin_note(run, config);
+    }
+    /* A config's silence overrules the leniency of the run. */
+    run->fail_on_inconclusive = tristate_of(
+        config->root ? !json_is_false(json_object_get(config->root, "fail_on_inconclusive"))
+                     : !result_allows_inconclusive(result));
+    run_baseline_name(run, arguments_flag(arguments, "baseline"), config);
+    /* By its config, `accept` finds the baseline, or tells whose cases the default one holds. */
+    if (config->root && (!run->config || (run->baseline_in_config && analysis->baseline)))
+        set_path(&run->config, arguments_flag(arguments, "config"));
+    waiver_list waivers = {0};
+    waivers_from_config(json_object_get(config->root, "waivers"), &waivers);
+    for (size_t i = 0; i < result->cases.count; i++)
+        waivers_apply(&result->cases.items[i], &waivers, time(NULL));
+    records_release(&waiver_record, &waivers);
+    overview_finish(result);
+}
+
 static enum exit_status analyze(const struct arguments *arguments, struct error *error)
 {
-    struct out_folder out = {.arguments = arguments, .path = arguments_flag(arguments, "out")};
+    struct out_folder out = own_output_folder(arguments, arguments_flag(arguments, "out"));
     out.judges_its_run = out.path && arguments->words.count == 1 && folder_exists(out.path) &&
                          folder_is_same(out.path, arguments->words.items[0]);
     struct analysis analysis = {0};
-    json_t *result = result_new();
+    struct result result = result_new();
     enum exit_status status = EXIT_BAD_INPUT;
     if (out_folder_claim(&out, error) && analysis_init(&analysis, arguments, error) &&
-        judge_paths(result, arguments, &analysis, error)) {
-        if (!json_has(result, "run_id")) {
-            reference_name_unused(result, analysis.baseline, NULL);
-            manifest_stamp(result);
-            origin_note(result, &analysis.config);
-        }
-        /* A config's silence overrules the leniency of the run. */
-        const json_t *chooser = analysis.config.root ? analysis.config.root : result;
-        json_set_flag(result, "fail_on_inconclusive",
-                      !json_is_false(json_object_get(chooser, "fail_on_inconclusive")));
-        run_baseline_name(result, arguments, &analysis.config);
-        if (analysis.config.root && json_has(result, "baseline_in_config") && analysis.baseline)
-            json_set_path(result, "config", arguments_flag(arguments, "config"));
-        const json_t *cases = json_object_get(result, "cases");
-        for (size_t i = 0; i < json_array_size(cases); i++)
-            waivers_apply(json_array_get(cases, i),
-                          json_object_get(analysis.config.root, "waivers"), time(NULL));
-        result_finish(result);
-        if (out.path && !json_has(result, "run_folder") && out_folder_create(&out, error))
-            out_folder_name(&out, result);
-        status = out_folder_conclude(&out, result, error);
+        judge_paths(&result, arguments, &analysis, error)) {
+        finish(&result, arguments, &analysis);
+        if (out.path && !result.run.run_folder && out_folder_create(&out, error))
+            out_folder_name(&out, &result.run);
+        status = own_output_conclude(arguments, &out, &result, error);
     }
     out_folder_release(&out);
-    json_decref(result);
+    result_release(&result);
     analysis_release(&analysis);
     return status;
 }

@@ -2,11 +2,12 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/interrupt.h"
-#include "base/units.h"
-#include "cli/command.h"
-#include "cli/manifest.h"
-#include "cli/measure.h"
+#include "cli/own_output.h"
 #include "cli/planning.h"
+#include "cli/run.h"
+#include "records/document.h"
+#include "records/gate.h"
+#include "records/run_folder.h"
 #include "runner/runner.h"
 
 #include <stdlib.h>
@@ -14,7 +15,25 @@
 
 #define DEFAULT_TIME_NS (30.0 * NS_PER_S)
 
-/* Each case meets itself, untraced, under a limit so wide that only the time ends it. */
+static void widen_gate(json_t *gates, const struct metric *metric)
+{
+    json_set_real(json_member_object(gates, metric->name), "max_regression",
+                  metric->better == LOWER_IS_BETTER ? 100 : 0.99);
+}
+
+static json_t *gates_that_pass(const struct plan_case *planned)
+{
+    json_t *gates = json_object();
+    metric_list metrics = gateable_metrics(NULL, &planned->metrics);
+    for (size_t i = 0; i < metrics.count; i++) {
+        if (metric_leads(metrics.items[i]))
+            widen_gate(gates, metrics.items[i]);
+    }
+    free(metrics.items);
+    return gates;
+}
+
+/* Each case meets itself, untraced, under limits so wide that only the time ends it. */
 static bool mirror_plan(struct config *config, struct plan *plan, double time_ns,
                         struct error *error)
 {
@@ -34,7 +53,7 @@ static bool mirror_plan(struct config *config, struct plan *plan, double time_ns
         json_decref(planned->sides[SIDE_OLD]);
         json_decref(planned->gates);
         planned->sides[SIDE_OLD] = json_incref(planned->sides[SIDE_NEW]);
-        planned->gates = json_pack("{s:{s:f}}", "latency", "max_regression", 100.0);
+        planned->gates = gates_that_pass(planned);
         planned->side_count = SIDE_COUNT;
         planned->max_time_ns = 0;
         plan->cases.items[kept++] = *planned;
@@ -44,63 +63,69 @@ static bool mirror_plan(struct config *config, struct plan *plan, double time_ns
            fail_input(error, "static benchmarks have no noise; give a config with one that runs");
 }
 
-static void add_gate(struct buffer *out, const json_t *gate)
+static void add_gate(struct buffer *out, const struct metric *metric, const struct trial_gate *gate)
 {
-    double limit = json_number(gate, "limit");
-    buffer_printf(out, "  %s gate      ", format_share(limit).text);
-    if (json_has(gate, "pass_ns") && json_has(gate, "catch_ns"))
+    buffer_printf(out, "  %s gate      ", format_share(gate->limit).text);
+    if (gate->pass_ns > 0 && gate->catch_ns > 0)
         buffer_printf(out, "passes no change in about %s, and fails %s in about %s",
-                      format_duration(json_number(gate, "pass_ns")).text,
-                      format_change(2 * limit).text,
-                      format_duration(json_number(gate, "catch_ns")).text);
+                      format_duration(gate->pass_ns).text,
+                      format_change(metric_regression(metric, 2 * gate->limit)).text,
+                      format_duration(gate->catch_ns).text);
     else
         buffer_add_text(out, "too fine for this much noise");
-    buffer_printf(out, "; false alarms: %.0f in %.0f replays\n", json_number(gate, "false_alarms"),
-                  json_number(gate, "replays"));
+    buffer_printf(out, "; false alarms: %zu in %zu replays\n", gate->false_alarms, gate->replays);
 }
 
-static void add_case(struct buffer *out, const json_t *calibration)
+static void add_metric(struct buffer *out, const struct calibration *calibration,
+                       const struct metric_calibration *each)
 {
-    const json_t *gates = json_object_get(calibration, "gates"),
-                 *flat = json_object_get(calibration, "flat_rule");
-    buffer_printf(out, "%s\n", json_text(calibration, "title"));
-    if (json_has(calibration, "error")) {
-        buffer_printf(out, "x error        %s\n\n", json_text(calibration, "error"));
-        return;
-    }
+    buffer_printf(out, "%s%s%s\n", or_empty(calibration->title),
+                  each->metric->is_declared ? ": " : "",
+                  each->metric->is_declared ? each->name : "");
     buffer_printf(
         out,
-        "  noise        %s between launches, %s in a pair that takes turns (%.0f pairs of %s)\n",
-        format_share(json_number(calibration, "launch_noise")).text,
-        format_share(json_number(calibration, "noise")).text, json_number(calibration, "pairs"),
-        format_duration(json_number(calibration, "pair_ns")).text);
-    for (size_t i = 0; i < json_array_size(gates); i++)
-        add_gate(out, json_array_get(gates, i));
+        "  noise        %s between launches, %s in a pair that takes turns (%zu pairs of %s)\n",
+        format_share(each->launch_noise).text, format_share(each->noise).text, calibration->pairs,
+        format_duration(calibration->pair_ns).text);
+    for (size_t i = 0; i < each->gates.count; i++)
+        add_gate(out, each->metric, &each->gates.items[i]);
     buffer_printf(out,
                   "  flat rule    one launch against an earlier one, failing above 5%%; false "
-                  "alarms: %.0f in %.0f\n\n",
-                  json_number(flat, "false_alarms"), json_number(flat, "comparisons"));
+                  "alarms: %zu in %zu\n\n",
+                  each->flat_rule.false_alarms, each->flat_rule.comparisons);
 }
 
-static enum exit_status show(const json_t *result, const char *folder,
+static struct calibration calibrate_case(const struct case_result *judged, const char *folder)
+{
+    char *path = xprintf("%s/%s/" SAMPLES_FILE, folder, or_empty(judged->entry.folder));
+    struct case_samples samples = {0};
+    /* A case whose samples cannot be read is an error already. */
+    record_read_file(&case_samples_record, path, &samples, &(struct error){0});
+    struct calibration calibration = calibration_of(judged, &samples.pairs);
+    record_release(&case_samples_record, &samples);
+    free(path);
+    return calibration;
+}
+
+static enum exit_status show(const struct result *result, const char *folder,
                              const struct arguments *arguments)
 {
-    json_t *listing = json_object(), *result_case;
+    json_t *listing = json_object();
     struct buffer text = {0};
-    size_t i;
-    json_array_foreach (json_object_get(result, "cases"), i, result_case) {
-        char *path = xprintf("%s/%s/samples.json", folder, json_text(result_case, "folder"));
-        json_t *samples = json_read_file(path, &(struct error){0}),
-               *calibration = calibration_of(result_case, json_object_get(samples, "pairs"));
-        add_case(&text, calibration);
-        json_array_append_new(json_member_array(listing, "cases"), calibration);
-        json_decref(samples);
-        free(path);
+    for (size_t i = 0; i < result->cases.count; i++) {
+        struct calibration calibration = calibrate_case(&result->cases.items[i], folder);
+        if (calibration.error)
+            buffer_printf(&text, "%s\nx error        %s\n\n", or_empty(calibration.title),
+                          calibration.error);
+        for (size_t j = 0; j < calibration.metrics.count; j++)
+            add_metric(&text, &calibration, &calibration.metrics.items[j]);
+        json_array_append_new(json_member_array(listing, "cases"),
+                              record_to_json(&calibration_record, &calibration));
+        record_release(&calibration_record, &calibration);
     }
     print_as_asked(arguments, listing, &text);
     json_decref(listing);
-    return json_number(json_object_get(result, "counts"), "error") > 0 ? EXIT_NOT_MEASURED
-                                                                       : EXIT_PASSED;
+    return result->counts.of[VERDICT_ERROR] > 0 ? EXIT_NOT_MEASURED : EXIT_PASSED;
 }
 
 static enum exit_status measure(const struct plan *plan, const struct arguments *arguments,
@@ -111,18 +136,16 @@ static enum exit_status measure(const struct plan *plan, const struct arguments 
     char *folder = given ? xstrdup(given) : folder_create_temporary(error);
     if (!folder)
         return EXIT_NOT_MEASURED;
-    json_t *manifest = manifest_build(plan, arguments, NULL);
-    enum exit_status status = EXIT_NOT_MEASURED;
-    struct out_folder out = {.arguments = arguments, .path = folder, .holds_a_run = true};
-    if (manifest_start(&out, manifest, NULL, NULL, error)) {
-        json_t *result = measure_plan(plan, folder, manifest, NULL, false);
-        status = show(result, folder, arguments);
-        json_decref(result);
-    }
+    struct out_folder out = own_output_folder(arguments, folder);
+    out.holds_a_run = true;
+    struct finished_run run = {0};
+    enum exit_status status = run_as_asked(arguments, plan, &out, &run, error)
+                                  ? show(&run.result, folder, arguments)
+                                  : EXIT_NOT_MEASURED;
+    finished_run_release(&run);
     out_folder_release(&out);
     if (!given)
         folder_remove(folder);
-    json_decref(manifest);
     free(folder);
     return status;
 }
@@ -155,7 +178,7 @@ const struct command calibrate_command = {
             {"time", "TIME", "How long to measure each case. Default: 30s"},
             PLAN_FLAGS,
             {"out", "DIR", "Keep the samples in this run folder."},
-            {"json", NULL, "Print the figures as JSON."},
+            {"json", NULL, "Print it as JSON."},
             {0},
         },
     .most_words = 1,

@@ -1,114 +1,135 @@
 #include "analyzers/cases/compared.h"
-#include "analyzers/gate/baseline.h"
-#include "analyzers/gate/verdict.h"
+#include "analyzers/detectors/gate_keys.h"
 #include "analyzers/gate/waivers.h"
 #include "analyzers/models/model.h"
+#include "analyzers/overview/overview.h"
 #include "analyzers/results/foreign.h"
 #include "analyzers/stats/change.h"
 #include "base/file.h"
-#include "cli/command.h"
-#include "cli/manifest.h"
-#include "cli/out_folder.h"
+#include "cli/own_output.h"
 #include "cli/saved_result.h"
-#include "runner/config/config.h"
+#include "workflow/origin.h"
 
-#include <stdlib.h>
 #include <time.h>
 
-static json_t *read_file(const char *given, struct error *error)
+static bool read_file(const char *given, struct result *result, struct error *error)
 {
-    if (model_is_at(given)) {
-        fail_input(error,
-                   "%s is a model, and not a result; 'perfgate inspect OLD NEW' shows how two "
-                   "models differ, and a config with 'against:' times them",
-                   given);
-        return NULL;
-    }
-    json_t *document = !file_exists(given) ? NULL : foreign_read_document(given, error),
-           *result = foreign_read(document);
-    if (!result && document && !json_has(document, "format_version"))
+    if (model_is_at(given))
+        return fail_input(
+            error,
+            "%s is a model, and not a result; 'perfgate inspect OLD NEW' shows how two "
+            "models differ, and a config with 'against:' times them",
+            given);
+    json_t *document = !file_exists(given) ? NULL : foreign_read_document(given, error);
+    bool is_foreign = foreign_read(document, result);
+    if (!is_foreign && document && !json_has(document, "format_version"))
         fail_input(error,
                    "%s: this is no result of perfgate, Jetpack Benchmark, hyperfine or Google "
                    "Benchmark; check the path",
                    given);
-    if (!result && !error->kind)
-        result = saved_result_read(given, error);
-    if (result)
-        saved_result_make_printable(result);
     json_decref(document);
-    return result;
+    return !error->kind && (is_foreign || result_read(given, result, error));
 }
 
 /* One file of two cases, as hyperfine writes for two commands, is its own old and new. */
-static bool read_both(const struct arguments *arguments, json_t *results[2], struct error *error)
+static bool read_both(const struct arguments *arguments, struct result *old, struct result *new,
+                      struct error *error)
 {
     for (size_t i = 0; i < arguments->words.count; i++) {
-        results[i] = read_file(arguments->words.items[i], error);
-        if (!results[i] || !saved_result_filter(results[i], arguments, error))
+        struct result *result = i == 0 ? old : new;
+        if (!read_file(arguments->words.items[i], result, error) ||
+            !saved_result_filter(result, arguments, error))
             return false;
-        if (json_array_size(json_object_get(results[i], "cases")) == 0)
+        if (result->cases.count == 0)
             return fail_input(error, "%s has no case to compare; check the file%s",
                               arguments->words.items[i],
                               arguments_flag(arguments, "filter") ? " and --filter" : "");
     }
-    if (results[1])
+    if (new->cases.count > 0)
         return true;
-    json_t *cases = json_object_get(results[0], "cases");
-    if (json_array_size(cases) != 2)
+    if (old->cases.count != 2)
         return fail_input(error,
                           "%s alone has %zu cases, not an old and a new one; give a second file",
-                          arguments->words.items[0], json_array_size(cases));
-    results[1] = json_pack("{s:[O]}", "cases", json_array_get(cases, 1));
-    return json_array_remove(cases, 1) == 0;
+                          arguments->words.items[0], old->cases.count);
+    *vector_push(&new->cases) = old->cases.items[--old->cases.count];
+    return true;
 }
 
-static json_t *judge(json_t *const results[2], const json_t *root, double limit, double drift)
+/* For each benchmark that has gates of its own: the config's, with those laid over them. */
+static json_t *gates_by_benchmark(const json_t *root)
 {
-    json_t *result = result_new(), *cases = json_object_get(result, "cases");
-    json_t *gates =
-        json_has(root, "gates") ? json_deep_copy(json_object_get(root, "gates")) : json_object();
-    if (limit >= 0)
-        json_set_real(json_member_object(gates, "latency"), "max_regression", limit);
-    compared_judge(cases, json_object_get(results[0], "cases"),
-                   json_object_get(results[1], "cases"),
+    json_t *by_name = json_object(), *benchmark;
+    size_t i;
+    json_array_foreach (json_object_get(root, "benchmarks"), i, benchmark) {
+        if (!json_has(benchmark, "gates"))
+            continue;
+        json_t *gates = json_has(root, "gates") ? json_deep_copy(json_object_get(root, "gates"))
+                                                : json_object();
+        json_object_update_recursive(gates, json_object_get(benchmark, "gates"));
+        json_object_set_new(by_name, json_text(benchmark, "name"), gates);
+    }
+    return by_name;
+}
+
+static struct result judge(const struct result *old, const struct result *new, const json_t *root,
+                           double limit, double drift)
+{
+    struct result result = result_new();
+    json_t *benchmark_gates = gates_by_benchmark(root);
+    compared_judge(&result.cases, &old->cases, &new->cases,
                    &(struct comparing){
-                       gates, json_number_or(root, "false_alarms", DEFAULT_FALSE_ALARMS), drift});
-    for (size_t i = 0; i < json_array_size(cases); i++)
-        waivers_apply(json_array_get(cases, i), json_object_get(root, "waivers"), time(NULL));
-    manifest_stamp(result);
-    static const char *const of_the_new[] = {"commit", "commit_parents", "uncommitted_changes",
-                                             "filter", "shard",          "config_in_repository"};
-    for (size_t i = 0; i < COUNT_OF(of_the_new); i++)
-        json_copy_member(result, results[1], of_the_new[i]);
-    result_finish(result);
-    json_decref(gates);
+                       .gates = json_object_get(root, "gates"),
+                       .benchmark_gates = benchmark_gates,
+                       .limit = optional_of(limit),
+                       .false_alarms = json_number_or(root, "false_alarms", DEFAULT_FALSE_ALARMS),
+                       .drift = optional_of(drift)});
+    json_decref(benchmark_gates);
+    waiver_list waivers = {0};
+    waivers_from_config(json_object_get(root, "waivers"), &waivers);
+    for (size_t i = 0; i < result.cases.count; i++)
+        waivers_apply(&result.cases.items[i], &waivers, time(NULL));
+    records_release(&waiver_record, &waivers);
+    overview_finish(&result);
     return result;
+}
+
+/* The comparison is a run of its own, about the new result's commit. */
+static void note_origin(struct result *result, const struct result *new, const char *filter)
+{
+    struct run_origin *run = &result->run;
+    origin_stamp(run);
+    set_text(&run->commit, new->run.commit);
+    for (size_t i = 0; i < new->run.commit_parents.count; i++)
+        strings_add(&run->commit_parents, new->run.commit_parents.items[i]);
+    run->uncommitted_changes = new->run.uncommitted_changes;
+    set_text(&run->config_in_repository, new->run.config_in_repository);
+    set_text(&run->filter, filter ? filter : new->run.filter);
+    set_text(&result->shard, new->shard);
 }
 
 static enum exit_status compare(const struct arguments *arguments, struct error *error)
 {
     struct config config = {0};
-    json_t *results[2] = {0};
-    double limit = -1, drift = -1;
+    struct result old = {0}, new = {0};
+    double limit = NAN, drift = NAN;
     enum exit_status status = EXIT_BAD_INPUT;
     const char *config_path = arguments_flag(arguments, "config");
-    struct out_folder out = {.arguments = arguments, .path = arguments_flag(arguments, "out")};
+    struct out_folder out = own_output_folder(arguments, arguments_flag(arguments, "out"));
     if (out_folder_claim(&out, error) &&
         arguments_quantity(arguments, "limit", QUANTITY_SHARE, &limit, error) &&
         arguments_quantity(arguments, "drift", QUANTITY_SHARE, &drift, error) &&
-        (!config_path || config_load(&config, config_path, NULL, error)) &&
-        read_both(arguments, results, error)) {
-        json_t *result = judge(results, config.root, limit, drift);
-        if (arguments_flag(arguments, "filter"))
-            json_set_text(result, "filter", arguments_flag(arguments, "filter"));
-        json_set_flag(result, "fail_on_inconclusive",
-                      !json_is_false(json_object_get(config.root, "fail_on_inconclusive")) ||
-                          arguments_flag(arguments, "bisect"));
-        status = out_folder_conclude(&out, result, error);
-        json_decref(result);
+        (!config_path || config_load(&config, config_path, detectors_list_gates, NULL, error)) &&
+        read_both(arguments, &old, &new, error)) {
+        struct result result = judge(&old, &new, config.root, limit, drift);
+        note_origin(&result, &new, arguments_flag(arguments, "filter"));
+        result.run.fail_on_inconclusive =
+            tristate_of(!json_is_false(json_object_get(config.root, "fail_on_inconclusive")) ||
+                        arguments_flag(arguments, "bisect"));
+        status = own_output_conclude(arguments, &out, &result, error);
+        result_release(&result);
     }
-    json_decref(results[0]);
-    json_decref(results[1]);
+    result_release(&old);
+    result_release(&new);
     config_release(&config);
     out_folder_release(&out);
     return arguments_flag(arguments, "bisect") ? status_for_bisect(status, error) : status;

@@ -20,15 +20,16 @@ struct request {
 };
 
 /* A model, and what the profiles that were given for it hold. */
-struct side {
+struct model_side {
     json_t *graph, *profile;
-    json_t *page; /* for --html, or NULL */
+    struct side_result page; /* only its views, for --html */
 };
 
-static struct side read_side(const struct request *request, const char *path, const char *etrecord,
-                             const char *profile_flag, struct error *error)
+static struct model_side read_side(const struct request *request, const char *path,
+                                   const char *etrecord, const char *profile_flag,
+                                   struct error *error)
 {
-    struct side side = {.graph = described_model_read(path, etrecord, error)};
+    struct model_side side = {.graph = described_model_read(path, etrecord, error)};
     recording_list recordings = {0};
     for (size_t i = 0; i < request->arguments->flags.count && !error->kind; i++) {
         const struct given_flag *flag = &request->arguments->flags.items[i];
@@ -38,38 +39,38 @@ static struct side read_side(const struct request *request, const char *path, co
     if (!error->kind && recordings.count > 0 &&
         described_model_overlay(side.graph, &recordings, request->ticks, error))
         side.profile = inspection_of(&recordings);
-    side.page = arguments_flag(request->arguments, "html") ? json_object() : NULL;
+    bool has_page = arguments_flag(request->arguments, "html");
     /* The first with operators is the one that was laid over the graph. */
-    for (size_t i = 0; side.page && !error->kind && i < recordings.count; i++) {
-        if (recordings.items[i].trace.operators.present && !json_has(side.page, "views"))
-            views_add(side.page, side.graph, &recordings.items[i].trace);
+    for (size_t i = 0; has_page && !error->kind && i < recordings.count; i++) {
+        if (recordings.items[i].trace.operators.present && !side.page.views)
+            views_add(&side.page, side.graph, &recordings.items[i].trace);
     }
     recordings_release(&recordings);
     return side;
 }
 
-static void side_release(struct side side)
+static void side_release(struct model_side *side)
 {
-    json_decref(side.graph);
-    json_decref(side.profile);
-    json_decref(side.page);
+    json_decref(side->graph);
+    json_decref(side->profile);
+    record_release(&side_result_record, &side->page);
 }
 
-static void write_page(const char *path, struct side old, struct side new, json_t *inspection,
-                       struct error *error)
+static void write_page(const char *path, const json_t *old_graph, struct model_side *new,
+                       json_t *inspection, struct error *error)
 {
     struct buffer text = {0};
     inspection_render(&text, inspection);
-    json_set_text(new.page, "text", buffer_text(&text));
-    buffer_release(&text);
-    json_set_format(new.page, "title", "%s%s%s", json_text(new.graph, "source"),
-                    old.graph ? " against " : "", json_text(old.graph, "source"));
+    char *title = xprintf("%s%s%s", json_text(new->graph, "source"), old_graph ? " against " : "",
+                          json_text(old_graph, "source"));
     /* By now the graph also has its changes against the old model. */
-    views_add(new.page, new.graph, NULL);
-    model_page_write(path, new.page, error);
+    views_add(&new->page, new->graph, NULL);
+    model_page_write(path, title, buffer_text(&text), &new->page, error);
+    buffer_release(&text);
+    free(title);
 }
 
-static json_t *summarise(const struct request *request, struct side side)
+static json_t *summarise(const struct request *request, struct model_side side)
 {
     json_t *summary = model_summary(side.graph, arguments_flag(request->arguments, "nodes"));
     if (side.profile)
@@ -82,7 +83,7 @@ static json_t *inspect_models(const struct request *request, struct error *error
     const struct arguments *arguments = request->arguments;
     const char *path = arguments->words.items[arguments->words.count - 1],
                *folder = arguments_flag(arguments, "explorer");
-    struct side old = {0}, new = {0};
+    struct model_side old = {0}, new = {0};
     if (arguments->words.count == 2)
         old = read_side(request, arguments->words.items[0], NULL, "old-profile", error);
     else if (arguments_flag(arguments, "old-profile"))
@@ -98,14 +99,14 @@ static json_t *inspect_models(const struct request *request, struct error *error
     } else if (!error->kind) {
         inspection = summarise(request, new);
     }
-    if (inspection && new.page)
-        write_page(arguments_flag(arguments, "html"), old, new, inspection, error);
+    if (inspection && arguments_flag(arguments, "html"))
+        write_page(arguments_flag(arguments, "html"), old.graph, &new, inspection, error);
     struct buffer command = {0};
     if (inspection && folder && explorer_write(folder, new.graph, path, &command, error))
         json_set_text(inspection, "explorer", command.data);
     buffer_release(&command);
-    side_release(old);
-    side_release(new);
+    side_release(&old);
+    side_release(&new);
     return inspection;
 }
 

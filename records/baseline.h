@@ -21,6 +21,7 @@ struct baseline_entry {
     json_t *facts;       /* see side.h */
     char *fingerprint;   /* of the workload that the runs measured */
     VECTOR(struct stored_run) runs;
+    string_list configs;       /* that it was accepted from; only in perfgate.baseline.json */
     waiver_list spent_waivers; /* those whose change was accepted */
     VECTOR(struct baseline_entry) other_environments;
 };

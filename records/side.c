@@ -195,6 +195,18 @@ struct optional side_value(const struct side_result *side, const struct metric *
                                : NAN);
 }
 
+void side_add_leading_metrics(const struct side_result *side, metric_list *list)
+{
+    for (size_t i = 0; i < side->metrics.count; i++) {
+        const struct metric *metric = side->metrics.items[i].metric;
+        size_t place = 0;
+        while (place < list->count && list->items[place] != metric)
+            place++;
+        if (place == list->count && metric_leads(metric))
+            *vector_push(list) = metric;
+    }
+}
+
 bool side_trace_is_doubtful(const struct side_result *side)
 {
     return side && side->trace_damage && side->trace_damage->casts_doubt;

@@ -30,12 +30,6 @@ static struct observed_side side_of(const struct case_result *saved)
     struct observed_side side = {0};
     struct side_result *result = &side.result;
     record_copy(&side_result_record, &saved->side, result);
-    /* A foreign tool's times may be fractions of a nanosecond, which a stored one would lose. */
-    for (size_t i = 0; i < result->metrics.count; i++) {
-        const series *exact = &saved->side.metrics.items[i].launches;
-        result->metrics.items[i].launches.count = 0;
-        series_add(&result->metrics.items[i].launches, exact->items, exact->count);
-    }
     record_free(&tracing_cost_record, result->tracing);
     result->tracing = NULL;
     records_release(&sustained_point_record, &result->sustained);

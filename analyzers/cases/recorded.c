@@ -68,12 +68,14 @@ static void join_log_to_trace(recording_list *recordings)
 }
 
 /* The model, or else the file, stands for the benchmark, so that a baseline finds it again. */
-static void name_case(struct case_result *judged, const struct recording *recording, json_t *taken_ids)
+static void name_case(struct case_result *judged, const struct recording *recording,
+                      json_t *taken_ids)
 {
     const struct workload_description *workload = &recording->stated.workload;
     struct case_entry *entry = &judged->entry;
     const char *model = or_empty(workload->model.name);
-    const char *delegate = workload->delegate ? workload->delegate : json_text(recording->delegation, "delegate");
+    const char *delegate =
+        workload->delegate ? workload->delegate : json_text(recording->delegation, "delegate");
     size_t threads = workload->threads;
     struct buffer id = {0}, title = {0}, settings = {0};
     buffer_add_text(&title, *model ? model : recording->source);
@@ -158,11 +160,12 @@ static struct observed_side observe(const struct recording *recording, const jso
         summarise_inferences(&side.result, trace);
     if (json_has(graph, "size_bytes"))
         side.result.workload.model.size_bytes = optional_of(json_number(graph, "size_bytes"));
-    observe_side(&side, (struct evidence){.graph = graph, .delegation = recording->delegation, .trace = trace});
+    observe_side(&side, (struct evidence){
+                            .graph = graph, .delegation = recording->delegation, .trace = trace});
     summarise_tracing(&side.result, trace);
     if (recording->doubt)
         set_format(&side.lost_evidence, "%s: %s; copy or record it again", recording->source,
-                        recording->doubt);
+                   recording->doubt);
     return side;
 }
 
@@ -208,20 +211,21 @@ static void judge_one(struct case_result *judged, const struct recording *record
     const char *unusable = context->old ? why_unusable(context->old) : NULL;
     bool has_old = context->old && !unusable;
     struct observed_side side = observe(recording, context->graph),
-                         old_side = has_old ? observe(context->old, NULL) : (struct observed_side){0};
+                         old_side =
+                             has_old ? observe(context->old, NULL) : (struct observed_side){0};
     judged->environment = json_object();
     verdict_judge(judged, &(struct case_to_judge){.gates = context->gates,
-                                                       .new_side = &side,
-                                                       .old_side = has_old ? &old_side : NULL,
-                                                       .baseline = context->baseline});
+                                                  .new_side = &side,
+                                                  .old_side = has_old ? &old_side : NULL,
+                                                  .baseline = context->baseline});
     if (unusable)
         set_format(&judged->entry.error,
-                        "the other side (%s) cannot be compared with: %s; record it again",
-                        context->old->source, unusable);
+                   "the other side (%s) cannot be compared with: %s; record it again",
+                   context->old->source, unusable);
     else if (json_flag(recording->delegation, "not_created") &&
              !case_check(judged, fallback_detector.name))
         set_format(&judged->entry.error, "its delegate could not be created; mend that: %s",
-                        json_text(recording->delegation, "refusal"));
+                   json_text(recording->delegation, "refusal"));
     owed_decide(judged);
     if (recording->trace.spans_whole_trace && judged->verdict == VERDICT_PASS)
         judged->verdict = VERDICT_INCONCLUSIVE;

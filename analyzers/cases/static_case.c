@@ -20,12 +20,14 @@ static struct observed_side observe_graph(const json_t *graph, const char *deleg
 }
 
 /* A model that lost its delegate is still held to it. */
-static const char *wanted_delegate(const struct case_result *judged, const struct static_case *input)
+static const char *wanted_delegate(const struct case_result *judged,
+                                   const struct static_case *input)
 {
     if (input->delegate && *input->delegate)
         return placement_family(input->delegate);
     const char *own = placement_delegate_in(input->graph);
-    const struct baseline_entry *stored = baseline_entry(input->baseline, or_empty(judged->entry.id));
+    const struct baseline_entry *stored =
+        baseline_entry(input->baseline, or_empty(judged->entry.id));
     const char *old = input->old_graph ? placement_delegate_in(input->old_graph)
                                        : json_text(stored ? stored->facts : NULL, "delegate");
     bool can_be_compiled =
@@ -49,15 +51,16 @@ void static_case_judge(struct case_result *judged, const struct static_case *inp
 {
     json_t *gates = static_case_gates(input->gates);
     struct observed_side side = observe_graph(input->graph, wanted_delegate(judged, input)),
-        old_side = input->old_graph ? observe_graph(input->old_graph, "") : (struct observed_side){0};
+                         old_side = input->old_graph ? observe_graph(input->old_graph, "")
+                                                     : (struct observed_side){0};
     if (!judged->environment)
         judged->environment = json_object();
     judged->is_static = true;
     verdict_judge(judged, &(struct case_to_judge){.gates = gates,
-        .new_side = &side,
-        .old_side = input->old_graph ? &old_side : NULL,
-        .baseline = input->baseline,
-        .config_ids = input->config_ids});
+                                                  .new_side = &side,
+                                                  .old_side = input->old_graph ? &old_side : NULL,
+                                                  .baseline = input->baseline,
+                                                  .config_ids = input->config_ids});
     observed_side_release(&side);
     observed_side_release(&old_side);
     json_decref(gates);
@@ -82,8 +85,8 @@ void static_case_add(struct result *result, const struct static_case *input)
         set_format(&entry->id, "%s/static/default#%d", name, repeat);
     set_text(&entry->benchmark, name);
     set_text(&entry->target, "static");
-    set_format(&entry->title, "%s / static%s%s", name,
-                    input->old_graph ? " / against " : "", json_text(input->old_graph, "source"));
+    set_format(&entry->title, "%s / static%s%s", name, input->old_graph ? " / against " : "",
+               json_text(input->old_graph, "source"));
     set_text(&judged.source, name);
     set_text(&judged.format, json_string_value(json_object_get(input->graph, "format")));
     static_case_judge(&judged, input);

@@ -19,7 +19,10 @@ static void add_metrics(json_t *out, const struct recording *recording)
     if (is_stated || side.metrics.count > 0)
         json_object_set_new(out, "metrics", side_metrics_to_json(&side));
     side.slowest_operators = operators_slowest(&recording->trace.operators);
-    field_add(&(struct field){NESTED(side_result, slowest_operators, FIELD_LIST, slow_operator_record), .presence = ALWAYS}, &side, out);
+    field_add(
+        &(struct field){NESTED(side_result, slowest_operators, FIELD_LIST, slow_operator_record),
+                        .presence = ALWAYS},
+        &side, out);
     record_release(&side_result_record, &side);
 }
 
@@ -54,7 +57,8 @@ static void add_events(json_t *run, const struct trace_summary *trace)
 static void add_run(json_t *out, const struct recording *recording)
 {
     json_t *run = json_append_object(json_member_array(out, "runs"));
-    json_object_set_new(run, "workload", record_to_json(&workload_description_record, &recording->stated.workload));
+    json_object_set_new(run, "workload",
+                        record_to_json(&workload_description_record, &recording->stated.workload));
     json_object_set(run, "delegation", recording->delegation);
     if (recording->failure)
         json_set_text(run, "failure", recording->failure);

@@ -182,9 +182,8 @@ static bool is_an_option(const struct case_result *judged)
 {
     const struct check *fallback = case_check(judged, fallback_detector.name),
                        *outputs = case_check(judged, outputs_detector.name);
-    const json_t *placement = fallback ? fallback->evidence.own : NULL;
-    bool is_idle = json_is_false(json_object_get(placement, "delegate_ran")) &&
-                   !json_has(placement, "cpu_operators");
+    const struct fallback_finding *placement = fallback ? fallback->evidence.fallback : NULL;
+    bool is_idle = placement && placement->delegate_ran == STATED_FALSE && !placement->is_plain_cpu;
     return !is_idle && !(outputs && outputs->status == STATUS_FAIL);
 }
 

@@ -8,7 +8,8 @@ static const double DRIFT_BETWEEN_PROCESSES = 0.05;
 static const struct foreign_format *const formats[] = {&hyperfine_format, &jetpack_format,
                                                        &google_benchmark_format};
 
-struct case_result *foreign_add_case(case_list *cases, const char *name, const struct metric *metric)
+struct case_result *foreign_add_case(case_list *cases, const char *name,
+                                     const struct metric *metric)
 {
     struct case_result *added = vector_push(cases);
     set_text(&added->entry.id, name);
@@ -23,15 +24,16 @@ void foreign_add_launch(struct case_result *added, double value)
     if (value > 0 && value < 1e18)
         *vector_push(&added->side.metrics.items[0].launches) = value;
     else if (!added->entry.error)
-        case_set_error(added, "one of its values is zero, negative, no number or in an unknown unit; mend "
-                      "the benchmark, and run it again");
+        case_set_error(added,
+                       "one of its values is zero, negative, no number or in an unknown unit; mend "
+                       "the benchmark, and run it again");
 }
 
 void foreign_share_a_process(struct case_result *added)
 {
     added->drift = optional_of(DRIFT_BETWEEN_PROCESSES);
     set_text(&added->note,
-        "its repetitions share one process, so 5% of drift between processes is allowed for");
+             "its repetitions share one process, so 5% of drift between processes is allowed for");
 }
 
 static void finish_case(struct case_result *added, const char *format)

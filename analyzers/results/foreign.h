@@ -19,7 +19,8 @@ json_t *foreign_read_document(const char *path, struct error *error);
 bool foreign_read(const json_t *document, struct result *result);
 
 /* For the readers. A case with one metric. The address holds until another is added. */
-struct case_result *foreign_add_case(case_list *cases, const char *name, const struct metric *metric);
+struct case_result *foreign_add_case(case_list *cases, const char *name,
+                                     const struct metric *metric);
 
 /* Whatever is not a positive number makes the case an error. */
 void foreign_add_launch(struct case_result *added, double value);

@@ -24,7 +24,8 @@ static void read_benchmarks(const json_t *document, case_list *cases)
         const json_t *place = json_object_get(places, name);
         if (place && is_aggregate)
             continue;
-        struct case_result *added = place ? &cases->items[json_integer_value(place)] : foreign_add_case(cases, name, &latency_metric);
+        struct case_result *added = place ? &cases->items[json_integer_value(place)]
+                                          : foreign_add_case(cases, name, &latency_metric);
         if (place) {
             foreign_share_a_process(added);
         } else {
@@ -33,7 +34,8 @@ static void read_benchmarks(const json_t *document, case_list *cases)
             json_copy_member(added->environment, json_object_get(document, "context"), "num_cpus");
         }
         if (json_flag(entry, "error_occurred"))
-            set_format(&added->entry.error, "the benchmark failed: %s", json_text(entry, "error_message"));
+            set_format(&added->entry.error, "the benchmark failed: %s",
+                       json_text(entry, "error_message"));
         foreign_add_launch(added,
                            json_number(entry, "real_time") *
                                quantity_unit(QUANTITY_DURATION, json_text(entry, "time_unit")));
@@ -41,7 +43,8 @@ static void read_benchmarks(const json_t *document, case_list *cases)
     const char *name;
     json_object_foreach (places, name, entry) {
         if (json_has(skipped, name))
-            case_set_error(&cases->items[json_integer_value(entry)], "some of its repetitions were skipped; run it again");
+            case_set_error(&cases->items[json_integer_value(entry)],
+                           "some of its repetitions were skipped; run it again");
     }
     json_decref(skipped);
     json_decref(places);

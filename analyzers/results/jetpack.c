@@ -1,6 +1,6 @@
 /* The benchmarkData.json of Jetpack's Macrobenchmark and Microbenchmark. Each metric is a case. */
 #include "analyzers/results/foreign.h"
-#include "analyzers/stats/series.h"
+#include "analyzers/stats/stats.h"
 #include "base/buffer.h"
 
 #include <stdlib.h>
@@ -24,12 +24,18 @@ static bool recognise(const json_t *document)
 /* An iteration of a sampled metric is a list, such as of its frames. */
 static double value_of(const json_t *run)
 {
+    if (!json_is_array(run))
+        return json_number_value(run);
+    series samples = {0};
+    bool is_sound = true;
     for (size_t i = 0; i < json_array_size(run); i++) {
-        if (!json_is_number(json_array_get(run, i)) ||
-            json_number_value(json_array_get(run, i)) < 0)
-            return 0;
+        const json_t *sample = json_array_get(run, i);
+        is_sound &= json_is_number(sample) && json_number_value(sample) >= 0;
+        *vector_push(&samples) = json_number_value(sample);
     }
-    return json_is_array(run) ? series_median_of_json(run) : json_number_value(run);
+    double median = is_sound ? stats_median(samples.items, samples.count) : 0;
+    free(samples.items);
+    return median;
 }
 
 /* A section that never ran, or memory of a kind that the app has none of, is 0 in every run. */

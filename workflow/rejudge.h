@@ -1,0 +1,15 @@
+/* Judges a run folder again, with no device. */
+#ifndef PERFGATE_WORKFLOW_REJUDGE_H
+#define PERFGATE_WORKFLOW_REJUDGE_H
+
+#include "records/baseline.h"
+#include "records/result.h"
+
+/*
+ * Append its cases; the first folder also says which run the result is of. The baseline and the
+ * gates take the place of the run's own, unless they are NULL.
+ */
+bool rejudge_run_folder(struct result *result, const char *folder, const struct baseline *baseline,
+                        const json_t *gates, struct error *error);
+
+#endif

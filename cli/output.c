@@ -2,6 +2,7 @@
 #include "base/interrupt.h"
 #include "base/progress.h"
 #include "cli/command.h"
+#include "records/result_file.h"
 #include "reports/report.h"
 
 #include <errno.h>
@@ -34,14 +35,13 @@ void print_as_asked(const struct arguments *arguments, const json_t *document, s
     buffer_release(text);
 }
 
-static enum exit_status exit_status_of(const json_t *result)
+static enum exit_status exit_status_of(const struct result *result)
 {
-    if (json_text_is(result, "verdict", "fail"))
+    if (result->verdict == VERDICT_FAIL)
         return EXIT_GATE_FAILED;
-    if (json_text_is(result, "verdict", "error"))
+    if (result->verdict == VERDICT_ERROR)
         return EXIT_NOT_MEASURED;
-    return json_text_is(result, "verdict", "inconclusive") &&
-                   !json_is_false(json_object_get(result, "fail_on_inconclusive"))
+    return result->verdict == VERDICT_INCONCLUSIVE && !result_allows_inconclusive(result)
                ? EXIT_INCONCLUSIVE
                : EXIT_PASSED;
 }
@@ -71,13 +71,15 @@ static size_t screen_width(void)
     return width > 0 ? (size_t)width : size.ws_col;
 }
 
-enum exit_status print_result(const json_t *result, const char *folder, bool as_json)
+enum exit_status print_result(const struct result *result, const char *folder, bool as_json)
 {
     struct buffer text = {0};
-    if (as_json)
-        reports_add_result(&text, result);
-    else
+    if (as_json) {
+        progress_clear();
+        result_print(stdout, result);
+    } else {
         terminal_render(&text, result, (struct terminal){wants_colour(), screen_width()});
+    }
     if (folder && !as_json) {
         char *page = path_join(folder, html_reporter.file_name);
         buffer_printf(&text, "report: %s\n", page);

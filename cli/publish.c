@@ -4,7 +4,7 @@
 #include "base/progress.h"
 #include "base/units.h"
 #include "cli/command.h"
-#include "cli/saved_result.h"
+#include "records/result_file.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -126,7 +126,7 @@ static void send_all(struct publication *publication, unsigned chosen, bool as_j
     json_t *document = json_object();
     struct buffer failed = {0};
     bool only_input = true;
-    json_copy_member(document, publication->result, "verdict");
+    json_set_text(document, "verdict", verdict_names[publication->result->verdict]);
     for (size_t i = 0; publish_parts[i]; i++) {
         if (!(chosen >> i & 1))
             continue;
@@ -156,11 +156,10 @@ static void send_all(struct publication *publication, unsigned chosen, bool as_j
 static enum exit_status publish(const struct arguments *arguments, struct error *error)
 {
     const char *only = arguments_flag(arguments, "only");
-    json_t *result = saved_result_read(
-        arguments->words.count > 0 ? arguments->words.items[0] : DEFAULT_RUN_FOLDER, error);
-    saved_result_make_printable(result);
-    struct publication publication = {.result = result};
-    if (result && read_options(&publication, arguments, error)) {
+    const char *given = arguments->words.count > 0 ? arguments->words.items[0] : DEFAULT_RUN_FOLDER;
+    struct result result = {0};
+    struct publication publication = {.result = &result};
+    if (result_read(given, &result, error) && read_options(&publication, arguments, error)) {
         unsigned chosen =
             only ? choose_named(&publication, only, error) : choose_possible(&publication, error);
         if (!error->kind && arguments_flag(arguments, "dry-run"))
@@ -171,7 +170,7 @@ static enum exit_status publish(const struct arguments *arguments, struct error 
     buffer_release(&publication.log_commands);
     free(publication.name);
     json_decref(publication.place);
-    json_decref(result);
+    result_release(&result);
     return EXIT_PASSED;
 }
 

@@ -1,33 +1,36 @@
-#include "reports/report.h"
-#include "analyzers/gate/verdict.h"
+#include "analyzers/overview/overview.h"
 #include "base/file.h"
 #include "base/folder_copy.h"
 #include "base/progress.h"
 #include "cli/history.h"
-#include "cli/out_folder.h"
+#include "cli/own_output.h"
 #include "cli/saved_result.h"
+#include "records/run_folder.h"
 
 #include <stdlib.h>
 
-static bool keep_matching(json_t *result, const struct arguments *arguments, struct error *error)
+static bool keep_matching(struct result *result, const struct arguments *arguments,
+                          struct error *error)
 {
+    const char *filter = arguments_flag(arguments, "filter");
+    if (!filter)
+        return true;
     if (!saved_result_filter(result, arguments, error))
         return false;
-    json_set_text(result, "filter", arguments_flag(arguments, "filter"));
-    result_finish(result);
-    return json_array_size(json_object_get(result, "cases")) > 0 ||
-           fail_input(error, "--filter '%s' matches no case; result.json lists their ids",
-                      arguments_flag(arguments, "filter"));
+    set_text(&result->run.filter, filter);
+    overview_finish(result);
+    return result->cases.count > 0 ||
+           fail_input(error, "--filter '%s' matches no case; result.json lists their ids", filter);
 }
 
-static bool check_place(const struct out_folder *out, bool is_its_folder, struct error *error)
+static bool check_place(const struct arguments *arguments, const struct out_folder *out,
+                        bool is_its_folder, struct error *error)
 {
-    const char *given = out->arguments->words.items[0];
-    if (is_its_folder && arguments_flag(out->arguments, "filter"))
+    const char *given = arguments->words.items[0];
+    if (is_its_folder && arguments_flag(arguments, "filter"))
         return fail_input(error, "--filter would replace the run's result with a part of it; give "
                                  "another folder with --out");
-    return out->renders_its_result || arguments_flag(out->arguments, "out") ||
-           !file_exists(given) ||
+    return out->renders_its_result || arguments_flag(arguments, "out") || !file_exists(given) ||
            fail_input(error, "'%s' is not in a run folder; say where to write with --out", given);
 }
 
@@ -36,26 +39,20 @@ static enum exit_status report(const struct arguments *arguments, struct error *
     const char *given = arguments->words.items[0], *chosen = arguments_flag(arguments, "out");
     char *folder = folder_exists(given) ? xstrdup(given) : path_parent(given);
     bool is_its_folder = !chosen || folder_is_same(chosen, folder);
-    struct out_folder out = {
-        .arguments = arguments,
-        .path = chosen ? chosen : folder,
-        .renders_its_result =
-            is_its_folder && (!file_exists(given) || strcmp(path_name(given), "result.json") == 0),
-    };
-    json_t *result = check_place(&out, is_its_folder, error) && out_folder_claim(&out, error)
-                         ? saved_result_read(given, error)
-                         : NULL;
-    if (result &&
-        (!arguments_flag(arguments, "filter") || keep_matching(result, arguments, error))) {
-        saved_result_make_printable(result);
+    struct out_folder out = own_output_folder(arguments, chosen ? chosen : folder);
+    out.renders_its_result =
+        is_its_folder && (!file_exists(given) || strcmp(path_name(given), RESULT_FILE) == 0);
+    struct result result = {0};
+    if (check_place(arguments, &out, is_its_folder, error) && out_folder_claim(&out, error) &&
+        result_read(given, &result, error) && keep_matching(&result, arguments, error)) {
         struct error lack = {0};
-        if (!reports_restore_views(folder, result, &lack))
+        if (!result_read_views(folder, &result, &lack))
             progress_note("the page will have no graphs or timelines: %s", lack.message);
-        history_add_trends(arguments, result);
-        out_folder_conclude(&out, result, error);
+        history_add_trends(arguments, &result);
+        own_output_conclude(arguments, &out, &result, error);
     }
     out_folder_release(&out);
-    json_decref(result);
+    result_release(&result);
     free(folder);
     return EXIT_PASSED;
 }

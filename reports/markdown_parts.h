@@ -2,7 +2,7 @@
 #ifndef PERFGATE_REPORTS_MARKDOWN_PARTS_H
 #define PERFGATE_REPORTS_MARKDOWN_PARTS_H
 
-#include "base/json.h"
+#include "records/result.h"
 
 #define MARKDOWN_CASES_HEADER "| Verdict | Case | In short |\n|---|---|---|\n"
 
@@ -13,26 +13,28 @@ struct markdown_layout {
     size_t longest_line, longest_block;
 };
 
-/* What `add`, one of wording.h, says of the subject, as a block of code. Nothing if it is empty. */
-void markdown_add_lines(struct buffer *out, void (*add)(struct buffer *out, const json_t *subject),
-                        const json_t *subject, size_t room);
+/* What `add`, one of wording.h, says of the result, as a block of code. Nothing if it is empty. */
+void markdown_add_lines(struct buffer *out,
+                        void (*add)(struct buffer *out, const struct result *result),
+                        const struct result *result, size_t room);
 
 /* The first digits of a hash. */
 void markdown_add_commit(struct buffer *out, const char *commit);
 
 /* A table of the waivers that let a check pass, with reason and expiry. Nothing if there is none.
  */
-void markdown_add_waivers(struct buffer *out, const json_t *result, struct markdown_layout layout);
+void markdown_add_waivers(struct buffer *out, const struct result *result,
+                          struct markdown_layout layout);
 
 /* Which cases were compared with nothing and why, and which of the baseline's went unused. */
-void markdown_add_uncompared(struct buffer *out, const json_t *result, size_t room);
+void markdown_add_uncompared(struct buffer *out, const struct result *result, size_t room);
 
 /* A heading, and below it the case as the terminal shows it. */
-void markdown_add_case(struct buffer *out, const json_t *result_case,
+void markdown_add_case(struct buffer *out, const struct case_result *judged,
                        struct markdown_layout layout);
 
 /* A row for the table that MARKDOWN_CASES_HEADER opens and an empty line closes. */
-void markdown_add_case_row(struct buffer *out, const json_t *result_case,
+void markdown_add_case_row(struct buffer *out, const struct case_result *judged,
                            struct markdown_layout layout);
 
 #endif

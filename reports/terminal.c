@@ -1,12 +1,10 @@
-#include "base/memory.h"
 #include "reports/report.h"
 #include "reports/wording.h"
 
 /* A row is a mark, a label and its text. A narrow screen has no room for the labels' column. */
-enum { TEXT_COLUMN = 15, NARROW = 56, NARROW_INDENT = 4 };
+enum { NARROW = 56, NARROW_INDENT = 4 };
 /* In a larger run, a case with nothing to say takes one line. */
 enum { MOST_CASES_IN_FULL = 12 };
-enum { RANKS = 5 };
 
 #define RED "1;31"
 #define YELLOW "1;33"
@@ -29,7 +27,7 @@ static size_t columns_of(struct span text)
     return columns;
 }
 
-/* Breaks only between words, so that a name or a figure can still be searched for. */
+/* Breaks only between words, so that a name or a number can still be searched for. */
 static void add_wrapped(struct buffer *out, struct span text, size_t column, size_t indent,
                         size_t width)
 {
@@ -51,7 +49,9 @@ static void add_wrapped(struct buffer *out, struct span text, size_t column, siz
 
 static void add_row(struct buffer *out, struct span row, struct terminal terminal)
 {
-    struct span label = {row.data, MIN(row.length, TEXT_COLUMN)};
+    bool is_all_label =
+        row.length < WORDING_TEXT_COLUMN || row.data[WORDING_TEXT_COLUMN - 1] != ' ';
+    struct span label = {row.data, is_all_label ? row.length : WORDING_TEXT_COLUMN};
     span_skip(&row, label.length);
     bool is_narrow = terminal.width && terminal.width < NARROW;
     /* A command must stay one line, to be copied. */
@@ -63,7 +63,7 @@ static void add_row(struct buffer *out, struct span row, struct terminal termina
                  : span_starts_with(label, " ") ? NULL
                                                 : YELLOW,
                  terminal);
-    add_wrapped(out, row, label.length, is_narrow ? NARROW_INDENT : TEXT_COLUMN, width);
+    add_wrapped(out, row, label.length, is_narrow ? NARROW_INDENT : WORDING_TEXT_COLUMN, width);
 }
 
 /* Releases the rows. */
@@ -77,65 +77,66 @@ static void add_rows(struct buffer *out, struct buffer *rows, struct terminal te
     buffer_release(rows);
 }
 
-static void add_heading(struct buffer *out, const json_t *judged, const char *text,
+static void add_heading(struct buffer *out, enum verdict verdict, const char *text,
                         struct terminal terminal)
 {
-    struct span verdict = span_of(wording_verdict(judged));
-    add_coloured(out, verdict,
-                 json_text_is(judged, "verdict", "pass")           ? GREEN
-                 : json_text_is(judged, "verdict", "inconclusive") ? YELLOW
-                                                                   : RED,
+    struct span word = span_of(wording_verdict(verdict));
+    add_coloured(out, word,
+                 verdict == VERDICT_PASS           ? GREEN
+                 : verdict == VERDICT_INCONCLUSIVE ? YELLOW
+                                                   : RED,
                  terminal);
     buffer_add_text(out, "  ");
-    add_wrapped(out, span_of(text), verdict.length + 2, NARROW_INDENT, terminal.width);
+    add_wrapped(out, span_of(text), word.length + 2, NARROW_INDENT, terminal.width);
 }
 
-/* A CI log opens at its end, so the worst comes last. */
-static size_t rank_of(const json_t *result_case)
-{
-    static const char *const worse_tones[RANKS - 1] = {"warn", "inconclusive", "error", "fail"};
-    for (size_t i = 0; i < COUNT_OF(worse_tones); i++) {
-        if (strcmp(wording_tone(result_case), worse_tones[i]) == 0)
-            return i + 1;
-    }
-    return 0;
-}
-
-static void add_in_brief(struct buffer *out, const json_t *result_case, struct terminal terminal)
+static void add_in_a_line(struct buffer *out, const struct case_result *judged,
+                          struct terminal terminal)
 {
     struct buffer line = {0};
-    buffer_printf(&line, "%s: %s", json_text(result_case, "title"),
-                  wording_case_message(result_case));
-    add_heading(out, result_case, line.data, terminal);
+    buffer_printf(&line, "%s: ", or_empty(judged->entry.title));
+    const struct check *headline = wording_headline(judged);
+    const struct metric *metric = check_comparison(headline)->metric;
+    if (metric && metric->is_declared)
+        buffer_printf(&line, "%s ", wording_check(headline));
+    buffer_add_text(&line, wording_case_message(judged));
+    add_heading(out, judged->verdict, line.data, terminal);
     buffer_release(&line);
 }
 
-void terminal_render(struct buffer *out, const json_t *result, struct terminal terminal)
+static void add_cases(struct buffer *out, const case_list *cases, enum tone tone,
+                      struct terminal terminal)
 {
-    const json_t *cases = json_object_get(result, "cases"), *result_case;
-    struct buffer text = {0};
-    size_t i, start = out->length;
-    for (size_t rank = 0; rank < RANKS; rank++) {
-        bool is_brief = rank == 0 && json_array_size(cases) > MOST_CASES_IN_FULL;
-        json_array_foreach (cases, i, result_case) {
-            if (rank_of(result_case) != rank)
-                continue;
-            if (is_brief) {
-                add_in_brief(out, result_case, terminal);
-                continue;
-            }
-            add_heading(out, result_case, json_text(result_case, "title"), terminal);
-            wording_add_case(&text, result_case);
-            add_rows(out, &text, terminal);
+    bool in_a_line = tone == TONE_PASS && cases->count > MOST_CASES_IN_FULL;
+    size_t start = out->length;
+    for (size_t i = 0; i < cases->count; i++) {
+        const struct case_result *judged = &cases->items[i];
+        if (wording_tone(judged) != tone)
+            continue;
+        if (in_a_line) {
+            add_in_a_line(out, judged, terminal);
+            continue;
         }
-        if (is_brief && out->length > start)
-            buffer_add_char(out, '\n');
+        struct buffer rows = {0};
+        add_heading(out, judged->verdict, or_empty(judged->entry.title), terminal);
+        wording_add_case(&rows, judged);
+        add_rows(out, &rows, terminal);
     }
+    if (in_a_line && out->length > start)
+        buffer_add_char(out, '\n');
+}
+
+void terminal_render(struct buffer *out, const struct result *result, struct terminal terminal)
+{
+    /* A CI log opens at its end, so the worst comes last. */
+    for (size_t tone = TONE_COUNT; tone-- > 0;)
+        add_cases(out, &result->cases, (enum tone)tone, terminal);
+    struct buffer text = {0};
     wording_add_advice(&text, result);
     wording_add_unused(&text, result);
     wording_add_groups(&text, result);
     add_rows(out, &text, terminal);
     wording_add_counts(&text, result);
-    add_heading(out, result, buffer_text(&text), terminal);
+    add_heading(out, result->verdict, buffer_text(&text), terminal);
     buffer_release(&text);
 }

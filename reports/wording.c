@@ -1,280 +1,290 @@
 #include "reports/wording.h"
 
-#include "base/memory.h"
-#include "base/units.h"
+#include "reports/leading.h"
 
 #include <stdlib.h>
 
+enum { LABEL_WIDTH = WORDING_TEXT_COLUMN - 3 };
+
+const char *const tone_names[TONE_COUNT] = {"fail", "error", "inconclusive", "warn", "pass"};
+
 static const struct {
-    const char *name, *shout, *counted;
-} verdicts[] = {
-    {"fail", "FAIL", "failed"},
-    {"error", "ERROR", "could not be measured"},
-    {"inconclusive", "INCONCLUSIVE", "inconclusive"},
-    {"pass", "PASS", "passed"},
+    const char *capitals, *counted;
+    enum tone tone;
+} verdicts[VERDICT_COUNT] = {
+    [VERDICT_FAIL] = {"FAIL", "failed", TONE_FAIL},
+    [VERDICT_ERROR] = {"ERROR", "could not be measured", TONE_ERROR},
+    [VERDICT_INCONCLUSIVE] = {"INCONCLUSIVE", "inconclusive", TONE_INCONCLUSIVE},
+    [VERDICT_PASS] = {"PASS", "passed", TONE_PASS},
 };
 
-const char *wording_verdict(const json_t *judged)
+const char *wording_verdict(enum verdict verdict)
 {
-    for (size_t i = 0; i < COUNT_OF(verdicts); i++) {
-        if (json_text_is(judged, "verdict", verdicts[i].name))
-            return verdicts[i].shout;
-    }
-    return "ERROR";
+    return verdicts[verdict].capitals;
 }
 
-const char *wording_check(const json_t *check)
+const char *wording_check(const struct check *check)
 {
-    return json_text(check, json_has(check, "short_title") ? "short_title" : "name");
+    return !check ? "" : or_empty(check->short_title ? check->short_title : check->name);
 }
 
-void wording_add_counts(struct buffer *out, const json_t *result)
+void wording_add_counts(struct buffer *out, const struct result *result)
 {
     const char *separator = "";
-    for (size_t i = 0; i < COUNT_OF(verdicts); i++) {
-        double count = json_number(json_object_get(result, "counts"), verdicts[i].name);
-        if (count > 0) {
-            buffer_printf(out, "%s%.0f %s", separator, count, verdicts[i].counted);
+    for (size_t i = 0; i < VERDICT_COUNT; i++) {
+        if (result->counts.of[i] > 0) {
+            buffer_printf(out, "%s%zu %s", separator, result->counts.of[i], verdicts[i].counted);
             separator = ", ";
         }
     }
 }
 
-/* In a result without `owed`, the gates that were set were all that a case owed. */
-static bool is_owed(const json_t *check)
+bool wording_is_notable(const struct check *check)
 {
-    return json_flag(check, json_has(check, "owed") ? "owed" : "set_in_config");
+    return check->status != STATUS_PASS &&
+           (check->status != STATUS_NOT_CHECKED || check_is_owed(check));
 }
 
-bool wording_is_notable(const json_t *check)
+const char *wording_first_reason(const struct check *check)
 {
-    return !json_text_is(check, "status", "pass") &&
-           (!json_text_is(check, "status", "not_checked") || is_owed(check));
+    return check && check->because.count > 0 ? check->because.items[0] : "";
 }
 
-const json_t *wording_headline(const json_t *result_case)
+const struct check *wording_headline(const struct case_result *judged)
 {
-    const json_t *checks = json_object_get(result_case, "checks"),
-                 *found = json_find(checks, "status", "fail");
-    for (size_t i = 0; !found && i < json_array_size(checks); i++) {
-        const json_t *check = json_array_get(checks, i);
-        if (is_owed(check) && wording_is_notable(check) && !json_text_is(check, "status", "warn"))
+    const struct check *lead = metric_check(judged, leading_metric(judged));
+    if (lead && lead->status == STATUS_FAIL)
+        return lead;
+    const struct check *found = case_check_with_status(judged, STATUS_FAIL);
+    for (size_t i = 0; !found && i < judged->checks.count; i++) {
+        const struct check *check = &judged->checks.items[i];
+        if (check_is_owed(check) && wording_is_notable(check) && check->status != STATUS_WARN)
             found = check;
     }
-    found = found ? found : json_find(checks, "status", "warn");
-    return found ? found : json_array_get(checks, 0);
+    found = found ? found : case_check_with_status(judged, STATUS_WARN);
+    found = found ? found : lead;
+    return found || judged->checks.count == 0 ? found : &judged->checks.items[0];
 }
 
-static bool has_warning(const json_t *result_case)
+static bool has_warning(const struct case_result *judged)
 {
-    return json_find(json_object_get(result_case, "checks"), "status", "warn") != NULL;
+    return case_check_with_status(judged, STATUS_WARN) != NULL;
 }
 
-const char *wording_tone(const json_t *result_case)
+enum tone wording_tone(const struct case_result *judged)
 {
-    return json_text_is(result_case, "verdict", "pass") && has_warning(result_case)
-               ? "warn"
-               : json_text(result_case, "verdict");
+    return judged->verdict == VERDICT_PASS && has_warning(judged) ? TONE_WARN
+                                                                  : verdicts[judged->verdict].tone;
 }
 
-bool wording_needs_attention(const json_t *result_case)
+const char *wording_case_message(const struct case_result *judged)
 {
-    return strcmp(wording_tone(result_case), "pass") != 0;
+    if (judged->verdict == VERDICT_ERROR)
+        return or_empty(judged->entry.error);
+    const struct check *headline = wording_headline(judged);
+    return headline ? or_empty(headline->message) : "";
 }
 
-const char *wording_case_message(const json_t *result_case)
+case_order wording_worst_first(const struct result *result)
 {
-    return json_text_is(result_case, "verdict", "error")
-               ? json_text(result_case, "error")
-               : json_text(wording_headline(result_case), "message");
-}
-
-json_t *wording_worst_first(const json_t *result)
-{
-    const json_t *cases = json_object_get(result, "cases");
-    json_t *sorted = json_array();
-    for (size_t rank = 0; rank < 2 * COUNT_OF(verdicts); rank++) {
-        for (size_t i = 0; i < json_array_size(cases); i++) {
-            json_t *result_case = json_array_get(cases, i);
-            if (json_text_is(result_case, "verdict", verdicts[rank / 2].name) &&
-                has_warning(result_case) == (rank % 2 == 0))
-                json_array_append(sorted, result_case);
+    case_order sorted = {0};
+    for (size_t rank = 0; rank < (size_t)2 * VERDICT_COUNT; rank++) {
+        for (size_t i = 0; i < result->cases.count; i++) {
+            const struct case_result *judged = &result->cases.items[i];
+            if (judged->verdict == rank / 2 && has_warning(judged) == (rank % 2 == 0))
+                *vector_push(&sorted) = judged;
         }
     }
     return sorted;
 }
 
+/* Nothing if the text is NULL or empty. */
 static void add_row(struct buffer *out, char mark, const char *label, const char *text)
 {
-    struct span rest = span_of(text);
+    struct span rest = span_of(or_empty(text));
+    if (rest.length > 0 && strlen(label) > LABEL_WIDTH) {
+        buffer_printf(out, "%c %s\n", mark, label);
+        mark = ' ';
+        label = "";
+    }
     for (struct span line; span_take_line(&rest, &line); mark = ' ', label = "")
-        buffer_printf(out, "%c %-12s %.*s\n", mark, label, SPAN_ARGS(line));
+        buffer_printf(out, "%c %-*s %.*s\n", mark, LABEL_WIDTH, label, SPAN_ARGS(line));
 }
 
-static bool same_member(const json_t *check, const json_t *other, const char *key)
+static void start_row(struct buffer *out, const char *label)
 {
-    return json_equal(json_object_get(check, key), json_object_get(other, key));
+    buffer_printf(out, "  %-*s ", LABEL_WIDTH, label);
+}
+
+static bool same_reasons(const struct check *check, const struct check *other)
+{
+    bool same = check->because.count == other->because.count;
+    for (size_t i = 0; same && i < check->because.count; i++)
+        same = same_text(check->because.items[i], other->because.items[i]);
+    return same;
 }
 
 /* A missing baseline, say, is every check's reason. It is given after the last of them. */
-static bool is_explained_later(const json_t *checks, size_t index)
+static bool is_explained_later(const struct case_result *judged, const struct check *check)
 {
-    const json_t *check = json_array_get(checks, index);
-    for (size_t i = index + 1; i < json_array_size(checks); i++) {
-        const json_t *later = json_array_get(checks, i);
-        if (json_text_is(check, "status", "not_comparable") &&
-            same_member(check, later, "status") && same_member(check, later, "because"))
+    const struct check *end = judged->checks.items + judged->checks.count;
+    for (const struct check *later = check + 1; later < end; later++) {
+        if (check->status == STATUS_NOT_COMPARABLE && later->status == check->status &&
+            same_reasons(check, later))
             return true;
     }
     return false;
 }
 
-static void add_check(struct buffer *out, const json_t *checks, size_t index)
+static void add_check(struct buffer *out, const struct case_result *judged,
+                      const struct check *check)
 {
-    const json_t *check = json_array_get(checks, index);
     bool notable = wording_is_notable(check);
     char mark = notable ? '?' : ' ';
-    if (json_text_is(check, "status", "fail"))
+    if (check->status == STATUS_FAIL)
         mark = 'x';
-    else if (json_text_is(check, "status", "warn"))
+    else if (check->status == STATUS_WARN)
         mark = '!';
-    add_row(out, mark, wording_check(check), json_text(check, "message"));
-    if (!notable || is_explained_later(checks, index))
+    add_row(out, mark, wording_check(check), check->message);
+    if (!notable || is_explained_later(judged, check))
         return;
-    const json_t *because = json_object_get(check, "because");
-    for (size_t i = 0; i < json_array_size(because); i++)
-        add_row(out, ' ', i == 0 ? "because" : "", json_text_at(because, i));
-    add_row(out, ' ', "next", json_text(check, "next"));
+    for (size_t i = 0; i < check->because.count; i++)
+        add_row(out, ' ', i == 0 ? "because" : "", check->because.items[i]);
+    add_row(out, ' ', "next", check->next);
 }
 
-static void add_start_up(struct buffer *out, const json_t *result_case)
+/* A case in trouble keeps to its trouble and its leading metrics. */
+static bool deserves_row(const struct case_result *judged, const struct check *check)
 {
-    const json_t *loading = json_at(result_case, "metrics.init_ns"),
-                 *first = json_at(result_case, "metrics.first_inference_ns");
-    if (!loading || !first)
-        return;
-    buffer_printf(out, "  %-12s %s to load, %s for the first inference\n", "start-up",
-                  format_duration(json_number(loading, "median")).text,
-                  format_duration(json_number(first, "median")).text);
+    const struct metric *metric = check_comparison(check)->metric;
+    bool is_quiet = (metric && metric->is_quiet) || same_text(check->name, "partitions");
+    return wording_is_notable(check) || check_leads(check) ||
+           (judged->verdict == VERDICT_PASS && !is_quiet && !finding_is_empty(&check->evidence));
 }
 
-static void add_sustained(struct buffer *out, const json_t *result_case)
+static void add_start_up(struct buffer *out, const struct side_result *side)
 {
-    const json_t *points = json_object_get(result_case, "sustained"),
-                 *first = json_array_get(points, 0),
-                 *last = json_array_get(points, json_array_size(points) - 1);
-    double early_ns = json_number(json_at(result_case, "metrics.early_latency_ns"), "median"),
-           late_ns = json_number(json_at(result_case, "metrics.late_latency_ns"), "median");
-    if (early_ns <= 0)
+    struct optional loading = side_value(side, &init_metric),
+                    first = side_value(side, &first_inference_metric);
+    if (!loading.is_set || !first.is_set)
         return;
-    buffer_printf(out, "  %-12s %s early, %s late (%s) over %s", "sustained",
-                  format_duration(early_ns).text, format_duration(late_ns).text,
-                  format_change(late_ns / early_ns - 1).text,
-                  format_duration(json_number(last, "at_ns")).text);
-    if (json_has(first, "celsius"))
-        buffer_printf(out, "; from %.0f to %.0f C", json_number(first, "celsius"),
-                      json_number(last, "celsius"));
+    start_row(out, "start-up");
+    buffer_printf(out, "%s to load, %s for the first inference\n",
+                  format_duration(loading.value).text, format_duration(first.value).text);
+}
+
+static void add_sustained(struct buffer *out, const struct side_result *side)
+{
+    double early_ns = side_value(side, &early_latency_metric).value,
+           late_ns = side_value(side, &late_latency_metric).value;
+    if (early_ns <= 0 || side->sustained.count == 0)
+        return;
+    const struct conditions *first = &side->sustained.items[0].conditions,
+                            *last = &side->sustained.items[side->sustained.count - 1].conditions;
+    start_row(out, "sustained");
+    buffer_printf(out, "%s early, %s late (%s) over %s", format_duration(early_ns).text,
+                  format_duration(late_ns).text, format_change(late_ns / early_ns - 1).text,
+                  format_duration(last->at_ns).text);
+    if (first->celsius.is_set && last->celsius.is_set)
+        buffer_printf(out, "; from %.0f to %.0f C", first->celsius.value, last->celsius.value);
     buffer_add_char(out, '\n');
 }
 
-static void add_discarded(struct buffer *out, const json_t *result_case)
+static void add_discarded(struct buffer *out, const struct discarded *discarded)
 {
-    const json_t *discarded = json_object_get(result_case, "discarded");
-    if (discarded)
-        buffer_printf(out, "  %-12s %.0f for heat, %.0f for a dropped link\n", "done again",
-                      json_number(discarded, "throttled"), json_number(discarded, "dropped"));
+    if (discarded->throttled == 0 && discarded->dropped == 0)
+        return;
+    start_row(out, "done again");
+    buffer_printf(out, "%zu for heat, %zu for a dropped link\n", discarded->throttled,
+                  discarded->dropped);
 }
 
 /* For a profile that has nothing to say of fallback, this is its whole news. */
-static void add_slowest(struct buffer *out, const json_t *result_case)
+static void add_slowest(struct buffer *out, const struct case_result *judged)
 {
     enum { LISTED_OPERATORS = 5 };
-    const json_t *operators = json_object_get(result_case, "slowest_operators"),
-                 *fallback =
-                     json_find(json_object_get(result_case, "checks"), "name", "delegate_fallback");
-    if (!json_text_is(fallback, "status", "not_checked"))
+    const slow_operator_list *operators = &judged->side.slowest_operators;
+    const struct check *fallback = case_check(judged, "delegate_fallback");
+    if (!fallback || fallback->status != STATUS_NOT_CHECKED)
         return;
-    for (size_t i = 0; i < MIN(json_array_size(operators), LISTED_OPERATORS); i++) {
-        const json_t *entry = json_array_get(operators, i);
-        buffer_printf(out, "  %-12s %s  %s\n", i == 0 ? "slowest" : "",
-                      format_duration(json_number(entry, "time_ns")).text,
-                      json_text(entry, "name"));
+    for (size_t i = 0; i < MIN(operators->count, LISTED_OPERATORS); i++) {
+        start_row(out, i == 0 ? "slowest" : "");
+        buffer_printf(out, "%s  %s\n", format_duration(operators->items[i].time_ns.value).text,
+                      or_empty(operators->items[i].name));
     }
 }
 
-void wording_add_case(struct buffer *out, const json_t *result_case)
+static void add_unchecked(struct buffer *out, const struct case_result *judged)
 {
-    const json_t *checks = json_object_get(result_case, "checks");
-    bool passed = json_text_is(result_case, "verdict", "pass");
-    struct buffer unchecked = {0}, reasons = {0};
-    size_t start = out->length;
-    add_row(out, 'x', "error", json_text(result_case, "error"));
-    for (size_t i = 0; i < json_array_size(checks); i++) {
-        const json_t *check = json_array_get(checks, i);
-        bool has_evidence = json_object_size(json_object_get(check, "evidence")) > 0;
-        if (wording_is_notable(check) ||
-            (has_evidence && (json_text_is(check, "name", "latency") ||
-                              (passed && !json_text_is(check, "name", "model_size") &&
-                               !json_text_is(check, "name", "partitions"))))) {
-            add_check(out, checks, i);
-        } else if (!has_evidence) {
-            buffer_separate(&unchecked, ", ");
-            buffer_add_text(&unchecked, wording_check(check));
-            const char *reason = json_text_at(json_object_get(check, "because"), 0);
-            if (!strstr(buffer_text(&reasons), reason) &&
-                !strstr(json_text(result_case, "error"), reason))
-                buffer_printf(&reasons, "%s\n", reason);
-        }
+    struct buffer names = {0}, reasons = {0};
+    for (size_t i = 0; i < judged->checks.count; i++) {
+        const struct check *check = &judged->checks.items[i];
+        if (wording_is_notable(check) || !finding_is_empty(&check->evidence))
+            continue;
+        buffer_separate(&names, ", ");
+        buffer_add_text(&names, wording_check(check));
+        const char *reason = wording_first_reason(check);
+        if (!strstr(buffer_text(&reasons), reason) &&
+            !strstr(or_empty(judged->entry.error), reason))
+            buffer_printf(&reasons, "%s\n", reason);
     }
-    if (passed)
-        add_start_up(out, result_case);
-    add_slowest(out, result_case);
-    if (!strstr(buffer_text(out) + start, json_text(result_case, "not_compared")))
-        add_row(out, ' ', "not compared", json_text(result_case, "not_compared"));
-    add_row(out, '?', "note", json_text(result_case, "note"));
-    for (size_t i = 0; i < json_array_size(json_object_get(result_case, "notes")); i++)
-        add_row(out, ' ', "note", json_text_at(json_object_get(result_case, "notes"), i));
-    add_sustained(out, result_case);
-    add_discarded(out, result_case);
-    add_row(out, ' ', "not checked", buffer_text(&unchecked));
-    add_row(out, ' ', "because", buffer_text(&reasons));
-    add_row(out, ' ', "trace", json_text(json_object_get(result_case, "trace_damage"), "message"));
-    if (!passed)
-        add_row(out, ' ', "repeat", json_text(result_case, "repeat"));
-    buffer_release(&unchecked);
+    add_row(out, ' ', "not checked", names.data);
+    add_row(out, ' ', "because", reasons.data);
+    buffer_release(&names);
     buffer_release(&reasons);
 }
 
-void wording_add_groups(struct buffer *out, const json_t *result)
+void wording_add_case(struct buffer *out, const struct case_result *judged)
 {
-    const json_t *group;
-    size_t i;
-    json_array_foreach (json_object_get(result, "groups"), i, group)
-        add_row(out, 'x', "in common", json_text(group, "message"));
+    size_t start = out->length;
+    add_row(out, 'x', "error", judged->entry.error);
+    for (size_t i = 0; i < judged->checks.count; i++) {
+        if (deserves_row(judged, &judged->checks.items[i]))
+            add_check(out, judged, &judged->checks.items[i]);
+    }
+    if (judged->verdict == VERDICT_PASS)
+        add_start_up(out, &judged->side);
+    add_slowest(out, judged);
+    if (!strstr(buffer_text(out) + start, or_empty(judged->not_compared)))
+        add_row(out, ' ', "not compared", judged->not_compared);
+    add_row(out, '?', "note", judged->note);
+    for (size_t i = 0; i < judged->notes.count; i++)
+        add_row(out, ' ', "note", judged->notes.items[i]);
+    add_sustained(out, &judged->side);
+    add_discarded(out, &judged->discarded);
+    add_unchecked(out, judged);
+    if (judged->side.trace_damage)
+        add_row(out, ' ', "trace", judged->side.trace_damage->message);
+    if (judged->verdict != VERDICT_PASS)
+        add_row(out, ' ', "repeat", judged->entry.repeat);
 }
 
-void wording_add_unused(struct buffer *out, const json_t *result)
+void wording_add_groups(struct buffer *out, const struct result *result)
+{
+    for (size_t i = 0; i < result->groups.count; i++)
+        add_row(out, 'x', "in common", result->groups.items[i].message);
+}
+
+void wording_add_unused(struct buffer *out, const struct result *result)
 {
     enum { LISTED_IDS = 10 };
-    const json_t *ids = json_object_get(result, "unused_baseline_cases");
-    size_t count = json_array_size(ids);
+    const string_list *ids = &result->unused_baseline_cases;
     struct buffer list = {0};
-    for (size_t i = 0; i < MIN(count, LISTED_IDS); i++)
+    for (size_t i = 0; i < MIN(ids->count, LISTED_IDS); i++)
         buffer_printf(&list, "%s%s",
-                      i ? ", " : "in the baseline, but not in this config: ", json_text_at(ids, i));
-    if (count > LISTED_IDS)
-        buffer_printf(&list, " and %zu more", count - LISTED_IDS);
-    add_row(out, ' ', "unused", buffer_text(&list));
+                      i ? ", " : "in the baseline, but not in this config: ", ids->items[i]);
+    if (ids->count > LISTED_IDS)
+        buffer_printf(&list, " and %zu more", ids->count - LISTED_IDS);
+    add_row(out, ' ', "unused", list.data);
     buffer_release(&list);
 }
 
-void wording_add_advice(struct buffer *out, const json_t *result)
+void wording_add_advice(struct buffer *out, const struct result *result)
 {
-    const json_t *advice;
-    size_t i;
-    json_array_foreach (json_object_get(result, "advice"), i, advice) {
-        char *line = xprintf("%s / %s: %s", json_text(advice, "benchmark"),
-                             json_text(advice, "target"), json_text(advice, "message"));
+    for (size_t i = 0; i < result->advice.count; i++) {
+        const struct advice *advice = &result->advice.items[i];
+        char *line = xprintf("%s / %s: %s", or_empty(advice->benchmark), or_empty(advice->target),
+                             or_empty(advice->message));
         add_row(out, ' ', "advice", line);
         free(line);
     }
@@ -282,7 +292,7 @@ void wording_add_advice(struct buffer *out, const json_t *result)
 
 void wording_add_escaped(struct buffer *out, const char *text)
 {
-    for (; *text; text++) {
+    for (text = or_empty(text); *text; text++) {
         if (strchr("<>&\"'", *text))
             buffer_printf(out, "&#%d;", *text);
         else

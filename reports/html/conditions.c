@@ -1,89 +1,176 @@
-/* What was asked for beside what was observed, and each side's figures and make-up. */
+/* What was asked for beside what was observed, and what each side was and gave. */
 #include "base/text.h"
 #include "reports/html/page.h"
+#include "reports/leading.h"
 
-#include <math.h>
+#include <stdlib.h>
 
-struct row {
-    const char *label, *path;
-    struct formatted (*format)(double value); /* NULL for text */
+struct table {
+    struct buffer *out;
+    const char *title;
+    bool has_old;
+    bool merges; /* a value that both sides share is written once, so that differences stand out */
+    size_t rows;
 };
 
-static const struct row figure_rows[] = {
-    {"Latency, median", "metrics.latency_ns.median", format_duration},
-    {"Latency, p90", "metrics.latency_ns.p90", format_duration},
-    {"Latency, p99", "metrics.latency_ns.p99", format_duration},
-    {"Sustained, early", "metrics.early_latency_ns.median", format_duration},
-    {"Sustained, late", "metrics.late_latency_ns.median", format_duration},
-    {"First inference", "metrics.first_inference_ns.median", format_duration},
-    {"Initialisation", "metrics.init_ns.median", format_duration},
-    {"Peak memory", "metrics.peak_memory_bytes.median", format_size},
-    {"Launches", "launches", format_whole},
-    {"Inferences", "inferences", format_whole},
-    {"Latency while traced", "tracing.latency_ns", format_duration},
-    {"Cost of tracing", "tracing.cost", format_change},
-    {0},
-};
-
-static const struct row workload_rows[] = {
-    {"Model", "workload.model.name", NULL},
-    {"SHA-256", "workload.model.sha256", NULL},
-    {"Size", "workload.model.size_bytes", format_size},
-    {"Command", "workload.command", NULL},
-    {"App", "workload.package", NULL},
-    {"Runtime", "workload.runtime", NULL},
-    {"Version", "workload.runtime_version", NULL},
-    {"Delegate", "workload.delegate", NULL},
-    {"Threads", "workload.threads", format_whole},
-    {"Partitions", "facts.partitions", format_whole},
-    {0},
-};
-
-static const struct row place_rows[] = {
-    {"Device", "environment.device", NULL},
-    {"Serial", "environment.serial", NULL},
-    {"Processor", "environment.processor", NULL},
-    {"System", "environment.system", NULL},
-    {"Mode", "environment.mode", NULL},
-    {"Recorder", "workload.recorder", NULL},
-    {"Scheduling from", "workload.scheduling_from", NULL},
-    {"Repeated for heat", "discarded.throttled", format_whole},
-    {"Repeated for a dropped link", "discarded.dropped", format_whole},
-    {0},
-};
-
-static void add_value(struct buffer *out, const json_t *value, const struct row *row)
+/* Nothing if neither side has a text. */
+static void add_row(struct table *table, const char *label, const char *new, const char *old,
+                    bool same)
 {
-    html_element(out, "td",
-                 json_is_number(value) && row->format ? row->format(json_number_value(value)).text
-                 : json_is_string(value)              ? json_string_value(value)
-                                                      : "");
+    if (!new && !old)
+        return;
+    if (table->rows++ == 0)
+        buffer_printf(table->out, "<section><h3>%s</h3><table class=\"facts\">%s", table->title,
+                      table->has_old ? "<tr><td></td><th>New</th><th>Against</th></tr>" : "");
+    bool is_merged = table->has_old && table->merges;
+    buffer_add_text(table->out, is_merged && !same ? "<tr class=\"differs\">" : "<tr>");
+    html_printf(table->out, "<th>%s</th><td>%s</td>", label, new);
+    if (is_merged && same)
+        buffer_add_text(table->out, "<td class=\"quiet\">same</td>");
+    else if (table->has_old)
+        html_element(table->out, "td", old);
+    buffer_add_text(table->out, "</tr>");
 }
 
-/* With `merges`, a value that both sides share is written once, so that differences stand out. */
-static void add_table(struct buffer *out, const char *title, const struct row *rows,
-                      const json_t *new, const json_t *old, bool merges)
+static void end_table(const struct table *table)
 {
-    size_t count = 0;
-    for (const struct row *row = rows; row->label; row++) {
-        const json_t *value = json_at(new, row->path), *other = json_at(old, row->path);
-        if (!value && !other)
-            continue;
-        if (count++ == 0)
-            buffer_printf(out, "<section><h3>%s</h3><table class=\"facts\">%s", title,
-                          old ? "<tr><td></td><th>New</th><th>Against</th></tr>" : "");
-        bool same = merges && json_equal(value, other);
-        buffer_printf(out, "<tr%s><th>%s</th>", old && merges && !same ? " class=\"differs\"" : "",
-                      row->label);
-        add_value(out, value, row);
-        if (same)
-            buffer_add_text(out, "<td class=\"quiet\">same</td>");
-        else if (old)
-            add_value(out, other, row);
-        buffer_add_text(out, "</tr>");
+    if (table->rows > 0)
+        buffer_add_text(table->out, "</table></section>\n");
+}
+
+static void add_texts(struct table *table, const char *label, const char *new, const char *old)
+{
+    add_row(table, label, new, old, same_text(new, old));
+}
+
+static void add_numbers(struct table *table, const char *label, struct optional new,
+                        struct optional old, struct formatted (*format)(double))
+{
+    struct formatted shown = format(new.value), other = format(old.value);
+    add_row(table, label, new.is_set ? shown.text : NULL, old.is_set ? other.text : NULL,
+            new.is_set == old.is_set &&new.value == old.value);
+}
+
+static struct optional unless_zero(size_t count)
+{
+    return (struct optional){count > 0, (double)count};
+}
+
+static void add_statistic(struct table *table, const struct metric *metric, const char *which,
+                          struct optional new, struct optional old)
+{
+    char *label = xprintf("%s%s", metric->title, which);
+    struct formatted shown = metric_format(metric, new.value),
+                     other = metric_format(metric, old.value);
+    add_texts(table, label, new.is_set ? shown.text : NULL, old.is_set ? other.text : NULL);
+    free(label);
+}
+
+static void add_metric(struct table *table, const struct metric *metric,
+                       const struct case_result *judged)
+{
+    static const struct metric_summary none;
+    const struct metric_summary *new = side_summary(&judged->side, metric),
+                                *old = side_summary(judged->against, metric);
+    add_statistic(table, metric, metric->sampled == EACH_INFERENCE ? ", median" : "",
+                  optional_of(new ? new->median : NAN), optional_of(old ? old->median : NAN));
+    new = new ? new : &none;
+    old = old ? old : &none;
+    /* The tail that matters is the bad one. */
+    if (metric->better == LOWER_IS_BETTER) {
+        add_statistic(table, metric, ", p90", new->p90, old->p90);
+        add_statistic(table, metric, ", p99", new->p99, old->p99);
+    } else {
+        add_statistic(table, metric, ", lowest", new->min, old->min);
     }
-    if (count > 0)
-        buffer_add_text(out, "</table></section>\n");
+}
+
+static struct optional traced_latency(const struct side_result *side)
+{
+    return optional_of(side->tracing ? side->tracing->latency_ns : NAN);
+}
+
+static struct optional cost_of_tracing(const struct side_result *side)
+{
+    return side->tracing ? side->tracing->cost : (struct optional){0};
+}
+
+static void add_measurements(struct buffer *out, const struct case_result *judged,
+                             const struct side_result *old)
+{
+    const struct side_result *new = &judged->side;
+    struct table table = {.out = out,
+                          .title = judged->against ? "Measurements, each side running alone"
+                                                   : "Measurements",
+                          .has_old = judged->against != NULL};
+    metric_list leading = leading_metrics(judged);
+    for (size_t i = 0; i < leading.count; i++)
+        add_metric(&table, leading.items[i], judged);
+    free(leading.items);
+    for (const struct metric *const *row = builtin_metrics; *row; row++) {
+        if (!metric_leads(*row) && !(*row)->quantile_of)
+            add_metric(&table, *row, judged);
+    }
+    add_numbers(&table, "Launches", unless_zero(new->launches), unless_zero(old->launches),
+                format_whole);
+    add_numbers(&table, "Inferences", unless_zero(new->inferences), unless_zero(old->inferences),
+                format_whole);
+    add_numbers(&table, "Latency while traced", traced_latency(new), traced_latency(old),
+                format_duration);
+    add_numbers(&table, "Cost of tracing", cost_of_tracing(new), cost_of_tracing(old),
+                format_change);
+    end_table(&table);
+}
+
+static struct optional partitions_of(const struct side_result *side)
+{
+    return optional_of(json_number_or(side->facts, "partitions", NAN));
+}
+
+static void add_workloads(struct buffer *out, const struct case_result *judged,
+                          const struct side_result *old_side)
+{
+    const struct workload_description *new = &judged->side.workload, *old = &old_side->workload;
+    struct table table = {
+        .out = out, .title = "What ran", .has_old = judged->against != NULL, .merges = true};
+    add_texts(&table, "Model", new->model.name, old->model.name);
+    add_texts(&table, "SHA-256", new->model.sha256, old->model.sha256);
+    add_numbers(&table, "Size", new->model.size_bytes, old->model.size_bytes, format_size);
+    add_texts(&table, "Command", new->command, old->command);
+    add_texts(&table, "App", new->package, old->package);
+    add_texts(&table, "Runtime", new->runtime, old->runtime);
+    add_texts(&table, "Version", new->runtime_version, old->runtime_version);
+    add_texts(&table, "Delegate", new->delegate, old->delegate);
+    add_numbers(&table, "Threads", unless_zero(new->threads), unless_zero(old->threads),
+                format_whole);
+    add_numbers(&table, "Partitions", partitions_of(&judged->side), partitions_of(old_side),
+                format_whole);
+    end_table(&table);
+}
+
+static void add_place(struct buffer *out, const struct case_result *judged)
+{
+    const json_t *environment = judged->environment;
+    const struct discarded *discarded = &judged->discarded;
+    const char *const rows[][2] = {
+        {"Device", json_text(environment, "device")},
+        {"Serial", json_text(environment, "serial")},
+        {"Processor", json_text(environment, "processor")},
+        {"System", json_text(environment, "system")},
+        {"Mode", json_text(environment, "mode")},
+        {"Recorder", or_empty(judged->side.workload.recorder)},
+        {"Scheduling from", or_empty(judged->side.workload.scheduling_from)},
+    };
+    struct table table = {.out = out, .title = "Where it ran"};
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        add_texts(&table, rows[i][0], *rows[i][1] ? rows[i][1] : NULL, NULL);
+    if (discarded->throttled > 0 || discarded->dropped > 0) {
+        add_texts(&table, "Repeated for heat", format_whole((double)discarded->throttled).text,
+                  NULL);
+        add_texts(&table, "Repeated for a dropped link",
+                  format_whole((double)discarded->dropped).text, NULL);
+    }
+    end_table(&table);
 }
 
 /* Empties `observed`. */
@@ -96,16 +183,15 @@ static void add_pair(struct buffer *rows, const char *label, const char *asked,
     buffer_set_length(observed, 0);
 }
 
-static void describe_delegate(struct buffer *text, const json_t *evidence)
+static void describe_delegate(struct buffer *text, const struct fallback_finding *found)
 {
-    if (!json_has(evidence, "delegate"))
+    if (!found || !found->delegate)
         return;
-    buffer_add_text(text, json_text(evidence, "delegate"));
-    if (json_text_is(evidence, "delegate", "none"))
+    buffer_add_text(text, found->delegate);
+    if (same_text(found->delegate, "none"))
         return;
-    double partitions = json_number(evidence, "partitions"),
-           off = json_number(evidence, "operator_count");
-    if (json_is_false(json_object_get(evidence, "delegate_ran")))
+    double partitions = found->partitions.value, off = found->operator_count.value;
+    if (found->delegate_ran == STATED_FALSE)
         buffer_add_text(text, " never ran");
     else if (partitions > 0)
         buffer_printf(text, ", in %.0f partition%s", partitions, plural(partitions != 1 ? 2 : 1));
@@ -113,46 +199,42 @@ static void describe_delegate(struct buffer *text, const json_t *evidence)
         buffer_printf(text, "; %.0f operator%s off it", off, plural(off != 1 ? 2 : 1));
 }
 
-static void describe_heat(struct buffer *text, const json_t *readings)
+static void describe_heat(struct buffer *text, const conditions_list *readings)
 {
     double low = INFINITY, high = -INFINITY;
-    size_t i, throttled = 0;
-    const json_t *reading;
-    json_array_foreach (readings, i, reading) {
-        low = fmin(low, json_number_or(reading, "celsius", INFINITY));
-        high = fmax(high, json_number_or(reading, "celsius", -INFINITY));
-        throttled += json_flag(reading, "throttled");
+    size_t throttled = 0;
+    for (size_t i = 0; i < readings->count; i++) {
+        const struct conditions *reading = &readings->items[i];
+        low = fmin(low, optional_or(reading->celsius, INFINITY));
+        high = fmax(high, optional_or(reading->celsius, -INFINITY));
+        throttled += reading->throttled == STATED_TRUE;
     }
     if (round(low) == round(high))
         buffer_printf(text, "%.0f \u00b0C; ", low);
     else if (low < high)
         buffer_printf(text, "%.0f to %.0f \u00b0C; ", low, high);
-    if (json_array_size(readings) > 0)
-        buffer_printf(text, "throttled in %zu of %zu readings", throttled,
-                      json_array_size(readings));
+    if (readings->count > 0)
+        buffer_printf(text, "throttled in %zu of %zu readings", throttled, readings->count);
 }
 
-static void add_asked_and_observed(struct buffer *out, const json_t *result_case)
+static void add_asked_and_observed(struct buffer *out, const struct case_result *judged)
 {
-    const json_t *workload = json_object_get(result_case, "workload"),
-                 *environment = json_object_get(result_case, "environment"),
-                 *threads = evidence_of(result_case, "thread_oversubscription");
+    const struct workload_description *asked = &judged->side.workload;
+    const struct thread_finding *threads = finding_of(judged, "thread_oversubscription")->threads;
     struct buffer rows = {0}, seen = {0};
-    describe_delegate(&seen, evidence_of(result_case, "delegate_fallback"));
-    add_pair(&rows, "Delegate", json_text(workload, "delegate"), &seen);
-    if (json_has(threads, "busy_threads"))
-        buffer_printf(&seen, "%.0f busy, waiting %s of the time",
-                      json_number(threads, "busy_threads"),
-                      format_share(json_number(threads, "wait_share")).text);
-    add_pair(&rows, "Threads",
-             json_has(workload, "threads") ? format_whole(json_number(workload, "threads")).text
-                                           : "",
-             &seen);
-    const json_t *counted = json_has(threads, "usable_cpus") ? threads : environment;
-    if (json_has(counted, "usable_cpus"))
-        buffer_printf(&seen, "%g usable", json_number(counted, "usable_cpus"));
-    add_pair(&rows, "CPUs", json_text(environment, "cpus"), &seen);
-    describe_heat(&seen, json_object_get(result_case, "conditions"));
+    describe_delegate(&seen, finding_of(judged, "delegate_fallback")->fallback);
+    add_pair(&rows, "Delegate", or_empty(asked->delegate), &seen);
+    if (threads)
+        buffer_printf(&seen, "%.0f busy, waiting %s of the time", threads->busy_threads,
+                      format_share(threads->wait_share).text);
+    struct formatted thread_count = format_whole((double)asked->threads);
+    add_pair(&rows, "Threads", asked->threads > 0 ? thread_count.text : "", &seen);
+    double usable_cpus =
+        threads ? threads->usable_cpus : json_number(judged->environment, "usable_cpus");
+    if (usable_cpus > 0)
+        buffer_printf(&seen, "%g usable", usable_cpus);
+    add_pair(&rows, "CPUs", json_text(judged->environment, "cpus"), &seen);
+    describe_heat(&seen, &judged->conditions);
     add_pair(&rows, "Heat", "", &seen);
     if (rows.length > 0)
         buffer_printf(out,
@@ -163,13 +245,13 @@ static void add_asked_and_observed(struct buffer *out, const json_t *result_case
     buffer_release(&seen);
 }
 
-void html_add_conditions(struct buffer *out, const json_t *result_case)
+void html_add_conditions(struct buffer *out, const struct case_result *judged)
 {
-    const json_t *against = json_object_get(result_case, "against");
-    add_asked_and_observed(out, result_case);
-    add_table(out, "What ran", workload_rows, result_case, against, true);
-    if (json_object_size(json_object_get(result_case, "metrics")) > 0)
-        add_table(out, against ? "Figures, each side running alone" : "Figures", figure_rows,
-                  result_case, against, false);
-    add_table(out, "Where it ran", place_rows, result_case, NULL, false);
+    static const struct side_result no_side;
+    const struct side_result *old = judged->against ? judged->against : &no_side;
+    add_asked_and_observed(out, judged);
+    add_workloads(out, judged, old);
+    if (judged->side.metrics.count > 0)
+        add_measurements(out, judged, old);
+    add_place(out, judged);
 }

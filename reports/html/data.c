@@ -4,6 +4,7 @@
  */
 #include "base/packing.h"
 #include "reports/html/page.h"
+#include "reports/leading.h"
 
 #include <stdlib.h>
 
@@ -45,51 +46,110 @@ static void store_views(struct store *store, json_t *entry, const json_t *views,
     }
 }
 
-static json_t *plotted_of_side(const json_t *side)
+static json_t *list_to_json(const struct record_type *type, const void *items, size_t count)
 {
-    return json_pack("{s:O*,s:O*,s:O*}", "plots", json_object_get(side, "plots"), "latency",
-                     json_at(side, "metrics.latency_ns"), "sustained",
-                     json_object_get(side, "sustained"));
+    json_t *array = count > 0 ? json_array() : NULL;
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(array, record_to_json(type, (const char *)items + i * type->size));
+    return array;
 }
 
-static json_t *small_views(const json_t *result_case)
+static json_t *or_null(const struct record_type *type, const void *record)
 {
-    json_t *views = json_object(), *plotted = json_object();
-    json_object_set_new(plotted, "new", plotted_of_side(result_case));
-    if (json_has(result_case, "against"))
-        json_object_set_new(plotted, "old",
-                            plotted_of_side(json_object_get(result_case, "against")));
-    json_copy_member(plotted, result_case, "conditions");
-    json_object_set(plotted, "latency", evidence_of(result_case, "latency"));
-    const json_t *allocation = check_named(result_case, "allocation_spike");
-    json_set_flag(plotted, "blames_memory",
-                  json_text_is(allocation, "status", "fail") ||
-                      json_text_is(allocation, "status", "warn"));
-    packing_set(views, "plotted", plotted);
-    json_decref(plotted);
+    return record ? record_to_json(type, record) : NULL;
+}
+
+static json_t *plotted_of_metric(const struct case_result *judged, const struct metric *metric)
+{
+    const struct check *check = metric_check(judged, metric);
+    return json_pack("{s:s,s:s,s:s,s:b,s:o*,s:o*,s:o*}", "title", metric->title, "unit",
+                     metric_unit(metric), "better", direction_names[metric->better], "declared",
+                     metric->is_declared, "compared",
+                     or_null(&comparison_record, check ? check->evidence.comparison : NULL), "new",
+                     or_null(&metric_summary_record, side_summary(&judged->side, metric)), "old",
+                     or_null(&metric_summary_record, side_summary(judged->against, metric)));
+}
+
+/* The one that leads the case comes first. */
+static json_t *plotted_of_metrics(const struct page_case *shown)
+{
+    json_t *array = json_array();
+    metric_list leading = leading_metrics(shown->judged);
+    for (size_t i = 0; i < leading.count; i++)
+        json_array_insert_new(array, leading.items[i] == shown->lead ? 0 : i,
+                              plotted_of_metric(shown->judged, leading.items[i]));
+    free(leading.items);
+    return array;
+}
+
+static json_t *plotted_of_side(const struct side_result *side)
+{
+    if (!side)
+        return NULL;
+    json_t *memory = json_array();
+    for (size_t i = 0; i < side->plots.memory_bytes.count; i++)
+        json_array_append_new(memory, json_real(side->plots.memory_bytes.items[i]));
+    return json_pack(
+        "{s:o,s:f,s:o*}", "memory_bytes", memory, "memory_span_ns", side->plots.memory_span_ns,
+        "sustained",
+        list_to_json(&sustained_point_record, side->sustained.items, side->sustained.count));
+}
+
+/* The difference in time that the operators' changes are parts of, or NULL. */
+static json_t *explained_change(const struct case_result *judged)
+{
+    const struct comparison *compared = check_comparison(metric_check(judged, &latency_metric));
+    return compared->old.value > 0 ? json_real(compared->new.value - compared->old.value) : NULL;
+}
+
+static void pack_new(json_t *views, const char *name, json_t *value)
+{
+    packing_set(views, name, value);
+    json_decref(value);
+}
+
+static json_t *small_views(const struct page_case *shown)
+{
+    const struct case_result *judged = shown->judged;
+    const struct check *allocation = case_check(judged, "allocation_spike");
+    bool blames_memory =
+        allocation && (allocation->status == STATUS_FAIL || allocation->status == STATUS_WARN);
+    json_t *views = json_object();
+    pack_new(views, "plotted",
+             json_pack("{s:o,s:o,s:o*,s:o*,s:o*,s:b}", "metrics", plotted_of_metrics(shown), "new",
+                       plotted_of_side(&judged->side), "old", plotted_of_side(judged->against),
+                       "conditions",
+                       list_to_json(&conditions_record, judged->conditions.items,
+                                    judged->conditions.count),
+                       "change_ns", explained_change(judged), "blames_memory", blames_memory));
     return views;
 }
 
-static json_t *large_views(const json_t *result_case)
+static json_t *large_views(const struct page_case *shown)
 {
-    const json_t *own = json_object_get(result_case, "views");
+    const struct case_result *judged = shown->judged;
+    const json_t *new = judged->side.views, *old = judged->against ? judged->against->views : NULL;
     json_t *views =
-        json_pack("{s:O*,s:O*,s:O*,s:O*}", "graph", json_object_get(own, "graph"), "costs",
-                  json_object_get(own, "costs"), "timeline", json_object_get(own, "timeline"),
-                  "old_timeline", json_at(result_case, "against.views.timeline"));
-    packing_set(views, "changes", json_object_get(result_case, "operator_changes"));
-    packing_set(views, "fallback", evidence_of(result_case, "delegate_fallback"));
+        json_pack("{s:O*,s:O*,s:O*,s:O*}", "graph", json_object_get(new, "graph"), "costs",
+                  json_object_get(new, "costs"), "timeline", json_object_get(new, "timeline"),
+                  "old_timeline", json_object_get(old, "timeline"));
+    pack_new(views, "changes",
+             list_to_json(&operator_change_record, judged->operator_changes.items,
+                          judged->operator_changes.count));
+    const struct finding *fallback = finding_of(judged, "delegate_fallback");
+    if (fallback->fallback)
+        pack_new(views, "fallback", finding_to_json(fallback));
     return views;
 }
 
 void html_add_data(struct buffer *out, const struct report_page *page, size_t room)
 {
-    json_t *(*const kinds[])(const json_t *) = {small_views, large_views};
+    json_t *(*const kinds[])(const struct page_case *) = {small_views, large_views};
     json_t *document = json_object(), *cases = json_member_object(document, "cases");
     struct store store = {json_member_array(document, "blobs"), json_object(), room};
     for (size_t kind = 0; kind < COUNT_OF(kinds); kind++) {
         for (size_t i = 0; i < MIN(page->cases.count, MOST_CASES_IN_FULL); i++) {
-            json_t *views = kinds[kind](page->cases.items[i].json);
+            json_t *views = kinds[kind](&page->cases.items[i]);
             store_views(&store, json_member_object(cases, page->cases.items[i].anchor), views,
                         i == 0);
             json_decref(views);

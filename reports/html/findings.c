@@ -1,55 +1,87 @@
 /* The result's own groups come first. Whatever else needs attention is grouped by its check. */
 #include "base/text.h"
 #include "reports/html/page.h"
-#include "reports/wording.h"
+#include "reports/leading.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
-enum { OPEN_FINDINGS = 4, MOST_FINDINGS = 60, BRIEF_REASONS = 3, LONG_TITLE = 30 };
+enum { OPEN_FINDINGS = 4, MOST_FINDINGS = 60, FEW_REASONS = 3, LONG_TITLE = 30 };
 
-struct finding {
-    const char *title;
+struct topic {
+    char *title;
     VECTOR(const struct page_case *) cases; /* the first speaks for all */
 };
 
-typedef VECTOR(struct finding) finding_list;
+typedef VECTOR(struct topic) topic_list;
 
-static const json_t *telling_check(const struct page_case *shown)
+/* The leading metric that improved by most, or NULL. */
+static const struct check *largest_gain(const struct case_result *judged)
 {
-    return strcmp(shown->tone, "pass") == 0 ? check_named(shown->json, "latency")
-                                            : wording_headline(shown->json);
+    const struct check *best = NULL;
+    for (size_t i = 0; i < judged->checks.count; i++) {
+        const struct check *check = &judged->checks.items[i];
+        const struct comparison *compared = check_comparison(check);
+        if (check_leads(check) && compared->improved &&
+            (!best ||
+             comparison_regression(compared) < comparison_regression(check_comparison(best))))
+            best = check;
+    }
+    return best;
 }
 
-static void add_given_groups(finding_list *findings, const struct report_page *page, bool *grouped)
+static const struct check *telling_check(const struct page_case *shown)
 {
-    const json_t *group;
-    size_t i;
-    json_array_foreach (json_object_get(page->result, "groups"), i, group) {
-        const json_t *ids = json_object_get(group, "cases");
-        struct finding finding = {json_text(group, "message"), {0}};
-        for (size_t j = 0; j < json_array_size(ids); j++) {
-            const struct page_case *shown = page_case_named(page, json_text_at(ids, j));
+    return shown->tone == TONE_PASS ? largest_gain(shown->judged) : wording_headline(shown->judged);
+}
+
+/* NULL if there is nothing to say of the case. The caller frees it. */
+static char *title_of(const struct page_case *shown)
+{
+    if (shown->tone == TONE_ERROR)
+        return xstrdup("Could not be measured");
+    const struct check *check = telling_check(shown);
+    if (shown->tone != TONE_PASS)
+        return xstrdup(html_check_title(check));
+    const struct metric *metric = check_comparison(check)->metric;
+    if (!metric)
+        return NULL;
+    const char *word = metric_word_for_better(metric);
+    bool word_says_which = !metric->is_declared && metric->unit_kind == UNIT_DURATION;
+    return word_says_which ? xprintf("%c%s", toupper(*word), word + 1)
+                           : xprintf("%s: %s", metric->title, word);
+}
+
+static void add_given_groups(topic_list *topics, const struct report_page *page, bool *grouped)
+{
+    for (size_t i = 0; i < page->result->groups.count; i++) {
+        const struct group *group = &page->result->groups.items[i];
+        struct topic topic = {0};
+        for (size_t j = 0; j < group->cases.count; j++) {
+            const struct page_case *shown = page_case_named(page, group->cases.items[j]);
             if (shown) {
-                *vector_push(&finding.cases) = shown;
+                *vector_push(&topic.cases) = shown;
                 grouped[shown - page->cases.items] = true;
             }
         }
-        if (finding.cases.count > 0)
-            *vector_push(findings) = finding;
+        if (topic.cases.count > 0) {
+            topic.title = xstrdup(or_empty(group->message));
+            *vector_push(topics) = topic;
+        }
     }
 }
 
 static double change_of(const struct page_case *shown)
 {
-    double change = json_number(json_object_get(telling_check(shown), "evidence"), "change");
-    return strcmp(shown->tone, "pass") == 0 ? -change : change;
+    double regression = comparison_regression(check_comparison(telling_check(shown)));
+    return shown->tone == TONE_PASS ? -regression : regression;
 }
 
-static void lead_with_largest_change(struct finding *finding)
+static void lead_with_largest_change(struct topic *topic)
 {
-    const struct page_case **cases = finding->cases.items;
+    const struct page_case **cases = topic->cases.items;
     size_t at = 0;
-    for (size_t i = 1; i < finding->cases.count; i++) {
+    for (size_t i = 1; i < topic->cases.count; i++) {
         if (change_of(cases[i]) > change_of(cases[at]))
             at = i;
     }
@@ -59,93 +91,109 @@ static void lead_with_largest_change(struct finding *finding)
     cases[0] = largest;
 }
 
-static void add_other_groups(finding_list *findings, const struct report_page *page,
+static void add_other_groups(topic_list *topics, const struct report_page *page,
                              const bool *grouped)
 {
-    size_t first = findings->count;
+    size_t first = topics->count;
     for (size_t i = 0; i < page->cases.count; i++) {
         const struct page_case *shown = &page->cases.items[i];
-        bool improved = json_flag(evidence_of(shown->json, "latency"), "improved"),
-             passed = strcmp(shown->tone, "pass") == 0;
-        if (grouped[i] || (passed && !improved))
+        char *title = grouped[i] ? NULL : title_of(shown);
+        if (!title)
             continue;
-        const char *title = passed ? "Faster"
-                            : strcmp(shown->tone, "error") == 0
-                                ? "Could not be measured"
-                                : html_check_title(telling_check(shown));
         size_t at = first;
-        while (at < findings->count &&
-               (strcmp(findings->items[at].title, title) != 0 ||
-                strcmp(findings->items[at].cases.items[0]->tone, shown->tone) != 0))
+        while (at < topics->count && (strcmp(topics->items[at].title, title) != 0 ||
+                                      topics->items[at].cases.items[0]->tone != shown->tone))
             at++;
-        if (at == findings->count)
-            *vector_push(findings) = (struct finding){title, {0}};
-        *vector_push(&findings->items[at].cases) = shown;
+        if (at == topics->count)
+            *vector_push(topics) = (struct topic){xstrdup(title), {0}};
+        *vector_push(&topics->items[at].cases) = shown;
+        free(title);
     }
-    for (size_t i = first; i < findings->count; i++)
-        lead_with_largest_change(&findings->items[i]);
+    for (size_t i = first; i < topics->count; i++)
+        lead_with_largest_change(&topics->items[i]);
 }
 
-static void add_cases(struct buffer *out, const struct finding *finding)
+static void add_cases(struct buffer *out, const struct topic *topic)
 {
-    if (finding->cases.count < 2)
+    if (topic->cases.count < 2)
         return;
-    size_t others = finding->cases.count - 1;
+    size_t others = topic->cases.count - 1;
     html_printf(out, "<dt>Also in</dt><dd><details><summary>%zu more case%s</summary><ul>", others,
                 plural(others));
-    for (size_t i = 1; i < finding->cases.count; i++)
-        html_printf(out, "<li><a href=\"#%s\">%s</a></li>", finding->cases.items[i]->anchor,
-                    json_text(finding->cases.items[i]->json, "title"));
+    for (size_t i = 1; i < topic->cases.count; i++)
+        html_printf(out, "<li><a href=\"#%s\">%s</a></li>", topic->cases.items[i]->anchor,
+                    topic->cases.items[i]->judged->entry.title);
     buffer_add_text(out, "</ul></details></dd>");
 }
 
-/* A link to the view in which this kind of cause is plain to see. */
-static void add_shortcut(struct buffer *out, const struct page_case *shown, const json_t *check)
+/* A tab of a case, and the view without which it has nothing to show. */
+struct tab {
+    const char *name, *view;
+};
+
+static const struct tab graph_tab = {"graph", "graph"}, operators_tab = {"operators", "costs"},
+                        timeline_tab = {"timeline", "timeline"};
+
+static const struct tab *tab_for_cause(enum cause_kind kind)
 {
-    static const struct {
-        const char *kind, *tab, *view;
-    } places[] = {
-        {"delegate_fallback", "graph", "graph"},
-        {"partitions", "graph", "graph"},
-        {"operators_added", "operators", "costs"},
-        {"operator_slower", "operators", "costs"},
-        {"thread_oversubscription", "timeline", "timeline"},
-        {"cpu_wait", "timeline", "timeline"},
-        {"slow_cores", "timeline", "timeline"},
-        {"fewer_threads", "timeline", "timeline"},
-        {"allocation_spike", "timeline", "timeline"},
-        {"allocation", "timeline", "timeline"},
-        {"tail_latency", "timeline", "timeline"},
-    };
-    const json_t *cause = json_array_get(json_at(check, "evidence.causes"), 0);
-    const char *kind = cause ? json_text(cause, "kind") : json_text(check, "name");
-    for (size_t i = 0; i < COUNT_OF(places); i++) {
-        if (strcmp(kind, places[i].kind) == 0 &&
-            json_has(json_object_get(shown->json, "views"), places[i].view))
-            html_printf(out, " <a class=\"look needs-script\" href=\"#%s/%s\">%s \u203a</a>",
-                        shown->anchor, places[i].tab, places[i].tab);
+    switch (kind) {
+    case CAUSE_DELEGATE_FALLBACK:
+        return &graph_tab;
+    case CAUSE_OPERATORS_ADDED:
+    case CAUSE_OPERATOR_SLOWER:
+        return &operators_tab;
+    case CAUSE_CPU_WAIT:
+    case CAUSE_SLOW_CORES:
+    case CAUSE_FEWER_THREADS:
+    case CAUSE_ALLOCATION:
+        return &timeline_tab;
+    default:
+        return NULL;
     }
 }
 
-static void add_finding(struct buffer *out, const struct finding *finding, bool open)
+/* Where what the check found is plain to see, or NULL. */
+static const struct tab *tab_for(const struct check *check)
 {
-    const struct page_case *first = finding->cases.items[0];
-    html_printf(out, "<details class=\"finding %s%s\"%s><summary>", first->tone,
+    const struct comparison *compared = check_comparison(check);
+    if (compared->causes.count > 0)
+        return tab_for_cause(compared->causes.items[0].kind);
+    if (same_text(check->name, "delegate_fallback") || same_text(check->name, "partitions"))
+        return &graph_tab;
+    bool is_a_tail = compared->metric && compared->metric->quantile_of;
+    return is_a_tail || same_text(check->name, "thread_oversubscription") ||
+                   same_text(check->name, "allocation_spike")
+               ? &timeline_tab
+               : NULL;
+}
+
+static void add_shortcut(struct buffer *out, const struct page_case *shown,
+                         const struct check *check)
+{
+    const struct tab *tab = check ? tab_for(check) : NULL;
+    if (tab && json_has(shown->judged->side.views, tab->view))
+        html_printf(out, " <a class=\"look needs-script\" href=\"#%s/%s\">%s \u203a</a>",
+                    shown->anchor, tab->name, tab->name);
+}
+
+static void add_finding(struct buffer *out, const struct topic *topic, bool open)
+{
+    const struct page_case *first = topic->cases.items[0];
+    html_printf(out, "<details class=\"finding %s%s\"%s><summary>", tone_names[first->tone],
                 open ? " leading" : "", open ? " open" : "");
-    html_badge(out, first->tone);
+    html_badge(out, tone_names[first->tone]);
     html_printf(out, "<h2 class=\"%s\">%s</h2><span class=\"count\">%zu case%s</span></summary>",
-                strlen(finding->title) > LONG_TITLE ? "long" : "short", finding->title,
-                finding->cases.count, plural(finding->cases.count));
+                strlen(topic->title) > LONG_TITLE ? "long" : "short", topic->title,
+                topic->cases.count, plural(topic->cases.count));
     html_printf(out, "<dl class=\"story\"><dt>Case</dt><dd><a href=\"#%s\">%s</a>", first->anchor,
-                json_text(first->json, "title"));
+                first->judged->entry.title);
     add_shortcut(out, first, telling_check(first));
     buffer_add_text(out, "</dd>");
-    if (strcmp(first->tone, "error") == 0)
-        html_printf(out, "<dt>What</dt><dd class=\"excerpt\">%s</dd>",
-                    json_text(first->json, "error"));
+    if (first->tone == TONE_ERROR)
+        html_printf(out, "<dt>What</dt><dd class=\"excerpt\">%s</dd>", first->judged->entry.error);
     else
-        html_add_story(out, telling_check(first), BRIEF_REASONS);
-    add_cases(out, finding);
+        html_add_story(out, telling_check(first), FEW_REASONS);
+    add_cases(out, topic);
     buffer_add_text(out, "</dl></details>\n");
 }
 
@@ -153,22 +201,25 @@ static void add_all_clear(struct buffer *out, const struct report_page *page)
 {
     size_t checks = 0, compared = 0;
     for (size_t i = 0; i < page->cases.count; i++) {
-        const json_t *all = json_object_get(page->cases.items[i].json, "checks");
-        for (size_t j = 0; j < json_array_size(all); j++)
-            checks += json_text_is(json_array_get(all, j), "status", "pass");
-        compared += json_has(evidence_of(page->cases.items[i].json, "latency"), "change");
+        const struct case_result *judged = page->cases.items[i].judged;
+        bool was_compared = false;
+        for (size_t j = 0; j < judged->checks.count; j++) {
+            const struct check *check = &judged->checks.items[j];
+            checks += check->status == STATUS_PASS;
+            was_compared |= check_leads(check) && check_comparison(check)->change.is_set;
+        }
+        compared += was_compared;
     }
-    html_printf(
-        out,
-        "<section class=\"all-clear pass\"><h2>Nothing needs attention</h2><p>%zu check%s "
-        "passed. Latency had something to be compared with in %zu of %zu cases.</p></section>",
-        checks, plural(checks), compared, page->cases.count);
+    html_printf(out,
+                "<section class=\"all-clear pass\"><h2>Nothing needs attention</h2><p>%zu check%s "
+                "passed. %s had something to be compared with in %zu of %zu cases.</p></section>",
+                checks, plural(checks), page->lead ? page->lead->title : "What was measured",
+                compared, page->cases.count);
 }
 
-void html_add_unused(struct buffer *out, const json_t *result)
+void html_add_unused(struct buffer *out, const struct result *result)
 {
-    const json_t *ids = json_object_get(result, "unused_baseline_cases");
-    size_t count = json_array_size(ids);
+    size_t count = result->unused_baseline_cases.count;
     if (count == 0)
         return;
     html_printf(out,
@@ -176,29 +227,30 @@ void html_add_unused(struct buffer *out, const json_t *result)
                 "lacks</summary><ul>",
                 count, plural(count));
     for (size_t i = 0; i < count; i++)
-        html_printf(out, "<li>%s</li>", json_text_at(ids, i));
+        html_printf(out, "<li>%s</li>", result->unused_baseline_cases.items[i]);
     buffer_add_text(out, "</ul></details>");
 }
 
 void html_add_findings(struct buffer *out, const struct report_page *page)
 {
-    finding_list findings = {0};
+    topic_list topics = {0};
     bool *grouped = xcalloc(page->cases.count + 1, sizeof *grouped);
-    add_given_groups(&findings, page, grouped);
-    add_other_groups(&findings, page, grouped);
+    add_given_groups(&topics, page, grouped);
+    add_other_groups(&topics, page, grouped);
     buffer_add_text(out, "<div class=\"findings\">\n");
-    if (page->cases.count > 0 && strcmp(page->cases.items[0].tone, "pass") == 0)
+    if (page->cases.count > 0 && page->cases.items[0].tone == TONE_PASS)
         add_all_clear(out, page);
-    for (size_t i = 0; i < findings.count; i++) {
+    for (size_t i = 0; i < topics.count; i++) {
         if (i < MOST_FINDINGS)
-            add_finding(out, &findings.items[i], i < OPEN_FINDINGS);
-        free(findings.items[i].cases.items);
+            add_finding(out, &topics.items[i], i < OPEN_FINDINGS);
+        free(topics.items[i].title);
+        free(topics.items[i].cases.items);
     }
-    if (findings.count > MOST_FINDINGS)
+    if (topics.count > MOST_FINDINGS)
         html_printf(out, "<p class=\"quiet\">%zu more are in the list of cases.</p>",
-                    findings.count - MOST_FINDINGS);
+                    topics.count - MOST_FINDINGS);
     html_add_unused(out, page->result);
     buffer_add_text(out, "</div>\n");
-    free(findings.items);
+    free(topics.items);
     free(grouped);
 }

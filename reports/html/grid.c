@@ -1,5 +1,5 @@
 #include "reports/html/page.h"
-#include "reports/wording.h"
+#include "reports/leading.h"
 
 #include <stdlib.h>
 
@@ -15,10 +15,9 @@ struct grid {
 static struct grid grid_of(const struct report_page *page)
 {
     struct grid grid = {json_object(), json_object(), 0};
-    const json_t *result_case;
-    size_t i;
-    json_array_foreach (json_object_get(page->result, "cases"), i, result_case) {
-        const struct page_case *shown = page_case_named(page, json_text(result_case, "id"));
+    for (size_t i = 0; i < page->result->cases.count; i++) {
+        const struct page_case *shown =
+            page_case_named(page, or_empty(page->result->cases.items[i].entry.id));
         if (!shown)
             continue;
         json_t *rows = json_member_object(grid.benchmarks, shown->row);
@@ -30,25 +29,30 @@ static struct grid grid_of(const struct report_page *page)
     return grid;
 }
 
-static void add_cell(struct buffer *out, const struct page_case *shown)
+static void add_cell(struct buffer *out, const struct report_page *page,
+                     const struct page_case *shown)
 {
-    const json_t *latency = evidence_of(shown->json, "latency"),
-                 *median = json_at(shown->json, "metrics.latency_ns.median"),
-                 *headline = wording_headline(shown->json);
-    bool blames_other = json_text_is(shown->json, "verdict", "fail") && headline &&
-                        !json_text_is(headline, "name", "latency");
-    html_printf(out, "<td><a class=\"cell %s%s\" href=\"#%s\" title=\"%s: %s\">", shown->tone,
-                json_flag(latency, "improved") ? " improved" : "", shown->anchor, shown->tone,
-                json_text(shown->json, "title"));
-    if (strcmp(shown->tone, "error") == 0)
-        buffer_add_text(out, "error");
-    else if (blames_other)
+    const struct case_result *judged = shown->judged;
+    const struct check *headline = wording_headline(judged);
+    /* An undecided metric is more news than one that passed. */
+    const struct metric *metric =
+        check_leads(headline) ? check_comparison(headline)->metric : shown->lead;
+    const struct comparison *compared = check_comparison(metric_check(judged, metric));
+    struct optional value = metric ? side_value(&judged->side, metric) : (struct optional){0};
+    const char *tone = tone_names[shown->tone];
+    html_printf(out, "<td><a class=\"cell %s%s\" href=\"#%s\" title=\"%s: %s\">", tone,
+                compared->improved ? " improved" : "", shown->anchor, tone, judged->entry.title);
+    if (shown->tone == TONE_FAIL && headline && !check_leads(headline)) {
         html_printf(out, "%s", wording_check(headline));
-    else if (json_has(latency, "change"))
-        html_printf(out, "%s", format_change(json_number(latency, "change")).text);
-    else
+    } else if (shown->tone == TONE_ERROR || !metric || !(compared->change.is_set || value.is_set)) {
+        buffer_add_text(out, tone);
+    } else {
         html_printf(out, "%s",
-                    median ? format_duration(json_number_value(median)).text : shown->tone);
+                    compared->change.is_set ? format_change(compared->change.value).text
+                                            : metric_format(metric, value.value).text);
+        if (metric->is_declared || metric != page->lead)
+            html_element(out, "small", metric->short_title);
+    }
     buffer_add_text(out, "</a></td>");
 }
 
@@ -84,7 +88,7 @@ static void add_rows(struct buffer *out, const struct report_page *page, struct 
             buffer_add_text(out, "</th>");
             json_object_foreach (grid.columns, column, ignored) {
                 if (json_has(cells, column))
-                    add_cell(out, &page->cases.items[(size_t)json_number(cells, column)]);
+                    add_cell(out, page, &page->cases.items[(size_t)json_number(cells, column)]);
                 else
                     buffer_add_text(out, "<td></td>");
             }
@@ -106,45 +110,13 @@ void html_add_grid(struct buffer *out, const struct report_page *page)
         add_rows(out, page, grid);
         buffer_add_text(out, "</tbody></table></div><p class=\"signs\">");
         for (size_t i = 0; i < page->cases.count; i++) {
-            const char *tone = page->cases.items[i].tone;
-            if (i == 0 || strcmp(tone, page->cases.items[i - 1].tone) != 0)
-                html_printf(out, "<span class=\"%s\">%s</span> ", tone, tone);
+            enum tone tone = page->cases.items[i].tone;
+            if (i == 0 || tone != page->cases.items[i - 1].tone)
+                html_printf(out, "<span class=\"%s\">%s</span> ", tone_names[tone],
+                            tone_names[tone]);
         }
         buffer_add_text(out, "</p></section>\n");
     }
     json_decref(grid.benchmarks);
     json_decref(grid.columns);
-}
-
-static void add_list_row(struct buffer *out, const struct page_case *shown, size_t rank)
-{
-    const json_t *headline = wording_headline(shown->json);
-    html_printf(out, "<tr data-tone=\"%s\"><td data-value=\"-%zu\">", shown->tone, rank);
-    html_badge(out, shown->tone);
-    html_printf(out, "</td><th><a href=\"#%s\">%s</a></th>", shown->anchor,
-                json_text(shown->json, "title"));
-    html_number_cell(out, json_at(shown->json, "metrics.latency_ns.median"), format_duration);
-    html_number_cell(out, json_object_get(evidence_of(shown->json, "latency"), "change"),
-                     format_change);
-    html_number_cell(out, json_at(shown->json, "metrics.peak_memory_bytes.median"), format_size);
-    buffer_add_text(out, "<td>");
-    struct span error = span_of(json_text(shown->json, "error")), line;
-    if (strcmp(shown->tone, "error") == 0 && span_take_line(&error, &line)) {
-        html_sentence(out, line);
-    } else if (strcmp(shown->tone, "pass") != 0) {
-        html_printf(out, "<b>%s:</b> ", html_check_title(headline));
-        html_sentence(out, span_of(json_text(headline, "message")));
-    }
-    buffer_add_text(out, "</td></tr>\n");
-}
-
-void html_add_list(struct buffer *out, const struct report_page *page)
-{
-    buffer_add_text(out,
-                    "<section class=\"listing\"><h2>All cases</h2><div class=\"wide\">"
-                    "<table id=\"list\"><thead><tr><th>Verdict</th><th>Case</th><th>Latency</th>"
-                    "<th>Change</th><th>Memory</th><th>In short</th></tr></thead><tbody>\n");
-    for (size_t i = 0; i < page->cases.count; i++)
-        add_list_row(out, &page->cases.items[i], i);
-    buffer_add_text(out, "</tbody></table></div></section>\n");
 }

@@ -76,14 +76,25 @@ void html_command(struct buffer *out, const char *command)
     html_printf(out, "<div class=\"command\"><code>%s</code></div>", command);
 }
 
-void html_number_cell(struct buffer *out, const json_t *value, struct formatted (*format)(double))
+static void add_cell(struct buffer *out, struct optional number, struct formatted shown)
 {
-    if (!json_is_number(value)) {
+    if (!number.is_set) {
         buffer_add_text(out, "<td></td>");
         return;
     }
-    buffer_printf(out, "<td data-value=\"%.6g\">", json_number_value(value));
-    html_printf(out, "%s</td>", format(json_number_value(value)).text);
+    buffer_printf(out, "<td data-value=\"%.6g\">", number.value);
+    html_printf(out, "%s</td>", shown.text);
+}
+
+void html_number_cell(struct buffer *out, struct optional number,
+                      struct formatted (*format)(double))
+{
+    add_cell(out, number, format(number.value));
+}
+
+void html_metric_cell(struct buffer *out, struct optional number, const struct metric *metric)
+{
+    add_cell(out, number, metric_format(metric, number.value));
 }
 
 struct formatted format_signed_duration(double ns)

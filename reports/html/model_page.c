@@ -3,9 +3,11 @@
 #include "base/file.h"
 #include "reports/html/page.h"
 
-bool model_page_write(const char *path, const json_t *subject, struct error *error)
+bool model_page_write(const char *path, const char *title, const char *text,
+                      const struct side_result *side, struct error *error)
 {
-    struct page_case only = {.json = subject, .anchor = "model"};
+    const struct case_result subject = {.side.views = side->views};
+    struct page_case only = {.judged = &subject, .anchor = "model"};
     const struct report_page page = {.cases = {&only, 1, 1}};
     struct buffer body = {0}, data = {0}, whole = {0};
     html_printf(
@@ -13,10 +15,9 @@ bool model_page_write(const char *path, const json_t *subject, struct error *err
         "<article class=\"case\" id=\"%s\" data-first-tab=\"graph\"><header class=\"verdict\">"
         "<h1>%s</h1></header><div data-tab=\"summary\"><section><pre>%s</pre></section>"
         "</div></article>",
-        only.anchor, json_text(subject, "title"), json_text(subject, "text"));
+        only.anchor, title, text);
     html_add_data(&data, &page, SIZE_MAX);
-    html_add_frame(&whole, (struct frame){json_text(subject, "title"), PERFGATE_VERSION, body.data,
-                                          data.data});
+    html_add_frame(&whole, (struct frame){title, PERFGATE_VERSION, body.data, data.data});
     bool written = file_write(path, (struct span){whole.data, whole.length}, error);
     buffer_release(&body);
     buffer_release(&data);

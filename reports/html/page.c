@@ -2,8 +2,8 @@
 #include "reports/html/page.h"
 
 #include "reports/history/trend_report.h"
+#include "reports/leading.h"
 #include "reports/report.h"
-#include "reports/wording.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -34,8 +34,9 @@ static char *new_anchor(const char *id, json_t *taken)
 /* An id is benchmark/place/settings, and only the place is sure to hold no slash. */
 static void place_in_grid(struct page_case *shown)
 {
-    const char *id = json_text(shown->json, "id"), *benchmark = json_text(shown->json, "benchmark");
-    struct span rest = span_of(id), place = span_of(json_text(shown->json, "target"));
+    const struct case_entry *entry = &shown->judged->entry;
+    const char *id = or_empty(entry->id), *benchmark = or_empty(entry->benchmark);
+    struct span rest = span_of(id), place = span_of(or_empty(entry->target));
     bool is_usual =
         span_take(&rest, benchmark) && span_take(&rest, "/") && span_take_field(&rest, '/', &place);
     shown->row = xstrdup(is_usual ? benchmark : id);
@@ -43,21 +44,26 @@ static void place_in_grid(struct page_case *shown)
     shown->settings = xprintf("%.*s", is_usual ? (int)rest.length : 0, rest.data);
 }
 
-static void page_init(struct report_page *page, const json_t *result)
+static void page_init(struct report_page *page, const struct result *result)
 {
     *page = (struct report_page){.result = result, .positions = json_object()};
-    json_t *sorted = wording_worst_first(result), *anchors = json_object();
-    const json_t *result_case;
-    size_t i;
-    json_array_foreach (sorted, i, result_case) {
+    case_order sorted = wording_worst_first(result);
+    json_t *anchors = json_object();
+    for (size_t i = 0; i < sorted.count; i++) {
+        const struct case_result *judged = sorted.items[i];
         struct page_case *shown = vector_push(&page->cases);
-        shown->json = result_case;
-        shown->anchor = new_anchor(json_text(result_case, "id"), anchors);
-        shown->tone = wording_tone(result_case);
+        shown->judged = judged;
+        shown->anchor = new_anchor(or_empty(judged->entry.id), anchors);
+        shown->tone = wording_tone(judged);
+        shown->lead = leading_metric(judged);
         place_in_grid(shown);
-        json_set_whole(page->positions, json_text(result_case, "id"), (double)i);
+        json_set_whole(page->positions, or_empty(judged->entry.id), (double)i);
+        page->has_mixed_leads |= shown->lead && page->lead && shown->lead != page->lead;
+        page->lead = shown->lead ? shown->lead : page->lead;
     }
-    json_decref(sorted);
+    if (page->has_mixed_leads)
+        page->lead = NULL;
+    free(sorted.items);
     json_decref(anchors);
 }
 
@@ -80,22 +86,30 @@ const struct page_case *page_case_named(const struct report_page *page, const ch
                : NULL;
 }
 
+const struct finding *finding_of(const struct case_result *judged, const char *check)
+{
+    static const struct finding none;
+    const struct check *found = case_check(judged, check);
+    return found ? &found->evidence : &none;
+}
+
 static void add_verdict(struct buffer *out, const struct report_page *page)
 {
     html_printf(out, "<header class=\"verdict %s\"><h1><strong>%s</strong> ",
-                json_text(page->result, "verdict"), wording_verdict(page->result));
+                verdict_names[page->result->verdict], wording_verdict(page->result->verdict));
     wording_add_counts(out, page->result);
     size_t warned = 0;
     for (size_t i = 0; i < page->cases.count; i++)
-        warned += strcmp(page->cases.items[i].tone, "warn") == 0;
+        warned += page->cases.items[i].tone == TONE_WARN;
     if (warned > 0)
         html_printf(out, " <span class=\"quiet\">(%zu with a warning)</span>", warned);
     buffer_add_text(out, "</h1><div class=\"tally\" aria-hidden=\"true\">");
     for (size_t first = 0, end = 0; first < page->cases.count; first = end) {
-        const char *tone = page->cases.items[first].tone;
-        while (end < page->cases.count && strcmp(page->cases.items[end].tone, tone) == 0)
+        enum tone tone = page->cases.items[first].tone;
+        while (end < page->cases.count && page->cases.items[end].tone == tone)
             end++;
-        html_printf(out, "<i class=\"%s\" style=\"flex-grow:%zu\"></i>", tone, end - first);
+        html_printf(out, "<i class=\"%s\" style=\"flex-grow:%zu\"></i>", tone_names[tone],
+                    end - first);
     }
     buffer_add_text(out, "</div></header>\n");
 }
@@ -122,19 +136,20 @@ static void add_body(struct buffer *out, const struct report_page *page)
     }
 }
 
-static void render(struct buffer *out, const json_t *result)
+static void render(struct buffer *out, const struct result *result)
 {
     struct report_page page;
     struct buffer title = {0}, origin = {0}, body = {0}, data = {0};
     page_init(&page, result);
-    buffer_printf(&title, "%s: ", wording_verdict(result));
+    buffer_printf(&title, "%s: ", wording_verdict(result->verdict));
     wording_add_counts(&title, result);
     buffer_add_text(&title, " \u00b7 perfgate");
-    static const char *const keys[] = {"perfgate_version", "config", "started"};
-    for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        if (json_has(result, keys[i]))
+    const char *const parts[] = {result->perfgate_version, result->run.config, result->run.started};
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        if (parts[i]) {
             buffer_separate(&origin, " \u00b7 ");
-        buffer_add_text(&origin, json_text(result, keys[i]));
+            buffer_add_text(&origin, parts[i]);
+        }
     }
     add_body(&body, &page);
     html_add_data(&data, &page,

@@ -19,7 +19,9 @@ struct page_case {
 struct report_page {
     const struct result *result;
     VECTOR(struct page_case) cases; /* worst first */
-    json_t *positions;              /* in `cases`, by id */
+    const struct metric *lead;      /* that of all cases that have one, or NULL */
+    bool has_mixed_leads;
+    json_t *positions; /* in `cases`, by id */
 };
 
 /* NULL if the page has no case of that id. */

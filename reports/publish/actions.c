@@ -75,27 +75,26 @@ static const char *annotate(struct publication *publication, struct client *forg
 {
     (void)forge, (void)error;
     struct buffer *out = &publication->log_commands;
-    json_t *cases = wording_worst_first(publication->result);
+    case_order cases = wording_worst_first(publication->result);
     size_t errors = 0, warnings = 0;
-    for (size_t i = 0; i < json_array_size(cases); i++) {
-        const json_t *result_case = json_array_get(cases, i);
-        bool is_error = json_text_is(result_case, "verdict", "fail") ||
-                        json_text_is(result_case, "verdict", "error") ||
-                        (json_text_is(result_case, "verdict", "inconclusive") &&
-                         claim_state(publication) != STATE_PASSED);
-        if (!wording_needs_attention(result_case) ||
+    for (size_t i = 0; i < cases.count; i++) {
+        const struct case_result *judged = cases.items[i];
+        bool is_error =
+            judged->verdict == VERDICT_FAIL || judged->verdict == VERDICT_ERROR ||
+            (judged->verdict == VERDICT_INCONCLUSIVE && claim_state(publication) != STATE_PASSED);
+        if (wording_tone(judged) == TONE_PASS ||
             ++*(is_error ? &errors : &warnings) > MOST_OF_A_KIND)
             continue;
         struct buffer details = {0};
-        wording_add_case(&details, result_case);
+        wording_add_case(&details, judged);
         buffer_printf(out, "::%s title=", is_error ? "error" : "warning");
-        add_escaped(out, json_text(result_case, "title"), "%\r\n:,", LONGEST_TITLE);
+        add_escaped(out, or_empty(judged->entry.title), "%\r\n:,", LONGEST_TITLE);
         buffer_add_text(out, "::");
         add_escaped(out, buffer_text(&details), "%\r\n", LONGEST_MESSAGE);
         buffer_add_char(out, '\n');
         buffer_release(&details);
     }
-    json_decref(cases);
+    free(cases.items);
     size_t left_out =
         errors + warnings - MIN(errors, MOST_OF_A_KIND) - MIN(warnings, MOST_OF_A_KIND);
     if (left_out > 0)

@@ -14,11 +14,11 @@
 enum { LONGEST_NAME = 100, LONGEST_STEM = 80 };
 
 /* Each config is a gate of its own. */
-static char *default_name(const json_t *result)
+static char *default_name(const struct result *result)
 {
     struct span stem =
-        span_of(json_has(result, "config_in_repository") ? json_text(result, "config_in_repository")
-                                                         : path_name(json_text(result, "config")));
+        span_of(result->run.config_in_repository ? result->run.config_in_repository
+                                                 : path_name(or_empty(result->run.config)));
     const char *dot = strrchr(stem.data, '.');
     if (dot && !strchr(dot, '/'))
         stem.length = (size_t)(dot - stem.data);
@@ -38,10 +38,11 @@ static char *default_name(const json_t *result)
     return buffer_detach(&name);
 }
 
-/* Empty unless it is a shard. The result may be a stranger's, so only "2/3" and its like pass. */
-static struct span shard_of(const json_t *result)
+/* Empty unless it is a shard. The result may come from a fork's job, so only "2/3" and its like
+ * pass. */
+static struct span shard_of(const struct result *result)
 {
-    const char *shard = json_text(result, "shard");
+    const char *shard = or_empty(result->shard);
     return (struct span){shard, MIN(strspn(shard, "0123456789/"), strlen("10000/10000"))};
 }
 
@@ -59,20 +60,20 @@ bool claim_name(struct publication *publication, const char *given, struct error
     /* Forges compare the names of statuses without regard to case. */
     publication->has_own_name = strcasecmp(name, usual) != 0 && strcasecmp(name, PLAIN_NAME) != 0;
     publication->name =
-        json_has(publication->result, "shard")
+        publication->result->shard
             ? xprintf("%s shard %.*s", name, SPAN_ARGS(shard_of(publication->result)))
             : xstrdup(name);
     free(usual);
     return true;
 }
 
-bool claim_measured(const json_t *result, const char *commit)
+bool claim_measured(const struct result *result, const char *commit)
 {
-    const json_t *parents = json_object_get(result, "commit_parents");
-    bool found = strcasecmp(json_text(result, "commit"), commit) == 0;
+    const string_list *parents = &result->run.commit_parents;
+    bool found = strcasecmp(or_empty(result->run.commit), commit) == 0;
     /* The first parent is the target branch, which was not measured. */
-    for (size_t i = 1; i < json_array_size(parents); i++)
-        found |= strcasecmp(json_text_at(parents, i), commit) == 0;
+    for (size_t i = 1; i < parents->count; i++)
+        found |= strcasecmp(parents->items[i], commit) == 0;
     return found && *commit;
 }
 
@@ -81,14 +82,13 @@ static bool workflow_failed(const json_t *place)
     return json_has(place, "conclusion") && !json_text_is(place, "conclusion", "success");
 }
 
-static enum commit_state state_of(const json_t *result)
+static enum commit_state state_of(const struct result *result)
 {
-    if (json_text_is(result, "verdict", "inconclusive"))
-        return json_is_false(json_object_get(result, "fail_on_inconclusive")) ? STATE_PASSED
-                                                                              : STATE_FAILED;
-    if (json_text_is(result, "verdict", "fail"))
+    if (result->verdict == VERDICT_INCONCLUSIVE)
+        return result_allows_inconclusive(result) ? STATE_PASSED : STATE_FAILED;
+    if (result->verdict == VERDICT_FAIL)
         return STATE_FAILED;
-    return json_text_is(result, "verdict", "pass") ? STATE_PASSED : STATE_BROKEN;
+    return result->verdict == VERDICT_PASS ? STATE_PASSED : STATE_BROKEN;
 }
 
 enum commit_state claim_state(const struct publication *publication)
@@ -99,23 +99,24 @@ enum commit_state claim_state(const struct publication *publication)
 
 static bool check_whole(const struct publication *publication, struct error *error)
 {
-    const json_t *result = publication->result;
+    const struct result *result = publication->result;
     if (publication->has_own_name)
         return true;
-    if (json_has(result, "shard"))
+    if (result->shard)
         return fail_input(error,
                           "this result is only shard %.*s of a run; publish what 'perfgate merge' "
                           "makes of all shards, or give this one a --name of its own",
                           SPAN_ARGS(shard_of(result)));
-    return !json_has(result, "filter") ||
+    return !result->run.filter ||
            fail_input(error, "this result holds only the cases that --filter chose; run them all, "
                              "or give it a --name of its own");
 }
 
 static bool check_commit(const struct publication *publication, struct error *error)
 {
-    const json_t *result = publication->result, *place = publication->place;
-    const char *measured = json_text(result, "commit"), *commit = json_text(place, "commit");
+    const struct result *result = publication->result;
+    const json_t *place = publication->place;
+    const char *measured = or_empty(result->run.commit), *commit = json_text(place, "commit");
     /* Outside a request, a merge's second parent is just an earlier commit. */
     bool may_be_merged =
         publication->commit_was_given || json_has(place, "request") || json_has(place, "head");
@@ -132,7 +133,8 @@ static bool check_commit(const struct publication *publication, struct error *er
         return fail_input(error,
                           "this result records no commit, so it may be an earlier one's; run the "
                           "gate in a git checkout, or name what was measured with --commit");
-    return !json_flag(result, "uncommitted_changes") || !(*commit || json_has(place, "request")) ||
+    return result->run.uncommitted_changes != STATED_TRUE ||
+           !(*commit || json_has(place, "request")) ||
            fail_input(
                error,
                "tracked files had uncommitted changes when this result was measured at "
@@ -149,14 +151,14 @@ bool claim_check(const struct publication *publication, const struct publish_par
 }
 
 /* What a bare count of passes would hide. */
-static void add_exceptions(struct buffer *out, const json_t *result)
+static void add_exceptions(struct buffer *out, const struct result *result)
 {
-    size_t uncompared = 0, waived = 0, i, j;
-    const json_t *result_case, *check;
-    json_array_foreach (json_object_get(result, "cases"), i, result_case) {
-        uncompared += json_has(result_case, "not_compared");
-        json_array_foreach (json_object_get(result_case, "checks"), j, check)
-            waived += json_has(check, "waiver");
+    size_t uncompared = 0, waived = 0;
+    for (size_t i = 0; i < result->cases.count; i++) {
+        const struct case_result *judged = &result->cases.items[i];
+        uncompared += judged->not_compared != NULL;
+        for (size_t j = 0; j < judged->checks.count; j++)
+            waived += judged->checks.items[j].waiver != NULL;
     }
     if (uncompared > 0)
         buffer_printf(out, ", %zu not compared", uncompared);
@@ -166,17 +168,17 @@ static void add_exceptions(struct buffer *out, const json_t *result)
 
 void claim_add_headline(struct buffer *out, const struct publication *publication)
 {
-    const json_t *result = publication->result;
+    const struct result *result = publication->result;
     bool is_overruled = claim_state(publication) != state_of(result);
     buffer_printf(out, "%s: ",
                   is_overruled ? "ERROR: the workflow that measured did not succeed"
-                               : wording_verdict(result));
+                               : wording_verdict(result->verdict));
     wording_add_counts(out, result);
     add_exceptions(out, result);
-    if (json_has(result, "shard"))
+    if (result->shard)
         buffer_printf(out, ", in shard %.*s alone", SPAN_ARGS(shard_of(result)));
-    if (json_has(result, "filter"))
+    if (result->run.filter)
         buffer_add_text(out, ", of the cases that a filter chose");
-    if (json_text_is(result, "verdict", "inconclusive") && claim_state(publication) == STATE_PASSED)
+    if (result->verdict == VERDICT_INCONCLUSIVE && claim_state(publication) == STATE_PASSED)
         buffer_add_text(out, ", which the config allows");
 }

@@ -149,9 +149,11 @@ static const char *write_comment(struct client *client, const json_t *place, con
 static bool is_current(struct client *client, const struct publication *publication,
                        const json_t *earlier, struct error *error)
 {
-    const json_t *place = publication->place, *result = publication->result;
+    const json_t *place = publication->place;
+    const struct result *result = publication->result;
     const struct forge *forge = place_forge(place);
-    const char *commit = json_text(json_has(place, "commit") ? place : result, "commit");
+    const char *commit =
+        json_has(place, "commit") ? json_text(place, "commit") : or_empty(result->run.commit);
     if (!*commit)
         return true;
     char *path = place_path(place, forge->request_path, 0);

@@ -6,6 +6,7 @@
 #include "reports/publish/publish.h"
 #include "reports/wording.h"
 
+#include <stdlib.h>
 #include <strings.h>
 
 #define MEASURED_AT "Measured at "
@@ -22,24 +23,24 @@ void comment_add_marker(struct buffer *out, const struct publication *publicatio
     buffer_add_text(out, " -->");
 }
 
-static void add_cases(struct buffer *out, const json_t *result)
+static void add_cases(struct buffer *out, const struct result *result)
 {
     const struct markdown_layout layout = {"####", LONGEST_LINE, LONGEST_BLOCK};
     markdown_add_lines(out, wording_add_groups, result, LONGEST_CONCLUSION);
     markdown_add_uncompared(out, result, LONGEST_CONCLUSION);
-    json_t *cases = wording_worst_first(result);
+    case_order cases = wording_worst_first(result);
     size_t in_full = 0, in_a_line = 0, left_out = 0;
-    for (size_t i = 0; i < json_array_size(cases); i++) {
-        const json_t *result_case = json_array_get(cases, i);
-        if (!wording_needs_attention(result_case))
+    for (size_t i = 0; i < cases.count; i++) {
+        const struct case_result *judged = cases.items[i];
+        if (wording_tone(judged) == TONE_PASS)
             break;
-        if (in_full < CASES_IN_FULL && !json_text_is(result_case, "verdict", "pass")) {
-            markdown_add_case(out, result_case, layout);
+        if (in_full < CASES_IN_FULL && judged->verdict != VERDICT_PASS) {
+            markdown_add_case(out, judged, layout);
             in_full++;
         } else if (in_a_line < CASES_IN_A_LINE) {
             if (in_a_line++ == 0)
                 buffer_add_text(out, MARKDOWN_CASES_HEADER);
-            markdown_add_case_row(out, result_case, layout);
+            markdown_add_case_row(out, judged, layout);
         } else {
             left_out++;
         }
@@ -51,13 +52,13 @@ static void add_cases(struct buffer *out, const json_t *result)
                       plural(left_out));
     markdown_add_waivers(out, result, layout);
     markdown_add_lines(out, wording_add_advice, result, LONGEST_CONCLUSION);
-    json_decref(cases);
+    free(cases.items);
 }
 
 static void add_commit(struct buffer *out, const struct publication *publication)
 {
-    const json_t *result = publication->result;
-    const char *measured = json_text(result, "commit"),
+    const struct result *result = publication->result;
+    const char *measured = or_empty(result->run.commit),
                *commit = json_text(publication->place, "commit");
     commit = *commit ? commit : measured;
     if (!*commit)
@@ -69,8 +70,9 @@ static void add_commit(struct buffer *out, const struct publication *publication
         buffer_add_text(out, is_proven ? ", in the trial merge " : ", but measured at ");
         markdown_add_commit(out, measured);
     }
-    buffer_add_text(out, json_flag(result, "uncommitted_changes") ? ", with uncommitted changes. "
-                                                                  : ". ");
+    buffer_add_text(out, result->run.uncommitted_changes == STATED_TRUE
+                             ? ", with uncommitted changes. "
+                             : ". ");
 }
 
 bool comment_is_for_another(const char *text, const char *commit)

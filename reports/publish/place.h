@@ -8,7 +8,7 @@
  *   fork      the project that runs that pipeline, where it is not the request's
  *   source_commit  the request's head, where GitLab's `commit` is a trial merge of it
  *   conclusion     of the GitHub workflow that measured, where another one publishes
- * Nothing is taken from the result, which a stranger's job may have written.
+ * Nothing is taken from the result, which a fork's job may have written.
  */
 #ifndef PERFGATE_REPORTS_PUBLISH_PLACE_H
 #define PERFGATE_REPORTS_PUBLISH_PLACE_H

@@ -2,11 +2,12 @@
 #ifndef PERFGATE_REPORTS_PUBLISH_PUBLISH_H
 #define PERFGATE_REPORTS_PUBLISH_PUBLISH_H
 
+#include "records/result.h"
 #include "reports/publish/client.h"
 #include "reports/publish/place.h"
 
 struct publication {
-    const json_t *result;
+    const struct result *result;
     json_t *place;           /* see place.h */
     char *name;              /* tells several gates on one commit apart */
     bool has_own_name;       /* given, and not the one that a whole run has by default */
@@ -51,7 +52,7 @@ bool claim_check(const struct publication *publication, const struct publish_par
                  struct error *error);
 
 /* Whether the result is of this commit, or of a trial merge of it. */
-bool claim_measured(const json_t *result, const char *commit);
+bool claim_measured(const struct result *result, const char *commit);
 
 enum commit_state claim_state(const struct publication *publication);
 

@@ -15,10 +15,19 @@ static const char *lacks(const struct publication *publication)
     return publication->webhook_url ? NULL : "an address in PERFGATE_WEBHOOK_URL or --webhook";
 }
 
+static void add_run(json_t *payload, const struct result *result)
+{
+    json_set_text(payload, "verdict", verdict_names[result->verdict]);
+    json_t *counts = json_member_object(payload, "counts");
+    for (size_t i = VERDICT_COUNT; i-- > 0;)
+        json_set_whole(counts, verdict_names[i], (double)result->counts.of[i]);
+    json_object_update_new(payload, json_pack("{s:s*,s:s*,s:s*,s:s*}", "run_id", result->run.run_id,
+                                              "started", result->run.started, "shard",
+                                              result->shard, "filter", result->run.filter));
+}
+
 static char *make_payload(const struct publication *publication)
 {
-    static const char *const of_result[] = {"verdict", "counts", "run_id",
-                                            "started", "shard",  "filter"};
     static const char *const of_place[] = {"repository", "commit", "request", "link"};
     json_t *payload = json_pack("{s:i,s:s}", "format_version", 1, "name", publication->name);
     struct buffer text = {0};
@@ -27,24 +36,23 @@ static char *make_payload(const struct publication *publication)
     json_set_text(payload, "text", text.data);
     buffer_release(&text);
     json_set_flag(payload, "passed", claim_state(publication) == STATE_PASSED);
-    for (size_t i = 0; i < COUNT_OF(of_result); i++)
-        json_copy_member(payload, publication->result, of_result[i]);
+    add_run(payload, publication->result);
     for (size_t i = 0; i < COUNT_OF(of_place); i++)
         json_copy_member(payload, publication->place, of_place[i]);
 
-    json_t *cases = wording_worst_first(publication->result),
-           *rows = json_member_array(payload, "cases");
-    for (size_t i = 0; i < MIN(json_array_size(cases), MOST_CASES); i++) {
-        const json_t *result_case = json_array_get(cases, i);
-        if (!wording_needs_attention(result_case))
+    case_order cases = wording_worst_first(publication->result);
+    json_t *rows = json_member_array(payload, "cases");
+    for (size_t i = 0; i < MIN(cases.count, MOST_CASES); i++) {
+        const struct case_result *judged = cases.items[i];
+        if (wording_tone(judged) == TONE_PASS)
             break;
         json_t *row = json_append_object(rows);
-        json_set_format(row, "id", "%.*s", LONGEST_TEXT, json_text(result_case, "id"));
-        json_copy_member(row, result_case, "verdict");
-        json_set_format(row, "message", "%.*s", LONGEST_TEXT, wording_case_message(result_case));
+        json_set_format(row, "id", "%.*s", LONGEST_TEXT, or_empty(judged->entry.id));
+        json_set_text(row, "verdict", verdict_names[judged->verdict]);
+        json_set_format(row, "message", "%.*s", LONGEST_TEXT, wording_case_message(judged));
     }
     char *body = json_dumps(payload, JSON_COMPACT);
-    json_decref(cases);
+    free(cases.items);
     json_decref(payload);
     return body;
 }

@@ -17,7 +17,7 @@ import {
   ticks,
 } from "./chart.js";
 import { html } from "./dom.js";
-import { change, clamp, duration, extent, grouped, highest, share, size } from "./figures.js";
+import { axisNote, change, clamp, duration, extent, formatsFor, grouped, highest, share, size } from "./figures.js";
 
 const CHART_HEIGHT = 180;
 const CHART_BOTTOM = CHART_HEIGHT - 22;
@@ -51,36 +51,51 @@ function piles(style, positions, baseline, direction, room) {
   );
 }
 
-function intervalPlot({ latency }) {
-  if (latency?.change_high === undefined) return null;
-  const { change_low: low, change_high: high, limit = 0, pair_changes: pairs = [] } = latency;
-  // With few pairs, the interval has only its upper end.
-  const opening = low === undefined ? "at most" : `${change(low)} to`;
+// A declared metric keeps its user's spelling.
+const nameOf = ({ title, declared }) => (declared ? title : title.toLowerCase());
+
+// With few pairs, the interval has only one end.
+function intervalText(low, high) {
+  if (low === undefined) return `at most ${change(high)}`;
+  return high === undefined ? `at least ${change(low)}` : `${change(low)} to ${change(high)}`;
+}
+
+function intervalPlot(metric) {
+  const { change: estimate, change_low: low, change_high: high } = metric.compared ?? {};
+  if (estimate === undefined || (low ?? high) === undefined) return null;
+  const { limit: allowed = 0, pair_changes: pairs = [] } = metric.compared;
+  const fearsFall = metric.better === "higher";
+  const limit = fearsFall ? -allowed : allowed;
   const draw = (width) => {
-    const shown = extent([0, low ?? latency.change, high, limit, ...pairs]);
+    const shown = extent([0, low ?? estimate, high ?? estimate, limit, ...pairs]);
     const x = scale(padded(shown, 0.1), [12, width - 12]);
     const middle = pairs.length ? 62 : 90;
-    const summary = `${change(latency.change)}  (${opening} ${change(high)})`;
+    const summary = `${change(estimate)}  (${intervalText(low, high)})`;
+    const [left, right] = fearsFall ? [x.from, x(limit)] : [x(limit), x.to];
+    const [from, to] = [low === undefined ? x.from : x(low), high === undefined ? x.to : x(high)];
     return [
-      box("beyond", x(limit), 18, x.to, CHART_BOTTOM),
+      box("beyond", left, 18, right, CHART_BOTTOM),
       stroke("axis", `M${x(0)} 18V${CHART_BOTTOM}`),
       stroke("limit", `M${x(limit)} 18V${CHART_BOTTOM}`),
-      label(clamp(x(limit), 30, width - 30), 12, "middle", `limit ${share(limit)}`),
+      label(clamp(x(limit), 30, width - 30), 12, "middle", `limit ${limit < 0 ? "-" : ""}${share(allowed)}`),
       piles("pair", pairs.map(x), CHART_BOTTOM, -1, 70),
-      stroke("interval", `M${low === undefined ? x.from : x(low)} ${middle}H${x(high)}`),
-      dot("new", x(latency.change), middle, 7),
-      label(clamp(x(latency.change), 90, width - 90), middle - 15, "middle", summary, "strong"),
+      stroke("interval", `M${from} ${middle}H${to}`),
+      dot("new", x(estimate), middle, 7),
+      label(clamp(x(estimate), 90, width - 90), middle - 15, "middle", summary, "strong"),
       bottomAxis(x, CHART_BOTTOM, change),
     ];
   };
-  const explanation = pairs.length
-    ? "The estimate with its interval. Each small dot is one pair of launches."
-    : "The estimate with its interval.";
-  return chartCard("Change in latency", explanation, draw);
+  const explanation = [
+    "The estimate with its interval.",
+    pairs.length > 0 && "Each small dot is one pair of launches.",
+    fearsFall && "A rise is good.",
+  ];
+  return chartCard(`Change in ${nameOf(metric)}`, explanation.filter(Boolean).join(" "), draw);
 }
 
-function distributionPlot(plotted) {
-  const sides = sidesWith(plotted, (side) => side.plots?.quantiles_ns);
+function distributionPlot(metric, isOnly) {
+  const sides = sidesWith(metric, (side) => side.quantiles);
+  const { format, onAxis } = formatsFor(metric.unit);
   if (!sides.length) return null;
   const [low, high] = extent(sides.flatMap(([, values]) => values));
   const isWide = low > 0 && high > 5 * low;
@@ -90,7 +105,7 @@ function distributionPlot(plotted) {
       : scale(padded([low, high], 0.06), [12, width - 12]);
     const baseline = sides.length > 1 ? CHART_BOTTOM / 2 : CHART_BOTTOM;
     const marks = sides.map(([side, values]) => {
-      const median = plotted[side].latency?.median ?? values[values.length >> 1];
+      const median = metric[side].median;
       const isBelow = side === "old";
       const onLeft = x(median) > width / 2;
       return [
@@ -100,7 +115,7 @@ function distributionPlot(plotted) {
           x(median) + (onLeft ? -6 : 6),
           isBelow ? CHART_BOTTOM - 5 : 11,
           onLeft ? "end" : "start",
-          `${sides.length > 1 ? SIDE_NAMES[side] : "median"} ${duration(median)}`,
+          `${sides.length > 1 ? SIDE_NAMES[side] : "median"} ${format(median)}`,
           "strong",
         ),
       ];
@@ -108,13 +123,15 @@ function distributionPlot(plotted) {
     return [
       stroke("grid", `M${x.from} ${baseline}H${x.to}`),
       marks,
-      bottomAxis(x, CHART_BOTTOM, duration, x.steps),
+      bottomAxis(x, CHART_BOTTOM, onAxis, x.steps),
     ];
   };
+  const things = metric.declared ? "values" : "inferences";
+  const logarithmic = isWide ? " The scale is logarithmic." : "";
   const alone = sides.length > 1 ? ", each side running alone" : "";
   return chartCard(
-    "Distribution",
-    `Each dot is an equal share of the inferences${alone}.${isWide ? " The scale is logarithmic." : ""}`,
+    isOnly && !metric.declared ? "Distribution" : `Distribution of ${nameOf(metric)}`,
+    `Each dot is an equal share of the ${things}${alone}.${logarithmic}${axisNote(metric)}`,
     draw,
   );
 }
@@ -145,15 +162,26 @@ function linesCard(title, explanation, sides, { formatX, formatY, unit, range, u
   return chartCard(title, explanation, draw, [...names.reverse(), key]);
 }
 
-function launchPlot(plotted) {
-  const warmup = plotted.new.plots?.warmup ?? 0;
+const numbered = (values) => values?.map((value, i) => [i + 1, value]);
+
+function launchesPlot(metric) {
   return linesCard(
-    "Latency over time",
-    "Each inference from the start of the first launch.",
-    sidesWith(plotted, (side) => side.plots?.latency_ns?.map((ns, i) => [i + 1, ns])),
+    `${metric.title} by launch`,
+    `What each launch gave, in the order in which they ran.${axisNote(metric)}`,
+    sidesWith(metric, (side) => numbered(side.launches)),
+    { formatX: String, formatY: formatsFor(metric.unit).onAxis },
+  );
+}
+
+function firstLaunchPlot(metric) {
+  const warmup = metric.new?.first_launch_warmup ?? 0;
+  return linesCard(
+    `${metric.title} over time`,
+    `Each ${metric.declared ? "value" : "inference"} from the start of the first launch.${axisNote(metric)}`,
+    sidesWith(metric, (side) => numbered(side.first_launch)),
     {
       formatX: String,
-      formatY: duration,
+      formatY: formatsFor(metric.unit).onAxis,
       under: (x) =>
         warmup > 0 && box("shade", x.from, 6, Math.min(x(warmup + 0.5), x.to), CHART_BOTTOM),
       key: warmup > 0 && boxKey("shade", "warm-up"),
@@ -189,11 +217,8 @@ function heatPlot(explanation, readings = []) {
 }
 
 function memoryPlot(plotted) {
-  const pointsOf = ({ plots }) =>
-    plots?.memory_bytes?.map((bytes, i, all) => [
-      (plots.memory_span_ns * i) / (all.length - 1),
-      bytes,
-    ]);
+  const pointsOf = (side) =>
+    side.memory_bytes.map((bytes, i, all) => [(side.memory_span_ns * i) / (all.length - 1), bytes]);
   return linesCard(
     "Memory over time",
     "The traced launch from its first inference, with any profiler's own memory.",
@@ -206,9 +231,11 @@ export function casePlots(plotted) {
   const memory = memoryPlot(plotted);
   return [
     plotted.blames_memory && memory,
-    intervalPlot(plotted),
-    distributionPlot(plotted),
-    launchPlot(plotted),
+    ...plotted.metrics.flatMap((metric) => [
+      intervalPlot(metric),
+      distributionPlot(metric, plotted.metrics.length === 1),
+      firstLaunchPlot(metric) ?? launchesPlot(metric),
+    ]),
     !plotted.blames_memory && memory,
     sustainedPlot(plotted),
     heatPlot("During the long launch.", plotted.new.sustained),

@@ -12,7 +12,7 @@ export function logScale([low, high], [from, to]) {
   const linear = scale([Math.log10(low), Math.log10(high)], [from, to]);
   const decade = (to - from) / (linear.high - linear.low);
   const factors = decade > 200 ? [1, 2, 5] : decade > 110 ? [1, 3] : [1];
-  const steps = Array.from({ length: 19 }, (_, power) => factors.map((each) => each * 10 ** power))
+  const steps = Array.from({ length: 28 }, (_, i) => factors.map((each) => each * 10 ** (i - 9)))
     .flat()
     .filter((value) => value >= low && value <= high);
   return Object.assign((value) => linear(Math.log10(value)), { low, high, from, to, steps });

@@ -12,6 +12,30 @@ export const duration = (ns) => scaled(ns, 1000, ["ns", "us", "ms", "s"]);
 export const size = (bytes) => scaled(bytes, 1024, ["B", "KiB", "MiB", "GiB"]);
 export const cycles = (count) =>
   scaled(count, 1000, ["cycles", "k cycles", "M cycles", "G cycles"]);
+
+const threeDigits = (value) => String(Number(value.toPrecision(3)));
+
+/**
+ * How to write a metric's values, given the unit in which they are kept: `format` in full, and
+ * `onAxis`, which leaves out any `axisUnit`.
+ */
+export function formatsFor(unit) {
+  if (unit === "bytes") return { format: size, onAxis: size };
+  if (unit === "ns") return { format: duration, onAxis: duration };
+  const gap = unit === "" || unit.startsWith("%") ? "" : " ";
+  return {
+    format: (value) => (Math.abs(value) < 100 ? threeDigits(value) : value.toFixed(0)) + gap + unit,
+    onAxis: (value) => String(Number(value.toPrecision(6))),
+    axisUnit: unit,
+  };
+}
+
+/** "In img/s. Higher is better.", for what a plot's axis does not say. */
+export function axisNote({ unit, better }) {
+  const { axisUnit } = formatsFor(unit);
+  return (axisUnit ? ` In ${axisUnit}.` : "") + (better === "higher" ? " Higher is better." : "");
+}
+
 export const signed = (format, value) => (value > 0 ? "+" : "") + format(value);
 export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 

@@ -163,12 +163,11 @@ function timeInferredRegions(regions, nodes, data) {
 // What neither the CPU's operators nor a region's own nodes account for is shared by time.
 function shareChange(regions, { changes, plotted }) {
   const whole = sum(regions, (region) => region.cost ?? 0);
-  if (!changes?.length || !plotted?.latency?.old_ns || whole === 0) return;
+  if (!changes?.length || plotted?.change_ns === undefined || whole === 0) return;
   const ownOf = (region) => region.change ?? sum(region.members, (node) => node.change ?? 0);
   const onCpu = changes.filter((entry) => entry.kind === "operator");
   const rest =
-    plotted.latency.new_ns -
-    plotted.latency.old_ns -
+    plotted.change_ns -
     sum(onCpu, (entry) => (entry.new_ns ?? 0) - (entry.old_ns ?? 0)) -
     sum(regions, ownOf);
   for (const region of regions) region.change = ownOf(region) + (rest * (region.cost ?? 0)) / whole;

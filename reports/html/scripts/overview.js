@@ -93,5 +93,5 @@ export function prepareOverview() {
   prepareFilter(list, grid);
   if (grid) prepareArrows(grid);
   for (const sweep of document.querySelectorAll(".sweep"))
-    sweep.prepend(sweepPlot(sweep.querySelector("tbody")));
+    sweep.prepend(sweepPlot(sweep));
 }

@@ -1,4 +1,4 @@
-// Latency against threads, with a line for each delegate. The figures come from the sweep's table.
+// A metric against threads, with a line for each delegate. The values come from the sweep's table.
 import {
   bottomAxis,
   dot,
@@ -12,16 +12,18 @@ import {
   stroke,
 } from "./chart.js";
 import { html } from "./dom.js";
-import { counted, duration, grouped, highest } from "./figures.js";
+import { axisNote, counted, formatsFor, grouped, highest } from "./figures.js";
 
 function optionOf(row) {
-  const [latency, low, high] = row.dataset.ns.split(" ").map(Number);
+  const [value, low, high] = row.dataset.values.split(" ").map(Number);
   const [delegate, threads] = [row.cells[0].textContent, Number(row.cells[1].textContent)];
-  return { latency, low, high, delegate, threads, best: "best" in row.dataset };
+  return { value, low, high, delegate, threads, best: "best" in row.dataset };
 }
 
-export function sweepPlot(body) {
-  const options = [...body.rows].map(optionOf).sort((a, b) => a.threads - b.threads);
+export function sweepPlot(sweep) {
+  const metric = sweep.dataset;
+  const { rows } = sweep.querySelector("tbody");
+  const options = [...rows].map(optionOf).sort((a, b) => a.threads - b.threads);
   const byThreads = options.some((option) => option.threads !== options[0].threads);
   const stepOf = (option) => (byThreads ? counted(option.threads, "thread") : option.delegate);
   const steps = [...grouped(options, stepOf).keys()];
@@ -33,16 +35,16 @@ export function sweepPlot(body) {
     const across = (option) => x(steps.indexOf(stepOf(option)));
     const marks = lines.map(([, members], i) => [
       byThreads &&
-        stroke(`line ${styleOf(i)}`, route(members.map((each) => [across(each), y(each.latency)]))),
+        stroke(`line ${styleOf(i)}`, route(members.map((each) => [across(each), y(each.value)]))),
       members.map((each) => [
         stroke(`interval ${styleOf(i)}`, `M${across(each)} ${y(each.low)}V${y(each.high)}`),
-        dot(styleOf(i), across(each), y(each.latency), 4.5),
+        dot(styleOf(i), across(each), y(each.value), 4.5),
         each.best && label(across(each), y(each.high) - 10, "middle", "\u2605 best", "strong"),
       ]),
     ]);
     const isTight = byThreads && width / steps.length < 80;
     return [
-      leftAxis(x, y, duration),
+      leftAxis(x, y, formatsFor(metric.unit).onAxis),
       marks,
       bottomAxis(x, 178, String, []),
       steps.map((step, i) => label(x(i), 194, "middle", isTight ? step.split(" ")[0] : step)),
@@ -51,7 +53,8 @@ export function sweepPlot(body) {
   return html(
     "div",
     {},
-    plot("Latency of each option, with its interval", 200, draw),
+    plot(`${metric.title} of each option, with its interval`, 200, draw),
+    axisNote(metric) !== "" && html("small", { class: "quiet" }, axisNote(metric)),
     byThreads && legend(lines.map(([name], i) => lineKey(styleOf(i), name))),
   );
 }

@@ -1,0 +1,64 @@
+/* The list of all cases, which the scripts sort and filter. */
+#include "reports/html/page.h"
+#include "reports/leading.h"
+
+/* Beside a case's leading metric stand the others that every comparison gates. */
+static bool has_column(const struct metric *metric)
+{
+    return metric->in_heading && metric->gating == GATED_BY_DEFAULT;
+}
+
+static void add_in_short(struct buffer *out, const struct page_case *shown)
+{
+    struct span message = span_of(wording_case_message(shown->judged)), line;
+    buffer_add_text(out, "<td>");
+    if (shown->tone == TONE_ERROR && span_take_line(&message, &line)) {
+        html_sentence(out, line);
+    } else if (shown->tone != TONE_PASS) {
+        html_printf(out, "<b>%s:</b> ", html_check_title(wording_headline(shown->judged)));
+        html_sentence(out, message);
+    }
+    buffer_add_text(out, "</td>");
+}
+
+static void add_row(struct buffer *out, const struct report_page *page, size_t rank)
+{
+    const struct page_case *shown = &page->cases.items[rank];
+    const struct case_result *judged = shown->judged;
+    const char *tone = tone_names[shown->tone];
+    html_printf(out, "<tr data-tone=\"%s\"><td data-value=\"-%zu\">", tone, rank);
+    html_badge(out, tone);
+    html_printf(out, "</td><th><a href=\"#%s\">%s</a></th>", shown->anchor, judged->entry.title);
+    if (page->has_mixed_leads)
+        html_element(out, "td", shown->lead ? shown->lead->title : "");
+    if (shown->lead)
+        html_metric_cell(out, side_value(&judged->side, shown->lead), shown->lead);
+    else
+        buffer_add_text(out, "<td></td>");
+    html_number_cell(out, check_comparison(metric_check(judged, shown->lead))->change,
+                     format_change);
+    for (const struct metric *const *row = builtin_metrics; *row; row++) {
+        if (has_column(*row))
+            html_metric_cell(out, side_value(&judged->side, *row), *row);
+    }
+    add_in_short(out, shown);
+    buffer_add_text(out, "</tr>\n");
+}
+
+void html_add_list(struct buffer *out, const struct report_page *page)
+{
+    buffer_add_text(out, "<section class=\"listing\"><h2>All cases</h2><div class=\"wide\">"
+                         "<table id=\"list\"><thead><tr><th>Verdict</th><th>Case</th>");
+    if (page->has_mixed_leads)
+        html_element(out, "th", "Metric");
+    html_element(out, "th class=\"number\"", page->lead ? page->lead->title : "Value");
+    html_element(out, "th class=\"number\"", "Change");
+    for (const struct metric *const *row = builtin_metrics; *row; row++) {
+        if (has_column(*row))
+            html_element(out, "th class=\"number\"", (*row)->title);
+    }
+    buffer_add_text(out, "<th>In short</th></tr></thead><tbody>\n");
+    for (size_t i = 0; i < page->cases.count; i++)
+        add_row(out, page, i);
+    buffer_add_text(out, "</tbody></table></div></section>\n");
+}

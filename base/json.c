@@ -81,13 +81,40 @@ json_t *json_find(const json_t *array, const char *key, const char *text)
     return NULL;
 }
 
+/* Most text is, and so needs no closer look. */
+static bool is_plain_ascii(struct span text)
+{
+    for (size_t i = 0; i < text.length; i++) {
+        if (text.data[i] < ' ' || text.data[i] > '~')
+            return false;
+    }
+    return true;
+}
+
 json_t *json_printable(struct span text)
 {
+    if (text.length > 0 && is_plain_ascii(text))
+        return json_stringn_nocheck(text.data, text.length);
     struct buffer printable = {0};
     text_add_printable(&printable, text);
     json_t *string = json_string(buffer_text(&printable));
     buffer_release(&printable);
     return string;
+}
+
+void json_make_printable(json_t *value)
+{
+    struct span text = {json_string_value(value), json_string_length(value)};
+    if (!is_plain_ascii(text)) {
+        json_t *printable = json_printable(text);
+        json_string_set(value, json_string_value(printable));
+        json_decref(printable);
+    }
+    for (size_t i = 0; i < json_array_size(value); i++)
+        json_make_printable(json_array_get(value, i));
+    for (void *member = json_object_iter(value); member;
+         member = json_object_iter_next(value, member))
+        json_make_printable(json_object_iter_value(member));
 }
 
 void json_set_text(json_t *object, const char *key, const char *text)
@@ -173,6 +200,19 @@ void json_sort_descending(json_t *array, const char *key)
     for (size_t i = 0; i < count; i++)
         json_array_set_new(array, i, items[i].value);
     free(items);
+}
+
+static int add_piece(const char *piece, size_t length, void *out)
+{
+    buffer_add(out, piece, length);
+    return 0;
+}
+
+void json_add_document(struct buffer *out, const json_t *value)
+{
+    json_dump_callback(value, add_piece, out,
+                       JSON_ENCODE_ANY | JSON_INDENT(2) | JSON_REAL_PRECISION(12));
+    buffer_add_char(out, '\n');
 }
 
 bool json_read_text(const char *path, struct buffer *text, struct error *error)

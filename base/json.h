@@ -33,6 +33,9 @@ json_t *json_find(const json_t *array, const char *key, const char *text);
 /* A new string from any bytes, made printable (see text.h). For free text, see secrets.h. */
 json_t *json_printable(struct span text);
 
+/* The same for every string within an object or an array, which may be NULL. */
+void json_make_printable(json_t *value);
+
 void json_set_text(json_t *object, const char *key, const char *text); /* made printable */
 void json_set_format(json_t *object, const char *key, const char *format, ...) PRINTF_LIKE(3);
 void json_set_whole(json_t *object, const char *key, double value); /* rounded */
@@ -52,7 +55,7 @@ json_t *json_append_object(json_t *array);
 /* Sort an array of objects by a number, largest first, keeping the order of equals. */
 void json_sort_descending(json_t *array, const char *key);
 
-/* Append indented JSON and a newline. */
+/* Append indented JSON and a newline. Its strings must be UTF-8, as json_string() ensures. */
 void json_add_document(struct buffer *out, const json_t *value);
 
 /* Read a JSON object of at most 256 MiB, in UTF-8 or UTF-16. NULL on failure. */

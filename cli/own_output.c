@@ -1,188 +1,5 @@
 #include "cli/own_output.h"
 
-#include "analyzers/gate/verdict.h"
-#include "analyzers/trim/trim.h"
-#include "base/file.h"
-#include "base/folder_copy.h"
-#include "reports/report.h"
-
-#include <zlib.h>
-
-/* What is known of a file that is in the way. */
-struct occupant {
-    const char *path;
-    struct span content;
-    bool is_newer;
-};
-
-static json_t *parse(struct span content)
-{
-    return span_starts_with(content, "{") ? json_loadb(content.data, content.length, 0, NULL)
-                                          : NULL;
-}
-
-/* The start is enough for a file as it was written, however large or cut short. */
-static bool is_versioned(struct occupant *file, int version, const char *second_key,
-                         const char *other_key)
-{
-    struct buffer start = {0};
-    buffer_printf(&start, "{\n  \"format_version\": %d,\n  \"%s\"", version, second_key);
-    size_t length = MIN(start.length, file->content.length);
-    bool is_own = memcmp(start.data, file->content.data, length) == 0;
-    buffer_release(&start);
-    if (is_own)
-        return true;
-    json_t *document = json_read_file(file->path, &(struct error){0});
-    file->is_newer = json_number(document, "format_version") > version;
-    is_own = !file->is_newer && json_has(document, "format_version") &&
-             json_has(document, second_key) && json_has(document, other_key);
-    json_decref(document);
-    return is_own;
-}
-
-static bool is_result(struct occupant *file)
-{
-    return is_versioned(file, RESULT_FORMAT_VERSION, "perfgate_version", "verdict");
-}
-
-static bool is_views(struct occupant *file)
-{
-    return is_versioned(file, VIEWS_FORMAT_VERSION, "run_id", "cases");
-}
-
-static bool is_junit(struct occupant *file)
-{
-    struct span rest = file->content, line;
-    return span_take_line(&rest, &line) && span_take(&rest, "<testsuites name=\"perfgate\" ");
-}
-
-static bool is_summary(struct occupant *file)
-{
-    return span_starts_with(file->content, "## perfgate: ");
-}
-
-static bool has_frame(struct span content)
-{
-    return span_starts_with(content, "<!doctype html>") &&
-           span_contains(content, "<a class=\"brand\" href=\"#top\">perfgate</a>");
-}
-
-static bool is_model_page(struct occupant *file)
-{
-    return has_frame(file->content) &&
-           span_contains(file->content, "<main><article class=\"case\" id=\"model\"");
-}
-
-static bool is_report_page(struct occupant *file)
-{
-    return has_frame(file->content) && !is_model_page(file);
-}
-
-static bool is_trends_page(struct occupant *file)
-{
-    return span_starts_with(file->content, "<!DOCTYPE html>") &&
-           span_contains(file->content, "<title>Trends: perfgate</title>");
-}
-
-/* Another tool's format has no room for a mark, but our very layout is one. NULL if it differs. */
-static json_t *parse_if_laid_out_here(struct span content)
-{
-    json_t *document = parse(content);
-    struct buffer again = {0};
-    if (document)
-        json_add_document(&again, document);
-    bool is_same = document && span_is(content, buffer_text(&again));
-    buffer_release(&again);
-    if (!is_same)
-        json_decref(document);
-    return is_same ? document : NULL;
-}
-
-static json_t *first_member(json_t *object)
-{
-    return json_object_iter_value(json_object_iter(object));
-}
-
-static bool is_export(struct occupant *file)
-{
-    json_t *benchmarks = parse_if_laid_out_here(file->content);
-    bool is_bencher = json_has(first_member(first_member(benchmarks)), "value");
-    json_decref(benchmarks);
-    return is_bencher ||
-           span_starts_with(file->content,
-                            "run,time,commit,case,device,metric,value,low,high,environment\n");
-}
-
-static bool is_explorer(struct occupant *file)
-{
-    json_t *document = parse_if_laid_out_here(file->content);
-    bool is_own =
-        (json_has(document, "graphs") && json_has(document, "label")) ||
-        (json_has(first_member(document), "results") && json_has(first_member(document), "name"));
-    json_decref(document);
-    return is_own;
-}
-
-static bool is_excerpt(struct occupant *file)
-{
-    struct buffer start = {0};
-    gzFile stream = gzopen(file->path, "rbe");
-    int length = stream ? gzread(stream, buffer_reserve(&start, 4 * MIB), 4 * MIB) : 0;
-    bool is_own = trim_is_excerpt((struct span){start.data, (size_t)MAX(length, 0)});
-    gzclose(stream);
-    buffer_release(&start);
-    return is_own;
-}
-
-static bool is_checkup(struct occupant *file)
-{
-    return span_starts_with(file->content, "PK") && span_contains(file->content, "checkup.json");
-}
-
-static const struct {
-    const char *name;
-    bool (*is_own)(struct occupant *file);
-} kinds[OUTPUT_KIND_COUNT] = {
-    [OUTPUT_RESULT] = {"a result of perfgate's", is_result},
-    [OUTPUT_VIEWS] = {"the views of a report of perfgate's", is_views},
-    [OUTPUT_JUNIT] = {"a JUnit report of perfgate's", is_junit},
-    [OUTPUT_SUMMARY] = {"a summary of perfgate's", is_summary},
-    [OUTPUT_REPORT_PAGE] = {"a report of perfgate's", is_report_page},
-    [OUTPUT_MODEL_PAGE] = {"a page from 'perfgate inspect'", is_model_page},
-    [OUTPUT_TRENDS_PAGE] = {"a page from 'perfgate history trends'", is_trends_page},
-    [OUTPUT_EXPORT] = {"an export from 'perfgate history'", is_export},
-    [OUTPUT_EXCERPT] = {"an excerpt from 'perfgate trim'", is_excerpt},
-    [OUTPUT_EXPLORER] = {"from 'perfgate inspect --explorer'", is_explorer},
-    [OUTPUT_CHECKUP] = {"a bundle from 'perfgate devices'", is_checkup},
-};
-
-bool own_output_check_content(const char *path, enum output_kind kind, struct error *error)
-{
-    /* Nothing can be lost where a write will fail, as on a folder. */
-    if (!file_exists(path) || path_is_stream(path) || kind == OUTPUT_FORCED)
-        return true;
-    struct occupant file = {.path = path};
-    if (!file_map(path, &file.content, error))
-        return false;
-    bool is_own = file.content.length == 0 || kinds[kind].is_own(&file);
-    bool is_database = span_starts_with(file.content, "SQLite format 3");
-    file_unmap(&file.content);
-    if (file.is_newer)
-        return fail_input(error,
-                          "'%s' has a newer format version, so it is not replaced; upgrade "
-                          "perfgate, or write somewhere else",
-                          path);
-    return is_own ||
-           fail_input(error,
-                      "'%s' is %snot %s, so it is not replaced; move it, or write somewhere else",
-                      path, is_database ? "a database and " : "", kinds[kind].name);
-}
-
-static bool leads_to(const char *word, const char *path)
-{
-    return folder_is_same(strcmp(word, "-") == 0 ? "/dev/stdin" : word, path);
-}
-
 static bool names_a_file_to_read(const struct command *command, const char *name)
 {
     const struct flag *flag = command->flags;
@@ -192,27 +9,36 @@ static bool names_a_file_to_read(const struct command *command, const char *name
            strcmp(name, "html") != 0;
 }
 
-bool own_output_is_input(const struct arguments *arguments, const char *path)
+static string_list inputs_of(const struct arguments *arguments)
 {
-    for (size_t i = arguments->command->actions ? 1 : 0; i < arguments->words.count; i++) {
-        if (leads_to(arguments->words.items[i], path))
-            return true;
-    }
+    string_list inputs = {0};
+    for (size_t i = arguments->command->actions ? 1 : 0; i < arguments->words.count; i++)
+        strings_add(&inputs, arguments->words.items[i]);
     for (size_t i = 0; i < arguments->flags.count; i++) {
-        const struct given_flag *flag = &arguments->flags.items[i];
-        if (names_a_file_to_read(arguments->command, flag->name) && leads_to(flag->value, path))
-            return true;
+        if (names_a_file_to_read(arguments->command, arguments->flags.items[i].name))
+            strings_add(&inputs, arguments->flags.items[i].value);
     }
-    return false;
+    return inputs;
 }
 
 bool own_output_check(const struct arguments *arguments, const char *path, enum output_kind kind,
                       struct error *error)
 {
-    if (!path || path_is_stream(path))
-        return true;
-    if (own_output_is_input(arguments, path))
-        return fail_input(error, "'%s' is an input, so it is not replaced; write somewhere else",
-                          path);
-    return own_output_check_content(path, kind, error);
+    string_list inputs = inputs_of(arguments);
+    bool is_replaceable = replaceable_check(&inputs, path, kind, error);
+    strings_release(&inputs);
+    return is_replaceable;
+}
+
+struct out_folder own_output_folder(const struct arguments *arguments, const char *path)
+{
+    return (struct out_folder){
+        .command = arguments->command->name, .inputs = inputs_of(arguments), .path = path};
+}
+
+enum exit_status own_output_conclude(const struct arguments *arguments, struct out_folder *out,
+                                     const struct result *result, struct error *error)
+{
+    bool written = out->path && out_folder_write(out, result, error);
+    return print_result(result, written ? out->path : NULL, arguments_flag(arguments, "json"));
 }

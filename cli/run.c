@@ -1,15 +1,10 @@
-#include "analyzers/cases/measured.h"
-#include "analyzers/gate/verdict.h"
-#include "base/file.h"
-#include "base/interrupt.h"
+#include "cli/run.h"
+
 #include "base/progress.h"
 #include "base/text.h"
-#include "base/units.h"
 #include "cli/history.h"
-#include "cli/manifest.h"
-#include "cli/measure.h"
+#include "cli/own_output.h"
 #include "cli/planning.h"
-#include "cli/run_baseline.h"
 #include "runner/runner.h"
 #include "runner/sampling/sampling.h"
 
@@ -37,13 +32,15 @@ static void show_plan(const struct plan *plan, const struct arguments *arguments
     json_t *usual = json_object(), *longest = json_object();
     for (size_t i = 0; i < plan->cases.count; i++) {
         struct time_estimate estimate = sampling_estimate(&plan->cases.items[i]);
-        json_t *entry = runner_describe_case(&plan->cases.items[i]);
-        json_set_whole(entry, "estimate_ns", (double)estimate.usual_ns);
-        buffer_printf(&text, "%s\n", json_text(entry, "id"));
-        json_array_append_new(json_member_array(listing, "cases"), entry);
-        const char *serial = json_text(entry, "serial");
+        struct case_entry entry = runner_describe_case(&plan->cases.items[i]);
+        json_t *listed = record_to_json(&case_entry_record, &entry);
+        json_set_whole(listed, "estimate_ns", (double)estimate.usual_ns);
+        buffer_printf(&text, "%s\n", entry.id);
+        json_array_append_new(json_member_array(listing, "cases"), listed);
+        const char *serial = or_empty(entry.serial);
         json_set_whole(usual, serial, json_number(usual, serial) + (double)estimate.usual_ns);
         json_set_whole(longest, serial, json_number(longest, serial) + (double)estimate.longest_ns);
+        record_release(&case_entry_record, &entry);
     }
     double usual_ns = time_in_all(usual), longest_ns = time_in_all(longest);
     json_decref(usual);
@@ -59,41 +56,74 @@ static void show_plan(const struct plan *plan, const struct arguments *arguments
     json_decref(listing);
 }
 
-static enum exit_status run_plan(const struct plan *plan, struct out_folder *out,
-                                 struct error *error)
+static bool load_unfiltered(const void *context, struct config *config, struct plan *plan,
+                            struct error *error)
 {
-    const struct arguments *arguments = out->arguments;
-    char *baseline_path = run_baseline_path(arguments, plan->config);
-    json_t *baseline = run_baseline_read(arguments, plan->config, error);
-
-    json_t *manifest = manifest_build(plan, arguments, baseline_path);
-    enum exit_status status = EXIT_NOT_MEASURED;
-    interrupt_catch_signals();
-    bool resumes = arguments_flag(arguments, "resume");
-    bool started =
-        !error->kind && manifest_start(out, manifest, baseline, resumes ? plan : NULL, error);
-    if (started && plan->cases.count == 0) {
-        progress_note("this shard has no case; the merge needs its folder all the same");
-        if (arguments_flag(arguments, "json"))
-            print_json(manifest);
-        status = EXIT_PASSED;
-    } else if (started) {
-        json_t *result = measure_plan(plan, out->path, manifest, baseline, resumes);
-        history_add_trends(arguments, result);
-        status = out_folder_conclude(out, result, error);
-        json_decref(result);
+    const struct arguments *arguments = context;
+    struct arguments unfiltered = {.command = arguments->command, .words = arguments->words};
+    for (size_t i = 0; i < arguments->flags.count; i++) {
+        if (strcmp(arguments->flags.items[i].name, "filter") != 0)
+            *vector_push(&unfiltered.flags) = arguments->flags.items[i];
     }
-    json_decref(manifest);
-    json_decref(baseline);
-    free(baseline_path);
+    bool loaded = planning_load(&unfiltered, config, plan, error);
+    free(unfiltered.flags.items);
+    return loaded;
+}
+
+bool run_as_asked(const struct arguments *arguments, const struct plan *plan,
+                  struct out_folder *out, struct finished_run *run, struct error *error)
+{
+    const char **overrides = xcalloc(arguments->flags.count + 1, sizeof *overrides);
+    for (size_t i = 0, count = 0; i < arguments->flags.count; i++) {
+        if (strcmp(arguments->flags.items[i].name, "set") == 0)
+            overrides[count++] = arguments->flags.items[i].value;
+    }
+    const struct run_options options = {
+        .config = arguments->words.items[0],
+        .overrides = overrides,
+        .filter = arguments_flag(arguments, "filter"),
+        .baseline = arguments_flag(arguments, "baseline"),
+        .ignores_baseline = arguments->command != &run_command,
+        .resumes = arguments_flag(arguments, "resume"),
+        .unfiltered = {load_unfiltered, arguments},
+    };
+    bool started = run_plan(plan, &options, out, run, error);
+    free(overrides);
+    return started;
+}
+
+static enum exit_status pass_empty_shard(const struct arguments *arguments,
+                                         const struct manifest *manifest)
+{
+    progress_note("this shard has no case; the merge needs its folder all the same");
+    json_t *document = document_to_json(&manifest_document, manifest);
+    print_as_asked(arguments, document, &(struct buffer){0});
+    json_decref(document);
+    return EXIT_PASSED;
+}
+
+static enum exit_status measure_and_report(const struct arguments *arguments,
+                                           const struct plan *plan, struct out_folder *out,
+                                           struct error *error)
+{
+    struct finished_run run = {0};
+    enum exit_status status = EXIT_NOT_MEASURED;
+    bool started = run_as_asked(arguments, plan, out, &run, error);
+    if (started && plan->cases.count == 0) {
+        status = pass_empty_shard(arguments, &run.manifest);
+    } else if (started) {
+        history_add_trends(arguments, &run.result);
+        status = own_output_conclude(arguments, out, &run.result, error);
+    }
+    finished_run_release(&run);
     return status;
 }
 
 static enum exit_status run(const struct arguments *arguments, struct error *error)
 {
     const char *given = arguments_flag(arguments, "out");
-    struct out_folder out = {
-        .arguments = arguments, .path = given ? given : DEFAULT_RUN_FOLDER, .holds_a_run = true};
+    struct out_folder out = own_output_folder(arguments, given ? given : DEFAULT_RUN_FOLDER);
+    out.holds_a_run = true;
     struct config config = {0};
     struct plan plan = {0};
     enum exit_status status = EXIT_PASSED;
@@ -107,7 +137,7 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
         if (is_dry)
             show_plan(&plan, arguments);
         else if (runner_check_runtimes(&plan, error))
-            status = run_plan(&plan, &out, error);
+            status = measure_and_report(arguments, &plan, &out, error);
     }
     if (!is_dry && !claims_first && error->kind)
         out_folder_claim(&out, error);

@@ -6,6 +6,8 @@
 
 #include <stdio.h>
 
+enum { VIEWS_FORMAT_VERSION = 1 };
+
 /* Where a result waits until the next one is written. */
 #define EARLIER_RESULT_FILE "result.earlier.json"
 

@@ -1,17 +1,22 @@
 /* What becomes of the cases of the run that a folder holds, when another starts there. */
-#ifndef PERFGATE_CLI_EARLIER_CASES_H
-#define PERFGATE_CLI_EARLIER_CASES_H
+#ifndef PERFGATE_WORKFLOW_EARLIER_CASES_H
+#define PERFGATE_WORKFLOW_EARLIER_CASES_H
 
-#include "base/json.h"
+#include "records/manifest.h"
 
-/* A new array of the manifest's `cases`, and then its `other_cases`. The manifest may be NULL. */
-json_t *earlier_cases_list(const json_t *earlier);
+typedef VECTOR(const struct case_entry *) borrowed_entries;
 
-/* Give the manifest of a filtered run `other_cases`: those of the list that it lacks. */
-void earlier_cases_spare(json_t *manifest, const json_t *list);
+/* Its `cases`, and then its `other_cases`. Free the items. */
+borrowed_entries earlier_cases_list(const struct manifest *earlier);
 
-/* Remove all in the list but the manifest's `other_cases`, and with `resumes` its `cases`. */
-bool earlier_cases_remove(const char *folder, const json_t *list, const json_t *manifest,
-                          bool resumes, struct error *error);
+/* Give the manifest of a filtered run `other_cases`: the earlier ones that it lacks. */
+void earlier_cases_spare(const struct manifest *earlier, struct manifest *manifest);
+
+/* Remove them all, but for the manifest's `other_cases`, and with `resumes` its `cases`. */
+bool earlier_cases_remove(const char *folder, const struct manifest *earlier,
+                          const struct manifest *manifest, bool resumes, struct error *error);
+
+/* Remove what a run writes in a case's folder, and the folder if that was all. */
+void earlier_cases_remove_one(const char *case_folder);
 
 #endif

@@ -1,31 +1,27 @@
-#include "cli/measure.h"
+#include "workflow/measure.h"
 
 #include "analyzers/cases/artifacts.h"
 #include "analyzers/cases/measured.h"
 #include "analyzers/cases/review.h"
 #include "analyzers/gate/reference.h"
-#include "analyzers/gate/verdict.h"
-#include "base/buffer.h"
+#include "analyzers/overview/overview.h"
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/parallel.h"
 #include "base/progress.h"
-#include "base/units.h"
-#include "cli/manifest.h"
-#include "records/case_files.h"
 #include "runner/case_digest.h"
 #include "runner/runner.h"
+#include "workflow/earlier_cases.h"
 
 #include <stdlib.h>
 #include <time.h>
 
 struct measurement {
     const struct plan *plan;
-    const char *folder;
-    const json_t *entries, *baseline;
+    struct measured_run run;
+    const struct case_entry *entries;
+    struct case_result *judged; /* for each entry; one worker touches each */
     bool resumes;
-    /* For each entry; one worker touches each. As text, a case takes a tenth of the memory. */
-    char **judged;
     string_list serials; /* a worker for each */
 };
 
@@ -35,42 +31,46 @@ static void measure_case(const struct measurement *all, size_t index, const char
     const struct plan_case *planned = &all->plan->cases.items[index];
     char *label = xprintf("[%zu/%zu] %s", index + 1, all->plan->cases.count, planned->title);
     const struct case_readers readers = {review_trace, graph_artifact_write,
-                                         run_folder_wants_launches, all->baseline};
+                                         measured_wants_launches, all->run.baseline};
     runner_measure_case(all->plan, planned, (struct case_place){case_folder, label, readers},
                         error);
     free(label);
 }
 
+/* Judge what the folder holds, if that need not be measured again. */
+static bool keep_case(const struct measurement *all, size_t index, const char *case_folder)
+{
+    if (!all->resumes || !case_is_done(&all->plan->cases.items[index], case_folder))
+        return false;
+    all->judged[index] = measured_judge(&all->run, &all->entries[index]);
+    if (!all->judged[index].entry.error)
+        return true;
+    record_release(&case_result_record, &all->judged[index]);
+    return false;
+}
+
 /* A device is claimed only once it has a case to measure. */
 static void work_on_case(const struct measurement *all, size_t index, struct device **claimed)
 {
-    const struct plan_case *planned = &all->plan->cases.items[index];
-    const json_t *entry = json_array_get(all->entries, index);
-    char *case_folder = path_join(all->folder, json_text(entry, "folder"));
-    json_t *judged = all->resumes && case_is_done(planned, case_folder)
-                         ? run_folder_judge_case(all->folder, entry, all->baseline, NULL)
-                         : NULL;
-    bool is_kept = judged && !json_has(judged, "error");
-    struct error unwritten = {0};
+    struct case_result *judged = &all->judged[index];
+    char *case_folder = path_join(all->run.folder, all->entries[index].folder);
+    bool is_kept = keep_case(all, index, case_folder);
     if (!is_kept) {
-        json_decref(judged);
-        manifest_remove_case(case_folder);
-    }
-    if (!is_kept && !interrupted()) {
-        runner_use_device(claimed, planned->device);
-        measure_case(all, index, case_folder, &unwritten);
+        struct error unwritten = {0};
+        earlier_cases_remove_one(case_folder);
+        if (!interrupted()) {
+            runner_use_device(claimed, all->plan->cases.items[index].device);
+            measure_case(all, index, case_folder, &unwritten);
+        }
+        *judged = measured_judge(&all->run, &all->entries[index]);
+        if (unwritten.kind)
+            case_set_error(judged, unwritten.message);
     }
     free(case_folder);
-    if (!is_kept)
-        judged = run_folder_judge_case(all->folder, entry, all->baseline, NULL);
-    if (unwritten.kind)
-        verdict_error(judged, unwritten.message);
     if (!interrupted())
         progress_note("[%zu/%zu] %s: %s (%s)", index + 1, all->plan->cases.count,
-                      json_text(judged, "title"), json_text(judged, "verdict"),
-                      is_kept ? "kept" : format_duration(json_number(judged, "duration_ns")).text);
-    all->judged[index] = json_dumps(judged, JSON_COMPACT);
-    json_decref(judged);
+                      judged->entry.title, verdict_names[judged->verdict],
+                      is_kept ? "kept" : format_duration(judged->duration_ns).text);
 }
 
 static void work_on_serial(const struct measurement *all, const char *serial)
@@ -83,7 +83,7 @@ static void work_on_serial(const struct measurement *all, const char *serial)
     runner_use_device(&claimed, NULL);
 }
 
-static void work_on_phone(void *context, size_t index)
+static void work_on_device(void *context, size_t index)
 {
     const struct measurement *all = context;
     work_on_serial(all, all->serials.items[index]);
@@ -102,48 +102,52 @@ static void list_serials(struct measurement *all)
 }
 
 /* A case that is kept is judged by today's waivers, now and whenever its folder is read again. */
-static void renew_waivers(const struct measurement *all, const json_t *entry)
+static void renew_waivers(const struct measurement *all, const struct case_entry *entry)
 {
-    char *case_folder = path_join(all->folder, json_text(entry, "folder"));
-    json_t *record = case_files_open(case_folder, &(struct error){0});
-    const json_t *root = all->plan->config->root;
-    if (record && (json_has(record, "waivers") || json_has(root, "waivers"))) {
-        json_object_del(record, "waivers");
-        json_copy_member(record, root, "waivers");
-        json_set_whole(record, "started_s", (double)time(NULL));
-        if (!case_files_seal(case_folder, record, &(struct error){0}))
-            manifest_remove_case(case_folder);
+    char *case_folder = path_join(all->run.folder, entry->folder);
+    const json_t *waivers = json_object_get(all->plan->config->root, "waivers");
+    struct case_record record = {0};
+    if (case_record_open(case_folder, &record, &(struct error){0}) &&
+        (record.waivers.count > 0 || waivers)) {
+        records_release(&waiver_record, &record.waivers);
+        waivers_from_config(waivers, &record.waivers);
+        record.started_s = (double)time(NULL);
+        if (!case_record_seal(case_folder, &record, &(struct error){0}))
+            earlier_cases_remove_one(case_folder);
     }
-    json_decref(record);
+    case_record_release(&record);
     free(case_folder);
 }
 
-json_t *measure_plan(const struct plan *plan, const char *folder, const json_t *manifest,
-                     const json_t *baseline, bool resumes)
+struct result measure_plan(const struct plan *plan, const char *folder,
+                           const struct manifest *manifest, const struct baseline *baseline,
+                           bool resumes)
 {
-    struct measurement all = {plan, folder, json_object_get(manifest, "cases"), baseline, resumes,
-                              NULL, {0}};
-    all.judged = xcalloc(json_array_size(all.entries), sizeof *all.judged);
-    for (size_t i = 0; resumes && i < json_array_size(all.entries); i++)
-        renew_waivers(&all, json_array_get(all.entries, i));
+    struct result result = manifest_start_result(manifest);
+    size_t count = manifest->cases.count;
+    result.cases = (case_list){xcalloc(count, sizeof *result.cases.items), count, count};
+    string_list config_ids = manifest_config_ids(manifest);
+    struct measurement all = {
+        .plan = plan,
+        .run = {.folder = folder, .baseline = baseline, .config_ids = &config_ids},
+        .entries = manifest->cases.items,
+        .judged = result.cases.items,
+        .resumes = resumes,
+    };
+    for (size_t i = 0; resumes && i < count; i++)
+        renew_waivers(&all, &all.entries[i]);
     list_serials(&all);
-    /* Driving phones is work for the host, which would disturb its own timings. */
+    /* Driving devices is work for the host, which would disturb its own timings. */
     work_on_serial(&all, "");
-    parallel_for(all.serials.count, work_on_phone, &all);
+    parallel_for(all.serials.count, work_on_device, &all);
     if (interrupted())
         progress_note("interrupted: reporting the cases that finished; --resume does the rest");
 
-    json_t *result = run_folder_start_result(manifest);
-    for (size_t i = 0; i < json_array_size(all.entries); i++) {
-        json_t *judged = all.judged[i] ? json_loads(all.judged[i], JSON_ALLOW_NUL, NULL) : NULL;
-        free(all.judged[i]);
-        if (!judged)
-            judged = run_folder_judge_case(folder, json_array_get(all.entries, i), baseline, NULL);
-        json_array_append_new(json_object_get(result, "cases"), judged);
-    }
-    reference_name_unused(result, baseline, manifest);
-    result_finish(result);
+    for (size_t i = plan->cases.count; i < count; i++)
+        all.judged[i] = measured_judge(&all.run, &all.entries[i]);
+    reference_name_unused(&result, baseline, &config_ids);
+    overview_finish(&result);
     strings_release(&all.serials);
-    free(all.judged);
+    strings_release(&config_ids);
     return result;
 }

@@ -1,15 +1,17 @@
-/* Measures and judges a plan's cases: the host's first, and then all phones at once. */
-#ifndef PERFGATE_CLI_MEASURE_H
-#define PERFGATE_CLI_MEASURE_H
+/* Measures and judges a plan's cases: the host's first, and then all other devices at once. */
+#ifndef PERFGATE_WORKFLOW_MEASURE_H
+#define PERFGATE_WORKFLOW_MEASURE_H
 
-#include "base/json.h"
+#include "records/baseline.h"
+#include "records/manifest.h"
 #include "runner/config/plan.h"
 
 /*
  * The first entries of the manifest's cases are the plan's, in order. With `resumes`, a case that
  * the folder already holds is only judged. After an interrupt, those left count as not measured.
  */
-json_t *measure_plan(const struct plan *plan, const char *folder, const json_t *manifest,
-                     const json_t *baseline, bool resumes);
+struct result measure_plan(const struct plan *plan, const char *folder,
+                           const struct manifest *manifest, const struct baseline *baseline,
+                           bool resumes);
 
 #endif

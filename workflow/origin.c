@@ -1,11 +1,22 @@
-#include "cli/origin.h"
+#include "workflow/origin.h"
 
+#include "base/clock.h"
+#include "base/dates.h"
 #include "base/file.h"
+#include "base/random.h"
 #include "base/git.h"
 #include "base/json_path.h"
 #include "reports/publish/place.h"
 
 #include <stdlib.h>
+#include <unistd.h>
+
+void origin_stamp(struct run_origin *run)
+{
+    struct random random = {(uint64_t)clock_read_ns(CLOCK_REALTIME) ^ (uint64_t)getpid() << 40};
+    set_text(&run->started, format_moment(time(NULL)).text);
+    set_format(&run->run_id, "%s-%06x", run->started, (unsigned)(random_next(&random) >> 40));
+}
 
 static char *ask_git(const char *folder, const char *const *arguments)
 {
@@ -13,30 +24,30 @@ static char *ask_git(const char *folder, const char *const *arguments)
 }
 
 /* From the commit's own text, since in a shallow clone git's other commands hide them. */
-static json_t *parents_of(const char *folder, const char *commit)
+static string_list parents_of(const char *folder, const char *commit)
 {
     char *text = ask_git(folder, (const char *const[]){"cat-file", "commit", commit, NULL});
-    json_t *parents = json_array();
+    string_list parents = {0};
     for (struct span rest = span_of(text ? text : ""), line;
          span_take_field(&rest, '\n', &line) && line.length > 0;) {
         if (span_take(&line, "parent "))
-            json_array_append_new(parents, json_stringn(line.data, line.length));
+            add_line(&parents, "%.*s", SPAN_ARGS(line));
     }
     free(text);
     return parents;
 }
 
-static void note_commit_of_ci(json_t *document)
+static void note_commit_of_ci(struct run_origin *run)
 {
     json_t *place = place_from_ci();
     const char *commit = json_text(place, "commit");
     size_t digits = strspn(commit, "0123456789abcdef");
     if (!commit[digits] && (digits == 40 || digits == 64))
-        json_copy_member(document, place, "commit");
+        set_text(&run->commit, commit);
     json_decref(place);
 }
 
-static void note_config(json_t *document, const struct config *config)
+static void note_config(struct run_origin *run, const struct config *config)
 {
     char *prefix =
         ask_git(config->folder, (const char *const[]){"rev-parse", "--show-prefix", NULL});
@@ -44,26 +55,27 @@ static void note_config(json_t *document, const struct config *config)
         return;
     size_t length = strlen(prefix) - span_ends_with(span_of(prefix), "\n");
     char *path = xprintf("%.*s%s", (int)length, prefix, path_name(config->source));
-    json_set_path(document, "config_in_repository", path);
+    set_path(&run->config_in_repository, path);
     free(path);
     free(prefix);
 }
 
-void origin_note(json_t *document, const struct config *config)
+void origin_note(struct run_origin *run, const struct config *config)
 {
     const char *folder = config->folder ? config->folder : ".";
     char *commit = git_commit_of(folder, "HEAD", &(struct error){0});
     if (!commit) {
-        note_commit_of_ci(document);
+        note_commit_of_ci(run);
         return;
     }
     if (config->folder)
-        note_config(document, config);
+        note_config(run, config);
     char *changes = ask_git(folder, (const char *const[]){"--no-optional-locks", "status",
                                                           "--porcelain", "-uno", NULL});
-    json_object_set_new(document, "commit", json_string(commit));
-    json_object_set_new(document, "commit_parents", parents_of(folder, commit));
-    json_set_flag(document, "uncommitted_changes", !changes || *changes);
+    set_text(&run->commit, commit);
+    strings_release(&run->commit_parents);
+    run->commit_parents = parents_of(folder, commit);
+    run->uncommitted_changes = tristate_of(!changes || *changes);
     free(changes);
     free(commit);
 }

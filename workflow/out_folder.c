@@ -1,34 +1,43 @@
-#include "cli/out_folder.h"
+#include "workflow/out_folder.h"
 
-#include "analyzers/cases/measured.h"
 #include "base/file.h"
 #include "base/json_path.h"
+#include "base/new_file.h"
 #include "base/progress.h"
-#include "cli/own_output.h"
+#include "records/folder_owner.h"
+#include "records/manifest.h"
+#include "records/result_file.h"
+#include "records/run_folder.h"
 #include "reports/report.h"
+#include "workflow/replaceable.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-/* Names the command of a folder with no run.json. The reports are the same whoever wrote them. */
-#define OWNER_FILE ".perfgate.json"
 #define FULLER_RESULT "result.fuller.json"
 
 enum { RESULT, VIEWS, FIRST_RENDERING };
 
-static const struct {
-    const struct reporter *reporter;
+/* Each is a record's file, or else has a reporter. */
+static const struct report {
     enum output_kind kind;
+    const struct reporter *reporter;
+    const char *file_name;
+    void (*print)(FILE *out, const struct result *result);
 } reports[OUT_FOLDER_REPORTS] = {
-    {&result_reporter, OUTPUT_RESULT},    {&views_reporter, OUTPUT_VIEWS},
-    {&junit_reporter, OUTPUT_JUNIT},      {&markdown_reporter, OUTPUT_SUMMARY},
-    {&html_reporter, OUTPUT_REPORT_PAGE},
+    {OUTPUT_RESULT, .file_name = RESULT_FILE, .print = result_print},
+    {OUTPUT_VIEWS, .file_name = VIEWS_FILE, .print = result_print_views},
+    {OUTPUT_JUNIT, .reporter = &junit_reporter},
+    {OUTPUT_SUMMARY, .reporter = &markdown_reporter},
+    {OUTPUT_REPORT_PAGE, .reporter = &html_reporter},
 };
 
 static char *report_path(const struct out_folder *out, size_t report)
 {
-    return path_join(out->path, reports[report].reporter->file_name);
+    const struct reporter *reporter = reports[report].reporter;
+    return path_join(out->path, reporter ? reporter->file_name : reports[report].file_name);
 }
 
 static size_t first_written(const struct out_folder *out)
@@ -60,43 +69,42 @@ static bool refuse(const struct out_folder *out, const char *owner, struct error
     return fail_input(error,
                       "'%s' holds the output of 'perfgate %s', which 'perfgate %s' does not "
                       "replace; choose another --out",
-                      out->path, owner, out->arguments->command->name);
+                      out->path, owner, out->command);
 }
 
 static bool check_owner_of_run(const struct out_folder *out, struct error *error)
 {
     struct error unreadable = {0};
-    json_t *manifest = run_folder_read_manifest(out->path, &unreadable);
-    if (!manifest)
-        return fail_input(error, "%s, so the folder is left as it is; choose another --out",
-                          unreadable.message);
+    struct manifest manifest = {0};
+    bool is_own = manifest_read(out->path, &manifest, &unreadable) ||
+                  fail_input(error, "%s, so the folder is left as it is; choose another --out",
+                             unreadable.message);
     /* A run.json need not name its command. */
-    bool is_named = json_has(manifest, "command");
-    bool is_own = is_named ? json_text_is(manifest, "command", out->arguments->command->name)
-                           : out->holds_a_run && out->arguments->command != &calibrate_command;
-    is_own = is_own || refuse(out, is_named ? json_text(manifest, "command") : "run", error);
-    json_decref(manifest);
+    if (is_own && manifest.command)
+        is_own = same_text(manifest.command, out->command) || refuse(out, manifest.command, error);
+    else if (is_own)
+        is_own = (out->holds_a_run && !same_text(out->command, "calibrate")) ||
+                 refuse(out, "run", error);
+    manifest_release(&manifest);
     return is_own;
 }
 
 static bool check_owner_of_reports(const struct out_folder *out, struct error *error)
 {
-    char *path = path_join(out->path, OWNER_FILE);
-    json_t *owner = json_read_file(path, &(struct error){0});
-    bool has_result = holds(out, "result.json") || holds(out, EARLIER_RESULT), is_own = true;
-    if (holds(out, OWNER_FILE) && !json_has(owner, "command"))
+    char *path = path_join(out->path, OWNER_FILE), *owner = folder_owner_read(out->path);
+    bool has_result = holds(out, RESULT_FILE) || holds(out, EARLIER_RESULT_FILE), is_own = true;
+    if (holds(out, OWNER_FILE) && !owner)
         is_own =
             fail_input(error, "'%s' is not perfgate's; move it, or choose another --out", path);
     else if (has_result && owner)
-        is_own = json_text_is(owner, "command", out->arguments->command->name) ||
-                 refuse(out, json_text(owner, "command"), error);
+        is_own = same_text(owner, out->command) || refuse(out, owner, error);
     /* A whole set of reports may have lost its hidden file on the way. A result alone was saved. */
-    else if (has_result && (out->holds_a_run || !holds(out, "views.json")))
+    else if (has_result && (out->holds_a_run || !holds(out, VIEWS_FILE)))
         is_own = fail_input(error,
                             "'%s' holds a result that 'perfgate %s' did not write there; move it, "
                             "or choose another --out",
-                            out->path, out->arguments->command->name);
-    json_decref(owner);
+                            out->path, out->command);
+    free(owner);
     free(path);
     return is_own;
 }
@@ -111,15 +119,15 @@ static bool check_files(const struct out_folder *out, struct error *error)
     bool are_own = true;
     for (size_t i = first_written(out); i < COUNT_OF(reports) && are_own; i++) {
         char *path = report_path(out, i);
-        are_own = own_output_check(out->arguments, path, reports[i].kind, error);
+        are_own = replaceable_check(&out->inputs, path, reports[i].kind, error);
         free(path);
     }
-    char *earlier = aside_path(out, EARLIER_RESULT);
+    char *earlier = aside_path(out, EARLIER_RESULT_FILE);
     are_own = are_own && (out->renders_its_result ||
-                          own_output_check(out->arguments, earlier, OUTPUT_RESULT, error));
+                          replaceable_check(&out->inputs, earlier, OUTPUT_RESULT, error));
     char *fuller = aside_path(out, FULLER_RESULT);
     are_own = are_own &&
-              (!out->holds_a_run || own_output_check(out->arguments, fuller, OUTPUT_RESULT, error));
+              (!out->holds_a_run || replaceable_check(&out->inputs, fuller, OUTPUT_RESULT, error));
     free(earlier);
     free(fuller);
     return are_own;
@@ -129,10 +137,10 @@ static bool check_folder(const struct out_folder *out, struct error *error)
 {
     if (is_in_place(out))
         return check_files(out, error);
-    if (own_output_is_input(out->arguments, out->path))
+    if (is_among_inputs(&out->inputs, out->path))
         return fail_input(error, "--out would replace '%s', which is an input; choose another",
                           out->path);
-    if (holds(out, "run.json"))
+    if (holds(out, MANIFEST_FILE))
         return check_owner_of_run(out, error) && check_files(out, error);
     return check_files(out, error) && check_owner_of_reports(out, error);
 }
@@ -151,7 +159,7 @@ static bool set_aside(const struct out_folder *out, const char *path, const char
 
 bool out_folder_keep_fuller(const struct out_folder *out, struct error *error)
 {
-    char *earlier = aside_path(out, EARLIER_RESULT);
+    char *earlier = aside_path(out, EARLIER_RESULT_FILE);
     bool kept = !file_exists(earlier) || set_aside(out, earlier, FULLER_RESULT, error);
     free(earlier);
     return kept;
@@ -173,7 +181,7 @@ static bool retire_reports(struct out_folder *out, struct error *error)
         char *path = report_path(out, i);
         if (i != VIEWS && file_exists(path) && !path_is_stream(path)) {
             stat(path, &out->removed[i]);
-            retired &= i == RESULT ? set_aside(out, path, EARLIER_RESULT, error)
+            retired &= i == RESULT ? set_aside(out, path, EARLIER_RESULT_FILE, error)
                                    : file_remove(path, error);
         }
         free(path);
@@ -198,61 +206,71 @@ bool out_folder_create(struct out_folder *out, struct error *error)
     return folder_create(out->path, error) && out_folder_claim(out, error);
 }
 
-void out_folder_name(const struct out_folder *out, json_t *document)
+void out_folder_name(const struct out_folder *out, struct run_origin *run)
 {
     char *place = path_resolved(out->path);
     if (place)
-        json_set_path(document, "run_folder", place);
+        set_path(&run->run_folder, place);
     free(place);
 }
 
-static bool write_owner(const struct out_folder *out, struct error *error)
+static bool print_to_file(const struct report *report, const char *path, const struct stat *old,
+                          const struct result *result, struct error *error)
 {
-    char *path = path_join(out->path, OWNER_FILE);
-    json_t *owner = json_pack("{s:s}", "command", out->arguments->command->name);
-    bool written = json_write_file(path, owner, error);
-    json_decref(owner);
-    free(path);
+    struct new_file file;
+    bool written = new_file_open(&file, path, error);
+    if (written) {
+        new_file_take_mode(&file, old);
+        FILE *stream = fdopen(fcntl(file.descriptor, F_DUPFD_CLOEXEC, 0), "w");
+        if (stream)
+            report->print(stream, result);
+        written = stream && !ferror(stream);
+        written = (stream && fclose(stream) == 0 && written) || fail_to_write(path, errno, error);
+    }
+    written = written && new_file_keep(&file, error);
+    new_file_release(&file);
     return written;
 }
 
-static bool write_report(const struct out_folder *out, size_t report, const json_t *result,
-                         struct error *error)
+static bool render_to_file(const struct report *report, const char *path, const struct stat *old,
+                           const struct result *result, struct error *error)
 {
     struct buffer text = {0};
-    progress_status("writing %s", reports[report].reporter->file_name);
-    reports[report].reporter->render(&text, result);
-    char *path = report_path(out, report);
-    /* A workload may have put a file there since the claim. */
-    bool written =
-        own_output_check_content(path, reports[report].kind, error) &&
-        file_write_after(path, &out->removed[report], (struct span){text.data, text.length}, error);
-    free(path);
+    report->reporter->render(&text, result);
+    bool written = file_write_after(path, old, (struct span){text.data, text.length}, error);
     buffer_release(&text);
     return written;
 }
 
-bool out_folder_write(struct out_folder *out, const json_t *result, struct error *error)
+static bool write_report(const struct out_folder *out, size_t index, const struct result *result,
+                         struct error *error)
+{
+    const struct report *report = &reports[index];
+    char *path = report_path(out, index);
+    progress_status("writing %s", path_name(path));
+    /* A workload may have put a file there since the claim. */
+    bool written = replaceable_check_content(path, report->kind, error) &&
+                   (report->print ? print_to_file : render_to_file)(
+                       report, path, &out->removed[index], result, error);
+    free(path);
+    return written;
+}
+
+bool out_folder_write(struct out_folder *out, const struct result *result, struct error *error)
 {
     if (!out_folder_create(out, error) || (out->judges_its_run && !retire_reports(out, error)))
         return false;
-    bool written = out->holds_a_run || is_in_place(out) || write_owner(out, error);
+    bool written = out->holds_a_run || is_in_place(out) || folder_owner_write(out->path, out->command, error);
     for (size_t i = first_written(out); i < COUNT_OF(reports); i++)
         written &= write_report(out, i, result, error);
-    char *earlier = aside_path(out, EARLIER_RESULT);
+    char *earlier = aside_path(out, EARLIER_RESULT_FILE);
     written = written && (out->renders_its_result || file_remove(earlier, error));
     free(earlier);
     return written;
 }
 
-enum exit_status out_folder_conclude(struct out_folder *out, const json_t *result,
-                                     struct error *error)
-{
-    bool written = out->path && out_folder_write(out, result, error);
-    return print_result(result, written ? out->path : NULL, arguments_flag(out->arguments, "json"));
-}
-
 void out_folder_release(struct out_folder *out)
 {
     lock_release(&out->lock);
+    strings_release(&out->inputs);
 }

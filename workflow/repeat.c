@@ -1,4 +1,4 @@
-#include "cli/repeat.h"
+#include "workflow/repeat.h"
 
 #include "base/secrets.h"
 #include "base/text.h"
@@ -29,24 +29,20 @@ static void add_filter(struct buffer *line, const char *id)
     buffer_release(&filter);
 }
 
-void repeat_set(json_t *entry, const char *id, const struct arguments *arguments)
+void repeat_set(struct case_entry *entry, const char *id, const struct run_options *options)
 {
     struct buffer line = {0};
-    const char *config = arguments->words.items[0];
-    buffer_printf(&line, "perfgate run %s", *config == '-' ? "./" : "");
-    text_add_printable_shell_word(&line, config);
-    for (size_t i = 0; i < arguments->flags.count; i++) {
-        const struct given_flag *flag = &arguments->flags.items[i];
-        if (strcmp(flag->name, "baseline") == 0) {
-            add_flag(&line, flag->name, flag->value);
-        } else if (strcmp(flag->name, "set") == 0) {
-            char *setting = secrets_redacted_setting(flag->value);
-            add_flag(&line, flag->name, setting);
-            free(setting);
-        }
+    buffer_printf(&line, "perfgate run %s", *options->config == '-' ? "./" : "");
+    text_add_printable_shell_word(&line, options->config);
+    if (options->baseline)
+        add_flag(&line, "baseline", options->baseline);
+    for (size_t i = 0; options->overrides && options->overrides[i]; i++) {
+        char *setting = secrets_redacted_setting(options->overrides[i]);
+        add_flag(&line, "set", setting);
+        free(setting);
     }
     add_filter(&line, id);
     add_flag(&line, "out", REPEAT_FOLDER);
-    json_set_text(entry, "repeat", line.data);
+    set_text(&entry->repeat, line.data);
     buffer_release(&line);
 }

@@ -1,10 +1,10 @@
 /* The command line that runs one case again. */
-#ifndef PERFGATE_CLI_REPEAT_H
-#define PERFGATE_CLI_REPEAT_H
+#ifndef PERFGATE_WORKFLOW_REPEAT_H
+#define PERFGATE_WORKFLOW_REPEAT_H
 
-#include "cli/command.h"
+#include "workflow/run.h"
 
 /* Set the entry's `repeat`: printable text for a POSIX shell, whatever the bytes of its words. */
-void repeat_set(json_t *entry, const char *id, const struct arguments *arguments);
+void repeat_set(struct case_entry *entry, const char *id, const struct run_options *options);
 
 #endif

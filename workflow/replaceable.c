@@ -1,10 +1,9 @@
-#include "cli/own_output.h"
+#include "workflow/replaceable.h"
 
-#include "analyzers/gate/verdict.h"
 #include "analyzers/trim/trim.h"
 #include "base/file.h"
 #include "base/folder_copy.h"
-#include "reports/report.h"
+#include "records/result_file.h"
 
 #include <zlib.h>
 
@@ -21,33 +20,20 @@ static json_t *parse(struct span content)
                                           : NULL;
 }
 
-/* The start is enough for a file as it was written, however large or cut short. */
-static bool is_versioned(struct occupant *file, int version, const char *second_key,
-                         const char *other_key)
+static bool note_match(struct occupant *file, enum file_match match)
 {
-    struct buffer start = {0};
-    buffer_printf(&start, "{\n  \"format_version\": %d,\n  \"%s\"", version, second_key);
-    size_t length = MIN(start.length, file->content.length);
-    bool is_own = memcmp(start.data, file->content.data, length) == 0;
-    buffer_release(&start);
-    if (is_own)
-        return true;
-    json_t *document = json_read_file(file->path, &(struct error){0});
-    file->is_newer = json_number(document, "format_version") > version;
-    is_own = !file->is_newer && json_has(document, "format_version") &&
-             json_has(document, second_key) && json_has(document, other_key);
-    json_decref(document);
-    return is_own;
+    file->is_newer = match == FILE_IS_NEWER;
+    return match == FILE_MATCHES;
 }
 
 static bool is_result(struct occupant *file)
 {
-    return is_versioned(file, RESULT_FORMAT_VERSION, "perfgate_version", "verdict");
+    return note_match(file, result_match(file->path, file->content));
 }
 
 static bool is_views(struct occupant *file)
 {
-    return is_versioned(file, VIEWS_FORMAT_VERSION, "run_id", "cases");
+    return note_match(file, result_match_views(file->path, file->content));
 }
 
 static bool is_junit(struct occupant *file)
@@ -156,7 +142,7 @@ static const struct {
     [OUTPUT_CHECKUP] = {"a bundle from 'perfgate devices'", is_checkup},
 };
 
-bool own_output_check_content(const char *path, enum output_kind kind, struct error *error)
+bool replaceable_check_content(const char *path, enum output_kind kind, struct error *error)
 {
     /* Nothing can be lost where a write will fail, as on a folder. */
     if (!file_exists(path) || path_is_stream(path) || kind == OUTPUT_FORCED)
@@ -178,41 +164,23 @@ bool own_output_check_content(const char *path, enum output_kind kind, struct er
                       path, is_database ? "a database and " : "", kinds[kind].name);
 }
 
-static bool leads_to(const char *word, const char *path)
+bool is_among_inputs(const string_list *inputs, const char *path)
 {
-    return folder_is_same(strcmp(word, "-") == 0 ? "/dev/stdin" : word, path);
-}
-
-static bool names_a_file_to_read(const struct command *command, const char *name)
-{
-    const struct flag *flag = command->flags;
-    while (strcmp(flag->name, name) != 0)
-        flag++;
-    return flag->value && strcmp(flag->value, "FILE") == 0 && strcmp(name, "out") != 0 &&
-           strcmp(name, "html") != 0;
-}
-
-bool own_output_is_input(const struct arguments *arguments, const char *path)
-{
-    for (size_t i = arguments->command->actions ? 1 : 0; i < arguments->words.count; i++) {
-        if (leads_to(arguments->words.items[i], path))
-            return true;
-    }
-    for (size_t i = 0; i < arguments->flags.count; i++) {
-        const struct given_flag *flag = &arguments->flags.items[i];
-        if (names_a_file_to_read(arguments->command, flag->name) && leads_to(flag->value, path))
+    for (size_t i = 0; i < inputs->count; i++) {
+        const char *input = inputs->items[i];
+        if (folder_is_same(strcmp(input, "-") == 0 ? "/dev/stdin" : input, path))
             return true;
     }
     return false;
 }
 
-bool own_output_check(const struct arguments *arguments, const char *path, enum output_kind kind,
+bool replaceable_check(const string_list *inputs, const char *path, enum output_kind kind,
                       struct error *error)
 {
     if (!path || path_is_stream(path))
         return true;
-    if (own_output_is_input(arguments, path))
+    if (is_among_inputs(inputs, path))
         return fail_input(error, "'%s' is an input, so it is not replaced; write somewhere else",
                           path);
-    return own_output_check_content(path, kind, error);
+    return replaceable_check_content(path, kind, error);
 }

@@ -1,18 +1,31 @@
-#include "cli/run_baseline.h"
+#include "workflow/run_baseline.h"
 
-#include "analyzers/cases/measured.h"
-#include "analyzers/gate/baseline.h"
 #include "base/file.h"
 #include "base/json_path.h"
 #include "base/sha256.h"
+#include "records/run_folder.h"
 
 #include <stdlib.h>
 
-static json_t *stand_in(const char *path)
+void run_baseline_free(struct baseline *baseline)
 {
-    json_t *baseline = json_object();
-    json_set_text(baseline, "missing", path);
+    record_free(baseline_document.record, baseline);
+}
+
+static struct baseline *missing_at(const char *path)
+{
+    struct baseline *baseline = xcalloc(1, sizeof *baseline);
+    set_text(&baseline->missing, path);
     return baseline;
+}
+
+static struct baseline *read_file(const char *path, struct error *error)
+{
+    struct baseline *baseline = xcalloc(1, sizeof *baseline);
+    if (baseline_read(path, baseline, error))
+        return baseline;
+    run_baseline_free(baseline);
+    return NULL;
 }
 
 /* The config's own, or else NAME.baseline.json beside NAME.yaml if it exists. NULL for none. */
@@ -33,66 +46,58 @@ static char *configured_path(const struct config *config)
     return NULL;
 }
 
-json_t *run_baseline_read(const struct arguments *arguments, const struct config *config,
-                          struct error *error)
+struct baseline *run_baseline_read(const char *given, const struct config *config,
+                                   struct error *error)
 {
-    const char *given = arguments_flag(arguments, "baseline");
     char *configured = given ? NULL : configured_path(config);
     if (!configured)
-        return given ? baseline_read(given, error) : NULL;
+        return given ? read_file(given, error) : NULL;
     const char *path = path_from_here(configured);
-    json_t *baseline = path_is_vacant(path) ? stand_in(path) : baseline_read(path, error);
+    struct baseline *baseline = path_is_vacant(path) ? missing_at(path) : read_file(path, error);
     free(configured);
     return baseline;
 }
 
-char *run_baseline_path(const struct arguments *arguments, const struct config *config)
+void run_baseline_name(struct run_origin *run, const char *given, const struct config *config)
 {
-    const char *given = arguments_flag(arguments, "baseline");
-    char *path = given ? xstrdup(given) : configured_path(config),
-         *absolute = path ? path_absolute(path) : NULL;
-    free(path);
-    return absolute;
-}
-
-void run_baseline_name(json_t *document, const struct arguments *arguments,
-                       const struct config *config)
-{
-    char *path = run_baseline_path(arguments, config);
-    if (!path)
+    char *named = given ? xstrdup(given) : configured_path(config);
+    if (!named)
         return;
-    json_set_path(document, "baseline", path);
-    if (arguments_flag(arguments, "baseline"))
-        json_object_del(document, "baseline_in_config");
-    else
-        json_set_path(document, "baseline_in_config", path_within(config->folder, path));
+    char *path = path_absolute(named);
+    set_path(&run->baseline, path);
+    set_path(&run->baseline_in_config, given ? NULL : path_within(config->folder, path));
     free(path);
+    free(named);
 }
 
 /* Of the content and not the bytes, which a checkout with other line endings changes. */
-static struct sha256 digest_of(const json_t *baseline)
+static struct sha256 digest_of(const struct baseline *baseline)
 {
-    char *text = json_dumps(baseline, JSON_COMPACT | JSON_SORT_KEYS | JSON_REAL_PRECISION(12));
-    struct sha256 digest = sha256_of(span_of(text ? text : ""));
+    json_t *document = document_to_json(&baseline_document, baseline);
+    char *text = json_dumps(document, JSON_COMPACT | JSON_SORT_KEYS | JSON_REAL_PRECISION(12));
+    struct sha256 digest = sha256_of(span_of(or_empty(text)));
     free(text);
+    json_decref(document);
     return digest;
 }
 
-void run_baseline_note(json_t *manifest, const json_t *baseline)
+static bool exists(const struct baseline *baseline)
 {
-    json_object_del(manifest, "baseline_missing");
-    json_object_del(manifest, "baseline_kept");
-    if (json_has(baseline, "cases"))
-        json_object_set_new(manifest, "baseline_kept", json_string(digest_of(baseline).hex));
-    else
-        json_object_set(manifest, "baseline_missing", json_object_get(baseline, "missing"));
+    return baseline && !baseline->missing;
 }
 
-bool run_baseline_check_copy(const char *folder, const json_t *manifest, struct error *error)
+void run_baseline_note(struct manifest *manifest, const struct baseline *baseline)
 {
-    char *copy = path_join(folder, RUN_BASELINE_COPY);
-    bool was_kept = json_has(manifest, "baseline_kept") ||
-                    (json_has(manifest, "baseline") && !json_has(manifest, "baseline_missing"));
+    set_text(&manifest->baseline_kept, exists(baseline) ? digest_of(baseline).hex : NULL);
+    set_text(&manifest->baseline_missing, baseline ? baseline->missing : NULL);
+}
+
+bool run_baseline_check_copy(const char *folder, const struct manifest *manifest,
+                             struct error *error)
+{
+    char *copy = path_join(folder, BASELINE_COPY_FILE);
+    bool was_kept =
+        manifest->baseline_kept || (manifest->run.baseline && !manifest->baseline_missing);
     bool is_own = was_kept || !file_exists(copy) ||
                   fail_input(error,
                              "'%s' is no run's copy of its baseline, so it is not replaced; move "
@@ -102,40 +107,41 @@ bool run_baseline_check_copy(const char *folder, const json_t *manifest, struct 
     return is_own;
 }
 
-bool run_baseline_keep(const char *folder, const json_t *baseline, struct error *error)
+bool run_baseline_keep(const char *folder, const struct baseline *baseline, struct error *error)
 {
-    char *copy = path_join(folder, RUN_BASELINE_COPY);
-    bool kept = json_has(baseline, "cases") ? json_write_file(copy, baseline, error)
-                                            : file_remove(copy, error);
+    char *copy = path_join(folder, BASELINE_COPY_FILE);
+    bool kept = exists(baseline) ? document_write(&baseline_document, copy, baseline, error)
+                                 : file_remove(copy, error);
     free(copy);
     return kept;
 }
 
-static json_t *read_kept(const char *copy, const char *digest, struct error *error)
+static struct baseline *read_kept(const char *copy, const char *digest, struct error *error)
 {
-    json_t *baseline = baseline_read(copy, &(struct error){0});
+    struct baseline *baseline = read_file(copy, &(struct error){0});
     if (baseline && strcmp(digest_of(baseline).hex, digest) == 0)
         return baseline;
     fail_system(error,
                 "'%s', the run's copy of its baseline, is %s; restore it, or judge the run with "
                 "'perfgate analyze --baseline FILE'",
                 copy, path_is_vacant(copy) ? "gone" : "damaged");
-    json_decref(baseline);
+    run_baseline_free(baseline);
     return NULL;
 }
 
-json_t *run_baseline_restore(const char *folder, const json_t *manifest, struct error *error)
+struct baseline *run_baseline_restore(const char *folder, const struct manifest *manifest,
+                                      struct error *error)
 {
-    char *copy = path_join(folder, RUN_BASELINE_COPY);
-    json_t *baseline = NULL;
-    if (json_has(manifest, "baseline_kept"))
-        baseline = read_kept(copy, json_text(manifest, "baseline_kept"), error);
-    else if (json_has(manifest, "baseline_missing"))
-        baseline = stand_in(json_text(manifest, "baseline_missing"));
+    char *copy = path_join(folder, BASELINE_COPY_FILE);
+    struct baseline *baseline = NULL;
+    if (manifest->baseline_kept)
+        baseline = read_kept(copy, manifest->baseline_kept, error);
+    else if (manifest->baseline_missing)
+        baseline = missing_at(manifest->baseline_missing);
     else if (!path_is_vacant(copy))
-        baseline = baseline_read(copy, error);
-    else if (json_has(manifest, "baseline"))
-        baseline = stand_in(json_text(manifest, "baseline"));
+        baseline = read_file(copy, error);
+    else if (manifest->run.baseline)
+        baseline = missing_at(manifest->run.baseline);
     free(copy);
     return baseline;
 }

@@ -29,7 +29,7 @@ void run_baseline_name(struct run_origin *run, const char *given, const struct c
 /* Note in the manifest whether it will be kept, or is missing. */
 void run_baseline_note(struct manifest *manifest, const struct baseline *baseline);
 
-/* Fails if a file has the copy's name, and the folder's manifest, or NULL, tells of no copy. */
+/* Fails if a file has the copy's name, and the folder's manifest, or {0}, tells of no copy. */
 bool run_baseline_check_copy(const char *folder, const struct manifest *manifest,
                              struct error *error);
 

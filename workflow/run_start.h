@@ -1,25 +1,16 @@
-/* Starts a run folder: its run.json lists every planned case before any is measured. */
-#ifndef PERFGATE_CLI_MANIFEST_H
-#define PERFGATE_CLI_MANIFEST_H
+/* Starts a run folder, in the place of any run that it holds. */
+#ifndef PERFGATE_WORKFLOW_RUN_START_H
+#define PERFGATE_WORKFLOW_RUN_START_H
 
-#include "cli/out_folder.h"
-#include "runner/config/plan.h"
-
-/* `baseline_path` may be NULL. */
-json_t *manifest_build(const struct plan *plan, const struct arguments *arguments,
-                       const char *baseline_path);
+#include "records/baseline.h"
+#include "workflow/run.h"
 
 /*
- * Replace any earlier run in the folder, touching no file that a run did not write. With --filter,
- * its other cases stay. Given the plan as `resumed`, take that run up instead; see resume.h.
+ * Complete the manifest, and write it and the baseline, which may be NULL. Touches no file that a
+ * run did not write. With a filter, the earlier run's other cases stay; for `resumes`, see
+ * resume.h. The plan is needed only for that.
  */
-bool manifest_start(struct out_folder *out, json_t *manifest, const json_t *baseline,
-                    const struct plan *resumed, struct error *error);
-
-/* Remove what a run writes in a case's folder, and the folder if that was all. */
-void manifest_remove_case(const char *case_folder);
-
-/* Add `run_id` and `started`. */
-void manifest_stamp(json_t *document);
+bool run_start(struct out_folder *out, struct manifest *manifest, const struct baseline *baseline,
+               const struct plan *plan, const struct run_options *options, struct error *error);
 
 #endif

@@ -1,15 +1,14 @@
-#include "analyzers/cases/measured.h"
-#include "analyzers/gate/reference.h"
-#include "analyzers/gate/verdict.h"
 #include "analyzers/merge/shards.h"
 #include "base/sha256.h"
 #include "base/text.h"
+#include "records/run_folder.h"
 
 #include <stdlib.h>
 
 struct placed_case {
     double position;
-    json_t *entry, *judged;
+    struct case_entry *entry;
+    struct case_result *judged;
 };
 
 static int by_position(const void *left, const void *right)
@@ -18,125 +17,120 @@ static int by_position(const void *left, const void *right)
                     ((const struct placed_case *)right)->position);
 }
 
-static void add_cases(struct joined_shards joined, const struct shard_run *runs, size_t count)
+static void move_cases(struct shard_run *runs, size_t count, struct manifest *manifest,
+                       struct result *result)
 {
     VECTOR(struct placed_case) all = {0};
-    for (const struct shard_run *run = runs; run < runs + count; run++) {
-        const json_t *positions = json_at(run->manifest, "shard.positions"),
-                     *entries = json_object_get(run->manifest, "cases");
-        for (size_t i = 0; i < json_array_size(entries); i++)
+    for (struct shard_run *run = runs; run < runs + count; run++) {
+        for (size_t i = 0; i < run->cases.count; i++)
             *vector_push(&all) =
-                (struct placed_case){json_number_value(json_array_get(positions, i)),
-                                     json_array_get(entries, i), json_array_get(run->cases, i)};
+                (struct placed_case){run->manifest.shard->positions.items[i],
+                                     &run->manifest.cases.items[i], &run->cases.items[i]};
+        run->cases.count = run->manifest.cases.count = 0;
     }
     vector_sort(&all, by_position);
     for (size_t i = 0; i < all.count; i++) {
-        json_array_append(json_member_array(joined.manifest, "cases"), all.items[i].entry);
-        json_array_append(json_member_array(joined.result, "cases"), all.items[i].judged);
+        *vector_push(&manifest->cases) = *all.items[i].entry;
+        *vector_push(&result->cases) = *all.items[i].judged;
     }
     free(all.items);
 }
 
 /* It is in the manifest too, so that the merged folder can never be judged a pass. */
-static void add_missing(struct joined_shards joined, const json_t *shares, size_t index)
+static void add_missing(const struct shard_share *share, size_t count, struct manifest *manifest,
+                        struct result *result)
 {
-    const json_t *share = json_array_get(shares, index - 1),
-                 *phones = json_object_get(share, "phones");
-    size_t count = json_array_size(shares),
-           cases = (size_t)json_integer_value(json_object_get(share, "cases"));
-    json_t *entry = json_append_object(json_member_array(joined.manifest, "cases"));
-    json_set_format(entry, "id", "shard %zu of %zu", index, count);
-    json_set_text(entry, "title", json_text(entry, "id"));
-    json_set_text(entry, "benchmark", "missing shards");
-    json_set_format(entry, "folder", "cases/missing-shard-%zu", index);
-    json_set_whole(entry, "shard", (double)index);
+    struct case_entry *entry = vector_push(&manifest->cases);
+    set_format(&entry->id, "shard %zu of %zu", share->index, count);
+    set_text(&entry->title, entry->id);
+    set_text(&entry->benchmark, "missing shards");
+    set_format(&entry->folder, CASES_FOLDER "/missing-shard-%zu", share->index);
+    entry->shard = share->index;
 
     struct buffer message = {0};
-    buffer_printf(&message, "shard %zu/%zu is missing, with its %zu case%s", index, count, cases,
-                  plural(cases));
-    for (size_t i = 0; i < json_array_size(phones); i++)
-        buffer_printf(&message, "%s%s", i == 0 ? " on " : ", ", json_text_at(phones, i));
+    buffer_printf(&message, "shard %zu/%zu is missing, with its %zu case%s", share->index, count,
+                  share->cases, plural(share->cases));
+    for (size_t i = 0; i < share->phones.count; i++)
+        buffer_printf(&message, "%s%s", i == 0 ? " on " : ", ", share->phones.items[i]);
     buffer_add_text(&message, "; see its job's log, run it again, and merge again");
-    json_t *result_case = json_deep_copy(entry);
-    verdict_error(result_case, message.data);
-    json_array_append_new(json_member_array(joined.result, "cases"), result_case);
+    struct case_result *judged = vector_push(&result->cases);
+    record_copy(&case_entry_record, entry, &judged->entry);
+    case_set_error(judged, message.data);
     buffer_release(&message);
 }
 
-/* One row for each shard, in order. */
-static json_t *describe_shards(const struct shard_run *runs, size_t count)
+/* The split, with each share's `index`, and its `run_id` and `started` only if it is there. */
+static struct shard_split *describe_shards(const struct shard_run *runs, size_t count)
 {
-    json_t *rows = json_deep_copy(json_at(runs->manifest, "shard.shares"));
-    for (size_t i = 0; i < json_array_size(rows); i++)
-        json_set_whole(json_array_get(rows, i), "index", (double)i + 1);
-    for (const struct shard_run *run = runs; run < runs + count; run++) {
-        json_t *row = json_array_get(rows, shard_run_index(run) - 1);
-        json_set_text(row, "run_id", json_text(run->manifest, "run_id"));
-        json_set_text(row, "started", json_text(run->manifest, "started"));
+    struct shard_split *split = record_duplicate(&shard_split_record, runs->manifest.shard);
+    for (size_t i = 0; i < split->shares.count; i++) {
+        split->shares.items[i].index = i + 1;
+        set_text(&split->shares.items[i].run_id, NULL);
     }
-    return rows;
+    for (const struct shard_run *run = runs; run < runs + count; run++) {
+        struct shard_share *share = &split->shares.items[run->manifest.shard->index - 1];
+        set_text(&share->run_id, or_empty(run->manifest.run.run_id));
+        set_text(&share->started, or_empty(run->manifest.run.started));
+    }
+    return split;
 }
 
-/* Named after the shard that started first, so that a history knows a mended night as the same. */
-static void stamp(json_t *manifest, const json_t *rows)
+static bool started_before(const struct manifest *one, const struct manifest *other)
 {
-    const json_t *first = NULL;
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        const json_t *row = json_array_get(rows, i);
-        if (json_has(row, "started") &&
-            (!first || strcmp(json_text(row, "started"), json_text(first, "started")) < 0))
-            first = row;
-    }
-    json_set_text(manifest, "started", json_text(first, "started"));
-    json_set_format(manifest, "run_id", "%s-%.6s", json_text(first, "started"),
-                    sha256_of(span_of(json_text(first, "run_id"))).hex);
+    int order = strcmp(or_empty(one->run.started), or_empty(other->run.started));
+    return order ? order < 0 : one->shard->index < other->shard->index;
 }
 
-/* The whole is a commit's only as far as every shard is. */
-static void join_origins(json_t *manifest, const struct shard_run *runs, size_t count)
+static void join_origins(const struct shard_run *runs, size_t count, struct run_origin *origin)
 {
+    record_copy(&run_origin_record, &runs->manifest.run, origin);
+    const struct manifest *first = &runs->manifest;
     for (const struct shard_run *run = runs; run < runs + count; run++) {
-        if (json_flag(run->manifest, "uncommitted_changes"))
-            json_set_flag(manifest, "uncommitted_changes", true);
-        if (!json_has(run->manifest, "commit")) {
-            json_object_del(manifest, "commit");
-            json_object_del(manifest, "commit_parents");
+        first = started_before(&run->manifest, first) ? &run->manifest : first;
+        /* The whole is a commit's only as far as every shard is. */
+        if (run->manifest.run.uncommitted_changes == STATED_TRUE)
+            origin->uncommitted_changes = STATED_TRUE;
+        if (!run->manifest.run.commit) {
+            set_text(&origin->commit, NULL);
+            strings_release(&origin->commit_parents);
         }
     }
+    /* Named after the first to start, so that a history knows a mended night as the same. */
+    set_text(&origin->started, or_empty(first->run.started));
+    set_format(&origin->run_id, "%s-%.6s", origin->started,
+               sha256_of(span_of(or_empty(first->run.run_id))).hex);
 }
 
 /* Each host lists the cases of the phones that it sees. */
-static void join_config_cases(json_t *manifest, const struct shard_run *runs, size_t count)
+static void join_config_cases(const struct shard_run *runs, size_t count, string_list *ids)
 {
-    json_t *seen = json_object(), *ids = json_array();
+    json_t *seen = json_object();
     for (const struct shard_run *run = runs; run < runs + count; run++) {
-        json_t *own = reference_config_ids(run->manifest), *id;
-        size_t i;
-        json_array_foreach (own, i, id) {
-            if (!json_has(seen, json_text_at(own, i)))
-                json_array_append(ids, id);
-            json_set_flag(seen, json_text_at(own, i), true);
+        string_list own = manifest_config_ids(&run->manifest);
+        for (size_t i = 0; i < own.count; i++) {
+            if (!json_has(seen, own.items[i]))
+                strings_add(ids, own.items[i]);
+            json_set_flag(seen, own.items[i], true);
         }
-        json_decref(own);
+        strings_release(&own);
     }
-    json_object_set_new(manifest, "config_cases", ids);
     json_decref(seen);
 }
 
-struct joined_shards shards_join(const struct shard_run *runs, size_t count)
+void shards_join(struct shard_run *runs, size_t count, struct manifest *manifest,
+                 struct result *result)
 {
-    json_t *manifest = json_copy(runs->manifest), *rows = describe_shards(runs, count);
-    json_object_del(manifest, "shard");
-    json_object_del(manifest, "cases");
-    stamp(manifest, rows);
-    join_origins(manifest, runs, count);
-    join_config_cases(manifest, runs, count);
-    struct joined_shards joined = {manifest, run_folder_start_result(manifest)};
-    json_object_set_new(joined.result, "shards", rows);
-    add_cases(joined, runs, count);
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        if (!json_has(json_array_get(rows, i), "run_id"))
-            add_missing(joined, rows, i + 1);
+    join_origins(runs, count, &manifest->run);
+    join_config_cases(runs, count, &manifest->config_cases);
+    *result = manifest_start_result(manifest);
+    move_cases(runs, count, manifest, result);
+    struct shard_split *split = describe_shards(runs, count);
+    result->shards = json_array();
+    for (size_t i = 0; i < split->shares.count; i++) {
+        const struct shard_share *share = &split->shares.items[i];
+        json_array_append_new(result->shards, record_to_json(&shard_share_record, share));
+        if (!share->run_id)
+            add_missing(share, split->count, manifest, result);
     }
-    return joined;
+    record_free(&shard_split_record, split);
 }

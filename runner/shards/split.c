@@ -1,9 +1,11 @@
 #include "runner/shards/split.h"
 
 #include "base/file.h"
+#include "base/git.h"
 #include "base/sha256.h"
 #include "runner/config/farm.h"
 #include "runner/sampling/sampling.h"
+#include "runner/shards/parallel_job.h"
 
 #include <stdlib.h>
 
@@ -11,49 +13,49 @@
 #define NS_PER_TICK 1e6
 #define LONGEST_CASE_NS 1e15
 
-struct share {
+struct dealt_case {
     size_t position, shard; /* the shard is 0 until it is dealt */
     int64_t cost;
 };
 
 /* A case that is new, or that broke off, is taken to be like the others. */
-static void set_costs(struct share *shares, const struct plan *plan, const json_t *past)
+static void set_costs(struct dealt_case *dealt, const struct plan *plan, const struct result *past)
 {
-    json_t *durations = json_object(), *earlier;
-    size_t i, known = 0;
-    json_array_foreach (json_object_get(past, "cases"), i, earlier) {
-        if (!json_text_is(earlier, "verdict", "error"))
-            json_object_set_nocheck(durations, json_text(earlier, "id"),
-                                    json_object_get(earlier, "duration_ns"));
+    json_t *durations = json_object();
+    for (size_t i = 0; past && i < past->cases.count; i++) {
+        const struct case_result *earlier = &past->cases.items[i];
+        if (earlier->verdict != VERDICT_ERROR)
+            json_set_real(durations, earlier->entry.id, earlier->duration_ns);
     }
+    size_t known = 0;
     int64_t total = 0;
-    for (i = 0; i < plan->cases.count; i++) {
+    for (size_t i = 0; i < plan->cases.count; i++) {
         double ns = json_number(durations, plan->cases.items[i].id);
-        shares[i].cost = ns > 0 ? 1 + (int64_t)(MIN(ns, LONGEST_CASE_NS) / NS_PER_TICK) : 0;
-        total += shares[i].cost;
+        dealt[i].cost = ns > 0 ? 1 + (int64_t)(MIN(ns, LONGEST_CASE_NS) / NS_PER_TICK) : 0;
+        total += dealt[i].cost;
         known += ns > 0;
     }
-    for (i = 0; i < plan->cases.count; i++) {
+    for (size_t i = 0; i < plan->cases.count; i++) {
         double estimate_ns = (double)sampling_estimate(&plan->cases.items[i]).usual_ns;
-        if (shares[i].cost == 0)
-            shares[i].cost =
+        if (dealt[i].cost == 0)
+            dealt[i].cost =
                 known ? total / (int64_t)known : 1 + (int64_t)(estimate_ns / NS_PER_TICK);
     }
     json_decref(durations);
 }
 
 /* A shard's phones work at once, so only the busiest counts, on top of the host's own cases. */
-static int64_t *pinned_loads(const struct share *shares, const struct plan *plan)
+static int64_t *pinned_loads(const struct dealt_case *dealt, const struct plan *plan)
 {
     int64_t *loads = xcalloc(plan->shard.count + 1, sizeof *loads),
             *busiest = xcalloc(plan->shard.count + 1, sizeof *busiest);
     json_t *phones = json_object();
     for (size_t i = 0; i < plan->cases.count; i++) {
         const char *serial = plan->cases.items[i].device->serial;
-        size_t shard = shares[i].shard;
-        int64_t growth = shares[i].cost;
+        size_t shard = dealt[i].shard;
+        int64_t growth = dealt[i].cost;
         if (*serial) {
-            int64_t busy = json_integer_value(json_object_get(phones, serial)) + shares[i].cost;
+            int64_t busy = json_integer_value(json_object_get(phones, serial)) + dealt[i].cost;
             json_object_set_new_nocheck(phones, serial, json_integer(busy));
             growth = MAX(busy - busiest[shard], 0);
             busiest[shard] += growth;
@@ -67,30 +69,30 @@ static int64_t *pinned_loads(const struct share *shares, const struct plan *plan
 
 static int by_position(const void *left, const void *right)
 {
-    return ORDER_OF(((const struct share *)left)->position,
-                    ((const struct share *)right)->position);
+    return ORDER_OF(((const struct dealt_case *)left)->position,
+                    ((const struct dealt_case *)right)->position);
 }
 
 static int longest_first(const void *left, const void *right)
 {
-    int order = ORDER_OF(((const struct share *)right)->cost, ((const struct share *)left)->cost);
+    int order = ORDER_OF(((const struct dealt_case *)right)->cost, ((const struct dealt_case *)left)->cost);
     return order ? order : by_position(left, right);
 }
 
 /* Each in turn goes to the shard with least to do, which ends within a third of the best split. */
-static void deal(struct share *shares, const struct plan *plan)
+static void deal(struct dealt_case *dealt, const struct plan *plan)
 {
-    int64_t *loads = pinned_loads(shares, plan);
-    sort_items(shares, plan->cases.count, sizeof *shares, longest_first);
-    for (struct share *share = shares; share < shares + plan->cases.count; share++) {
-        if (share->shard)
+    int64_t *loads = pinned_loads(dealt, plan);
+    sort_items(dealt, plan->cases.count, sizeof *dealt, longest_first);
+    for (struct dealt_case *each = dealt; each < dealt + plan->cases.count; each++) {
+        if (each->shard)
             continue;
-        share->shard = 1;
+        each->shard = 1;
         for (size_t shard = 2; shard <= plan->shard.count; shard++)
-            share->shard = loads[shard] < loads[share->shard] ? shard : share->shard;
-        loads[share->shard] += share->cost;
+            each->shard = loads[shard] < loads[each->shard] ? shard : each->shard;
+        loads[each->shard] += each->cost;
     }
-    sort_items(shares, plan->cases.count, sizeof *shares, by_position);
+    sort_items(dealt, plan->cases.count, sizeof *dealt, by_position);
     free(loads);
 }
 
@@ -112,9 +114,9 @@ static void add_portable(struct buffer *out, const json_t *value)
     }
 }
 
-static void add_digests(json_t *split, const struct share *shares, const struct plan *plan)
+static void add_digests(struct shard_split *split, const struct dealt_case *dealt, const struct plan *plan)
 {
-    struct buffer cases = {0}, dealt = {0};
+    struct buffer cases = {0}, shards = {0};
     /* Of the targets, only what shows in the cases counts: each host may have its own CPUs and adb.
      */
     json_t *settings = json_copy(plan->config->root);
@@ -124,55 +126,65 @@ static void add_digests(json_t *split, const struct share *shares, const struct 
     for (size_t i = 0; i < plan->cases.count; i++) {
         const struct plan_case *planned = &plan->cases.items[i];
         buffer_printf(&cases, "%s\n%s\n", planned->id, planned->device->serial);
-        buffer_printf(&dealt, "%zu ", shares[i].shard);
+        buffer_printf(&shards, "%zu ", dealt[i].shard);
     }
-    json_set_format(split, "plan", "%.16s", sha256_of(span_of(buffer_text(&cases))).hex);
-    json_set_format(split, "deal", "%.16s", sha256_of(span_of(buffer_text(&dealt))).hex);
+    set_format(&split->plan, "%.16s", sha256_of(span_of(buffer_text(&cases))).hex);
+    set_format(&split->deal, "%.16s", sha256_of(span_of(buffer_text(&shards))).hex);
     buffer_release(&cases);
-    buffer_release(&dealt);
+    buffer_release(&shards);
 }
 
 /* Every shard tells of all, so that any one can say what a missing one held. */
-static void add_shares(json_t *split, const struct share *shares, const struct plan *plan)
+static void add_shares(struct shard_split *split, const struct dealt_case *dealt, const struct plan *plan)
 {
-    json_t *all = json_member_array(split, "shares"), *seen = json_object(),
-           *positions = json_member_array(split, "positions");
+    json_t *seen = json_object();
     for (size_t shard = 1; shard <= plan->shard.count; shard++)
-        json_set_whole(json_append_object(all), "cases", 0);
+        *vector_push(&split->shares) = (struct shard_share){0};
     for (size_t i = 0; i < plan->cases.count; i++) {
-        json_t *share = json_array_get(all, shares[i].shard - 1);
+        struct shard_share *share = &split->shares.items[dealt[i].shard - 1];
         const char *serial = plan->cases.items[i].device->serial;
-        json_set_whole(share, "cases", json_number(share, "cases") + 1);
+        share->cases++;
         if (*serial && !json_has(seen, serial))
-            json_array_append_new(json_member_array(share, "phones"),
-                                  json_printable(span_of(serial)));
+            add_line(&share->phones, "%s", serial);
         json_object_set_new_nocheck(seen, serial, json_true());
-        if (shares[i].shard == plan->shard.index)
-            json_array_append_new(positions, json_integer((json_int_t)i));
+        if (dealt[i].shard == plan->shard.index)
+            *vector_push(&split->positions) = (double)i;
     }
     json_decref(seen);
 }
 
-void split_plan(struct plan *plan, const json_t *past)
+/* What lets a merge tell tonight's shards from another night's or another checkout's. */
+static void add_origin(struct shard_split *split, const struct config *config, const char *batch)
+{
+    char *scheduled = parallel_job_batch();
+    set_text(&split->batch, batch && *batch ? batch : scheduled);
+    free(scheduled);
+    split->commit = git_commit_of(config->folder, "HEAD", &(struct error){0});
+    set_text(&split->perfgate_version, PERFGATE_VERSION);
+}
+
+void split_plan(struct plan *plan, const struct result *past, const char *batch)
 {
     size_t count = plan->cases.count, kept = 0;
-    struct share *shares = xcalloc(count, sizeof *shares);
+    struct dealt_case *dealt = xcalloc(count, sizeof *dealt);
     for (size_t i = 0; i < count; i++)
-        shares[i] =
-            (struct share){.position = i, .shard = farm_shard_of(plan->cases.items[i].target)};
-    set_costs(shares, plan, past);
-    deal(shares, plan);
+        dealt[i] =
+            (struct dealt_case){.position = i, .shard = farm_shard_of(plan->cases.items[i].target)};
+    set_costs(dealt, plan, past);
+    deal(dealt, plan);
 
-    plan->split =
-        json_pack("{s:i,s:i}", "index", (int)plan->shard.index, "count", (int)plan->shard.count);
-    add_digests(plan->split, shares, plan);
-    add_shares(plan->split, shares, plan);
+    plan->split = xcalloc(1, sizeof *plan->split);
+    plan->split->index = plan->shard.index;
+    plan->split->count = plan->shard.count;
+    add_origin(plan->split, plan->config, batch);
+    add_digests(plan->split, dealt, plan);
+    add_shares(plan->split, dealt, plan);
     for (size_t i = 0; i < count; i++) {
-        if (shares[i].shard == plan->shard.index)
+        if (dealt[i].shard == plan->shard.index)
             plan->cases.items[kept++] = plan->cases.items[i];
         else
             plan_case_release(&plan->cases.items[i]);
     }
     plan->cases.count = kept;
-    free(shares);
+    free(dealt);
 }

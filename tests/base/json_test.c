@@ -102,23 +102,18 @@ TEST_EACH(refuses_a_bad_file, bad_files)
     assert_contains(error.message, bad_files[row][1]);
 }
 
-TEST(a_document_is_laid_out_as_jansson_does_it)
+/* The checksum of every stored case.json is over this text. */
+TEST(a_document_keeps_its_layout)
 {
-    json_t *value = unit_json("{'a': [0, -1, -9223372036854775808, 0.1, 1e100, 2.0, [], {}, [[1]]],"
-                              " 'b\\n\\u00e9': {'': ['', 'x/y', '\\\\ \\t \\u007f \\u20ac']},"
-                              " 'c': [true, false, null]}");
-    json_object_set_new(value, "d", json_string("\"\x01\x01\x01\x01\x01\x01\x01\x01\""));
     struct buffer *out = unit_buffer();
-    json_add_document(out, value);
-    char *theirs = unit_keep(json_dumps(value, JSON_INDENT(2) | JSON_REAL_PRECISION(12)));
-    ck_assert_str_eq(out->data, unit_printf("%s\n", theirs));
+    json_add_document(out, unit_json("{'b': [-1, 0.1234567890123456, 2.0, {}], 'a': 'x/\\u00e9'}"));
+    ck_assert_str_eq(out->data, "{\n  \"b\": [\n    -1,\n    0.123456789012,\n    2.0,\n    {}\n  ],\n"
+                                "  \"a\": \"x/\u00e9\"\n}\n");
 }
 
-TEST(a_document_is_valid_though_a_string_is_not)
+TEST(nested_strings_are_made_printable)
 {
-    json_t *value = unit_keep_json(json_object());
-    json_object_set_new_nocheck(value, "\xff", json_string_nocheck("a\xff"));
-    struct buffer *out = unit_buffer();
-    json_add_document(out, value);
-    ck_assert_str_eq(out->data, "{\n  \"\ufffd\": \"a\ufffd\"\n}\n");
+    json_t *value = unit_json("{'a': [{'b': 'x\\u001b[31my\\u0007'}, '\\u00e9', 1]}");
+    json_make_printable(value);
+    assert_json(value, "{'a': [{'b': 'xy\\ufffd'}, '\\u00e9', 1]}");
 }

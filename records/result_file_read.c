@@ -1,0 +1,155 @@
+#include "base/file.h"
+#include "records/result_file.h"
+#include "records/run_folder.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define START_OF_CASES "\n  \"cases\": ["
+
+static bool explain_absence(const char *given, struct error *error)
+{
+    char *manifest = path_join(given, MANIFEST_FILE);
+    char *earlier = path_join(given, EARLIER_RESULT_FILE);
+    if (file_exists(earlier))
+        fail_input(error,
+                   "'%s' has no result.json, so the last command there did not finish; run it "
+                   "again%s, or give the result before it, '%s'",
+                   given, file_exists(manifest) ? " with --resume" : "", earlier);
+    else if (file_exists(manifest))
+        fail_input(error,
+                   "the run in '%s' has no result.json, so it did not finish; run it again with "
+                   "--resume, or judge what it has with 'perfgate analyze'",
+                   given);
+    else
+        fail_input(
+            error,
+            "there is no result at '%s'; give the --out of a 'perfgate run', or its result.json",
+            given);
+    free(manifest);
+    free(earlier);
+    return false;
+}
+
+static bool take_whole(const char *path, const struct buffer *text, struct result *result,
+                       struct error *error)
+{
+    json_t *object = json_parse_object(path, text, JSON_REJECT_DUPLICATES, error);
+    json_make_printable(object);
+    bool taken = object && document_take(&result_document, path, object, result, error);
+    json_decref(object);
+    return taken;
+}
+
+static bool take_case(struct span *rest, case_list *cases)
+{
+    json_error_t end;
+    json_t *object =
+        json_loadb(rest->data, rest->length, JSON_REJECT_DUPLICATES | JSON_DISABLE_EOF_CHECK, &end);
+    json_make_printable(object);
+    bool taken = record_take(&case_result_record, object, vector_push(cases), &(struct error){0});
+    json_decref(object);
+    span_skip(rest, taken ? (size_t)end.position : 0);
+    return taken;
+}
+
+/*
+ * As JSON, a result takes many times the memory of its records, so a file in our own layout is
+ * parsed a case at a time. False leaves the result empty, and take_whole() to find the reason.
+ */
+static bool take_in_parts(const char *path, const struct buffer *text, struct result *result)
+{
+    const char *start = strstr(buffer_text(text), START_OF_CASES);
+    if (!start)
+        return false;
+    size_t head = (size_t)(start - text->data) + strlen(START_OF_CASES);
+    struct span rest = {text->data + head, text->length - head};
+    case_list cases = {0};
+    bool taken;
+    do
+        taken = take_case(&rest, &cases);
+    while (taken && span_take(&rest, ","));
+
+    struct buffer frame = {0};
+    buffer_add(&frame, text->data, head);
+    buffer_add(&frame, rest.data, rest.length);
+    taken = taken && take_whole(path, &frame, result, &(struct error){0}) && !result->cases.items;
+    buffer_release(&frame);
+    if (taken) {
+        result->cases = cases;
+        return true;
+    }
+    records_release(&case_result_record, &cases);
+    result_release(result);
+    return false;
+}
+
+bool result_read(const char *given, struct result *result, struct error *error)
+{
+    char *path = folder_exists(given) ? path_join(given, RESULT_FILE) : xstrdup(given);
+    struct buffer text = {0};
+    bool read = (access(path, F_OK) == 0 || errno != ENOENT || explain_absence(given, error)) &&
+                json_read_text(path, &text, error) &&
+                (take_in_parts(path, &text, result) || take_whole(path, &text, result, error)) &&
+                (result->cases.count > 0 ||
+                 fail_input(error, "%s: this result has no cases; run again", path));
+    buffer_release(&text);
+    free(path);
+    return read;
+}
+
+static void set_views(struct side_result *side, json_t *views)
+{
+    if (side && json_is_object(views)) {
+        json_decref(side->views);
+        side->views = json_incref(views);
+    }
+}
+
+bool result_read_views(const char *folder, struct result *result, struct error *error)
+{
+    char *path = path_join(folder, VIEWS_FILE);
+    json_t *document = json_read_file(path, error);
+    bool fits = document &&
+                ((json_number(document, "format_version") == VIEWS_FORMAT_VERSION &&
+                  same_text(result->run.run_id, json_text(document, "run_id"))) ||
+                 fail_input(error, "'%s' is of another run or another version of perfgate", path));
+    for (size_t i = 0; fits && i < result->cases.count; i++) {
+        struct case_result *judged = &result->cases.items[i];
+        const json_t *sides =
+            json_object_get(json_object_get(document, "cases"), or_empty(judged->entry.id));
+        set_views(&judged->side, json_object_get(sides, side_name(SIDE_NEW)));
+        set_views(judged->against, json_object_get(sides, side_name(SIDE_OLD)));
+    }
+    json_decref(document);
+    free(path);
+    return fits;
+}
+
+/* The start is enough for a file as it was written, however large or cut short. */
+static enum file_match match(const char *path, struct span content, int version,
+                             const char *second_key, const char *other_key)
+{
+    char *start = xprintf("{\n  \"format_version\": %d,\n  \"%s\"", version, second_key);
+    bool matches = memcmp(start, content.data, MIN(strlen(start), content.length)) == 0;
+    free(start);
+    if (matches)
+        return FILE_MATCHES;
+    json_t *document = json_read_file(path, &(struct error){0});
+    bool is_newer = json_number(document, "format_version") > version;
+    matches = json_has(document, "format_version") && json_has(document, second_key) &&
+              json_has(document, other_key);
+    json_decref(document);
+    return is_newer ? FILE_IS_NEWER : matches ? FILE_MATCHES : FILE_IS_OTHER;
+}
+
+enum file_match result_match(const char *path, struct span content)
+{
+    return match(path, content, result_document.version, "perfgate_version", "verdict");
+}
+
+enum file_match result_match_views(const char *path, struct span content)
+{
+    return match(path, content, VIEWS_FORMAT_VERSION, "run_id", "cases");
+}

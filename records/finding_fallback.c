@@ -1,5 +1,7 @@
 #include "records/finding_fallback.h"
 
+#include "records/members.h"
+
 const char *const fallback_cause_names[] = {"refused", "stranded", NULL};
 
 static const struct field operator_fields[] = {
@@ -21,32 +23,30 @@ static const struct field operator_fields[] = {
     {0},
 };
 
-/* These are stored as null where they are unknown. */
-static const struct field nullable_fields[] = {{FIELD(fallback_operator, node)},
-                                               {FIELD(fallback_operator, time_ns)}};
+static const struct field node = {FIELD(fallback_operator, node)},
+                          time_ns = {FIELD(fallback_operator, time_ns)};
 
 static bool take_nullable(void *record, json_t *object, struct error *error)
 {
-    for (size_t i = 0; i < COUNT_OF(nullable_fields); i++) {
-        if (json_is_null(json_object_get(object, nullable_fields[i].key)))
-            json_object_del(object, nullable_fields[i].key);
-        else if (!field_take(&nullable_fields[i], object, record, error))
-            return false;
-    }
-    return true;
+    return field_take_nullable(&node, object, record, error) &&
+           field_take_nullable(&time_ns, object, record, error);
 }
 
-static void add_nullable(const void *record, json_t *object)
+static void add_nullable_and_empty(const void *record, json_t *object)
 {
-    for (size_t i = 0; i < COUNT_OF(nullable_fields); i++) {
-        json_object_set_new(object, nullable_fields[i].key, json_null());
-        field_add(&nullable_fields[i], record, object);
+    field_add_nullable(&node, record, object);
+    field_add_nullable(&time_ns, record, object);
+    /* "" is not unknown here: it is a refusal with no reason, or a node with no inputs. */
+    for (const struct field *field = operator_fields; field->key; field++) {
+        if (field->kind == FIELD_TEXT && field_is_zero(field, record) &&
+            pointer_at((const char *)record + field->offset))
+            json_set_text(object, field->key, "");
     }
 }
 
 const struct record_type fallback_operator_record = {RECORD(fallback_operator, operator_fields),
                                                      .take_more = take_nullable,
-                                                     .add_more = add_nullable};
+                                                     .add_more = add_nullable_and_empty};
 
 static const char *const refusal_kind_names[] = {"unstated", "operator", "tensors", "other", NULL};
 

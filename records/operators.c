@@ -2,6 +2,20 @@
 
 const char *const operator_kind_names[] = {"operator", "kernel", "partition", NULL};
 
+bool field_take_nullable(const struct field *field, json_t *object, void *record,
+                         struct error *error)
+{
+    if (json_is_null(json_object_get(object, field->key)))
+        json_object_del(object, field->key);
+    return field_take(field, object, record, error);
+}
+
+void field_add_nullable(const struct field *field, const void *record, json_t *object)
+{
+    json_object_set_new(object, field->key, json_null());
+    field_add(field, record, object);
+}
+
 static const struct field source_fields[] = {
     {FIELD(operator_source, module)},
     {FIELD(operator_source, module_class)},
@@ -57,7 +71,24 @@ static const struct field cause_fields[] = {
     {FIELD(cause, change_ns), .presence = ALWAYS},
     {FIELD(cause, message), .presence = ALWAYS},
     {FIELD(cause, name)},
-    {FIELD(cause, node)},
     {0},
 };
-const struct record_type cause_record = {RECORD(cause, cause_fields)};
+
+static const struct field cause_node = {FIELD(cause, node)};
+
+static bool take_cause_node(void *record, json_t *object, struct error *error)
+{
+    return field_take_nullable(&cause_node, object, record, error);
+}
+
+/* A fallback's node is stored as its operator's is. */
+static void add_cause_node(const void *record, json_t *object)
+{
+    if (((const struct cause *)record)->kind == CAUSE_DELEGATE_FALLBACK)
+        field_add_nullable(&cause_node, record, object);
+    else
+        field_add(&cause_node, record, object);
+}
+
+const struct record_type cause_record = {RECORD(cause, cause_fields), .take_more = take_cause_node,
+                                         .add_more = add_cause_node};

@@ -72,4 +72,9 @@ typedef VECTOR(struct cause) cause_list;
 extern const struct record_type operator_source_record, slow_operator_record,
     operator_change_record, cause_record;
 
+/* As field_take() and field_add(), for a number that is stored as null where it is unknown. */
+bool field_take_nullable(const struct field *field, json_t *object, void *record,
+                         struct error *error);
+void field_add_nullable(const struct field *field, const void *record, json_t *object);
+
 #endif

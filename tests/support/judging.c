@@ -1,36 +1,82 @@
 #include "tests/support/judging.h"
 
+#include "analyzers/cases/observation.h"
 #include "tests/support/unit.h"
 
-json_t *observed_side(struct evidence evidence)
+#include <stdlib.h>
+
+static VECTOR(struct observed_side *) kept_sides;
+static VECTOR(struct case_result *) kept_cases;
+
+/* Each test has a process of its own. */
+__attribute__((destructor)) static void release_kept(void)
 {
-    json_t *side = unit_json("{}");
-    json_object_set_new(side, "workload", json_deep_copy(evidence.workload));
-    json_object_set_new(side, "metrics", json_deep_copy(evidence.metrics));
-    verdict_observe(side, &evidence);
-    return side;
+    for (size_t i = 0; i < kept_sides.count; i++) {
+        observed_side_release(kept_sides.items[i]);
+        free(kept_sides.items[i]);
+    }
+    for (size_t i = 0; i < kept_cases.count; i++)
+        record_free(&case_result_record, kept_cases.items[i]);
+    free(kept_sides.items);
+    free(kept_cases.items);
 }
 
-json_t *judged_case(struct case_to_judge input)
+struct observed_side *observed_side(const char *side, struct evidence evidence)
 {
-    json_t *result_case = unit_json("{'id': '" JUDGED_ID "', 'environment': {'processor': 'x'}}");
-    verdict_judge(result_case, &input);
-    return result_case;
+    struct observed_side *observed = xcalloc(1, sizeof *observed);
+    *vector_push(&kept_sides) = observed;
+    struct error error = {0};
+    bool is_read = record_from_json(&side_result_record, unit_json(side ? side : "{}"),
+                                    &observed->result, &error);
+    ck_assert_msg(is_read, "%s", error.message);
+    observe_side(observed, evidence);
+    return observed;
 }
 
-json_t *judged_check(const char *name, const char *gate, struct case_to_judge input)
+struct case_result *judged_case(struct case_to_judge input)
+{
+    struct case_result *judged = xcalloc(1, sizeof *judged);
+    *vector_push(&kept_cases) = judged;
+    set_text(&judged->entry.id, JUDGED_ID);
+    judged->environment = json_incref(unit_json("{'processor': 'x'}"));
+
+    /* The case takes over each side's result, so the sides get copies back. */
+    struct observed_side *sides[] = {input.new_side,
+                                     input.old_side != input.new_side ? input.old_side : NULL};
+    struct side_result copies[COUNT_OF(sides)] = {0};
+    for (size_t i = 0; i < COUNT_OF(sides) && sides[i]; i++)
+        record_copy(&side_result_record, &sides[i]->result, &copies[i]);
+    verdict_judge(judged, &input);
+    for (size_t i = 0; i < COUNT_OF(sides) && sides[i]; i++) {
+        record_release(&side_result_record, &sides[i]->result);
+        sides[i]->result = copies[i];
+    }
+    return judged;
+}
+
+struct check *judged_check(const char *name, const char *gate, struct case_to_judge input)
 {
     input.gates = gate ? unit_json(unit_printf("{'%s': %s}", name, gate)) : NULL;
-    return json_find(json_object_get(judged_case(input), "checks"), "name", name);
+    return case_check(judged_case(input), name);
 }
 
-const char *check_words(const json_t *check)
+const char *check_words(const struct check *check)
 {
+    ck_assert_ptr_nonnull(check);
     struct buffer *words = unit_buffer();
-    const json_t *because = json_object_get(check, "because");
-    buffer_printf(words, "%s\n", json_text(check, "message"));
-    for (size_t i = 0; i < json_array_size(because); i++)
-        buffer_printf(words, "%s\n", json_text_at(because, i));
-    buffer_add_text(words, json_text(check, "next"));
+    buffer_printf(words, "%s\n", or_empty(check->message));
+    for (size_t i = 0; i < check->because.count; i++)
+        buffer_printf(words, "%s\n", check->because.items[i]);
+    buffer_add_text(words, or_empty(check->next));
     return words->data;
+}
+
+const char *check_status(const struct check *check)
+{
+    return check ? status_names[check->status] : "absent";
+}
+
+json_t *check_as_stored(const struct check *check)
+{
+    return check ? unit_keep_json(record_to_json(&check_record, check)) : NULL;
 }

@@ -13,15 +13,27 @@
     }
 
 /* All results are released when the test ends. */
-json_t *observed_side(struct evidence evidence);
 
-/* A result's case called JUDGED_ID, from an environment of {"processor": "x"}. */
-json_t *judged_case(struct case_to_judge input);
+/*
+ * `side` is as in result.json and as unit_json() takes it, or NULL for an empty one:
+ * "{'workload': {'delegate': 'gpu'}, 'metrics': {'latency_ns': {'median': 1000}}}".
+ */
+struct observed_side *observed_side(const char *side, struct evidence evidence);
+
+/* A case called JUDGED_ID, from an environment of {"processor": "x"}. The sides can be used again.
+ */
+struct case_result *judged_case(struct case_to_judge input);
 
 /* One check of such a case, or NULL. `gate` is its settings for unit_json(), or NULL for none. */
-json_t *judged_check(const char *name, const char *gate, struct case_to_judge input);
+struct check *judged_check(const char *name, const char *gate, struct case_to_judge input);
 
 /* A check's message, reasons and next step, one a line. */
-const char *check_words(const json_t *check);
+const char *check_words(const struct check *check);
+
+/* A check's status as files name it; "absent" for NULL. */
+const char *check_status(const struct check *check);
+
+/* A check as in result.json, for assert_json(). NULL gives NULL. */
+json_t *check_as_stored(const struct check *check);
 
 #endif

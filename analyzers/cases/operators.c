@@ -1,6 +1,6 @@
 #include "analyzers/cases/operators.h"
 
-#include "analyzers/models/model.h"
+#include "analyzers/detectors/breakdown.h"
 #include "base/map.h"
 
 #include <stdlib.h>
@@ -15,26 +15,22 @@ static int slowest_first(const void *left, const void *right)
     return a->cycles != b->cycles ? ORDER_OF(b->cycles, a->cycles) : ORDER_OF(a->node, b->node);
 }
 
-static json_t *add_entry(json_t *list, const struct operator_time *part,
-                         const struct operator_summary *operators)
+static struct slow_operator describe(const struct operator_time *part,
+                                     const struct operator_summary *operators)
 {
-    json_t *entry = json_append_object(list);
-    json_set_text(entry, "name", part->name);
-    json_set_text(entry, "kind", role_name(part->role));
-    if (part->node != NO_NODE)
-        json_set_whole(entry, "node", part->node);
-    if (part->label)
-        json_set_text(entry, "label", part->label);
+    struct slow_operator entry = {.kind = operator_kind_of(part->role),
+                                  .node = optional_node(part->node),
+                                  .cycles = round(fmax(part->cycles, 0))};
+    set_text(&entry.name, part->name);
+    set_text(&entry.label, part->label);
     if (operators->inference_cycles > 0) {
-        json_set_real(entry, "time_share", part->cycles / operators->inference_cycles);
+        entry.time_share = optional_of(part->cycles / operators->inference_cycles);
     } else {
-        json_set_whole(entry, "time_ns", part->time_ns);
-        json_set_real(entry, "time_share", part->time_ns / operators->inference_ns);
+        entry.time_ns = optional_of(round(part->time_ns));
+        entry.time_share = optional_of(part->time_ns / operators->inference_ns);
     }
-    if (part->cycles > 0)
-        json_set_whole(entry, "cycles", part->cycles);
     if (part->role == ROLE_OPERATOR)
-        model_copy_source(entry, part->in_model);
+        entry.origin = operator_source_of(part->in_model);
     return entry;
 }
 
@@ -43,7 +39,10 @@ json_t *operators_all(const struct operator_summary *operators)
     json_t *list = json_array();
     for (size_t i = 0; i < operators->all.count; i++) {
         const struct operator_time *part = &operators->all.items[i];
-        json_t *entry = add_entry(list, part, operators);
+        struct slow_operator described = describe(part, operators);
+        json_t *entry = record_to_json(&slow_operator_record, &described);
+        record_release(&slow_operator_record, &described);
+        json_array_append_new(list, entry);
         json_set_real(entry, "calls", part->calls);
         if (part->role == ROLE_OPERATOR && !part->label)
             json_copy_member(entry, part->in_model, "label");
@@ -65,7 +64,7 @@ static uint32_t group_of(const struct operator_summary *operators, const struct 
     return operators->naming == NODES_BY_INSTRUCTION ? (uint32_t)part->node : 0;
 }
 
-json_t *operators_slowest(const struct operator_summary *operators)
+slow_operator_list operators_slowest(const struct operator_summary *operators)
 {
     struct map with_kernels = {0};
     for (size_t i = 0; i < operators->all.count; i++) {
@@ -80,9 +79,9 @@ json_t *operators_slowest(const struct operator_summary *operators)
             *vector_push(&parts) = *part;
     }
     vector_sort(&parts, slowest_first);
-    json_t *list = json_array();
+    slow_operator_list list = {0};
     for (size_t i = 0; i < MIN(parts.count, LISTED_OPERATORS); i++)
-        add_entry(list, &parts.items[i], operators);
+        *vector_push(&list) = describe(&parts.items[i], operators);
     free(parts.items);
     map_release(&with_kernels);
     return list;

@@ -5,17 +5,14 @@
 #include "analyzers/timeline/summary.h"
 #include "records/operators.h"
 
-/*
- * The slowest few, first to last: [] {name, kind, node, time_ns, time_share, cycles}. `kind` is
- * "operator" on the CPU, "kernel" inside a delegate, or "partition" where its kernels are unknown.
- */
+/* The slowest few, first to last. A partition is listed only if its kernels are unknown. */
 slow_operator_list operators_slowest(const struct operator_summary *operators);
 
 /*
- * All of them as they ran, partitions too. Beside the above: calls, label, inner_ns (what the
- * events inside account for), unattributed_ns (the rest of a partition), with_warmup {time_ns,
- * inner_ns}. After a join, both lists give an operator's module, module_class, source and
- * source_text.
+ * All of them as they ran, partitions too. As JSON, for `inspect`. Beside the keys of a
+ * slow_operator: calls, label, inner_ns (what the events inside account for), unattributed_ns (the
+ * rest of a partition), with_warmup {time_ns, inner_ns}. After a join, both lists give an
+ * operator's module, module_class, source and source_text.
  */
 json_t *operators_all(const struct operator_summary *operators);
 

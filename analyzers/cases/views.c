@@ -25,12 +25,14 @@ static struct places places_in(const json_t *graph)
 }
 
 /* The breakdown lists the kernels that ran in the same order, each with its node if certain. */
-static int node_of_next_kernel(const json_t *breakdown, size_t *next)
+static int node_of_next_kernel(const struct breakdown *breakdown, size_t *next)
 {
-    while (*next < json_array_size(breakdown) &&
-           !json_text_is(json_array_get(breakdown, *next), "kind", "kernel"))
-        ++*next;
-    return json_int_or(json_array_get(breakdown, (*next)++), "node", NO_NODE);
+    while (*next < breakdown->parts.count) {
+        const struct breakdown_part *part = &breakdown->parts.items[(*next)++];
+        if (part->kind == KIND_KERNEL)
+            return part->node;
+    }
+    return NO_NODE;
 }
 
 static const json_t *node_of(const struct operator_time *part, enum node_naming naming,
@@ -45,7 +47,7 @@ static const json_t *node_of(const struct operator_time *part, enum node_naming 
 static json_t *costs_of(const struct trace_summary *trace, const json_t *graph)
 {
     const struct operator_summary *operators = &trace->operators;
-    json_t *breakdown = breakdown_of(&(struct evidence){.graph = graph, .trace = trace});
+    struct breakdown breakdown = breakdown_of(trace, graph);
     size_t next_kernel = 0;
     bool in_cycles = operators->inference_cycles > 0, has_delegate = operators->gaps_are_delegated;
     struct places places = places_in(graph);
@@ -63,7 +65,7 @@ static json_t *costs_of(const struct trace_summary *trace, const json_t *graph)
         has_delegate |= part->role != ROLE_OPERATOR;
         const json_t *node = node_of(part, operators->naming, graph);
         if (part->role == ROLE_KERNEL && part->calls > 0 && operators->naming == NODES_BY_INDEX)
-            node = model_node(graph, 0, node_of_next_kernel(breakdown, &next_kernel));
+            node = model_node(graph, 0, node_of_next_kernel(&breakdown, &next_kernel));
         uintptr_t address = (uintptr_t)node;
         if (map_get(&places.indexes, address) != MAP_MISSING)
             json_object_set_new(entry, "at",
@@ -79,21 +81,22 @@ static json_t *costs_of(const struct trace_summary *trace, const json_t *graph)
     /* An ETRecord's nodes are not what runs, so one without a time says nothing. */
     json_set_flag(costs, "shows_all_cpu_work",
                   operators->present && operators->naming != NODES_BY_INSTRUCTION);
-    json_decref(breakdown);
+    breakdown_release(&breakdown);
     map_release(&places.subgraphs);
     map_release(&places.indexes);
     return costs;
 }
 
-void views_add(json_t *side, const json_t *graph, const struct trace_summary *trace)
+void views_add(struct side_result *side, const json_t *graph, const struct trace_summary *trace)
 {
-    json_t *views = json_member_object(side, "views");
-    packing_set(views, "graph", model_nodes(graph, 0) ? graph : NULL);
+    if (!side->views)
+        side->views = json_object();
+    packing_set(side->views, "graph", model_nodes(graph, 0) ? graph : NULL);
     if (!trace)
         return;
     json_t *costs =
         trace->operators.present || trace->operators.all.count > 0 ? costs_of(trace, graph) : NULL;
-    packing_set(views, "costs", costs);
-    packing_set(views, "timeline", trace->clips);
+    packing_set(side->views, "costs", costs);
+    packing_set(side->views, "timeline", trace->clips);
     json_decref(costs);
 }

@@ -1,9 +1,32 @@
 #include "analyzers/detectors/breakdown.h"
 
+#include "analyzers/detectors/json_members.h"
 #include "analyzers/models/model.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+enum operator_kind operator_kind_of(enum slice_role role)
+{
+    return role == ROLE_OPERATOR ? KIND_OPERATOR
+           : role == ROLE_KERNEL ? KIND_KERNEL
+                                 : KIND_PARTITION;
+}
+
+struct optional optional_node(int node)
+{
+    return node == NO_NODE ? (struct optional){0} : optional_of(node);
+}
+
+struct operator_source operator_source_of(const json_t *node)
+{
+    struct operator_source origin = {0};
+    set_text(&origin.module, json_text_or_null(node, "module"));
+    set_text(&origin.module_class, json_text_or_null(node, "module_class"));
+    set_text(&origin.source, json_text_or_null(node, "source"));
+    set_text(&origin.source_text, json_text_or_null(node, "source_text"));
+    return origin;
+}
 
 /* XNNPACK fuses, drops and adds light operators, but gives each of these exactly one kernel. */
 static bool is_heavy_node(const json_t *node)
@@ -50,65 +73,68 @@ static bool place_kernels(const struct operator_summary *operators, const json_t
     return next == count;
 }
 
-static void add_part(json_t *parts, const struct operator_time *part, int number,
+/* Its share is still a time, or cycles. */
+static void add_part(struct breakdown *breakdown, const struct operator_time *part, int number,
                      const json_t *node)
 {
-    json_t *entry = json_append_object(parts);
+    struct breakdown_part *entry = vector_push(&breakdown->parts);
     const char *name = node && part->role == ROLE_KERNEL ? json_text(node, "name") : part->name;
     /* ExecuTorch numbers XNNPACK's kernels, from 1 again in each partition. */
     const char *mark = part->role == ROLE_KERNEL ? strstr(name, " #") : NULL;
-    json_set_format(entry, "name", "%.*s", (int)(mark ? (size_t)(mark - name) : strlen(name)),
-                    name);
-    json_set_text(entry, "kind", role_name(part->role));
-    if (number != NO_NODE)
-        json_set_whole(entry, "node", number);
-    json_set_format(entry, "shapes", "%s > %s", json_text(node, "inputs"),
-                    json_text(node, "outputs"));
-    json_set_real(entry, "share",
-                  part->typical_ns > 0 ? part->typical_ns
-                  : part->time_ns > 0  ? part->time_ns
-                                       : part->cycles);
+    set_format(&entry->name, "%.*s", (int)(mark ? (size_t)(mark - name) : strlen(name)), name);
+    set_format(&entry->shapes, "%s > %s", json_text(node, "inputs"), json_text(node, "outputs"));
+    entry->kind = operator_kind_of(part->role);
+    entry->node = number;
+    entry->share = part->typical_ns > 0 ? part->typical_ns
+                   : part->time_ns > 0  ? part->time_ns
+                                        : part->cycles;
 }
 
-static json_t *as_shares(json_t *parts)
+static void turn_into_shares(struct breakdown *breakdown)
 {
     double whole = 0;
-    json_t *entry;
-    size_t i;
-    json_array_foreach (parts, i, entry)
-        whole += json_number(entry, "share");
-    json_array_foreach (parts, i, entry)
-        json_set_real(entry, "share", json_number(entry, "share") / whole);
-    if (whole > 0)
-        return parts;
-    json_decref(parts);
-    return NULL;
+    for (size_t i = 0; i < breakdown->parts.count; i++)
+        whole += breakdown->parts.items[i].share;
+    if (!(whole > 0) || !isfinite(whole))
+        breakdown_release(breakdown);
+    for (size_t i = 0; i < breakdown->parts.count; i++)
+        breakdown->parts.items[i].share /= whole;
 }
 
-json_t *breakdown_of(const struct evidence *evidence)
+struct breakdown breakdown_of(const struct trace_summary *trace, const json_t *graph)
 {
-    if (!evidence->trace || !evidence->trace->operators.present)
-        return NULL;
-    const struct operator_summary *operators = &evidence->trace->operators;
+    struct breakdown breakdown = {0};
+    if (!trace || !trace->operators.present)
+        return breakdown;
+    const struct operator_summary *operators = &trace->operators;
     int *nodes = xcalloc(operators->all.count, sizeof *nodes);
     bool by_index = operators->naming == NODES_BY_INDEX, has_kernels = false;
-    bool is_placed =
-        by_index && evidence->graph && place_kernels(operators, evidence->graph, nodes);
+    bool is_placed = by_index && graph && place_kernels(operators, graph, nodes);
     for (size_t i = 0; i < operators->all.count; i++)
         has_kernels |= operators->all.items[i].role == ROLE_KERNEL;
 
-    json_t *parts = json_array();
     for (size_t i = 0; i < operators->all.count; i++) {
         const struct operator_time *part = &operators->all.items[i];
         int number = part->role != ROLE_KERNEL            ? part->node
                      : is_placed && is_heavy_kernel(part) ? nodes[i]
                                                           : NO_NODE;
-        const json_t *node = by_index ? model_node(evidence->graph, part->subgraph, number)
+        const json_t *node = by_index ? model_node(graph, part->subgraph, number)
                              : part->role == ROLE_OPERATOR ? part->in_model
                                                            : NULL;
         if (part->calls > 0 && (part->role != ROLE_PARTITION || !has_kernels))
-            add_part(parts, part, number, node);
+            add_part(&breakdown, part, number, node);
     }
     free(nodes);
-    return as_shares(parts);
+    turn_into_shares(&breakdown);
+    return breakdown;
+}
+
+void breakdown_release(struct breakdown *breakdown)
+{
+    for (size_t i = 0; i < breakdown->parts.count; i++) {
+        free(breakdown->parts.items[i].name);
+        free(breakdown->parts.items[i].shapes);
+    }
+    free(breakdown->parts.items);
+    *breakdown = (struct breakdown){0};
 }

@@ -26,4 +26,9 @@ void breakdown_release(struct breakdown *breakdown);
 operator_change_list breakdown_changes(const struct breakdown *new, double new_ns,
                                        const struct breakdown *old, double old_ns);
 
+/* What a trace or a graph says of an operator, as records hold it. */
+enum operator_kind operator_kind_of(enum slice_role role);
+struct optional optional_node(int node);                       /* unset for NO_NODE */
+struct operator_source operator_source_of(const json_t *node); /* which may be NULL */
+
 #endif

@@ -4,7 +4,10 @@
 
 #include "analyzers/detectors/detector.h"
 
-/* Add `causes` to the latency check's evidence, and for a regression, say them. */
+/*
+ * For a latency check whose comparison is made: fill its `causes` and the case's operator changes,
+ * and for a regression, say the causes.
+ */
 void causes_explain(struct judgement *judgement);
 
 #endif

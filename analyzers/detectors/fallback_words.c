@@ -9,59 +9,58 @@ enum { LISTED_OPERATORS = 5, LISTED_REFUSALS = 20 };
 /* Arm's published profile of MobileNetV2 takes 6.47 million cycles to quantize 150,528 values. */
 static const double PORTABLE_CYCLES_TO_CONVERT = 43;
 
-static void add_refusal(struct buffer *line, const json_t *refusal)
+static void add_refusal(struct buffer *line, const struct refusal *refusal)
 {
-    if (json_text_is(refusal, "kind", "unstated"))
+    if (refusal->kind == REFUSAL_UNSTATED)
         buffer_add_text(line, "  refused, with no reason given");
     else
         buffer_printf(line, "  refused%s: %s",
-                      json_text_is(refusal, "kind", "operator")  ? " as an operator"
-                      : json_text_is(refusal, "kind", "tensors") ? " for its types or shapes"
-                                                                 : "",
-                      json_text(refusal, "reason"));
+                      refusal->kind == REFUSAL_OPERATOR  ? " as an operator"
+                      : refusal->kind == REFUSAL_TENSORS ? " for its types or shapes"
+                                                         : "",
+                      or_empty(refusal->reason));
 }
 
-static void describe_operator(struct judgement *judgement, const json_t *entry)
+static void describe_operator(struct judgement *judgement, const struct fallback_operator *entry)
 {
-    const json_t *refusal = json_find(json_object_get(judgement->evidence, "refusals"), "name",
-                                      json_text(entry, "name"));
+    const struct fallback_finding *finding = judgement->evidence.fallback;
+    const struct refusal *refusal = fallback_refusal_of(finding, entry->name);
     struct buffer line = {0};
-    buffer_add_text(&line, json_text(entry, "name"));
-    if (json_number(entry, "subgraph") > 0)
-        buffer_printf(&line, " (subgraph %.0f, node %.0f)", json_number(entry, "subgraph"),
-                      json_number(entry, "node"));
-    else if (json_number_or(entry, "node", NO_NODE) >= 0)
-        buffer_printf(&line, " (node %.0f)", json_number(entry, "node"));
-    else if (json_number(entry, "count") > 1)
-        buffer_printf(&line, " (%.0f nodes)", json_number(entry, "count"));
-    if (json_is_number(json_object_get(entry, "time_ns")))
-        buffer_printf(&line, "  %s", format_duration(json_number(entry, "time_ns")).text);
-    else if (json_has(entry, "cycles"))
-        buffer_printf(&line, "  %.0f cycles", json_number(entry, "cycles"));
-    if (json_number(entry, "time_share") > 0.5 &&
-        json_number(judgement->evidence, "operator_count") > 1)
+    buffer_add_text(&line, entry->name);
+    if (entry->subgraph.value > 0)
+        buffer_printf(&line, " (subgraph %.0f, node %.0f)", entry->subgraph.value,
+                      entry->node.value);
+    else if (optional_or(entry->node, NO_NODE) >= 0)
+        buffer_printf(&line, " (node %.0f)", entry->node.value);
+    else if (entry->count > 1)
+        buffer_printf(&line, " (%.0f nodes)", entry->count);
+    if (entry->time_ns.is_set)
+        buffer_printf(&line, "  %s", format_duration(entry->time_ns.value).text);
+    else if (entry->cycles > 0)
+        buffer_printf(&line, "  %.0f cycles", entry->cycles);
+    if (entry->time_share.value > 0.5 && finding->operator_count.value > 1)
         buffer_printf(&line, "  %s of an inference by itself",
-                      format_share(json_number(entry, "time_share")).text);
-    if (json_has(entry, "module"))
-        buffer_printf(&line, "  in %s", json_text(entry, "module"));
-    if (json_has(entry, "source"))
-        buffer_printf(&line, "  at %s", json_text(entry, "source"));
-    else if (*json_text(entry, "outputs"))
-        buffer_printf(&line, "  %s", json_text(entry, "outputs"));
-    if (json_flag(entry, "splits_region") && !model_is_conversion(json_text(entry, "name")))
+                      format_share(entry->time_share.value).text);
+    if (entry->origin.module)
+        buffer_printf(&line, "  in %s", entry->origin.module);
+    if (entry->origin.source)
+        buffer_printf(&line, "  at %s", entry->origin.source);
+    else if (*or_empty(entry->outputs))
+        buffer_printf(&line, "  %s", entry->outputs);
+    if (entry->splits_region && !model_is_conversion(entry->name))
         buffer_add_text(&line, "  splits the region");
-    if (json_text_is(entry, "cause", "stranded"))
+    if (entry->cause == FALLBACK_STRANDED)
         buffer_add_text(&line, "  not refused, only stranded behind one that was");
     else if (refusal)
         add_refusal(&line, refusal);
-    judgement_because(judgement, "%s", line.data);
+    judgement_because(judgement, "%s", buffer_text(&line));
     buffer_release(&line);
 }
 
-static bool is_listed(const json_t *operators, const char *name)
+static bool is_listed(const fallback_operator_list *operators, const char *name)
 {
-    for (size_t i = 0; i < LISTED_OPERATORS; i++) {
-        if (json_text_is(json_array_get(operators, i), "name", name))
+    for (size_t i = 0; i < MIN(operators->count, LISTED_OPERATORS); i++) {
+        if (same_text(operators->items[i].name, name))
             return true;
     }
     return false;
@@ -69,100 +68,93 @@ static bool is_listed(const json_t *operators, const char *name)
 
 void fallback_list_operators(struct judgement *judgement)
 {
-    const json_t *operators = json_object_get(judgement->evidence, "operators"), *refusal;
-    size_t count = json_array_size(operators), i;
-    for (i = 0; i < MIN(count, LISTED_OPERATORS); i++)
-        describe_operator(judgement, json_array_get(operators, i));
-    if (count > LISTED_OPERATORS)
+    const struct fallback_finding *finding = judgement->evidence.fallback;
+    const fallback_operator_list *operators = &finding->operators;
+    for (size_t i = 0; i < MIN(operators->count, LISTED_OPERATORS); i++)
+        describe_operator(judgement, &operators->items[i]);
+    if (operators->count > LISTED_OPERATORS)
         judgement_because(judgement, "and %zu more, listed in the report",
-                          count - LISTED_OPERATORS);
-    json_array_foreach (json_object_get(judgement->evidence, "refusals"), i, refusal) {
-        if (i >= LISTED_REFUSALS || is_listed(operators, json_text(refusal, "name")))
+                          operators->count - LISTED_OPERATORS);
+    for (size_t i = 0; i < MIN(finding->refusals.count, LISTED_REFUSALS); i++) {
+        const struct refusal *refusal = &finding->refusals.items[i];
+        if (is_listed(operators, refusal->name))
             continue;
         struct buffer line = {0};
         add_refusal(&line, refusal);
-        judgement_because(judgement, "%s%s", json_text(refusal, "name"), line.data);
+        judgement_because(judgement, "%s%s", refusal->name, line.data);
         buffer_release(&line);
     }
 }
 
 void fallback_compare_backends(struct judgement *judgement)
 {
-    const char *asked = json_text(judgement->evidence, "requested_delegate"),
-               *seen = json_text(judgement->evidence, "observed_delegate");
-    if (!*asked || strcmp(asked, seen) == 0 ||
-        json_flag(json_object_get(judgement->new_side, "workload"), "delegate_is_default"))
+    const char *asked = or_empty(judgement->evidence.fallback->requested_delegate),
+               *seen = or_empty(judgement->evidence.fallback->observed_delegate);
+    if (!*asked || same_text(asked, seen) ||
+        judgement->new_side->result.workload.delegate_is_default)
         return;
-    if (strcmp(seen, "unknown") == 0)
+    if (same_text(seen, "unknown"))
         judgement_because(judgement,
                           "%s was asked for; which delegate ran is unknown, since neither a slice "
                           "nor a log names it",
                           asked);
     else
         judgement_because(judgement, "%s was asked for, and %s was observed", asked,
-                          strcmp(seen, "none") == 0 ? "only the CPU" : seen);
-}
-
-static bool conversions_outweigh_the_delegate(const json_t *finding)
-{
-    const json_t *conversions = json_object_get(finding, "conversions");
-    return json_number(conversions, "share") > json_number(conversions, "delegate_share");
+                          same_text(seen, "none") ? "only the CPU" : seen);
 }
 
 static void describe_conversions(struct judgement *judgement)
 {
-    const json_t *finding = judgement->evidence,
-                 *conversions = json_object_get(finding, "conversions");
-    double elements = json_number(conversions, "elements"),
-           npu_cycles = json_number(finding, "estimated_cycles");
-    bool is_portable = json_has(json_at(judgement->new_side, "facts.fallback_operators"),
-                                "quantized_decomposed::quantize_per_tensor");
-    if (conversions_outweigh_the_delegate(finding))
+    const struct fallback_finding *finding = judgement->evidence.fallback;
+    const struct conversions *conversions = finding->conversions;
+    if (!conversions)
+        return;
+    double elements = conversions->elements.value, npu_cycles = finding->estimated_cycles.value;
+    bool is_portable =
+        fallback_operator_named(finding, "quantized_decomposed::quantize_per_tensor");
+    if (conversions->share > conversions->delegate_share)
         judgement_because(judgement,
                           "quantize and dequantize cost more than the %s: %s of an inference, "
                           "against %s",
-                          json_text_is(finding, "delegate", "ethos-u") ? "NPU call" : "delegate",
-                          format_share(json_number(conversions, "share")).text,
-                          format_share(json_number(conversions, "delegate_share")).text);
+                          same_text(finding->delegate, "ethos-u") ? "NPU call" : "delegate",
+                          format_share(conversions->share).text,
+                          format_share(conversions->delegate_share).text);
     else if (is_portable && npu_cycles > 0 && elements * PORTABLE_CYCLES_TO_CONVERT > npu_cycles)
         judgement_because(judgement,
                           "quantize and dequantize probably cost more than the NPU call: %.0f "
                           "values at about %.0f cycles each, against its %.0f cycles",
                           elements, PORTABLE_CYCLES_TO_CONVERT, npu_cycles);
-    else if (json_flag(finding, "from_graph") && elements > 0)
+    else if (finding->from_graph && elements > 0)
         judgement_because(
             judgement, "the CPU quantizes or dequantizes %.0f values in each inference", elements);
 }
 
 void fallback_describe(struct judgement *judgement)
 {
-    const json_t *finding = judgement->evidence, *operators = json_object_get(finding, "operators");
-    const char *delegate = json_text_is(finding, "delegate", "unknown")
-                               ? "the delegate"
-                               : json_text(finding, "delegate");
-    double count = json_number_or(finding, "operator_count", -1),
-           nodes = json_number(finding, "total_nodes");
+    const struct fallback_finding *finding = judgement->evidence.fallback;
+    const char *delegate =
+        same_text(finding->delegate, "unknown") ? "the delegate" : or_empty(finding->delegate);
+    double count = optional_or(finding->operator_count, -1), nodes = finding->total_nodes.value;
     if (count < 0)
         buffer_printf(&judgement->message, "only part of the model runs on %s", delegate);
     else if (nodes > 0) /* a trace shows the nodes that a second delegate took as one */
         buffer_printf(&judgement->message, "%.0f of %.0f operators run off %s",
-                      MAX(count, nodes - json_number(finding, "delegated_nodes")), nodes, delegate);
+                      MAX(count, nodes - finding->delegated_nodes.value), nodes, delegate);
     else
         buffer_printf(&judgement->message, "%.0f operator%s off %s", count,
                       count == 1 ? " runs" : "s run", delegate);
-    if (json_has(finding, "time_ns"))
+    if (finding->time_ns.is_set)
         buffer_printf(&judgement->message, ", taking %s (%s of an inference)",
-                      format_duration(json_number(finding, "time_ns")).text,
-                      format_share(json_number(finding, "time_share")).text);
-    else if (json_has(finding, "cycles"))
+                      format_duration(finding->time_ns.value).text,
+                      format_share(finding->time_share.value).text);
+    else if (finding->cycles.is_set)
         buffer_printf(&judgement->message, ", taking %.0f cycles (%s of an inference)",
-                      json_number(finding, "cycles"),
-                      format_share(json_number(finding, "time_share")).text);
-    if (json_array_size(operators) > LISTED_OPERATORS)
-        placement_say_between(judgement);
+                      finding->cycles.value, format_share(finding->time_share.value).text);
+    if (finding->operators.count > LISTED_OPERATORS)
+        placement_say_between(judgement, finding->between_regions);
     fallback_list_operators(judgement);
-    if (json_number(finding, "partitions") > LISTED_OPERATORS)
+    if (finding->partitions.value > LISTED_OPERATORS)
         judgement_because(judgement, "they break each inference into %.0f calls of %s",
-                          json_number(finding, "partitions"), delegate);
+                          finding->partitions.value, delegate);
     describe_conversions(judgement);
 }

@@ -1,4 +1,4 @@
-/* Puts a placement (see placement.h) into words. The gate and the next step are fallback.c's. */
+/* Puts a placement (see placement.h) into words. The status and the next step are set elsewhere. */
 #ifndef PERFGATE_ANALYZERS_DETECTORS_FALLBACK_WORDS_H
 #define PERFGATE_ANALYZERS_DETECTORS_FALLBACK_WORDS_H
 

@@ -9,59 +9,48 @@
 enum { COST_RESHAPED = 1, COST_UNMATCHED = 2, COST_IMPOSSIBLE = 5 };
 enum step { STEP_MATCH, STEP_ADD, STEP_REMOVE };
 
-struct part {
-    const json_t *entry;
-    const char *name, *shapes;
-    double time_ns;
-};
-
+/* A run of one side's parts, with that side's latency. */
 struct parts {
-    struct part *items;
+    const struct breakdown_part *items;
     size_t count;
+    double latency_ns;
 };
 
-static struct parts parts_of(const json_t *breakdown, double latency_ns)
+static unsigned cost_of(const struct breakdown_part *new, const struct breakdown_part *old)
 {
-    struct parts parts = {xcalloc(json_array_size(breakdown), sizeof(struct part)),
-                          json_array_size(breakdown)};
-    for (size_t i = 0; i < parts.count; i++) {
-        const json_t *entry = json_array_get(breakdown, i);
-        parts.items[i] = (struct part){entry, json_text(entry, "name"), json_text(entry, "shapes"),
-                                       json_number(entry, "share") * latency_ns};
-    }
-    return parts;
-}
-
-static unsigned cost_of(const struct part *new, const struct part *old)
-{
-    if (strcmp(new->name, old->name) != 0)
+    if (!same_text(new->name, old->name))
         return COST_IMPOSSIBLE;
-    return strcmp(new->shapes, old->shapes) != 0 ? COST_RESHAPED : 0;
+    return same_text(new->shapes, old->shapes) ? 0 : COST_RESHAPED;
 }
 
-/* Either may be NULL. */
-static void add_change(json_t *changes, const struct part *new, const struct part *old)
+/* For the first part of each side, or of the one side that the step takes. */
+static void take_step(operator_change_list *changes, enum step step, struct parts *new,
+                      struct parts *old)
 {
-    json_t *change = json_append_object(changes);
-    const struct part *either = new ? new : old;
-    if (!either)
-        return;
-    json_copy_member(change, either->entry, "name");
-    json_copy_member(change, either->entry, "kind");
-    json_copy_member(change, new ? new->entry : NULL, "node");
-    json_object_set(change, "old_node", json_object_get(old ? old->entry : NULL, "node"));
-    json_set_whole(change, "new_ns", new ? new->time_ns : 0);
-    json_set_whole(change, "old_ns", old ? old->time_ns : 0);
-    bool is_matched = old && new;
-    bool left = is_matched && json_text_is(new->entry, "kind", "operator") &&
-                !json_text_is(old->entry, "kind", "operator");
-    json_set_text(change, "state",
-                  !old   ? "added"
-                  : !new ? "removed"
-                  : left ? "left_delegate"
-                         : "same");
-    if (is_matched && cost_of(new, old) == COST_RESHAPED)
-        json_set_flag(change, "reshaped", true);
+    const struct breakdown_part *shown = step == STEP_REMOVE ? old->items : new->items;
+    struct operator_change *change = vector_push(changes);
+    set_text(&change->name, shown->name);
+    change->kind = shown->kind;
+    if (step == STEP_MATCH) {
+        bool left = new->items->kind == KIND_OPERATOR && old->items->kind != KIND_OPERATOR;
+        change->state = left ? OPERATOR_LEFT_DELEGATE : OPERATOR_SAME;
+        change->reshaped = cost_of(new->items, old->items) == COST_RESHAPED;
+    } else {
+        change->state = step == STEP_ADD ? OPERATOR_ADDED : OPERATOR_REMOVED;
+    }
+    if (step != STEP_REMOVE) {
+        change->node = optional_node(new->items->node);
+        change->new_ns = round(new->items->share *new->latency_ns);
+        new->items++;
+        new->count--;
+    }
+    if (step != STEP_ADD) {
+        change->old_node = optional_node(old->items->node);
+        change->old_ns = round(old->items->share * old->latency_ns);
+        old->items++;
+        old->count--;
+    }
+    change->change_ns = change->new_ns - change->old_ns;
 }
 
 /* For each pair of positions, the first step of the cheapest script from there to the end. */
@@ -89,37 +78,43 @@ static uint8_t *plan_steps(struct parts new, struct parts old)
     return steps;
 }
 
-static void align(json_t *changes, struct parts new, struct parts old)
+/* Takes all the parts of both. */
+static void align(operator_change_list *changes, struct parts *new, struct parts *old)
 {
-    uint8_t *steps = (new.count + 1) * (old.count + 1) <= MOST_CELLS ? plan_steps(new, old) : NULL;
-    for (size_t i = 0, j = 0; i < new.count || j < old.count;) {
-        enum step step = steps           ? steps[i * (old.count + 1) + j]
-                         : i < new.count ? STEP_ADD
-                                         : STEP_REMOVE;
-        add_change(changes, step == STEP_REMOVE ? NULL : &new.items[i],
-                   step == STEP_ADD ? NULL : &old.items[j]);
-        i += step != STEP_REMOVE;
-        j += step != STEP_ADD;
+    size_t new_count = new->count, old_count = old->count;
+    uint8_t *steps =
+        (new_count + 1) * (old_count + 1) <= MOST_CELLS ? plan_steps(*new, *old) : NULL;
+    while (new->count > 0 || old->count > 0) {
+        size_t i = new_count - new->count, j = old_count - old->count;
+        enum step step = steps            ? steps[i * (old_count + 1) + j]
+                         : new->count > 0 ? STEP_ADD
+                                          : STEP_REMOVE;
+        take_step(changes, step, new, old);
     }
     free(steps);
 }
 
-json_t *breakdown_changes(const json_t *new_breakdown, double new_ns, const json_t *old_breakdown,
-                          double old_ns)
+operator_change_list breakdown_changes(const struct breakdown *new, double new_ns,
+                                       const struct breakdown *old, double old_ns)
 {
-    struct parts new = parts_of(new_breakdown, new_ns), old = parts_of(old_breakdown, old_ns);
-    size_t shorter = MIN(new.count, old.count), head = 0, tail = 0;
-    json_t *changes = json_array();
-    for (; head < shorter && cost_of(&new.items[head], &old.items[head]) == 0; head++)
-        add_change(changes, &new.items[head], &old.items[head]);
-    while (head + tail < shorter &&
-           cost_of(&new.items[new.count - 1 - tail], &old.items[old.count - 1 - tail]) == 0)
-        tail++;
-    align(changes, (struct parts){new.items + head, new.count - head - tail},
-          (struct parts){old.items + head, old.count - head - tail});
-    for (; tail > 0; tail--)
-        add_change(changes, &new.items[new.count - tail], &old.items[old.count - tail]);
-    free(new.items);
-    free(old.items);
+    struct parts new_parts = {new->parts.items, new->parts.count, new_ns},
+                 old_parts = {old->parts.items, old->parts.count, old_ns};
+    operator_change_list changes = {0};
+    while (new_parts.count > 0 && old_parts.count > 0 &&
+           cost_of(new_parts.items, old_parts.items) == 0)
+        take_step(&changes, STEP_MATCH, &new_parts, &old_parts);
+
+    size_t common_end = 0;
+    while (new_parts.count > 0 && old_parts.count > 0 &&
+           cost_of(&new_parts.items[new_parts.count - 1], &old_parts.items[old_parts.count - 1]) ==
+               0) {
+        new_parts.count--;
+        old_parts.count--;
+        common_end++;
+    }
+    align(&changes, &new_parts, &old_parts);
+    new_parts.count = old_parts.count = common_end;
+    while (new_parts.count > 0)
+        take_step(&changes, STEP_MATCH, &new_parts, &old_parts);
     return changes;
 }

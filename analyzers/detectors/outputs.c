@@ -10,8 +10,10 @@ static const double DEFAULT_TOLERANCE = 0.001;
 enum { LISTED_OUTPUTS = 5 };
 
 struct tensor {
-    const char *hex, *type;
-    size_t element_bytes, count;
+    const char *name, *hex, *type;
+    size_t element_bytes;
+    size_t count; /* of the values in `hex`, which may be only the first */
+    double full_count;
 };
 
 /* An unknown type is compared byte by byte. */
@@ -20,7 +22,12 @@ static struct tensor tensor_of(const json_t *output)
     const char *type = json_text(output, "type"), *hex = json_text(output, "hex");
     long bits = strtol(type + strcspn(type, "0123456789"), NULL, 10);
     size_t size = bits == 16 || bits == 32 || bits == 64 ? (size_t)bits / 8 : 1;
-    return (struct tensor){hex, type, size, strlen(hex) / 2 / size};
+    return (struct tensor){json_text(output, "name"),
+                           hex,
+                           type,
+                           size,
+                           strlen(hex) / 2 / size,
+                           json_number(output, "size_bytes") / (double)size};
 }
 
 static uint64_t bits_at(struct tensor tensor, size_t index)
@@ -88,43 +95,42 @@ static struct difference difference_of(struct tensor new, struct tensor old)
 }
 
 /* Its largest difference as a share of the old output's size; infinite if the shapes differ. */
-static double compare(struct judgement *judgement, const json_t *output, const json_t *old_output,
+static double compare(struct judgement *judgement, struct tensor new, struct tensor old,
                       double tolerance)
 {
-    struct tensor new = tensor_of(output), old = tensor_of(old_output);
-    double count = json_number(output, "size_bytes") / (double)new.element_bytes,
-           old_count = json_number(old_output, "size_bytes") / (double)old.element_bytes;
-    bool is_listed = json_array_size(judgement->because) < LISTED_OUTPUTS;
-    bool is_like = count == old_count && (strcmp(new.type, old.type) == 0 ||
-                                          (strstr(new.type, "float") && strstr(old.type, "float")));
+    bool is_listed = judgement->because.count < LISTED_OUTPUTS;
+    bool is_like = new.full_count == old.full_count &&
+                   (strcmp(new.type, old.type) == 0 ||
+                    (strstr(new.type, "float") && strstr(old.type, "float")));
     if (!is_like && is_listed)
         judgement_because(judgement, "output %s has %.0f values of %s, and had %.0f of %s",
-                          json_text(output, "name"), count, new.type, old_count, old.type);
+                          new.name, new.full_count, new.type, old.full_count, old.type);
     if (!is_like)
         return INFINITY;
     struct difference difference = difference_of(new, old);
     double share = difference.largest == 0 ? 0 : difference.largest / difference.scale;
     if (share > tolerance && is_listed)
         judgement_because(judgement, "value %zu of output %s is %g, and was %g", difference.at,
-                          json_text(output, "name"), value_at(new, difference.at),
-                          value_at(old, difference.at));
+                          new.name, value_at(new, difference.at), value_at(old, difference.at));
     return share;
 }
 
-static json_t *observe(const struct evidence *evidence, json_t *facts)
+static void observe(const struct evidence *evidence, struct finding *finding, json_t *facts)
 {
     (void)facts;
-    size_t count = json_array_size(evidence->outputs);
-    return count ? json_pack("{s:I}", "outputs", (json_int_t)count) : NULL;
+    if (json_array_size(evidence->outputs) == 0)
+        return;
+    finding->outputs = xcalloc(1, sizeof *finding->outputs);
+    finding->outputs->outputs = json_array_size(evidence->outputs);
 }
 
 static const char *obstacle(const struct judgement *judgement)
 {
-    if (!json_has(judgement->old_side, "outputs"))
+    const struct observed_side *new = judgement->new_side, *old = judgement->old_side;
+    if (!old || !old->outputs)
         return "there are no outputs to compare with";
-    return json_text_is(
-               json_object_get(judgement->old_side, "workload"), "inputs_fingerprint",
-               json_text(json_object_get(judgement->new_side, "workload"), "inputs_fingerprint"))
+    const char *old_inputs = old->result.workload.inputs_fingerprint;
+    return same_text(old_inputs, new->result.workload.inputs_fingerprint)
                ? NULL
                : "the two sides have other inputs or seeds";
 }
@@ -138,22 +144,22 @@ static void judge(struct judgement *judgement)
                         "give the benchmark an against: that leaves inputs and seed alone");
         return;
     }
-    const json_t *new = json_object_get(judgement->new_side, "outputs"),
-                 *old = json_object_get(judgement->old_side, "outputs");
-    double tolerance = json_number_or(judgement->gate, "tolerance", DEFAULT_TOLERANCE), worst = 0;
+    const json_t *new = judgement->new_side->outputs, *old = judgement->old_side->outputs;
+    double tolerance = json_number_or(judgement->gate.settings, "tolerance", DEFAULT_TOLERANCE),
+           worst = 0;
     if (json_array_size(new) != json_array_size(old)) {
         judgement_because(judgement, "the model has %zu outputs, and had %zu", json_array_size(new),
                           json_array_size(old));
         worst = INFINITY;
     }
     for (size_t i = 0; i < MIN(json_array_size(new), json_array_size(old)); i++) {
-        const json_t *output = json_array_get(new, i),
-                     *namesake = json_find(old, "name", json_text(output, "name"));
-        worst = fmax(worst, compare(judgement, output, namesake ? namesake : json_array_get(old, i),
-                                    tolerance));
+        struct tensor output = tensor_of(json_array_get(new, i));
+        const json_t *namesake = json_find(old, "name", output.name);
+        struct tensor old_output = tensor_of(namesake ? namesake : json_array_get(old, i));
+        worst = fmax(worst, compare(judgement, output, old_output, tolerance));
     }
-    json_set_real(judgement->evidence, "difference", worst);
-    json_set_real(judgement->evidence, "tolerance", tolerance);
+    judgement->evidence.outputs->difference = optional_of(worst);
+    judgement->evidence.outputs->tolerance = optional_of(tolerance);
     if (isfinite(worst) && worst > 0)
         buffer_printf(&judgement->message,
                       "they differ by up to %.4g%% of an output's largest value (tolerance %.3g%%)",
@@ -184,7 +190,7 @@ const struct detector outputs_detector = {
     .help = "Whether both sides give the same outputs for the same inputs. Judged only when set.",
     .options = options,
     .needs = "a runtime whose outputs the probe can read",
-    .only_if_set = true,
+    .gating = GATED_IF_SET,
     .observe = observe,
     .judge = judge,
 };

@@ -1,5 +1,6 @@
 /* Where operators ran, by the times in a trace or a profile. */
 #include "analyzers/detectors/placement_sources.h"
+#include "analyzers/detectors/ranking.h"
 #include "analyzers/models/model.h"
 #include "base/clock.h"
 
@@ -51,58 +52,61 @@ static double count_hidden_partitions(const struct operator_summary *operators, 
     return partitions + nodes_remain;
 }
 
-static void count_partitions(const struct evidence *evidence, const char *delegate,
-                             json_t *placement)
+/* A placement in the making, and what it is made from. */
+struct placing {
+    const struct evidence *evidence;
+    const struct operator_summary *operators;
+    const struct delegate_log *log;
+    const char *delegate; /* as the trace names its partitions */
+    struct fallback_finding *placement;
+};
+
+static void count_partitions(const struct placing *placing)
 {
-    const struct operator_summary *operators = &evidence->trace->operators;
+    const struct operator_summary *operators = placing->operators;
     double partitions = 0, kernels = 0;
     for (size_t i = 0; i < operators->all.count; i++) {
         const struct operator_time *part = &operators->all.items[i];
-        if (part->role == ROLE_PARTITION && strcmp(family_of(part), delegate) == 0)
+        if (part->role == ROLE_PARTITION && same_text(family_of(part), placing->delegate))
             partitions += part->calls;
         kernels += part->role == ROLE_KERNEL ? part->calls : 0;
     }
     /* Gaps and kernels do not say whose they are, so they may be those of a second delegate. */
     bool owns_the_unnamed =
-        !*delegate_seen(operators) && !json_text_is(evidence->delegation, "coverage", "none");
+        !*delegate_seen(operators) && !same_text(placing->log->coverage, "none");
     if (owns_the_unnamed && operators->gaps_are_delegated)
-        partitions = count_hidden_partitions(operators, evidence->graph);
+        partitions = count_hidden_partitions(operators, placing->evidence->graph);
+    struct fallback_finding *placement = placing->placement;
     /* benchmark_model's profile shows XNNPACK's kernels in place of its partitions. */
-    if (partitions > 0 || kernels == 0)
-        json_set_whole(placement, "partitions", partitions);
-    else
-        json_copy_member(placement, evidence->delegation, "partitions");
-    if (kernels > 0)
-        json_set_whole(placement, "delegate_kernels", kernels);
-    json_set_flag(placement, "delegate_ran", partitions > 0 || (kernels > 0 && owns_the_unnamed));
+    placement->partitions =
+        partitions > 0 || kernels == 0 ? optional_of(round(partitions)) : placing->log->partitions;
+    placement->delegate_kernels = round(kernels);
+    placement->delegate_ran = tristate_of(partitions > 0 || (kernels > 0 && owns_the_unnamed));
 }
 
-static json_t *add_operator(const struct evidence *evidence, const struct operator_time *part,
-                            double time_ns, json_t *placement)
+static struct fallback_operator *add_operator(const struct placing *placing,
+                                              const struct operator_time *part, double time_ns,
+                                              const char *ran_on)
 {
-    json_t *entry = json_append_object(json_member_array(placement, "operators"));
-    json_set_text(entry, "name", part->name);
-    json_object_set_new(entry, "node",
-                        part->node == NO_NODE ? json_null() : json_integer(part->node));
-    json_set_whole(entry, "subgraph", part->subgraph);
-    json_set_whole(entry, "time_ns", time_ns);
-    if (part->cycles > 0)
-        json_set_whole(entry, "cycles", part->cycles);
-    if (part->label)
-        json_set_text(entry, "label", part->label);
-    if (part->nodes > 1)
-        json_set_whole(entry, "count", part->nodes);
+    struct fallback_operator *entry = vector_push(&placing->placement->operators);
+    set_text(&entry->name, part->name);
+    set_text(&entry->label, part->label);
+    set_text(&entry->ran_on, ran_on);
+    entry->node = optional_node(part->node);
+    entry->subgraph = optional_of(part->subgraph);
+    entry->time_ns = optional_of(round(time_ns));
+    entry->cycles = round(fmax(part->cycles, 0));
+    entry->count = part->nodes > 1 ? round(part->nodes) : 0;
 
     /* A delegate that lists what it refuses would have taken the rest, if within reach. */
-    const json_t *refused = json_object_get(evidence->delegation, "refused");
-    json_set_text(entry, "cause",
-                  !refused || json_has(refused, part->name) ? "refused" : "stranded");
+    const json_t *refused = placing->log->refused;
+    entry->cause = !refused || json_has(refused, part->name) ? FALLBACK_REFUSED : FALLBACK_STRANDED;
     if (*json_text(refused, part->name))
-        json_set_text(entry, "reason", json_text(refused, part->name));
-    const json_t *node = model_node(evidence->graph, part->subgraph, part->node);
+        set_text(&entry->reason, json_text(refused, part->name));
+    const json_t *node = model_node(placing->evidence->graph, part->subgraph, part->node);
     if (part->in_model && part->role == ROLE_OPERATOR)
         placement_copy_node(entry, part->in_model);
-    else if (evidence->trace->operators.naming == NODES_BY_INDEX && node &&
+    else if (placing->operators->naming == NODES_BY_INDEX && node &&
              model_same_operator(json_text(node, "name"), part->name))
         placement_copy_node(entry, node);
     return entry;
@@ -120,21 +124,19 @@ static bool ran_on_cpu(const struct operator_summary *operators, const struct op
 }
 
 /* The second delegate's time is shared among its nodes as they shared it on the plain CPU. */
-static void add_second_delegate(const struct evidence *evidence, const char *delegate,
-                                json_t *placement)
+static void add_second_delegate(const struct placing *placing)
 {
-    const struct operator_summary *operators = &evidence->trace->operators;
+    const struct operator_summary *operators = placing->operators;
     const struct operator_summary *plain =
-        evidence->placement ? &evidence->placement->operators : NULL;
+        placing->evidence->placement ? &placing->evidence->placement->operators : NULL;
     double second_ns = 0, plain_ns = 0;
     for (size_t i = 0; i < operators->all.count; i++) {
         const struct operator_time *part = &operators->all.items[i];
-        if (part->role != ROLE_PARTITION || strcmp(family_of(part), delegate) == 0)
+        if (part->role != ROLE_PARTITION || same_text(family_of(part), placing->delegate))
             continue;
         second_ns += part->time_ns;
         if (!plain)
-            json_set_text(add_operator(evidence, part, part->time_ns, placement), "ran_on",
-                          family_of(part));
+            add_operator(placing, part, part->time_ns, family_of(part));
     }
     for (int pass = 0; plain && pass < 2; pass++) {
         for (size_t i = 0; i < plain->all.count; i++) {
@@ -144,28 +146,28 @@ static void add_second_delegate(const struct evidence *evidence, const char *del
             if (pass == 0)
                 plain_ns += part->time_ns + 1;
             else
-                json_set_text(add_operator(evidence, part,
-                                           second_ns * (part->time_ns + 1) / plain_ns, placement),
-                              "ran_on", "xnnpack");
+                add_operator(placing, part, second_ns * (part->time_ns + 1) / plain_ns, "xnnpack");
         }
     }
 }
 
 /* Profiling can make a GPU many times slower, but leaves the CPU's operators as they were. */
-static double inference_time(const struct evidence *evidence, const char *delegate)
+static double inference_time(const struct placing *placing)
 {
-    double traced_ns = evidence->trace->operators.inference_ns;
-    double timed_ns = json_number(json_object_get(evidence->metrics, "latency_ns"), "median");
-    return strcmp(delegate, "gpu") == 0 && timed_ns > 0 && traced_ns > 2 * timed_ns ? timed_ns
-                                                                                    : traced_ns;
+    double traced_ns = placing->operators->inference_ns,
+           timed_ns = side_value(placing->evidence->side, &latency_metric).value;
+    bool is_distorted =
+        same_text(placing->delegate, "gpu") && timed_ns > 0 && traced_ns > 2 * timed_ns;
+    return is_distorted ? timed_ns : traced_ns;
 }
 
 /* Where no graph shows the regions, the order in which a profile's parts ran does. */
-static void add_cpu_operators(const struct evidence *evidence, json_t *placement)
+static void add_cpu_operators(const struct placing *placing)
 {
-    const struct operator_summary *operators = &evidence->trace->operators;
+    const struct operator_summary *operators = placing->operators;
     size_t first = SIZE_MAX, last = 0;
-    bool by_order = operators->naming != NODES_BY_INDEX && !json_flag(evidence->graph, "placed");
+    bool by_order =
+        operators->naming != NODES_BY_INDEX && !json_flag(placing->evidence->graph, "placed");
     for (size_t i = 0; by_order && i < operators->all.count; i++) {
         if (operators->all.items[i].role != ROLE_OPERATOR) {
             first = MIN(first, i);
@@ -176,15 +178,13 @@ static void add_cpu_operators(const struct evidence *evidence, json_t *placement
         const struct operator_time *part = &operators->all.items[i];
         if (part->role != ROLE_OPERATOR || (part->calls == 0 && part->time_ns == 0))
             continue;
-        json_t *entry = add_operator(evidence, part, part->time_ns, placement);
-        json_set_text(entry, "ran_on", "cpu");
-        if (i > first && i < last)
-            json_set_flag(entry, "splits_region", true);
+        struct fallback_operator *entry = add_operator(placing, part, part->time_ns, "cpu");
+        entry->splits_region |= i > first && i < last;
     }
 }
 
 static void weigh_conversions(const struct operator_summary *operators, double whole,
-                              json_t *placement)
+                              struct fallback_finding *placement)
 {
     double converting = 0, delegated = 0;
     for (size_t i = 0; i < operators->all.count; i++) {
@@ -195,63 +195,67 @@ static void weigh_conversions(const struct operator_summary *operators, double w
     }
     if (converting == 0 || delegated == 0)
         return;
-    json_t *conversions = json_member_object(placement, "conversions");
-    json_set_real(conversions, "share", converting / whole);
-    json_set_real(conversions, "delegate_share", delegated / whole);
+    placement->conversions = xcalloc(1, sizeof *placement->conversions);
+    placement->conversions->share = converting / whole;
+    placement->conversions->delegate_share = delegated / whole;
 }
 
-static void add_operators(const struct evidence *evidence, const char *delegate, json_t *placement)
+static double cost_of(const struct fallback_operator *entry, bool in_cycles)
 {
-    const struct operator_summary *operators = &evidence->trace->operators;
-    json_t *list = json_member_array(placement, "operators");
-    add_cpu_operators(evidence, placement);
-    add_second_delegate(evidence, delegate, placement);
-    bool in_cycles = operators->inference_cycles > 0;
-    const char *cost = in_cycles ? "cycles" : "time_ns";
-    json_sort_descending(list, cost);
+    return in_cycles ? entry->cycles : entry->time_ns.value;
+}
+
+static void rank_and_total(const struct placing *placing)
+{
+    struct fallback_finding *placement = placing->placement;
+    fallback_operator_list *list = &placement->operators;
+    bool in_cycles = placing->operators->inference_cycles > 0;
+    if (in_cycles)
+        RANK_BY(list, struct fallback_operator, cycles);
+    else
+        RANK_BY(list, struct fallback_operator, time_ns.value);
 
     double total = 0, count = 0;
-    size_t i;
-    json_t *entry;
-    json_array_foreach (list, i, entry) {
-        total += json_number(entry, cost);
-        count += json_number_or(entry, "count", 1);
+    for (size_t i = 0; i < list->count; i++) {
+        total += cost_of(&list->items[i], in_cycles);
+        count += fallback_operator_nodes(&list->items[i]);
     }
-    double whole = in_cycles ? operators->inference_cycles : inference_time(evidence, delegate);
+    double whole = in_cycles ? placing->operators->inference_cycles : inference_time(placing);
     whole = fmax(fmax(whole, total), 1);
-    json_array_foreach (list, i, entry) {
-        json_set_real(entry, "time_share", json_number(entry, cost) / whole);
+    for (size_t i = 0; i < list->count; i++) {
+        list->items[i].time_share = optional_of(cost_of(&list->items[i], in_cycles) / whole);
         if (in_cycles)
-            json_object_set_new(entry, "time_ns", json_null());
+            list->items[i].time_ns = (struct optional){0};
     }
-    json_set_whole(placement, "operator_count", count);
+    placement->operator_count = optional_of(count);
     /* A target with no counter gives only zeros, which are no evidence of a small share. */
     if (in_cycles && total == 0 && count > 0)
         return;
-    json_set_whole(placement, cost, total);
-    json_set_real(placement, "time_share", total / whole);
-    weigh_conversions(operators, whole, placement);
+    *(in_cycles ? &placement->cycles : &placement->time_ns) = optional_of(total);
+    placement->time_share = optional_of(total / whole);
+    weigh_conversions(placing->operators, whole, placement);
 }
 
-json_t *placement_from_trace(const struct evidence *evidence, const char *named)
+void placement_from_trace(const struct evidence *evidence, const struct delegate_log *log,
+                          const char *named, struct fallback_finding *placement)
 {
-    json_t *placement = json_object();
-    const char *seen = delegate_seen(&evidence->trace->operators);
-    /* A log's name for the delegate is better than a profile's bare "DELEGATE". */
-    const char *delegate = *named && strcmp(seen, "DELEGATE") != 0 ? named : seen;
-    count_partitions(evidence, delegate, placement);
-    bool tried = json_flag(placement, "delegate_ran") || evidence->trace->operators.saw_delegation;
-    const char *shown = *named                                   ? named
-                        : *seen && strcmp(seen, "DELEGATE") != 0 ? seen
-                        : tried                                  ? "unknown"
-                                                                 : "none";
-    json_set_text(placement, "delegate", shown);
-    if (*seen && strcmp(seen, "DELEGATE") != 0)
-        json_set_text(placement, "observed_delegate", seen);
-    add_operators(evidence, delegate, placement);
-    if (evidence->trace->operators.cpu_is_usual)
-        json_set_flag(placement, "cpu_is_usual", true);
-    if (evidence->trace->operators.naming == NODES_BY_INSTRUCTION)
-        json_set_flag(placement, "compiled", true);
-    return placement;
+    const struct operator_summary *operators = &evidence->trace->operators;
+    const char *seen = delegate_seen(operators);
+    /* Some profiles call every delegate just that. */
+    bool is_anonymous = same_text(seen, "DELEGATE"), is_seen_by_name = *seen && !is_anonymous;
+    struct placing placing = {evidence, operators, log, *named && !is_anonymous ? named : seen,
+                              placement};
+    count_partitions(&placing);
+    bool tried = placement->delegate_ran == STATED_TRUE || operators->saw_delegation;
+    set_text(&placement->delegate, *named            ? named
+                                   : is_seen_by_name ? seen
+                                   : tried           ? "unknown"
+                                                     : "none");
+    if (is_seen_by_name)
+        set_text(&placement->observed_delegate, seen);
+    add_cpu_operators(&placing);
+    add_second_delegate(&placing);
+    rank_and_total(&placing);
+    placement->cpu_is_usual = operators->cpu_is_usual;
+    placement->compiled = operators->naming == NODES_BY_INSTRUCTION;
 }

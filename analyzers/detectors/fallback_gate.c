@@ -1,0 +1,160 @@
+#include "analyzers/detectors/fallback_gate.h"
+
+#include "analyzers/detectors/fallback_facts.h"
+#include "analyzers/detectors/json_members.h"
+#include "analyzers/models/model.h"
+#include "base/units.h"
+
+/* `allow` is the gate's list of types, or NULL. */
+static bool is_allowed(const json_t *allow, const char *type)
+{
+    for (size_t i = 0; i < json_array_size(allow); i++) {
+        if (model_same_operator(json_text_at(allow, i), type))
+            return true;
+    }
+    return false;
+}
+
+/* Where both sides name every operator, their types are compared instead. */
+static bool has_more_than_old(const struct fallback_finding *finding,
+                              const struct fallback_facts *old)
+{
+    struct optional old_total = fallback_facts_total(old);
+    return (finding->operators_incomplete || old->count.value > 0) && old_total.is_set &&
+           optional_or(finding->operator_count, 1) > old_total.value;
+}
+
+struct offenders {
+    struct buffer new, forbidden;
+    const char *slowest_unallowed;
+};
+
+/* By type and count, since one more layer renumbers every node after it. */
+static struct offenders find_offenders(const struct fallback_facts *new,
+                                       const struct fallback_facts *old, const json_t *allow)
+{
+    struct offenders offenders = {0};
+    const char *type;
+    json_t *count;
+    json_object_foreach (new->by_type, type, count) {
+        if (is_allowed(allow, type))
+            continue;
+        bool is_new = old->by_type && json_number_value(count) > fallback_facts_count_of(old, type);
+        if (!offenders.slowest_unallowed || (is_new && offenders.new.length == 0))
+            offenders.slowest_unallowed = type;
+        struct buffer *list = is_new ? &offenders.new : allow ? &offenders.forbidden : NULL;
+        if (list) {
+            buffer_separate(list, ", ");
+            buffer_add_text(list, type);
+        }
+    }
+    return offenders;
+}
+
+/* Freeing a stranded operator takes mending a refused one. */
+static const char *type_to_mend(const struct fallback_finding *finding, const char *type)
+{
+    const struct fallback_operator *slowest = fallback_operator_named(finding, type);
+    if (!slowest || slowest->cause != FALLBACK_STRANDED)
+        return type;
+    for (size_t i = 0; i < finding->operators.count; i++) {
+        if (finding->operators.items[i].cause == FALLBACK_REFUSED)
+            return finding->operators.items[i].name;
+    }
+    return type;
+}
+
+/* Conversions between regions go away with the operator that they surround. NULL for none. */
+static const char *splitter_behind(const struct fallback_finding *finding, const json_t *allow,
+                                   const char *type)
+{
+    for (size_t i = 0; i < finding->operators.count; i++) {
+        const struct fallback_operator *entry = &finding->operators.items[i];
+        if (entry->splits_region && !model_is_conversion(entry->name) &&
+            (same_text(entry->name, type) ||
+             (model_is_conversion(type) && !is_allowed(allow, entry->name))))
+            return entry->name;
+    }
+    return NULL;
+}
+
+static const char *substitute_for(const struct fallback_finding *finding, const char *type)
+{
+    static const char *const substitutes[][2] = {{"SQUEEZE", "RESHAPE"},
+                                                 {"EXPAND_DIMS", "RESHAPE"},
+                                                 {"PACK", "RESHAPE and CONCATENATION"},
+                                                 {"UNPACK", "SPLIT and RESHAPE"},
+                                                 {"ADD_N", "ADD"}};
+    for (size_t i = 0; i < COUNT_OF(substitutes); i++) {
+        if (same_text(type, substitutes[i][0]))
+            return substitutes[i][1];
+    }
+    const struct refusal *refusal = fallback_refusal_of(finding, type);
+    return refusal && refusal->kind == REFUSAL_TENSORS
+               ? "one whose types and shapes the delegate takes"
+               : "operators that the delegate supports";
+}
+
+static void advise(struct judgement *judgement, const json_t *allow, const char *offender)
+{
+    const struct fallback_finding *finding = judgement->evidence.fallback;
+    const char *type = type_to_mend(finding, offender),
+               *splitter = splitter_behind(finding, allow, type);
+    if (splitter)
+        buffer_printf(&judgement->next, "%s splits the region: replace it with %s, or allow it",
+                      splitter, substitute_for(finding, splitter));
+    else if (model_is_conversion(type) && finding->compiled)
+        buffer_printf(&judgement->next,
+                      "export the model with integer inputs and outputs, or allow %s", type);
+    else
+        buffer_printf(&judgement->next, "replace %s with %s, or allow it", type,
+                      substitute_for(finding, type));
+    buffer_add_text(&judgement->next, " under gates.delegate_fallback.allow");
+}
+
+void fallback_apply_gate(struct judgement *judgement)
+{
+    const struct fallback_finding *finding = judgement->evidence.fallback;
+    const struct side_result *side = &judgement->new_side->result;
+    const json_t *allow = json_object_get(judgement->gate.settings, "allow");
+    struct optional max_time_share = json_optional(judgement->gate.settings, "max_time_share");
+    struct fallback_facts new = fallback_facts_of(side->facts),
+                          old = fallback_facts_of(judgement->old_facts);
+
+    struct offenders offenders = find_offenders(&new, &old, allow);
+    bool regressed = offenders.new.length > 0 || has_more_than_old(finding, &old);
+    bool too_slow = finding->time_share.value > optional_or(max_time_share, 1);
+    if (regressed) {
+        finding_comparison(&judgement->evidence)->regressed = true;
+        buffer_printf(&judgement->message, "; new against %s: %s", judgement->old_name,
+                      offenders.new.length ? offenders.new.data : "more of them");
+    }
+    if (offenders.forbidden.length > 0)
+        buffer_printf(&judgement->message, "; not allowed: %s", offenders.forbidden.data);
+    if (too_slow)
+        buffer_printf(&judgement->message, "; the limit is %s",
+                      format_share(max_time_share.value).text);
+
+    bool lacks_times =
+        max_time_share.is_set && !finding->time_share.is_set && !side->workload.is_static;
+    if (regressed || offenders.forbidden.length > 0 || too_slow)
+        judgement->status = STATUS_FAIL;
+    else if ((finding->operators_incomplete && allow) || lacks_times)
+        judgement->status = STATUS_INCONCLUSIVE;
+    else if (offenders.slowest_unallowed || finding->operators_incomplete)
+        judgement->status = STATUS_WARN;
+    else
+        buffer_add_text(&judgement->message, "; all are allowed");
+
+    if (offenders.slowest_unallowed)
+        advise(judgement, allow, offenders.slowest_unallowed);
+    else if (too_slow)
+        buffer_add_text(&judgement->next,
+                        "make them cheaper, or raise gates.delegate_fallback.max_time_share");
+    else if (finding->operators_incomplete)
+        buffer_add_text(
+            &judgement->next,
+            "the log names no operators; run benchmark_model with --enable_op_profiling=true");
+    buffer_release(&offenders.new);
+    buffer_release(&offenders.forbidden);
+}

@@ -1,0 +1,98 @@
+/* What the runtime's log says of where operators ran. */
+#include "analyzers/detectors/json_members.h"
+#include "analyzers/detectors/placement_sources.h"
+
+static struct delegate_log log_as_written(const json_t *stated)
+{
+    return (struct delegate_log){.delegate = json_text(stated, "delegate"),
+                                 .second_delegate = json_text(stated, "second_delegate"),
+                                 .coverage = json_text(stated, "coverage"),
+                                 .refusal = json_text(stated, "refusal"),
+                                 .gpu_api = json_text(stated, "gpu_api"),
+                                 .partitions = json_optional(stated, "partitions"),
+                                 .delegated_nodes = json_optional(stated, "delegated_nodes"),
+                                 .total_nodes = json_optional(stated, "total_nodes"),
+                                 .refused = json_object_get(stated, "refused")};
+}
+
+/*
+ * A delegate that takes nothing may log nothing, and the log then tells only of the next one. This
+ * gives what the first would have said. XNNPACK takes only what others leave, and an external
+ * delegate can have any name.
+ */
+struct delegate_log placement_read_log(const struct evidence *evidence)
+{
+    struct delegate_log log = log_as_written(evidence->delegation);
+    const char *asked = delegate_family(span_of(or_empty(evidence->side->workload.delegate))),
+               *logged = delegate_family(span_of(log.delegate));
+    bool could_be_it = same_text(asked, logged) || same_text(logged, "external") ||
+                       same_text(log.second_delegate, asked) ||
+                       (same_text(asked, "external") && !same_text(logged, "xnnpack"));
+    if (!*asked || !*logged || same_text(asked, "xnnpack") || could_be_it)
+        return log;
+    return (struct delegate_log){.delegate = asked,
+                                 .second_delegate = logged,
+                                 .coverage = "none",
+                                 .refusal = log.refusal,
+                                 .gpu_api = "",
+                                 .partitions = optional_of(0)};
+}
+
+/* A log counts nodes and names the refused types, but says nothing of time. */
+void placement_from_log(const struct delegate_log *log, struct fallback_finding *placement)
+{
+    set_text(&placement->delegate, log->delegate);
+    placement->partitions = log->partitions;
+    placement->delegate_ran = tristate_of(!same_text(log->coverage, "none"));
+    if (same_text(log->coverage, "complete")) {
+        placement->operator_count = placement->time_share = optional_of(0);
+        return;
+    }
+    placement->operators_incomplete = true;
+    if (log->total_nodes.is_set)
+        placement->operator_count =
+            optional_of(log->total_nodes.value - log->delegated_nodes.value);
+    const char *name;
+    json_t *reason;
+    json_object_foreach (log->refused, name, reason) {
+        struct fallback_operator *entry = vector_push(&placement->operators);
+        set_text(&entry->name, name);
+        set_text(&entry->reason, json_string_value(reason));
+        entry->cause = FALLBACK_REFUSED;
+    }
+}
+
+static enum refusal_kind kind_of_refusal(const char *name, const char *reason)
+{
+    static const char *const of_operators[] = {"Operation is not supported", "Not supported op",
+                                               "Not supported custom op"};
+    static const char *const of_tensors[] = {"type", "shape", "dim",       "1D",   "2D",
+                                             "3D",   "4D",    "broadcast", "int32"};
+    for (size_t i = 0; i < COUNT_OF(of_operators); i++) {
+        if (strcasestr(reason, of_operators[i]))
+            return REFUSAL_OPERATOR;
+    }
+    for (size_t i = 0; i < COUNT_OF(of_tensors); i++) {
+        if (strcasestr(reason, of_tensors[i]))
+            return REFUSAL_TENSORS;
+    }
+    /* Older versions give an unknown custom operator's name as the reason. */
+    return !*reason ? REFUSAL_UNSTATED : same_text(reason, name) ? REFUSAL_OPERATOR : REFUSAL_OTHER;
+}
+
+void placement_add_log(const struct delegate_log *log, struct fallback_finding *placement)
+{
+    const char *name;
+    json_t *reason;
+    json_object_foreach (log->refused, name, reason) {
+        struct refusal *refusal = vector_push(&placement->refusals);
+        set_text(&refusal->name, name);
+        set_text(&refusal->reason, or_empty(json_string_value(reason)));
+        refusal->kind = kind_of_refusal(name, refusal->reason);
+    }
+    set_text(&placement->coverage, *log->coverage ? log->coverage : NULL);
+    set_text(&placement->gpu_api, *log->gpu_api ? log->gpu_api : NULL);
+    set_text(&placement->refusal, *log->refusal ? log->refusal : NULL);
+    placement->delegated_nodes = log->delegated_nodes;
+    placement->total_nodes = log->total_nodes;
+}

@@ -1,6 +1,5 @@
 #include "runner/case_run.h"
 
-#include "base/clock.h"
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/secrets.h"
@@ -18,7 +17,7 @@ bool case_run_load(struct case_run *run, struct launch *launch, struct error *er
 {
     bool loaded = launch_load(launch, error);
 
-    json_t *environment = json_member_object(run->record, "environment");
+    json_t *environment = run->record.environment;
     json_copy_member(environment, launch->facts, "cpus");
     if (json_has(launch->facts, "usable_cpus"))
         json_set_real(environment, "usable_cpus",
@@ -26,7 +25,7 @@ bool case_run_load(struct case_run *run, struct launch *launch, struct error *er
     return loaded;
 }
 
-void case_run_save_log(const struct case_run *run, enum side side, const char *suffix,
+void case_run_save_log(struct case_run *run, enum side side, enum side_file file,
                        const struct launch *launch)
 {
     struct buffer text = {0};
@@ -34,9 +33,9 @@ void case_run_save_log(const struct case_run *run, enum side side, const char *s
     launch_log_text(&launch->log, &text);
     buffer_add(&text, launch->logcat.data, MIN(launch->logcat.length, MIB / 2));
     secrets_redact(&text);
-    char *path = xprintf("%s/%s%s.log", run->folder, side_name(side), suffix);
+    char *path = side_file_path(run->folder, side, file);
     if (!file_write(path, (struct span){text.data, text.length}, &error))
-        json_set_text(run->record, "error", error.message);
+        set_text(&run->record.entry.error, error.message);
     free(path);
     buffer_release(&text);
 }
@@ -46,20 +45,19 @@ bool case_run_blame(enum side side, struct error *error)
     return side == SIDE_OLD && !interrupted() && error_add_place(error, OLD_SIDE_PLACE);
 }
 
-const json_t *case_run_sampling(const struct case_run *run, const char *key)
+void case_run_describe_workloads(struct case_run *run)
 {
-    const json_t *own = json_object_get(json_object_get(run->planned->benchmark, "sampling"), key);
-    return own ? own : json_object_get(run->shared_sampling, key);
-}
-
-bool case_run_next_fits(const struct case_run *run, int64_t start_ns, size_t rounds,
-                        int64_t allowance_ns)
-{
-    int64_t spent_ns = clock_now_ns() - start_ns - run->set_aside_ns;
-    return spent_ns + spent_ns / (int64_t)rounds <= allowance_ns;
-}
-
-int64_t case_run_share_of_time(const struct case_run *run, int64_t usual_ns, int64_t shares)
-{
-    return run->planned->max_time_ns ? MIN(usual_ns, run->planned->max_time_ns / shares) : usual_ns;
+    for (enum side side = 0; side < SIDE_COUNT && run->workloads[side].description; side++) {
+        struct workload_description **described = &run->record.workloads[side];
+        record_free(&workload_description_record, *described);
+        *described = xcalloc(1, sizeof **described);
+        const struct workload *workload = &run->workloads[side];
+        record_from_json(&workload_description_record, workload->description, *described,
+                         &(struct error){0});
+        /* By its kind, so that evidence which fails to come is missed. */
+        bool *promised = (*described)->gives.from;
+        promised[FROM_TIMINGS] = !workload->runtime->runs_nothing;
+        promised[FROM_MEMORY] = promised[FROM_TIMINGS] && !workload->run_without_probe;
+        promised[FROM_OPERATORS] = workload->runtime->stays_loaded;
+    }
 }

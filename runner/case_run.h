@@ -6,6 +6,7 @@
 #include "records/case_record.h"
 #include "records/trace_review.h"
 #include "runner/launch/launch.h"
+#include "records/run_folder.h"
 
 /* The runner reads no trace or model and judges nothing, so its caller lends it these. */
 struct case_readers {
@@ -23,7 +24,6 @@ struct case_readers {
 
 struct case_run {
     const struct plan_case *planned;
-    const json_t *shared_sampling; /* the config's, or NULL */
     struct device *device;
     struct case_readers readers;
     int64_t start_ns;
@@ -43,8 +43,8 @@ bool case_run_open(struct case_run *run, enum side side, enum launch_purpose pur
 /* Load it, and record what the probe observed. */
 bool case_run_load(struct case_run *run, struct launch *launch, struct error *error);
 
-/* Write the launch's output as <side><suffix>.log. Failing to becomes the case's error. */
-void case_run_save_log(const struct case_run *run, enum side side, const char *suffix,
+/* Keep the launch's output in that file. A failure to write it becomes the case's error. */
+void case_run_save_log(struct case_run *run, enum side side, enum side_file file,
                        const struct launch *launch);
 
 #define OLD_SIDE_PLACE "the other side (against)"
@@ -52,14 +52,7 @@ void case_run_save_log(const struct case_run *run, enum side side, const char *s
 /* Say in the error which side it is about. Returns false. */
 bool case_run_blame(enum side side, struct error *error);
 
-/* The benchmark's own value under `sampling`, or else the config's, or NULL. */
-const json_t *case_run_sampling(const struct case_run *run, const char *key);
-
-/* Whether one more round, as long as the mean so far, would end in time. */
-bool case_run_next_fits(const struct case_run *run, int64_t start_ns, size_t rounds,
-                        int64_t allowance_ns);
-
-/* A short max_time is shared out, so that it still holds several launches. */
-int64_t case_run_share_of_time(const struct case_run *run, int64_t usual_ns, int64_t shares);
+/* Bring the record's workloads up to date with what their launches have shown. */
+void case_run_describe_workloads(struct case_run *run);
 
 #endif

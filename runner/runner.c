@@ -4,7 +4,6 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/interrupt.h"
-#include "records/case_files.h"
 #include "runner/case_digest.h"
 #include "runner/launch/outputs.h"
 #include "runner/launch/tracing.h"
@@ -38,19 +37,21 @@ bool runner_check_runtimes(const struct plan *plan, struct error *error)
     return true;
 }
 
-json_t *runner_describe_case(const struct plan_case *planned)
+struct case_entry runner_describe_case(const struct plan_case *planned)
 {
-    json_t *record = json_object();
-    json_set_text(record, "id", planned->id);
-    json_set_text(record, "title", planned->title);
-    json_set_text(record, "benchmark", json_text(planned->benchmark, "name"));
-    json_set_text(record, "target", planned->target_name);
+    struct case_entry entry = {.unchanged = planned->is_unchanged};
+    set_text(&entry.id, planned->id);
+    set_text(&entry.title, planned->title);
+    set_text(&entry.benchmark, json_text(planned->benchmark, "name"));
+    set_text(&entry.target, planned->target_name);
     if (planned->device->phone) {
-        json_set_text(record, "device", planned->device->label);
-        json_set_text(record, "serial", planned->device->serial);
-        json_set_text(record, "settings", planned->settings);
+        set_text(&entry.device, planned->device->label);
+        set_text(&entry.serial, planned->device->serial);
+        set_text(&entry.settings, planned->settings);
     }
-    return record;
+    if (planned->commits)
+        record_from_json(&git_sides_record, planned->commits, &entry.git, &(struct error){0});
+    return entry;
 }
 
 void runner_use_device(struct device **claimed, struct device *wanted)
@@ -66,27 +67,14 @@ void runner_use_device(struct device **claimed, struct device *wanted)
         wanted->problem = xstrdup(error.message);
 }
 
-/* Said beforehand, so that evidence which fails to come is missed. */
-static void promise_evidence(const struct workload *workload)
-{
-    json_t *gives = json_member_object(workload->description, "gives");
-    bool runs = !workload->runtime->runs_nothing;
-    json_set_flag(gives, "timings", runs);
-    json_set_flag(gives, "memory", runs && !workload->run_without_probe);
-    json_set_flag(gives, "operators", workload->runtime->stays_loaded);
-}
-
 static bool prepare(void *context, struct error *error)
 {
     struct case_run *run = context;
     for (enum side side = 0; side < run->planned->side_count; side++) {
         struct workload *workload = &run->workloads[side];
         workload_release(workload);
-        bool prepared = workload_prepare(workload, run->planned, side, error);
-        json_object_set(run->record, side_name(side), workload->description);
-        if (!prepared)
+        if (!workload_prepare(workload, run->planned, side, error))
             return case_run_blame(side, error);
-        promise_evidence(workload);
     }
     return true;
 }
@@ -114,7 +102,7 @@ static bool trace(struct case_run *run, enum side side, struct error *error)
 {
     struct error failure = {0};
     json_t *description = run->workloads[side].description;
-    if (json_is_false(json_object_get(run->planned->benchmark, "trace")))
+    if (!run->planned->is_traced)
         json_set_text(description, "untraced_because", "the benchmark sets trace: false");
     else if (!attempt(run, HEAT_IS_EXPECTED, trace_side, &(struct traced_side){run, side},
                       &failure))
@@ -142,68 +130,73 @@ static bool measure(struct case_run *run, struct error *error)
     return measured;
 }
 
-static void record_failure(const struct case_run *run, const char *message)
+static void record_failure(struct case_run *run, const char *message)
 {
     bool is_in_copy = span_starts_with(span_of(message), OLD_SIDE_PLACE) &&
                       json_has(run->planned->sides[SIDE_OLD], "folder");
-    json_set_format(run->record, "error", "%s%s", message,
+    set_format(&run->record.entry.error, "%s%s", message,
                     is_in_copy ? "\nit ran in a copy of that revision; list under files: what it "
                                  "needs and git does not hold"
                                : "");
 }
 
 /* case.json comes last: its presence says that the case finished. */
-static bool keep_files(const struct case_run *run, struct error *error)
+static bool keep_files(struct case_run *run, struct error *error)
 {
     for (enum side side = 0; side < SIDE_COUNT && run->readers.keep_graph && !error->kind; side++) {
         if (run->workloads[side].model)
-            run->readers.keep_graph(run->folder, side_name(side), run->workloads[side].model,
+            run->readers.keep_graph(run->folder, side, run->workloads[side].model,
                                     run->planned->sides[side], error);
     }
-    char *path = path_join(run->folder, "samples.json");
-    bool kept = !error->kind && json_write_file(path, run->samples, error) &&
-                case_files_seal(run->folder, run->record, error);
-    free(path);
-    return kept;
+    case_run_describe_workloads(run);
+    return !error->kind && samples_write(run->folder, &run->samples, error) &&
+           case_record_seal(run->folder, &run->record, error);
+}
+
+/* With copies, since cases on other devices' threads share the plan. */
+static struct case_record start_record(const struct plan *plan, const struct plan_case *planned)
+{
+    const json_t *root = plan->config->root;
+    struct case_record record = {
+        .entry = runner_describe_case(planned),
+        .gates = json_deep_copy(planned->gates),
+        .slices = json_deep_copy(json_object_get(root, "slices")),
+        .started_s = (double)time(NULL),
+        .false_alarms = json_number_or(root, "false_alarms", DEFAULT_FALSE_ALARMS) /
+                        (double)MAX(plan->whole_count, 1),
+        .digest = xstrdup(case_digest(planned).hex),
+        .environment = json_object()};
+    waivers_from_config(json_object_get(root, "waivers"), &record.waivers);
+    for (size_t i = 0; i < planned->metrics.count; i++) {
+        if (planned->metrics.items[i]->is_declared)
+            *vector_push(&record.declared) = planned->metrics.items[i];
+    }
+    planned->device->target->describe(planned->device, record.environment);
+    json_copy_member(record.environment, planned->benchmark, "rate");
+    return record;
 }
 
 bool runner_measure_case(const struct plan *plan, const struct plan_case *planned,
                          struct case_place place, struct error *error)
 {
-    const char *folder = place.folder;
-    if (!folder_create(folder, error))
+    if (!folder_create(place.folder, error))
         return false;
     struct case_run run = {.planned = planned,
-                           .shared_sampling = json_object_get(plan->config->root, "sampling"),
                            .device = planned->device,
                            .readers = place.readers,
                            .start_ns = clock_now_ns(),
-                           .folder = folder,
-                           .label = place.label,
-                           .record = runner_describe_case(planned),
-                           .samples = json_object()};
-    /* A copy, since cases on other phones' threads share the plan's. */
-    json_object_set_new(run.record, "gates", json_deep_copy(planned->gates));
-    json_copy_member(run.record, plan->config->root, "slices");
-    json_copy_member(run.record, plan->config->root, "waivers");
-    json_set_whole(run.record, "started_s", (double)time(NULL));
-    json_set_real(run.record, "false_alarms",
-                  json_number_or(plan->config->root, "false_alarms", DEFAULT_FALSE_ALARMS) /
-                      (double)MAX(plan->whole_count, 1));
-    json_set_text(run.record, "digest", case_digest(planned).hex);
-    json_t *environment = json_member_object(run.record, "environment");
-    run.device->target->describe(run.device, environment);
-    json_copy_member(environment, planned->benchmark, "rate");
-
+                           .folder = place.folder,
+                           .label = place.label};
+    run.record = start_record(plan, planned);
     struct error failure = {0};
     if (!measure(&run, &failure))
         record_failure(&run, failure.message);
-    json_set_whole(run.record, "duration_ns", (double)(clock_now_ns() - run.start_ns));
+    run.record.duration_ns = (double)(clock_now_ns() - run.start_ns);
 
     bool written = interrupted() || keep_files(&run, error);
     for (enum side side = 0; side < SIDE_COUNT; side++)
         workload_release(&run.workloads[side]);
-    json_decref(run.record);
-    json_decref(run.samples);
+    case_record_release(&run.record);
+    record_release(&case_samples_record, &run.samples);
     return written;
 }

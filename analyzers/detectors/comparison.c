@@ -184,7 +184,7 @@ static void qualify_apart(const struct test *test, const series *new, const seri
     } else if (change_from_launches(old, new, drift, judgement->false_alarms).low > 0) {
         state_improvement(test);
     } else if (judgement->status == STATUS_INCONCLUSIVE) {
-        if (change_from_launches(&new, &old, 0, judgement->false_alarms).low > comparison->limit)
+        if (change_from_launches(new, old, 0, judgement->false_alarms).low > limit_on_cost(test, 1))
             judgement_because(
                 judgement,
                 "the launches differ by more than the limit, but so may two runs of one build");

@@ -10,6 +10,7 @@
 #include "runner/launch/workload.h"
 #include "runner/probe/protocol.h"
 #include "runner/targets/target.h"
+#include "runner/launch/run_order.h"
 
 /* Lets a recorder share the wait. */
 struct launch_observer {
@@ -47,11 +48,6 @@ struct launch {
     int64_t stated_count, stated_first_ns, stated_mean_ns;
     bool states_median; /* which is then that time; else it is the mean */
     int64_t waited_ns;  /* counts against the timeout; time spent idle does not */
-};
-
-/* At least `least` runs and `time_ns`, but at most `most` runs. */
-struct run_order {
-    int64_t least, time_ns, most;
 };
 
 bool launch_open(struct launch *launch, const struct workload *workload,

@@ -1,4 +1,5 @@
 #include "runner/launch/outputs.h"
+#include "records/gate.h"
 
 #include <stdlib.h>
 
@@ -39,14 +40,13 @@ static bool take_reply(void *context, const struct message *reply)
 
 bool outputs_keep(struct case_run *run, enum side side, struct error *error)
 {
-    if (!json_is_object(json_object_get(run->planned->gates, "outputs")) ||
+    if (!gate_find(run->planned->gates, "outputs").is_set ||
         !run->workloads[side].runtime->stays_loaded)
         return true;
     json_t *document = json_object();
     struct collection collection = {.outputs = json_member_array(document, "outputs")};
     const struct launch_observer observer = {.context = &collection, .reply = take_reply};
     struct launch launch;
-    char *path = xprintf("%s/%s.outputs.json", run->folder, side_name(side));
 
     /* A model may have state, so it is the very first inference on both sides. */
     bool ran = case_run_open(run, side, LAUNCH_OUTPUTS, &observer, &launch, error) &&
@@ -57,10 +57,9 @@ bool outputs_keep(struct case_run *run, enum side side, struct error *error)
                 (collection.all_digits <= MOST_DIGITS ||
                  fail_input(error, "the outputs are over 64 MiB, the most that can be compared; "
                                    "give a smaller input, or set gates.outputs to off")) &&
-                json_write_file(path, document, error);
+                side_file_write(run->folder, side, FILE_OUTPUTS, document, error);
     launch_close(&launch);
     buffer_release(&collection.digits);
     json_decref(document);
-    free(path);
     return kept || case_run_blame(side, error);
 }

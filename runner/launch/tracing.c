@@ -34,10 +34,10 @@ struct take {
     struct case_run *run;
     enum side side;
     enum launch_purpose purpose;
-    const char *suffix;
+    enum side_file file;
     char *path;
     struct launch launch; /* of the last try; the caller closes it */
-    json_t *review;       /* of its trace, where that can fall short */
+    struct trace_review review; /* of its trace, where that can fall short */
 };
 
 static bool record_once(struct take *take, int effort, struct error *error)
@@ -77,35 +77,37 @@ static bool record_once(struct take *take, int effort, struct error *error)
 static bool record(struct take *take, struct error *error)
 {
     const struct workload *workload = &take->run->workloads[take->side];
-    take->path = xprintf("%s/%s%s.pftrace", take->run->folder, side_name(take->side), take->suffix);
+    take->path = side_file_path(take->run->folder, take->side, take->file);
     for (int effort = 0; effort <= MOST_EFFORT; effort++) {
         launch_close(&take->launch);
         if (!record_once(take, effort, error) ||
             !workload->device->target->recorder->can_fall_short)
             return !error->kind;
-        json_decref(take->review);
-        take->review = take->run->readers.review_trace(take->path, workload->description);
-        if (!json_flag(take->review, "lost_events") && !json_has(take->review, "shortfall"))
+        trace_review_release(&take->review);
+        case_run_describe_workloads(take->run);
+        take->review =
+            take->run->readers.review_trace(take->path, take->run->record.workloads[take->side]);
+        if (!take->review.lost_events && !take->review.shortfall)
             return true;
         progress_status("%s: the trace fell short; recording again", take->run->label);
     }
-    return !json_has(take->review, "shortfall") ||
-           fail_system(error, "%s", json_text(take->review, "shortfall"));
+    return !take->review.shortfall || fail_system(error, "%s", take->review.shortfall);
 }
 
 static void take_release(struct take *take)
 {
     launch_close(&take->launch);
-    json_decref(take->review);
+    trace_review_release(&take->review);
     free(take->path);
 }
 
 static bool record_and_keep(struct case_run *run, enum side side, enum launch_purpose purpose,
-                            const char *suffix, struct error *error)
+                            struct error *error)
 {
-    struct take take = {.run = run, .side = side, .purpose = purpose, .suffix = suffix};
+    bool is_main = purpose == LAUNCH_TRACED;
+    struct take take = {.run = run, .side = side, .purpose = purpose, .file = is_main ? FILE_TRACE : FILE_PLACEMENT_TRACE};
     bool recorded = record(&take, error);
-    case_run_save_log(run, side, *suffix ? suffix : ".traced", &take.launch);
+    case_run_save_log(run, side, is_main ? FILE_TRACED_LOG : FILE_PLACEMENT_LOG, &take.launch);
     take_release(&take);
     return recorded;
 }
@@ -125,7 +127,7 @@ static bool keep_profile(struct case_run *run, enum side side, struct error *err
     if (ran && workload->profile.there)
         ran = own_profile_keep(&workload->profile, run->folder, side_name(side), error);
     else if (ran)
-        case_run_save_log(run, side, ".profile", &launch);
+        case_run_save_log(run, side, FILE_PROFILE_LOG, &launch);
     launch_close(&launch);
     return ran;
 }
@@ -137,9 +139,9 @@ bool tracing_run(struct case_run *run, enum side side, struct error *error)
     bool has_profiler = workload->profiling_argument || workload->profile.there;
     /* With the second delegate off, each node that the first one left shows by its own number. */
     return (!has_profiler || keep_profile(run, side, error)) &&
-           record_and_keep(run, side, LAUNCH_TRACED, "", error) &&
+           record_and_keep(run, side, LAUNCH_TRACED, error) &&
            (!workload->hides_stranded_nodes ||
-            record_and_keep(run, side, LAUNCH_PLACEMENT, ".placement", error));
+            record_and_keep(run, side, LAUNCH_PLACEMENT, error));
 }
 
 bool tracing_time(struct case_run *run, enum side side, struct launch *launch,
@@ -147,17 +149,16 @@ bool tracing_time(struct case_run *run, enum side side, struct launch *launch,
 {
     if (!launch->workload->is_timed_by_marks)
         return launch_run(launch, order, error);
-    struct take take = {.run = run, .side = side, .purpose = LAUNCH_TIMED, .suffix = ".timed"};
+    struct take take = {.run = run, .side = side, .purpose = LAUNCH_TIMED, .file = FILE_TIMED_TRACE};
     bool recorded = record(&take, error);
     unlink(take.path);
     launch_close(launch);
     *launch = take.launch;
     take.launch = (struct launch){0};
-    const json_t *times = json_object_get(take.review, "inferences_ns");
-    for (size_t i = 0; recorded && i < json_array_size(times); i++)
-        *vector_push(&launch->inferences) =
-            (struct interval){.duration_ns = (int64_t)json_number_value(json_array_get(times, i))};
-    launch->loading.duration_ns = (int64_t)json_number(take.review, "init_ns");
+    const series *times = &take.review.inferences_ns;
+    for (size_t i = 0; recorded && i < times->count; i++)
+        *vector_push(&launch->inferences) = (struct interval){.duration_ns = (int64_t)times->items[i]};
+    launch->loading.duration_ns = (int64_t)take.review.init_ns;
     take_release(&take);
     return recorded && (launch->inferences.count > 0 ||
                         launch_fail(launch, error,

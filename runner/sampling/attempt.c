@@ -5,39 +5,45 @@
 
 enum { MOST_THROTTLED_IN_A_ROW = 4, MOST_READINGS = 400 };
 
-static const char *const sample_lists[] = {"new", "old", "pairs"};
-
-/* Takes over the reading. */
-static void keep_reading(struct case_run *run, json_t *reading)
+bool attempt_read_conditions(struct device *device, bool waits, struct conditions *conditions,
+                             struct error *error)
 {
-    json_t *readings = json_member_array(run->samples, "conditions");
-    json_set_whole(reading, "at_ns", (double)(clock_now_ns() - run->start_ns));
-    /* A long case keeps its first readings and its latest. */
-    if (json_array_size(readings) == MOST_READINGS)
-        json_array_remove(readings, MOST_READINGS - 1);
-    json_array_append_new(readings, reading);
+    if (!device->target->conditions)
+        return true;
+    json_t *reading = device->target->conditions(device, waits, error);
+    bool read = reading && record_take(&conditions_record, reading, conditions, error);
+    json_decref(reading);
+    return read;
 }
 
 static bool read_conditions(struct case_run *run, bool waits, bool *throttled, struct error *error)
 {
     int64_t start_ns = clock_now_ns();
-    json_t *reading = run->device->target->conditions(run->device, waits, error);
+    struct conditions now = {0};
+    bool read = attempt_read_conditions(run->device, waits, &now, error);
     run->set_aside_ns += waits ? clock_now_ns() - start_ns : 0;
-    *throttled = json_flag(reading, "throttled");
-    if (reading)
-        keep_reading(run, reading);
-    return reading != NULL;
+    *throttled = now.throttled == STATED_TRUE;
+    if (!read)
+        return false;
+    now.at_ns = (double)(clock_now_ns() - run->start_ns);
+    /* A long case keeps its first readings and its latest. */
+    conditions_list *all = &run->samples.conditions;
+    if (all->count == MOST_READINGS)
+        record_release(&conditions_record, &all->items[--all->count]);
+    *vector_push(all) = now;
+    return true;
 }
 
-static void discard(struct case_run *run, const size_t *counts, const char *reason)
+/* `before` only lends its counts. */
+static void discard_since(struct case_samples *samples, const struct case_samples *before)
 {
-    for (size_t i = 0; i < COUNT_OF(sample_lists); i++) {
-        json_t *list = json_object_get(run->samples, sample_lists[i]);
-        while (json_array_size(list) > counts[i])
-            json_array_remove(list, json_array_size(list) - 1);
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        launch_samples *launches = &samples->launches[side];
+        while (launches->count > before->launches[side].count)
+            record_release(&launch_sample_record, &launches->items[--launches->count]);
     }
-    json_t *discarded = json_member_object(run->samples, "discarded");
-    json_set_whole(discarded, reason, json_number(discarded, reason) + 1);
+    while (samples->pairs.count > before->pairs.count)
+        record_release(&pair_record, &samples->pairs.items[--samples->pairs.count]);
 }
 
 bool attempt(struct case_run *run, enum heat_rule rule, round_of_launches *round, void *context,
@@ -46,10 +52,7 @@ bool attempt(struct case_run *run, enum heat_rule rule, round_of_launches *round
     const struct target *target = run->device->target;
     if (!target->conditions)
         return round(context, error);
-    size_t counts[COUNT_OF(sample_lists)];
-    for (size_t i = 0; i < COUNT_OF(sample_lists); i++)
-        counts[i] = json_array_size(json_object_get(run->samples, sample_lists[i]));
-
+    const struct case_samples before = run->samples;
     for (int hot_rounds = 0; hot_rounds < MOST_THROTTLED_IN_A_ROW;) {
         struct error failure = {0};
         bool throttled = false;
@@ -63,7 +66,9 @@ bool attempt(struct case_run *run, enum heat_rule rule, round_of_launches *round
             return false;
         }
         hot_rounds += ran;
-        discard(run, counts, ran ? "throttled" : "dropped");
+        discard_since(&run->samples, &before);
+        run->samples.discarded.throttled += ran;
+        run->samples.discarded.dropped += !ran;
         run->set_aside_ns = set_aside_ns + clock_now_ns() - start_ns;
     }
     return fail_system(error,

@@ -6,13 +6,16 @@
 #define PERFGATE_RUNNER_SAMPLING_ATTEMPT_H
 
 #include "runner/case_run.h"
-
-typedef bool round_of_launches(void *context, struct error *error);
+#include "runner/sampling/sampler.h"
 
 enum heat_rule { HEAT_SPOILS, HEAT_IS_EXPECTED };
 
 /* Whatever a discarded round added to the case's samples is taken out again. */
 bool attempt(struct case_run *run, enum heat_rule rule, round_of_launches *round, void *context,
              struct error *error);
+
+/* Fill empty conditions; a device with no sensors leaves them so. With `waits`, once it is cool. */
+bool attempt_read_conditions(struct device *device, bool waits, struct conditions *conditions,
+                             struct error *error);
 
 #endif

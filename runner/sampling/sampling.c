@@ -1,58 +1,138 @@
 #include "runner/sampling/sampling.h"
 
-#include "base/clock.h"
-#include "base/progress.h"
+#include "runner/launch/tracing.h"
+#include "runner/sampling/alone.h"
 #include "runner/sampling/attempt.h"
 #include "runner/sampling/pairs.h"
-#include "runner/sampling/timed_side.h"
 
-#define USUAL_TIME_ALONE_NS (6 * NS_PER_S)
-#define LAUNCH_ALONE_NS (200 * NS_PER_MS)
+#include <stdlib.h>
+
 #define TRACED_LAUNCH_NS (700 * NS_PER_MS)
 
-enum { WANTED_LAUNCHES = 10, LEAST_LAUNCHES = 3, MOST_LAUNCHES = 60 };
+struct timed_launch {
+    struct launch launch;
+    struct run_outcome outcome;
+    bool is_running;
+    bool has_kept_log; /* that of the side's first launch, unless a later one fails */
+};
 
-static bool launch_alone(void *context, struct error *error)
+/* The launcher of real processes. */
+struct launches {
+    struct case_run *run;
+    struct timed_launch sides[SIDE_COUNT];
+};
+
+static int64_t now_ns(void *state)
 {
-    struct case_run *run = context;
-    struct timed_side timed;
-    bool ran =
-        timed_side_start(&timed, run, SIDE_NEW,
-                         case_run_share_of_time(run, LAUNCH_ALONE_NS, WANTED_LAUNCHES), error);
-    timed_side_stop(&timed);
-    return ran;
+    return clock_now_ns() - ((struct launches *)state)->run->set_aside_ns;
 }
 
-static bool is_undecided(const struct case_run *run)
+static bool blame(struct timed_launch *timed, enum side side, struct error *error)
 {
-    return run->readers.baseline &&
-           run->readers.wants_launches(run->record, run->samples, run->readers.baseline);
+    timed->has_kept_log = false;
+    return case_run_blame(side, error);
 }
 
-static bool sample_alone(struct case_run *run, struct error *error)
+static bool start(void *state, enum side side, struct error *error)
 {
-    int64_t start_ns = clock_now_ns(), max_time_ns = run->planned->max_time_ns;
+    struct launches *all = state;
+    struct timed_launch *timed = &all->sides[side];
+    timed->is_running = true;
+    return (case_run_open(all->run, side, LAUNCH_TIMED, NULL, &timed->launch, error) &&
+            case_run_load(all->run, &timed->launch, error)) ||
+           blame(timed, side, error);
+}
 
-    for (size_t launches = 1;; launches++) {
-        progress_status("%s: launch %zu", run->label, launches);
-        if (!attempt(run, HEAT_SPOILS, launch_alone, run, error))
-            return false;
-        bool has_time = max_time_ns
-                            ? case_run_next_fits(run, start_ns, launches, max_time_ns)
-                            : launches < LEAST_LAUNCHES ||
-                                  case_run_next_fits(run, start_ns, launches, DEFAULT_MAX_TIME_NS);
-        bool has_enough = launches >= WANTED_LAUNCHES ||
-                          (!max_time_ns && launches >= LEAST_LAUNCHES &&
-                           !case_run_next_fits(run, start_ns, launches, USUAL_TIME_ALONE_NS));
-        if (!has_time || launches == MOST_LAUNCHES || (has_enough && !is_undecided(run)))
-            return true;
+static void take_outcome(struct run_outcome *outcome, const struct launch *launch,
+                         const metric_list *others)
+{
+    values_release(&outcome->values);
+    *outcome = (struct run_outcome){
+        .duration_ns = (double)launch->last_run.duration_ns,
+        .peak_bytes = (double)launch->peak_bytes,
+        .init_ns = launch->workload->runtime->shows_operators ? (double)launch->loading.duration_ns : 0,
+        .available_bytes = launch->available_bytes,
+        .stated_count = (size_t)launch->stated_count,
+        .stated_first_ns = launch->stated_count > 0 ? (double)launch->stated_first_ns : 0};
+    series *times = values_for(&outcome->values, &latency_metric);
+    for (size_t i = 0; i < launch->inferences.count; i++)
+        *vector_push(times) = (double)launch->inferences.items[i].duration_ns;
+    for (size_t i = 0; i < others->count; i++) {
+        const series *values = values_of(&launch->values, others->items[i]);
+        series_add(values_for(&outcome->values, others->items[i]), values->items, values->count);
     }
 }
 
+static const struct run_outcome *run_side(void *state, enum side side, struct run_order order,
+                                          struct error *error)
+{
+    struct launches *all = state;
+    struct timed_launch *timed = &all->sides[side];
+    if (!tracing_time(all->run, side, &timed->launch, order, error)) {
+        blame(timed, side, error);
+        return NULL;
+    }
+    take_outcome(&timed->outcome, &timed->launch, &all->run->planned->metrics);
+    return &timed->outcome;
+}
+
+static void stop(void *state, enum side side)
+{
+    struct launches *all = state;
+    struct timed_launch *timed = &all->sides[side];
+    if (!timed->is_running)
+        return;
+    if (!timed->has_kept_log)
+        case_run_save_log(all->run, side, FILE_LOG, &timed->launch);
+    launch_close(&timed->launch);
+    values_release(&timed->outcome.values);
+    *timed = (struct timed_launch){.has_kept_log = true};
+}
+
+static bool attempt_round(void *state, round_of_launches *round, void *context, struct error *error)
+{
+    return attempt(((struct launches *)state)->run, HEAT_SPOILS, round, context, error);
+}
+
+static bool is_undecided(void *state)
+{
+    struct case_run *run = ((struct launches *)state)->run;
+    case_run_describe_workloads(run);
+    return run->readers.baseline &&
+           run->readers.wants_launches(&run->record, &run->samples, run->readers.baseline);
+}
+
+static const struct launcher real_launcher = {now_ns, start, run_side, stop, attempt_round, is_undecided};
+
 bool sampling_run(struct case_run *run, struct error *error)
 {
-    run->set_aside_ns = 0;
-    return run->planned->side_count == 1 ? sample_alone(run, error) : pairs_sample(run, error);
+    const struct plan_case *planned = run->planned;
+    struct launches launches = {.run = run};
+    struct sampler sampler = {
+        .launcher = &real_launcher,
+        .state = &launches,
+        .label = run->label,
+        .side_count = planned->side_count,
+        .plan = test_plan_for(planned->gates, &run->record.declared, run->record.false_alarms),
+        .min_time_ns = planned->min_time_ns,
+        .max_time_ns = planned->max_time_ns,
+        .may_take_turns = planned->may_take_turns,
+        .seed = (uint64_t)clock_now_ns(),
+        .samples = &run->samples};
+    *vector_push(&sampler.metrics) = &latency_metric;
+    for (size_t i = 0; i < planned->metrics.count; i++)
+        *vector_push(&sampler.metrics) = planned->metrics.items[i];
+    for (enum side side = 0; side < planned->side_count; side++) {
+        const struct workload *workload = &run->workloads[side];
+        sampler.traits[side] = (struct side_traits){.stays_loaded = workload->runtime->stays_loaded,
+                                                    .prints_times = workload->timing != NULL,
+                                                    .timeout_ns = workload->timeout_ns,
+                                                    .period_ns = workload->period_ns};
+    }
+    bool sampled = (planned->side_count == 1 ? alone_sample : pairs_sample)(&sampler, error);
+    free(sampler.metrics.items);
+    free(sampler.plan.tests.items);
+    return sampled;
 }
 
 struct time_estimate sampling_estimate(const struct plan_case *planned)
@@ -64,9 +144,9 @@ struct time_estimate sampling_estimate(const struct plan_case *planned)
     int64_t longest_ns = alone ? USUAL_TIME_ALONE_NS : DEFAULT_MAX_TIME_NS;
     if (planned->max_time_ns)
         longest_ns = planned->max_time_ns;
-    bool traced = !json_is_false(json_object_get(planned->benchmark, "trace"));
+    bool traced = planned->is_traced;
     int64_t tracing_ns = traced ? TRACED_LAUNCH_NS * (int64_t)planned->side_count : 0;
-    int64_t more_ns = tracing_ns + (int64_t)json_number(planned->benchmark, "sustain") *
+    int64_t more_ns = tracing_ns + planned->sustain_ns *
                                        (int64_t)planned->side_count;
     return (struct time_estimate){MIN(round_ns * WANTED_PAIRS, longest_ns) + more_ns,
                                   longest_ns + more_ns};

@@ -18,7 +18,7 @@ struct sustained {
 };
 
 static bool add_point(const struct sustained *sustained, struct launch *launch, int64_t start_ns,
-                      json_t *points, struct error *error)
+                      sustained_points *points, struct error *error)
 {
     struct device *device = sustained->run->device;
     int64_t part_ns = MIN(sustained->length_ns / WANTED_POINTS, launch->workload->timeout_ns / 4);
@@ -31,36 +31,32 @@ static bool add_point(const struct sustained *sustained, struct launch *launch, 
     series times = {0};
     for (size_t i = 0; i < launch->inferences.count; i++)
         *vector_push(&times) = (double)launch->inferences.items[i].duration_ns;
-    json_t *point = json_append_object(points);
-    json_set_whole(point, "at_ns", (double)(clock_now_ns() - start_ns));
-    json_set_whole(point, "latency_ns", stats_median(times.items, times.count));
+    struct sustained_point *point = vector_push(points);
+    point->latency_ns = stats_median(times.items, times.count);
     free(times.items);
-    json_t *reading =
-        device->target->conditions ? device->target->conditions(device, false, error) : NULL;
-    json_copy_member(point, reading, "celsius");
-    json_copy_member(point, reading, "throttled");
-    json_copy_member(point, reading, "khz");
-    json_decref(reading);
-    return !error->kind;
+    double at_ns = (double)(clock_now_ns() - start_ns);
+    bool read = attempt_read_conditions(device, false, &point->conditions, error);
+    point->conditions.at_ns = at_ns;
+    return read;
 }
 
 static bool run_long(void *context, struct error *error)
 {
     const struct sustained *sustained = context;
     struct case_run *run = sustained->run;
-    json_t *points = json_member_array(json_member_object(run->samples, "sustained"),
-                                       side_name(sustained->side));
-    json_array_clear(points);
-    /* The early figure is that of a cool device. */
-    if (run->device->target->conditions)
-        json_decref(run->device->target->conditions(run->device, true, error));
+    sustained_points *points = &run->samples.sustained.sides[sustained->side];
+    records_release(&sustained_point_record, points);
+    /* The early latency is that of a cool device. */
+    struct conditions cool = {0};
+    attempt_read_conditions(run->device, true, &cool, error);
+    record_release(&conditions_record, &cool);
     struct launch launch = {0};
     bool ran = !error->kind &&
                case_run_open(run, sustained->side, LAUNCH_TIMED, NULL, &launch, error) &&
                case_run_load(run, &launch, error);
     for (int64_t start_ns = clock_now_ns();
          ran &&
-         (json_array_size(points) < 2 || clock_now_ns() - start_ns < sustained->length_ns);) {
+         (points->count < 2 || clock_now_ns() - start_ns < sustained->length_ns);) {
         progress_status("%s: sustained for %s of %s", run->label,
                         format_duration((double)(clock_now_ns() - start_ns)).text,
                         format_duration((double)sustained->length_ns).text);
@@ -73,6 +69,6 @@ static bool run_long(void *context, struct error *error)
 bool sustained_run(struct case_run *run, enum side side, struct error *error)
 {
     struct sustained sustained = {run, side,
-                                  (int64_t)json_number(run->planned->benchmark, "sustain")};
+                                  run->planned->sustain_ns};
     return sustained.length_ns == 0 || attempt(run, HEAT_IS_EXPECTED, run_long, &sustained, error);
 }

@@ -4,9 +4,7 @@
 
 #include "runner/case_run.h"
 
-/*
- * Adds `sustained` {side: [] {at_ns, latency_ns, celsius}} to the samples, if the benchmark asks.
- */
+/* Adds its points to the samples, if the benchmark asks for such a run. */
 bool sustained_run(struct case_run *run, enum side side, struct error *error);
 
 #endif

@@ -1,10 +1,7 @@
 #include "runner/sampling/timed_side.h"
 
-#include "analyzers/stats/figures.h"
 #include "base/clock.h"
 #include "base/text.h"
-#include "runner/launch/tracing.h"
-#include "runner/runtimes/runtime.h"
 
 #include <stdlib.h>
 
@@ -53,90 +50,115 @@ static void use_same_statistic(struct timed_side *timed)
         launch->inferences.items[0].duration_ns = launch->stated_mean_ns;
 }
 
-static bool run_into(struct timed_side *timed, struct run_order order, series *times,
-                     struct error *error)
+static const struct side_traits *traits_of(const struct timed_side *timed)
 {
-    if (!tracing_time(timed->run, timed->side, &timed->launch, order, error))
-        return case_run_blame(timed->side, error);
-    use_same_statistic(timed);
-    const interval_list *inferences = &timed->launch.inferences;
-    for (size_t i = 0; i < inferences->count; i++)
-        *vector_push(times) = (double)inferences->items[i].duration_ns;
-    return true;
+    return &timed->sampler->traits[timed->side];
+}
+
+static const struct run_outcome *run(const struct timed_side *timed, struct run_order order,
+                                     struct error *error)
+{
+    return timed->sampler->launcher->run(timed->sampler->state, timed->side, order, error);
+}
+
+static void add_values(value_table *table, const struct metric *metric, const series *values,
+                       size_t first)
+{
+    if (first < values->count)
+        series_add(values_for(table, metric), values->items + first, values->count - first);
+}
+
+static const struct run_outcome *run_into(const struct timed_side *timed, struct run_order order,
+                                          struct launch_sample *launch, struct error *error)
+{
+    const struct run_outcome *outcome = run(timed, order, error);
+    const metric_list *metrics = &timed->sampler->metrics;
+    for (size_t i = 0; outcome && i < metrics->count; i++)
+        add_values(&launch->values, metrics->items[i],
+                   values_of(&outcome->values, metrics->items[i]), 0);
+    return outcome;
 }
 
 /* Each round is as long as all before it, so a slow descent is soon outlasted. */
-static bool run_until_settled(struct timed_side *timed, int64_t alone_ns, series *times,
-                              struct error *error)
+static const struct run_outcome *run_until_settled(const struct timed_side *timed, int64_t alone_ns,
+                                                   struct launch_sample *launch, struct error *error)
 {
-    int64_t allowance_ns = MIN(timed->launch.workload->timeout_ns / 4, LONGEST_WARMUP_NS);
-    int64_t start_ns = clock_now_ns();
-    if (!run_into(timed, (struct run_order){1, 0, 1}, times, error))
-        return false;
+    int64_t allowance_ns = MIN(traits_of(timed)->timeout_ns / 4, LONGEST_WARMUP_NS);
+    int64_t start_ns = sampler_now_ns(timed->sampler);
+    const struct run_outcome *outcome = run_into(timed, (struct run_order){1, 0, 1}, launch, error);
+    if (!outcome)
+        return NULL;
 
     /* Slow models get fewer: two to show a level, eight to show a trend. */
-    int64_t first_ns =
-        MAX(timed->launch.last_run.duration_ns, timed->launch.workload->period_ns + 1);
+    int64_t first_ns = MAX((int64_t)outcome->duration_ns, traits_of(timed)->period_ns + 1);
     struct run_order order = {MAX(2, MIN(8, MIN(4 * alone_ns, allowance_ns) / first_ns)),
                               MIN(alone_ns, allowance_ns), MOST_INFERENCES_AT_ONCE};
     for (int round = 0; round < MOST_WARMUP_ROUNDS; round++) {
-        if (!run_into(timed, order, times, error))
-            return false;
-        int64_t spent_ns = clock_now_ns() - start_ns;
-        if (warmup_has_settled(times->items, times->count) || 2 * spent_ns > allowance_ns)
+        outcome = run_into(timed, order, launch, error);
+        const series *times = values_of(&launch->values, &latency_metric);
+        int64_t spent_ns = sampler_now_ns(timed->sampler) - start_ns;
+        if (!outcome || warmup_has_settled(times->items, times->count) ||
+            2 * spent_ns > allowance_ns)
             break;
         order = (struct run_order){2, spent_ns, (int64_t)times->count};
     }
-    return true;
+    return outcome;
 }
 
-static void record_launch(struct timed_side *timed, const series *times)
+/* The median after warm-up, or 0. */
+static double level_of(const struct launch_sample *launch, const struct metric *metric)
 {
-    size_t warmup = warmup_length(times->items, times->count);
-    timed->typical_ns = stats_median(times->items + warmup, times->count - warmup);
-    timed->peak_bytes = (double)timed->launch.peak_bytes;
-    timed->first_ns = timed->launch.stated_count > 0 ? (double)timed->launch.stated_first_ns
-                      : times->count > 0             ? times->items[0]
-                                                     : 0;
-    timed->init_ns = timed->launch.workload->runtime->shows_operators
-                         ? (double)timed->launch.loading.duration_ns
-                         : 0;
-    for (size_t i = warmup; i < times->count; i++)
-        *vector_push(&timed->steady) = times->items[i];
+    const series *values = values_of(&launch->values, metric);
+    size_t warmup = warmup_of(metric, values);
+    return values->count > 0 ? stats_median(values->items + warmup, values->count - warmup) : 0;
+}
 
-    json_t *launches = json_member_array(timed->run->samples, side_name(timed->side));
-    json_t *launch = json_append_object(launches);
-    if (timed->init_ns > 0)
-        json_set_whole(launch, "init_ns", timed->init_ns);
-    if (timed->launch.stated_count > 0) {
-        json_set_whole(launch, "inference_count", (double)timed->launch.stated_count);
-        json_set_whole(launch, "first_inference_ns", (double)timed->launch.stated_first_ns);
+/* Takes over the launch. */
+static void record_launch(struct timed_side *timed, struct launch_sample launch,
+                          const struct run_outcome *outcome)
+{
+    const metric_list *metrics = &timed->sampler->metrics;
+    for (size_t i = 0; i < metrics->count; i++) {
+        const series *values = values_of(&launch.values, metrics->items[i]);
+        add_values(&timed->steady, metrics->items[i], values, warmup_of(metrics->items[i], values));
     }
-    json_set_whole(launch, "peak_memory_bytes", timed->peak_bytes);
-    json_t *list = json_member_array(launch, "inferences_ns");
-    for (size_t i = 0; i < times->count; i++)
-        json_array_append_new(list, json_integer((json_int_t)times->items[i]));
-    if (json_array_size(launches) == 1)
-        case_run_save_log(timed->run, timed->side, "", &timed->launch);
+    timed->typical_ns = level_of(&launch, &latency_metric);
+    timed->turn_ns =
+        traits_of(timed)->stays_loaded ? MAX(timed->typical_ns, TURN_NS) : outcome->duration_ns;
+    timed->available_bytes = outcome->available_bytes;
+    values_set(&timed->once, &peak_memory_metric, outcome->peak_bytes);
+    values_set(&timed->once, &init_metric, outcome->init_ns);
+    values_set(&timed->once, &first_inference_metric,
+               outcome->stated_count > 0 ? outcome->stated_first_ns
+                                         : values_first(&launch.values, &latency_metric));
+
+    launch.inference_count = outcome->stated_count;
+    values_set(&launch.values, &first_inference_metric, outcome->stated_first_ns);
+    values_set(&launch.values, &init_metric, outcome->init_ns);
+    values_set(&launch.values, &peak_memory_metric, outcome->peak_bytes);
+    *vector_push(&timed->sampler->samples->launches[timed->side]) = launch;
+}
+
+static const struct launch_sample *last_launch(const struct sampler *sampler, enum side side)
+{
+    const launch_samples *launches = &sampler->samples->launches[side];
+    return launches->count > 0 ? &launches->items[launches->count - 1] : NULL;
 }
 
 /*
  * A side that gives up early prints only its first times. One that runs for a fixed while prints
  * fewer by being slower, but they add up to as much.
  */
-static bool check_counts(const struct case_run *run, struct error *error)
+static bool check_counts(const struct sampler *sampler, struct error *error)
 {
     enum { LEAST_SHORTFALL = 4 };
-    double counts[SIDE_COUNT], totals_ns[SIDE_COUNT] = {0};
+    double counts[SIDE_COUNT], totals_ns[SIDE_COUNT];
     for (enum side side = 0; side < SIDE_COUNT; side++) {
-        const json_t *launches = json_object_get(run->samples, side_name(side));
-        const json_t *times = json_object_get(
-            json_array_get(launches, json_array_size(launches) - 1), "inferences_ns");
-        if (!times || !run->workloads[side].timing)
+        if (!last_launch(sampler, side) || !sampler->traits[side].prints_times)
             return true;
-        counts[side] = (double)json_array_size(times);
-        for (size_t i = 0; i < json_array_size(times); i++)
-            totals_ns[side] += json_number_value(json_array_get(times, i));
+        const series *times = values_of(&last_launch(sampler, side)->values, &latency_metric);
+        counts[side] = (double)times->count;
+        totals_ns[side] = counts[side] * stats_mean(times->items, times->count);
     }
     enum side fewer = counts[SIDE_NEW] < counts[SIDE_OLD] ? SIDE_NEW : SIDE_OLD;
     if (2 * counts[fewer] >= counts[!fewer] || counts[!fewer] - counts[fewer] < LEAST_SHORTFALL ||
@@ -151,33 +173,22 @@ static bool check_counts(const struct case_run *run, struct error *error)
 
 static bool run_alone(struct timed_side *timed, int64_t alone_ns, struct error *error)
 {
-    series times = {0};
-    bool stays_loaded = timed->launch.workload->runtime->stays_loaded;
-    bool ran = stays_loaded ? run_until_settled(timed, alone_ns, &times, error)
-                            : run_into(timed, (struct run_order){1, 0, 1}, &times, error);
-    if (ran)
-        record_launch(timed, &times);
-    timed->turn_ns =
-        stays_loaded ? MAX(timed->typical_ns, TURN_NS) : (double)timed->launch.last_run.duration_ns;
-    free(times.items);
-    return ran && check_counts(timed->run, error);
+    struct launch_sample launch = {0};
+    const struct run_outcome *outcome =
+        traits_of(timed)->stays_loaded
+            ? run_until_settled(timed, alone_ns, &launch, error)
+            : run_into(timed, (struct run_order){1, 0, 1}, &launch, error);
+    if (outcome)
+        record_launch(timed, launch, outcome);
+    else
+        record_release(&launch_sample_record, &launch);
+    return outcome && check_counts(timed->sampler, error);
 }
 
-static bool keep_log_if_failed(struct timed_side *timed, bool succeeded)
+bool timed_side_start(struct timed_side *timed, int64_t alone_ns, struct error *error)
 {
-    if (!succeeded)
-        case_run_save_log(timed->run, timed->side, "", &timed->launch);
-    return succeeded;
-}
-
-bool timed_side_start(struct timed_side *timed, struct case_run *run, enum side side,
-                      int64_t alone_ns, struct error *error)
-{
-    *timed = (struct timed_side){.run = run, .side = side};
-    bool loaded = (case_run_open(run, side, LAUNCH_TIMED, NULL, &timed->launch, error) &&
-                   case_run_load(run, &timed->launch, error)) ||
-                  case_run_blame(side, error);
-    return keep_log_if_failed(timed, loaded && run_alone(timed, alone_ns, error));
+    return timed->sampler->launcher->start(timed->sampler->state, timed->side, error) &&
+           run_alone(timed, alone_ns, error);
 }
 
 /* Without the slowest third, where preemptions fall. This is steadier than the median of a few. */
@@ -191,42 +202,64 @@ static double mean_of_the_faster(const double *times, size_t count)
     return kept > 0 ? sum / kept : 0;
 }
 
-bool timed_side_turn(struct timed_side *timed, double *time_ns, struct error *error)
+static void add_turn(const struct timed_side *timed, const struct metric *metric, double value,
+                     struct pair *pair)
 {
-    if (!timed->launch.workload->runtime->stays_loaded) {
-        bool ran = run_alone(timed, 0, error);
-        *time_ns = timed->typical_ns;
-        return keep_log_if_failed(timed, ran);
-    }
-
-    series times = {0};
-    bool slow = timed->typical_ns >= SLOW_INFERENCE_NS;
-    struct run_order order = slow ? (struct run_order){1, 0, 1}
-                                  : (struct run_order){LEAST_IN_A_TURN, TURN_NS, MOST_IN_A_TURN};
-    bool ran = run_into(timed, order, &times, error);
-    size_t cold = times.count > 1;
-    if (ran)
-        *time_ns = mean_of_the_faster(times.items + cold, times.count - cold);
-    for (size_t i = cold; i < times.count; i++)
-        *vector_push(&timed->steady) = times.items[i];
-    timed->turn_ns = (double)timed->launch.last_run.duration_ns;
-    free(times.items);
-    return keep_log_if_failed(timed, ran);
+    if (value > 0)
+        *vector_push(values_for(&pair->sides[timed->side].values, metric)) =
+            metric_round(metric, value);
 }
 
-void timed_side_describe(const struct timed_side *timed, json_t *side_of_pair)
+void timed_side_count_launch(const struct timed_side *timed, struct pair *pair)
 {
-    json_set_whole(side_of_pair, figure_metric(FIGURE_PEAK_MEMORY, NULL), timed->peak_bytes);
-    json_set_whole(side_of_pair, figure_metric(FIGURE_FIRST, NULL), timed->first_ns);
-    json_set_whole(side_of_pair, figure_metric(FIGURE_INIT, NULL), timed->init_ns);
-    for (const struct tail *tail = tails; tail < tails + TAIL_COUNT; tail++)
-        json_set_whole(side_of_pair, tail->metric,
-                       stats_quantile(timed->steady.items, timed->steady.count, tail->fraction));
+    const metric_list *metrics = &timed->sampler->metrics;
+    for (size_t i = 0; i < metrics->count; i++)
+        add_turn(timed, metrics->items[i],
+                 level_of(last_launch(timed->sampler, timed->side), metrics->items[i]), pair);
+}
+
+bool timed_side_turn(struct timed_side *timed, struct pair *pair, struct error *error)
+{
+    if (!traits_of(timed)->stays_loaded) {
+        bool ran = run_alone(timed, 0, error);
+        if (ran)
+            timed_side_count_launch(timed, pair);
+        return ran;
+    }
+    const struct run_outcome *outcome =
+        run(timed,
+            timed->typical_ns >= SLOW_INFERENCE_NS
+                ? (struct run_order){1, 0, 1}
+                : (struct run_order){LEAST_IN_A_TURN, TURN_NS, MOST_IN_A_TURN},
+            error);
+    if (!outcome)
+        return false;
+    const metric_list *metrics = &timed->sampler->metrics;
+    for (size_t i = 0; i < metrics->count; i++) {
+        const series *values = values_of(&outcome->values, metrics->items[i]);
+        size_t cold = values->count > 1;
+        if (values->count > 0)
+            add_turn(timed, metrics->items[i],
+                     mean_of_the_faster(values->items + cold, values->count - cold), pair);
+        add_values(&timed->steady, metrics->items[i], values, cold);
+    }
+    timed->turn_ns = outcome->duration_ns;
+    return true;
+}
+
+void timed_side_describe(const struct timed_side *timed, struct pair *pair)
+{
+    for (const struct metric *const *row = builtin_metrics; *row; row++) {
+        const series *steady = (*row)->quantile_of ? values_of(&timed->steady, (*row)->quantile_of) : NULL;
+        values_set(&pair->sides[timed->side].values, *row,
+                   steady ? stats_quantile(steady->items, steady->count, (*row)->quantile)
+                          : values_first(&timed->once, *row));
+    }
 }
 
 void timed_side_stop(struct timed_side *timed)
 {
-    launch_close(&timed->launch);
-    free(timed->steady.items);
-    timed->steady = (series){0};
+    timed->sampler->launcher->stop(timed->sampler->state, timed->side);
+    values_release(&timed->once);
+    values_release(&timed->steady);
 }

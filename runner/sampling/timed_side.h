@@ -2,32 +2,35 @@
 #ifndef PERFGATE_RUNNER_SAMPLING_TIMED_SIDE_H
 #define PERFGATE_RUNNER_SAMPLING_TIMED_SIDE_H
 
-#include "analyzers/stats/stats.h"
-#include "runner/case_run.h"
+#include "runner/sampling/sampler.h"
 
+/* Set the first two members, and leave the rest zero. */
 struct timed_side {
-    struct case_run *run;
+    const struct sampler *sampler;
     enum side side;
-    struct launch launch;
     double typical_ns; /* the steady time of one inference, once it has run alone */
     double turn_ns;    /* how long its last turn took */
-    double peak_bytes, first_ns, init_ns;
-    series steady; /* every inference after warm-up, in turns too */
+    double available_bytes;
+    value_table once;   /* of the metrics that a launch gives once */
+    value_table steady; /* every value after warm-up, in turns too */
 };
 
 /*
  * Load, warm up, and run alone for about `alone_ns`. Each launch is added to the case's samples.
  * Stop the side even on failure.
  */
-bool timed_side_start(struct timed_side *timed, struct case_run *run, enum side side,
-                      int64_t alone_ns, struct error *error);
+bool timed_side_start(struct timed_side *timed, int64_t alone_ns, struct error *error);
 
-/* Run for a moment, and give the time of one inference. */
-bool timed_side_turn(struct timed_side *timed, double *time_ns, struct error *error);
+/* Run for a moment, and add one value of each metric to the pair. */
+bool timed_side_turn(struct timed_side *timed, struct pair *pair, struct error *error);
 
-/* Add the figures that a pair keeps of each side, but for its turns. */
-void timed_side_describe(const struct timed_side *timed, json_t *side_of_pair);
+/* Add its last launch to the pair as if that were a turn. */
+void timed_side_count_launch(const struct timed_side *timed, struct pair *pair);
 
+/* Add the metrics that a pair has once for each side. */
+void timed_side_describe(const struct timed_side *timed, struct pair *pair);
+
+/* It may then be started again. */
 void timed_side_stop(struct timed_side *timed);
 
 #endif

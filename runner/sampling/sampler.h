@@ -1,0 +1,78 @@
+/* What sampling knows of a case. It reaches processes and the clock only through a launcher. */
+#ifndef PERFGATE_RUNNER_SAMPLING_SAMPLER_H
+#define PERFGATE_RUNNER_SAMPLING_SAMPLER_H
+
+#include "analyzers/stats/paired.h"
+#include "runner/launch/run_order.h"
+
+/* What one order gave. It holds until that side's next. */
+struct run_outcome {
+    value_table values; /* of each metric of each inference, latency included */
+    double duration_ns; /* from the first start to the last end */
+    double peak_bytes, init_ns;
+    double available_bytes; /* left on the device with this side loaded; 0 if unknown */
+    /* Where one typical time stands for all that the workload ran; else 0. */
+    size_t stated_count;
+    double stated_first_ns;
+};
+
+typedef bool round_of_launches(void *context, struct error *error);
+
+struct launcher {
+    /* It stands still while the device cools or reconnects, and for rounds that are discarded. */
+    int64_t (*now_ns)(void *state);
+    /* Start a fresh process, and load it. Stop the side even on failure. */
+    bool (*start)(void *state, enum side side, struct error *error);
+    /* NULL on failure; else it has at least one inference. */
+    const struct run_outcome *(*run)(void *state, enum side side, struct run_order order,
+                                     struct error *error);
+    /* Safe on a side that is not running. */
+    void (*stop)(void *state, enum side side);
+    /* Do a round, and again if the device spoilt it; see attempt.h. */
+    bool (*attempt)(void *state, round_of_launches *round, void *context, struct error *error);
+    /* For a side alone: whether its launches so far leave a check undecided. */
+    bool (*is_undecided)(void *state);
+};
+
+struct side_traits {
+    bool stays_loaded; /* else each run is a whole launch of a program */
+    bool prints_times;
+    int64_t timeout_ns;
+    int64_t period_ns; /* between the starts of paced inferences, or 0 */
+};
+
+struct sampler {
+    const struct launcher *launcher;
+    void *state;
+    const char *label; /* starts each line of progress */
+    size_t side_count;
+    struct side_traits traits[SIDE_COUNT];
+    metric_list metrics; /* those of each inference, with latency first */
+    struct test_plan plan;
+    int64_t min_time_ns, max_time_ns; /* 0 if not set */
+    bool may_take_turns;
+    uint64_t seed;                /* for the order of the sides */
+    struct case_samples *samples; /* to fill */
+};
+
+static inline int64_t sampler_now_ns(const struct sampler *sampler)
+{
+    return sampler->launcher->now_ns(sampler->state);
+}
+
+/* Whether one more round, as long as the mean so far, would end in time. */
+static inline bool sampler_next_fits(const struct sampler *sampler, int64_t start_ns, size_t rounds,
+                                     int64_t allowance_ns)
+{
+    int64_t spent_ns = sampler_now_ns(sampler) - start_ns;
+    return spent_ns + spent_ns / (int64_t)rounds <= allowance_ns;
+}
+
+/* A short max_time is shared out, so that it still holds several launches. */
+static inline int64_t sampler_share_of_time(const struct sampler *sampler, int64_t usual_ns,
+                                            int64_t shares)
+{
+    return sampler->max_time_ns ? MIN(usual_ns, sampler->max_time_ns / shares) : usual_ns;
+}
+
+#endif

@@ -3,8 +3,8 @@
 #define PERFGATE_TESTS_FUZZ_EXERCISE_H
 
 #include "analyzers/cases/static_case.h"
-#include "analyzers/gate/verdict.h"
 #include "analyzers/inspect/model_summary.h"
+#include "analyzers/overview/overview.h"
 #include "reports/explorer.h"
 #include "reports/inspection/inspection.h"
 #include "reports/report.h"
@@ -12,15 +12,16 @@
 static inline void exercise_graph(json_t *graph)
 {
     struct buffer text = {0};
-    json_t *summary = model_summary(graph, false), *result = result_new();
+    json_t *summary = model_summary(graph, false);
+    struct result result = result_new();
     inspection_render(&text, summary);
-    static_case_add(result, &(struct static_case){.graph = graph, .old_graph = graph});
-    result_finish(result);
-    terminal_render(&text, result, (struct terminal){.width = 40});
+    static_case_add(&result, &(struct static_case){.graph = graph, .old_graph = graph});
+    overview_finish(&result);
+    terminal_render(&text, &result, (struct terminal){.width = 40});
     json_decref(model_changes(graph, graph));
     json_decref(explorer_graph(graph));
     json_decref(summary);
-    json_decref(result);
+    result_release(&result);
     buffer_release(&text);
 }
 

@@ -20,19 +20,20 @@ static void join_and_judge(struct span bytes, const json_t *model)
 {
     struct error error = {0};
     recording_list recordings = {0};
-    json_t *graph = json_deep_copy(model), *result = result_new();
+    json_t *graph = json_deep_copy(model);
+    struct result result = result_new();
     if (read_bytes(bytes, (struct forced_format){.profile = &FORMAT}, &(struct trace_options){0},
                    &recordings, &error)) {
         /* A recording is joined only once, so each input takes one of the two ways. */
         struct recorded_context context = {.graph = graph};
         context.ticks.kind = bytes.length % 3 ? TICKS_UNSTATED : TICKS_IN_CYCLES;
         if (bytes.length % 2)
-            recorded_judge(result, &recordings, &context, &error);
+            recorded_judge(&result, &recordings, &context, &error);
         else if (described_model_overlay(graph, &recordings, context.ticks, &error))
             exercise_graph(graph);
     }
     recordings_release(&recordings);
-    json_decref(result);
+    result_release(&result);
     json_decref(graph);
 }
 

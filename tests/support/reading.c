@@ -1,8 +1,8 @@
 #include "tests/support/reading.h"
 
 #include "analyzers/cases/recorded.h"
-#include "analyzers/gate/verdict.h"
 #include "analyzers/inspect/inspection.h"
+#include "analyzers/overview/overview.h"
 #include "base/file.h"
 #include "reports/inspection/inspection.h"
 #include "reports/report.h"
@@ -50,18 +50,18 @@ bool exercise_bytes(struct span bytes, struct forced_format format, struct error
 {
     recording_list recordings = {0};
     struct buffer text = {0};
-    json_t *result = result_new();
+    struct result result = result_new();
     if (read_bytes(bytes, format, &(struct trace_options){.window_events = 256}, &recordings,
                    error)) {
         json_t *inspection = inspection_of(&recordings);
         inspection_render(&text, inspection);
         json_decref(inspection);
-        recorded_judge(result, &recordings, &(struct recorded_context){0}, error);
-        result_finish(result);
-        terminal_render(&text, result, (struct terminal){.width = 40});
-        html_reporter.render(&text, result);
+        recorded_judge(&result, &recordings, &(struct recorded_context){0}, error);
+        overview_finish(&result);
+        terminal_render(&text, &result, (struct terminal){.width = 40});
+        html_reporter.render(&text, &result);
     }
-    json_decref(result);
+    result_release(&result);
     buffer_release(&text);
     recordings_release(&recordings);
     return !error->kind;

@@ -95,17 +95,17 @@ TEST(says_when_conversions_cost_more_than_the_npu)
 {
     recording_list recordings = dump_of(on_ethos);
     struct error error = {0};
-    json_t *result = unit_keep_json(result_new()),
-           *graph = unit_keep_json(described_model_read(FIXTURES "/pte/ethos.pte", NULL, &error));
+    struct result result = result_new();
+    json_t *graph = unit_keep_json(described_model_read(FIXTURES "/pte/ethos.pte", NULL, &error));
     ck_assert_msg(
-        recorded_judge(result, &recordings, &(struct recorded_context){.graph = graph}, &error),
+        recorded_judge(&result, &recordings, &(struct recorded_context){.graph = graph}, &error),
         "%s", error.message);
     recordings_release(&recordings);
-    const json_t *checks = json_at(json_array_get(json_object_get(result, "cases"), 0), "checks");
-    const char *words = check_words(json_find(checks, "name", "delegate_fallback"));
+    const char *words = check_words(case_check(result.cases.items, "delegate_fallback"));
     assert_contains(words, "taking 6960 cycles");
     assert_contains(words, "cost more than the NPU call: 70% of an inference, against 10%");
     assert_contains(words, "integer inputs and outputs");
+    result_release(&result);
 }
 
 static const struct {

@@ -57,8 +57,9 @@ struct metric {
     const char *percentile; /* "p90" */
     double quantile;
 
-    bool in_heading; /* stands beside a case's title, after the metrics that lead */
-    bool is_quiet;   /* a summary leaves out its check when that passed */
+    bool in_heading;    /* stands beside a case's title, after the metrics that lead */
+    bool is_quiet;      /* a summary leaves out its check when that passed */
+    bool is_per_output; /* for each `output_unit` of the workload */
     bool is_declared;
 };
 

@@ -7,7 +7,8 @@ METRIC(latency, .name = "latency", .key = "latency_ns", .title = "Latency", .sho
        .help = "The steady time of one inference.", .needs = "timed inferences",
        .sampled = EACH_INFERENCE, .gating = GATED_BY_DEFAULT, .default_limit = 0.03)
 
-METRIC(latency_per_output, .name = "latency_per_output", .key = "latency_per_output_ns",
+METRIC(latency_per_output, .is_per_output = true,
+       .name = "latency_per_output", .key = "latency_per_output_ns",
        .title = "Latency per output", .short_title = "per output",
        .help = "The time for one unit of a model's output. The key per_output turns it on.",
        .needs = "the size of each inference's output, which the key per_output asks for",

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "records/case_record.h"
 #include "runner/git/checkout.h"
 #include "runner/runtimes/library.h"
 #include "runner/sources/code_files.h"
@@ -212,11 +213,9 @@ struct sha256 case_digest(const struct plan_case *planned)
 
 bool case_is_done(const struct plan_case *planned, const char *folder)
 {
-    char *path = path_join(folder, "case.json");
-    json_t *record = json_read_file(path, &(struct error){0});
-    bool is_done =
-        !json_has(record, "error") && json_text_is(record, "digest", case_digest(planned).hex);
-    json_decref(record);
-    free(path);
+    struct case_record record = {0};
+    bool is_done = case_record_open(folder, &record, &(struct error){0}) && !record.entry.error &&
+                   same_text(record.digest, case_digest(planned).hex);
+    case_record_release(&record);
     return is_done;
 }

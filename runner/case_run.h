@@ -4,9 +4,9 @@
 
 #include "records/baseline.h"
 #include "records/case_record.h"
+#include "records/run_folder.h"
 #include "records/trace_review.h"
 #include "runner/launch/launch.h"
-#include "records/run_folder.h"
 
 /* The runner reads no trace or model and judges nothing, so its caller lends it these. */
 struct case_readers {

@@ -135,9 +135,9 @@ static void record_failure(struct case_run *run, const char *message)
     bool is_in_copy = span_starts_with(span_of(message), OLD_SIDE_PLACE) &&
                       json_has(run->planned->sides[SIDE_OLD], "folder");
     set_format(&run->record.entry.error, "%s%s", message,
-                    is_in_copy ? "\nit ran in a copy of that revision; list under files: what it "
-                                 "needs and git does not hold"
-                               : "");
+               is_in_copy ? "\nit ran in a copy of that revision; list under files: what it "
+                            "needs and git does not hold"
+                          : "");
 }
 
 /* case.json comes last: its presence says that the case finished. */
@@ -157,15 +157,15 @@ static bool keep_files(struct case_run *run, struct error *error)
 static struct case_record start_record(const struct plan *plan, const struct plan_case *planned)
 {
     const json_t *root = plan->config->root;
-    struct case_record record = {
-        .entry = runner_describe_case(planned),
-        .gates = json_deep_copy(planned->gates),
-        .slices = json_deep_copy(json_object_get(root, "slices")),
-        .started_s = (double)time(NULL),
-        .false_alarms = json_number_or(root, "false_alarms", DEFAULT_FALSE_ALARMS) /
-                        (double)MAX(plan->whole_count, 1),
-        .digest = xstrdup(case_digest(planned).hex),
-        .environment = json_object()};
+    struct case_record record = {.entry = runner_describe_case(planned),
+                                 .gates = json_deep_copy(planned->gates),
+                                 .slices = json_deep_copy(json_object_get(root, "slices")),
+                                 .started_s = (double)time(NULL),
+                                 .false_alarms =
+                                     json_number_or(root, "false_alarms", DEFAULT_FALSE_ALARMS) /
+                                     (double)MAX(plan->whole_count, 1),
+                                 .digest = xstrdup(case_digest(planned).hex),
+                                 .environment = json_object()};
     waivers_from_config(json_object_get(root, "waivers"), &record.waivers);
     for (size_t i = 0; i < planned->metrics.count; i++) {
         if (planned->metrics.items[i]->is_declared)

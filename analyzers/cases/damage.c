@@ -25,7 +25,7 @@ struct damage_report damage_describe(const struct trace_summary *trace)
 {
     const struct trace_damage *damage = &trace->damage;
     struct damage_report report = {.unfinished_slices = damage->unfinished_slices,
-.dropped_inferences = damage->dropped_inferences};
+                                   .dropped_inferences = damage->dropped_inferences};
     struct buffer message = {0};
     const char *remedy = NULL;
     for (size_t kind = LOSS_KIND_COUNT; kind-- > 0;) {

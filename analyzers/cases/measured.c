@@ -21,7 +21,8 @@ struct case_folder {
     const struct case_samples *samples;
 };
 
-static json_t *read_delegation(const struct case_folder *folder, enum side side, struct error *error)
+static json_t *read_delegation(const struct case_folder *folder, enum side side,
+                               struct error *error)
 {
     char *path = side_file_path(folder->path, side, FILE_TRACED_LOG);
     struct buffer log = {0};
@@ -183,8 +184,9 @@ static void judge_folder(struct case_result *judged, const struct case_folder *f
                       (int64_t)MIN(MAX(folder->record->started_s, 0), 1e12));
 }
 
-static bool open_folder(const char *path, const struct case_entry *entry, struct case_record *record,
-                        struct case_samples *samples, struct error *error)
+static bool open_folder(const char *path, const struct case_entry *entry,
+                        struct case_record *record, struct case_samples *samples,
+                        struct error *error)
 {
     if (entry->error)
         return fail_system(error, "%s", entry->error);

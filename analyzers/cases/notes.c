@@ -57,7 +57,8 @@ static void note_metric(struct case_result *judged, const launch_samples *launch
                      ? metric_word_for_worse(metric)
                      : metric_word_for_better(metric));
     if (2 * all.split > count)
-        note_two_modes(&judged->notes, metric, metric->is_declared ? "values" : "inferences", all.modes);
+        note_two_modes(&judged->notes, metric, metric->is_declared ? "values" : "inferences",
+                       all.modes);
 
     double drift = shape_drift(all.medians.items, count);
     if (drift != 0)

@@ -37,10 +37,10 @@ static void swap_operators(struct trace_summary *trace, struct operator_summary 
 static void check_whole(const char *path, const struct recording *profile, struct error *error)
 {
     struct damage_report damage = damage_describe(&profile->trace);
-    const char *fault = profile->failure                   ? profile->failure
-                        : profile->doubt                   ? profile->doubt
+    const char *fault = profile->failure     ? profile->failure
+                        : profile->doubt     ? profile->doubt
                         : damage.casts_doubt ? damage.message
-                                                           : NULL;
+                                             : NULL;
     if (fault)
         fail_input(error, "the runtime's profile '%s' is incomplete: %s", path, fault);
     record_release(&damage_report_record, &damage);

@@ -14,8 +14,10 @@ bool review_read(const char *path, const struct workload_description *workload,
     const struct trace_options options = {
         .process = *or_empty(workload->traced_process) ? workload->traced_process : NULL,
         .patterns = {.inferences = compile(workload->inference_slices, error),
-                     .operators = compile(json_string_value(json_object_get(slices, "operator")), error),
-                     .delegates = compile(json_string_value(json_object_get(slices, "delegate")), error)},
+                     .operators =
+                         compile(json_string_value(json_object_get(slices, "operator")), error),
+                     .delegates =
+                         compile(json_string_value(json_object_get(slices, "delegate")), error)},
     };
     *summary = (struct trace_summary){0};
     bool read = !error->kind && recording_read_trace(path, &options, summary, error);
@@ -45,8 +47,9 @@ struct trace_review review_trace(const char *path, const struct workload_descrip
     struct trace_review review = {0};
     struct trace_summary trace;
     struct error error = {0};
-    set_text(&review.shortfall,
-             review_read(path, workload, NULL, &trace, &error) ? shortfall_of(&trace) : error.message);
+    set_text(&review.shortfall, review_read(path, workload, NULL, &trace, &error)
+                                    ? shortfall_of(&trace)
+                                    : error.message);
     struct damage_report damage = damage_describe(&trace);
     review.lost_events = damage.lost_events > 0;
     review.init_ns = (double)trace.initialisation_ns;

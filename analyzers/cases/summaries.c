@@ -11,9 +11,11 @@ static void add_rounded(series *list, const struct metric *metric, double value)
     *vector_push(list) = metric_round(metric, value);
 }
 
-static struct optional quantile_of(const struct metric *metric, const series *values, double fraction)
+static struct optional quantile_of(const struct metric *metric, const series *values,
+                                   double fraction)
 {
-    return optional_of(metric_round(metric, stats_quantile(values->items, values->count, fraction)));
+    return optional_of(
+        metric_round(metric, stats_quantile(values->items, values->count, fraction)));
 }
 
 /* Those after warm-up. Borrowed from the launch. */

@@ -112,8 +112,8 @@ static size_t pairs_needed(const struct test *test, const series *ratios)
         test->cost.low <= 0 && test->cost.estimate < 2 * limit ? 0 : test->cost.estimate;
     size_t needed = change_pairs_needed(ratios->items, ratios->count, assumed, limit, false_alarms);
     if (assumed < near)
-        needed = MIN(needed,
-                     change_pairs_needed(ratios->items, ratios->count, assumed, near, false_alarms));
+        needed = MIN(
+            needed, change_pairs_needed(ratios->items, ratios->count, assumed, near, false_alarms));
     /* That many decide only half of all runs. And advice must exceed the time in force. */
     return 2 * MAX(needed, ratios->count);
 }
@@ -169,7 +169,8 @@ static series launch_costs(const struct observed_side *side, const struct metric
     return summary ? costs_of(metric, &summary->launches) : (series){0};
 }
 
-static void qualify_apart(const struct test *test, const series *new, const series *old, double drift)
+static void qualify_apart(const struct test *test, const series *new, const series *old,
+                          double drift)
 {
     struct judgement *judgement = test->judgement;
     size_t fewest = MIN(new->count, old->count);
@@ -292,7 +293,9 @@ bool comparison_judge(struct judgement *judgement)
                         .limit = gate_limit(&judgement->gate, metric)};
     if (judgement->stored_differs)
         return false;
-    (judgement->pairs ? compare_pairs : judgement->old_side ? compare_apart : compare_stored)(&test);
+    (judgement->pairs      ? compare_pairs
+     : judgement->old_side ? compare_apart
+                           : compare_stored)(&test);
     clear_the_same_bytes(judgement);
     return test.found->limit.is_set;
 }

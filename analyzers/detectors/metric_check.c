@@ -63,7 +63,8 @@ static void state_budget(struct judgement *judgement)
         [LOWER_IS_BETTER] = {"within the budget", "over the budget"},
         [HIGHER_IS_BETTER] = {"meets the budget's floor", "under the budget's floor"}};
     const struct metric *metric = judgement->detector->metric;
-    buffer_printf(&judgement->message, "; %s of %s", words[metric->better][breaks_budget(judgement)],
+    buffer_printf(&judgement->message, "; %s of %s",
+                  words[metric->better][breaks_budget(judgement)],
                   metric_format(metric, judgement->gate.budget.value).text);
 }
 
@@ -118,6 +119,9 @@ static void judge_sampled(struct judgement *judgement)
     const struct metric *metric = start_comparison(judgement)->metric;
     if (metric->percentile)
         buffer_printf(&judgement->message, "%s: ", metric->percentile);
+    if (metric->is_per_output)
+        buffer_printf(&judgement->message,
+                      "for each %s: ", or_empty(judgement->new_side->result.workload.output_unit));
     if (judgement->new_side->is_unchanged)
         buffer_add_text(&judgement->message, "not compared: both sides are the same");
     else if (!comparison_judge(judgement))

@@ -20,7 +20,8 @@ static bool was_disturbed(const struct case_result *judged, struct buffer *why)
     return true;
 }
 
-static bool has_same_fingerprint(const struct baseline_entry *entry, const struct case_result *judged)
+static bool has_same_fingerprint(const struct baseline_entry *entry,
+                                 const struct case_result *judged)
 {
     return same_text(entry->fingerprint, judged->side.workload.fingerprint);
 }
@@ -32,8 +33,9 @@ static bool failed_against_stored(const struct check *check, const struct metric
            (check->status == STATUS_FAIL || check->waiver);
 }
 
-static bool metric_disagrees(const struct metric_summary *summary, const struct baseline_entry *entry,
-                             const struct case_result *judged, struct buffer *why)
+static bool metric_disagrees(const struct metric_summary *summary,
+                             const struct baseline_entry *entry, const struct case_result *judged,
+                             struct buffer *why)
 {
     const struct metric *metric = summary->metric;
     series runs = baseline_values(entry, metric);
@@ -111,8 +113,10 @@ static void add_run(struct baseline_entry *entry, const struct case_result *judg
 static struct baseline_entry *entry_to_change(struct baseline *baseline,
                                               const struct case_result *judged, bool replace)
 {
-    struct baseline_entry *entry = baseline_entry_for(baseline, judged->entry.id, judged->environment);
-    char *difference = entry ? environment_difference(entry->environment, judged->environment) : NULL;
+    struct baseline_entry *entry =
+        baseline_entry_for(baseline, judged->entry.id, judged->environment);
+    char *difference =
+        entry ? environment_difference(entry->environment, judged->environment) : NULL;
     if (difference && !replace)
         entry = vector_push(&entry->other_environments);
     else if (!entry || difference)

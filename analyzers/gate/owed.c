@@ -27,7 +27,8 @@ bool owed_check(const struct judgement *judgement, bool is_compared)
         return false;
     /* Nobody can say beforehand what an app or a file holds, but the old side shows it. */
     return workload->gives.from[detector->source] ||
-           has_evidence_for(judgement->old_side, detector) || is_stored(judgement->stored, detector);
+           has_evidence_for(judgement->old_side, detector) ||
+           is_stored(judgement->stored, detector);
 }
 
 void owed_decide(struct case_result *judged)

@@ -31,8 +31,8 @@ static bool *mark_used(const struct baseline *baseline, const string_list *ids)
     bool *used = xcalloc(baseline->cases.count, sizeof *used);
     for (size_t i = 0; ids && i < ids->count && baseline->cases.count > 0; i++) {
         /* A baseline_case starts with its id. */
-        const struct baseline_case *stored =
-            bsearch(&ids->items[i], baseline->cases.items, baseline->cases.count, sizeof *stored, by_text);
+        const struct baseline_case *stored = bsearch(
+            &ids->items[i], baseline->cases.items, baseline->cases.count, sizeof *stored, by_text);
         if (stored)
             used[stored - baseline->cases.items] = true;
     }
@@ -46,7 +46,8 @@ static void list_former_ids(struct buffer *list, const char *id, const struct ca
     size_t count = 0;
     for (size_t i = 0; i < input->baseline->cases.count; i++) {
         const char *former = input->baseline->cases.items[i].id;
-        if (used[i] || (!share_benchmark(former, id) && holds_benchmark(input->config_ids, former)) ||
+        if (used[i] ||
+            (!share_benchmark(former, id) && holds_benchmark(input->config_ids, former)) ||
             ++count > LISTED_IDS)
             continue;
         buffer_separate(list, ", ");
@@ -62,20 +63,21 @@ static struct reference without(enum reference_kind kind, char *why, const char 
     return (struct reference){.kind = kind, .why = why, .next = next ? xstrdup(next) : NULL};
 }
 
-static struct reference in_baseline(const struct case_result *judged, const struct case_to_judge *input)
+static struct reference in_baseline(const struct case_result *judged,
+                                    const struct case_to_judge *input)
 {
     if (input->baseline->missing)
-        return without(
-            REFERENCE_MISSING,
-            xprintf("the baseline '%s' does not exist", input->baseline->missing),
-            "correct its path, or create it from this run with 'perfgate accept'");
+        return without(REFERENCE_MISSING,
+                       xprintf("the baseline '%s' does not exist", input->baseline->missing),
+                       "correct its path, or create it from this run with 'perfgate accept'");
     const char *id = judged->entry.id;
     const struct baseline_entry *stored =
         baseline_entry_for(input->baseline, id, judged->environment);
     if (stored)
-        return (struct reference){.kind = REFERENCE_FOUND,
-                                  .stored = stored,
-                                  .differs = environment_difference(stored->environment, judged->environment)};
+        return (struct reference){
+            .kind = REFERENCE_FOUND,
+            .stored = stored,
+            .differs = environment_difference(stored->environment, judged->environment)};
     struct buffer former = {0};
     list_former_ids(&former, id, input);
     struct reference reference =

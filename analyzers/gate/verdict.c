@@ -46,6 +46,31 @@ static void doubt_damaged_trace(struct judgement *judgement)
     replace_next(judgement, side->trace_damage->remedy);
 }
 
+/* What an old log lost would look new too. */
+static void doubt_damaged_old_side(struct judgement *judgement)
+{
+    if (!judgement->detector->reads_trace || !judgement->old_side ||
+        !judgement->old_side->lost_evidence || !judgement->evidence.comparison ||
+        !judgement->evidence.comparison->regressed)
+        return;
+    judgement->status = STATUS_INCONCLUSIVE;
+    judgement_because(judgement, "a part of the other side's evidence is lost");
+    replace_next(judgement, NULL);
+}
+
+/* The change under test adds the metric: the other revision neither declares nor prints it. */
+static bool is_new_metric(const struct judgement *judgement)
+{
+    if (!judgement->old_side)
+        return false;
+    const string_list *unprinted = &judgement->old_side->result.workload.unprinted_metrics;
+    for (size_t i = 0; i < unprinted->count; i++) {
+        if (same_text(unprinted->items[i], judgement->detector->name))
+            return true;
+    }
+    return false;
+}
+
 /* Takes over what the judgement holds. */
 static struct check check_of(struct judgement *judgement, bool is_owed)
 {
@@ -71,8 +96,8 @@ static void add_check(struct case_result *judged, struct judgement judgement,
     bool is_owed = owed_check(&judgement, reference->kind == REFERENCE_FOUND ||
                                               reference->kind == REFERENCE_MISSING),
          has_evidence = has_evidence_for(judgement.new_side, detector);
-    if (!is_owed && (detector->gating == GATED_IF_SET ||
-                     (!has_evidence && detector->gating == SHOWN_IF_KNOWN)))
+    if (!is_owed &&
+        (detector->gating == GATED_IF_SET || (!has_evidence && detector->gating == SHOWN_IF_KNOWN)))
         return;
     if (has_evidence) {
         judgement.status = STATUS_PASS;
@@ -80,11 +105,15 @@ static void add_check(struct case_result *judged, struct judgement judgement,
             finding_copy(observed_finding(judgement.new_side, detector->name), detector->name);
         detector->judge(&judgement);
         doubt_damaged_trace(&judgement);
+        doubt_damaged_old_side(&judgement);
     } else {
         state_no_evidence(&judgement, is_owed);
     }
     bool lacks_old = judgement.status == STATUS_NOT_COMPARABLE;
-    if (reference->kind == REFERENCE_NEW && lacks_old) {
+    if (lacks_old && is_new_metric(&judgement))
+        buffer_add_text(&judgement.message,
+                        "; it is new, and the other revision does not print it");
+    if (lacks_old && (reference->kind == REFERENCE_NEW || is_new_metric(&judgement))) {
         judgement.status = STATUS_NOT_CHECKED;
         replace_next(&judgement, NULL);
         is_owed = false;
@@ -101,9 +130,9 @@ static void add_check(struct case_result *judged, struct judgement judgement,
 static void add_checks(struct case_result *judged, const struct case_to_judge *input,
                        const struct reference *reference)
 {
-    struct test_plan plan = test_plan_for(
-        input->gates, input->declared,
-        input->false_alarms > 0 ? input->false_alarms : DEFAULT_FALSE_ALARMS);
+    struct test_plan plan =
+        test_plan_for(input->gates, input->declared,
+                      input->false_alarms > 0 ? input->false_alarms : DEFAULT_FALSE_ALARMS);
     struct judgement judgement = {
         .new_side = input->new_side,
         .old_side = input->old_side,

@@ -49,7 +49,8 @@ size_t warmup_of(const struct metric *metric, const series *values)
     return length;
 }
 
-static void add_pair(struct paired_values *all, const struct pair *pair, const struct metric *metric)
+static void add_pair(struct paired_values *all, const struct pair *pair,
+                     const struct metric *metric)
 {
     const series *new = values_of(&pair->sides[SIDE_NEW].values, metric),
                  *old = values_of(&pair->sides[SIDE_OLD].values, metric);

@@ -46,7 +46,7 @@ static void bet(struct e_value *wealth, double distance)
 }
 
 static bool rejects(const double *log_ratios, size_t count, enum tail tail, double level,
-                double error_rate)
+                    double error_rate)
 {
     struct e_value wealth = new_e_value();
     for (size_t i = 0; i < count; i++)
@@ -55,8 +55,7 @@ static bool rejects(const double *log_ratios, size_t count, enum tail tail, doub
 }
 
 /* The e-value only grows as the level moves away from the pairs, so the edge can be bisected. */
-static double edge(const double *log_ratios, size_t count, enum tail tail,
-                   double error_rate)
+static double edge(const double *log_ratios, size_t count, enum tail tail, double error_rate)
 {
     enum { HALVINGS = 36 };
     const double beyond_any_ratio = 64;
@@ -94,8 +93,8 @@ bool change_is_improvement(const double *log_ratios, size_t count, double false_
 size_t change_least_pairs(double false_alarms)
 {
     size_t count = 0;
-    for (struct e_value wealth = new_e_value(); wealth.total * false_alarms < 1 && count < MOST_PAIRS;
-         count++)
+    for (struct e_value wealth = new_e_value();
+         wealth.total * false_alarms < 1 && count < MOST_PAIRS; count++)
         bet(&wealth, INFINITY);
     return count;
 }

@@ -172,6 +172,22 @@ static void name_case(const struct builder *builder, struct plan_case *planned)
     buffer_release(&settings);
 }
 
+static const json_t *sampling_key(const struct plan_case *planned, const struct config *config,
+                                  const char *key)
+{
+    const json_t *own = json_object_get(json_object_get(planned->benchmark, "sampling"), key);
+    return own ? own : json_object_get(json_object_get(config->root, "sampling"), key);
+}
+
+static void set_sampling(struct plan_case *planned, const struct config *config)
+{
+    planned->max_time_ns = (int64_t)json_number_value(sampling_key(planned, config, "max_time"));
+    planned->min_time_ns = (int64_t)json_number_value(sampling_key(planned, config, "min_time"));
+    planned->may_take_turns = !json_is_false(sampling_key(planned, config, "take_turns"));
+    planned->sustain_ns = (int64_t)json_number(planned->benchmark, "sustain");
+    planned->is_traced = !json_is_false(json_object_get(planned->benchmark, "trace"));
+}
+
 static bool add_case(struct builder *builder, const json_t *chosen)
 {
     const struct config *config = builder->config;
@@ -193,9 +209,7 @@ static bool add_case(struct builder *builder, const json_t *chosen)
     metrics_of_benchmark(benchmark, &planned->metrics);
     if (!check_output_is_counted(builder, planned))
         return false;
-    double shared_time_ns = json_number(json_object_get(config->root, "sampling"), "max_time");
-    planned->max_time_ns =
-        (int64_t)json_number_or(json_object_get(benchmark, "sampling"), "max_time", shared_time_ns);
+    set_sampling(planned, config);
     name_case(builder, planned);
 
     if (json_has(builder->ids, planned->id))

@@ -40,9 +40,10 @@ struct plan_case {
     json_t *gates;
     metric_list metrics;     /* that each launch gives beside latency: see `values` in launch.h */
     metric_list new_metrics; /* of those, the ones that the old side's revision need not print */
-    int64_t max_time_ns;     /* 0 if not set */
-    json_t *commits;         /* the `git` object of its result; NULL if no side names a revision */
-    bool is_unchanged;       /* the other side was dropped for being the same */
+    int64_t min_time_ns, max_time_ns, sustain_ns; /* 0 if not set */
+    bool may_take_turns, is_traced;
+    json_t *commits;   /* the `git` object of its result; NULL if no side names a revision */
+    bool is_unchanged; /* the other side was dropped for being the same */
     struct sha256 surroundings; /* see case_digest_survey() */
 };
 

@@ -163,7 +163,9 @@ static enum outcome take_reply(struct launch *launch, char *line, struct error *
     bool understood =
         launch->observer && launch->observer->reply(launch->observer->context, &reply);
     launch->observed_replies += understood;
-    if (message_is(&reply, "fact", 2))
+    if (message_is(&reply, "fact", 2) && strcmp(reply.words[1], "available_bytes") == 0)
+        launch->available_bytes = strtod(reply.words[2], NULL);
+    else if (message_is(&reply, "fact", 2))
         json_set_text(launch->facts, reply.words[1], reply.words[2]);
     else if (message_is(&reply, "shape", 3))
         take_shape(launch, &reply);

@@ -7,10 +7,10 @@
 #define PERFGATE_RUNNER_LAUNCH_LAUNCH_H
 
 #include "runner/launch/launch_log.h"
+#include "runner/launch/run_order.h"
 #include "runner/launch/workload.h"
 #include "runner/probe/protocol.h"
 #include "runner/targets/target.h"
-#include "runner/launch/run_order.h"
 
 /* Lets a recorder share the wait. */
 struct launch_observer {
@@ -44,6 +44,7 @@ struct launch {
     value_table values;       /* of its other metrics, in the same run: at least one of each */
     struct interval last_run; /* from its first start to its last end, by the probe's clock */
     int64_t peak_bytes;
+    double available_bytes; /* of the device's memory, once it is loaded; 0 if unknown */
     /* Where one typical time stands for all that the workload ran; else 0. */
     int64_t stated_count, stated_first_ns, stated_mean_ns;
     bool states_median; /* which is then that time; else it is the mean */

@@ -36,7 +36,7 @@ struct take {
     enum launch_purpose purpose;
     enum side_file file;
     char *path;
-    struct launch launch; /* of the last try; the caller closes it */
+    struct launch launch;       /* of the last try; the caller closes it */
     struct trace_review review; /* of its trace, where that can fall short */
 };
 
@@ -105,7 +105,10 @@ static bool record_and_keep(struct case_run *run, enum side side, enum launch_pu
                             struct error *error)
 {
     bool is_main = purpose == LAUNCH_TRACED;
-    struct take take = {.run = run, .side = side, .purpose = purpose, .file = is_main ? FILE_TRACE : FILE_PLACEMENT_TRACE};
+    struct take take = {.run = run,
+                        .side = side,
+                        .purpose = purpose,
+                        .file = is_main ? FILE_TRACE : FILE_PLACEMENT_TRACE};
     bool recorded = record(&take, error);
     case_run_save_log(run, side, is_main ? FILE_TRACED_LOG : FILE_PLACEMENT_LOG, &take.launch);
     take_release(&take);
@@ -140,8 +143,7 @@ bool tracing_run(struct case_run *run, enum side side, struct error *error)
     /* With the second delegate off, each node that the first one left shows by its own number. */
     return (!has_profiler || keep_profile(run, side, error)) &&
            record_and_keep(run, side, LAUNCH_TRACED, error) &&
-           (!workload->hides_stranded_nodes ||
-            record_and_keep(run, side, LAUNCH_PLACEMENT, error));
+           (!workload->hides_stranded_nodes || record_and_keep(run, side, LAUNCH_PLACEMENT, error));
 }
 
 bool tracing_time(struct case_run *run, enum side side, struct launch *launch,
@@ -149,7 +151,8 @@ bool tracing_time(struct case_run *run, enum side side, struct launch *launch,
 {
     if (!launch->workload->is_timed_by_marks)
         return launch_run(launch, order, error);
-    struct take take = {.run = run, .side = side, .purpose = LAUNCH_TIMED, .file = FILE_TIMED_TRACE};
+    struct take take = {
+        .run = run, .side = side, .purpose = LAUNCH_TIMED, .file = FILE_TIMED_TRACE};
     bool recorded = record(&take, error);
     unlink(take.path);
     launch_close(launch);
@@ -157,7 +160,8 @@ bool tracing_time(struct case_run *run, enum side side, struct launch *launch,
     take.launch = (struct launch){0};
     const series *times = &take.review.inferences_ns;
     for (size_t i = 0; recorded && i < times->count; i++)
-        *vector_push(&launch->inferences) = (struct interval){.duration_ns = (int64_t)times->items[i]};
+        *vector_push(&launch->inferences) =
+            (struct interval){.duration_ns = (int64_t)times->items[i]};
     launch->loading.duration_ns = (int64_t)take.review.init_ns;
     take_release(&take);
     return recorded && (launch->inferences.count > 0 ||

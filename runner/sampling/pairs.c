@@ -60,10 +60,12 @@ static bool both_fit(const struct timed_side *first)
 {
     return first->sampler->may_take_turns &&
            (first->available_bytes == 0 ||
-            first->available_bytes > MEMORY_MARGIN * values_first(&first->once, &peak_memory_metric));
+            first->available_bytes >
+                MEMORY_MARGIN * values_first(&first->once, &peak_memory_metric));
 }
 
-static bool run_pair(struct pairing *pairing, enum side first, struct pair *pair, struct error *error)
+static bool run_pair(struct pairing *pairing, enum side first, struct pair *pair,
+                     struct error *error)
 {
     struct timed_side *sides = pairing->sides;
     if (!timed_side_start(&sides[first], ALONE_IN_A_PAIR_NS, error))
@@ -104,7 +106,8 @@ static void show_progress(const struct sampler *sampler)
     const struct metric *metric = sampler->metrics.items[sampler->metrics.count > 1];
     struct paired_values values = paired_values(&sampler->samples->pairs, metric);
     size_t number = sampler->samples->pairs.count + 1;
-    double log_change = metric_regression(metric, stats_median(values.log_ratios.items, values.log_ratios.count));
+    double log_change =
+        metric_regression(metric, stats_median(values.log_ratios.items, values.log_ratios.count));
     if (values.log_ratios.count > 2)
         progress_status("%s: pair %zu, so far %s%s%s", sampler->label, number,
                         metric->is_declared ? metric->name : "", metric->is_declared ? " " : "",
@@ -119,24 +122,26 @@ static bool is_out_of_time(const struct sampler *sampler, int64_t start_ns, size
 {
     if (sampler->max_time_ns)
         return !sampler_next_fits(sampler, start_ns, pairs, sampler->max_time_ns);
-    return has_plenty && !sampler_next_fits(sampler, start_ns, pairs,
-                                            pairs < FEW_PAIRS ? SLOW_MAX_TIME_NS : DEFAULT_MAX_TIME_NS);
+    return has_plenty &&
+           !sampler_next_fits(sampler, start_ns, pairs,
+                              pairs < FEW_PAIRS ? SLOW_MAX_TIME_NS : DEFAULT_MAX_TIME_NS);
 }
 
 bool pairs_sample(const struct sampler *sampler, struct error *error)
 {
     int64_t start_ns = sampler_now_ns(sampler);
-    struct pairing pairing = {.sampler = sampler,
-                              .order = {sampler->seed},
-                              .sides = {{.sampler = sampler, .side = SIDE_NEW},
-                                        {.sampler = sampler, .side = SIDE_OLD}}};
+    struct pairing pairing = {
+        .sampler = sampler,
+        .order = {sampler->seed},
+        .sides = {{.sampler = sampler, .side = SIDE_NEW}, {.sampler = sampler, .side = SIDE_OLD}}};
     /* One more than can ever fail, so that the interval has a low end worth showing. */
     size_t least = MAX(WANTED_PAIRS, change_least_pairs(sampler->plan.false_alarms) + 1);
     for (size_t pairs = 1; pairs <= MOST_PAIRS; pairs++) {
         show_progress(sampler);
         if (!sampler->launcher->attempt(sampler->state, sample_pair, &pairing, error))
             return false;
-        bool may_stop = pairs >= least && sampler_now_ns(sampler) - start_ns >= sampler->min_time_ns;
+        bool may_stop =
+            pairs >= least && sampler_now_ns(sampler) - start_ns >= sampler->min_time_ns;
         if (is_out_of_time(sampler, start_ns, pairs, may_stop && pairs > least + 1) ||
             (may_stop && test_plan_is_decided(&sampler->plan, &sampler->samples->pairs)))
             break;

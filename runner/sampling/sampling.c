@@ -50,7 +50,8 @@ static void take_outcome(struct run_outcome *outcome, const struct launch *launc
     *outcome = (struct run_outcome){
         .duration_ns = (double)launch->last_run.duration_ns,
         .peak_bytes = (double)launch->peak_bytes,
-        .init_ns = launch->workload->runtime->shows_operators ? (double)launch->loading.duration_ns : 0,
+        .init_ns =
+            launch->workload->runtime->shows_operators ? (double)launch->loading.duration_ns : 0,
         .available_bytes = launch->available_bytes,
         .stated_count = (size_t)launch->stated_count,
         .stated_first_ns = launch->stated_count > 0 ? (double)launch->stated_first_ns : 0};
@@ -102,7 +103,8 @@ static bool is_undecided(void *state)
            run->readers.wants_launches(&run->record, &run->samples, run->readers.baseline);
 }
 
-static const struct launcher real_launcher = {now_ns, start, run_side, stop, attempt_round, is_undecided};
+static const struct launcher real_launcher = {now_ns, start,         run_side,
+                                              stop,   attempt_round, is_undecided};
 
 bool sampling_run(struct case_run *run, struct error *error)
 {
@@ -146,8 +148,7 @@ struct time_estimate sampling_estimate(const struct plan_case *planned)
         longest_ns = planned->max_time_ns;
     bool traced = planned->is_traced;
     int64_t tracing_ns = traced ? TRACED_LAUNCH_NS * (int64_t)planned->side_count : 0;
-    int64_t more_ns = tracing_ns + planned->sustain_ns *
-                                       (int64_t)planned->side_count;
+    int64_t more_ns = tracing_ns + planned->sustain_ns * (int64_t)planned->side_count;
     return (struct time_estimate){MIN(round_ns * WANTED_PAIRS, longest_ns) + more_ns,
                                   longest_ns + more_ns};
 }

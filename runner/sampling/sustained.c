@@ -55,8 +55,7 @@ static bool run_long(void *context, struct error *error)
                case_run_open(run, sustained->side, LAUNCH_TIMED, NULL, &launch, error) &&
                case_run_load(run, &launch, error);
     for (int64_t start_ns = clock_now_ns();
-         ran &&
-         (points->count < 2 || clock_now_ns() - start_ns < sustained->length_ns);) {
+         ran && (points->count < 2 || clock_now_ns() - start_ns < sustained->length_ns);) {
         progress_status("%s: sustained for %s of %s", run->label,
                         format_duration((double)(clock_now_ns() - start_ns)).text,
                         format_duration((double)sustained->length_ns).text);
@@ -68,7 +67,6 @@ static bool run_long(void *context, struct error *error)
 
 bool sustained_run(struct case_run *run, enum side side, struct error *error)
 {
-    struct sustained sustained = {run, side,
-                                  run->planned->sustain_ns};
+    struct sustained sustained = {run, side, run->planned->sustain_ns};
     return sustained.length_ns == 0 || attempt(run, HEAT_IS_EXPECTED, run_long, &sustained, error);
 }

@@ -81,7 +81,8 @@ static const struct run_outcome *run_into(const struct timed_side *timed, struct
 
 /* Each round is as long as all before it, so a slow descent is soon outlasted. */
 static const struct run_outcome *run_until_settled(const struct timed_side *timed, int64_t alone_ns,
-                                                   struct launch_sample *launch, struct error *error)
+                                                   struct launch_sample *launch,
+                                                   struct error *error)
 {
     int64_t allowance_ns = MIN(traits_of(timed)->timeout_ns / 4, LONGEST_WARMUP_NS);
     int64_t start_ns = sampler_now_ns(timed->sampler);
@@ -250,7 +251,8 @@ bool timed_side_turn(struct timed_side *timed, struct pair *pair, struct error *
 void timed_side_describe(const struct timed_side *timed, struct pair *pair)
 {
     for (const struct metric *const *row = builtin_metrics; *row; row++) {
-        const series *steady = (*row)->quantile_of ? values_of(&timed->steady, (*row)->quantile_of) : NULL;
+        const series *steady =
+            (*row)->quantile_of ? values_of(&timed->steady, (*row)->quantile_of) : NULL;
         values_set(&pair->sides[timed->side].values, *row,
                    steady ? stats_quantile(steady->items, steady->count, (*row)->quantile)
                           : values_first(&timed->once, *row));

@@ -38,6 +38,7 @@ static const struct field fields[] = {
     {FIELD(workload_description, timing)},
     {FIELD(workload_description, package)},
     {FIELD(workload_description, fingerprint)},
+    {FIELD(workload_description, latency_is_mean)},
     {FIELD_AS(workload_description, is_static, "static")},
     {NESTED(workload_description, gives, FIELD_RECORD, promise_record)},
     {FIELD(workload_description, recorder)},

@@ -36,8 +36,9 @@ struct workload_description {
     /* Declared metrics that are newer than this revision, and that it does not print. */
     string_list unprinted_metrics;
     char *command, *timing, *package;
-    char *fingerprint; /* of all that could make it another workload */
-    bool is_static;    /* nothing ran; only the model's file was judged */
+    char *fingerprint;    /* of all that could make it another workload */
+    bool latency_is_mean; /* one of the two sides' programs states no median */
+    bool is_static;       /* nothing ran; only the model's file was judged */
     struct promised_evidence gives;
 
     /* Of its traced launch. */

@@ -1,5 +1,6 @@
 #include "runner/sampling/sampling.h"
 
+#include "runner/launch/stated_time.h"
 #include "runner/launch/tracing.h"
 #include "runner/sampling/alone.h"
 #include "runner/sampling/attempt.h"
@@ -73,6 +74,7 @@ static const struct run_outcome *run_side(void *state, enum side side, struct ru
         blame(timed, side, error);
         return NULL;
     }
+    stated_time_make_comparable(all->run, side, &timed->launch);
     take_outcome(&timed->outcome, &timed->launch, &all->run->planned->metrics);
     return &timed->outcome;
 }

@@ -14,42 +14,6 @@ enum { MOST_INFERENCES_AT_ONCE = 2000, MOST_WARMUP_ROUNDS = 5, MOST_IN_A_TURN = 
 /* The first is dropped. Three is the fewest that can spare one that was preempted. */
 enum { LEAST_IN_A_TURN = 4 };
 
-/* An untimed launch. If it fails, so will that side's first timed one. */
-static bool other_side_states_median(const struct timed_side *timed)
-{
-    enum side other = timed->side == SIDE_NEW ? SIDE_OLD : SIDE_NEW;
-    const struct workload *own = timed->launch.workload, *others = &timed->run->workloads[other];
-    if (own->runtime != others->runtime ||
-        json_equal(json_object_get(own->side, "program"),
-                   json_object_get(others->side, "program")) ||
-        json_equal(json_object_get(own->side, "apk"), json_object_get(others->side, "apk")))
-        return true;
-    struct launch launch;
-    struct error failure = {0};
-    bool states = case_run_open(timed->run, other, LAUNCH_TIMED, NULL, &launch, &failure) &&
-                  launch_load(&launch, &failure) &&
-                  launch_run(&launch, (struct run_order){1, 0, 1}, &failure) &&
-                  launch.states_median;
-    launch_close(&launch);
-    return states;
-}
-
-/* A median lies below its mean, so it counts only if both sides' programs state one. */
-static void use_same_statistic(struct timed_side *timed)
-{
-    struct case_run *run = timed->run;
-    struct launch *launch = &timed->launch;
-    if (launch->stated_mean_ns == 0 || run->planned->side_count == 1)
-        return;
-    if (!json_has(launch->workload->description, "latency_is_mean")) {
-        bool by_mean = !launch->states_median || !other_side_states_median(timed);
-        for (enum side side = 0; side < SIDE_COUNT; side++)
-            json_set_flag(run->workloads[side].description, "latency_is_mean", by_mean);
-    }
-    if (json_flag(launch->workload->description, "latency_is_mean"))
-        launch->inferences.items[0].duration_ns = launch->stated_mean_ns;
-}
-
 static const struct side_traits *traits_of(const struct timed_side *timed)
 {
     return &timed->sampler->traits[timed->side];

@@ -4,6 +4,7 @@
 #include "base/json_path.h"
 #include "base/sha256.h"
 #include "records/run_folder.h"
+#include "workflow/default_baseline.h"
 
 #include <stdlib.h>
 
@@ -28,7 +29,7 @@ static struct baseline *read_file(const char *path, struct error *error)
     return NULL;
 }
 
-/* The config's own, or else NAME.baseline.json beside NAME.yaml if it exists. NULL for none. */
+/* The config's own, NAME.baseline.json beside NAME.yaml, or the default one. NULL for none. */
 static char *configured_path(const struct config *config)
 {
     if (*json_text(config->root, "baseline"))
@@ -40,10 +41,15 @@ static char *configured_path(const struct config *config)
              xprintf("%.*s.baseline.json", (int)(dot ? (size_t)(dot - name) : strlen(name)), name),
          *path = path_join(config->folder, beside);
     free(beside);
-    if (file_exists(path))
+    if (file_exists(path) && strcmp(path_name(path), DEFAULT_BASELINE) != 0)
         return path;
     free(path);
-    return NULL;
+    return default_baseline_find(config->source);
+}
+
+static bool is_found_by_default(const char *path, const struct config *config)
+{
+    return !*json_text(config->root, "baseline") && strcmp(path_name(path), DEFAULT_BASELINE) == 0;
 }
 
 struct baseline *run_baseline_read(const char *given, const struct config *config,
@@ -54,6 +60,8 @@ struct baseline *run_baseline_read(const char *given, const struct config *confi
         return given ? read_file(given, error) : NULL;
     const char *path = path_from_here(configured);
     struct baseline *baseline = path_is_vacant(path) ? missing_at(path) : read_file(path, error);
+    if (baseline && is_found_by_default(path, config))
+        default_baseline_narrow(path, config->source, baseline);
     free(configured);
     return baseline;
 }
@@ -65,7 +73,10 @@ void run_baseline_name(struct run_origin *run, const char *given, const struct c
         return;
     char *path = path_absolute(named);
     set_path(&run->baseline, path);
-    set_path(&run->baseline_in_config, given ? NULL : path_within(config->folder, path));
+    const char *in_config = given ? NULL : path_within(config->folder, path);
+    /* One in the working folder has no place by the config, to be found in another checkout. */
+    bool is_elsewhere = in_config && *in_config == '/' && is_found_by_default(path, config);
+    set_path(&run->baseline_in_config, is_elsewhere ? NULL : in_config);
     free(path);
     free(named);
 }

@@ -11,7 +11,8 @@
 
 /*
  * That of --baseline (`given`, or NULL), which must exist, or else the config's. NAME.yaml that
- * names none has NAME.baseline.json beside it, if that exists. The config may be {0}.
+ * names none has NAME.baseline.json beside it, if that exists, or else its own cases of the
+ * default one. The config may be {0}.
  */
 struct baseline *run_baseline_read(const char *given, const struct config *config,
                                    struct error *error);

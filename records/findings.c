@@ -76,6 +76,7 @@ static const struct field outputs_fields[] = {
     {FIELD(outputs_finding, outputs)},
     {FIELD(outputs_finding, difference)},
     {FIELD(outputs_finding, tolerance)},
+    {FIELD(outputs_finding, random_operators)},
     {0},
 };
 const struct record_type outputs_finding_record = {RECORD(outputs_finding, outputs_fields)};

@@ -63,6 +63,7 @@ struct outputs_finding {
     size_t outputs;
     struct optional difference; /* as a share of an output's largest value; unset if infinite */
     struct optional tolerance;
+    char *random_operators; /* in the model, as "2 RandomNormalLike, 1 Bernoulli"; or NULL */
 };
 
 extern const struct record_type cpu_competitor_record, thread_finding_record,

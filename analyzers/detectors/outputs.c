@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 static const double DEFAULT_TOLERANCE = 0.001;
 enum { LISTED_OUTPUTS = 5 };
@@ -115,6 +116,40 @@ static double compare(struct judgement *judgement, struct tensor new, struct ten
     return share;
 }
 
+static bool is_random(const char *type)
+{
+    /* ONNX, TFLite, and ATen without its namespace. */
+    static const char *const names[] = {
+        "RandomNormal", "RandomNormalLike", "RandomUniform",  "RandomUniformLike",
+        "Multinomial",  "Bernoulli",        "RANDOM_UNIFORM", "RANDOM_STANDARD_NORMAL",
+        "rand",         "rand_like",        "randn",          "randn_like",
+        "randint",      "randint_like",     "randperm",       "normal",
+        "uniform"};
+    const char *mark = strstr(type, "::"), *name = mark ? mark + strlen("::") : type;
+    size_t length = strcspn(name, "."); /* before an overload's name */
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (strlen(names[i]) == length && strncasecmp(name, names[i], length) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void list_random_operators(const json_t *graph, struct outputs_finding *finding)
+{
+    struct buffer list = {0};
+    const char *type;
+    json_t *count;
+    json_object_foreach (json_object_get(graph, "operators"), type, count) {
+        if (!is_random(type))
+            continue;
+        buffer_separate(&list, ", ");
+        buffer_printf(&list, "%.0f %s", json_number_value(count), type);
+    }
+    if (list.length > 0)
+        set_text(&finding->random_operators, list.data);
+    buffer_release(&list);
+}
+
 static void observe(const struct evidence *evidence, struct finding *finding, json_t *facts)
 {
     (void)facts;
@@ -122,6 +157,7 @@ static void observe(const struct evidence *evidence, struct finding *finding, js
         return;
     finding->outputs = xcalloc(1, sizeof *finding->outputs);
     finding->outputs->outputs = json_array_size(evidence->outputs);
+    list_random_operators(evidence->graph, finding->outputs);
 }
 
 static const char *obstacle(const struct judgement *judgement)
@@ -170,6 +206,12 @@ static void judge(struct judgement *judgement)
     if (worst <= tolerance)
         return;
     judgement->status = STATUS_FAIL;
+    if (judgement->evidence.outputs->random_operators)
+        judgement_because(
+            judgement,
+            "the model has random operators (%s), so equal weights can give other outputs too; "
+            "set the inputs that scale its noise to 0, or turn outputs off",
+            judgement->evidence.outputs->random_operators);
     buffer_add_text(
         &judgement->next,
         "check the new side's accuracy, and raise gates.outputs.tolerance if this is expected");

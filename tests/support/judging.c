@@ -7,6 +7,7 @@
 
 static VECTOR(struct observed_side *) kept_sides;
 static VECTOR(struct case_result *) kept_cases;
+static VECTOR(struct case_samples *) kept_samples;
 
 /* Each test has a process of its own. */
 __attribute__((destructor)) static void release_kept(void)
@@ -17,6 +18,9 @@ __attribute__((destructor)) static void release_kept(void)
     }
     for (size_t i = 0; i < kept_cases.count; i++)
         record_free(&case_result_record, kept_cases.items[i]);
+    for (size_t i = 0; i < kept_samples.count; i++)
+        record_free(&case_samples_record, kept_samples.items[i]);
+    free(kept_samples.items);
     free(kept_sides.items);
     free(kept_cases.items);
 }
@@ -31,6 +35,18 @@ struct observed_side *observed_side(const char *side, struct evidence evidence)
     ck_assert_msg(is_read, "%s", error.message);
     observe_side(observed, evidence);
     return observed;
+}
+
+const pair_list *steady_pairs(size_t count, double new_ns, double old_ns)
+{
+    struct case_samples *samples = xcalloc(1, sizeof *samples);
+    *vector_push(&kept_samples) = samples;
+    for (size_t i = 0; i < count; i++) {
+        struct pair *pair = vector_push(&samples->pairs);
+        values_set(&pair->sides[SIDE_NEW].values, &latency_metric, new_ns);
+        values_set(&pair->sides[SIDE_OLD].values, &latency_metric, old_ns);
+    }
+    return &samples->pairs;
 }
 
 struct case_result *judged_case(struct case_to_judge input)

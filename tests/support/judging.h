@@ -20,6 +20,9 @@
  */
 struct observed_side *observed_side(const char *side, struct evidence evidence);
 
+/* That many pairs, whose turns all take the same on each side. */
+const pair_list *steady_pairs(size_t count, double new_ns, double old_ns);
+
 /* A case called JUDGED_ID, from an environment of {"processor": "x"}. The sides can be used again.
  */
 struct case_result *judged_case(struct case_to_judge input);

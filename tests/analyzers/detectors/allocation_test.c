@@ -31,7 +31,7 @@ static void follow(struct course course, struct memory_stretch *stretches)
     }
 }
 
-static json_t *check_of(struct course course, bool has_inferences, const char *gate)
+static struct check *check_of(struct course course, bool has_inferences, const char *gate)
 {
     struct memory_stretch stretches[STRETCHES];
     struct inference inferences[STRETCHES];
@@ -46,7 +46,7 @@ static json_t *check_of(struct course course, bool has_inferences, const char *g
         .operators.all = ITEMS_OF(fill),
         .memory = {
             .present = true, .by_inference = ITEMS_OF(stretches), .by_time = ITEMS_OF(stretches)}};
-    json_t *side = observed_side((struct evidence){.trace = &trace});
+    struct observed_side *side = observed_side(NULL, (struct evidence){.trace = &trace});
     return judged_check("allocation_spike", gate, (struct case_to_judge){.new_side = side});
 }
 
@@ -77,15 +77,15 @@ static const struct {
 
 TEST_EACH(judges_rises_after_warm_up, by_inference)
 {
-    assert_json(check_of(by_inference[row].course, true, by_inference[row].gate),
+    assert_json(check_as_stored(check_of(by_inference[row].course, true, by_inference[row].gate)),
                 by_inference[row].expected);
 }
 
 TEST(a_leak_states_its_rate)
 {
-    const json_t *evidence =
-        json_object_get(check_of((struct course){.leak = 1}, true, NULL), "evidence");
-    ck_assert_double_eq_tol(json_number(evidence, "growth_per_inference_bytes") / MIB, 1, 0.05);
+    const struct allocation_finding *finding =
+        check_of((struct course){.leak = 1}, true, NULL)->evidence.allocation;
+    ck_assert_double_eq_tol(finding->growth_per_inference_bytes.value / MIB, 1, 0.05);
 }
 
 static const struct {
@@ -101,7 +101,8 @@ static const struct {
 
 TEST_EACH(a_whole_launch_counts_what_comes_back_or_never_stops, by_time)
 {
-    assert_json(check_of(by_time[row].course, false, LIMIT), by_time[row].expected);
+    assert_json(check_as_stored(check_of(by_time[row].course, false, LIMIT)),
+                by_time[row].expected);
 }
 
 static const char *const replans[][2] = {{NULL, "warn"}, {LIMIT, "inconclusive"}};
@@ -110,9 +111,9 @@ TEST_EACH(allocating_tensors_again_is_no_pass_without_memory_events, replans)
 {
     struct inference inferences[2] = {{0}, {.number = 1}};
     struct trace_summary trace = {.inferences = ITEMS_OF(inferences), .memory.replans = 3};
-    json_t *side = observed_side((struct evidence){.trace = &trace});
-    const json_t *check =
+    struct observed_side *side = observed_side(NULL, (struct evidence){.trace = &trace});
+    const struct check *check =
         judged_check("allocation_spike", replans[row][0], (struct case_to_judge){.new_side = side});
-    ck_assert_str_eq(json_text(check, "status"), replans[row][1]);
+    ck_assert_str_eq(check_status(check), replans[row][1]);
     assert_contains(check_words(check), "AllocateTensors ran 3 times");
 }

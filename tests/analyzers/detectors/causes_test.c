@@ -25,7 +25,20 @@ static double latency_of(struct made_up side)
     return sum_ns * side.factor;
 }
 
-static json_t *side_of(struct made_up made_up, bool graph_fits)
+/* `findings` is {check: evidence}, as for unit_json(). */
+static void add_findings(struct observed_side *side, const char *findings)
+{
+    const char *check;
+    json_t *all = unit_json(findings), *evidence;
+    json_object_foreach (all, check, evidence) {
+        ck_assert(finding_is_empty(observed_finding(side, check)));
+        struct named_finding *added = vector_push(&side->findings);
+        added->check = check;
+        ck_assert(finding_take(&added->finding, check, evidence, &(struct error){0}));
+    }
+}
+
+static struct observed_side *side_of(struct made_up made_up, bool graph_fits)
 {
     struct operator_time parts[32] = {
         {.role = ROLE_PARTITION, .name = "TfLiteXNNPackDelegate", .node = NO_NODE, .calls = 1}};
@@ -49,34 +62,24 @@ static json_t *side_of(struct made_up made_up, bool graph_fits)
         .operators = {.present = true,
                       .all = {parts, count + 1, 0},
                       .inference_ns = latency_of(made_up) / made_up.factor}};
-    json_t *side = observed_side((struct evidence){
-        .workload = unit_json("{'delegate': 'xnnpack'}"),
-        .graph = graph,
-        .trace = &trace,
-        .metrics = unit_json(unit_printf("{'latency_ns': {'median': %f}}", latency_of(made_up)))});
-    json_set_whole(side, "inferences", 100);
-    json_object_update(json_object_get(side, "findings"),
-                       unit_json(made_up.findings ? made_up.findings : "{}"));
+    struct observed_side *side =
+        observed_side(unit_printf("{'inferences': 100, 'workload': {'delegate': 'xnnpack'},"
+                                  " 'metrics': {'latency_ns': {'median': %f}}}",
+                                  latency_of(made_up)),
+                      (struct evidence){.graph = graph, .trace = &trace});
+    add_findings(side, made_up.findings ? made_up.findings : "{}");
     return side;
-}
-
-static json_t *pairs_of(double new_ns, double old_ns)
-{
-    json_t *pairs = unit_json("[]");
-    for (int i = 0; i < 20; i++)
-        json_array_append_new(pairs, json_pack("{s:{s:[f]},s:{s:[f]}}", "new", "turns_ns", new_ns,
-                                               "old", "turns_ns", old_ns));
-    return pairs;
 }
 
 static const json_t *causes_of(struct made_up new, struct made_up old, bool graph_fits)
 {
-    json_t *pairs = pairs_of(latency_of(new), latency_of(old));
-    const json_t *check = judged_check("latency", NULL,
-                                       (struct case_to_judge){.new_side = side_of(new, graph_fits),
-                                                              .old_side = side_of(old, graph_fits),
-                                                              .pairs = pairs});
-    return json_at(check, "evidence.causes");
+    const pair_list *pairs = steady_pairs(20, latency_of(new), latency_of(old));
+    const struct check *check =
+        judged_check("latency", NULL,
+                     (struct case_to_judge){.new_side = side_of(new, graph_fits),
+                                            .old_side = side_of(old, graph_fits),
+                                            .pairs = pairs});
+    return json_at(check_as_stored(check), "evidence.causes");
 }
 
 #define THREADS(members) "{'thread_oversubscription': {'usable_cpus': 4, " members "}}"
@@ -139,49 +142,55 @@ TEST(a_kernel_gets_no_node_unless_the_graph_accounts_for_every_one)
 }
 
 /* Each operator takes 1 us, but for the first and the last. */
-static json_t *long_side(const char *name, size_t count, double first_ns, double last_ns)
+static struct observed_side *long_side(const char *name, size_t count, double first_ns,
+                                       double last_ns)
 {
-    json_t *side = observed_side((struct evidence){.metrics = unit_json("{'latency_ns': {}}")});
+    struct observed_side *side =
+        observed_side("{'metrics': {'latency_ns': {'median': 1}}}", (struct evidence){0});
     double whole_ns = first_ns + last_ns + 1000 * (double)(count - 2);
     for (size_t i = 0; i < count; i++) {
         double time_ns = i == 0 ? first_ns : i + 1 == count ? last_ns : 1000;
-        json_array_append_new(json_member_array(side, "breakdown"),
-                              json_pack("{s:s,s:i,s:f}", "name", i == 0 ? "FIRST" : name, "node",
-                                        (int)i, "share", time_ns / whole_ns));
+        *vector_push(&side->breakdown.parts) = (struct breakdown_part){
+            .name = xstrdup(i == 0 ? "FIRST" : name), .node = (int)i, .share = time_ns / whole_ns};
     }
     return side;
 }
 
-static const json_t *changes_between(json_t *new_side, json_t *old_side, double latency_ns)
+static const operator_change_list *
+changes_between(struct observed_side *new_side, struct observed_side *old_side, double latency_ns)
 {
-    struct case_to_judge sides = {
-        .new_side = new_side, .old_side = old_side, .pairs = pairs_of(latency_ns, latency_ns)};
-    return json_object_get(judged_case(sides), "operator_changes");
+    struct case_to_judge sides = {.new_side = new_side,
+                                  .old_side = old_side,
+                                  .pairs = steady_pairs(20, latency_ns, latency_ns)};
+    return &judged_case(sides)->operator_changes;
+}
+
+static json_t *as_stored(const struct operator_change *change)
+{
+    return unit_keep_json(record_to_json(&operator_change_record, change));
 }
 
 TEST(of_very_many_operators_the_largest_changes_either_way_are_kept)
 {
     enum { COUNT = 20000 };
-    const json_t *changes = changes_between(long_side("ADD", COUNT, 500, 1500),
-                                            long_side("ADD", COUNT, 1000, 1000), COUNT * 1000.0);
-    ck_assert_uint_eq(json_array_size(changes), 60);
-    assert_json(json_array_get(changes, 0), "{'node': 19999, 'change_ns': 500}");
-    assert_json(json_array_get(changes, 59), "{'node': 0, 'change_ns': -500}");
+    const operator_change_list *changes = changes_between(
+        long_side("ADD", COUNT, 500, 1500), long_side("ADD", COUNT, 1000, 1000), COUNT * 1000.0);
+    ck_assert_uint_eq(changes->count, 60);
+    assert_json(as_stored(&changes->items[0]), "{'node': 19999, 'change_ns': 500}");
+    assert_json(as_stored(&changes->items[59]), "{'node': 0, 'change_ns': -500}");
 }
 
 static const struct {
     size_t count;
-    const char *state;
-} differing[] = {{100, "same"}, {5800, "added"}};
+    enum operator_state state;
+} differing[] = {{100, OPERATOR_SAME}, {5800, OPERATOR_ADDED}};
 
 TEST_EACH(too_many_operators_that_differ_count_as_added_and_removed, differing)
 {
     size_t count = differing[row].count;
-    json_t *new = long_side("ADD", count, 1000, 1500), *old = long_side("ADD", count, 1000, 1000),
-           *entry;
-    size_t i;
-    json_array_foreach (json_object_get(new, "breakdown"), i, entry)
-        json_set_text(entry, "shapes", "other");
-    ck_assert_str_eq(json_text(json_array_get(changes_between(new, old, 1e7), 0), "state"),
-                     differing[row].state);
+    struct observed_side *new = long_side("ADD", count, 1000, 1500),
+                         *old = long_side("ADD", count, 1000, 1000);
+    for (size_t i = 0; i < count; i++)
+        set_text(&new->breakdown.parts.items[i].shapes, "other");
+    ck_assert_int_eq(changes_between(new, old, 1e7)->items[0].state, differing[row].state);
 }

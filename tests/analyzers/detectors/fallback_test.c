@@ -7,7 +7,8 @@
 static const double NODE_NS = 1e6;
 
 /* One letter for each node that ran: G(ATHER), S(QUEEZE), or a partition of x(nnpack) or g(pu). */
-static json_t *side_running(const char *nodes, const char *workload, const char *delegation)
+static struct observed_side *side_running(const char *nodes, const char *workload,
+                                          const char *delegation)
 {
     if (!nodes)
         return NULL;
@@ -27,12 +28,10 @@ static json_t *side_running(const char *nodes, const char *workload, const char 
     struct trace_summary trace = {.operators = {.present = true, .all = {parts, count, count}}};
     for (size_t i = 0; i < count; i++)
         trace.operators.inference_ns += parts[i].time_ns;
-    const char *metrics =
-        unit_printf("{'latency_ns': {'median': %f}}", trace.operators.inference_ns);
-    return observed_side((struct evidence){.workload = unit_json(workload),
-                                           .metrics = unit_json(metrics),
-                                           .delegation = unit_json(delegation),
-                                           .trace = &trace});
+    const char *side = unit_printf("{'workload': %s, 'metrics': {'latency_ns': {'median': %f}}}",
+                                   workload, trace.operators.inference_ns);
+    return observed_side(side,
+                         (struct evidence){.delegation = unit_json(delegation), .trace = &trace});
 }
 
 static const struct {
@@ -65,28 +64,29 @@ static const struct {
 
 TEST_EACH(judges_by_the_gate_and_the_other_side, rules)
 {
-    const json_t *check = judged_check(
+    const struct check *check = judged_check(
         rules[row].name, rules[row].gate,
         (struct case_to_judge){.new_side = side_running(rules[row].new, ON_XNNPACK, "{}"),
                                .old_side = side_running(rules[row].old, ON_XNNPACK, "{}")});
-    ck_assert_str_eq(json_text(check, "status"), rules[row].status);
+    ck_assert_str_eq(check_status(check), rules[row].status);
     assert_contains(check_words(check), rules[row].words);
 }
 
-static json_t *fallback_of(json_t *side, const char *gate)
+static struct check *fallback_of(struct observed_side *side, const char *gate)
 {
     return judged_check("delegate_fallback", gate, (struct case_to_judge){.new_side = side});
 }
 
 TEST(ranks_operators_by_time_and_tells_refused_from_stranded)
 {
-    json_t *side = side_running("gSG", "{'delegate': 'gpu'}", "{'refused': {'SQUEEZE': 'no way'}}");
-    const json_t *check = fallback_of(side, NULL);
-    assert_json(check,
+    struct observed_side *side =
+        side_running("gSG", "{'delegate': 'gpu'}", "{'refused': {'SQUEEZE': 'no way'}}");
+    const struct check *check = fallback_of(side, NULL);
+    assert_json(check_as_stored(check),
                 "{'evidence': {'time_share': 0.75, 'operators': ["
                 " {'name': 'GATHER', 'node': 2, 'time_ns': 2e6, 'cause': 'stranded'},"
                 " {'name': 'SQUEEZE', 'node': 1, 'cause': 'refused', 'reason': 'no way'}]}}");
-    assert_contains(json_text(check, "next"), "replace SQUEEZE");
+    assert_contains(check->next, "replace SQUEEZE");
 }
 
 static const char *const absent_delegates[][3] = {
@@ -97,8 +97,9 @@ static const char *const absent_delegates[][3] = {
 
 TEST_EACH(an_absent_delegate_fails_only_if_it_was_asked_for, absent_delegates)
 {
-    json_t *side = side_running(absent_delegates[row][0], absent_delegates[row][1], "{}");
-    ck_assert_str_eq(json_text(fallback_of(side, NULL), "status"), absent_delegates[row][2]);
+    struct observed_side *side =
+        side_running(absent_delegates[row][0], absent_delegates[row][1], "{}");
+    ck_assert_str_eq(check_status(fallback_of(side, NULL)), absent_delegates[row][2]);
 }
 
 static const char *const logs[][3] = {
@@ -113,36 +114,35 @@ static const char *const logs[][3] = {
 TEST_EACH(a_log_alone_passes_only_what_it_shows, logs)
 {
     const json_t *stated = unit_json(unit_printf("{'delegate': 'gpu', %s}", logs[row][0]));
-    json_t *side = observed_side((struct evidence){.delegation = stated});
-    ck_assert_str_eq(json_text(fallback_of(side, logs[row][1]), "status"), logs[row][2]);
+    struct observed_side *side = observed_side(NULL, (struct evidence){.delegation = stated});
+    ck_assert_str_eq(check_status(fallback_of(side, logs[row][1])), logs[row][2]);
 }
 
 TEST(a_stored_fallback_holds_in_another_environment)
 {
-    const json_t *baseline =
-        unit_json("{'cases': {'" JUDGED_ID "': {'environment': {'processor': 'y'},"
-                  " 'facts': {'fallback_operators': {'SQUEEZE': 1}}}}}");
-    const json_t *check =
+    struct baseline baseline = {0};
+    struct baseline_entry *stored = baseline_start_entry(&baseline, JUDGED_ID);
+    stored->environment = json_incref(unit_json("{'processor': 'y'}"));
+    stored->facts = json_incref(unit_json("{'fallback_operators': {'SQUEEZE': 1}}"));
+    const struct check *check =
         judged_check("delegate_fallback", NULL,
                      (struct case_to_judge){.new_side = side_running("SxG", ON_XNNPACK, "{}"),
-                                            .baseline = baseline});
-    assert_json(check, "{'status': 'fail'}");
+                                            .baseline = &baseline});
+    assert_json(check_as_stored(check), "{'status': 'fail'}");
     assert_contains(check_words(check), "new against the baseline: GATHER\n");
+    baseline_release(&baseline);
 }
 
 TEST(the_causes_of_a_slowdown_come_largest_first_and_add_up)
 {
-    json_t *pairs = unit_json("[]");
-    for (int i = 0; i < 9; i++)
-        json_array_append(pairs,
-                          unit_json("{'new': {'turns_ns': [4e6]}, 'old': {'turns_ns': [1e6]}}"));
-    const json_t *check =
+    const struct check *check =
         judged_check("latency", NULL,
                      (struct case_to_judge){.new_side = side_running("SxG", ON_XNNPACK, "{}"),
                                             .old_side = side_running("x", ON_XNNPACK, "{}"),
-                                            .pairs = pairs});
-    assert_json(check, "{'status': 'fail', 'evidence': {'change': 3, 'causes': ["
-                       " {'kind': 'delegate_fallback', 'node': 2, 'change_ns': 2e6},"
-                       " {'kind': 'delegate_fallback', 'node': 0, 'change_ns': 1e6}]}}");
+                                            .pairs = steady_pairs(9, 4e6, 1e6)});
+    assert_json(check_as_stored(check),
+                "{'status': 'fail', 'evidence': {'change': 3, 'causes': ["
+                " {'kind': 'delegate_fallback', 'node': 2, 'change_ns': 2e6},"
+                " {'kind': 'delegate_fallback', 'node': 0, 'change_ns': 1e6}]}}");
     assert_contains(check_words(check), "GATHER left the delegate; this is 2.00 ms of the 3.00 ms");
 }

@@ -27,13 +27,13 @@ static const struct scene {
 
 static void check_scene(const struct scene *scene, bool has_timeline)
 {
-    double wish_ns = (double)scene->runnable * ELAPSED_NS, demand_ns[17] = {0};
-    double running_ns = fmin(wish_ns, (scene->cpus - scene->taken_by_others) * ELAPSED_NS);
+    double runnable_ns = (double)scene->runnable * ELAPSED_NS, demand_ns[17] = {0};
+    double running_ns = fmin(runnable_ns, (scene->cpus - scene->taken_by_others) * ELAPSED_NS);
     struct competitor other = {"compiler", 77, false, scene->taken_by_others * ELAPSED_NS};
     struct trace_summary trace = {
         .threads = {.present = true,
                     .running_ns = running_ns,
-                    .waiting_ns = wish_ns - running_ns,
+                    .waiting_ns = runnable_ns - running_ns,
                     .elapsed_ns = ELAPSED_NS,
                     .busy_threads = scene->threads,
                     .demand_ns = ITEMS_OF(demand_ns),
@@ -42,19 +42,20 @@ static void check_scene(const struct scene *scene, bool has_timeline)
     if (has_timeline) {
         demand_ns[scene->runnable] = ELAPSED_NS;
     } else {
-        trace.threads.sampled_demand_ns = wish_ns;
+        trace.threads.sampled_demand_ns = runnable_ns;
         trace.threads.sampled_elapsed_ns = ELAPSED_NS;
     }
-    json_t *side = observed_side(
-        (struct evidence){.workload = unit_json(unit_printf("{'threads': %zu}", scene->asked)),
-                          .environment = unit_json(unit_printf("{'usable_cpus': %g}", scene->cpus)),
+    struct observed_side *side = observed_side(
+        unit_printf("{'workload': {'threads': %zu}}", scene->asked),
+        (struct evidence){.environment = unit_json(unit_printf("{'usable_cpus': %g}", scene->cpus)),
                           .trace = &trace});
-    const json_t *check = judged_check("thread_oversubscription", scene->gate,
-                                       (struct case_to_judge){.new_side = side});
-    assert_json(check,
+    const struct check *check = judged_check("thread_oversubscription", scene->gate,
+                                             (struct case_to_judge){.new_side = side});
+    assert_json(check_as_stored(check),
                 unit_printf("{'status': '%s', 'evidence': {'busy_threads': %zu,"
                             " 'usable_cpus': %g, 'wait_share': %.12g}}",
-                            scene->status, scene->threads, scene->cpus, 1 - running_ns / wish_ns));
+                            scene->status, scene->threads, scene->cpus,
+                            1 - running_ns / runnable_ns));
     assert_contains(check_words(check), scene->words);
 }
 

@@ -1,78 +1,68 @@
 #include "base/dates.h"
 
+#include "base/buffer.h"
 #include "base/memory.h"
 
+#include <stdlib.h>
 #include <time.h>
 
-static bool take_digits(struct span *text, size_t least, size_t most, int limit, int *value)
+enum { LAST_YEAR = 9998, LARGEST_OFFSET_S = 15 * 3600 };
+
+/* The first that fits is taken. Months' names are English, since the locale stays "C". */
+static const char *const days[] = {"%Y-%m-%d", "%Y/%m/%d",  "%Y.%m.%d", "%d %b %Y",
+                                   "%d-%b-%Y", "%b %d, %Y", "%b %d %Y", NULL};
+static const char *const times[] = {"T%H:%M:%S", "T%H:%M", " %I:%M:%S %p", " %I:%M %p",
+                                    " %H:%M:%S", " %H:%M", NULL};
+static const char *const zones[] = {" UTC", " %z", NULL};
+
+static bool take_one_of(const char **text, const char *const *formats, struct tm *parts)
 {
-    size_t count = 0;
-    for (*value = 0; count < MIN(most, text->length) && is_digit(text->data[count]); count++)
-        *value = *value * 10 + text->data[count] - '0';
-    span_skip(text, count);
-    return count >= least && *value <= limit;
+    for (; *formats; formats++) {
+        struct tm tried = *parts;
+        const char *rest = strptime(*text, *formats, &tried);
+        if (rest) {
+            *parts = tried;
+            *text = rest;
+            return true;
+        }
+    }
+    return false;
 }
 
-static bool take_day(struct span *text, struct tm *parts)
+static bool read_moment(const char *text, int64_t *time_s)
 {
-    int year = 0, month = 0;
-    if (!take_digits(text, 4, 4, 9998, &year) || year < 1970 || text->length == 0 ||
-        !strchr("-/.", *text->data))
+    struct tm parts = {0};
+    /* strptime() stops after a day's two digits, though more may follow. */
+    if (!take_one_of(&text, days, &parts) || is_digit(*text))
         return false;
-    const char separator[] = {*text->data, '\0'};
-    bool taken = span_take(text, separator) && take_digits(text, 1, 2, 12, &month) &&
-                 span_take(text, separator) && take_digits(text, 1, 2, 31, &parts->tm_mday);
-    parts->tm_year = year - 1900;
-    parts->tm_mon = month - 1;
-    return taken;
-}
-
-static bool take_time(struct span *text, struct tm *parts)
-{
-    int fraction = 0;
-    if (!take_digits(text, 1, 2, 23, &parts->tm_hour) || !span_take(text, ":") ||
-        !take_digits(text, 2, 2, 59, &parts->tm_min))
-        return false;
-    return !span_take(text, ":") ||
-           (take_digits(text, 2, 2, 59, &parts->tm_sec) &&
-            (!span_take(text, ".") || take_digits(text, 1, 9, INT32_MAX, &fraction)));
-}
-
-static bool take_zone(struct span *text, int *offset_s)
-{
-    span_skip_spaces(text);
-    if (text->length == 0 || span_take(text, "Z") || span_take(text, "UTC"))
-        return true;
-    int hours = 0, minutes = 0, sign = span_take(text, "-") ? -1 : 1;
-    if ((sign > 0 && !span_take(text, "+")) || !take_digits(text, 2, 2, 14, &hours))
-        return false;
-    span_take(text, ":");
-    bool taken = text->length == 0 || take_digits(text, 2, 2, 59, &minutes);
-    *offset_s = sign * (hours * 60 + minutes) * 60;
-    return taken;
+    if (take_one_of(&text, times, &parts)) {
+        if (*text == '.' && is_digit(text[1]) && text[-3] == ':' && text[-6] == ':')
+            text += 1 + strspn(text + 1, "0123456789");
+        take_one_of(&text, zones, &parts);
+    }
+    /* timegm() clears the offset, and carries a day that does not exist into another month. */
+    const struct tm given = parts;
+    *time_s = (int64_t)timegm(&parts) - given.tm_gmtoff;
+    return !*text && parts.tm_mon == given.tm_mon && labs(given.tm_gmtoff) < LARGEST_OFFSET_S &&
+           given.tm_year >= 1970 - 1900 && given.tm_year <= LAST_YEAR - 1900;
 }
 
 bool date_parse(struct span text, int64_t *time_s, struct error *error)
 {
     enum { DIGITS_OF_SECONDS = 10, LONGEST_SHOWN = 60 };
-    struct span rest = span_trim(text), number = rest;
-    if (rest.length == DIGITS_OF_SECONDS && is_digit(*rest.data) &&
+    struct span trimmed = span_trim(text), number = trimmed;
+    if (trimmed.length == DIGITS_OF_SECONDS && is_digit(*trimmed.data) &&
         span_take_integer(&number, time_s) && number.length == 0)
         return true;
-    struct tm parts = {0};
-    int offset_s = 0;
-    if (take_day(&rest, &parts) &&
-        (rest.length == 0 || ((span_take(&rest, "T") || span_take(&rest, " ")) &&
-                              take_time(&rest, &parts) && take_zone(&rest, &offset_s)))) {
-        /* timegm() carries a day that does not exist into another month. */
-        int month = parts.tm_mon;
-        *time_s = (int64_t)timegm(&parts) - offset_s;
-        if (rest.length == 0 && parts.tm_mon == month)
-            return true;
-    }
+    char *copy = xprintf("%.*s", SPAN_ARGS(trimmed));
+    int64_t read_s = 0;
+    bool is_date = strlen(copy) == trimmed.length && read_moment(copy, &read_s);
+    free(copy);
+    if (is_date)
+        *time_s = read_s;
     text.length = MIN(text.length, LONGEST_SHOWN);
-    return fail_input(error,
-                      "cannot read '%.*s' as a date; write 2025-03-09 or 2025-03-09T14:05:00Z",
+    return is_date ||
+           fail_input(error, "cannot read '%.*s' as a date; write 2025-03-09 or 2025-03-09T14:05:00Z",
                       SPAN_ARGS(text));
 }
 

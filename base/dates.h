@@ -7,9 +7,9 @@
 #include "base/units.h"
 
 /*
- * Read "2025-03-09", perhaps with "T" or a space and "14:05[:59[.123]]", and "Z" or "+01:00", or
- * else ten digits of seconds. With no zone it is UTC. A day and month before the year are
- * ambiguous, and refused.
+ * Read "2025-03-09" or "9 Mar 2025", perhaps with "T" or a space and "14:05[:59[.123]]", and "Z" or
+ * "+01:00", or else ten digits of seconds. With no zone it is UTC. "09/03/2025" is ambiguous, and
+ * refused.
  */
 bool date_parse(struct span text, int64_t *time_s, struct error *error);
 

@@ -1,7 +1,7 @@
 /* The whole history as one table, with a row for each value. */
-#include "base/csv.h"
 #include "base/dates.h"
 #include "base/progress.h"
+#include "base/table.h"
 #include "base/text.h"
 #include "records/history/exchange.h"
 
@@ -20,85 +20,77 @@ enum column {
     LOW,
     HIGH,
     ENVIRONMENT,
+    UNIT, /* this and the next are there only for declared metrics */
+    BETTER,
     COLUMN_COUNT
 };
 static const char *const column_names[COLUMN_COUNT] = {
-    "run", "time", "commit", "case", "device", "metric", "value", "low", "high", "environment"};
-enum { MOST_ROWS_ABOVE_HEADER = 20 };
-#define ABSENT SIZE_MAX
+    "run", "time", "commit", "case", "device", "metric", "value", "low", "high", "environment", "unit", "better"};
+static const char *const needed_columns[] = {"time", "case", "metric", "value", NULL};
 
-struct table {
-    struct csv_reader reader;
-    size_t places[COLUMN_COUNT], width;
+struct import {
+    struct table table;
+    size_t places[COLUMN_COUNT];
 };
 
-static bool is_header(struct table *table)
+static const char *cell(const struct import *import, enum column column)
 {
-    table->width = table->reader.starts.count;
-    for (enum column column = 0; column < COLUMN_COUNT; column++) {
-        table->places[column] = ABSENT;
-        for (size_t i = table->width; i-- > 0;) {
-            if (text_same_word(csv_cell(&table->reader, i), column_names[column]))
-                table->places[column] = i;
-        }
-    }
-    return table->places[TIME] != ABSENT && table->places[CASE] != ABSENT &&
-           table->places[METRIC] != ABSENT && table->places[VALUE] != ABSENT;
+    return table_unguarded(row_cell(&import->table.row, import->places[column]));
 }
 
-/* The separator is the one with which a header appears. */
-static bool find_header(struct table *table, struct span text, struct error *error)
-{
-    for (const char *separator = ",;\t|"; *separator; separator++) {
-        struct error ignored = {0};
-        csv_reader_release(&table->reader);
-        table->reader = (struct csv_reader){.rest = text, .separator = *separator};
-        for (int row = 0; row <= MOST_ROWS_ABOVE_HEADER && csv_take_row(&table->reader, &ignored);
-             row++) {
-            if (is_header(table))
-                return true;
-        }
-    }
-    table->reader.line = 1;
-    return fail_input(error,
-                      "no header has the columns time, case, metric and value; name them so");
-}
-
-static const char *cell(const struct table *table, enum column column)
-{
-    return csv_unguarded(csv_cell(&table->reader, table->places[column]));
-}
-
-/* 1,234 is a thousand in some places, and about one in others. Likewise 1.234 among semicolons. */
-static bool may_be_grouped(const char *text, char mark)
-{
-    const char *found = strchr(text, mark);
-    text += *text == '-';
-    return found && found - text <= 3 && *text != '0' && strspn(found + 1, "0123456789") == 3 &&
-           found[4] == '\0';
-}
-
-static bool read_number(const struct table *table, enum column column, double *value,
+static bool read_number(const struct import *import, enum column column, double *value,
                         struct error *error)
 {
-    const char *text = cell(table, column);
+    const char *text = cell(import, column);
     *value = NAN;
-    if (!*text && column != VALUE)
+    return (!*text && column != VALUE) || table_number(&import->table, text, value, error) ||
+           fail_input(error, "the %s '%.60s' is not a number; write it as 1234.5, with no unit",
+                      column_names[column], text);
+}
+
+/* The metric may be given by its name, or by its key, which ends with the unit. */
+static const struct metric *declare(const char *name_or_key, const char *unit, enum direction better,
+                                    struct error *error)
+{
+    const struct metric *of_that_unit = metric_declare("metric", unit, better, error);
+    if (!of_that_unit)
+        return NULL;
+    struct formatted ending = metric_key_for(of_that_unit, "");
+    size_t length = strlen(name_or_key);
+    length -= span_ends_with(span_of(name_or_key), ending.text) ? strlen(ending.text) : 0;
+    char *name = xstrndup(name_or_key, length);
+    const struct metric *metric = metric_declare(name, unit, better, error);
+    free(name);
+    return metric;
+}
+
+static bool is_builtin(const char *key)
+{
+    const struct metric *const *row = builtin_metrics;
+    while (*row && !same_text((*row)->key, key))
+        row++;
+    return *row != NULL;
+}
+
+/* A row that says which way is better declares its metric, and its values are in its `unit`. */
+static bool read_declaration(const struct import *import, struct history_record *record,
+                             struct error *error)
+{
+    const char *better = cell(import, BETTER), *unit = cell(import, UNIT);
+    if (!*better || is_builtin(record->metric))
         return true;
-    char *plain = xstrdup(text), *comma = strchr(plain, ',');
-    if (comma)
-        *comma = '.';
-    struct span rest = span_of(plain);
-    bool is_number = span_take_real(&rest, value) && rest.length == 0;
-    free(plain);
-    if (!is_number)
-        return fail_input(error, "the %s '%.60s' is not a number; write it as 1234.5, with no unit",
-                          column_names[column], text);
-    if (may_be_grouped(text, ',') || (table->reader.separator == ';' && may_be_grouped(text, '.')))
-        return fail_input(error,
-                          "the %s '%s' may hold thousands or decimals; save the file with commas "
-                          "between cells, and numbers such as 1234.5",
-                          column_names[column], text);
+    bool is_higher = text_same_word(better, direction_names[HIGHER_IS_BETTER]);
+    if (!is_higher && !text_same_word(better, direction_names[LOWER_IS_BETTER]))
+        return fail_input(error, "'better' is '%.60s'; write lower or higher", better);
+    record->declared =
+        declare(record->metric, unit, is_higher ? HIGHER_IS_BETTER : LOWER_IS_BETTER, error);
+    if (!record->declared)
+        return false;
+    record->metric = record->declared->key;
+    double scale = metric_unit_scale(unit);
+    record->value *= scale;
+    record->low *= scale;
+    record->high *= scale;
     return true;
 }
 
@@ -124,30 +116,32 @@ static char *name_with_device(const char *name, const char *device)
     return lacks_it ? xprintf("%s/%s", name, device) : xstrdup(name);
 }
 
-static bool import_row(struct history *history, const struct table *table,
-                       struct history_tally *tally, struct error *error)
+static bool import_row(struct history *history, const struct import *import,
+ struct history_tally *tally, struct error *error)
 {
-    for (size_t i = table->width; i < table->reader.starts.count; i++) {
-        if (*csv_cell(&table->reader, i))
+    const struct table *table = &import->table;
+    for (size_t i = table->header.starts.count; i < table->row.starts.count; i++) {
+        if (*row_cell(&table->row, i))
             return fail_input(error,
                               "the row is longer than the header; quote cells that hold '%c'",
-                              table->reader.separator);
+                              table->separator);
     }
-    struct history_record record = {.commit = cell(table, COMMIT),
-                                    .device = *cell(table, DEVICE) ? cell(table, DEVICE) : NULL,
-                                    .metric = cell(table, METRIC)};
-    if (!date_parse(span_of(cell(table, TIME)), &record.time_s, error) ||
-        !read_number(table, VALUE, &record.value, error) ||
-        !read_number(table, LOW, &record.low, error) ||
-        !read_number(table, HIGH, &record.high, error))
+    struct history_record record = {.commit = cell(import, COMMIT),
+                                    .device = *cell(import, DEVICE) ? cell(import, DEVICE) : NULL,
+                                    .metric = cell(import, METRIC)};
+    if (!date_parse(span_of(cell(import, TIME)), &record.time_s, error) ||
+        !read_number(import, VALUE, &record.value, error) ||
+        !read_number(import, LOW, &record.low, error) ||
+        !read_number(import, HIGH, &record.high, error) ||
+ !read_declaration(import, &record, error))
         return false;
-    char *environment = read_environment(cell(table, ENVIRONMENT), error),
+    char *environment = read_environment(cell(import, ENVIRONMENT), error),
          *made_up = xprintf("%s%s%s", format_moment(record.time_s).text, *record.commit ? "-" : "",
                             record.commit);
-    char *name = name_with_device(cell(table, CASE), cell(table, DEVICE));
+    char *name = name_with_device(cell(import, CASE), cell(import, DEVICE));
     record.name = name;
     record.environment = environment;
-    record.run = *cell(table, RUN) ? cell(table, RUN) : made_up;
+    record.run = *cell(import, RUN) ? cell(import, RUN) : made_up;
     bool stored = !error->kind && history_put(history, &record, tally, error);
     free(name);
     free(made_up);
@@ -155,29 +149,32 @@ static bool import_row(struct history *history, const struct table *table,
     return stored;
 }
 
-/* Empty, or the header again where files were joined. */
-static bool is_filler(const struct table *table)
+/* As where files were joined. */
+static bool repeats_header(const struct import *import)
 {
-    return table->reader.text.length == table->reader.starts.count ||
-           (text_same_word(cell(table, TIME), column_names[TIME]) &&
-            text_same_word(cell(table, VALUE), column_names[VALUE]));
+    return text_same_word(cell(import, TIME), column_names[TIME]) &&
+           text_same_word(cell(import, VALUE), column_names[VALUE]);
 }
 
 bool history_import_csv(struct history *history, const char *path, struct span text,
                         struct history_tally *tally, struct error *error)
 {
-    struct table table = {0};
-    bool going = find_header(&table, text, error);
-    for (size_t rows = 1; going && csv_take_row(&table.reader, error); rows++) {
-        going = is_filler(&table) || import_row(history, &table, tally, error);
+    struct import import;
+    struct table *table = &import.table;
+    bool going =
+        table_open(table, text, needed_columns) ||
+        fail_input(error, "no header has the columns time, case, metric and value; name them so");
+    for (enum column column = 0; column < COLUMN_COUNT; column++)
+        import.places[column] = table_column(table, column_names[column]);
+    for (size_t rows = 1; going && table_take_row(table, error); rows++) {
+        going = repeats_header(&import) || import_row(history, &import, tally, error);
         if (rows % HISTORY_ROWS_BETWEEN_SIGNS == 0)
-            progress_status(
-                "importing %s: %s", path,
-                format_share(1 - (double)table.reader.rest.length / (double)text.length).text);
+            progress_status("importing %s: %s", path,
+                            format_share(1 - (double)table->rest.length / (double)text.length).text);
     }
     if (error->kind == ERROR_INPUT)
-        error_add_place(error, "%s:%zu", path, table.reader.line);
-    csv_reader_release(&table.reader);
+        error_add_place(error, "%s:%zu", path, table->line);
+    table_close(table);
     return !error->kind;
 }
 
@@ -193,27 +190,42 @@ static void add_number(struct buffer *out, double value)
     buffer_printf(out, "%s,", text);
 }
 
+struct export {
+    struct buffer *out;
+    bool has_declarations;
+};
+
 static void add_row(void *context, const struct history_record *record)
 {
-    struct buffer *out = context;
+    const struct export *export = context;
+    struct buffer *out = export->out;
     struct formatted time = format_moment(record->time_s);
     const char *const texts[] = {record->run,  time.text,      record->commit,
                                  record->name, record->device, record->metric};
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
-        csv_add_text(out, texts[i]);
+        table_add_text(out, texts[i]);
         buffer_add_char(out, ',');
     }
     add_number(out, record->value);
     add_number(out, record->low);
     add_number(out, record->high);
-    csv_add_text(out, record->environment);
+    table_add_text(out, record->environment);
+    if (record->declared) {
+        buffer_add_char(out, ',');
+        table_add_text(out, metric_unit(record->declared));
+        buffer_printf(out, ",%s", direction_names[record->declared->better]);
+    } else if (export->has_declarations) {
+        buffer_add_text(out, ",,");
+    }
     buffer_add_char(out, '\n');
 }
 
 bool history_export_csv(struct history *history, const struct history_selection *selection,
                         struct buffer *out, struct error *error)
 {
-    for (enum column column = 0; column < COLUMN_COUNT; column++)
-        buffer_printf(out, "%s%c", column_names[column], column + 1 < COLUMN_COUNT ? ',' : '\n');
-    return history_visit(history, selection, add_row, out, error);
+    struct export export = {out, history_has_declarations(history, error)};
+    enum column end = export.has_declarations ? COLUMN_COUNT : UNIT;
+    for (enum column column = 0; column < end; column++)
+        buffer_printf(out, "%s%c", column_names[column], column + 1 < end ? ',' : '\n');
+    return history_visit(history, selection, add_row, &export, error);
 }

@@ -71,6 +71,9 @@ extern const struct record_type history_runs_record;
 /* Release the list even on failure. */
 bool history_list_runs(struct history *history, struct history_runs *list, struct error *error);
 
+/* Whether any series is of a declared metric. */
+bool history_has_declarations(struct history *history, struct error *error);
+
 /* A pointer that is NULL selects all. */
 struct history_selection {
     struct pattern *names;

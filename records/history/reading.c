@@ -38,6 +38,14 @@ bool history_list_runs(struct history *history, struct history_runs *list, struc
     return !error->kind;
 }
 
+bool history_has_declarations(struct history *history, struct error *error)
+{
+    enum { FIRST_VERSION_WITH_THEM = 2 };
+    return history->version >= FIRST_VERSION_WITH_THEM &&
+           database_next(history, database_query(history, error, "SELECT 1 FROM declarations", ""),
+                         error);
+}
+
 /* The metric of each series, by its id. */
 struct series_metrics {
     struct map positions;
@@ -53,12 +61,11 @@ static void add_metric(struct series_metrics *known, sqlite3_stmt *row, const st
 
 static struct series_metrics load_metrics(struct history *history, struct error *error)
 {
-    enum { FIRST_WITH_DECLARATIONS = 2 };
     struct series_metrics known = {0};
     sqlite3_stmt *row = database_query(history, error, "SELECT id, metric FROM series", "");
     while (database_next(history, row, error))
         add_metric(&known, row, metric_with_key(database_text(row, 1)));
-    if (history->version < FIRST_WITH_DECLARATIONS)
+    if (!history_has_declarations(history, error))
         return known;
     row = database_query(history, error,
                          "SELECT series, name, unit, higher_is_better FROM declarations", "");

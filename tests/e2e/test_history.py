@@ -117,7 +117,7 @@ def test_a_spreadsheets_table_means_the_same(history, tmp_path, content):
     [
         ("01/02/2025,net,m,1", "as a date"),
         ("2025-02-30,net,m,1", "as a date"),
-        ('2025-01-01,net,m,"1,234"', "thousands or decimals"),
+        ('2025-01-01,net,m,"1,234"', "decimals or thousands"),
         ("2025-01-01,net,m,1,5", "longer than the header"),
         ("2025-01-01,net,m,nan", "not a number"),
         ("2025-01-01,,m,1", "case is empty"),
@@ -134,7 +134,7 @@ def test_a_bad_row_is_named_and_nothing_goes_in(history, tmp_path, line, words):
 
 @pytest.mark.parametrize(
     ("change", "words"),
-    [("user_version = 2", "schema version 2"), ("application_id = 1", "another program's")],
+    [("user_version = 3", "schema version 3"), ("application_id = 1", "another program's")],
 )
 def test_an_unknown_schema_is_refused_untouched(history, db, tmp_path, change, words):
     history("add", write_run(tmp_path, 0))

@@ -38,6 +38,7 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
                   yaml-0.1 libprotobuf-c libpcre2-8 libcurl jansson libcrypto libzip zlib libzstd
                   sqlite3)
 find_program(PROTOC_C protoc-c REQUIRED)
+find_library(CSV_LIBRARY csv REQUIRED) # libcsv has no pkg-config file
 
 # A new file in a folder is picked up by the next build.
 function(sources_under variable)
@@ -84,7 +85,7 @@ file(CONFIGURE OUTPUT ${GENERATED}/bridge.c CONTENT "${BRIDGE}")
 sources_under(CORE_SOURCES base records runner analyzers reports)
 list(REMOVE_ITEM CORE_SOURCES ${PLAIN_SOURCES} ${PROBE_SOURCES})
 add_library(perfgate_core STATIC ${CORE_SOURCES} ${PROTO_SOURCES} ${GENERATED}/bridge.c ${HTML_ASSETS})
-target_link_libraries(perfgate_core PUBLIC perfgate_plain PkgConfig::LIBRARIES Threads::Threads)
+target_link_libraries(perfgate_core PUBLIC perfgate_plain PkgConfig::LIBRARIES ${CSV_LIBRARY} Threads::Threads)
 
 sources_under(CLI_SOURCES cli)
 list(REMOVE_ITEM CLI_SOURCES cli/main.c)

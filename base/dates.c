@@ -11,8 +11,8 @@ enum { LAST_YEAR = 9998, LARGEST_OFFSET_S = 15 * 3600 };
 /* The first that fits is taken. Months' names are English, since the locale stays "C". */
 static const char *const days[] = {"%Y-%m-%d", "%Y/%m/%d",  "%Y.%m.%d", "%d %b %Y",
                                    "%d-%b-%Y", "%b %d, %Y", "%b %d %Y", NULL};
-static const char *const times[] = {"T%H:%M:%S", "T%H:%M", " %I:%M:%S %p", " %I:%M %p",
-                                    " %H:%M:%S", " %H:%M", NULL};
+static const char *const times[] = {"T%H:%M:%S", "T%H:%M", " %I:%M:%S %p", " %I:%M %p", " %H:%M:%S",
+                                    " %H:%M",    NULL};
 static const char *const zones[] = {" UTC", " %z", NULL};
 
 static bool take_one_of(const char **text, const char *const *formats, struct tm *parts)
@@ -62,7 +62,8 @@ bool date_parse(struct span text, int64_t *time_s, struct error *error)
         *time_s = read_s;
     text.length = MIN(text.length, LONGEST_SHOWN);
     return is_date ||
-           fail_input(error, "cannot read '%.*s' as a date; write 2025-03-09 or 2025-03-09T14:05:00Z",
+           fail_input(error,
+                      "cannot read '%.*s' as a date; write 2025-03-09 or 2025-03-09T14:05:00Z",
                       SPAN_ARGS(text));
 }
 

@@ -117,7 +117,8 @@ bool table_take_row(struct table *table, struct error *error)
 
 bool table_split_line(struct span line, char separator, struct table_row *row)
 {
-    return parse_row(&(struct table){.separator = separator, .rest = line}, row, &(struct error){0});
+    return parse_row(&(struct table){.separator = separator, .rest = line}, row,
+                     &(struct error){0});
 }
 
 static bool mentions(struct span line, const char *name)

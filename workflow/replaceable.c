@@ -96,7 +96,10 @@ static bool is_export(struct occupant *file)
     json_decref(benchmarks);
     return is_bencher ||
            span_starts_with(file->content,
-                            "run,time,commit,case,device,metric,value,low,high,environment\n");
+                            "run,time,commit,case,device,metric,value,low,high,environment\n") ||
+           span_starts_with(
+               file->content,
+               "run,time,commit,case,device,metric,value,low,high,environment,unit,better\n");
 }
 
 static bool is_explorer(struct occupant *file)
@@ -175,7 +178,7 @@ bool is_among_inputs(const string_list *inputs, const char *path)
 }
 
 bool replaceable_check(const string_list *inputs, const char *path, enum output_kind kind,
-                      struct error *error)
+                       struct error *error)
 {
     if (!path || path_is_stream(path))
         return true;

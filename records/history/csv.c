@@ -24,8 +24,9 @@ enum column {
     BETTER,
     COLUMN_COUNT
 };
-static const char *const column_names[COLUMN_COUNT] = {
-    "run", "time", "commit", "case", "device", "metric", "value", "low", "high", "environment", "unit", "better"};
+static const char *const column_names[COLUMN_COUNT] = {"run",    "time",        "commit", "case",
+                                                       "device", "metric",      "value",  "low",
+                                                       "high",   "environment", "unit",   "better"};
 static const char *const needed_columns[] = {"time", "case", "metric", "value", NULL};
 
 struct import {
@@ -49,8 +50,8 @@ static bool read_number(const struct import *import, enum column column, double 
 }
 
 /* The metric may be given by its name, or by its key, which ends with the unit. */
-static const struct metric *declare(const char *name_or_key, const char *unit, enum direction better,
-                                    struct error *error)
+static const struct metric *declare(const char *name_or_key, const char *unit,
+                                    enum direction better, struct error *error)
 {
     const struct metric *of_that_unit = metric_declare("metric", unit, better, error);
     if (!of_that_unit)
@@ -117,7 +118,7 @@ static char *name_with_device(const char *name, const char *device)
 }
 
 static bool import_row(struct history *history, const struct import *import,
- struct history_tally *tally, struct error *error)
+                       struct history_tally *tally, struct error *error)
 {
     const struct table *table = &import->table;
     for (size_t i = table->header.starts.count; i < table->row.starts.count; i++) {
@@ -133,7 +134,7 @@ static bool import_row(struct history *history, const struct import *import,
         !read_number(import, VALUE, &record.value, error) ||
         !read_number(import, LOW, &record.low, error) ||
         !read_number(import, HIGH, &record.high, error) ||
- !read_declaration(import, &record, error))
+        !read_declaration(import, &record, error))
         return false;
     char *environment = read_environment(cell(import, ENVIRONMENT), error),
          *made_up = xprintf("%s%s%s", format_moment(record.time_s).text, *record.commit ? "-" : "",
@@ -169,8 +170,9 @@ bool history_import_csv(struct history *history, const char *path, struct span t
     for (size_t rows = 1; going && table_take_row(table, error); rows++) {
         going = repeats_header(&import) || import_row(history, &import, tally, error);
         if (rows % HISTORY_ROWS_BETWEEN_SIGNS == 0)
-            progress_status("importing %s: %s", path,
-                            format_share(1 - (double)table->rest.length / (double)text.length).text);
+            progress_status(
+                "importing %s: %s", path,
+                format_share(1 - (double)table->rest.length / (double)text.length).text);
     }
     if (error->kind == ERROR_INPUT)
         error_add_place(error, "%s:%zu", path, table->line);
@@ -190,7 +192,8 @@ static void add_number(struct buffer *out, double value)
     buffer_printf(out, "%s,", text);
 }
 
-struct export {
+struct export
+{
     struct buffer *out;
     bool has_declarations;
 };

@@ -73,7 +73,8 @@ static const struct {
 
 TEST_EACH(a_step_is_placed_sized_and_judged_by_its_metric, steps)
 {
-    step(add_series("net", "a", declared("it", steps[row].unit, steps[row].better), steps[row].level),
+    step(add_series("net", "a", declared("it", steps[row].unit, steps[row].better),
+                    steps[row].level),
          steps[row].factor);
     assert_contains(find(), steps[row].words);
     const struct trend_change *change = only_change();

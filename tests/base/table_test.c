@@ -44,8 +44,9 @@ TEST(names_the_line_and_the_cause_of_a_fault)
     assert_contains(read_all("name,value\n\"a\"b,1\n\"c\",2\n"), "2:text follows a closing quote");
     assert_contains(read_all(unit_printf("name,value\n%s", unit_repeat("a,", TABLE_MOST_CELLS))),
                     "2:a row has more than 1000 cells");
-    assert_contains(read_all(unit_printf("name,value\n\"%s", unit_repeat("a\n", TABLE_LONGEST_ROW))),
-                    "2:a row is longer than 1 MiB");
+    assert_contains(
+        read_all(unit_printf("name,value\n\"%s", unit_repeat("a\n", TABLE_LONGEST_ROW))),
+        "2:a row is longer than 1 MiB");
     static const char zeroed[] = "name,value\na,12\0\0\n";
     struct table table;
     ck_assert(table_open(&table, (struct span){zeroed, sizeof zeroed - 1}, columns));
@@ -71,7 +72,7 @@ TEST(reads_a_stream_wherever_it_is_cut)
 }
 
 static const char *const texts[][2] = {
-    {"plain", "plain"}, {"=1+1", "'=1+1"},   {"'@x", "''@x"},
+    {"plain", "plain"}, {"=1+1", "'=1+1"},  {"'@x", "''@x"},
     {"it's", "it's"},   {" a ", "\" a \""}, {"-a,\"b\"", "\"'-a,\"\"b\"\"\""},
 };
 

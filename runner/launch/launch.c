@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/units.h"
+#include "runner/launch/launch_values.h"
 #include "runner/runtimes/runtime.h"
 
 #include <inttypes.h>
@@ -29,12 +30,15 @@ bool launch_open(struct launch *launch, const struct workload *workload,
         .purpose = purpose,
         .observer = observer,
         .log = {.timing = workload->timing,
-                .unit_ns = workload->timing_unit_ns,
+                .patterns = workload->patterns,
                 .delegate = json_text(workload->side, "delegate"),
                 .is_watched = !workload->runtime->stays_loaded,
                 .is_evidence = purpose == LAUNCH_PROFILED},
         .facts = json_object(),
     };
+    /* A tracer slows what is measured, so only timed launches are asked for their metrics. */
+    if (purpose != LAUNCH_TIMED)
+        launch->log.patterns.count = workload->timing != NULL;
     /* A trace places each reported time by when its line arrives. */
     bool needs_prompt_lines = observer && workload->timing;
     return workload->run_without_probe ||
@@ -57,6 +61,8 @@ void launch_close(struct launch *launch)
     launch_log_release(&launch->log);
     json_decref(launch->facts);
     free(launch->inferences.items);
+    free(launch->output_sizes.items);
+    values_release(&launch->values);
     *launch = (struct launch){0};
 }
 
@@ -134,14 +140,30 @@ bool launch_fail_on_timeout(struct launch *launch, struct error *error)
                        format_duration((double)launch->workload->timeout_ns).text);
 }
 
-static void take_shape(struct launch *launch, const struct message *reply)
+static json_t *parse_sizes(const char *text)
 {
-    json_t *name = json_printable(span_of(reply->words[2])), *sizes = json_array();
-    struct span rest = span_of(reply->words[3]);
+    json_t *sizes = json_array();
+    struct span rest = span_of(text);
     for (int64_t size; span_take_integer(&rest, &size); span_take(&rest, ","))
         json_array_append_new(sizes, json_integer(size));
+    return sizes;
+}
+
+/* The first launch's stand, where they vary. */
+static void take_output_shape(struct launch *launch, const struct message *reply)
+{
+    json_t *name = json_printable(span_of(reply->words[1])),
+           *shapes = json_member_object(launch->workload->description, "output_shapes");
+    if (!json_has(shapes, json_string_value(name)))
+        json_object_set_new(shapes, json_string_value(name), parse_sizes(reply->words[2]));
+    json_decref(name);
+}
+
+static void take_shape(struct launch *launch, const struct message *reply)
+{
+    json_t *name = json_printable(span_of(reply->words[2]));
     json_object_set_new(json_member_object(launch->facts, "shapes"), json_string_value(name),
-                        sizes);
+                        parse_sizes(reply->words[3]));
     if (strcmp(reply->words[1], "1") == 0)
         json_array_append(json_member_array(launch->facts, "dynamic_inputs"), name);
     json_decref(name);
@@ -169,6 +191,10 @@ static enum outcome take_reply(struct launch *launch, char *line, struct error *
         json_set_text(launch->facts, reply.words[1], reply.words[2]);
     else if (message_is(&reply, "shape", 3))
         take_shape(launch, &reply);
+    else if (message_is(&reply, "output_shape", 2))
+        take_output_shape(launch, &reply);
+    else if (message_is(&reply, "output_size", 1) && message_numbers(&reply, 1, numbers))
+        *vector_push(&launch->output_sizes) = (double)numbers[0];
     else if (message_is(&reply, "loaded", 2) && message_numbers(&reply, 2, numbers))
         launch->loading = (struct interval){numbers[0], numbers[1]};
     else if (message_is(&reply, "inference", 2) && message_numbers(&reply, 2, numbers))
@@ -252,6 +278,8 @@ bool launch_load(struct launch *launch, struct error *error)
         buffer_add_text(&orders, "set builtin_kernels 1\n");
     if (launch->purpose == LAUNCH_OUTPUTS)
         buffer_add_text(&orders, "set outputs 1\n");
+    if (launch->purpose == LAUNCH_TIMED)
+        buffer_add_text(&orders, "set output_shapes 1\n");
     if (launch->purpose == LAUNCH_TIMED && workload->takes_turns)
         buffer_add_text(&orders, "set takes_turns 1\n");
     if (launch->purpose == LAUNCH_PROFILED && workload->profiling_argument)
@@ -268,16 +296,6 @@ bool launch_load(struct launch *launch, struct error *error)
     json_copy_member(workload->description, launch->facts, "shapes");
     json_copy_member(workload->description, launch->facts, "dynamic_inputs");
     return loaded;
-}
-
-/* The times that the workload printed replace the length of the whole run. */
-static bool take_matches(struct launch *launch, struct error *error)
-{
-    return launch_log_take_times(&launch->log, clock_now_ns(), &launch->inferences, error) &&
-           (launch->inferences.count > 0 ||
-            launch_fail(launch, error,
-                        "zero inferences: timing.pattern matched nothing that the %s",
-                        launch->workload->reads_logcat ? "app logged" : "command printed"));
 }
 
 /* A stopped clock would otherwise win every comparison. */
@@ -318,7 +336,8 @@ static bool read_output(struct launch *launch, struct error *error)
 bool launch_run(struct launch *launch, struct run_order order, struct error *error)
 {
     const struct workload *workload = launch->workload;
-    launch->inferences.count = 0;
+    launch->inferences.count = launch->output_sizes.count = 0;
+    values_release(&launch->values);
     if (workload->runtime->read_output) {
         launch_log_release(&launch->log);
         launch->peak_bytes = 0;
@@ -333,9 +352,9 @@ bool launch_run(struct launch *launch, struct run_order order, struct error *err
         launch->last_run = (struct interval){first->start_ns,
                                              last->start_ns + last->duration_ns - first->start_ns};
     }
-    if (!launch_log_check(&launch->log, error))
+    if (!launch_log_check(&launch->log, error) ||
+        (workload->runtime->read_output && !read_output(launch, error)) ||
+        !launch_values_take(launch, error))
         return false;
-    if (workload->runtime->read_output)
-        return read_output(launch, error) && check_above_zero(launch, error);
-    return !launch->log.timing || (take_matches(launch, error) && check_above_zero(launch, error));
+    return !(workload->runtime->read_output || workload->timing) || check_above_zero(launch, error);
 }

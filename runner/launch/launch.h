@@ -41,7 +41,8 @@ struct launch {
     size_t observed_replies;
     struct interval loading;
     interval_list inferences; /* of the last launch_run() */
-    value_table values;       /* of its other metrics, in the same run: at least one of each */
+    value_table values;  /* of its other metrics, in the same run: some of each that it prints */
+    series output_sizes; /* of those inferences, where an output is counted */
     struct interval last_run; /* from its first start to its last end, by the probe's clock */
     int64_t peak_bytes;
     double available_bytes; /* of the device's memory, once it is loaded; 0 if unknown */

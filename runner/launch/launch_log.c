@@ -2,6 +2,8 @@
 
 #include "base/secrets.h"
 
+#include <stdlib.h>
+
 #define KEPT_AT_EACH_END (128 * KIB)
 #define EVIDENCE_AT_EACH_END (8 * MIB)
 /* Watching takes time, which a program that waits for its pipe would be charged with. */
@@ -12,9 +14,12 @@ enum { QUOTED_LINES = 5, LONGEST_QUOTED_LINE = 240 };
 
 static void end_line(struct launch_log *log, int64_t now_ns)
 {
-    if (!log->times)
-        log->times = printed_times_new(log->timing, log->unit_ns);
-    printed_times_read_line(log->times, (struct span){log->line.data, log->line.length}, now_ns);
+    for (size_t i = 0; i < log->patterns.count; i++) {
+        if (i == log->searches.count)
+            *vector_push(&log->searches) = printed_values_new(&log->patterns, i);
+        printed_values_read_line(log->searches.items[i],
+                                 (struct span){log->line.data, log->line.length}, now_ns);
+    }
     buffer_set_length(&log->line, 0);
 }
 
@@ -30,16 +35,23 @@ static void search(struct launch_log *log, struct span output, int64_t now_ns)
     }
 }
 
-bool launch_log_take_times(struct launch_log *log, int64_t now_ns, interval_list *all,
-                           struct error *error)
+static void end_searches(struct launch_log *log)
+{
+    while (log->searches.count > 0)
+        printed_values_free(log->searches.items[--log->searches.count]);
+}
+
+bool launch_log_take_values(struct launch_log *log, int64_t now_ns, printed_list *found,
+                            struct error *error)
 {
     end_line(log, now_ns);
-    if (log->passed_limit)
-        fail_system(error, "its output passes the limit of %s, so times may be lost; print less",
-                    log->passed_limit);
-    bool taken = !log->passed_limit && printed_times_finish(log->times, all, error);
-    printed_times_free(log->times);
-    log->times = NULL;
+    bool taken =
+        !log->passed_limit ||
+        fail_system(error, "its output passes the limit of %s, so %s may be lost; print less",
+                    log->passed_limit, log->timing ? "times" : "values");
+    for (size_t i = 0; taken && i < log->searches.count; i++)
+        taken = printed_values_finish(log->searches.items[i], &found[i], error);
+    end_searches(log);
     return taken;
 }
 
@@ -107,7 +119,7 @@ static void hold_for_watching(struct launch_log *log, struct span output)
 
 void launch_log_add(struct launch_log *log, struct span output, int64_t now_ns)
 {
-    if (log->timing)
+    if (log->patterns.count > 0)
         search(log, output, now_ns);
     if (log->is_watched)
         hold_for_watching(log, output);
@@ -183,7 +195,8 @@ void launch_log_last_words(const struct launch_log *log, struct buffer *out)
 
 void launch_log_release(struct launch_log *log)
 {
-    printed_times_free(log->times);
+    end_searches(log);
+    free(log->searches.items);
     buffer_release(&log->head);
     buffer_release(&log->tail);
     buffer_release(&log->line);
@@ -191,7 +204,7 @@ void launch_log_release(struct launch_log *log)
     log_layouts_free(log->layouts);
     log_trouble_free(log->trouble);
     *log = (struct launch_log){.timing = log->timing,
-                               .unit_ns = log->unit_ns,
+                               .patterns = log->patterns,
                                .delegate = log->delegate,
                                .is_watched = log->is_watched,
                                .is_evidence = log->is_evidence};

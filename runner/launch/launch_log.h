@@ -1,20 +1,26 @@
-/* What a workload prints: kept within bounds, and searched for the times that it reports. */
+/* What a workload prints: kept within bounds, and searched for the values that it reports. */
 #ifndef PERFGATE_RUNNER_LAUNCH_LAUNCH_LOG_H
 #define PERFGATE_RUNNER_LAUNCH_LAUNCH_LOG_H
 
 #include "base/buffer.h"
 #include "base/log_trouble.h"
-#include "runner/launch/printed_times.h"
+#include "runner/launch/printed_values.h"
+
+struct interval {
+    int64_t start_ns, duration_ns;
+};
+
+typedef VECTOR(struct interval) interval_list;
 
 /* Start from {0}, and set any of the first group. */
 struct launch_log {
-    struct pattern *timing; /* borrowed; NULL unless it prints its times */
-    double unit_ns;
-    const char *delegate; /* borrowed; the one that the config asks for */
-    bool is_watched;      /* a program's, whose exit status may hide what befell it */
-    bool is_evidence;     /* so far more of it is kept */
+    struct pattern *timing;  /* borrowed; NULL unless it prints its times */
+    value_patterns patterns; /* borrowed; all that is searched for, the times too */
+    const char *delegate;    /* borrowed; the one that the config asks for */
+    bool is_watched;         /* a program's, whose exit status may hide what befell it */
+    bool is_evidence;        /* so far more of it is kept */
 
-    struct printed_times *times;
+    VECTOR(struct printed_values *) searches; /* one for each pattern */
     struct log_layouts *layouts;
     struct log_trouble *trouble;
     struct buffer head, tail, line, unwatched;
@@ -24,9 +30,12 @@ struct launch_log {
 
 void launch_log_add(struct launch_log *log, struct span output, int64_t now_ns);
 
-/* End a run's output, and replace `all` with its times. Fails unless each was read whole. */
-bool launch_log_take_times(struct launch_log *log, int64_t now_ns, interval_list *all,
-                           struct error *error);
+/*
+ * End a run's output, and replace each list of `found`, which has one for each pattern, with that
+ * pattern's values. Fails unless each was read whole.
+ */
+bool launch_log_take_values(struct launch_log *log, int64_t now_ns, printed_list *found,
+                            struct error *error);
 
 /* End a run's output. Fails if that shows a crash, a lasting failure or a missing delegate. */
 bool launch_log_check(struct launch_log *log, struct error *error);

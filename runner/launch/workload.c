@@ -6,6 +6,7 @@
 #include "base/sha256.h"
 #include "runner/config/placeholders.h"
 #include "runner/config/sides.h"
+#include "runner/launch/launch_values.h"
 #include "runner/probe/protocol.h"
 #include "runner/runtimes/library.h"
 #include "runner/runtimes/weights.h"
@@ -211,12 +212,12 @@ static void add_inputs(struct buffer *out, json_t *inputs)
     const char *name;
     json_t *input;
     json_object_foreach (inputs, name, input) {
-        json_t *wishes = json_copy(input);
-        json_object_del(wishes, "file");
+        json_t *request = json_copy(input);
+        json_object_del(request, "file");
         buffer_add_text(out, name);
-        json_add_document(out, wishes);
+        json_add_document(out, request);
         add_hash(out, json_text(input, "file"));
-        json_decref(wishes);
+        json_decref(request);
     }
 }
 
@@ -274,7 +275,8 @@ bool workload_prepare(struct workload *workload, const struct plan_case *planned
     if (model && find_model(workload, model, error))
         deliver_model(workload, planned, error);
     if (error->kind || !set_placement(workload, error) || !deliver_files(workload, error) ||
-        !workload->runtime->configure(workload, error))
+        !workload->runtime->configure(workload, error) ||
+        !launch_values_configure(workload, planned, which, error))
         return false;
     set_environment(workload);
     workload_set(workload, "folder", workload->folder);
@@ -301,7 +303,10 @@ void workload_release(struct workload *workload)
     buffer_release(&workload->orders);
     buffer_release(&workload->identity);
     json_decref(workload->description);
-    pattern_free(workload->timing);
+    for (size_t i = 0; i < workload->patterns.count; i++)
+        pattern_free(workload->patterns.items[i].pattern);
+    free(workload->patterns.items);
+    free(workload->may_be_unprinted);
     own_profile_release(&workload->profile);
     *workload = (struct workload){0};
 }

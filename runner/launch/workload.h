@@ -4,6 +4,7 @@
 
 #include "base/pattern.h"
 #include "runner/config/plan.h"
+#include "runner/launch/printed_values.h"
 #include "runner/runtimes/own_profile.h"
 #include "runner/runtimes/runtime.h"
 
@@ -19,13 +20,15 @@ struct workload {
     char *model_there;  /* its path on the device */
     char *files_folder; /* where the side's `files` lie on a phone, or NULL */
     int64_t timeout_ns;
-    int64_t period_ns;      /* between the starts of paced inferences, or 0 */
-    bool takes_turns;       /* beside another side, while it stays loaded */
-    struct buffer orders;   /* `set` lines */
-    struct buffer identity; /* whatever, if changed, makes this another workload */
-    json_t *description;    /* for the run folder */
-    struct pattern *timing; /* finds inferences in the output, or NULL */
-    double timing_unit_ns;
+    int64_t period_ns;       /* between the starts of paced inferences, or 0 */
+    bool takes_turns;        /* beside another side, while it stays loaded */
+    struct buffer orders;    /* `set` lines */
+    struct buffer identity;  /* whatever, if changed, makes this another workload */
+    json_t *description;     /* for the run folder */
+    value_patterns patterns; /* for its output: that of its times, if any, and then its metrics' */
+    struct pattern *timing;  /* the first of those if it finds inferences, or NULL */
+    bool *may_be_unprinted;  /* for each pattern, until a run shows whether it matches */
+    double values_per_unit;  /* of the output that is counted, or 0 */
     /* A second delegate takes what the first leaves, and does not say which nodes those are. */
     bool hides_stranded_nodes;
     struct own_profile profile;

@@ -3,7 +3,13 @@
 #define PERFGATE_RUNNER_PROBE_BACKEND_H
 
 #include "base/error.h"
-#include "runner/probe/settings.h"
+#include "runner/probe/inputs.h"
+
+struct output {
+    const char *name; /* NULL where outputs go by position */
+    bool is_tensor;   /* of at most MOST_DIMENSIONS; else it has no shape */
+    struct shape shape;
+};
 
 struct backend {
     const char *name;
@@ -15,6 +21,8 @@ struct backend {
     void (*explain)(void *state);
     /* Optional. Call reply_output() for each output of the inference that just ran. */
     void (*outputs)(void *state);
+    /* Optional. Fill {0} for one of those outputs. False past the last. */
+    bool (*describe_output)(void *state, size_t index, struct output *output);
 
     /* Optional. Given the setting `profile`, write the runtime's own there after the one `run`. */
     bool (*save_profile)(void *state, const char *path, struct error *error);

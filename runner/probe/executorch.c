@@ -131,16 +131,16 @@ static bool take_shape(struct bridge_tensor *tensor, const struct shape *shape, 
                                      "'perfgate inspect' shows the largest");
 }
 
-static bool make_input(const struct session *session, size_t index, const struct setting *wishes,
+static bool make_input(const struct session *session, size_t index, const struct setting *request,
                        struct span model, struct error *error)
 {
     struct bridge_tensor tensor;
     if (!session->bridge->describe_input(index, &tensor))
-        return !wishes || fail_input(error, "it is a scalar that the export fixed; remove it");
+        return !request || fail_input(error, "it is a scalar that the export fixed; remove it");
     struct shape shape;
     struct span bundled;
-    bool is_bundled = !wishes && bundle_input(model, session->method, index, &shape, &bundled);
-    bool is_chosen = is_bundled || input_wished_shape(wishes, &shape);
+    bool is_bundled = !request && bundle_input(model, session->method, index, &shape, &bundled);
+    bool is_chosen = is_bundled || input_requested_shape(request, &shape);
     if (is_chosen && !take_shape(&tensor, &shape, error))
         return false;
     char name[sizeof "18446744073709551615"];
@@ -150,7 +150,7 @@ static bool make_input(const struct session *session, size_t index, const struct
     if (is_bundled && bundled.length > 0)
         memcpy(tensor.data, bundled.data, MIN(bundled.length, tensor.bytes));
     if (is_bundled ||
-        input_fill_tensor(wishes, type_name(tensor.type), input_seed(session->settings, index),
+        input_fill_tensor(request, type_name(tensor.type), input_seed(session->settings, index),
                           tensor.data, tensor.bytes, error))
         return check(session->bridge->give_input(index, &tensor), "take that shape", error);
     free(tensor.data);
@@ -168,7 +168,7 @@ static bool make_inputs(const struct session *session, struct error *error)
     bool made = inputs_check_names(session->settings, (const char *const *)names, count, error) &&
                 file_map(settings_text(session->settings, "model"), &model, error);
     for (size_t i = 0; i < count; i++) {
-        made = made && (make_input(session, i, input_wishes(session->settings, names[i], i), model,
+        made = made && (make_input(session, i, input_request(session->settings, names[i], i), model,
                                    error) ||
                         error_add_place(error, "input %zu", i));
         free(names[i]);
@@ -221,6 +221,19 @@ static void report_outputs(void *state)
     }
 }
 
+static bool describe_output(void *state, size_t index, struct output *output)
+{
+    const struct session *session = state;
+    struct bridge_tensor tensor;
+    if (index >= session->bridge->output_count())
+        return false;
+    output->is_tensor = session->bridge->output(index, &tensor) && tensor.rank <= MOST_DIMENSIONS;
+    output->shape.rank = output->is_tensor ? tensor.rank : 0;
+    for (size_t i = 0; i < output->shape.rank; i++)
+        output->shape.sizes[i] = tensor.sizes[i];
+    return true;
+}
+
 static bool save_profile(void *state, const char *path, struct error *error)
 {
     const struct session *session = state;
@@ -241,5 +254,6 @@ const struct backend executorch_backend = {
     .infer = infer,
     .explain = explain,
     .outputs = report_outputs,
+    .describe_output = describe_output,
     .save_profile = save_profile,
 };

@@ -7,7 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { WISH_NAME, WISH_SHAPE, WISH_FILE, WISH_OFFSET, WISH_TYPE, WISH_RANGE };
+enum { REQUEST_NAME, REQUEST_SHAPE, REQUEST_FILE, REQUEST_OFFSET, REQUEST_TYPE, REQUEST_RANGE };
 
 static const struct element_type element_types[] = {
     {"float16", ELEMENT_FLOAT, 2},   {"float32", ELEMENT_FLOAT, 4},
@@ -28,20 +28,20 @@ const struct element_type *element_type_named(const char *name)
     return NULL;
 }
 
-static bool speaks_of(const struct setting *wishes, const char *name, size_t position)
+static bool speaks_of(const struct setting *request, const char *name, size_t position)
 {
-    struct span key = span_of(wishes->values[WISH_NAME]);
+    struct span key = span_of(request->values[REQUEST_NAME]);
     int64_t number;
     return span_is(key, name) ||
            (span_take_integer(&key, &number) && key.length == 0 && number == (int64_t)position);
 }
 
-const struct setting *input_wishes(const setting_list *settings, const char *name, size_t position)
+const struct setting *input_request(const setting_list *settings, const char *name, size_t position)
 {
-    const struct setting *wishes;
-    for (size_t at = 0; (wishes = settings_next(settings, "input", &at));) {
-        if (speaks_of(wishes, name, position))
-            return wishes;
+    const struct setting *request;
+    for (size_t at = 0; (request = settings_next(settings, "input", &at));) {
+        if (speaks_of(request, name, position))
+            return request;
     }
     return NULL;
 }
@@ -49,10 +49,10 @@ const struct setting *input_wishes(const setting_list *settings, const char *nam
 bool inputs_check_names(const setting_list *settings, const char *const *names, size_t count,
                         struct error *error)
 {
-    const struct setting *wishes;
-    for (size_t at = 0; (wishes = settings_next(settings, "input", &at));) {
+    const struct setting *request;
+    for (size_t at = 0; (request = settings_next(settings, "input", &at));) {
         size_t position = 0;
-        while (position < count && !speaks_of(wishes, names[position], position))
+        while (position < count && !speaks_of(request, names[position], position))
             position++;
         if (position < count)
             continue;
@@ -62,17 +62,17 @@ bool inputs_check_names(const setting_list *settings, const char *const *names, 
             buffer_add_text(&known, names[i]);
         }
         fail_input(error, "the model has no input '%s'; its inputs are: %s",
-                   wishes->values[WISH_NAME], buffer_text(&known));
+                   request->values[REQUEST_NAME], buffer_text(&known));
         buffer_release(&known);
         return false;
     }
     return true;
 }
 
-bool input_wished_shape(const struct setting *wishes, struct shape *shape)
+bool input_requested_shape(const struct setting *request, struct shape *shape)
 {
     *shape = (struct shape){0};
-    struct span rest = span_of(wishes ? wishes->values[WISH_SHAPE] : "");
+    struct span rest = span_of(request ? request->values[REQUEST_SHAPE] : "");
     for (int64_t size; shape->rank < MOST_DIMENSIONS && span_take_integer(&rest, &size);) {
         shape->sizes[shape->rank++] = (int32_t)size;
         span_take(&rest, ",");
@@ -85,17 +85,17 @@ uint64_t input_seed(const setting_list *settings, size_t position)
     return strtoull(settings_text(settings, "seed"), NULL, 10) + ((uint64_t)position << 16);
 }
 
-static bool copy_file(const struct setting *wishes, const char *type_name, void *data, size_t size,
+static bool copy_file(const struct setting *request, const char *type_name, void *data, size_t size,
                       struct error *error)
 {
-    const char *path = wishes->values[WISH_FILE], *file_type = wishes->values[WISH_TYPE];
+    const char *path = request->values[REQUEST_FILE], *file_type = request->values[REQUEST_TYPE];
     if (*file_type && strcmp(file_type, type_name) != 0)
         return fail_input(error, "'%s' holds %s, but the model takes %s; convert the array", path,
                           file_type, type_name);
     struct span content;
     if (!file_map(path, &content, error))
         return false;
-    size_t offset = MIN(strtoull(wishes->values[WISH_OFFSET], NULL, 10), content.length);
+    size_t offset = MIN(strtoull(request->values[REQUEST_OFFSET], NULL, 10), content.length);
     bool fits = content.length - offset == size;
     if (!fits)
         fail_input(error,
@@ -144,13 +144,13 @@ static struct range widest_range(const struct element_type *type)
     }
 }
 
-static bool choose_range(const struct setting *wishes, const struct element_type *type,
+static bool choose_range(const struct setting *request, const struct element_type *type,
                          struct range *range, struct error *error)
 {
     *range = default_range(type);
-    struct span wished = span_of(wishes ? wishes->values[WISH_RANGE] : "");
-    if (span_take_real(&wished, &range->low) && span_take(&wished, ","))
-        span_take_real(&wished, &range->high);
+    struct span requested = span_of(request ? request->values[REQUEST_RANGE] : "");
+    if (span_take_real(&requested, &range->low) && span_take(&requested, ","))
+        span_take_real(&requested, &range->high);
     const struct range asked = *range, widest = widest_range(type);
     if (is_integral(type))
         *range = (struct range){ceil(asked.low), floor(asked.high)};
@@ -188,17 +188,17 @@ static uint64_t draw_bits(const struct element_type *type, struct range range, d
     return type->size == 4 ? narrow_bits : wide_bits;
 }
 
-bool input_fill_tensor(const struct setting *wishes, const char *type_name, uint64_t seed,
+bool input_fill_tensor(const struct setting *request, const char *type_name, uint64_t seed,
                        void *data, size_t size, struct error *error)
 {
-    if (wishes && *wishes->values[WISH_FILE])
-        return copy_file(wishes, type_name, data, size, error);
+    if (request && *request->values[REQUEST_FILE])
+        return copy_file(request, type_name, data, size, error);
     const struct element_type *type = element_type_named(type_name);
     if (!type)
         return fail_input(error, "values of its type cannot be generated; give it a file");
 
     struct range range;
-    if (!choose_range(wishes, type, &range, error))
+    if (!choose_range(request, type, &range, error))
         return false;
 
     struct random random = {seed};

@@ -1,5 +1,5 @@
 /*
- * The values of a model's inputs, whatever its runtime. The config's wishes arrive as settings:
+ * The values of a model's inputs, whatever its runtime. The config's requests arrive as settings:
  *   input NAME SHAPE FILE OFFSET TYPE RANGE
  * where NAME may be a position, SHAPE is like "1,224,224,3", TYPE is that of the data in FILE
  * where it states one, RANGE is "LOW,HIGH", and any but NAME may be empty.
@@ -27,21 +27,22 @@ struct shape {
 /* NULL for a type that cannot be generated. */
 const struct element_type *element_type_named(const char *name);
 
-/* The config's wishes for an input, or NULL. */
-const struct setting *input_wishes(const setting_list *settings, const char *name, size_t position);
+/* The config's request for an input, or NULL. */
+const struct setting *input_request(const setting_list *settings, const char *name,
+                                    size_t position);
 
 /* Fails if the config speaks of an input that is none of these. */
 bool inputs_check_names(const setting_list *settings, const char *const *names, size_t count,
                         struct error *error);
 
-/* False if no shape is wished for. */
-bool input_wished_shape(const struct setting *wishes, struct shape *shape);
+/* False if no shape is asked for. */
+bool input_requested_shape(const struct setting *request, struct shape *shape);
 
 /* Another for each input, from the setting `seed`. */
 uint64_t input_seed(const setting_list *settings, size_t position);
 
-/* Fill a tensor from the file wished for, or from the seed, in a range that must fit its type. */
-bool input_fill_tensor(const struct setting *wishes, const char *type_name, uint64_t seed,
+/* Fill a tensor from the file asked for, or from the seed, in a range that must fit its type. */
+bool input_fill_tensor(const struct setting *request, const char *type_name, uint64_t seed,
                        void *data, size_t size, struct error *error);
 
 #endif

@@ -152,10 +152,26 @@ static void outputs(void *state)
     }
 }
 
+static bool describe_output(void *state, size_t index, struct output *output)
+{
+    const struct litert_session *session = state;
+    if (index >= session->output_count)
+        return false;
+    const struct litert_layout *layout = &session->output_layouts[index];
+    output->is_tensor = session->api.GetCompiledModelOutputTensorLayouts(
+                            session->compiled, session->signature_index, session->output_count,
+                            session->output_layouts, false) == 0 &&
+                        layout->rank <= MOST_DIMENSIONS;
+    output->shape.rank = output->is_tensor ? layout->rank : 0;
+    memcpy(output->shape.sizes, layout->dimensions, sizeof output->shape.sizes);
+    return true;
+}
+
 const struct backend litert_backend = {
     .name = "litert",
     .load = load,
     .infer = infer,
     .explain = explain,
     .outputs = outputs,
+    .describe_output = describe_output,
 };

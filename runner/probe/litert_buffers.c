@@ -5,8 +5,8 @@
 
 #include <stdlib.h>
 
-static bool resize_input(struct litert_session *session, size_t index, const struct setting *wishes,
-                         struct error *error)
+static bool resize_input(struct litert_session *session, size_t index,
+                         const struct setting *request, struct error *error)
 {
     const struct litert_api *api = &session->api;
     struct litert_tensor_type type = {0};
@@ -18,9 +18,9 @@ static bool resize_input(struct litert_session *session, size_t index, const str
     status = status ? status : api->GetRankedTensorType(tensor, &type);
     struct shape shape = {.rank = MIN(type.layout.rank, MOST_DIMENSIONS)};
     memcpy(shape.sizes, type.layout.dimensions, sizeof shape.sizes);
-    if (!litert_check(status, "describe it", error) || !shapes_settle(name, wishes, &shape, error))
+    if (!litert_check(status, "describe it", error) || !shapes_settle(name, request, &shape, error))
         return false;
-    return !input_wished_shape(wishes, &shape) ||
+    return !input_requested_shape(request, &shape) ||
            litert_check(
                api->CompiledModelResizeInputTensorNonStrict(
                    session->compiled, session->signature_index, index, shape.sizes, shape.rank),
@@ -46,7 +46,7 @@ static int create_input(struct litert_session *session, size_t index,
     return status;
 }
 
-static bool make_input(struct litert_session *session, size_t index, const struct setting *wishes,
+static bool make_input(struct litert_session *session, size_t index, const struct setting *request,
                        struct error *error)
 {
     const struct litert_api *api = &session->api;
@@ -61,7 +61,7 @@ static bool make_input(struct litert_session *session, size_t index, const struc
         return litert_check(status, "make its buffer", error);
 
     uint64_t seed = input_seed(session->settings, index);
-    return input_fill_tensor(wishes, litert_type_name(type.element_type), seed, data, size,
+    return input_fill_tensor(request, litert_type_name(type.element_type), seed, data, size,
                              error) &&
            litert_check(api->UnlockTensorBuffer(session->inputs[index]), "fill its buffer", error);
 }
@@ -72,7 +72,7 @@ static bool for_each_input(struct litert_session *session, const char *const *na
                            input_step *step, struct error *error)
 {
     for (size_t i = 0; i < session->input_count; i++) {
-        if (!step(session, i, input_wishes(session->settings, names[i], i), error))
+        if (!step(session, i, input_request(session->settings, names[i], i), error))
             return error_add_place(error, "input '%s'", names[i]);
     }
     return true;
@@ -99,13 +99,13 @@ static int create_output(struct litert_session *session, size_t index,
 static bool make_outputs(struct litert_session *session, bool resized, struct error *error)
 {
     struct litert_layout *layouts = xcalloc(session->output_count, sizeof *layouts);
+    session->output_layouts = layouts;
     int status = session->api.GetCompiledModelOutputTensorLayouts(
         session->compiled, session->signature_index, session->output_count, layouts, resized);
     /* Asking for the layouts is what first prepares each operator. */
     bool made = litert_check(status, "prepare the model", error);
     for (size_t i = 0; i < session->output_count && made; i++)
         made = litert_check(create_output(session, i, &layouts[i]), "make an output buffer", error);
-    free(layouts);
     return made;
 }
 
@@ -123,8 +123,8 @@ bool litert_make_buffers(struct litert_session *session, struct error *error)
     for (size_t i = 0; i < session->input_count && status == 0; i++) {
         struct shape shape;
         status = api->GetSignatureInputName(session->signature, i, &names[i]);
-        resized |=
-            status == 0 && input_wished_shape(input_wishes(session->settings, names[i], i), &shape);
+        resized |= status == 0 &&
+                   input_requested_shape(input_request(session->settings, names[i], i), &shape);
     }
     /* All shapes first: the size of any buffer can depend on any of them. */
     bool made = litert_check(status, "read the signature", error) &&

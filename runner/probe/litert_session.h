@@ -13,6 +13,7 @@ struct litert_session {
     size_t signature_index;
     size_t input_count, output_count;
     void **inputs, **outputs;
+    struct litert_layout *output_layouts;
 };
 
 /* Give the inputs their shapes and values, and make room for the outputs. */

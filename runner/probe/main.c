@@ -6,6 +6,7 @@
 #include "base/procfs.h"
 #include "runner/probe/backend.h"
 #include "runner/probe/idling.h"
+#include "runner/probe/outputs.h"
 #include "runner/probe/reply.h"
 
 #include <errno.h>
@@ -29,6 +30,9 @@ struct probe {
     int64_t inherited_peak_bytes;
     int64_t period_ns, next_start_ns; /* of paced inferences; 0 for back to back */
     VECTOR(struct interval) inferences;
+    bool counts_output, knows_output;
+    size_t counted_output;
+    VECTOR(int64_t) output_sizes; /* of the same inferences */
 };
 
 /* Threads and children inherit the mask, so it is set before the workload makes any. */
@@ -135,6 +139,7 @@ static bool load(struct probe *probe, const char *name, struct error *error)
     for (size_t at = 0; (variable = settings_next(&probe->settings, "env", &at));)
         setenv(variable->values[0], variable->values[1], 1);
     probe->traced = *settings_text(&probe->settings, "trace") != '\0';
+    probe->counts_output = *settings_text(&probe->settings, "counts_output") != '\0';
 
     int64_t start_ns = clock_now_ns();
     probe->state = probe->backend->load(&probe->settings, error);
@@ -153,7 +158,22 @@ static void report_inferences(struct probe *probe)
         const struct interval *inference = &probe->inferences.items[i];
         reply_interval("inference", inference->start_ns, inference->duration_ns);
     }
-    probe->inferences.count = 0;
+    for (size_t i = 0; i < probe->output_sizes.count; i++)
+        reply_output_size(probe->output_sizes.items[i]);
+    probe->inferences.count = probe->output_sizes.count = 0;
+}
+
+/* With random operators, each inference may give another amount. */
+static bool count_output(struct probe *probe, struct error *error)
+{
+    if (!probe->knows_output && !outputs_find(probe->backend, probe->state,
+                                              settings_text(&probe->settings, "counted_output"),
+                                              &probe->counted_output, error))
+        return false;
+    probe->knows_output = true;
+    *vector_push(&probe->output_sizes) =
+        outputs_count_values(probe->backend, probe->state, probe->counted_output);
+    return true;
 }
 
 /* The beat starts anew at the first inference and at a very late one, so that none hurries. */
@@ -181,6 +201,8 @@ static bool run(struct probe *probe, int64_t least, int64_t time_ns, int64_t mos
         now_ns = clock_now_ns();
         *vector_push(&probe->inferences) = (struct interval){start_ns, now_ns - start_ns};
 
+        if (probe->counts_output && !count_output(probe, error))
+            return false;
         if (probe->traced && backend->explain) {
             reply_memory();
             backend->explain(probe->state);
@@ -189,6 +211,8 @@ static bool run(struct probe *probe, int64_t least, int64_t time_ns, int64_t mos
     }
     if (*settings_text(&probe->settings, "outputs") && backend->outputs)
         backend->outputs(probe->state);
+    if (probe->runs == 0 && *settings_text(&probe->settings, "output_shapes"))
+        outputs_report_shapes(backend, probe->state);
     if (probe->runs++ == 0)
         report_available_memory();
     const char *profile = settings_text(&probe->settings, "profile");

@@ -150,8 +150,8 @@ static bool read_layout(const struct session *session, size_t index, struct layo
 static bool make_input(struct session *session, size_t index, struct error *error)
 {
     const struct ort_api *api = &session->api;
-    const struct setting *wishes =
-        input_wishes(session->settings, session->inputs.names[index], index);
+    const struct setting *request =
+        input_request(session->settings, session->inputs.names[index], index);
     struct layout layout = {0};
     if (!read_layout(session, index, &layout, error))
         return false;
@@ -165,7 +165,7 @@ static bool make_input(struct session *session, size_t index, struct error *erro
     struct shape shape = {.rank = layout.rank};
     for (size_t i = 0; i < layout.rank; i++)
         shape.sizes[i] = (int32_t)MIN(layout.sizes[i], INT32_MAX);
-    if (!shapes_settle(session->inputs.names[index], wishes, &shape, error))
+    if (!shapes_settle(session->inputs.names[index], request, &shape, error))
         return false;
     layout.rank = shape.rank;
     size_t size = type->size;
@@ -178,7 +178,7 @@ static bool make_input(struct session *session, size_t index, struct error *erro
                                                             layout.rank, layout.type, value);
     status = status ? status : api->GetTensorMutableData(*value, &data);
     return ort_check(api, status, "make its buffer", error) &&
-           input_fill_tensor(wishes, type->name, input_seed(session->settings, index), data, size,
+           input_fill_tensor(request, type->name, input_seed(session->settings, index), data, size,
                              error);
 }
 
@@ -274,6 +274,33 @@ static void report_outputs(void *state)
         report_output(&session->api, session->outputs.names[i], session->outputs.items[i]);
 }
 
+static bool describe_output(void *state, size_t index, struct output *output)
+{
+    const struct session *session = state;
+    const struct ort_api *api = &session->api;
+    if (index >= session->outputs.count)
+        return false;
+    void *value = session->outputs.items[index], *about = NULL;
+    struct layout layout = {0};
+    int is_tensor = 0;
+    struct ort_status *status = value ? api->IsTensor(value, &is_tensor) : NULL;
+    if (!status && is_tensor) {
+        status = api->GetTensorTypeAndShape(value, &about);
+        status = status ? status : api->GetDimensionsCount(about, &layout.rank);
+        if (!status && layout.rank <= MOST_DIMENSIONS)
+            status = api->GetDimensions(about, layout.sizes, layout.rank);
+    }
+    if (about)
+        api->ReleaseTensorTypeAndShapeInfo(about);
+    output->name = session->outputs.names[index];
+    output->is_tensor = ort_check(api, status, "describe an output", &(struct error){0}) &&
+                        is_tensor && layout.rank <= MOST_DIMENSIONS;
+    output->shape.rank = output->is_tensor ? layout.rank : 0;
+    for (size_t i = 0; i < output->shape.rank; i++)
+        output->shape.sizes[i] = (int32_t)MIN(layout.sizes[i], INT32_MAX);
+    return true;
+}
+
 /* The runtime adds the date to the name that it was given. */
 static bool save_profile(void *state, const char *path, struct error *error)
 {
@@ -294,5 +321,6 @@ const struct backend onnxruntime_backend = {
     .infer = infer,
     .explain = explain,
     .outputs = report_outputs,
+    .describe_output = describe_output,
     .save_profile = save_profile,
 };

@@ -14,6 +14,8 @@
  *   shape CHOSEN NAME SIZES      of an input; CHOSEN is 0 where the model leaves no choice
  *   loaded START DURATION
  *   inference START DURATION
+ *   output_size COUNT            if asked for: the values in one output, for each inference
+ *   output_shape NAME SIZES      if asked for: of each output, after the first run
  *   slice START DURATION NAME    traced only: part of the inference that follows it
  *   memory TIME ANONYMOUS FILE SHARED PEAK    traced only, in bytes; the peak is since the last
  *   output SIZE NAME TYPE        if asked for, each followed by its content as

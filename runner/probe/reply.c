@@ -46,6 +46,20 @@ void reply_shape(const char *input, const char *sizes, bool is_chosen)
     buffer_release(&words);
 }
 
+void reply_output_shape(const char *output, const char *sizes)
+{
+    struct buffer name = {0};
+    protocol_add_word(&name, output);
+    fprintf(replies, "output_shape%s", name.data);
+    end_line_with(sizes);
+    buffer_release(&name);
+}
+
+void reply_output_size(int64_t count)
+{
+    fprintf(replies, "output_size %" PRId64 "\n", count);
+}
+
 void reply_interval(const char *verb, int64_t start_ns, int64_t duration_ns)
 {
     fprintf(replies, "%s %" PRId64 " %" PRId64 "\n", verb, start_ns, duration_ns);

@@ -13,6 +13,13 @@ static void add_sizes(struct buffer *out, const int32_t *sizes, size_t rank)
     }
 }
 
+char *shapes_text(const struct shape *shape)
+{
+    struct buffer text = {0};
+    add_sizes(&text, shape->sizes, shape->rank);
+    return buffer_detach(&text);
+}
+
 void shapes_report(const char *name, const int32_t *sizes, size_t rank, bool is_chosen)
 {
     struct buffer text = {0};
@@ -21,13 +28,13 @@ void shapes_report(const char *name, const int32_t *sizes, size_t rank, bool is_
     buffer_release(&text);
 }
 
-bool shapes_settle(const char *name, const struct setting *wishes, struct shape *shape,
+bool shapes_settle(const char *name, const struct setting *request, struct shape *shape,
                    struct error *error)
 {
-    struct shape wished;
-    bool is_chosen = input_wished_shape(wishes, &wished), is_open = false;
+    struct shape requested;
+    bool is_chosen = input_requested_shape(request, &requested), is_open = false;
     if (is_chosen)
-        *shape = wished;
+        *shape = requested;
     if (shape->rank > 0 && shape->sizes[0] < 0) {
         shape->sizes[0] = 1;
         is_chosen = true;

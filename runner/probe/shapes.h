@@ -8,8 +8,11 @@
  * Settle an input's shape from the one that the model states, where a dynamic size is negative, and
  * report it. Only the first dimension, the batch, has a default: 1.
  */
-bool shapes_settle(const char *name, const struct setting *wishes, struct shape *shape,
+bool shapes_settle(const char *name, const struct setting *request, struct shape *shape,
                    struct error *error);
+
+/* As "1, 224, 224, 3". The caller frees it. */
+char *shapes_text(const struct shape *shape);
 
 /* `is_chosen` unless the model leaves no choice. */
 void shapes_report(const char *name, const int32_t *sizes, size_t rank, bool is_chosen);

@@ -1,7 +1,5 @@
 #include "runner/runtimes/timing.h"
 
-#include "base/units.h"
-
 bool timing_check(const struct config *config, const json_t *timing, bool may_be_section,
                   struct error *error)
 {
@@ -35,7 +33,9 @@ bool timing_configure(struct workload *workload, struct error *error)
         return true;
     json_set_text(workload->description, "timing", json_text(timing, "pattern"));
     workload_set(workload, "prints_times", "1");
-    workload->timing_unit_ns = quantity_unit(QUANTITY_DURATION, json_text(timing, "unit"));
     workload->timing = pattern_compile(json_text(timing, "pattern"), error);
+    if (workload->timing)
+        *vector_push(&workload->patterns) =
+            (struct value_pattern){&latency_metric, workload->timing, json_text(timing, "unit")};
     return workload->timing != NULL;
 }

@@ -22,11 +22,11 @@ static void check_round_trip(const struct message *message)
 /* An input's file would be opened, so only inputs that are generated get filled. */
 static void fill_input(const setting_list *settings, const char *type)
 {
-    const struct setting *wishes = input_wishes(settings, "x", 0);
+    const struct setting *request = input_request(settings, "x", 0);
     char tensor[64];
-    input_wished_shape(wishes, &(struct shape){0});
-    if (!wishes || !*wishes->values[2])
-        input_fill_tensor(wishes, type, input_seed(settings, 0), tensor, sizeof tensor,
+    input_requested_shape(request, &(struct shape){0});
+    if (!request || !*request->values[2])
+        input_fill_tensor(request, type, input_seed(settings, 0), tensor, sizeof tensor,
                           &(struct error){0});
 }
 
@@ -82,14 +82,21 @@ static void take_as_replies(struct span replies)
 
 static void take_as_output(struct span output)
 {
-    static struct pattern *timing;
-    timing = timing ? timing : pattern_builtin("took (\\S+) ms");
-    struct launch_log log = {.timing = timing, .unit_ns = 1e6};
+    static struct value_pattern patterns[2];
+    if (!patterns[0].pattern) {
+        patterns[0] =
+            (struct value_pattern){&latency_metric, pattern_builtin("took (\\S+) ms"), "ms"};
+        patterns[1] = (struct value_pattern){
+            metric_declare("speed", "it/s", HIGHER_IS_BETTER, &(struct error){0}),
+            pattern_builtin("([0-9.]+) ?it/s"), "it/s"};
+    }
+    struct launch_log log = {.timing = patterns[0].pattern, .patterns = {patterns, 2, 2}};
     struct buffer text = {0};
     launch_log_add(&log, output, 1);
-    interval_list times = {0};
-    launch_log_take_times(&log, 2, &times, &(struct error){0});
-    free(times.items);
+    printed_list found[2] = {0};
+    launch_log_take_values(&log, 2, found, &(struct error){0});
+    free(found[0].items);
+    free(found[1].items);
     launch_log_text(&log, &text);
     launch_log_last_words(&log, &text);
     buffer_release(&text);

@@ -90,14 +90,14 @@ TEST(an_npy_file_gives_shape_type_and_data)
     ck_assert(file_write("my input.npy", npy_file(1, HEADER("|u1", "False", "(2, 3)"), "abcdef"),
                          &error));
     receive("{'the image': {'file': 'my input.npy'}}");
-    const struct setting *wishes = input_wishes(&settings, "the image", 0);
+    const struct setting *request = input_request(&settings, "the image", 0);
     struct shape shape;
-    ck_assert(input_wished_shape(wishes, &shape));
+    ck_assert(input_requested_shape(request, &shape));
     ck_assert(shape.rank == 2 && shape.sizes[0] == 2 && shape.sizes[1] == 3);
     char data[7] = "";
-    ck_assert(input_fill_tensor(wishes, "uint8", 0, data, 6, &error));
+    ck_assert(input_fill_tensor(request, "uint8", 0, data, 6, &error));
     ck_assert_str_eq(data, "abcdef");
-    ck_assert(!input_fill_tensor(wishes, "int8", 0, data, 6, &error));
+    ck_assert(!input_fill_tensor(request, "int8", 0, data, 6, &error));
     assert_contains(error.message, "holds uint8, but the model takes int8");
 }
 
@@ -105,14 +105,14 @@ TEST(a_raw_file_must_fill_the_tensor_exactly)
 {
     unit_write("raw", "abcd");
     receive("{'0': {'file': 'raw'}}");
-    const struct setting *wishes = input_wishes(&settings, "x", 0);
+    const struct setting *request = input_request(&settings, "x", 0);
     char data[9] = "";
     struct error error = {0};
-    ck_assert(input_fill_tensor(wishes, "float32", 0, data, 4, &error));
+    ck_assert(input_fill_tensor(request, "float32", 0, data, 4, &error));
     ck_assert_str_eq(data, "abcd");
-    ck_assert(!input_fill_tensor(wishes, "float32", 0, data, 8, &error));
+    ck_assert(!input_fill_tensor(request, "float32", 0, data, 8, &error));
     assert_contains(error.message, "holds 4 bytes of data, but the model takes 8");
-    ck_assert(!input_fill_tensor(wishes, "int8", 0, data, 3, &error));
+    ck_assert(!input_fill_tensor(request, "int8", 0, data, 3, &error));
 }
 
 TEST(inputs_go_by_name_or_position)
@@ -120,9 +120,9 @@ TEST(inputs_go_by_name_or_position)
     static const char *const names[] = {"ids", "mask", "state"};
     receive("{'1': {'shape': [5]}, 'state': {}}");
     struct error error = {0};
-    ck_assert_ptr_null(input_wishes(&settings, "ids", 0));
-    ck_assert(input_wished_shape(input_wishes(&settings, "mask", 1), &(struct shape){0}));
-    ck_assert(!input_wished_shape(input_wishes(&settings, "state", 2), &(struct shape){0}));
+    ck_assert_ptr_null(input_request(&settings, "ids", 0));
+    ck_assert(input_requested_shape(input_request(&settings, "mask", 1), &(struct shape){0}));
+    ck_assert(!input_requested_shape(input_request(&settings, "state", 2), &(struct shape){0}));
     ck_assert(inputs_check_names(&settings, names, 3, &error));
     ck_assert(!inputs_check_names(&settings, names, 2, &error));
     assert_contains(error.message, "no input 'state'; its inputs are: ids, mask");
@@ -152,7 +152,7 @@ static double decode(const struct element_type *type, const char *bytes)
 }
 
 static const struct {
-    const char *type, *wishes;
+    const char *type, *request;
     double low, high;
 } ranges[] = {
     {"float32", "{}", 0, 1},
@@ -170,10 +170,10 @@ static const struct {
 
 TEST_EACH(generated_values_span_their_range_and_stay_in_it, ranges)
 {
-    receive(unit_printf("{'x': %s}", ranges[row].wishes));
+    receive(unit_printf("{'x': %s}", ranges[row].request));
     const struct element_type *type = element_type_named(ranges[row].type);
     char *data = unit_keep(xmalloc(ELEMENTS * type->size));
-    ck_assert(input_fill_tensor(input_wishes(&settings, "x", 0), type->name, 1, data,
+    ck_assert(input_fill_tensor(input_request(&settings, "x", 0), type->name, 1, data,
                                 ELEMENTS * type->size, &(struct error){0}));
     double low = INFINITY, high = -INFINITY, slack = (ranges[row].high - ranges[row].low) / 100;
     for (size_t i = 0; i < ELEMENTS; i++) {
@@ -195,7 +195,7 @@ TEST_EACH(refuses_a_range_that_the_type_cannot_hold, unfit_ranges)
     receive(unit_printf("{'x': {'range': %s}}", unfit_ranges[row][1]));
     char data[8];
     struct error error = {0};
-    ck_assert(!input_fill_tensor(input_wishes(&settings, "x", 0), unfit_ranges[row][0], 0, data,
+    ck_assert(!input_fill_tensor(input_request(&settings, "x", 0), unfit_ranges[row][0], 0, data,
                                  sizeof data, &error));
     assert_contains(error.message, unfit_ranges[row][0]);
 }

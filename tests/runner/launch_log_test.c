@@ -6,23 +6,90 @@
 #define TOOK "took ([0-9.]+) ms"
 #define ANY "([0-9.]+) ms"
 
-/* The times in milliseconds, or else the complaint. */
-static const char *times_in(const char *pattern, const char *output, size_t piece)
+/* Each pattern's values in its own unit, parted by bars; or else the complaint. Frees the patterns.
+ */
+static const char *values_in(value_patterns patterns, const char *output, size_t piece)
 {
-    struct launch_log log = {.timing = pattern_builtin(pattern), .unit_ns = 1e6};
+    struct launch_log log = {.patterns = patterns};
     for (size_t at = 0, length = strlen(output); at < length; at += piece)
         launch_log_add(&log, (struct span){output + at, MIN(piece, length - at)}, 0);
-    interval_list times = {0};
+    printed_list found[2] = {0};
     struct error error = {0};
     struct buffer *text = unit_buffer();
-    if (!launch_log_take_times(&log, 0, &times, &error))
+    if (!launch_log_take_values(&log, 0, found, &error))
         buffer_add_text(text, error.message);
-    for (size_t i = 0; i < times.count; i++)
-        buffer_printf(text, "%s%g", i ? " " : "", (double)times.items[i].duration_ns / 1e6);
-    free(times.items);
-    pattern_free(log.timing);
+    for (size_t p = 0; p < patterns.count; p++) {
+        buffer_add_text(text, p > 0 && !error.kind ? "|" : "");
+        for (size_t i = 0; i < found[p].count && !error.kind; i++)
+            buffer_printf(text, "%s%g", i ? " " : "",
+                          found[p].items[i].value / metric_unit_scale(patterns.items[p].unit));
+        free(found[p].items);
+        pattern_free(patterns.items[p].pattern);
+    }
     launch_log_release(&log);
     return buffer_text(text);
+}
+
+static const char *times_in(const char *pattern, const char *output, size_t piece)
+{
+    struct value_pattern timing = {&latency_metric, pattern_builtin(pattern), "ms"};
+    return values_in((value_patterns){&timing, 1, 1}, output, piece);
+}
+
+/* A row is the unit and the pattern of the metric "a", those of "b" or NULLs, and the output. */
+static const char *metrics_in(const char *const *row)
+{
+    struct value_pattern items[2];
+    value_patterns patterns = {items, row[2] ? 2 : 1, 2};
+    for (size_t i = 0; i < patterns.count; i++)
+        items[i] = (struct value_pattern){
+            metric_declare(i ? "b" : "a", row[2 * i], LOWER_IS_BETTER, &(struct error){0}),
+            pattern_builtin(row[2 * i + 1]), row[2 * i]};
+    return values_in(patterns, row[4], 7);
+}
+
+#define JOULES "J", "([0-9.]+) J"
+#define ALONE NULL, NULL
+
+static const char *const readable_metrics[][6] = {
+    {JOULES, "img/s", "([0-9.]+) img/s", "120 img/s 0.4 J\n118 img/s\n0.5 J", "0.4 0.5|120 118"},
+    {"ms", "resize ([0-9.]+)", "ms", "infer ([0-9.]+)", "resize 2 ms, infer 5 ms", "2|5"},
+    {"ms", ANY, "s", "([0-9.]+) s\\b", "2 s\n5 ms\n3 s", "5|2 3"},
+    {JOULES, "mJ", "([0-9.]+) mJ", "0.4 J\n20 mJ", "0.4|20"},
+    {JOULES, ALONE, "8 threads\n0.4 J in 2 s\n3 jobs later", "0.4"},
+    {"ms/token", "([0-9.]+) ms/token", ALONE, "load 2 s\n12.5 ms/token, 80 tokens/s", "12.5"},
+    {"", "rtf=(\\S+)", ALONE, "rtf=2.5e-2 at 22050 Hz", "0.025"},
+    {"B", "heap (\\d+)", ALONE, "heap 512 bytes", "512"},
+    {"%", "([0-9.]+)%", ALONE, "top1 71.5% of 50", "71.5"},
+};
+
+TEST_EACH(finds_each_metric_beside_the_others, readable_metrics)
+{
+    ck_assert_str_eq(metrics_in(readable_metrics[row]), readable_metrics[row][5]);
+}
+
+static const char *const unreadable_metrics[][6] = {
+    {JOULES, ALONE, "0.4 J\n0.0 J", "metrics.a.pattern matched '0.0'"},
+    {JOULES, ALONE, "0.4 J\n-0.4 J", "metrics.a.pattern takes only a part of '-0.4 J'"},
+    {JOULES, ALONE, "4e-1 J", "metrics.a.pattern takes only a part of '4e-1 J'"},
+    {JOULES, ALONE, "0.4 J\nnan J", "metrics.a.pattern passes over 'nan J'"},
+    {JOULES, ALONE, "used 0.4 J\nused 900 mJ", "'900 mJ' is not in metrics.a.unit"},
+    {JOULES, ALONE, "0,4 J", "metrics.a.pattern"},
+    {"J", "used (\\S+)", ALONE, "used inf", "metrics.a.pattern matched 'inf'"},
+    {"J", "used (\\S+)", ALONE, "used 1e999", "metrics.a.pattern"},
+    {"it/s", "([0-9.]+)it/s", ALONE, "at 1.2it/s\nat 1.5s/it",
+     "'1.5s/it' is not in metrics.a.unit"},
+    {"img/s", "at ([0-9.]+)", ALONE, "at 1.2k img/s", "'1.2k img/s' is not in metrics.a.unit"},
+    {"MiB", "heap ([0-9.]+)", ALONE, "heap 900 MiB\nheap 1.1 GiB", "'1.1 GiB' is not in"},
+    {JOULES, "ms", TOOK, "0.4 J took 2 ms\n0.4 J took 1.5 s", "not in metrics.b.unit"},
+};
+
+TEST_EACH(refuses_a_metric_by_its_name_and_line, unreadable_metrics)
+{
+    const char *complaint = metrics_in(unreadable_metrics[row]),
+               *output = unreadable_metrics[row][4], *last = strrchr(output, '\n');
+    assert_contains(complaint, unreadable_metrics[row][5]);
+    assert_contains(complaint, unit_printf("The line is:\n%s", last ? last + 1 : output));
 }
 
 static const char *const readable[][3] = {

@@ -1,0 +1,140 @@
+#include "runner/launch/launch_values.h"
+
+#include "base/clock.h"
+
+#include <stdlib.h>
+
+static bool is_among(const struct metric *metric, const metric_list *metrics)
+{
+    for (size_t i = 0; i < metrics->count; i++) {
+        if (metrics->items[i] == metric)
+            return true;
+    }
+    return false;
+}
+
+static void count_output(struct workload *workload, const json_t *per_output)
+{
+    workload->values_per_unit = json_number(per_output, "values");
+    workload_set(workload, "counted_output", json_text(per_output, "output"));
+    workload_set(workload, "counts_output", "1");
+    if (json_has(per_output, "unit"))
+        json_set_text(workload->description, "output_unit", json_text(per_output, "unit"));
+    else
+        json_set_format(workload->description, "output_unit", "%.15g value%s of output",
+                        workload->values_per_unit, workload->values_per_unit == 1 ? "" : "s");
+    json_add_document(&workload->identity, per_output);
+}
+
+bool launch_values_configure(struct workload *workload, const struct plan_case *planned,
+                             enum side side, struct error *error)
+{
+    if (json_has(workload->side, "per_output"))
+        count_output(workload, json_object_get(workload->side, "per_output"));
+    const json_t *declarations = json_object_get(planned->benchmark, "metrics");
+    if (json_object_size(declarations) > 0 && !workload->timing)
+        workload_set(workload, "prints_times", "1");
+    workload->may_be_unprinted = xcalloc(planned->metrics.count + 1, sizeof(bool));
+    for (size_t i = 0; i < planned->metrics.count; i++) {
+        const struct metric *metric = planned->metrics.items[i];
+        const json_t *declaration = json_object_get(declarations, metric->name);
+        if (!declaration)
+            continue;
+        struct pattern *pattern = pattern_compile(json_text(declaration, "pattern"), error);
+        if (!pattern)
+            return false;
+        workload->may_be_unprinted[workload->patterns.count] =
+            side == SIDE_OLD && is_among(metric, &planned->new_metrics);
+        *vector_push(&workload->patterns) =
+            (struct value_pattern){metric, pattern, json_text(declaration, "unit")};
+    }
+    return true;
+}
+
+static const char *printer_of(const struct launch *launch)
+{
+    return launch->workload->reads_logcat ? "app logged" : "command printed";
+}
+
+/* The times that the workload printed replace the length of the whole run. */
+static bool take_times(struct launch *launch, const printed_list *times, struct error *error)
+{
+    launch->inferences.count = 0;
+    for (size_t i = 0; i < times->count; i++) {
+        int64_t duration_ns = (int64_t)(times->items[i].value + 0.5);
+        *vector_push(&launch->inferences) =
+            (struct interval){times->items[i].arrival_ns - duration_ns, duration_ns};
+    }
+    return times->count > 0 ||
+           launch_fail(launch, error, "zero inferences: timing.pattern matched nothing that the %s",
+                       printer_of(launch));
+}
+
+static bool is_unprinted(const struct workload *workload, const struct metric *metric)
+{
+    const json_t *names = json_object_get(workload->description, "unprinted_metrics");
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        if (strcmp(json_text_at(names, i), metric->name) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* The first run settles whether an earlier revision prints a new metric. */
+static bool take_metric(struct launch *launch, size_t index, const printed_list *found,
+                        struct error *error)
+{
+    const struct workload *workload = launch->workload;
+    const struct metric *metric = workload->patterns.items[index].metric;
+    if (workload->may_be_unprinted[index] && found->count == 0)
+        json_array_append_new(json_member_array(workload->description, "unprinted_metrics"),
+                              json_string(metric->name));
+    workload->may_be_unprinted[index] = false;
+    if (is_unprinted(workload, metric))
+        return true;
+    for (size_t i = 0; i < found->count; i++)
+        *vector_push(values_for(&launch->values, metric)) = found->items[i].value;
+    return found->count > 0 ||
+           launch_fail(launch, error, "metrics.%s.pattern matched nothing that the %s; %s",
+                       metric->name, printer_of(launch),
+                       json_has(workload->side, "git")
+                           ? "let it take that revision's wording too, and rename or remove a "
+                             "metric in a change of its own"
+                           : "print that value in every launch, or mend the pattern");
+}
+
+static bool take_printed(struct launch *launch, struct error *error)
+{
+    const value_patterns *patterns = &launch->log.patterns;
+    printed_list *found = xcalloc(patterns->count, sizeof *found);
+    bool ok = launch_log_take_values(&launch->log, clock_now_ns(), found, error);
+    for (size_t i = 0; i < patterns->count; i++) {
+        ok =
+            ok && (patterns->items[i].metric->is_declared ? take_metric(launch, i, &found[i], error)
+                                                          : take_times(launch, &found[i], error));
+        free(found[i].items);
+    }
+    free(found);
+    return ok;
+}
+
+static bool take_time_per_output(struct launch *launch, struct error *error)
+{
+    if (launch->output_sizes.count != launch->inferences.count)
+        return fail_system(error, "this probe is too old to count outputs; rebuild it");
+    for (size_t i = 0; i < launch->inferences.count; i++) {
+        double units = launch->output_sizes.items[i] / launch->workload->values_per_unit;
+        if (units == 0)
+            return fail_system(error, "the output that per_output counts is empty; give the model "
+                                      "inputs for which it has an answer, or count another");
+        *vector_push(values_for(&launch->values, &latency_per_output_metric)) =
+            (double)launch->inferences.items[i].duration_ns / units;
+    }
+    return true;
+}
+
+bool launch_values_take(struct launch *launch, struct error *error)
+{
+    return (launch->log.patterns.count == 0 || take_printed(launch, error)) &&
+           (launch->workload->values_per_unit == 0 || take_time_per_output(launch, error));
+}

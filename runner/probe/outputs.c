@@ -1,0 +1,73 @@
+#include "runner/probe/outputs.h"
+
+#include "runner/probe/reply.h"
+#include "runner/probe/shapes.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool describe(const struct backend *backend, void *state, size_t index,
+                     struct output *output)
+{
+    *output = (struct output){0};
+    return backend->describe_output && backend->describe_output(state, index, output);
+}
+
+static char *name_of(const struct output *output, size_t index)
+{
+    return output->name ? xstrdup(output->name) : xprintf("%zu", index);
+}
+
+void outputs_report_shapes(const struct backend *backend, void *state)
+{
+    struct output output;
+    for (size_t i = 0; describe(backend, state, i, &output); i++) {
+        char *name = name_of(&output, i), *sizes = shapes_text(&output.shape);
+        if (output.is_tensor)
+            reply_output_shape(name, sizes);
+        free(sizes);
+        free(name);
+    }
+}
+
+bool outputs_find(const struct backend *backend, void *state, const char *wanted, size_t *index,
+                  struct error *error)
+{
+    struct buffer known = {0};
+    struct output output;
+    size_t matches = 0;
+    for (size_t i = 0; describe(backend, state, i, &output); i++) {
+        if (!output.is_tensor)
+            continue;
+        char *name = name_of(&output, i), *position = xprintf("%zu", i),
+             *sizes = shapes_text(&output.shape);
+        /* A name that is a number comes before a position. */
+        bool is_named = strcmp(name, wanted) == 0;
+        if (is_named || !*wanted || (matches == 0 && strcmp(position, wanted) == 0)) {
+            *index = i;
+            matches = is_named ? 1 : matches + 1;
+        }
+        buffer_printf(&known, "%s%s [%s]", known.length ? ", " : "", name, sizes);
+        free(sizes);
+        free(position);
+        free(name);
+    }
+    if (matches != 1 && *wanted)
+        fail_input(error, "the model has no output '%s'; set per_output.output to one of: %s",
+                   wanted, buffer_text(&known));
+    else if (matches != 1)
+        fail_input(error,
+                   "the model has %zu outputs; set per_output.output to the one to count: %s",
+                   matches, buffer_text(&known));
+    buffer_release(&known);
+    return matches == 1;
+}
+
+int64_t outputs_count_values(const struct backend *backend, void *state, size_t index)
+{
+    struct output output;
+    int64_t count = describe(backend, state, index, &output) && output.is_tensor;
+    for (size_t i = 0; i < output.shape.rank; i++)
+        count *= MAX(output.shape.sizes[i], 0);
+    return count;
+}

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,29 @@ import pytest
 pytest.register_assert_rewrite("harness", "android.faults", "ordeal")
 
 import harness  # noqa: E402 (must follow the line above)
+import result_schema  # noqa: E402
+
+results_written_by_test = []
+
+
+def note_result_written(event, details):
+    if event == "open" and details[2] & os.O_ACCMODE and str(details[0]).endswith("result.json"):
+        results_written_by_test.append(details[0])
+
+
+sys.addaudithook(note_result_written)
+
+
+@pytest.fixture(autouse=True)
+def results_fit_their_schema(request):
+    """The harness checks what it starts. This finds the results of scripts and CI templates."""
+    folder = request.getfixturevalue("tmp_path") if "tmp_path" in request.fixturenames else None
+    results_written_by_test.clear()
+    yield
+    if folder and not results_written_by_test:
+        for parent, _, names in os.walk(folder):
+            if "result.json" in names:
+                result_schema.check_file(Path(parent, "result.json"))
 
 
 def existing(path, remedy):

@@ -8,6 +8,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from result_schema import Watch
+
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("PERFGATE_BINARY", ROOT / "build/perfgate")).resolve()
 HOME = Path(os.environ.get("PERFGATE_HOME", ROOT / "build/home")).resolve()
@@ -51,6 +53,7 @@ def assert_ended_cleanly(done):
 
 def run_perfgate(*args, cwd=None, env=None, input=None, wrapper=()):
     """Run to the end. `input` is text or bytes, and `wrapper` a command that starts perfgate."""
+    watch = Watch(args, cwd)
     done = subprocess.run(
         [*map(str, wrapper), str(BINARY), *map(str, args)],
         cwd=cwd,
@@ -63,6 +66,7 @@ def run_perfgate(*args, cwd=None, env=None, input=None, wrapper=()):
     done.stdout = done.stdout.decode(errors="replace")
     done.stderr = done.stderr.decode(errors="replace")
     assert_ended_cleanly(done)
+    watch.check(done.stdout)
     return done
 
 
@@ -125,7 +129,9 @@ def started(*args, env=None, **streams):
     """A perfgate that the test talks to while it runs, and that cannot outlive the test."""
     streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **streams}
     command = [BINARY, *map(str, args)]
+    watch = Watch(args, streams.get("cwd"))
     with subprocess.Popen(command, env=environment(env), text=True, **streams) as process:
+        process.watch = watch
         try:
             yield process
         finally:
@@ -136,6 +142,8 @@ def finish(process):
     output = process.communicate(timeout=LONGEST_RUN_S)
     done = subprocess.CompletedProcess(process.args, process.returncode, *output)
     assert_ended_cleanly(done)
+    if hasattr(process, "watch"):
+        process.watch.check(done.stdout)
     return done
 
 

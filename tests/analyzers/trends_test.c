@@ -29,7 +29,7 @@ static struct dated_value *add_series(const char *subject, const char *device,
     struct dated_value *values = xcalloc(RUNS, sizeof *values);
     for (size_t i = 0; i < RUNS; i++)
         values[i] = (struct dated_value){(int64_t)i * DAY_S,
-                                         level * (0.995 + 0.01 * random_fraction(&random)),
+                                         level * (0.995 + 0.01 * random_unit(&random)),
                                          unit_printf("c%zu", i), ""};
     *vector_push(&set.series) = (struct dated_series){
         unit_printf("%s/%s", subject, device), metric, device, subject, values, RUNS};

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import random
+import shutil
 import sqlite3
 import subprocess
 import time
@@ -11,7 +12,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 from farm import HEADER, row, write_table
-from harness import finish, started, wait_until
+from harness import ROOT, finish, run_config, started, wait_until, write_config
 
 ONE_ROW = "time,case,metric,value\n2025-03-09,net,latency_ns,1234.5\n"
 
@@ -79,6 +80,48 @@ def test_csv_comes_back_whole_and_holds_no_formula(history, db, tmp_path):
     db.unlink()
     history("import", tmp_path / "all.csv")
     assert history("export") == exported
+
+
+def test_a_declared_rate_is_kept_studied_exported_and_drawn(history, db, tmp_path):
+    def measure(rate, *flags):
+        metrics = {"decode": {"pattern": r"at (\S+)", "unit": "tok/s", "better": "higher"}}
+        benchmark = {"name": "chat", "command": ["echo", "at", rate], "metrics": metrics}
+        how = {"sampling": {"max_time": "1ms"}}
+        return run_config(write_config(tmp_path, [{**benchmark, "trace": False}], **how), *flags)
+
+    for first_day, rate in ((1, "0.5"), (5, "0.4")):
+        result = measure(rate).result
+        for day in range(first_day, first_day + 4):
+            (tmp_path / "night.json").write_text(json.dumps({**result, "run_id": f"night-{day}"}))
+            history("add", tmp_path / "night.json", "--date", f"{day} Mar 2025", "--commit", day)
+    assert "decode 0.500 tok/s -> 0.400 tok/s (-20.0%), worse" in history("--metric", "decode")
+    found = history("--metric", "decode_tok_per_s", "--json")
+    (event,) = json.loads(found)["events"]
+    assert event["regressed"] and (event["from"]["commit"], event["to"]["commit"]) == ("4", "5")
+    assert event["declared_metric"] == {"name": "decode", "unit": "tok/s", "better": "higher"}
+
+    for _ in range(2):  # The second replaces the first.
+        history("export", "--out", tmp_path / "all.csv")
+    db.unlink()
+    history("import", tmp_path / "all.csv")
+    assert history("export") == (tmp_path / "all.csv").read_text()
+    assert history("--metric", "decode", "--json") == found
+
+    page = measure("0.4", "--history", db).text("report.html")
+    assert "0.400 tok/s (-20.0%), worse" in page and "Trend of 9 runs" in page
+
+
+def test_the_first_version_is_read_where_nothing_can_be_written(history, db):
+    released = ROOT / "tests/fixtures/released/1"
+    shutil.copy(released / "history.db", db)
+    mount = f"mount --bind -o ro '{db.parent}' '{db.parent}'"
+    private = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
+    if subprocess.run([*private, mount], capture_output=True).returncode != 0:
+        pytest.skip("cannot mount a small disk in a private namespace")
+    wrapper = [*private, f'{mount}; "$@"', "sh"]
+    assert history("export", wrapper=wrapper) == (released / "history.csv").read_text()
+    assert "0 steps" in history("trends", wrapper=wrapper)
+    assert "nothing was changed" in history("add", released / "run", status=3, wrapper=wrapper)
 
 
 def test_benchers_format_has_the_newest_commit_and_comes_back(history, db, tmp_path):

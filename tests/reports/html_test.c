@@ -1,9 +1,10 @@
 #include "base/packing.h"
 #include "base/random.h"
 #include "reports/report.h"
+#include "tests/support/results.h"
 #include "tests/support/unit.h"
 
-static const char *body_of(const json_t *result)
+static const char *body_of(const struct result *result)
 {
     struct buffer *out = unit_buffer();
     html_reporter.render(out, result);
@@ -19,19 +20,20 @@ static size_t count_in(const char *text, const char *needle)
 }
 
 /* Each case has a timeline of its own of that many random bytes, and all share one graph. */
-static json_t *many_cases(int count, size_t timeline_bytes)
+static struct result *many_cases(int count, size_t timeline_bytes)
 {
-    json_t *result = unit_json("{'verdict': 'fail', 'cases': []}");
+    struct result *result = unit_result("{'verdict': 'fail'}");
     struct random random = {1};
     for (int i = 0; i < count; i++) {
         struct buffer noise = {0}, text = {0};
         while (noise.length < timeline_bytes)
             buffer_add(&noise, &(uint64_t){random_next(&random)}, sizeof(uint64_t));
         packing_add_base64(&text, (struct span){noise.data, noise.length});
-        json_array_append_new(json_object_get(result, "cases"),
-                              json_pack("{s:s,s:s,s:{s:s,s:s}}", "id", unit_printf("net%d", i),
-                                        "verdict", i == count - 1 ? "fail" : "pass", "views",
-                                        "graph", "SharedGraph", "timeline", buffer_text(&text)));
+        *vector_push(&result->cases) =
+            (struct case_result){.entry.id = xprintf("net%d", i),
+                                 .verdict = i == count - 1 ? VERDICT_FAIL : VERDICT_PASS,
+                                 .side.views = json_pack("{s:s,s:s}", "graph", "SharedGraph",
+                                                         "timeline", buffer_text(&text))};
         buffer_release(&noise);
         buffer_release(&text);
     }
@@ -65,23 +67,25 @@ TEST(every_one_of_thousands_of_cases_can_be_linked_to)
 
 TEST(a_view_that_is_not_base64_never_reaches_the_page)
 {
-    const char *body = body_of(unit_json(
-        "{'cases': [{'id': 'a', 'verdict': 'pass', 'views': {'graph': '</script><evil>'}}]}"));
-    assert_lacks(body, "evil");
+    struct result *result = many_cases(1, 0);
+    json_set_text(result->cases.items[0].side.views, "graph", "</script><evil>");
+    assert_lacks(body_of(result), "evil");
 }
 
 TEST(ids_that_look_alike_get_anchors_of_their_own)
 {
-    const char *body = body_of(unit_json("{'cases': [{'id': 'a b', 'verdict': 'pass'},"
-                                         " {'id': 'a/b', 'verdict': 'pass'}]}"));
+    const char *body =
+        body_of(unit_result("{'verdict': 'fail', 'cases': [{'id': 'a b', 'verdict': 'pass'},"
+                            " {'id': 'a/b', 'verdict': 'pass'}]}"));
     assert_contains(body, "id=\"case-a-b\"");
     assert_contains(body, "id=\"case-a-b.2\"");
 }
 
-TEST(flat_figures_give_finite_positions)
+TEST(flat_numbers_give_finite_positions)
 {
-    const char *body = body_of(unit_json(
-        "{'cases': [{'verdict': 'fail', 'checks': [{'name': 'latency', 'status': 'fail', "
+    const char *body = body_of(unit_result(
+        "{'verdict': 'fail', 'cases': [{'verdict': 'fail', 'checks': [{'name': 'latency', "
+        "'status': 'fail', "
         "'evidence':"
         " {'change': 0, 'change_low': 0, 'change_high': 0, 'limit': 0, 'causes': [{}]}}]}]}"));
     assert_contains(body, "--at:50%");
@@ -90,8 +94,9 @@ TEST(flat_figures_give_finite_positions)
 
 TEST(a_group_is_one_finding_and_other_trouble_still_shows)
 {
-    const char *body = body_of(unit_json(
-        "{'groups': [{'kind': 'cpu_wait', 'message': 'one cause', 'cases': ['a', 'gone', 'b']}],"
+    const char *body = body_of(unit_result(
+        "{'verdict': 'fail', 'groups': [{'kind': 'cause', 'message': 'one cause', 'cases': ['a', "
+        "'gone', 'b']}],"
         " 'cases': [{'id': 'a', 'verdict': 'fail'}, {'id': 'b', 'verdict': 'fail'},"
         "  {'id': 'c', 'verdict': 'error'}, {'id': 'd', 'verdict': 'pass', 'checks': [{'name':"
         "   'init', 'status': 'warn', 'waiver': {'reason': 'known', 'expires': "
@@ -104,8 +109,9 @@ TEST(a_group_is_one_finding_and_other_trouble_still_shows)
 
 TEST(rows_of_the_grid_name_only_the_settings_that_differ)
 {
-    const char *body = body_of(unit_json(
-        "{'cases': [{'id': 'a/b/host/delegate=gpu,threads=1', 'benchmark': 'a/b', 'verdict': "
+    const char *body = body_of(unit_result(
+        "{'verdict': 'fail', 'cases': [{'id': 'a/b/host/delegate=gpu,threads=1', 'benchmark': "
+        "'a/b', 'verdict': "
         "'pass'},"
         " {'id': 'a/b/pixel/delegate=gpu,threads=16', 'benchmark': 'a/b', 'verdict': 'pass'}]}"));
     assert_contains(body, "<th scope=\"col\">host</th><th scope=\"col\">pixel</th>");

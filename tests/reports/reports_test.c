@@ -1,10 +1,11 @@
 #include "base/file.h"
 #include "reports/report.h"
+#include "tests/support/results.h"
 #include "tests/support/unit.h"
 
-static json_t *one_of_each(void)
+static struct result *one_of_each(void)
 {
-    return unit_json(
+    return unit_result(
         "{'verdict': 'fail', 'counts': {'pass': 1, 'inconclusive': 1, 'error': 1, 'fail': 1},"
         " 'cases': ["
         "  {'id': 'good/host', 'benchmark': 'good.v2', 'title': 'Good', 'verdict': 'pass',"
@@ -26,14 +27,14 @@ static json_t *one_of_each(void)
         "     'message': 'unclear', 'evidence': {'change': 0}}]}]}");
 }
 
-static const char *rendered(const struct reporter *reporter, const json_t *result)
+static const char *rendered(const struct reporter *reporter, const struct result *result)
 {
     struct buffer *out = unit_buffer();
     reporter->render(out, result);
     return buffer_text(out);
 }
 
-static const char *on_terminal(const json_t *result, bool colour)
+static const char *on_terminal(const struct result *result, bool colour)
 {
     struct buffer *out = unit_buffer();
     terminal_render(out, result, (struct terminal){.colour = colour});
@@ -96,7 +97,7 @@ static void replace_placeholders(json_t *value)
         replace_placeholders(member);
 }
 
-static json_t *full_of_markup(const char *verdict)
+static struct result *full_of_markup(const char *verdict)
 {
     json_t *result = unit_json(unit_printf(
         "{'verdict': '%s', 'config': '?', 'started': '?', 'cases': [{'verdict': '%s', 'id': '?',"
@@ -108,7 +109,7 @@ static json_t *full_of_markup(const char *verdict)
         "   'inputs': '?', 'outputs': '?', 'output': '?'}]}}]}]}",
         verdict, verdict));
     replace_placeholders(result);
-    return result;
+    return unit_result_from(result);
 }
 
 static const char *const verdicts[] = {"pass", "fail", "error", "inconclusive"};
@@ -140,9 +141,12 @@ TEST_EACH(text_stays_text_in_markdown_outside_indented_blocks, verdicts)
 
 TEST(a_summary_of_many_cases_fits_a_comment_and_counts_the_rest)
 {
-    json_t *result = one_of_each(), *cases = json_object_get(result, "cases");
-    for (int i = 0; i < 3000; i++)
-        json_array_append(cases, json_array_get(cases, 1));
+    struct result *result = one_of_each();
+    for (int i = 0; i < 3000; i++) {
+        struct case_result copy = {0};
+        record_copy(&case_result_record, &result->cases.items[1], &copy);
+        *vector_push(&result->cases) = copy;
+    }
     const char *text = rendered(&markdown_reporter, result);
     ck_assert_uint_lt(strlen(text), 65536);
     assert_contains(text, "more cases are in report.html");
@@ -150,8 +154,8 @@ TEST(a_summary_of_many_cases_fits_a_comment_and_counts_the_rest)
 
 TEST(every_report_holds_the_next_step)
 {
-    const struct reporter *const reporters[] = {&result_reporter, &junit_reporter,
-                                                &markdown_reporter, &html_reporter};
+    const struct reporter *const reporters[] = {&junit_reporter, &markdown_reporter,
+                                                &html_reporter};
     for (size_t i = 0; i < COUNT_OF(reporters); i++) {
         struct buffer *text = unit_buffer();
         reporters[i]->render(text, one_of_each());

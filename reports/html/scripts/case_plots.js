@@ -17,7 +17,18 @@ import {
   ticks,
 } from "./chart.js";
 import { html } from "./dom.js";
-import { axisNote, change, clamp, duration, extent, formatsFor, grouped, highest, share, size } from "./figures.js";
+import {
+  axisNote,
+  change,
+  clamp,
+  duration,
+  extent,
+  formatsFor,
+  grouped,
+  highest,
+  share,
+  size,
+} from "./figures.js";
 
 const CHART_HEIGHT = 180;
 const CHART_BOTTOM = CHART_HEIGHT - 22;
@@ -77,7 +88,12 @@ function intervalPlot(metric) {
       box("beyond", left, 18, right, CHART_BOTTOM),
       stroke("axis", `M${x(0)} 18V${CHART_BOTTOM}`),
       stroke("limit", `M${x(limit)} 18V${CHART_BOTTOM}`),
-      label(clamp(x(limit), 30, width - 30), 12, "middle", `limit ${limit < 0 ? "-" : ""}${share(allowed)}`),
+      label(
+        clamp(x(limit), 30, width - 30),
+        12,
+        "middle",
+        `limit ${limit < 0 ? "-" : ""}${share(allowed)}`,
+      ),
       piles("pair", pairs.map(x), CHART_BOTTOM, -1, 70),
       stroke("interval", `M${from} ${middle}H${to}`),
       dot("new", x(estimate), middle, 7),

@@ -92,6 +92,5 @@ export function prepareOverview() {
   prepareSorting(list);
   prepareFilter(list, grid);
   if (grid) prepareArrows(grid);
-  for (const sweep of document.querySelectorAll(".sweep"))
-    sweep.prepend(sweepPlot(sweep));
+  for (const sweep of document.querySelectorAll(".sweep")) sweep.prepend(sweepPlot(sweep));
 }

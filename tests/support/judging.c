@@ -6,8 +6,10 @@
 #include <stdlib.h>
 
 static VECTOR(struct observed_side *) kept_sides;
-static VECTOR(struct case_result *) kept_cases;
-static VECTOR(struct case_samples *) kept_samples;
+static VECTOR(struct kept_record {
+    const struct record_type *type;
+    void *record;
+}) kept_records;
 
 /* Each test has a process of its own. */
 __attribute__((destructor)) static void release_kept(void)
@@ -16,13 +18,10 @@ __attribute__((destructor)) static void release_kept(void)
         observed_side_release(kept_sides.items[i]);
         free(kept_sides.items[i]);
     }
-    for (size_t i = 0; i < kept_cases.count; i++)
-        record_free(&case_result_record, kept_cases.items[i]);
-    for (size_t i = 0; i < kept_samples.count; i++)
-        record_free(&case_samples_record, kept_samples.items[i]);
-    free(kept_samples.items);
+    for (size_t i = 0; i < kept_records.count; i++)
+        record_free(kept_records.items[i].type, kept_records.items[i].record);
     free(kept_sides.items);
-    free(kept_cases.items);
+    free(kept_records.items);
 }
 
 struct observed_side *observed_side(const char *side, struct evidence evidence)
@@ -37,10 +36,24 @@ struct observed_side *observed_side(const char *side, struct evidence evidence)
     return observed;
 }
 
+void *stored_record_of(const struct record_type *type, const json_t *object)
+{
+    void *record = xcalloc(1, type->size);
+    *vector_push(&kept_records) = (struct kept_record){type, record};
+    struct error error = {0};
+    bool is_read = record_from_json(type, object, record, &error);
+    ck_assert_msg(is_read, "%s", error.message);
+    return record;
+}
+
+void *stored_record(const struct record_type *type, const char *text)
+{
+    return stored_record_of(type, unit_json(text));
+}
+
 const pair_list *steady_pairs(size_t count, double new_ns, double old_ns)
 {
-    struct case_samples *samples = xcalloc(1, sizeof *samples);
-    *vector_push(&kept_samples) = samples;
+    struct case_samples *samples = stored_record(&case_samples_record, "{}");
     for (size_t i = 0; i < count; i++) {
         struct pair *pair = vector_push(&samples->pairs);
         values_set(&pair->sides[SIDE_NEW].values, &latency_metric, new_ns);
@@ -52,7 +65,7 @@ const pair_list *steady_pairs(size_t count, double new_ns, double old_ns)
 struct case_result *judged_case(struct case_to_judge input)
 {
     struct case_result *judged = xcalloc(1, sizeof *judged);
-    *vector_push(&kept_cases) = judged;
+    *vector_push(&kept_records) = (struct kept_record){&case_result_record, judged};
     set_text(&judged->entry.id, JUDGED_ID);
     judged->environment = json_incref(unit_json("{'processor': 'x'}"));
 

@@ -23,6 +23,10 @@ struct observed_side *observed_side(const char *side, struct evidence evidence);
 /* That many pairs, whose turns all take the same on each side. */
 const pair_list *steady_pairs(size_t count, double new_ns, double old_ns);
 
+/* A record, from JSON as unit_json() takes it. */
+void *stored_record(const struct record_type *type, const char *text);
+void *stored_record_of(const struct record_type *type, const json_t *object);
+
 /* A case called JUDGED_ID, from an environment of {"processor": "x"}. The sides can be used again.
  */
 struct case_result *judged_case(struct case_to_judge input);

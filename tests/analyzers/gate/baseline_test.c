@@ -1,20 +1,31 @@
 #include "analyzers/gate/acceptance.h"
-#include "analyzers/gate/baseline.h"
+#include "records/environment.h"
+#include "tests/support/judging.h"
 #include "tests/support/unit.h"
 
-static json_t *case_with(const char *changes)
+static const struct case_result *case_with(const char *changes)
 {
     json_t *result_case =
         unit_json("{'id': 'a', 'verdict': 'pass', 'environment': {'processor': 'x', 'cpus': 2},"
                   " 'workload': {'fingerprint': 'f'}, 'facts': {'partitions': 1, 'size': 9},"
                   " 'metrics': {'latency_ns': {'median': 100, 'launches': [99, 101]}}}");
     json_object_update(result_case, unit_json(changes));
-    return result_case;
+    return stored_record_of(&case_result_record, result_case);
 }
 
-static json_t *with_one_run(void)
+static struct baseline *empty_baseline(void)
 {
-    json_t *baseline = unit_keep_json(baseline_new());
+    return stored_record(baseline_document.record, "{'cases': {}}");
+}
+
+static json_t *as_stored(const struct baseline *baseline)
+{
+    return unit_keep_json(document_to_json(&baseline_document, baseline));
+}
+
+static struct baseline *with_one_run(void)
+{
+    struct baseline *baseline = empty_baseline();
     ck_assert_int_eq(baseline_accept(baseline, case_with("{}"), "1", false, unit_buffer()),
                      ACCEPT_STARTED_ANEW);
     return baseline;
@@ -59,19 +70,19 @@ static const struct {
 
 TEST_EACH(a_run_joins_only_its_like, second_runs)
 {
-    json_t *baseline = with_one_run();
+    struct baseline *baseline = with_one_run();
     ck_assert_int_eq(baseline_accept(baseline, case_with(second_runs[row].changes),
                                      second_runs[row].run, second_runs[row].replace, unit_buffer()),
                      second_runs[row].acceptance);
-    assert_json(baseline_entry(baseline, "a"), second_runs[row].entry);
+    assert_json(json_at(as_stored(baseline), "cases.a"), second_runs[row].entry);
 }
 
 TEST(the_oldest_runs_give_way)
 {
-    json_t *baseline = with_one_run();
+    struct baseline *baseline = with_one_run();
     for (int run = 2; run <= BASELINE_MOST_RUNS + 2; run++)
         baseline_accept(baseline, case_with("{}"), unit_printf("%d", run), false, unit_buffer());
-    const json_t *runs = json_object_get(baseline_entry(baseline, "a"), "runs");
+    const json_t *runs = json_at(as_stored(baseline), "cases.a.runs");
     ck_assert_uint_eq(json_array_size(runs), BASELINE_MOST_RUNS);
     assert_json(json_array_get(runs, 0), "{'run': '3'}");
 }
@@ -85,8 +96,8 @@ static const char *const environments[][2] = {
 
 TEST_EACH(names_how_an_environment_differs, environments)
 {
-    char *difference =
-        baseline_difference(baseline_entry(with_one_run(), "a"), unit_json(environments[row][0]));
+    char *difference = environment_difference(baseline_entry(with_one_run(), "a")->environment,
+                                              unit_json(environments[row][0]));
     ck_assert_pstr_eq(unit_keep(difference), environments[row][1]);
 }
 
@@ -101,14 +112,14 @@ static const char *const systems[][2] = {
 TEST_EACH(a_patch_level_is_no_other_environment, systems)
 {
     char *difference =
-        baseline_difference(unit_json("{'environment': {'system': 'Linux 6.1.0-18-amd64 x86_64'}}"),
-                            unit_json(unit_printf("{'system': '%s'}", systems[row][0])));
+        environment_difference(unit_json("{'system': 'Linux 6.1.0-18-amd64 x86_64'}"),
+                               unit_json(unit_printf("{'system': '%s'}", systems[row][0])));
     ck_assert_pstr_eq(unit_keep(difference), systems[row][1]);
 }
 
 TEST(the_file_is_the_same_in_whatever_order_cases_came)
 {
-    json_t *forwards = with_one_run(), *backwards = unit_keep_json(baseline_new());
+    struct baseline *forwards = with_one_run(), *backwards = empty_baseline();
     baseline_accept(forwards, case_with("{'id': 'b'}"), "1", false, unit_buffer());
     baseline_accept(backwards, case_with("{'id': 'b'}"), "1", false, unit_buffer());
     baseline_accept(backwards, case_with("{}"), "1", false, unit_buffer());
@@ -116,7 +127,9 @@ TEST(the_file_is_the_same_in_whatever_order_cases_came)
     ck_assert(baseline_write("new/1.json", forwards, &error) &&
               baseline_write("2.json", backwards, &error));
     ck_assert_str_eq(unit_read("new/1.json"), unit_read("2.json"));
-    ck_assert(json_equal(unit_keep_json(baseline_read("2.json", &error)), forwards));
+    struct baseline *again = empty_baseline();
+    ck_assert(baseline_read("2.json", again, &error));
+    ck_assert(json_equal(as_stored(again), as_stored(forwards)));
 }
 
 static const char *const bad_files[][2] = {
@@ -124,17 +137,18 @@ static const char *const bad_files[][2] = {
     {"{\"format_version\": \"1\"}", "format_version is in quotes"},
     {"{\"format_version\": 1, \"cases\": {\"a\": {\"runs\": [], \"facts\": "
      "{\"fallback_operators\": {\"GATHER\": null}}}}}",
-     "in the case 'a', 'GATHER' is not a number"},
+     "in the case 'a': facts.fallback_operators.GATHER: this is not a number"},
     {"{\"format_version\": 99, \"cases\": {}}", "upgrade perfgate"},
     {"{\"format_version\": 1, \"cases\": []}", "make one from a result with 'perfgate accept'"},
-    {"{\"format_version\": 1, \"cases\": {\"a\": {\"facts\": {}}}}", "the case 'a' lacks"},
+    {"{\"format_version\": 1, \"cases\": {\"a\": {\"facts\": {}}}}",
+     "in the case 'a': runs: this key is missing"},
 };
 
 TEST_EACH(refuses_what_is_no_baseline, bad_files)
 {
     unit_write("b.json", bad_files[row][0]);
     struct error error = {0};
-    ck_assert_ptr_null(baseline_read("b.json", &error));
+    ck_assert(!baseline_read("b.json", empty_baseline(), &error));
     ck_assert_int_eq(error.kind, ERROR_INPUT);
     assert_contains(error.message, bad_files[row][1]);
 }

@@ -66,6 +66,17 @@ static void doubt_damaged_trace(const struct detector *detector, struct judgemen
     buffer_add_text(&judgement->next, json_text(damage, "remedy"));
 }
 
+/* What an old log lost would look new too. */
+static void doubt_damaged_old_side(const struct detector *detector, struct judgement *judgement)
+{
+    if (!detector->reads_trace || !json_has(judgement->old_side, "lost_evidence") ||
+        !json_flag(judgement->evidence, "regressed"))
+        return;
+    judgement->status = STATUS_INCONCLUSIVE;
+    judgement_because(judgement, "a part of the other side's evidence is lost");
+    buffer_set_length(&judgement->next, 0);
+}
+
 static void state_missing_reference(const struct reference *reference, struct judgement *judgement)
 {
     judgement->status = STATUS_NOT_COMPARABLE;
@@ -88,6 +99,7 @@ static json_t *run_detector(const struct detector *detector, struct judgement ju
     judgement.because = json_array();
     if (finding) {
         detector->judge(&judgement);
+        doubt_damaged_old_side(detector, &judgement);
         doubt_damaged_trace(detector, &judgement);
     } else {
         state_no_evidence(detector, &judgement, is_owed);

@@ -117,6 +117,16 @@ static bool read_profile_line(struct log *log, struct span line)
     return !has_comma_between_digits(line);
 }
 
+/* A serial console pads a line with one NUL. After a digit, it may have been another digit. */
+static bool has_zeroed_bytes(struct span line)
+{
+    if (line.length > 0 && line.data[0] == '\0')
+        span_skip(&line, 1);
+    else if (line.length > 1 && !is_digit(line.data[line.length - 2]))
+        line.length--;
+    return line.length > 0 && memchr(line.data, 0, line.length);
+}
+
 static void check_wholeness(struct log *log, struct span line, bool is_ended)
 {
     struct recording *run = current_run(log);
@@ -125,7 +135,7 @@ static void check_wholeness(struct log *log, struct span line, bool is_ended)
                                span_contains(line, "Profiling Info for");
     if (span_contains(line, "Dropping ProfileBuffer event") && !json_has(run->details, "notes"))
         recording_note(run, "its profiler dropped events; raise --max_profiling_buffer_entries");
-    if (span_contains(line, LOG_GAP_MARK) || (line.length > 0 && memchr(line.data, 0, line.length)))
+    if (span_contains(line, LOG_GAP_MARK) || has_zeroed_bytes(line))
         recording_doubt(run, "a part of the log is missing, or overwritten with zeros");
     /* An editor may drop the last newline, but the whole is never far below its first part. */
     double start, whole;

@@ -146,6 +146,7 @@ DAMAGED = {
     "negative": RUN.replace(b"8050.5", b"-8050.5"),
     "not a number": RUN.replace(b"8050.5", b"nan"),
     "zeroed bytes": RUN.replace(b"GATHER", b"padding\n" * 9000 + bytes(6)),
+    "a zeroed digit": RUN.replace(b"8050.5", b"805\0"),
     "in an execution": cut_after(recordings.qnn_csv(), b'(cycles)"\n'),
     "a time of QNN's": recordings.qnn_csv().replace(b"3500", b"nan"),
     "a zero of QNN's": recordings.qnn_csv().replace(b"3500", b"0"),

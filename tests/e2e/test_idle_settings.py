@@ -44,6 +44,7 @@ def plan(perfgate, tmp_path):
         (f"{TOOL}, flags: ['--x={{threads}}']", "filled in only under command"),
         (f"{TOOL}, threads: 2, flags: [--num_threads=4]", "would override the key threads"),
         (f"{TOOL}, flags: [--graph=b.tflite]", "would override the key model"),
+        ("model: a.onnx, delegate: xnnpack, provider_options: {a: b}", "takes only intra_op"),
         ("model: a.onnx, provider_options: {a: b}", "no provider to take these options"),
         (f"{MODEL}, inputs: {{x: {{file: tool, range: [0, 1]}}}}", "remove range"),
         (f"{MODEL}, env: {{A=b: c}}", "cannot be empty or hold '='"),
@@ -70,8 +71,8 @@ def test_it_is_refused_at_its_place(plan, keys, words):
         "command: x, threads: [1, 2], env: {N: '{threads}'}",
         "command: [x, '4'], threads: 4, against: {command: [x, '2'], threads: 2}",
         "command: [awk, '{print}', '{}', 'f\"{x}\"', '$${threads}', '{{model}}']",
-        "model: a.onnx, delegate: [none, xnnpack], provider_options: {a: b}",
-        "model: a.onnx, delegate: xnnpack, provider_options: {a: b}, against: {delegate: none}",
+        "model: a.onnx, delegate: [none, xnnpack], provider_options: {intra_op_num_threads: 2}",
+        "model: a.onnx, delegate: openvino, provider_options: {a: b}, against: {delegate: none}",
     ],
 )
 def test_a_setting_with_a_purpose_is_accepted(plan, keys):

@@ -152,9 +152,10 @@ def test_another_programs_endless_slices_cast_no_doubt(capped):
     assert (damage["unfinished_slices"], damage["casts_doubt"]) == (600, False)
 
 
-def test_later_inferences_count_but_give_no_latency(capped):
+def test_later_inferences_count_but_are_an_error(capped):
     count = 2**19 + 1
-    case = capped(marks([BEGIN_INFERENCE, END]) * count).case
+    ends = (BEGIN_INFERENCE, END)
+    case = capped(b"".join(marks([ends[n % 2]], second=n + 1) for n in range(2 * count))).case
     assert case["inferences"] == count and "the first 524288 inferences" in case["error"]
 
 

@@ -32,7 +32,7 @@ static void simulate_case(const series *noise, double truth, double limit, struc
     }
     struct change change = change_from_pairs(ratios, count, false_alarms);
     totals->failed += change.low > limit;
-    totals->passed += change.high <= limit;
+    totals->passed += change.low <= limit && change.high < AT_THE_LIMIT * limit;
     totals->covered += change.low <= truth && truth <= change.high;
     totals->pairs += (long)count;
 }

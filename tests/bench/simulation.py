@@ -14,12 +14,12 @@ LIMIT = 0.01
 
 def main():
     runs = int(sys.argv[1]) if sys.argv[1:] else 500
-    for truth in (0, LIMIT, 2 * LIMIT):
+    for truth in (0, LIMIT, 1.5 * LIMIT, 2 * LIMIT):
         command = ["build/tests/bench/simulate", NOISE, str(runs), str(truth), str(LIMIT)]
         found = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
         cases = found["cases"]
         print(
-            f"true change {truth:.0%}, limit {LIMIT:.0%}: "
+            f"true change {truth:.1%}, limit {LIMIT:.0%}: "
             f"{found['runs_with_a_failure']} of {runs} runs have a failure; "
             f"{found['failed'] / cases:.2%} of cases fail and {found['passed'] / cases:.2%} pass; "
             f"{found['covered'] / cases:.2%} of intervals hold the truth; "

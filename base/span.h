@@ -86,8 +86,10 @@ bool span_take_through(struct span *span, const char *needle);
 /* A decimal integer with an optional minus, after optional spaces. Overflow fails. */
 bool span_take_integer(struct span *span, int64_t *value);
 
-/* A finite decimal number of at most 62 characters, perhaps with an exponent, after optional
- * spaces. */
+/*
+ * A finite decimal number of at most 62 characters, perhaps with an exponent, after optional
+ * spaces. It stops at a comma, so for text that a person or a locale may have shaped, see number.h.
+ */
 bool span_take_real(struct span *span, double *value);
 
 #endif

@@ -1,6 +1,7 @@
 #include "base/units.h"
 
 #include "base/memory.h"
+#include "base/number.h"
 #include "base/span.h"
 
 #include <math.h>
@@ -64,13 +65,8 @@ bool quantity_parse(enum quantity quantity, const char *text, double *value, str
     const char *example = examples[quantity];
     struct span rest = span_trim(span_of(text));
     double number;
-    if (!span_take_real(&rest, &number))
+    if (!number_take(&rest, &number, error))
         return fail_input(error, "'%s' is not a number; write %s", text, example);
-    if (span_starts_with(rest, ","))
-        return fail_input(error,
-                          "the comma in '%s' could mark decimals or thousands; "
-                          "use a decimal point and no separators",
-                          text);
 
     /* Word processors put a no-break space before a unit. */
     if (!span_take(&rest, "\u00a0"))

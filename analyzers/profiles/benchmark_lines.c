@@ -1,12 +1,13 @@
 #include "analyzers/profiles/benchmark_lines.h"
 
-#include "analyzers/inputs/decimal_comma.h"
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/number.h"
 
 #include <stdlib.h>
 
-#define NUMBER "([0-9](?:[0-9.]|,[0-9])*(?:e[-+]?[0-9]+)?)"
+/* With any separators, so that number_check_all() sees the whole of it. */
+#define NUMBER "([0-9](?:[0-9.]|(?:[,'_]|\u2019|\u00a0|\u2009|\u202f)[0-9])*(?:e[-+]?[0-9]+)?)"
 
 typedef void line_handler(const struct pattern *match, struct recording *run);
 
@@ -73,16 +74,16 @@ enum line_place benchmark_lines_match(struct benchmark_lines *lines, struct span
     return LINE_UNKNOWN;
 }
 
-bool benchmark_lines_have_decimal_comma(const struct benchmark_lines *lines)
+bool benchmark_lines_check_numbers(const struct benchmark_lines *lines, struct error *error)
 {
     if (lines->matched == COUNT_OF(rules) || rules[lines->matched].handle == on_graph)
-        return false;
+        return true;
     const struct pattern *match = lines->patterns[lines->matched];
     for (size_t group = 1; group <= pattern_group_count(match); group++) {
-        if (has_comma_between_digits(pattern_group(match, group)))
-            return true;
+        if (!number_check_all(pattern_group(match, group), error))
+            return false;
     }
-    return false;
+    return true;
 }
 
 void benchmark_lines_apply(struct benchmark_lines *lines, struct recording *run)

@@ -21,8 +21,8 @@ void benchmark_lines_free(struct benchmark_lines *lines);
 
 enum line_place benchmark_lines_match(struct benchmark_lines *lines, struct span line);
 
-/* Whether a number in the last matched line has a comma in it. */
-bool benchmark_lines_have_decimal_comma(const struct benchmark_lines *lines);
+/* Fails if a number in the last matched line could be read only in part. */
+bool benchmark_lines_check_numbers(const struct benchmark_lines *lines, struct error *error);
 
 /* Put what the last matched line says into the run. */
 void benchmark_lines_apply(struct benchmark_lines *lines, struct recording *run);

@@ -1,11 +1,11 @@
 /* TFLite's log, from benchmark_model or an app, on a terminal or in logcat: split into its runs. */
 #include "analyzers/profiles/benchmark_lines.h"
 
-#include "analyzers/inputs/decimal_comma.h"
 #include "analyzers/inputs/stranger.h"
 #include "analyzers/logs/delegation.h"
 #include "analyzers/profiles/benchmark_operators.h"
 #include "base/log_trouble.h"
+#include "base/number.h"
 
 #include <stdlib.h>
 
@@ -104,17 +104,16 @@ static void start_next_run(struct log *log)
     recordings_add(log->runs);
 }
 
-/* This and the next two give false for a line with a decimal comma. */
-static bool read_profile_line(struct log *log, struct span line)
+static bool read_profile_line(struct log *log, struct span line, struct error *error)
 {
     struct recording *run = current_run(log);
     if (!span_take_through(&line, "Timings (microseconds): "))
-        return benchmark_read_table_line(&log->state.tables, line, run);
+        return benchmark_read_table_line(&log->state.tables, line, run, error);
     log->state.tables.awaits_rows = false;
     if (benchmark_tables_time_inferences(&log->state.tables) &&
         !json_at(run->figures, "metrics.latency_ns"))
         benchmark_read_statistics(line, run);
-    return !has_comma_between_digits(line);
+    return number_check_all(line, error);
 }
 
 /* A serial console pads a line with one NUL. After a digit, it may have been another digit. */
@@ -144,7 +143,8 @@ static void check_wholeness(struct log *log, struct span line, bool is_ended)
         recording_doubt(run, "the log ends in the middle of its memory footprint");
 }
 
-static bool read_message(struct log *log, const struct log_line *logged, bool is_ended)
+static bool read_message(struct log *log, const struct log_line *logged, bool is_ended,
+                         struct error *error)
 {
     struct span message = logged->message;
     struct span line =
@@ -168,16 +168,16 @@ static bool read_message(struct log *log, const struct log_line *logged, bool is
     benchmark_lines_apply(log->lines, current_run(log));
     if (!delegation_read_line(log->delegation, message, current_run(log)->delegation) &&
         place == LINE_UNKNOWN)
-        return read_profile_line(log, line);
-    return !benchmark_lines_have_decimal_comma(log->lines);
+        return read_profile_line(log, line, error);
+    return benchmark_lines_check_numbers(log->lines, error);
 }
 
-static bool read_line(struct log *log, struct line line)
+static bool read_line(struct log *log, struct line line, struct error *error)
 {
     const struct log_line logged = log_line_read(log->layouts, line.text);
     log->names_runtime = log->names_runtime || pattern_find(log->runtime_name, line.text);
     if (logged.is_runtimes)
-        return read_message(log, &logged, line.ended);
+        return read_message(log, &logged, line.ended, error);
     log_trouble_read(log->trouble, &logged, false);
     return true;
 }
@@ -201,8 +201,8 @@ static bool read_log(struct input *input, recording_list *runs, struct error *er
     for (size_t number = 1;
          !error->kind && runs->count <= MOST_RECORDINGS && input_take_line(input, &line);
          number++) {
-        if (!read_line(&log, line))
-            fail_on_decimal_comma("line", number, error);
+        if (!read_line(&log, line, error))
+            error_add_place(error, "line %zu", number);
     }
     finish_run(&log);
     if (runs->count > MOST_RECORDINGS)

@@ -1,7 +1,7 @@
 #include "analyzers/profiles/benchmark_operators.h"
 
-#include "analyzers/inputs/decimal_comma.h"
 #include "base/clock.h"
+#include "base/number.h"
 
 #include <math.h>
 
@@ -116,16 +116,16 @@ static bool split_row(struct span line, size_t count, double *numbers, struct op
     return false;
 }
 
-/* Told from a share such as "12,5%", since a name may hold commas of its own. */
-static bool has_decimal_comma(const struct operator_tables *tables, struct span line)
+/* A row's first share, such as "12.5%", stands for its numbers, since a name may hold commas. */
+static bool check_share(const struct operator_tables *tables, struct span line, struct error *error)
 {
     const char *percent = line.length ? memchr(line.data, '%', line.length) : NULL;
     if (tables->kind == NO_TABLE || tables->has_bare_commas || !percent)
-        return false;
+        return true;
     const char *share = percent;
     while (share > line.data && (is_digit(share[-1]) || share[-1] == ','))
         share--;
-    return has_comma_between_digits((struct span){share, (size_t)(percent - share)});
+    return number_check_all((struct span){share, (size_t)(percent - share)}, error);
 }
 
 static void read_row(struct operator_tables *tables, struct span line, struct recording *run)
@@ -181,7 +181,7 @@ static bool read_section_title(struct operator_tables *tables, struct span line)
 }
 
 bool benchmark_read_table_line(struct operator_tables *tables, struct span line,
-                               struct recording *run)
+                               struct recording *run, struct error *error)
 {
     line = span_trim(line);
     if (read_section_title(tables, line))
@@ -190,9 +190,9 @@ bool benchmark_read_table_line(struct operator_tables *tables, struct span line,
         tables->kind = span_contains(line, "count") ? BY_TYPE : BY_NODE;
         tables->has_start_column = span_contains(line, "start");
         tables->has_bare_commas = span_contains(line, "type,") && !span_contains(line, "type, ");
-        return !heading_has_semicolons(line);
+        return profile_check_heading(line, error);
     }
-    if (has_decimal_comma(tables, line))
+    if (!check_share(tables, line, error))
         return false;
     read_row(tables, line, run);
     return true;

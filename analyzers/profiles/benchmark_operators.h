@@ -27,9 +27,9 @@ struct operator_tables {
     bool awaits_rows; /* the shares of the rows so far do not add up to the whole */
 };
 
-/* Any line may be offered. False for one of a table that is written with decimal commas. */
+/* Any line may be offered. Fails on a table whose numbers could be read only in part. */
 bool benchmark_read_table_line(struct operator_tables *tables, struct span line,
-                               struct recording *run);
+                               struct recording *run, struct error *error);
 
 /* Whether a "Timings" line here is about whole inferences. */
 bool benchmark_tables_time_inferences(const struct operator_tables *tables);

@@ -1,10 +1,11 @@
 /* ONNX Runtime's profile: Chrome's JSON, whose arguments give each node's provider and memory. */
-#include "analyzers/inputs/decimal_comma.h"
 #include "analyzers/profiles/profile.h"
 #include "analyzers/profiles/samples.h"
 #include "analyzers/traces/chrome/scanner.h"
+#include "base/number.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <stdlib.h>
 
 #define KERNEL_SUFFIX "_kernel_time"
@@ -43,9 +44,9 @@ static enum certainty recognise(struct span start)
                : CERTAINLY_NOT;
 }
 
-/* The members of an object that go by these keys, in one pass. False at a comma in a number. */
+/* The members of an object that go by these keys, in one pass. Fails at a comma in a number. */
 static bool take_members(struct token object, const char *const *keys, size_t count,
-                         struct token *values)
+                         struct token *values, struct error *error)
 {
     memset(values, 0, count * sizeof *values);
     if (object.is_string || !span_starts_with(object.text, "{"))
@@ -59,7 +60,7 @@ static bool take_members(struct token object, const char *const *keys, size_t co
                 values[i] = value;
         }
     }
-    return !scanner_is_at_decimal_comma(&scanner);
+    return scanner_check_number(&scanner, error);
 }
 
 static int64_t amount_or(struct token token, int64_t fallback)
@@ -120,14 +121,14 @@ static void keep_shapes(json_t *details, struct span text)
 }
 
 static void read_node(struct profile *profile, struct call call, struct span label,
-                      struct token arguments)
+                      struct token arguments, struct error *error)
 {
     enum { TYPE, PROVIDER, INDEX, ARENA, THREADS, SHAPES };
     static const char *const keys[] = {
         "op_name",         "provider", "node_index", "mem_arena_held", "thread_scheduling_stats",
         "input_type_shape"};
     struct token values[COUNT_OF(keys)];
-    take_members(arguments, keys, COUNT_OF(keys), values);
+    take_members(arguments, keys, COUNT_OF(keys), values, error);
     int64_t index = amount_or(values[INDEX], NO_NODE);
     call.provider = provider_number(profile, values[PROVIDER].text);
     call.part =
@@ -144,12 +145,14 @@ static void read_node(struct profile *profile, struct call call, struct span lab
         keep_shapes(profile->run->details, values[SHAPES].text);
 }
 
-static bool read_event(struct profile *profile, struct token event)
+static bool read_event(struct profile *profile, struct token event, struct error *error)
 {
     enum { CATEGORY, NAME, TIME, DURATION, THREAD, ARGUMENTS };
     static const char *const keys[] = {"cat", "name", "ts", "dur", "tid", "args"};
     struct token values[COUNT_OF(keys)];
-    if (!take_members(event, keys, COUNT_OF(keys), values))
+    if (!take_members(event, keys, COUNT_OF(keys), values, error) ||
+        !number_check_all(values[TIME].text, error) ||
+        !number_check_all(values[DURATION].text, error))
         return false;
     struct span name = values[NAME].text;
     struct call call = {.start_ns = amount_or(values[TIME], 0) * 1000,
@@ -159,7 +162,7 @@ static bool read_event(struct profile *profile, struct token event)
         name.length -= strlen(KERNEL_SUFFIX);
         if (amount_or(values[DURATION], -1) < 0)
             recording_doubt(profile->run, "a node in it has no duration that can be read");
-        read_node(profile, call, name, values[ARGUMENTS]);
+        read_node(profile, call, name, values[ARGUMENTS], error);
     } else if (span_is(name, "model_run")) {
         *vector_push(&profile->runs) =
             (struct inference){.start_ns = call.start_ns, .duration_ns = call.duration_ns};
@@ -167,7 +170,7 @@ static bool read_event(struct profile *profile, struct token event)
                span_starts_with(name, "model_loading_")) {
         accumulate(&profile->run->trace.initialisation_ns, call.duration_ns);
     }
-    return true;
+    return !error->kind;
 }
 
 /* Whether the array was closed. */
@@ -186,8 +189,8 @@ static bool read_events(struct profile *profile, struct input *input, struct err
             *passed_limits |= LIMIT_PROFILE_EVENTS;
             return false;
         } else if (scanner_take_nested(&scanner, &event)) {
-            if (!read_event(profile, event))
-                return fail_on_decimal_comma("byte", input->offset, error);
+            if (!read_event(profile, event, error))
+                return error_add_place(error, "byte %" PRIu64, input->offset);
             input_skip(input, event.text.length);
             profile->events++;
             wanted = USUAL_EVENT_BYTES;

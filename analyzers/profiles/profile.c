@@ -36,3 +36,10 @@ json_t *profile_state_mean_latency(struct recording *run, double mean_ns)
     }
     return latency;
 }
+
+bool profile_check_heading(struct span heading, struct error *error)
+{
+    return !span_contains(heading, ";") || span_contains(heading, ",") ||
+           fail_input(error, "semicolons part its columns, so a comma or a point could mark "
+                             "decimals or thousands; give the file as the tool wrote it");
+}

@@ -19,6 +19,9 @@ PROFILE_FORMATS(DECLARE_PROFILE_FORMAT)
 /* The likeliest format, or NULL. */
 const struct profile_format *profile_format_of(struct span start, enum certainty *certainty);
 
+/* Fails if the heading of a CSV file has semicolons, as it does where a comma marks decimals. */
+bool profile_check_heading(struct span heading, struct error *error);
+
 /* State a figure of a run, such as "init_ns". One that is not above zero is left out: NULL. */
 json_t *profile_state(struct recording *run, const char *metric, double value);
 

@@ -1,8 +1,8 @@
 /* Qualcomm QNN's profile as CSV: a row for each execution, and for each operator in it. */
 #include "analyzers/profiles/profile.h"
 
-#include "analyzers/inputs/decimal_comma.h"
 #include "base/clock.h"
+#include "base/number.h"
 
 #include <stdlib.h>
 
@@ -95,15 +95,15 @@ static void read_execution(struct profile *profile, double time_ns)
 }
 
 /* Times are whole, but a spreadsheet that groups their thousands then quotes them. */
-static bool is_localised(struct span line)
+static bool check_line(struct span line, struct error *error)
 {
     if (span_contains(line, "Msg Timestamp"))
-        return heading_has_semicolons(line);
+        return profile_check_heading(line, error);
     struct span cell;
     for (size_t i = 0; i < TIME; i++)
         span_take_field(&line, ',', &cell);
-    return span_take(&line, "\"") && span_take_field(&line, '"', &cell) &&
-           has_comma_between_digits(cell);
+    char end = span_take(&line, "\"") ? '"' : ',';
+    return !span_take_field(&line, end, &cell) || number_check_all(cell, error);
 }
 
 static void read_row(struct profile *profile, struct span line)
@@ -170,10 +170,10 @@ static bool read_file(struct input *input, recording_list *runs, struct error *e
     struct profile profile = {.run = recordings_add(runs), .positions = json_object()};
     struct line line;
     for (size_t number = 1; !error->kind && input_take_line(input, &line); number++) {
-        if (is_localised(line.text))
-            fail_on_decimal_comma("line", number, error);
-        else
+        if (check_line(line.text, error))
             read_row(&profile, line.text);
+        else
+            error_add_place(error, "line %zu", number);
     }
     finish_operators(&profile);
     json_decref(profile.positions);

@@ -1,6 +1,7 @@
 #include "analyzers/profiles/ticks.h"
 
 #include "analyzers/stats/stats.h"
+#include "base/number.h"
 #include "base/text.h"
 
 #include <stdlib.h>
@@ -22,7 +23,8 @@ bool ticks_parse(struct ticks *ticks, const char *text, struct error *error)
         ticks->kind = TICKS_IN_CYCLES;
     struct span rest = span_of(text);
     double number = 0;
-    span_take_real(&rest, &number);
+    if (!number_take(&rest, &number, error) && error->kind)
+        return error_add_place(error, "--ticks");
     span_skip_spaces(&rest);
     for (size_t i = 0; i < COUNT_OF(units); i++) {
         if (text_same_word(rest.data, units[i].name) && number * units[i].hertz >= 1)

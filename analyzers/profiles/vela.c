@@ -4,8 +4,8 @@
  */
 #include "analyzers/profiles/profile.h"
 
-#include "analyzers/inputs/decimal_comma.h"
 #include "base/csv.h"
+#include "base/number.h"
 
 #include <stdlib.h>
 
@@ -13,7 +13,8 @@ enum { LONGEST_NAME = 200 };
 
 struct table {
     struct csv_reader header, row; /* each holds one row */
-    bool is_summary, is_localised;
+    bool is_summary;
+    struct error *error;
 };
 
 static bool is_summary(struct span header)
@@ -52,10 +53,9 @@ static struct span text_in(const struct table *table, const char *column)
 /* Negative if it is no amount. */
 static double number_in(struct table *table, const char *column)
 {
-    struct span text = text_in(table, column);
-    table->is_localised |= has_comma_between_digits(text);
     double value;
-    return span_take_real(&text, &value) && text.length == 0 && value < 0x1p52 ? value : -1;
+    return number_parse(text_in(table, column), &value, table->error) && value < 0x1p52 ? value
+                                                                                        : -1;
 }
 
 static void copy_number(json_t *object, const char *key, double value)
@@ -117,8 +117,8 @@ static bool read_rows(struct input *input, struct table *table, json_t *estimate
         bool is_whole = split(line.text, &table->row) && line.ended &&
                         table->row.starts.count + 1 >= table->header.starts.count &&
                         (table->is_summary ? read_summary : read_layer)(table, estimate);
-        if (table->is_localised)
-            return fail_on_decimal_comma("row", rows, error);
+        if (error->kind)
+            return error_add_place(error, "row %zu", rows);
         if (!is_whole)
             return fail_input(
                 error, "Vela's report is cut off or damaged in row %zu; copy it again", rows);
@@ -135,9 +135,9 @@ static bool read_file(struct input *input, recording_list *runs, struct error *e
     struct line first;
     if (!input_take_line(input, &first))
         return true;
-    if (heading_has_semicolons(first.text))
-        return fail_on_decimal_comma("line", 1, error);
-    struct table table = {.is_summary = is_summary(first.text)};
+    if (!profile_check_heading(first.text, error))
+        return error_add_place(error, "line 1");
+    struct table table = {.is_summary = is_summary(first.text), .error = error};
     split(first.text, &table.header);
     json_t *estimate = json_member_object(recordings_add(runs)->details, "estimate");
     bool read = read_rows(input, &table, estimate, error);

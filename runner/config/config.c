@@ -1,6 +1,7 @@
 #include "runner/config/config.h"
 
 #include "base/file.h"
+#include "base/number.h"
 #include "base/secrets.h"
 #include "base/text.h"
 #include "runner/config/overrides.h"
@@ -60,9 +61,12 @@ static bool check_no_split_number(const struct node *mapping, struct error *erro
         size_t length = value->text ? strlen(value->text) : 0;
         if (length > 0 && is_digit(value->text[length - 1]) && is_digit(*key->text) &&
             mapping->children.items[i + 1]->is_null && key->line == value->line &&
-            key->column == value->column + length + 1)
-            return node_fail(value, error, "the comma in '%s,%s' " COMMA_IS_AMBIGUOUS, value->text,
-                             key->text);
+            key->column == value->column + length + 1) {
+            char *joined = xprintf("%s,%s", value->text, key->text);
+            number_check_all(span_of(joined), error);
+            free(joined);
+            return node_blame(value, error);
+        }
     }
     return true;
 }

@@ -4,6 +4,7 @@
 #include "base/dates.h"
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/number.h"
 #include "base/pattern.h"
 #include "base/sha256.h"
 #include "base/text.h"
@@ -89,11 +90,9 @@ static json_t *convert_number(const struct option *option, const char *text, str
     struct span rest = span_of(text);
     bool whole = option->type == OPTION_INTEGER;
     double value;
-    if (span_take_real(&rest, &value) && rest.length == 0 && value >= option->least &&
+    if (number_take(&rest, &value, error) && rest.length == 0 && value >= option->least &&
         value <= option->most && (!whole || value == floor(value)))
         return whole ? json_integer((json_int_t)value) : json_real(value);
-    if (rest.data > text && span_starts_with(rest, ",") && !whole)
-        fail_input(error, "the comma in '%s' " COMMA_IS_AMBIGUOUS, text);
     fail_input(error, "'%s' will not do; write a %snumber from %.16g to %.16g", text,
                whole ? "whole " : "", option->least, option->most);
     return NULL;

@@ -5,8 +5,6 @@
 #include "base/json.h"
 #include "runner/config/options.h"
 
-#define COMMA_IS_AMBIGUOUS "could mark decimals or thousands; use a decimal point and no separators"
-
 /*
  * Expands ${NAME} and ${NAME:-default}; $${ is a literal ${. Times become nanoseconds, sizes
  * bytes, shares fractions, and paths absolute under `folder`. NULL on failure, with no place.

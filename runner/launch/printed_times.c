@@ -1,6 +1,7 @@
 #include "runner/launch/printed_times.h"
 
 #include "base/map.h"
+#include "base/number.h"
 #include "base/text.h"
 #include "runner/launch/printed_number.h"
 
@@ -79,11 +80,16 @@ static struct span shortened(struct span text)
     return (struct span){text.data, MIN(text.length, LONGEST_QUOTE)};
 }
 
-static char *complain_of_comma(struct span digits)
+/* NULL unless the digits hold a separator, such as a decimal comma. */
+static char *complain_of_separator(struct span digits)
 {
-    return xprintf("the comma in the time '%.*s' could mark decimals or thousands; set LC_ALL=C "
-                   "under env, or if it parts two numbers, put it in timing.pattern",
-                   SPAN_ARGS(shortened(digits)));
+    struct error cause = {0};
+    double value;
+    if (number_take(&digits, &value, &cause) || !cause.kind)
+        return NULL;
+    return xprintf("in a printed time, %s (set it under env); if those are two numbers, put what "
+                   "parts them in timing.pattern",
+                   cause.message);
 }
 
 /* `verb` is what the pattern did with it. */
@@ -93,8 +99,9 @@ static char *complain(const struct printed_times *times, const struct printed_nu
     struct span all = shortened(between(number->larger_units.data, end_of(number->unit))),
                 rest = number->digits;
     double value;
-    if (span_contains(number->digits, ","))
-        return complain_of_comma(number->digits);
+    char *complaint = complain_of_separator(number->digits);
+    if (complaint)
+        return complaint;
     if (number->larger_units.length > 0 ||
         (number->unit_ns > 0 && number->unit_ns != times->unit_ns))
         return xprintf("the time '%.*s' is not in timing.unit; print every time in that one unit, "
@@ -119,8 +126,9 @@ static void take_time(struct printed_times *times, struct span group, int64_t no
 {
     struct span rest = group;
     double value = 0;
-    if (span_contains(group, ","))
-        refuse(times, complain_of_comma(group));
+    char *complaint = complain_of_separator(group);
+    if (complaint)
+        refuse(times, complaint);
     else if (!span_take_real(&rest, &value) || rest.length > 0 || value < 0 ||
              value * times->unit_ns > LONGEST_TIME_NS)
         fail_system(&times->problem,

@@ -102,7 +102,7 @@ def test_a_programs_decimal_comma_is_named_with_its_cure(measure, german):
     timing = {"pattern": "([0-9.]+) ms", "unit": "ms"}
     local = {"command": ["printf", "took %.1f ms", "2"], "timing": timing, "trace": False}
     run = measure(local, {**local, "name": "cured", "env": {"LC_ALL": "C"}}, env=german)
-    assert "the comma in the time '2,0' could mark decimals" in run.cases["subject"]["error"]
+    assert "the comma in '2,0' could mark decimals" in run.cases["subject"]["error"]
     assert run.cases["cured"]["metrics"]["latency_ns"]["median"] == 2e6
 
 

@@ -89,7 +89,18 @@ def test_a_comma_in_a_number_is_never_guessed_at(kind):
     text, place = AMBIGUOUS[kind]
     run = analyze(text.encode())
     assert run.status == 2 and place in run.done.stderr, run
-    assert "may mark decimals or thousands" in run.done.stderr
+    assert "could mark decimals or thousands" in run.done.stderr
+
+
+@pytest.mark.parametrize("number", ["1.234.567", "1'234", "1\u202f234"])
+def test_no_reader_takes_a_part_of_a_number(number):
+    for text in (
+        f"Inference timings in us: Init: 5, First inference: 9, Inference (avg): {number}\n",
+        TEXTS["qnn"].replace("90000", number),
+        json.dumps([{**EVENT, "dur": number}], ensure_ascii=False),
+    ):
+        run = analyze(text.encode())
+        assert run.status == 2 and f"of '{number}' is a number" in run.done.stderr, run
 
 
 @pytest.mark.parametrize(

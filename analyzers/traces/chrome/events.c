@@ -1,7 +1,7 @@
 #include "analyzers/traces/chrome/events.h"
 
-#include "analyzers/inputs/decimal_comma.h"
 #include "base/memory.h"
+#include "base/number.h"
 
 #include <stdlib.h>
 
@@ -163,7 +163,7 @@ static inline bool read_time(struct chrome_events *events, const struct token *t
 {
     if (number_thousandfold(token->text, ns))
         return true;
-    events->saw_decimal_comma |= has_comma_between_digits(token->text);
+    number_check_all(token->text, events->error);
     return false;
 }
 
@@ -225,7 +225,7 @@ bool chrome_read_event(struct chrome_events *events, struct scanner *outer)
     if (whole)
         act_on(events, &record);
     else
-        events->saw_decimal_comma |= scanner_is_at_decimal_comma(&scanner);
+        scanner_check_number(&scanner, events->error);
     struct tap *tap = events->reading->tap;
     if (whole && tap)
         tap->object(tap, &record, (struct span){start, (size_t)(outer->at - start)});

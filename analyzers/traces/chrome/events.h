@@ -20,14 +20,14 @@ static inline const struct token *token_of(const struct chrome_record *record, e
     return record->present >> field & 1 ? &record->fields[field] : &absent;
 }
 
-/* {.reading = ...} is ready for use. */
+/* {.reading = ..., .error = ...} is ready for use. */
 struct chrome_events {
     struct reading *reading;
     struct buffer scratch;
     struct map threads;     /* from a process and its own number for a thread, to an id */
     struct map claimed_ids; /* as a set */
     uint32_t made_up_ids;
-    bool saw_decimal_comma;
+    struct error *error; /* a number that could be read only in part ends the reading */
 };
 
 void chrome_events_release(struct chrome_events *events);

@@ -1,6 +1,7 @@
 #include "analyzers/traces/chrome/scanner.h"
 
 #include "base/memory.h"
+#include "base/number.h"
 #include "base/text.h"
 
 #include <endian.h>
@@ -89,10 +90,21 @@ struct span unescaped(struct span text, struct buffer *scratch)
     return (struct span){buffer_text(scratch), scratch->length};
 }
 
+bool scanner_check_number(const struct scanner *scanner, struct error *error)
+{
+    /* The object's opening brace ends the search. */
+    const char *start = scanner->at;
+    while (is_digit(start[-1]) || start[-1] == ',' || start[-1] == '.')
+        start--;
+    struct span text = {start, (size_t)(scanner->end - start)};
+    double value;
+    return number_take(&text, &value, error) || !error->kind;
+}
+
 static bool thousandfold_by_double(struct span text, int64_t *value)
 {
     double real;
-    if (!span_take_real(&text, &real) || span_starts_with(text, ",") ||
+    if (text.length == 0 || !number_take(&text, &real, &(struct error){0}) ||
         !(fabs(real) < 0x1p62 / 1000))
         return false;
     *value = llround(real * 1000);

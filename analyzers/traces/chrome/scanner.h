@@ -6,6 +6,7 @@
 #define PERFGATE_ANALYZERS_TRACES_CHROME_SCANNER_H
 
 #include "base/buffer.h"
+#include "base/error.h"
 #include "base/span.h"
 
 #ifdef __SSE2__
@@ -119,12 +120,9 @@ static inline bool scanner_take_key(struct scanner *scanner, struct span *key)
     return true;
 }
 
-/* Whether scanner_take_key() failed at the second half of a number such as 12,5. */
-static inline bool scanner_is_at_decimal_comma(const struct scanner *scanner)
-{
-    return scanner->at < scanner->end && is_digit(*scanner->at) && scanner->at[-1] == ',' &&
-           is_digit(scanner->at[-2]);
-}
+/* Call where scanner_take_key() failed. Fails if that is inside a number, as after the "12," of
+ * 12,5. */
+bool scanner_check_number(const struct scanner *scanner, struct error *error);
 
 /* A member of an object that was taken as a token. */
 bool token_find(struct token object, const char *key, struct token *value);

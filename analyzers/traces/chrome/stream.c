@@ -1,10 +1,11 @@
 /* Chrome JSON's outer layer: an array of events, or an object that holds one, never read whole. */
 #include "analyzers/traces/chrome/events.h"
 
-#include "analyzers/inputs/decimal_comma.h"
 #include "analyzers/inputs/stranger.h"
 #include "analyzers/traces/text/ftrace.h"
 #include "base/memory.h"
+
+#include <inttypes.h>
 
 enum { USUAL_EVENT_BYTES = 4096, LONGEST_ESCAPE = 12 };
 
@@ -65,7 +66,7 @@ static inline bool read_event(struct chrome_events *events, struct input *input)
             continue;
         }
         input_skip(input, (size_t)(scanner.at - ahead.data));
-        if (whole || events->saw_decimal_comma)
+        if (whole || events->error->kind)
             return true;
         if (ran_out)
             events->reading->passed_limits |= LIMIT_JSON_EVENT;
@@ -79,7 +80,7 @@ static inline bool read_event(struct chrome_events *events, struct input *input)
 /* The format allows the closing bracket to be missing. */
 static void read_events(struct chrome_events *events, struct input *input)
 {
-    for (int next; !events->saw_decimal_comma && (next = next_item(input)) >= 0;) {
+    for (int next; !events->error->kind && (next = next_item(input)) >= 0;) {
         if (next == ']' || next == '}') {
             input_skip(input, next == ']');
             return;
@@ -139,7 +140,7 @@ static bool read_container(struct chrome_events *events, struct input *input)
 {
     bool found = false;
     input_skip(input, 1);
-    while (!events->saw_decimal_comma && next_item(input) == '"') {
+    while (!events->error->kind && next_item(input) == '"') {
         struct span ahead = input_peek(input, USUAL_EVENT_BYTES), key;
         struct scanner scanner = scanner_over(ahead);
         if (!scanner_take_key(&scanner, &key))
@@ -172,15 +173,15 @@ static bool starts_with_an_event(struct input *input)
 
 static bool read_trace(struct reading *reading, struct error *error)
 {
-    struct chrome_events events = {.reading = reading};
+    struct chrome_events events = {.reading = reading, .error = error};
     bool found = true;
     if (next_item(reading->input) == '{' && !starts_with_an_event(reading->input))
         found = read_container(&events, reading->input);
     else
         read_events(&events, reading->input);
     chrome_events_release(&events);
-    if (events.saw_decimal_comma)
-        return fail_on_decimal_comma("byte", reading->input->offset, error);
+    if (error->kind)
+        return error_add_place(error, "byte %" PRIu64, reading->input->offset);
     return found || fail_input(error, NOT_A_TRACE "it looks like JSON with no "
                                                   "traceEvents; give a trace in Chrome's format");
 }

@@ -1,5 +1,6 @@
 #include "base/text.h"
 
+#include "base/encoding.h"
 #include "base/memory.h"
 
 #include <ctype.h>
@@ -65,37 +66,17 @@ static bool is_surrogate(uint32_t code_point)
     return code_point >= 0xd800 && code_point < 0xe000;
 }
 
-static uint32_t utf16_unit(const char *bytes, bool big_endian)
-{
-    return (uint32_t)(unsigned char)bytes[!big_endian] << 8 | (unsigned char)bytes[big_endian];
-}
-
-static void convert_utf16(struct buffer *text, bool big_endian)
-{
-    struct buffer converted = {0};
-    for (size_t at = 2; at + 1 < text->length; at += 2) {
-        uint32_t code_point = utf16_unit(text->data + at, big_endian);
-        uint32_t next = at + 3 < text->length ? utf16_unit(text->data + at + 2, big_endian) : 0;
-        if ((code_point & 0xfc00) == 0xd800 && (next & 0xfc00) == 0xdc00) {
-            at += 2;
-            code_point = 0x10000 + ((code_point & 0x3ff) << 10) + (next & 0x3ff);
-        }
-        text_add_code_point(&converted,
-                            is_surrogate(code_point) ? REPLACEMENT_CHARACTER : code_point);
-    }
-    buffer_release(text);
-    *text = converted;
-}
-
 void text_normalise_encoding(struct buffer *text)
 {
     struct span bytes = {text->data, text->length};
-    if (span_starts_with(bytes, "\xef\xbb\xbf"))
-        buffer_drop_front(text, 3);
-    else if (span_starts_with(bytes, "\xff\xfe"))
-        convert_utf16(text, false);
-    else if (span_starts_with(bytes, "\xfe\xff"))
-        convert_utf16(text, true);
+    const char *encoding = encoding_by_mark(bytes);
+    struct buffer converted = {0};
+    if (encoding && encoding_convert(encoding, &bytes, &converted)) {
+        buffer_release(text);
+        *text = converted;
+    }
+    if (span_starts_with((struct span){text->data, text->length}, UTF8_MARK))
+        buffer_drop_front(text, strlen(UTF8_MARK));
 }
 
 /* Takes at least one byte. */

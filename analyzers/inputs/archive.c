@@ -1,6 +1,6 @@
 #include "analyzers/inputs/archive.h"
 
-#include "analyzers/inputs/wrapper.h"
+#include "analyzers/inputs/layer.h"
 #include "base/memory.h"
 
 #include <errno.h>

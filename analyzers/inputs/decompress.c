@@ -1,6 +1,7 @@
 /* gzip, zlib and zstd as sources. Damage ends the stream as a cut: what came before it counts. */
-#include "analyzers/inputs/wrapper.h"
+#include "analyzers/inputs/decompress.h"
 
+#include "analyzers/inputs/layer.h"
 #include "base/memory.h"
 
 #define ZLIB_CONST

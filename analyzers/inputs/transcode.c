@@ -1,40 +1,33 @@
-/* Undoes what shells and terminals do to a stream: PowerShell's UTF-16, and CRs at the ends of
- * lines. */
-#include "analyzers/inputs/wrapper.h"
+#include "analyzers/inputs/transcode.h"
 
+#include "analyzers/inputs/layer.h"
+#include "base/encoding.h"
 #include "base/memory.h"
-#include "base/text.h"
 
-#define LITTLE_ENDIAN_MARK "\xff\xfe"
-#define BIG_ENDIAN_MARK "\xfe\xff"
+#include <errno.h>
 
 struct utf16 {
     struct layer layer;
-    const char *mark;
+    const char *encoding;
     struct buffer ready;
 };
 
-/* Whole characters from the stream, behind a byte order mark, converted. */
-static void convert_some(struct utf16 *utf16)
+static bool convert_some(struct utf16 *utf16, struct error *error)
 {
-    enum { UNIT = 2, SURROGATE_BITS = 0xfc, FIRST_SURROGATE = 0xd8 };
-    struct span ahead = input_peek(&utf16->layer.inner, 2 * UNIT);
-    size_t length = ahead.length - ahead.length % UNIT;
-    size_t high_byte = utf16->mark[0] == '\xff';
-    if (length > UNIT &&
-        ((unsigned char)ahead.data[length - UNIT + high_byte] & SURROGATE_BITS) == FIRST_SURROGATE)
-        length -= UNIT;
-    buffer_add(&utf16->ready, utf16->mark, UNIT);
-    buffer_add(&utf16->ready, ahead.data, length);
-    text_normalise_encoding(&utf16->ready);
-    input_skip(&utf16->layer.inner, length);
+    enum { LONGEST_CHARACTER_BYTES = 4 };
+    struct span ahead = input_peek(&utf16->layer.inner, LONGEST_CHARACTER_BYTES), rest = ahead;
+    if (!encoding_convert(utf16->encoding, &rest, &utf16->ready))
+        return fail_system(error, "cannot convert it from %s: %s; save it as UTF-8",
+                           utf16->encoding, strerror(errno));
+    input_skip(&utf16->layer.inner, ahead.length - rest.length);
+    return true;
 }
 
 static ssize_t read_utf16(struct source *source, char *bytes, size_t room, struct error *error)
 {
     struct utf16 *utf16 = (struct utf16 *)source;
-    if (utf16->ready.length == 0)
-        convert_some(utf16);
+    if (utf16->ready.length == 0 && !convert_some(utf16, error))
+        return -1;
     size_t count = MIN(room, utf16->ready.length);
     memcpy(bytes, buffer_text(&utf16->ready), count);
     buffer_drop_front(&utf16->ready, count);
@@ -47,30 +40,11 @@ static void free_utf16(struct source *source)
     layer_free(source);
 }
 
-bool starts_as_utf16(struct span start)
-{
-    enum { TELLING_BYTES = 32 };
-    if (span_starts_with(start, LITTLE_ENDIAN_MARK) || span_starts_with(start, BIG_ENDIAN_MARK))
-        return true;
-    if (start.length < TELLING_BYTES)
-        return false;
-    size_t low = *start.data == '\0';
-    for (size_t i = 0; i < TELLING_BYTES; i += 2) {
-        char character = start.data[i + low];
-        if (start.data[i + !low] != '\0' ||
-            !(is_space(character) || (character > ' ' && character <= '~')))
-            return false;
-    }
-    return true;
-}
-
-/* A mark comes out as UTF-8's, which input_unwrap() takes off. */
-struct source *source_of_utf16(struct input *inner)
+struct source *source_of_utf16(struct input *inner, const char *encoding)
 {
     struct utf16 *utf16 =
         layer_new(sizeof *utf16, inner, (struct source){.read = read_utf16, .free = free_utf16});
-    char first = *input_peek(&utf16->layer.inner, 1).data;
-    utf16->mark = first == '\0' || first == *BIG_ENDIAN_MARK ? BIG_ENDIAN_MARK : LITTLE_ENDIAN_MARK;
+    utf16->encoding = encoding;
     return &utf16->layer.source;
 }
 

@@ -1,53 +1,13 @@
 #include "analyzers/inputs/wrapper.h"
 
-#include "analyzers/inputs/stranger.h"
+#include "analyzers/inputs/decompress.h"
+#include "analyzers/inputs/transcode.h"
+#include "analyzers/inputs/unrecognised.h"
+#include "base/encoding.h"
 #include "base/memory.h"
-
-#include <stdlib.h>
 
 /* atrace may chatter before its banner. */
 enum { SHOWN_BYTES = 4096 };
-
-bool check_expansion(const struct source *source, uint64_t given_bytes, struct error *error)
-{
-    return given_bytes <= FREE_EXPANSION_BYTES ||
-           given_bytes / MOST_EXPANSION <= source->stored_bytes ||
-           fail_input(error,
-                      "it expands to more than %d times its size, which no real trace does; "
-                      "if you trust it, decompress it first",
-                      MOST_EXPANSION);
-}
-
-void *layer_new(size_t size, struct input *inner, struct source operations)
-{
-    struct layer *layer = xcalloc(1, size);
-    *layer = (struct layer){.source = operations, .inner = *inner};
-    *inner = (struct input){0};
-    return layer;
-}
-
-void layer_free(struct source *source)
-{
-    input_release(&((struct layer *)source)->inner);
-    free(source);
-}
-
-ssize_t layer_give(struct layer *layer, size_t count, struct error *error)
-{
-    const struct input *inner = &layer->inner;
-    layer->given_bytes += count;
-    /* Leaving out what still waits in the window, where that is plain file. */
-    uint64_t waiting = inner->end - inner->start;
-    layer->source.stored_bytes = inner->source->stored_bytes == inner->offset + waiting
-                                     ? inner->offset
-                                     : inner->source->stored_bytes;
-    layer->source.cut_off |= inner->source->cut_off;
-    if (count == 0 && inner->error.kind) {
-        *error = inner->error;
-        return -1;
-    }
-    return check_expansion(&layer->source, layer->given_bytes, error) ? (ssize_t)count : -1;
-}
 
 static bool starts_zlib(struct span bytes)
 {
@@ -73,6 +33,7 @@ static struct source *open_atrace(struct input *input, struct span start)
     return source_of_deflate(input);
 }
 
+/* Where lines end in LF, a lone CR only redraws a progress bar, and so must stay. */
 static bool ends_lines_with_cr(struct span start)
 {
     return span_contains(start, "\r") && !span_contains(start, "\n") && looks_like_text(start);
@@ -95,15 +56,16 @@ static struct source *open_layer(struct input *input)
     /* pzstd starts with a frame that is to be skipped. */
     if (span_starts_with(start, "\x28\xb5\x2f\xfd") || span_starts_with(start, "\x50\x2a\x4d\x18"))
         return source_of_zstd(input);
-    if (starts_as_utf16(start))
-        return source_of_utf16(input);
+    const char *encoding = encoding_by_mark(start);
+    if (encoding)
+        return source_of_utf16(input, encoding);
     return ends_lines_with_cr(start) ? source_of_cr_lines(input) : open_atrace(input, start);
 }
 
 bool input_unwrap(struct input *input, struct error *error)
 {
     for (int depth = 0;; depth++) {
-        bool is_utf16 = starts_as_utf16(start_of(input));
+        bool is_utf16 = encoding_by_mark(start_of(input)) != NULL;
         struct source *layer = open_layer(input);
         if (!layer)
             break;
@@ -117,8 +79,7 @@ bool input_unwrap(struct input *input, struct error *error)
             return fail_input(error, "it is compressed more than %d times over; unpack it first",
                               MOST_WRAPPERS);
     }
-    static const char utf8_mark[] = "\xef\xbb\xbf";
-    if (span_starts_with(input_peek(input, strlen(utf8_mark)), utf8_mark))
-        input_skip(input, strlen(utf8_mark));
+    if (span_starts_with(input_peek(input, strlen(UTF8_MARK)), UTF8_MARK))
+        input_skip(input, strlen(UTF8_MARK));
     return true;
 }

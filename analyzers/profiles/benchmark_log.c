@@ -1,7 +1,7 @@
 /* TFLite's log, from benchmark_model or an app, on a terminal or in logcat: split into its runs. */
 #include "analyzers/profiles/benchmark_lines.h"
 
-#include "analyzers/inputs/stranger.h"
+#include "analyzers/inputs/unrecognised.h"
 #include "analyzers/logs/delegation.h"
 #include "analyzers/profiles/benchmark_operators.h"
 #include "base/log_trouble.h"

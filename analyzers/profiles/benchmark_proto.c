@@ -1,7 +1,7 @@
 /* benchmark_model's protobuf files: its operator profile, and its result. */
 #include "analyzers/profiles/benchmark_operators.h"
 
-#include "analyzers/inputs/stranger.h"
+#include "analyzers/inputs/unrecognised.h"
 #include "analyzers/traces/wire.h"
 #include "base/clock.h"
 #include "formats/benchmark_model.pb-c.h"

@@ -1,6 +1,6 @@
 #include "analyzers/recordings/recording.h"
 
-#include "analyzers/inputs/stranger.h"
+#include "analyzers/inputs/unrecognised.h"
 #include "analyzers/profiles/profile.h"
 #include "analyzers/traces/reader.h"
 #include "base/buffer.h"
@@ -101,7 +101,7 @@ static const char *read_unless_trace(struct input *input, struct trace_source *t
         fail_input(error,
                    "its compressed data is damaged from the start; copy it again, in binary mode");
     if (!trace->format && list->count == before)
-        fail_as_stranger(start, error);
+        fail_as_unrecognised(start, error);
     buffer_release(&kept);
     return profile ? profile->name : NULL;
 }
@@ -173,9 +173,9 @@ static void read_archive(struct stored *stored, const struct trace_options *opti
         if (!*path_name(name) ||
             read_entry((struct trace_source){stored, entry, NULL}, name, options, list, &failure))
             continue;
-        bool is_stranger = strstr(failure.message, NOT_A_TRACE) == failure.message;
+        bool is_unrecognised = strstr(failure.message, NOT_A_TRACE) == failure.message;
         error_add_place(&failure, "%s", name);
-        if (!is_stranger)
+        if (!is_unrecognised)
             *error = failure;
         else if (!first_failure.kind)
             first_failure = failure;

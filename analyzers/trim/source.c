@@ -1,7 +1,7 @@
 /* Finding the trace in a file, and telling its size. */
 #include "analyzers/trim/trim.h"
 
-#include "analyzers/inputs/stranger.h"
+#include "analyzers/inputs/unrecognised.h"
 #include "analyzers/traces/reader.h"
 #include "base/file.h"
 
@@ -18,7 +18,7 @@ static enum certainty recognise(struct trace_source *source, struct error *error
         if (input.error.kind)
             *error = input.error;
         if (!source->format)
-            fail_as_stranger(start, error);
+            fail_as_unrecognised(start, error);
     }
     input_release(&input);
     return error->kind ? CERTAINLY_NOT : certainty;

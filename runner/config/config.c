@@ -305,7 +305,6 @@ bool config_load(struct config *config, const char *path, const char *const *ove
     *config = (struct config){0};
     struct buffer text = {0};
     bool loaded = file_read(path, CONFIG_LARGEST_FILE, &text, error);
-    text_normalise_encoding(&text);
     loaded = loaded &&
              config_parse(config, (struct span){text.data, text.length}, path, overrides, error);
     buffer_release(&text);

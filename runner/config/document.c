@@ -96,9 +96,9 @@ static bool has_no_break_space_as_syntax(struct span text)
 }
 
 /* What is pasted from a page or a chat breaks the syntax in ways that libyaml cannot name. */
-static bool check_not_pasted(struct parser *parser, size_t last_line)
+static bool check_lines_not_pasted(struct parser *parser, struct span rest, size_t last_line)
 {
-    struct span rest = parser->text, line;
+    struct span line;
     for (size_t number = 0; number <= last_line && span_take_line(&rest, &line); number++) {
         move_to(parser, (yaml_mark_t){.line = number});
         if (span_starts_with(line, "```"))
@@ -109,6 +109,17 @@ static bool check_not_pasted(struct parser *parser, size_t last_line)
             return fail_on_no_break_space(parser);
     }
     return true;
+}
+
+static bool check_not_pasted(struct parser *parser, size_t last_line)
+{
+    /* libyaml decodes UTF-16 for itself only. */
+    struct buffer text = {0};
+    buffer_add(&text, parser->text.data, parser->text.length);
+    text_normalise_encoding(&text);
+    bool ok = check_lines_not_pasted(parser, (struct span){text.data, text.length}, last_line);
+    buffer_release(&text);
+    return ok;
 }
 
 static bool fail_on_syntax(struct parser *parser)

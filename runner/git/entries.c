@@ -1,7 +1,6 @@
 #include "runner/git/entries.h"
 
 #include "base/file.h"
-#include "base/text.h"
 #include "runner/config/options.h"
 #include "runner/git/copies.h"
 #include "runner/runtimes/runtime.h"
@@ -23,7 +22,6 @@ static bool read_config(struct entries *entries, const char *name, struct error 
     entries->name = copy ? xstrdup(name) : NULL;
     entries->damage = (struct error){0};
     if (copy && file_read(copy, CONFIG_LARGEST_FILE, &text, &entries->damage)) {
-        text_normalise_encoding(&text);
         config_parse_sides(&entries->config, (struct span){text.data, text.length}, path, source,
                            &entries->damage);
     }

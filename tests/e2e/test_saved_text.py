@@ -29,8 +29,6 @@ SAVINGS = {
     "CR": lambda text: text.replace("\n", "\r").encode(),
     "PowerShell": lambda text: codecs.BOM_UTF16_LE + text.replace("\n", "\r\n").encode("utf-16-le"),
     "big-endian": lambda text: codecs.BOM_UTF16_BE + text.encode("utf-16-be"),
-    "UTF-16 with no mark": lambda text: text.encode("utf-16-le"),
-    "big-endian with no mark": lambda text: text.encode("utf-16-be"),
 }
 
 
@@ -47,6 +45,21 @@ def test_no_encoding_or_line_end_changes_anything(kind):
     clean = inspect(TEXTS[kind].encode())
     for saving, save in SAVINGS.items():
         assert inspect(save(TEXTS[kind])) == clean, saving
+
+
+@pytest.mark.parametrize("kind", TEXTS)
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf16_with_no_mark_is_refused_by_name(kind, encoding):
+    run = analyze(TEXTS[kind].encode(encoding))
+    assert run.status == 2 and "UTF-16 with no byte order mark" in run.done.stderr, run
+
+
+def test_utf16_is_converted_across_the_reads_of_a_long_file():
+    """Whatever the size of a read, one of the two paddings makes it end inside a character."""
+    for padding in ("", " "):
+        events = [{**EVENT, "dur": 1, "name": "😀" * 200, "ts": 2 * ts} for ts in range(2000)]
+        text = padding + json.dumps(events, ensure_ascii=False)
+        assert inspect(text.encode("utf-16")) == inspect(text.encode())
 
 
 HARMLESS = {

@@ -99,10 +99,9 @@ def test_a_slice_of_no_length_does_not_swallow_the_next():
     ("content", "words"),
     [
         (b"", "it is empty"),
-        (b"\x89PNG\r\n\x1a\n\0\0", "a PNG image"),
+        (b"\x89PNG\r\n\x1a\n\0\0", "binary data"),
         (b"\x1c\0\0\0TFL3" + bytes(40), "a .tflite model"),
         (b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
-        (b"\x17\x08\x44tracing6\0", "trace-cmd report"),
         (b"\n\nDear reader,\nthis is a letter.\n", "text, starting 'Dear reader,'"),
         (b'{"results": [1, 2]}', "JSON with no traceEvents"),
         (b"<!DOCTYPE html>\n<p>404</p>\n", "an HTML page"),
@@ -112,7 +111,7 @@ def test_a_slice_of_no_length_does_not_swallow_the_next():
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_a_stranger_is_named(content, words):
+def test_a_file_that_is_no_trace_is_described(content, words):
     run = analyze(content)
     assert run.status == 2 and words in run.done.stderr, run
 

@@ -1,7 +1,7 @@
 /* Chrome JSON's outer layer: an array of events, or an object that holds one, never read whole. */
 #include "analyzers/traces/chrome/events.h"
 
-#include "analyzers/inputs/stranger.h"
+#include "analyzers/inputs/unrecognised.h"
 #include "analyzers/traces/text/ftrace.h"
 #include "base/memory.h"
 
@@ -19,7 +19,7 @@ static enum certainty recognise(struct span start)
     if (span_contains(start, "\"ph\"") || span_contains(start, "raceEvents\""))
         return PROBABLY;
     /* Metadata may come first, and be long. */
-    return is_array ? CERTAINLY_NOT : POSSIBLY;
+    return is_array || !looks_like_text(start) ? CERTAINLY_NOT : POSSIBLY;
 }
 
 static struct scanner scanner_over(struct span text)

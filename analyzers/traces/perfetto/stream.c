@@ -1,6 +1,7 @@
 /* The Perfetto format's outer layer: a stream of packets, some of which hold more. */
-#include "analyzers/inputs/stranger.h"
-#include "analyzers/inputs/wrapper.h"
+#include "analyzers/inputs/decompress.h"
+#include "analyzers/inputs/layer.h"
+#include "analyzers/inputs/unrecognised.h"
 #include "analyzers/traces/perfetto/state.h"
 #include "analyzers/traces/wire.h"
 

@@ -3,7 +3,7 @@
  */
 #include "analyzers/traces/text/ftrace.h"
 
-#include "analyzers/inputs/stranger.h"
+#include "analyzers/inputs/unrecognised.h"
 #include "base/memory.h"
 
 #include <strings.h>

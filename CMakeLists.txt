@@ -36,7 +36,7 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
                   yaml-0.1 libprotobuf-c libpcre2-8 libcurl jansson libcrypto libzip zlib libzstd
-                  sqlite3)
+                  sqlite3 libmicrohttpd>=0.9.73)
 find_program(PROTOC_C protoc-c REQUIRED)
 
 # A new file in a folder is picked up by the next build.

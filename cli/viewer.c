@@ -4,8 +4,8 @@
 #include "base/child.h"
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/file_server.h"
 #include "base/interrupt.h"
-#include "base/loopback.h"
 #include "base/progress.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -64,7 +64,7 @@ bool viewer_init(struct viewer *viewer, const char *ui, uint16_t port, bool star
     *viewer = (struct viewer){.port = port, .listener = -1, .starts_browser = starts_browser};
     if (!read_address(viewer, ui, error))
         return false;
-    viewer->listener = loopback_listen(&viewer->port);
+    viewer->listener = file_server_listen(&viewer->port);
     if (viewer->listener < 0 && errno == EADDRINUSE)
         return fail_system(
             error,
@@ -120,8 +120,8 @@ bool viewer_serve(struct viewer *viewer, int file, const char *name, struct erro
          is_direct
              ? "If it asks to let the page reach this device, click \"Allow\". Ctrl-C gives up."
              : "Click \"Open in Perfetto\" on that page. Ctrl-C gives up.");
-    const struct offer offer = {path, file, viewer->origin, folder, is_direct ? NULL : page};
-    if (loopback_serve(viewer->listener, &offer, error) && !interrupted())
+    const struct served_file served = {path, file, viewer->origin, folder, is_direct ? NULL : page};
+    if (file_server_run(viewer->listener, &served, error) && !interrupted())
         puts("The browser has the trace.");
     free(title);
     free(folder);
@@ -193,7 +193,7 @@ bool viewer_run_processor(struct viewer *viewer, const char *program, const char
     while (!interrupted() && listen_to(streams, &said)) {
         if (is_ready)
             continue;
-        is_ready = loopback_is_listening(viewer->port);
+        is_ready = local_port_is_listening(viewer->port);
         if (is_ready)
             show_processor(viewer);
         else

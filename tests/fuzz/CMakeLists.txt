@@ -39,7 +39,6 @@ fuzz_target(containers SOURCES recording.c)
 fuzz_target(etdump SOURCES profile.c DEFINE FORMAT=etdump_format)
 fuzz_target(phone_answers SOURCES phone_answers.c)
 fuzz_target(protocol SOURCES protocol.c)
-fuzz_target(request_head SOURCES request_head.c)
 fuzz_target(tflite SOURCES model.c)
 # A zip's checksums would stop nearly every change before it reached an ETRecord's JSON.
 fuzz_target(torch_graph SOURCES torch_graph.c)

@@ -1,18 +1,18 @@
 /* Hands one file to a browser on this machine, over HTTP on 127.0.0.1. */
-#ifndef PERFGATE_BASE_LOOPBACK_H
-#define PERFGATE_BASE_LOOPBACK_H
+#ifndef PERFGATE_BASE_FILE_SERVER_H
+#define PERFGATE_BASE_FILE_SERVER_H
 
 #include "base/error.h"
 
 #include <stdint.h>
 
 /* A listening descriptor, or -1 with errno set. A port of 0 becomes one that is free. */
-int loopback_listen(uint16_t *port);
+int file_server_listen(uint16_t *port);
 
 /* Whether something accepts connections there. */
-bool loopback_is_listening(uint16_t port);
+bool local_port_is_listening(uint16_t port);
 
-struct offer {
+struct served_file {
     const char *path;             /* in the URL */
     int file;                     /* seekable */
     const char *origin;           /* of the only other site that may read it */
@@ -21,8 +21,9 @@ struct offer {
 
 /*
  * Serve until the file has been sent whole, or until interrupted() says to stop. Any other path is
- * not found, and a request for a host other than this machine is refused.
+ * not found, and a request for a host other than this machine is refused. The listener stays the
+ * caller's.
  */
-bool loopback_serve(int listener, const struct offer *offer, struct error *error);
+bool file_server_run(int listener, const struct served_file *served, struct error *error);
 
 #endif

@@ -1,8 +1,12 @@
-"""Check that includes point the way that data flows. Usage: check_includes.py FILE..."""
+"""Check that includes point the way that data flows. Usage: check_includes.py FILE...
+
+In the folders of WITHOUT_CYCLES, also check that no modules depend on each other in a circle.
+"""
 
 import re
 import sys
 from collections.abc import Iterator
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 MAY_INCLUDE = {
@@ -14,6 +18,17 @@ MAY_INCLUDE = {
     "reports": ("base/", "records/", "reports/"),
     "cli": ("base/", "formats/", "records/", "runner/", "analyzers/", "reports/", "cli/"),
 }
+WITHOUT_CYCLES = (
+    "analyzers/inputs/",
+    "analyzers/timeline/",
+    "analyzers/traces/",
+    "analyzers/trim/",
+    "formats/",
+    "runner/recorders/",
+)
+COMMENT = re.compile(r"/\*.*?\*/", re.DOTALL)
+PUBLIC_DEFINITION = re.compile(r"^(?!static)\w[^;={}()]*?\b(\w+)\([^;{}]*\)\n\{", re.MULTILINE)
+CALL = re.compile(r"(?<![.>\w])(\w+)\(")
 INCLUDE = re.compile(r'\s*#\s*include\s*(["<])([^">]+)')
 
 
@@ -35,6 +50,32 @@ def violations(path: Path) -> Iterator[str]:
             yield f"{path}:{number}: {layer}/ may not include {header}"
 
 
+def dependencies(folder: Path) -> dict[str, set[str]]:
+    """A module is NAME.c with NAME.h. It depends on those that it includes or calls."""
+    texts = {path: COMMENT.sub("", path.read_text()) for path in sorted(folder.glob("*.[ch]"))}
+    definers = {
+        name: path.stem for path, text in texts.items() for name in PUBLIC_DEFINITION.findall(text)
+    }
+    graph: dict[str, set[str]] = {}
+    for path, text in texts.items():
+        headers = [Path(header) for _, header in INCLUDE.findall(text)]
+        used = {header.stem for header in headers if header.parent == folder}
+        if path.suffix == ".c":
+            used |= {definers[name] for name in CALL.findall(text) if name in definers}
+        graph.setdefault(path.stem, set()).update(used - {path.stem})
+    return graph
+
+
+def cycles(paths: list[Path]) -> Iterator[str]:
+    for folder in sorted({path.parent for path in paths if str(path).startswith(WITHOUT_CYCLES)}):
+        try:
+            TopologicalSorter(dependencies(folder)).prepare()
+        except CycleError as error:
+            circle = " -> ".join(reversed(error.args[1]))
+            yield f"{folder}: {circle} is a cycle; move what they share into a module below them"
+
+
 if __name__ == "__main__":
-    found = [violation for name in sys.argv[1:] for violation in violations(Path(name))]
-    sys.exit("\n".join(found) or 0)
+    files = [Path(name) for name in sys.argv[1:]]
+    found = [violation for path in files for violation in violations(path)]
+    sys.exit("\n".join([*found, *cycles(files)]) or 0)

@@ -2,6 +2,7 @@
 
 #include "analyzers/cases/measured.h"
 #include "analyzers/cases/recorded.h"
+#include "analyzers/timeline/summarise.h"
 #include "analyzers/traces/reader.h"
 #include "base/file.h"
 #include "base/text.h"

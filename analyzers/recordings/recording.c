@@ -2,6 +2,7 @@
 
 #include "analyzers/inputs/unrecognised.h"
 #include "analyzers/profiles/profile.h"
+#include "analyzers/timeline/summarise.h"
 #include "analyzers/traces/reader.h"
 #include "base/buffer.h"
 #include "base/file.h"

@@ -1,7 +1,7 @@
-/*
- * Which process to follow. A first pass takes the first that fits; only afterwards is it certain.
- */
-#include "analyzers/timeline/timeline.h"
+#include "analyzers/timeline/choice.h"
+
+#include "analyzers/timeline/ranking.h"
+#include "analyzers/timeline/threads.h"
 
 #include <stdlib.h>
 

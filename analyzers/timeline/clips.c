@@ -1,4 +1,4 @@
-#include "analyzers/timeline/timeline.h"
+#include "analyzers/timeline/clips.h"
 
 #include <stdlib.h>
 

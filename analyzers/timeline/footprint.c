@@ -1,6 +1,6 @@
-/* The workload's memory over time, as the extremes of each stretch. */
-#include "analyzers/timeline/timeline.h"
+#include "analyzers/timeline/footprint.h"
 
+#include "analyzers/timeline/threads.h"
 #include "base/clock.h"
 
 #include <stdlib.h>
@@ -205,19 +205,6 @@ void footprint_memory(struct timeline *timeline, const struct event *event)
         shift_history(&timeline->footprint, step_bytes);
     else
         observe(timeline, timeline->footprint.level_bytes + step_bytes, false);
-}
-
-void footprint_recount(struct timeline *timeline)
-{
-    struct footprint *footprint = &timeline->footprint;
-    footprint->level_bytes = 0;
-    for (size_t i = 0; i < timeline->threads.count; i++) {
-        const struct thread *process = &timeline->threads.items[i];
-        if (process->in_workload && process->memory) {
-            footprint->level_bytes += process->memory->level_bytes;
-            footprint->seen |= process->memory->level_bytes > 0;
-        }
-    }
 }
 
 void footprint_start_inference(struct timeline *timeline, int64_t now_ns)

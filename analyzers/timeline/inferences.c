@@ -1,5 +1,9 @@
-/* The chosen process's inferences. What happens in one counts only once it has ended whole. */
-#include "analyzers/timeline/timeline.h"
+#include "analyzers/timeline/inferences.h"
+
+#include "analyzers/timeline/accounting.h"
+#include "analyzers/timeline/clips.h"
+#include "analyzers/timeline/footprint.h"
+#include "analyzers/timeline/threads.h"
 
 static void find_next_end(struct timeline *timeline)
 {
@@ -28,7 +32,7 @@ void inferences_begin(struct timeline *timeline, struct open_inference inference
     }
 
     if (timeline->open_inferences.count == 0) {
-        scheduling_set_inside(timeline, true, inference.start_ns);
+        accounting_set_inside(timeline, true, inference.start_ns);
         footprint_start_inference(timeline, inference.start_ns);
     }
     inference.number = timeline->footprint.by_inference.count - 1;
@@ -72,7 +76,7 @@ static void close_inference(struct timeline *timeline, size_t position, int64_t 
             (--timeline->open_inferences.count - position) * sizeof *open);
     find_next_end(timeline);
     if (timeline->open_inferences.count == 0) {
-        scheduling_set_inside(timeline, false, now_ns);
+        accounting_set_inside(timeline, false, now_ns);
         timeline->footprint.last_end_ns = now_ns;
     }
 }
@@ -108,7 +112,7 @@ void inferences_end(struct timeline *timeline, size_t position, int64_t now_ns)
 
     if (++timeline->inference_count == (size_t)1 << timeline->checkpoint_count &&
         timeline->checkpoint_count < CHECKPOINT_COUNT) {
-        scheduling_settle_all(timeline, now_ns);
+        accounting_settle_all(timeline, now_ns);
         tally_copy(&timeline->checkpoints[timeline->checkpoint_count++], &timeline->tally);
     }
 }

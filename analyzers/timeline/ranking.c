@@ -1,5 +1,4 @@
-/* Threads, processes and names in order of some measure. */
-#include "analyzers/timeline/timeline.h"
+#include "analyzers/timeline/ranking.h"
 
 static int largest_first(const void *left, const void *right)
 {

@@ -1,79 +1,7 @@
-/* Each thread's running and waiting: from context switches, and from the kernel's own totals. */
-#include "analyzers/timeline/timeline.h"
+#include "analyzers/timeline/scheduling.h"
 
-static void settle_demand(struct timeline *timeline, int64_t now_ns)
-{
-    int64_t inside_ns = stopwatch_read(&timeline->inside, now_ns);
-    if (inside_ns != timeline->demand_since_ns)
-        tally_add(&timeline->tally, TALLY_DEMAND, MIN(timeline->workers_wanting, MOST_DEMAND),
-                  inside_ns - timeline->demand_since_ns);
-    timeline->demand_since_ns = inside_ns;
-}
-
-static void count_worker(struct timeline *timeline, enum thread_state from, enum thread_state to,
-                         int64_t now_ns)
-{
-    settle_demand(timeline, now_ns);
-    timeline->workers_wanting += (size_t)wants_cpu(to) - (size_t)wants_cpu(from);
-    timeline->workers_waiting +=
-        (size_t)(to == THREAD_RUNNABLE) - (size_t)(from == THREAD_RUNNABLE);
-    stopwatch_set(&timeline->contended, timeline->inside.going && timeline->workers_waiting > 0,
-                  now_ns);
-}
-
-static void tally_running(struct timeline *timeline, uint16_t cpu, int64_t length_ns)
-{
-    int64_t khz = timeline->cpus[cpu].frequency_khz, length_us = length_ns / 1000;
-    tally_add(&timeline->tally, TALLY_CPUS, cpu, length_ns);
-    if (khz <= 0 || khz > INT32_MAX || length_us < 0 || length_us > INT32_MAX)
-        return;
-    tally_add(&timeline->tally, TALLY_TOTALS, TOTAL_CLOCKED_US, length_us);
-    tally_add(&timeline->tally, TALLY_TOTALS, TOTAL_KHZ_US, khz * length_us);
-}
-
-/* Put the part of the thread's present state that fell within inferences into the tally. */
-static inline void tally_state(struct timeline *timeline, struct thread *thread, int64_t now_ns)
-{
-    int64_t inside_ns = stopwatch_read(&timeline->inside, now_ns);
-    if (inside_ns == thread->since_inside_ns)
-        return;
-    int64_t contended_ns = stopwatch_read(&timeline->contended, now_ns);
-    int64_t length_ns = inside_ns - thread->since_inside_ns;
-    size_t row = (size_t)(thread - timeline->threads.items) * USE_COLUMNS;
-    if (thread->state == THREAD_RUNNABLE) {
-        tally_add(&timeline->tally, TALLY_THREADS, row + USE_WAITING, length_ns);
-    } else if (thread->state == THREAD_RUNNING) {
-        tally_add(&timeline->tally, TALLY_THREADS, row + USE_RUNNING, length_ns);
-        if (thread->is_worker)
-            tally_running(timeline, thread->cpu, length_ns);
-        else if (timeline->cpus[thread->cpu].used_by_workers)
-            tally_add(&timeline->tally, TALLY_THREADS, row + USE_DISPLACING,
-                      contended_ns - thread->since_contended_ns);
-    }
-    thread->since_inside_ns = inside_ns;
-    thread->since_contended_ns = contended_ns;
-}
-
-static inline void enter_state(struct timeline *timeline, struct thread *thread,
-                               enum thread_state state, int64_t now_ns)
-{
-    tally_state(timeline, thread, now_ns);
-    if (thread->is_worker) {
-        if (wants_cpu(thread->state))
-            clips_add(&timeline->clips, mark_of_state(timeline, thread, now_ns));
-        count_worker(timeline, thread->state, state, now_ns);
-    }
-    thread->state = (uint8_t)state;
-    thread->since_ns = now_ns;
-}
-
-/* For a state that the events have shown to be wrong: none of it is counted. */
-static void forget_state(struct timeline *timeline, struct thread *thread, int64_t now_ns)
-{
-    if (thread->is_worker)
-        count_worker(timeline, thread->state, THREAD_UNKNOWN, now_ns);
-    thread->state = THREAD_UNKNOWN;
-}
+#include "analyzers/timeline/accounting.h"
+#include "analyzers/timeline/threads.h"
 
 static inline void leave_cpu(struct timeline *timeline, struct cpu *cpu, uint32_t position,
                              const struct event *event)
@@ -211,30 +139,4 @@ void scheduling_lose_track(struct timeline *timeline, const struct event *event)
             forget_state(timeline, thread, event->time_ns);
     }
     timeline->cpus[event->cpu].known = false;
-}
-
-void scheduling_set_worker(struct timeline *timeline, struct thread *thread, bool is_worker)
-{
-    tally_state(timeline, thread, timeline->last_ns);
-    count_worker(timeline, is_worker ? THREAD_UNKNOWN : thread->state,
-                 is_worker ? thread->state : THREAD_UNKNOWN, timeline->last_ns);
-    thread->is_worker = is_worker;
-    if (is_worker && !thread->has_been_worker)
-        *vector_push(&timeline->clips.workers) = (uint32_t)(thread - timeline->threads.items);
-    thread->has_been_worker |= is_worker;
-    if (is_worker && thread->state == THREAD_RUNNING)
-        timeline->cpus[thread->cpu].used_by_workers = true;
-}
-
-void scheduling_set_inside(struct timeline *timeline, bool inside, int64_t now_ns)
-{
-    stopwatch_set(&timeline->inside, inside, now_ns);
-    stopwatch_set(&timeline->contended, inside && timeline->workers_waiting > 0, now_ns);
-}
-
-void scheduling_settle_all(struct timeline *timeline, int64_t now_ns)
-{
-    settle_demand(timeline, now_ns);
-    for (size_t i = 0; i < timeline->threads.count; i++)
-        tally_state(timeline, &timeline->threads.items[i], now_ns);
 }

@@ -1,5 +1,7 @@
-/* Each track's stack of slices, and what the slices that have a meaning add to an inference. */
-#include "analyzers/timeline/timeline.h"
+#include "analyzers/timeline/slices.h"
+
+#include "analyzers/timeline/inferences.h"
+#include "analyzers/timeline/threads.h"
 
 static struct name_state *state_of_name(struct timeline *timeline, uint32_t name)
 {

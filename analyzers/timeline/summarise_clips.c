@@ -1,7 +1,7 @@
-/* Chooses among the clips that were held, and writes them as columns of small numbers. */
-#include "analyzers/timeline/timeline.h"
+#include "analyzers/timeline/summarise_clips.h"
 
 #include "analyzers/stats/stats.h"
+#include "analyzers/timeline/threads.h"
 #include "base/clock.h"
 #include "formats/perfetto.h"
 

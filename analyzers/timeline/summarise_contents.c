@@ -1,6 +1,7 @@
-/* What a trace holds, whatever ran in it. */
-#include "analyzers/timeline/timeline.h"
+#include "analyzers/timeline/summarise_contents.h"
 
+#include "analyzers/timeline/ranking.h"
+#include "analyzers/timeline/threads.h"
 #include "base/units.h"
 
 #include <stdlib.h>

@@ -1,7 +1,9 @@
-/* The chosen process's inferences, and the operators and memory in those after warm-up. */
-#include "analyzers/timeline/timeline.h"
+#include "analyzers/timeline/summarise_inferences.h"
 
 #include "analyzers/stats/stats.h"
+#include "analyzers/timeline/summarise_clips.h"
+#include "analyzers/timeline/summarise_threads.h"
+#include "analyzers/timeline/threads.h"
 
 #include <stdlib.h>
 

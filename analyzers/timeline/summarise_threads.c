@@ -1,6 +1,6 @@
-/* How the workload's threads fared in the inferences after warm-up, and who competed with them. */
-#include "analyzers/timeline/timeline.h"
+#include "analyzers/timeline/summarise_threads.h"
 
+#include "analyzers/timeline/threads.h"
 #include "base/file.h"
 #include "formats/perfetto.h"
 

@@ -149,9 +149,6 @@ struct trace_summary {
     int passes;
 };
 
-/* Read a trace, again if need be. Release the summary even on failure. */
-bool trace_summarise(struct trace_source source, const struct trace_options *options,
-                     struct trace_summary *summary, struct error *error);
 void trace_summary_release(struct trace_summary *summary);
 
 #endif

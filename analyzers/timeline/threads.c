@@ -1,6 +1,6 @@
-/* Who each thread is, and whether it works for the chosen process. */
-#include "analyzers/timeline/timeline.h"
+#include "analyzers/timeline/threads.h"
 
+#include "analyzers/timeline/accounting.h"
 #include "base/file.h"
 #include "formats/perfetto.h"
 
@@ -86,7 +86,7 @@ void threads_classify(struct timeline *timeline, uint32_t position)
         in_workload && !serves_the_app(timeline, thread) && thread->id != HOST_STRANGER_TID;
     if (is_worker != thread->is_worker) {
         timeline->learnt_too_late |= has_been_tallied(timeline, position);
-        scheduling_set_worker(timeline, thread, is_worker);
+        accounting_set_worker(timeline, thread, is_worker);
     }
     if (in_workload != thread->in_workload) {
         thread->in_workload = in_workload;
@@ -94,11 +94,25 @@ void threads_classify(struct timeline *timeline, uint32_t position)
     }
 }
 
+/* The workload's memory is that of its processes, which may just have changed. */
+static void recount_memory(struct timeline *timeline)
+{
+    struct footprint *footprint = &timeline->footprint;
+    footprint->level_bytes = 0;
+    for (size_t i = 0; i < timeline->threads.count; i++) {
+        const struct thread *process = &timeline->threads.items[i];
+        if (process->in_workload && process->memory) {
+            footprint->level_bytes += process->memory->level_bytes;
+            footprint->seen |= process->memory->level_bytes > 0;
+        }
+    }
+}
+
 void threads_classify_all(struct timeline *timeline)
 {
     for (uint32_t position = 0; position < timeline->threads.count; position++)
         threads_classify(timeline, position);
-    footprint_recount(timeline);
+    recount_memory(timeline);
 }
 
 uint32_t threads_add(struct timeline *timeline, uint32_t id)

@@ -1,5 +1,13 @@
 #include "analyzers/timeline/timeline.h"
 
+#include "analyzers/timeline/accounting.h"
+#include "analyzers/timeline/clips.h"
+#include "analyzers/timeline/footprint.h"
+#include "analyzers/timeline/inferences.h"
+#include "analyzers/timeline/scheduling.h"
+#include "analyzers/timeline/slices.h"
+#include "analyzers/timeline/threads.h"
+
 #include <stdlib.h>
 
 struct timeline *timeline_new(const struct names *names, const struct trace_options *options)
@@ -178,7 +186,7 @@ void timeline_finish(struct timeline *timeline)
             timeline->inferences.count ? timeline->footprint.last_end_ns : INT64_MIN);
     while (timeline->open_inferences.count > 0)
         inferences_abandon(timeline, 0, timeline->last_ns);
-    scheduling_settle_all(timeline, timeline->last_ns);
+    accounting_settle_all(timeline, timeline->last_ns);
     footprint_reach(timeline, timeline->footprint.last_end_ns);
     slices_finish(timeline);
     clips_settle(timeline);

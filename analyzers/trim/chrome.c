@@ -1,6 +1,7 @@
 /* Chrome's JSON. The excerpt is valid JSON even where the original is not. */
 #include "analyzers/traces/chrome/events.h"
 #include "analyzers/trim/lines.h"
+#include "analyzers/trim/trimmers.h"
 #include "base/json.h"
 #include "base/text.h"
 

@@ -62,15 +62,4 @@ void cutter_pass_on(struct cutter *cutter);
 /* Pass on the events of a record that was just read. If it stays, touch the reel for it. */
 bool cutter_keeps(struct cutter *cutter, struct reel *reel, int64_t time_ns);
 
-/* How one format is cut. */
-struct cutting {
-    const struct trace_format *format;
-    struct tap *(*start)(struct cutter *cutter);
-    void (*write)(struct tap *tap, struct outlet *outlet);
-    void (*free)(struct tap *tap);
-};
-
-extern const struct cutting perfetto_cutting, systrace_cutting, systrace_html_cutting,
-    chrome_json_cutting;
-
 #endif

@@ -1,4 +1,9 @@
-#include "analyzers/trim/followed.h"
+#include "analyzers/trim/edges.h"
+
+#include "analyzers/trim/identities.h"
+#include "analyzers/trim/levels.h"
+#include "analyzers/trim/open_slices.h"
+#include "analyzers/trim/running.h"
 
 #include <stdlib.h>
 
@@ -34,26 +39,6 @@ void edges_free(struct edges *edges)
     map_release(&edges->level_positions);
     map_release(&edges->address_spaces);
     free(edges);
-}
-
-int64_t edges_time(const struct edges *edges, size_t edge)
-{
-    const struct stretch *stretch = &edges->stretches->items[edge / 2];
-    return edge % 2 == 0 ? stretch->start_ns - 1 : stretch->end_ns + 1;
-}
-
-void edges_add_timed(struct edges *edges, size_t edge, struct event event)
-{
-    if (++edges->event_count > MOST_EDGE_EVENTS)
-        return;
-    identities_note_appearance(edges, &event);
-    *vector_push(&edges->lists[edge]) = event;
-}
-
-void edges_add(struct edges *edges, size_t edge, struct event event)
-{
-    event.time_ns = edges_time(edges, edge);
-    edges_add_timed(edges, edge, event);
 }
 
 /* An edge that no event follows is the trace's own end, and is left as it is. */
@@ -113,7 +98,7 @@ void edges_consume(void *context, const struct event *events, size_t count)
             continue;
         pass_edges_before(edges, event->time_ns);
         if (edges_are_inside(edges))
-            identities_note_appearance(edges, event);
+            edges_note_appearance(edges, event);
         follow(edges, event);
     }
 }
@@ -128,4 +113,23 @@ bool edges_finish(struct edges *edges)
 const event_list *edges_at(const struct edges *edges, size_t edge)
 {
     return &edges->lists[edge];
+}
+
+const char *edges_thread_name(const struct edges *edges, uint32_t tid)
+{
+    const struct followed *thread = edges_find_thread(edges, tid);
+    return tid == 0 ? "swapper" : thread ? names_text(edges->names, thread->name) : "";
+}
+
+uint32_t edges_process_of(const struct edges *edges, uint32_t tid)
+{
+    const struct followed *thread = edges_find_thread(edges, tid);
+    return thread ? thread->pid : 0;
+}
+
+void edges_suggest_name(struct edges *edges, uint32_t tid, uint32_t name)
+{
+    struct followed *thread = edges_thread(edges, tid);
+    if (thread && thread->name == NAME_NONE)
+        thread->name = name;
 }

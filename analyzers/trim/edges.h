@@ -7,19 +7,9 @@
 #define PERFGATE_ANALYZERS_TRIM_EDGES_H
 
 #include "analyzers/timeline/meaning.h"
-#include "analyzers/traces/event.h"
 #include "analyzers/traces/names.h"
+#include "analyzers/trim/edge_events.h"
 #include "analyzers/trim/stretches.h"
-
-enum { MOST_EDGE_EVENTS = 1 << 20 };
-
-/*
- * A slice or counter that is not the kernel's has this `cpu` when its `other` is an origin: a
- * number by which its format can name its track again.
- */
-enum { HAS_ORIGIN = MOST_CPUS };
-
-typedef VECTOR(struct event) event_list;
 
 struct edges;
 

@@ -1,5 +1,4 @@
-/* Memory and frequency, which hold until they change; and totals of time, which rise evenly. */
-#include "analyzers/trim/followed.h"
+#include "analyzers/trim/levels.h"
 
 #include <math.h>
 #include <stdlib.h>

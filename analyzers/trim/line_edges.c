@@ -1,5 +1,4 @@
-/* The events of an edge, as the kernel would have printed them. */
-#include "analyzers/trim/lines.h"
+#include "analyzers/trim/line_edges.h"
 
 #include <inttypes.h>
 

@@ -1,5 +1,7 @@
 #include "analyzers/trim/lines.h"
 
+#include "analyzers/trim/line_edges.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 

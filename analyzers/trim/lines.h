@@ -33,8 +33,4 @@ void lines_release(struct lines *lines);
 void lines_write_tables(struct lines *lines, struct outlet *outlet);
 void lines_write_events(struct lines *lines, struct outlet *outlet);
 
-/* line_edges.c. Appends any number of lines, each with a newline. */
-void lines_restate(const struct edges *edges, const struct names *names, const struct event *event,
-                   struct buffer *out);
-
 #endif

@@ -1,5 +1,4 @@
-/* Slices that cross an edge. They are cut there, and none may then pass for a measurement. */
-#include "analyzers/trim/followed.h"
+#include "analyzers/trim/open_slices.h"
 
 static enum slice_role role_of(const struct edges *edges, uint32_t name)
 {
@@ -45,7 +44,7 @@ void open_slices_follow(struct edges *edges, const struct event *event)
         cut_whole_slice(edges, event);
         return;
     }
-    struct followed *thread = followed_thread(edges, event->subject);
+    struct followed *thread = edges_thread(edges, event->subject);
     if (!thread)
         return;
     if (event->kind == EVENT_END && thread->too_deep > 0) {

@@ -1,5 +1,4 @@
-/* Who runs on each CPU, and who waits for one. Far from a stretch, most switches are not shown. */
-#include "analyzers/trim/followed.h"
+#include "analyzers/trim/running.h"
 
 static void enter(struct followed *thread, int state, const struct event *event)
 {
@@ -12,13 +11,13 @@ static void follow_switch(struct edges *edges, const struct event *event)
 {
     struct followed_cpu *cpu = &edges->cpus[event->cpu];
     bool implied = event->subject == SUBJECT_IMPLIED;
-    struct followed *thread = followed_thread(edges, implied ? cpu->running : event->subject);
+    struct followed *thread = edges_thread(edges, implied ? cpu->running : event->subject);
     if (thread && (!implied || (thread->state == FOLLOWED_RUNNING && thread->cpu == event->cpu)))
         enter(thread, event->detail == LEAVES_RUNNABLE ? FOLLOWED_RUNNABLE : FOLLOWED_ASLEEP,
               event);
     cpu->running = event->other;
     cpu->known = true;
-    if ((thread = followed_thread(edges, event->other)))
+    if ((thread = edges_thread(edges, event->other)))
         enter(thread, FOLLOWED_RUNNING, event);
 }
 
@@ -38,7 +37,7 @@ void running_follow(struct edges *edges, const struct event *event)
     } else if (event->kind == EVENT_LOSS) {
         follow_loss(edges, event);
     } else {
-        struct followed *thread = followed_thread(edges, event->subject);
+        struct followed *thread = edges_thread(edges, event->subject);
         if (thread &&
             (thread->state != FOLLOWED_RUNNING || edges->cpus[thread->cpu].running != thread->id))
             enter(thread, FOLLOWED_RUNNABLE, event);
@@ -66,7 +65,7 @@ static void add_switch(struct edges *edges, uint16_t cpu, uint32_t previous, uin
 void running_open(struct edges *edges)
 {
     for (size_t cpu = 0; cpu < MOST_CPUS; cpu++) {
-        const struct followed *thread = followed_thread(edges, edges->cpus[cpu].running);
+        const struct followed *thread = edges_thread(edges, edges->cpus[cpu].running);
         if (!thread || thread->state != FOLLOWED_RUNNING)
             edges->cpus[cpu].running = 0;
         if (edges->cpus[cpu].known)

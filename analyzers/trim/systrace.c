@@ -1,5 +1,6 @@
 /* Systrace's text, plain or in a page. The page's viewer is megabytes, and is left out. */
 #include "analyzers/trim/lines.h"
+#include "analyzers/trim/trimmers.h"
 
 #include <stdlib.h>
 #include <strings.h>

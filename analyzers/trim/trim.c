@@ -2,6 +2,7 @@
 
 #include "analyzers/traces/wire_out.h"
 #include "analyzers/trim/cutter.h"
+#include "analyzers/trim/trimmers.h"
 
 /* One to learn what is defined late or that the disorder is too great, and one to use that. */
 enum { MOST_PASSES = 3 };

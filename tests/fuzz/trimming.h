@@ -2,6 +2,7 @@
 #ifndef PERFGATE_TESTS_FUZZ_TRIMMING_H
 #define PERFGATE_TESTS_FUZZ_TRIMMING_H
 
+#include "analyzers/timeline/summarise.h"
 #include "analyzers/traces/reader.h"
 #include "analyzers/trim/trim.h"
 #include "base/file.h"

@@ -3,6 +3,7 @@
 #include "analyzers/cases/recorded.h"
 #include "analyzers/gate/verdict.h"
 #include "analyzers/inspect/inspection.h"
+#include "analyzers/timeline/summarise.h"
 #include "base/file.h"
 #include "reports/inspection/inspection.h"
 #include "reports/report.h"

@@ -215,7 +215,8 @@ void ftrace_text_read_line(struct ftrace_text *text, struct line line)
     if (read_columns(line.text, &columns))
         understood =
             (line.ended || ends_as_the_kernel_would(columns.payload)) && read_event(text, &columns);
-    else if (read_loss(text, line.text) || ftrace_read_process_table(text, line.text))
+    else if (read_loss(text, line.text) ||
+             ftrace_read_process_table(&text->kernel, &text->table, line.text))
         return;
     else if (!line.ended)
         understood = span_trim(line.text).length == 0;

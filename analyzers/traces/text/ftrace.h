@@ -2,9 +2,8 @@
 #ifndef PERFGATE_ANALYZERS_TRACES_TEXT_FTRACE_H
 #define PERFGATE_ANALYZERS_TRACES_TEXT_FTRACE_H
 
-#include "analyzers/traces/kernel.h"
-
-enum process_table { TABLE_NONE, TABLE_PROCESSES, TABLE_THREADS };
+#include "analyzers/traces/text/payloads.h"
+#include "analyzers/traces/text/processes.h"
 
 struct ftrace_text {
     struct kernel_events kernel;
@@ -23,31 +22,5 @@ void ftrace_text_read_line(struct ftrace_text *text, struct line line);
 
 /* Whether the line has the columns of an event. */
 bool ftrace_text_is_event(struct span line);
-
-/* payloads.c. What the columns of a line say. */
-struct ftrace_line {
-    int64_t time_ns;
-    uint32_t tid, pid;
-    uint16_t cpu;
-    struct span whole, task, event, payload;
-    int64_t lost_before; /* as the line before it says, on `loss_cpu` */
-    uint16_t loss_cpu;
-};
-
-/* Emit what the event means. False if it is one that matters, and is malformed. */
-bool ftrace_read_payload(struct kernel_events *kernel, const struct ftrace_line *line);
-
-/* processes.c. Read a line of systrace's PROCESS DUMP. False if it is none. */
-bool ftrace_read_process_table(struct ftrace_text *text, struct span line);
-
-/* Unsigned decimal digits. Past 19 of them the value wraps, as no real field does. */
-static inline bool take_digits(struct span *text, uint64_t *value)
-{
-    size_t length = 0;
-    for (*value = 0; length < text->length && is_digit(text->data[length]); length++)
-        *value = *value * 10 + (uint64_t)(text->data[length] - '0');
-    span_skip(text, length);
-    return length > 0;
-}
 
 #endif

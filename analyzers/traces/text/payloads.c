@@ -1,5 +1,4 @@
-/* What follows an event's name on a line, in the kernel's wording and in trace-cmd's. */
-#include "analyzers/traces/text/ftrace.h"
+#include "analyzers/traces/text/payloads.h"
 
 #include "base/memory.h"
 

@@ -1,14 +1,13 @@
-/* systrace's PROCESS DUMP: the output of ps, once for processes and once for threads. */
-#include "analyzers/traces/text/ftrace.h"
+#include "analyzers/traces/text/processes.h"
 
-static bool read_heading(struct ftrace_text *text, struct span line)
+static bool read_heading(enum process_table *table, struct span line)
 {
     struct span first, second, third;
     if (!span_take_word(&line, &first) || !span_is(first, "USER") ||
         !span_take_word(&line, &second) || !span_is(second, "PID") ||
         !span_take_word(&line, &third))
         return false;
-    text->table = span_is(third, "TID") ? TABLE_THREADS : TABLE_PROCESSES;
+    *table = span_is(third, "TID") ? TABLE_THREADS : TABLE_PROCESSES;
     return true;
 }
 
@@ -25,18 +24,18 @@ static struct span process_name(struct span rest)
     return name;
 }
 
-static bool read_row(struct ftrace_text *text, struct span line)
+static bool read_row(struct kernel_events *kernel, enum process_table *table, struct span line)
 {
     struct span user;
     int64_t pid, other;
-    if (read_heading(text, line))
+    if (read_heading(table, line))
         return true;
-    if (text->table == TABLE_NONE || !span_take_word(&line, &user) ||
-        !span_take_integer(&line, &pid) || !span_take_integer(&line, &other))
+    if (*table == TABLE_NONE || !span_take_word(&line, &user) || !span_take_integer(&line, &pid) ||
+        !span_take_integer(&line, &other))
         return false;
-    struct reading *reading = text->kernel.reading;
-    if (text->table == TABLE_THREADS)
-        kernel_note_thread(&text->kernel, (uint32_t)other, (uint32_t)pid, span_trim(line));
+    struct reading *reading = kernel->reading;
+    if (*table == TABLE_THREADS)
+        kernel_note_thread(kernel, (uint32_t)other, (uint32_t)pid, span_trim(line));
     else
         emit(reading->sink, (struct event){.kind = EVENT_PROCESS,
                                            .subject = (uint32_t)pid,
@@ -45,10 +44,11 @@ static bool read_row(struct ftrace_text *text, struct span line)
     return true;
 }
 
-bool ftrace_read_process_table(struct ftrace_text *text, struct span line)
+bool ftrace_read_process_table(struct kernel_events *kernel, enum process_table *table,
+                               struct span line)
 {
-    struct tap *tap = text->kernel.reading->tap;
-    bool is_row = read_row(text, line);
+    struct tap *tap = kernel->reading->tap;
+    bool is_row = read_row(kernel, table, line);
     if (is_row && tap)
         tap->table_line(tap, line);
     return is_row;

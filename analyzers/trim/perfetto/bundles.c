@@ -1,5 +1,6 @@
-/* Cuts one CPU's bundle of kernel events. Far from any stretch, only its last switch is read. */
-#include "analyzers/trim/perfetto/packets.h"
+#include "analyzers/trim/perfetto/bundles.h"
+
+#include "analyzers/trim/perfetto/sequences.h"
 
 enum { BUNDLE_OLD_VALID_FROM = 9, BUNDLE_VALID_FROM = 10, BUNDLE_DESCRIPTORS = 11 };
 

@@ -1,5 +1,4 @@
-/* The events of an edge as packets. Their sequence is their own, and needs no state. */
-#include "analyzers/trim/perfetto/packets.h"
+#include "analyzers/trim/perfetto/packet_edges.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,8 @@
 /* Which packets of a Perfetto trace stay, and what must change in them for the loss of others. */
-#include "analyzers/trim/perfetto/packets.h"
+#include "analyzers/trim/perfetto/bundles.h"
+#include "analyzers/trim/perfetto/packet_edges.h"
+#include "analyzers/trim/perfetto/sequences.h"
+#include "analyzers/trim/trimmers.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,4 @@
-/*
- * A packet may lean on earlier ones of its sequence. So a dropped packet's names, defaults and
- * clocks are held until a packet of that sequence is kept, or until its state is cleared.
- */
-#include "analyzers/trim/perfetto/packets.h"
+#include "analyzers/trim/perfetto/sequences.h"
 
 /* Past these, state is written out whether or not it will be needed. */
 #define MOST_HELD_BYTES (16 * MIB)

@@ -1,4 +1,5 @@
 #include "analyzers/traces/reader.h"
+
 #include "base/memory.h"
 
 #define ADDRESS_OF(format) &(format),

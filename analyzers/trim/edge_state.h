@@ -1,8 +1,11 @@
-/* What the parts of edges.h share. */
-#ifndef PERFGATE_ANALYZERS_TRIM_FOLLOWED_H
-#define PERFGATE_ANALYZERS_TRIM_FOLLOWED_H
+/* The state of threads, CPUs and counters so far, from which the edges are made. See edges.h. */
+#ifndef PERFGATE_ANALYZERS_TRIM_EDGE_STATE_H
+#define PERFGATE_ANALYZERS_TRIM_EDGE_STATE_H
 
-#include "analyzers/trim/edges.h"
+#include "analyzers/timeline/meaning.h"
+#include "analyzers/traces/names.h"
+#include "analyzers/trim/edge_events.h"
+#include "analyzers/trim/stretches.h"
 
 /* Past these, further ones are not restated. */
 enum { MOST_LEVELS = 1 << 18, MOST_OPEN_SLICES = 1 << 19 };
@@ -57,32 +60,17 @@ static inline bool edges_are_inside(const struct edges *edges)
     return edges->next_edge % 2 == 1;
 }
 
-/* edges.c */
 int64_t edges_time(const struct edges *edges, size_t edge);
 void edges_add(struct edges *edges, size_t edge, struct event event); /* at the edge's time */
 void edges_add_timed(struct edges *edges, size_t edge, struct event event);
 
-/* identities.c. The first adds a new one, or gives NULL for 0 and past the limit. */
-struct followed *followed_thread(struct edges *edges, uint32_t id);
-void identities_learn(struct edges *edges, const struct event *event);
-void identities_note_appearance(struct edges *edges, const struct event *event);
-void identities_restate(struct edges *edges);
+/* NULL if it is unknown. */
+struct followed *edges_find_thread(const struct edges *edges, uint32_t id);
 
-/* Each of these follows one kind of event, and restates it at the next edge. */
+/* Adds it if it is new. NULL for 0, and past the limit. */
+struct followed *edges_thread(struct edges *edges, uint32_t id);
 
-/* running.c */
-void running_follow(struct edges *edges, const struct event *event);
-void running_open(struct edges *edges);
-void running_close(struct edges *edges);
-
-/* open_slices.c */
-void open_slices_follow(struct edges *edges, const struct event *event);
-void open_slices_open(struct edges *edges);
-void open_slices_close(struct edges *edges);
-
-/* levels.c */
-void levels_follow(struct edges *edges, const struct event *event);
-void levels_open(struct edges *edges);
-void levels_finish(struct edges *edges);
+/* Note that the event's threads appear in the excerpt, which must then name them. */
+void edges_note_appearance(struct edges *edges, const struct event *event);
 
 #endif

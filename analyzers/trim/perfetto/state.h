@@ -1,6 +1,6 @@
 /* What the parts that cut a Perfetto trace share. */
-#ifndef PERFGATE_ANALYZERS_TRIM_PERFETTO_PACKETS_H
-#define PERFGATE_ANALYZERS_TRIM_PERFETTO_PACKETS_H
+#ifndef PERFGATE_ANALYZERS_TRIM_PERFETTO_STATE_H
+#define PERFGATE_ANALYZERS_TRIM_PERFETTO_STATE_H
 
 #include "analyzers/traces/perfetto/bundle.h"
 #include "analyzers/traces/wire_out.h"
@@ -68,45 +68,5 @@ static inline struct span span_of_buffer(const struct buffer *buffer)
 {
     return (struct span){buffer->data, buffer->length};
 }
-
-/* sequences.c */
-
-enum field_class {
-    FIELD_PAYLOAD,
-    FIELD_IDENTITY, /* says who wrote the packet */
-    FIELD_TIME,
-    FIELD_STATE, /* later packets may need it */
-    FIELD_UNWANTED,
-};
-
-enum field_class class_of_field(uint32_t number);
-
-/* `clocks` has a bit for each of the sequence's own clocks that the packet's snapshot sets. */
-struct packet_traits {
-    uint32_t sequence;
-    uint64_t clocks;
-    bool clears, has_state, must_stand_in_place;
-    struct span snapshot, track;
-    struct wire_field payload; /* its number is 0 if there is none */
-};
-
-struct packet_traits traits_of_packet(struct span packet);
-struct legacy *legacy_of(struct packets *packets, const struct packet_traits *traits);
-
-/* Put `packets->packet` on the reel in the place of a packet, after all that it needs. */
-void sequence_keep(struct packets *packets, const struct packet_traits *traits);
-/* Hold on to what later packets may need of one that is dropped. */
-void sequence_drop(struct packets *packets, const struct packet_traits *traits, struct span packet);
-
-/* Append a message's fields, but for up to two. 0 is none. */
-void copy_fields_except(struct buffer *out, struct span message, uint32_t first, uint32_t second);
-
-/* bundles.c */
-void packets_take_bundle(struct tap *tap, struct perfetto *perfetto, struct span packet,
-                         struct span bytes);
-
-/* packet_edges.c. Each appends whole packets. */
-void packets_restate(void *context, const struct event *event, struct buffer *out);
-void packets_add_uuid(struct packets *packets, struct buffer *out);
 
 #endif

@@ -27,26 +27,28 @@ static bool time_flag(const struct arguments *arguments, const char *name, int64
     return true;
 }
 
-static bool read_wish(struct given_trace *trace, const struct arguments *arguments,
-                      struct error *error)
+static bool read_request(struct given_trace *trace, const struct arguments *arguments,
+                         struct error *error)
 {
-    struct wish *wish = &trace->wish;
-    *wish = (struct wish){.check = arguments_flag(arguments, "finding"), .to_ns = INT64_MAX};
+    struct selection_request *request = &trace->request;
+    *request = (struct selection_request){.check = arguments_flag(arguments, "finding"),
+                                          .to_ns = INT64_MAX};
     bool has_range = arguments_flag(arguments, "from") || arguments_flag(arguments, "to");
-    int ways = has_range + (wish->check != NULL) + (arguments_flag(arguments, "slowest") != NULL);
+    int ways =
+        has_range + (request->check != NULL) + (arguments_flag(arguments, "slowest") != NULL);
     if (ways > 1)
         return fail_input(error, "--slowest, --finding and a time range each choose what to keep; "
                                  "give one of them");
-    trace->has_wish = ways > 0;
-    wish->kind = has_range ? WISH_RANGE : wish->check ? WISH_FINDING : WISH_SLOWEST;
+    trace->has_request = ways > 0;
+    request->kind = has_range ? SELECT_RANGE : request->check ? SELECT_FINDING : SELECT_SLOWEST;
     int64_t count = USUAL_SLOWEST;
     if (!arguments_whole(arguments, "slowest", 1, MOST_SLOWEST, &count, error) ||
-        !time_flag(arguments, "from", &wish->from_ns, error) ||
-        !time_flag(arguments, "to", &wish->to_ns, error) ||
-        (wish->check && !selection_check_finding(wish->check, error)))
+        !time_flag(arguments, "from", &request->from_ns, error) ||
+        !time_flag(arguments, "to", &request->to_ns, error) ||
+        (request->check && !selection_check_finding(request->check, error)))
         return false;
-    wish->count = (size_t)count;
-    return wish->from_ns < wish->to_ns ||
+    request->count = (size_t)count;
+    return request->from_ns < request->to_ns ||
            fail_input(error, "--to is not after --from; both count from the trace's start");
 }
 
@@ -142,7 +144,7 @@ bool given_trace_init(struct given_trace *trace, const struct arguments *argumen
 {
     *trace = (struct given_trace){0};
     const char *path = arguments->words.items[0];
-    if (!read_wish(trace, arguments, error) ||
+    if (!read_request(trace, arguments, error) ||
         !(folder_exists(path) ? find_in_run : find_file)(trace, path, arguments, error))
         return false;
     struct stored *stored = stored_open(trace->path, error);
@@ -163,7 +165,7 @@ void given_trace_release(struct given_trace *trace)
 /* A time range needs no choice between processes. */
 bool given_trace_summarise(struct given_trace *trace, struct error *error)
 {
-    bool needs_process = trace->wish.kind != WISH_RANGE || trace->options.process;
+    bool needs_process = trace->request.kind != SELECT_RANGE || trace->options.process;
     return (trace_summarise(trace->source, &trace->options, &trace->summary, error) &&
             reading_options_check(&trace->options, error) &&
             (!needs_process ||
@@ -203,12 +205,12 @@ static json_t *describe(const struct given_trace *trace, const struct selection 
     return excerpt;
 }
 
-json_t *given_trace_cut(struct given_trace *trace, struct outlet *outlet, struct error *error)
+json_t *given_trace_cut(struct given_trace *trace, struct byte_sink *sink, struct error *error)
 {
     struct selection selection;
     json_t *excerpt = NULL;
-    if (selection_init(&selection, &trace->summary, &trace->wish, error) &&
-        trim_write(trace->source, &trace->options, &trace->summary, &selection.stretches, outlet,
+    if (selection_init(&selection, &trace->summary, &trace->request, error) &&
+        trim_write(trace->source, &trace->options, &trace->summary, &selection.stretches, sink,
                    error))
         excerpt = describe(trace, &selection);
     else

@@ -23,8 +23,8 @@ struct given_trace {
     struct trace_source source;
     struct trace_options options;
     json_t *record; /* a run's case.json, from which the options may borrow */
-    struct wish wish;
-    bool has_wish; /* the flags chose what to keep */
+    struct selection_request request;
+    bool has_request; /* the flags chose what to keep */
     struct trace_summary summary;
 };
 
@@ -42,7 +42,7 @@ bool given_trace_summarise(struct given_trace *trace, struct error *error);
  * Write the excerpt of a summarised trace. NULL on failure; else {format, kept, inference_count,
  * kept_count, stretches [] {start_ns, end_ns}, inferences [] {number, start_ns, duration_ns}}.
  */
-json_t *given_trace_cut(struct given_trace *trace, struct outlet *outlet, struct error *error);
+json_t *given_trace_cut(struct given_trace *trace, struct byte_sink *sink, struct error *error);
 
 /* Append a line that says what such an excerpt holds. */
 void excerpt_describe(struct buffer *out, const json_t *excerpt);

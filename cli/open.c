@@ -12,7 +12,7 @@
 #define USUAL_LARGEST_BYTES (512.0 * MIB)
 
 struct opening {
-    struct outlet outlet; /* to `file` */
+    struct byte_sink sink; /* to `file` */
     const struct arguments *arguments;
     struct given_trace trace;
     struct viewer viewer;
@@ -21,9 +21,9 @@ struct opening {
     uint64_t written_bytes;
 };
 
-static bool write_to_file(struct outlet *outlet, struct span bytes)
+static bool write_to_file(struct byte_sink *sink, struct span bytes)
 {
-    struct opening *opening = (struct opening *)outlet;
+    struct opening *opening = (struct opening *)sink;
     if (opening->file < 0)
         opening->file = file_open_temporary();
     opening->written_bytes += bytes.length;
@@ -32,10 +32,10 @@ static bool write_to_file(struct outlet *outlet, struct span bytes)
 
 static bool serve(struct opening *opening, const char *prefix, struct error *error)
 {
-    if (opening->outlet.failure)
+    if (opening->sink.failure)
         return fail_system(error,
                            "cannot write a temporary file: %s; point TMPDIR at a folder with room",
-                           strerror(opening->outlet.failure));
+                           strerror(opening->sink.failure));
     const char *path = opening->trace.path;
     char *name = xprintf("%s%s", prefix, strcmp(path, "-") ? path_name(path) : "trace");
     viewer_serve(&opening->viewer, opening->file, name, error);
@@ -53,7 +53,7 @@ static bool serve_whole(struct opening *opening, struct error *error)
         bool needs_copy = opening->file < 0;
         for (struct span ahead; needs_copy && (ahead = input_peek(&input, 1)).length > 0;
              input_skip(&input, ahead.length))
-            outlet_add(&opening->outlet, ahead);
+            byte_sink_add(&opening->sink, ahead);
     }
     if (input.error.kind)
         *error = input.error;
@@ -62,15 +62,15 @@ static bool serve_whole(struct opening *opening, struct error *error)
 }
 
 /* With no inference to go by, as much of its start as should fit. */
-static bool wish_for_start(struct opening *opening, struct error *error)
+static bool request_start(struct opening *opening, struct error *error)
 {
     struct given_trace *trace = &opening->trace;
     uint64_t bytes;
     if (!trim_measure(trace->source, UINT64_MAX, &bytes, error))
         return given_trace_blame(trace, error);
     double length_ns = json_number(trace->summary.contents.facts, "duration_ns");
-    trace->wish = (struct wish){
-        .kind = WISH_RANGE,
+    trace->request = (struct selection_request){
+        .kind = SELECT_RANGE,
         .to_ns = (int64_t)(length_ns * MIN(opening->largest_bytes / (double)bytes, 1) / 2)};
     return true;
 }
@@ -81,9 +81,9 @@ static bool serve_excerpt(struct opening *opening, struct error *error)
     if (!given_trace_summarise(trace, error))
         return false;
     bool has_inferences = trace->summary.inferences.count > 0 && !trace->summary.spans_whole_trace;
-    if (!trace->has_wish && !has_inferences && !wish_for_start(opening, error))
+    if (!trace->has_request && !has_inferences && !request_start(opening, error))
         return false;
-    json_t *excerpt = given_trace_cut(trace, &opening->outlet, error);
+    json_t *excerpt = given_trace_cut(trace, &opening->sink, error);
     if (!excerpt)
         return false;
     struct buffer text = {0};
@@ -136,7 +136,7 @@ static bool show_large(struct opening *opening, struct error *error)
 
 static bool show(struct opening *opening, struct error *error)
 {
-    if (opening->trace.has_wish)
+    if (opening->trace.has_request)
         return serve_excerpt(opening, error);
     uint64_t bytes, most = (uint64_t)MIN(opening->largest_bytes, 0x1p62);
     if (!trim_measure(opening->trace.source, most, &bytes, error))
@@ -149,7 +149,7 @@ static enum exit_status open_trace(const struct arguments *arguments, struct err
     struct opening opening = {.arguments = arguments,
                               .viewer.listener = -1,
                               .largest_bytes = USUAL_LARGEST_BYTES,
-                              .outlet.write = write_to_file,
+                              .sink.write = write_to_file,
                               .file = -1};
     const char *ui = arguments_flag(arguments, "ui");
     int64_t port = PERFETTO_PORT;

@@ -16,15 +16,15 @@
 #include <zlib.h>
 
 /* Made only once there is something to write, so that an earlier Ctrl-C leaves nothing behind. */
-struct file_outlet {
-    struct outlet outlet;
+struct file_sink {
+    struct byte_sink sink;
     const char *path;
     struct new_file file;
     gzFile stream;
     struct error error;
 };
 
-static bool create(struct file_outlet *out)
+static bool create(struct file_sink *out)
 {
     interrupt_catch_signals();
     if (!new_file_open(&out->file, out->path, &out->error))
@@ -39,18 +39,18 @@ static bool create(struct file_outlet *out)
     return true;
 }
 
-static bool write_to_file(struct outlet *outlet, struct span bytes)
+static bool write_to_file(struct byte_sink *sink, struct span bytes)
 {
-    struct file_outlet *out = (struct file_outlet *)outlet;
+    struct file_sink *out = (struct file_sink *)sink;
     if (interrupted())
         errno = EINTR;
     return !interrupted() && (out->stream || create(out)) &&
            gzfwrite(bytes.data, 1, bytes.length, out->stream) == bytes.length;
 }
 
-static bool finish_file(struct file_outlet *out, struct error *error)
+static bool finish_file(struct file_sink *out, struct error *error)
 {
-    int failure = out->outlet.failure;
+    int failure = out->sink.failure;
     if (out->stream && gzclose(out->stream) != Z_OK && !failure)
         failure = errno;
     if (out->error.kind)
@@ -99,8 +99,7 @@ static void print_excerpt(json_t *excerpt, const char *path, const struct argume
 
 static enum exit_status trim(const struct arguments *arguments, struct error *error)
 {
-    struct file_outlet out = {.outlet.write = write_to_file,
-                              .path = arguments_flag(arguments, "out")};
+    struct file_sink out = {.sink.write = write_to_file, .path = arguments_flag(arguments, "out")};
     if (!out.path) {
         fail_input(error, "the excerpt needs a name; give --out FILE");
         return EXIT_BAD_INPUT;
@@ -108,7 +107,7 @@ static enum exit_status trim(const struct arguments *arguments, struct error *er
     struct given_trace trace;
     if (given_trace_init(&trace, arguments, error) &&
         check_out(arguments, out.path, trace.path, error) && given_trace_summarise(&trace, error)) {
-        json_t *excerpt = given_trace_cut(&trace, &out.outlet, error);
+        json_t *excerpt = given_trace_cut(&trace, &out.sink, error);
         if (finish_file(&out, error))
             print_excerpt(excerpt, out.path, arguments);
         json_decref(excerpt);

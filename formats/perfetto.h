@@ -17,9 +17,12 @@ enum { KERNEL_STATE_RUNNABLE = 0, KERNEL_STATE_SLEEPING = 1, KERNEL_STATE_DEAD =
 #define HOST_RUNNING_COUNTER "schedstat.running_ns"
 #define HOST_WAITING_COUNTER "schedstat.waiting_ns"
 
-/* Without root, whoever displaces a thread is unknown. No real thread has this id. */
-enum { HOST_STRANGER_TID = 1 << 22 };
+/*
+ * Stands for whichever thread displaced ours, which is unknown without root. No real thread has
+ * this id.
+ */
+enum { HOST_UNKNOWN_TID = 1 << 22 };
 /* All the processes of other jobs and users, which a trace does not name. */
-enum { HOST_OTHERS_PID = HOST_STRANGER_TID + 1 };
+enum { HOST_OTHERS_PID = HOST_UNKNOWN_TID + 1 };
 
 #endif

@@ -50,7 +50,7 @@ struct choice choice_in_hindsight(const struct timeline *timeline)
     return choice;
 }
 
-bool choice_was_followed(const struct timeline *timeline, struct choice choice)
+bool choice_held_from_start(const struct timeline *timeline, struct choice choice)
 {
     return choice.count != 1 ||
            (timeline->has_chosen && timeline->chosen_pid == choice.pid &&

@@ -12,9 +12,9 @@ struct choice {
     int64_t life_start_ns, life_end_ns;
 };
 
-/* Whom the finished timeline should have followed, and whether it did from the start. */
+/* The process that a finished pass should have followed, and whether it did so from the start. */
 struct choice choice_in_hindsight(const struct timeline *timeline);
-bool choice_was_followed(const struct timeline *timeline, struct choice choice);
+bool choice_held_from_start(const struct timeline *timeline, struct choice choice);
 void choice_impose(struct timeline *fresh, struct choice choice);
 
 #endif

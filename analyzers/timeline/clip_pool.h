@@ -31,7 +31,10 @@ struct clip {
     unsigned holders;
 };
 
-/* Each clip outdoes all later ones, so the first after any warm-up is the greatest after it. */
+/*
+ * Running maxima: each clip scores above all later ones. So wherever warm-up turns out to end, the
+ * first clip after it has the highest score since.
+ */
 struct clip_records {
     struct clip *clips[MOST_RECORD_CLIPS];
     int64_t scores[MOST_RECORD_CLIPS];

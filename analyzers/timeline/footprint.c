@@ -107,7 +107,10 @@ static void observe(struct timeline *timeline, int64_t level_bytes, bool is_past
             &footprint->by_inference.items[footprint->by_inference.count - 1];
         bool in_aftermath =
             timeline->inside.going || timeline->last_ns - footprint->last_end_ns <= AFTERMATH_NS;
-        /* After the last inference comes teardown, so a gap counts only once another follows. */
+        /*
+         * Memory between inferences counts only once another inference follows, since after the
+         * last comes teardown.
+         */
         stretch_observe(in_aftermath || is_past_peak ? latest : &footprint->after_last,
                         level_bytes);
         stretch_observe(bucket_at(footprint, timeline->last_ns), level_bytes);
@@ -124,7 +127,9 @@ static void observe(struct timeline *timeline, int64_t level_bytes, bool is_past
     }
 }
 
-/* A peak is news only if it is above every level that was seen while it could have been reached. */
+/*
+ * The kernel's high-water mark counts only if it is above every level seen since its last reading.
+ */
 static void note_peak(struct timeline *timeline, const struct thread *process, int64_t peak_bytes)
 {
     struct process_memory_state *memory = process->memory;
@@ -153,7 +158,7 @@ static uint32_t process_position(struct timeline *timeline, const struct event *
     return threads_position(timeline, process_of(&timeline->threads.items[thread]));
 }
 
-/* A level's first figure is not a rise: nothing says that it was zero before. */
+/* A counter's first reading is not a rise, since it need not have been zero before. */
 static void shift_history(struct footprint *footprint, int64_t bytes)
 {
     memory_stretch_list *lists[] = {&footprint->by_inference, &footprint->by_time};

@@ -60,7 +60,10 @@ void scheduling_switch(struct timeline *timeline, const struct event *event)
     cpu->used_by_workers |= thread->is_worker;
 }
 
-/* Such waits count in every check, but are listed apart, so that totals agree with its viewer. */
+/*
+ * Waits that Perfetto's trace processor leaves out. They count in every check, but are summed
+ * apart, so that totals can be compared with Perfetto's.
+ */
 static inline bool perfetto_ignores(const struct timeline *timeline, const struct thread *thread,
                                     const struct event *wake)
 {
@@ -82,7 +85,10 @@ void scheduling_wake(struct timeline *timeline, const struct event *event)
     enter_state(timeline, thread, THREAD_RUNNABLE, event->time_ns);
 }
 
-/* Totals come in rounds. A round counts if an inference ran since the one before it. */
+/*
+ * The sampler reads every thread's totals at once, in rounds. A round counts if an inference ran
+ * since the round before.
+ */
 static void start_round(struct timeline *timeline, int64_t now_ns)
 {
     int64_t inside_ns = stopwatch_read(&timeline->inside, now_ns);

@@ -258,7 +258,10 @@ static bool starts_an_inference(struct timeline *timeline, uint32_t track,
     return true;
 }
 
-/* A stack doubles. Other programs may never end their slices, so only a loss of ours is doubted. */
+/*
+ * A full stack doubles, up to a limit. Other programs may never end their slices, so passing it
+ * counts as damage only in the workload.
+ */
 static bool may_grow_stack(struct timeline *timeline, const struct thread *thread, uint32_t name)
 {
     size_t depth = thread->slices.count;
@@ -276,7 +279,9 @@ void slices_begin(struct timeline *timeline, const struct event *event)
     uint32_t track = threads_position(timeline, event->subject);
     if (track == NO_INDEX)
         return;
-    /* A marker's process is only the writer's word, which may not override the system's. */
+    /*
+     * A marker's process id is whatever its writer put there, so it may not override the kernel's.
+     */
     struct thread *thread = &timeline->threads.items[track];
     if (thread->pid == 0)
         threads_set_process(timeline, track, event->other);

@@ -64,7 +64,7 @@ static struct timeline *read_until_sure(struct trace_source source, struct readi
         struct choice choice = choice_in_hindsight(timeline);
         summary->fitting_processes = choice.count;
         bool is_sure = !reading->wants_second_pass && !timeline->learnt_too_late &&
-                       choice_was_followed(timeline, choice);
+                       choice_held_from_start(timeline, choice);
         if (++summary->passes == MOST_PASSES || is_sure)
             break;
         struct timeline *wiser = timeline_with_hindsight(timeline);

@@ -73,7 +73,7 @@ static double hidden_wait_share(const struct tally *steady, size_t position)
 static void describe_thread(const struct timeline *timeline, uint32_t position, json_t *row)
 {
     const struct thread *thread = &timeline->threads.items[position];
-    if (thread->id == HOST_STRANGER_TID) {
+    if (thread->id == HOST_UNKNOWN_TID) {
         json_set_text(row, "name", "another process");
         return;
     }

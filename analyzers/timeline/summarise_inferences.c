@@ -17,7 +17,10 @@ static size_t find_warmup(const inference_list *inferences)
     return warmup;
 }
 
-/* The first copy that covers the warm-up, or the last that still leaves an inference. */
+/*
+ * Subtract the first checkpoint of the tally that covers the warm-up, or else the last that still
+ * leaves an inference.
+ */
 static void drop_warmup(struct timeline *timeline, size_t warmup)
 {
     const struct tally *chosen = NULL;
@@ -32,7 +35,7 @@ static void drop_warmup(struct timeline *timeline, size_t warmup)
         tally_subtract(&timeline->tally, chosen);
 }
 
-/* One that skips inferences has no median to speak of. */
+/* An operator that does not run in every inference has no meaningful median. */
 static double typical_ns(const struct operator_state *state, size_t inferences)
 {
     double times[RECENT_TIMES];

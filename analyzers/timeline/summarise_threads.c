@@ -7,7 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* A thread counts as busy from this share of the busiest one's wish for a CPU. */
+/* A thread is busy if its running and waiting reach this share of the busiest thread's. */
 static const double BUSY_SHARE = 0.03;
 /* CPUs whose speeds lie within this factor are of one cluster. */
 static const double SAME_CLUSTER = 1.1;
@@ -43,12 +43,12 @@ static void add_workers(const struct timeline *timeline, const struct tally *ste
     }
     /* A probe that loads nothing only starts a command, and can spend all of that time waiting. */
     for (size_t i = 0; i < timeline->threads.count; i++) {
-        double wish_ns = running_of(steady, i) + waiting_of(steady, i);
+        double demand_ns = running_of(steady, i) + waiting_of(steady, i);
         bool only_launches = timeline->threads.items[i].runs_inferences && timeline->has_totals &&
                              timeline->operators.count == 0 &&
                              timeline->threads.items[i].initialisation_ns == 0;
         threads->busy_threads += timeline->threads.items[i].is_worker && !only_launches &&
-                                 running_of(steady, i) > 0 && wish_ns >= BUSY_SHARE * busiest_ns;
+                                 running_of(steady, i) > 0 && demand_ns >= BUSY_SHARE * busiest_ns;
     }
 }
 
@@ -97,7 +97,7 @@ static void add_cpus(const struct timeline *timeline, const struct tally *steady
 static void add_competitor(const struct timeline *timeline, const struct thread *thread,
                            double running_ns, struct thread_summary *threads, struct map *positions)
 {
-    /* Our own threads go by themselves, and other processes as wholes. */
+    /* The workload's threads are listed one by one, and other processes each as a whole. */
     uint32_t id = thread->in_workload ? thread->id : process_of(thread);
     uint32_t position = map_get(positions, id);
     threads->others_ns += running_ns;
@@ -138,7 +138,7 @@ static void add_competitors(const struct timeline *timeline, const struct tally 
         const struct thread *thread = &timeline->threads.items[i];
         double running_ns = timeline->has_totals ? share_of_cpu_time(thread, threads->elapsed_ns)
                                                  : use_of(steady, i, USE_DISPLACING);
-        if (thread->id == HOST_STRANGER_TID)
+        if (thread->id == HOST_UNKNOWN_TID)
             unnamed_ns = use_of(steady, i, USE_DISPLACING);
         else if (running_ns > 0 && !thread->is_worker)
             add_competitor(timeline, thread, running_ns, threads, &positions);

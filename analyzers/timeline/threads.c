@@ -83,7 +83,7 @@ void threads_classify(struct timeline *timeline, uint32_t position)
     struct thread *thread = &timeline->threads.items[position];
     bool in_workload = descends_from_chosen(timeline, process_of(thread));
     bool is_worker =
-        in_workload && !serves_the_app(timeline, thread) && thread->id != HOST_STRANGER_TID;
+        in_workload && !serves_the_app(timeline, thread) && thread->id != HOST_UNKNOWN_TID;
     if (is_worker != thread->is_worker) {
         timeline->learnt_too_late |= has_been_tallied(timeline, position);
         accounting_set_worker(timeline, thread, is_worker);
@@ -133,7 +133,7 @@ void threads_set_process(struct timeline *timeline, uint32_t position, uint32_t 
     struct thread *thread = &timeline->threads.items[position];
     if (pid == 0 || thread->pid == pid)
         return;
-    /* Its memory was put down to a process of its own. */
+    /* Until now, its memory was counted as if the thread were a process. */
     timeline->learnt_too_late |= thread->memory && pid != thread->id && timeline->has_chosen;
     thread->pid = pid;
     threads_classify(timeline, position);

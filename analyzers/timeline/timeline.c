@@ -66,7 +66,10 @@ static void note_loss(struct timeline *timeline, const struct event *event)
 {
     accumulate(&timeline->placed_losses, event->value);
     scheduling_lose_track(timeline, event);
-    /* A host's inferences come from the probe, which loses nothing when the kernel does. */
+    /*
+     * In a host's trace the probe reports the inferences, so the kernel's lost events do not damage
+     * them.
+     */
     for (size_t i = 0; i < timeline->open_inferences.count && !timeline->has_totals; i++)
         timeline->open_inferences.items[i].damaged = true;
 }

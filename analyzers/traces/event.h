@@ -36,7 +36,10 @@ enum event_kind {
 
 enum { EVENT_FIRST_UNTIMED = EVENT_THREAD };
 
-/* The `detail` of a THREAD that rests on a marker's word, which the system's outranks. */
+/*
+ * The `detail` of an EVENT_THREAD whose process id comes from a trace marker. Programs write those
+ * themselves, so an id from the kernel or the process table overrides it.
+ */
 enum { ONLY_CLAIMED = 1 };
 
 enum leaving_state { LEAVES_RUNNABLE, LEAVES_ASLEEP };

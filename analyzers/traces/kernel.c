@@ -42,7 +42,10 @@ static struct span without_last_field(struct span text, struct span *last)
     return (struct span){text.data, (size_t)(bar - text.data)};
 }
 
-/* S and F match by name and cookie; G and H by track and cookie, and only G need have the name. */
+/*
+ * atrace's async markers: S and F match by name and cookie; G and H by track and cookie, and only G
+ * need have the name.
+ */
 static void emit_async(struct kernel_events *kernel, struct event event, char phase,
                        struct span fields)
 {
@@ -56,7 +59,9 @@ static void emit_async(struct kernel_events *kernel, struct event event, char ph
     emit(kernel->reading->sink, event);
 }
 
-/* Said ahead of the sorter, so that the thread's earlier running is put down to its process. */
+/*
+ * An untimed event skips the sorter, so the thread's earlier running also counts for its process.
+ */
 static void claim_process(struct kernel_events *kernel, uint32_t tid, uint32_t pid)
 {
     size_t slot = tid % KNOWN_THREAD_SLOTS;
@@ -95,7 +100,7 @@ void kernel_marker(struct kernel_events *kernel, int64_t time_ns, uint32_t tid, 
     }
 }
 
-/* Drivers name any process they like, so the event's is not taken. */
+/* A driver may put any process id in its event, so that id is ignored. */
 void kernel_driver_marker(struct kernel_events *kernel, int64_t time_ns, uint32_t tid, int phase,
                           struct span name)
 {

@@ -12,7 +12,7 @@
 /* A longer name is cut. */
 enum { LONGEST_NAME_BYTES = 1024 };
 
-/* Past the limit on their number or on their bytes, new names all become the second. */
+/* Past the limit on their number or on their bytes, all new names share the second of these. */
 enum { NAME_NONE, NAME_OVERFLOW };
 
 struct names {

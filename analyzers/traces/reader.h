@@ -4,16 +4,16 @@
 
 #include "analyzers/inputs/input.h"
 #include "analyzers/traces/event.h"
+#include "analyzers/traces/hooks.h"
 #include "analyzers/traces/names.h"
 #include "analyzers/traces/registry.h"
-#include "analyzers/traces/tap.h"
 
 /* One pass over a trace. */
 struct reading {
     struct input *input;
     struct event_sink *sink;
     struct names *names;
-    struct tap *tap; /* or NULL */
+    struct reader_hooks *hooks; /* or NULL */
     /* Set by a reader that met a definition after its use, and so wants to read again. */
     bool wants_second_pass;
     /* Set where the trace stops making sense. All before it counts. */

@@ -182,7 +182,7 @@ static void merge(struct sorter *sorter, size_t wanted, bool from_disk)
             sift_up(events, runs, active++, runs[next++]);
 
         struct run *top = &runs[0];
-        /* Runs are too many and too short for the processor to foresee. */
+        /* The runs are too many and too short for the hardware prefetcher. */
         __builtin_prefetch(&events[MIN(top->at + FETCHED_AHEAD, top->end)]);
         sorter->released_until_ns = top->time_ns;
         sorter->batch[sorter->batch_count++] = events[top->at++];

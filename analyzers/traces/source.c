@@ -6,13 +6,13 @@
 enum { USUAL_WINDOW_EVENTS = 400000, WIDE_WINDOW_EVENTS = 1250000 };
 
 bool trace_source_read(struct trace_source source, struct reading *reading, struct event_sink *sink,
-                       struct tap *tap, struct error *error)
+                       struct reader_hooks *hooks, struct error *error)
 {
     struct input input;
     *reading = (struct reading){.input = &input,
                                 .sink = sink,
                                 .names = reading->names,
-                                .tap = tap,
+                                .hooks = hooks,
                                 .memory = reading->memory};
     if (stored_start(source.stored, source.entry, &input, error)) {
         source.format->read(reading, error);

@@ -6,7 +6,7 @@
 #include "analyzers/traces/sorter.h"
 
 struct reading;
-struct tap;
+struct reader_hooks;
 struct trace_format;
 
 struct trace_source {
@@ -16,11 +16,11 @@ struct trace_source {
 };
 
 /*
- * One pass, from the start. Of `reading`, only the names and the reader's memory last from the pass
- * before. The tap may be NULL.
+ * One pass, from the start. Of `reading`, only `names` and `memory` are kept from the pass before.
+ * `hooks` may be NULL.
  */
 bool trace_source_read(struct trace_source source, struct reading *reading, struct event_sink *sink,
-                       struct tap *tap, struct error *error);
+                       struct reader_hooks *hooks, struct error *error);
 
 /* The size of the sorter's window, in events. */
 size_t trace_source_window(struct trace_source source, enum sorter_mode mode);

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 struct objects {
-    struct lines lines; /* of systemTraceEvents; its tap is the one for both */
+    struct lines lines; /* of systemTraceEvents; its hooks serve the JSON events too */
     /* The members that name a track, as text with a comma before each. */
     struct names origins;
     struct buffer text, scratch;
@@ -117,9 +117,10 @@ static void note_origin(struct objects *objects, const struct chrome_record *rec
     buffer_set_length(text, 0);
 }
 
-static void take_object(struct tap *tap, const struct chrome_record *record, struct span object)
+static void take_object(struct reader_hooks *hooks, const struct chrome_record *record,
+                        struct span object)
 {
-    struct objects *objects = (struct objects *)tap;
+    struct objects *objects = (struct objects *)hooks;
     struct cutter *cutter = objects->lines.cutter;
     struct event *event = cutter_event_to_restate(cutter);
     if (event)
@@ -128,7 +129,7 @@ static void take_object(struct tap *tap, const struct chrome_record *record, str
     int64_t time_ns;
     bool stays = span_starts_with(phase, "M") ||
                  (phase.length > 0 && number_thousandfold(token_of(record, TIME)->text, &time_ns) &&
-                  cutter_keeps(cutter, &cutter->reel, time_ns));
+                  cutter_keeps(cutter, &cutter->spool, time_ns));
     cutter_pass_on(cutter);
     if (!stays)
         return;
@@ -137,7 +138,7 @@ static void take_object(struct tap *tap, const struct chrome_record *record, str
         buffer_add(&objects->text, object.data, object.length);
     else
         add_repaired(objects, record);
-    reel_add(&cutter->reel, (struct span){objects->text.data, objects->text.length});
+    spool_add(&cutter->spool, (struct span){objects->text.data, objects->text.length});
     buffer_set_length(&objects->text, 0);
 }
 
@@ -170,51 +171,52 @@ static void encode_edge(void *context, const struct event *event, struct buffer 
     buffer_add_char(out, '}');
 }
 
-static struct tap *start(struct cutter *cutter)
+static struct reader_hooks *start(struct cutter *cutter)
 {
     struct objects *objects = xcalloc(1, sizeof *objects);
-    lines_init(&objects->lines, cutter, &cutter->second_reel, add_string_line);
+    lines_init(&objects->lines, cutter, &cutter->second_spool, add_string_line);
     names_init(&objects->origins);
-    objects->lines.tap.object = take_object;
-    return &objects->lines.tap;
+    objects->lines.hooks.object = take_object;
+    return &objects->lines.hooks;
 }
 
 /* Every event is written with a comma before it, which the first must lose. */
-struct array_outlet {
-    struct outlet outlet, *inner;
+struct array_sink {
+    struct byte_sink sink, *inner;
     bool has_events;
 };
 
-static bool write_in_array(struct outlet *outlet, struct span bytes)
+static bool write_in_array(struct byte_sink *sink, struct span bytes)
 {
-    struct array_outlet *array = (struct array_outlet *)outlet;
+    struct array_sink *array = (struct array_sink *)sink;
     span_skip(&bytes, !array->has_events);
     array->has_events = true;
-    outlet_add(array->inner, bytes);
+    byte_sink_add(array->inner, bytes);
     return true;
 }
 
-static void write_excerpt(struct tap *tap, struct outlet *outlet)
+static void write_excerpt(struct reader_hooks *hooks, struct byte_sink *sink)
 {
-    struct objects *objects = (struct objects *)tap;
+    struct objects *objects = (struct objects *)hooks;
     struct cutter *cutter = objects->lines.cutter;
-    struct array_outlet array = {.outlet.write = write_in_array, .inner = outlet};
-    outlet_add(outlet, span_of("{\"otherData\":{\"note\":\"" EXCERPT_MARK "\"},\"traceEvents\":["));
-    reel_play(&cutter->reel, cutter->edges, encode_edge, objects, &array.outlet);
-    outlet->failure = outlet->failure ? outlet->failure : array.outlet.failure;
-    outlet_add(outlet, span_of("\n]"));
+    struct array_sink array = {.sink.write = write_in_array, .inner = sink};
+    byte_sink_add(sink,
+                  span_of("{\"otherData\":{\"note\":\"" EXCERPT_MARK "\"},\"traceEvents\":["));
+    spool_write_out(&cutter->spool, cutter->edges, encode_edge, objects, &array.sink);
+    sink->failure = sink->failure ? sink->failure : array.sink.failure;
+    byte_sink_add(sink, span_of("\n]"));
     if (objects->lines.has_events) {
-        outlet_add(outlet, span_of(",\n\"systemTraceEvents\":\""));
-        lines_write_events(&objects->lines, outlet);
-        lines_write_tables(&objects->lines, outlet);
-        outlet_add(outlet, span_of("\""));
+        byte_sink_add(sink, span_of(",\n\"systemTraceEvents\":\""));
+        lines_write_events(&objects->lines, sink);
+        lines_write_tables(&objects->lines, sink);
+        byte_sink_add(sink, span_of("\""));
     }
-    outlet_add(outlet, span_of("}\n"));
+    byte_sink_add(sink, span_of("}\n"));
 }
 
-static void free_objects(struct tap *tap)
+static void free_objects(struct reader_hooks *hooks)
 {
-    struct objects *objects = (struct objects *)tap;
+    struct objects *objects = (struct objects *)hooks;
     lines_release(&objects->lines);
     names_release(&objects->origins);
     buffer_release(&objects->text);
@@ -222,7 +224,7 @@ static void free_objects(struct tap *tap)
     free(objects);
 }
 
-const struct cutting chrome_json_cutting = {
+const struct trimmer chrome_json_trimmer = {
     .format = &chrome_json_format,
     .start = start,
     .write = write_excerpt,

@@ -8,15 +8,15 @@ static void sort_batch(struct cutter *cutter)
     cutter->batch_count = 0;
 }
 
-/* The edges want no other whole slice, and most of a trace in Chrome's format may be such. */
+/* Only such whole slices go to the edges. The rest can be most of a trace in Chrome's format. */
 static bool crosses_an_edge(struct cutter *cutter, const struct event *slice)
 {
-    const struct zone *zone = cutter_zone(cutter, slice->time_ns);
+    const struct region *region = cutter_region(cutter, slice->time_ns);
     int64_t end_ns = slice->time_ns + slice->value;
-    if (zone->kind == ZONE_INSIDE)
-        return end_ns > zone->to_ns;
-    return zone->stretch < cutter->stretches->count &&
-           end_ns >= cutter->stretches->items[zone->stretch].start_ns;
+    if (region->kind == REGION_INSIDE)
+        return end_ns > region->to_ns;
+    return region->stretch < cutter->stretches->count &&
+           end_ns >= cutter->stretches->items[region->stretch].start_ns;
 }
 
 void cutter_pass_on(struct cutter *cutter)
@@ -37,20 +37,20 @@ static void take_events(struct event_sink *sink)
     cutter_pass_on((struct cutter *)sink);
 }
 
-struct cutter *cutter_new(struct reading *reading, const struct brief *brief, enum sorter_mode mode,
-                          size_t window_events)
+struct cutter *cutter_new(struct reading *reading, const struct trim_options *trim_options,
+                          enum sorter_mode mode, size_t window_events)
 {
     struct cutter *cutter = xcalloc(1, sizeof *cutter);
     cutter->sink = (struct event_sink){
         .events = cutter->record, .capacity = RECORD_EVENTS, .flush = take_events};
     cutter->reading = reading;
-    cutter->stretches = brief->stretches;
-    cutter->patterns = brief->patterns;
-    cutter->edges = edges_new(brief, reading->names);
+    cutter->stretches = trim_options->stretches;
+    cutter->patterns = trim_options->patterns;
+    cutter->edges = edges_new(trim_options, reading->names);
     cutter->sorter = sorter_new(mode, window_events, edges_consume, cutter->edges);
-    reel_init(&cutter->reel, brief->stretches->count);
-    reel_init(&cutter->second_reel, brief->stretches->count);
-    cutter_find_zone(cutter, 0);
+    spool_init(&cutter->spool, trim_options->stretches->count);
+    spool_init(&cutter->second_spool, trim_options->stretches->count);
+    cutter_find_region(cutter, 0);
     return cutter;
 }
 
@@ -60,8 +60,8 @@ void cutter_free(struct cutter *cutter)
         return;
     sorter_free(cutter->sorter);
     edges_free(cutter->edges);
-    reel_release(&cutter->reel);
-    reel_release(&cutter->second_reel);
+    spool_release(&cutter->spool);
+    spool_release(&cutter->second_spool);
     free(cutter);
 }
 
@@ -69,7 +69,7 @@ bool cutter_finish(struct cutter *cutter, struct error *error)
 {
     cutter_pass_on(cutter);
     sort_batch(cutter);
-    int failure = cutter->reel.failure ? cutter->reel.failure : cutter->second_reel.failure;
+    int failure = cutter->spool.failure ? cutter->spool.failure : cutter->second_spool.failure;
     if (failure)
         return fail_system(error,
                            "cannot hold the excerpt in a temporary file: %s; point TMPDIR at a "
@@ -78,23 +78,23 @@ bool cutter_finish(struct cutter *cutter, struct error *error)
     return sorter_finish(cutter->sorter, error);
 }
 
-void cutter_find_zone(struct cutter *cutter, int64_t time_ns)
+void cutter_find_region(struct cutter *cutter, int64_t time_ns)
 {
     const stretch_list *stretches = cutter->stretches;
     size_t next = stretches_next(stretches, time_ns);
-    struct zone zone = {ZONE_FAR, next, next ? stretches->items[next - 1].end_ns + 1 : INT64_MIN,
-                        INT64_MAX};
+    struct region region = {REGION_FAR, next,
+                            next ? stretches->items[next - 1].end_ns + 1 : INT64_MIN, INT64_MAX};
     if (next < stretches->count) {
         struct stretch stretch = stretches->items[next];
-        int64_t lead_in_ns = MAX(stretch.start_ns - LEAD_IN_NS, zone.from_ns);
+        int64_t lead_in_ns = MAX(stretch.start_ns - LEAD_IN_NS, region.from_ns);
         if (time_ns >= stretch.start_ns)
-            zone = (struct zone){ZONE_INSIDE, next, stretch.start_ns, stretch.end_ns};
+            region = (struct region){REGION_INSIDE, next, stretch.start_ns, stretch.end_ns};
         else if (time_ns >= lead_in_ns)
-            zone = (struct zone){ZONE_LEAD_IN, next, lead_in_ns, stretch.start_ns - 1};
+            region = (struct region){REGION_LEAD_IN, next, lead_in_ns, stretch.start_ns - 1};
         else
-            zone.to_ns = lead_in_ns - 1;
+            region.to_ns = lead_in_ns - 1;
     }
-    cutter->zone = zone;
+    cutter->region = region;
 }
 
 /* A record gives at most one slice or counter, after any names that it mentions. */
@@ -123,20 +123,20 @@ static bool starts_an_inference(const struct cutter *cutter, const struct event 
     return role == ROLE_INFERENCE || role == ROLE_SUBMISSION;
 }
 
-bool cutter_keeps(struct cutter *cutter, struct reel *reel, int64_t time_ns)
+bool cutter_keeps(struct cutter *cutter, struct spool *spool, int64_t time_ns)
 {
-    const struct zone zone = *cutter_zone(cutter, time_ns);
+    const struct region region = *cutter_region(cutter, time_ns);
     struct event *event = last_event(cutter);
-    bool stays = zone.kind == ZONE_INSIDE;
+    bool stays = region.kind == REGION_INSIDE;
     if (stays && event && event->kind == EVENT_SLICE)
         stays = !crosses_an_edge(cutter, event);
     /* The next inference may begin at the very instant at which the last one kept ends. */
-    if (stays && event && time_ns == zone.to_ns && starts_an_inference(cutter, event)) {
+    if (stays && event && time_ns == region.to_ns && starts_an_inference(cutter, event)) {
         event->time_ns++;
         stays = false;
     }
     if (stays)
-        reel_touch(reel, zone.stretch);
+        spool_note_stretch(spool, region.stretch);
     cutter_pass_on(cutter);
     return stays;
 }

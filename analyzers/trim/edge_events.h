@@ -8,8 +8,8 @@
 enum { MOST_EDGE_EVENTS = 1 << 20 };
 
 /*
- * A slice or counter that is not the kernel's has this `cpu` when its `other` is an origin: a
- * number by which its format can name its track again.
+ * An origin is a number by which a format finds a slice's or a counter's track again, to write it
+ * at an edge. An event with this `cpu` has an origin in `other`. The kernel's events have none.
  */
 enum { HAS_ORIGIN = MOST_CPUS };
 

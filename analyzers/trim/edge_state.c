@@ -1,14 +1,14 @@
 #include "analyzers/trim/edge_state.h"
 
-struct followed *edges_find_thread(const struct edges *edges, uint32_t id)
+struct tracked_thread *edges_find_thread(const struct edges *edges, uint32_t id)
 {
     uint32_t position = map_get(&edges->thread_positions, id);
     return position == MAP_MISSING ? NULL : &edges->threads.items[position];
 }
 
-struct followed *edges_thread(struct edges *edges, uint32_t id)
+struct tracked_thread *edges_thread(struct edges *edges, uint32_t id)
 {
-    struct followed *thread = edges_find_thread(edges, id);
+    struct tracked_thread *thread = edges_find_thread(edges, id);
     if (thread || id == 0 || id == SUBJECT_IMPLIED || edges->threads.count == MOST_TRACKS)
         return thread;
     map_put(&edges->thread_positions, id, (uint32_t)edges->threads.count);
@@ -19,7 +19,7 @@ struct followed *edges_thread(struct edges *edges, uint32_t id)
 
 static void mark(struct edges *edges, uint32_t tid)
 {
-    struct followed *thread = edges_find_thread(edges, tid);
+    struct tracked_thread *thread = edges_find_thread(edges, tid);
     if (thread)
         thread->appears = true;
 }

@@ -7,24 +7,24 @@
 #include "analyzers/trim/edge_events.h"
 #include "analyzers/trim/stretches.h"
 
-/* Past these, further ones are not restated. */
+/* Counters and open slices beyond these limits are not repeated at the edges. */
 enum { MOST_LEVELS = 1 << 18, MOST_OPEN_SLICES = 1 << 19 };
 
 /* A thread, or another track of slices. */
-struct followed {
+struct tracked_thread {
     uint32_t id, pid, parent, name;
     bool is_listed; /* as a process, in a table that the excerpt keeps */
     bool appears;   /* in the excerpt's kernel events */
-    enum { FOLLOWED_ASLEEP, FOLLOWED_RUNNABLE, FOLLOWED_RUNNING } state;
+    enum { TRACKED_ASLEEP, TRACKED_RUNNABLE, TRACKED_RUNNING } state;
     uint16_t cpu;
     int64_t since_ns;
     event_list open; /* the BEGIN of each open slice */
     size_t too_deep;
 };
 
-struct followed_cpu {
+struct tracked_cpu {
     uint32_t running;
-    bool known, is_losing; /* the second, from the start of a loss in a stretch to its end */
+    bool known, is_losing; /* `is_losing` while a loss of events lasts */
     int64_t top_frequency;
 };
 
@@ -44,10 +44,10 @@ struct edges {
     event_list *lists; /* one for each edge */
     size_t next_edge, event_count;
 
-    VECTOR(struct followed) threads;
+    VECTOR(struct tracked_thread) threads;
     struct map thread_positions;
     size_t open_slices;
-    struct followed_cpu cpus[MOST_CPUS];
+    struct tracked_cpu cpus[MOST_CPUS];
     int64_t recording_start_ns, last_loss_ns;
 
     VECTOR(struct level) levels;
@@ -65,10 +65,10 @@ void edges_add(struct edges *edges, size_t edge, struct event event); /* at the 
 void edges_add_timed(struct edges *edges, size_t edge, struct event event);
 
 /* NULL if it is unknown. */
-struct followed *edges_find_thread(const struct edges *edges, uint32_t id);
+struct tracked_thread *edges_find_thread(const struct edges *edges, uint32_t id);
 
 /* Adds it if it is new. NULL for 0, and past the limit. */
-struct followed *edges_thread(struct edges *edges, uint32_t id);
+struct tracked_thread *edges_thread(struct edges *edges, uint32_t id);
 
 /* Note that the event's threads appear in the excerpt, which must then name them. */
 void edges_note_appearance(struct edges *edges, const struct event *event);

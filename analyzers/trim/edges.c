@@ -12,13 +12,13 @@ static size_t edge_count(const struct edges *edges)
     return 2 * edges->stretches->count;
 }
 
-struct edges *edges_new(const struct brief *brief, const struct names *names)
+struct edges *edges_new(const struct trim_options *trim_options, const struct names *names)
 {
     struct edges *edges = xcalloc(1, sizeof *edges);
-    edges->stretches = brief->stretches;
+    edges->stretches = trim_options->stretches;
     edges->names = names;
-    edges->patterns = brief->patterns;
-    edges->chosen_pid = brief->pid;
+    edges->patterns = trim_options->patterns;
+    edges->chosen_pid = trim_options->pid;
     edges->lists = xcalloc(edge_count(edges), sizeof *edges->lists);
     edges->recording_start_ns = edges->last_loss_ns = INT64_MIN;
     return edges;
@@ -117,19 +117,19 @@ const event_list *edges_at(const struct edges *edges, size_t edge)
 
 const char *edges_thread_name(const struct edges *edges, uint32_t tid)
 {
-    const struct followed *thread = edges_find_thread(edges, tid);
+    const struct tracked_thread *thread = edges_find_thread(edges, tid);
     return tid == 0 ? "swapper" : thread ? names_text(edges->names, thread->name) : "";
 }
 
 uint32_t edges_process_of(const struct edges *edges, uint32_t tid)
 {
-    const struct followed *thread = edges_find_thread(edges, tid);
+    const struct tracked_thread *thread = edges_find_thread(edges, tid);
     return thread ? thread->pid : 0;
 }
 
 void edges_suggest_name(struct edges *edges, uint32_t tid, uint32_t name)
 {
-    struct followed *thread = edges_thread(edges, tid);
+    struct tracked_thread *thread = edges_thread(edges, tid);
     if (thread && thread->name == NAME_NONE)
         thread->name = name;
 }

@@ -1,7 +1,8 @@
 /*
- * Follows a trace's events in order, and restates at the edges of each stretch what the dropped
- * events said. An opening puts threads on their CPUs or in the queue, begins the slices that are
- * open, and sets the levels. A closing ends the slices and leaves every CPU idle.
+ * Makes an excerpt stand alone. An edge is the start or the end of a kept stretch. Dropped events
+ * set state that a viewer needs, so this tracks all events in order and makes up new ones at each
+ * edge. At a start, they put threads on their CPUs or in the run queue, begin the slices that are
+ * open, and set the counters. At an end, they close the slices and leave every CPU idle.
  */
 #ifndef PERFGATE_ANALYZERS_TRIM_EDGES_H
 #define PERFGATE_ANALYZERS_TRIM_EDGES_H
@@ -14,29 +15,32 @@
 struct edges;
 
 /* What an excerpt is to hold. */
-struct brief {
+struct trim_options {
     const stretch_list *stretches;
     const struct slice_patterns *patterns;
     uint32_t pid; /* whose inferences they are; 0 if no process was chosen */
 };
 
 /* Borrows both. */
-struct edges *edges_new(const struct brief *brief, const struct names *names);
+struct edges *edges_new(const struct trim_options *trim_options, const struct names *names);
 void edges_free(struct edges *edges); /* takes NULL */
 
-/* An event_consumer. Of whole slices, it wants only those that cross an edge. */
+/* An event_consumer. Give it a whole slice (EVENT_SLICE) only if that crosses an edge. */
 void edges_consume(void *context, const struct event *events, size_t count);
 
-/* For a thread that got no name, since most switches are passed over. Call before finishing. */
+/*
+ * Name a thread unless it has a name. Names come with switches, most of which are skipped. Call
+ * before edges_finish().
+ */
 void edges_suggest_name(struct edges *edges, uint32_t tid, uint32_t name);
 
-/* False if they would take more than MOST_EDGE_EVENTS. */
+/* False if the edges need more than MOST_EDGE_EVENTS. */
 bool edges_finish(struct edges *edges);
 
 /*
  * Edge 2n opens stretch n, a nanosecond before it, and edge 2n + 1 closes it, one after. Edge 0
- * starts with a THREAD for each of the kernel's threads that appear, and a PROCESS for each of
- * their processes whose parent only its start told.
+ * starts with an EVENT_THREAD for each thread in the excerpt, and an EVENT_PROCESS for each process
+ * whose parent is known only from a fork that was dropped.
  */
 const event_list *edges_at(const struct edges *edges, size_t edge);
 

@@ -6,7 +6,7 @@ enum { MOST_ANCESTORS = 32 };
 
 void identities_learn(struct edges *edges, const struct event *event)
 {
-    struct followed *thread = edges_thread(edges, event->subject);
+    struct tracked_thread *thread = edges_thread(edges, event->subject);
     if (!thread)
         return;
     uint32_t pid = event->other;
@@ -14,7 +14,7 @@ void identities_learn(struct edges *edges, const struct event *event)
         pid = thread->id;
         thread->is_listed = true;
     } else if (event->kind == EVENT_THREAD_START) {
-        const struct followed *creator = edges_find_thread(edges, event->other);
+        const struct tracked_thread *creator = edges_find_thread(edges, event->other);
         uint32_t creator_pid = creator ? creator->pid : 0;
         pid = event->detail ? creator_pid : thread->id;
         thread->parent = event->detail ? 0 : creator_pid;
@@ -24,7 +24,7 @@ void identities_learn(struct edges *edges, const struct event *event)
         thread->name = event->name;
     }
     thread->pid = pid ? pid : thread->pid;
-    struct followed *main_thread = edges_thread(edges, pid);
+    struct tracked_thread *main_thread = edges_thread(edges, pid);
     if (main_thread && main_thread->pid == 0)
         main_thread->pid = pid;
 }
@@ -33,8 +33,9 @@ void identities_learn(struct edges *edges, const struct event *event)
 static void mark_processes(struct edges *edges)
 {
     for (size_t i = 0; i < edges->threads.count; i++) {
-        const struct followed *thread = &edges->threads.items[i];
-        struct followed *process = thread->appears ? edges_find_thread(edges, thread->pid) : NULL;
+        const struct tracked_thread *thread = &edges->threads.items[i];
+        struct tracked_thread *process =
+            thread->appears ? edges_find_thread(edges, thread->pid) : NULL;
         for (int depth = 0; process && depth < MOST_ANCESTORS; depth++) {
             process->appears = true;
             process = process->is_listed ? NULL : edges_find_thread(edges, process->parent);
@@ -51,7 +52,7 @@ void identities_restate(struct edges *edges)
     edges->lists[0] = (event_list){0};
     mark_processes(edges);
     for (size_t i = 0; i < edges->threads.count; i++) {
-        const struct followed *thread = &edges->threads.items[i];
+        const struct tracked_thread *thread = &edges->threads.items[i];
         struct event event = {.subject = thread->id, .name = thread->name, .from_kernel = true};
         if (thread->appears && thread->parent && !thread->is_listed) {
             event.kind = EVENT_PROCESS;

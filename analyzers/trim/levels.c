@@ -90,7 +90,10 @@ void levels_open(struct edges *edges)
     free(dropped.items);
 }
 
-/* The highest frequencies tell fast cores from slow. At the very end, they mislead no viewer. */
+/*
+ * Each CPU's top frequency tells fast cores from slow, so it is kept. It goes at the very end,
+ * where a viewer does not draw it.
+ */
 void levels_finish(struct edges *edges)
 {
     size_t last = edges->stretches->count - 1;

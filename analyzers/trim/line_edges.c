@@ -45,7 +45,7 @@ static void print_identity(const struct printer *printer, const char *name)
               name);
         return;
     }
-    /* A start also wakes it, so it must be put to sleep again. */
+    /* A thread's start also makes it runnable, so it must be put to sleep again. */
     print(printer, printer->event->other,
           "task_newtask: pid=%u comm=%s clone_flags=0 oom_score_adj=0", tid, name);
     print_switch(printer, 0, tid);

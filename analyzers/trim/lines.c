@@ -7,12 +7,15 @@
 
 #define LARGEST_TABLES (16 * MIB)
 
-/* Far fewer than the sorter's window holds, so that a switch that was put off is not too late. */
+/*
+ * A held switch is parsed after this many lines, well within what the sorter can still put in
+ * order.
+ */
 enum { MOST_LINES_PUT_OFF = 4096 };
 
-static void read_put_off(struct tap *tap, struct ftrace_text *text)
+static void read_put_off(struct reader_hooks *hooks, struct ftrace_text *text)
 {
-    struct lines *lines = (struct lines *)tap;
+    struct lines *lines = (struct lines *)hooks;
     for (size_t cpu = 0; cpu < lines->cpu_count; cpu++) {
         struct buffer *payload = &lines->put_off[cpu].payload;
         const struct ftrace_line line = {.time_ns = lines->put_off[cpu].time_ns,
@@ -30,7 +33,7 @@ static void read_put_off(struct tap *tap, struct ftrace_text *text)
 static bool passes_over(struct lines *lines, const struct ftrace_line *line)
 {
     if (!span_starts_with(line->event, "sched_") ||
-        cutter_zone(lines->cutter, line->time_ns)->kind != ZONE_FAR)
+        cutter_region(lines->cutter, line->time_ns)->kind != REGION_FAR)
         return false;
     if (span_is(line->event, "sched_switch")) {
         struct put_off_switch *latest = &lines->put_off[line->cpu];
@@ -51,41 +54,42 @@ static void keep(struct lines *lines, const struct ftrace_line *line)
         free(loss);
     }
     lines->encode(out, line->whole);
-    reel_add(lines->reel, (struct span){out->data, out->length});
+    spool_add(lines->spool, (struct span){out->data, out->length});
     buffer_set_length(out, 0);
 }
 
-static bool take_event_line(struct tap *tap, struct ftrace_text *text,
+static bool take_event_line(struct reader_hooks *hooks, struct ftrace_text *text,
                             const struct ftrace_line *line)
 {
-    struct lines *lines = (struct lines *)tap;
+    struct lines *lines = (struct lines *)hooks;
     lines->has_events = true;
     if (++lines->lines_put_off == MOST_LINES_PUT_OFF)
-        read_put_off(tap, text);
+        read_put_off(hooks, text);
     if (passes_over(lines, line))
         return true;
     bool understood = ftrace_read_payload(&text->kernel, line);
-    if (understood && cutter_keeps(lines->cutter, lines->reel, line->time_ns))
+    if (understood && cutter_keeps(lines->cutter, lines->spool, line->time_ns))
         keep(lines, line);
     return understood;
 }
 
-static void take_table_line(struct tap *tap, struct span line)
+static void take_table_line(struct reader_hooks *hooks, struct span line)
 {
-    struct lines *lines = (struct lines *)tap;
+    struct lines *lines = (struct lines *)hooks;
     if (lines->tables.length == 0)
         lines->encode(&lines->tables, span_of("PROCESS DUMP"));
     if (lines->tables.length < LARGEST_TABLES)
         lines->encode(&lines->tables, line);
 }
 
-void lines_init(struct lines *lines, struct cutter *cutter, struct reel *reel, line_encoder *encode)
+void lines_init(struct lines *lines, struct cutter *cutter, struct spool *spool,
+                line_encoder *encode)
 {
-    *lines = (struct lines){.tap = {.event_line = take_event_line,
-                                    .table_line = take_table_line,
-                                    .text_end = read_put_off},
+    *lines = (struct lines){.hooks = {.event_line = take_event_line,
+                                      .table_line = take_table_line,
+                                      .text_end = read_put_off},
                             .cutter = cutter,
-                            .reel = reel,
+                            .spool = spool,
                             .encode = encode};
 }
 
@@ -97,9 +101,9 @@ void lines_release(struct lines *lines)
     buffer_release(&lines->scratch);
 }
 
-void lines_write_tables(struct lines *lines, struct outlet *outlet)
+void lines_write_tables(struct lines *lines, struct byte_sink *sink)
 {
-    outlet_add(outlet, (struct span){lines->tables.data, lines->tables.length});
+    byte_sink_add(sink, (struct span){lines->tables.data, lines->tables.length});
 }
 
 static void encode_each(struct lines *lines, struct span text, struct buffer *out)
@@ -116,14 +120,14 @@ static void encode_edge(void *context, const struct event *event, struct buffer 
     buffer_set_length(&lines->scratch, 0);
 }
 
-void lines_write_events(struct lines *lines, struct outlet *outlet)
+void lines_write_events(struct lines *lines, struct byte_sink *sink)
 {
     /* Not the original heading, whose count of events would make this look cut off. */
     static const char heading[] = "# tracer: nop\n#\n# " EXCERPT_MARK "\n#\n"
                                   "#           TASK-PID    TGID   CPU#      TIMESTAMP  FUNCTION\n";
     struct buffer encoded = {0};
     encode_each(lines, span_of(heading), &encoded);
-    outlet_add(outlet, (struct span){encoded.data, encoded.length});
+    byte_sink_add(sink, (struct span){encoded.data, encoded.length});
     buffer_release(&encoded);
-    reel_play(lines->reel, lines->cutter->edges, encode_edge, lines, outlet);
+    spool_write_out(lines->spool, lines->cutter->edges, encode_edge, lines, sink);
 }

@@ -8,16 +8,19 @@
 /* Appends a line and its end, as the container wants them. */
 typedef void line_encoder(struct buffer *out, struct span line);
 
-/* A CPU's latest switch far from any stretch, which is read only if no other replaces it. */
+/*
+ * Far from any stretch only a CPU's last switch matters, so each is held unparsed until the next
+ * replaces it.
+ */
 struct put_off_switch {
     struct buffer payload; /* empty if there is none */
     int64_t time_ns;
 };
 
 struct lines {
-    struct tap tap;
+    struct reader_hooks hooks;
     struct cutter *cutter;
-    struct reel *reel;
+    struct spool *spool;
     line_encoder *encode;
     struct buffer tables, scratch;
     struct put_off_switch put_off[MOST_CPUS];
@@ -25,12 +28,12 @@ struct lines {
     bool has_events;
 };
 
-void lines_init(struct lines *lines, struct cutter *cutter, struct reel *reel,
+void lines_init(struct lines *lines, struct cutter *cutter, struct spool *spool,
                 line_encoder *encode);
 void lines_release(struct lines *lines);
 
 /* Systrace's tables of processes and threads, if it had any. */
-void lines_write_tables(struct lines *lines, struct outlet *outlet);
-void lines_write_events(struct lines *lines, struct outlet *outlet);
+void lines_write_tables(struct lines *lines, struct byte_sink *sink);
+void lines_write_events(struct lines *lines, struct byte_sink *sink);
 
 #endif

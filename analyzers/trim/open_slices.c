@@ -26,7 +26,7 @@ static void cut_whole_slice(struct edges *edges, const struct event *slice)
     }
 }
 
-static void follow_end(struct edges *edges, struct followed *thread, const struct event *end)
+static void follow_end(struct edges *edges, struct tracked_thread *thread, const struct event *end)
 {
     for (size_t depth = thread->open.count; depth-- > 0;) {
         uint32_t name = thread->open.items[depth].name;
@@ -44,7 +44,7 @@ void open_slices_follow(struct edges *edges, const struct event *event)
         cut_whole_slice(edges, event);
         return;
     }
-    struct followed *thread = edges_thread(edges, event->subject);
+    struct tracked_thread *thread = edges_thread(edges, event->subject);
     if (!thread)
         return;
     if (event->kind == EVENT_END && thread->too_deep > 0) {
@@ -60,7 +60,10 @@ void open_slices_follow(struct edges *edges, const struct event *event)
     }
 }
 
-/* A measured one loses its name, but must be there for its end to close. */
+/*
+ * A slice that would be timed is begun with no name, so that its part is not taken for a whole. Its
+ * end event still needs a beginning.
+ */
 void open_slices_open(struct edges *edges)
 {
     for (size_t i = 0; i < edges->threads.count; i++) {
@@ -73,12 +76,15 @@ void open_slices_open(struct edges *edges)
     }
 }
 
-/* An inference that began in the stretch has its name, so it is left unfinished instead. */
+/*
+ * An inference that began in the stretch was written with its name. Ending it here would give it a
+ * false time, so it stays open.
+ */
 void open_slices_close(struct edges *edges)
 {
     int64_t start_ns = edges->stretches->items[edges->next_edge / 2].start_ns;
     for (size_t i = 0; i < edges->threads.count; i++) {
-        const struct followed *thread = &edges->threads.items[i];
+        const struct tracked_thread *thread = &edges->threads.items[i];
         bool is_judged = !edges->chosen_pid || !thread->pid || thread->pid == edges->chosen_pid;
         for (size_t depth = thread->open.count; depth-- > 0;) {
             struct event end = thread->open.items[depth];

@@ -1,6 +1,6 @@
 #include "analyzers/trim/running.h"
 
-static void enter(struct followed *thread, int state, const struct event *event)
+static void enter(struct tracked_thread *thread, int state, const struct event *event)
 {
     thread->state = state;
     thread->cpu = event->cpu;
@@ -9,21 +9,20 @@ static void enter(struct followed *thread, int state, const struct event *event)
 
 static void follow_switch(struct edges *edges, const struct event *event)
 {
-    struct followed_cpu *cpu = &edges->cpus[event->cpu];
+    struct tracked_cpu *cpu = &edges->cpus[event->cpu];
     bool implied = event->subject == SUBJECT_IMPLIED;
-    struct followed *thread = edges_thread(edges, implied ? cpu->running : event->subject);
-    if (thread && (!implied || (thread->state == FOLLOWED_RUNNING && thread->cpu == event->cpu)))
-        enter(thread, event->detail == LEAVES_RUNNABLE ? FOLLOWED_RUNNABLE : FOLLOWED_ASLEEP,
-              event);
+    struct tracked_thread *thread = edges_thread(edges, implied ? cpu->running : event->subject);
+    if (thread && (!implied || (thread->state == TRACKED_RUNNING && thread->cpu == event->cpu)))
+        enter(thread, event->detail == LEAVES_RUNNABLE ? TRACKED_RUNNABLE : TRACKED_ASLEEP, event);
     cpu->running = event->other;
     cpu->known = true;
     if ((thread = edges_thread(edges, event->other)))
-        enter(thread, FOLLOWED_RUNNING, event);
+        enter(thread, TRACKED_RUNNING, event);
 }
 
 static void follow_loss(struct edges *edges, const struct event *event)
 {
-    struct followed_cpu *cpu = &edges->cpus[event->cpu];
+    struct tracked_cpu *cpu = &edges->cpus[event->cpu];
     cpu->running = 0;
     cpu->known = false;
     cpu->is_losing = event->value == 0 && edges_are_inside(edges);
@@ -37,17 +36,17 @@ void running_follow(struct edges *edges, const struct event *event)
     } else if (event->kind == EVENT_LOSS) {
         follow_loss(edges, event);
     } else {
-        struct followed *thread = edges_thread(edges, event->subject);
+        struct tracked_thread *thread = edges_thread(edges, event->subject);
         if (thread &&
-            (thread->state != FOLLOWED_RUNNING || edges->cpus[thread->cpu].running != thread->id))
-            enter(thread, FOLLOWED_RUNNABLE, event);
+            (thread->state != TRACKED_RUNNING || edges->cpus[thread->cpu].running != thread->id))
+            enter(thread, TRACKED_RUNNABLE, event);
     }
 }
 
-static bool is_waiting(const struct edges *edges, const struct followed *thread)
+static bool is_waiting(const struct edges *edges, const struct tracked_thread *thread)
 {
     int64_t start_ns = edges->stretches->items[edges->next_edge / 2].start_ns;
-    return thread->state == FOLLOWED_RUNNABLE && thread->since_ns >= start_ns - LEAD_IN_NS &&
+    return thread->state == TRACKED_RUNNABLE && thread->since_ns >= start_ns - LEAD_IN_NS &&
            thread->since_ns >= MAX(edges->last_loss_ns, edges->recording_start_ns);
 }
 
@@ -65,14 +64,14 @@ static void add_switch(struct edges *edges, uint16_t cpu, uint32_t previous, uin
 void running_open(struct edges *edges)
 {
     for (size_t cpu = 0; cpu < MOST_CPUS; cpu++) {
-        const struct followed *thread = edges_thread(edges, edges->cpus[cpu].running);
-        if (!thread || thread->state != FOLLOWED_RUNNING)
+        const struct tracked_thread *thread = edges_thread(edges, edges->cpus[cpu].running);
+        if (!thread || thread->state != TRACKED_RUNNING)
             edges->cpus[cpu].running = 0;
         if (edges->cpus[cpu].known)
             add_switch(edges, (uint16_t)cpu, 0, edges->cpus[cpu].running);
     }
     for (size_t i = 0; i < edges->threads.count; i++) {
-        const struct followed *thread = &edges->threads.items[i];
+        const struct tracked_thread *thread = &edges->threads.items[i];
         if (is_waiting(edges, thread))
             edges_add(edges, edges->next_edge,
                       (struct event){.kind = EVENT_WAKE,
@@ -85,7 +84,7 @@ void running_open(struct edges *edges)
 void running_close(struct edges *edges)
 {
     for (size_t i = 0; i < MOST_CPUS; i++) {
-        struct followed_cpu *cpu = &edges->cpus[i];
+        struct tracked_cpu *cpu = &edges->cpus[i];
         if (cpu->is_losing)
             edges_add(edges, edges->next_edge,
                       (struct event){.kind = EVENT_LOSS, .cpu = (uint16_t)i, .from_kernel = true});
@@ -93,10 +92,13 @@ void running_close(struct edges *edges)
             add_switch(edges, (uint16_t)i, cpu->running, 0);
         cpu->is_losing = false;
     }
-    /* Only running, if for no time, ends a wait that would else reach into the next stretch. */
+    /*
+     * A wait ends only when its thread runs. So run each waiting thread for no time, or its wait
+     * would reach into the next stretch.
+     */
     bool is_last = edges->next_edge / 2 + 1 == edges->stretches->count;
     for (size_t i = 0; i < edges->threads.count && !is_last; i++) {
-        const struct followed *thread = &edges->threads.items[i];
+        const struct tracked_thread *thread = &edges->threads.items[i];
         if (!is_waiting(edges, thread))
             continue;
         add_switch(edges, thread->cpu, 0, thread->id);

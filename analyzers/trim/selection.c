@@ -209,24 +209,25 @@ static void keep_moment(struct selection *selection, const struct trace_summary 
 }
 
 static bool keep_range(struct selection *selection, const struct trace_summary *trace,
-                       const struct wish *wish, struct error *error)
+                       const struct selection_request *request, struct error *error)
 {
     int64_t first_ns = trace->contents.first_ns, length_ns = trace->contents.last_ns - first_ns;
-    if (length_ns == 0 && (wish->from_ns > 0 || wish->to_ns < INT64_MAX))
+    if (length_ns == 0 && (request->from_ns > 0 || request->to_ns < INT64_MAX))
         return fail_input(error, "it has no scheduling, slices or memory events to count the time "
                                  "from; record it again with one of those");
-    if (wish->from_ns > length_ns)
+    if (request->from_ns > length_ns)
         return fail_input(error, "it is only %s long; give an earlier --from",
                           format_duration((double)length_ns).text);
-    struct stretch range = {first_ns + wish->from_ns,
-                            wish->to_ns < length_ns ? first_ns + wish->to_ns : LATEST_TIME_NS};
+    struct stretch range = {first_ns + request->from_ns, request->to_ns < length_ns
+                                                             ? first_ns + request->to_ns
+                                                             : LATEST_TIME_NS};
     /* Events that perfgate has no use for may lie outside those that it knows. */
-    range.start_ns = wish->from_ns > 0 ? range.start_ns : -LATEST_TIME_NS;
+    range.start_ns = request->from_ns > 0 ? range.start_ns : -LATEST_TIME_NS;
     *vector_push(&selection->stretches) =
         trace->spans_whole_trace ? range : widened(&trace->inferences, range);
     buffer_printf(&selection->what, "the time from %s to %s",
-                  format_duration((double)wish->from_ns).text,
-                  format_duration((double)MIN(wish->to_ns, length_ns)).text);
+                  format_duration((double)request->from_ns).text,
+                  format_duration((double)MIN(request->to_ns, length_ns)).text);
     return true;
 }
 
@@ -246,7 +247,7 @@ bool selection_check_finding(const char *check, struct error *error)
 }
 
 static void keep_inferences(struct selection *selection, const struct trace_summary *trace,
-                            const struct wish *wish)
+                            const struct selection_request *request)
 {
     size_t first = MIN(trace->warmup, trace->inferences.count - 1),
            count = trace->inferences.count - first, size = sizeof(const struct inference *);
@@ -254,30 +255,31 @@ static void keep_inferences(struct selection *selection, const struct trace_summ
     for (size_t i = 0; i < count; i++)
         chooser.ranked[i] = &trace->inferences.items[first + i];
     sort_items(chooser.ranked, count, size, slowest_first);
-    if (wish->kind == WISH_FINDING)
-        keep_finding(&chooser, wish->check);
+    if (request->kind == SELECT_FINDING)
+        keep_finding(&chooser, request->check);
     else
-        keep_slowest(&chooser, wish->count);
+        keep_slowest(&chooser, request->count);
     if (trace->inference_count > trace->inferences.count)
         buffer_printf(&selection->what, " (among the first %zu)", trace->inferences.count);
     free(chooser.ranked);
 }
 
 bool selection_init(struct selection *selection, const struct trace_summary *trace,
-                    const struct wish *wish, struct error *error)
+                    const struct selection_request *request, struct error *error)
 {
     *selection = (struct selection){0};
-    if (wish->kind == WISH_RANGE)
-        return keep_range(selection, trace, wish, error);
-    if (trace->inferences.count == 0 || (trace->spans_whole_trace && wish->kind == WISH_SLOWEST))
+    if (request->kind == SELECT_RANGE)
+        return keep_range(selection, trace, request, error);
+    if (trace->inferences.count == 0 ||
+        (trace->spans_whole_trace && request->kind == SELECT_SLOWEST))
         return fail_input(error,
                           "no inference was found in its %s; name their slices with --inference, "
                           "or give a time with --from and --to",
                           format_duration(json_number(trace->contents.facts, "duration_ns")).text);
     if (trace->spans_whole_trace)
-        keep_moment(selection, trace, wish->check);
+        keep_moment(selection, trace, request->check);
     else
-        keep_inferences(selection, trace, wish);
+        keep_inferences(selection, trace, request);
     stretches_tidy(&selection->stretches);
     return true;
 }

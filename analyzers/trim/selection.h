@@ -7,8 +7,8 @@
 
 enum { USUAL_SLOWEST = 5, MOST_SLOWEST = 200 };
 
-struct wish {
-    enum { WISH_SLOWEST, WISH_FINDING, WISH_RANGE } kind;
+struct selection_request {
+    enum { SELECT_SLOWEST, SELECT_FINDING, SELECT_RANGE } kind;
     size_t count;
     const char *check;
     int64_t from_ns, to_ns; /* after the trace's first event */
@@ -24,7 +24,7 @@ bool selection_check_finding(const char *check, struct error *error);
 
 /* No stretch starts or ends inside an inference, if that can be helped. Release even on failure. */
 bool selection_init(struct selection *selection, const struct trace_summary *trace,
-                    const struct wish *wish, struct error *error);
+                    const struct selection_request *request, struct error *error);
 void selection_release(struct selection *selection);
 
 #endif

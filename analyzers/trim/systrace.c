@@ -24,61 +24,61 @@ static void add_page_line(struct buffer *out, struct span line)
     buffer_add_char(out, '\n');
 }
 
-static struct tap *start_with(struct cutter *cutter, line_encoder *encode)
+static struct reader_hooks *start_with(struct cutter *cutter, line_encoder *encode)
 {
     struct lines *lines = xmalloc(sizeof *lines);
-    lines_init(lines, cutter, &cutter->reel, encode);
-    return &lines->tap;
+    lines_init(lines, cutter, &cutter->spool, encode);
+    return &lines->hooks;
 }
 
-static struct tap *start_plain(struct cutter *cutter)
+static struct reader_hooks *start_plain(struct cutter *cutter)
 {
     return start_with(cutter, add_plain_line);
 }
 
-static struct tap *start_page(struct cutter *cutter)
+static struct reader_hooks *start_page(struct cutter *cutter)
 {
     return start_with(cutter, add_page_line);
 }
 
-static void write_plain(struct tap *tap, struct outlet *outlet)
+static void write_plain(struct reader_hooks *hooks, struct byte_sink *sink)
 {
-    lines_write_tables((struct lines *)tap, outlet);
-    lines_write_events((struct lines *)tap, outlet);
+    lines_write_tables((struct lines *)hooks, sink);
+    lines_write_events((struct lines *)hooks, sink);
 }
 
-static void write_page(struct tap *tap, struct outlet *outlet)
+static void write_page(struct reader_hooks *hooks, struct byte_sink *sink)
 {
     static const char opening[] = "<script class=\"trace-data\" type=\"application/text\">\n",
                       closing[] = "</script>\n";
-    struct lines *lines = (struct lines *)tap;
-    outlet_add(outlet, span_of("<!DOCTYPE html>\n<html>\n<title>An excerpt of a trace</title>\n"
-                               "<p>This page holds only data. Open it in the Perfetto UI.</p>\n"));
+    struct lines *lines = (struct lines *)hooks;
+    byte_sink_add(sink, span_of("<!DOCTYPE html>\n<html>\n<title>An excerpt of a trace</title>\n"
+                                "<p>This page holds only data. Open it in the Perfetto UI.</p>\n"));
     if (lines->tables.length > 0) {
-        outlet_add(outlet, span_of(opening));
-        lines_write_tables(lines, outlet);
-        outlet_add(outlet, span_of(closing));
+        byte_sink_add(sink, span_of(opening));
+        lines_write_tables(lines, sink);
+        byte_sink_add(sink, span_of(closing));
     }
-    outlet_add(outlet, span_of(opening));
-    lines_write_events(lines, outlet);
-    outlet_add(outlet, span_of(closing));
-    outlet_add(outlet, span_of("</html>\n"));
+    byte_sink_add(sink, span_of(opening));
+    lines_write_events(lines, sink);
+    byte_sink_add(sink, span_of(closing));
+    byte_sink_add(sink, span_of("</html>\n"));
 }
 
-static void free_lines(struct tap *tap)
+static void free_lines(struct reader_hooks *hooks)
 {
-    lines_release((struct lines *)tap);
-    free(tap);
+    lines_release((struct lines *)hooks);
+    free(hooks);
 }
 
-const struct cutting systrace_cutting = {
+const struct trimmer systrace_trimmer = {
     .format = &systrace_format,
     .start = start_plain,
     .write = write_plain,
     .free = free_lines,
 };
 
-const struct cutting systrace_html_cutting = {
+const struct trimmer systrace_html_trimmer = {
     .format = &systrace_html_format,
     .start = start_page,
     .write = write_page,

@@ -4,45 +4,48 @@
 #include "analyzers/trim/cutter.h"
 #include "analyzers/trim/trimmers.h"
 
-/* One to learn what is defined late or that the disorder is too great, and one to use that. */
+/*
+ * A pass is repeated if it finds a definition after its use, or more disorder than the sorter can
+ * take.
+ */
 enum { MOST_PASSES = 3 };
 
-static const struct cutting *const cuttings[] = {&perfetto_cutting, &systrace_cutting,
-                                                 &systrace_html_cutting, &chrome_json_cutting};
+static const struct trimmer *const trimmers[] = {&perfetto_trimmer, &systrace_trimmer,
+                                                 &systrace_html_trimmer, &chrome_json_trimmer};
 
 struct trimming {
     struct trace_source source;
-    const struct cutting *cutting;
+    const struct trimmer *trimmer;
     struct reading reading;
     struct cutter *cutter;
-    struct tap *tap;
+    struct reader_hooks *hooks;
 };
 
 static void end_pass(struct trimming *trimming)
 {
-    if (trimming->tap)
-        trimming->cutting->free(trimming->tap);
+    if (trimming->hooks)
+        trimming->trimmer->free(trimming->hooks);
     cutter_free(trimming->cutter);
-    trimming->tap = NULL;
+    trimming->hooks = NULL;
     trimming->cutter = NULL;
 }
 
 static bool read_once(struct trimming *trimming, struct error *error)
 {
-    trimming->tap = trimming->cutting->start(trimming->cutter);
+    trimming->hooks = trimming->trimmer->start(trimming->cutter);
     return trace_source_read(trimming->source, &trimming->reading, &trimming->cutter->sink,
-                             trimming->tap, error) &&
+                             trimming->hooks, error) &&
            cutter_finish(trimming->cutter, error);
 }
 
 static bool read_until_sure(struct trimming *trimming, const struct trace_options *options,
-                            const struct brief *brief, struct error *error)
+                            const struct trim_options *trim_options, struct error *error)
 {
     enum sorter_mode mode = SORTER_WINDOW;
     for (int pass = 1;; pass++) {
         size_t window = options->window_events ? options->window_events
                                                : trace_source_window(trimming->source, mode);
-        trimming->cutter = cutter_new(&trimming->reading, brief, mode, window);
+        trimming->cutter = cutter_new(&trimming->reading, trim_options, mode, window);
         if (!read_once(trimming, error))
             return false;
         bool gave_up = sorter_gave_up(trimming->cutter->sorter);
@@ -71,7 +74,7 @@ bool trim_is_excerpt(struct span start)
     struct buffer half = {0};
     wire_add_number(&half, 1, EXCERPT_UUID_HALF);
     struct span packet = {start.data, MIN(start.length, FIRST_PACKET_BYTES)};
-    /* An archive that holds an excerpt has the words too, but is no text. */
+    /* An archive that holds an excerpt contains the mark too, but is not text. */
     bool is_excerpt = span_contains(packet, buffer_text(&half)) ||
                       (span_contains(start, EXCERPT_MARK) && !memchr(start.data, 0, start.length));
     buffer_release(&half);
@@ -80,21 +83,21 @@ bool trim_is_excerpt(struct span start)
 
 bool trim_write(struct trace_source source, const struct trace_options *options,
                 const struct trace_summary *trace, const stretch_list *stretches,
-                struct outlet *outlet, struct error *error)
+                struct byte_sink *sink, struct error *error)
 {
     struct names names;
     struct trimming trimming = {.source = source, .reading.names = &names};
-    for (size_t i = 0; i < COUNT_OF(cuttings); i++)
-        trimming.cutting = cuttings[i]->format == source.format ? cuttings[i] : trimming.cutting;
-    if (!trimming.cutting)
+    for (size_t i = 0; i < COUNT_OF(trimmers); i++)
+        trimming.trimmer = trimmers[i]->format == source.format ? trimmers[i] : trimming.trimmer;
+    if (!trimming.trimmer)
         return fail_input(error, "a trace in the format %s cannot be trimmed; use it whole",
                           source.format->name);
     names_init(&names);
-    const struct brief brief = {stretches, &options->patterns, trace->pid};
-    if (read_until_sure(&trimming, options, &brief, error)) {
+    const struct trim_options trim_options = {stretches, &options->patterns, trace->pid};
+    if (read_until_sure(&trimming, options, &trim_options, error)) {
         suggest_names(trimming.cutter->edges, &names, trace);
         if (edges_finish(trimming.cutter->edges))
-            trimming.cutting->write(trimming.tap, outlet);
+            trimming.trimmer->write(trimming.hooks, sink);
         else
             fail_input(error,
                        "more than %d threads, slices and counters would have to be restated at "

@@ -2,8 +2,8 @@
 #ifndef PERFGATE_ANALYZERS_TRIM_TRIM_H
 #define PERFGATE_ANALYZERS_TRIM_TRIM_H
 
-#include "analyzers/trim/reel.h"
 #include "analyzers/trim/selection.h"
+#include "analyzers/trim/spool.h"
 
 /*
  * Finds the one trace in what is stored, or the one called `entry` in an archive. Fails with what
@@ -12,10 +12,10 @@
 bool trim_find_trace(struct stored *stored, const char *entry, struct trace_source *source,
                      struct error *error);
 
-/* `trace` is the source's summary. A failure to write is left in the outlet. */
+/* `trace` is the source's summary. A failure to write is left in the sink. */
 bool trim_write(struct trace_source source, const struct trace_options *options,
                 const struct trace_summary *trace, const stretch_list *stretches,
-                struct outlet *outlet, struct error *error);
+                struct byte_sink *sink, struct error *error);
 
 /* Whether these first bytes of a file, with gzip undone, are those of an excerpt. */
 bool trim_is_excerpt(struct span start);

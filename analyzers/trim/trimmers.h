@@ -4,14 +4,14 @@
 
 #include "analyzers/trim/cutter.h"
 
-struct cutting {
+struct trimmer {
     const struct trace_format *format;
-    struct tap *(*start)(struct cutter *cutter);
-    void (*write)(struct tap *tap, struct outlet *outlet);
-    void (*free)(struct tap *tap);
+    struct reader_hooks *(*start)(struct cutter *cutter);
+    void (*write)(struct reader_hooks *hooks, struct byte_sink *sink);
+    void (*free)(struct reader_hooks *hooks);
 };
 
-extern const struct cutting perfetto_cutting, systrace_cutting, systrace_html_cutting,
-    chrome_json_cutting;
+extern const struct trimmer perfetto_trimmer, systrace_trimmer, systrace_html_trimmer,
+    chrome_json_trimmer;
 
 #endif

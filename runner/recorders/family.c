@@ -30,15 +30,15 @@ static void find_processes(struct family *family, pid_list *pids)
     for (size_t i = 0; i < pids->count; i++) {
         pid_t pid = pids->items[i];
         struct process_facts facts;
-        if (family_find(family, pid) || map_get(&family->strangers, (uint64_t)pid) != MAP_MISSING ||
+        if (family_find(family, pid) || map_get(&family->unrelated, (uint64_t)pid) != MAP_MISSING ||
             !procfs_read_facts(pid, &facts))
             continue;
         /* Ids wrap around, so a child can be listed before its parent. It is judged next time. */
         if (family_find(family, facts.parent))
             family_add(family, pid, pid);
         else if (facts.parent < pid ||
-                 map_get(&family->strangers, (uint64_t)facts.parent) != MAP_MISSING)
-            map_put(&family->strangers, (uint64_t)pid, 0);
+                 map_get(&family->unrelated, (uint64_t)facts.parent) != MAP_MISSING)
+            map_put(&family->unrelated, (uint64_t)pid, 0);
     }
 }
 
@@ -62,6 +62,6 @@ void family_release(struct family *family)
 {
     free(family->threads.items);
     map_release(&family->positions);
-    map_release(&family->strangers);
+    map_release(&family->unrelated);
     *family = (struct family){0};
 }

@@ -18,7 +18,7 @@ struct family {
     pid_t root;
     VECTOR(struct family_thread) threads;
     struct map positions; /* by thread id */
-    struct map strangers; /* processes known not to belong, as a set */
+    struct map unrelated; /* processes known not to belong, as a set */
 };
 
 /* Find or add a thread. The pointer holds until the next one is added. */

@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Milliseconds wrap at this, which only differences outlive. */
+/* Milliseconds wrap around at this value, so only their differences have a meaning. */
 static uint32_t wrapped_ms(int64_t time_ns)
 {
     return (uint32_t)(time_ns / NS_PER_MS) & INT32_MAX;

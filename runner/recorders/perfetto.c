@@ -10,7 +10,7 @@
 #define OUTPUT "/data/misc/perfetto-traces/perfgate.pftrace"
 #define PID_FILE PHONE_FOLDER "/work/perfetto.pid"
 
-/* After a reboot the pid may be a stranger's. */
+/* After a reboot the pid may be another process's. */
 #define IS_OURS "tr '\\0' ' ' 2>/dev/null </proc/$pid/cmdline | grep -q " OUTPUT
 #define STOP                                                                  \
     "for pid in $(cat " PID_FILE " 2>/dev/null; pidof perfetto); do " IS_OURS \

@@ -30,7 +30,7 @@ void sampler_write_memory(struct family *family, bool takes_peaks, struct buffer
     }
 }
 
-/* A name can still change soon after the start, by exec or by the thread's own wish. */
+/* A name can still change soon after the start, by exec or by prctl. */
 static void refresh_name(struct family_thread *thread)
 {
     struct process_facts facts;

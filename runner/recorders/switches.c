@@ -38,9 +38,9 @@ struct record_trailer {
 
 static bool open_ring(struct switch_recorder *recorder, int cpu)
 {
-    struct perf_event_attr wish = {
+    struct perf_event_attr attributes = {
         .type = PERF_TYPE_SOFTWARE,
-        .size = sizeof wish,
+        .size = sizeof attributes,
         .config = PERF_COUNT_SW_DUMMY,
         .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
         .sample_id_all = 1,
@@ -52,7 +52,7 @@ static bool open_ring(struct switch_recorder *recorder, int cpu)
         .use_clockid = 1,
         .clockid = CLOCK_BOOTTIME,
     };
-    int descriptor = (int)syscall(SYS_perf_event_open, &wish, recorder->family->root, cpu, -1,
+    int descriptor = (int)syscall(SYS_perf_event_open, &attributes, recorder->family->root, cpu, -1,
                                   PERF_FLAG_FD_CLOEXEC);
     if (descriptor < 0)
         return errno == ENODEV; /* an offline CPU */
@@ -107,7 +107,7 @@ static void note_arrival(struct switch_recorder *recorder, struct ring *ring, pi
     struct cpu_switch *last =
         recorder->batch.count ? &recorder->batch.items[recorder->batch.count - 1] : NULL;
     if (last && time_ns - last->time_ns < SAME_SWITCH_NS && last->previous != tid &&
-        (last->next == 0 || last->next == HOST_STRANGER_TID))
+        (last->next == 0 || last->next == HOST_UNKNOWN_TID))
         last->next = tid;
     else
         *vector_push(&recorder->batch) =
@@ -130,7 +130,7 @@ static void note_record(struct switch_recorder *recorder, struct ring *ring,
     if (header.type == PERF_RECORD_SWITCH)
         state = header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? KERNEL_STATE_RUNNABLE
                                                                   : KERNEL_STATE_SLEEPING;
-    ring->running = state == KERNEL_STATE_RUNNABLE ? HOST_STRANGER_TID : 0;
+    ring->running = state == KERNEL_STATE_RUNNABLE ? HOST_UNKNOWN_TID : 0;
     *vector_push(&recorder->batch) = (struct cpu_switch){time_ns, tid, ring->running, state};
 }
 

@@ -38,7 +38,7 @@ def times_of(kept):
     return [(inference["start_ns"], inference["duration_ns"]) for inference in kept["inferences"]]
 
 
-def figures(analysis):
+def measurements(analysis):
     """What a case says of its inferences."""
     case = analysis.case
     of_inferences = ("delegate_fallback", "thread_oversubscription")

@@ -8,7 +8,7 @@ import phone
 import pytest
 import recordings
 from analysis import analyze, inspect
-from excerpts import analyze_file, figures, packets_of, times_in, times_of, track_events, trim
+from excerpts import analyze_file, measurements, packets_of, times_in, times_of, track_events, trim
 from perfetto.protos.perfetto.trace import perfetto_trace_pb2 as pb
 from phone import MIB, MS
 
@@ -28,8 +28,8 @@ def test_the_kept_inferences_have_the_figures_that_they_had(out, seed, write):
     starts = {start for start, _ in times_of(kept)}
     whole, excerpt = analyze(write(busy_phone.with_only(device, starts))), analyze_file(out)
     assert len(starts) == 4 and len(kept["stretches"]) > 1
-    assert figures(whole)["thread_oversubscription"]["waiting_ns"] > 0
-    assert figures(excerpt) == figures(whole)
+    assert measurements(whole)["thread_oversubscription"]["waiting_ns"] > 0
+    assert measurements(excerpt) == measurements(whole)
     assert excerpt.median("peak_memory_bytes") == 80 * MIB
     assert excerpt.case["title"].endswith("com.example.app, pid 4000")
     assert "message" not in excerpt.case.get("trace_damage", {})

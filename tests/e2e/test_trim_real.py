@@ -8,8 +8,8 @@ import pytest
 from analysis import inspect
 from excerpts import (
     analyze_file,
-    figures,
     kernel_events,
+    measurements,
     packets_of,
     times_in,
     times_of,
@@ -51,7 +51,7 @@ def test_real_traces_give_the_same_figures(corpus, tmp_path, name, pattern):
     assert 2 <= len(kept["inferences"]) < kept["inference_count"]
     assert times_in(out, *flags) == times_of(kept)
     trim(path, out, "--slowest", 200, *flags)
-    assert figures(analyze_file(out, *flags)) == figures(analyze_file(path, *flags))
+    assert measurements(analyze_file(out, *flags)) == measurements(analyze_file(path, *flags))
 
 
 @pytest.mark.parametrize(

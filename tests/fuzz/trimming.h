@@ -11,14 +11,14 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-struct memory_outlet {
-    struct outlet outlet;
+struct memory_sink {
+    struct byte_sink sink;
     struct buffer *bytes;
 };
 
-static inline bool write_to_memory(struct outlet *outlet, struct span bytes)
+static inline bool write_to_memory(struct byte_sink *sink, struct span bytes)
 {
-    buffer_add(((struct memory_outlet *)outlet)->bytes, bytes.data, bytes.length);
+    buffer_add(((struct memory_sink *)sink)->bytes, bytes.data, bytes.length);
     return true;
 }
 
@@ -35,12 +35,13 @@ static inline struct stored *store_bytes(struct span bytes, struct error *error)
 }
 
 /* A range is in thirds of the trace. Gives the format, or NULL on failure. */
-static inline const struct trace_format *trim_bytes(struct span bytes, struct wish wish,
+static inline const struct trace_format *trim_bytes(struct span bytes,
+                                                    struct selection_request request,
                                                     size_t window_events, struct buffer *excerpt,
                                                     struct error *error)
 {
     const struct trace_options options = {.window_events = window_events};
-    struct memory_outlet out = {{.write = write_to_memory}, excerpt};
+    struct memory_sink out = {{.write = write_to_memory}, excerpt};
     struct stored *stored = store_bytes(bytes, error);
     struct trace_source source = {0};
     struct trace_summary summary = {0};
@@ -50,10 +51,10 @@ static inline const struct trace_format *trim_bytes(struct span bytes, struct wi
         trim_measure(source, MIB, &size, error) &&
         trace_summarise(source, &options, &summary, error)) {
         int64_t third_ns = (summary.contents.last_ns - summary.contents.first_ns) / 3;
-        wish.from_ns *= third_ns;
-        wish.to_ns *= third_ns;
-        if (selection_init(&selection, &summary, &wish, error))
-            trim_write(source, &options, &summary, &selection.stretches, &out.outlet, error);
+        request.from_ns *= third_ns;
+        request.to_ns *= third_ns;
+        if (selection_init(&selection, &summary, &request, error))
+            trim_write(source, &options, &summary, &selection.stretches, &out.sink, error);
     }
     selection_release(&selection);
     trace_summary_release(&summary);
@@ -83,16 +84,16 @@ static inline bool is_whole(struct span excerpt, const struct trace_format *form
 /* However bad the bytes, they are refused as input or give an excerpt that is whole. */
 static inline bool trims_soundly(struct span bytes)
 {
-    static const struct wish wishes[] = {
-        {.kind = WISH_RANGE, .from_ns = 1, .to_ns = 2},
-        {.kind = WISH_SLOWEST, .count = 2},
-        {.kind = WISH_FINDING, .check = "allocation_spike"},
+    static const struct selection_request requests[] = {
+        {.kind = SELECT_RANGE, .from_ns = 1, .to_ns = 2},
+        {.kind = SELECT_SLOWEST, .count = 2},
+        {.kind = SELECT_FINDING, .check = "allocation_spike"},
     };
     bool is_sound = true;
-    for (size_t i = 0; i < COUNT_OF(wishes) && is_sound; i++) {
+    for (size_t i = 0; i < COUNT_OF(requests) && is_sound; i++) {
         struct error error = {0};
         struct buffer excerpt = {0};
-        const struct trace_format *format = trim_bytes(bytes, wishes[i], 256, &excerpt, &error);
+        const struct trace_format *format = trim_bytes(bytes, requests[i], 256, &excerpt, &error);
         is_sound = format ? is_whole((struct span){excerpt.data, excerpt.length}, format)
                           : error.kind == ERROR_INPUT;
         buffer_release(&excerpt);

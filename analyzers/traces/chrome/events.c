@@ -29,7 +29,10 @@ static enum field field_named(struct span key)
     return span_is(key, "id2") ? KEY : field;
 }
 
-/* Keys come in one order, so comparisons are predicted where a search for the quote must wait. */
+/*
+ * Writers keep their keys in one order, so these branches are predicted well. That beats searching
+ * for the closing quote.
+ */
 static inline bool take_field(struct scanner *scanner, enum field *field)
 {
     if (scanner->at < scanner->end && *scanner->at == ',')
@@ -226,8 +229,8 @@ bool chrome_read_event(struct chrome_events *events, struct scanner *outer)
         act_on(events, &record);
     else
         scanner_check_number(&scanner, events->error);
-    struct tap *tap = events->reading->tap;
-    if (whole && tap)
-        tap->object(tap, &record, (struct span){start, (size_t)(outer->at - start)});
+    struct reader_hooks *hooks = events->reading->hooks;
+    if (whole && hooks)
+        hooks->object(hooks, &record, (struct span){start, (size_t)(outer->at - start)});
     return whole;
 }

@@ -15,7 +15,10 @@ struct clock *perfetto_find_clock(const clock_list *clocks, uint32_t id)
 static void store_clock(clock_list *clocks, struct clock clock)
 {
     struct clock *known = perfetto_find_clock(clocks, clock.id);
-    /* A tie to boot time is worth more than a newer one to some other clock. */
+    /*
+     * A snapshot that relates a clock to boot time is kept over a newer one that relates it to
+     * another clock.
+     */
     if (known && (clock.anchored || !known->anchored || clock.id >= FIRST_SEQUENCE_CLOCK))
         *known = clock;
     else if (!known && clocks->count < MOST_CLOCKS)

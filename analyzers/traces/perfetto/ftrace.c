@@ -1,5 +1,5 @@
 /* A bundle of one CPU's kernel events. This is the hot path, so it walks the bytes in place. */
-#include "analyzers/traces/perfetto/usual.h"
+#include "analyzers/traces/perfetto/fast_path.h"
 
 /* Fields may come in any order, and the events need these first. */
 static bool read_header(struct span bytes, struct bundle *bundle)
@@ -56,7 +56,7 @@ void perfetto_read_ftrace(struct perfetto *perfetto, struct span bytes)
     struct wire wire = wire_over(bytes);
     for (struct wire_field field; wire_next(&wire, &field);) {
         if (field.number == BUNDLE_EVENT &&
-            !bundle_read_usual(&bundle, field.bytes, (size_t)(wire.end - wire.at)) &&
+            !bundle_read_fast(&bundle, field.bytes, (size_t)(wire.end - wire.at)) &&
             !bundle_read_event(&bundle, field.bytes))
             reading_note_unreadable(perfetto->reading);
     }

@@ -2,7 +2,7 @@
  */
 #include "analyzers/traces/perfetto/state.h"
 
-/* Above every real id, so that a thread that the process tree missed meets no stranger. */
+/* Above every real id, so that a thread missing from the process tree collides with no other. */
 enum { UNRESOLVED = 1 << 23 };
 
 static void add_id(struct perfetto *perfetto, int32_t pid, int32_t inner_id, int32_t id)

@@ -131,7 +131,7 @@ static int64_t packet_time(struct perfetto *perfetto, struct sequence *sequence,
                                packet->timestamp);
 }
 
-static void act_on(struct perfetto *perfetto, struct tapped_packet *read)
+static void act_on(struct perfetto *perfetto, struct parsed_packet *read)
 {
     struct sequence *sequence = read->sequence;
     const Pf__Packet *packet = read->decoded;
@@ -167,10 +167,10 @@ void perfetto_read_packet(struct perfetto *perfetto, struct sequence *sequence, 
         return;
     }
     perfetto_use_outer_ids(perfetto, packet);
-    struct tapped_packet read = {.bytes = bytes, .decoded = packet, .sequence = sequence};
+    struct parsed_packet read = {.bytes = bytes, .decoded = packet, .sequence = sequence};
     act_on(perfetto, &read);
-    if (perfetto->reading->tap)
-        perfetto->reading->tap->packet(perfetto->reading->tap, perfetto, &read);
+    if (perfetto->reading->hooks)
+        perfetto->reading->hooks->packet(perfetto->reading->hooks, perfetto, &read);
     if (scratch.overflowed)
         pf__packet__free_unpacked(packet, &allocator);
 }

@@ -72,7 +72,7 @@ struct perfetto {
     struct heap_totals *heaps;
 };
 
-struct tapped_packet {
+struct parsed_packet {
     struct span bytes;
     const Pf__Packet *decoded;
     struct sequence *sequence;

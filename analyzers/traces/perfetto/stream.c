@@ -183,11 +183,11 @@ static void dispatch_packet(struct perfetto *perfetto, struct span packet)
     if (names_threads || bundle.data)
         check_machine(perfetto, machine);
     struct sequence *sequence = perfetto_enter_sequence(perfetto, sequence_id, follows_loss);
-    struct tap *tap = perfetto->reading->tap;
+    struct reader_hooks *hooks = perfetto->reading->hooks;
     if (!sequence)
         perfetto->reading->passed_limits |= LIMIT_SEQUENCES;
-    else if (bundle.data && tap)
-        tap->bundle(tap, perfetto, packet, bundle);
+    else if (bundle.data && hooks)
+        hooks->bundle(hooks, perfetto, packet, bundle);
     else if (bundle.data)
         perfetto_read_ftrace(perfetto, bundle);
     else

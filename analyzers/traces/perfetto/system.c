@@ -33,7 +33,7 @@ static void read_process_stats(struct perfetto *perfetto, const Pf__ProcessStats
         enum memory_kind kind;
         bool present;
         uint64_t kib;
-    } figures[] = {
+    } levels[] = {
         {MEMORY_FILE, process->has_rss_file_kb, process->rss_file_kb},
         {process->is_peak_rss_resettable ? MEMORY_RECENT_PEAK : MEMORY_LIFETIME_PEAK,
          process->has_vm_hwm_kb, process->vm_hwm_kb},
@@ -44,10 +44,10 @@ static void read_process_stats(struct perfetto *perfetto, const Pf__ProcessStats
     };
     struct event event = {
         .kind = EVENT_MEMORY, .time_ns = time_ns, .subject = (uint32_t)process->pid};
-    for (size_t i = 0; i < COUNT_OF(figures); i++) {
-        event.detail = (uint8_t)figures[i].kind;
-        event.value = (int64_t)(figures[i].kib * KIB);
-        if (figures[i].present)
+    for (size_t i = 0; i < COUNT_OF(levels); i++) {
+        event.detail = (uint8_t)levels[i].kind;
+        event.value = (int64_t)(levels[i].kib * KIB);
+        if (levels[i].present)
             emit(perfetto->reading->sink, event);
     }
     event.kind = EVENT_CPU_TIME;

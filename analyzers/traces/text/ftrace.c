@@ -23,9 +23,9 @@ static void note_loss(struct ftrace_text *text, int64_t count)
 
 void ftrace_text_free(struct ftrace_text *text)
 {
-    struct tap *tap = text->kernel.reading->tap;
-    if (tap)
-        tap->text_end(tap, text);
+    struct reader_hooks *hooks = text->kernel.reading->hooks;
+    if (hooks)
+        hooks->text_end(hooks, text);
     note_loss(text, text->pending_loss);
     free(text);
 }
@@ -184,8 +184,8 @@ static inline bool read_event(struct ftrace_text *text, struct ftrace_line *line
     span_skip_spaces(&line->task);
     kernel_note_thread(&text->kernel, line->tid, line->pid,
                        span_starts_with(line->task, "<") ? (struct span){0} : line->task);
-    struct tap *tap = text->kernel.reading->tap;
-    return tap ? tap->event_line(tap, text, line) : ftrace_read_payload(&text->kernel, line);
+    struct reader_hooks *hooks = text->kernel.reading->hooks;
+    return hooks ? hooks->event_line(hooks, text, line) : ftrace_read_payload(&text->kernel, line);
 }
 
 /* Editors drop a file's last newline, and so does a cut, which may leave half a number. */

@@ -47,9 +47,9 @@ static bool read_row(struct kernel_events *kernel, enum process_table *table, st
 bool ftrace_read_process_table(struct kernel_events *kernel, enum process_table *table,
                                struct span line)
 {
-    struct tap *tap = kernel->reading->tap;
+    struct reader_hooks *hooks = kernel->reading->hooks;
     bool is_row = read_row(kernel, table, line);
-    if (is_row && tap)
-        tap->table_line(tap, line);
+    if (is_row && hooks)
+        hooks->table_line(hooks, line);
     return is_row;
 }

@@ -12,10 +12,10 @@ struct cut {
 
 static bool row_stays(struct cut *cut, uint64_t time)
 {
-    const struct zone *zone = cutter_zone(cut->cutter, bundle_time(&cut->bundle, time));
-    if (zone->kind == ZONE_INSIDE)
-        reel_touch(&cut->cutter->reel, zone->stretch);
-    return zone->kind == ZONE_INSIDE;
+    const struct region *region = cutter_region(cut->cutter, bundle_time(&cut->bundle, time));
+    if (region->kind == REGION_INSIDE)
+        spool_note_stretch(&cut->cutter->spool, region->stretch);
+    return region->kind == REGION_INSIDE;
 }
 
 /* The columns from `times` to `last` are one table. Returns whether any row stays. */
@@ -82,9 +82,9 @@ static void take_compact(struct cut *cut)
     if (compact_init(&compact, bundle->compact)) {
         int64_t last_switch_ns = span_column(bundle, compact.columns[SWITCH_TIME]);
         span_column(bundle, compact.columns[WAKING_TIME]);
-        const struct zone *zone = cutter_zone(cut->cutter, bundle->first_ns);
+        const struct region *region = cutter_region(cut->cutter, bundle->first_ns);
         uint64_t next, name;
-        if (zone->kind != ZONE_FAR || bundle->last_ns > zone->to_ns) {
+        if (region->kind != REGION_FAR || bundle->last_ns > region->to_ns) {
             if (bundle_read_compact(bundle))
                 cut_compact(cut, &compact);
         } else if (last_in_column(compact.columns[SWITCH_NEXT], &next) &&
@@ -112,10 +112,10 @@ static void take_events(struct cut *cut, struct span bytes)
         int64_t time_ns = bundle_time(&cut->bundle, head.time);
         bool schedules =
             head.kind == SCHED_SWITCH || head.kind == SCHED_WAKING || head.kind == SCHED_WAKEUP;
-        if (schedules && cutter_zone(cut->cutter, time_ns)->kind == ZONE_FAR)
+        if (schedules && cutter_region(cut->cutter, time_ns)->kind == REGION_FAR)
             far_switch = head.kind == SCHED_SWITCH ? field.bytes : far_switch;
         else if (bundle_read_event(&cut->bundle, field.bytes) &&
-                 cutter_keeps(cut->cutter, &cut->cutter->reel, time_ns))
+                 cutter_keeps(cut->cutter, &cut->cutter->spool, time_ns))
             wire_add_field(cut->kept, &field);
     }
     if (far_switch.data)
@@ -127,7 +127,7 @@ static bool loss_stays(struct cut *cut)
 {
     return cut->bundle.follows_loss &&
            (cut->bundle.first_ns == INT64_MAX ||
-            cutter_zone(cut->cutter, cut->bundle.first_ns)->kind == ZONE_INSIDE);
+            cutter_region(cut->cutter, cut->bundle.first_ns)->kind == REGION_INSIDE);
 }
 
 /* A viewer would hide all before the latest time from which any CPU's first bundle is valid. */
@@ -143,10 +143,10 @@ static void copy_header(struct cut *cut, struct span bytes)
     }
 }
 
-void packets_take_bundle(struct tap *tap, struct perfetto *perfetto, struct span packet,
+void packets_take_bundle(struct reader_hooks *hooks, struct perfetto *perfetto, struct span packet,
                          struct span bytes)
 {
-    struct packets *packets = (struct packets *)tap;
+    struct packets *packets = (struct packets *)hooks;
     struct packet_traits traits = traits_of_packet(packet);
     struct cut cut = {.cutter = packets->cutter, .kept = &packets->message};
     bool is_whole = bundle_open(&cut.bundle, perfetto, bytes);

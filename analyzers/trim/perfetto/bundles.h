@@ -4,7 +4,7 @@
 
 #include "analyzers/trim/perfetto/state.h"
 
-void packets_take_bundle(struct tap *tap, struct perfetto *perfetto, struct span packet,
+void packets_take_bundle(struct reader_hooks *hooks, struct perfetto *perfetto, struct span packet,
                          struct span bytes);
 
 #endif

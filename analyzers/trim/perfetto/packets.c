@@ -1,4 +1,7 @@
-/* Which packets of a Perfetto trace stay, and what must change in them for the loss of others. */
+/*
+ * Decides which packets of a Perfetto trace are kept, and corrects those that depend on dropped
+ * ones.
+ */
 #include "analyzers/trim/perfetto/bundles.h"
 #include "analyzers/trim/perfetto/packet_edges.h"
 #include "analyzers/trim/perfetto/sequences.h"
@@ -38,7 +41,7 @@ static bool is_lasting(uint32_t number)
 }
 
 /* The position of the track that the packet's event is on, or MAP_MISSING. */
-static uint32_t track_of(const struct perfetto *perfetto, const struct tapped_packet *packet)
+static uint32_t track_of(const struct perfetto *perfetto, const struct parsed_packet *packet)
 {
     const Pf__TrackEvent *event = packet->decoded->track_event;
     if (!event)
@@ -49,23 +52,27 @@ static uint32_t track_of(const struct perfetto *perfetto, const struct tapped_pa
     return goes_by_thread ? MAP_MISSING : map_get(&perfetto->definitions->track_positions, uuid);
 }
 
-/* Differences from the packet before, to which a dropped one's must be added. NULL for none. */
+/*
+ * Some times and counters are deltas from the packet before. These point to the sums of the dropped
+ * packets' deltas, which the next kept packet must add to its own. NULL where the value is
+ * absolute.
+ */
 struct carries {
     uint64_t *time;
     int64_t *time_us, *count;
 };
 
 static struct carries carries_of(struct packets *packets, const struct perfetto *perfetto,
-                                 const struct tapped_packet *packet,
+                                 const struct parsed_packet *packet,
                                  const struct packet_traits *traits)
 {
     const Pf__Packet *decoded = packet->decoded;
     const Pf__TrackEvent *event = decoded->track_event;
-    struct legacy *legacy = legacy_of(packets, traits);
+    struct carried_state *carried = carried_state_of(packets, traits);
     for (size_t i = 0; traits->clocks && i < SEQUENCE_CLOCKS; i++)
-        legacy->skipped[i] = traits->clocks >> i & 1 ? 0 : legacy->skipped[i];
+        carried->skipped[i] = traits->clocks >> i & 1 ? 0 : carried->skipped[i];
     if (decoded->thread_descriptor)
-        legacy->skipped_us = 0;
+        carried->skipped_us = 0;
     struct carries carries = {0};
     if (packet->lacks_state)
         return carries;
@@ -74,9 +81,9 @@ static struct carries carries_of(struct packets *packets, const struct perfetto 
         &packet->sequence->clocks, decoded->timestamp_clock_id ? decoded->timestamp_clock_id
                                                                : packet->sequence->default_clock);
     if (clock && clock->incremental && decoded->has_timestamp)
-        carries.time = &legacy->skipped[clock->id - FIRST_SEQUENCE_CLOCK];
+        carries.time = &carried->skipped[clock->id - FIRST_SEQUENCE_CLOCK];
     if (event && event->has_timestamp_delta_us)
-        carries.time_us = &legacy->skipped_us;
+        carries.time_us = &carried->skipped_us;
     uint32_t track = event && event->has_counter_value ? track_of(perfetto, packet) : MAP_MISSING;
     if (track != MAP_MISSING && perfetto->definitions->tracks.items[track].incremental) {
         while (packets->skipped_counts.count <= track)
@@ -155,7 +162,7 @@ static bool keeps_heap_dump(struct packets *packets, const struct event *level)
     return stays;
 }
 
-static bool stays(struct packets *packets, const struct tapped_packet *packet, uint32_t payload)
+static bool stays(struct packets *packets, const struct parsed_packet *packet, uint32_t payload)
 {
     const Pf__Packet *decoded = packet->decoded;
     const Pf__TrackEvent *event = decoded->track_event;
@@ -169,13 +176,13 @@ static bool stays(struct packets *packets, const struct tapped_packet *packet, u
     bool has_time = decoded->has_timestamp ||
                     (event && (event->has_timestamp_delta_us || event->has_timestamp_absolute_us));
     return !has_time || is_lasting(payload) ||
-           cutter_keeps(packets->cutter, &packets->cutter->reel, packet->time_ns);
+           cutter_keeps(packets->cutter, &packets->cutter->spool, packet->time_ns);
 }
 
-static void take_packet(struct tap *tap, struct perfetto *perfetto,
-                        const struct tapped_packet *packet)
+static void take_packet(struct reader_hooks *hooks, struct perfetto *perfetto,
+                        const struct parsed_packet *packet)
 {
-    struct packets *packets = (struct packets *)tap;
+    struct packets *packets = (struct packets *)hooks;
     struct event *event = cutter_event_to_restate(packets->cutter);
     uint32_t track = event ? track_of(perfetto, packet) : MAP_MISSING;
     if (track != MAP_MISSING) {
@@ -195,32 +202,33 @@ static void take_packet(struct tap *tap, struct perfetto *perfetto,
     cutter_pass_on(packets->cutter);
 }
 
-static struct tap *start(struct cutter *cutter)
+static struct reader_hooks *start(struct cutter *cutter)
 {
     struct packets *packets = xcalloc(1, sizeof *packets);
-    packets->tap = (struct tap){.packet = take_packet, .bundle = packets_take_bundle};
+    packets->hooks = (struct reader_hooks){.packet = take_packet, .bundle = packets_take_bundle};
     packets->cutter = cutter;
-    return &packets->tap;
+    return &packets->hooks;
 }
 
-static void write_excerpt(struct tap *tap, struct outlet *outlet)
+static void write_excerpt(struct reader_hooks *hooks, struct byte_sink *sink)
 {
-    struct packets *packets = (struct packets *)tap;
+    struct packets *packets = (struct packets *)hooks;
     packets_add_uuid(packets, &packets->framed);
-    outlet_add(outlet, span_of_buffer(&packets->framed));
-    reel_play(&packets->cutter->reel, packets->cutter->edges, packets_restate, packets, outlet);
+    byte_sink_add(sink, span_of_buffer(&packets->framed));
+    spool_write_out(&packets->cutter->spool, packets->cutter->edges, packets_restate, packets,
+                    sink);
 }
 
-static void free_packets(struct tap *tap)
+static void free_packets(struct reader_hooks *hooks)
 {
-    struct packets *packets = (struct packets *)tap;
-    for (size_t i = 0; i < packets->legacies.count; i++) {
-        buffer_release(&packets->legacies.items[i].state);
-        buffer_release(&packets->legacies.items[i].clocks);
+    struct packets *packets = (struct packets *)hooks;
+    for (size_t i = 0; i < packets->carried_states.count; i++) {
+        buffer_release(&packets->carried_states.items[i].state);
+        buffer_release(&packets->carried_states.items[i].clocks);
     }
-    free(packets->legacies.items);
+    free(packets->carried_states.items);
     free(packets->skipped_counts.items);
-    map_release(&packets->legacy_positions);
+    map_release(&packets->carried_positions);
     map_release(&packets->described);
     buffer_release(&packets->packet);
     buffer_release(&packets->message);
@@ -228,7 +236,7 @@ static void free_packets(struct tap *tap)
     free(packets);
 }
 
-const struct cutting perfetto_cutting = {
+const struct trimmer perfetto_trimmer = {
     .format = &perfetto_format,
     .start = start,
     .write = write_excerpt,

@@ -68,7 +68,7 @@ static void note_state(struct packet_traits *traits, const struct wire_field *fi
         traits->has_state |= traits->clocks != 0;
         break;
     case PACKET_TRACK:
-        /* A thread's descriptor also tells whose its sequence is. */
+        /* A thread's descriptor also says which thread writes the sequence. */
         traits->track = field->bytes;
         traits->has_state |= find_field(field->bytes, TRACK_THREAD, &(struct wire_field){0});
         break;
@@ -106,13 +106,13 @@ struct packet_traits traits_of_packet(struct span packet)
 }
 
 /* The reader shows no more than MOST_SEQUENCES. */
-struct legacy *legacy_of(struct packets *packets, const struct packet_traits *traits)
+struct carried_state *carried_state_of(struct packets *packets, const struct packet_traits *traits)
 {
-    uint32_t position = map_get(&packets->legacy_positions, traits->sequence);
+    uint32_t position = map_get(&packets->carried_positions, traits->sequence);
     if (position != MAP_MISSING)
-        return &packets->legacies.items[position];
-    map_put(&packets->legacy_positions, traits->sequence, (uint32_t)packets->legacies.count);
-    return vector_push(&packets->legacies);
+        return &packets->carried_states.items[position];
+    map_put(&packets->carried_positions, traits->sequence, (uint32_t)packets->carried_states.count);
+    return vector_push(&packets->carried_states);
 }
 
 void copy_fields_except(struct buffer *out, struct span message, uint32_t first, uint32_t second)
@@ -140,37 +140,37 @@ static void add_stripped(struct packets *packets, struct buffer *out, struct spa
 static void write_framed(struct packets *packets)
 {
     packets->hash = packets->hash * 3 + hash_bytes(span_of_buffer(&packets->framed));
-    reel_add(&packets->cutter->reel, span_of_buffer(&packets->framed));
+    spool_add(&packets->cutter->spool, span_of_buffer(&packets->framed));
     buffer_set_length(&packets->framed, 0);
 }
 
-static void forget_state(struct packets *packets, struct legacy *legacy)
+static void forget_state(struct packets *packets, struct carried_state *carried)
 {
-    packets->held_bytes -= legacy->state.length;
-    buffer_release(&legacy->state);
+    packets->held_bytes -= carried->state.length;
+    buffer_release(&carried->state);
 }
 
-static void clear_state(struct packets *packets, struct legacy *legacy)
+static void clear_state(struct packets *packets, struct carried_state *carried)
 {
-    forget_state(packets, legacy);
-    buffer_add(&legacy->state, legacy->clocks.data, legacy->clocks.length);
-    packets->held_bytes += legacy->state.length;
+    forget_state(packets, carried);
+    buffer_add(&carried->state, carried->clocks.data, carried->clocks.length);
+    packets->held_bytes += carried->state.length;
 }
 
-static void frame_state(struct packets *packets, struct legacy *legacy)
+static void frame_state(struct packets *packets, struct carried_state *carried)
 {
-    buffer_add(&packets->framed, legacy->state.data, legacy->state.length);
-    forget_state(packets, legacy);
-    buffer_release(&legacy->clocks);
-    legacy->clocks_held = 0;
+    buffer_add(&packets->framed, carried->state.data, carried->state.length);
+    forget_state(packets, carried);
+    buffer_release(&carried->clocks);
+    carried->clocks_held = 0;
 }
 
 void sequence_keep(struct packets *packets, const struct packet_traits *traits)
 {
-    struct legacy *legacy = legacy_of(packets, traits);
+    struct carried_state *carried = carried_state_of(packets, traits);
     if (traits->clears)
-        clear_state(packets, legacy);
-    frame_state(packets, legacy);
+        clear_state(packets, carried);
+    frame_state(packets, carried);
     wire_move_message(&packets->framed, TRACE_PACKET, &packets->packet);
     write_framed(packets);
 }
@@ -189,19 +189,19 @@ static bool is_news(struct packets *packets, struct span descriptor)
 static void hold_state(struct packets *packets, const struct packet_traits *traits,
                        struct span packet)
 {
-    struct legacy *legacy = legacy_of(packets, traits);
-    if (traits->clocks && (legacy->clocks_held & ~traits->clocks) == 0)
-        buffer_release(&legacy->clocks);
+    struct carried_state *carried = carried_state_of(packets, traits);
+    if (traits->clocks && (carried->clocks_held & ~traits->clocks) == 0)
+        buffer_release(&carried->clocks);
     if (traits->clears)
-        clear_state(packets, legacy);
+        clear_state(packets, carried);
     if (traits->clocks)
-        add_stripped(packets, &legacy->clocks, packet, PACKET_CLOCKS);
-    legacy->clocks_held |= traits->clocks;
-    packets->held_bytes -= legacy->state.length;
-    add_stripped(packets, &legacy->state, packet, 0);
-    packets->held_bytes += legacy->state.length;
+        add_stripped(packets, &carried->clocks, packet, PACKET_CLOCKS);
+    carried->clocks_held |= traits->clocks;
+    packets->held_bytes -= carried->state.length;
+    add_stripped(packets, &carried->state, packet, 0);
+    packets->held_bytes += carried->state.length;
     if (traits->must_stand_in_place || packets->held_bytes > MOST_HELD_BYTES)
-        frame_state(packets, legacy);
+        frame_state(packets, carried);
 }
 
 void sequence_drop(struct packets *packets, const struct packet_traits *traits, struct span packet)

@@ -25,9 +25,9 @@ struct packet_traits {
 };
 
 struct packet_traits traits_of_packet(struct span packet);
-struct legacy *legacy_of(struct packets *packets, const struct packet_traits *traits);
+struct carried_state *carried_state_of(struct packets *packets, const struct packet_traits *traits);
 
-/* Put `packets->packet` on the reel in the place of a packet, after all that it needs. */
+/* Put `packets->packet` on the spool in the place of a packet, after all that it needs. */
 void sequence_keep(struct packets *packets, const struct packet_traits *traits);
 /* Hold on to what later packets may need of one that is dropped. */
 void sequence_drop(struct packets *packets, const struct packet_traits *traits, struct span packet);

@@ -42,8 +42,8 @@ enum packet_field {
 
 enum { SEQUENCE_CLOCKS = FIRST_CUSTOM_GLOBAL_CLOCK - FIRST_SEQUENCE_CLOCK };
 
-/* What the dropped packets of one sequence leave for its next packet that is kept. */
-struct legacy {
+/* The state in a sequence's dropped packets, carried over to its next kept packet. */
+struct carried_state {
     struct buffer state;  /* packets with only names, defaults and clocks */
     struct buffer clocks; /* the snapshots among them, which outlast a clearing */
     uint64_t clocks_held; /* a bit for each of the sequence's own clocks */
@@ -52,10 +52,10 @@ struct legacy {
 };
 
 struct packets {
-    struct tap tap;
+    struct reader_hooks hooks;
     struct cutter *cutter;
-    VECTOR(struct legacy) legacies;
-    struct map legacy_positions;
+    VECTOR(struct carried_state) carried_states;
+    struct map carried_positions;
     size_t held_bytes;
     struct map described;           /* the hashes of the descriptors that were written */
     VECTOR(int64_t) skipped_counts; /* of each incremental counter, by its track's position */

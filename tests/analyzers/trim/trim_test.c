@@ -25,7 +25,7 @@ static void for_each_fixture(int row, void (*check)(struct buffer *content))
 
 static void check_windows(struct buffer *content)
 {
-    const struct wish middle = {.kind = WISH_RANGE, .from_ns = 1, .to_ns = 2};
+    const struct selection_request middle = {.kind = SELECT_RANGE, .from_ns = 1, .to_ns = 2};
     struct buffer *usual = unit_buffer(), *spilled = unit_buffer();
     struct span bytes = {content->data, content->length};
     struct error error = {0};

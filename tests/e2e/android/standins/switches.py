@@ -26,9 +26,9 @@ def open_event(tid, cpu):
     software, dummy, tid_and_time = 1, 9, 6
     flags = INHERIT | USER_ONLY | NAMES | TASKS | STAMP_ALL | CHOSEN_CLOCK | SWITCHES
     fields = software, 128, dummy, 0, tid_and_time, 0, flags, time.CLOCK_BOOTTIME
-    wish = ctypes.create_string_buffer(struct.pack("II5Q44xi32x", *fields))
+    attributes = ctypes.create_string_buffer(struct.pack("II5Q44xi32x", *fields))
     numbers = map(ctypes.c_long, (tid, cpu, -1, 0))
-    descriptor = libc.syscall(PERF_EVENT_OPEN[os.uname().machine], wish, *numbers)
+    descriptor = libc.syscall(PERF_EVENT_OPEN[os.uname().machine], attributes, *numbers)
     if descriptor < 0:
         raise OSError(ctypes.get_errno(), "perf_event_open")
     return descriptor

@@ -260,7 +260,7 @@ static bool starts_an_inference(struct timeline *timeline, uint32_t track,
 
 /*
  * A full stack doubles, up to a limit. Other programs may never end their slices, so passing it
- * counts as damage only in the workload.
+ * counts as damage only for a slice that has a role in an inference.
  */
 static bool may_grow_stack(struct timeline *timeline, const struct thread *thread, uint32_t name)
 {

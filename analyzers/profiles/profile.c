@@ -50,3 +50,10 @@ size_t profile_count(double value)
 {
     return value > 0 && value < 0x1p62 ? (size_t)round(value) : 0;
 }
+
+bool profile_check_heading(struct span heading, struct error *error)
+{
+    return !span_contains(heading, ";") || span_contains(heading, ",") ||
+           fail_input(error, "semicolons part its columns, so a comma or a point could mark "
+                             "decimals or thousands; give the file as the tool wrote it");
+}

@@ -1,5 +1,7 @@
-/* Each track's stack of slices, and what the slices that have a meaning add to an inference. */
-#include "analyzers/timeline/timeline.h"
+#include "analyzers/timeline/slices.h"
+
+#include "analyzers/timeline/inferences.h"
+#include "analyzers/timeline/threads.h"
 
 static struct name_state *state_of_name(struct timeline *timeline, uint32_t name)
 {
@@ -256,7 +258,10 @@ static bool starts_an_inference(struct timeline *timeline, uint32_t track,
     return true;
 }
 
-/* A stack doubles. Other programs may never end their slices, so only a loss of ours is doubted. */
+/*
+ * A full stack doubles, up to a limit. Other programs may never end their slices, so passing it
+ * counts as damage only for a slice that has a role in an inference.
+ */
 static bool may_grow_stack(struct timeline *timeline, const struct thread *thread, uint32_t name)
 {
     size_t depth = thread->slices.count;
@@ -274,7 +279,9 @@ void slices_begin(struct timeline *timeline, const struct event *event)
     uint32_t track = threads_position(timeline, event->subject);
     if (track == NO_INDEX)
         return;
-    /* A marker's process is only the writer's word, which may not override the system's. */
+    /*
+     * A marker's process id is whatever its writer put there, so it may not override the kernel's.
+     */
     struct thread *thread = &timeline->threads.items[track];
     if (thread->pid == 0)
         threads_set_process(timeline, track, event->other);

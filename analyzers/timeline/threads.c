@@ -1,6 +1,6 @@
-/* Who each thread is, and whether it works for the chosen process. */
-#include "analyzers/timeline/timeline.h"
+#include "analyzers/timeline/threads.h"
 
+#include "analyzers/timeline/accounting.h"
 #include "base/file.h"
 #include "formats/perfetto.h"
 
@@ -83,10 +83,10 @@ void threads_classify(struct timeline *timeline, uint32_t position)
     struct thread *thread = &timeline->threads.items[position];
     bool in_workload = descends_from_chosen(timeline, process_of(thread));
     bool is_worker =
-        in_workload && !serves_the_app(timeline, thread) && thread->id != HOST_STRANGER_TID;
+        in_workload && !serves_the_app(timeline, thread) && thread->id != HOST_UNKNOWN_TID;
     if (is_worker != thread->is_worker) {
         timeline->learnt_too_late |= has_been_tallied(timeline, position);
-        scheduling_set_worker(timeline, thread, is_worker);
+        accounting_set_worker(timeline, thread, is_worker);
     }
     if (in_workload != thread->in_workload) {
         thread->in_workload = in_workload;
@@ -94,11 +94,25 @@ void threads_classify(struct timeline *timeline, uint32_t position)
     }
 }
 
+/* The workload's memory is that of its processes, which may just have changed. */
+static void recount_memory(struct timeline *timeline)
+{
+    struct footprint *footprint = &timeline->footprint;
+    footprint->level_bytes = 0;
+    for (size_t i = 0; i < timeline->threads.count; i++) {
+        const struct thread *process = &timeline->threads.items[i];
+        if (process->in_workload && process->memory) {
+            footprint->level_bytes += process->memory->level_bytes;
+            footprint->seen |= process->memory->level_bytes > 0;
+        }
+    }
+}
+
 void threads_classify_all(struct timeline *timeline)
 {
     for (uint32_t position = 0; position < timeline->threads.count; position++)
         threads_classify(timeline, position);
-    footprint_recount(timeline);
+    recount_memory(timeline);
 }
 
 uint32_t threads_add(struct timeline *timeline, uint32_t id)
@@ -119,7 +133,7 @@ void threads_set_process(struct timeline *timeline, uint32_t position, uint32_t 
     struct thread *thread = &timeline->threads.items[position];
     if (pid == 0 || thread->pid == pid)
         return;
-    /* Its memory was put down to a process of its own. */
+    /* Until now, its memory was counted as if the thread were a process. */
     timeline->learnt_too_late |= thread->memory && pid != thread->id && timeline->has_chosen;
     thread->pid = pid;
     threads_classify(timeline, position);

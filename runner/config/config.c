@@ -315,7 +315,6 @@ bool config_load(struct config *config, const char *path, gate_lister *list_gate
     *config = (struct config){0};
     struct buffer text = {0};
     bool loaded = file_read(path, CONFIG_LARGEST_FILE, &text, error);
-    text_normalise_encoding(&text);
     loaded = loaded && config_parse(config, (struct span){text.data, text.length}, path, list_gates,
                                     overrides, error);
     buffer_release(&text);

@@ -1,7 +1,7 @@
 #include "analyzers/traces/chrome/events.h"
 
-#include "analyzers/inputs/decimal_comma.h"
 #include "base/memory.h"
+#include "base/number.h"
 
 #include <stdlib.h>
 
@@ -29,7 +29,10 @@ static enum field field_named(struct span key)
     return span_is(key, "id2") ? KEY : field;
 }
 
-/* Keys come in one order, so comparisons are predicted where a search for the quote must wait. */
+/*
+ * Writers keep their keys in one order, so these branches are predicted well. That beats searching
+ * for the closing quote.
+ */
 static inline bool take_field(struct scanner *scanner, enum field *field)
 {
     if (scanner->at < scanner->end && *scanner->at == ',')
@@ -163,7 +166,7 @@ static inline bool read_time(struct chrome_events *events, const struct token *t
 {
     if (number_thousandfold(token->text, ns))
         return true;
-    events->saw_decimal_comma |= has_comma_between_digits(token->text);
+    number_check_all(token->text, events->error);
     return false;
 }
 
@@ -225,9 +228,9 @@ bool chrome_read_event(struct chrome_events *events, struct scanner *outer)
     if (whole)
         act_on(events, &record);
     else
-        events->saw_decimal_comma |= scanner_is_at_decimal_comma(&scanner);
-    struct tap *tap = events->reading->tap;
-    if (whole && tap)
-        tap->object(tap, &record, (struct span){start, (size_t)(outer->at - start)});
+        scanner_check_number(&scanner, events->error);
+    struct reader_hooks *hooks = events->reading->hooks;
+    if (whole && hooks)
+        hooks->object(hooks, &record, (struct span){start, (size_t)(outer->at - start)});
     return whole;
 }

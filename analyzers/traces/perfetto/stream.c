@@ -1,6 +1,7 @@
 /* The Perfetto format's outer layer: a stream of packets, some of which hold more. */
-#include "analyzers/inputs/stranger.h"
-#include "analyzers/inputs/wrapper.h"
+#include "analyzers/inputs/decompress.h"
+#include "analyzers/inputs/layer.h"
+#include "analyzers/inputs/unrecognised.h"
 #include "analyzers/traces/perfetto/state.h"
 #include "analyzers/traces/wire.h"
 
@@ -182,11 +183,11 @@ static void dispatch_packet(struct perfetto *perfetto, struct span packet)
     if (names_threads || bundle.data)
         check_machine(perfetto, machine);
     struct sequence *sequence = perfetto_enter_sequence(perfetto, sequence_id, follows_loss);
-    struct tap *tap = perfetto->reading->tap;
+    struct reader_hooks *hooks = perfetto->reading->hooks;
     if (!sequence)
         perfetto->reading->passed_limits |= LIMIT_SEQUENCES;
-    else if (bundle.data && tap)
-        tap->bundle(tap, perfetto, packet, bundle);
+    else if (bundle.data && hooks)
+        hooks->bundle(hooks, perfetto, packet, bundle);
     else if (bundle.data)
         perfetto_read_ftrace(perfetto, bundle);
     else

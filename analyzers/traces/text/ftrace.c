@@ -23,9 +23,9 @@ static void note_loss(struct ftrace_text *text, int64_t count)
 
 void ftrace_text_free(struct ftrace_text *text)
 {
-    struct tap *tap = text->kernel.reading->tap;
-    if (tap)
-        tap->text_end(tap, text);
+    struct reader_hooks *hooks = text->kernel.reading->hooks;
+    if (hooks)
+        hooks->text_end(hooks, text);
     note_loss(text, text->pending_loss);
     free(text);
 }
@@ -184,8 +184,8 @@ static inline bool read_event(struct ftrace_text *text, struct ftrace_line *line
     span_skip_spaces(&line->task);
     kernel_note_thread(&text->kernel, line->tid, line->pid,
                        span_starts_with(line->task, "<") ? (struct span){0} : line->task);
-    struct tap *tap = text->kernel.reading->tap;
-    return tap ? tap->event_line(tap, text, line) : ftrace_read_payload(&text->kernel, line);
+    struct reader_hooks *hooks = text->kernel.reading->hooks;
+    return hooks ? hooks->event_line(hooks, text, line) : ftrace_read_payload(&text->kernel, line);
 }
 
 /* Editors drop a file's last newline, and so does a cut, which may leave half a number. */
@@ -215,7 +215,8 @@ void ftrace_text_read_line(struct ftrace_text *text, struct line line)
     if (read_columns(line.text, &columns))
         understood =
             (line.ended || ends_as_the_kernel_would(columns.payload)) && read_event(text, &columns);
-    else if (read_loss(text, line.text) || ftrace_read_process_table(text, line.text))
+    else if (read_loss(text, line.text) ||
+             ftrace_read_process_table(&text->kernel, &text->table, line.text))
         return;
     else if (!line.ended)
         understood = span_trim(line.text).length == 0;

@@ -208,10 +208,33 @@ static int add_piece(const char *piece, size_t length, void *out)
     return 0;
 }
 
+/* A config's paths and words may hold any bytes, which Jansson refuses to write. */
+static json_t *mended_copy(json_t *value)
+{
+    if (json_is_string(value))
+        return json_printable(span_of(json_string_value(value)));
+    json_t *copy = json_is_object(value) ? json_object() : json_copy(value), *member;
+    const char *key;
+    for (size_t i = 0; i < json_array_size(value); i++)
+        json_array_set_new(copy, i, mended_copy(json_array_get(value, i)));
+    json_object_foreach (value, key, member) {
+        json_t *name = json_printable(span_of(key));
+        json_object_set_new(copy, json_string_value(name), mended_copy(member));
+        json_decref(name);
+    }
+    return copy;
+}
+
 void json_add_document(struct buffer *out, const json_t *value)
 {
-    json_dump_callback(value, add_piece, out,
-                       JSON_ENCODE_ANY | JSON_INDENT(2) | JSON_REAL_PRECISION(12));
+    const size_t flags = JSON_ENCODE_ANY | JSON_INDENT(2) | JSON_REAL_PRECISION(12),
+                 start = out->length;
+    if (json_dump_callback(value, add_piece, out, flags) != 0 && value) {
+        json_t *mended = mended_copy((json_t *)value);
+        buffer_set_length(out, start);
+        json_dump_callback(mended, add_piece, out, flags);
+        json_decref(mended);
+    }
     buffer_add_char(out, '\n');
 }
 

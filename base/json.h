@@ -55,7 +55,7 @@ json_t *json_append_object(json_t *array);
 /* Sort an array of objects by a number, largest first, keeping the order of equals. */
 void json_sort_descending(json_t *array, const char *key);
 
-/* Append indented JSON and a newline. Its strings must be UTF-8, as json_string() ensures. */
+/* Append indented JSON and a newline. Text that is not UTF-8 is made printable. */
 void json_add_document(struct buffer *out, const json_t *value);
 
 /* Read a JSON object of at most 256 MiB, in UTF-8 or UTF-16. NULL on failure. */

@@ -28,7 +28,8 @@ static void listing_add(struct listing *listing, const char *key, json_t *item)
     json_decref(holder);
     if (listing->count++ > 0)
         fputc(',', listing->out);
-    struct span rest = {listing->text.data + strlen("[\n"), listing->text.length - strlen("[\n]\n")};
+    struct span rest = {listing->text.data + strlen("[\n"),
+                        listing->text.length - strlen("[\n]\n")};
     for (struct span line; span_take_line(&rest, &line);) {
         fputs_unlocked("\n  ", listing->out);
         fwrite_unlocked(line.data, 1, line.length, listing->out);

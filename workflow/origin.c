@@ -3,9 +3,9 @@
 #include "base/clock.h"
 #include "base/dates.h"
 #include "base/file.h"
-#include "base/random.h"
 #include "base/git.h"
 #include "base/json_path.h"
+#include "base/random.h"
 #include "reports/publish/place.h"
 
 #include <stdlib.h>

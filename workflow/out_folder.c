@@ -260,7 +260,8 @@ bool out_folder_write(struct out_folder *out, const struct result *result, struc
 {
     if (!out_folder_create(out, error) || (out->judges_its_run && !retire_reports(out, error)))
         return false;
-    bool written = out->holds_a_run || is_in_place(out) || folder_owner_write(out->path, out->command, error);
+    bool written =
+        out->holds_a_run || is_in_place(out) || folder_owner_write(out->path, out->command, error);
     for (size_t i = first_written(out); i < COUNT_OF(reports); i++)
         written &= write_report(out, i, result, error);
     char *earlier = aside_path(out, EARLIER_RESULT_FILE);

@@ -30,8 +30,12 @@ static char *spell(const struct manifest *manifest, enum trait trait)
         [UNSTATED] = "none", [STATED_FALSE] = "false", [STATED_TRUE] = "true"};
     const struct shard_split *shard = manifest->shard;
     const char *const texts[TRAIT_COUNT] = {
-        [BATCH] = shard->batch, [COMMIT] = manifest->run.commit, [VERSION] = shard->perfgate_version,
-        [PLAN] = shard->plan, [DEAL] = shard->deal, [BASELINE] = shard->baseline_sha256,
+        [BATCH] = shard->batch,
+        [COMMIT] = manifest->run.commit,
+        [VERSION] = shard->perfgate_version,
+        [PLAN] = shard->plan,
+        [DEAL] = shard->deal,
+        [BASELINE] = shard->baseline_sha256,
     };
     if (trait == COUNT)
         return xprintf("%zu", shard->count);

@@ -75,7 +75,8 @@ static int by_position(const void *left, const void *right)
 
 static int longest_first(const void *left, const void *right)
 {
-    int order = ORDER_OF(((const struct dealt_case *)right)->cost, ((const struct dealt_case *)left)->cost);
+    int order =
+        ORDER_OF(((const struct dealt_case *)right)->cost, ((const struct dealt_case *)left)->cost);
     return order ? order : by_position(left, right);
 }
 
@@ -114,7 +115,8 @@ static void add_portable(struct buffer *out, const json_t *value)
     }
 }
 
-static void add_digests(struct shard_split *split, const struct dealt_case *dealt, const struct plan *plan)
+static void add_digests(struct shard_split *split, const struct dealt_case *dealt,
+                        const struct plan *plan)
 {
     struct buffer cases = {0}, shards = {0};
     /* Of the targets, only what shows in the cases counts: each host may have its own CPUs and adb.
@@ -135,7 +137,8 @@ static void add_digests(struct shard_split *split, const struct dealt_case *deal
 }
 
 /* Every shard tells of all, so that any one can say what a missing one held. */
-static void add_shares(struct shard_split *split, const struct dealt_case *dealt, const struct plan *plan)
+static void add_shares(struct shard_split *split, const struct dealt_case *dealt,
+                       const struct plan *plan)
 {
     json_t *seen = json_object();
     for (size_t shard = 1; shard <= plan->shard.count; shard++)

@@ -107,8 +107,9 @@ TEST(a_document_keeps_its_layout)
 {
     struct buffer *out = unit_buffer();
     json_add_document(out, unit_json("{'b': [-1, 0.1234567890123456, 2.0, {}], 'a': 'x/\\u00e9'}"));
-    ck_assert_str_eq(out->data, "{\n  \"b\": [\n    -1,\n    0.123456789012,\n    2.0,\n    {}\n  ],\n"
-                                "  \"a\": \"x/\u00e9\"\n}\n");
+    ck_assert_str_eq(out->data,
+                     "{\n  \"b\": [\n    -1,\n    0.123456789012,\n    2.0,\n    {}\n  ],\n"
+                     "  \"a\": \"x/\u00e9\"\n}\n");
 }
 
 TEST(nested_strings_are_made_printable)
@@ -116,4 +117,13 @@ TEST(nested_strings_are_made_printable)
     json_t *value = unit_json("{'a': [{'b': 'x\\u001b[31my\\u0007'}, '\\u00e9', 1]}");
     json_make_printable(value);
     assert_json(value, "{'a': [{'b': 'xy\\ufffd'}, '\\u00e9', 1]}");
+}
+
+TEST(a_document_is_valid_though_a_string_is_not)
+{
+    json_t *value = unit_keep_json(json_object());
+    json_object_set_new_nocheck(value, "\xff", json_string_nocheck("a\xff"));
+    struct buffer *out = unit_buffer();
+    json_add_document(out, value);
+    ck_assert_str_eq(out->data, "{\n  \"\ufffd\": \"a\ufffd\"\n}\n");
 }

@@ -82,7 +82,7 @@ string(SUBSTRING ${BRIDGE_HASH} 0 8 BRIDGE_HASH)
 string(APPEND BRIDGE "const char executorch_bridge_name[] = \"libperfgate_bridge_${BRIDGE_HASH}.so\";\n")
 file(CONFIGURE OUTPUT ${GENERATED}/bridge.c CONTENT "${BRIDGE}")
 
-sources_under(CORE_SOURCES base records runner analyzers reports)
+sources_under(CORE_SOURCES base records runner analyzers reports workflow)
 list(REMOVE_ITEM CORE_SOURCES ${PLAIN_SOURCES} ${PROBE_SOURCES})
 add_library(perfgate_core STATIC ${CORE_SOURCES} ${PROTO_SOURCES} ${GENERATED}/bridge.c ${HTML_ASSETS})
 target_link_libraries(perfgate_core PUBLIC perfgate_plain PkgConfig::LIBRARIES ${CSV_LIBRARY} Threads::Threads)

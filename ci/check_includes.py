@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
+BELOW_WORKFLOW = ("base/", "formats/", "records/", "runner/", "analyzers/", "reports/")
 MAY_INCLUDE = {
     "base": ("base/",),
     "formats": ("base/", "formats/"),
@@ -16,7 +17,8 @@ MAY_INCLUDE = {
     "runner": ("base/", "formats/", "records/", "runner/", "analyzers/stats/"),
     "analyzers": ("base/", "formats/", "records/", "analyzers/"),
     "reports": ("base/", "records/", "reports/"),
-    "cli": ("base/", "formats/", "records/", "runner/", "analyzers/", "reports/", "cli/"),
+    "workflow": (*BELOW_WORKFLOW, "workflow/"),
+    "cli": (*BELOW_WORKFLOW, "workflow/", "cli/"),
 }
 WITHOUT_CYCLES = (
     "analyzers/inputs/",

@@ -6,7 +6,8 @@
 #define PHONES "type: adb, adb: no-such-adb"
 
 /* {ids, whole, split}, or the error's message as a string. */
-static json_t *share_of(const char *text, const char *path, struct shard shard, const char *past)
+static json_t *share_of(const char *text, const char *path, struct shard shard,
+                        const struct result *past)
 {
     struct config config;
     struct plan plan;
@@ -17,9 +18,9 @@ static json_t *share_of(const char *text, const char *path, struct shard shard, 
     plan.shard = shard;
     json_t *share = plan_spread(&plan, &error) ? json_object() : json_string(error.message);
     if (!error.kind) {
-        split_plan(&plan, past ? unit_json(past) : NULL);
+        split_plan(&plan, past, NULL);
         json_set_whole(share, "whole", (double)plan.whole_count);
-        json_object_set(share, "split", plan.split);
+        json_object_set_new(share, "split", record_to_json(&shard_split_record, plan.split));
     }
     for (size_t i = 0; !error.kind && i < plan.cases.count; i++)
         json_array_append_new(json_member_array(share, "ids"), json_string(plan.cases.items[i].id));
@@ -47,12 +48,15 @@ TEST(every_case_is_in_one_shard_however_many_there_are)
 
 TEST(past_durations_balance_and_an_unknown_case_counts_as_usual)
 {
-    const char *past = "{'cases': [{'id': 'a/host/threads=1', 'duration_ns': 1e9},"
-                       " {'id': 'a/host/threads=2', 'duration_ns': 9e9},"
-                       " {'id': 'a/host/threads=3', 'duration_ns': 1e9},"
-                       " {'id': 'a/host/threads=4', 'duration_ns': 1e9},"
-                       " {'id': 'a/host/threads=5', 'duration_ns': 99e9, 'verdict': 'error'}]}";
-    assert_json(share_of(FIVE, "/c.yaml", (struct shard){1, 2}, past),
+    struct case_result cases[] = {
+        {.entry.id = "a/host/threads=1", .duration_ns = 1e9},
+        {.entry.id = "a/host/threads=2", .duration_ns = 9e9},
+        {.entry.id = "a/host/threads=3", .duration_ns = 1e9},
+        {.entry.id = "a/host/threads=4", .duration_ns = 1e9},
+        {.entry.id = "a/host/threads=5", .duration_ns = 99e9, .verdict = VERDICT_ERROR},
+    };
+    const struct result past = {.cases = {cases, COUNT_OF(cases), COUNT_OF(cases)}};
+    assert_json(share_of(FIVE, "/c.yaml", (struct shard){1, 2}, &past),
                 "{'ids': ['a/host/threads=2']}");
 }
 

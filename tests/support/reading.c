@@ -3,6 +3,7 @@
 #include "analyzers/cases/recorded.h"
 #include "analyzers/inspect/inspection.h"
 #include "analyzers/overview/overview.h"
+#include "analyzers/timeline/summarise.h"
 #include "base/file.h"
 #include "reports/inspection/inspection.h"
 #include "reports/report.h"

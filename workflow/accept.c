@@ -28,10 +28,15 @@ static const struct record_type case_record = {RECORD(accepted_case, case_fields
 static const struct field run_fields[] = {
     {NESTED(accepted_run, cases, FIELD_LIST, case_record)},
     {FIELD(accepted_run, baseline)},
-    {FIELD_AS(accepted_run, blind_config, "to_be_named_in")},
     {0},
 };
-const struct record_type accepted_run_record = {RECORD(accepted_run, run_fields)};
+
+static void release_hint(void *record)
+{
+    free(((struct accepted_run *)record)->blind_config);
+}
+
+const struct record_type accepted_run_record = {RECORD(accepted_run, run_fields), .release_more = release_hint};
 
 static bool is_where_it_was_written(const char *given, const struct run_origin *run)
 {

@@ -12,7 +12,7 @@ static json_t *share_of(const char *text, const char *path, struct shard shard,
     struct config config;
     struct plan plan;
     struct error error = {0};
-    ck_assert_msg(config_parse(&config, span_of(text), path, NULL, &error) &&
+    ck_assert_msg(config_parse(&config, span_of(text), path, NULL, NULL, &error) &&
                       plan_build(&plan, &config, &error),
                   "%s", error.message);
     plan.shard = shard;

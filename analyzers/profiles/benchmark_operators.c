@@ -117,10 +117,10 @@ static bool split_row(struct span line, size_t count, double *numbers, struct op
 }
 
 /* A row's first share, such as "12.5%", stands for its numbers, since a name may hold commas. */
-static bool check_share(const struct operator_tables *tables, struct span line, struct error *error)
+static bool check_share(struct span line, struct error *error)
 {
     const char *percent = line.length ? memchr(line.data, '%', line.length) : NULL;
-    if (tables->kind == NO_TABLE || tables->has_bare_commas || !percent)
+    if (!percent)
         return true;
     const char *share = percent;
     while (share > line.data && (is_digit(share[-1]) || share[-1] == ','))
@@ -133,8 +133,6 @@ static void read_row(struct operator_tables *tables, struct span line, struct re
     double numbers[USUAL_NUMBERS + 1];
     size_t count = tables->has_start_column ? USUAL_NUMBERS + 1 : USUAL_NUMBERS;
     struct operator_row row;
-    if (tables->kind == NO_TABLE)
-        return;
     if (!split_row(line, count, numbers, &row)) {
         struct span rest = line;
         if (tables->awaits_rows && span_take_through(&rest, "%") && span_contains(rest, "%"))
@@ -180,22 +178,54 @@ static bool read_section_title(struct operator_tables *tables, struct span line)
     return true;
 }
 
+static bool read_header(struct operator_tables *tables, struct span line)
+{
+    static const char *const columns[] = {"node type", "avg_ms", NULL};
+    struct table table;
+    if (table_open(&table, line, columns)) {
+        tables->kind = table_column(&table, "count") != NO_COLUMN ? BY_TYPE : BY_NODE;
+        tables->has_start_column = table_column(&table, "start") != NO_COLUMN;
+        tables->separator = table.separator;
+        tables->has_bare_commas = table.separator == ',' && !span_contains(line, ", ");
+        table_close(&table);
+        return true;
+    }
+    table_close(&table);
+    if (!span_contains(line, "ode type") || !span_contains(line, "avg"))
+        return false;
+    tables->kind = span_contains(line, "count") ? BY_TYPE : BY_NODE;
+    tables->has_start_column = span_contains(line, "start");
+    tables->separator = 0;
+    tables->has_bare_commas = false;
+    return true;
+}
+
+/* A line of CSV with the tool's own ", " between its cells, however it was saved since. */
+static struct span as_the_tool_writes(const struct operator_tables *tables, struct span line,
+                                      struct buffer *text)
+{
+    struct table_row row = {0};
+    if (tables->separator && table_split_line(line, tables->separator, &row)) {
+        row_join(&row, 0, ", ", text);
+        line = span_of(buffer_text(text));
+    }
+    row_release(&row);
+    return line;
+}
+
 bool benchmark_read_table_line(struct operator_tables *tables, struct span line,
                                struct recording *run, struct error *error)
 {
     line = span_trim(line);
-    if (read_section_title(tables, line))
-        return true;
-    if (span_contains(line, "ode type") && span_contains(line, "avg")) {
-        tables->kind = span_contains(line, "count") ? BY_TYPE : BY_NODE;
-        tables->has_start_column = span_contains(line, "start");
-        tables->has_bare_commas = span_contains(line, "type,") && !span_contains(line, "type, ");
-        return profile_check_heading(line, error);
-    }
-    if (!check_share(tables, line, error))
-        return false;
-    read_row(tables, line, run);
-    return true;
+    struct buffer text = {0};
+    struct span plain = as_the_tool_writes(tables, line, &text);
+    /* Splitting at commas would hide a decimal one, and a quoted share shows only after it. */
+    if (!read_section_title(tables, plain) && !read_header(tables, line) &&
+        tables->kind != NO_TABLE && (tables->has_bare_commas || check_share(line, error)) &&
+        check_share(plain, error))
+        read_row(tables, plain, run);
+    buffer_release(&text);
+    return !error->kind;
 }
 
 bool benchmark_tables_time_inferences(const struct operator_tables *tables)

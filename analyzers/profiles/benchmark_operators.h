@@ -21,6 +21,7 @@ void benchmark_number_nodes(struct operator_summary *operators);
 struct operator_tables {
     enum { NO_TABLE, BY_NODE, BY_TYPE } kind;
     bool has_start_column;
+    char separator;       /* of a table in CSV; else 0 */
     bool has_bare_commas; /* between its cells, where the tool itself puts a space after each */
     int subgraph;
     bool in_initialisation, in_delegate, in_repeated_rows, has_rows_by_node;

@@ -51,9 +51,17 @@ size_t profile_count(double value)
     return value > 0 && value < 0x1p62 ? (size_t)round(value) : 0;
 }
 
-bool profile_check_heading(struct span heading, struct error *error)
+static struct span take_window(void *input)
 {
-    return !span_contains(heading, ";") || span_contains(heading, ",") ||
-           fail_input(error, "semicolons part its columns, so a comma or a point could mark "
-                             "decimals or thousands; give the file as the tool wrote it");
+    struct span window = input_peek(input, 2 * (size_t)TABLE_HEADER_WITHIN);
+    input_skip(input, window.length);
+    return window;
+}
+
+bool profile_open_table(struct table *table, struct input *input, const char *const *columns)
+{
+    bool found = table_open(table, take_window(input), columns);
+    table->refill = take_window;
+    table->stream = input;
+    return found;
 }

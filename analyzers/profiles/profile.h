@@ -5,6 +5,7 @@
 #include "analyzers/inputs/input.h"
 #include "analyzers/profiles/registry.h"
 #include "analyzers/recordings/recording.h"
+#include "base/table.h"
 
 struct profile_format {
     const char *name;
@@ -19,8 +20,8 @@ PROFILE_FORMATS(DECLARE_PROFILE_FORMAT)
 /* The likeliest format, or NULL. */
 const struct profile_format *profile_format_of(struct span start, enum certainty *certainty);
 
-/* Fails if the heading of a CSV file has semicolons, as it does where a comma marks decimals. */
-bool profile_check_heading(struct span heading, struct error *error);
+/* table_open() on all the rest of an input. */
+bool profile_open_table(struct table *table, struct input *input, const char *const *columns);
 
 /* State a metric of a run. A value that is not above zero is left out, and gives NULL. */
 struct metric_summary *profile_state(struct recording *run, const struct metric *metric,

@@ -2,11 +2,15 @@
 #include "analyzers/profiles/profile.h"
 
 #include "base/clock.h"
-#include "base/number.h"
 
 #include <stdlib.h>
 
-enum column { TIMESTAMP, MESSAGE, TIME, UNIT, SOURCE, LEVEL, COLUMN_COUNT };
+enum column { TIMESTAMP, MESSAGE, TIME, UNIT, SOURCE, LEVEL, IDENTIFIER, COLUMN_COUNT };
+static const char *const column_names[COLUMN_COUNT] = {
+    "Msg Timestamp", "Message",         "Time", "Unit of Measurement", "Timing Source",
+    "Event Level",   "Event Identifier"};
+static const char *const telling_columns[] = {"Msg Timestamp", "Event Identifier", NULL};
+
 /* The first execution also powers the accelerator up, so it counts only if it is alone. */
 struct mean {
     double first, later_total, count;
@@ -19,6 +23,9 @@ struct node {
 
 struct profile {
     struct recording *run;
+    struct table table;
+    size_t places[COLUMN_COUNT];
+    struct buffer identifier;
     json_t *positions; /* of each operator, by its identifier */
     VECTOR(struct node) nodes;
     struct mean execution_ns, accelerator_ns, accelerator_cycles;
@@ -26,9 +33,7 @@ struct profile {
 
 static enum certainty recognise(struct span start)
 {
-    return span_contains(start, "Msg Timestamp") && span_contains(start, "Event Identifier")
-               ? CERTAINLY
-               : CERTAINLY_NOT;
+    return table_has_columns(start, telling_columns) ? CERTAINLY : CERTAINLY_NOT;
 }
 
 static void mean_add(struct mean *mean, double value)
@@ -39,14 +44,6 @@ static void mean_add(struct mean *mean, double value)
 static double mean_of(struct mean mean)
 {
     return mean.count > 1 ? mean.later_total / (mean.count - 1) : mean.first;
-}
-
-static struct span unquoted(struct span cell)
-{
-    cell = span_trim(cell);
-    if (cell.length >= 2 && span_ends_with(cell, "\"") && span_take(&cell, "\""))
-        cell.length--;
-    return cell;
 }
 
 /* "NAME:OpId_7 (cycles)" */
@@ -94,31 +91,31 @@ static void read_execution(struct profile *profile, double time_ns)
     mean_add(&profile->execution_ns, time_ns);
 }
 
-/* Times are whole, but a spreadsheet that groups their thousands then quotes them. */
-static bool check_line(struct span line, struct error *error)
+/* The tool does not quote an identifier that holds commas, so it is all the rest of the row. */
+static struct span identifier_of(struct profile *profile)
 {
-    if (span_contains(line, "Msg Timestamp"))
-        return profile_check_heading(line, error);
-    struct span cell;
-    for (size_t i = 0; i < TIME; i++)
-        span_take_field(&line, ',', &cell);
-    char end = span_take(&line, "\"") ? '"' : ',';
-    return !span_take_field(&line, end, &cell) || number_check_all(cell, error);
+    const struct table *table = &profile->table;
+    size_t place = profile->places[IDENTIFIER];
+    if (*row_cell(&table->header, place + 1))
+        return span_of(row_cell(&table->row, place));
+    buffer_set_length(&profile->identifier, 0);
+    row_join(&table->row, place, ",", &profile->identifier);
+    return span_of(buffer_text(&profile->identifier));
 }
 
-static void read_row(struct profile *profile, struct span line)
+static void read_row(struct profile *profile, struct error *error)
 {
+    const struct table_row *row = &profile->table.row;
     struct span cells[COLUMN_COUNT];
-    for (size_t i = 0; i < COLUMN_COUNT; i++) {
-        if (!span_take_field(&line, ',', &cells[i])) {
-            if (i > 0 && profile->execution_ns.count + (double)profile->nodes.count > 0 &&
-                cells[TIMESTAMP].length > 0 && is_digit(*cells[TIMESTAMP].data))
-                recording_doubt(profile->run, "a row of it is cut");
-            return;
-        }
-        cells[i] = unquoted(cells[i]);
+    for (size_t i = 0; i < COLUMN_COUNT; i++)
+        cells[i] = span_trim(span_of(row_cell(row, profile->places[i])));
+    if (row->starts.count <= profile->places[LEVEL]) {
+        if (profile->execution_ns.count + (double)profile->nodes.count > 0 &&
+            is_digit(*cells[TIMESTAMP].data))
+            recording_doubt(profile->run, "a row of it is cut");
+        return;
     }
-    struct span identifier = unquoted(line);
+    struct span identifier = identifier_of(profile);
     bool in_cycles = span_is(cells[UNIT], "CYCLES");
     double amount;
     if (!in_cycles && !span_is(cells[UNIT], "US")) {
@@ -127,8 +124,9 @@ static void read_row(struct profile *profile, struct span line)
             recording_doubt(profile->run, "a time in it is not in microseconds");
         return;
     }
-    if (identifier.length == 0 || !span_take_real(&cells[TIME], &amount) ||
-        cells[TIME].length > 0 || amount < 0 || amount > 0x1p40) {
+    if (identifier.length == 0 ||
+        !table_number(&profile->table, cells[TIME].data, &amount, error) || amount < 0 ||
+        amount > 0x1p40) {
         recording_doubt(profile->run, "a row of it is cut, or holds what is no time");
         return;
     }
@@ -168,13 +166,21 @@ static void finish_operators(const struct profile *profile)
 static bool read_file(struct input *input, recording_list *runs, struct error *error)
 {
     struct profile profile = {.run = recordings_add(runs), .positions = json_object()};
-    struct line line;
-    for (size_t number = 1; !error->kind && input_take_line(input, &line); number++) {
-        if (check_line(line.text, error))
-            read_row(&profile, line.text);
-        else
-            error_add_place(error, "line %zu", number);
+    struct error damage = {0};
+    bool has_header = profile_open_table(&profile.table, input, telling_columns);
+    for (size_t i = 0; i < COLUMN_COUNT; i++) {
+        /* A column under another name is taken to be in its usual place. */
+        size_t place = table_column(&profile.table, column_names[i]);
+        profile.places[i] = place == NO_COLUMN ? i : place;
     }
+    while (has_header && !error->kind && table_take_row(&profile.table, &damage))
+        read_row(&profile, error);
+    if (error->kind)
+        error_add_place(error, "line %zu", profile.table.line);
+    if (damage.kind)
+        recording_doubt(profile.run, "a row of it is cut, or damaged");
+    table_close(&profile.table);
+    buffer_release(&profile.identifier);
     finish_operators(&profile);
     json_decref(profile.positions);
     free(profile.nodes.items);

@@ -4,58 +4,40 @@
  */
 #include "analyzers/profiles/profile.h"
 
-#include "base/csv.h"
 #include "base/number.h"
 
 #include <stdlib.h>
 
 enum { LONGEST_NAME = 200 };
 
-struct table {
-    struct csv_reader header, row; /* each holds one row */
+static const char *const summary_columns[] = {"accelerator_configuration", "cycles_total", NULL};
+static const char *const layer_columns[] = {"NNG Operator", "Op Cycles", NULL};
+
+struct report {
+    struct table table;
     bool is_summary;
     struct error *error;
 };
 
-static bool is_summary(struct span header)
-{
-    return span_contains(header, "accelerator_configuration") &&
-           span_contains(header, "cycles_total");
-}
-
 static enum certainty recognise(struct span start)
 {
-    struct span header = {0};
-    span_take_line(&start, &header);
-    return is_summary(header) ||
-                   (span_contains(header, "NNG Operator") && span_contains(header, "Op Cycles"))
+    return table_has_columns(start, summary_columns) || table_has_columns(start, layer_columns)
                ? CERTAINLY
                : CERTAINLY_NOT;
 }
 
-static bool split(struct span line, struct csv_reader *row)
+static struct span text_in(const struct report *report, const char *column)
 {
-    row->rest = line;
-    row->separator = ',';
-    return csv_take_row(row, &(struct error){0});
-}
-
-static struct span text_in(const struct table *table, const char *column)
-{
-    for (size_t i = 0; i < table->header.starts.count; i++) {
-        const char *cell = csv_cell(&table->row, i);
-        if (strcmp(csv_cell(&table->header, i), column) == 0)
-            return (struct span){cell, strnlen(cell, LONGEST_NAME)};
-    }
-    return span_of("");
+    const char *cell = row_cell(&report->table.row, table_column(&report->table, column));
+    return (struct span){cell, strnlen(cell, LONGEST_NAME)};
 }
 
 /* Negative if it is no amount. */
-static double number_in(struct table *table, const char *column)
+static double number_in(struct report *report, const char *column)
 {
     double value;
-    return number_parse(text_in(table, column), &value, table->error) && value < 0x1p52 ? value
-                                                                                        : -1;
+    return number_parse(text_in(report, column), &value, report->error) && value < 0x1p52 ? value
+                                                                                          : -1;
 }
 
 static void copy_number(json_t *object, const char *key, double value)
@@ -64,59 +46,58 @@ static void copy_number(json_t *object, const char *key, double value)
         json_set_whole(object, key, value);
 }
 
-static bool read_summary(struct table *table, json_t *estimate)
+static bool read_summary(struct report *report, json_t *estimate)
 {
     static const char *const areas[] = {"sram", "dram", "on_chip_flash", "off_chip_flash"};
     json_object_set_new(estimate, "accelerator",
-                        json_printable(text_in(table, "accelerator_configuration")));
-    json_object_set_new(estimate, "memory_mode", json_printable(text_in(table, "memory_mode")));
-    copy_number(estimate, "cycles", number_in(table, "cycles_total"));
-    copy_number(estimate, "npu_cycles", number_in(table, "cycles_npu"));
-    copy_number(estimate, "clock_hz", number_in(table, "core_clock"));
-    copy_number(estimate, "time_ns", number_in(table, "inference_time") * 1e9);
-    copy_number(estimate, "macs", number_in(table, "nn_macs"));
+                        json_printable(text_in(report, "accelerator_configuration")));
+    json_object_set_new(estimate, "memory_mode", json_printable(text_in(report, "memory_mode")));
+    copy_number(estimate, "cycles", number_in(report, "cycles_total"));
+    copy_number(estimate, "npu_cycles", number_in(report, "cycles_npu"));
+    copy_number(estimate, "clock_hz", number_in(report, "core_clock"));
+    copy_number(estimate, "time_ns", number_in(report, "inference_time") * 1e9);
+    copy_number(estimate, "macs", number_in(report, "nn_macs"));
     for (size_t i = 0; i < COUNT_OF(areas); i++) {
         char *column = xprintf("%s_memory_used", areas[i]);
         copy_number(json_member_object(estimate, "memory_bytes"), areas[i],
-                    number_in(table, column) * KIB);
+                    number_in(report, column) * KIB);
         free(column);
     }
-    return number_in(table, "cycles_total") >= 0;
+    return number_in(report, "cycles_total") >= 0;
 }
 
-static bool read_layer(struct table *table, json_t *estimate)
+static bool read_layer(struct report *report, json_t *estimate)
 {
-    double cycles = number_in(table, "Op Cycles");
+    double cycles = number_in(report, "Op Cycles");
     json_t *layer = json_append_object(json_member_array(estimate, "layers"));
-    json_object_set_new(layer, "name", json_printable(text_in(table, "NNG Operator")));
-    json_object_set_new(layer, "label", json_printable(text_in(table, "Name")));
+    json_object_set_new(layer, "name", json_printable(text_in(report, "NNG Operator")));
+    json_object_set_new(layer, "label", json_printable(text_in(report, "Name")));
     copy_number(layer, "cycles", cycles);
-    copy_number(layer, "macs", number_in(table, "MAC Count"));
+    copy_number(layer, "macs", number_in(report, "MAC Count"));
     copy_number(estimate, "cycles", json_number(estimate, "cycles") + cycles);
     /* Each row gives its share of the whole, so rows that are missing show. */
-    double percent = number_in(table, "Network% (cycles)");
+    double percent = number_in(report, "Network% (cycles)");
     if (percent > 0 && cycles > 0)
         copy_number(estimate, "whole_cycles", cycles * 100 / percent);
-    percent = number_in(table, "Peak% (Staging)");
+    percent = number_in(report, "Peak% (Staging)");
     if (percent > 0)
-        copy_number(estimate, "staging_bytes", number_in(table, "Staging Usage") * 100 / percent);
+        copy_number(estimate, "staging_bytes", number_in(report, "Staging Usage") * 100 / percent);
     return cycles >= 0;
 }
 
-static bool read_rows(struct input *input, struct table *table, json_t *estimate,
-                      struct error *error)
+static bool read_rows(struct report *report, json_t *estimate, struct error *error)
 {
     size_t rows = 0;
-    for (struct line line; input_take_line(input, &line);) {
-        if (span_trim(line.text).length == 0)
-            continue;
-        if (++rows > (table->is_summary ? 1 : MOST_OPERATORS))
+    struct table *table = &report->table;
+    struct error damage = {0};
+    while (table_take_row(table, &damage) || damage.kind) {
+        if (++rows > (report->is_summary ? 1 : MOST_OPERATORS))
             return fail_input(error, "Vela's report has over %zu rows; give each compilation's own",
                               rows - 1);
         /* A summary ends in its total, which would still be a number if it were cut. */
-        bool is_whole = split(line.text, &table->row) && line.ended &&
+        bool is_whole = !damage.kind && table->row_is_ended &&
                         table->row.starts.count + 1 >= table->header.starts.count &&
-                        (table->is_summary ? read_summary : read_layer)(table, estimate);
+                        (report->is_summary ? read_summary : read_layer)(report, estimate);
         if (error->kind)
             return error_add_place(error, "row %zu", rows);
         if (!is_whole)
@@ -132,18 +113,18 @@ static bool read_rows(struct input *input, struct table *table, json_t *estimate
 
 static bool read_file(struct input *input, recording_list *runs, struct error *error)
 {
-    struct line first;
-    if (!input_take_line(input, &first))
+    struct report report = {
+        .is_summary = table_has_columns(input_peek(input, RECOGNITION_BYTES), summary_columns),
+        .error = error};
+    if (!profile_open_table(&report.table, input,
+                            report.is_summary ? summary_columns : layer_columns)) {
+        table_close(&report.table);
         return true;
-    if (!profile_check_heading(first.text, error))
-        return error_add_place(error, "line 1");
-    struct table table = {.is_summary = is_summary(first.text), .error = error};
-    split(first.text, &table.header);
+    }
     json_t *estimate = json_member_object(recordings_add(runs)->details, "estimate");
-    bool read = read_rows(input, &table, estimate, error);
+    bool read = read_rows(&report, estimate, error);
     json_sort_descending(json_object_get(estimate, "layers"), "cycles");
-    csv_reader_release(&table.header);
-    csv_reader_release(&table.row);
+    table_close(&report.table);
     return read;
 }
 

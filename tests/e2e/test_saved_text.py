@@ -1,6 +1,8 @@
 """Logs, tables and text traces as shells, editors, CI services and spreadsheets save them."""
 
 import codecs
+import csv
+import io
 import json
 import re
 
@@ -38,6 +40,35 @@ def each_line(text, form):
 
 def with_commas(text):
     return re.sub(r"(?<=\d)\.(?=\d)", ",", text)
+
+
+def saved_with(separator, text, **how):
+    out = io.StringIO()
+    csv.writer(out, delimiter=separator, **how).writerows(csv.reader(io.StringIO(text)))
+    return out.getvalue()
+
+
+def with_header_in_capitals(text):
+    header = r"(?m)^.*(?:node type|Msg Timestamp|cycles_total).*$"
+    return re.sub(header, lambda found: found[0].upper(), text)
+
+
+TABLE_SAVINGS = {
+    "semicolons": lambda text: saved_with(";", text),
+    "tabs": lambda text: saved_with("\t", text),
+    "quotes": lambda text: saved_with(",", text, quoting=csv.QUOTE_ALL),
+    "a title": lambda text: "Nightly, March\n\n" + text,
+    "empty rows": lambda text: text.replace("\n", "\n,,,\n\n"),
+    "capitals": with_header_in_capitals,
+}
+
+
+@pytest.mark.parametrize("kind", ["profile", "qnn", "vela"])
+def test_a_table_reads_the_same_from_a_spreadsheet(kind):
+    clean = inspect(TEXTS[kind].encode())
+    for saving, save in TABLE_SAVINGS.items():
+        assert save(TEXTS[kind]) != TEXTS[kind]
+        assert inspect(save(TEXTS[kind]).encode()) == clean, saving
 
 
 @pytest.mark.parametrize("kind", TEXTS)
@@ -86,10 +117,10 @@ AMBIGUOUS = {
     "LiteRT's log": ("Inference (avg):      12,50 ms (50 runs)\n", "line 1"),
     "table": (with_commas(recordings.text_profile().decode()), "line 4"),
     "profile": (with_commas(TEXTS["profile"]), "line 4"),
-    "profile with semicolons": (TEXTS["profile"].replace(", ", ";"), "line 3"),
-    "qnn with semicolons": (TEXTS["qnn"].replace(",", ";"), "line 1"),
+    "profile with semicolons": (with_commas(TEXTS["profile"].replace(", ", ";")), "line 4"),
+    "qnn with semicolons": (saved_with(";", TEXTS["qnn"]).replace("90000", "90.000"), "line 2"),
     "qnn with thousands": (TEXTS["qnn"].replace("90000", '"90,000"'), "line 2"),
-    "vela with semicolons": (with_commas(TEXTS["vela"].replace(",", ";")), "line 1"),
+    "vela with semicolons": (with_commas(TEXTS["vela"].replace(",", ";")), "row 1"),
     "vela with quotes": (re.sub(r"(?<=,)(\d+)\.(\d+)(?=,)", r'"\1,\2"', TEXTS["vela"]), "row 1"),
     "json": (with_commas(json.dumps([{**EVENT, "dur": 2.5}])), "byte "),
     "json with quotes": (json.dumps([{**EVENT, "dur": "2,5"}]), "byte "),

@@ -28,9 +28,9 @@ static struct dated_value *add_series(const char *subject, const char *device,
     struct random random = {set.series.count + 1};
     struct dated_value *values = xcalloc(RUNS, sizeof *values);
     for (size_t i = 0; i < RUNS; i++)
-        values[i] = (struct dated_value){(int64_t)i * DAY_S,
-                                         level * (0.995 + 0.01 * random_unit(&random)),
-                                         unit_printf("c%zu", i), ""};
+        values[i] =
+            (struct dated_value){(int64_t)i * DAY_S, level * (0.995 + 0.01 * random_unit(&random)),
+                                 unit_printf("c%zu", i), ""};
     *vector_push(&set.series) = (struct dated_series){
         unit_printf("%s/%s", subject, device), metric, device, subject, values, RUNS};
     return values;
@@ -179,7 +179,7 @@ TEST(a_result_keeps_and_draws_the_trend_of_each_of_its_metrics)
     struct buffer *page = unit_buffer();
     trend_add_section(page, &stored);
     assert_contains(page->data, "1 step, 0 creeps and 0 noisy devices in 2 series");
-    assert_contains(page->data, "hits 0.250 &lt;b&gt; -&gt; 0.125 &lt;b&gt;");
+    assert_contains(page->data, "hits 0.250 &#60;b&#62; -&#62; 0.125 &#60;b&#62;");
     assert_contains(page->data, "Trend of 81 runs");
     assert_contains(page->data, "Trend of 80 runs");
     assert_lacks(page->data, "<b>");

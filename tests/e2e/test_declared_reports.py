@@ -67,7 +67,7 @@ def test_the_first_screen_tells_a_fall_from_a_rise(run, browser):
 
 @pytest.mark.parametrize("screen", [{}, PHONE], ids=["desktop", "phone"])
 def test_each_metric_has_its_plots_in_its_own_unit_and_direction(run, browser, screen):
-    with visit(browser, run.folder / "report.html", "#case-fell-host", **screen) as page:
+    with visit(browser, run.folder / "report.html", "#case-fell-host-default", **screen) as page:
         charts = page.locator(".shown .chart")
         expect(charts.first).to_contain_text("Change in speed")
         for name, unit in ("resize", " ms"), ("speed", " img/s"), (ENERGY, " J"):

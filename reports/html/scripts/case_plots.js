@@ -178,13 +178,13 @@ function linesCard(title, explanation, sides, { formatX, formatY, unit, range, u
   return chartCard(title, explanation, draw, [...names.reverse(), key]);
 }
 
-const numbered = (values) => values?.map((value, i) => [i + 1, value]);
+const countedOff = (values) => values?.map((value, i) => [i + 1, value]);
 
 function launchesPlot(metric) {
   return linesCard(
     `${metric.title} by launch`,
     `What each launch gave, in the order in which they ran.${axisNote(metric)}`,
-    sidesWith(metric, (side) => numbered(side.launches)),
+    sidesWith(metric, (side) => countedOff(side.launches)),
     { formatX: String, formatY: formatsFor(metric.unit).onAxis },
   );
 }
@@ -194,7 +194,7 @@ function firstLaunchPlot(metric) {
   return linesCard(
     `${metric.title} over time`,
     `Each ${metric.declared ? "value" : "inference"} from the start of the first launch.${axisNote(metric)}`,
-    sidesWith(metric, (side) => numbered(side.first_launch)),
+    sidesWith(metric, (side) => countedOff(side.first_launch)),
     {
       formatX: String,
       formatY: formatsFor(metric.unit).onAxis,

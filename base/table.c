@@ -198,7 +198,8 @@ void row_join(const struct table_row *row, size_t first, const char *between, st
         end--;
     for (size_t i = first; i < end; i++) {
         buffer_add_text(out, i > first ? between : "");
-        buffer_add_text(out, row_cell(row, i));
+        struct span cell = span_trim(span_of(row_cell(row, i)));
+        buffer_add(out, cell.data, cell.length);
     }
 }
 

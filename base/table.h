@@ -52,7 +52,7 @@ bool table_split_line(struct span line, char separator, struct table_row *row);
 /* Without quotes, or the spaces outside them. "" past the row's end. */
 const char *row_cell(const struct table_row *row, size_t column);
 
-/* Append the cells from `first` to the last that is not empty, with `between` between them. */
+/* Append the cells from `first` to the last that is not empty, trimmed, apart by `between`. */
 void row_join(const struct table_row *row, size_t first, const char *between, struct buffer *out);
 
 void row_release(struct table_row *row);

@@ -94,7 +94,7 @@ def test_a_declared_rate_is_kept_studied_exported_and_drawn(history, db, tmp_pat
         for day in range(first_day, first_day + 4):
             (tmp_path / "night.json").write_text(json.dumps({**result, "run_id": f"night-{day}"}))
             history("add", tmp_path / "night.json", "--date", f"{day} Mar 2025", "--commit", day)
-    assert "decode 0.500 tok/s -> 0.400 tok/s (-20.0%), worse" in history("--metric", "decode")
+    assert "decode 0.500 tok/s -> 0.400 tok/s (-20%), worse" in history("--metric", "decode")
     found = history("--metric", "decode_tok_per_s", "--json")
     (event,) = json.loads(found)["events"]
     assert event["regressed"] and (event["from"]["commit"], event["to"]["commit"]) == ("4", "5")
@@ -108,7 +108,7 @@ def test_a_declared_rate_is_kept_studied_exported_and_drawn(history, db, tmp_pat
     assert history("--metric", "decode", "--json") == found
 
     page = measure("0.4", "--history", db).text("report.html")
-    assert "0.400 tok/s (-20.0%), worse" in page and "Trend of 9 runs" in page
+    assert "0.400 tok/s (-20%), worse" in page and "Trend of 9 runs" in page
 
 
 def test_the_first_version_is_read_where_nothing_can_be_written(history, db):

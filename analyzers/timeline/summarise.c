@@ -87,7 +87,7 @@ bool trace_summarise(struct trace_source source, const struct trace_options *opt
     summarise_contents(timeline, &summary->contents);
     summarise_damage(timeline, &reading, &summary->damage);
     if (timeline->has_chosen && summary->fitting_processes == 1)
-        summarise_inferences(timeline, summary);
+        summarise_inference_times(timeline, summary);
     timeline_free(timeline);
     if (reading.memory)
         source.format->forget(reading.memory);

@@ -95,7 +95,7 @@ static void summarise_memory(struct timeline *timeline, struct memory_summary *m
         memory->by_time.count--;
 }
 
-void summarise_inferences(struct timeline *timeline, struct trace_summary *summary)
+void summarise_inference_times(struct timeline *timeline, struct trace_summary *summary)
 {
     summary->has_process = true;
     summary->spans_whole_trace = timeline->spans_whole_trace;

@@ -4,6 +4,6 @@
 
 #include "analyzers/timeline/state.h"
 
-void summarise_inferences(struct timeline *timeline, struct trace_summary *summary);
+void summarise_inference_times(struct timeline *timeline, struct trace_summary *summary);
 
 #endif

@@ -94,8 +94,9 @@ static bool read_rows(struct report *report, json_t *estimate, struct error *err
         if (++rows > (report->is_summary ? 1 : MOST_OPERATORS))
             return fail_input(error, "Vela's report has over %zu rows; give each compilation's own",
                               rows - 1);
-        /* A summary ends in its total, which would still be a number if it were cut. */
-        bool is_whole = !damage.kind && table->row_is_ended &&
+        /* A row that ends in a number would still end in one if it were cut. */
+        bool ends_in_name = table_column(table, "Name") == table->row.starts.count - 1;
+        bool is_whole = !damage.kind && (table->row_is_ended || ends_in_name) &&
                         table->row.starts.count + 1 >= table->header.starts.count &&
                         (report->is_summary ? read_summary : read_layer)(report, estimate);
         if (error->kind)
@@ -107,7 +108,12 @@ static bool read_rows(struct report *report, json_t *estimate, struct error *err
     double cycles = json_number(estimate, "cycles"),
            missing = json_number_or(estimate, "whole_cycles", cycles) - cycles;
     json_object_del(estimate, "whole_cycles");
-    return (rows > 0 && missing <= (double)rows + cycles / 1000) ||
+    double rounding = (double)rows + cycles / 1000;
+    if (missing < -rounding)
+        return fail_input(error,
+                          "the rows of Vela's report add up to more than its whole; take out "
+                          "any row of totals, or of another report");
+    return (rows > 0 && missing <= rounding) ||
            fail_input(error, "Vela's report is cut off after row %zu; copy it again", rows);
 }
 

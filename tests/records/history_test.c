@@ -77,6 +77,11 @@ TEST(version_1_is_read_whole_and_left_as_it_is)
     ck_assert(is_as_released());
 }
 
+TEST(a_saved_version_2_is_read_whole)
+{
+    ck_assert_str_eq(export(FIXTURES "/history/2.db"), unit_read(FIXTURES "/history/2.csv"));
+}
+
 TEST(the_first_write_migrates_it_and_loses_nothing)
 {
     copy_released();

@@ -40,13 +40,13 @@ static bool try_pushing(struct device *device, const char *folder, json_t *steps
     return add_step(steps, "push a file", pushed, error.message);
 }
 
-static void add_evidence_step(json_t *steps, const char *name, const json_t *judged,
+static void add_evidence_step(json_t *steps, const char *name, const struct case_result *judged,
                               const char *check_name)
 {
-    const json_t *check = json_find(json_object_get(judged, "checks"), "name", check_name);
-    bool has_evidence = json_object_size(json_object_get(check, "evidence")) > 0;
+    const struct check *check = case_check(judged, check_name);
+    bool has_evidence = check && !finding_is_empty(&check->evidence);
     add_step(steps, name, has_evidence,
-             has_evidence ? "" : json_text_at(json_object_get(check, "because"), 0));
+             has_evidence || !check || check->because.count == 0 ? "" : check->because.items[0]);
 }
 
 static void try_measuring(const struct plan *plan, const struct plan_case *planned,
@@ -54,23 +54,23 @@ static void try_measuring(const struct plan *plan, const struct plan_case *plann
 {
     struct error error = {0};
     char *case_folder = path_join(folder, "case");
-    json_t *entry = json_pack("{s:s,s:s}", "id", planned->id, "folder", "case");
     runner_measure_case(plan, planned,
                         (struct case_place){.folder = case_folder,
                                             .label = planned->title,
                                             .readers.review_trace = review_trace},
                         &error);
-    json_t *judged = run_folder_judge_case(folder, entry, NULL, NULL);
-    const char *untraced = json_text(json_object_get(judged, "workload"), "untraced_because");
-    bool is_timed = json_number(judged, "inferences") > 0;
-    if (add_step(steps, "time a program", is_timed, is_timed ? "" : json_text(judged, "error")) &&
+    struct case_result judged =
+        measured_judge(&(struct measured_run){.folder = folder},
+                       &(struct case_entry){.id = planned->id, .folder = "case"});
+    const char *untraced = or_empty(judged.side.workload.untraced_because);
+    bool is_timed = judged.side.inferences > 0;
+    if (add_step(steps, "time a program", is_timed, is_timed ? "" : or_empty(judged.entry.error)) &&
         add_step(steps, "record a trace", !*untraced, untraced)) {
-        add_evidence_step(steps, "see scheduling", judged, "thread_oversubscription");
+        add_evidence_step(steps, "see scheduling", &judged, "thread_oversubscription");
         if (phone_api(planned->device->phone) >= PERFETTO_API)
-            add_evidence_step(steps, "see memory", judged, "allocation_spike");
+            add_evidence_step(steps, "see memory", &judged, "allocation_spike");
     }
-    json_decref(judged);
-    json_decref(entry);
+    record_release(&case_result_record, &judged);
     free(case_folder);
 }
 

@@ -28,7 +28,7 @@ static bool plan_checkup(const struct arguments *arguments, struct config *confi
     struct buffer text = {0};
     json_add_document(&text, root);
     bool planned =
-        config_parse(config, (struct span){text.data, text.length}, "devices", NULL, error) &&
+        config_parse(config, (struct span){text.data, text.length}, "devices", NULL, NULL, error) &&
         plan_build(plan, config, error) && plan_spread(plan, error);
     buffer_release(&text);
     json_decref(root);

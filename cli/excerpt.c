@@ -1,12 +1,14 @@
 #include "cli/excerpt.h"
 
-#include "analyzers/cases/measured.h"
 #include "analyzers/cases/recorded.h"
+#include "analyzers/detectors/gate_keys.h"
 #include "analyzers/timeline/summarise.h"
 #include "analyzers/traces/reader.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "records/manifest.h"
+#include "records/run_folder.h"
 #include "runner/config/config.h"
 
 #include <stdlib.h>
@@ -52,44 +54,46 @@ static bool read_request(struct given_trace *trace, const struct arguments *argu
            fail_input(error, "--to is not after --from; both count from the trace's start");
 }
 
-static const json_t *find_case(const json_t *cases, const char *id, struct error *error)
+static const struct case_entry *find_case(const entry_list *cases, const char *id,
+                                          struct error *error)
 {
-    const json_t *found = id                            ? json_find(cases, "id", id)
-                          : json_array_size(cases) == 1 ? json_array_get(cases, 0)
-                                                        : NULL;
-    struct nearest_word nearest = {.typed = id ? id : ""};
-    for (size_t i = 0; !found && i < json_array_size(cases); i++)
-        nearest_word_offer(&nearest, json_text(json_array_get(cases, i), "id"));
-    if (!found && id)
-        fail_input(error, "the run has no case '%s'; the nearest is '%s'", id, nearest.best);
-    else if (!found)
+    struct nearest_word nearest = {.typed = or_empty(id)};
+    for (size_t i = 0; i < cases->count; i++) {
+        if (id ? same_text(cases->items[i].id, id) : cases->count == 1)
+            return &cases->items[i];
+        nearest_word_offer(&nearest, cases->items[i].id);
+    }
+    if (id)
+        fail_input(error, "the run has no case '%s'; the nearest is '%s'", id,
+                   or_empty(nearest.best));
+    else
         fail_input(error, "the run has %zu cases; give --case an id from its report, such as '%s'",
-                   json_array_size(cases), nearest.best);
-    return found;
+                   cases->count, or_empty(nearest.best));
+    return NULL;
 }
 
-static bool find_in_case(struct given_trace *trace, const char *folder, const json_t *entry,
-                         const char *side, struct error *error)
+static bool find_in_case(struct given_trace *trace, const char *folder,
+                         const struct case_entry *entry, enum side side, struct error *error)
 {
-    const char *id = json_text(entry, "id");
-    char *record_path = xprintf("%s/%s/case.json", folder, json_text(entry, "folder"));
-    trace->path = xprintf("%s/%s/%s.pftrace", folder, json_text(entry, "folder"), side);
-    if (file_exists(record_path))
-        trace->record = json_read_file(record_path, error);
-    else
-        fail_input(error, "'%s' was not measured; run it again", id);
-    free(record_path);
-    if (error->kind || file_exists(trace->path))
-        return !error->kind;
-    const char *why = json_has(trace->record, "error")
-                          ? json_text(trace->record, "error")
-                          : json_text(json_object_get(trace->record, side), "untraced_because");
-    if (*why)
-        return fail_input(error, "'%s' has no trace: %s", id, why);
-    if (!json_has(trace->record, side))
-        return fail_input(error, "'%s' has no %s side; leave out --side", id, side);
-    return fail_input(error, "'%s' has no trace; check that '%s' was copied with the run", id,
-                      trace->path);
+    char *case_folder = path_join(folder, entry->folder);
+    trace->path = side_file_path(case_folder, side, FILE_TRACE);
+    bool read = case_record_read(case_folder, entry->id, &trace->record, error);
+    free(case_folder);
+    if (!read)
+        return false;
+    const struct workload_description *workload = trace->record.workloads[side];
+    if (workload && file_exists(trace->path))
+        return true;
+    const char *why = trace->record.entry.error ? trace->record.entry.error
+                      : workload                ? workload->untraced_because
+                                                : NULL;
+    if (why)
+        return fail_input(error, "'%s' has no trace: %s", entry->id, why);
+    if (!workload)
+        return fail_input(error, "'%s' has no %s side; leave out --side", entry->id,
+                          side_name(side));
+    return fail_input(error, "'%s' has no trace; check that '%s' was copied with the run",
+                      entry->id, trace->path);
 }
 
 /* The trace is read as the run read it, unless flags say otherwise. */
@@ -99,20 +103,22 @@ static bool find_in_run(struct given_trace *trace, const char *folder,
     const char *side = arguments_flag(arguments, "side");
     if (side && !text_same_word(side, "new") && !text_same_word(side, "old"))
         return fail_input(error, "--side cannot be '%s'; give new or old", side);
-    side = side && text_same_word(side, "old") ? "old" : "new";
-    json_t *manifest = run_folder_read_manifest(folder, error);
-    const json_t *entry = manifest ? find_case(json_object_get(manifest, "cases"),
-                                               arguments_flag(arguments, "case"), error)
-                                   : NULL;
-    if (entry && find_in_case(trace, folder, entry, side, error)) {
-        const json_t *workload = json_object_get(trace->record, side);
-        json_t *slices = json_member_object(trace->record, "slices");
-        json_set_text(slices, "inference", json_text(workload, "inference_slices"));
-        reading_options_init(&trace->options, arguments, slices, error);
-        if (!trace->options.process && *json_text(workload, "traced_process"))
-            trace->options.process = json_text(workload, "traced_process");
+    enum side which = side && text_same_word(side, "old") ? SIDE_OLD : SIDE_NEW;
+    struct manifest manifest = {0};
+    const struct case_entry *entry =
+        manifest_read(folder, &manifest, error)
+            ? find_case(&manifest.cases, arguments_flag(arguments, "case"), error)
+            : NULL;
+    if (entry && find_in_case(trace, folder, entry, which, error)) {
+        const struct workload_description *workload = trace->record.workloads[which];
+        if (!trace->record.slices)
+            trace->record.slices = json_object();
+        json_set_text(trace->record.slices, "inference", or_empty(workload->inference_slices));
+        reading_options_init(&trace->options, arguments, trace->record.slices, error);
+        if (!trace->options.process && *or_empty(workload->traced_process))
+            trace->options.process = workload->traced_process;
     }
-    json_decref(manifest);
+    manifest_release(&manifest);
     return !error->kind;
 }
 
@@ -127,7 +133,7 @@ static bool find_file(struct given_trace *trace, const char *path,
     trace->path = xstrdup(path);
     const char *config_path = arguments_flag(arguments, "config");
     struct config config = {0};
-    if (!config_path || config_load(&config, config_path, NULL, error))
+    if (!config_path || config_load(&config, config_path, detectors_list_gates, NULL, error))
         reading_options_init(&trace->options, arguments, json_object_get(config.root, "slices"),
                              error);
     config_release(&config);
@@ -158,7 +164,7 @@ void given_trace_release(struct given_trace *trace)
     free(trace->path);
     stored_close(trace->source.stored);
     reading_options_release(&trace->options);
-    json_decref(trace->record);
+    case_record_release(&trace->record);
     trace_summary_release(&trace->summary);
 }
 

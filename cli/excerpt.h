@@ -4,6 +4,7 @@
 
 #include "analyzers/trim/trim.h"
 #include "cli/reading.h"
+#include "records/case_record.h"
 
 /* clang-format off */
 #define EXCERPT_FLAGS \
@@ -22,7 +23,7 @@ struct given_trace {
     char *path; /* "-" for standard input */
     struct trace_source source;
     struct trace_options options;
-    json_t *record; /* a run's case.json, from which the options may borrow */
+    struct case_record record; /* of a run, from which the options may borrow */
     struct selection_request request;
     bool has_request; /* the flags chose what to keep */
     struct trace_summary summary;

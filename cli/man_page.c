@@ -22,7 +22,7 @@ static const char *const variables[][2] = {
 };
 
 /* The leading \& keeps a line that starts with a dot or a quote from being a request. */
-static void add_line(struct buffer *out, const char *font, const char *text)
+static void add_roff_line(struct buffer *out, const char *font, const char *text)
 {
     buffer_printf(out, "\\&\\f%s", font);
     for (; *text; text++) {
@@ -41,8 +41,8 @@ static void add_line(struct buffer *out, const char *font, const char *text)
 static void add_entry(struct buffer *out, const char *term, const char *meaning)
 {
     buffer_add_text(out, ".TP\n");
-    add_line(out, "B", term);
-    add_line(out, "R", meaning);
+    add_roff_line(out, "B", term);
+    add_roff_line(out, "R", meaning);
 }
 
 static void add_command(struct buffer *out, const struct command *command)
@@ -50,9 +50,9 @@ static void add_command(struct buffer *out, const struct command *command)
     struct buffer line = {0};
     buffer_printf(&line, "perfgate %s %s", command->name, command->usage);
     buffer_printf(out, ".SS %s\n", command->name);
-    add_line(out, "B", line.data);
+    add_roff_line(out, "B", line.data);
     buffer_add_text(out, ".PP\n");
-    add_line(out, "R", command->summary);
+    add_roff_line(out, "R", command->summary);
     for (const struct flag *flag = command->flags; flag->name; flag++) {
         buffer_set_length(&line, 0);
         buffer_printf(&line, "--%s %s", flag->name, flag->value ? flag->value : "");
@@ -61,7 +61,7 @@ static void add_command(struct buffer *out, const struct command *command)
     buffer_set_length(&line, 0);
     buffer_printf(&line, "Example: perfgate %s %s", command->name, command->example);
     buffer_add_text(out, ".PP\n");
-    add_line(out, "R", line.data);
+    add_roff_line(out, "R", line.data);
     buffer_release(&line);
 }
 

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/sha256.h"
 #include "records/declaration.h"
+#include "records/document.h"
 #include "records/run_folder.h"
 
 #include <errno.h>
@@ -125,6 +126,16 @@ static void check_files(const char *folder, json_t *files, struct error *error)
             fail_changed(path, error);
         free(path);
     }
+}
+
+bool case_record_read(const char *folder, const char *id, struct case_record *record,
+                      struct error *error)
+{
+    char *path = path_join(folder, CASE_FILE);
+    bool read = file_exists(path) ? record_read_file(&case_record_record, path, record, error)
+                                  : fail_input(error, "'%s' was not measured; run it again", id);
+    free(path);
+    return read;
 }
 
 bool case_record_open(const char *folder, struct case_record *record, struct error *error)

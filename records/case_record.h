@@ -30,6 +30,10 @@ bool case_record_seal(const char *folder, struct case_record *record, struct err
  */
 bool case_record_open(const char *folder, struct case_record *record, struct error *error);
 
+/* The same without those checks, to look at what a damaged case still has. */
+bool case_record_read(const char *folder, const char *id, struct case_record *record,
+                      struct error *error);
+
 void case_record_release(struct case_record *record);
 
 #endif

@@ -134,24 +134,27 @@ static void keep_peak(struct chooser *chooser)
 
 static void keep_allocation(struct chooser *chooser)
 {
-    json_t *finding =
-        allocation_detector.observe(&(struct evidence){.trace = chooser->trace}, NULL);
+    static const struct side_result no_side;
+    struct finding finding = {0};
+    allocation_detector.observe(&(struct evidence){.side = &no_side, .trace = chooser->trace},
+                                &finding, NULL);
+    const struct allocation_finding *rise = finding.allocation;
     struct buffer *what = &chooser->selection->what;
-    if (json_text_is(finding, "kind", "leak")) {
+    if (rise && rise->kind == RISE_LEAK) {
         size_t first = chooser->trace->warmup, steps = chooser->inferences->count - 1 - first;
         for (size_t i = 0; i < SAMPLES_OF_A_LEAK; i++)
             keep(chooser, &chooser->inferences->items[first + i * steps / (SAMPLES_OF_A_LEAK - 1)],
                  0, 0);
         buffer_add_text(what, "inferences from all along the leak");
-    } else if (json_has(finding, "inference")) {
-        size_t number = (size_t)json_number(finding, "inference");
+    } else if (rise && rise->inference > 0) {
+        size_t number = rise->inference;
         keep(chooser, numbered(chooser, number - 1), NEIGHBOURS, NEIGHBOURS);
         buffer_printf(what, "the inferences around the rise of memory in inference %zu", number);
     } else {
         keep(chooser, chooser->ranked[0], NEIGHBOURS, NEIGHBOURS);
         buffer_add_text(what, "the inferences around the slowest, as no rise of memory was seen");
     }
-    json_decref(finding);
+    finding_release(&finding);
 }
 
 static void keep_start(struct chooser *chooser)
@@ -169,19 +172,19 @@ static void keep_finding(struct chooser *chooser, const char *check)
 {
     if (text_same_word(check, allocation_detector.name)) {
         keep_allocation(chooser);
-    } else if (text_same_word(check, peak_memory_detector.name) && chooser->trace->memory.present) {
+    } else if (text_same_word(check, peak_memory_metric.name) && chooser->trace->memory.present) {
         keep_peak(chooser);
     } else if (text_same_word(check, threads_detector.name)) {
         keep(chooser, typical(chooser), NEIGHBOURS, NEIGHBOURS);
         keep(chooser, chooser->ranked[0], 0, 0);
         buffer_add_text(&chooser->selection->what,
                         "the inferences around a typical one, and the slowest");
-    } else if (text_same_word(check, init_detector.name) ||
-               text_same_word(check, first_inference_detector.name)) {
+    } else if (text_same_word(check, init_metric.name) ||
+               text_same_word(check, first_inference_metric.name)) {
         keep_start(chooser);
     } else {
-        bool is_of_latency = text_same_word(check, latency_detector.name) ||
-                             text_same_word(check, tail_latency_detector.name);
+        bool is_of_latency = text_same_word(check, latency_metric.name) ||
+                             text_same_word(check, p90_latency_metric.name);
         keep_slowest_and_typical(chooser, is_of_latency ? SLOWEST_FOR_LATENCY : 1);
     }
 }
@@ -192,7 +195,7 @@ static void keep_moment(struct selection *selection, const struct trace_summary 
     const struct inference *life = trace->inferences.items;
     const memory_stretch_list *levels = &trace->memory.by_time;
     bool is_of_memory = text_same_word(check, allocation_detector.name) ||
-                        text_same_word(check, peak_memory_detector.name);
+                        text_same_word(check, peak_memory_metric.name);
     bool has_peak = is_of_memory && trace->memory.present && levels->count > 1;
     struct stretch moment = {life->start_ns / 2 + life->end_ns / 2,
                              life->start_ns / 2 + life->end_ns / 2};

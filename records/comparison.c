@@ -47,6 +47,8 @@ static void add_in_unit(const void *record, json_t *object)
     const struct metric *metric = ((const struct comparison *)record)->metric;
     if (!metric)
         return;
+    if (metric->sampled == EACH_INFERENCE)
+        json_member_array(object, "causes");
     const struct field exact = exact_value(metric);
     if (metric->sampled == EXACT)
         field_add(&exact, record, object);
@@ -57,8 +59,6 @@ static void add_in_unit(const void *record, json_t *object)
     declaration_add(metric, false, object);
     if (metric->percentile)
         json_set_text(object, "percentile", metric->percentile);
-    if (metric->sampled == EACH_INFERENCE)
-        json_member_array(object, "causes");
 }
 
 const struct record_type comparison_record = {RECORD(comparison, fields), .take_more = take_in_unit,

@@ -146,7 +146,7 @@ static const struct field side_fields[] = {
     {NESTED(side_result, tracing, FIELD_POINTER, tracing_cost_record)},
     {NESTED(side_result, trace_damage, FIELD_POINTER, damage_report_record)},
     {NESTED(side_result, plots, FIELD_RECORD, plot_record)},
-    {NESTED(side_result, slowest_operators, FIELD_LIST, slow_operator_record)},
+    {NESTED(side_result, slowest_operators, FIELD_LIST, slow_operator_record), .presence = ALWAYS},
     {NESTED(side_result, sustained, FIELD_LIST, sustained_point_record)},
     {0},
 };

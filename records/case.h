@@ -33,6 +33,13 @@ struct case_entry {
     char *error;    /* why it has no verdict, or NULL */
 };
 
+/* Where a case's text lies in a shard's result.json; see result_read_shard(). */
+struct saved_text {
+    const char *folder; /* borrowed; NULL if the case must be written anew */
+    size_t offset, length;
+    unsigned long checksum;
+};
+
 struct case_result {
     struct as_stored stored;
     struct case_entry entry;
@@ -55,6 +62,8 @@ struct case_result {
     char *source, *format;
     bool is_static;
     struct optional drift; /* the deviation between two runs that its tool is known for */
+
+    struct saved_text saved; /* never stored or copied */
 };
 
 typedef VECTOR(struct case_result) case_list;

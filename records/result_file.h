@@ -17,6 +17,13 @@ enum { VIEWS_FORMAT_VERSION = 1 };
  */
 bool result_read(const char *folder_or_file, struct result *result, struct error *error);
 
+/*
+ * The same for a merge, which would spend half its time spelling each number again. result_print()
+ * copies these cases' text from the folder and adds their `shard`, so empty the `saved` of a case
+ * that changes in any other way. The folder's name must outlive the cases.
+ */
+bool result_read_shard(const char *folder, struct result *result, struct error *error);
+
 /* Give its sides their `views` from the folder's views.json, if that is of the same run. */
 bool result_read_views(const char *folder, struct result *result, struct error *error);
 

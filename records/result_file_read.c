@@ -5,8 +5,10 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #define START_OF_CASES "\n  \"cases\": ["
+#define END_OF_CASE "\n    }"
 
 static bool explain_absence(const char *given, struct error *error)
 {
@@ -42,38 +44,74 @@ static bool take_whole(const char *path, const struct buffer *text, struct resul
     return taken;
 }
 
-static bool take_case(struct span *rest, case_list *cases)
+/* The cases of one device have the same. */
+static void share_environment(struct case_result *judged, const struct case_result *previous)
 {
-    json_error_t end;
-    json_t *object =
-        json_loadb(rest->data, rest->length, JSON_REJECT_DUPLICATES | JSON_DISABLE_EOF_CHECK, &end);
+    if (json_equal(judged->environment, previous->environment)) {
+        json_decref(judged->environment);
+        judged->environment = json_incref(previous->environment);
+    }
+}
+
+/* Indentation is half of the text, and the parser is slow over it. No string has a line break. */
+static json_t *parse_unindented(struct span text)
+{
+    char *compact = xmalloc(text.length), *end = compact;
+    for (const char *at = text.data, *last = at + text.length; at < last;) {
+        if ((*end++ = *at++) == '\n') {
+            while (at < last && *at == ' ')
+                at++;
+        }
+    }
+    json_t *value = json_loadb(compact, (size_t)(end - compact), JSON_REJECT_DUPLICATES, NULL);
+    free(compact);
+    return value;
+}
+
+/* Moves `place` on to the end of the case. */
+static bool take_case(const struct buffer *text, struct saved_text *place, case_list *cases)
+{
+    const char *start = text->data + place->offset, *end = memmem(start, text->length - place->offset, END_OF_CASE, strlen(END_OF_CASE));
+    if (!end)
+        return false;
+    size_t length = (size_t)(end - start) + strlen(END_OF_CASE);
+    json_t *object = parse_unindented((struct span){start, length});
     json_make_printable(object);
-    bool taken = record_take(&case_result_record, object, vector_push(cases), &(struct error){0});
+    bool can_be_copied = place->folder && !json_has(object, "shard");
+    struct case_result *judged = vector_push(cases);
+    bool taken = record_take(&case_result_record, object, judged, &(struct error){0});
     json_decref(object);
-    span_skip(rest, taken ? (size_t)end.position : 0);
-    return taken;
+    if (!taken)
+        return false;
+    if (can_be_copied)
+        judged->saved = (struct saved_text){place->folder, place->offset, length,
+                                            crc32_z(0, (const Bytef *)start, length)};
+    if (cases->count > 1)
+        share_environment(judged, judged - 1);
+    place->offset += length;
+    return true;
 }
 
 /*
  * As JSON, a result takes many times the memory of its records, so a file in our own layout is
  * parsed a case at a time. False leaves the result empty, and take_whole() to find the reason.
  */
-static bool take_in_parts(const char *path, const struct buffer *text, struct result *result)
+static bool take_in_parts(const char *path, const struct buffer *text, const char *shard_folder,
+                          struct result *result)
 {
     const char *start = strstr(buffer_text(text), START_OF_CASES);
     if (!start)
         return false;
     size_t head = (size_t)(start - text->data) + strlen(START_OF_CASES);
-    struct span rest = {text->data + head, text->length - head};
+    struct saved_text place = {.folder = shard_folder, .offset = head};
     case_list cases = {0};
     bool taken;
-    do
-        taken = take_case(&rest, &cases);
-    while (taken && span_take(&rest, ","));
+    while ((taken = take_case(text, &place, &cases)) && text->data[place.offset] == ',')
+        place.offset++;
 
     struct buffer frame = {0};
     buffer_add(&frame, text->data, head);
-    buffer_add(&frame, rest.data, rest.length);
+    buffer_add(&frame, text->data + place.offset, text->length - place.offset);
     taken = taken && take_whole(path, &frame, result, &(struct error){0}) && !result->cases.items;
     buffer_release(&frame);
     if (taken) {
@@ -85,18 +123,30 @@ static bool take_in_parts(const char *path, const struct buffer *text, struct re
     return false;
 }
 
-bool result_read(const char *given, struct result *result, struct error *error)
+static bool read_result(const char *given, const char *shard_folder, struct result *result,
+                        struct error *error)
 {
     char *path = folder_exists(given) ? path_join(given, RESULT_FILE) : xstrdup(given);
     struct buffer text = {0};
     bool read = (access(path, F_OK) == 0 || errno != ENOENT || explain_absence(given, error)) &&
                 json_read_text(path, &text, error) &&
-                (take_in_parts(path, &text, result) || take_whole(path, &text, result, error)) &&
+                (take_in_parts(path, &text, shard_folder, result) ||
+                 take_whole(path, &text, result, error)) &&
                 (result->cases.count > 0 ||
                  fail_input(error, "%s: this result has no cases; run again", path));
     buffer_release(&text);
     free(path);
     return read;
+}
+
+bool result_read(const char *folder_or_file, struct result *result, struct error *error)
+{
+    return read_result(folder_or_file, NULL, result, error);
+}
+
+bool result_read_shard(const char *folder, struct result *result, struct error *error)
+{
+    return read_result(folder, folder, result, error);
 }
 
 static void set_views(struct side_result *side, json_t *views)

@@ -1,4 +1,11 @@
+#include "base/file.h"
 #include "records/result_file.h"
+#include "records/run_folder.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+#include <zlib.h>
 
 /* A document whose last member, `cases`, is written one item at a time. */
 struct listing {
@@ -36,6 +43,32 @@ static void listing_add(struct listing *listing, const char *key, json_t *item)
     }
 }
 
+/* False, with nothing written, unless the shard's file still has the text that was read. */
+static bool listing_copy(struct listing *listing, const struct case_result *judged)
+{
+    const struct saved_text *saved = &judged->saved;
+    if (!saved->folder)
+        return false;
+    buffer_set_length(&listing->text, 0);
+    char *path = path_join(saved->folder, RESULT_FILE),
+         *text = buffer_reserve(&listing->text, saved->length);
+    int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    free(path);
+    if (file < 0)
+        return false;
+    bool is_same =
+        pread(file, text, saved->length, (off_t)saved->offset) == (ssize_t)saved->length &&
+        crc32_z(0, (const Bytef *)text, saved->length) == saved->checksum;
+    close(file);
+    if (!is_same)
+        return false;
+    struct span unclosed = span_trim((struct span){text, saved->length - strlen("}")});
+    fputs(listing->count++ > 0 ? ",\n    " : "\n    ", listing->out);
+    fwrite(unclosed.data, 1, unclosed.length, listing->out);
+    fprintf(listing->out, ",\n      \"shard\": %zu\n    }", judged->entry.shard);
+    return true;
+}
+
 static void listing_end(struct listing *listing)
 {
     fprintf(listing->out, "%s%c\n}\n", listing->count > 0 ? "\n  " : "", listing->brackets[1]);
@@ -49,8 +82,11 @@ void result_print(FILE *out, const struct result *result)
     json_t *head = document_to_json(&result_document, &without_cases);
     json_object_del(head, "cases");
     struct listing listing = listing_start(out, head, "[]");
-    for (size_t i = 0; i < result->cases.count && !ferror(out); i++)
-        listing_add(&listing, NULL, record_to_json(&case_result_record, &result->cases.items[i]));
+    for (size_t i = 0; i < result->cases.count && !ferror(out); i++) {
+        const struct case_result *judged = &result->cases.items[i];
+        if (!listing_copy(&listing, judged))
+            listing_add(&listing, NULL, record_to_json(&case_result_record, judged));
+    }
     listing_end(&listing);
 }
 

@@ -47,7 +47,7 @@ static bool is_result_of(const struct result *result, const struct manifest *man
 static bool take_saved_cases(struct shard_run *run)
 {
     struct result saved = {0};
-    bool fits = result_read(run->folder, &saved, &(struct error){0}) &&
+    bool fits = result_read_shard(run->folder, &saved, &(struct error){0}) &&
                 is_result_of(&saved, &run->manifest);
     if (fits) {
         /* Where they are lost, the page only has fewer pictures. */
@@ -77,9 +77,11 @@ void shard_run_load(struct shard_run *run, const struct baseline *baseline)
     for (size_t i = 0; i < run->cases.count; i++) {
         struct case_entry *entry = &run->cases.items[i].entry;
         entry->shard = shard->index;
-        if (entry->error)
+        if (entry->error) {
             set_format(&entry->error, "shard %zu/%zu: %s", shard->index, shard->count,
                        entry->error);
+            run->cases.items[i].saved = (struct saved_text){0};
+        }
     }
 }
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #define HEAD "{\n  \"format_version\": 1,\n  \"verdict\": \"pass\""
-#define CASES ",\n  \"cases\": [\n    {\"id\": \"a\", \"verdict\": \"pass\"},\n    "
+#define CASES ",\n  \"cases\": [\n    {\"id\": \"a\", \"verdict\": \"pass\"\n    },\n    "
 
 static struct result result_of(size_t count)
 {
@@ -62,12 +62,30 @@ TEST(a_result_and_its_views_are_read_as_they_were_written)
     result_release(&read);
 }
 
+static const bool is_replaced[] = {false, true};
+
+TEST_EACH(a_shard_is_merged_as_it_was_read_whatever_becomes_of_its_file, is_replaced)
+{
+    struct result written = result_of(3), shard = {0};
+    unit_write("shard/result.json", printed(result_print, &written));
+    ck_assert(result_read_shard("shard", &shard, &(struct error){0}));
+    ck_assert_ptr_nonnull(shard.cases.items[2].saved.folder);
+    for (size_t i = 0; i < 3; i++)
+        written.cases.items[i].entry.shard = shard.cases.items[i].entry.shard = 7;
+    if (is_replaced[row])
+        unit_write("shard/result.json", unit_repeat("{}", 10000));
+    const json_t *merged = unit_keep_json(json_loads(printed(result_print, &shard), 0, NULL));
+    ck_assert(json_equal(merged, unit_keep_json(document_to_json(&result_document, &written))));
+    result_release(&written);
+    result_release(&shard);
+}
+
 static const char *const layouts[] = {
-    HEAD CASES "{\"id\": \"b\", \"verdict\": \"fail\"}\n  ],\n  \"filter\": \"f\"\n}\n",
+    HEAD CASES "{\"id\": \"b\", \"verdict\": \"fail\"\n    }\n  ],\n  \"filter\": \"f\"\n}\n",
     HEAD CASES "{\"id\": \"b\", \"verdict\": \"fail\"} ], \"filter\": \"f\"}",
     HEAD ", \"filter\": \"f\", \"cases\": [{\"verdict\": \"pass\"} , {\"id\": \"b\", "
          "\"verdict\": \"fail\"}]}",
-    HEAD ", \"notes\": {\"x\": 1" CASES "{\"verdict\": \"pass\"}]}, \"filter\": \"f\", \"cases\": "
+    HEAD ", \"notes\": {\"x\": 1" CASES "{\"verdict\": \"pass\"\n    }]}, \"filter\": \"f\", \"cases\": "
          "[{\"verdict\": \"pass\"}, {\"id\": \"b\", \"verdict\": \"fail\"}]}",
 };
 
@@ -85,10 +103,10 @@ TEST_EACH(any_layout_reads_the_same, layouts)
 }
 
 static const char *const mistakes[][2] = {
-    {HEAD CASES "{\"verdict\": \"green\"}\n  ]\n}\n", "r.json: cases[1].verdict: this is not one"},
-    {HEAD CASES "{\"verdict\": ", "r.json:6:16: not valid JSON"},
-    {HEAD CASES "]\n}\n", "r.json:6:5: not valid JSON"},
-    {HEAD CASES "{\"verdict\": \"pass\"}\n", "not valid JSON"},
+    {HEAD CASES "{\"verdict\": \"green\"\n    }\n  ]\n}\n", "r.json: cases[1].verdict: this is not one"},
+    {HEAD CASES "{\"verdict\": ", "r.json:7:16: not valid JSON"},
+    {HEAD CASES "]\n}\n", "r.json:7:5: not valid JSON"},
+    {HEAD CASES "{\"verdict\": \"pass\"\n    }\n", "not valid JSON"},
     {HEAD ",\n  \"cases\": []\n}\n", "r.json: this result has no cases"},
 };
 

@@ -60,15 +60,15 @@ static const struct trend_change *only_change(void)
 static const struct {
     const char *unit;
     enum direction better;
-    double level, factor;
     enum tristate regressed;
+    double level, factor;
     const char *words;
 } steps[] = {
-    {"tok/s", HIGHER_IS_BETTER, 120, 0.9, STATED_TRUE, "it 120 tok/s -> 108 tok/s"},
-    {"tok/s", HIGHER_IS_BETTER, 120, 1.1, STATED_FALSE, "%), better"},
-    {"J", LOWER_IS_BETTER, 0.004, 2, STATED_TRUE, "it 0.00400 J -> 0.00800 J"},
-    {"ms", LOWER_IS_BETTER, 5e6, 1.1, STATED_TRUE, "%), slower"},
-    {"ms", LOWER_IS_BETTER, 5e6, 0.9, STATED_FALSE, "%), faster"},
+    {"tok/s", HIGHER_IS_BETTER, STATED_TRUE, 120, 0.9, "it 120 tok/s -> 108 tok/s"},
+    {"tok/s", HIGHER_IS_BETTER, STATED_FALSE, 120, 1.1, "%), better"},
+    {"J", LOWER_IS_BETTER, STATED_TRUE, 0.004, 2, "it 0.00400 J -> 0.00800 J"},
+    {"ms", LOWER_IS_BETTER, STATED_TRUE, 5e6, 1.1, "%), slower"},
+    {"ms", LOWER_IS_BETTER, STATED_FALSE, 5e6, 0.9, "%), faster"},
 };
 
 TEST_EACH(a_step_is_placed_sized_and_judged_by_its_metric, steps)

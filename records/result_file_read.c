@@ -44,13 +44,20 @@ static bool take_whole(const char *path, const struct buffer *text, struct resul
     return taken;
 }
 
-/* The cases of one device have the same. */
-static void share_environment(struct case_result *judged, const struct case_result *previous)
+static void share_if_equal(json_t **member, json_t *previous)
 {
-    if (json_equal(judged->environment, previous->environment)) {
-        json_decref(judged->environment);
-        judged->environment = json_incref(previous->environment);
+    if (json_equal(*member, previous)) {
+        json_decref(*member);
+        *member = json_incref(previous);
     }
+}
+
+/* Neighbours are often of one device or one model, and a merge changes none of these. */
+static void share_with_previous(struct case_result *judged, const struct case_result *previous)
+{
+    share_if_equal(&judged->environment, previous->environment);
+    share_if_equal(&judged->side.facts, previous->side.facts);
+    share_if_equal(&judged->side.workload.shapes, previous->side.workload.shapes);
 }
 
 /* Indentation is half of the text, and the parser is slow over it. No string has a line break. */
@@ -86,8 +93,8 @@ static bool take_case(const struct buffer *text, struct saved_text *place, case_
     if (can_be_copied)
         judged->saved = (struct saved_text){place->folder, place->offset, length,
                                             crc32_z(0, (const Bytef *)start, length)};
-    if (cases->count > 1)
-        share_environment(judged, judged - 1);
+    if (place->folder && cases->count > 1)
+        share_with_previous(judged, judged - 1);
     place->offset += length;
     return true;
 }
@@ -149,6 +156,14 @@ bool result_read_shard(const char *folder, struct result *result, struct error *
     return read_result(folder, folder, result, error);
 }
 
+/* The cases of a sweep follow one another, with the same model. */
+static void share_graph(json_t *views, const json_t *previous)
+{
+    json_t *graph = json_object_get(previous, "graph");
+    if (json_equal(json_object_get(views, "graph"), graph))
+        json_object_set(views, "graph", graph);
+}
+
 static void set_views(struct side_result *side, json_t *views)
 {
     if (side && json_is_object(views)) {
@@ -171,6 +186,8 @@ bool result_read_views(const char *folder, struct result *result, struct error *
             json_object_get(json_object_get(document, "cases"), or_empty(judged->entry.id));
         set_views(&judged->side, json_object_get(sides, side_name(SIDE_NEW)));
         set_views(judged->against, json_object_get(sides, side_name(SIDE_OLD)));
+        if (i > 0)
+            share_graph(judged->side.views, judged[-1].side.views);
     }
     json_decref(document);
     free(path);

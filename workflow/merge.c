@@ -10,6 +10,7 @@
 #include "workflow/run_baseline.h"
 #include "workflow/run_start.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 
 /* Each that reads holds the text of a whole result. */
@@ -26,6 +27,12 @@ struct writing {
     struct out_folder *out;
     struct error errors[1 + COPIERS]; /* the first is that of the reports */
 };
+
+/* Each step runs on other threads, which cannot use what the last one freed. */
+static void give_back_free_memory(void)
+{
+    malloc_trim(0);
+}
 
 static bool claim_out(const char *const *folders, size_t count, struct out_folder *out,
                       struct error *error)
@@ -87,6 +94,7 @@ static void join_runs(struct reading *reading, struct merged_run *merged)
     for (size_t i = 0; i < reading->runs.count; i++)
         merged->folders[runs[i].manifest.shard->index] = runs[i].folder;
     parallel_for(READERS, load_runs, reading);
+    give_back_free_memory();
     shards_join(runs, reading->runs.count, &merged->manifest, &merged->result);
     reference_name_unused(&merged->result, reading->baseline, &merged->manifest.config_cases);
     overview_finish(&merged->result);
@@ -105,9 +113,11 @@ bool merge_start(const char *const *folders, size_t count, struct out_folder *ou
     for (size_t i = 0; i < reading.runs.count; i++)
         shard_run_release(&reading.runs.items[i]);
     free(reading.runs.items);
+    give_back_free_memory();
     bool started = is_one_run && run_start(out, &merged->manifest, reading.baseline, NULL,
                                            &(struct run_options){0}, error);
     run_baseline_free(reading.baseline);
+    give_back_free_memory();
     return started;
 }
 

@@ -78,7 +78,8 @@ static json_t *parse_unindented(struct span text)
 /* Moves `place` on to the end of the case. */
 static bool take_case(const struct buffer *text, struct saved_text *place, case_list *cases)
 {
-    const char *start = text->data + place->offset, *end = memmem(start, text->length - place->offset, END_OF_CASE, strlen(END_OF_CASE));
+    const char *start = text->data + place->offset,
+               *end = memmem(start, text->length - place->offset, END_OF_CASE, strlen(END_OF_CASE));
     if (!end)
         return false;
     size_t length = (size_t)(end - start) + strlen(END_OF_CASE);

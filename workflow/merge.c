@@ -59,9 +59,9 @@ static bool open_runs(struct reading *reading, const char *const *folders, size_
             reading->runs.count--;
         }
     }
-    return reading->runs.count > 0 ||
-           fail_input(error,
-                      "all shards are missing; give the --out of each 'perfgate run --shard'");
+    if (reading->runs.count == 0)
+        fail_input(error, "all shards are missing; give the --out of each 'perfgate run --shard'");
+    return reading->runs.count > 0;
 }
 
 /* Compatible shards had the same one, so any whole copy will do. */

@@ -85,7 +85,8 @@ static const char *const layouts[] = {
     HEAD CASES "{\"id\": \"b\", \"verdict\": \"fail\"} ], \"filter\": \"f\"}",
     HEAD ", \"filter\": \"f\", \"cases\": [{\"verdict\": \"pass\"} , {\"id\": \"b\", "
          "\"verdict\": \"fail\"}]}",
-    HEAD ", \"notes\": {\"x\": 1" CASES "{\"verdict\": \"pass\"\n    }]}, \"filter\": \"f\", \"cases\": "
+    HEAD ", \"notes\": {\"x\": 1" CASES
+         "{\"verdict\": \"pass\"\n    }]}, \"filter\": \"f\", \"cases\": "
          "[{\"verdict\": \"pass\"}, {\"id\": \"b\", \"verdict\": \"fail\"}]}",
 };
 
@@ -103,7 +104,8 @@ TEST_EACH(any_layout_reads_the_same, layouts)
 }
 
 static const char *const mistakes[][2] = {
-    {HEAD CASES "{\"verdict\": \"green\"\n    }\n  ]\n}\n", "r.json: cases[1].verdict: this is not one"},
+    {HEAD CASES "{\"verdict\": \"green\"\n    }\n  ]\n}\n",
+     "r.json: cases[1].verdict: this is not one"},
     {HEAD CASES "{\"verdict\": ", "r.json:7:16: not valid JSON"},
     {HEAD CASES "]\n}\n", "r.json:7:5: not valid JSON"},
     {HEAD CASES "{\"verdict\": \"pass\"\n    }\n", "not valid JSON"},

@@ -21,8 +21,9 @@ benchmarks:
       encode: {pattern: 'encode ([0-9.]+) ms', unit: ms}
       speed: {pattern: '([0-9.]+) img/s', unit: img/s, better: higher}
     gates:
-      latency: off                              # a whole launch, with Python's start
-      encode: {budget: 50ms}                    # a ceiling
-      speed: {max_regression: 5%, budget: 20}   # a fall of 5%, and a floor
+      latency: off             # a whole launch, with Python's start
+      encode: {budget: 50ms}   # a ceiling
+      speed: {budget: 20}      # a floor, in img/s
+    # With against: or a baseline, each metric also fails when it gets 3% worse.
 
 sampling: {max_time: 5s}

@@ -6,6 +6,7 @@ struct gate gate_find(const json_t *gates, const char *name)
     if (!settings || json_is_false(settings))
         return (struct gate){.is_off = settings != NULL};
     return (struct gate){.is_set = true,
+                         .is_implied = json_flag(settings, "implied"),
                          .max_regression =
                              optional_of(json_number_or(settings, "max_regression", NAN)),
                          .budget = optional_of(json_number_or(settings, "budget", NAN)),

@@ -7,6 +7,7 @@
 
 struct gate {
     bool is_set, is_off; /* neither, if the config does not mention it */
+    bool is_implied;     /* set only by another key, so it is owed only when its case is compared */
     struct optional max_regression;
     struct optional budget; /* in the metric's own unit; a floor where higher is better */
     const char *percentile; /* or NULL */

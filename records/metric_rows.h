@@ -12,7 +12,7 @@ METRIC(latency_per_output, .is_per_output = true,
        .title = "Latency per output", .short_title = "per output",
        .help = "The time for one unit of a model's output. The key per_output turns it on.",
        .needs = "the size of each inference's output, which the key per_output asks for",
-       .sampled = EACH_INFERENCE, .gating = GATED_IF_SET, .default_limit = 0.03)
+       .sampled = EACH_INFERENCE, .gating = SHOWN_IF_KNOWN, .default_limit = 0.03)
 
 #define TAIL(which, fraction)                                                                      \
     METRIC(which##_latency, .name = "tail_latency", .key = #which "_latency_ns",                   \

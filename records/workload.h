@@ -35,7 +35,7 @@ struct workload_description {
     char *output_unit;     /* what latency_per_output is the time of, such as "second of audio" */
     /* Declared metrics that are newer than this revision, and that it does not print. */
     string_list unprinted_metrics;
-    char *command, *timing, *package;
+    char *command, *timing, *package, *activity, *instrumentation, *compilation;
     char *fingerprint;    /* of all that could make it another workload */
     bool latency_is_mean; /* one of the two sides' programs states no median */
     bool is_static;       /* nothing ran; only the model's file was judged */

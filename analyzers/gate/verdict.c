@@ -93,8 +93,9 @@ static void add_check(struct case_result *judged, struct judgement judgement,
                       const struct reference *reference)
 {
     const struct detector *detector = judgement.detector;
-    bool is_owed = owed_check(&judgement, reference->kind == REFERENCE_FOUND ||
-                                              reference->kind == REFERENCE_MISSING),
+    bool is_compared = reference->kind == REFERENCE_FOUND || reference->kind == REFERENCE_MISSING;
+    judgement.gate.is_set &= is_compared || !judgement.gate.is_implied;
+    bool is_owed = owed_check(&judgement, is_compared),
          has_evidence = has_evidence_for(judgement.new_side, detector);
     if (!is_owed &&
         (detector->gating == GATED_IF_SET || (!has_evidence && detector->gating == SHOWN_IF_KNOWN)))

@@ -88,7 +88,7 @@ static json_t *gates_for(const struct builder *builder, const json_t *side)
         json_object_set_new(gates, name, gate);
     }
     if (json_has(side, "per_output") && !json_has(gates, latency_per_output_metric.name))
-        gate_turn_on(gates, latency_per_output_metric.name);
+        json_set_flag(json_member_object(gates, latency_per_output_metric.name), "implied", true);
     return gates;
 }
 

@@ -16,6 +16,7 @@ pytest_plugins = ["android.fixtures", "clones", "runtime_parts"]
 
 SPEED = {"pattern": "([0-9.]+) img/s", "unit": "img/s", "better": "higher"}
 ENERGY = {"pattern": "([0-9.]+) J", "unit": "J"}
+BOTH = {"speed": SPEED, "energy": ENERGY}
 # What a script prints is exact, and its own time and memory are not.
 STEADY = {"latency": False, "peak_memory": False}
 UNHURRIED = {"max_time": "60s"}
@@ -103,7 +104,7 @@ def test_a_waiver_accepts_a_fall_up_to_its_size(prints, up_to, status):
 
 @pytest.mark.parametrize("setting", ["gates.speed.max_regression=20%", "gates.speed=off"])
 def test_set_reaches_a_metrics_gate(prints, setting):
-    run = prints("108 img/s", "120 img/s", {"speed": SPEED}, flags=["--set", setting])
+    run = prints("108 img/s 1 J", "120 img/s 1 J", BOTH, flags=["--set", setting])
     assert run.status == 0, run
 
 
@@ -133,11 +134,11 @@ def test_a_value_that_cannot_be_read_is_an_error(prints, printed, words):
 
 
 def test_a_changed_declaration_is_measured_again_and_is_the_same_workload(prints):
-    first = prints("1 J 2 J", None, {"energy": ENERGY})
-    changed = "metrics.energy.pattern=(2) J"
+    first = prints("1 J idle=2", None, {"energy": ENERGY})
+    changed = "metrics.energy.pattern=idle=([0-9]+)"
     again = run_config(first.folder.parent / "perfgate.yaml", "--resume", "--set", changed)
     assert again.case["metrics"]["energy_j"]["median"] == 2, again
-    plain = prints("1 J 2 J", None, {})
+    plain = prints("1 J idle=2", None, {})
     assert plain.case["workload"]["fingerprint"] == again.case["workload"]["fingerprint"]
 
 
@@ -198,13 +199,11 @@ def request(clone, *revisions, gates=None):
     return clone.run()[0]
 
 
-BOTH = {"speed": SPEED, "energy": ENERGY}
-
-
 def test_a_metric_that_a_request_adds_passes_as_not_compared(clone):
     run = request(clone, ("9 img/s", {"speed": SPEED}), ("9 img/s 1 J", BOTH))
     assert (run.status, change(run, "speed")) == (0, 0), run
-    assert "not compared" in run.check("energy")["message"]
+    assert run.check("energy")["status"] == "not_checked"
+    assert "the other revision does not print it" in run.done.stdout
 
 
 def test_an_added_metric_keeps_its_budget(clone):
@@ -248,7 +247,9 @@ def sines(path, size):
     """Its work grows with its output, `y`."""
     steps = ["x", *(f"t{i}" for i in range(20)), "y"]
     nodes = b"".join(node("Sin", [before], after) for before, after in zip(steps, steps[1:]))
-    return write_model(path, nodes + node("ReduceMax", ["x"], "top"), {"top": [1], "y": [size]}, size)
+    return write_model(
+        path, nodes + node("ReduceMax", ["x"], "top"), {"top": [1], "y": [size]}, size
+    )
 
 
 def units_in_first_launch(run):
@@ -309,12 +310,22 @@ def test_the_other_runtimes_count_their_outputs(measure, models):
     )
     assert run.cases["litert"]["workload"]["output_shapes"]["0"][0] == 2, run
     for case in run.cases.values():
-        assert check_of(case, "latency_per_output")["status"] == "pass"
+        assert case["verdict"] == "pass"
+        assert "nothing to compare with" in check_of(case, "latency_per_output")["message"]
         metrics, size = case["metrics"], 1
         for length in case["workload"]["output_shapes"]["0"]:
             size *= length
         whole = metrics["latency_ns"]["median"]
         assert metrics["latency_per_output_ns"]["median"] == pytest.approx(whole / size, 0.3, 1)
+
+
+@pytest.mark.usefixtures("onnxruntime")
+def test_per_output_alone_gates_the_time_for_each_unit(measure, tmp_path):
+    model = sines(tmp_path / "a.onnx", 4000)
+    new, old = ({"values": rate, "unit": "second", "output": 1} for rate in (4000, 1000))
+    benchmark = {"model": model, "per_output": new, "against": {"per_output": old}, "trace": False}
+    run = measure(benchmark, gates=STEADY, sampling=UNHURRIED)
+    assert (run.status, failures(run)) == (1, ["latency_per_output"]), run
 
 
 def test_the_gate_for_each_unit_needs_the_unit(measure, model):

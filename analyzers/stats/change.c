@@ -9,7 +9,7 @@ static const double STORED_ERROR_RATE = 0.0005;
 
 double log_ratio(double new_value, double old_value)
 {
-    return log(new_value) - log(old_value);
+    return log(new_value / old_value);
 }
 
 static struct change unbounded(double log_estimate)

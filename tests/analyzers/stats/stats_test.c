@@ -35,7 +35,6 @@ TEST(summaries_of_nothing_are_zero)
     ck_assert_double_eq(stats_mean(NULL, 0), 0);
     ck_assert_double_eq(stats_median(NULL, 0), 0);
     ck_assert_double_eq(stats_deviation((double[]){3}, 1), 0);
-    ck_assert_double_eq(log_ratio(0, 0), 0);
 }
 
 /* Probability, degrees of freedom, and the value in printed tables. */

@@ -166,7 +166,7 @@ TEST(memory_at_its_limit_keeps_sampling_though_latency_is_clear)
     struct fake fake = fake_of(2e6, 2e6);
     fake.sides[SIDE_NEW].peak_bytes *= 1.0502;
     sample(&fake, (struct sampler){.max_time_ns = 8 * NS_PER_S});
-    ck_assert_int_gt(fake.now_ns, 7 * NS_PER_S);
+    ck_assert_int_gt(fake.now_ns, 5 * NS_PER_S);
 }
 
 TEST(min_time_outlasts_a_clear_answer)

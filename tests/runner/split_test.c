@@ -48,16 +48,17 @@ TEST(every_case_is_in_one_shard_however_many_there_are)
 
 TEST(past_durations_balance_and_an_unknown_case_counts_as_usual)
 {
-    struct case_result cases[] = {
-        {.entry.id = "a/host/threads=1", .duration_ns = 1e9},
-        {.entry.id = "a/host/threads=2", .duration_ns = 9e9},
-        {.entry.id = "a/host/threads=3", .duration_ns = 1e9},
-        {.entry.id = "a/host/threads=4", .duration_ns = 1e9},
-        {.entry.id = "a/host/threads=5", .duration_ns = 99e9, .verdict = VERDICT_ERROR},
-    };
-    const struct result past = {.cases = {cases, COUNT_OF(cases), COUNT_OF(cases)}};
+    const double seconds[] = {1, 9, 1, 1, 99};
+    struct result past = {0};
+    for (size_t i = 0; i < COUNT_OF(seconds); i++) {
+        struct case_result *earlier = vector_push(&past.cases);
+        set_format(&earlier->entry.id, "a/host/threads=%zu", i + 1);
+        earlier->duration_ns = seconds[i] * 1e9;
+        earlier->verdict = i == 4 ? VERDICT_ERROR : VERDICT_PASS;
+    }
     assert_json(share_of(FIVE, "/c.yaml", (struct shard){1, 2}, &past),
                 "{'ids': ['a/host/threads=2']}");
+    result_release(&past);
 }
 
 static const char *digest_of(const char *benchmark, const char *path)

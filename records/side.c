@@ -122,6 +122,12 @@ static void add_metrics(const void *record, json_t *object)
     json_t *metrics = metrics_with_plots(record),
            *latency = json_object_get(metrics, latency_metric.key);
     json_object_set_new(object, "metrics", metrics);
+    /* A side that was observed has these keys even where they are empty. */
+    const struct side_result *side = record;
+    if (side->facts)
+        json_member_object(object, "workload");
+    if (side->facts && side->trace_damage)
+        json_member_array(object, "slowest_operators");
     for (size_t i = 0; i < COUNT_OF(latency_plots); i++) {
         if (json_has(latency, latency_plots[i].in_summary))
             move_member(latency, latency_plots[i].in_summary, json_member_object(object, "plots"),
@@ -146,7 +152,7 @@ static const struct field side_fields[] = {
     {NESTED(side_result, tracing, FIELD_POINTER, tracing_cost_record)},
     {NESTED(side_result, trace_damage, FIELD_POINTER, damage_report_record)},
     {NESTED(side_result, plots, FIELD_RECORD, plot_record)},
-    {NESTED(side_result, slowest_operators, FIELD_LIST, slow_operator_record), .presence = ALWAYS},
+    {NESTED(side_result, slowest_operators, FIELD_LIST, slow_operator_record)},
     {NESTED(side_result, sustained, FIELD_LIST, sustained_point_record)},
     {0},
 };

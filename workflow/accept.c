@@ -36,7 +36,8 @@ static void release_hint(void *record)
     free(((struct accepted_run *)record)->blind_config);
 }
 
-const struct record_type accepted_run_record = {RECORD(accepted_run, run_fields), .release_more = release_hint};
+const struct record_type accepted_run_record = {RECORD(accepted_run, run_fields),
+                                                .release_more = release_hint};
 
 static bool is_where_it_was_written(const char *given, const struct run_origin *run)
 {

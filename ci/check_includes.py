@@ -20,6 +20,15 @@ MAY_INCLUDE = {
     "workflow": (*BELOW_WORKFLOW, "workflow/"),
     "cli": (*BELOW_WORKFLOW, "workflow/", "cli/"),
 }
+# A target's folder is its own, but for the runtimes and recorders that exist only for that target.
+TARGET_USERS = {
+    "runner/targets/adb/": (
+        "runner/recorders/android.h",
+        "runner/runtimes/android_app.c",
+        "runner/runtimes/benchmark_model.c",
+    ),
+}
+TARGET_FOLDER = re.compile(r"runner/targets/\w+/")
 WITHOUT_CYCLES = (
     "analyzers/inputs/",
     "analyzers/timeline/",
@@ -40,6 +49,15 @@ def is_allowed(layer: str, header: str) -> bool:
     return ".." not in header and header.startswith(MAY_INCLUDE.get(layer, ()))
 
 
+def is_private_to_a_target(header: str, user: Path) -> bool:
+    if header == "runner/recorders/android.h":
+        return user.parent != Path("runner/recorders")
+    folder = TARGET_FOLDER.match(header)
+    if not folder:
+        return False
+    return not str(user).startswith((folder[0], *TARGET_USERS.get(folder[0], ())))
+
+
 def violations(path: Path) -> Iterator[str]:
     layer = path.parts[0]
     for number, line in enumerate(path.read_text().splitlines(), 1):
@@ -50,6 +68,8 @@ def violations(path: Path) -> Iterator[str]:
         is_ours = opening == '"' or header.split("/")[0] in MAY_INCLUDE
         if is_ours and not is_allowed(layer, header):
             yield f"{path}:{number}: {layer}/ may not include {header}"
+        if layer != "tests" and is_private_to_a_target(header, path):
+            yield f"{path}:{number}: {header} is that target's own; ask through target.h"
 
 
 def dependencies(folder: Path) -> dict[str, set[str]]:

@@ -46,10 +46,16 @@ struct option {
     const char *const *choices;                 /* ends with NULL */
     void (*list_choices)(string_list *choices); /* in their place, for those of a registry */
     const struct option *fields;
+    const struct option *(*list_fields)(void); /* likewise */
     double least, most; /* of an integer or number; `least` also of a duration */
 };
 
 typedef VECTOR(struct option) option_list;
+
+static inline const struct option *option_fields(const struct option *section)
+{
+    return section->list_fields ? section->list_fields() : section->fields;
+}
 
 /* Appends the gates of the checks that are no metric's. */
 typedef void gate_lister(option_list *gates);

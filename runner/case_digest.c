@@ -198,14 +198,15 @@ static void add_side(struct buffer *out, const struct plan_case *planned, enum s
 
 struct sha256 case_digest(const struct plan_case *planned)
 {
-    static const char *const target_keys[] = {"type", "cpus", "fixed_performance", "probe"};
     struct buffer text = {0};
     buffer_printf(&text, "%s %d\n", planned->surroundings.hex, planned->is_unchanged);
     add_value(&text, planned->benchmark, "");
     add_value(&text, planned->gates, "");
     add_value(&text, planned->commits, "");
-    for (size_t i = 0; i < COUNT_OF(target_keys); i++)
-        add_value(&text, json_object_get(planned->target, target_keys[i]), "");
+    add_value(&text, json_object_get(planned->target, "type"), "");
+    add_value(&text, json_object_get(planned->target, "cpus"), "");
+    for (const char *const *key = target_of(planned->target)->measured_keys; key && *key; key++)
+        add_value(&text, json_object_get(planned->target, *key), "");
     for (enum side side = 0; side < planned->side_count; side++)
         add_side(&text, planned, side);
     return finish(&text);

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/interrupt.h"
+#include "base/progress.h"
 #include "runner/case_digest.h"
 #include "runner/launch/outputs.h"
 #include "runner/launch/tracing.h"
@@ -44,7 +45,7 @@ struct case_entry runner_describe_case(const struct plan_case *planned)
     set_text(&entry.title, planned->title);
     set_text(&entry.benchmark, json_text(planned->benchmark, "name"));
     set_text(&entry.target, planned->target_name);
-    if (planned->device->phone) {
+    if (device_has_serial(planned->device)) {
         set_text(&entry.device, planned->device->label);
         set_text(&entry.serial, planned->device->serial);
         set_text(&entry.settings, planned->settings);
@@ -54,16 +55,27 @@ struct case_entry runner_describe_case(const struct plan_case *planned)
     return entry;
 }
 
+static void release(struct device *device)
+{
+    struct error error = {0};
+    device->needs_release = false;
+    if (!device->target->release(device, &error))
+        progress_note("%s could not be put back as it was, so the next run there will do it: %s",
+                      device->label, error.message);
+}
+
 void runner_use_device(struct device **claimed, struct device *wanted)
 {
     if (*claimed == wanted)
         return;
-    if (*claimed && (*claimed)->phone)
-        (*claimed)->target->release(*claimed);
+    if (*claimed && (*claimed)->needs_release)
+        release(*claimed);
     *claimed = wanted;
+    if (!wanted || wanted->problem || !wanted->target->claim)
+        return;
     struct error error = {0};
-    if (wanted && !wanted->problem && wanted->target->claim &&
-        !wanted->target->claim(wanted, &error))
+    wanted->needs_release = true;
+    if (!wanted->target->claim(wanted, &error))
         wanted->problem = xstrdup(error.message);
 }
 

@@ -1,7 +1,5 @@
 #include "runner/config/farm.h"
 
-#include "runner/targets/adb/phone.h"
-
 #include <stdlib.h>
 
 size_t farm_shard_of(const json_t *target)
@@ -14,20 +12,22 @@ static bool check_serials(const struct config *config, const json_t *target, jso
                           struct error *error)
 {
     const json_t *serials = json_object_get(target, "serial");
+    const char *noun = target_of(target)->noun;
     if (json_array_size(serials) == 0 || json_has(target, "match"))
         return config_fail(config, target, error,
-                           "a target with a shard must know a missing phone; list its phones "
-                           "under serial, with no match");
+                           "a target with a shard must know a missing %s; list its %ss "
+                           "under serial, with no match",
+                           noun, noun);
     for (size_t i = 0; i < json_array_size(serials); i++) {
         const char *serial = json_text_at(serials, i);
         const json_t *owner = json_object_get(owners, serial);
         if (owner == target)
             return config_fail(config, json_array_get(serials, i), error,
-                               "the phone '%s' is listed twice; keep one", serial);
+                               "the %s '%s' is listed twice; keep one", noun, serial);
         if (owner && farm_shard_of(owner) != farm_shard_of(target))
             return config_fail(config, json_array_get(serials, i), error,
-                               "the phone '%s' is on shard %zu and on shard %zu; keep one", serial,
-                               farm_shard_of(owner), farm_shard_of(target));
+                               "the %s '%s' is on shard %zu and on shard %zu; keep one", noun,
+                               serial, farm_shard_of(owner), farm_shard_of(target));
         json_object_set_nocheck(owners, serial, (json_t *)target);
     }
     return true;
@@ -38,18 +38,18 @@ static bool check_target(const struct plan *plan, const struct plan_case *planne
 {
     const json_t *target = planned->target;
     size_t shard = farm_shard_of(target), count = plan->shard.count;
-    bool has_phones = target_of(target) == &adb_target;
+    bool is_remote = target_of(target)->is_remote;
     if (count > 0 && shard > count)
         return config_fail(plan->config, json_object_get(target, "shard"), error,
                            "the target '%s' is on shard %zu, and this run has only %zu; run more "
                            "shards, or correct it",
                            planned->target_name, shard, count);
-    if (count > 0 && has_phones && !shard)
+    if (count > 0 && is_remote && !shard)
         return config_fail(plan->config, target, error,
-                           "with --shard, the target '%s' must say where its phones are plugged "
+                           "with --shard, the target '%s' must say where its %ss are plugged "
                            "in; give it serial and shard",
-                           planned->target_name);
-    return !shard || !has_phones || check_serials(plan->config, target, owners, error);
+                           planned->target_name, target_of(target)->noun);
+    return !shard || !is_remote || check_serials(plan->config, target, owners, error);
 }
 
 bool farm_check(const struct plan *plan, struct error *error)
@@ -75,10 +75,9 @@ static struct device take_found(device_list *found, const char *serial, struct d
             return device;
         }
     }
-    /* When adb itself fails, its one device carries the reason. */
+    /* When the search itself fails, its one device carries the reason. */
     const char *reason = found->count > 0 ? found->items[0].problem : NULL;
     absent.serial = xstrdup(serial);
-    absent.phone = phone_new(absent.serial, absent.entry);
     absent.problem = xstrdup(reason ? reason : "it is plugged into another shard");
     return absent;
 }
@@ -87,7 +86,7 @@ void farm_discover(struct plan *plan, const char *target_name, const json_t *tar
 {
     const json_t *serials = json_object_get(target, "serial");
     const struct device absent = {
-        .target = &adb_target, .target_name = target_name, .entry = target};
+        .target = target_of(target), .target_name = target_name, .entry = target};
     device_list found = {0};
     if (plan->shard.count == 0 || plan->shard.index == farm_shard_of(target))
         devices_discover(&found, target_name, target);

@@ -14,7 +14,7 @@ bool farm_check(const struct plan *plan, struct error *error);
 
 /*
  * Append a device for each serial of a target that has a shard, whether or not it is there, and
- * named by the config. adb is asked only for the plan's own shard.
+ * named by the config. Devices are looked for only on the plan's own shard.
  */
 void farm_discover(struct plan *plan, const char *target_name, const json_t *target);
 

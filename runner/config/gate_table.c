@@ -135,6 +135,7 @@ bool gate_table_is_declared(const struct gate_table *table, const struct option 
 struct option gate_table_complete(const struct gate_table *table, const struct option *option)
 {
     struct option whole = *option;
+    whole.fields = option_fields(option);
     if ((option->flags & OPTION_OF_GATES) && option->type == OPTION_CHOICE)
         whole.choices = table->names.items;
     else if (option->flags & OPTION_OF_GATES)

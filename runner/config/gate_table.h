@@ -26,7 +26,7 @@ void gate_table_declare(struct gate_table *table, const char *name);
 /* Whether a gate of the table is there for a declared metric. */
 bool gate_table_is_declared(const struct gate_table *table, const struct option *gate);
 
-/* A copy, which has its fields or its choices also if the option is OPTION_OF_GATES. */
+/* A copy, which has its fields or its choices also where a registry gives them. */
 struct option gate_table_complete(const struct gate_table *table, const struct option *option);
 
 #endif

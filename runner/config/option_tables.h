@@ -4,6 +4,6 @@
 
 #include "runner/config/options.h"
 
-extern const struct option sampling_options[], waiver_options[], target_options[];
+extern const struct option sampling_options[], waiver_options[];
 
 #endif

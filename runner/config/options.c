@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "runner/config/option_tables.h"
+#include "runner/config/target_options.h"
 #include "runner/runtimes/runtime.h"
 
 /* clang-format off */
@@ -20,8 +21,9 @@ const struct option config_root = {
     .fields = FIELDS(
         {.key = "benchmarks", .type = OPTION_SECTION, .flags = OPTION_LIST,
          .fields = benchmark_options, .help = "What to measure. Only 'perfgate run' needs any."},
-        {.key = "targets", .type = OPTION_SECTION, .flags = OPTION_NAMED, .fields = target_options,
-         .fallback = "one local target, host", .help = "Where to measure, by name."},
+        {.key = "targets", .type = OPTION_SECTION, .flags = OPTION_NAMED,
+         .list_fields = target_options, .fallback = "one local target, host",
+         .help = "Where to measure, by name."},
         {.key = "sampling", .type = OPTION_SECTION, .fields = sampling_options,
          .help = "How long to measure."},
         {.key = "gates", .type = OPTION_SECTION, .flags = OPTION_OF_GATES,

@@ -87,7 +87,8 @@ static struct node *assign_in_section(const struct override *override, struct no
 
     struct node **slot = take_slot(override, mapping, &path, false);
     const struct node *key = slot[-1];
-    const struct option *field = section->fields ? option_find(section->fields, key->text) : NULL;
+    const struct option *fields = option_fields(section);
+    const struct option *field = fields ? option_find(fields, key->text) : NULL;
     /* An unknown key is reported later, with those of the file. */
     *slot = assign(override, *slot, field ? field : &(struct option){0}, path);
     return *slot ? mapping : NULL;

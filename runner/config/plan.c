@@ -360,7 +360,7 @@ static struct plan_case copy_for(const struct plan_case *original, struct device
 
 static void discover(struct plan *plan, const struct plan_case *planned)
 {
-    if (farm_shard_of(planned->target) && target_of(planned->target) == &adb_target)
+    if (farm_shard_of(planned->target) && target_of(planned->target)->is_remote)
         farm_discover(plan, planned->target_name, planned->target);
     else
         devices_discover(&plan->devices, planned->target_name, planned->target);

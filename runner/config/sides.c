@@ -2,10 +2,10 @@
 
 #include "base/clock.h"
 #include "runner/config/options.h"
+#include "runner/config/target_options.h"
 #include "runner/probe/inputs.h"
 #include "runner/runtimes/runtime.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 
 #define DEFAULT_TIMEOUT_NS (60 * NS_PER_S)
@@ -212,7 +212,6 @@ bool sides_check_target(const struct config *config, const struct plan_case *pla
                         struct error *error)
 {
     const json_t *rate = json_object_get(planned->benchmark, "rate");
-    bool is_local = target_of(planned->target) == &local_target;
     for (size_t i = 0; i < planned->side_count; i++) {
         const json_t *side = planned->sides[i];
         if (runtime_of(side)->runs_nothing != runtime_of(planned->benchmark)->runs_nothing)
@@ -226,22 +225,12 @@ bool sides_check_target(const struct config *config, const struct plan_case *pla
                                runtime_of(side)->name);
         if (!check_metrics(config, planned, side, error))
             return false;
-        if (is_local && (json_has(side, "apk") || json_has(side, "package")))
-            return config_fail(
-                config, planned->benchmark, error,
-                "an app needs a phone, and the target '%s' is local; give it a target of type adb",
-                planned->target_name);
+        if ((json_has(side, "apk") || json_has(side, "package")) &&
+            !target_options_check_app(config, planned->benchmark, planned->target_name,
+                                      planned->target, error))
+            return false;
     }
-    const char *key;
-    json_t *value;
-    json_object_foreach (is_local ? (json_t *)planned->target : NULL, key, value) {
-        if (strcmp(key, "type") != 0 && strcmp(key, "shard") != 0 &&
-            (strcmp(key, "cpus") != 0 || isalpha((unsigned char)*json_string_value(value))))
-            return config_fail(config, value, error,
-                               "this %s is for phones; give the target type: adb",
-                               strcmp(key, "cpus") ? "key" : "name for CPUs");
-    }
-    return true;
+    return target_options_check(config, planned->target, error);
 }
 
 bool sides_build(const struct config *config, const json_t *chosen, struct plan_case *planned,

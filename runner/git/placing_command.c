@@ -240,7 +240,7 @@ void placing_move_command(struct placing *placing)
         place_word(placing, "command", word);
     json_object_foreach (json_object_get(side, "env"), name, word)
         place_word(placing, "env", word);
-    if (!target_of(placing->planned->target)->deliver) {
+    if (!target_of(placing->planned->target)->is_remote) {
         place_inherited(placing);
         place_python_sources(placing, &sources);
     }

@@ -73,11 +73,11 @@ static json_t *given_keys(const struct config *config, const struct plan_case *p
 static void check_fits(const struct plan_case *planned, const json_t *side, struct error *mismatch)
 {
     const struct runtime *then = runtime_of(side);
-    bool needs_phone = json_has(side, "apk") || json_has(side, "package");
+    bool is_app = json_has(side, "apk") || json_has(side, "package");
     if (then->runs_nothing != runtime_of(planned->benchmark)->runs_nothing ||
         (json_has(planned->benchmark, "rate") && !runtime_takes(then, "rate")) ||
         !side_gives_metrics(side, planned->benchmark) ||
-        (needs_phone && !target_of(planned->target)->deliver))
+        (is_app && !target_of(planned->target)->runs_apps))
         fail_input(mismatch,
                    "its runtime, %s, cannot be measured as this case is; add today's entry under a "
                    "new name, and remove the old one in a later change",

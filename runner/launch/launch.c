@@ -273,7 +273,7 @@ bool launch_load(struct launch *launch, struct error *error)
     buffer_add_text(&orders, buffer_text(&workload->orders));
     if (launch->purpose == LAUNCH_TRACED || launch->purpose == LAUNCH_PLACEMENT)
         buffer_printf(&orders, "set trace 1\n%s",
-                      workload->device->phone ? "set mark_clock 1\n" : "");
+                      workload->device->target->needs_clock_marks ? "set mark_clock 1\n" : "");
     if (launch->purpose == LAUNCH_PLACEMENT)
         buffer_add_text(&orders, "set builtin_kernels 1\n");
     if (launch->purpose == LAUNCH_OUTPUTS)

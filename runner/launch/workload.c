@@ -115,7 +115,7 @@ bool workload_check_runtime(const struct config *config, const struct plan_case 
     const json_t *keys = planned->sides[side];
     /* Which library a phone needs is known only once it is asked. */
     if (!runtime_of(keys)->package || json_has(keys, "library") ||
-        target_of(planned->target)->deliver)
+        target_of(planned->target)->is_remote)
         return true;
     char *version = library_find_version(keys, "", error);
     bool added = version != NULL;

@@ -53,7 +53,7 @@ static void free_recording(void *state)
 
 static void *start(struct recording_order order, struct error *error)
 {
-    struct phone *phone = order.workload->device->phone;
+    struct phone *phone = phone_of(order.workload->device);
     if (!*json_text(phone->facts, "recorder")) {
         fail_system(error, "the phone has neither perfetto nor atrace");
         return NULL;

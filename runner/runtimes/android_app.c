@@ -38,7 +38,7 @@ static struct app_run describe(const struct workload *workload)
 static bool install(const struct workload *workload, struct error *error)
 {
     const struct app_run app = describe(workload);
-    return app_install(workload->device->phone, &app, error);
+    return app_install(phone_of(workload->device), &app, error);
 }
 
 static bool run_once(struct launch *launch, struct error *error)

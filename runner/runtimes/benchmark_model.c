@@ -87,7 +87,7 @@ static void add_flags(struct workload *workload)
 static bool install_apk(const struct workload *workload, struct error *error)
 {
     return app_install(
-        workload->device->phone,
+        phone_of(workload->device),
         &(struct app_run){.package = PACKAGE, .apk = workload->apk, .compilation = "speed"}, error);
 }
 

@@ -4,7 +4,7 @@
 #include "base/sha256.h"
 #include "runner/config/sides.h"
 #include "runner/runtimes/store.h"
-#include "runner/targets/adb/phone.h"
+#include "runner/targets/target.h"
 
 #include <dirent.h>
 #include <stdlib.h>
@@ -17,21 +17,24 @@ char *library_find_version(const json_t *side, const char *platform, struct erro
     return built_for_it ? built_for_it : store_find(runtime_of(side), platform, wanted, error);
 }
 
-/* With no AAR added, the wheel's is tried: a board may load it, and a phone says why it cannot. */
+static const char *platform_of(const struct device *device)
+{
+    return device->target->platform ? device->target->platform(device) : "";
+}
+
+/* With none added for the device's platform, the host's is tried, since a board may load it. */
 static char *find_added(const struct workload *workload, struct error *error)
 {
-    const struct phone *phone = workload->device->phone;
-    const char *platform = phone ? phone_abi(phone) : "";
+    const struct device *device = workload->device;
+    const char *platform = platform_of(device);
     char *version = library_find_version(workload->side, platform, &(struct error){0});
     if (!version) {
         struct error missing = {0};
-        version = library_find_version(workload->side, "", phone ? &missing : error);
-        if (missing.kind && workload->runtime->package->build)
-            fail_input(error, "%s", workload->runtime->package->on_android);
-        else if (missing.kind)
-            fail_input(
-                error, "%s %s has not been added for %s; run 'perfgate runtimes add' on its AAR",
-                workload->runtime->name, json_text(workload->side, "runtime_version"), platform);
+        version = library_find_version(workload->side, "",
+                                       device->target->explain_missing_library ? &missing : error);
+        if (missing.kind)
+            device->target->explain_missing_library(
+                device, workload->runtime, json_text(workload->side, "runtime_version"), error);
         platform = "";
     }
     if (!version)
@@ -93,8 +96,7 @@ void library_list_files(const json_t *side, const struct device *device, string_
     if (!runtime_of(side)->package)
         return;
     char *library = json_has(side, "library") ? xstrdup(json_text(side, "library"))
-                    : device->phone           ? find_for_platform(side, phone_abi(device->phone))
-                                              : NULL;
+                                              : find_for_platform(side, platform_of(device));
     library = library ? library : find_for_platform(side, "");
     string_list own = {0};
     if (library) {
@@ -106,14 +108,11 @@ void library_list_files(const json_t *side, const struct device *device, string_
     strings_release(&own);
 }
 
-static bool check_phone(const struct workload *workload, const char *library, struct error *error)
+static bool check_loads(const struct workload *workload, const char *library, struct error *error)
 {
-    const struct phone *phone = workload->device->phone;
-    struct error misfit = {0};
-    if (!phone || phone_check_binary(phone, library, &misfit))
-        return true;
-    return fail_input(error, "%.*s; %s", (int)strcspn(misfit.message, ";"), misfit.message,
-                      workload->runtime->package->on_android);
+    const struct target *target = workload->device->target;
+    return !target->check_library ||
+           target->check_library(workload->device, workload->runtime, library, error);
 }
 
 bool library_configure(struct workload *workload, bool with_companions, struct error *error)
@@ -130,7 +129,7 @@ bool library_configure(struct workload *workload, bool with_companions, struct e
     const struct runtime_package *package = workload->runtime->package;
     char *folder = path_parent(library);
     char *main = package->build ? path_join(folder, package->in_wheel) : xstrdup(library);
-    bool found = sha256_of_file(main, &digest, error) && check_phone(workload, main, error) &&
+    bool found = sha256_of_file(main, &digest, error) && check_loads(workload, main, error) &&
                  workload_deliver(workload, &files, &paths, error);
     if (found) {
         json_set_text(workload->description, "library_sha256", digest.hex);

@@ -1,4 +1,4 @@
-/* The file into which a runtime writes its own profile, on the host or on a phone. */
+/* The file into which a runtime writes its own profile, on the host or on a remote device. */
 #ifndef PERFGATE_RUNNER_RUNTIMES_OWN_PROFILE_H
 #define PERFGATE_RUNNER_RUNTIMES_OWN_PROFILE_H
 
@@ -9,7 +9,7 @@ struct own_profile {
     const char *suffix; /* of its name in the run folder */
     char *there;        /* its path on the device */
     char *scratch;      /* a local folder */
-    struct phone *phone;
+    const struct device *device;
 };
 
 bool own_profile_init(struct own_profile *profile, const struct device *device, const char *suffix,

@@ -8,16 +8,14 @@ enum { MOST_THROTTLED_IN_A_ROW = 4, MOST_READINGS = 400 };
 bool attempt_read_conditions(struct device *device, bool waits, struct conditions *conditions,
                              struct error *error)
 {
-    if (!device->target->conditions)
-        return true;
-    json_t *reading = device->target->conditions(device, waits, error);
-    bool read = reading && record_take(&conditions_record, reading, conditions, error);
-    json_decref(reading);
-    return read;
+    return !device->target->conditions ||
+           device->target->conditions(device, waits, conditions, error);
 }
 
 static bool read_conditions(struct case_run *run, bool waits, bool *throttled, struct error *error)
 {
+    if (!run->device->target->conditions)
+        return true;
     int64_t start_ns = clock_now_ns();
     struct conditions now = {0};
     bool read = attempt_read_conditions(run->device, waits, &now, error);
@@ -50,7 +48,7 @@ bool attempt(struct case_run *run, enum heat_rule rule, round_of_launches *round
              struct error *error)
 {
     const struct target *target = run->device->target;
-    if (!target->conditions)
+    if (!target->conditions && !target->recover)
         return round(context, error);
     const struct case_samples before = run->samples;
     for (int hot_rounds = 0; hot_rounds < MOST_THROTTLED_IN_A_ROW;) {
@@ -61,7 +59,8 @@ bool attempt(struct case_run *run, enum heat_rule rule, round_of_launches *round
                    round(context, &failure) && read_conditions(run, false, &throttled, &failure);
         if (ran && (!throttled || rule == HEAT_IS_EXPECTED))
             return true;
-        if (!ran && (interrupted() || !target->recover(run->device, &failure))) {
+        if (!ran &&
+            (interrupted() || !target->recover || !target->recover(run->device, &failure))) {
             *error = failure;
             return false;
         }
@@ -72,7 +71,7 @@ bool attempt(struct case_run *run, enum heat_rule rule, round_of_launches *round
         run->set_aside_ns = set_aside_ns + clock_now_ns() - start_ns;
     }
     return fail_system(error,
-                       "the phone throttled in %d launches in a row, each started cool; cool it "
+                       "the %s throttled in %d launches in a row, each started cool; cool it "
                        "better, or pace the benchmark with rate",
-                       MOST_THROTTLED_IN_A_ROW);
+                       target->noun, MOST_THROTTLED_IN_A_ROW);
 }

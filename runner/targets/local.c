@@ -70,6 +70,8 @@ static bool start_probe(struct device *device, struct child *probe, enum child_e
 
 const struct target local_target = {
     .type = "local",
+    .noun = "host",
+    .options = (const struct option[]){{0}},
     .recorder = &host_recorder,
     .discover = discover,
     .describe = describe,

@@ -1,19 +1,18 @@
 #include "runner/targets/target.h"
 
-#include "base/buffer.h"
-#include "runner/targets/adb/phone.h"
-
 #include <stdlib.h>
 
-static const struct target *const targets[] = {&local_target, &adb_target};
+extern const struct target adb_target;
+
+const struct target *const target_types[] = {&local_target, &adb_target, NULL};
 
 const struct target *target_of(const json_t *entry)
 {
-    for (size_t i = 0; i < COUNT_OF(targets); i++) {
-        if (json_text_is(entry, "type", targets[i]->type))
-            return targets[i];
+    for (size_t i = 0; target_types[i]; i++) {
+        if (json_text_is(entry, "type", target_types[i]->type))
+            return target_types[i];
     }
-    return &local_target;
+    return target_types[0];
 }
 
 static void extend_label(struct device *device, const char *more)
@@ -29,7 +28,7 @@ void devices_discover(device_list *devices, const char *target_name, const json_
     const struct target *target = target_of(entry);
     target->discover((struct device){.target = target, .target_name = target_name, .entry = entry},
                      devices);
-    /* One phone may serve two targets, such as its big and its little cores. */
+    /* One device may serve two targets, such as its big and its little cores. */
     for (size_t i = first; i < devices->count; i++) {
         for (size_t earlier = 0; earlier < first; earlier++) {
             if (strcmp(devices->items[i].label, devices->items[earlier].label) == 0)
@@ -44,7 +43,8 @@ void devices_release(device_list *devices)
         free(devices->items[i].label);
         free(devices->items[i].serial);
         free(devices->items[i].problem);
-        phone_free(devices->items[i].phone);
+        if (devices->items[i].state)
+            devices->items[i].target->free_state(devices->items[i].state);
     }
     free(devices->items);
     *devices = (device_list){0};

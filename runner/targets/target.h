@@ -1,24 +1,30 @@
-/* A kind of place where workloads run, and the devices of that kind. */
+/*
+ * A kind of place where workloads run, and the devices of that kind. Other code asks a target what
+ * it can do, and never which one it is.
+ */
 #ifndef PERFGATE_RUNNER_TARGETS_TARGET_H
 #define PERFGATE_RUNNER_TARGETS_TARGET_H
 
+#include "base/buffer.h"
 #include "base/child.h"
 #include "base/json.h"
-#include "base/strings.h"
+#include "formats/option.h"
+#include "records/samples.h"
 
 struct launch;
-struct phone;
 struct recorder;
+struct runtime;
 
-/* The host, or one phone, as one entry of `targets` sees it. */
+/* The host, or one remote machine, as one entry of `targets` sees it. */
 struct device {
     const struct target *target;
     const char *target_name;
     const json_t *entry; /* NULL for the host of a config with no targets */
     char *label;         /* in the ids of its cases */
-    char *serial;        /* "" for the host */
+    char *serial;        /* "" for the host, and for what only says that no device was found */
     char *problem;       /* why it cannot be used, with the remedy; or NULL */
-    struct phone *phone; /* NULL unless it is one */
+    bool needs_release;  /* `claim` was called, whether or not it succeeded */
+    void *state;         /* the target's own; NULL for a device that it did not find */
 };
 
 typedef VECTOR(struct device) device_list;
@@ -30,9 +36,36 @@ struct delivery {
     bool keeps_layout;      /* files under the last one's folder keep their place below it */
 };
 
+/* What `perfgate devices` needs of a target. Each is given only devices with no problem. */
+struct diagnostics {
+    const char *transcript_name; /* in the bundle */
+    /* Change an entry of `targets` so that it refuses no device that can run at all. */
+    void (*allow_all)(json_t *entry);
+    /* Add the facts that users are shown. False if a run with no allowances would refuse it. */
+    bool (*list)(const struct device *device, json_t *listed, struct error *refusal);
+    /* Append what `list` added, as text that follows the serial. */
+    void (*add_text)(struct buffer *out, const json_t *listed);
+    /* All that is known of it, for a bug report. The caller releases it. */
+    json_t *(*facts)(const struct device *device);
+    bool (*records_memory)(const struct device *device);
+    /* Append each call over the link to the buffer from now on; with NULL, stop. */
+    void (*keep_transcript)(struct device *device, struct buffer *transcript);
+};
+
+/* A device with a problem is given only to `describe`, `platform` and `release`. */
 struct target {
     const char *type;
+    const char *noun; /* for one of its devices in a message, such as "phone" */
+    /* Its keys beyond type, shard and cpus. Targets that share a key give it the same type. */
+    const struct option *options;
+    /* Optional. Those keys that change what is measured, so that a kept case must match them. */
+    const char *const *measured_keys;
     const struct recorder *recorder;
+    bool is_remote;         /* its devices have serials, and work beside each other */
+    bool runs_apps;         /* a side with `apk` or `package` */
+    bool names_cpus;        /* `cpus` may be a word, such as big */
+    bool needs_clock_marks; /* the probe must mark its clock in the recorder's trace */
+
     /* Append the devices that `seed` stands for: at least one, if only to carry a problem. */
     void (*discover)(struct device seed, device_list *devices);
     /* Add the facts that must match for stored timings to be comparable. */
@@ -43,27 +76,47 @@ struct target {
     bool (*start_probe)(struct device *device, struct child *probe, enum child_errors errors,
                         struct error *error);
 
-    /* The rest is for devices that are reached over a link, and NULL for the host. */
+    /* A remote target has all of these, and the host none. */
 
-    /* Take the device for ourselves, and set it up. Release it even on failure. */
+    const char *work_folder; /* where a launch may write a file to be fetched */
+    void (*free_state)(void *state);
+    /* Take the device for ourselves, and set it up. */
     bool (*claim)(struct device *device, struct error *error);
-    void (*release)(struct device *device);
+    /* Put it back as it was. What this cannot undo, the next claim must. */
+    bool (*release)(struct device *device, struct error *error);
     /* Copy files there, and append the path of each. */
     bool (*deliver)(struct device *device, const struct delivery *delivery, string_list *paths,
                     struct error *error);
+    /* Move a file from there to the host. If there is none, succeed and write nothing. */
+    bool (*fetch)(const struct device *device, const char *from, const char *to,
+                  struct error *error);
     /* Run the workload's arguments once, with no probe. */
     bool (*run_program)(struct launch *launch, struct error *error);
-    /* Heat, battery and clocks: {throttled, ...}. With `waits`, once it is fit to run. NULL on
-     * failure. */
-    json_t *(*conditions)(struct device *device, bool waits, struct error *error);
+    /* Under which name the store keeps runtimes' libraries for it; "" for the host's own. */
+    const char *(*platform)(const struct device *device);
+    /* Fail, with the remedy, if it cannot load a runtime's library. */
+    bool (*check_library)(const struct device *device, const struct runtime *runtime,
+                          const char *path, struct error *error);
+    /* Say how to get a runtime that the store lacks, both for its platform and for the host. */
+    void (*explain_missing_library)(const struct device *device, const struct runtime *runtime,
+                                    const char *version, struct error *error);
     /* Note that a probe's replies stopped with no word of its end. */
     void (*blame_link)(struct device *device);
-    /* After a failure: whether the link was to blame, and is back, so that another try makes sense.
-     */
+    /* After a failure: true if the link was to blame and is back, so that another try may work. */
     bool (*recover)(struct device *device, struct error *failure);
+
+    /* These are optional. */
+
+    /* Fill in heat, battery and clocks, or on failure nothing. With `waits`, once it is cool. */
+    bool (*conditions)(struct device *device, bool waits, struct conditions *conditions,
+                       struct error *error);
+    const struct diagnostics *diagnostics;
 };
 
-extern const struct target local_target, adb_target;
+/* Ends with NULL. The first is the default. */
+extern const struct target *const target_types[];
+
+extern const struct target local_target;
 
 /* The target that a config's entry names; with no entry, the local host. */
 const struct target *target_of(const json_t *entry);
@@ -71,6 +124,11 @@ const struct target *target_of(const json_t *entry);
 /* Append the devices of one entry of `targets`, with labels that differ from all in the list. */
 void devices_discover(device_list *devices, const char *target_name, const json_t *entry);
 void devices_release(device_list *devices);
+
+static inline bool device_has_serial(const struct device *device)
+{
+    return *device->serial != '\0';
+}
 
 /* The probe that was built with this perfgate. The caller frees the path. */
 char *own_probe_path(void);

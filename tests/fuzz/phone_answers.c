@@ -20,10 +20,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
     devices_discover(&devices, "phones", entry);
     require(devices.count > 0);
     for (size_t i = 0; i < devices.count; i++) {
-        const struct phone *phone = devices.items[i].phone;
+        const struct phone *phone = phone_of(&devices.items[i]);
         if (devices.items[i].problem)
             continue;
-        phone_check_fitness(phone, phone->facts, &(struct error){0});
+        phone_check_fitness(phone, &phone->surveyed, &(struct error){0});
         phone_check_binary(phone, "answer", &(struct error){0});
         free(phone_pinned_cpus(phone, &(struct error){0}));
     }

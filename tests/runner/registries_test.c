@@ -2,6 +2,8 @@
 #include "analyzers/detectors/gate_keys.h"
 #include "runner/config/options.h"
 #include "runner/config/reference.h"
+#include "runner/config/target_options.h"
+#include "runner/recorders/recorder.h"
 #include "runner/runtimes/runtime.h"
 #include "runner/targets/target.h"
 #include "tests/support/unit.h"
@@ -37,14 +39,47 @@ TEST(each_runtime_is_complete_and_can_be_chosen)
     }
 }
 
-TEST(each_type_of_target_is_complete)
+static void check_remote_operations(const struct target *target)
 {
-    const struct option *type =
-        option_find(option_find(config_root.fields, "targets")->fields, "type");
-    for (const char *const *choice = type->choices; *choice; choice++) {
-        const struct target *target = target_of(unit_json(unit_printf("{'type': '%s'}", *choice)));
-        ck_assert_str_eq(target->type, *choice);
-        ck_assert(target->describe && target->start_probe);
+    const bool given[] = {target->work_folder,   target->free_state,
+                          target->claim,         target->release,
+                          target->deliver,       target->fetch,
+                          target->run_program,   target->platform,
+                          target->check_library, target->explain_missing_library,
+                          target->blame_link,    target->recover};
+    for (size_t i = 0; i < COUNT_OF(given); i++)
+        ck_assert_msg(given[i] == target->is_remote, "%s: remote operation %zu", target->type, i);
+    const struct diagnostics *diagnostics = target->diagnostics;
+    ck_assert(!diagnostics ||
+              (target->is_remote && diagnostics->transcript_name && diagnostics->allow_all &&
+               diagnostics->list && diagnostics->add_text && diagnostics->facts &&
+               diagnostics->records_memory && diagnostics->keep_transcript));
+}
+
+static void check_target_keys(const struct target *target)
+{
+    for (const struct option *own = target->options; own->key; own++) {
+        const struct option *read = option_find(target_options(), own->key);
+        ck_assert_msg(read && read->type == own->type && read->flags == own->flags &&
+                          read->choices == own->choices,
+                      "%s reads %s differently from another target", target->type, own->key);
+    }
+    for (const char *const *key = target->measured_keys; key && *key; key++)
+        ck_assert_ptr_nonnull(option_find(target->options, *key));
+}
+
+TEST(each_type_of_target_is_complete_and_can_be_chosen)
+{
+    for (const struct target *const *each = target_types; *each; each++) {
+        const struct target *target = *each;
+        ck_assert_ptr_eq(target_of(unit_json(unit_printf("{'type': '%s'}", target->type))), target);
+        ck_assert(target->noun && target->options && target->discover && target->describe &&
+                  target->pinned_cpus && target->start_probe);
+        const struct recorder *recorder = target->recorder;
+        ck_assert(recorder && recorder->start && recorder->observer && recorder->finish &&
+                  recorder->free);
+        check_remote_operations(target);
+        check_target_keys(target);
     }
 }
 

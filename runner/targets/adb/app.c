@@ -49,7 +49,7 @@ static bool start(struct launch *launch, const struct app_run *app, char **since
     struct buffer script = {0};
     compose_start(app, launch->workload->timeout_ns, &script);
     struct adb_call call = {.extra_ns = launch->workload->timeout_ns};
-    bool ended = adb_script(&launch->workload->device->phone->link, script.data, &call, error);
+    bool ended = adb_script(&phone_of(launch->workload->device)->link, script.data, &call, error);
     struct span output = {call.output.data, call.output.length};
     char *pid = value_of(output, "\npid=");
     *since = value_of(output, "since=");
@@ -102,7 +102,7 @@ static bool call_logcat(const struct launch *launch, const char *since, struct a
     script_add(&script, "logcat -v threadtime -T %w%s", since, call->has_enough ? "" : " -d");
     if (*pid)
         script_add(&script, " --pid=%w", pid);
-    bool called = adb_script(&launch->workload->device->phone->link, script.data, call, error);
+    bool called = adb_script(&phone_of(launch->workload->device)->link, script.data, call, error);
     buffer_release(&script);
     return called;
 }
@@ -161,8 +161,8 @@ static bool stop(struct launch *launch, struct error *error)
     script_add(&script, "grep VmHWM /proc/%w/status 2>/dev/null\n",
                *json_text(launch->facts, "pid") ? json_text(launch->facts, "pid") : "none");
     undo_run(&script, "2-running-app");
-    bool stopped =
-        adb_do(&launch->workload->device->phone->link, "stop the app", script.data, &status, error);
+    bool stopped = adb_do(&phone_of(launch->workload->device)->link, "stop the app", script.data,
+                          &status, error);
     struct span text = {status.data, status.length};
     int64_t kib;
     if (span_take_through(&text, "VmHWM:") && span_take_integer(&text, &kib) && kib < INT32_MAX)
@@ -180,6 +180,6 @@ bool app_run_once(struct launch *launch, const struct app_run *app, struct error
     free(since);
     launch->last_run = (struct interval){start_ns, clock_now_ns() - start_ns};
     struct error stopping = {0};
-    bool stopped = launch->workload->device->phone->link.broken || stop(launch, &stopping);
+    bool stopped = phone_of(launch->workload->device)->link.broken || stop(launch, &stopping);
     return ran && (stopped || fail_system(error, "%s", stopping.message));
 }

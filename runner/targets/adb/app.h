@@ -3,6 +3,7 @@
 #define PERFGATE_RUNNER_TARGETS_ADB_APP_H
 
 #include "runner/launch/launch.h"
+#include "runner/targets/adb/phone.h"
 
 struct app_run {
     const char *package;

@@ -2,6 +2,7 @@
 #include "runner/targets/adb/phone.h"
 
 #include "base/file.h"
+#include "runner/runtimes/runtime.h"
 
 #include <elf.h>
 
@@ -64,4 +65,23 @@ bool phone_check_binary(const struct phone *phone, const char *path, struct erro
                  check_elf(phone, path_name(path), content, error);
     file_unmap(&content);
     return loads;
+}
+
+bool phone_check_library(const struct device *device, const struct runtime *runtime,
+                         const char *path, struct error *error)
+{
+    struct error misfit = {0};
+    return phone_check_binary(phone_of(device), path, &misfit) ||
+           fail_input(error, "%.*s; %s", (int)strcspn(misfit.message, ";"), misfit.message,
+                      runtime->package->on_android);
+}
+
+void phone_explain_missing_library(const struct device *device, const struct runtime *runtime,
+                                   const char *version, struct error *error)
+{
+    if (runtime->package->build)
+        fail_input(error, "%s", runtime->package->on_android);
+    else
+        fail_input(error, "%s %s has not been added for %s; run 'perfgate runtimes add' on its AAR",
+                   runtime->name, version, device->target->platform(device));
 }

@@ -6,6 +6,8 @@
 #include "base/progress.h"
 #include "base/units.h"
 
+#include <math.h>
+
 #define DEFAULT_COOL_DOWN_NS (300 * NS_PER_S)
 /* The reading after one launch also serves before the next. */
 #define FRESH_NS NS_PER_S
@@ -21,16 +23,16 @@ const char conditions_script[] =
     "done\n"
     "echo thermal=; dumpsys thermalservice 2>/dev/null; echo battery=; dumpsys battery; true";
 
-static void read_clocks(struct span output, json_t *reading)
+static void read_clocks(struct span output, struct conditions *conditions)
 {
     int64_t now_khz, cap_khz;
     for (struct span governor; span_take_through(&output, "clock=");) {
         if (!span_take_integer(&output, &now_khz) || !span_take_integer(&output, &cap_khz) ||
             !span_take_word(&output, &governor))
             continue;
-        json_array_append_new(json_member_array(reading, "khz"), json_integer(now_khz));
-        json_array_append_new(json_member_array(reading, "cap_khz"), json_integer(cap_khz));
-        json_array_append_new(json_member_array(reading, "governors"), json_printable(governor));
+        *vector_push(&conditions->khz) = (double)now_khz;
+        *vector_push(&conditions->cap_khz) = (double)cap_khz;
+        strings_take(&conditions->governors, xprintf("%.*s", SPAN_ARGS(governor)));
     }
 }
 
@@ -40,54 +42,48 @@ static bool number_after(struct span text, const char *label, double *value)
 }
 
 /* The first list is a cache of the last events. An absent sensor may read 0. */
-static void read_heat(struct span output, json_t *reading)
+static void read_heat(struct span output, struct conditions *conditions)
 {
     double status, celsius, type, hottest = 0;
     if (number_after(output, "Thermal Status:", &status))
-        json_set_whole(reading, "thermal_status", status);
+        conditions->thermal_status = optional_of(round(status));
     span_take_through(&output, "Current temperatures from HAL:");
     for (struct span line; span_take_line(&output, &line);) {
         if (number_after(line, "Temperature{mValue=", &celsius) &&
             number_after(line, "mType=", &type) && (type == SENSOR_CPU || type == SENSOR_SKIN))
             hottest = MAX(hottest, celsius);
     }
-    if (hottest > 0 || json_has(reading, "battery_celsius"))
-        json_set_real(reading, "celsius",
-                      hottest > 0 ? hottest : json_number(reading, "battery_celsius"));
+    conditions->celsius = hottest > 0 ? optional_of(hottest) : conditions->battery_celsius;
 }
 
-static void read_battery(struct span output, json_t *reading)
+static void read_battery(struct span output, struct conditions *conditions)
 {
     double level, scale, tenths;
     if (!span_take_through(&output, "\nbattery=") || span_contains(output, "present: false"))
         return;
     if (number_after(output, "  level:", &level) && number_after(output, "  scale:", &scale) &&
         scale > 0)
-        json_set_whole(reading, "battery_percent", 100 * level / scale);
+        conditions->battery_percent = optional_of(round(100 * level / scale));
     if (number_after(output, "  temperature:", &tenths))
-        json_set_real(reading, "battery_celsius", tenths / 10);
+        conditions->battery_celsius = optional_of(tenths / 10);
 }
 
-json_t *conditions_parse(struct span output)
+void conditions_parse(struct span output, struct conditions *conditions)
 {
-    json_t *reading = json_object();
-    read_clocks(output, reading);
-    read_battery(output, reading);
-    read_heat(output, reading);
-    return reading;
+    record_release(&conditions_record, conditions);
+    read_clocks(output, conditions);
+    read_battery(output, conditions);
+    read_heat(output, conditions);
 }
 
 /* With no thermal service, the sign is a cap on a clock that is lower than at the survey. */
-static bool is_throttled(const struct phone *phone, const json_t *reading)
+static bool is_throttled(const struct phone *phone)
 {
-    if (json_has(reading, "thermal_status"))
-        return json_number(reading, "thermal_status") > 0;
-    const json_t *caps = json_object_get(reading, "cap_khz"),
-                 *first_caps = json_object_get(phone->facts, "cap_khz");
-    for (size_t i = 0;
-         i < json_array_size(caps) && json_array_size(caps) == json_array_size(first_caps); i++) {
-        if (json_number_value(json_array_get(caps, i)) <
-            json_number_value(json_array_get(first_caps, i)))
+    if (phone->latest.thermal_status.is_set)
+        return phone->latest.thermal_status.value > 0;
+    const series *caps = &phone->latest.cap_khz, *first_caps = &phone->surveyed.cap_khz;
+    for (size_t i = 0; i < caps->count && caps->count == first_caps->count; i++) {
+        if (caps->items[i] < first_caps->items[i])
             return true;
     }
     return false;
@@ -98,10 +94,9 @@ static bool take_reading(struct phone *phone, struct error *error)
     struct buffer output = {0};
     bool taken = adb_do(&phone->link, "read its temperature", conditions_script, &output, error);
     if (taken) {
-        json_decref(phone->last_reading);
-        phone->last_reading = conditions_parse((struct span){output.data, output.length});
-        json_set_flag(phone->last_reading, "throttled", is_throttled(phone, phone->last_reading));
-        phone->last_reading_ns = clock_now_ns();
+        conditions_parse((struct span){output.data, output.length}, &phone->latest);
+        phone->latest.throttled = is_throttled(phone) ? STATED_TRUE : STATED_FALSE;
+        phone->latest_ns = clock_now_ns();
     }
     buffer_release(&output);
     return taken;
@@ -111,9 +106,9 @@ static bool wait_until_cool(struct phone *phone, struct error *error)
 {
     double limit_ns = json_number_or(phone->entry, "cool_down", DEFAULT_COOL_DOWN_NS);
     int64_t end_ns = clock_now_ns() + (int64_t)limit_ns;
-    for (int64_t pause_ns = FIRST_PAUSE_NS; json_flag(phone->last_reading, "throttled");
+    for (int64_t pause_ns = FIRST_PAUSE_NS; phone->latest.throttled == STATED_TRUE;
          pause_ns = MIN(2 * pause_ns, LONGEST_PAUSE_NS)) {
-        double celsius = json_number(phone->last_reading, "celsius");
+        double celsius = phone->latest.celsius.value;
         if (clock_now_ns() >= end_ns)
             return fail_system(error,
                                "the phone is hot (%.0f C) and still throttled after %s; give it "
@@ -128,13 +123,15 @@ static bool wait_until_cool(struct phone *phone, struct error *error)
     return true;
 }
 
-json_t *phone_conditions(struct phone *phone, bool waits, struct error *error)
+bool phone_conditions(struct phone *phone, bool waits, struct conditions *conditions,
+                      struct error *error)
 {
-    bool is_fresh =
-        waits && phone->last_reading && clock_now_ns() - phone->last_reading_ns < FRESH_NS;
-    if ((!is_fresh && !take_reading(phone, error)) ||
-        (waits && !(wait_until_cool(phone, error) &&
-                    phone_check_fitness(phone, phone->last_reading, error))))
-        return NULL;
-    return json_deep_copy(phone->last_reading);
+    bool is_fresh = waits && phone->latest_ns && clock_now_ns() - phone->latest_ns < FRESH_NS;
+    if (!is_fresh && !take_reading(phone, error))
+        return false;
+    if (waits &&
+        !(wait_until_cool(phone, error) && phone_check_fitness(phone, &phone->latest, error)))
+        return false;
+    record_copy(&conditions_record, &phone->latest, conditions);
+    return true;
 }

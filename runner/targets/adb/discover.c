@@ -58,7 +58,7 @@ static char *problem_of(const char *state)
 static void add_phone(device_list *found, struct device seed, const char *serial, const char *state)
 {
     seed.serial = xstrdup(serial);
-    seed.phone = phone_new(seed.serial, seed.entry);
+    seed.state = phone_new(seed.serial, seed.entry);
     seed.problem = problem_of(state);
     *vector_push(found) = seed;
 }
@@ -69,8 +69,8 @@ static void survey_one(void *context, size_t index)
     struct error error = {0};
     for (int i = 0; i < TRIES && !device->problem; i++) {
         error = (struct error){0};
-        device->phone->link.broken = false;
-        if (phone_survey(device->phone, &error))
+        phone_of(device)->link.broken = false;
+        if (phone_survey(phone_of(device), &error))
             return;
     }
     if (!device->problem)
@@ -80,7 +80,7 @@ static void survey_one(void *context, size_t index)
 /* "Pixel 8" becomes pixel-8. */
 static char *slug_of(const struct device *device)
 {
-    const char *model = json_text(device->phone->facts, "model");
+    const char *model = json_text(phone_of(device)->facts, "model");
     struct buffer slug = {0};
     for (const char *at = model; *at; at++) {
         if (isalnum((unsigned char)*at))
@@ -96,10 +96,10 @@ static void label_all(device_list *found)
 {
     for (size_t i = 0; i < found->count; i++) {
         struct device *device = &found->items[i];
-        const char *model = json_text(device->phone->facts, "model");
+        const char *model = json_text(phone_of(device)->facts, "model");
         size_t namesakes = 0;
         for (size_t other = 0; other < found->count; other++)
-            namesakes += json_text_is(found->items[other].phone->facts, "model", model);
+            namesakes += json_text_is(phone_of(&found->items[other])->facts, "model", model);
         char *slug = slug_of(device);
         device->label =
             *model && namesakes > 1 ? xprintf("%s-%s", slug, device->serial) : xstrdup(slug);
@@ -116,7 +116,7 @@ static void move_matching(device_list *found, const char *match, device_list *de
         const struct device *device = &found->items[i];
         bool matches = !pattern || device->problem ||
                        pattern_find(pattern, span_of(device->serial)) ||
-                       pattern_find(pattern, span_of(json_text(device->phone->facts, "model")));
+                       pattern_find(pattern, span_of(json_text(phone_of(device)->facts, "model")));
         *vector_push(matches ? devices : &others) = *device;
     }
     free(found->items);

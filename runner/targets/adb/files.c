@@ -169,3 +169,22 @@ bool phone_pull(struct phone *phone, const char *from, int64_t size, const char 
     free(whole);
     return pulled;
 }
+
+/* It is moved aside first, so that it cannot be mistaken for the next launch's. */
+bool phone_fetch(const struct device *device, const char *from, const char *to, struct error *error)
+{
+    struct phone *phone = phone_of(device);
+    char *taken = xprintf("%s.taken", from);
+    struct buffer script = {0};
+    struct adb_call call = {0};
+    script_add(&script, "mv %w %w && stat -c %s %w", from, taken, "%s", taken);
+    bool fetched = adb_script(&phone->link, script.data, &call, error);
+    struct span answer = {call.output.data, call.output.length};
+    int64_t size;
+    if (fetched && call.status == 0 && span_take_integer(&answer, &size))
+        fetched = phone_pull(phone, taken, size, to, error);
+    buffer_release(&call.output);
+    buffer_release(&script);
+    free(taken);
+    return fetched;
+}

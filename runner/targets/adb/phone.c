@@ -3,7 +3,6 @@
 
 #include "base/clock.h"
 #include "base/cpus.h"
-#include "base/progress.h"
 #include "runner/recorders/recorder.h"
 
 #include <stdlib.h>
@@ -34,24 +33,36 @@ void phone_free(struct phone *phone)
     free(phone->delivered.items);
     json_decref(phone->facts);
     json_decref(phone->installed);
-    json_decref(phone->last_reading);
+    record_release(&conditions_record, &phone->surveyed);
+    record_release(&conditions_record, &phone->latest);
     free(phone->probe);
     free(phone);
 }
 
+static void free_state(void *state)
+{
+    phone_free(state);
+}
+
+static const char *platform(const struct device *device)
+{
+    return phone_of(device) ? phone_abi(phone_of(device)) : "";
+}
+
 static char *pinned_cpus(const struct device *device, struct error *error)
 {
-    return phone_pinned_cpus(device->phone, error);
+    return phone_pinned_cpus(phone_of(device), error);
 }
 
 /* A probe corrects the CPUs with what it observes. */
 static void describe(const struct device *device, json_t *environment)
 {
-    if (!device->phone)
+    if (device_has_serial(device))
+        json_set_text(environment, "serial", device->serial);
+    if (!phone_of(device))
         return;
-    const json_t *facts = device->phone->facts;
+    const json_t *facts = phone_of(device)->facts;
     json_set_text(environment, "device", json_text(facts, "model"));
-    json_set_text(environment, "serial", device->serial);
     json_set_text(environment, "system", json_text(facts, "fingerprint"));
     json_copy_member(environment, facts, "api");
     if (json_flag(device->entry, "fixed_performance"))
@@ -71,61 +82,73 @@ static bool claim(struct device *device, struct error *error)
 {
     /* Recovering claims it too. */
     struct error failure = {0};
-    return (phone_check_fitness(device->phone, device->phone->facts, &failure) &&
-            phone_claim(device->phone, &failure)) ||
-           phone_recover(device->phone, &failure) || fail_system(error, "%s", failure.message);
+    return (phone_check_fitness(phone_of(device), &phone_of(device)->surveyed, &failure) &&
+            phone_claim(phone_of(device), &failure)) ||
+           phone_recover(phone_of(device), &failure) || fail_system(error, "%s", failure.message);
 }
 
-static void release(struct device *device)
+static bool release(struct device *device, struct error *error)
 {
-    struct error error = {0};
-    if (!phone_release(device->phone, &error))
-        progress_note("%s could not be put back as it was, so the next run there will do it: %s",
-                      device->label, error.message);
+    return phone_release(phone_of(device), error);
 }
 
 static bool deliver(struct device *device, const struct delivery *delivery, string_list *paths,
                     struct error *error)
 {
-    return phone_deliver(device->phone, delivery, paths, error);
+    return phone_deliver(phone_of(device), delivery, paths, error);
 }
 
-static json_t *conditions(struct device *device, bool waits, struct error *error)
+static bool read_conditions(struct device *device, bool waits, struct conditions *conditions,
+                            struct error *error)
 {
-    return phone_check_lock(device->phone, error) ? phone_conditions(device->phone, waits, error)
-                                                  : NULL;
+    return phone_check_lock(phone_of(device), error) &&
+           phone_conditions(phone_of(device), waits, conditions, error);
 }
 
 static void blame_link(struct device *device)
 {
-    device->phone->link.broken = true;
+    phone_of(device)->link.broken = true;
 }
 
 static bool recover(struct device *device, struct error *failure)
 {
     /* A workload that hung would spoil the next case. This also finds a link that hung. */
-    if (!device->phone->link.broken)
-        adb_do(&device->phone->link, "end the workload", end_workloads_script, NULL,
+    if (!phone_of(device)->link.broken)
+        adb_do(&phone_of(device)->link, "end the workload", end_workloads_script, NULL,
                &(struct error){0});
-    if (phone_recover(device->phone, failure))
+    if (phone_recover(phone_of(device), failure))
         return true;
-    if (device->phone->link.broken && !device->problem)
+    if (phone_of(device)->link.broken && !device->problem)
         device->problem = xstrdup(failure->message);
     return false;
 }
 
 const struct target adb_target = {
     .type = "adb",
+    .noun = "phone",
+    .options = adb_options,
+    .measured_keys = CHOICES("fixed_performance", "probe"),
     .recorder = &phone_recorder,
+    .is_remote = true,
+    .runs_apps = true,
+    .names_cpus = true,
+    .needs_clock_marks = true,
     .discover = phones_discover,
     .describe = describe,
     .pinned_cpus = pinned_cpus,
     .start_probe = phone_start_probe,
+    .work_folder = PHONE_FOLDER "/work",
+    .free_state = free_state,
     .claim = claim,
     .release = release,
     .deliver = deliver,
+    .fetch = phone_fetch,
     .run_program = phone_run_program,
-    .conditions = conditions,
+    .platform = platform,
+    .check_library = phone_check_library,
+    .explain_missing_library = phone_explain_missing_library,
     .blame_link = blame_link,
     .recover = recover,
+    .conditions = read_conditions,
+    .diagnostics = &adb_diagnostics,
 };

@@ -25,7 +25,7 @@ struct phone {
     const json_t *entry;
     /*
      * From survey.c: model, api, fingerprint, machine, abis [], loaders [], clusters [] {cpus,
-     * max_khz} from the slowest, recorder, is_emulator, is_eng_build, and the keys of a reading.
+     * max_khz} from the slowest, recorder, is_emulator, and is_eng_build.
      */
     json_t *facts;
     struct child lock;
@@ -35,18 +35,27 @@ struct phone {
     json_t *installed; /* from a package to the path of the APK that we installed last */
     char *probe;       /* its path there, once delivered */
     int reconnections;
-    json_t *last_reading; /* of its conditions, and when */
-    int64_t last_reading_ns;
+    struct conditions surveyed, latest;
+    int64_t latest_ns; /* when those were read; 0 if never */
 };
 
 /* Borrows the serial and the entry, which may be NULL. */
 struct phone *phone_new(const char *serial, const json_t *entry);
 void phone_free(struct phone *phone); /* takes NULL */
 
+/* NULL for a device that adb did not list. */
+static inline struct phone *phone_of(const struct device *device)
+{
+    return device->state;
+}
+
 static inline int phone_api(const struct phone *phone)
 {
     return json_int_or(phone->facts, "api", 0);
 }
+
+extern const struct option adb_options[];
+extern const struct diagnostics adb_diagnostics;
 
 /* discover.c. What adb lists, or with a seed's entry what it selects, each surveyed. */
 void phones_discover(struct device seed, device_list *devices);
@@ -55,16 +64,16 @@ void phones_discover(struct device seed, device_list *devices);
 bool phone_survey(struct phone *phone, struct error *error);
 /* Fails, with the remedy, for a phone whose timings would mislead and that the entry does not
  * allow. */
-bool phone_check_fitness(const struct phone *phone, const json_t *reading, struct error *error);
+bool phone_check_fitness(const struct phone *phone, const struct conditions *conditions,
+                         struct error *error);
 char *phone_pinned_cpus(const struct phone *phone, struct error *error);
 
-/*
- * conditions.c. A reading: battery_percent, battery_celsius, thermal_status, celsius, throttled,
- * and for each CPU khz [], cap_khz [] and governors []. What the phone does not tell is absent.
- */
+/* conditions.c. What the phone does not tell stays unset. */
 extern const char conditions_script[];
-json_t *conditions_parse(struct span output);
-json_t *phone_conditions(struct phone *phone, bool waits, struct error *error);
+/* Replace `conditions` with what the script printed. */
+void conditions_parse(struct span output, struct conditions *conditions);
+bool phone_conditions(struct phone *phone, bool waits, struct conditions *conditions,
+                      struct error *error);
 
 /* claim.c. Claiming locks it, undoes what a killed run left, and sets its modes. */
 bool phone_claim(struct phone *phone, struct error *error);
@@ -92,9 +101,15 @@ bool phone_deliver(struct phone *phone, const struct delivery *delivery, string_
 bool phone_redeliver(struct phone *phone, struct error *error);
 bool phone_pull(struct phone *phone, const char *from, int64_t size, const char *to,
                 struct error *error);
+bool phone_fetch(const struct device *device, const char *from, const char *to,
+                 struct error *error);
 
 /* binaries.c. Fails for an ELF file that the phone cannot load, and says what to use instead. */
 bool phone_check_binary(const struct phone *phone, const char *path, struct error *error);
+bool phone_check_library(const struct device *device, const struct runtime *runtime,
+                         const char *path, struct error *error);
+void phone_explain_missing_library(const struct device *device, const struct runtime *runtime,
+                                   const char *version, struct error *error);
 
 /* programs.c */
 bool phone_start_probe(struct device *device, struct child *probe, enum child_errors errors,

@@ -40,7 +40,7 @@ bool phone_start_probe(struct device *device, struct child *probe, enum child_er
                        struct error *error)
 {
     (void)errors;
-    struct phone *phone = device->phone;
+    struct phone *phone = phone_of(device);
     if (!phone->probe && !deliver_probe(phone, error))
         return false;
     struct buffer script = {0}, greeting = {0};
@@ -86,7 +86,7 @@ static bool compose(const struct launch *launch, struct buffer *script, struct e
     json_object_foreach (json_object_get(workload->side, "env"), name, value)
         script_add(script, " %w=%w", name, json_string_value(value));
     buffer_add_char(script, ' ');
-    if (!add_pinning(workload->device->phone, script, error))
+    if (!add_pinning(phone_of(workload->device), script, error))
         return false;
     script_add(script, "sh -c %w sh",
                "start=$EPOCHREALTIME; \"$@\" & wait $!; status=$?;"
@@ -137,7 +137,7 @@ bool phone_run_program(struct launch *launch, struct error *error)
     struct buffer script = {0};
     struct adb_call call = {.extra_ns = workload->timeout_ns};
     if (compose(launch, &script, error) &&
-        adb_script(&workload->device->phone->link, script.data, &call, error)) {
+        adb_script(&phone_of(workload->device)->link, script.data, &call, error)) {
         if (call.was_cut)
             launch->log.passed_limit = ADB_OUTPUT_LIMIT;
         bool has_times =

@@ -137,7 +137,8 @@ bool phone_survey(struct phone *phone, struct error *error)
     bool answered = adb_do(&phone->link, "ask what it is", script, &output, error);
     if (answered) {
         json_decref(phone->facts);
-        phone->facts = conditions_parse((struct span){output.data, output.length});
+        phone->facts = json_object();
+        conditions_parse((struct span){output.data, output.length}, &phone->surveyed);
         read_survey((struct span){output.data, output.length}, phone->facts);
     }
     buffer_release(&output);
@@ -155,9 +156,10 @@ static bool is_allowed(const struct phone *phone, const char *what)
     return false;
 }
 
-bool phone_check_fitness(const struct phone *phone, const json_t *reading, struct error *error)
+bool phone_check_fitness(const struct phone *phone, const struct conditions *conditions,
+                         struct error *error)
 {
-    double battery = json_number_or(reading, "battery_percent", 100);
+    double battery = optional_or(conditions->battery_percent, 100);
     if (phone_api(phone) < OLDEST_API)
         return fail_system(error, "its API level is %d; perfgate needs %d or later",
                            phone_api(phone), OLDEST_API);
@@ -183,22 +185,22 @@ bool phone_check_fitness(const struct phone *phone, const json_t *reading, struc
 /* "big" is all but the slowest cluster, since the fastest is often a single core. */
 char *phone_pinned_cpus(const struct phone *phone, struct error *error)
 {
-    const char *wish = json_text(phone->entry, "cpus");
-    if (!*wish || is_digit(*wish))
-        return xstrdup(wish);
+    const char *wanted = json_text(phone->entry, "cpus");
+    if (!*wanted || is_digit(*wanted))
+        return xstrdup(wanted);
     const json_t *clusters = json_object_get(phone->facts, "clusters");
     size_t count = json_array_size(clusters);
     if (count == 0 || json_number(json_array_get(clusters, count - 1), "max_khz") == 0) {
         fail_system(error,
                     "it does not tell its cores' speeds, so '%s' is unknown; give cpus as numbers",
-                    wish);
+                    wanted);
         return NULL;
     }
-    size_t first = strcmp(wish, "little") == 0 ? 0
-                   : strcmp(wish, "big") == 0  ? MIN(1, count - 1)
-                                               : count - 1;
+    size_t first = strcmp(wanted, "little") == 0 ? 0
+                   : strcmp(wanted, "big") == 0  ? MIN(1, count - 1)
+                                                 : count - 1;
     struct buffer list = {0};
-    for (size_t i = first; i < (strcmp(wish, "little") == 0 ? 1 : count); i++) {
+    for (size_t i = first; i < (strcmp(wanted, "little") == 0 ? 1 : count); i++) {
         buffer_separate(&list, ",");
         buffer_add_text(&list, json_text(json_array_get(clusters, i), "cpus"));
     }

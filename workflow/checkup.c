@@ -1,4 +1,4 @@
-#include "cli/checkup.h"
+#include "workflow/checkup.h"
 
 #include "analyzers/cases/measured.h"
 #include "analyzers/cases/review.h"
@@ -7,7 +7,6 @@
 #include "base/secrets.h"
 #include "base/units.h"
 #include "runner/runner.h"
-#include "runner/targets/adb/phone.h"
 
 #include <stdlib.h>
 
@@ -32,9 +31,12 @@ static bool try_pushing(struct device *device, const char *folder, json_t *steps
     struct error error = {0};
     struct delivery delivery = {0};
     string_list paths = {0};
-    strings_take(&delivery.paths, path_join(folder, "phone's facts.json"));
-    bool pushed = json_write_file(delivery.paths.items[0], device->phone->facts, &error) &&
-                  phone_deliver(device->phone, &delivery, &paths, &error);
+    json_t *facts = device->target->diagnostics->facts(device);
+    /* The quote and the space in its name are part of the check. */
+    strings_take(&delivery.paths, xprintf("%s/%s's facts.json", folder, device->target->noun));
+    bool pushed = json_write_file(delivery.paths.items[0], facts, &error) &&
+                  device->target->deliver(device, &delivery, &paths, &error);
+    json_decref(facts);
     strings_release(&delivery.paths);
     strings_release(&paths);
     return add_step(steps, "push a file", pushed, error.message);
@@ -67,7 +69,7 @@ static void try_measuring(const struct plan *plan, const struct plan_case *plann
     if (add_step(steps, "time a program", is_timed, is_timed ? "" : or_empty(judged.entry.error)) &&
         add_step(steps, "record a trace", !*untraced, untraced)) {
         add_evidence_step(steps, "see scheduling", &judged, "thread_oversubscription");
-        if (phone_api(planned->device->phone) >= PERFETTO_API)
+        if (planned->device->target->diagnostics->records_memory(planned->device))
             add_evidence_step(steps, "see memory", &judged, "allocation_spike");
     }
     record_release(&case_result_record, &judged);
@@ -83,17 +85,18 @@ json_t *checkup_run(const struct plan *plan, const struct plan_case *planned, co
         return steps;
 
     struct buffer transcript = {0};
-    device->phone->link.transcript = &transcript;
+    const struct diagnostics *diagnostics = device->target->diagnostics;
+    diagnostics->keep_transcript(device, &transcript);
     progress_status("%s: checking", device->label);
     bool claimed = folder_create(folder, &claiming) && device->target->claim(device, &claiming);
     if (add_step(steps, "lock and set up", claimed, claiming.message) &&
         try_pushing(device, folder, steps))
         try_measuring(plan, planned, folder, steps);
-    bool released = phone_release(device->phone, &releasing);
+    bool released = device->target->release(device, &releasing);
     add_step(steps, "put back", released, releasing.message);
-    device->phone->link.transcript = NULL;
+    diagnostics->keep_transcript(device, NULL);
 
-    char *path = path_join(folder, "adb.log");
+    char *path = path_join(folder, diagnostics->transcript_name);
     secrets_redact(&transcript);
     file_write(path, (struct span){transcript.data, transcript.length}, &(struct error){0});
     buffer_release(&transcript);

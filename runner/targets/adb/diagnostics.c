@@ -1,0 +1,80 @@
+/* What `perfgate devices` shows and checks of a phone. */
+#include "runner/targets/adb/phone.h"
+
+static void allow_all(json_t *entry)
+{
+    for (const struct option *option = adb_options; option->key; option++) {
+        for (size_t i = 0; strcmp(option->key, "allow") == 0 && option->choices[i]; i++)
+            json_array_append_new(json_member_array(entry, "allow"),
+                                  json_string(option->choices[i]));
+    }
+}
+
+static const char *evidence_of(const struct phone *phone)
+{
+    if (json_text_is(phone->facts, "recorder", "perfetto"))
+        return "perfetto: operators, scheduling and memory";
+    if (json_text_is(phone->facts, "recorder", "atrace"))
+        return "atrace: operators and scheduling; memory only with the probe";
+    return "nothing: it has neither perfetto nor atrace";
+}
+
+static json_t *facts(const struct device *device)
+{
+    json_t *all = record_to_json(&conditions_record, &phone_of(device)->surveyed);
+    json_object_del(all, "at_ns");
+    json_object_update(all, phone_of(device)->facts);
+    return all;
+}
+
+static bool list(const struct device *device, json_t *listed, struct error *refusal)
+{
+    static const char *const shown[] = {"model",           "api",     "abis",           "clusters",
+                                        "battery_percent", "celsius", "thermal_status", "recorder"};
+    const struct phone *phone = phone_of(device), with_no_allowance = {.facts = phone->facts};
+    json_t *all = facts(device);
+    for (size_t i = 0; i < COUNT_OF(shown); i++)
+        json_copy_member(listed, all, shown[i]);
+    json_decref(all);
+    json_set_text(listed, "records", evidence_of(phone));
+    return phone_check_fitness(&with_no_allowance, &phone->surveyed, refusal);
+}
+
+static void add_text(struct buffer *out, const json_t *listed)
+{
+    const json_t *cluster;
+    size_t i;
+    buffer_printf(out, "  %s, API level %.0f, %s\n  cores      ", json_text(listed, "model"),
+                  json_number(listed, "api"), json_text_at(json_object_get(listed, "abis"), 0));
+    json_array_foreach (json_object_get(listed, "clusters"), i, cluster) {
+        buffer_printf(out, "%s%s", i ? "; " : "", json_text(cluster, "cpus"));
+        if (json_number(cluster, "max_khz") > 0)
+            buffer_printf(out, " at %.2f GHz", json_number(cluster, "max_khz") / 1e6);
+    }
+    if (json_has(listed, "battery_percent"))
+        buffer_printf(out, "\n  battery    %.0f%%", json_number(listed, "battery_percent"));
+    if (json_has(listed, "celsius"))
+        buffer_printf(out, "\n  heat       %.0f C%s", json_number(listed, "celsius"),
+                      json_number(listed, "thermal_status") > 0 ? ", throttled" : "");
+    buffer_printf(out, "\n  records    %s", json_text(listed, "records"));
+}
+
+static bool records_memory(const struct device *device)
+{
+    return phone_api(phone_of(device)) >= PERFETTO_API;
+}
+
+static void keep_transcript(struct device *device, struct buffer *transcript)
+{
+    phone_of(device)->link.transcript = transcript;
+}
+
+const struct diagnostics adb_diagnostics = {
+    .transcript_name = "adb.log",
+    .allow_all = allow_all,
+    .list = list,
+    .add_text = add_text,
+    .facts = facts,
+    .records_memory = records_memory,
+    .keep_transcript = keep_transcript,
+};

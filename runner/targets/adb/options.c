@@ -1,0 +1,32 @@
+/* The keys that an entry of `targets` has with type adb. */
+#include "runner/targets/adb/phone.h"
+
+/* clang-format off */
+const struct option adb_options[] = {
+    {.key = "serial", .type = OPTION_TEXT, .flags = OPTION_LIST,
+     .fallback = "ANDROID_SERIAL, else all", .help = "These phones. One that is missing is an error."},
+    {.key = "match", .type = OPTION_PATTERN,
+     .help = "The phones in whose model or serial this is found."},
+    {.key = "probe", .type = OPTION_PATH, .flags = OPTION_NAMED,
+     .help = "For each ABI, such as arm64-v8a, a perfgate-probe built with the NDK."},
+    {.key = "allow", .type = OPTION_CHOICE, .flags = OPTION_LIST,
+     .choices = CHOICES("emulator", "eng_build", "low_battery"),
+     .help = "Use phones that would be refused for this."},
+    {.key = "fixed_performance", .type = OPTION_BOOLEAN, .fallback = "false",
+     .help = "Hold the clocks at a level that the phone can sustain, from API level 30."},
+    {.key = "cool_down", .type = OPTION_DURATION, .fallback = "5min",
+     .help = "How long to wait for a throttled phone before a launch."},
+    {.key = "keep_files", .type = OPTION_BOOLEAN, .fallback = "false",
+     .help = "Leave pushed files on the phone, so that the next run need not push them."},
+    {.key = "lock_timeout", .type = OPTION_DURATION, .fallback = "10min",
+     .help = "How long to wait for a phone that another perfgate is using."},
+    {.key = "reconnects", .type = OPTION_INTEGER, .most = 1000, .fallback = "3",
+     .help = "How often in a run a phone may drop and be taken up again."},
+    {.key = "reconnect_timeout", .type = OPTION_DURATION, .fallback = "30s",
+     .help = "How long to wait for a phone that dropped."},
+    {.key = "call_timeout", .type = OPTION_DURATION, .least = 1e8, .fallback = "30s",
+     .help = "The deadline of one call to adb, beyond the time that its work should take."},
+    {.key = "adb", .type = OPTION_PATH, .fallback = "the one in PATH", .help = "The adb program."},
+    {0},
+};
+/* clang-format on */

@@ -34,15 +34,19 @@ static struct e_value new_e_value(void)
 
 static void bet(struct e_value *wealth, double distance)
 {
-    double *share = wealth->shares, scaled = distance / SMALLEST_SCALE;
-    wealth->total = 0;
+    /* A share this small is lost for good, and smaller ones are very slow to multiply. */
+    const double ruin = 1e-200;
+    double *share = wealth->shares, scaled = distance / SMALLEST_SCALE, total = 0;
     for (size_t scale = 0; scale < SCALES; scale++) {
+        double capped = MAX(MIN(scaled, 1), -1), of_scale = 0;
         for (size_t stake = 0; stake < COUNT_OF(STAKES); stake++, share++) {
-            *share *= 1 + STAKES[stake] * MAX(MIN(scaled, 1), -1);
-            wealth->total += *share;
+            *share = *share < ruin ? 0 : *share * (1 + STAKES[stake] * capped);
+            of_scale += *share;
         }
+        total += of_scale;
         scaled /= 2;
     }
+    wealth->total = total;
 }
 
 static bool rejects(const double *log_ratios, size_t count, enum tail tail, double level,
@@ -78,11 +82,11 @@ struct change change_from_pairs(const double *log_ratios, size_t count, double f
 
 bool change_is_decided(const double *log_ratios, size_t count, double limit, double false_alarms)
 {
-    if (!rejects(log_ratios, count, ABOVE, log1p(limit), false_alarms) &&
-        !rejects(log_ratios, count, BELOW, log1p(limit), FALSE_PASSES))
-        return false;
-    struct change change = change_from_pairs(log_ratios, count, false_alarms);
-    return change.low > limit || change.high <= limit;
+    double level = log1p(limit);
+    return (rejects(log_ratios, count, ABOVE, level, false_alarms) &&
+            stats_centre(log_ratios, count) > level) ||
+           (rejects(log_ratios, count, BELOW, level, FALSE_PASSES) &&
+            stats_centre(log_ratios, count) <= level);
 }
 
 bool change_is_improvement(const double *log_ratios, size_t count, double false_alarms)
@@ -102,20 +106,16 @@ size_t change_least_pairs(double false_alarms)
 size_t change_pairs_needed(const double *log_ratios, size_t count, double change, double limit,
                            double false_alarms)
 {
-    enum { TRIALS = 41 };
+    enum { TRIALS = 21 };
     double centre = stats_centre(log_ratios, count), margin = log1p(change) - log1p(limit),
-           needed[TRIALS];
+           error_rate = margin > 0 ? false_alarms : FALSE_PASSES, needed[TRIALS];
     struct random random = {count};
     for (size_t trial = 0; trial < TRIALS; trial++) {
-        struct e_value above = new_e_value(), below = new_e_value();
+        struct e_value wealth = new_e_value();
         size_t pairs = 0;
-        for (; pairs <= MOST_PAIRS && above.total * false_alarms < 1 &&
-               below.total * FALSE_PASSES < 1;
-             pairs++) {
+        for (; pairs <= MOST_PAIRS && wealth.total * error_rate < 1; pairs++) {
             double noise = count ? log_ratios[random_next(&random) % count] - centre : 0;
-            double distance = margin + (random_next(&random) & 1 ? noise : -noise);
-            bet(&above, distance);
-            bet(&below, -distance);
+            bet(&wealth, fabs(margin) + (random_next(&random) & 1 ? noise : -noise));
         }
         needed[trial] = (double)pairs;
     }

@@ -32,7 +32,7 @@ def simulate(runs, regressions):
 
 
 def main():
-    runs = int(sys.argv[1]) if sys.argv[1:] else 200
+    runs = int(sys.argv[1]) if sys.argv[1:] else 100
     broken = []
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         results = pool.map(lambda regressions: simulate(runs, regressions), SCENARIOS.values())

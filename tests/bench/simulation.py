@@ -25,19 +25,25 @@ SCENARIOS = {
 }
 
 
-def simulate(runs, regressions):
+def runs_for(wanted, regressions):
+    """False alarms are counted in whole runs, and false passes in cases, which takes fewer."""
+    return wanted if max(regressions) <= 1 else max(wanted // 10, 1)
+
+
+def simulate(wanted, regressions):
+    runs = runs_for(wanted, regressions)
     truths = [str(limits * LIMIT) for limits in regressions]
     command = ["build/tests/bench/simulate", NOISE, str(runs), str(LIMIT), *truths]
     return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
 
 
 def main():
-    runs = int(sys.argv[1]) if sys.argv[1:] else 100
+    wanted = int(sys.argv[1]) if sys.argv[1:] else 100
     broken = []
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        results = pool.map(lambda regressions: simulate(runs, regressions), SCENARIOS.values())
+        results = pool.map(lambda regressions: simulate(wanted, regressions), SCENARIOS.values())
         for (name, regressions), found in zip(SCENARIOS.items(), results, strict=True):
-            cases = found["cases"]
+            cases, runs = found["cases"], runs_for(wanted, regressions)
             print(
                 f"{name}: {found['runs_with_a_failure']} of {runs} runs have a failure; "
                 f"{found['failed'] / cases:.2%} of cases fail and "

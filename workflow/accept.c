@@ -5,6 +5,7 @@
 #include "base/lock.h"
 #include "records/result_file.h"
 #include "workflow/default_baseline.h"
+#include "workflow/run_baseline.h"
 
 #include <stdlib.h>
 
@@ -91,11 +92,9 @@ static char *choose_path(const char *given, const struct run_origin *run)
     return path;
 }
 
-/* The config that finds this file without naming it, once its cases say whose they are; or NULL. */
-static char *claiming_config(const char *given, const char *path, const struct run_origin *run)
+/* The run's own config or, for a copied result, this checkout's; or NULL. */
+static char *find_config(const char *given, const struct run_origin *run)
 {
-    if (strcmp(path_name(path), DEFAULT_BASELINE) != 0)
-        return NULL;
     char *typed = path_from_text(run->config);
     if (file_exists(typed) && is_where_it_was_written(given, run))
         return typed;
@@ -130,7 +129,8 @@ static struct accepted_case accept_case(struct acceptor *acceptor, const struct 
     const struct baseline_entry *stored =
         baseline_entry_for(&acceptor->baseline, id, judged->environment);
     row.runs = stored ? stored->runs.count : 0;
-    if (acceptor->config && row.outcome != ACCEPT_SKIPPED)
+    if (acceptor->config && row.outcome != ACCEPT_SKIPPED &&
+        strcmp(path_name(acceptor->path), DEFAULT_BASELINE) == 0)
         default_baseline_claim(acceptor->path, acceptor->config, was_stored, &configs);
     if (stored)
         baseline_entry(&acceptor->baseline, id)->configs = configs;
@@ -177,7 +177,7 @@ static bool is_found_by_config(const struct acceptor *acceptor)
     const char *named = acceptor->result->run.baseline_in_config;
     if (named)
         return strcmp(path_name(named), path_name(acceptor->path)) == 0;
-    char *found = acceptor->config ? default_baseline_find(acceptor->config) : NULL,
+    char *found = acceptor->config ? run_baseline_find(acceptor->config) : NULL,
          *resolved = found ? path_resolved(found) : NULL, *written = path_resolved(acceptor->path);
     bool is_found = resolved && same_text(resolved, written);
     free(found);
@@ -193,7 +193,7 @@ bool accept_run(const struct accept_options *options, struct accepted_run *accep
     if (result_read(options->result, &result, error)) {
         char *path = options->baseline ? xstrdup(options->baseline)
                                        : choose_path(options->result, &result.run),
-             *config = claiming_config(options->result, path, &result.run);
+             *config = find_config(options->result, &result.run);
         struct acceptor acceptor = {
             .options = options, .result = &result, .path = path, .config = config};
         struct lock turn = {0};

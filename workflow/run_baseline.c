@@ -29,22 +29,33 @@ static struct baseline *read_file(const char *path, struct error *error)
     return NULL;
 }
 
-/* The config's own, NAME.baseline.json beside NAME.yaml, or the default one. NULL for none. */
+char *run_baseline_find(const char *config)
+{
+    const char *name = path_name(config), *dot = strrchr(name, '.');
+    char *beside =
+             xprintf("%.*s.baseline.json", (int)(dot ? (size_t)(dot - name) : strlen(name)), name),
+         *folder = path_parent(config), *absolute = path_absolute(folder),
+         *path = path_join(absolute, beside);
+    free(beside);
+    free(folder);
+    free(absolute);
+    if (file_exists(path) && strcmp(path_name(path), DEFAULT_BASELINE) != 0)
+        return path;
+    free(path);
+    return default_baseline_find(config);
+}
+
+/* NULL for none. */
 static char *configured_path(const struct config *config)
 {
     if (*json_text(config->root, "baseline"))
         return xstrdup(json_text(config->root, "baseline"));
     if (!config->root)
         return NULL;
-    const char *name = path_name(config->source), *dot = strrchr(name, '.');
-    char *beside =
-             xprintf("%.*s.baseline.json", (int)(dot ? (size_t)(dot - name) : strlen(name)), name),
-         *path = path_join(config->folder, beside);
-    free(beside);
-    if (file_exists(path) && strcmp(path_name(path), DEFAULT_BASELINE) != 0)
-        return path;
-    free(path);
-    return default_baseline_find(config->source);
+    char *source = path_join(config->folder, path_name(config->source)),
+         *path = run_baseline_find(source);
+    free(source);
+    return path;
 }
 
 static bool is_found_by_default(const char *path, const struct config *config)

@@ -17,6 +17,9 @@
 struct baseline *run_baseline_read(const char *given, const struct config *config,
                                    struct error *error);
 
+/* The file that a config at this path uses if it names none, or NULL. The caller frees it. */
+char *run_baseline_find(const char *config);
+
 /* As the run saw it. A copy that was kept, and is now lost or changed, is an error. */
 struct baseline *run_baseline_restore(const char *folder, const struct manifest *manifest,
                                       struct error *error);

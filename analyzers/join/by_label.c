@@ -101,7 +101,7 @@ bool join_by_label(struct recording *recording, const json_t *graph, struct erro
                                             "NBits",    "QGemm",   NULL};
     bool is_float = count_names_with_any_word(json_object_get(graph, "operators"), quantized) == 0;
     json_t *index = index_labels(graph);
-    const struct operator_time *stranger = NULL;
+    const struct operator_time *unmatched = NULL;
     size_t matches = 0, misses = 0, fusions = 0;
     for (size_t i = 0; i < operators->all.count; i++) {
         struct operator_time *part = &operators->all.items[i];
@@ -116,12 +116,12 @@ bool join_by_label(struct recording *recording, const json_t *graph, struct erro
         bool is_miss = is_foreign || json_has(json_object_get(graph, "operators"), part->name) ||
                        (part->label && json_has(index, part->label));
         ++*(is_miss ? &misses : &fusions);
-        stranger = stranger && (!is_miss || misses > 1) ? stranger : part;
+        unmatched = unmatched && (!is_miss || misses > 1) ? unmatched : part;
     }
     json_decref(index);
-    if (stranger &&
+    if (unmatched &&
         (misses * MATCHES_FOR_A_MISS > matches || fusions > matches * FUSIONS_FOR_A_MATCH))
         return fail_input(error, NOT_ITS_MODEL "the model has no %s called '%s'" CHECK_THE_PAIR,
-                          stranger->name, stranger->label ? stranger->label : "");
+                          unmatched->name, unmatched->label ? unmatched->label : "");
     return check_inputs(json_object_get(recording->details, "first_shapes"), graph, error);
 }

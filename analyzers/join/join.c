@@ -21,7 +21,7 @@ double count_names_with_any_word(json_t *operators, const char *const *words)
 static bool join_by_index(struct operator_summary *operators, const json_t *graph,
                           struct error *error)
 {
-    const struct operator_time *stranger = NULL;
+    const struct operator_time *unmatched = NULL;
     size_t matches = 0, mismatches = 0;
     for (size_t i = 0; i < operators->all.count; i++) {
         struct operator_time *part = &operators->all.items[i];
@@ -34,14 +34,15 @@ static bool join_by_index(struct operator_summary *operators, const json_t *grap
         part->in_model = matched ? node : NULL;
         matches += matched;
         mismatches += !matched;
-        stranger = matched || stranger ? stranger : part;
+        unmatched = matched || unmatched ? unmatched : part;
     }
-    if (!stranger || matches >= mismatches)
+    if (!unmatched || matches >= mismatches)
         return true;
-    const char *in_model = json_text(model_node(graph, stranger->subgraph, stranger->node), "name");
+    const char *in_model =
+        json_text(model_node(graph, unmatched->subgraph, unmatched->node), "name");
     return fail_input(error,
                       NOT_ITS_MODEL "its node %d is %s, and the model's is %s" CHECK_THE_PAIR,
-                      stranger->node, stranger->name, *in_model ? in_model : "missing");
+                      unmatched->node, unmatched->name, *in_model ? in_model : "missing");
 }
 
 static bool check_kind(const struct recording *recording, const json_t *graph, struct error *error)

@@ -89,3 +89,5 @@ def test_a_damaged_file_is_not_passed_over(tmp_path):
 def test_accept_says_when_the_config_will_not_find_the_file(tmp_path):
     run(tmp_path, "c.yaml", net=10)
     assert "name it under baseline: in c.yaml" in accept(tmp_path, "--baseline", "kept.json")
+    assert "name it" not in accept(tmp_path, "--baseline", "c.baseline.json")
+    assert run(tmp_path, "c.yaml", net=20)[0] == 1

@@ -14,6 +14,8 @@ static const struct field fields[] = {
     {FIELD(comparison, baseline_runs)},
     {FIELD(comparison, detectable_change)},
     {FIELD(comparison, needed_ns)},
+    {FIELD(comparison, elapsed_ns)},
+    {FIELD(comparison, slow_one_in)},
     {FIELD(comparison, pair_changes)},
     {NESTED(comparison, causes, FIELD_LIST, cause_record)},
     {0},

@@ -18,6 +18,8 @@ struct comparison {
     struct optional error_rate;              /* this check's share of the false alarms */
     struct optional detectable_change;       /* the smallest that could have failed */
     double needed_ns;                        /* a max_time that would decide it */
+    double elapsed_ns;  /* the new value with other work's delay, where that was taken out */
+    size_t slow_one_in; /* a slow inference as rare as one in this many would have been seen */
     size_t pairs, baseline_runs;
     bool improved;
     bool regressed; /* against the old value, and not merely past a budget */

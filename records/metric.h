@@ -60,6 +60,7 @@ struct metric {
     bool in_heading;    /* stands beside a case's title, after the metrics that lead */
     bool is_quiet;      /* a summary leaves out its check when that passed */
     bool is_per_output; /* for each `output_unit` of the workload */
+    bool is_sustained;  /* from one long run of each side, so its `launches` are moments of that */
     bool is_declared;
 };
 
@@ -95,6 +96,9 @@ const struct metric *metric_named(const char *name, const char *percentile);
 
 /* A built-in one, or else one that is never gated and takes its unit from the end of the key. */
 const struct metric *metric_with_key(const char *key);
+
+/* Only a key, under which a baseline keeps the median of the means of a run's launches. */
+const struct metric *metric_for_mean(const struct metric *metric);
 
 /* "<stem>_ns", "<stem>_img_per_s" or just the stem. */
 struct formatted metric_key_for(const struct metric *metric, const char *stem);

@@ -9,6 +9,8 @@
 #include <search.h>
 #include <stdlib.h>
 
+#define MEAN_PREFIX "launch_mean_"
+
 static const double DECLARED_LIMIT = 0.03;
 
 static int by_identity(const void *left, const void *right)
@@ -67,6 +69,14 @@ const struct metric *metric_with_key(const char *key)
     return metric;
 }
 
+const struct metric *metric_for_mean(const struct metric *metric)
+{
+    char *key = xprintf(MEAN_PREFIX "%s", metric->key);
+    const struct metric *mean = metric_with_key(key);
+    free(key);
+    return mean;
+}
+
 /* In a config a lone "m" is a minute, but in a program's output it is more likely a metre. */
 static enum unit_kind kind_of(const char *unit)
 {
@@ -103,15 +113,30 @@ static bool is_a_unit(const char *unit)
 /* These stand beside metrics' keys in the samples, a baseline's runs and a sweep's options. */
 static bool is_taken(const char *key)
 {
-    static const char *const keys[] = {
-        "inferences_ns", "turns_ns",    "inference_count", "run",       "id",
-        "delegate",      "threads",     "low_ns",          "high_ns",   "low",
-        "high",          "start_up_ns", "repaid_after",    "partitions"};
+    static const char *const keys[] = {"inferences_ns",
+                                       "turns_ns",
+                                       "inference_count",
+                                       "elapsed_ns",
+                                       "delay_ns",
+                                       "times_include_delay",
+                                       "turn_inferences",
+                                       "doubt_share",
+                                       "run",
+                                       "id",
+                                       "delegate",
+                                       "threads",
+                                       "low_ns",
+                                       "high_ns",
+                                       "low",
+                                       "high",
+                                       "start_up_ns",
+                                       "repaid_after",
+                                       "partitions"};
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
         if (strcmp(key, keys[i]) == 0)
             return true;
     }
-    return builtin_with_key(key) != NULL;
+    return builtin_with_key(key) != NULL || span_starts_with(span_of(key), MEAN_PREFIX);
 }
 
 const struct metric *metric_declare(const char *name, const char *unit, enum direction better,

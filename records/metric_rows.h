@@ -30,7 +30,10 @@ METRIC(early_latency, .name = "early_latency", .key = "early_latency_ns",
        .title = "Sustained, early", .short_title = "early", .sampled = EACH_LAUNCH)
 
 METRIC(late_latency, .name = "late_latency", .key = "late_latency_ns",
-       .title = "Sustained, late", .short_title = "late", .sampled = EACH_LAUNCH)
+       .title = "Sustained, late", .short_title = "late", .is_sustained = true,
+       .help = "The latency in the last fifth of a long run. The key sustain turns it on.",
+       .needs = "a long run, which the key sustain asks for",
+       .sampled = EACH_LAUNCH, .gating = GATED_IF_SET, .default_limit = 0.15)
 
 METRIC(latency_cycles, .name = "latency_cycles", .key = "latency_cycles",
        .title = "Latency in cycles", .short_title = "cycles",

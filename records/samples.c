@@ -20,7 +20,13 @@ static void release_launch(void *record)
     values_release(&((struct launch_sample *)record)->values);
 }
 
-static const struct field launch_fields[] = {{FIELD(launch_sample, inference_count)}, {0}};
+static const struct field launch_fields[] = {
+    {FIELD(launch_sample, inference_count)},
+    {FIELD(launch_sample, elapsed_ns)},
+    {FIELD(launch_sample, delay_ns)},
+    {FIELD(launch_sample, times_include_delay)},
+    {0},
+};
 const struct record_type launch_sample_record = {RECORD(launch_sample, launch_fields),
                                                  .take_more = take_launch, .add_more = add_launch,
                                                  .release_more = release_launch};
@@ -40,9 +46,13 @@ static void release_pair_side(void *record)
     values_release(&((struct pair_side *)record)->values);
 }
 
-static const struct field no_fields[] = {{0}};
+static const struct field pair_side_fields[] = {
+    {FIELD(pair_side, turn_inferences)},
+    {FIELD(pair_side, doubt_share)},
+    {0},
+};
 static const struct record_type pair_side_record = {
-    RECORD(pair_side, no_fields), .take_more = take_pair_side, .add_more = add_pair_side,
+    RECORD(pair_side, pair_side_fields), .take_more = take_pair_side, .add_more = add_pair_side,
     .release_more = release_pair_side};
 
 static const struct field pair_fields[] = {

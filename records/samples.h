@@ -22,12 +22,17 @@ struct launch_sample {
     struct as_stored stored;
     value_table values;
     size_t inference_count; /* where one stated time stands for that many; else 0 */
+    /* Of all its runs, turns included: how long other work held it up. 0 if that is unknown. */
+    double elapsed_ns, delay_ns;
+    bool times_include_delay; /* the program timed itself; else they are its own time */
 };
 
-/* For a metric of each inference, one value for each turn. */
+/* For a metric of each inference, its mean in each turn. */
 struct pair_side {
     struct as_stored stored;
     value_table values;
+    series turn_inferences; /* how many each turn held; empty where turns were trimmed means */
+    double doubt_share;     /* of its time that may yet be other work's delay */
 };
 
 /* Two fresh processes, one of each side, that took turns. */

@@ -15,6 +15,8 @@ static const struct field summary_fields[] = {
     {FIELD(metric_summary, max)},
     {FIELD(metric_summary, mean)},
     {FIELD(metric_summary, warmup_inferences)},
+    {FIELD(metric_summary, launch_means)},
+    {FIELD(metric_summary, unsettled_drift)},
     {FIELD(metric_summary, is_mean)},
     {FIELD(metric_summary, traced)},
     {FIELD(metric_summary, first_launch)},
@@ -147,6 +149,8 @@ static void release_metrics(void *record)
 static const struct field side_fields[] = {
     {FIELD(side_result, inferences), .presence = ALWAYS},
     {FIELD(side_result, launches)},
+    {FIELD(side_result, delay_share)},
+    {FIELD(side_result, times_include_delay)},
     {NESTED(side_result, workload, FIELD_RECORD, workload_description_record)},
     {FIELD(side_result, facts)},
     {NESTED(side_result, tracing, FIELD_POINTER, tracing_cost_record)},

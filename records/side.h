@@ -18,6 +18,9 @@ struct metric_summary {
     /* For a metric of each inference: all its values after warm-up. */
     struct optional min, p50, p90, p95, p99, max, mean;
     struct optional warmup_inferences;
+    series launch_means; /* which a rare slow value moves; empty unless perfgate launched it */
+    /* The change from the start to the end of a launch, if most launches never settle; else 0. */
+    double unsettled_drift;
 
     /* For its plots. Each quantile stands for an equal share of the values. */
     series first_launch, quantiles;
@@ -52,6 +55,8 @@ struct side_result {
     struct as_stored stored;
     size_t inferences, launches;
     VECTOR(struct metric_summary) metrics;
+    struct optional delay_share; /* of its timed launches, for which other work held it up */
+    bool times_include_delay;    /* else its times are its own, with that taken out */
     struct workload_description workload;
     /* What is the same on every run, by key: exact metrics, and counts of operators. May be NULL.
      */

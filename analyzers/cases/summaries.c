@@ -1,6 +1,7 @@
 #include "analyzers/cases/summaries.h"
 
 #include "analyzers/stats/paired.h"
+#include "analyzers/stats/shape.h"
 
 #include <stdlib.h>
 
@@ -61,6 +62,7 @@ static void add_distribution(struct metric_summary *summary, const launch_sample
         if (all.count == 0)
             add_first_launch(summary, values);
         series_add(&all, steady.items, steady.count);
+        add_rounded(&summary->launch_means, metric, mean_of(metric, steady.items, steady.count));
         *vector_push(&warmups) = (double)(values->count - steady.count);
     }
     stats_sort(all.items, all.count);
@@ -79,6 +81,37 @@ static void add_distribution(struct metric_summary *summary, const launch_sample
     free(warmups.items);
 }
 
+/* As a launch's last values move from their first third to their last. */
+static void add_unsettled_drift(struct metric_summary *summary, const launch_samples *launches)
+{
+    enum { MOST_LOOKED_AT = 400 };
+    series rises = {0}, falls = {0};
+    for (size_t i = 0; i < launches->count; i++) {
+        series steady = steady_values(&launches->items[i], summary->metric);
+        size_t count = MIN(steady.count, MOST_LOOKED_AT);
+        double drift = count > 0 ? shape_drift(steady.items + steady.count - count, count) : 0;
+        if (drift != 0)
+            *vector_push(drift > 0 ? &rises : &falls) = drift;
+    }
+    const series *most = rises.count > falls.count ? &rises : &falls;
+    if (2 * most->count > summary->launches.count)
+        summary->unsettled_drift = stats_median(most->items, most->count);
+    free(rises.items);
+    free(falls.items);
+}
+
+static void add_delay(struct side_result *side, const launch_samples *launches)
+{
+    double elapsed_ns = 0, delay_ns = 0;
+    for (size_t i = 0; i < launches->count; i++) {
+        elapsed_ns += launches->items[i].elapsed_ns;
+        delay_ns += launches->items[i].delay_ns;
+        side->times_include_delay |= launches->items[i].times_include_delay;
+    }
+    if (delay_ns >= 0 && elapsed_ns > delay_ns)
+        side->delay_share = optional_of(delay_ns / elapsed_ns);
+}
+
 static void summarise(struct side_result *side, const launch_samples *launches,
                       const struct metric *metric)
 {
@@ -93,8 +126,10 @@ static void summarise(struct side_result *side, const launch_samples *launches,
     struct metric_summary *summary = side_summary_for(side, metric);
     summary->median = quantile_of(metric, &values, 0.5).value;
     summary->launches = values;
-    if (metric->sampled == EACH_INFERENCE)
-        add_distribution(summary, launches);
+    if (metric->sampled != EACH_INFERENCE)
+        return;
+    add_distribution(summary, launches);
+    add_unsettled_drift(summary, launches);
 }
 
 void summarise_launches(struct side_result *side, const launch_samples *launches,
@@ -105,6 +140,7 @@ void summarise_launches(struct side_result *side, const launch_samples *launches
         side->launches += count > 0;
         side->inferences += count == 1 ? MAX(launches->items[i].inference_count, 1) : count;
     }
+    add_delay(side, launches);
     for (const struct metric *const *row = builtin_metrics; *row && side->launches > 0; row++) {
         summarise(side, launches, *row);
         for (size_t i = 0; row == builtin_metrics && declared && i < declared->count; i++)
@@ -127,7 +163,10 @@ void summarise_inferences(struct side_result *side, const struct trace_summary *
     summarise_launches(side, &(launch_samples){.items = &launch, .count = 1}, NULL);
     if (side_summary(side, &latency_metric)) {
         side->inferences = (size_t)trace->inference_count;
-        side_summary_for(side, &latency_metric)->traced = true;
+        struct metric_summary *latency = side_summary_for(side, &latency_metric);
+        latency->traced = true;
+        /* A trace's times include every preemption, which a mean would count. */
+        latency->launch_means.count = 0;
     }
     record_release(&launch_sample_record, &launch);
 }
@@ -143,8 +182,10 @@ void summarise_sustained(struct side_result *side, const sustained_points *point
         record_copy(&sustained_point_record, &points->items[i], vector_push(&side->sustained));
     }
     side_summary_for(side, &early_latency_metric)->median = round(stats_median(times.items, fifth));
-    side_summary_for(side, &late_latency_metric)->median =
-        round(stats_median(times.items + times.count - fifth, fifth));
+    struct metric_summary *late = side_summary_for(side, &late_latency_metric);
+    size_t last = MAX(fifth, 2);
+    series_add(&late->launches, times.items + times.count - last, last);
+    late->median = round(stats_median(times.items + times.count - fifth, fifth));
     free(times.items);
 }
 

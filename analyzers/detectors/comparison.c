@@ -6,6 +6,8 @@
 #include <stdlib.h>
 
 enum { LEAST_LAUNCHES_APART = 5 };
+/* Each side has one, and they do not take turns. */
+static const double DRIFT_BETWEEN_LONG_RUNS = 0.03;
 
 /* Decided on the metric's cost (see stats/paired.h), and stated on its value. */
 struct test {
@@ -141,19 +143,45 @@ static void state_time_needed(const struct test *test, const series *ratios)
                       format_duration(test->found->needed_ns).text, needed);
 }
 
+static void state_what_pairs_leave_open(const struct test *test, const struct paired_values *values)
+{
+    struct judgement *judgement = test->judgement;
+    test->found->slow_one_in = values->slow_one_in;
+    if (judgement->status != STATUS_FAIL && values->slow_one_in > 0)
+        judgement_because(judgement, "a slow %s as rare as one in %zu would have been seen",
+                          test->metric->is_declared ? "launch" : "inference", values->slow_one_in);
+    if (judgement->status != STATUS_INCONCLUSIVE)
+        return;
+    double mean = expm1(values->log_mean_ratio), limit = limit_on_cost(test, 1);
+    if (mean > limit && test->cost.estimate <= limit)
+        judgement_because(judgement,
+                          "the usual pair is within the limit, but the mean of all is %s, so a few "
+                          "are much %s",
+                          format_regression(test, limit_of_value(test->metric, mean)).text,
+                          metric_word_for_worse(test->metric));
+    if (fabs(values->log_doubt) > log1p(limit))
+        judgement_because(judgement,
+                          "other work held up the threads of the %s side, and up to %s of its time "
+                          "may still be that delay",
+                          values->log_doubt > 0 ? "new" : "other",
+                          format_share(-expm1(-fabs(values->log_doubt))).text);
+}
+
 static void compare_pairs(struct test *test)
 {
     struct judgement *judgement = test->judgement;
     struct paired_values values = paired_values(judgement->pairs, test->metric);
     const series *ratios = &values.log_ratios;
     if (ratios->count > 0) {
-        test->cost = change_from_pairs(ratios->items, ratios->count, judgement->false_alarms);
+        test->cost = paired_change(&values, judgement->false_alarms);
         test->old_value = stats_median(values.old_values.items, values.old_values.count);
         state(test);
         test->found->pairs = ratios->count;
-        if (change_is_improvement(ratios->items, ratios->count, judgement->false_alarms))
+        if (test->cost.high < 0 &&
+            change_is_improvement(ratios->items, ratios->count, judgement->false_alarms))
             state_improvement(test);
         state_what_it_could_see(test);
+        state_what_pairs_leave_open(test, &values);
         if (judgement->status == STATUS_INCONCLUSIVE)
             state_time_needed(test, ratios);
     }
@@ -163,10 +191,19 @@ static void compare_pairs(struct test *test)
     paired_values_release(&values);
 }
 
-static series launch_costs(const struct observed_side *side, const struct metric *metric)
+static bool has_means(const struct observed_side *side, const struct metric *metric)
 {
     const struct metric_summary *summary = side_summary(&side->result, metric);
-    return summary ? costs_of(metric, &summary->launches) : (series){0};
+    return summary && summary->launch_means.count > 0;
+}
+
+/* Means, where both sides have them, since a median hides a rare slow value. */
+static series launch_costs(const struct observed_side *side, const struct metric *metric,
+                           bool by_mean)
+{
+    const struct metric_summary *summary = side_summary(&side->result, metric);
+    return summary ? costs_of(metric, by_mean ? &summary->launch_means : &summary->launches)
+                   : (series){0};
 }
 
 static void qualify_apart(const struct test *test, const series *new, const series *old,
@@ -174,7 +211,13 @@ static void qualify_apart(const struct test *test, const series *new, const seri
 {
     struct judgement *judgement = test->judgement;
     size_t fewest = MIN(new->count, old->count);
-    if (fewest < LEAST_LAUNCHES_APART) {
+    if (test->metric->is_sustained) {
+        if (judgement->status == STATUS_INCONCLUSIVE)
+            buffer_printf(
+                &judgement->next,
+                "one long run of each side cannot tell; raise sustain, or gates.%s.max_regression",
+                test->metric->name);
+    } else if (fewest < LEAST_LAUNCHES_APART) {
         judgement_because(judgement,
                           "the %s file holds %zu launch%s, too few to judge: it takes %d",
                           new->count < old->count ? "new" : "old", fewest, fewest == 1 ? "" : "es",
@@ -198,13 +241,16 @@ static void qualify_apart(const struct test *test, const series *new, const seri
 static void compare_apart(struct test *test)
 {
     struct judgement *judgement = test->judgement;
-    series new = launch_costs(judgement->new_side, test->metric),
-           old = launch_costs(judgement->old_side, test->metric);
-    double drift = optional_or(judgement->new_side->drift, -1);
+    bool by_mean = has_means(judgement->new_side, test->metric) &&
+                   has_means(judgement->old_side, test->metric);
+    series new = launch_costs(judgement->new_side, test->metric, by_mean),
+           old = launch_costs(judgement->old_side, test->metric, by_mean);
+    double drift = test->metric->is_sustained ? DRIFT_BETWEEN_LONG_RUNS
+                                              : optional_or(judgement->new_side->drift, -1);
     if (new.count > 0 && old.count > 0) {
         test->cost = change_from_launches(&new, &old, drift, judgement->false_alarms);
         test->old_value = cost_of(test->metric, stats_median(old.items, old.count));
-        if (MIN(new.count, old.count) < LEAST_LAUNCHES_APART)
+        if (MIN(new.count, old.count) < LEAST_LAUNCHES_APART && !test->metric->is_sustained)
             test->cost = (struct change){test->cost.estimate, -INFINITY, INFINITY};
         state(test);
         state_what_it_could_see(test);
@@ -240,8 +286,12 @@ static void qualify_stored(const struct test *test, size_t runs, size_t launches
 static void compare_stored(struct test *test)
 {
     struct judgement *judgement = test->judgement;
-    series launches = launch_costs(judgement->new_side, test->metric),
-           values = baseline_values(judgement->stored, test->metric),
+    series values = baseline_values(judgement->stored, test->metric),
+           means = baseline_values(judgement->stored, metric_for_mean(test->metric));
+    bool by_mean = has_means(judgement->new_side, test->metric) && means.count >= values.count;
+    free(by_mean ? values.items : means.items);
+    values = by_mean ? means : values;
+    series launches = launch_costs(judgement->new_side, test->metric, by_mean),
            runs = costs_of(test->metric, &values);
     if (runs.count > 0 && launches.count > 0) {
         struct change *cost = &test->cost;
@@ -293,9 +343,9 @@ bool comparison_judge(struct judgement *judgement)
                         .limit = gate_limit(&judgement->gate, metric)};
     if (judgement->stored_differs)
         return false;
-    (judgement->pairs      ? compare_pairs
-     : judgement->old_side ? compare_apart
-                           : compare_stored)(&test);
+    (judgement->pairs && !metric->is_sustained ? compare_pairs
+     : judgement->old_side                     ? compare_apart
+                                               : compare_stored)(&test);
     clear_the_same_bytes(judgement);
     return test.found->limit.is_set;
 }

@@ -50,6 +50,40 @@ static void state_alone(struct judgement *judgement)
         buffer_add_text(&judgement->message, "; nothing to compare with");
 }
 
+/* Only a built-in time of each inference has the delay taken out. */
+static void state_delay(struct judgement *judgement)
+{
+    const double notable_share = 0.05;
+    struct comparison *found = judgement->evidence.comparison;
+    const struct side_result *side = &judgement->new_side->result;
+    if (found->metric->sampled != EACH_INFERENCE || found->metric->is_declared ||
+        !side->delay_share.is_set || side->times_include_delay)
+        return;
+    found->elapsed_ns =
+        round(optional_or(found->new, found->value.value) / (1 - side->delay_share.value));
+    if (side->delay_share.value >= notable_share)
+        buffer_printf(&judgement->message, "; %s elapsed, with waiting for other work",
+                      format_duration(found->elapsed_ns).text);
+}
+
+/* Its median says only how long the launches happened to be. */
+static void refuse_unsettled(struct judgement *judgement)
+{
+    const struct metric *metric = judgement->detector->metric;
+    double drift = side_summary(&judgement->new_side->result, metric)->unsettled_drift;
+    if (drift == 0 || judgement->status == STATUS_FAIL)
+        return;
+    bool worsens = metric_regression(metric, drift) > 0;
+    judgement->status = worsens ? STATUS_FAIL : STATUS_INCONCLUSIVE;
+    buffer_add_text(&judgement->message, " so far, but it never settles");
+    judgement_because(judgement, "most launches were still getting %s at their end, by %s in each",
+                      worsens ? metric_word_for_worse(metric) : metric_word_for_better(metric),
+                      format_change(drift).text);
+    buffer_set_length(&judgement->next, 0);
+    buffer_add_text(&judgement->next, worsens ? "find what grows from one inference to the next"
+                                              : "let each launch run for longer, until it settles");
+}
+
 static bool breaks_budget(const struct judgement *judgement)
 {
     const struct comparison *found = judgement->evidence.comparison;
@@ -73,8 +107,10 @@ static void apply_budget(struct judgement *judgement)
     struct comparison *found = judgement->evidence.comparison;
     found->budget = judgement->gate.budget;
     state_budget(judgement);
-    if (!breaks_budget(judgement))
+    if (!breaks_budget(judgement)) {
+        refuse_unsettled(judgement);
         return;
+    }
     judgement->status = STATUS_FAIL;
     judgement_because(judgement, "running alone, its median is %s",
                       metric_format(found->metric, found->value.value).text);
@@ -136,6 +172,7 @@ static void judge_sampled(struct judgement *judgement)
             metric->name);
     if (judgement->gate.budget.is_set)
         apply_budget(judgement);
+    state_delay(judgement);
 }
 
 static void judge_exact(struct judgement *judgement)

@@ -103,6 +103,10 @@ static void add_run(struct baseline_entry *entry, const struct case_result *judg
         const struct metric_summary *summary = &judged->side.metrics.items[i];
         if (with_timings || summary->metric->least_drift > 0)
             values_set(&run->values, summary->metric, summary->median);
+        if (with_timings)
+            values_set(&run->values, metric_for_mean(summary->metric),
+                       metric_round(summary->metric, stats_median(summary->launch_means.items,
+                                                                  summary->launch_means.count)));
     }
     while (entry->runs.count > BASELINE_MOST_RUNS) {
         record_release(&stored_run_record, entry->runs.items);

@@ -188,7 +188,9 @@ void verdict_judge(struct case_result *judged, const struct case_to_judge *input
 {
     const struct thread_finding *threads =
         observed_finding(input->new_side, threads_detector.name)->threads;
-    if (threads)
+    if (input->new_side->result.delay_share.is_set)
+        judged->disturbance = input->new_side->result.delay_share;
+    else if (threads)
         judged->disturbance = optional_of(threads->wait_share - threads->own_wait_share);
     if (input->old_side)
         state_lost_evidence(judged, input->old_side, "the other side (against): ");

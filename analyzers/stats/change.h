@@ -33,6 +33,10 @@ struct change change_from_pairs(const double *log_ratios, size_t count, double f
 /* Whether that interval lies wholly on one side of the limit, without working it out. */
 bool change_is_decided(const double *log_ratios, size_t count, double limit, double false_alarms);
 
+/* The same for each side alone. `level` is a log ratio. */
+bool change_is_above(const double *log_ratios, size_t count, double level, double false_alarms);
+bool change_is_below(const double *log_ratios, size_t count, double level);
+
 /* Whether the pairs show a change for the better, as surely as they would have to show a worse. */
 bool change_is_improvement(const double *log_ratios, size_t count, double false_alarms);
 

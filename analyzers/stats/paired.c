@@ -5,6 +5,9 @@
 enum { LEAST_FOR_A_CENTRE = 5 };
 /* A failure's interval should not print as starting at the very limit. */
 static const double VISIBLE_MARGIN = 0.0005;
+/* With this many expected, two or more come 95 times in 100. */
+static const double EXPECTED_TO_SEE_TWO = 4.75;
+static const double MOST_DOUBT = 0.99;
 
 double cost_of(const struct metric *metric, double value)
 {
@@ -41,6 +44,14 @@ struct change change_of_value(const struct metric *metric, struct change of_cost
                            0 - limit_of_value(metric, of_cost.low)};
 }
 
+double mean_of(const struct metric *metric, const double *values, size_t count)
+{
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += cost_of(metric, values[i]);
+    return count > 0 ? cost_of(metric, sum / (double)count) : 0;
+}
+
 size_t warmup_of(const struct metric *metric, const series *values)
 {
     series costs = costs_of(metric, values);
@@ -49,11 +60,10 @@ size_t warmup_of(const struct metric *metric, const series *values)
     return length;
 }
 
-static void add_pair(struct paired_values *all, const struct pair *pair,
-                     const struct metric *metric)
+/* For one value of each side, or for turns that are not counted in inferences. */
+static void add_by_turns(struct paired_values *all, const series *new, const series *old,
+                         const struct metric *metric)
 {
-    const series *new = values_of(&pair->sides[SIDE_NEW].values, metric),
-                 *old = values_of(&pair->sides[SIDE_OLD].values, metric);
     series ratios = {0};
     for (size_t i = 0; i < MIN(new->count, old->count); i++) {
         if (new->items[i] > 0 && old->items[i] > 0)
@@ -70,12 +80,88 @@ static void add_pair(struct paired_values *all, const struct pair *pair,
     free(ratios.items);
 }
 
+struct side_total {
+    double cost, inferences;
+};
+
+/* Nothing, unless each turn has its value and its count. */
+static struct side_total total_of(const struct pair_side *side, const struct metric *metric)
+{
+    const series *turns = values_of(&side->values, metric), *counts = &side->turn_inferences;
+    struct side_total total = {0};
+    for (size_t i = 0; i < turns->count && turns->count == counts->count; i++) {
+        if (!(turns->items[i] > 0 && counts->items[i] > 0))
+            return (struct side_total){0};
+        total.cost += counts->items[i] * cost_of(metric, turns->items[i]);
+        total.inferences += counts->items[i];
+    }
+    return total;
+}
+
+/* Over the pairs that have means. */
+struct pooled {
+    double costs[SIDE_COUNT], worst_costs[SIDE_COUNT];
+    double doubt, inferences, longest;
+    size_t pairs;
+};
+
+static void add_pair(struct paired_values *all, struct pooled *pooled, const struct pair *pair,
+                     const struct metric *metric)
+{
+    const struct pair_side *sides = pair->sides;
+    struct side_total new = total_of(&sides[SIDE_NEW], metric),
+                      old = total_of(&sides[SIDE_OLD], metric);
+    if (metric->sampled != EACH_INFERENCE || new.inferences == 0 || old.inferences == 0) {
+        add_by_turns(all, values_of(&sides[SIDE_NEW].values, metric),
+                     values_of(&sides[SIDE_OLD].values, metric), metric);
+        return;
+    }
+    double new_mean = new.cost / new.inferences, old_mean = old.cost / old.inferences;
+    *vector_push(&all->log_ratios) = log_ratio(new_mean, old_mean);
+    *vector_push(&all->old_values) = cost_of(metric, old_mean);
+
+    double costs[SIDE_COUNT] = {new.cost, old_mean *new.inferences};
+    bool is_worst =
+        pooled->pairs++ == 0 || costs[SIDE_NEW] - costs[SIDE_OLD] >
+                                    pooled->worst_costs[SIDE_NEW] - pooled->worst_costs[SIDE_OLD];
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        pooled->costs[side] += is_worst ? pooled->worst_costs[side] : costs[side];
+        pooled->worst_costs[side] = is_worst ? costs[side] : pooled->worst_costs[side];
+    }
+    if (!metric->is_declared)
+        pooled->doubt += log1p(-fmin(sides[SIDE_OLD].doubt_share, MOST_DOUBT)) -
+                         log1p(-fmin(sides[SIDE_NEW].doubt_share, MOST_DOUBT));
+    pooled->inferences += new.inferences;
+    pooled->longest = fmax(pooled->longest, new.inferences);
+}
+
 struct paired_values paired_values(const pair_list *pairs, const struct metric *metric)
 {
     struct paired_values all = {0};
+    struct pooled pooled = {0};
     for (size_t i = 0; i < MIN(pairs->count, MOST_PAIRS); i++)
-        add_pair(&all, &pairs->items[i], metric);
+        add_pair(&all, &pooled, &pairs->items[i], metric);
+    /* One bad pair may be a cold start, so it takes two to show that something recurs. */
+    all.log_mean_ratio =
+        pooled.pairs > 1 ? log_ratio(pooled.costs[SIDE_NEW], pooled.costs[SIDE_OLD]) : -INFINITY;
+    all.log_doubt = pooled.doubt / (double)MAX(pooled.pairs, 1);
+    /* One that comes on a count needs a launch that long. One that comes by chance must come twice.
+     */
+    double rarest = fmin(pooled.longest, fmax(pooled.inferences / EXPECTED_TO_SEE_TWO, 1));
+    all.slow_one_in = (size_t)fmin(rarest, UINT32_MAX);
     return all;
+}
+
+struct change paired_change(const struct paired_values *values, double false_alarms)
+{
+    struct change change =
+        change_from_pairs(values->log_ratios.items, values->log_ratios.count, false_alarms);
+    if (values->log_doubt > 0 && isfinite(change.low))
+        change.low = expm1(log1p(change.low) - values->log_doubt);
+    if (values->log_doubt < 0)
+        change.high = expm1(log1p(change.high) - values->log_doubt);
+    change.high = fmax(change.high, expm1(values->log_mean_ratio));
+    return change;
 }
 
 void paired_values_release(struct paired_values *values)
@@ -105,11 +191,13 @@ static bool is_decided(struct tested_metric test, const pair_list *pairs, double
 {
     struct paired_values values = paired_values(pairs, test.metric);
     const series *ratios = &values.log_ratios;
-    double limit = cost_limit(test.metric, test.limit);
+    double level = log1p(cost_limit(test.metric, test.limit));
     bool decided =
         ratios->count == 0 ||
-        (change_is_decided(ratios->items, ratios->count, limit, false_alarms) &&
-         change_is_decided(ratios->items, ratios->count, limit + VISIBLE_MARGIN, false_alarms));
+        change_is_above(ratios->items, ratios->count,
+                        level + VISIBLE_MARGIN + fmax(values.log_doubt, 0), false_alarms) ||
+        (values.log_mean_ratio <= level &&
+         change_is_below(ratios->items, ratios->count, level + fmin(values.log_doubt, 0)));
     paired_values_release(&values);
     return decided;
 }

@@ -10,10 +10,19 @@
 struct paired_values {
     series log_ratios; /* positive is worse, whichever way the metric goes */
     series old_values;
+    /* Of the means of all pairs but the worst, which a rare slow inference moves; or -INFINITY. */
+    double log_mean_ratio;
+    /* By how much other work's delay may still make the new side look worse; or better, if
+     * negative. */
+    double log_doubt;
+    size_t slow_one_in; /* see records/comparison.h */
 };
 
 struct paired_values paired_values(const pair_list *pairs, const struct metric *metric);
 void paired_values_release(struct paired_values *values);
+
+/* As change_from_pairs(), but wide enough for the mean and for the doubt. */
+struct change paired_change(const struct paired_values *values, double false_alarms);
 
 /*
  * The statistics see every metric as a cost, which for a rate is its reciprocal. So a limit of 5%
@@ -25,6 +34,10 @@ double limit_of_value(const struct metric *metric, double of_cost);
 
 /* The cost of each value that is above zero. Free the items. */
 series costs_of(const struct metric *metric, const series *values);
+
+/* The value whose cost is the mean of theirs, or 0 for none. For a rate, that is the harmonic mean.
+ */
+double mean_of(const struct metric *metric, const double *values, size_t count);
 
 /* How many of a launch's first values are still worse than its level; see warmup_length(). */
 size_t warmup_of(const struct metric *metric, const series *values);

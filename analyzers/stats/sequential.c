@@ -16,19 +16,21 @@
  */
 static const double STAKES[] = {0.95, 0.65};
 static const double SMALLEST_SCALE = 0.0005;
+/* One more stakes everything on the side alone. Where no pair disagrees, nothing grows faster. */
+static const double SHARE_OF_THE_BOLD = 0.4;
 enum { SCALES = 12, BETTORS = SCALES * COUNT_OF(STAKES) };
 enum tail { BELOW = -1, ABOVE = 1 };
 
 struct e_value {
     double shares[BETTORS];
-    double total;
+    double bold, total;
 };
 
 static struct e_value new_e_value(void)
 {
-    struct e_value wealth = {.total = 1};
+    struct e_value wealth = {.bold = SHARE_OF_THE_BOLD, .total = 1};
     for (size_t i = 0; i < BETTORS; i++)
-        wealth.shares[i] = 1.0 / BETTORS;
+        wealth.shares[i] = (1 - SHARE_OF_THE_BOLD) / BETTORS;
     return wealth;
 }
 
@@ -46,7 +48,8 @@ static void bet(struct e_value *wealth, double distance)
         total += of_scale;
         scaled /= 2;
     }
-    wealth->total = total;
+    wealth->bold = distance < 0 ? 0 : distance > 0 ? 2 * wealth->bold : wealth->bold;
+    wealth->total = total + wealth->bold;
 }
 
 static bool rejects(const double *log_ratios, size_t count, enum tail tail, double level,
@@ -80,13 +83,22 @@ struct change change_from_pairs(const double *log_ratios, size_t count, double f
                            fmax(edge(log_ratios, count, BELOW, FALSE_PASSES), estimate)};
 }
 
+bool change_is_above(const double *log_ratios, size_t count, double level, double false_alarms)
+{
+    return rejects(log_ratios, count, ABOVE, level, false_alarms) &&
+           stats_centre(log_ratios, count) > level;
+}
+
+bool change_is_below(const double *log_ratios, size_t count, double level)
+{
+    return rejects(log_ratios, count, BELOW, level, FALSE_PASSES) &&
+           stats_centre(log_ratios, count) <= level;
+}
+
 bool change_is_decided(const double *log_ratios, size_t count, double limit, double false_alarms)
 {
-    double level = log1p(limit);
-    return (rejects(log_ratios, count, ABOVE, level, false_alarms) &&
-            stats_centre(log_ratios, count) > level) ||
-           (rejects(log_ratios, count, BELOW, level, FALSE_PASSES) &&
-            stats_centre(log_ratios, count) <= level);
+    return change_is_above(log_ratios, count, log1p(limit), false_alarms) ||
+           change_is_below(log_ratios, count, log1p(limit));
 }
 
 bool change_is_improvement(const double *log_ratios, size_t count, double false_alarms)

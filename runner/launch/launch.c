@@ -169,6 +169,31 @@ static void take_shape(struct launch *launch, const struct message *reply)
     json_decref(name);
 }
 
+/* False if it is no reply about the time of inferences. */
+static bool take_timing(struct launch *launch, const struct message *reply)
+{
+    struct run_usage *usage = &launch->usage;
+    interval_list *all = &launch->inferences;
+    int64_t numbers[3];
+    if (message_is(reply, "inference", 2) && message_numbers(reply, 2, numbers)) {
+        *vector_push(all) = (struct interval){numbers[0], numbers[1]};
+        usage->elapsed_ns += numbers[1];
+    } else if (message_is(reply, "delay", 1) && message_numbers(reply, 1, numbers) &&
+               all->count > 0 && numbers[0] < all->items[all->count - 1].duration_ns) {
+        /* It ends when it did, so the run keeps its length. */
+        all->items[all->count - 1].start_ns += numbers[0];
+        all->items[all->count - 1].duration_ns -= numbers[0];
+        usage->delay_ns += numbers[0];
+    } else if (message_is(reply, "usage", 3) && message_numbers(reply, 3, numbers)) {
+        usage->on_cpu_ns = numbers[0];
+        usage->doubt_ns = numbers[1];
+        usage->is_crowded = numbers[2] != 0;
+    } else {
+        return false;
+    }
+    return true;
+}
+
 static enum outcome take_reply(struct launch *launch, char *line, struct error *error)
 {
     struct message reply;
@@ -177,7 +202,9 @@ static enum outcome take_reply(struct launch *launch, char *line, struct error *
         reply.count = 0;
     if (message_is(&reply, "error", 1))
         return fail_with_last_words(launch, reply.words[1], error);
-    if (message_is(&reply, "done", 1) && message_numbers(&reply, 1, &launch->peak_bytes))
+    launch->is_paused = message_is(&reply, "paused", 0);
+    if (launch->is_paused ||
+        (message_is(&reply, "done", 1) && message_numbers(&reply, 1, &launch->peak_bytes)))
         return OUTCOME_DONE;
 
     if (message_is(&reply, "ended", 1) && message_numbers(&reply, 1, numbers))
@@ -197,9 +224,7 @@ static enum outcome take_reply(struct launch *launch, char *line, struct error *
         *vector_push(&launch->output_sizes) = (double)numbers[0];
     else if (message_is(&reply, "loaded", 2) && message_numbers(&reply, 2, numbers))
         launch->loading = (struct interval){numbers[0], numbers[1]};
-    else if (message_is(&reply, "inference", 2) && message_numbers(&reply, 2, numbers))
-        *vector_push(&launch->inferences) = (struct interval){numbers[0], numbers[1]};
-    else if (!understood)
+    else if (!take_timing(launch, &reply) && !understood)
         return fail_with_last_words(launch, "the probe's reply makes no sense; rebuild perfgate",
                                     error);
     return OUTCOME_PENDING;
@@ -279,7 +304,7 @@ bool launch_load(struct launch *launch, struct error *error)
     if (launch->purpose == LAUNCH_OUTPUTS)
         buffer_add_text(&orders, "set outputs 1\n");
     if (launch->purpose == LAUNCH_TIMED)
-        buffer_add_text(&orders, "set output_shapes 1\n");
+        buffer_add_text(&orders, "set output_shapes 1\nset measures_delay 1\n");
     if (launch->purpose == LAUNCH_TIMED && workload->takes_turns)
         buffer_add_text(&orders, "set takes_turns 1\n");
     if (launch->purpose == LAUNCH_PROFILED && workload->profiling_argument)
@@ -311,16 +336,24 @@ static bool check_above_zero(struct launch *launch, struct error *error)
     return true;
 }
 
+static bool ask_to_run(struct launch *launch, const char *order, struct error *error)
+{
+    if (!ask(launch, order, error))
+        return false;
+    if (launch->is_paused)
+        return true;
+    read_log(launch, MOST_READS_TO_DRAIN);
+    return launch->inferences.count > 0 ||
+           fail_system(error, "zero inferences: the probe ran none");
+}
+
 static bool run_in_probe(struct launch *launch, struct run_order order, struct error *error)
 {
     char *line = xprintf("run %" PRId64 " %" PRId64 " %" PRId64 "\n", order.least, order.time_ns,
                          order.most);
-    bool ran = ask(launch, line, error);
+    bool ran = ask_to_run(launch, line, error);
     free(line);
-    if (!ran || launch->inferences.count == 0)
-        return fail_system(error, "zero inferences: the probe ran none");
-    read_log(launch, MOST_READS_TO_DRAIN);
-    return true;
+    return ran;
 }
 
 static bool read_output(struct launch *launch, struct error *error)
@@ -333,28 +366,55 @@ static bool read_output(struct launch *launch, struct error *error)
     return read;
 }
 
-bool launch_run(struct launch *launch, struct run_order order, struct error *error)
+static void start_run(struct launch *launch)
 {
-    const struct workload *workload = launch->workload;
+    launch->usage = (struct run_usage){0};
     launch->inferences.count = launch->output_sizes.count = 0;
     values_release(&launch->values);
-    if (workload->runtime->read_output) {
+    if (launch->workload->runtime->read_output) {
         launch_log_release(&launch->log);
         launch->peak_bytes = 0;
     }
-    if ((workload->make_ready && !workload->make_ready(workload, error)) ||
-        !(workload->run_without_probe ? workload->run_without_probe(launch, error)
-                                      : run_in_probe(launch, order, error)))
-        return false;
+}
+
+static bool finish_run(struct launch *launch, struct error *error)
+{
+    const struct workload *workload = launch->workload;
     if (launch->inferences.count > 0) {
         const struct interval *first = launch->inferences.items,
                               *last = first + launch->inferences.count - 1;
-        launch->last_run = (struct interval){first->start_ns,
-                                             last->start_ns + last->duration_ns - first->start_ns};
+        int64_t end_ns = last->start_ns + last->duration_ns,
+                length_ns = MAX(end_ns - first->start_ns, launch->usage.elapsed_ns);
+        launch->last_run = (struct interval){end_ns - length_ns, length_ns};
     }
     if (!launch_log_check(&launch->log, error) ||
         (workload->runtime->read_output && !read_output(launch, error)) ||
         !launch_values_take(launch, error))
         return false;
     return !(workload->runtime->read_output || workload->timing) || check_above_zero(launch, error);
+}
+
+bool launch_run(struct launch *launch, struct run_order order, struct error *error)
+{
+    const struct workload *workload = launch->workload;
+    start_run(launch);
+    return (!workload->make_ready || workload->make_ready(workload, error)) &&
+           (workload->run_without_probe ? workload->run_without_probe(launch, error)
+                                        : run_in_probe(launch, order, error)) &&
+           finish_run(launch, error);
+}
+
+bool launch_run_in_slices(struct launch *launch, int64_t count, int64_t slice_ns,
+                          struct error *error)
+{
+    start_run(launch);
+    char *line = xprintf("slices %" PRId64 " %" PRId64 "\n", count, slice_ns);
+    bool ran = ask_to_run(launch, line, error) && (launch->is_paused || finish_run(launch, error));
+    free(line);
+    return ran;
+}
+
+bool launch_resume(struct launch *launch, struct error *error)
+{
+    return ask_to_run(launch, "\n", error) && (launch->is_paused || finish_run(launch, error));
 }

@@ -44,6 +44,8 @@ struct launch {
     value_table values;  /* of its other metrics, in the same run: some of each that it prints */
     series output_sizes; /* of those inferences, where an output is counted */
     struct interval last_run; /* from its first start to its last end, by the probe's clock */
+    struct run_usage usage;   /* of the same run. A delay is no part of an inference's duration. */
+    bool is_paused;           /* in the middle of launch_run_in_slices() */
     int64_t peak_bytes;
     double available_bytes; /* of the device's memory, once it is loaded; 0 if unknown */
     /* Where one typical time stands for all that the workload ran; else 0. */
@@ -59,6 +61,14 @@ bool launch_load(struct launch *launch, struct error *error);
 
 /* Gives at least one inference, or fails; but none for a workload that is timed by its marks. */
 bool launch_run(struct launch *launch, struct run_order order, struct error *error);
+
+/*
+ * Run a model that many times, and pause after each slice of CPU time. While `is_paused`, call
+ * launch_resume(); after the last slice the launch is as after launch_run().
+ */
+bool launch_run_in_slices(struct launch *launch, int64_t count, int64_t slice_ns,
+                          struct error *error);
+bool launch_resume(struct launch *launch, struct error *error);
 
 /* End the probe and forget the observer, but keep what was gathered. */
 void launch_stop(struct launch *launch);

@@ -3,6 +3,7 @@
 #define PERFGATE_RUNNER_PROBE_BACKEND_H
 
 #include "base/error.h"
+#include "runner/probe/delay.h"
 #include "runner/probe/inputs.h"
 
 struct output {
@@ -26,6 +27,8 @@ struct backend {
 
     /* Optional. Given the setting `profile`, write the runtime's own there after the one `run`. */
     bool (*save_profile)(void *state, const char *path, struct error *error);
+    /* Optional. Of the inference that just ran, where that was not in the probe's own threads. */
+    struct delay (*delay)(const void *state);
     /* Optional. The workload's peak resident memory, where that is not the probe's own. */
     int64_t (*peak_bytes)(const void *state);
 };

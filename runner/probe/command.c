@@ -2,10 +2,12 @@
  * Any program as a workload: one inference is one run of it. It starts from this small process
  * because a child's peak memory includes that of whoever forked it.
  */
+#include "base/cgroup.h"
 #include "base/child.h"
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "runner/probe/backend.h"
+#include "runner/probe/family_times.h"
 #include "runner/probe/offspring.h"
 #include "runner/probe/relay.h"
 
@@ -33,6 +35,10 @@ struct command {
     size_t relay_count;
     sigset_t usual_mask;
     int64_t peak_bytes;
+    bool measures_delay;
+    double quota; /* in CPUs */
+    struct family_times family;
+    struct delay delay; /* of the last run */
 };
 
 static void wake(int signal_number)
@@ -55,6 +61,9 @@ static void *load(const setting_list *settings, struct error *error)
         *vector_push(&command.arguments) = argument->values[0];
     *vector_push(&command.arguments) = NULL;
     command.is_traced = *settings_text(settings, "trace") != '\0';
+
+    command.measures_delay = *settings_text(settings, "measures_delay") != '\0';
+    command.quota = cgroup_cpus("");
 
     /* On a terminal, programs write each line whole. */
     bool needs_relays = *settings_text(settings, "prints_times") && !isatty(STDERR_FILENO);
@@ -111,16 +120,41 @@ struct run {
     pid_t pid;
     int status;
     int64_t start_ns, next_look_ns;
-    int64_t end_ns; /* of the command itself; 0 while it runs */
+    int64_t end_ns;      /* of the command itself; 0 while it runs */
+    int64_t own_wait_ns; /* this process's count of it, before it last slept */
 };
+
+static int64_t own_wait_ns(const struct command *command)
+{
+    struct thread_times times = {0};
+    if (command->measures_delay)
+        procfs_read_times(getpid(), getpid(), &times);
+    return times.waiting_ns;
+}
+
+/* A process's times can be read only until it is collected. */
+static pid_t collect_one(struct command *command, int *status, struct rusage *usage)
+{
+    siginfo_t ended = {0};
+    if (waitid(P_ALL, 0, &ended, WEXITED | WNOHANG | WNOWAIT) != 0)
+        return -1;
+    if (ended.si_pid == 0)
+        return 0;
+    if (command->measures_delay)
+        family_times_read(&command->family, ended.si_pid);
+    pid_t pid = wait4(ended.si_pid, status, 0, usage);
+    command->family.running_ns += (usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) * NS_PER_S +
+                                  (usage->ru_utime.tv_usec + usage->ru_stime.tv_usec) * NS_PER_US;
+    return pid;
+}
 
 /* False once no process is left. */
 static bool collect_ended(struct command *command, struct run *run)
 {
     int status;
-    struct rusage usage;
+    struct rusage usage = {0};
     pid_t ended;
-    while ((ended = wait4(-1, &status, WNOHANG, &usage)) > 0) {
+    while ((ended = collect_one(command, &status, &usage)) > 0) {
         /* The kernel keeps this for each process, so no spike of one is missed between looks. */
         command->peak_bytes = MAX(command->peak_bytes, (int64_t)usage.ru_maxrss * (int64_t)KIB);
         if (ended == run->pid) {
@@ -136,6 +170,8 @@ static void look_at_memory(struct command *command, struct run *run)
     int64_t before_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
     if (!command->is_traced)
         command->peak_bytes = offspring_raise_peak(command->peak_bytes);
+    if (command->measures_delay)
+        family_times_read_all(&command->family);
     int64_t cost_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns, now_ns = clock_now_ns();
     int64_t period_ns = MIN((now_ns - run->start_ns) / PARTS_FOR_ONE_LOOK, LONGEST_PERIOD_NS);
     run->next_look_ns =
@@ -151,6 +187,7 @@ static void wait_a_moment(struct command *command, struct run *run)
         outputs[i] = (struct pollfd){.fd = command->relays[i].from, .events = POLLIN};
     int64_t left_ns = run->next_look_ns - clock_now_ns();
     int64_t wait_ns = command->is_traced ? GRACE_NS / 2 : MIN(MAX(left_ns, 0), LONGEST_PERIOD_NS);
+    run->own_wait_ns = own_wait_ns(command);
     ppoll(outputs, command->relay_count, &(struct timespec){.tv_nsec = (long)wait_ns},
           &command->usual_mask);
     /* Where the order is lost, a complaint goes before the times that may have made it good. */
@@ -178,6 +215,8 @@ static bool infer(void *state, struct error *error)
     struct run run = {.start_ns = clock_now_ns()};
     run.next_look_ns = run.start_ns + SHORTEST_PERIOD_NS;
     command->peak_bytes = 0;
+    family_times_clear(&command->family);
+    run.own_wait_ns = own_wait_ns(command);
     int cause = spawn(command, &run.pid);
     if (cause != 0)
         return fail_system(error, "cannot start '%s': %s; correct the benchmark's command", program,
@@ -196,7 +235,15 @@ static bool infer(void *state, struct error *error)
     offspring_end();
     for (size_t i = command->relay_count; i-- > 0;)
         relay_finish(&command->relays[i]);
+    int64_t lag_ns = own_wait_ns(command) - run.own_wait_ns;
+    command->delay =
+        family_times_delay(&command->family, clock_now_ns() - run.start_ns, lag_ns, command->quota);
     return !error->kind;
+}
+
+static struct delay delay(const void *state)
+{
+    return ((const struct command *)state)->delay;
 }
 
 static int64_t peak_bytes(const void *state)
@@ -209,5 +256,6 @@ const struct backend command_backend = {
     .name = "command",
     .load = load,
     .infer = infer,
+    .delay = delay,
     .peak_bytes = peak_bytes,
 };

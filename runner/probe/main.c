@@ -8,6 +8,7 @@
 #include "runner/probe/idling.h"
 #include "runner/probe/outputs.h"
 #include "runner/probe/reply.h"
+#include "runner/probe/stopwatch.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,8 +18,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-struct interval {
-    int64_t start_ns, duration_ns;
+/* See protocol.h. */
+struct order {
+    int64_t least, time_ns, most, slice_ns;
 };
 
 struct probe {
@@ -29,7 +31,7 @@ struct probe {
     size_t runs;
     int64_t inherited_peak_bytes;
     int64_t period_ns, next_start_ns; /* of paced inferences; 0 for back to back */
-    VECTOR(struct interval) inferences;
+    struct stopwatch watch;
     bool counts_output, knows_output;
     size_t counted_output;
     VECTOR(int64_t) output_sizes; /* of the same inferences */
@@ -139,6 +141,9 @@ static bool load(struct probe *probe, const char *name, struct error *error)
     for (size_t at = 0; (variable = settings_next(&probe->settings, "env", &at));)
         setenv(variable->values[0], variable->values[1], 1);
     probe->traced = *settings_text(&probe->settings, "trace") != '\0';
+    probe->watch.measures_delay = *settings_text(&probe->settings, "measures_delay") != '\0';
+    probe->watch.is_paced = probe->period_ns > 0;
+    probe->watch.quota = cgroup_cpus("");
     probe->counts_output = *settings_text(&probe->settings, "counts_output") != '\0';
 
     int64_t start_ns = clock_now_ns();
@@ -154,13 +159,10 @@ static bool load(struct probe *probe, const char *name, struct error *error)
 
 static void report_inferences(struct probe *probe)
 {
-    for (size_t i = 0; i < probe->inferences.count; i++) {
-        const struct interval *inference = &probe->inferences.items[i];
-        reply_interval("inference", inference->start_ns, inference->duration_ns);
-    }
+    stopwatch_report(&probe->watch);
     for (size_t i = 0; i < probe->output_sizes.count; i++)
         reply_output_size(probe->output_sizes.items[i]);
-    probe->inferences.count = probe->output_sizes.count = 0;
+    probe->output_sizes.count = 0;
 }
 
 /* With random operators, each inference may give another amount. */
@@ -184,22 +186,23 @@ static void keep_pace(struct probe *probe)
     if (now_ns - probe->next_start_ns > probe->period_ns / 2)
         probe->next_start_ns = now_ns;
     probe->next_start_ns += probe->period_ns;
+    stopwatch_resume(&probe->watch);
 }
 
-static bool run(struct probe *probe, int64_t least, int64_t time_ns, int64_t most,
-                struct error *error)
+static bool infer(struct probe *probe, struct order order, struct error *error)
 {
     const struct backend *backend = probe->backend;
     int64_t now_ns = clock_now_ns();
-    int64_t end_ns = now_ns + time_ns;
-    for (int64_t count = 0; count < most && (count < least || now_ns < end_ns); count++) {
+    int64_t end_ns = now_ns + order.time_ns;
+    for (int64_t count = 0; count < order.most && (count < order.least || now_ns < end_ns);
+         count++) {
         if (probe->period_ns > 0)
             keep_pace(probe);
-        int64_t start_ns = clock_now_ns();
-        if (!backend->infer(probe->state, error))
+        if (!stopwatch_time(&probe->watch, backend, probe->state, error))
             return false;
-        now_ns = clock_now_ns();
-        *vector_push(&probe->inferences) = (struct interval){start_ns, now_ns - start_ns};
+        const struct timed_inference *last =
+            &probe->watch.inferences.items[probe->watch.inferences.count - 1];
+        now_ns = last->start_ns + last->duration_ns;
 
         if (probe->counts_output && !count_output(probe, error))
             return false;
@@ -209,6 +212,16 @@ static bool run(struct probe *probe, int64_t least, int64_t time_ns, int64_t mos
             report_inferences(probe);
         }
     }
+    return true;
+}
+
+static bool run(struct probe *probe, struct order order, struct error *error)
+{
+    const struct backend *backend = probe->backend;
+    stopwatch_start(&probe->watch, order.slice_ns);
+    if (!infer(probe, order, error))
+        return false;
+    stopwatch_stop(&probe->watch);
     if (*settings_text(&probe->settings, "outputs") && backend->outputs)
         backend->outputs(probe->state);
     if (probe->runs == 0 && *settings_text(&probe->settings, "output_shapes"))
@@ -218,7 +231,6 @@ static bool run(struct probe *probe, int64_t least, int64_t time_ns, int64_t mos
     const char *profile = settings_text(&probe->settings, "profile");
     if (*profile && backend->save_profile && !backend->save_profile(probe->state, profile, error))
         return false;
-    /* An untraced loop makes no system call between inferences. */
     report_inferences(probe);
     reply_done(peak_bytes(probe));
     return true;
@@ -238,7 +250,10 @@ static bool obey(struct probe *probe, char *line, struct error *error)
         return load(probe, order.words[1], error);
     if (parsed && message_is(&order, "run", 3) && message_numbers(&order, 3, numbers) &&
         probe->state)
-        return run(probe, numbers[0], numbers[1], numbers[2], error);
+        return run(probe, (struct order){numbers[0], numbers[1], numbers[2], 0}, error);
+    if (parsed && message_is(&order, "slices", 2) && message_numbers(&order, 2, numbers) &&
+        probe->state)
+        return run(probe, (struct order){numbers[0], 0, numbers[0], numbers[1]}, error);
     return fail_system(error, "the probe did not expect the order '%s'", line);
 }
 
@@ -254,7 +269,8 @@ int main(int argc, char **argv)
         return 1;
     }
 
-    struct probe probe = {.inherited_peak_bytes = resource_peak_bytes()};
+    static struct probe probe;
+    probe.inherited_peak_bytes = resource_peak_bytes();
     struct error error = {0};
     char *line = NULL;
     size_t capacity = 0;

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 static FILE *replies;
+static int reply_descriptor;
 
 bool reply_open(void)
 {
@@ -18,7 +19,8 @@ bool reply_open(void)
     static char pending[64 * KIB];
     /* Touched now, so that filling it later is not taken for the workload's growth. */
     memset(pending, 0, sizeof pending);
-    replies = fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3), "w");
+    reply_descriptor = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
+    replies = fdopen(reply_descriptor, "w");
     return replies && setvbuf(replies, pending, _IOFBF, sizeof pending) == 0 &&
            dup2(STDERR_FILENO, STDOUT_FILENO) >= 0;
 }
@@ -63,6 +65,23 @@ void reply_output_size(int64_t count)
 void reply_interval(const char *verb, int64_t start_ns, int64_t duration_ns)
 {
     fprintf(replies, "%s %" PRId64 " %" PRId64 "\n", verb, start_ns, duration_ns);
+}
+
+void reply_delay(int64_t delay_ns)
+{
+    fprintf(replies, "delay %" PRId64 "\n", delay_ns);
+}
+
+void reply_usage(int64_t on_cpu_ns, int64_t doubt_ns, bool is_crowded)
+{
+    fprintf(replies, "usage %" PRId64 " %" PRId64 " %d\n", on_cpu_ns, doubt_ns, is_crowded);
+}
+
+void reply_paused(void)
+{
+    static const char line[] = "paused\n";
+    if (write(reply_descriptor, line, sizeof line - 1) < 0)
+        _exit(1);
 }
 
 void reply_slice(int64_t start_ns, int64_t duration_ns, const char *format, ...)

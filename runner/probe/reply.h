@@ -15,6 +15,8 @@ void reply_shape(const char *input, const char *sizes, bool is_chosen);
 void reply_output_shape(const char *output, const char *sizes);
 void reply_output_size(int64_t count);
 void reply_interval(const char *verb, int64_t start_ns, int64_t duration_ns);
+void reply_delay(int64_t delay_ns);
+void reply_usage(int64_t on_cpu_ns, int64_t doubt_ns, bool is_crowded);
 void reply_slice(int64_t start_ns, int64_t duration_ns, const char *format, ...) PRINTF_LIKE(3);
 
 /* `type` is one of the names in inputs.c, or any other for plain bytes. */
@@ -22,6 +24,9 @@ void reply_output(const char *name, const char *type, const void *data, size_t s
 
 /* Report this process's memory, and start a new peak. */
 void reply_memory(void);
+
+/* Sent at once, and safe in a signal handler. No other reply may be pending. */
+void reply_paused(void);
 
 /* These two end a reply, and send it. */
 void reply_done(int64_t peak_bytes);

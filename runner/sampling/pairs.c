@@ -8,12 +8,12 @@
 #include <math.h>
 #include <stdlib.h>
 
-/*
- * A slow model's warm-up costs as much as three turns, so it gets more once the case proves close.
- */
-#define SLOW_TURNS_NS (1600 * NS_PER_MS)
 #define SLOW_MAX_TIME_NS (50 * NS_PER_S)
-enum { FIRST_PAIRS = 4, TURNS_AT_FIRST = 3, TURNS_LATER = 7, MOST_TURNS = 64, FEW_PAIRS = 40 };
+/* Pairs this cheap go on to WANTED_PAIRS even once the answer is clear, for a better interval. */
+#define CHEAP_PAIRS_NS (4 * NS_PER_S)
+enum { MOST_TURNS = 1024, FEW_PAIRS = 40 };
+/* A model that waits for the clock by spinning does less work when it is paused. */
+static const double LEAST_SHARE_IN_SLICES = 0.8;
 /* Room beyond a side's peak, for what the system needs. */
 static const double MEMORY_MARGIN = 1.25;
 
@@ -21,39 +21,86 @@ struct pairing {
     const struct sampler *sampler;
     struct random order;
     struct timed_side sides[SIDE_COUNT];
+    bool distrusts_slices;
 };
 
-static bool take_turns(struct pairing *pairing, struct pair *pair, struct error *error)
+static bool alternate_slices(struct pairing *pairing, size_t inferences, struct pair *pair,
+                             struct error *error)
+{
+    struct timed_side *sides = pairing->sides;
+    while (sides[SIDE_NEW].inferences == 0 || sides[SIDE_OLD].inferences == 0) {
+        size_t first = random_next(&pairing->order) & 1;
+        for (size_t i = 0; i < SIDE_COUNT; i++) {
+            struct timed_side *timed = &sides[first ^ i];
+            if (timed->inferences == 0 && !timed_side_slice(timed, inferences, pair, error))
+                return false;
+        }
+    }
+    for (enum side side = 0; side < SIDE_COUNT && pairing->sampler->samples->pairs.count == 0;
+         side++)
+        pairing->distrusts_slices |= sides[side].own_ns / (double)sides[side].inferences <
+                                     LEAST_SHARE_IN_SLICES * sides[side].quickest_ns;
+    return true;
+}
+
+static bool can_slice(const struct pairing *pairing)
+{
+    bool can = !pairing->distrusts_slices;
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        can &= pairing->sampler->traits[side].can_pause && pairing->sides[side].is_cpu_bound &&
+               pairing->sides[side].slow_warmup > 0;
+    return can;
+}
+
+static bool alternate_runs(struct pairing *pairing, struct pair_length length, struct pair *pair,
+                           struct error *error)
 {
     const struct sampler *sampler = pairing->sampler;
     struct timed_side *sides = pairing->sides;
-    int64_t longest_ns = MIN(sampler->traits[0].timeout_ns, sampler->traits[1].timeout_ns) / 4,
-            shares = 2 * (int64_t)WANTED_PAIRS;
-    int64_t time_ns = MIN(sampler_share_of_time(sampler, TURNS_IN_A_PAIR_NS, shares), longest_ns),
-            slow_ns = MIN(sampler_share_of_time(sampler, SLOW_TURNS_NS, shares), longest_ns);
-
-    /* Very slow sides get one turn: more pairs are worth more than more turns. */
-    double both_ns = fmax(sides[SIDE_NEW].turn_ns + sides[SIDE_OLD].turn_ns, 1);
-    double wanted = sampler->samples->pairs.count < FIRST_PAIRS ? TURNS_AT_FIRST : TURNS_LATER;
-    size_t least = (size_t)fmax(fmin((double)slow_ns / both_ns, wanted), 1), turns = 0;
-    int64_t end_ns = sampler_now_ns(sampler) + time_ns;
-    /* A short max_time shortens the pairs, which advice to raise it must allow for. */
-    double usual_ns = fmax(TURNS_IN_A_PAIR_NS, fmin(SLOW_TURNS_NS, TURNS_LATER * both_ns));
-    pair->spared_ns = fmax(usual_ns - fmax((double)time_ns, (double)least * both_ns), 0);
-    if (!sampler->traits[0].stays_loaded && !sampler->traits[1].stays_loaded) {
+    int64_t start_ns = sampler_now_ns(sampler);
+    size_t turns = 0;
+    if (!sampler->traits[SIDE_NEW].stays_loaded && !sampler->traits[SIDE_OLD].stays_loaded) {
         /* The launches that started the pair were a turn like any other. */
         for (enum side side = 0; side < SIDE_COUNT; side++)
             timed_side_count_launch(&sides[side], pair);
-        least = turns = 1;
-        end_ns -= (int64_t)both_ns;
+        turns = 1;
+        start_ns -= (int64_t)(sides[SIDE_NEW].launch_ns + sides[SIDE_OLD].launch_ns);
     }
-    for (; turns < least || (turns < MOST_TURNS && sampler_now_ns(sampler) < end_ns); turns++) {
+    for (; turns < MOST_TURNS; turns++) {
+        int64_t spent_ns = sampler_now_ns(sampler) - start_ns;
+        size_t done = sampler->traits[SIDE_NEW].stays_loaded
+                          ? MIN(sides[SIDE_NEW].inferences, sides[SIDE_OLD].inferences)
+                          : turns;
+        if (turns > 0 && (spent_ns >= length.longest_ns ||
+                          (done >= length.inferences && spent_ns >= length.time_ns)))
+            break;
         size_t first = random_next(&pairing->order) & 1;
         if (!timed_side_turn(&sides[first], pair, error) ||
             !timed_side_turn(&sides[!first], pair, error))
             return false;
     }
     return true;
+}
+
+static bool take_turns(struct pairing *pairing, struct pair *pair, struct error *error)
+{
+    struct timed_side *sides = pairing->sides;
+    double typical_ns[SIDE_COUNT];
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        const struct side_traits *traits = &pairing->sampler->traits[side];
+        timed_side_learn_warmup(&sides[side]);
+        typical_ns[side] = traits->stays_loaded
+                               ? fmax(sides[side].typical_ns, (double)traits->period_ns)
+                               : sides[side].launch_ns;
+    }
+    /* Alike, so that both sides' turns hold the same inferences of a launch. */
+    if (sides[SIDE_NEW].slow_warmup > 0 && sides[SIDE_OLD].slow_warmup > 0)
+        sides[SIDE_NEW].slow_warmup = sides[SIDE_OLD].slow_warmup =
+            MAX(sides[SIDE_NEW].slow_warmup, sides[SIDE_OLD].slow_warmup);
+    struct pair_length length = pair_length_next(pairing->sampler, typical_ns);
+    pair->spared_ns = (double)length.spared_ns;
+    return can_slice(pairing) ? alternate_slices(pairing, length.inferences, pair, error)
+                              : alternate_runs(pairing, length, pair, error);
 }
 
 static bool both_fit(const struct timed_side *first)
@@ -86,6 +133,7 @@ static bool sample_pair(void *context, struct error *error)
     pair_list *pairs = &pairing->sampler->samples->pairs;
     int64_t start_ns = sampler_now_ns(pairing->sampler);
     struct pair pair = {0};
+    bool distrusted = pairing->distrusts_slices;
     /* What fails on both sides should be reported for the side under test. */
     enum side first = pairs->count == 0 || random_next(&pairing->order) & 1 ? SIDE_NEW : SIDE_OLD;
     bool ran = run_pair(pairing, first, &pair, error);
@@ -94,7 +142,7 @@ static bool sample_pair(void *context, struct error *error)
         timed_side_stop(&pairing->sides[side]);
     }
     pair.duration_ns = (double)(sampler_now_ns(pairing->sampler) - start_ns);
-    if (ran)
+    if (ran && pairing->distrusts_slices == distrusted)
         *vector_push(pairs) = pair;
     else
         record_release(&pair_record, &pair);
@@ -135,14 +183,17 @@ bool pairs_sample(const struct sampler *sampler, struct error *error)
         .order = {sampler->seed},
         .sides = {{.sampler = sampler, .side = SIDE_NEW}, {.sampler = sampler, .side = SIDE_OLD}}};
     /* One more than can ever fail, so that the interval has a low end worth showing. */
-    size_t least = MAX(WANTED_PAIRS, change_least_pairs(sampler->plan.false_alarms) + 1);
+    size_t wanted = MAX(WANTED_PAIRS, change_least_pairs(sampler->plan.false_alarms) + 1);
     for (size_t pairs = 1; pairs <= MOST_PAIRS; pairs++) {
         show_progress(sampler);
         if (!sampler->launcher->attempt(sampler->state, sample_pair, &pairing, error))
             return false;
+        int64_t spent_ns = sampler_now_ns(sampler) - start_ns;
         bool may_stop =
-            pairs >= least && sampler_now_ns(sampler) - start_ns >= sampler->min_time_ns;
-        if (is_out_of_time(sampler, start_ns, pairs, may_stop && pairs > least + 1) ||
+            spent_ns >= sampler->min_time_ns && sampler->samples->pairs.count > 0 &&
+            (pairs >= wanted || spent_ns * (int64_t)wanted > CHEAP_PAIRS_NS * (int64_t)pairs);
+        if ((sampler->samples->pairs.count > 0 &&
+             is_out_of_time(sampler, start_ns, pairs, may_stop && pairs > wanted + 1)) ||
             (may_stop && test_plan_is_decided(&sampler->plan, &sampler->samples->pairs)))
             break;
     }

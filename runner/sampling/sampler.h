@@ -9,6 +9,8 @@
 struct run_outcome {
     value_table values; /* of each metric of each inference, latency included */
     double duration_ns; /* from the first start to the last end */
+    struct run_usage usage;
+    bool is_paused; /* in the middle of a run in slices; it then has nothing else */
     double peak_bytes, init_ns;
     double available_bytes; /* left on the device with this side loaded; 0 if unknown */
     /* Where one typical time stands for all that the workload ran; else 0. */
@@ -26,6 +28,9 @@ struct launcher {
     /* NULL on failure; else it has at least one inference. */
     const struct run_outcome *(*run)(void *state, enum side side, struct run_order order,
                                      struct error *error);
+    /* Start a run that pauses after each slice of CPU time; or with a count of 0, go on with it. */
+    const struct run_outcome *(*run_slice)(void *state, enum side side, size_t count,
+                                           struct error *error);
     /* Safe on a side that is not running. */
     void (*stop)(void *state, enum side side);
     /* Do a round, and again if the device spoilt it; see attempt.h. */
@@ -37,6 +42,8 @@ struct launcher {
 struct side_traits {
     bool stays_loaded; /* else each run is a whole launch of a program */
     bool prints_times;
+    bool times_itself; /* so other work's delay stays in its times */
+    bool can_pause;    /* within an inference, and cheaply */
     int64_t timeout_ns;
     int64_t period_ns; /* between the starts of paced inferences, or 0 */
 };

@@ -8,6 +8,7 @@
 
 #include <stdlib.h>
 
+#define SLICE_NS (10 * NS_PER_MS)
 #define TRACED_LAUNCH_NS (700 * NS_PER_MS)
 
 struct timed_launch {
@@ -50,6 +51,8 @@ static void take_outcome(struct run_outcome *outcome, const struct launch *launc
     values_release(&outcome->values);
     *outcome = (struct run_outcome){
         .duration_ns = (double)launch->last_run.duration_ns,
+        .usage = launch->usage,
+        .is_paused = launch->is_paused,
         .peak_bytes = (double)launch->peak_bytes,
         .init_ns =
             launch->workload->runtime->shows_operators ? (double)launch->loading.duration_ns : 0,
@@ -75,6 +78,20 @@ static const struct run_outcome *run_side(void *state, enum side side, struct ru
         return NULL;
     }
     stated_time_make_comparable(all->run, side, &timed->launch);
+    take_outcome(&timed->outcome, &timed->launch, &all->run->planned->metrics);
+    return &timed->outcome;
+}
+
+static const struct run_outcome *run_slice(void *state, enum side side, size_t count,
+                                           struct error *error)
+{
+    struct launches *all = state;
+    struct timed_launch *timed = &all->sides[side];
+    if (!(count > 0 ? launch_run_in_slices(&timed->launch, (int64_t)count, SLICE_NS, error)
+                    : launch_resume(&timed->launch, error))) {
+        blame(timed, side, error);
+        return NULL;
+    }
     take_outcome(&timed->outcome, &timed->launch, &all->run->planned->metrics);
     return &timed->outcome;
 }
@@ -105,7 +122,7 @@ static bool is_undecided(void *state)
            run->readers.wants_launches(&run->record, &run->samples, run->readers.baseline);
 }
 
-static const struct launcher real_launcher = {now_ns, start,         run_side,
+static const struct launcher real_launcher = {now_ns, start,         run_side,    run_slice,
                                               stop,   attempt_round, is_undecided};
 
 bool sampling_run(struct case_run *run, struct error *error)
@@ -128,10 +145,15 @@ bool sampling_run(struct case_run *run, struct error *error)
         *vector_push(&sampler.metrics) = planned->metrics.items[i];
     for (enum side side = 0; side < planned->side_count; side++) {
         const struct workload *workload = &run->workloads[side];
-        sampler.traits[side] = (struct side_traits){.stays_loaded = workload->runtime->stays_loaded,
-                                                    .prints_times = workload->timing != NULL,
-                                                    .timeout_ns = workload->timeout_ns,
-                                                    .period_ns = workload->period_ns};
+        sampler.traits[side] = (struct side_traits){
+            .stays_loaded = workload->runtime->stays_loaded,
+            .prints_times = workload->timing != NULL,
+            .times_itself =
+                workload->timing || workload->runtime->read_output || workload->is_timed_by_marks,
+            .can_pause = workload->runtime->stays_loaded && workload->period_ns == 0 &&
+                         !run->device->target->is_remote,
+            .timeout_ns = workload->timeout_ns,
+            .period_ns = workload->period_ns};
     }
     bool sampled = (planned->side_count == 1 ? alone_sample : pairs_sample)(&sampler, error);
     free(sampler.metrics.items);

@@ -32,7 +32,7 @@ static bool add_point(const struct sustained *sustained, struct launch *launch, 
     for (size_t i = 0; i < launch->inferences.count; i++)
         *vector_push(&times) = (double)launch->inferences.items[i].duration_ns;
     struct sustained_point *point = vector_push(points);
-    point->latency_ns = stats_median(times.items, times.count);
+    point->latency_ns = stats_mean(times.items, times.count);
     free(times.items);
     double at_ns = (double)(clock_now_ns() - start_ns);
     bool read = attempt_read_conditions(device, false, &point->conditions, error);

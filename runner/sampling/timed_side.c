@@ -2,17 +2,18 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "runner/sampling/pair_length.h"
 
 #include <stdlib.h>
 
 #define TURN_NS (4 * NS_PER_MS)
-/* A turn starts with cold caches. Beyond this length, one inference hardly notices. */
-#define SLOW_INFERENCE_NS (25 * NS_PER_MS)
 #define LONGEST_WARMUP_NS (8 * NS_PER_S)
 
-enum { MOST_INFERENCES_AT_ONCE = 2000, MOST_WARMUP_ROUNDS = 5, MOST_IN_A_TURN = 200 };
-/* The first is dropped. Three is the fewest that can spare one that was preempted. */
-enum { LEAST_IN_A_TURN = 4 };
+enum { MOST_INFERENCES_AT_ONCE = 2000, MOST_WARMUP_ROUNDS = 5, MOST_IN_A_TURN = 2000 };
+/* A slow model's first inferences are warm-up while they take this much longer than its quickest.
+ */
+static const double STILL_COLD = 1.1;
+static const double CPU_BOUND_SHARE = 0.95;
 
 static const struct side_traits *traits_of(const struct timed_side *timed)
 {
@@ -32,14 +33,30 @@ static void add_values(value_table *table, const struct metric *metric, const se
         series_add(values_for(table, metric), values->items + first, values->count - first);
 }
 
+static void add_usage(struct launch_sample *launch, const struct run_usage *usage)
+{
+    /* A probe that measured nothing says nothing of delay. */
+    launch->elapsed_ns += usage->on_cpu_ns > 0 ? (double)usage->elapsed_ns : 0;
+    launch->delay_ns += (double)usage->delay_ns;
+}
+
+static void add_to_launch(const struct timed_side *timed, const struct run_outcome *outcome,
+                          struct launch_sample *launch)
+{
+    const metric_list *metrics = &timed->sampler->metrics;
+    for (size_t i = 0; i < metrics->count; i++)
+        add_values(&launch->values, metrics->items[i],
+                   values_of(&outcome->values, metrics->items[i]), 0);
+}
+
 static const struct run_outcome *run_into(const struct timed_side *timed, struct run_order order,
                                           struct launch_sample *launch, struct error *error)
 {
     const struct run_outcome *outcome = run(timed, order, error);
-    const metric_list *metrics = &timed->sampler->metrics;
-    for (size_t i = 0; outcome && i < metrics->count; i++)
-        add_values(&launch->values, metrics->items[i],
-                   values_of(&outcome->values, metrics->items[i]), 0);
+    if (outcome) {
+        add_to_launch(timed, outcome, launch);
+        add_usage(launch, &outcome->usage);
+    }
     return outcome;
 }
 
@@ -70,12 +87,12 @@ static const struct run_outcome *run_until_settled(const struct timed_side *time
     return outcome;
 }
 
-/* The median after warm-up, or 0. */
+/* The mean after warm-up, or 0. */
 static double level_of(const struct launch_sample *launch, const struct metric *metric)
 {
     const series *values = values_of(&launch->values, metric);
     size_t warmup = warmup_of(metric, values);
-    return values->count > 0 ? stats_median(values->items + warmup, values->count - warmup) : 0;
+    return values->count > 0 ? mean_of(metric, values->items + warmup, values->count - warmup) : 0;
 }
 
 /* Takes over the launch. */
@@ -83,13 +100,16 @@ static void record_launch(struct timed_side *timed, struct launch_sample launch,
                           const struct run_outcome *outcome)
 {
     const metric_list *metrics = &timed->sampler->metrics;
-    for (size_t i = 0; i < metrics->count; i++) {
+    bool was_only_warmed = timed->slow_warmup > 0;
+    for (size_t i = 0; i < metrics->count && !was_only_warmed; i++) {
         const series *values = values_of(&launch.values, metrics->items[i]);
         add_values(&timed->steady, metrics->items[i], values, warmup_of(metrics->items[i], values));
     }
-    timed->typical_ns = level_of(&launch, &latency_metric);
-    timed->turn_ns =
-        traits_of(timed)->stays_loaded ? MAX(timed->typical_ns, TURN_NS) : outcome->duration_ns;
+    if (!was_only_warmed)
+        timed->typical_ns = level_of(&launch, &latency_metric);
+    timed->launch_ns = outcome->duration_ns;
+    timed->last_doubt_ns = traits_of(timed)->times_itself ? 0 : (double)outcome->usage.doubt_ns;
+    launch.times_include_delay = traits_of(timed)->times_itself;
     timed->available_bytes = outcome->available_bytes;
     values_set(&timed->once, &peak_memory_metric, outcome->peak_bytes);
     values_set(&timed->once, &init_metric, outcome->init_ns);
@@ -104,7 +124,7 @@ static void record_launch(struct timed_side *timed, struct launch_sample launch,
     *vector_push(&timed->sampler->samples->launches[timed->side]) = launch;
 }
 
-static const struct launch_sample *last_launch(const struct sampler *sampler, enum side side)
+static struct launch_sample *last_launch(const struct sampler *sampler, enum side side)
 {
     const launch_samples *launches = &sampler->samples->launches[side];
     return launches->count > 0 ? &launches->items[launches->count - 1] : NULL;
@@ -139,10 +159,15 @@ static bool check_counts(const struct sampler *sampler, struct error *error)
 static bool run_alone(struct timed_side *timed, int64_t alone_ns, struct error *error)
 {
     struct launch_sample launch = {0};
+    int64_t count = (int64_t)MAX(timed->slow_warmup, 1);
     const struct run_outcome *outcome =
-        traits_of(timed)->stays_loaded
+        traits_of(timed)->stays_loaded && timed->slow_warmup == 0
             ? run_until_settled(timed, alone_ns, &launch, error)
-            : run_into(timed, (struct run_order){1, 0, 1}, &launch, error);
+            : run_into(timed, (struct run_order){count, 0, count}, &launch, error);
+    if (outcome && timed->slow_warmup == 0)
+        timed->is_cpu_bound =
+            !outcome->usage.is_crowded && outcome->usage.on_cpu_ns > 0 &&
+            (double)outcome->usage.on_cpu_ns >= CPU_BOUND_SHARE * (double)outcome->usage.elapsed_ns;
     if (outcome)
         record_launch(timed, launch, outcome);
     else
@@ -156,31 +181,76 @@ bool timed_side_start(struct timed_side *timed, int64_t alone_ns, struct error *
            run_alone(timed, alone_ns, error);
 }
 
-/* Without the slowest third, where preemptions fall. This is steadier than the median of a few. */
-static double mean_of_the_faster(const double *times, size_t count)
+void timed_side_learn_warmup(struct timed_side *timed)
 {
-    double bound = stats_quantile(times, count, 2.0 / 3), sum = 0, kept = 0;
-    for (size_t i = 0; i < count; i++) {
-        sum += times[i] <= bound ? times[i] : 0;
-        kept += times[i] <= bound;
-    }
-    return kept > 0 ? sum / kept : 0;
+    if (timed->slow_warmup > 0 || !traits_of(timed)->stays_loaded ||
+        timed->typical_ns < SLOW_INFERENCE_NS)
+        return;
+    const series *times =
+        values_of(&last_launch(timed->sampler, timed->side)->values, &latency_metric);
+    timed->quickest_ns = stats_quantile(times->items, times->count, 0);
+    double warm_ns = STILL_COLD * timed->quickest_ns;
+    timed->slow_warmup = 1;
+    while (timed->slow_warmup < times->count && times->items[timed->slow_warmup] > warm_ns)
+        timed->slow_warmup++;
 }
 
-static void add_turn(const struct timed_side *timed, const struct metric *metric, double value,
-                     struct pair *pair)
+static void add_turn_value(const struct timed_side *timed, const struct metric *metric,
+                           double value, struct pair *pair)
 {
     if (value > 0)
         *vector_push(values_for(&pair->sides[timed->side].values, metric)) =
             metric_round(metric, value);
 }
 
-void timed_side_count_launch(const struct timed_side *timed, struct pair *pair)
+static void count_turn(struct timed_side *timed, size_t inferences, struct pair *pair)
 {
+    struct pair_side *side = &pair->sides[timed->side];
+    const series *times = values_of(&side->values, &latency_metric);
+    *vector_push(&side->turn_inferences) = (double)inferences;
+    timed->inferences += inferences;
+    timed->own_ns += times->count > 0 ? (double)inferences * times->items[times->count - 1] : 0;
+}
+
+void timed_side_count_launch(struct timed_side *timed, struct pair *pair)
+{
+    const struct launch_sample *launch = last_launch(timed->sampler, timed->side);
     const metric_list *metrics = &timed->sampler->metrics;
     for (size_t i = 0; i < metrics->count; i++)
-        add_turn(timed, metrics->items[i],
-                 level_of(last_launch(timed->sampler, timed->side), metrics->items[i]), pair);
+        add_turn_value(timed, metrics->items[i], level_of(launch, metrics->items[i]), pair);
+    const series *times = values_of(&launch->values, &latency_metric);
+    count_turn(timed, times->count - warmup_of(&latency_metric, times), pair);
+    timed->doubt_ns += timed->last_doubt_ns;
+}
+
+/* Every inference counts, however slow. `in_one` makes them one turn, and else each is its own. */
+static void count_run(struct timed_side *timed, const struct run_outcome *outcome, bool in_one,
+                      struct pair *pair)
+{
+    const metric_list *metrics = &timed->sampler->metrics;
+    size_t count = values_of(&outcome->values, &latency_metric)->count, step = in_one ? count : 1;
+    for (size_t first = 0; first < count; first += step) {
+        for (size_t i = 0; i < metrics->count; i++) {
+            const series *values = values_of(&outcome->values, metrics->items[i]);
+            if (values->count == count)
+                add_turn_value(timed, metrics->items[i],
+                               mean_of(metrics->items[i], values->items + first, step), pair);
+        }
+        count_turn(timed, step, pair);
+    }
+    for (size_t i = 0; i < metrics->count; i++)
+        add_values(&timed->steady, metrics->items[i],
+                   values_of(&outcome->values, metrics->items[i]), 0);
+    timed->doubt_ns += (double)outcome->usage.doubt_ns;
+
+    struct launch_sample *launch = last_launch(timed->sampler, timed->side);
+    add_usage(launch, &outcome->usage);
+    /* A slow model only warmed up alone, so its turns stand for its launch too. */
+    if (timed->slow_warmup == 0)
+        return;
+    add_to_launch(timed, outcome, launch);
+    values_set(&launch->values, &peak_memory_metric, outcome->peak_bytes);
+    values_set(&timed->once, &peak_memory_metric, outcome->peak_bytes);
 }
 
 bool timed_side_turn(struct timed_side *timed, struct pair *pair, struct error *error)
@@ -191,29 +261,31 @@ bool timed_side_turn(struct timed_side *timed, struct pair *pair, struct error *
             timed_side_count_launch(timed, pair);
         return ran;
     }
-    const struct run_outcome *outcome =
-        run(timed,
-            timed->typical_ns >= SLOW_INFERENCE_NS
-                ? (struct run_order){1, 0, 1}
-                : (struct run_order){LEAST_IN_A_TURN, TURN_NS, MOST_IN_A_TURN},
-            error);
-    if (!outcome)
-        return false;
-    const metric_list *metrics = &timed->sampler->metrics;
-    for (size_t i = 0; i < metrics->count; i++) {
-        const series *values = values_of(&outcome->values, metrics->items[i]);
-        size_t cold = values->count > 1;
-        if (values->count > 0)
-            add_turn(timed, metrics->items[i],
-                     mean_of_the_faster(values->items + cold, values->count - cold), pair);
-        add_values(&timed->steady, metrics->items[i], values, cold);
-    }
-    timed->turn_ns = outcome->duration_ns;
-    return true;
+    /* By count, since a turn that ends by the clock would end early on each slow inference. */
+    int64_t count = (int64_t)fmin(
+        ceil(TURN_NS / fmax(timed->typical_ns, (double)traits_of(timed)->period_ns + 1)),
+        MOST_IN_A_TURN);
+    const struct run_outcome *outcome = run(timed, (struct run_order){count, 0, count}, error);
+    if (outcome)
+        count_run(timed, outcome, true, pair);
+    return outcome != NULL;
+}
+
+bool timed_side_slice(struct timed_side *timed, size_t count, struct pair *pair,
+                      struct error *error)
+{
+    const struct run_outcome *outcome = timed->sampler->launcher->run_slice(
+        timed->sampler->state, timed->side, timed->is_paused ? 0 : count, error);
+    timed->is_paused = outcome && outcome->is_paused;
+    if (outcome && !outcome->is_paused)
+        count_run(timed, outcome, false, pair);
+    return outcome != NULL;
 }
 
 void timed_side_describe(const struct timed_side *timed, struct pair *pair)
 {
+    if (timed->own_ns > 0)
+        pair->sides[timed->side].doubt_share = round(1e4 * timed->doubt_ns / timed->own_ns) / 1e4;
     for (const struct metric *const *row = builtin_metrics; *row; row++) {
         const series *steady =
             (*row)->quantile_of ? values_of(&timed->steady, (*row)->quantile_of) : NULL;
@@ -228,4 +300,7 @@ void timed_side_stop(struct timed_side *timed)
     timed->sampler->launcher->stop(timed->sampler->state, timed->side);
     values_release(&timed->once);
     values_release(&timed->steady);
+    timed->is_paused = false;
+    timed->inferences = 0;
+    timed->own_ns = timed->doubt_ns = 0;
 }

@@ -9,7 +9,15 @@ struct timed_side {
     const struct sampler *sampler;
     enum side side;
     double typical_ns; /* the steady time of one inference, once it has run alone */
-    double turn_ns;    /* how long its last turn took */
+    double launch_ns;  /* how long its last run alone took */
+    /* Learnt in its first launch: how many inferences warm a slow model up; 0 for any other. */
+    size_t slow_warmup;
+    double quickest_ns; /* of the inferences of that launch */
+    bool is_cpu_bound;  /* in the same launch, it never slept or blocked */
+    bool is_paused;
+    size_t inferences;       /* in its turns so far */
+    double own_ns, doubt_ns; /* of the same */
+    double last_doubt_ns;    /* of its last run alone */
     double available_bytes;
     value_table once;   /* of the metrics that a launch gives once */
     value_table steady; /* every value after warm-up, in turns too */
@@ -21,11 +29,19 @@ struct timed_side {
  */
 bool timed_side_start(struct timed_side *timed, int64_t alone_ns, struct error *error);
 
+/* Once its first launch has run alone: later ones, if it is slow, only warm up before their turns.
+ */
+void timed_side_learn_warmup(struct timed_side *timed);
+
 /* Run for a moment, and add one value of each metric to the pair. */
 bool timed_side_turn(struct timed_side *timed, struct pair *pair, struct error *error);
 
+/* Run one slice of that many inferences; call it again while `is_paused`. Each is then a turn. */
+bool timed_side_slice(struct timed_side *timed, size_t count, struct pair *pair,
+                      struct error *error);
+
 /* Add its last launch to the pair as if that were a turn. */
-void timed_side_count_launch(const struct timed_side *timed, struct pair *pair);
+void timed_side_count_launch(struct timed_side *timed, struct pair *pair);
 
 /* Add the metrics that a pair has once for each side. */
 void timed_side_describe(const struct timed_side *timed, struct pair *pair);

@@ -1,0 +1,109 @@
+#include "runner/probe/stopwatch.h"
+
+#include "base/clock.h"
+#include "runner/probe/reply.h"
+#include "runner/probe/slicing.h"
+
+/* Reading the meter takes system calls, so quick inferences share a reading. */
+#define SHORTEST_LAP_NS NS_PER_MS
+enum { LAP_TO_READING = 100 };
+
+/*
+ * A delay long enough to matter also ends the lap, so it belongs to the last inference. What that
+ * cannot hold goes to those before it. Delay between inferences belongs to none.
+ */
+static void finish_lap(struct stopwatch *watch, struct delay earlier, int64_t earlier_ns)
+{
+    int64_t start_ns = watch->meter.start_ns;
+    struct delay delay = meter_lap(&watch->meter);
+    int64_t outside_ns = watch->meter.start_ns - start_ns + earlier_ns;
+    for (size_t i = watch->unmetered; i < watch->inferences.count; i++)
+        outside_ns -= watch->inferences.items[i].duration_ns;
+    delay_add(&delay, earlier);
+    delay_add(&watch->total, delay);
+    int64_t left_ns = delay.delay_ns - MAX(outside_ns, 0), shortest_ns = INT64_MAX;
+    for (size_t i = watch->unmetered; i + 1 < watch->inferences.count; i++)
+        shortest_ns = MIN(shortest_ns, watch->inferences.items[i].duration_ns);
+    for (size_t i = watch->inferences.count; i-- > watch->unmetered && left_ns > 0;) {
+        struct timed_inference *inference = &watch->inferences.items[i];
+        int64_t floor_ns = shortest_ns == INT64_MAX ? 1 : MAX(shortest_ns, 1);
+        inference->delay_ns = MAX(MIN(left_ns, inference->duration_ns - floor_ns), 0);
+        left_ns -= inference->delay_ns;
+    }
+    watch->unmetered = watch->inferences.count;
+}
+
+void stopwatch_start(struct stopwatch *watch, int64_t slice_ns)
+{
+    if (!watch->measures_delay)
+        return;
+    watch->total = (struct delay){0};
+    /* That reading is dear on a large machine, and only a crowded workload needs it. */
+    watch->watches_machine = watch->was_crowded || watch->meter.start_ns == 0;
+    if (watch->watches_machine)
+        foreign_work_start(&watch->foreign);
+    meter_start(&watch->meter, watch->quota);
+    watch->is_slicing = slice_ns > 0 && slicing_start(&watch->meter, slice_ns);
+}
+
+void stopwatch_resume(struct stopwatch *watch)
+{
+    if (watch->measures_delay)
+        meter_lap(&watch->meter);
+}
+
+bool stopwatch_time(struct stopwatch *watch, const struct backend *backend, void *state,
+                    struct error *error)
+{
+    struct timed_inference *inference = vector_push(&watch->inferences);
+    int64_t lap_start_ns = watch->meter.start_ns;
+    struct sliced sliced = {0};
+    inference->start_ns = clock_now_ns();
+    if (watch->is_slicing)
+        slicing_enter();
+    bool ran = backend->infer(state, error);
+    if (watch->is_slicing)
+        sliced = slicing_leave();
+    int64_t end_ns = clock_now_ns();
+    inference->duration_ns = end_ns - inference->start_ns - sliced.paused_ns;
+    if (!ran || !watch->measures_delay)
+        return ran;
+
+    if (backend->delay) {
+        struct delay delay = backend->delay(state);
+        inference->delay_ns = MIN(delay.delay_ns, inference->duration_ns - 1);
+        delay_add(&watch->total, delay);
+        watch->unmetered = watch->inferences.count;
+    } else if (watch->is_slicing || watch->is_paced ||
+               end_ns - lap_start_ns >=
+                   MAX(SHORTEST_LAP_NS, LAP_TO_READING * watch->meter.cost_ns)) {
+        finish_lap(watch, sliced.delay, watch->meter.start_ns - lap_start_ns - sliced.paused_ns);
+    }
+    return true;
+}
+
+void stopwatch_stop(struct stopwatch *watch)
+{
+    if (!watch->measures_delay)
+        return;
+    slicing_stop();
+    if (watch->unmetered < watch->inferences.count)
+        finish_lap(watch, (struct delay){0}, 0);
+    /* With nothing else on their CPUs, crowded threads can only have waited for each other. */
+    bool is_alone =
+        watch->total.is_crowded && watch->watches_machine && !foreign_work_is_seen(&watch->foreign);
+    watch->was_crowded |= watch->total.is_crowded;
+    reply_usage(watch->total.on_cpu_ns, is_alone ? 0 : watch->total.doubt_ns,
+                watch->total.is_crowded);
+}
+
+void stopwatch_report(struct stopwatch *watch)
+{
+    for (size_t i = 0; i < watch->inferences.count; i++) {
+        const struct timed_inference *inference = &watch->inferences.items[i];
+        reply_interval("inference", inference->start_ns, inference->duration_ns);
+        if (inference->delay_ns > 0)
+            reply_delay(inference->delay_ns);
+    }
+    watch->inferences.count = watch->unmetered = 0;
+}

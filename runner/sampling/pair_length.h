@@ -1,0 +1,25 @@
+/* How long the turns of the next pair go on, from what the pairs so far have shown. */
+#ifndef PERFGATE_RUNNER_SAMPLING_PAIR_LENGTH_H
+#define PERFGATE_RUNNER_SAMPLING_PAIR_LENGTH_H
+
+#include "base/clock.h"
+#include "runner/sampling/sampler.h"
+
+#define TURNS_IN_A_PAIR_NS (160 * NS_PER_MS)
+/* From this length on, an inference is a turn by itself, or is cut into several. */
+#define SLOW_INFERENCE_NS (25 * NS_PER_MS)
+enum { WANTED_PAIRS = 10 };
+
+/* The turns go on until both are reached, but never past the last. */
+struct pair_length {
+    size_t inferences; /* of each side */
+    int64_t time_ns;
+    int64_t longest_ns;
+    int64_t spared_ns; /* that a short max_time took off */
+};
+
+/* `typical_ns` is one inference of each side, or one launch of a program. */
+struct pair_length pair_length_next(const struct sampler *sampler,
+                                    const double typical_ns[SIDE_COUNT]);
+
+#endif

@@ -89,7 +89,7 @@ static json_t *gates_for(const struct builder *builder, const json_t *side)
     }
     if (json_has(side, "per_output") && !json_has(gates, latency_per_output_metric.name))
         json_set_flag(json_member_object(gates, latency_per_output_metric.name), "implied", true);
-    if (json_has(benchmark, "sustain") && !json_has(gates, late_latency_metric.name) &&
+    if (json_has(side, "sustain") && !json_has(gates, late_latency_metric.name) &&
         !gate_find(gates, latency_metric.name).is_off)
         json_set_flag(json_member_object(gates, late_latency_metric.name), "implied", true);
     return gates;

@@ -1,10 +1,11 @@
 #include "runner/sampling/pair_length.h"
 
 /* A pair holds this many inferences, so that it has its share of a slow one in so many. */
-enum { QUICK_INFERENCES = 20, SLOW_INFERENCES = 4, MOST_STRETCH = 16 };
+enum { QUICK_INFERENCES = 20, SLOW_INFERENCES = 4, MOST_STRETCH = 16, MOST_IN_A_TURN = 1000 };
 /* Past these, a model whose inferences all take alike gets only two, and only one. */
 static const double VERY_SLOW_NS = 200e6, SLOWEST_NS = 500e6;
 static const double UNEVEN = 1.15, GROSS = 1.25;
+#define TURN_NS (4 * NS_PER_MS)
 #define LONGEST_STRETCHED_NS (3 * NS_PER_S)
 
 struct range {
@@ -71,6 +72,7 @@ struct pair_length pair_length_next(const struct sampler *sampler,
     return (struct pair_length){
         .inferences =
             (size_t)fmax(fmin((double)(stretch * inferences), (double)longest_ns / both_ns), 1),
+        .in_a_turn = (size_t)fmin(ceil(TURN_NS / fmax(slower_ns, 1)), MOST_IN_A_TURN),
         .time_ns = (int64_t)stretch * TURNS_IN_A_PAIR_NS,
         .longest_ns = longest_ns,
         .spared_ns = (int64_t)fmax(usual_ns - fmax((double)longest_ns, both_ns), 0)};

@@ -13,6 +13,7 @@ enum { WANTED_PAIRS = 10 };
 /* The turns go on until both are reached, but never past the last. */
 struct pair_length {
     size_t inferences; /* of each side */
+    size_t in_a_turn;  /* the same on both, since a turn starts with cold caches */
     int64_t time_ns;
     int64_t longest_ns;
     int64_t spared_ns; /* that a short max_time took off */

@@ -75,8 +75,8 @@ static bool alternate_runs(struct pairing *pairing, struct pair_length length, s
                           (done >= length.inferences && spent_ns >= length.time_ns)))
             break;
         size_t first = random_next(&pairing->order) & 1;
-        if (!timed_side_turn(&sides[first], pair, error) ||
-            !timed_side_turn(&sides[!first], pair, error))
+        if (!timed_side_turn(&sides[first], length.in_a_turn, pair, error) ||
+            !timed_side_turn(&sides[!first], length.in_a_turn, pair, error))
             return false;
     }
     return true;

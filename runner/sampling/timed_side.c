@@ -6,10 +6,9 @@
 
 #include <stdlib.h>
 
-#define TURN_NS (4 * NS_PER_MS)
 #define LONGEST_WARMUP_NS (8 * NS_PER_S)
 
-enum { MOST_INFERENCES_AT_ONCE = 2000, MOST_WARMUP_ROUNDS = 5, MOST_IN_A_TURN = 2000 };
+enum { MOST_INFERENCES_AT_ONCE = 2000, MOST_WARMUP_ROUNDS = 5 };
 /* A slow model's first inferences are warm-up while they take this much longer than its quickest.
  */
 static const double STILL_COLD = 1.1;
@@ -253,7 +252,7 @@ static void count_run(struct timed_side *timed, const struct run_outcome *outcom
     values_set(&timed->once, &peak_memory_metric, outcome->peak_bytes);
 }
 
-bool timed_side_turn(struct timed_side *timed, struct pair *pair, struct error *error)
+bool timed_side_turn(struct timed_side *timed, size_t count, struct pair *pair, struct error *error)
 {
     if (!traits_of(timed)->stays_loaded) {
         bool ran = run_alone(timed, 0, error);
@@ -261,11 +260,8 @@ bool timed_side_turn(struct timed_side *timed, struct pair *pair, struct error *
             timed_side_count_launch(timed, pair);
         return ran;
     }
-    /* By count, since a turn that ends by the clock would end early on each slow inference. */
-    int64_t count = (int64_t)fmin(
-        ceil(TURN_NS / fmax(timed->typical_ns, (double)traits_of(timed)->period_ns + 1)),
-        MOST_IN_A_TURN);
-    const struct run_outcome *outcome = run(timed, (struct run_order){count, 0, count}, error);
+    const struct run_outcome *outcome =
+        run(timed, (struct run_order){(int64_t)count, 0, (int64_t)count}, error);
     if (outcome)
         count_run(timed, outcome, true, pair);
     return outcome != NULL;

@@ -33,8 +33,9 @@ bool timed_side_start(struct timed_side *timed, int64_t alone_ns, struct error *
  */
 void timed_side_learn_warmup(struct timed_side *timed);
 
-/* Run for a moment, and add one value of each metric to the pair. */
-bool timed_side_turn(struct timed_side *timed, struct pair *pair, struct error *error);
+/* Run that many inferences, or a program once, and add a value of each metric to the pair. */
+bool timed_side_turn(struct timed_side *timed, size_t count, struct pair *pair,
+                     struct error *error);
 
 /* Run one slice of that many inferences; call it again while `is_paused`. Each is then a turn. */
 bool timed_side_slice(struct timed_side *timed, size_t count, struct pair *pair,

@@ -1,9 +1,12 @@
 """Small ONNX models, written field by field."""
 
+import itertools
+import math
 import struct
 
 FLOAT, INT64, WIDTH = 1, 7, 8
-TENSOR_ATTRIBUTE, GRAPH_ATTRIBUTE = 4, 5
+LAYER_WIDTH = 256
+TENSOR_ATTRIBUTE, GRAPH_ATTRIBUTE, INTEGERS_ATTRIBUTE = 4, 5, 7
 
 
 def varint(value):
@@ -63,6 +66,47 @@ def matmul(path, location="weights.bin", place="initializer", shape=(1, WIDTH), 
     weights.write_bytes(bytes(size + padding))
     path.write_bytes(field(1, 8) + field(7, graph) + field(8, field(2, 17)))
     return weights
+
+
+def chain(start, count, prefix, end):
+    """The nodes of that many layers, each a MatMul by w and a Tanh."""
+    names = [start, *(f"{prefix}{i}" for i in range(1, count)), end]
+    return b"".join(
+        node("MatMul", [source, "w"], f"{target}_sum") + node("Tanh", [f"{target}_sum"], target)
+        for source, target in itertools.pairwise(names)
+    )
+
+
+def real_tensor(shape, values):
+    return b"".join(field(1, size) for size in shape) + field(2, FLOAT) + field(9, values)
+
+
+def layers(path, count, rows, rare=(0, 0)):
+    """Equal layers of 256 columns. `rare` is a chance, and the layers that it adds to an inference."""
+    shape, (chance, more) = (rows, LAYER_WIDTH), rare
+    weights = (math.sin(i * i) / 10 for i in range(LAYER_WIDTH**2))
+    tensor = real_tensor((LAYER_WIDTH,) * 2, struct.pack(f"{LAYER_WIDTH**2}f", *weights))
+    graph = holder("initializer", tensor) + chain("x", count, "a", "base" if more else "y")
+    if more:
+        bodies = {
+            "then": chain("base", more, "b", "then"),
+            "else": node("Identity", ["base"], "else"),
+        }
+        branches = [
+            field(1, f"{name}_branch")
+            + field(6, body, field(2, name), field(12, value(name, shape)))
+            + field(20, GRAPH_ATTRIBUTE)
+            for name, body in bodies.items()
+        ]
+        one_value = field(1, "shape") + field(8, 1) + field(20, INTEGERS_ATTRIBUTE)
+        graph += node("RandomUniform", [], "draw", one_value)
+        graph += constant("chance", real_tensor((1,), struct.pack("f", chance)))
+        graph += node("Less", ["draw", "chance"], "is_slow") + node(
+            "If", ["is_slow"], "y", *branches
+        )
+    graph += field(2, "net") + field(11, value("x", shape)) + field(12, value("y", shape))
+    path.write_bytes(field(1, 8) + field(7, graph) + field(8, field(2, 17)))
+    return path
 
 
 def padded(path, count, last):

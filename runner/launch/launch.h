@@ -70,6 +70,9 @@ bool launch_run_in_slices(struct launch *launch, int64_t count, int64_t slice_ns
                           struct error *error);
 bool launch_resume(struct launch *launch, struct error *error);
 
+/* Keep the thread that infers on one CPU from now on. */
+void launch_stay_on(struct launch *launch, int cpu);
+
 /* End the probe and forget the observer, but keep what was gathered. */
 void launch_stop(struct launch *launch);
 void launch_close(struct launch *launch);

@@ -16,6 +16,8 @@ struct run_usage {
     int64_t delay_ns;  /* the part for which other work held them up */
     int64_t doubt_ns;  /* how much more that may have been */
     int64_t on_cpu_ns; /* for which the busiest thread ran or waited to */
+    bool is_parallel;  /* more than one thread did the work */
+    int cpu;           /* on which it ended */
     bool is_crowded;   /* it has more busy threads than CPUs */
 };
 

@@ -54,6 +54,17 @@ static bool pin(const char *list, struct error *error)
     return true;
 }
 
+static void stay_on(int64_t cpu)
+{
+    cpu_set_t cpus;
+    if (cpu >= CPU_SETSIZE || sched_getaffinity(0, sizeof cpus, &cpus) != 0 ||
+        !CPU_ISSET(cpu, &cpus))
+        return;
+    CPU_ZERO(&cpus);
+    CPU_SET(cpu, &cpus);
+    sched_setaffinity(0, sizeof cpus, &cpus);
+}
+
 static void mark_clock(void)
 {
     static const char *const markers[] = {"/sys/kernel/tracing/trace_marker",
@@ -251,6 +262,10 @@ static bool obey(struct probe *probe, char *line, struct error *error)
     if (parsed && message_is(&order, "run", 3) && message_numbers(&order, 3, numbers) &&
         probe->state)
         return run(probe, (struct order){numbers[0], numbers[1], numbers[2], 0}, error);
+    if (parsed && message_is(&order, "stay", 1) && message_numbers(&order, 1, numbers)) {
+        stay_on(numbers[0]);
+        return true;
+    }
     if (parsed && message_is(&order, "slices", 2) && message_numbers(&order, 2, numbers) &&
         probe->state)
         return run(probe, (struct order){numbers[0], 0, numbers[0], numbers[1]}, error);
@@ -278,7 +293,7 @@ int main(int argc, char **argv)
         line[strcspn(line, "\r\n")] = '\0';
         if (!obey(&probe, line, &error))
             reply_error(error.message);
-        else if (probe.runs > 0)
+        else if (probe.runs > 0 && strncmp(line, "stay", strlen("stay")) != 0)
             idling_wait_for_order();
     }
     idling_finish();

@@ -8,15 +8,16 @@
  *   set KEY VALUE...             a setting for `load`; a key may come more than once
  *   load BACKEND                 load the workload
  *   run LEAST TIME MOST          run at least LEAST times and for TIME, but at most MOST times
+ *   stay CPU                     keep the thread that infers on that CPU, if it may use it
  *   slices COUNT SLICE           run COUNT times, and pause after each SLICE of CPU time
  *
- * Replies, on its standard output. Each order but `set` ends in `done` or `error`:
+ * Replies, on its standard output. `load`, `run` and `slices` end in `done` or `error`:
  *   fact KEY VALUE               something observed, such as the CPUs it may use
  *   shape CHOSEN NAME SIZES      of an input; CHOSEN is 0 where the model leaves no choice
  *   loaded START DURATION
  *   inference START DURATION     without any pauses
  *   delay DURATION               if asked for: the part of that for which other work held it up
- *   usage ON_CPU DOUBT CROWDED   likewise, of the whole order; see delay.h
+ *   usage ON_CPU DOUBT PARALLEL CROWDED CPU    likewise, of the whole order; see delay.h
  *   paused                       it goes on when it reads a newline
  *   output_size COUNT            if asked for: the values in one output, for each inference
  *   output_shape NAME SIZES      if asked for: of each output, after the first run

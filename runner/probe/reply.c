@@ -6,6 +6,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -72,9 +73,10 @@ void reply_delay(int64_t delay_ns)
     fprintf(replies, "delay %" PRId64 "\n", delay_ns);
 }
 
-void reply_usage(int64_t on_cpu_ns, int64_t doubt_ns, bool is_crowded)
+void reply_usage(const struct delay *total)
 {
-    fprintf(replies, "usage %" PRId64 " %" PRId64 " %d\n", on_cpu_ns, doubt_ns, is_crowded);
+    fprintf(replies, "usage %" PRId64 " %" PRId64 " %d %d %d\n", total->on_cpu_ns, total->doubt_ns,
+            total->is_parallel, total->is_crowded, MAX(sched_getcpu(), 0));
 }
 
 void reply_paused(void)

@@ -3,6 +3,7 @@
 #define PERFGATE_RUNNER_PROBE_REPLY_H
 
 #include "base/error.h"
+#include "runner/probe/delay.h"
 
 #include <stddef.h>
 #include <stdint.h>
@@ -16,7 +17,7 @@ void reply_output_shape(const char *output, const char *sizes);
 void reply_output_size(int64_t count);
 void reply_interval(const char *verb, int64_t start_ns, int64_t duration_ns);
 void reply_delay(int64_t delay_ns);
-void reply_usage(int64_t on_cpu_ns, int64_t doubt_ns, bool is_crowded);
+void reply_usage(const struct delay *total);
 void reply_slice(int64_t start_ns, int64_t duration_ns, const char *format, ...) PRINTF_LIKE(3);
 
 /* `type` is one of the names in inputs.c, or any other for plain bytes. */

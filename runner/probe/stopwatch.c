@@ -93,8 +93,8 @@ void stopwatch_stop(struct stopwatch *watch)
     bool is_alone =
         watch->total.is_crowded && watch->watches_machine && !foreign_work_is_seen(&watch->foreign);
     watch->was_crowded |= watch->total.is_crowded;
-    reply_usage(watch->total.on_cpu_ns, is_alone ? 0 : watch->total.doubt_ns,
-                watch->total.is_crowded);
+    watch->total.doubt_ns = is_alone ? 0 : watch->total.doubt_ns;
+    reply_usage(&watch->total);
 }
 
 void stopwatch_report(struct stopwatch *watch)

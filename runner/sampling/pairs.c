@@ -82,6 +82,21 @@ static bool alternate_runs(struct pairing *pairing, struct pair_length length, s
     return true;
 }
 
+/* Each CPU has a speed of its own from moment to moment, so only turns on one cancel that. */
+static void share_a_cpu(struct pairing *pairing)
+{
+    const struct sampler *sampler = pairing->sampler;
+    const struct timed_side *sides = pairing->sides;
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        if (!sampler->traits[side].can_pause || !sides[side].is_cpu_bound ||
+            sides[side].is_parallel)
+            return;
+    }
+    int cpu = sides[random_next(&pairing->order) & 1].cpu;
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        sampler->launcher->stay_on(sampler->state, side, cpu);
+}
+
 static bool take_turns(struct pairing *pairing, struct pair *pair, struct error *error)
 {
     struct timed_side *sides = pairing->sides;
@@ -97,6 +112,7 @@ static bool take_turns(struct pairing *pairing, struct pair *pair, struct error 
     if (sides[SIDE_NEW].slow_warmup > 0 && sides[SIDE_OLD].slow_warmup > 0)
         sides[SIDE_NEW].slow_warmup = sides[SIDE_OLD].slow_warmup =
             MAX(sides[SIDE_NEW].slow_warmup, sides[SIDE_OLD].slow_warmup);
+    share_a_cpu(pairing);
     struct pair_length length = pair_length_next(pairing->sampler, typical_ns);
     pair->spared_ns = (double)length.spared_ns;
     return can_slice(pairing) ? alternate_slices(pairing, length.inferences, pair, error)

@@ -31,6 +31,8 @@ struct launcher {
     /* Start a run that pauses after each slice of CPU time; or with a count of 0, go on with it. */
     const struct run_outcome *(*run_slice)(void *state, enum side side, size_t count,
                                            struct error *error);
+    /* Keep its one working thread on that CPU. */
+    void (*stay_on)(void *state, enum side side, int cpu);
     /* Safe on a side that is not running. */
     void (*stop)(void *state, enum side side);
     /* Do a round, and again if the device spoilt it; see attempt.h. */

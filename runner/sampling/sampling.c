@@ -96,6 +96,11 @@ static const struct run_outcome *run_slice(void *state, enum side side, size_t c
     return &timed->outcome;
 }
 
+static void stay_on(void *state, enum side side, int cpu)
+{
+    launch_stay_on(&((struct launches *)state)->sides[side].launch, cpu);
+}
+
 static void stop(void *state, enum side side)
 {
     struct launches *all = state;
@@ -122,8 +127,8 @@ static bool is_undecided(void *state)
            run->readers.wants_launches(&run->record, &run->samples, run->readers.baseline);
 }
 
-static const struct launcher real_launcher = {now_ns, start,         run_side,    run_slice,
-                                              stop,   attempt_round, is_undecided};
+static const struct launcher real_launcher = {now_ns,  start, run_side,      run_slice,
+                                              stay_on, stop,  attempt_round, is_undecided};
 
 bool sampling_run(struct case_run *run, struct error *error)
 {

@@ -107,6 +107,8 @@ static void record_launch(struct timed_side *timed, struct launch_sample launch,
     if (!was_only_warmed)
         timed->typical_ns = level_of(&launch, &latency_metric);
     timed->launch_ns = outcome->duration_ns;
+    timed->cpu = outcome->usage.cpu;
+    timed->is_parallel |= outcome->usage.is_parallel;
     timed->last_doubt_ns = traits_of(timed)->times_itself ? 0 : (double)outcome->usage.doubt_ns;
     launch.times_include_delay = traits_of(timed)->times_itself;
     timed->available_bytes = outcome->available_bytes;

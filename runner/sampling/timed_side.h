@@ -14,6 +14,8 @@ struct timed_side {
     size_t slow_warmup;
     double quickest_ns; /* of the inferences of that launch */
     bool is_cpu_bound;  /* in the same launch, it never slept or blocked */
+    bool is_parallel;   /* in any launch so far */
+    int cpu;            /* on which it last ran alone */
     bool is_paused;
     size_t inferences;       /* in its turns so far */
     double own_ns, doubt_ns; /* of the same */

@@ -20,8 +20,8 @@ from pathlib import Path
 import numpy as np
 from neighbours import neighbours
 
-ROOT = Path(__file__).resolve().parents[2]
-sys.path[:0] = [str(ROOT / "ci"), str(ROOT / "tests/e2e")]
+sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "ci"))
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 import make_models
 import onnx_files
 
@@ -105,7 +105,7 @@ def sometimes_slow(milliseconds, chance, more):
 
 def halves(new, old):
     def benchmark():
-        program, source = FOLDER / "halves", ROOT / "tests/e2e/programs/halves.c"
+        program, source = FOLDER / "halves", "tests/e2e/programs/halves.c"
         subprocess.run(
             ["cc", "-O1", "-D_GNU_SOURCE", "-pthread", source, "-o", program], check=True
         )
@@ -241,7 +241,7 @@ def peers(seed):
 
 
 def report_peers(rounds):
-    """For the flat rule, each launch is judged against an unchanged one of FLAT_AGE rounds before."""
+    """The flat rule judges each launch against an unchanged one of FLAT_AGE rounds before."""
     for name in ("same", "+6%"):
         later = zip(rounds, rounds[FLAT_AGE:], strict=False)
         methods = {

@@ -82,7 +82,7 @@ def real_tensor(shape, values):
 
 
 def layers(path, count, rows, rare=(0, 0)):
-    """Equal layers of 256 columns. `rare` is a chance, and the layers that it adds to an inference."""
+    """Equal layers of 256 columns. `rare` is a chance, and the layers that it then adds."""
     shape, (chance, more) = (rows, LAYER_WIDTH), rare
     weights = (math.sin(i * i) / 10 for i in range(LAYER_WIDTH**2))
     tensor = real_tensor((LAYER_WIDTH,) * 2, struct.pack(f"{LAYER_WIDTH**2}f", *weights))

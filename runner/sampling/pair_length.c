@@ -33,24 +33,26 @@ static size_t inferences_of_slow(const struct sampler *sampler, double slower_ns
 }
 
 /*
- * If the mean is past a limit while the usual pair is not, the slow inferences are too rare for
- * most pairs to hold one. Pairs then grow, to twice their length for every second one.
+ * If the mean is past a limit while many pairs are not, the slow inferences are too rare for each
+ * pair to hold one. Pairs then grow, to twice their length for every second one.
  */
-static size_t stretch_for_rare_slowness(const struct sampler *sampler)
+static size_t stretch_for_rare_slowness(const struct sampler *sampler, bool is_quick)
 {
     const pair_list *pairs = &sampler->samples->pairs;
+    size_t most = 1;
     for (size_t i = 0; i < sampler->plan.tests.count; i++) {
         struct tested_metric test = sampler->plan.tests.items[i];
         struct paired_values values = paired_values(pairs, test.metric);
-        double level = log1p(cost_limit(test.metric, test.limit));
-        bool is_hidden = values.log_mean_ratio > level &&
-                         values.log_mean_ratio > level / 2 + stats_median(values.log_ratios.items,
-                                                                          values.log_ratios.count);
+        const series *ratios = &values.log_ratios;
+        double level = log1p(cost_limit(test.metric, test.limit)), mean = values.log_mean_ratio;
+        if (mean > level && mean > level / 2 + stats_median(ratios->items, ratios->count))
+            most = MOST_STRETCH;
+        else if (is_quick && mean > 2 * level &&
+                 stats_quantile(ratios->items, ratios->count, 0.1) < level / 2)
+            most = MAX(most, SLOW_INFERENCES);
         paired_values_release(&values);
-        if (is_hidden)
-            return MIN((size_t)1 << MIN(pairs->count / 2, 8), MOST_STRETCH);
     }
-    return 1;
+    return MIN((size_t)1 << MIN(pairs->count / 2, 8), most);
 }
 
 struct pair_length pair_length_next(const struct sampler *sampler,
@@ -63,7 +65,7 @@ struct pair_length pair_length_next(const struct sampler *sampler,
                         : slower_ns < SLOW_INFERENCE_NS ? QUICK_INFERENCES
                                                         : inferences_of_slow(sampler, slower_ns);
     double usual_ns = fmax(TURNS_IN_A_PAIR_NS, (double)inferences * both_ns);
-    size_t stretch = stretch_for_rare_slowness(sampler);
+    size_t stretch = stretch_for_rare_slowness(sampler, slower_ns < SLOW_INFERENCE_NS);
     while (stretch > SLOW_INFERENCES && (double)stretch * usual_ns > LONGEST_STRETCHED_NS)
         stretch /= 2;
     /* The rest of a pair's share of max_time goes to loading and warming up. */

@@ -11,9 +11,16 @@ struct fake_side {
     double time_ns, rate, peak_bytes;
     double launch_noise; /* each launch is off by up to this share */
     size_t fails_at_run; /* from 1; 0 for never */
-    bool is_running;
+    size_t slow_every;   /* that inference of a launch takes `slow_factor` times as long; or 0 */
+    bool is_slow_by_chance;
+    double slow_factor;
+    bool sleeps, is_parallel;
+    double share_in_slices; /* of its work that it does when it is paused; 0 for all */
+
+    bool is_running, was_pinned;
     double factor;
-    size_t starts, runs;
+    size_t starts, runs, slices, inferences;
+    size_t sliced_count, slices_left;
 };
 
 struct fake {
@@ -44,11 +51,19 @@ static bool fake_start(void *state, enum side which, struct error *error)
     ck_assert(!side->is_running);
     side->is_running = true;
     side->starts++;
+    side->inferences = 0;
     side->factor =
         1 + side->launch_noise * ((double)(random_next(&fake->random) % 2001) / 1000 - 1);
     fake->were_both_running |= fake->sides[!which].is_running;
     fake->now_ns += 10 * NS_PER_MS;
     return true;
+}
+
+static double next_time_ns(struct fake *fake, struct fake_side *side)
+{
+    size_t number = side->is_slow_by_chance ? random_next(&fake->random) : ++side->inferences;
+    bool is_slow = side->slow_every > 0 && number % side->slow_every == 0;
+    return side->time_ns * side->factor * (is_slow ? side->slow_factor : 1);
 }
 
 static const struct run_outcome *fake_run(void *state, enum side which, struct run_order order,
@@ -68,13 +83,41 @@ static const struct run_outcome *fake_run(void *state, enum side which, struct r
     for (int64_t count = 0; count < order.most &&
                             (count < order.least || outcome->duration_ns < (double)order.time_ns);
          count++) {
-        *vector_push(values_for(&outcome->values, &latency_metric)) = side->time_ns * side->factor;
+        double time_ns = next_time_ns(fake, side);
+        *vector_push(values_for(&outcome->values, &latency_metric)) = time_ns;
         if (side->rate > 0)
             *vector_push(values_for(&outcome->values, rate_metric())) = side->rate;
-        outcome->duration_ns += side->time_ns * side->factor;
+        outcome->duration_ns += time_ns;
     }
-    fake->now_ns += (int64_t)outcome->duration_ns;
+    int64_t elapsed_ns = (int64_t)outcome->duration_ns;
+    outcome->usage = (struct run_usage){.elapsed_ns = elapsed_ns,
+                                        .on_cpu_ns = side->sleeps ? elapsed_ns / 2 : elapsed_ns,
+                                        .is_parallel = side->is_parallel};
+    fake->now_ns += elapsed_ns;
     return outcome;
+}
+
+/* Each run takes three slices, and all its time passes in the last. */
+static const struct run_outcome *fake_run_slice(void *state, enum side which, size_t count,
+                                                struct error *error)
+{
+    static const struct run_outcome paused = {.is_paused = true};
+    struct fake_side *side = &((struct fake *)state)->sides[which];
+    ck_assert((count > 0) == (side->slices_left == 0));
+    side->slices++;
+    side->sliced_count = count > 0 ? count : side->sliced_count;
+    side->slices_left = count > 0 ? 2 : side->slices_left - 1;
+    if (side->slices_left > 0)
+        return &paused;
+    side->factor *= side->share_in_slices > 0 ? side->share_in_slices : 1;
+    int64_t all = (int64_t)side->sliced_count;
+    return fake_run(state, which, (struct run_order){all, 0, all}, error);
+}
+
+static void fake_stay_on(void *state, enum side which, int cpu)
+{
+    (void)cpu;
+    ((struct fake *)state)->sides[which].was_pinned = true;
 }
 
 static void fake_stop(void *state, enum side which)
@@ -94,8 +137,9 @@ static bool fake_is_undecided(void *state)
     return fake->sides[SIDE_NEW].starts < fake->undecided_until;
 }
 
-static const struct launcher fake_launcher = {fake_now_ns, fake_start,   fake_run,
-                                              fake_stop,   fake_attempt, fake_is_undecided};
+static const struct launcher fake_launcher = {fake_now_ns,    fake_start,       fake_run,
+                                              fake_run_slice, fake_stay_on,     fake_stop,
+                                              fake_attempt,   fake_is_undecided};
 
 static struct fake fake_of(double new_ns, double old_ns)
 {
@@ -113,8 +157,8 @@ static const struct case_samples *sample(struct fake *fake, struct sampler setti
     sampler.state = fake;
     sampler.label = "case";
     for (enum side side = 0; side < SIDE_COUNT; side++)
-        sampler.traits[side] =
-            (struct side_traits){.stays_loaded = !has_rate, .timeout_ns = 300 * NS_PER_S};
+        sampler.traits[side] = (struct side_traits){
+            .stays_loaded = !has_rate, .can_pause = !has_rate, .timeout_ns = 300 * NS_PER_S};
     sampler.metrics = (metric_list){.items = metrics, .count = 1 + has_rate};
     sampler.plan = test_plan_for(NULL, &(metric_list){.items = metrics + 1, .count = has_rate},
                                  DEFAULT_FALSE_ALARMS);
@@ -138,6 +182,16 @@ static double change_in(const struct case_samples *samples, const struct metric 
                         .estimate;
     paired_values_release(&values);
     return change;
+}
+
+static enum status status_of_latency(const struct case_samples *samples)
+{
+    struct observed_side *side =
+        observed_side("{'metrics': {'latency_ns': {'median': 1}}}", (struct evidence){0});
+    return case_check(judged_case((struct case_to_judge){
+                          .new_side = side, .old_side = side, .pairs = &samples->pairs}),
+                      "latency")
+        ->status;
 }
 
 static const double clear_changes[] = {0, 0.1, -0.5};
@@ -203,6 +257,91 @@ TEST(a_failure_in_any_run_of_either_side_fails_the_sampling)
         fake.sides[run % 2].fails_at_run = run;
         ck_assert_ptr_null(sample(&fake, (struct sampler){0}));
     }
+}
+
+static const struct {
+    double time_ns;
+    size_t every;
+    double factor;
+} uneven[] = {{2e6, 4, 2.5}, {80e6, 4, 2.5}, {800e6, 4, 2.5},
+              {2e6, 20, 3},  {19e6, 20, 3},  {0.05e6, 500, 51}};
+
+TEST_EACH(a_slowdown_of_some_inferences_fails, uneven)
+{
+    struct fake fake = fake_of(uneven[row].time_ns, uneven[row].time_ns);
+    fake.sides[SIDE_NEW].slow_every = uneven[row].every;
+    fake.sides[SIDE_NEW].slow_factor = uneven[row].factor;
+    ck_assert_int_eq(status_of_latency(sample(&fake, (struct sampler){0})), STATUS_FAIL);
+}
+
+TEST(slow_inferences_that_come_by_chance_seldom_pass)
+{
+    size_t passes = 0, failures = 0;
+    for (uint64_t seed = 1; seed <= 50; seed++) {
+        struct fake fake = fake_of(10e6, 10e6);
+        fake.random.state = seed;
+        fake.sides[SIDE_NEW].slow_every = 20;
+        fake.sides[SIDE_NEW].slow_factor = 3;
+        fake.sides[SIDE_NEW].is_slow_by_chance = true;
+        enum status status = status_of_latency(sample(&fake, (struct sampler){0}));
+        passes += status == STATUS_PASS || status == STATUS_WARN;
+        failures += status == STATUS_FAIL;
+    }
+    ck_assert_uint_le(passes, 2);
+    ck_assert_uint_ge(failures, 45);
+}
+
+static const struct {
+    double new_ns, old_ns;
+    int64_t max_time_ns;
+    enum status status;
+    size_t pairs;
+    int64_t within_s;
+} slow_models[] = {
+    {80e6, 80e6, 0, STATUS_PASS, 6, 7},
+    {85e6, 80e6, 0, STATUS_FAIL, 9, 10},
+    {850e6, 800e6, 0, STATUS_FAIL, 9, 40},
+    {800e6, 200e6, 30 * NS_PER_S, STATUS_FAIL, 9, 25},
+};
+
+TEST_EACH(a_slow_model_stops_at_the_fewest_pairs, slow_models)
+{
+    struct fake fake = fake_of(slow_models[row].new_ns, slow_models[row].old_ns);
+    const struct case_samples *samples =
+        sample(&fake, (struct sampler){.max_time_ns = slow_models[row].max_time_ns});
+    ck_assert_int_eq(status_of_latency(samples), slow_models[row].status);
+    ck_assert_uint_eq(samples->pairs.count, slow_models[row].pairs);
+    ck_assert_int_le(fake.now_ns, slow_models[row].within_s * NS_PER_S);
+}
+
+static const struct {
+    double time_ns;
+    bool sleeps, is_parallel, is_sliced, is_pinned;
+} ways[] = {{80e6, false, false, true, true},
+            {80e6, false, true, true, false},
+            {80e6, true, false, false, false},
+            {2e6, false, false, false, true}};
+
+TEST_EACH(only_work_that_is_bound_by_the_cpu_is_sliced_or_pinned, ways)
+{
+    struct fake fake = fake_of(ways[row].time_ns, ways[row].time_ns);
+    fake.sides[SIDE_OLD].sleeps = ways[row].sleeps;
+    fake.sides[SIDE_OLD].is_parallel = ways[row].is_parallel;
+    sample(&fake, (struct sampler){0});
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        ck_assert((fake.sides[side].slices > 0) == ways[row].is_sliced);
+        ck_assert(fake.sides[side].was_pinned == ways[row].is_pinned);
+    }
+}
+
+TEST(a_model_that_spins_until_a_deadline_gains_nothing_from_pauses)
+{
+    struct fake fake = fake_of(90e6, 80e6);
+    fake.sides[SIDE_NEW].share_in_slices = 0.5;
+    const struct case_samples *samples = sample(&fake, (struct sampler){0});
+    struct paired_values values = paired_values(&samples->pairs, &latency_metric);
+    ck_assert_double_gt(stats_quantile(values.log_ratios.items, values.log_ratios.count, 0), 0.1);
+    paired_values_release(&values);
 }
 
 static const size_t lone_launches[][2] = {{0, 10}, {25, 25}, {1000, 60}};

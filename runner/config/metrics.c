@@ -218,6 +218,15 @@ static bool check_gates_are_its_own(const struct config *config, const json_t *b
     return true;
 }
 
+static void imply_output_gate(const json_t *shared, json_t *benchmark)
+{
+    const char *name = latency_per_output_metric.name;
+    if (json_has(benchmark, "per_output") && !json_has(shared, name) &&
+        !json_has(json_object_get(benchmark, "gates"), name))
+        json_set_flag(json_member_object(json_member_object(benchmark, "gates"), name), "implied",
+                      true);
+}
+
 static bool settle_benchmark(struct config *config, json_t *benchmark, json_t *shared_budgets,
                              struct error *error)
 {
@@ -236,6 +245,7 @@ static bool settle_benchmark(struct config *config, json_t *benchmark, json_t *s
                read_budget(config, shared, benchmark, metric, shared_budgets, error)));
     }
     store_budgets(config, own, own_budgets);
+    imply_output_gate(shared, benchmark);
     json_decref(own_budgets);
     free(all.items);
     free(declared.items);

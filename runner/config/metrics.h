@@ -8,7 +8,10 @@
 /* Before the tree is converted: give each name under a benchmark's `metrics` its gate. */
 bool metrics_offer_gates(struct config *config, const struct node *root, struct error *error);
 
-/* After it: check the declarations and their gates, and put each budget in its metric's unit. */
+/*
+ * After it: check the declarations and their gates, put each budget in its metric's unit, and add
+ * the gate that `per_output` implies.
+ */
 bool metrics_settle(struct config *config, struct error *error);
 
 /* Append what a launch of a settled benchmark gives beside latency. */

@@ -87,8 +87,6 @@ static json_t *gates_for(const struct builder *builder, const json_t *side)
         json_object_update(gate, own);
         json_object_set_new(gates, name, gate);
     }
-    if (json_has(side, "per_output") && !json_has(gates, latency_per_output_metric.name))
-        json_set_flag(json_member_object(gates, latency_per_output_metric.name), "implied", true);
     return gates;
 }
 

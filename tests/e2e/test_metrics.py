@@ -2,6 +2,7 @@
 
 import json
 import statistics
+from itertools import pairwise
 from xml.etree import ElementTree
 
 import pytest
@@ -246,7 +247,7 @@ def write_model(path, nodes, outputs, size):
 def sines(path, size):
     """Its work grows with its output, `y`."""
     steps = ["x", *(f"t{i}" for i in range(20)), "y"]
-    nodes = b"".join(node("Sin", [before], after) for before, after in zip(steps, steps[1:]))
+    nodes = b"".join(node("Sin", [before], after) for before, after in pairwise(steps))
     return write_model(
         path, nodes + node("ReduceMax", ["x"], "top"), {"top": [1], "y": [size]}, size
     )
@@ -326,6 +327,8 @@ def test_per_output_alone_gates_the_time_for_each_unit(measure, tmp_path):
     benchmark = {"model": model, "per_output": new, "against": {"per_output": old}, "trace": False}
     run = measure(benchmark, gates=STEADY, sampling=UNHURRIED)
     assert (run.status, failures(run)) == (1, ["latency_per_output"]), run
+    again = run_perfgate("analyze", run.folder, "--config", run.folder.parent / "perfgate.yaml")
+    assert again.returncode == 1, again.stdout
 
 
 def test_the_gate_for_each_unit_needs_the_unit(measure, model):

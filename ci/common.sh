@@ -4,6 +4,8 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 export PERFGATE_HOME="$PWD/build/home"
 export PATH="$PWD/build/venv/bin:$PATH"
 export PIP_DISABLE_PIP_VERSION_CHECK=1
+# shellcheck disable=SC2034 # ci/setup writes it, and ci/test reads it.
+SET_UP_MARK=build/set-up-for-tests
 
 step() {
     printf '\n== %s\n' "$*" >&2

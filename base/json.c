@@ -81,8 +81,7 @@ json_t *json_find(const json_t *array, const char *key, const char *text)
     return NULL;
 }
 
-/* Most text is, and so needs no closer look. */
-static bool is_plain_ascii(struct span text)
+bool is_plain_ascii(struct span text)
 {
     for (size_t i = 0; i < text.length; i++) {
         if (text.data[i] < ' ' || text.data[i] > '~')
@@ -104,6 +103,8 @@ json_t *json_printable(struct span text)
 
 void json_make_printable(json_t *value)
 {
+    if (!value || json_is_number(value))
+        return;
     struct span text = {json_string_value(value), json_string_length(value)};
     if (!is_plain_ascii(text)) {
         json_t *printable = json_printable(text);

@@ -30,6 +30,9 @@ json_t *json_at(const json_t *object, const char *path);
 /* The first object in the array whose `key` holds `text`, or NULL. */
 json_t *json_find(const json_t *array, const char *key, const char *text);
 
+/* Whether it is printable at a glance, as most text is. */
+bool is_plain_ascii(struct span text);
+
 /* A new string from any bytes, made printable (see text.h). For free text, see secrets.h. */
 json_t *json_printable(struct span text);
 

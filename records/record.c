@@ -7,6 +7,8 @@
 
 static char *printable_copy(const char *text)
 {
+    if (is_plain_ascii(span_of(text)))
+        return xstrdup(text);
     struct buffer printable = {0};
     text_add_printable(&printable, span_of(text));
     /* A buffer has room to spare, and a large result holds a million texts. */

@@ -218,13 +218,22 @@ static bool check_gates_are_its_own(const struct config *config, const json_t *b
     return true;
 }
 
-static void imply_output_gate(const json_t *shared, json_t *benchmark)
+/* A key that asks for a metric also turns its gate on. */
+static void imply_gate(const json_t *shared, json_t *benchmark, const char *key,
+                       const struct metric *metric)
 {
-    const char *name = latency_per_output_metric.name;
-    if (json_has(benchmark, "per_output") && !json_has(shared, name) &&
-        !json_has(json_object_get(benchmark, "gates"), name))
-        json_set_flag(json_member_object(json_member_object(benchmark, "gates"), name), "implied",
-                      true);
+    if (json_has(benchmark, key) && !json_has(shared, metric->name) &&
+        !json_has(json_object_get(benchmark, "gates"), metric->name))
+        json_set_flag(json_member_object(json_member_object(benchmark, "gates"), metric->name),
+                      "implied", true);
+}
+
+static void imply_gates(const json_t *shared, json_t *benchmark)
+{
+    imply_gate(shared, benchmark, "per_output", &latency_per_output_metric);
+    struct gate own = gate_find(json_object_get(benchmark, "gates"), latency_metric.name);
+    if (!own.is_off && (own.is_set || !gate_find(shared, latency_metric.name).is_off))
+        imply_gate(shared, benchmark, "sustain", &late_latency_metric);
 }
 
 static bool settle_benchmark(struct config *config, json_t *benchmark, json_t *shared_budgets,
@@ -245,7 +254,7 @@ static bool settle_benchmark(struct config *config, json_t *benchmark, json_t *s
                read_budget(config, shared, benchmark, metric, shared_budgets, error)));
     }
     store_budgets(config, own, own_budgets);
-    imply_output_gate(shared, benchmark);
+    imply_gates(shared, benchmark);
     json_decref(own_budgets);
     free(all.items);
     free(declared.items);

@@ -87,14 +87,6 @@ static json_t *gates_for(const struct builder *builder, const json_t *side)
         json_object_update(gate, own);
         json_object_set_new(gates, name, gate);
     }
-<<<<<<< HEAD
-    if (json_has(side, "per_output") && !json_has(gates, latency_per_output_metric.name))
-        json_set_flag(json_member_object(gates, latency_per_output_metric.name), "implied", true);
-    if (json_has(side, "sustain") && !json_has(gates, late_latency_metric.name) &&
-        !gate_find(gates, latency_metric.name).is_off)
-        json_set_flag(json_member_object(gates, late_latency_metric.name), "implied", true);
-=======
->>>>>>> main
     return gates;
 }
 

@@ -30,7 +30,7 @@ static double cpus_in(const char *folder)
     return quota > 0 && period > 0 ? quota / period : INFINITY;
 }
 
-/* Version 1's figures that include a group's children start with "total_". */
+/* Version 1's counters that include a group's children start with "total_". */
 static double cached_bytes_in(const char *folder)
 {
     return number_in(folder, "memory.stat", "\ntotal_active_file",

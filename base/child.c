@@ -120,7 +120,7 @@ bool child_start(struct child *child, const char *const *arguments, enum child_e
     return fail_system(error, "cannot start '%s': %s", arguments[0], strerror(cause));
 }
 
-/* Leaves the child unreaped, so that its group's id cannot pass to a stranger yet. */
+/* Leaves the child unreaped, so that its group's id cannot pass to another process yet. */
 static bool ends_within(pid_t pid, int64_t patience_ns)
 {
     int64_t deadline_ns = clock_now_ns() + patience_ns;

@@ -36,23 +36,24 @@ static void list(json_t *rows)
     }
 }
 
-static bool add(const char *wish, const char *wheel, json_t *rows, struct error *error)
+static bool add(const char *requirement, const char *wheel, json_t *rows, struct error *error)
 {
-    const char *equals = strstr(wish, "==");
-    char *name = xstrndup(wish, equals ? (size_t)(equals - wish) : strlen(wish));
+    const char *equals = strstr(requirement, "==");
+    char *name =
+        xstrndup(requirement, equals ? (size_t)(equals - requirement) : strlen(requirement));
     const struct runtime *runtime = runtime_named(name);
     free(name);
     if (!runtime && !wheel &&
-        (file_exists(wish) || span_ends_with(span_of(wish), ".whl") ||
-         span_ends_with(span_of(wish), ".aar"))) {
-        runtime = store_runtime_in(wish);
-        wheel = wish;
+        (file_exists(requirement) || span_ends_with(span_of(requirement), ".whl") ||
+         span_ends_with(span_of(requirement), ".aar"))) {
+        runtime = store_runtime_in(requirement);
+        wheel = requirement;
     }
     if (!runtime || !runtime->package)
         return fail_input(error,
                           "cannot add '%s'; give litert, executorch or onnxruntime, perhaps with "
                           "==VERSION, or the path of a wheel or an AAR",
-                          wish);
+                          requirement);
 
     interrupt_catch_signals();
     bool is_aar = wheel && span_ends_with(span_of(wheel), ".aar");

@@ -164,28 +164,28 @@ void inspection_add_changes(struct buffer *out, const json_t *comparison)
     static const struct {
         const char *key, *label;
         struct formatted (*format)(double);
-    } figures[] = {{"format", "format", format_whole},
-                   {"version", "version", format_whole},
-                   {"size_bytes", "size", format_size},
-                   {"planned_memory_bytes", "planned", format_size},
-                   {"scratch_bytes", "scratch", format_size},
-                   {"estimated_cycles", "cycles", format_whole},
-                   {"operator_count", "operators", format_whole},
-                   {"regions", "regions", format_whole}};
+    } properties[] = {{"format", "format", format_whole},
+                      {"version", "version", format_whole},
+                      {"size_bytes", "size", format_size},
+                      {"planned_memory_bytes", "planned", format_size},
+                      {"scratch_bytes", "scratch", format_size},
+                      {"estimated_cycles", "cycles", format_whole},
+                      {"operator_count", "operators", format_whole},
+                      {"regions", "regions", format_whole}};
     const json_t *changes = json_object_get(comparison, "changes"),
                  *new = json_object_get(comparison, "new");
     buffer_printf(out, "%s -> %s\n", json_text(json_object_get(comparison, "old"), "source"),
                   json_text(new, "source"));
     if (json_object_size(changes) == 0)
         buffer_add_text(out, "  nothing that was read differs; weights are not compared\n");
-    for (size_t i = 0; i < COUNT_OF(figures); i++) {
-        const json_t *change = json_object_get(changes, figures[i].key);
+    for (size_t i = 0; i < COUNT_OF(properties); i++) {
+        const json_t *change = json_object_get(changes, properties[i].key);
         double old_value = json_number(change, "old"), new_value = json_number(change, "new");
         bool has_ratio = old_value > 0 && new_value > 0;
         if (change)
-            inspection_add_row(out, figures[i].label, 0, "%s -> %s%s%s",
-                               side_of(change, "old", figures[i].format).text,
-                               side_of(change, "new", figures[i].format).text,
+            inspection_add_row(out, properties[i].label, 0, "%s -> %s%s%s",
+                               side_of(change, "old", properties[i].format).text,
+                               side_of(change, "new", properties[i].format).text,
                                has_ratio ? "  " : "",
                                has_ratio ? format_change(new_value / old_value - 1).text : "");
     }

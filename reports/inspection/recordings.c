@@ -30,7 +30,7 @@ static void add_split(struct buffer *out, const json_t *operators)
                            format_duration(unattributed_ns).text);
 }
 
-static void add_figures(struct buffer *out, const json_t *run)
+static void add_metrics(struct buffer *out, const json_t *run)
 {
     const json_t *latency = json_at(run, "metrics.latency_ns"),
                  *cycles = json_at(run, "metrics.latency_cycles"),
@@ -85,7 +85,7 @@ void inspection_add_trace(struct buffer *out, const json_t *trace)
     if (json_array_size(json_object_get(trace, "processes")) == 0)
         inspection_add_row(out, "inferences", 0,
                            "none found; name your own section with --inference PATTERN");
-    add_figures(out, trace);
+    add_metrics(out, trace);
     const json_t *damage = json_object_get(trace, "damage");
     if (json_has(damage, "message"))
         inspection_add_row(out, "incomplete", 0, "%s", json_text(damage, "message"));
@@ -111,7 +111,7 @@ void inspection_add_run(struct buffer *out, const json_t *run, size_t number)
                                                                             : "part");
     if (json_has(run, "failure"))
         inspection_add_row(out, "failed", 0, "%s", json_text(run, "failure"));
-    add_figures(out, run);
+    add_metrics(out, run);
     const json_t *estimate = json_object_get(run, "estimate"),
                  *damage = json_object_get(run, "damage");
     if (estimate)

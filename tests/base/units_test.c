@@ -57,7 +57,7 @@ static const struct {
     struct formatted (*format)(double value);
     double value;
     const char *text;
-} figures[] = {
+} formattings[] = {
     {format_duration, 0, "0 ns"},
     {format_duration, 12.44e6, "12.4 ms"},
     {format_duration, 999.7e3, "1.00 ms"},
@@ -75,8 +75,8 @@ static const struct {
     {format_change, -0.0001, "+0.0%"},
 };
 
-TEST_EACH(writes_figures, figures)
+TEST_EACH(formats_values, formattings)
 {
-    struct formatted formatted = figures[row].format(figures[row].value);
-    ck_assert_str_eq(formatted.text, figures[row].text);
+    struct formatted formatted = formattings[row].format(formattings[row].value);
+    ck_assert_str_eq(formatted.text, formattings[row].text);
 }

@@ -48,7 +48,7 @@ if __name__ == "__main__":
     # Taking turns spreads the machine's noise over all sizes alike.
     rounds = [[timed("trends", "--db", path) for path in paths] for _ in range(ROUNDS)]
     medians = [
-        [statistics.median(figures) for figures in zip(*runs, strict=True)]
+        [statistics.median(values) for values in zip(*runs, strict=True)]
         for runs in zip(*rounds, strict=True)
     ]
     for (models, phones, nights), path, (wall, cpu, peak) in zip(

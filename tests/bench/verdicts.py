@@ -213,7 +213,7 @@ def main():
         "rows", nargs="*", metavar="ROW", help=f"of: flat {' '.join(ROWS)}".replace("%", "%%")
     )
     parser.add_argument("--fresh", action="store_true", help="forget the runs so far")
-    parser.add_argument("--report", action="store_true", help="only print the figures so far")
+    parser.add_argument("--report", action="store_true", help="only print the results so far")
     arguments = parser.parse_args()
     FOLDER.mkdir(parents=True, exist_ok=True)
     if arguments.fresh:

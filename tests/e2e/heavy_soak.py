@@ -1,4 +1,4 @@
-"""Half an hour of one run, on the host and then on two phones. Run it with -s for its figures."""
+"""Half an hour of one run, on the host and then on two phones. Run it with -s to see its data."""
 
 import os
 import time

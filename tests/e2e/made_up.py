@@ -17,16 +17,16 @@ def launch(*times_ms, init_ms=5, peak_mib=20):
     }
 
 
-def steady(level_ms, launches=10, noise=0.005, **figures):
+def steady(level_ms, launches=10, noise=0.005, **metrics):
     chance = random.Random(level_ms)
     levels = [level_ms * chance.gauss(1, noise) for _ in range(launches)]
     return [
-        launch(*(level * chance.gauss(1, noise) for _ in range(20)), **figures) for level in levels
+        launch(*(level * chance.gauss(1, noise) for _ in range(20)), **metrics) for level in levels
     ]
 
 
 def pairs(ratio, count=20, noise=0.005, **ratios):
-    """`ratios` are those of other figures, such as init_ns=2."""
+    """`ratios` are those of other metrics, such as init_ns=2."""
     chance = random.Random(count)
     old = {"turns_ns": [10 * MS], "peak_memory_bytes": 20 * MIB, **dict.fromkeys(ratios, 10 * MS)}
     return [

@@ -54,19 +54,19 @@ def furnish(folder, model):
     strict = {"delegate_fallback": {"allow": []}}
     slow = {"name": "slow", "command": ["true"], "gates": {"latency": {"budget": "1ns"}}}
     stranded = {"name": "stranded", "model": str(model), "gates": strict}
-    brief = {"sampling": {"max_time": "1ms"}}
+    short_run = {"sampling": {"max_time": "1ms"}}
     # These two fail only by comparison, so that losing either side's evidence would hide it.
-    only_facts = {"gates": {"latency": False, "peak_memory": False}, **brief}
+    only_facts = {"gates": {"latency": False, "peak_memory": False}, **short_run}
     compared = {"name": "compared", "model": str(model)}
     against = {"against": {"model": str(model.with_stem("tiny"))}}
     documents = {
         "paired.yaml": {"benchmarks": [{**compared, **against}], **only_facts},
         "earlier.yaml": {"benchmarks": [{**compared, **against["against"]}], **only_facts},
         "stored.yaml": {"benchmarks": [compared], "baseline": "stored.json", **only_facts},
-        "passing.yaml": {"benchmarks": [{"name": "quick", "command": ["true"]}], **brief},
-        "command.yaml": {"benchmarks": [slow], **brief},
-        "model.yaml": {"benchmarks": [stranded], **brief},
-        "both.yaml": {"benchmarks": [slow, stranded], **brief},
+        "passing.yaml": {"benchmarks": [{"name": "quick", "command": ["true"]}], **short_run},
+        "command.yaml": {"benchmarks": [slow], **short_run},
+        "model.yaml": {"benchmarks": [stranded], **short_run},
+        "both.yaml": {"benchmarks": [slow, stranded], **short_run},
         "gates.yaml": {"gates": {"latency": {"budget": "1ns"}}},
         "hyperfine.json": {
             "results": [

@@ -27,21 +27,21 @@ def ok(done):
 
 
 def config(events=EVENTS, apps=("*",), buffer_kb=32768, **fields):
-    wishes = {"ftrace_events": events, "atrace_apps": apps, "compact_sched": {"enabled": True}}
-    sources = [{"name": "linux.ftrace", "ftrace_config": wishes}, {"name": "linux.process_stats"}]
+    settings = {"ftrace_events": events, "atrace_apps": apps, "compact_sched": {"enabled": True}}
+    sources = [{"name": "linux.ftrace", "ftrace_config": settings}, {"name": "linux.process_stats"}]
     sources = [{"config": source} for source in sources]
     message = pb.TraceConfig(buffers=[{"size_kb": buffer_kb}], data_sources=sources, **fields)
     return message.SerializeToString()
 
 
-def record(phone, command, **wishes):
+def record(phone, command, **settings):
     """The trace of a command, by the recorder of the phone's level."""
     if phone.api < 29:
         ok(phone.shell("atrace --async_start -b 32768 -a '*' sched freq"))
         ok(phone.shell(command))
         ok(phone.shell(f"atrace --async_stop -z -o {TMP}/trace"))
         return phone.path(f"{TMP}/trace").read_bytes()
-    pid = int(ok(phone.shell(f"perfetto --background -c - -o {TRACE}", input=config(**wishes))))
+    pid = int(ok(phone.shell(f"perfetto --background -c - -o {TRACE}", input=config(**settings))))
     wait_until(lambda: phone.snapshot()["tracing"])
     ok(phone.shell(command))
     ok(phone.shell(f"kill {pid}; while [ -d /proc/{pid} ]; do sleep 0.02; done"))

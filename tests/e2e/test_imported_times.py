@@ -27,7 +27,7 @@ def in_jetpack(odd):
 
 @pytest.mark.parametrize("odd", [0, -1, None, float("nan"), "12"])
 @pytest.mark.parametrize("tool", [in_hyperfine, in_google, in_jetpack])
-def test_one_figure_that_is_no_time_is_an_error_on_either_side(perfgate, tmp_path, tool, odd):
+def test_one_value_that_is_no_time_is_an_error_on_either_side(perfgate, tmp_path, tool, odd):
     paths = tmp_path / "sound.json", tmp_path / "odd.json"
     for path, document in zip(paths, tool(odd), strict=True):
         path.write_text(json.dumps(document))

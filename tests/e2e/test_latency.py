@@ -1,4 +1,4 @@
-"""The figures of one side, and the verdict between two that take turns."""
+"""The metrics of one side, and the verdict between two that take turns."""
 
 import json
 import os

@@ -16,11 +16,11 @@ LAYOUTS = {
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
-def test_a_run_gives_its_figures_and_delegation(layout):
+def test_a_run_gives_its_metrics_and_delegation(layout):
     run = analyze(LAYOUTS[layout])
     assert run.case["id"] == "seg net.tflite/recorded/delegate=gpu,threads=4"
-    figures = {name: metric["median"] for name, metric in run.case["metrics"].items()}
-    assert figures == {
+    medians = {name: metric["median"] for name, metric in run.case["metrics"].items()}
+    assert medians == {
         "latency_ns": 8_050_500,
         "first_inference_ns": 40_000_000,
         "init_ns": 310_500_000,

@@ -274,7 +274,7 @@ def test_a_page_that_cannot_be_written_is_an_error(perfgate, tmp_path):
 
 @pytest.fixture
 def edited(run, perfgate, tmp_path):
-    """edited(change) renders the run after change(result, its split case) has set known figures."""
+    """edited(change) renders the run after change(result, its split case) has set known values."""
 
     def page_of(change):
         result = run.result

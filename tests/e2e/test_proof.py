@@ -10,14 +10,14 @@ from harness import REPORTS, run_config, run_perfgate, write_config
 
 TIMING = {"pattern": "took ([0-9]+) ms", "unit": "ms"}
 ONLY_FACTS = {"latency": False, "peak_memory": False}
-BRIEF = {"max_time": "1ms"}
+SHORT_SAMPLING = {"max_time": "1ms"}
 
 
 def printing(time_ms):
     return {"command": ["echo", f"took {time_ms} ms"]}
 
 
-def failing_run(folder, old, new, stored=False, sampling=BRIEF, **shared):
+def failing_run(folder, old, new, stored=False, sampling=SHORT_SAMPLING, **shared):
     """The new side fails only by comparison with the old, which may be stored in a baseline."""
     top = {"sampling": sampling}
     if stored:
@@ -115,7 +115,9 @@ def test_a_failure_in_any_launch_is_an_error(tmp_path, ending, paired):
     benchmark = {"name": "net", "command": ["sh", "launch.sh"], "timing": TIMING}
     if paired:
         benchmark["against"] = {"command": ["sh", "./launch.sh"]}
-    config = write_config(tmp_path, [benchmark], sampling=BRIEF, fail_on_inconclusive=False)
+    config = write_config(
+        tmp_path, [benchmark], sampling=SHORT_SAMPLING, fail_on_inconclusive=False
+    )
 
     def run_dooming(number):
         shutil.rmtree(tmp_path / "out", ignore_errors=True)
@@ -137,7 +139,7 @@ def test_a_failure_in_any_launch_is_an_error(tmp_path, ending, paired):
 )
 def test_too_little_time_is_not_green_unless_the_config_says_so(measure, keys, status, element):
     benchmark = {**printing(1000), "against": printing(10), "timing": TIMING, "trace": False}
-    run = measure(benchmark, sampling=BRIEF, **keys)
+    run = measure(benchmark, sampling=SHORT_SAMPLING, **keys)
     assert (run.status, run.case["verdict"]) == (status, "inconclusive")
     suites = ElementTree.fromstring(run.text("junit.xml"))
     assert [child.tag for child in suites.find("*/testcase")] == [element]
@@ -146,6 +148,6 @@ def test_too_little_time_is_not_green_unless_the_config_says_so(measure, keys, s
 
 def test_the_time_that_is_advised_is_enough(measure):
     benchmark = {**printing(20), "against": printing(10), "timing": TIMING, "trace": False}
-    short = measure(benchmark, sampling=BRIEF)
+    short = measure(benchmark, sampling=SHORT_SAMPLING)
     needed_ns = short.check("latency")["evidence"]["needed_ns"]
     assert measure(benchmark, sampling={"max_time": f"{needed_ns}ns"}).status == 1

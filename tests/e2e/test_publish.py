@@ -215,7 +215,7 @@ def test_a_huge_result_makes_a_short_comment_and_a_shorter_if_refused(forge, tmp
     assert "40 failed" in forge.comments[0]["body"]
 
 
-def test_a_strangers_text_stays_text(github, tmp_path):
+def test_untrusted_text_stays_text(github, tmp_path):
     hostile = "@all <img> [a](b) | http://x\r/merge\n/close\n::stop-commands::x 100%"
     write_result(tmp_path, *[make_case("fail", hostile, hostile)] * 12)
     done = github.publish(tmp_path, env=actions(github, tmp_path))

@@ -123,7 +123,7 @@ def test_publishing_twice_leaves_one_comment_and_the_right_status(gitea, measure
     assert "already up to date" in gitea.publish(run.folder, "--only", "comment").stderr
 
 
-def test_its_renderer_shows_a_strangers_text_as_text(gitea, tmp_path):
+def test_its_renderer_shows_untrusted_text_as_text(gitea, tmp_path):
     hostile = "@team #1 <img src=x> [a](b) **c** http://example.com www.example.com\r# d"
     write_result(tmp_path, *[make_case("fail", hostile, hostile)] * 4)
     assert gitea.publish(tmp_path, "--name", "hostile").returncode == 0

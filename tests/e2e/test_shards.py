@@ -106,10 +106,10 @@ def test_a_repeated_shard_is_refused(merge, shards, tmp_path):
     ],
 )
 def test_a_foreign_shard_is_named(perfgate, merge, shards, tmp_path, place, flags, words):
-    stranger = shard(perfgate, config_in(tmp_path), place, "--batch", "tonight", *flags)
+    foreign = shard(perfgate, config_in(tmp_path), place, "--batch", "tonight", *flags)
     merged = merge(*shards)
     assert merged.status == 2
-    assert f"shard 1 in '{stranger}' is from another run: its {words} is" in merged.done.stderr
+    assert f"shard 1 in '{foreign}' is from another run: its {words} is" in merged.done.stderr
 
 
 def test_shards_of_two_commits_or_two_nights_do_not_merge(merge, shards):

@@ -22,7 +22,7 @@ def out(tmp_path):
 
 
 @pytest.mark.parametrize(("seed", "write"), list(enumerate(phone.WRITERS * 2)))
-def test_the_kept_inferences_have_the_figures_that_they_had(out, seed, write):
+def test_the_kept_inferences_have_the_metrics_that_they_had(out, seed, write):
     device = busy_phone.record(seed)
     kept = trim(write(device), out, "--slowest", 4)
     starts = {start for start, _ in times_of(kept)}

@@ -44,7 +44,7 @@ def trim_middle(path, out):
 
 
 @pytest.mark.parametrize(("name", "pattern"), MARKED)
-def test_real_traces_give_the_same_figures(corpus, tmp_path, name, pattern):
+def test_real_traces_give_the_same_metrics(corpus, tmp_path, name, pattern):
     path, out = corpus / "traces" / name, tmp_path / "excerpt"
     flags = flags_for(path, pattern)
     kept = trim(path, out, "--slowest", 2, *flags)

@@ -113,7 +113,7 @@ def test_a_rise_at_initialisation_is_the_delegates_cost_and_no_spike(tmp_path):
     assert "the cost of the delegate xnnpack against none, and no spike" in words(tmp_path)
 
 
-def test_slow_first_inferences_stand_apart_from_the_steady_figure(tmp_path):
+def test_slow_first_inferences_stand_apart_from_the_steady_latency(tmp_path):
     run = judge(tmp_path, case(launches=[launch(124, 36, *[19] * 20)] * 5))
     latency = run.case["metrics"]["latency_ns"]
     assert run.median("first_inference_ns") == 124 * MS
@@ -146,7 +146,7 @@ def test_the_clock_during_inference_is_shown():
     assert "at 1.80 GHz" in check["message"]
 
 
-def test_heat_shows_as_early_and_late_figures_and_in_a_plot(tmp_path):
+def test_heat_shows_as_early_and_late_latency_and_in_a_plot(tmp_path):
     entry, record, samples = case()
     minutes = [
         {"at_ns": n * 60e9, "latency_ns": (196 if n < 10 else 400) * MS, "celsius": 30 + n}

@@ -40,7 +40,7 @@ def test_an_improvement_is_reported(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("gate", "settings", "figure"),
+    ("gate", "settings", "metric"),
     [
         ("tail_latency", {}, "p90_latency_ns"),
         ("tail_latency", {"percentile": "p99"}, "p99_latency_ns"),
@@ -48,8 +48,8 @@ def test_an_improvement_is_reported(tmp_path):
         ("init", {}, "init_ns"),
     ],
 )
-def test_other_figures_fail_only_when_their_gate_is_set(tmp_path, gate, settings, figure):
-    worse = pairs(1, **{figure: 1.5})
+def test_other_metrics_fail_only_when_their_gate_is_set(tmp_path, gate, settings, metric):
+    worse = pairs(1, **{metric: 1.5})
     assert judge(tmp_path, case(pairs=worse)).status == 0
     run = judge(tmp_path, case(pairs=worse, gates={gate: settings}))
     assert (run.status, run.check("latency")["status"]) == (1, "pass")

@@ -28,7 +28,7 @@ import {
   highest,
   share,
   size,
-} from "./figures.js";
+} from "./formats.js";
 
 const CHART_HEIGHT = 180;
 const CHART_BOTTOM = CHART_HEIGHT - 22;

@@ -71,8 +71,8 @@ export function onWidth(element, draw) {
   new ResizeObserver(() => requestAnimationFrame(check)).observe(element);
 }
 
-/** Report drags as steps in x and y. A press that hardly moves is a tap. */
-export function onDrag(element, { drag, tap }) {
+/** Report drags as steps in x and y. A press that hardly moves is a click. */
+export function onDrag(element, { drag, click }) {
   let last = null;
   let travelled = 0;
   element.addEventListener("pointerdown", (event) => {
@@ -87,7 +87,7 @@ export function onDrag(element, { drag, tap }) {
     if (travelled > 4) drag(x, y, event);
   });
   element.addEventListener("pointerup", (event) => {
-    if (last && travelled <= 4) tap(event);
+    if (last && travelled <= 4) click(event);
     last = null;
   });
 }

@@ -10,7 +10,7 @@ import {
   share,
   shortened,
   signed,
-} from "./figures.js";
+} from "./formats.js";
 
 export const costFormat = (model) => (model.unit === "cycles" ? cycles : duration);
 

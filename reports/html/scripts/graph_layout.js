@@ -1,6 +1,6 @@
 // Lays a subgraph out in rows from top to bottom, with each folded region as one box.
 //   box  {item, row, x, y, width, height, above, below}; one with no item is a bend of a long edge
-import { highest, sum } from "./figures.js";
+import { highest, sum } from "./formats.js";
 
 const SHAPES = { region: [236, 66], end: [150, 30], node: [184, 42] };
 const ROW_GAP = 26;
@@ -82,7 +82,7 @@ function connect(boxes) {
   return { rows, edges };
 }
 
-// Put each box as near its wish as its neighbours allow: boxes that collide move as one block.
+// Put each box as near its ideal x as its neighbours allow: boxes that collide move as one block.
 function spread(row) {
   const blocks = [];
   let offset = 0;
@@ -90,7 +90,7 @@ function spread(row) {
     if (i > 0) offset += (row[i - 1].width + box.width) / 2 + (box.item ? BOX_GAP : BOX_GAP / 2);
     box.offset = offset;
     const weight = box.item ? 1 : 2;
-    const block = { count: 1, weight, total: weight * (box.wish - offset) };
+    const block = { count: 1, weight, total: weight * (box.idealX - offset) };
     while (
       blocks.length &&
       blocks.at(-1).total / blocks.at(-1).weight > block.total / block.weight
@@ -113,12 +113,12 @@ function placeAcross(rows) {
     for (const row of side === "above" ? rows : rows.toReversed()) {
       for (const box of row) {
         const placed = box[side].filter((other) => other.x !== undefined);
-        box.wish = placed.length ? sum(placed, (other) => other.x) / placed.length : (box.x ?? 0);
+        box.idealX = placed.length ? sum(placed, (other) => other.x) / placed.length : (box.x ?? 0);
       }
       // A constant has nothing above it, so it keeps to the input that it is read with.
       for (const box of row.filter((each) => side === "above" && each.above.length === 0))
-        box.wish = box.below[0]?.above.find((other) => other.above.length)?.wish ?? box.wish;
-      row.sort((a, b) => a.wish - b.wish);
+        box.idealX = box.below[0]?.above.find((other) => other.above.length)?.idealX ?? box.idealX;
+      row.sort((a, b) => a.idealX - b.idealX);
       spread(row);
     }
   }

@@ -1,7 +1,7 @@
 // Joins a model's graph with what was measured, into nodes and the regions that hold some of them.
 //   node    {raw, name, index, sources, region, part, cost, change, added, fallback, finding, isEnd}
 //   region  {isRegion, name, raw, members, kernels, cost, change, note, open}
-import { grouped, sum } from "./figures.js";
+import { grouped, sum } from "./formats.js";
 import { clipsOf } from "./timeline_data.js";
 
 function linkedNodes(raws) {

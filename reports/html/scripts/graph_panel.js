@@ -1,6 +1,6 @@
 // Beside the graph: what deserves a look, or all that is known of the chosen node or region.
 import { button, html } from "./dom.js";
-import { counted, grouped, share, signed, size } from "./figures.js";
+import { counted, grouped, share, signed, size } from "./formats.js";
 import { contentsOf, costFormat, titleOf } from "./graph_drawing.js";
 
 const LISTED_ENTRIES = 8;
@@ -11,11 +11,11 @@ function numbered(item) {
   return item.index === undefined ? titleOf(item) : `${item.name} (node ${item.index})`;
 }
 
-// Each entry is [text, figure, what a click does if anything].
+// Each entry is [text, value, what a click does if anything].
 function entryList(heading, entries, most = LISTED_ENTRIES) {
   if (!entries.length) return null;
-  const row = ([text, figure, click]) => {
-    const cells = [html("span", {}, text), html("span", {}, figure)];
+  const row = ([text, value, click]) => {
+    const cells = [html("span", {}, text), html("span", {}, value)];
     return html(
       "li",
       {},

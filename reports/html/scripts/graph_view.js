@@ -12,7 +12,7 @@ import {
   searchBox,
   svg,
 } from "./dom.js";
-import { clamp } from "./figures.js";
+import { clamp } from "./formats.js";
 import { colouring, drawBox, drawEdges, drawStrip, STRIP_STEPS } from "./graph_drawing.js";
 import { layOut, shownAs } from "./graph_layout.js";
 import { buildModel } from "./graph_model.js";
@@ -98,7 +98,7 @@ export class GraphView {
     this.picture.style.pointerEvents = "none";
     onDrag(canvas, {
       drag: (x, y, event) => event.pointerType === "mouse" && canvas.scrollBy(-x, -y),
-      tap: (event) => this.select(this.boxAt(event)?.item ?? null, false),
+      click: (event) => this.select(this.boxAt(event)?.item ?? null, false),
     });
     return canvas;
   }

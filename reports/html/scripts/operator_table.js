@@ -1,6 +1,6 @@
 // The tables of operators: all that ran, and those that differ most from the other side.
 import { button, compare, html, matcher, replace, searchBox, sortable } from "./dom.js";
-import { counted, cycles, duration, highest, share, signed } from "./figures.js";
+import { counted, cycles, duration, highest, share, signed } from "./formats.js";
 
 const ROWS_AT_ONCE = 15;
 const CHANGES_HINT =

@@ -1,6 +1,6 @@
 // Filtering, sorting and arrow keys for the grid and the list of cases.
 import { choices, compare, html, keys, matcher, replace, searchBox, sortable } from "./dom.js";
-import { counted } from "./figures.js";
+import { counted } from "./formats.js";
 import { sweepPlot } from "./sweep_plot.js";
 
 const TONES = { all: "All", attention: "Need attention", fail: "Failed" };

@@ -12,7 +12,7 @@ import {
   stroke,
 } from "./chart.js";
 import { html } from "./dom.js";
-import { axisNote, counted, formatsFor, grouped, highest } from "./figures.js";
+import { axisNote, counted, formatsFor, grouped, highest } from "./formats.js";
 
 function optionOf(row) {
   const [value, low, high] = row.dataset.values.split(" ").map(Number);

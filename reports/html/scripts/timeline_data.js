@@ -1,6 +1,6 @@
 // Unpacks the clips of a trace (see analyzers/timeline/summary.h), and sums up what they show.
 //   span  {start, end, owner, cpu}, in nanoseconds from the start of its inference
-import { grouped, sum } from "./figures.js";
+import { grouped, sum } from "./formats.js";
 
 function spansOf(columns, owners, tick) {
   let [row, end] = [0, 0];

@@ -1,7 +1,7 @@
 // What the timeline shows of one inference, from top to bottom. A row is one of
 //   {heading}, {label, spans: [{start, end, style, text, describe()}]}, {label, height, draw(x, top)}
 import { label, route, scale, stroke } from "./chart.js";
-import { counted, duration, extent, grouped, highest, share, size } from "./figures.js";
+import { counted, duration, extent, grouped, highest, share, size } from "./formats.js";
 import {
   countOverTime,
   displacers,
@@ -59,7 +59,7 @@ function runSpan(span, text) {
   const { owner, cpu } = span;
   return {
     ...span,
-    style: owner.is_worker ? "running" : "stranger",
+    style: owner.is_worker ? "running" : "foreign",
     text,
     describe: () => `${threadName(owner)} ${owner.id ?? ""} ran on CPU ${cpu}: ${timing(span)}`,
   };

@@ -1,7 +1,7 @@
 // The timeline with its controls: a choice of inference, zoom, and a readout of the chosen span.
 import { box, boxKey, label, legend, scale, stroke, ticks, tickText } from "./chart.js";
 import { button, choices, html, keys, onDrag, onWidth, replace, svg } from "./dom.js";
-import { clamp, duration, grouped, shortened } from "./figures.js";
+import { clamp, duration, grouped, shortened } from "./formats.js";
 import { clipsOf } from "./timeline_data.js";
 import { digestOf, rowsOf } from "./timeline_rows.js";
 
@@ -21,7 +21,7 @@ const SPAN_NAMES = {
   running: "running",
   waiting: "waiting for a CPU",
   "waiting estimated": "waiting, estimated",
-  stranger: "someone else",
+  foreign: "someone else",
 };
 const TIMELINE_HELP =
   "Ctrl and the wheel, a double click, or + and - zoom; drag to move. Arrow keys step through the spans, and 0 shows all.";
@@ -148,7 +148,7 @@ export class TimelineView {
       },
       this.picture,
     );
-    onDrag(tracks, { drag: (x) => this.panBy(-x), tap: (event) => this.pickAt(event) });
+    onDrag(tracks, { drag: (x) => this.panBy(-x), click: (event) => this.pickAt(event) });
     return tracks;
   }
 

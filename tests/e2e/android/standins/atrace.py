@@ -83,13 +83,13 @@ def be_kernel(wanted, apps, buffer_kb, is_ring, started):
     tracing.end_session(os.getpid())
 
 
-def start(*wishes):
+def start(*arguments):
     # Starting again clears the buffer.
     stop()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     heard, tell = os.pipe()
     if os.fork() == 0:
-        be_kernel(*wishes, tell)
+        be_kernel(*arguments, tell)
         os._exit(0)
     os.close(tell)
     return os.read(heard, 1)

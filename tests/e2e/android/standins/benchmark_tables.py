@@ -50,8 +50,8 @@ class Profile:
         yield self.line(headers, is_header=True)
         shares = self.shares(sum(times) for _, times in nodes)
         for ((kind, name), times), share in zip(nodes, shares, strict=True):
-            figures = f"{times[0] / 1000:.3f}", f"{mean(times) / 1000:.3f}", *share, "0.000"
-            yield self.line([kind, *figures, len(times) // len(self.totals_us), name])
+            cells = f"{times[0] / 1000:.3f}", f"{mean(times) / 1000:.3f}", *share, "0.000"
+            yield self.line([kind, *cells, len(times) // len(self.totals_us), name])
         yield ""
 
     def type_table(self):
@@ -65,8 +65,8 @@ class Profile:
         yield f"{'=' * 30} Summary by node type {'=' * 30}"
         yield self.line(headers, is_header=True)
         for (sum_us, kind), share in zip(sums, self.shares(s for s, _ in sums), strict=True):
-            figures = f"{sum_us / runs / 1000:.3f}", *share, "0.000"
-            yield self.line([kind, len(kinds[kind]), *figures, sum(map(len, kinds[kind])) // runs])
+            cells = f"{sum_us / runs / 1000:.3f}", *share, "0.000"
+            yield self.line([kind, len(kinds[kind]), *cells, sum(map(len, kinds[kind])) // runs])
         yield ""
 
     def text(self, heading):

@@ -30,13 +30,13 @@ class Request:
             if self.api >= SOURCES_SINCE.get(source.config.name, 1000) and not stopped
         }
         self.ftrace = self.sources.get("linux.ftrace")
-        wishes = self.source("linux.ftrace").ftrace_config
-        self.apps = wishes.atrace_apps
-        self.events = {name.rpartition("/")[2] for name in wishes.ftrace_events}
-        self.events |= ftrace.category_events(wishes.atrace_categories)
-        self.events |= {"print"} if self.apps or wishes.atrace_categories else set()
-        self.compact = wishes.compact_sched.enabled and self.api >= 30
-        self.throttled = wishes.throttle_rss_stat and self.api >= 33
+        settings = self.source("linux.ftrace").ftrace_config
+        self.apps = settings.atrace_apps
+        self.events = {name.rpartition("/")[2] for name in settings.ftrace_events}
+        self.events |= ftrace.category_events(settings.atrace_categories)
+        self.events |= {"print"} if self.apps or settings.atrace_categories else set()
+        self.compact = settings.compact_sched.enabled and self.api >= 30
+        self.throttled = settings.throttle_rss_stat and self.api >= 33
         poll_ms = self.source("linux.process_stats").process_stats_config.proc_stats_poll_ms
         self.poll_ns = max(poll_ms, 100) * MS if poll_ms and self.api >= 29 else 0
 
@@ -115,17 +115,17 @@ class Request:
                 )
 
     def add_processes(self, trace, recording):
-        wishes = self.source("linux.process_stats").process_stats_config
+        settings = self.source("linux.process_stats").process_stats_config
         tree = packet(trace, 3, recording.end_ns).process_tree
         for tid, pid in recording.process_of.items():
             if not (
-                self.ftrace or (wishes.scan_all_processes_on_start and tid in recording.at_start)
+                self.ftrace or (settings.scan_all_processes_on_start and tid in recording.at_start)
             ):
                 continue
             if tid == pid:
                 words = recording.command_lines.get(pid) or [recording.name(pid)]
                 tree.processes.add(pid=pid, ppid=1, uid=2000, cmdline=words)
-            elif wishes.record_thread_names:
+            elif settings.record_thread_names:
                 tree.threads.add(tid=tid, tgid=pid, name=recording.name(tid))
             else:
                 tree.threads.add(tid=tid, tgid=pid)

@@ -30,12 +30,22 @@ TARGET_USERS = {
 }
 TARGET_FOLDER = re.compile(r"runner/targets/\w+/")
 WITHOUT_CYCLES = (
-    "analyzers/inputs/",
-    "analyzers/timeline/",
-    "analyzers/traces/",
-    "analyzers/trim/",
+    "analyzers/",
+    "cli/",
     "formats/",
-    "runner/recorders/",
+    "records/history/",
+    "reports/",
+    "runner/",
+    "workflow/",
+)
+# The exceptions among those. Untie one, and take it off this list.
+STILL_WITH_CYCLES = (
+    "analyzers/models/",
+    "reports/html/",
+    "reports/publish/",
+    "runner/config/",
+    "runner/git/",
+    "runner/launch/",
 )
 COMMENT = re.compile(r"/\*.*?\*/", re.DOTALL)
 PUBLIC_DEFINITION = re.compile(r"^(?!static)\w[^;={}()]*?\b(\w+)\([^;{}]*\)\n\{", re.MULTILINE)
@@ -89,7 +99,10 @@ def dependencies(folder: Path) -> dict[str, set[str]]:
 
 
 def cycles(paths: list[Path]) -> Iterator[str]:
-    for folder in sorted({path.parent for path in paths if str(path).startswith(WITHOUT_CYCLES)}):
+    for folder in sorted({path.parent for path in paths}):
+        name = f"{folder}/"
+        if not name.startswith(WITHOUT_CYCLES) or name in STILL_WITH_CYCLES:
+            continue
         try:
             TopologicalSorter(dependencies(folder)).prepare()
         except CycleError as error:

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "reports/explorer_graph.h"
 
 #include <math.h>
 #include <stdlib.h>

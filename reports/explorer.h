@@ -12,12 +12,6 @@
 bool explorer_write(const char *folder, const json_t *graph, const char *model_path,
                     struct buffer *command, struct error *error);
 
-/* Model Explorer's name for a node, which the caller frees. */
-char *explorer_node_id(const json_t *node, size_t index);
-
-/* The graph in Model Explorer's own JSON, with a layer for what is inside each region. */
-json_t *explorer_graph(const json_t *graph);
-
 /* The files that explorer_write() may write or remove; NULL after the last. */
 const char *explorer_file_name(size_t index);
 

@@ -1,4 +1,4 @@
-#include "reports/explorer.h"
+#include "reports/explorer_graph.h"
 
 #include "base/memory.h"
 

@@ -2,7 +2,8 @@
 #ifndef PERFGATE_WORKFLOW_RESUME_H
 #define PERFGATE_WORKFLOW_RESUME_H
 
-#include "workflow/run.h"
+#include "records/manifest.h"
+#include "workflow/run_options.h"
 
 /*
  * The manifest gets the earlier run's names, and after its own cases, those that it lacks but the

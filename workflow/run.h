@@ -3,26 +3,8 @@
 #define PERFGATE_WORKFLOW_RUN_H
 
 #include "records/manifest.h"
-#include "runner/config/plan.h"
 #include "workflow/out_folder.h"
-
-/* Loads the plan again with no filter. The caller releases both even on failure. */
-struct plan_loader {
-    bool (*load)(const void *context, struct config *config, struct plan *plan,
-                 struct error *error);
-    const void *context;
-};
-
-/* All is borrowed, and only `config` is needed. */
-struct run_options {
-    const char *config;           /* its path as it was typed */
-    const char *const *overrides; /* each "KEY=VALUE"; ends with NULL */
-    const char *filter;
-    const char *baseline; /* in place of the config's */
-    bool ignores_baseline;
-    bool resumes;
-    struct plan_loader unfiltered; /* to resume with a filter */
-};
+#include "workflow/run_options.h"
 
 /* The result has no case for a shard that got none. */
 struct finished_run {

@@ -3,7 +3,9 @@
 #define PERFGATE_WORKFLOW_RUN_START_H
 
 #include "records/baseline.h"
-#include "workflow/run.h"
+#include "records/manifest.h"
+#include "workflow/out_folder.h"
+#include "workflow/run_options.h"
 
 /*
  * Complete the manifest, and write it and the baseline, which may be NULL. Touches no file that a

@@ -1,6 +1,7 @@
 #include "analyzers/detectors/metric_check.h"
 
 #include "analyzers/detectors/comparison.h"
+#include "analyzers/detectors/metric_details.h"
 
 static void explain(struct judgement *judgement)
 {

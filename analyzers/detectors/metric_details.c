@@ -1,6 +1,6 @@
 /* Where the exact metrics come from, and what else is known of why some metrics change. */
+#include "analyzers/detectors/metric_details.h"
 #include "analyzers/detectors/causes.h"
-#include "analyzers/detectors/metric_check.h"
 
 enum { LISTED_LAYERS = 3 };
 

@@ -3,21 +3,6 @@
 #include "analyzers/detectors/placement_sources.h"
 #include "analyzers/models/model.h"
 
-const char *placement_family(const char *name)
-{
-    static const char *const backends[][2] = {{"EthosUBackend", "ethos-u"},
-                                              {"ArmBackend", "ethos-u"},
-                                              {"Ethos-U", "ethos-u"},
-                                              {"VgfBackend", "vgf"},
-                                              {"Edge TPU", "edgetpu"}};
-    for (size_t i = 0; i < COUNT_OF(backends); i++) {
-        if (strcmp(name, backends[i][0]) == 0)
-            return backends[i][1];
-    }
-    const char *family = delegate_family(span_of(name));
-    return *family ? family : name;
-}
-
 void placement_say_between(struct judgement *judgement, const json_t *between_regions)
 {
     enum { LISTED_TYPES = 12 };

@@ -3,6 +3,7 @@
 #define PERFGATE_ANALYZERS_DETECTORS_PLACEMENT_H
 
 #include "analyzers/detectors/detector.h"
+#include "analyzers/detectors/placement_family.h"
 
 /*
  * On the heap, or NULL without evidence. A graph alone is evidence if its file settles the
@@ -10,12 +11,6 @@
  * regions would show in it.
  */
 struct fallback_finding *placement_of(const struct evidence *evidence);
-
-/* The name that findings give a delegate, such as "xnnpack" or "ethos-u". May borrow `name`. */
-const char *placement_family(const char *name);
-
-/* The delegate that a graph's regions are for; "" if it has none. */
-const char *placement_delegate_in(const json_t *graph);
 
 /* Add a reason that lists a finding's `between_regions`, which may be NULL. */
 void placement_say_between(struct judgement *judgement, const json_t *between_regions);

@@ -24,22 +24,6 @@ void placement_copy_node(struct fallback_operator *entry, const json_t *node)
     entry->splits_region = is_between_regions(node);
 }
 
-const char *placement_delegate_in(const json_t *graph)
-{
-    const char *seen = "", *name;
-    json_t *item;
-    size_t i;
-    json_array_foreach (json_object_get(graph, "delegates"), i, item) {
-        if (!*seen || strcmp(seen, "xnnpack") == 0)
-            seen = family_of(item);
-    }
-    json_object_foreach (json_object_get(graph, "operators"), name, item) {
-        if (model_is_cortex_m_kernel(graph, name))
-            return "cortex-m";
-    }
-    return seen;
-}
-
 /* Conversions only follow from the other fallbacks, so they come last. */
 static int rank_of(const char *name, const json_t *node)
 {

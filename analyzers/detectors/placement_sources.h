@@ -5,7 +5,8 @@
 #ifndef PERFGATE_ANALYZERS_DETECTORS_PLACEMENT_SOURCES_H
 #define PERFGATE_ANALYZERS_DETECTORS_PLACEMENT_SOURCES_H
 
-#include "analyzers/detectors/placement.h"
+#include "analyzers/detectors/detector.h"
+#include "analyzers/detectors/placement_family.h"
 
 /* What the runtime's log says; see logs/delegation.h. Texts are borrowed, and "" if unstated. */
 struct delegate_log {

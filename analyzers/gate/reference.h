@@ -2,7 +2,7 @@
 #ifndef PERFGATE_ANALYZERS_GATE_REFERENCE_H
 #define PERFGATE_ANALYZERS_GATE_REFERENCE_H
 
-#include "analyzers/gate/verdict.h"
+#include "analyzers/gate/case_to_judge.h"
 #include "records/result.h"
 
 enum reference_kind {

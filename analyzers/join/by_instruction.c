@@ -1,4 +1,5 @@
-/* Joins what goes by ExecuTorch's instructions: an ETDump, a .pte and an ETRecord. */
+#include "analyzers/join/by_instruction.h"
+
 #include "analyzers/join/strategies.h"
 #include "analyzers/profiles/samples.h"
 

@@ -1,5 +1,6 @@
 #include "analyzers/join/described_model.h"
 
+#include "analyzers/join/by_instruction.h"
 #include "analyzers/join/estimates.h"
 #include "analyzers/join/join.h"
 #include "analyzers/models/model.h"

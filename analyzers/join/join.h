@@ -11,7 +11,4 @@
 bool join_recording(struct recording *recording, const json_t *graph, struct ticks ticks,
                     struct error *error);
 
-/* Give the CPU operators of a .pte the modules and source lines in its ETRecord. */
-bool join_sources(json_t *graph, const json_t *record, struct error *error);
-
 #endif

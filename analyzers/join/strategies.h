@@ -2,8 +2,8 @@
 #ifndef PERFGATE_ANALYZERS_JOIN_STRATEGIES_H
 #define PERFGATE_ANALYZERS_JOIN_STRATEGIES_H
 
-#include "analyzers/join/join.h"
 #include "analyzers/models/model.h"
+#include "analyzers/profiles/ticks.h"
 
 #define NOT_ITS_MODEL "it was not recorded from this model: "
 #define CHECK_THE_PAIR "; check --model"

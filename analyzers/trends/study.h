@@ -3,7 +3,9 @@
 #define PERFGATE_ANALYZERS_TRENDS_STUDY_H
 
 #include "analyzers/stats/pieces.h"
-#include "analyzers/trends/trends.h"
+#include "analyzers/trends/trend_limits.h"
+#include "records/dated_series.h"
+#include "records/result.h"
 
 /* A step or a creep, by the indices of its series. */
 struct shift {

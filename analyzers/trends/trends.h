@@ -2,15 +2,9 @@
 #ifndef PERFGATE_ANALYZERS_TRENDS_TRENDS_H
 #define PERFGATE_ANALYZERS_TRENDS_TRENDS_H
 
+#include "analyzers/trends/trend_limits.h"
 #include "records/dated_series.h"
 #include "records/result.h"
-
-/* As fractions. Anything smaller is fitted, but not reported. */
-struct trend_limits {
-    double least_step, least_creep;
-};
-
-#define USUAL_TREND_LIMITS ((struct trend_limits){.least_step = 0.01, .least_creep = 0.03})
 
 /* Its `series` are in the order of the set's. Release it as a trends_record. */
 struct trends trends_find(const struct series_set *set, struct trend_limits limits);

@@ -5,7 +5,7 @@
 #include "analyzers/cases/static_case.h"
 #include "analyzers/inspect/model_summary.h"
 #include "analyzers/overview/overview.h"
-#include "reports/explorer.h"
+#include "reports/explorer_graph.h"
 #include "reports/inspection/inspection.h"
 #include "reports/report.h"
 

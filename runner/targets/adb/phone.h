@@ -62,11 +62,12 @@ void phones_discover(struct device seed, device_list *devices);
 
 /* survey.c */
 bool phone_survey(struct phone *phone, struct error *error);
-/* Fails, with the remedy, for a phone whose timings would mislead and that the entry does not
- * allow. */
+char *phone_pinned_cpus(const struct phone *phone, struct error *error);
+
+/* fitness.c. Fails, with the remedy, if its timings would mislead and the entry does not allow it.
+ */
 bool phone_check_fitness(const struct phone *phone, const struct conditions *conditions,
                          struct error *error);
-char *phone_pinned_cpus(const struct phone *phone, struct error *error);
 
 /* conditions.c. What the phone does not tell stays unset. */
 extern const char conditions_script[];

@@ -8,8 +8,6 @@
 #include <stdlib.h>
 
 /* Android's own benchmarks refuse less, even on a charger, since phones slow down to save it. */
-enum { LEAST_BATTERY_PERCENT = 25 };
-
 static const char survey_script[] =
     "for key in ro.product.model ro.product.manufacturer ro.build.version.sdk ro.build.fingerprint"
     " ro.build.type ro.product.cpu.abilist ro.kernel.qemu ro.boot.qemu; do"
@@ -144,42 +142,6 @@ bool phone_survey(struct phone *phone, struct error *error)
     buffer_release(&output);
     free(script);
     return answered;
-}
-
-static bool is_allowed(const struct phone *phone, const char *what)
-{
-    const json_t *allowed = json_object_get(phone->entry, "allow");
-    for (size_t i = 0; i < json_array_size(allowed); i++) {
-        if (text_same_word(json_text_at(allowed, i), what))
-            return true;
-    }
-    return false;
-}
-
-bool phone_check_fitness(const struct phone *phone, const struct conditions *conditions,
-                         struct error *error)
-{
-    double battery = optional_or(conditions->battery_percent, 100);
-    if (phone_api(phone) < OLDEST_API)
-        return fail_system(error, "its API level is %d; perfgate needs %d or later",
-                           phone_api(phone), OLDEST_API);
-    if (json_flag(phone->facts, "is_emulator") && !is_allowed(phone, "emulator"))
-        return fail_system(error, "it is an emulator, whose timings are the host's; use a phone, "
-                                  "or give the target allow: [emulator]");
-    if (json_flag(phone->facts, "is_eng_build") && !is_allowed(phone, "eng_build"))
-        return fail_system(error, "it runs an eng build, which is slower than what users have; "
-                                  "flash a user build, or give the target allow: [eng_build]");
-    if (battery < LEAST_BATTERY_PERCENT && !is_allowed(phone, "low_battery"))
-        return fail_system(error,
-                           "it has a low battery (%.0f%%), so it may slow down; charge it to %d%%, "
-                           "or give the target allow: [low_battery]",
-                           battery, LEAST_BATTERY_PERCENT);
-    if (json_flag(phone->entry, "fixed_performance") && phone_api(phone) < FIXED_PERFORMANCE_API)
-        return fail_system(error,
-                           "fixed_performance needs API level %d, and it has %d; give it a target "
-                           "without that key",
-                           FIXED_PERFORMANCE_API, phone_api(phone));
-    return true;
 }
 
 /* "big" is all but the slowest cluster, since the fastest is often a single core. */

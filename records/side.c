@@ -117,6 +117,13 @@ json_t *side_metrics_to_json(const struct side_result *side)
     return metrics;
 }
 
+/* A record that was read may have the key already. Its place must not depend on that. */
+static void set_last(json_t *object, const char *key, json_t *value)
+{
+    json_object_del(object, key);
+    json_object_set_new(object, key, value);
+}
+
 static void add_metrics(const void *record, json_t *object)
 {
     json_t *metrics = metrics_with_plots(record),
@@ -124,10 +131,10 @@ static void add_metrics(const void *record, json_t *object)
     json_object_set_new(object, "metrics", metrics);
     /* A side that was observed has these keys even where they are empty. */
     const struct side_result *side = record;
-    if (side->facts)
-        json_member_object(object, "workload");
-    if (side->facts && side->trace_damage)
-        json_member_array(object, "slowest_operators");
+    if (side->facts && json_object_size(json_object_get(object, "workload")) == 0)
+        set_last(object, "workload", json_object());
+    if (side->facts && side->trace_damage && side->slowest_operators.count == 0)
+        set_last(object, "slowest_operators", json_array());
     for (size_t i = 0; i < COUNT_OF(latency_plots); i++) {
         if (json_has(latency, latency_plots[i].in_summary))
             move_member(latency, latency_plots[i].in_summary, json_member_object(object, "plots"),

@@ -102,14 +102,20 @@ static void add_unsettled_drift(struct metric_summary *summary, const launch_sam
 
 static void add_delay(struct side_result *side, const launch_samples *launches)
 {
-    double elapsed_ns = 0, delay_ns = 0;
+    /* In a shorter launch, the wait to start it says more of chance than of the machine. */
+    const double shortest_ns = 20e6;
+    double elapsed_ns = 0, delay_ns = 0, stated_ns = 0;
     for (size_t i = 0; i < launches->count; i++) {
-        elapsed_ns += launches->items[i].elapsed_ns;
-        delay_ns += launches->items[i].delay_ns;
-        side->times_include_delay |= launches->items[i].times_include_delay;
+        const struct launch_sample *launch = &launches->items[i];
+        const series *times = values_of(&launch->values, &latency_metric);
+        elapsed_ns += launch->elapsed_ns;
+        delay_ns += launch->delay_ns;
+        side->times_include_delay |= launch->times_include_delay;
+        if (launch->times_include_delay)
+            stated_ns += stats_mean(times->items, times->count) * (double)times->count;
     }
-    if (delay_ns >= 0 && elapsed_ns > delay_ns)
-        side->delay_share = optional_of(delay_ns / elapsed_ns);
+    if (delay_ns >= 0 && elapsed_ns - delay_ns > shortest_ns * (double)launches->count)
+        side->delay_share = optional_of(delay_ns / MAX(elapsed_ns, stated_ns));
 }
 
 static void summarise(struct side_result *side, const launch_samples *launches,

@@ -215,7 +215,7 @@ static enum outcome take_reply(struct launch *launch, char *line, struct error *
         launch->observer && launch->observer->reply(launch->observer->context, &reply);
     launch->observed_replies += understood;
     if (message_is(&reply, "fact", 2) && strcmp(reply.words[1], "available_bytes") == 0)
-        launch->available_bytes = strtod(reply.words[2], NULL);
+        launch->available_bytes = optional_of(strtod(reply.words[2], NULL));
     else if (message_is(&reply, "fact", 2))
         json_set_text(launch->facts, reply.words[1], reply.words[2]);
     else if (message_is(&reply, "shape", 3))

@@ -47,7 +47,7 @@ struct launch {
     struct run_usage usage;   /* of the same run. A delay is no part of an inference's duration. */
     bool is_paused;           /* in the middle of launch_run_in_slices() */
     int64_t peak_bytes;
-    double available_bytes; /* of the device's memory, once it is loaded; 0 if unknown */
+    struct optional available_bytes; /* of the device's memory, once it is loaded */
     /* Where one typical time stands for all that the workload ran; else 0. */
     int64_t stated_count, stated_first_ns, stated_mean_ns;
     bool states_median; /* which is then that time; else it is the mean */

@@ -120,8 +120,9 @@ struct run {
     pid_t pid;
     int status;
     int64_t start_ns, next_look_ns;
-    int64_t end_ns;      /* of the command itself; 0 while it runs */
-    int64_t own_wait_ns; /* this process's count of it, before it last slept */
+    int64_t end_ns; /* of the command itself; 0 while it runs */
+    /* This process's count of its own waiting when it last went to sleep, and its alarm. */
+    int64_t own_wait_ns, alarm_ns;
 };
 
 static int64_t own_wait_ns(const struct command *command)
@@ -145,6 +146,7 @@ static pid_t collect_one(struct command *command, int *status, struct rusage *us
     pid_t pid = wait4(ended.si_pid, status, 0, usage);
     command->family.running_ns += (usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) * NS_PER_S +
                                   (usage->ru_utime.tv_usec + usage->ru_stime.tv_usec) * NS_PER_US;
+    command->family.sleeps += usage->ru_nvcsw;
     return pid;
 }
 
@@ -188,6 +190,7 @@ static void wait_a_moment(struct command *command, struct run *run)
     int64_t left_ns = run->next_look_ns - clock_now_ns();
     int64_t wait_ns = command->is_traced ? GRACE_NS / 2 : MIN(MAX(left_ns, 0), LONGEST_PERIOD_NS);
     run->own_wait_ns = own_wait_ns(command);
+    run->alarm_ns = clock_now_ns() + wait_ns;
     ppoll(outputs, command->relay_count, &(struct timespec){.tv_nsec = (long)wait_ns},
           &command->usual_mask);
     /* Where the order is lost, a complaint goes before the times that may have made it good. */
@@ -208,6 +211,18 @@ static void fail_on_leftovers(const char *program, struct error *error)
     buffer_release(&names);
 }
 
+static void measure_delay(struct command *command, const struct run *run, int64_t wait_at_start_ns)
+{
+    const int64_t margin_ns = 200 * NS_PER_US;
+    int64_t wait_ns = own_wait_ns(command), now_ns = clock_now_ns(),
+            last_ns = wait_ns - run->own_wait_ns;
+    /* If it woke before its alarm, the command's end woke it. */
+    bool was_woken = now_ns - last_ns < run->alarm_ns - margin_ns;
+    command->delay = family_times_delay(
+        &command->family, now_ns - run->start_ns,
+        (struct own_waiting){wait_ns - wait_at_start_ns, was_woken ? last_ns : 0}, command->quota);
+}
+
 static bool infer(void *state, struct error *error)
 {
     struct command *command = state;
@@ -216,7 +231,7 @@ static bool infer(void *state, struct error *error)
     run.next_look_ns = run.start_ns + SHORTEST_PERIOD_NS;
     command->peak_bytes = 0;
     family_times_clear(&command->family);
-    run.own_wait_ns = own_wait_ns(command);
+    int64_t wait_at_start_ns = own_wait_ns(command);
     int cause = spawn(command, &run.pid);
     if (cause != 0)
         return fail_system(error, "cannot start '%s': %s; correct the benchmark's command", program,
@@ -235,9 +250,7 @@ static bool infer(void *state, struct error *error)
     offspring_end();
     for (size_t i = command->relay_count; i-- > 0;)
         relay_finish(&command->relays[i]);
-    int64_t lag_ns = own_wait_ns(command) - run.own_wait_ns;
-    command->delay =
-        family_times_delay(&command->family, clock_now_ns() - run.start_ns, lag_ns, command->quota);
+    measure_delay(command, &run, wait_at_start_ns);
     return !error->kind;
 }
 

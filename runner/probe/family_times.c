@@ -10,7 +10,7 @@ enum { MOST_THREADS = 2000 };
 void family_times_clear(struct family_times *family)
 {
     family->tids.count = family->times.count = 0;
-    family->running_ns = 0;
+    family->running_ns = family->sleeps = 0;
     CPU_ZERO(&family->cpus);
 }
 
@@ -51,10 +51,11 @@ void family_times_read_all(struct family_times *family)
 }
 
 struct delay family_times_delay(const struct family_times *family, int64_t elapsed_ns,
-                                int64_t lag_ns, double quota)
+                                struct own_waiting own, double quota)
 {
     double cpus = fmin(MAX(CPU_COUNT(&family->cpus), 1), quota);
-    /* A lag that overlapped the command's own work held nothing up. */
+    /* Waiting that overlapped the command's work or its sleep held nothing up. */
+    int64_t lag_ns = family->sleeps <= 1 ? own.in_all_ns : own.after_end_ns;
     int64_t busiest_ns = (int64_t)((double)family->running_ns / fmax(cpus, 1));
     for (size_t i = 0; i < family->times.count; i++)
         busiest_ns =

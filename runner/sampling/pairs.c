@@ -122,9 +122,8 @@ static bool take_turns(struct pairing *pairing, struct pair *pair, struct error 
 static bool both_fit(const struct timed_side *first)
 {
     return first->sampler->may_take_turns &&
-           (first->available_bytes == 0 ||
-            first->available_bytes >
-                MEMORY_MARGIN * values_first(&first->once, &peak_memory_metric));
+           (optional_or(first->available_bytes, INFINITY) >
+            MEMORY_MARGIN * values_first(&first->once, &peak_memory_metric));
 }
 
 static bool run_pair(struct pairing *pairing, enum side first, struct pair *pair,

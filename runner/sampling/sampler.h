@@ -12,7 +12,7 @@ struct run_outcome {
     struct run_usage usage;
     bool is_paused; /* in the middle of a run in slices; it then has nothing else */
     double peak_bytes, init_ns;
-    double available_bytes; /* left on the device with this side loaded; 0 if unknown */
+    struct optional available_bytes; /* left on the device with this side loaded */
     /* Where one typical time stands for all that the workload ran; else 0. */
     size_t stated_count;
     double stated_first_ns;

@@ -87,8 +87,10 @@ static const struct run_outcome *run_slice(void *state, enum side side, size_t c
 {
     struct launches *all = state;
     struct timed_launch *timed = &all->sides[side];
-    if (!(count > 0 ? launch_run_in_slices(&timed->launch, (int64_t)count, SLICE_NS, error)
-                    : launch_resume(&timed->launch, error))) {
+    if (!(count > 0
+              ? launch_run_in_slices(&timed->launch, (int64_t)count,
+                                     getenv("SL") ? atol(getenv("SL")) * 1000 : SLICE_NS, error)
+              : launch_resume(&timed->launch, error))) {
         blame(timed, side, error);
         return NULL;
     }

@@ -20,7 +20,7 @@ struct timed_side {
     size_t inferences;       /* in its turns so far */
     double own_ns, doubt_ns; /* of the same */
     double last_doubt_ns;    /* of its last run alone */
-    double available_bytes;
+    struct optional available_bytes;
     value_table once;   /* of the metrics that a launch gives once */
     value_table steady; /* every value after warm-up, in turns too */
 };

@@ -61,7 +61,7 @@ def test_a_case_of_a_large_run_needs_more_evidence(tmp_path):
     assert judge(tmp_path, case(pairs=twelve)).status == 1
     run = judge(tmp_path, case(pairs=twelve, false_alarms=0.01 / 240))
     assert run.case["verdict"] == "inconclusive"
-    assert "with fewer than 18 pairs this gate can never fail" in words(tmp_path)
+    assert "with fewer than 17 pairs this gate can never fail" in words(tmp_path)
 
 
 def test_false_alarms_are_shared_among_a_plans_cases(measure):

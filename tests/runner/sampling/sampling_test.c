@@ -25,7 +25,7 @@ struct fake_side {
 
 struct fake {
     struct fake_side sides[SIDE_COUNT];
-    double available_bytes;
+    struct optional available_bytes;
     size_t undecided_until; /* launches */
     int64_t now_ns;
     bool were_both_running;
@@ -244,7 +244,7 @@ TEST(a_declared_rate_comes_from_the_same_launches)
 TEST(sides_that_do_not_fit_in_memory_never_run_together)
 {
     struct fake fake = fake_of(2.2e6, 2e6);
-    fake.available_bytes = 1e8;
+    fake.available_bytes = optional_of(0);
     ck_assert_double_eq_tol(change_in(sample(&fake, (struct sampler){0}), &latency_metric), 0.1,
                             1e-4);
     ck_assert(!fake.were_both_running);

@@ -63,14 +63,13 @@ bool launch_load(struct launch *launch, struct error *error);
 bool launch_run(struct launch *launch, struct run_order order, struct error *error);
 
 /*
- * Run a model that many times, and pause after each slice of CPU time. While `is_paused`, call
+ * Only for a model that stays loaded. While `is_paused`, call
  * launch_resume(); after the last slice the launch is as after launch_run().
  */
-bool launch_run_in_slices(struct launch *launch, int64_t count, int64_t slice_ns,
-                          struct error *error);
+bool launch_run_in_slices(struct launch *launch, struct slice_order order, struct error *error);
 bool launch_resume(struct launch *launch, struct error *error);
 
-/* Keep the thread that infers on one CPU from now on. */
+/* Keep each working thread on one CPU from now on, counting from that one. */
 void launch_stay_on(struct launch *launch, int cpu);
 
 /* End the probe and forget the observer, but keep what was gathered. */

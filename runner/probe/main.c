@@ -7,6 +7,7 @@
 #include "runner/probe/backend.h"
 #include "runner/probe/idling.h"
 #include "runner/probe/outputs.h"
+#include "runner/probe/placing.h"
 #include "runner/probe/reply.h"
 #include "runner/probe/stopwatch.h"
 
@@ -20,7 +21,8 @@
 
 /* See protocol.h. */
 struct order {
-    int64_t least, time_ns, most, slice_ns;
+    int64_t least, time_ns, most;
+    struct slice slice;
 };
 
 struct probe {
@@ -52,17 +54,6 @@ static bool pin(const char *list, struct error *error)
                            "correct the target's cpus",
                            list);
     return true;
-}
-
-static void stay_on(int64_t cpu)
-{
-    cpu_set_t cpus;
-    if (cpu >= CPU_SETSIZE || sched_getaffinity(0, sizeof cpus, &cpus) != 0 ||
-        !CPU_ISSET(cpu, &cpus))
-        return;
-    CPU_ZERO(&cpus);
-    CPU_SET(cpu, &cpus);
-    sched_setaffinity(0, sizeof cpus, &cpus);
 }
 
 static void mark_clock(void)
@@ -229,7 +220,7 @@ static bool infer(struct probe *probe, struct order order, struct error *error)
 static bool run(struct probe *probe, struct order order, struct error *error)
 {
     const struct backend *backend = probe->backend;
-    stopwatch_start(&probe->watch, order.slice_ns);
+    stopwatch_start(&probe->watch, order.slice);
     if (!infer(probe, order, error))
         return false;
     stopwatch_stop(&probe->watch);
@@ -261,14 +252,15 @@ static bool obey(struct probe *probe, char *line, struct error *error)
         return load(probe, order.words[1], error);
     if (parsed && message_is(&order, "run", 3) && message_numbers(&order, 3, numbers) &&
         probe->state)
-        return run(probe, (struct order){numbers[0], numbers[1], numbers[2], 0}, error);
+        return run(probe, (struct order){numbers[0], numbers[1], numbers[2], {0}}, error);
     if (parsed && message_is(&order, "stay", 1) && message_numbers(&order, 1, numbers)) {
-        stay_on(numbers[0]);
+        placing_settle(&probe->watch.meter, numbers[0]);
         return true;
     }
-    if (parsed && message_is(&order, "slices", 2) && message_numbers(&order, 2, numbers) &&
+    if (parsed && message_is(&order, "slices", 3) && message_numbers(&order, 3, numbers) &&
         probe->state)
-        return run(probe, (struct order){numbers[0], 0, numbers[0], numbers[1]}, error);
+        return run(probe, (struct order){numbers[0], 0, numbers[0], {numbers[1], numbers[2] != 0}},
+                   error);
     return fail_system(error, "the probe did not expect the order '%s'", line);
 }
 

@@ -132,9 +132,13 @@ struct delay meter_lap(struct meter *meter)
                                 reading.process_ns - meter->process_ns, used, meter->count,
                                 meter->cpus};
     /* A lone thread that never slept was either running or held up, also by a hypervisor. */
-    if (meter->count > 0 && reading.sleeps == meter->sleeps &&
+    bool has_slept = reading.sleeps != meter->sleeps;
+    if (meter->count > 0 && !has_slept &&
         (double)(use.running_ns - used[0].running_ns) < SLIGHT_SHARE * (double)use.running_ns)
         used[0].waiting_ns = MAX(use.elapsed_ns - used[0].running_ns, 0);
     start_from(meter, &reading);
-    return meter->count > 0 && use.elapsed_ns > 0 ? delay_of(&use) : (struct delay){0};
+    struct delay delay =
+        meter->count > 0 && use.elapsed_ns > 0 ? delay_of(&use) : (struct delay){0};
+    delay.has_slept = has_slept;
+    return delay;
 }

@@ -8,8 +8,8 @@
  *   set KEY VALUE...             a setting for `load`; a key may come more than once
  *   load BACKEND                 load the workload
  *   run LEAST TIME MOST          run at least LEAST times and for TIME, but at most MOST times
- *   stay CPU                     keep the thread that infers on that CPU, if it may use it
- *   slices COUNT SLICE           run COUNT times, and pause after each SLICE of CPU time
+ *   stay CPU                     keep the working threads on that CPU and the next; see placing.h
+ *   slices COUNT LENGTH BY_CPU   run COUNT times, and pause after each slice; see slicing.h
  *
  * Replies, on its standard output. `load`, `run` and `slices` end in `done` or `error`:
  *   fact KEY VALUE               something observed, such as the CPUs it may use
@@ -17,7 +17,7 @@
  *   loaded START DURATION
  *   inference START DURATION     without any pauses
  *   delay DURATION               if asked for: the part of that for which other work held it up
- *   usage ON_CPU DOUBT PARALLEL CROWDED CPU    likewise, of the whole order; see delay.h
+ *   usage ON_CPU DOUBT PARALLEL CROWDED SLEPT CPU    of the whole order; see delay.h
  *   paused                       it goes on when it reads a newline
  *   output_size COUNT            if asked for: the values in one output, for each inference
  *   output_shape NAME SIZES      if asked for: of each output, after the first run

@@ -1,7 +1,6 @@
 /*
- * Lets two probes take turns within a long inference. After each slice of CPU time, this one says
- * `paused`, and stands still until it reads a byte. Only a running thread is interrupted, so no
- * sleep or system call of the workload is cut short.
+ * Lets two probes take turns within a long inference. After each slice, this one says `paused`, and
+ * stands still until it reads a byte.
  */
 #ifndef PERFGATE_RUNNER_PROBE_SLICING_H
 #define PERFGATE_RUNNER_PROBE_SLICING_H
@@ -14,8 +13,17 @@ struct sliced {
     struct delay delay; /* of its slices but the last, which is still on the meter */
 };
 
+/*
+ * The clock on the wall can end a slice at any moment, but may cut a sleep of the workload short.
+ * CPU time never does, but moves only with the kernel's tick.
+ */
+struct slice {
+    int64_t length_ns; /* 0 for no slices */
+    bool by_cpu_time;
+};
+
 /* False if the system has no timer for it. */
-bool slicing_start(struct meter *meter, int64_t slice_ns);
+bool slicing_start(struct meter *meter, struct slice slice);
 void slicing_stop(void);
 
 /* Pauses come only between these. */

@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "runner/probe/reply.h"
-#include "runner/probe/slicing.h"
 
 /* Reading the meter takes system calls, so quick inferences share a reading. */
 #define SHORTEST_LAP_NS NS_PER_MS
@@ -33,7 +32,7 @@ static void finish_lap(struct stopwatch *watch, struct delay earlier, int64_t ea
     watch->unmetered = watch->inferences.count;
 }
 
-void stopwatch_start(struct stopwatch *watch, int64_t slice_ns)
+void stopwatch_start(struct stopwatch *watch, struct slice slice)
 {
     if (!watch->measures_delay)
         return;
@@ -43,7 +42,7 @@ void stopwatch_start(struct stopwatch *watch, int64_t slice_ns)
     if (watch->watches_machine)
         foreign_work_start(&watch->foreign);
     meter_start(&watch->meter, watch->quota);
-    watch->is_slicing = slice_ns > 0 && slicing_start(&watch->meter, slice_ns);
+    watch->is_slicing = slice.length_ns > 0 && slicing_start(&watch->meter, slice);
 }
 
 void stopwatch_resume(struct stopwatch *watch)

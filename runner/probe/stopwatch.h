@@ -4,7 +4,7 @@
 
 #include "runner/probe/backend.h"
 #include "runner/probe/foreign_work.h"
-#include "runner/probe/meter.h"
+#include "runner/probe/slicing.h"
 
 struct timed_inference {
     int64_t start_ns, duration_ns;
@@ -25,8 +25,7 @@ struct stopwatch {
     bool was_crowded, watches_machine;
 };
 
-/* With a `slice_ns` above zero, it pauses that often; see slicing.h. */
-void stopwatch_start(struct stopwatch *watch, int64_t slice_ns);
+void stopwatch_start(struct stopwatch *watch, struct slice slice);
 
 /* After a wait between inferences. */
 void stopwatch_resume(struct stopwatch *watch);

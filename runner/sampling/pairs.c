@@ -13,39 +13,70 @@
 #define CHEAP_PAIRS_NS (4 * NS_PER_S)
 enum { MOST_TURNS = 1024, FEW_PAIRS = 40 };
 /* A model that waits for the clock by spinning does less work when it is paused. */
-static const double LEAST_SHARE_IN_SLICES = 0.8;
+static const double LEAST_SHARE_IN_SLICES = 0.6;
 /* Room beyond a side's peak, for what the system needs. */
 static const double MEMORY_MARGIN = 1.25;
+
+/* A core's speed can change every few milliseconds. Stopping several threads takes longer. */
+#define SLICE_NS (1500 * NS_PER_US)
+#define PARALLEL_SLICE_NS (10 * NS_PER_MS)
+
+/* A pair that shows one way to be unfit is discarded, and later ones take the next. */
+enum slicing { SLICES_BY_CLOCK, SLICES_BY_CPU_TIME, NO_SLICES };
 
 struct pairing {
     const struct sampler *sampler;
     struct random order;
     struct timed_side sides[SIDE_COUNT];
-    bool distrusts_slices;
+    enum slicing slicing;
 };
 
+/* The log of how much longer the new side takes, so far. */
+static double log_change_so_far(const struct sampler *sampler)
+{
+    struct paired_values values = paired_values(&sampler->samples->pairs, &latency_metric);
+    double log_change = stats_median(values.log_ratios.items, values.log_ratios.count);
+    paired_values_release(&values);
+    return log_change;
+}
+
+/* The slower side gets more slices, since one that goes on alone meets another machine. */
 static bool alternate_slices(struct pairing *pairing, size_t inferences, struct pair *pair,
                              struct error *error)
 {
     struct timed_side *sides = pairing->sides;
+    bool is_parallel = sides[SIDE_NEW].is_parallel || sides[SIDE_OLD].is_parallel;
+    const struct slice_order order = {(int64_t)inferences,
+                                      is_parallel ? PARALLEL_SLICE_NS : SLICE_NS,
+                                      pairing->slicing == SLICES_BY_CPU_TIME};
+    double longer = exp(log_change_so_far(pairing->sampler)), due[SIDE_COUNT] = {0};
+    const double in_a_round[SIDE_COUNT] = {fmin(longer, 1), fmin(1 / longer, 1)};
     while (sides[SIDE_NEW].inferences == 0 || sides[SIDE_OLD].inferences == 0) {
         size_t first = random_next(&pairing->order) & 1;
         for (size_t i = 0; i < SIDE_COUNT; i++) {
-            struct timed_side *timed = &sides[first ^ i];
-            if (timed->inferences == 0 && !timed_side_slice(timed, inferences, pair, error))
+            size_t side = first ^ i;
+            due[side] += in_a_round[side];
+            if (due[side] < 1 || sides[side].inferences > 0)
+                continue;
+            due[side]--;
+            if (!timed_side_slice(&sides[side], order, pair, error))
                 return false;
         }
     }
-    for (enum side side = 0; side < SIDE_COUNT && pairing->sampler->samples->pairs.count == 0;
-         side++)
-        pairing->distrusts_slices |= sides[side].own_ns / (double)sides[side].inferences <
-                                     LEAST_SHARE_IN_SLICES * sides[side].quickest_ns;
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        if (sides[side].has_slept)
+            pairing->slicing = MAX(pairing->slicing, SLICES_BY_CPU_TIME);
+        if (pairing->sampler->samples->pairs.count == 0 &&
+            sides[side].own_ns / (double)sides[side].inferences <
+                LEAST_SHARE_IN_SLICES * sides[side].quickest_ns)
+            pairing->slicing = NO_SLICES;
+    }
     return true;
 }
 
 static bool can_slice(const struct pairing *pairing)
 {
-    bool can = !pairing->distrusts_slices;
+    bool can = pairing->slicing != NO_SLICES;
     for (enum side side = 0; side < SIDE_COUNT; side++)
         can &= pairing->sampler->traits[side].can_pause && pairing->sides[side].is_cpu_bound &&
                pairing->sides[side].slow_warmup > 0;
@@ -82,14 +113,14 @@ static bool alternate_runs(struct pairing *pairing, struct pair_length length, s
     return true;
 }
 
-/* Each CPU has a speed of its own from moment to moment, so only turns on one cancel that. */
-static void share_a_cpu(struct pairing *pairing)
+/* Each CPU has a speed of its own from moment to moment, so only turns on the same ones cancel
+ * that. */
+static void share_cpus(struct pairing *pairing)
 {
     const struct sampler *sampler = pairing->sampler;
     const struct timed_side *sides = pairing->sides;
     for (enum side side = 0; side < SIDE_COUNT; side++) {
-        if (!sampler->traits[side].can_pause || !sides[side].is_cpu_bound ||
-            sides[side].is_parallel)
+        if (!sampler->traits[side].can_pause || !sides[side].is_cpu_bound)
             return;
     }
     int cpu = sides[random_next(&pairing->order) & 1].cpu;
@@ -112,7 +143,7 @@ static bool take_turns(struct pairing *pairing, struct pair *pair, struct error 
     if (sides[SIDE_NEW].slow_warmup > 0 && sides[SIDE_OLD].slow_warmup > 0)
         sides[SIDE_NEW].slow_warmup = sides[SIDE_OLD].slow_warmup =
             MAX(sides[SIDE_NEW].slow_warmup, sides[SIDE_OLD].slow_warmup);
-    share_a_cpu(pairing);
+    share_cpus(pairing);
     struct pair_length length = pair_length_next(pairing->sampler, typical_ns);
     pair->spared_ns = (double)length.spared_ns;
     return can_slice(pairing) ? alternate_slices(pairing, length.inferences, pair, error)
@@ -148,7 +179,7 @@ static bool sample_pair(void *context, struct error *error)
     pair_list *pairs = &pairing->sampler->samples->pairs;
     int64_t start_ns = sampler_now_ns(pairing->sampler);
     struct pair pair = {0};
-    bool distrusted = pairing->distrusts_slices;
+    enum slicing slicing = pairing->slicing;
     /* What fails on both sides should be reported for the side under test. */
     enum side first = pairs->count == 0 || random_next(&pairing->order) & 1 ? SIDE_NEW : SIDE_OLD;
     bool ran = run_pair(pairing, first, &pair, error);
@@ -157,7 +188,7 @@ static bool sample_pair(void *context, struct error *error)
         timed_side_stop(&pairing->sides[side]);
     }
     pair.duration_ns = (double)(sampler_now_ns(pairing->sampler) - start_ns);
-    if (ran && pairing->distrusts_slices == distrusted)
+    if (ran && pairing->slicing == slicing)
         *vector_push(pairs) = pair;
     else
         record_release(&pair_record, &pair);

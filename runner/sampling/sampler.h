@@ -28,10 +28,10 @@ struct launcher {
     /* NULL on failure; else it has at least one inference. */
     const struct run_outcome *(*run)(void *state, enum side side, struct run_order order,
                                      struct error *error);
-    /* Start a run that pauses after each slice of CPU time; or with a count of 0, go on with it. */
-    const struct run_outcome *(*run_slice)(void *state, enum side side, size_t count,
+    /* Start a run that pauses after each slice; or with a count of 0, go on with it. */
+    const struct run_outcome *(*run_slice)(void *state, enum side side, struct slice_order order,
                                            struct error *error);
-    /* Keep its one working thread on that CPU. */
+    /* Keep each working thread on one CPU, counting from that one. */
     void (*stay_on)(void *state, enum side side, int cpu);
     /* Safe on a side that is not running. */
     void (*stop)(void *state, enum side side);

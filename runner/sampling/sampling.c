@@ -8,7 +8,6 @@
 
 #include <stdlib.h>
 
-#define SLICE_NS (10 * NS_PER_MS)
 #define TRACED_LAUNCH_NS (700 * NS_PER_MS)
 
 struct timed_launch {
@@ -82,15 +81,13 @@ static const struct run_outcome *run_side(void *state, enum side side, struct ru
     return &timed->outcome;
 }
 
-static const struct run_outcome *run_slice(void *state, enum side side, size_t count,
+static const struct run_outcome *run_slice(void *state, enum side side, struct slice_order order,
                                            struct error *error)
 {
     struct launches *all = state;
     struct timed_launch *timed = &all->sides[side];
-    if (!(count > 0
-              ? launch_run_in_slices(&timed->launch, (int64_t)count,
-                                     getenv("SL") ? atol(getenv("SL")) * 1000 : SLICE_NS, error)
-              : launch_resume(&timed->launch, error))) {
+    if (!(order.count > 0 ? launch_run_in_slices(&timed->launch, order, error)
+                          : launch_resume(&timed->launch, error))) {
         blame(timed, side, error);
         return NULL;
     }

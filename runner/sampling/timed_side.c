@@ -243,6 +243,7 @@ static void count_run(struct timed_side *timed, const struct run_outcome *outcom
         add_values(&timed->steady, metrics->items[i],
                    values_of(&outcome->values, metrics->items[i]), 0);
     timed->doubt_ns += (double)outcome->usage.doubt_ns;
+    timed->has_slept |= outcome->usage.has_slept;
 
     struct launch_sample *launch = last_launch(timed->sampler, timed->side);
     add_usage(launch, &outcome->usage);
@@ -269,11 +270,12 @@ bool timed_side_turn(struct timed_side *timed, size_t count, struct pair *pair, 
     return outcome != NULL;
 }
 
-bool timed_side_slice(struct timed_side *timed, size_t count, struct pair *pair,
+bool timed_side_slice(struct timed_side *timed, struct slice_order order, struct pair *pair,
                       struct error *error)
 {
     const struct run_outcome *outcome = timed->sampler->launcher->run_slice(
-        timed->sampler->state, timed->side, timed->is_paused ? 0 : count, error);
+        timed->sampler->state, timed->side, timed->is_paused ? (struct slice_order){0} : order,
+        error);
     timed->is_paused = outcome && outcome->is_paused;
     if (outcome && !outcome->is_paused)
         count_run(timed, outcome, false, pair);
@@ -298,7 +300,7 @@ void timed_side_stop(struct timed_side *timed)
     timed->sampler->launcher->stop(timed->sampler->state, timed->side);
     values_release(&timed->once);
     values_release(&timed->steady);
-    timed->is_paused = false;
+    timed->is_paused = timed->has_slept = false;
     timed->inferences = 0;
     timed->own_ns = timed->doubt_ns = 0;
 }

@@ -16,6 +16,7 @@ struct timed_side {
     bool is_cpu_bound;  /* in the same launch, it never slept or blocked */
     bool is_parallel;   /* in any launch so far */
     int cpu;            /* on which it last ran alone */
+    bool has_slept;     /* in its turns so far */
     bool is_paused;
     size_t inferences;       /* in its turns so far */
     double own_ns, doubt_ns; /* of the same */
@@ -39,8 +40,8 @@ void timed_side_learn_warmup(struct timed_side *timed);
 bool timed_side_turn(struct timed_side *timed, size_t count, struct pair *pair,
                      struct error *error);
 
-/* Run one slice of that many inferences; call it again while `is_paused`. Each is then a turn. */
-bool timed_side_slice(struct timed_side *timed, size_t count, struct pair *pair,
+/* Run one slice; call it again while `is_paused`. Each inference is then a turn. */
+bool timed_side_slice(struct timed_side *timed, struct slice_order order, struct pair *pair,
                       struct error *error);
 
 /* Add its last launch to the pair as if that were a turn. */

@@ -98,11 +98,12 @@ static const struct run_outcome *fake_run(void *state, enum side which, struct r
 }
 
 /* Each run takes three slices, and all its time passes in the last. */
-static const struct run_outcome *fake_run_slice(void *state, enum side which, size_t count,
-                                                struct error *error)
+static const struct run_outcome *fake_run_slice(void *state, enum side which,
+                                                struct slice_order order, struct error *error)
 {
     static const struct run_outcome paused = {.is_paused = true};
     struct fake_side *side = &((struct fake *)state)->sides[which];
+    size_t count = (size_t)order.count;
     ck_assert((count > 0) == (side->slices_left == 0));
     side->slices++;
     side->sliced_count = count > 0 ? count : side->sliced_count;
@@ -318,7 +319,7 @@ static const struct {
     double time_ns;
     bool sleeps, is_parallel, is_sliced, is_pinned;
 } ways[] = {{80e6, false, false, true, true},
-            {80e6, false, true, true, false},
+            {80e6, false, true, true, true},
             {80e6, true, false, false, false},
             {2e6, false, false, false, true}};
 

@@ -12,7 +12,7 @@ pytest_plugins = ["runtime_parts"]
 pytestmark = pytest.mark.real_timing
 
 CPUS = sorted(os.sched_getaffinity(0))
-ONLY_LATENCY = {"trace": False, "gates": {"peak_memory": "off"}}
+ONLY_LATENCY = {"trace": False, "gates": {"peak_memory": "off"}, "sampling": {"max_time": "30s"}}
 ON_ONE_CPU = {"targets": {"host": {"type": "local", "cpus": str(CPUS[0])}}}
 
 
@@ -110,6 +110,6 @@ def test_a_slowdown_that_comes_late_in_a_long_run_fails(measure, tmp_path):
         return {**printing(), "command": ["sh", "-c", script, str(tmp_path / name), str(launches)]}
 
     sides = {**side("new", 25), "against": side("old", 10**6)}
-    run = measure({**sides, "sustain": "2s", **ONLY_LATENCY}, sampling={"max_time": "1ms"})
+    run = measure({**sides, "sustain": "2s", **ONLY_LATENCY, "sampling": {"max_time": "1ms"}})
     assert run.check("late_latency")["status"] == "fail", run
     assert run.check("late_latency")["evidence"]["change"] == pytest.approx(1)

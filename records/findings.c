@@ -39,6 +39,7 @@ static const struct field allocation_fields[] = {
     {FIELD(allocation_finding, inference_ns)},
     {FIELD(allocation_finding, after_ns)},
     {FIELD_AS(allocation_finding, operator_name, "operator")},
+    {FIELD_AS(allocation_finding, operator_label, "label")},
     {FIELD(allocation_finding, node)},
     {FIELD(allocation_finding, allocate_tensors_calls)},
     {FIELD(allocation_finding, allocate_tensors_ns)},

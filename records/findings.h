@@ -45,7 +45,7 @@ struct allocation_finding {
     /* Where it rose. */
     size_t inference; /* from 1; 0 if unknown */
     struct optional inference_ns, after_ns;
-    char *operator_name; /* or NULL */
+    char *operator_name, *operator_label; /* or NULL */
     struct optional node;
 
     double allocate_tensors_calls; /* after warm-up */

@@ -53,6 +53,10 @@ METRIC(peak_memory, .name = "peak_memory", .key = "peak_memory_bytes",
        .unit_kind = UNIT_SIZE, .sampled = EACH_LAUNCH, .source = FROM_MEMORY,
        .gating = GATED_BY_DEFAULT, .default_limit = 0.05, .least_drift = 0x1p20)
 
+METRIC(runtime_memory, .name = "runtime_memory", .key = "runtime_memory_bytes",
+       .title = "Runtime memory", .short_title = "runtime",
+       .unit_kind = UNIT_SIZE, .sampled = EACH_LAUNCH, .least_drift = 0x1p20)
+
 METRIC(model_size, .name = "model_size", .key = "model_size_bytes",
        .title = "Model size", .short_title = "model size",
        .help = "The size of the model's file.", .needs = "a model", .is_quiet = true,

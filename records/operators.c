@@ -2,6 +2,16 @@
 
 const char *const operator_kind_names[] = {"operator", "kernel", "partition", NULL};
 
+void operator_add_title(struct buffer *out, const char *name, const char *label,
+                        struct optional node)
+{
+    buffer_add_text(out, or_empty(name));
+    if (label && !same_text(label, name))
+        buffer_printf(out, " %s", label);
+    if (node.is_set && node.value >= 0)
+        buffer_printf(out, " (node %.0f)", node.value);
+}
+
 bool field_take_nullable(const struct field *field, json_t *object, void *record,
                          struct error *error)
 {
@@ -43,6 +53,7 @@ static const char *const state_names[] = {"same", "added", "removed", "left_dele
 static const struct field change_fields[] = {
     {FIELD(operator_change, name), .presence = ALWAYS},
     {CHOICE(operator_change, kind, operator_kind_names), .presence = ALWAYS},
+    {FIELD(operator_change, label)},
     {FIELD(operator_change, node)},
     {FIELD(operator_change, old_node)},
     {FIELD(operator_change, new_ns), .presence = ALWAYS},
@@ -50,27 +61,22 @@ static const struct field change_fields[] = {
     {CHOICE(operator_change, state, state_names), .presence = ALWAYS},
     {FIELD(operator_change, reshaped)},
     {FIELD(operator_change, change_ns), .presence = ALWAYS},
+    {FIELD(operator_change, noise_ns)},
     {0},
 };
 const struct record_type operator_change_record = {RECORD(operator_change, change_fields)};
 
-static const char *const cause_names[] = {"unexplained",
-                                          "delegate_fallback",
-                                          "delegate_changed",
-                                          "operators_added",
-                                          "operators_removed",
-                                          "operator_slower",
-                                          "cpu_wait",
-                                          "fewer_threads",
-                                          "slow_cores",
-                                          "allocation",
-                                          NULL};
+static const char *const cause_names[] = {
+    "unexplained",       "delegate_fallback", "delegate_changed", "operators_added",
+    "operators_removed", "operator_slower",   "cpu_wait",         "fewer_threads",
+    "slow_cores",        "allocation",        "operator_faster",  NULL};
 
 static const struct field cause_fields[] = {
     {CHOICE(cause, kind, cause_names), .presence = ALWAYS},
     {FIELD(cause, change_ns), .presence = ALWAYS},
     {FIELD(cause, message), .presence = ALWAYS},
     {FIELD(cause, name)},
+    {FIELD(cause, label)},
     {0},
 };
 

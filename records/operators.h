@@ -34,11 +34,12 @@ enum operator_state { OPERATOR_SAME, OPERATOR_ADDED, OPERATOR_REMOVED, OPERATOR_
 /* Times are scaled to each side's untraced latency. */
 struct operator_change {
     struct as_stored stored;
-    char *name;
+    char *name, *label;
     enum operator_kind kind;
     enum operator_state state;
     struct optional node, old_node;
     double new_ns, old_ns, change_ns;
+    double noise_ns; /* the standard error of the change */
     bool reshaped;
 };
 
@@ -53,14 +54,15 @@ enum cause_kind {
     CAUSE_FEWER_THREADS,
     CAUSE_SLOW_CORES,
     CAUSE_ALLOCATION,
+    CAUSE_OPERATOR_FASTER,
 };
 
-/* A part of a change in time. */
+/* A part of a change in time. One that saves time is negative, whatever its kind. */
 struct cause {
     struct as_stored stored;
     enum cause_kind kind;
     char *message;
-    char *name; /* of an operator, or NULL */
+    char *name, *label; /* an operator's type and its own name, or NULL */
     struct optional node;
     double change_ns;
 };
@@ -71,6 +73,10 @@ typedef VECTOR(struct cause) cause_list;
 
 extern const struct record_type operator_source_record, slow_operator_record,
     operator_change_record, cause_record;
+
+/* Append "Conv /dec/conv_pre/Conv (node 12)", as far as those are known. The label may be NULL. */
+void operator_add_title(struct buffer *out, const char *name, const char *label,
+                        struct optional node);
 
 /* As field_take() and field_add(), for a number that is stored as null where it is unknown. */
 bool field_take_nullable(const struct field *field, json_t *object, void *record,

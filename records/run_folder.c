@@ -11,7 +11,14 @@ char *side_file_path(const char *case_folder, enum side side, enum side_file fil
                                           [FILE_TRACED_LOG] = "traced.log",
                                           [FILE_TRACE] = "pftrace",
                                           [FILE_PLACEMENT_TRACE] = "placement.pftrace",
-                                          [FILE_PLACEMENT_LOG] = "placement.log", [FILE_TIMED_TRACE] = "timed.pftrace", [FILE_ETDUMP] = "etdump", [FILE_PROFILE] = "profile.json", [FILE_PROFILE_LOG] = "profile.log", [FILE_OUTPUTS] = "outputs.json",
+                                          [FILE_PLACEMENT_LOG] = "placement.log",
+                                          [FILE_TIMED_TRACE] = "timed.pftrace",
+                                          [FILE_ETDUMP] = "etdump",
+                                          [FILE_PROFILE] = "profile.json",
+                                          [FILE_PROFILE_LOG] = "profile.log",
+                                          [FILE_TURN_PROFILE] = "turn.profile",
+                                          [FILE_OPERATORS] = "operators.json",
+                                          [FILE_OUTPUTS] = "outputs.json",
                                           [FILE_GRAPH] = "graph.json"};
     return xprintf("%s/%s.%s", case_folder, side_name(side), endings[file]);
 }

@@ -26,6 +26,8 @@ enum side_file {
     FILE_ETDUMP,      /* these three are a runtime's own profile */
     FILE_PROFILE,
     FILE_PROFILE_LOG,
+    FILE_TURN_PROFILE, /* of one more launch; removed once it is in the next file */
+    FILE_OPERATORS,    /* see operator_launches.h */
     FILE_OUTPUTS,
     FILE_GRAPH,
 };
@@ -40,7 +42,8 @@ bool side_file_write(const char *case_folder, enum side side, enum side_file fil
 
 /* Release the samples even on failure. */
 bool samples_read(const char *case_folder, struct case_samples *samples, struct error *error);
-bool samples_write(const char *case_folder, const struct case_samples *samples, struct error *error);
+bool samples_write(const char *case_folder, const struct case_samples *samples,
+                   struct error *error);
 
 /* Whether a file of that name in a case's folder is evidence. Any other but CASE_FILE is the
  * user's. */

@@ -1,5 +1,7 @@
 #include "records/workload.h"
 
+#include <stdlib.h>
+
 static const struct field model_fields[] = {
     {FIELD(model_file, name)},
     {FIELD(model_file, sha256)},
@@ -44,6 +46,7 @@ static const struct field fields[] = {
     {FIELD(workload_description, latency_is_mean)},
     {FIELD_AS(workload_description, is_static, "static")},
     {NESTED(workload_description, gives, FIELD_RECORD, promise_record)},
+    {FIELD(workload_description, runtime_bytes)},
     {FIELD(workload_description, recorder)},
     {FIELD(workload_description, scheduling_from)},
     {FIELD(workload_description, traced_process)},
@@ -51,9 +54,17 @@ static const struct field fields[] = {
     {FIELD(workload_description, untraced_because)},
     {FIELD(workload_description, evidence_gaps)},
     {FIELD(workload_description, latency_is_traced)},
+    {FIELD(workload_description, fresh_mebibyte_ns)},
     {0},
 };
 const struct record_type workload_description_record = {RECORD(workload_description, fields)};
+
+int64_t workload_number(const struct workload_description *workload)
+{
+    return workload->library_sha256
+               ? (int64_t)(strtoull(or_empty(workload->fingerprint), NULL, 16) >> 1)
+               : 0;
+}
 
 bool workload_wanted_trace(const struct workload_description *workload)
 {

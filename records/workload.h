@@ -40,14 +40,22 @@ struct workload_description {
     bool latency_is_mean; /* one of the two sides' programs states no median */
     bool is_static;       /* nothing ran; only the model's file was judged */
     struct promised_evidence gives;
+    double runtime_bytes; /* see the metric runtime_memory; 0 if unknown */
 
     /* Of its traced launch. */
     char *recorder, *scheduling_from, *traced_process, *inference_slices, *untraced_because;
     json_t *evidence_gaps; /* {check: why the trace has nothing for it} */
     bool latency_is_traced;
+    double fresh_mebibyte_ns; /* what first touching that much memory cost there; 0 if unknown */
 };
 
 extern const struct record_type workload_description_record;
+
+/*
+ * Its fingerprint as a number. 0 for none, and for a command's, which covers only what perfgate can
+ * see of it.
+ */
+int64_t workload_number(const struct workload_description *workload);
 
 /* False if the side went untraced because the user said so. */
 bool workload_wanted_trace(const struct workload_description *workload);

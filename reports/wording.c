@@ -209,8 +209,11 @@ static void add_slowest(struct buffer *out, const struct case_result *judged)
         return;
     for (size_t i = 0; i < MIN(operators->count, LISTED_OPERATORS); i++) {
         start_row(out, i == 0 ? "slowest" : "");
-        buffer_printf(out, "%s  %s\n", format_duration(operators->items[i].time_ns.value).text,
-                      or_empty(operators->items[i].name));
+        const struct slow_operator *entry = &operators->items[i];
+        buffer_printf(out, "%s  ", format_duration(entry->time_ns.value).text);
+        operator_add_title(out, entry->name, entry->label,
+                           entry->kind == KIND_OPERATOR ? entry->node : (struct optional){0});
+        buffer_add_char(out, '\n');
     }
 }
 

@@ -6,6 +6,7 @@
 #include "base/interrupt.h"
 #include "runner/case_digest.h"
 #include "runner/launch/outputs.h"
+#include "runner/launch/profiling.h"
 #include "runner/launch/tracing.h"
 #include "runner/sampling/attempt.h"
 #include "runner/sampling/sampling.h"
@@ -111,6 +112,21 @@ static bool trace(struct case_run *run, enum side side, struct error *error)
     return !run->device->problem || fail_system(error, "%s", run->device->problem);
 }
 
+static bool profile_sides(void *context, struct error *error)
+{
+    return profiling_in_turns(context, error);
+}
+
+/* A failure is noted as that of a traced launch is. */
+static bool explain_change(struct case_run *run, struct error *error)
+{
+    struct error failure = {0};
+    if (profiling_is_wanted(run) && !attempt(run, HEAT_IS_EXPECTED, profile_sides, run, &failure))
+        json_set_format(run->workloads[SIDE_NEW].description, "untraced_because",
+                        TRACED_LAUNCH_FAILED "%s", failure.message);
+    return !run->device->problem || fail_system(error, "%s", run->device->problem);
+}
+
 static bool measure(struct case_run *run, struct error *error)
 {
     const struct device *device = run->device;
@@ -125,6 +141,7 @@ static bool measure(struct case_run *run, struct error *error)
                                      attempt(run, HEAT_IS_EXPECTED, keep_outputs, run, error));
     for (enum side side = 0; side < run->planned->side_count; side++)
         measured = measured && trace(run, side, error);
+    measured = measured && explain_change(run, error);
     for (enum side side = 0; side < run->planned->side_count; side++)
         measured = measured && sustained_run(run, side, error);
     return measured;

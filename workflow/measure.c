@@ -2,6 +2,7 @@
 
 #include "analyzers/cases/artifacts.h"
 #include "analyzers/cases/measured.h"
+#include "analyzers/cases/operator_times.h"
 #include "analyzers/cases/review.h"
 #include "analyzers/gate/reference.h"
 #include "analyzers/overview/overview.h"
@@ -30,7 +31,7 @@ static void measure_case(const struct measurement *all, size_t index, const char
 {
     const struct plan_case *planned = &all->plan->cases.items[index];
     char *label = xprintf("[%zu/%zu] %s", index + 1, all->plan->cases.count, planned->title);
-    const struct case_readers readers = {review_trace, graph_artifact_write,
+    const struct case_readers readers = {review_trace, graph_artifact_write, operator_times_keep,
                                          measured_wants_launches, all->run.baseline};
     runner_measure_case(all->plan, planned, (struct case_place){case_folder, label, readers},
                         error);

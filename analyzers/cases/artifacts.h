@@ -19,8 +19,9 @@ bool graph_artifacts_check(const char *folder, struct error *error);
 
 /*
  * Put the operators of the runtime's own profile in place of the trace's, joined to the graph,
- * and add what it says of delegation. The graph may be NULL. True if there is such a profile; one
- * that is unreadable or cut is an error.
+ * and add what it says of delegation. Either kind gains the launches that were profiled in turns.
+ * The graph may be NULL. True if there is such a profile; one that is unreadable or cut is an
+ * error.
  */
 bool profile_artifact_take(const char *folder, enum side side, const json_t *graph,
                            struct trace_summary *trace, json_t *delegation, struct error *error);

@@ -4,6 +4,7 @@
 #include "analyzers/cases/damage.h"
 #include "analyzers/cases/notes.h"
 #include "analyzers/cases/observation.h"
+#include "analyzers/cases/operator_times.h"
 #include "analyzers/cases/review.h"
 #include "analyzers/cases/summaries.h"
 #include "analyzers/gate/waivers.h"
@@ -80,6 +81,8 @@ static struct observed_side sampled_side(const struct case_folder *folder, enum 
     record_copy(&workload_description_record, folder->record->workloads[side], &result->workload);
     summarise_launches(result, &folder->samples->launches[side], &folder->record->declared);
     summarise_sustained(result, &folder->samples->sustained.sides[side]);
+    if (result->workload.runtime_bytes > 0)
+        side_summary_for(result, &runtime_memory_metric)->median = result->workload.runtime_bytes;
     if (result->workload.latency_is_traced && side_summary(result, &latency_metric))
         side_summary_for(result, &latency_metric)->traced = true;
     return observed;
@@ -96,6 +99,7 @@ static struct observed_side read_side(const struct case_folder *folder, enum sid
            *delegation = traced ? read_delegation(folder, side, &lost) : json_object();
     bool profiled = profile_artifact_take(folder->path, side, graph, &trace, delegation, &lost);
     bool placed = traced && read_placement(folder, side, &placement, &lost);
+    operator_times_fit(&trace.operators, &observed.result);
     observe_side(&observed, (struct evidence){.outputs = json_object_get(outputs, "outputs"),
                                               .environment = folder->record->environment,
                                               .graph = graph,

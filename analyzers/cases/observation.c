@@ -35,5 +35,5 @@ void observe_side(struct observed_side *side, struct evidence evidence)
     side->breakdown = breakdown_of(evidence.trace, evidence.graph);
     result->trace_damage = xmalloc(sizeof *result->trace_damage);
     *result->trace_damage = damage_describe(evidence.trace);
-    result->slowest_operators = operators_slowest(&evidence.trace->operators);
+    result->slowest_operators = operators_slowest(&evidence.trace->operators, &side->breakdown);
 }

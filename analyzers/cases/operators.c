@@ -9,10 +9,12 @@ enum { LISTED_OPERATORS = 10 };
 
 static int slowest_first(const void *left, const void *right)
 {
-    const struct operator_time *a = left, *b = right;
+    const struct operator_time *a = *(const void *const *)left, *b = *(const void *const *)right;
     if (a->time_ns != b->time_ns)
         return ORDER_OF(b->time_ns, a->time_ns);
-    return a->cycles != b->cycles ? ORDER_OF(b->cycles, a->cycles) : ORDER_OF(a->node, b->node);
+    if (a->cycles != b->cycles)
+        return ORDER_OF(b->cycles, a->cycles);
+    return a->node != b->node ? ORDER_OF(a->node, b->node) : ORDER_OF(a, b);
 }
 
 static struct slow_operator describe(const struct operator_time *part,
@@ -64,24 +66,43 @@ static uint32_t group_of(const struct operator_summary *operators, const struct 
     return operators->naming == NODES_BY_INSTRUCTION ? (uint32_t)part->node : 0;
 }
 
-slow_operator_list operators_slowest(const struct operator_summary *operators)
+/* A kernel's own number counts within its delegate, and would be taken for a node's. */
+static void name_kernel_by_its_node(struct slow_operator *entry, const struct breakdown *breakdown,
+                                    size_t position)
+{
+    for (size_t i = 0; i < breakdown->parts.count; i++) {
+        const struct breakdown_part *part = &breakdown->parts.items[i];
+        if (part->position == position) {
+            set_text(&entry->name, part->name);
+            entry->node = optional_node(part->node);
+        }
+    }
+}
+
+slow_operator_list operators_slowest(const struct operator_summary *operators,
+                                     const struct breakdown *breakdown)
 {
     struct map with_kernels = {0};
     for (size_t i = 0; i < operators->all.count; i++) {
         if (operators->all.items[i].role == ROLE_KERNEL)
             map_put(&with_kernels, group_of(operators, &operators->all.items[i]), 0);
     }
-    VECTOR(struct operator_time) parts = {0};
+    VECTOR(const struct operator_time *) parts = {0};
     for (size_t i = 0; i < operators->all.count; i++) {
         const struct operator_time *part = &operators->all.items[i];
         bool has_kernels = map_get(&with_kernels, group_of(operators, part)) != MAP_MISSING;
         if (part->calls > 0 && (part->role != ROLE_PARTITION || !has_kernels))
-            *vector_push(&parts) = *part;
+            *vector_push(&parts) = part;
     }
     vector_sort(&parts, slowest_first);
     slow_operator_list list = {0};
-    for (size_t i = 0; i < MIN(parts.count, LISTED_OPERATORS); i++)
-        *vector_push(&list) = describe(&parts.items[i], operators);
+    for (size_t i = 0; i < MIN(parts.count, LISTED_OPERATORS); i++) {
+        const struct operator_time *part = parts.items[i];
+        *vector_push(&list) = describe(part, operators);
+        if (breakdown && part->role == ROLE_KERNEL && operators->naming == NODES_BY_INDEX)
+            name_kernel_by_its_node(&list.items[i], breakdown,
+                                    (size_t)(part - operators->all.items));
+    }
     free(parts.items);
     map_release(&with_kernels);
     return list;

@@ -2,11 +2,15 @@
 #ifndef PERFGATE_ANALYZERS_CASES_OPERATORS_H
 #define PERFGATE_ANALYZERS_CASES_OPERATORS_H
 
-#include "analyzers/timeline/summary.h"
+#include "analyzers/detectors/breakdown.h"
 #include "records/operators.h"
 
-/* The slowest few, first to last. A partition is listed only if its kernels are unknown. */
-slow_operator_list operators_slowest(const struct operator_summary *operators);
+/*
+ * The slowest few, first to last. A partition is listed only if its kernels are unknown. With their
+ * breakdown, which may be NULL, a kernel goes by its node or has no number.
+ */
+slow_operator_list operators_slowest(const struct operator_summary *operators,
+                                     const struct breakdown *breakdown);
 
 /*
  * All of them as they ran, partitions too. As JSON, for `inspect`. Beside the keys of a

@@ -1,6 +1,7 @@
 /* The runtime's own profile, where a case's folder keeps one beside the trace. */
 #include "analyzers/cases/artifacts.h"
 #include "analyzers/cases/damage.h"
+#include "analyzers/cases/operator_times.h"
 #include "analyzers/join/join.h"
 #include "base/clock.h"
 #include "base/file.h"
@@ -59,6 +60,8 @@ bool profile_artifact_take(const char *folder, enum side side, const json_t *gra
         free(path);
     }
     bool found = runs.count > 0 && runs.items[0].trace.operators.present;
+    operator_times_add_launches(folder, side,
+                                found ? &runs.items[0].trace.operators : &trace->operators, error);
     if (found) {
         /* It is this model's for certain, so what cannot be joined only goes without its node. */
         if (runs.items[0].trace.operators.naming != NODES_BY_INDEX)

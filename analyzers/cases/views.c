@@ -66,6 +66,10 @@ static json_t *costs_of(const struct trace_summary *trace, const json_t *graph)
         const json_t *node = node_of(part, operators->naming, graph);
         if (part->role == ROLE_KERNEL && part->calls > 0 && operators->naming == NODES_BY_INDEX)
             node = model_node(graph, 0, node_of_next_kernel(&breakdown, &next_kernel));
+        if (part->label)
+            json_set_text(entry, "label", part->label);
+        if (node && part->role == ROLE_KERNEL)
+            json_set_text(entry, "type", json_text(node, "name"));
         uintptr_t address = (uintptr_t)node;
         if (map_get(&places.indexes, address) != MAP_MISSING)
             json_object_set_new(entry, "at",
@@ -77,6 +81,7 @@ static json_t *costs_of(const struct trace_summary *trace, const json_t *graph)
                    in_cycles ? operators->inference_cycles : operators->inference_ns);
     if (operators->gaps_are_delegated)
         json_set_whole(costs, "last_gap", operators->tail_ns);
+    json_set_flag(costs, "is_fitted", operators->is_fitted);
     json_set_flag(costs, "has_delegate", has_delegate);
     /* An ETRecord's nodes are not what runs, so one without a time says nothing. */
     json_set_flag(costs, "shows_all_cpu_work",

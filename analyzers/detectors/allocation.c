@@ -41,10 +41,10 @@ static void explain_rise(struct judgement *judgement)
         buffer_printf(&place, "%s into the launch", format_duration(finding->after_ns.value).text);
     else
         buffer_printf(&place, "in inference %zu", finding->inference);
-    if (finding->operator_name)
-        buffer_printf(&place, ", in %s", finding->operator_name);
-    if (finding->node.is_set)
-        buffer_printf(&place, " (node %.0f)", finding->node.value);
+    if (finding->operator_name) {
+        buffer_add_text(&place, ", in ");
+        operator_add_title(&place, finding->operator_name, finding->operator_label, finding->node);
+    }
     judgement_because(judgement, "it rose %s, and %s", place.data,
                       finding->kind == RISE_STEP ? "stayed there" : "came back");
     if (finding->inference_ns.is_set)

@@ -73,28 +73,54 @@ static bool place_kernels(const struct operator_summary *operators, const json_t
     return next == count;
 }
 
-/* Its share is still a time, or cycles. */
-static void add_part(struct breakdown *breakdown, const struct operator_time *part, int number,
-                     const json_t *node)
+static void note_certainty(struct breakdown_part *entry, const struct operator_time *part,
+                           size_t launches)
 {
+    /* What is left of a whole microsecond in a mean of several. */
+    static const double ROUNDING_NS = 100;
+    double usual_ns = operator_usual_ns(part);
+    entry->error = part->typical_error;
+    entry->rounding = usual_ns > 0 ? ROUNDING_NS / usual_ns : 0;
+    entry->launch_count = launches;
+    for (size_t i = 0; i < launches; i++)
+        entry->launches[i] = usual_ns > 0 ? (float)(part->launches_ns[i] / usual_ns) : 1;
+}
+
+/* Its share is still a time, or cycles. */
+static void add_part(struct breakdown *breakdown, const struct operator_summary *operators,
+                     size_t position, int number, const json_t *node)
+{
+    const struct operator_time *part = &operators->all.items[position];
     struct breakdown_part *entry = vector_push(&breakdown->parts);
     const char *name = node && part->role == ROLE_KERNEL ? json_text(node, "name") : part->name;
     /* ExecuTorch numbers XNNPACK's kernels, from 1 again in each partition. */
     const char *mark = part->role == ROLE_KERNEL ? strstr(name, " #") : NULL;
     set_format(&entry->name, "%.*s", (int)(mark ? (size_t)(mark - name) : strlen(name)), name);
     set_format(&entry->shapes, "%s > %s", json_text(node, "inputs"), json_text(node, "outputs"));
+    set_text(&entry->label, part->label);
     entry->kind = operator_kind_of(part->role);
     entry->node = number;
-    entry->share = part->typical_ns > 0 ? part->typical_ns
-                   : part->time_ns > 0  ? part->time_ns
-                                        : part->cycles;
+    entry->position = position;
+    double time_ns = operators->is_fitted ? part->time_ns : operator_usual_ns(part);
+    entry->share = time_ns > 0 || part->time_ns > 0 ? time_ns : part->cycles;
+    note_certainty(entry, part, operators->launches);
 }
 
-static void turn_into_shares(struct breakdown *breakdown)
+/* ONNX Runtime may choose another order in each launch. What it added itself comes last. */
+static int as_in_the_file(const void *left, const void *right)
+{
+    const struct breakdown_part *a = left, *b = right;
+    int order = ORDER_OF((unsigned)a->node, (unsigned)b->node);
+    return order ? order : ORDER_OF(a->position, b->position);
+}
+
+static void turn_into_shares(struct breakdown *breakdown, const struct operator_summary *operators)
 {
     double whole = 0;
     for (size_t i = 0; i < breakdown->parts.count; i++)
         whole += breakdown->parts.items[i].share;
+    if (operators->is_fitted)
+        breakdown->outside_share = fmax(1 - whole / operators->inference_ns, 0);
     if (!(whole > 0) || !isfinite(whole))
         breakdown_release(breakdown);
     for (size_t i = 0; i < breakdown->parts.count; i++)
@@ -115,17 +141,19 @@ struct breakdown breakdown_of(const struct trace_summary *trace, const json_t *g
 
     for (size_t i = 0; i < operators->all.count; i++) {
         const struct operator_time *part = &operators->all.items[i];
-        int number = part->role != ROLE_KERNEL            ? part->node
-                     : is_placed && is_heavy_kernel(part) ? nodes[i]
-                                                          : NO_NODE;
+        int number = part->role != ROLE_KERNEL || operators->naming == NODES_BY_LABEL ? part->node
+                     : is_placed && is_heavy_kernel(part)                             ? nodes[i]
+                                                                                      : NO_NODE;
         const json_t *node = by_index ? model_node(graph, part->subgraph, number)
                              : part->role == ROLE_OPERATOR ? part->in_model
                                                            : NULL;
         if (part->calls > 0 && (part->role != ROLE_PARTITION || !has_kernels))
-            add_part(&breakdown, part, number, node);
+            add_part(&breakdown, operators, i, number, node);
     }
     free(nodes);
-    turn_into_shares(&breakdown);
+    if (operators->naming == NODES_BY_LABEL)
+        vector_sort(&breakdown.parts, as_in_the_file);
+    turn_into_shares(&breakdown, operators);
     return breakdown;
 }
 
@@ -133,6 +161,7 @@ void breakdown_release(struct breakdown *breakdown)
 {
     for (size_t i = 0; i < breakdown->parts.count; i++) {
         free(breakdown->parts.items[i].name);
+        free(breakdown->parts.items[i].label);
         free(breakdown->parts.items[i].shapes);
     }
     free(breakdown->parts.items);

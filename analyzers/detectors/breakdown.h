@@ -8,23 +8,41 @@
 /* A delegate's kernel has the name, node and shapes of its operator where that is certain. */
 struct breakdown_part {
     char *name, *shapes;
+    char *label; /* or NULL */
     enum operator_kind kind;
-    int node; /* or NO_NODE */
+    int node;        /* or NO_NODE */
+    size_t position; /* among the summary's operators */
     double share;
+
+    /* How sure its time is, all as multiples of that time. */
+    double error, rounding; /* within one launch; and from the profiler's whole microseconds */
+    size_t launch_count;    /* 0 if there was only one */
+    float launches[MOST_PROFILED_LAUNCHES];
 };
 
-/* In the order in which they run. Empty without evidence. */
+/* In the order in which they run, or for ONNX in the file's. Empty without evidence. */
 struct breakdown {
     VECTOR(struct breakdown_part) parts;
+    double outside_share; /* of an inference, in which no operator ran; 0 if unknown */
 };
 
 /* Either may be NULL. */
 struct breakdown breakdown_of(const struct trace_summary *trace, const json_t *graph);
 void breakdown_release(struct breakdown *breakdown);
 
-/* Match two breakdowns by structure, and scale each to its side's latency. */
-operator_change_list breakdown_changes(const struct breakdown *new, double new_ns,
-                                       const struct breakdown *old, double old_ns);
+/* One operator on both sides, or on only one. The parts are borrowed. */
+struct operator_match {
+    const struct breakdown_part *new, *old;
+    double new_ns, old_ns;
+    bool reshaped;
+    bool is_explained; /* by a cause that is already found */
+};
+
+typedef VECTOR(struct operator_match) match_list;
+
+/* Match two breakdowns by structure, and scale each to its side's latency. Free the items. */
+match_list breakdown_match(const struct breakdown *new, double new_ns, const struct breakdown *old,
+                           double old_ns);
 
 /* What a trace or a graph says of an operator, as records hold it. */
 enum operator_kind operator_kind_of(enum slice_role role);

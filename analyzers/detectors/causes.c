@@ -6,8 +6,9 @@
 #include "analyzers/detectors/causes.h"
 
 #include "analyzers/detectors/fallback_facts.h"
+#include "analyzers/detectors/operator_changes.h"
 #include "analyzers/detectors/ranking.h"
-#include "analyzers/stats/stats.h"
+#include "analyzers/detectors/standouts.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -16,17 +17,14 @@
 
 /* Of the change: a smaller part is no cause, and is not worth a line. */
 static const double LEAST_SHARE = 0.04, NOTABLE_SHARE = 0.1, ALL_SHARE = 0.97;
-/* Of an operator's own time, or of a side's clock and waiting: less is the noise of one launch. */
+/* Of a side's clock and waiting: less is the noise of one launch. */
 static const double BEYOND_NOISE = 0.15, NOTABLE_SLOWING = 0.05;
-/* Faulting in and clearing fresh pages, as measured on a virtual x86-64 machine. */
-static const double NS_FOR_A_FRESH_BYTE = 0.3;
-enum { NAMED_OPERATORS = 5, KEPT_CHANGES = 60 };
 
 struct split {
     const struct observed_side *new, *old;       /* the second may be NULL */
     const json_t *new_fallbacks, *old_fallbacks; /* {type: count}, or NULL */
     double new_ns, old_ns, left_ns;
-    operator_change_list changes; /* empty unless both sides have a breakdown */
+    match_list matches; /* empty unless both sides have a breakdown */
     cause_list *causes;
 };
 
@@ -35,13 +33,19 @@ static double total_ns(const struct split *split)
     return split->new_ns - split->old_ns;
 }
 
+/* A time with the sign that makes it positive if it goes the way of the whole change. */
+static double along(const struct split *split, double time_ns)
+{
+    return total_ns(split) < 0 ? -time_ns : time_ns;
+}
+
 /* NULL if the part is too small to count. The cause holds until the next claim. */
 PRINTF_LIKE(4)
 static struct cause *claim(struct split *split, enum cause_kind kind, double wanted_ns,
                            const char *format, ...)
 {
-    double claimed_ns = fmin(wanted_ns, split->left_ns);
-    if (fabs(claimed_ns) < LEAST_SHARE * total_ns(split) && kind != CAUSE_DELEGATE_FALLBACK)
+    double claimed_ns = along(split, fmin(along(split, wanted_ns), along(split, split->left_ns)));
+    if (fabs(claimed_ns) < LEAST_SHARE * fabs(total_ns(split)) && kind != CAUSE_DELEGATE_FALLBACK)
         return NULL;
     struct buffer message = {0};
     va_list arguments;
@@ -58,12 +62,19 @@ static struct cause *claim(struct split *split, enum cause_kind kind, double wan
 }
 
 /* The cause may be NULL. */
-static void blame_operator(struct cause *cause, const char *name, struct optional node)
+static void blame_operator(struct cause *cause, const char *name, const char *label,
+                           struct optional node)
 {
     if (!cause)
         return;
     set_text(&cause->name, name);
+    set_text(&cause->label, label);
     cause->node = node;
+}
+
+static const char *up_or_down(double new_value, double old_value)
+{
+    return new_value > old_value ? "up" : "down";
 }
 
 static const struct fallback_finding *placement_in(const struct observed_side *side)
@@ -89,46 +100,62 @@ static double fallback_share(const struct observed_side *side, const char *type)
     return share;
 }
 
-/* How many more of that type run off the delegate; 0 if the old side does not say. */
+/* How many more of that type run off the delegate; 0 unless both sides say. */
 static double added_fallbacks(const struct split *split, const char *type)
 {
-    if (!split->old_fallbacks)
+    if (!split->old_fallbacks || !split->new_fallbacks)
         return 0;
-    return fmax(json_number(split->new_fallbacks, type) - json_number(split->old_fallbacks, type),
-                0);
+    return json_number(split->new_fallbacks, type) - json_number(split->old_fallbacks, type);
 }
 
-/* The matched operators' medians where there are any, since one preemption spoils a mean. */
-static double fallback_cost_ns(const struct split *split, const char *type,
-                               double new_share_of_type)
+static const struct breakdown_part *part_of(const struct operator_match *match)
+{
+    return match->new ? match->new : match->old;
+}
+
+static bool is_on_cpu(const struct breakdown_part *part)
+{
+    return part && part->kind == KIND_OPERATOR;
+}
+
+/* From the matched operators where there are any, which it then explains. */
+static double take_fallback_cost_ns(struct split *split, const char *type)
 {
     double cost_ns = 0;
-    for (size_t i = 0; i < split->changes.count; i++) {
-        const struct operator_change *change = &split->changes.items[i];
-        if (change->kind == KIND_OPERATOR && same_text(change->name, type))
-            cost_ns += change->change_ns;
+    for (size_t i = 0; i < split->matches.count; i++) {
+        struct operator_match *match = &split->matches.items[i];
+        if ((is_on_cpu(match->new) || is_on_cpu(match->old)) &&
+            same_text(part_of(match)->name, type)) {
+            cost_ns += match->new_ns - match->old_ns;
+            match->is_explained = true;
+        }
     }
     if (cost_ns != 0)
         return cost_ns;
     double new_ns = fallback_share(split->new, type) * split->new_ns;
     return split->old ? new_ns - fallback_share(split->old, type) * split->old_ns
-                      : new_ns * new_share_of_type;
+                      : new_ns * added_fallbacks(split, type) /
+                            fmax(json_number(split->new_fallbacks, type), 1);
 }
 
 static void claim_fallbacks(struct split *split)
 {
+    bool is_slower = total_ns(split) > 0;
     const char *type;
     json_t *count;
-    json_object_foreach ((json_t *)split->new_fallbacks, type, count) {
-        double more = added_fallbacks(split, type);
-        if (more == 0)
+    json_object_foreach ((json_t *)(is_slower ? split->new_fallbacks : split->old_fallbacks), type,
+                         count) {
+        double nodes = along(split, added_fallbacks(split, type));
+        if (nodes <= 0 || (!is_slower && !split->old))
             continue;
         const struct fallback_operator *slowest =
-            fallback_operator_named(placement_in(split->new), type);
-        struct cause *cause = claim(split, CAUSE_DELEGATE_FALLBACK,
-                                    fallback_cost_ns(split, type, more / json_number_value(count)),
-                                    "%.0f %s left the delegate", more, type);
-        blame_operator(cause, type, slowest ? slowest->node : (struct optional){0});
+            is_slower ? fallback_operator_named(placement_in(split->new), type) : NULL;
+        struct cause *cause =
+            claim(split, CAUSE_DELEGATE_FALLBACK, take_fallback_cost_ns(split, type),
+                  is_slower ? "%.0f %s left the delegate" : "%.0f fewer %s fell back to the CPU",
+                  nodes, type);
+        blame_operator(cause, type, slowest ? slowest->label : NULL,
+                       slowest ? slowest->node : (struct optional){0});
     }
 }
 
@@ -144,116 +171,96 @@ static void claim_settings(struct split *split)
     if (!new || !old)
         return;
     double wait = new->own_wait_share, old_wait = old->own_wait_share;
-    if (wait > old_wait + BEYOND_NOISE)
+    if (along(split, wait - old_wait) > BEYOND_NOISE)
         claim(split, CAUSE_CPU_WAIT, wait * split->new_ns - old_wait * split->old_ns,
-              "its threads wait for a CPU %s of the time, up from %s", format_share(wait).text,
-              format_share(old_wait).text);
+              "its threads wait for a CPU %s of the time, %s from %s", format_share(wait).text,
+              up_or_down(wait, old_wait), format_share(old_wait).text);
     double threads = new->busy_threads, old_threads = old->busy_threads;
-    if (threads < old_threads && threads < new->usable_cpus)
+    if (along(split, old_threads - threads) > 0 && fmin(threads, old_threads) < new->usable_cpus)
         claim(split, CAUSE_FEWER_THREADS, split->old_ns * (old_threads / fmax(threads, 1) - 1),
               "%.0f thread%s did the work of %.0f", threads, plural_of(threads), old_threads);
 }
 
-/* The state is OPERATOR_ADDED or OPERATOR_REMOVED. */
-static void claim_unmatched(struct split *split, enum operator_state state)
+static void add_title(struct buffer *out, const struct breakdown_part *part)
 {
-    const struct operator_change *largest = NULL;
+    operator_add_title(out, part->name, part->label, optional_node(part->node));
+}
+
+static bool is_unmatched(const struct operator_match *match, bool added)
+{
+    return !match->is_explained && !(added ? match->old : match->new);
+}
+
+static void claim_unmatched(struct split *split, bool added)
+{
+    const struct operator_match *largest = NULL;
     double sum_ns = 0;
     size_t count = 0, alike = 0;
-    for (size_t i = 0; i < split->changes.count; i++) {
-        const struct operator_change *change = &split->changes.items[i];
-        if (change->state != state || added_fallbacks(split, change->name) > 0)
+    for (size_t i = 0; i < split->matches.count; i++) {
+        const struct operator_match *match = &split->matches.items[i];
+        if (!is_unmatched(match, added))
             continue;
         count++;
-        sum_ns += change->change_ns;
-        if (!largest || fabs(change->change_ns) >= fabs(largest->change_ns))
-            largest = change;
+        sum_ns += match->new_ns - match->old_ns;
+        if (!largest || match->new_ns + match->old_ns >= largest->new_ns + largest->old_ns)
+            largest = match;
     }
     if (!largest)
         return;
-    for (size_t i = 0; i < split->changes.count; i++)
-        alike += split->changes.items[i].state == state &&
-                 same_text(split->changes.items[i].name, largest->name);
-    enum cause_kind kind =
-        state == OPERATOR_ADDED ? CAUSE_OPERATORS_ADDED : CAUSE_OPERATORS_REMOVED;
-    const char *verb = state == OPERATOR_ADDED ? "added" : "removed";
+    const struct breakdown_part *part = part_of(largest);
+    for (size_t i = 0; i < split->matches.count; i++)
+        alike += is_unmatched(&split->matches.items[i], added) &&
+                 same_text(part_of(&split->matches.items[i])->name, part->name);
+    enum cause_kind kind = added ? CAUSE_OPERATORS_ADDED : CAUSE_OPERATORS_REMOVED;
+    const char *verb = added ? "added" : "removed";
+    /* The number of a node that is gone would point at another. */
+    struct optional node = added ? optional_node(part->node) : (struct optional){0};
+    struct buffer title = {0};
+    operator_add_title(&title, part->name, part->label, node);
     struct cause *cause =
-        alike == count
-            ? claim(split, kind, sum_ns, "%zu %s %s %s", count, largest->name,
-                    count == 1 ? "was" : "were", verb)
+        count == 1 ? claim(split, kind, sum_ns, "%s was %s", title.data, verb)
+        : alike == count
+            ? claim(split, kind, sum_ns, "%zu %s were %s", count, part->name, verb)
             : claim(split, kind, sum_ns, "%zu operators were %s, of which %s is the slowest", count,
-                    verb, largest->name);
-    blame_operator(cause, largest->name, largest->node);
+                    verb, title.data);
+    blame_operator(cause, part->name, part->label, node);
+    buffer_release(&title);
 }
 
-/* How much the operators slowed all alike, which is then no fault of any one. */
-static double common_slowing(const struct split *split)
+static void claim_standout(struct split *split, const struct standout *standout)
 {
-    series ratios = {0};
-    for (size_t i = 0; i < split->changes.count; i++) {
-        const struct operator_change *change = &split->changes.items[i];
-        if (change->state == OPERATOR_SAME &&
-            change->old_ns * (double)split->changes.count > split->old_ns / 10)
-            *vector_push(&ratios) = change->new_ns / change->old_ns;
-    }
-    /* Below the middle, so that of two operators the unchanged one decides. */
-    double common = ratios.count > 2    ? stats_quantile(ratios.items, ratios.count, 0.4)
-                    : ratios.count == 2 ? fmin(ratios.items[0], ratios.items[1])
-                                        : 1;
-    free(ratios.items);
-    return fmax(common, 1);
-}
-
-struct slower_operator {
-    const struct operator_change *change;
-    double excess_ns; /* beyond the common slowing */
-};
-
-typedef VECTOR(struct slower_operator) slower_operator_list;
-
-static slower_operator_list slower_operators(const struct split *split)
-{
-    double common = common_slowing(split);
-    slower_operator_list slower = {0};
-    for (size_t i = 0; i < split->changes.count; i++) {
-        const struct operator_change *change = &split->changes.items[i];
-        double expected_ns = common * change->old_ns, excess_ns = change->new_ns - expected_ns;
-        if (change->state == OPERATOR_SAME && excess_ns > BEYOND_NOISE * expected_ns &&
-            added_fallbacks(split, change->name) == 0)
-            *vector_push(&slower) = (struct slower_operator){change, excess_ns};
-    }
-    RANK_BY(&slower, struct slower_operator, excess_ns);
-    return slower;
-}
-
-static bool claim_slower_operator(struct split *split, struct slower_operator slower)
-{
-    const struct operator_change *change = slower.change;
-    char *node = change->node.is_set ? xprintf(" (node %.0f)", change->node.value) : NULL;
+    const struct breakdown_part *part = standout->first->new;
+    bool is_one = standout->nodes == 1;
+    struct buffer title = {0};
+    if (is_one)
+        add_title(&title, part);
+    else
+        buffer_printf(&title, "%zu %s%s", standout->nodes, standout->is_the_rest ? "other " : "",
+                      part->name);
     struct cause *cause = claim(
-        split, CAUSE_OPERATOR_SLOWER, slower.excess_ns, "%s%s takes %s, up from %s%s", change->name,
-        or_empty(node), format_duration(change->new_ns).text, format_duration(change->old_ns).text,
-        change->reshaped ? ", and has other shapes" : "");
-    blame_operator(cause, change->name, change->node);
-    free(node);
-    return cause != NULL;
+        split, standout->part_ns > 0 ? CAUSE_OPERATOR_SLOWER : CAUSE_OPERATOR_FASTER,
+        standout->part_ns, "%s take%s %s, %s from %s%s", title.data, is_one ? "s" : "",
+        format_duration(standout->new_ns).text, up_or_down(standout->part_ns, 0),
+        format_duration(standout->old_ns).text, standout->reshaped ? ", with other shapes" : "");
+    blame_operator(cause, part->name, is_one ? part->label : NULL,
+                   optional_node(is_one ? part->node : NO_NODE));
+    buffer_release(&title);
 }
 
-static void claim_slower_operators(struct split *split)
+/* Those that go against the whole change come first, since they leave more to explain. */
+static void claim_operators(struct split *split)
 {
-    slower_operator_list slower = slower_operators(split);
-    double rest_ns = 0;
-    size_t rest = 0;
-    for (size_t i = 0; i < slower.count; i++) {
-        if (i < NAMED_OPERATORS && claim_slower_operator(split, slower.items[i]))
-            continue;
-        rest++;
-        rest_ns += slower.items[i].excess_ns;
+    if (along(split, split->left_ns) <= LEAST_SHARE * fabs(total_ns(split)))
+        return;
+    standout_list found = standouts_among(&split->matches, NOTABLE_SHARE * fabs(total_ns(split)));
+    for (int pass = 0; pass < 2; pass++) {
+        claim_unmatched(split, (total_ns(split) > 0) == (pass == 1));
+        for (size_t i = 0; i < found.count; i++) {
+            if ((along(split, found.items[i].part_ns) > 0) == (pass == 1))
+                claim_standout(split, &found.items[i]);
+        }
     }
-    if (rest > 1)
-        claim(split, CAUSE_OPERATOR_SLOWER, rest_ns, "%zu %soperators each take longer", rest,
-              rest < slower.count ? "more " : "");
-    free(slower.items);
+    free(found.items);
 }
 
 static void claim_cores(struct split *split)
@@ -263,13 +270,14 @@ static void claim_cores(struct split *split)
         return;
     double khz = new->clock_khz, old_khz = old->clock_khz;
     double slow = new->slow_core_share.value, old_slow = old->slow_core_share.value;
-    if (slow > old_slow + BEYOND_NOISE)
-        claim(split, CAUSE_SLOW_CORES, (slow - old_slow) * split->new_ns,
-              "it ran on slow cores %s of the time, up from %s", format_share(slow).text,
-              format_share(old_slow).text);
-    else if (khz > 0 && khz < old_khz * (1 - NOTABLE_SLOWING))
+    if (along(split, slow - old_slow) > BEYOND_NOISE)
+        claim(split, CAUSE_SLOW_CORES, (slow - old_slow) * fmax(split->new_ns, split->old_ns),
+              "it ran on slow cores %s of the time, %s from %s", format_share(slow).text,
+              up_or_down(slow, old_slow), format_share(old_slow).text);
+    else if (khz > 0 && old_khz > 0 && along(split, 1 - khz / old_khz) > NOTABLE_SLOWING)
         claim(split, CAUSE_SLOW_CORES, (1 - khz / old_khz) * split->new_ns,
-              "its cores ran at %.2f GHz, down from %.2f", khz / 1e6, old_khz / 1e6);
+              "its cores ran at %.2f GHz, %s from %.2f", khz / 1e6, up_or_down(khz, old_khz),
+              old_khz / 1e6);
 }
 
 /* Where a launch is one inference, all of its memory is fresh each time. */
@@ -282,82 +290,101 @@ static struct optional fresh_bytes(const struct observed_side *side, bool is_one
     return finding ? finding->usual_rise_bytes : (struct optional){0};
 }
 
-static void claim_memory(struct split *split)
+/* How many more each inference takes, if that is notable and goes the way of the change; else 0. */
+static double more_fresh_bytes(const struct split *split)
 {
     bool is_one_inference = split->new->result.inferences == split->new->result.launches;
-    struct optional old_bytes = fresh_bytes(split->old, is_one_inference);
-    double more_bytes = fresh_bytes(split->new, is_one_inference).value - old_bytes.value;
-    if (old_bytes.is_set && more_bytes > (double)MIB)
-        claim(split, CAUSE_ALLOCATION, more_bytes * NS_FOR_A_FRESH_BYTE,
-              "each inference takes %s more fresh memory, at an estimated %g ns a byte",
-              format_size(more_bytes).text, NS_FOR_A_FRESH_BYTE);
+    struct optional new_bytes = fresh_bytes(split->new, is_one_inference),
+                    old_bytes = fresh_bytes(split->old, is_one_inference);
+    double more_bytes = new_bytes.value - old_bytes.value;
+    return new_bytes.is_set && old_bytes.is_set && along(split, more_bytes) > (double)MIB
+               ? more_bytes
+               : 0;
+}
+
+static void claim_memory(struct split *split)
+{
+    double more_bytes = more_fresh_bytes(split),
+           mebibyte_ns = split->new->result.workload.fresh_mebibyte_ns;
+    claim(split, CAUSE_ALLOCATION, more_bytes / (double)MIB * mebibyte_ns,
+          "each inference takes %s %s fresh memory, and a MiB costs %s on this machine",
+          format_size(fabs(more_bytes)).text, more_bytes > 0 ? "more" : "less",
+          format_duration(mebibyte_ns).text);
 }
 
 static const char *why_unexplained(const struct split *split)
 {
     if (split->causes->count > 0)
         return "the traces do not explain the rest";
-    if (split->changes.count > 0)
-        return "no operator stands out: all take longer alike";
+    if (split->matches.count > 0)
+        return "no operator stands out from the others, or from its own noise";
     if (!split->old)
         return "a baseline keeps no trace to explain it; compare with against:";
     return split->old->result.tracing ? "the traces do not explain it"
                                       : "there are no two traces to explain it";
 }
 
+static void claim_the_rest(struct split *split)
+{
+    double more_bytes = more_fresh_bytes(split);
+    if (more_bytes > 0 && split->new->result.workload.fresh_mebibyte_ns == 0)
+        claim(split, CAUSE_UNEXPLAINED, split->left_ns,
+              "each inference takes %s more fresh memory, whose cost was not measured",
+              format_size(more_bytes).text);
+    else
+        claim(split, CAUSE_UNEXPLAINED, split->left_ns, "%s", why_unexplained(split));
+}
+
+static void flip_signs(const struct split *split)
+{
+    for (size_t i = 0; i < split->causes->count; i++)
+        split->causes->items[i].change_ns = along(split, split->causes->items[i].change_ns);
+}
+
 static void claim_all(struct split *split)
 {
     claim_fallbacks(split);
     claim_settings(split);
-    if (split->left_ns > LEAST_SHARE * total_ns(split)) {
-        claim_unmatched(split, OPERATOR_REMOVED);
-        claim_unmatched(split, OPERATOR_ADDED);
-    }
-    claim_slower_operators(split);
+    size_t of_settings = split->causes->count;
+    claim_operators(split);
+    struct standout alone = standout_alone(&split->matches);
+    bool is_open = split->causes->count == of_settings && along(split, alone.part_ns) > 0;
     claim_cores(split);
     claim_memory(split);
-    claim(split, CAUSE_UNEXPLAINED, split->left_ns, "%s", why_unexplained(split));
+    if (is_open)
+        claim_standout(split, &alone);
+    claim_the_rest(split);
+    flip_signs(split);
     RANK_BY(split->causes, struct cause, change_ns);
+    flip_signs(split);
 }
 
-static void say_causes(struct judgement *judgement, const struct split *split)
+static void say_cause(struct judgement *judgement, const struct cause *cause, double whole_ns)
 {
-    for (size_t i = 0; i < split->causes->count; i++) {
-        const struct cause *cause = &split->causes->items[i];
-        double part_ns = cause->change_ns;
-        if (fabs(part_ns / total_ns(split) - 1) <= 1 - ALL_SHARE)
-            judgement_because(judgement, "%s; this is all of the %s", cause->message,
-                              format_duration(total_ns(split)).text);
-        else if (part_ns >= NOTABLE_SHARE * total_ns(split))
-            judgement_because(judgement, "%s; this is %s %s %s", cause->message,
-                              format_duration(part_ns).text,
-                              part_ns > total_ns(split) ? "for a net" : "of the",
-                              format_duration(total_ns(split)).text);
-        else if (part_ns <= -NOTABLE_SHARE * total_ns(split))
-            judgement_because(judgement, "%s; this saves %s", cause->message,
-                              format_duration(-part_ns).text);
-    }
+    double share = cause->change_ns / whole_ns;
+    const char *verb = cause->change_ns > 0 ? "adds" : "saves";
+    struct formatted part = format_duration(fabs(cause->change_ns)),
+                     whole = format_duration(fabs(whole_ns));
+    bool is_all = fabs(share - 1) <= 1 - ALL_SHARE;
+    if (is_all && cause->kind == CAUSE_UNEXPLAINED)
+        judgement_because(judgement, "%s", cause->message);
+    else if (is_all)
+        judgement_because(judgement, "%s; this is all of the %s", cause->message, whole.text);
+    else if (share >= NOTABLE_SHARE && share < 1)
+        judgement_because(judgement, "%s; this is %s of the %s", cause->message, part.text,
+                          whole.text);
+    else if (fabs(share) >= NOTABLE_SHARE)
+        judgement_because(judgement, "%s; this %s %s", cause->message, verb, part.text);
 }
 
-/* Moves the largest in either direction to `kept`, and releases the others. */
-static void keep_largest(operator_change_list *changes, operator_change_list *kept)
+/* A gain that nothing explains needs no line. */
+static bool is_worth_saying(const struct judgement *judgement, const struct split *split)
 {
-    RANK_BY(changes, struct operator_change, change_ns);
-    /* Sorted, the largest in size lie at the two ends. */
-    size_t head = 0, tail = changes->count;
-    for (size_t i = 0; i < MIN(changes->count, KEPT_CHANGES); i++) {
-        if (fabs(changes->items[head].change_ns) >= fabs(changes->items[tail - 1].change_ns))
-            head++;
-        else
-            tail--;
-    }
-    for (size_t i = 0; i < changes->count; i++) {
-        if (i < head || i >= tail)
-            *vector_push(kept) = changes->items[i];
-        else
-            record_release(&operator_change_record, &changes->items[i]);
-    }
-    free(changes->items);
+    const cause_list *causes = split->causes;
+    if (total_ns(split) < 0)
+        return causes->count > 1 ||
+               (causes->count == 1 && causes->items->kind != CAUSE_UNEXPLAINED);
+    return judgement->status == STATUS_FAIL || judgement->status == STATUS_WARN;
 }
 
 void causes_explain(struct judgement *judgement)
@@ -373,15 +400,18 @@ void causes_explain(struct judgement *judgement)
                           .causes = &comparison->causes};
     split.left_ns = total_ns(&split);
     if (split.old_ns > 0 && old && old->breakdown.parts.count > 0 && new->breakdown.parts.count > 0)
-        split.changes =
-            breakdown_changes(&new->breakdown, split.new_ns, &old->breakdown, split.old_ns);
+        split.matches =
+            breakdown_match(&new->breakdown, split.new_ns, &old->breakdown, split.old_ns);
     /* One trace of each side gives no interval, but still shows where their difference lies. */
-    bool is_between_traces = split.changes.count > 0 && !judgement->pairs &&
+    bool is_between_traces = split.matches.count > 0 && !judgement->pairs &&
                              !comparison->change_low.is_set &&
-                             comparison->change.value > comparison->limit.value;
-    if ((comparison->change_low.value > 0 || is_between_traces) && split.left_ns > 0)
+                             fabs(comparison->change.value) > comparison->limit.value;
+    bool is_sure = split.left_ns > 0 ? comparison->change_low.value > 0 : comparison->improved;
+    if ((is_sure || is_between_traces) && split.left_ns != 0)
         claim_all(&split);
-    if (judgement->status == STATUS_FAIL || judgement->status == STATUS_WARN || is_between_traces)
-        say_causes(judgement, &split);
-    keep_largest(&split.changes, judgement->operator_changes);
+    bool says = is_worth_saying(judgement, &split) || (is_between_traces && total_ns(&split) > 0);
+    for (size_t i = 0; says && i < split.causes->count; i++)
+        say_cause(judgement, &split.causes->items[i], total_ns(&split));
+    operator_changes_keep(&split.matches, judgement->operator_changes);
+    free(split.matches.items);
 }

@@ -6,7 +6,7 @@
 
 /*
  * For a latency check whose comparison is made: fill its `causes` and the case's operator changes,
- * and for a regression, say the causes.
+ * and for a regression or an improvement, say the causes.
  */
 void causes_explain(struct judgement *judgement);
 

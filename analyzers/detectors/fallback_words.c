@@ -26,13 +26,13 @@ static void describe_operator(struct judgement *judgement, const struct fallback
     const struct fallback_finding *finding = judgement->evidence.fallback;
     const struct refusal *refusal = fallback_refusal_of(finding, entry->name);
     struct buffer line = {0};
-    buffer_add_text(&line, entry->name);
-    if (entry->subgraph.value > 0)
+    bool is_inner = entry->subgraph.value > 0;
+    operator_add_title(&line, entry->name, entry->label,
+                       is_inner ? (struct optional){0} : entry->node);
+    if (is_inner)
         buffer_printf(&line, " (subgraph %.0f, node %.0f)", entry->subgraph.value,
                       entry->node.value);
-    else if (optional_or(entry->node, NO_NODE) >= 0)
-        buffer_printf(&line, " (node %.0f)", entry->node.value);
-    else if (entry->count > 1)
+    else if (optional_or(entry->node, NO_NODE) < 0 && entry->count > 1)
         buffer_printf(&line, " (%.0f nodes)", entry->count);
     if (entry->time_ns.is_set)
         buffer_printf(&line, "  %s", format_duration(entry->time_ns.value).text);

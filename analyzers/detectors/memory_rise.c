@@ -85,6 +85,7 @@ static void locate(const struct trace_summary *trace, size_t inference,
         trace->operators.all.items[position].role != ROLE_PARTITION) {
         const struct operator_time *part = &trace->operators.all.items[position];
         set_text(&finding->operator_name, part->name);
+        set_text(&finding->operator_label, part->label);
         if (part->role == ROLE_OPERATOR)
             finding->node = optional_node(part->node);
     }
@@ -152,6 +153,57 @@ static size_t end_of_start_up(struct stretches range)
     return range.end;
 }
 
+/* The least level from each stretch on. Free it. */
+static int64_t *floors_from(struct stretches range)
+{
+    int64_t *floors = xcalloc(range.end + 1, sizeof *floors), lowest = INT64_MAX;
+    for (size_t i = range.end; i-- > range.first;) {
+        floors[i] = MIN(lowest, range.items[i].last_bytes);
+        lowest = MIN(lowest, range.items[i].low_bytes);
+    }
+    return floors;
+}
+
+/*
+ * The highest excursion from the floor that comes back to where it began. One that leaves a good
+ * part of itself behind is loading, such as a file that is read, parsed and then freed.
+ */
+static struct rise largest_passing_rise(struct stretches range)
+{
+    enum { KEPT_PART_OF_LOADING = 8 };
+    int64_t *floors = floors_from(range);
+    struct rise best = {0};
+    for (size_t start = range.first, top = start, i = start; i < range.end; i++) {
+        top = range.items[i].high_bytes > range.items[top].high_bytes ? i : top;
+        if (range.items[i].last_bytes - floors[i] > NOISE_BYTES / 2)
+            continue;
+        int64_t before = range.items[start].low_bytes, floor_bytes = MAX(before, floors[i]),
+                bytes = range.items[top].high_bytes - floor_bytes;
+        if (bytes > best.bytes &&
+            floors[i] - before <= MAX(NOISE_BYTES, bytes / KEPT_PART_OF_LOADING))
+            best = (struct rise){bytes, floor_bytes, top};
+        start = top = i + 1;
+    }
+    free(floors);
+    return best;
+}
+
+/* Where the program begins to give back what it held for a long while, never to take it again. */
+static size_t start_of_teardown(struct stretches range)
+{
+    enum { PARTS_OF_LIFE = 5 };
+    size_t part = MAX(range.end / PARTS_OF_LIFE, 1), end = range.end;
+    int64_t highest_after = 0;
+    for (size_t i = range.end; i-- > MAX(range.end - part, part);) {
+        int64_t held = INT64_MAX;
+        for (size_t earlier = i - part; earlier < i; earlier++)
+            held = MIN(held, range.items[earlier].last_bytes);
+        highest_after = MAX(highest_after, range.items[i].last_bytes);
+        end = held - highest_after > NOISE_BYTES ? i : end;
+    }
+    return end;
+}
+
 /*
  * With no inferences to count, a lasting rise may be a late part of loading. So only memory that is
  * given back while the program goes on counts, and growth that never stops.
@@ -164,21 +216,13 @@ static void observe_whole_launch(const struct trace_summary *trace,
         range.items++;
     int64_t start_ns = range.items[0].start_ns, end_ns = range.items[range.end - 1].start_ns;
     size_t settled = end_of_start_up(range);
+    size_t teardown = start_of_teardown(range);
     while (range.end > 0 && end_ns - range.items[range.end - 1].start_ns <
                                 MAX((end_ns - start_ns) / 20, SHORTEST_PLATEAU_NS))
         range.end--;
+    range.end = MIN(range.end, teardown);
 
-    struct rise best = {0};
-    int64_t lowest_before = INT64_MAX;
-    for (size_t i = settled; i < range.end; i++) {
-        int64_t lowest_after = range.items[i].last_bytes;
-        for (size_t later = i + 1; later < range.end; later++)
-            lowest_after = MIN(lowest_after, range.items[later].low_bytes);
-        lowest_before = MIN(lowest_before, range.items[i].low_bytes);
-        int64_t floor_bytes = MAX(lowest_before, lowest_after);
-        if (range.items[i].high_bytes - floor_bytes > best.bytes)
-            best = (struct rise){range.items[i].high_bytes - floor_bytes, floor_bytes, i};
-    }
+    struct rise best = largest_passing_rise((struct stretches){range.items, settled, range.end});
     double growth = end_ns - start_ns > 10 * SHORTEST_PLATEAU_NS
                         ? steady_growth((struct stretches){range.items, range.end / 8, range.end})
                         : 0;

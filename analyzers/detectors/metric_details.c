@@ -1,29 +1,9 @@
 /* Where the exact metrics come from, and what else is known of why some metrics change. */
 #include "analyzers/detectors/causes.h"
+#include "analyzers/detectors/memory_owner.h"
 #include "analyzers/detectors/metric_check.h"
 
 enum { LISTED_LAYERS = 3 };
-
-static void explain_memory(struct judgement *judgement)
-{
-    const struct comparison *found = judgement->evidence.comparison;
-    const struct allocation_finding *spikes =
-        observed_finding(judgement->new_side, allocation_detector.name)->allocation;
-    if (judgement->status != STATUS_FAIL || !spikes)
-        return;
-    const char *delegate = or_empty(judgement->new_side->result.workload.delegate),
-               *old_delegate =
-                   judgement->old_side ? judgement->old_side->result.workload.delegate : NULL;
-    if (spikes->spike_bytes > (found->new.value - found->old.value) / 2)
-        judgement_because(judgement, "it grew in inferences after warm-up");
-    else if (old_delegate && !same_text(delegate, old_delegate))
-        judgement_because(judgement,
-                          "it grew once, at loading or in warm-up: the cost of the delegate %s "
-                          "against %s, and no spike or leak",
-                          delegate, old_delegate);
-    else
-        judgement_because(judgement, "it grew at loading or in warm-up");
-}
 
 static void observe_size(const struct evidence *evidence, struct finding *finding, json_t *facts)
 {
@@ -95,7 +75,7 @@ struct metric_details metric_details_of(const struct metric *metric)
 {
     static const struct metric_details all[] = {
         {&latency_metric, NULL, causes_explain},
-        {&peak_memory_metric, NULL, explain_memory},
+        {&peak_memory_metric, NULL, memory_owner_explain},
         {&model_size_metric, observe_size, NULL},
         {&planned_memory_metric, observe_planned_memory, explain_planned_memory},
         {&estimated_cycles_metric, observe_cycles, explain_cycles},

@@ -18,7 +18,7 @@ static void add_metrics(json_t *out, const struct recording *recording)
         json_set_whole(out, "inferences", (double)side.inferences);
     if (is_stated || side.metrics.count > 0)
         json_object_set_new(out, "metrics", side_metrics_to_json(&side));
-    side.slowest_operators = operators_slowest(&recording->trace.operators);
+    side.slowest_operators = operators_slowest(&recording->trace.operators, NULL);
     field_add(
         &(struct field){NESTED(side_result, slowest_operators, FIELD_LIST, slow_operator_record),
                         .presence = ALWAYS},

@@ -1,6 +1,8 @@
 /* Joins ONNX Runtime's nodes, which are those after optimisation, to the model's by name. */
 #include "analyzers/join/strategies.h"
 
+#include "analyzers/profiles/samples.h"
+
 #include <stdlib.h>
 
 /* {name: [subgraph, node]}, by a node's own name, its output's, and the name made up for it. */
@@ -41,25 +43,40 @@ static const json_t *place_of_label(const json_t *index, struct span label)
     return NULL;
 }
 
+struct place {
+    int subgraph, node;
+};
+
 /* A fusion may bear the name of its last node, such as the Relu after a Conv. */
 static json_t *node_of_label(const json_t *graph, const json_t *index,
-                             const struct operator_time *part)
+                             const struct operator_time *part, struct place *found)
 {
     enum { LONGEST_FUSION = 4 };
     const char *label = part->label ? part->label : "";
     const json_t *place = place_of_label(index, span_of(label));
     if (!place)
         return NULL;
-    int subgraph = (int)json_integer_value(json_array_get(place, 0));
-    json_t *named = model_node(graph, subgraph, (int)json_integer_value(json_array_get(place, 1)));
-    json_t *node = named;
+    const struct place named = {(int)json_integer_value(json_array_get(place, 0)),
+                                (int)json_integer_value(json_array_get(place, 1))};
+    *found = named;
+    json_t *node = model_node(graph, found->subgraph, found->node);
     for (size_t step = 0; node && step < LONGEST_FUSION; step++) {
         if (strstr(part->name, json_text(node, "name")))
             return node;
         const json_t *first = json_array_get(json_object_get(node, "from"), 0);
-        node = first ? model_node(graph, subgraph, (int)json_integer_value(first)) : NULL;
+        found->node = (int)json_integer_value(first);
+        node = first ? model_node(graph, found->subgraph, found->node) : NULL;
     }
-    return json_has(index, label) ? NULL : named;
+    *found = named;
+    return json_has(index, label) ? NULL : model_node(graph, named.subgraph, named.node);
+}
+
+/* The runtime's own numbers and names are those after optimisation, which no user has seen. */
+static void name_as_the_file_does(struct operator_time *part, struct place place)
+{
+    part->node = place.node;
+    part->subgraph = place.subgraph;
+    part_relabel(part, json_text(part->in_model, "label"));
 }
 
 static bool has_shape(const json_t *input, const json_t *shape)
@@ -105,10 +122,14 @@ bool join_by_label(struct recording *recording, const json_t *graph, struct erro
     size_t matches = 0, misses = 0, fusions = 0;
     for (size_t i = 0; i < operators->all.count; i++) {
         struct operator_time *part = &operators->all.items[i];
-        part->in_model = part->role == ROLE_PARTITION ? NULL : node_of_label(graph, index, part);
+        struct place place = {0};
+        part->in_model =
+            part->role == ROLE_PARTITION ? NULL : node_of_label(graph, index, part, &place);
         bool is_foreign = is_float && name_has_any_word(part->name, quantized);
         if (is_foreign)
             part->in_model = NULL;
+        if (part->in_model)
+            name_as_the_file_does(part, place);
         matches += part->in_model != NULL;
         if (part->in_model || part->role != ROLE_OPERATOR ||
             (!is_foreign && name_has_any_word(part->name, added)))

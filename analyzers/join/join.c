@@ -64,6 +64,9 @@ bool join_recording(struct recording *recording, const json_t *graph, struct tic
                     struct error *error)
 {
     struct operator_summary *operators = &recording->trace.operators;
+    /* ONNX Runtime's numbers are not the file's, so a node has none until it is found there. */
+    for (size_t i = 0; operators->naming == NODES_BY_LABEL && i < operators->all.count; i++)
+        operators->all.items[i].node = NO_NODE;
     if (graph && check_kind(recording, graph, error)) {
         if (operators->naming == NODES_BY_INSTRUCTION)
             join_by_instruction(recording, graph, error);

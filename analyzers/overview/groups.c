@@ -33,7 +33,8 @@ static char *cause_of(const struct case_result *judged)
     if (!check)
         return xstrdup("could not be measured");
     const cause_list *causes = &check_comparison(check)->causes;
-    const struct cause *cause = causes->count > 0 ? &causes->items[0] : NULL;
+    const struct cause *cause =
+        causes->count > 0 && causes->items[0].change_ns >= 0 ? &causes->items[0] : NULL;
     const char *phrase = cause && cause->kind < COUNT_OF(phrases) ? phrases[cause->kind] : NULL;
     return !phrase       ? xprintf("the gate %s fails", or_empty(check->name))
            : cause->name ? xprintf("%s %s", cause->name, phrase)

@@ -86,6 +86,7 @@ static void finish_run(struct log *log)
     const struct metric_summary *latency = side_summary(&run->stated, &latency_metric);
     operators->inference_ns = latency ? latency->mean.value : 0;
     benchmark_number_nodes(operators);
+    benchmark_subtract_bodies(operators);
     if (latency && operators->present)
         side_summary_for(&run->stated, &latency_metric)->traced = true;
     take_troubles(log, run);

@@ -70,6 +70,36 @@ void benchmark_number_nodes(struct operator_summary *operators)
         operators->all.items[i].node = (int)i;
 }
 
+static bool runs_a_subgraph(const struct operator_time *part)
+{
+    static const char *const names[] = {"WHILE", "IF", "STABLEHLO_WHILE", "STABLEHLO_COMPOSITE"};
+    for (size_t i = 0; i < COUNT_OF(names) && part->role == ROLE_OPERATOR; i++) {
+        if (strcmp(part->name, names[i]) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* A row does not say whose body it is, so several loops share all bodies by their times. */
+void benchmark_subtract_bodies(struct operator_summary *operators)
+{
+    double callers_ns = 0, bodies_ns = 0;
+    int outermost = INT32_MAX;
+    for (size_t i = 0; i < operators->all.count; i++) {
+        const struct operator_time *part = &operators->all.items[i];
+        outermost = runs_a_subgraph(part) ? MIN(outermost, part->subgraph) : outermost;
+    }
+    for (size_t i = 0; i < operators->all.count; i++) {
+        const struct operator_time *part = &operators->all.items[i];
+        callers_ns += runs_a_subgraph(part) ? part->time_ns : 0;
+        bodies_ns += part->subgraph > outermost && part->role != ROLE_KERNEL ? part->time_ns : 0;
+    }
+    for (size_t i = 0; i < operators->all.count && callers_ns > 0; i++) {
+        struct operator_time *part = &operators->all.items[i];
+        part->time_ns *= runs_a_subgraph(part) ? fmax(1 - bodies_ns / callers_ns, 0) : 1;
+    }
+}
+
 static bool is_separator(char character)
 {
     return character == ',' || is_space(character);

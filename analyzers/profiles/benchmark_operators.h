@@ -17,6 +17,9 @@ void benchmark_add_row(struct recording *run, struct operator_row row);
 /* Old versions name no nodes, but with no delegate, the order of the rows is that of the nodes. */
 void benchmark_number_nodes(struct operator_summary *operators);
 
+/* The row of a WHILE or an IF includes its body, whose operators have rows of their own. */
+void benchmark_subtract_bodies(struct operator_summary *operators);
+
 /* {0} stands before the first table. */
 struct operator_tables {
     enum { NO_TABLE, BY_NODE, BY_TYPE } kind;

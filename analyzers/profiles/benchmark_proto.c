@@ -68,6 +68,7 @@ static void read_profile(const Bm__Profile *profile, struct recording *run)
     }
     for (size_t i = 0; i < profile->runs->n_delegates; i++)
         add_rows(run, profile->runs->delegates[i]->rows, profile->runs->delegates[i]->n_rows, 0);
+    benchmark_subtract_bodies(operators);
     struct metric_summary *latency = profile_state_mean_latency(run, operators->inference_ns);
     if (latency)
         latency->traced = true;

@@ -2,6 +2,7 @@
 
 #include "analyzers/profiles/profile.h"
 #include "analyzers/stats/stats.h"
+#include "analyzers/timeline/usual_time.h"
 #include "analyzers/traces/names.h"
 
 #include <stdlib.h>
@@ -23,6 +24,11 @@ static void set_names(struct operator_time *part, struct span name, struct span 
 void part_rename(struct operator_time *part, const char *name)
 {
     set_names(part, span_of(name), span_of(part->label ? part->label : ""));
+}
+
+void part_relabel(struct operator_time *part, const char *label)
+{
+    set_names(part, span_of(part->name), span_of(label));
 }
 
 uint32_t samples_part(struct samples *samples, enum slice_role role, int node, struct span name,
@@ -84,26 +90,24 @@ static int by_part(const void *left, const void *right)
     return a->part != b->part ? ORDER_OF(a->part, b->part) : ORDER_OF(a->inference, b->inference);
 }
 
-/*
- * One preempted inference can outweigh a short profile's means. A part that skips some gets none.
+/* Warm-up counts, since a slow model's profile has little else. A part that skips some gets none.
  */
-static void find_medians(struct samples *samples)
+static void find_usual_times(struct samples *samples)
 {
     struct trace_summary *trace = samples->trace;
     series times = {0};
     vector_sort(&samples->all, by_part);
     for (size_t i = 0; i < samples->all.count; i++) {
         const struct sample *sample = &samples->all.items[i];
-        if (sample->inference >= trace->warmup && sample->inference < trace->inferences.count) {
+        if (sample->inference < trace->inferences.count) {
             if (times.count == 0 || sample[-1].inference != sample->inference)
                 *vector_push(&times) = 0;
             times.items[times.count - 1] += sample->time_ns;
         }
         if (i + 1 < samples->all.count && sample[1].part == sample->part)
             continue;
-        if (times.count > 2 && times.count == trace->inferences.count - trace->warmup)
-            trace->operators.all.items[sample->part].typical_ns =
-                stats_median(times.items, times.count);
+        if (times.count == trace->inferences.count)
+            usual_time_set(&trace->operators.all.items[sample->part], times.items, times.count);
         times.count = 0;
     }
     free(times.items);
@@ -136,7 +140,7 @@ void samples_finish(struct samples *samples, size_t least_warmup)
         part->inner_ns /= steady;
         part->calls /= steady;
     }
-    find_medians(samples);
+    find_usual_times(samples);
     trace->operators.present = count > 0 && trace->operators.all.count > 0;
     map_release(&samples->positions);
     free(samples->all.items);

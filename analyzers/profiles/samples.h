@@ -27,10 +27,13 @@ uint32_t samples_part(struct samples *samples, enum slice_role role, int node, s
 void samples_add(struct samples *samples, struct sample sample);
 void samples_add_inference(struct samples *samples, int64_t start_ns, int64_t duration_ns);
 
-/* Write the warm-up, the means and the medians into the summary, and release the samples. */
+/* Write the warm-up, the means and the usual times into the summary, and release the samples. */
 void samples_finish(struct samples *samples, size_t least_warmup);
 
 /* Give a part another name, keeping its label. */
 void part_rename(struct operator_time *part, const char *name);
+
+/* The reverse. "" takes its label away. */
+void part_relabel(struct operator_time *part, const char *label);
 
 #endif

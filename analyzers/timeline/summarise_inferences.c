@@ -4,6 +4,7 @@
 #include "analyzers/timeline/summarise_clips.h"
 #include "analyzers/timeline/summarise_threads.h"
 #include "analyzers/timeline/threads.h"
+#include "analyzers/timeline/usual_time.h"
 
 #include <stdlib.h>
 
@@ -35,14 +36,15 @@ static void drop_warmup(struct timeline *timeline, size_t warmup)
         tally_subtract(&timeline->tally, chosen);
 }
 
-/* An operator that does not run in every inference has no meaningful median. */
-static double typical_ns(const struct operator_state *state, size_t inferences)
+/* An operator that does not run in every inference has no usual time. */
+static void find_usual_time(struct operator_time *part, const struct operator_state *state,
+                            size_t inferences)
 {
     double times[RECENT_TIMES];
     size_t count = state->runs == inferences ? MIN(state->runs, RECENT_TIMES) : 0;
     for (size_t i = 0; i < count; i++)
         times[i] = state->recent_ns[i];
-    return count > 2 ? stats_median(times, count) : 0;
+    usual_time_set(part, times, count);
 }
 
 static void summarise_operators(const struct timeline *timeline, struct operator_summary *operators)
@@ -59,7 +61,6 @@ static void summarise_operators(const struct timeline *timeline, struct operator
             .name = xstrndup(meaning.label.data, meaning.label.length),
             .node = meaning.node,
             .subgraph = meaning.subgraph,
-            .typical_ns = typical_ns(&timeline->operators.items[i], timeline->inference_count),
             .time_ns =
                 (double)MAX(tally_get(steady, TALLY_OPERATORS, i * OPERATOR_COLUMNS + OPERATOR_NS),
                             0) /
@@ -71,6 +72,8 @@ static void summarise_operators(const struct timeline *timeline, struct operator
                 (double)tally_get(steady, TALLY_OPERATORS, i * OPERATOR_COLUMNS + OPERATOR_GAP_NS) /
                 count,
         };
+        find_usual_time(&operators->all.items[i], &timeline->operators.items[i],
+                        timeline->inference_count);
     }
     operators->inference_ns = (double)tally_get(steady, TALLY_TOTALS, TOTAL_INFERENCE_NS) / count;
     operators->tail_ns = (double)tally_get(steady, TALLY_TOTALS, TOTAL_TAIL_NS) / count;

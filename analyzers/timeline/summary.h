@@ -7,6 +7,7 @@
 #include "analyzers/traces/source.h"
 #include "base/json.h"
 #include "base/memory.h"
+#include "records/operator_launches.h"
 
 struct trace_options {
     const char *process; /* a pid or a name; NULL for the only one with inferences */
@@ -28,11 +29,14 @@ typedef VECTOR(struct inference) inference_list;
 /* Means over the inferences after warm-up. */
 struct operator_time {
     enum slice_role role; /* operator, partition or kernel */
+    bool is_usually_zero; /* shorter than its profiler can count */
     char *name;
     int node, subgraph;
-    double time_ns;    /* without the operators inside it */
-    double typical_ns; /* its median in the last inferences; 0 if unknown */
-    double cycles;     /* 0 unless a profile counts them */
+    double time_ns;                            /* without the operators inside it */
+    double typical_ns;                         /* see usual_time.h; 0 if unknown */
+    double typical_error;                      /* its standard error, as a share of it */
+    float launches_ns[MOST_PROFILED_LAUNCHES]; /* the same in each launch, at the first's pace */
+    double cycles;                             /* 0 unless a profile counts them */
     double calls;
     double nodes;         /* more than one where a profile gives only a type's total */
     double gap_before_ns; /* in which no operator or partition had a slice */
@@ -45,6 +49,11 @@ struct operator_time {
     json_t *in_model; /* its node, borrowed from the graph that it was joined to, or NULL */
 };
 
+static inline double operator_usual_ns(const struct operator_time *part)
+{
+    return part->typical_ns > 0 || part->is_usually_zero ? part->typical_ns : part->time_ns;
+}
+
 /* How a profile's operators are found in the model. */
 enum node_naming { NODES_BY_INDEX, NODES_BY_INSTRUCTION, NODES_BY_LABEL };
 
@@ -52,7 +61,9 @@ struct operator_summary {
     bool present;                     /* the trace would have shown any operator on the CPU */
     VECTOR(struct operator_time) all; /* in the order first seen */
     double inference_ns;
-    double tail_ns; /* the gap after the last one */
+    size_t launches; /* in `launches_ns`; 0 if there was only one */
+    bool is_fitted;  /* the times are no means; see cases/operator_times.h */
+    double tail_ns;  /* the gap after the last one */
     bool gaps_are_delegated, saw_delegation;
     enum node_naming naming;
     double inference_cycles; /* above 0 if there are cycles but no clock, and so no times */

@@ -140,6 +140,8 @@ static const struct tab *tab_for_cause(enum cause_kind kind)
     case CAUSE_DELEGATE_FALLBACK:
         return &graph_tab;
     case CAUSE_OPERATORS_ADDED:
+    case CAUSE_OPERATORS_REMOVED:
+    case CAUSE_OPERATOR_FASTER:
     case CAUSE_OPERATOR_SLOWER:
         return &operators_tab;
     case CAUSE_CPU_WAIT:

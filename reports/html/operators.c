@@ -12,6 +12,14 @@ static void add_text_cell(struct buffer *out, const char *first, const char *sep
                 *or_empty(first) && *or_empty(second) ? separator : "", second);
 }
 
+static void open_row(struct buffer *out, const char *name, const char *label)
+{
+    struct buffer title = {0};
+    operator_add_title(&title, name, label, (struct optional){0});
+    html_printf(out, "<tr><th>%s</th>", buffer_text(&title));
+    buffer_release(&title);
+}
+
 static void add_fallbacks(struct buffer *out, const struct fallback_finding *found)
 {
     if (!found || found->operators.count == 0 || same_text(found->delegate, "none"))
@@ -22,7 +30,7 @@ static void add_fallbacks(struct buffer *out, const struct fallback_finding *fou
                     "<th>Share</th><th>Why</th><th>Shapes</th><th>From</th></tr></thead><tbody>");
     for (size_t i = 0; i < MIN(found->operators.count, LISTED_FALLBACKS); i++) {
         const struct fallback_operator *entry = &found->operators.items[i];
-        html_printf(out, "<tr><th>%s</th>", entry->name);
+        open_row(out, entry->name, entry->label);
         html_number_cell(out, entry->node, format_whole);
         html_number_cell(out, entry->time_ns, format_duration);
         html_number_cell(out, entry->time_share, format_share);
@@ -69,7 +77,7 @@ static void add_changes(struct buffer *out, const operator_change_list *changes,
     open_largest(out, "Operators that changed most", "<th>Against</th><th>New</th><th>Change</th>");
     for (size_t i = 0; i < MIN(changes->count, most); i++) {
         const struct operator_change *entry = sorted[i];
-        html_printf(out, "<tr><th>%s</th>", entry->name);
+        open_row(out, entry->name, entry->label);
         html_number_cell(out, entry->node, format_whole);
         html_number_cell(out, optional_of(entry->state == OPERATOR_ADDED ? NAN : entry->old_ns),
                          format_duration);
@@ -87,7 +95,7 @@ static void add_slowest(struct buffer *out, const slow_operator_list *slowest, s
     open_largest(out, "Slowest operators", "<th>Time</th><th>Share</th>");
     for (size_t i = 0; i < MIN(slowest->count, most); i++) {
         const struct slow_operator *entry = &slowest->items[i];
-        html_printf(out, "<tr><th>%s</th>", entry->name);
+        open_row(out, entry->name, entry->label);
         html_number_cell(out, entry->node, format_whole);
         html_number_cell(out, entry->time_ns, format_duration);
         html_number_cell(out, entry->time_share, format_share);

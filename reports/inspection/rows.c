@@ -25,9 +25,9 @@ static void add_operator(struct buffer *out, const json_t *row, size_t index, bo
     if (json_has(row, "cycles"))
         buffer_printf(&line, "%9.0f cycles  ", json_number(row, "cycles"));
     buffer_add_text(&line, json_text(row, "name"));
-    if (json_has(row, "label"))
-        buffer_printf(&line, " (%s)", json_text(row, "label"));
-    else if (json_has(row, "node"))
+    if (json_has(row, "label") && !json_text_is(row, "label", json_text(row, "name")))
+        buffer_printf(&line, " %s", json_text(row, "label"));
+    if (json_has(row, "node"))
         buffer_printf(&line, " (%s %.0f)",
                       !json_text_is(row, "kind", "kernel") ? "node"
                       : are_instructions                   ? "in node"

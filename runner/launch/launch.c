@@ -169,6 +169,14 @@ static void take_shape(struct launch *launch, const struct message *reply)
     json_decref(name);
 }
 
+/* The most of any timed launch. A profiler has code of its own. */
+static void take_runtime_bytes(struct launch *launch, double bytes)
+{
+    json_t *description = launch->workload->description;
+    if (launch->purpose == LAUNCH_TIMED && bytes > json_number(description, "runtime_bytes"))
+        json_set_whole(description, "runtime_bytes", bytes);
+}
+
 static enum outcome take_reply(struct launch *launch, char *line, struct error *error)
 {
     struct message reply;
@@ -187,6 +195,8 @@ static enum outcome take_reply(struct launch *launch, char *line, struct error *
     launch->observed_replies += understood;
     if (message_is(&reply, "fact", 2) && strcmp(reply.words[1], "available_bytes") == 0)
         launch->available_bytes = strtod(reply.words[2], NULL);
+    else if (message_is(&reply, "fact", 2) && strcmp(reply.words[1], "runtime_bytes") == 0)
+        take_runtime_bytes(launch, strtod(reply.words[2], NULL));
     else if (message_is(&reply, "fact", 2))
         json_set_text(launch->facts, reply.words[1], reply.words[2]);
     else if (message_is(&reply, "shape", 3))

@@ -2,6 +2,8 @@
 
 #include "base/clock.h"
 #include "base/progress.h"
+#include "records/gate.h"
+#include "runner/launch/profiling.h"
 #include "runner/recorders/recorder.h"
 
 #include <stdlib.h>
@@ -9,11 +11,13 @@
 
 /* Long enough for the scheduler's pattern to show, and for a rare spike to come round. */
 #define TRACED_NS (400 * NS_PER_MS)
-#define LONGEST_FOR_WANTED_NS (3 * NS_PER_S)
+#define LONGEST_FOR_WANTED_NS (600 * NS_PER_MS)
+/* Where a gate on spikes is set, so that a slow model's may come round too. */
+#define LONGEST_FOR_A_GATE_NS (3 * NS_PER_S)
 
 enum { WANTED_INFERENCES = 40, MOST_INFERENCES = 1000, MOST_SLICES = 100000, MOST_EFFORT = 2 };
 
-static bool drive(struct launch *launch, struct error *error)
+static bool drive(const struct case_run *run, struct launch *launch, struct error *error)
 {
     if (!launch->workload->runtime->stays_loaded)
         return launch_run(launch, (struct run_order){1, 0, 1}, error);
@@ -23,7 +27,9 @@ static bool drive(struct launch *launch, struct error *error)
         return !error->kind;
     int64_t each_ns = MAX(launch->inferences.items[launch->inferences.count - 1].duration_ns,
                           launch->workload->period_ns + 1);
-    int64_t allowance_ns = MIN(LONGEST_FOR_WANTED_NS, launch->workload->timeout_ns / 4);
+    bool is_gated = gate_find(run->planned->gates, "allocation_spike").is_set;
+    int64_t allowance_ns = MIN(is_gated ? LONGEST_FOR_A_GATE_NS : LONGEST_FOR_WANTED_NS,
+                               launch->workload->timeout_ns / 4);
     int64_t slices_each = (int64_t)launch->observed_replies / 2 + 1;
     int64_t most = MAX(1, MIN(MOST_INFERENCES, MOST_SLICES / slices_each));
     int64_t least = MAX(1, MIN(WANTED_INFERENCES, allowance_ns / each_ns));
@@ -61,7 +67,7 @@ static bool record_once(struct take *take, int effort, struct error *error)
     if (recorded && recorder->attach)
         recorder->attach(state, &take->launch);
     recorded = recorded && case_run_load(take->run, &take->launch, error) &&
-               drive(&take->launch, error) &&
+               drive(take->run, &take->launch, error) &&
                recorder->finish(state, &take->launch, take->path, workload->description, error);
     if (workload->run_without_probe)
         json_set_text(workload->description, "traced_process",
@@ -115,33 +121,12 @@ static bool record_and_keep(struct case_run *run, enum side side, enum launch_pu
     return recorded;
 }
 
-/* A runtime's own profiler silences TFLite's slices or hoards memory, so it gets its own launch. */
-static bool keep_profile(struct case_run *run, enum side side, struct error *error)
-{
-    enum { LEAST_PROFILED = 4, MOST_PROFILED = 30 };
-    const struct workload *workload = &run->workloads[side];
-    const struct run_order order =
-        workload->runtime->stays_loaded
-            ? (struct run_order){LEAST_PROFILED, TRACED_NS, MOST_PROFILED}
-            : (struct run_order){1, 0, 1};
-    struct launch launch;
-    bool ran = case_run_open(run, side, LAUNCH_PROFILED, NULL, &launch, error) &&
-               case_run_load(run, &launch, error) && launch_run(&launch, order, error);
-    if (ran && workload->profile.there)
-        ran = own_profile_keep(&workload->profile, run->folder, side_name(side), error);
-    else if (ran)
-        case_run_save_log(run, side, FILE_PROFILE_LOG, &launch);
-    launch_close(&launch);
-    return ran;
-}
-
 bool tracing_run(struct case_run *run, enum side side, struct error *error)
 {
     const struct workload *workload = &run->workloads[side];
     progress_status("%s: tracing", run->label);
-    bool has_profiler = workload->profiling_argument || workload->profile.there;
     /* With the second delegate off, each node that the first one left shows by its own number. */
-    return (!has_profiler || keep_profile(run, side, error)) &&
+    return profiling_keep_one(run, side, error) &&
            record_and_keep(run, side, LAUNCH_TRACED, error) &&
            (!workload->hides_stranded_nodes || record_and_keep(run, side, LAUNCH_PLACEMENT, error));
 }

@@ -6,6 +6,7 @@
 #include "runner/probe/executorch_bundle.h"
 #include "runner/probe/executorch_slices.h"
 #include "runner/probe/reply.h"
+#include "runner/probe/runtime_memory.h"
 #include "runner/probe/shapes.h"
 
 #include <dlfcn.h>
@@ -183,9 +184,9 @@ static void *load(const setting_list *settings, struct error *error)
     static struct session session;
     session.settings = settings;
     session.is_traced = *settings_text(settings, "trace") != '\0';
-    bool loaded = open_bridge(&session, error) && open_program(&session, error) &&
-                  choose_method(&session, error) && load_method(&session, error) &&
-                  make_inputs(&session, error);
+    bool loaded = open_bridge(&session, error) && runtime_memory_mark() &&
+                  open_program(&session, error) && choose_method(&session, error) &&
+                  load_method(&session, error) && make_inputs(&session, error);
     return loaded ? &session : NULL;
 }
 

@@ -3,6 +3,7 @@
 #include "runner/probe/backend.h"
 #include "runner/probe/litert_session.h"
 #include "runner/probe/reply.h"
+#include "runner/probe/runtime_memory.h"
 
 #include <stdlib.h>
 
@@ -104,8 +105,8 @@ static void *load(const setting_list *settings, struct error *error)
     session.settings = settings;
     session.on_gpu = strcmp(settings_text(settings, "delegate"), "gpu") == 0;
     bool loaded = litert_api_open(&session.api, settings_text(settings, "library"), error) &&
-                  create_environment(&session, error) && compile(&session, error) &&
-                  litert_make_buffers(&session, error) &&
+                  create_environment(&session, error) && runtime_memory_mark() &&
+                  compile(&session, error) && litert_make_buffers(&session, error) &&
                   (!*settings_text(settings, "trace") || start_profiler(&session, error));
     return loaded ? &session : NULL;
 }

@@ -7,6 +7,7 @@
 #include "runner/probe/inputs.h"
 #include "runner/probe/onnxruntime_api.h"
 #include "runner/probe/reply.h"
+#include "runner/probe/runtime_memory.h"
 #include "runner/probe/shapes.h"
 
 #include <errno.h>
@@ -211,7 +212,7 @@ static void *load(const setting_list *settings, struct error *error)
     session.settings = settings;
     bool loaded =
         ort_api_open(&session.api, settings_text(settings, "library"), error) &&
-        start(&session, error) && build_options(&session, error) &&
+        start(&session, error) && runtime_memory_mark() && build_options(&session, error) &&
         ort_check(api,
                   api->CreateSession(session.environment, settings_text(settings, "model"),
                                      session.options, &session.handle),

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/procfs.h"
 #include "runner/probe/protocol.h"
+#include "runner/probe/runtime_memory.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -103,6 +104,11 @@ void reply_memory(void)
 
 void reply_done(int64_t peak_bytes)
 {
+    /* The second follows the first run, which pages in the kernels. */
+    static size_t count;
+    int64_t runtime_bytes = ++count == 2 ? runtime_memory_bytes() : 0;
+    if (runtime_bytes > 0)
+        fprintf(replies, "fact runtime_bytes %" PRId64 "\n", runtime_bytes);
     fprintf(replies, "done %" PRId64 "\n", peak_bytes);
     fflush(replies);
 }

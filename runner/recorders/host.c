@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "formats/perfetto.h"
+#include "runner/recorders/fresh_memory.h"
 #include "runner/recorders/neighbours.h"
 #include "runner/recorders/probe_events.h"
 #include "runner/recorders/sampler.h"
@@ -148,6 +149,7 @@ static bool finish(void *state, struct launch *launch, const char *path, json_t 
     json_set_text(notes, "scheduling_from", recorder->switches ? "perf_event_open" : "schedstat");
     sample(recorder, true);
     drain_switches(recorder);
+    json_set_whole(notes, "fresh_mebibyte_ns", fresh_mebibyte_ns());
     if (recorder->probe_reports)
         probe_events_write(&recorder->reported, launch->loading, recorder->family.root, 0,
                            &perfetto_dialect, &recorder->events);

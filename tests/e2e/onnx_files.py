@@ -1,5 +1,6 @@
 """Small ONNX models, written field by field."""
 
+import math
 import struct
 
 FLOAT, INT64, WIDTH = 1, 7, 8
@@ -72,3 +73,45 @@ def padded(path, count, last):
     graph = constant("tail", tail) + constant("pads", pads) + node("Pad", ["tail", "pads"], "y")
     graph += field(2, "net") + field(11, value("x", [1])) + field(12, value("y", [count]))
     path.write_bytes(field(1, 8) + field(7, graph) + field(8, field(2, 17)))
+
+
+def weights(name, *shape):
+    """Their product with a row is its mean, which keeps values clear of slow denormal numbers."""
+    count = math.prod(shape)
+    sizes = b"".join(field(1, size) for size in shape)
+    content = struct.pack("<f", 1 / shape[-2]) * count
+    return field(5, sizes, field(2, FLOAT), field(8, name), field(9, content))
+
+
+def layers(count, rows, added=None, doubled=None, width=256):
+    """Equal layers of a MatMul and a Tanh, named as PyTorch names them, after one Constant.
+
+    The layer `added` starts with one more product, and `doubled` multiplies twice as much.
+    """
+
+    def named(kind, inputs, name):
+        parts = [field(1, each) for each in inputs] + [field(2, f"{name}_output_0")]
+        return field(1, *parts, field(3, name), field(4, kind)), f"{name}_output_0"
+
+    # The runtime folds the constant away, and so numbers every node otherwise than the file does.
+    graph = constant("unused", field(2, FLOAT) + field(9, bytes(4))) + weights("w", width, width)
+    last = "x"
+    for layer in range(count):
+        steps = [("MatMul", ["w"], "MatMul"), ("Tanh", [], "Tanh")]
+        if layer == added:
+            steps.insert(0, ("Gemm", ["w"], "Extra"))
+        if layer == doubled:
+            graph += weights("wide", width, 2 * width) + integers("from", 0) + integers("to", width)
+            graph += integers("axis", 1)
+            steps[:1] = [("MatMul", ["wide"], "MatMul"), ("Slice", ["from", "to", "axis"], "Slice")]
+        for kind, others, name in steps:
+            encoded, last = named(kind, [last, *others], f"/layers.{layer}/{name}")
+            graph += encoded
+    graph += field(2, "net") + field(11, value("x", (rows, width)))
+    graph += field(12, value(last, (rows, width)))
+    return field(1, 8) + field(7, graph) + field(8, field(2, 17))
+
+
+def integers(name, number):
+    content = struct.pack("<q", number)
+    return field(5, field(1, 1), field(2, INT64), field(8, name), field(9, content))

@@ -91,3 +91,22 @@ def test_qnn_gives_its_slowest_operators_without_the_first_run(perfgate):
     assert slowest == [("head,softmax", 3000, 300_000), ("/stem/Conv", 1000, 100_000)]
     assert run.check("delegate_fallback")["status"] == "not_checked"
     assert "300 us  head,softmax" in perfgate("analyze", "-", input=recordings.qnn_csv()).stdout
+
+
+def test_a_loop_is_not_counted_on_top_of_its_body():
+    header = "[node type]\t[first]\t[avg ms]\t[%]\t[cdf%]\t[mem KB]\t[times called]\t[Name]"
+    lines = [
+        "INFO: Inference timings in us: Init: 5, First inference: 8000, Warmup (avg): 8000, "
+        "Inference (avg): 8000",
+        "INFO: Operator-wise Profiling Info for Regular Benchmark Runs:",
+        "Primary graph (name: main) profile:",
+        "============================== Run Order ==============================",
+        header,
+        "WHILE\t8.000\t8.000\t100.000%\t100.000%\t0.000\t1\t[out]:0",
+        "Subgraph (index: 1, name: body) profile:",
+        "============================== Run Order ==============================",
+        header,
+        "GATHER\t0.700\t0.700\t100.000%\t100.000%\t0.000\t10\t[rows]:0",
+    ]
+    slowest = analyze("\n".join([*lines, ""]).encode()).case["slowest_operators"]
+    assert [(o["name"], o["time_ns"]) for o in slowest] == [("GATHER", 7e6), ("WHILE", 1e6)]

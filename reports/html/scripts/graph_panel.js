@@ -8,7 +8,8 @@ const LISTED_FALLBACKS = 30;
 
 function numbered(item) {
   if (item.number) return `${item.name} (region ${item.number})`;
-  return item.index === undefined ? titleOf(item) : `${item.name} (node ${item.index})`;
+  if (item.index === undefined) return titleOf(item);
+  return `${[item.name, item.raw.label].filter(Boolean).join(" ")} (node ${item.index})`;
 }
 
 // Each entry is [text, figure, what a click does if anything].

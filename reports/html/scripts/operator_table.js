@@ -4,9 +4,10 @@ import { counted, cycles, duration, highest, share, signed } from "./figures.js"
 
 const ROWS_AT_ONCE = 15;
 const CHANGES_HINT =
-  "Each side's shares in its traced launch, scaled to its latency. The hollow bar is the other side.";
-const COSTS_HINT =
-  "Means for one inference in the traced launch. A delegate call includes its kernels.";
+  "Each side's shares in its profiles, scaled to its latency. A change within a few times its noise means nothing. The hollow bar is the other side.";
+const MEANS_HINT = "Means for one inference in the trace. A delegate call includes its kernels.";
+const FITTED_HINT =
+  "Usual times in one inference, scaled to the untraced latency. A delegate call includes its kernels.";
 const KIND_NAMES = { operator: "CPU", kernel: "in the delegate", partition: "delegate call" };
 const STATE_NAMES = { added: "added", removed: "removed", left_delegate: "left the delegate" };
 
@@ -14,13 +15,14 @@ function operatorRows(compares, { costs, changes }) {
   if (!compares)
     return costs.parts.map((part) => ({
       ...part,
+      name: part.type ?? part.name,
       // A kernel's own number counts within its delegate, and would mislead.
       node: part.kind === "kernel" ? part.at?.[1] : part.node,
       new: part.cost,
     }));
   return changes.map((entry) => ({
     ...entry,
-    node: entry.node ?? entry.old_node,
+    noise: entry.noise_ns,
     new: entry.state === "removed" ? undefined : entry.new_ns,
     old: entry.state === "added" ? undefined : entry.old_ns,
     change: (entry.new_ns ?? 0) - (entry.old_ns ?? 0),
@@ -28,13 +30,14 @@ function operatorRows(compares, { costs, changes }) {
 }
 
 // Each column is [heading, its value in a row, and the format of that value if it is a number].
-function operatorColumns(compares, costs) {
+function operatorColumns(compares, costs, hasLabels) {
   const format = !compares && costs.unit === "cycles" ? cycles : duration;
   const timings = compares
     ? [
         ["Against", (row) => row.old, format],
         ["New", (row) => row.new, format],
         ["Change", (row) => row.change, (value) => signed(format, value)],
+        ["Noise", (row) => row.noise, (value) => `±${format(value)}`],
         ["State", (row) => STATE_NAMES[row.state]],
       ]
     : [
@@ -43,6 +46,7 @@ function operatorColumns(compares, costs) {
       ];
   return [
     ["Operator", (row) => row.name],
+    ...(hasLabels ? [["Name", (row) => row.label]] : []),
     ["Where", (row) => KIND_NAMES[row.kind]],
     ["Node", (row) => row.node, String],
     ...timings,
@@ -62,8 +66,10 @@ function operatorRow(row, columns, longest) {
 }
 
 function operatorTable(compares, data) {
-  const columns = operatorColumns(compares, data.costs);
   const rows = operatorRows(compares, data);
+  const hasLabels = rows.some((row) => row.label);
+  const columns = operatorColumns(compares, data.costs, hasLabels);
+  const costsHint = data.costs?.is_fitted ? FITTED_HINT : MEANS_HINT;
   rows.sort((a, b) => (compares ? Math.abs(b.change) - Math.abs(a.change) : b.new - a.new));
   const body = html("tbody");
   const status = html("span", { class: "count", role: "status" });
@@ -116,7 +122,7 @@ function operatorTable(compares, data) {
     ),
     html("div", { class: "wide" }, table),
     more,
-    html("p", { class: "hint" }, compares ? CHANGES_HINT : COSTS_HINT),
+    html("p", { class: "hint" }, compares ? CHANGES_HINT : costsHint),
   );
 }
 

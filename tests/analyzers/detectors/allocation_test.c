@@ -10,8 +10,9 @@ enum { STRETCHES = 102, WARMUP = 2 };
 /* In MiB. Memory starts at 10, and loading adds 500 in the first stretch. */
 struct course {
     size_t at;
-    int rise, kept; /* in the stretch `at` */
-    int leak;       /* in every stretch */
+    int rise, kept;  /* in the stretch `at` */
+    int leak;        /* in every stretch */
+    size_t freed_at; /* where all that loading added is given back, if not 0 */
 };
 
 static void follow(struct course course, struct memory_stretch *stretches)
@@ -24,7 +25,8 @@ static void follow(struct course course, struct memory_stretch *stretches)
             .start_ns = (int64_t)i * 10 * NS_PER_MS,
             .low_bytes = level,
             .high_bytes = level + rise,
-            .last_bytes = level + lasting + (i == course.at ? MEBIBYTES(course.kept) : 0),
+            .last_bytes = level + lasting + (i == course.at ? MEBIBYTES(course.kept) : 0) -
+                          (i > 0 && i == course.freed_at ? MEBIBYTES(500) : 0),
             .rise_bytes = rise,
             .op_index = i == course.at ? 0 : UINT32_MAX};
         level = stretches[i].last_bytes;
@@ -94,6 +96,11 @@ static const struct {
 } by_time[] = {
     {{0}, "{'status': 'pass'}"},
     {{.at = 50, .rise = 99, .kept = 99}, "{'status': 'pass'}"}, /* may be a late part of loading */
+    /* A model's file is read, parsed and freed. */
+    {{.at = 50, .rise = 200, .kept = 99}, "{'status': 'pass'}"},
+    {{.at = 50, .rise = 99, .kept = 3}, "{'status': 'fail'}"},
+    {{.at = 50, .rise = 99, .kept = 99, .freed_at = 88}, "{'status': 'pass'}"},
+    {{.at = 50, .rise = 17, .freed_at = 88}, "{'status': 'fail'}"},
     {{.at = 50, .rise = 17},
      "{'status': 'fail', 'evidence': {'spike_bytes': 17825792, 'after_ns': 5e8}}"},
     {{.leak = 1}, "{'status': 'fail', 'evidence': {'kind': 'leak'}}"},

@@ -62,11 +62,12 @@ static struct observed_side *side_of(struct made_up made_up, bool graph_fits)
         .operators = {.present = true,
                       .all = {parts, count + 1, 0},
                       .inference_ns = latency_of(made_up) / made_up.factor}};
-    struct observed_side *side =
-        observed_side(unit_printf("{'inferences': 100, 'workload': {'delegate': 'xnnpack'},"
-                                  " 'metrics': {'latency_ns': {'median': %f}}}",
-                                  latency_of(made_up)),
-                      (struct evidence){.graph = graph, .trace = &trace});
+    struct observed_side *side = observed_side(
+        unit_printf(
+            "{'inferences': 100, 'workload': {'delegate': 'xnnpack', 'fresh_mebibyte_ns': 3e5},"
+            " 'metrics': {'latency_ns': {'median': %f}}}",
+            latency_of(made_up)),
+        (struct evidence){.graph = graph, .trace = &trace});
     add_findings(side, made_up.findings ? made_up.findings : "{}");
     return side;
 }
@@ -123,10 +124,26 @@ static const struct {
     {{"cccc", 2, THREADS("'slow_core_share': 1")},
      {"cccc", 1, THREADS("'slow_core_share': 0")},
      "[{'kind': 'slow_cores', 'change_ns': 4e6}]"},
-    {{"cccc", 2, RISE("1e7")},
+    {{"cccc", 2, RISE("10485760")},
      {"cccc", 1, RISE("0")},
      "[{'kind': 'allocation', 'change_ns': 3e6}, {'kind': 'unexplained', 'change_ns': 1e6}]"},
-    {{"cccc", 1, NULL}, {"cccsc", 1, NULL}, "[]"},
+    {{"c", 1.09, NULL},
+     {"c", 1, NULL},
+     "[{'kind': 'operator_slower', 'node': 0, 'change_ns': 9e4}]"},
+
+    /* Gains. */
+    {{"ccccc", 1, NULL},
+     {"cccsc", 1, NULL},
+     "[{'kind': 'operator_faster', 'node': 3, 'change_ns': -2e6}]"},
+    {{"cccc", 1, NULL},
+     {"ccCcc", 1, NULL},
+     "[{'kind': 'operators_removed', 'node': null, 'change_ns': -3e6}]"},
+    {{"cccc", 1, NULL},
+     {"ccGcc", 1, NULL},
+     "[{'kind': 'delegate_fallback', 'name': 'GATHER', 'change_ns': -1e6}]"},
+    {{"cccc", 0.5, THREADS("'busy_threads': 2")},
+     {"cccc", 1, THREADS("'busy_threads': 1")},
+     "[{'kind': 'fewer_threads', 'change_ns': -2e6}]"},
 };
 
 TEST_EACH(each_cause_gets_its_part_and_the_rest_is_unexplained, splits)

@@ -1,0 +1,88 @@
+#include "analyzers/detectors/memory_owner.h"
+
+#include "analyzers/stats/change.h"
+
+#include <stdlib.h>
+
+/* Which pages of one library are resident differs by less than this between two runs. */
+#define LEAST_RUNTIME_BYTES (384.0 * KIB)
+/* A runtime that grows by more is a regression of its own. */
+#define MOST_FORGIVEN_BYTES (4.0 * MIB)
+
+/* 0 unless both sides say, and the runtime can have changed. */
+static double runtime_growth_bytes(const struct judgement *judgement)
+{
+    const struct side_result *new = &judgement->new_side->result,
+                             *old = judgement->old_side ? &judgement->old_side->result : NULL;
+    if (old && same_text(new->workload.library_sha256, old->workload.library_sha256))
+        return 0;
+    series stored = baseline_values(old ? NULL : judgement->stored, &runtime_memory_metric);
+    double old_bytes = old ? side_value(old, &runtime_memory_metric).value
+                           : stats_median(stored.items, stored.count),
+           growth = side_value(new, &runtime_memory_metric).value - old_bytes;
+    free(stored.items);
+    return old_bytes > 0 && growth > (old ? 0 : LEAST_RUNTIME_BYTES) ? growth : 0;
+}
+
+/* The same rule as for the whole, on what is left without that many bytes. */
+static void judge_without(struct judgement *judgement, double bytes)
+{
+    struct comparison *found = judgement->evidence.comparison;
+    double share = bytes / found->old.value, limit = found->limit.value;
+    if (optional_or(found->change_low, -INFINITY) - share > limit)
+        return;
+    found->regressed = false;
+    if (optional_or(found->change_high, INFINITY) - share < AT_THE_LIMIT * limit) {
+        judgement->status = STATUS_WARN;
+        found->needed_ns = 0;
+        buffer_set_length(&judgement->next, 0);
+        judgement_because(judgement,
+                          "up to %s of a runtime's growth does not count against the limit; "
+                          "gates.peak_memory.budget bounds the whole",
+                          format_size(MOST_FORGIVEN_BYTES).text);
+    } else if (judgement->status == STATUS_FAIL) {
+        judgement->status = STATUS_INCONCLUSIVE;
+        buffer_add_text(&judgement->next, "the model's part is too near the limit to tell; compare "
+                                          "the two models on one runtime");
+    }
+}
+
+static void explain_runtime(struct judgement *judgement, double runtime_bytes)
+{
+    const struct comparison *found = judgement->evidence.comparison;
+    double model_bytes = found->new.value - found->old.value - runtime_bytes;
+    judgement_because(judgement,
+                      "the runtime's own code and data take %s more, and the model's memory %s %s",
+                      format_size(runtime_bytes).text, format_size(fabs(model_bytes)).text,
+                      model_bytes < 0 ? "less" : "more");
+    judge_without(judgement, fmin(runtime_bytes, MOST_FORGIVEN_BYTES));
+}
+
+static void say_when_it_grew(struct judgement *judgement, const struct allocation_finding *spikes)
+{
+    const struct comparison *found = judgement->evidence.comparison;
+    const char *delegate = or_empty(judgement->new_side->result.workload.delegate),
+               *old_delegate =
+                   judgement->old_side ? judgement->old_side->result.workload.delegate : NULL;
+    if (spikes->spike_bytes > (found->new.value - found->old.value) / 2)
+        judgement_because(judgement, "it grew in inferences after warm-up");
+    else if (old_delegate && !same_text(delegate, old_delegate))
+        judgement_because(judgement,
+                          "it grew once, at loading or in warm-up: the cost of the delegate %s "
+                          "against %s, and no spike or leak",
+                          delegate, old_delegate);
+    else
+        judgement_because(judgement, "it grew at loading or in warm-up");
+}
+
+void memory_owner_explain(struct judgement *judgement)
+{
+    double runtime_bytes = runtime_growth_bytes(judgement);
+    bool is_in_doubt = judgement->status == STATUS_FAIL || judgement->status == STATUS_INCONCLUSIVE;
+    if (is_in_doubt && runtime_bytes > 0 && judgement->evidence.comparison->old.value > 0)
+        explain_runtime(judgement, runtime_bytes);
+    const struct allocation_finding *spikes =
+        observed_finding(judgement->new_side, allocation_detector.name)->allocation;
+    if (judgement->status == STATUS_FAIL && spikes)
+        say_when_it_grew(judgement, spikes);
+}

@@ -1,0 +1,152 @@
+#include "runner/launch/profiling.h"
+
+#include "analyzers/stats/paired.h"
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/progress.h"
+#include "records/operator_launches.h"
+#include "runner/recorders/probe_events.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#define PROFILED_NS (200 * NS_PER_MS)
+#define LONGEST_FOR_WANTED_NS (500 * NS_PER_MS)
+#define LONGEST_IN_TURNS_NS (4 * NS_PER_S)
+
+enum { LEAST_INFERENCES = 2, WANTED_INFERENCES = 5, MOST_INFERENCES = 30, LEAST_LAUNCHES = 3 };
+
+/* Of the limit: a smaller change is not worth the time. */
+static const double WORTH_EXPLAINING = 1.0 / 3;
+
+/* In the side's first timed launch, or 0. */
+static int64_t timed_inference_ns(const struct case_run *run, enum side side)
+{
+    const launch_samples *launches = &run->samples.launches[side];
+    const series *times =
+        launches->count > 0 ? values_of(&launches->items->values, &latency_metric) : &(series){0};
+    return (int64_t)stats_median(times->items, times->count);
+}
+
+static struct run_order profiled_order(const struct case_run *run, enum side side)
+{
+    if (!run->workloads[side].runtime->stays_loaded)
+        return (struct run_order){1, 0, 1};
+    int64_t fitting = LONGEST_FOR_WANTED_NS / MAX(timed_inference_ns(run, side), 1);
+    return (struct run_order){MAX(LEAST_INFERENCES, MIN(fitting, WANTED_INFERENCES)), PROFILED_NS,
+                              MOST_INFERENCES};
+}
+
+static bool launch_once(struct case_run *run, enum side side,
+                        const struct launch_observer *observer, struct launch *launch,
+                        struct error *error)
+{
+    return case_run_open(run, side, observer ? LAUNCH_TRACED : LAUNCH_PROFILED, observer, launch,
+                         error) &&
+           case_run_load(run, launch, error) &&
+           launch_run(launch, profiled_order(run, side), error);
+}
+
+/* A runtime's own profiler silences TFLite's slices or hoards memory, so it gets its own launch. */
+bool profiling_keep_one(struct case_run *run, enum side side, struct error *error)
+{
+    const struct workload *workload = &run->workloads[side];
+    if (!workload->profiling_argument && !workload->profile.there)
+        return true;
+    struct launch launch;
+    bool ran = launch_once(run, side, NULL, &launch, error);
+    if (ran && workload->profile.there)
+        ran = own_profile_keep(&workload->profile, run->folder, side_name(side), error);
+    else if (ran)
+        case_run_save_log(run, side, FILE_PROFILE_LOG, &launch);
+    launch_close(&launch);
+    return ran;
+}
+
+bool profiling_is_wanted(const struct case_run *run)
+{
+    struct gate gate = gate_find(run->planned->gates, latency_metric.name);
+    if (gate.is_off || run->planned->side_count < SIDE_COUNT || !run->readers.keep_operator_times)
+        return false;
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        const struct workload *workload = &run->workloads[side];
+        if (!workload->runtime->stays_loaded || json_has(workload->description, "untraced_because"))
+            return false;
+    }
+    struct paired_values values = paired_values(&run->samples.pairs, &latency_metric);
+    const series *ratios = &values.log_ratios;
+    bool is_wanted = false;
+    if (ratios->count > 0) {
+        double false_alarms = run->record.false_alarms;
+        struct change change = change_from_pairs(ratios->items, ratios->count, false_alarms);
+        is_wanted =
+            fabs(change.estimate) > WORTH_EXPLAINING * gate_limit(&gate, &latency_metric) &&
+            (change.low > 0 || change_is_improvement(ratios->items, ratios->count, false_alarms));
+    }
+    paired_values_release(&values);
+    return is_wanted;
+}
+
+static bool take_reply(void *events, const struct message *reply)
+{
+    return probe_events_take(events, reply);
+}
+
+/* The runtime's own profile, or else a trace of only what the probe reports. */
+static bool profile_once(struct case_run *run, enum side side, struct buffer *profile,
+                         struct error *error)
+{
+    enum { ANY_PID = 1 };
+    const struct own_profile *own = &run->workloads[side].profile;
+    probe_event_list events = {0};
+    const struct launch_observer observer = {.context = &events, .reply = take_reply};
+    struct launch launch;
+    bool ran = launch_once(run, side, own->there ? NULL : &observer, &launch, error);
+    if (ran && own->there) {
+        ran = own_profile_take(own, profile, error);
+    } else if (ran) {
+        trace_write_system(profile);
+        trace_write_process(profile, ANY_PID, 0, "probe");
+        trace_write_thread(profile, ANY_PID, ANY_PID, "probe");
+        probe_events_write(&events, launch.loading, ANY_PID, 0, &perfetto_dialect, profile);
+    }
+    launch_close(&launch);
+    probe_events_release(&events);
+    return ran;
+}
+
+/* A profile can be hundreds of times the size of its operators' times, so only those stay. */
+static bool take_turn(struct case_run *run, enum side side, struct error *error)
+{
+    struct buffer profile = {0};
+    char *path = side_file_path(run->folder, side, FILE_TURN_PROFILE);
+    bool kept = profile_once(run, side, &profile, error) &&
+                file_write(path, (struct span){profile.data, profile.length}, error) &&
+                run->readers.keep_operator_times(run->folder, side, path, error);
+    unlink(path);
+    free(path);
+    buffer_release(&profile);
+    return kept || case_run_blame(side, error);
+}
+
+bool profiling_in_turns(struct case_run *run, struct error *error)
+{
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        char *path = side_file_path(run->folder, side, FILE_OPERATORS);
+        unlink(path);
+        free(path);
+    }
+    int64_t start_ns = clock_now_ns();
+    int64_t allowance_ns =
+        MIN(LONGEST_IN_TURNS_NS, (start_ns - run->start_ns - run->set_aside_ns) / 2);
+    for (int64_t launches = 1; launches < MOST_PROFILED_LAUNCHES; launches++) {
+        int64_t spent_ns = clock_now_ns() - start_ns;
+        if (launches >= LEAST_LAUNCHES && spent_ns / (launches - 1) * launches > allowance_ns)
+            break;
+        progress_status("%s: profiling, turn %d", run->label, (int)launches);
+        enum side first = launches % 2 ? SIDE_OLD : SIDE_NEW;
+        if (!take_turn(run, first, error) || !take_turn(run, !first, error))
+            return false;
+    }
+    return true;
+}

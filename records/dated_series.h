@@ -11,6 +11,8 @@ struct dated_value {
     double value;
     const char *commit;      /* "" if unknown */
     const char *environment; /* a JSON object, or "" if unknown; equal ones share an address */
+    double disturbance;      /* the share of time that other work kept it waiting; 0 if unknown */
+    int64_t workload;        /* equal for the same model, runtime and settings; 0 if unknown */
 };
 
 struct dated_series {

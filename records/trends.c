@@ -62,6 +62,8 @@ static const struct field change_fields[] = {
     {NESTED(trend_change, at, FIELD_RECORD, run_record), .presence = ALWAYS},
     {NESTED(trend_change, from, FIELD_RECORD, run_record), .presence = ALWAYS},
     {NESTED(trend_change, to, FIELD_RECORD, run_record), .presence = ALWAYS},
+    {FIELD(trend_change, same_workload)},
+    {FIELD(trend_change, disturbance)},
     {FIELD(trend_change, environment)},
     {0},
 };

@@ -27,6 +27,8 @@ struct trend_change {
     enum tristate regressed;   /* unstated for a metric that has no better way */
     struct trend_run at;       /* the first changed run, most likely */
     struct trend_run from, to; /* surely unchanged at the one, and changed at the other */
+    bool same_workload;        /* model, runtime and settings, on both sides of it */
+    double disturbance;        /* of its slower runs, if far more than that of the others; or 0 */
     json_t *environment;       /* {key: {old, new}} for what differs, or NULL */
 };
 

@@ -45,7 +45,13 @@ static void end_with_run(struct dated_series *dated, const struct case_result *j
     bool is_held = dated->count > 0 && dated->values[dated->count - 1].time_s == started_s;
     if (summary && !is_held) {
         dated->values = xreallocarray(dated->values, dated->count + 1, sizeof *dated->values);
-        dated->values[dated->count++] = (struct dated_value){started_s, summary->median, "", ""};
+        dated->values[dated->count++] =
+            (struct dated_value){.time_s = started_s,
+                                 .value = summary->median,
+                                 .commit = "",
+                                 .environment = "",
+                                 .disturbance = judged->disturbance.value,
+                                 .workload = workload_number(&judged->side.workload)};
     }
     /* The config may have put the metric's direction right since the history last saw it. */
     if (summary)

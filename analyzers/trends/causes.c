@@ -1,9 +1,13 @@
 /* One model moving on all devices is the code. All models moving on one device is the device. */
 #include "analyzers/trends/study.h"
 
+#include "analyzers/stats/stats.h"
+
 #include <stdlib.h>
 
 enum { FEWEST_NEIGHBOURS = 2 };
+/* Of the time: so much more waiting for a CPU is reason enough for slower runs. */
+static const double TELLING_DISTURBANCE = 0.2;
 
 struct tally {
     size_t witnesses, moved;
@@ -94,9 +98,48 @@ static struct tally count_witnesses(struct peers peers, const struct study *stud
     return tally;
 }
 
+static bool kept_its_workload(const struct dated_series *dated, const struct shift *shift)
+{
+    int64_t workload = dated->values[shift->from].workload;
+    for (size_t i = shift->from; i <= shift->to; i++) {
+        if (dated->values[i].workload != workload)
+            return false;
+    }
+    return workload != 0;
+}
+
+static double usual_disturbance(const struct dated_series *dated, size_t first, size_t end)
+{
+    series shares = {0};
+    for (size_t i = first; i < end; i++)
+        *vector_push(&shares) = dated->values[i].disturbance;
+    double usual = stats_median(shares.items, shares.count);
+    free(shares.items);
+    return usual;
+}
+
+/* A level that holds once the machine is quiet again is the workload's own. */
+static double telling_disturbance(const struct study *study, size_t position)
+{
+    const struct dated_series *dated = study->series;
+    const struct shift *shift = &study->shifts.items[position];
+    if (dated->metric->unit_kind == UNIT_SIZE || dated->metric->unit_kind == UNIT_COUNT)
+        return 0;
+    size_t first = position > 0 ? shift[-1].index : 0,
+           middle = shift->is_creep ? (shift->from + shift->to) / 2 : shift->index,
+           end = position + 1 < study->shifts.count ? shift[1].index : dated->count;
+    double before = usual_disturbance(dated, first, middle),
+           after = usual_disturbance(dated, middle, end);
+    bool got_worse = metric_is_worse(dated->metric, shift->after, shift->before);
+    double of_slower = got_worse ? after : before, of_faster = got_worse ? before : after;
+    return of_slower - of_faster > TELLING_DISTURBANCE ? of_slower : 0;
+}
+
 static enum change_cause cause_of(const struct study *study, const struct shift *shift,
                                   struct peers same_subject, struct peers same_device)
 {
+    if (shift->same_workload || shift->disturbance > 0)
+        return shift->new_environment ? CAUSED_BY_ENVIRONMENT : CAUSED_BY_DEVICE;
     struct tally elsewhere = count_witnesses(same_subject, study, shift);
     if (elsewhere.moved * 2 > elsewhere.witnesses)
         return CAUSED_BY_CODE;
@@ -121,6 +164,8 @@ void studies_assign_causes(struct study *studies, size_t count)
     for (size_t i = 0; i < count; i++) {
         for (size_t j = 0; j < studies[i].shifts.count; j++) {
             struct shift *shift = &studies[i].shifts.items[j];
+            shift->same_workload = kept_its_workload(studies[i].series, shift);
+            shift->disturbance = telling_disturbance(&studies[i], j);
             shift->cause = cause_of(&studies[i], shift, same_subject[i], same_device[i]);
         }
     }

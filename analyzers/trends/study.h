@@ -13,6 +13,8 @@ struct shift {
     size_t index;           /* of the first changed value, most likely */
     size_t from, to;        /* surely unchanged at the one, and changed at the other */
     size_t new_environment; /* the index in that range at which it changed, or 0 */
+    bool same_workload;     /* these two as in a trend_change */
+    double disturbance;
 };
 
 struct study {

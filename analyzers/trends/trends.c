@@ -57,6 +57,8 @@ static struct trend_change describe_shift(const struct dated_series *dated,
     struct trend_change change = {
         .kind = shift->is_creep ? CHANGE_CREEP : CHANGE_STEP,
         .cause = shift->cause,
+        .same_workload = shift->same_workload,
+        .disturbance = shift->disturbance,
         .before = shift->before,
         .after = shift->after,
         .change = optional_of((shift->after - shift->before) / fabs(shift->before)),

@@ -25,7 +25,9 @@ static const char *const migrations[HISTORY_SCHEMA_VERSION] = {
     " PRIMARY KEY (series, run)) WITHOUT ROWID",
 
     "CREATE TABLE declarations (series INTEGER PRIMARY KEY REFERENCES series,"
-    " name TEXT NOT NULL, unit TEXT NOT NULL, higher_is_better INTEGER NOT NULL)",
+    " name TEXT NOT NULL, unit TEXT NOT NULL, higher_is_better INTEGER NOT NULL);"
+    "ALTER TABLE points ADD COLUMN disturbance REAL;"
+    "ALTER TABLE points ADD COLUMN workload INTEGER",
 };
 
 bool database_fail(const struct history *history, struct error *error)

@@ -36,6 +36,9 @@ struct history_record {
     const char *device;      /* one of the name's parts between slashes; NULL means the second */
     double value, low, high; /* the last two may be NaN */
     const char *environment; /* as history_environment() writes it, or "" */
+    /* Only results give these two, and only trends use them; see dated_series.h. */
+    double disturbance;
+    int64_t workload;
 };
 
 struct history_tally {

@@ -6,6 +6,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+enum { VERSION_WITH_DECLARATIONS = 2, VERSION_WITH_WORKLOADS = 2 };
+
 static const struct field run_fields[] = {
     {FIELD(history_run, run), .presence = ALWAYS},
     {FIELD(history_run, time), .presence = ALWAYS},
@@ -40,8 +42,7 @@ bool history_list_runs(struct history *history, struct history_runs *list, struc
 
 bool history_has_declarations(struct history *history, struct error *error)
 {
-    enum { FIRST_VERSION_WITH_THEM = 2 };
-    return history->version >= FIRST_VERSION_WITH_THEM &&
+    return history->version >= VERSION_WITH_DECLARATIONS &&
            database_next(history, database_query(history, error, "SELECT 1 FROM declarations", ""),
                          error);
 }
@@ -150,7 +151,8 @@ bool history_visit(struct history *history, const struct history_selection *sele
 
 struct placed_value {
     uint32_t run, environment;
-    double value;
+    double value, disturbance;
+    int64_t workload;
 };
 
 /* Joining the small tables in memory is several times faster than asking for each point. */
@@ -194,8 +196,11 @@ static int by_run(const void *left, const void *right)
 static void load_points(struct loader *loader, int64_t series_id, struct error *error)
 {
     sqlite3_stmt *row = database_query(
-        loader->history, error, "SELECT run, environment, value FROM points WHERE series = ?", "i",
-        series_id);
+        loader->history, error,
+        loader->history->version >= VERSION_WITH_WORKLOADS
+            ? "SELECT run, environment, value, disturbance, workload FROM points WHERE series = ?"
+            : "SELECT run, environment, value, 0, 0 FROM points WHERE series = ?",
+        "i", series_id);
     bool in_order = true;
     uint32_t last_run = 0;
     loader->points.count = 0;
@@ -203,7 +208,9 @@ static void load_points(struct loader *loader, int64_t series_id, struct error *
         struct placed_value point = {
             .run = map_get(&loader->run_positions, (uint64_t)sqlite3_column_int64(row, 0)),
             .environment = map_get(&loader->environments, (uint64_t)sqlite3_column_int64(row, 1)),
-            .value = sqlite3_column_double(row, 2)};
+            .value = sqlite3_column_double(row, 2),
+            .disturbance = sqlite3_column_double(row, 3),
+            .workload = sqlite3_column_int64(row, 4)};
         if (point.run >= loader->runs.count || !isfinite(point.value))
             continue;
         in_order &= point.run >= last_run;
@@ -243,6 +250,8 @@ static void add_series(struct loader *loader, const char *name, const struct met
         const struct placed_value *point = &loader->points.items[i];
         dated->values[i] = loader->runs.items[point->run];
         dated->values[i].value = point->value;
+        dated->values[i].disturbance = point->disturbance;
+        dated->values[i].workload = point->workload;
         dated->values[i].environment =
             point->environment == MAP_MISSING ? "" : set->strings.items[point->environment];
     }

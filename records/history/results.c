@@ -52,6 +52,8 @@ bool history_add_result(struct history *history, const struct result *result,
         run.name = or_empty(judged->entry.id);
         run.environment = environment;
         run.device = device;
+        run.disturbance = judged->disturbance.value;
+        run.workload = workload_number(&judged->side.workload);
         /* A case that was hardly timed would add only noise. */
         bool was_timed = !judged->entry.unchanged || judged->side.launches > 1;
         for (size_t j = 0; was_timed && j < judged->side.metrics.count; j++)

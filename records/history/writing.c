@@ -122,9 +122,10 @@ bool history_put(struct history *history, const struct history_record *record,
     if (record->declared)
         keep_declaration(history, series_id, record->declared, error);
     database_next(history,
-                  database_query(history, error, "INSERT INTO points VALUES (?, ?, ?, ?, ?, ?)",
-                                 "iirrri", series_id, run, record->value, record->low, record->high,
-                                 environment),
+                  database_query(history, error,
+                                 "INSERT INTO points VALUES (?, ?, ?, ?, ?, ?, ?, ?)", "iirrriri",
+                                 series_id, run, record->value, record->low, record->high,
+                                 environment, record->disturbance, record->workload),
                   error);
     return !error->kind;
 }

@@ -83,6 +83,12 @@ void trend_add_cause(struct buffer *out, const struct trend_event *event)
         buffer_add_text(out, "the environment");
     else if (change->cause == CAUSED_BY_CODE)
         buffer_add_text(out, differences ? "the code, since other devices moved too" : "the code");
+    else if (change->disturbance > 0)
+        buffer_printf(out,
+                      "the device, since other work kept the slower runs waiting %s of the time",
+                      format_share(change->disturbance).text);
+    else if (change->same_workload)
+        buffer_add_text(out, "the device, since the model, runtime and settings are the same");
     else if (change->from.commit && same_text(change->from.commit, change->to.commit))
         buffer_add_text(out, "the device, since the commit is the same");
     else

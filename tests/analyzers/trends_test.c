@@ -28,9 +28,10 @@ static struct dated_value *add_series(const char *subject, const char *device,
     struct random random = {set.series.count + 1};
     struct dated_value *values = xcalloc(RUNS, sizeof *values);
     for (size_t i = 0; i < RUNS; i++)
-        values[i] =
-            (struct dated_value){(int64_t)i * DAY_S, level * (0.995 + 0.01 * random_unit(&random)),
-                                 unit_printf("c%zu", i), ""};
+        values[i] = (struct dated_value){.time_s = (int64_t)i * DAY_S,
+                                         .value = level * (0.995 + 0.01 * random_unit(&random)),
+                                         .commit = unit_printf("c%zu", i),
+                                         .environment = ""};
     *vector_push(&set.series) = (struct dated_series){
         unit_printf("%s/%s", subject, device), metric, device, subject, values, RUNS};
     return values;
@@ -83,6 +84,35 @@ TEST_EACH(a_step_is_placed_sized_and_judged_by_its_metric, steps)
     ck_assert_str_eq(change->to.commit, "c40");
     ck_assert_double_eq_tol(change->change.value, steps[row].factor - 1, 0.005);
     ck_assert_int_eq(change->regressed, steps[row].regressed);
+}
+
+static const struct {
+    double disturbed_before, disturbed_after;
+    size_t disturbed_until;
+    int64_t workload_before, workload_after;
+    const char *cause;
+} circumstances[] = {
+    {0, 0, RUNS, 7, 8, "cause    the code"},
+    {0, 0, RUNS, 7, 7, "the device, since the model, runtime and settings are the same"},
+    {0, 0.5, RUNS, 7, 8, "the device, since other work kept the slower runs waiting 50%"},
+    {0, 0.5, MIDDLE + 3, 7, 8, "cause    the code"},
+    {0.4, 0.5, RUNS, 0, 0, "cause    the code"},
+    {0.5, 0, RUNS, 0, 0, "cause    the code"},
+};
+
+TEST_EACH(the_code_is_not_blamed_for_a_busy_machine_or_the_same_workload, circumstances)
+{
+    struct dated_value *values = add_series("net", "a", &latency_metric, 5e6);
+    step(values, 1.5);
+    for (size_t i = 0; i < RUNS; i++) {
+        values[i].workload =
+            i < MIDDLE ? circumstances[row].workload_before : circumstances[row].workload_after;
+        values[i].disturbance = i < MIDDLE ? circumstances[row].disturbed_before
+                                : i < circumstances[row].disturbed_until
+                                    ? circumstances[row].disturbed_after
+                                    : 0;
+    }
+    assert_contains(find(), circumstances[row].cause);
 }
 
 TEST(a_value_with_no_better_way_is_not_judged)

@@ -44,10 +44,13 @@ void markdown_add_case_row(struct buffer *out, const struct case_result *judged,
     buffer_printf(out, "| %s | ", only_warns ? "WARN" : wording_verdict(judged->verdict));
     markdown_add_text(out, or_empty(judged->entry.title), layout.longest_line);
     buffer_add_text(out, " | ");
+    const struct check *headline = wording_headline(judged);
+    /* A passing case has only this row to say why it got faster. */
+    const char *reason = check_comparison(headline)->improved ? wording_first_reason(headline) : "";
     char *message = judged->verdict == VERDICT_ERROR
                         ? xstrdup(wording_case_message(judged))
-                        : xprintf("%s: %s", wording_check(wording_headline(judged)),
-                                  wording_case_message(judged));
+                        : xprintf("%s: %s%s%s", wording_check(headline),
+                                  wording_case_message(judged), *reason ? ": " : "", reason);
     markdown_add_text(out, message, layout.longest_line);
     buffer_add_text(out, " |\n");
     free(message);

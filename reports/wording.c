@@ -146,7 +146,7 @@ static void add_check(struct buffer *out, const struct case_result *judged,
     else if (check->status == STATUS_WARN)
         mark = '!';
     add_row(out, mark, wording_check(check), check->message);
-    if (!notable || is_explained_later(judged, check))
+    if ((!notable && !check_comparison(check)->improved) || is_explained_later(judged, check))
         return;
     for (size_t i = 0; i < check->because.count; i++)
         add_row(out, ' ', i == 0 ? "because" : "", check->because.items[i]);

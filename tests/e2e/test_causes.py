@@ -52,7 +52,8 @@ def test_a_gain_has_its_reason(compare, layers):
     run = compare(layers("new.onnx"), layers("old.onnx", added=2))
     cause = run.check("latency")["evidence"]["causes"][0]
     assert (run.status, cause["kind"]) == (0, "operators_removed") and cause["change_ns"] < 0
-    assert "Gemm /layers.2/Extra was removed" in run.done.stdout
+    for text in (run.done.stdout, run.text("summary.md"), run.text("report.html")):
+        assert "Gemm /layers.2/Extra was removed" in text.replace("\\", "")
 
 
 def test_with_no_change_to_explain_each_side_is_profiled_once(measure, layers):

@@ -123,10 +123,9 @@ def test_onnx_runtimes_profiles_give_their_values(corpus):
             nodes = of_kind(run, "operator" if provider == "CPUExecutionProvider" else "kernel")
             total_us = sum(node["with_warmup"]["time_ns"] for node in nodes) * wanted["runs"] / 1000
             assert {"nodes": len(nodes), "total_us": pytest.approx(total_us)} == totals
-        by_label = {f"{part.get('label')}_kernel_time": part for part in run["operators"]}
+        found = [(part["name"], mean_ns(part)) for part in run["operators"]]
         for node in wanted["top_nodes"]:
-            assert by_label[node["name"]]["name"] == node["op_name"]
-            assert mean_ns(by_label[node["name"]]) == node["mean_us"] * 1000
+            assert (node["op_name"], node["mean_us"] * 1000) in found
 
 
 def test_an_old_dump_joins_its_bundled_program(corpus):

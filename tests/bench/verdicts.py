@@ -59,7 +59,7 @@ def lone_launch(path, count=12):
 
 def onnx(count, rows, rare=(0, 0)):
     path = FOLDER / f"layers_{count}_{rows}_{rare[0]}_{rare[1]}.onnx"
-    return str(path if path.exists() else onnx_files.layers(path, count, rows, rare))
+    return str(path if path.exists() else onnx_files.write_layers(path, count, rows, rare))
 
 
 def tflite(count, side):

@@ -90,8 +90,10 @@ static void add_unsettled_drift(struct metric_summary *summary, const launch_sam
         series steady = steady_values(&launches->items[i], summary->metric);
         size_t count = MIN(steady.count, MOST_LOOKED_AT);
         double drift = count > 0 ? shape_drift(steady.items + steady.count - count, count) : 0;
-        if (drift != 0)
-            *vector_push(drift > 0 ? &rises : &falls) = drift;
+        if (drift > 0)
+            *vector_push(&rises) = drift;
+        if (drift < 0)
+            *vector_push(&falls) = drift;
     }
     const series *most = rises.count > falls.count ? &rises : &falls;
     if (2 * most->count > summary->launches.count)

@@ -147,9 +147,6 @@ static void state_what_pairs_leave_open(const struct test *test, const struct pa
 {
     struct judgement *judgement = test->judgement;
     test->found->slow_one_in = values->slow_one_in;
-    if (judgement->status != STATUS_FAIL && values->slow_one_in > 0)
-        judgement_because(judgement, "a slow %s as rare as one in %zu would have been seen",
-                          test->metric->is_declared ? "launch" : "inference", values->slow_one_in);
     if (judgement->status != STATUS_INCONCLUSIVE)
         return;
     double mean = expm1(values->log_mean_ratio), limit = limit_on_cost(test, 1);

@@ -174,6 +174,10 @@ static void judge_sampled(struct judgement *judgement)
     if (judgement->gate.budget.is_set)
         apply_budget(judgement);
     state_delay(judgement);
+    const struct comparison *found = judgement->evidence.comparison;
+    if (judgement->status != STATUS_FAIL && found->slow_one_in > 0 && !found->improved)
+        judgement_because(judgement, "a slow inference as rare as one in %zu would have been seen",
+                          found->slow_one_in);
 }
 
 static void judge_exact(struct judgement *judgement)

@@ -238,11 +238,13 @@ bool selection_check_finding(const char *check, struct error *error)
 {
     struct buffer names = {0};
     bool known = false;
-    for (const struct detector *const *detector = detectors; *detector; detector++) {
-        known |= text_same_word(check, (*detector)->name);
+    detector_list all = detectors_for(NULL, NULL);
+    for (size_t i = 0; i < all.count; i++) {
+        known |= text_same_word(check, all.items[i].name);
         buffer_separate(&names, ", ");
-        buffer_add_text(&names, (*detector)->name);
+        buffer_add_text(&names, all.items[i].name);
     }
+    free(all.items);
     if (!known)
         fail_input(error, "there is no check '%s'; give --finding one of %s", check, names.data);
     buffer_release(&names);

@@ -72,6 +72,9 @@ static void *load(const setting_list *settings, struct error *error)
             return NULL;
     }
 
+    /* Where the order is lost, a complaint goes before the times that may have made it good. */
+    command.relays[0].ahead = &command.relays[1];
+
     /* A child's end is let through only during the wait, so that none is missed. */
     sigset_t child_ends;
     sigemptyset(&child_ends);
@@ -193,7 +196,6 @@ static void wait_a_moment(struct command *command, struct run *run)
     run->alarm_ns = clock_now_ns() + wait_ns;
     ppoll(outputs, command->relay_count, &(struct timespec){.tv_nsec = (long)wait_ns},
           &command->usual_mask);
-    /* Where the order is lost, a complaint goes before the times that may have made it good. */
     for (size_t i = command->relay_count; i-- > 0;) {
         if (outputs[i].revents)
             relay_pass(&command->relays[i]);

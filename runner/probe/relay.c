@@ -40,6 +40,8 @@ bool relay_pass(struct relay *relay)
     child_read_some(relay->from, text);
     if (text->length == held)
         return false;
+    if (relay->ahead)
+        relay_pass(relay->ahead);
     size_t end = text->length;
     while (end > held && text->data[end - 1] != '\n' && text->data[end - 1] != '\r')
         end--;

@@ -10,6 +10,7 @@
 struct relay {
     int from, command_end; /* the pipe, which serves every run */
     struct buffer unfinished;
+    struct relay *ahead; /* whatever has come on that one by then goes first; or NULL */
 };
 
 bool relay_open(struct relay *relay, struct error *error);

@@ -13,6 +13,7 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
 from neighbours import neighbours
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "ci"))

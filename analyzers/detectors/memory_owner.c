@@ -9,6 +9,9 @@
 /* A runtime that grows by more is a regression of its own. */
 #define MOST_FORGIVEN_BYTES (4.0 * MIB)
 
+/* Of the model's growth: a runtime's that is less, and decides nothing, is not worth a line. */
+static const double NOTABLE_SHARE = 0.1;
+
 /* 0 unless both sides say, and the runtime can have changed. */
 static double runtime_growth_bytes(const struct judgement *judgement)
 {
@@ -24,12 +27,18 @@ static double runtime_growth_bytes(const struct judgement *judgement)
     return old_bytes > 0 && growth > (old ? 0 : LEAST_RUNTIME_BYTES) ? growth : 0;
 }
 
+static bool fails_without(const struct comparison *found, double bytes)
+{
+    return optional_or(found->change_low, -INFINITY) - bytes / found->old.value >
+           found->limit.value;
+}
+
 /* The same rule as for the whole, on what is left without that many bytes. */
 static void judge_without(struct judgement *judgement, double bytes)
 {
     struct comparison *found = judgement->evidence.comparison;
     double share = bytes / found->old.value, limit = found->limit.value;
-    if (optional_or(found->change_low, -INFINITY) - share > limit)
+    if (fails_without(found, bytes))
         return;
     found->regressed = false;
     if (optional_or(found->change_high, INFINITY) - share < AT_THE_LIMIT * limit) {
@@ -51,6 +60,8 @@ static void explain_runtime(struct judgement *judgement, double runtime_bytes)
 {
     const struct comparison *found = judgement->evidence.comparison;
     double model_bytes = found->new.value - found->old.value - runtime_bytes;
+    if (runtime_bytes < NOTABLE_SHARE * model_bytes && fails_without(found, runtime_bytes))
+        return;
     judgement_because(judgement,
                       "the runtime's own code and data take %s more, and the model's memory %s %s",
                       format_size(runtime_bytes).text, format_size(fabs(model_bytes)).text,

@@ -58,6 +58,7 @@ def start_probe(stack, library, model):
         sys.exit(f"the probe cannot run {model}")
 
     settings = {"protocol": 3, "library": library, "model": model, "threads": 1, "seed": 0}
+    settings["measures_delay"] = 1
     for key, value in settings.items():
         print("set", key, quote(str(value)), file=process.stdin)
     ask("load litert")

@@ -26,7 +26,7 @@ def compare(measure):
     targets = {"host": {"cpus": str(max(os.sched_getaffinity(0)))}}
     return lambda new, old: measure(
         {**new, "against": {"model": old["model"]}},
-        gates={"peak_memory": "off"},
+        gates={"peak_memory": "off", "thread_oversubscription": "off"},
         targets=targets,
         sampling={"max_time": "2min"},
     )

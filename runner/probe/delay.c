@@ -33,8 +33,11 @@ struct delay delay_of(const struct cpu_use *use)
     bool is_sequential = ran + waited + unlisted <= OVERLAP_TOLERANCE * elapsed;
     delay.is_parallel = ran + unlisted > (1 + BUSY_SHARE) * longest_run;
     delay.is_crowded = !is_sequential && busy + floor(unlisted / elapsed + 0.5) > cpus;
-    double sure = delay.is_crowded ? 0 : fmin(is_sequential ? waited : longest_wait, most),
-           possible = fmin(waited + (ran > 0 ? unlisted * waited / ran : 0), most);
+    double sure = delay.is_crowded ? 0 : fmin(is_sequential ? waited : longest_wait, most);
+    /* A thread may spin while another is held up, so time on a CPU is no proof of work. */
+    if (!is_sequential && !delay.is_crowded && busy > 1)
+        most = elapsed - (elapsed - sure) / busy;
+    double possible = fmin(waited + (ran > 0 ? unlisted * waited / ran : 0), most);
     delay.delay_ns = (int64_t)sure;
     delay.doubt_ns = (int64_t)fmax(possible - sure, 0);
     return delay;

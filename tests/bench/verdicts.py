@@ -122,6 +122,10 @@ def crowding():
     return {"model": path, "threads": 8, "against": {"threads": 2}}
 
 
+def one_thread_for_two():
+    return {"model": onnx(50, size_for(onnx, 50, 80)), "threads": 1, "against": {"threads": 2}}
+
+
 def slower_gpu():
     return against(tflite(8, 24), tflite(6, 24), delegate="gpu", env=SOFTWARE_GPU)
 
@@ -192,6 +196,7 @@ ROWS = {
     **both("hidden-serial", 3, halves("serial", "parallel")),
     **both("hidden-pinned", 3, halves("crowded", "parallel")),
     **both("hidden-crowding", 3, crowding),
+    **both("hidden-one-thread", 3, one_thread_for_two),
     **both("hidden-gpu", 3, slower_gpu),
     **both("hidden-1-in-4", 3, sometimes_slow(80, 0.25, 75)),
     **both("hidden-1-in-20", 3, sometimes_slow(10, 0.05, 100)),

@@ -13,8 +13,8 @@ const char *side_name(enum side side);
 /* clang-format off */
 #define EACH_SIDE(owner, member, how, inner)                                                       \
     {.key = "new", .offset = offsetof(struct owner, member), .kind = (how), .type = &(inner)},     \
-    {.key = "old", .offset = offsetof(struct owner, member) + sizeof *((struct owner *)0)->member, \
-     .kind = (how), .type = &(inner)}
+    {.key = "old", .offset = offsetof(struct owner, member) + \
+         sizeof(((struct owner *)0)->member) / SIDE_COUNT, .kind = (how), .type = &(inner)}
 /* clang-format on */
 
 /* A launch while it ran alone: for a metric of each inference all its values, warm-up included. */

@@ -29,7 +29,7 @@ static bool has_same_fingerprint(const struct baseline_entry *entry,
 static bool failed_against_stored(const struct check *check, const struct metric *metric)
 {
     const struct comparison *found = check_comparison(check);
-    return found->metric == metric && found->regressed && found->baseline_runs > 0 &&
+    return check && found->metric == metric && found->regressed && found->baseline_runs > 0 &&
            (check->status == STATUS_FAIL || check->waiver);
 }
 

@@ -94,7 +94,7 @@ static uint32_t provider_number(struct profile *profile, struct span provider)
     if (span_ends_with(provider, "ExecutionProvider"))
         provider.length -= strlen("ExecutionProvider");
     char name[32] = "";
-    for (size_t i = 0; i < MIN(provider.length, sizeof name - 1); i++)
+    for (size_t i = 0; provider.data && i < MIN(provider.length, sizeof name - 1); i++)
         name[i] = isalnum((unsigned char)provider.data[i])
                       ? (char)tolower((unsigned char)provider.data[i])
                       : '_';

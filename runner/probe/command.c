@@ -147,8 +147,7 @@ static pid_t collect_one(struct command *command, int *status, struct rusage *us
     if (command->measures_delay)
         family_times_read(&command->family, ended.si_pid);
     pid_t pid = wait4(ended.si_pid, status, 0, usage);
-    command->family.running_ns += (usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) * NS_PER_S +
-                                  (usage->ru_utime.tv_usec + usage->ru_stime.tv_usec) * NS_PER_US;
+    command->family.running_ns += rusage_cpu_ns(usage);
     command->family.sleeps += usage->ru_nvcsw;
     return pid;
 }

@@ -5,9 +5,18 @@
 #ifndef PERFGATE_RUNNER_PROBE_DELAY_H
 #define PERFGATE_RUNNER_PROBE_DELAY_H
 
+#include "base/clock.h"
 #include "base/procfs.h"
 
 #include <stddef.h>
+#include <sys/resource.h>
+
+/* In user code and in the kernel together. */
+static inline int64_t rusage_cpu_ns(const struct rusage *usage)
+{
+    return (usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) * NS_PER_S +
+           (usage->ru_utime.tv_usec + usage->ru_stime.tv_usec) * NS_PER_US;
+}
 
 /* Of one stretch of time. */
 struct cpu_use {

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/procfs.h"
 #include "base/span.h"
+#include "runner/probe/delay.h"
 
 #include <math.h>
 #include <sched.h>
@@ -21,8 +22,7 @@ static int64_t children_ns(void)
 {
     struct rusage usage = {0};
     getrusage(RUSAGE_CHILDREN, &usage);
-    return (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * NS_PER_S +
-           (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * NS_PER_US;
+    return rusage_cpu_ns(&usage);
 }
 
 /* The time of its CPUs that was idle or the workload's own. Counts those CPUs. */

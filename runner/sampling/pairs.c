@@ -234,12 +234,14 @@ bool pairs_sample(const struct sampler *sampler, struct error *error)
         show_progress(sampler);
         if (!sampler->launcher->attempt(sampler->state, sample_pair, &pairing, error))
             return false;
+        /* Every pair so far was discarded. */
+        if (sampler->samples->pairs.count == 0)
+            continue;
         int64_t spent_ns = sampler_now_ns(sampler) - start_ns;
         bool may_stop =
-            spent_ns >= sampler->min_time_ns && sampler->samples->pairs.count > 0 &&
+            spent_ns >= sampler->min_time_ns &&
             (pairs >= wanted || spent_ns * (int64_t)wanted > CHEAP_PAIRS_NS * (int64_t)pairs);
-        if ((sampler->samples->pairs.count > 0 &&
-             is_out_of_time(sampler, start_ns, pairs, may_stop && pairs > wanted + 1)) ||
+        if (is_out_of_time(sampler, start_ns, pairs, may_stop && pairs > wanted + 1) ||
             (may_stop && test_plan_is_decided(&sampler->plan, &sampler->samples->pairs)))
             break;
     }

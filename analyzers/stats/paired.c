@@ -8,6 +8,7 @@ static const double VISIBLE_MARGIN = 0.0005;
 /* With this many expected, two or more come 95 times in 100. */
 static const double EXPECTED_TO_SEE_TWO = 4.75;
 static const double MOST_DOUBT = 0.99;
+static const double BESIDE_THE_LIMIT = 0.1; /* of the limit */
 
 double cost_of(const struct metric *metric, double value)
 {
@@ -187,26 +188,37 @@ struct test_plan test_plan_for(const json_t *gates, const metric_list *declared,
     return plan;
 }
 
-static bool is_decided(struct tested_metric test, const pair_list *pairs, double false_alarms)
+/* So close to the limit, and so surely, that neither answer would say more than the warning. */
+static bool sits_at(const struct paired_values *values, double level, double false_alarms)
 {
-    struct paired_values values = paired_values(pairs, test.metric);
-    const series *ratios = &values.log_ratios;
-    double level = log1p(cost_limit(test.metric, test.limit));
-    bool decided =
-        ratios->count == 0 ||
-        change_is_above(ratios->items, ratios->count,
-                        level + VISIBLE_MARGIN + fmax(values.log_doubt, 0), false_alarms) ||
-        (values.log_mean_ratio <= level &&
-         change_is_below(ratios->items, ratios->count, level + fmin(values.log_doubt, 0)));
-    paired_values_release(&values);
-    return decided;
+    const series *ratios = &values->log_ratios;
+    double margin = BESIDE_THE_LIMIT * level - fabs(values->log_doubt);
+    return values->log_mean_ratio <= level + margin &&
+           change_is_below(ratios->items, ratios->count, level + margin) &&
+           change_is_above(ratios->items, ratios->count, level - margin, false_alarms);
 }
 
-bool test_plan_is_decided(const struct test_plan *plan, const pair_list *pairs)
+struct test_progress test_plan_progress(const struct test_plan *plan, const pair_list *pairs)
 {
+    struct test_progress progress = {0};
     for (size_t i = 0; i < plan->tests.count; i++) {
-        if (!is_decided(plan->tests.items[i], pairs, plan->false_alarms))
-            return false;
+        struct tested_metric test = plan->tests.items[i];
+        struct paired_values values = paired_values(pairs, test.metric);
+        const series *ratios = &values.log_ratios;
+        double level = log1p(cost_limit(test.metric, test.limit));
+        bool fails =
+            change_is_above(ratios->items, ratios->count,
+                            level + fmin(VISIBLE_MARGIN, level / 50) + fmax(values.log_doubt, 0),
+                            plan->false_alarms);
+        bool passes =
+            ratios->count == 0 ||
+            (values.log_mean_ratio <= level &&
+             change_is_below(ratios->items, ratios->count, level + fmin(values.log_doubt, 0))) ||
+            sits_at(&values, level, plan->false_alarms);
+        progress.failed += fails;
+        progress.open += !fails && !passes;
+        progress.suspect += !fails && !passes && values.log_mean_ratio > AT_THE_LIMIT * level;
+        paired_values_release(&values);
     }
-    return true;
+    return progress;
 }

@@ -61,7 +61,13 @@ struct test_plan {
 struct test_plan test_plan_for(const json_t *gates, const metric_list *declared,
                                double false_alarms);
 
-/* Whether more pairs would change nothing for any of them. */
-bool test_plan_is_decided(const struct test_plan *plan, const pair_list *pairs);
+/* Of the tested metrics: how many have failed, and for how many more pairs may change the answer.
+ */
+struct test_progress {
+    size_t failed, open;
+    size_t suspect; /* of the open ones, those whose mean is well past the limit */
+};
+
+struct test_progress test_plan_progress(const struct test_plan *plan, const pair_list *pairs);
 
 #endif

@@ -174,7 +174,7 @@ static bool take_timing(struct launch *launch, const struct message *reply)
 {
     struct run_usage *usage = &launch->usage;
     interval_list *all = &launch->inferences;
-    int64_t numbers[6];
+    int64_t numbers[5];
     if (message_is(reply, "inference", 2) && message_numbers(reply, 2, numbers)) {
         *vector_push(all) = (struct interval){numbers[0], numbers[1]};
         usage->elapsed_ns += numbers[1];
@@ -184,13 +184,12 @@ static bool take_timing(struct launch *launch, const struct message *reply)
         all->items[all->count - 1].start_ns += numbers[0];
         all->items[all->count - 1].duration_ns -= numbers[0];
         usage->delay_ns += numbers[0];
-    } else if (message_is(reply, "usage", 6) && message_numbers(reply, 6, numbers)) {
+    } else if (message_is(reply, "usage", 5) && message_numbers(reply, 5, numbers)) {
         usage->on_cpu_ns = numbers[0];
         usage->doubt_ns = numbers[1];
-        usage->is_parallel = numbers[2] != 0;
-        usage->is_crowded = numbers[3] != 0;
-        usage->has_slept = numbers[4] != 0;
-        usage->cpu = (int)MIN(numbers[5], INT32_MAX);
+        usage->is_crowded = numbers[2] != 0;
+        usage->has_slept = numbers[3] != 0;
+        usage->cpu = (int)MIN(numbers[4], INT32_MAX);
     } else {
         return false;
     }

@@ -23,9 +23,8 @@ struct run_usage {
     int64_t doubt_ns;  /* how much more that may have been */
     int64_t on_cpu_ns; /* for which the busiest thread ran or waited to */
     bool has_slept;
-    bool is_parallel; /* more than one thread did the work */
-    int cpu;          /* on which it ended */
-    bool is_crowded;  /* it has more busy threads than CPUs */
+    int cpu;         /* on which it ended */
+    bool is_crowded; /* it has more busy threads than CPUs */
 };
 
 #endif

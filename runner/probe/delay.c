@@ -31,7 +31,6 @@ struct delay delay_of(const struct cpu_use *use)
 
     /* Threads that ran one after another waited one after another. Side by side, waits overlap. */
     bool is_sequential = ran + waited + unlisted <= OVERLAP_TOLERANCE * elapsed;
-    delay.is_parallel = ran + unlisted > (1 + BUSY_SHARE) * longest_run;
     delay.is_crowded = !is_sequential && busy + floor(unlisted / elapsed + 0.5) > cpus;
     double sure = delay.is_crowded ? 0 : fmin(is_sequential ? waited : longest_wait, most);
     /* A thread may spin while another is held up, so time on a CPU is no proof of work. */

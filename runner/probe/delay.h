@@ -32,7 +32,6 @@ struct delay {
     int64_t doubt_ns;  /* how much more it may have been */
     int64_t on_cpu_ns; /* for which the busiest thread ran or waited to */
     bool has_slept;    /* the thread that infers did; only a meter knows */
-    bool is_parallel;  /* more than one thread did the work */
     bool is_crowded;   /* it had more busy threads than CPUs, so all its waiting may be its own */
 };
 
@@ -43,7 +42,6 @@ static inline void delay_add(struct delay *sum, struct delay more)
     sum->delay_ns += more.delay_ns;
     sum->doubt_ns += more.doubt_ns;
     sum->on_cpu_ns += more.on_cpu_ns;
-    sum->is_parallel |= more.is_parallel;
     sum->has_slept |= more.has_slept;
     sum->is_crowded |= more.is_crowded;
 }

@@ -148,13 +148,11 @@ static bool load(struct probe *probe, const char *name, struct error *error)
     probe->watch.quota = cgroup_cpus("");
     probe->counts_output = *settings_text(&probe->settings, "counts_output") != '\0';
 
-    int64_t start_ns = clock_now_ns();
-    probe->state = probe->backend->load(&probe->settings, error);
+    probe->state = stopwatch_load(&probe->watch, probe->backend, &probe->settings, error);
     if (!probe->state)
         return false;
     /* A back end may have gone on in a new process. */
     report_pid();
-    reply_interval("loaded", start_ns, clock_now_ns() - start_ns);
     reply_done(peak_bytes(probe));
     return true;
 }
@@ -254,6 +252,8 @@ static bool obey(struct probe *probe, char *line, struct error *error)
         probe->state)
         return run(probe, (struct order){numbers[0], numbers[1], numbers[2], {0}}, error);
     if (parsed && message_is(&order, "stay", 1) && message_numbers(&order, 1, numbers)) {
+        /* A runtime may start its threads in the first inference. */
+        meter_start(&probe->watch.meter, probe->watch.quota);
         placing_settle(&probe->watch.meter, numbers[0]);
         return true;
     }

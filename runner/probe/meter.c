@@ -116,7 +116,23 @@ void meter_start(struct meter *meter, double quota)
     meter->cpus = fmin(cpus_of_threads(meter), quota);
     struct reading reading;
     read_all(meter, &reading);
+    for (size_t i = 0; i < meter->count && meter->start_ns == 0; i++)
+        meter->threads[i].loading_ns = reading.threads[i].running_ns;
     start_from(meter, &reading);
+}
+
+void meter_stop(struct meter *meter)
+{
+    while (meter->count > 0)
+        close(meter->threads[--meter->count].schedstat);
+}
+
+bool meter_is_working(const struct meter *meter, size_t index)
+{
+    enum { WORKING_PARTS = 10 };
+    const struct metered_thread *thread = &meter->threads[index], *inferring = meter->threads;
+    return WORKING_PARTS * (thread->at_start.running_ns - thread->loading_ns) >=
+           inferring->at_start.running_ns - inferring->loading_ns;
 }
 
 struct delay meter_lap(struct meter *meter)

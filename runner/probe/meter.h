@@ -13,6 +13,7 @@ struct metered_thread {
     pid_t tid;
     int schedstat;
     struct thread_times at_start;
+    int64_t loading_ns; /* that it had run before the first stretch */
 };
 
 /* {0} is one that has not started. Only the thread that infers may use it. */
@@ -28,7 +29,12 @@ struct meter {
 /* Find the threads that there are now, and start a stretch. `quota` is in CPUs. */
 void meter_start(struct meter *meter, double quota);
 
+void meter_stop(struct meter *meter);
+
 /* End a stretch and start the next. It is safe in a signal handler. */
 struct delay meter_lap(struct meter *meter);
+
+/* Whether that thread has had a real share in the inferences so far. */
+bool meter_is_working(const struct meter *meter, size_t index);
 
 #endif

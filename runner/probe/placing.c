@@ -2,15 +2,6 @@
 
 #include <sched.h>
 
-/* Of the time that the thread which infers has run. */
-enum { WORKING_PARTS = 10 };
-
-static bool is_working(const struct meter *meter, size_t index)
-{
-    return WORKING_PARTS * meter->threads[index].at_start.running_ns >=
-           meter->threads[0].at_start.running_ns;
-}
-
 void placing_settle(const struct meter *meter, int64_t first)
 {
     cpu_set_t allowed, own;
@@ -18,7 +9,7 @@ void placing_settle(const struct meter *meter, int64_t first)
         return;
     int working = 0;
     for (size_t i = 0; i < meter->count; i++) {
-        if (!is_working(meter, i))
+        if (!meter_is_working(meter, i))
             continue;
         if (++working > CPU_COUNT(&allowed) ||
             sched_getaffinity(meter->threads[i].tid, sizeof own, &own) != 0 ||
@@ -26,7 +17,7 @@ void placing_settle(const struct meter *meter, int64_t first)
             return;
     }
     for (size_t i = 0, cpu = (size_t)first; i < meter->count; i++) {
-        if (!is_working(meter, i))
+        if (!meter_is_working(meter, i))
             continue;
         while (!CPU_ISSET(cpu % CPU_SETSIZE, &allowed))
             cpu++;

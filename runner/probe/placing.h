@@ -6,7 +6,7 @@
 #include "runner/probe/meter.h"
 
 /*
- * Give each thread that worked in the meter's last order a CPU of its own, counting on from
+ * Give each thread that the meter has seen working a CPU of its own, counting on from
  * `first`. It does nothing if they outnumber the CPUs, or if the workload has placed any of them
  * itself.
  */

@@ -17,7 +17,7 @@
  *   loaded START DURATION
  *   inference START DURATION     without any pauses
  *   delay DURATION               if asked for: the part of that for which other work held it up
- *   usage ON_CPU DOUBT PARALLEL CROWDED SLEPT CPU    of the whole order; see delay.h
+ *   usage ON_CPU DOUBT CROWDED SLEPT CPU    of the whole order; see delay.h
  *   paused                       it goes on when it reads a newline
  *   output_size COUNT            if asked for: the values in one output, for each inference
  *   output_shape NAME SIZES      if asked for: of each output, after the first run

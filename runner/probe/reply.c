@@ -76,9 +76,8 @@ void reply_delay(int64_t delay_ns)
 
 void reply_usage(const struct delay *total)
 {
-    fprintf(replies, "usage %" PRId64 " %" PRId64 " %d %d %d %d\n", total->on_cpu_ns,
-            total->doubt_ns, total->is_parallel, total->is_crowded, total->has_slept,
-            MAX(sched_getcpu(), 0));
+    fprintf(replies, "usage %" PRId64 " %" PRId64 " %d %d %d\n", total->on_cpu_ns, total->doubt_ns,
+            total->is_crowded, total->has_slept, MAX(sched_getcpu(), 0));
 }
 
 void reply_paused(void)

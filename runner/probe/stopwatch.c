@@ -3,6 +3,8 @@
 #include "base/clock.h"
 #include "runner/probe/reply.h"
 
+#include <unistd.h>
+
 /* Reading the meter takes system calls, so quick inferences share a reading. */
 #define SHORTEST_LAP_NS NS_PER_MS
 enum { LAP_TO_READING = 100 };
@@ -30,6 +32,25 @@ static void finish_lap(struct stopwatch *watch, struct delay earlier, int64_t ea
         left_ns -= inference->delay_ns;
     }
     watch->unmetered = watch->inferences.count;
+}
+
+void *stopwatch_load(struct stopwatch *watch, const struct backend *backend,
+                     const setting_list *settings, struct error *error)
+{
+    pid_t pid = getpid();
+    struct meter meter = {0};
+    if (watch->measures_delay)
+        meter_start(&meter, watch->quota);
+    int64_t start_ns = clock_now_ns();
+    void *state = backend->load(settings, error);
+    int64_t duration_ns = clock_now_ns() - start_ns;
+    /* A back end may have gone on in a new process, which the meter does not know. */
+    int64_t delay_ns = meter.count > 0 && getpid() == pid ? meter_lap(&meter).delay_ns : 0;
+    meter_stop(&meter);
+    delay_ns = delay_ns < duration_ns ? delay_ns : 0;
+    if (state)
+        reply_interval("loaded", start_ns + delay_ns, duration_ns - delay_ns);
+    return state;
 }
 
 void stopwatch_start(struct stopwatch *watch, struct slice slice)

@@ -67,6 +67,12 @@ const struct runtime *runtime_for_file(const char *name);
 bool runtime_takes(const struct runtime *runtime, const char *key);
 bool runtime_has_delegate(const struct runtime *runtime, const char *delegate);
 
+/* Any other may hand work to an accelerator, which does not stop when its process does. */
+static inline bool delegate_stays_on_cpu(const char *delegate)
+{
+    return !*delegate || strcmp(delegate, "none") == 0 || strcmp(delegate, "xnnpack") == 0;
+}
+
 /* Append the name of each runtime, or of each delegate that any has. */
 void runtimes_list_names(string_list *names);
 void runtimes_list_delegates(string_list *names);

@@ -1,42 +1,93 @@
 #include "runner/sampling/pair_length.h"
 
-/* A pair holds this many inferences, so that it has its share of a slow one in so many. */
+/*
+ * A pair holds this many inferences, so that it has its share of a slow one in so many. Between the
+ * two, it holds as many as fill SIDE_IN_A_PAIR_NS.
+ */
 enum { QUICK_INFERENCES = 20, SLOW_INFERENCES = 4, MOST_STRETCH = 16, MOST_IN_A_TURN = 1000 };
-/* Past these, a model whose inferences all take alike gets only two, and only one. */
-static const double VERY_SLOW_NS = 200e6, SLOWEST_NS = 500e6;
-static const double UNEVEN = 1.15, GROSS = 1.25;
-#define TURN_NS (4 * NS_PER_MS)
+static const double SIDE_IN_A_PAIR_NS = 400e6;
+/* From this length on, a model whose inferences all take alike gets half as many. */
+static const double VERY_SLOW_NS = 200e6;
+static const double UNEVEN = 1.15, GROSS = 1.25, MOST_FOR_A_TIGHT_LIMIT = 3;
 #define LONGEST_STRETCHED_NS (3 * NS_PER_S)
+
+/*
+ * A core's speed can change within a millisecond, so shorter turns cancel more noise. But each
+ * starts with the other side's data in the caches, so they are only as short as the limit needs.
+ */
+static const double SHORTEST_TURN_NS = 100e3, USUAL_TURN_NS = 1.5e6, LONGEST_SLICE_NS = 6e6;
+
+static double tightest_limit(const struct sampler *sampler)
+{
+    double limit = latency_metric.default_limit;
+    for (size_t i = 0; i < sampler->plan.tests.count; i++) {
+        const struct tested_metric *test = &sampler->plan.tests.items[i];
+        if (test->metric == &latency_metric || test->metric->quantile_of == &latency_metric)
+            limit = fmin(limit, test->limit);
+    }
+    return limit;
+}
+
+/* Of the default limit; at most 1. */
+static double limit_share(const struct sampler *sampler)
+{
+    return tightest_limit(sampler) / latency_metric.default_limit;
+}
+
+static double turn_ns(const struct sampler *sampler, double slower_ns)
+{
+    double usual_ns = fmin(USUAL_TURN_NS * fmax(slower_ns / VERY_SLOW_NS, 1), LONGEST_SLICE_NS);
+    return fmax(usual_ns * pow(limit_share(sampler), 1.5), SHORTEST_TURN_NS);
+}
 
 struct range {
     double least, most;
 };
 
-static struct range range_of(const struct pair *pair, enum side side)
+/* Of new over old, turn by turn, which leaves out what the machine did to both. */
+static struct range ratios_in(const struct pair *pair)
 {
-    const series *turns = values_of(&pair->sides[side].values, &latency_metric);
-    return (struct range){stats_quantile(turns->items, turns->count, 0),
-                          stats_quantile(turns->items, turns->count, 1)};
+    const series *new = values_of(&pair->sides[SIDE_NEW].values, &latency_metric),
+                 *old = values_of(&pair->sides[SIDE_OLD].values, &latency_metric);
+    struct range range = {INFINITY, 0};
+    for (size_t i = 0; i < MIN(new->count, old->count); i++) {
+        range.least = fmin(range.least, new->items[i] / old->items[i]);
+        range.most = fmax(range.most, new->items[i] / old->items[i]);
+    }
+    return range;
 }
 
-/* Only the first pair is sure to be long enough to tell. */
-static size_t inferences_of_slow(const struct sampler *sampler, double slower_ns)
+/* A pass has to rule out that some inferences are slow, and a failure does not. */
+static size_t inferences_of_model(const struct sampler *sampler, double slower_ns)
 {
     const pair_list *pairs = &sampler->samples->pairs;
-    if (pairs->count == 0)
-        return SLOW_INFERENCES;
-    struct range new = range_of(pairs->items, SIDE_NEW), old = range_of(pairs->items, SIDE_OLD);
-    if (new.least > GROSS * old.most)
+    size_t usual =
+        (size_t)fmin(fmax(SIDE_IN_A_PAIR_NS / slower_ns, SLOW_INFERENCES), QUICK_INFERENCES);
+    if (slower_ns < SLOW_INFERENCE_NS)
+        return usual;
+    bool is_uneven = pairs->count == 0;
+    double least = INFINITY;
+    for (size_t i = 0; i < pairs->count; i++) {
+        struct range ratios = ratios_in(&pairs->items[i]);
+        is_uneven |= ratios.most > UNEVEN * ratios.least;
+        least = fmin(least, ratios.least);
+    }
+    if (pairs->count > 0 && least > GROSS)
         return 1;
-    bool is_uneven = new.most > UNEVEN *new.least || old.most > UNEVEN *old.least;
-    return is_uneven || slower_ns < VERY_SLOW_NS ? SLOW_INFERENCES : slower_ns < SLOWEST_NS ? 2 : 1;
+    if (is_uneven)
+        return usual;
+    struct paired_values values = paired_values(pairs, &latency_metric);
+    bool is_failing = stats_quantile(values.log_ratios.items, values.log_ratios.count, 0) >
+                      log1p(tightest_limit(sampler));
+    paired_values_release(&values);
+    return usual >> (is_failing + (slower_ns >= VERY_SLOW_NS));
 }
 
 /*
- * If the mean is past a limit while many pairs are not, the slow inferences are too rare for each
- * pair to hold one. Pairs then grow, to twice their length for every second one.
+ * If the mean is past a limit while the usual pair is not, the slow inferences are too rare for
+ * each pair to hold one. Pairs then grow, to twice their length for every second one.
  */
-static size_t stretch_for_rare_slowness(const struct sampler *sampler, bool is_quick)
+static size_t stretch_for_rare_slowness(const struct sampler *sampler)
 {
     const pair_list *pairs = &sampler->samples->pairs;
     size_t most = 1;
@@ -45,11 +96,9 @@ static size_t stretch_for_rare_slowness(const struct sampler *sampler, bool is_q
         struct paired_values values = paired_values(pairs, test.metric);
         const series *ratios = &values.log_ratios;
         double level = log1p(cost_limit(test.metric, test.limit)), mean = values.log_mean_ratio;
-        if (mean > level && mean > level / 2 + stats_median(ratios->items, ratios->count))
+        double usual = stats_median(ratios->items, ratios->count);
+        if (mean > level && usual < level && mean > usual + level / 2)
             most = MOST_STRETCH;
-        else if (is_quick && mean > 2 * level &&
-                 stats_quantile(ratios->items, ratios->count, 0.1) < level / 2)
-            most = MAX(most, SLOW_INFERENCES);
         paired_values_release(&values);
     }
     return MIN((size_t)1 << MIN(pairs->count / 2, 8), most);
@@ -61,21 +110,29 @@ struct pair_length pair_length_next(const struct sampler *sampler,
     const struct side_traits *traits = sampler->traits;
     double both_ns = fmax(typical_ns[SIDE_NEW] + typical_ns[SIDE_OLD], 1),
            slower_ns = fmax(typical_ns[SIDE_NEW], typical_ns[SIDE_OLD]);
-    size_t inferences = !traits[SIDE_NEW].stays_loaded || !traits[SIDE_OLD].stays_loaded ? 1
-                        : slower_ns < SLOW_INFERENCE_NS ? QUICK_INFERENCES
-                                                        : inferences_of_slow(sampler, slower_ns);
-    double usual_ns = fmax(TURNS_IN_A_PAIR_NS, (double)inferences * both_ns);
-    size_t stretch = stretch_for_rare_slowness(sampler, slower_ns < SLOW_INFERENCE_NS);
+    size_t inferences = !traits[SIDE_NEW].stays_loaded || !traits[SIDE_OLD].stays_loaded
+                            ? 1
+                            : inferences_of_model(sampler, slower_ns);
+    /* Under a tight limit, the noise of the turns outweighs that of the launches. */
+    double turns_ns =
+        TURNS_IN_A_PAIR_NS * fmin(1 / sqrt(limit_share(sampler)), MOST_FOR_A_TIGHT_LIMIT);
+    double usual_ns = fmax(turns_ns, (double)inferences * both_ns);
+    size_t stretch = stretch_for_rare_slowness(sampler);
     while (stretch > SLOW_INFERENCES && (double)stretch * usual_ns > LONGEST_STRETCHED_NS)
         stretch /= 2;
     /* The rest of a pair's share of max_time goes to loading and warming up. */
     int64_t longest_ns = MIN(sampler_share_of_time(sampler, INT64_MAX, 3 * WANTED_PAIRS / 2),
                              MIN(traits[SIDE_NEW].timeout_ns, traits[SIDE_OLD].timeout_ns) / 4);
+    double fitting = fmax((double)longest_ns / both_ns, 1),
+           each_turn_ns = turn_ns(sampler, slower_ns);
     return (struct pair_length){
-        .inferences =
-            (size_t)fmax(fmin((double)(stretch * inferences), (double)longest_ns / both_ns), 1),
-        .in_a_turn = (size_t)fmin(ceil(TURN_NS / fmax(slower_ns, 1)), MOST_IN_A_TURN),
-        .time_ns = (int64_t)stretch * TURNS_IN_A_PAIR_NS,
+        .inferences = (size_t)fmin((double)(stretch * inferences), fitting),
+        .in_a_turn = (size_t)fmin(ceil(each_turn_ns / fmax(slower_ns, 1)), MOST_IN_A_TURN),
+        .in_slices = slower_ns < 2 * each_turn_ns
+                         ? 0
+                         : (size_t)fmin(round((double)stretch * usual_ns / both_ns), fitting),
+        .slice_ns = (int64_t)each_turn_ns,
+        .time_ns = (int64_t)((double)stretch * turns_ns),
         .longest_ns = longest_ns,
         .spared_ns = (int64_t)fmax(usual_ns - fmax((double)longest_ns, both_ns), 0)};
 }

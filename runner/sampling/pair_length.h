@@ -14,6 +14,8 @@ enum { WANTED_PAIRS = 10 };
 struct pair_length {
     size_t inferences; /* of each side */
     size_t in_a_turn;  /* the same on both, since a turn starts with cold caches */
+    size_t in_slices; /* how many in all if they can be paused, or 0 if they are too short for it */
+    int64_t slice_ns;
     int64_t time_ns;
     int64_t longest_ns;
     int64_t spared_ns; /* that a short max_time took off */

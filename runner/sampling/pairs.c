@@ -9,17 +9,16 @@
 #include <stdlib.h>
 
 #define SLOW_MAX_TIME_NS (50 * NS_PER_S)
+#define SUSPECT_MAX_TIME_NS (150 * NS_PER_S)
 /* Pairs this cheap go on to WANTED_PAIRS even once the answer is clear, for a better interval. */
 #define CHEAP_PAIRS_NS (4 * NS_PER_S)
 enum { MOST_TURNS = 1024, FEW_PAIRS = 40 };
+/* Strict alternation cancels more noise, but could fall into step with the kernel's tick. */
+enum { ROUNDS_IN_ONE_ORDER = 16 };
 /* A model that waits for the clock by spinning does less work when it is paused. */
 static const double LEAST_SHARE_IN_SLICES = 0.6;
 /* Room beyond a side's peak, for what the system needs. */
 static const double MEMORY_MARGIN = 1.25;
-
-/* A core's speed can change every few milliseconds. Stopping several threads takes longer. */
-#define SLICE_NS (1500 * NS_PER_US)
-#define PARALLEL_SLICE_NS (10 * NS_PER_MS)
 
 /* A pair that shows one way to be unfit is discarded, and later ones take the next. */
 enum slicing { SLICES_BY_CLOCK, SLICES_BY_CPU_TIME, NO_SLICES };
@@ -29,37 +28,28 @@ struct pairing {
     struct random order;
     struct timed_side sides[SIDE_COUNT];
     enum slicing slicing;
+    size_t failed_at; /* the pair at which a metric failed, or 0 */
 };
 
-/* The log of how much longer the new side takes, so far. */
-static double log_change_so_far(const struct sampler *sampler)
-{
-    struct paired_values values = paired_values(&sampler->samples->pairs, &latency_metric);
-    double log_change = stats_median(values.log_ratios.items, values.log_ratios.count);
-    paired_values_release(&values);
-    return log_change;
-}
-
-/* The slower side gets more slices, since one that goes on alone meets another machine. */
-static bool alternate_slices(struct pairing *pairing, size_t inferences, struct pair *pair,
+/*
+ * The quicker side goes on with more inferences until the other has ended. Alone, that one would
+ * keep its caches, and so hide a part of the change.
+ */
+static bool alternate_slices(struct pairing *pairing, struct pair_length length, struct pair *pair,
                              struct error *error)
 {
     struct timed_side *sides = pairing->sides;
-    bool is_parallel = sides[SIDE_NEW].is_parallel || sides[SIDE_OLD].is_parallel;
-    const struct slice_order order = {(int64_t)inferences,
-                                      is_parallel ? PARALLEL_SLICE_NS : SLICE_NS,
-                                      pairing->slicing == SLICES_BY_CPU_TIME};
-    double longer = exp(log_change_so_far(pairing->sampler)), due[SIDE_COUNT] = {0};
-    const double in_a_round[SIDE_COUNT] = {fmin(longer, 1), fmin(1 / longer, 1)};
-    while (sides[SIDE_NEW].inferences == 0 || sides[SIDE_OLD].inferences == 0) {
-        size_t first = random_next(&pairing->order) & 1;
+    size_t first = 0;
+    for (size_t round = 0; sides[SIDE_NEW].inferences == 0 || sides[SIDE_OLD].inferences == 0;
+         round++) {
+        if (round % ROUNDS_IN_ONE_ORDER == 0)
+            first = random_next(&pairing->order) & 1;
         for (size_t i = 0; i < SIDE_COUNT; i++) {
-            size_t side = first ^ i;
-            due[side] += in_a_round[side];
-            if (due[side] < 1 || sides[side].inferences > 0)
-                continue;
-            due[side]--;
-            if (!timed_side_slice(&sides[side], order, pair, error))
+            struct timed_side *side = &sides[first ^ i];
+            const struct slice_order order = {side->inferences > 0 ? 1 : (int64_t)length.in_slices,
+                                              length.slice_ns,
+                                              pairing->slicing == SLICES_BY_CPU_TIME};
+            if (!timed_side_slice(side, order, pair, error))
                 return false;
         }
     }
@@ -78,8 +68,7 @@ static bool can_slice(const struct pairing *pairing)
 {
     bool can = pairing->slicing != NO_SLICES;
     for (enum side side = 0; side < SIDE_COUNT; side++)
-        can &= pairing->sampler->traits[side].can_pause && pairing->sides[side].is_cpu_bound &&
-               pairing->sides[side].slow_warmup > 0;
+        can &= pairing->sampler->traits[side].can_pause && pairing->sides[side].is_cpu_bound;
     return can;
 }
 
@@ -146,8 +135,9 @@ static bool take_turns(struct pairing *pairing, struct pair *pair, struct error 
     share_cpus(pairing);
     struct pair_length length = pair_length_next(pairing->sampler, typical_ns);
     pair->spared_ns = (double)length.spared_ns;
-    return can_slice(pairing) ? alternate_slices(pairing, length.inferences, pair, error)
-                              : alternate_runs(pairing, length, pair, error);
+    return length.in_slices > 0 && can_slice(pairing)
+               ? alternate_slices(pairing, length, pair, error)
+               : alternate_runs(pairing, length, pair, error);
 }
 
 static bool both_fit(const struct timed_side *first)
@@ -211,14 +201,41 @@ static void show_progress(const struct sampler *sampler)
     paired_values_release(&values);
 }
 
-static bool is_out_of_time(const struct sampler *sampler, int64_t start_ns, size_t pairs,
-                           bool has_plenty)
+/* A suspect cannot pass, so only more time can make its answer a useful one. */
+static int64_t default_allowance_ns(size_t pairs, struct test_progress progress)
 {
-    if (sampler->max_time_ns)
-        return !sampler_next_fits(sampler, start_ns, pairs, sampler->max_time_ns);
-    return has_plenty &&
-           !sampler_next_fits(sampler, start_ns, pairs,
-                              pairs < FEW_PAIRS ? SLOW_MAX_TIME_NS : DEFAULT_MAX_TIME_NS);
+    return progress.suspect > 0 ? SUSPECT_MAX_TIME_NS
+           : pairs < FEW_PAIRS  ? SLOW_MAX_TIME_NS
+                                : DEFAULT_MAX_TIME_NS;
+}
+
+/* Once one metric has failed, the case has. The others get half as many pairs again. */
+static bool has_failed_long_ago(struct pairing *pairing, size_t pairs,
+                                struct test_progress progress)
+{
+    if (progress.failed == 0 || pairing->failed_at == 0)
+        pairing->failed_at = progress.failed > 0 ? pairs : 0;
+    return progress.failed > 0 && !pairing->sampler->has_waivers &&
+           2 * pairs > 3 * pairing->failed_at;
+}
+
+static bool is_finished(struct pairing *pairing, int64_t start_ns, size_t pairs)
+{
+    const struct sampler *sampler = pairing->sampler;
+    /* One more than can ever fail, so that the interval has a low end worth showing. */
+    size_t wanted = MAX(WANTED_PAIRS, change_least_pairs(sampler->plan.false_alarms) + 1);
+    int64_t spent_ns = sampler_now_ns(sampler) - start_ns;
+    if (sampler->max_time_ns && !sampler_next_fits(sampler, start_ns, pairs, sampler->max_time_ns))
+        return true;
+    if (spent_ns < sampler->min_time_ns ||
+        (pairs < wanted && spent_ns * (int64_t)wanted <= CHEAP_PAIRS_NS * (int64_t)pairs))
+        return false;
+    struct test_progress progress = test_plan_progress(&sampler->plan, &sampler->samples->pairs);
+    if (progress.open == 0 || sampler->max_time_ns)
+        return progress.open == 0;
+    return has_failed_long_ago(pairing, pairs, progress) ||
+           (pairs > wanted + 1 &&
+            !sampler_next_fits(sampler, start_ns, pairs, default_allowance_ns(pairs, progress)));
 }
 
 bool pairs_sample(const struct sampler *sampler, struct error *error)
@@ -228,21 +245,12 @@ bool pairs_sample(const struct sampler *sampler, struct error *error)
         .sampler = sampler,
         .order = {sampler->seed},
         .sides = {{.sampler = sampler, .side = SIDE_NEW}, {.sampler = sampler, .side = SIDE_OLD}}};
-    /* One more than can ever fail, so that the interval has a low end worth showing. */
-    size_t wanted = MAX(WANTED_PAIRS, change_least_pairs(sampler->plan.false_alarms) + 1);
     for (size_t pairs = 1; pairs <= MOST_PAIRS; pairs++) {
         show_progress(sampler);
         if (!sampler->launcher->attempt(sampler->state, sample_pair, &pairing, error))
             return false;
-        /* Every pair so far was discarded. */
-        if (sampler->samples->pairs.count == 0)
-            continue;
-        int64_t spent_ns = sampler_now_ns(sampler) - start_ns;
-        bool may_stop =
-            spent_ns >= sampler->min_time_ns &&
-            (pairs >= wanted || spent_ns * (int64_t)wanted > CHEAP_PAIRS_NS * (int64_t)pairs);
-        if (is_out_of_time(sampler, start_ns, pairs, may_stop && pairs > wanted + 1) ||
-            (may_stop && test_plan_is_decided(&sampler->plan, &sampler->samples->pairs)))
+        /* Every pair so far may have been discarded. */
+        if (sampler->samples->pairs.count > 0 && is_finished(&pairing, start_ns, pairs))
             break;
     }
     return true;

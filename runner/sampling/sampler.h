@@ -60,7 +60,9 @@ struct sampler {
     struct test_plan plan;
     int64_t min_time_ns, max_time_ns; /* 0 if not set */
     bool may_take_turns;
-    uint64_t seed;                /* for the order of the sides */
+    bool has_waivers;     /* so a metric that fails may not fail the case */
+    bool has_time_budget; /* which turns cannot be held against, since they cost the caches */
+    uint64_t seed;        /* for the order of the sides */
     struct case_samples *samples; /* to fill */
 };
 

@@ -1,5 +1,6 @@
 #include "runner/sampling/sampling.h"
 
+#include "runner/config/sides.h"
 #include "runner/launch/stated_time.h"
 #include "runner/launch/tracing.h"
 #include "runner/sampling/alone.h"
@@ -129,6 +130,16 @@ static bool is_undecided(void *state)
 static const struct launcher real_launcher = {now_ns,  start, run_side,      run_slice,
                                               stay_on, stop,  attempt_round, is_undecided};
 
+static bool has_time_budget(const json_t *gates)
+{
+    for (const struct metric *const *row = builtin_metrics; *row; row++) {
+        if ((*row == &latency_metric || (*row)->quantile_of == &latency_metric) &&
+            gate_find(gates, (*row)->name).budget.is_set)
+            return true;
+    }
+    return false;
+}
+
 bool sampling_run(struct case_run *run, struct error *error)
 {
     const struct plan_case *planned = run->planned;
@@ -142,6 +153,8 @@ bool sampling_run(struct case_run *run, struct error *error)
         .min_time_ns = planned->min_time_ns,
         .max_time_ns = planned->max_time_ns,
         .may_take_turns = planned->may_take_turns,
+        .has_waivers = run->record.waivers.count > 0,
+        .has_time_budget = has_time_budget(planned->gates),
         .seed = (uint64_t)clock_now_ns(),
         .samples = &run->samples};
     *vector_push(&sampler.metrics) = &latency_metric;
@@ -155,6 +168,7 @@ bool sampling_run(struct case_run *run, struct error *error)
             .times_itself =
                 workload->timing || workload->runtime->read_output || workload->is_timed_by_marks,
             .can_pause = workload->runtime->stays_loaded && workload->period_ns == 0 &&
+                         delegate_stays_on_cpu(side_delegate(workload->side)) &&
                          !run->device->target->is_remote,
             .timeout_ns = workload->timeout_ns,
             .period_ns = workload->period_ns};

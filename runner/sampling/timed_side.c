@@ -9,8 +9,7 @@
 #define LONGEST_WARMUP_NS (8 * NS_PER_S)
 
 enum { MOST_INFERENCES_AT_ONCE = 2000, MOST_WARMUP_ROUNDS = 5 };
-/* A slow model's first inferences are warm-up while they take this much longer than its quickest.
- */
+/* A slow model's first inferences are warm-up while they take this much longer than the rest. */
 static const double STILL_COLD = 1.1;
 static const double CPU_BOUND_SHARE = 0.95;
 
@@ -94,6 +93,22 @@ static double level_of(const struct launch_sample *launch, const struct metric *
     return values->count > 0 ? mean_of(metric, values->items + warmup, values->count - warmup) : 0;
 }
 
+/* Over the latest launches, so that a slow inference or a slow moment does not sway it. */
+static double typical_ns(const launch_samples *launches)
+{
+    enum { LATEST = 5 };
+    double medians[LATEST];
+    size_t count = MIN(launches->count, LATEST);
+    for (size_t i = 0; i < count; i++) {
+        const series *times =
+            values_of(&launches->items[launches->count - 1 - i].values, &latency_metric);
+        size_t warmup = warmup_of(&latency_metric, times);
+        medians[i] = stats_median(times->items + warmup, times->count - warmup);
+    }
+    /* The lower, since a launch that has only warmed up so far is slow. */
+    return stats_quantile(medians, count, count == 2 ? 0 : 0.5);
+}
+
 /* Takes over the launch. */
 static void record_launch(struct timed_side *timed, struct launch_sample launch,
                           const struct run_outcome *outcome)
@@ -104,11 +119,8 @@ static void record_launch(struct timed_side *timed, struct launch_sample launch,
         const series *values = values_of(&launch.values, metrics->items[i]);
         add_values(&timed->steady, metrics->items[i], values, warmup_of(metrics->items[i], values));
     }
-    if (!was_only_warmed)
-        timed->typical_ns = level_of(&launch, &latency_metric);
     timed->launch_ns = outcome->duration_ns;
     timed->cpu = outcome->usage.cpu;
-    timed->is_parallel |= outcome->usage.is_parallel;
     timed->last_doubt_ns = traits_of(timed)->times_itself ? 0 : (double)outcome->usage.doubt_ns;
     launch.times_include_delay = traits_of(timed)->times_itself;
     timed->available_bytes = outcome->available_bytes;
@@ -123,6 +135,7 @@ static void record_launch(struct timed_side *timed, struct launch_sample launch,
     values_set(&launch.values, &init_metric, outcome->init_ns);
     values_set(&launch.values, &peak_memory_metric, outcome->peak_bytes);
     *vector_push(&timed->sampler->samples->launches[timed->side]) = launch;
+    timed->typical_ns = typical_ns(&timed->sampler->samples->launches[timed->side]);
 }
 
 static struct launch_sample *last_launch(const struct sampler *sampler, enum side side)
@@ -182,17 +195,34 @@ bool timed_side_start(struct timed_side *timed, int64_t alone_ns, struct error *
            run_alone(timed, alone_ns, error);
 }
 
+/* Over all launches, since one slow inference may be the machine's doing. */
+static bool is_cold(const struct timed_side *timed, size_t index)
+{
+    const launch_samples *launches = &timed->sampler->samples->launches[timed->side];
+    series excesses = {0};
+    for (size_t i = 0; i < launches->count; i++) {
+        const series *times = values_of(&launches->items[i].values, &latency_metric);
+        if (index + 1 < times->count)
+            *vector_push(&excesses) = times->items[index] / stats_median(times->items + index + 1,
+                                                                         times->count - index - 1);
+    }
+    bool cold = excesses.count > 0 && stats_median(excesses.items, excesses.count) > STILL_COLD;
+    free(excesses.items);
+    return cold;
+}
+
 void timed_side_learn_warmup(struct timed_side *timed)
 {
-    if (timed->slow_warmup > 0 || !traits_of(timed)->stays_loaded ||
-        timed->typical_ns < SLOW_INFERENCE_NS)
+    if (!traits_of(timed)->stays_loaded)
         return;
     const series *times =
         values_of(&last_launch(timed->sampler, timed->side)->values, &latency_metric);
     timed->quickest_ns = stats_quantile(times->items, times->count, 0);
-    double warm_ns = STILL_COLD * timed->quickest_ns;
+    if (timed->slow_warmup == 0 &&
+        (timed->typical_ns < SLOW_INFERENCE_NS || timed->sampler->has_time_budget))
+        return;
     timed->slow_warmup = 1;
-    while (timed->slow_warmup < times->count && times->items[timed->slow_warmup] > warm_ns)
+    while (is_cold(timed, timed->slow_warmup))
         timed->slow_warmup++;
 }
 

@@ -10,11 +10,10 @@ struct timed_side {
     enum side side;
     double typical_ns; /* the steady time of one inference, once it has run alone */
     double launch_ns;  /* how long its last run alone took */
-    /* Learnt in its first launch: how many inferences warm a slow model up; 0 for any other. */
+    /* How many inferences warm a slow model up; 0 for any other. */
     size_t slow_warmup;
-    double quickest_ns; /* of the inferences of that launch */
-    bool is_cpu_bound;  /* in the same launch, it never slept or blocked */
-    bool is_parallel;   /* in any launch so far */
+    double quickest_ns; /* of its last run alone */
+    bool is_cpu_bound;  /* when it last ran alone until it settled, it never slept or blocked */
     int cpu;            /* on which it last ran alone */
     bool has_slept;     /* in its turns so far */
     bool is_paused;
@@ -32,8 +31,7 @@ struct timed_side {
  */
 bool timed_side_start(struct timed_side *timed, int64_t alone_ns, struct error *error);
 
-/* Once its first launch has run alone: later ones, if it is slow, only warm up before their turns.
- */
+/* Once it has run alone: later launches, if it is slow, only warm up before their turns. */
 void timed_side_learn_warmup(struct timed_side *timed);
 
 /* Run that many inferences, or a program once, and add a value of each metric to the pair. */

@@ -71,7 +71,7 @@ static void simulate_case(struct simulation *all)
     pair_list pairs = {0};
     size_t least = change_least_pairs(all->plan.false_alarms) + 1, places[METRICS] = {0};
     while (pairs.count < PAIRS_IN_TIME &&
-           (pairs.count < least || !test_plan_is_decided(&all->plan, &pairs)))
+           (pairs.count < least || test_plan_progress(&all->plan, &pairs).open > 0))
         add_pair(all, &pairs, places);
     judge(all, &pairs);
     all->pairs += (long)pairs.count;

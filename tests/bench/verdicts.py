@@ -74,8 +74,9 @@ def size_for(make, count, milliseconds):
     kept = FOLDER / f"size_{make.__name__}_{count}_{milliseconds}"
     if not kept.exists():
         size = 32
-        for _ in range(3):
-            ratio = milliseconds * 1e6 / lone_launch(make(count, size), 5)
+        # The last round is long, since the machine's speed wanders.
+        for inferences in (5, 5, max(5, round(4000 / milliseconds))):
+            ratio = milliseconds * 1e6 / lone_launch(make(count, size), inferences)
             size = round(size * (ratio if make is onnx else math.sqrt(ratio)))
         kept.write_text(str(size))
     return int(kept.read_text())
@@ -172,20 +173,21 @@ def busy(name, runs, benchmark):
     return {f"{name}/busy": Row(runs, benchmark, True)}
 
 
-def both(name, runs, benchmark):
-    return {f"{name}/quiet": Row(runs, benchmark, False), **busy(name, runs, benchmark)}
+def both(name, runs, benchmark, busy_runs=0):
+    quiet = {f"{name}/quiet": Row(runs, benchmark, False)}
+    return {**quiet, **busy(name, busy_runs or runs, benchmark)}
 
 
 ROWS = {
     **busy("80ms-same", 20, layers(onnx, 80, 0)),
     **busy("80ms+6%", 20, layers(onnx, 80, 3)),
     **busy("80ms+2%", 20, layers(onnx, 80, 1, "1%")),
-    **busy("litert-80ms-same", 20, layers(tflite, 80, 0)),
-    **busy("litert-80ms+6%", 20, layers(tflite, 80, 3)),
+    **busy("litert-80ms-same", 10, layers(tflite, 80, 0)),
+    **busy("litert-80ms+6%", 10, layers(tflite, 80, 3)),
     **both("800ms-same", 10, layers(onnx, 800, 0)),
     **both("800ms+6%", 10, layers(onnx, 800, 3)),
-    **both("two-threads-same", 20, layers(onnx, 160, 0, threads=2)),
-    **both("two-threads+6%", 20, layers(onnx, 160, 3, threads=2)),
+    **both("two-threads-same", 20, layers(onnx, 160, 0, threads=2), busy_runs=10),
+    **both("two-threads+6%", 20, layers(onnx, 160, 3, threads=2), busy_runs=10),
     "5ms+0.5%/quiet": Row(20, layers(onnx, 5, 1, "0.25%", count=200), False),
     **busy("minilm", 5, from_hub("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx", MINILM)),
     **busy("piper", 5, piper),
@@ -285,7 +287,7 @@ def records():
 
 
 def main():
-    counts = {"peers": 20, **{name: row.runs for name, row in ROWS.items()}}
+    counts = {"peers": 13, **{name: row.runs for name, row in ROWS.items()}}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("patterns", nargs="*", help=f"of: {' '.join(counts)}".replace("%", "%%"))
     parser.add_argument("--fresh", action="store_true", help="forget the runs so far")

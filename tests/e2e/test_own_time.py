@@ -94,11 +94,12 @@ def test_times_that_never_settle_meet_no_budget(measure, times, status):
 
 
 @pytest.mark.usefixtures("onnxruntime")
-def test_a_long_inference_is_cut_into_turns_and_keeps_its_length(measure, tmp_path):
+@pytest.mark.parametrize("threads", range(1, min(len(CPUS), 2) + 1))
+def test_a_long_inference_is_cut_into_turns_and_keeps_its_length(measure, tmp_path, threads):
     new, old = (
         onnx_files.write_layers(tmp_path / f"{count}.onnx", count, 1024) for count in (60, 40)
     )
-    run = measure({"model": new, "against": {"model": old}, **ONLY_LATENCY})
+    run = measure({"model": new, "against": {"model": old}, "threads": threads, **ONLY_LATENCY})
     evidence = run.check("latency")["evidence"]
     assert run.check("latency")["status"] == "fail", run
     assert 0.3 < evidence["change"] < 0.7 and evidence["slow_one_in"] >= 2

@@ -10,11 +10,12 @@
 struct fake_side {
     double time_ns, rate, peak_bytes;
     double launch_noise; /* each launch is off by up to this share */
+    double memory_noise;
     size_t fails_at_run; /* from 1; 0 for never */
     size_t slow_every;   /* that inference of a launch takes `slow_factor` times as long; or 0 */
     bool is_slow_by_chance;
     double slow_factor;
-    bool sleeps, is_parallel;
+    bool sleeps;
     double share_in_slices; /* of its work that it does when it is paused; 0 for all */
 
     bool is_running, was_pinned;
@@ -43,6 +44,11 @@ static int64_t fake_now_ns(void *state)
     return ((struct fake *)state)->now_ns;
 }
 
+static double noisy_factor(struct fake *fake, double noise)
+{
+    return 1 + noise * ((double)(random_next(&fake->random) % 2001) / 1000 - 1);
+}
+
 static bool fake_start(void *state, enum side which, struct error *error)
 {
     (void)error;
@@ -52,8 +58,7 @@ static bool fake_start(void *state, enum side which, struct error *error)
     side->is_running = true;
     side->starts++;
     side->inferences = 0;
-    side->factor =
-        1 + side->launch_noise * ((double)(random_next(&fake->random) % 2001) / 1000 - 1);
+    side->factor = noisy_factor(fake, side->launch_noise);
     fake->were_both_running |= fake->sides[!which].is_running;
     fake->now_ns += 10 * NS_PER_MS;
     return true;
@@ -78,7 +83,8 @@ static const struct run_outcome *fake_run(void *state, enum side which, struct r
     }
     struct run_outcome *outcome = &fake->outcome;
     values_release(&outcome->values);
-    *outcome = (struct run_outcome){.peak_bytes = side->peak_bytes,
+    *outcome = (struct run_outcome){.peak_bytes =
+                                        side->peak_bytes * noisy_factor(fake, side->memory_noise),
                                     .available_bytes = fake->available_bytes};
     for (int64_t count = 0; count < order.most &&
                             (count < order.least || outcome->duration_ns < (double)order.time_ns);
@@ -91,8 +97,7 @@ static const struct run_outcome *fake_run(void *state, enum side which, struct r
     }
     int64_t elapsed_ns = (int64_t)outcome->duration_ns;
     outcome->usage = (struct run_usage){.elapsed_ns = elapsed_ns,
-                                        .on_cpu_ns = side->sleeps ? elapsed_ns / 2 : elapsed_ns,
-                                        .is_parallel = side->is_parallel};
+                                        .on_cpu_ns = side->sleeps ? elapsed_ns / 2 : elapsed_ns};
     fake->now_ns += elapsed_ns;
     return outcome;
 }
@@ -123,7 +128,9 @@ static void fake_stay_on(void *state, enum side which, int cpu)
 
 static void fake_stop(void *state, enum side which)
 {
-    ((struct fake *)state)->sides[which].is_running = false;
+    struct fake_side *side = &((struct fake *)state)->sides[which];
+    side->is_running = false;
+    side->slices_left = 0;
 }
 
 static bool fake_attempt(void *state, round_of_launches *round, void *context, struct error *error)
@@ -216,12 +223,47 @@ TEST(an_open_question_is_sampled_until_the_time_is_up_and_no_longer)
     ck_assert_int_le(fake.now_ns, 8 * NS_PER_S + 100 * NS_PER_MS);
 }
 
-TEST(memory_at_its_limit_keeps_sampling_though_latency_is_clear)
+TEST(noisy_memory_keeps_sampling_though_latency_is_clear)
 {
     struct fake fake = fake_of(2e6, 2e6);
-    fake.sides[SIDE_NEW].peak_bytes *= 1.0502;
+    fake.sides[SIDE_NEW].peak_bytes *= 1.05;
+    fake.sides[SIDE_NEW].memory_noise = 0.2;
     sample(&fake, (struct sampler){.max_time_ns = 8 * NS_PER_S});
     ck_assert_int_gt(fake.now_ns, 5 * NS_PER_S);
+}
+
+TEST(a_change_that_surely_sits_at_its_limit_ends_sampling_with_a_warning)
+{
+    struct fake fake = fake_of(2.06e6, 2e6);
+    fake.sides[SIDE_NEW].launch_noise = 0.001;
+    const struct case_samples *samples = sample(&fake, (struct sampler){0});
+    ck_assert_uint_le(samples->pairs.count, 12);
+    ck_assert_int_eq(status_of_latency(samples), STATUS_WARN);
+}
+
+TEST(a_failure_cuts_the_other_metrics_short_unless_a_waiver_may_excuse_it)
+{
+    for (int has_waivers = 0; has_waivers < 2; has_waivers++) {
+        struct fake fake = fake_of(3e6, 2e6);
+        fake.sides[SIDE_NEW].peak_bytes *= 1.05;
+        fake.sides[SIDE_NEW].memory_noise = 0.2;
+        size_t pairs = sample(&fake, (struct sampler){.has_waivers = has_waivers})->pairs.count;
+        ck_assert((pairs > 20) == has_waivers);
+    }
+}
+
+TEST(a_budget_is_held_against_inferences_that_were_not_sliced)
+{
+    struct fake fake = fake_of(80e6, 80e6);
+    fake.sides[SIDE_NEW].share_in_slices = fake.sides[SIDE_OLD].share_in_slices = 1.3;
+    const launch_samples *launches =
+        &sample(&fake, (struct sampler){.has_time_budget = true})->launches[SIDE_NEW];
+    ck_assert_uint_gt(fake.sides[SIDE_NEW].slices, 0);
+    for (size_t i = 0; i < launches->count; i++) {
+        const series *times = values_of(&launches->items[i].values, &latency_metric);
+        ck_assert_uint_ge(times->count, 3);
+        ck_assert_double_eq(stats_quantile(times->items, times->count, 1), 80e6);
+    }
 }
 
 TEST(min_time_outlasts_a_clear_answer)
@@ -317,17 +359,16 @@ TEST_EACH(a_slow_model_stops_at_the_fewest_pairs, slow_models)
 
 static const struct {
     double time_ns;
-    bool sleeps, is_parallel, is_sliced, is_pinned;
-} ways[] = {{80e6, false, false, true, true},
-            {80e6, false, true, true, true},
-            {80e6, true, false, false, false},
-            {2e6, false, false, false, true}};
+    bool sleeps, is_sliced, is_pinned;
+} ways[] = {{80e6, false, true, true},
+            {5e6, false, true, true},
+            {80e6, true, false, false},
+            {2e6, false, false, true}};
 
 TEST_EACH(only_work_that_is_bound_by_the_cpu_is_sliced_or_pinned, ways)
 {
     struct fake fake = fake_of(ways[row].time_ns, ways[row].time_ns);
     fake.sides[SIDE_OLD].sleeps = ways[row].sleeps;
-    fake.sides[SIDE_OLD].is_parallel = ways[row].is_parallel;
     sample(&fake, (struct sampler){0});
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         ck_assert((fake.sides[side].slices > 0) == ways[row].is_sliced);

@@ -5,10 +5,11 @@
  * two, it holds as many as fill SIDE_IN_A_PAIR_NS.
  */
 enum { QUICK_INFERENCES = 20, SLOW_INFERENCES = 4, MOST_STRETCH = 16, MOST_IN_A_TURN = 1000 };
+enum { LEAST_TO_STAGGER = 10 };
 static const double SIDE_IN_A_PAIR_NS = 400e6;
 /* From this length on, a model whose inferences all take alike gets half as many. */
 static const double VERY_SLOW_NS = 200e6;
-static const double UNEVEN = 1.15, GROSS = 1.25, MOST_FOR_A_TIGHT_LIMIT = 3;
+static const double UNEVEN = 1.15, GROSS = 1.25, MOST_FOR_A_TIGHT_LIMIT = 2;
 #define LONGEST_STRETCHED_NS (3 * NS_PER_S)
 
 /*
@@ -104,6 +105,17 @@ static size_t stretch_for_rare_slowness(const struct sampler *sampler)
     return MIN((size_t)1 << MIN(pairs->count / 2, 8), most);
 }
 
+/*
+ * A side that runs just behind the other finds the code, and any weights that they share, in the
+ * caches. That would hide a small slowdown. Half an inference apart, neither gains; but a head
+ * start also meets another moment of the machine, so among few inferences it stays small.
+ */
+static double head_start_ns(const struct sampler *sampler, double each_ns, double count)
+{
+    return each_ns *
+           (count >= LEAST_TO_STAGGER ? 0.5 : count * (sampler->shares_weights ? 0.05 : 0.01));
+}
+
 struct pair_length pair_length_next(const struct sampler *sampler,
                                     const double typical_ns[SIDE_COUNT])
 {
@@ -125,12 +137,15 @@ struct pair_length pair_length_next(const struct sampler *sampler,
                              MIN(traits[SIDE_NEW].timeout_ns, traits[SIDE_OLD].timeout_ns) / 4);
     double fitting = fmax((double)longest_ns / both_ns, 1),
            each_turn_ns = turn_ns(sampler, slower_ns);
+    double in_slices = slower_ns < 2 * each_turn_ns
+                           ? 0
+                           : floor(fmin(round((double)stretch * usual_ns / both_ns), fitting));
     return (struct pair_length){
         .inferences = (size_t)fmin((double)(stretch * inferences), fitting),
         .in_a_turn = (size_t)fmin(ceil(each_turn_ns / fmax(slower_ns, 1)), MOST_IN_A_TURN),
-        .in_slices = slower_ns < 2 * each_turn_ns
-                         ? 0
-                         : (size_t)fmin(round((double)stretch * usual_ns / both_ns), fitting),
+        .in_slices = (size_t)in_slices,
+        .is_staggered = in_slices >= LEAST_TO_STAGGER,
+        .head_start = (size_t)round(head_start_ns(sampler, both_ns / 2, in_slices) / each_turn_ns),
         .slice_ns = (int64_t)each_turn_ns,
         .time_ns = (int64_t)((double)stretch * turns_ns),
         .longest_ns = longest_ns,

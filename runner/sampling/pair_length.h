@@ -16,6 +16,8 @@ struct pair_length {
     size_t in_a_turn;  /* the same on both, since a turn starts with cold caches */
     size_t in_slices; /* how many in all if they can be paused, or 0 if they are too short for it */
     int64_t slice_ns;
+    size_t head_start; /* of one side, in slices */
+    bool is_staggered; /* that is half an inference, and the leader runs one more */
     int64_t time_ns;
     int64_t longest_ns;
     int64_t spared_ns; /* that a short max_time took off */

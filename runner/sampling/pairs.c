@@ -31,36 +31,59 @@ struct pairing {
     size_t failed_at; /* the pair at which a metric failed, or 0 */
 };
 
+/* The leader's first and last inference each overhang the other side's by half. */
+static void halve_ends(series *weights, size_t count)
+{
+    weights->items[0] = weights->items[count - 1] = 0.5;
+}
+
+static void check_slices_suit(struct pairing *pairing)
+{
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        const struct timed_side *timed = &pairing->sides[side];
+        if (timed->has_slept)
+            pairing->slicing = MAX(pairing->slicing, SLICES_BY_CPU_TIME);
+        if (pairing->sampler->samples->pairs.count == 0 &&
+            timed->own_ns / (double)timed->inferences < LEAST_SHARE_IN_SLICES * timed->quickest_ns)
+            pairing->slicing = NO_SLICES;
+    }
+}
+
 /*
  * The quicker side goes on with more inferences until the other has ended. Alone, that one would
- * keep its caches, and so hide a part of the change.
+ * keep its caches, and so hide a part of the change. Only a small head start is given back.
  */
 static bool alternate_slices(struct pairing *pairing, struct pair_length length, struct pair *pair,
                              struct error *error)
 {
     struct timed_side *sides = pairing->sides;
-    size_t first = 0;
+    size_t first = 0, leader = random_next(&pairing->order) & 1, rests[SIDE_COUNT] = {0};
+    size_t counts[SIDE_COUNT] = {length.in_slices, length.in_slices};
+    rests[!leader] = length.head_start;
+    counts[leader] += length.is_staggered;
     for (size_t round = 0; sides[SIDE_NEW].inferences == 0 || sides[SIDE_OLD].inferences == 0;
          round++) {
         if (round % ROUNDS_IN_ONE_ORDER == 0)
             first = random_next(&pairing->order) & 1;
         for (size_t i = 0; i < SIDE_COUNT; i++) {
-            struct timed_side *side = &sides[first ^ i];
-            const struct slice_order order = {side->inferences > 0 ? 1 : (int64_t)length.in_slices,
+            size_t side = first ^ i;
+            if (rests[side] > 0) {
+                rests[side]--;
+                continue;
+            }
+            bool had_ended = sides[side].inferences > 0;
+            const struct slice_order order = {had_ended ? 1 : (int64_t)counts[side],
                                               length.slice_ns,
                                               pairing->slicing == SLICES_BY_CPU_TIME};
-            if (!timed_side_slice(side, order, pair, error))
+            if (!timed_side_slice(&sides[side], order, pair, error))
                 return false;
+            if (side == leader && !length.is_staggered && !had_ended && sides[side].inferences > 0)
+                rests[leader] = length.head_start;
         }
     }
-    for (enum side side = 0; side < SIDE_COUNT; side++) {
-        if (sides[side].has_slept)
-            pairing->slicing = MAX(pairing->slicing, SLICES_BY_CPU_TIME);
-        if (pairing->sampler->samples->pairs.count == 0 &&
-            sides[side].own_ns / (double)sides[side].inferences <
-                LEAST_SHARE_IN_SLICES * sides[side].quickest_ns)
-            pairing->slicing = NO_SLICES;
-    }
+    if (length.is_staggered)
+        halve_ends(&pair->sides[leader].turn_inferences, counts[leader]);
+    check_slices_suit(pairing);
     return true;
 }
 

@@ -60,6 +60,7 @@ struct sampler {
     struct test_plan plan;
     int64_t min_time_ns, max_time_ns; /* 0 if not set */
     bool may_take_turns;
+    bool shares_weights;  /* both sides load one file, which they may map */
     bool has_waivers;     /* so a metric that fails may not fail the case */
     bool has_time_budget; /* which turns cannot be held against, since they cost the caches */
     uint64_t seed;        /* for the order of the sides */

@@ -153,6 +153,8 @@ bool sampling_run(struct case_run *run, struct error *error)
         .min_time_ns = planned->min_time_ns,
         .max_time_ns = planned->max_time_ns,
         .may_take_turns = planned->may_take_turns,
+        .shares_weights =
+            same_text(run->workloads[SIDE_NEW].model_there, run->workloads[SIDE_OLD].model_there),
         .has_waivers = run->record.waivers.count > 0,
         .has_time_budget = has_time_budget(planned->gates),
         .seed = (uint64_t)clock_now_ns(),

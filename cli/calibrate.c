@@ -9,6 +9,7 @@
 #include "records/gate.h"
 #include "records/run_folder.h"
 #include "runner/runner.h"
+#include "runner/runtimes/runtime.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -26,7 +27,9 @@ static json_t *gates_that_pass(const struct plan_case *planned)
     json_t *gates = json_object();
     metric_list metrics = gateable_metrics(NULL, &planned->metrics);
     for (size_t i = 0; i < metrics.count; i++) {
-        if (metric_leads(metrics.items[i]))
+        if (metric_leads(metrics.items[i]) &&
+            gate_applies(&(struct gate){0}, metrics.items[i],
+                         runtime_of(planned->benchmark)->runs_language_models))
             widen_gate(gates, metrics.items[i]);
     }
     free(metrics.items);

@@ -35,13 +35,19 @@ metric_list gateable_metrics(const json_t *gates, const metric_list *declared)
     for (const struct metric *const *row = builtin_metrics; *row; row++) {
         const struct metric *chosen =
             metric_named((*row)->name, gate_find(gates, (*row)->name).percentile);
-        if ((*row)->gating != NEVER_GATED &&
+        if ((*row)->gating != NEVER_GATED && !metric_is_displaced(*row, declared) &&
             *row == (chosen ? chosen : metric_named((*row)->name, NULL)))
             *vector_push(&list) = *row;
         for (size_t i = 0; row == builtin_metrics && declared && i < declared->count; i++)
             *vector_push(&list) = declared->items[i];
     }
     return list;
+}
+
+bool gate_applies(const struct gate *gate, const struct metric *metric, bool is_language_model)
+{
+    return gate->is_set ||
+           (is_language_model ? metric != &latency_metric : !metric_is_of_tokens(metric));
 }
 
 bool gate_is_tested(const struct gate *gate, const struct metric *metric)

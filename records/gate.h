@@ -30,6 +30,12 @@ double gate_limit(const struct gate *gate, const struct metric *metric);
  */
 metric_list gateable_metrics(const json_t *gates, const metric_list *declared);
 
+/*
+ * Unless its gate is set, a metric of tokens is only for a language model. And that has decode in
+ * the place of latency.
+ */
+bool gate_applies(const struct gate *gate, const struct metric *metric, bool is_language_model);
+
 /* Whether statistics must decide it when its case is compared. */
 bool gate_is_tested(const struct gate *gate, const struct metric *metric);
 

@@ -26,6 +26,16 @@ const struct metric *metric_named(const char *name, const char *percentile)
     return *row;
 }
 
+bool metric_is_displaced(const struct metric *builtin, const metric_list *declared)
+{
+    for (size_t i = 0; declared && i < declared->count; i++) {
+        if (same_text(declared->items[i]->name, builtin->name) ||
+            same_text(declared->items[i]->key, builtin->key))
+            return true;
+    }
+    return false;
+}
+
 const char *metric_unit(const struct metric *metric)
 {
     return metric->unit_kind == UNIT_DURATION ? "ns"

@@ -32,7 +32,7 @@ enum gating {
 };
 
 /* What a kind of workload can promise to give. */
-enum evidence_source { FROM_TIMINGS, FROM_MEMORY, FROM_OPERATORS, SOURCE_COUNT };
+enum evidence_source { FROM_TIMINGS, FROM_MEMORY, FROM_OPERATORS, FROM_TOKENS, SOURCE_COUNT };
 
 struct metric {
     const char *name; /* of its gate and its check */
@@ -61,6 +61,7 @@ struct metric {
     bool is_quiet;      /* a summary leaves out its check when that passed */
     bool is_per_output; /* for each `output_unit` of the workload */
     bool is_sustained;  /* from one long run of each side, so its `launches` are moments of that */
+    bool is_of_prompt;  /* its inferences are a language model's prompts, and not its tokens */
     bool is_declared;
 };
 
@@ -87,6 +88,15 @@ double metric_unit_scale(const char *unit);
 
 /* The unit of its values as they are kept: "ns", "bytes", "img/s" or "". */
 const char *metric_unit(const struct metric *metric);
+
+/* One of a language model. A user's metric may have its name, and then takes its place. */
+static inline bool metric_is_of_tokens(const struct metric *metric)
+{
+    return metric->source == FROM_TOKENS;
+}
+
+/* The list may be NULL. */
+bool metric_is_displaced(const struct metric *builtin, const metric_list *declared);
 
 /* "lower" and "higher". Ends with NULL. */
 extern const char *const direction_names[];

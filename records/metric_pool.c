@@ -136,7 +136,9 @@ static bool is_taken(const char *key)
         if (strcmp(key, keys[i]) == 0)
             return true;
     }
-    return builtin_with_key(key) != NULL || span_starts_with(span_of(key), MEAN_PREFIX);
+    const struct metric *builtin = builtin_with_key(key);
+    return (builtin && !metric_is_of_tokens(builtin)) ||
+           span_starts_with(span_of(key), MEAN_PREFIX);
 }
 
 const struct metric *metric_declare(const char *name, const char *unit, enum direction better,
@@ -166,7 +168,8 @@ const struct metric *metric_declare(const char *name, const char *unit, enum dir
                             .is_declared = true};
     struct formatted key = metric_key_for(&wanted, name);
     wanted.key = key.text;
-    if (!metric_named(name, NULL) && !is_taken(key.text))
+    const struct metric *namesake = metric_named(name, NULL);
+    if ((!namesake || metric_is_of_tokens(namesake)) && !is_taken(key.text))
         return intern(wanted);
     fail_input(error, "perfgate has its own use for the name '%s'; choose another, such as my_%s",
                name, name);

@@ -7,6 +7,26 @@ METRIC(latency, .name = "latency", .key = "latency_ns", .title = "Latency", .sho
        .help = "The steady time of one inference.", .needs = "timed inferences",
        .sampled = EACH_INFERENCE, .gating = GATED_BY_DEFAULT, .default_limit = 0.03)
 
+METRIC(prefill, .name = "prefill", .key = "prefill_tokens_per_second",
+       .title = "Prefill", .short_title = "prefill", .is_of_prompt = true,
+       .help = "How fast a language model reads its prompt, in tokens a second.",
+       .needs = "a language model", .source = FROM_TOKENS,
+       .unit_kind = UNIT_OTHER, .unit = "tokens/s", .better = HIGHER_IS_BETTER,
+       .sampled = EACH_INFERENCE, .gating = GATED_BY_DEFAULT, .default_limit = 0.03)
+
+METRIC(decode, .name = "decode", .key = "decode_tokens_per_second",
+       .title = "Decode", .short_title = "decode",
+       .help = "How fast a language model writes its answer, in tokens a second.",
+       .needs = "a language model", .source = FROM_TOKENS,
+       .unit_kind = UNIT_OTHER, .unit = "tokens/s", .better = HIGHER_IS_BETTER,
+       .sampled = EACH_INFERENCE, .gating = GATED_BY_DEFAULT, .default_limit = 0.03)
+
+METRIC(first_token, .name = "first_token", .key = "time_to_first_token_ns",
+       .title = "First token", .short_title = "first token", .is_of_prompt = true,
+       .help = "The time from a prompt's text to the first token of the answer. Judged only when set.",
+       .needs = "a language model", .source = FROM_TOKENS, .in_heading = true,
+       .sampled = EACH_INFERENCE, .gating = GATED_IF_SET, .default_limit = 0.03)
+
 METRIC(latency_per_output, .is_per_output = true,
        .name = "latency_per_output", .key = "latency_per_output_ns",
        .title = "Latency per output", .short_title = "per output",
@@ -64,6 +84,12 @@ METRIC(model_size, .name = "model_size", .key = "model_size_bytes",
        .title = "Model size", .short_title = "model size",
        .help = "The size of the model's file.", .needs = "a model", .is_quiet = true,
        .unit_kind = UNIT_SIZE, .sampled = EXACT, .gating = SHOWN_IF_KNOWN)
+
+METRIC(kv_cache, .name = "kv_cache", .key = "kv_cache_bytes",
+       .title = "KV cache", .short_title = "KV cache",
+       .help = "The memory that a language model allocates for its context.",
+       .needs = "a language model", .source = FROM_TOKENS,
+       .unit_kind = UNIT_SIZE, .sampled = EXACT, .gating = GATED_BY_DEFAULT, .default_limit = 0.05)
 
 METRIC(planned_memory, .name = "planned_memory", .key = "planned_memory_bytes",
        .title = "Planned memory", .short_title = "planned",

@@ -18,6 +18,8 @@ char *side_file_path(const char *case_folder, enum side side, enum side_file fil
                                           [FILE_PROFILE_LOG] = "profile.log",
                                           [FILE_TURN_PROFILE] = "turn.profile",
                                           [FILE_OPERATORS] = "operators.json",
+                                          [FILE_PROMPT_PROFILE] = "prompt.profile",
+                                          [FILE_PROMPT_OPERATORS] = "prompt.operators.json",
                                           [FILE_OUTPUTS] = "outputs.json",
                                           [FILE_GRAPH] = "graph.json"};
     return xprintf("%s/%s.%s", case_folder, side_name(side), endings[file]);

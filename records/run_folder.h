@@ -26,8 +26,10 @@ enum side_file {
     FILE_ETDUMP,      /* these three are a runtime's own profile */
     FILE_PROFILE,
     FILE_PROFILE_LOG,
-    FILE_TURN_PROFILE, /* of one more launch; removed once it is in the next file */
-    FILE_OPERATORS,    /* see operator_launches.h */
+    FILE_TURN_PROFILE,   /* of one more launch; removed once it is in the next file */
+    FILE_OPERATORS,      /* see operator_launches.h */
+    FILE_PROMPT_PROFILE, /* of a language model's prompts, where prefill changed */
+    FILE_PROMPT_OPERATORS,
     FILE_OUTPUTS,
     FILE_GRAPH,
 };

@@ -228,3 +228,12 @@ bool side_trace_is_doubtful(const struct side_result *side)
 {
     return side && side->trace_damage && side->trace_damage->casts_doubt;
 }
+
+bool side_is_language_model(const struct side_result *side)
+{
+    for (size_t i = 0; i < side->metrics.count; i++) {
+        if (metric_is_of_tokens(side->metrics.items[i].metric))
+            return true;
+    }
+    return side->workload.language.prompt_tokens > 0;
+}

@@ -92,4 +92,7 @@ bool side_trace_is_doubtful(const struct side_result *side);
 /* `metrics` as in result.json, for documents that quote them. */
 json_t *side_metrics_to_json(const struct side_result *side);
 
+/* Measured here, or by another tool. */
+bool side_is_language_model(const struct side_result *side);
+
 #endif

@@ -15,9 +15,19 @@ static const struct field promise_fields[] = {
     {FIELD_AS(promised_evidence, from[FROM_TIMINGS], "timings")},
     {FIELD_AS(promised_evidence, from[FROM_MEMORY], "memory")},
     {FIELD_AS(promised_evidence, from[FROM_OPERATORS], "operators")},
+    {FIELD_AS(promised_evidence, from[FROM_TOKENS], "tokens")},
     {0},
 };
 static const struct record_type promise_record = {RECORD(promised_evidence, promise_fields)};
+
+static const struct field language_fields[] = {
+    {FIELD(language_settings, prompt_tokens)},
+    {FIELD(language_settings, depth)},
+    {FIELD(language_settings, context)},
+    {FIELD(language_settings, kv_cache_bytes)},
+    {0},
+};
+static const struct record_type language_record = {RECORD(language_settings, language_fields)};
 
 static const struct field fields[] = {
     {FIELD(workload_description, runtime)},
@@ -28,6 +38,7 @@ static const struct field fields[] = {
     {FIELD(workload_description, delegate_is_default)},
     {FIELD(workload_description, threads)},
     {FIELD(workload_description, seed)},
+    {NESTED(workload_description, language, FIELD_RECORD, language_record)},
     {FIELD(workload_description, inputs_fingerprint)},
     {FIELD(workload_description, signature)},
     {FIELD(workload_description, method)},

@@ -20,6 +20,14 @@ struct promised_evidence {
     bool from[SOURCE_COUNT];
 };
 
+/* All 0 for any other workload. */
+struct language_settings {
+    struct as_stored stored;
+    size_t prompt_tokens, context;
+    struct optional depth;
+    struct optional kv_cache_bytes; /* as the runtime allocated it */
+};
+
 struct workload_description {
     struct as_stored stored;
     char *runtime, *runtime_version, *library_sha256;
@@ -28,6 +36,7 @@ struct workload_description {
     bool delegate_is_default;
     size_t threads; /* 0 if it has no such setting */
     struct optional seed;
+    struct language_settings language;
     char *inputs_fingerprint, *signature, *method;
     json_t *shapes; /* {input: [sizes]}, as they ran */
     string_list dynamic_inputs;

@@ -17,8 +17,7 @@ struct case_readers {
     bool (*keep_graph)(const char *folder, enum side side, const char *model_path,
                        const json_t *keys, struct error *error);
     /* Optional. See analyzers/cases/operator_times.h. */
-    bool (*keep_operator_times)(const char *folder, enum side side, const char *profile,
-                                struct error *error);
+    bool (*keep_operator_times)(const char *path, const char *profile, struct error *error);
     /* Needed only with a baseline; see analyzers/cases/measured.h. */
     bool (*wants_launches)(const struct case_record *record, const struct case_samples *samples,
                            const struct baseline *baseline);

@@ -126,14 +126,19 @@ static bool trace(struct case_run *run, enum side side, struct error *error)
 
 static bool profile_sides(void *context, struct error *error)
 {
-    return profiling_in_turns(context, error);
+    bool profiled = true;
+    for (enum phase phase = 0; phase < PHASE_COUNT && profiled; phase++)
+        profiled =
+            !profiling_is_wanted(context, phase) || profiling_in_turns(context, phase, error);
+    return profiled;
 }
 
 /* A failure is noted as that of a traced launch is. */
 static bool explain_change(struct case_run *run, struct error *error)
 {
     struct error failure = {0};
-    if (profiling_is_wanted(run) && !attempt(run, HEAT_IS_EXPECTED, profile_sides, run, &failure))
+    if ((profiling_is_wanted(run, PHASE_TOKEN) || profiling_is_wanted(run, PHASE_PROMPT)) &&
+        !attempt(run, HEAT_IS_EXPECTED, profile_sides, run, &failure))
         json_set_format(run->workloads[SIDE_NEW].description, "untraced_because",
                         TRACED_LAUNCH_FAILED "%s", failure.message);
     return !run->device->problem || fail_system(error, "%s", run->device->problem);

@@ -2,6 +2,7 @@
 #ifndef PERFGATE_ANALYZERS_CASES_ARTIFACTS_H
 #define PERFGATE_ANALYZERS_CASES_ARTIFACTS_H
 
+#include "analyzers/detectors/breakdown.h"
 #include "analyzers/gate/verdict.h"
 #include "records/case_record.h"
 
@@ -29,5 +30,9 @@ bool profile_artifact_take(const char *folder, enum side side, const json_t *gra
 /* The verdict on a static benchmark, from its graphs. */
 void graph_artifacts_judge(struct case_result *judged, const char *folder,
                            const struct case_record *record, const struct case_to_judge *input);
+
+/* Of a language model's prompt. It is empty unless prefill changed. */
+struct breakdown profile_artifact_of_prompt(const char *folder, enum side side,
+                                            struct error *error);
 
 #endif

@@ -48,7 +48,9 @@ static const struct metric *main_metric_of(const struct case_result *saved)
             return metric;
     }
     const struct metric *const *row = builtin_metrics;
-    while (*row && !((*row)->gating == GATED_BY_DEFAULT && side_summary(&saved->side, *row)))
+    bool is_language_model = side_is_language_model(&saved->side);
+    while (*row && !((*row)->gating == GATED_BY_DEFAULT && side_summary(&saved->side, *row) &&
+                     gate_applies(&(struct gate){0}, *row, is_language_model)))
         row++;
     return *row;
 }
@@ -66,6 +68,9 @@ static json_t *gates_for(const struct case_result *saved, const metric_list *dec
     for (size_t i = 0; i < all.count; i++) {
         const char *name = all.items[i].name;
         const struct metric *metric = all.items[i].metric;
+        const struct gate gate = gate_find(gates, name);
+        if (metric && !gate_applies(&gate, metric, side_is_language_model(&saved->side)))
+            continue;
         bool is_main = metric && metric == main_metric, leads = metric && metric_leads(metric);
         /* Another tool's file has one metric, and no trace. */
         bool cannot_be_had = (leads && !side_summary(&saved->side, metric)) ||

@@ -106,6 +106,7 @@ static struct observed_side read_side(const struct case_folder *folder, enum sid
                                               .delegation = delegation,
                                               .trace = traced || profiled ? &trace : NULL,
                                               .placement = placed ? &placement : NULL});
+    observed.prompt_breakdown = profile_artifact_of_prompt(folder->path, side, &lost);
     if (lost.kind)
         set_format(&observed.lost_evidence,
                    "%s\nmend that and run again, or set trace: false to judge without a trace",

@@ -8,7 +8,6 @@
 #include "base/file.h"
 #include "base/map.h"
 #include "records/document.h"
-#include "records/run_folder.h"
 
 #include <stdlib.h>
 
@@ -26,17 +25,14 @@ static char *key_of(const struct operator_time *part)
 
 /* The file of one side, with the position of each key. */
 struct kept_launches {
-    char *path;
     struct operator_launches file;
     struct map positions;
 };
 
-static bool kept_open(struct kept_launches *kept, const char *folder, enum side side,
-                      struct error *error)
+static bool kept_open(struct kept_launches *kept, const char *path, struct error *error)
 {
-    *kept = (struct kept_launches){.path = side_file_path(folder, side, FILE_OPERATORS)};
-    if (file_exists(kept->path) &&
-        !record_read_file(&operator_launches_record, kept->path, &kept->file, error))
+    *kept = (struct kept_launches){0};
+    if (file_exists(path) && !record_read_file(&operator_launches_record, path, &kept->file, error))
         return false;
     for (size_t i = 0; i < kept->file.operators.count; i++)
         map_put(&kept->positions, hash_bytes(span_of(kept->file.operators.items[i].key)),
@@ -46,7 +42,6 @@ static bool kept_open(struct kept_launches *kept, const char *folder, enum side 
 
 static void kept_release(struct kept_launches *kept)
 {
-    free(kept->path);
     record_release(&operator_launches_record, &kept->file);
     map_release(&kept->positions);
 }
@@ -65,12 +60,11 @@ static series *kept_times(struct kept_launches *kept, const struct operator_time
     return &kept->file.operators.items[position].times_ns;
 }
 
-bool operator_times_keep(const char *folder, enum side side, const char *profile,
-                         struct error *error)
+bool operator_times_keep(const char *path, const char *profile, struct error *error)
 {
     struct kept_launches kept;
     recording_list runs = {0};
-    if (kept_open(&kept, folder, side, error) &&
+    if (kept_open(&kept, path, error) &&
         recordings_read(profile, &(struct trace_options){0}, &runs, error) && runs.count > 0) {
         const struct operator_summary *operators = &runs.items[0].trace.operators;
         for (size_t i = 0; i < operators->all.count; i++) {
@@ -80,7 +74,7 @@ bool operator_times_keep(const char *folder, enum side side, const char *profile
             times->items[kept.file.launches] = operator_usual_ns(&operators->all.items[i]);
         }
         kept.file.launches++;
-        record_write_file(&operator_launches_record, kept.path, &kept.file, error);
+        record_write_file(&operator_launches_record, path, &kept.file, error);
     }
     recordings_release(&runs);
     kept_release(&kept);
@@ -124,11 +118,11 @@ static double middle_launch_ns(const struct operator_time *part, size_t launches
     return times_ns[(launches - 1) / 2];
 }
 
-bool operator_times_add_launches(const char *folder, enum side side,
-                                 struct operator_summary *operators, struct error *error)
+bool operator_times_add_launches(const char *path, struct operator_summary *operators,
+                                 struct error *error)
 {
     struct kept_launches kept;
-    if (kept_open(&kept, folder, side, error) && kept.file.launches > 0) {
+    if (kept_open(&kept, path, error) && kept.file.launches > 0) {
         size_t launches = operators->launches =
             MIN(kept.file.launches, MOST_PROFILED_LAUNCHES - 1) + 1;
         for (size_t i = 0; i < operators->all.count; i++) {

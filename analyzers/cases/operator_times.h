@@ -6,16 +6,15 @@
 #include "records/samples.h"
 #include "records/side.h"
 
-/* Add what one more launch's profile or trace says to <side>.operators.json. */
-bool operator_times_keep(const char *folder, enum side side, const char *profile,
-                         struct error *error);
+/* Add what one more launch's profile or trace says to that file of operator_launches.h. */
+bool operator_times_keep(const char *path, const char *profile, struct error *error);
 
 /*
- * Give the operators of the side's first profile those launches, if there are any. Call it before
+ * Give the operators of a side's first profile those launches, if there are any. Call it before
  * they are joined to a graph, which renames them.
  */
-bool operator_times_add_launches(const char *folder, enum side side,
-                                 struct operator_summary *operators, struct error *error);
+bool operator_times_add_launches(const char *path, struct operator_summary *operators,
+                                 struct error *error);
 
 /* Put usual times in the place of means, without what the profiler added to an inference. */
 void operator_times_fit(struct operator_summary *operators, const struct side_result *side);

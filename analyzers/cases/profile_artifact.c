@@ -47,6 +47,29 @@ static void check_whole(const char *path, const struct recording *profile, struc
     record_release(&damage_report_record, &damage);
 }
 
+static void add_launches(const char *folder, enum side side, enum side_file file,
+                         struct operator_summary *operators, struct error *error)
+{
+    char *path = side_file_path(folder, side, file);
+    operator_times_add_launches(path, operators, error);
+    free(path);
+}
+
+struct breakdown profile_artifact_of_prompt(const char *folder, enum side side, struct error *error)
+{
+    struct breakdown breakdown = {0};
+    recording_list runs = {0};
+    char *path = side_file_path(folder, side, FILE_PROMPT_PROFILE);
+    if (file_exists(path) && recordings_read(path, &(struct trace_options){0}, &runs, error) &&
+        runs.count > 0) {
+        add_launches(folder, side, FILE_PROMPT_OPERATORS, &runs.items[0].trace.operators, error);
+        breakdown = breakdown_of(&runs.items[0].trace, NULL);
+    }
+    recordings_release(&runs);
+    free(path);
+    return breakdown;
+}
+
 bool profile_artifact_take(const char *folder, enum side side, const json_t *graph,
                            struct trace_summary *trace, json_t *delegation, struct error *error)
 {
@@ -60,8 +83,8 @@ bool profile_artifact_take(const char *folder, enum side side, const json_t *gra
         free(path);
     }
     bool found = runs.count > 0 && runs.items[0].trace.operators.present;
-    operator_times_add_launches(folder, side,
-                                found ? &runs.items[0].trace.operators : &trace->operators, error);
+    add_launches(folder, side, FILE_OPERATORS,
+                 found ? &runs.items[0].trace.operators : &trace->operators, error);
     if (found) {
         /* It is this model's for certain, so what cannot be joined only goes without its node. */
         if (runs.items[0].trace.operators.naming != NODES_BY_INDEX)

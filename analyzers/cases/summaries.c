@@ -19,15 +19,6 @@ static struct optional quantile_of(const struct metric *metric, const series *va
         metric_round(metric, stats_quantile(values->items, values->count, fraction)));
 }
 
-/* Those after warm-up. Borrowed from the launch. */
-static series steady_values(const struct launch_sample *launch, const struct metric *metric)
-{
-    const series *values = values_of(&launch->values, metric);
-    size_t warmup = warmup_of(metric, values);
-    return (series){.items = warmup ? values->items + warmup : values->items,
-                    .count = values->count - warmup};
-}
-
 /* The one value that stands for a launch, or 0 if it has none. */
 static double launch_value(const struct launch_sample *launch, const struct metric *metric)
 {
@@ -150,7 +141,8 @@ void summarise_launches(struct side_result *side, const launch_samples *launches
     }
     add_delay(side, launches);
     for (const struct metric *const *row = builtin_metrics; *row && side->launches > 0; row++) {
-        summarise(side, launches, *row);
+        if (!metric_is_displaced(*row, declared))
+            summarise(side, launches, *row);
         for (size_t i = 0; row == builtin_metrics && declared && i < declared->count; i++)
             summarise(side, launches, declared->items[i]);
     }

@@ -9,6 +9,7 @@
 #include "analyzers/detectors/operator_changes.h"
 #include "analyzers/detectors/ranking.h"
 #include "analyzers/detectors/standouts.h"
+#include "base/clock.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -24,6 +25,7 @@ struct split {
     const struct observed_side *new, *old;       /* the second may be NULL */
     const json_t *new_fallbacks, *old_fallbacks; /* {type: count}, or NULL */
     double new_ns, old_ns, left_ns;
+    bool is_of_prompt;  /* which the traces do not show, but only its own profiles */
     match_list matches; /* empty unless both sides have a breakdown */
     cause_list *causes;
 };
@@ -297,7 +299,8 @@ static double more_fresh_bytes(const struct split *split)
     struct optional new_bytes = fresh_bytes(split->new, is_one_inference),
                     old_bytes = fresh_bytes(split->old, is_one_inference);
     double more_bytes = new_bytes.value - old_bytes.value;
-    return new_bytes.is_set && old_bytes.is_set && along(split, more_bytes) > (double)MIB
+    return !split->is_of_prompt && new_bytes.is_set && old_bytes.is_set &&
+                   along(split, more_bytes) > (double)MIB
                ? more_bytes
                : 0;
 }
@@ -343,7 +346,8 @@ static void flip_signs(const struct split *split)
 
 static void claim_all(struct split *split)
 {
-    claim_fallbacks(split);
+    if (!split->is_of_prompt)
+        claim_fallbacks(split);
     claim_settings(split);
     size_t of_settings = split->causes->count;
     claim_operators(split);
@@ -387,6 +391,23 @@ static bool is_worth_saying(const struct judgement *judgement, const struct spli
     return judgement->status == STATUS_FAIL || judgement->status == STATUS_WARN;
 }
 
+/* Of one inference: a token, a prompt, or that of any other model. */
+static double time_ns_of(const struct judgement *judgement, struct optional value)
+{
+    const struct metric *metric = judgement->detector->metric;
+    size_t tokens =
+        metric->is_of_prompt ? judgement->new_side->result.workload.language.prompt_tokens : 1;
+    return metric->better == LOWER_IS_BETTER ? round(value.value)
+           : value.value > 0                 ? round((double)tokens * NS_PER_S / value.value)
+                                             : 0;
+}
+
+static const struct breakdown *breakdown_in(const struct split *split,
+                                            const struct observed_side *side)
+{
+    return split->is_of_prompt ? &side->prompt_breakdown : &side->breakdown;
+}
+
 void causes_explain(struct judgement *judgement)
 {
     struct comparison *comparison = finding_comparison(&judgement->evidence);
@@ -395,23 +416,31 @@ void causes_explain(struct judgement *judgement)
                           .old = old,
                           .new_fallbacks = fallback_facts_of(new->result.facts).by_type,
                           .old_fallbacks = fallback_facts_of(judgement->old_facts).by_type,
-                          .new_ns = round(comparison->new.value),
-                          .old_ns = round(comparison->old.value),
+                          .new_ns = time_ns_of(judgement, comparison->new),
+                          .old_ns = time_ns_of(judgement, comparison->old),
+                          .is_of_prompt = comparison->metric->is_of_prompt,
                           .causes = &comparison->causes};
     split.left_ns = total_ns(&split);
-    if (split.old_ns > 0 && old && old->breakdown.parts.count > 0 && new->breakdown.parts.count > 0)
-        split.matches =
-            breakdown_match(&new->breakdown, split.new_ns, &old->breakdown, split.old_ns);
+    if (split.old_ns > 0 && old && breakdown_in(&split, old)->parts.count > 0 &&
+        breakdown_in(&split, new)->parts.count > 0)
+        split.matches = breakdown_match(breakdown_in(&split, new), split.new_ns,
+                                        breakdown_in(&split, old), split.old_ns);
     /* One trace of each side gives no interval, but still shows where their difference lies. */
     bool is_between_traces = split.matches.count > 0 && !judgement->pairs &&
                              !comparison->change_low.is_set &&
                              fabs(comparison->change.value) > comparison->limit.value;
-    bool is_sure = split.left_ns > 0 ? comparison->change_low.value > 0 : comparison->improved;
+    struct optional least = comparison->metric->better == LOWER_IS_BETTER ? comparison->change_low
+                                                                          : comparison->change_high;
+    bool is_sure = split.left_ns > 0 ? metric_regression(comparison->metric, least.value) > 0
+                                     : comparison->improved;
     if ((is_sure || is_between_traces) && split.left_ns != 0)
         claim_all(&split);
     bool says = is_worth_saying(judgement, &split) || (is_between_traces && total_ns(&split) > 0);
     for (size_t i = 0; says && i < split.causes->count; i++)
         say_cause(judgement, &split.causes->items[i], total_ns(&split));
+    /* A case has one list of them, and a token's comes last. */
+    if (split.matches.count > 0)
+        records_release(&operator_change_record, judgement->operator_changes);
     operator_changes_keep(&split.matches, judgement->operator_changes);
     free(split.matches.items);
 }

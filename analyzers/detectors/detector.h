@@ -33,10 +33,11 @@ struct observed_side {
     struct side_result result;
     VECTOR(struct named_finding) findings;
     struct breakdown breakdown;
-    json_t *outputs;       /* or NULL */
-    char *lost_evidence;   /* why it cannot pass, or NULL */
-    bool is_unchanged;     /* it stands for both sides, which are the same */
-    struct optional drift; /* between two runs of one build, if that is known */
+    struct breakdown prompt_breakdown; /* of a language model, whose other is of a token */
+    json_t *outputs;                   /* or NULL */
+    char *lost_evidence;               /* why it cannot pass, or NULL */
+    bool is_unchanged;                 /* it stands for both sides, which are the same */
+    struct optional drift;             /* between two runs of one build, if that is known */
 };
 
 /* What that check's detector found, or an empty finding. The side may be NULL. */

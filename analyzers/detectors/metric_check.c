@@ -2,6 +2,7 @@
 
 #include "analyzers/detectors/comparison.h"
 #include "analyzers/detectors/metric_details.h"
+#include "analyzers/stats/paired.h"
 
 static void explain(struct judgement *judgement)
 {
@@ -60,11 +61,14 @@ static void state_delay(struct judgement *judgement)
     if (found->metric->sampled != EACH_INFERENCE || found->metric->is_declared ||
         !side->delay_share.is_set || side->times_include_delay)
         return;
-    found->elapsed_ns =
-        round(optional_or(found->new, found->value.value) / (1 - side->delay_share.value));
+    const struct metric *metric = found->metric;
+    double delayed = cost_of(metric, cost_of(metric, optional_or(found->new, found->value.value)) /
+                                         (1 - side->delay_share.value));
+    bool is_time = metric->unit_kind == UNIT_DURATION;
+    found->elapsed_ns = is_time ? round(delayed) : 0;
     if (side->delay_share.value >= notable_share)
-        buffer_printf(&judgement->message, "; %s elapsed, with waiting for other work",
-                      format_duration(found->elapsed_ns).text);
+        buffer_printf(&judgement->message, "; %s%s with waiting for other work",
+                      metric_format(metric, delayed).text, is_time ? " elapsed," : "");
 }
 
 /* Its median says only how long the launches happened to be. */
@@ -175,7 +179,7 @@ static void judge_sampled(struct judgement *judgement)
         apply_budget(judgement);
     state_delay(judgement);
     const struct comparison *found = judgement->evidence.comparison;
-    if (judgement->status != STATUS_FAIL && found->slow_one_in > 0 && !found->improved)
+    if (judgement->status != STATUS_FAIL && found->slow_one_in > 1 && !found->improved)
         judgement_because(judgement, "a slow inference as rare as one in %zu would have been seen",
                           found->slow_one_in);
 }

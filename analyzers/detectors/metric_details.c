@@ -13,6 +13,14 @@ static void observe_size(const struct evidence *evidence, struct finding *findin
                                json_number_or(evidence->graph, "size_bytes", NAN)));
 }
 
+static void observe_kv_cache(const struct evidence *evidence, struct finding *finding,
+                             json_t *facts)
+{
+    (void)finding;
+    json_set_whole(facts, kv_cache_metric.key,
+                   optional_or(evidence->side->workload.language.kv_cache_bytes, NAN));
+}
+
 /* A graph has these metrics under their own keys. */
 static void take_from_graph(const struct metric *metric, const char *detail, const json_t *graph,
                             struct finding *finding, json_t *facts)
@@ -75,6 +83,9 @@ struct metric_details metric_details_of(const struct metric *metric)
 {
     static const struct metric_details all[] = {
         {&latency_metric, NULL, causes_explain},
+        {&prefill_metric, NULL, causes_explain},
+        {&decode_metric, NULL, causes_explain},
+        {&kv_cache_metric, observe_kv_cache, NULL},
         {&peak_memory_metric, NULL, memory_owner_explain},
         {&model_size_metric, observe_size, NULL},
         {&planned_memory_metric, observe_planned_memory, explain_planned_memory},

@@ -131,8 +131,9 @@ static void add_check(struct case_result *judged, struct judgement judgement,
 static void add_checks(struct case_result *judged, const struct case_to_judge *input,
                        const struct reference *reference)
 {
+    bool is_language_model = side_is_language_model(&input->new_side->result);
     struct test_plan plan =
-        test_plan_for(input->gates, input->declared,
+        test_plan_for(input->gates, input->declared, is_language_model,
                       input->false_alarms > 0 ? input->false_alarms : DEFAULT_FALSE_ALARMS);
     struct judgement judgement = {
         .new_side = input->new_side,
@@ -151,7 +152,9 @@ static void add_checks(struct case_result *judged, const struct case_to_judge *i
     for (size_t i = 0; i < all.count; i++) {
         judgement.detector = &all.items[i];
         judgement.gate = gate_find(input->gates, all.items[i].name);
-        if (!judgement.gate.is_off)
+        if (!judgement.gate.is_off &&
+            (!all.items[i].metric ||
+             gate_applies(&judgement.gate, all.items[i].metric, is_language_model)))
             add_check(judged, judgement, reference);
     }
     free(all.items);

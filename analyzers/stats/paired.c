@@ -61,6 +61,14 @@ size_t warmup_of(const struct metric *metric, const series *values)
     return length;
 }
 
+series steady_values(const struct launch_sample *launch, const struct metric *metric)
+{
+    const series *values = values_of(&launch->values, metric);
+    size_t warmup = warmup_of(metric, values);
+    return (series){.items = warmup ? values->items + warmup : values->items,
+                    .count = values->count - warmup};
+}
+
 /* For one value of each side, or for turns that are not counted in inferences. */
 static void add_by_turns(struct paired_values *all, const series *new, const series *old,
                          const struct metric *metric)
@@ -85,16 +93,18 @@ struct side_total {
     double cost, inferences;
 };
 
-/* Nothing, unless each turn has its value and its count. */
+/* Nothing, unless each turn has its value and its count. Turns of prompts are all alike. */
 static struct side_total total_of(const struct pair_side *side, const struct metric *metric)
 {
     const series *turns = values_of(&side->values, metric), *counts = &side->turn_inferences;
     struct side_total total = {0};
-    for (size_t i = 0; i < turns->count && turns->count == counts->count; i++) {
-        if (!(turns->items[i] > 0 && counts->items[i] > 0))
+    for (size_t i = 0; i < turns->count && (metric->is_of_prompt || turns->count == counts->count);
+         i++) {
+        double count = metric->is_of_prompt ? 1 : counts->items[i];
+        if (!(turns->items[i] > 0 && count > 0))
             return (struct side_total){0};
-        total.cost += counts->items[i] * cost_of(metric, turns->items[i]);
-        total.inferences += counts->items[i];
+        total.cost += count * cost_of(metric, turns->items[i]);
+        total.inferences += count;
     }
     return total;
 }
@@ -173,13 +183,14 @@ void paired_values_release(struct paired_values *values)
 }
 
 struct test_plan test_plan_for(const json_t *gates, const metric_list *declared,
-                               double false_alarms)
+                               bool is_language_model, double false_alarms)
 {
     struct test_plan plan = {0};
     metric_list metrics = gateable_metrics(gates, declared);
     for (size_t i = 0; i < metrics.count; i++) {
         struct gate gate = gate_find(gates, metrics.items[i]->name);
-        if (gate_is_tested(&gate, metrics.items[i]))
+        if (gate_applies(&gate, metrics.items[i], is_language_model) &&
+            gate_is_tested(&gate, metrics.items[i]))
             *vector_push(&plan.tests) =
                 (struct tested_metric){metrics.items[i], gate_limit(&gate, metrics.items[i])};
     }

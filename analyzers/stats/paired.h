@@ -42,6 +42,9 @@ double mean_of(const struct metric *metric, const double *values, size_t count);
 /* How many of a launch's first values are still worse than its level; see warmup_length(). */
 size_t warmup_of(const struct metric *metric, const series *values);
 
+/* A launch's values after warm-up, borrowed from it. */
+series steady_values(const struct launch_sample *launch, const struct metric *metric);
+
 /* From a change of the cost back to one of the value itself. */
 struct change change_of_value(const struct metric *metric, struct change of_cost);
 
@@ -59,7 +62,7 @@ struct test_plan {
 
 /* Shares out the case's chance of a false alarm. Either pointer may be NULL. Free `tests.items`. */
 struct test_plan test_plan_for(const json_t *gates, const metric_list *declared,
-                               double false_alarms);
+                               bool is_language_model, double false_alarms);
 
 /* Of the tested metrics: how many have failed, and for how many more pairs may change the answer.
  */

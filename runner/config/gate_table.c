@@ -121,15 +121,20 @@ void gate_table_release(struct gate_table *table)
 
 void gate_table_declare(struct gate_table *table, const char *name)
 {
-    if (option_find(table->gates.items, name))
+    const struct option *known = option_find(table->gates.items, name);
+    const struct metric *builtin = metric_named(name, NULL);
+    if (known && builtin && metric_is_of_tokens(builtin))
+        table->gates.items[known - table->gates.items] =
+            gate_option(builtin->name, declared_gate.help, declared_gate.fields);
+    if (known)
         return;
     *vector_push(&table->gates) = gate_option(name, declared_gate.help, declared_gate.fields);
     name_and_end(table);
 }
 
-bool gate_table_is_declared(const struct gate_table *table, const struct option *gate)
+bool gate_table_is_declared(const struct option *gate)
 {
-    return gate >= table->gates.items + table->fixed_count;
+    return gate->fields == declared_gate.fields;
 }
 
 struct option gate_table_complete(const struct gate_table *table, const struct option *option)

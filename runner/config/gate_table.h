@@ -20,11 +20,12 @@ extern const struct option declared_gate;
 void gate_table_init(struct gate_table *table, gate_lister *list_others);
 void gate_table_release(struct gate_table *table);
 
-/* Add a declared metric's gate, unless one has that name. The name is borrowed. */
+/* Add a declared metric's gate, unless one has that name. It displaces that of a metric of tokens.
+ * The name is borrowed. */
 void gate_table_declare(struct gate_table *table, const char *name);
 
 /* Whether a gate of the table is there for a declared metric. */
-bool gate_table_is_declared(const struct gate_table *table, const struct option *gate);
+bool gate_table_is_declared(const struct option *gate);
 
 /* A copy, which has its fields or its choices also where a registry gives them. */
 struct option gate_table_complete(const struct gate_table *table, const struct option *option);

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "records/gate.h"
 #include "runner/config/options.h"
+#include "runner/runtimes/runtime.h"
 
 #include <stdlib.h>
 
@@ -54,7 +55,7 @@ static const struct metric *metric_of(const char *name, const json_t *declaratio
 static bool check_name(const struct config *config, const char *name, struct error *error)
 {
     const struct option *gate = option_find(config->gates.gates.items, name);
-    if (!gate_table_is_declared(&config->gates, gate))
+    if (!gate_table_is_declared(gate))
         return fail_input(error,
                           "perfgate has a gate of its own called '%s'; choose another name, such "
                           "as my_%s",
@@ -162,7 +163,8 @@ static bool read_budget(const struct config *config, const json_t *gates, const 
     double budget = 0;
     if (!text)
         return true;
-    if (!parse_budget(json_string_value(text), metric, json_text(declaration, "unit"), &budget,
+    if (!parse_budget(json_string_value(text), metric,
+                      declaration ? json_text(declaration, "unit") : metric_unit(metric), &budget,
                       error)) {
         error_add_place(error, "budget");
         return config_blame(config, text, error);
@@ -207,8 +209,9 @@ static bool check_gates_are_its_own(const struct config *config, const json_t *b
     json_t *gate;
     json_object_foreach (json_object_get(benchmark, "gates"), name, gate) {
         if (json_is_false(gate) ||
-            !gate_table_is_declared(&config->gates, option_find(config->gates.gates.items, name)) ||
-            json_has(json_object_get(benchmark, "metrics"), name))
+            !gate_table_is_declared(option_find(config->gates.gates.items, name)) ||
+            json_has(json_object_get(benchmark, "metrics"), name) ||
+            (metric_named(name, NULL) && runtime_of(benchmark)->runs_language_models))
             continue;
         return config_fail(config, gate, error,
                            "only another benchmark declares the metric '%s'; declare it under this "
@@ -247,9 +250,11 @@ static bool settle_benchmark(struct config *config, json_t *benchmark, json_t *s
     metric_list all = gateable_metrics(NULL, &declared);
     for (size_t i = 0; ok && i < all.count; i++) {
         const struct metric *metric = all.items[i];
+        if (metric_is_of_tokens(metric) && !runtime_of(benchmark)->runs_language_models)
+            continue;
         ok = check_can_fail(config, own, metric, error) &&
              check_can_fail(config, shared, metric, error) &&
-             (!metric->is_declared ||
+             (!gate_table_is_declared(option_find(config->gates.gates.items, metric->name)) ||
               (read_budget(config, own, benchmark, metric, own_budgets, error) &&
                read_budget(config, shared, benchmark, metric, shared_budgets, error)));
     }
@@ -279,6 +284,11 @@ void metrics_of_benchmark(const json_t *benchmark, metric_list *metrics)
     json_t *declaration;
     json_object_foreach (json_object_get(benchmark, "metrics"), name, declaration)
         *vector_push(metrics) = metric_of(name, declaration, &(struct error){0});
+    for (const struct metric *const *row = builtin_metrics;
+         *row && runtime_of(benchmark)->runs_language_models; row++) {
+        if (metric_is_of_tokens(*row) && (*row)->sampled == EACH_INFERENCE)
+            *vector_push(metrics) = *row;
+    }
     if (json_has(benchmark, "per_output"))
         *vector_push(metrics) = &latency_per_output_metric;
 }

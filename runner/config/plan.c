@@ -8,6 +8,7 @@
 #include "runner/config/metrics.h"
 #include "runner/config/options.h"
 #include "runner/config/sides.h"
+#include "runner/runtimes/language.h"
 #include "runner/runtimes/runtime.h"
 
 #include <stdlib.h>
@@ -19,7 +20,7 @@ struct builder {
     const struct config *config;
     json_t *ids;    /* as a set */
     json_t *labels; /* of the present file of each sweep over files, by its key */
-    bool some_benchmark_shows_operators, some_benchmark_counts_output;
+    bool some_benchmark_shows_operators, some_benchmark_counts_output, some_benchmark_has_tokens;
     const json_t *benchmark;
     const char *target_name;
     const json_t *target;
@@ -60,9 +61,15 @@ void plan_release(struct plan *plan)
 static void drop_gates_for_others(const struct builder *builder, const json_t *side, json_t *gates)
 {
     const struct gate_table *table = &builder->config->gates;
-    for (size_t i = table->fixed_count; i < table->gates.count; i++) {
-        if (!json_has(json_object_get(builder->benchmark, "metrics"), table->names.items[i]))
-            json_object_del(gates, table->names.items[i]);
+    for (size_t i = 0; i < table->gates.count; i++) {
+        const char *name = table->names.items[i];
+        const struct metric *builtin = metric_named(name, NULL);
+        bool is_for_others = builtin ? metric_is_of_tokens(builtin) &&
+                                           builder->some_benchmark_has_tokens &&
+                                           !runtime_of(side)->runs_language_models
+                                     : i >= table->fixed_count;
+        if (is_for_others && !json_has(json_object_get(builder->benchmark, "metrics"), name))
+            json_object_del(gates, name);
     }
     if (!json_has(side, "per_output") && builder->some_benchmark_counts_output)
         json_object_del(gates, latency_per_output_metric.name);
@@ -132,10 +139,19 @@ static void add_setting(struct buffer *settings, struct buffer *title, const cha
     buffer_printf(settings, "%s=%s", key, value);
     if (strcmp(key, "threads") == 0)
         buffer_printf(title, " / %s thread%s", value, strcmp(value, "1") == 0 ? "" : "s");
+    else if (strcmp(key, "prompt") == 0 || strcmp(key, "depth") == 0 || strcmp(key, "context") == 0)
+        buffer_printf(title, " / %s %s", key, value);
     else if (strcmp(key, "delegate") == 0 && strcmp(value, "none") == 0)
         buffer_add_text(title, " / no delegate");
     else
         buffer_printf(title, " / %s", value);
+}
+
+static void add_count(struct buffer *settings, struct buffer *title, const char *key, int count)
+{
+    char *digits = xprintf("%d", count);
+    add_setting(settings, title, key, digits);
+    free(digits);
 }
 
 static void name_on(struct plan_case *planned, const char *place)
@@ -145,7 +161,8 @@ static void name_on(struct plan_case *planned, const char *place)
     planned->title = xprintf("%s / %s%s", name, place, planned->settings_title);
 }
 
-/* Delegate and threads are always named, so that ids hold when a value grows into a sweep. */
+/* Delegate, threads and lengths are always named, so that ids hold when a value grows into a sweep.
+ */
 static void name_case(const struct builder *builder, struct plan_case *planned)
 {
     const json_t *side = planned->sides[SIDE_NEW];
@@ -159,11 +176,14 @@ static void name_case(const struct builder *builder, struct plan_case *planned)
         add_setting(&settings, &title, "version", json_text(side, "runtime_version"));
     if (*side_delegate(side))
         add_setting(&settings, &title, "delegate", side_delegate(side));
-    if (side_threads(side) > 0) {
-        char *count = xprintf("%d", side_threads(side));
-        add_setting(&settings, &title, "threads", count);
-        free(count);
+    if (side_threads(side) > 0)
+        add_count(&settings, &title, "threads", side_threads(side));
+    if (runtime_of(side)->runs_language_models) {
+        add_count(&settings, &title, "prompt", language_prompt_tokens(side));
+        add_count(&settings, &title, "depth", language_depth(side));
     }
+    if (json_is_array(json_object_get(builder->benchmark, "context")))
+        add_count(&settings, &title, "context", language_context(side));
     planned->settings = xstrdup(settings.length ? settings.data : "default");
     planned->settings_title = buffer_detach(&title);
     name_on(planned, builder->target_name);
@@ -312,6 +332,10 @@ bool plan_build(struct plan *plan, const struct config *config, struct error *er
     for (size_t i = 0; i < json_array_size(benchmarks); i++) {
         const json_t *benchmark = json_array_get(benchmarks, i);
         builder.some_benchmark_shows_operators |= runtime_of(benchmark)->shows_operators;
+        builder.some_benchmark_has_tokens |= runtime_of(benchmark)->runs_language_models;
+        for (const struct metric *const *row = builtin_metrics; *row; row++)
+            builder.some_benchmark_has_tokens |=
+                json_has(json_object_get(benchmark, "metrics"), (*row)->name);
         builder.some_benchmark_counts_output |= json_has(benchmark, "per_output");
     }
 

@@ -4,11 +4,13 @@
 #include "runner/config/options.h"
 #include "runner/config/target_options.h"
 #include "runner/probe/inputs.h"
+#include "runner/runtimes/language.h"
 #include "runner/runtimes/runtime.h"
 
 #include <stdlib.h>
 
 #define DEFAULT_TIMEOUT_NS (60 * NS_PER_S)
+#define LANGUAGE_TIMEOUT_NS (600 * NS_PER_S)
 
 const char *side_delegate(const json_t *side)
 {
@@ -23,7 +25,9 @@ int side_threads(const json_t *side)
 
 int64_t side_timeout_ns(const json_t *side)
 {
-    return (int64_t)json_number_or(side, "timeout", DEFAULT_TIMEOUT_NS);
+    return (int64_t)json_number_or(side, "timeout",
+                                   runtime_of(side)->runs_language_models ? LANGUAGE_TIMEOUT_NS
+                                                                          : DEFAULT_TIMEOUT_NS);
 }
 
 static bool check_delegate(const struct config *config, const json_t *side, struct error *error)
@@ -128,6 +132,7 @@ static bool check_side(const struct config *config, const json_t *side, const js
             return false;
     }
     return check_delegate(config, side, error) &&
+           (!runtime->runs_language_models || language_check(config, side, error)) &&
            (!runtime->check || runtime->check(config, side, error));
 }
 
@@ -223,6 +228,10 @@ bool sides_check_target(const struct config *config, const struct plan_case *pla
         if (rate && !runtime_takes(runtime_of(side), "rate"))
             return config_fail(config, rate, error, "the runtime %s sets its own pace; remove rate",
                                runtime_of(side)->name);
+        if (!language_sides_match(planned->sides[SIDE_NEW], side))
+            return config_fail(config, json_object_get(planned->benchmark, "against"), error,
+                               "both sides must be language models with the same prompt_tokens and "
+                               "depth; to see what those cost, give each a list of values");
         if (!check_metrics(config, planned, side, error))
             return false;
         if ((json_has(side, "apk") || json_has(side, "package")) &&

@@ -62,6 +62,7 @@ void launch_close(struct launch *launch)
     json_decref(launch->facts);
     free(launch->inferences.items);
     free(launch->output_sizes.items);
+    free(launch->first_token_ns.items);
     values_release(&launch->values);
     *launch = (struct launch){0};
 }
@@ -226,6 +227,9 @@ static enum outcome take_reply(struct launch *launch, char *line, struct error *
         launch->available_bytes = optional_of(strtod(reply.words[2], NULL));
     else if (message_is(&reply, "fact", 2) && strcmp(reply.words[1], "runtime_bytes") == 0)
         take_runtime_bytes(launch, strtod(reply.words[2], NULL));
+    else if (message_is(&reply, "fact", 2) && strcmp(reply.words[1], kv_cache_metric.key) == 0)
+        json_set_whole(json_member_object(launch->workload->description, "language"),
+                       kv_cache_metric.key, strtod(reply.words[2], NULL));
     else if (message_is(&reply, "fact", 2))
         json_set_text(launch->facts, reply.words[1], reply.words[2]);
     else if (message_is(&reply, "shape", 3))
@@ -234,6 +238,8 @@ static enum outcome take_reply(struct launch *launch, char *line, struct error *
         take_output_shape(launch, &reply);
     else if (message_is(&reply, "output_size", 1) && message_numbers(&reply, 1, numbers))
         *vector_push(&launch->output_sizes) = (double)numbers[0];
+    else if (message_is(&reply, "first_token", 1) && message_numbers(&reply, 1, numbers))
+        *vector_push(&launch->first_token_ns) = (double)numbers[0];
     else if (message_is(&reply, "loaded", 2) && message_numbers(&reply, 2, numbers))
         launch->loading = (struct interval){numbers[0], numbers[1]};
     else if (!take_timing(launch, &reply) && !understood)
@@ -381,7 +387,7 @@ static bool read_output(struct launch *launch, struct error *error)
 static void start_run(struct launch *launch)
 {
     launch->usage = (struct run_usage){0};
-    launch->inferences.count = launch->output_sizes.count = 0;
+    launch->inferences.count = launch->output_sizes.count = launch->first_token_ns.count = 0;
     values_release(&launch->values);
     if (launch->workload->runtime->read_output) {
         launch_log_release(&launch->log);
@@ -426,12 +432,22 @@ bool launch_run_in_slices(struct launch *launch, struct slice_order order, struc
     return ran;
 }
 
-void launch_stay_on(struct launch *launch, int cpu)
+/* An order with no reply. If the probe is gone, its next order will tell how. */
+static void tell(struct launch *launch, char *line)
 {
-    char *line = xprintf("stay %d\n", cpu);
-    /* If the probe is gone, its next order will tell how. */
     file_write_all(launch->probe.input, span_of(line));
     free(line);
+}
+
+void launch_set_phase(struct launch *launch, enum phase phase)
+{
+    launch->phase = phase;
+    tell(launch, xprintf("phase %s\n", phase_name(phase)));
+}
+
+void launch_stay_on(struct launch *launch, int cpu)
+{
+    tell(launch, xprintf("stay %d\n", cpu));
 }
 
 bool launch_resume(struct launch *launch, struct error *error)

@@ -41,8 +41,11 @@ struct launch {
     size_t observed_replies;
     struct interval loading;
     interval_list inferences; /* of the last launch_run() */
-    value_table values;  /* of its other metrics, in the same run: some of each that it prints */
-    series output_sizes; /* of those inferences, where an output is counted */
+    value_table values; /* of its other metrics, in the same run: some of each that it prints */
+    enum phase phase;
+    series
+        first_token_ns; /* that tokenising and sampling add to each of those, if they are prompts */
+    series output_sizes;      /* of those inferences, where an output is counted */
     struct interval last_run; /* from its first start to its last end, by the probe's clock */
     struct run_usage usage;   /* of the same run. A delay is no part of an inference's duration. */
     bool is_paused;           /* in the middle of launch_run_in_slices() */
@@ -68,6 +71,9 @@ bool launch_run(struct launch *launch, struct run_order order, struct error *err
  */
 bool launch_run_in_slices(struct launch *launch, struct slice_order order, struct error *error);
 bool launch_resume(struct launch *launch, struct error *error);
+
+/* Only for a language model, once it is loaded. */
+void launch_set_phase(struct launch *launch, enum phase phase);
 
 /* Keep each working thread on one CPU from now on, counting from that one. */
 void launch_stay_on(struct launch *launch, int cpu);

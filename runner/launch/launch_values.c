@@ -1,6 +1,7 @@
 #include "runner/launch/launch_values.h"
 
 #include "base/clock.h"
+#include "runner/runtimes/language.h"
 
 #include <stdlib.h>
 
@@ -133,8 +134,24 @@ static bool take_time_per_output(struct launch *launch, struct error *error)
     return true;
 }
 
+static void take_token_rates(struct launch *launch)
+{
+    bool is_prompt = launch->phase == PHASE_PROMPT;
+    double tokens = is_prompt ? language_prompt_tokens(launch->workload->side) : 1;
+    for (size_t i = 0; i < launch->inferences.count; i++) {
+        double time_ns = (double)MAX(launch->inferences.items[i].duration_ns, 1);
+        *vector_push(values_for(&launch->values, is_prompt ? &prefill_metric : &decode_metric)) =
+            tokens * NS_PER_S / time_ns;
+        if (i < launch->first_token_ns.count)
+            *vector_push(values_for(&launch->values, &first_token_metric)) =
+                time_ns + launch->first_token_ns.items[i];
+    }
+}
+
 bool launch_values_take(struct launch *launch, struct error *error)
 {
+    if (launch->workload->runtime->runs_language_models)
+        take_token_rates(launch);
     return (launch->log.patterns.count == 0 || take_printed(launch, error)) &&
            (launch->workload->values_per_unit == 0 || take_time_per_output(launch, error));
 }

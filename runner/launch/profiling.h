@@ -8,9 +8,9 @@
 bool profiling_keep_one(struct case_run *run, enum side side, struct error *error);
 
 /* Whether the timed pairs show a change that more profiles could explain. */
-bool profiling_is_wanted(const struct case_run *run);
+bool profiling_is_wanted(const struct case_run *run, enum phase phase);
 
 /* Launch the two sides in turns, and write each one's <side>.operators.json. */
-bool profiling_in_turns(struct case_run *run, struct error *error);
+bool profiling_in_turns(struct case_run *run, enum phase phase, struct error *error);
 
 #endif

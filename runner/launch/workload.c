@@ -8,6 +8,7 @@
 #include "runner/config/sides.h"
 #include "runner/launch/launch_values.h"
 #include "runner/probe/protocol.h"
+#include "runner/runtimes/language.h"
 #include "runner/runtimes/library.h"
 #include "runner/runtimes/weights.h"
 #include "runner/sources/model_cache.h"
@@ -270,6 +271,8 @@ bool workload_prepare(struct workload *workload, const struct plan_case *planned
                           .period_ns = rate > 0 ? (int64_t)(NS_PER_S / rate) : 0,
                           .description = json_object()};
     describe_settings(workload);
+    if (workload->runtime->runs_language_models)
+        language_configure(workload);
     workload_set(workload, "protocol", PROTOCOL_VERSION);
     identify_environment(workload);
     if (model && find_model(workload, model, error))

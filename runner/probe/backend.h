@@ -16,6 +16,13 @@ struct backend {
     const char *name;
     /* Get ready to infer. Returns the state, or NULL on failure. The settings outlive it. */
     void *(*load)(const setting_list *settings, struct error *error);
+    /*
+     * Only for a language model. Untimed, before each inference: bring its cache to the depth, and
+     * make that inference one token or one prompt.
+     */
+    bool (*prepare)(void *state, enum phase phase, struct error *error);
+    /* Optional. After a prompt: tokenise its text and sample a token, all in the calling thread. */
+    bool (*answer_prompt)(void *state, struct error *error);
     /* One inference, up to the moment when its outputs can be read. Only this is timed. */
     bool (*infer)(void *state, struct error *error);
     /* Optional. In a traced launch, reply with the parts of the inference that just ran. */

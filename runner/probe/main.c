@@ -36,7 +36,8 @@ struct probe {
     struct stopwatch watch;
     bool counts_output, knows_output;
     size_t counted_output;
-    VECTOR(int64_t) output_sizes; /* of the same inferences */
+    enum phase phase;
+    VECTOR(int64_t) output_sizes, first_token_ns; /* of the same inferences */
 };
 
 /* Threads and children inherit the mask, so it is set before the workload makes any. */
@@ -162,7 +163,27 @@ static void report_inferences(struct probe *probe)
     stopwatch_report(&probe->watch);
     for (size_t i = 0; i < probe->output_sizes.count; i++)
         reply_output_size(probe->output_sizes.items[i]);
-    probe->output_sizes.count = 0;
+    for (size_t i = 0; i < probe->first_token_ns.count; i++)
+        reply_first_token(probe->first_token_ns.items[i]);
+    probe->output_sizes.count = probe->first_token_ns.count = 0;
+}
+
+static bool prepare(struct probe *probe, struct error *error)
+{
+    if (!probe->backend->prepare)
+        return true;
+    bool is_ready = probe->backend->prepare(probe->state, probe->phase, error);
+    stopwatch_resume(&probe->watch);
+    return is_ready;
+}
+
+static bool answer_prompt(struct probe *probe, struct error *error)
+{
+    int64_t start_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+    bool answered =
+        !probe->backend->answer_prompt || probe->backend->answer_prompt(probe->state, error);
+    *vector_push(&probe->first_token_ns) = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
+    return answered;
 }
 
 /* With random operators, each inference may give another amount. */
@@ -196,9 +217,12 @@ static bool infer(struct probe *probe, struct order order, struct error *error)
     int64_t end_ns = now_ns + order.time_ns;
     for (int64_t count = 0; count < order.most && (count < order.least || now_ns < end_ns);
          count++) {
+        if (!prepare(probe, error))
+            return false;
         if (probe->period_ns > 0)
             keep_pace(probe);
-        if (!stopwatch_time(&probe->watch, backend, probe->state, error))
+        if (!stopwatch_time(&probe->watch, backend, probe->state, error) ||
+            (probe->phase == PHASE_PROMPT && !answer_prompt(probe, error)))
             return false;
         const struct timed_inference *last =
             &probe->watch.inferences.items[probe->watch.inferences.count - 1];
@@ -251,6 +275,11 @@ static bool obey(struct probe *probe, char *line, struct error *error)
     if (parsed && message_is(&order, "run", 3) && message_numbers(&order, 3, numbers) &&
         probe->state)
         return run(probe, (struct order){numbers[0], numbers[1], numbers[2], {0}}, error);
+    if (parsed && message_is(&order, "phase", 1) && probe->state && probe->backend->prepare) {
+        probe->phase =
+            strcmp(order.words[1], phase_name(PHASE_PROMPT)) == 0 ? PHASE_PROMPT : PHASE_TOKEN;
+        return true;
+    }
     if (parsed && message_is(&order, "stay", 1) && message_numbers(&order, 1, numbers)) {
         /* A runtime may start its threads in the first inference. */
         meter_start(&probe->watch.meter, probe->watch.quota);
@@ -283,9 +312,11 @@ int main(int argc, char **argv)
     size_t capacity = 0;
     while (!error.kind && getline(&line, &capacity, stdin) > 0) {
         line[strcspn(line, "\r\n")] = '\0';
+        size_t runs = probe.runs;
         if (!obey(&probe, line, &error))
             reply_error(error.message);
-        else if (probe.runs > 0 && strncmp(line, "stay", strlen("stay")) != 0)
+        /* Another order may follow any other at once, and so be in the buffer already. */
+        else if (probe.runs > runs)
             idling_wait_for_order();
     }
     idling_finish();

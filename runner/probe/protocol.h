@@ -8,6 +8,7 @@
  *   set KEY VALUE...             a setting for `load`; a key may come more than once
  *   load BACKEND                 load the workload
  *   run LEAST TIME MOST          run at least LEAST times and for TIME, but at most MOST times
+ *   phase PHASE                  from now on an inference is a `token` or a `prompt`; see below
  *   stay CPU                     keep the working threads on that CPU and the next; see placing.h
  *   slices COUNT LENGTH BY_CPU   run COUNT times, and pause after each slice; see slicing.h
  *
@@ -19,6 +20,7 @@
  *   delay DURATION               if asked for: the part of that for which other work held it up
  *   usage ON_CPU DOUBT CROWDED SLEPT CPU    of the whole order; see delay.h
  *   paused                       it goes on when it reads a newline
+ *   first_token DURATION         for each prompt: what tokenising and sampling add to it
  *   output_size COUNT            if asked for: the values in one output, for each inference
  *   output_shape NAME SIZES      if asked for: of each output, after the first run
  *   slice START DURATION NAME    traced only: part of the inference that follows it
@@ -46,6 +48,14 @@
 #define MOST_OUTPUT_BYTES (64 * MIB)
 
 enum { PROTOCOL_MOST_WORDS = 8 };
+
+/* What one inference of a language model is. Any other model has only the first. */
+enum phase { PHASE_TOKEN, PHASE_PROMPT, PHASE_COUNT };
+
+static inline const char *phase_name(enum phase phase)
+{
+    return phase == PHASE_PROMPT ? "prompt" : "token";
+}
 
 struct message {
     const char *words[PROTOCOL_MOST_WORDS]; /* borrowed from the line; "" past the count */

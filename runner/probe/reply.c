@@ -64,6 +64,11 @@ void reply_output_size(int64_t count)
     fprintf(replies, "output_size %" PRId64 "\n", count);
 }
 
+void reply_first_token(int64_t duration_ns)
+{
+    fprintf(replies, "first_token %" PRId64 "\n", duration_ns);
+}
+
 void reply_interval(const char *verb, int64_t start_ns, int64_t duration_ns)
 {
     fprintf(replies, "%s %" PRId64 " %" PRId64 "\n", verb, start_ns, duration_ns);

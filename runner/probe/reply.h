@@ -15,6 +15,7 @@ void reply_fact(const char *key, const char *value);
 void reply_shape(const char *input, const char *sizes, bool is_chosen);
 void reply_output_shape(const char *output, const char *sizes);
 void reply_output_size(int64_t count);
+void reply_first_token(int64_t duration_ns);
 void reply_interval(const char *verb, int64_t start_ns, int64_t duration_ns);
 void reply_delay(int64_t delay_ns);
 void reply_usage(const struct delay *total);

@@ -68,7 +68,11 @@ void stopwatch_start(struct stopwatch *watch, struct slice slice)
 
 void stopwatch_resume(struct stopwatch *watch)
 {
-    if (watch->measures_delay)
+    if (!watch->measures_delay)
+        return;
+    if (watch->unmetered < watch->inferences.count)
+        finish_lap(watch, (struct delay){0}, 0);
+    else
         meter_lap(&watch->meter);
 }
 

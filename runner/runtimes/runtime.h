@@ -37,6 +37,7 @@ struct runtime {
     int default_threads;          /* 0 for none */
     bool stays_loaded;            /* one process serves many runs; otherwise each run is a launch */
     bool shows_operators;         /* it runs a model, whose operators a traced launch can show */
+    bool runs_language_models;    /* its back end has phases, and it takes LANGUAGE_KEYS */
     bool runs_nothing;            /* the model is judged by its file */
     const struct runtime_package *package; /* NULL if it needs no library */
     const struct runtime *given_program;   /* what it becomes with the key `program`, or NULL */

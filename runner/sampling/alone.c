@@ -9,8 +9,9 @@ enum { LEAST_LAUNCHES = 3, MOST_LAUNCHES = 60 };
 static bool launch_once(void *context, struct error *error)
 {
     struct timed_side *timed = context;
-    bool ran = timed_side_start(
-        timed, sampler_share_of_time(timed->sampler, LAUNCH_ALONE_NS, WANTED_LAUNCHES), error);
+    int64_t alone_ns = sampler_share_of_time(timed->sampler, LAUNCH_ALONE_NS, WANTED_LAUNCHES);
+    bool ran = timed_side_start(timed, alone_ns, error) &&
+               (!timed->sampler->has_prompts || timed_side_prompt_alone(timed, alone_ns, error));
     timed_side_stop(timed);
     return ran;
 }

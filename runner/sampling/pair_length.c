@@ -5,7 +5,6 @@
  * two, it holds as many as fill SIDE_IN_A_PAIR_NS.
  */
 enum { QUICK_INFERENCES = 20, SLOW_INFERENCES = 4, MOST_STRETCH = 16, MOST_IN_A_TURN = 1000 };
-enum { LEAST_TO_STAGGER = 10 };
 static const double SIDE_IN_A_PAIR_NS = 400e6;
 /* From this length on, a model whose inferences all take alike gets half as many. */
 static const double VERY_SLOW_NS = 200e6;
@@ -23,7 +22,8 @@ static double tightest_limit(const struct sampler *sampler)
     double limit = latency_metric.default_limit;
     for (size_t i = 0; i < sampler->plan.tests.count; i++) {
         const struct tested_metric *test = &sampler->plan.tests.items[i];
-        if (test->metric == &latency_metric || test->metric->quantile_of == &latency_metric)
+        if ((test->metric->sampled == EACH_INFERENCE && !test->metric->is_declared) ||
+            test->metric->quantile_of)
             limit = fmin(limit, test->limit);
     }
     return limit;
@@ -40,6 +40,9 @@ static double turn_ns(const struct sampler *sampler, double slower_ns)
     double usual_ns = fmin(USUAL_TURN_NS * fmax(slower_ns / VERY_SLOW_NS, 1), LONGEST_SLICE_NS);
     return fmax(usual_ns * pow(limit_share(sampler), 1.5), SHORTEST_TURN_NS);
 }
+
+enum { LEAST_TO_STAGGER = 10 };
+static const double HEAD_START = 0.01, HEAD_START_FOR_WEIGHTS = 0.05; /* of the turns */
 
 struct range {
     double least, most;
@@ -105,31 +108,22 @@ static size_t stretch_for_rare_slowness(const struct sampler *sampler)
     return MIN((size_t)1 << MIN(pairs->count / 2, 8), most);
 }
 
-/*
- * A side that runs just behind the other finds the code, and any weights that they share, in the
- * caches. That would hide a small slowdown. Half an inference apart, neither gains; but a head
- * start also meets another moment of the machine, so among few inferences it stays small.
- */
-static double head_start_ns(const struct sampler *sampler, double each_ns, double count)
+static double slower_of(const double typical_ns[SIDE_COUNT])
 {
-    return each_ns *
-           (count >= LEAST_TO_STAGGER ? 0.5 : count * (sampler->shares_weights ? 0.05 : 0.01));
+    return fmax(typical_ns[SIDE_NEW], typical_ns[SIDE_OLD]);
 }
 
-struct pair_length pair_length_next(const struct sampler *sampler,
-                                    const double typical_ns[SIDE_COUNT])
+static struct pair_length length_for(const struct sampler *sampler,
+                                     const double typical_ns[SIDE_COUNT], size_t inferences,
+                                     size_t stretch)
 {
     const struct side_traits *traits = sampler->traits;
     double both_ns = fmax(typical_ns[SIDE_NEW] + typical_ns[SIDE_OLD], 1),
-           slower_ns = fmax(typical_ns[SIDE_NEW], typical_ns[SIDE_OLD]);
-    size_t inferences = !traits[SIDE_NEW].stays_loaded || !traits[SIDE_OLD].stays_loaded
-                            ? 1
-                            : inferences_of_model(sampler, slower_ns);
+           slower_ns = slower_of(typical_ns);
     /* Under a tight limit, the noise of the turns outweighs that of the launches. */
     double turns_ns =
         TURNS_IN_A_PAIR_NS * fmin(1 / sqrt(limit_share(sampler)), MOST_FOR_A_TIGHT_LIMIT);
     double usual_ns = fmax(turns_ns, (double)inferences * both_ns);
-    size_t stretch = stretch_for_rare_slowness(sampler);
     while (stretch > SLOW_INFERENCES && (double)stretch * usual_ns > LONGEST_STRETCHED_NS)
         stretch /= 2;
     /* The rest of a pair's share of max_time goes to loading and warming up. */
@@ -144,10 +138,43 @@ struct pair_length pair_length_next(const struct sampler *sampler,
         .inferences = (size_t)fmin((double)(stretch * inferences), fitting),
         .in_a_turn = (size_t)fmin(ceil(each_turn_ns / fmax(slower_ns, 1)), MOST_IN_A_TURN),
         .in_slices = (size_t)in_slices,
-        .is_staggered = in_slices >= LEAST_TO_STAGGER,
-        .head_start = (size_t)round(head_start_ns(sampler, both_ns / 2, in_slices) / each_turn_ns),
         .slice_ns = (int64_t)each_turn_ns,
         .time_ns = (int64_t)((double)stretch * turns_ns),
         .longest_ns = longest_ns,
         .spared_ns = (int64_t)fmax(usual_ns - fmax((double)longest_ns, both_ns), 0)};
+}
+
+/*
+ * A side that runs just behind the other finds the code, and any weights that they share, in the
+ * caches. That would hide a small slowdown. Half an inference apart, neither gains; but a head
+ * start also meets another moment of the machine, so among few inferences it stays small.
+ */
+static size_t head_start(const struct pair_length *length, const double typical_ns[SIDE_COUNT],
+                         double share)
+{
+    double inferences = length->is_staggered ? 0.5 : share * (double)length->in_slices;
+    return (size_t)round(inferences * stats_mean(typical_ns, SIDE_COUNT) /
+                         (double)length->slice_ns);
+}
+
+struct pair_length pair_length_next(const struct sampler *sampler,
+                                    const double typical_ns[SIDE_COUNT])
+{
+    bool stay_loaded =
+        sampler->traits[SIDE_NEW].stays_loaded && sampler->traits[SIDE_OLD].stays_loaded;
+    struct pair_length length = length_for(
+        sampler, typical_ns, stay_loaded ? inferences_of_model(sampler, slower_of(typical_ns)) : 1,
+        stretch_for_rare_slowness(sampler));
+    length.is_staggered = length.in_slices >= LEAST_TO_STAGGER;
+    length.head_start = head_start(&length, typical_ns,
+                                   sampler->shares_weights ? HEAD_START_FOR_WEIGHTS : HEAD_START);
+    return length;
+}
+
+struct pair_length pair_length_of_prompts(const struct sampler *sampler,
+                                          const double prompt_ns[SIDE_COUNT])
+{
+    struct pair_length length = length_for(sampler, prompt_ns, 1, 1);
+    length.head_start = head_start(&length, prompt_ns, HEAD_START);
+    return length;
 }

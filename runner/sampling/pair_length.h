@@ -27,4 +27,8 @@ struct pair_length {
 struct pair_length pair_length_next(const struct sampler *sampler,
                                     const double typical_ns[SIDE_COUNT]);
 
+/* The same for the prompts that follow a language model's tokens. */
+struct pair_length pair_length_of_prompts(const struct sampler *sampler,
+                                          const double prompt_ns[SIDE_COUNT]);
+
 #endif

@@ -43,7 +43,7 @@ static void check_slices_suit(struct pairing *pairing)
         const struct timed_side *timed = &pairing->sides[side];
         if (timed->has_slept)
             pairing->slicing = MAX(pairing->slicing, SLICES_BY_CPU_TIME);
-        if (pairing->sampler->samples->pairs.count == 0 &&
+        if (pairing->sampler->samples->pairs.count == 0 && !timed->is_at_prompts &&
             timed->own_ns / (double)timed->inferences < LEAST_SHARE_IN_SLICES * timed->quickest_ns)
             pairing->slicing = NO_SLICES;
     }
@@ -140,6 +140,25 @@ static void share_cpus(struct pairing *pairing)
         sampler->launcher->stay_on(sampler->state, side, cpu);
 }
 
+static bool alternate(struct pairing *pairing, struct pair_length length, struct pair *pair,
+                      struct error *error)
+{
+    pair->spared_ns += (double)length.spared_ns;
+    return (length.in_slices > 0 && can_slice(pairing) ? alternate_slices : alternate_runs)(
+        pairing, length, pair, error);
+}
+
+static bool alternate_prompts(struct pairing *pairing, struct pair *pair, struct error *error)
+{
+    double prompt_ns[SIDE_COUNT];
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        if (!timed_side_turn_to_prompts(&pairing->sides[side], error))
+            return false;
+        prompt_ns[side] = pairing->sides[side].prompt_ns;
+    }
+    return alternate(pairing, pair_length_of_prompts(pairing->sampler, prompt_ns), pair, error);
+}
+
 static bool take_turns(struct pairing *pairing, struct pair *pair, struct error *error)
 {
     struct timed_side *sides = pairing->sides;
@@ -156,11 +175,8 @@ static bool take_turns(struct pairing *pairing, struct pair *pair, struct error 
         sides[SIDE_NEW].slow_warmup = sides[SIDE_OLD].slow_warmup =
             MAX(sides[SIDE_NEW].slow_warmup, sides[SIDE_OLD].slow_warmup);
     share_cpus(pairing);
-    struct pair_length length = pair_length_next(pairing->sampler, typical_ns);
-    pair->spared_ns = (double)length.spared_ns;
-    return length.in_slices > 0 && can_slice(pairing)
-               ? alternate_slices(pairing, length, pair, error)
-               : alternate_runs(pairing, length, pair, error);
+    return alternate(pairing, pair_length_next(pairing->sampler, typical_ns), pair, error) &&
+           (!pairing->sampler->has_prompts || alternate_prompts(pairing, pair, error));
 }
 
 static bool both_fit(const struct timed_side *first)
@@ -170,20 +186,28 @@ static bool both_fit(const struct timed_side *first)
             MEMORY_MARGIN * values_first(&first->once, &peak_memory_metric));
 }
 
+static bool finish_alone(struct timed_side *timed, struct pair *pair, struct error *error)
+{
+    if (timed->sampler->has_prompts && !timed_side_prompt_alone(timed, ALONE_IN_A_PAIR_NS, error))
+        return false;
+    timed_side_count_launch(timed, pair);
+    return true;
+}
+
 static bool run_pair(struct pairing *pairing, enum side first, struct pair *pair,
                      struct error *error)
 {
     struct timed_side *sides = pairing->sides;
     if (!timed_side_start(&sides[first], ALONE_IN_A_PAIR_NS, error))
         return false;
-    bool takes_turns = both_fit(&sides[first]);
-    if (!takes_turns)
-        pairing->sampler->launcher->stop(pairing->sampler->state, first);
-    if (!timed_side_start(&sides[!first], ALONE_IN_A_PAIR_NS, error))
+    if (both_fit(&sides[first]))
+        return timed_side_start(&sides[!first], ALONE_IN_A_PAIR_NS, error) &&
+               take_turns(pairing, pair, error);
+    if (!finish_alone(&sides[first], pair, error))
         return false;
-    for (enum side side = 0; side < SIDE_COUNT && !takes_turns; side++)
-        timed_side_count_launch(&sides[side], pair);
-    return !takes_turns || take_turns(pairing, pair, error);
+    pairing->sampler->launcher->stop(pairing->sampler->state, first);
+    return timed_side_start(&sides[!first], ALONE_IN_A_PAIR_NS, error) &&
+           finish_alone(&sides[!first], pair, error);
 }
 
 static bool sample_pair(void *context, struct error *error)
@@ -212,12 +236,13 @@ static void show_progress(const struct sampler *sampler)
 {
     const struct metric *metric = sampler->metrics.items[sampler->metrics.count > 1];
     struct paired_values values = paired_values(&sampler->samples->pairs, metric);
+    bool is_named = metric->is_declared || metric_is_of_tokens(metric);
     size_t number = sampler->samples->pairs.count + 1;
     double log_change =
         metric_regression(metric, stats_median(values.log_ratios.items, values.log_ratios.count));
     if (values.log_ratios.count > 2)
         progress_status("%s: pair %zu, so far %s%s%s", sampler->label, number,
-                        metric->is_declared ? metric->name : "", metric->is_declared ? " " : "",
+                        is_named ? metric->name : "", is_named ? " " : "",
                         format_change(expm1(log_change)).text);
     else
         progress_status("%s: pair %zu", sampler->label, number);

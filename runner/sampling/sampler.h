@@ -33,6 +33,8 @@ struct launcher {
                                            struct error *error);
     /* Keep each working thread on one CPU, counting from that one. */
     void (*stay_on)(void *state, enum side side, int cpu);
+    /* For a language model: from now on, an inference is a prompt and no longer a token. */
+    void (*turn_to_prompts)(void *state, enum side side);
     /* Safe on a side that is not running. */
     void (*stop)(void *state, enum side side);
     /* Do a round, and again if the device spoilt it; see attempt.h. */
@@ -61,6 +63,7 @@ struct sampler {
     int64_t min_time_ns, max_time_ns; /* 0 if not set */
     bool may_take_turns;
     bool shares_weights;  /* both sides load one file, which they may map */
+    bool has_prompts;     /* it is a language model, so each launch ends with prompts */
     bool has_waivers;     /* so a metric that fails may not fail the case */
     bool has_time_budget; /* which turns cannot be held against, since they cost the caches */
     uint64_t seed;        /* for the order of the sides */

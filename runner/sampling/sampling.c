@@ -101,6 +101,11 @@ static void stay_on(void *state, enum side side, int cpu)
     launch_stay_on(&((struct launches *)state)->sides[side].launch, cpu);
 }
 
+static void turn_to_prompts(void *state, enum side side)
+{
+    launch_set_phase(&((struct launches *)state)->sides[side].launch, PHASE_PROMPT);
+}
+
 static void stop(void *state, enum side side)
 {
     struct launches *all = state;
@@ -127,13 +132,14 @@ static bool is_undecided(void *state)
            run->readers.wants_launches(&run->record, &run->samples, run->readers.baseline);
 }
 
-static const struct launcher real_launcher = {now_ns,  start, run_side,      run_slice,
-                                              stay_on, stop,  attempt_round, is_undecided};
+static const struct launcher real_launcher = {now_ns,    start,         run_side,
+                                              run_slice, stay_on,       turn_to_prompts,
+                                              stop,      attempt_round, is_undecided};
 
 static bool has_time_budget(const json_t *gates)
 {
     for (const struct metric *const *row = builtin_metrics; *row; row++) {
-        if ((*row == &latency_metric || (*row)->quantile_of == &latency_metric) &&
+        if (((*row)->sampled == EACH_INFERENCE || (*row)->quantile_of) &&
             gate_find(gates, (*row)->name).budget.is_set)
             return true;
     }
@@ -144,21 +150,23 @@ bool sampling_run(struct case_run *run, struct error *error)
 {
     const struct plan_case *planned = run->planned;
     struct launches launches = {.run = run};
-    struct sampler sampler = {
-        .launcher = &real_launcher,
-        .state = &launches,
-        .label = run->label,
-        .side_count = planned->side_count,
-        .plan = test_plan_for(planned->gates, &run->record.declared, run->record.false_alarms),
-        .min_time_ns = planned->min_time_ns,
-        .max_time_ns = planned->max_time_ns,
-        .may_take_turns = planned->may_take_turns,
-        .shares_weights =
-            same_text(run->workloads[SIDE_NEW].model_there, run->workloads[SIDE_OLD].model_there),
-        .has_waivers = run->record.waivers.count > 0,
-        .has_time_budget = has_time_budget(planned->gates),
-        .seed = (uint64_t)clock_now_ns(),
-        .samples = &run->samples};
+    bool has_prompts = run->workloads[SIDE_NEW].runtime->runs_language_models;
+    struct sampler sampler = {.launcher = &real_launcher,
+                              .state = &launches,
+                              .label = run->label,
+                              .side_count = planned->side_count,
+                              .plan = test_plan_for(planned->gates, &run->record.declared,
+                                                    has_prompts, run->record.false_alarms),
+                              .min_time_ns = planned->min_time_ns,
+                              .max_time_ns = planned->max_time_ns,
+                              .may_take_turns = planned->may_take_turns,
+                              .has_prompts = has_prompts,
+                              .shares_weights = same_text(run->workloads[SIDE_NEW].model_there,
+                                                          run->workloads[SIDE_OLD].model_there),
+                              .has_waivers = run->record.waivers.count > 0,
+                              .has_time_budget = has_time_budget(planned->gates),
+                              .seed = (uint64_t)clock_now_ns(),
+                              .samples = &run->samples};
     *vector_push(&sampler.metrics) = &latency_metric;
     for (size_t i = 0; i < planned->metrics.count; i++)
         *vector_push(&sampler.metrics) = planned->metrics.items[i];

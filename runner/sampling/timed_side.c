@@ -7,6 +7,8 @@
 #include <stdlib.h>
 
 #define LONGEST_WARMUP_NS (8 * NS_PER_S)
+/* The tokens before it have touched the weights, so what is still cold is slight beside this. */
+#define WARM_WITHIN_ITSELF_NS (500 * NS_PER_MS)
 
 enum { MOST_INFERENCES_AT_ONCE = 2000, MOST_WARMUP_ROUNDS = 5 };
 /* A slow model's first inferences are warm-up while they take this much longer than the rest. */
@@ -38,13 +40,22 @@ static void add_usage(struct launch_sample *launch, const struct run_usage *usag
     launch->delay_ns += (double)usage->delay_ns;
 }
 
+/* The latency of a language model is that of a token. */
+static const series *values_in_phase(const struct timed_side *timed,
+                                     const struct run_outcome *outcome, const struct metric *metric)
+{
+    static const series none;
+    return metric->is_of_prompt == timed->is_at_prompts ? values_of(&outcome->values, metric)
+                                                        : &none;
+}
+
 static void add_to_launch(const struct timed_side *timed, const struct run_outcome *outcome,
                           struct launch_sample *launch)
 {
     const metric_list *metrics = &timed->sampler->metrics;
     for (size_t i = 0; i < metrics->count; i++)
         add_values(&launch->values, metrics->items[i],
-                   values_of(&outcome->values, metrics->items[i]), 0);
+                   values_in_phase(timed, outcome, metrics->items[i]), 0);
 }
 
 static const struct run_outcome *run_into(const struct timed_side *timed, struct run_order order,
@@ -88,9 +99,8 @@ static const struct run_outcome *run_until_settled(const struct timed_side *time
 /* The mean after warm-up, or 0. */
 static double level_of(const struct launch_sample *launch, const struct metric *metric)
 {
-    const series *values = values_of(&launch->values, metric);
-    size_t warmup = warmup_of(metric, values);
-    return values->count > 0 ? mean_of(metric, values->items + warmup, values->count - warmup) : 0;
+    series steady = steady_values(launch, metric);
+    return mean_of(metric, steady.items, steady.count);
 }
 
 /* Over the latest launches, so that a slow inference or a slow moment does not sway it. */
@@ -100,10 +110,8 @@ static double typical_ns(const launch_samples *launches)
     double medians[LATEST];
     size_t count = MIN(launches->count, LATEST);
     for (size_t i = 0; i < count; i++) {
-        const series *times =
-            values_of(&launches->items[launches->count - 1 - i].values, &latency_metric);
-        size_t warmup = warmup_of(&latency_metric, times);
-        medians[i] = stats_median(times->items + warmup, times->count - warmup);
+        series times = steady_values(&launches->items[launches->count - 1 - i], &latency_metric);
+        medians[i] = stats_median(times.items, times.count);
     }
     /* The lower, since a launch that has only warmed up so far is slow. */
     return stats_quantile(medians, count, count == 2 ? 0 : 0.5);
@@ -226,6 +234,17 @@ void timed_side_learn_warmup(struct timed_side *timed)
         timed->slow_warmup++;
 }
 
+static void extend_launch(struct timed_side *timed, const struct run_outcome *outcome)
+{
+    struct launch_sample *launch = last_launch(timed->sampler, timed->side);
+    add_usage(launch, &outcome->usage);
+    add_to_launch(timed, outcome, launch);
+    values_set(&launch->values, &peak_memory_metric, outcome->peak_bytes);
+    values_set(&timed->once, &peak_memory_metric, outcome->peak_bytes);
+    if (timed->is_at_prompts)
+        timed->prompt_ns = values_first(&outcome->values, &latency_metric);
+}
+
 static void add_turn_value(const struct timed_side *timed, const struct metric *metric,
                            double value, struct pair *pair)
 {
@@ -234,13 +253,13 @@ static void add_turn_value(const struct timed_side *timed, const struct metric *
             metric_round(metric, value);
 }
 
-static void count_turn(struct timed_side *timed, size_t inferences, struct pair *pair)
+static void count_turn(struct timed_side *timed, const double *times_ns, size_t count,
+                       struct pair *pair)
 {
-    struct pair_side *side = &pair->sides[timed->side];
-    const series *times = values_of(&side->values, &latency_metric);
-    *vector_push(&side->turn_inferences) = (double)inferences;
-    timed->inferences += inferences;
-    timed->own_ns += times->count > 0 ? (double)inferences * times->items[times->count - 1] : 0;
+    if (!timed->is_at_prompts)
+        *vector_push(&pair->sides[timed->side].turn_inferences) = (double)count;
+    timed->inferences += count;
+    timed->own_ns += (double)count * stats_mean(times_ns, count);
 }
 
 void timed_side_count_launch(struct timed_side *timed, struct pair *pair)
@@ -249,8 +268,9 @@ void timed_side_count_launch(struct timed_side *timed, struct pair *pair)
     const metric_list *metrics = &timed->sampler->metrics;
     for (size_t i = 0; i < metrics->count; i++)
         add_turn_value(timed, metrics->items[i], level_of(launch, metrics->items[i]), pair);
-    const series *times = values_of(&launch->values, &latency_metric);
-    count_turn(timed, times->count - warmup_of(&latency_metric, times), pair);
+    series times = steady_values(launch, &latency_metric);
+    timed->is_at_prompts = false;
+    count_turn(timed, times.items, times.count, pair);
     timed->doubt_ns += timed->last_doubt_ns;
 }
 
@@ -259,30 +279,27 @@ static void count_run(struct timed_side *timed, const struct run_outcome *outcom
                       struct pair *pair)
 {
     const metric_list *metrics = &timed->sampler->metrics;
-    size_t count = values_of(&outcome->values, &latency_metric)->count, step = in_one ? count : 1;
+    const series *times = values_of(&outcome->values, &latency_metric);
+    size_t count = times->count, step = in_one ? count : 1;
     for (size_t first = 0; first < count; first += step) {
         for (size_t i = 0; i < metrics->count; i++) {
-            const series *values = values_of(&outcome->values, metrics->items[i]);
+            const series *values = values_in_phase(timed, outcome, metrics->items[i]);
             if (values->count == count)
                 add_turn_value(timed, metrics->items[i],
                                mean_of(metrics->items[i], values->items + first, step), pair);
         }
-        count_turn(timed, step, pair);
+        count_turn(timed, times->items + first, step, pair);
     }
     for (size_t i = 0; i < metrics->count; i++)
         add_values(&timed->steady, metrics->items[i],
-                   values_of(&outcome->values, metrics->items[i]), 0);
+                   values_in_phase(timed, outcome, metrics->items[i]), 0);
     timed->doubt_ns += (double)outcome->usage.doubt_ns;
     timed->has_slept |= outcome->usage.has_slept;
-
-    struct launch_sample *launch = last_launch(timed->sampler, timed->side);
-    add_usage(launch, &outcome->usage);
     /* A slow model only warmed up alone, so its turns stand for its launch too. */
-    if (timed->slow_warmup == 0)
-        return;
-    add_to_launch(timed, outcome, launch);
-    values_set(&launch->values, &peak_memory_metric, outcome->peak_bytes);
-    values_set(&timed->once, &peak_memory_metric, outcome->peak_bytes);
+    if (timed->slow_warmup > 0 || timed->is_at_prompts)
+        extend_launch(timed, outcome);
+    else
+        add_usage(last_launch(timed->sampler, timed->side), &outcome->usage);
 }
 
 bool timed_side_turn(struct timed_side *timed, size_t count, struct pair *pair, struct error *error)
@@ -312,6 +329,38 @@ bool timed_side_slice(struct timed_side *timed, struct slice_order order, struct
     return outcome != NULL;
 }
 
+bool timed_side_turn_to_prompts(struct timed_side *timed, struct error *error)
+{
+    const struct sampler *sampler = timed->sampler;
+    while (timed->is_paused) {
+        const struct run_outcome *outcome = sampler->launcher->run_slice(
+            sampler->state, timed->side, (struct slice_order){0}, error);
+        if (!outcome)
+            return false;
+        timed->is_paused = outcome->is_paused;
+    }
+    sampler->launcher->turn_to_prompts(sampler->state, timed->side);
+    timed->is_at_prompts = true;
+    timed->inferences = 0;
+    if (timed->prompt_ns >= WARM_WITHIN_ITSELF_NS)
+        return true;
+    const struct run_outcome *outcome = run(timed, (struct run_order){1, 0, 1}, error);
+    if (outcome)
+        extend_launch(timed, outcome);
+    return outcome != NULL;
+}
+
+bool timed_side_prompt_alone(struct timed_side *timed, int64_t alone_ns, struct error *error)
+{
+    const struct run_outcome *outcome =
+        timed_side_turn_to_prompts(timed, error)
+            ? run(timed, (struct run_order){1, alone_ns, MOST_INFERENCES_AT_ONCE}, error)
+            : NULL;
+    if (outcome)
+        extend_launch(timed, outcome);
+    return outcome != NULL;
+}
+
 void timed_side_describe(const struct timed_side *timed, struct pair *pair)
 {
     if (timed->own_ns > 0)
@@ -330,7 +379,7 @@ void timed_side_stop(struct timed_side *timed)
     timed->sampler->launcher->stop(timed->sampler->state, timed->side);
     values_release(&timed->once);
     values_release(&timed->steady);
-    timed->is_paused = timed->has_slept = false;
+    timed->is_paused = timed->has_slept = timed->is_at_prompts = false;
     timed->inferences = 0;
     timed->own_ns = timed->doubt_ns = 0;
 }

@@ -17,7 +17,9 @@ struct timed_side {
     int cpu;            /* on which it last ran alone */
     bool has_slept;     /* in its turns so far */
     bool is_paused;
-    size_t inferences;       /* in its turns so far */
+    bool is_at_prompts;
+    double prompt_ns;  /* of a language model's latest prompt, in any launch; 0 before the first */
+    size_t inferences; /* in its turns so far */
     double own_ns, doubt_ns; /* of the same */
     double last_doubt_ns;    /* of its last run alone */
     struct optional available_bytes;
@@ -41,6 +43,15 @@ bool timed_side_turn(struct timed_side *timed, size_t count, struct pair *pair,
 /* Run one slice; call it again while `is_paused`. Each inference is then a turn. */
 bool timed_side_slice(struct timed_side *timed, struct slice_order order, struct pair *pair,
                       struct error *error);
+
+/*
+ * End any paused token, and go on with prompts. Its count of inferences starts anew. A quick prompt
+ * is run once to warm up, and so is the very first, to learn its length.
+ */
+bool timed_side_turn_to_prompts(struct timed_side *timed, struct error *error);
+
+/* Where it takes no turns: add prompts for about that long to its launch. */
+bool timed_side_prompt_alone(struct timed_side *timed, int64_t alone_ns, struct error *error);
 
 /* Add its last launch to the pair as if that were a turn. */
 void timed_side_count_launch(struct timed_side *timed, struct pair *pair);

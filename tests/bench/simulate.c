@@ -92,7 +92,7 @@ static void set_up(struct simulation *all, double limit, char **regressions)
         if (all->metrics[i]->is_declared)
             *vector_push(&all->declared) = all->metrics[i];
     }
-    all->plan = test_plan_for(all->gates, &all->declared, DEFAULT_FALSE_ALARMS / CASES);
+    all->plan = test_plan_for(all->gates, &all->declared, false, DEFAULT_FALSE_ALARMS / CASES);
 }
 
 int main(int argc, char **argv)

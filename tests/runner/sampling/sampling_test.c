@@ -9,6 +9,7 @@
 
 struct fake_side {
     double time_ns, rate, peak_bytes;
+    double prompt_ns;    /* makes it a language model */
     double launch_noise; /* each launch is off by up to this share */
     double memory_noise;
     size_t fails_at_run; /* from 1; 0 for never */
@@ -18,7 +19,7 @@ struct fake_side {
     bool sleeps;
     double share_in_slices; /* of its work that it does when it is paused; 0 for all */
 
-    bool is_running, was_pinned;
+    bool is_running, was_pinned, is_at_prompts;
     double factor;
     size_t starts, runs, slices, inferences;
     size_t sliced_count, slices_left;
@@ -68,7 +69,8 @@ static double next_time_ns(struct fake *fake, struct fake_side *side)
 {
     size_t number = side->is_slow_by_chance ? random_next(&fake->random) : ++side->inferences;
     bool is_slow = side->slow_every > 0 && number % side->slow_every == 0;
-    return side->time_ns * side->factor * (is_slow ? side->slow_factor : 1);
+    return (side->is_at_prompts ? side->prompt_ns : side->time_ns) * side->factor *
+           (is_slow ? side->slow_factor : 1);
 }
 
 static const struct run_outcome *fake_run(void *state, enum side which, struct run_order order,
@@ -91,6 +93,10 @@ static const struct run_outcome *fake_run(void *state, enum side which, struct r
          count++) {
         double time_ns = next_time_ns(fake, side);
         *vector_push(values_for(&outcome->values, &latency_metric)) = time_ns;
+        if (side->prompt_ns > 0)
+            *vector_push(values_for(&outcome->values,
+                                    side->is_at_prompts ? &prefill_metric : &decode_metric)) =
+                1e9 / time_ns;
         if (side->rate > 0)
             *vector_push(values_for(&outcome->values, rate_metric())) = side->rate;
         outcome->duration_ns += time_ns;
@@ -126,10 +132,17 @@ static void fake_stay_on(void *state, enum side which, int cpu)
     ((struct fake *)state)->sides[which].was_pinned = true;
 }
 
+static void fake_turn_to_prompts(void *state, enum side which)
+{
+    struct fake_side *side = &((struct fake *)state)->sides[which];
+    ck_assert_uint_eq(side->slices_left, 0);
+    side->is_at_prompts = true;
+}
+
 static void fake_stop(void *state, enum side which)
 {
     struct fake_side *side = &((struct fake *)state)->sides[which];
-    side->is_running = false;
+    side->is_running = side->is_at_prompts = false;
     side->slices_left = 0;
 }
 
@@ -145,9 +158,9 @@ static bool fake_is_undecided(void *state)
     return fake->sides[SIDE_NEW].starts < fake->undecided_until;
 }
 
-static const struct launcher fake_launcher = {fake_now_ns,    fake_start,       fake_run,
-                                              fake_run_slice, fake_stay_on,     fake_stop,
-                                              fake_attempt,   fake_is_undecided};
+static const struct launcher fake_launcher = {fake_now_ns,    fake_start,   fake_run,
+                                              fake_run_slice, fake_stay_on, fake_turn_to_prompts,
+                                              fake_stop,      fake_attempt, fake_is_undecided};
 
 static struct fake fake_of(double new_ns, double old_ns)
 {
@@ -158,7 +171,8 @@ static struct fake fake_of(double new_ns, double old_ns)
 /* `settings` has only the times, and `side_count` if that is 1. NULL on failure. */
 static const struct case_samples *sample(struct fake *fake, struct sampler settings)
 {
-    const struct metric *metrics[] = {&latency_metric, rate_metric()};
+    const struct metric *metrics[] = {&latency_metric, rate_metric()},
+                        *of_tokens[] = {&latency_metric, &prefill_metric, &decode_metric};
     bool has_rate = fake->sides[SIDE_NEW].rate > 0;
     struct sampler sampler = settings;
     sampler.launcher = &fake_launcher;
@@ -168,8 +182,11 @@ static const struct case_samples *sample(struct fake *fake, struct sampler setti
         sampler.traits[side] = (struct side_traits){
             .stays_loaded = !has_rate, .can_pause = !has_rate, .timeout_ns = 300 * NS_PER_S};
     sampler.metrics = (metric_list){.items = metrics, .count = 1 + has_rate};
+    sampler.has_prompts = fake->sides[SIDE_NEW].prompt_ns > 0;
+    if (sampler.has_prompts)
+        sampler.metrics = (metric_list){.items = of_tokens, .count = COUNT_OF(of_tokens)};
     sampler.plan = test_plan_for(NULL, &(metric_list){.items = metrics + 1, .count = has_rate},
-                                 DEFAULT_FALSE_ALARMS);
+                                 sampler.has_prompts, DEFAULT_FALSE_ALARMS);
     sampler.may_take_turns = true;
     sampler.samples = stored_record(&case_samples_record, "{}");
     struct error error = {0};
@@ -384,6 +401,26 @@ TEST(a_model_that_spins_until_a_deadline_gains_nothing_from_pauses)
     struct paired_values values = paired_values(&samples->pairs, &latency_metric);
     ck_assert_double_gt(stats_quantile(values.log_ratios.items, values.log_ratios.count, 0), 0.1);
     paired_values_release(&values);
+}
+
+static const struct {
+    double token_ns, prompt_ns;
+    bool fit_together;
+} language_models[] = {{1e6, 20e6, true}, {80e6, 2e9, true}, {80e6, 2e9, false}};
+
+TEST_EACH(tokens_and_prompts_are_measured_apart_in_the_same_launches, language_models)
+{
+    struct fake fake = fake_of(language_models[row].token_ns, language_models[row].token_ns);
+    fake.sides[SIDE_OLD].prompt_ns = language_models[row].prompt_ns;
+    fake.sides[SIDE_NEW].prompt_ns = 1.25 * language_models[row].prompt_ns;
+    if (!language_models[row].fit_together)
+        fake.available_bytes = optional_of(0);
+    const struct case_samples *samples = sample(&fake, (struct sampler){0});
+    ck_assert_double_eq_tol(change_in(samples, &prefill_metric), -0.2, 1e-6);
+    ck_assert_double_eq_tol(change_in(samples, &decode_metric), 0, 1e-6);
+    ck_assert_double_eq_tol(change_in(samples, &latency_metric), 0, 1e-6);
+    ck_assert_uint_eq(fake.sides[SIDE_NEW].starts, samples->pairs.count);
+    ck_assert_uint_le(samples->pairs.count, 11);
 }
 
 static const size_t lone_launches[][2] = {{0, 10}, {25, 25}, {1000, 60}};

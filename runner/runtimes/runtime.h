@@ -24,6 +24,8 @@ struct runtime_package {
     /* Optional. Make `library` in a folder that has the companions, in place of unpacking it. */
     bool (*build)(struct wheel *wheel, const char *folder, struct error *error);
     const char *on_android; /* what to do where a phone cannot load the wheel's */
+    /* It has no wheel, and so no patterns: users bring a folder or an archive (llama_build.h). */
+    bool comes_as_build;
 };
 
 struct runtime {

@@ -9,6 +9,7 @@
 #include "runner/probe/outputs.h"
 #include "runner/probe/placing.h"
 #include "runner/probe/reply.h"
+#include "runner/probe/runtime_memory.h"
 #include "runner/probe/stopwatch.h"
 
 #include <errno.h>
@@ -79,16 +80,11 @@ static void report_pid(void)
 
 static void report_available_memory(void)
 {
-    struct buffer text = {0};
-    procfs_read(&text, "/proc/meminfo");
-    struct span rest = {text.data, text.length};
-    int64_t kib;
-    if (span_take_through(&rest, "MemAvailable:") && span_take_integer(&rest, &kib)) {
-        buffer_set_length(&text, 0);
-        buffer_printf(&text, "%.0f", fmin((double)kib * KIB, cgroup_free_bytes("")));
-        reply_fact("available_bytes", text.data);
-    }
-    buffer_release(&text);
+    double bytes = available_memory_bytes();
+    char digits[32];
+    snprintf(digits, sizeof digits, "%.0f", bytes);
+    if (isfinite(bytes))
+        reply_fact("available_bytes", digits);
 }
 
 static void report_cpus(void)

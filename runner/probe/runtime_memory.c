@@ -1,8 +1,10 @@
 #include "runner/probe/runtime_memory.h"
 
+#include "base/cgroup.h"
 #include "base/procfs.h"
 #include "base/span.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -52,4 +54,15 @@ int64_t runtime_memory_bytes(void)
     int64_t bytes = allocated_bytes + library_bytes(mappings);
     fclose(mappings);
     return bytes;
+}
+
+double available_memory_bytes(void)
+{
+    struct buffer text = {0};
+    procfs_read(&text, "/proc/meminfo");
+    struct span rest = {text.data, text.length};
+    int64_t kib;
+    bool is_stated = span_take_through(&rest, "MemAvailable:") && span_take_integer(&rest, &kib);
+    buffer_release(&text);
+    return fmin(is_stated ? (double)kib * KIB : INFINITY, cgroup_free_bytes(""));
 }

@@ -11,4 +11,7 @@ bool runtime_memory_mark(void);
 /* What was allocated at the mark, and the libraries' pages that are resident now. 0 if unknown. */
 int64_t runtime_memory_bytes(void);
 
+/* What the machine and any container leave for a model, cached files included. May be INFINITY. */
+double available_memory_bytes(void);
+
 #endif

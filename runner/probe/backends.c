@@ -5,6 +5,7 @@
     X(litert)       \
     X(executorch)   \
     X(onnxruntime)  \
+    X(llama_cpp)    \
     X(command)
 
 #define DECLARE(name) extern const struct backend name##_backend;

@@ -3,9 +3,12 @@
 #define PERFGATE_RUNNER_PROBE_LLAMA_API_H
 
 #include "base/error.h"
+#include "runner/probe/settings.h"
 
 #include <stddef.h>
 #include <stdint.h>
+
+#define LLAMA_KNOWN_BUILDS "b5649 to 1.0"
 
 /*
  * Room for any struct of parameters, which the library takes and gives by value. A large struct
@@ -13,7 +16,7 @@
  * or writes only as much as it knows of, provided that no argument follows.
  */
 struct llama_parameters {
-    _Alignas(8) unsigned char bytes[512];
+    _Alignas(8) unsigned char bytes[1024];
 };
 
 /* The same in every build. With only the first two set, it follows on from the cache. */
@@ -35,7 +38,6 @@ typedef bool llama_node_watcher(void *tensor, bool asks, void *data);
 #define LLAMA_FUNCTIONS(X) \
     X(void, llama_backend_init, void) \
     X(void, llama_log_set, llama_logger *logger, void *data) \
-    X(const char *, llama_print_system_info, void) \
     X(struct llama_parameters, llama_model_default_params, void) \
     X(struct llama_parameters, llama_context_default_params, void) \
     X(void *, llama_model_load_from_file, const char *path, struct llama_parameters parameters) \
@@ -45,17 +47,12 @@ typedef bool llama_node_watcher(void *tensor, bool asks, void *data);
     X(void *, llama_model_get_vocab, void *model) \
     X(int, llama_vocab_type, void *vocabulary) \
     X(int32_t, llama_vocab_n_tokens, void *vocabulary) \
-    X(uint32_t, llama_n_ctx, void *context) \
     X(uint32_t, llama_n_batch, void *context) \
     X(void, llama_attach_threadpool, void *context, void *pool, void *batch_pool) \
     X(void *, llama_get_memory, void *context) \
     X(bool, llama_memory_seq_rm, void *memory, int32_t sequence, int32_t from, int32_t to) \
     X(int32_t, llama_memory_seq_pos_min, void *memory, int32_t sequence) \
     X(int32_t, llama_memory_seq_pos_max, void *memory, int32_t sequence) \
-    X(size_t, llama_state_seq_get_size, void *context, int32_t sequence) \
-    X(size_t, llama_state_seq_get_data, void *context, void *state, size_t size, int32_t sequence) \
-    X(size_t, llama_state_seq_set_data, void *context, const void *state, size_t size, \
-      int32_t sequence) \
     X(size_t, llama_state_seq_save_file, void *context, const char *path, int32_t sequence, \
       const int32_t *tokens, size_t count) \
     X(size_t, llama_state_seq_load_file, void *context, const char *path, int32_t sequence, \
@@ -76,15 +73,12 @@ typedef bool llama_node_watcher(void *tensor, bool asks, void *data);
     X(size_t, ggml_backend_dev_count, void) \
     X(void *, ggml_backend_dev_get, size_t index) \
     X(int, ggml_backend_dev_type, void *device) \
-    X(const char *, ggml_backend_dev_name, void *device) \
     X(void *, ggml_backend_dev_backend_reg, void *device) \
     X(void *, ggml_backend_reg_get_proc_address, void *registry, const char *name) \
     X(void, ggml_threadpool_params_init, struct llama_parameters *parameters, int threads) \
-    X(const char *, ggml_type_name, int type) \
-    X(const char *, ggml_op_desc, const void *tensor) \
-    X(const char *, ggml_get_name, const void *tensor)
+    X(const char *, ggml_type_name, int type)
 
-/* NULL in builds that lack them. Each has llama_decode, or llama_process and its batches. */
+/* NULL in builds that lack them. llama_process is NULL unless all that follow it are there. */
 #define LLAMA_OPTIONAL_FUNCTIONS(X) \
     X(const char *, llama_version, void) \
     X(int32_t, llama_decode, void *context, struct llama_batch batch) \
@@ -104,7 +98,7 @@ struct llama_api {
 #undef DECLARE_FUNCTION
 };
 
-/* Load the library with the ggml that lies beside it, whatever the loader's search path holds. */
-bool llama_api_open(struct llama_api *api, const char *library, struct error *error);
+/* Load the setting `library`; see linked.h. */
+bool llama_api_open(struct llama_api *api, const setting_list *settings, struct error *error);
 
 #endif

@@ -3,14 +3,30 @@
 #define PERFGATE_RUNNER_PROBE_LLAMA_SESSION_H
 
 #include "runner/probe/llama_api.h"
-#include "runner/probe/settings.h"
 
 struct llama_session {
     struct llama_api api;
     const setting_list *settings;
-    void *model, *context; /* NULL until they are loaded */
-    enum phase phase;
-    bool is_inferring; /* false while it loads, and while it fills its cache to the depth */
+    void *model, *vocabulary, *context, *memory;
+    void *batch; /* only for llama_process */
+    int32_t vocabulary_size, prompt_tokens, depth;
+    uint64_t seed;
+    bool is_filled;
+    int32_t oldest_position; /* in the cache, when it was last filled */
 };
+
+/* The same seed and stream give the same tokens in any build. */
+void llama_draw_tokens(const struct llama_session *session, uint64_t stream, int32_t *tokens,
+                       int32_t count);
+
+/* Add tokens to the cache at that position, in batches, and wait for the last one's logits. */
+bool llama_feed(const struct llama_session *session, int32_t *tokens, int32_t count,
+                int32_t position, struct error *error);
+
+/*
+ * Leave exactly `depth` tokens in the cache. They are computed once, and kept in the file that the
+ * setting `saved_cache` names, for later launches and for models that cannot rewind.
+ */
+bool llama_return_to_depth(struct llama_session *session, struct error *error);
 
 #endif

@@ -30,6 +30,17 @@ bool own_profile_init(struct own_profile *profile, const struct device *device, 
     return profile->there != NULL;
 }
 
+char *own_profile_scratch_file(struct own_profile *profile, const struct device *device,
+                               struct error *error)
+{
+    if (!own_profile_init(profile, device, NULL, error))
+        return NULL;
+    char *path = xprintf("%s-%s", profile->there, path_name(profile->scratch));
+    free(profile->there);
+    profile->there = NULL;
+    return path;
+}
+
 void own_profile_release(struct own_profile *profile)
 {
     if (profile->scratch)

@@ -14,6 +14,12 @@ struct own_profile {
 
 bool own_profile_init(struct own_profile *profile, const struct device *device, const char *suffix,
                       struct error *error);
+/*
+ * In the place of that, for a runtime that writes no profile: a path on the device for a file that
+ * the workload's launches share. A remote one lasts until its device is released. NULL on failure.
+ */
+char *own_profile_scratch_file(struct own_profile *profile, const struct device *device,
+                               struct error *error);
 void own_profile_release(struct own_profile *profile);
 
 /* Take what the last launch wrote, so that it cannot be mistaken for the next one's. */

@@ -10,6 +10,7 @@
     X(litert)          \
     X(executorch)      \
     X(onnxruntime)     \
+    X(llama_cpp)       \
     X(benchmark_model) \
     X(android_app)     \
     X(command)         \

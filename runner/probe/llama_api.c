@@ -1,0 +1,52 @@
+#include "runner/probe/llama_api.h"
+
+#include "runner/probe/linked.h"
+
+#include <dlfcn.h>
+
+struct function {
+    const char *name;
+    size_t offset;
+};
+
+#define DESCRIBE_FUNCTION(result, name, ...) {#name, offsetof(struct llama_api, name)},
+static const struct function required[] = {LLAMA_FUNCTIONS(DESCRIBE_FUNCTION)},
+                             optional[] = {LLAMA_OPTIONAL_FUNCTIONS(DESCRIBE_FUNCTION)};
+#undef DESCRIBE_FUNCTION
+
+/* Gives the name of the first that is missing, or NULL. */
+static const char *find(struct llama_api *api, const struct function *functions, size_t count)
+{
+    const char *missing = NULL;
+    for (size_t i = 0; i < count; i++) {
+        void *symbol = dlsym(api->handle, functions[i].name);
+        memcpy((char *)api + functions[i].offset, &symbol, sizeof symbol);
+        missing = missing || symbol ? missing : functions[i].name;
+    }
+    return missing;
+}
+
+bool llama_api_open(struct llama_api *api, const setting_list *settings, struct error *error)
+{
+    const char *library = settings_text(settings, "library");
+    api->handle = linked_open(settings);
+    if (!api->handle)
+        return fail_system(error, "cannot load llama.cpp: %s; give a whole build for this machine",
+                           dlerror());
+    const char *missing = find(api, required, COUNT_OF(required));
+    find(api, optional, COUNT_OF(optional));
+    if (!api->llama_batch_ext_init || !api->llama_batch_ext_clear ||
+        !api->llama_batch_ext_add_token || !api->llama_batch_ext_set_pos ||
+        !api->llama_batch_ext_set_output_logits)
+        api->llama_process = NULL;
+    if (!missing && !api->llama_process && !api->llama_decode)
+        missing = "llama_process";
+
+    if (!api->llama_backend_init)
+        return fail_system(error, "'%s' is not llama.cpp; give the libllama.so of a build",
+                           library);
+    return !missing || fail_system(error,
+                                   "'%s' lacks %s, so it is older or newer than perfgate knows; "
+                                   "use a build from " LLAMA_KNOWN_BUILDS,
+                                   library, missing);
+}

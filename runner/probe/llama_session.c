@@ -1,0 +1,130 @@
+#include "runner/probe/llama_session.h"
+
+#include "base/file.h"
+#include "base/random.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { SEQUENCE = 0, TO_THE_END = -1, DEPTH_STREAM = 0 };
+
+void llama_draw_tokens(const struct llama_session *session, uint64_t stream, int32_t *tokens,
+                       int32_t count)
+{
+    struct random random = {session->seed << 32 ^ stream};
+    for (int32_t i = 0; i < count; i++)
+        tokens[i] = (int32_t)(random_next(&random) % (uint64_t)session->vocabulary_size);
+}
+
+static int32_t process(const struct llama_session *session, const int32_t *tokens, int32_t count,
+                       int32_t position)
+{
+    enum { DECODE = 1, BAD_BATCH = -1 };
+    const struct llama_api *api = &session->api;
+    api->llama_batch_ext_clear(session->batch);
+    for (int32_t i = 0; i < count; i++) {
+        int32_t index = api->llama_batch_ext_add_token(session->batch, SEQUENCE, tokens[i]);
+        if (index < 0 ||
+            !api->llama_batch_ext_set_pos(session->batch, index, &(int32_t){position + i}) ||
+            (i + 1 == count &&
+             !api->llama_batch_ext_set_output_logits(session->batch, index, true)))
+            return BAD_BATCH;
+    }
+    return api->llama_process(session->context, DECODE, session->batch);
+}
+
+bool llama_feed(const struct llama_session *session, int32_t *tokens, int32_t count,
+                int32_t position, struct error *error)
+{
+    enum { NO_ROOM = 1 };
+    const struct llama_api *api = &session->api;
+    int32_t most = (int32_t)api->llama_n_batch(session->context), status = 0;
+    for (int32_t done = 0; done < count && status == 0; done += most) {
+        struct llama_batch batch = {.count = MIN(most, count - done)};
+        batch.tokens = tokens + done;
+        status = session->batch ? process(session, batch.tokens, batch.count, position + done)
+                                : api->llama_decode(session->context, batch);
+    }
+    api->llama_synchronize(session->context);
+    return status == 0 ||
+           fail_system(error, "llama.cpp could not compute its tokens (status %d); %s", status,
+                       status == NO_ROOM ? "its cache is full, so raise context"
+                                         : "see whether its llama-bench runs this model");
+}
+
+static bool cut_at(const struct llama_session *session, int32_t position)
+{
+    return session->api.llama_memory_seq_rm(session->memory, SEQUENCE, position, TO_THE_END);
+}
+
+static int32_t oldest_position(const struct llama_session *session)
+{
+    return session->api.llama_memory_seq_pos_min(session->memory, SEQUENCE);
+}
+
+static bool is_at_depth(const struct llama_session *session)
+{
+    return session->api.llama_memory_seq_pos_max(session->memory, SEQUENCE) == session->depth - 1;
+}
+
+/* A recurrent state refuses the cut. A sliding window takes it, but may have lost its start. */
+static bool rewind_cache(const struct llama_session *session)
+{
+    return cut_at(session, session->depth) && is_at_depth(session) &&
+           oldest_position(session) <= session->oldest_position;
+}
+
+static bool restore(const struct llama_session *session, const char *path)
+{
+    return file_exists(path) && cut_at(session, 0) &&
+           session->api.llama_state_seq_load_file(session->context, path, SEQUENCE, &(int32_t){0},
+                                                  0, &(size_t){0}) > 0 &&
+           is_at_depth(session);
+}
+
+/* In steps of about a prompt, so that the launch which computes it peaks no higher than the rest. */
+static bool compute(const struct llama_session *session, struct error *error)
+{
+    enum { LEAST_STEP = 64 };
+    int32_t step = MAX(session->prompt_tokens, LEAST_STEP);
+    int32_t *tokens = xcalloc((size_t)session->depth, sizeof *tokens);
+    llama_draw_tokens(session, DEPTH_STREAM, tokens, session->depth);
+    cut_at(session, 0);
+    bool fed = true;
+    for (int32_t done = 0; fed && done < session->depth; done += step)
+        fed = llama_feed(session, tokens + done, MIN(step, session->depth - done), done, error);
+    free(tokens);
+    return fed && (is_at_depth(session) ||
+                   fail_system(error, "llama.cpp did not bring its cache to the depth; try "
+                                      "another build"));
+}
+
+/* A failure costs only time. */
+static void save(const struct llama_session *session, const char *path)
+{
+    char *folder = path_parent(path), *partial = xprintf("%s.partial", path);
+    if (!folder_create(folder, &(struct error){0}) ||
+        session->api.llama_state_seq_save_file(session->context, partial, SEQUENCE, &(int32_t){0},
+                                               0) == 0 ||
+        rename(partial, path) != 0)
+        unlink(partial);
+    free(partial);
+    free(folder);
+}
+
+bool llama_return_to_depth(struct llama_session *session, struct error *error)
+{
+    if (session->is_filled && rewind_cache(session))
+        return true;
+    const char *path = settings_text(session->settings, "saved_cache");
+    if (!restore(session, path)) {
+        if (!compute(session, error))
+            return false;
+        if (*path)
+            save(session, path);
+    }
+    session->is_filled = true;
+    session->oldest_position = oldest_position(session);
+    return true;
+}

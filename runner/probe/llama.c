@@ -56,7 +56,8 @@ static bool settle_parameters(struct state *state, struct error *error)
         .flash_attention = !*text_of(state, "flash_attention")   ? FLASH_AS_BUILT
                            : number_of(state, "flash_attention") ? FLASH_ON
                                                                  : FLASH_OFF,
-        .watcher = *text_of(state, "trace") ? llama_profile_watch_node : NULL};
+        .watcher = state->log.traced ? llama_profile_watch : NULL,
+        .watcher_data = state->log.traced};
     return find_cache_type(state, error) &&
            llama_layout_fill(&state->session.api, text_of(state, "library"), &state->wishes,
                              &state->of_model, &state->of_context, error);
@@ -80,7 +81,9 @@ static bool start(struct state *state, struct error *error)
                            "libggml-cpu*.so beside it",
                            text_of(state, "library"));
     api->llama_backend_init();
-    return !state->wishes.watcher || llama_profile_start(api->handle, error);
+    if (state->log.traced)
+        llama_profile_start(state->log.traced);
+    return true;
 }
 
 /* Mapped weights that do not fit would load, and then be read from the disk for every token. */
@@ -163,6 +166,7 @@ static void *load(const setting_list *settings, struct error *error)
     session->prompt_tokens = number_of(&state, "prompt_tokens");
     session->depth = number_of(&state, "depth");
     session->seed = strtoull(text_of(&state, "seed"), NULL, 10);
+    state.log.traced = *text_of(&state, "trace") ? session : NULL;
     state.tokens = xcalloc((size_t)session->prompt_tokens, sizeof *state.tokens);
     if (!llama_api_open(&session->api, settings, error) || !settle_parameters(&state, error) ||
         !start(&state, error) || !runtime_memory_mark() || !load_model(&state, error) ||
@@ -189,8 +193,16 @@ static bool prepare(void *opaque, enum phase phase, struct error *error)
 static bool infer(void *opaque, struct error *error)
 {
     struct state *state = opaque;
-    llama_profile_begin();
-    return llama_feed(&state->session, state->tokens, state->count, state->session.depth, error);
+    state->session.is_inferring = true;
+    bool fed = llama_feed(&state->session, state->tokens, state->count, state->session.depth, error);
+    state->session.is_inferring = false;
+    return fed;
+}
+
+static void explain(void *opaque)
+{
+    struct state *state = opaque;
+    llama_profile_explain(&state->session);
 }
 
 static bool answer_prompt(void *opaque, struct error *error)
@@ -221,7 +233,7 @@ const struct backend llama_cpp_backend = {
     .prepare = prepare,
     .answer_prompt = answer_prompt,
     .infer = infer,
-    .explain = llama_profile_explain,
+    .explain = explain,
     .outputs = report_logits,
     .describe_output = describe_output,
 };

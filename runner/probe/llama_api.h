@@ -38,6 +38,7 @@ typedef bool llama_node_watcher(void *tensor, bool asks, void *data);
 #define LLAMA_FUNCTIONS(X) \
     X(void, llama_backend_init, void) \
     X(void, llama_log_set, llama_logger *logger, void *data) \
+    X(const char *, llama_print_system_info, void) \
     X(struct llama_parameters, llama_model_default_params, void) \
     X(struct llama_parameters, llama_context_default_params, void) \
     X(void *, llama_model_load_from_file, const char *path, struct llama_parameters parameters) \
@@ -76,7 +77,9 @@ typedef bool llama_node_watcher(void *tensor, bool asks, void *data);
     X(void *, ggml_backend_dev_backend_reg, void *device) \
     X(void *, ggml_backend_reg_get_proc_address, void *registry, const char *name) \
     X(void, ggml_threadpool_params_init, struct llama_parameters *parameters, int threads) \
-    X(const char *, ggml_type_name, int type)
+    X(const char *, ggml_type_name, int type) \
+    X(const char *, ggml_op_desc, const void *tensor) \
+    X(const char *, ggml_get_name, const void *tensor)
 
 /* NULL in builds that lack them. llama_process is NULL unless all that follow it are there. */
 #define LLAMA_OPTIONAL_FUNCTIONS(X) \

@@ -18,6 +18,7 @@ static const struct field {
     {'T', 4, 4, false},           /* n_threads and n_threads_batch */
     {'F', 4, -1, false},          /* flash_attn_type */
     {'W', sizeof(void *), 0, false}, /* cb_eval */
+    {'D', sizeof(void *), 0, false}, /* cb_eval_user_data */
     {'K', 4, 1, false},           /* type_k and type_v */
     {'A', 1, false, false},       /* flash_attn */
     {'S', 1, true, false},        /* swa_full */
@@ -32,12 +33,12 @@ static const struct field {
 };
 
 static const char *const layouts[] = {
-    "CBU1    TT  ---  00m???0m Wp KK  pp nyAyyS", /* b5649 to b6191 */
-    "CBU1    TT  ---F 00m???0m Wp KK  pp nyyyS",  /* b6327 to b9084 */
-    "CBU10   TT 0---F 00m???0m Wp KK  pp nyyyS",  /* b9204 */
-    "CBU100  TT 0---F 00m???0m Wp KK  pp nyyyS",  /* b9769 to b10256 */
-    "CBU1001 TT 0---F 00m???0m Wp KK  pp nyyyS",
-    "CBU1001 TT 0---F 00m???0m Wp KKp pp nyyyS", /* 1.0 */
+    "CBU1    TT  ---  00m???0m WD KK  pp nyAyyS", /* b5649 to b6191 */
+    "CBU1    TT  ---F 00m???0m WD KK  pp nyyyS",  /* b6327 to b9084 */
+    "CBU10   TT 0---F 00m???0m WD KK  pp nyyyS",  /* b9204 */
+    "CBU100  TT 0---F 00m???0m WD KK  pp nyyyS",  /* b9769 to b10256 */
+    "CBU1001 TT 0---F 00m???0m WD KK  pp nyyyS",
+    "CBU1001 TT 0---F 00m???0m WD KKp pp nyyyS", /* 1.0 */
 };
 
 /* llama_model_params starts alike in all of them. */
@@ -88,6 +89,8 @@ static int64_t wished(const struct llama_wishes *wishes, const struct field *fie
                                                          : wishes->flash_attention == FLASH_ON;
     case 'W':
         return (intptr_t)wishes->watcher;
+    case 'D':
+        return (intptr_t)wishes->watcher_data;
     case 'K':
         return wishes->cache_type;
     case 'S':

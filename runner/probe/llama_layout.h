@@ -15,6 +15,7 @@ struct llama_wishes {
     int32_t batch_size; /* 0 for the build's own */
     enum llama_flash flash_attention;
     llama_node_watcher *watcher; /* or NULL */
+    void *watcher_data;
 };
 
 /* The library's defaults, with the wishes in their places. `library` names it in a refusal. */

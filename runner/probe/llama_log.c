@@ -49,10 +49,24 @@ static void read_cache_size(struct llama_log *log, struct span line)
     }
 }
 
+static void hand_over_lines(struct llama_log *log, const char *text)
+{
+    /* Any of the library's threads may log. */
+    flockfile(stderr);
+    for (const char *end; (end = strchr(text, '\n')); text = end + 1) {
+        buffer_add(&log->line, text, (size_t)(end - text));
+        llama_profile_log(log->traced, buffer_text(&log->line));
+        buffer_set_length(&log->line, 0);
+    }
+    buffer_add_text(&log->line, text);
+    funlockfile(stderr);
+}
+
 void llama_log_take(int level, const char *text, void *data)
 {
     struct llama_log *log = data;
-    llama_profile_read_log(text);
+    if (log->traced)
+        hand_over_lines(log, text);
     if (level == LEVEL_WARNING || level == LEVEL_ERROR)
         fputs(text, stderr);
     if (level == LEVEL_INFO) {

@@ -2,11 +2,16 @@
 #ifndef PERFGATE_RUNNER_PROBE_LLAMA_LOG_H
 #define PERFGATE_RUNNER_PROBE_LLAMA_LOG_H
 
-#include "base/error.h"
+#include "base/buffer.h"
+#include "runner/probe/llama_session.h"
 
 struct llama_log {
-    /* The caller sets these two: the memory that was left at first, and the weights' part of it. */
-    double available_bytes, weight_bytes;
+    /* The caller sets these three. */
+    struct llama_session *traced; /* NULL unless the launch is */
+    double available_bytes;       /* before the model was loaded */
+    double weight_bytes;          /* in the host's memory */
+
+    struct buffer line; /* so far, and only if traced */
     double cache_bytes, host_cache_bytes;
     bool states_cache, uses_device;
 };

@@ -11,6 +11,7 @@ struct llama_session {
     void *batch; /* only for llama_process */
     int32_t vocabulary_size, prompt_tokens, depth;
     uint64_t seed;
+    bool is_inferring; /* false while it loads, and while it fills its cache to the depth */
     bool is_filled;
     int32_t oldest_position; /* in the cache, when it was last filled */
 };

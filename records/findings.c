@@ -67,6 +67,7 @@ const struct record_type allocation_finding_record = {
 
 static const struct field partitions_fields[] = {
     {FIELD(partitions_finding, partitions), .presence = ALWAYS},
+    {FIELD(partitions_finding, prompt_partitions)},
     {FIELD(partitions_finding, between_regions)},
     {0},
 };

@@ -55,7 +55,8 @@ struct allocation_finding {
 struct partitions_finding {
     struct as_stored stored;
     double partitions;
-    json_t *between_regions; /* {type: count} of the operators between them, or NULL */
+    struct optional prompt_partitions; /* only for ggml's splits, where the first is a token's */
+    json_t *between_regions;           /* {type: count} of the operators between them, or NULL */
 };
 
 struct outputs_finding {

@@ -67,9 +67,11 @@ static const struct field change_fields[] = {
 const struct record_type operator_change_record = {RECORD(operator_change, change_fields)};
 
 static const char *const cause_names[] = {
-    "unexplained",       "delegate_fallback", "delegate_changed", "operators_added",
-    "operators_removed", "operator_slower",   "cpu_wait",         "fewer_threads",
-    "slow_cores",        "allocation",        "operator_faster",  NULL};
+    "unexplained",     "delegate_fallback", "delegate_changed",
+    "operators_added", "operators_removed", "operator_slower",
+    "cpu_wait",        "fewer_threads",     "slow_cores",
+    "allocation",      "operator_faster",   "layers",
+    "quantisation",    "instruction_sets",  NULL};
 
 static const struct field cause_fields[] = {
     {CHOICE(cause, kind, cause_names), .presence = ALWAYS},

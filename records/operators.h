@@ -55,6 +55,9 @@ enum cause_kind {
     CAUSE_SLOW_CORES,
     CAUSE_ALLOCATION,
     CAUSE_OPERATOR_FASTER,
+    CAUSE_LAYERS,
+    CAUSE_QUANTISATION,
+    CAUSE_INSTRUCTION_SETS,
 };
 
 /* A part of a change in time. One that saves time is negative, whatever its kind. */

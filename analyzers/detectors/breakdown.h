@@ -8,7 +8,8 @@
 /* A delegate's kernel has the name, node and shapes of its operator where that is certain. */
 struct breakdown_part {
     char *name, *shapes;
-    char *label; /* or NULL */
+    char *label;           /* or NULL */
+    struct optional layer; /* of a language model, if its label ends in one */
     enum operator_kind kind;
     int node;        /* or NO_NODE */
     size_t position; /* among the summary's operators */
@@ -24,11 +25,15 @@ struct breakdown_part {
 struct breakdown {
     VECTOR(struct breakdown_part) parts;
     double outside_share; /* of an inference, in which no operator ran; 0 if unknown */
+    int layers;           /* 0 unless its parts have them */
 };
 
 /* Either may be NULL. */
 struct breakdown breakdown_of(const struct trace_summary *trace, const json_t *graph);
 void breakdown_release(struct breakdown *breakdown);
+
+/* Its label without its layer, such as ffn_down. */
+struct span breakdown_kind_of(const struct breakdown_part *part);
 
 /* One operator on both sides, or on only one. The parts are borrowed. */
 struct operator_match {
@@ -40,7 +45,10 @@ struct operator_match {
 
 typedef VECTOR(struct operator_match) match_list;
 
-/* Match two breakdowns by structure, and scale each to its side's latency. Free the items. */
+/*
+ * Match two breakdowns by structure, and scale each to its side's latency. Free the items. Of two
+ * with layers, the last layers are matched, since they differ from the rest.
+ */
 match_list breakdown_match(const struct breakdown *new, double new_ns, const struct breakdown *old,
                            double old_ns);
 

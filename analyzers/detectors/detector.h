@@ -34,7 +34,7 @@ struct observed_side {
     VECTOR(struct named_finding) findings;
     struct breakdown breakdown;
     struct breakdown prompt_breakdown; /* of a language model, whose other is of a token */
-    json_t *outputs;                   /* or NULL */
+    json_t *graph, *outputs;           /* or NULL */
     char *lost_evidence;               /* why it cannot pass, or NULL */
     bool is_unchanged;                 /* it stands for both sides, which are the same */
     struct optional drift;             /* between two runs of one build, if that is known */
@@ -72,6 +72,7 @@ struct detector {
     const char *needs;            /* completes "not checked: it needs ..." */
     const struct metric *metric;  /* the one that it gates, or NULL */
     enum gating gating;
+    bool guards_language_models; /* for which it is GATED_BY_DEFAULT */
     /* If it is gated by default: what a workload must promise, and what a baseline would hold. */
     enum evidence_source source;
     const char *stored_fact;

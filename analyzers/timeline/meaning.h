@@ -29,7 +29,8 @@ struct meaning {
     enum slice_role role;
     struct span label; /* the operator, kernel or delegate; borrowed from the name */
     int32_t node, subgraph;
-    bool from_tflite;
+    struct span own_name, backend; /* of one of ggml's nodes; see formats/ggml_nodes.h */
+    bool from_tflite, from_ggml;
     /* TFLite's Invoke holds a slice for every operator on the CPU, so its gaps are delegated. */
     bool is_invoke;
 };

@@ -41,8 +41,9 @@ struct operator_time {
     double nodes;         /* more than one where a profile gives only a type's total */
     double gap_before_ns; /* in which no operator or partition had a slice */
 
-    const char *label; /* the node's own name, or NULL; it shares the allocation of `name` */
-    double inner_ns;   /* what a profile's events inside it account for */
+    const char *label;   /* the node's own name, or NULL; it shares the allocation of `name` */
+    const char *backend; /* likewise, and only for ggml: "CPU", "Vulkan0", or "" if unknown */
+    double inner_ns;     /* what a profile's events inside it account for */
     struct {
         double time_ns, inner_ns;
     } with_warmup;    /* over all inferences, as other tools give them; 0 for a trace */
@@ -55,7 +56,12 @@ static inline double operator_usual_ns(const struct operator_time *part)
 }
 
 /* How a profile's operators are found in the model. */
-enum node_naming { NODES_BY_INDEX, NODES_BY_INSTRUCTION, NODES_BY_LABEL };
+enum node_naming {
+    NODES_BY_INDEX,
+    NODES_BY_INSTRUCTION,
+    NODES_BY_LABEL,
+    NODES_BY_LAYER, /* ggml's, whose model holds no graph; see formats/ggml_nodes.h */
+};
 
 struct operator_summary {
     bool present;                     /* the trace would have shown any operator on the CPU */

@@ -9,9 +9,6 @@
     FORMAT(vela_format)            \
     FORMAT(qnn_format)             \
     FORMAT(benchmark_proto_format) \
-    FORMAT(llama_bench_format) \
-    FORMAT(executorch_stats_format) \
-    FORMAT(litert_lm_format) \
     FORMAT(benchmark_log_format)
 
 #endif

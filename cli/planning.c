@@ -11,6 +11,7 @@
 #include "runner/runtimes/weights.h"
 #include "runner/shards/parallel_job.h"
 #include "runner/shards/split.h"
+#include "runner/sources/model_folder.h"
 #include "runner/sources/sameness.h"
 
 #include <stdlib.h>
@@ -55,10 +56,16 @@ static bool take_share(const struct arguments *arguments, struct plan *plan, str
     return is_read || error_add_place(error, "--durations");
 }
 
+static json_t *list_weights(const char *model)
+{
+    return model_is_folder(model) ? model_folder_list(model, onnx_list_weights)
+                                  : onnx_list_weights(model);
+}
+
 static bool find_files(struct plan *plan, bool skips_unchanged, struct error *error)
 {
     for (size_t i = 0; i < plan->cases.count; i++)
-        plan->cases.items[i].list_weights = onnx_list_weights;
+        plan->cases.items[i].list_weights = list_weights;
     if (!revisions_resolve(plan, skips_unchanged, error) || !runner_check_files(plan, error) ||
         !weights_complete(plan, error))
         return false;

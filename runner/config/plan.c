@@ -10,6 +10,7 @@
 #include "runner/config/sides.h"
 #include "runner/runtimes/language.h"
 #include "runner/runtimes/runtime.h"
+#include "runner/sources/model_folder.h"
 
 #include <stdlib.h>
 
@@ -116,9 +117,10 @@ static json_t *label_files(const json_t *sweep)
             json_has(item, "url")
                 ? http_public_url(json_text(item, "url"))
                 : xstrdup(json_is_string(item) ? json_string_value(item) : json_text(item, "path"));
-        const char *name = path_name(path);
+        char *name = model_name(path);
         json_array_append_new(labels, json_string_nocheck(name));
         json_object_set_new_nocheck(namesakes, name, json_boolean(json_has(namesakes, name)));
+        free(name);
         free(path);
     }
     json_array_foreach (labels, i, item) {

@@ -9,6 +9,7 @@
 #include "base/sha256.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "runner/sources/model_folder.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -122,7 +123,8 @@ static json_t *convert_quantity(const struct option *option, enum quantity quant
     return NULL;
 }
 
-static json_t *convert_path(char *text, const char *folder, struct error *error)
+static json_t *convert_path(const struct option *option, char *text, const char *folder,
+                            struct error *error)
 {
     if (!*text) {
         fail_input(error, "the path is empty; name a file");
@@ -131,7 +133,11 @@ static json_t *convert_path(char *text, const char *folder, struct error *error)
     const char *home = getenv("HOME");
     char *path =
         home && strncmp(text, "~/", 2) == 0 ? path_join(home, text + 2) : path_join(folder, text);
-    json_t *value = json_string_nocheck(path);
+    /* A model's folder goes by its config, so that every model is a file from here on. */
+    char *config = path_join(path, MODEL_FOLDER_CONFIG);
+    json_t *value = json_string_nocheck(
+        strcmp(option->key, "path") == 0 && file_exists(config) ? config : path);
+    free(config);
     free(path);
     return value;
 }
@@ -184,7 +190,7 @@ static json_t *convert(const struct option *option, const char *exact, char *tri
 {
     switch (option->type) {
     case OPTION_PATH:
-        return convert_path(trimmed, folder, error);
+        return convert_path(option, trimmed, folder, error);
     case OPTION_URL:
         return convert_url(trimmed, error);
     case OPTION_SHA256:

@@ -1,7 +1,9 @@
 #include "runner/git/revisions.h"
 
+#include "base/file.h"
 #include "runner/config/metrics.h"
 #include "runner/config/sides.h"
+#include "runner/git/commit_model.h"
 #include "runner/git/entries.h"
 #include "runner/git/placing.h"
 #include "runner/runtimes/runtime.h"
@@ -105,6 +107,7 @@ static json_t *own_side(const struct config *config, struct entries *entries,
     json_t *entry = entries_choose(entries, placing->planned, placing->given, &placing->mismatch);
     if (!entry)
         return NULL;
+    commit_model_find_config(placing->commit, entry);
     struct error cause = {0};
     json_t *given = given_keys(config, placing->planned, entry, (json_t *)placing->against),
            *side = sides_build_earlier(&entries->config, entry, config, given, &cause);
@@ -141,13 +144,25 @@ static bool check_model_is_in_git(const struct placing *placing)
                                    json_text(model, "path"));
 }
 
+static bool file_differs(const struct commit *commit, const char *name)
+{
+    return json_has(commit->files, name) && !commit_has_same(commit, name);
+}
+
 static bool model_differs(struct placing *placing, const json_t *side)
 {
     const char *path = json_string_value(json_at(side, "model.path"));
     char *name = path ? checkout_name_of(placing->commit->checkout, path) : NULL;
     const char *then = name ? commit_name_for(placing->commit, name) : "";
-    bool differs =
-        json_has(placing->commit->files, then) && !commit_has_same(placing->commit, then);
+    bool differs = file_differs(placing->commit, then);
+    json_t *named = name && !differs ? placing->planned->list_weights(path) : NULL, *size;
+    const char *location;
+    json_object_foreach (named, location, size) {
+        char *weights = xprintf("%.*s%s", (int)(path_name(then) - then), then, location);
+        differs |= file_differs(placing->commit, weights);
+        free(weights);
+    }
+    json_decref(named);
     free(name);
     return differs;
 }

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "records/case_record.h"
 #include "runner/git/checkout.h"
+#include "runner/runtimes/genai.h"
 #include "runner/runtimes/library.h"
 #include "runner/sources/code_files.h"
 #include "runner/sources/side_files.h"
@@ -184,6 +185,10 @@ static void add_side(struct buffer *out, const struct plan_case *planned, enum s
     string_list files = {0};
     side_list_command_files(side, side_folder(planned, which), &files);
     library_list_files(side, planned->device, &files);
+    json_t *below = genai_onnxruntime_side(side);
+    if (below)
+        library_list_files(below, planned->device, &files);
+    json_decref(below);
     for (size_t i = 0; i < json_array_size(paths); i++) {
         strings_add(&files, json_text_at(paths, i));
         json_string_set(json_array_get(paths, i), "");

@@ -5,7 +5,7 @@
 
 /* clang-format off */
 static const struct option model_options[] = {
-    {.key = "path", .type = OPTION_PATH, .help = "A local file."},
+    {.key = "path", .type = OPTION_PATH, .help = "A local file, or a folder that holds genai_config.json."},
     {.key = "url", .type = OPTION_URL, .help = "Download it from here, once. Needs sha256."},
     {.key = "sha256", .type = OPTION_SHA256, .help = "Refuse a file with any other hash."},
     {.key = "weights", .type = OPTION_PATH, .flags = OPTION_LIST | OPTION_FOR_SOME,
@@ -14,6 +14,13 @@ static const struct option model_options[] = {
      .help = "The ETRecord of a .pte, which gives operators their modules and source lines."},
     {.key = "vela", .type = OPTION_PATH, .flags = OPTION_LIST | OPTION_FOR_SOME,
      .help = "Vela's CSV reports on each of its Ethos-U regions, for estimated_cycles."},
+    {0},
+};
+
+static const struct option onnxruntime_options[] = {
+    {.key = "version", .type = OPTION_TEXT, .fallback = "the newest",
+     .help = "One of those added with 'perfgate runtimes add onnxruntime'."},
+    {.key = "library", .type = OPTION_PATH, .help = "Or its shared library."},
     {0},
 };
 
@@ -72,6 +79,9 @@ const struct option benchmark_options[] = {
      .help = "The runtime's shared library, in place of runtime_version."},
     {.key = "runtime_version", .type = OPTION_TEXT, .flags = OPTION_SWEEP | OPTION_FOR_SOME,
      .fallback = "the newest", .help = "One of those added with 'perfgate runtimes add'."},
+    {.key = "onnxruntime", .type = OPTION_SECTION, .flags = OPTION_SHORTHAND | OPTION_FOR_SOME,
+     .fields = onnxruntime_options,
+     .help = "The ONNX Runtime that GenAI runs on: a version, or the keys below."},
     {.key = "delegate", .type = OPTION_CHOICE, .flags = OPTION_SWEEP | OPTION_FOR_SOME,
      .fallback = "xnnpack; none for onnxruntime and llama.cpp; a compiled model's own",
      .list_choices = runtimes_list_delegates,

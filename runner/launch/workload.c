@@ -8,20 +8,27 @@
 #include "runner/config/sides.h"
 #include "runner/launch/launch_values.h"
 #include "runner/probe/protocol.h"
+#include "runner/runtimes/genai.h"
 #include "runner/runtimes/language.h"
 #include "runner/runtimes/library.h"
 #include "runner/runtimes/weights.h"
 #include "runner/sources/model_cache.h"
+#include "runner/sources/model_folder.h"
 #include "runner/sources/sameness.h"
 #include "runner/sources/side_files.h"
 
 #include <stdlib.h>
 
-static bool check_file(const struct config *config, const json_t *path, struct error *error)
+static bool check_file(const struct config *config, const json_t *side, const json_t *path,
+                       struct error *error)
 {
     const char *text = json_string_value(path);
     if (!text || file_exists(text))
         return true;
+    if (folder_exists(text) && path == json_at(side, "model.path"))
+        return config_fail(config, path, error,
+                           "'%s' is a folder with no " MODEL_FOLDER_CONFIG "; name a model's file",
+                           text);
     const char *advice =
         strchr(text, '\\') ? "write paths with /" : "paths start from the config's folder";
     return config_fail(config, path, error, "there is no file '%s'; %s", text, advice);
@@ -42,7 +49,7 @@ bool workload_check_files(const struct config *config, const json_t *side, struc
     bool found = true;
     for (size_t i = 0; i < json_array_size(paths) && found; i++)
         found = is_listed_folder(side, json_array_get(paths, i)) ||
-                check_file(config, json_array_get(paths, i), error);
+                check_file(config, side, json_array_get(paths, i), error);
     json_decref(paths);
     return found;
 }
@@ -110,10 +117,9 @@ char *workload_fill_placeholders(const struct workload *workload, const char *wr
     return placeholders_fill(written, workload->side, workload->model_there);
 }
 
-bool workload_check_runtime(const struct config *config, const struct plan_case *planned,
-                            enum side side, struct error *error)
+static bool check_added(const struct config *config, const struct plan_case *planned,
+                        const json_t *keys, struct error *error)
 {
-    const json_t *keys = planned->sides[side];
     /* Which library a phone needs is known only once it is asked. */
     if (!runtime_of(keys)->package || json_has(keys, "library") ||
         target_of(planned->target)->is_remote)
@@ -126,6 +132,16 @@ bool workload_check_runtime(const struct config *config, const struct plan_case 
                                json_text(keys, "git"));
     const json_t *place = json_object_get(keys, "runtime_version");
     return added || config_blame(config, place ? place : planned->benchmark, error);
+}
+
+bool workload_check_runtime(const struct config *config, const struct plan_case *planned,
+                            enum side side, struct error *error)
+{
+    json_t *below = genai_onnxruntime_side(planned->sides[side]);
+    bool is_ready = check_added(config, planned, planned->sides[side], error) &&
+                    (!below || check_added(config, planned, below, error));
+    json_decref(below);
+    return is_ready;
 }
 
 void workload_set(struct workload *workload, const char *key, const char *value)
@@ -159,7 +175,9 @@ static bool find_model(struct workload *workload, const json_t *model, struct er
         return false;
 
     struct sha256 digest = sha256_of(content);
-    char *shown = *url ? http_public_url(url) : xstrdup(workload->model);
+    if (model_is_folder(workload->model))
+        model_folder_hash(workload->model, json_object_get(model, "weights"), &digest, error);
+    char *shown = *url ? http_public_url(url) : model_name(workload->model);
     json_t *described = json_member_object(workload->description, "model");
     json_set_text(described, "name", path_name(shown));
     json_set_text(described, "sha256", digest.hex);
@@ -171,9 +189,10 @@ static bool find_model(struct workload *workload, const json_t *model, struct er
     if (is_pointer)
         return fail_input(error, "'%s' is a Git LFS pointer, not a model; run 'git lfs pull'",
                           workload->model);
-    return !*expected || strcmp(expected, digest.hex) == 0 ||
-           fail_input(error, "'%s' has the SHA-256 %s, not %s; correct the file or the sha256",
-                      workload->model, digest.hex, expected);
+    if (*expected && strcmp(expected, digest.hex) != 0)
+        fail_input(error, "'%s' has the SHA-256 %s, not %s; correct the file or the sha256",
+                   workload->model, digest.hex, expected);
+    return !error->kind;
 }
 
 /* A runtime that takes weights delivers them itself, since it needs their paths. */

@@ -6,6 +6,7 @@
     X(executorch)   \
     X(onnxruntime)  \
     X(llama_cpp)    \
+    X(genai)        \
     X(command)
 
 #define DECLARE(name) extern const struct backend name##_backend;

@@ -19,6 +19,7 @@ static const struct {
 
 struct ort_base {
     void *const *(*GetApi)(uint32_t version);
+    const char *(*GetVersionString)(void);
 };
 
 bool ort_api_open(struct ort_api *api, const char *library, struct error *error)
@@ -42,6 +43,8 @@ bool ort_api_open(struct ort_api *api, const char *library, struct error *error)
                            library, API_VERSION);
     for (size_t i = 0; i < COUNT_OF(functions); i++)
         memcpy((char *)api + functions[i].offset, &table[functions[i].place], sizeof *table);
+    const char *dot = strchr(get_base()->GetVersionString(), '.');
+    api->minor_version = dot ? (int)strtol(dot + 1, NULL, 10) : 0;
     symbol = dlsym(handle, "OrtSessionOptionsAppendExecutionProvider_Nnapi");
     memcpy(&api->AppendNnapi, &symbol, sizeof symbol);
     return true;

@@ -61,6 +61,7 @@ struct ort_api {
 #undef DECLARE_ORT_FUNCTION
     /* NULL but in a build for Android. */
     struct ort_status *(*AppendNnapi)(void *options, uint32_t flags);
+    int minor_version; /* 25 for 1.25.0 */
 };
 
 enum { ORT_LOG_WARNINGS = 2 };

@@ -1,6 +1,7 @@
 #include "runner/runtimes/runtime.h"
 
 #include "base/text.h"
+#include "runner/sources/model_folder.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -11,6 +12,7 @@
     X(executorch)      \
     X(onnxruntime)     \
     X(llama_cpp)       \
+    X(genai)           \
     X(benchmark_model) \
     X(android_app)     \
     X(command)         \
@@ -78,6 +80,8 @@ const struct runtime *runtime_named(const char *name)
 
 const struct runtime *runtime_for_file(const char *name)
 {
+    if (model_is_folder(name))
+        return &genai_runtime;
     const char *dot = strrchr(name, '.');
     for (const struct runtime *const *runtime = runtimes; dot && *runtime; runtime++) {
         for (struct span rest = words_of((*runtime)->model_suffixes), suffix;

@@ -6,7 +6,8 @@
 
 #include <stdlib.h>
 
-static const char *const code_keys[] = {"library", "program", "delegate_library", "files"};
+static const char *const code_keys[] = {"library", "program", "delegate_library", "files",
+                                        "onnxruntime"};
 
 static void add_paths(const struct option *option, json_t *value, json_t *paths);
 
@@ -54,8 +55,10 @@ bool side_key_is_code(const char *key)
 bool side_brings_code(const json_t *side)
 {
     bool brings = json_has(side, "command");
-    for (size_t i = 0; i < COUNT_OF(code_keys); i++)
-        brings |= json_has(side, code_keys[i]);
+    for (size_t i = 0; i < COUNT_OF(code_keys); i++) {
+        const json_t *value = json_object_get(side, code_keys[i]);
+        brings |= json_is_object(value) ? json_has(value, "library") : value != NULL;
+    }
     return brings;
 }
 

@@ -1,0 +1,308 @@
+/*
+ * The ONNX Runtime GenAI back end. AppendTokens runs one forward pass and keeps its logits, after
+ * which GenerateNextToken only samples from them. RewindTo computes nothing.
+ */
+#include "runner/probe/backend.h"
+#include "runner/probe/genai_model.h"
+#include "runner/probe/genai_profile.h"
+#include "runner/probe/onnxruntime_api.h"
+#include "runner/probe/reply.h"
+#include "runner/probe/runtime_memory.h"
+
+#include <stdlib.h>
+
+/* Before this, GenAI's profiling would call past the end of ONNX Runtime's table of functions. */
+enum { FIRST_MINOR_TO_PROFILE_A_PASS = 25 };
+enum { USUAL_BYTES_IN_A_TOKEN = 4 };
+
+struct session {
+    struct genai_api api;
+    const setting_list *settings;
+    void *model, *parameters, *generator, *tokenizer;
+    size_t depth, prompt_tokens;
+    int32_t *tokens; /* those of the depth, and then the prompt's */
+    struct buffer text;
+    bool has_run;
+    enum phase phase;
+    struct genai_profile profile;
+};
+
+static long number_of(const struct session *session, const char *key)
+{
+    return strtol(settings_text(session->settings, key), NULL, 10);
+}
+
+static bool is_special(const struct session *session, int32_t token)
+{
+    const struct setting *special;
+    for (size_t at = 0; (special = settings_next(session->settings, "special_token", &at));) {
+        if (strtol(special->values[0], NULL, 10) == token)
+            return true;
+    }
+    return false;
+}
+
+/* The same on every run. The runtime would skip padding, and stop at an end of the sequence. */
+static bool make_tokens(struct session *session, struct error *error)
+{
+    enum { LARGE_PRIME = 7919, MOST_TRIES = 1000 };
+    size_t count = session->depth + session->prompt_tokens;
+    uint64_t vocabulary = (uint64_t)MAX(number_of(session, "vocabulary"), 1);
+    session->tokens = xcalloc(count, sizeof *session->tokens);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t tries = 0, start = (uint64_t)(i + 1) * LARGE_PRIME;
+        while (is_special(session, session->tokens[i] = (int32_t)((start + tries) % vocabulary))) {
+            if (++tries == MOST_TRIES)
+                return fail_input(error, "the model has no ordinary token; correct its vocab_size");
+        }
+    }
+    return true;
+}
+
+static bool load_tokenizer(struct session *session, struct error *error)
+{
+    if (!number_of(session, "has_tokenizer"))
+        return true;
+    size_t length = session->prompt_tokens * USUAL_BYTES_IN_A_TOKEN;
+    while (session->text.length < length)
+        buffer_add_text(&session->text, "The train left at nine, and we saw the sea by noon. ");
+    buffer_set_length(&session->text, length);
+    return genai_check(&session->api,
+                       session->api.CreateTokenizer(session->model, &session->tokenizer),
+                       "load the tokenizer", error);
+}
+
+/* Until min_length, no end of the sequence is sampled. */
+static struct oga_result *set_search(struct session *session)
+{
+    const struct genai_api *api = &session->api;
+    double length = (double)number_of(session, "max_length");
+    const struct {
+        const char *name;
+        double value;
+    } numbers[] = {{"max_length", length}, {"min_length", length}, {"random_seed", 0}};
+    struct oga_result *result = api->CreateGeneratorParams(session->model, &session->parameters);
+    for (size_t i = 0; i < COUNT_OF(numbers) && !result; i++)
+        result = api->GeneratorParamsSetSearchNumber(session->parameters, numbers[i].name,
+                                                     numbers[i].value);
+    return result;
+}
+
+/* The old one goes first, so that there are never two caches. */
+static bool start_generator(struct session *session, struct error *error)
+{
+    const struct genai_api *api = &session->api;
+    if (session->generator)
+        api->DestroyGenerator(session->generator);
+    session->generator = NULL;
+    return genai_check(
+        api, api->CreateGenerator(session->model, session->parameters, &session->generator),
+        "start generating", error);
+}
+
+static bool start_profile(struct session *session, struct error *error)
+{
+    const char *path = settings_text(session->settings, "profile");
+    if (*path && session->api.onnxruntime_minor < FIRST_MINOR_TO_PROFILE_A_PASS)
+        return fail_system(error,
+                           "GenAI shows its operators only on ONNX Runtime 1.%d or later; choose "
+                           "one with the key onnxruntime, or set trace: false",
+                           FIRST_MINOR_TO_PROFILE_A_PASS);
+    return !*path || genai_profile_init(&session->profile, path, error);
+}
+
+static void *load(const setting_list *settings, struct error *error)
+{
+    static struct session session;
+    session.settings = settings;
+    session.depth = (size_t)number_of(&session, "depth");
+    session.prompt_tokens = (size_t)number_of(&session, "prompt_tokens");
+    size_t at = 0;
+    const struct setting *library = settings_next(settings, "library", &at),
+                         *onnxruntime = settings_next(settings, "library", &at);
+    bool loaded =
+        (onnxruntime || fail_system(error, "the probe was given no ONNX Runtime; rebuild it")) &&
+        genai_api_open(&session.api, library->values[0], onnxruntime->values[0], error) &&
+        start_profile(&session, error) && runtime_memory_mark() &&
+        genai_model_load(&session.api, settings, &session.model, error) &&
+        load_tokenizer(&session, error) &&
+        genai_check(&session.api, set_search(&session), "take the context", error) &&
+        start_generator(&session, error);
+    return loaded ? &session : NULL;
+}
+
+/*
+ * 0 for a layer that has no such output. A cache that is not allocated whole is empty at first, and
+ * counts as it will be after the prompt.
+ */
+static double cache_output_bytes(const struct session *session, const char *name)
+{
+    const struct genai_api *api = &session->api;
+    void *tensor = NULL;
+    int code = 0;
+    size_t rank = 0;
+    int64_t sizes[MOST_DIMENSIONS];
+    if (!genai_succeeds(api, api->Generator_GetOutput(session->generator, name, &tensor)))
+        return 0;
+    bool is_known = genai_succeeds(api, api->TensorGetType(tensor, &code)) &&
+                    genai_succeeds(api, api->TensorGetShapeRank(tensor, &rank)) &&
+                    rank <= MOST_DIMENSIONS &&
+                    genai_succeeds(api, api->TensorGetShape(tensor, sizes, rank));
+    api->DestroyTensor(tensor);
+    /* The other types that a cache can have are floats of 8 bits. */
+    const struct element_type *type = element_type_named(ort_type_name(code));
+    double bytes = type ? (double)type->size : 1;
+    for (size_t i = 0; is_known && i < rank; i++)
+        bytes *=
+            sizes[i] > 0 ? (double)sizes[i] : (double)(session->depth + session->prompt_tokens);
+    return is_known ? bytes : 0;
+}
+
+/* Each tensor comes as a copy, so this is done before the first pass has raised the memory. */
+static void report_cache(const struct session *session)
+{
+    double bytes = 0;
+    const struct setting *output;
+    for (size_t at = 0; (output = settings_next(session->settings, "cache_output", &at));) {
+        for (long layer = 0; layer < number_of(session, "layers"); layer++) {
+            char *name = xprintf("%s%ld%s", output->values[0], layer, output->values[1]);
+            bytes += cache_output_bytes(session, name);
+            free(name);
+        }
+    }
+    char *digits = xprintf("%.0f", bytes);
+    if (bytes > 0)
+        reply_fact("kv_cache_bytes", digits);
+    free(digits);
+}
+
+static bool check_length(const struct session *session, size_t expected, struct error *error)
+{
+    size_t length = session->api.Generator_GetSequenceCount(session->generator, 0);
+    return length == expected ||
+           fail_system(error,
+                       "ONNX Runtime GenAI holds %zu tokens where %zu were due, so it did other "
+                       "work than was to be timed; gate your own program as a command",
+                       length, expected);
+}
+
+/* Recurrent layers can be rewound only to a snapshot. For other models that is no work. */
+static bool fill(struct session *session, struct error *error)
+{
+    const struct genai_api *api = &session->api;
+    if (session->depth == 0)
+        return true;
+    if (!genai_check(
+            api, api->Generator_AppendTokens(session->generator, session->tokens, session->depth),
+            "fill its cache to the depth", error))
+        return false;
+    if (api->Generator_SnapshotState)
+        genai_succeeds(api, api->Generator_SnapshotState(session->generator));
+    return true;
+}
+
+static bool rewind_to_depth(struct session *session)
+{
+    const struct genai_api *api = &session->api;
+    /* The runtime cuts only a generator's first prompt into chunks. */
+    if (session->phase == PHASE_PROMPT && session->depth == 0 &&
+        number_of(session, "chunks_prompts"))
+        return false;
+    return genai_succeeds(api, api->Generator_RewindTo(session->generator, session->depth));
+}
+
+static bool prepare(void *state, enum phase phase, struct error *error)
+{
+    struct session *session = state;
+    bool is_first = !session->has_run;
+    session->phase = phase;
+    session->has_run = true;
+    if (is_first)
+        report_cache(session);
+    bool is_ready = is_first ? make_tokens(session, error) && fill(session, error)
+                             : rewind_to_depth(session) ||
+                                   (start_generator(session, error) && fill(session, error));
+    return is_ready && check_length(session, session->depth, error);
+}
+
+static size_t timed_tokens(const struct session *session)
+{
+    return session->phase == PHASE_PROMPT ? session->prompt_tokens : 1;
+}
+
+static bool forward(struct session *session, struct error *error)
+{
+    return genai_check(&session->api,
+                       session->api.Generator_AppendTokens(session->generator,
+                                                           session->tokens + session->depth,
+                                                           timed_tokens(session)),
+                       session->depth ? "run the model at this depth" : "run the model", error);
+}
+
+static bool set_profiling(struct session *session, const char *value, struct error *error)
+{
+    return genai_check(
+        &session->api,
+        session->api.Generator_SetRuntimeOption(session->generator, "enable_profiling", value),
+        "profile the model", error);
+}
+
+static bool forward_profiled(struct session *session, struct error *error)
+{
+    return set_profiling(session, session->profile.prefix, error) && forward(session, error) &&
+           set_profiling(session, "0", error) && genai_profile_collect(&session->profile, error);
+}
+
+static bool sample(struct session *session, struct error *error)
+{
+    return genai_check(&session->api, session->api.Generator_GenerateNextToken(session->generator),
+                       "sample a token", error) &&
+           check_length(session, session->depth + timed_tokens(session) + 1, error);
+}
+
+static bool infer(void *state, struct error *error)
+{
+    struct session *session = state;
+    return (session->profile.prefix ? forward_profiled : forward)(session, error) &&
+           (session->phase == PHASE_PROMPT || sample(session, error));
+}
+
+static bool tokenise(struct session *session, struct error *error)
+{
+    const struct genai_api *api = &session->api;
+    void *sequences = NULL;
+    struct oga_result *result = api->CreateSequences(&sequences);
+    result =
+        result ? result : api->TokenizerEncode(session->tokenizer, session->text.data, sequences);
+    if (sequences)
+        api->DestroySequences(sequences);
+    return genai_check(api, result, "tokenise a prompt", error);
+}
+
+static bool answer_prompt(void *state, struct error *error)
+{
+    struct session *session = state;
+    return (!session->tokenizer || tokenise(session, error)) && sample(session, error);
+}
+
+/* Only its memory, which the probe reports for any back end that explains. */
+static void explain(void *state)
+{
+    (void)state;
+}
+
+static bool save_profile(void *state, const char *path, struct error *error)
+{
+    struct session *session = state;
+    return genai_profile_save(&session->profile, path, error);
+}
+
+const struct backend genai_backend = {
+    .name = "onnxruntime-genai",
+    .load = load,
+    .prepare = prepare,
+    .answer_prompt = answer_prompt,
+    .infer = infer,
+    .explain = explain,
+    .save_profile = save_profile,
+};

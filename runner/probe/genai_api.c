@@ -1,0 +1,63 @@
+#include "runner/probe/genai_api.h"
+
+#include "base/memory.h"
+#include "base/span.h"
+#include "runner/probe/onnxruntime_api.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+
+static const struct {
+    const char *name;
+    size_t offset;
+} functions[] = {
+#define DESCRIBE_FUNCTION(result, name, ...) {"Oga" #name, offsetof(struct genai_api, name)},
+    GENAI_FUNCTIONS(DESCRIBE_FUNCTION)
+#undef DESCRIBE_FUNCTION
+};
+
+bool genai_api_open(struct genai_api *api, const char *library, const char *onnxruntime,
+                    struct error *error)
+{
+    /*
+     * GenAI would go on in silence with any other ONNX Runtime if it could not load this one. The
+     * variable that this sets against telemetry holds for both.
+     */
+    struct ort_api below;
+    if (!ort_api_open(&below, onnxruntime, error))
+        return false;
+    api->onnxruntime_minor = below.minor_version;
+    setenv("ORT_LIB_PATH", onnxruntime, 1);
+    void *handle = dlopen(library, RTLD_NOW);
+    if (!handle)
+        return fail_system(error,
+                           "cannot load ONNX Runtime GenAI: %s; add a build for this machine with "
+                           "'perfgate runtimes add onnxruntime-genai'",
+                           dlerror());
+    for (size_t i = 0; i < COUNT_OF(functions); i++) {
+        void *symbol = dlsym(handle, functions[i].name);
+        if (!symbol)
+            return fail_system(error, "'%s' has no %s; use a recent libonnxruntime-genai.so",
+                               library, functions[i].name);
+        memcpy((char *)api + functions[i].offset, &symbol, sizeof symbol);
+    }
+    void *symbol = dlsym(handle, "OgaGenerator_SnapshotState");
+    memcpy(&api->Generator_SnapshotState, &symbol, sizeof symbol);
+    return true;
+}
+
+bool genai_check(const struct genai_api *api, struct oga_result *result, const char *action,
+                 struct error *error)
+{
+    if (result)
+        fail_system(error, "ONNX Runtime GenAI could not %s: %.*s", action,
+                    SPAN_ARGS(span_trim(span_of(api->ResultGetError(result)))));
+    return genai_succeeds(api, result);
+}
+
+bool genai_succeeds(const struct genai_api *api, struct oga_result *result)
+{
+    if (result)
+        api->DestroyResult(result);
+    return !result;
+}

@@ -33,6 +33,8 @@ static void add_pair(struct simulation *all, pair_list *pairs, size_t *places)
 {
     bool starts_stretch = pairs->count % STRETCH == 0;
     struct pair *pair = vector_push(pairs);
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        *vector_push(&pair->sides[side].turn_inferences) = 1;
     for (size_t i = 0; i < METRICS; i++) {
         places[i] = starts_stretch ? random_next(&all->random) : places[i] + 1;
         double noise =

@@ -242,11 +242,9 @@ static enum outcome take_reply(struct launch *launch, char *line, struct error *
     return OUTCOME_PENDING;
 }
 
-static enum outcome read_replies(struct launch *launch, struct error *error)
+static enum outcome take_replies(struct launch *launch, struct error *error)
 {
     struct buffer *replies = &launch->replies;
-    if (!child_read_some(launch->probe.output, replies))
-        return fail_on_death(launch, error);
     enum outcome outcome = OUTCOME_PENDING;
     char *line = replies->data;
     for (char *end; outcome == OUTCOME_PENDING && (end = strchr(line, '\n')); line = end + 1) {
@@ -281,19 +279,26 @@ static enum outcome wait_once(struct launch *launch, struct pollfd streams[2], i
         return OUTCOME_PENDING;
     if (streams[1].revents && !read_log(launch, 1))
         streams[1].fd = -1;
-    return streams[0].revents ? read_replies(launch, error) : OUTCOME_PENDING;
+    if (!streams[0].revents)
+        return OUTCOME_PENDING;
+    return child_read_some(launch->probe.output, &launch->replies) ? take_replies(launch, error)
+                                                                   : fail_on_death(launch, error);
 }
 
 static bool ask(struct launch *launch, const char *orders, struct error *error)
 {
     /* If the probe is gone, reading its replies will tell how. */
-    file_write_all(launch->probe.input, span_of(orders));
+    if (launch->orders_ahead > 0)
+        launch->orders_ahead--;
+    else
+        file_write_all(launch->probe.input, span_of(orders));
 
     struct pollfd streams[2] = {{.fd = launch->probe.output, .events = POLLIN},
                                 {.fd = launch->probe.errors, .events = POLLIN}};
     int64_t start_ns = clock_now_ns();
     int64_t deadline_ns = start_ns + launch->workload->timeout_ns - launch->waited_ns;
-    enum outcome outcome = OUTCOME_PENDING;
+    enum outcome outcome =
+        launch->replies.length > 0 ? take_replies(launch, error) : OUTCOME_PENDING;
     while (outcome == OUTCOME_PENDING)
         outcome = wait_once(launch, streams, deadline_ns - clock_now_ns(), error);
     if (launch->workload->runtime->stays_loaded)
@@ -301,11 +306,10 @@ static bool ask(struct launch *launch, const char *orders, struct error *error)
     return outcome == OUTCOME_DONE;
 }
 
-bool launch_load(struct launch *launch, struct error *error)
+/* The caller frees them. */
+static char *load_orders(const struct launch *launch)
 {
     const struct workload *workload = launch->workload;
-    if (workload->run_without_probe)
-        return true;
     struct buffer orders = {0};
     buffer_add_text(&orders, buffer_text(&workload->orders));
     if (launch->purpose == LAUNCH_TRACED || launch->purpose == LAUNCH_PLACEMENT)
@@ -328,8 +332,36 @@ bool launch_load(struct launch *launch, struct error *error)
     }
     buffer_printf(&orders, "load %s\n",
                   workload->runtime->stays_loaded ? workload->runtime->name : "command");
-    bool loaded = ask(launch, orders.data, error);
-    buffer_release(&orders);
+    return buffer_detach(&orders);
+}
+
+static char *run_order_line(struct run_order order)
+{
+    return xprintf("run %" PRId64 " %" PRId64 " %" PRId64 "\n", order.least, order.time_ns,
+                   order.most);
+}
+
+static void send_ahead(struct launch *launch, char *orders)
+{
+    file_write_all(launch->probe.input, span_of(orders));
+    launch->orders_ahead++;
+    free(orders);
+}
+
+void launch_start_ahead(struct launch *launch, int64_t inferences)
+{
+    send_ahead(launch, load_orders(launch));
+    send_ahead(launch, run_order_line((struct run_order){inferences, 0, inferences}));
+}
+
+bool launch_load(struct launch *launch, struct error *error)
+{
+    const struct workload *workload = launch->workload;
+    if (workload->run_without_probe)
+        return true;
+    char *orders = load_orders(launch);
+    bool loaded = ask(launch, orders, error);
+    free(orders);
     json_copy_member(workload->description, launch->facts, "shapes");
     json_copy_member(workload->description, launch->facts, "dynamic_inputs");
     return loaded;
@@ -361,8 +393,7 @@ static bool ask_to_run(struct launch *launch, const char *order, struct error *e
 
 static bool run_in_probe(struct launch *launch, struct run_order order, struct error *error)
 {
-    char *line = xprintf("run %" PRId64 " %" PRId64 " %" PRId64 "\n", order.least, order.time_ns,
-                         order.most);
+    char *line = run_order_line(order);
     bool ran = ask_to_run(launch, line, error);
     free(line);
     return ran;

@@ -51,12 +51,20 @@ struct launch {
     /* Where one typical time stands for all that the workload ran; else 0. */
     int64_t stated_count, stated_first_ns, stated_mean_ns;
     bool states_median; /* which is then that time; else it is the mean */
+    int orders_ahead;   /* that are sent, and whose replies are still to be read */
     int64_t waited_ns;  /* counts against the timeout; time spent idle does not */
 };
 
 bool launch_open(struct launch *launch, const struct workload *workload,
                  enum launch_purpose purpose, const struct launch_observer *observer,
                  struct error *error);
+
+/*
+ * Let an open probe load, and then run that many inferences, while the caller does something
+ * else. launch_load(), and launch_run() with the same count, then only collect the replies.
+ */
+void launch_start_ahead(struct launch *launch, int64_t inferences);
+
 bool launch_load(struct launch *launch, struct error *error);
 
 /* Gives at least one inference, or fails; but none for a workload that is timed by its marks. */

@@ -16,7 +16,7 @@ static const double UNEVEN = 1.15, GROSS = 1.25, MOST_FOR_A_TIGHT_LIMIT = 2;
  * A core's speed can change within a millisecond, so shorter turns cancel more noise. But each
  * starts with the other side's data in the caches, so they are only as short as the limit needs.
  */
-static const double SHORTEST_TURN_NS = 100e3, USUAL_TURN_NS = 1.5e6, LONGEST_SLICE_NS = 6e6;
+static const double SHORTEST_TURN_NS = 100e3, USUAL_TURN_NS = 750e3, LONGEST_SLICE_NS = 6e6;
 
 static double tightest_limit(const struct sampler *sampler)
 {
@@ -38,7 +38,7 @@ static double limit_share(const struct sampler *sampler)
 static double turn_ns(const struct sampler *sampler, double slower_ns)
 {
     double usual_ns = fmin(USUAL_TURN_NS * fmax(slower_ns / VERY_SLOW_NS, 1), LONGEST_SLICE_NS);
-    return fmax(usual_ns * pow(limit_share(sampler), 1.5), SHORTEST_TURN_NS);
+    return fmax(usual_ns * limit_share(sampler), SHORTEST_TURN_NS);
 }
 
 struct range {
@@ -113,7 +113,7 @@ static size_t stretch_for_rare_slowness(const struct sampler *sampler)
 static double head_start_ns(const struct sampler *sampler, double each_ns, double count)
 {
     return each_ns *
-           (count >= LEAST_TO_STAGGER ? 0.5 : count * (sampler->shares_weights ? 0.05 : 0.01));
+           (count >= LEAST_TO_STAGGER ? 0.5 : count * (sampler->shares_weights ? 0.02 : 0.01));
 }
 
 struct pair_length pair_length_next(const struct sampler *sampler,

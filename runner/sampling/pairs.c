@@ -28,6 +28,7 @@ struct pairing {
     struct random order;
     struct timed_side sides[SIDE_COUNT];
     enum slicing slicing;
+    bool have_fitted; /* into memory together, in the last pair */
     size_t failed_at; /* the pair at which a metric failed, or 0 */
 };
 
@@ -170,13 +171,25 @@ static bool both_fit(const struct timed_side *first)
             MEMORY_MARGIN * values_first(&first->once, &peak_memory_metric));
 }
 
+/* Only slow models: a quick one's level comes from running alone, which a start would disturb. */
+static bool can_start_together(const struct pairing *pairing)
+{
+    bool can = pairing->sampler->may_start_together && pairing->have_fitted && can_slice(pairing);
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        can &=
+            pairing->sides[side].slow_warmup > 0 && pairing->sampler->traits[side].has_one_thread;
+    return can;
+}
+
 static bool run_pair(struct pairing *pairing, enum side first, struct pair *pair,
                      struct error *error)
 {
     struct timed_side *sides = pairing->sides;
-    if (!timed_side_start(&sides[first], ALONE_IN_A_PAIR_NS, error))
+    bool start_together = can_start_together(pairing);
+    if ((start_together && !timed_side_start_ahead(&sides[!first], error)) ||
+        !timed_side_start(&sides[first], ALONE_IN_A_PAIR_NS, error))
         return false;
-    bool takes_turns = both_fit(&sides[first]);
+    bool takes_turns = pairing->have_fitted = start_together || both_fit(&sides[first]);
     if (!takes_turns)
         pairing->sampler->launcher->stop(pairing->sampler->state, first);
     if (!timed_side_start(&sides[!first], ALONE_IN_A_PAIR_NS, error))

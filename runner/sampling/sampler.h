@@ -25,6 +25,8 @@ struct launcher {
     int64_t (*now_ns)(void *state);
     /* Start a fresh process, and load it. Stop the side even on failure. */
     bool (*start)(void *state, enum side side, struct error *error);
+    /* Let the side's next start, and then that many inferences, begin in the background. */
+    bool (*start_ahead)(void *state, enum side side, size_t inferences, struct error *error);
     /* NULL on failure; else it has at least one inference. */
     const struct run_outcome *(*run)(void *state, enum side side, struct run_order order,
                                      struct error *error);
@@ -46,6 +48,7 @@ struct side_traits {
     bool prints_times;
     bool times_itself; /* so other work's delay stays in its times */
     bool can_pause;    /* within an inference, and cheaply */
+    bool has_one_thread;
     int64_t timeout_ns;
     int64_t period_ns; /* between the starts of paced inferences, or 0 */
 };
@@ -60,10 +63,11 @@ struct sampler {
     struct test_plan plan;
     int64_t min_time_ns, max_time_ns; /* 0 if not set */
     bool may_take_turns;
-    bool shares_weights;  /* both sides load one file, which they may map */
-    bool has_waivers;     /* so a metric that fails may not fail the case */
-    bool has_time_budget; /* which turns cannot be held against, since they cost the caches */
-    uint64_t seed;        /* for the order of the sides */
+    bool may_start_together; /* nothing of a start is gated */
+    bool shares_weights;     /* both sides load one file, which they may map */
+    bool has_waivers;        /* so a metric that fails may not fail the case */
+    bool has_time_budget;    /* which turns cannot be held against, since they cost the caches */
+    uint64_t seed;           /* for the order of the sides */
     struct case_samples *samples; /* to fill */
 };
 

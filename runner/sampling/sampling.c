@@ -35,14 +35,29 @@ static bool blame(struct timed_launch *timed, enum side side, struct error *erro
     return case_run_blame(side, error);
 }
 
+static bool open_side(struct launches *all, enum side side, struct error *error)
+{
+    struct timed_launch *timed = &all->sides[side];
+    timed->is_running = true;
+    return case_run_open(all->run, side, LAUNCH_TIMED, NULL, &timed->launch, error) ||
+           blame(timed, side, error);
+}
+
 static bool start(void *state, enum side side, struct error *error)
 {
     struct launches *all = state;
     struct timed_launch *timed = &all->sides[side];
-    timed->is_running = true;
-    return (case_run_open(all->run, side, LAUNCH_TIMED, NULL, &timed->launch, error) &&
-            case_run_load(all->run, &timed->launch, error)) ||
-           blame(timed, side, error);
+    return (timed->is_running || open_side(all, side, error)) &&
+           (case_run_load(all->run, &timed->launch, error) || blame(timed, side, error));
+}
+
+static bool start_ahead(void *state, enum side side, size_t inferences, struct error *error)
+{
+    struct launches *all = state;
+    if (!open_side(all, side, error))
+        return false;
+    launch_start_ahead(&all->sides[side].launch, (int64_t)inferences);
+    return true;
 }
 
 static void take_outcome(struct run_outcome *outcome, const struct launch *launch,
@@ -127,7 +142,7 @@ static bool is_undecided(void *state)
            run->readers.wants_launches(&run->record, &run->samples, run->readers.baseline);
 }
 
-static const struct launcher real_launcher = {now_ns,  start, run_side,      run_slice,
+static const struct launcher real_launcher = {now_ns,  start, start_ahead,   run_side,    run_slice,
                                               stay_on, stop,  attempt_round, is_undecided};
 
 static bool has_time_budget(const json_t *gates)
@@ -153,6 +168,8 @@ bool sampling_run(struct case_run *run, struct error *error)
         .min_time_ns = planned->min_time_ns,
         .max_time_ns = planned->max_time_ns,
         .may_take_turns = planned->may_take_turns,
+        .may_start_together = !gate_find(planned->gates, init_metric.name).is_set &&
+                              !gate_find(planned->gates, first_inference_metric.name).is_set,
         .shares_weights =
             same_text(run->workloads[SIDE_NEW].model_there, run->workloads[SIDE_OLD].model_there),
         .has_waivers = run->record.waivers.count > 0,
@@ -172,6 +189,7 @@ bool sampling_run(struct case_run *run, struct error *error)
             .can_pause = workload->runtime->stays_loaded && workload->period_ns == 0 &&
                          delegate_stays_on_cpu(side_delegate(workload->side)) &&
                          !run->device->target->is_remote,
+            .has_one_thread = side_threads(workload->side) == 1,
             .timeout_ns = workload->timeout_ns,
             .period_ns = workload->period_ns};
     }

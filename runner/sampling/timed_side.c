@@ -195,6 +195,12 @@ bool timed_side_start(struct timed_side *timed, int64_t alone_ns, struct error *
            run_alone(timed, alone_ns, error);
 }
 
+bool timed_side_start_ahead(struct timed_side *timed, struct error *error)
+{
+    return timed->sampler->launcher->start_ahead(timed->sampler->state, timed->side,
+                                                 timed->slow_warmup, error);
+}
+
 /* Over all launches, since one slow inference may be the machine's doing. */
 static bool is_cold(const struct timed_side *timed, size_t index)
 {

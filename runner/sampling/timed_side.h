@@ -31,6 +31,9 @@ struct timed_side {
  */
 bool timed_side_start(struct timed_side *timed, int64_t alone_ns, struct error *error);
 
+/* For a slow model, before timed_side_start(): load and warm up while the other side does. */
+bool timed_side_start_ahead(struct timed_side *timed, struct error *error);
+
 /* Once it has run alone: later launches, if it is slow, only warm up before their turns. */
 void timed_side_learn_warmup(struct timed_side *timed);
 

@@ -21,6 +21,7 @@ struct fake_side {
     bool is_running, was_pinned;
     double factor;
     size_t starts, runs, slices, inferences;
+    size_t ahead, starts_ahead;
     size_t sliced_count, slices_left;
 };
 
@@ -64,6 +65,16 @@ static bool fake_start(void *state, enum side which, struct error *error)
     return true;
 }
 
+static bool fake_start_ahead(void *state, enum side which, size_t inferences, struct error *error)
+{
+    (void)error;
+    struct fake_side *side = &((struct fake *)state)->sides[which];
+    ck_assert(!side->is_running && inferences > 0);
+    side->ahead = inferences;
+    side->starts_ahead++;
+    return true;
+}
+
 static double next_time_ns(struct fake *fake, struct fake_side *side)
 {
     size_t number = side->is_slow_by_chance ? random_next(&fake->random) : ++side->inferences;
@@ -77,6 +88,9 @@ static const struct run_outcome *fake_run(void *state, enum side which, struct r
     struct fake *fake = state;
     struct fake_side *side = &fake->sides[which];
     ck_assert(side->is_running);
+    ck_assert(side->ahead == 0 ||
+              (order.least == (int64_t)side->ahead && order.most == order.least));
+    side->ahead = 0;
     if (++side->runs == side->fails_at_run) {
         fail_system(error, "it crashed");
         return NULL;
@@ -145,9 +159,9 @@ static bool fake_is_undecided(void *state)
     return fake->sides[SIDE_NEW].starts < fake->undecided_until;
 }
 
-static const struct launcher fake_launcher = {fake_now_ns,    fake_start,       fake_run,
-                                              fake_run_slice, fake_stay_on,     fake_stop,
-                                              fake_attempt,   fake_is_undecided};
+static const struct launcher fake_launcher = {fake_now_ns, fake_start,     fake_start_ahead,
+                                              fake_run,    fake_run_slice, fake_stay_on,
+                                              fake_stop,   fake_attempt,   fake_is_undecided};
 
 static struct fake fake_of(double new_ns, double old_ns)
 {
@@ -165,8 +179,10 @@ static const struct case_samples *sample(struct fake *fake, struct sampler setti
     sampler.state = fake;
     sampler.label = "case";
     for (enum side side = 0; side < SIDE_COUNT; side++)
-        sampler.traits[side] = (struct side_traits){
-            .stays_loaded = !has_rate, .can_pause = !has_rate, .timeout_ns = 300 * NS_PER_S};
+        sampler.traits[side] = (struct side_traits){.stays_loaded = !has_rate,
+                                                    .can_pause = !has_rate,
+                                                    .has_one_thread = true,
+                                                    .timeout_ns = 300 * NS_PER_S};
     sampler.metrics = (metric_list){.items = metrics, .count = 1 + has_rate};
     sampler.plan = test_plan_for(NULL, &(metric_list){.items = metrics + 1, .count = has_rate},
                                  DEFAULT_FALSE_ALARMS);
@@ -363,7 +379,7 @@ static const struct {
 } ways[] = {{80e6, false, true, true},
             {5e6, false, true, true},
             {80e6, true, false, false},
-            {2e6, false, false, true}};
+            {1e6, false, false, true}};
 
 TEST_EACH(only_work_that_is_bound_by_the_cpu_is_sliced_or_pinned, ways)
 {
@@ -374,6 +390,25 @@ TEST_EACH(only_work_that_is_bound_by_the_cpu_is_sliced_or_pinned, ways)
         ck_assert((fake.sides[side].slices > 0) == ways[row].is_sliced);
         ck_assert(fake.sides[side].was_pinned == ways[row].is_pinned);
     }
+}
+
+static const struct {
+    double time_ns;
+    bool may, fit, do_so;
+} starts[] = {{80e6, true, true, true},
+              {80e6, false, true, false},
+              {80e6, true, false, false},
+              {5e6, true, true, false}};
+
+TEST_EACH(slow_models_start_together_once_they_are_known_to_fit, starts)
+{
+    struct fake fake = fake_of(starts[row].time_ns, starts[row].time_ns);
+    if (!starts[row].fit)
+        fake.available_bytes = optional_of(0);
+    size_t pairs =
+        sample(&fake, (struct sampler){.may_start_together = starts[row].may})->pairs.count;
+    ck_assert_uint_eq(fake.sides[SIDE_NEW].starts_ahead + fake.sides[SIDE_OLD].starts_ahead,
+                      starts[row].do_so ? pairs - 1 : 0);
 }
 
 TEST(a_model_that_spins_until_a_deadline_gains_nothing_from_pauses)

@@ -312,7 +312,7 @@ TEST(sides_that_do_not_fit_in_memory_never_run_together)
 TEST(a_failure_in_any_run_of_either_side_fails_the_sampling)
 {
     for (size_t run = 1; run <= 60; run++) {
-        struct fake fake = fake_of(2e6, 2e6);
+        struct fake fake = run > 20 ? fake_of(1e6, 1e6) : fake_of(2e6, 2e6);
         fake.sides[run % 2].fails_at_run = run;
         ck_assert_ptr_null(sample(&fake, (struct sampler){0}));
     }

@@ -2,8 +2,13 @@
 #include "base/interrupt.h"
 #include "cli/command.h"
 #include "runner/runtimes/aar.h"
+#include "runner/runtimes/llama_store.h"
 
 #include <stdlib.h>
+
+#define WHAT_TO_ADD                                                                              \
+    "give litert, executorch, onnxruntime or onnxruntime-genai, perhaps with ==VERSION, or the " \
+    "path of a wheel or an AAR, or llama.cpp and the path of a build"
 
 /* Every platform that has the version, or for NULL every version. */
 static void add_rows(json_t *rows, const struct runtime *runtime, const char *const *platforms,
@@ -36,34 +41,76 @@ static void list(json_t *rows)
     }
 }
 
-static bool add(const char *requirement, const char *wheel, json_t *rows, struct error *error)
+/* From NAME or NAME==VERSION. NULL unless it is one that can be added. */
+static const struct runtime *read_requirement(const char *requirement, const char **version)
 {
     const char *equals = strstr(requirement, "==");
     char *name =
         xstrndup(requirement, equals ? (size_t)(equals - requirement) : strlen(requirement));
     const struct runtime *runtime = runtime_named(name);
     free(name);
-    if (!runtime && !wheel &&
-        (file_exists(requirement) || span_ends_with(span_of(requirement), ".whl") ||
-         span_ends_with(span_of(requirement), ".aar"))) {
-        runtime = store_runtime_in(requirement);
-        wheel = requirement;
-    }
-    if (!runtime || !runtime->package)
-        return fail_input(error,
-                          "cannot add '%s'; give litert, executorch or onnxruntime, perhaps with "
-                          "==VERSION, or the path of a wheel or an AAR",
-                          requirement);
+    *version = runtime && equals ? equals + 2 : "";
+    return runtime && runtime->package ? runtime : NULL;
+}
 
-    interrupt_catch_signals();
-    bool is_aar = wheel && span_ends_with(span_of(wheel), ".aar");
-    char *version = is_aar  ? store_add_aar(runtime, wheel, error)
-                    : wheel ? store_add_wheel(runtime, wheel, error)
-                            : store_add_with_pip(runtime, equals ? equals + 2 : "", error);
+static void add_build(const struct runtime *runtime, const char *path, const char *name,
+                      json_t *rows, struct error *error)
+{
+    const char *const *platform = NULL;
+    char *version = path ? store_add_build(runtime, path, name, &platform, error) : NULL;
+    if (version)
+        add_rows(rows, runtime, platform, 1, version);
+    else
+        fail_input(error,
+                   "%s has no wheel to fetch; after its name give a build folder, an install "
+                   "prefix or a release archive",
+                   runtime->name);
+    free(version);
+}
+
+static void add_package(const struct runtime *runtime, const char *path, const char *wanted,
+                        json_t *rows, struct error *error)
+{
+    bool is_aar = path && span_ends_with(span_of(path), ".aar");
+    char *version = is_aar ? store_add_aar(runtime, path, error)
+                    : path ? store_add_wheel(runtime, path, error)
+                           : store_add_with_pip(runtime, wanted, error);
     if (version)
         add_rows(rows, runtime, store_platforms + is_aar, is_aar ? SIZE_MAX : 1, version);
     free(version);
-    return !error->kind;
+}
+
+static void add(const char *requirement, const char *path, const char *name, json_t *rows,
+                struct error *error)
+{
+    const char *version;
+    const struct runtime *runtime = read_requirement(requirement, &version);
+    if (!runtime && !path &&
+        (!path_is_vacant(requirement) || span_ends_with(span_of(requirement), ".whl") ||
+         span_ends_with(span_of(requirement), ".aar"))) {
+        runtime = store_runtime_in(requirement);
+        path = requirement;
+    }
+    interrupt_catch_signals();
+    if (!runtime)
+        fail_input(error, "cannot add '%s'; " WHAT_TO_ADD, requirement);
+    else if (runtime->package->comes_as_build)
+        add_build(runtime, path, name ? name : version, rows, error);
+    else if (name)
+        fail_input(error, "%s goes by its maker's version; leave out --as", runtime->name);
+    else
+        add_package(runtime, path, version, rows, error);
+}
+
+/* The version may be a word of its own, as `list` prints it. */
+static bool remove_one(const char *requirement, const char *word, struct error *error)
+{
+    const char *version;
+    const struct runtime *runtime = read_requirement(requirement, &version);
+    if (!runtime || !*version == !word)
+        return fail_input(error, "'runtimes remove' needs a runtime and one version; give "
+                                 "NAME==VERSION, from 'perfgate runtimes list'");
+    return store_remove(runtime, word ? word : version, error);
 }
 
 static void show(const json_t *document, const struct arguments *arguments)
@@ -85,17 +132,21 @@ static enum exit_status manage(const struct arguments *arguments, struct error *
     const char *const *words = arguments->words.items;
     size_t count = arguments->words.count;
     json_t *document = json_object(), *rows = json_member_array(document, "runtimes");
-    if (count == 0 || (count == 1 && strcmp(words[0], "list") == 0))
+    const char *name = arguments_flag(arguments, "as"), *last = count == 3 ? words[2] : NULL;
+    if (name && (count == 0 || strcmp(words[0], "add") != 0))
+        fail_input(error, "--as names a build that is being added; leave it out");
+    else if (count == 0 || (count == 1 && strcmp(words[0], "list") == 0))
         list(rows);
     else if (count >= 2 && strcmp(words[0], "add") == 0)
-        add(words[1], count == 3 ? words[2] : NULL, rows, error);
+        add(words[1], last, name, rows, error);
     else if (strcmp(words[0], "add") == 0)
-        fail_input(error, "'runtimes add' has nothing to add; give litert, executorch or "
-                          "onnxruntime, or the path of a wheel or an AAR");
+        fail_input(error, "'runtimes add' has nothing to add; " WHAT_TO_ADD);
     else if (strcmp(words[0], "list") == 0)
         fail_input(error, "'runtimes list' has no use for '%s'; leave it out", words[1]);
-    else
-        fail_input(error, "'runtimes' has no action '%s'; give list or add", words[0]);
+    else if (strcmp(words[0], "remove") != 0)
+        fail_input(error, "'runtimes' has no action '%s'; give list, add or remove", words[0]);
+    else if (remove_one(count > 1 ? words[1] : "", last, error))
+        list(rows);
 
     if (!error->kind)
         show(document, arguments);
@@ -105,15 +156,17 @@ static enum exit_status manage(const struct arguments *arguments, struct error *
 
 const struct command runtimes_command = {
     .name = "runtimes",
-    .usage = "[list | add NAME[==VERSION] | add [NAME] WHEEL|AAR]",
-    .summary = "List the runtimes, or add litert, executorch or onnxruntime by pip or from a file.",
+    .usage = "[list | add NAME[==VERSION] | add [NAME] PATH | remove NAME==VERSION]",
+    .summary =
+        "List, add or remove runtimes: by pip, or from a wheel, an AAR or a llama.cpp build.",
     .example = "add litert",
     .flags =
         (const struct flag[]){
+            {"as", "NAME", "The name, for runtime_version, of a llama.cpp folder or archive."},
             {"json", NULL, "Print them as JSON."},
             {0},
         },
-    .actions = "list add",
+    .actions = "list add remove",
     .most_words = 3,
     .run = manage,
 };

@@ -93,8 +93,11 @@ static void add_surroundings(struct buffer *out, const struct plan_case *planned
     if (json_has(side, "command"))
         add_code_in(out, planned->folder, known);
     side_list_command_files(side, planned->folder, &files);
-    for (size_t i = 0; i < json_array_size(named); i++)
-        strings_add(&files, json_text_at(named, i));
+    for (size_t i = 0; i < json_array_size(named); i++) {
+        /* What counts of a build is hashed with its side. */
+        if (!library_is_build_folder(side, json_array_get(named, i)))
+            strings_add(&files, json_text_at(named, i));
+    }
     for (size_t i = 0; i < files.count; i++) {
         char *folder = path_parent(files.items[i]);
         if (folder_exists(files.items[i]))

@@ -226,6 +226,16 @@ bool placing_may_share(struct placing *placing, const char *key, const char *nam
                       name, source, key);
 }
 
+static bool has_folder(const struct commit *commit, const char *folder)
+{
+    const char *name;
+    json_t *entry;
+    bool has = false;
+    json_object_foreach (commit->files, name, entry)
+        has |= path_within(folder, name) != name;
+    return has;
+}
+
 static char *fetch(struct placing *placing, const char *name, bool needs_neighbours)
 {
     const struct commit *commit = placing->commit;
@@ -234,12 +244,10 @@ static char *fetch(struct placing *placing, const char *name, bool needs_neighbo
     if (!needs_neighbours && !listing_has_submodule_above(commit->files, name))
         return copies_fetch(commit, name, placing->error);
     /* A whole tree is too dear for finding out that it lacks the file. */
-    char *copy = json_has(commit->files, name) ||
-                         listing_has_submodule_above(commit->files, name) || placing->tree->top
-                     ? NULL
-                     : copies_fetch(commit, name, placing->error);
-    bool may_hold = copy || json_has(commit->files, name) || placing->tree->top ||
-                    listing_has_submodule_above(commit->files, name);
+    bool may_hold = json_has(commit->files, name) || placing->tree->top ||
+                    listing_has_submodule_above(commit->files, name) || has_folder(commit, name);
+    char *copy = may_hold ? NULL : copies_fetch(commit, name, placing->error);
+    may_hold |= copy != NULL;
     free(copy);
     return may_hold && placing_open_tree(placing) && tree_holds(placing->tree, name)
                ? path_join(placing->tree->top, name)

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/sha256.h"
 #include "runner/config/sides.h"
+#include "runner/runtimes/llama_build.h"
 #include "runner/runtimes/store.h"
 #include "runner/targets/target.h"
 
@@ -22,13 +23,25 @@ static const char *platform_of(const struct device *device)
     return device->target->platform ? device->target->platform(device) : "";
 }
 
+static bool has_builds_for(const struct runtime *runtime, const char *platform)
+{
+    string_list names = {0};
+    if (runtime->package->comes_as_build)
+        store_list(runtime, platform, &names);
+    bool has = names.count > 0;
+    strings_release(&names);
+    return has;
+}
+
 /* With none added for the device's platform, the host's is tried, since a board may load it. */
 static char *find_added(const struct workload *workload, struct error *error)
 {
     const struct device *device = workload->device;
     const char *platform = platform_of(device);
-    char *version = library_find_version(workload->side, platform, &(struct error){0});
-    if (!version) {
+    bool is_last_try = has_builds_for(workload->runtime, platform);
+    char *version =
+        library_find_version(workload->side, platform, is_last_try ? error : &(struct error){0});
+    if (!version && !is_last_try) {
         struct error missing = {0};
         version = library_find_version(workload->side, "",
                                        device->target->explain_missing_library ? &missing : error);
@@ -98,14 +111,46 @@ void library_list_files(const json_t *side, const struct device *device, string_
     char *library = json_has(side, "library") ? xstrdup(json_text(side, "library"))
                                               : find_for_platform(side, platform_of(device));
     library = library ? library : find_for_platform(side, "");
-    string_list own = {0};
-    if (library) {
-        strings_take(&own, library);
-        add_companions(runtime_of(side), &own);
+    struct llama_build build = {0};
+    if (library && runtime_of(side)->package->comes_as_build) {
+        llama_build_open(&build, library, &(struct error){0});
+    } else if (library) {
+        strings_add(&build.files, library);
+        add_companions(runtime_of(side), &build.files);
     }
-    for (size_t i = 0; i < own.count; i++)
-        strings_add(files, own.items[i]);
-    strings_release(&own);
+    for (size_t i = 0; i < build.files.count; i++)
+        strings_add(files, build.files.items[i]);
+    llama_build_release(&build);
+    free(library);
+}
+
+static bool names_build(const json_t *side)
+{
+    const struct runtime_package *package = runtime_of(side)->package;
+    return package && package->comes_as_build && json_has(side, "library");
+}
+
+bool library_is_build_folder(const json_t *side, const json_t *path)
+{
+    return names_build(side) && path == json_object_get(side, "library") &&
+           folder_exists(json_string_value(path));
+}
+
+static bool open_build(struct llama_build *build, const char *path, bool is_for_host,
+                       struct error *error)
+{
+    return (llama_build_open(build, path, error) &&
+            (!is_for_host || llama_build_check_for_host(build, error))) ||
+           error_add_place(error, "%s", path_from_here(path));
+}
+
+bool library_check_build(const json_t *side, bool is_for_host, struct error *error)
+{
+    struct llama_build build = {0};
+    bool is_fit =
+        !names_build(side) || open_build(&build, json_text(side, "library"), is_for_host, error);
+    llama_build_release(&build);
+    return is_fit;
 }
 
 static bool check_loads(const struct workload *workload, const char *library, struct error *error)
@@ -115,14 +160,49 @@ static bool check_loads(const struct workload *workload, const char *library, st
            target->check_library(workload->device, workload->runtime, library, error);
 }
 
-bool library_configure(struct workload *workload, bool with_companions, struct error *error)
+/* For runner/probe/linked.h. `paths` are the device's. */
+static void order_build(struct workload *workload, const struct llama_build *build,
+                        const string_list *paths)
 {
-    char *library = find_library(workload, error);
-    if (!library)
-        return false;
+    workload_set(workload, "library", paths->items[0]);
+    for (size_t i = 1; i < build->first_plug_in; i++)
+        workload_set(workload, i < build->first_plug_in_need ? "linked" : "linked_by_plug_in",
+                     paths->items[i]);
+    char *last = xstrdup("");
+    for (size_t i = build->first_plug_in; i < paths->count; i++) {
+        char *folder = path_parent(paths->items[i]);
+        if (strcmp(folder, last) != 0)
+            workload_set(workload, "plug_in_folder", folder);
+        free(last);
+        last = folder;
+    }
+    free(last);
+}
+
+/* Its hash joins the identity through the description, so the host need not read it twice. */
+static bool configure_build(struct workload *workload, const char *path, struct error *error)
+{
+    bool is_remote = workload->device->target->is_remote;
+    struct llama_build build;
+    struct sha256 digest;
+    string_list there = {0};
+    if (open_build(&build, path, !is_remote, error) && llama_build_hash(&build, &digest, error) &&
+        check_loads(workload, build.files.items[0], error) &&
+        (!is_remote || workload_deliver(workload, &build.files, &there, error))) {
+        json_set_text(workload->description, "library_sha256", digest.hex);
+        order_build(workload, &build, is_remote ? &there : &build.files);
+    }
+    strings_release(&there);
+    llama_build_release(&build);
+    return !error->kind;
+}
+
+static bool configure_library(struct workload *workload, const char *library, bool with_companions,
+                              struct error *error)
+{
     string_list files = {0}, paths = {0};
     struct sha256 digest;
-    strings_take(&files, library);
+    strings_add(&files, library);
     if (with_companions)
         add_companions(workload->runtime, &files);
     /* A bridge is much the same for every version, so the runtime's own library stands for it. */
@@ -139,5 +219,15 @@ bool library_configure(struct workload *workload, bool with_companions, struct e
     free(main);
     strings_release(&files);
     strings_release(&paths);
+    return found;
+}
+
+bool library_configure(struct workload *workload, bool with_companions, struct error *error)
+{
+    char *library = find_library(workload, error);
+    bool found = library && (workload->runtime->package->comes_as_build
+                                 ? configure_build(workload, library, error)
+                                 : configure_library(workload, library, with_companions, error));
+    free(library);
     return found;
 }

@@ -10,6 +10,12 @@ char *library_find_version(const json_t *side, const char *platform, struct erro
 /* Append the library that the side means on the device, and what it loads beside it. */
 void library_list_files(const json_t *side, const struct device *device, string_list *files);
 
+/* Whether the path is the side's `library`, and a folder that may stand for it. */
+bool library_is_build_folder(const json_t *side, const json_t *path);
+
+/* Find what is wrong with the build that the side's `library` names, if it names one. */
+bool library_check_build(const json_t *side, bool is_for_host, struct error *error);
+
 /* Choose it for the device, take it there, with its companions if asked, and order it loaded. */
 bool library_configure(struct workload *workload, bool with_companions, struct error *error);
 

@@ -3,11 +3,14 @@
 #include "base/child.h"
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/new_file.h"
 #include "base/progress.h"
 #include "runner/home.h"
 #include "runner/runtimes/wheel.h"
 
+#include <ctype.h>
 #include <dirent.h>
+#include <errno.h>
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -16,27 +19,39 @@
 
 const char *const store_platforms[] = {"", "arm64-v8a", "armeabi-v7a", "x86_64", "x86", NULL};
 
-static char *runtime_folder(const struct runtime *runtime, const char *platform, const char *inner)
+char *store_folder(const struct runtime *runtime, const char *platform, const char *name)
 {
     char *data = home_data_folder();
     char *folder = xprintf("%s/runtimes/%s%s%s/%s", data, runtime->name,
-                           *platform ? "-android-" : "", platform, inner);
+                           *platform ? "-android-" : "", platform, name);
     free(data);
     return folder;
 }
 
 char *store_library_path(const struct runtime *runtime, const char *platform, const char *version)
 {
-    char *folder = runtime_folder(runtime, platform, version);
+    char *folder = store_folder(runtime, platform, version);
     char *path = path_join(folder, runtime->package->library);
     free(folder);
     return path;
 }
 
+bool store_is_build_name(const char *name)
+{
+    enum { LONGEST = 100 };
+    for (const char *at = name; *at; at++) {
+        if (!isalnum((unsigned char)*at) && !strchr("._+-", *at))
+            return false;
+    }
+    return isalnum((unsigned char)*name) && strlen(name) <= LONGEST;
+}
+
 static bool is_added(const struct runtime *runtime, const char *platform, const char *version)
 {
     char *library = store_library_path(runtime, platform, version);
-    bool added = wheel_is_version(version) && file_exists(library);
+    bool added = (runtime->package->comes_as_build ? store_is_build_name(version)
+                                                   : wheel_is_version(version)) &&
+                 file_exists(library);
     free(library);
     return added;
 }
@@ -48,7 +63,7 @@ static int by_version(const void *left, const void *right)
 
 void store_list(const struct runtime *runtime, const char *platform, string_list *versions)
 {
-    char *path = runtime_folder(runtime, platform, "");
+    char *path = store_folder(runtime, platform, "");
     DIR *folder = folder_open(path);
     free(path);
     if (!folder)
@@ -82,11 +97,66 @@ char *store_find_build(const struct runtime *runtime, const char *platform, cons
     return *build ? newest_of(runtime, platform, build) : NULL;
 }
 
+/* Whether all are like b7880, or all like v1.0.0, whatever follows a plus. */
+static bool are_in_order(const string_list *names)
+{
+    bool are = true;
+    for (size_t i = 0; i < names->count; i++) {
+        const char *name = names->items[i];
+        size_t digits = strspn(name + 1, "0123456789.");
+        are &= *name == *names->items[0] && strchr("bv", *name) && digits > 0 &&
+               1 + digits == strcspn(name, "+");
+    }
+    return are || names->count == 1;
+}
+
+static void explain_missing_build(const struct runtime *runtime, const char *platform,
+                                  const char *wanted, const string_list *names, struct error *error)
+{
+    struct buffer added = {0};
+    for (size_t i = 0; i < names->count; i++) {
+        buffer_separate(&added, ", ");
+        buffer_add_text(&added, names->items[i]);
+    }
+    if (!*wanted && added.length)
+        fail_input(error,
+                   "the names of the %s builds do not tell which is the newest; set "
+                   "runtime_version to one of %s",
+                   runtime->name, added.data);
+    fail_input(
+        error,
+        "%s%s%s has not been added%s%s; run 'perfgate runtimes add %s PATH%s%s' on a build "
+        "folder, an install prefix or a release archive, or give the benchmark a library%s%s",
+        runtime->name, *wanted ? " " : "", wanted, *platform ? " for " : "", platform,
+        runtime->name, *wanted ? " --as " : "", wanted, added.length ? ", or choose from " : "",
+        buffer_text(&added));
+    buffer_release(&added);
+}
+
+static char *find_among_builds(const struct runtime *runtime, const char *platform,
+                               const char *wanted, struct error *error)
+{
+    string_list names = {0};
+    store_list(runtime, platform, &names);
+    char *numbered = xprintf("b%s", wanted), *found = NULL;
+    if (is_digit(*wanted) && is_added(runtime, platform, numbered))
+        found = xstrdup(numbered);
+    else if (!*wanted && are_in_order(&names))
+        found = newest_of(runtime, platform, "");
+    if (!found)
+        explain_missing_build(runtime, platform, wanted, &names, error);
+    free(numbered);
+    strings_release(&names);
+    return found;
+}
+
 char *store_find(const struct runtime *runtime, const char *platform, const char *wanted,
                  struct error *error)
 {
     if (is_added(runtime, platform, wanted))
         return xstrdup(wanted);
+    if (runtime->package->comes_as_build)
+        return find_among_builds(runtime, platform, wanted, error);
     char *newest = *wanted ? NULL : newest_of(runtime, platform, "");
     if (!newest)
         fail_input(error,
@@ -95,6 +165,29 @@ char *store_find(const struct runtime *runtime, const char *platform, const char
                    runtime->name, *wanted ? " " : "", wanted, runtime->name, *wanted ? "==" : "",
                    wanted, runtime->package->build ? "program" : "library");
     return newest;
+}
+
+bool store_remove(const struct runtime *runtime, const char *version, struct error *error)
+{
+    bool was_added = false;
+    for (const char *const *platform = store_platforms; *platform; platform++) {
+        if (!is_added(runtime, *platform, version))
+            continue;
+        was_added = true;
+        char *folder = store_folder(runtime, *platform, version),
+             *library = store_library_path(runtime, *platform, version);
+        /* With its library gone, what is left no longer counts. A link's far end is not ours. */
+        if (unlink(folder) == 0 || unlink(library) == 0)
+            folder_remove(folder);
+        else
+            fail_to_write(library, errno, error);
+        free(library);
+        free(folder);
+    }
+    if (!was_added)
+        fail_input(error, "%s '%s' has not been added; 'perfgate runtimes list' shows what has",
+                   runtime->name, version);
+    return !error->kind;
 }
 
 bool store_check_version(const struct runtime *runtime, const char *version, struct error *error)
@@ -117,11 +210,19 @@ bool store_is_companion(const struct runtime *runtime, const char *name)
 /* Borrowed from the members; NULL if there is none. */
 static const char *main_library_among(const struct runtime *runtime, const string_list *members)
 {
-    for (size_t i = 0; i < members->count; i++) {
+    for (size_t i = 0; !runtime->package->comes_as_build && i < members->count; i++) {
         if (fnmatch(runtime->package->in_wheel, path_name(members->items[i]), 0) == 0)
             return members->items[i];
     }
     return NULL;
+}
+
+static bool suggests(const char *path, const struct runtime *runtime)
+{
+    struct span name = span_of(path_name(path));
+    return runtime->package->comes_as_build
+               ? !span_ends_with(name, ".whl") && !span_ends_with(name, ".aar")
+               : span_starts_with(name, runtime->name);
 }
 
 const struct runtime *store_runtime_in(const char *path)
@@ -134,7 +235,7 @@ const struct runtime *store_runtime_in(const char *path)
     for (const struct runtime *const *runtime = runtimes; *runtime && !found; runtime++) {
         if ((*runtime)->package && main_library_among(*runtime, &members))
             found = *runtime;
-        if ((*runtime)->package && span_starts_with(span_of(path_name(path)), (*runtime)->name))
+        if ((*runtime)->package && suggests(path, *runtime))
             suggested = *runtime;
     }
     wheel_close(wheel);
@@ -154,7 +255,7 @@ static bool install(const struct runtime *runtime, struct wheel *wheel, const ch
     string_list members = {0};
     wheel_list(wheel, "", &members);
     const char *main = main_library_among(runtime, &members);
-    char *folder = runtime_folder(runtime, "", version);
+    char *folder = store_folder(runtime, "", version);
     char *library = store_library_path(runtime, "", version);
     bool installed = main ? folder_create(folder, error)
                           : fail_input(error, "it holds no %s; give the %s wheel for Linux",
@@ -252,7 +353,7 @@ char *store_add_with_pip(const struct runtime *runtime, const char *version, str
 
     char *requirement = requirement_for(package, version);
     char *name = xprintf(".download-%d", (int)getpid());
-    char *folder = runtime_folder(runtime, "", name);
+    char *folder = store_folder(runtime, "", name);
     bool fetched = folder_create(folder, error) && download(requirement, folder, error);
     char *added = fetched ? add_downloaded(runtime, folder, error) : NULL;
     folder_remove(folder);

@@ -11,10 +11,19 @@ extern const char *const store_platforms[];
 /* Append the versions, oldest first. */
 void store_list(const struct runtime *runtime, const char *platform, string_list *versions);
 
+/* The folder of that name among the versions. The caller frees it. */
+char *store_folder(const struct runtime *runtime, const char *platform, const char *name);
+
+/* Whether a build may be added under this name. */
+bool store_is_build_name(const char *name);
+
 /* Where that version's library is, or would be. The caller frees it. */
 char *store_library_path(const struct runtime *runtime, const char *platform, const char *version);
 
-/* The version that `wanted` names, or the newest for "". The caller frees it. NULL if not added. */
+/*
+ * The version that `wanted` names, or the newest for "". The caller frees it. NULL if it was not
+ * added, or if the names of builds do not tell which is the newest.
+ */
 char *store_find(const struct runtime *runtime, const char *platform, const char *wanted,
                  struct error *error);
 
@@ -24,8 +33,11 @@ char *store_find_build(const struct runtime *runtime, const char *platform, cons
 /* Whether a file of this name belongs beside the runtime's library. */
 bool store_is_companion(const struct runtime *runtime, const char *name);
 
-/* The runtime whose library a wheel or an AAR holds, or else the one that its name suggests. */
+/* The runtime whose library a wheel or an AAR holds, or else the one that its path suggests. */
 const struct runtime *store_runtime_in(const char *path);
+
+/* From every platform that has it. */
+bool store_remove(const struct runtime *runtime, const char *version, struct error *error);
 
 /* Fails for a version that perfgate cannot drive. */
 bool store_check_version(const struct runtime *runtime, const char *version, struct error *error);

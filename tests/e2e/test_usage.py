@@ -23,7 +23,7 @@ MODEL = ROOT / "tests/fixtures/pte/fallback.pte"
         ("compare MODEL MODEL", "'perfgate inspect OLD NEW'"),
         ("report nowhere", "give the --out of a 'perfgate run'"),
         ("accept unfinished", "run it again with --resume"),
-        ("runtimes add", "give litert, executorch or onnxruntime"),
+        ("runtimes add", "give litert, executorch, onnxruntime"),
         ("history remove", "as 'perfgate history list' shows it"),
     ],
 )

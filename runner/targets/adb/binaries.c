@@ -2,20 +2,11 @@
 #include "runner/targets/adb/phone.h"
 
 #include "base/file.h"
-#include "runner/runtimes/runtime.h"
+#include "runner/runtimes/elf_file.h"
+#include "runner/runtimes/store.h"
 
 #include <elf.h>
-
-static const struct architecture {
-    uint16_t machine;
-    const char *abi, *kernel_name, *glibc_loader;
-} architectures[] = {
-    {EM_AARCH64, "arm64-v8a", "aarch64", "ld-linux-aarch64"},
-    {EM_ARM, "armeabi-v7a", "armv7l", "ld-linux-armhf"},
-    {EM_X86_64, "x86_64", "x86_64", "ld-linux-x86-64"},
-    {EM_386, "x86", "i686", "ld-linux.so"},
-    {EM_RISCV, "riscv64", "riscv64", "ld-linux-riscv64"},
-};
+#include <stdlib.h>
 
 static bool any_holds(const json_t *texts, const char *part, bool whole)
 {
@@ -33,9 +24,7 @@ static bool check_elf(const struct phone *phone, const char *name, struct span c
     /* The machine lies at the same place in 32-bit and 64-bit headers. */
     Elf32_Ehdr header;
     memcpy(&header, content.data, sizeof header);
-    const struct architecture *built = NULL;
-    for (size_t i = 0; i < COUNT_OF(architectures); i++)
-        built = architectures[i].machine == header.e_machine ? &architectures[i] : built;
+    const struct architecture *built = architecture_of(header.e_machine);
     /* Any other machine is a coprocessor's, such as Hexagon's, and not ours to judge. */
     if (!built)
         return true;
@@ -81,6 +70,8 @@ void phone_explain_missing_library(const struct device *device, const struct run
 {
     if (runtime->package->build)
         fail_input(error, "%s", runtime->package->on_android);
+    else if (runtime->package->comes_as_build)
+        free(store_find(runtime, device->target->platform(device), version, error));
     else
         fail_input(error, "%s %s has not been added for %s; run 'perfgate runtimes add' on its AAR",
                    runtime->name, version, device->target->platform(device));

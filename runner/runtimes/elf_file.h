@@ -1,0 +1,29 @@
+/* What a shared library says of itself: its platform, its name, and what it needs. */
+#ifndef PERFGATE_RUNNER_RUNTIMES_ELF_FILE_H
+#define PERFGATE_RUNNER_RUNTIMES_ELF_FILE_H
+
+#include "base/error.h"
+#include "base/strings.h"
+
+#include <stdint.h>
+
+struct architecture {
+    uint16_t machine;
+    const char *abi, *kernel_name, *glibc_loader;
+};
+
+/* NULL for any that phones lack, such as a coprocessor's. */
+const struct architecture *architecture_of(uint16_t machine);
+
+struct elf_file {
+    uint16_t machine;
+    bool is_for_android;
+    char *soname, *search_path; /* NULL where it states none */
+    string_list needs;
+};
+
+/* Little-endian files only. Release it even on failure. */
+bool elf_file_read(struct elf_file *elf, const char *path, struct error *error);
+void elf_file_release(struct elf_file *elf);
+
+#endif

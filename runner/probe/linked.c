@@ -1,5 +1,7 @@
 #include "runner/probe/linked.h"
 
+#include "base/file.h"
+
 #include <dlfcn.h>
 
 void *linked_open(const setting_list *settings)
@@ -14,4 +16,20 @@ void *linked_open(const setting_list *settings)
     for (size_t at = 0; handle && (each = settings_next(settings, "linked_by_plug_in", &at));)
         dlopen(each->values[0], RTLD_LAZY);
     return handle;
+}
+
+bool linked_check(const setting_list *settings, struct error *error)
+{
+    const struct setting *each;
+    for (size_t at = 0; (each = settings_next(settings, "linked", &at));) {
+        const char *path = each->values[0];
+        void *by_name = dlopen(path_name(path), RTLD_LAZY | RTLD_NOLOAD);
+        if (by_name && by_name != dlopen(path, RTLD_LAZY | RTLD_NOLOAD))
+            return fail_system(
+                error,
+                "the system loaded another %s in place of '%s'; unset LD_PRELOAD and "
+                "LD_LIBRARY_PATH, or link the build with the RUNPATH $ORIGIN",
+                path_name(path), path);
+    }
+    return true;
 }

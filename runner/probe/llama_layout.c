@@ -38,7 +38,7 @@ static const char *const layouts[] = {
     "CBU10   TT 0---F 00m???0m WD KK  pp nyyyS",  /* b9204 */
     "CBU100  TT 0---F 00m???0m WD KK  pp nyyyS",  /* b9769 to b10256 */
     "CBU1001 TT 0---F 00m???0m WD KK  pp nyyyS",
-    "CBU1001 TT 0---F 00m???0m WD KKp pp nyyyS", /* 1.0 */
+    "CBU1001 TT 0---F 00m???0  WD KKp0 pp nyyyS", /* 1.0 */
 };
 
 /* llama_model_params starts alike in all of them. */

@@ -15,15 +15,20 @@
 enum { MOST_TOKENS = 2048 };
 
 struct older {
-    _Alignas(8) char sizes[20], settings[60], watcher_and_types[24], rest[40];
+    _Alignas(8) char sizes[20];
+    char settings[56];
+    float defragmenting;
+    char watcher_and_types[24], rest[40];
 };
 
 struct newer {
     _Alignas(8) char sizes[20];
     uint32_t most_outputs, most_outputs_of_a_sequence;
-    char settings[60], watcher_and_types[24];
+    char settings[56];
+    _Alignas(8) char watcher_and_types[24];
     size_t expert_cache_size;
-    char rest[40];
+    float expert_cache_share;
+    _Alignas(8) char rest[40];
     void *other_context;
 };
 
@@ -62,7 +67,7 @@ struct newer llama_context_default_params(void)
 
 void *llama_init_from_model(void *model, struct newer newer)
 {
-    struct older older;
+    struct older older = {.defragmenting = -1};
     COPY_SHARED(older, newer);
     return REAL(void *(*)(void *, struct older), "llama_init_from_model")(model, older);
 }

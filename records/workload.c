@@ -39,6 +39,7 @@ static const struct field fields[] = {
     {FIELD(workload_description, threads)},
     {FIELD(workload_description, seed)},
     {NESTED(workload_description, language, FIELD_RECORD, language_record)},
+    {FIELD(workload_description, tool_settings)},
     {FIELD(workload_description, inputs_fingerprint)},
     {FIELD(workload_description, signature)},
     {FIELD(workload_description, method)},

@@ -37,6 +37,7 @@ struct workload_description {
     size_t threads; /* 0 if it has no such setting */
     struct optional seed;
     struct language_settings language;
+    json_t *tool_settings; /* {name: text}, as another tool's file states them */
     char *inputs_fingerprint, *signature, *method;
     json_t *shapes; /* {input: [sizes]}, as they ran */
     string_list dynamic_inputs;

@@ -219,7 +219,8 @@ void side_add_leading_metrics(const struct side_result *side, metric_list *list)
         size_t place = 0;
         while (place < list->count && list->items[place] != metric)
             place++;
-        if (place == list->count && metric_leads(metric))
+        bool repeats_decode = metric == &latency_metric && side_is_language_model(side);
+        if (place == list->count && metric_leads(metric) && !repeats_decode)
             *vector_push(list) = metric;
     }
 }

@@ -83,7 +83,7 @@ void side_drop_summary(struct side_result *side, const struct metric *metric);
 /* Its median or, for an exact metric, its fact. Unset if the side, which may be NULL, lacks it. */
 struct optional side_value(const struct side_result *side, const struct metric *metric);
 
-/* Append those of its metrics that lead, unless the list has them. */
+/* Append those of its metrics that lead, unless the list has them; never a token's latency. */
 void side_add_leading_metrics(const struct side_result *side, metric_list *list);
 
 /* Whether its trace lost so much that a check on it cannot be trusted. The side may be NULL. */

@@ -65,12 +65,13 @@ static const struct metric *declare(const char *name_or_key, const char *unit,
     return metric;
 }
 
+/* A user may declare a metric with the key of a language model's. */
 static bool is_builtin(const char *key)
 {
     const struct metric *const *row = builtin_metrics;
     while (*row && !same_text((*row)->key, key))
         row++;
-    return *row != NULL;
+    return *row && !metric_is_of_tokens(*row);
 }
 
 /* A row that says which way is better declares its metric, and its values are in its `unit`. */

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 
 import jsonschema
 import pytest
@@ -23,9 +24,14 @@ def test_the_schema_is_current(perfgate):
 
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.name)
-def test_an_example_config_is_valid(perfgate, models, example):
+def test_an_example_config_is_valid(perfgate, models, example, tmp_path):
     schema = json.loads((ROOT / "configs/perfgate.schema.json").read_text())
     jsonschema.validate(yaml.safe_load(example.read_text()), schema)
+    if "Change the paths to yours" in example.read_text():
+        for name in re.findall(r"(?:model|library): ([\w./]+)", example.read_text()):
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).touch()
+        example = shutil.copy(example, tmp_path)
     done = perfgate("run", example, "--dry-run")
     assert done.returncode == 0, done.stderr
 

@@ -9,6 +9,8 @@
 #include "analyzers/join/estimates.h"
 #include "analyzers/models/model.h"
 #include "analyzers/overview/overview.h"
+#include "analyzers/results/token_tests.h"
+#include "analyzers/stats/change.h"
 #include "base/file.h"
 #include "base/folder_copy.h"
 #include "base/json_path.h"
@@ -27,7 +29,7 @@ struct analysis {
     struct baseline *baseline;
     struct trace_options options;
     struct ticks ticks;
-    recording_list old_recordings; /* one at most */
+    recording_list old_recordings; /* one at most, or the tests of a language model */
     VECTOR(const char *) models;   /* among the paths */
 };
 
@@ -46,7 +48,7 @@ static json_t *gates_of(const json_t *root)
 static bool read_old_recording(struct analysis *analysis, const char *path, struct error *error)
 {
     return recordings_read(path, &analysis->options, &analysis->old_recordings, error) &&
-           (analysis->old_recordings.count == 1 ||
+           (analysis->old_recordings.count == 1 || analysis->old_recordings.items[0].test ||
             fail_input(error, "%s holds %zu runs, and --against takes one; cut the others out",
                        path, analysis->old_recordings.count));
 }
@@ -138,6 +140,37 @@ static bool judge_models(struct result *result, const struct arguments *argument
     return !error->kind;
 }
 
+/* The tests of a language model's benchmark are matched by id, as by `perfgate compare`. */
+static bool compare_tests(struct result *result, recording_list *recordings,
+                          struct analysis *analysis, struct error *error)
+{
+    struct result old = {0}, new = {0};
+    token_tests_judge(&old.cases, &analysis->old_recordings, NULL, NULL);
+    token_tests_judge(&new.cases, recordings, analysis->gates, NULL);
+    if (old.cases.count == 0 || new.cases.count == 0 || recordings->count > 0 ||
+        analysis->old_recordings.count > 0)
+        fail_input(error, "only one side is the output of a language model's benchmark; give "
+                          "--against a file of the same tool");
+    else
+        token_tests_compare(
+            &result->cases, &old.cases, &new.cases,
+            &(struct comparing){.gates = analysis->gates,
+                                .false_alarms = json_number_or(
+                                    analysis->config.root, "false_alarms", DEFAULT_FALSE_ALARMS)});
+    result_release(&old);
+    result_release(&new);
+    return !error->kind;
+}
+
+static bool has_token_tests(const recording_list *recordings)
+{
+    for (size_t i = 0; i < recordings->count; i++) {
+        if (recordings->items[i].test)
+            return true;
+    }
+    return false;
+}
+
 /* A model is judged by its file when nothing else speaks for it, or when that is asked for. */
 static bool judge_recordings(struct result *result, recording_list *recordings,
                              struct analysis *analysis, struct error *error)
@@ -150,6 +183,10 @@ static bool judge_recordings(struct result *result, recording_list *recordings,
                                              .old = analysis->old_recordings.items};
     if (context.old && recordings->count == 0)
         return fail_input(error, "--against names a trace or a log; give the new one too");
+    bool has_tests = has_token_tests(recordings) || has_token_tests(&analysis->old_recordings);
+    if (has_tests && (context.old || analysis->old_graph))
+        return compare_tests(result, recordings, analysis, error);
+    token_tests_judge(&result->cases, recordings, analysis->gates, analysis->baseline);
     if (!recorded_judge(result, recordings, &context, error))
         return false;
     bool has_estimates = estimates_among(recordings);

@@ -1,9 +1,9 @@
-#include "analyzers/cases/compared.h"
 #include "analyzers/detectors/gate_keys.h"
 #include "analyzers/gate/waivers.h"
 #include "analyzers/models/model.h"
 #include "analyzers/overview/overview.h"
 #include "analyzers/results/foreign.h"
+#include "analyzers/results/token_tests.h"
 #include "analyzers/stats/change.h"
 #include "base/file.h"
 #include "cli/own_output.h"
@@ -11,6 +11,32 @@
 #include "workflow/origin.h"
 
 #include <time.h>
+
+/* False with no error for a result of perfgate's. */
+static bool read_foreign(const char *path, struct span text, struct result *result,
+                         struct error *error)
+{
+    struct error as_json = {0};
+    json_t *document = foreign_parse_document(path, text, &as_json);
+    bool is_known = foreign_read(document, result), is_ours = json_has(document, "format_version");
+    json_decref(document);
+    if (is_known || is_ours)
+        return is_known;
+    recording_list tests = {0};
+    if (recordings_read_tests(path, text, &tests, error))
+        token_tests_judge(&result->cases, &tests, NULL, NULL);
+    recordings_release(&tests);
+    if (result->cases.count > 0 || error->kind)
+        return !error->kind;
+    /* llama-bench writes a table by default, and that is no damaged JSON. */
+    if (as_json.kind && !span_contains(text, " t/s |"))
+        *error = as_json;
+    return fail_input(error,
+                      "%s: this is no result of perfgate, Jetpack Benchmark, hyperfine, Google "
+                      "Benchmark, llama-bench (with -o json), ExecuTorch or litert-lm; check the "
+                      "path",
+                      path);
+}
 
 static bool read_file(const char *given, struct result *result, struct error *error)
 {
@@ -20,14 +46,11 @@ static bool read_file(const char *given, struct result *result, struct error *er
             "%s is a model, and not a result; 'perfgate inspect OLD NEW' shows how two "
             "models differ, and a config with 'against:' times them",
             given);
-    json_t *document = !file_exists(given) ? NULL : foreign_read_document(given, error);
-    bool is_foreign = foreign_read(document, result);
-    if (!is_foreign && document && !json_has(document, "format_version"))
-        fail_input(error,
-                   "%s: this is no result of perfgate, Jetpack Benchmark, hyperfine or Google "
-                   "Benchmark; check the path",
-                   given);
-    json_decref(document);
+    struct buffer text = {0};
+    bool is_foreign =
+        file_exists(given) && json_read_text(given, &text, error) &&
+        read_foreign(given, (struct span){buffer_text(&text), text.length}, result, error);
+    buffer_release(&text);
     return !error->kind && (is_foreign || result_read(given, result, error));
 }
 
@@ -71,18 +94,18 @@ static json_t *gates_by_benchmark(const json_t *root)
     return by_name;
 }
 
-static struct result judge(const struct result *old, const struct result *new, const json_t *root,
-                           double limit, double drift)
+static struct result judge(struct result *old, struct result *new, const json_t *root, double limit,
+                           double drift)
 {
     struct result result = result_new();
     json_t *benchmark_gates = gates_by_benchmark(root);
-    compared_judge(&result.cases, &old->cases, &new->cases,
-                   &(struct comparing){
-                       .gates = json_object_get(root, "gates"),
-                       .benchmark_gates = benchmark_gates,
-                       .limit = optional_of(limit),
-                       .false_alarms = json_number_or(root, "false_alarms", DEFAULT_FALSE_ALARMS),
-                       .drift = optional_of(drift)});
+    token_tests_compare(&result.cases, &old->cases, &new->cases,
+                        &(struct comparing){.gates = json_object_get(root, "gates"),
+                                            .benchmark_gates = benchmark_gates,
+                                            .limit = optional_of(limit),
+                                            .false_alarms = json_number_or(root, "false_alarms",
+                                                                           DEFAULT_FALSE_ALARMS),
+                                            .drift = optional_of(drift)});
     json_decref(benchmark_gates);
     waiver_list waivers = {0};
     waivers_from_config(json_object_get(root, "waivers"), &waivers);
@@ -138,8 +161,8 @@ static enum exit_status compare(const struct arguments *arguments, struct error 
 const struct command compare_command = {
     .name = "compare",
     .usage = "OLD NEW [OPTIONS]",
-    .summary = "Judge two saved results: perfgate's, Jetpack Benchmark's, hyperfine's or Google "
-               "Benchmark's.",
+    .summary = "Judge two saved results: perfgate's, or those of a tool such as hyperfine or "
+               "llama-bench.",
     .example = "last-night perfgate-out --limit 5%",
     .needs = "an old result and a new one",
     .flags =

@@ -1,5 +1,7 @@
 #include "analyzers/profiles/profile.h"
 
+#include "analyzers/inputs/unrecognised.h"
+
 #define ADDRESS_OF(format) &(format),
 static const struct profile_format *const formats[] = {PROFILE_FORMATS(ADDRESS_OF)};
 
@@ -15,6 +17,22 @@ const struct profile_format *profile_format_of(struct span start, enum certainty
         }
     }
     return best;
+}
+
+const struct profile_format *profile_find_token_tests(struct input *input)
+{
+    enum { OVERLAP_BYTES = 4096 };
+    for (;;) {
+        struct span window = input_peek(input, RECOGNITION_BYTES);
+        window.length = MIN(window.length, RECOGNITION_BYTES);
+        for (size_t i = 0; i < COUNT_OF(formats); i++) {
+            if (formats[i]->holds_token_tests && formats[i]->recognise(window) != CERTAINLY_NOT)
+                return formats[i];
+        }
+        if (window.length < RECOGNITION_BYTES || !looks_like_text(window))
+            return NULL;
+        input_skip(input, window.length - OVERLAP_BYTES);
+    }
 }
 
 struct metric_summary *profile_state(struct recording *run, const struct metric *metric,

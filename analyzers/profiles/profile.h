@@ -12,6 +12,7 @@ struct profile_format {
     enum certainty (*recognise)(struct span start);
     /* Append a recording for each run. Appending none says that the file is something else. */
     bool (*read)(struct input *input, recording_list *runs, struct error *error);
+    bool holds_token_tests; /* see token_runs.h */
 };
 
 #define DECLARE_PROFILE_FORMAT(format) extern const struct profile_format format;
@@ -19,6 +20,9 @@ PROFILE_FORMATS(DECLARE_PROFILE_FORMAT)
 
 /* The likeliest format, or NULL. */
 const struct profile_format *profile_format_of(struct span start, enum certainty *certainty);
+
+/* The first format of token tests that shows anywhere in a text, or NULL. It uses up the input. */
+const struct profile_format *profile_find_token_tests(struct input *input);
 
 /* table_open() on all the rest of an input. */
 bool profile_open_table(struct table *table, struct input *input, const char *const *columns);

@@ -3,12 +3,15 @@
 #define PERFGATE_ANALYZERS_PROFILES_REGISTRY_H
 
 /* Each names the `struct profile_format` that its own file defines. The last takes any text. */
-#define PROFILE_FORMATS(FORMAT)    \
-    FORMAT(etdump_format)          \
-    FORMAT(onnxruntime_format)     \
-    FORMAT(vela_format)            \
-    FORMAT(qnn_format)             \
-    FORMAT(benchmark_proto_format) \
+#define PROFILE_FORMATS(FORMAT)     \
+    FORMAT(etdump_format)           \
+    FORMAT(onnxruntime_format)      \
+    FORMAT(vela_format)             \
+    FORMAT(qnn_format)              \
+    FORMAT(benchmark_proto_format)  \
+    FORMAT(llama_bench_format)      \
+    FORMAT(executorch_stats_format) \
+    FORMAT(litert_lm_format)        \
     FORMAT(benchmark_log_format)
 
 #endif

@@ -1,6 +1,7 @@
 #include "analyzers/recordings/recording.h"
 
 #include "analyzers/inputs/unrecognised.h"
+#include "analyzers/inputs/wrapper.h"
 #include "analyzers/profiles/profile.h"
 #include "analyzers/timeline/summarise.h"
 #include "analyzers/traces/reader.h"
@@ -22,6 +23,8 @@ void recording_release(struct recording *recording)
     free(recording->source);
     free(recording->failure);
     free(recording->doubt);
+    free(recording->test);
+    json_decref(recording->environment);
     trace_summary_release(&recording->trace);
     record_release(&side_result_record, &recording->stated);
     json_decref(recording->delegation);
@@ -77,8 +80,9 @@ bool recording_has_timeline(const struct recording *recording)
 }
 
 /* Gives the profile's format if it read one; a trace is left for the caller, in `trace`. */
-static const char *read_unless_trace(struct input *input, struct trace_source *trace,
-                                     recording_list *list, struct error *error)
+static const char *read_unless_trace(struct input *input, const struct profile_format *known,
+                                     struct trace_source *trace, recording_list *list,
+                                     struct error *error)
 {
     struct span ahead = input_peek(input, RECOGNITION_BYTES);
     struct buffer kept = {0};
@@ -88,8 +92,9 @@ static const char *read_unless_trace(struct input *input, struct trace_source *t
     enum certainty as_trace, as_profile;
     const struct trace_format *trace_format = trace_format_of(start, &as_trace);
     const struct profile_format *profile = profile_format_of(start, &as_profile);
+    profile = known ? known : profile;
     size_t before = list->count;
-    if (trace_format && as_trace >= as_profile)
+    if (trace_format && as_trace >= as_profile && !known)
         trace->format = trace_format;
     else if (profile)
         profile->read(input, list, error);
@@ -139,16 +144,46 @@ static void note_absent_process(struct recording *recording, const struct trace_
                                      options->process, contents->busiest_processes);
 }
 
+static const char *read_as(const struct profile_format *known, struct trace_source *source,
+                           recording_list *list, struct error *error)
+{
+    struct input input;
+    const char *format = stored_start(source->stored, source->entry, &input, error)
+                             ? read_unless_trace(&input, known, source, list, error)
+                             : NULL;
+    input_release(&input);
+    return format;
+}
+
+static bool is_unrecognised(const struct error *error)
+{
+    return span_starts_with(span_of(error->message), NOT_A_TRACE);
+}
+
+/* In a long log, the first sign of a language model's benchmark may come late. */
+static const struct profile_format *find_late_format(struct trace_source source)
+{
+    struct input input;
+    const struct profile_format *found =
+        stored_start(source.stored, source.entry, &input, &(struct error){0})
+            ? profile_find_token_tests(&input)
+            : NULL;
+    input_release(&input);
+    return found;
+}
+
 static bool read_entry(struct trace_source source, const char *name,
                        const struct trace_options *options, recording_list *list,
                        struct error *error)
 {
     size_t first = list->count;
-    struct input input;
-    const char *format = stored_start(source.stored, source.entry, &input, error)
-                             ? read_unless_trace(&input, &source, list, error)
-                             : NULL;
-    input_release(&input);
+    const char *format = read_as(NULL, &source, list, error);
+    const struct profile_format *late =
+        format && is_unrecognised(error) ? find_late_format(source) : NULL;
+    if (late) {
+        *error = (struct error){0};
+        format = read_as(late, &source, list, error);
+    }
     if (!error->kind && source.format) {
         format = source.format->name;
         trace_summarise(source, options, &recordings_add(list)->trace, error);
@@ -176,9 +211,9 @@ static void read_archive(struct stored *stored, const struct trace_options *opti
         if (!*path_name(name) ||
             read_entry((struct trace_source){stored, entry, NULL}, name, options, list, &failure))
             continue;
-        bool is_unrecognised = strstr(failure.message, NOT_A_TRACE) == failure.message;
+        bool is_no_trace = is_unrecognised(&failure);
         error_add_place(&failure, "%s", name);
-        if (!is_unrecognised)
+        if (!is_no_trace)
             *error = failure;
         else if (!first_failure.kind)
             first_failure = failure;
@@ -200,6 +235,28 @@ bool recordings_read(const char *path, const struct trace_options *options, reco
                    options, list, error);
     stored_close(stored);
     return !error->kind || error_add_place(error, "%s", is_pipe ? "standard input" : path);
+}
+
+bool recordings_read_tests(const char *path, struct span bytes, recording_list *list,
+                           struct error *error)
+{
+    struct input searched, input;
+    input_init(&searched, source_of_memory(bytes));
+    input_init(&input, source_of_memory(bytes));
+    const struct profile_format *format =
+        input_unwrap(&searched, &(struct error){0}) ? profile_find_token_tests(&searched) : NULL;
+    size_t first = list->count;
+    if (format && input_unwrap(&input, error))
+        format->read(&input, list, error);
+    if (format && (input.error.kind || input.source->cut_off))
+        fail_input(error, "its compressed data is cut off or damaged; copy it again");
+    for (size_t i = first; format && i < list->count; i++) {
+        list->items[i].source = xstrdup(path_name(path));
+        list->items[i].format = format->name;
+    }
+    input_release(&searched);
+    input_release(&input);
+    return !error->kind || error_add_place(error, "%s", path);
 }
 
 bool recording_read_trace(const char *path, const struct trace_options *options,

@@ -18,6 +18,11 @@ struct recording {
     json_t *details;           /* what else it states: notes [], estimate {}, and the like */
     char *failure;             /* why this run gave no timings that count, or NULL */
     char *doubt;               /* why its metrics may not be all that it measured, or NULL */
+
+    /* For a test of a language model's benchmark, which `stated` sums up over its runs. */
+    char *test;          /* its settings, as in an id; NULL for any other recording */
+    json_t *environment; /* what another must share to be compared with it */
+    bool shares_process; /* its launches are only repetitions */
 };
 
 typedef VECTOR(struct recording) recording_list;
@@ -28,6 +33,10 @@ typedef VECTOR(struct recording) recording_list;
  */
 bool recordings_read(const char *path, const struct trace_options *options, recording_list *list,
                      struct error *error);
+
+/* The same for the bytes of a file, but only for tests of language models. Any other gives none. */
+bool recordings_read_tests(const char *path, struct span bytes, recording_list *list,
+                           struct error *error);
 void recordings_release(recording_list *list);
 
 /* Append an empty recording. The address holds until the next is added. */

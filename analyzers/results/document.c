@@ -30,16 +30,12 @@ static void mend(struct span rest, struct buffer *out)
     }
 }
 
-json_t *foreign_read_document(const char *path, struct error *error)
+json_t *foreign_parse_document(const char *path, struct span text, struct error *error)
 {
-    struct buffer text = {0}, mended = {0};
-    json_t *document = NULL;
-    if (json_read_text(path, &text, error)) {
-        mend((struct span){text.data, text.length}, &mended);
-        /* A counter may be named like one of the tool's own keys, such as "threads". */
-        document = json_parse_object(path, &mended, 0, error);
-    }
-    buffer_release(&text);
+    struct buffer mended = {0};
+    mend(text, &mended);
+    /* A counter may be named like one of the tool's own keys, such as "threads". */
+    json_t *document = json_parse_object(path, &mended, 0, error);
     buffer_release(&mended);
     return document;
 }

@@ -2,9 +2,6 @@
 
 #include "analyzers/stats/stats.h"
 
-/* Layout in memory alone moves a benchmark by this much between processes. */
-static const double DRIFT_BETWEEN_PROCESSES = 0.05;
-
 static const struct foreign_format *const formats[] = {&hyperfine_format, &jetpack_format,
                                                        &google_benchmark_format};
 
@@ -32,8 +29,7 @@ void foreign_add_launch(struct case_result *added, double value)
 void foreign_share_a_process(struct case_result *added)
 {
     added->drift = optional_of(DRIFT_BETWEEN_PROCESSES);
-    set_text(&added->note,
-             "its repetitions share one process, so 5% of drift between processes is allowed for");
+    set_text(&added->note, SHARED_PROCESS_NOTE);
 }
 
 static void finish_case(struct case_result *added, const char *format)

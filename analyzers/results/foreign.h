@@ -4,6 +4,11 @@
 
 #include "records/result.h"
 
+/* Layout in memory alone moves a benchmark by this much between processes. */
+#define DRIFT_BETWEEN_PROCESSES 0.05
+#define SHARED_PROCESS_NOTE \
+    "its repetitions share one process, so 5% of drift between processes is allowed for"
+
 struct foreign_format {
     const char *name;
     bool (*recognise)(const json_t *document);
@@ -12,8 +17,8 @@ struct foreign_format {
 
 extern const struct foreign_format hyperfine_format, google_benchmark_format, jetpack_format;
 
-/* As json_read_file(), but it takes NaN, Infinity, repeated keys and bytes that are no UTF-8. */
-json_t *foreign_read_document(const char *path, struct error *error);
+/* As json_parse_object(), but it takes NaN, Infinity, repeated keys and bytes that are no UTF-8. */
+json_t *foreign_parse_document(const char *path, struct span text, struct error *error);
 
 /* Append its cases, of which no two share an id. False if no tool that perfgate knows wrote it. */
 bool foreign_read(const json_t *document, struct result *result);

@@ -23,6 +23,9 @@ static const struct {
     {"etdump", "etdump"},
     {"onnxruntime", "onnxruntime_json"},
     {"vela", "vela_csv"},
+    {"llama_bench", "llama_bench_json"},
+    {"executorch_stats", "executorch_stats"},
+    {"litert_lm", "litert_lm_log"},
     {"containers", NULL},
 };
 

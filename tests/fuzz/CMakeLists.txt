@@ -54,7 +54,7 @@ foreach(name perfetto systrace systrace_html chrome_json)
   fuzz_target(${name} SOURCES recording.c DEFINE "FORMAT=.trace=&${name}_format")
   fuzz_target(trim_${name} SOURCES trim.c SEEDS ${name}/*)
 endforeach()
-foreach(name benchmark_log benchmark_proto qnn)
+foreach(name benchmark_log benchmark_proto qnn llama_bench executorch_stats litert_lm)
   fuzz_target(${name} SOURCES recording.c DEFINE "FORMAT=.profile=&${name}_format")
 endforeach()
 foreach(name onnxruntime vela)
@@ -69,7 +69,8 @@ file(GLOB paired_case RELATIVE ${FIXTURES}/released/1 ${FIXTURES}/released/1/run
 saved_file_target(case ${paired_case}/case.json "analyze run --out out")
 saved_file_target(samples ${paired_case}/samples.json "analyze run --out out")
 saved_file_target(baseline baseline.json "analyze run --baseline baseline.json --out out")
-saved_file_target(other_results other.json "compare other.json other.json --out out" other_results/*)
+saved_file_target(other_results other.json "compare other.json other.json --out out"
+  other_results/* llama_bench/* executorch_stats/* litert_lm/*)
 saved_file_target(history_import table
   "history import table --db out/h.db|history trends --db out/h.db --html out/trends.html"
   history_import/*)

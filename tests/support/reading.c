@@ -3,6 +3,7 @@
 #include "analyzers/cases/recorded.h"
 #include "analyzers/inspect/inspection.h"
 #include "analyzers/overview/overview.h"
+#include "analyzers/results/token_tests.h"
 #include "analyzers/timeline/summarise.h"
 #include "base/file.h"
 #include "reports/inspection/inspection.h"
@@ -57,6 +58,7 @@ bool exercise_bytes(struct span bytes, struct forced_format format, struct error
         json_t *inspection = inspection_of(&recordings);
         inspection_render(&text, inspection);
         json_decref(inspection);
+        token_tests_judge(&result.cases, &recordings, NULL, NULL);
         recorded_judge(&result, &recordings, &(struct recorded_context){0}, error);
         overview_finish(&result);
         terminal_render(&text, &result, (struct terminal){.width = 40});

@@ -1,5 +1,7 @@
 #include "reports/leading.h"
 
+#include "base/clock.h"
+
 #include <stdlib.h>
 
 static void add_once(metric_list *metrics, const struct metric *metric, bool is_declared)
@@ -18,8 +20,11 @@ static void add_kind(metric_list *metrics, const struct case_result *judged, boo
 {
     for (size_t i = 0; i < judged->checks.count; i++)
         add_once(metrics, check_comparison(&judged->checks.items[i])->metric, is_declared);
-    for (size_t i = 0; i < judged->side.metrics.count; i++)
-        add_once(metrics, judged->side.metrics.items[i].metric, is_declared);
+    metric_list measured = {0};
+    side_add_leading_metrics(&judged->side, &measured);
+    for (size_t i = 0; i < measured.count; i++)
+        add_once(metrics, measured.items[i], is_declared);
+    free(measured.items);
 }
 
 metric_list leading_metrics(const struct case_result *judged)
@@ -51,6 +56,19 @@ const struct metric *leading_metric(const struct case_result *judged)
 const struct check *metric_check(const struct case_result *judged, const struct metric *metric)
 {
     return metric ? case_check(judged, metric->name) : NULL;
+}
+
+struct optional leading_change_ns(const struct case_result *judged,
+                                  const struct comparison *compared)
+{
+    const struct metric *metric = compared->metric;
+    double new = compared->new.value, old = compared->old.value;
+    if (!metric || !(new > 0 && old > 0))
+        return (struct optional){0};
+    size_t tokens = metric->is_of_prompt ? judged->side.workload.language.prompt_tokens : 1;
+    return optional_of(metric->better == LOWER_IS_BETTER
+                           ? new - old
+                           : (double)tokens *NS_PER_S *(1 / new - 1 / old));
 }
 
 bool check_leads(const struct check *check)

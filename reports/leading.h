@@ -4,7 +4,12 @@
 
 #include "records/case.h"
 
-/* A case's leading metrics, the declared ones first. The caller frees the items. */
+typedef VECTOR(const struct case_result *) case_order;
+
+/*
+ * A case's leading metrics, the declared ones first. A language model's latency is among them only
+ * where it is gated. The caller frees the items.
+ */
 metric_list leading_metrics(const struct case_result *judged);
 
 /* The one that failed by most, or else the first. NULL if the case has none. */
@@ -15,5 +20,9 @@ const struct check *metric_check(const struct case_result *judged, const struct 
 
 /* Whether it is the check of a leading metric. It may be NULL. */
 bool check_leads(const struct check *check);
+
+/* By how much one inference, token or prompt takes longer. Unset unless it compared two. */
+struct optional leading_change_ns(const struct case_result *judged,
+                                  const struct comparison *compared);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/markdown.h"
 #include "base/text.h"
+#include "reports/language.h"
 #include "reports/wording.h"
 
 #include <stdlib.h>
@@ -54,6 +55,50 @@ void markdown_add_case_row(struct buffer *out, const struct case_result *judged,
     markdown_add_text(out, message, layout.longest_line);
     buffer_add_text(out, " |\n");
     free(message);
+}
+
+static void add_language_row(struct buffer *out, const struct case_result *judged,
+                             const figure_list *figures, size_t room)
+{
+    bool only_warns = wording_tone(judged) == TONE_WARN;
+    buffer_printf(out, "| %s | ", only_warns ? "WARN" : wording_verdict(judged->verdict));
+    markdown_add_text(out, or_empty(judged->entry.title), room);
+    for (size_t i = 0; i < figures->count; i++) {
+        const struct metric *metric = figures->items[i]->metric;
+        struct figure_values values = language_values(judged, metric);
+        bool fails = values.new.is_set &&values.check &&values.check->status == STATUS_FAIL;
+        buffer_add_text(out, fails ? " | **" : " | ");
+        language_add_value(out, metric, values);
+        buffer_add_text(out, fails ? "**" : "");
+    }
+    buffer_add_text(out, " |\n");
+}
+
+void markdown_add_language_models(struct buffer *out, const struct result *result, size_t most,
+                                  struct markdown_layout layout)
+{
+    case_order all = wording_worst_first(result), cases = language_cases(&all);
+    size_t left = cases.count - MIN(cases.count, most);
+    cases.count -= left;
+    figure_list figures = language_figures_of(&cases);
+    if (cases.count > 0) {
+        buffer_add_text(out, "| Verdict | Case |");
+        for (size_t i = 0; i < figures.count; i++)
+            buffer_printf(out, " %s |", figures.items[i]->title);
+        buffer_add_text(out, "\n|---|---|");
+        for (size_t i = 0; i < figures.count; i++)
+            buffer_add_text(out, "--:|");
+        buffer_add_char(out, '\n');
+        for (size_t i = 0; i < cases.count; i++)
+            add_language_row(out, cases.items[i], &figures, layout.longest_line);
+        buffer_add_char(out, '\n');
+    }
+    if (left > 0)
+        buffer_printf(out, "See report.html for the rates of %zu more case%s.\n\n", left,
+                      plural(left));
+    free(figures.items);
+    free(cases.items);
+    free(all.items);
 }
 
 /* The first case that something was said of, and how many others share it. */

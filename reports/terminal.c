@@ -1,3 +1,4 @@
+#include "reports/language.h"
 #include "reports/report.h"
 #include "reports/wording.h"
 
@@ -97,9 +98,11 @@ static void add_in_a_line(struct buffer *out, const struct case_result *judged,
     buffer_printf(&line, "%s: ", or_empty(judged->entry.title));
     const struct check *headline = wording_headline(judged);
     const struct metric *metric = check_comparison(headline)->metric;
-    if (metric && metric->is_declared)
-        buffer_printf(&line, "%s ", wording_check(headline));
-    buffer_add_text(&line, wording_case_message(judged));
+    if (!language_add_rates(&line, judged)) {
+        if (metric && metric->is_declared)
+            buffer_printf(&line, "%s ", wording_check(headline));
+        buffer_add_text(&line, wording_case_message(judged));
+    }
     add_heading(out, judged->verdict, line.data, terminal);
     buffer_release(&line);
 }

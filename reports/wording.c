@@ -1,6 +1,6 @@
 #include "reports/wording.h"
 
-#include "reports/leading.h"
+#include "reports/language.h"
 
 #include <stdlib.h>
 
@@ -173,6 +173,21 @@ static void add_start_up(struct buffer *out, const struct side_result *side)
                   format_duration(loading.value).text, format_duration(first.value).text);
 }
 
+/* What no check's row has said, so with no verdict. */
+static void add_language_figures(struct buffer *out, const struct case_result *judged)
+{
+    for (const struct language_figure *figure = language_figures; figure->metric; figure++) {
+        struct figure_values values = language_values(judged, figure->metric);
+        if (!values.new.is_set || (values.check && deserves_row(judged, values.check)))
+            continue;
+        start_row(out, figure->label);
+        if (values.old.is_set && values.old.value != values.new.value)
+            buffer_printf(out, "%s -> ", metric_format(figure->metric, values.old.value).text);
+        language_add_value(out, figure->metric, values);
+        buffer_add_text(out, values.check ? "\n" : "; not gated\n");
+    }
+}
+
 static void add_sustained(struct buffer *out, const struct side_result *side)
 {
     double early_ns = side_value(side, &early_latency_metric).value,
@@ -245,7 +260,9 @@ void wording_add_case(struct buffer *out, const struct case_result *judged)
         if (deserves_row(judged, &judged->checks.items[i]))
             add_check(out, judged, &judged->checks.items[i]);
     }
-    if (judged->verdict == VERDICT_PASS)
+    if (side_is_language_model(&judged->side))
+        add_language_figures(out, judged);
+    else if (judged->verdict == VERDICT_PASS)
         add_start_up(out, &judged->side);
     add_slowest(out, judged);
     if (!strstr(buffer_text(out) + start, or_empty(judged->not_compared)))

@@ -3,13 +3,12 @@
 #define PERFGATE_REPORTS_WORDING_H
 
 #include "records/result.h"
+#include "reports/leading.h"
 
 /* A case's verdict, with a pass that has a warning set apart. Worst first. */
 enum tone { TONE_FAIL, TONE_ERROR, TONE_INCONCLUSIVE, TONE_WARN, TONE_PASS, TONE_COUNT };
 
 extern const char *const tone_names[TONE_COUNT];
-
-typedef VECTOR(const struct case_result *) case_order;
 
 /* "FAIL", "ERROR", "INCONCLUSIVE" or "PASS". */
 const char *wording_verdict(enum verdict verdict);

@@ -116,6 +116,33 @@ static void add_option(struct buffer *out, const struct metric *metric,
                       metric_format(metric, option->high.value).text);
 }
 
+static struct span settings_of(const char *id)
+{
+    const char *slash = strrchr(id, '/');
+    return span_of(slash ? slash + 1 : "");
+}
+
+/* Any other setting, such as a prompt's length, changes the work, and is no way to do it faster. */
+static bool is_a_choice(struct span setting)
+{
+    return span_starts_with(setting, "delegate=") || span_starts_with(setting, "threads=");
+}
+
+/* "for decode at prompt 64, depth 0, " */
+static void add_scope(struct buffer *out, const struct metric *metric, const char *id)
+{
+    buffer_printf(out, "for %s", metric->name);
+    struct span settings = settings_of(id), setting, key;
+    for (const char *lead = " at";
+         metric_is_of_tokens(metric) && span_take_field(&settings, ',', &setting);) {
+        if (is_a_choice(setting) || !span_take_field(&setting, '=', &key))
+            continue;
+        buffer_printf(out, "%s %.*s %.*s", lead, SPAN_ARGS(key), SPAN_ARGS(setting));
+        lead = ",";
+    }
+    buffer_add_text(out, ", ");
+}
+
 static void conclude(struct advice *advice)
 {
     const struct metric *metric = advice->metric;
@@ -129,8 +156,8 @@ static void conclude(struct advice *advice)
         rival = &options[i] == best ? repaid : rival;
     }
     struct buffer message = {0};
-    if (metric->is_declared)
-        buffer_printf(&message, "for %s, ", metric->name);
+    if (metric != &latency_metric)
+        add_scope(&message, metric, or_empty(best->id));
     buffer_add_text(&message, "use ");
     add_option(&message, metric, best);
     buffer_add_text(&message, is_surely_worse(metric, next, best)
@@ -187,13 +214,22 @@ static bool is_an_option(const struct case_result *judged)
     return !is_idle && !(outputs && outputs->status == STATUS_FAIL);
 }
 
-/* Delegate and threads come last in an id, so the cases of one sweep share what precedes them. */
+/* The cases of one sweep share all of an id but the delegate and the threads. */
 static char *sweep_of(const char *id)
 {
-    const char *settings = strrchr(id, '/'),
-               *delegate = settings ? strstr(settings, "delegate=") : NULL;
-    const char *end = delegate ? delegate : settings ? strstr(settings, "threads=") : NULL;
-    return end ? xstrndup(id, (size_t)(end - id)) : NULL;
+    struct span settings = settings_of(id);
+    struct buffer shared = {0};
+    buffer_add(&shared, id, strlen(id) - settings.length);
+    bool has_choice = false;
+    for (struct span setting; span_take_field(&settings, ',', &setting);) {
+        has_choice |= is_a_choice(setting);
+        if (!is_a_choice(setting))
+            buffer_printf(&shared, "%.*s,", SPAN_ARGS(setting));
+    }
+    if (has_choice)
+        return buffer_detach(&shared);
+    buffer_release(&shared);
+    return NULL;
 }
 
 void advice_add(struct result *result)

@@ -28,7 +28,11 @@ static char *cause_of(const struct case_result *judged)
                                           [CAUSE_CPU_WAIT] = "threads wait for a CPU",
                                           [CAUSE_FEWER_THREADS] = "fewer threads do the work",
                                           [CAUSE_SLOW_CORES] = "cores or clocks are slower",
-                                          [CAUSE_ALLOCATION] = "memory grew"};
+                                          [CAUSE_ALLOCATION] = "memory grew",
+                                          [CAUSE_LAYERS] = "the number of layers changed",
+                                          [CAUSE_QUANTISATION] = "the quantisation changed",
+                                          [CAUSE_INSTRUCTION_SETS] =
+                                              "the build lost an instruction set"};
     const struct check *check = case_check_with_status(judged, STATUS_FAIL);
     if (!check)
         return xstrdup("could not be measured");

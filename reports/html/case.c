@@ -1,7 +1,7 @@
 /* Each `data-tab` is a tab where scripts run, and else simply the next part of the page. */
 #include "base/text.h"
 #include "reports/html/page.h"
-#include "reports/leading.h"
+#include "reports/language.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -32,21 +32,25 @@ static void add_excerpt(struct buffer *out, const struct case_result *judged,
 }
 
 /* Each bar starts where the last ended, so that together they span the difference. */
-static void add_causes(struct buffer *out, const struct comparison *compared)
+static void add_causes(struct buffer *out, const struct case_result *judged,
+                       const struct comparison *compared)
 {
     const struct cause *causes = compared->causes.items;
     size_t count = MIN(compared->causes.count, LISTED_CAUSES);
     if (count == 0)
         return;
-    double whole_ns = compared->new.value - compared->old.value, low = fmin(whole_ns, 0),
+    double whole_ns = leading_change_ns(judged, compared).value, low = fmin(whole_ns, 0),
            high = fmax(whole_ns, 0), sum = 0;
     for (size_t i = 0; i < count; i++) {
         sum += causes[i].change_ns;
         low = fmin(low, sum);
         high = fmax(high, sum);
     }
-    buffer_add_text(out,
-                    "<section><h3>Where the difference comes from</h3><table class=\"causes\">");
+    const struct metric *metric = compared->metric;
+    html_printf(out, "<section><h3>Where the difference %scomes from</h3><table class=\"causes\">",
+                metric == &prefill_metric  ? "in a prompt's time "
+                : metric == &decode_metric ? "in a token's time "
+                                           : "");
     sum = 0;
     for (size_t i = 0; i <= count; i++) {
         bool is_total = i == count;
@@ -120,7 +124,7 @@ static void add_summary(struct buffer *out, const struct case_result *judged)
             or_empty(judged->entry.error));
     add_notable_checks(out, judged, true);
     for (size_t i = 0; i < judged->checks.count; i++)
-        add_causes(out, check_comparison(&judged->checks.items[i]));
+        add_causes(out, judged, check_comparison(&judged->checks.items[i]));
     add_notable_checks(out, judged, false);
     for (size_t i = 0; i < judged->notes.count; i++)
         add_note(out, judged->notes.items[i]);
@@ -173,8 +177,14 @@ static void add_key_values(struct buffer *out, const struct case_result *judged)
         if (summary && leading.count == 1 && metric->better == LOWER_IS_BETTER)
             add_key_value(out, "p99", "", metric, summary->p99);
     }
-    for (const struct metric *const *row = builtin_metrics; *row; row++) {
-        if ((*row)->in_heading)
+    bool is_language_model = side_is_language_model(side);
+    for (const struct language_figure *figure = language_figures;
+         is_language_model && figure->metric; figure++) {
+        if (!metric_leads(figure->metric))
+            add_key_value(out, figure->title, "", figure->metric, side_value(side, figure->metric));
+    }
+    for (const struct metric *const *row = builtin_metrics; !is_language_model && *row; row++) {
+        if ((*row)->in_heading && !metric_is_of_tokens(*row))
             add_key_value(out, (*row)->title, "", *row, side_value(side, *row));
     }
     buffer_add_text(out, "</p>");

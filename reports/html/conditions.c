@@ -108,7 +108,9 @@ static void add_measurements(struct buffer *out, const struct case_result *judge
         add_metric(&table, leading.items[i], judged);
     free(leading.items);
     for (const struct metric *const *row = builtin_metrics; *row; row++) {
-        if (!metric_leads(*row) && !(*row)->quantile_of)
+        /* A user's metric may have the key of one of tokens. */
+        if (!metric_leads(*row) && !(*row)->quantile_of &&
+            (!metric_is_of_tokens(*row) || side_is_language_model(new)))
             add_metric(&table, *row, judged);
     }
     add_numbers(&table, "Launches", unless_zero(new->launches), unless_zero(old->launches),
@@ -143,6 +145,13 @@ static void add_workloads(struct buffer *out, const struct case_result *judged,
     add_texts(&table, "Delegate", new->delegate, old->delegate);
     add_numbers(&table, "Threads", unless_zero(new->threads), unless_zero(old->threads),
                 format_whole);
+    add_numbers(&table, "Prompt, in tokens", unless_zero(new->language.prompt_tokens),
+                unless_zero(old->language.prompt_tokens), format_whole);
+    add_numbers(&table, "Depth", new->language.depth, old->language.depth, format_whole);
+    add_numbers(&table, "Context", unless_zero(new->language.context),
+                unless_zero(old->language.context), format_whole);
+    add_numbers(&table, "KV cache", new->language.kv_cache_bytes, old->language.kv_cache_bytes,
+                format_size);
     add_numbers(&table, "Partitions", partitions_of(&judged->side), partitions_of(old_side),
                 format_whole);
     end_table(&table);

@@ -98,8 +98,11 @@ static json_t *plotted_of_side(const struct side_result *side)
 /* The difference in time that the operators' changes are parts of, or NULL. */
 static json_t *explained_change(const struct case_result *judged)
 {
-    const struct comparison *compared = check_comparison(metric_check(judged, &latency_metric));
-    return compared->old.value > 0 ? json_real(compared->new.value - compared->old.value) : NULL;
+    const struct metric *metric =
+        side_is_language_model(&judged->side) ? &decode_metric : &latency_metric;
+    struct optional change_ns =
+        leading_change_ns(judged, check_comparison(metric_check(judged, metric)));
+    return change_ns.is_set ? json_real(change_ns.value) : NULL;
 }
 
 static void pack_new(json_t *views, const char *name, json_t *value)

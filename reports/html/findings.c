@@ -143,6 +143,9 @@ static const struct tab *tab_for_cause(enum cause_kind kind)
     case CAUSE_OPERATORS_REMOVED:
     case CAUSE_OPERATOR_FASTER:
     case CAUSE_OPERATOR_SLOWER:
+    case CAUSE_LAYERS:
+    case CAUSE_QUANTISATION:
+    case CAUSE_INSTRUCTION_SETS:
         return &operators_tab;
     case CAUSE_CPU_WAIT:
     case CAUSE_SLOW_CORES:

@@ -50,7 +50,7 @@ static void add_cell(struct buffer *out, const struct report_page *page,
         html_printf(out, "%s",
                     compared->change.is_set ? format_change(compared->change.value).text
                                             : metric_format(metric, value.value).text);
-        if (metric->is_declared || metric != page->lead)
+        if (metric != &latency_metric || metric != page->lead)
             html_element(out, "small", metric->short_title);
     }
     buffer_add_text(out, "</a></td>");

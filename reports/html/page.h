@@ -48,7 +48,8 @@ void html_add_unused(struct buffer *out, const struct result *result);
 void html_add_grid(struct buffer *out, const struct report_page *page);
 void html_add_list(struct buffer *out, const struct report_page *page);
 
-/* sweeps.c */
+/* rates.c: the language models. sweeps.c: what each sweep advises. */
+void html_add_rates(struct buffer *out, const struct report_page *page);
 void html_add_sweeps(struct buffer *out, const struct report_page *page);
 
 /* case.c: one case. operators.c and conditions.c: its tables. */

@@ -49,7 +49,10 @@ void html_add_sweeps(struct buffer *out, const struct report_page *page)
     if (page->result->advice.count == 0)
         return;
     buffer_add_text(out, "<section class=\"sweeps\"><h2>Sweeps</h2>\n");
-    for (size_t i = 0; i < page->result->advice.count; i++)
-        add_sweep(out, page, &page->result->advice.items[i], i < OPEN_SWEEPS);
+    for (size_t i = 0; i < page->result->advice.count; i++) {
+        const struct advice *advice = &page->result->advice.items[i];
+        /* A language model's rates have been plotted above. */
+        add_sweep(out, page, advice, i < OPEN_SWEEPS && !metric_is_of_tokens(advice->metric));
+    }
     buffer_add_text(out, "</section>\n");
 }

@@ -34,13 +34,14 @@ const CHART_HEIGHT = 180;
 const CHART_BOTTOM = CHART_HEIGHT - 22;
 const SIDE_NAMES = { old: "against", new: "new" };
 
-function chartCard(title, explanation, draw, keyEntries = []) {
+/** `draw(width, bottom)` gives the marks, above an axis at that height. */
+export function chartCard(title, explanation, draw, keyEntries = []) {
   return html(
     "section",
     { class: "chart" },
     html("h3", {}, title),
     html("p", {}, explanation),
-    plot(`${title}. ${explanation}`, CHART_HEIGHT, draw),
+    plot(`${title}. ${explanation}`, CHART_HEIGHT, (width) => draw(width, CHART_BOTTOM)),
     legend(keyEntries),
   );
 }

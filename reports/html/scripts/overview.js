@@ -1,6 +1,7 @@
 // Filtering, sorting and arrow keys for the grid and the list of cases.
 import { choices, compare, html, keys, matcher, replace, searchBox, sortable } from "./dom.js";
 import { counted } from "./formats.js";
+import { ratePlots } from "./rate_plots.js";
 import { sweepPlot } from "./sweep_plot.js";
 
 const TONES = { all: "All", attention: "Need attention", fail: "Failed" };
@@ -92,5 +93,7 @@ export function prepareOverview() {
   prepareSorting(list);
   prepareFilter(list, grid);
   if (grid) prepareArrows(grid);
+  const rates = document.querySelector("#rates .wide");
+  rates?.before(ratePlots(rates));
   for (const sweep of document.querySelectorAll(".sweep")) sweep.prepend(sweepPlot(sweep));
 }

@@ -30,13 +30,13 @@ function operatorLanes(clip, hasDelegate) {
   return lanesOf(clip.operators, MOST_LANES).map((lane, depth) => ({
     label: depth === 0 ? "top level" : "inside",
     spans: lane.map((span) => {
-      const { name, kind, node } = span.owner;
+      const { name, label: own, kind, node } = span.owner;
       const number = node === undefined || kind !== "operator" ? "" : ` (node ${node})`;
       return {
         ...span,
         style: kind === "operator" && hasDelegate ? "off-delegate" : kind,
         text: name,
-        describe: () => `${name}${number}, ${places[kind]}: ${timing(span)}`,
+        describe: () => `${name}${own ? ` ${own}` : ""}${number}, ${places[kind]}: ${timing(span)}`,
       };
     }),
   }));

@@ -106,7 +106,7 @@ static bool start_profile(struct session *session, struct error *error)
     if (*path && session->api.onnxruntime_minor < FIRST_MINOR_TO_PROFILE_A_PASS)
         return fail_system(error,
                            "GenAI shows its operators only on ONNX Runtime 1.%d or later; choose "
-                           "one with the key onnxruntime, or set trace: false",
+                           "one with the key onnxruntime",
                            FIRST_MINOR_TO_PROFILE_A_PASS);
     return !*path || genai_profile_init(&session->profile, path, error);
 }

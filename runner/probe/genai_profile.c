@@ -77,8 +77,9 @@ bool genai_profile_collect(struct genai_profile *profile, struct error *error)
     if (listing)
         closedir(listing);
     if (first_us == INT64_MAX)
-        return fail_system(error, "ONNX Runtime GenAI wrote no profile of this model; set trace: "
-                                  "false to measure it without its operators");
+        return fail_system(
+            error,
+            "ONNX Runtime GenAI wrote no profile; it has none for a model that is a pipeline");
     buffer_printf(&profile->events,
                   "{\"cat\":\"Session\",\"pid\":%d,\"tid\":%d,\"ph\":\"X\",\"name\":\"model_run\","
                   "\"ts\":%" PRId64 ",\"dur\":%" PRId64 "},\n",

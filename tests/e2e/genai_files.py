@@ -89,10 +89,14 @@ def add_layer(graph, layer, state, lengths, hidden):
     )
 
 
-def write_graph(folder, layers, hidden, head_scale):
+def write_graph(folder, layers, hidden, head_scale, waste):
     graph = Graph()
     lengths = add_lengths(graph)
     state = graph.node("/embed/Gather", [graph.weights("embed", VOCABULARY, WIDTH), "input_ids"])
+    if waste:
+        sizes = graph.integers("wasted", waste, 1)
+        spread = graph.node("/waste/Expand", [graph.weights("zero", 1, 1), sizes])
+        state = graph.node("/waste/Add", [state, graph.node("/waste/ReduceMax", [spread])])
     for layer in range(layers):
         state = add_layer(graph, layer, state, lengths, hidden)
     head = graph.weights("head", WIDTH, VOCABULARY, head_scale)
@@ -123,10 +127,15 @@ def write_tokenizer(folder):
     (folder / "tokenizer_config.json").write_text(json.dumps(settings))
 
 
-def write_model(folder, layers=2, hidden=128, head_scale=1.0, model=(), decoder=(), search=()):
-    """With a `head_scale` of 0 all tokens tie, and the first, which ends a sequence, wins."""
+def write_model(
+    folder, layers=2, hidden=128, head_scale=1.0, waste=0, model=(), decoder=(), search=()
+):
+    """With a `head_scale` of 0 all tokens tie, and the first, which ends a sequence, wins.
+
+    Each pass spreads out `waste` constant values. The rest are keys for the config's sections.
+    """
     folder.mkdir(parents=True, exist_ok=True)
-    write_graph(folder, layers, hidden, head_scale)
+    write_graph(folder, layers, hidden, head_scale, waste)
     write_tokenizer(folder)
     shape = {
         "filename": "model.onnx",

@@ -10,7 +10,7 @@ from clones import config
 from genai_files import CONTEXT, cache_bytes, write_model
 from harness import run_config, write_config
 from onnx_files import field
-from runtime_parts import QUICK, library
+from runtime_parts import QUICK, SPIKE_GATE, library
 
 pytest_plugins = ["runtime_parts", "clones", "android.fixtures"]
 pytestmark = pytest.mark.usefixtures("genai", "onnxruntime")
@@ -65,8 +65,10 @@ def test_a_sound_run_has_every_metric_and_passes_every_check(measure, tiny):
     for key in (*RATES, "time_to_first_token_ns", "init_ns", "peak_memory_bytes"):
         assert case["metrics"][key]["median"] > 0
     assert case["facts"]["kv_cache_bytes"] == cache_bytes(2, 100)
-    for name in ("delegate_fallback", "thread_oversubscription", "allocation_spike"):
+    for name in ("delegate_fallback", "allocation_spike"):
         assert run.check(name)["status"] == "pass", run
+    # Other work on the machine draws a warning.
+    assert run.check("thread_oversubscription")["status"] in ("pass", "warn"), run
     assert set(passes(run)) == {(1, 21)}
 
     lines = "".join(
@@ -87,7 +89,7 @@ def test_more_layers_fail_both_phases_with_the_operators_of_each(measure, tiny, 
     for name in ("prefill", "decode", "kv_cache"):
         assert run.check(name)["status"] == "fail", run
     for name in ("prefill", "decode"):
-        assert "MatMul" in json.dumps(run.check(name)["evidence"]["causes"]), run
+        assert "48 operators were added" in json.dumps(run.check(name)["evidence"]["causes"]), run
     assert set(passes(run, "old.profile.json")) == {(1, 6)}
     assert set(passes(run, "new.prompt.profile")) == {(32, 37)}
 
@@ -116,15 +118,21 @@ def test_nothing_in_a_config_changes_what_one_token_is(measure, tmp_path):
     assert sizes == dict.fromkeys(kinds, cache_bytes(2, 15)) | {"growing cache": cache_bytes(2, 14)}
 
 
-def test_settings_reach_the_runtime(measure, tmp_path):
-    model = write_model(tmp_path / "short", model={"context_length": 200})
+def test_settings_reach_the_runtime_and_a_spike_is_seen(measure, tmp_path):
+    model = write_model(tmp_path / "short", waste=5_000_000, model={"context_length": 200})
     options = {"graph_optimization_level": "disable_all", "enable_cpu_mem_arena": "false"}
     options["session.intra_op.allow_spinning"] = "0"
-    run = measure({"model": model, "threads": 2, "session_options": options})
-    assert "error" not in run.case, run
+    run = measure(
+        {"model": model, "threads": 3, "session_options": options, "prompt_tokens": 1},
+        gates=SPIKE_GATE,
+        sampling={"max_time": "1ms"},
+    )
     assert run.case["workload"]["language"]["context"] == 200
-    (path,) = run.folder.glob("cases/*/new.profile.json")
-    print(path.read_text()[:3000])
+    nodes = [event["args"] for event in events(run) if event["cat"] == "Node"]
+    assert {len(node["thread_scheduling_stats"]["sub_threads"]) for node in nodes[-5:]} == {2}
+    # An optimiser would fold the waste away, and an arena would keep its memory.
+    assert "Expand" in {node["op_name"] for node in nodes}
+    assert run.check("allocation_spike")["status"] == "fail", run
 
 
 def test_either_side_chooses_its_onnxruntime(measure, tiny):

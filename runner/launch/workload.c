@@ -49,6 +49,7 @@ bool workload_check_files(const struct config *config, const json_t *side, struc
     bool found = true;
     for (size_t i = 0; i < json_array_size(paths) && found; i++)
         found = is_listed_folder(side, json_array_get(paths, i)) ||
+                library_is_build_folder(side, json_array_get(paths, i)) ||
                 check_file(config, side, json_array_get(paths, i), error);
     json_decref(paths);
     return found;
@@ -117,9 +118,11 @@ char *workload_fill_placeholders(const struct workload *workload, const char *wr
     return placeholders_fill(written, workload->side, workload->model_there);
 }
 
-static bool check_added(const struct config *config, const struct plan_case *planned,
-                        const json_t *keys, struct error *error)
+static bool check_library(const struct config *config, const struct plan_case *planned,
+                          const json_t *keys, struct error *error)
 {
+    if (!library_check_build(keys, !target_of(planned->target)->is_remote, error))
+        return config_blame(config, json_object_get(keys, "library"), error);
     /* Which library a phone needs is known only once it is asked. */
     if (!runtime_of(keys)->package || json_has(keys, "library") ||
         target_of(planned->target)->is_remote)
@@ -138,8 +141,8 @@ bool workload_check_runtime(const struct config *config, const struct plan_case 
                             enum side side, struct error *error)
 {
     json_t *below = genai_onnxruntime_side(planned->sides[side]);
-    bool is_ready = check_added(config, planned, planned->sides[side], error) &&
-                    (!below || check_added(config, planned, below, error));
+    bool is_ready = check_library(config, planned, planned->sides[side], error) &&
+                    (!below || check_library(config, planned, below, error));
     json_decref(below);
     return is_ready;
 }

@@ -17,8 +17,8 @@ struct state {
     struct llama_wishes wishes;
     struct llama_parameters of_model, of_context;
     struct llama_answer answer;
-    void *cpu;               /* ggml's device */
-    int32_t *tokens, count;  /* of the next inference */
+    void *cpu;              /* ggml's device */
+    int32_t *tokens, count; /* of the next inference */
     uint64_t prepared_count;
 };
 
@@ -48,16 +48,16 @@ static bool find_cache_type(struct state *state, struct error *error)
 
 static bool settle_parameters(struct state *state, struct error *error)
 {
-    state->wishes = (struct llama_wishes){
-        .gpu_layers = number_of(state, "gpu_layers"),
-        .context = number_of(state, "context"),
-        .threads = number_of(state, "threads"),
-        .batch_size = number_of(state, "batch_size"),
-        .flash_attention = !*text_of(state, "flash_attention")   ? FLASH_AS_BUILT
-                           : number_of(state, "flash_attention") ? FLASH_ON
-                                                                 : FLASH_OFF,
-        .watcher = state->log.traced ? llama_profile_watch : NULL,
-        .watcher_data = state->log.traced};
+    state->wishes = (struct llama_wishes){.gpu_layers = number_of(state, "gpu_layers"),
+                                          .context = number_of(state, "context"),
+                                          .threads = number_of(state, "threads"),
+                                          .batch_size = number_of(state, "batch_size"),
+                                          .flash_attention =
+                                              !*text_of(state, "flash_attention")   ? FLASH_AS_BUILT
+                                              : number_of(state, "flash_attention") ? FLASH_ON
+                                                                                    : FLASH_OFF,
+                                          .watcher = state->log.traced ? llama_profile_watch : NULL,
+                                          .watcher_data = state->log.traced};
     return find_cache_type(state, error) &&
            llama_layout_fill(&state->session.api, text_of(state, "library"), &state->wishes,
                              &state->of_model, &state->of_context, error);
@@ -146,7 +146,7 @@ static bool attach_pool(const struct state *state, struct error *error)
     const struct llama_api *api = &state->session.api;
     void *symbol = api->ggml_backend_reg_get_proc_address(
         api->ggml_backend_dev_backend_reg(state->cpu), "ggml_threadpool_new");
-    void *(*make_pool)(struct llama_parameters *parameters);
+    void *(*make_pool)(struct llama_parameters * parameters);
     memcpy(&make_pool, &symbol, sizeof symbol);
     struct llama_parameters parameters;
     api->ggml_threadpool_params_init(&parameters, state->wishes.threads);
@@ -194,7 +194,8 @@ static bool infer(void *opaque, struct error *error)
 {
     struct state *state = opaque;
     state->session.is_inferring = true;
-    bool fed = llama_feed(&state->session, state->tokens, state->count, state->session.depth, error);
+    bool fed =
+        llama_feed(&state->session, state->tokens, state->count, state->session.depth, error);
     state->session.is_inferring = false;
     return fed;
 }

@@ -3,6 +3,7 @@
 #include "runner/probe/linked.h"
 
 #include <dlfcn.h>
+#include <stdlib.h>
 
 struct function {
     const char *name;
@@ -29,10 +30,14 @@ static const char *find(struct llama_api *api, const struct function *functions,
 bool llama_api_open(struct llama_api *api, const setting_list *settings, struct error *error)
 {
     const char *library = settings_text(settings, "library");
+    /* ggml would start a debugger when it aborts, whose output buries the cause. */
+    setenv("GGML_NO_BACKTRACE", "1", 0);
     api->handle = linked_open(settings);
     if (!api->handle)
         return fail_system(error, "cannot load llama.cpp: %s; give a whole build for this machine",
                            dlerror());
+    if (!linked_check(settings, error))
+        return false;
     const char *missing = find(api, required, COUNT_OF(required));
     find(api, optional, COUNT_OF(optional));
     if (!api->llama_batch_ext_init || !api->llama_batch_ext_clear ||

@@ -12,16 +12,16 @@ static const struct field {
     int64_t usual;
     bool varies;
 } fields[] = {
-    {'C', 4, 512, false},         /* n_ctx */
-    {'B', 4, 2048, false},        /* n_batch */
-    {'U', 4, 512, false},         /* n_ubatch */
-    {'T', 4, 4, false},           /* n_threads and n_threads_batch */
-    {'F', 4, -1, false},          /* flash_attn_type */
+    {'C', 4, 512, false},            /* n_ctx */
+    {'B', 4, 2048, false},           /* n_batch */
+    {'U', 4, 512, false},            /* n_ubatch */
+    {'T', 4, 4, false},              /* n_threads and n_threads_batch */
+    {'F', 4, -1, false},             /* flash_attn_type */
     {'W', sizeof(void *), 0, false}, /* cb_eval */
     {'D', sizeof(void *), 0, false}, /* cb_eval_user_data */
-    {'K', 4, 1, false},           /* type_k and type_v */
-    {'A', 1, false, false},       /* flash_attn */
-    {'S', 1, true, false},        /* swa_full */
+    {'K', 4, 1, false},              /* type_k and type_v */
+    {'A', 1, false, false},          /* flash_attn */
+    {'S', 1, true, false},           /* swa_full */
     {'0', 4, 0, false},
     {'1', 4, 1, false},
     {'-', 4, -1, false},

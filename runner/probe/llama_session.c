@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { SEQUENCE = 0, TO_THE_END = -1, DEPTH_STREAM = 0 };
@@ -49,8 +50,9 @@ bool llama_feed(const struct llama_session *session, int32_t *tokens, int32_t co
     api->llama_synchronize(session->context);
     return status == 0 ||
            fail_system(error, "llama.cpp could not compute its tokens (status %d); %s", status,
-                       status == NO_ROOM ? "its cache is full, so raise context"
-                                         : "see whether its llama-bench runs this model");
+                       status == NO_ROOM
+                           ? "its cache has no room, so raise context, or use a newer build"
+                           : "see whether its llama-bench runs this model");
 }
 
 static bool cut_at(const struct llama_session *session, int32_t position)
@@ -83,7 +85,8 @@ static bool restore(const struct llama_session *session, const char *path)
            is_at_depth(session);
 }
 
-/* In steps of about a prompt, so that the launch which computes it peaks no higher than the rest. */
+/* In steps of about a prompt, so that the launch which computes it peaks no higher than the rest.
+ */
 static bool compute(const struct llama_session *session, struct error *error)
 {
     enum { LEAST_STEP = 64 };
@@ -100,13 +103,16 @@ static bool compute(const struct llama_session *session, struct error *error)
                                       "another build"));
 }
 
-/* A failure costs only time. */
+/* A failure costs only time. On a full disk the last write fails unseen, and a cut file aborts. */
 static void save(const struct llama_session *session, const char *path)
 {
     char *folder = path_parent(path), *partial = xprintf("%s.partial", path);
-    if (!folder_create(folder, &(struct error){0}) ||
-        session->api.llama_state_seq_save_file(session->context, partial, SEQUENCE, &(int32_t){0},
-                                               0) == 0 ||
+    size_t size = folder_create(folder, &(struct error){0})
+                      ? session->api.llama_state_seq_save_file(session->context, partial, SEQUENCE,
+                                                               &(int32_t){0}, 0)
+                      : 0;
+    struct stat file;
+    if (size == 0 || stat(partial, &file) != 0 || (size_t)file.st_size != size ||
         rename(partial, path) != 0)
         unlink(partial);
     free(partial);

@@ -85,10 +85,13 @@ def model_shapes(layers, width, block):
     return ends | {f"blk.{n}.{name}": shape for n in range(layers) for name, shape in block.items()}
 
 
-def write_llama(path, layers=2, width=64, vocabulary=True, kind="F16", kinds=None, seed=0):
+def write_llama(
+    path, layers=2, width=64, vocabulary=True, kind="F16", kinds=None, seed=0, window=0
+):
     """The matrices are of `kind`, such as F32, Q8_0 or Q4_0, but for those whose names hold a key
-    of `kinds`. The width is a multiple of 64."""
-    writer = start_model(path, "llama", layers, width, vocabulary)
+    of `kinds`. The width is a multiple of 64. With a window it is a Gemma 2, in which every other
+    layer sees only so many tokens."""
+    writer = start_model(path, "gemma2" if window else "llama", layers, width, vocabulary)
     head, hidden = width // HEADS, 2 * width
     writer.add_feed_forward_length(hidden)
     writer.add_head_count(HEADS)
@@ -109,7 +112,13 @@ def write_llama(path, layers=2, width=64, vocabulary=True, kind="F16", kinds=Non
     def type_of(name):
         return next((own for part, own in (kinds or {}).items() if part in name), kind)
 
-    finish_model(writer, model_shapes(layers, width, block), type_of, seed)
+    if window:
+        writer.add_sliding_window(window)
+        block |= dict.fromkeys(("post_attention_norm.weight", "post_ffw_norm.weight"), (width,))
+    shapes = model_shapes(layers, width, block)
+    if window:
+        del shapes["output.weight"]
+    finish_model(writer, shapes, type_of, seed)
     return Path(path)
 
 

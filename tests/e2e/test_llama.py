@@ -1,9 +1,12 @@
 """Language models on conda-forge's real builds of llama.cpp."""
 
 import json
+import re
 import subprocess
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pytest
 from gguf_files import (
     NEW_BUILD,
@@ -13,7 +16,7 @@ from gguf_files import (
     write_llama,
     write_mamba,
 )
-from harness import MIB, check_of, run_config, write_config
+from harness import BINARY, MIB, check_of, run_config, write_config
 
 pytest_plugins = ["gguf_files"]
 QUICK = {"trace": False, "sampling": {"max_time": "1ms"}, "prompt_tokens": 8}
@@ -37,7 +40,9 @@ def stand_in(tmp_path_factory, libllama):
     source = Path(__file__).parent / "programs/libllama_next.c"
     library = folder / "libllama_next.so"
     links = ["-Wl,--no-as-needed", real, f"-Wl,-rpath,{real.parent}"]
-    subprocess.run(["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", source, "-o", library, *links], check=True)
+    subprocess.run(
+        ["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", source, "-o", library, *links], check=True
+    )
     return library
 
 
@@ -61,9 +66,10 @@ def test_one_side_is_timed_and_traced(measure, tiny, libllama, build):
     run = measure({**tiny, "library": libllama(build), "trace": True})
     assert (run.status, run.case["workload"]["runtime"]) == (0, "llama.cpp"), run
     assert run.case["id"].endswith("threads=1,prompt=8,depth=0")
-    medians = {key: summary["median"] for key, summary in run.case["metrics"].items()}
-    assert medians[RATES[1]] == pytest.approx(1e9 / medians["latency_ns"], rel=0.05)
-    assert medians["time_to_first_token_ns"] > 0.9 * 8e9 / medians[RATES[0]]
+    metrics = run.case["metrics"]
+    prefill, decode = (metrics[rate]["first_launch"] for rate in RATES)
+    assert decode[0] == pytest.approx(1e9 / metrics["first_inference_ns"]["launches"][0])
+    assert metrics["time_to_first_token_ns"]["first_launch"][0] > 8e9 / prefill[0]
     assert cache_bytes(run.case) == 1024 * kv_bytes_per_token()
     assert 0 < run.case["workload"]["runtime_bytes"]
 
@@ -81,7 +87,7 @@ def test_a_far_deeper_model_fails_each_gate(measure, tiny, tmp_path):
 
 
 def test_two_builds_take_turns_and_give_like_logits(measure, tiny, libllama):
-    gates = {"outputs": {"tolerance": 0.05}}
+    gates = {"outputs": {"tolerance": "5%"}}
     run = measure({**tiny, "depth": 5, "against": {"library": libllama(OLD_BUILD)}, "gates": gates})
     assert set(RATES) <= set(run.case["against"]["metrics"]), run
     assert [run.check(name)["status"] for name in ("outputs", "kv_cache")] == ["pass", "pass"]
@@ -113,17 +119,51 @@ def test_both_apis_and_a_saved_cache_give_the_same_logits(measure, tiny, stand_i
     assert logits(run, run.case) == logits(run, run.case, "old"), run
 
 
-@pytest.mark.parametrize("build", [OLD_BUILD, NEW_BUILD])
-def test_a_recurrent_model_returns_to_its_depth(measure, tiny, libllama, tmp_path, build):
+def test_a_recurrent_model_with_no_vocabulary_is_measured(measure, tiny, tmp_path):
     model = write_mamba(tmp_path / "mamba.gguf", vocabulary=False)
-    run = measure({**tiny, "model": model, "library": libllama(build), "depth": 12})
+    run = measure({**tiny, "model": model, "depth": 12})
     assert (run.status, set(RATES) <= set(run.case["metrics"])) == (0, True), run
     assert cache_bytes(run.case) > 0
 
 
+def logits_after(phase, **settings):
+    """Of the probe's second inference, a token, when its first was of that phase."""
+    usual = {"protocol": 3, "threads": 1, "cache_type": "f16", "context": 1024, "outputs": 1}
+    orders = [f"set {key} {value}" for key, value in (usual | settings).items()]
+    orders += ["load llama.cpp", f"phase {phase}", "run 1 0 1", "phase token", "run 1 0 1", ""]
+    probe = [BINARY.with_name("perfgate-probe")]
+    replies = subprocess.check_output(probe, input="\n".join(orders), text=True)
+    return np.frombuffer(bytes.fromhex(re.findall(r"^bytes (.*)", replies, re.M)[1]), np.float32)
+
+
+# The old build cannot fit such a prompt into a window, with its own llama-bench either.
+@pytest.mark.parametrize(
+    ("write", "build"),
+    [
+        (write_llama, OLD_BUILD),
+        (write_mamba, OLD_BUILD),
+        (write_mamba, NEW_BUILD),
+        (partial(write_llama, window=32), NEW_BUILD),
+    ],
+    ids=["plain", "old recurrent", "recurrent", "window"],
+)
+def test_nothing_of_an_inference_stays_in_the_cache(libllama, tmp_path, write, build):
+    saved = tmp_path / "cache"
+    keys = {"library": libllama(build), "model": write(tmp_path / "model.gguf")}
+    keys |= {"depth": 40, "prompt_tokens": 300, "batch_size": 32}
+    expected = pytest.approx(logits_after("token", **keys, saved_cache=saved), abs=0.01)
+    whole = saved.read_bytes()
+    assert logits_after("prompt", **keys, saved_cache=saved) == expected
+    assert logits_after("prompt", **keys, saved_cache=saved / "unwritable") == expected
+    saved.write_bytes(b"of another kind")
+    assert logits_after("token", **keys, saved_cache=saved) == expected
+    assert saved.stat().st_size == len(whole)
+    assert logits_after("token", **keys | {"depth": 41}) != expected
+
+
 @pytest.mark.parametrize("build", [OLD_BUILD, NEW_BUILD])
 def test_the_type_of_the_cache_reaches_the_library(measure, tiny, libllama, build):
-    run = measure({**tiny, "library": libllama(build), "cache_type": "q8_0", "threads": 2})
+    run = measure({**tiny, "library": libllama(build), "cache_type": "q8_0"})
     assert run.status == 0, run
     assert cache_bytes(run.case) == pytest.approx(1024 * kv_bytes_per_token() * 34 / 64, rel=0.05)
 
@@ -190,7 +230,15 @@ def test_keys_that_cannot_hold_together_are_refused(measure, tiny, keys, words):
 def test_what_a_container_has_no_room_for_is_refused(measure, tiny, libllama, tmp_path):
     pretend = "mount -t tmpfs none /sys/fs/cgroup && mkdir /sys/fs/cgroup/memory"
     pretend += f" && for at in . memory; do echo {MIB} >/sys/fs/cgroup/$at/memory.max; done"
-    container = ["unshare", "--map-root-user", "--mount", "sh", "-c", f'{pretend} && exec "$@"', "sh"]
+    container = [
+        "unshare",
+        "--map-root-user",
+        "--mount",
+        "sh",
+        "-c",
+        f'{pretend} && exec "$@"',
+        "sh",
+    ]
     if subprocess.run([*container, "true"], check=False).returncode != 0:
         pytest.skip("needs user namespaces")
     run = measure(

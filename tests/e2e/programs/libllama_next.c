@@ -46,7 +46,7 @@ struct batch {
 };
 
 #define COPY(to, from, member) memcpy((to).member, (from).member, sizeof(to).member)
-#define COPY_SHARED(to, from) \
+#define COPY_SHARED(to, from)                                                            \
     (COPY(to, from, sizes), COPY(to, from, settings), COPY(to, from, watcher_and_types), \
      COPY(to, from, rest))
 
@@ -57,7 +57,7 @@ const char *llama_version(void)
 
 struct newer llama_context_default_params(void)
 {
-    struct older older = REAL(struct older (*)(void), "llama_context_default_params")();
+    struct older older = REAL(struct older(*)(void), "llama_context_default_params")();
     struct newer newer = {.most_outputs_of_a_sequence = 1};
     COPY_SHARED(newer, older);
     if (getenv("SHIFTED"))
@@ -114,6 +114,6 @@ int32_t llama_process(void *context, int type, struct batch *batch)
                                 .tokens = batch->tokens,
                                 .positions = batch->positions,
                                 .wants_logits = batch->wants_logits};
-    return type == 1 ? REAL(int32_t (*)(void *, struct plain_batch), "llama_decode")(context, plain)
+    return type == 1 ? REAL(int32_t(*)(void *, struct plain_batch), "llama_decode")(context, plain)
                      : -1;
 }

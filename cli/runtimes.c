@@ -1,5 +1,6 @@
 #include "base/file.h"
 #include "base/interrupt.h"
+#include "base/text.h"
 #include "cli/command.h"
 #include "runner/runtimes/aar.h"
 #include "runner/runtimes/llama_store.h"
@@ -41,13 +42,17 @@ static void list(json_t *rows)
     }
 }
 
-/* From NAME or NAME==VERSION. NULL unless it is one that can be added. */
+/* From NAME or NAME==VERSION, where pip's name will do. NULL unless it is one that can be added. */
 static const struct runtime *read_requirement(const char *requirement, const char **version)
 {
     const char *equals = strstr(requirement, "==");
     char *name =
         xstrndup(requirement, equals ? (size_t)(equals - requirement) : strlen(requirement));
     const struct runtime *runtime = runtime_named(name);
+    for (const struct runtime *const *each = runtimes; !runtime && *each; each++) {
+        if ((*each)->package && text_same_word((*each)->package->name, name))
+            runtime = *each;
+    }
     free(name);
     *version = runtime && equals ? equals + 2 : "";
     return runtime && runtime->package ? runtime : NULL;

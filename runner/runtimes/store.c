@@ -221,7 +221,7 @@ static bool suggests(const char *path, const struct runtime *runtime)
 {
     struct span name = span_of(path_name(path));
     return runtime->package->comes_as_build
-               ? !span_ends_with(name, ".whl") && !span_ends_with(name, ".aar")
+               ? folder_exists(path) || span_contains(name, "llama") || span_ends_with(name, "gz")
                : span_starts_with(name, runtime->name);
 }
 

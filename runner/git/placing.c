@@ -3,9 +3,11 @@
 #include "base/file.h"
 #include "runner/config/options.h"
 #include "runner/config/placeholders.h"
+#include "runner/git/commit_model.h"
 #include "runner/git/copies.h"
 #include "runner/runtimes/runtime.h"
 #include "runner/sources/code_files.h"
+#include "runner/sources/model_folder.h"
 #include "runner/sources/side_files.h"
 
 #include <stdlib.h>
@@ -286,14 +288,18 @@ static void gather_weights(struct placing *placing, json_t *path, const char *na
     json_t *copies = json_object(), *size;
     const char *location;
     bool is_same = commit_has_same(commit, name);
-    json_object_set_new_nocheck(copies, path_name(name), json_string_nocheck(name));
+    /* The checkout may have files that a folder reads only if they are there. */
+    json_t *todays = is_same ? placing->planned->list_weights(json_string_value(path)) : NULL;
+    is_same &= json_equal(todays, named);
+    json_decref(todays);
+    json_object_set_new_nocheck(copies, name, json_string_nocheck(name));
     json_object_foreach (named, location, size) {
         char *weights = xprintf("%.*s%s", (int)(path_name(name) - name), name, location);
         if (*location == '/' || strstr(location, "../"))
             fail_input(&placing->mismatch, "its model keeps weights outside its own folder; name "
                                            "the other side's model under against");
         is_same &= commit_has_same(commit, weights);
-        json_object_set_new_nocheck(copies, location, json_string_nocheck(weights));
+        json_object_set_new_nocheck(copies, weights, json_string_nocheck(weights));
         free(weights);
     }
     json_t *file;
@@ -312,7 +318,7 @@ static void gather_weights(struct placing *placing, json_t *path, const char *na
     }
     char *folder = is_same || has_stopped(placing) ? NULL : copies_gather(copies, placing->error);
     if (folder) {
-        char *gathered = path_join(folder, path_name(name));
+        char *gathered = path_join(folder, name);
         json_string_set_nocheck(path, gathered);
         free(gathered);
     }
@@ -357,14 +363,16 @@ static void place_model(struct placing *placing, bool needs_neighbours)
     const char *then = name ? placing_name_then(placing, "model", name) : NULL;
     if (name)
         place_or_share(placing, "model", path, needs_neighbours);
-    json_t *named = name && !has_stopped(placing)
-                        ? placing->planned->list_weights(json_string_value(path))
-                        : NULL;
     bool is_in_tree =
         placing->tree->top && path &&
         path_within(placing->tree->top, json_string_value(path)) != json_string_value(path);
+    bool is_folder = then && !is_in_tree && model_is_folder(then);
+    weights_lister *list = placing->planned->list_weights;
+    json_t *named = !name || has_stopped(placing) ? NULL
+                    : is_folder ? commit_model_list(placing->commit, then, list, placing->error)
+                                : list(json_string_value(path));
     if (then && json_object_size(named) > 0 && !is_in_tree &&
-        json_has(placing->commit->files, then))
+        (is_folder || json_has(placing->commit->files, then)))
         gather_weights(placing, path, then, named);
     static const char *const beside[] = {"weights", "etrecord", "vela"};
     for (size_t i = 0; i < COUNT_OF(beside); i++)

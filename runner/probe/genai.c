@@ -22,7 +22,8 @@ struct session {
     size_t depth, prompt_tokens;
     int32_t *tokens; /* those of the depth, and then the prompt's */
     struct buffer text;
-    bool has_run;
+    bool has_run, cannot_rewind;
+    size_t tokens_ahead; /* of the depth, before the next token */
     enum phase phase;
     struct genai_profile profile;
 };
@@ -211,17 +212,40 @@ static bool rewind_to_depth(struct session *session)
     return genai_succeeds(api, api->Generator_RewindTo(session->generator, session->depth));
 }
 
+/*
+ * Filling the cache anew for each token would take all the time. So a model that cannot rewind
+ * goes on as in an app, for a small share of the depth.
+ */
+static bool may_go_on(const struct session *session)
+{
+    enum { DEPTH_TO_DRIFT = 16 };
+    size_t ahead = session->tokens_ahead + 1;
+    return session->cannot_rewind && ahead <= session->depth / DEPTH_TO_DRIFT &&
+           session->depth + ahead + 2 <= (size_t)number_of(session, "max_length");
+}
+
+static bool return_to_depth(struct session *session, struct error *error)
+{
+    if (rewind_to_depth(session))
+        return true;
+    session->cannot_rewind |= session->phase == PHASE_TOKEN;
+    return start_generator(session, error) && fill(session, error);
+}
+
 static bool prepare(void *state, enum phase phase, struct error *error)
 {
     struct session *session = state;
-    bool is_first = !session->has_run;
+    bool is_first = !session->has_run,
+         goes_on = phase == PHASE_TOKEN && session->phase == PHASE_TOKEN && may_go_on(session);
+    session->tokens_ahead = goes_on ? session->tokens_ahead + 1 : 0;
+    if (goes_on)
+        return true;
     session->phase = phase;
     session->has_run = true;
     if (is_first)
         report_cache(session);
     bool is_ready = is_first ? make_tokens(session, error) && fill(session, error)
-                             : rewind_to_depth(session) ||
-                                   (start_generator(session, error) && fill(session, error));
+                             : return_to_depth(session, error);
     return is_ready && check_length(session, session->depth, error);
 }
 
@@ -239,6 +263,21 @@ static bool forward(struct session *session, struct error *error)
                        session->depth ? "run the model at this depth" : "run the model", error);
 }
 
+static bool sample(struct session *session, struct error *error)
+{
+    return genai_check(&session->api, session->api.Generator_GenerateNextToken(session->generator),
+                       "sample a token", error) &&
+           check_length(session, session->depth + session->tokens_ahead + timed_tokens(session) + 1,
+                        error);
+}
+
+/* After a token was sampled, sampling the next starts with that token's pass. */
+static bool step(struct session *session, struct error *error)
+{
+    return (session->tokens_ahead > 0 || forward(session, error)) &&
+           (session->phase == PHASE_PROMPT || sample(session, error));
+}
+
 static bool set_profiling(struct session *session, const char *value, struct error *error)
 {
     return genai_check(
@@ -247,24 +286,13 @@ static bool set_profiling(struct session *session, const char *value, struct err
         "profile the model", error);
 }
 
-static bool forward_profiled(struct session *session, struct error *error)
-{
-    return set_profiling(session, session->profile.prefix, error) && forward(session, error) &&
-           set_profiling(session, "0", error) && genai_profile_collect(&session->profile, error);
-}
-
-static bool sample(struct session *session, struct error *error)
-{
-    return genai_check(&session->api, session->api.Generator_GenerateNextToken(session->generator),
-                       "sample a token", error) &&
-           check_length(session, session->depth + timed_tokens(session) + 1, error);
-}
-
 static bool infer(void *state, struct error *error)
 {
     struct session *session = state;
-    return (session->profile.prefix ? forward_profiled : forward)(session, error) &&
-           (session->phase == PHASE_PROMPT || sample(session, error));
+    if (!session->profile.prefix)
+        return step(session, error);
+    return set_profiling(session, session->profile.prefix, error) && step(session, error) &&
+           set_profiling(session, "0", error) && genai_profile_collect(&session->profile, error);
 }
 
 static bool tokenise(struct session *session, struct error *error)

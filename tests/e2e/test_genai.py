@@ -22,6 +22,7 @@ READ_FILES = [
     "tokenizer.json",
     "tokenizer_config.json",
 ]
+NO_REWIND = {"model": {"type": "lfm2"}, "decoder": {"layer_types": ["full_attention"] * 2}}
 RATES = ("prefill_tokens_per_second", "decode_tokens_per_second")
 
 
@@ -99,10 +100,7 @@ def test_nothing_in_a_config_changes_what_one_token_is(measure, tmp_path):
         "ends at once": {"head_scale": 0},
         "short answers": {"search": {"max_length": 4, "do_sample": True, "top_k": 20}},
         "growing cache": {"search": {"past_present_share_buffer": False}},
-        "cannot rewind": {
-            "model": {"type": "lfm2"},
-            "decoder": {"layer_types": ["full_attention"] * 2},
-        },
+        "cannot rewind": NO_REWIND,
     }
     lengths = {"depth": 10, "prompt_tokens": 4, "context": 15}
     run = measure(
@@ -116,6 +114,13 @@ def test_nothing_in_a_config_changes_what_one_token_is(measure, tmp_path):
     assert set(passes(run)) == {(1, 11)}
     sizes = {name: case["facts"]["kv_cache_bytes"] for name, case in run.cases.items()}
     assert sizes == dict.fromkeys(kinds, cache_bytes(2, 15)) | {"growing cache": cache_bytes(2, 14)}
+
+
+def test_a_model_that_cannot_rewind_stays_near_a_great_depth(measure, tmp_path):
+    model = write_model(tmp_path, **NO_REWIND)
+    run = measure({"model": model, "depth": 32, "sampling": {"max_time": "1ms"}})
+    assert run.status == 0, run
+    assert passes(run)[:5] == [(1, 33), (1, 33), (1, 34), (1, 35), (1, 33)]
 
 
 def test_settings_reach_the_runtime_and_a_spike_is_seen(measure, tmp_path):
@@ -170,6 +175,25 @@ def test_a_change_to_any_file_that_is_read_makes_another_model(measure, tiny, tm
     assert len(hashes) == len(READ_FILES)
 
 
+def test_files_in_other_places_count(measure, tmp_path):
+    folder = write_model(
+        tmp_path, model={"tokenizer_dir": "./words"}, decoder={"filename": "cpu/model.onnx"}
+    )
+    for pattern, place in (("model.*", "cpu"), ("tokenizer*", "words")):
+        (folder / place).mkdir()
+        for path in list(folder.glob(pattern)):
+            path.rename(folder / place / path.name)
+    # A graph that was compiled for an NPU names its binary in an attribute.
+    attribute = field(5, field(1, "ep_cache_context"), field(4, "npu.bin"))
+    with (folder / "cpu/model.onnx").open("ab") as file:
+        file.write(field(7, field(1, field(4, "EPContext"), attribute)))
+    (folder / "cpu/npu.bin").write_bytes(bytes(1000))
+    whole = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+    (folder / "cpu/unread.bin").write_bytes(bytes(10))
+    run = measure({"model": folder, "command": ["true", "{model}"], **QUICK})
+    assert run.case["facts"]["model_size_bytes"] == whole, run
+
+
 def test_resuming_sees_changed_weights(tmp_path):
     path = write_config(tmp_path, [{"name": "a", "model": write_model(tmp_path / "m"), **QUICK}])
     run_config(path)
@@ -199,6 +223,19 @@ def test_a_revision_brings_its_whole_folder(clone, change):
         old = run.case["against"]["workload"]["model"]
         assert (old["name"], old["size_bytes"]) == ("chat", old_size), run
         assert run.case["workload"]["model"]["size_bytes"] > old_size
+
+
+def test_a_revision_is_followed_through_a_link_and_from_before_the_config(clone):
+    folder = write_model(clone.top / "v1")
+    (clone.top / "latest").symlink_to("v1")
+    clone.change(
+        {"perfgate.yaml": config({"model": "latest"})}, {"other.yaml": config({"model": "v1"})}
+    )
+    with_more(folder, "model.onnx.data")
+    for name in ("perfgate.yaml", "other.yaml"):
+        run, _ = clone.run("--skip-unchanged", config=name)
+        new, old = run.case["workload"]["model"], run.case["against"]["workload"]["model"]
+        assert new["size_bytes"] == old["size_bytes"] + 1, run
 
 
 def test_weights_that_git_lacks_are_not_shared(clone):

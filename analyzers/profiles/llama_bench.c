@@ -10,12 +10,13 @@
 
 #define AGAIN "run llama-bench again with -o json, and keep all of its standard output"
 
+/* Never certain, since a trace may have these keys among its arguments. */
 static enum certainty recognise(struct span start)
 {
-    return span_contains(start, "\"n_prompt\"") && span_contains(start, "\"n_gen\"") ? CERTAINLY
-           : span_contains(start, "\"build_commit\"") && span_contains(start, "\"build_number\"")
-               ? PROBABLY
-               : CERTAINLY_NOT;
+    bool has_lengths = span_contains(start, "\"n_prompt\"") && span_contains(start, "\"n_gen\""),
+         has_start =
+             span_contains(start, "\"build_commit\"") && span_contains(start, "\"model_filename\"");
+    return has_lengths || has_start ? PROBABLY : CERTAINLY_NOT;
 }
 
 /* Any other key is a setting, since each build adds some. Packagers get build_number wrong. */

@@ -46,6 +46,18 @@ bool token_log_blame(const struct token_log *log, const char *at, struct error *
     return error_add_place(error, "line %zu", line);
 }
 
+/* Text that was copied from a web page has its spaces unbreakable. */
+static void add_message(struct buffer *text, struct span message)
+{
+    const char *const space = "\u00a0";
+    for (struct span part = message; span_take_through(&message, space); part = message) {
+        buffer_add(text, part.data, part.length - message.length - strlen(space));
+        buffer_add_char(text, ' ');
+    }
+    buffer_add(text, message.data, message.length);
+    buffer_add_char(text, '\n');
+}
+
 /* Gives the log's own words for a crash or a failure, or NULL. The caller frees them. */
 static char *take_messages(struct span rest, const char *mark, struct buffer *text)
 {
@@ -54,8 +66,7 @@ static char *take_messages(struct span rest, const char *mark, struct buffer *te
     for (struct span line; span_take_line(&rest, &line);) {
         const struct log_line logged = log_line_read(layouts, line);
         log_trouble_read(trouble, &logged, span_contains(logged.message, mark));
-        buffer_add(text, logged.message.data, logged.message.length);
-        buffer_add_char(text, '\n');
+        add_message(text, logged.message);
     }
     const struct troubles found = log_trouble_so_far(trouble);
     const char *words = *found.crash ? found.crash : found.failure;
@@ -87,8 +98,8 @@ static void add_setting(struct buffer *test, const char *key, const char *value)
     buffer_separate(test, ",");
     size_t start = test->length;
     buffer_printf(test, "%s=%s", key, value);
-    /* These two part an id. */
-    for (char *at = test->data + start; (at = strpbrk(at, "/,"));)
+    /* An id is one line, which the first two part. */
+    for (char *at = test->data + start; (at = strpbrk(at, "/,\n\t"));)
         *at = '_';
 }
 

@@ -181,8 +181,10 @@ static void add_language_figures(struct buffer *out, const struct case_result *j
         if (!values.new.is_set || (values.check && deserves_row(judged, values.check)))
             continue;
         start_row(out, figure->label);
-        if (values.old.is_set && values.old.value != values.new.value)
-            buffer_printf(out, "%s -> ", metric_format(figure->metric, values.old.value).text);
+        struct formatted old = metric_format(figure->metric, values.old.value);
+        if (values.old.is_set &&
+            !same_text(old.text, metric_format(figure->metric, values.new.value).text))
+            buffer_printf(out, "%s -> ", old.text);
         language_add_value(out, figure->metric, values);
         buffer_add_text(out, values.check ? "\n" : "; not gated\n");
     }

@@ -71,7 +71,7 @@ def test_one_side_is_timed_and_traced(measure, tiny, libllama, build):
     assert decode[0] == pytest.approx(1e9 / metrics["first_inference_ns"]["launches"][0])
     assert metrics["time_to_first_token_ns"]["first_launch"][0] > 8e9 / prefill[0]
     assert cache_bytes(run.case) == 1024 * kv_bytes_per_token()
-    assert 0 < run.case["workload"]["runtime_bytes"]
+    assert run.case["workload"]["runtime_bytes"] > 0
 
 
 @pytest.mark.real_timing

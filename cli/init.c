@@ -6,9 +6,11 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/own_output.h"
+#include "runner/runtimes/language.h"
 #include "runner/runtimes/store.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #define DEFAULT_CONFIG "perfgate.yaml"
 #define OPEN_SIZE "SIZE"
@@ -118,6 +120,9 @@ static const struct runtime *runtime_for(const json_t *graph)
     const char *delegate = placement_delegate_in(graph);
     if (*delegate && strcmp(delegate, "xnnpack") != 0)
         return &static_runtime;
+    /* A GGUF file may also hold only an adapter, an image encoder or a vocabulary. */
+    if (json_has(graph, "layers") && json_number(graph, "parameters") > 0)
+        return runtime_for_file(".gguf");
     return json_text_is(graph, "format", "tflite") ? &litert_runtime
            : json_text_is(graph, "format", "pte")  ? &executorch_runtime
            : json_text_is(graph, "format", "onnx") ? &onnxruntime_runtime
@@ -197,6 +202,28 @@ static void add_run_settings(struct buffer *out, const struct runtime *runtime, 
                          "  # latency: {max_regression: 3%, budget: 20ms}\n");
 }
 
+/* One thread is the steadiest, but a large model would take minutes over it. */
+static void add_language_settings(struct buffer *out, const json_t *graph)
+{
+    enum { LARGE_PARAMETERS = 500000000, MOST_THREADS = 4, SHORT_PROMPT = 32 };
+    bool is_large = json_number(graph, "parameters") > LARGE_PARAMETERS;
+    /* Half of a laptop's CPUs are often slower ones, or second threads of a core. */
+    long cores = MAX(sysconf(_SC_NPROCESSORS_ONLN) / 2, 1);
+    buffer_printf(out,
+                  "    # library: build/bin/libllama.so  # in place of an added build; against "
+                  "takes one too\n"
+                  "    # For each of these, a list such as [0, 512] makes a case of each value.\n"
+                  "    prompt_tokens: %d  # the prompt that prefill is timed on\n"
+                  "    depth: 0  # tokens that are already in the cache\n"
+                  "    threads: %ld\n"
+                  "\ngates:\n"
+                  "  prefill: {max_regression: 3%%}\n"
+                  "  decode: {max_regression: 3%%}\n"
+                  "  # first_token: {budget: 2s}\n",
+                  is_large ? SHORT_PROMPT : language_prompt_tokens(NULL),
+                  is_large ? MIN(cores, MOST_THREADS) : 1);
+}
+
 static void add_static_settings(struct buffer *out, const json_t *graph)
 {
     buffer_add_text(out, "\ngates:\n"
@@ -227,6 +254,8 @@ static void compose(struct buffer *out, const char *config, const char *model, c
                                       : "take turns with it, and fail if over 3% slower");
     if (runtime->runs_nothing)
         add_static_settings(out, graph);
+    else if (runtime->runs_language_models)
+        add_language_settings(out, graph);
     else
         add_run_settings(out, runtime, graph);
     free(name);
@@ -244,7 +273,13 @@ static void say_what_next(const char *config, const json_t *graph)
     if (!runtime->runs_nothing && any_needs_size(json_object_get(graph, "inputs")))
         buffer_add_text(&text, "replace each " OPEN_SIZE
                                " in it with that dynamic dimension's size in real use, then ");
-    if (runtime->package && versions.count == 0)
+    bool is_missing = runtime->package && versions.count == 0;
+    if (is_missing && runtime->runs_language_models)
+        buffer_printf(&text,
+                      "get %s as a release archive, a build of your own or conda-forge's package, "
+                      "then\nperfgate runtimes add %s PATH && ",
+                      runtime->name, runtime->name);
+    else if (is_missing)
         buffer_printf(&text, "perfgate runtimes add %s && ", runtime->name);
     buffer_add_text(&text, "perfgate run ");
     text_add_shell_word(&text, config);

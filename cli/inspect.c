@@ -91,6 +91,9 @@ static json_t *inspect_models(const struct request *request, struct error *error
     if (!error->kind)
         new = read_side(request, path, arguments_flag(arguments, "etrecord"), "profile", error);
 
+    if (folder && json_has(new.graph, "tensors"))
+        fail_input(error, "%s: a GGUF file holds no graph to view; leave out --explorer", path);
+
     json_t *inspection = NULL;
     if (!error->kind && old.graph) {
         json_t *changes = model_changes(old.graph, new.graph);

@@ -2,7 +2,6 @@
 
 #include "analyzers/detectors/gate_keys.h"
 #include "analyzers/models/model.h"
-#include "analyzers/models/onnx_weights.h"
 #include "records/result_file.h"
 #include "runner/case_digest.h"
 #include "runner/config/idle_keys.h"
@@ -58,8 +57,8 @@ static bool take_share(const struct arguments *arguments, struct plan *plan, str
 
 static json_t *list_weights(const char *model)
 {
-    return model_is_folder(model) ? model_folder_list(model, onnx_list_weights)
-                                  : onnx_list_weights(model);
+    return model_is_folder(model) ? model_folder_list(model, model_list_weights)
+                                  : model_list_weights(model);
 }
 
 static bool find_files(struct plan *plan, bool skips_unchanged, struct error *error)

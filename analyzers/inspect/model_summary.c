@@ -1,5 +1,6 @@
 #include "analyzers/inspect/model_summary.h"
 
+#include "analyzers/inspect/tensor_summary.h"
 #include "analyzers/models/model.h"
 #include "base/memory.h"
 
@@ -42,6 +43,7 @@ json_t *model_summary(const json_t *graph, bool with_nodes)
         if (span_starts_with(span_of(name), "cortex_m::"))
             add_to(summary, "cortex_m_kernels", json_number_value(item));
     }
+    tensor_summary_add_types(summary);
     if (with_nodes)
         return summary;
     json_t *regions = json_array();
@@ -60,6 +62,19 @@ static void note_change(json_t *changes, const char *key, json_t *old, json_t *n
 {
     if ((old || new) && !json_equal(old, new))
         json_object_set_new(changes, key, json_pack("{s:O?,s:O?}", "old", old, "new", new));
+}
+
+static void note_changed_metadata(json_t *changes, json_t *old, json_t *new)
+{
+    json_t *changed = json_object(), *keys = json_copy(new), *ignored;
+    json_object_update_missing(keys, old);
+    const char *key;
+    json_object_foreach (old ? keys : NULL, key, ignored)
+        note_change(changed, key, json_object_get(old, key), json_object_get(new, key));
+    if (json_object_size(changed) > 0)
+        json_object_set(changes, "metadata", changed);
+    json_decref(changed);
+    json_decref(keys);
 }
 
 /* Takes over both totals. */
@@ -177,9 +192,22 @@ static void mark_cost_changes(const json_t *old_graph, json_t *new_graph, bool r
 
 json_t *model_changes(const json_t *old_graph, json_t *new_graph)
 {
-    static const char *const totals[] = {
-        "format",        "version",          "size_bytes", "operator_count", "planned_memory_bytes",
-        "scratch_bytes", "estimated_cycles", "inputs",     "outputs"};
+    static const char *const totals[] = {"format",
+                                         "version",
+                                         "size_bytes",
+                                         "operator_count",
+                                         "planned_memory_bytes",
+                                         "scratch_bytes",
+                                         "estimated_cycles",
+                                         "inputs",
+                                         "outputs",
+                                         "architecture",
+                                         "parameters",
+                                         "layers",
+                                         "context",
+                                         "vocabulary",
+                                         "quantisation",
+                                         "kv_bytes_per_token"};
     json_t *changes = json_object();
     for (size_t i = 0; i < COUNT_OF(totals); i++)
         note_change(changes, totals[i], json_object_get(old_graph, totals[i]),
@@ -193,6 +221,9 @@ json_t *model_changes(const json_t *old_graph, json_t *new_graph)
     note_changed_totals(changes, "operators", operators_of(old_graph), operators_of(new_graph));
     note_changed_totals(changes, "delegated_operators", delegated_operators_of(old_graph),
                         delegated_operators_of(new_graph));
+    tensor_summary_add_changes(changes, old_graph, new_graph);
+    note_changed_metadata(changes, json_object_get(old_graph, "metadata"),
+                          json_object_get(new_graph, "metadata"));
     if (json_has(old_graph, "measured_in") &&
         json_text_is(new_graph, "measured_in", json_text(old_graph, "measured_in"))) {
         note_changed_totals(changes, "costs", costs_of(old_graph), costs_of(new_graph));

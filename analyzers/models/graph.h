@@ -16,6 +16,7 @@ struct graph {
     struct flatbuffer file; /* a reader sets its `damaged` for anything cut off or senseless */
     struct error error;     /* and this for what it can name */
     struct span mapping;    /* the file, if it is mapped from disk */
+    const char *path;       /* and then its path */
     size_t parts, links, touches;
 };
 

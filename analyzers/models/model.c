@@ -1,5 +1,6 @@
 #include "analyzers/models/model.h"
 
+#include "analyzers/models/gguf.h"
 #include "analyzers/models/graph.h"
 #include "analyzers/models/onnx_weights.h"
 #include "base/file.h"
@@ -18,6 +19,7 @@
     X(tosa_format)        \
     X(vgf_format)         \
     X(etrecord_format)    \
+    X(gguf_format)        \
     X(onnx_format)
 
 #define DECLARE(name) extern const struct model_format name;
@@ -76,10 +78,11 @@ static void fail_as_no_model(struct span content, struct error *error)
         fail_input(error, "this is ONNX Runtime's own .ort format; give the .onnx file behind it");
     else
         fail_input(error, "this is not a model that perfgate reads; give a .tflite, .pte, .onnx, "
-                          ".tosa or .vgf file, or an ETRecord");
+                          ".gguf, .tosa or .vgf file, or an ETRecord");
 }
 
-static json_t *read_content(struct span content, bool is_mapped, struct error *error)
+/* The path is NULL unless the content is mapped from it. */
+static json_t *read_content(struct span content, const char *path, struct error *error)
 {
     const struct model_format *format = format_of(content);
     if (!format) {
@@ -88,7 +91,8 @@ static json_t *read_content(struct span content, bool is_mapped, struct error *e
     }
     struct graph graph;
     graph_init(&graph, format->name, content);
-    if (is_mapped)
+    graph.path = path;
+    if (path)
         graph.mapping = content;
     format->read(&graph);
     if (graph.file.damaged && graph.file.reads_left == 0)
@@ -110,7 +114,7 @@ static json_t *read_content(struct span content, bool is_mapped, struct error *e
 
 json_t *model_read(struct span content, struct error *error)
 {
-    return read_content(content, false, error);
+    return read_content(content, NULL, error);
 }
 
 /* A file that is absent, or a Git LFS pointer, counts as what the model expects of it. */
@@ -137,15 +141,23 @@ json_t *model_read_file(const char *path, struct error *error)
     struct span content;
     if (!file_map(path, &content, error))
         return NULL;
-    json_t *graph = read_content(content, true, error);
+    json_t *graph = read_content(content, path, error);
     if (graph)
-        json_set_whole(graph, "size_bytes", (double)content.length);
+        json_set_whole(graph, "size_bytes",
+                       json_number(graph, "size_bytes") + (double)content.length);
     else
         error_add_place(error, "%s", path);
     file_unmap(&content);
     if (json_text_is(graph, "format", "onnx"))
         add_external_weights(graph, path);
     return graph;
+}
+
+json_t *model_list_weights(const char *path)
+{
+    json_t *files = onnx_list_weights(path);
+    json_object_update_new(files, gguf_list_parts(path));
+    return files;
 }
 
 json_t *model_nodes(const json_t *graph, size_t subgraph)

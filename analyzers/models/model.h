@@ -27,6 +27,15 @@
  *     staging_bytes               the SRAM that an Ethos-U works in
  *     operator_count, operators {}, nodes []    what is inside, if the payload tells
  *   instructions [] {instruction: [node]}       for an ETRecord, whose nodes are not instructions
+ *
+ * A GGUF file has no operators and no operator_count, but these:
+ *   architecture, parameters, layers, context, vocabulary, experts, experts_used
+ *   quantisation                the recipe that the file names, such as Q4_K_M
+ *   parts                       how many files, if it is split; all else is of them together
+ *   kv_bytes_per_token          in f16; or else kv_unstated_because
+ *   sliding_window              the tokens past which some layers may cache no more
+ *   tensors {name: {kind, layer, type, shape [], elements, size_bytes}}, the row's length first
+ *   metadata {key: value}       with {bytes} for a long text, and {items} for a long or text array
  */
 #ifndef PERFGATE_ANALYZERS_MODELS_MODEL_H
 #define PERFGATE_ANALYZERS_MODELS_MODEL_H
@@ -53,6 +62,12 @@ bool model_is_at(const char *path);
 /* NULL on failure. */
 json_t *model_read(struct span content, struct error *error);
 json_t *model_read_file(const char *path, struct error *error);
+
+/*
+ * From the name of each further file that the model needs, relative to its folder, to the bytes
+ * expected in it at least. Empty for a model that needs none, or cannot be read.
+ */
+json_t *model_list_weights(const char *path);
 
 /* Each is NULL if the graph, which may be NULL, has no such part. */
 json_t *model_nodes(const json_t *graph, size_t subgraph);

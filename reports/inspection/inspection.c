@@ -12,6 +12,8 @@ void inspection_render(struct buffer *out, const json_t *inspection)
                       json_text(inspection, "version"));
     if (json_has(inspection, "operator_count"))
         inspection_add_model(out, inspection);
+    if (json_has(inspection, "tensors"))
+        inspection_add_tensors(out, inspection);
     if (json_has(inspection, "sched_switches"))
         inspection_add_trace(out, inspection);
     const json_t *item;

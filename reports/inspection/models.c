@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-enum { LISTED_STRETCHES = 60, LISTED_TYPES = 8 };
+enum { LISTED_STRETCHES = 60 };
 
 static void add_tensors(struct buffer *out, const char *label, const json_t *tensors)
 {
@@ -42,21 +42,6 @@ static void add_operators(struct buffer *out, const json_t *model)
     json_decref(types);
 }
 
-static void add_counts(struct buffer *line, json_t *counts)
-{
-    const char *name;
-    json_t *count;
-    size_t listed = 0;
-    json_object_foreach (counts, name, count) {
-        if (listed++ < LISTED_TYPES)
-            buffer_printf(line, "%s%.0f %s", listed > 1 ? ", " : "", json_number_value(count),
-                          name);
-    }
-    if (listed > LISTED_TYPES)
-        buffer_printf(line, " and %zu other type%s", listed - LISTED_TYPES,
-                      plural(listed - LISTED_TYPES));
-}
-
 static void describe_region(struct buffer *line, const json_t *region, double number)
 {
     buffer_printf(line, "region %.0f: %s", number + 1, json_text(region, "backend"));
@@ -68,7 +53,7 @@ static void describe_region(struct buffer *line, const json_t *region, double nu
         buffer_printf(line, ", %.0f cycles", json_number(region, "estimated_cycles"));
     if (json_has(region, "operators"))
         buffer_add_text(line, ", with ");
-    add_counts(line, json_object_get(region, "operators"));
+    inspection_add_counts(line, json_object_get(region, "operators"), "type");
 }
 
 static void add_layout(struct buffer *out, const json_t *model)
@@ -92,7 +77,7 @@ static void add_layout(struct buffer *out, const json_t *model)
             describe_region(&line, json_array_get(regions, (size_t)number), number);
         else
             buffer_add_text(&line, "  CPU: ");
-        add_counts(&line, json_object_get(stretch, "operators"));
+        inspection_add_counts(&line, json_object_get(stretch, "operators"), "type");
         inspection_add_row(out, "layout", i, "%s", line.data);
         buffer_release(&line);
     }
@@ -167,6 +152,12 @@ void inspection_add_changes(struct buffer *out, const json_t *comparison)
     } properties[] = {{"format", "format", format_whole},
                       {"version", "version", format_whole},
                       {"size_bytes", "size", format_size},
+                      {"architecture", "architecture", format_whole},
+                      {"parameters", "parameters", inspection_format_parameters},
+                      {"layers", "layers", format_whole},
+                      {"context", "context", format_whole},
+                      {"vocabulary", "vocabulary", format_whole},
+                      {"quantisation", "weights", format_whole},
                       {"planned_memory_bytes", "planned", format_size},
                       {"scratch_bytes", "scratch", format_size},
                       {"estimated_cycles", "cycles", format_whole},
@@ -189,6 +180,7 @@ void inspection_add_changes(struct buffer *out, const json_t *comparison)
                                has_ratio ? "  " : "",
                                has_ratio ? format_change(new_value / old_value - 1).text : "");
     }
+    inspection_add_tensor_changes(out, changes);
     add_tensors(out, "old inputs", json_at(changes, "inputs.old"));
     add_tensors(out, "new inputs", json_at(changes, "inputs.new"));
     add_tensors(out, "old outputs", json_at(changes, "outputs.old"));

@@ -21,6 +21,8 @@ static inline struct formatted size_at(const json_t *object, const char *key)
 void inspection_add_row(struct buffer *out, const char *label, size_t index, const char *format,
                         ...) PRINTF_LIKE(4);
 void inspection_add_lines(struct buffer *out, const char *label, const json_t *lines);
+/* "3 ADD, 2 MUL and 4 other types", where the noun is "type". */
+void inspection_add_counts(struct buffer *line, json_t *counts, const char *noun);
 void inspection_add_slowest(struct buffer *out, const json_t *rows, bool are_instructions);
 void inspection_add_estimate(struct buffer *out, double cycles, double time_ns,
                              const json_t *layers);
@@ -32,5 +34,10 @@ void inspection_add_run(struct buffer *out, const json_t *run, size_t number);
 /* models.c: one model, and {old, new, changes} for two. */
 void inspection_add_model(struct buffer *out, const json_t *model);
 void inspection_add_changes(struct buffer *out, const json_t *comparison);
+
+/* tensors.c: a GGUF model, and what is its own among the `changes` of two. */
+void inspection_add_tensors(struct buffer *out, const json_t *model);
+void inspection_add_tensor_changes(struct buffer *out, const json_t *changes);
+struct formatted inspection_format_parameters(double count);
 
 #endif

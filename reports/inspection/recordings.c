@@ -1,4 +1,6 @@
+#include "base/memory.h"
 #include "base/text.h"
+#include "records/metric.h"
 #include "reports/inspection/parts.h"
 
 static const char *name_of(const json_t *inspection, const char *names, const json_t *row,
@@ -30,6 +32,18 @@ static void add_split(struct buffer *out, const json_t *operators)
                            format_duration(unattributed_ns).text);
 }
 
+static void add_token_metrics(struct buffer *out, const json_t *metrics)
+{
+    static const struct metric *const shown[] = {&prefill_metric, &decode_metric,
+                                                 &first_token_metric};
+    for (size_t i = 0; i < COUNT_OF(shown); i++) {
+        const json_t *summary = json_object_get(metrics, shown[i]->key);
+        if (summary)
+            inspection_add_row(out, shown[i]->short_title, 0, "%s",
+                               metric_format(shown[i], json_number(summary, "median")).text);
+    }
+}
+
 static void add_metrics(struct buffer *out, const json_t *run)
 {
     const json_t *latency = json_at(run, "metrics.latency_ns"),
@@ -41,6 +55,7 @@ static void add_metrics(struct buffer *out, const json_t *run)
     if (cycles)
         inspection_add_row(out, "latency", 0, "%.0f cycles (the median after warm-up)",
                            json_number(cycles, "median"));
+    add_token_metrics(out, json_object_get(run, "metrics"));
     if (start)
         inspection_add_row(out, "start-up", 0, "%s", duration_at(start, "median").text);
     add_split(out, json_object_get(run, "operators"));

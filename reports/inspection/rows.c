@@ -1,4 +1,7 @@
+#include "base/text.h"
 #include "reports/inspection/parts.h"
+
+enum { LISTED_COUNTS = 8 };
 
 void inspection_add_row(struct buffer *out, const char *label, size_t index, const char *format,
                         ...)
@@ -15,6 +18,21 @@ void inspection_add_lines(struct buffer *out, const char *label, const json_t *l
 {
     for (size_t i = 0; i < json_array_size(lines); i++)
         inspection_add_row(out, label, i, "%s", json_text_at(lines, i));
+}
+
+void inspection_add_counts(struct buffer *line, json_t *counts, const char *noun)
+{
+    const char *name;
+    json_t *count;
+    size_t listed = 0;
+    json_object_foreach (counts, name, count) {
+        if (listed++ < LISTED_COUNTS)
+            buffer_printf(line, "%s%.0f %s", listed > 1 ? ", " : "", json_number_value(count),
+                          name);
+    }
+    if (listed > LISTED_COUNTS)
+        buffer_printf(line, " and %zu other %s%s", listed - LISTED_COUNTS, noun,
+                      plural(listed - LISTED_COUNTS));
 }
 
 static void add_operator(struct buffer *out, const json_t *row, size_t index, bool are_instructions)

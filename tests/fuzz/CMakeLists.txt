@@ -60,7 +60,7 @@ endforeach()
 foreach(name onnxruntime vela)
   fuzz_target(${name} SOURCES profile.c DEFINE FORMAT=${name}_format)
 endforeach()
-foreach(name pte tosa vgf etrecord onnx)
+foreach(name pte tosa vgf etrecord onnx gguf)
   fuzz_target(${name} SOURCES model.c)
 endforeach()
 

@@ -9,7 +9,7 @@
 
 enum { CUTS = 150, SHORTEST_LENGTHS = 48, CHANGES = 60 };
 
-static const char *const folders[] = {"pte", "tosa", "vgf", "etrecord", "onnx", "tflite"};
+static const char *const folders[] = {"pte", "tosa", "vgf", "etrecord", "onnx", "tflite", "gguf"};
 
 static struct span content_at(const char *path)
 {

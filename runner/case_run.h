@@ -22,6 +22,8 @@ struct case_readers {
     bool (*wants_launches)(const struct case_record *record, const struct case_samples *samples,
                            const struct baseline *baseline);
     const struct baseline *baseline;
+    /* Optional. Fails for a language model whose file is damaged; see analyzers/models/gguf.h. */
+    bool (*check_model)(const char *path, struct error *error);
 };
 
 struct case_run {

@@ -80,13 +80,22 @@ void runner_use_device(struct device **claimed, struct device *wanted)
         wanted->problem = xstrdup(error.message);
 }
 
+/* A runtime may abort on a damaged file, or say only that it could not load it. */
+static bool check_model(const struct case_run *run, const struct workload *workload,
+                        struct error *error)
+{
+    return !run->readers.check_model || !workload->runtime->runs_language_models ||
+           run->readers.check_model(workload->model, error);
+}
+
 static bool prepare(void *context, struct error *error)
 {
     struct case_run *run = context;
     for (enum side side = 0; side < run->planned->side_count; side++) {
         struct workload *workload = &run->workloads[side];
         workload_release(workload);
-        if (!workload_prepare(workload, run->planned, side, error))
+        if (!workload_prepare(workload, run->planned, side, error) ||
+            !check_model(run, workload, error))
             return case_run_blame(side, error);
     }
     return true;

@@ -17,7 +17,7 @@ struct shard {
     size_t index, count;
 };
 
-/* See analyzers/models/onnx_weights.h. The runner reads no model itself. */
+/* See model_list_weights() in analyzers/models/model.h. The runner reads no model itself. */
 typedef json_t *weights_lister(const char *model_path);
 
 struct plan_case {

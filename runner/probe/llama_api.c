@@ -32,6 +32,8 @@ bool llama_api_open(struct llama_api *api, const setting_list *settings, struct 
     const char *library = settings_text(settings, "library");
     /* ggml would start a debugger when it aborts, whose output buries the cause. */
     setenv("GGML_NO_BACKTRACE", "1", 0);
+    /* Older builds let this BLAS take every core for a prompt, whatever their threads. */
+    setenv("MKL_NUM_THREADS", settings_text(settings, "threads"), 0);
     api->handle = linked_open(settings);
     if (!api->handle)
         return fail_system(error, "cannot load llama.cpp: %s; give a whole build for this machine",

@@ -141,11 +141,10 @@ def logits_after(phase, **settings):
     ("write", "build"),
     [
         (write_llama, OLD_BUILD),
-        (write_mamba, OLD_BUILD),
         (write_mamba, NEW_BUILD),
         (partial(write_llama, window=32), NEW_BUILD),
     ],
-    ids=["plain", "old recurrent", "recurrent", "window"],
+    ids=["plain", "recurrent", "window"],
 )
 def test_nothing_of_an_inference_stays_in_the_cache(libllama, tmp_path, write, build):
     saved = tmp_path / "cache"

@@ -244,21 +244,22 @@ def test_a_commit_gives_its_own_ggml(clone, chat, original, library):
     assert len(set(hashes(clone.run(LD_LIBRARY_PATH=original / "bin")[0]))) == 2
 
 
-def test_a_build_that_git_lacks_does_not_stand_for_other_sources(clone, chat, hollow):
+def test_a_build_that_git_lacks_does_not_stand_for_other_sources(clone, chat, original):
     benchmark = {"name": "chat", **chat, "library": "build", "against": {"git": "main"}}
     config = json.dumps({"benchmarks": [benchmark]}, default=str)
     clone.change({"perfgate.yaml": config, ".gitignore": "build", "ggml.c": "1"}, {"ggml.c": "2"})
-    copy_build(hollow, clone.top / "build/bin")
+    copy_build(original, clone.top / "build")
     run, _ = clone.run()
-    assert run.status != 0 and "git does not hold its 'build'" in repr(run)
+    assert run.status == 4 and "git does not hold its 'build'" in run.case["git"]["not_comparable"]
 
 
 def test_a_phone_gets_the_whole_build_once(lab, measure, chat, original):
     phone = lab.add()
     seen = "/data/local/tmp/seen"
-    for _ in range(2):
-        run = on_phones(measure, lab, {**chat, "library": original, "env": {"SEEN": seen}})
-        assert run.status == 0, run
+    run = on_phones(
+        measure, lab, {**chat, "library": original, "env": {"SEEN": seen}, "depth": [0, 1]}
+    )
+    assert run.status == 0 and len(run.result["cases"]) == 2, run
     paths = mapped(phone.path(seen))
     assert paths == files_in(next(iter(paths)).parent)
     pushed = [Path(call[-1]).name for call in lab.calls() if "push" in call]

@@ -274,7 +274,7 @@ static void say_what_next(const char *config, const json_t *graph)
         buffer_add_text(&text, "replace each " OPEN_SIZE
                                " in it with that dynamic dimension's size in real use, then ");
     bool is_missing = runtime->package && versions.count == 0;
-    if (is_missing && runtime->runs_language_models)
+    if (is_missing && runtime->package->comes_as_build)
         buffer_printf(&text,
                       "get %s as a release archive, a build of your own or conda-forge's package, "
                       "then\nperfgate runtimes add %s PATH && ",

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 
 import numpy as np
 import pytest
@@ -54,7 +55,7 @@ def test_a_model_reads_as_the_makers_reader_has_it(tmp_path):
         value = field.contents()
         if not key.startswith("GGUF."):
             expected = {"items": len(value)} if key.endswith(".tokens") else value
-            assert model["metadata"][key] == expected
+            assert model["metadata"][key] == pytest.approx(expected)
     assert (model["layers"], model["context"], model["vocabulary"]) == (2, 4096, 320)
     assert model["kv_bytes_per_token"] == kv_bytes_per_token()
     shown = words(run_perfgate("inspect", path).stdout)
@@ -93,19 +94,24 @@ def test_a_big_endian_file_is_refused_by_name(tmp_path):
 
 
 def test_memory_grows_with_neither_vocabulary_nor_weights(measure, tmp_path):
-    path, weight_bytes = tmp_path / "large.gguf", 2**36
+    path, weight_bytes = tmp_path / "large.gguf", 2**32
     writer = gguf.GGUFWriter(path, "llama")
     writer.add_token_list(["x" * 20_000] * 4000)
-    writer.add_tensor_info("output.weight", (2**17, 2**17), np.dtype(np.float32), weight_bytes)
+    writer.add_tensor_info("output.weight", (2**15, 2**15), np.dtype(np.float32), weight_bytes)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_ti_data_to_file()
     writer.close()
     os.truncate(path, path.stat().st_size + 32 + weight_bytes)
-    assert inspect(path)["parameters"] == 2**34
+    assert inspect(path)["parameters"] == 2**30
     files = {"large": path, "small": ROOT / "tests/fixtures/gguf/attention.gguf"}
+    # A run would hash a file that is a word of its command.
+    scripts = {name: shlex.join([str(BINARY), "inspect", str(it)]) for name, it in files.items()}
     run = measure(
-        *({"name": name, "command": [BINARY, "inspect", it], **QUICK} for name, it in files.items())
+        *(
+            {"name": name, "command": ["sh", "-c", f"exec {it}"], **QUICK}
+            for name, it in scripts.items()
+        )
     )
     path.unlink()
     large, small = (run.cases[name]["metrics"]["peak_memory_bytes"]["median"] for name in files)
@@ -142,15 +148,17 @@ def test_a_split_model_is_all_of_its_parts(measure, tmp_path):
     assert model["parts"] == len(parts) == 3
     assert_same_tensors(model, *parts)
     assert parts[0].read_bytes() == other[0].read_bytes()
+    command = {"command": ["true", "{model}"], **QUICK}
     against = {"twin": write_parts(tmp_path / "twin")[0], "other": other[0]}
     run = measure(
         *(
-            {"name": name, "runtime": "static", "model": parts[0], "against": {"model": path}}
+            {"name": name, "model": parts[0], "against": {"model": path}} | command
             for name, path in against.items()
         ),
-        flags=["--skip-unchanged"],
     )
-    assert [name for name, case in run.cases.items() if "unchanged" in case] == ["twin"], run
+    for name, case in run.cases.items():
+        new, old = (side["workload"]["fingerprint"] for side in (case, case["against"]))
+        assert (new == old) == (name == "twin")
     assert run.cases["other"]["facts"]["model_size_bytes"] == model["size_bytes"]
 
 

@@ -28,7 +28,9 @@ void observe_side(struct observed_side *side, struct evidence evidence)
     if (!result->facts)
         result->facts = json_object();
     show_to_detectors(side, &evidence);
+    json_copy_member(result->facts, evidence.delegation, "cpu_features");
     views_add(result, evidence.graph, evidence.trace);
+    side->graph = json_incref((json_t *)evidence.graph);
     side->outputs = json_incref((json_t *)evidence.outputs);
     if (!evidence.trace)
         return;

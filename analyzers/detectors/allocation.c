@@ -23,24 +23,34 @@ static void observe(const struct evidence *evidence, struct finding *found, json
     }
 }
 
+/* A trace has few tokens, and a conversation may fill the context. 0 without such a leak. */
+static double leak_in_context_bytes(const struct judgement *judgement)
+{
+    return judgement->evidence.allocation->growth_per_inference_bytes.value *
+           (double)judgement->new_side->result.workload.language.context;
+}
+
 static void explain_rise(struct judgement *judgement)
 {
     const struct allocation_finding *finding = judgement->evidence.allocation;
+    const char *inference =
+        side_is_language_model(&judgement->new_side->result) ? "token" : "inference";
     if (finding->kind == RISE_LEAK) {
         if (finding->growth_per_inference_bytes.is_set)
-            judgement_because(judgement, "it looks like a leak: about %s more after each inference",
-                              format_size(finding->growth_per_inference_bytes.value).text);
+            judgement_because(judgement, "it looks like a leak: about %s more after each %s",
+                              format_size(finding->growth_per_inference_bytes.value).text,
+                              inference);
         else
             judgement_because(judgement,
                               "it looks like a leak: it grows for as long as the program runs");
-        buffer_add_text(&judgement->next, "find what each inference keeps, with a heap profiler");
+        buffer_printf(&judgement->next, "find what each %s keeps, with a heap profiler", inference);
         return;
     }
     struct buffer place = {0};
     if (finding->after_ns.is_set)
         buffer_printf(&place, "%s into the launch", format_duration(finding->after_ns.value).text);
     else
-        buffer_printf(&place, "in inference %zu", finding->inference);
+        buffer_printf(&place, "in %s %zu", inference, finding->inference);
     if (finding->operator_name) {
         buffer_add_text(&place, ", in ");
         operator_add_title(&place, finding->operator_name, finding->operator_label, finding->node);
@@ -49,7 +59,7 @@ static void explain_rise(struct judgement *judgement)
                       finding->kind == RISE_STEP ? "stayed there" : "came back");
     if (finding->inference_ns.is_set)
         judgement_because(
-            judgement, "that inference took %s; the median is %s",
+            judgement, "that %s took %s; the median is %s", inference,
             format_duration(finding->inference_ns.value).text,
             format_duration(side_value(&judgement->new_side->result, &latency_metric).value).text);
     buffer_printf(&judgement->next, "%s, or raise gates.allocation_spike.max_spike",
@@ -78,7 +88,15 @@ static void judge(struct judgement *judgement)
     const struct allocation_finding *finding = judgement->evidence.allocation;
     struct optional set_limit = json_optional(judgement->gate.settings, "max_spike");
     double bytes = finding->spike_bytes, limit = optional_or(set_limit, DEFAULT_LIMIT_BYTES);
-    if (finding->has_memory_events) {
+    if (leak_in_context_bytes(judgement) > bytes) {
+        buffer_printf(
+            &judgement->message,
+            "memory rises by %s after warm-up, and at that rate by %s in a context of %zu "
+            "tokens (limit %s)",
+            format_size(bytes).text, format_size(leak_in_context_bytes(judgement)).text,
+            judgement->new_side->result.workload.language.context, format_size(limit).text);
+        bytes = leak_in_context_bytes(judgement);
+    } else if (finding->has_memory_events) {
         if (bytes > 0)
             buffer_printf(&judgement->message, "memory rises by %s", format_size(bytes).text);
         else

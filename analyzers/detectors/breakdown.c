@@ -2,6 +2,7 @@
 
 #include "analyzers/detectors/json_members.h"
 #include "analyzers/models/model.h"
+#include "formats/ggml_nodes.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -98,6 +99,12 @@ static void add_part(struct breakdown *breakdown, const struct operator_summary 
     set_format(&entry->name, "%.*s", (int)(mark ? (size_t)(mark - name) : strlen(name)), name);
     set_format(&entry->shapes, "%s > %s", json_text(node, "inputs"), json_text(node, "outputs"));
     set_text(&entry->label, part->label);
+    struct span kind = span_of(or_empty(part->label));
+    int layer;
+    if (operators->naming == NODES_BY_LAYER && ggml_take_layer(&kind, &layer)) {
+        entry->layer = optional_of(layer);
+        breakdown->layers = MAX(breakdown->layers, layer + 1);
+    }
     entry->kind = operator_kind_of(part->role);
     entry->node = number;
     entry->position = position;
@@ -155,6 +162,14 @@ struct breakdown breakdown_of(const struct trace_summary *trace, const json_t *g
         vector_sort(&breakdown.parts, as_in_the_file);
     turn_into_shares(&breakdown, operators);
     return breakdown;
+}
+
+struct span breakdown_kind_of(const struct breakdown_part *part)
+{
+    struct span kind = span_of(or_empty(part->label));
+    if (part->layer.is_set)
+        ggml_take_layer(&kind, &(int){0});
+    return kind;
 }
 
 void breakdown_release(struct breakdown *breakdown)

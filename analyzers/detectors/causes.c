@@ -5,10 +5,10 @@
  */
 #include "analyzers/detectors/causes.h"
 
+#include "analyzers/detectors/causes_language.h"
 #include "analyzers/detectors/fallback_facts.h"
 #include "analyzers/detectors/operator_changes.h"
 #include "analyzers/detectors/ranking.h"
-#include "analyzers/detectors/standouts.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -16,52 +16,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Of the change: a smaller part is no cause, and is not worth a line. */
-static const double LEAST_SHARE = 0.04, NOTABLE_SHARE = 0.1, ALL_SHARE = 0.97;
+/* Of the change. */
+static const double ALL_SHARE = 0.97;
 /* Of a side's clock and waiting: less is the noise of one launch. */
 static const double BEYOND_NOISE = 0.15, NOTABLE_SLOWING = 0.05;
-
-struct split {
-    const struct observed_side *new, *old;       /* the second may be NULL */
-    const json_t *new_fallbacks, *old_fallbacks; /* {type: count}, or NULL */
-    double new_ns, old_ns, left_ns;
-    bool is_of_prompt;  /* which the traces do not show, but only its own profiles */
-    match_list matches; /* empty unless both sides have a breakdown */
-    cause_list *causes;
-};
-
-static double total_ns(const struct split *split)
-{
-    return split->new_ns - split->old_ns;
-}
-
-/* A time with the sign that makes it positive if it goes the way of the whole change. */
-static double along(const struct split *split, double time_ns)
-{
-    return total_ns(split) < 0 ? -time_ns : time_ns;
-}
-
-/* NULL if the part is too small to count. The cause holds until the next claim. */
-PRINTF_LIKE(4)
-static struct cause *claim(struct split *split, enum cause_kind kind, double wanted_ns,
-                           const char *format, ...)
-{
-    double claimed_ns = along(split, fmin(along(split, wanted_ns), along(split, split->left_ns)));
-    if (fabs(claimed_ns) < LEAST_SHARE * fabs(total_ns(split)) && kind != CAUSE_DELEGATE_FALLBACK)
-        return NULL;
-    struct buffer message = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    buffer_vprintf(&message, format, arguments);
-    va_end(arguments);
-    struct cause *cause = vector_push(split->causes);
-    cause->kind = kind;
-    cause->change_ns = round(claimed_ns);
-    set_text(&cause->message, buffer_text(&message));
-    buffer_release(&message);
-    split->left_ns -= claimed_ns;
-    return cause;
-}
 
 /* The cause may be NULL. */
 static void blame_operator(struct cause *cause, const char *name, const char *label,
@@ -72,19 +30,6 @@ static void blame_operator(struct cause *cause, const char *name, const char *la
     set_text(&cause->name, name);
     set_text(&cause->label, label);
     cause->node = node;
-}
-
-static const char *up_or_down(double new_value, double old_value)
-{
-    return new_value > old_value ? "up" : "down";
-}
-
-static const struct fallback_finding *placement_in(const struct observed_side *side)
-{
-    static const struct fallback_finding none;
-    const struct fallback_finding *finding =
-        observed_finding(side, fallback_detector.name)->fallback;
-    return finding ? finding : &none;
 }
 
 static const struct thread_finding *threads_in(const struct observed_side *side)
@@ -142,20 +87,20 @@ static double take_fallback_cost_ns(struct split *split, const char *type)
 
 static void claim_fallbacks(struct split *split)
 {
-    bool is_slower = total_ns(split) > 0;
+    bool is_slower = split_total_ns(split) > 0;
     const char *type;
     json_t *count;
     json_object_foreach ((json_t *)(is_slower ? split->new_fallbacks : split->old_fallbacks), type,
                          count) {
-        double nodes = along(split, added_fallbacks(split, type));
+        double nodes = split_along(split, added_fallbacks(split, type));
         if (nodes <= 0 || (!is_slower && !split->old))
             continue;
         const struct fallback_operator *slowest =
             is_slower ? fallback_operator_named(placement_in(split->new), type) : NULL;
-        struct cause *cause =
-            claim(split, CAUSE_DELEGATE_FALLBACK, take_fallback_cost_ns(split, type),
-                  is_slower ? "%.0f %s left the delegate" : "%.0f fewer %s fell back to the CPU",
-                  nodes, type);
+        struct cause *cause = split_claim(
+            split, CAUSE_DELEGATE_FALLBACK, take_fallback_cost_ns(split, type),
+            is_slower ? "%.0f %s left the delegate" : "%.0f fewer %s fell back to the CPU", nodes,
+            type);
         blame_operator(cause, type, slowest ? slowest->label : NULL,
                        slowest ? slowest->node : (struct optional){0});
     }
@@ -167,25 +112,23 @@ static void claim_settings(struct split *split)
     const char *delegate = or_empty(placement_in(split->new)->delegate),
                *old_delegate = or_empty(placement_in(split->old)->delegate);
     if (*delegate && *old_delegate && !same_text(delegate, old_delegate))
-        claim(split, CAUSE_DELEGATE_CHANGED, split->left_ns, "the delegate is %s, and was %s",
-              delegate, old_delegate);
+        split_claim(split, CAUSE_DELEGATE_CHANGED, split->left_ns, "the delegate is %s, and was %s",
+                    delegate, old_delegate);
     const struct thread_finding *new = threads_in(split->new), *old = threads_in(split->old);
     if (!new || !old)
         return;
     double wait = new->own_wait_share, old_wait = old->own_wait_share;
-    if (along(split, wait - old_wait) > BEYOND_NOISE)
-        claim(split, CAUSE_CPU_WAIT, wait * split->new_ns - old_wait * split->old_ns,
-              "its threads wait for a CPU %s of the time, %s from %s", format_share(wait).text,
-              up_or_down(wait, old_wait), format_share(old_wait).text);
+    if (split_along(split, wait - old_wait) > BEYOND_NOISE)
+        split_claim(split, CAUSE_CPU_WAIT, wait * split->new_ns - old_wait * split->old_ns,
+                    "its threads wait for a CPU %s of the time, %s from %s",
+                    format_share(wait).text, up_or_down(wait, old_wait),
+                    format_share(old_wait).text);
     double threads = new->busy_threads, old_threads = old->busy_threads;
-    if (along(split, old_threads - threads) > 0 && fmin(threads, old_threads) < new->usable_cpus)
-        claim(split, CAUSE_FEWER_THREADS, split->old_ns * (old_threads / fmax(threads, 1) - 1),
-              "%.0f thread%s did the work of %.0f", threads, plural_of(threads), old_threads);
-}
-
-static void add_title(struct buffer *out, const struct breakdown_part *part)
-{
-    operator_add_title(out, part->name, part->label, optional_node(part->node));
+    if (split_along(split, old_threads - threads) > 0 &&
+        fmin(threads, old_threads) < new->usable_cpus)
+        split_claim(split, CAUSE_FEWER_THREADS,
+                    split->old_ns * (old_threads / fmax(threads, 1) - 1),
+                    "%.0f thread%s did the work of %.0f", threads, plural_of(threads), old_threads);
 }
 
 static bool is_unmatched(const struct operator_match *match, bool added)
@@ -220,11 +163,11 @@ static void claim_unmatched(struct split *split, bool added)
     struct buffer title = {0};
     operator_add_title(&title, part->name, part->label, node);
     struct cause *cause =
-        count == 1 ? claim(split, kind, sum_ns, "%s was %s", title.data, verb)
+        count == 1 ? split_claim(split, kind, sum_ns, "%s was %s", title.data, verb)
         : alike == count
-            ? claim(split, kind, sum_ns, "%zu %s were %s", count, part->name, verb)
-            : claim(split, kind, sum_ns, "%zu operators were %s, of which %s is the slowest", count,
-                    verb, title.data);
+            ? split_claim(split, kind, sum_ns, "%zu %s were %s", count, part->name, verb)
+            : split_claim(split, kind, sum_ns, "%zu operators were %s, of which %s is the slowest",
+                          count, verb, title.data);
     blame_operator(cause, part->name, part->label, node);
     buffer_release(&title);
 }
@@ -232,33 +175,31 @@ static void claim_unmatched(struct split *split, bool added)
 static void claim_standout(struct split *split, const struct standout *standout)
 {
     const struct breakdown_part *part = standout->first->new;
+    struct buffer words = {0};
+    split_describe(split, standout, &words);
+    struct cause *cause =
+        split_claim(split, standout->part_ns > 0 ? CAUSE_OPERATOR_SLOWER : CAUSE_OPERATOR_FASTER,
+                    standout->part_ns, "%s", words.data);
     bool is_one = standout->nodes == 1;
-    struct buffer title = {0};
-    if (is_one)
-        add_title(&title, part);
-    else
-        buffer_printf(&title, "%zu %s%s", standout->nodes, standout->is_the_rest ? "other " : "",
-                      part->name);
-    struct cause *cause = claim(
-        split, standout->part_ns > 0 ? CAUSE_OPERATOR_SLOWER : CAUSE_OPERATOR_FASTER,
-        standout->part_ns, "%s take%s %s, %s from %s%s", title.data, is_one ? "s" : "",
-        format_duration(standout->new_ns).text, up_or_down(standout->part_ns, 0),
-        format_duration(standout->old_ns).text, standout->reshaped ? ", with other shapes" : "");
-    blame_operator(cause, part->name, is_one ? part->label : NULL,
-                   optional_node(is_one ? part->node : NO_NODE));
-    buffer_release(&title);
+    if (standout->scope != OF_A_LAYER)
+        blame_operator(cause, part->name, is_one ? part->label : NULL,
+                       optional_node(is_one ? part->node : NO_NODE));
+    if (cause && standout->scope == OF_A_KIND)
+        set_format(&cause->label, "%.*s", SPAN_ARGS(breakdown_kind_of(part)));
+    buffer_release(&words);
 }
 
 /* Those that go against the whole change come first, since they leave more to explain. */
 static void claim_operators(struct split *split)
 {
-    if (along(split, split->left_ns) <= LEAST_SHARE * fabs(total_ns(split)))
+    if (split_along(split, split->left_ns) <= LEAST_SHARE * fabs(split_total_ns(split)))
         return;
-    standout_list found = standouts_among(&split->matches, NOTABLE_SHARE * fabs(total_ns(split)));
+    standout_list found =
+        standouts_among(&split->matches, NOTABLE_SHARE * fabs(split_total_ns(split)));
     for (int pass = 0; pass < 2; pass++) {
-        claim_unmatched(split, (total_ns(split) > 0) == (pass == 1));
+        claim_unmatched(split, (split_total_ns(split) > 0) == (pass == 1));
         for (size_t i = 0; i < found.count; i++) {
-            if ((along(split, found.items[i].part_ns) > 0) == (pass == 1))
+            if ((split_along(split, found.items[i].part_ns) > 0) == (pass == 1))
                 claim_standout(split, &found.items[i]);
         }
     }
@@ -272,14 +213,14 @@ static void claim_cores(struct split *split)
         return;
     double khz = new->clock_khz, old_khz = old->clock_khz;
     double slow = new->slow_core_share.value, old_slow = old->slow_core_share.value;
-    if (along(split, slow - old_slow) > BEYOND_NOISE)
-        claim(split, CAUSE_SLOW_CORES, (slow - old_slow) * fmax(split->new_ns, split->old_ns),
-              "it ran on slow cores %s of the time, %s from %s", format_share(slow).text,
-              up_or_down(slow, old_slow), format_share(old_slow).text);
-    else if (khz > 0 && old_khz > 0 && along(split, 1 - khz / old_khz) > NOTABLE_SLOWING)
-        claim(split, CAUSE_SLOW_CORES, (1 - khz / old_khz) * split->new_ns,
-              "its cores ran at %.2f GHz, %s from %.2f", khz / 1e6, up_or_down(khz, old_khz),
-              old_khz / 1e6);
+    if (split_along(split, slow - old_slow) > BEYOND_NOISE)
+        split_claim(split, CAUSE_SLOW_CORES, (slow - old_slow) * fmax(split->new_ns, split->old_ns),
+                    "it ran on slow cores %s of the time, %s from %s", format_share(slow).text,
+                    up_or_down(slow, old_slow), format_share(old_slow).text);
+    else if (khz > 0 && old_khz > 0 && split_along(split, 1 - khz / old_khz) > NOTABLE_SLOWING)
+        split_claim(split, CAUSE_SLOW_CORES, (1 - khz / old_khz) * split->new_ns,
+                    "its cores ran at %.2f GHz, %s from %.2f", khz / 1e6, up_or_down(khz, old_khz),
+                    old_khz / 1e6);
 }
 
 /* Where a launch is one inference, all of its memory is fresh each time. */
@@ -300,7 +241,7 @@ static double more_fresh_bytes(const struct split *split)
                     old_bytes = fresh_bytes(split->old, is_one_inference);
     double more_bytes = new_bytes.value - old_bytes.value;
     return !split->is_of_prompt && new_bytes.is_set && old_bytes.is_set &&
-                   along(split, more_bytes) > (double)MIB
+                   split_along(split, more_bytes) > (double)MIB
                ? more_bytes
                : 0;
 }
@@ -309,10 +250,10 @@ static void claim_memory(struct split *split)
 {
     double more_bytes = more_fresh_bytes(split),
            mebibyte_ns = split->new->result.workload.fresh_mebibyte_ns;
-    claim(split, CAUSE_ALLOCATION, more_bytes / (double)MIB * mebibyte_ns,
-          "each inference takes %s %s fresh memory, and a MiB costs %s on this machine",
-          format_size(fabs(more_bytes)).text, more_bytes > 0 ? "more" : "less",
-          format_duration(mebibyte_ns).text);
+    split_claim(split, CAUSE_ALLOCATION, more_bytes / (double)MIB * mebibyte_ns,
+                "each inference takes %s %s fresh memory, and a MiB costs %s on this machine",
+                format_size(fabs(more_bytes)).text, more_bytes > 0 ? "more" : "less",
+                format_duration(mebibyte_ns).text);
 }
 
 static const char *why_unexplained(const struct split *split)
@@ -331,17 +272,17 @@ static void claim_the_rest(struct split *split)
 {
     double more_bytes = more_fresh_bytes(split);
     if (more_bytes > 0 && split->new->result.workload.fresh_mebibyte_ns == 0)
-        claim(split, CAUSE_UNEXPLAINED, split->left_ns,
-              "each inference takes %s more fresh memory, whose cost was not measured",
-              format_size(more_bytes).text);
+        split_claim(split, CAUSE_UNEXPLAINED, split->left_ns,
+                    "each inference takes %s more fresh memory, whose cost was not measured",
+                    format_size(more_bytes).text);
     else
-        claim(split, CAUSE_UNEXPLAINED, split->left_ns, "%s", why_unexplained(split));
+        split_claim(split, CAUSE_UNEXPLAINED, split->left_ns, "%s", why_unexplained(split));
 }
 
 static void flip_signs(const struct split *split)
 {
     for (size_t i = 0; i < split->causes->count; i++)
-        split->causes->items[i].change_ns = along(split, split->causes->items[i].change_ns);
+        split->causes->items[i].change_ns = split_along(split, split->causes->items[i].change_ns);
 }
 
 static void claim_all(struct split *split)
@@ -349,10 +290,11 @@ static void claim_all(struct split *split)
     if (!split->is_of_prompt)
         claim_fallbacks(split);
     claim_settings(split);
+    language_claim(split);
     size_t of_settings = split->causes->count;
     claim_operators(split);
     struct standout alone = standout_alone(&split->matches);
-    bool is_open = split->causes->count == of_settings && along(split, alone.part_ns) > 0;
+    bool is_open = split->causes->count == of_settings && split_along(split, alone.part_ns) > 0;
     claim_cores(split);
     claim_memory(split);
     if (is_open)
@@ -363,9 +305,10 @@ static void claim_all(struct split *split)
     flip_signs(split);
 }
 
-static void say_cause(struct judgement *judgement, const struct cause *cause, double whole_ns)
+static void say_cause(struct judgement *judgement, const struct cause *cause,
+                      const struct split *split)
 {
-    double share = cause->change_ns / whole_ns;
+    double whole_ns = split_total_ns(split), share = cause->change_ns / whole_ns;
     const char *verb = cause->change_ns > 0 ? "adds" : "saves";
     struct formatted part = format_duration(fabs(cause->change_ns)),
                      whole = format_duration(fabs(whole_ns));
@@ -373,19 +316,21 @@ static void say_cause(struct judgement *judgement, const struct cause *cause, do
     if (is_all && cause->kind == CAUSE_UNEXPLAINED)
         judgement_because(judgement, "%s", cause->message);
     else if (is_all)
-        judgement_because(judgement, "%s; this is all of the %s", cause->message, whole.text);
+        judgement_because(judgement, "%s; this is all of the %s%s", cause->message, whole.text,
+                          split->each);
     else if (share >= NOTABLE_SHARE && share < 1)
-        judgement_because(judgement, "%s; this is %s of the %s", cause->message, part.text,
-                          whole.text);
+        judgement_because(judgement, "%s; this is %s of the %s%s", cause->message, part.text,
+                          whole.text, split->each);
     else if (fabs(share) >= NOTABLE_SHARE)
-        judgement_because(judgement, "%s; this %s %s", cause->message, verb, part.text);
+        judgement_because(judgement, "%s; this %s %s%s", cause->message, verb, part.text,
+                          split->each);
 }
 
 /* A gain that nothing explains needs no line. */
 static bool is_worth_saying(const struct judgement *judgement, const struct split *split)
 {
     const cause_list *causes = split->causes;
-    if (total_ns(split) < 0)
+    if (split_total_ns(split) < 0)
         return causes->count > 1 ||
                (causes->count == 1 && causes->items->kind != CAUSE_UNEXPLAINED);
     return judgement->status == STATUS_FAIL || judgement->status == STATUS_WARN;
@@ -402,10 +347,11 @@ static double time_ns_of(const struct judgement *judgement, struct optional valu
                                              : 0;
 }
 
-static const struct breakdown *breakdown_in(const struct split *split,
-                                            const struct observed_side *side)
+static const char *inference_in_words(const struct judgement *judgement)
 {
-    return split->is_of_prompt ? &side->prompt_breakdown : &side->breakdown;
+    return judgement->detector->metric->is_of_prompt              ? " a prompt"
+           : side_is_language_model(&judgement->new_side->result) ? " a token"
+                                                                  : "";
 }
 
 void causes_explain(struct judgement *judgement)
@@ -416,15 +362,17 @@ void causes_explain(struct judgement *judgement)
                           .old = old,
                           .new_fallbacks = fallback_facts_of(new->result.facts).by_type,
                           .old_fallbacks = fallback_facts_of(judgement->old_facts).by_type,
+                          .old_facts = judgement->old_facts,
+                          .each = inference_in_words(judgement),
                           .new_ns = time_ns_of(judgement, comparison->new),
                           .old_ns = time_ns_of(judgement, comparison->old),
                           .is_of_prompt = comparison->metric->is_of_prompt,
                           .causes = &comparison->causes};
-    split.left_ns = total_ns(&split);
-    if (split.old_ns > 0 && old && breakdown_in(&split, old)->parts.count > 0 &&
-        breakdown_in(&split, new)->parts.count > 0)
-        split.matches = breakdown_match(breakdown_in(&split, new), split.new_ns,
-                                        breakdown_in(&split, old), split.old_ns);
+    split.left_ns = split_total_ns(&split);
+    if (split.old_ns > 0 && old && split_breakdown(&split, old)->parts.count > 0 &&
+        split_breakdown(&split, new)->parts.count > 0)
+        split.matches = breakdown_match(split_breakdown(&split, new), split.new_ns,
+                                        split_breakdown(&split, old), split.old_ns);
     /* One trace of each side gives no interval, but still shows where their difference lies. */
     bool is_between_traces = split.matches.count > 0 && !judgement->pairs &&
                              !comparison->change_low.is_set &&
@@ -433,11 +381,15 @@ void causes_explain(struct judgement *judgement)
                                                                           : comparison->change_high;
     bool is_sure = split.left_ns > 0 ? metric_regression(comparison->metric, least.value) > 0
                                      : comparison->improved;
-    if ((is_sure || is_between_traces) && split.left_ns != 0)
+    bool is_explained = (is_sure || is_between_traces) && split.left_ns != 0;
+    if (is_explained)
         claim_all(&split);
-    bool says = is_worth_saying(judgement, &split) || (is_between_traces && total_ns(&split) > 0);
+    bool says =
+        is_worth_saying(judgement, &split) || (is_between_traces && split_total_ns(&split) > 0);
     for (size_t i = 0; says && i < split.causes->count; i++)
-        say_cause(judgement, &split.causes->items[i], total_ns(&split));
+        say_cause(judgement, &split.causes->items[i], &split);
+    if (is_explained && (says || split_total_ns(&split) < 0))
+        language_note_the_rest(&split, judgement);
     /* A case has one list of them, and a token's comes last. */
     if (split.matches.count > 0)
         records_release(&operator_change_record, judgement->operator_changes);

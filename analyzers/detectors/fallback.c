@@ -90,7 +90,11 @@ static void judge_absent_delegate(struct judgement *judgement, const struct fall
     fallback_list_operators(judgement);
     if (is_named && !judgement->new_side->result.workload.delegate_is_default)
         judgement->status = STATUS_FAIL;
-    if (judgement->next.length == 0)
+    if (fallback_has_backends(judgement))
+        buffer_add_text(
+            &judgement->next,
+            "use a build with a backend for this machine's GPU or NPU, or set gpu_layers to 0");
+    else if (judgement->next.length == 0)
         buffer_add_text(&judgement->next,
                         is_none ? "try a delegate, such as XNNPACK"
                                 : "read the runtime's log for why, or ask for no delegate");
@@ -144,18 +148,22 @@ static void require_old_evidence(struct judgement *judgement, const struct fallb
 static void judge_plain_cpu(struct judgement *judgement, const char *old)
 {
     const struct fallback_finding *finding = judgement->evidence.fallback;
+    bool has_backends = fallback_has_backends(judgement);
+    const char *place = has_backends ? "the CPU" : "the CPU provider";
     if (!finding->cpu_is_usual || finding->requested_delegate) {
-        buffer_add_text(&judgement->message, "no delegate was asked for");
+        buffer_add_text(&judgement->message, has_backends ? "every node runs on the CPU, as asked"
+                                                          : "no delegate was asked for");
     } else if (!*old || same_text(old, "none")) {
-        buffer_add_text(&judgement->message, "every node runs on the CPU provider");
+        buffer_printf(&judgement->message, "every node runs on %s", place);
         if (!*old && judgement->old_facts)
             state_no_old_evidence(judgement);
     } else {
         judgement->status = STATUS_FAIL;
         finding_comparison(&judgement->evidence)->regressed = true;
-        buffer_printf(&judgement->message, "every node runs on the CPU provider, but %s used %s",
+        buffer_printf(&judgement->message, "every node runs on %s, but %s used %s", place,
                       judgement->old_name, old);
-        buffer_add_text(&judgement->next, "read the runtime's log for why that provider is unused");
+        buffer_printf(&judgement->next, "read the runtime's log for why that %s is unused",
+                      has_backends ? "backend" : "provider");
     }
 }
 

@@ -95,12 +95,22 @@ static const char *substitute_for(const struct fallback_finding *finding, const 
                : "operators that the delegate supports";
 }
 
+bool fallback_has_backends(const struct judgement *judgement)
+{
+    return same_text(judgement->new_side->result.workload.runtime, "llama.cpp");
+}
+
 static void advise(struct judgement *judgement, const json_t *allow, const char *offender)
 {
     const struct fallback_finding *finding = judgement->evidence.fallback;
     const char *type = type_to_mend(finding, offender),
                *splitter = splitter_behind(finding, allow, type);
-    if (splitter)
+    if (fallback_has_backends(judgement))
+        buffer_printf(
+            &judgement->next,
+            "raise gpu_layers, use a build or a quantisation with which %s runs %s, or allow it",
+            or_empty(finding->delegate), type);
+    else if (splitter)
         buffer_printf(&judgement->next, "%s splits the region: replace it with %s, or allow it",
                       splitter, substitute_for(finding, splitter));
     else if (model_is_conversion(type) && finding->compiled)

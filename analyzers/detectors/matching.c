@@ -1,5 +1,7 @@
 /* Lines up two sides' operators as an edit script would, since a new layer renumbers the rest. */
 #include "analyzers/detectors/breakdown.h"
+#include "analyzers/traces/names.h"
+#include "base/map.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -93,10 +95,76 @@ static void align(match_list *matches, struct parts *new, struct parts *old)
     free(steps);
 }
 
+/* A part's place in a model of layers: its type, its layer and, if wanted, its kind. */
+static uint64_t place_of(const struct breakdown *side, size_t position, bool with_kind)
+{
+    enum { MIXER = 1000003, OUTSIDE = -1, LAST = -2 };
+    const struct breakdown_part *part = &side->parts.items[position];
+    int layer = (int)optional_or(part->layer, OUTSIDE);
+    uint64_t kind = with_kind ? hash_bytes(breakdown_kind_of(part)) : 0;
+    return (hash_bytes(span_of(part->name)) * MIXER + kind) * MIXER +
+           (uint32_t)(layer == side->layers - 1 ? LAST : layer);
+}
+
+/* Pair the parts that are still free and have the same place, in their order. */
+static void pair_by_place(const struct breakdown *new, const struct breakdown *old, bool with_kind,
+                          uint32_t *partners, bool *is_taken)
+{
+    struct map firsts = {0};
+    uint32_t count = (uint32_t)old->parts.count, *nexts = xcalloc(count, sizeof *nexts);
+    for (uint32_t i = count; i-- > 0;) {
+        if (is_taken[i])
+            continue;
+        uint64_t place = place_of(old, i, with_kind);
+        nexts[i] = MIN(map_get(&firsts, place), count);
+        map_put(&firsts, place, i);
+    }
+    for (size_t i = 0; i < new->parts.count; i++) {
+        uint64_t place = place_of(new, i, with_kind);
+        uint32_t partner = map_get(&firsts, place);
+        if (partners[i] != MAP_MISSING || partner >= count)
+            continue;
+        partners[i] = partner;
+        is_taken[partner] = true;
+        map_put(&firsts, place, nexts[partner]);
+    }
+    map_release(&firsts);
+    free(nexts);
+}
+
+/* Two builds order a layer's nodes differently, and may name them so, but keep their layers. */
+static match_list match_by_layer(const struct breakdown *new, double new_ns,
+                                 const struct breakdown *old, double old_ns)
+{
+    uint32_t *partners = xcalloc(new->parts.count, sizeof *partners);
+    bool *is_taken = xcalloc(old->parts.count, sizeof *is_taken);
+    for (size_t i = 0; i < new->parts.count; i++)
+        partners[i] = MAP_MISSING;
+    pair_by_place(new, old, true, partners, is_taken);
+    pair_by_place(new, old, false, partners, is_taken);
+    match_list matches = {0};
+    for (size_t i = 0; i < new->parts.count; i++) {
+        bool is_paired = partners[i] != MAP_MISSING;
+        take_step(&matches, is_paired ? STEP_MATCH : STEP_ADD,
+                  &(struct parts){&new->parts.items[i], 1, new_ns},
+                  &(struct parts){is_paired ? &old->parts.items[partners[i]] : NULL, 1, old_ns});
+    }
+    for (size_t i = 0; i < old->parts.count; i++) {
+        if (!is_taken[i])
+            take_step(&matches, STEP_REMOVE, NULL,
+                      &(struct parts){&old->parts.items[i], 1, old_ns});
+    }
+    free(partners);
+    free(is_taken);
+    return matches;
+}
+
 match_list breakdown_match(const struct breakdown *new, double new_ns, const struct breakdown *old,
                            double old_ns)
 {
     double inside_share = 1 - fmin(new->outside_share, old->outside_share);
+    if (new->layers > 0 && old->layers > 0)
+        return match_by_layer(new, new_ns * inside_share, old, old_ns * inside_share);
     struct parts new_parts = {new->parts.items, new->parts.count, new_ns *inside_share},
                  old_parts = {old->parts.items, old->parts.count, old_ns * inside_share};
     unsigned free_cost = fits_a_plan(&new_parts, &old_parts) ? 0 : COST_RENAMED;

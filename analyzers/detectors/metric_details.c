@@ -2,6 +2,7 @@
 #include "analyzers/detectors/metric_details.h"
 #include "analyzers/detectors/causes.h"
 #include "analyzers/detectors/memory_owner.h"
+#include "analyzers/detectors/quantisation.h"
 
 enum { LISTED_LAYERS = 3 };
 
@@ -79,6 +80,12 @@ static void explain_cycles(struct judgement *judgement)
     }
 }
 
+static void explain_size(struct judgement *judgement)
+{
+    if (judgement->old_side)
+        quantisation_explain(judgement, judgement->old_side->graph, judgement->new_side->graph);
+}
+
 struct metric_details metric_details_of(const struct metric *metric)
 {
     static const struct metric_details all[] = {
@@ -87,7 +94,7 @@ struct metric_details metric_details_of(const struct metric *metric)
         {&decode_metric, NULL, causes_explain},
         {&kv_cache_metric, observe_kv_cache, NULL},
         {&peak_memory_metric, NULL, memory_owner_explain},
-        {&model_size_metric, observe_size, NULL},
+        {&model_size_metric, observe_size, explain_size},
         {&planned_memory_metric, observe_planned_memory, explain_planned_memory},
         {&estimated_cycles_metric, observe_cycles, explain_cycles},
     };

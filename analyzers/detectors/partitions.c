@@ -2,18 +2,65 @@
 #include "analyzers/detectors/fallback_facts.h"
 #include "analyzers/detectors/json_members.h"
 #include "analyzers/detectors/placement.h"
+#include "analyzers/detectors/quantisation.h"
 #include "base/text.h"
+
+#include <math.h>
 
 static void observe(const struct evidence *evidence, struct finding *finding, json_t *facts)
 {
-    struct fallback_finding *placement = placement_of(evidence);
-    if (placement && placement->partitions.is_set) {
+    struct optional count = json_optional(evidence->delegation, "token_splits"),
+                    of_prompt = json_optional(evidence->delegation, "prompt_splits");
+    struct fallback_finding *placement = count.is_set ? NULL : placement_of(evidence);
+    count = placement ? placement->partitions : count;
+    if (count.is_set) {
         finding->partitions = xcalloc(1, sizeof *finding->partitions);
-        finding->partitions->partitions = placement->partitions.value;
-        finding->partitions->between_regions = json_incref(placement->between_regions);
-        json_set_whole(facts, "partitions", placement->partitions.value);
+        *finding->partitions = (struct partitions_finding){
+            .partitions = count.value,
+            .prompt_partitions = of_prompt,
+            .between_regions = placement ? json_incref(placement->between_regions) : NULL};
+        json_set_whole(facts, "partitions", count.value);
     }
+    if (of_prompt.is_set)
+        json_set_whole(facts, "prompt_partitions", of_prompt.value);
     record_free(&fallback_finding_record, placement);
+}
+
+/* Returns how far it rose. */
+static double describe(struct buffer *message, double count, struct optional stored,
+                       const char *noun, const char *place)
+{
+    double old = optional_or(stored, count);
+    buffer_separate(message, ", and ");
+    buffer_printf(message, "%.0f %s%s%s", old, noun, plural_of(old), place);
+    if (old != count)
+        buffer_printf(message, " became %.0f", count);
+    return count - old;
+}
+
+static double describe_all(struct judgement *judgement, struct optional stored)
+{
+    const struct partitions_finding *finding = judgement->evidence.partitions;
+    struct buffer *message = &judgement->message;
+    if (!finding->prompt_partitions.is_set)
+        return describe(message, finding->partitions, stored, "partition", "");
+    double rise = describe(message, finding->partitions, stored, "graph split", " for a token");
+    return fmax(rise, describe(message, finding->prompt_partitions.value,
+                               json_optional(judgement->old_facts, "prompt_partitions"), "split",
+                               " for a prompt"));
+}
+
+static void explain_splits(struct judgement *judgement)
+{
+    const json_t *new = judgement->new_side->graph,
+                 *old = judgement->old_side ? judgement->old_side->graph : NULL;
+    double layers = json_number(new, "layers"), old_layers = json_number_or(old, "layers", layers);
+    if (layers > old_layers)
+        judgement_because(judgement, "the model has %.0f layers, up from %.0f", layers, old_layers);
+    quantisation_explain(judgement, old, new);
+    buffer_add_text(&judgement->next,
+                    "each split is a hand-over between backends, and GGML_SCHED_DEBUG=2 lists "
+                    "them; to accept more, set gates.partitions.max_increase");
 }
 
 static void judge(struct judgement *judgement)
@@ -22,17 +69,16 @@ static void judge(struct judgement *judgement)
     struct optional max = json_optional(judgement->gate.settings, "max"),
                     max_increase = json_optional(judgement->gate.settings, "max_increase"),
                     stored = fallback_facts_of(judgement->old_facts).partitions;
-    double count = finding->partitions, old = optional_or(stored, count);
-    if (old == count)
-        buffer_printf(&judgement->message, "%.0f partition%s", count, plural_of(count));
-    else
-        buffer_printf(&judgement->message, "%.0f partition%s became %.0f", old, plural_of(old),
-                      count);
+    if (!max_increase.is_set && judgement->detector->gating == GATED_BY_DEFAULT &&
+        judgement->old_facts)
+        max_increase = optional_of(0);
+    double rise = describe_all(judgement, stored),
+           most = fmax(finding->partitions, finding->prompt_partitions.value);
 
-    bool regressed = count - old > optional_or(max_increase, count);
+    bool regressed = rise > optional_or(max_increase, rise);
     if (regressed)
         finding_comparison(&judgement->evidence)->regressed = true;
-    if (count > optional_or(max, count)) {
+    if (most > optional_or(max, most)) {
         judgement->status = STATUS_FAIL;
         buffer_printf(&judgement->message, "; the limit is %.0f", max.value);
     } else if (regressed) {
@@ -41,12 +87,14 @@ static void judge(struct judgement *judgement)
     } else if (max_increase.is_set && !stored.is_set) {
         judgement->status = STATUS_NOT_COMPARABLE;
         buffer_add_text(&judgement->message, "; nothing to compare with");
-    } else if (count > old && old > 0 && !max_increase.is_set) {
+    } else if (rise > 0 && stored.value > 0 && !max_increase.is_set) {
         judgement->status = STATUS_WARN;
     }
     if (judgement->status == STATUS_FAIL || judgement->status == STATUS_WARN)
         placement_say_between(judgement, finding->between_regions);
-    if (judgement->status == STATUS_FAIL)
+    if (judgement->status == STATUS_FAIL && finding->prompt_partitions.is_set)
+        explain_splits(judgement);
+    else if (judgement->status == STATUS_FAIL)
         buffer_add_text(
             &judgement->next,
             "bring the operators between them onto the delegate, or raise gates.partitions");
@@ -68,10 +116,14 @@ const struct detector partitions_detector = {
     .name = "partitions",
     .title = "Partitions",
     .short_title = "partitions",
-    .help = "The pieces of the graph that the delegate runs. A rise warns.",
+    .help = "The pieces of the graph that the delegate runs, or llama.cpp's graph splits. A "
+            "rise warns, and for a language model it fails.",
     .options = options,
     .needs = "operators in a trace, or the delegate's messages in a log",
     .gating = SHOWN_IF_KNOWN,
+    .guards_language_models = true,
+    .source = FROM_OPERATORS,
+    .stored_fact = "partitions",
     .reads_trace = true,
     .judges_a_file = true,
     .observe = observe,

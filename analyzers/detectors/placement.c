@@ -63,6 +63,8 @@ struct fallback_finding *placement_of(const struct evidence *evidence)
     bool file_settles_it = json_flag(graph, "placed");
 
     struct fallback_finding placement = {0};
+    if (evidence->trace && evidence->trace->operators.naming == NODES_BY_LAYER)
+        return placement_from_backends(evidence);
     if (evidence->trace && evidence->trace->operators.present)
         placement_from_trace(evidence, &log, named, &placement);
     else if (*log.coverage)

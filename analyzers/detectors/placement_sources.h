@@ -27,6 +27,10 @@ void placement_add_log(const struct delegate_log *log, struct fallback_finding *
 void placement_from_trace(const struct evidence *evidence, const struct delegate_log *log,
                           const char *named, struct fallback_finding *placement);
 
+/* For a trace of ggml's nodes. Whole and on the heap, or NULL if it does not name their backends.
+ */
+struct fallback_finding *placement_from_backends(const struct evidence *evidence);
+
 void placement_from_graph(const json_t *graph, const char *named,
                           struct fallback_finding *placement);
 

@@ -232,26 +232,106 @@ static void find_nodes(struct search *search)
     }
 }
 
-static group_list types_of(const struct search *search)
+/* The same for the nodes of one group, and 0 for a node that is in none. */
+static uint64_t key_in(enum standout_scope scope, const struct group *node)
 {
-    group_list types = {0};
+    enum { MIXER = 1000003 };
+    const struct breakdown_part *part = node->first->new;
+    uint64_t type = hash_bytes(span_of(part->name));
+    if (scope == OF_A_TYPE)
+        return type | 1;
+    if (!part->layer.is_set)
+        return 0;
+    return scope == OF_A_LAYER ? (uint64_t)part->layer.value + 1
+                               : (type * MIXER + hash_bytes(breakdown_kind_of(part))) | 1;
+}
+
+static group_list groups_of(const struct search *search, enum standout_scope scope)
+{
+    group_list groups = {0};
     struct map positions = {0};
     for (size_t i = 0; i < search->nodes.count; i++) {
         const struct group *node = &search->nodes.items[i];
-        uint64_t key = hash_bytes(span_of(node->first->new->name));
+        uint64_t key = key_in(scope, node);
+        if (key == 0)
+            continue;
         if (map_get(&positions, key) == MAP_MISSING) {
-            map_put(&positions, key, (uint32_t)types.count);
-            vector_push(&types);
+            map_put(&positions, key, (uint32_t)groups.count);
+            vector_push(&groups);
         }
-        struct group *type = &types.items[map_get(&positions, key)];
-        group_add(type, node);
+        struct group *group = &groups.items[map_get(&positions, key)];
+        group_add(group, node);
         for (size_t j = 0; j < search->found.count; j++)
-            type->is_the_rest |=
+            group->is_the_rest |=
+                search->found.items[j].scope == OF_A_LAYER ||
                 same_text(search->found.items[j].first->new->name, node->first->new->name);
     }
     map_release(&positions);
-    RANK_BY(&types, struct group, size_ns);
-    return types;
+    RANK_BY(&groups, struct group, size_ns);
+    return groups;
+}
+
+/* The usual ratio of the other layers, or of the other kinds of its type. NaN for none. */
+static double ratio_of_peers(const group_list *groups, const struct group *group,
+                             enum standout_scope scope)
+{
+    weighted_list ratios = {0};
+    for (size_t i = 0; i < groups->count; i++) {
+        const struct group *other = &groups->items[i];
+        if (other != group && (scope == OF_A_LAYER || same_type(other, group)))
+            *vector_push(&ratios) = (struct weighted){ratio_of(other), other->old.time_ns};
+    }
+    return weighted_median_and_release(&ratios, NAN);
+}
+
+/* Otherwise a few of its nodes are to blame, and not the whole. */
+static bool moved_together(const struct search *search, const struct group *group,
+                           enum standout_scope scope, double common_ratio)
+{
+    static const double MOST = 0.6;
+    double moved_ns = 0;
+    size_t moved = 0;
+    for (size_t i = 0; i < search->nodes.count; i++) {
+        const struct group *node = &search->nodes.items[i];
+        if (key_in(scope, node) == key_in(scope, group) &&
+            (ratio_of(node) - common_ratio) / (ratio_of(group) - common_ratio) > 0.5) {
+            moved_ns += node->old.time_ns;
+            moved++;
+        }
+    }
+    return moved > 1 && moved_ns > MOST * group->old.time_ns;
+}
+
+static void drop_nodes_of(struct search *search, const struct group *group,
+                          enum standout_scope scope)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < search->nodes.count; i++) {
+        if (key_in(scope, &search->nodes.items[i]) != key_in(scope, group))
+            search->nodes.items[kept++] = search->nodes.items[i];
+    }
+    search->nodes.count = kept;
+}
+
+static void find_groups(struct search *search, enum standout_scope scope)
+{
+    group_list groups = groups_of(search, scope);
+    for (size_t i = 0; i < MIN(groups.count, MOST_TRIED) && search->found.count < MOST_NODES; i++) {
+        const struct group *group = &groups.items[i];
+        double ratio = ratio_of_peers(&groups, group, scope);
+        if (isnan(ratio))
+            continue;
+        double part_ns =
+            own_part_ns(group, ratio, noise_ns_of(group, NULL, ratio * group->old.time_ns));
+        if (fabs(part_ns) < search->least_ns || !shows_in_every_launch(group, part_ns) ||
+            !moved_together(search, group, scope, ratio))
+            continue;
+        struct standout standout = standout_of(group, part_ns);
+        standout.scope = scope;
+        *vector_push(&search->found) = standout;
+        drop_nodes_of(search, group, scope);
+    }
+    free(groups.items);
 }
 
 /* The types that went less than half as far its way. */
@@ -268,7 +348,7 @@ static struct group steadier_than(const group_list *types, const struct group *t
 
 static void find_types(struct search *search)
 {
-    group_list types = types_of(search);
+    group_list types = groups_of(search, OF_A_TYPE);
     for (size_t i = 0; i < MIN(types.count, MOST_TRIED); i++) {
         const struct group *type = &types.items[i];
         if (type->size_ns < search->least_ns)
@@ -300,10 +380,29 @@ standout_list standouts_among(const match_list *matches, double least_ns)
             *vector_push(&search.nodes) = group_of(&matches->items[i]);
     }
     RANK_BY(&search.nodes, struct group, size_ns);
+    find_groups(&search, OF_A_KIND);
+    find_groups(&search, OF_A_LAYER);
     find_nodes(&search);
     find_types(&search);
     free(search.nodes.items);
     return search.found;
+}
+
+struct standout standout_of_chosen(const match_list *matches, const bool *chosen,
+                                   const bool *reference)
+{
+    struct group group = {0}, others = {0};
+    for (size_t i = 0; i < matches->count; i++) {
+        if (!is_open(&matches->items[i]) || !(chosen[i] || reference[i]))
+            continue;
+        struct group node = group_of(&matches->items[i]);
+        group_add(chosen[i] ? &group : &others, &node);
+    }
+    bool can_tell = others.old.time_ns > LEAST_REFERENCE * group.old.time_ns;
+    double ratio = can_tell ? ratio_of(&others) : 1;
+    return standout_of(&group, own_part_ns(&group, ratio,
+                                           noise_ns_of(&group, can_tell ? &others : NULL,
+                                                       ratio * group.old.time_ns)));
 }
 
 struct standout standout_alone(const match_list *matches)

@@ -52,7 +52,8 @@ static void observe(const struct evidence *evidence, struct finding *found, json
     struct thread_finding *finding = found->threads = xcalloc(1, sizeof *finding);
     finding->busy_threads = (double)threads->busy_threads;
     /* A GPU's driver and the built-in kernels' libraries keep pools of their own sizes. */
-    if (!same_text(workload->delegate, "gpu") && !same_text(workload->delegate, "none"))
+    if (!same_text(workload->delegate, "gpu") &&
+        (!same_text(workload->delegate, "none") || side_is_language_model(evidence->side)))
         finding->threads_asked = (double)workload->threads;
     /* A trace does not state the affinity, but threads that wait spread over all that it allows. */
     finding->usable_cpus =

@@ -150,6 +150,8 @@ static void add_checks(struct case_result *judged, const struct case_to_judge *i
     };
     detector_list all = detectors_for(input->gates, input->declared);
     for (size_t i = 0; i < all.count; i++) {
+        if (is_language_model && all.items[i].guards_language_models)
+            all.items[i].gating = GATED_BY_DEFAULT;
         judgement.detector = &all.items[i];
         judgement.gate = gate_find(input->gates, all.items[i].name);
         if (!judgement.gate.is_off &&

@@ -3,15 +3,16 @@
 #include "analyzers/timeline/meaning.h"
 #include "base/memory.h"
 #include "base/pattern.h"
+#include "formats/ggml_nodes.h"
 
 #include <stdlib.h>
 
-enum { MOST_REFUSALS = 500 };
+enum { MOST_REFUSALS = 500, MOST_FEATURES = 100 };
 
 typedef void line_handler(const struct pattern *match, json_t *stated);
 
 static line_handler on_replacing, on_simple_delegate, on_refusal_heading, on_gpu_split, on_applied,
-    on_not_applied, on_gpu_api, on_model_refusal;
+    on_not_applied, on_gpu_api, on_model_refusal, on_splits, on_cpu_features;
 
 static const struct {
     const char *source;
@@ -35,6 +36,9 @@ static const struct {
     {"(Attempting to use a delegate that only supports static-sized tensors.*|"
      "Restored original execution plan after delegate application failure)",
      on_model_refusal},
+    {"graph(?: |\\b.*: nodes = .*, )splits = (\\d+)(?:(?: \\(with bs=\\d+\\),| /) (\\d+))?",
+     on_splits},
+    {GGML_SYSTEM_MARK "(?:.*\\| )?CPU : (.*)", on_cpu_features},
 };
 
 struct delegation_reader {
@@ -166,6 +170,30 @@ static void on_model_refusal(const struct pattern *match, json_t *stated)
         json_set_text(stated, "coverage", "none");
         json_set_whole(stated, "partitions", 0);
         json_set_whole(stated, "delegated_nodes", 0);
+    }
+}
+
+/* A prompt's come first, and a token's only if they differ. */
+static void on_splits(const struct pattern *match, json_t *stated)
+{
+    json_set_whole(stated, "prompt_splits", group_number(match, 1));
+    json_set_whole(stated, "token_splits",
+                   group_number(match, pattern_group(match, 2).length > 0 ? 2 : 1));
+}
+
+/* "SSE3 = 1 | AVX = 1 | ", until the next backend's "NAME : ". Others give a vector's length. */
+static void on_cpu_features(const struct pattern *match, json_t *stated)
+{
+    json_t *features = json_member_object(stated, "cpu_features");
+    struct span rest = pattern_group(match, 1), entry, name;
+    while (span_take_field(&rest, '|', &entry) && !span_contains(entry, " : ") &&
+           json_object_size(features) < MOST_FEATURES) {
+        if (!span_take_word(&entry, &name) || !span_is(span_trim(entry), "= 1"))
+            continue;
+        /* Only its name changed. */
+        json_t *key = json_printable(span_is(name, "AARCH64_REPACK") ? span_of("REPACK") : name);
+        json_set_whole(features, json_string_value(key), 1);
+        json_decref(key);
     }
 }
 

@@ -1,4 +1,4 @@
-/* What TFLite and its delegates say in a log about who runs which operators. */
+/* What TFLite, its delegates and llama.cpp say in a log about who runs which operators. */
 #ifndef PERFGATE_ANALYZERS_LOGS_DELEGATION_H
 #define PERFGATE_ANALYZERS_LOGS_DELEGATION_H
 
@@ -20,6 +20,9 @@ void delegation_reader_free(struct delegation_reader *reader);
  *   refusal           a reason that holds for the whole model
  *   not_created       set by the reader of a whole run
  *   gpu_api           such as "OpenCL"
+ * And from llama.cpp:
+ *   token_splits, prompt_splits   the parts of a graph that each run on one backend
+ *   cpu_features      {name: 1} of the build's code for the CPU, such as AVX2 or LLAMAFILE
  */
 bool delegation_read_line(struct delegation_reader *reader, struct span line, json_t *stated);
 

@@ -1,6 +1,7 @@
 #include "analyzers/timeline/meaning.h"
 
 #include "base/memory.h"
+#include "formats/ggml_nodes.h"
 #include "formats/perfetto.h"
 
 #include <stdlib.h>
@@ -108,6 +109,26 @@ static void read_nnapi_call(struct span name, struct meaning *meaning)
     }
 }
 
+/* These are libraries for the CPU, which take from ggml's own kernels only what they do better. */
+static bool is_ggml_on_cpu(struct span backend)
+{
+    return backend.length == 0 || span_starts_with(backend, "CPU") || span_is(backend, "BLAS") ||
+           span_is(backend, "ZenDNN");
+}
+
+static bool read_ggml_node(const char *name, struct meaning *meaning)
+{
+    const char *mark = strstr(name, GGML_NODE_MARK);
+    struct span rest = {name, mark ? (size_t)(mark - name) : 0};
+    if (!mark || !span_take_field(&rest, ' ', &meaning->label))
+        return false;
+    meaning->own_name = rest;
+    meaning->backend = span_of(mark + strlen(GGML_NODE_MARK));
+    meaning->role = is_ggml_on_cpu(meaning->backend) ? ROLE_OPERATOR : ROLE_KERNEL;
+    meaning->from_ggml = true;
+    return true;
+}
+
 static struct meaning builtin_meaning(const char *name)
 {
     enum { MOST_NODES = 1 << 24 };
@@ -128,7 +149,7 @@ static struct meaning builtin_meaning(const char *name)
                                    .subgraph = (int32_t)numbers[1],
                                    .from_tflite = true,
                                    .is_invoke = role == ROLE_INFERENCE};
-    } else {
+    } else if (!read_ggml_node(name, &meaning)) {
         read_nnapi_tag(span_of(name), &meaning);
         read_nnapi_call(span_of(name), &meaning);
     }

@@ -51,6 +51,8 @@ static void describe_operator(const struct timeline *timeline, uint32_t position
                    &timeline->options->patterns);
     json_object_set_new(row, "name", json_printable(meaning.label));
     json_set_text(row, "kind", role_name(meaning.role));
+    if (meaning.from_ggml)
+        json_object_set_new(row, "label", json_printable(meaning.own_name));
     if (meaning.node != NO_NODE)
         json_set_whole(row, "node", meaning.node);
 }

@@ -47,6 +47,16 @@ static void find_usual_time(struct operator_time *part, const struct operator_st
     usual_time_set(part, times, count);
 }
 
+static void name_operator(struct operator_time *part, const struct meaning *meaning)
+{
+    part->name = xprintf("%.*s%c%.*s%c%.*s", SPAN_ARGS(meaning->label), '\0',
+                         SPAN_ARGS(meaning->own_name), '\0', SPAN_ARGS(meaning->backend));
+    if (!meaning->from_ggml)
+        return;
+    part->label = part->name + meaning->label.length + 1;
+    part->backend = part->label + meaning->own_name.length + 1;
+}
+
 static void summarise_operators(const struct timeline *timeline, struct operator_summary *operators)
 {
     const struct tally *steady = &timeline->tally;
@@ -55,10 +65,12 @@ static void summarise_operators(const struct timeline *timeline, struct operator
         const char *name = names_text(timeline->names, timeline->operators.items[i].name);
         struct meaning meaning = meaning_of(name, &timeline->options->patterns);
         /* A partition alone does not show that an operator on the CPU would have a slice. */
-        operators->present |= meaning.from_tflite || meaning.role == ROLE_OPERATOR;
+        operators->present |=
+            meaning.from_tflite || meaning.from_ggml || meaning.role == ROLE_OPERATOR;
+        if (meaning.from_ggml)
+            operators->naming = NODES_BY_LAYER;
         *vector_push(&operators->all) = (struct operator_time){
             .role = meaning.role,
-            .name = xstrndup(meaning.label.data, meaning.label.length),
             .node = meaning.node,
             .subgraph = meaning.subgraph,
             .time_ns =
@@ -72,6 +84,7 @@ static void summarise_operators(const struct timeline *timeline, struct operator
                 (double)tally_get(steady, TALLY_OPERATORS, i * OPERATOR_COLUMNS + OPERATOR_GAP_NS) /
                 count,
         };
+        name_operator(&operators->all.items[i], &meaning);
         find_usual_time(&operators->all.items[i], &timeline->operators.items[i],
                         timeline->inference_count);
     }

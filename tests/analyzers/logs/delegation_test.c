@@ -66,6 +66,19 @@ static const char *const logs[][2] = {
     {"ERROR: Attempting to use a delegate that only supports static-sized tensors with a graph",
      "{'refusal': 'Attempting to use a delegate that only supports static-sized tensors with a "
      "graph'}"},
+    {"llama_context: graph nodes  = 80\nllama_context: graph splits = 2",
+     "{'prompt_splits': 2, 'token_splits': 2, 'partitions': null}"},
+    {"sched_reserve: graph splits = 30 (with bs=32), 1 (with bs=1)",
+     "{'prompt_splits': 30, 'token_splits': 1}"},
+    {"sched_reserve: graph: nodes = 967, splits = 2, input objects = 5, input tensors = 7",
+     "{'prompt_splits': 2, 'token_splits': 2}"},
+    {"sched_reserve: graph (pp bs=512, tg bs=1): nodes = 967 / 960, splits = 422 / 3, input "
+     "objects = 5 / 5, input tensors = 7 / 7",
+     "{'prompt_splits': 422, 'token_splits': 3}"},
+    {"system_info: CUDA : ARCHS = 890 | USE_GRAPHS = 1 | CPU : SSE3 = 1 | AVX = 0 | SVE_CNT = 32 | "
+     "AARCH64_REPACK = 1 | Metal : EMBED_LIBRARY = 1 | BF16 = 1 | ",
+     "{'cpu_features': {'SSE3': 1, 'REPACK': 1, 'AVX': null, 'SVE_CNT': null, 'USE_GRAPHS': null, "
+     "'BF16': null}}"},
 };
 
 TEST_EACH(reads_what_a_log_states, logs)

@@ -188,7 +188,8 @@ static void judge(struct judgement *judgement)
         suggest_the_cpu(judgement);
     }
     require_old_evidence(judgement, &old);
-    fallback_compare_backends(judgement);
+    if (!fallback_has_backends(judgement))
+        fallback_compare_backends(judgement);
     note_changed_api(judgement, old.gpu_api);
 }
 

@@ -147,7 +147,9 @@ static void label_node(const struct llama_api *api, const struct tensor *tensor,
         snprintf(node->label, NAME_SIZE, "%.*s-%d", SPAN_ARGS(kind), layer);
     else
         snprintf(node->label, NAME_SIZE, "%.*s", SPAN_ARGS(kind));
-    profile.layer = layer;
+    /* An input is prepared inside the first layer that needs it. */
+    if (layer >= 0 || !span_contains(kind, "inp"))
+        profile.layer = layer;
 }
 
 bool llama_profile_watch(void *tensor, bool asks, void *session)

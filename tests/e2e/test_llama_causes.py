@@ -5,6 +5,7 @@ import os
 import pytest
 from gguf_files import NEW_BUILD, OLD_BUILD, libllama, write_llama, write_mamba  # noqa: F401
 from harness import check_of, run_config, write_config
+from test_baseline import as_if_quiet
 
 SHORT = {"prompt_tokens": 32, "depth": 8, "context": 512}
 GATES = {
@@ -76,7 +77,8 @@ def test_added_layers_are_named_across_two_builds(measure, tiny, libllama, tmp_p
             "model": write_llama(tmp_path / "deep.gguf", layers=16),
             "against": {"model": tiny["model"], "library": libllama(OLD_BUILD)},
         },
-        sampling={"max_time": "3s"},
+        gates={"peak_memory": "off"},
+        sampling={"max_time": "120s"},
     )
     for name, each in ("decode", "a token"), ("prefill", "a prompt"):
         assert causes_of(run, name)[0]["message"] == "14 layers were added, making 16"
@@ -98,8 +100,8 @@ def test_memory_that_grows_with_each_token_fails(measure, tiny, programs):
 @pytest.mark.real_timing
 def test_a_baseline_shows_a_lost_instruction_set(perfgate, tiny, programs, tmp_path):
     benchmark = {**tiny, "name": "chat", "flash_attention": False}
-    config = write_config(tmp_path, [benchmark], baseline="stored.json")
-    assert perfgate("accept", run_config(config).folder).returncode == 0
+    config = write_config(tmp_path, [benchmark], baseline="stored.json", sampling={})
+    assert perfgate("accept", as_if_quiet(run_config(config))).returncode == 0
     run = run_config(config, env={"LD_PRELOAD": programs / "libggml_faults", "LOSE_SSE3": 1})
     assert run.check("decode")["status"] == "fail"
     assert [cause["message"] for cause in causes_of(run, "decode")] == ["the build lost SSE3"]

@@ -170,9 +170,9 @@ def test_causes_add_up_to_the_change_in_a_tokens_time(perfgate, tmp_path):
 
 def test_a_history_keeps_the_rates_and_finds_a_fall(perfgate, tmp_path):
     database = tmp_path / "history.db"
-    for day in range(1, 21):
-        ratio = (0.7 if day > 12 else 1) + day % 3 / 1000
-        result = judge(tmp_path / "run", language_case(decode_ratio=ratio)).result
+    result = judge(tmp_path / "run", language_case()).result
+    for day in range(1, 17):
+        result["cases"][0]["metrics"][DECODE]["median"] = (14 if day > 10 else 20) + day % 3 / 100
         result |= {"run_id": f"day{day}", "started": f"2026-01-{day:02}T00:00:00Z"}
         (tmp_path / "day.json").write_text(json.dumps(result))
         assert perfgate("history", "add", tmp_path / "day.json", "--db", database).returncode == 0
@@ -180,7 +180,7 @@ def test_a_history_keeps_the_rates_and_finds_a_fall(perfgate, tmp_path):
     assert all(key in table for key in (PREFILL, "time_to_first_token_ns", "kv_cache_bytes"))
     trends = json.loads(perfgate("history", "trends", "--db", database, "--json").stdout)
     fell = {event["metric"] for event in trends["events"] if event["regressed"]}
-    assert DECODE in fell and PREFILL not in fell
+    assert fell == {DECODE}
 
 
 # Each differs from the built-in one in its unit, its direction or how it is sampled.

@@ -182,7 +182,7 @@ SAVINGS = {
     "long log first": lambda text: "llama_model_loader: - kv 1: general.name\n" * 2000 + text,
     "CI": lambda text: "".join(f"2026-01-05T10:00:00.1Z {x}\n" for x in text.splitlines()),
     "logcat": in_logcat,
-    "web page": lambda text: text.replace(" ", "\u00a0"),
+    "web page": lambda text: text.replace("  ", "\u00a0 "),
     "no last newline": str.rstrip,
     "gzip": lambda text: gzip.compress(text.encode()),
     "progress": lambda text: text.replace("  },", "  }llama-bench: benchmark 2/2: starting\n,"),

@@ -198,7 +198,7 @@ def test_what_cannot_run_is_an_error_that_says_why(measure, tiny, stand_in, tmp_
     other = tmp_path / "libother.so"
     subprocess.run(["cc", "-shared", "-xc", "/dev/null", "-o", other], check=True)
     troubles = {
-        "cut": ({"model": tmp_path / "cut.gguf"}, "cut short"),
+        "cut": ({"model": tmp_path / "cut.gguf"}, "is cut off"),
         "lacking": ({"model": tmp_path / "lacking.gguf"}, "missing tensor 'blk.1.ffn_up.weight'"),
         "gpu": ({"delegate": "gpu", "env": {"GGML_VK_VISIBLE_DEVICES": ""}}, "finds no GPU"),
         "other": ({"library": other}, "libother.so' is not llama.cpp"),

@@ -212,14 +212,14 @@ static void add_language_settings(struct buffer *out, const json_t *graph)
     buffer_printf(out,
                   "    # library: build/bin/libllama.so  # in place of an added build; against "
                   "takes one too\n"
-                  "    # For each of these, a list such as [0, 512] makes a case of each value.\n"
+                  "    # For any of these three, a list makes a case of each value.\n"
                   "    prompt_tokens: %d  # the prompt that prefill is timed on\n"
                   "    depth: 0  # tokens that are already in the cache\n"
                   "    threads: %ld\n"
-                  "\ngates:\n"
-                  "  prefill: {max_regression: 3%%}\n"
-                  "  decode: {max_regression: 3%%}\n"
-                  "  # first_token: {budget: 2s}\n",
+                  "\n# gates:  # prefill and decode have these limits already\n"
+                  "#   prefill: {max_regression: 3%%}\n"
+                  "#   decode: {max_regression: 3%%}\n"
+                  "#   first_token: {budget: 2s}\n",
                   is_large ? SHORT_PROMPT : language_prompt_tokens(NULL),
                   is_large ? MIN(cores, MOST_THREADS) : 1);
 }

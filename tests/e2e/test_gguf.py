@@ -206,4 +206,4 @@ def test_init_writes_a_config_that_runs(libllama, tmp_path):
     assert "perfgate runtimes add llama.cpp PATH && perfgate run" in done.stdout
     settings = (f"library={libllama()}", "sampling.max_time=1ms", "trace=false")
     run = run_config(tmp_path / "perfgate.yaml", *(f"--set={each}" for each in settings))
-    assert "prefill_tokens_per_second" in run.case["metrics"], run
+    assert run.status == 0 and "prefill_tokens_per_second" in run.case["metrics"], run

@@ -188,3 +188,11 @@ TEST_EACH(the_cache_is_stated_only_where_it_is_certain, caches)
     assert_contains(json_text(graph, "kv_unstated_because"), caches[row].reason);
     ck_assert(json_has(graph, "kv_bytes_per_token") != json_has(graph, "kv_unstated_because"));
 }
+
+TEST(a_sliding_window_is_given_beside_the_figure)
+{
+    json_t *graph = unit_json("{'layers': 1, 'tensors': {" FUSED "}}");
+    gguf_cache_describe(graph, unit_json("{'embedding_length': 64, 'attention.head_count': 4,"
+                                         " 'attention.sliding_window': 512}"));
+    assert_json(graph, "{'kv_bytes_per_token': 256, 'sliding_window': 512}");
+}

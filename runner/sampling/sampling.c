@@ -92,6 +92,9 @@ static const struct run_outcome *run_side(void *state, enum side side, struct ru
         blame(timed, side, error);
         return NULL;
     }
+    /* Such as filling a cache that later launches find ready. It says nothing of their length. */
+    all->run->set_aside_ns += strtoll(json_text(timed->launch.facts, "one_off_ns"), NULL, 10);
+    json_object_del(timed->launch.facts, "one_off_ns");
     stated_time_make_comparable(all->run, side, &timed->launch);
     take_outcome(&timed->outcome, &timed->launch, &all->run->planned->metrics);
     return &timed->outcome;

@@ -1,7 +1,9 @@
 #include "runner/probe/llama_session.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/random.h"
+#include "runner/probe/reply.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -104,7 +106,7 @@ static bool compute(const struct llama_session *session, struct error *error)
 }
 
 /* A failure costs only time. On a full disk the last write fails unseen, and a cut file aborts. */
-static void save(const struct llama_session *session, const char *path)
+static bool save(const struct llama_session *session, const char *path)
 {
     char *folder = path_parent(path), *partial = xprintf("%s.partial", path);
     size_t size = folder_create(folder, &(struct error){0})
@@ -112,11 +114,19 @@ static void save(const struct llama_session *session, const char *path)
                                                                &(int32_t){0}, 0)
                       : 0;
     struct stat file;
-    if (size == 0 || stat(partial, &file) != 0 || (size_t)file.st_size != size ||
-        rename(partial, path) != 0)
-        unlink(partial);
+    bool saved = size > 0 && stat(partial, &file) == 0 && (size_t)file.st_size == size &&
+                 rename(partial, path) == 0;
+    unlink(partial);
     free(partial);
     free(folder);
+    return saved;
+}
+
+static void report_one_off(int64_t duration_ns)
+{
+    char digits[32];
+    snprintf(digits, sizeof digits, "%lld", (long long)duration_ns);
+    reply_fact("one_off_ns", digits);
 }
 
 bool llama_return_to_depth(struct llama_session *session, struct error *error)
@@ -125,10 +135,11 @@ bool llama_return_to_depth(struct llama_session *session, struct error *error)
         return true;
     const char *path = settings_text(session->settings, "saved_cache");
     if (!restore(session, path)) {
+        int64_t start_ns = clock_now_ns();
         if (!compute(session, error))
             return false;
-        if (*path)
-            save(session, path);
+        if (*path && save(session, path) && !session->is_filled)
+            report_one_off(clock_now_ns() - start_ns);
     }
     session->is_filled = true;
     session->oldest_position = oldest_position(session);

@@ -3,6 +3,7 @@
 import json
 import re
 import subprocess
+import time
 from functools import partial
 from pathlib import Path
 
@@ -105,8 +106,12 @@ def test_the_depth_is_computed_once_and_prompts_go_in_batches(measure, tiny, sta
     calls = {side: tmp_path / side for side in ("new", "old")}
     lengths = {"depth": 70, "prompt_tokens": 50, "batch_size": 40}
     sides = {"env": {"CALLS": calls["new"]}, "against": {"env": {"CALLS": calls["old"]}}}
+    start_ns = time.monotonic_ns()
     run = measure({**tiny, "library": stand_in, **lengths, **sides, **OUTPUTS})
+    without_filling_ns = time.monotonic_ns() - start_ns - 1e9
     assert run.check("outputs")["status"] == "pass", run
+    (pair,) = json.loads(run.text(f"{run.case['folder']}/samples.json"))["pairs"]
+    assert pair["duration_ns"] < without_filling_ns
     new, old = calls_in(calls["new"]), calls_in(calls["old"])
     assert [call[:2] for call in new if call[0] < 70] == [(0, 40), (40, 24), (64, 6)]
     assert {call[:2] for call in new if call[0] >= 70} == {(70, 1), (70, 40), (110, 10)}

@@ -1,7 +1,8 @@
 /*
  * A stand-in for llama.cpp 1.0, to be linked to the real build 9222: it has 1.0's parameters and
- * batches. It notes each call in the file that CALLS names. With SHIFTED set, its parameters have
- * one more field, as those of a build yet to come might.
+ * batches. It notes each call in the file that CALLS names, and then takes half a second over the
+ * start of a cache. With SHIFTED set, its parameters have one more field, as those of a build yet
+ * to come might.
  */
 #include <dlfcn.h>
 #include <stdbool.h>
@@ -9,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define REAL(type, name) ((type)dlsym(RTLD_NEXT, name))
 
@@ -109,6 +111,8 @@ int32_t llama_process(void *context, int type, struct batch *batch)
     if (calls) {
         fprintf(calls, "%d %d %d\n", batch->positions[0], batch->count, batch->tokens[0]);
         fclose(calls);
+        if (batch->positions[0] == 0)
+            usleep(500000);
     }
     struct plain_batch plain = {.count = batch->count,
                                 .tokens = batch->tokens,

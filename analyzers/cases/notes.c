@@ -33,11 +33,16 @@ static void tally_launch(struct tallies *all, const struct metric *metric, const
     }
 }
 
+static bool needs_naming(const struct metric *metric)
+{
+    return metric->is_declared || metric_is_of_tokens(metric);
+}
+
 static void note_two_modes(string_list *notes, const struct metric *metric, const char *of_what,
                            struct modes modes)
 {
     add_line(notes, "%s%sits %s have two modes, %s and %s (%s of them), so one median hides much",
-             metric->is_declared ? metric->name : "", metric->is_declared ? ": " : "", of_what,
+             needs_naming(metric) ? metric->name : "", needs_naming(metric) ? ": " : "", of_what,
              metric_format(metric, modes.low).text, metric_format(metric, modes.high).text,
              format_share(modes.high_share).text);
 }
@@ -52,12 +57,12 @@ static void note_metric(struct case_result *judged, const launch_samples *launch
     if (2 * MAX(all.falling, all.rising) > count)
         add_line(&judged->notes,
                  "%s never settles: in %zu of %zu launches it was still getting %s at the end",
-                 metric->is_declared ? metric->name : "it", MAX(all.falling, all.rising), count,
+                 needs_naming(metric) ? metric->name : "it", MAX(all.falling, all.rising), count,
                  metric_is_worse(metric, (double)all.rising, (double)all.falling)
                      ? metric_word_for_worse(metric)
                      : metric_word_for_better(metric));
     if (2 * all.split > count)
-        note_two_modes(&judged->notes, metric, metric->is_declared ? "values" : "inferences",
+        note_two_modes(&judged->notes, metric, needs_naming(metric) ? "values" : "inferences",
                        all.modes);
 
     double drift = shape_drift(all.medians.items, count);
@@ -72,10 +77,11 @@ static void note_metric(struct case_result *judged, const launch_samples *launch
 
 void notes_on_launches(struct case_result *judged, const launch_samples *launches)
 {
-    for (size_t i = 0; i < judged->side.metrics.count; i++) {
-        if (metric_leads(judged->side.metrics.items[i].metric))
-            note_metric(judged, launches, judged->side.metrics.items[i].metric);
-    }
+    metric_list leading = {0};
+    side_add_leading_metrics(&judged->side, &leading);
+    for (size_t i = 0; i < leading.count; i++)
+        note_metric(judged, launches, leading.items[i]);
+    free(leading.items);
 }
 
 static void add_shapes(struct buffer *out, const json_t *shapes)

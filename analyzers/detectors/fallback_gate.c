@@ -97,7 +97,7 @@ static const char *substitute_for(const struct fallback_finding *finding, const 
 
 bool fallback_has_backends(const struct judgement *judgement)
 {
-    return same_text(judgement->new_side->result.workload.runtime, "llama.cpp");
+    return judgement->new_side->breakdown.layers > 0;
 }
 
 static void advise(struct judgement *judgement, const json_t *allow, const char *offender)

@@ -7,7 +7,7 @@
 /* Set the status and the next step, and add to the message why. */
 void fallback_apply_gate(struct judgement *judgement);
 
-/* The runtime is llama.cpp, whose backends stand in the place of delegates. */
+/* The operators are ggml's, whose backends stand in the place of delegates. */
 bool fallback_has_backends(const struct judgement *judgement);
 
 #endif

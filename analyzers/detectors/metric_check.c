@@ -204,7 +204,9 @@ static void judge_exact(struct judgement *judgement)
 
     if (breaks_budget(judgement) || found->regressed) {
         judgement->status = STATUS_FAIL;
-        buffer_add_text(&judgement->next, "shrink the model, or raise the limit under gates");
+        buffer_printf(&judgement->next, "%s, or raise the limit under gates",
+                      metric == &kv_cache_metric ? "lower context, choose a smaller cache_type"
+                                                 : "shrink the model");
     }
     if (breaks_budget(judgement)) {
         state_budget(judgement);

@@ -23,12 +23,12 @@ def tiny(tmp_path_factory, libllama):  # noqa: F811
 
 @pytest.fixture(scope="module")
 def cases(measure, tiny, libllama, tmp_path_factory):  # noqa: F811
-    mamba = write_mamba(tmp_path_factory.mktemp("model") / "mamba.gguf", width=256)
+    mamba = write_mamba(tmp_path_factory.mktemp("model") / "mamba.gguf", layers=128)
     return measure(
         {**tiny, "name": NEW_BUILD},
         {**tiny, "name": OLD_BUILD, "library": libllama(OLD_BUILD)},
-        {**tiny, "name": "crowded", "threads": 4},
-        {**tiny, "name": "recurrent", "model": mamba},
+        {**tiny, "name": "crowded", "threads": 4, "prompt_tokens": 2},
+        {**tiny, "name": "recurrent", "model": mamba, "prompt_tokens": 2},
         gates=GATES,
         targets=ONE_CPU,
         sampling={"max_time": "20ms"},
@@ -65,8 +65,11 @@ def test_more_threads_than_cpus_fail(cases):
     assert "use 1 thread" in check["next"]
 
 
+@pytest.mark.real_timing
 def test_restoring_a_state_is_no_spike(cases):
-    assert check_of(cases["recurrent"], "allocation_spike")["status"] == "pass"
+    case = cases["recurrent"]
+    rise = check_of(case, "allocation_spike")["evidence"]["spike_bytes"]
+    assert rise < case["facts"]["kv_cache_bytes"] / 2
 
 
 @pytest.mark.real_timing

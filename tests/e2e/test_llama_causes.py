@@ -23,7 +23,7 @@ def tiny(tmp_path_factory, libllama):  # noqa: F811
 
 @pytest.fixture(scope="module")
 def cases(measure, tiny, libllama, tmp_path_factory):  # noqa: F811
-    mamba = write_mamba(tmp_path_factory.mktemp("model") / "mamba.gguf", layers=128)
+    mamba = write_mamba(tmp_path_factory.mktemp("model") / "mamba.gguf", layers=64)
     return measure(
         {**tiny, "name": NEW_BUILD},
         {**tiny, "name": OLD_BUILD, "library": libllama(OLD_BUILD)},

@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import subprocess
 
 import numpy as np
 import pytest
@@ -143,23 +144,30 @@ def test_a_static_benchmark_names_the_types_that_grew(measure, tmp_path):
 
 
 def test_a_split_model_is_all_of_its_parts(measure, tmp_path):
-    parts, other = write_parts(tmp_path / "new"), write_parts(tmp_path / "other", rows=9)
+    parts = write_parts(tmp_path)
     model = inspect(parts[0])
     assert model["parts"] == len(parts) == 3
     assert_same_tensors(model, *parts)
-    assert parts[0].read_bytes() == other[0].read_bytes()
-    command = {"command": ["true", "{model}"], **QUICK}
-    against = {"twin": write_parts(tmp_path / "twin")[0], "other": other[0]}
+    run = measure({"runtime": "static", "model": parts[0]})
+    assert run.case["facts"]["model_size_bytes"] == model["size_bytes"]
+
+
+def test_sides_that_differ_only_in_a_later_part_are_not_the_same(measure, libllama, tmp_path):
+    splitter = libllama().parents[1] / "bin/llama-gguf-split"
+    for name, kind in (("new", "F16"), ("twin", "F16"), ("other", "Q8_0")):
+        (tmp_path / name).mkdir()
+        whole = write_llama(tmp_path / name / "whole.gguf", kinds={"blk.1.ffn_down": kind})
+        command = [splitter, "--split-max-tensors", "12", whole, tmp_path / name / "net"]
+        subprocess.run(command, check=True, capture_output=True)
+    first = {path.parent.name: path for path in tmp_path.glob("*/net-00001-of-00002.gguf")}
+    assert first["new"].read_bytes() == first["other"].read_bytes()
+    keys = {"model": first["new"], "library": libllama(), "prompt_tokens": 2, **QUICK}
     run = measure(
-        *(
-            {"name": name, "model": parts[0], "against": {"model": path}} | command
-            for name, path in against.items()
-        ),
+        *({"name": name, "against": {"model": first[name]}, **keys} for name in ("twin", "other")),
+        flags=["--skip-unchanged"],
     )
-    for name, case in run.cases.items():
-        new, old = (side["workload"]["fingerprint"] for side in (case, case["against"]))
-        assert (new == old) == (name == "twin")
-    assert run.cases["other"]["facts"]["model_size_bytes"] == model["size_bytes"]
+    assert not any("error" in case for case in run.cases.values()), run
+    assert [name for name, case in run.cases.items() if "unchanged" in case] == ["twin"]
 
 
 def test_another_revision_brings_its_own_parts(clone, tmp_path):

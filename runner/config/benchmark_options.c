@@ -76,7 +76,7 @@ const struct option benchmark_options[] = {
     {.key = "git", .type = OPTION_TEXT,
      .help = "Take this entry and its files as that revision has them. Most often under against."},
     {.key = "library", .type = OPTION_PATH, .flags = OPTION_SWEEP | OPTION_FOR_SOME,
-     .help = "The runtime's shared library, in place of runtime_version."},
+     .help = "The runtime's shared library, or a build folder of llama.cpp, in place of runtime_version."},
     {.key = "runtime_version", .type = OPTION_TEXT, .flags = OPTION_SWEEP | OPTION_FOR_SOME,
      .fallback = "the newest", .help = "One of those added with 'perfgate runtimes add'."},
     {.key = "onnxruntime", .type = OPTION_SECTION, .flags = OPTION_SHORTHAND | OPTION_FOR_SOME,

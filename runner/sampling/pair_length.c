@@ -172,9 +172,13 @@ struct pair_length pair_length_next(const struct sampler *sampler,
 }
 
 struct pair_length pair_length_of_prompts(const struct sampler *sampler,
-                                          const double prompt_ns[SIDE_COUNT])
+                                          const double prompt_ns[SIDE_COUNT], double refills_ns)
 {
     struct pair_length length = length_for(sampler, prompt_ns, 1, 1);
+    double both_ns = prompt_ns[SIDE_NEW] + prompt_ns[SIDE_OLD],
+           timed_share = both_ns / fmax(both_ns + refills_ns, 1);
+    length.in_slices = (size_t)ceil((double)length.in_slices * timed_share);
+    length.in_a_turn = (size_t)fmax(ceil((double)length.in_a_turn * timed_share), 1);
     length.head_start = head_start(&length, prompt_ns, HEAD_START);
     return length;
 }

@@ -27,8 +27,9 @@ struct pair_length {
 struct pair_length pair_length_next(const struct sampler *sampler,
                                     const double typical_ns[SIDE_COUNT]);
 
-/* The same for the prompts that follow a language model's tokens. */
+/* The same for the prompts that follow a language model's tokens. Both sides' refills take
+ * that long for each. */
 struct pair_length pair_length_of_prompts(const struct sampler *sampler,
-                                          const double prompt_ns[SIDE_COUNT]);
+                                          const double prompt_ns[SIDE_COUNT], double refills_ns);
 
 #endif

@@ -151,13 +151,15 @@ static bool alternate(struct pairing *pairing, struct pair_length length, struct
 
 static bool alternate_prompts(struct pairing *pairing, struct pair *pair, struct error *error)
 {
-    double prompt_ns[SIDE_COUNT];
+    double prompt_ns[SIDE_COUNT], refills_ns = 0;
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         if (!timed_side_turn_to_prompts(&pairing->sides[side], error))
             return false;
         prompt_ns[side] = pairing->sides[side].prompt_ns;
+        refills_ns += pairing->sides[side].refill_ns;
     }
-    return alternate(pairing, pair_length_of_prompts(pairing->sampler, prompt_ns), pair, error);
+    return alternate(pairing, pair_length_of_prompts(pairing->sampler, prompt_ns, refills_ns), pair,
+                     error);
 }
 
 static bool take_turns(struct pairing *pairing, struct pair *pair, struct error *error)

@@ -348,12 +348,15 @@ bool timed_side_turn_to_prompts(struct timed_side *timed, struct error *error)
     sampler->launcher->turn_to_prompts(sampler->state, timed->side);
     timed->is_at_prompts = true;
     timed->inferences = 0;
-    if (timed->prompt_ns >= WARM_WITHIN_ITSELF_NS)
+    if (timed->prompt_ns + timed->refill_ns >= WARM_WITHIN_ITSELF_NS)
         return true;
+    int64_t start_ns = sampler_now_ns(sampler);
     const struct run_outcome *outcome = run(timed, (struct run_order){1, 0, 1}, error);
-    if (outcome)
-        extend_launch(timed, outcome);
-    return outcome != NULL;
+    if (!outcome)
+        return false;
+    extend_launch(timed, outcome);
+    timed->refill_ns = fmax((double)(sampler_now_ns(sampler) - start_ns) - outcome->duration_ns, 0);
+    return true;
 }
 
 bool timed_side_prompt_alone(struct timed_side *timed, int64_t alone_ns, struct error *error)

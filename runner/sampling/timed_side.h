@@ -19,6 +19,7 @@ struct timed_side {
     bool is_paused;
     bool is_at_prompts;
     double prompt_ns;  /* of a language model's latest prompt, in any launch; 0 before the first */
+    double refill_ns;  /* what it takes to get ready for each prompt, where it cannot rewind */
     size_t inferences; /* in its turns so far */
     double own_ns, doubt_ns; /* of the same */
     double last_doubt_ns;    /* of its last run alone */

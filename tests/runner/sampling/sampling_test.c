@@ -10,6 +10,7 @@
 struct fake_side {
     double time_ns, rate, peak_bytes;
     double prompt_ns;    /* makes it a language model */
+    int64_t refill_ns;   /* untimed, before each prompt */
     double launch_noise; /* each launch is off by up to this share */
     double memory_noise;
     size_t fails_at_run; /* from 1; 0 for never */
@@ -114,6 +115,7 @@ static const struct run_outcome *fake_run(void *state, enum side which, struct r
         if (side->rate > 0)
             *vector_push(values_for(&outcome->values, rate_metric())) = side->rate;
         outcome->duration_ns += time_ns;
+        fake->now_ns += side->is_at_prompts ? side->refill_ns : 0;
     }
     int64_t elapsed_ns = (int64_t)outcome->duration_ns;
     outcome->usage = (struct run_usage){.elapsed_ns = elapsed_ns,
@@ -456,6 +458,18 @@ TEST_EACH(tokens_and_prompts_are_measured_apart_in_the_same_launches, language_m
     ck_assert_double_eq_tol(change_in(samples, &latency_metric), 0, 1e-6);
     ck_assert_uint_eq(fake.sides[SIDE_NEW].starts, samples->pairs.count);
     ck_assert_uint_le(samples->pairs.count, 11);
+}
+
+TEST(a_cache_that_must_be_filled_for_each_prompt_counts_against_the_time)
+{
+    struct fake fake = fake_of(2e6, 2e6);
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        fake.sides[side].prompt_ns = 5e6;
+        fake.sides[side].refill_ns = NS_PER_S;
+    }
+    ck_assert_uint_ge(sample(&fake, (struct sampler){.max_time_ns = 20 * NS_PER_S})->pairs.count,
+                      6);
+    ck_assert_int_le(fake.now_ns, 20 * NS_PER_S);
 }
 
 static const size_t lone_launches[][2] = {{0, 10}, {25, 25}, {1000, 60}};

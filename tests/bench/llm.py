@@ -1,6 +1,7 @@
 """Measure the gates of a language model on real llama.cpp, beside its own llama-bench.
 
-Usage: ci/bench llm [--runs N] [PART...]. All parts take about an hour. Everything runs on one thread.
+Usage: ci/bench llm [--runs N] [PART...]. All parts take about an hour.
+Everything runs on one thread.
 """
 
 import argparse
@@ -54,7 +55,7 @@ def llama_bench(model):
 
 
 def compare(new, old, runs):
-    """Both tools in turn, on a busy machine. Another seed keeps equal sides from counting as one."""
+    """Both tools in turn, on a busy machine. Another seed keeps equal sides apart."""
     ours, seconds, theirs = [], [], []
     for seed in range(runs):
         with neighbours(True, seed):

@@ -128,3 +128,11 @@ def measure(tmp_path_factory):
         return harness.run_config(config, *flags, env=env, wrapper=wrapper)
 
     return run
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """OpenVINO loads its parts with RTLD_DEEPBIND, which AddressSanitizer forbids."""
+    for item in items:
+        if "openvino" in item.fixturenames:
+            item.add_marker(pytest.mark.plain_build)

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from harness import BINARY, run_perfgate
+from harness import run_perfgate
 from makers import FIXTURES
 
 PTE, ONNX, RUNS = FIXTURES / "pte", FIXTURES / "onnx", FIXTURES / "runs"
@@ -41,8 +41,6 @@ def onnxruntime():
 
 @pytest.fixture(scope="session")
 def openvino():
-    if b"__asan_init" in BINARY.read_bytes():
-        pytest.skip("OpenVINO loads its parts with RTLD_DEEPBIND, which AddressSanitizer forbids")
     return library("onnxruntime", OPENVINO)
 
 

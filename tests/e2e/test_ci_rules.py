@@ -14,6 +14,11 @@ OTHER_SKIPS = {
     "pytest.importorskip('no_such_module')": "no_such_module",
     "@pytest.mark.parametrize('x', [])\ndef test_a(x): pass": "empty parameter set",
 }
+EACH_BUILD = """import os, pytest
+def test_any(): assert os.environ["PERFGATE_BINARY"] == "build-sanitize/perfgate"
+@pytest.mark.real_timing
+def test_timed(): assert os.environ["PERFGATE_BINARY"] == "build/perfgate"
+"""
 # Stand-ins for the slow steps. The scripts of ci/ and pytest are the real ones.
 STAND_INS = {
     "ci/setup": "echo setting up; touch build/set-up-for-tests",
@@ -37,6 +42,7 @@ def project(tmp_path):
     suite = tmp_path / "tests/e2e"
     suite.mkdir(parents=True)
     (suite / "test_fast.py").write_text("def test_fast(): pass\n")
+    (suite / "test_android_a.py").write_text(EACH_BUILD)
     (tmp_path / "ci/quick-tests.txt").write_text("# chosen\ntests/e2e/test_fast.py\n")
 
     def run(test, *command, lint_says=""):
@@ -60,6 +66,12 @@ def test_ci_fails_on_any_other_skip(project, test):
     assert done.returncode == 1
     assert done.stderr.endswith("== Skipped\nfailed: skips\n")
     assert OTHER_SKIPS[test] in done.stdout.partition("1 NOT ALLOWED: ")[2]
+
+
+def test_each_test_runs_once(project):
+    done = project("", ".ci/run")
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert done.stdout.count("1 passed") == 3
 
 
 def test_a_skipped_linter_fails_ci_but_not_a_contributors_run(project):

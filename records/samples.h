@@ -31,7 +31,7 @@ struct launch_sample {
 struct pair_side {
     struct as_stored stored;
     value_table values;
-    series turn_inferences; /* how many each turn counts for; empty where turns were trimmed means */
+    series turn_inferences; /* what each turn counts for; empty where turns were trimmed means */
     double doubt_share;     /* of its time that may yet be other work's delay */
 };
 

@@ -164,7 +164,7 @@ static bool compare_tests(struct result *result, recording_list *recordings,
 
 static bool has_token_tests(const recording_list *recordings)
 {
-    for (size_t i = 0; i < recordings->count; i++) {
+    for (size_t i = 0; recordings->items && i < recordings->count; i++) {
         if (recordings->items[i].test)
             return true;
     }

@@ -132,6 +132,12 @@ static void show(const json_t *document, const struct arguments *arguments)
     print_as_asked(arguments, document, &text);
 }
 
+static void remove_and_list(const char *first, const char *last, json_t *rows, struct error *error)
+{
+    if (remove_one(first, last, error))
+        list(rows);
+}
+
 static enum exit_status manage(const struct arguments *arguments, struct error *error)
 {
     const char *const *words = arguments->words.items;
@@ -150,8 +156,8 @@ static enum exit_status manage(const struct arguments *arguments, struct error *
         fail_input(error, "'runtimes list' has no use for '%s'; leave it out", words[1]);
     else if (strcmp(words[0], "remove") != 0)
         fail_input(error, "'runtimes' has no action '%s'; give list, add or remove", words[0]);
-    else if (remove_one(count > 1 ? words[1] : "", last, error))
-        list(rows);
+    else
+        remove_and_list(count > 1 ? words[1] : "", last, rows, error);
 
     if (!error->kind)
         show(document, arguments);

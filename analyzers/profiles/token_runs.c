@@ -182,6 +182,8 @@ static void describe_free_answers(struct recording *test, const run_list *runs)
     series lengths = {0};
     for (size_t i = 0; i < runs->count; i++)
         *vector_push(&lengths) = (double)runs->items[i]->answer_tokens;
+    if (!lengths.items)
+        return;
     stats_sort(lengths.items, lengths.count);
     double least = 1, shortest = lengths.items[0], longest = lengths.items[lengths.count - 1];
     while (least * FACTOR <= lengths.items[lengths.count / 2])

@@ -121,14 +121,16 @@ static void *load(const setting_list *settings, struct error *error)
     size_t at = 0;
     const struct setting *library = settings_next(settings, "library", &at),
                          *onnxruntime = settings_next(settings, "library", &at);
-    bool loaded =
-        (onnxruntime || fail_system(error, "the probe was given no ONNX Runtime; rebuild it")) &&
-        genai_api_open(&session.api, library->values[0], onnxruntime->values[0], error) &&
-        start_profile(&session, error) && runtime_memory_mark() &&
-        genai_model_load(&session.api, settings, &session.model, error) &&
-        load_tokenizer(&session, error) &&
-        genai_check(&session.api, set_search(&session), "take the context", error) &&
-        start_generator(&session, error);
+    if (!library || !onnxruntime) {
+        fail_system(error, "the probe was given no ONNX Runtime; rebuild it");
+        return NULL;
+    }
+    bool loaded = genai_api_open(&session.api, library->values[0], onnxruntime->values[0], error) &&
+                  start_profile(&session, error) && runtime_memory_mark() &&
+                  genai_model_load(&session.api, settings, &session.model, error) &&
+                  load_tokenizer(&session, error) &&
+                  genai_check(&session.api, set_search(&session), "take the context", error) &&
+                  start_generator(&session, error);
     return loaded ? &session : NULL;
 }
 

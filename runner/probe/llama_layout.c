@@ -8,7 +8,7 @@
  */
 static const struct field {
     char letter;
-    size_t size;
+    uint8_t size;
     int64_t usual;
     bool varies;
 } fields[] = {

@@ -158,11 +158,11 @@ static void check_place(const char *place, const struct sha256 *digest, bool may
 /* By renaming, so that a name always stands for one whole build. */
 static bool put_in_place(const char *copy, const char *place, struct error *error)
 {
-    char *parent = path_parent(place), *old = xprintf("%s.old", copy);
+    char *parent = path_parent(place), *aside = xprintf("%s.old", copy);
     if (folder_create(parent, error) &&
-        ((rename(place, old) != 0 && errno != ENOENT) || rename(copy, place) != 0))
+        ((rename(place, aside) != 0 && errno != ENOENT) || rename(copy, place) != 0))
         fail_to_write(place, errno, error);
-    free(old);
+    free(aside);
     free(parent);
     return !error->kind;
 }

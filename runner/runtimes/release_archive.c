@@ -210,7 +210,7 @@ static void take_from_tar(struct unpacking *unpacking, const struct tar_header *
 static void unpack_tar(struct unpacking *unpacking)
 {
     struct long_names names = {0};
-    struct tar_header header;
+    struct tar_header header = {0};
     while (!unpacking->error->kind && read_all(unpacking, (char *)&header, TAR_BLOCK) &&
            *header.name) {
         char digits[sizeof header.size + 1] = "", *end;

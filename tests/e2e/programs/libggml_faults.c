@@ -24,8 +24,9 @@ int ggml_backend_sched_graph_compute_async(void *scheduler, void *graph)
 {
     static void *volatile kept;
     REAL(ggml_backend_sched_graph_compute_async);
-    if (getenv("LEAK_KIB")) {
-        size_t size = strtoul(getenv("LEAK_KIB"), NULL, 10) * 1024;
+    const char *kib = getenv("LEAK_KIB");
+    if (kib) {
+        size_t size = strtoul(kib, NULL, 10) * 1024;
         kept = memset(malloc(size), 1, size);
     }
     return next(scheduler, graph);

@@ -89,7 +89,8 @@ int32_t llama_batch_ext_add_token(struct batch *batch, int32_t sequence, int32_t
     if (sequence != 0 || batch->count == MOST_TOKENS)
         return -1;
     batch->tokens[batch->count] = token;
-    batch->positions[batch->count] = batch->wants_logits[batch->count] = 0;
+    batch->positions[batch->count] = 0;
+    batch->wants_logits[batch->count] = 0;
     return batch->count++;
 }
 

@@ -119,7 +119,7 @@ def report(name, runs):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"of: {' '.join(ROWS)}")
-    parser.add_argument("--runs", type=int, default=20, help="of each row")
+    parser.add_argument("--runs", type=int, default=10, help="of each row")
     parser.add_argument("--quiet", action="store_true", help="start no neighbours")
     parser.add_argument("--scale", type=int, default=1, help="models this many times as slow")
     arguments = parser.parse_args()

@@ -18,13 +18,21 @@ void *linked_open(const setting_list *settings)
     return handle;
 }
 
+/* The probe may have been built to need these itself. They do none of a model's arithmetic. */
+static bool is_compilers(const char *name)
+{
+    return span_starts_with(span_of(name), "libgcc_s.so") ||
+           span_starts_with(span_of(name), "libstdc++.so");
+}
+
 bool linked_check(const setting_list *settings, struct error *error)
 {
     const struct setting *each;
     for (size_t at = 0; (each = settings_next(settings, "linked", &at));) {
         const char *path = each->values[0];
         void *by_name = dlopen(path_name(path), RTLD_LAZY | RTLD_NOLOAD);
-        if (by_name && by_name != dlopen(path, RTLD_LAZY | RTLD_NOLOAD))
+        if (by_name && !is_compilers(path_name(path)) &&
+            by_name != dlopen(path, RTLD_LAZY | RTLD_NOLOAD))
             return fail_system(
                 error,
                 "the system loaded another %s in place of '%s'; unset LD_PRELOAD and "

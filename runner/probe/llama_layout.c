@@ -9,27 +9,27 @@
 static const struct field {
     char letter;
     uint8_t size;
-    int64_t usual;
     bool varies;
+    int64_t usual;
 } fields[] = {
-    {'C', 4, 512, false},            /* n_ctx */
-    {'B', 4, 2048, false},           /* n_batch */
-    {'U', 4, 512, false},            /* n_ubatch */
-    {'T', 4, 4, false},              /* n_threads and n_threads_batch */
-    {'F', 4, -1, false},             /* flash_attn_type */
-    {'W', sizeof(void *), 0, false}, /* cb_eval */
-    {'D', sizeof(void *), 0, false}, /* cb_eval_user_data */
-    {'K', 4, 1, false},              /* type_k and type_v */
+    {'C', 4, false, 512},            /* n_ctx */
+    {'B', 4, false, 2048},           /* n_batch */
+    {'U', 4, false, 512},            /* n_ubatch */
+    {'T', 4, false, 4},              /* n_threads and n_threads_batch */
+    {'F', 4, false, -1},             /* flash_attn_type */
+    {'W', sizeof(void *), false, 0}, /* cb_eval */
+    {'D', sizeof(void *), false, 0}, /* cb_eval_user_data */
+    {'K', 4, false, 1},              /* type_k and type_v */
     {'A', 1, false, false},          /* flash_attn */
-    {'S', 1, true, false},           /* swa_full */
-    {'0', 4, 0, false},
-    {'1', 4, 1, false},
-    {'-', 4, -1, false},
-    {'m', 4, INT32_MIN + 0x3f800000, false}, /* the float -1 */
-    {'?', 4, 0, true},
-    {'p', sizeof(void *), 0, false},
+    {'S', 1, false, true},           /* swa_full */
+    {'0', 4, false, 0},
+    {'1', 4, false, 1},
+    {'-', 4, false, -1},
+    {'m', 4, false, INT32_MIN + 0x3f800000}, /* the float -1 */
+    {'?', 4, true, 0},
+    {'p', sizeof(void *), false, 0},
     {'n', 1, false, false},
-    {'y', 1, true, false},
+    {'y', 1, false, true},
 };
 
 static const char *const layouts[] = {

@@ -59,6 +59,7 @@ def is_row(tensor):
     return len(tensor.get("int64", ())) == 2
 
 
+@pytest.mark.real_timing
 def test_a_sound_run_has_every_metric_and_passes_every_check(measure, tiny):
     run = measure({"model": tiny, "depth": 20, "prompt_tokens": 8, "context": 100})
     case = run.case

@@ -55,10 +55,15 @@ static function *get_api(unsigned version)
     return table;
 }
 
+static const char *version_string(void)
+{
+    return "1.32.0";
+}
+
 const void *OrtGetApiBase(void);
 
 const void *OrtGetApiBase(void)
 {
-    static function *(*const base)(unsigned) = get_api;
-    return (const void *)&base;
+    static const function base[] = {(function)get_api, (function)version_string};
+    return base;
 }

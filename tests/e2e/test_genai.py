@@ -125,7 +125,8 @@ def test_a_model_that_cannot_rewind_stays_near_a_great_depth(measure, tmp_path):
 
 
 def test_settings_reach_the_runtime_and_a_spike_is_seen(measure, tmp_path):
-    model = write_model(tmp_path / "short", waste=5_000_000, model={"context_length": 200})
+    # Past 32 MiB, glibc always gives freed memory back.
+    model = write_model(tmp_path / "short", waste=9_000_000, model={"context_length": 200})
     options = {"graph_optimization_level": "disable_all", "enable_cpu_mem_arena": "false"}
     options["session.intra_op.allow_spinning"] = "0"
     run = measure(

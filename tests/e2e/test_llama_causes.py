@@ -40,6 +40,7 @@ def causes_of(run, name):
 
 
 @pytest.mark.parametrize("build", [OLD_BUILD, NEW_BUILD])
+@pytest.mark.real_timing
 def test_a_sound_run_on_the_cpu_passes_and_shows_each_node(cases, build):
     case = cases[build]
     assert case["verdict"] == "pass"

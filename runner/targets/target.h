@@ -36,6 +36,16 @@ struct delivery {
     bool keeps_layout;      /* files under the last one's folder keep their place below it */
 };
 
+/* A step of the checkup that only one target has, on a claimed device. */
+struct own_step {
+    const char *name;
+    /* Append what was seen. False, with the remedy, if some kinds of case would suffer. */
+    bool (*take)(struct device *device, struct buffer *seen, struct error *remedy);
+};
+
+/* The process whose marks the checkup records, and the section that it marks. */
+#define CHECKUP_MARK "perfgate-checkup"
+
 /* What `perfgate devices` needs of a target. Each is given only devices with no problem. */
 struct diagnostics {
     const char *transcript_name; /* in the bundle */
@@ -50,6 +60,8 @@ struct diagnostics {
     bool (*records_memory)(const struct device *device);
     /* Append each call over the link to the buffer from now on; with NULL, stop. */
     void (*keep_transcript)(struct device *device, struct buffer *transcript);
+    const struct own_step *own_steps; /* ends with {0} */
+    const char *marking_script;       /* for its shell: marks CHECKUP_MARK as an app would */
 };
 
 /* A device with a problem is given only to `describe`, `platform` and `release`. */

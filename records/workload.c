@@ -32,6 +32,7 @@ static const struct record_type language_record = {RECORD(language_settings, lan
 static const struct field fields[] = {
     {FIELD(workload_description, runtime)},
     {FIELD(workload_description, runtime_version)},
+    {FIELD(workload_description, untested_runtime)},
     {FIELD(workload_description, library_sha256)},
     {NESTED(workload_description, model, FIELD_RECORD, model_record)},
     {FIELD(workload_description, delegate)},

@@ -31,6 +31,7 @@ struct language_settings {
 struct workload_description {
     struct as_stored stored;
     char *runtime, *runtime_version, *library_sha256;
+    char *untested_runtime; /* a sentence, if its version is newer than those tested */
     struct model_file model;
     char *delegate;
     bool delegate_is_default;

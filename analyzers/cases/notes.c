@@ -148,8 +148,19 @@ static void note_output_shapes(struct case_result *judged)
     buffer_release(&note);
 }
 
+static void note_untested_runtimes(struct case_result *judged)
+{
+    const char *new = judged->side.workload.untested_runtime,
+               *old = judged->against ? judged->against->workload.untested_runtime : NULL;
+    if (new)
+        add_line(&judged->notes, "%s", new);
+    if (old && !same_text(new, old))
+        add_line(&judged->notes, "on the other side, %s", old);
+}
+
 void notes_on_sides(struct case_result *judged)
 {
+    note_untested_runtimes(judged);
     note_input_shapes(judged);
     note_output_shapes(judged);
     const struct workload_description *workload = &judged->side.workload;

@@ -96,7 +96,7 @@ void gang_release(void)
 void gang_follow(void)
 {
     struct member *self = gang.members, *end = self + gang.count;
-    for (pid_t tid = gettid(); self < end && self->tid != tid;)
+    for (pid_t tid = (pid_t)syscall(SYS_gettid); self < end && self->tid != tid;)
         self++;
     if (self == end)
         return;

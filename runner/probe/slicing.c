@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* Ignored by default, and by libraries. */
@@ -83,7 +84,7 @@ static void take_signal(int signal_number)
 {
     (void)signal_number;
     int saved_errno = errno;
-    if (gettid() != getpid())
+    if (syscall(SYS_gettid) != getpid())
         gang_follow();
     else if (slicing.is_inside)
         pause_inference();

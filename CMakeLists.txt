@@ -57,7 +57,8 @@ target_link_libraries(perfgate_plain PUBLIC m)
 sources_under(PROBE_SOURCES runner/probe)
 list(REMOVE_ITEM PROBE_SOURCES ${PLAIN_SOURCES})
 add_executable(perfgate-probe ${PROBE_SOURCES})
-target_link_libraries(perfgate-probe perfgate_plain ${CMAKE_DL_LIBS})
+# Before glibc 2.34, timers and threads are libraries of their own.
+target_link_libraries(perfgate-probe perfgate_plain ${CMAKE_DL_LIBS} rt Threads::Threads)
 
 set(GENERATED ${PROJECT_BINARY_DIR}/generated)
 file(GLOB PROTOS CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} formats/*.proto)

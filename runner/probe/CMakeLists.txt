@@ -23,4 +23,7 @@ target_link_libraries(perfgate-probe PRIVATE m ${CMAKE_DL_LIBS})
 if(ANDROID)
   # Phones with 16 KiB pages refuse a program that is aligned for less, as older NDKs make it.
   target_link_options(perfgate-probe PRIVATE LINKER:-z,max-page-size=16384)
+else()
+  # Before glibc 2.34, timers and threads are libraries of their own.
+  target_link_libraries(perfgate-probe PRIVATE rt pthread)
 endif()

@@ -11,7 +11,9 @@
 #include <unistd.h>
 
 #define LIVE_PERIOD_NS (80 * NS_PER_MS)
+#define TICK_PERIOD_NS NS_PER_S
 #define PLAIN_PERIOD_NS (10 * NS_PER_S)
+#define CUT_MARK "..."
 
 /* There is one standard error, so there is one of these. */
 static pthread_mutex_t screen_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -19,6 +21,12 @@ static struct {
     bool status_showing;
     int64_t last_printed_ns;
 } screen;
+
+/* Each device has a thread, and so a step, of its own. */
+static _Thread_local struct {
+    char label[512], text[256];
+    int64_t start_ns, ticked_ns;
+} step;
 
 /* 0 where a line cannot be rewritten. */
 static size_t terminal_width(void)
@@ -38,35 +46,136 @@ static void clear(void)
     screen.status_showing = false;
 }
 
-static void print(size_t width, const char *format, va_list arguments)
+/* No character takes more columns than it has bytes. */
+static struct span start_of(const char *text, size_t columns)
 {
-    struct buffer raw = {0}, line = {0};
-    buffer_vprintf(&raw, format, arguments);
-    text_add_printable(&line,
-                       (struct span){raw.data, width ? MIN(raw.length, width - 1) : raw.length});
-    clear();
-    fprintf(stderr, "%s%s", buffer_text(&line), width ? "" : "\n");
+    size_t length = strnlen(text, columns);
+    while (length > 0 && (text[length] & 0xc0) == 0x80)
+        length--;
+    return (struct span){text, length};
+}
+
+/* With a width, as a status that the next line replaces. */
+static void print(size_t width, const char *text)
+{
+    struct buffer line = {0};
+    text_add_printable(&line, width ? start_of(text, width - 1) : span_of(text));
+    for (size_t i = 0; width && i < line.length; i++) {
+        if (is_space(line.data[i]))
+            line.data[i] = ' ';
+    }
+    /* In one write, so that the line does not flicker. */
+    fprintf(stderr, "%s%s%s", screen.status_showing ? "\r\x1b[K" : "", buffer_text(&line),
+            width ? "" : "\n");
     screen.status_showing = width > 0;
     screen.last_printed_ns = clock_now_ns();
-    buffer_release(&raw);
     buffer_release(&line);
 }
 
-void progress_status(const char *format, ...)
+static bool is_due(int64_t live_period_ns)
 {
-    pthread_mutex_lock(&screen_lock);
     int64_t now_ns = clock_now_ns();
     if (screen.last_printed_ns == 0)
         screen.last_printed_ns = now_ns;
     int64_t quiet_ns = now_ns - screen.last_printed_ns;
-    size_t width = screen.status_showing && quiet_ns < LIVE_PERIOD_NS ? 0 : terminal_width();
-    if (width > 0 || quiet_ns >= PLAIN_PERIOD_NS) {
-        va_list arguments;
-        va_start(arguments, format);
-        print(width, format, arguments);
-        va_end(arguments);
-    }
+    return screen.status_showing ? quiet_ns >= live_period_ns
+                                 : quiet_ns >= PLAIN_PERIOD_NS || terminal_width() > 0;
+}
+
+bool progress_is_due(void)
+{
+    pthread_mutex_lock(&screen_lock);
+    bool due = is_due(LIVE_PERIOD_NS);
     pthread_mutex_unlock(&screen_lock);
+    return due;
+}
+
+static void print_formatted(size_t width, const char *format, va_list arguments)
+{
+    struct buffer text = {0};
+    buffer_vprintf(&text, format, arguments);
+    print(width, buffer_text(&text));
+    buffer_release(&text);
+}
+
+void progress_status(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    pthread_mutex_lock(&screen_lock);
+    if (is_due(LIVE_PERIOD_NS))
+        print_formatted(terminal_width(), format, arguments);
+    pthread_mutex_unlock(&screen_lock);
+    va_end(arguments);
+}
+
+void progress_bar(uint64_t done_bytes, uint64_t total_bytes, const char *what)
+{
+    enum { WIDTH = 20 };
+    if (total_bytes == 0) {
+        progress_status("%s of %s", format_size((double)done_bytes).text, what);
+        return;
+    }
+    double share = MIN((double)done_bytes / (double)total_bytes, 1);
+    progress_status("[%-*.*s] %3.0f%% of %s, %s", WIDTH, (int)(share * WIDTH),
+                    "####################", 100 * share, format_size((double)total_bytes).text,
+                    what);
+}
+
+static void print_step(const char *addition)
+{
+    enum { SHORTEST_LABEL = 12 };
+    size_t width = terminal_width(), rest = strlen(": ") + strlen(step.text) + strlen(addition);
+    size_t room = width > rest + SHORTEST_LABEL ? width - 1 - rest : SHORTEST_LABEL;
+    bool is_cut = width > 0 && strlen(step.label) > room;
+    struct span label =
+        is_cut ? span_trim(start_of(step.label, room - strlen(CUT_MARK))) : span_of(step.label);
+    char *line =
+        xprintf("%.*s%s: %s%s", SPAN_ARGS(label), is_cut ? CUT_MARK : "", step.text, addition);
+    print(width, line);
+    free(line);
+}
+
+void progress_step(const char *label, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(step.text, sizeof step.text, format, arguments);
+    va_end(arguments);
+    snprintf(step.label, sizeof step.label, "%s", label ? label : "");
+    step.start_ns = step.ticked_ns = clock_now_ns();
+    pthread_mutex_lock(&screen_lock);
+    if (is_due(0))
+        print_step("");
+    pthread_mutex_unlock(&screen_lock);
+}
+
+struct formatted progress_time(double ns)
+{
+    enum { MOST_SECONDS = 120, MOST_MINUTES = 180 };
+    double seconds = MAX(ns / NS_PER_S, 1);
+    struct formatted time;
+    if (seconds < MOST_SECONDS)
+        snprintf(time.text, sizeof time.text, "%.0f s", seconds);
+    else if (seconds / 60 < MOST_MINUTES)
+        snprintf(time.text, sizeof time.text, "%.0f min", seconds / 60);
+    else
+        snprintf(time.text, sizeof time.text, "%.1f h", seconds / 3600);
+    return time;
+}
+
+void progress_tick(void)
+{
+    int64_t now_ns = clock_now_ns();
+    if (step.start_ns == 0 || now_ns - step.ticked_ns < TICK_PERIOD_NS)
+        return;
+    step.ticked_ns = now_ns;
+    char *taken = xprintf(", %s so far", progress_time((double)(now_ns - step.start_ns)).text);
+    pthread_mutex_lock(&screen_lock);
+    if (is_due(LIVE_PERIOD_NS))
+        print_step(taken);
+    pthread_mutex_unlock(&screen_lock);
+    free(taken);
 }
 
 void progress_note(const char *format, ...)
@@ -74,7 +183,7 @@ void progress_note(const char *format, ...)
     va_list arguments;
     va_start(arguments, format);
     pthread_mutex_lock(&screen_lock);
-    print(0, format, arguments);
+    print_formatted(0, format, arguments);
     pthread_mutex_unlock(&screen_lock);
     va_end(arguments);
 }

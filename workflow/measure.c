@@ -7,6 +7,7 @@
 #include "analyzers/gate/reference.h"
 #include "analyzers/models/gguf.h"
 #include "analyzers/overview/overview.h"
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/parallel.h"
@@ -17,6 +18,8 @@
 
 #include <stdlib.h>
 #include <time.h>
+
+#define WORTH_A_FORECAST_NS (10.0 * NS_PER_S)
 
 struct measurement {
     const struct plan *plan;
@@ -37,6 +40,7 @@ static void measure_case(const struct measurement *all, size_t index, const char
                                          all->run.baseline,   gguf_check};
     runner_measure_case(all->plan, planned, (struct case_place){case_folder, label, readers},
                         error);
+    progress_step(label, "judging");
     free(label);
 }
 
@@ -52,14 +56,36 @@ static bool keep_case(const struct measurement *all, size_t index, const char *c
     return false;
 }
 
+/* Of one device's cases. */
+struct pace {
+    size_t measured, left;
+    int64_t measured_ns;
+};
+
+static void note_verdict(const struct measurement *all, size_t index, bool is_kept,
+                         const struct pace *pace)
+{
+    const struct case_result *judged = &all->judged[index];
+    double rest_ns =
+        (double)pace->measured_ns / (double)MAX(pace->measured, 1) * (double)pace->left;
+    bool is_long = !is_kept && rest_ns >= WORTH_A_FORECAST_NS;
+    progress_note("[%zu/%zu] %s: %s (%s%s%s)", index + 1, all->plan->cases.count,
+                  judged->entry.title, verdict_names[judged->verdict],
+                  is_kept ? "kept" : format_duration(judged->duration_ns).text,
+                  is_long ? "; the rest will take about " : "",
+                  is_long ? progress_time(rest_ns).text : "");
+}
+
 /* A device is claimed only once it has a case to measure. */
-static void work_on_case(const struct measurement *all, size_t index, struct device **claimed)
+static void work_on_case(const struct measurement *all, size_t index, struct device **claimed,
+                         struct pace *pace)
 {
     struct case_result *judged = &all->judged[index];
     char *case_folder = path_join(all->run.folder, all->entries[index].folder);
     bool is_kept = keep_case(all, index, case_folder);
     if (!is_kept) {
         struct error unwritten = {0};
+        int64_t start_ns = clock_now_ns();
         earlier_cases_remove_one(case_folder);
         if (!interrupted()) {
             runner_use_device(claimed, all->plan->cases.items[index].device);
@@ -68,20 +94,24 @@ static void work_on_case(const struct measurement *all, size_t index, struct dev
         *judged = measured_judge(&all->run, &all->entries[index]);
         if (unwritten.kind)
             case_set_error(judged, unwritten.message);
+        pace->measured++;
+        pace->measured_ns += clock_now_ns() - start_ns;
     }
     free(case_folder);
+    pace->left--;
     if (!interrupted())
-        progress_note("[%zu/%zu] %s: %s (%s)", index + 1, all->plan->cases.count,
-                      judged->entry.title, verdict_names[judged->verdict],
-                      is_kept ? "kept" : format_duration(judged->duration_ns).text);
+        note_verdict(all, index, is_kept, pace);
 }
 
 static void work_on_serial(const struct measurement *all, const char *serial)
 {
     struct device *claimed = NULL;
+    struct pace pace = {0};
+    for (size_t i = 0; i < all->plan->cases.count; i++)
+        pace.left += strcmp(all->plan->cases.items[i].device->serial, serial) == 0;
     for (size_t i = 0; i < all->plan->cases.count; i++) {
         if (strcmp(all->plan->cases.items[i].device->serial, serial) == 0)
-            work_on_case(all, i, &claimed);
+            work_on_case(all, i, &claimed, &pace);
     }
     runner_use_device(&claimed, NULL);
 }

@@ -6,7 +6,6 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/progress.h"
-#include "base/units.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -34,17 +33,8 @@ struct reader {
 
 static void show_progress(const struct stored *stored, uint64_t done, uint64_t size)
 {
-    enum { WIDTH = 20 };
-    if (clock_now_ns() - stored->opened_ns < PATIENCE_NS)
-        return;
-    if (stored->pipe >= 0 || size == 0) {
-        progress_status("%s read of %s", format_size((double)done).text, stored->name);
-        return;
-    }
-    double share = MIN((double)done / (double)size, 1);
-    progress_status("[%-*.*s] %3.0f%% of %s, %s", WIDTH, (int)(share * WIDTH),
-                    "####################", 100 * share, format_size((double)size).text,
-                    stored->name);
+    if (clock_now_ns() - stored->opened_ns >= PATIENCE_NS)
+        progress_bar(done, stored->pipe >= 0 ? 0 : size, stored->name);
 }
 
 /* Most traces need one pass, so a failed copy matters only if another is asked for. */

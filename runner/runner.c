@@ -91,6 +91,7 @@ static bool check_model(const struct case_run *run, const struct workload *workl
 static bool prepare(void *context, struct error *error)
 {
     struct case_run *run = context;
+    progress_step(run->label, "preparing");
     for (enum side side = 0; side < run->planned->side_count; side++) {
         struct workload *workload = &run->workloads[side];
         workload_release(workload);
@@ -108,9 +109,10 @@ struct traced_side {
 
 static bool keep_outputs(void *context, struct error *error)
 {
-    return outputs_keep(context, SIDE_NEW, error) &&
-           (((struct case_run *)context)->planned->side_count == 1 ||
-            outputs_keep(context, SIDE_OLD, error));
+    struct case_run *run = context;
+    progress_step(run->label, "taking outputs");
+    return outputs_keep(run, SIDE_NEW, error) &&
+           (run->planned->side_count == 1 || outputs_keep(run, SIDE_OLD, error));
 }
 
 static bool trace_side(void *context, struct error *error)

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/interrupt.h"
+#include "base/progress.h"
 #include "base/units.h"
 #include "runner/launch/launch_values.h"
 #include "runner/runtimes/runtime.h"
@@ -277,6 +278,9 @@ static enum outcome wait_once(struct launch *launch, struct pollfd streams[2], i
         return OUTCOME_FAILED;
     }
 
+    /* A terminal that redraws would take CPU time from what is timed. */
+    if (launch->purpose != LAUNCH_TIMED)
+        progress_tick();
     int64_t wanted_ns = launch->observer && launch->observer->tick
                             ? launch->observer->tick(launch->observer->context)
                             : LONGEST_WAIT_NS;

@@ -95,7 +95,7 @@ static bool record(struct take *take, struct error *error)
             take->run->readers.review_trace(take->path, take->run->record.workloads[take->side]);
         if (!take->review.lost_events && !take->review.shortfall)
             return true;
-        progress_status("%s: the trace fell short; recording again", take->run->label);
+        progress_step(take->run->label, "the trace fell short; recording again");
     }
     return !take->review.shortfall || fail_system(error, "%s", take->review.shortfall);
 }
@@ -124,7 +124,7 @@ static bool record_and_keep(struct case_run *run, enum side side, enum launch_pu
 bool tracing_run(struct case_run *run, enum side side, struct error *error)
 {
     const struct workload *workload = &run->workloads[side];
-    progress_status("%s: tracing", run->label);
+    progress_step(run->label, "tracing%s", side == SIDE_OLD ? " the other side" : "");
     /* With the second delegate off, each node that the first one left shows by its own number. */
     return profiling_keep_one(run, side, error) &&
            record_and_keep(run, side, LAUNCH_TRACED, error) &&

@@ -16,12 +16,30 @@ static bool launch_once(void *context, struct error *error)
     return ran;
 }
 
+/* Past the launches that it usually takes, only the limit on the time is known. */
+static void show_progress(const struct sampler *sampler, int64_t start_ns, size_t done)
+{
+    int64_t spent_ns = sampler_now_ns(sampler) - start_ns, max_time_ns = sampler->max_time_ns;
+    int64_t each_ns = done > 0 ? spent_ns / (int64_t)done : 0;
+    int64_t usual_ns =
+        MIN(each_ns * WANTED_LAUNCHES,
+            max_time_ns ? max_time_ns : MAX(each_ns * LEAST_LAUNCHES, USUAL_TIME_ALONE_NS));
+    bool is_usual = spent_ns < usual_ns && done < WANTED_LAUNCHES;
+    int64_t end_ns = is_usual ? usual_ns : max_time_ns ? max_time_ns : DEFAULT_MAX_TIME_NS;
+    if (done == 0)
+        progress_step(sampler->label, "launch 1");
+    else
+        progress_step(sampler->label, "launch %zu, %s %s left", done + 1,
+                      is_usual ? "about" : "up to",
+                      progress_time((double)(end_ns - spent_ns)).text);
+}
+
 bool alone_sample(const struct sampler *sampler, struct error *error)
 {
     int64_t start_ns = sampler_now_ns(sampler), max_time_ns = sampler->max_time_ns;
     struct timed_side timed = {.sampler = sampler, .side = SIDE_NEW};
     for (size_t launches = 1;; launches++) {
-        progress_status("%s: launch %zu", sampler->label, launches);
+        show_progress(sampler, start_ns, launches - 1);
         if (!sampler->launcher->attempt(sampler->state, launch_once, &timed, error))
             return false;
         bool has_time =

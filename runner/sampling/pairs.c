@@ -2,7 +2,7 @@
 
 #include "base/progress.h"
 #include "base/random.h"
-#include "base/units.h"
+#include "runner/sampling/pair_progress.h"
 #include "runner/sampling/timed_side.h"
 
 #include <math.h>
@@ -248,23 +248,6 @@ static bool sample_pair(void *context, struct error *error)
     return ran;
 }
 
-static void show_progress(const struct sampler *sampler)
-{
-    const struct metric *metric = sampler->metrics.items[sampler->metrics.count > 1];
-    struct paired_values values = paired_values(&sampler->samples->pairs, metric);
-    bool is_named = metric->is_declared || metric_is_of_tokens(metric);
-    size_t number = sampler->samples->pairs.count + 1;
-    double log_change =
-        metric_regression(metric, stats_median(values.log_ratios.items, values.log_ratios.count));
-    if (values.log_ratios.count > 2)
-        progress_status("%s: pair %zu, so far %s%s%s", sampler->label, number,
-                        is_named ? metric->name : "", is_named ? " " : "",
-                        format_change(expm1(log_change)).text);
-    else
-        progress_status("%s: pair %zu", sampler->label, number);
-    paired_values_release(&values);
-}
-
 /* A suspect cannot pass, so only more time can make its answer a useful one. */
 static int64_t default_allowance_ns(size_t pairs, struct test_progress progress)
 {
@@ -302,6 +285,20 @@ static bool is_finished(struct pairing *pairing, int64_t start_ns, size_t pairs)
             !sampler_next_fits(sampler, start_ns, pairs, default_allowance_ns(pairs, progress)));
 }
 
+/* As the pairs so far stand. Without max_time, a slow model gets its least pairs regardless. */
+static int64_t most_left_ns(const struct sampler *sampler, int64_t start_ns)
+{
+    const pair_list *pairs = &sampler->samples->pairs;
+    int64_t spent_ns = sampler_now_ns(sampler) - start_ns;
+    if (sampler->max_time_ns)
+        return sampler->max_time_ns - spent_ns;
+    size_t least = MAX(WANTED_PAIRS, change_least_pairs(sampler->plan.false_alarms) + 1) + 2;
+    int64_t least_ns = pairs->count ? spent_ns / (int64_t)pairs->count * (int64_t)least : 0;
+    int64_t allowance_ns =
+        default_allowance_ns(pairs->count, test_plan_progress(&sampler->plan, pairs));
+    return MAX(allowance_ns, MAX(least_ns, sampler->min_time_ns)) - spent_ns;
+}
+
 bool pairs_sample(const struct sampler *sampler, struct error *error)
 {
     int64_t start_ns = sampler_now_ns(sampler);
@@ -310,7 +307,8 @@ bool pairs_sample(const struct sampler *sampler, struct error *error)
         .order = {sampler->seed},
         .sides = {{.sampler = sampler, .side = SIDE_NEW}, {.sampler = sampler, .side = SIDE_OLD}}};
     for (size_t pairs = 1; pairs <= MOST_PAIRS; pairs++) {
-        show_progress(sampler);
+        if (pairs == 1 || progress_is_due())
+            pair_progress_show(sampler, most_left_ns(sampler, start_ns));
         if (!sampler->launcher->attempt(sampler->state, sample_pair, &pairing, error))
             return false;
         /* Every pair so far may have been discarded. */

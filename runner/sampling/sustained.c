@@ -56,9 +56,9 @@ static bool run_long(void *context, struct error *error)
                case_run_load(run, &launch, error);
     for (int64_t start_ns = clock_now_ns();
          ran && (points->count < 2 || clock_now_ns() - start_ns < sustained->length_ns);) {
-        progress_status("%s: sustained for %s of %s", run->label,
-                        format_duration((double)(clock_now_ns() - start_ns)).text,
-                        format_duration((double)sustained->length_ns).text);
+        progress_step(run->label, "sustained for %s of %s",
+                      format_duration((double)(clock_now_ns() - start_ns)).text,
+                      format_duration((double)sustained->length_ns).text);
         ran = add_point(sustained, &launch, start_ns, points, error);
     }
     launch_close(&launch);

@@ -227,17 +227,23 @@ static json_t *convert_option(struct config *config, const struct option *option
     return convert_one(config, option, node, error);
 }
 
-static struct node *parse_root(struct config *config, struct span text, const char *path,
-                               gate_lister *list_gates, const char *source, struct error *error)
+void config_start(struct config *config, const char *path, gate_lister *list_gates,
+                  const char *source)
 {
-    char *parent = path_parent(path);
+    char *parent = path_parent(path ? path : "");
     *config = (struct config){.folder = path_absolute(parent),
                               .source = xstrdup(source),
+                              .has_no_file = !path,
                               .retired = json_array(),
                               .list_gates = list_gates};
     gate_table_init(&config->gates, list_gates);
     free(parent);
+}
 
+static struct node *parse_root(struct config *config, struct span text, const char *path,
+                               gate_lister *list_gates, const char *source, struct error *error)
+{
+    config_start(config, path, list_gates, source);
     struct node *root = document_parse(&config->document, text, config->source, error);
     if (!root || root->kind == NODE_MAPPING)
         return root;
@@ -298,15 +304,22 @@ bool config_parse_sides(struct config *config, struct span text, const char *pat
     return true;
 }
 
+bool config_finish(struct config *config, struct node *root, const char *const *overrides,
+                   struct error *error)
+{
+    for (; root && overrides && *overrides; overrides++)
+        root = override_apply(&config->document, root, *overrides, error);
+    config->tree = root;
+    if (root && metrics_offer_gates(config, root, error))
+        config->root = convert_one(config, &config_root, root, error);
+    return config->root && metrics_settle(config, error);
+}
+
 bool config_parse(struct config *config, struct span text, const char *path,
                   gate_lister *list_gates, const char *const *overrides, struct error *error)
 {
     struct node *root = parse_root(config, text, path, list_gates, path, error);
-    for (; root && overrides && *overrides; overrides++)
-        root = override_apply(&config->document, root, *overrides, error);
-    if (root && metrics_offer_gates(config, root, error))
-        config->root = convert_one(config, &config_root, root, error);
-    return config->root && metrics_settle(config, error);
+    return config_finish(config, root, overrides, error);
 }
 
 bool config_load(struct config *config, const char *path, gate_lister *list_gates,

@@ -18,8 +18,10 @@ struct config {
     json_t *root;
     char *folder; /* absolute */
     char *source;
+    bool has_no_file; /* the command line made it, and `source` is its model */
     struct document document;
-    struct map places; /* from a value's address to its position in `sources` */
+    const struct node *tree; /* what `root` was converted from */
+    struct map places;       /* from a value's address to its position in `sources` */
     VECTOR(const struct node *) sources;
     json_t *retired; /* see config_retire() */
     gate_lister *list_gates;
@@ -34,6 +36,15 @@ bool config_load(struct config *config, const char *path, gate_lister *list_gate
                  const char *const *overrides, struct error *error);
 bool config_parse(struct config *config, struct span text, const char *path,
                   gate_lister *list_gates, const char *const *overrides, struct error *error);
+
+/*
+ * The two halves of that, for a tree that the caller builds in `document` between them. With no
+ * `path`, the config has no file, and its paths start from the working folder.
+ */
+void config_start(struct config *config, const char *path, gate_lister *list_gates,
+                  const char *source);
+bool config_finish(struct config *config, struct node *root, const char *const *overrides,
+                   struct error *error);
 
 /*
  * Another revision's config, of which only the sides and the waivers count. Its root has `waivers`

@@ -2,6 +2,8 @@
 
 #include "base/secrets.h"
 #include "base/text.h"
+#include "records/metric.h"
+#include "runner/config/option_tables.h"
 #include "runner/config/options.h"
 
 #include <stdlib.h>
@@ -60,14 +62,24 @@ static struct node *as_mapping(const struct override *override, struct node *nod
                : document_add(override->document, NODE_MAPPING, override->place);
 }
 
-/* Takes a key off the path, and adds it to the mapping if need be. */
-static struct node **take_slot(const struct override *override, struct node *mapping,
-                               struct span *path, bool is_name)
+/* A name may hold dots, as input.1 and session.intra_op.allow_spinning do. */
+static size_t name_length(const struct option *named, const char *path)
 {
-    struct span step = {0};
-    span_take_field(path, '.', &step);
-    char *key = xstrndup(step.data, step.length);
-    struct node **slot = is_name ? node_exact_slot(mapping, key) : node_slot(mapping, key);
+    const char *last = strrchr(path, '.');
+    if (named->type != OPTION_SECTION)
+        return strlen(path);
+    return last && named->fields && option_find(named->fields, last + 1) ? (size_t)(last - path)
+                                                                         : strcspn(path, ".");
+}
+
+/* Takes a key, or one of the names of `named`, off the path. Adds it to the mapping if need be. */
+static struct node **take_slot(const struct override *override, struct node *mapping,
+                               struct span *path, const struct option *named)
+{
+    size_t length = named ? name_length(named, path->data) : strcspn(path->data, ".");
+    char *key = xstrndup(path->data, length);
+    span_skip(path, MIN(length + 1, path->length));
+    struct node **slot = named ? node_exact_slot(mapping, key) : node_slot(mapping, key);
     if (!slot) {
         add_key(override, mapping, key, NULL);
         slot = &mapping->children.items[mapping->children.count - 1];
@@ -85,7 +97,7 @@ static struct node *assign_in_section(const struct override *override, struct no
     if (node && node->kind == NODE_SCALAR && !node->is_null && (section->flags & OPTION_SHORTHAND))
         add_key(override, mapping, section->fields->key, node);
 
-    struct node **slot = take_slot(override, mapping, &path, false);
+    struct node **slot = take_slot(override, mapping, &path, NULL);
     const struct node *key = slot[-1];
     const struct option *fields = option_fields(section);
     const struct option *field = fields ? option_find(fields, key->text) : NULL;
@@ -130,7 +142,7 @@ static struct node *assign(const struct override *override, struct node *node,
         return assign_in_section(override, node, option, path);
 
     struct node *mapping = as_mapping(override, node);
-    struct node **slot = take_slot(override, mapping, &path, true);
+    struct node **slot = take_slot(override, mapping, &path, option);
     *slot = assign_in_section(override, *slot, option, path);
     return *slot ? mapping : NULL;
 }
@@ -144,15 +156,25 @@ static size_t distance_to_keys(const char *name, const struct option *fields)
 }
 
 /* A misspelt key goes where its nearest is, so that the message suggests that one. */
+static const char *section_of(const char *name)
+{
+    size_t to_root = distance_to_keys(name, config_root.fields),
+           to_benchmark = distance_to_keys(name, benchmark_options);
+    if (MIN(to_root, to_benchmark) > 0 && metric_named(name, NULL))
+        return "gates.";
+    if (distance_to_keys(name, sampling_options) < MIN(to_root, to_benchmark))
+        return "sampling.";
+    return to_benchmark < to_root ? "benchmarks.*." : "";
+}
+
 static char *full_path(struct span key)
 {
     struct span rest = key, first = {0};
     span_take_field(&rest, '.', &first);
-    char *name = xstrndup(first.data, first.length);
-    bool for_benchmarks =
-        distance_to_keys(name, benchmark_options) < distance_to_keys(name, config_root.fields);
+    char *name = xstrndup(first.data, first.length),
+         *path = xprintf("%s%.*s", section_of(name), SPAN_ARGS(key));
     free(name);
-    return xprintf("%s%.*s", for_benchmarks ? "benchmarks.*." : "", SPAN_ARGS(key));
+    return path;
 }
 
 static size_t count_steps(struct span key)

@@ -6,7 +6,8 @@
 
 /*
  * The key is a dotted path, in which a benchmark goes by its name or its position from 0. A key
- * that only benchmarks have, such as `threads`, is set on all of them. The value is YAML.
+ * that only benchmarks have, such as `threads`, is set on all of them. `sampling.` may be left
+ * out, and so may `gates.` before a built-in metric. The value is YAML.
  * Returns the new root, or NULL on failure.
  */
 struct node *override_apply(struct document *document, struct node *root, const char *assignment,

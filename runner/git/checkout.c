@@ -118,7 +118,8 @@ bool checkout_open(struct checkout *checkout, const struct config *config, struc
     if (!checkout->top)
         return fail_input(error, "%s; keep the config in a clone that git will read",
                           cause.message);
-    char *path = path_join(config->folder, path_name(config->source));
+    char *path =
+        path_join(config->folder, config->has_no_file ? "(no config)" : path_name(config->source));
     checkout->config_name = checkout_name_of(checkout, path);
     free(path);
     if (!checkout->config_name)

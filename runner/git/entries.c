@@ -63,7 +63,7 @@ static void find_config(struct entries *entries, struct error *error)
     struct commit *commit = entries->commit;
     const char *todays = commit->checkout->config_name, *name, *lost = NULL;
     json_t *value;
-    if (read_config(entries, todays, error))
+    if (commit->checkout->config->has_no_file || read_config(entries, todays, error))
         return;
     const char *renamed = commit_name_for(commit, todays);
     if (renamed != todays && read_config(entries, renamed, error) && shares_a_name(entries))

@@ -29,8 +29,9 @@ static bool check_file(const struct config *config, const json_t *side, const js
         return config_fail(config, path, error,
                            "'%s' is a folder with no " MODEL_FOLDER_CONFIG "; name a model's file",
                            text);
-    const char *advice =
-        strchr(text, '\\') ? "write paths with /" : "paths start from the config's folder";
+    const char *advice = strchr(text, '\\')    ? "write paths with /"
+                         : config->has_no_file ? "check the path"
+                                               : "paths start from the config's folder";
     return config_fail(config, path, error, "there is no file '%s'; %s", text, advice);
 }
 

@@ -122,6 +122,16 @@ const char *arguments_flag(const struct arguments *arguments, const char *name)
     return NULL;
 }
 
+const char **arguments_each(const struct arguments *arguments, const char *name)
+{
+    const char **values = xcalloc(arguments->flags.count + 1, sizeof *values);
+    for (size_t i = 0, count = 0; i < arguments->flags.count; i++) {
+        if (strcmp(arguments->flags.items[i].name, name) == 0)
+            values[count++] = arguments->flags.items[i].value;
+    }
+    return values;
+}
+
 bool arguments_quantity(const struct arguments *arguments, const char *name, enum quantity quantity,
                         double *value, struct error *error)
 {

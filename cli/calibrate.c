@@ -171,11 +171,11 @@ static enum exit_status calibrate(const struct arguments *arguments, struct erro
 
 const struct command calibrate_command = {
     .name = "calibrate",
-    .usage = "CONFIG [OPTIONS]",
+    .usage = "CONFIG | MODEL [OPTIONS]",
     .summary =
         "Run each case against itself: its noise, false alarms, and how long a gate will take.",
     .example = "perfgate.yaml --time 1min",
-    .needs = "a config, such as 'perfgate init MODEL' writes",
+    .needs = "a model or a config",
     .flags =
         (const struct flag[]){
             {"time", "TIME", "How long to measure each case. Default: 30s"},

@@ -9,6 +9,7 @@
 #include "records/result.h"
 
 #define DEFAULT_RUN_FOLDER "perfgate-out"
+#define DEFAULT_CONFIG "perfgate.yaml"
 
 enum exit_status {
     EXIT_PASSED = 0,
@@ -68,6 +69,9 @@ void arguments_release(struct arguments *arguments);
 /* The flag's last value, "" for a switch, or NULL if it was not given. */
 const char *arguments_flag(const struct arguments *arguments, const char *name);
 
+/* Each of its values, and then NULL. The caller frees the array. */
+const char **arguments_each(const struct arguments *arguments, const char *name);
+
 /* Each of these reads a flag's value, and leaves `value` as it is if the flag was not given. */
 bool arguments_quantity(const struct arguments *arguments, const char *name, enum quantity quantity,
                         double *value, struct error *error);
@@ -86,6 +90,9 @@ void print_json(const json_t *value);
 
 /* Print the document if --json was given, and else the text. Releases the text either way. */
 void print_as_asked(const struct arguments *arguments, const json_t *document, struct buffer *text);
+
+/* Print and release what follows a result: with --json, on standard error. */
+void print_afterword(const struct arguments *arguments, struct buffer *text);
 
 /* Print the summary or JSON, and give the exit status. `folder` has the reports, or is NULL. */
 enum exit_status print_result(const struct result *result, const char *folder, bool as_json);

@@ -10,8 +10,7 @@ void help_print_overview(void)
     puts("perfgate " MANUAL_PURPOSE ".\n\nUsage: perfgate COMMAND [ARGUMENTS]\n");
     for (const struct command *const *command = commands; *command; command++)
         printf("  %-10s %s\n", (*command)->name, (*command)->summary);
-    puts("\nStart with: perfgate runtimes add litert && perfgate init MODEL && perfgate run "
-         "perfgate.yaml\n"
+    puts("\nStart with: perfgate run new.onnx --against old.onnx\n"
          "More: perfgate COMMAND --help, perfgate help config, perfgate --version\n"
          "\nExit status: 0 passed, 1 a gate failed, 2 bad usage, config or input file,\n"
          "3 could not measure, 4 inconclusive.");

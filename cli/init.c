@@ -1,19 +1,19 @@
 #include "analyzers/detectors/placement.h"
-#include "analyzers/models/model.h"
 #include "base/file.h"
 #include "base/git.h"
-#include "base/progress.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/own_output.h"
-#include "runner/runtimes/language.h"
+#include "runner/config/config_text.h"
+#include "runner/config/idle_keys.h"
 #include "runner/runtimes/store.h"
+#include "runner/sources/model_folder.h"
+#include "workflow/given_model.h"
+#include "workflow/model_config.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
-#define DEFAULT_CONFIG "perfgate.yaml"
-#define OPEN_SIZE "SIZE"
+#define HEADING "# 'perfgate help config' describes every key.\n"
 
 /* Double quotes can hold any text. "${" would start a variable. */
 static void add_quoted(struct buffer *out, const char *text)
@@ -53,44 +53,26 @@ static char *relative_path(const char *config, const char *model)
     return buffer_detach(&path);
 }
 
-/* A batch of one is the usual on a device. Any other guess would time the wrong work. */
-static bool needs_size(const json_t *shape, size_t dimension)
-{
-    return dimension > 0 && json_number_value(json_array_get(shape, dimension)) < 0;
-}
-
 static bool any_needs_size(const json_t *inputs)
 {
     bool needs = false;
-    for (size_t i = 0; i < json_array_size(inputs); i++) {
-        const json_t *shape = json_object_get(json_array_get(inputs, i), "shape");
-        for (size_t j = 0; j < json_array_size(shape); j++)
-            needs |= needs_size(shape, j);
-    }
+    for (size_t i = 0; i < json_array_size(inputs); i++)
+        needs |= input_needs_size(json_array_get(inputs, i));
     return needs;
 }
 
 static void add_input(struct buffer *out, const json_t *input, const char *name,
                       const char *comment)
 {
-    const json_t *shape = json_object_get(input, "shape");
-    bool is_open = false;
+    const json_t *batch = json_array_get(json_object_get(input, "shape"), 0);
     buffer_printf(out, "    %s  ", comment);
     add_quoted(out, name);
-    buffer_add_text(out, ": {shape: [");
-    for (size_t i = 0; i < json_array_size(shape); i++) {
-        double size = json_number_value(json_array_get(shape, i));
-        is_open |= needs_size(shape, i);
-        buffer_add_text(out, i ? ", " : "");
-        if (needs_size(shape, i))
-            buffer_add_text(out, OPEN_SIZE);
-        else
-            buffer_printf(out, "%.0f", MAX(size, 1));
-    }
-    buffer_printf(out, "]}  # %s%s\n", json_text(input, "type"),
-                  is_open ? "; replace " OPEN_SIZE " with the size in real use"
-                  : json_number_value(json_array_get(shape, 0)) < 0 ? "; the batch is dynamic"
-                                                                    : "");
+    buffer_add_text(out, ": {shape: ");
+    input_add_shape(out, input);
+    buffer_printf(out, "}  # %s%s\n", json_text(input, "type"),
+                  input_needs_size(input) ? "; replace " OPEN_SIZE " with the size in real use"
+                  : json_number_value(batch) < 0 ? "; the batch is dynamic"
+                                                 : "");
 }
 
 static void add_inputs(struct buffer *out, const json_t *inputs, bool by_position)
@@ -112,21 +94,6 @@ static void add_inputs(struct buffer *out, const json_t *inputs, bool by_positio
             add_input(out, input, name, comment);
         free(name);
     }
-}
-
-/* A model that was compiled for an NPU or a microcontroller cannot run on a host. */
-static const struct runtime *runtime_for(const json_t *graph)
-{
-    const char *delegate = placement_delegate_in(graph);
-    if (*delegate && strcmp(delegate, "xnnpack") != 0)
-        return &static_runtime;
-    /* A GGUF file may also hold only an adapter, an image encoder or a vocabulary. */
-    if (json_has(graph, "layers") && json_number(graph, "parameters") > 0)
-        return runtime_for_file(".gguf");
-    return json_text_is(graph, "format", "tflite") ? &litert_runtime
-           : json_text_is(graph, "format", "pte")  ? &executorch_runtime
-           : json_text_is(graph, "format", "onnx") ? &onnxruntime_runtime
-                                                   : &static_runtime;
 }
 
 static void add_method(struct buffer *out, const json_t *methods)
@@ -166,7 +133,7 @@ static char *main_branch(const char *folder, const char *model)
 }
 
 static void add_against(struct buffer *out, const char *config, const char *model,
-                        const json_t *graph, const char *effect)
+                        const char *suffix, const char *effect)
 {
     char *folder = path_parent(config), *branch = main_branch(folder, model);
     if (branch && !strpbrk(branch, "\"}"))
@@ -176,10 +143,10 @@ static void add_against(struct buffer *out, const char *config, const char *mode
                       effect, branch);
     else
         buffer_printf(out,
-                      "    # against: {model: old.%s}  # %s\n"
+                      "    # against: {model: old%s}  # %s\n"
                       "    # With no other side, runs are compared with what 'perfgate accept' "
                       "has stored.\n",
-                      json_text(graph, "format"), effect);
+                      suffix, effect);
     free(branch);
     free(folder);
 }
@@ -202,26 +169,21 @@ static void add_run_settings(struct buffer *out, const struct runtime *runtime, 
                          "  # latency: {max_regression: 3%, budget: 20ms}\n");
 }
 
-/* One thread is the steadiest, but a large model would take minutes over it. */
-static void add_language_settings(struct buffer *out, const json_t *graph)
+static void add_language_settings(struct buffer *out, const struct given_model *model)
 {
-    enum { LARGE_PARAMETERS = 500000000, MOST_THREADS = 4, SHORT_PROMPT = 32 };
-    bool is_large = json_number(graph, "parameters") > LARGE_PARAMETERS;
-    /* Half of a laptop's CPUs are often slower ones, or second threads of a core. */
-    long cores = MAX(sysconf(_SC_NPROCESSORS_ONLN) / 2, 1);
+    if (model->runtime->package->comes_as_build)
+        buffer_add_text(out, "    # library: build/bin/libllama.so  # in place of an added build; "
+                             "against takes one too\n");
     buffer_printf(out,
-                  "    # library: build/bin/libllama.so  # in place of an added build; against "
-                  "takes one too\n"
                   "    # For any of these three, a list makes a case of each value.\n"
                   "    prompt_tokens: %d  # the prompt that prefill is timed on\n"
                   "    depth: 0  # tokens that are already in the cache\n"
-                  "    threads: %ld\n"
+                  "    threads: %d\n"
                   "\n# gates:  # prefill and decode have these limits already\n"
                   "#   prefill: {max_regression: 3%%}\n"
                   "#   decode: {max_regression: 3%%}\n"
                   "#   first_token: {budget: 2s}\n",
-                  is_large ? SHORT_PROMPT : language_prompt_tokens(NULL),
-                  is_large ? MIN(cores, MOST_THREADS) : 1);
+                  model->prompt_tokens, model->threads);
 }
 
 static void add_static_settings(struct buffer *out, const json_t *graph)
@@ -234,14 +196,14 @@ static void add_static_settings(struct buffer *out, const json_t *graph)
         buffer_add_text(out, "  partitions: {max_increase: 0}\n");
 }
 
-static void compose(struct buffer *out, const char *config, const char *model, const json_t *graph)
+static void compose(struct buffer *out, const char *config, const struct given_model *model)
 {
-    const char *file = path_name(model), *dot = strrchr(file, '.');
-    char *name = xstrndup(file, dot && dot > file ? (size_t)(dot - file) : strlen(file));
-    char *path = relative_path(config, model);
-    buffer_add_text(out, "# 'perfgate help config' describes every key.\nbenchmarks:\n  - name: ");
-    add_quoted(out, name);
-    const struct runtime *runtime = runtime_for(graph);
+    const json_t *graph = model->graph;
+    const struct runtime *runtime = model->runtime;
+    const char *dot = model_is_folder(model->file) ? NULL : strrchr(path_name(model->file), '.');
+    char *path = relative_path(config, model->path);
+    buffer_add_text(out, HEADING "benchmarks:\n  - name: ");
+    add_quoted(out, model->name);
     buffer_printf(out, "\n    runtime: %s\n    model: ", runtime->name);
     add_quoted(out, path);
     bool lacks_weights =
@@ -249,53 +211,83 @@ static void compose(struct buffer *out, const char *config, const char *model, c
     buffer_add_text(out, lacks_weights
                              ? "  # its weights lie apart: write {path: ..., weights: [FILE]}\n"
                              : "\n");
-    add_against(out, config, path, graph,
+    add_against(out, config, path, dot && is_plain_ascii(span_of(dot)) ? dot : "",
                 runtime->runs_nothing ? "fail if more operators leave the delegate"
                                       : "take turns with it, and fail if over 3% slower");
     if (runtime->runs_nothing)
         add_static_settings(out, graph);
     else if (runtime->runs_language_models)
-        add_language_settings(out, graph);
+        add_language_settings(out, model);
     else
         add_run_settings(out, runtime, graph);
-    free(name);
     free(path);
 }
 
-static void say_what_next(const char *config, const json_t *graph)
+/* The very config that 'perfgate run' makes of the same words, checked as it is there. */
+static void compose_plain(struct buffer *out, const char *path, const struct arguments *arguments,
+                          struct error *error)
 {
-    const struct runtime *runtime = runtime_for(graph);
-    struct buffer text = {0};
+    const char **overrides = arguments_each(arguments, "set");
+    struct config config;
+    struct plan plan = {0};
+    if (model_config_load(&config, arguments->words.items[0], arguments_flag(arguments, "against"),
+                          overrides, error) &&
+        plan_build(&plan, &config, error) && idle_keys_check(&plan, error)) {
+        char *way_back = relative_path(path, "./");
+        buffer_add_text(out, HEADING);
+        config_add_text(out, &config, way_back, error);
+        free(way_back);
+    }
+    plan_release(&plan);
+    config_release(&config);
+    free(overrides);
+}
+
+static bool is_plain(const struct arguments *arguments)
+{
+    return arguments_flag(arguments, "plain") || arguments_flag(arguments, "against") ||
+           arguments_flag(arguments, "set");
+}
+
+/* A run fetches any other runtime by itself. */
+static bool lacks_build(const struct runtime *runtime)
+{
+    if (!runtime->package || !runtime->package->comes_as_build)
+        return false;
     string_list versions = {0};
-    if (runtime->package)
-        store_list(runtime, "", &versions);
+    store_list(runtime, "", &versions);
+    bool lacks = versions.count == 0;
+    strings_release(&versions);
+    return lacks;
+}
+
+static void say_what_next(const char *config, const struct given_model *model, bool is_starter)
+{
+    const struct runtime *runtime = model->runtime;
+    struct buffer text = {0};
     buffer_printf(&text, "wrote %s; next: ", config);
-    if (!runtime->runs_nothing && any_needs_size(json_object_get(graph, "inputs")))
+    if (is_starter && runtime_takes(runtime, "inputs") &&
+        any_needs_size(json_object_get(model->graph, "inputs")))
         buffer_add_text(&text, "replace each " OPEN_SIZE
                                " in it with that dynamic dimension's size in real use, then ");
-    bool is_missing = runtime->package && versions.count == 0;
-    if (is_missing && runtime->package->comes_as_build)
+    if (is_starter && lacks_build(runtime))
         buffer_printf(&text,
                       "get %s as a release archive, a build of your own or conda-forge's package, "
                       "then\nperfgate runtimes add %s PATH && ",
                       runtime->name, runtime->name);
-    else if (is_missing)
-        buffer_printf(&text, "perfgate runtimes add %s && ", runtime->name);
     buffer_add_text(&text, "perfgate run ");
     text_add_shell_word(&text, config);
     buffer_add_char(&text, '\n');
     print_buffer(&text);
-    strings_release(&versions);
 }
 
 static enum exit_status init(const struct arguments *arguments, struct error *error)
 {
-    const char *model = arguments->words.items[0], *config = arguments_flag(arguments, "out");
+    const char *config = arguments_flag(arguments, "out");
     config = config ? config : DEFAULT_CONFIG;
-    json_t *graph = model_read_file(model, error);
+    struct given_model model;
+    given_model_read(&model, arguments->words.items[0], error);
     char *folder = path_parent(config);
-    if (json_text_is(graph, "format", "ptd"))
-        fail_input(error, "%s: it holds only weights; give the .pte that was saved with it", model);
     if (arguments_flag(arguments, "force"))
         own_output_check(arguments, config, OUTPUT_FORCED, error);
     else if (file_exists(config) && !path_is_stream(config))
@@ -303,13 +295,16 @@ static enum exit_status init(const struct arguments *arguments, struct error *er
                    config);
     if (!error->kind && folder_create(folder, error)) {
         struct buffer text = {0};
-        compose(&text, config, model, graph);
-        if (file_write(config, (struct span){text.data, text.length}, error))
-            say_what_next(config, graph);
+        if (is_plain(arguments))
+            compose_plain(&text, config, arguments, error);
+        else
+            compose(&text, config, &model);
+        if (!error->kind && file_write(config, (struct span){text.data, text.length}, error))
+            say_what_next(config, &model, !is_plain(arguments));
         buffer_release(&text);
     }
     free(folder);
-    json_decref(graph);
+    given_model_release(&model);
     return EXIT_PASSED;
 }
 
@@ -318,9 +313,12 @@ const struct command init_command = {
     .usage = "MODEL [OPTIONS]",
     .summary = "Write a starter config for a model.",
     .example = "net.tflite",
-    .needs = "a model's file",
+    .needs = "a model's file or folder",
     .flags =
         (const struct flag[]){
+            {"plain", NULL, "Write just what 'perfgate run MODEL' uses, and suggest nothing."},
+            {"against", "MODEL", "The old model, as for run. Implies --plain."},
+            {"set", "KEY=VALUE", "Set a config key, as for run. Implies --plain. May be repeated."},
             {"out", "FILE", "Where to write it. Default: " DEFAULT_CONFIG},
             {"force", NULL, "Replace a file that is there."},
             {0},

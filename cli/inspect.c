@@ -10,6 +10,8 @@
 #include "reports/explorer.h"
 #include "reports/html/model_page.h"
 #include "reports/inspection/inspection.h"
+#include "runner/sources/model_folder.h"
+#include "workflow/given_model.h"
 
 #include <stdlib.h>
 
@@ -21,6 +23,7 @@ struct request {
 
 /* A model, and what the profiles that were given for it hold. */
 struct model_side {
+    char *file; /* that holds the graph */
     json_t *graph, *profile;
     struct side_result page; /* only its views, for --html */
 };
@@ -29,7 +32,8 @@ static struct model_side read_side(const struct request *request, const char *pa
                                    const char *etrecord, const char *profile_flag,
                                    struct error *error)
 {
-    struct model_side side = {.graph = described_model_read(path, etrecord, error)};
+    struct model_side side = {.file = given_model_graph_file(path, error)};
+    side.graph = side.file ? described_model_read(side.file, etrecord, error) : NULL;
     recording_list recordings = {0};
     for (size_t i = 0; i < request->arguments->flags.count && !error->kind; i++) {
         const struct given_flag *flag = &request->arguments->flags.items[i];
@@ -51,6 +55,7 @@ static struct model_side read_side(const struct request *request, const char *pa
 
 static void side_release(struct model_side *side)
 {
+    free(side->file);
     json_decref(side->graph);
     json_decref(side->profile);
     record_release(&side_result_record, &side->page);
@@ -105,7 +110,7 @@ static json_t *inspect_models(const struct request *request, struct error *error
     if (inspection && arguments_flag(arguments, "html"))
         write_page(arguments_flag(arguments, "html"), old.graph, &new, inspection, error);
     struct buffer command = {0};
-    if (inspection && folder && explorer_write(folder, new.graph, path, &command, error))
+    if (inspection && folder && explorer_write(folder, new.graph, new.file, &command, error))
         json_set_text(inspection, "explorer", command.data);
     buffer_release(&command);
     side_release(&old);
@@ -132,7 +137,11 @@ static bool is_about_models(const struct arguments *arguments)
         if (arguments_flag(arguments, model_flags[i]))
             return true;
     }
-    return arguments->words.count == 2 || model_is_at(arguments->words.items[0]);
+    const char *path = arguments->words.items[0];
+    char *config = path_join(path, MODEL_FOLDER_CONFIG);
+    bool is_folder = model_is_folder(path) || file_exists(config);
+    free(config);
+    return arguments->words.count == 2 || is_folder || model_is_at(path);
 }
 
 static bool check_outputs(const struct arguments *arguments, struct error *error)

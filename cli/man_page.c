@@ -13,11 +13,15 @@ static const char *const variables[][2] = {
     {"PERFGATE_ALLOW_HTTP", "With 1, a token or password may go over plain HTTP to another host."},
     {"PERFGATE_NETRC", "A netrc file with logins for downloads."},
     {"PERFGATE_HOME", "Where runtimes and downloaded models are kept."},
+    {"PERFGATE_OFFLINE", "With 1, a run fetches no runtime, as with --offline."},
     {"PERFGATE_TOKEN", "The forge's token. Else GITHUB_TOKEN, GITLAB_TOKEN or GITEA_TOKEN."},
     {"PERFGATE_WEBHOOK_URL", "Where publish also posts JSON."},
     {"PERFGATE_WEBHOOK_SECRET", "Signs what is posted there."},
     {"PERFGATE_HISTORY", "The history's file."},
-    {"CURL_CA_BUNDLE", "The certificate authorities for downloads and for publish."},
+    {"CURL_CA_BUNDLE", "A file of certificate authorities. Else REQUESTS_CA_BUNDLE, SSL_CERT_FILE, "
+                       "PIP_CERT or the system's."},
+    {"SSL_CERT_DIR", "A folder of certificate authorities, in place of /etc/ssl/certs."},
+    {"https_proxy", "The proxy for downloads and for publish, except to the hosts in no_proxy."},
     {"NO_COLOR", "Turns colour off."},
 };
 

@@ -71,6 +71,27 @@ static size_t screen_width(void)
     return width > 0 ? (size_t)width : size.ws_col;
 }
 
+/* A reader that left early, as `head` does, loses nothing that the folder does not hold. */
+static void flush_to_any_reader(void)
+{
+    if ((fflush(stdout) != 0 || ferror(stdout)) && errno == EPIPE) {
+        __fpurge(stdout);
+        clearerr(stdout);
+    }
+}
+
+void print_afterword(const struct arguments *arguments, struct buffer *text)
+{
+    if (arguments_flag(arguments, "json")) {
+        progress_note("%s", buffer_text(text));
+        buffer_release(text);
+        return;
+    }
+    buffer_add_char(text, '\n');
+    print_buffer(text);
+    flush_to_any_reader();
+}
+
 enum exit_status print_result(const struct result *result, const char *folder, bool as_json)
 {
     struct buffer text = {0};
@@ -86,10 +107,7 @@ enum exit_status print_result(const struct result *result, const char *folder, b
         free(page);
     }
     print_buffer(&text);
-    /* A reader that left early, as `head` does, loses nothing that the folder does not hold. */
-    if (folder && (fflush(stdout) != 0 || ferror(stdout)) && errno == EPIPE) {
-        __fpurge(stdout);
-        clearerr(stdout);
-    }
+    if (folder)
+        flush_to_any_reader();
     return exit_status_of(result);
 }

@@ -5,8 +5,8 @@ static bool names_a_file_to_read(const struct command *command, const char *name
     const struct flag *flag = command->flags;
     while (strcmp(flag->name, name) != 0)
         flag++;
-    return flag->value && strcmp(flag->value, "FILE") == 0 && strcmp(name, "out") != 0 &&
-           strcmp(name, "html") != 0;
+    return flag->value && (strcmp(flag->value, "FILE") == 0 || strcmp(flag->value, "MODEL") == 0) &&
+           strcmp(name, "out") != 0 && strcmp(name, "html") != 0;
 }
 
 static string_list inputs_of(const struct arguments *arguments)

@@ -2,6 +2,7 @@
 
 #include "analyzers/detectors/gate_keys.h"
 #include "analyzers/models/model.h"
+#include "base/file.h"
 #include "records/result_file.h"
 #include "runner/case_digest.h"
 #include "runner/config/idle_keys.h"
@@ -12,26 +13,28 @@
 #include "runner/shards/split.h"
 #include "runner/sources/model_folder.h"
 #include "runner/sources/sameness.h"
+#include "workflow/given_model.h"
+#include "workflow/model_config.h"
 
 #include <stdlib.h>
 
 static bool load_config(const struct arguments *arguments, struct config *config,
                         struct error *error)
 {
-    const char **overrides = xcalloc(arguments->flags.count + 1, sizeof *overrides);
-    for (size_t i = 0, count = 0; i < arguments->flags.count; i++) {
-        if (strcmp(arguments->flags.items[i].name, "set") == 0)
-            overrides[count++] = arguments->flags.items[i].value;
-    }
-    const char *path = arguments->words.items[0];
-    bool loaded = config_load(config, path, detectors_list_gates, overrides, error);
-    free(overrides);
-    if (!loaded && model_is_at(path)) {
-        *error = (struct error){0};
-        fail_input(error, "%s is a model, and not a config; 'perfgate init' writes a config for it",
+    const char *path = arguments->words.items[0], *against = arguments_flag(arguments, "against");
+    const char **overrides = arguments_each(arguments, "set");
+    *config = (struct config){0};
+    if (given_model_is_at(path) || (against && !file_exists(path)))
+        model_config_load(config, path, against, overrides, error);
+    else if (against)
+        fail_input(error,
+                   "--against compares two models, and '%s' is not one; for a config, write --set "
+                   "against.model=FILE, with the path from the config's folder",
                    path);
-    }
-    return loaded;
+    else
+        config_load(config, path, detectors_list_gates, overrides, error);
+    free(overrides);
+    return !error->kind;
 }
 
 static bool choose_shard(const struct arguments *arguments, struct plan *plan, struct error *error)

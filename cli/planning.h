@@ -8,7 +8,7 @@
 /* clang-format off */
 #define PLAN_FLAGS \
     {"filter", "REGEX", "Run only the cases in whose id this is found."}, \
-    {"set", "KEY=VALUE", "Override a config key, such as threads=4. May be repeated."}
+    {"set", "KEY=VALUE", "Set a config key, such as threads=4 or max_time=1min. May be repeated."}
 #define SHARD_FLAGS \
     {"shard", "I/N", "Run only this share, from 1. auto or auto/N asks the scheduler."}, \
     {"durations", "RESULT", "Balance the shards by this earlier result."}, \
@@ -16,8 +16,9 @@
 /* clang-format on */
 
 /*
- * Reads the config that is the first word, with PLAN_FLAGS, SHARD_FLAGS and --skip-unchanged.
- * Only a shard can end with no case. Release the config and the plan even on failure.
+ * Reads the config or the model that is the first word, with PLAN_FLAGS, SHARD_FLAGS, --against
+ * and --skip-unchanged. Only a shard can end with no case. Release the config and the plan even on
+ * failure.
  */
 bool planning_load(const struct arguments *arguments, struct config *config, struct plan *plan,
                    struct error *error);

@@ -1,5 +1,7 @@
 #include "cli/run.h"
 
+#include "base/file.h"
+#include "base/interrupt.h"
 #include "base/progress.h"
 #include "base/text.h"
 #include "cli/history.h"
@@ -7,8 +9,11 @@
 #include "cli/planning.h"
 #include "runner/runner.h"
 #include "runner/sampling/sampling.h"
+#include "workflow/given_model.h"
+#include "workflow/repeat.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 /* Phones work side by side, after the host. `times` goes from each serial to its time. */
 static double time_in_all(json_t *times)
@@ -73,13 +78,10 @@ static bool load_unfiltered(const void *context, struct config *config, struct p
 bool run_as_asked(const struct arguments *arguments, const struct plan *plan,
                   struct out_folder *out, struct finished_run *run, struct error *error)
 {
-    const char **overrides = xcalloc(arguments->flags.count + 1, sizeof *overrides);
-    for (size_t i = 0, count = 0; i < arguments->flags.count; i++) {
-        if (strcmp(arguments->flags.items[i].name, "set") == 0)
-            overrides[count++] = arguments->flags.items[i].value;
-    }
+    const char **overrides = arguments_each(arguments, "set");
     const struct run_options options = {
         .config = arguments->words.items[0],
+        .against = arguments_flag(arguments, "against"),
         .overrides = overrides,
         .filter = arguments_flag(arguments, "filter"),
         .baseline = arguments_flag(arguments, "baseline"),
@@ -119,9 +121,81 @@ static enum exit_status measure_and_report(const struct arguments *arguments,
     return status;
 }
 
+static bool can_write_in(const char *folder)
+{
+    return access(folder, W_OK) == 0;
+}
+
+/* A path that is free, or NULL if the default is. The caller frees it. */
+static char *place_for_config(const struct out_folder *out)
+{
+    if (can_write_in(".") && path_is_vacant(DEFAULT_CONFIG))
+        return NULL;
+    const char *folder = can_write_in(".") ? "." : out->path;
+    char *path = path_join(folder, DEFAULT_CONFIG);
+    for (int number = 2; file_exists(path) || folder_exists(path); number++) {
+        char *name = xprintf("perfgate-%d.yaml", number);
+        free(path);
+        path = path_join(folder, name);
+        free(name);
+    }
+    return path;
+}
+
+static void say_how_to_keep(const struct arguments *arguments, const struct plan *plan,
+                            const struct out_folder *out)
+{
+    const char **overrides = arguments_each(arguments, "set");
+    const struct run_options options = {.config = arguments->words.items[0],
+                                        .against = arguments_flag(arguments, "against"),
+                                        .overrides = overrides};
+    char *place = place_for_config(out);
+    struct buffer text = {0};
+    if (plan->cases.count > 0 && runtime_of(plan->cases.items[0].benchmark)->runs_nothing)
+        buffer_add_text(&text,
+                        "nothing is timed: with runtime: static, only the files are judged\n");
+    else if (plan->cases.count > 0 && !json_has(plan->cases.items[0].benchmark, "against"))
+        buffer_add_text(&text, "to compare it with another model, add: --against MODEL\n");
+    buffer_add_text(&text, "to keep these settings as a config: ");
+    repeat_add_init(&text, &options, place);
+    print_afterword(arguments, &text);
+    free(place);
+    free(overrides);
+}
+
+static bool check_words(const struct arguments *arguments, struct error *error)
+{
+    const char *const *words = arguments->words.items;
+    if (arguments->words.count == 1)
+        return true;
+    if (given_model_is_at(words[0]) && given_model_is_at(words[1]))
+        return fail_input(error,
+                          "it is not clear which of '%s' and '%s' is the new model; write: "
+                          "perfgate run NEW --against OLD",
+                          words[0], words[1]);
+    return fail_input(error, "'%s' is one argument too many; %susage: perfgate run %s", words[1],
+                      strchr(words[1], '=') ? "put --set before each setting; " : "",
+                      run_command.usage);
+}
+
+/* People try a model where it lies, which may be a read-only mount. NULL for the usual folder. */
+static char *folder_elsewhere(const struct arguments *arguments, struct error *error)
+{
+    if (arguments_flag(arguments, "out") || can_write_in(".") || can_write_in(DEFAULT_RUN_FOLDER))
+        return NULL;
+    char *folder = folder_create_temporary(error);
+    if (folder)
+        progress_note("this folder is read-only, so the reports go to %s; --out chooses another",
+                      folder);
+    return folder;
+}
+
 static enum exit_status run(const struct arguments *arguments, struct error *error)
 {
+    if (!check_words(arguments, error))
+        return EXIT_BAD_INPUT;
     const char *given = arguments_flag(arguments, "out");
+    char *elsewhere = NULL;
     struct out_folder out = own_output_folder(arguments, given ? given : DEFAULT_RUN_FOLDER);
     out.holds_a_run = true;
     struct config config = {0};
@@ -134,14 +208,22 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
         planning_load(arguments, &config, &plan, error)) {
         if (arguments_flag(arguments, "bisect"))
             json_set_flag(config.root, "fail_on_inconclusive", true);
+        if (config.has_no_file && !is_dry)
+            elsewhere = folder_elsewhere(arguments, error);
+        out.path = elsewhere ? elsewhere : out.path;
         if (is_dry)
             show_plan(&plan, arguments);
-        else if (runner_check_runtimes(&plan, error))
+        else if (!error->kind && runner_check_runtimes(&plan, error))
             status = measure_and_report(arguments, &plan, &out, error);
+        if (config.has_no_file && !error->kind && !interrupted())
+            say_how_to_keep(arguments, &plan, &out);
     }
     if (!is_dry && !claims_first && error->kind)
         out_folder_claim(&out, error);
     out_folder_release(&out);
+    if (elsewhere && error->kind)
+        rmdir(elsewhere);
+    free(elsewhere);
     plan_release(&plan);
     config_release(&config);
     return arguments_flag(arguments, "bisect") ? status_for_bisect(status, error) : status;
@@ -149,12 +231,13 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
 
 const struct command run_command = {
     .name = "run",
-    .usage = "CONFIG [OPTIONS]",
-    .summary = "Measure, analyse, gate and report.",
-    .example = "perfgate.yaml --filter mobilenet",
-    .needs = "a config, such as 'perfgate init MODEL' writes",
+    .usage = "CONFIG | MODEL [--against MODEL] [OPTIONS]",
+    .summary = "Measure a model, or all that a config lists; then gate and report.",
+    .example = "new.onnx --against old.onnx --set threads=2",
+    .needs = "a model or a config",
     .flags =
         (const struct flag[]){
+            {"against", "MODEL", "With a model: the old one, to compare it with."},
             {"out", "DIR",
              "The run folder; an earlier run there is replaced. Default: " DEFAULT_RUN_FOLDER},
             {"baseline", "FILE", "Judge against this baseline, in place of the config's."},
@@ -168,6 +251,6 @@ const struct command run_command = {
             {"json", NULL, "Print result.json in place of the summary."},
             {0},
         },
-    .most_words = 1,
+    .most_words = 2, /* so that two models get advice of their own */
     .run = run,
 };

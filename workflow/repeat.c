@@ -29,18 +29,40 @@ static void add_filter(struct buffer *line, const char *id)
     buffer_release(&filter);
 }
 
+static void add_command(struct buffer *line, const char *command, const struct run_options *options)
+{
+    buffer_printf(line, "perfgate %s %s", command, *options->config == '-' ? "./" : "");
+    text_add_printable_shell_word(line, options->config);
+    if (options->against)
+        add_flag(line, "against", options->against);
+}
+
+static void add_overrides(struct buffer *line, const struct run_options *options)
+{
+    for (size_t i = 0; options->overrides && options->overrides[i]; i++) {
+        char *setting = secrets_redacted_setting(options->overrides[i]);
+        add_flag(line, "set", setting);
+        free(setting);
+    }
+}
+
+void repeat_add_init(struct buffer *line, const struct run_options *options, const char *out)
+{
+    add_command(line, "init", options);
+    add_overrides(line, options);
+    if (!options->against && !(options->overrides && *options->overrides))
+        buffer_add_text(line, " --plain");
+    if (out)
+        add_flag(line, "out", out);
+}
+
 void repeat_set(struct case_entry *entry, const char *id, const struct run_options *options)
 {
     struct buffer line = {0};
-    buffer_printf(&line, "perfgate run %s", *options->config == '-' ? "./" : "");
-    text_add_printable_shell_word(&line, options->config);
+    add_command(&line, "run", options);
     if (options->baseline)
         add_flag(&line, "baseline", options->baseline);
-    for (size_t i = 0; options->overrides && options->overrides[i]; i++) {
-        char *setting = secrets_redacted_setting(options->overrides[i]);
-        add_flag(&line, "set", setting);
-        free(setting);
-    }
+    add_overrides(&line, options);
     add_filter(&line, id);
     add_flag(&line, "out", REPEAT_FOLDER);
     set_text(&entry->repeat, line.data);

@@ -40,7 +40,7 @@ static void describe_plan(struct manifest *manifest, const struct plan *plan,
 {
     struct run_origin *run = &manifest->run;
     origin_stamp(run);
-    set_path(&run->config, options->config);
+    set_path(&run->config, plan->config->source);
     origin_note(run, plan->config);
     set_text(&run->filter, options->filter);
     if (!options->ignores_baseline)

@@ -50,12 +50,7 @@ static char *configured_path(const struct config *config)
 {
     if (*json_text(config->root, "baseline"))
         return xstrdup(json_text(config->root, "baseline"));
-    if (!config->root)
-        return NULL;
-    char *source = path_join(config->folder, path_name(config->source)),
-         *path = run_baseline_find(source);
-    free(source);
-    return path;
+    return config->root ? run_baseline_find(config->source) : NULL;
 }
 
 static bool is_found_by_default(const char *path, const struct config *config)

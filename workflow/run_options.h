@@ -13,7 +13,8 @@ struct plan_loader {
 
 /* All is borrowed, and only `config` is needed. */
 struct run_options {
-    const char *config;           /* its path as it was typed */
+    const char *config;           /* its path as it was typed, or a model's */
+    const char *against;          /* that model's other side */
     const char *const *overrides; /* each "KEY=VALUE"; ends with NULL */
     const char *filter;
     const char *baseline; /* in place of the config's */

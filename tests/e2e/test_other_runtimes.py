@@ -142,7 +142,7 @@ def test_a_phone_is_told_to_bring_an_executor_runner(lab, measure, tmp_path):
 @pytest.mark.usefixtures("executorch", "onnxruntime")
 def test_init_writes_a_config_that_runs(perfgate, tmp_path, model, runtime):
     done = perfgate("init", model, cwd=tmp_path, env={"PERFGATE_HOME": tmp_path})
-    assert (f"runtimes add {runtime} &&" in done.stdout) == (runtime != "static")
+    assert done.stdout.endswith("next: perfgate run perfgate.yaml\n")
     config = tmp_path / "perfgate.yaml"
     assert yaml.safe_load(config.read_text())["benchmarks"][0]["runtime"] == runtime
     # With the inputs that it suggests.

@@ -18,18 +18,22 @@ def config(tmp_path):
     return write_config(tmp_path, benchmarks)
 
 
-def on_a_terminal(config, statuses=(0,), **env):
+def on_a_terminal(config, until=None, **env):
+    """With `until`, the run is ended as soon as that pattern has been shown."""
     screen, terminal = pty.openpty()
     termios.tcsetwinsize(terminal, (24, 80))
     arguments = ("run", config, "--out", config.parent / "out")
-    shown = b""
+    shown, is_cut_short = b"", until is not None
     with started(*arguments, env={"NO_COLOR": "", **env}, stdout=terminal, stderr=terminal) as run:
         os.close(terminal)
         # A terminal whose other end has closed gives an error in place of an end of file.
         with suppress(OSError):
             while chunk := os.read(screen, 4096):
                 shown += chunk
-        assert run.wait() in statuses
+                if until and re.search(until, shown.decode(errors="ignore")):
+                    run.terminate()
+                    until = None
+        assert run.wait() == 0 or is_cut_short
     os.close(screen)
     return shown.decode()
 
@@ -55,8 +59,8 @@ def test_a_comparison_shows_its_interval_and_time_within_the_width(tmp_path):
         "timing": {"pattern": r"took (\d+)", "unit": "ms"},
         "trace": False,
     }
-    config = write_config(tmp_path, [benchmark], sampling={"min_time": "2s"})
-    shown = on_a_terminal(config, statuses=(1,), TERM="xterm")
+    config = write_config(tmp_path, [benchmark], sampling={"min_time": "1min"})
+    shown = on_a_terminal(config, until=r"%\).*\r", TERM="xterm")
     live = [line for line in shown.split(ERASE_LINE) if "\n" not in line]
     assert max(map(len, live)) < 80 and "\ufffd" not in shown
     change = r"latency \+100% \(\+\d+% to \+\d+%\)"

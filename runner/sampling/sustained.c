@@ -54,12 +54,16 @@ static bool run_long(void *context, struct error *error)
     bool ran = !error->kind &&
                case_run_open(run, sustained->side, LAUNCH_TIMED, NULL, &launch, error) &&
                case_run_load(run, &launch, error);
-    for (int64_t start_ns = clock_now_ns();
-         ran && (points->count < 2 || clock_now_ns() - start_ns < sustained->length_ns);) {
+    int64_t start_ns = clock_now_ns();
+    /* Other work's delay does not count, or a busy machine would never get to the late part. */
+    for (int64_t done_ns = 0, delay_ns = 0;
+         ran && (points->count < 2 || done_ns < sustained->length_ns);) {
         progress_status("%s: sustained for %s of %s", run->label,
-                        format_duration((double)(clock_now_ns() - start_ns)).text,
+                        format_duration((double)done_ns).text,
                         format_duration((double)sustained->length_ns).text);
         ran = add_point(sustained, &launch, start_ns, points, error);
+        delay_ns += ran && launch.workload->period_ns == 0 ? launch.usage.delay_ns : 0;
+        done_ns = clock_now_ns() - start_ns - delay_ns;
     }
     launch_close(&launch);
     return ran || case_run_blame(sustained->side, error);

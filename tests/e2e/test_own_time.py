@@ -116,3 +116,10 @@ def test_a_slowdown_that_comes_late_in_a_long_run_fails(measure, tmp_path):
     run = measure({**sides, "sustain": "2s", **ONLY_LATENCY, "sampling": {"max_time": "1ms"}})
     assert run.check("late_latency")["status"] == "fail", run
     assert run.check("late_latency")["evidence"]["change"] == pytest.approx(1)
+
+
+def test_a_long_run_makes_up_the_time_that_a_neighbour_took(measure, programs):
+    benchmark = {**halves(programs, "serial"), **ONLY_LATENCY, "sampling": {"max_time": "1ms"}}
+    with neighbour(programs):
+        run = measure({**benchmark, "sustain": "600ms"}, **ON_ONE_CPU)
+    assert run.case["sustained"][-1]["at_ns"] > 0.9e9, run

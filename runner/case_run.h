@@ -18,9 +18,9 @@ struct case_readers {
                        const json_t *keys, struct error *error);
     /* Optional. See analyzers/cases/operator_times.h. */
     bool (*keep_operator_times)(const char *path, const char *profile, struct error *error);
-    /* Needed only with a baseline; see analyzers/cases/measured.h. */
-    bool (*wants_launches)(const struct case_record *record, const struct case_samples *samples,
-                           const struct baseline *baseline);
+    /* Optional. See analyzers/cases/measured.h. */
+    bool (*has_check)(enum status status, const struct case_record *record,
+                      const struct case_samples *samples, const struct baseline *baseline);
     const struct baseline *baseline;
     /* Optional. Fails for a language model whose file is damaged; see analyzers/models/gguf.h. */
     bool (*check_model)(const char *path, struct error *error);

@@ -33,7 +33,7 @@ static void measure_case(const struct measurement *all, size_t index, const char
     const struct plan_case *planned = &all->plan->cases.items[index];
     char *label = xprintf("[%zu/%zu] %s", index + 1, all->plan->cases.count, planned->title);
     const struct case_readers readers = {review_trace,        graph_artifact_write,
-                                         operator_times_keep, measured_wants_launches,
+                                         operator_times_keep, measured_has_check,
                                          all->run.baseline,   gguf_check};
     runner_measure_case(all->plan, planned, (struct case_place){case_folder, label, readers},
                         error);

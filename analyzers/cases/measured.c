@@ -152,20 +152,33 @@ static struct case_to_judge as_recorded(const struct case_record *record,
                                   .baseline = baseline};
 }
 
-bool measured_wants_launches(const struct case_record *record, const struct case_samples *samples,
-                             const struct baseline *baseline)
+/* By the day of the run, so that judging it again gives the same verdict. */
+static void apply_waivers(struct case_result *judged, const struct case_record *record)
 {
-    struct observed_side side =
-        sampled_side(&(struct case_folder){.record = record, .samples = samples}, SIDE_NEW);
+    waivers_apply(judged, &record->waivers, (int64_t)MIN(MAX(record->started_s, 0), 1e12));
+}
+
+bool measured_has_check(enum status status, const struct case_record *record,
+                        const struct case_samples *samples, const struct baseline *baseline)
+{
+    const struct case_folder folder = {.record = record, .samples = samples};
+    struct observed_side new = sampled_side(&folder, SIDE_NEW), old = {0};
     struct case_to_judge input = as_recorded(record, baseline);
-    input.new_side = &side;
+    input.new_side = &new;
+    if (samples->pairs.count > 0) {
+        old = sampled_side(&folder, SIDE_OLD);
+        input.old_side = &old;
+        input.pairs = &samples->pairs;
+    }
     struct case_result trial = {.environment = json_incref(record->environment)};
     set_text(&trial.entry.id, record->entry.id);
     verdict_judge(&trial, &input);
-    bool is_open = case_check_with_status(&trial, STATUS_INCONCLUSIVE) != NULL;
+    apply_waivers(&trial, record);
+    bool has_one = case_check_with_status(&trial, status) != NULL;
     record_release(&case_result_record, &trial);
-    observed_side_release(&side);
-    return is_open;
+    observed_side_release(&new);
+    observed_side_release(&old);
+    return has_one;
 }
 
 static void judge_folder(struct case_result *judged, const struct case_folder *folder,
@@ -183,10 +196,8 @@ static void judge_folder(struct case_result *judged, const struct case_folder *f
         graph_artifacts_judge(judged, folder->path, folder->record, &input);
     else
         judge_samples(judged, folder, input);
-    /* By the day of the run, so that judging it again gives the same verdict. */
     if (!run->gates)
-        waivers_apply(judged, &folder->record->waivers,
-                      (int64_t)MIN(MAX(folder->record->started_s, 0), 1e12));
+        apply_waivers(judged, folder->record);
 }
 
 static bool open_folder(const char *path, const struct case_entry *entry,

@@ -16,8 +16,8 @@ struct measured_run {
 /* Whatever is wrong becomes the case's error. Release it as a case_result_record. */
 struct case_result measured_judge(const struct measured_run *run, const struct case_entry *entry);
 
-/* Whether a case that is being measured alone has a check that its samples leave undecided. */
-bool measured_wants_launches(const struct case_record *record, const struct case_samples *samples,
-                             const struct baseline *baseline);
+/* Whether the samples so far, with no trace, give some check of a case that status. */
+bool measured_has_check(enum status status, const struct case_record *record,
+                        const struct case_samples *samples, const struct baseline *baseline);
 
 #endif

@@ -32,7 +32,7 @@ bool alone_sample(const struct sampler *sampler, struct error *error)
                           (!max_time_ns && launches >= LEAST_LAUNCHES &&
                            !sampler_next_fits(sampler, start_ns, launches, USUAL_TIME_ALONE_NS));
         if (!has_time || launches == MOST_LAUNCHES ||
-            (has_enough && !sampler->launcher->is_undecided(sampler->state)))
+            (has_enough && !sampler->launcher->has_check(sampler->state, STATUS_INCONCLUSIVE)))
             return true;
     }
 }

@@ -273,14 +273,17 @@ static int64_t default_allowance_ns(size_t pairs, struct test_progress progress)
                                 : DEFAULT_MAX_TIME_NS;
 }
 
-/* Once one metric has failed, the case has. The others get half as many pairs again. */
+/*
+ * Once the case has failed, its other metrics get half as many pairs again. Only the judge can say
+ * that it has, since a waiver or a runtime's own memory may excuse a metric that is past its limit.
+ */
 static bool has_failed_long_ago(struct pairing *pairing, size_t pairs,
                                 struct test_progress progress)
 {
     if (progress.failed == 0 || pairing->failed_at == 0)
         pairing->failed_at = progress.failed > 0 ? pairs : 0;
-    return progress.failed > 0 && !pairing->sampler->has_waivers &&
-           2 * pairs > 3 * pairing->failed_at;
+    return progress.failed > 0 && 2 * pairs > 3 * pairing->failed_at &&
+           pairing->sampler->launcher->has_check(pairing->sampler->state, STATUS_FAIL);
 }
 
 static bool is_finished(struct pairing *pairing, int64_t start_ns, size_t pairs)

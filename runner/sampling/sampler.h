@@ -3,6 +3,7 @@
 #define PERFGATE_RUNNER_SAMPLING_SAMPLER_H
 
 #include "analyzers/stats/paired.h"
+#include "records/check.h"
 #include "runner/launch/run_order.h"
 
 /* What one order gave. It holds until that side's next. */
@@ -41,8 +42,8 @@ struct launcher {
     void (*stop)(void *state, enum side side);
     /* Do a round, and again if the device spoilt it; see attempt.h. */
     bool (*attempt)(void *state, round_of_launches *round, void *context, struct error *error);
-    /* For a side alone: whether its launches so far leave a check undecided. */
-    bool (*is_undecided)(void *state);
+    /* Whether the judge, given the samples so far, would give some check that status. */
+    bool (*has_check)(void *state, enum status status);
 };
 
 struct side_traits {
@@ -68,7 +69,6 @@ struct sampler {
     bool may_start_together; /* nothing of a start is gated */
     bool shares_weights;     /* both sides load one file, which they may map */
     bool has_prompts;        /* it is a language model, so each launch ends with prompts */
-    bool has_waivers;        /* so a metric that fails may not fail the case */
     bool has_time_budget;    /* which turns cannot be held against, since they cost the caches */
     uint64_t seed;           /* for the order of the sides */
     struct case_samples *samples; /* to fill */

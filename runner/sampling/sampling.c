@@ -142,17 +142,17 @@ static bool attempt_round(void *state, round_of_launches *round, void *context, 
     return attempt(((struct launches *)state)->run, HEAT_SPOILS, round, context, error);
 }
 
-static bool is_undecided(void *state)
+static bool has_check(void *state, enum status status)
 {
     struct case_run *run = ((struct launches *)state)->run;
     case_run_describe_workloads(run);
-    return run->readers.baseline &&
-           run->readers.wants_launches(&run->record, &run->samples, run->readers.baseline);
+    return run->readers.has_check && (run->readers.baseline || run->samples.pairs.count > 0) &&
+           run->readers.has_check(status, &run->record, &run->samples, run->readers.baseline);
 }
 
-static const struct launcher real_launcher = {now_ns,        start,       start_ahead,     run_side,
-                                              run_slice,     stay_on,     turn_to_prompts, stop,
-                                              attempt_round, is_undecided};
+static const struct launcher real_launcher = {now_ns,        start,    start_ahead,     run_side,
+                                              run_slice,     stay_on,  turn_to_prompts, stop,
+                                              attempt_round, has_check};
 
 static bool has_time_budget(const json_t *gates)
 {
@@ -184,7 +184,6 @@ bool sampling_run(struct case_run *run, struct error *error)
         .shares_weights =
             same_text(run->workloads[SIDE_NEW].model_there, run->workloads[SIDE_OLD].model_there),
         .has_prompts = has_prompts,
-        .has_waivers = run->record.waivers.count > 0,
         .has_time_budget = has_time_budget(planned->gates),
         .seed = (uint64_t)clock_now_ns(),
         .samples = &run->samples};

@@ -32,7 +32,7 @@ struct fake {
     struct optional available_bytes;
     size_t undecided_until; /* launches */
     int64_t now_ns;
-    bool were_both_running;
+    bool were_both_running, excuses_failures;
     struct random random;
     struct run_outcome outcome;
 };
@@ -168,15 +168,16 @@ static bool fake_attempt(void *state, round_of_launches *round, void *context, s
     return round(context, error);
 }
 
-static bool fake_is_undecided(void *state)
+static bool fake_has_check(void *state, enum status status)
 {
     const struct fake *fake = state;
-    return fake->sides[SIDE_NEW].starts < fake->undecided_until;
+    return status == STATUS_FAIL ? !fake->excuses_failures
+                                 : fake->sides[SIDE_NEW].starts < fake->undecided_until;
 }
 
 static const struct launcher fake_launcher = {
     fake_now_ns,  fake_start,           fake_start_ahead, fake_run,     fake_run_slice,
-    fake_stay_on, fake_turn_to_prompts, fake_stop,        fake_attempt, fake_is_undecided};
+    fake_stay_on, fake_turn_to_prompts, fake_stop,        fake_attempt, fake_has_check};
 
 static struct fake fake_of(double new_ns, double old_ns)
 {
@@ -276,14 +277,14 @@ TEST(a_change_that_surely_sits_at_its_limit_ends_sampling_with_a_warning)
     ck_assert_int_eq(status_of_latency(samples), STATUS_WARN);
 }
 
-TEST(a_failure_cuts_the_other_metrics_short_unless_a_waiver_may_excuse_it)
+TEST(a_failure_cuts_the_other_metrics_short_unless_the_judge_excuses_it)
 {
-    for (int has_waivers = 0; has_waivers < 2; has_waivers++) {
+    for (int is_excused = 0; is_excused < 2; is_excused++) {
         struct fake fake = fake_of(3e6, 2e6);
         fake.sides[SIDE_NEW].peak_bytes *= 1.05;
         fake.sides[SIDE_NEW].memory_noise = 0.2;
-        size_t pairs = sample(&fake, (struct sampler){.has_waivers = has_waivers})->pairs.count;
-        ck_assert((pairs > 20) == has_waivers);
+        fake.excuses_failures = is_excused;
+        ck_assert((sample(&fake, (struct sampler){0})->pairs.count > 20) == is_excused);
     }
 }
 

@@ -2,15 +2,13 @@
 
 #include "base/memory.h"
 #include "base/span.h"
+#include "runner/probe/functions.h"
 #include "runner/probe/onnxruntime_api.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
 
-static const struct {
-    const char *name;
-    size_t offset;
-} functions[] = {
+static const struct function functions[] = {
 #define DESCRIBE_FUNCTION(result, name, ...) {"Oga" #name, offsetof(struct genai_api, name)},
     GENAI_FUNCTIONS(DESCRIBE_FUNCTION)
 #undef DESCRIBE_FUNCTION
@@ -34,13 +32,10 @@ bool genai_api_open(struct genai_api *api, const char *library, const char *onnx
                            "cannot load ONNX Runtime GenAI: %s; add a build for this machine with "
                            "'perfgate runtimes add onnxruntime-genai'",
                            dlerror());
-    for (size_t i = 0; i < COUNT_OF(functions); i++) {
-        void *symbol = dlsym(handle, functions[i].name);
-        if (!symbol)
-            return fail_system(error, "'%s' has no %s; use a recent libonnxruntime-genai.so",
-                               library, functions[i].name);
-        memcpy((char *)api + functions[i].offset, &symbol, sizeof symbol);
-    }
+    const char *missing = functions_find(handle, functions, COUNT_OF(functions), api);
+    if (missing)
+        return fail_system(error, "'%s' has no %s; use a recent libonnxruntime-genai.so", library,
+                           missing);
     void *symbol = dlsym(handle, "OgaGenerator_SnapshotState");
     memcpy(&api->Generator_SnapshotState, &symbol, sizeof symbol);
     return true;

@@ -1,14 +1,11 @@
 #include "runner/probe/litert_api.h"
 
 #include "base/memory.h"
+#include "runner/probe/functions.h"
 
 #include <dlfcn.h>
-#include <string.h>
 
-static const struct {
-    const char *symbol;
-    size_t offset;
-} functions[] = {
+static const struct function functions[] = {
 #define DESCRIBE_FUNCTION(name, ...) {"LiteRt" #name, offsetof(struct litert_api, name)},
     LITERT_FUNCTIONS(DESCRIBE_FUNCTION)
 #undef DESCRIBE_FUNCTION
@@ -23,14 +20,10 @@ bool litert_api_open(struct litert_api *api, const char *library, struct error *
                            "cannot load LiteRT: %s; add a build for this machine with "
                            "'perfgate runtimes add litert'",
                            dlerror());
-    for (size_t i = 0; i < COUNT_OF(functions); i++) {
-        void *function = dlsym(handle, functions[i].symbol);
-        if (!function)
-            return fail_system(error, "'%s' has no %s; use libLiteRt.so from LiteRT 2.1.6 or later",
-                               library, functions[i].symbol);
-        memcpy((char *)api + functions[i].offset, &function, sizeof function);
-    }
-    return true;
+    const char *missing = functions_find(handle, functions, COUNT_OF(functions), api);
+    return !missing ||
+           fail_system(error, "'%s' has no %s; use libLiteRt.so from LiteRT 2.1.6 or later",
+                       library, missing);
 }
 
 static const char *status_meaning(int status)

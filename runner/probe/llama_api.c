@@ -1,31 +1,15 @@
 #include "runner/probe/llama_api.h"
 
+#include "runner/probe/functions.h"
 #include "runner/probe/linked.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
 
-struct function {
-    const char *name;
-    size_t offset;
-};
-
 #define DESCRIBE_FUNCTION(result, name, ...) {#name, offsetof(struct llama_api, name)},
 static const struct function required[] = {LLAMA_FUNCTIONS(DESCRIBE_FUNCTION)},
                              optional[] = {LLAMA_OPTIONAL_FUNCTIONS(DESCRIBE_FUNCTION)};
 #undef DESCRIBE_FUNCTION
-
-/* Gives the name of the first that is missing, or NULL. */
-static const char *find(struct llama_api *api, const struct function *functions, size_t count)
-{
-    const char *missing = NULL;
-    for (size_t i = 0; i < count; i++) {
-        void *symbol = dlsym(api->handle, functions[i].name);
-        memcpy((char *)api + functions[i].offset, &symbol, sizeof symbol);
-        missing = missing || symbol ? missing : functions[i].name;
-    }
-    return missing;
-}
 
 bool llama_api_open(struct llama_api *api, const setting_list *settings, struct error *error)
 {
@@ -40,8 +24,8 @@ bool llama_api_open(struct llama_api *api, const setting_list *settings, struct 
                            dlerror());
     if (!linked_check(settings, error))
         return false;
-    const char *missing = find(api, required, COUNT_OF(required));
-    find(api, optional, COUNT_OF(optional));
+    const char *missing = functions_find(api->handle, required, COUNT_OF(required), api);
+    functions_find(api->handle, optional, COUNT_OF(optional), api);
     if (!api->llama_batch_ext_init || !api->llama_batch_ext_clear ||
         !api->llama_batch_ext_add_token || !api->llama_batch_ext_set_pos ||
         !api->llama_batch_ext_set_output_logits)

@@ -1,6 +1,7 @@
 /* Where the exact metrics come from, and what else is known of why some metrics change. */
 #include "analyzers/detectors/metric_details.h"
 #include "analyzers/detectors/causes.h"
+#include "analyzers/detectors/layers.h"
 #include "analyzers/detectors/memory_owner.h"
 #include "analyzers/detectors/quantisation.h"
 
@@ -20,6 +21,17 @@ static void observe_kv_cache(const struct evidence *evidence, struct finding *fi
     (void)finding;
     json_set_whole(facts, kv_cache_metric.key,
                    optional_or(evidence->side->workload.language.kv_cache_bytes, NAN));
+}
+
+static void explain_kv_cache(struct judgement *judgement)
+{
+    if (!judgement->old_side || !judgement->evidence.comparison->regressed)
+        return;
+    layers_explain_growth(judgement);
+    size_t context = judgement->new_side->result.workload.language.context,
+           old = judgement->old_side->result.workload.language.context;
+    if (context > old)
+        judgement_because(judgement, "the context is %zu tokens, up from %zu", context, old);
 }
 
 /* A graph has these metrics under their own keys. */
@@ -92,7 +104,7 @@ struct metric_details metric_details_of(const struct metric *metric)
         {&latency_metric, NULL, causes_explain},
         {&prefill_metric, NULL, causes_explain},
         {&decode_metric, NULL, causes_explain},
-        {&kv_cache_metric, observe_kv_cache, NULL},
+        {&kv_cache_metric, observe_kv_cache, explain_kv_cache},
         {&peak_memory_metric, NULL, memory_owner_explain},
         {&model_size_metric, observe_size, explain_size},
         {&planned_memory_metric, observe_planned_memory, explain_planned_memory},

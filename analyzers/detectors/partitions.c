@@ -1,6 +1,7 @@
 /* How many separate pieces of the graph the delegate runs. Each boundary costs a hand-over. */
 #include "analyzers/detectors/fallback_facts.h"
 #include "analyzers/detectors/json_members.h"
+#include "analyzers/detectors/layers.h"
 #include "analyzers/detectors/placement.h"
 #include "analyzers/detectors/quantisation.h"
 #include "base/text.h"
@@ -26,8 +27,8 @@ static void observe(const struct evidence *evidence, struct finding *finding, js
     record_free(&fallback_finding_record, placement);
 }
 
-/* Returns how far it rose. */
-static double describe(struct buffer *message, double count, struct optional stored,
+/* Returns how far it rose, beyond what a model that many times as deep would have. */
+static double describe(struct buffer *message, double count, struct optional stored, double deeper,
                        const char *noun, const char *place)
 {
     double old = optional_or(stored, count);
@@ -35,7 +36,7 @@ static double describe(struct buffer *message, double count, struct optional sto
     buffer_printf(message, "%.0f %s%s%s", old, noun, plural_of(old), place);
     if (old != count)
         buffer_printf(message, " became %.0f", count);
-    return count - old;
+    return count - floor(1 + (old - 1) * deeper + 1e-9);
 }
 
 static double describe_all(struct judgement *judgement, struct optional stored)
@@ -43,21 +44,22 @@ static double describe_all(struct judgement *judgement, struct optional stored)
     const struct partitions_finding *finding = judgement->evidence.partitions;
     struct buffer *message = &judgement->message;
     if (!finding->prompt_partitions.is_set)
-        return describe(message, finding->partitions, stored, "partition", "");
-    double rise = describe(message, finding->partitions, stored, "graph split", " for a token");
+        return describe(message, finding->partitions, stored, 1, "partition", "");
+    /* Each layer is split alike, so a new one brings its splits with it. */
+    double deeper = layers_explain_growth(judgement);
+    if (json_has(judgement->gate.settings, "max_increase"))
+        deeper = 1;
+    double rise =
+        describe(message, finding->partitions, stored, deeper, "graph split", " for a token");
     return fmax(rise, describe(message, finding->prompt_partitions.value,
-                               json_optional(judgement->old_facts, "prompt_partitions"), "split",
-                               " for a prompt"));
+                               json_optional(judgement->old_facts, "prompt_partitions"), deeper,
+                               "split", " for a prompt"));
 }
 
 static void explain_splits(struct judgement *judgement)
 {
-    const json_t *new = judgement->new_side->graph,
-                 *old = judgement->old_side ? judgement->old_side->graph : NULL;
-    double layers = json_number(new, "layers"), old_layers = json_number_or(old, "layers", layers);
-    if (layers > old_layers)
-        judgement_because(judgement, "the model has %.0f layers, up from %.0f", layers, old_layers);
-    quantisation_explain(judgement, old, new);
+    if (judgement->old_side)
+        quantisation_explain(judgement, judgement->old_side->graph, judgement->new_side->graph);
     buffer_add_text(&judgement->next,
                     "each split is a hand-over between backends, and GGML_SCHED_DEBUG=2 lists "
                     "them; to accept more, set gates.partitions.max_increase");

@@ -88,8 +88,8 @@ def test_added_layers_are_named_across_two_builds(measure, tiny, libllama, tmp_p
         assert causes_of(run, name)[0]["message"] == "14 layers were added, making 16"
         assert run.check(name)["because"][0].endswith(each)
     assert run.check("delegate_fallback")["status"] == "pass"
-    assert run.check("partitions")["status"] == "fail"
-    assert "the model has 16 layers, up from 2" in run.check("partitions")["because"]
+    assert run.check("partitions")["status"] == "pass"
+    assert run.check("kv_cache")["because"] == ["the model has 16 layers, up from 2"]
 
 
 @pytest.mark.real_timing

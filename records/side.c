@@ -212,6 +212,11 @@ struct optional side_value(const struct side_result *side, const struct metric *
                                : NAN);
 }
 
+bool side_repeats_decode(const struct side_result *side, const struct metric *metric)
+{
+    return metric == &latency_metric && side_is_language_model(side);
+}
+
 void side_add_leading_metrics(const struct side_result *side, metric_list *list)
 {
     for (size_t i = 0; i < side->metrics.count; i++) {
@@ -219,8 +224,7 @@ void side_add_leading_metrics(const struct side_result *side, metric_list *list)
         size_t place = 0;
         while (place < list->count && list->items[place] != metric)
             place++;
-        bool repeats_decode = metric == &latency_metric && side_is_language_model(side);
-        if (place == list->count && metric_leads(metric) && !repeats_decode)
+        if (place == list->count && metric_leads(metric) && !side_repeats_decode(side, metric))
             *vector_push(list) = metric;
     }
 }

@@ -95,4 +95,7 @@ json_t *side_metrics_to_json(const struct side_result *side);
 /* Measured here, or by another tool. */
 bool side_is_language_model(const struct side_result *side);
 
+/* A language model's latency is a token's time, which says nothing that decode does not. */
+bool side_repeats_decode(const struct side_result *side, const struct metric *metric);
+
 #endif

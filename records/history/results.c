@@ -56,8 +56,11 @@ bool history_add_result(struct history *history, const struct result *result,
         run.workload = workload_number(&judged->side.workload);
         /* A case that was hardly timed would add only noise. */
         bool was_timed = !judged->entry.unchanged || judged->side.launches > 1;
-        for (size_t j = 0; was_timed && j < judged->side.metrics.count; j++)
-            put_summary(history, &judged->side.metrics.items[j], run, tally, error);
+        for (size_t j = 0; was_timed && j < judged->side.metrics.count; j++) {
+            const struct metric_summary *summary = &judged->side.metrics.items[j];
+            if (!side_repeats_decode(&judged->side, summary->metric))
+                put_summary(history, summary, run, tally, error);
+        }
         put_facts(history, judged->side.facts, run, tally, error);
         free(device);
         free(environment);

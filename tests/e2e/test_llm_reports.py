@@ -6,7 +6,7 @@ import re
 
 import pytest
 from analysis import Analysis
-from browser import PHONE, chromium, chromium_path, visit
+from browser import PHONE, visit
 from gguf_files import NEW_BUILD, build_prefix, write_llama
 from harness import MIB, check_of, run_config, write_config
 from made_up import MS, judge, words
@@ -72,14 +72,6 @@ def sweep(tmp_path_factory):
     run = judge(folder, *cases, language_case(prompt=128))
     assert run.status == 1, run
     return folder
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not chromium_path():
-        pytest.skip("Chromium is not installed; run ci/setup --tests")
-    with chromium() as opened:
-        yield opened
 
 
 def comment_on(perfgate, folder):
@@ -239,6 +231,13 @@ def test_namesakes_are_compared_in_their_own_direction(measure, perfgate, own_ru
     assert namesake_statuses(again.case) == WHEN_ALL_RISE
     compared = Analysis(perfgate("compare", *(each.folder for each in own_runs), "--json"))
     assert namesake_statuses(compared.case) == WHEN_ALL_RISE
+
+
+def test_a_history_keeps_decode_and_not_the_same_again_as_latency(perfgate, tmp_path):
+    judge(tmp_path, language_case())
+    perfgate("history", "add", tmp_path, "--db", tmp_path / "history.db", "--date", "2026-01-01")
+    table = perfgate("history", "export", "--db", tmp_path / "history.db").stdout
+    assert ",decode_tokens_per_second," in table and ",latency_ns," not in table
 
 
 def test_namesakes_have_budgets_in_their_own_units(measure):

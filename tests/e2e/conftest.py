@@ -47,6 +47,38 @@ def perfgate():
     return harness.run_perfgate
 
 
+@pytest.fixture(scope="module")
+def browser():
+    from browser import chromium, chromium_path  # Playwright is slow to import.
+
+    if not chromium_path():
+        pytest.skip("Chromium is not installed; run ci/setup --tests")
+    with chromium() as opened:
+        yield opened
+
+
+@pytest.fixture(scope="session")
+def container():
+    """container(bytes) gives a wrapper under which that much memory seems to be left."""
+
+    def wrapper(size):
+        pretend = "mount -t tmpfs none /sys/fs/cgroup && mkdir /sys/fs/cgroup/memory"
+        pretend += f" && for at in . memory; do echo {size} >/sys/fs/cgroup/$at/memory.max; done"
+        return [
+            "unshare",
+            "--map-root-user",
+            "--mount",
+            "sh",
+            "-c",
+            f'{pretend} && exec "$@"',
+            "sh",
+        ]
+
+    if subprocess.run([*wrapper(0), "true"], check=False).returncode != 0:
+        pytest.skip("needs user namespaces")
+    return wrapper
+
+
 @pytest.fixture(scope="session")
 def corpus():
     path = Path(os.environ.get("PERFGATE_CORPUS", harness.ROOT.parent / "shared/corpus"))

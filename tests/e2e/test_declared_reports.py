@@ -4,7 +4,7 @@ import json
 import xml.etree.ElementTree as ET
 
 import pytest
-from browser import PHONE, chromium, chromium_path, visit
+from browser import PHONE, visit
 from playwright.sync_api import expect
 
 ENERGY = "energy_for_each_frame"
@@ -35,14 +35,6 @@ def run(measure):
     return measure(
         pipeline("fell", 200, 150), pipeline("rose", 200, 300), sampling={"max_time": "20s"}
     )
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not chromium_path():
-        pytest.skip("Chromium is not installed; run ci/setup --tests")
-    with chromium() as opened:
-        yield opened
 
 
 def test_the_text_reports_lead_with_the_rate_that_fell(run, perfgate):

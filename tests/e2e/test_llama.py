@@ -231,25 +231,12 @@ def test_keys_that_cannot_hold_together_are_refused(measure, tiny, keys, words):
     assert (run.status, words in run.done.stderr) == (2, True), run
 
 
-def test_what_a_container_has_no_room_for_is_refused(measure, tiny, libllama, tmp_path):
-    pretend = "mount -t tmpfs none /sys/fs/cgroup && mkdir /sys/fs/cgroup/memory"
-    pretend += f" && for at in . memory; do echo {MIB} >/sys/fs/cgroup/$at/memory.max; done"
-    container = [
-        "unshare",
-        "--map-root-user",
-        "--mount",
-        "sh",
-        "-c",
-        f'{pretend} && exec "$@"',
-        "sh",
-    ]
-    if subprocess.run([*container, "true"], check=False).returncode != 0:
-        pytest.skip("needs user namespaces")
+def test_what_a_container_has_no_room_for_is_refused(measure, tiny, libllama, container, tmp_path):
     run = measure(
         {"name": "weights", **tiny, "model": write_llama(tmp_path / "large.gguf", width=256)},
         {"name": "cache", **tiny, "context": 8192},
         {"name": "old", **tiny, "context": 8192, "library": libllama(OLD_BUILD)},
-        wrapper=container,
+        wrapper=container(MIB),
     )
     assert "MiB, and only 1.0 MiB of memory is left; free" in run.cases["weights"]["error"], run
     for name in "cache", "old":

@@ -6,7 +6,7 @@ import shutil
 
 import phone
 import pytest
-from browser import PHONE, chromium, chromium_path, visit
+from browser import PHONE, visit
 from harness import ROOT, check_of
 from playwright.sync_api import expect
 
@@ -15,14 +15,6 @@ HOSTILE = "</script><script>alert(1)</script><img src=x onerror=alert(2)> \"'&am
 TABS = ["summary", "graph", "timeline", "operators", "conditions"]
 
 expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not chromium_path():
-        pytest.skip("Chromium is not installed; run ci/setup --tests")
-    with chromium() as opened:
-        yield opened
 
 
 @pytest.fixture(scope="module")

@@ -77,21 +77,8 @@ def test_whole_launches_alternate_when_turns_are_off(measure, model):
     assert turns_in_a_pair(measure, model, take_turns=False) == {1}
 
 
-def test_whole_launches_alternate_in_a_container_with_no_room_for_both(measure, model):
-    pretend = "mount -t tmpfs none /sys/fs/cgroup && mkdir /sys/fs/cgroup/memory"
-    pretend += " && for at in . memory; do echo 0 >/sys/fs/cgroup/$at/memory.max; done"
-    container = [
-        "unshare",
-        "--map-root-user",
-        "--mount",
-        "sh",
-        "-c",
-        f'{pretend} && exec "$@"',
-        "sh",
-    ]
-    if subprocess.run([*container, "true"]).returncode != 0:
-        pytest.skip("needs user namespaces")
-    assert turns_in_a_pair(measure, model, container) == {1}
+def test_whole_launches_alternate_in_a_container_with_no_room_for_both(measure, model, container):
+    assert turns_in_a_pair(measure, model, container(0)) == {1}
 
 
 @contextmanager

@@ -2,6 +2,8 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/http_trouble.h"
+#include "base/http_trust.h"
 #include "base/interrupt.h"
 #include "base/memory.h"
 #include "base/progress.h"
@@ -22,7 +24,6 @@ enum { STATUS_RANGE_NOT_SATISFIABLE = 416 };
 enum { LONGEST_ANSWER_SECONDS = 60 };
 #define LARGEST_ANSWER (32 * MIB)
 #define FIRST_DELAY_NS (250 * NS_PER_MS)
-#define AUTHORITIES_VARIABLE "CURL_CA_BUNDLE"
 #define PLAIN_VARIABLE "PERFGATE_ALLOW_HTTP"
 #define LOGINS_VARIABLE "PERFGATE_NETRC"
 
@@ -127,6 +128,18 @@ bool http_check_login(const char *url, struct error *error)
     return is_safe;
 }
 
+static void set_authorities(CURL *curl)
+{
+    struct http_trust trust = http_trust_find();
+    /* If one of these were not copied, libcurl would trust its own default. */
+    if (curl_easy_setopt(curl, CURLOPT_CAINFO, trust.file) == CURLE_OUT_OF_MEMORY ||
+        curl_easy_setopt(curl, CURLOPT_CAPATH, trust.folders) == CURLE_OUT_OF_MEMORY ||
+        curl_easy_setopt(curl, CURLOPT_PROXY_CAINFO, trust.file) == CURLE_OUT_OF_MEMORY ||
+        curl_easy_setopt(curl, CURLOPT_PROXY_CAPATH, trust.folders) == CURLE_OUT_OF_MEMORY)
+        out_of_memory();
+    free(trust.file);
+}
+
 static CURL *open_handle(const char *url)
 {
     static pthread_once_t started = PTHREAD_ONCE_INIT;
@@ -153,10 +166,7 @@ static CURL *open_handle(const char *url)
     curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
     /* libcurl sends none of its own, and some servers refuse a request that has none. */
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "perfgate/" PERFGATE_VERSION);
-    /* The curl program reads this variable for a company's own authority; the library does not. */
-    const char *authorities = getenv(AUTHORITIES_VARIABLE);
-    if (authorities && *authorities)
-        curl_easy_setopt(curl, CURLOPT_CAINFO, authorities);
+    set_authorities(curl);
     return curl;
 }
 
@@ -209,12 +219,11 @@ static bool is_transient(CURLcode code, long status)
            code == CURLE_SSL_CONNECT_ERROR;
 }
 
-static const char *advice_for(CURLcode code)
+static bool may_pass(CURL *curl, CURLcode code, long status)
 {
-    return code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE
-               ? "check the address, and set " AUTHORITIES_VARIABLE
-                 " to the file of the authority that signed its certificate"
-               : "check the address, the network and any proxy";
+    long refusal = http_trouble_of_tunnel(curl);
+    return code != CURLE_OK && refusal ? is_transient(CURLE_HTTP_RETURNED_ERROR, refusal)
+                                       : is_transient(code, status);
 }
 
 static void wait_before_retry(CURL *curl, int retries)
@@ -239,11 +248,26 @@ static CURLcode perform_with_retries(CURL *curl, struct transfer *transfer, long
             continue;
         if (lseek(transfer->descriptor, 0, SEEK_END) > transfer->resumed_bytes)
             retries = 0;
-        if (!is_transient(code, *status) || retries == MOST_RETRIES || interrupted())
+        if (!may_pass(curl, code, *status) || retries == MOST_RETRIES || interrupted())
             break;
         wait_before_retry(curl, retries++);
     }
     return code;
+}
+
+static void explain_download(CURL *curl, CURLcode code, long status, struct error *error)
+{
+    if (code == CURLE_HTTP_RETURNED_ERROR && !http_trouble_of_tunnel(curl)) {
+        fail_system(
+            error, "the server answered %ld; check the URL%s", status,
+            status == 401 || status == 403 ? ", and its login or the one in " LOGINS_VARIABLE : "");
+        return;
+    }
+    char *problem, *advice;
+    http_trouble_explain(curl, code, &problem, &advice);
+    fail_system(error, "%s; %s", problem, advice);
+    free(problem);
+    free(advice);
 }
 
 bool http_download(const char *url, int descriptor, http_progress *progress, void *context,
@@ -255,18 +279,14 @@ bool http_download(const char *url, int descriptor, http_progress *progress, voi
     CURL *curl = open_download(url, &transfer);
     long status = 0;
     CURLcode code = perform_with_retries(curl, &transfer, &status);
+    if (transfer.write_failure)
+        fail_system(error, "%s; make room in the cache folder", strerror(transfer.write_failure));
+    else if (code != CURLE_OK)
+        explain_download(curl, code, status, error);
     curl_easy_cleanup(curl);
     if (code == CURLE_OK)
         return true;
 
-    if (transfer.write_failure)
-        fail_system(error, "%s; make room in the cache folder", strerror(transfer.write_failure));
-    else if (code == CURLE_HTTP_RETURNED_ERROR)
-        fail_system(
-            error, "the server answered %ld; check the URL%s", status,
-            status == 401 || status == 403 ? ", and its login or the one in " LOGINS_VARIABLE : "");
-    else
-        fail_system(error, "%s; %s", curl_easy_strerror(code), advice_for(code));
     char *shown = http_public_url(url);
     error_add_place(error, "cannot download %s", shown);
     free(shown);
@@ -349,12 +369,10 @@ static void read_outcome(CURL *curl, CURLcode code, struct http_response *respon
 {
     long request_bytes = 0;
     curl_easy_getinfo(curl, CURLINFO_REQUEST_SIZE, &request_bytes);
-    response->sent = request_bytes > 0;
+    response->sent = request_bytes > 0 && !http_trouble_of_tunnel(curl);
     if (code != CURLE_OK) {
-        response->problem = code == CURLE_WRITE_ERROR ? "the answer is larger than 32 MiB"
-                                                      : curl_easy_strerror(code);
-        response->advice = advice_for(code);
-        response->transient = is_transient(code, 0);
+        http_trouble_explain(curl, code, &response->problem, &response->advice);
+        response->transient = may_pass(curl, code, 0);
         return;
     }
     curl_off_t retry_after_s = 0;
@@ -397,6 +415,8 @@ void http_send(const struct http_request *request, struct http_response *respons
 
 void http_response_release(struct http_response *response)
 {
+    free(response->problem);
+    free(response->advice);
     free(response->redirect);
     buffer_release(&response->headers);
     buffer_release(&response->body);

@@ -1,4 +1,5 @@
-/* Downloads and single requests. Both honour the usual proxy variables and CURL_CA_BUNDLE. */
+/* Downloads and single requests. Both honour the proxy variables, and always verify: http_trust.h.
+ */
 #ifndef PERFGATE_BASE_HTTP_H
 #define PERFGATE_BASE_HTTP_H
 
@@ -45,8 +46,8 @@ struct http_request {
 };
 
 struct http_response {
-    long status;                  /* 0 if no whole answer came */
-    const char *problem, *advice; /* why not, and the next step */
+    long status;            /* 0 if no whole answer came */
+    char *problem, *advice; /* why not, and the next step */
     bool transient; /* a broken connection, a stall, or a status that http_download() lists */
     bool sent;      /* the server may have acted on the request */
     int64_t retry_after_s;

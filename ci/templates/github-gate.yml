@@ -1,5 +1,6 @@
-# For github.com. Copy to .github/workflows/, and replace OWNER/perfgate@main with where you get
-# perfgate. This job runs the pull request's files, so it has no secret and may write nothing.
+# For github.com. Copy to .github/workflows/, and replace OWNER/perfgate@TAG with where you get
+# perfgate and the tag of a release there, whose tarball the action then installs.
+# This job runs the pull request's files, so it has no secret and may write nothing.
 # github-publish.yml posts its result.
 name: perfgate
 on: [pull_request, merge_group]
@@ -47,5 +48,5 @@ jobs:
           persist-credentials: false
       - name: Share the old files of Git LFS
         run: test ! -d base/.git/lfs || cp -Rf base/.git/lfs .git/
-      - uses: OWNER/perfgate@main
+      - uses: OWNER/perfgate@TAG
         with: {config: perfgate.yaml}

@@ -1,4 +1,4 @@
-# Copy to .github/workflows/ on the default branch, beside github-gate.yml.
+# Copy to .github/workflows/ on the default branch, beside github-gate.yml, with the same OWNER and TAG.
 # This job may write, so it checks out nothing and only reads the results as data.
 name: perfgate publish
 on:
@@ -23,7 +23,7 @@ jobs:
           path: ${{ runner.temp }}/untrusted
           run-id: ${{ github.event.workflow_run.id }}
           github-token: ${{ github.token }}
-      - uses: OWNER/perfgate@main
+      - uses: OWNER/perfgate@TAG
         with:
           config: ""
           out: ${{ runner.temp }}/untrusted

@@ -1,5 +1,6 @@
 # For GitHub Enterprise Server, Gitea and Forgejo, which need version 3 of the artifact actions.
-# Copy to the workflows' folder, and replace OWNER/perfgate@main with where you get perfgate.
+# Copy to the workflows' folder, and replace OWNER/perfgate@TAG with where you get perfgate. Set the
+# variable PERFGATE_PACKAGE to the URL of that version's tarball, or each job compiles perfgate.
 # The first job runs the pull request's files, so only the second may write. Use runners that
 # start afresh for each job. A fork's request gets the verdict, but no comment.
 name: perfgate
@@ -41,9 +42,11 @@ jobs:
           persist-credentials: false
       - name: Share the old files of Git LFS
         run: test ! -d base/.git/lfs || cp -Rf base/.git/lfs .git/
-      - uses: OWNER/perfgate@main
+      - uses: OWNER/perfgate@TAG
         id: gate
-        with: {config: perfgate.yaml}
+        with:
+          config: perfgate.yaml
+          package: ${{ vars.PERFGATE_PACKAGE }}
       - if: ${{ !cancelled() && steps.gate.outputs.artifact != '' }}
         uses: actions/upload-artifact@v3
         with:
@@ -60,8 +63,9 @@ jobs:
       - uses: actions/download-artifact@v3
         with:
           path: ${{ runner.temp }}/untrusted
-      - uses: OWNER/perfgate@main
+      - uses: OWNER/perfgate@TAG
         with:
           config: ""
+          package: ${{ vars.PERFGATE_PACKAGE }}
           out: ${{ runner.temp }}/untrusted
           token: ${{ github.token }}

@@ -1,33 +1,18 @@
-"""The CI templates: actionlint reads them, and their shell steps run in real git repositories."""
+"""The CI templates: their shell steps run in real git repositories."""
 
 import json
-import os
 import re
 import shutil
-import subprocess
 from types import SimpleNamespace
 
 import pytest
-import yaml
-from forges import TOKEN, GitHub, GitLab, commit_file, git, outside_ci
-from harness import BINARY, ROOT, environment, write_config
+from actions import TEMPLATES, run_action, run_step, shell, template
+from forges import TOKEN, GitHub, GitLab, commit_file, git
+from harness import ROOT, write_config
 
-TEMPLATES = ROOT / "ci/templates"
-ACTIONLINT = ROOT / "build/parts/forge/bin/actionlint"
 GATES = ("github-gate.yml", "self-hosted-gate.yml")
-ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 # Its gate always fails, and it writes down what a request's code can see.
 WITNESS = {"name": "idle", "command": ["sh", "-c", "env >seen"], "trace": False}
-
-
-def template(name):
-    return yaml.safe_load((TEMPLATES / name).read_text())
-
-
-def shell(script, folder, variables, program=("bash", "-eo", "pipefail")):
-    path = {"PATH": f"{BINARY.parent}:{os.environ['PATH']}"}
-    env = environment({**outside_ci(), **path, **variables})
-    return subprocess.run([*program, "-c", script], cwd=folder, env=env).returncode
 
 
 @pytest.fixture(scope="module")
@@ -68,63 +53,10 @@ def assert_old_side(folder, commit):
     )
 
 
-def run_step(step, folder, context, variables):
-    """Knows expressions of the form `a || b`. Gives the exit status and the step's outputs."""
-
-    def value(text):
-        return next(filter(None, map(context.get, text.strip("${} ").split(" || "))), "")
-
-    output = folder.parent / "output"
-    output.write_text("")
-    own = {name: value(text) for name, text in step.get("env", {}).items()}
-    status = shell(step["run"], folder, {**variables, **own, "GITHUB_OUTPUT": output})
-    return status, dict(line.split("=", 1) for line in output.read_text().splitlines())
-
-
-def run_action(folder, variables, matrix=None, **inputs):
-    """Gives the exit status of each step that ran, and the artifact's name."""
-    inputs = {name: entry["default"] for name, entry in ACTION["inputs"].items()} | inputs
-    context = {f"inputs.{name}": given for name, given in inputs.items()}
-    context |= {"inputs.runtime": "", "toJSON(matrix)": json.dumps(matrix, indent=2)}
-    variables = {"GITHUB_STEP_SUMMARY": folder / "step.md", "GITHUB_ACTIONS": "true", **variables}
-    statuses, artifact = {}, "steps.measure.outputs.artifact"
-    for step in (step for step in ACTION["runs"]["steps"] if "run" in step):
-        conditions = {
-            None: True,
-            "inputs.config != ''": inputs["config"],
-            "steps.upload.outcome == 'failure'": False,
-            f"inputs.config == '' || {artifact} != ''": not inputs["config"] or artifact in context,
-        }
-        if conditions[step.get("if")]:
-            statuses[step["name"]], outputs = run_step(step, folder, context, variables)
-            context |= {f"steps.measure.outputs.{name}": text for name, text in outputs.items()}
-    return statuses, context.get(artifact)
-
-
 def job_of(github, folder, event):
     (folder / "event.json").write_text(json.dumps(event))
     place = {"GITHUB_API_URL": github.api, "GITHUB_REPOSITORY": "team/app"}
     return {**place, "GITHUB_EVENT_PATH": folder / "event.json"}
-
-
-@pytest.mark.skipif(not ACTIONLINT.exists(), reason="actionlint is missing; it needs micromamba")
-def test_actionlint_passes_the_workflows_and_the_actions_steps(tmp_path):
-    workflows = tmp_path / ".github/workflows"
-    workflows.mkdir(parents=True)
-    (tmp_path / ".git").mkdir()
-    shutil.copy(ROOT / "action.yml", tmp_path)
-    for name in (*GATES, "github-publish.yml"):
-        shutil.copy(TEMPLATES / name, workflows)
-        # Only of a local action does it check the inputs.
-        local = (TEMPLATES / name).read_text().replace("uses: OWNER/perfgate@main", "uses: ./")
-        (workflows / f"local-{name}").write_text(local)
-    inputs = {name: {"type": "string"} for name in ACTION["inputs"]}
-    job = {"runs-on": "ubuntu-latest", "steps": ACTION["runs"]["steps"]}
-    as_workflow = {"on": {"workflow_call": {"inputs": inputs}}, "jobs": {"steps": job}}
-    (workflows / "steps.yml").write_text(yaml.safe_dump(as_workflow))
-    command = [ACTIONLINT, "-verbose", "-ignore", 'load-artifact@v3" action is too old']
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert done.returncode == 0 and "0 errors in 7 files" in done.stderr, done.stdout + done.stderr
 
 
 def test_what_github_com_runs_names_no_retired_action():

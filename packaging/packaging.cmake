@@ -1,4 +1,4 @@
-# What `cmake --install` and CPack deliver.
+# What `cmake --install` delivers, and so every package. CPack makes the .deb of it.
 include(GNUInstallDirs)
 
 # perfgate looks for its probe in its own folder.
@@ -28,20 +28,18 @@ if(NOT CMAKE_CROSSCOMPILING AND NOT PERFGATE_FUZZ)
           DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/zsh/vendor-completions)
 endif()
 
-set(CPACK_GENERATOR DEB TGZ)
+set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The perfgate maintainers" CACHE STRING "The package's maintainer")
 set(CPACK_PACKAGE_VENDOR perfgate)
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "gate for the performance of on-device ML inference")
 set(CPACK_PACKAGE_DESCRIPTION "perfgate runs models, traces them, judges them against another
 version or a baseline, and says why a gate failed.")
-string(TOLOWER perfgate-${PROJECT_VERSION}-${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR}
-       CPACK_PACKAGE_FILE_NAME)
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # LiteRT is loaded at run time, so its own need does not show in the programs.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS libstdc++6)
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ca-certificates, python3-pip")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "adb, g++, git, git-lfs")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS ca-certificates)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "adb, git, git-lfs")
 include(CPack)

@@ -68,24 +68,9 @@ add_custom_command(OUTPUT ${PROTO_SOURCES} DEPENDS ${PROTOS} WORKING_DIRECTORY $
 
 include(reports/html/embed.cmake)
 
-# 'perfgate runtimes add executorch' compiles these, so the build needs no C++ and no ExecuTorch.
-function(embed_bridge variable name symbol)
-  set(path runner/probe/executorch_bridge/${name})
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
-  file(READ ${path} bytes HEX)
-  string(REGEX REPLACE "(..)" "0x\\1," bytes "${bytes}")
-  set(${variable} "${${variable}}const char ${symbol}[] = {${bytes} 0};\n" PARENT_SCOPE)
-endfunction()
-embed_bridge(BRIDGE bridge.h executorch_bridge_header)
-embed_bridge(BRIDGE bridge.cpp executorch_bridge_source)
-string(SHA256 BRIDGE_HASH "${BRIDGE}")
-string(SUBSTRING ${BRIDGE_HASH} 0 8 BRIDGE_HASH)
-string(APPEND BRIDGE "const char executorch_bridge_name[] = \"libperfgate_bridge_${BRIDGE_HASH}.so\";\n")
-file(CONFIGURE OUTPUT ${GENERATED}/bridge.c CONTENT "${BRIDGE}")
-
 sources_under(CORE_SOURCES base records runner analyzers reports workflow)
 list(REMOVE_ITEM CORE_SOURCES ${PLAIN_SOURCES} ${PROBE_SOURCES})
-add_library(perfgate_core STATIC ${CORE_SOURCES} ${PROTO_SOURCES} ${GENERATED}/bridge.c ${HTML_ASSETS})
+add_library(perfgate_core STATIC ${CORE_SOURCES} ${PROTO_SOURCES} ${HTML_ASSETS})
 target_link_libraries(perfgate_core PUBLIC perfgate_plain PkgConfig::LIBRARIES ${CSV_LIBRARY} Threads::Threads)
 
 sources_under(CLI_SOURCES cli)

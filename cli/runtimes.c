@@ -4,6 +4,7 @@
 #include "cli/command.h"
 #include "runner/runtimes/aar.h"
 #include "runner/runtimes/llama_store.h"
+#include "runner/runtimes/wheel_store.h"
 
 #include <stdlib.h>
 
@@ -79,7 +80,7 @@ static void add_package(const struct runtime *runtime, const char *path, const c
     bool is_aar = path && span_ends_with(span_of(path), ".aar");
     char *version = is_aar ? store_add_aar(runtime, path, error)
                     : path ? store_add_wheel(runtime, path, error)
-                           : store_add_with_pip(runtime, wanted, error);
+                           : store_fetch(runtime, wanted, false, error);
     if (version)
         add_rows(rows, runtime, store_platforms + is_aar, is_aar ? SIZE_MAX : 1, version);
     free(version);
@@ -128,7 +129,7 @@ static void show(const json_t *document, const struct arguments *arguments)
                       json_text(row, "library"));
     }
     if (json_array_size(rows) == 0)
-        buffer_add_text(&text, "no runtime has been added; run 'perfgate runtimes add litert'\n");
+        buffer_add_text(&text, "no runtime has been added; a run fetches the one that it needs\n");
     print_as_asked(arguments, document, &text);
 }
 
@@ -169,7 +170,7 @@ const struct command runtimes_command = {
     .name = "runtimes",
     .usage = "[list | add NAME[==VERSION] | add [NAME] PATH | remove NAME==VERSION]",
     .summary =
-        "List, add or remove runtimes: by pip, or from a wheel, an AAR or a llama.cpp build.",
+        "List, add or remove runtimes: by download, or from a wheel, an AAR or a llama.cpp build.",
     .example = "add litert",
     .flags =
         (const struct flag[]){

@@ -1,20 +1,21 @@
-/* The ExecuTorch back end: load a method through the bridge, and run it. */
+/* The ExecuTorch back end: load a method, and run it. */
 #include "base/clock.h"
 #include "base/file.h"
 #include "runner/probe/backend.h"
-#include "runner/probe/executorch_bridge/bridge.h"
+#include "runner/probe/executorch_api.h"
 #include "runner/probe/executorch_bundle.h"
 #include "runner/probe/executorch_slices.h"
 #include "runner/probe/reply.h"
 #include "runner/probe/runtime_memory.h"
 #include "runner/probe/shapes.h"
 
-#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+#define USE_ANOTHER \
+    "set runtime_version to a tested one, or give your own executor_runner as program"
+
 struct session {
-    const struct bridge *bridge;
     const setting_list *settings;
     const char *method;
     bool is_traced;
@@ -47,6 +48,8 @@ static const char *code_meaning(uint32_t code)
     case 0x20:
     case 0x24:
         return "its weights may be missing; name the .ptd files of its export under model.weights";
+    case EXECUTORCH_UNKNOWN_LAYOUT:
+        return "perfgate cannot read this version's values; " USE_ANOTHER;
     default:
         return "see runtime/core/error.h";
     }
@@ -58,14 +61,10 @@ static bool check(uint32_t code, const char *action, struct error *error)
                                     code_meaning(code));
 }
 
-static bool open_bridge(struct session *session, struct error *error)
+static bool link_runtime(const setting_list *settings, struct error *error)
 {
-    void *handle = dlopen(settings_text(session->settings, "library"), RTLD_NOW);
-    session->bridge = handle ? dlsym(handle, BRIDGE_SYMBOL) : NULL;
-    if (!session->bridge)
-        fail_system(error, "cannot load ExecuTorch: %s; add its wheel again on this machine",
-                    dlerror());
-    return session->bridge != NULL;
+    const char *problem = executorch_link(settings_text(settings, "library"));
+    return !problem || fail_system(error, "cannot load ExecuTorch: %s; " USE_ANOTHER, problem);
 }
 
 static bool open_program(const struct session *session, struct error *error)
@@ -78,8 +77,8 @@ static bool open_program(const struct session *session, struct error *error)
     uint32_t threads = (uint32_t)strtoul(settings_text(settings, "threads"), NULL, 10);
     bool with_tracer = session->is_traced || *settings_text(settings, "profile");
     char *program = bundle_program_path(settings_text(settings, "model"), error);
-    bool opened = program && check(session->bridge->open(program, weights.items, weights.count,
-                                                         threads, with_tracer),
+    bool opened = program && check(executorch_open(program, weights.items, weights.count, threads,
+                                                   with_tracer),
                                    "load the program", error);
     free(program);
     free(weights.items);
@@ -92,14 +91,14 @@ static bool choose_method(struct session *session, struct error *error)
     const char *wanted = settings_text(session->settings, "method"), *name;
     struct buffer known = {0};
     size_t count = 0;
-    for (; (name = session->bridge->method_name(count)); count++) {
+    for (; (name = executorch_method_name(count)); count++) {
         if (strcmp(name, *wanted ? wanted : "forward") == 0)
             session->method = name;
         buffer_separate(&known, ", ");
         buffer_add_text(&known, name);
     }
     if (!*wanted && count == 1)
-        session->method = session->bridge->method_name(0);
+        session->method = executorch_method_name(0);
     if (!session->method)
         fail_input(error, "the model has no method '%s'; set method to one of: %s",
                    *wanted ? wanted : "forward", buffer_text(&known));
@@ -109,17 +108,18 @@ static bool choose_method(struct session *session, struct error *error)
 
 static bool load_method(const struct session *session, struct error *error)
 {
-    const char *missing = session->bridge->missing_backend(session->method);
+    const char *missing = executorch_missing_backend(session->method);
     if (missing)
         return fail_input(error,
                           "the model needs the backend %s, which this runtime lacks; judge it with "
                           "runtime: static, or give your own executor_runner as program",
                           missing);
-    return check(session->bridge->load_method(session->method), "load the method", error);
+    return check(executorch_load_method(session->method), "load the method", error);
 }
 
 /* The model states its largest shape, so a larger one is refused before any memory is spent. */
-static bool take_shape(struct bridge_tensor *tensor, const struct shape *shape, struct error *error)
+static bool take_shape(struct executorch_tensor *tensor, const struct shape *shape,
+                       struct error *error)
 {
     bool fits = shape->rank == tensor->rank;
     for (size_t i = 0; fits && i < shape->rank; i++) {
@@ -135,8 +135,8 @@ static bool take_shape(struct bridge_tensor *tensor, const struct shape *shape, 
 static bool make_input(const struct session *session, size_t index, const struct setting *request,
                        struct span model, struct error *error)
 {
-    struct bridge_tensor tensor;
-    if (!session->bridge->describe_input(index, &tensor))
+    struct executorch_tensor tensor;
+    if (!executorch_describe_input(index, &tensor))
         return !request || fail_input(error, "it is a scalar that the export fixed; remove it");
     struct shape shape;
     struct span bundled;
@@ -153,7 +153,7 @@ static bool make_input(const struct session *session, size_t index, const struct
     if (is_bundled ||
         input_fill_tensor(request, type_name(tensor.type), input_seed(session->settings, index),
                           tensor.data, tensor.bytes, error))
-        return check(session->bridge->give_input(index, &tensor), "take that shape", error);
+        return check(executorch_give_input(index, &tensor), "take that shape", error);
     free(tensor.data);
     return false;
 }
@@ -161,7 +161,7 @@ static bool make_input(const struct session *session, size_t index, const struct
 /* A .pte does not name its inputs, so each goes by its position. */
 static bool make_inputs(const struct session *session, struct error *error)
 {
-    size_t count = session->bridge->input_count();
+    size_t count = executorch_input_count();
     char **names = xcalloc(count, sizeof *names);
     for (size_t i = 0; i < count; i++)
         names[i] = xprintf("%zu", i);
@@ -184,7 +184,7 @@ static void *load(const setting_list *settings, struct error *error)
     static struct session session;
     session.settings = settings;
     session.is_traced = *settings_text(settings, "trace") != '\0';
-    bool loaded = open_bridge(&session, error) && runtime_memory_mark() &&
+    bool loaded = link_runtime(settings, error) && runtime_memory_mark() &&
                   open_program(&session, error) && choose_method(&session, error) &&
                   load_method(&session, error) && make_inputs(&session, error);
     return loaded ? &session : NULL;
@@ -193,7 +193,7 @@ static void *load(const setting_list *settings, struct error *error)
 static bool infer(void *state, struct error *error)
 {
     struct session *session = state;
-    uint32_t code = session->bridge->execute();
+    uint32_t code = executorch_execute();
     if (session->is_traced)
         session->end_ns = clock_now_ns();
     return code == 0 ||
@@ -205,18 +205,18 @@ static void explain(void *state)
 {
     const struct session *session = state;
     size_t size = 0;
-    char *dump = session->bridge->take_dump(&size);
+    char *dump = executorch_take_dump(&size);
     executorch_report_slices((struct span){dump, size}, session->end_ns);
     free(dump);
 }
 
 static void report_outputs(void *state)
 {
-    const struct session *session = state;
-    for (size_t i = 0; i < session->bridge->output_count(); i++) {
-        struct bridge_tensor tensor;
+    (void)state;
+    for (size_t i = 0; i < executorch_output_count(); i++) {
+        struct executorch_tensor tensor;
         char *name = xprintf("%zu", i);
-        if (session->bridge->output(i, &tensor))
+        if (executorch_output(i, &tensor))
             reply_output(name, type_name(tensor.type), tensor.data, tensor.data ? tensor.bytes : 0);
         free(name);
     }
@@ -224,11 +224,11 @@ static void report_outputs(void *state)
 
 static bool describe_output(void *state, size_t index, struct output *output)
 {
-    const struct session *session = state;
-    struct bridge_tensor tensor;
-    if (index >= session->bridge->output_count())
+    (void)state;
+    struct executorch_tensor tensor;
+    if (index >= executorch_output_count())
         return false;
-    output->is_tensor = session->bridge->output(index, &tensor) && tensor.rank <= MOST_DIMENSIONS;
+    output->is_tensor = executorch_output(index, &tensor) && tensor.rank <= MOST_DIMENSIONS;
     output->shape.rank = output->is_tensor ? tensor.rank : 0;
     for (size_t i = 0; i < output->shape.rank; i++)
         output->shape.sizes[i] = tensor.sizes[i];
@@ -237,9 +237,9 @@ static bool describe_output(void *state, size_t index, struct output *output)
 
 static bool save_profile(void *state, const char *path, struct error *error)
 {
-    const struct session *session = state;
+    (void)state;
     size_t size = 0;
-    char *dump = session->bridge->take_dump(&size);
+    char *dump = executorch_take_dump(&size);
     char *folder = path_parent(path);
     bool saved =
         dump ? folder_create(folder, error) && file_write(path, (struct span){dump, size}, error)

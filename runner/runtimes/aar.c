@@ -46,7 +46,7 @@ static bool add_abi(const struct runtime *runtime, struct wheel *archive, const 
 
 char *store_add_aar(const struct runtime *runtime, const char *path, struct error *error)
 {
-    if (runtime->package->build) {
+    if (runtime->given_program) {
         fail_input(error, "%s: that AAR is only for Java; %s", path, runtime->package->on_android);
         return NULL;
     }

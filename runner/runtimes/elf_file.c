@@ -64,28 +64,49 @@ static bool read_segment(struct reader *reader, size_t index, struct segment *se
     return !reader->is_damaged;
 }
 
-static char *text_at(struct reader *reader, uint64_t address)
+/* From that address to the end of the file. */
+static struct span bytes_at(struct reader *reader, uint64_t address)
 {
     struct segment segment;
     for (size_t i = 0; read_segment(reader, i, &segment); i++) {
         uint64_t offset = segment.offset + (address - segment.address);
         if (segment.type == PT_LOAD && address - segment.address < segment.size &&
             offset < reader->bytes.length)
-            return xstrndup(reader->bytes.data + offset,
-                            MIN(reader->bytes.length - offset, PATH_MAX));
+            return (struct span){reader->bytes.data + offset, reader->bytes.length - offset};
     }
     reader->is_damaged = true;
-    return xstrdup("");
+    return span_of("");
+}
+
+static char *text_at(struct reader *reader, uint64_t address)
+{
+    struct span text = bytes_at(reader, address);
+    return xstrndup(text.data, MIN(text.length, PATH_MAX));
+}
+
+static int newest_glibc_in(struct span texts, uint64_t size)
+{
+    int64_t newest = 0, minor;
+    texts.length = MIN(texts.length, size);
+    for (struct span text; span_take_field(&texts, '\0', &text);) {
+        if (span_take(&text, "GLIBC_2.") && span_take_integer(&text, &minor))
+            newest = MAX(newest, minor);
+    }
+    return (int)MIN(newest, INT_MAX);
 }
 
 static void read_dynamic(struct reader *reader, struct segment dynamic, struct elf_file *elf)
 {
     uint64_t step = reader->is_wide ? sizeof(Elf64_Dyn) : sizeof(Elf32_Dyn), texts = 0,
-             end = dynamic.offset + dynamic.size;
+             texts_size = 0, end = dynamic.offset + dynamic.size;
     for (uint64_t at = dynamic.offset; at < end && !reader->is_damaged; at += step) {
         if (MEMBER(reader, at, Dyn, d_tag) == DT_STRTAB)
             texts = MEMBER(reader, at, Dyn, d_un);
+        if (MEMBER(reader, at, Dyn, d_tag) == DT_STRSZ)
+            texts_size = MEMBER(reader, at, Dyn, d_un);
     }
+    if (texts_size > 0)
+        elf->glibc_minor = newest_glibc_in(bytes_at(reader, texts), texts_size);
     for (uint64_t at = dynamic.offset; at < end && !reader->is_damaged; at += step) {
         uint64_t tag = MEMBER(reader, at, Dyn, d_tag), text = texts + MEMBER(reader, at, Dyn, d_un);
         if (tag == DT_NULL)

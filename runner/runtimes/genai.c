@@ -80,6 +80,10 @@ static void describe_pair(json_t *description, const json_t *below)
                            json_text(below, "library_sha256"));
     json_set_format(description, "runtime_version", "%s with onnxruntime %s", upper, lower);
     json_set_text(description, "library_sha256", sha256_of(span_of(hashes)).hex);
+    const char *own = json_text(description, "untested_runtime");
+    if (json_has(below, "untested_runtime"))
+        json_set_format(description, "untested_runtime", "%s%s%s", own, *own ? "; " : "",
+                        json_text(below, "untested_runtime"));
     free(hashes);
     free(lower);
     free(upper);

@@ -53,6 +53,10 @@ static char *find_added(const struct workload *workload, struct error *error)
     if (!version)
         return NULL;
     json_set_text(workload->description, "runtime_version", version);
+    char *warning = store_untested_warning(workload->runtime, version);
+    if (warning)
+        json_set_text(workload->description, "untested_runtime", warning);
+    free(warning);
     char *library = store_library_path(workload->runtime, platform, version);
     free(version);
     return library;
@@ -205,18 +209,12 @@ static bool configure_library(struct workload *workload, const char *library, bo
     strings_add(&files, library);
     if (with_companions)
         add_companions(workload->runtime, &files);
-    /* A bridge is much the same for every version, so the runtime's own library stands for it. */
-    const struct runtime_package *package = workload->runtime->package;
-    char *folder = path_parent(library);
-    char *main = package->build ? path_join(folder, package->in_wheel) : xstrdup(library);
-    bool found = sha256_of_file(main, &digest, error) && check_loads(workload, main, error) &&
+    bool found = sha256_of_file(library, &digest, error) && check_loads(workload, library, error) &&
                  workload_deliver(workload, &files, &paths, error);
     if (found) {
         json_set_text(workload->description, "library_sha256", digest.hex);
         workload_set(workload, "library", paths.items[0]);
     }
-    free(folder);
-    free(main);
     strings_release(&files);
     strings_release(&paths);
     return found;

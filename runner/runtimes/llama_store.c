@@ -155,18 +155,6 @@ static void check_place(const char *place, const struct sha256 *digest, bool may
                    path_name(place));
 }
 
-/* By renaming, so that a name always stands for one whole build. */
-static bool put_in_place(const char *copy, const char *place, struct error *error)
-{
-    char *parent = path_parent(place), *aside = xprintf("%s.old", copy);
-    if (folder_create(parent, error) &&
-        ((rename(place, aside) != 0 && errno != ENOENT) || rename(copy, place) != 0))
-        fail_to_write(place, errno, error);
-    free(aside);
-    free(parent);
-    return !error->kind;
-}
-
 char *store_add_build(const struct runtime *runtime, const char *path, const char *name,
                       const char *const **platform, struct error *error)
 {
@@ -193,7 +181,7 @@ char *store_add_build(const struct runtime *runtime, const char *path, const cha
         char *place = store_folder(runtime, **platform, version);
         check_place(place, &digest, *name, error);
         if (!error->kind)
-            put_in_place(copy, place, error);
+            store_put_in_place(copy, place, error);
         free(place);
     }
     folder_remove(work);

@@ -24,6 +24,7 @@ static const struct runtime_package package = {
     .in_wheel = "libonnxruntime.so*",
     .companions = companions,
     .has_builds = true,
+    .tested_build = "1.24.1+openvino",
     .on_android = "the wheels are for Linux, so add the Android library with 'perfgate runtimes "
                   "add onnxruntime-android-VERSION.aar'",
 };

@@ -9,10 +9,9 @@
 #include "runner/config/config.h"
 
 struct launch;
-struct wheel;
 struct workload;
 
-/* How the maker ships the runtime, for `perfgate runtimes add`. */
+/* How the maker ships the runtime, for fetching and adding it. */
 struct runtime_package {
     const char *name;            /* in the Python package index */
     const char *oldest, *newest; /* the versions known to work */
@@ -21,9 +20,8 @@ struct runtime_package {
     const char *in_wheel;          /* the runtime's main library */
     const char *const *companions; /* what it loads from its own folder */
     bool has_builds;               /* the wheel NAME-BUILD is added as the version VERSION+BUILD */
-    /* Optional. Make `library` in a folder that has the companions, in place of unpacking it. */
-    bool (*build)(struct wheel *wheel, const char *folder, struct error *error);
-    const char *on_android; /* what to do where a phone cannot load the wheel's */
+    const char *tested_build;      /* such a version, which is fetched for its delegate; or NULL */
+    const char *on_android;        /* what to do where a phone cannot load the wheel's */
     /* It has no wheel, and so no patterns: users bring a folder or an archive (llama_build.h). */
     bool comes_as_build;
 };

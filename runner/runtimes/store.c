@@ -1,10 +1,7 @@
 #include "runner/runtimes/store.h"
 
-#include "base/child.h"
-#include "base/clock.h"
 #include "base/file.h"
 #include "base/new_file.h"
-#include "base/progress.h"
 #include "runner/home.h"
 #include "runner/runtimes/wheel.h"
 
@@ -12,10 +9,9 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fnmatch.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-#define PIP_TIMEOUT_NS (1800 * NS_PER_S)
 
 const char *const store_platforms[] = {"", "arm64-v8a", "armeabi-v7a", "x86_64", "x86", NULL};
 
@@ -46,7 +42,7 @@ bool store_is_build_name(const char *name)
     return isalnum((unsigned char)*name) && strlen(name) <= LONGEST;
 }
 
-static bool is_added(const struct runtime *runtime, const char *platform, const char *version)
+bool store_has(const struct runtime *runtime, const char *platform, const char *version)
 {
     char *library = store_library_path(runtime, platform, version);
     bool added = (runtime->package->comes_as_build ? store_is_build_name(version)
@@ -69,18 +65,47 @@ void store_list(const struct runtime *runtime, const char *platform, string_list
     if (!folder)
         return;
     for (const struct dirent *entry; (entry = readdir(folder));) {
-        if (is_added(runtime, platform, entry->d_name))
+        if (store_has(runtime, platform, entry->d_name))
             *vector_push(versions) = xstrdup(entry->d_name);
     }
     closedir(folder);
     vector_sort(versions, by_version);
 }
 
+static bool is_only_by_name(const struct runtime *runtime, const char *platform,
+                            const char *version)
+{
+    char *folder = store_folder(runtime, platform, version),
+         *mark = path_join(folder, STORE_ONLY_BY_NAME);
+    bool is_marked = file_exists(mark);
+    free(mark);
+    free(folder);
+    return is_marked;
+}
+
+/* A delegate stands for the name of the build that is fetched for it. */
+static void list_choices(const struct runtime *runtime, const char *platform, const char *build,
+                         string_list *choices)
+{
+    const char *tested = *build ? runtime->package->tested_build : NULL;
+    string_list versions = {0};
+    store_list(runtime, platform, &versions);
+    for (size_t i = 0; i < versions.count; i++) {
+        if (!is_only_by_name(runtime, platform, versions.items[i]) ||
+            (tested && strcmp(tested, versions.items[i]) == 0))
+            strings_add(choices, versions.items[i]);
+    }
+    /* With nothing else, it is the very one that would be fetched. */
+    if (choices->count == 0 && store_has(runtime, platform, runtime->package->newest))
+        strings_add(choices, runtime->package->newest);
+    strings_release(&versions);
+}
+
 /* The newest of a build, or with "" of the usual one. Any other is better than none. */
 static char *newest_of(const struct runtime *runtime, const char *platform, const char *build)
 {
     string_list versions = {0};
-    store_list(runtime, platform, &versions);
+    list_choices(runtime, platform, build, &versions);
     const char *newest = !*build && versions.count ? versions.items[versions.count - 1] : NULL;
     for (size_t i = 0; runtime->package->has_builds && i < versions.count; i++) {
         const char *plus = strchr(versions.items[i], '+');
@@ -139,7 +164,7 @@ static char *find_among_builds(const struct runtime *runtime, const char *platfo
     string_list names = {0};
     store_list(runtime, platform, &names);
     char *numbered = xprintf("b%s", wanted), *found = NULL;
-    if (is_digit(*wanted) && is_added(runtime, platform, numbered))
+    if (is_digit(*wanted) && store_has(runtime, platform, numbered))
         found = xstrdup(numbered);
     else if (!*wanted && are_in_order(&names))
         found = newest_of(runtime, platform, "");
@@ -153,17 +178,17 @@ static char *find_among_builds(const struct runtime *runtime, const char *platfo
 char *store_find(const struct runtime *runtime, const char *platform, const char *wanted,
                  struct error *error)
 {
-    if (is_added(runtime, platform, wanted))
+    if (store_has(runtime, platform, wanted))
         return xstrdup(wanted);
     if (runtime->package->comes_as_build)
         return find_among_builds(runtime, platform, wanted, error);
     char *newest = *wanted ? NULL : newest_of(runtime, platform, "");
     if (!newest)
         fail_input(error,
-                   "%s%s%s has not been added; run 'perfgate runtimes add %s%s%s', or give "
-                   "the benchmark a %s",
+                   "%s%s%s has not been added; let a run on this host fetch it, or run 'perfgate "
+                   "runtimes add %s%s%s', or give the benchmark a %s",
                    runtime->name, *wanted ? " " : "", wanted, runtime->name, *wanted ? "==" : "",
-                   wanted, runtime->package->build ? "program" : "library");
+                   wanted, runtime->given_program ? "program" : "library");
     return newest;
 }
 
@@ -171,7 +196,7 @@ bool store_remove(const struct runtime *runtime, const char *version, struct err
 {
     bool was_added = false;
     for (const char *const *platform = store_platforms; *platform; platform++) {
-        if (!is_added(runtime, *platform, version))
+        if (!store_has(runtime, *platform, version))
             continue;
         was_added = true;
         char *folder = store_folder(runtime, *platform, version),
@@ -207,158 +232,30 @@ bool store_is_companion(const struct runtime *runtime, const char *name)
     return *pattern != NULL;
 }
 
-/* Borrowed from the members; NULL if there is none. */
-static const char *main_library_among(const struct runtime *runtime, const string_list *members)
+bool store_is_untested(const struct runtime *runtime, const char *version)
 {
-    for (size_t i = 0; !runtime->package->comes_as_build && i < members->count; i++) {
-        if (fnmatch(runtime->package->in_wheel, path_name(members->items[i]), 0) == 0)
-            return members->items[i];
-    }
-    return NULL;
+    char *number = xstrndup(version, strcspn(version, "+"));
+    bool is_newer =
+        !runtime->package->comes_as_build && strverscmp(number, runtime->package->newest) > 0;
+    free(number);
+    return is_newer;
 }
 
-static bool suggests(const char *path, const struct runtime *runtime)
+char *store_untested_warning(const struct runtime *runtime, const char *version)
 {
-    struct span name = span_of(path_name(path));
-    return runtime->package->comes_as_build
-               ? folder_exists(path) || span_contains(name, "llama") || span_ends_with(name, "gz")
-               : span_starts_with(name, runtime->name);
+    return store_is_untested(runtime, version)
+               ? xprintf("%s %s is untested: the newest that this perfgate was tested with is %s",
+                         runtime->name, version, runtime->package->newest)
+               : NULL;
 }
 
-const struct runtime *store_runtime_in(const char *path)
+bool store_put_in_place(const char *copy, const char *place, struct error *error)
 {
-    const struct runtime *found = NULL, *suggested = runtimes[0];
-    string_list members = {0};
-    struct wheel *wheel = wheel_open(path, &(struct error){0});
-    if (wheel)
-        wheel_list(wheel, "", &members);
-    for (const struct runtime *const *runtime = runtimes; *runtime && !found; runtime++) {
-        if ((*runtime)->package && main_library_among(*runtime, &members))
-            found = *runtime;
-        if ((*runtime)->package && suggests(path, *runtime))
-            suggested = *runtime;
-    }
-    wheel_close(wheel);
-    strings_release(&members);
-    return found ? found : suggested;
-}
-
-/* The library comes last, since its presence is what makes the version count as added. */
-static bool install(const struct runtime *runtime, struct wheel *wheel, const char *version,
-                    struct error *error)
-{
-    const struct runtime_package *package = runtime->package;
-    if (strverscmp(version, package->newest) > 0 &&
-        !span_starts_with(span_of(version), package->newest))
-        progress_note("%s %s is newer than %s, the last version known to work", runtime->name,
-                      version, package->newest);
-    string_list members = {0};
-    wheel_list(wheel, "", &members);
-    const char *main = main_library_among(runtime, &members);
-    char *folder = store_folder(runtime, "", version);
-    char *library = store_library_path(runtime, "", version);
-    bool installed = main ? folder_create(folder, error)
-                          : fail_input(error, "it holds no %s; give the %s wheel for Linux",
-                                       package->in_wheel, package->name);
-    for (size_t i = 0; installed && i < members.count; i++) {
-        if (store_is_companion(runtime, path_name(members.items[i])))
-            installed = wheel_extract(wheel, members.items[i], folder, error);
-    }
-    installed = installed && (package->build ? package->build(wheel, folder, error)
-                                             : wheel_extract_as(wheel, main, library, error));
-    strings_release(&members);
-    free(library);
-    free(folder);
-    return installed;
-}
-
-char *store_add_wheel(const struct runtime *runtime, const char *path, struct error *error)
-{
-    struct wheel *wheel = wheel_open(path, error);
-    char *version = wheel ? wheel_version(wheel, runtime->package->has_builds, error) : NULL;
-    if (!version || !store_check_version(runtime, version, error) ||
-        !install(runtime, wheel, version, error)) {
-        error_add_place(error, "%s", path);
-        free(version);
-        version = NULL;
-    }
-    wheel_close(wheel);
-    return version;
-}
-
-/* No Python code in the wheel is used, so any Python's wheel will do, whichever is installed. */
-static bool download(const char *requirement, const char *folder, struct error *error)
-{
-    const char *const arguments[] = {"python3",
-                                     "-m",
-                                     "pip",
-                                     "download",
-                                     "--quiet",
-                                     "--no-deps",
-                                     "--no-input",
-                                     "--disable-pip-version-check",
-                                     "--only-binary=:all:",
-                                     "--python-version=3.11",
-                                     "--dest",
-                                     folder,
-                                     requirement,
-                                     NULL};
-    struct buffer output = {0};
-    int status = 0;
-    progress_note("fetching %s with pip", requirement);
-    bool fetched = child_run(arguments, PIP_TIMEOUT_NS, &output, &status, error) && status == 0;
-    if (!fetched)
-        fail_system(error,
-                    "pip could not fetch %s; install python3-pip and check its index and "
-                    "proxy, or add a wheel from a file\n%.*s",
-                    requirement, SPAN_ARGS(span_trim((struct span){output.data, output.length})));
-    buffer_release(&output);
-    return fetched;
-}
-
-static char *add_downloaded(const struct runtime *runtime, const char *folder, struct error *error)
-{
-    char *added = NULL;
-    DIR *listing = folder_open(folder);
-    for (const struct dirent *entry; listing && !added && (entry = readdir(listing));) {
-        if (!span_ends_with(span_of(entry->d_name), ".whl"))
-            continue;
-        char *path = path_join(folder, entry->d_name);
-        added = store_add_wheel(runtime, path, error);
-        free(path);
-    }
-    if (listing)
-        closedir(listing);
-    if (!added)
-        fail_system(error, "pip left no wheel; add one from a file");
-    return added;
-}
-
-static char *requirement_for(const struct runtime_package *package, const char *version)
-{
-    const char *plus = package->has_builds ? strchr(version, '+') : NULL;
-    if (plus)
-        return xprintf("%s-%s==%.*s", package->name, plus + 1, (int)(plus - version), version);
-    return *version ? xprintf("%s==%s", package->name, version)
-                    : xprintf("%s>=%s,<=%s", package->name, package->oldest, package->newest);
-}
-
-char *store_add_with_pip(const struct runtime *runtime, const char *version, struct error *error)
-{
-    const struct runtime_package *package = runtime->package;
-    if (*version && !store_check_version(runtime, version, error))
-        return NULL;
-    if (is_added(runtime, "", version))
-        return xstrdup(version);
-
-    char *requirement = requirement_for(package, version);
-    char *name = xprintf(".download-%d", (int)getpid());
-    char *folder = store_folder(runtime, "", name);
-    bool fetched = folder_create(folder, error) && download(requirement, folder, error);
-    char *added = fetched ? add_downloaded(runtime, folder, error) : NULL;
-    folder_remove(folder);
-    free(folder);
-    free(name);
-    free(requirement);
-    return added;
+    char *parent = path_parent(place), *aside = xprintf("%s.old", copy);
+    if (folder_create(parent, error) &&
+        ((rename(place, aside) != 0 && errno != ENOENT) || rename(copy, place) != 0))
+        fail_to_write(place, errno, error);
+    free(aside);
+    free(parent);
+    return !error->kind;
 }

@@ -1,4 +1,4 @@
-/* The runtimes added with `perfgate runtimes add`: one folder for each version. */
+/* The runtimes that were fetched or added: one folder for each version. */
 #ifndef PERFGATE_RUNNER_RUNTIMES_STORE_H
 #define PERFGATE_RUNNER_RUNTIMES_STORE_H
 
@@ -7,6 +7,14 @@
 
 /* "" for this host, and then Android's ABIs. Ends with NULL. */
 extern const char *const store_platforms[];
+
+/*
+ * A file of this name marks a version that a run fetched because its config named it. It is never
+ * taken as the newest, so that one config's choice does not change what another one runs.
+ */
+#define STORE_ONLY_BY_NAME "only-by-name"
+
+bool store_has(const struct runtime *runtime, const char *platform, const char *version);
 
 /* Append the versions, oldest first. */
 void store_list(const struct runtime *runtime, const char *platform, string_list *versions);
@@ -33,20 +41,18 @@ char *store_find_build(const struct runtime *runtime, const char *platform, cons
 /* Whether a file of this name belongs beside the runtime's library. */
 bool store_is_companion(const struct runtime *runtime, const char *name);
 
-/* The runtime whose library a wheel or an AAR holds, or else the one that its path suggests. */
-const struct runtime *store_runtime_in(const char *path);
-
 /* From every platform that has it. */
 bool store_remove(const struct runtime *runtime, const char *version, struct error *error);
 
 /* Fails for a version that perfgate cannot drive. */
 bool store_check_version(const struct runtime *runtime, const char *version, struct error *error);
 
-/*
- * Take the libraries from a wheel on disk, or from the one that pip fetches ("" for the newest
- * version known to work). Returns the version added, which the caller frees, or NULL.
+/* Whether it is newer than those tested; and a sentence that says so, to be freed, or else NULL. */
+bool store_is_untested(const struct runtime *runtime, const char *version);
+char *store_untested_warning(const struct runtime *runtime, const char *version);
+
+/* By renaming, so that a name always stands for a whole version. What was there becomes COPY.old.
  */
-char *store_add_wheel(const struct runtime *runtime, const char *path, struct error *error);
-char *store_add_with_pip(const struct runtime *runtime, const char *version, struct error *error);
+bool store_put_in_place(const char *copy, const char *place, struct error *error);
 
 #endif

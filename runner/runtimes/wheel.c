@@ -1,19 +1,44 @@
 #include "runner/runtimes/wheel.h"
 
 #include "base/file.h"
+#include "base/interrupt.h"
 #include "base/memory.h"
 #include "base/new_file.h"
 
 #include <ctype.h>
 #include <errno.h>
+#include <fnmatch.h>
+#include <fts.h>
 #include <stdlib.h>
 #include <zip.h>
 
 #define LARGEST_MEMBER (1024 * MIB)
 
 struct wheel {
-    zip_t *archive;
+    zip_t *archive; /* NULL for a folder */
+    char *folder;
+    string_list members;
 };
+
+static void list_folder(struct wheel *wheel)
+{
+    FTS *tree = fts_open((char *const[]){wheel->folder, NULL},
+                         FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL);
+    for (const FTSENT *entry; tree && (entry = fts_read(tree));) {
+        if (entry->fts_info == FTS_F)
+            strings_add(&wheel->members, path_within(wheel->folder, entry->fts_path));
+    }
+    if (tree)
+        fts_close(tree);
+}
+
+struct wheel *wheel_open_folder(const char *path)
+{
+    struct wheel *wheel = xcalloc(1, sizeof *wheel);
+    wheel->folder = xstrdup(path);
+    list_folder(wheel);
+    return wheel;
+}
 
 struct wheel *wheel_open(const char *path, struct error *error)
 {
@@ -28,15 +53,24 @@ struct wheel *wheel_open(const char *path, struct error *error)
         zip_error_fini(&cause);
         return NULL;
     }
-    struct wheel *wheel = xmalloc(sizeof *wheel);
+    struct wheel *wheel = xcalloc(1, sizeof *wheel);
     wheel->archive = archive;
+    for (zip_int64_t i = 0; i < zip_get_num_entries(archive, 0); i++) {
+        const char *name = zip_get_name(archive, (zip_uint64_t)i, 0);
+        if (name)
+            strings_add(&wheel->members, name);
+    }
     return wheel;
 }
 
 void wheel_close(struct wheel *wheel)
 {
-    if (wheel)
+    if (!wheel)
+        return;
+    if (wheel->archive)
         zip_discard(wheel->archive);
+    strings_release(&wheel->members);
+    free(wheel->folder);
     free(wheel);
 }
 
@@ -51,9 +85,8 @@ bool wheel_is_version(const char *text)
 
 char *wheel_version(struct wheel *wheel, bool with_build, struct error *error)
 {
-    for (zip_int64_t i = 0; i < zip_get_num_entries(wheel->archive, 0); i++) {
-        const char *name = zip_get_name(wheel->archive, (zip_uint64_t)i, 0);
-        const char *end = name ? strstr(name, ".dist-info/") : NULL;
+    for (size_t i = 0; i < wheel->members.count; i++) {
+        const char *name = wheel->members.items[i], *end = strstr(name, ".dist-info/");
         const char *dash = end ? memrchr(name, '-', (size_t)(end - name)) : NULL;
         const char *build = dash && with_build ? memchr(name, '_', (size_t)(dash - name)) : NULL;
         if (build)
@@ -66,23 +99,59 @@ char *wheel_version(struct wheel *wheel, bool with_build, struct error *error)
     return NULL;
 }
 
-void wheel_list(struct wheel *wheel, const char *prefix, string_list *paths)
+static void read_start(struct wheel *wheel, const char *name, struct buffer *content)
 {
-    for (zip_int64_t i = 0; i < zip_get_num_entries(wheel->archive, 0); i++) {
-        const char *name = zip_get_name(wheel->archive, (zip_uint64_t)i, 0);
-        if (name && span_starts_with(span_of(name), prefix))
-            strings_add(paths, name);
+    const size_t most = 64 * KIB;
+    if (wheel->folder) {
+        char *path = path_join(wheel->folder, name);
+        file_read(path, most, content, &(struct error){0});
+        free(path);
+        return;
     }
+    zip_file_t *member = zip_fopen(wheel->archive, name, 0);
+    if (!member)
+        return;
+    zip_int64_t count = zip_fread(member, buffer_reserve(content, most), most);
+    buffer_set_length(content, (size_t)MAX(count, 0));
+    zip_fclose(member);
 }
 
-static zip_flags_t lookup_for(const char *name)
+char *wheel_platforms(struct wheel *wheel)
 {
-    return strchr(name, '/') ? 0 : ZIP_FL_NODIR;
+    struct buffer facts = {0}, platforms = {0};
+    for (size_t i = 0; i < wheel->members.count && facts.length == 0; i++) {
+        if (fnmatch("*.dist-info/WHEEL", wheel->members.items[i], FNM_PATHNAME) == 0)
+            read_start(wheel, wheel->members.items[i], &facts);
+    }
+    for (struct span rest = span_of(buffer_text(&facts)), line; span_take_line(&rest, &line);) {
+        /* Tag: PYTHON-ABI-PLATFORM */
+        if (!span_take(&line, "Tag:") || !span_take_through(&line, "-") ||
+            !span_take_through(&line, "-"))
+            continue;
+        buffer_separate(&platforms, ".");
+        buffer_printf(&platforms, "%.*s", SPAN_ARGS(span_trim(line)));
+    }
+    buffer_release(&facts);
+    if (platforms.length == 0)
+        buffer_add_text(&platforms, "any");
+    return buffer_detach(&platforms);
+}
+
+void wheel_list(struct wheel *wheel, const char *prefix, string_list *paths)
+{
+    for (size_t i = 0; i < wheel->members.count; i++) {
+        if (span_starts_with(span_of(wheel->members.items[i]), prefix))
+            strings_add(paths, wheel->members.items[i]);
+    }
 }
 
 bool wheel_has(struct wheel *wheel, const char *name)
 {
-    return zip_name_locate(wheel->archive, name, lookup_for(name)) >= 0;
+    for (size_t i = 0; i < wheel->members.count; i++) {
+        if (strcmp(wheel->members.items[i], name) == 0)
+            return true;
+    }
+    return false;
 }
 
 /* False with no error if the member is missing, damaged, or longer than it says. */
@@ -96,19 +165,34 @@ static bool copy(zip_file_t *member, zip_uint64_t size, const struct new_file *f
         size -= (zip_uint64_t)count;
         if (!file_write_all(file->descriptor, (struct span){part, (size_t)count}))
             return fail_to_write(file->path, errno, error);
+        if (interrupted())
+            return fail_system(error, "interrupted");
     }
     return count == 0;
 }
 
+static bool copy_unpacked(const char *folder, const char *name, const char *path,
+                          struct error *error)
+{
+    char *source = path_join(folder, name);
+    struct span content = {0};
+    bool copied = file_map(source, &content, error) && file_write(path, content, error);
+    file_unmap(&content);
+    free(source);
+    return copied;
+}
+
 bool wheel_extract_as(struct wheel *wheel, const char *name, const char *path, struct error *error)
 {
+    if (wheel->folder)
+        return copy_unpacked(wheel->folder, name, path, error);
     zip_stat_t stated = {0};
-    zip_stat(wheel->archive, name, lookup_for(name), &stated);
+    zip_stat(wheel->archive, name, 0, &stated);
     if (stated.size > LARGEST_MEMBER)
         return fail_input(error, "its %s is over the limit of 1 GiB; give the maker's own file",
                           name);
     struct new_file file;
-    zip_file_t *member = zip_fopen(wheel->archive, name, lookup_for(name));
+    zip_file_t *member = zip_fopen(wheel->archive, name, 0);
     bool extracted = new_file_open(&file, path, error) && copy(member, stated.size, &file, error);
     if (extracted)
         new_file_keep(&file, error);

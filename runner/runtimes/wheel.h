@@ -1,5 +1,4 @@
-/* A wheel or an AAR, as an archive to take a few files from. Members go by their last name or their
- * whole path. */
+/* A wheel or an AAR, as an archive to take a few files from. Members go by their whole path. */
 #ifndef PERFGATE_RUNNER_RUNTIMES_WHEEL_H
 #define PERFGATE_RUNNER_RUNTIMES_WHEEL_H
 
@@ -10,6 +9,8 @@ struct wheel;
 
 /* NULL on failure. No message here names the wheel's path. */
 struct wheel *wheel_open(const char *path, struct error *error);
+/* One that an installer has unpacked there. */
+struct wheel *wheel_open_folder(const char *path);
 void wheel_close(struct wheel *wheel);
 
 /*
@@ -17,6 +18,9 @@ void wheel_close(struct wheel *wheel);
  * frees it. NULL on failure.
  */
 char *wheel_version(struct wheel *wheel, bool with_build, struct error *error);
+
+/* The platforms that its tags name, parted by dots; "any" with none. The caller frees it. */
+char *wheel_platforms(struct wheel *wheel);
 
 /* Whether the text can be a version, and so safely a folder's name. */
 bool wheel_is_version(const char *text);

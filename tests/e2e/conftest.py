@@ -146,7 +146,7 @@ def programs(tmp_path_factory):
     for source in (Path(__file__).parent / "programs").glob("*.c"):
         command = ["cc", "-O1", "-D_GNU_SOURCE", "-pthread", source, "-o", folder / source.stem]
         shared = ["-shared", "-fPIC"] if source.stem.startswith("lib") else []
-        subprocess.run(command + shared, check=True)
+        subprocess.run([*command, *shared, f"-I{harness.ROOT}"], check=True)
     return folder
 
 

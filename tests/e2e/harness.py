@@ -31,6 +31,8 @@ def environment(extra=None):
     return {
         **os.environ,
         "PERFGATE_HOME": str(HOME),
+        # A test that fetches a runtime turns this off, and names an index of its own.
+        "PERFGATE_OFFLINE": "1",
         "ASAN_OPTIONS": f"exitcode={SANITIZER_EXIT}",
         "UBSAN_OPTIONS": f"exitcode={SANITIZER_EXIT}:print_stacktrace=1",
         "TSAN_OPTIONS": f"exitcode={SANITIZER_EXIT}",

@@ -1,8 +1,8 @@
 """The real ExecuTorch, from its wheel and as a program."""
 
 import json
+import shutil
 import subprocess
-import zipfile
 
 import pytest
 from harness import ROOT, check_of
@@ -127,7 +127,7 @@ def test_keys_that_do_not_fit_are_refused(measure, keys, words):
 
 
 def test_a_program_is_timed_by_its_etdump(measure, programs, executorch, tmp_path):
-    runner = {"program": programs / "executor_runner", "env": {"BRIDGE": executorch}}
+    runner = {"program": programs / "executor_runner", "env": {"RUNTIME": executorch}}
     (tmp_path / "scratch").mkdir()
     run = measure(
         {"model": FALLBACK, "flags": ["--num_executions=7"], **runner},
@@ -143,7 +143,8 @@ def test_a_program_is_timed_by_its_etdump(measure, programs, executorch, tmp_pat
 
 def test_a_program_with_no_tracer_is_an_error(measure, tmp_path):
     source = ROOT / "tests/e2e/programs/executor_runner.c"
-    subprocess.run(["cc", "-DWITHOUT_TRACER", source, "-o", tmp_path / "plain"], check=True)
+    flags = ["-DWITHOUT_TRACER", "-D_GNU_SOURCE", f"-I{ROOT}"]
+    subprocess.run(["cc", *flags, source, "-o", tmp_path / "plain"], check=True)
     run = measure(
         {"name": "plain", "model": PTE / "scale.pte", "program": tmp_path / "plain"},
         {"name": "mute", "model": PTE / "scale.pte", "program": "/bin/true"},
@@ -152,13 +153,11 @@ def test_a_program_with_no_tracer_is_an_error(measure, tmp_path):
     assert "wrote no profile" in run.cases["mute"]["error"]
 
 
-def test_a_wheel_that_cannot_be_compiled_adds_nothing(perfgate, tmp_path):
-    wheel, env = tmp_path / "some.whl", {"PERFGATE_HOME": tmp_path, "CXX": "no-such-compiler"}
-    members = ["executorch-1.6.0.dist-info/METADATA", "executorch/lib/libexecutorch.so"]
-    with zipfile.ZipFile(wheel, "w") as archive:
-        for name in [*members, "executorch/include/a.h"]:
-            archive.writestr(name, "content")
-    done = perfgate("runtimes", "add", wheel, env=env)
-    assert done.returncode == 3
-    assert "install g++, or name a C++17 compiler in CXX" in done.stderr
-    assert json.loads(perfgate("runtimes", "--json", env=env).stdout)["runtimes"] == []
+def test_a_version_whose_functions_have_changed_is_refused(measure, executorch, tmp_path):
+    core = (
+        shutil.copytree(executorch.parent, tmp_path / "runtimes/executorch/9.0.0") / executorch.name
+    )
+    core.write_bytes(core.read_bytes().replace(b"6Method9get_inputEm", b"6Method9get_inputEj"))
+    run = measure({"model": PTE / "scale.pte", **QUICK}, env={"PERFGATE_HOME": tmp_path})
+    assert run.status == 3
+    assert "get_inputEm; set runtime_version to a tested one" in run.case["error"]

@@ -102,8 +102,8 @@ def test_an_executor_runner_runs_on_a_phone(lab, measure, programs, executorch):
     before = phone.snapshot()
     runner = {
         "program": programs / "executor_runner",
-        "env": {"BRIDGE": executorch.name},
-        "files": [executorch, *sorted(executorch.parent.glob("libexecutorch*"))],
+        "env": {"RUNTIME": executorch.name},
+        "files": sorted(executorch.parent.glob("libexecutorch*")),
     }
     weighted = {"path": PTE / "external.pte", "weights": PTE / "external.ptd"}
     run = measure(

@@ -68,7 +68,7 @@ bool phone_check_library(const struct device *device, const struct runtime *runt
 void phone_explain_missing_library(const struct device *device, const struct runtime *runtime,
                                    const char *version, struct error *error)
 {
-    if (runtime->package->build)
+    if (runtime->given_program)
         fail_input(error, "%s", runtime->package->on_android);
     else if (runtime->package->comes_as_build)
         free(store_find(runtime, device->target->platform(device), version, error));

@@ -1,7 +1,9 @@
-/* Stands in for ExecuTorch's executor_runner: its flags, over the real runtime named by $BRIDGE. */
-#include "../../../runner/probe/executorch_bridge/bridge.h"
+/* Stands in for ExecuTorch's executor_runner: its flags, over the real runtime in $RUNTIME. */
+/* NOLINTBEGIN(bugprone-suspicious-include): each of these programs is one unit. */
+#include "runner/probe/executorch_api.c"
+#include "runner/probe/functions.c"
+/* NOLINTEND(bugprone-suspicious-include) */
 
-#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,15 +25,22 @@ static void require(bool holds, const char *what)
     exit(1);
 }
 
-static void give_ones(const struct bridge *bridge, size_t index)
+void *xcalloc(size_t count, size_t size)
 {
-    static struct bridge_tensor tensor;
-    if (!bridge->describe_input(index, &tensor))
+    void *items = calloc(count, size);
+    require(items != NULL, "out of memory");
+    return items;
+}
+
+static void give_ones(size_t index)
+{
+    static struct executorch_tensor tensor;
+    if (!executorch_describe_input(index, &tensor))
         return;
     float *values = tensor.data = malloc(tensor.bytes);
     for (size_t i = 0; values && i < tensor.bytes / sizeof *values; i++)
         values[i] = 1;
-    require(values && bridge->give_input(index, &tensor) == 0, "Could not prepare inputs");
+    require(values && executorch_give_input(index, &tensor) == 0, "Could not prepare inputs");
 }
 
 int main(int argc, char **argv)
@@ -45,21 +54,21 @@ int main(int argc, char **argv)
         require(flag < FLAG_COUNT, "unknown command line flag");
         values[flag] = argv[i] + strlen(names[flag]);
     }
-    void *library = dlopen(getenv("BRIDGE"), RTLD_NOW);
-    const struct bridge *bridge = library ? dlsym(library, BRIDGE_SYMBOL) : NULL;
-    require(bridge != NULL, "no runtime");
-    require(bridge->open(values[MODEL], &values[DATA], values[DATA] != NULL,
-                         (uint32_t)strtoul(values[THREADS], NULL, 10), true) == 0,
+    const char *library = getenv("RUNTIME");
+    require(library && !executorch_link(library), "no runtime");
+    require(executorch_open(values[MODEL], &values[DATA], values[DATA] != NULL,
+                            (uint32_t)strtoul(values[THREADS], NULL, 10), true) == 0,
             "Failed to parse model file");
-    require(bridge->load_method(values[METHOD] ? values[METHOD] : bridge->method_name(0)) == 0,
+    require(executorch_load_method(values[METHOD] ? values[METHOD] : executorch_method_name(0)) ==
+                0,
             "Loading of method failed");
-    for (size_t i = 0; i < bridge->input_count(); i++)
-        give_ones(bridge, i);
+    for (size_t i = 0; i < executorch_input_count(); i++)
+        give_ones(i);
     for (long runs = strtol(values[RUNS], NULL, 10); runs > 0; runs--)
-        require(bridge->execute() == 0, "Execution of method failed");
+        require(executorch_execute() == 0, "Execution of method failed");
 
     size_t size = 0;
-    void *dump = bridge->take_dump(&size);
+    void *dump = executorch_take_dump(&size);
     FILE *file = fopen(values[DUMP], "wb");
     require(file && fwrite(dump, 1, size, file) == size && fclose(file) == 0, "no ETDump file");
     free(dump);

@@ -1,0 +1,278 @@
+#include "runner/runtimes/installer.h"
+
+#include "base/child.h"
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/interrupt.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "runner/runtimes/matches.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+#define ANSWER_TIMEOUT_NS (60 * NS_PER_S)
+#define DOWNLOAD_TIMEOUT_NS (1800 * NS_PER_S)
+#define KEPT_OUTPUT (16 * KIB)
+#define ERASE_LINE "\x1b[2K"
+
+static const char *variable(const char *name)
+{
+    const char *value = getenv(name);
+    return value ? value : "";
+}
+
+/* From the folder of this program, which is an environment's bin/ if pip or uv put it there. */
+static char *beside_us(const char *name)
+{
+    char *self = path_resolved("/proc/self/exe"), *folder = path_parent(self ? self : "/"),
+         *path = path_join(folder, name);
+    free(folder);
+    free(self);
+    return path;
+}
+
+/* Earlier ones do not know the platform tags of today's wheels. */
+static bool is_recent_pip(struct span output)
+{
+    int64_t major, minor;
+    for (struct span line; span_take_line(&output, &line);) {
+        if (span_take(&line, "pip ") && span_take_integer(&line, &major) && span_take(&line, ".") &&
+            span_take_integer(&line, &minor))
+            return major > 20 || (major == 20 && minor >= 3);
+    }
+    return false;
+}
+
+enum program { UV, PIP, PYTHON };
+
+static bool try_program(struct installer *installer, enum program kind, const char *program)
+{
+    const char *const direct[] = {program, "--version", NULL}, *const as_module[] = {
+                                                                   program, "-m", "pip",
+                                                                   "--version", NULL};
+    const char *const *words = kind == PYTHON ? as_module : direct;
+    struct buffer output = {0};
+    int status = 0;
+    bool works = *program &&
+                 child_run(words, ANSWER_TIMEOUT_NS, &output, &status, &(struct error){0}) &&
+                 status == 0 && (kind == UV || is_recent_pip(span_of(buffer_text(&output))));
+    for (; works && words[1]; words++)
+        strings_add(&installer->command, *words);
+    installer->is_uv = kind == UV;
+    buffer_release(&output);
+    return works;
+}
+
+static bool try_beside_us(struct installer *installer, enum program kind, const char *name)
+{
+    char *path = beside_us(name);
+    bool works = try_program(installer, kind, path);
+    free(path);
+    return works;
+}
+
+static bool find_uv(struct installer *installer)
+{
+    /* uv names itself there for the programs that it starts. */
+    return try_program(installer, UV, variable("UV")) || try_beside_us(installer, UV, "uv") ||
+           try_program(installer, UV, "uv");
+}
+
+static bool find_pip(struct installer *installer)
+{
+    return try_beside_us(installer, PYTHON, "python3") ||
+           try_program(installer, PYTHON, "python3") || try_program(installer, PIP, "pip3") ||
+           try_program(installer, PIP, "pip");
+}
+
+/* Neither reads the other's settings, so the one that made the environment comes first. */
+static bool is_uvs_environment(void)
+{
+    char *path = beside_us("../pyvenv.cfg");
+    if (!file_exists(path) && *variable("VIRTUAL_ENV")) {
+        free(path);
+        path = path_join(variable("VIRTUAL_ENV"), "pyvenv.cfg");
+    }
+    struct buffer facts = {0};
+    file_read(path, 64 * KIB, &facts, &(struct error){0});
+    bool is_uvs = *variable("UV") || strstr(buffer_text(&facts), "\nuv = ");
+    buffer_release(&facts);
+    free(path);
+    return is_uvs;
+}
+
+bool installer_find(struct installer *installer)
+{
+    *installer = (struct installer){0};
+    return is_uvs_environment() ? find_uv(installer) || find_pip(installer)
+                                : find_pip(installer) || find_uv(installer);
+}
+
+static void add_words(string_list *command, const char *words)
+{
+    for (struct span rest = span_of(words), word; span_take_word(&rest, &word);)
+        strings_take(command, xstrndup(word.data, word.length));
+}
+
+static void add_arguments(string_list *command, bool is_uv, const char *destination)
+{
+    /* uv cannot just download. With no cache, all that it writes is under TMPDIR. */
+    add_words(command, is_uv ? "pip install --no-cache --no-python-downloads --target"
+                             : "download --no-input --disable-pip-version-check --progress-bar=off "
+                               "--dest");
+    strings_add(command, destination);
+    add_words(command, "--no-deps --only-binary=:all:");
+    char *python = beside_us("python3");
+    if (is_uv && file_exists(python))
+        strings_take(command, xprintf("--python=%s", python));
+    free(python);
+}
+
+/* No other thread runs yet, so the child can be given its variables through ours. */
+static bool start(struct child *child, const string_list *command, const char *folder, bool is_uv,
+                  struct error *error)
+{
+    const char *const wanted[][2] = {
+        {"TMPDIR", folder},
+        {"PIP_REQUIRE_VIRTUALENV", "0"}, /* it guards installing, and nothing is installed */
+        {"UV_COMPILE_BYTECODE", "0"},
+        /* uv tells how far it is only by drawing a bar, for a terminal with colours. */
+        {"TERM", "xterm"},
+        {"NO_COLOR", NULL},
+    };
+    char *before[COUNT_OF(wanted)];
+    for (size_t i = 0; i < COUNT_OF(wanted); i++) {
+        const char *value = getenv(wanted[i][0]);
+        before[i] = value ? xstrdup(value) : NULL;
+        (void)(wanted[i][1] ? setenv(wanted[i][0], wanted[i][1], 1) : unsetenv(wanted[i][0]));
+    }
+    bool started = child_start(child, (const char *const *)command->items,
+                               is_uv ? CHILD_ERRORS_TERMINAL : CHILD_ERRORS_PIPE, error);
+    for (size_t i = 0; i < COUNT_OF(wanted); i++) {
+        (void)(before[i] ? setenv(wanted[i][0], before[i], 1) : unsetenv(wanted[i][0]));
+        free(before[i]);
+    }
+    return started;
+}
+
+/* What follows the last place where the mark stands, or NULL. */
+static const char *after_last(const char *text, const char *mark)
+{
+    const char *after = NULL;
+    while ((text = strstr(text, mark)))
+        after = text += strlen(mark);
+    return after;
+}
+
+/* Of a text that starts like "21.8 MB"; else 0. */
+static double size_at(const char *text)
+{
+    struct span rest = span_of(text);
+    double number;
+    if (!span_take_real(&rest, &number))
+        return 0;
+    span_skip_spaces(&rest);
+    char unit[sizeof "bytes"] = "";
+    for (size_t i = 0; i < sizeof unit - 1 && isalpha((unsigned char)rest.data[i]); i++)
+        unit[i] = rest.data[i];
+    return number * quantity_unit(QUANTITY_SIZE, unit);
+}
+
+/* Every pip prints "Downloading NAME.whl (21.8 MB)", and then fills a file under TMPDIR. */
+static void show_pip(const struct wheel_request *request, const char *output)
+{
+    const char *total = after_last(output, ".whl (");
+    string_list files = {0};
+    struct stat file = {0};
+    matches_list(request->folder, "pip-*/*.whl", &files);
+    if (files.count > 0 && stat(files.items[0], &file) == 0)
+        wheel_request_show(request, (double)file.st_size, total ? size_at(total) : 0);
+    else if (!total)
+        wheel_request_show(request, 0, 0);
+    strings_release(&files);
+}
+
+/* Its bar ends like "1.20 MiB/20.77 MiB". */
+static void show_uv(const struct wheel_request *request, const char *output)
+{
+    const char *total = after_last(output, "B/"), *done = total ? total - 1 : output;
+    while (done > output && isalpha((unsigned char)done[-1]))
+        done--;
+    while (done > output && (is_digit(done[-1]) || done[-1] == '.' || done[-1] == ' '))
+        done--;
+    wheel_request_show(request, total ? size_at(done) : 0, total ? size_at(total) : 0);
+}
+
+static void explain(const struct installer *installer, const struct wheel_request *request,
+                    const char *errors, struct error *error)
+{
+    enum { MOST_SHOWN = 1400 };
+    const char *after_bar = after_last(errors, ERASE_LINE);
+    struct span words = span_trim(span_of(after_bar ? after_bar : errors));
+    span_skip(&words, words.length - MIN(words.length, MOST_SHOWN));
+    struct buffer shown = {0};
+    text_add_printable(&shown, words);
+    fail_system(error,
+                "%s could not fetch %s; %s, or add its wheel with 'perfgate runtimes add "
+                "FILE.whl'\n%s",
+                installer->is_uv ? "uv" : "pip", request->requirement,
+                strstr(errors, "No space left") ? "make room on the disk, or set PERFGATE_HOME"
+                                                : "check the version, its index and its proxy",
+                buffer_text(&shown));
+    buffer_release(&shown);
+}
+
+static bool run(const struct installer *installer, const struct wheel_request *request,
+                const string_list *command, struct error *error)
+{
+    struct child child;
+    if (!start(&child, command, request->folder, installer->is_uv, error))
+        return false;
+    child_give_input(&child, span_of(""));
+    struct buffer output = {0}, errors = {0};
+    int64_t deadline_ns = clock_now_ns() + DOWNLOAD_TIMEOUT_NS;
+    bool finished = false;
+    while (!finished && !interrupted() && clock_now_ns() < deadline_ns) {
+        finished = !child_read_both(&child, &output, &errors);
+        buffer_drop_front(&output, output.length - MIN(output.length, KEPT_OUTPUT));
+        buffer_drop_front(&errors, errors.length - MIN(errors.length, KEPT_OUTPUT));
+        if (installer->is_uv)
+            show_uv(request, buffer_text(&errors));
+        else
+            show_pip(request, buffer_text(&output));
+    }
+    int status = child_stop(&child, finished ? 5 * NS_PER_S : 0);
+    if (!finished)
+        fail_system(error, "%s did not arrive in 30 minutes; check the network", request->project);
+    else if (status != 0)
+        explain(installer, request, buffer_text(&errors), error);
+    buffer_release(&output);
+    buffer_release(&errors);
+    return !error->kind;
+}
+
+char *installer_download(const struct installer *installer, const struct wheel_request *request,
+                         struct error *error)
+{
+    char *destination = path_join(request->folder, "wheel"), *path = NULL;
+    string_list command = {0}, wheels = {0};
+    for (size_t i = 0; i < installer->command.count; i++)
+        strings_add(&command, installer->command.items[i]);
+    add_arguments(&command, installer->is_uv, destination);
+    strings_take(&command, xprintf("--python-version=%s", request->python));
+    strings_add(&command, request->requirement);
+    *vector_push(&command) = NULL;
+    if (run(installer, request, &command, error)) {
+        matches_list(destination, installer->is_uv ? "*.dist-info" : "*.whl", &wheels);
+        if (wheels.count > 0)
+            path = xstrdup(installer->is_uv ? destination : wheels.items[0]);
+        else
+            fail_system(error, "%s left no wheel; add one with 'perfgate runtimes add FILE.whl'",
+                        command.items[0]);
+    }
+    strings_release(&wheels);
+    strings_release(&command);
+    free(destination);
+    return path;
+}

@@ -1,0 +1,23 @@
+/* Downloads a wheel through the user's own pip or uv, so that their index, proxy and logins hold.
+ */
+#ifndef PERFGATE_RUNNER_RUNTIMES_INSTALLER_H
+#define PERFGATE_RUNNER_RUNTIMES_INSTALLER_H
+
+#include "runner/runtimes/wheel_request.h"
+
+struct installer {
+    bool is_uv;
+    string_list command; /* the words that start it */
+};
+
+/* False if there is neither a uv nor a pip of 20.3 or later. Release the command either way. */
+bool installer_find(struct installer *installer);
+
+/*
+ * Installs nothing where Python looks. Gives the wheel's file, or from uv the folder that it is
+ * unpacked in. The caller frees that path. NULL on failure.
+ */
+char *installer_download(const struct installer *installer, const struct wheel_request *request,
+                         struct error *error);
+
+#endif

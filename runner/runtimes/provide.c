@@ -1,0 +1,107 @@
+#include "runner/runtimes/provide.h"
+
+#include "base/interrupt.h"
+#include "runner/config/sides.h"
+#include "runner/runner.h"
+#include "runner/runtimes/genai.h"
+#include "runner/runtimes/store.h"
+#include "runner/runtimes/wheel_store.h"
+#include "runner/targets/target.h"
+
+#include <stdlib.h>
+
+#define OFFLINE_VARIABLE "PERFGATE_OFFLINE"
+
+static const char *build_in(const char *version)
+{
+    const char *plus = version ? strchr(version, '+') : NULL;
+    return plus ? plus + 1 : "";
+}
+
+/* The version to fetch, or "" for the newest. NULL if the side has what it needs. */
+static const char *missing_version(const json_t *side)
+{
+    const struct runtime *runtime = runtime_of(side);
+    const struct runtime_package *package = runtime->package;
+    if (!package || package->comes_as_build || json_has(side, "library"))
+        return NULL;
+    const char *wanted = json_text(side, "runtime_version"), *delegate = side_delegate(side);
+    bool has_own_build =
+        !*wanted && package->tested_build && strcmp(delegate, build_in(package->tested_build)) == 0;
+    char *found = *wanted ? NULL : store_find_build(runtime, "", delegate);
+    if (!found && !has_own_build)
+        found = store_find(runtime, "", wanted, &(struct error){0});
+    const char *missing = found ? NULL : has_own_build ? package->tested_build : wanted;
+    free(found);
+    return missing;
+}
+
+/* `ban` names what forbids fetching, or is NULL. */
+static bool fetch(const struct runtime *runtime, const char *version, const char *ban,
+                  struct error *error)
+{
+    const struct runtime_package *package = runtime->package;
+    const char *build = package->has_builds ? build_in(version) : "";
+    if (*version && !store_check_version(runtime, version, error))
+        return false;
+    /* A build is a package of another name, and a misspelt name may be anybody's. */
+    if (*build && strcmp(build, build_in(package->tested_build)) != 0)
+        return fail_input(error,
+                          "%s %s has not been added, and a run does not fetch that build; if you "
+                          "trust the package %s-%s, run 'perfgate runtimes add %s==%s'",
+                          runtime->name, version, package->name, build, runtime->name, version);
+    if (ban)
+        return fail_input(error,
+                          "%s%s%s has not been added, and %s forbids fetching it; run 'perfgate "
+                          "runtimes add %s%s%s' while online, or 'perfgate runtimes add FILE.whl' "
+                          "on a wheel of %s%s%s",
+                          runtime->name, *version ? " " : "", version, ban, runtime->name,
+                          *version ? "==" : "", version, package->name, *build ? "-" : "", build);
+    interrupt_catch_signals();
+    char *added = store_fetch(runtime, version, *version != '\0', error);
+    if (added && *version && strcmp(added, version) != 0)
+        fail_input(error, "%s %s goes by the version %s; write that", runtime->name, version,
+                   added);
+    free(added);
+    return !error->kind;
+}
+
+static bool provide_for(const struct plan *plan, const struct plan_case *planned,
+                        const json_t *side, const char *ban, struct error *error)
+{
+    const char *version = side ? missing_version(side) : NULL;
+    if (!version || fetch(runtime_of(side), version, ban, error))
+        return true;
+    if (json_has(side, "git"))
+        return error_add_place(error, "%s at commit %.12s", json_text(planned->benchmark, "name"),
+                               json_text(side, "git"));
+    const json_t *place = json_object_get(side, "runtime_version");
+    return error->kind == ERROR_INPUT &&
+           config_blame(plan->config, place ? place : planned->benchmark, error);
+}
+
+static const char *ban_on_fetching(bool is_offline)
+{
+    const char *value = getenv(OFFLINE_VARIABLE);
+    if (is_offline)
+        return "--offline";
+    return value && *value && strcmp(value, "0") != 0 ? OFFLINE_VARIABLE : NULL;
+}
+
+bool runtimes_provide(const struct plan *plan, bool is_offline, struct error *error)
+{
+    const char *ban = ban_on_fetching(is_offline);
+    for (size_t i = 0; i < plan->cases.count && !error->kind; i++) {
+        const struct plan_case *planned = &plan->cases.items[i];
+        /* The wheels are for this host, and a phone cannot load them. */
+        if (target_of(planned->target)->is_remote)
+            continue;
+        for (enum side side = 0; side < planned->side_count && !error->kind; side++) {
+            json_t *below = genai_onnxruntime_side(planned->sides[side]);
+            if (provide_for(plan, planned, planned->sides[side], ban, error))
+                provide_for(plan, planned, below, ban, error);
+            json_decref(below);
+        }
+    }
+    return !error->kind && runner_check_runtimes(plan, error);
+}

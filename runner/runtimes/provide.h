@@ -1,0 +1,13 @@
+/* Sees to it, before anything is measured, that this host has the runtimes that a plan needs. */
+#ifndef PERFGATE_RUNNER_RUNTIMES_PROVIDE_H
+#define PERFGATE_RUNNER_RUNTIMES_PROVIDE_H
+
+#include "runner/config/plan.h"
+
+/*
+ * Fetch what is missing, and then check as runner_check_runtimes() does. With `is_offline`, or with
+ * PERFGATE_OFFLINE set, a missing one is an error. No other thread may be running.
+ */
+bool runtimes_provide(const struct plan *plan, bool is_offline, struct error *error);
+
+#endif

@@ -9,6 +9,7 @@
 #include "records/gate.h"
 #include "records/run_folder.h"
 #include "runner/runner.h"
+#include "runner/runtimes/provide.h"
 #include "runner/runtimes/runtime.h"
 
 #include <stdlib.h>
@@ -162,7 +163,7 @@ static enum exit_status calibrate(const struct arguments *arguments, struct erro
     struct plan plan = {0};
     bool is_ready = planning_load(arguments, &config, &plan, error) &&
                     mirror_plan(&config, &plan, time_ns, error) &&
-                    runner_check_runtimes(&plan, error);
+                    runtimes_provide(&plan, arguments_flag(arguments, "offline"), error);
     enum exit_status status = is_ready ? measure(&plan, arguments, error) : EXIT_BAD_INPUT;
     plan_release(&plan);
     config_release(&config);
@@ -180,6 +181,7 @@ const struct command calibrate_command = {
         (const struct flag[]){
             {"time", "TIME", "How long to measure each case. Default: 30s"},
             PLAN_FLAGS,
+            OFFLINE_FLAG,
             {"out", "DIR", "Keep the samples in this run folder."},
             {"json", NULL, "Print it as JSON."},
             {0},

@@ -9,6 +9,7 @@
 #define PLAN_FLAGS \
     {"filter", "REGEX", "Run only the cases in whose id this is found."}, \
     {"set", "KEY=VALUE", "Set a config key, such as threads=4 or max_time=1min. May be repeated."}
+#define OFFLINE_FLAG {"offline", NULL, "Fetch no runtime; stop if one is missing."}
 #define SHARD_FLAGS \
     {"shard", "I/N", "Run only this share, from 1. auto or auto/N asks the scheduler."}, \
     {"durations", "RESULT", "Balance the shards by this earlier result."}, \

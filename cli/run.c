@@ -8,6 +8,7 @@
 #include "cli/own_output.h"
 #include "cli/planning.h"
 #include "runner/runner.h"
+#include "runner/runtimes/provide.h"
 #include "runner/sampling/sampling.h"
 #include "workflow/given_model.h"
 #include "workflow/repeat.h"
@@ -213,7 +214,8 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
         out.path = elsewhere ? elsewhere : out.path;
         if (is_dry)
             show_plan(&plan, arguments);
-        else if (!error->kind && runner_check_runtimes(&plan, error))
+        else if (!error->kind &&
+                 runtimes_provide(&plan, arguments_flag(arguments, "offline"), error))
             status = measure_and_report(arguments, &plan, &out, error);
         if (config.has_no_file && !error->kind && !interrupted())
             say_how_to_keep(arguments, &plan, &out);
@@ -242,6 +244,7 @@ const struct command run_command = {
              "The run folder; an earlier run there is replaced. Default: " DEFAULT_RUN_FOLDER},
             {"baseline", "FILE", "Judge against this baseline, in place of the config's."},
             PLAN_FLAGS,
+            OFFLINE_FLAG,
             {"resume", NULL, "Keep the cases that the run folder holds, and measure the rest."},
             SHARD_FLAGS,
             HISTORY_FLAG,

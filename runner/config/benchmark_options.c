@@ -19,7 +19,7 @@ static const struct option model_options[] = {
 
 static const struct option onnxruntime_options[] = {
     {.key = "version", .type = OPTION_TEXT, .fallback = "the newest",
-     .help = "One of those added with 'perfgate runtimes add onnxruntime'."},
+     .help = "A run fetches it if it is missing."},
     {.key = "library", .type = OPTION_PATH, .help = "Or its shared library."},
     {0},
 };
@@ -78,7 +78,7 @@ const struct option benchmark_options[] = {
     {.key = "library", .type = OPTION_PATH, .flags = OPTION_SWEEP | OPTION_FOR_SOME,
      .help = "The runtime's shared library, or a build folder of llama.cpp, in place of runtime_version."},
     {.key = "runtime_version", .type = OPTION_TEXT, .flags = OPTION_SWEEP | OPTION_FOR_SOME,
-     .fallback = "the newest", .help = "One of those added with 'perfgate runtimes add'."},
+     .fallback = "the newest", .help = "A run fetches it if it is missing."},
     {.key = "onnxruntime", .type = OPTION_SECTION, .flags = OPTION_SHORTHAND | OPTION_FOR_SOME,
      .fields = onnxruntime_options,
      .help = "The ONNX Runtime that GenAI runs on: a version, or the keys below."},

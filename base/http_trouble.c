@@ -9,8 +9,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { STATUS_PROXY_WANTS_LOGIN = 407 };
-
 long http_trouble_of_tunnel(CURL *curl)
 {
     long status = 0;
@@ -119,7 +117,8 @@ void http_trouble_explain(CURL *curl, CURLcode code, char **problem, char **advi
         explain_refused_peer(curl, origin, proxy, problem, advice);
     } else if (proxy && refusal) {
         *problem = xprintf("the proxy in %s answered %ld for %s", proxy, refusal, origin);
-        *advice = refusal == STATUS_PROXY_WANTS_LOGIN
+        /* tinyproxy answers a wrong password with 401. */
+        *advice = refusal == 407 || refusal == 401
                       ? xprintf("give its login in %s, as USER:PASSWORD@ before the host", proxy)
                       : xstrdup("have the proxy allow that host, or add the host to no_proxy");
     } else {

@@ -6,6 +6,7 @@
 #include "analyzers/detectors/json_members.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "formats/perfetto.h"
 
 #include <math.h>
 
@@ -84,9 +85,11 @@ static void name_competitors(struct judgement *judgement)
     for (size_t i = 0; i < MIN(finding->competitors.count, LISTED_COMPETITORS); i++) {
         const struct cpu_competitor *entry = &finding->competitors.items[i];
         buffer_separate(&names, ", ");
-        buffer_printf(&names, "%s (%s %.0f) %s", entry->name, entry->tid.is_set ? "tid" : "pid",
-                      optional_or(entry->tid, entry->pid.value),
-                      format_duration(entry->running_ns).text);
+        buffer_add_text(&names, or_empty(entry->name));
+        if (entry->pid.value != HOST_OTHERS_PID)
+            buffer_printf(&names, " (%s %.0f)", entry->tid.is_set ? "tid" : "pid",
+                          optional_or(entry->tid, entry->pid.value));
+        buffer_printf(&names, " %s", format_duration(entry->running_ns).text);
     }
     if (names.length > 0)
         judgement_because(judgement, "the CPUs also went to %s", names.data);

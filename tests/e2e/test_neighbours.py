@@ -21,5 +21,6 @@ def test_another_jobs_process_counts_but_is_not_named(measure, programs, tmp_pat
             neighbour.kill()
     competitors = run.check("thread_oversubscription")["evidence"]["competitors"]
     assert competitors[0]["name"] == "other processes"
+    assert "other processes (pid" not in run.done.stdout
     files = [path for path in run.folder.rglob("*") if path.is_file()]
     assert not [path for path in files if b"secretproject" in path.read_bytes()]

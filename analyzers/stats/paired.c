@@ -209,6 +209,13 @@ static bool sits_at(const struct paired_values *values, double level, double fal
            change_is_above(ratios->items, ratios->count, level - margin, false_alarms);
 }
 
+/* A pass comes sooner than an improvement can be stated and explained, by a few pairs. */
+static bool is_a_gain_in_the_making(const series *ratios, double level, double false_alarms)
+{
+    return ratios->count > 0 && stats_quantile(ratios->items, ratios->count, 1) < -level &&
+           !change_is_improvement(ratios->items, ratios->count, false_alarms);
+}
+
 struct test_progress test_plan_progress(const struct test_plan *plan, const pair_list *pairs)
 {
     struct test_progress progress = {0};
@@ -227,7 +234,9 @@ struct test_progress test_plan_progress(const struct test_plan *plan, const pair
              change_is_below(ratios->items, ratios->count, level + fmin(values.log_doubt, 0))) ||
             sits_at(&values, level, plan->false_alarms);
         progress.failed += fails;
-        progress.open += !fails && !passes;
+        progress.open +=
+            (!fails && !passes) || (metric_leads(test.metric) &&
+                                    is_a_gain_in_the_making(ratios, level, plan->false_alarms));
         progress.suspect += !fails && !passes && values.log_mean_ratio > AT_THE_LIMIT * level;
         paired_values_release(&values);
     }

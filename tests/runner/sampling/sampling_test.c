@@ -250,6 +250,13 @@ TEST_EACH(a_clear_answer_ends_sampling_long_before_its_time, clear_changes)
     ck_assert(fake.were_both_running);
 }
 
+TEST(a_slow_model_that_gained_is_sampled_until_that_can_be_stated)
+{
+    struct fake fake = fake_of(400e6, 800e6);
+    const struct case_samples *samples = sample(&fake, (struct sampler){0});
+    ck_assert_uint_eq(samples->pairs.count, change_least_pairs(DEFAULT_FALSE_ALARMS / 2));
+}
+
 TEST(an_open_question_is_sampled_until_the_time_is_up_and_no_longer)
 {
     struct fake fake = fake_of(2.06e6, 2e6);

@@ -229,8 +229,25 @@ static bool has_cause(const struct split *split, enum cause_kind kind)
     return false;
 }
 
+/* Builds differ in whether it is their default, and it replaces several operators with one. */
+static void note_flash_attention(const struct split *split, struct judgement *judgement)
+{
+    bool on_new = false, on_old = false;
+    for (size_t i = 0; i < split->matches.count; i++) {
+        const struct operator_match *match = &split->matches.items[i];
+        on_new |= match->new &&same_text(match->new->name, "FLASH_ATTN_EXT");
+        on_old |= match->old && same_text(match->old->name, "FLASH_ATTN_EXT");
+    }
+    if (on_new != on_old)
+        judgement_because(judgement,
+                          "only the %s side uses flash attention; set flash_attention to compare "
+                          "the two with the same",
+                          on_new ? "new" : "other");
+}
+
 void language_note_the_rest(const struct split *split, struct judgement *judgement)
 {
+    note_flash_attention(split, judgement);
     if (split->old && !has_cause(split, CAUSE_QUANTISATION))
         quantisation_explain(judgement, split->old->graph, split->new->graph);
     for (int of_instructions = !has_cause(split, CAUSE_INSTRUCTION_SETS); of_instructions >= 0;

@@ -17,6 +17,7 @@ struct made_up {
     const char *on_cpu;  /* and but for the nodes whose slice holds this */
     const char *in_q4;   /* the kind of tensor that is not in Q8_0 */
     const char *log, *delegate;
+    bool has_flash_attention;
     bool is_other_build; /* which has another order and other names */
 };
 
@@ -50,7 +51,10 @@ static void write_token(struct writer *writer)
         write_node(writer, unit_printf("RMS_NORM norm-%d", layer));
         for (size_t i = 0; i < COUNT_OF(matrices); i++)
             write_node(writer, unit_printf("MUL_MAT %s-%d", matrices[i ^ is_other], layer));
-        write_node(writer, unit_printf("SOFT_MAX %s-%d", is_other ? "unnamed" : "kq", layer));
+        write_node(writer,
+                   unit_printf("%s %s-%d",
+                               writer->side.has_flash_attention ? "FLASH_ATTN_EXT" : "SOFT_MAX",
+                               is_other ? "unnamed" : "kq", layer));
         if (layer == writer->side.layers - 1)
             write_node(writer, unit_printf("GET_ROWS unnamed-%d", layer));
     }
@@ -130,6 +134,10 @@ static const struct {
     {{.layers = 6}, {0}, "[{'kind': 'layers'}]", "2 layers were added, making 6; this is all"},
     {{.layers = 5, .is_other_build = true}, {0}, "[{'kind': 'layers'}]", "1 layer was added"},
     {{.layers = 3}, {0}, "[{'kind': 'layers'}]", "1 layer was removed"},
+    {{.slow = "FLASH", .has_flash_attention = true},
+     {0},
+     "[{}, {}]",
+     "only the new side uses flash attention"},
     {{.slow = "ffn_up-2"},
      {0},
      "[{'kind': 'operator_slower', 'name': 'MUL_MAT', 'label': 'ffn_up-2', 'node': null}]",

@@ -9,6 +9,7 @@
 #include "records/gate.h"
 #include "records/run_folder.h"
 #include "runner/runner.h"
+#include "runner/runtimes/provide.h"
 #include "runner/runtimes/runtime.h"
 
 #include <stdlib.h>
@@ -162,7 +163,7 @@ static enum exit_status calibrate(const struct arguments *arguments, struct erro
     struct plan plan = {0};
     bool is_ready = planning_load(arguments, &config, &plan, error) &&
                     mirror_plan(&config, &plan, time_ns, error) &&
-                    runner_check_runtimes(&plan, error);
+                    runtimes_provide(&plan, arguments_flag(arguments, "offline"), error);
     enum exit_status status = is_ready ? measure(&plan, arguments, error) : EXIT_BAD_INPUT;
     plan_release(&plan);
     config_release(&config);
@@ -171,15 +172,16 @@ static enum exit_status calibrate(const struct arguments *arguments, struct erro
 
 const struct command calibrate_command = {
     .name = "calibrate",
-    .usage = "CONFIG [OPTIONS]",
+    .usage = "CONFIG | MODEL [OPTIONS]",
     .summary =
         "Run each case against itself: its noise, false alarms, and how long a gate will take.",
     .example = "perfgate.yaml --time 1min",
-    .needs = "a config, such as 'perfgate init MODEL' writes",
+    .needs = "a model or a config",
     .flags =
         (const struct flag[]){
             {"time", "TIME", "How long to measure each case. Default: 30s"},
             PLAN_FLAGS,
+            OFFLINE_FLAG,
             {"out", "DIR", "Keep the samples in this run folder."},
             {"json", NULL, "Print it as JSON."},
             {0},

@@ -47,6 +47,38 @@ def perfgate():
     return harness.run_perfgate
 
 
+@pytest.fixture(scope="module")
+def browser():
+    from browser import chromium, chromium_path  # Playwright is slow to import.
+
+    if not chromium_path():
+        pytest.skip("Chromium is not installed; run ci/setup --tests")
+    with chromium() as opened:
+        yield opened
+
+
+@pytest.fixture(scope="session")
+def container():
+    """container(bytes) gives a wrapper under which that much memory seems to be left."""
+
+    def wrapper(size):
+        pretend = "mount -t tmpfs none /sys/fs/cgroup && mkdir /sys/fs/cgroup/memory"
+        pretend += f" && for at in . memory; do echo {size} >/sys/fs/cgroup/$at/memory.max; done"
+        return [
+            "unshare",
+            "--map-root-user",
+            "--mount",
+            "sh",
+            "-c",
+            f'{pretend} && exec "$@"',
+            "sh",
+        ]
+
+    if subprocess.run([*wrapper(0), "true"], check=False).returncode != 0:
+        pytest.skip("needs user namespaces")
+    return wrapper
+
+
 @pytest.fixture(scope="session")
 def corpus():
     path = Path(os.environ.get("PERFGATE_CORPUS", harness.ROOT.parent / "shared/corpus"))
@@ -114,7 +146,7 @@ def programs(tmp_path_factory):
     for source in (Path(__file__).parent / "programs").glob("*.c"):
         command = ["cc", "-O1", "-D_GNU_SOURCE", "-pthread", source, "-o", folder / source.stem]
         shared = ["-shared", "-fPIC"] if source.stem.startswith("lib") else []
-        subprocess.run(command + shared, check=True)
+        subprocess.run([*command, *shared, f"-I{harness.ROOT}"], check=True)
     return folder
 
 

@@ -102,8 +102,8 @@ def test_an_executor_runner_runs_on_a_phone(lab, measure, programs, executorch):
     before = phone.snapshot()
     runner = {
         "program": programs / "executor_runner",
-        "env": {"BRIDGE": executorch.name},
-        "files": [executorch, *sorted(executorch.parent.glob("libexecutorch*"))],
+        "env": {"RUNTIME": executorch.name},
+        "files": sorted(executorch.parent.glob("libexecutorch*")),
     }
     weighted = {"path": PTE / "external.pte", "weights": PTE / "external.ptd"}
     run = measure(
@@ -142,7 +142,7 @@ def test_a_phone_is_told_to_bring_an_executor_runner(lab, measure, tmp_path):
 @pytest.mark.usefixtures("executorch", "onnxruntime")
 def test_init_writes_a_config_that_runs(perfgate, tmp_path, model, runtime):
     done = perfgate("init", model, cwd=tmp_path, env={"PERFGATE_HOME": tmp_path})
-    assert (f"runtimes add {runtime} &&" in done.stdout) == (runtime != "static")
+    assert done.stdout.endswith("next: perfgate run perfgate.yaml\n")
     config = tmp_path / "perfgate.yaml"
     assert yaml.safe_load(config.read_text())["benchmarks"][0]["runtime"] == runtime
     # With the inputs that it suggests.

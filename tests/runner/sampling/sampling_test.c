@@ -32,7 +32,7 @@ struct fake {
     struct optional available_bytes;
     size_t undecided_until; /* launches */
     int64_t now_ns;
-    bool were_both_running;
+    bool were_both_running, excuses_failures;
     struct random random;
     struct run_outcome outcome;
 };
@@ -168,15 +168,16 @@ static bool fake_attempt(void *state, round_of_launches *round, void *context, s
     return round(context, error);
 }
 
-static bool fake_is_undecided(void *state)
+static bool fake_has_check(void *state, enum status status)
 {
     const struct fake *fake = state;
-    return fake->sides[SIDE_NEW].starts < fake->undecided_until;
+    return status == STATUS_FAIL ? !fake->excuses_failures
+                                 : fake->sides[SIDE_NEW].starts < fake->undecided_until;
 }
 
 static const struct launcher fake_launcher = {
     fake_now_ns,  fake_start,           fake_start_ahead, fake_run,     fake_run_slice,
-    fake_stay_on, fake_turn_to_prompts, fake_stop,        fake_attempt, fake_is_undecided};
+    fake_stay_on, fake_turn_to_prompts, fake_stop,        fake_attempt, fake_has_check};
 
 static struct fake fake_of(double new_ns, double old_ns)
 {
@@ -249,6 +250,13 @@ TEST_EACH(a_clear_answer_ends_sampling_long_before_its_time, clear_changes)
     ck_assert(fake.were_both_running);
 }
 
+TEST(a_slow_model_that_gained_is_sampled_until_that_can_be_stated)
+{
+    struct fake fake = fake_of(400e6, 800e6);
+    const struct case_samples *samples = sample(&fake, (struct sampler){0});
+    ck_assert_uint_eq(samples->pairs.count, change_least_pairs(DEFAULT_FALSE_ALARMS / 2));
+}
+
 TEST(an_open_question_is_sampled_until_the_time_is_up_and_no_longer)
 {
     struct fake fake = fake_of(2.06e6, 2e6);
@@ -276,14 +284,14 @@ TEST(a_change_that_surely_sits_at_its_limit_ends_sampling_with_a_warning)
     ck_assert_int_eq(status_of_latency(samples), STATUS_WARN);
 }
 
-TEST(a_failure_cuts_the_other_metrics_short_unless_a_waiver_may_excuse_it)
+TEST(a_failure_cuts_the_other_metrics_short_unless_the_judge_excuses_it)
 {
-    for (int has_waivers = 0; has_waivers < 2; has_waivers++) {
+    for (int is_excused = 0; is_excused < 2; is_excused++) {
         struct fake fake = fake_of(3e6, 2e6);
         fake.sides[SIDE_NEW].peak_bytes *= 1.05;
         fake.sides[SIDE_NEW].memory_noise = 0.2;
-        size_t pairs = sample(&fake, (struct sampler){.has_waivers = has_waivers})->pairs.count;
-        ck_assert((pairs > 20) == has_waivers);
+        fake.excuses_failures = is_excused;
+        ck_assert((sample(&fake, (struct sampler){0})->pairs.count > 20) == is_excused);
     }
 }
 

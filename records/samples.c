@@ -70,6 +70,9 @@ static const struct field conditions_fields[] = {
     {FIELD(conditions, battery_percent)},
     {FIELD(conditions, thermal_status)},
     {FIELD(conditions, throttled)},
+    {FIELD(conditions, throttled_by)},
+    {FIELD(conditions, screen)},
+    {FIELD(conditions, battery_saver)},
     {FIELD(conditions, khz)},
     {FIELD(conditions, cap_khz)},
     {FIELD(conditions, governors)},
@@ -93,6 +96,7 @@ static const struct record_type sustained_record = {RECORD(sustained_samples, su
 static const struct field discarded_fields[] = {
     {FIELD(discarded, throttled)},
     {FIELD(discarded, dropped)},
+    {FIELD(discarded, dark)},
     {0},
 };
 const struct record_type discarded_record = {RECORD(discarded, discarded_fields)};

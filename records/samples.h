@@ -43,12 +43,17 @@ struct pair {
     double spared_ns; /* that a short max_time cut from it */
 };
 
+#define SCREEN_LIT "lit"
+
 /* The state of a device at one moment. The lists have an entry for each cluster of cores. */
 struct conditions {
     struct as_stored stored;
     double at_ns; /* since the case, or the sustained run, began */
     struct optional celsius, battery_celsius, battery_percent, thermal_status;
     enum tristate throttled;
+    char *throttled_by; /* the sign of that */
+    char *screen;       /* after an app's launches: SCREEN_LIT if it stayed so, else what it was */
+    bool battery_saver;
     series khz, cap_khz;
     string_list governors;
 };
@@ -62,7 +67,7 @@ struct sustained_point {
 /* Rounds of launches that were done again, by their cause. */
 struct discarded {
     struct as_stored stored;
-    size_t throttled, dropped;
+    size_t throttled, dropped, dark;
 };
 
 typedef VECTOR(struct launch_sample) launch_samples;

@@ -55,6 +55,7 @@ static const struct field fields[] = {
     {FIELD(workload_description, activity)},
     {FIELD(workload_description, instrumentation)},
     {FIELD(workload_description, compilation)},
+    {FIELD(workload_description, is_debuggable)},
     {FIELD(workload_description, fingerprint)},
     {FIELD(workload_description, latency_is_mean)},
     {FIELD_AS(workload_description, is_static, "static")},

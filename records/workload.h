@@ -50,6 +50,7 @@ struct workload_description {
     char *fingerprint;    /* of all that could make it another workload */
     bool latency_is_mean; /* one of the two sides' programs states no median */
     bool is_static;       /* nothing ran; only the model's file was judged */
+    bool is_debuggable;   /* an app that is built so */
     struct promised_evidence gives;
     double runtime_bytes; /* see the metric runtime_memory; 0 if unknown */
 

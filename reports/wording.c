@@ -209,11 +209,14 @@ static void add_sustained(struct buffer *out, const struct side_result *side)
 
 static void add_discarded(struct buffer *out, const struct discarded *discarded)
 {
-    if (discarded->throttled == 0 && discarded->dropped == 0)
+    if (discarded->throttled == 0 && discarded->dropped == 0 && discarded->dark == 0)
         return;
     start_row(out, "done again");
-    buffer_printf(out, "%zu for heat, %zu for a dropped link\n", discarded->throttled,
+    buffer_printf(out, "%zu for heat, %zu for a dropped link", discarded->throttled,
                   discarded->dropped);
+    if (discarded->dark > 0)
+        buffer_printf(out, ", %zu for a dark screen", discarded->dark);
+    buffer_add_char(out, '\n');
 }
 
 /* For a profile that has nothing to say of fallback, this is its whole news. */

@@ -129,6 +129,21 @@ static void note_input_shapes(struct case_result *judged)
     buffer_release(&note);
 }
 
+static void note_debuggable_apps(struct case_result *judged)
+{
+    bool new = judged->side.workload.is_debuggable,
+         old = judged->against && judged->against->workload.is_debuggable;
+    if (!new && !old)
+        return;
+    const char *which = !judged->against || new == old ? "the app"
+                        : new                          ? "only the new side's app"
+                                                       : "only the other side's app";
+    add_line(&judged->notes,
+             "%s is debuggable, which slows its Java and Kotlin; measure release builds, marked "
+             "profileable",
+             which);
+}
+
 /* A voice that gives more audio takes longer, and may be no slower for each second of it. */
 static void note_output_shapes(struct case_result *judged)
 {
@@ -163,6 +178,7 @@ void notes_on_sides(struct case_result *judged)
     note_untested_runtimes(judged);
     note_input_shapes(judged);
     note_output_shapes(judged);
+    note_debuggable_apps(judged);
     const struct workload_description *workload = &judged->side.workload;
     if (judged->entry.unchanged || !workload->fingerprint || !judged->against ||
         !same_text(judged->against->workload.fingerprint, workload->fingerprint))

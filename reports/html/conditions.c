@@ -179,6 +179,9 @@ static void add_place(struct buffer *out, const struct case_result *judged)
         add_texts(&table, "Repeated for a dropped link",
                   format_whole((double)discarded->dropped).text, NULL);
     }
+    if (discarded->dark > 0)
+        add_texts(&table, "Repeated for a dark screen", format_whole((double)discarded->dark).text,
+                  NULL);
     end_table(&table);
 }
 

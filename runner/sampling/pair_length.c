@@ -17,6 +17,13 @@ static const double UNEVEN = 1.15, GROSS = 1.25, MOST_FOR_A_TIGHT_LIMIT = 2;
  */
 static const double SHORTEST_TURN_NS = 100e3, USUAL_TURN_NS = 750e3, LONGEST_SLICE_NS = 6e6;
 
+/*
+ * A phone's governor takes short turns for a light load. It then gives a slower model higher
+ * clocks, which hides a part of the change. It follows a load within two of its windows of 20 ms.
+ */
+static const double LONG_TURN_NS = 100e6, GOVERNOR_FOLLOWS_NS = 40e6;
+enum { LONG_TURNS_IN_A_PAIR = 4, MOST_IN_A_LONG_TURN = 10000 };
+
 static double tightest_limit(const struct sampler *sampler)
 {
     double limit = latency_metric.default_limit;
@@ -113,6 +120,23 @@ static double slower_of(const double typical_ns[SIDE_COUNT])
     return fmax(typical_ns[SIDE_NEW], typical_ns[SIDE_OLD]);
 }
 
+/* A pair that a short max_time cuts keeps room for one turn of each side. */
+static void lengthen_turns(struct pair_length *length, double slower_ns, size_t stretch)
+{
+    double each_turn_ns = fmin(LONG_TURN_NS, (double)length->longest_ns / 2),
+           lead_in_ns = GOVERNOR_FOLLOWS_NS * each_turn_ns / LONG_TURN_NS;
+    double count = fmin(ceil(each_turn_ns / fmax(slower_ns, 1)), MOST_IN_A_LONG_TURN);
+    length->in_a_turn = MAX(length->in_a_turn, (size_t)count);
+    /* Beside a very slow inference the rise is slight, and a whole one to drop is dear. */
+    if (slower_ns < VERY_SLOW_NS)
+        length->lead_in = (size_t)fmin(ceil(lead_in_ns / fmax(slower_ns, 1)), MOST_IN_A_LONG_TURN);
+    double pair_ns =
+        fmin((double)stretch * LONG_TURNS_IN_A_PAIR * LONG_TURN_NS, LONGEST_STRETCHED_NS);
+    length->time_ns = MAX(length->time_ns, (int64_t)pair_ns);
+    length->spared_ns =
+        MAX(length->spared_ns, LONG_TURNS_IN_A_PAIR * (int64_t)LONG_TURN_NS - length->longest_ns);
+}
+
 static struct pair_length length_for(const struct sampler *sampler,
                                      const double typical_ns[SIDE_COUNT], size_t inferences,
                                      size_t stretch)
@@ -134,7 +158,7 @@ static struct pair_length length_for(const struct sampler *sampler,
     double in_slices = slower_ns < 2 * each_turn_ns
                            ? 0
                            : floor(fmin(round((double)stretch * usual_ns / both_ns), fitting));
-    return (struct pair_length){
+    struct pair_length length = {
         .inferences = (size_t)fmin((double)(stretch * inferences), fitting),
         .in_a_turn = (size_t)fmin(ceil(each_turn_ns / fmax(slower_ns, 1)), MOST_IN_A_TURN),
         .in_slices = (size_t)in_slices,
@@ -142,6 +166,10 @@ static struct pair_length length_for(const struct sampler *sampler,
         .time_ns = (int64_t)((double)stretch * turns_ns),
         .longest_ns = longest_ns,
         .spared_ns = (int64_t)fmax(usual_ns - fmax((double)longest_ns, both_ns), 0)};
+    if (sampler->needs_long_turns &&
+        (traits[SIDE_NEW].stays_loaded || traits[SIDE_OLD].stays_loaded))
+        lengthen_turns(&length, slower_ns, stretch);
+    return length;
 }
 
 /*
@@ -179,6 +207,7 @@ struct pair_length pair_length_of_prompts(const struct sampler *sampler,
            timed_share = both_ns / fmax(both_ns + refills_ns, 1);
     length.in_slices = (size_t)ceil((double)length.in_slices * timed_share);
     length.in_a_turn = (size_t)fmax(ceil((double)length.in_a_turn * timed_share), 1);
+    length.lead_in = (size_t)((double)length.lead_in * timed_share);
     length.head_start = head_start(&length, prompt_ns, HEAD_START);
     return length;
 }

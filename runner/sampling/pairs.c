@@ -119,8 +119,10 @@ static bool alternate_runs(struct pairing *pairing, struct pair_length length, s
                           (done >= length.inferences && spent_ns >= length.time_ns)))
             break;
         size_t first = random_next(&pairing->order) & 1;
-        if (!timed_side_turn(&sides[first], length.in_a_turn, pair, error) ||
-            !timed_side_turn(&sides[!first], length.in_a_turn, pair, error))
+        /* It varies, so that an inference that is slow every so often cannot always fall in it. */
+        size_t lead_in = length.lead_in ? length.lead_in + (random_next(&pairing->order) & 1) : 0;
+        if (!timed_side_turn(&sides[first], lead_in, length.in_a_turn, pair, error) ||
+            !timed_side_turn(&sides[!first], lead_in, length.in_a_turn, pair, error))
             return false;
     }
     return true;

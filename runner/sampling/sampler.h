@@ -66,6 +66,7 @@ struct sampler {
     struct test_plan plan;
     int64_t min_time_ns, max_time_ns; /* 0 if not set */
     bool may_take_turns;
+    bool needs_long_turns;   /* each order crosses a link, while the device's clocks fall */
     bool may_start_together; /* nothing of a start is gated */
     bool shares_weights;     /* both sides load one file, which they may map */
     bool has_prompts;        /* it is a language model, so each launch ends with prompts */

@@ -179,6 +179,7 @@ bool sampling_run(struct case_run *run, struct error *error)
         .min_time_ns = planned->min_time_ns,
         .max_time_ns = planned->max_time_ns,
         .may_take_turns = planned->may_take_turns,
+        .needs_long_turns = run->device->target->is_remote,
         .may_start_together = !gate_find(planned->gates, init_metric.name).is_set &&
                               !gate_find(planned->gates, first_inference_metric.name).is_set,
         .shares_weights =

@@ -308,7 +308,24 @@ static void count_run(struct timed_side *timed, const struct run_outcome *outcom
         add_usage(last_launch(timed->sampler, timed->side), &outcome->usage);
 }
 
-bool timed_side_turn(struct timed_side *timed, size_t count, struct pair *pair, struct error *error)
+/* The caller releases its values. */
+static struct run_outcome without_lead_in(const struct timed_side *timed,
+                                          const struct run_outcome *outcome, size_t lead_in)
+{
+    const metric_list *metrics = &timed->sampler->metrics;
+    size_t count = values_of(&outcome->values, &latency_metric)->count;
+    struct run_outcome rest = *outcome;
+    rest.values = (value_table){0};
+    for (size_t i = 0; i < metrics->count; i++) {
+        const series *values = values_of(&outcome->values, metrics->items[i]);
+        add_values(&rest.values, metrics->items[i], values,
+                   values->count == count ? MIN(lead_in, count - 1) : 0);
+    }
+    return rest;
+}
+
+bool timed_side_turn(struct timed_side *timed, size_t lead_in, size_t count, struct pair *pair,
+                     struct error *error)
 {
     if (!traits_of(timed)->stays_loaded) {
         bool ran = run_alone(timed, 0, error);
@@ -316,10 +333,15 @@ bool timed_side_turn(struct timed_side *timed, size_t count, struct pair *pair, 
             timed_side_count_launch(timed, pair);
         return ran;
     }
-    const struct run_outcome *outcome =
-        run(timed, (struct run_order){(int64_t)count, 0, (int64_t)count}, error);
-    if (outcome)
+    int64_t all = (int64_t)(lead_in + count);
+    const struct run_outcome *outcome = run(timed, (struct run_order){all, 0, all}, error);
+    if (outcome && lead_in > 0) {
+        struct run_outcome rest = without_lead_in(timed, outcome, lead_in);
+        count_run(timed, &rest, true, pair);
+        values_release(&rest.values);
+    } else if (outcome) {
         count_run(timed, outcome, true, pair);
+    }
     return outcome != NULL;
 }
 

@@ -40,8 +40,11 @@ bool timed_side_start_ahead(struct timed_side *timed, struct error *error);
 /* Once it has run alone: later launches, if it is slow, only warm up before their turns. */
 void timed_side_learn_warmup(struct timed_side *timed);
 
-/* Run that many inferences, or a program once, and add a value of each metric to the pair. */
-bool timed_side_turn(struct timed_side *timed, size_t count, struct pair *pair,
+/*
+ * Run `count` inferences, or a program once, and add a value of each metric to the pair. Just
+ * before them, `lead_in` more are run and dropped.
+ */
+bool timed_side_turn(struct timed_side *timed, size_t lead_in, size_t count, struct pair *pair,
                      struct error *error);
 
 /* Run one slice; call it again while `is_paused`. Each inference is then a turn. */

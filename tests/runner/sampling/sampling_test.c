@@ -18,6 +18,7 @@ struct fake_side {
     bool is_slow_by_chance;
     double slow_factor;
     bool sleeps;
+    double ramp_ns;         /* each run loses this much, at half speed, while the clocks rise */
     double share_in_slices; /* of its work that it does when it is paused; 0 for all */
 
     bool is_running, was_pinned, is_at_prompts;
@@ -103,10 +104,13 @@ static const struct run_outcome *fake_run(void *state, enum side which, struct r
     *outcome = (struct run_outcome){.peak_bytes =
                                         side->peak_bytes * noisy_factor(fake, side->memory_noise),
                                     .available_bytes = fake->available_bytes};
+    double ramp_ns = side->ramp_ns;
     for (int64_t count = 0; count < order.most &&
                             (count < order.least || outcome->duration_ns < (double)order.time_ns);
          count++) {
-        double time_ns = next_time_ns(fake, side);
+        double time_ns = next_time_ns(fake, side), lost_ns = fmin(time_ns, ramp_ns);
+        time_ns += lost_ns;
+        ramp_ns -= lost_ns;
         *vector_push(values_for(&outcome->values, &latency_metric)) = time_ns;
         if (side->prompt_ns > 0)
             *vector_push(values_for(&outcome->values,
@@ -196,10 +200,11 @@ static const struct case_samples *sample(struct fake *fake, struct sampler setti
     sampler.state = fake;
     sampler.label = "case";
     for (enum side side = 0; side < SIDE_COUNT; side++)
-        sampler.traits[side] = (struct side_traits){.stays_loaded = !has_rate,
-                                                    .can_pause = !has_rate,
-                                                    .has_one_thread = true,
-                                                    .timeout_ns = 300 * NS_PER_S};
+        sampler.traits[side] =
+            (struct side_traits){.stays_loaded = !has_rate,
+                                 .can_pause = !has_rate && fake->sides[side].ramp_ns == 0,
+                                 .has_one_thread = true,
+                                 .timeout_ns = 300 * NS_PER_S};
     sampler.metrics = (metric_list){.items = metrics, .count = 1 + has_rate};
     sampler.has_prompts = fake->sides[SIDE_NEW].prompt_ns > 0;
     if (sampler.has_prompts)
@@ -436,6 +441,59 @@ TEST_EACH(slow_models_start_together_once_they_are_known_to_fit, starts)
         sample(&fake, (struct sampler){.may_start_together = starts[row].may})->pairs.count;
     ck_assert_uint_eq(fake.sides[SIDE_NEW].starts_ahead + fake.sides[SIDE_OLD].starts_ahead,
                       starts[row].do_so ? pairs - 1 : 0);
+}
+
+static struct fake governed(double new_ns, double old_ns)
+{
+    struct fake fake = fake_of(new_ns, old_ns);
+    fake.sides[SIDE_NEW].ramp_ns = fake.sides[SIDE_OLD].ramp_ns = 15e6;
+    return fake;
+}
+
+static const double governed_ns[] = {20e6, 60e6, 150e6};
+
+TEST_EACH(a_governor_hides_part_of_a_change_from_short_turns_only, governed_ns)
+{
+    for (int is_long = 0; is_long < 2; is_long++) {
+        struct fake fake = governed(1.1 * governed_ns[row], governed_ns[row]);
+        double change = change_in(sample(&fake, (struct sampler){.needs_long_turns = is_long}),
+                                  &latency_metric);
+        if (is_long)
+            ck_assert_double_eq_tol(change, 0.1, 1e-4);
+        else
+            ck_assert_double_lt(change, 0.095);
+    }
+}
+
+static const double quick_ns[] = {50e3, 2e6};
+
+TEST_EACH(a_quick_model_fills_a_long_turn, quick_ns)
+{
+    struct fake fake = governed(quick_ns[row], quick_ns[row]);
+    const pair_list *pairs = &sample(&fake, (struct sampler){.needs_long_turns = true})->pairs;
+    const series *counts = &pairs->items[pairs->count - 1].sides[SIDE_NEW].turn_inferences;
+    ck_assert_uint_ge(counts->count, 2);
+    ck_assert_double_ge(stats_quantile(counts->items, counts->count, 0) * quick_ns[row], 50e6);
+}
+
+static const size_t slow_periods[] = {2, 3, 4, 5};
+
+TEST_EACH(a_lead_in_does_not_swallow_an_inference_that_is_slow_in_step_with_it, slow_periods)
+{
+    struct fake fake = governed(60e6, 60e6);
+    fake.sides[SIDE_NEW].slow_every = slow_periods[row];
+    fake.sides[SIDE_NEW].slow_factor = 2;
+    ck_assert_int_eq(status_of_latency(sample(&fake, (struct sampler){.needs_long_turns = true})),
+                     STATUS_FAIL);
+}
+
+TEST(long_turns_keep_to_a_short_max_time)
+{
+    struct fake fake = governed(2.06e6, 2e6);
+    fake.sides[SIDE_NEW].launch_noise = 0.2;
+    struct sampler settings = {.needs_long_turns = true, .max_time_ns = 3 * NS_PER_S};
+    ck_assert_uint_ge(sample(&fake, settings)->pairs.count, 6);
+    ck_assert_int_le(fake.now_ns, 3 * NS_PER_S + 100 * NS_PER_MS);
 }
 
 TEST(a_model_that_spins_until_a_deadline_gains_nothing_from_pauses)

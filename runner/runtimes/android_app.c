@@ -38,7 +38,9 @@ static struct app_run describe(const struct workload *workload)
 static bool install(const struct workload *workload, struct error *error)
 {
     const struct app_run app = describe(workload);
-    return app_install(phone_of(workload->device), &app, error);
+    struct phone *phone = phone_of(workload->device);
+    return app_install(phone, &app, error) &&
+           phone_note_debuggable(phone, app.package, workload->description, error);
 }
 
 static bool run_once(struct launch *launch, struct error *error)

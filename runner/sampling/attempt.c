@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/interrupt.h"
 
-enum { MOST_THROTTLED_IN_A_ROW = 4, MOST_READINGS = 400 };
+enum { MOST_SPOILT_IN_A_ROW = 4, MOST_READINGS = 400 };
 
 bool attempt_read_conditions(struct device *device, bool waits, struct conditions *conditions,
                              struct error *error)
@@ -12,7 +12,12 @@ bool attempt_read_conditions(struct device *device, bool waits, struct condition
            device->target->conditions(device, waits, conditions, error);
 }
 
-static bool read_conditions(struct case_run *run, bool waits, bool *throttled, struct error *error)
+bool attempt_saw_dark_screen(const struct conditions *conditions)
+{
+    return conditions->screen && !same_text(conditions->screen, SCREEN_LIT);
+}
+
+static bool read_conditions(struct case_run *run, bool waits, struct error *error)
 {
     if (!run->device->target->conditions)
         return true;
@@ -20,7 +25,6 @@ static bool read_conditions(struct case_run *run, bool waits, bool *throttled, s
     struct conditions now = {0};
     bool read = attempt_read_conditions(run->device, waits, &now, error);
     run->set_aside_ns += waits ? clock_now_ns() - start_ns : 0;
-    *throttled = now.throttled == STATED_TRUE;
     if (!read)
         return false;
     now.at_ns = (double)(clock_now_ns() - run->start_ns);
@@ -44,6 +48,30 @@ static void discard_since(struct case_samples *samples, const struct case_sample
         record_release(&pair_record, &samples->pairs.items[--samples->pairs.count]);
 }
 
+static const struct conditions *latest_conditions(const struct case_run *run)
+{
+    static const struct conditions none;
+    const conditions_list *all = &run->samples.conditions;
+    return all->count > 0 ? &all->items[all->count - 1] : &none;
+}
+
+static bool fail_as_spoilt(const struct case_run *run, struct error *error)
+{
+    const struct conditions *last = latest_conditions(run);
+    const char *noun = run->device->target->noun;
+    if (attempt_saw_dark_screen(last))
+        return fail_system(error,
+                           "%d launches in a row were spoilt, the last since the %s's screen went "
+                           "%s; plug it in, and lift any policy that limits its screen's timeout",
+                           MOST_SPOILT_IN_A_ROW, noun, last->screen);
+    return fail_system(error,
+                       "the %s throttled in %d launches in a row (%s), each started cool; cool it "
+                       "better, pace the benchmark with rate, or accept that with the target's "
+                       "max_thermal_status or allow",
+                       noun, MOST_SPOILT_IN_A_ROW,
+                       last->throttled_by ? last->throttled_by : "by its own word");
+}
+
 bool attempt(struct case_run *run, enum heat_rule rule, round_of_launches *round, void *context,
              struct error *error)
 {
@@ -51,27 +79,26 @@ bool attempt(struct case_run *run, enum heat_rule rule, round_of_launches *round
     if (!target->conditions && !target->recover)
         return round(context, error);
     const struct case_samples before = run->samples;
-    for (int hot_rounds = 0; hot_rounds < MOST_THROTTLED_IN_A_ROW;) {
+    for (int spoilt_rounds = 0; spoilt_rounds < MOST_SPOILT_IN_A_ROW;) {
         struct error failure = {0};
-        bool throttled = false;
         int64_t start_ns = clock_now_ns(), set_aside_ns = run->set_aside_ns;
-        bool ran = read_conditions(run, rule == HEAT_SPOILS, &throttled, &failure) &&
-                   round(context, &failure) && read_conditions(run, false, &throttled, &failure);
-        if (ran && (!throttled || rule == HEAT_IS_EXPECTED))
+        bool ran = read_conditions(run, rule == HEAT_SPOILS, &failure) &&
+                   round(context, &failure) && read_conditions(run, false, &failure);
+        bool dark = ran && attempt_saw_dark_screen(latest_conditions(run)),
+             hot = rule == HEAT_SPOILS && latest_conditions(run)->throttled == STATED_TRUE;
+        if (ran && !dark && !hot)
             return true;
         if (!ran &&
             (interrupted() || !target->recover || !target->recover(run->device, &failure))) {
             *error = failure;
             return false;
         }
-        hot_rounds += ran;
+        spoilt_rounds += ran;
         discard_since(&run->samples, &before);
-        run->samples.discarded.throttled += ran;
+        run->samples.discarded.dark += dark;
+        run->samples.discarded.throttled += ran && !dark;
         run->samples.discarded.dropped += !ran;
         run->set_aside_ns = set_aside_ns + clock_now_ns() - start_ns;
     }
-    return fail_system(error,
-                       "the %s throttled in %d launches in a row, each started cool; cool it "
-                       "better, or pace the benchmark with rate",
-                       target->noun, MOST_THROTTLED_IN_A_ROW);
+    return fail_as_spoilt(run, error);
 }

@@ -1,6 +1,7 @@
 /*
  * Keeps a device's troubles out of the samples. A round of launches starts on a cool device, and
- * is done again if the link dropped or the device throttled. On the host it simply runs.
+ * is done again if the link dropped, the device throttled, or the screen went dark on an app. On
+ * the host it simply runs.
  */
 #ifndef PERFGATE_RUNNER_SAMPLING_ATTEMPT_H
 #define PERFGATE_RUNNER_SAMPLING_ATTEMPT_H
@@ -17,5 +18,7 @@ bool attempt(struct case_run *run, enum heat_rule rule, round_of_launches *round
 /* Fill empty conditions; a device with no sensors leaves them so. With `waits`, once it is cool. */
 bool attempt_read_conditions(struct device *device, bool waits, struct conditions *conditions,
                              struct error *error);
+
+bool attempt_saw_dark_screen(const struct conditions *conditions);
 
 #endif

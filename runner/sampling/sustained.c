@@ -37,7 +37,11 @@ static bool add_point(const struct sustained *sustained, struct launch *launch, 
     double at_ns = (double)(clock_now_ns() - start_ns);
     bool read = attempt_read_conditions(device, false, &point->conditions, error);
     point->conditions.at_ns = at_ns;
-    return read;
+    return read && (!attempt_saw_dark_screen(&point->conditions) ||
+                    fail_system(error,
+                                "the screen went %s during the sustained run, which slows an app; "
+                                "leave the %s plugged in and untouched, and run again",
+                                point->conditions.screen, device->target->noun));
 }
 
 static bool run_long(void *context, struct error *error)

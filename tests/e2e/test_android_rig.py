@@ -135,7 +135,8 @@ def test_a_lost_link_keeps_state_and_a_reboot_keeps_only_files(lab):
     ok(phone.shell(f"setprop debug.tflite.trace 1; echo > {TMP}/left"))
     ok(phone.shell(f"perfetto --background-wait -c - -o {TRACE}", input=config()))
     changed = phone.snapshot()
-    assert {key for key in clean if clean[key] == changed[key]} == {"fixed_performance", "packages"}
+    untouched = {"fixed_performance", "packages", "screen"}
+    assert {key for key in clean if clean[key] == changed[key]} == untouched
     phone.kill()
     assert phone.shell("true").returncode == 1
     phone.restart()

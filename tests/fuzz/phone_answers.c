@@ -1,4 +1,5 @@
 /* What adb and a phone say of themselves. A script in the place of adb gives the input as both. */
+#include "runner/targets/adb/apk.h"
 #include "runner/targets/adb/phone.h"
 #include "tests/fuzz/target.h"
 
@@ -14,6 +15,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
     if (!file_exists("adb"))
         require(file_write("adb", span_of(adb), &(struct error){0}) && chmod("adb", 0700) == 0);
     write_input("answer", bytes, length);
+    struct apk_manifest manifest = apk_manifest_parse((struct span){(const char *)bytes, length});
+    apk_manifest_release(&manifest);
 
     json_t *entry = json_pack("{s:s,s:s,s:s}", "type", "adb", "adb", "./adb", "cpus", "big");
     device_list devices = {0};

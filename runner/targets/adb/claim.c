@@ -21,13 +21,13 @@ enum { DEFAULT_RECONNECTS = 3, TRIES_TO_RELEASE = 3 };
 /*
  * The lock is a shell on the phone, so it holds against other hosts too, and ends with its link.
  * Each contender signs in before it looks for others, so two can both lose, but never both win.
+ * No tr reads /proc here, since Android's goes on for ever once the process has gone.
  */
 static const char lock_script[] =
     "folder=" PHONE_FOLDER
     "; mkdir -p $folder/locks && : >$folder/locks/$$ || { echo refused; exit; }\n"
     "state=held; for lock in $folder/locks/*; do holder=${lock##*/}; [ $holder = $$ ] && continue\n"
-    " if tr '\\0' ' ' </proc/$holder/cmdline | grep -q 'folder/locks'; then state=busy; else rm -f "
-    "$lock; fi\n"
+    " case $(cat /proc/$holder/cmdline) in *folder/locks*) state=busy;; *) rm -f $lock;; esac\n"
     "done 2>/dev/null\n"
     "[ $state = held ] || rm -f $folder/locks/$$; echo $state; [ $state = held ] || exit\n"
     "read line; rm -f $folder/locks/$$; rmdir $folder/locks $folder 2>/dev/null";
@@ -81,9 +81,10 @@ static bool put_back(struct phone *phone, bool with_files, struct error *error)
 {
     struct buffer script = {0};
     phone->link.marks_scripts = false;
+    phone->screen = (struct screen){0};
     buffer_add_text(&script, end_everything_script);
     undo_run(&script, "*");
-    script_add(&script, "cd " PHONE_FOLDER " && rm -rf undo next work incoming %s",
+    script_add(&script, "cd " PHONE_FOLDER " && rm -rf undo next apps work incoming %s",
                with_files ? "files" : "");
     struct adb_call call = {.extra_ns = json_object_size(phone->installed) > 0 ? UNDOING_NS : 0};
     bool ended = adb_script(&phone->link, script.data, &call, error);
@@ -105,10 +106,6 @@ static bool set_modes(struct phone *phone, struct error *error)
     undo_add_property(&script, "debug.tflite.trace");
     buffer_add_text(&script,
                     "[ \"$(getprop debug.tflite.trace)\" != 1 ] || setprop debug.tflite.trace 0\n");
-    if (json_flag(phone->entry, "fixed_performance")) {
-        undo_add(&script, "6-performance", "cmd power set-fixed-performance-mode-enabled false");
-        buffer_add_text(&script, "cmd power set-fixed-performance-mode-enabled true\n");
-    }
     bool set = adb_do(&phone->link, "set its modes", script.data, NULL, error);
     buffer_release(&script);
     return set;
@@ -119,7 +116,7 @@ bool phone_claim(struct phone *phone, struct error *error)
     return relock(phone, json_number_or(phone->entry, "lock_timeout", DEFAULT_LOCK_TIMEOUT_NS),
                   error) &&
            put_back(phone, false, error) && set_modes(phone, error) &&
-           phone_redeliver(phone, error);
+           phone_fix_clocks(phone, error) && phone_redeliver(phone, error);
 }
 
 static bool answers(struct phone *phone)

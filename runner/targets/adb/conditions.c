@@ -13,14 +13,19 @@
 #define FRESH_NS NS_PER_S
 #define FIRST_PAUSE_NS (100 * NS_PER_MS)
 #define LONGEST_PAUSE_NS (5 * NS_PER_S)
+/* A hot core cools in seconds, and a hot case warms the battery. */
+#define CORE_COOLS_NS (30 * NS_PER_S)
+#define CAPPED "capped clocks"
 
 enum { SENSOR_CPU = 0, SENSOR_SKIN = 3 };
+enum { COOL_BATTERY_CELSIUS = 35, HOT_BATTERY_CELSIUS = 40 };
 
 const char conditions_script[] =
-    "for cpu in /sys/devices/system/cpu/cpu[0-9]*/cpufreq; do now=0 cap=0 governor=none\n"
-    " { read now <$cpu/scaling_cur_freq; read cap <$cpu/scaling_max_freq;"
-    " read governor <$cpu/scaling_governor; } 2>/dev/null; echo \"clock=$now $cap $governor\"; "
-    "done\n"
+    "for cpu in " EACH_CORE "; do now=0 cap=0 governor=none policy=$cpu/cpufreq\n"
+    " { read now <$policy/scaling_cur_freq; read cap <$policy/scaling_max_freq;"
+    " read governor <$policy/scaling_governor; } 2>/dev/null\n"
+    " echo \"clock=$now $cap $governor\"; done\n"
+    "echo \"saver=$(settings get global low_power 2>/dev/null)\"\n"
     "echo thermal=; dumpsys thermalservice 2>/dev/null; echo battery=; dumpsys battery; true";
 
 static void read_clocks(struct span output, struct conditions *conditions)
@@ -45,7 +50,9 @@ static bool number_after(struct span text, const char *label, double *value)
 static void read_heat(struct span output, struct conditions *conditions)
 {
     double status, celsius, type, hottest = 0;
-    if (number_after(output, "Thermal Status:", &status))
+    /* With no HAL the service still runs, and says 0 however hot the phone is. */
+    if (number_after(output, "Thermal Status:", &status) &&
+        (status > 0 || !span_contains(output, "HAL Ready: false")))
         conditions->thermal_status = optional_of(round(status));
     span_take_through(&output, "Current temperatures from HAL:");
     for (struct span line; span_take_line(&output, &line);) {
@@ -74,49 +81,116 @@ void conditions_parse(struct span output, struct conditions *conditions)
     read_clocks(output, conditions);
     read_battery(output, conditions);
     read_heat(output, conditions);
+    conditions->battery_saver = span_contains(output, "\nsaver=1");
 }
 
-/* With no thermal service, the sign is a cap on a clock that is lower than at the survey. */
-static bool is_throttled(const struct phone *phone)
+bool caps_are_below(const series *cap_khz, const series *usual_khz)
 {
-    if (phone->latest.thermal_status.is_set)
-        return phone->latest.thermal_status.value > 0;
-    const series *caps = &phone->latest.cap_khz, *first_caps = &phone->surveyed.cap_khz;
-    for (size_t i = 0; i < caps->count && caps->count == first_caps->count; i++) {
-        if (caps->items[i] < first_caps->items[i])
+    for (size_t i = 0; i < MIN(cap_khz->count, usual_khz->count); i++) {
+        if (cap_khz->items[i] > 0 && cap_khz->items[i] < usual_khz->items[i])
             return true;
     }
     return false;
 }
 
+void phone_expect_caps(struct phone *phone, const series *cap_khz)
+{
+    phone->usual_cap_khz.count = 0;
+    series_add(&phone->usual_cap_khz, cap_khz->items, cap_khz->count);
+}
+
+/* Some phones never run at their top clocks, so caps that it came with count only if it is hot. */
+static bool is_capped(const struct phone *phone)
+{
+    const struct conditions *now = &phone->latest;
+    return caps_are_below(&now->cap_khz, &phone->usual_cap_khz) ||
+           (optional_or(now->battery_celsius, 0) >= HOT_BATTERY_CELSIUS &&
+            phone->holds_clocks != STATED_TRUE && caps_are_below(&now->cap_khz, &phone->top_khz));
+}
+
+/* Makers cap clocks without raising the status. A status that is accepted brings caps with it. */
+static void judge_throttling(struct phone *phone)
+{
+    struct conditions *now = &phone->latest;
+    double status = optional_or(now->thermal_status, 0);
+    if (status > json_number(phone->entry, "max_thermal_status"))
+        set_format(&now->throttled_by, "thermal status %.0f", status);
+    else if (status == 0 && !phone_allows(phone, "capped_clocks") && is_capped(phone))
+        set_text(&now->throttled_by, CAPPED);
+    else
+        set_text(&now->throttled_by, NULL);
+    now->throttled = tristate_of(now->throttled_by != NULL);
+}
+
+static void note_screen(struct phone *phone, struct span output)
+{
+    set_text(&phone->latest.screen,
+             phone->screen.lapse ? phone->screen.lapse : screen_parse(output));
+    phone->screen.is_watched = false;
+    phone->screen.lapse = NULL;
+}
+
 static bool take_reading(struct phone *phone, struct error *error)
 {
-    struct buffer output = {0};
-    bool taken = adb_do(&phone->link, "read its temperature", conditions_script, &output, error);
+    struct buffer script = {0}, output = {0};
+    script_add(&script, "%s%s", phone->screen.is_watched ? screen_script : "", conditions_script);
+    bool taken = adb_do(&phone->link, "read its temperature", script.data, &output, error);
     if (taken) {
         conditions_parse((struct span){output.data, output.length}, &phone->latest);
-        phone->latest.throttled = is_throttled(phone) ? STATED_TRUE : STATED_FALSE;
+        judge_throttling(phone);
+        note_screen(phone, (struct span){output.data, output.length});
         phone->latest_ns = clock_now_ns();
     }
+    buffer_release(&script);
     buffer_release(&output);
     return taken;
+}
+
+/* Phones also cap their clocks to save power, as when the screen goes dark. No wait ends that. */
+static bool accept_cool_caps(struct phone *phone)
+{
+    const struct conditions *now = &phone->latest;
+    if (!same_text(now->throttled_by, CAPPED) ||
+        optional_or(now->battery_celsius, INFINITY) >= COOL_BATTERY_CELSIUS)
+        return false;
+    progress_note("%s: it has capped its clocks though it is cool, and is measured so from now on",
+                  phone->link.serial);
+    phone_expect_caps(phone, &now->cap_khz);
+    judge_throttling(phone);
+    return true;
+}
+
+static bool fail_as_hot(const struct conditions *now, double limit_ns, struct error *error)
+{
+    struct buffer accepting = {0};
+    if (same_text(now->throttled_by, CAPPED))
+        buffer_add_text(&accepting, "allow: [capped_clocks]");
+    else
+        buffer_printf(&accepting, "max_thermal_status: %.0f", now->thermal_status.value);
+    fail_system(error,
+                "the phone is hot (%.0f C, %s) and still throttled after %s; give it air, raise "
+                "the target's cool_down, or accept it with %s",
+                now->celsius.value, now->throttled_by, format_duration(limit_ns).text,
+                accepting.data);
+    buffer_release(&accepting);
+    return false;
 }
 
 static bool wait_until_cool(struct phone *phone, struct error *error)
 {
     double limit_ns = json_number_or(phone->entry, "cool_down", DEFAULT_COOL_DOWN_NS);
-    int64_t end_ns = clock_now_ns() + (int64_t)limit_ns;
+    int64_t start_ns = clock_now_ns();
     for (int64_t pause_ns = FIRST_PAUSE_NS; phone->latest.throttled == STATED_TRUE;
          pause_ns = MIN(2 * pause_ns, LONGEST_PAUSE_NS)) {
-        double celsius = phone->latest.celsius.value;
-        if (clock_now_ns() >= end_ns)
-            return fail_system(error,
-                               "the phone is hot (%.0f C) and still throttled after %s; give it "
-                               "air, or raise the target's cool_down",
-                               celsius, format_duration(limit_ns).text);
-        progress_status("%s is throttled at %.0f C: waiting for it to cool", phone->link.serial,
-                        celsius);
-        interruptible_sleep_ns(MIN(pause_ns, end_ns - clock_now_ns()));
+        int64_t waited_ns = clock_now_ns() - start_ns, left_ns = (int64_t)limit_ns - waited_ns;
+        if ((left_ns <= 0 || waited_ns >= CORE_COOLS_NS) && accept_cool_caps(phone))
+            return true;
+        if (left_ns <= 0)
+            return fail_as_hot(&phone->latest, limit_ns, error);
+        progress_status("%s is throttled at %.0f C (%s): waiting for it to cool",
+                        phone->link.serial, phone->latest.celsius.value,
+                        phone->latest.throttled_by);
+        interruptible_sleep_ns(MIN(pause_ns, left_ns));
         if (!take_reading(phone, error))
             return false;
     }
@@ -133,5 +207,7 @@ bool phone_conditions(struct phone *phone, bool waits, struct conditions *condit
         !(wait_until_cool(phone, error) && phone_check_fitness(phone, &phone->latest, error)))
         return false;
     record_copy(&conditions_record, &phone->latest, conditions);
+    /* It tells of the launches before this reading only. */
+    set_text(&phone->latest.screen, NULL);
     return true;
 }

@@ -92,6 +92,36 @@ static char *slug_of(const struct device *device)
     return buffer_detach(&slug);
 }
 
+/* One phone may be listed for USB, for an address, and for wireless debugging. */
+static bool is_same_phone(const struct device *one, const struct device *other)
+{
+    const char *identity = json_text(phone_of(one)->facts, "identity");
+    return one == other ||
+           (*identity && json_text_is(phone_of(other)->facts, "identity", identity));
+}
+
+static bool is_on_network(const struct device *device)
+{
+    return strchr(device->serial, ':') || strstr(device->serial, "._tcp");
+}
+
+/* A cable is steadier. Appends to `devices`, or to `others` if that has the phone already. */
+static void keep_best_link(struct device device, device_list *devices, size_t first,
+                           device_list *others)
+{
+    for (size_t i = first; i < devices->count; i++) {
+        struct device *kept = &devices->items[i];
+        if (!is_same_phone(kept, &device))
+            continue;
+        bool is_better = is_on_network(kept) && !is_on_network(&device);
+        *vector_push(others) = is_better ? *kept : device;
+        if (is_better)
+            *kept = device;
+        return;
+    }
+    *vector_push(devices) = device;
+}
+
 static void label_all(device_list *found)
 {
     for (size_t i = 0; i < found->count; i++) {
@@ -99,10 +129,11 @@ static void label_all(device_list *found)
         const char *model = json_text(phone_of(device)->facts, "model");
         size_t namesakes = 0;
         for (size_t other = 0; other < found->count; other++)
-            namesakes += json_text_is(phone_of(&found->items[other])->facts, "model", model);
+            namesakes += json_text_is(phone_of(&found->items[other])->facts, "model", model) &&
+                         !is_same_phone(device, &found->items[other]);
         char *slug = slug_of(device);
         device->label =
-            *model && namesakes > 1 ? xprintf("%s-%s", slug, device->serial) : xstrdup(slug);
+            *model && namesakes > 0 ? xprintf("%s-%s", slug, device->serial) : xstrdup(slug);
         free(slug);
     }
 }
@@ -112,12 +143,16 @@ static void move_matching(device_list *found, const char *match, device_list *de
 {
     struct pattern *pattern = pattern_compile(match, &(struct error){0});
     device_list others = {0};
+    size_t first = devices->count;
     for (size_t i = 0; i < found->count; i++) {
         const struct device *device = &found->items[i];
         bool matches = !pattern || device->problem ||
                        pattern_find(pattern, span_of(device->serial)) ||
                        pattern_find(pattern, span_of(json_text(phone_of(device)->facts, "model")));
-        *vector_push(matches ? devices : &others) = *device;
+        if (matches)
+            keep_best_link(*device, devices, first, &others);
+        else
+            *vector_push(&others) = *device;
     }
     free(found->items);
     devices_release(&others);

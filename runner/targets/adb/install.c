@@ -1,67 +1,167 @@
-/* Installing an app, such that the user's own version can be put back. */
+/* Installing an app, such that it is the one measured and the user's own can be put back. */
 #include "runner/targets/adb/app.h"
 
 #include "base/clock.h"
+#include "base/file.h"
+#include "base/progress.h"
 #include "base/sha256.h"
+#include "runner/targets/adb/apk.h"
 #include "runner/targets/adb/phone.h"
 
 #include <stdlib.h>
 
 #define INSTALLING_NS (180 * NS_PER_S)
-#define DOWNGRADE_ADVICE "; only a debuggable app can go back, so give every APK one versionCode"
+#define GRANTS_REFUSED "INSTALL_GRANT_RUNTIME_PERMISSIONS"
+#define MAKERS_SWITCHES \
+    "switch on 'Install via USB' and 'USB debugging (Security settings)' in its developer options"
 
-/* A copy of the user's own version is put back, with its data; anything else is uninstalled. */
-static void add_undoing(struct buffer *script, const char *package)
+static const char *const remedies[][2] = {
+    {"VERSION_DOWNGRADE", "only a debuggable app can go back, so give every APK one versionCode"},
+    {"USER_RESTRICTED", MAKERS_SWITCHES ", and accept any prompt on it"},
+    {"SecurityException", MAKERS_SWITCHES},
+    {"VERIFICATION_FAILURE", "switch off 'Verify apps over USB' in its developer options"},
+    {"UPDATE_INCOMPATIBLE", "sign every APK with one key, or uninstall the app from the phone"},
+    {"INSUFFICIENT_STORAGE", "free some space on it"},
+    {"NO_MATCHING_ABIS", "build it for an ABI that 'perfgate devices' lists"},
+};
+
+/* An APK is delivered by itself. */
+static const char *path_here(const struct phone *phone, const char *apk)
 {
-    char *name = xprintf("3-app-%.12s", sha256_of(span_of(package)).hex);
-    char *copy = xprintf(PHONE_FOLDER "/work/%s.apk", name);
+    for (size_t i = 0; i < phone->delivered.count; i++) {
+        const struct delivered *set = &phone->delivered.items[i];
+        if (span_starts_with(span_of(apk), set->folder))
+            return set->files.paths.items[0];
+    }
+    return "";
+}
+
+/* A macrobenchmark instruments itself, and drives the app from outside. */
+static bool instruments(const struct apk_manifest *manifest, const char *package)
+{
+    bool found = manifest->instrumented.count == 0;
+    for (size_t i = 0; i < manifest->instrumented.count; i++)
+        found |= same_text(manifest->instrumented.items[i], package) ||
+                 same_text(manifest->instrumented.items[i], manifest->package);
+    return found;
+}
+
+/* Else it would install beside the app that is started, and both sides would measure that one. */
+static bool check_package(const struct phone *phone, const char *apk, const char *package,
+                          const char *tested, struct error *error)
+{
+    if (!apk)
+        return true;
+    const char *path = path_here(phone, apk);
+    struct apk_manifest manifest = apk_manifest_of_file(path);
+    if (manifest.package && !same_text(manifest.package, package))
+        fail_input(error,
+                   "'%s' holds the package %s, but %s would be started; correct the benchmark, or "
+                   "give another APK",
+                   path_name(path), manifest.package, package);
+    else if (tested && !instruments(&manifest, tested))
+        fail_input(error, "'%s' tests the package %s, and not %s; give the test APK of that build",
+                   path_name(path), manifest.instrumented.items[0], tested);
+    apk_manifest_release(&manifest);
+    return !error->kind;
+}
+
+static bool check_activity(const struct app_run *app, struct error *error)
+{
+    struct span activity = span_of(or_empty(app->activity));
+    return !app->apk || !app->activity ||
+           (span_take(&activity, app->package) && span_take(&activity, "/")) ||
+           fail_input(error,
+                      "the activity %s is not of the package %s, so the APK would not be "
+                      "measured; leave out all up to its slash",
+                      app->activity, app->package);
+}
+
+/*
+ * A copy of the user's own version is put back, with its data; anything else is uninstalled. A copy
+ * that Android refuses may be the only one, so it is moved out of what perfgate removes.
+ */
+static void add_undoing(struct buffer *script, const char *package, const char *name,
+                        const char *copy)
+{
     struct buffer undoing = {0};
     script_add(script,
                "if [ ! -e " PHONE_FOLDER "/undo/%s ]; then paths=$(pm path %w); case $paths in\n"
                " *package:*package:*) echo 'it is installed in several parts, which perfgate "
                "cannot put back; uninstall it'; exit 1;;\n"
                " package:*) mkdir -p " PHONE_FOLDER
-               "/work && cp \"${paths#package:}\" %s || exit;;\nesac; fi\n",
+               "/apps && cp \"${paths#package:}\" %s || exit;;\nesac; fi\n",
                name, package, copy);
-    script_add(
-        &undoing,
-        "if [ -e %s ]; then pm install -r -d -t %s 2>&1 | grep -q Success || echo " UNDO_FAILED
-        "Android refused the version of %w that was there before, so install it again; "
-        "else pm uninstall %w; fi",
-        copy, copy, package, package);
+    script_add(&undoing,
+               "package=%w copy=%s kept=" PHONE_FOLDER "-kept-$EPOCHREALTIME.apk\n"
+               "[ -e $copy ] || { pm uninstall \"$package\"; exit; }\n"
+               "now=$(pm path \"$package\"); cmp -s $copy \"${now#package:}\" && exit\n"
+               "pm install -r -d -t $copy 2>&1 | grep -q Success && exit\n"
+               "mv $copy $kept; echo \"" UNDO_FAILED "Android refused the version of $package that "
+               "was there before, which is kept as $kept; to go back, uninstall the app, which "
+               "loses its data, and run 'adb shell pm install -t $kept'\"",
+               package, copy);
     undo_add(script, name, undoing.data);
     buffer_release(&undoing);
-    free(copy);
-    free(name);
 }
 
-/* Installing compiles by whatever profile is at hand, so both sides are then compiled alike. */
+/*
+ * Grants outlive an update, so an app that was there before keeps just those that its user gave.
+ * Installing compiles by whatever profile is at hand, so both sides are then compiled alike.
+ */
+static bool call_installer(struct phone *phone, const char *package, const char *apk,
+                           const char *compilation, struct adb_call *call, struct error *error)
+{
+    char *name = xprintf("3-app-%.12s", sha256_of(span_of(package)).hex);
+    char *copy = xprintf(PHONE_FOLDER "/apps/%s.apk", name);
+    struct buffer script = {0};
+    add_undoing(&script, package, name, copy);
+    script_add(&script,
+               "grant=%s; [ ! -e %s ] || grant=\n"
+               "said=$(pm install -r -d -t $grant %w 2>&1); case $said in *Success*) ;; *) echo "
+               "\"$said\"; exit 1;; esac\n"
+               "now=$(pm path %w); cmp -s %w \"${now#package:}\" ||"
+               " { echo 'the APK is of another package, as which it is now installed'; exit 1; }\n"
+               "cmd package compile -f -m %w %w",
+               phone->refuses_grants ? "" : "-g", copy, apk, package, apk, compilation, package);
+    bool ended = adb_script(&phone->link, script.data, call, error);
+    buffer_release(&script);
+    free(copy);
+    free(name);
+    return ended;
+}
+
+static bool fail_to_install(const char *package, const char *said, struct error *error)
+{
+    const char *stack = strstr(said, "\n\tat "), *remedy = NULL;
+    struct span cause =
+        span_trim((struct span){said, stack ? (size_t)(stack - said) : strlen(said)});
+    for (size_t i = 0; i < COUNT_OF(remedies) && !remedy; i++)
+        remedy = span_contains(cause, remedies[i][0]) ? remedies[i][1] : NULL;
+    return fail_system(error, "could not install %s: %.*s%s%s", package, SPAN_ARGS(cause),
+                       remedy ? "; " : "", or_empty(remedy));
+}
+
 static bool install(struct phone *phone, const char *package, const char *apk,
                     const char *compilation, struct error *error)
 {
     if (!apk || json_text_is(phone->installed, package, apk))
         return true;
-    struct buffer script = {0};
-    add_undoing(&script, package);
-    script_add(&script,
-               "said=$(pm install -r -d -t -g %w 2>&1); case $said in *Success*) ;; *) echo "
-               "\"$said\"; exit 1;; esac\n"
-               "pm path %w >/dev/null || { echo 'the APK is of another package'; exit 1; }\n"
-               "cmd package compile -f -m %w %w",
-               apk, package, compilation, package);
     json_set_text(phone->installed, package, "");
     struct adb_call call = {.extra_ns = INSTALLING_NS};
+    bool ended = call_installer(phone, package, apk, compilation, &call, error);
+    if (ended && !phone->refuses_grants && strstr(buffer_text(&call.output), GRANTS_REFUSED)) {
+        phone->refuses_grants = true;
+        progress_note("%s: it lets adb grant no permissions, so %s gets none; if it needs "
+                      "any, " MAKERS_SWITCHES,
+                      phone->link.serial, package);
+        ended = call_installer(phone, package, apk, compilation, &call, error);
+    }
     bool installed =
-        adb_script(&phone->link, script.data, &call, error) &&
-        (call.status == 0 ||
-         fail_system(error, "could not install %s: %.*s%s", package,
-                     SPAN_ARGS(span_trim((struct span){call.output.data, call.output.length})),
-                     strstr(buffer_text(&call.output), "VERSION_DOWNGRADE") ? DOWNGRADE_ADVICE
-                                                                            : ""));
+        ended && (call.status == 0 || fail_to_install(package, buffer_text(&call.output), error));
     if (installed)
         json_set_text(phone->installed, package, apk);
     buffer_release(&call.output);
-    buffer_release(&script);
     return installed;
 }
 
@@ -69,8 +169,28 @@ bool app_install(struct phone *phone, const struct app_run *app, struct error *e
 {
     char *tests =
         app->test_apk ? xstrndup(app->instrumentation, strcspn(app->instrumentation, "/")) : NULL;
-    bool installed = install(phone, app->package, app->apk, app->compilation, error) &&
+    bool installed = check_package(phone, app->apk, app->package, NULL, error) &&
+                     check_package(phone, app->test_apk, tests, app->package, error) &&
+                     check_activity(app, error) &&
+                     (phone_allows(phone, "dark_screen") || phone_wake(phone, error)) &&
+                     install(phone, app->package, app->apk, app->compilation, error) &&
                      install(phone, tests, app->test_apk, app->compilation, error);
     free(tests);
     return installed;
+}
+
+bool phone_note_debuggable(struct phone *phone, const char *package, json_t *description,
+                           struct error *error)
+{
+    if (json_has(description, "is_debuggable"))
+        return true;
+    struct buffer script = {0};
+    struct adb_call call = {0};
+    script_add(&script, "dumpsys package %w | grep -q ' flags=.* DEBUGGABLE '", package);
+    bool asked = adb_script(&phone->link, script.data, &call, error);
+    if (asked)
+        json_set_flag(description, "is_debuggable", call.status == 0);
+    buffer_release(&call.output);
+    buffer_release(&script);
+    return asked;
 }

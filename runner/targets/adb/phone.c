@@ -32,6 +32,8 @@ void phone_free(struct phone *phone)
     json_decref(phone->installed);
     record_release(&conditions_record, &phone->surveyed);
     record_release(&conditions_record, &phone->latest);
+    free(phone->top_khz.items);
+    free(phone->usual_cap_khz.items);
     free(phone->probe);
     free(phone);
 }

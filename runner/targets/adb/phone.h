@@ -12,6 +12,9 @@
 /* An undo step prints this, and then what the user must do in its place. */
 #define UNDO_FAILED "perfgate-not-undone: "
 
+/* Every list by core is in the order of this pattern. */
+#define EACH_CORE "/sys/devices/system/cpu/cpu[0-9]*"
+
 enum { OLDEST_API = 24, PERFETTO_API = 29, THERMAL_API = 29, FIXED_PERFORMANCE_API = 30 };
 
 struct delivered {
@@ -20,12 +23,20 @@ struct delivered {
     bool is_there; /* as far as we know */
 };
 
+struct screen {
+    bool is_held, sets_stay_on; /* by us, until the phone is put back */
+    bool is_watched;            /* it was lit for an app, since the last reading of conditions */
+    const char *lapse;          /* what it was found to be meanwhile, if not lit; else NULL */
+};
+
 struct phone {
     struct adb_link link;
     const json_t *entry;
     /*
      * From survey.c: model, api, fingerprint, machine, abis [], loaders [], clusters [] {cpus,
-     * max_khz} from the slowest, recorder, is_emulator, and is_eng_build.
+     * max_khz, capacity} from the slowest, recorder, is_emulator, and is_eng_build.
+     * Also page_bytes, and these, which are "" if it does not tell: screen ("lit", "locked" or
+     * "dark"), thermal_source ("thermal service" or "clock caps"), and identity.
      */
     json_t *facts;
     struct child lock;
@@ -36,7 +47,11 @@ struct phone {
     char *probe;       /* its path there, once delivered */
     int reconnections;
     struct conditions surveyed, latest;
-    int64_t latest_ns; /* when those were read; 0 if never */
+    int64_t latest_ns;             /* when those were read; 0 if never */
+    series top_khz, usual_cap_khz; /* by core; 0 where unknown */
+    enum tristate holds_clocks;    /* stated once fixed performance has been asked for */
+    struct screen screen;
+    bool refuses_grants;
 };
 
 /* Borrows the serial and the entry, which may be NULL. */
@@ -62,12 +77,31 @@ void phones_discover(struct device seed, device_list *devices);
 
 /* survey.c */
 bool phone_survey(struct phone *phone, struct error *error);
+
+/* cores.c */
+extern const char cores_script[];
+void cores_parse(struct span output, struct phone *phone);
 char *phone_pinned_cpus(const struct phone *phone, struct error *error);
+
+/* screen.c */
+extern const char screen_script[];
+/* "lit", "locked" or "dark"; NULL if the phone does not tell. */
+const char *screen_parse(struct span output);
+/* Wake and unlock a claimed phone, and keep it so. Fails, with the remedy, if that did not work. */
+bool phone_wake(struct phone *phone, struct error *error);
+
+/* performance.c. If the entry asks for fixed performance, request it and see whether it holds. */
+bool phone_fix_clocks(struct phone *phone, struct error *error);
+
+/* install.c. Give a workload's description is_debuggable, by the app that is installed now. */
+bool phone_note_debuggable(struct phone *phone, const char *package, json_t *description,
+                           struct error *error);
 
 /* fitness.c. Fails, with the remedy, if its timings would mislead and the entry does not allow it.
  */
 bool phone_check_fitness(const struct phone *phone, const struct conditions *conditions,
                          struct error *error);
+bool phone_allows(const struct phone *phone, const char *what);
 
 /* conditions.c. What the phone does not tell stays unset. */
 extern const char conditions_script[];
@@ -75,6 +109,10 @@ extern const char conditions_script[];
 void conditions_parse(struct span output, struct conditions *conditions);
 bool phone_conditions(struct phone *phone, bool waits, struct conditions *conditions,
                       struct error *error);
+/* Whether any core's is, of those known in both. */
+bool caps_are_below(const series *cap_khz, const series *usual_khz);
+/* From now on, only caps below these are a sign of throttling. */
+void phone_expect_caps(struct phone *phone, const series *cap_khz);
 
 /* claim.c. Claiming locks it, undoes what a killed run left, and sets its modes. */
 bool phone_claim(struct phone *phone, struct error *error);

@@ -32,7 +32,7 @@ static void describe(const struct device *device, json_t *environment)
     json_set_text(environment, "device", json_text(facts, "model"));
     json_set_text(environment, "system", json_text(facts, "fingerprint"));
     json_copy_member(environment, facts, "api");
-    if (json_flag(device->entry, "fixed_performance"))
+    if (phone_of(device)->holds_clocks == STATED_TRUE)
         json_set_text(environment, "mode", "fixed performance");
     struct error ignored = {0};
     cpu_set_t cpus;

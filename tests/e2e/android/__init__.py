@@ -23,9 +23,10 @@ A phone (phone.py)
     kill(), restart(), reboot(), authorize(False)
     set(battery_level=10, lossy_traces=1, least_buffer_kb=65536, ...), script_heat(3, 3, 0),
     set_property(name, value), set_frequency(cpu, khz)
-    snapshot()      properties, fixed_performance, tracing, recorders, processes, files, packages
+    snapshot()      properties, fixed_performance, tracing, recorders, processes, files, packages,
+                    and the settings of the screen
     history(kind)   setprop, fixed_performance, heat, perfetto (its config as JSON), atrace,
-                    atrace_stop, install, uninstall, compile, launch, benchmark_model
+                    atrace_stop, install, uninstall, compile, launch, cpuset, benchmark_model
 
 Workloads
     the fixture `benchmark_model`     an ELF with that program's flags, which runs real LiteRT

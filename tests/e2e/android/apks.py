@@ -4,6 +4,8 @@ import json
 import zipfile
 from dataclasses import asdict, dataclass
 
+from . import manifest
+
 ABIS = ("arm64-v8a", "x86_64")
 BENCHMARK_PACKAGE = "org.tensorflow.lite.benchmark"
 
@@ -42,9 +44,10 @@ class App:
 
 def app(path, package="com.example.app", **behaviour):
     content = json.dumps(asdict(App(package, **behaviour)))
+    compiled = manifest.compiled(package, behaviour.get("instruments"))
     with zipfile.ZipFile(path, "w") as archive:
         # Without a date, equal apps are equal files.
-        archive.writestr(zipfile.ZipInfo("AndroidManifest.xml"), "<manifest/>")
+        archive.writestr(zipfile.ZipInfo("AndroidManifest.xml"), compiled)
         archive.writestr(zipfile.ZipInfo("app.json"), content)
     return path
 

@@ -23,7 +23,7 @@ TOOLS_SINCE = {
     29: "getconf nproc",
     33: "uclampset",
 }
-SCRIPTS = ("getprop", "setprop", "dumpsys", "cmd")
+SCRIPTS = ("getprop", "setprop", "dumpsys", "cmd", "settings", "svc", "wm", "input")
 PYTHON_TOOLS_SINCE = {"am": 23, "atrace": 23, "log": 23, "logcat": 23, "pm": 23, "perfetto": 28}
 CPUS = "sys/devices/system/cpu"
 CLOSED_FOLDERS = ("data/local", "data/misc", "data", "sys/kernel/tracing", ".")

@@ -16,12 +16,25 @@ SETTINGS = {
     "battery_celsius": 28.0,
     "charging": True,
     "thermal_status": 0,
+    "thermal_hal": True,  # without one, the status stays 0
+    "fixed_performance": "holds",  # or "ignored", or "fails"
+    "awake": False,
+    "keyguard": True,  # it is showing
+    "has_pin": False,
+    "dark_launches": 0,  # the screen goes dark in so many of the next launches
+    "stay_on_while_plugged_in": 0,
+    "screen_off_timeout": 30_000,
+    "low_power": None,
+    "trusts_shell": True,  # without it, as on Xiaomi: no keys, settings or grants
+    "allows_installs": True,
     "recorder_start_s": 0.2,
     "recorder_finish_s": 0.2,
     "lossy_traces": 0,  # so many of the next recordings lose data
     "least_buffer_kb": 0,  # a recording with a smaller buffer loses data
     "missing_events": "",  # ftrace events that this kernel lacks, such as "kmem/rss_stat"
 }
+
+SCREEN_SETTINGS = ("stay_on_while_plugged_in", "screen_off_timeout")
 
 
 def boot_properties(api, model, port):
@@ -77,6 +90,9 @@ class Phone:
             if name == "battery_celsius":
                 value = round(value * 10)
             image.write(self.root / "rig/settings" / name, json.dumps(value))
+
+    def setting(self, name):
+        return json.loads((self.root / "rig/settings" / name).read_text())
 
     def script_heat(self, *statuses):
         """The thermal statuses of the next readings. Before API 29 the battery shows them."""
@@ -158,7 +174,11 @@ class Phone:
     def packages(self):
         installed = {p.name: json.loads(p.read_text()) for p in self.root.glob("rig/packages/*")}
         return {
-            name: {"sha256": digest(self.path(facts["path"])), "compiled": facts["compiled"]}
+            name: {
+                "sha256": digest(self.path(facts["path"])),
+                "compiled": facts["compiled"],
+                "granted": facts["granted"],
+            }
             for name, facts in installed.items()
         }
 
@@ -175,6 +195,7 @@ class Phone:
             "processes": self.processes(),
             "files": self.files(),
             "packages": self.packages(),
+            "screen": [self.setting(name) for name in SCREEN_SETTINGS],
         }
 
     def history(self, kind):

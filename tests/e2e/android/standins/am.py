@@ -8,6 +8,7 @@ from . import app as apps
 from . import packages, system
 
 LAUNCH_PATIENCE_S = 10
+LONGEST_USUAL_TIMEOUT_MS = 600_000
 
 
 class BadArgument(Exception):
@@ -38,14 +39,32 @@ def full_name(package, name):
     return package + name if name.startswith(".") else name
 
 
-def spawn(app, work):
+def screen_goes_dark():
+    """A run outlasts any usual timeout."""
+    is_held = system.setting("stay_on_while_plugged_in") and system.setting("charging")
+    if left := system.setting("dark_launches"):
+        system.write("/rig/settings/dark_launches", str(left - 1))
+    return left or not (is_held or system.setting("screen_off_timeout") > LONGEST_USUAL_TIMEOUT_MS)
+
+
+def activity_cpus():
+    """The top app of a dark or locked phone is scheduled as a background one."""
+    if screen_goes_dark():
+        system.write("/rig/settings/awake", "false")
+        system.write("/rig/settings/keyguard", "true")
+    is_top = system.setting("awake") and not system.setting("keyguard")
+    system.note("cpuset", "top-app" if is_top else "background")
+    return os.sched_getaffinity(1) if is_top else {min(os.sched_getaffinity(1))}
+
+
+def spawn(app, cpus, work):
     """Gives a pipe that the app's process writes to when it has something to report."""
     # The child keeps both ends, so that reporting works when nobody waits.
     heard, tell = os.pipe()
     if os.fork() == 0:
         system.leave_session()
         # An app comes from the zygote, so the shell's affinity does not reach it.
-        os.sched_setaffinity(0, os.sched_getaffinity(1))
+        os.sched_setaffinity(0, cpus)
         system.take_name(app["package"])
         os.write(tell, b"N")
         try:
@@ -86,7 +105,7 @@ def start(arguments):
     else:
         packages.stop(package)
         system.note("launch", f"{package} {app['compiled']} {extras}")
-        heard = spawn(app, lambda report: apps.run_activity(app, extras, report))
+        heard = spawn(app, activity_cpus(), lambda report: apps.run_activity(app, extras, report))
         created = "-W" in flags and select.select([heard], [], [], LAUNCH_PATIENCE_S)[0]
     if "-W" in flags:
         report_launch(short, created, round((time.monotonic() - began) * 1000))
@@ -125,7 +144,7 @@ def instrument(arguments):
     extras = dict(values for name, values in options if name == "-e")
     system.note("launch", f"{app['package']} {app['compiled']} {extras}")
     began, flags = time.monotonic(), dict(options)
-    heard = spawn(app, lambda report: apps.run_test(app, report))
+    heard = spawn(app, os.sched_getaffinity(1), lambda report: apps.run_test(app, report))
     if "-w" not in flags:
         return 0
     passed = os.read(heard, 1)

@@ -11,6 +11,11 @@ import zipfile
 from . import packages, system
 
 FILTERS = ("verify", "quicken", "space", "speed-profile", "speed", "everything")
+GRANTS_REFUSED = """
+Exception occurred while executing 'install':
+java.lang.SecurityException: You need the android.permission.INSTALL_GRANT_RUNTIME_PERMISSIONS \
+permission to use the PackageManager.INSTALL_GRANT_RUNTIME_PERMISSIONS flag
+\tat com.android.server.pm.PackageInstallerService.createSessionInternal"""
 
 
 def fail(reason):
@@ -30,6 +35,8 @@ def state_after_install():
 
 def objection(app, old, options):
     name = app["package"]
+    if not system.setting("allows_installs"):
+        return "INSTALL_FAILED_USER_RESTRICTED: Install canceled by user"
     if app["min_api"] > system.api():
         return f"INSTALL_FAILED_OLDER_SDK: Requires newer sdk version #{app['min_api']}"
     if app["test_only"] and "-t" not in options:
@@ -58,6 +65,8 @@ def remove(app):
 def install(arguments):
     pairs, paths = getopt.getopt(arguments, "rRdgtS:", ["user="])
     options = dict(pairs)
+    if "-g" in options and not system.setting("trusts_shell"):
+        return system.complain(GRANTS_REFUSED, 255)
     if paths in ([], ["-"]) and "-S" in options:
         content = sys.stdin.buffer.read(int(options["-S"]))
     elif not paths:
@@ -80,7 +89,9 @@ def install(arguments):
     os.mkdir(os.path.dirname(path))
     with open(path, "wb") as file:
         file.write(content)
-    packages.save({**app, "path": path, "compiled": state_after_install()})
+    # Grants outlive an update.
+    granted = "-g" in options or bool(old and old["granted"])
+    packages.save({**app, "path": path, "compiled": state_after_install(), "granted": granted})
     return succeed("install", app["package"])
 
 

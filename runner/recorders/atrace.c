@@ -6,7 +6,7 @@
 #define RUNNING PHONE_FOLDER "/work/atrace.running"
 
 /* One category that the phone lacks would abort it, and a start that failed still exits 0. */
-static void add_start(const struct phone *phone, struct recording_order order,
+static void add_start(const struct phone *phone, const struct system_order *order,
                       struct buffer *script)
 {
     (void)phone;
@@ -18,12 +18,20 @@ static void add_start(const struct phone *phone, struct recording_order order,
                   "for category in %s; do case $known in *\" $category - \"*) wanted=\"$wanted "
                   "$category\";; esac; done\n"
                   "said=$(atrace --async_start $(cat " RUNNING ")",
-                  kernel_buffer_kb(order.effort), order.markers_only ? "''" : "sched freq");
-    if (order.workload->marking_process)
-        script_add(script, " -a %w", order.workload->marking_process);
+                  order->buffers.kernel_kb, order->markers_only ? "''" : "sched freq");
+    if (order->marking)
+        script_add(script, " -a %w", order->marking);
     buffer_add_text(script,
                     " $wanted 2>&1); status=$?\n"
                     "case $status$said in [1-9]*|*unable*) echo \"$said\"; exit 1;; esac\n");
+}
+
+/* An old one also creates its output with no mode. */
+static void add_stop(const struct phone *phone, struct buffer *script)
+{
+    (void)phone;
+    buffer_add_text(script, ": >" OUTPUT "; atrace --async_stop $(cat " RUNNING ") -o " OUTPUT
+                            " >/dev/null; rm -f " RUNNING "\n");
 }
 
 const struct system_recorder atrace_recorder = {
@@ -31,7 +39,5 @@ const struct system_recorder atrace_recorder = {
     .output = OUTPUT,
     .dialect = &text_dialect,
     .add_start = add_start,
-    /* An old one also creates its output with no mode. */
-    .stop_script = ": >" OUTPUT "; atrace --async_stop $(cat " RUNNING ") -o " OUTPUT
-                   " >/dev/null; rm -f " RUNNING "\n",
+    .add_stop = add_stop,
 };

@@ -14,8 +14,6 @@
 /* Perfetto may take this long to start all its sources, or to flush them. */
 #define RECORDER_PATIENCE_NS (30 * NS_PER_S)
 
-enum { SHELL_MARKERS_API = 31 };
-
 struct phone_recording {
     struct phone *phone;
     const struct system_recorder *system;
@@ -51,6 +49,49 @@ static void free_recording(void *state)
     free(recording);
 }
 
+static bool choose_buffers(struct phone *phone, int effort, struct recorder_buffers *buffers,
+                           struct error *error)
+{
+    struct buffer output = {0};
+    bool answered =
+        effort == 0 || adb_do(&phone->link, "read the size of its memory",
+                              "set -- /sys/devices/system/cpu/cpu[0-9]*; read name size "
+                              "unit </proc/meminfo; echo $size $#",
+                              &output, error);
+    struct span answer = span_of(buffer_text(&output));
+    int64_t memory_kb = 0, cpus = 0;
+    if (span_take_integer(&answer, &memory_kb))
+        span_take_integer(&answer, &cpus);
+    *buffers = recorder_buffers(effort, memory_kb, cpus);
+    buffer_release(&output);
+    return answered;
+}
+
+static bool begin(struct phone_recording *recording, struct error *error)
+{
+    const struct recording_order *order = &recording->order;
+    struct system_order fitted = {.markers_only = order->markers_only,
+                                  .timeout_ns = order->workload->timeout_ns};
+    if (!choose_buffers(recording->phone, order->effort, &fitted.buffers, error))
+        return false;
+    const char *process = order->workload->marking_process;
+    char *marking = process ? marking_pattern(process, phone_api(recording->phone)) : NULL;
+    fitted.marking = marking;
+    struct buffer script = {0}, output = {0};
+    buffer_printf(&script, "since=${EPOCHREALTIME%%???}; setprop debug.tflite.trace %d\n",
+                  order->with_tflite);
+    recording->system->add_start(recording->phone, &fitted, &script);
+    /* Another session can make it seem to have begun. */
+    buffer_printf(&script, "sleep %d; echo \"since=$since\"", order->effort);
+    bool begun = run_script(recording, "start recording", &script, &output, error);
+    struct span rest = span_of(buffer_text(&output)), since;
+    if (span_take_through(&rest, "since=") && span_take_word(&rest, &since))
+        snprintf(recording->since, sizeof recording->since, "%.*s", SPAN_ARGS(since));
+    buffer_release(&output);
+    free(marking);
+    return begun;
+}
+
 static void *start(struct recording_order order, struct error *error)
 {
     struct phone *phone = phone_of(order.workload->device);
@@ -63,17 +104,7 @@ static void *start(struct recording_order order, struct error *error)
     recording->order = order;
     recording->system =
         json_text_is(phone->facts, "recorder", "perfetto") ? &perfetto_recorder : &atrace_recorder;
-    struct buffer script = {0}, output = {0};
-    buffer_printf(&script, "echo \"${EPOCHREALTIME%%???}\"; setprop debug.tflite.trace %d\n",
-                  order.with_tflite);
-    recording->system->add_start(phone, order, &script);
-    /* Another session can make it seem to have begun. */
-    buffer_printf(&script, "sleep %d", order.effort);
-    bool started = run_script(recording, "start recording", &script, &output, error);
-    snprintf(recording->since, sizeof recording->since, "%.*s",
-             (int)strspn(buffer_text(&output), "0123456789."), buffer_text(&output));
-    buffer_release(&output);
-    if (started)
+    if (begin(recording, error))
         return recording;
     free_recording(recording);
     return NULL;
@@ -160,8 +191,9 @@ static bool finish(void *state, struct launch *launch, const char *path, json_t 
 {
     struct phone_recording *recording = state;
     struct buffer script = {0}, output = {0};
-    script_add(&script, "%ssize=$(stat -c %s %w) || exit; echo \"size=$size\"\n",
-               recording->system->stop_script, "%s", recording->system->output);
+    recording->system->add_stop(recording->phone, &script);
+    script_add(&script, "size=$(stat -c %s %w) || exit; echo \"size=$size\"\n", "%s",
+               recording->system->output);
     if (!recording->order.workload->reads_logcat)
         script_add(&script, "logcat -d -v threadtime -T %w --pid=%w; true", recording->since,
                    json_text(launch->facts, "pid"));

@@ -39,8 +39,9 @@ void script_add_timeout(struct buffer *script, int64_t timeout_ns)
 
 bool script_timed_out(int status)
 {
-    enum { STATUS_TIMED_OUT = 124, STATUS_KILLED = 137 };
-    return status == STATUS_TIMED_OUT || status == STATUS_KILLED;
+    enum { STATUS_TIMED_OUT = 124, STATUS_KILLED_UP_TO_ANDROID_9 = 136, STATUS_KILLED = 137 };
+    return status == STATUS_TIMED_OUT || status == STATUS_KILLED_UP_TO_ANDROID_9 ||
+           status == STATUS_KILLED;
 }
 
 bool adb_fail(struct adb_link *link, struct error *error, const char *format, ...)

@@ -2,6 +2,7 @@
 #include "runner/targets/adb/app.h"
 
 #include "base/clock.h"
+#include "runner/targets/adb/logcat.h"
 #include "runner/targets/adb/phone.h"
 
 #include <stdlib.h>
@@ -17,12 +18,18 @@ static void compose_start(const struct app_run *app, int64_t timeout_ns, struct 
     script_add(script, "%s\necho \"since=${EPOCHREALTIME%???}\"\n", stop.data);
     if (!app->activity)
         script_add_timeout(script, timeout_ns);
-    buffer_add_text(script, app->activity ? "am start -W" : "am instrument -w");
+    buffer_add_text(script, !app->activity       ? "am instrument -w"
+                            : app->has_no_window ? "am start"
+                                                 : "am start -W");
     json_object_foreach ((json_t *)app->extras, name, value)
         script_add(script, app->activity ? " --es %w %w" : " -e %w %w", name,
                    json_string_value(value));
     if (app->activity)
-        script_add(script, " -n %w || exit; pid=$(pidof %w)\n", app->activity, app->package);
+        script_add(script,
+                   " -n %w || exit; last=$((SECONDS + 10))\n"
+                   "until pid=$(pidof %w) || %s; do sleep 0.05; done\n",
+                   app->activity, app->package,
+                   app->has_no_window ? "[ $SECONDS -gt $last ]" : "true");
     else
         script_add(script,
                    " %w & until pid=$(pidof %w) || ! kill -0 $! 2>/dev/null; do sleep 0.05; done; "
@@ -98,21 +105,43 @@ static bool call_logcat(const struct launch *launch, const char *since, struct a
                         struct error *error)
 {
     const char *pid = json_text(launch->facts, "pid");
+    struct phone *phone = phone_of(launch->workload->device);
     struct buffer script = {0};
+    if (!call->has_enough && phone_api(phone) <= LAST_FOLDING_API)
+        buffer_add_text(&script, RELEASE_FOLDED_LINES);
     script_add(&script, "logcat -v threadtime -T %w%s", since, call->has_enough ? "" : " -d");
     if (*pid)
         script_add(&script, " --pid=%w", pid);
-    bool called = adb_script(&phone_of(launch->workload->device)->link, script.data, call, error);
+    bool called = adb_script(&phone->link, script.data, call, error);
     buffer_release(&script);
     return called;
+}
+
+static bool keep_log(struct launch *launch, const struct app_run *app, const struct adb_call *call,
+                     struct error *error)
+{
+    struct buffer whole = {0};
+    /* With no pid, the log holds every process's lines. */
+    struct log_losses losses =
+        logcat_unfold((struct span){call->output.data, call->output.length},
+                      *json_text(launch->facts, "pid") ? "" : app->package, &whole);
+    launch_log_add(&launch->log, (struct span){whole.data, whole.length}, clock_now_ns());
+    buffer_release(&whole);
+    if (call->was_cut || losses.was_cut)
+        launch->log.passed_limit = ADB_OUTPUT_LIMIT;
+    return losses.lines == 0 || launch->log.patterns.count == 0 ||
+           fail_system(error,
+                       "Android dropped %lld of the lines that the app logged, so values may be "
+                       "lost; log less, or give its log more room: adb logcat -G 16M",
+                       (long long)losses.lines);
 }
 
 /*
  * Silence while following may be the link's and not the app's. So unless the log told how the run
  * ended, it is read again by a call that must reach its sentinel.
  */
-static bool read_log(struct launch *launch, const char *since, int64_t wait_ns, struct watch *watch,
-                     struct error *error)
+static bool read_log(struct launch *launch, const struct app_run *app, const char *since,
+                     int64_t wait_ns, struct watch *watch, struct error *error)
 {
     struct adb_call following = {.extra_ns = wait_ns,
                                  .has_enough = has_run_enough,
@@ -126,11 +155,9 @@ static bool read_log(struct launch *launch, const char *since, int64_t wait_ns, 
         has_run_enough(watch, (struct span){dump.output.data, dump.output.length});
     }
     /* The phone's ring may have dropped the first lines by now. */
-    const struct buffer *log =
-        dump.output.length > following.output.length ? &dump.output : &following.output;
-    launch_log_add(&launch->log, (struct span){log->data, log->length}, clock_now_ns());
-    if (following.was_cut || dump.was_cut)
-        launch->log.passed_limit = ADB_OUTPUT_LIMIT;
+    read =
+        read && keep_log(launch, app,
+                         dump.output.length > following.output.length ? &dump : &following, error);
     buffer_release(&following.output);
     buffer_release(&dump.output);
     return read;
@@ -142,7 +169,7 @@ static bool await_end(struct launch *launch, const struct app_run *app, const ch
     bool is_running = app->activity && *json_text(launch->facts, "pid");
     int64_t wait_ns = app->until ? launch->workload->timeout_ns : app->duration_ns;
     struct watch watch = {.until = app->until};
-    if (!read_log(launch, since, is_running ? wait_ns : 0, &watch, error))
+    if (!read_log(launch, app, since, is_running ? wait_ns : 0, &watch, error))
         return false;
     if (watch.crashed)
         return launch_fail(launch, error, "%s crashed", app->package);

@@ -12,6 +12,7 @@ struct app_run {
     const char *compilation;     /* a filter of `cmd package compile` */
     const char *activity;        /* a component; or else: */
     const char *instrumentation; /* a component */
+    bool has_no_window;          /* so Android may never say that the activity has started */
     const json_t *extras;        /* strings by name */
     struct pattern *until;       /* a line of logcat that ends an activity's run, or NULL */
     int64_t duration_ns;         /* how long an activity runs with no such line */

@@ -1,26 +1,20 @@
-/* TFLite's own benchmark, as its prebuilt program or its APK. One run of it is one launch. */
+/*
+ * TFLite's own benchmark, as its prebuilt program or its APK, and LiteRT 2's program of the same
+ * name. One run of it is one launch.
+ */
 #include "runner/runtimes/runtime.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "runner/config/sides.h"
+#include "runner/runtimes/benchmark_results.h"
 #include "runner/runtimes/tflite_shapes.h"
 #include "runner/targets/adb/app.h"
 
 #include <stdlib.h>
 
 #define PACKAGE "org.tensorflow.lite.benchmark"
-#define NUMBER "([0-9]++(?:\\.[0-9]*+)?+(?:e[-+]?[0-9]++)?+)(?![.,'_]?[0-9])"
-#define RESULT_LINE                                                       \
-    "Inference timings in us: Init: " NUMBER ", First inference: " NUMBER \
-    ".*Inference \\(avg\\): " NUMBER
-/*
- * The APK throws its status away, so only its words tell how it went. Sound runs log other
- * failures, such as that to load OpenCL.
- */
-#define FAILURE_LINE                                                                              \
-    "Benchmarking failed|Unconsumed cmdline flags|Disallowed CPU fallback|Failed to (?:apply .* " \
-    "delegate|(?:load|mmap) model|(?:initialize the|construct) interpreter|allocate "             \
-    "tensors|parse flag)"
+#define WARM_UP "--warmup_min_secs="
 
 static bool check(const struct config *config, const json_t *side, struct error *error)
 {
@@ -34,7 +28,71 @@ static bool check(const struct config *config, const json_t *side, struct error 
                                                      ? "delegate_library"
                                                      : "delegate"),
                            error, "delegate: external and delegate_library go together; give both");
+    if (json_has(side, "apk") && json_has(side, "delegate_library"))
+        return config_fail(config, json_object_get(side, "delegate_library"), error,
+                           "Android does not let an app load a library from outside its APK; give "
+                           "program in place of apk");
     return true;
+}
+
+/* `start` is a flag's name, with its dashes. */
+static bool is_given(const json_t *side, const char *start)
+{
+    const json_t *flags = json_object_get(side, "flags");
+    for (size_t i = 0; i < json_array_size(flags); i++) {
+        if (span_starts_with(span_of(json_text_at(flags, i)), start))
+            return true;
+    }
+    return false;
+}
+
+/* It may be another machine's, so its bytes tell. For a script around it, a flag of its own does.
+ */
+static bool is_literts(const json_t *side)
+{
+    struct span content;
+    if (!json_has(side, "program") ||
+        !file_map(json_text(side, "program"), &content, &(struct error){0}))
+        return false;
+    bool has_heading = span_contains(content, LITERT_RESULTS_HEADING);
+    file_unmap(&content);
+    return has_heading || is_given(side, "--use_cpu");
+}
+
+static bool check_fit(const struct workload *workload, bool by_litert, struct error *error)
+{
+    const char *delegate = side_delegate(workload->side);
+    bool is_npu = strcmp(delegate, "npu") == 0;
+    if (!by_litert && is_npu)
+        return fail_input(error, "this is TFLite's benchmark_model, which has no delegate npu; "
+                                 "give LiteRT's, built from litert/tools, as program");
+    if (!by_litert)
+        return is_given(workload->side, "--input_layer_shape") ||
+               tflite_shapes_check(workload->model,
+                                   "give --input_layer and --input_layer_shape under flags", error);
+    if (!is_npu && strcmp(delegate, "gpu") != 0 && strcmp(delegate, "xnnpack") != 0)
+        return fail_input(error,
+                          "this is LiteRT's benchmark_model, which has no delegate %s; ask for "
+                          "xnnpack, gpu or npu, or give TFLite's, from tflite/tools/benchmark",
+                          delegate);
+    return tflite_shapes_check(
+        workload->model, "LiteRT's benchmark_model cannot set it, so use runtime: litert", error);
+}
+
+/* The CPU, by XNNPACK, is on unless a flag says otherwise. */
+static void add_accelerator(struct workload *workload)
+{
+    static const char *const vendors_folders[] = {"--dispatch_library_path=",
+                                                  "--compiler_plugin_library_path="};
+    const char *delegate = side_delegate(workload->side);
+    if (strcmp(delegate, "xnnpack") != 0)
+        strings_take(&workload->arguments, xprintf("--use_%s=true", delegate));
+    for (size_t i = 0; i < COUNT_OF(vendors_folders); i++) {
+        if (strcmp(delegate, "npu") == 0 && workload->files_folder &&
+            !is_given(workload->side, vendors_folders[i]))
+            strings_take(&workload->arguments,
+                         xprintf("%s%s", vendors_folders[i], workload->files_folder));
+    }
 }
 
 static bool add_delegate(struct workload *workload, struct error *error)
@@ -62,7 +120,7 @@ static bool add_delegate(struct workload *workload, struct error *error)
  */
 static void add_flags(struct workload *workload)
 {
-    static const char *const usual[] = {"--warmup_runs=2", "--warmup_min_secs=0.1", "--num_runs=8",
+    static const char *const usual[] = {"--warmup_runs=2", WARM_UP "0.1", "--num_runs=8",
                                         "--min_secs=0.2"};
     const json_t *flags = json_object_get(workload->side, "flags");
     struct buffer given = {0};
@@ -72,7 +130,7 @@ static void add_flags(struct workload *workload)
     }
     for (size_t i = 0; i < COUNT_OF(usual); i++) {
         char *name = xstrndup(usual[i], strcspn(usual[i], "=") + 1);
-        if (!strstr(buffer_text(&given), name))
+        if (!is_given(workload->side, name))
             strings_add(&workload->arguments, usual[i]);
         free(name);
     }
@@ -95,8 +153,15 @@ static bool run_apk(struct launch *launch, struct error *error)
 {
     const struct workload *workload = launch->workload;
     struct buffer flags = {0};
-    for (size_t i = 0; i < workload->arguments.count; i++)
-        buffer_printf(&flags, "%s%s", i ? " " : "", workload->arguments.items[i]);
+    /* A phone raises its clocks for the first seconds of an app. */
+    bool outlasts_boost = launch->purpose == LAUNCH_TIMED && !is_given(workload->side, WARM_UP);
+    for (size_t i = 0; i < workload->arguments.count; i++) {
+        const char *flag = workload->arguments.items[i];
+        buffer_separate(&flags, " ");
+        buffer_add_text(&flags, outlasts_boost && span_starts_with(span_of(flag), WARM_UP) ? WARM_UP
+                                    "3"
+                                                                                           : flag);
+    }
 
     json_t *extras = json_object();
     json_object_set_new(extras, "args", json_string_nocheck(flags.data));
@@ -104,8 +169,10 @@ static bool run_apk(struct launch *launch, struct error *error)
     const struct app_run app = {
         .package = PACKAGE,
         .activity = PACKAGE "/.BenchmarkModelActivity",
+        .has_no_window = true,
         .extras = extras,
-        .until = pattern_builtin("Memory footprint delta|Peak memory footprint|" FAILURE_LINE)};
+        .until = pattern_builtin(
+            "Memory footprint delta|Peak memory footprint|" BENCHMARK_FAILURE_LINE)};
     bool ran = app_run_once(launch, &app, error);
     pattern_free(app.until);
     json_decref(extras);
@@ -115,11 +182,9 @@ static bool run_apk(struct launch *launch, struct error *error)
 
 static bool configure(struct workload *workload, struct error *error)
 {
-    const json_t *side = workload->side, *flags = json_object_get(side, "flags");
-    bool has_shapes = false;
-    for (size_t i = 0; i < json_array_size(flags); i++)
-        has_shapes |= strstr(json_text_at(flags, i), "--input_layer_shape") != NULL;
-    if (!has_shapes && !tflite_shapes_check(workload->model, error))
+    const json_t *side = workload->side;
+    bool by_litert = is_literts(side);
+    if (!check_fit(workload, by_litert, error))
         return false;
     char *program = workload_deliver_one(
         workload, json_text(side, json_has(side, "apk") ? "apk" : "program"), error);
@@ -136,69 +201,25 @@ static bool configure(struct workload *workload, struct error *error)
         workload->run_without_probe = workload->device->target->run_program;
         workload->marking_process = program;
         /* Not for the APK: its table is one entry of the log, which Android cuts at 4 KiB. */
-        workload->profiling_argument = "--enable_op_profiling=true";
+        workload->profiling_argument =
+            by_litert ? "--use_profiler=true" : "--enable_op_profiling=true";
     }
     strings_take(&workload->arguments, xprintf("--graph=%s", workload->model_there));
     add_flags(workload);
-    return add_delegate(workload, error);
-}
-
-static double group_us(const struct pattern *match, size_t group)
-{
-    struct span digits = pattern_group(match, group);
-    double value = 0;
-    span_take_real(&digits, &value);
-    return MIN(value, 1e12);
-}
-
-/* It gives no single times, so its median, or in old versions its mean, stands for the launch. */
-static bool read_output(struct launch *launch, struct span output, struct error *error)
-{
-    struct pattern *result = pattern_builtin(RESULT_LINE), *failure = pattern_builtin(FAILURE_LINE),
-                   *loop = pattern_builtin("count=(\\d+) (?:first|curr)=(?:.* median=" NUMBER
-                                           ")?.*\\n(?s:(?!count=).)*?Inference timings");
-    size_t results = 0;
-    for (struct span rest = output; span_take_through(&rest, "Inference timings in us");)
-        results++;
-    bool has_result =
-        results == 1 && !pattern_find(failure, output) && pattern_find(result, output);
-    if (has_result) {
-        bool has_loop = pattern_find(loop, output);
-        launch->states_median = has_loop && group_us(loop, 2) > 0;
-        launch->stated_mean_ns = (int64_t)(group_us(result, 3) * NS_PER_US);
-        double typical_us = launch->states_median ? group_us(loop, 2) : group_us(result, 3);
-        launch->inferences.count = 0;
-        *vector_push(&launch->inferences) =
-            (struct interval){.duration_ns = (int64_t)(typical_us * NS_PER_US)};
-        launch->loading.duration_ns = (int64_t)(group_us(result, 1) * NS_PER_US);
-        launch->stated_first_ns = (int64_t)(group_us(result, 2) * NS_PER_US);
-        launch->stated_count = has_loop ? (int64_t)group_us(loop, 1) : 1;
-    }
-    double footprint_mib;
-    if (launch->peak_bytes == 0 && span_take_through(&output, " overall=") &&
-        span_take_real(&output, &footprint_mib))
-        launch->peak_bytes = (int64_t)(MIN(MAX(footprint_mib, 0), 1e9) * (double)MIB);
-    pattern_free(result);
-    pattern_free(failure);
-    pattern_free(loop);
-    if (results > 1)
-        return fail_system(error,
-                           "one launch of benchmark_model gave %zu results; let the program "
-                           "run the benchmark once",
-                           results);
-    return (has_result && launch->stated_mean_ns > 0) ||
-           launch_fail(launch, error, "benchmark_model gave no timings, or did not know a flag");
+    if (by_litert)
+        add_accelerator(workload);
+    return by_litert || add_delegate(workload, error);
 }
 
 const struct runtime benchmark_model_runtime = {
     .name = "benchmark-model",
     .required_key = "model",
     .keys = "delegate program flags delegate_library apk files rate metrics",
-    .delegates = "xnnpack gpu none nnapi hexagon external",
+    .delegates = "xnnpack gpu none nnapi hexagon external npu",
     .default_delegate = "xnnpack",
     .default_threads = 1,
     .shows_operators = true,
     .check = check,
     .configure = configure,
-    .read_output = read_output,
+    .read_output = benchmark_results_read,
 };

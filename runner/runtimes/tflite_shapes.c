@@ -7,7 +7,7 @@ enum { MODEL_SUBGRAPHS = 2 };
 enum { GRAPH_TENSORS, GRAPH_INPUTS };
 enum { TENSOR_NAME = 3, TENSOR_SHAPE_SIGNATURE = 7 };
 
-bool tflite_shapes_check(const char *model, struct error *error)
+bool tflite_shapes_check(const char *model, const char *remedy, struct error *error)
 {
     struct span content;
     if (!file_map(model, &content, error))
@@ -23,8 +23,8 @@ bool tflite_shapes_check(const char *model, struct error *error)
             if (flat_int_at(sizes, j) < 0)
                 fail_input(error,
                            "input '%.*s' has a dynamic dimension, whose size decides how much work "
-                           "is timed; give --input_layer and --input_layer_shape under flags",
-                           SPAN_ARGS(flat_string(tensor, TENSOR_NAME)));
+                           "is timed; %s",
+                           SPAN_ARGS(flat_string(tensor, TENSOR_NAME)), remedy);
         }
     }
     file_unmap(&content);

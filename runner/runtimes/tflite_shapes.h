@@ -4,7 +4,8 @@
 
 #include "base/error.h"
 
-/* Fails if an input has a dynamic dimension other than the first, and says which flags set it. */
-bool tflite_shapes_check(const char *model, struct error *error);
+/* Fails if an input has a dynamic dimension other than the first. The message ends with `remedy`.
+ */
+bool tflite_shapes_check(const char *model, const char *remedy, struct error *error);
 
 #endif

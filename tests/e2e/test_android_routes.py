@@ -127,6 +127,7 @@ def test_benchmark_model_names_the_fallback(
     phone = lab.add(api=api)
     before = phone.snapshot()
     runner = {route: benchmark_model if route == "program" else apks.benchmark(tmp_path / "b.apk")}
+    runner["flags"] = ["--warmup_min_secs=0.1"]
     run = on_phones(
         measure, lab, {"runtime": "benchmark-model", "model": model("fallback"), **runner}
     )

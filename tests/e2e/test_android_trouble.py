@@ -35,12 +35,12 @@ def test_a_pair_that_the_link_broke_is_discarded(lab, measure, model):
     assert run.case["launches"] == run.case["against"]["launches"] == 1
 
 
-def test_a_silent_link_is_not_taken_for_a_silent_app(lab, measure, model, tmp_path):
+def test_a_silent_link_is_not_taken_for_a_silent_app(lab, measure, tmp_path):
     lab.add()
     lab.fail("hang", matching="exec logcat")
-    # This app has finished when `am start` returns, so the short timeout is only the link's.
-    app = {"runtime": "benchmark-model", "apk": apks.benchmark(tmp_path / "b.apk"), "timeout": "1s"}
-    run = on_phones(measure, lab, {**app, "model": model("any_batch"), "trace": False})
+    # This app finishes as it starts, so the short timeout is only the link's.
+    apk = apks.app(tmp_path / "app.apk", inferences=1)
+    run = on_phones(measure, lab, activity(apk, timing=LOGGED_TIMES, timeout="1s", trace=False))
     assert (run.status, lab.faults_fired()) == (0, 1), run
 
 

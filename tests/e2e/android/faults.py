@@ -9,14 +9,20 @@ TARGET = {"call_timeout": "2s", "reconnects": 10}
 
 
 def verify(run, reference):
-    """Either an error, or as much evidence as a run with no fault, and no regression."""
-    assert run.status in (0, 3), run
-    case = run.case
+    """Either an error, or the verdict and the evidence of a run with no fault."""
+    case, usual_case = run.case, reference.case
+    assert (run.status, case["verdict"]) in (
+        (3, "error"),
+        (reference.status, usual_case["verdict"]),
+    ), run
     if case["verdict"] == "error":
         return
-    assert case["inferences"] > 0 and fallbacks(case) == fallbacks(reference.case), run
-    for check, usual in zip(case["checks"], reference.case["checks"], strict=True):
+    assert case["inferences"] > 0, run
+    for check, usual in zip(case["checks"], usual_case["checks"], strict=True):
+        assert (check["status"] == "fail") == (usual["status"] == "fail"), run
         assert bool(check["evidence"]) == bool(usual["evidence"]), run
+        if check["name"] == "delegate_fallback" and check["evidence"]:
+            assert fallbacks(case) == fallbacks(usual_case), run
 
 
 def settles(phone, before):
@@ -27,13 +33,13 @@ def settles(phone, before):
     assert phone.snapshot() == before
 
 
-def fail_in_turn(measure, lab, phone, benchmark, how, every=1, first=1):
-    """Gives the verdict of each run."""
+def fail_in_turn(measure, lab, phone, benchmark, how, every=1, first=1, verdict="pass"):
+    """Gives the verdict of each run. `verdict` is that of a run with no fault."""
     before = phone.snapshot()
     target = {**TARGET, "fixed_performance": phone.api >= 30}
     settings = {"target": target, "sampling": {"max_time": "1ms"}}
     reference = on_phones(measure, lab, benchmark, **settings)
-    assert reference.status == 0, reference
+    assert reference.case["verdict"] == verdict, reference
     verdicts = []
     for call in range(first, len(lab.calls()) + 1, every):
         lab.reset()

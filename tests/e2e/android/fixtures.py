@@ -26,12 +26,24 @@ def lab(adb_home, monkeypatch):
         yield opened
 
 
-@pytest.fixture(scope="session")
-def benchmark_model(tmp_path_factory, litert):
-    """The stand-in for TFLite's benchmark binary, for a phone or the host."""
-    program = tmp_path_factory.mktemp("benchmark") / "benchmark_model"
-    words = [*parts.PYTHON, parts.STAND_INS, "benchmark_model", litert("2.4.1")]
+def as_program(folder, *arguments):
+    """A stand-in in the form of an ELF file, for a phone or the host."""
+    program = folder / "benchmark_model"
+    words = [*parts.PYTHON, parts.STAND_INS, *arguments]
     command = "-DCOMMAND=" + ",".join(json.dumps(str(word)) for word in words)
     source = parts.PACKAGE / "standins/launcher.c"
     subprocess.run(["cc", command, source, "-o", program], check=True)
     return program
+
+
+@pytest.fixture(scope="session")
+def benchmark_model(tmp_path_factory, litert):
+    """TFLite's benchmark binary."""
+    return as_program(tmp_path_factory.mktemp("benchmark"), "benchmark_model", litert("2.4.1"))
+
+
+@pytest.fixture(scope="session")
+def litert_benchmark_model(tmp_path_factory, litert):
+    """LiteRT 2's program of the same name."""
+    folder = tmp_path_factory.mktemp("benchmark")
+    return as_program(folder, "litert_benchmark", "BENCHMARK RESULTS", litert("2.4.1"))

@@ -11,20 +11,22 @@ from pathlib import Path
 
 from . import parts
 
+# toybox's own. Debian's lacks Android's awk, dd and expr, so the phones have none.
 TOOLS_SINCE = {
-    23: """basename cat chmod chown cksum cmp comm cp cut date dd df dirname du echo env expr false
+    23: """basename cat chmod chown cksum cmp comm cp cut date df dirname du echo env false
         find free grep head hostname id kill ln ls md5sum mkdir mktemp mv nice nl nohup od paste
         pgrep pidof pkill printenv printf ps pwd readlink realpath renice rm rmdir sed seq setsid
         sha1sum sleep sort split stat strings sync tac tail tar taskset tee time timeout top touch
-        tr true truncate uname uniq uptime usleep wc which whoami xargs yes""",
+        true truncate uname uniq uptime usleep wc which whoami xargs yes""",
     24: "base64 flock killall tty xxd",
     26: "chrt gzip sha256sum zcat",
-    28: "awk mkfifo",
+    28: "mkfifo",
     29: "getconf nproc",
     33: "uclampset",
 }
 SCRIPTS = ("getprop", "setprop", "dumpsys", "cmd", "settings", "svc", "wm", "input")
 PYTHON_TOOLS_SINCE = {"am": 23, "atrace": 23, "log": 23, "logcat": 23, "pm": 23, "perfetto": 28}
+PYTHON_TOOLS_SINCE |= {"tr": 23}
 CPUS = "sys/devices/system/cpu"
 CLOSED_FOLDERS = ("data/local", "data/misc", "data", "sys/kernel/tracing", ".")
 
@@ -41,8 +43,9 @@ def toybox_tools():
 
 
 def tool_program(name):
-    """Android too takes a few tools from elsewhere."""
-    return parts.installed("toybox" if name in toybox_tools() else name)
+    """The host's program of that name would be kinder than Android's."""
+    assert name in toybox_tools(), f"this toybox has no {name}; write a stand-in for Android's"
+    return parts.installed("toybox")
 
 
 def add_programs(folder, api):
@@ -52,6 +55,9 @@ def add_programs(folder, api):
     for since, names in TOOLS_SINCE.items():
         for name in names.split() if api >= since else ():
             (folder / name).symlink_to(tool_program(name))
+    if api <= 28:
+        (folder / "timeout").unlink()
+        (folder / "timeout").symlink_to(parts.PACKAGE / "scripts/old_timeout")
     for name in SCRIPTS:
         (folder / name).symlink_to(parts.PACKAGE / "scripts" / name)
     for name, since in PYTHON_TOOLS_SINCE.items():

@@ -29,6 +29,7 @@ SETTINGS = {
     "allows_installs": True,
     "recorder_start_s": 0.2,
     "recorder_finish_s": 0.2,
+    "recorder_period_s": 0,  # the least time between a recorder's looks at the processes
     "lossy_traces": 0,  # so many of the next recordings lose data
     "least_buffer_kb": 0,  # a recording with a smaller buffer loses data
     "missing_events": "",  # ftrace events that this kernel lacks, such as "kmem/rss_stat"

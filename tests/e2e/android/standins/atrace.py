@@ -99,6 +99,8 @@ def stop():
     for pid, session in tracing.sessions().items():
         if session["recorder"] == "atrace":
             system.end_process(pid, signal.SIGUSR1)
+    with tracing.lock():
+        tracing.publish()
     text = system.read(DUMP) or HEADER.format(kept=0, written=0, cpus=os.cpu_count())
     system.remove(DUMP)
     return text.encode()
@@ -143,6 +145,8 @@ def main(arguments):
         system.note("atrace", " ".join(arguments))
         wanted = {"print", *ftrace.category_events(categories)}
         apps = [app for app in options.get("-a", "").split(",") if app]
+        if apps and not tracing.listed_apps(apps):
+            return system.complain("error setting trace app property\nunable to start tracing", 0)
         is_ring = "-c" in options or "--async_start" in options
         if not start(wanted, apps, int(options.get("-b", 2048)), is_ring):
             return system.complain("unable to start tracing", 0)

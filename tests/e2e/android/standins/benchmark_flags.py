@@ -51,23 +51,24 @@ class BadFlag(Exception):
 class Flags:
     """Each flag is an attribute. `given` has those on the command line."""
 
-    def __init__(self, words):
-        self.given, self.unconsumed = {}, []
+    def __init__(self, words, known):
+        self.known, self.given, self.unconsumed = known, {}, []
         for word in words:
             name, equals, text = word.removeprefix("--").partition("=")
-            if not (word.startswith("--") and equals and name in FLAGS):
+            if not (word.startswith("--") and equals and name in known):
                 self.unconsumed.append(word)
                 continue
-            kind = type(FLAGS[name][0])
+            kind = type(known[name][0])
             try:
                 self.given[name] = TRUTHS[text] if kind is bool else kind(text)
             except (KeyError, ValueError) as error:
                 raise BadFlag(f"Failed to parse flag '{name}' against argv '{word}'") from error
-        vars(self).update({name: default for name, (default, _) in FLAGS.items()}, **self.given)
+        defaults = {name: default for name, (default, _) in (FLAGS | known).items()}
+        vars(self).update(defaults, **self.given)
 
     def lines(self):
         yield f"Log parameter values verbosely: [{self.verbose:d}]"
-        for name, (_, label) in FLAGS.items():
+        for name, (_, label) in self.known.items():
             value = getattr(self, name)
             if label and (name in self.given or self.verbose):
                 yield f"{label}: [{value if isinstance(value, str) else format(value, 'g')}]"

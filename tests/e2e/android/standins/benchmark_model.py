@@ -13,7 +13,7 @@ from collections import namedtuple
 from contextlib import contextmanager
 
 from . import litert, system, tracing
-from .benchmark_flags import BadFlag, Flags
+from .benchmark_flags import FLAGS, BadFlag, Flags
 from .benchmark_tables import Profile, mean, statistics
 
 PHONE_LIBRARY = "/rig/libLiteRt.so"
@@ -228,6 +228,10 @@ class Benchmark:
             flags.warmup_runs, flags.warmup_min_secs, flags.num_runs, flags.min_secs = 0, -1, 0, -1
         warm_up = self.repeat(flags.warmup_runs, flags.warmup_min_secs, is_profiled=False)
         timed = self.repeat(flags.num_runs, flags.min_secs, flags.enable_op_profiling)
+        self.report(init_us, warm_up, timed, init_mib, peak_mib() - start_mib)
+
+    def report(self, init_us, warm_up, timed, init_mib, overall_mib):
+        flags = self.flags
         say(
             f"Inference timings in us: Init: {init_us}, First inference: {[*warm_up, 0][0]}, "
             f"Warmup (avg): {mean(warm_up):g}, Inference (avg): {mean(timed):g}"
@@ -237,7 +241,7 @@ class Benchmark:
             "APPROXIMATE to the actual memory footprint of the model at runtime. Take the "
             "information at your discretion."
         )
-        growth = f"init={init_mib:g} overall={peak_mib() - start_mib:g}"
+        growth = f"init={init_mib:g} overall={overall_mib:g}"
         say(f"Memory footprint delta from the start of the tool (MB): {growth}")
         if flags.report_peak_memory_footprint:
             say(f"Overall peak memory footprint (MB) via periodic monitoring: {peak_mib():g}")
@@ -245,16 +249,21 @@ class Benchmark:
             self.report_profile(init_us)
 
 
-def run(words, library, tracer):
-    """True if it succeeded."""
+def take_flags(words, known):
     if system.ON_PHONE:
         system.note("benchmark_model", json.dumps(words))
+    flags = Flags(words, known)
+    if flags.unconsumed:
+        say(f"Unconsumed cmdline flags: {' '.join(flags.unconsumed)}", "W")
+    for line in flags.lines():
+        say(line)
+    return flags
+
+
+def run(words, library, tracer):
+    """True if it succeeded."""
     try:
-        flags = Flags(words)
-        if flags.unconsumed:
-            say(f"Unconsumed cmdline flags: {' '.join(flags.unconsumed)}", "W")
-        for line in flags.lines():
-            say(line)
+        flags = take_flags(words, FLAGS)
         Benchmark(flags, library, tracer).run()
     except (BadFlag, litert.Failure) as failure:
         say(str(failure), "E")

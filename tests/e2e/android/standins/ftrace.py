@@ -134,8 +134,10 @@ class Recording:
                 self.memory.append((system.now_ns(), pid, file, resident - file))
 
     def run_until(self, finished):
+        period_s = MEMORY_PERIOD_S if self.watch_memory else SCAN_PERIOD_NS / 1e9
+        period_s = max(period_s, system.setting("recorder_period_s"))
         while not finished():
-            time.sleep(MEMORY_PERIOD_S if self.watch_memory else SCAN_PERIOD_NS / 1e9)
+            time.sleep(period_s)
             self.read_memory()
             if system.now_ns() - self.scanned_ns >= SCAN_PERIOD_NS:
                 self.scan()

@@ -61,11 +61,30 @@ def read_new(file):
     return [json.loads(line) for line in lines]
 
 
+class Folder:
+    """logd from API level 26 to 30. It holds back a repeated message until another one comes."""
+
+    def __init__(self):
+        self.is_on, self.last, self.held = 26 <= system.api() <= 30, None, []
+
+    def fold(self, found):
+        for entry in found:
+            if self.is_on and self.last and entry[1:] == self.last[1:]:
+                self.held.append(entry)
+                continue
+            if count := len(self.held[:-1]):
+                words = f"uid=10123(app) identical {count} line{'s' * (count > 1)}"
+                yield [*self.held[-2][:3], "I", "chatty", words]
+            yield from [*self.held[-1:], entry]
+            self.last, self.held = entry, []
+
+
 def entries(start, follows):
     """What is in the log, from a count of lines or a time, and then what comes."""
     with open(system.LOG, "ab+") as file:
         file.seek(int(system.read(system.LOG_START) or 0))
-        found = read_new(file)
+        folder = Folder()
+        found = list(folder.fold(read_new(file)))
         since = 0 if start.isdigit() else parse_time(start)
         found = found[-max(int(start), 1) :] if start.isdigit() else found
         while True:
@@ -74,7 +93,7 @@ def entries(start, follows):
                 return
             sys.stdout.flush()
             time.sleep(0.02)
-            found = read_new(file)
+            found = folder.fold(read_new(file))
 
 
 def main(arguments):

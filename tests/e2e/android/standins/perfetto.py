@@ -117,6 +117,9 @@ def record(config, output, path, started):
     time.sleep(system.setting("recorder_start_s"))
 
     request = Request(config)
+    if system.api() < 34 and request.ftrace and tracing.is_switched_on_by_another():
+        system.log("E", "perfetto", "Failed to setup tracing: ftrace is already in use")
+        request.ftrace = None
     recording = ftrace.Recording(request.events, watch_memory=request.poll_ns > 0)
     tracing.announce("perfetto", bool(request.ftrace), request.apps, config.unique_session_name)
     started()

@@ -12,7 +12,7 @@ from . import system
 SESSIONS = "/rig/sessions"
 MARKERS = "/rig/markers"
 SWITCH = "/sys/kernel/tracing/tracing_on"
-LONGEST_MARKER = 1023
+LONGEST_MARKER, LONGEST_PROPERTY = 1023, 91
 
 
 @contextmanager
@@ -27,10 +27,21 @@ def sessions():
     return {pid: json.loads(text) for pid, text in texts.items() if text}
 
 
-def publish(without=None):
+def listed_apps(entries):
+    """atrace splits its list at commas, and publishes none of it if an entry fits no property."""
+    apps = [app for entry in entries for app in entry.split(",") if app]
+    return apps if all(len(os.fsencode(app)) <= LONGEST_PROPERTY for app in apps) else []
+
+
+def is_switched_on_by_another():
+    with lock():
+        return system.read(SWITCH) == "1\n" and not any(s["ftrace"] for s in sessions().values())
+
+
+def publish(without=None, sets_switch=True):
     """Make the kernel's switch and the properties say what the sessions want."""
     active = [s for pid, s in sessions().items() if s["ftrace"] and pid != without]
-    apps = [app for session in active for app in session["apps"]]
+    apps = listed_apps(app for session in active for app in session["apps"])
     for index in range(int(system.get_property("debug.atrace.app_number") or 0)):
         system.set_property(f"debug.atrace.app_{index}", "")
     for index, app in enumerate(apps):
@@ -38,20 +49,26 @@ def publish(without=None):
     system.set_property("debug.atrace.app_number", len(apps) or "")
     by_user = any(session["recorder"] == "atrace" for session in active)
     system.set_property("debug.atrace.user_initiated", 1 if by_user else "")
-    with open(SWITCH, "r+") as file:
-        file.write("1\n" if active else "0\n")
+    if sets_switch:
+        with open(SWITCH, "r+") as file:
+            file.write("1\n" if active else "0\n")
+
+
+def uses_ftrace(pid):
+    return sessions().get(pid, {}).get("ftrace", False)
 
 
 def announce(recorder, ftrace=False, apps=(), name=""):
     session = {"recorder": recorder, "ftrace": ftrace, "apps": list(apps), "name": name}
     with lock():
+        used_ftrace = uses_ftrace(os.getpid())
         system.write(f"{SESSIONS}/{os.getpid()}", json.dumps(session))
-        publish()
+        publish(sets_switch=ftrace or used_ftrace)
 
 
 def end_session(pid):
     with lock():
-        publish(without=pid)
+        publish(without=pid, sets_switch=uses_ftrace(pid))
         system.remove(f"{SESSIONS}/{pid}")
 
 

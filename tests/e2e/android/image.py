@@ -11,7 +11,7 @@ from pathlib import Path
 
 from . import parts
 
-# toybox's own. Debian's lacks Android's awk, dd and expr, so the phones have none.
+# toybox's own. Debian's lacks Android's awk, dd, expr and gzip, so the phones have none.
 TOOLS_SINCE = {
     23: """basename cat chmod chown cksum cmp comm cp cut date df dirname du echo env false
         find free grep head hostname id kill ln ls md5sum mkdir mktemp mv nice nl nohup od paste
@@ -19,7 +19,7 @@ TOOLS_SINCE = {
         sha1sum sleep sort split stat strings sync tac tail tar taskset tee time timeout top touch
         true truncate uname uniq uptime usleep wc which whoami xargs yes""",
     24: "base64 flock killall tty xxd",
-    26: "chrt gzip sha256sum zcat",
+    26: "chrt sha256sum zcat",
     28: "mkfifo",
     29: "getconf nproc",
     33: "uclampset",

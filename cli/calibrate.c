@@ -5,6 +5,7 @@
 #include "cli/own_output.h"
 #include "cli/planning.h"
 #include "cli/run.h"
+#include "cli/where.h"
 #include "records/document.h"
 #include "records/gate.h"
 #include "records/run_folder.h"
@@ -170,6 +171,11 @@ static enum exit_status calibrate(const struct arguments *arguments, struct erro
     return status;
 }
 
+static enum exit_status choose_and_calibrate(const struct arguments *arguments, struct error *error)
+{
+    return where_then(arguments, calibrate, error);
+}
+
 const struct command calibrate_command = {
     .name = "calibrate",
     .usage = "CONFIG | MODEL [OPTIONS]",
@@ -180,6 +186,7 @@ const struct command calibrate_command = {
     .flags =
         (const struct flag[]){
             {"time", "TIME", "How long to measure each case. Default: 30s"},
+            WHERE_FLAG,
             PLAN_FLAGS,
             OFFLINE_FLAG,
             {"out", "DIR", "Keep the samples in this run folder."},
@@ -187,5 +194,5 @@ const struct command calibrate_command = {
             {0},
         },
     .most_words = 1,
-    .run = calibrate,
+    .run = choose_and_calibrate,
 };

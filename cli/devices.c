@@ -1,9 +1,13 @@
 #include "workflow/devices.h"
 
+#include "base/clock.h"
 #include "cli/command.h"
 #include "cli/own_output.h"
 
 #define DEFAULT_BUNDLE "perfgate-checkup.zip"
+#define DEFAULT_CALIBRATION_NS (20.0 * NS_PER_S)
+
+enum { DEFAULT_RECORDINGS = 10, MOST_RECORDINGS = 1000 };
 
 /* The entry of `targets` that the arguments stand for. */
 static json_t *entry_from(const struct arguments *arguments)
@@ -17,6 +21,13 @@ static json_t *entry_from(const struct arguments *arguments)
     return entry;
 }
 
+static const char *mark_of(const json_t *step)
+{
+    return json_text_is(step, "status", "ok")        ? "  ok        "
+           : json_text_is(step, "status", "warning") ? "! warning   "
+                                                     : "x failed    ";
+}
+
 /* False if a step failed. */
 static bool add_device(struct buffer *out, const struct target *target, const json_t *entry)
 {
@@ -28,45 +39,55 @@ static bool add_device(struct buffer *out, const struct target *target, const js
     if (json_has(entry, "problem"))
         buffer_printf(out, "\nx unusable   %s", json_text(entry, "problem"));
     json_array_foreach (steps, i, step)
-        buffer_printf(out, "\n%s %s%s%s",
-                      json_text_is(step, "status", "ok") ? "  ok        " : "x failed    ",
-                      json_text(step, "name"), *json_text(step, "message") ? ": " : "",
-                      json_text(step, "message"));
+        buffer_printf(out, "\n%s %s%s%s", mark_of(step), json_text(step, "name"),
+                      *json_text(step, "message") ? ": " : "", json_text(step, "message"));
     buffer_add_text(out, "\n\n");
     return !json_find(steps, "status", "failed");
 }
 
-static enum exit_status show(const struct plan *plan, const struct arguments *arguments,
+static enum exit_status show(const struct found_devices *found, const struct arguments *arguments,
                              struct error *error)
 {
+    const struct plan *plan = &found->plan;
     json_t *listing = devices_list(plan), *listed = json_object_get(listing, "devices");
     const char *bundle = arguments_flag(arguments, "out");
-    bool checks = bundle || arguments_flag(arguments, "check"),
-         all_work = json_array_size(listed) > 0;
+    bool all_work = json_array_size(listed) > 0;
     bundle = bundle ? bundle : DEFAULT_BUNDLE;
     struct buffer text = {0};
     if (json_has(listing, "problem"))
         buffer_printf(&text, "%s\n", json_text(listing, "problem"));
-    else if (checks && own_output_check(arguments, bundle, OUTPUT_CHECKUP, error))
-        devices_check(plan, listing, bundle, error);
+    else if (found->options && own_output_check(arguments, bundle, OUTPUT_CHECKUP, error))
+        devices_check(found, listing, bundle, error);
     for (size_t i = 0; i < json_array_size(listed); i++)
         all_work &= add_device(&text, plan->devices.items[i].target, json_array_get(listed, i));
     if (json_has(listing, "bundle"))
         buffer_printf(&text, "bundle: %s\n", json_text(listing, "bundle"));
     print_as_asked(arguments, listing, &text);
     json_decref(listing);
-    return checks && !all_work ? EXIT_NOT_MEASURED : EXIT_PASSED;
+    return found->options && !all_work ? EXIT_NOT_MEASURED : EXIT_PASSED;
+}
+
+static bool asks_for_a_check(const struct arguments *arguments)
+{
+    return arguments_flag(arguments, "check") || arguments_flag(arguments, "out") ||
+           arguments_flag(arguments, "time") || arguments_flag(arguments, "recordings");
 }
 
 static enum exit_status devices(const struct arguments *arguments, struct error *error)
 {
-    struct config config;
-    struct plan plan = {0};
+    struct checkup_options options = {DEFAULT_RECORDINGS, DEFAULT_CALIBRATION_NS,
+                                      arguments_flag(arguments, "offline") != NULL};
+    if (!arguments_whole(arguments, "recordings", 1, MOST_RECORDINGS, &options.recordings, error) ||
+        !arguments_quantity(arguments, "time", QUANTITY_DURATION, &options.calibration_ns, error))
+        return EXIT_BAD_INPUT;
+    options.calibration_ns = MAX(options.calibration_ns, NS_PER_MS);
+    struct found_devices found;
     json_t *entry = entry_from(arguments);
     enum exit_status status =
-        devices_plan(entry, &config, &plan, error) ? show(&plan, arguments, error) : EXIT_BAD_INPUT;
-    plan_release(&plan);
-    config_release(&config);
+        devices_find(&found, entry, asks_for_a_check(arguments) ? &options : NULL, error)
+            ? show(&found, arguments, error)
+            : EXIT_BAD_INPUT;
+    found_devices_release(&found);
     json_decref(entry);
     return status;
 }
@@ -78,8 +99,12 @@ const struct command devices_command = {
     .example = "--check",
     .flags =
         (const struct flag[]){
-            {"check", NULL, "Try each step of a run, and write a bundle for a bug report."},
+            {"check", NULL,
+             "Try each step of a run on a small model, and write a bundle for a bug report."},
             {"out", "FILE", "Check, and write the bundle here. Default: " DEFAULT_BUNDLE},
+            {"recordings", "N", "Check, and record so many traces in a row. Default: 10"},
+            {"time", "TIME", "Check, and calibrate for this long. Default: 20s"},
+            {"offline", NULL, "In a check, fetch no runtime."},
             {"adb", "FILE", "The adb program. Default: the one in PATH."},
             {"json", NULL, "Print the list as JSON."},
             {0},

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/own_output.h"
+#include "cli/where.h"
 #include "runner/config/config_text.h"
 #include "runner/config/idle_keys.h"
 #include "runner/runtimes/store.h"
@@ -293,17 +294,21 @@ static enum exit_status init(const struct arguments *arguments, struct error *er
     else if (file_exists(config) && !path_is_stream(config))
         fail_input(error, "'%s' already exists; choose another --out, or replace it with --force",
                    config);
-    if (!error->kind && folder_create(folder, error)) {
+    struct where where = {0};
+    if (!error->kind && where_choose(&where, arguments, error) && folder_create(folder, error)) {
         struct buffer text = {0};
-        if (is_plain(arguments))
-            compose_plain(&text, config, arguments, error);
-        else
+        if (is_plain(arguments)) {
+            compose_plain(&text, config, &where.arguments, error);
+        } else {
             compose(&text, config, &model);
+            where_add_targets(&where, &text);
+        }
         if (!error->kind && file_write(config, (struct span){text.data, text.length}, error))
             say_what_next(config, &model, !is_plain(arguments));
         buffer_release(&text);
     }
     free(folder);
+    where_release(&where);
     given_model_release(&model);
     return EXIT_PASSED;
 }
@@ -319,6 +324,7 @@ const struct command init_command = {
             {"plain", NULL, "Write just what 'perfgate run MODEL' uses, and suggest nothing."},
             {"against", "MODEL", "The old model, as for run. Implies --plain."},
             {"set", "KEY=VALUE", "Set a config key, as for run. Implies --plain. May be repeated."},
+            WHERE_FLAG,
             {"out", "FILE", "Where to write it. Default: " DEFAULT_CONFIG},
             {"force", NULL, "Replace a file that is there."},
             {0},

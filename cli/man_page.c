@@ -14,6 +14,8 @@ static const char *const variables[][2] = {
     {"PERFGATE_NETRC", "A netrc file with logins for downloads."},
     {"PERFGATE_HOME", "Where runtimes and downloaded models are kept."},
     {"PERFGATE_OFFLINE", "With 1, a run fetches no runtime, as with --offline."},
+    {"PERFGATE_MAVEN", "Maven repositories with runtimes for phones, parted by spaces."},
+    {"PERFGATE_ON", "Where a model with no config runs, as with --on."},
     {"PERFGATE_TOKEN", "The forge's token. Else GITHUB_TOKEN, GITLAB_TOKEN or GITEA_TOKEN."},
     {"PERFGATE_WEBHOOK_URL", "Where publish also posts JSON."},
     {"PERFGATE_WEBHOOK_SECRET", "Signs what is posted there."},

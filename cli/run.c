@@ -7,6 +7,7 @@
 #include "cli/history.h"
 #include "cli/own_output.h"
 #include "cli/planning.h"
+#include "cli/where.h"
 #include "runner/runner.h"
 #include "runner/runtimes/provide.h"
 #include "runner/sampling/sampling.h"
@@ -231,6 +232,11 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
     return arguments_flag(arguments, "bisect") ? status_for_bisect(status, error) : status;
 }
 
+static enum exit_status choose_and_run(const struct arguments *arguments, struct error *error)
+{
+    return where_then(arguments, run, error);
+}
+
 const struct command run_command = {
     .name = "run",
     .usage = "CONFIG | MODEL [--against MODEL] [OPTIONS]",
@@ -243,6 +249,7 @@ const struct command run_command = {
             {"out", "DIR",
              "The run folder; an earlier run there is replaced. Default: " DEFAULT_RUN_FOLDER},
             {"baseline", "FILE", "Judge against this baseline, in place of the config's."},
+            WHERE_FLAG,
             PLAN_FLAGS,
             OFFLINE_FLAG,
             {"resume", NULL, "Keep the cases that the run folder holds, and measure the rest."},
@@ -255,5 +262,5 @@ const struct command run_command = {
             {0},
         },
     .most_words = 2, /* so that two models get advice of their own */
-    .run = run,
+    .run = choose_and_run,
 };

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "runner/runtimes/aar.h"
+#include "runner/runtimes/android_store.h"
 #include "runner/runtimes/llama_store.h"
 #include "runner/runtimes/wheel_store.h"
 
@@ -78,11 +79,13 @@ static void add_package(const struct runtime *runtime, const char *path, const c
                         json_t *rows, struct error *error)
 {
     bool is_aar = path && span_ends_with(span_of(path), ".aar");
-    char *version = is_aar ? store_add_aar(runtime, path, error)
-                    : path ? store_add_wheel(runtime, path, error)
-                           : store_fetch(runtime, wanted, false, error);
+    bool is_android = is_aar || (path && android_store_is_wheel(runtime, path));
+    char *version = is_aar       ? store_add_aar(runtime, path, false, error)
+                    : is_android ? android_store_add_wheel(runtime, path, error)
+                    : path       ? store_add_wheel(runtime, path, error)
+                                 : store_fetch(runtime, wanted, false, error);
     if (version)
-        add_rows(rows, runtime, store_platforms + is_aar, is_aar ? SIZE_MAX : 1, version);
+        add_rows(rows, runtime, store_platforms + is_android, is_android ? SIZE_MAX : 1, version);
     free(version);
 }
 
@@ -106,6 +109,30 @@ static void add(const char *requirement, const char *path, const char *name, jso
         fail_input(error, "%s goes by its maker's version; leave out --as", runtime->name);
     else
         add_package(runtime, path, version, rows, error);
+}
+
+static void add_for_phones(const struct arguments *arguments, json_t *rows, struct error *error)
+{
+    const char *const *words = arguments->words.items, *const *known = store_platforms + 1;
+    const char *abi = arguments_flag(arguments, "abi"), *wanted = "";
+    const struct runtime *runtime = arguments->words.count == 2 && strcmp(words[0], "add") == 0
+                                        ? read_requirement(words[1], &wanted)
+                                        : NULL;
+    while (abi && *known && strcmp(*known, abi) != 0)
+        known++;
+    if (!runtime || !*known) {
+        fail_input(error, runtime
+                              ? "--abi is one of arm64-v8a, armeabi-v7a, x86_64 and x86"
+                              : "--abi and --maven fetch a runtime by its name; write 'perfgate "
+                                "runtimes add NAME[==VERSION]' before them");
+        return;
+    }
+    interrupt_catch_signals();
+    char *version =
+        android_store_fetch(runtime, wanted, abi, arguments_flag(arguments, "maven"), error);
+    if (version)
+        add_rows(rows, runtime, store_platforms + 1, SIZE_MAX, version);
+    free(version);
 }
 
 /* The version may be a word of its own, as `list` prints it. */
@@ -147,6 +174,8 @@ static enum exit_status manage(const struct arguments *arguments, struct error *
     const char *name = arguments_flag(arguments, "as"), *last = count == 3 ? words[2] : NULL;
     if (name && (count == 0 || strcmp(words[0], "add") != 0))
         fail_input(error, "--as names a build that is being added; leave it out");
+    else if (arguments_flag(arguments, "abi") || arguments_flag(arguments, "maven"))
+        add_for_phones(arguments, rows, error);
     else if (count == 0 || (count == 1 && strcmp(words[0], "list") == 0))
         list(rows);
     else if (count >= 2 && strcmp(words[0], "add") == 0)
@@ -175,6 +204,8 @@ const struct command runtimes_command = {
     .flags =
         (const struct flag[]){
             {"as", "NAME", "The name, for runtime_version, of a llama.cpp folder or archive."},
+            {"abi", "ABI", "Add what a run would fetch for such a phone, such as arm64-v8a."},
+            {"maven", "URL", "Add its AAR for phones, from this Maven repository."},
             {"json", NULL, "Print them as JSON."},
             {0},
         },

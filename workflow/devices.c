@@ -4,27 +4,49 @@
 #include "base/interrupt.h"
 #include "base/parallel.h"
 #include "base/zip_writer.h"
-#include "workflow/checkup.h"
+#include "workflow/checkup_model.h"
 
 #include <stdlib.h>
 
+#define MODEL_FILE "checkup.tflite"
+
 /* What a run would refuse is still worth checking, so it is allowed here and reported apart. */
-bool devices_plan(const json_t *entry, struct config *config, struct plan *plan,
-                  struct error *error)
+bool devices_find(struct found_devices *found, const json_t *entry,
+                  const struct checkup_options *options, struct error *error)
 {
+    *found = (struct found_devices){.options = options};
+    if (options) {
+        interrupt_catch_signals();
+        found->scratch = folder_create_temporary(error);
+        if (!found->scratch)
+            return false;
+    }
     const struct target *target = target_of(entry);
     json_t *lenient = json_deep_copy(entry);
     target->diagnostics->allow_all(lenient);
-    json_t *root = json_pack("{s:{s+:o},s:[o]}", "targets", target->noun, "s", lenient,
-                             "benchmarks", checkup_benchmark());
+    char *model = path_join(options ? found->scratch : ".", MODEL_FILE);
+    json_t *root = json_pack("{s:{s+:o},s:o}", "targets", target->noun, "s", lenient, "benchmarks",
+                             checkup_benchmarks(target, options, model));
     struct buffer text = {0};
     json_add_document(&text, root);
-    bool planned =
-        config_parse(config, (struct span){text.data, text.length}, "devices", NULL, NULL, error) &&
-        plan_build(plan, config, error) && plan_spread(plan, error);
+    bool planned = (!options || checkup_model_write(model, error)) &&
+                   config_parse(&found->config, (struct span){text.data, text.length}, "devices",
+                                NULL, NULL, error) &&
+                   plan_build(&found->plan, &found->config, error) &&
+                   plan_spread(&found->plan, error);
     buffer_release(&text);
     json_decref(root);
+    free(model);
     return planned;
+}
+
+void found_devices_release(struct found_devices *found)
+{
+    plan_release(&found->plan);
+    config_release(&found->config);
+    if (found->scratch)
+        folder_remove(found->scratch);
+    free(found->scratch);
 }
 
 static json_t *list_one(const struct device *device)
@@ -54,20 +76,28 @@ json_t *devices_list(const struct plan *plan)
     return listing;
 }
 
-struct round {
-    const struct plan *plan;
-    const char *folder;
-    json_t *listed;
-};
-
-static void check_one(void *context, size_t index)
+static void check_one(void *checkups, size_t index)
 {
-    const struct round *round = context;
-    char *folder = xprintf("%s/%s-%zu", round->folder,
-                           round->plan->devices.items[index].target->noun, index + 1);
-    json_object_set_new(json_array_get(round->listed, index), "steps",
-                        checkup_run(round->plan, &round->plan->cases.items[index], folder));
-    free(folder);
+    checkup_run((const struct checkup *)checkups + index);
+}
+
+static void check_all(const struct found_devices *found, const char *folder, json_t *listed)
+{
+    const struct plan *plan = &found->plan;
+    struct checkup *checkups = xcalloc(plan->devices.count, sizeof *checkups);
+    for (size_t i = 0; i < plan->devices.count; i++) {
+        checkups[i] = (struct checkup){
+            .plan = plan,
+            .cases = &plan->cases.items[i * CHECKUP_CASES],
+            .options = found->options,
+            .folder = xprintf("%s/%s-%zu", folder, plan->devices.items[i].target->noun, i + 1),
+            .steps = json_member_array(json_array_get(listed, i), "steps")};
+        checkup_get_runtime(&checkups[i]);
+    }
+    parallel_for(plan->devices.count, check_one, checkups);
+    for (size_t i = 0; i < plan->devices.count; i++)
+        free(checkups[i].folder);
+    free(checkups);
 }
 
 /* The archive is made among the temporary files, since libzip would replace a link. */
@@ -84,24 +114,18 @@ static bool write_bundle(const char *scratch, const char *folder, const char *bu
     return written;
 }
 
-bool devices_check(const struct plan *plan, json_t *listing, const char *bundle,
+bool devices_check(const struct found_devices *found, json_t *listing, const char *bundle,
                    struct error *error)
 {
-    interrupt_catch_signals();
-    char *scratch = folder_create_temporary(error);
-    if (!scratch)
-        return false;
-    char *folder = path_join(scratch, "checkup"), *path = path_join(folder, "checkup.json");
+    char *folder = path_join(found->scratch, "checkup"), *path = path_join(folder, "checkup.json");
     if (folder_create(folder, error)) {
-        parallel_for(plan->cases.count, check_one,
-                     &(struct round){plan, folder, json_object_get(listing, "devices")});
+        check_all(found, folder, json_object_get(listing, "devices"));
         json_set_text(listing, "perfgate_version", PERFGATE_VERSION);
-        if (json_write_file(path, listing, error) && write_bundle(scratch, folder, bundle, error))
+        if (json_write_file(path, listing, error) &&
+            write_bundle(found->scratch, folder, bundle, error))
             json_set_text(listing, "bundle", bundle);
     }
-    folder_remove(scratch);
     free(path);
     free(folder);
-    free(scratch);
     return !error->kind;
 }

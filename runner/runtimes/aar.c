@@ -21,30 +21,63 @@ static char *version_in(const char *path, struct error *error)
     return NULL;
 }
 
+static bool has_companion(const struct runtime *runtime, const string_list *members)
+{
+    bool has = false;
+    for (size_t i = 0; i < members->count; i++)
+        has |= store_is_companion(runtime, path_name(members->items[i]));
+    return has;
+}
+
+static bool set_mark(const char *folder, bool only_by_name, struct error *error)
+{
+    char *mark = path_join(folder, STORE_ONLY_BY_NAME);
+    bool is_set = only_by_name ? file_write(mark, span_of(""), error) : file_remove(mark, error);
+    free(mark);
+    return is_set;
+}
+
 /* The main library comes last, since its presence is what makes the version count as added. */
 static bool add_abi(const struct runtime *runtime, struct wheel *archive, const char *abi,
-                    const char *version, struct error *error)
+                    const char *version, bool only_by_name, struct error *error)
 {
     char *prefix = xprintf("jni/%s/", abi),
          *main = xprintf("%s%s", prefix, runtime->package->library);
-    char *library = store_library_path(runtime, abi, version), *folder = path_parent(library);
+    char *folder = store_folder(runtime, abi, version);
     string_list members = {0};
     wheel_list(archive, prefix, &members);
-    bool has_abi = wheel_has(archive, main) && folder_create(folder, error);
+    bool has_main = wheel_has(archive, main), is_there = store_has(runtime, abi, version);
+    bool has_abi = (has_main || (is_there && has_companion(runtime, &members))) &&
+                   folder_create(folder, error);
     for (size_t i = 0; has_abi && i < members.count && !error->kind; i++) {
         if (strcmp(members.items[i], main) != 0 && span_ends_with(span_of(members.items[i]), ".so"))
             wheel_extract(archive, members.items[i], folder, error);
     }
-    bool added = has_abi && !error->kind && wheel_extract(archive, main, folder, error);
+    if (has_main && !error->kind && !(only_by_name && is_there) &&
+        set_mark(folder, only_by_name, error))
+        wheel_extract(archive, main, folder, error);
     strings_release(&members);
     free(prefix);
     free(main);
-    free(library);
     free(folder);
-    return added;
+    return has_abi && !error->kind;
 }
 
-char *store_add_aar(const struct runtime *runtime, const char *path, struct error *error)
+static void explain_none(const struct runtime *runtime, struct wheel *archive, const char *version,
+                         struct error *error)
+{
+    string_list members = {0};
+    wheel_list(archive, "jni/", &members);
+    if (has_companion(runtime, &members))
+        fail_input(error, "it holds only what goes beside %s; first add the AAR of %s %s itself",
+                   runtime->package->library, runtime->name, version);
+    fail_input(error, "it holds no jni/ABI/%s; give the AAR of %s %s or later",
+               runtime->package->library, runtime->name, runtime->package->oldest);
+    strings_release(&members);
+}
+
+char *store_add_aar(const struct runtime *runtime, const char *path, bool only_by_name,
+                    struct error *error)
 {
     if (runtime->given_program) {
         fail_input(error, "%s: that AAR is only for Java; %s", path, runtime->package->on_android);
@@ -55,10 +88,9 @@ char *store_add_aar(const struct runtime *runtime, const char *path, struct erro
     bool added = false;
     for (const char *const *abi = store_platforms + 1;
          version && *abi && store_check_version(runtime, version, error); abi++)
-        added |= add_abi(runtime, archive, *abi, version, error);
-    if (!added)
-        fail_input(error, "it holds no jni/ABI/%s; give the AAR of %s %s or later",
-                   runtime->package->library, runtime->name, runtime->package->oldest);
+        added |= add_abi(runtime, archive, *abi, version, only_by_name, error);
+    if (!added && !error->kind)
+        explain_none(runtime, archive, version, error);
     wheel_close(archive);
     if (!error->kind)
         return version;

@@ -6,8 +6,10 @@
 
 /*
  * Add the libraries of each ABI, under the version in the file's name, which an AAR itself does
- * not state. Returns that version, which the caller frees, or NULL.
+ * not state. One with only companions joins a version that is there. For `only_by_name` see
+ * store.h. Returns that version, which the caller frees, or NULL.
  */
-char *store_add_aar(const struct runtime *runtime, const char *path, struct error *error);
+char *store_add_aar(const struct runtime *runtime, const char *path, bool only_by_name,
+                    struct error *error);
 
 #endif

@@ -261,6 +261,10 @@ char *installer_download(const struct installer *installer, const struct wheel_r
         strings_add(&command, installer->command.items[i]);
     add_arguments(&command, installer->is_uv, destination);
     strings_take(&command, xprintf("--python-version=%s", request->python));
+    if (request->platform)
+        strings_take(&command, installer->is_uv
+                                   ? xprintf("--python-platform=%s", request->platform->triple)
+                                   : xprintf("--platform=%s", request->platform->tag));
     strings_add(&command, request->requirement);
     *vector_push(&command) = NULL;
     if (run(installer, request, &command, error)) {

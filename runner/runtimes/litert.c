@@ -1,8 +1,20 @@
 #include "runner/config/sides.h"
+#include "runner/runtimes/android_store.h"
 #include "runner/runtimes/inputs.h"
 #include "runner/runtimes/library.h"
 
 static const char *const plug_ins[] = {"*Accelerator*.so", NULL};
+
+static const struct android_package android = {
+    .group = "com.google.ai.edge.litert",
+    .artifact = "litert",
+    .gpu_artifact = "litert-gpu",
+    .gpu_since = "2.3.0",
+    .wheel = "litert-lm-api",
+    .wheel_version = "0.18.1",
+    .in_wheel = "litert_lm/liblitert-lm.so",
+    .wheel_mark = "litert_lm",
+};
 
 static const struct runtime_package package = {
     .name = "ai-edge-litert",
@@ -12,7 +24,8 @@ static const struct runtime_package package = {
     .in_wheel = "libLiteRt.so",
     .companions = plug_ins,
     .on_android = "the wheels are for Linux, so add the Android library with 'perfgate runtimes "
-                  "add litert-VERSION.aar'",
+                  "add litert-VERSION.aar', or set PERFGATE_MAVEN to a Maven repository's address",
+    .android = &android,
 };
 
 static bool configure(struct workload *workload, struct error *error)

@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "base/flatbuffer.h"
 #include "runner/config/sides.h"
+#include "runner/runtimes/android_store.h"
 #include "runner/runtimes/inputs.h"
 #include "runner/runtimes/library.h"
 #include "runner/runtimes/session_options.h"
@@ -16,6 +17,9 @@ static const char *const companions[] = {"libonnxruntime_providers_*.so",
                                          "libQnn*.so",
                                          NULL};
 
+static const struct android_package android = {.group = "com.microsoft.onnxruntime",
+                                               .artifact = "onnxruntime-android"};
+
 static const struct runtime_package package = {
     .name = "onnxruntime",
     .oldest = "1.19.2",
@@ -26,7 +30,9 @@ static const struct runtime_package package = {
     .has_builds = true,
     .tested_build = "1.24.1+openvino",
     .on_android = "the wheels are for Linux, so add the Android library with 'perfgate runtimes "
-                  "add onnxruntime-android-VERSION.aar'",
+                  "add onnxruntime-android-VERSION.aar', or set PERFGATE_MAVEN to a Maven "
+                  "repository's address",
+    .android = &android,
 };
 
 static const struct provider {

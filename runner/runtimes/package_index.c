@@ -58,8 +58,10 @@ static void consider(struct search *search, const char *place)
         continue;
     char *project = xstrndup(name.data, name.length),
          *version = xstrndup(number.data, number.length);
+    const struct wheel_platform *platform = search->request->platform;
     if (text_same_word(project, search->request->project) && is_wanted(search->request, version) &&
-        host_takes_tags(tags) && (!search->version || strverscmp(version, search->version) > 0)) {
+        (platform ? span_is(tags, platform->tag) : host_takes_tags(tags)) &&
+        (!search->version || strverscmp(version, search->version) > 0)) {
         free(search->version);
         free(search->place);
         search->version = xstrdup(version);
@@ -242,7 +244,8 @@ static bool download_checked(const struct wheel_request *request, const char *li
 
 static void explain_none(const struct search *search, struct error *error)
 {
-    char *host = host_describe();
+    const struct wheel_platform *platform = search->request->platform;
+    char *host = platform ? xstrdup(platform->tag) : host_describe();
     if (search->trouble.kind)
         fail_system(error, "%s; or install pip or uv, whose settings then all hold",
                     search->trouble.message);

@@ -3,6 +3,7 @@
 #include "base/interrupt.h"
 #include "runner/config/sides.h"
 #include "runner/runner.h"
+#include "runner/runtimes/android_store.h"
 #include "runner/runtimes/genai.h"
 #include "runner/runtimes/store.h"
 #include "runner/runtimes/wheel_store.h"
@@ -69,8 +70,10 @@ static bool fetch(const struct runtime *runtime, const char *version, const char
 static bool provide_for(const struct plan *plan, const struct plan_case *planned,
                         const json_t *side, const char *ban, struct error *error)
 {
-    const char *version = side ? missing_version(side) : NULL;
-    if (!version || fetch(runtime_of(side), version, ban, error))
+    bool is_remote = target_of(planned->target)->is_remote;
+    const char *version = side && !is_remote ? missing_version(side) : NULL;
+    if (side && is_remote ? android_store_provide(side, planned->device, ban, error)
+                          : !version || fetch(runtime_of(side), version, ban, error))
         return true;
     if (json_has(side, "git"))
         return error_add_place(error, "%s at commit %.12s", json_text(planned->benchmark, "name"),
@@ -80,7 +83,7 @@ static bool provide_for(const struct plan *plan, const struct plan_case *planned
            config_blame(plan->config, place ? place : planned->benchmark, error);
 }
 
-static const char *ban_on_fetching(bool is_offline)
+const char *runtimes_ban_on_fetching(bool is_offline)
 {
     const char *value = getenv(OFFLINE_VARIABLE);
     if (is_offline)
@@ -90,12 +93,9 @@ static const char *ban_on_fetching(bool is_offline)
 
 bool runtimes_provide(const struct plan *plan, bool is_offline, struct error *error)
 {
-    const char *ban = ban_on_fetching(is_offline);
+    const char *ban = runtimes_ban_on_fetching(is_offline);
     for (size_t i = 0; i < plan->cases.count && !error->kind; i++) {
         const struct plan_case *planned = &plan->cases.items[i];
-        /* The wheels are for this host, and a phone cannot load them. */
-        if (target_of(planned->target)->is_remote)
-            continue;
         for (enum side side = 0; side < planned->side_count && !error->kind; side++) {
             json_t *below = genai_onnxruntime_side(planned->sides[side]);
             if (provide_for(plan, planned, planned->sides[side], ban, error))

@@ -10,4 +10,7 @@
  */
 bool runtimes_provide(const struct plan *plan, bool is_offline, struct error *error);
 
+/* The name of what forbids fetching, for a message; or NULL. */
+const char *runtimes_ban_on_fetching(bool is_offline);
+
 #endif

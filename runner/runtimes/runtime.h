@@ -8,6 +8,7 @@
 #include "base/strings.h"
 #include "runner/config/config.h"
 
+struct android_package;
 struct launch;
 struct workload;
 
@@ -22,6 +23,7 @@ struct runtime_package {
     bool has_builds;               /* the wheel NAME-BUILD is added as the version VERSION+BUILD */
     const char *tested_build;      /* such a version, which is fetched for its delegate; or NULL */
     const char *on_android;        /* what to do where a phone cannot load the wheel's */
+    const struct android_package *android; /* see android_store.h; NULL if it cannot be fetched */
     /* It has no wheel, and so no patterns: users bring a folder or an archive (llama_build.h). */
     bool comes_as_build;
 };

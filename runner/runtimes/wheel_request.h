@@ -4,6 +4,13 @@
 
 #include "runner/runtimes/runtime.h"
 
+/* One other than this host. */
+struct wheel_platform {
+    const char *abi;    /* in the store */
+    const char *tag;    /* in the wheel's name, and for pip */
+    const char *triple; /* for uv */
+};
+
 struct wheel_request {
     const char *runtime;
     char *project;          /* its name in the package index */
@@ -11,6 +18,7 @@ struct wheel_request {
     char *requirement;      /* all three, as pip takes them */
     const char *python;     /* whose wheel an installer is asked for; only its library is used */
     const char *folder;     /* borrowed; empty, and the download's to fill */
+    const struct wheel_platform *platform; /* NULL for this host */
 };
 
 /* For that version, or with "" for the newest of those tested that this host can have. */

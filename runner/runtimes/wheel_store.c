@@ -222,7 +222,7 @@ char *store_add_wheel(const struct runtime *runtime, const char *path, struct er
     return version;
 }
 
-static char *download(struct wheel_request *request, bool is_untested, struct error *error)
+char *wheel_store_download(struct wheel_request *request, bool is_untested, struct error *error)
 {
     struct installer installer;
     if (!installer_find(&installer))
@@ -244,7 +244,8 @@ static char *download_and_add(const struct turn *turn, const char *wanted, struc
 {
     const struct runtime *runtime = turn->runtime;
     struct wheel_request request = wheel_request_for(runtime, wanted, turn->folder);
-    char *path = download(&request, store_is_untested(runtime, wanted), error), *version = NULL;
+    char *path = wheel_store_download(&request, store_is_untested(runtime, wanted), error),
+         *version = NULL;
     if (path) {
         progress_status("unpacking %s", runtime->name);
         version = add(turn, folder_exists(path) ? wheel_open_folder(path) : wheel_open(path, error),

@@ -5,7 +5,7 @@
 #ifndef PERFGATE_RUNNER_RUNTIMES_WHEEL_STORE_H
 #define PERFGATE_RUNNER_RUNTIMES_WHEEL_STORE_H
 
-#include "runner/runtimes/runtime.h"
+#include "runner/runtimes/wheel_request.h"
 
 /* The runtime whose library a wheel or an AAR holds, or else the one that its path suggests. */
 const struct runtime *store_runtime_in(const char *path);
@@ -19,5 +19,8 @@ char *store_add_wheel(const struct runtime *runtime, const char *path, struct er
  */
 char *store_fetch(const struct runtime *runtime, const char *version, bool only_by_name,
                   struct error *error);
+
+/* By pip, by uv or with neither. Gives what installer_download() does, and files nothing. */
+char *wheel_store_download(struct wheel_request *request, bool is_untested, struct error *error);
 
 #endif

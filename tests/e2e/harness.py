@@ -33,6 +33,8 @@ def environment(extra=None):
         "PERFGATE_HOME": str(HOME),
         # A test that fetches a runtime turns this off, and names an index of its own.
         "PERFGATE_OFFLINE": "1",
+        # No test may use a phone that happens to be plugged into this machine.
+        "PERFGATE_ON": "host",
         "ASAN_OPTIONS": f"exitcode={SANITIZER_EXIT}",
         "UBSAN_OPTIONS": f"exitcode={SANITIZER_EXIT}:print_stacktrace=1",
         "TSAN_OPTIONS": f"exitcode={SANITIZER_EXIT}",

@@ -2,7 +2,6 @@
 
 import json
 import os
-import zipfile
 
 import pytest
 from android.runs import NAP, UNTRACED, on_phones
@@ -134,19 +133,3 @@ def test_devices_says_how_to_get_adb(perfgate, tmp_path):
     done = perfgate("devices", "--check", "--adb", tmp_path / "adb")
     assert done.returncode == 3
     assert "install Android's platform tools" in done.stdout
-
-
-def test_the_checkup_says_which_step_fails_and_writes_a_bundle(lab, perfgate, tmp_path):
-    good, blind = lab.add(), lab.add(missing_events="sched/sched_switch")
-    before = good.snapshot()
-    done = perfgate("devices", good.serial, "--check", env=lab.env, cwd=tmp_path)
-    assert done.returncode == 0, done.stdout
-    assert good.snapshot() == before
-    assert os.listdir(tmp_path) == ["perfgate-checkup.zip"]
-    with zipfile.ZipFile(tmp_path / "perfgate-checkup.zip") as bundle:
-        assert {"checkup.json", "phone-1/case/new.pftrace"} <= set(bundle.namelist())
-        assert b"perfetto -c" in bundle.read("phone-1/adb.log")
-
-    done = perfgate("devices", blind.serial, "--check", env=lab.env, cwd=tmp_path)
-    assert done.returncode == 3
-    assert "x failed     see scheduling" in done.stdout

@@ -2,6 +2,7 @@
 #include "runner/targets/adb/phone.h"
 
 #include "base/file.h"
+#include "runner/runtimes/android_store.h"
 #include "runner/runtimes/elf_file.h"
 #include "runner/runtimes/store.h"
 
@@ -73,6 +74,5 @@ void phone_explain_missing_library(const struct device *device, const struct run
     else if (runtime->package->comes_as_build)
         free(store_find(runtime, device->target->platform(device), version, error));
     else
-        fail_input(error, "%s %s has not been added for %s; run 'perfgate runtimes add' on its AAR",
-                   runtime->name, version, device->target->platform(device));
+        android_store_explain(runtime, version, device->target->platform(device), error);
 }

@@ -29,8 +29,9 @@ static json_t *facts(const struct device *device)
 
 static bool list(const struct device *device, json_t *listed, struct error *refusal)
 {
-    static const char *const shown[] = {"model",           "api",     "abis",           "clusters",
-                                        "battery_percent", "celsius", "thermal_status", "recorder"};
+    static const char *const shown[] = {
+        "model",          "api",      "abis",   "clusters",      "battery_percent", "celsius",
+        "thermal_status", "recorder", "screen", "thermal_source"};
     const struct phone *phone = phone_of(device), with_no_allowance = {.facts = phone->facts};
     json_t *all = facts(device);
     for (size_t i = 0; i < COUNT_OF(shown); i++)
@@ -56,6 +57,12 @@ static void add_text(struct buffer *out, const json_t *listed)
     if (json_has(listed, "celsius"))
         buffer_printf(out, "\n  heat       %.0f C%s", json_number(listed, "celsius"),
                       json_number(listed, "thermal_status") > 0 ? ", throttled" : "");
+    buffer_printf(out, "\n  throttling %s%s",
+                  *json_text(listed, "thermal_source") ? "seen by " : "",
+                  *json_text(listed, "thermal_source") ? json_text(listed, "thermal_source")
+                                                       : "cannot be seen");
+    if (*json_text(listed, "screen"))
+        buffer_printf(out, "\n  screen     %s", json_text(listed, "screen"));
     buffer_printf(out, "\n  records    %s", json_text(listed, "records"));
 }
 
@@ -69,6 +76,40 @@ static void keep_transcript(struct device *device, struct buffer *transcript)
     phone_of(device)->link.transcript = transcript;
 }
 
+static bool see_throttling(struct device *device, struct buffer *seen, struct error *remedy)
+{
+    const struct phone *phone = phone_of(device);
+    const char *source = json_text(phone->facts, "thermal_source");
+    if (!*source)
+        return fail_system(remedy,
+                           "it tells neither its thermal status nor the caps on its clocks, "
+                           "so hot launches will count; keep it cool, and compare with "
+                           "against, not with a baseline");
+    buffer_printf(seen, "by %s", source);
+    if (!json_text_is(phone->facts, "thermal_source", "thermal service"))
+        buffer_add_text(seen, ", since no thermal service reports; start runs on a cool phone");
+    return true;
+}
+
+static bool wake_screen(struct device *device, struct buffer *seen, struct error *remedy)
+{
+    (void)seen;
+    if (!*json_text(phone_of(device)->facts, "screen"))
+        return fail_system(remedy,
+                           "it does not tell whether its screen is on; to time an app, keep "
+                           "it on and unlocked yourself");
+    return phone_wake(phone_of(device), remedy) || error_add_place(remedy, "only apps need it");
+}
+
+/* As Android's own library does it: only if the recorder has listed the process. */
+static const char marking_script[] =
+    "getprop | grep -q 'debug.atrace.app_.*" CHECKUP_MARK "' || { echo 'the recorder did not "
+    "switch markers on; time apps by timing.pattern'; exit 1; }\n"
+    "for marker in /sys/kernel/tracing/trace_marker /sys/kernel/debug/tracing/trace_marker; do\n"
+    " [ -w $marker ] || continue\n"
+    " echo \"B|$$|" CHECKUP_MARK "\" >>$marker; sleep 0.05; echo \"E|$$\" >>$marker; exit; done\n"
+    "echo 'its shell may not write trace_marker; time apps by timing.pattern'; exit 1";
+
 const struct diagnostics adb_diagnostics = {
     .transcript_name = "adb.log",
     .allow_all = allow_all,
@@ -77,4 +118,8 @@ const struct diagnostics adb_diagnostics = {
     .facts = facts,
     .records_memory = records_memory,
     .keep_transcript = keep_transcript,
+    .own_steps = (const struct own_step[]){{"see throttling", see_throttling},
+                                           {"wake the screen", wake_screen},
+                                           {0}},
+    .marking_script = marking_script,
 };

@@ -1,0 +1,32 @@
+/* Where a model that comes with no config runs: on the attached phones, or else on this host. */
+#ifndef PERFGATE_CLI_WHERE_H
+#define PERFGATE_CLI_WHERE_H
+
+#include "base/strings.h"
+#include "cli/command.h"
+
+/* clang-format off */
+#define WHERE_FLAG {"on", "PLACE", "For a model: host, phones or a serial. Default: phones, if one is ready."}
+/* clang-format on */
+
+struct where {
+    /* With the choice as --set flags, so that a line that repeats them makes the same one. */
+    struct arguments arguments;
+    string_list settings;
+    bool is_on_phones;
+    char *serials; /* as a YAML list; NULL for every phone */
+};
+
+/* From the first word, WHERE_FLAG and PERFGATE_ON. May start adb. Release it even on failure. */
+bool where_choose(struct where *where, const struct arguments *arguments, struct error *error);
+void where_release(struct where *where);
+
+/* Append the `targets` of a starter config, if it needs any. */
+void where_add_targets(const struct where *where, struct buffer *out);
+
+/* Choose, and then call the command's work with the arguments that result. */
+enum exit_status where_then(const struct arguments *arguments,
+                            enum exit_status (*work)(const struct arguments *, struct error *),
+                            struct error *error);
+
+#endif

@@ -7,15 +7,28 @@
 
 #include <stdlib.h>
 
+static struct litert_environment_option folder_option(int tag, const char *folder)
+{
+    return (struct litert_environment_option){tag, {.type = LITERT_VALUE_STRING, .text = folder}};
+}
+
 static bool create_environment(struct litert_session *session, struct error *error)
 {
-    /* Naming the folder loads the GPU plug-in, which a CPU run should not pay for. */
-    char *folder = path_parent(settings_text(session->settings, "library"));
-    const struct litert_environment_option plug_ins = {
-        .tag = LITERT_OPTION_LIBRARY_FOLDER,
-        .value = {.type = LITERT_VALUE_STRING, .text = folder},
-    };
-    int status = session->api.CreateEnvironment(session->on_gpu, &plug_ins, &session->environment);
+    const setting_list *settings = session->settings;
+    char *folder = path_parent(settings_text(settings, "library"));
+    struct litert_environment_option options[2] = {0};
+    int count = 0;
+    /* Naming a folder loads its plug-ins, which a CPU run should not pay for. */
+    if (session->on_gpu)
+        options[count++] = folder_option(LITERT_OPTION_LIBRARY_FOLDER, folder);
+    if (session->on_npu) {
+        options[0] = folder_option(LITERT_OPTION_DISPATCH_FOLDER,
+                                   settings_text(settings, "dispatch_folder"));
+        options[1] = folder_option(LITERT_OPTION_COMPILER_FOLDER,
+                                   settings_text(settings, "compiler_folder"));
+        count = 2;
+    }
+    int status = session->api.CreateEnvironment(count, options, &session->environment);
     free(folder);
     return litert_check(status, "start", error);
 }
@@ -36,8 +49,9 @@ static int build_options(const struct litert_session *session, void **options)
     char *cpu = xprintf("num_threads = %s\n%s", settings_text(settings, "threads"),
                         builtin ? "kernel_mode = \"builtin\"\n" : "");
 
-    /* With the GPU alone, one operator that it refuses would fail the whole model. */
-    int accelerators = LITERT_CPU | (session->on_gpu ? LITERT_GPU : 0);
+    /* With an accelerator alone, one operator that it refuses would fail the whole model. */
+    int accelerators =
+        LITERT_CPU | (session->on_gpu ? LITERT_GPU : 0) | (session->on_npu ? LITERT_NPU : 0);
     int status = api->CreateOptions(options);
     status = status ? status : api->SetOptionsHardwareAccelerators(*options, accelerators);
     /* 2.4.1 renamed these options, and each version ignores the other's name in silence. */
@@ -87,8 +101,40 @@ static bool compile(struct litert_session *session, struct error *error)
            litert_check(build_options(session, &options), "take the options", error) &&
            litert_check(api->CreateCompiledModel(session->environment, session->model, options,
                                                  &session->compiled),
-                        session->on_gpu ? "compile the model for the GPU" : "compile the model",
+                        session->on_gpu   ? "compile the model for the GPU"
+                        : session->on_npu ? "compile the model for the NPU"
+                                          : "compile the model",
                         error);
+}
+
+/*
+ * An NPU runs only dispatch operators. Those of a model that was compiled ahead have a name. Those
+ * that a compiler plug-in has just put into the model have none.
+ */
+static bool has_dispatch_operator(const struct litert_session *session)
+{
+    const struct litert_api *api = &session->api;
+    void *subgraph, *node;
+    size_t count = 0;
+    if (api->GetSignatureSubgraph(session->signature, &subgraph) == 0)
+        api->GetNumSubgraphOps(subgraph, &count);
+    for (size_t i = 0; i < count; i++) {
+        const char *name;
+        if (api->GetSubgraphOp(subgraph, i, &node) == 0 && api->GetCustomCode(node, &name) == 0 &&
+            (!*name || strstr(name, "DISPATCH_OP")))
+            return true;
+    }
+    return false;
+}
+
+/* LiteRT only logs that it could not compile for the NPU, and then runs on the CPU. */
+static bool check_npu_is_used(const struct litert_session *session, struct error *error)
+{
+    return !session->on_npu || has_dispatch_operator(session) ||
+           fail_system(error,
+                       "the NPU took none of the model's operators, so the times would be the "
+                       "CPU's; give a model that was compiled for this NPU, or list its maker's "
+                       "libLiteRtCompilerPlugin_*.so and SDK libraries under files");
 }
 
 static bool start_profiler(struct litert_session *session, struct error *error)
@@ -104,9 +150,11 @@ static void *load(const setting_list *settings, struct error *error)
     static struct litert_session session;
     session.settings = settings;
     session.on_gpu = strcmp(settings_text(settings, "delegate"), "gpu") == 0;
+    session.on_npu = strcmp(settings_text(settings, "delegate"), "npu") == 0;
     bool loaded = litert_api_open(&session.api, settings_text(settings, "library"), error) &&
                   create_environment(&session, error) && runtime_memory_mark() &&
-                  compile(&session, error) && litert_make_buffers(&session, error) &&
+                  compile(&session, error) && check_npu_is_used(&session, error) &&
+                  litert_make_buffers(&session, error) &&
                   (!*settings_text(settings, "trace") || start_profiler(&session, error));
     return loaded ? &session : NULL;
 }

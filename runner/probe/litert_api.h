@@ -7,9 +7,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { LITERT_CPU = 1, LITERT_GPU = 2 };
+enum { LITERT_CPU = 1, LITERT_GPU = 2, LITERT_NPU = 4 };
 enum { LITERT_LOCK_READ = 0, LITERT_LOCK_WRITE = 1 };
-enum { LITERT_OPTION_LIBRARY_FOLDER = 22, LITERT_VALUE_STRING = 8 };
+enum {
+    LITERT_OPTION_COMPILER_FOLDER = 0,
+    LITERT_OPTION_DISPATCH_FOLDER = 1,
+    LITERT_OPTION_LIBRARY_FOLDER = 22,
+};
+enum { LITERT_VALUE_STRING = 8 };
 enum { LITERT_EVENT_OPERATOR = 2, LITERT_EVENT_DELEGATE_OPERATOR = 4, LITERT_EVENT_KERNEL = 8 };
 
 struct litert_environment_option {
@@ -58,6 +63,10 @@ struct litert_event {
     X(GetNumModelSignatures, void *, size_t *)                                                   \
     X(GetModelSignature, void *, size_t, void **)                                                \
     X(GetSignatureKey, void *, const char **)                                                    \
+    X(GetSignatureSubgraph, void *, void **)                                                     \
+    X(GetNumSubgraphOps, void *, size_t *)                                                       \
+    X(GetSubgraphOp, void *, size_t, void **)                                                    \
+    X(GetCustomCode, void *, const char **)                                                      \
     X(GetNumSignatureInputs, void *, size_t *)                                                   \
     X(GetNumSignatureOutputs, void *, size_t *)                                                  \
     X(GetSignatureInputName, void *, size_t, const char **)                                      \

@@ -8,7 +8,7 @@
 struct litert_session {
     struct litert_api api;
     const setting_list *settings;
-    bool on_gpu;
+    bool on_gpu, on_npu;
     void *environment, *model, *compiled, *profiler, *signature;
     size_t signature_index;
     size_t input_count, output_count;

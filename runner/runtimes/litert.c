@@ -1,7 +1,13 @@
+#include "base/file.h"
 #include "runner/config/sides.h"
 #include "runner/runtimes/android_store.h"
 #include "runner/runtimes/inputs.h"
 #include "runner/runtimes/library.h"
+
+#include <stdlib.h>
+
+#define DISPATCH_LIBRARY "libLiteRtDispatch"
+#define COMPILER_LIBRARY "libLiteRtCompilerPlugin"
 
 static const char *const plug_ins[] = {"*Accelerator*.so", NULL};
 
@@ -28,6 +34,34 @@ static const struct runtime_package package = {
     .android = &android,
 };
 
+/* The first of the side's `files` whose name starts so, or NULL. */
+static const char *listed_file(const json_t *side, const char *start)
+{
+    const json_t *files = json_object_get(side, "files");
+    for (size_t i = 0; i < json_array_size(files); i++) {
+        if (span_starts_with(span_of(path_name(json_text_at(files, i))), start))
+            return json_text_at(files, i);
+    }
+    return NULL;
+}
+
+static bool check(const struct config *config, const json_t *side, struct error *error)
+{
+    return !json_text_is(side, "delegate", "npu") || listed_file(side, DISPATCH_LIBRARY) ||
+           config_fail(config, json_object_get(side, "delegate"), error,
+                       "LiteRT drives an NPU through its maker's " DISPATCH_LIBRARY
+                       "_*.so; list that and the libraries that it loads under files");
+}
+
+static void set_npu_folder(struct workload *workload, const char *key, const char *start)
+{
+    const char *path = listed_file(workload->side, start);
+    char *folder = path_parent(path ? path : listed_file(workload->side, DISPATCH_LIBRARY));
+    workload_set(workload, key,
+                 workload->device->target->is_remote ? workload->files_folder : folder);
+    free(folder);
+}
+
 static bool configure(struct workload *workload, struct error *error)
 {
     const json_t *side = workload->side;
@@ -41,7 +75,11 @@ static bool configure(struct workload *workload, struct error *error)
     workload_set_number(workload, "seed", json_number(side, "seed"));
     if (strcmp(delegate, "none") == 0)
         workload_set(workload, "builtin_kernels", "1");
-    workload->hides_stranded_nodes = strcmp(delegate, "gpu") == 0;
+    if (strcmp(delegate, "npu") == 0) {
+        set_npu_folder(workload, "dispatch_folder", DISPATCH_LIBRARY);
+        set_npu_folder(workload, "compiler_folder", COMPILER_LIBRARY);
+    }
+    workload->hides_stranded_nodes = !delegate_stays_on_cpu(delegate);
     return inputs_configure(workload, error);
 }
 
@@ -49,12 +87,13 @@ const struct runtime litert_runtime = {
     .name = "litert",
     .required_key = "model",
     .model_suffixes = ".tflite",
-    .keys = "library runtime_version delegate signature inputs seed rate per_output",
-    .delegates = "xnnpack gpu none",
+    .keys = "library runtime_version delegate files signature inputs seed rate per_output",
+    .delegates = "xnnpack gpu npu none",
     .default_delegate = "xnnpack",
     .default_threads = 1,
     .stays_loaded = true,
     .shows_operators = true,
     .package = &package,
+    .check = check,
     .configure = configure,
 };

@@ -145,8 +145,8 @@ const struct runtime onnxruntime_runtime = {
     .name = "onnxruntime",
     .required_key = "model",
     .model_suffixes = ".onnx .ort",
-    .keys = "weights library runtime_version delegate provider_options session_options inputs "
-            "seed rate per_output",
+    .keys = "weights library runtime_version delegate provider_options session_options files "
+            "inputs seed rate per_output",
     .delegates = "none xnnpack nnapi openvino qnn gpu",
     .default_delegate = "none",
     .default_threads = 1,

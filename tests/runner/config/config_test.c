@@ -88,7 +88,7 @@ static const char *const mistakes[][2] = {
     {ONE_MODEL "gates: {latency: {max_regression: 0,5%}}", "the comma in '0,5' could mark"},
     {ONE_MODEL "    provider_options: {scale: 0,5}", "the comma in '0,5' could mark"},
     {ONE_MODEL "    timeout: 0s", "give at least 1.00 ms"},
-    {ONE_MODEL "    delegate: npu", "'npu' is not known; use xnnpack, gpu, none, nnapi"},
+    {ONE_MODEL "    delegate: tpu", "'tpu' is not known; use xnnpack, gpu, npu, none, nnapi"},
     {ONE_MODEL "    trace: maybe", "neither true nor false"},
     {ONE_MODEL "    signature: [a]", "expected one value, not a list"},
     {ONE_MODEL "    signature: \"a\\0b\"", "cannot hold a NUL"},

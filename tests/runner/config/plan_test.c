@@ -97,7 +97,7 @@ static const char *const mistakes[][2] = {
     {MODEL ", targets: []", "nothing would run"},
     {"name: a, command: x, timing: {pattern: '(1)'}", "'unit' is missing in timing"},
     {MODEL ", delegate: nnapi",
-     "choose from: xnnpack, gpu, none, or use runtime: onnxruntime or benchmark-model"},
+     "choose from: xnnpack, gpu, npu, none, or use runtime: onnxruntime or benchmark-model"},
     {MODEL ", library: x, runtime_version: 1", "keep one"},
     {MODEL ", inputs: {x: {range: [2, 1]}}", "a range is two numbers"},
     {MODEL ", inputs: {x: {shape: [1, 1, 1, 1, 1, 1, 1, 1, 1]}}", "8 dimensions at most"},

@@ -44,7 +44,7 @@ bool launch_open(struct launch *launch, const struct workload *workload,
     bool needs_prompt_lines = observer && workload->timing;
     return workload->run_without_probe ||
            workload->device->target->start_probe(
-               workload->device, &launch->probe,
+               workload, &launch->probe,
                needs_prompt_lines ? CHILD_ERRORS_TERMINAL : CHILD_ERRORS_PIPE, error);
 }
 

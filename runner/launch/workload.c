@@ -323,6 +323,7 @@ void workload_release(struct workload *workload)
     free(workload->model);
     free(workload->model_there);
     free(workload->files_folder);
+    strings_release(&workload->library_folders);
     free(workload->apk);
     free(workload->test_apk);
     strings_release(&workload->arguments);

@@ -15,10 +15,11 @@ struct workload {
     const json_t *side; /* borrowed from the plan */
     const struct runtime *runtime;
     struct device *device;
-    const char *folder; /* where a command runs */
-    char *model;        /* a local path, or NULL */
-    char *model_there;  /* its path on the device */
-    char *files_folder; /* where the side's `files` lie on a phone, or NULL */
+    const char *folder;          /* where a command runs */
+    char *model;                 /* a local path, or NULL */
+    char *model_there;           /* its path on the device */
+    char *files_folder;          /* where the side's `files` lie on a phone, or NULL */
+    string_list library_folders; /* where its runtime's libraries lie on the device */
     int64_t timeout_ns;
     int64_t period_ns;       /* between the starts of paced inferences, or 0 */
     bool takes_turns;        /* beside another side, while it stays loaded */

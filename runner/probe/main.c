@@ -20,6 +20,13 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+/* Phones take idle cores out of use, and bring them back under load. */
+#ifdef __ANDROID__
+static const bool PARKS_CORES = true;
+#else
+static const bool PARKS_CORES = false;
+#endif
+
 /* See protocol.h. */
 struct order {
     int64_t least, time_ns, most;
@@ -30,7 +37,7 @@ struct probe {
     setting_list settings;
     const struct backend *backend;
     void *state;
-    bool traced;
+    bool is_in_shell, traced;
     size_t runs;
     int64_t inherited_peak_bytes;
     int64_t period_ns, next_start_ns; /* of paced inferences; 0 for back to back */
@@ -49,8 +56,14 @@ static bool pin(const char *list, struct error *error)
         return true;
     if (!cpus_parse(list, &asked, error))
         return false;
-    if (sched_setaffinity(0, sizeof asked, &asked) != 0 ||
-        sched_getaffinity(0, sizeof granted, &granted) != 0 || !CPU_EQUAL(&asked, &granted))
+    /* It fails only if all of them are parked, and trying again is the load that they wait for. */
+    int64_t deadline_ns = clock_now_ns() + (PARKS_CORES ? NS_PER_S : 0);
+    bool is_set;
+    while (!(is_set = sched_setaffinity(0, sizeof asked, &asked) == 0) &&
+           clock_now_ns() < deadline_ns)
+        continue;
+    if (!is_set || sched_getaffinity(0, sizeof granted, &granted) != 0 ||
+        !(PARKS_CORES || CPU_EQUAL(&asked, &granted)))
         return fail_system(error,
                            "cannot pin to CPUs %s: not all of them are available here; "
                            "correct the target's cpus",
@@ -130,7 +143,9 @@ static bool load(struct probe *probe, const char *name, struct error *error)
         return fail_system(error, "this probe is from another version of perfgate; rebuild both");
     if (!pin(settings_text(&probe->settings, "cpus"), error))
         return false;
-    report_cpus();
+    /* Which cores are awake at this moment must not decide which runs are comparable. */
+    if (!PARKS_CORES)
+        report_cpus();
     if (*settings_text(&probe->settings, "takes_turns"))
         idling_prepare();
     if (*settings_text(&probe->settings, "mark_clock"))
@@ -138,7 +153,7 @@ static bool load(struct probe *probe, const char *name, struct error *error)
     probe->period_ns = strtoll(settings_text(&probe->settings, "period"), NULL, 10);
     const struct setting *variable;
     for (size_t at = 0; (variable = settings_next(&probe->settings, "env", &at));)
-        setenv(variable->values[0], variable->values[1], 1);
+        setenv(variable->values[0], variable->values[1], !probe->is_in_shell);
     probe->traced = *settings_text(&probe->settings, "trace") != '\0';
     probe->watch.measures_delay = *settings_text(&probe->settings, "measures_delay") != '\0';
     probe->watch.is_paced = probe->period_ns > 0;
@@ -291,7 +306,9 @@ static bool obey(struct probe *probe, char *line, struct error *error)
 
 int main(int argc, char **argv)
 {
-    if (argc > 1 || isatty(STDIN_FILENO)) {
+    static struct probe probe;
+    probe.is_in_shell = argc == 2 && strcmp(argv[1], PROBE_IN_SHELL) == 0;
+    if ((argc > 1 && !probe.is_in_shell) || isatty(STDIN_FILENO)) {
         fprintf(stderr, "%s is started by perfgate; try 'perfgate --help'\n", argv[0]);
         return 2;
     }
@@ -300,8 +317,9 @@ int main(int argc, char **argv)
         fprintf(stderr, "cannot set up the probe's output: %s\n", strerror(errno));
         return 1;
     }
+    if (probe.is_in_shell)
+        reply_greeting();
 
-    static struct probe probe;
     probe.inherited_peak_bytes = resource_peak_bytes();
     struct error error = {0};
     char *line = NULL;

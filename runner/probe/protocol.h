@@ -29,6 +29,7 @@
  *   bytes HEX
  *   done PEAK                    the workload's peak resident bytes
  *   error MESSAGE                after which the probe exits
+ *   started                      first of all, if its one argument is PROBE_IN_SHELL
  *   ended STATUS                 from a remote shell, so that a crash is told from a dropped link
  *
  * Whatever the runtime or command prints goes to the probe's standard error.
@@ -40,6 +41,10 @@
 #include "base/span.h"
 
 #define PROTOCOL_VERSION "3"
+/* A remote shell has set the workload's variables, and cannot tell whether the probe could start.
+ */
+#define PROBE_IN_SHELL "--in-shell"
+#define PROBE_GREETING "started\n"
 /* A traced probe writes this and its time into the kernel's trace, where it may. */
 #define CLOCK_MARK "perfgate_clock "
 

@@ -27,6 +27,12 @@ bool reply_open(void)
            dup2(STDERR_FILENO, STDOUT_FILENO) >= 0;
 }
 
+void reply_greeting(void)
+{
+    fputs(PROBE_GREETING, replies);
+    fflush(replies);
+}
+
 static void end_line_with(const char *word)
 {
     struct buffer escaped = {0};

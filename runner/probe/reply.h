@@ -11,6 +11,7 @@
 /* Keep standard output for replies, and send what others print there to standard error. */
 bool reply_open(void);
 
+void reply_greeting(void);
 void reply_fact(const char *key, const char *value);
 void reply_shape(const char *input, const char *sizes, bool is_chosen);
 void reply_output_shape(const char *output, const char *sizes);

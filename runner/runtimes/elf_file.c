@@ -47,7 +47,7 @@ static uint64_t number_at(struct reader *reader, uint64_t start, size_t offset, 
                        : MEMBER_OF(reader, start, Elf32_##type, member))
 
 struct segment {
-    uint64_t type, offset, address, size;
+    uint64_t type, offset, address, size, alignment;
 };
 
 static bool read_segment(struct reader *reader, size_t index, struct segment *segment)
@@ -57,7 +57,8 @@ static bool read_segment(struct reader *reader, size_t index, struct segment *se
     uint64_t at = MEMBER(reader, 0, Ehdr, e_phoff) + index * MEMBER(reader, 0, Ehdr, e_phentsize);
     *segment =
         (struct segment){MEMBER(reader, at, Phdr, p_type), MEMBER(reader, at, Phdr, p_offset),
-                         MEMBER(reader, at, Phdr, p_vaddr), MEMBER(reader, at, Phdr, p_filesz)};
+                         MEMBER(reader, at, Phdr, p_vaddr), MEMBER(reader, at, Phdr, p_filesz),
+                         MEMBER(reader, at, Phdr, p_align)};
     /* A loader maps a file that was cut short, and crashes later. */
     if (segment->type == PT_LOAD)
         number_at(reader, segment->offset + segment->size, 0, 0);
@@ -135,7 +136,7 @@ static bool needs_bionic(const string_list *needs)
 
 bool elf_file_read(struct elf_file *elf, const char *path, struct error *error)
 {
-    *elf = (struct elf_file){0};
+    *elf = (struct elf_file){.largest_page_bytes = UINT64_MAX};
     struct reader reader = {0};
     if (!file_map(path, &reader.bytes, error))
         return false;
@@ -144,8 +145,11 @@ bool elf_file_read(struct elf_file *elf, const char *path, struct error *error)
     reader.is_wide = number_at(&reader, 0, EI_CLASS, 1) == ELFCLASS64;
     elf->machine = (uint16_t)MEMBER(&reader, 0, Ehdr, e_machine);
     struct segment segment, dynamic = {0};
-    for (size_t i = 0; is_elf && read_segment(&reader, i, &segment); i++)
+    for (size_t i = 0; is_elf && read_segment(&reader, i, &segment); i++) {
         dynamic = segment.type == PT_DYNAMIC ? segment : dynamic;
+        if (segment.type == PT_LOAD)
+            elf->largest_page_bytes = MIN(elf->largest_page_bytes, segment.alignment);
+    }
     read_dynamic(&reader, dynamic, elf);
     elf->is_for_android = needs_bionic(&elf->needs);
     file_unmap(&reader.bytes);

@@ -18,8 +18,9 @@ const struct architecture *architecture_of(uint16_t machine);
 struct elf_file {
     uint16_t machine;
     bool is_for_android;
-    int glibc_minor;            /* of the newest glibc 2.N whose symbols it names, or 0 */
-    char *soname, *search_path; /* NULL where it states none */
+    int glibc_minor;             /* of the newest glibc 2.N whose symbols it names, or 0 */
+    uint64_t largest_page_bytes; /* that its segments are aligned for */
+    char *soname, *search_path;  /* NULL where it states none */
     string_list needs;
 };
 

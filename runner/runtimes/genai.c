@@ -103,6 +103,8 @@ static bool set_libraries(struct workload *workload, struct error *error)
     if (is_set) {
         buffer_add_text(&workload->orders, buffer_text(&below.orders));
         buffer_add_text(&workload->identity, buffer_text(&below.identity));
+        for (size_t i = 0; i < below.library_folders.count; i++)
+            strings_add(&workload->library_folders, below.library_folders.items[i]);
         describe_pair(workload->description, below.description);
     }
     workload_release(&below);

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/sha256.h"
 #include "runner/config/sides.h"
+#include "runner/runtimes/elf_file.h"
 #include "runner/runtimes/llama_build.h"
 #include "runner/runtimes/store.h"
 #include "runner/targets/target.h"
@@ -100,6 +101,45 @@ static void add_companions(const struct runtime *runtime, string_list *files)
     free(folder);
 }
 
+static bool is_listed(const string_list *files, const char *name)
+{
+    for (size_t i = 0; i < files->count; i++) {
+        if (strcmp(path_name(files->items[i]), name) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* The system's own must not be replaced, by the NDK's empty ones least of all. */
+static bool is_c_library(const char *name)
+{
+    static const char *const starts[] = {"libc.so", "libm.so", "libdl.so", "ld-"};
+    for (size_t i = 0; i < COUNT_OF(starts); i++) {
+        if (span_starts_with(span_of(name), starts[i]))
+            return true;
+    }
+    return false;
+}
+
+/* Another device has only what is taken there, such as libc++_shared.so. */
+static void add_needs_beside(string_list *files)
+{
+    char *folder = path_parent(files->items[0]);
+    for (size_t i = 0; i < files->count; i++) {
+        struct elf_file elf;
+        elf_file_read(&elf, files->items[i], &(struct error){0});
+        for (size_t k = 0; k < elf.needs.count; k++) {
+            const char *name = path_name(elf.needs.items[k]);
+            char *path = path_join(folder, name);
+            if (file_exists(path) && !is_c_library(name) && !is_listed(files, name))
+                strings_add(files, path);
+            free(path);
+        }
+        elf_file_release(&elf);
+    }
+    free(folder);
+}
+
 static char *find_for_platform(const json_t *side, const char *platform)
 {
     char *version = library_find_version(side, platform, &(struct error){0}),
@@ -121,6 +161,8 @@ void library_list_files(const json_t *side, const struct device *device, string_
     } else if (library) {
         strings_add(&build.files, library);
         add_companions(runtime_of(side), &build.files);
+        if (device->target->is_remote)
+            add_needs_beside(&build.files);
     }
     for (size_t i = 0; i < build.files.count; i++)
         strings_add(files, build.files.items[i]);
@@ -164,11 +206,17 @@ static bool check_loads(const struct workload *workload, const char *library, st
            target->check_library(workload->device, workload->runtime, library, error);
 }
 
+static void order_library(struct workload *workload, const char *path_there)
+{
+    workload_set(workload, "library", path_there);
+    strings_take(&workload->library_folders, path_parent(path_there));
+}
+
 /* For runner/probe/linked.h. `paths` are the device's. */
 static void order_build(struct workload *workload, const struct llama_build *build,
                         const string_list *paths)
 {
-    workload_set(workload, "library", paths->items[0]);
+    order_library(workload, paths->items[0]);
     for (size_t i = 1; i < build->first_plug_in; i++)
         workload_set(workload, i < build->first_plug_in_need ? "linked" : "linked_by_plug_in",
                      paths->items[i]);
@@ -209,11 +257,13 @@ static bool configure_library(struct workload *workload, const char *library, bo
     strings_add(&files, library);
     if (with_companions)
         add_companions(workload->runtime, &files);
+    if (workload->device->target->is_remote)
+        add_needs_beside(&files);
     bool found = sha256_of_file(library, &digest, error) && check_loads(workload, library, error) &&
                  workload_deliver(workload, &files, &paths, error);
     if (found) {
         json_set_text(workload->description, "library_sha256", digest.hex);
-        workload_set(workload, "library", paths.items[0]);
+        order_library(workload, paths.items[0]);
     }
     strings_release(&files);
     strings_release(&paths);

@@ -55,10 +55,10 @@ char *own_probe_path(void)
     return path;
 }
 
-static bool start_probe(struct device *device, struct child *probe, enum child_errors errors,
-                        struct error *error)
+static bool start_probe(const struct workload *workload, struct child *probe,
+                        enum child_errors errors, struct error *error)
 {
-    (void)device;
+    (void)workload;
     char *path = own_probe_path();
     bool started =
         file_exists(path)

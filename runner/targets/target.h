@@ -14,6 +14,7 @@
 struct launch;
 struct recorder;
 struct runtime;
+struct workload;
 
 /* The host, or one remote machine, as one entry of `targets` sees it. */
 struct device {
@@ -84,9 +85,9 @@ struct target {
     void (*describe)(const struct device *device, json_t *environment);
     /* The list of CPUs to pin to, or "". The caller frees it. NULL on failure. */
     char *(*pinned_cpus)(const struct device *device, struct error *error);
-    /* Start a probe, which then waits for orders. */
-    bool (*start_probe)(struct device *device, struct child *probe, enum child_errors errors,
-                        struct error *error);
+    /* Start a probe on the workload's device, which then waits for orders. */
+    bool (*start_probe)(const struct workload *workload, struct child *probe,
+                        enum child_errors errors, struct error *error);
 
     /* A remote target has all of these, and the host none. */
 

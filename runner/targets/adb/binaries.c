@@ -38,12 +38,27 @@ static bool check_elf(const struct phone *phone, const char *name, struct span c
                  any_holds(json_object_get(phone->facts, "loaders"), built->glibc_loader, false)))
         return true;
     const char *instead = strstr(name, "perfgate-probe")
-                              ? "build the probe with the NDK and name it under the target's "
-                                "probe, or use runtime: benchmark-model"
+                              ? "name a probe that was built for it under the target's probe, or "
+                                "use runtime: benchmark-model"
                               : "use a build for Android";
     return fail_input(error, "'%s' is built for %s%s, and this phone runs Android on %s; %s", name,
                       built->abi, needs_glibc ? " with glibc" : "",
                       json_text_at(json_object_get(phone->facts, "abis"), 0), instead);
+}
+
+static bool check_alignment(const struct phone *phone, const char *path, struct error *error)
+{
+    uint64_t page_bytes = (uint64_t)json_int_or(phone->facts, "page_bytes", 0);
+    struct elf_file elf;
+    bool fits = !elf_file_read(&elf, path, &(struct error){0}) || !architecture_of(elf.machine) ||
+                elf.largest_page_bytes >= page_bytes ||
+                fail_input(error,
+                           "'%s' is aligned for pages of %d KiB, and this phone's have %d KiB; use "
+                           "a newer build, or link it with -z max-page-size=%d",
+                           path_name(path), (int)(elf.largest_page_bytes / KIB),
+                           (int)(page_bytes / KIB), (int)page_bytes);
+    elf_file_release(&elf);
+    return fits;
 }
 
 bool phone_check_binary(const struct phone *phone, const char *path, struct error *error)
@@ -51,8 +66,9 @@ bool phone_check_binary(const struct phone *phone, const char *path, struct erro
     struct span content;
     if (!file_map(path, &content, error))
         return false;
-    bool loads = content.length < sizeof(Elf32_Ehdr) || !span_starts_with(content, ELFMAG) ||
-                 check_elf(phone, path_name(path), content, error);
+    bool loads =
+        content.length < sizeof(Elf32_Ehdr) || !span_starts_with(content, ELFMAG) ||
+        (check_elf(phone, path_name(path), content, error) && check_alignment(phone, path, error));
     file_unmap(&content);
     return loads;
 }
@@ -61,6 +77,8 @@ bool phone_check_library(const struct device *device, const struct runtime *runt
                          const char *path, struct error *error)
 {
     struct error misfit = {0};
+    if (!check_alignment(phone_of(device), path, error))
+        return false;
     return phone_check_binary(phone_of(device), path, &misfit) ||
            fail_input(error, "%.*s; %s", (int)strcspn(misfit.message, ";"), misfit.message,
                       runtime->package->on_android);

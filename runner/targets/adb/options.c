@@ -8,7 +8,7 @@ const struct option adb_options[] = {
     {.key = "match", .type = OPTION_PATTERN,
      .help = "The phones in whose model or serial this is found."},
     {.key = "probe", .type = OPTION_PATH, .flags = OPTION_NAMED,
-     .help = "For each ABI, such as arm64-v8a, a perfgate-probe built with the NDK."},
+     .help = "For an ABI, such as armeabi-v7a, a probe built with the NDK. perfgate has its own for arm64-v8a and x86_64."},
     {.key = "allow", .type = OPTION_CHOICE, .flags = OPTION_LIST,
      .choices = CHOICES("emulator", "eng_build", "low_battery", "battery_saver", "capped_clocks",
                         "dark_screen"),

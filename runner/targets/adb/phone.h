@@ -151,9 +151,17 @@ void phone_explain_missing_library(const struct device *device, const struct run
                                    const char *version, struct error *error);
 
 /* programs.c */
-bool phone_start_probe(struct device *device, struct child *probe, enum child_errors errors,
-                       struct error *error);
 bool phone_run_program(struct launch *launch, struct error *error);
+/* A line that enters the folder where it runs. */
+void script_add_workload_folder(struct buffer *script, const struct workload *workload);
+/* Put before its program, since Android's linker reads its variables only as a process starts. */
+void script_add_workload_environment(struct buffer *script, const struct workload *workload);
+
+/* probe.c */
+bool phone_start_probe(const struct workload *workload, struct child *probe,
+                       enum child_errors errors, struct error *error);
+/* False for a Linux board, which gets the host's probe and runtimes. */
+bool phone_has_bionic(const struct phone *phone);
 /* The first of its ABIs for which the entry names a probe, or else its first. */
 const char *phone_abi(const struct phone *phone);
 

@@ -1,9 +1,9 @@
-/* Running the probe, or any other program, in a phone's shell. */
-#include "base/file.h"
+/* Running a workload in a phone's shell. */
 #include "runner/targets/adb/phone.h"
 
 #include "base/clock.h"
 #include "base/cpus.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "runner/launch/launch.h"
@@ -12,82 +12,102 @@
 
 #define TIMES_MARK "\nperfgate-times "
 
-const char *phone_abi(const struct phone *phone)
+static const struct search_path {
+    const char *variable, *separator;
+    const char *usual; /* the folders that setting it would otherwise hide */
+} search_paths[] = {
+    {"LD_LIBRARY_PATH", ":", ""},
+    /* For the libraries that run on Qualcomm's DSP. */
+    {"ADSP_LIBRARY_PATH", ";",
+     "/vendor/lib/rfsa/adsp;/vendor/dsp/cdsp;/system/lib/rfsa/adsp;/system/vendor/lib/rfsa/adsp;"
+     "/dsp"},
+};
+
+void script_add_workload_folder(struct buffer *script, const struct workload *workload)
 {
-    const json_t *abis = json_object_get(phone->facts, "abis");
-    for (size_t i = 0; i < json_array_size(abis); i++) {
-        if (json_has(json_object_get(phone->entry, "probe"), json_text_at(abis, i)))
-            return json_text_at(abis, i);
+    const string_list *libraries = &workload->library_folders;
+    script_add(script, "mkdir -p " PHONE_FOLDER "/work && cd %w || exit\n",
+               workload->files_folder ? workload->files_folder
+               : libraries->count > 0 ? libraries->items[0]
+                                      : PHONE_FOLDER "/work");
+}
+
+/* Our folders come first, since a config cannot know their names. */
+static void add_search_path(struct buffer *script, const struct workload *workload,
+                            const struct search_path *path)
+{
+    const json_t *asked = json_object_get(json_object_get(workload->side, "env"), path->variable);
+    struct buffer folders = {0};
+    if (workload->files_folder)
+        buffer_add_text(&folders, workload->files_folder);
+    for (size_t i = 0; i < workload->library_folders.count; i++) {
+        buffer_separate(&folders, path->separator);
+        buffer_add_text(&folders, workload->library_folders.items[i]);
     }
-    return json_text_at(abis, 0);
+    char *rest =
+        workload_fill_placeholders(workload, asked ? json_string_value(asked) : path->usual);
+    if (folders.length > 0)
+        script_add(script, "%s=%w%w%w ", path->variable, folders.data, *rest ? path->separator : "",
+                   rest);
+    free(rest);
+    buffer_release(&folders);
 }
 
-/* With none named, perfgate's own may do: adbd also serves Linux boards. */
-static bool deliver_probe(struct phone *phone, struct error *error)
+void script_add_workload_environment(struct buffer *script, const struct workload *workload)
 {
-    const char *named = json_text(json_object_get(phone->entry, "probe"), phone_abi(phone));
-    struct delivery delivery = {0};
-    string_list paths = {0};
-    strings_take(&delivery.paths, *named ? xstrdup(named) : own_probe_path());
-    if (phone_deliver(phone, &delivery, &paths, error))
-        phone->probe = xstrdup(paths.items[0]);
-    strings_release(&delivery.paths);
-    strings_release(&paths);
-    return phone->probe != NULL;
+    const char *name;
+    json_t *value;
+    buffer_add_text(script, "env " WORKLOAD_MARK " ");
+    json_object_foreach (json_object_get(workload->side, "env"), name, value) {
+        char *filled = workload_fill_placeholders(workload, json_string_value(value));
+        script_add(script, "%w=%w ", name, filled);
+        free(filled);
+    }
+    /* Of two settings of one variable, the later holds. */
+    for (size_t i = 0; i < COUNT_OF(search_paths); i++)
+        add_search_path(script, workload, &search_paths[i]);
 }
 
-bool phone_start_probe(struct device *device, struct child *probe, enum child_errors errors,
-                       struct error *error)
-{
-    (void)errors;
-    struct phone *phone = phone_of(device);
-    if (!phone->probe && !deliver_probe(phone, error))
-        return false;
-    struct buffer script = {0}, greeting = {0};
-    script_add(&script, "echo started; " WORKLOAD_MARK " %w; echo \"ended $?\"", phone->probe);
-    bool started =
-        adb_start(&phone->link, script.data, probe, &greeting, error) &&
-        (!strstr(buffer_text(&greeting), "\nended ") ||
-         fail_system(error,
-                     "the probe does not run on this phone; build it for API level %d or lower\n%s",
-                     phone_api(phone), greeting.data));
-    buffer_release(&script);
-    buffer_release(&greeting);
-    return started;
-}
-
-/* Android's taskset takes only a mask, in bare hexadecimal. */
-static bool add_pinning(const struct phone *phone, struct buffer *script, struct error *error)
+/* 0 if it is not to be pinned. */
+static unsigned long long pinning_mask(const struct phone *phone, struct error *error)
 {
     char *list = phone_pinned_cpus(phone, error);
+    unsigned long long mask = 0;
     cpu_set_t cpus;
     if (list && *list && cpus_parse(list, &cpus, error)) {
-        unsigned long long mask = 0;
         for (size_t cpu = 0; cpu < 64; cpu++)
             mask |= (unsigned long long)(CPU_ISSET(cpu, &cpus) != 0) << cpu;
-        buffer_printf(script, "taskset %llx ", mask);
     }
     free(list);
-    return !error->kind;
+    return mask;
+}
+
+/* Pinning fails while all those cores are parked, and load brings them back. */
+static void add_unparking(struct buffer *script, unsigned long long mask)
+{
+    buffer_printf(script,
+                  "for try in 1 2 3 4 5 6 7 8 9 10; do taskset %llx true 2>/dev/null && break;"
+                  " spins=0; while ((spins++ < 30000)); do :; done; done\n",
+                  mask);
 }
 
 /* The phone's own shell reads the clock, so that the link's delay is no part of the time. */
 static bool compose(const struct launch *launch, struct buffer *script, struct error *error)
 {
     const struct workload *workload = launch->workload;
-    const char *name;
-    json_t *value;
-    script_add(script, "mkdir -p " PHONE_FOLDER "/work && cd %w || exit\n",
-               workload->files_folder ? workload->files_folder : PHONE_FOLDER "/work");
-    script_add_timeout(script, workload->timeout_ns);
-    buffer_add_text(script, "env " WORKLOAD_MARK);
-    if (workload->files_folder)
-        script_add(script, " LD_LIBRARY_PATH=%w", workload->files_folder);
-    json_object_foreach (json_object_get(workload->side, "env"), name, value)
-        script_add(script, " %w=%w", name, json_string_value(value));
-    buffer_add_char(script, ' ');
-    if (!add_pinning(phone_of(workload->device), script, error))
+    unsigned long long mask = pinning_mask(phone_of(workload->device), error);
+    if (error->kind)
         return false;
+    script_add_workload_folder(script, workload);
+    if (mask)
+        add_unparking(script, mask);
+    script_add_timeout(script, workload->timeout_ns);
+    script_add_workload_environment(script, workload);
+    /* Android's taskset takes only a mask, in bare hexadecimal. */
+    if (mask)
+        buffer_printf(script, "taskset %llx ", mask);
+    /* Its -v, from Android 9, prints the peak memory after all else. */
+    buffer_add_text(script, "$(toybox time -v true 2>/dev/null && echo toybox time -v) ");
     script_add(script, "sh -c %w sh",
                "start=$EPOCHREALTIME; \"$@\" & wait $!; status=$?;"
                " echo \"" TIMES_MARK "$! $status $start $EPOCHREALTIME\"; exit $status");
@@ -121,13 +141,16 @@ static bool take_times(struct launch *launch, struct span output, int *status)
     output.length =
         times.data ? (size_t)(times.data - output.data) - strlen(TIMES_MARK) : output.length;
     launch_log_add(&launch->log, output, clock_now_ns());
-    int64_t pid, own_status, start_ns, end_ns;
+    int64_t pid, own_status, start_ns, end_ns, kib;
     if (!span_take_integer(&times, &pid) || !span_take_integer(&times, &own_status) ||
         !take_time_ns(&times, &start_ns) || !take_time_ns(&times, &end_ns))
         return false;
     *status = (int)(own_status % 256);
     json_set_format(launch->facts, "pid", "%lld", (long long)pid);
     *vector_push(&launch->inferences) = (struct interval){start_ns, MAX(end_ns - start_ns, 1)};
+    if (span_take_through(&times, "Max RSS (KiB):") && span_take_integer(&times, &kib) && kib > 0 &&
+        kib < INT32_MAX)
+        launch->peak_bytes = kib * (int64_t)KIB;
     return true;
 }
 

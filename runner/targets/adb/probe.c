@@ -1,0 +1,146 @@
+/* Choosing the probe for a phone, taking it there, and starting it. */
+#include "runner/targets/adb/phone.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/sha256.h"
+#include "runner/home.h"
+#include "runner/launch/workload.h"
+#include "runner/probe/protocol.h"
+#include "runner/targets/adb/android_probes.h"
+
+#include <stdlib.h>
+
+#define PATIENCE_FOR_LAST_WORDS_NS (2 * NS_PER_S)
+#define LONGEST_LAST_WORDS KIB
+
+const char *phone_abi(const struct phone *phone)
+{
+    const json_t *abis = json_object_get(phone->facts, "abis");
+    for (size_t i = 0; i < json_array_size(abis); i++) {
+        if (json_has(json_object_get(phone->entry, "probe"), json_text_at(abis, i)))
+            return json_text_at(abis, i);
+    }
+    return json_text_at(abis, 0);
+}
+
+bool phone_has_bionic(const struct phone *phone)
+{
+    const json_t *loaders = json_object_get(phone->facts, "loaders");
+    bool has = json_array_size(loaders) == 0;
+    for (size_t i = 0; i < json_array_size(loaders); i++)
+        has |= span_starts_with(span_of(json_text_at(loaders, i)), "/system/");
+    return has;
+}
+
+/* "" if the target names none for it. */
+static const char *named_probe(const struct phone *phone)
+{
+    return json_text(json_object_get(phone->entry, "probe"), phone_abi(phone));
+}
+
+/* adb pushes only files. The caller frees the path, or NULL. */
+static char *unpack(struct span program, struct error *error)
+{
+    struct sha256 wanted = sha256_of(program), found = {0};
+    char *cache = home_cache_folder(), *folder = xprintf("%s/probes/%.20s", cache, wanted.hex),
+         *path = path_join(folder, "perfgate-probe");
+    sha256_of_file(path, &found, &(struct error){0});
+    bool is_there = strcmp(wanted.hex, found.hex) == 0 ||
+                    (folder_create(folder, error) && file_write(path, program, error));
+    free(cache);
+    free(folder);
+    if (is_there)
+        return path;
+    free(path);
+    return NULL;
+}
+
+/* The caller frees the path, or NULL. */
+static char *find_probe(const struct phone *phone, struct error *error)
+{
+    if (*named_probe(phone))
+        return xstrdup(named_probe(phone));
+    /* adbd also serves Linux boards. */
+    if (!phone_has_bionic(phone))
+        return own_probe_path();
+    const char *abi = phone_abi(phone);
+    for (const struct android_probe *probe = android_probes; probe->abi; probe++) {
+        if (strcmp(probe->abi, abi) == 0)
+            return unpack(probe->program, error);
+    }
+    if (android_probes->abi)
+        fail_input(error,
+                   "perfgate has no probe for this phone's ABI, %s; build one with the NDK as "
+                   "docs/android.md shows, and name it in the target as probe: {%s: PATH}",
+                   abi, abi);
+    else
+        fail_input(error, "this perfgate was built without clang and lld, so it has no probe for "
+                          "Android; install those and build it again, or install its wheel");
+    return NULL;
+}
+
+static bool deliver_probe(struct phone *phone, struct error *error)
+{
+    char *path = find_probe(phone, error);
+    if (!path)
+        return false;
+    struct delivery delivery = {0};
+    string_list paths = {0};
+    strings_take(&delivery.paths, path);
+    if (phone_deliver(phone, &delivery, &paths, error))
+        phone->probe = xstrdup(paths.items[0]);
+    strings_release(&delivery.paths);
+    strings_release(&paths);
+    return phone->probe != NULL;
+}
+
+static const char *remedy(const struct workload *workload)
+{
+    if (*named_probe(phone_of(workload->device)))
+        return "build the target's probe from this perfgate's source, for API level 24, or remove "
+               "that key to use perfgate's own";
+    return json_has(workload->side, "env") || json_has(workload->side, "files")
+               ? "try without env and files, or else report this with 'perfgate devices --check'"
+               : "use runtime: benchmark-model, and report this with 'perfgate devices --check'";
+}
+
+/* The linker's complaint comes by another stream than the status, and may be behind it. */
+static bool fail_to_start(const struct workload *workload, struct child *probe, struct buffer *said,
+                          struct error *error)
+{
+    int64_t deadline_ns = clock_now_ns() + PATIENCE_FOR_LAST_WORDS_NS, status;
+    while (said->length < LONGEST_LAST_WORDS && clock_now_ns() < deadline_ns &&
+           child_read_both(probe, said, said))
+        continue;
+    child_stop(probe, 0);
+    struct span words = {said->data, MIN(said->length, LONGEST_LAST_WORDS)};
+    struct buffer how = {0};
+    if (span_take(&words, "ended ") && span_take_integer(&words, &status))
+        buffer_printf(&how, " (exit status %lld)", (long long)status);
+    words = span_trim(words);
+    fail_system(error, "the probe cannot start on this phone%s, so %s was never loaded; %s%s%.*s",
+                buffer_text(&how), workload->runtime->name, remedy(workload),
+                words.length > 0 ? "\n" : "", SPAN_ARGS(words));
+    buffer_release(&how);
+    return false;
+}
+
+bool phone_start_probe(const struct workload *workload, struct child *probe,
+                       enum child_errors errors, struct error *error)
+{
+    (void)errors;
+    struct phone *phone = phone_of(workload->device);
+    if (!phone->probe && !deliver_probe(phone, error))
+        return false;
+    struct buffer script = {0}, said = {0};
+    script_add_workload_folder(&script, workload);
+    script_add_workload_environment(&script, workload);
+    script_add(&script, "%w " PROBE_IN_SHELL "; echo \"ended $?\"", phone->probe);
+    bool started = adb_start(&phone->link, script.data, probe, &said, error) &&
+                   (span_starts_with((struct span){said.data, said.length}, PROBE_GREETING) ||
+                    fail_to_start(workload, probe, &said, error));
+    buffer_release(&script);
+    buffer_release(&said);
+    return started;
+}

@@ -7,12 +7,9 @@ from urllib.parse import unquote
 
 import pytest
 from android import parts, probe
+from android.bionic import CORTEX_A72
 from harness import LONGEST_RUN_S, ROOT
 
-CORTEX_A72 = (
-    "Features\t: fp asimd\nCPU implementer\t: 0x41\nCPU architecture: 8\n"
-    "CPU variant\t: 0x0\nCPU part\t: 0xd08\nCPU revision\t: 3\n"
-)
 ELF_MACHINE_ARM64 = 183
 
 

@@ -98,6 +98,10 @@ static char *fetch_wheel(const struct runtime *runtime, const struct wheel_platf
                          struct error *error)
 {
     const struct android_package *android = android_of(runtime);
+    char *pinned = xprintf("%s+%s", android->wheel_version, android->wheel_mark);
+    if (store_has(runtime, platform->abi, pinned))
+        return pinned;
+    free(pinned);
     char *folder = folder_create_temporary(error);
     if (!folder)
         return NULL;

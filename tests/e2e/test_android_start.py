@@ -129,6 +129,9 @@ def test_the_pinned_wheel_of_the_abi_is_the_one_fetched(perfgate, server, env, t
     (row,) = json.loads(done.stdout)["runtimes"]
     assert (row["abi"], row["version"]) == ("arm64-v8a", WHEELS_VERSION)
     assert Path(row["library"]).read_text() == "0.18.1 android_23_arm64_v8a"
+    server.asked.clear()
+    again = perfgate("runtimes", "add", "litert", "--abi", "arm64-v8a", env=env)
+    assert (again.returncode, server.asked) == (0, [])
 
 
 def test_an_android_wheel_is_never_filed_as_the_hosts(perfgate, env, tmp_path):

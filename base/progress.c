@@ -124,14 +124,19 @@ void progress_bar(uint64_t done_bytes, uint64_t total_bytes, const char *what)
 
 static void print_step(const char *addition)
 {
-    enum { SHORTEST_LABEL = 12 };
+    enum { SHORTEST_LABEL = 8 };
     size_t width = terminal_width(), rest = strlen(": ") + strlen(step.text) + strlen(addition);
-    size_t room = width > rest + SHORTEST_LABEL ? width - 1 - rest : SHORTEST_LABEL;
-    bool is_cut = width > 0 && strlen(step.label) > room;
-    struct span label =
-        is_cut ? span_trim(start_of(step.label, room - strlen(CUT_MARK))) : span_of(step.label);
-    char *line =
-        xprintf("%.*s%s: %s%s", SPAN_ARGS(label), is_cut ? CUT_MARK : "", step.text, addition);
+    size_t room = width > rest ? width - 1 - rest : 0;
+    bool is_cut = width > 0 && strlen(step.label) > room,
+         is_dropped = is_cut && room < SHORTEST_LABEL;
+    struct span label = is_dropped ? (struct span){0}
+                        : is_cut   ? span_trim(start_of(step.label, room - strlen(CUT_MARK)))
+                                   : span_of(step.label);
+    char *line = xprintf("%.*s%s%s%s", SPAN_ARGS(label),
+                         is_dropped ? ""
+                         : is_cut   ? CUT_MARK ": "
+                                    : ": ",
+                         step.text, addition);
     print(width, line);
     free(line);
 }

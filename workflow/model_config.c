@@ -185,10 +185,10 @@ static bool check_old_is_kept(const json_t *benchmark, struct error *error)
 static bool read_old(struct given_model *old, const char *path, struct error *error)
 {
     if (path_is_vacant(path) && !strchr(path_name(path), '.'))
-        return fail_input(error,
-                          "--against: there is no model '%s'; check the path, or for a git "
-                          "revision write --set against.git=REVISION",
-                          path);
+        fail_input(error,
+                   "there is no model '%s'; check the path, or for a git revision write --set "
+                   "against.git=REVISION",
+                   path);
     return given_model_read(old, path, error) || error_add_place(error, "--against");
 }
 

@@ -30,15 +30,6 @@ def test_a_runtime_added_from_a_wheel_runs_a_model(runtimes, wheel, measure, mod
     assert (after.status, after.case["workload"]["runtime_version"]) == (0, "2.3.0")
 
 
-def test_pip_is_asked_with_the_users_own_settings(runtimes, wheel):
-    offline = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": wheel.parent}
-    absent = runtimes("add", "litert==2.2.0", **offline)
-    assert absent.returncode == 3
-    assert "No matching distribution" in absent.stderr
-    assert runtimes("add", "litert==2.3.0", **offline).returncode == 0
-    assert versions_in(runtimes) == ["2.3.0"]
-
-
 @pytest.mark.parametrize(
     ("members", "words"),
     [

@@ -90,6 +90,7 @@ from_the_tarball() {
     mv perfgate-*/ 'some where'
     fails_the_slower_model 'some where/bin/perfgate'
     'some where/bin/perfgate' run lookup.tflite
+    'some where/bin/perfgate' run xnnpack.pte
     ls 'some where'/share/doc/perfgate/{configs/{perfgate,result}.schema.json,licenses/README.md}
 }
 

@@ -109,19 +109,23 @@ static bool compile(struct litert_session *session, struct error *error)
 
 /*
  * An NPU runs only dispatch operators. Those of a model that was compiled ahead have a name. Those
- * that a compiler plug-in has just put into the model have none.
+ * that a compiler plug-in has just put into the model have none, and stay there unused if it then
+ * fails. Only if it succeeds does it stamp the model.
  */
 static bool has_dispatch_operator(const struct litert_session *session)
 {
     const struct litert_api *api = &session->api;
     void *subgraph, *node;
-    size_t count = 0;
+    const void *stamp;
+    size_t count = 0, stamp_bytes;
+    bool is_stamped =
+        api->GetModelMetadata(session->model, "LiteRtStamp", &stamp, &stamp_bytes) == 0;
     if (api->GetSignatureSubgraph(session->signature, &subgraph) == 0)
         api->GetNumSubgraphOps(subgraph, &count);
     for (size_t i = 0; i < count; i++) {
         const char *name;
         if (api->GetSubgraphOp(subgraph, i, &node) == 0 && api->GetCustomCode(node, &name) == 0 &&
-            (!*name || strstr(name, "DISPATCH_OP")))
+            (*name ? strstr(name, "DISPATCH_OP") != NULL : is_stamped))
             return true;
     }
     return false;

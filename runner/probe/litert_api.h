@@ -60,6 +60,7 @@ struct litert_event {
     X(CreateOpaqueOptions, const char *, void *, void (*)(void *), void **)                      \
     X(AddOpaqueOptions, void *, void *)                                                          \
     X(CreateCompiledModel, void *, void *, void *, void **)                                      \
+    X(GetModelMetadata, void *, const char *, const void **, size_t *)                           \
     X(GetNumModelSignatures, void *, size_t *)                                                   \
     X(GetModelSignature, void *, size_t, void **)                                                \
     X(GetSignatureKey, void *, const char **)                                                    \

@@ -163,6 +163,20 @@ def test_a_named_probe_that_cannot_start_is_quoted(lab, measure, model, tmp_path
     assert "for API level 24" in run.case["error"] and complaint in run.case["error"]
 
 
+def test_a_library_for_small_pages_is_refused_on_a_phone_with_large_ones(
+    lab, measure, model, tmp_path
+):
+    phone = lab.add()
+    phone.path("/system/bin").chmod(0o755)
+    phone.path("/system/bin/getconf").unlink()
+    image.write(phone.path("/system/bin/getconf"), f"#!/system/bin/sh\necho {LARGE_PAGE}", 0o755)
+    library = tmp_path / "libLiteRt.so"
+    compile_for_host(library, "", f"-Wl,-z,max-page-size={SMALL_PAGE}")
+    run = on_phones(measure, lab, {"model": model("tiny"), "library": library})
+    assert "aligned for pages of 4 KiB, and this phone's have 16 KiB; use" in run.case["error"]
+    assert not any(library.name in word for call in lab.calls() for word in call)
+
+
 def test_the_installed_source_is_enough_to_build_a_probe(tmp_path):
     build = bionic.probe("x86_64").parents[2]
     if not shutil.which("cmake") or not (build / "share/perfgate.1").exists():

@@ -4,8 +4,6 @@ import json
 import os
 import zipfile
 
-import pytest
-
 pytest_plugins = ["android.fixtures"]
 BRIEF = ("--recordings", 2, "--time", "1ms")
 STEPS = [
@@ -25,7 +23,6 @@ def with_status(steps, status):
     return {name: step["message"] for name, step in steps.items() if step["status"] == status}
 
 
-@pytest.mark.plain_build
 def test_a_good_phone_passes_each_step_and_is_left_as_it_was(lab, perfgate, litert, tmp_path):
     litert("2.4.1")
     phone = lab.add()

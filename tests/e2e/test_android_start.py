@@ -4,6 +4,7 @@ import io
 import json
 import os
 import shlex
+import shutil
 import sys
 import threading
 import zipfile
@@ -11,8 +12,8 @@ from pathlib import Path
 
 import pytest
 import yaml
-from android import apks
-from android.runs import on_phones
+from android import apks, bionic
+from android.runs import fallbacks, on_phones
 from harness import Run
 from test_fetch import Index, made
 
@@ -69,6 +70,48 @@ def aar(path, name, content=b"a library"):
 def stored(env):
     store = env["PERFGATE_HOME"] / "runtimes"
     return sorted(str(path.relative_to(store)) for path in store.rglob("*.so"))
+
+
+@pytest.mark.real_timing
+def test_init_leads_to_a_verdict_on_real_bionic(lab, perfgate, models, server, env, tmp_path):
+    phone = bionic.add_phone(lab)
+    before, env, wheel = phone.snapshot(), {**env, **lab.env}, bionic.wheel("x86_64")
+    server.offer(wheel.name, wheel.read_bytes())
+    shutil.copy(models / "fallback.tflite", tmp_path / "net.tflite")
+    done = perfgate("init", "net.tflite", env=env, cwd=tmp_path)
+    config = yaml.safe_load((tmp_path / "perfgate.yaml").read_text())
+    assert config["targets"] == {"phones": {"type": "adb"}}
+    assert not {"library", "runtime_version"} & set(config["benchmarks"][0])
+
+    advice = shlex.split(done.stdout.partition("next: ")[2])[1:]
+    ungated = ("--set", "max_time=200ms", "--set", "gates.thread_oversubscription=off")
+    run = Run(perfgate(*advice, *ungated, env=env, cwd=tmp_path), tmp_path / "perfgate-out")
+    assert (run.status, run.case["verdict"], run.case["device"]) == (0, "pass", "pixel-8"), run
+    assert run.case["workload"]["runtime_version"] == WHEELS_VERSION
+    assert fallbacks(run.case) == ["CUMSUM", "CUMSUM"]
+
+    words = (
+        models / "wide.tflite",
+        "--against",
+        models / "any_batch.tflite",
+        "--set",
+        "trace=false",
+    )
+    run = Run(perfgate("run", *words, env=env, cwd=tmp_path), tmp_path / "perfgate-out")
+    assert (run.status, run.check("latency")["status"]) == (1, "fail"), run
+    assert (run.case["device"], server.downloads()) == ("pixel-8", ["0.18.1"])
+    assert phone.snapshot() == before
+
+
+@pytest.mark.plain_build
+def test_the_checkup_fetches_litert_and_passes_on_real_bionic(lab, perfgate, server, env, tmp_path):
+    bionic.add_phone(lab)
+    wheel = bionic.wheel("x86_64")
+    server.offer(wheel.name, wheel.read_bytes())
+    brief = ("--recordings", 1, "--time", "1ms")
+    done = perfgate("devices", *brief, env={**env, **lab.env}, cwd=tmp_path)
+    assert done.returncode == 0, done.stdout
+    assert f"with litert {WHEELS_VERSION}\n  ok         see operators" in done.stdout
 
 
 def test_a_model_goes_to_the_phones_that_are_ready(lab, perfgate, models, env, tmp_path):

@@ -7,6 +7,7 @@ from urllib.parse import unquote
 import pytest
 from android import bionic, probe
 from android.runs import evidence, fallbacks, on_phones, status
+from harness import wait_until
 
 pytest_plugins = ["android.fixtures"]
 TMP = "/data/local/tmp"
@@ -61,6 +62,8 @@ def test_it_finds_each_fault(subject, lab, measure, model):
     assert evidence(cases["spiky"], "allocation_spike")["operator"] == "FILL"
     assert status(cases["slower"], "latency") == "fail", run
     assert run.status == 1, run
+    # After a hang-up, mksh waits a second if its child was stopped, as a probe with threads is.
+    wait_until(lambda: not subject.phone.processes())
     assert subject.phone.snapshot() == before
 
 

@@ -97,6 +97,7 @@ from_the_tarball() {
 from_the_deb() {
     DEBIAN_FRONTEND=noninteractive dpkg --install ./*.deb >/dev/null
     if command -v python3 || command -v cc; then complain "this root is not bare"; fi
+    perfgate runtimes add onnxruntime-*.whl
     fails_the_slower_model perfgate
     ls perfgate-out/{result.json,junit.xml,report.html,summary.md} /usr/share/man/man1/perfgate.1
 }

@@ -40,6 +40,6 @@ set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # LiteRT is loaded at run time, so its own need does not show in the programs.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS libstdc++6)
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS ca-certificates)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ca-certificates, python3-pip")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "adb, git, git-lfs")
 include(CPack)

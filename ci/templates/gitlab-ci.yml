@@ -44,10 +44,10 @@ perfgate:
         exit 2
       fi
     - |
-      if ! command -v git >/dev/null ||
+      if ! command -v git >/dev/null || ! { command -v pip3 || command -v uv; } >/dev/null ||
         { ! command -v git-lfs >/dev/null && git grep -q filter=lfs -- '*.gitattributes'; }; then
         apt-get -qq update
-        apt-get -qq install -y --no-install-recommends ca-certificates git git-lfs
+        apt-get -qq install -y --no-install-recommends ca-certificates git git-lfs python3-pip
       fi
     # The cache holds only what PERFGATE_RUNTIME names, and never lies over other runtimes.
     - |

@@ -1,6 +1,7 @@
 #include "runner/runtimes/host_platform.h"
 
 #include "base/buffer.h"
+#include "base/span.h"
 #include "runner/runtimes/elf_file.h"
 
 #include <stdlib.h>
@@ -27,7 +28,7 @@ static int host_glibc_minor(void)
     return span_take(&rest, "glibc 2.") && span_take_integer(&rest, &minor) ? (int)minor : 0;
 }
 
-char *host_describe(void)
+static char *host_describe(void)
 {
     return host_glibc_minor() > 0
                ? xprintf("Linux on %s with glibc 2.%d", host_processor(), host_glibc_minor())
@@ -53,7 +54,7 @@ static bool takes_tag(struct span tag)
     return needed <= host_glibc_minor() && span_take(&tag, "_") && span_is(tag, host_processor());
 }
 
-bool host_takes_tags(struct span tags)
+static bool host_takes_tags(struct span tags)
 {
     for (struct span tag; span_take_field(&tags, '.', &tag);) {
         if (takes_tag(tag))

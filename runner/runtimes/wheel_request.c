@@ -13,29 +13,20 @@ struct wheel_request wheel_request_for(const struct runtime *runtime, const char
     struct wheel_request request = {
         .runtime = runtime->name,
         .project = plus ? xprintf("%s-%s", package->name, plus + 1) : xstrdup(package->name),
-        .lowest = *version ? xstrndup(version, length) : xstrdup(package->oldest),
-        .highest = *version ? xstrndup(version, length) : xstrdup(package->newest),
         .python = "3.11",
         .folder = folder,
     };
     request.requirement =
-        *version ? xprintf("%s==%s", request.project, request.lowest)
-                 : xprintf("%s>=%s,<=%s", request.project, request.lowest, request.highest);
+        *version ? xprintf("%s==%.*s", request.project, (int)length, version)
+                 : xprintf("%s>=%s,<=%s", request.project, package->oldest, package->newest);
     return request;
 }
 
 void wheel_request_release(struct wheel_request *request)
 {
     free(request->project);
-    free(request->lowest);
-    free(request->highest);
     free(request->requirement);
     *request = (struct wheel_request){0};
-}
-
-void wheel_request_announce(const struct wheel_request *request, const char *means)
-{
-    progress_note("fetching %s %s; it is kept for later runs", request->requirement, means);
 }
 
 void wheel_request_show(const struct wheel_request *request, double done_bytes, double total_bytes)

@@ -6,20 +6,16 @@
 
 struct wheel_request {
     const char *runtime;
-    char *project;          /* its name in the package index */
-    char *lowest, *highest; /* the same for one version */
-    char *requirement;      /* all three, as pip takes them */
-    const char *python;     /* whose wheel an installer is asked for; only its library is used */
-    const char *folder;     /* borrowed; empty, and the download's to fill */
+    char *project;      /* its name in the package index */
+    char *requirement;  /* that and its versions, as pip takes them */
+    const char *python; /* whose wheel an installer is asked for; only its library is used */
+    const char *folder; /* borrowed; empty, and the download's to fill */
 };
 
 /* For that version, or with "" for the newest of those tested that this host can have. */
 struct wheel_request wheel_request_for(const struct runtime *runtime, const char *version,
                                        const char *folder);
 void wheel_request_release(struct wheel_request *request);
-
-/* Say that it starts. `means` is such as "with pip". */
-void wheel_request_announce(const struct wheel_request *request, const char *means);
 
 /* Each is 0 while unknown. */
 void wheel_request_show(const struct wheel_request *request, double done_bytes, double total_bytes);

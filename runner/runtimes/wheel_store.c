@@ -8,7 +8,6 @@
 #include "runner/runtimes/host_platform.h"
 #include "runner/runtimes/installer.h"
 #include "runner/runtimes/matches.h"
-#include "runner/runtimes/package_index.h"
 #include "runner/runtimes/store.h"
 #include "runner/runtimes/wheel.h"
 
@@ -225,9 +224,16 @@ char *store_add_wheel(const struct runtime *runtime, const char *path, struct er
 static char *download(struct wheel_request *request, bool is_untested, struct error *error)
 {
     struct installer installer;
-    if (!installer_find(&installer))
-        return package_index_download(request, error);
-    wheel_request_announce(request, installer.is_uv ? "with uv" : "with pip");
+    if (!installer_find(&installer)) {
+        fail_system(error,
+                    "fetching %s takes pip (20.3 or later) or uv, and neither is on the PATH; "
+                    "install one, as with 'apt install python3-pip', or add a wheel of %s with "
+                    "'perfgate runtimes add FILE.whl'",
+                    request->runtime, request->project);
+        return NULL;
+    }
+    progress_note("fetching %s with %s; it is kept for later runs", request->requirement,
+                  installer.is_uv ? "uv" : "pip");
     char *path = installer_download(&installer, request, error);
     /* A later release may have dropped the Python for which all the tested ones have a wheel. */
     if (!path && is_untested && !interrupted()) {

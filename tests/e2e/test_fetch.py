@@ -1,4 +1,4 @@
-"""Missing runtimes, fetched by the real pip, the real uv or neither, from an index on loopback."""
+"""Missing runtimes, fetched by the real pip or the real uv from an index on loopback."""
 
 import hashlib
 import io
@@ -22,7 +22,7 @@ from harness import MIB, finish, started, wait_until, write_config
 
 HERE = f"manylinux_2_17_{platform.machine()}"
 QUICK = {"trace": False, "sampling": {"max_time": "1ms"}}
-each_tool = pytest.mark.parametrize("tool", ["pip", "uv", "neither"])
+each_tool = pytest.mark.parametrize("tool", ["pip", "uv"])
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -84,7 +84,7 @@ def index():
 
 @pytest.fixture
 def tool():
-    return "neither"
+    return "uv"
 
 
 @pytest.fixture
@@ -93,11 +93,10 @@ def env(tool, index, tmp_path, monkeypatch):
     for name in [name for name in os.environ if name.startswith(("PIP_", "UV", "VIRTUAL_ENV"))]:
         monkeypatch.delenv(name)
     (tmp_path / "bin").mkdir()
-    if tool != "neither":
-        program = Path(sys.executable).with_name(tool)
-        if not program.exists():
-            pytest.skip(f"{program} is missing; run ci/setup --tests")
-        (tmp_path / "bin" / tool).symlink_to(program)
+    program = Path(sys.executable).with_name(tool)
+    if not program.exists():
+        pytest.skip(f"{program} is missing; run ci/setup --tests")
+    (tmp_path / "bin" / tool).symlink_to(program)
     return {
         "PATH": tmp_path / "bin",
         "PERFGATE_HOME": tmp_path / "a home",
@@ -154,8 +153,7 @@ def test_a_run_fetches_its_runtime_once(measure, model, wheel, index, env, tool)
     benchmark = {"model": model("lookup"), **QUICK}
     first = measure(benchmark, env=env)
     assert (first.status, first.case["workload"]["runtime_version"]) == (0, "2.3.0"), first
-    means = f"from {index.url}" if tool == "neither" else f"with {tool}"
-    assert f"fetching ai-edge-litert>=2.1.6,<=2.4.1 {means}" in first.done.stderr
+    assert f"fetching ai-edge-litert>=2.1.6,<=2.4.1 with {tool}" in first.done.stderr
     assert "untested" not in first.text("result.json")
     index.asked.clear()
     assert measure(benchmark, env=env).status == 0
@@ -283,7 +281,7 @@ def test_an_untested_version_says_so_and_runs_only_where_named(measure, model, l
     assert "untested_runtime" not in plain["workload"]
 
 
-@pytest.mark.parametrize("tool", ["pip", "uv"])
+@each_tool
 def test_an_untested_version_may_have_dropped_our_python(perfgate, small, index, env):
     index.offer(*made("9.0.0", small, python="cp314"))
     done = perfgate("runtimes", "add", "litert==9.0.0", env=env)
@@ -333,24 +331,13 @@ def test_a_wheel_for_another_platform_is_not_filed(perfgate, small, env, tag, ch
     assert saying in done.stderr
 
 
-def test_without_pip_its_files_of_settings_still_hold(perfgate, small, index, env, tmp_path):
-    name, content = made("2.2.0", small)
-    (tmp_path / name).write_bytes(content)
-    index.offer(*made("2.3.0", small))
-    login = index.url.replace("//", "//me:opensesame0123@")
-    (tmp_path / "pip.conf").write_text(
-        f"\ufeff[global]\r\n# ours\r\nfind_links =\r\n  {tmp_path}/none\r\n  file://{tmp_path}\r\n"
-        f"[install]\r\nno-index = true\r\n[download]\r\nextra-index-url: {login}\r\n"
-    )
-    env |= {"PIP_CONFIG_FILE": tmp_path / "pip.conf", "PIP_INDEX_URL": f"{index.url}-gone"}
-    alone = perfgate("runtimes", "add", "litert", env={**env, "PIP_NO_INDEX": "yes"})
-    assert (index.asked, kept(env)) == ([], ["2.2.0"]), alone.stderr
+def test_with_neither_tool_the_error_says_what_to_do(perfgate, index, env):
+    (env["PATH"] / "uv").unlink()
     done = perfgate("runtimes", "add", "litert", env=env)
-    assert kept(env) == ["2.2.0", "2.3.0"], done.stderr
-    assert "opensesame" not in done.stderr
+    assert (done.returncode, index.asked, kept(env)) == (3, [], [])
+    assert "takes pip (20.3 or later) or uv" in done.stderr
 
 
-@pytest.mark.parametrize("tool", ["uv"])
 @pytest.mark.parametrize(("maker", "means"), [("uv = 0.9.0", "with uv"), ("", "with pip")])
 def test_the_maker_of_the_environment_is_asked(perfgate, env, tmp_path, maker, means):
     (env["PATH"] / "pip").symlink_to(Path(sys.executable).with_name("pip"))

@@ -20,7 +20,7 @@ char *store_add_wheel(const struct runtime *runtime, const char *path, struct er
 char *store_fetch(const struct runtime *runtime, const char *version, bool only_by_name,
                   struct error *error);
 
-/* By pip, by uv or with neither. Gives what installer_download() does, and files nothing. */
+/* By pip or uv. Gives what installer_download() does, and files nothing. */
 char *wheel_store_download(struct wheel_request *request, bool is_untested, struct error *error);
 
 #endif

@@ -157,10 +157,10 @@ def test_a_run_fetches_litert_for_its_phone_once(
     assert (again.returncode, server.downloads()) == (0, ["0.18.1"]), again.stderr
 
 
-@pytest.mark.parametrize("tool", ["pip", "uv", "neither"])
+@pytest.mark.parametrize("tool", ["pip", "uv"])
 def test_the_pinned_wheel_of_the_abi_is_the_one_fetched(perfgate, server, env, tmp_path, tool):
     program = Path(sys.executable).with_name(tool)
-    if tool != "neither" and not program.exists():
+    if not program.exists():
         pytest.skip(f"{program} is missing; run ci/setup --tests")
     (tmp_path / tool).symlink_to(program)
     for version in ("0.18.1", "0.19.0"):

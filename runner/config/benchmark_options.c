@@ -124,7 +124,7 @@ const struct option benchmark_options[] = {
      .help = "A program and its arguments, run in the config's folder with no shell. "
              "{model} and {threads} stand for those keys."},
     {.key = "program", .type = OPTION_PATH, .flags = OPTION_FOR_SOME,
-     .help = "TFLite's benchmark_model, or ExecuTorch's executor_runner with its event tracer."},
+     .help = "TFLite's or LiteRT's benchmark_model, or ExecuTorch's executor_runner with its event tracer."},
     {.key = "flags", .type = OPTION_TEXT, .flags = OPTION_LIST | OPTION_FOR_SOME,
      .help = "More flags for it, each as --name=value."},
     {.key = "delegate_library", .type = OPTION_PATH, .flags = OPTION_FOR_SOME,

@@ -18,6 +18,8 @@ enum { WRITE_PERIOD_MS = 2500, POLL_MS = 100 };
 enum { POLLS_FOR_OTHERS = 20, POLLS_FOR_START = 100, LEAST_STOPPING_S = 5 };
 /* Before this level, Perfetto leaves the kernel's events to whoever switched them on first. */
 enum { TAKES_OVER_API = 34 };
+/* From this one it surely has --background-wait. */
+enum { CAN_WAIT_API = 34 };
 
 /* Up to API level 30 a user build has only sched_wakeup; the reader counts each wake-up once. */
 static const char *const kernel_events[] = {
@@ -101,13 +103,13 @@ static void add_ending(const struct phone *phone, struct buffer *script)
 {
     buffer_printf(
         script,
-        "is_ours() { case $(cat /proc/$pid/cmdline 2>/dev/null) in perfetto*" OUTPUT
-        "*) ;; *) false;; esac; }\n"
         "hung= last=$((SECONDS + %lld))\n"
-        "for pid in $(cat " PID_FILE
-        " 2>/dev/null; pidof perfetto); do is_ours && kill -TERM $pid\n"
-        " while is_ours; do [ $SECONDS -le $last ] || { hung=1; kill -KILL $pid; break; }\n"
-        " sleep 0.05; done; done\n",
+        "for pid in $(cat " PID_FILE "; pidof perfetto); do\n"
+        " case $(cat /proc/$pid/cmdline) in perfetto*" OUTPUT "*) ;; *) continue;; esac\n"
+        " kill -TERM $pid\n"
+        " while read -r -d '' name </proc/$pid/cmdline && [ \"$name\" = perfetto ]; do\n"
+        "  [ $SECONDS -le $last ] || { hung=1; kill -KILL $pid; break; }; sleep 0.05; done\n"
+        "done 2>/dev/null\n",
         stopping_s(phone));
 }
 
@@ -144,9 +146,11 @@ static void add_start(const struct phone *phone, const struct system_order *orde
     if (phone_api(phone) == PERFETTO_API)
         add_enabling(script);
     add_wait_for_others(phone, script);
-    buffer_add_text(script, "mkdir -p " PHONE_FOLDER "/work; rm -f " OUTPUT "\n"
-                            "case $(perfetto --help 2>&1) in *background-wait*) "
-                            "how=--background-wait;; *) how=--background;; esac\npid=$(");
+    buffer_add_text(script, phone_api(phone) >= CAN_WAIT_API
+                                ? "how=--background-wait\n"
+                                : "case $(perfetto --help 2>&1) in *background-wait*) "
+                                  "how=--background-wait;; *) how=--background;; esac\n");
+    buffer_add_text(script, "mkdir -p " PHONE_FOLDER "/work; rm -f " OUTPUT "\npid=$(");
     add_config(order, script);
     buffer_printf(
         script,

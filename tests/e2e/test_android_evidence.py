@@ -21,8 +21,8 @@ def test_no_tool_is_the_hosts_and_tr_is_as_androids(lab):
     assert others == {parts.installed("toybox"), parts.installed("mksh")}
     with pytest.raises(AssertionError, match="write a stand-in"):
         image.tool_program("awk")
-    script = r"printf 'a\0b' | tr '\0a-c' ' A-C'; sleep 60 & exec 3</proc/$!/cmdline; kill $!"
-    script += "; wait; timeout -s KILL 1 tr a b <&3; echo $?"
+    script = r"printf 'a\0b' | tr '\0a-c' ' A-C'; sleep 60 & exec 3</proc/$!/cmdline"
+    script += "; kill -9 $!; wait; timeout -s KILL 1 tr a b <&3; echo $?"
     assert phone.shell(script).stdout == "A B136\n"
 
 

@@ -35,5 +35,6 @@ Workloads
     parts.ARM64_LITERT                a library of another ABI, if ci/parts/arm64.sh has run
 
 Scheduling and memory in a trace are real, but wake-ups are placed to fit the kernel's totals.
-The shell is an unprivileged user, but there is no SELinux and no Bionic: programs need glibc.
+The shell is an unprivileged user, but there is no SELinux. Programs need glibc, except on a phone
+from bionic.add_phone(lab).
 """

@@ -104,8 +104,12 @@ def test_init_leads_to_a_verdict_on_real_bionic(lab, perfgate, models, server, e
 
 
 @pytest.mark.plain_build
-def test_the_checkup_fetches_litert_and_passes_on_real_bionic(lab, perfgate, server, env, tmp_path):
+def test_the_checkup_fetches_litert_and_passes_on_real_bionic(
+    lab, perfgate, litert, server, env, tmp_path
+):
     bionic.add_phone(lab)
+    # The host's own, from an earlier run there, is of no use to the phone.
+    shutil.copytree(litert("2.4.1").parent, env["PERFGATE_HOME"] / "runtimes/litert/2.4.1")
     wheel = bionic.wheel("x86_64")
     server.offer(wheel.name, wheel.read_bytes())
     brief = ("--recordings", 1, "--time", "1ms")

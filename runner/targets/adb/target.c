@@ -72,6 +72,19 @@ static bool read_conditions(struct device *device, bool waits, struct conditions
            phone_conditions(phone_of(device), waits, conditions, error);
 }
 
+/* Android's probe cannot load a library for glibc, even on a device that has both. */
+static bool check_library(const struct device *device, const struct runtime *runtime,
+                          const char *path, struct error *error)
+{
+    struct phone as_the_probe_sees_it = {.facts = json_deep_copy(phone_of(device)->facts)};
+    if (phone_has_bionic(phone_of(device)))
+        json_object_del(as_the_probe_sees_it.facts, "loaders");
+    const struct device same = {.target = device->target, .state = &as_the_probe_sees_it};
+    bool loads = phone_check_library(&same, runtime, path, error);
+    json_decref(as_the_probe_sees_it.facts);
+    return loads;
+}
+
 static void blame_link(struct device *device)
 {
     phone_of(device)->link.broken = true;
@@ -112,7 +125,7 @@ const struct target adb_target = {
     .fetch = phone_fetch,
     .run_program = phone_run_program,
     .platform = platform,
-    .check_library = phone_check_library,
+    .check_library = check_library,
     .explain_missing_library = phone_explain_missing_library,
     .blame_link = blame_link,
     .recover = recover,

@@ -27,7 +27,7 @@ def test_a_failed_call_costs_only_time(lab, measure, model, how, first):
 
 def test_a_pair_that_the_link_broke_is_discarded(lab, measure, model):
     lab.add()
-    lab.fail("drop", call=2, matching="echo started", after_bytes=300)
+    lab.fail("drop", call=2, matching="--in-shell", after_bytes=300)
     same = {"model": model("any_batch"), "against": {"seed": 1}, "trace": False}
     run = on_phones(measure, lab, same, sampling={"max_time": "1ms"})
     assert lab.faults_fired() == 1

@@ -39,7 +39,8 @@ def test_an_npu_with_no_dispatch_library_is_refused_before_a_launch(measure, mod
     assert "libLiteRtDispatch_*.so; list that" in run.done.stderr
 
 
-@pytest.mark.parametrize("version", ["2.1.6", "2.4.1"])
+# LiteRT 2.1.6 loads its plug-ins with RTLD_DEEPBIND, which ASan refuses.
+@pytest.mark.parametrize("version", [pytest.param("2.1.6", marks=pytest.mark.plain_build), "2.4.1"])
 def test_an_npu_that_took_nothing_is_an_error_and_not_a_cpu_run(
     measure, model, litert, intel_libraries, version
 ):

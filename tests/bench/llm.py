@@ -1,6 +1,6 @@
 """Measure the gates of a language model on real llama.cpp, beside its own llama-bench.
 
-Usage: ci/bench llm [--runs N] [PART...]. All parts take about an hour.
+Usage: ci/bench llm [--runs N] [PART...]. All parts take about half an hour.
 Everything runs on one thread.
 """
 
@@ -45,13 +45,18 @@ def perfgate(model, **settings):
     return {check["name"]: check for check in case["checks"]}, time.monotonic() - start
 
 
-def llama_bench(model):
-    """Its mean rates, with its own five repetitions."""
-    lengths = ["-p", str(PROMPT_TOKENS), "-n", "16"]
-    command = [NEW / "bin/llama-bench", "-m", model, "-t", "1", "-fa", "0", *lengths, "-o", "json"]
+def llama_bench_tests(model, *flags):
+    """With flash attention, which is what the build gives perfgate."""
+    command = [NEW / "bin/llama-bench", "-m", model, "-t", "1", "-fa", "1", *flags, "-o", "json"]
     environment = {**os.environ, "MKL_NUM_THREADS": "1"}
     done = subprocess.run(command, capture_output=True, check=True, env=environment)
-    return dict(zip(RATES, (test["avg_ts"] for test in json.loads(done.stdout)), strict=True))
+    return json.loads(done.stdout)
+
+
+def llama_bench(model):
+    """Its mean rates, with its own five repetitions."""
+    tests = llama_bench_tests(model, "-p", str(PROMPT_TOKENS), "-n", "16")
+    return dict(zip(RATES, (test["avg_ts"] for test in tests), strict=True))
 
 
 def compare(new, old, runs):
@@ -92,16 +97,27 @@ def real_model(runs):
 
 
 def agreement(runs):
-    """Each tool alone on a quiet machine, again and again, since its speed wanders."""
-    model, ratios = made_up(LAYERS), {rate: [] for rate in RATES}
-    for _ in range(runs):
-        checks, _ = perfgate(model, trace=False, flash_attention=False, sampling={"max_time": "2s"})
-        for rate, theirs in llama_bench(model).items():
-            (value,) = (v for k, v in checks[rate]["evidence"].items() if k.startswith("median"))
-            ratios[rate].append(value / theirs - 1)
-    for rate, found in ratios.items():
-        low, middle, high = statistics.quantiles(found, n=4)
-        print(f"  {rate}: {middle:+.1%} from llama-bench; quartiles {low:+.1%} and {high:+.1%}")
+    """The two tools in turn on one CPU of a quiet machine, many times, since its speed wanders.
+
+    The work is the same: single tokens at depth 0, in the context that llama-bench allocates.
+    """
+    alike = {"context": PROMPT_TOKENS + 1, "trace": False, "sampling": {"max_time": "1s"}}
+    flags = {"prefill": f"-p {PROMPT_TOKENS} -n 0 -r 4", "decode": "-p 0 -n 1 -r 50"}
+    model, ours, theirs = made_up(LAYERS), {r: [] for r in RATES}, {r: [] for r in RATES}
+    cpus = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, [max(cpus)])
+    for _ in range(3 * runs):
+        checks, _ = perfgate(model, **alike)
+        for rate in RATES:
+            (test,) = llama_bench_tests(model, *flags[rate].split())
+            theirs[rate].append(statistics.median(test["samples_ts"]))
+            ours[rate].append(checks[rate]["evidence"]["median_tokens_per_s"])
+    os.sched_setaffinity(0, cpus)
+    for rate in RATES:
+        ratios = [a / b - 1 for a, b in zip(ours[rate], theirs[rate], strict=True)]
+        apart = statistics.mean(ours[rate]) / statistics.mean(theirs[rate]) - 1
+        error = statistics.stdev(ratios) / len(ratios) ** 0.5
+        print(f"  {rate}: {apart:+.1%} from llama-bench, with a standard error of {error:.1%}")
 
 
 def explain(checks, seconds):

@@ -271,11 +271,16 @@ static bool has_failed_long_ago(struct pairing *pairing, size_t pairs,
            pairing->sampler->launcher->has_check(pairing->sampler->state, STATUS_FAIL);
 }
 
+/* One more than can ever fail, so that the interval has a low end worth showing. */
+static size_t wanted_pairs(const struct sampler *sampler)
+{
+    return MAX(WANTED_PAIRS, change_least_pairs(sampler->plan.false_alarms) + 1);
+}
+
 static bool is_finished(struct pairing *pairing, int64_t start_ns, size_t pairs)
 {
     const struct sampler *sampler = pairing->sampler;
-    /* One more than can ever fail, so that the interval has a low end worth showing. */
-    size_t wanted = MAX(WANTED_PAIRS, change_least_pairs(sampler->plan.false_alarms) + 1);
+    size_t wanted = wanted_pairs(sampler);
     int64_t spent_ns = sampler_now_ns(sampler) - start_ns;
     if (sampler->max_time_ns && !sampler_next_fits(sampler, start_ns, pairs, sampler->max_time_ns))
         return true;
@@ -297,7 +302,7 @@ static int64_t most_left_ns(const struct sampler *sampler, int64_t start_ns)
     int64_t spent_ns = sampler_now_ns(sampler) - start_ns;
     if (sampler->max_time_ns)
         return sampler->max_time_ns - spent_ns;
-    size_t least = MAX(WANTED_PAIRS, change_least_pairs(sampler->plan.false_alarms) + 1) + 2;
+    size_t least = wanted_pairs(sampler) + 2;
     int64_t least_ns = pairs->count ? spent_ns / (int64_t)pairs->count * (int64_t)least : 0;
     int64_t allowance_ns =
         default_allowance_ns(pairs->count, test_plan_progress(&sampler->plan, pairs));

@@ -32,3 +32,12 @@ char *home_cache_folder(void)
 {
     return folder_from("XDG_CACHE_HOME", ".cache");
 }
+
+char *home_beside_program(const char *name)
+{
+    char *self = path_resolved("/proc/self/exe"), *folder = path_parent(self ? self : "."),
+         *path = path_join(folder, name);
+    free(folder);
+    free(self);
+    return path;
+}

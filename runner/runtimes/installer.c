@@ -6,6 +6,8 @@
 #include "base/interrupt.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "records/record.h"
+#include "runner/home.h"
 #include "runner/runtimes/matches.h"
 
 #include <ctype.h>
@@ -18,18 +20,7 @@
 
 static const char *variable(const char *name)
 {
-    const char *value = getenv(name);
-    return value ? value : "";
-}
-
-/* From the folder of this program, which is an environment's bin/ if pip or uv put it there. */
-static char *beside_us(const char *name)
-{
-    char *self = path_resolved("/proc/self/exe"), *folder = path_parent(self ? self : "/"),
-         *path = path_join(folder, name);
-    free(folder);
-    free(self);
-    return path;
+    return or_empty(getenv(name));
 }
 
 /* Earlier ones do not know the platform tags of today's wheels. */
@@ -66,7 +57,7 @@ static bool try_program(struct installer *installer, enum program kind, const ch
 
 static bool try_beside_us(struct installer *installer, enum program kind, const char *name)
 {
-    char *path = beside_us(name);
+    char *path = home_beside_program(name);
     bool works = try_program(installer, kind, path);
     free(path);
     return works;
@@ -89,7 +80,7 @@ static bool find_pip(struct installer *installer)
 /* Neither reads the other's settings, so the one that made the environment comes first. */
 static bool is_uvs_environment(void)
 {
-    char *path = beside_us("../pyvenv.cfg");
+    char *path = home_beside_program("../pyvenv.cfg");
     if (!file_exists(path) && *variable("VIRTUAL_ENV")) {
         free(path);
         path = path_join(variable("VIRTUAL_ENV"), "pyvenv.cfg");
@@ -123,7 +114,7 @@ static void add_arguments(string_list *command, bool is_uv, const char *destinat
                                "--dest");
     strings_add(command, destination);
     add_words(command, "--no-deps --only-binary=:all:");
-    char *python = beside_us("python3");
+    char *python = home_beside_program("python3");
     if (is_uv && file_exists(python))
         strings_take(command, xprintf("--python=%s", python));
     free(python);

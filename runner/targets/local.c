@@ -1,5 +1,6 @@
 #include "base/file.h"
 #include "base/procfs.h"
+#include "runner/home.h"
 #include "runner/recorders/recorder.h"
 #include "runner/targets/target.h"
 
@@ -48,11 +49,7 @@ static void describe(const struct device *device, json_t *environment)
 
 char *own_probe_path(void)
 {
-    char *self = path_resolved("/proc/self/exe"), *folder = path_parent(self ? self : ".");
-    char *path = path_join(folder, PROBE_NAME);
-    free(folder);
-    free(self);
-    return path;
+    return home_beside_program(PROBE_NAME);
 }
 
 static bool start_probe(const struct workload *workload, struct child *probe,

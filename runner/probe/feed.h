@@ -1,0 +1,57 @@
+/*
+ * Gives a model its inputs, whatever its runtime: from the config's samples, or generated. A probe
+ * loads one model, so there is one feed. It adds these settings to those of inputs.h:
+ *   samples PATH                 a pack; see sample_pack.h
+ *   dim NAME SIZE SWEEP          a dynamic dimension; SWEEP is all its sizes, like "16,128"
+ * these orders, which have no `done` of their own:
+ *   sample N                     from now on, each inference takes sample N, counted from 0
+ *   rotate FROM COUNT            from now on, each takes the next of a cycle of COUNT samples
+ * and these replies:
+ *   fact samples COUNT           while it loads, if there are samples
+ *   fact sample NAME             to the order `sample`: the sample's file, or "generated input N"
+ * Without samples any N will do, and seeds other values. Until it is told otherwise, each
+ * inference takes the sample of the middle size, or generated input 0.
+ */
+#ifndef PERFGATE_RUNNER_PROBE_FEED_H
+#define PERFGATE_RUNNER_PROBE_FEED_H
+
+#include "runner/probe/inputs.h"
+
+/* A back end fills in all but the last member. The texts must outlive the feed. */
+struct model_input {
+    const char *name;
+    const char *type;    /* as in inputs.c; NULL for one that takes no values */
+    struct shape stated; /* negative where dynamic */
+    const char *dimension_names[MOST_DIMENSIONS]; /* where the model has any */
+    bool may_shrink;    /* the stated sizes are only the largest */
+    double scale;       /* of a quantised input; else 0 */
+    int64_t zero_point; /* of the same */
+    struct shape shape; /* of the values that are being fed */
+};
+
+/*
+ * A back end's part: if `is_reshaped`, as it is the first time, give each input its `shape` and
+ * make the buffers anew. Then call feed_fill() for each.
+ */
+typedef bool feed_taker(void *state, const struct model_input *inputs, bool is_reshaped,
+                        struct error *error);
+
+/* At the end of a back end's `load`. Checks all samples, feeds one, and reports the shapes. */
+bool feed_start(const setting_list *settings, struct model_input *inputs, size_t count,
+                feed_taker *take, void *state, struct error *error);
+
+/* Write an input's values. A failure names the input, and the sample's file. */
+bool feed_fill(size_t index, void *data, size_t size, struct error *error);
+
+/* Whether it is one of the orders above, which feed_obey() then carries out. */
+bool feed_is_order(const struct message *order);
+bool feed_obey(const struct message *order, struct error *error);
+
+/* While this holds, call feed_next() before each inference, outside of its time. */
+bool feed_rotates(void);
+bool feed_next(struct error *error);
+
+/* What feed_start() spent on reading samples, which is no part of loading the model. */
+int64_t feed_reading_ns(void);
+
+#endif

@@ -59,9 +59,22 @@ struct partitions_finding {
     json_t *between_regions;           /* {type: count} of the operators between them, or NULL */
 };
 
+/* Each measure is that of the output where it is worst, over all inferences. */
 struct outputs_finding {
     struct as_stored stored;
-    size_t outputs;
+    size_t outputs, inferences;
+    double non_finite; /* values that are NaN or infinite */
+
+    bool against_cpu; /* the measures are against the same model on the CPU, and no other side */
+    bool same_model;
+    struct optional cosine;
+    struct optional snr_db; /* unset if the values are the same */
+    struct optional top1_agreement, kl_divergence;
+    char *worst_output, *worst_sample; /* or NULL */
+    struct optional worst_cosine;      /* of that output, for that sample */
+    struct optional own_cosine;        /* between two launches, if the model differs from itself */
+    struct optional cpu_cosine;        /* of a case on an accelerator, whatever the above are of */
+
     struct optional difference; /* as a share of an output's largest value; unset if infinite */
     struct optional tolerance;
     char *random_operators; /* in the model, as "2 RandomNormalLike, 1 Bernoulli"; or NULL */

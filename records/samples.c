@@ -107,6 +107,7 @@ static const struct field samples_fields[] = {
     {NESTED(case_samples, sustained, FIELD_RECORD, sustained_record)},
     {NESTED(case_samples, conditions, FIELD_LIST, conditions_record)},
     {NESTED(case_samples, discarded, FIELD_RECORD, discarded_record)},
+    {NESTED(case_samples, answers, FIELD_RECORD, answers_record)},
     {0},
 };
 const struct record_type case_samples_record = {RECORD(case_samples, samples_fields)};

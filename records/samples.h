@@ -1,7 +1,8 @@
-/* samples.json: every value that the timed launches of a case gave. */
+/* samples.json: every value that the timed launches of a case gave, and sums of its outputs. */
 #ifndef PERFGATE_RECORDS_SAMPLES_H
 #define PERFGATE_RECORDS_SAMPLES_H
 
+#include "records/agreement.h"
 #include "records/values.h"
 
 enum side { SIDE_NEW, SIDE_OLD, SIDE_COUNT };
@@ -87,6 +88,7 @@ struct case_samples {
     struct sustained_samples sustained;
     conditions_list conditions;
     struct discarded discarded;
+    struct answers answers;
 };
 
 extern const struct record_type launch_sample_record, pair_record, conditions_record,

@@ -467,8 +467,7 @@ bool launch_run_in_slices(struct launch *launch, struct slice_order order, struc
     return ran;
 }
 
-/* An order with no reply. If the probe is gone, its next order will tell how. */
-static void tell(struct launch *launch, char *line)
+void launch_tell(struct launch *launch, char *line)
 {
     file_write_all(launch->probe.input, span_of(line));
     free(line);
@@ -477,12 +476,12 @@ static void tell(struct launch *launch, char *line)
 void launch_set_phase(struct launch *launch, enum phase phase)
 {
     launch->phase = phase;
-    tell(launch, xprintf("phase %s\n", phase_name(phase)));
+    launch_tell(launch, xprintf("phase %s\n", phase_name(phase)));
 }
 
 void launch_stay_on(struct launch *launch, int cpu)
 {
-    tell(launch, xprintf("stay %d\n", cpu));
+    launch_tell(launch, xprintf("stay %d\n", cpu));
 }
 
 bool launch_resume(struct launch *launch, struct error *error)

@@ -80,6 +80,9 @@ bool launch_run(struct launch *launch, struct run_order order, struct error *err
 bool launch_run_in_slices(struct launch *launch, struct slice_order order, struct error *error);
 bool launch_resume(struct launch *launch, struct error *error);
 
+/* Send an order that has no reply, and free it. If the probe is gone, the next order tells how. */
+void launch_tell(struct launch *launch, char *line);
+
 /* Only for a language model, once it is loaded. */
 void launch_set_phase(struct launch *launch, enum phase phase);
 

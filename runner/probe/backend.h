@@ -10,6 +10,13 @@ struct output {
     const char *name; /* NULL where outputs go by position */
     bool is_tensor;   /* of at most MOST_DIMENSIONS; else it has no shape */
     struct shape shape;
+
+    /* From read_output(). The data holds until the back end's next call. */
+    const struct element_type *type; /* NULL for plain bytes */
+    const void *data;
+    size_t bytes;
+    double scale; /* 0 unless it is quantised: each value is then scale * (stored - zero_point) */
+    int64_t zero_point;
 };
 
 struct backend {
@@ -31,6 +38,8 @@ struct backend {
     void (*outputs)(void *state);
     /* Optional. Fill {0} for one of those outputs. False past the last. */
     bool (*describe_output)(void *state, size_t index, struct output *output);
+    /* Optional, and never while timing. Add its values to that. False if they cannot be had. */
+    bool (*read_output)(void *state, size_t index, struct output *output);
 
     /* Optional. Given the setting `profile`, write the runtime's own there after the one `run`. */
     bool (*save_profile)(void *state, const char *path, struct error *error);

@@ -1,0 +1,154 @@
+#include "records/output_spool.h"
+
+#include "base/file.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+static void note_failure(struct output_spool *spool)
+{
+    if (!spool->cause)
+        spool->cause = errno ? errno : EIO;
+}
+
+struct spooled_output *output_spool_start(struct output_spool *spool, const char *name,
+                                          const char *type)
+{
+    if (!spool->file && !spool->cause)
+        spool->file = fdopen(file_open_temporary(), "w+");
+    if (!spool->file || fseeko(spool->file, spool->length, SEEK_SET) != 0)
+        note_failure(spool);
+    struct spooled_output *output = vector_push(&spool->outputs);
+    set_text(&output->name, name);
+    output->type = xstrdup(type);
+    output->offset = spool->length;
+    return output;
+}
+
+static int digit_value(char digit)
+{
+    return (digit <= '9' ? digit : digit + 9) & 15;
+}
+
+void output_spool_add_hex(struct output_spool *spool, struct span digits)
+{
+    unsigned char bytes[8 * KIB];
+    for (size_t at = 0; at + 1 < digits.length && spool->file && !spool->cause;) {
+        size_t count = 0;
+        for (; count < sizeof bytes && at + 1 < digits.length; at += 2)
+            bytes[count++] = (unsigned char)(digit_value(digits.data[at]) << 4 |
+                                             digit_value(digits.data[at + 1]));
+        if (fwrite(bytes, 1, count, spool->file) != count)
+            note_failure(spool);
+        spool->length += (int64_t)count;
+    }
+}
+
+void output_spool_add_stored(struct output_spool *spool, const json_t *outputs)
+{
+    for (size_t i = 0; i < json_array_size(outputs); i++) {
+        const json_t *stored = json_array_get(outputs, i);
+        struct span digits = span_of(json_text(stored, "hex"));
+        output_spool_start(spool, json_text(stored, "name"), json_text(stored, "type"))->bytes =
+            digits.length / 2;
+        output_spool_add_hex(spool, digits);
+    }
+}
+
+bool output_spool_check(struct output_spool *spool, struct error *error)
+{
+    if (spool->file && fflush(spool->file) != 0)
+        note_failure(spool);
+    if (spool->cause)
+        return fail_system(error,
+                           "cannot hold the outputs in a temporary file: %s; free some space, or "
+                           "set TMPDIR to another folder",
+                           strerror(spool->cause));
+    if (spool->outputs.count == 0)
+        return true;
+    const struct spooled_output *last = &spool->outputs.items[spool->outputs.count - 1];
+    return last->offset + (int64_t)last->bytes == spool->length ||
+           fail_system(error, "only a part of the output %s came from the probe; rebuild it",
+                       last->name);
+}
+
+static size_t element_bytes(const char *type)
+{
+    long bits = strtol(type + strcspn(type, "0123456789"), NULL, 10);
+    return bits == 16 || bits == 32 || bits == 64 ? (size_t)bits / 8 : 1;
+}
+
+size_t spooled_value_count(const struct spooled_output *output)
+{
+    return output->bytes / element_bytes(output->type);
+}
+
+bool spooled_is_discrete(const struct spooled_output *output)
+{
+    return output->scale == 0 && !strstr(output->type, "float");
+}
+
+static double from_half(uint64_t bits)
+{
+    int exponent = (int)(bits >> 10 & 31);
+    double fraction = (double)(bits & 1023),
+           size = exponent == 31 ? (fraction > 0 ? NAN : INFINITY)
+                                 : ldexp(fraction + (exponent ? 1024 : 0), MAX(exponent, 1) - 25);
+    return bits >> 15 ? -size : size;
+}
+
+/* `kind` is the first letter of the type's name. */
+static double from_bits(uint64_t bits, char kind, size_t size)
+{
+    union {
+        uint64_t bits;
+        double value;
+    } wide = {bits};
+    union {
+        uint32_t bits;
+        float value;
+    } narrow = {(uint32_t)(size == 2 ? bits << 16 : bits)};
+    if (kind == 'f' && size > 1)
+        return size == 2 ? from_half(bits) : size == 4 ? narrow.value : wide.value;
+    if (kind == 'b' && size == 2)
+        return narrow.value;
+    bool is_negative = kind == 'i' && bits >> (8 * size - 1);
+    return is_negative ? -(double)(~bits & UINT64_MAX >> (64 - 8 * size)) - 1 : (double)bits;
+}
+
+void output_spool_read(struct output_spool *spool, const struct spooled_output *output,
+                       size_t first, size_t count, double *values)
+{
+    size_t size = element_bytes(output->type), all = spooled_value_count(output),
+           held = first < all && !spool->cause ? MIN(count, all - first) : 0;
+    memset(values, 0, count * sizeof *values);
+    if (held > 0 && (fseeko(spool->file, output->offset + (off_t)(first * size), SEEK_SET) != 0 ||
+                     fread(values, size, held, spool->file) != held))
+        note_failure(spool);
+    /* From the end, since each value takes the place of stored ones. All is little-endian. */
+    for (size_t i = held; i-- > 0;) {
+        uint64_t bits = 0;
+        memcpy(&bits, (const char *)values + i * size, size);
+        double value = from_bits(bits, *output->type, size);
+        values[i] = output->scale != 0 ? output->scale * (value - output->zero_point) : value;
+    }
+}
+
+void output_spool_clear(struct output_spool *spool)
+{
+    for (size_t i = 0; i < spool->outputs.count; i++) {
+        free(spool->outputs.items[i].name);
+        free(spool->outputs.items[i].type);
+    }
+    spool->outputs.count = 0;
+    spool->length = 0;
+}
+
+void output_spool_release(struct output_spool *spool)
+{
+    output_spool_clear(spool);
+    free(spool->outputs.items);
+    if (spool->file)
+        fclose(spool->file);
+    *spool = (struct output_spool){0};
+}

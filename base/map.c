@@ -34,3 +34,19 @@ void map_put(struct map *map, uint64_t key, uint32_t value)
     map->count += slot->value == MAP_MISSING;
     *slot = (struct map_slot){key, value};
 }
+
+uint64_t hash_bytes(struct span bytes)
+{
+    const uint64_t odd = UINT64_C(0x9fb21c651e98df25);
+    uint64_t hash = bytes.length, word;
+    for (; bytes.length >= sizeof word; span_skip(&bytes, sizeof word)) {
+        memcpy(&word, bytes.data, sizeof word);
+        hash = (hash ^ word) * odd;
+        hash ^= hash >> 29;
+    }
+    word = 0;
+    for (size_t i = 0; i < bytes.length; i++)
+        word = word << 8 | (unsigned char)bytes.data[i];
+    hash = (hash ^ word) * odd;
+    return hash ^ hash >> 29;
+}

@@ -2,9 +2,7 @@
 #ifndef PERFGATE_BASE_MAP_H
 #define PERFGATE_BASE_MAP_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "base/span.h"
 
 #define MAP_MISSING UINT32_MAX
 
@@ -40,6 +38,9 @@ static inline uint32_t map_get(const struct map *map, uint64_t key)
 {
     return map->slots ? map_slot_of(map, key)->value : MAP_MISSING;
 }
+
+/* A key for a name. */
+uint64_t hash_bytes(struct span bytes);
 
 static inline uint64_t map_pair_key(uint32_t high, uint32_t low)
 {

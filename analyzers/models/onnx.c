@@ -1,19 +1,11 @@
 /* ONNX, through the zero-copy cursor, since protobuf-c would copy every weight. */
+#include "formats/onnx.h"
 #include "analyzers/models/graph.h"
 #include "analyzers/models/model.h"
-#include "analyzers/traces/wire.h"
+#include "base/wire.h"
 
 #include <stdlib.h>
 
-enum { MODEL_IR_VERSION = 1, MODEL_GRAPH = 7, MODEL_OPSETS = 8, FIRST_IR_WITH_OPSETS = 3 };
-enum { OPSET_DOMAIN = 1, OPSET_VERSION = 2 };
-enum { GRAPH_NODES = 1, GRAPH_NAME = 2, GRAPH_WEIGHTS = 5 };
-enum { GRAPH_INPUTS = 11, GRAPH_OUTPUTS = 12, GRAPH_VALUES = 13 };
-enum { NODE_INPUTS = 1, NODE_OUTPUTS, NODE_NAME, NODE_TYPE, NODE_ATTRIBUTES, NODE_DOMAIN = 7 };
-enum { ATTRIBUTE_GRAPH = 6, ATTRIBUTE_GRAPHS = 11 };
-enum { WEIGHT_SIZES = 1, WEIGHT_TYPE = 2, WEIGHT_NAME = 8 };
-enum { VALUE_NAME = 1, VALUE_TYPE = 2, TYPE_TENSOR = 1, TENSOR_ELEMENT = 1, TENSOR_SHAPE = 2 };
-enum { SHAPE_DIMENSIONS = 1, DIMENSION_SIZE = 1 };
 enum { MOST_TENSORS = 400000 };
 
 static const char *const types[] = {

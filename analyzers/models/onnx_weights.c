@@ -2,8 +2,8 @@
 
 #include "analyzers/models/graph.h"
 #include "analyzers/models/model.h"
-#include "analyzers/traces/wire.h"
 #include "base/file.h"
+#include "base/wire.h"
 
 #include <stdlib.h>
 

@@ -2,8 +2,8 @@
 #include "analyzers/profiles/benchmark_operators.h"
 
 #include "analyzers/inputs/unrecognised.h"
-#include "analyzers/traces/wire.h"
 #include "base/clock.h"
+#include "base/wire.h"
 #include "formats/benchmark_model.pb-c.h"
 
 #define LARGEST_FILE (16 * MIB)

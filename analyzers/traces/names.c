@@ -21,22 +21,6 @@ void names_release(struct names *names)
     *names = (struct names){0};
 }
 
-uint64_t hash_bytes(struct span bytes)
-{
-    const uint64_t odd = UINT64_C(0x9fb21c651e98df25);
-    uint64_t hash = bytes.length, word;
-    for (; bytes.length >= sizeof word; span_skip(&bytes, sizeof word)) {
-        memcpy(&word, bytes.data, sizeof word);
-        hash = (hash ^ word) * odd;
-        hash ^= hash >> 29;
-    }
-    word = 0;
-    for (size_t i = 0; i < bytes.length; i++)
-        word = word << 8 | (unsigned char)bytes.data[i];
-    hash = (hash ^ word) * odd;
-    return hash ^ hash >> 29;
-}
-
 uint32_t names_add(struct names *names, struct span text)
 {
     text.length = text.length ? strnlen(text.data, MIN(text.length, LONGEST_NAME_BYTES)) : 0;

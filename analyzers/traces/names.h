@@ -33,6 +33,4 @@ static inline const char *names_text(const struct names *names, uint32_t name)
     return names->texts[name];
 }
 
-uint64_t hash_bytes(struct span bytes);
-
 #endif

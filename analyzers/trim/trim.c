@@ -1,8 +1,8 @@
 #include "analyzers/trim/trim.h"
 
-#include "analyzers/traces/wire_out.h"
 #include "analyzers/trim/cutter.h"
 #include "analyzers/trim/trimmers.h"
+#include "base/wire_out.h"
 
 /*
  * A pass is repeated if it finds a definition after its use, or more disorder than the sorter can

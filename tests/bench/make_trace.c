@@ -2,10 +2,10 @@
  * Writes a large trace of a busy phone with eight CPUs, for the readers' benchmark.
  * Usage: make_trace protobuf|compact|events|text|json MEGABYTES >FILE
  */
-#include "analyzers/traces/wire_out.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/random.h"
+#include "base/wire_out.h"
 
 #include <inttypes.h>
 #include <stdio.h>

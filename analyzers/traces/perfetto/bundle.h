@@ -3,7 +3,7 @@
 #define PERFGATE_ANALYZERS_TRACES_PERFETTO_BUNDLE_H
 
 #include "analyzers/traces/perfetto/state.h"
-#include "analyzers/traces/wire.h"
+#include "base/wire.h"
 
 enum {
     BUNDLE_CPU = 1,

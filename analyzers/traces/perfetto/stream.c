@@ -3,7 +3,7 @@
 #include "analyzers/inputs/layer.h"
 #include "analyzers/inputs/unrecognised.h"
 #include "analyzers/traces/perfetto/state.h"
-#include "analyzers/traces/wire.h"
+#include "base/wire.h"
 
 #include <stdlib.h>
 

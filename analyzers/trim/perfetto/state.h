@@ -3,8 +3,8 @@
 #define PERFGATE_ANALYZERS_TRIM_PERFETTO_STATE_H
 
 #include "analyzers/traces/perfetto/bundle.h"
-#include "analyzers/traces/wire_out.h"
 #include "analyzers/trim/cutter.h"
+#include "base/wire_out.h"
 
 enum { TRACE_PACKET = 1 };
 

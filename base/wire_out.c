@@ -1,4 +1,4 @@
-#include "analyzers/traces/wire_out.h"
+#include "base/wire_out.h"
 
 void wire_add_varint(struct buffer *out, uint64_t value)
 {

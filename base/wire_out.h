@@ -1,9 +1,9 @@
 /* Appends protobuf fields, for messages that are copied or built without a schema. */
-#ifndef PERFGATE_ANALYZERS_TRACES_WIRE_OUT_H
-#define PERFGATE_ANALYZERS_TRACES_WIRE_OUT_H
+#ifndef PERFGATE_BASE_WIRE_OUT_H
+#define PERFGATE_BASE_WIRE_OUT_H
 
-#include "analyzers/traces/wire.h"
 #include "base/buffer.h"
+#include "base/wire.h"
 
 void wire_add_varint(struct buffer *out, uint64_t value);
 void wire_add_number(struct buffer *out, uint32_t field, int64_t value);

@@ -1,6 +1,6 @@
 /* A zero-copy cursor over the fields of a protobuf message, for paths too hot for protobuf-c. */
-#ifndef PERFGATE_ANALYZERS_TRACES_WIRE_H
-#define PERFGATE_ANALYZERS_TRACES_WIRE_H
+#ifndef PERFGATE_BASE_WIRE_H
+#define PERFGATE_BASE_WIRE_H
 
 #include "base/span.h"
 

@@ -1,6 +1,6 @@
-#include "analyzers/models/tflite_names.h"
+#include "formats/tflite.h"
 
-#include "analyzers/models/graph.h"
+#include "base/memory.h"
 
 /* clang-format off */
 static const char *const operators[] = {
@@ -55,7 +55,7 @@ static const char *const types[] = {
 
 const char *tflite_operator_name(uint64_t code)
 {
-    return NAME_AMONG(operators, code);
+    return code < COUNT_OF(operators) ? operators[code] : NULL;
 }
 
 const char *tflite_type_name(uint64_t code)

@@ -11,6 +11,7 @@
 #include "formats/option.h"
 #include "records/samples.h"
 
+struct hardware;
 struct launch;
 struct recorder;
 struct runtime;
@@ -123,6 +124,8 @@ struct target {
     /* Fill in heat, battery and clocks, or on failure nothing. With `waits`, once it is cool. */
     bool (*conditions)(struct device *device, bool waits, struct conditions *conditions,
                        struct error *error);
+    /* Only for a Linux board; see runner/boards/hardware.h. */
+    struct hardware *(*hardware)(const struct device *device);
     const struct diagnostics *diagnostics;
 };
 

@@ -127,6 +127,16 @@ struct formatted format_share(double fraction)
     return formatted;
 }
 
+struct formatted format_cosine(double cosine)
+{
+    int decimals = 3;
+    while (cosine < 1 && decimals < 7 && 1 - cosine < pow(10, -decimals))
+        decimals++;
+    struct formatted formatted;
+    snprintf(formatted.text, sizeof formatted.text, "%.*f", decimals, cosine);
+    return formatted;
+}
+
 struct formatted format_change(double fraction)
 {
     /* Adding zero turns a rounded -0 into +0. */

@@ -26,5 +26,6 @@ struct formatted format_duration(double ns);
 struct formatted format_size(double bytes);
 struct formatted format_share(double fraction);  /* "20%" */
 struct formatted format_change(double fraction); /* "+5.9%" */
+struct formatted format_cosine(double cosine);   /* "0.990", and "0.99997" if it takes that */
 
 #endif

@@ -2,11 +2,12 @@
 #ifndef PERFGATE_RUNNER_DIVERGENCE_DIVERGENCE_H
 #define PERFGATE_RUNNER_DIVERGENCE_DIVERGENCE_H
 
+#include "records/agreement.h"
 #include "records/divergence.h"
 #include "runner/launch/workload.h"
 
-/* Fill an empty record for one inference of that sample. It never fails, but may name no node. */
-void divergence_find(const struct workload *new, const struct workload *old, size_t sample,
-                     struct divergence *found);
+/* Fill an empty record, from that output's worst sample. It never fails, but may name no node. */
+void divergence_find(const struct workload *new, const struct workload *old,
+                     const struct output_agreement *output, struct divergence *found);
 
 #endif

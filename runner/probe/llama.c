@@ -224,7 +224,8 @@ static void report_logits(void *opaque)
 static bool describe_output(void *opaque, size_t index, struct output *output)
 {
     const struct state *state = opaque;
-    *output = (struct output){"logits", true, {{state->session.vocabulary_size}, 1}};
+    *output = (struct output){
+        .name = "logits", .is_tensor = true, .shape = {{state->session.vocabulary_size}, 1}};
     return index == 0;
 }
 

@@ -15,6 +15,7 @@
 
 #define LONGEST_WAIT_NS (200 * NS_PER_MS)
 #define PATIENCE_AT_CLOSE_NS (200 * NS_PER_MS)
+#define PATIENCE_FOR_LOG_NS (2 * NS_PER_S)
 #define LONGEST_REPLY (64 * KIB)
 
 /* Bounds the reading of output that never pauses. Far more than a pipe can hold. */
@@ -80,6 +81,16 @@ static bool read_log(struct launch *launch, int most_reads)
     }
     buffer_release(&output);
     return open;
+}
+
+/* Over a link, the log of a probe that has ended may arrive after its last reply. */
+static void await_end_of_log(struct launch *launch)
+{
+    struct pollfd log = {.fd = launch->probe.errors, .events = POLLIN};
+    int64_t deadline_ns = clock_now_ns() + PATIENCE_FOR_LOG_NS;
+    while (launch->workload->device->target->is_remote && read_log(launch, 1) &&
+           clock_now_ns() < deadline_ns)
+        poll(&log, 1, (int)(LONGEST_WAIT_NS / NS_PER_MS));
 }
 
 static enum outcome fail_with_last_words(struct launch *launch, const char *what,
@@ -212,6 +223,8 @@ static enum outcome take_reply(struct launch *launch, char *line, struct error *
     int64_t numbers[2];
     if (!protocol_parse(line, &reply))
         reply.count = 0;
+    if (message_is(&reply, "error", 1) || message_is(&reply, "ended", 1))
+        await_end_of_log(launch);
     if (message_is(&reply, "error", 1))
         return fail_with_last_words(launch, reply.words[1], error);
     launch->is_paused = message_is(&reply, "paused", 0);

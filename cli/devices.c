@@ -70,13 +70,15 @@ static enum exit_status show(const struct found_devices *found, const struct arg
 static bool asks_for_a_check(const struct arguments *arguments)
 {
     return arguments_flag(arguments, "check") || arguments_flag(arguments, "out") ||
-           arguments_flag(arguments, "time") || arguments_flag(arguments, "recordings");
+           arguments_flag(arguments, "time") || arguments_flag(arguments, "recordings") ||
+           arguments_flag(arguments, "apk");
 }
 
 static enum exit_status devices(const struct arguments *arguments, struct error *error)
 {
     struct checkup_options options = {DEFAULT_RECORDINGS, DEFAULT_CALIBRATION_NS,
-                                      arguments_flag(arguments, "offline") != NULL};
+                                      arguments_flag(arguments, "offline") != NULL,
+                                      arguments_flag(arguments, "apk")};
     if (!arguments_whole(arguments, "recordings", 1, MOST_RECORDINGS, &options.recordings, error) ||
         !arguments_quantity(arguments, "time", QUANTITY_DURATION, &options.calibration_ns, error))
         return EXIT_BAD_INPUT;
@@ -104,6 +106,7 @@ const struct command devices_command = {
             {"out", "FILE", "Check, and write the bundle here. Default: " DEFAULT_BUNDLE},
             {"recordings", "N", "Check, and record so many traces in a row. Default: 10"},
             {"time", "TIME", "Check, and calibrate for this long. Default: 20s"},
+            {"apk", "FILE", "Check, and install this app and put the phone back."},
             {"offline", NULL, "In a check, fetch no runtime."},
             {"adb", "FILE", "The adb program. Default: the one in PATH."},
             {"json", NULL, "Print the list as JSON."},

@@ -12,6 +12,7 @@
 #include "records/finding_fallback.h"
 #include "runner/recorders/recorder.h"
 #include "runner/runner.h"
+#include "runner/runtimes/android_app.h"
 #include "runner/runtimes/android_store.h"
 #include "runner/runtimes/provide.h"
 #include "runner/sampling/pairs.h"
@@ -24,8 +25,12 @@
 #define FAILED "failed"
 
 json_t *checkup_benchmarks(const struct target *target, const struct checkup_options *options,
-                           const char *model)
+                           const char *model, struct error *error)
 {
+    json_t *app =
+        options && options->apk ? android_app_to_install("app", options->apk, error) : NULL;
+    if (error->kind)
+        return NULL;
     static const char loop[] = "count=0; while let 'count++ < 100000'; do :; done";
     json_t *once = json_pack("{s:s}", "max_time", "1ms"),
            *all = json_pack("[{s:s,s:[sss],s:o}]", "name", "program", "command", "sh", "-c", loop,
@@ -41,6 +46,8 @@ json_t *checkup_benchmarks(const struct target *target, const struct checkup_opt
     json_array_append_new(all, json_pack("{s:s,s:O,s:{s:o},s:b,s:{s:s,s:s}}", "name", "noise",
                                          "model", path, "against", "model", path, "trace", false,
                                          "sampling", "min_time", time, "max_time", time));
+    if (app)
+        json_array_append_new(all, app);
     free(time);
     return all;
 }
@@ -337,6 +344,16 @@ static void try_calibrating(const struct checkup *checkup)
     free(folder);
 }
 
+static void try_installing(const struct checkup *checkup)
+{
+    struct workload workload;
+    struct error error = {0};
+    if (workload_prepare(&workload, &checkup->cases[CHECKUP_APP], SIDE_NEW, &error))
+        workload.make_ready(&workload, &error);
+    workload_release(&workload);
+    add_outcome_and_mend(checkup, "install the app", &error);
+}
+
 static void try_measuring(const struct checkup *checkup)
 {
     bool records = try_a_program(checkup);
@@ -380,6 +397,8 @@ void checkup_run(const struct checkup *checkup)
         try_measuring(checkup);
         /* Last, since they may change the device in ways that a model's run would not. */
         try_own_steps(checkup);
+        if (checkup->options->apk && can_go_on(checkup))
+            try_installing(checkup);
     }
     /* Steps that were never reached must not read as a clean bill. */
     if (!can_go_on(checkup))

@@ -8,14 +8,18 @@ struct checkup_options {
     int64_t recordings; /* in a row */
     double calibration_ns;
     bool is_offline; /* so that a missing runtime is not fetched */
+    const char *apk; /* to be installed, or NULL */
 };
 
 /* A plan of checkup_benchmarks() has these cases for each device, in this order. */
-enum { CHECKUP_PROGRAM, CHECKUP_MARKS, CHECKUP_MODEL, CHECKUP_NOISE, CHECKUP_CASES };
+enum { CHECKUP_PROGRAM, CHECKUP_MARKS, CHECKUP_MODEL, CHECKUP_NOISE, CHECKUP_APP };
 
-/* `model` is where checkup_model_write() has put one. With no options, only the first. */
+/*
+ * `model` is where checkup_model_write() has put one. With no options, only the first, and the last
+ * only with an APK. NULL if that is none.
+ */
 json_t *checkup_benchmarks(const struct target *target, const struct checkup_options *options,
-                           const char *model);
+                           const char *model, struct error *error);
 
 struct checkup {
     const struct plan *plan;

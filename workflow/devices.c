@@ -26,10 +26,11 @@ bool devices_find(struct found_devices *found, const json_t *entry,
     target->diagnostics->allow_all(lenient);
     char *model = path_join(options ? found->scratch : ".", MODEL_FILE);
     json_t *root = json_pack("{s:{s+:o},s:o}", "targets", target->noun, "s", lenient, "benchmarks",
-                             checkup_benchmarks(target, options, model));
+                             checkup_benchmarks(target, options, model, error));
     struct buffer text = {0};
-    json_add_document(&text, root);
-    bool planned = (!options || checkup_model_write(model, error)) &&
+    if (root)
+        json_add_document(&text, root);
+    bool planned = root && (!options || checkup_model_write(model, error)) &&
                    config_parse(&found->config, (struct span){text.data, text.length}, "devices",
                                 NULL, NULL, error) &&
                    plan_build(&found->plan, &found->config, error) &&
@@ -88,7 +89,7 @@ static void check_all(const struct found_devices *found, const char *folder, jso
     for (size_t i = 0; i < plan->devices.count; i++) {
         checkups[i] = (struct checkup){
             .plan = plan,
-            .cases = &plan->cases.items[i * CHECKUP_CASES],
+            .cases = &plan->cases.items[i * plan->cases.count / plan->devices.count],
             .options = found->options,
             .folder = xprintf("%s/%s-%zu", folder, plan->devices.items[i].target->noun, i + 1),
             .steps = json_member_array(json_array_get(listed, i), "steps")};

@@ -1,8 +1,10 @@
-/* The user's own app. One start of an activity or an instrumentation is one launch. */
-#include "runner/runtimes/runtime.h"
+#include "runner/runtimes/android_app.h"
 
 #include "base/clock.h"
+#include "base/file.h"
+#include "runner/runtimes/runtime.h"
 #include "runner/runtimes/timing.h"
+#include "runner/targets/adb/apk.h"
 #include "runner/targets/adb/app.h"
 
 #include <stdlib.h>
@@ -20,6 +22,23 @@ static bool check(const struct config *config, const json_t *side, struct error 
         return config_fail(config, json_object_get(side, "test_apk"), error,
                            "test_apk holds an instrumentation; name it");
     return timing_check(config, json_object_get(side, "timing"), true, error);
+}
+
+json_t *android_app_to_install(const char *name, const char *apk, struct error *error)
+{
+    struct apk_manifest manifest = apk_manifest_of_file(apk);
+    char *path = path_absolute(apk);
+    json_t *benchmark = NULL;
+    if (manifest.package)
+        benchmark = json_pack("{s:s,s:s,s:o,s:o}", "name", name, "activity", ".None", "package",
+                              json_printable(span_of(manifest.package)), "apk",
+                              json_printable(span_of(path)));
+    else
+        fail_input(error, "'%s' %s; give an app's .apk file, and not an .aab", apk,
+                   file_exists(apk) ? "has no readable AndroidManifest.xml" : "does not exist");
+    free(path);
+    apk_manifest_release(&manifest);
+    return benchmark;
 }
 
 static struct app_run describe(const struct workload *workload)

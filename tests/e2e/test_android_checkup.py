@@ -4,13 +4,15 @@ import json
 import os
 import zipfile
 
+from android import apks
+
 pytest_plugins = ["android.fixtures"]
 BRIEF = ("--recordings", 2, "--time", "1ms")
 STEPS = [
     *("answer", "lock and set up", "push a file"),
     *("time a program", "record a trace", "see scheduling", "see memory", "see markers"),
     *("record again", "start the probe", "get the runtime", "run a model", "see operators"),
-    *("calibrate", "see throttling", "wake the screen", "put back"),
+    *("calibrate", "see throttling", "wake the screen", "install the app", "put back"),
 ]
 
 
@@ -27,8 +29,10 @@ def test_a_good_phone_passes_each_step_and_is_left_as_it_was(lab, perfgate, lite
     litert("2.4.1")
     phone = lab.add()
     before = phone.snapshot()
-    done = perfgate("devices", *BRIEF, "--json", env=lab.env, cwd=tmp_path)
+    apks.app(tmp_path / "my app.apk")
+    done = perfgate("devices", *BRIEF, "--apk", "my app.apk", "--json", env=lab.env, cwd=tmp_path)
     steps = steps_of(done, phone)
+    assert phone.history("install") == ["com.example.app"]
     assert (done.returncode, list(steps), with_status(steps, "failed")) == (0, STEPS, {})
     assert with_status(steps, "warning") == {
         "calibrate": "only 1 pair fitted; give a longer --time"
@@ -37,7 +41,7 @@ def test_a_good_phone_passes_each_step_and_is_left_as_it_was(lab, perfgate, lite
     # The program's, the marker's, two in a row, and the model's.
     assert len(phone.history("perfetto")) >= 5
     assert phone.snapshot() == before
-    assert os.listdir(tmp_path) == ["perfgate-checkup.zip"]
+    assert sorted(os.listdir(tmp_path)) == ["my app.apk", "perfgate-checkup.zip"]
     with zipfile.ZipFile(tmp_path / "perfgate-checkup.zip") as bundle:
         assert {"checkup.json", "phone-1/model/new.pftrace"} <= set(bundle.namelist())
         assert b"perfetto -c" in bundle.read("phone-1/adb.log")
@@ -62,3 +66,10 @@ def test_each_fault_fails_its_own_step_with_a_remedy(lab, perfgate, tmp_path):
     assert "! warning    wake the screen: only apps need it: its screen stays locked" in done.stdout
     assert "see throttling: by clock caps, since no thermal service reports" in done.stdout
     assert "ok         start the probe" in done.stdout
+
+
+def test_a_file_that_is_no_apk_is_refused_before_any_phone_is_asked(perfgate, tmp_path):
+    (tmp_path / "app.aab").write_text("a bundle")
+    for name, cause in ("app.aab", "no readable AndroidManifest.xml"), ("lost.apk", "not exist"):
+        done = perfgate("devices", "--adb", "false", "--apk", name, cwd=tmp_path)
+        assert (done.returncode, cause in done.stderr, name in done.stderr) == (2, True, True)

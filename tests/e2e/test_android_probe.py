@@ -119,7 +119,12 @@ def test_libraries_beside_a_runtime_load(lab, measure, model, tmp_path, libc):
     build(tmp_path / "libLiteRt.so", RUNTIME)
     side = {"library": tmp_path / "libLiteRt.so", "delegate": "gpu", "files": [listed]}
     env = {"LD_LIBRARY_PATH": "/vendor/lib64"}
-    error = on_phones(measure, lab, {"model": model("tiny"), "env": env, **side}).case["error"]
+    benchmark = {"model": model("tiny"), "env": env, **side}
+    # A link may bring the runtime's words after the probe's error.
+    late = """read -r || exit; sleep 0.1; echo "$REPLY"; cat"""
+    adb = f'#!/bin/bash\nexec {lab.folder}/bin/adb "$@" 2> >({{ {late}; }} >&2)'
+    image.write(tmp_path / "adb", adb, 0o755)
+    error = on_phones(measure, lab, benchmark, target={"adb": tmp_path / "adb"}).case["error"]
     assert "plug-in says 42\nlisted file 1\n" in error
     folder = r"/data/local/tmp/perfgate/files/\w+"
     assert re.search(f"\nLD={folder}:{folder}:/vendor/lib64\n", error)

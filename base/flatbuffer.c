@@ -59,7 +59,7 @@ static size_t follow(struct flatbuffer *buffer, size_t position)
     return holds(buffer, target, REFERENCE_SIZE) ? (size_t)target : 0;
 }
 
-static size_t field_position(struct flat_table table, size_t slot)
+size_t flat_field_position(struct flat_table table, size_t slot)
 {
     if (table.position == 0)
         return 0;
@@ -80,24 +80,24 @@ struct flat_table flat_root(struct flatbuffer *buffer)
 
 uint64_t flat_number(struct flat_table table, size_t slot, size_t size)
 {
-    size_t position = field_position(table, slot);
+    size_t position = flat_field_position(table, slot);
     return position ? flat_raw_number(table.buffer, position, size) : 0;
 }
 
 int32_t flat_int_or(struct flat_table table, size_t slot, int32_t fallback)
 {
-    size_t position = field_position(table, slot);
+    size_t position = flat_field_position(table, slot);
     return position ? (int32_t)flat_raw_number(table.buffer, position, sizeof(int32_t)) : fallback;
 }
 
 bool flat_has(struct flat_table table, size_t slot)
 {
-    return field_position(table, slot) != 0;
+    return flat_field_position(table, slot) != 0;
 }
 
 struct flat_table flat_table(struct flat_table table, size_t slot)
 {
-    size_t field = field_position(table, slot);
+    size_t field = flat_field_position(table, slot);
     return (struct flat_table){table.buffer, field ? follow(table.buffer, field) : 0};
 }
 

@@ -41,6 +41,8 @@ uint64_t flat_raw_number(struct flatbuffer *buffer, uint64_t position, size_t si
 struct flat_table flat_root(struct flatbuffer *buffer);
 struct flat_table flat_table(struct flat_table table, size_t slot);
 bool flat_has(struct flat_table table, size_t slot);
+/* 0 if it is absent. */
+size_t flat_field_position(struct flat_table table, size_t slot);
 
 /* An unsigned little-endian number of `size` bytes. */
 uint64_t flat_number(struct flat_table table, size_t slot, size_t size);

@@ -53,6 +53,13 @@ static const char *const types[] = {
 };
 /* clang-format on */
 
+/* Old files have only the small code, and new ones cap it at 127. */
+uint64_t tflite_operator_number(struct flat_table code)
+{
+    uint64_t small = flat_number(code, CODE_SMALL, 1), wide = flat_number(code, CODE_WIDE, 4);
+    return MAX(small, wide);
+}
+
 const char *tflite_operator_name(uint64_t code)
 {
     return code < COUNT_OF(operators) ? operators[code] : NULL;

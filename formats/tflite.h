@@ -2,7 +2,7 @@
 #ifndef PERFGATE_FORMATS_TFLITE_H
 #define PERFGATE_FORMATS_TFLITE_H
 
-#include <stdint.h>
+#include "base/flatbuffer.h"
 
 /* The slots of its tables. */
 enum {
@@ -23,6 +23,9 @@ enum { BUFFER_DATA, BUFFER_OFFSET, BUFFER_SIZE };
 enum { METADATA_NAME, METADATA_BUFFER };
 enum { SIGNATURE_INPUTS, SIGNATURE_OUTPUTS, SIGNATURE_KEY, SIGNATURE_SUBGRAPH = 4 };
 enum { ALIAS_NAME, ALIAS_TENSOR };
+
+/* Of an entry of MODEL_CODES. */
+uint64_t tflite_operator_number(struct flat_table code);
 
 /* NULL for a code newer than this table. */
 const char *tflite_operator_name(uint64_t code);

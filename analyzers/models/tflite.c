@@ -93,10 +93,8 @@ static void add_region(struct node_list *list, struct flat_table operation,
 static void read_operator(struct node_list *list, struct flat_table operation,
                           struct flat_vector codes, struct flat_vector tensors)
 {
-    /* Old files have only the small code, and new ones cap it at 127. */
     struct flat_table code = flat_table_at(codes, flat_number(operation, OPERATOR_CODE, 4));
-    uint64_t small = flat_number(code, CODE_SMALL, 1), wide = flat_number(code, CODE_WIDE, 4),
-             number = MAX(small, wide);
+    uint64_t number = tflite_operator_number(code);
     if (number == CUSTOM_OPERATOR) {
         node_begin(list, flat_string(code, CODE_CUSTOM_NAME));
         add_region(list, operation, tensors);

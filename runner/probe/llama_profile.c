@@ -12,21 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { NAME_SIZE = 64, BACKEND_SIZE = 32 };
-
-/* The start of struct ggml_tensor. It holds only if the library finds the name in the same place.
- */
-struct tensor {
-    int type;
-    void *buffer;
-    int64_t sizes[4];
-    size_t strides[4];
-    int32_t operation, parameters[16], flags;
-    const struct tensor *sources[10], *viewed;
-    size_t view_offset;
-    void *data;
-    char name[NAME_SIZE];
-};
+enum { BACKEND_SIZE = 32 };
 
 struct graph_split {
     char backend[BACKEND_SIZE];
@@ -36,7 +22,7 @@ struct graph_split {
 struct timed_node {
     int64_t start_ns, duration_ns;
     const char *type;
-    char label[NAME_SIZE], backend[BACKEND_SIZE];
+    char label[GGML_NAME_SIZE], backend[BACKEND_SIZE];
 };
 
 static struct {
@@ -94,7 +80,7 @@ static const char *take_next_backend(void)
     return split->backend;
 }
 
-static bool is_view(const char *type)
+bool llama_is_view(const char *type)
 {
     return strcmp(type, "VIEW") == 0 || strcmp(type, "RESHAPE") == 0 ||
            strcmp(type, "PERMUTE") == 0 || strcmp(type, "TRANSPOSE") == 0;
@@ -133,20 +119,20 @@ static void name_by_itself(const char *name, struct span *kind, int *layer)
     }
 }
 
-static void label_node(const struct llama_api *api, const struct tensor *tensor,
-                       struct timed_node *node)
+void llama_label_node(const struct llama_api *api, const struct ggml_tensor *tensor,
+                      const char *type, char *label)
 {
     const char *name = api->ggml_get_name(tensor);
-    const struct tensor *matrix =
-        name == tensor->name && ggml_reads_matrix(node->type) ? tensor->sources[0] : NULL;
+    const struct ggml_tensor *matrix =
+        name == tensor->name && ggml_reads_matrix(type) ? tensor->sources[0] : NULL;
     struct span kind;
     int layer = -1;
     if (!matrix || !name_by_weights(matrix->name, &kind, &layer))
         name_by_itself(name, &kind, &layer);
     if (layer >= 0)
-        snprintf(node->label, NAME_SIZE, "%.*s-%d", SPAN_ARGS(kind), layer);
+        snprintf(label, GGML_NAME_SIZE, "%.*s-%d", SPAN_ARGS(kind), layer);
     else
-        snprintf(node->label, NAME_SIZE, "%.*s", SPAN_ARGS(kind));
+        snprintf(label, GGML_NAME_SIZE, "%.*s", SPAN_ARGS(kind));
     /* An input is prepared inside the first layer that needs it. */
     if (layer >= 0 || !span_contains(kind, "inp"))
         profile.layer = layer;
@@ -163,13 +149,13 @@ bool llama_profile_watch(void *tensor, bool asks, void *session)
         return true;
     }
     const char *type = watched->api.ggml_op_desc(tensor);
-    const char *backend = is_view(type) ? NULL : take_next_backend();
+    const char *backend = llama_is_view(type) ? NULL : take_next_backend();
     if (!backend || strcmp(type, "NONE") == 0)
         return false;
     struct timed_node *node = vector_push(&profile.nodes);
     node->type = type;
     snprintf(node->backend, BACKEND_SIZE, "%s", backend);
-    label_node(&watched->api, tensor, node);
+    llama_label_node(&watched->api, tensor, type, node->label);
     node->start_ns = clock_now_ns();
     return true;
 }

@@ -1,0 +1,172 @@
+/*
+ * After quantising, every tensor differs a little, and some differ much and do no harm. So a node
+ * is named only if it multiplies the difference that it reads, and that difference reaches an
+ * output.
+ */
+#include "runner/divergence/first_node.h"
+
+#include <stdlib.h>
+
+/* The most that two finite tensors can differ by, and what stands for NaN on one side. */
+static const double OPPOSITE = 2, SPOILT = 3;
+/* As shares of the outputs' difference: too little to matter, and what a cause adds at least. */
+static const double NEGLIGIBLE = 0.05, ENOUGH = 0.25;
+/* How many times a node must multiply the difference. */
+static const double STANDS_OUT = 4;
+
+/* For each of the new side's tensors. */
+struct step {
+    const struct inner_tensor *old; /* its counterpart, or NULL */
+    double difference;              /* with no counterpart, the same as `before` */
+    double before;                  /* the largest of what it reads */
+    double carried; /* the least that the difference falls to, on its best way to an output */
+};
+
+/* Negative if they cannot be compared. */
+static double difference_of(const struct inner_tensor *new, const struct inner_tensor *old)
+{
+    if (!new->sketch || !old->sketch || new->count != old->count)
+        return -1;
+    double squares = 0, old_squares = 0, errors = 0;
+    for (size_t i = 0; i < SKETCH_SIZE; i++) {
+        double value = new->sketch[i], old_value = old->sketch[i];
+        squares += value * value;
+        old_squares += old_value * old_value;
+        errors += (value - old_value) * (value - old_value);
+    }
+    if (!isfinite(errors))
+        return isfinite(squares) || isfinite(old_squares) ? SPOILT : -1;
+    return errors > 0 ? fmin(sqrt(errors / fmax(squares, old_squares)), OPPOSITE) : 0;
+}
+
+/* Its name, or else its node's type; and how many before it had the same. The caller frees it. */
+static char *key_of(const struct inner_tensor *tensor, bool by_name, json_t *counts)
+{
+    const char *word = by_name || tensor->is_output ? tensor->name : tensor->type;
+    double count = json_number(counts, word);
+    json_object_set_new_nocheck(counts, word, json_real(count + 1));
+    return xprintf("%.0f %s", count, word);
+}
+
+/* Counting tells nothing where one side has more of a kind. Gives the number of pairs. */
+static size_t pair_up(const inner_tensors *new, const inner_tensors *old, bool by_name,
+                      struct step *steps)
+{
+    json_t *places = json_object(), *counts = json_object(), *old_counts = json_object();
+    for (size_t i = 0; i < old->count; i++) {
+        char *key = key_of(&old->items[i], by_name, old_counts);
+        json_object_set_new_nocheck(places, key, json_integer((json_int_t)i));
+        free(key);
+    }
+    string_list keys = {0};
+    for (size_t i = 0; i < new->count; i++)
+        *vector_push(&keys) = key_of(&new->items[i], by_name, counts);
+    size_t pairs = 0;
+    for (size_t i = 0; i < keys.count; i++) {
+        const char *key = keys.items[i], *word = strchr(key, ' ') + 1;
+        const struct inner_tensor *other =
+            json_number(counts, word) == json_number(old_counts, word)
+                ? &old->items[(size_t)json_number(places, key)]
+                : NULL;
+        double difference = other ? difference_of(&new->items[i], other) : -1;
+        steps[i] = (struct step){.old = difference < 0 ? NULL : other, .difference = difference};
+        pairs += steps[i].old != NULL;
+    }
+    strings_release(&keys);
+    json_decref(places);
+    json_decref(counts);
+    json_decref(old_counts);
+    return pairs;
+}
+
+/* Gives the largest difference of an output, or -1 if none was compared. */
+static double follow(const inner_tensors *tensors, struct step *steps)
+{
+    double at_outputs = -1;
+    for (size_t i = 0; i < tensors->count; i++) {
+        const struct inner_tensor *tensor = &tensors->items[i];
+        for (size_t j = 0; j < tensor->reads.count; j++)
+            steps[i].before = fmax(steps[i].before, steps[tensor->reads.items[j]].difference);
+        if (!steps[i].old)
+            steps[i].difference = steps[i].before;
+        else if (tensor->is_output)
+            at_outputs = fmax(at_outputs, steps[i].difference);
+    }
+    for (size_t i = tensors->count; i-- > 0;) {
+        const struct inner_tensor *tensor = &tensors->items[i];
+        struct step *step = &steps[i];
+        if (step->old)
+            step->carried = fmin(tensor->is_output ? SPOILT : step->carried, step->difference);
+        for (size_t j = 0; j < tensor->reads.count; j++) {
+            struct step *read = &steps[tensor->reads.items[j]];
+            read->carried = fmax(read->carried, step->carried);
+        }
+    }
+    return at_outputs;
+}
+
+/* How many times it multiplies the difference; 0 if that cannot be what the outputs show. */
+static double gain_of(const struct step *step, double at_outputs)
+{
+    if (at_outputs == SPOILT)
+        return step->old && step->carried == SPOILT ? STANDS_OUT : 0;
+    bool matters = step->old && step->difference >= ENOUGH * at_outputs &&
+                   step->carried >= NEGLIGIBLE * at_outputs;
+    return matters ? step->difference / (step->before + NEGLIGIBLE * at_outputs) : 0;
+}
+
+/* The first that stands out, and is not far behind the best. */
+static size_t choose(const struct step *steps, size_t count, double at_outputs)
+{
+    double least = STANDS_OUT;
+    for (size_t i = 0; i < count; i++)
+        least = fmax(least, gain_of(&steps[i], at_outputs) / 2);
+    for (size_t i = 0; i < count; i++) {
+        if (gain_of(&steps[i], at_outputs) >= least)
+            return i;
+    }
+    return NO_TENSOR;
+}
+
+static bool reads_unpaired(const struct inner_tensor *tensor, const struct step *steps)
+{
+    bool found = false;
+    for (size_t i = 0; i < tensor->reads.count; i++)
+        found |= !steps[tensor->reads.items[i]].old;
+    return found;
+}
+
+/* A quantiser turns one MatMul into several nodes, and the last of those is only a Mul. */
+static void name_node(const struct inner_tensor *new, const struct step *steps, size_t index,
+                      struct divergence *found)
+{
+    const struct step *step = &steps[index];
+    found->is_rebuilt = strcmp(new->type, step->old->type) != 0;
+    const struct inner_tensor *named =
+        found->is_rebuilt && reads_unpaired(new, steps) ? step->old : new;
+    set_text(&found->node, named->node);
+    set_text(&found->type, named->type);
+    found->difference = optional_of(step->difference == SPOILT ? NAN : step->difference);
+    found->difference_before = step->before;
+}
+
+void first_node_find(const inner_tensors *new, const inner_tensors *old, double seen,
+                     struct divergence *found)
+{
+    struct step *steps = xcalloc(new->count, sizeof *steps);
+    size_t enough = MIN(new->count, old->count) / 2 + 1, index = NO_TENSOR;
+    bool are_alike =
+        pair_up(new, old, true, steps) >= enough || pair_up(new, old, false, steps) >= enough;
+    double at_outputs = follow(new, steps);
+    if (!are_alike || at_outputs < 0)
+        set_text(&found->unknown_because, "the two models have too few tensors in common");
+    else if (isinf(seen) ? at_outputs < SPOILT : at_outputs <= ENOUGH * seen)
+        set_text(&found->unknown_because,
+                 "the difference is gone in a first inference with every node kept apart; suspect "
+                 "a fused kernel, or state that earlier inferences left");
+    else if ((index = choose(steps, new->count, at_outputs)) == NO_TENSOR)
+        set_text(&found->unknown_because, "the difference grows little by little");
+    else
+        name_node(&new->items[index], steps, index, found);
+    free(steps);
+}

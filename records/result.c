@@ -111,6 +111,7 @@ static const struct field result_fields[] = {
     {FIELD(result, unused_baseline_cases)},
     {NESTED(result, groups, FIELD_LIST, group_record), .presence = ALWAYS},
     {NESTED(result, advice, FIELD_LIST, advice_record), .presence = ALWAYS},
+    {NESTED(result, trades, FIELD_LIST, trade_record)},
     {NESTED(result, trends, FIELD_POINTER, trends_record)},
     {NESTED(result, cases, FIELD_LIST, case_result_record), .presence = ALWAYS},
     {0},

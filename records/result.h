@@ -4,6 +4,7 @@
 
 #include "records/case.h"
 #include "records/document.h"
+#include "records/trade.h"
 #include "records/trends.h"
 
 /* What run.json and result.json both say of a run. Paths are as base/json_path.h spells them. */
@@ -65,6 +66,7 @@ struct result {
     string_list unused_baseline_cases;
     VECTOR(struct group) groups;
     VECTOR(struct advice) advice;
+    VECTOR(struct trade) trades;
     struct trends *trends; /* with --history; else NULL */
     case_list cases;
 };

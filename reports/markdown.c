@@ -9,7 +9,7 @@
 
 /* Below the 65,536 characters of a GitHub comment. */
 enum { ROOM_FOR_DETAILS = 30000, ROOM_FOR_ALL = 60000, LONGEST_LINE = 500, LONGEST_BLOCK = 8000 };
-enum { LONGEST_CONCLUSION = 4000, MOST_NOISY_DEVICES = 10, MOST_LANGUAGE_MODELS = 24 };
+enum { LONGEST_CONCLUSION = 4000, MOST_NOISY_DEVICES = 10, MOST_IN_A_LINE = 24 };
 
 static void add_noisy_devices(struct buffer *out, const struct trends *trends)
 {
@@ -31,7 +31,8 @@ static void render(struct buffer *out, const struct result *result)
     buffer_printf(out, "## perfgate: %s\n\n", wording_verdict(result->verdict));
     wording_add_counts(out, result);
     buffer_add_text(out, ".\n\n");
-    markdown_add_language_models(out, result, MOST_LANGUAGE_MODELS, layout);
+    markdown_add_trade_lines(out, result, MOST_IN_A_LINE, layout);
+    markdown_add_language_models(out, result, MOST_IN_A_LINE, layout);
     markdown_add_lines(out, wording_add_groups, result, LONGEST_CONCLUSION);
     markdown_add_uncompared(out, result, LONGEST_CONCLUSION);
     markdown_add_waivers(out, result, layout);

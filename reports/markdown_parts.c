@@ -3,6 +3,7 @@
 #include "base/markdown.h"
 #include "base/text.h"
 #include "reports/language.h"
+#include "reports/trade_line.h"
 #include "reports/wording.h"
 
 #include <stdlib.h>
@@ -52,9 +53,37 @@ void markdown_add_case_row(struct buffer *out, const struct case_result *judged,
                         ? xstrdup(wording_case_message(judged))
                         : xprintf("%s: %s%s%s", wording_check(headline),
                                   wording_case_message(judged), *reason ? ": " : "", reason);
+    char *trade = trade_line(judged);
+    if (trade && check_comparison(headline)->improved) {
+        markdown_add_text(out, trade, layout.longest_line);
+        buffer_add_text(out, "; ");
+    }
+    free(trade);
     markdown_add_text(out, message, layout.longest_line);
     buffer_add_text(out, " |\n");
     free(message);
+}
+
+void markdown_add_trade_lines(struct buffer *out, const struct result *result, size_t most,
+                              struct markdown_layout layout)
+{
+    case_order cases = wording_worst_first(result);
+    size_t count = 0;
+    for (size_t i = 0; i < cases.count; i++) {
+        char *line = trade_line(cases.items[i]);
+        if (line && count++ < most) {
+            buffer_add_text(out, "- ");
+            markdown_add_text(out, or_empty(cases.items[i]->entry.title), layout.longest_line);
+            buffer_add_text(out, ": **");
+            markdown_add_text(out, line, layout.longest_line);
+            buffer_add_text(out, "**\n");
+        }
+        free(line);
+    }
+    if (count > most)
+        buffer_printf(out, "- See report.html for %zu more.\n", count - most);
+    buffer_add_text(out, count > 0 ? "\n" : "");
+    free(cases.items);
 }
 
 static void add_language_row(struct buffer *out, const struct case_result *judged,

@@ -29,6 +29,10 @@ void markdown_add_waivers(struct buffer *out, const struct result *result,
 /* Which cases were compared with nothing and why, and which of the baseline's went unused. */
 void markdown_add_uncompared(struct buffer *out, const struct result *result, size_t room);
 
+/* A list of at most so many cases, each with its trade_line(), whatever its verdict. */
+void markdown_add_trade_lines(struct buffer *out, const struct result *result, size_t most,
+                              struct markdown_layout layout);
+
 /* A table of the worst `most` language models, with their rates first. Nothing if there is none. */
 void markdown_add_language_models(struct buffer *out, const struct result *result, size_t most,
                                   struct markdown_layout layout);

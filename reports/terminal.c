@@ -1,6 +1,9 @@
 #include "reports/language.h"
 #include "reports/report.h"
+#include "reports/trade_line.h"
 #include "reports/wording.h"
+
+#include <stdlib.h>
 
 /* A row is a mark, a label and its text. A narrow screen has no room for the labels' column. */
 enum { NARROW = 56, NARROW_INDENT = 4 };
@@ -103,6 +106,10 @@ static void add_in_a_line(struct buffer *out, const struct case_result *judged,
             buffer_printf(&line, "%s ", wording_check(headline));
         buffer_add_text(&line, wording_case_message(judged));
     }
+    char *trade = trade_line(judged);
+    if (trade)
+        buffer_printf(&line, "; in short, %s", trade);
+    free(trade);
     add_heading(out, judged->verdict, line.data, terminal);
     buffer_release(&line);
 }

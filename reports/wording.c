@@ -1,6 +1,7 @@
 #include "reports/wording.h"
 
 #include "reports/language.h"
+#include "reports/trade_line.h"
 
 #include <stdlib.h>
 
@@ -261,6 +262,9 @@ void wording_add_case(struct buffer *out, const struct case_result *judged)
 {
     size_t start = out->length;
     add_row(out, 'x', "error", judged->entry.error);
+    char *trade = trade_line(judged);
+    add_row(out, ' ', "in short", trade);
+    free(trade);
     for (size_t i = 0; i < judged->checks.count; i++) {
         if (deserves_row(judged, &judged->checks.items[i]))
             add_check(out, judged, &judged->checks.items[i]);
@@ -311,6 +315,14 @@ void wording_add_advice(struct buffer *out, const struct result *result)
         char *line = xprintf("%s / %s: %s", or_empty(advice->benchmark), or_empty(advice->target),
                              or_empty(advice->message));
         add_row(out, ' ', "advice", line);
+        free(line);
+    }
+    for (size_t i = 0; i < result->trades.count; i++) {
+        const struct trade *trade = &result->trades.items[i];
+        char *line = xprintf("%s / %s%s%s: %s", or_empty(trade->benchmark), or_empty(trade->target),
+                             trade->settings ? " / " : "", or_empty(trade->settings),
+                             or_empty(trade->message));
+        add_row(out, ' ', "trade", line);
         free(line);
     }
 }

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "reports/html/page.h"
 #include "reports/language.h"
+#include "reports/trade_line.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -126,6 +127,7 @@ static void add_summary(struct buffer *out, const struct case_result *judged)
     for (size_t i = 0; i < judged->checks.count; i++)
         add_causes(out, judged, check_comparison(&judged->checks.items[i]));
     add_notable_checks(out, judged, false);
+    html_add_answers(out, judged);
     for (size_t i = 0; i < judged->notes.count; i++)
         add_note(out, judged->notes.items[i]);
     if (judged->not_compared)
@@ -207,6 +209,10 @@ void html_add_case(struct buffer *out, const struct page_case *shown, bool in_fu
                 "<strong>%s</strong> <span>%s</span></h2>",
                 shown->anchor, judged->entry.id, verdict_names[judged->verdict],
                 wording_verdict(judged->verdict), judged->entry.title);
+    char *trade = trade_line(judged);
+    if (trade)
+        html_element(out, "p class=\"in-short\"", trade);
+    free(trade);
     if (in_full)
         add_key_values(out, judged);
     buffer_add_text(out, "</header>\n");

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "reports/html/page.h"
 #include "reports/leading.h"
+#include "reports/trade_line.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -194,6 +195,10 @@ static void add_finding(struct buffer *out, const struct topic *topic, bool open
                 first->judged->entry.title);
     add_shortcut(out, first, telling_check(first));
     buffer_add_text(out, "</dd>");
+    char *trade = trade_line(first->judged);
+    if (trade)
+        html_printf(out, "<dt>In short</dt><dd>%s</dd>", trade);
+    free(trade);
     if (first->tone == TONE_ERROR)
         html_printf(out, "<dt>What</dt><dd class=\"excerpt\">%s</dd>", first->judged->entry.error);
     else

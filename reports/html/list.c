@@ -1,6 +1,9 @@
 /* The list of all cases, which the scripts sort and filter. */
 #include "reports/html/page.h"
 #include "reports/leading.h"
+#include "reports/trade_line.h"
+
+#include <stdlib.h>
 
 /* Beside a case's leading metric stand the others that every comparison gates. */
 static bool has_column(const struct metric *metric)
@@ -17,6 +20,10 @@ static void add_in_short(struct buffer *out, const struct page_case *shown)
     } else if (shown->tone != TONE_PASS) {
         html_printf(out, "<b>%s:</b> ", html_check_title(wording_headline(shown->judged)));
         html_sentence(out, message);
+    } else {
+        char *trade = trade_line(shown->judged);
+        html_printf(out, "%s", trade);
+        free(trade);
     }
     buffer_add_text(out, "</td>");
 }

@@ -123,6 +123,7 @@ static void add_body(struct buffer *out, const struct report_page *page)
         html_add_findings(out, page);
         html_add_grid(out, page);
         buffer_add_text(out, "</div>\n");
+        html_add_trades(out, page);
         html_add_rates(out, page);
         html_add_sweeps(out, page);
         trend_add_section(out, page->result);

@@ -52,6 +52,10 @@ void html_add_list(struct buffer *out, const struct report_page *page);
 void html_add_rates(struct buffer *out, const struct report_page *page);
 void html_add_sweeps(struct buffer *out, const struct report_page *page);
 
+/* answers.c: speed against answers in each sweep, and how one case's outputs compare. */
+void html_add_trades(struct buffer *out, const struct report_page *page);
+void html_add_answers(struct buffer *out, const struct case_result *judged);
+
 /* case.c: one case. operators.c and conditions.c: its tables. */
 void html_add_case(struct buffer *out, const struct page_case *shown, bool in_full);
 void html_add_operators(struct buffer *out, const struct case_result *judged);

@@ -26,6 +26,7 @@ void comment_add_marker(struct buffer *out, const struct publication *publicatio
 static void add_cases(struct buffer *out, const struct result *result)
 {
     const struct markdown_layout layout = {"####", LONGEST_LINE, LONGEST_BLOCK};
+    markdown_add_trade_lines(out, result, CASES_IN_A_LINE, layout);
     markdown_add_language_models(out, result, CASES_IN_A_LINE, layout);
     markdown_add_lines(out, wording_add_groups, result, LONGEST_CONCLUSION);
     markdown_add_uncompared(out, result, LONGEST_CONCLUSION);

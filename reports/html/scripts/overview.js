@@ -3,6 +3,7 @@ import { choices, compare, html, keys, matcher, replace, searchBox, sortable } f
 import { counted } from "./formats.js";
 import { ratePlots } from "./rate_plots.js";
 import { sweepPlot } from "./sweep_plot.js";
+import { tradePlot } from "./trade_plot.js";
 
 const TONES = { all: "All", attention: "Need attention", fail: "Failed" };
 
@@ -96,4 +97,5 @@ export function prepareOverview() {
   const rates = document.querySelector("#rates .wide");
   rates?.before(ratePlots(rates));
   for (const sweep of document.querySelectorAll(".sweep")) sweep.prepend(sweepPlot(sweep));
+  for (const trade of document.querySelectorAll(".trade")) trade.prepend(tradePlot(trade));
 }

@@ -1,0 +1,103 @@
+/* A case's outputs, and a table for each trade. The scripts draw the plot from its rows. */
+#include "base/text.h"
+#include "reports/html/page.h"
+#include "reports/trade_line.h"
+
+#include <stdio.h>
+
+static struct formatted format_decibels(double value)
+{
+    struct formatted formatted;
+    snprintf(formatted.text, sizeof formatted.text, "%.1f dB", value);
+    return formatted;
+}
+
+static struct formatted format_divergence(double value)
+{
+    struct formatted formatted;
+    snprintf(formatted.text, sizeof formatted.text, "%.2g", value);
+    return formatted;
+}
+
+static void add_measure(struct buffer *out, const char *title, struct optional value,
+                        struct formatted (*format)(double))
+{
+    if (value.is_set)
+        html_printf(out, "<span>%s <b>%s</b></span> ", title, format(value.value).text);
+}
+
+void html_add_answers(struct buffer *out, const struct case_result *judged)
+{
+    const struct outputs_finding *found = trade_outputs(judged);
+    if (!found || !found->cosine.is_set)
+        return;
+    html_printf(out,
+                "<section class=\"answers\"><h3>Answers against %s <span class=\"count\">%zu "
+                "inference%s</span></h3><p class=\"keys\">",
+                found->against_cpu ? "the CPU's" : "the other side's", found->inferences,
+                plural(found->inferences));
+    add_measure(out, "Cosine", found->cosine, format_cosine);
+    add_measure(out, "Signal to noise", found->snr_db, format_decibels);
+    add_measure(out, "Same top-1", found->top1_agreement, format_share);
+    add_measure(out, "KL divergence", found->kl_divergence, format_divergence);
+    add_measure(out, "Cosine with itself", found->own_cosine, format_cosine);
+    if (!found->against_cpu)
+        add_measure(out, "Cosine with the CPU", found->cpu_cosine, format_cosine);
+    buffer_add_text(out, "</p><dl class=\"story\">");
+    if (found->worst_sample && found->worst_cosine.is_set && found->snr_db.is_set)
+        html_printf(out, "<dt>Worst</dt><dd><code>%s</code>, with a cosine of %s in output %s</dd>",
+                    found->worst_sample, format_cosine(found->worst_cosine.value).text,
+                    found->worst_output);
+    buffer_add_text(out, "</dl></section>\n");
+}
+
+static void add_option(struct buffer *out, const struct report_page *page,
+                       const struct trade *trade, const struct trade_option *option)
+{
+    const struct page_case *shown = page_case_named(page, or_empty(option->id));
+    buffer_printf(out, "<tr data-values=\"%.6g %.6g %.6g %.6g\"%s%s><th>", option->latency_ns,
+                  optional_or(option->low_ns, option->latency_ns),
+                  optional_or(option->high_ns, option->latency_ns),
+                  trade->of_tokens ? option->kl_divergence.value : 1 - option->cosine,
+                  option->is_unbeaten ? " data-best" : "", option->fails ? " data-fails" : "");
+    if (shown)
+        html_printf(out, "<a href=\"#%s\">%s</a></th>", shown->anchor, option->name);
+    else
+        html_printf(out, "%s</th>", option->name);
+    html_number_cell(out, optional_of(option->latency_ns), format_duration);
+    if (option->is_reference)
+        html_element(out, "td class=\"number quiet\"", "reference");
+    else if (trade->of_tokens)
+        html_number_cell(out, option->kl_divergence, format_divergence);
+    else
+        html_number_cell(out, optional_of(option->cosine), format_cosine);
+    html_number_cell(out, option->size_bytes, format_size);
+    html_element(out, "td",
+                 option->is_unbeaten ? "\u2605 unbeaten"
+                 : option->fails     ? "outputs fail"
+                                     : "");
+    buffer_add_text(out, "</tr>\n");
+}
+
+void html_add_trades(struct buffer *out, const struct report_page *page)
+{
+    enum { OPEN_TRADES = 2 };
+    if (page->result->trades.count == 0)
+        return;
+    buffer_add_text(out, "<section class=\"sweeps\"><h2>Speed against answers</h2>\n");
+    for (size_t i = 0; i < page->result->trades.count; i++) {
+        const struct trade *trade = &page->result->trades.items[i];
+        html_printf(out,
+                    "<details%s><summary><b>%s / %s</b> %s</summary><div class=\"trade\"><div "
+                    "class=\"wide\"><table><thead><tr><th>Option</th><th class=\"number\">%s</th>"
+                    "<th class=\"number\">%s</th><th class=\"number\">Size</th><td></td></tr>"
+                    "</thead><tbody>\n",
+                    i < OPEN_TRADES ? " open" : "", trade->benchmark, trade->target,
+                    trade->settings, trade->of_tokens ? "Time for a token" : "Latency",
+                    trade->of_tokens ? "KL divergence" : "Cosine");
+        for (size_t j = 0; j < trade->options.count; j++)
+            add_option(out, page, trade, &trade->options.items[j]);
+        buffer_add_text(out, "</tbody></table></div></div></details>\n");
+    }
+    buffer_add_text(out, "</section>\n");
+}

@@ -1,0 +1,89 @@
+#include "reports/trade_line.h"
+
+#include "reports/leading.h"
+
+const struct outputs_finding *trade_outputs(const struct case_result *judged)
+{
+    const struct check *check = case_check(judged, "outputs");
+    return check ? check->evidence.outputs : NULL;
+}
+
+/* Only a change that its check is sure of. True if any is for the better. */
+static bool add_speeds(struct buffer *out, const struct case_result *judged)
+{
+    bool is_faster = false, was_compared = false;
+    for (size_t i = 0; i < judged->checks.count; i++) {
+        const struct check *check = &judged->checks.items[i];
+        const struct comparison *compared = check_comparison(check);
+        if (!check_leads(check) || compared->metric->is_declared || !compared->change.is_set)
+            continue;
+        was_compared = true;
+        if (!compared->improved && !compared->regressed)
+            continue;
+        is_faster |= compared->improved;
+        buffer_separate(out, ", ");
+        if (compared->metric != &latency_metric)
+            buffer_printf(out, "%s ", or_empty(check->short_title));
+        buffer_printf(out, "%s %s", format_share(fabs(compared->change.value)).text,
+                      compared->improved ? "faster" : "slower");
+    }
+    if (was_compared && out->length == 0)
+        buffer_add_text(out, "no clear change in speed");
+    return is_faster;
+}
+
+static void add_size(struct buffer *out, const struct case_result *judged)
+{
+    const double least_change = 0.005;
+    double new = judged->side.workload.model.size_bytes.value,
+           old = judged->against
+                     ? judged->against->workload.model.size_bytes.value
+                     : check_comparison(case_check(judged, model_size_metric.name))->old.value;
+    if (new <= 0 || old <= 0 || fabs(new / old - 1) < least_change)
+        return;
+    buffer_separate(out, ", ");
+    buffer_printf(out, "%s %s", format_share(fabs(new / old - 1)).text,
+                  new < old ? "smaller" : "larger");
+}
+
+/* False if they are known to be the same, or nothing is known. */
+static bool add_answers(struct buffer *out, const struct check *check)
+{
+    const struct outputs_finding *found = check ? check->evidence.outputs : NULL;
+    bool fails = check && (check->status == STATUS_FAIL || check->waiver);
+    buffer_separate(out, ", ");
+    if (!found || !found->cosine.is_set || (fails && found->non_finite > 0)) {
+        buffer_add_text(out, !fails                           ? "answers not compared"
+                             : found && found->non_finite > 0 ? "NaN or infinity in its answers"
+                                                              : "other answers");
+        return fails;
+    }
+    bool are_same =
+        !found->snr_db.is_set && found->cosine.value == 1 && check->status == STATUS_PASS;
+    if (found->own_cosine.is_set)
+        buffer_add_text(out, "answers that vary at random");
+    else if (are_same)
+        buffer_add_text(out, "same answers");
+    else
+        buffer_printf(out, "cosine %s", format_cosine(found->cosine.value).text);
+    if (found->kl_divergence.is_set && !are_same)
+        buffer_printf(out, ", KL divergence %.2g", found->kl_divergence.value);
+    buffer_printf(out, "%s%s", found->against_cpu ? " against the CPU" : "",
+                  fails ? " (outputs fail)" : "");
+    return !are_same && !found->against_cpu && !found->own_cosine.is_set;
+}
+
+char *trade_line(const struct case_result *judged)
+{
+    if (!trade_outputs(judged))
+        return NULL;
+    struct buffer line = {0};
+    bool is_faster = add_speeds(&line, judged);
+    add_size(&line, judged);
+    bool has_more = line.length > 0,
+         answers_differ = add_answers(&line, case_check(judged, "outputs"));
+    if (is_faster || (has_more && answers_differ))
+        return buffer_detach(&line);
+    buffer_release(&line);
+    return NULL;
+}

@@ -1,0 +1,17 @@
+/* Speed, size and answers in one line, so that no report calls a model faster without its answers.
+ */
+#ifndef PERFGATE_REPORTS_TRADE_LINE_H
+#define PERFGATE_REPORTS_TRADE_LINE_H
+
+#include "records/case.h"
+
+/* What its outputs check found, or NULL if its workload has no outputs to compare. */
+const struct outputs_finding *trade_outputs(const struct case_result *judged);
+
+/*
+ * "42% faster, 74% smaller, cosine 0.990". NULL unless it has outputs, and is faster or gives other
+ * answers than the other side. The caller frees it.
+ */
+char *trade_line(const struct case_result *judged);
+
+#endif

@@ -50,7 +50,7 @@ endfunction()
 include(base/plain.cmake)
 # perfgate and the unit tests use these parts of the probe too.
 list(APPEND PLAIN_SOURCES runner/probe/delay.c runner/probe/executorch_bundle.c runner/probe/inputs.c
-     runner/probe/protocol.c runner/probe/settings.c)
+     runner/probe/offspring.c runner/probe/protocol.c runner/probe/settings.c)
 add_library(perfgate_plain STATIC ${PLAIN_SOURCES})
 target_link_libraries(perfgate_plain PUBLIC m)
 

@@ -3,6 +3,7 @@
 #include "analyzers/detectors/gate_keys.h"
 #include "analyzers/models/model.h"
 #include "base/file.h"
+#include "cli/run.h"
 #include "records/result_file.h"
 #include "runner/case_digest.h"
 #include "runner/config/idle_keys.h"
@@ -13,6 +14,7 @@
 #include "runner/shards/split.h"
 #include "runner/sources/model_folder.h"
 #include "runner/sources/sameness.h"
+#include "workflow/baseline_side.h"
 #include "workflow/given_model.h"
 #include "workflow/model_config.h"
 
@@ -81,9 +83,14 @@ bool planning_load(const struct arguments *arguments, struct config *config, str
                    struct error *error)
 {
     const char *filter = arguments_flag(arguments, "filter");
-    return load_config(arguments, config, error) && plan_build(plan, config, error) &&
-           idle_keys_check(plan, error) && choose_shard(arguments, plan, error) &&
+    if (!load_config(arguments, config, error) || !plan_build(plan, config, error))
+        return false;
+    plan->is_dry = arguments_flag(arguments, "dry-run");
+    return idle_keys_check(plan, error) && choose_shard(arguments, plan, error) &&
            plan_spread(plan, error) && (!filter || plan_filter(plan, filter, error)) &&
            (!plan->shard.count || take_share(arguments, plan, error)) &&
-           find_files(plan, arguments_flag(arguments, "skip-unchanged"), error);
+           find_files(plan, arguments_flag(arguments, "skip-unchanged"), error) &&
+           (arguments->command != &run_command || plan->is_dry ||
+            baseline_side_add(plan, arguments_flag(arguments, "baseline"),
+                              arguments_flag(arguments, "offline"), error));
 }

@@ -20,7 +20,8 @@ bool runner_check_files(const struct plan *plan, struct error *error)
     for (size_t i = 0; i < plan->cases.count; i++) {
         const struct plan_case *planned = &plan->cases.items[i];
         for (enum side side = 0; side < planned->side_count; side++) {
-            if (!workload_check_files(plan->config, planned->sides[side], error))
+            if (!json_has(planned->sides[side], "build") &&
+                !workload_check_files(plan->config, planned->sides[side], error))
                 return false;
         }
     }
@@ -180,9 +181,13 @@ static void record_failure(struct case_run *run, const char *message)
     bool is_in_copy = span_starts_with(span_of(message), OLD_SIDE_PLACE) &&
                       json_has(run->planned->sides[SIDE_OLD], "folder");
     set_format(&run->record.entry.error, "%s%s", message,
-               is_in_copy ? "\nit ran in a copy of that revision; list under files: what it "
-                            "needs and git does not hold"
-                          : "");
+               json_has(run->planned->sides[SIDE_NEW], "built") &&
+                       json_has(run->planned->sides[SIDE_NEW], "folder")
+                   ? "\nit ran in the copy that was built; list under build.needs what it reads "
+                     "and git does not hold"
+               : is_in_copy ? "\nit ran in a copy of that revision; list under files: what it "
+                              "needs and git does not hold"
+                            : "");
 }
 
 /* case.json comes last: its presence says that the case finished. */

@@ -14,6 +14,7 @@
 #include "base/progress.h"
 #include "runner/case_digest.h"
 #include "runner/runner.h"
+#include "workflow/baseline_side.h"
 #include "workflow/earlier_cases.h"
 
 #include <stdlib.h>
@@ -30,10 +31,10 @@ struct measurement {
     string_list serials; /* a worker for each */
 };
 
-static void measure_case(const struct measurement *all, size_t index, const char *case_folder,
+static void measure_case(const struct measurement *all, size_t index,
+                         const struct plan_case *planned, const char *case_folder,
                          struct error *error)
 {
-    const struct plan_case *planned = &all->plan->cases.items[index];
     char *label = xprintf("[%zu/%zu] %s", index + 1, all->plan->cases.count, planned->title);
     const struct case_readers readers = {review_trace,        graph_artifact_write,
                                          operator_times_keep, measured_has_check,
@@ -84,14 +85,23 @@ static void work_on_case(const struct measurement *all, size_t index, struct dev
     char *case_folder = path_join(all->run.folder, all->entries[index].folder);
     bool is_kept = keep_case(all, index, case_folder);
     if (!is_kept) {
+        const struct plan_case *planned = &all->plan->cases.items[index];
+        struct plan_case alone;
         struct error unwritten = {0};
         int64_t start_ns = clock_now_ns();
         earlier_cases_remove_one(case_folder);
         if (!interrupted()) {
-            runner_use_device(claimed, all->plan->cases.items[index].device);
-            measure_case(all, index, case_folder, &unwritten);
+            runner_use_device(claimed, planned->device);
+            measure_case(all, index, planned, case_folder, &unwritten);
         }
         *judged = measured_judge(&all->run, &all->entries[index]);
+        if (baseline_side_drop(planned, judged, &alone)) {
+            record_release(&case_result_record, judged);
+            earlier_cases_remove_one(case_folder);
+            measure_case(all, index, &alone, case_folder, &unwritten);
+            *judged = measured_judge(&all->run, &all->entries[index]);
+            json_decref(alone.commits);
+        }
         if (unwritten.kind)
             case_set_error(judged, unwritten.message);
         pace->measured++;

@@ -222,6 +222,11 @@ struct case_result measured_judge(const struct measured_run *run, const struct c
     struct case_samples samples = {0};
     struct error error = {0};
     if (open_folder(path, entry, &record, &samples, &error)) {
+        /* Only measuring shows whether a baseline's commit can be run again. */
+        if (entry->git.baseline || entry->git.baseline_not_run) {
+            record_release(&git_sides_record, &judged.entry.git);
+            record_copy(&git_sides_record, &record.entry.git, &judged.entry.git);
+        }
         judged.duration_ns = record.duration_ns;
         judged.environment = json_incref(record.environment);
         judged.conditions = samples.conditions;

@@ -1,6 +1,7 @@
 #include "analyzers/gate/verdict.h"
 
 #include "analyzers/cases/notes.h"
+#include "analyzers/gate/device_change.h"
 #include "analyzers/gate/owed.h"
 #include "analyzers/gate/reference.h"
 #include "analyzers/stats/paired.h"
@@ -128,6 +129,24 @@ static void add_check(struct case_result *judged, struct judgement judgement,
     *vector_push(&judged->checks) = check_of(&judgement, is_owed);
 }
 
+/* A baseline's commit is run again for what is sampled. Facts are those that were accepted. */
+static struct judgement against_one(struct judgement judgement, const struct reference *reference)
+{
+    const struct detector *detector = judgement.detector;
+    if (!reference->is_run_again)
+        return judgement;
+    if (detector->metric ? detector->metric->sampled == EXACT : detector->stored_fact != NULL) {
+        judgement.old_side = NULL;
+        judgement.pairs = NULL;
+        judgement.old_facts = reference->stored->facts;
+    } else {
+        judgement.stored = NULL;
+        judgement.stored_differs = NULL;
+    }
+    judgement.old_name = "the baseline";
+    return judgement;
+}
+
 static void add_checks(struct case_result *judged, const struct case_to_judge *input,
                        const struct reference *reference)
 {
@@ -157,7 +176,7 @@ static void add_checks(struct case_result *judged, const struct case_to_judge *i
         if (!judgement.gate.is_off &&
             (!all.items[i].metric ||
              gate_applies(&judgement.gate, all.items[i].metric, is_language_model)))
-            add_check(judged, judgement, reference);
+            add_check(judged, against_one(judgement, reference), reference);
     }
     free(all.items);
     free(plan.tests.items);
@@ -202,13 +221,21 @@ void verdict_judge(struct case_result *judged, const struct case_to_judge *input
     state_lost_evidence(judged, input->new_side, "");
 
     struct reference reference = reference_find(judged, input);
+    struct case_to_judge alone = *input;
+    /* The run is judged again by another baseline, for which that commit does not stand. */
+    if (judged->entry.git.baseline && !reference.is_run_again) {
+        alone.old_side = NULL;
+        alone.pairs = NULL;
+        input = &alone;
+    }
     for (size_t i = 0; reference.stored && i < reference.stored->spent_waivers.count; i++)
         record_copy(&waiver_record, &reference.stored->spent_waivers.items[i],
                     vector_push(&judged->spent_waivers));
     set_text(&judged->not_compared, reference.why);
     add_checks(judged, input, &reference);
-    reference_release(&reference);
     take_sides(judged, input);
+    device_change_note(judged, &reference);
+    reference_release(&reference);
     notes_on_sides(judged);
     owed_decide(judged);
 }

@@ -24,6 +24,16 @@ static const struct option onnxruntime_options[] = {
     {0},
 };
 
+static const struct option build_options[] = {
+    {.key = "command", .type = OPTION_TEXT, .flags = OPTION_LIST | OPTION_REQUIRED,
+     .help = "A line for the shell, or a program and its arguments. It runs in the copy of the config's folder."},
+    {.key = "needs", .type = OPTION_PATH, .flags = OPTION_LIST,
+     .help = "Files and folders that git does not hold and the build does not make. Every side gets today's."},
+    {.key = "timeout", .type = OPTION_DURATION, .least = 1e6, .fallback = "1h",
+     .help = "A build that takes longer is stopped, and has failed."},
+    {0},
+};
+
 static const struct option input_options[] = {
     {.key = "file", .type = OPTION_PATH, .fallback = "seeded values",
      .help = "Raw little-endian values, or a .npy array, which also gives the shape."},
@@ -75,6 +85,8 @@ const struct option benchmark_options[] = {
      .fields = model_options, .help = "The model: a path, or the keys below."},
     {.key = "git", .type = OPTION_TEXT,
      .help = "Take this entry and its files as that revision has them. Most often under against."},
+    {.key = "build", .type = OPTION_SECTION, .flags = OPTION_SHORTHAND, .fields = build_options,
+     .help = "Makes the side's files in a clean copy of the repository: a command, or the keys below."},
     {.key = "library", .type = OPTION_PATH, .flags = OPTION_SWEEP | OPTION_FOR_SOME,
      .help = "The runtime's shared library, or a build folder of llama.cpp, in place of runtime_version."},
     {.key = "runtime_version", .type = OPTION_TEXT, .flags = OPTION_SWEEP | OPTION_FOR_SOME,

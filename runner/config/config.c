@@ -108,7 +108,9 @@ static bool is_off(const struct node *node)
 static bool fill_section(struct config *config, const struct option *section,
                          const struct node *node, json_t *object, struct error *error)
 {
-    if (node->kind == NODE_SCALAR && !node->is_null && (section->flags & OPTION_SHORTHAND)) {
+    if ((section->flags & OPTION_SHORTHAND) && !node->is_null &&
+        (node->kind == NODE_SCALAR ||
+         (node->kind == NODE_LIST && (section->fields->flags & OPTION_LIST)))) {
         json_t *value = convert_option(config, section->fields, node, false, error);
         return value && json_object_set_new(object, section->fields->key, value) == 0;
     }

@@ -32,7 +32,8 @@ struct plan_case {
     struct device *device; /* once the plan is spread */
     /*
      * Benchmark keys with one value each, `runtime` always among them. A command also has
-     * `command_as_written`, and if it runs in a copy of a revision, `tree` and its `folder` there.
+     * `command_as_written`, and if it runs in a copy of a revision, `tree`, its `folder` there
+     * and `unmoved`. A side that was built has `built`.
      */
     json_t *sides[SIDE_COUNT];
     size_t side_count;
@@ -55,6 +56,7 @@ struct plan {
     size_t whole_count; /* of cases in all shards together, once the plan is spread */
     json_t *config_ids; /* of every case, before a filter or a shard drops any; once spread */
     struct shard shard; /* set it before the plan is spread */
+    bool is_dry;        /* it will not be run, so its sides keep `build` and are not built */
     VECTOR(struct lock) locks; /* on the copies of revisions that its cases use */
     struct shard_split *split; /* what a merge must know of this shard; or NULL */
 };

@@ -175,6 +175,8 @@ static json_t *value_schema(const struct gate_table *gates, const struct option 
         return either(schema, json_pack("{s:s}", "$ref", "#/$defs/variable"));
 
     add_fields_schema(schema, gates, option);
+    if ((option->flags & OPTION_SHORTHAND) && (option->fields->flags & OPTION_LIST))
+        return either(schema, json_pack("{s:[s,s]}", "type", "string", "array"));
     if (option->flags & OPTION_SHORTHAND)
         return either(schema, json_pack("{s:s}", "type", "string"));
     if (option->flags & OPTION_CAN_BE_OFF)

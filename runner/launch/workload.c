@@ -215,7 +215,7 @@ static void identify_environment(struct workload *workload)
 {
     const char *name;
     json_t *value;
-    json_object_foreach (json_object_get(workload->side, "env"), name, value)
+    json_object_foreach (json_object_get(side_unmoved(workload->side), "env"), name, value)
         buffer_printf(&workload->identity, "%s=%s;", name, json_string_value(value));
 }
 
@@ -279,6 +279,23 @@ static bool set_placement(struct workload *workload, struct error *error)
     return !error->kind;
 }
 
+static bool set_fingerprint(struct workload *workload, bool has_other_surroundings,
+                            struct error *error)
+{
+    struct buffer *identity = &workload->identity;
+    const char *accepted = json_text(workload->side, "accepted_fingerprint");
+    json_add_document(identity, workload->description);
+    struct sha256 digest = sha256_of((struct span){identity->data, identity->length});
+    if (*accepted && strncmp(digest.hex, accepted, 16) != 0)
+        return fail_input(error, "its files, settings or runtime here are not those that were "
+                                 "accepted; accept a run of a commit on this machine");
+    /* Equal fingerprints are reported as equal sides, and code may load more than they cover. */
+    if (has_other_surroundings)
+        digest = sha256_of(span_of(digest.hex));
+    json_set_format(workload->description, "fingerprint", "%.16s", digest.hex);
+    return true;
+}
+
 bool workload_prepare(struct workload *workload, const struct plan_case *planned, enum side which,
                       struct error *error)
 {
@@ -308,14 +325,9 @@ bool workload_prepare(struct workload *workload, const struct plan_case *planned
     workload_set(workload, "folder", workload->folder);
     for (size_t i = 0; i < workload->arguments.count; i++)
         workload_set(workload, "argument", workload->arguments.items[i]);
-
-    /* Equal fingerprints are reported as equal sides, and code may load more than they cover. */
-    if (which == SIDE_OLD && side_brings_code(side) && !sameness_is_possible(planned))
-        buffer_add_text(&workload->identity, "other surroundings");
-    json_add_document(&workload->identity, workload->description);
-    struct span identity = {workload->identity.data, workload->identity.length};
-    json_set_format(workload->description, "fingerprint", "%.16s", sha256_of(identity).hex);
-    return true;
+    return set_fingerprint(
+        workload, which == SIDE_OLD && side_brings_code(side) && !sameness_is_possible(planned),
+        error);
 }
 
 void workload_release(struct workload *workload)

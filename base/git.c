@@ -17,12 +17,25 @@
 #define LONGEST_OUTPUT (512 * MIB)
 enum { LONGEST_COMPLAINT = 600, NOT_FOUND = 127 << 8 };
 
+const char *const git_repository_variables[] = {"GIT_DIR",
+                                                "GIT_WORK_TREE",
+                                                "GIT_INDEX_FILE",
+                                                "GIT_COMMON_DIR",
+                                                "GIT_PREFIX",
+                                                "GIT_OBJECT_DIRECTORY",
+                                                NULL};
+
 static bool start(struct child *child, struct git_call call, struct error *error)
 {
     char *index = call.index ? xprintf("GIT_INDEX_FILE=%s", call.index) : NULL;
     const char *const before[] = {
-        "env", "GIT_TERMINAL_PROMPT=0", "GIT_LFS_SKIP_SMUDGE=0", index, "git", "-C", call.folder};
+        "GIT_TERMINAL_PROMPT=0", "GIT_LFS_SKIP_SMUDGE=0", index, "git", "-C", call.folder};
     VECTOR(const char *) words = {0};
+    *vector_push(&words) = "env";
+    for (const char *const *name = git_repository_variables; *name; name++) {
+        *vector_push(&words) = "-u";
+        *vector_push(&words) = *name;
+    }
     for (size_t i = 0; i < COUNT_OF(before); i++) {
         if (before[i])
             *vector_push(&words) = before[i];

@@ -8,6 +8,14 @@
 
 #define GIT_WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
+/* Each record is "XY NAME". It writes nothing, not even a fresher index. */
+#define GIT_STATUS                                                                           \
+    GIT_WORDS("--no-optional-locks", "status", "--porcelain", "-z", "-uall", "--no-renames", \
+              "--ignore-submodules=none")
+
+/* A hook inherits these, which would lead any git to its repository. Ends with NULL. */
+extern const char *const git_repository_variables[];
+
 struct git_call {
     const char *folder;
     const char *const *arguments; /* after "git"; ends with NULL */

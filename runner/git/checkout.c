@@ -128,10 +128,7 @@ bool checkout_open(struct checkout *checkout, const struct config *config, struc
 
     string_list index = {0}, status = {0};
     if (git_list(checkout->top, GIT_WORDS("ls-files", "-z", "-v", "--stage"), &index, error) &&
-        git_list(checkout->top,
-                 GIT_WORDS("--no-optional-locks", "status", "--porcelain", "-z", "-uall",
-                           "--no-renames", "--ignore-submodules=none"),
-                 &status, error)) {
+        git_list(checkout->top, GIT_STATUS, &status, error)) {
         read_index(checkout, &index);
         read_status(checkout, &status);
     }

@@ -32,11 +32,10 @@ static char *find_parting(const struct checkout *checkout, const char *revision,
     return parting;
 }
 
-char *commit_find(const struct checkout *checkout, const char *revision, bool is_base,
-                  struct error *error)
+char *commit_named(const char *folder, const char *revision, struct error *error)
 {
     struct error cause = {0};
-    char *tip = git_commit_of(checkout->top, revision, &cause);
+    char *tip = git_commit_of(folder, revision, &cause);
     if (!tip && cause.kind == ERROR_SYSTEM)
         fail_system(error, "%s", cause.message);
     else if (!tip)
@@ -44,7 +43,14 @@ char *commit_find(const struct checkout *checkout, const char *revision, bool is
             error,
             "this clone has no commit '%s'; fetch it, since a CI's clone often has only its own",
             revision);
-    char *parting = tip && is_base ? find_parting(checkout, revision, tip) : NULL;
+    return tip;
+}
+
+char *commit_find(const struct checkout *checkout, const char *revision, bool is_base,
+                  struct error *error)
+{
+    char *tip = commit_named(checkout->top, revision, error),
+         *parting = tip && is_base ? find_parting(checkout, revision, tip) : NULL;
     if (!parting)
         return tip;
     free(tip);

@@ -12,9 +12,12 @@ struct commit {
     json_t *renames;     /* from today's name to the commit's; NULL until needed */
 };
 
+/* The commit that a revision names, or NULL on failure. The caller frees it. */
+char *commit_named(const char *folder, const char *revision, struct error *error);
+
 /*
- * The commit that a revision names. With `is_base`, a branch that has moved on since HEAD left it
- * stands for the commit where the two parted. The caller frees it. NULL on failure.
+ * The same. With `is_base`, a branch that has moved on since HEAD left it
+ * stands for the commit where the two parted.
  */
 char *commit_find(const struct checkout *checkout, const char *revision, bool is_base,
                   struct error *error);

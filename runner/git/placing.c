@@ -406,7 +406,7 @@ void placing_move_side(struct placing *placing)
     bool is_model_same = model && commit_has_same(placing->commit, model);
     free(model);
     if (moves && placing_open_tree(placing))
-        placing_move_command(placing);
+        placing_move_command(placing, !target_of(placing->planned->target)->is_remote);
     if (!has_stopped(placing))
         place_model(placing, moves || (json_has(side, "command") && !is_model_same));
     for (const struct option *option = benchmark_options; option->key; option++) {

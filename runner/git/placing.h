@@ -10,6 +10,8 @@ struct placing {
     const char *config_name; /* of the commit's config, or NULL */
     struct tree *tree;       /* {0} until a side needs it */
     struct lock *lock;       /* for that tree */
+    struct plan *plan;       /* keeps the locks on builds */
+    json_t *builds;          /* those made or tried so far */
     const struct plan_case *planned;
     json_t *side;          /* a copy of its own, which is changed */
     const char *folder;    /* of the config that the side comes from, in the checkout */
@@ -17,6 +19,7 @@ struct placing {
     const json_t *given;   /* those, and the keys from --set */
     bool is_todays;        /* the commit has no entry, so all keys are today's */
 
+    bool is_built;         /* so nothing of the checkout is shared unasked */
     bool lacks_file;       /* today's model or program came after the commit */
     struct error mismatch; /* why the side cannot be the commit's */
     struct error *error;
@@ -25,7 +28,13 @@ struct placing {
 /* The files under the keys, and then the command. A command that moves gets `folder` and `tree`. */
 void placing_move_side(struct placing *placing);
 
-/* The rest is for the two halves. */
+/*
+ * The same for a side with `build`, which gives way to `built`, a hash of all that decided it.
+ * `edits` are the checkout's (see edits.h), or NULL. A failed build is a `mismatch`.
+ */
+void placing_build_side(struct placing *placing, json_t *edits);
+
+/* The rest is for the parts. */
 
 /* Open the tree if need be. */
 bool placing_open_tree(struct placing *placing);
@@ -45,6 +54,7 @@ bool placing_may_share(struct placing *placing, const char *key, const char *nam
 /* The folder of installed packages that holds it, or NULL. The caller frees that name. */
 char *placing_environment_of(const struct placing *placing, const char *name);
 
-void placing_move_command(struct placing *placing);
+/* With `inherits`, it runs on this host, among perfgate's own variables. */
+void placing_move_command(struct placing *placing, bool inherits);
 
 #endif

@@ -67,6 +67,28 @@ static char *way_out(const struct placing *placing, const char *path)
     return buffer_detach(&way);
 }
 
+/* The top may have spaces in its path, and be reached through a link. */
+static size_t length_of_path(const struct placing *placing, const char *text)
+{
+    const char *const folders[] = {checkout_of(placing)->top, placing->planned->folder};
+    size_t length = 0;
+    for (size_t i = 0; i < COUNT_OF(folders); i++) {
+        if (span_starts_with(span_of(text), folders[i]))
+            length = MAX(length, strlen(folders[i]));
+    }
+    return length + strcspn(text + length, PATH_DELIMITERS);
+}
+
+/* What a build did not make must be missed, and not be found in the checkout. */
+static char *place_unmade(const struct placing *placing, const char *name, const char *text)
+{
+    char *environment = placing_environment_of(placing, name);
+    bool moves = *text == '/' && !text[length_of_path(placing, text)] && !environment &&
+                 !tree_shares(placing->tree, name);
+    free(environment);
+    return moves ? path_join(placing->tree->top, name) : NULL;
+}
+
 /* What to write in place of a text that may be a path, or NULL to leave it. */
 static char *place_path(struct placing *placing, const char *key, const char *text)
 {
@@ -79,9 +101,11 @@ static char *place_path(struct placing *placing, const char *key, const char *te
     } else if (tree_holds(placing->tree, then)) {
         char *there = path_join(placing->tree->top, then);
         moved = is_absolute ? xstrdup(there) : then != name ? way_out(placing, there) : NULL;
-        if (folder_exists(there) && !leads_to_config(placing, name))
+        if (!placing->is_built && folder_exists(there) && !leads_to_config(placing, name))
             share_ignored_data(placing, name);
         free(there);
+    } else if (placing->is_built) {
+        moved = place_unmade(placing, name, text);
     } else if (is_here && is_absolute) {
         placing_may_share(placing, key, name);
     } else if (is_here) {
@@ -94,18 +118,6 @@ static char *place_path(struct placing *placing, const char *key, const char *te
     free(name);
     free(path);
     return moved;
-}
-
-/* The top may have spaces in its path, and be reached through a link. */
-static size_t length_of_path(const struct placing *placing, const char *text)
-{
-    const char *const folders[] = {checkout_of(placing)->top, placing->planned->folder};
-    size_t length = 0;
-    for (size_t i = 0; i < COUNT_OF(folders); i++) {
-        if (span_starts_with(span_of(text), folders[i]))
-            length = MAX(length, strlen(folders[i]));
-    }
-    return length + strcspn(text + length, PATH_DELIMITERS);
 }
 
 static char *find_in_tree(const struct placing *placing, const char *path)
@@ -141,7 +153,7 @@ static char *place_within(struct placing *placing, const char *key, const char *
         char *part = xstrndup(text, length), *moved = NULL;
         if (*part == '/')
             moved = key ? place_path(placing, key, part) : find_in_tree(placing, part);
-        else if (key && strchr(part, '/'))
+        else if (key && !placing->is_built && strchr(part, '/'))
             share_environment(placing, part);
         buffer_add_text(&out, moved ? moved : part);
         text += length;
@@ -169,7 +181,8 @@ static void place_inherited(struct placing *placing)
         size_t length = strcspn(*variable, "=");
         char *name = xstrndup(*variable, length);
         const char *value = *variable + length + ((*variable)[length] == '=');
-        bool loads_code = strcmp(name, "PYTHONPATH") == 0 || strcmp(name, "LD_LIBRARY_PATH") == 0;
+        bool loads_code = strcmp(name, "PYTHONPATH") == 0 || strcmp(name, "LD_LIBRARY_PATH") == 0 ||
+                          (placing->is_built && strcmp(name, "PATH") == 0);
         char *moved =
             json_has(json_object_get(placing->side, "env"), name) || strcmp(name, "HOME") == 0
                 ? NULL
@@ -222,7 +235,7 @@ static void share_listed(struct placing *placing)
     }
 }
 
-void placing_move_command(struct placing *placing)
+void placing_move_command(struct placing *placing, bool inherits)
 {
     json_t *side = placing->side, *word;
     const char *name;
@@ -230,8 +243,10 @@ void placing_move_command(struct placing *placing)
     string_list sources = {0};
     if (!json_at(placing->against, "env.PYTHONPATH"))
         python_sources_list(side, placing->folder, &sources);
+    json_object_set_new(side, "unmoved", json_deep_copy(side));
     enter_tree(placing);
-    share_listed(placing);
+    if (!placing->is_built)
+        share_listed(placing);
     char *program = side_find_program(side, placing->folder);
     if (program)
         free(place_path(placing, "command", program));
@@ -240,7 +255,7 @@ void placing_move_command(struct placing *placing)
         place_word(placing, "command", word);
     json_object_foreach (json_object_get(side, "env"), name, word)
         place_word(placing, "env", word);
-    if (!target_of(placing->planned->target)->is_remote) {
+    if (inherits) {
         place_inherited(placing);
         place_python_sources(placing, &sources);
     }

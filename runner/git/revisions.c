@@ -1,14 +1,18 @@
 #include "runner/git/revisions.h"
 
 #include "base/file.h"
+#include "base/progress.h"
 #include "runner/config/metrics.h"
 #include "runner/config/sides.h"
+#include "runner/git/build_cache.h"
 #include "runner/git/commit_model.h"
+#include "runner/git/edits.h"
 #include "runner/git/entries.h"
 #include "runner/git/placing.h"
 #include "runner/runtimes/runtime.h"
 #include "runner/runtimes/weights.h"
 #include "runner/sources/sameness.h"
+#include "runner/sources/side_files.h"
 
 #include <stdlib.h>
 
@@ -24,11 +28,20 @@ struct resolver {
     struct plan *plan;
     struct checkout checkout;
     json_t *commits[SIDE_COUNT]; /* by revision */
-    json_t *hashes;
+    json_t *hashes, *builds;
+    json_t *edits;        /* of the checkout; NULL until a build needs them */
     bool skips_unchanged; /* later, so that equal sides need no care here */
     VECTOR(struct revision *) revisions;
     struct error *error;
 };
+
+static void free_revision(struct revision *revision)
+{
+    tree_release(&revision->tree);
+    entries_release(&revision->entries);
+    commit_release(&revision->commit);
+    free(revision);
+}
 
 static struct revision *open_commit(struct resolver *resolver, const char *id)
 {
@@ -37,19 +50,21 @@ static struct revision *open_commit(struct resolver *resolver, const char *id)
             return resolver->revisions.items[i];
     }
     struct revision *revision = xcalloc(1, sizeof *revision);
-    *vector_push(&resolver->revisions) = revision;
-    return commit_open(&revision->commit, &resolver->checkout, id, resolver->error) &&
-                   entries_open(&revision->entries, &revision->commit, resolver->error)
-               ? revision
-               : NULL;
+    if (commit_open(&revision->commit, &resolver->checkout, id, resolver->error) &&
+        entries_open(&revision->entries, &revision->commit, resolver->error))
+        return *vector_push(&resolver->revisions) = revision;
+    free_revision(revision);
+    return NULL;
 }
 
 static struct revision *open_revision(struct resolver *resolver, const char *name, bool is_base)
 {
     json_t *known = resolver->commits[is_base ? SIDE_OLD : SIDE_NEW];
     if (!resolver->checkout.top &&
-        !checkout_open(&resolver->checkout, resolver->plan->config, resolver->error))
+        !checkout_open(&resolver->checkout, resolver->plan->config, resolver->error)) {
+        checkout_release(&resolver->checkout);
         return NULL;
+    }
     if (!json_has(known, name)) {
         char *id = commit_find(&resolver->checkout, name, is_base, resolver->error);
         json_object_set_new_nocheck(known, name, json_string(id));
@@ -209,24 +224,100 @@ static bool is_first_run(struct resolver *resolver, struct plan_case *planned)
     return is_same;
 }
 
+static bool check_usable(const struct placing *placing, struct error *error)
+{
+    if (placing->is_built && placing->mismatch.kind)
+        return fail_system(error, "%s", placing->mismatch.message);
+    return (placing->side && !placing->mismatch.kind && !placing->lacks_file) ||
+           fail_input(error, "commit %.12s cannot be measured: %s", placing->commit->id,
+                      placing->mismatch.kind
+                          ? placing->mismatch.message
+                          : "it lacks this benchmark's files; choose another revision");
+}
+
 static void take_side(struct resolver *resolver, struct plan_case *planned, enum side which,
                       struct placing *placing)
 {
-    bool is_placed = placing->side && !placing->mismatch.kind && !placing->lacks_file;
+    /* A side that does not build is an error, whichever it is. */
+    bool is_needed = which == SIDE_NEW || placing->is_built,
+         is_placed = check_usable(placing, is_needed ? resolver->error : &(struct error){0});
     if (is_placed) {
         /* The phones of a target share their sides. */
         json_decref(planned->sides[which]);
         planned->sides[which] = json_incref(placing->side);
         json_set_text(placing->side, "git", placing->commit->id);
     }
-    if (which == SIDE_NEW && !is_placed)
-        fail_input(resolver->error, "commit %.12s cannot be measured: %s", placing->commit->id,
-                   placing->mismatch.kind
-                       ? placing->mismatch.message
-                       : "it lacks this benchmark's files; choose another revision");
-    else if (!is_placed || (which == SIDE_OLD && placing->is_todays && !resolver->skips_unchanged &&
-                            is_first_run(resolver, planned)))
+    if (!is_needed &&
+        (!is_placed || (placing->is_todays && !resolver->skips_unchanged &&
+                        !json_has(placing->side, "build") && is_first_run(resolver, planned))))
         run_alone(planned, placing);
+}
+
+static void place_in(struct placing *placing, struct revision *revision)
+{
+    placing->commit = &revision->commit;
+    placing->tree = &revision->tree;
+    placing->lock = &revision->lock;
+}
+
+static struct placing start_placing(struct resolver *resolver, struct revision *revision,
+                                    const struct plan_case *planned, json_t *against)
+{
+    struct placing placing = {.config_name = revision->entries.name,
+                              .plan = resolver->plan,
+                              .builds = resolver->builds,
+                              .planned = planned,
+                              .folder = planned->folder,
+                              .against = against,
+                              .given = given_keys(resolver->plan->config, planned, NULL, against),
+                              .error = resolver->error};
+    place_in(&placing, revision);
+    return placing;
+}
+
+static void end_placing(struct placing *placing)
+{
+    json_decref(placing->side);
+    json_decref((json_t *)placing->given);
+}
+
+/* An entry from before `build` was written needs it all the same, unless git holds its files. */
+static void borrow_build(struct placing *placing)
+{
+    const json_t *todays = placing->planned->chosen;
+    if (!placing->side || json_has(placing->side, "build") || !json_has(todays, "build"))
+        return;
+    json_t *paths = side_files(placing->side, NULL);
+    bool needs_it =
+        json_equal(json_object_get(placing->side, "command"), json_object_get(todays, "command"));
+    for (size_t i = 0; i < json_array_size(paths); i++) {
+        char *name = checkout_name_of(placing->commit->checkout, json_text_at(paths, i));
+        needs_it |= name && !json_has(placing->commit->files, name) &&
+                    !listing_has_submodule_above(placing->commit->files, name);
+        free(name);
+    }
+    if (needs_it)
+        json_object_set_new(placing->side, "build", json_deep_copy(json_at(todays, "build")));
+    json_decref(paths);
+}
+
+static void choose_side(struct resolver *resolver, struct revision *revision,
+                        struct placing *placing, enum side which, metric_list *new_metrics)
+{
+    placing->side = own_side(resolver->plan->config, &revision->entries, placing, new_metrics);
+    if (!placing->side && !placing->mismatch.kind)
+        placing->side = todays_side(placing, which);
+    borrow_build(placing);
+}
+
+static void place(struct placing *placing, json_t *edits)
+{
+    if (!placing->side || placing->mismatch.kind || placing->error->kind)
+        return;
+    if (!json_has(placing->side, "build"))
+        placing_move_side(placing);
+    else if (!placing->plan->is_dry)
+        placing_build_side(placing, edits);
 }
 
 static void resolve_side(struct resolver *resolver, struct plan_case *planned, enum side which)
@@ -236,78 +327,223 @@ static void resolve_side(struct resolver *resolver, struct plan_case *planned, e
         open_revision(resolver, json_text(planned->sides[which], "git"), json_has(against, "git"));
     if (!revision)
         return;
-    const struct config *config = resolver->plan->config;
-    json_t *given = given_keys(config, planned, NULL, against);
-    struct placing placing = {.commit = &revision->commit,
-                              .config_name = revision->entries.name,
-                              .tree = &revision->tree,
-                              .lock = &revision->lock,
-                              .planned = planned,
-                              .folder = planned->folder,
-                              .against = against,
-                              .given = given,
-                              .error = resolver->error};
-    placing.side = own_side(config, &revision->entries, &placing,
-                            which == SIDE_OLD ? &planned->new_metrics : NULL);
-    if (!placing.side && !placing.mismatch.kind)
-        placing.side = todays_side(&placing, which);
+    planned->commits = planned->commits ? planned->commits : json_object();
+    struct placing placing = start_placing(resolver, revision, planned, against);
+    choose_side(resolver, revision, &placing, which,
+                which == SIDE_OLD ? &planned->new_metrics : NULL);
     if (which == SIDE_OLD)
         json_object_set(planned->commits, "old_waivers",
                         json_object_get(revision->entries.config.root, "waivers"));
 
     /* An entry that names a revision itself was measured with that one's files. */
     const char *pinned = placing.is_todays ? "" : json_text(placing.side, "git");
-    if (*pinned && json_has(against, "git") &&
-        (revision = open_revision(resolver, pinned, false))) {
-        placing.commit = &revision->commit;
-        placing.tree = &revision->tree;
-        placing.lock = &revision->lock;
-    }
+    if (*pinned && json_has(against, "git") && (revision = open_revision(resolver, pinned, false)))
+        place_in(&placing, revision);
     json_set_text(planned->commits, side_name(which), placing.commit->id);
-    if (placing.side && !placing.mismatch.kind && !resolver->error->kind)
-        placing_move_side(&placing);
+    place(&placing, NULL);
     if (!resolver->error->kind)
         take_side(resolver, planned, which, &placing);
-    json_decref(placing.side);
-    json_decref(given);
+    end_placing(&placing);
 }
 
-static void release(struct resolver *resolver)
+/* The checkout too is built in a clean copy, so that nothing stale in it can be measured. */
+static void build_checkout(struct resolver *resolver, struct plan_case *planned, enum side which)
+{
+    struct revision *head = open_revision(resolver, "HEAD", false);
+    if (!head)
+        return;
+    if (!resolver->edits)
+        resolver->edits = edits_list(&head->commit, resolver->error);
+    struct placing placing = start_placing(
+        resolver, head, planned, which == SIDE_OLD ? json_at(planned->benchmark, "against") : NULL);
+    json_object_clear((json_t *)placing.given);
+    placing.side = json_deep_copy(planned->sides[which]);
+    place(&placing, resolver->edits);
+    if (placing.is_built && check_usable(&placing, resolver->error)) {
+        json_decref(planned->sides[which]);
+        planned->sides[which] = json_incref(placing.side);
+    }
+    end_placing(&placing);
+}
+
+struct resolver *revisions_open(struct plan *plan)
+{
+    struct resolver *resolver = xmalloc(sizeof *resolver);
+    *resolver = (struct resolver){.plan = plan,
+                                  .commits = {json_object(), json_object()},
+                                  .hashes = json_object(),
+                                  .builds = json_object()};
+    return resolver;
+}
+
+static void close_revisions(struct resolver *resolver, bool keeps_trees)
 {
     for (size_t i = 0; i < resolver->revisions.count; i++) {
         struct revision *revision = resolver->revisions.items[i];
-        *vector_push(&resolver->plan->locks) = revision->lock;
-        tree_release(&revision->tree);
-        entries_release(&revision->entries);
-        commit_release(&revision->commit);
-        free(revision);
+        if (keeps_trees)
+            *vector_push(&resolver->plan->locks) = revision->lock;
+        else
+            lock_release(&revision->lock);
+        free_revision(revision);
     }
+    resolver->revisions.count = 0;
+}
+
+void revisions_close(struct resolver *resolver)
+{
+    close_revisions(resolver, true);
     free(resolver->revisions.items);
     checkout_release(&resolver->checkout);
     for (enum side side = 0; side < SIDE_COUNT; side++)
         json_decref(resolver->commits[side]);
     json_decref(resolver->hashes);
+    json_decref(resolver->builds);
+    json_decref(resolver->edits);
+    free(resolver);
+}
+
+static void resolve_case(struct resolver *resolver, struct plan_case *planned)
+{
+    for (enum side side = 0; side < planned->side_count && !resolver->error->kind; side++) {
+        json_t *written = json_incref(planned->sides[side]), *revision = json_at(written, "git"),
+               *build = json_at(written, "build");
+        if (revision)
+            resolve_side(resolver, planned, side);
+        else if (build)
+            build_checkout(resolver, planned, side);
+        if (resolver->error->kind)
+            config_blame(resolver->plan->config, revision ? revision : build, resolver->error);
+        json_decref(written);
+    }
 }
 
 bool revisions_resolve(struct plan *plan, bool skips_unchanged, struct error *error)
 {
-    struct resolver resolver = {.plan = plan,
-                                .commits = {json_object(), json_object()},
-                                .hashes = json_object(),
-                                .skips_unchanged = skips_unchanged,
-                                .error = error};
+    struct resolver *resolver = revisions_open(plan);
+    resolver->skips_unchanged = skips_unchanged;
+    resolver->error = error;
+    build_cache_sweep(error);
     for (size_t i = 0; i < plan->cases.count && !error->kind; i++) {
-        struct plan_case *planned = &plan->cases.items[i];
-        for (enum side side = 0; side < planned->side_count && !error->kind; side++) {
-            const json_t *revision = json_object_get(planned->sides[side], "git");
-            if (!revision)
-                continue;
-            planned->commits = planned->commits ? planned->commits : json_object();
-            resolve_side(&resolver, planned, side);
-            if (error->kind)
-                config_blame(plan->config, revision, error);
-        }
+        if (!plan->cases.items[i].commits)
+            resolve_case(resolver, &plan->cases.items[i]);
     }
-    release(&resolver);
+    revisions_close(resolver);
+    return !error->kind;
+}
+
+/*
+ * Choose a commit's side as if it were the new one. `written` is a shallow copy of the case, and
+ * gets the config's own side, which the caller releases.
+ */
+static struct placing choose_alone(struct resolver *resolver, struct revision *revision,
+                                   struct plan_case *written, metric_list *new_metrics)
+{
+    json_t *chosen = json_copy(written->chosen);
+    json_object_del(chosen, "against");
+    written->side_count = 0;
+    sides_build(resolver->plan->config, chosen, written, resolver->error);
+    json_decref(chosen);
+    struct placing placing = start_placing(resolver, revision, written, NULL);
+    choose_side(resolver, revision, &placing, SIDE_NEW, new_metrics);
+    if (placing.is_todays && json_at(placing.side, "model.path"))
+        json_object_del(json_object_get(placing.side, "model"), "sha256");
+    return placing;
+}
+
+json_t *revisions_side(struct resolver *resolver, const struct plan_case *planned,
+                       const char *commit, metric_list *new_metrics, struct error *unusable,
+                       struct error *error)
+{
+    resolver->error = error;
+    struct revision *revision = open_revision(resolver, commit, false);
+    if (!revision)
+        return NULL;
+    struct plan_case written = *planned;
+    struct placing placing = choose_alone(resolver, revision, &written, new_metrics);
+    place(&placing, NULL);
+    json_t *side =
+        !error->kind && check_usable(&placing, unusable) ? json_incref(placing.side) : NULL;
+    if (side)
+        json_set_text(side, "git", revision->commit.id);
+    end_placing(&placing);
+    json_decref(written.sides[SIDE_NEW]);
+    return side;
+}
+
+bool revisions_take(struct plan *plan, struct plan_case *planned,
+                    const char *const commits[SIDE_COUNT], struct error unusable[SIDE_COUNT],
+                    struct error *error)
+{
+    struct resolver *resolver = revisions_open(plan);
+    bool is_taken = build_cache_sweep(error);
+    json_decref(planned->commits);
+    planned->commits = json_object();
+    for (enum side which = 0; which < SIDE_COUNT && is_taken; which++) {
+        json_t *side = revisions_side(resolver, planned, commits[which],
+                                      which == SIDE_OLD ? &planned->new_metrics : NULL,
+                                      &unusable[which], error);
+        if (!(is_taken = side != NULL))
+            break;
+        json_decref(planned->sides[which]);
+        planned->sides[which] = side;
+        planned->side_count = which + 1;
+        json_set_text(planned->commits, side_name(which), json_text(side, "git"));
+    }
+    revisions_close(resolver);
+    return is_taken;
+}
+
+/* Code may load any file, and a build may read any, but a manual counts only if it is named. */
+static void add_listing(struct buffer *out, const struct placing *placing)
+{
+    char *side = xstrdup(buffer_text(out));
+    const char *name;
+    json_t *entry;
+    json_object_foreach (placing->commit->files, name, entry) {
+        bool is_page =
+            span_ends_with(span_of(name), ".md") || span_ends_with(span_of(name), ".rst");
+        if (!checkout_is_perfgates(placing->commit->checkout, name) &&
+            (!is_page || strstr(side, path_name(name))))
+            buffer_printf(out, "%s %s\n", json_string_value(entry), name);
+    }
+    free(side);
+}
+
+/* A copy's path tells its content, and its weights', unless it lies in a tree. */
+static struct sha256 digest_of_workload(struct placing *placing)
+{
+    bool may_use_all = json_has(placing->side, "build") || side_brings_code(placing->side);
+    struct buffer text = {0};
+    if (!may_use_all)
+        place(placing, NULL);
+    if (check_usable(placing, &(struct error){0}))
+        json_add_document(&text, placing->side);
+    else
+        buffer_add_text(&text, placing->commit->id);
+    if (may_use_all || placing->tree->top)
+        add_listing(&text, placing);
+    struct sha256 digest = sha256_of(span_of(buffer_text(&text)));
+    buffer_release(&text);
+    return digest;
+}
+
+bool revisions_tell_apart(struct plan *plan, const struct plan_case *planned, commit_range *range,
+                          struct error *error)
+{
+    struct resolver *resolver = revisions_open(plan);
+    resolver->error = error;
+    for (size_t i = 0; i < range->count && !error->kind; i++) {
+        progress_status("reading commit %zu of %zu", i + 1, range->count);
+        struct revision *revision = open_revision(resolver, range->items[i].id, false);
+        if (!revision)
+            break;
+        struct plan_case written = *planned;
+        struct placing placing = choose_alone(resolver, revision, &written, NULL);
+        range->items[i].workload = digest_of_workload(&placing);
+        end_placing(&placing);
+        json_decref(written.sides[SIDE_NEW]);
+        close_revisions(resolver, false);
+    }
+    revisions_close(resolver);
     return !error->kind;
 }

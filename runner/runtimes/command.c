@@ -6,6 +6,7 @@
 #include "base/sha256.h"
 #include "base/text.h"
 #include "runner/runtimes/timing.h"
+#include "runner/sources/side_files.h"
 
 #include <stdlib.h>
 
@@ -47,12 +48,13 @@ static bool configure(struct workload *workload, struct error *error)
     struct buffer shown = {0};
     for (size_t i = 0; i < json_array_size(command) && !error->kind; i++) {
         strings_take(&workload->arguments, word_for(workload, json_text_at(command, i), i, error));
-        const char *word = json_text_at(written ? written : command, i);
-        char *public = secrets_redacted(word), *filled = secrets_redacted(json_text_at(command, i));
+        const char *word = json_text_at(written ? written : command, i),
+                   *unmoved = json_text_at(json_at(side_unmoved(workload->side), "command"), i);
+        char *public = secrets_redacted(word), *filled = secrets_redacted(unmoved);
         buffer_separate(&shown, " ");
         text_add_shell_word(&shown, public);
         /* Another value of a variable makes another workload, but another token does not. */
-        if (strcmp(word, json_text_at(command, i)) != 0)
+        if (strcmp(word, unmoved) != 0)
             buffer_add_text(&workload->identity, filled);
         free(public);
         free(filled);

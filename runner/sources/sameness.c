@@ -53,6 +53,9 @@ static json_t *essence_of(const json_t *side, json_t *hashes)
     json_object_del(model, "url");
     json_object_del(model, "sha256");
     json_object_del(essence, "git");
+    json_object_del(essence, "built");
+    json_object_del(essence, "accepted_fingerprint");
+    json_object_del(essence, "unmoved");
     json_object_del(essence, "command_as_written");
     return essence;
 }

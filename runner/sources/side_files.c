@@ -68,6 +68,11 @@ const char *side_folder(const struct plan_case *planned, enum side side)
     return *own ? own : planned->folder;
 }
 
+const json_t *side_unmoved(const json_t *side)
+{
+    return json_has(side, "unmoved") ? json_object_get(side, "unmoved") : side;
+}
+
 const char *side_word_value(const char *word)
 {
     size_t name_length = strcspn(word, "=/ ");

@@ -19,6 +19,9 @@ bool side_brings_code(const json_t *side);
 /* Where its command runs: the config's folder, or that folder in a copy of a revision. */
 const char *side_folder(const struct plan_case *planned, enum side side);
 
+/* The side as it was before its command was led into such a copy. Borrowed. */
+const json_t *side_unmoved(const json_t *side);
+
 /* A word of a command, or the value in it if it is NAME=VALUE. Borrowed. */
 const char *side_word_value(const char *word);
 

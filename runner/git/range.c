@@ -1,0 +1,67 @@
+#include "runner/git/range.h"
+
+#include "base/text.h"
+#include "runner/git/commit.h"
+
+#include <stdlib.h>
+
+#define LOG_WORDS \
+    "log", "-z", "--no-show-signature", "--encoding=UTF-8", "--date=short", "--format=%H %ad %s"
+
+static void add_commit(commit_range *range, const char *record)
+{
+    struct span rest = span_of(record), id, date;
+    struct buffer subject = {0};
+    if (!span_take_field(&rest, ' ', &id) || !span_take_field(&rest, ' ', &date))
+        return;
+    text_add_printable(&subject, rest);
+    *vector_push(range) = (struct range_commit){.id = xstrndup(id.data, id.length),
+                                                .date = xstrndup(date.data, date.length),
+                                                .subject = buffer_detach(&subject)};
+}
+
+bool range_list(const char *folder, const char *good, const char *bad, commit_range *range,
+                struct error *error)
+{
+    char *first = commit_named(folder, good, error),
+         *last = first ? commit_named(folder, bad, error) : NULL;
+    string_list records = {0}, descendants = {0};
+    /* Together, these two flags would lose the merge that brought in a good commit. */
+    if (last && git_list(folder, GIT_WORDS(LOG_WORDS, "-1", first, "--"), &records, error) &&
+        git_list(folder,
+                 GIT_WORDS(LOG_WORDS, "--first-parent", "--reverse", last, "--not", first, "--"),
+                 &records, error))
+        git_list(folder, GIT_WORDS(LOG_WORDS, "--ancestry-path", last, "--not", first, "--"),
+                 &descendants, error);
+    bool descends = false;
+    for (size_t i = 0; i < records.count; i++) {
+        for (size_t j = 0; !descends && j < descendants.count; j++)
+            descends = strcmp(records.items[i], descendants.items[j]) == 0;
+        if (i == 0 || descends)
+            add_commit(range, records.items[i]);
+    }
+    if (last && strcmp(first, last) == 0)
+        fail_input(error, "'%s' and '%s' are the same commit; name an earlier one as good", good,
+                   bad);
+    else if (!descends)
+        fail_input(error,
+                   "'%s' does not descend from '%s'; name an ancestor as good, or if this clone is "
+                   "shallow, run 'git fetch --unshallow'",
+                   bad, good);
+    strings_release(&descendants);
+    strings_release(&records);
+    free(last);
+    free(first);
+    return !error->kind;
+}
+
+void range_release(commit_range *range)
+{
+    for (size_t i = 0; i < range->count; i++) {
+        free(range->items[i].id);
+        free(range->items[i].date);
+        free(range->items[i].subject);
+    }
+    free(range->items);
+    *range = (commit_range){0};
+}

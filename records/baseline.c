@@ -52,6 +52,8 @@ static const struct field entry_fields[] = {
     {FIELD(baseline_entry, environment)},
     {FIELD(baseline_entry, facts), .presence = REQUIRED},
     {FIELD(baseline_entry, fingerprint)},
+    {FIELD(baseline_entry, commit)},
+    {FIELD(baseline_entry, uncommitted_changes)},
     {FIELD(baseline_entry, configs)},
     {NESTED(baseline_entry, runs, FIELD_LIST, stored_run_record), .presence = REQUIRED},
     {NESTED(baseline_entry, spent_waivers, FIELD_LIST, waiver_record)},

@@ -20,6 +20,8 @@ struct baseline_entry {
     json_t *environment; /* may be NULL */
     json_t *facts;       /* see side.h */
     char *fingerprint;   /* of the workload that the runs measured */
+    char *commit;        /* at which that was last accepted, or NULL */
+    bool uncommitted_changes;
     VECTOR(struct stored_run) runs;
     string_list configs;       /* that it was accepted from; only in perfgate.baseline.json */
     waiver_list spent_waivers; /* those whose change was accepted */

@@ -8,6 +8,8 @@ static const struct field git_fields[] = {
     {FIELD(git_sides, not_comparable)},
     {FIELD(git_sides, new_benchmark)},
     {NESTED(git_sides, old_waivers, FIELD_LIST, waiver_record)},
+    {FIELD(git_sides, baseline)},
+    {FIELD(git_sides, baseline_not_run)},
     {0},
 };
 const struct record_type git_sides_record = {RECORD(git_sides, git_fields)};

@@ -18,6 +18,8 @@ struct git_sides {
     char *not_comparable; /* why the old commit gave no side, or NULL */
     bool new_benchmark;   /* the old commit's config lacks it */
     waiver_list old_waivers;
+    char *baseline; /* if the old side is a baseline's, the fingerprint that it had to match */
+    char *baseline_not_run; /* why it is not, or NULL */
 };
 
 /* What is known of a case before it runs: its entry in run.json. */

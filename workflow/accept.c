@@ -122,7 +122,7 @@ static struct accepted_case accept_case(struct acceptor *acceptor, const struct 
     struct buffer why = {0};
     struct accepted_case row = {.id = xstrdup(id),
                                 .outcome = baseline_accept(&acceptor->baseline, judged,
-                                                           or_empty(acceptor->result->run.run_id),
+                                                           &acceptor->result->run,
                                                            acceptor->options->replace, &why)};
     set_text(&row.because, why.length > 0 ? why.data : NULL);
     buffer_release(&why);

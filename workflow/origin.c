@@ -70,12 +70,16 @@ void origin_note(struct run_origin *run, const struct config *config)
     }
     if (config->folder)
         note_config(run, config);
-    char *changes = ask_git(folder, (const char *const[]){"--no-optional-locks", "status",
-                                                          "--porcelain", "-uno", NULL});
+    /* A baseline that was accepted and not yet committed changes no workload. */
+    const char *named = path_name(json_text(config->root, "baseline"));
+    char *baseline = xprintf(":(top,exclude,glob)**/%s", *named ? named : "*.baseline.json"),
+         *changes = ask_git(folder, GIT_WORDS("--no-optional-locks", "status", "--porcelain",
+                                              "-uno", "--", ":/", baseline));
     set_text(&run->commit, commit);
     strings_release(&run->commit_parents);
     run->commit_parents = parents_of(folder, commit);
     run->uncommitted_changes = tristate_of(!changes || *changes);
     free(changes);
+    free(baseline);
     free(commit);
 }

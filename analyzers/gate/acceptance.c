@@ -26,10 +26,18 @@ static bool has_same_fingerprint(const struct baseline_entry *entry,
     return same_text(entry->fingerprint, judged->side.workload.fingerprint);
 }
 
-static bool failed_against_stored(const struct check *check, const struct metric *metric)
+static bool compares_with_stored_runs(const struct case_result *judged, const struct check *check)
 {
     const struct comparison *found = check_comparison(check);
-    return check && found->metric == metric && found->regressed && found->baseline_runs > 0 &&
+    return found->baseline_runs > 0 || (judged->entry.git.baseline && found->pairs > 0);
+}
+
+static bool failed_against_stored(const struct case_result *judged, const struct check *check,
+                                  const struct metric *metric)
+{
+    const struct comparison *found = check_comparison(check);
+    return check && found->metric == metric && found->regressed &&
+           compares_with_stored_runs(judged, check) &&
            (check->status == STATUS_FAIL || check->waiver);
 }
 
@@ -50,7 +58,7 @@ static bool metric_disagrees(const struct metric_summary *summary,
     const struct check *check = case_check(judged, metric->name);
     /* A case that has checks, but none on this metric, turned its gate off. */
     bool is_gated = metric->gating == GATED_BY_DEFAULT && (check || judged->checks.count == 0);
-    if (!failed_against_stored(check, metric) && (!is_gated || fabs(change) <= allowed))
+    if (!failed_against_stored(judged, check, metric) && (!is_gated || fabs(change) <= allowed))
         return false;
     buffer_printf(why,
                   "its %s is %s against the stored runs; to make that the new level, and drop "
@@ -86,7 +94,7 @@ static void spend_waivers(struct baseline_entry *entry, const struct case_result
 {
     for (size_t i = 0; i < judged->checks.count; i++) {
         const struct check *check = &judged->checks.items[i];
-        if (!check->waiver || (!took_timings && check_comparison(check)->baseline_runs > 0))
+        if (!check->waiver || (!took_timings && compares_with_stored_runs(judged, check)))
             continue;
         struct waiver *spent = vector_push(&entry->spent_waivers);
         set_text(&spent->check, check->name);
@@ -143,16 +151,28 @@ static bool holds_run(const struct baseline_entry *entry, const char *run_id)
     return false;
 }
 
-enum acceptance baseline_accept(struct baseline *baseline, const struct case_result *judged,
-                                const char *run_id, bool replace, struct buffer *why)
+static void take_workload(struct baseline_entry *entry, const struct case_result *judged,
+                          const struct run_origin *run)
 {
+    const char *pinned = judged->entry.git.new;
+    set_text(&entry->fingerprint, judged->side.workload.fingerprint);
+    set_text(&entry->commit, pinned ? pinned : run->commit);
+    entry->uncommitted_changes = !pinned && run->commit && run->uncommitted_changes != STATED_FALSE;
+}
+
+enum acceptance baseline_accept(struct baseline *baseline, const struct case_result *judged,
+                                const struct run_origin *run, bool replace, struct buffer *why)
+{
+    const char *run_id = or_empty(run->run_id);
     if (judged->verdict == VERDICT_ERROR || judged->entry.error ||
         !json_is_object(judged->side.facts)) {
         buffer_add_text(why, "it was not measured in full; mend its error and run again");
         return ACCEPT_SKIPPED;
     }
     bool is_disturbed = was_disturbed(judged, why);
-    struct baseline_entry *entry = entry_to_change(baseline, judged, replace && !is_disturbed);
+    /* Taking turns needs no quiet, so on a machine that has none the commit must still move. */
+    bool replaces = replace && (!is_disturbed || judged->entry.git.baseline);
+    struct baseline_entry *entry = entry_to_change(baseline, judged, replaces);
     if (holds_run(entry, run_id)) {
         buffer_set_length(why, 0);
         return ACCEPT_ALREADY_HELD;
@@ -165,9 +185,12 @@ enum acceptance baseline_accept(struct baseline *baseline, const struct case_res
     bool takes_timings = outcome == ACCEPT_STARTED_ANEW || outcome == ACCEPT_ADDED_RUN;
     take_facts(entry, judged);
     spend_waivers(entry, judged, takes_timings);
-    /* The fingerprint vouches for the stored values, so it changes only with them. */
-    if ((takes_timings || held == 0) && judged->side.workload.fingerprint)
-        set_text(&entry->fingerprint, judged->side.workload.fingerprint);
+    /* The fingerprint vouches for the stored values, so it changes only with them. For the same
+     * bytes, any commit that surely has them will do. */
+    if (judged->side.workload.library_sha256 && has_same_fingerprint(entry, judged)
+            ? !entry->commit || run->uncommitted_changes == STATED_FALSE
+            : (takes_timings || held == 0) && judged->side.workload.fingerprint)
+        take_workload(entry, judged, run);
     /* Waiting does not change memory, but a run without timings must not push out one with. */
     if (takes_timings ||
         (is_disturbed && held < BASELINE_MOST_RUNS && has_same_fingerprint(entry, judged)))

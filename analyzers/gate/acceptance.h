@@ -3,7 +3,7 @@
 #define PERFGATE_ANALYZERS_GATE_ACCEPTANCE_H
 
 #include "records/baseline.h"
-#include "records/case.h"
+#include "records/result.h"
 
 enum acceptance {
     ACCEPT_SKIPPED,
@@ -19,6 +19,6 @@ enum acceptance {
  * the cause and the next step for anything that was left out.
  */
 enum acceptance baseline_accept(struct baseline *baseline, const struct case_result *judged,
-                                const char *run_id, bool replace, struct buffer *why);
+                                const struct run_origin *run, bool replace, struct buffer *why);
 
 #endif

@@ -77,6 +77,8 @@ static struct reference in_baseline(const struct case_result *judged,
         return (struct reference){
             .kind = REFERENCE_FOUND,
             .stored = stored,
+            .is_run_again =
+                input->old_side && same_text(stored->fingerprint, judged->entry.git.baseline),
             .differs = environment_difference(stored->environment, judged->environment)};
     struct buffer former = {0};
     list_former_ids(&former, id, input);
@@ -97,7 +99,7 @@ static struct reference in_baseline(const struct case_result *judged,
 struct reference reference_find(const struct case_result *judged, const struct case_to_judge *input)
 {
     const struct git_sides *git = &judged->entry.git;
-    if (input->old_side)
+    if (input->old_side && !git->baseline)
         return (struct reference){.kind = REFERENCE_FOUND,
                                   .differs =
                                       input->old_differs ? xstrdup(input->old_differs) : NULL};

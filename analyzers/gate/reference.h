@@ -14,7 +14,8 @@ enum reference_kind {
 
 struct reference {
     enum reference_kind kind;
-    const struct baseline_entry *stored; /* where there is no other side */
+    const struct baseline_entry *stored; /* where there is no other side but its own commit */
+    bool is_run_again;                   /* that commit is the other side */
     char *differs;                       /* how the old environment differs, or NULL */
     char *why, *next;                    /* unless it was found; `next` may be NULL */
 };

@@ -13,6 +13,11 @@ static const struct case_result *case_with(const char *changes)
     return stored_record_of(&case_result_record, result_case);
 }
 
+static const struct run_origin *run_named(const char *id)
+{
+    return stored_record(&run_origin_record, unit_printf("{'run_id': '%s'}", id));
+}
+
 static struct baseline *empty_baseline(void)
 {
     return stored_record(baseline_document.record, "{'cases': {}}");
@@ -26,8 +31,9 @@ static json_t *as_stored(const struct baseline *baseline)
 static struct baseline *with_one_run(void)
 {
     struct baseline *baseline = empty_baseline();
-    ck_assert_int_eq(baseline_accept(baseline, case_with("{}"), "1", false, unit_buffer()),
-                     ACCEPT_STARTED_ANEW);
+    ck_assert_int_eq(
+        baseline_accept(baseline, case_with("{}"), run_named("1"), false, unit_buffer()),
+        ACCEPT_STARTED_ANEW);
     return baseline;
 }
 
@@ -72,7 +78,8 @@ TEST_EACH(a_run_joins_only_its_like, second_runs)
 {
     struct baseline *baseline = with_one_run();
     ck_assert_int_eq(baseline_accept(baseline, case_with(second_runs[row].changes),
-                                     second_runs[row].run, second_runs[row].replace, unit_buffer()),
+                                     run_named(second_runs[row].run), second_runs[row].replace,
+                                     unit_buffer()),
                      second_runs[row].acceptance);
     assert_json(json_at(as_stored(baseline), "cases.a"), second_runs[row].entry);
 }
@@ -81,7 +88,8 @@ TEST(the_oldest_runs_give_way)
 {
     struct baseline *baseline = with_one_run();
     for (int run = 2; run <= BASELINE_MOST_RUNS + 2; run++)
-        baseline_accept(baseline, case_with("{}"), unit_printf("%d", run), false, unit_buffer());
+        baseline_accept(baseline, case_with("{}"), run_named(unit_printf("%d", run)), false,
+                        unit_buffer());
     const json_t *runs = json_at(as_stored(baseline), "cases.a.runs");
     ck_assert_uint_eq(json_array_size(runs), BASELINE_MOST_RUNS);
     assert_json(json_array_get(runs, 0), "{'run': '3'}");
@@ -120,9 +128,9 @@ TEST_EACH(a_patch_level_is_no_other_environment, systems)
 TEST(the_file_is_the_same_in_whatever_order_cases_came)
 {
     struct baseline *forwards = with_one_run(), *backwards = empty_baseline();
-    baseline_accept(forwards, case_with("{'id': 'b'}"), "1", false, unit_buffer());
-    baseline_accept(backwards, case_with("{'id': 'b'}"), "1", false, unit_buffer());
-    baseline_accept(backwards, case_with("{}"), "1", false, unit_buffer());
+    baseline_accept(forwards, case_with("{'id': 'b'}"), run_named("1"), false, unit_buffer());
+    baseline_accept(backwards, case_with("{'id': 'b'}"), run_named("1"), false, unit_buffer());
+    baseline_accept(backwards, case_with("{}"), run_named("1"), false, unit_buffer());
     struct error error = {0};
     ck_assert(baseline_write("new/1.json", forwards, &error) &&
               baseline_write("2.json", backwards, &error));

@@ -13,6 +13,7 @@ struct dated_value {
     const char *environment; /* a JSON object, or "" if unknown; equal ones share an address */
     double disturbance;      /* the share of time that other work kept it waiting; 0 if unknown */
     int64_t workload;        /* equal for the same model, runtime and settings; 0 if unknown */
+    const char *origin;      /* JSON with config, runtime, runtime_version and model; or NULL */
 };
 
 struct dated_series {

@@ -65,6 +65,7 @@ static const struct field change_fields[] = {
     {FIELD(trend_change, same_workload)},
     {FIELD(trend_change, disturbance)},
     {FIELD(trend_change, environment)},
+    {FIELD(trend_change, bisect)},
     {0},
 };
 static const struct record_type change_record = {RECORD(trend_change, change_fields)};

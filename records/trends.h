@@ -30,6 +30,7 @@ struct trend_change {
     bool same_workload;        /* model, runtime and settings, on both sides of it */
     double disturbance;        /* of its slower runs, if far more than that of the others; or 0 */
     json_t *environment;       /* {key: {old, new}} for what differs, or NULL */
+    string_list bisect;        /* commands that would find its cause; only an event has them */
 };
 
 /* A level or sloping stretch of a series, between two indices. */

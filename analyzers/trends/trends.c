@@ -1,6 +1,7 @@
 /* Writes the studies down, and joins the shifts that are one event seen in several series. */
 #include "analyzers/trends/trends.h"
 
+#include "analyzers/trends/bisection.h"
 #include "analyzers/trends/study.h"
 #include "base/dates.h"
 
@@ -135,6 +136,7 @@ static struct trend_event describe_event(struct sighting *sightings, size_t coun
     struct trend_event event = {.typical = describe_shift(lead->series, lead->shift),
                                 .metric = lead->series->metric,
                                 .time_s = (double)lead->to_s};
+    bisection_add_commands(&event.typical.bisect, lead->series, &event.typical);
     set_text(&event.id, lead->series->name);
     set_text(&event.subject,
              lead->shift->cause == CAUSED_BY_CODE ? lead->series->subject : lead->series->device);

@@ -28,6 +28,8 @@ static const char *const migrations[HISTORY_SCHEMA_VERSION] = {
     " name TEXT NOT NULL, unit TEXT NOT NULL, higher_is_better INTEGER NOT NULL);"
     "ALTER TABLE points ADD COLUMN disturbance REAL;"
     "ALTER TABLE points ADD COLUMN workload INTEGER",
+
+    "ALTER TABLE points ADD COLUMN origin INTEGER REFERENCES environments",
 };
 
 bool database_fail(const struct history *history, struct error *error)

@@ -9,7 +9,7 @@
 #include "records/dated_series.h"
 #include "records/record.h"
 
-enum { HISTORY_SCHEMA_VERSION = 2, HISTORY_LONGEST_TEXT = 4096 };
+enum { HISTORY_SCHEMA_VERSION = 3, HISTORY_LONGEST_TEXT = 4096 };
 
 /* How often long work shows its progress. */
 enum { HISTORY_ROWS_BETWEEN_SIGNS = 1 << 16 };
@@ -36,9 +36,10 @@ struct history_record {
     const char *device;      /* one of the name's parts between slashes; NULL means the second */
     double value, low, high; /* the last two may be NaN */
     const char *environment; /* as history_environment() writes it, or "" */
-    /* Only results give these two, and only trends use them; see dated_series.h. */
+    /* Only results give these three, and only trends use them; see dated_series.h. */
     double disturbance;
     int64_t workload;
+    const char *origin;
 };
 
 struct history_tally {

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { VERSION_WITH_DECLARATIONS = 2, VERSION_WITH_WORKLOADS = 2 };
+enum { VERSION_WITH_DECLARATIONS = 2, VERSION_WITH_WORKLOADS = 2, VERSION_WITH_ORIGINS = 3 };
 
 static const struct field run_fields[] = {
     {FIELD(history_run, run), .presence = ALWAYS},
@@ -150,7 +150,7 @@ bool history_visit(struct history *history, const struct history_selection *sele
 }
 
 struct placed_value {
-    uint32_t run, environment;
+    uint32_t run, environment, origin;
     double value, disturbance;
     int64_t workload;
 };
@@ -195,12 +195,16 @@ static int by_run(const void *left, const void *right)
 
 static void load_points(struct loader *loader, int64_t series_id, struct error *error)
 {
-    sqlite3_stmt *row = database_query(
-        loader->history, error,
-        loader->history->version >= VERSION_WITH_WORKLOADS
-            ? "SELECT run, environment, value, disturbance, workload FROM points WHERE series = ?"
-            : "SELECT run, environment, value, 0, 0 FROM points WHERE series = ?",
-        "i", series_id);
+    sqlite3_stmt *row =
+        database_query(loader->history, error,
+                       loader->history->version >= VERSION_WITH_ORIGINS
+                           ? "SELECT run, environment, value, disturbance, workload, origin FROM "
+                             "points WHERE series = ?"
+                       : loader->history->version >= VERSION_WITH_WORKLOADS
+                           ? "SELECT run, environment, value, disturbance, workload, 0 FROM points "
+                             "WHERE series = ?"
+                           : "SELECT run, environment, value, 0, 0, 0 FROM points WHERE series = ?",
+                       "i", series_id);
     bool in_order = true;
     uint32_t last_run = 0;
     loader->points.count = 0;
@@ -208,6 +212,7 @@ static void load_points(struct loader *loader, int64_t series_id, struct error *
         struct placed_value point = {
             .run = map_get(&loader->run_positions, (uint64_t)sqlite3_column_int64(row, 0)),
             .environment = map_get(&loader->environments, (uint64_t)sqlite3_column_int64(row, 1)),
+            .origin = map_get(&loader->environments, (uint64_t)sqlite3_column_int64(row, 5)),
             .value = sqlite3_column_double(row, 2),
             .disturbance = sqlite3_column_double(row, 3),
             .workload = sqlite3_column_int64(row, 4)};
@@ -252,6 +257,8 @@ static void add_series(struct loader *loader, const char *name, const struct met
         dated->values[i].value = point->value;
         dated->values[i].disturbance = point->disturbance;
         dated->values[i].workload = point->workload;
+        dated->values[i].origin =
+            point->origin == MAP_MISSING ? NULL : set->strings.items[point->origin];
         dated->values[i].environment =
             point->environment == MAP_MISSING ? "" : set->strings.items[point->environment];
     }

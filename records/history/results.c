@@ -39,6 +39,20 @@ static char *device_of(const struct case_entry *entry)
                : NULL;
 }
 
+/* See dated_series.h. The caller frees it. */
+static char *origin_of(const struct run_origin *run, const struct workload_description *workload)
+{
+    json_t *origin = json_object();
+    json_set_text(origin, "config",
+                  or_empty(run->config_in_repository ? run->config_in_repository : run->config));
+    json_set_text(origin, "runtime", or_empty(workload->runtime));
+    json_set_text(origin, "runtime_version", or_empty(workload->runtime_version));
+    json_set_format(origin, "model", "%.16s", or_empty(workload->model.sha256));
+    char *text = history_environment(origin);
+    json_decref(origin);
+    return text;
+}
+
 bool history_add_result(struct history *history, const struct result *result,
                         struct history_record run, struct history_tally *tally, struct error *error)
 {
@@ -48,7 +62,9 @@ bool history_add_result(struct history *history, const struct result *result,
         if (judged->verdict == VERDICT_ERROR)
             continue;
         char *environment = history_environment(judged->environment),
-             *device = device_of(&judged->entry);
+             *device = device_of(&judged->entry),
+             *origin = origin_of(&result->run, &judged->side.workload);
+        run.origin = origin;
         run.name = or_empty(judged->entry.id);
         run.environment = environment;
         run.device = device;
@@ -62,6 +78,7 @@ bool history_add_result(struct history *history, const struct result *result,
                 put_summary(history, summary, run, tally, error);
         }
         put_facts(history, judged->side.facts, run, tally, error);
+        free(origin);
         free(device);
         free(environment);
     }

@@ -119,13 +119,15 @@ bool history_put(struct history *history, const struct history_record *record,
                           record->run, record->metric, record->name);
     }
     tally->added++;
+    int64_t origin = record->origin ? intern_environment(history, record->origin, error) : 0;
     if (record->declared)
         keep_declaration(history, series_id, record->declared, error);
     database_next(history,
                   database_query(history, error,
-                                 "INSERT INTO points VALUES (?, ?, ?, ?, ?, ?, ?, ?)", "iirrriri",
-                                 series_id, run, record->value, record->low, record->high,
-                                 environment, record->disturbance, record->workload),
+                                 "INSERT INTO points VALUES (?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0))",
+                                 "iirrririi", series_id, run, record->value, record->low,
+                                 record->high, environment, record->disturbance, record->workload,
+                                 origin),
                   error);
     return !error->kind;
 }

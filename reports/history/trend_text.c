@@ -124,6 +124,9 @@ static void add_event(struct buffer *out, const struct trend_event *event,
     trend_add_range(out, event);
     buffer_add_text(out, "\n  cause    ");
     trend_add_cause(out, event);
+    for (size_t i = 0; i < event->typical.bisect.count; i++)
+        buffer_printf(out, "\n  %-8s %s", i == 0 ? "find it" : "or",
+                      event->typical.bisect.items[i]);
     for (size_t i = 0; count > 1 && i < MIN(count, MOST_CASES); i++)
         buffer_printf(out, "\n  %-8s %s", i == 0 ? "cases" : "",
                       trends->series.items[(size_t)event->positions.items[i]].id);

@@ -69,6 +69,9 @@ static void add_event(struct buffer *out, const struct trend_event *event,
     add_phrase(out, "p", "", trend_add_size, event);
     add_phrase(out, "p class=\"aside\"", "When: ", trend_add_range, event);
     add_phrase(out, "p class=\"aside\"", "Cause: ", trend_add_cause, event);
+    for (size_t i = 0; i < event->typical.bisect.count; i++)
+        html_printf(out, "<p class=\"aside\">%s: <code>%s</code></p>", i == 0 ? "Find it" : "Or",
+                    event->typical.bisect.items[i]);
     if (count > 1)
         buffer_printf(out, "<p class=\"aside\">Seen in %zu cases</p>", count);
     buffer_add_text(out, "<div class=\"series\">");

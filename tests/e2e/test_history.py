@@ -177,7 +177,7 @@ def test_a_bad_row_is_named_and_nothing_goes_in(history, tmp_path, line, words):
 
 @pytest.mark.parametrize(
     ("change", "words"),
-    [("user_version = 3", "schema version 3"), ("application_id = 1", "another program's")],
+    [("user_version = 4", "schema version 4"), ("application_id = 1", "another program's")],
 )
 def test_an_unknown_schema_is_refused_untouched(history, db, tmp_path, change, words):
     history("add", write_run(tmp_path, 0))

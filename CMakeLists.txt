@@ -82,7 +82,7 @@ add_executable(perfgate cli/main.c)
 target_link_libraries(perfgate perfgate_commands)
 add_dependencies(perfgate perfgate-probe)
 
-include(runner/probe/android/android.cmake)
+include(runner/probe/carried.cmake)
 include(packaging/packaging.cmake)
 
 if(PERFGATE_TESTS OR PERFGATE_FUZZ)

@@ -69,6 +69,8 @@ static void drop_gates_for_others(const struct builder *builder, const json_t *s
                                            builder->some_benchmark_has_tokens &&
                                            !runtime_of(side)->runs_language_models
                                      : i >= table->fixed_count;
+        is_for_others |=
+            builtin == &energy_metric && gate_table_is_declared(&table->gates.items[i]);
         if (is_for_others && !json_has(json_object_get(builder->benchmark, "metrics"), name))
             json_object_del(gates, name);
     }
@@ -78,6 +80,8 @@ static void drop_gates_for_others(const struct builder *builder, const json_t *s
         return;
     json_object_del(gates, "delegate_fallback");
     json_object_del(gates, "partitions");
+    if (!json_has(json_object_get(builder->benchmark, "metrics"), energy_metric.name))
+        json_object_del(gates, energy_metric.name);
     if (!json_has(side, "model"))
         json_object_del(gates, "model_size");
 }
@@ -337,6 +341,7 @@ bool plan_build(struct plan *plan, const struct config *config, struct error *er
         builder.some_benchmark_has_tokens |= runtime_of(benchmark)->runs_language_models;
         for (const struct metric *const *row = builtin_metrics; *row; row++)
             builder.some_benchmark_has_tokens |=
+                metric_is_of_tokens(*row) &&
                 json_has(json_object_get(benchmark, "metrics"), (*row)->name);
         builder.some_benchmark_counts_output |= json_has(benchmark, "per_output");
     }

@@ -8,6 +8,7 @@
 #include "runner/probe/idling.h"
 #include "runner/probe/outputs.h"
 #include "runner/probe/placing.h"
+#include "runner/probe/power.h"
 #include "runner/probe/reply.h"
 #include "runner/probe/runtime_memory.h"
 #include "runner/probe/stopwatch.h"
@@ -37,7 +38,7 @@ struct probe {
     setting_list settings;
     const struct backend *backend;
     void *state;
-    bool is_in_shell, traced;
+    bool is_in_shell, traced, reads_power;
     size_t runs;
     int64_t inherited_peak_bytes;
     int64_t period_ns, next_start_ns; /* of paced inferences; 0 for back to back */
@@ -159,6 +160,7 @@ static bool load(struct probe *probe, const char *name, struct error *error)
     probe->watch.is_paced = probe->period_ns > 0;
     probe->watch.quota = cgroup_cpus("");
     probe->counts_output = *settings_text(&probe->settings, "counts_output") != '\0';
+    probe->reads_power = power_open(&probe->settings);
 
     probe->state = stopwatch_load(&probe->watch, probe->backend, &probe->settings, error);
     if (!probe->state)
@@ -250,11 +252,22 @@ static bool infer(struct probe *probe, struct order order, struct error *error)
     return true;
 }
 
+static bool infer_until_power_is_read(struct probe *probe, struct error *error)
+{
+    size_t last = probe->watch.inferences.count - 1;
+    power_start(MAX(probe->period_ns, probe->watch.inferences.items[last].duration_ns));
+    while (infer(probe, (struct order){1, 10 * NS_PER_MS, INT64_MAX, {0}}, error) &&
+           !power_is_read())
+        continue;
+    return !error->kind;
+}
+
 static bool run(struct probe *probe, struct order order, struct error *error)
 {
     const struct backend *backend = probe->backend;
     stopwatch_start(&probe->watch, order.slice);
-    if (!infer(probe, order, error))
+    if (!infer(probe, order, error) ||
+        (probe->reads_power && !infer_until_power_is_read(probe, error)))
         return false;
     stopwatch_stop(&probe->watch);
     if (*settings_text(&probe->settings, "outputs") && backend->outputs)

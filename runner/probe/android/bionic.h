@@ -1,10 +1,9 @@
 /*
- * The part of Android's C library that the probe uses, for arm64 and x86-64 from API level 24.
- * It takes the place of every standard header that the compiler does not bring itself.
+ * The part of the C library that the probe uses, for arm64 and x86-64: Android's from API level 24,
+ * and glibc. It takes the place of every standard header that the compiler does not bring itself.
  *
- * glibc's or musl's headers would compile and link, and then fail: Bionic lays out struct sigaction
- * otherwise, and numbers sysconf() and nftw() otherwise. So take each new value from Bionic or the
- * kernel, and list each new function in imports.txt.
+ * One library's values would compile and link with the other, and then fail. So take each new value
+ * from Bionic or the kernel, and list each new function in imports.txt. A test checks glibc's.
  */
 #ifndef PERFGATE_RUNNER_PROBE_ANDROID_BIONIC_H
 #define PERFGATE_RUNNER_PROBE_ANDROID_BIONIC_H
@@ -18,6 +17,11 @@
 #include <stdint.h>
 
 #define FORMATS(text, first) __attribute__((format(printf, text, first)))
+#ifdef __ANDROID__
+#define BY_LIBC(bionic, glibc) bionic
+#else
+#define BY_LIBC(bionic, glibc) glibc
+#endif
 
 /* Types and errors */
 
@@ -30,8 +34,8 @@ typedef long ssize_t, off_t, time_t;
 #define PRIx64 "lx"
 #define PATH_MAX 4096
 
-int *__errno(void);
-#define errno (*__errno())
+int *BY_LIBC(__errno, __errno_location)(void);
+#define errno (*BY_LIBC(__errno, __errno_location)())
 #define ENOENT 2
 #define EINTR 4
 #define EAGAIN 11
@@ -176,13 +180,18 @@ typedef void (*sighandler_t)(int);
 typedef void *timer_t;
 
 typedef struct {
-    uint64_t bits;
+    uint64_t bits[BY_LIBC(1, 16)];
 } sigset_t;
 
 struct sigaction {
+#ifdef __ANDROID__
     int sa_flags;
+#endif
     sighandler_t sa_handler;
     sigset_t sa_mask;
+#ifndef __ANDROID__
+    int sa_flags;
+#endif
     void *unused;
 };
 
@@ -253,7 +262,7 @@ struct pollfd {
 };
 
 struct termios {
-    uint32_t opaque[9];
+    uint32_t opaque[BY_LIBC(9, 15)];
 };
 
 int open(const char *, int, ...);
@@ -264,8 +273,8 @@ ssize_t write(int, const void *, size_t);
 int fcntl(int, int, ...);
 int dup2(int, int);
 int pipe2(int[2], int);
-int poll(struct pollfd *, unsigned, int);
-int ppoll(struct pollfd *, unsigned, const struct timespec *, const sigset_t *);
+int poll(struct pollfd *, BY_LIBC(unsigned, size_t), int);
+int ppoll(struct pollfd *, BY_LIBC(unsigned, size_t), const struct timespec *, const sigset_t *);
 int socketpair(int, int, int, int[2]);
 ssize_t send(int, const void *, size_t, int);
 int shutdown(int, int);
@@ -284,7 +293,7 @@ void cfmakeraw(struct termios *);
 #define AT_FDCWD (-100)
 #define AT_SYMLINK_FOLLOW 0x400
 #define FTW_PHYS 1
-#define FTW_DEPTH 4
+#define FTW_DEPTH BY_LIBC(4, 8)
 #define S_ISDIR(mode) ((0xf000 & (mode)) == 0x4000)
 #define S_ISREG(mode) ((0xf000 & (mode)) == 0x8000)
 
@@ -350,8 +359,8 @@ int nftw(const char *, int (*)(const char *, const struct stat *, int, struct FT
 #define RLIMIT_CORE 4
 #define PR_SET_PDEATHSIG 1
 #define PR_SET_CHILD_SUBREAPER 36
-#define _SC_CLK_TCK 6
-#define _SC_PAGESIZE 39
+#define _SC_CLK_TCK BY_LIBC(6, 2)
+#define _SC_PAGESIZE BY_LIBC(39, 30)
 
 struct rusage {
     struct timeval ru_utime, ru_stime;
@@ -401,11 +410,11 @@ long sysconf(int);
 /* clang-format on */
 
 typedef struct {
-    int32_t opaque[10];
+    int64_t opaque[BY_LIBC(5, 6)];
 } pthread_mutex_t;
 
 typedef struct {
-    int32_t opaque[14];
+    int64_t opaque[7];
 } pthread_rwlock_t;
 
 long syscall(long, ...);

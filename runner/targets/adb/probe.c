@@ -2,12 +2,9 @@
 #include "runner/targets/adb/phone.h"
 
 #include "base/clock.h"
-#include "base/file.h"
-#include "base/sha256.h"
-#include "runner/home.h"
+#include "runner/carried_probe.h"
 #include "runner/launch/workload.h"
 #include "runner/probe/protocol.h"
-#include "runner/targets/adb/android_probes.h"
 
 #include <stdlib.h>
 
@@ -39,23 +36,6 @@ static const char *named_probe(const struct phone *phone)
     return json_text(json_object_get(phone->entry, "probe"), phone_abi(phone));
 }
 
-/* adb pushes only files. The caller frees the path, or NULL. */
-static char *unpack(struct span program, struct error *error)
-{
-    struct sha256 wanted = sha256_of(program), found = {0};
-    char *cache = home_cache_folder(), *folder = xprintf("%s/probes/%.20s", cache, wanted.hex),
-         *path = path_join(folder, "perfgate-probe");
-    sha256_of_file(path, &found, &(struct error){0});
-    bool is_there = strcmp(wanted.hex, found.hex) == 0 ||
-                    (folder_create(folder, error) && file_write(path, program, error));
-    free(cache);
-    free(folder);
-    if (is_there)
-        return path;
-    free(path);
-    return NULL;
-}
-
 /* The caller frees the path, or NULL. */
 static char *find_probe(const struct phone *phone, struct error *error)
 {
@@ -65,19 +45,13 @@ static char *find_probe(const struct phone *phone, struct error *error)
     if (!phone_has_bionic(phone))
         return own_probe_path();
     const char *abi = phone_abi(phone);
-    for (const struct android_probe *probe = android_probes; probe->abi; probe++) {
-        if (strcmp(probe->abi, abi) == 0)
-            return unpack(probe->program, error);
-    }
-    if (android_probes->abi)
+    char *path = carried_probe_file(abi, error);
+    if (!path)
         fail_input(error,
                    "perfgate has no probe for this phone's ABI, %s; build one with the NDK as "
                    "docs/android.md shows, and name it in the target as probe: {%s: PATH}",
                    abi, abi);
-    else
-        fail_input(error, "this perfgate was built without clang and lld, so it has no probe for "
-                          "Android; install those and build it again, or install its wheel");
-    return NULL;
+    return path;
 }
 
 static bool deliver_probe(struct phone *phone, struct error *error)

@@ -31,7 +31,7 @@ CORTEX_A72 = (
 
 def probe(abi):
     """As the build left it."""
-    path = BINARY.parent / "android" / abi / "perfgate-probe"
+    path = BINARY.parent / "probes" / abi / "perfgate-probe"
     if not path.exists():
         pytest.skip(f"{path} is missing; install clang and lld, and build again")
     return path

@@ -79,13 +79,12 @@ static void add_package(const struct runtime *runtime, const char *path, const c
                         json_t *rows, struct error *error)
 {
     bool is_aar = path && span_ends_with(span_of(path), ".aar");
-    bool is_android = is_aar || (path && android_store_is_wheel(runtime, path));
-    char *version = is_aar       ? store_add_aar(runtime, path, false, error)
-                    : is_android ? android_store_add_wheel(runtime, path, error)
-                    : path       ? store_add_wheel(runtime, path, error)
-                                 : store_fetch(runtime, wanted, false, error);
+    const char *const *platforms = store_platforms + is_aar;
+    char *version = is_aar ? store_add_aar(runtime, path, false, error)
+                    : path ? store_add_wheel(runtime, path, &platforms, error)
+                           : store_fetch(runtime, "", wanted, false, error);
     if (version)
-        add_rows(rows, runtime, store_platforms + is_android, is_android ? SIZE_MAX : 1, version);
+        add_rows(rows, runtime, platforms, is_aar ? SIZE_MAX : 1, version);
     free(version);
 }
 
@@ -111,27 +110,40 @@ static void add(const char *requirement, const char *path, const char *name, jso
         add_package(runtime, path, version, rows, error);
 }
 
-static void add_for_phones(const struct arguments *arguments, json_t *rows, struct error *error)
+static void add_for_devices(const struct arguments *arguments, json_t *rows, struct error *error)
 {
     const char *const *words = arguments->words.items, *const *known = store_platforms + 1;
     const char *abi = arguments_flag(arguments, "abi"), *wanted = "";
     const struct runtime *runtime = arguments->words.count == 2 && strcmp(words[0], "add") == 0
                                         ? read_requirement(words[1], &wanted)
                                         : NULL;
-    while (abi && *known && strcmp(*known, abi) != 0)
+    const char *maven = arguments_flag(arguments, "maven");
+    while (abi && *known && !span_is(platform_family(abi), *known))
         known++;
-    if (!runtime || !*known) {
-        fail_input(error, runtime
-                              ? "--abi is one of arm64-v8a, armeabi-v7a, x86_64 and x86"
-                              : "--abi and --maven fetch a runtime by its name; write 'perfgate "
-                                "runtimes add NAME[==VERSION]' before them");
+    bool is_board = abi && platform_is_board(abi);
+    if (!runtime || !*known || (is_board && !platform_has_wheels(abi))) {
+        fail_input(error,
+                   runtime
+                       ? "--abi is one of arm64-v8a, armeabi-v7a, x86_64 and x86 for a phone; or "
+                         "for a board linux-aarch64 or linux-x86_64, perhaps with its glibc, as in "
+                         "linux-aarch64-glibc2.31"
+                       : "--abi and --maven fetch a runtime by its name; write 'perfgate "
+                         "runtimes add NAME[==VERSION]' before them");
         return;
     }
     interrupt_catch_signals();
-    char *version =
-        android_store_fetch(runtime, wanted, abi, arguments_flag(arguments, "maven"), error);
+    char *version = NULL;
+    if (!is_board)
+        version = android_store_fetch(runtime, wanted, abi, maven, error);
+    else if (maven)
+        fail_input(error, "a Maven repository has runtimes only for phones; leave out --maven");
+    else if (runtime->package->comes_as_build)
+        add_build(runtime, NULL, "", rows, error);
+    else
+        version = store_fetch(runtime, abi, wanted, false, error);
     if (version)
-        add_rows(rows, runtime, store_platforms + 1, SIZE_MAX, version);
+        add_rows(rows, runtime, is_board ? known : store_platforms + 1, is_board ? 1 : SIZE_MAX,
+                 version);
     free(version);
 }
 
@@ -175,7 +187,7 @@ static enum exit_status manage(const struct arguments *arguments, struct error *
     if (name && (count == 0 || strcmp(words[0], "add") != 0))
         fail_input(error, "--as names a build that is being added; leave it out");
     else if (arguments_flag(arguments, "abi") || arguments_flag(arguments, "maven"))
-        add_for_phones(arguments, rows, error);
+        add_for_devices(arguments, rows, error);
     else if (count == 0 || (count == 1 && strcmp(words[0], "list") == 0))
         list(rows);
     else if (count >= 2 && strcmp(words[0], "add") == 0)
@@ -204,7 +216,8 @@ const struct command runtimes_command = {
     .flags =
         (const struct flag[]){
             {"as", "NAME", "The name, for runtime_version, of a llama.cpp folder or archive."},
-            {"abi", "ABI", "Add what a run would fetch for such a phone, such as arm64-v8a."},
+            {"abi", "ABI",
+             "Add what a run would fetch for a phone or board: arm64-v8a, linux-aarch64."},
             {"maven", "URL", "Add its AAR for phones, from this Maven repository."},
             {"json", NULL, "Print them as JSON."},
             {0},

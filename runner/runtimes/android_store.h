@@ -32,15 +32,9 @@ bool android_store_provide(const json_t *side, const struct device *device, cons
 bool android_store_explain(const struct runtime *runtime, const char *version, const char *abi,
                            struct error *error);
 
-/* Whether the file is that wheel, for any ABI. */
-bool android_store_is_wheel(const struct runtime *runtime, const char *path);
-
-/* These give the version that was added, which the caller frees, or NULL. */
-char *android_store_add_wheel(const struct runtime *runtime, const char *path, struct error *error);
-
 /*
  * What a run would fetch for a phone of that ABI; with NULL, the AAR for all. `version` may be "",
- * and `repositories` NULL for those in PERFGATE_MAVEN.
+ * and `repositories` NULL for those in PERFGATE_MAVEN. The caller frees the version, or NULL.
  */
 char *android_store_fetch(const struct runtime *runtime, const char *version, const char *abi,
                           const char *repositories, struct error *error);

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/interrupt.h"
+#include "base/progress.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "records/record.h"
@@ -170,6 +171,15 @@ static double size_at(const char *text)
     return number * quantity_unit(QUANTITY_SIZE, unit);
 }
 
+/* Each is 0 while unknown. */
+static void show(const struct wheel_request *request, double done_bytes, double total_bytes)
+{
+    if (done_bytes > 0)
+        progress_bar((uint64_t)done_bytes, (uint64_t)MAX(total_bytes, 0), request->runtime);
+    else
+        progress_status("fetching %s", request->runtime);
+}
+
 /* Every pip prints "Downloading NAME.whl (21.8 MB)", and then fills a file under TMPDIR. */
 static void show_pip(const struct wheel_request *request, const char *output)
 {
@@ -178,9 +188,9 @@ static void show_pip(const struct wheel_request *request, const char *output)
     struct stat file = {0};
     matches_list(request->folder, "pip-*/*.whl", &files);
     if (files.count > 0 && stat(files.items[0], &file) == 0)
-        wheel_request_show(request, (double)file.st_size, total ? size_at(total) : 0);
+        show(request, (double)file.st_size, total ? size_at(total) : 0);
     else if (!total)
-        wheel_request_show(request, 0, 0);
+        show(request, 0, 0);
     strings_release(&files);
 }
 
@@ -192,7 +202,7 @@ static void show_uv(const struct wheel_request *request, const char *output)
         done--;
     while (done > output && (is_digit(done[-1]) || done[-1] == '.' || done[-1] == ' '))
         done--;
-    wheel_request_show(request, total ? size_at(done) : 0, total ? size_at(total) : 0);
+    show(request, total ? size_at(done) : 0, total ? size_at(total) : 0);
 }
 
 static void explain(const struct installer *installer, const struct wheel_request *request,
@@ -205,9 +215,10 @@ static void explain(const struct installer *installer, const struct wheel_reques
     struct buffer shown = {0};
     text_add_printable(&shown, words);
     fail_system(error,
-                "%s could not fetch %s; %s, or add its wheel with 'perfgate runtimes add "
+                "%s could not fetch %s%s%s; %s, or add its wheel with 'perfgate runtimes add "
                 "FILE.whl'\n%s",
                 installer->is_uv ? "uv" : "pip", request->requirement,
+                *request->platform ? " for " : "", request->platform,
                 strstr(errors, "No space left") ? "make room on the disk, or set PERFGATE_HOME"
                                                 : "check the version, its index and its proxy",
                 buffer_text(&shown));
@@ -252,10 +263,7 @@ char *installer_download(const struct installer *installer, const struct wheel_r
         strings_add(&command, installer->command.items[i]);
     add_arguments(&command, installer->is_uv, destination);
     strings_take(&command, xprintf("--python-version=%s", request->python));
-    if (request->platform)
-        strings_take(&command, installer->is_uv
-                                   ? xprintf("--python-platform=%s", request->platform->triple)
-                                   : xprintf("--platform=%s", request->platform->tag));
+    platform_add_arguments(request->platform, installer->is_uv, &command);
     strings_add(&command, request->requirement);
     *vector_push(&command) = NULL;
     if (run(installer, request, &command, error)) {

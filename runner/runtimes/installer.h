@@ -3,7 +3,16 @@
 #ifndef PERFGATE_RUNNER_RUNTIMES_INSTALLER_H
 #define PERFGATE_RUNNER_RUNTIMES_INSTALLER_H
 
-#include "runner/runtimes/wheel_request.h"
+#include "runner/runtimes/platform.h"
+
+/* Which wheel to download, and where to. */
+struct wheel_request {
+    const char *runtime, *platform;
+    char *project;      /* its name in the package index */
+    char *requirement;  /* that and its versions, as pip takes them */
+    const char *python; /* whose wheel an installer is asked for; only its library is used */
+    const char *folder; /* empty, and the download's to fill */
+};
 
 struct installer {
     bool is_uv;

@@ -148,6 +148,15 @@ static char *find_for_platform(const json_t *side, const char *platform)
     return library;
 }
 
+bool library_of_host_suits(const json_t *side, const struct device *device)
+{
+    char *library = find_for_platform(side, "");
+    bool loads = library && device->target->check_library(device, runtime_of(side), library,
+                                                          &(struct error){0});
+    free(library);
+    return loads;
+}
+
 void library_list_files(const json_t *side, const struct device *device, string_list *files)
 {
     if (!runtime_of(side)->package)

@@ -7,6 +7,9 @@
 /* The version that a side means among those added for a platform. The caller frees it, or NULL. */
 char *library_find_version(const json_t *side, const char *platform, struct error *error);
 
+/* Whether the host has the side's runtime, and the device can load that. */
+bool library_of_host_suits(const json_t *side, const struct device *device);
+
 /* Append the library that the side means on the device, and what it loads beside it. */
 void library_list_files(const json_t *side, const struct device *device, string_list *files);
 

@@ -87,9 +87,12 @@ static char *find_version(const char *path, const char *top, const struct sha256
 static const char *const *platform_of(const struct llama_build *build, struct error *error)
 {
     const struct architecture *built = architecture_of(build->machine);
-    for (const char *const *abi = store_platforms + 1; *abi; abi++) {
-        if (build->is_for_android && built && strcmp(*abi, built->abi) == 0)
-            return abi;
+    bool is_hosts = llama_build_check_for_host(build, &(struct error){0});
+    for (const char *const *each = store_platforms + 1; built && !is_hosts && *each; each++) {
+        if (build->is_for_android ? strcmp(*each, built->abi) == 0
+                                  : platform_is_board(*each) &&
+                                        span_is(platform_processor(*each), built->kernel_name))
+            return each;
     }
     return llama_build_check_for_host(build, error) ? store_platforms : NULL;
 }

@@ -3,9 +3,9 @@
 #include "base/file.h"
 #include "base/http.h"
 #include "base/interrupt.h"
+#include "base/memory.h"
 #include "base/new_file.h"
 #include "base/progress.h"
-#include "runner/runtimes/wheel_request.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -31,8 +31,7 @@ static char *url_of(struct span repository, struct maven_artifact artifact, cons
 
 static void show(void *name, int64_t done_bytes, int64_t total_bytes)
 {
-    wheel_request_show(&(struct wheel_request){.runtime = name}, (double)done_bytes,
-                       (double)total_bytes);
+    progress_bar((uint64_t)done_bytes, (uint64_t)MAX(total_bytes, 0), name);
 }
 
 static bool download(const char *url, const char *path, struct error *error)

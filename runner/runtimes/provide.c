@@ -1,11 +1,10 @@
 #include "runner/runtimes/provide.h"
 
-#include "base/interrupt.h"
 #include "runner/config/sides.h"
 #include "runner/runner.h"
 #include "runner/runtimes/android_store.h"
 #include "runner/runtimes/genai.h"
-#include "runner/runtimes/store.h"
+#include "runner/runtimes/library.h"
 #include "runner/runtimes/wheel_store.h"
 #include "runner/targets/target.h"
 
@@ -20,26 +19,26 @@ static const char *build_in(const char *version)
 }
 
 /* The version to fetch, or "" for the newest. NULL if the side has what it needs. */
-static const char *missing_version(const json_t *side)
+static const char *missing_version(const json_t *side, const char *platform)
 {
     const struct runtime *runtime = runtime_of(side);
     const struct runtime_package *package = runtime->package;
-    if (!package || package->comes_as_build || json_has(side, "library"))
+    if (!package || json_has(side, "library") || !store_can_fetch(runtime, platform, ""))
         return NULL;
     const char *wanted = json_text(side, "runtime_version"), *delegate = side_delegate(side);
     bool has_own_build =
         !*wanted && package->tested_build && strcmp(delegate, build_in(package->tested_build)) == 0;
-    char *found = *wanted ? NULL : store_find_build(runtime, "", delegate);
+    char *found = *wanted ? NULL : store_find_build(runtime, platform, delegate);
     if (!found && !has_own_build)
-        found = store_find(runtime, "", wanted, &(struct error){0});
+        found = store_find(runtime, platform, wanted, &(struct error){0});
     const char *missing = found ? NULL : has_own_build ? package->tested_build : wanted;
     free(found);
     return missing;
 }
 
 /* `ban` names what forbids fetching, or is NULL. */
-static bool fetch(const struct runtime *runtime, const char *version, const char *ban,
-                  struct error *error)
+static bool fetch(const struct runtime *runtime, const char *platform, const char *version,
+                  const char *ban, struct error *error)
 {
     const struct runtime_package *package = runtime->package;
     const char *build = package->has_builds ? build_in(version) : "";
@@ -51,15 +50,9 @@ static bool fetch(const struct runtime *runtime, const char *version, const char
                           "%s %s has not been added, and a run does not fetch that build; if you "
                           "trust the package %s-%s, run 'perfgate runtimes add %s==%s'",
                           runtime->name, version, package->name, build, runtime->name, version);
-    if (ban)
-        return fail_input(error,
-                          "%s%s%s has not been added, and %s forbids fetching it; run 'perfgate "
-                          "runtimes add %s%s%s' while online, or 'perfgate runtimes add FILE.whl' "
-                          "on a wheel of %s%s%s",
-                          runtime->name, *version ? " " : "", version, ban, runtime->name,
-                          *version ? "==" : "", version, package->name, *build ? "-" : "", build);
-    interrupt_catch_signals();
-    char *added = store_fetch(runtime, version, *version != '\0', error);
+    if (!store_may_fetch(ban, runtime, platform, version, error))
+        return false;
+    char *added = store_fetch(runtime, platform, version, *version != '\0', error);
     if (added && *version && strcmp(added, version) != 0)
         fail_input(error, "%s %s goes by the version %s; write that", runtime->name, version,
                    added);
@@ -67,13 +60,24 @@ static bool fetch(const struct runtime *runtime, const char *version, const char
     return !error->kind;
 }
 
+static bool provide_on_device(const json_t *side, const struct device *device, const char *ban,
+                              struct error *error)
+{
+    const char *platform = device->target->platform(device);
+    if (!platform_is_board(platform))
+        return android_store_provide(side, device, ban, error);
+    const char *version = device->problem ? NULL : missing_version(side, platform);
+    return !version || (!missing_version(side, "") && library_of_host_suits(side, device)) ||
+           fetch(runtime_of(side), platform, version, ban, error);
+}
+
 static bool provide_for(const struct plan *plan, const struct plan_case *planned,
                         const json_t *side, const char *ban, struct error *error)
 {
     bool is_remote = target_of(planned->target)->is_remote;
-    const char *version = side && !is_remote ? missing_version(side) : NULL;
-    if (side && is_remote ? android_store_provide(side, planned->device, ban, error)
-                          : !version || fetch(runtime_of(side), version, ban, error))
+    const char *version = side && !is_remote ? missing_version(side, "") : NULL;
+    if (side && is_remote ? provide_on_device(side, planned->device, ban, error)
+                          : !version || fetch(runtime_of(side), "", version, ban, error))
         return true;
     if (json_has(side, "git"))
         return error_add_place(error, "%s at commit %.12s", json_text(planned->benchmark, "name"),

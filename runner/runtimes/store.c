@@ -13,13 +13,15 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-const char *const store_platforms[] = {"", "arm64-v8a", "armeabi-v7a", "x86_64", "x86", NULL};
+const char *const store_platforms[] = {"",    "arm64-v8a",     "armeabi-v7a",  "x86_64",
+                                       "x86", "linux-aarch64", "linux-x86_64", NULL};
 
 char *store_folder(const struct runtime *runtime, const char *platform, const char *name)
 {
     char *data = home_data_folder();
-    char *folder = xprintf("%s/runtimes/%s%s%s/%s", data, runtime->name,
-                           *platform ? "-android-" : "", platform, name);
+    char *folder = xprintf("%s/runtimes/%s%s%s%.*s/%s", data, runtime->name, *platform ? "-" : "",
+                           platform_is_phone(platform) ? "android-" : "",
+                           SPAN_ARGS(platform_family(platform)), name);
     free(data);
     return folder;
 }
@@ -47,7 +49,9 @@ bool store_has(const struct runtime *runtime, const char *platform, const char *
     char *library = store_library_path(runtime, platform, version);
     bool added = (runtime->package->comes_as_build ? store_is_build_name(version)
                                                    : wheel_is_version(version)) &&
-                 file_exists(library);
+                 file_exists(library) &&
+                 (!platform_is_board(platform) ||
+                  platform_check_library(platform, library, "", &(struct error){0}));
     free(library);
     return added;
 }

@@ -3,9 +3,10 @@
 #define PERFGATE_RUNNER_RUNTIMES_STORE_H
 
 #include "base/strings.h"
+#include "runner/runtimes/platform.h"
 #include "runner/runtimes/runtime.h"
 
-/* "" for this host, and then Android's ABIs. Ends with NULL. */
+/* "" for this host, then Android's ABIs, then families of boards (platform.h). Ends with NULL. */
 extern const char *const store_platforms[];
 
 /*
@@ -14,6 +15,7 @@ extern const char *const store_platforms[];
  */
 #define STORE_ONLY_BY_NAME "only-by-name"
 
+/* Of the versions for a board's family, only those count that its glibc can load. */
 bool store_has(const struct runtime *runtime, const char *platform, const char *version);
 
 /* Append the versions, oldest first. */

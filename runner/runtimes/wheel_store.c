@@ -5,10 +5,9 @@
 #include "base/interrupt.h"
 #include "base/lock.h"
 #include "base/progress.h"
-#include "runner/runtimes/host_platform.h"
+#include "runner/runtimes/android_store.h"
 #include "runner/runtimes/installer.h"
 #include "runner/runtimes/matches.h"
-#include "runner/runtimes/store.h"
 #include "runner/runtimes/wheel.h"
 
 #include <errno.h>
@@ -60,6 +59,7 @@ const struct runtime *store_runtime_in(const char *path)
 /* One perfgate's turn at a runtime's part of the store. {0} may be ended. */
 struct turn {
     const struct runtime *runtime;
+    const char *platform;
     struct lock lock;
     char *folder; /* to work in; beside the versions, so that one can be renamed into place */
     bool only_by_name;
@@ -117,8 +117,8 @@ static bool create_lock(const char *store, const char *path, struct error *error
 
 static bool turn_begin(struct turn *turn, struct error *error)
 {
-    char *store = store_folder(turn->runtime, "", ""), *lock = path_join(store, ".lock"),
-         *folder = path_join(store, WORK_PREFIX "XXXXXX");
+    char *store = store_folder(turn->runtime, turn->platform, ""),
+         *lock = path_join(store, ".lock"), *folder = path_join(store, WORK_PREFIX "XXXXXX");
     string_list leftovers = {0};
     if (create_lock(store, lock, error) && wait_for_lock(turn, lock, error)) {
         matches_list(store, WORK_PREFIX "*", &leftovers);
@@ -144,26 +144,69 @@ static void turn_end(struct turn *turn)
     lock_release(&turn->lock);
 }
 
-static bool unpack(const struct runtime *runtime, struct wheel *wheel, const char *folder,
+/* For a phone, the other project whose wheel holds the runtime; else NULL. */
+static const struct android_package *holder_for(const struct runtime *runtime, const char *platform)
+{
+    return platform_is_phone(platform) ? runtime->package->android : NULL;
+}
+
+/* The one that is fetched where none is named, if the index has it. The caller frees it. */
+static char *best_version(const struct runtime *runtime, const char *platform)
+{
+    const struct android_package *holder = holder_for(runtime, platform);
+    return holder ? xprintf("%s+%s", holder->wheel_version, holder->wheel_mark)
+                  : xstrdup(runtime->package->newest);
+}
+
+bool store_can_fetch(const struct runtime *runtime, const char *platform, const char *version)
+{
+    const struct android_package *holder = holder_for(runtime, platform);
+    if (runtime->package->comes_as_build || !platform_has_wheels(platform))
+        return false;
+    if (!holder || !holder->wheel)
+        return !platform_is_phone(platform);
+    char *pinned = best_version(runtime, platform);
+    bool can = !*version || strcmp(version, pinned) == 0;
+    free(pinned);
+    return can;
+}
+
+static bool check_fit(const char *platform, struct wheel *wheel, const char *library,
+                      struct error *error)
+{
+    struct error misfit = {0};
+    char *tags = wheel_platforms(wheel);
+    bool fits = library ? platform_check_library(platform, library, "its library", &misfit)
+                        : platform_check_tags(platform, tags, &misfit);
+    free(tags);
+    return fits || fail_input(error, "%s%s", misfit.message,
+                              strchr(misfit.message, ';')
+                                  ? ""
+                                  : "; give a wheel that fits, or unzip this one and name its "
+                                    "library in a benchmark whose target can load it");
+}
+
+static bool unpack(const struct turn *turn, struct wheel *wheel, const char *folder,
                    struct error *error)
 {
+    const struct runtime *runtime = turn->runtime;
     const struct runtime_package *package = runtime->package;
+    const struct android_package *holder = holder_for(runtime, turn->platform);
     string_list members = {0};
     wheel_list(wheel, "", &members);
-    const char *main = main_library_among(runtime, &members);
-    char *platforms = wheel_platforms(wheel), *library = path_join(folder, package->library);
-    if (host_check_tags(platforms, error) && !main)
+    const char *main = holder ? holder->in_wheel : main_library_among(runtime, &members);
+    char *library = path_join(folder, package->library);
+    if (check_fit(turn->platform, wheel, NULL, error) && !main)
         fail_input(error, "it holds no %s; give the %s wheel for Linux", package->in_wheel,
                    package->name);
     if (!error->kind && folder_create(folder, error) &&
         wheel_extract_as(wheel, main, library, error))
-        host_check_library(library, error);
-    for (size_t i = 0; !error->kind && i < members.count; i++) {
+        check_fit(turn->platform, wheel, library, error);
+    for (size_t i = 0; !holder && !error->kind && i < members.count; i++) {
         if (store_is_companion(runtime, path_name(members.items[i])))
             wheel_extract(wheel, members.items[i], folder, error);
     }
     strings_release(&members);
-    free(platforms);
     free(library);
     return !error->kind;
 }
@@ -172,8 +215,8 @@ static bool put_in_store(const struct turn *turn, struct wheel *wheel, const cha
                          struct error *error)
 {
     char *copy = path_join(turn->folder, "copy"), *mark = path_join(copy, STORE_ONLY_BY_NAME),
-         *place = store_folder(turn->runtime, "", version);
-    bool is_filed = unpack(turn->runtime, wheel, copy, error) &&
+         *place = store_folder(turn->runtime, turn->platform, version);
+    bool is_filed = unpack(turn, wheel, copy, error) &&
                     (!turn->only_by_name || file_write(mark, span_of(""), error)) &&
                     store_put_in_place(copy, place, error);
     free(place);
@@ -182,13 +225,28 @@ static bool put_in_store(const struct turn *turn, struct wheel *wheel, const cha
     return is_filed;
 }
 
+/* Under which it is filed. The caller frees it, also on failure. */
+static char *version_of(const struct turn *turn, struct wheel *wheel, struct error *error)
+{
+    const struct android_package *holder = holder_for(turn->runtime, turn->platform);
+    char *version = wheel_version(wheel, !holder && turn->runtime->package->has_builds, error);
+    if (version && !(holder && wheel_is_version(version)))
+        store_check_version(turn->runtime, version, error);
+    if (error->kind || !holder)
+        return version;
+    if (strcmp(version, holder->wheel_version) != 0)
+        progress_note("%s %s is untested, and may lack what the probe calls; %s has it",
+                      holder->wheel, version, holder->wheel_version);
+    char *marked = xprintf("%s+%s", version, holder->wheel_mark);
+    free(version);
+    return marked;
+}
+
 /* A version that is there may be in use by a run, so only the user's own file replaces it. */
 static char *add(const struct turn *turn, struct wheel *wheel, bool replaces, struct error *error)
 {
-    const struct runtime *runtime = turn->runtime;
-    char *version = wheel ? wheel_version(wheel, runtime->package->has_builds, error) : NULL;
-    if (version && store_check_version(runtime, version, error) &&
-        (replaces || !store_has(runtime, "", version)))
+    char *version = wheel ? version_of(turn, wheel, error) : NULL;
+    if (!error->kind && (replaces || !store_has(turn->runtime, turn->platform, version)))
         put_in_store(turn, wheel, version, error);
     wheel_close(wheel);
     if (!error->kind)
@@ -205,10 +263,30 @@ static void warn_if_untested(const struct runtime *runtime, const char *version)
     free(warning);
 }
 
-char *store_add_wheel(const struct runtime *runtime, const char *path, struct error *error)
+/* The first that takes its tags, or else the host, which will say why it does not. */
+static const char *const *platform_for(const struct runtime *runtime, struct wheel *wheel)
 {
-    struct turn turn = {.runtime = runtime};
+    char *tags = wheel_platforms(wheel);
+    const char *const *platform = store_platforms;
+    while (*platform &&
+           !(store_can_fetch(runtime, *platform, "") && platform_takes_tags(*platform, tags) &&
+             (!holder_for(runtime, *platform) ||
+              wheel_has(wheel, holder_for(runtime, *platform)->in_wheel))))
+        platform++;
+    /* A wheel for the host's processor is meant for the host, whatever glibc it asks for. */
+    bool is_hosts =
+        !*platform || (platform_is_board(*platform) &&
+                       span_is(platform_processor(*platform), platform_processor("").data));
+    free(tags);
+    return is_hosts ? store_platforms : platform;
+}
+
+char *store_add_wheel(const struct runtime *runtime, const char *path, const char *const **platform,
+                      struct error *error)
+{
     struct wheel *wheel = wheel_open(path, error);
+    *platform = wheel ? platform_for(runtime, wheel) : store_platforms;
+    struct turn turn = {.runtime = runtime, .platform = **platform};
     char *version = NULL;
     if (wheel && turn_begin(&turn, error))
         version = add(&turn, wheel, true, error);
@@ -221,7 +299,35 @@ char *store_add_wheel(const struct runtime *runtime, const char *path, struct er
     return version;
 }
 
-char *wheel_store_download(struct wheel_request *request, bool is_untested, struct error *error)
+/* A build is a package of another name. The caller frees it. */
+static char *project_of(const struct runtime_package *package, const char *version)
+{
+    const char *plus = package->has_builds ? strchr(version, '+') : NULL;
+    return plus ? xprintf("%s-%s", package->name, plus + 1) : xstrdup(package->name);
+}
+
+/* For that version, or with "" for the newest of those tested that the platform can have. */
+static struct wheel_request request_for(const struct turn *turn, const char *version)
+{
+    const struct runtime_package *package = turn->runtime->package;
+    const struct android_package *holder = holder_for(turn->runtime, turn->platform);
+    version = holder ? holder->wheel_version : version;
+    size_t length = strcspn(version, package->has_builds ? "+" : "");
+    struct wheel_request request = {
+        .runtime = turn->runtime->name,
+        .platform = turn->platform,
+        .project = holder ? xstrdup(holder->wheel) : project_of(package, version),
+        .python = "3.11",
+        .folder = turn->folder,
+    };
+    request.requirement =
+        *version ? xprintf("%s==%.*s", request.project, (int)length, version)
+                 : xprintf("%s>=%s,<=%s", request.project, package->oldest, package->newest);
+    return request;
+}
+
+/* By pip or uv. Gives what installer_download() does. */
+static char *download(struct wheel_request *request, bool is_untested, struct error *error)
 {
     struct installer installer;
     if (!installer_find(&installer)) {
@@ -249,29 +355,30 @@ char *wheel_store_download(struct wheel_request *request, bool is_untested, stru
 static char *download_and_add(const struct turn *turn, const char *wanted, struct error *error)
 {
     const struct runtime *runtime = turn->runtime;
-    struct wheel_request request = wheel_request_for(runtime, wanted, turn->folder);
-    char *path = wheel_store_download(&request, store_is_untested(runtime, wanted), error),
-         *version = NULL;
+    struct wheel_request request = request_for(turn, wanted);
+    char *path = download(&request, store_is_untested(runtime, wanted), error), *version = NULL;
     if (path) {
         progress_status("unpacking %s", runtime->name);
         version = add(turn, folder_exists(path) ? wheel_open_folder(path) : wheel_open(path, error),
                       false, error);
     }
     if (version) {
-        progress_note("added %s %s", runtime->name, version);
+        progress_note("added %s %s%s%.*s", runtime->name, version, *turn->platform ? " for " : "",
+                      SPAN_ARGS(platform_family(turn->platform)));
         warn_if_untested(runtime, version);
     } else if (path) {
         error->kind = ERROR_SYSTEM;
         error_add_place(error, "the wheel that came for %s", request.requirement);
     }
-    wheel_request_release(&request);
+    free(request.project);
+    free(request.requirement);
     free(path);
     return version;
 }
 
-static bool take_mark_off(const struct runtime *runtime, const char *version, struct error *error)
+static bool take_mark_off(const struct turn *turn, const char *version, struct error *error)
 {
-    char *folder = store_folder(runtime, "", version),
+    char *folder = store_folder(turn->runtime, turn->platform, version),
          *mark = path_join(folder, STORE_ONLY_BY_NAME);
     bool is_off = !file_exists(mark) || unlink(mark) == 0 || fail_to_keep(folder, errno, error);
     free(mark);
@@ -279,30 +386,36 @@ static bool take_mark_off(const struct runtime *runtime, const char *version, st
     return is_off;
 }
 
-/* A version that spares the download, or NULL. `before` was the newest when it was asked for. */
-static char *find_enough(const struct runtime *runtime, const char *version, const char *before)
+static char *find_newest(const struct turn *turn)
 {
-    const char *best = *version ? version : runtime->package->newest;
-    if (store_has(runtime, "", best))
-        return xstrdup(best);
-    return *version || before ? NULL : store_find(runtime, "", "", &(struct error){0});
+    return store_find(turn->runtime, turn->platform, "", &(struct error){0});
 }
 
-char *store_fetch(const struct runtime *runtime, const char *version, bool only_by_name,
-                  struct error *error)
+/* A version that spares the download, or NULL. `before` was the newest when it was asked for. */
+static char *find_enough(const struct turn *turn, const char *version, const char *before)
 {
-    if (*version && !store_check_version(runtime, version, error))
+    char *best = *version ? xstrdup(version) : best_version(turn->runtime, turn->platform);
+    if (store_has(turn->runtime, turn->platform, best))
+        return best;
+    free(best);
+    return *version || before ? NULL : find_newest(turn);
+}
+
+char *store_fetch(const struct runtime *runtime, const char *platform, const char *version,
+                  bool only_by_name, struct error *error)
+{
+    if (*version && !holder_for(runtime, platform) && !store_check_version(runtime, version, error))
         return NULL;
-    struct turn turn = {.runtime = runtime, .only_by_name = only_by_name};
-    char *before = *version ? NULL : store_find(runtime, "", "", &(struct error){0}),
-         *added = find_enough(runtime, version, before);
+    struct turn turn = {.runtime = runtime, .platform = platform, .only_by_name = only_by_name};
+    char *before = *version ? NULL : find_newest(&turn),
+         *added = find_enough(&turn, version, before);
     /* Whoever had the turn before may have fetched it. */
     if (!added && turn_begin(&turn, error)) {
-        added = find_enough(runtime, version, before);
+        added = find_enough(&turn, version, before);
         added = added ? added : download_and_add(&turn, version, error);
     }
     free(before);
-    if (added && !only_by_name && !take_mark_off(runtime, added, error)) {
+    if (added && !only_by_name && !take_mark_off(&turn, added, error)) {
         free(added);
         added = NULL;
     }
@@ -312,4 +425,23 @@ char *store_fetch(const struct runtime *runtime, const char *version, bool only_
         fail_system(error, "interrupted while fetching %s; nothing was added", runtime->name);
     }
     return added;
+}
+
+bool store_may_fetch(const char *ban, const struct runtime *runtime, const char *platform,
+                     const char *version, struct error *error)
+{
+    if (!ban) {
+        interrupt_catch_signals();
+        return true;
+    }
+    char *project = project_of(runtime->package, version);
+    fail_input(error,
+               "%s%s%s has not been added%s%s, and %s forbids fetching it; run 'perfgate runtimes "
+               "add %s%s%s%s%s' while online, or 'perfgate runtimes add %s%s",
+               runtime->name, *version ? " " : "", version, *platform ? " for " : "", platform, ban,
+               runtime->name, *version ? "==" : "", version, *platform ? " --abi " : "", platform,
+               platform_is_phone(platform) ? "FILE.aar'" : "FILE.whl' on a wheel of ",
+               platform_is_phone(platform) ? "" : project);
+    free(project);
+    return false;
 }

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/interrupt.h"
+#include "runner/boards/hardware.h"
 
 enum { MOST_SPOILT_IN_A_ROW = 4, MOST_READINGS = 400 };
 
@@ -64,6 +65,10 @@ static bool fail_as_spoilt(const struct case_run *run, struct error *error)
                            "%d launches in a row were spoilt, the last since the %s's screen went "
                            "%s; plug it in, and lift any policy that limits its screen's timeout",
                            MOST_SPOILT_IN_A_ROW, noun, last->screen);
+    if (run->device->target->hardware)
+        return fail_system(error, "the %s was slowed by %s in %d launches in a row; %s", noun,
+                           last->throttled_by, MOST_SPOILT_IN_A_ROW,
+                           hardware_remedy(run->device->target->hardware(run->device)));
     return fail_system(error,
                        "the %s throttled in %d launches in a row (%s), each started cool; cool it "
                        "better, pace the benchmark with rate, or accept that with the target's "

@@ -38,6 +38,7 @@ fuzz_target(config SOURCES config.c SEEDS config/* ../../configs/*.yaml)
 fuzz_target(containers SOURCES recording.c)
 fuzz_target(etdump SOURCES profile.c DEFINE FORMAT=etdump_format)
 fuzz_target(phone_answers SOURCES phone_answers.c)
+fuzz_target(board_answers SOURCES board_answers.c)
 fuzz_target(protocol SOURCES protocol.c)
 fuzz_target(tflite SOURCES model.c)
 # A zip's checksums would stop nearly every change before it reached an ETRecord's JSON.

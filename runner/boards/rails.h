@@ -1,0 +1,23 @@
+/* Chooses which of a board's power sensors to add up, so that nothing is counted twice. */
+#ifndef PERFGATE_RUNNER_BOARDS_RAILS_H
+#define PERFGATE_RUNNER_BOARDS_RAILS_H
+
+#include "runner/boards/hardware.h"
+
+/* A part of hardware_script. */
+#define RAILS_SCRIPT                                                                              \
+    "for chip in " HWMON "; do cd -P \"$chip/device\" 2>/dev/null &&\n"                           \
+    " tell \"$chip/device\" \"${PWD##*/}\"\n"                                                     \
+    " show $chip/name $chip/update_interval $chip/samples $chip/*_label $chip/energy*_input \\\n" \
+    "  $chip/power*_input $chip/curr[123]_input; done\n"
+
+struct rails {
+    struct buffer names;  /* "A + B"; empty if the board has no sensor */
+    struct buffer orders; /* the settings of runner/probe/power.h */
+};
+
+/* Fails, with the remedy, if the choice is not clear. Release them even then. */
+bool rails_choose(struct rails *rails, const struct hardware *hardware, struct error *error);
+void rails_release(struct rails *rails);
+
+#endif

@@ -89,10 +89,16 @@ double metric_unit_scale(const char *unit);
 /* The unit of its values as they are kept: "ns", "bytes", "img/s" or "". */
 const char *metric_unit(const struct metric *metric);
 
-/* One of a language model. A user's metric may have its name, and then takes its place. */
+/* One of a language model. */
 static inline bool metric_is_of_tokens(const struct metric *metric)
 {
     return metric->source == FROM_TOKENS;
+}
+
+/* A user's metric may have the name of such a built-in one, and then takes its place. */
+static inline bool metric_yields_its_name(const struct metric *metric)
+{
+    return metric_is_of_tokens(metric) || metric == &energy_metric;
 }
 
 /* The list may be NULL. */

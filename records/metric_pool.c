@@ -169,7 +169,7 @@ const struct metric *metric_declare(const char *name, const char *unit, enum dir
     struct formatted key = metric_key_for(&wanted, name);
     wanted.key = key.text;
     const struct metric *namesake = metric_named(name, NULL);
-    if ((!namesake || metric_is_of_tokens(namesake)) && !is_taken(key.text))
+    if ((!namesake || metric_yields_its_name(namesake)) && !is_taken(key.text))
         return intern(wanted);
     fail_input(error, "perfgate has its own use for the name '%s'; choose another, such as my_%s",
                name, name);

@@ -76,6 +76,13 @@ METRIC(peak_memory, .name = "peak_memory", .key = "peak_memory_bytes",
        .unit_kind = UNIT_SIZE, .sampled = EACH_LAUNCH, .source = FROM_MEMORY,
        .gating = GATED_BY_DEFAULT, .default_limit = 0.05, .least_drift = 0x1p20)
 
+METRIC(energy, .name = "energy", .key = "energy_per_inference_mj",
+       .title = "Energy", .short_title = "energy", .in_heading = true,
+       .help = "The energy of one inference above a board's power at rest, in millijoules. Judged only when set.",
+       .needs = "a model on a board whose power sensor reads higher under it than at rest",
+       .unit_kind = UNIT_OTHER, .unit = "mJ",
+       .sampled = EACH_LAUNCH, .gating = GATED_IF_SET, .default_limit = 0.1)
+
 METRIC(runtime_memory, .name = "runtime_memory", .key = "runtime_memory_bytes",
        .title = "Runtime memory", .short_title = "runtime",
        .unit_kind = UNIT_SIZE, .sampled = EACH_LAUNCH, .least_drift = 0x1p20)

@@ -123,7 +123,7 @@ void gate_table_declare(struct gate_table *table, const char *name)
 {
     const struct option *known = option_find(table->gates.items, name);
     const struct metric *builtin = metric_named(name, NULL);
-    if (known && builtin && metric_is_of_tokens(builtin))
+    if (known && builtin && metric_yields_its_name(builtin))
         table->gates.items[known - table->gates.items] =
             gate_option(builtin->name, declared_gate.help, declared_gate.fields);
     if (known)

@@ -211,7 +211,8 @@ static bool check_gates_are_its_own(const struct config *config, const json_t *b
         if (json_is_false(gate) ||
             !gate_table_is_declared(option_find(config->gates.gates.items, name)) ||
             json_has(json_object_get(benchmark, "metrics"), name) ||
-            (metric_named(name, NULL) && runtime_of(benchmark)->runs_language_models))
+            (metric_named(name, NULL) && metric_is_of_tokens(metric_named(name, NULL)) &&
+             runtime_of(benchmark)->runs_language_models))
             continue;
         return config_fail(config, gate, error,
                            "only another benchmark declares the metric '%s'; declare it under this "
@@ -250,7 +251,8 @@ static bool settle_benchmark(struct config *config, json_t *benchmark, json_t *s
     metric_list all = gateable_metrics(NULL, &declared);
     for (size_t i = 0; ok && i < all.count; i++) {
         const struct metric *metric = all.items[i];
-        if (metric_is_of_tokens(metric) && !runtime_of(benchmark)->runs_language_models)
+        if (metric == &energy_metric ||
+            (metric_is_of_tokens(metric) && !runtime_of(benchmark)->runs_language_models))
             continue;
         ok = check_can_fail(config, own, metric, error) &&
              check_can_fail(config, shared, metric, error) &&

@@ -5,6 +5,7 @@
 #include "runner/launch/tracing.h"
 #include "runner/sampling/alone.h"
 #include "runner/sampling/attempt.h"
+#include "runner/sampling/energy.h"
 #include "runner/sampling/pairs.h"
 
 #include <stdlib.h>
@@ -137,9 +138,25 @@ static void stop(void *state, enum side side)
     *timed = (struct timed_launch){.has_kept_log = true};
 }
 
+struct round {
+    struct case_run *run;
+    round_of_launches *launch;
+    void *context;
+};
+
+static bool launch_round(void *context, struct error *error)
+{
+    const struct round *round = context;
+    const pair_list *pairs = &round->run->samples.pairs;
+    size_t before = pairs->count;
+    return round->launch(round->context, error) &&
+           energy_add_to_round(round->run, pairs->count > before, error);
+}
+
 static bool attempt_round(void *state, round_of_launches *round, void *context, struct error *error)
 {
-    return attempt(((struct launches *)state)->run, HEAT_SPOILS, round, context, error);
+    struct case_run *run = ((struct launches *)state)->run;
+    return attempt(run, HEAT_SPOILS, launch_round, &(struct round){run, round, context}, error);
 }
 
 static bool has_check(void *state, enum status status)

@@ -12,6 +12,7 @@
 #include "runner/sampling/attempt.h"
 #include "runner/sampling/sampling.h"
 #include "runner/sampling/sustained.h"
+#include "runner/sources/sample_files.h"
 
 #include <stdlib.h>
 
@@ -19,6 +20,9 @@ bool runner_check_files(const struct plan *plan, struct error *error)
 {
     for (size_t i = 0; i < plan->cases.count; i++) {
         const struct plan_case *planned = &plan->cases.items[i];
+        if (!sample_files_check(plan->config, json_object_get(planned->benchmark, "samples"),
+                                error))
+            return false;
         for (enum side side = 0; side < planned->side_count; side++) {
             if (!json_has(planned->sides[side], "build") &&
                 !workload_check_files(plan->config, planned->sides[side], error))

@@ -17,6 +17,7 @@ static const char *const types[] = {
 struct declared {
     struct tensor tensor;
     bool is_weight;
+    json_t *input; /* borrowed; where it is one of the model's inputs */
 };
 
 struct reader {
@@ -88,7 +89,7 @@ static void declare(struct reader *reader, struct tensor tensor, bool is_weight)
                    MOST_TENSORS);
     tensor.key = tensor_key_of(tensor.name);
     map_put(&reader->positions, tensor.key, (uint32_t)reader->tensors.count);
-    *vector_push(&reader->tensors) = (struct declared){tensor, is_weight};
+    *vector_push(&reader->tensors) = (struct declared){tensor, is_weight, NULL};
 }
 
 static void declare_weight(struct reader *reader, struct span message)
@@ -128,6 +129,42 @@ static struct tensor value_from(struct reader *reader, struct span message)
     return tensor;
 }
 
+static void name_dimensions(struct reader *reader, struct span message, json_t *input)
+{
+    enum { DIMENSION_NAME = 2 };
+    struct span type =
+        field_of(reader, field_of(reader, message, VALUE_TYPE).bytes, TYPE_TENSOR).bytes;
+    struct wire shape = wire_over(field_of(reader, type, TENSOR_SHAPE).bytes);
+    json_t *names = json_array();
+    struct wire_field dimension;
+    while (json_array_size(names) < LISTED_DIMENSIONS &&
+           next_numbered(reader, &shape, SHAPE_DIMENSIONS, &dimension)) {
+        struct span name = field_of(reader, dimension.bytes, DIMENSION_NAME).bytes;
+        json_array_append_new(names, json_printable(name.length <= KIB ? name : span_of("")));
+        if (name.length > 0)
+            json_object_set(input, "dimensions", names);
+    }
+    json_decref(names);
+}
+
+/* A Gather along the first axis of a weight, by one of the model's inputs, is an embedding. */
+static void note_table(struct reader *reader, struct span node)
+{
+    enum { ATTRIBUTE_INTEGER = 3 };
+    struct wire wire = wire_over(node);
+    struct wire_field first, second;
+    if (!next_numbered(reader, &wire, NODE_INPUTS, &first) ||
+        !next_numbered(reader, &wire, NODE_INPUTS, &second) ||
+        field_of(reader, field_of(reader, node, NODE_ATTRIBUTES).bytes, ATTRIBUTE_INTEGER).value)
+        return;
+    const struct declared *table = declared_as(reader, first.bytes),
+                          *rows = declared_as(reader, second.bytes);
+    if (table && table->is_weight && table->tensor.rank > 0 && rows && rows->input)
+        json_set_whole(rows->input, "table_rows",
+                       MIN((double)table->tensor.sizes[0],
+                           json_number_or(rows->input, "table_rows", INT32_MAX)));
+}
+
 static void link_tensors(struct reader *reader, struct node_list *list, struct span node,
                          uint32_t number)
 {
@@ -163,6 +200,8 @@ static void read_node(struct reader *reader, struct node_list *list, struct span
     struct span domain = field_of(reader, message, NODE_DOMAIN).bytes;
     if (domain.length > 0 && !span_starts_with(domain, "ai.onnx"))
         graph_count(json_member_object(list->owner, "custom_operators"), json_text(node, "name"));
+    if (json_text_is(node, "name", "Gather"))
+        note_table(reader, message);
     link_tensors(reader, list, message, NODE_INPUTS);
     link_tensors(reader, list, message, NODE_OUTPUTS);
     node_end(list);
@@ -206,13 +245,19 @@ static void read_graph(struct reader *reader, struct span message, size_t depth)
     node_list_init_subgraph(&list, graph, fields.name);
     for (size_t i = 0; i < fields.inputs.count; i++) {
         struct tensor input = value_from(reader, fields.inputs.items[i]);
-        const struct declared *known = declared_as(reader, input.name);
+        struct declared *known = declared_as(reader, input.name);
         /* Old files list every weight among the inputs. */
         if (known && known->is_weight)
             continue;
         node_list_add_input(&list, input.key);
+        const json_t *ends = json_object_get(graph->root, "inputs");
+        size_t position = json_array_size(ends);
         if (depth == 0)
             graph_add_end(graph, "inputs", &input);
+        if (known && json_array_size(ends) > position) {
+            known->input = json_array_get(ends, position);
+            name_dimensions(reader, fields.inputs.items[i], known->input);
+        }
     }
     for (size_t i = 0; i < fields.nodes.count && graph_is_sound(graph); i++) {
         read_node(reader, &list, fields.nodes.items[i]);

@@ -38,6 +38,7 @@ struct plan_case {
     json_t *sides[SIDE_COUNT];
     size_t side_count;
     weights_lister *list_weights; /* or NULL */
+    struct sample_packs *packs;   /* the plan's */
     json_t *gates;
     metric_list metrics;     /* that each launch gives beside latency: see `values` in launch.h */
     metric_list new_metrics; /* of those, the ones that the old side's revision need not print */
@@ -53,6 +54,7 @@ struct plan {
     const struct config *config;
     VECTOR(struct plan_case) cases;
     device_list devices;
+    struct sample_packs *packs;
     size_t whole_count; /* of cases in all shards together, once the plan is spread */
     json_t *config_ids; /* of every case, before a filter or a shard drops any; once spread */
     struct shard shard; /* set it before the plan is spread */

@@ -190,9 +190,6 @@ static json_t *option_schema(const struct gate_table *gates, const struct option
     json_t *schema;
     if (option->flags & OPTION_OVERRIDE)
         schema = json_pack("{s:s+}", "$ref", "#/properties/", option->key);
-    else if (option->flags & OPTION_NAMED)
-        schema = json_pack("{s:s,s:o}", "type", "object", "additionalProperties",
-                           value_schema(gates, option));
     else if (option->fields && (option->flags & OPTION_LIST))
         schema = json_pack("{s:s,s:o}", "type", "array", "items", value_schema(gates, option));
     else if ((option->flags & OPTION_LIST) || (may_sweep && (option->flags & OPTION_SWEEP)))
@@ -201,6 +198,8 @@ static json_t *option_schema(const struct gate_table *gates, const struct option
                    json_pack("{s:s,s:o}", "type", "array", "items", value_schema(gates, option)));
     else
         schema = value_schema(gates, option);
+    if (option->flags & OPTION_NAMED)
+        schema = json_pack("{s:s,s:o}", "type", "object", "additionalProperties", schema);
     json_set_text(schema, "description", option->help);
     return schema;
 }

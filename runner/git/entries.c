@@ -337,7 +337,10 @@ json_t *entries_choose(struct entries *entries, const struct plan_case *planned,
     json_t *entry = json_copy(found);
     bool is_known = true;
     for (const struct option *option = benchmark_options; option->key; option++) {
-        if (option->flags & OPTION_SWEEP)
+        /* Both sides must do the same work, so sizes are today's. */
+        if ((option->flags & OPTION_SWEEP) && (option->flags & OPTION_NAMED))
+            json_copy_member(entry, planned->chosen, option->key);
+        else if (option->flags & OPTION_SWEEP)
             is_known &=
                 choose_value(entries, planned, option->key, entry, json_has(given, option->key));
     }

@@ -387,6 +387,10 @@ bool launch_load(struct launch *launch, struct error *error)
     free(orders);
     json_copy_member(workload->description, launch->facts, "shapes");
     json_copy_member(workload->description, launch->facts, "dynamic_inputs");
+    static const char *const counts[] = {"samples", "fitted_samples"};
+    for (size_t i = 0; i < COUNT_OF(counts) && json_has(launch->facts, counts[i]); i++)
+        json_set_whole(workload->description, counts[i],
+                       strtod(json_text(launch->facts, counts[i]), NULL));
     return loaded;
 }
 

@@ -5,6 +5,7 @@
 #include "base/interrupt.h"
 #include "base/procfs.h"
 #include "runner/probe/backend.h"
+#include "runner/probe/feed.h"
 #include "runner/probe/idling.h"
 #include "runner/probe/outputs.h"
 #include "runner/probe/placing.h"
@@ -183,9 +184,10 @@ static void report_inferences(struct probe *probe)
 
 static bool prepare(struct probe *probe, struct error *error)
 {
-    if (!probe->backend->prepare)
+    if (!probe->backend->prepare && !feed_rotates())
         return true;
-    bool is_ready = probe->backend->prepare(probe->state, probe->phase, error);
+    bool is_ready = feed_rotates() ? feed_next(error)
+                                   : probe->backend->prepare(probe->state, probe->phase, error);
     stopwatch_resume(&probe->watch);
     return is_ready;
 }
@@ -299,6 +301,8 @@ static bool obey(struct probe *probe, char *line, struct error *error)
     if (parsed && message_is(&order, "run", 3) && message_numbers(&order, 3, numbers) &&
         probe->state)
         return run(probe, (struct order){numbers[0], numbers[1], numbers[2], {0}}, error);
+    if (parsed && probe->state && feed_is_order(&order))
+        return feed_obey(&order, error);
     if (parsed && message_is(&order, "phase", 1) && probe->state && probe->backend->prepare) {
         probe->phase =
             strcmp(order.words[1], phase_name(PHASE_PROMPT)) == 0 ? PHASE_PROMPT : PHASE_TOKEN;

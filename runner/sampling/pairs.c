@@ -29,6 +29,7 @@ struct pairing {
     struct timed_side sides[SIDE_COUNT];
     enum slicing slicing;
     bool have_fitted; /* into memory together, in the last pair */
+    size_t next_sample;
     size_t failed_at; /* the pair at which a metric failed, or 0 */
 };
 
@@ -60,6 +61,9 @@ static bool alternate_slices(struct pairing *pairing, struct pair_length length,
     struct timed_side *sides = pairing->sides;
     size_t first = 0, leader = random_next(&pairing->order) & 1, rests[SIDE_COUNT] = {0};
     size_t counts[SIDE_COUNT] = {length.in_slices, length.in_slices};
+    /* Samples differ in their times, so only those count that both sides run. */
+    bool has_samples = sides[SIDE_NEW].sample_count > 1;
+    length.is_staggered &= !has_samples;
     rests[!leader] = length.head_start;
     counts[leader] += length.is_staggered;
     for (size_t round = 0; sides[SIDE_NEW].inferences == 0 || sides[SIDE_OLD].inferences == 0;
@@ -76,7 +80,8 @@ static bool alternate_slices(struct pairing *pairing, struct pair_length length,
             const struct slice_order order = {had_ended ? 1 : (int64_t)counts[side],
                                               length.slice_ns,
                                               pairing->slicing == SLICES_BY_CPU_TIME};
-            if (!timed_side_slice(&sides[side], order, pair, error))
+            if (!timed_side_slice(&sides[side], order, had_ended && has_samples ? NULL : pair,
+                                  error))
                 return false;
             if (side == leader && !length.is_staggered && !had_ended && sides[side].inferences > 0)
                 rests[leader] = length.head_start;
@@ -180,8 +185,13 @@ static bool take_turns(struct pairing *pairing, struct pair *pair, struct error 
         sides[SIDE_NEW].slow_warmup = sides[SIDE_OLD].slow_warmup =
             MAX(sides[SIDE_NEW].slow_warmup, sides[SIDE_OLD].slow_warmup);
     share_cpus(pairing);
-    return alternate(pairing, pair_length_next(pairing->sampler, typical_ns), pair, error) &&
-           (!pairing->sampler->has_prompts || alternate_prompts(pairing, pair, error));
+    /* Both sides go on from the sample at which the last pair ended. */
+    for (enum side side = 0; side < SIDE_COUNT && sides[side].sample_count > 1; side++)
+        pairing->sampler->launcher->rotate(pairing->sampler->state, side, pairing->next_sample,
+                                           sides[side].sample_count);
+    bool ran = alternate(pairing, pair_length_next(pairing->sampler, typical_ns), pair, error);
+    pairing->next_sample += sides[SIDE_NEW].inferences;
+    return ran && (!pairing->sampler->has_prompts || alternate_prompts(pairing, pair, error));
 }
 
 static bool both_fit(const struct timed_side *first)

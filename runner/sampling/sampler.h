@@ -17,6 +17,7 @@ struct run_outcome {
     /* Where one typical time stands for all that the workload ran; else 0. */
     size_t stated_count;
     double stated_first_ns;
+    size_t sample_count; /* of the config's `samples` that the workload takes */
 };
 
 typedef bool round_of_launches(void *context, struct error *error);
@@ -44,6 +45,8 @@ struct launcher {
     bool (*attempt)(void *state, round_of_launches *round, void *context, struct error *error);
     /* Whether the judge, given the samples so far, would give some check that status. */
     bool (*has_check)(void *state, enum status status);
+    /* From now on, each inference takes the next of `cycle` samples; see runner/probe/feed.h. */
+    void (*rotate)(void *state, enum side side, size_t from, size_t cycle);
 };
 
 struct side_traits {

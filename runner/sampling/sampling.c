@@ -74,6 +74,7 @@ static void take_outcome(struct run_outcome *outcome, const struct launch *launc
             launch->workload->runtime->shows_operators ? (double)launch->loading.duration_ns : 0,
         .available_bytes = launch->available_bytes,
         .stated_count = (size_t)launch->stated_count,
+        .sample_count = strtoul(json_text(launch->facts, "samples"), NULL, 10),
         .stated_first_ns = launch->stated_count > 0 ? (double)launch->stated_first_ns : 0};
     series *times = values_for(&outcome->values, &latency_metric);
     for (size_t i = 0; i < launch->inferences.count; i++)
@@ -125,6 +126,12 @@ static void turn_to_prompts(void *state, enum side side)
     launch_set_phase(&((struct launches *)state)->sides[side].launch, PHASE_PROMPT);
 }
 
+static void rotate(void *state, enum side side, size_t from, size_t cycle)
+{
+    launch_tell(&((struct launches *)state)->sides[side].launch,
+                xprintf("rotate %zu %zu\n", from, cycle));
+}
+
 static void stop(void *state, enum side side)
 {
     struct launches *all = state;
@@ -167,9 +174,9 @@ static bool has_check(void *state, enum status status)
            run->readers.has_check(status, &run->record, &run->samples, run->readers.baseline);
 }
 
-static const struct launcher real_launcher = {now_ns,        start,    start_ahead,     run_side,
-                                              run_slice,     stay_on,  turn_to_prompts, stop,
-                                              attempt_round, has_check};
+static const struct launcher real_launcher = {now_ns,        start,     start_ahead,     run_side,
+                                              run_slice,     stay_on,   turn_to_prompts, stop,
+                                              attempt_round, has_check, rotate};
 
 static bool has_time_budget(const json_t *gates)
 {

@@ -96,6 +96,28 @@ static const struct run_outcome *run_until_settled(const struct timed_side *time
     return outcome;
 }
 
+/*
+ * Warm-up holds one sample, since a level shows only in like inferences. The launch's values are
+ * then whole cycles of always the same few samples, so that they do not depend on how many fit in.
+ */
+static const struct run_outcome *run_samples(struct timed_side *timed, int64_t alone_ns,
+                                             struct launch_sample *launch, struct error *error)
+{
+    enum { LONGEST_CYCLE = 16 };
+    const struct sampler *sampler = timed->sampler;
+    const series times = steady_values(launch, &latency_metric);
+    int64_t cycle = (int64_t)MIN(timed->sample_count, LONGEST_CYCLE),
+            each_ns = MAX((int64_t)stats_median(times.items, times.count),
+                          traits_of(timed)->period_ns + 1),
+            count = cycle * MAX(MIN(alone_ns / each_ns, MOST_INFERENCES_AT_ONCE) / cycle, 1);
+    for (size_t i = 0; i < sampler->metrics.count; i++) {
+        series *values = values_for(&launch->values, sampler->metrics.items[i]);
+        values->count = MIN(values->count, 1);
+    }
+    sampler->launcher->rotate(sampler->state, timed->side, 0, (size_t)cycle);
+    return run_into(timed, (struct run_order){count, 0, count}, launch, error);
+}
+
 /* The mean after warm-up, or 0. */
 static double level_of(const struct launch_sample *launch, const struct metric *metric)
 {
@@ -186,6 +208,9 @@ static bool run_alone(struct timed_side *timed, int64_t alone_ns, struct error *
         traits_of(timed)->stays_loaded && timed->slow_warmup == 0
             ? run_until_settled(timed, alone_ns, &launch, error)
             : run_into(timed, (struct run_order){count, 0, count}, &launch, error);
+    timed->sample_count = outcome ? outcome->sample_count : 0;
+    if (timed->sample_count > 1 && timed->slow_warmup == 0)
+        outcome = run_samples(timed, alone_ns, &launch, error);
     if (outcome && timed->slow_warmup == 0)
         timed->is_cpu_bound =
             !outcome->usage.is_crowded && outcome->usage.on_cpu_ns > 0 &&
@@ -352,7 +377,7 @@ bool timed_side_slice(struct timed_side *timed, struct slice_order order, struct
         timed->sampler->state, timed->side, timed->is_paused ? (struct slice_order){0} : order,
         error);
     timed->is_paused = outcome && outcome->is_paused;
-    if (outcome && !outcome->is_paused)
+    if (outcome && !outcome->is_paused && pair)
         count_run(timed, outcome, false, pair);
     return outcome != NULL;
 }

@@ -23,6 +23,7 @@ struct timed_side {
     size_t inferences; /* in its turns so far */
     double own_ns, doubt_ns; /* of the same */
     double last_doubt_ns;    /* of its last run alone */
+    size_t sample_count;
     struct optional available_bytes;
     value_table once;   /* of the metrics that a launch gives once */
     value_table steady; /* every value after warm-up, in turns too */
@@ -47,7 +48,10 @@ void timed_side_learn_warmup(struct timed_side *timed);
 bool timed_side_turn(struct timed_side *timed, size_t lead_in, size_t count, struct pair *pair,
                      struct error *error);
 
-/* Run one slice; call it again while `is_paused`. Each inference is then a turn. */
+/*
+ * Run one slice; call it again while `is_paused`. Each inference is then a turn, unless `pair` is
+ * NULL.
+ */
 bool timed_side_slice(struct timed_side *timed, struct slice_order order, struct pair *pair,
                       struct error *error);
 

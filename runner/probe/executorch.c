@@ -5,11 +5,9 @@
 #include "runner/probe/executorch_api.h"
 #include "runner/probe/executorch_bundle.h"
 #include "runner/probe/executorch_slices.h"
-#include "runner/probe/reply.h"
 #include "runner/probe/runtime_memory.h"
 #include "runner/probe/shapes.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 #define USE_ANOTHER \
@@ -18,6 +16,8 @@
 struct session {
     const setting_list *settings;
     const char *method;
+    struct model_input *inputs;
+    struct executorch_tensor *tensors; /* with room for the largest shapes */
     bool is_traced;
     int64_t end_ns; /* of the last traced inference */
 };
@@ -117,66 +117,87 @@ static bool load_method(const struct session *session, struct error *error)
     return check(executorch_load_method(session->method), "load the method", error);
 }
 
-/* The model states its largest shape, so a larger one is refused before any memory is spent. */
-static bool take_shape(struct executorch_tensor *tensor, const struct shape *shape,
-                       struct error *error)
+/* A bundled program's own test case stands in where the config says nothing of an input. */
+static bool take_bundled(struct session *session, size_t index, struct span model, struct error *error)
 {
-    bool fits = shape->rank == tensor->rank;
-    for (size_t i = 0; fits && i < shape->rank; i++) {
-        fits = shape->sizes[i] >= 0 && shape->sizes[i] <= tensor->sizes[i];
-        if (fits && tensor->sizes[i] > 0)
-            tensor->bytes = tensor->bytes / (size_t)tensor->sizes[i] * (size_t)shape->sizes[i];
-    }
-    tensor->sizes = shape->sizes;
-    return fits || fail_input(error, "that shape has another rank than the model's, or is larger; "
-                                     "'perfgate inspect' shows the largest");
-}
-
-static bool make_input(const struct session *session, size_t index, const struct setting *request,
-                       struct span model, struct error *error)
-{
-    struct executorch_tensor tensor;
-    if (!executorch_describe_input(index, &tensor))
-        return !request || fail_input(error, "it is a scalar that the export fixed; remove it");
+    const setting_list *settings = session->settings;
+    struct model_input *input = &session->inputs[index];
+    struct executorch_tensor *tensor = &session->tensors[index];
     struct shape shape;
-    struct span bundled;
-    bool is_bundled = !request && bundle_input(model, session->method, index, &shape, &bundled);
-    bool is_chosen = is_bundled || input_requested_shape(request, &shape);
-    if (is_chosen && !take_shape(&tensor, &shape, error))
-        return false;
-    char name[sizeof "18446744073709551615"];
-    snprintf(name, sizeof name, "%zu", index);
-    shapes_report(name, tensor.sizes, tensor.rank, is_chosen);
-    tensor.data = xcalloc(tensor.bytes, 1);
-    if (is_bundled && bundled.length > 0)
-        memcpy(tensor.data, bundled.data, MIN(bundled.length, tensor.bytes));
-    if (is_bundled ||
-        input_fill_tensor(request, type_name(tensor.type), input_seed(session->settings, index),
-                          tensor.data, tensor.bytes, error))
-        return check(executorch_give_input(index, &tensor), "take that shape", error);
-    free(tensor.data);
-    return false;
+    struct span values;
+    if (input_request(settings, input->name, index) || *settings_text(settings, "samples") ||
+        *settings_text(settings, "dim") || !bundle_input(model, session->method, index, &shape, &values))
+        return true;
+    if (shape.rank != tensor->rank || shape_count(&shape) > shape_count(&input->stated))
+        return fail_input(error, "its test case has a shape that the model cannot take; export it again");
+    input->type = NULL;
+    shapes_report(input->name, &shape, true);
+    if (values.length > 0)
+        memcpy(tensor->data, values.data, MIN(values.length, tensor->bytes));
+    tensor->sizes = shape.sizes;
+    uint32_t code = executorch_give_input(index, tensor);
+    tensor->sizes = NULL;
+    return check(code, "take that shape", error);
 }
 
-/* A .pte does not name its inputs, so each goes by its position. */
-static bool make_inputs(const struct session *session, struct error *error)
+/* A .pte does not name its inputs, so each goes by its position. It states their largest shapes. */
+static bool describe_input(struct session *session, size_t index, struct span model,
+                           struct error *error)
+{
+    struct model_input *input = &session->inputs[index];
+    struct executorch_tensor *tensor = &session->tensors[index];
+    input->name = xprintf("%zu", index);
+    if (!executorch_describe_input(index, tensor))
+        return !input_request(session->settings, input->name, index) ||
+               fail_input(error, "it is a scalar that the export fixed; remove it");
+    if (tensor->rank > MOST_DIMENSIONS)
+        return fail_input(error, "it has over %d dimensions; give your own executor_runner as program",
+                          MOST_DIMENSIONS);
+    input->type = type_name(tensor->type);
+    input->may_shrink = tensor->is_dynamic;
+    input->stated.rank = tensor->rank;
+    for (size_t i = 0; i < tensor->rank; i++)
+        input->stated.sizes[i] = tensor->sizes[i];
+    tensor->data = xcalloc(tensor->bytes, 1);
+    return take_bundled(session, index, model, error);
+}
+
+static bool take_inputs(void *state, const struct model_input *inputs, bool is_reshaped,
+                        struct error *error)
+{
+    (void)is_reshaped;
+    const struct session *session = state;
+    for (size_t i = 0; i < executorch_input_count(); i++) {
+        const struct model_input *input = &inputs[i];
+        struct executorch_tensor tensor = session->tensors[i];
+        if (!input->type)
+            continue;
+        if (!input->may_shrink && !shapes_equal(&input->shape, &input->stated))
+            return fail_input(error,
+                              "input %zu: the model is not dynamic there, so it cannot take that "
+                              "shape; 'perfgate inspect' shows its own",
+                              i);
+        tensor.sizes = input->shape.sizes;
+        tensor.bytes = tensor.bytes / MAX(shape_count(&input->stated), 1) * shape_count(&input->shape);
+        if (!feed_fill(i, tensor.data, tensor.bytes, error))
+            return false;
+        if (!check(executorch_give_input(i, &tensor), "take that shape", error))
+            return error_add_place(error, "input %zu", i);
+    }
+    return true;
+}
+
+static bool make_inputs(struct session *session, struct error *error)
 {
     size_t count = executorch_input_count();
-    char **names = xcalloc(count, sizeof *names);
-    for (size_t i = 0; i < count; i++)
-        names[i] = xprintf("%zu", i);
+    session->inputs = xcalloc(count, sizeof *session->inputs);
+    session->tensors = xcalloc(count, sizeof *session->tensors);
     struct span model = {0};
-    bool made = inputs_check_names(session->settings, (const char *const *)names, count, error) &&
-                file_map(settings_text(session->settings, "model"), &model, error);
-    for (size_t i = 0; i < count; i++) {
-        made = made && (make_input(session, i, input_request(session->settings, names[i], i), model,
-                                   error) ||
-                        error_add_place(error, "input %zu", i));
-        free(names[i]);
-    }
+    bool made = file_map(settings_text(session->settings, "model"), &model, error);
+    for (size_t i = 0; made && i < count; i++)
+        made = describe_input(session, i, model, error) || error_add_place(error, "input %zu", i);
     file_unmap(&model);
-    free(names);
-    return made;
+    return made && feed_start(session->settings, session->inputs, count, take_inputs, session, error);
 }
 
 static void *load(const setting_list *settings, struct error *error)
@@ -210,18 +231,6 @@ static void explain(void *state)
     free(dump);
 }
 
-static void report_outputs(void *state)
-{
-    (void)state;
-    for (size_t i = 0; i < executorch_output_count(); i++) {
-        struct executorch_tensor tensor;
-        char *name = xprintf("%zu", i);
-        if (executorch_output(i, &tensor))
-            reply_output(name, type_name(tensor.type), tensor.data, tensor.data ? tensor.bytes : 0);
-        free(name);
-    }
-}
-
 static bool describe_output(void *state, size_t index, struct output *output)
 {
     (void)state;
@@ -232,6 +241,18 @@ static bool describe_output(void *state, size_t index, struct output *output)
     output->shape.rank = output->is_tensor ? tensor.rank : 0;
     for (size_t i = 0; i < output->shape.rank; i++)
         output->shape.sizes[i] = tensor.sizes[i];
+    return true;
+}
+
+static bool read_output(void *state, size_t index, struct output *output)
+{
+    (void)state;
+    struct executorch_tensor tensor;
+    if (!executorch_output(index, &tensor))
+        return false;
+    output->type = element_type_named(type_name(tensor.type));
+    output->data = tensor.data;
+    output->bytes = tensor.data ? tensor.bytes : 0;
     return true;
 }
 
@@ -254,7 +275,7 @@ const struct backend executorch_backend = {
     .load = load,
     .infer = infer,
     .explain = explain,
-    .outputs = report_outputs,
+    .read_output = read_output,
     .describe_output = describe_output,
     .save_profile = save_profile,
 };

@@ -59,7 +59,8 @@ struct tensor {
     void *data;
     int64_t rank, count, largest_count;
     int8_t type;
-    char room[191];
+    uint8_t dynamism; /* 0 for a static shape */
+    char room[190];
 };
 
 /* EValue */
@@ -162,6 +163,7 @@ static const struct function functions[] = {
 struct input {
     struct value value;
     struct tensor tensor;
+    int32_t *sizes;
 };
 
 /* The probe ends by exiting, so nothing here is destroyed. */
@@ -218,13 +220,13 @@ static void log_failure(uint64_t time, int level, const char *file, const char *
 /* Names say nothing of an object's members, so a tensor is made and read back. */
 static bool knows_tensors(void)
 {
-    enum { INT32 = 3 };
+    enum { INT32 = 3, BOUNDED = 1 };
     int32_t sizes[] = {5, 1}, data[5] = {0};
     uint8_t order[] = {0, 1};
     struct tensor made = {0};
-    api.construct_tensor(&made, INT32, COUNT_OF(sizes), sizes, data, order, NULL, 0, 0, 0);
+    api.construct_tensor(&made, INT32, COUNT_OF(sizes), sizes, data, order, NULL, BOUNDED, 0, 0);
     return made.sizes == sizes && made.order == order && made.data == data &&
-           made.rank == COUNT_OF(sizes) && made.type == INT32;
+           made.rank == COUNT_OF(sizes) && made.type == INT32 && made.dynamism == BOUNDED;
 }
 
 static int by_name(const void *left, const void *right)
@@ -292,7 +294,7 @@ static bool describe(const struct value *value, struct executorch_tensor *descri
         return false;
     const struct tensor *tensor = value->tensor;
     *described = (struct executorch_tensor){tensor->type, (size_t)tensor->rank, tensor->sizes,
-                                            tensor->data, api.tensor_bytes(tensor)};
+                                            tensor->data, api.tensor_bytes(tensor), tensor->dynamism != 0};
     return true;
 }
 
@@ -342,7 +344,8 @@ bool executorch_describe_input(size_t index, struct executorch_tensor *tensor)
 uint32_t executorch_give_input(size_t index, const struct executorch_tensor *tensor)
 {
     struct input *input = &session.inputs[index];
-    int32_t *sizes = xcalloc(tensor->rank + 1, sizeof *sizes);
+    int32_t *sizes = input->sizes ? input->sizes : xcalloc(tensor->rank + 1, sizeof *sizes);
+    input->sizes = sizes;
     for (size_t i = 0; i < tensor->rank; i++)
         sizes[i] = tensor->sizes[i];
     api.construct_tensor(&input->tensor, tensor->type, (int64_t)tensor->rank, sizes, tensor->data,

@@ -18,6 +18,7 @@ struct executorch_tensor {
     const int32_t *sizes;
     void *data;
     size_t bytes;
+    bool is_dynamic; /* its sizes may be smaller */
 };
 
 /* Load libexecutorch.so and its parts from the same folder. NULL, or else what went wrong. */
@@ -42,7 +43,7 @@ size_t executorch_input_count(void);
  */
 bool executorch_describe_input(size_t index, struct executorch_tensor *tensor);
 
-/* Borrows the data for good. The rank must be the model's. */
+/* Borrows the data until the next call for that input. The rank must be the model's. */
 uint32_t executorch_give_input(size_t index, const struct executorch_tensor *tensor);
 
 /* Copy the inputs in, since the last run may have used their memory, and run. */

@@ -1,13 +1,16 @@
 /*
  * Gives a model its inputs, whatever its runtime: from the config's samples, or generated. A probe
  * loads one model, so there is one feed. It adds these settings to those of inputs.h:
- *   samples PATH                 a pack; see sample_pack.h
+ *   samples PATH ANY_NAME        see sample_pack.h; with 1, a lone input takes any lone array
+ *   values INPUT NUMBERS         for input_fill_with()
+ *   size_of INPUT DIMENSION      that input holds the size of a dynamic dimension
  *   dim NAME SIZE SWEEP          a dynamic dimension; SWEEP is all its sizes, like "16,128"
  * these orders, which have no `done` of their own:
  *   sample N                     from now on, each inference takes sample N, counted from 0
  *   rotate FROM COUNT            from now on, each takes the next of a cycle of COUNT samples
  * and these replies:
  *   fact samples COUNT           while it loads, if there are samples
+ *   fact fitted_samples COUNT    of those, how many are cut or padded
  *   fact sample NAME             to the order `sample`: the sample's file, or "generated input N"
  * Without samples any N will do, and seeds other values. Until it is told otherwise, each
  * inference takes the sample of the middle size, or generated input 0.
@@ -40,7 +43,7 @@ typedef bool feed_taker(void *state, const struct model_input *inputs, bool is_r
 bool feed_start(const setting_list *settings, struct model_input *inputs, size_t count,
                 feed_taker *take, void *state, struct error *error);
 
-/* Write an input's values. A failure names the input, and the sample's file. */
+/* Write an input's values. A failure names the input. */
 bool feed_fill(size_t index, void *data, size_t size, struct error *error);
 
 /* Whether it is one of the orders above, which feed_obey() then carries out. */
@@ -50,6 +53,9 @@ bool feed_obey(const struct message *order, struct error *error);
 /* While this holds, call feed_next() before each inference, outside of its time. */
 bool feed_rotates(void);
 bool feed_next(struct error *error);
+
+/* After an inference has failed: put the name of its sample, if it had one, before the message. */
+void feed_blame(struct error *error);
 
 /* What feed_start() spent on reading samples, which is no part of loading the model. */
 int64_t feed_reading_ns(void);

@@ -24,10 +24,39 @@ struct shape {
     size_t rank;
 };
 
+/* A real value is `scale` times its distance from `zero_point`. {0} where it is stored as it is. */
+struct quantisation {
+    double scale;
+    int64_t zero_point;
+};
+
+struct tensor_values {
+    const char *type_name;
+    struct quantisation quantisation;
+    void *data;
+    size_t bytes;
+};
+
+struct range {
+    double low, high;
+};
+
+size_t shape_count(const struct shape *shape);
+bool shapes_equal(const struct shape *one, const struct shape *other);
+
 /* NULL for a type that cannot be generated. */
 const struct element_type *element_type_named(const char *name);
+bool element_is_integral(const struct element_type *type);
+struct range element_range(const struct element_type *type);
 
-/* The config's request for an input, or NULL. */
+double element_load(const struct element_type *type, const void *element);
+/* Stores the nearest value that the type has. */
+void element_store(const struct element_type *type, struct quantisation quantisation, double value,
+                   void *element);
+
+/* The setting with that key for an input, or NULL; and the same for the key `input`. */
+const struct setting *input_setting(const setting_list *settings, const char *key, const char *name,
+                                    size_t position);
 const struct setting *input_request(const setting_list *settings, const char *name,
                                     size_t position);
 
@@ -38,11 +67,20 @@ bool inputs_check_names(const setting_list *settings, const char *const *names, 
 /* False if no shape is asked for. */
 bool input_requested_shape(const struct setting *request, struct shape *shape);
 
+/* Whether the config states the input's very values, and does not leave them to the seed. */
+bool input_has_values(const setting_list *settings, const char *name, size_t position);
+
 /* Another for each input, from the setting `seed`. */
 uint64_t input_seed(const setting_list *settings, size_t position);
 
-/* Fill a tensor from the file asked for, or from the seed, in a range that must fit its type. */
-bool input_fill_tensor(const struct setting *request, const char *type_name, uint64_t seed,
-                       void *data, size_t size, struct error *error);
+/*
+ * Fill a tensor from the file asked for, or from the seed, in a range that must fit its type. A
+ * quantised one gets the real values that a float one would.
+ */
+bool input_fill_tensor(const struct setting *request, uint64_t seed, struct tensor_values tensor,
+                       struct error *error);
+
+/* Fill it with numbers such as "0.5,1", over and over. */
+bool input_fill_with(const char *numbers, struct tensor_values tensor, struct error *error);
 
 #endif

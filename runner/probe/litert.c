@@ -2,7 +2,6 @@
 #include "base/file.h"
 #include "runner/probe/backend.h"
 #include "runner/probe/litert_session.h"
-#include "runner/probe/reply.h"
 #include "runner/probe/runtime_memory.h"
 
 #include <stdlib.h>
@@ -185,26 +184,6 @@ static void explain(void *state)
 }
 
 /* By position, since converters rename outputs at will. */
-static void outputs(void *state)
-{
-    const struct litert_session *session = state;
-    const struct litert_api *api = &session->api;
-    for (size_t i = 0; i < session->output_count; i++) {
-        struct litert_tensor_type type;
-        void *tensor, *data;
-        size_t size;
-        if (api->GetSignatureOutputTensorByIndex(session->signature, i, &tensor) ||
-            api->GetRankedTensorType(tensor, &type) ||
-            api->GetTensorBufferPackedSize(session->outputs[i], &size) ||
-            api->LockTensorBuffer(session->outputs[i], &data, LITERT_LOCK_READ))
-            continue;
-        char *name = xprintf("%zu", i);
-        reply_output(name, litert_type_name(type.element_type), data, size);
-        api->UnlockTensorBuffer(session->outputs[i]);
-        free(name);
-    }
-}
-
 static bool describe_output(void *state, size_t index, struct output *output)
 {
     const struct litert_session *session = state;
@@ -220,11 +199,34 @@ static bool describe_output(void *state, size_t index, struct output *output)
     return true;
 }
 
+/* An accelerator's buffer can be read only while it is locked. */
+static bool read_output(void *state, size_t index, struct output *output)
+{
+    struct litert_session *session = state;
+    const struct litert_api *api = &session->api;
+    struct litert_tensor_type type;
+    void *tensor, *data;
+    if (api->GetSignatureOutputTensorByIndex(session->signature, index, &tensor) ||
+        api->GetRankedTensorType(tensor, &type) ||
+        api->GetTensorBufferPackedSize(session->outputs[index], &output->bytes) ||
+        api->LockTensorBuffer(session->outputs[index], &data, LITERT_LOCK_READ))
+        return false;
+    buffer_set_length(&session->output_copy, 0);
+    buffer_add(&session->output_copy, data, output->bytes);
+    api->UnlockTensorBuffer(session->outputs[index]);
+    const struct quantisation quantisation = litert_quantisation_of(api, tensor);
+    output->type = element_type_named(litert_type_name(type.element_type));
+    output->data = session->output_copy.data;
+    output->scale = quantisation.scale;
+    output->zero_point = quantisation.zero_point;
+    return true;
+}
+
 const struct backend litert_backend = {
     .name = "litert",
     .load = load,
     .infer = infer,
     .explain = explain,
-    .outputs = outputs,
+    .read_output = read_output,
     .describe_output = describe_output,
 };

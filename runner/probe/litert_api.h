@@ -14,7 +14,7 @@ enum {
     LITERT_OPTION_DISPATCH_FOLDER = 1,
     LITERT_OPTION_LIBRARY_FOLDER = 22,
 };
-enum { LITERT_VALUE_STRING = 8 };
+enum { LITERT_VALUE_STRING = 8, LITERT_PER_TENSOR = 1 };
 enum { LITERT_EVENT_OPERATOR = 2, LITERT_EVENT_DELEGATE_OPERATOR = 4, LITERT_EVENT_KERNEL = 8 };
 
 struct litert_environment_option {
@@ -38,6 +38,11 @@ struct litert_layout {
 struct litert_tensor_type {
     int element_type;
     struct litert_layout layout;
+};
+
+struct litert_quantisation {
+    float scale;
+    int64_t zero_point;
 };
 
 struct litert_event {
@@ -74,6 +79,8 @@ struct litert_event {
     X(GetSignatureInputTensorByIndex, void *, size_t, void **)                                   \
     X(GetSignatureOutputTensorByIndex, void *, size_t, void **)                                  \
     X(GetRankedTensorType, void *, struct litert_tensor_type *)                                  \
+    X(GetQuantizationTypeId, void *, int *)                                                      \
+    X(GetPerTensorQuantization, void *, struct litert_quantisation *)                            \
     X(CompiledModelResizeInputTensorNonStrict, void *, size_t, size_t, const int *, size_t)      \
     X(GetCompiledModelInputTensorLayout, void *, size_t, size_t, struct litert_layout *)         \
     X(GetCompiledModelOutputTensorLayouts, void *, size_t, size_t, struct litert_layout *, bool) \
@@ -82,6 +89,7 @@ struct litert_event {
     X(CreateManagedTensorBufferFromRequirements, void *, const struct litert_tensor_type *,      \
       void *, void **)                                                                           \
     X(GetTensorBufferPackedSize, void *, size_t *)                                               \
+    X(DestroyTensorBuffer, void *) /* this one returns nothing */                                \
     X(LockTensorBuffer, void *, void **, int)                                                    \
     X(UnlockTensorBuffer, void *)                                                                \
     X(RunCompiledModel, void *, size_t, size_t, void **, size_t, void **)                        \

@@ -1,81 +1,87 @@
 /* The input and output buffers of a LiteRT session. */
-#include "runner/probe/inputs.h"
 #include "runner/probe/litert_session.h"
-#include "runner/probe/shapes.h"
 
-#include <stdlib.h>
+struct quantisation litert_quantisation_of(const struct litert_api *api, void *tensor)
+{
+    struct litert_quantisation stated = {0};
+    int kind = 0;
+    if (api->GetQuantizationTypeId(tensor, &kind) == 0 && kind == LITERT_PER_TENSOR)
+        api->GetPerTensorQuantization(tensor, &stated);
+    return (struct quantisation){stated.scale, stated.zero_point};
+}
 
-static bool resize_input(struct litert_session *session, size_t index,
-                         const struct setting *request, struct error *error)
+static struct shape shape_of(const struct litert_layout *layout)
+{
+    struct shape shape = {.rank = MIN(layout->rank, MOST_DIMENSIONS)};
+    memcpy(shape.sizes, layout->dimensions, sizeof shape.sizes);
+    return shape;
+}
+
+static int describe_input(const struct litert_session *session, size_t index)
 {
     const struct litert_api *api = &session->api;
+    struct model_input *input = &session->described[index];
     struct litert_tensor_type type = {0};
-    const char *name = "";
     void *tensor;
-    int status = api->GetSignatureInputName(session->signature, index, &name);
+    int status = api->GetSignatureInputName(session->signature, index, &input->name);
     status =
         status ? status : api->GetSignatureInputTensorByIndex(session->signature, index, &tensor);
     status = status ? status : api->GetRankedTensorType(tensor, &type);
-    struct shape shape = {.rank = MIN(type.layout.rank, MOST_DIMENSIONS)};
-    memcpy(shape.sizes, type.layout.dimensions, sizeof shape.sizes);
-    if (!litert_check(status, "describe it", error) || !shapes_settle(name, request, &shape, error))
-        return false;
-    return !input_requested_shape(request, &shape) ||
-           litert_check(
-               api->CompiledModelResizeInputTensorNonStrict(
-                   session->compiled, session->signature_index, index, shape.sizes, shape.rank),
-               "give it that shape", error);
+    input->type = litert_type_name(type.element_type);
+    input->stated = shape_of(&type.layout);
+    const struct element_type *element = element_type_named(input->type);
+    if (status == 0 && element && element_is_integral(element)) {
+        const struct quantisation quantisation = litert_quantisation_of(api, tensor);
+        input->scale = quantisation.scale;
+        input->zero_point = quantisation.zero_point;
+    }
+    return status;
 }
 
-static int create_input(struct litert_session *session, size_t index,
-                        struct litert_tensor_type *type)
+static int resize_input(const struct litert_session *session, size_t index, bool *is_resized)
 {
     const struct litert_api *api = &session->api;
+    const struct shape *wanted = &session->described[index].shape;
+    struct litert_layout layout = {0};
+    int status = api->GetCompiledModelInputTensorLayout(session->compiled, session->signature_index,
+                                                        index, &layout);
+    const struct shape present = shape_of(&layout);
+    if (status != 0 || shapes_equal(&present, wanted))
+        return status;
+    *is_resized = true;
+    return api->CompiledModelResizeInputTensorNonStrict(session->compiled, session->signature_index,
+                                                        index, wanted->sizes, wanted->rank);
+}
+
+static int create_input(struct litert_session *session, size_t index)
+{
+    const struct litert_api *api = &session->api;
+    struct litert_tensor_type type;
     void *tensor, *requirements;
     int status = api->GetSignatureInputTensorByIndex(session->signature, index, &tensor);
-    status = status ? status : api->GetRankedTensorType(tensor, type);
+    status = status ? status : api->GetRankedTensorType(tensor, &type);
     if (status == 0)
         status = api->GetCompiledModelInputTensorLayout(session->compiled, session->signature_index,
-                                                        index, &type->layout);
+                                                        index, &type.layout);
     if (status == 0)
         status = api->GetCompiledModelInputBufferRequirements(
             session->compiled, session->signature_index, index, &requirements);
     if (status == 0)
         status = api->CreateManagedTensorBufferFromRequirements(
-            session->environment, type, requirements, &session->inputs[index]);
+            session->environment, &type, requirements, &session->inputs[index]);
     return status;
 }
 
-static bool make_input(struct litert_session *session, size_t index, const struct setting *request,
-                       struct error *error)
+static bool fill_input(const struct litert_session *session, size_t index, struct error *error)
 {
     const struct litert_api *api = &session->api;
-    struct litert_tensor_type type;
     size_t size = 0;
-    void *data = NULL;
-    int status = create_input(session, index, &type);
-    status = status ? status : api->GetTensorBufferPackedSize(session->inputs[index], &size);
-    status =
-        status ? status : api->LockTensorBuffer(session->inputs[index], &data, LITERT_LOCK_WRITE);
-    if (status != 0)
-        return litert_check(status, "make its buffer", error);
-
-    uint64_t seed = input_seed(session->settings, index);
-    return input_fill_tensor(request, litert_type_name(type.element_type), seed, data, size,
-                             error) &&
-           litert_check(api->UnlockTensorBuffer(session->inputs[index]), "fill its buffer", error);
-}
-
-typedef bool input_step(struct litert_session *, size_t, const struct setting *, struct error *);
-
-static bool for_each_input(struct litert_session *session, const char *const *names,
-                           input_step *step, struct error *error)
-{
-    for (size_t i = 0; i < session->input_count; i++) {
-        if (!step(session, i, input_request(session->settings, names[i], i), error))
-            return error_add_place(error, "input '%s'", names[i]);
-    }
-    return true;
+    void *data = NULL, *buffer = session->inputs[index];
+    int status = api->GetTensorBufferPackedSize(buffer, &size);
+    status = status ? status : api->LockTensorBuffer(buffer, &data, LITERT_LOCK_WRITE);
+    return litert_check(status, "open an input's buffer", error) &&
+           feed_fill(index, data, size, error) &&
+           litert_check(api->UnlockTensorBuffer(buffer), "fill an input's buffer", error);
 }
 
 static int create_output(struct litert_session *session, size_t index,
@@ -98,8 +104,7 @@ static int create_output(struct litert_session *session, size_t index,
 
 static bool make_outputs(struct litert_session *session, bool resized, struct error *error)
 {
-    struct litert_layout *layouts = xcalloc(session->output_count, sizeof *layouts);
-    session->output_layouts = layouts;
+    struct litert_layout *layouts = session->output_layouts;
     int status = session->api.GetCompiledModelOutputTensorLayouts(
         session->compiled, session->signature_index, session->output_count, layouts, resized);
     /* Asking for the layouts is what first prepares each operator. */
@@ -109,6 +114,45 @@ static bool make_outputs(struct litert_session *session, bool resized, struct er
     return made;
 }
 
+static void destroy_buffers(const struct litert_api *api, void **buffers, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (buffers[i])
+            api->DestroyTensorBuffer(buffers[i]);
+        buffers[i] = NULL;
+    }
+}
+
+/* All shapes first: the size of any buffer can depend on any of them. */
+static bool reshape(struct litert_session *session, struct error *error)
+{
+    bool is_resized = false;
+    for (size_t i = 0; i < session->input_count; i++) {
+        if (!litert_check(resize_input(session, i, &is_resized), "give it that shape", error))
+            return error_add_place(error, "input '%s'", session->described[i].name);
+    }
+    destroy_buffers(&session->api, session->inputs, session->input_count);
+    destroy_buffers(&session->api, session->outputs, session->output_count);
+    if (!make_outputs(session, is_resized, error))
+        return false;
+    for (size_t i = 0; i < session->input_count; i++) {
+        if (!litert_check(create_input(session, i), "make its buffer", error))
+            return error_add_place(error, "input '%s'", session->described[i].name);
+    }
+    return true;
+}
+
+static bool take_inputs(void *state, const struct model_input *inputs, bool is_reshaped,
+                        struct error *error)
+{
+    (void)inputs;
+    struct litert_session *session = state;
+    bool is_taken = !is_reshaped || reshape(session, error);
+    for (size_t i = 0; is_taken && i < session->input_count; i++)
+        is_taken = fill_input(session, i, error);
+    return is_taken;
+}
+
 bool litert_make_buffers(struct litert_session *session, struct error *error)
 {
     const struct litert_api *api = &session->api;
@@ -116,22 +160,12 @@ bool litert_make_buffers(struct litert_session *session, struct error *error)
     status =
         status ? status : api->GetNumSignatureOutputs(session->signature, &session->output_count);
     session->inputs = xcalloc(session->input_count, sizeof(void *));
+    session->described = xcalloc(session->input_count, sizeof *session->described);
     session->outputs = xcalloc(session->output_count, sizeof(void *));
-
-    const char **names = xcalloc(session->input_count, sizeof *names);
-    bool resized = false;
-    for (size_t i = 0; i < session->input_count && status == 0; i++) {
-        struct shape shape;
-        status = api->GetSignatureInputName(session->signature, i, &names[i]);
-        resized |= status == 0 &&
-                   input_requested_shape(input_request(session->settings, names[i], i), &shape);
-    }
-    /* All shapes first: the size of any buffer can depend on any of them. */
-    bool made = litert_check(status, "read the signature", error) &&
-                inputs_check_names(session->settings, names, session->input_count, error) &&
-                for_each_input(session, names, resize_input, error) &&
-                make_outputs(session, resized, error) &&
-                for_each_input(session, names, make_input, error);
-    free(names);
-    return made;
+    session->output_layouts = xcalloc(session->output_count, sizeof *session->output_layouts);
+    for (size_t i = 0; i < session->input_count && status == 0; i++)
+        status = describe_input(session, i);
+    return litert_check(status, "read the signature", error) &&
+           feed_start(session->settings, session->described, session->input_count, take_inputs,
+                      session, error);
 }

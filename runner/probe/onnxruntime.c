@@ -4,11 +4,9 @@
  */
 #include "base/file.h"
 #include "runner/probe/backend.h"
-#include "runner/probe/inputs.h"
+#include "runner/probe/feed.h"
 #include "runner/probe/onnxruntime_api.h"
-#include "runner/probe/reply.h"
 #include "runner/probe/runtime_memory.h"
-#include "runner/probe/shapes.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -25,6 +23,8 @@ struct session {
     const setting_list *settings;
     void *environment, *options, *allocator, *handle;
     struct values inputs, outputs;
+    struct model_input *described;
+    int *input_types;
 };
 
 static struct ort_status *append_provider(const struct session *session, const char *provider)
@@ -123,77 +123,88 @@ static bool read_names(const struct session *session, count_getter *get_count,
     return ort_check(&session->api, status, "name the inputs and outputs", error);
 }
 
-struct layout {
-    int type;
-    size_t rank;
-    int64_t sizes[MOST_DIMENSIONS];
-};
+/* A shape of more than MOST_DIMENSIONS is left with only its rank. */
+static struct ort_status *read_layout(const struct ort_api *api, void *about, int *type,
+                                      struct shape *shape)
+{
+    int64_t sizes[MOST_DIMENSIONS] = {0};
+    struct ort_status *status = api->GetTensorElementType(about, type);
+    status = status ? status : api->GetDimensionsCount(about, &shape->rank);
+    if (!status && shape->rank <= MOST_DIMENSIONS)
+        status = api->GetDimensions(about, sizes, shape->rank);
+    for (size_t i = 0; i < MOST_DIMENSIONS; i++)
+        shape->sizes[i] = (int32_t)MIN(sizes[i], INT32_MAX);
+    return status;
+}
 
-/* A sequence or a map is left with no type. */
-static bool read_layout(const struct session *session, size_t index, struct layout *layout,
-                        struct error *error)
+static bool describe_input(struct session *session, size_t index, struct error *error)
 {
     const struct ort_api *api = &session->api;
+    struct model_input *input = &session->described[index];
+    int *type = &session->input_types[index];
+    const char *names[MOST_DIMENSIONS] = {0};
     void *about = NULL, *tensor = NULL;
     struct ort_status *status = api->SessionGetInputTypeInfo(session->handle, index, &about);
     status = status ? status : api->CastTypeInfoToTensorInfo(about, &tensor);
-    if (!status && tensor) {
-        status = api->GetTensorElementType(tensor, &layout->type);
-        status = status ? status : api->GetDimensionsCount(tensor, &layout->rank);
-        if (!status && layout->rank <= MOST_DIMENSIONS)
-            status = api->GetDimensions(tensor, layout->sizes, layout->rank);
-    }
+    /* A sequence or a map is left with no type. */
+    status = status || !tensor ? status : read_layout(api, tensor, type, &input->stated);
+    input->name = session->inputs.names[index];
+    input->type = ort_type_name(*type);
+    bool is_tensor = *input->type && input->stated.rank <= MOST_DIMENSIONS;
+    if (!status && is_tensor)
+        status = api->GetSymbolicDimensions(tensor, names, input->stated.rank);
+    for (size_t i = 0; i < MOST_DIMENSIONS; i++)
+        input->dimension_names[i] = names[i] ? xstrdup(names[i]) : NULL;
     if (about)
         api->ReleaseTypeInfo(about);
-    return ort_check(api, status, "describe it", error);
+    return ort_check(api, status, "describe it", error) &&
+           (is_tensor || fail_input(error,
+                                    "it is no tensor of numbers with at most %d dimensions; run "
+                                    "this model with runtime: command",
+                                    MOST_DIMENSIONS));
 }
 
-static bool make_input(struct session *session, size_t index, struct error *error)
+static struct ort_status *make_input(struct session *session, size_t index, const struct shape *shape)
 {
-    const struct ort_api *api = &session->api;
-    const struct setting *request =
-        input_request(session->settings, session->inputs.names[index], index);
-    struct layout layout = {0};
-    if (!read_layout(session, index, &layout, error))
-        return false;
-    const struct element_type *type = element_type_named(ort_type_name(layout.type));
-    if (!type || layout.rank > MOST_DIMENSIONS)
-        return fail_input(error,
-                          "it is no tensor of numbers with at most %d dimensions; run this "
-                          "model with runtime: command",
-                          MOST_DIMENSIONS);
+    void **value = &session->inputs.items[index];
+    int64_t sizes[MOST_DIMENSIONS];
+    for (size_t i = 0; i < shape->rank; i++)
+        sizes[i] = shape->sizes[i];
+    if (*value)
+        session->api.ReleaseValue(*value);
+    *value = NULL;
+    return session->api.CreateTensorAsOrtValue(session->allocator, sizes, shape->rank,
+                                               session->input_types[index], value);
+}
 
-    struct shape shape = {.rank = layout.rank};
-    for (size_t i = 0; i < layout.rank; i++)
-        shape.sizes[i] = (int32_t)MIN(layout.sizes[i], INT32_MAX);
-    if (!shapes_settle(session->inputs.names[index], request, &shape, error))
-        return false;
-    layout.rank = shape.rank;
-    size_t size = type->size;
-    for (size_t i = 0; i < layout.rank; i++) {
-        layout.sizes[i] = shape.sizes[i];
-        size *= (size_t)layout.sizes[i];
+static bool take_inputs(void *state, const struct model_input *inputs, bool is_reshaped,
+                        struct error *error)
+{
+    struct session *session = state;
+    const struct ort_api *api = &session->api;
+    for (size_t i = 0; i < session->inputs.count; i++) {
+        void *data = NULL;
+        struct ort_status *status = is_reshaped ? make_input(session, i, &inputs[i].shape) : NULL;
+        status = status ? status : api->GetTensorMutableData(session->inputs.items[i], &data);
+        if (!ort_check(api, status, "make its buffer", error))
+            return error_add_place(error, "input '%s'", inputs[i].name);
+        if (!feed_fill(i, data,
+                       shape_count(&inputs[i].shape) * element_type_named(inputs[i].type)->size, error))
+            return false;
     }
-    void **value = &session->inputs.items[index], *data = NULL;
-    struct ort_status *status = api->CreateTensorAsOrtValue(session->allocator, layout.sizes,
-                                                            layout.rank, layout.type, value);
-    status = status ? status : api->GetTensorMutableData(*value, &data);
-    return ort_check(api, status, "make its buffer", error) &&
-           input_fill_tensor(request, type->name, input_seed(session->settings, index), data, size,
-                             error);
+    return true;
 }
 
 static bool make_inputs(struct session *session, struct error *error)
 {
-    const struct values *inputs = &session->inputs;
-    if (!inputs_check_names(session->settings, (const char *const *)inputs->names, inputs->count,
-                            error))
-        return false;
-    for (size_t i = 0; i < inputs->count; i++) {
-        if (!make_input(session, i, error))
-            return error_add_place(error, "input '%s'", inputs->names[i]);
+    size_t count = session->inputs.count;
+    session->described = xcalloc(count, sizeof *session->described);
+    session->input_types = xcalloc(count, sizeof *session->input_types);
+    for (size_t i = 0; i < count; i++) {
+        if (!describe_input(session, i, error))
+            return error_add_place(error, "input '%s'", session->inputs.names[i]);
     }
-    return true;
+    return feed_start(session->settings, session->described, count, take_inputs, session, error);
 }
 
 static bool start(struct session *session, struct error *error)
@@ -248,33 +259,6 @@ static void explain(void *state)
     (void)state;
 }
 
-/* Sequences, maps and strings are passed over. */
-static void report_output(const struct ort_api *api, const char *name, void *value)
-{
-    int is_tensor = 0, code = 0;
-    size_t count = 0;
-    void *about = NULL, *data = NULL;
-    struct ort_status *status = value ? api->IsTensor(value, &is_tensor) : NULL;
-    if (!status && is_tensor) {
-        status = api->GetTensorTypeAndShape(value, &about);
-        status = status ? status : api->GetTensorElementType(about, &code);
-        status = status ? status : api->GetTensorShapeElementCount(about, &count);
-        status = status ? status : api->GetTensorMutableData(value, &data);
-    }
-    const struct element_type *type = element_type_named(ort_type_name(code));
-    if (ort_check(api, status, "read an output", &(struct error){0}) && type)
-        reply_output(name, type->name, data, count * type->size);
-    if (about)
-        api->ReleaseTensorTypeAndShapeInfo(about);
-}
-
-static void report_outputs(void *state)
-{
-    const struct session *session = state;
-    for (size_t i = 0; i < session->outputs.count; i++)
-        report_output(&session->api, session->outputs.names[i], session->outputs.items[i]);
-}
-
 static bool describe_output(void *state, size_t index, struct output *output)
 {
     const struct session *session = state;
@@ -282,23 +266,34 @@ static bool describe_output(void *state, size_t index, struct output *output)
     if (index >= session->outputs.count)
         return false;
     void *value = session->outputs.items[index], *about = NULL;
-    struct layout layout = {0};
-    int is_tensor = 0;
+    int is_tensor = 0, type = 0;
     struct ort_status *status = value ? api->IsTensor(value, &is_tensor) : NULL;
     if (!status && is_tensor) {
         status = api->GetTensorTypeAndShape(value, &about);
-        status = status ? status : api->GetDimensionsCount(about, &layout.rank);
-        if (!status && layout.rank <= MOST_DIMENSIONS)
-            status = api->GetDimensions(about, layout.sizes, layout.rank);
+        status = status ? status : read_layout(api, about, &type, &output->shape);
     }
     if (about)
         api->ReleaseTensorTypeAndShapeInfo(about);
     output->name = session->outputs.names[index];
+    output->type = element_type_named(ort_type_name(type));
     output->is_tensor = ort_check(api, status, "describe an output", &(struct error){0}) &&
-                        is_tensor && layout.rank <= MOST_DIMENSIONS;
-    output->shape.rank = output->is_tensor ? layout.rank : 0;
-    for (size_t i = 0; i < output->shape.rank; i++)
-        output->shape.sizes[i] = (int32_t)MIN(layout.sizes[i], INT32_MAX);
+                        is_tensor && output->shape.rank <= MOST_DIMENSIONS;
+    output->shape.rank = output->is_tensor ? output->shape.rank : 0;
+    return true;
+}
+
+/* Strings are passed over. */
+static bool read_output(void *state, size_t index, struct output *output)
+{
+    const struct session *session = state;
+    const struct ort_api *api = &session->api;
+    void *data = NULL;
+    if (!output->is_tensor || !output->type ||
+        !ort_check(api, api->GetTensorMutableData(session->outputs.items[index], &data),
+                   "read an output", &(struct error){0}))
+        return false;
+    output->data = data;
+    output->bytes = shape_count(&output->shape) * output->type->size;
     return true;
 }
 
@@ -321,7 +316,7 @@ const struct backend onnxruntime_backend = {
     .load = load,
     .infer = infer,
     .explain = explain,
-    .outputs = report_outputs,
+    .read_output = read_output,
     .describe_output = describe_output,
     .save_profile = save_profile,
 };

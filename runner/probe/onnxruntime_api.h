@@ -42,7 +42,7 @@ struct ort_status;
     X(60, struct ort_status *, GetTensorElementType, void *, int *)                               \
     X(61, struct ort_status *, GetDimensionsCount, void *, size_t *)                              \
     X(62, struct ort_status *, GetDimensions, void *, int64_t *, size_t)                          \
-    X(64, struct ort_status *, GetTensorShapeElementCount, void *, size_t *)                      \
+    X(63, struct ort_status *, GetSymbolicDimensions, void *, const char **, size_t)              \
     X(65, struct ort_status *, GetTensorTypeAndShape, void *, void **)                            \
     X(78, struct ort_status *, GetAllocatorWithDefaultOptions, void **)                           \
     X(93, void, ReleaseStatus, struct ort_status *)                                               \

@@ -2,19 +2,33 @@
 #ifndef PERFGATE_RUNNER_PROBE_SHAPES_H
 #define PERFGATE_RUNNER_PROBE_SHAPES_H
 
-#include "runner/probe/inputs.h"
+#include "runner/probe/feed.h"
+
+typedef VECTOR(struct model_input) input_list;
+
+/* Whether that is a dynamic dimension of this name. Each also goes by its place, as in axis_1. */
+bool shapes_axis_is(const struct model_input *input, size_t axis, const char *name);
+
+/* Fail unless some input has such a dimension. `key` is where the config names it. */
+bool shapes_check_name(const input_list *inputs, const char *name, const char *key,
+                       struct error *error);
+
+/* Its size in the first input whose `shape` has one, or -1. */
+int32_t shapes_size_of(const input_list *inputs, const char *name);
+
+/* Add or drop a first dimension of 1 where an array needs that. Fail if it still does not fit. */
+bool shapes_fit_array(const struct model_input *input, struct shape *array, struct error *error);
 
 /*
- * Settle an input's shape from the one that the model states, where a dynamic size is negative, and
- * report it. Only the first dimension, the batch, has a default: 1.
+ * Give sizes to what is dynamic in each `shape`: those of the settings `dim`, which also replace
+ * any other; else that of a dimension of the same name; else for the first, the batch, 1.
  */
-bool shapes_settle(const char *name, const struct setting *request, struct shape *shape,
-                   struct error *error);
+bool shapes_settle(const setting_list *settings, const input_list *inputs, struct error *error);
 
 /* As "1, 224, 224, 3". The caller frees it. */
 char *shapes_text(const struct shape *shape);
 
 /* `is_chosen` unless the model leaves no choice. */
-void shapes_report(const char *name, const int32_t *sizes, size_t rank, bool is_chosen);
+void shapes_report(const char *name, const struct shape *shape, bool is_chosen);
 
 #endif

@@ -1,6 +1,7 @@
 #include "runner/probe/stopwatch.h"
 
 #include "base/clock.h"
+#include "runner/probe/feed.h"
 #include "runner/probe/reply.h"
 
 #include <unistd.h>
@@ -43,7 +44,7 @@ void *stopwatch_load(struct stopwatch *watch, const struct backend *backend,
         meter_start(&meter, watch->quota);
     int64_t start_ns = clock_now_ns();
     void *state = backend->load(settings, error);
-    int64_t duration_ns = clock_now_ns() - start_ns;
+    int64_t duration_ns = clock_now_ns() - start_ns - feed_reading_ns();
     /* A back end may have gone on in a new process, which the meter does not know. */
     int64_t delay_ns = meter.count > 0 && getpid() == pid ? meter_lap(&meter).delay_ns : 0;
     meter_stop(&meter);
@@ -90,6 +91,8 @@ bool stopwatch_time(struct stopwatch *watch, const struct backend *backend, void
         sliced = slicing_leave();
     int64_t end_ns = clock_now_ns();
     inference->duration_ns = end_ns - inference->start_ns - sliced.paused_ns;
+    if (!ran)
+        feed_blame(error);
     if (!ran || !watch->measures_delay)
         return ran;
 

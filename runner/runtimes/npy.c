@@ -21,7 +21,8 @@ static struct span value_of(struct span dictionary, const char *key)
 static bool read_type(struct span value, struct npy_header *header)
 {
     static const char *const kinds[][2] = {{"f", "float"}, {"i", "int"}, {"u", "uint"}};
-    if (!span_take(&value, "'<") && !span_take(&value, "'|"))
+    header->is_big_endian = span_take(&value, "'>");
+    if (!header->is_big_endian && !span_take(&value, "'<") && !span_take(&value, "'|"))
         return false;
     if (span_take(&value, "b1"))
         snprintf(header->type, sizeof header->type, "bool");
@@ -31,7 +32,7 @@ static bool read_type(struct span value, struct npy_header *header)
             size <= 8)
             snprintf(header->type, sizeof header->type, "%s%d", kinds[i][1], (int)size * 8);
     }
-    return *header->type != '\0';
+    return element_type_named(header->type) != NULL;
 }
 
 static bool read_shape(struct span value, struct shape *shape)
@@ -39,14 +40,14 @@ static bool read_shape(struct span value, struct shape *shape)
     if (!span_take(&value, "("))
         return false;
     for (int64_t size; span_take_integer(&value, &size); span_take(&value, ",")) {
-        if (shape->rank == MOST_DIMENSIONS || size < 1 || size > INT32_MAX)
+        if (shape->rank == MOST_DIMENSIONS || size < 0 || size > INT32_MAX)
             return false;
         shape->sizes[shape->rank++] = (int32_t)size;
     }
     return span_starts_with(span_trim(value), ")");
 }
 
-bool npy_read_header(struct span content, struct npy_header *header, struct error *error)
+bool npy_read_any_header(struct span content, struct npy_header *header, struct error *error)
 {
     *header = (struct npy_header){0};
     const size_t version_at = strlen(MAGIC), length_at = version_at + 2;
@@ -62,13 +63,25 @@ bool npy_read_header(struct span content, struct npy_header *header, struct erro
 
     struct span dictionary = {content.data + start, length};
     header->data_offset = start + length;
+    header->is_fortran_ordered = !span_starts_with(value_of(dictionary, "'fortran_order'"), "False");
     if (!read_type(value_of(dictionary, "'descr'"), header))
+        return fail_input(error, "the array is not of numbers that a model can take, but of text, "
+                                 "objects or another type; convert it with astype()");
+    return read_shape(value_of(dictionary, "'shape'"), &header->shape) ||
+           fail_input(error, "the array is too large or has over %d dimensions; check its shape",
+                      MOST_DIMENSIONS);
+}
+
+bool npy_read_header(struct span content, struct npy_header *header, struct error *error)
+{
+    if (!npy_read_any_header(content, header, error))
+        return false;
+    if (header->is_big_endian)
         return fail_input(error,
                           "the array is not of little-endian numbers; convert it with astype()");
-    if (!span_starts_with(value_of(dictionary, "'fortran_order'"), "False"))
+    if (header->is_fortran_ordered)
         return fail_input(error,
                           "the array is in Fortran order; save numpy.ascontiguousarray() of it");
-    return read_shape(value_of(dictionary, "'shape'"), &header->shape) ||
-           fail_input(error, "the array is empty or has over %d dimensions; check its shape",
-                      MOST_DIMENSIONS);
+    return shape_count(&header->shape) > 0 ||
+           fail_input(error, "the array is empty; check its shape");
 }

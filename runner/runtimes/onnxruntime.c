@@ -146,7 +146,7 @@ const struct runtime onnxruntime_runtime = {
     .required_key = "model",
     .model_suffixes = ".onnx .ort",
     .keys = "weights library runtime_version delegate provider_options session_options files "
-            "inputs seed rate per_output",
+            "inputs samples dims seed rate per_output",
     .delegates = "none xnnpack nnapi openvino qnn gpu",
     .default_delegate = "none",
     .default_threads = 1,

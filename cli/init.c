@@ -9,8 +9,8 @@
 #include "runner/config/idle_keys.h"
 #include "runner/runtimes/store.h"
 #include "runner/sources/model_folder.h"
-#include "workflow/given_model.h"
 #include "workflow/model_config.h"
+#include "workflow/suggestions.h"
 
 #include <stdlib.h>
 
@@ -54,45 +54,89 @@ static char *relative_path(const char *config, const char *model)
     return buffer_detach(&path);
 }
 
-static bool any_needs_size(const json_t *inputs)
+/* Whether `dims` cannot size all that is dynamic in it, or it has a batch that nothing names. */
+static bool needs_shape(const json_t *input)
 {
+    const json_t *shape = json_object_get(input, "shape");
     bool needs = false;
-    for (size_t i = 0; i < json_array_size(inputs); i++)
-        needs |= input_needs_size(json_array_get(inputs, i));
+    for (size_t i = 0; i < json_array_size(shape); i++)
+        needs |=
+            json_number_value(json_array_get(shape, i)) < 0 && !*input_dimension_name(input, i);
     return needs;
 }
 
-static void add_input(struct buffer *out, const json_t *input, const char *name,
-                      const char *comment)
+static void add_dims(struct buffer *out, json_t *dims)
 {
-    const json_t *batch = json_array_get(json_object_get(input, "shape"), 0);
-    buffer_printf(out, "    %s  ", comment);
-    add_quoted(out, name);
-    buffer_add_text(out, ": {shape: ");
-    input_add_shape(out, input);
-    buffer_printf(out, "}  # %s%s\n", json_text(input, "type"),
-                  input_needs_size(input) ? "; replace " OPEN_SIZE " with the size in real use"
-                  : json_number_value(batch) < 0 ? "; the batch is dynamic"
-                                                 : "");
+    const char *name;
+    json_t *size;
+    if (dims)
+        buffer_add_text(out, "    dims:  # a list, such as [16, 128], makes a case of each size\n");
+    json_object_foreach (dims, name, size) {
+        buffer_add_text(out, "      ");
+        add_quoted(out, name);
+        if (json_is_null(size))
+            buffer_add_text(out, ": " OPEN_SIZE "  # replace it with the size in real use\n");
+        else
+            buffer_printf(out, ": %.0f  # a guess; it decides how much work is timed\n",
+                          json_number_value(size));
+    }
 }
 
-static void add_inputs(struct buffer *out, const json_t *inputs, bool by_position)
+/* As the members of a mapping in braces. */
+static void add_members(struct buffer *out, json_t *members, const char *separator)
 {
-    bool any_dynamic = false;
-    for (size_t i = 0; i < json_array_size(inputs); i++) {
-        const json_t *shape = json_object_get(json_array_get(inputs, i), "shape");
-        for (size_t j = 0; j < json_array_size(shape); j++)
-            any_dynamic |= json_number_value(json_array_get(shape, j)) < 0;
+    const char *key;
+    json_t *value;
+    json_object_foreach (members, key, value) {
+        buffer_printf(out, "%s%s: ", separator, key);
+        if (json_is_string(value))
+            add_quoted(out, json_string_value(value));
+        else if (json_is_number(value))
+            buffer_printf(out, "%.15g", json_number_value(value));
+        for (size_t i = 0; i < json_array_size(value); i++)
+            buffer_printf(out, "%s%.15g%s", i ? ", " : "[",
+                          json_number_value(json_array_get(value, i)),
+                          i + 1 == json_array_size(value) ? "]" : "");
+        separator = ", ";
     }
-    const char *comment = any_dynamic ? "" : "# ";
-    buffer_printf(out,
-                  "    %sinputs:  # seeded values, unless an input has a file: (raw or .npy)\n",
-                  comment);
+}
+
+static void add_input(struct buffer *out, const json_t *input, const char *name,
+                      const json_t *suggestions)
+{
+    json_t *request = json_object_get(json_object_get(suggestions, "inputs"), name);
+    bool has_shape = needs_shape(input) || !request;
+    buffer_add_text(out, needs_shape(input) || request ? "      " : "      # ");
+    add_quoted(out, name);
+    buffer_add_text(out, has_shape ? ": {shape: " : ": {");
+    if (has_shape)
+        input_add_shape(out, input);
+    add_members(out, request, has_shape ? ", " : "");
+    buffer_printf(out, "}  # %s%s%s\n", json_text(input, "type"),
+                  request || needs_shape(input) ? "; " : "",
+                  needs_shape(input) && input_needs_size(input) ? "replace " OPEN_SIZE
+                                                                  " with the size in real use"
+                  : request            ? json_text(json_object_get(suggestions, "why"), name)
+                  : needs_shape(input) ? "the batch is dynamic"
+                                       : "");
+}
+
+static void add_inputs(struct buffer *out, const json_t *inputs, const json_t *suggestions,
+                       bool by_position)
+{
+    bool any_is_set = json_has(suggestions, "inputs");
+    for (size_t i = 0; i < json_array_size(inputs); i++)
+        any_is_set |= needs_shape(json_array_get(inputs, i));
+    buffer_add_text(
+        out,
+        "    # samples: data/*.npz  # real inputs: a file for each, with arrays by input name\n");
+    add_dims(out, json_object_get(suggestions, "dims"));
+    buffer_printf(out, "    %sinputs:  # without samples, seeded values\n", any_is_set ? "" : "# ");
     for (size_t i = 0; i < json_array_size(inputs); i++) {
         const json_t *input = json_array_get(inputs, i);
         char *name = by_position ? xprintf("%zu", i) : xstrdup(json_text(input, "name"));
         if (!by_position || json_array_size(json_object_get(input, "shape")) > 0)
-            add_input(out, input, name, comment);
+            add_input(out, input, name, suggestions);
         free(name);
     }
 }
@@ -152,8 +196,12 @@ static void add_against(struct buffer *out, const char *config, const char *mode
     free(folder);
 }
 
-static void add_run_settings(struct buffer *out, const struct runtime *runtime, const json_t *graph)
+static void add_run_settings(struct buffer *out, const struct given_model *model)
 {
+    const struct runtime *runtime = model->runtime;
+    const json_t *graph = model->graph;
+    json_t *suggestions = suggestions_for(model),
+           *per_output = json_object_get(suggestions, "per_output");
     bool is_executorch = runtime == &executorch_runtime;
     if (is_executorch)
         add_method(out, json_object_get(graph, "subgraph_names"));
@@ -163,7 +211,15 @@ static void add_run_settings(struct buffer *out, const struct runtime *runtime, 
                           ? "gpu, or none"
                           : "a provider that your build has, such as xnnpack");
     buffer_add_text(out, "    threads: 1  # a list, such as [1, 2, 4], makes a case of each\n");
-    add_inputs(out, json_object_get(graph, "inputs"), is_executorch);
+    add_inputs(out, json_object_get(graph, "inputs"), suggestions, is_executorch);
+    if (per_output) {
+        buffer_add_text(out, "    per_output: {");
+        add_members(out, per_output, "");
+        buffer_add_text(out,
+                        "}  # gates its real-time factor\n"
+                        "    gates: {latency: off}  # a voice that speaks longer is no slower\n");
+    }
+    json_decref(suggestions);
     buffer_add_text(out, "\ngates:\n"
                          "  thread_oversubscription: {max_wait_share: 20%}\n"
                          "  allocation_spike: {max_spike: 16MiB}\n"
@@ -220,7 +276,7 @@ static void compose(struct buffer *out, const char *config, const struct given_m
     else if (runtime->runs_language_models)
         add_language_settings(out, model);
     else
-        add_run_settings(out, runtime, graph);
+        add_run_settings(out, model);
     free(path);
 }
 
@@ -262,13 +318,13 @@ static bool lacks_build(const struct runtime *runtime)
     return lacks;
 }
 
-static void say_what_next(const char *config, const struct given_model *model, bool is_starter)
+static void say_what_next(const char *config, const struct given_model *model, const char *written,
+                          bool is_starter)
 {
     const struct runtime *runtime = model->runtime;
     struct buffer text = {0};
     buffer_printf(&text, "wrote %s; next: ", config);
-    if (is_starter && runtime_takes(runtime, "inputs") &&
-        any_needs_size(json_object_get(model->graph, "inputs")))
+    if (is_starter && strstr(written, "the size in real use"))
         buffer_add_text(&text, "replace each " OPEN_SIZE
                                " in it with that dynamic dimension's size in real use, then ");
     if (is_starter && lacks_build(runtime))
@@ -304,7 +360,7 @@ static enum exit_status init(const struct arguments *arguments, struct error *er
             where_add_targets(&where, &text);
         }
         if (!error->kind && file_write(config, (struct span){text.data, text.length}, error))
-            say_what_next(config, &model, !is_plain(arguments));
+            say_what_next(config, &model, text.data, !is_plain(arguments));
         buffer_release(&text);
     }
     free(folder);

@@ -9,6 +9,7 @@
  *   compiled_for                                the delegate, where its compiler signed the file
  *   placed                                      the file settles what runs on a delegate
  *   inputs [], outputs []: {name, type, shape []}, with -1 for a dynamic dimension
+ *     dimensions [], table_rows   of an input: its dynamic ones' names; the rows that it picks from
  *   subgraph_names []                           Model Explorer's names for the methods or subgraphs
  *   subgraphs [] []: nodes, in the order in which they run
  *     name, label                 its type, and its own name

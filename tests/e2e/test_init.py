@@ -66,7 +66,7 @@ def test_a_dynamic_dimension_other_than_the_batch_must_be_chosen(perfgate, tmp_p
     matmul(tmp_path / "text.onnx", shape=(None, None, 8))
     assert "replace each SIZE" in perfgate("init", "text.onnx", cwd=tmp_path).stdout
     config = tmp_path / "perfgate.yaml"
-    assert "{shape: [1, SIZE, 8]}" in config.read_text()
+    assert yaml.safe_load(config.read_text())["benchmarks"][0]["dims"] == {"d1": "SIZE"}
     done = perfgate("run", config, "--dry-run")
     assert done.returncode == 2 and "'SIZE' will not do" in done.stderr
     config.write_text(config.read_text().replace("SIZE", "16"))

@@ -127,7 +127,7 @@ def test_dynamic_sizes_are_asked_for_in_flags_that_work(onnxruntime, tmp_path):
     refused = run_in(tmp_path, *words)
     assert refused.status == 2 and not refused.folder.exists()
     flags = shlex.split(refused.done.stderr.splitlines()[1].replace("SIZE", "16"))
-    assert flags == ["--set", "inputs.x.shape=[1, 16, 8]"]
+    assert flags == ["--set", "dims.d1=16"]
     run = run_in(tmp_path, *words, *flags)
     assert run.check("latency")["evidence"]["pairs"] > 0
     assert_config_gives_the_same(tmp_path, run)
@@ -137,7 +137,7 @@ def test_a_size_that_only_the_old_model_lacks_is_asked_for_its_side(tmp_path):
     matmul(tmp_path / "old.onnx", shape=(None, None, 8))
     matmul(tmp_path / "new.onnx", shape=(1, 16, 8))
     refused = run_in(tmp_path, "new.onnx", "--against", "old.onnx")
-    assert "--set 'against.inputs.x.shape=[1, SIZE, 8]'" in refused.done.stderr
+    assert "--set against.dims.d1=SIZE" in refused.done.stderr
 
 
 def test_paths_in_a_config_elsewhere_lead_to_the_same_files(perfgate, tmp_path):

@@ -32,6 +32,7 @@ struct workload_description {
     struct as_stored stored;
     char *runtime, *runtime_version, *library_sha256;
     char *untested_runtime; /* a sentence, if its version is newer than those tested */
+    char *runtime_lacks;    /* a sentence, if its library cannot give all the usual evidence */
     struct model_file model;
     char *delegate;
     bool delegate_is_default;
@@ -42,8 +43,9 @@ struct workload_description {
     char *inputs_fingerprint, *signature, *method;
     json_t *shapes; /* {input: [sizes]}, as they ran */
     string_list dynamic_inputs;
-    json_t *output_shapes; /* {output: [sizes]}, as its first run left them */
-    char *output_unit;     /* what latency_per_output is the time of, such as "second of audio" */
+    size_t samples, fitted_samples; /* how many it took, and of those how many were cut or padded */
+    json_t *output_shapes;          /* {output: [sizes]}, as its first run left them */
+    char *output_unit; /* what latency_per_output is the time of, such as "second of audio" */
     /* Declared metrics that are newer than this revision, and that it does not print. */
     string_list unprinted_metrics;
     char *command, *timing, *package, *activity, *instrumentation, *compilation;

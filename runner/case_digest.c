@@ -7,6 +7,7 @@
 #include "runner/runtimes/genai.h"
 #include "runner/runtimes/library.h"
 #include "runner/sources/code_files.h"
+#include "runner/sources/sample_files.h"
 #include "runner/sources/side_files.h"
 
 #include <stdlib.h>
@@ -209,6 +210,10 @@ struct sha256 case_digest(const struct plan_case *planned)
     struct buffer text = {0};
     buffer_printf(&text, "%s %d\n", planned->surroundings.hex, planned->is_unchanged);
     add_value(&text, planned->benchmark, "");
+    const json_t *samples = json_object_get(planned->benchmark, "samples");
+    const struct sample_pack *pack =
+        samples ? sample_packs_get(planned->packs, samples, &(struct error){0}) : NULL;
+    buffer_add_text(&text, pack ? pack->digest.hex : "");
     add_value(&text, planned->gates, "");
     add_value(&text, planned->commits, "");
     add_value(&text, json_object_get(planned->target, "type"), "");

@@ -3,6 +3,7 @@
 #include "analyzers/stats/paired.h"
 #include "analyzers/stats/shape.h"
 #include "base/buffer.h"
+#include "base/text.h"
 #include "base/units.h"
 
 #include <math.h>
@@ -61,6 +62,9 @@ static void note_metric(struct case_result *judged, const launch_samples *launch
                  metric_is_worse(metric, (double)all.rising, (double)all.falling)
                      ? metric_word_for_worse(metric)
                      : metric_word_for_better(metric));
+    /* Samples may well differ in their times. */
+    if (judged->side.workload.samples > 1)
+        all.split = 0;
     if (2 * all.split > count)
         note_two_modes(&judged->notes, metric, needs_naming(metric) ? "values" : "inferences",
                        all.modes);
@@ -117,6 +121,9 @@ static void note_input_shapes(struct case_result *judged)
     const struct workload_description *workload = &judged->side.workload;
     const json_t *old = judged->against ? judged->against->workload.shapes : NULL;
     bool differ = workload->shapes && old && !json_equal(workload->shapes, old);
+    if (workload->fitted_samples > 0)
+        add_line(&judged->notes, "dims cut or padded %zu of its %zu sample%s",
+                 workload->fitted_samples, workload->samples, plural_of((double)workload->samples));
     if (!differ && workload->dynamic_inputs.count == 0)
         return;
     struct buffer note = {0};
@@ -125,7 +132,12 @@ static void note_input_shapes(struct case_result *judged)
         buffer_add_text(&note, "; the other side ran with ");
         add_shapes(&note, old);
     }
-    add_line(&judged->notes, "it ran with the input shapes %s", buffer_text(&note));
+    if (workload->samples > 1)
+        add_line(&judged->notes,
+                 "it ran %zu samples; the one of middle size has the input shapes %s",
+                 workload->samples, buffer_text(&note));
+    else
+        add_line(&judged->notes, "it ran with the input shapes %s", buffer_text(&note));
     buffer_release(&note);
 }
 

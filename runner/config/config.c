@@ -197,8 +197,10 @@ static bool fill_list(struct config *config, const struct option *option, const 
 }
 
 static bool fill_named(struct config *config, const struct option *option, const struct node *node,
-                       json_t *object, struct error *error)
+                       bool may_sweep, json_t *object, struct error *error)
 {
+    struct option each = *option;
+    each.flags &= ~(unsigned)OPTION_NAMED;
     if (node->kind != NODE_MAPPING && !node->is_null)
         return node_fail(node, error, "%s goes by name; write it like {NAME: ...}", option->key);
     if (!check_no_split_number(node, error))
@@ -206,7 +208,7 @@ static bool fill_named(struct config *config, const struct option *option, const
     for (size_t i = 0; i < node->children.count; i += 2) {
         struct node *const *pair = &node->children.items[i];
         if (json_object_set_new_nocheck(object, pair[0]->text,
-                                        convert_one(config, option, pair[1], error)))
+                                        convert_option(config, &each, pair[1], may_sweep, error)))
             return false;
         if (option->type == OPTION_TEXT)
             secrets_add(pair[0]->text, json_text(object, pair[0]->text));
@@ -219,7 +221,7 @@ static json_t *convert_option(struct config *config, const struct option *option
 {
     if (option->flags & OPTION_NAMED) {
         json_t *object = placed(config, json_object(), node);
-        return kept_if(fill_named(config, option, node, object, error), object);
+        return kept_if(fill_named(config, option, node, may_sweep, object, error), object);
     }
     bool sweeps = may_sweep && (option->flags & OPTION_SWEEP) && node->kind == NODE_LIST;
     if (sweeps || (option->flags & OPTION_LIST)) {

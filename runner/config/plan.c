@@ -11,6 +11,7 @@
 #include "runner/runtimes/language.h"
 #include "runner/runtimes/runtime.h"
 #include "runner/sources/model_folder.h"
+#include "runner/sources/sample_files.h"
 
 #include <stdlib.h>
 
@@ -54,6 +55,7 @@ void plan_release(struct plan *plan)
     free(plan->locks.items);
     record_free(&shard_split_record, plan->split);
     json_decref(plan->config_ids);
+    sample_packs_free(plan->packs);
     *plan = (struct plan){0};
 }
 
@@ -190,6 +192,11 @@ static void name_case(const struct builder *builder, struct plan_case *planned)
     }
     if (json_is_array(json_object_get(builder->benchmark, "context")))
         add_count(&settings, &title, "context", language_context(side));
+    json_object_foreach (json_object_get(side, "dims"), key, label) {
+        buffer_separate(&settings, ",");
+        buffer_printf(&settings, "%s=%.0f", key, json_number_value(label));
+        buffer_printf(&title, " / %s %.0f", key, json_number_value(label));
+    }
     planned->settings = xstrdup(settings.length ? settings.data : "default");
     planned->settings_title = buffer_detach(&title);
     name_on(planned, builder->target_name);
@@ -224,6 +231,7 @@ static bool add_case(struct builder *builder, const json_t *chosen)
     *planned = (struct plan_case){.benchmark = benchmark,
                                   .chosen = json_copy((json_t *)chosen),
                                   .folder = config->folder,
+                                  .packs = builder->plan->packs,
                                   .target_name = builder->target_name,
                                   .target = builder->target};
     if (!sides_build(config, chosen, planned, builder->error) ||
@@ -244,12 +252,37 @@ static bool add_case(struct builder *builder, const json_t *chosen)
     return json_object_set_new_nocheck(builder->ids, planned->id, json_true()) == 0;
 }
 
+static bool expand_sweeps(struct builder *builder, json_t *chosen, const struct option *option);
+
+/* The same for the names of a mapping, from the one at `place` on. Each case gets its own mapping.
+ */
+static bool expand_named(struct builder *builder, json_t *chosen, const struct option *option,
+                         void *place)
+{
+    if (!place)
+        return expand_sweeps(builder, chosen, option + 1);
+    json_t *sweep = json_object_iter_value(place);
+    void *next = json_object_iter_next(json_object_get(builder->benchmark, option->key), place);
+    if (!json_is_array(sweep))
+        return expand_named(builder, chosen, option, next);
+    bool added = true;
+    for (size_t i = 0; added && i < json_array_size(sweep); i++) {
+        json_t *values = json_copy(json_object_get(chosen, option->key));
+        json_object_set_nocheck(values, json_object_iter_key(place), json_array_get(sweep, i));
+        json_object_set_new(chosen, option->key, values);
+        added = expand_named(builder, chosen, option, next);
+    }
+    return added;
+}
+
 /* Replace each sweep from `option` on with each of its values in turn. */
 static bool expand_sweeps(struct builder *builder, json_t *chosen, const struct option *option)
 {
     if (!option->key)
         return add_case(builder, chosen);
-    const json_t *sweep = json_object_get(builder->benchmark, option->key);
+    json_t *sweep = json_object_get(builder->benchmark, option->key);
+    if ((option->flags & OPTION_SWEEP) && (option->flags & OPTION_NAMED))
+        return expand_named(builder, chosen, option, json_object_iter(sweep));
     if (!(option->flags & OPTION_SWEEP) || !json_is_array(sweep))
         return expand_sweeps(builder, chosen, option + 1);
     json_t *labels = option->type == OPTION_PATH || option->fields ? label_files(sweep) : NULL;
@@ -324,7 +357,7 @@ static bool add_benchmark(struct builder *builder, const json_t *benchmark)
 
 bool plan_build(struct plan *plan, const struct config *config, struct error *error)
 {
-    *plan = (struct plan){.config = config};
+    *plan = (struct plan){.config = config, .packs = sample_packs_new(config)};
     const json_t *benchmarks = json_object_get(config->root, "benchmarks");
     if (json_array_size(benchmarks) == 0)
         return config_fail(

@@ -104,7 +104,15 @@ static bool check_input(const struct config *config, const json_t *input, struct
     if (range && (json_array_size(range) != 2 || json_number_value(json_array_get(range, 0)) >
                                                      json_number_value(json_array_get(range, 1))))
         return config_fail(config, range, error, "a range is two numbers; write it like [0, 255]");
-    return true;
+    if (json_has(input, "file") + json_has(input, "range") + json_has(input, "values") +
+                json_has(input, "size_of") >
+            1 &&
+        (json_has(input, "values") || json_has(input, "size_of")))
+        return config_fail(
+            config, input, error,
+            "file, range, values and size_of each say what an input holds; keep one");
+    return !json_has(input, "values") || json_array_size(json_object_get(input, "values")) > 0 ||
+           config_fail(config, input, error, "values is an empty list; add a number");
 }
 
 static bool check_side(const struct config *config, const json_t *side, const json_t *place,
@@ -216,7 +224,8 @@ static bool check_metrics(const struct config *config, const struct plan_case *p
 bool sides_check_target(const struct config *config, const struct plan_case *planned,
                         struct error *error)
 {
-    const json_t *rate = json_object_get(planned->benchmark, "rate");
+    const json_t *rate = json_object_get(planned->benchmark, "rate"),
+                 *samples = json_object_get(planned->benchmark, "samples");
     for (size_t i = 0; i < planned->side_count; i++) {
         const json_t *side = planned->sides[i];
         if (runtime_of(side)->runs_nothing != runtime_of(planned->benchmark)->runs_nothing)
@@ -228,6 +237,9 @@ bool sides_check_target(const struct config *config, const struct plan_case *pla
         if (rate && !runtime_takes(runtime_of(side), "rate"))
             return config_fail(config, rate, error, "the runtime %s sets its own pace; remove rate",
                                runtime_of(side)->name);
+        if (samples && !runtime_takes(runtime_of(side), "samples"))
+            return refuse_key(option_find(benchmark_options, "samples"), runtime_of(side), error) ||
+                   config_blame(config, samples, error);
         if (!language_sides_match(planned->sides[SIDE_NEW], side))
             return config_fail(config, json_object_get(planned->benchmark, "against"), error,
                                "both sides must be language models with the same prompt_tokens and "

@@ -9,6 +9,7 @@
 #include "runner/launch/launch_values.h"
 #include "runner/probe/protocol.h"
 #include "runner/runtimes/genai.h"
+#include "runner/runtimes/inputs.h"
 #include "runner/runtimes/language.h"
 #include "runner/runtimes/library.h"
 #include "runner/runtimes/weights.h"
@@ -230,21 +231,6 @@ static void set_environment(struct workload *workload)
     }
 }
 
-/* Files go by their content, which is the same in any checkout. */
-static void add_inputs(struct buffer *out, json_t *inputs)
-{
-    const char *name;
-    json_t *input;
-    json_object_foreach (inputs, name, input) {
-        json_t *request = json_copy(input);
-        json_object_del(request, "file");
-        buffer_add_text(out, name);
-        json_add_document(out, request);
-        add_hash(out, json_text(input, "file"));
-        json_decref(request);
-    }
-}
-
 static void describe_settings(struct workload *workload)
 {
     const json_t *side = workload->side;
@@ -256,15 +242,6 @@ static void describe_settings(struct workload *workload)
     if (side_threads(side) > 0)
         json_set_whole(description, "threads", side_threads(side));
     json_copy_member(description, side, "seed");
-    if (workload->runtime->stays_loaded) {
-        struct buffer inputs = {0};
-        buffer_printf(&inputs, "%.0f", json_number(side, "seed"));
-        if (json_has(side, "inputs"))
-            add_inputs(&inputs, json_object_get(side, "inputs"));
-        json_set_format(description, "inputs_fingerprint", "%.16s",
-                        sha256_of(span_of(inputs.data)).hex);
-        buffer_release(&inputs);
-    }
     if (json_has(side, "signature"))
         json_set_text(description, "signature", json_text(side, "signature"));
 }
@@ -311,6 +288,8 @@ bool workload_prepare(struct workload *workload, const struct plan_case *planned
                           .period_ns = rate > 0 ? (int64_t)(NS_PER_S / rate) : 0,
                           .description = json_object()};
     describe_settings(workload);
+    if (workload->runtime->stays_loaded && !inputs_prepare(workload, planned, which, error))
+        return false;
     if (workload->runtime->runs_language_models)
         language_configure(workload);
     workload_set(workload, "protocol", PROTOCOL_VERSION);

@@ -118,7 +118,8 @@ static bool load_method(const struct session *session, struct error *error)
 }
 
 /* A bundled program's own test case stands in where the config says nothing of an input. */
-static bool take_bundled(struct session *session, size_t index, struct span model, struct error *error)
+static bool take_bundled(struct session *session, size_t index, struct span model,
+                         struct error *error)
 {
     const setting_list *settings = session->settings;
     struct model_input *input = &session->inputs[index];
@@ -126,10 +127,12 @@ static bool take_bundled(struct session *session, size_t index, struct span mode
     struct shape shape;
     struct span values;
     if (input_request(settings, input->name, index) || *settings_text(settings, "samples") ||
-        *settings_text(settings, "dim") || !bundle_input(model, session->method, index, &shape, &values))
+        *settings_text(settings, "dim") ||
+        !bundle_input(model, session->method, index, &shape, &values))
         return true;
     if (shape.rank != tensor->rank || shape_count(&shape) > shape_count(&input->stated))
-        return fail_input(error, "its test case has a shape that the model cannot take; export it again");
+        return fail_input(error,
+                          "its test case has a shape that the model cannot take; export it again");
     input->type = NULL;
     shapes_report(input->name, &shape, true);
     if (values.length > 0)
@@ -151,7 +154,8 @@ static bool describe_input(struct session *session, size_t index, struct span mo
         return !input_request(session->settings, input->name, index) ||
                fail_input(error, "it is a scalar that the export fixed; remove it");
     if (tensor->rank > MOST_DIMENSIONS)
-        return fail_input(error, "it has over %d dimensions; give your own executor_runner as program",
+        return fail_input(error,
+                          "it has over %d dimensions; give your own executor_runner as program",
                           MOST_DIMENSIONS);
     input->type = type_name(tensor->type);
     input->may_shrink = tensor->is_dynamic;
@@ -178,7 +182,8 @@ static bool take_inputs(void *state, const struct model_input *inputs, bool is_r
                               "shape; 'perfgate inspect' shows its own",
                               i);
         tensor.sizes = input->shape.sizes;
-        tensor.bytes = tensor.bytes / MAX(shape_count(&input->stated), 1) * shape_count(&input->shape);
+        tensor.bytes =
+            tensor.bytes / MAX(shape_count(&input->stated), 1) * shape_count(&input->shape);
         if (!feed_fill(i, tensor.data, tensor.bytes, error))
             return false;
         if (!check(executorch_give_input(i, &tensor), "take that shape", error))
@@ -197,7 +202,8 @@ static bool make_inputs(struct session *session, struct error *error)
     for (size_t i = 0; made && i < count; i++)
         made = describe_input(session, i, model, error) || error_add_place(error, "input %zu", i);
     file_unmap(&model);
-    return made && feed_start(session->settings, session->inputs, count, take_inputs, session, error);
+    return made &&
+           feed_start(session->settings, session->inputs, count, take_inputs, session, error);
 }
 
 static void *load(const setting_list *settings, struct error *error)

@@ -293,8 +293,9 @@ static bool describe(const struct value *value, struct executorch_tensor *descri
     if (value->tag != TAG_TENSOR)
         return false;
     const struct tensor *tensor = value->tensor;
-    *described = (struct executorch_tensor){tensor->type, (size_t)tensor->rank, tensor->sizes,
-                                            tensor->data, api.tensor_bytes(tensor), tensor->dynamism != 0};
+    *described =
+        (struct executorch_tensor){tensor->type, (size_t)tensor->rank,     tensor->sizes,
+                                   tensor->data, api.tensor_bytes(tensor), tensor->dynamism != 0};
     return true;
 }
 

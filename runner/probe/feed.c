@@ -133,7 +133,8 @@ static bool fill(size_t index, struct tensor_values tensor, struct error *error)
 bool feed_fill(size_t index, void *data, size_t size, struct error *error)
 {
     const struct model_input *input = &feed.inputs.items[index];
-    const struct tensor_values tensor = {input->type, {input->scale, input->zero_point}, data, size};
+    const struct tensor_values tensor = {
+        input->type, {input->scale, input->zero_point}, data, size};
     return fill(index, tensor, error) || error_add_place(error, "input '%s'", input->name);
 }
 

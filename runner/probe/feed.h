@@ -26,10 +26,10 @@ struct model_input {
     const char *type;    /* as in inputs.c; NULL for one that takes no values */
     struct shape stated; /* negative where dynamic */
     const char *dimension_names[MOST_DIMENSIONS]; /* where the model has any */
-    bool may_shrink;    /* the stated sizes are only the largest */
-    double scale;       /* of a quantised input; else 0 */
-    int64_t zero_point; /* of the same */
-    struct shape shape; /* of the values that are being fed */
+    bool may_shrink;                              /* the stated sizes are only the largest */
+    double scale;                                 /* of a quantised input; else 0 */
+    int64_t zero_point;                           /* of the same */
+    struct shape shape;                           /* of the values that are being fed */
 };
 
 /*

@@ -76,15 +76,16 @@ enum { HALF_SIGN = 0x8000, HALF_INFINITY = 0x7c00, HALF_NAN = 0x7e00, HALF_ONE_S
 static double from_half(uint64_t bits)
 {
     int exponent = (int)(bits >> 10 & 31), steps = (int)(bits % HALF_ONE_STEP);
-    double size = exponent == 31 ? (steps ? __builtin_nan("") : INFINITY)
-                                 : ldexp(steps + (exponent ? HALF_ONE_STEP : 0),
-                                         MAX(exponent, 1) - 25);
+    double size = exponent == 31
+                      ? (steps ? __builtin_nan("") : INFINITY)
+                      : ldexp(steps + (exponent ? HALF_ONE_STEP : 0), MAX(exponent, 1) - 25);
     return bits & HALF_SIGN ? -size : size;
 }
 
 static uint64_t to_half(float value)
 {
-    uint64_t bits = (union element){.narrow = value}.bits & UINT32_MAX, sign = bits >> 16 & HALF_SIGN;
+    uint64_t bits = (union element){.narrow = value}.bits & UINT32_MAX,
+             sign = bits >> 16 & HALF_SIGN;
     int exponent = MAX((int)(bits >> 23 & 0xff) - 127, -14);
     if (exponent > 15)
         return __builtin_isnan(value) ? HALF_NAN : sign | HALF_INFINITY;
@@ -101,7 +102,9 @@ double element_load(const struct element_type *type, const void *element)
     case ELEMENT_BFLOAT:
         return (union element){.bits = value.bits << 16}.narrow;
     case ELEMENT_FLOAT:
-        return type->size == 2 ? from_half(value.bits) : type->size == 4 ? value.narrow : value.wide;
+        return type->size == 2   ? from_half(value.bits)
+               : type->size == 4 ? value.narrow
+                                 : value.wide;
     case ELEMENT_SIGNED:
         return (double)((int64_t)(value.bits << spare_bits) >> spare_bits);
     default:
@@ -119,7 +122,8 @@ void element_store(const struct element_type *type, struct quantisation quantisa
         struct range range = element_range(type);
         if (quantisation.scale > 0)
             value = value / quantisation.scale + (double)quantisation.zero_point;
-        stored.bits = (uint64_t)(int64_t)fmin(fmax(round(value), range.low), fmin(range.high, widest));
+        stored.bits =
+            (uint64_t)(int64_t)fmin(fmax(round(value), range.low), fmin(range.high, widest));
     } else if (type->size == 8) {
         stored.wide = value;
     } else {
@@ -270,8 +274,8 @@ static bool check_range(struct range asked, const struct element_type *type, str
 {
     bool is_integral = element_is_integral(type);
     const struct range widest = element_range(type),
-                       range = is_integral ? (struct range){ceil(asked.low), floor(asked.high)}
-                                           : asked;
+                       range =
+                           is_integral ? (struct range){ceil(asked.low), floor(asked.high)} : asked;
     return (widest.low <= range.low && range.low <= range.high && range.high <= widest.high) ||
            fail_input(error, "the range [%g, %g] does not fit %s, which holds %sfrom %g to %g",
                       asked.low, asked.high, type->name, is_integral ? "integers " : "values ",
@@ -322,7 +326,8 @@ bool input_fill_with(const char *numbers, struct tensor_values tensor, struct er
         rest = rest.length > 0 ? rest : span_of(numbers);
         span_take_real(&rest, &value);
         span_take(&rest, ",");
-        if (tensor.quantisation.scale == 0 && !check_range((struct range){value, value}, type, error))
+        if (tensor.quantisation.scale == 0 &&
+            !check_range((struct range){value, value}, type, error))
             return false;
         element_store(type, tensor.quantisation, value, (char *)tensor.data + at);
     }

@@ -164,7 +164,8 @@ static bool describe_input(struct session *session, size_t index, struct error *
                                     MOST_DIMENSIONS));
 }
 
-static struct ort_status *make_input(struct session *session, size_t index, const struct shape *shape)
+static struct ort_status *make_input(struct session *session, size_t index,
+                                     const struct shape *shape)
 {
     void **value = &session->inputs.items[index];
     int64_t sizes[MOST_DIMENSIONS];
@@ -189,7 +190,8 @@ static bool take_inputs(void *state, const struct model_input *inputs, bool is_r
         if (!ort_check(api, status, "make its buffer", error))
             return error_add_place(error, "input '%s'", inputs[i].name);
         if (!feed_fill(i, data,
-                       shape_count(&inputs[i].shape) * element_type_named(inputs[i].type)->size, error))
+                       shape_count(&inputs[i].shape) * element_type_named(inputs[i].type)->size,
+                       error))
             return false;
     }
     return true;

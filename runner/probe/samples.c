@@ -34,7 +34,8 @@ static void offer_lone(struct samples *samples, const struct packed *array)
     const input_list *inputs = samples->inputs;
     size_t takers = 0;
     for (size_t i = 0; i < inputs->count; i++)
-        takers += inputs->items[i].type && !input_has_values(samples->settings, inputs->items[i].name, i);
+        takers +=
+            inputs->items[i].type && !input_has_values(samples->settings, inputs->items[i].name, i);
     bool has_name = *array->entry.name,
          is_damaged = !has_name && strcmp(array->entry.type, PACK_PROBLEM) == 0,
          takes_any = *settings_next(samples->settings, "samples", &(size_t){0})->values[1] == '1';
@@ -69,7 +70,8 @@ static bool take_array(struct samples *samples, struct sample_place place, size_
     struct model_input *input = &samples->inputs->items[index];
     struct sample_array *array = &samples->arrays[index];
     if (!array->is_there) {
-        if (!input_requested_shape(input_request(samples->settings, input->name, index), &input->shape))
+        if (!input_requested_shape(input_request(samples->settings, input->name, index),
+                                   &input->shape))
             input->shape = input->stated;
         return !input->type || input_has_values(samples->settings, input->name, index) ||
                fail_on_missing(samples, place, index, error);

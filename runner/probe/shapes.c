@@ -53,7 +53,8 @@ bool shapes_check_name(const input_list *inputs, const char *name, const char *k
         }
     }
     fail_input(error, "%s: the model has no dynamic dimension '%s'; %s%s", key, name,
-               known.length ? "its dynamic dimensions are: " : "its shapes are fixed, so remove that",
+               known.length ? "its dynamic dimensions are: "
+                            : "its shapes are fixed, so remove that",
                buffer_text(&known));
     buffer_release(&known);
     return false;

@@ -46,7 +46,8 @@ const struct runtime executorch_runtime = {
     .name = "executorch",
     .required_key = "model",
     .model_suffixes = ".pte .bpte",
-    .keys = "weights etrecord runtime_version delegate method inputs samples dims seed rate per_output",
+    .keys =
+        "weights etrecord runtime_version delegate method inputs samples dims seed rate per_output",
     .delegates = "xnnpack none",
     .default_delegate = "",
     .default_threads = 1,

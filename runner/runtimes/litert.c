@@ -87,7 +87,8 @@ const struct runtime litert_runtime = {
     .name = "litert",
     .required_key = "model",
     .model_suffixes = ".tflite",
-    .keys = "library runtime_version delegate files signature inputs samples dims seed rate per_output",
+    .keys =
+        "library runtime_version delegate files signature inputs samples dims seed rate per_output",
     .delegates = "xnnpack gpu npu none",
     .default_delegate = "xnnpack",
     .default_threads = 1,

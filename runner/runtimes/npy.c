@@ -63,7 +63,8 @@ bool npy_read_any_header(struct span content, struct npy_header *header, struct 
 
     struct span dictionary = {content.data + start, length};
     header->data_offset = start + length;
-    header->is_fortran_ordered = !span_starts_with(value_of(dictionary, "'fortran_order'"), "False");
+    header->is_fortran_ordered =
+        !span_starts_with(value_of(dictionary, "'fortran_order'"), "False");
     if (!read_type(value_of(dictionary, "'descr'"), header))
         return fail_input(error, "the array is not of numbers that a model can take, but of text, "
                                  "objects or another type; convert it with astype()");

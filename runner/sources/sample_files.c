@@ -60,7 +60,8 @@ bool sample_files_list(const struct config *config, const json_t *samples, strin
                                config->has_no_file ? "" : ". Paths start from the config's folder");
     }
     return paths->count <= MOST_SAMPLES ||
-           config_fail(config, samples, error, "there are over %d samples; give fewer", MOST_SAMPLES);
+           config_fail(config, samples, error, "there are over %d samples; give fewer",
+                       MOST_SAMPLES);
 }
 
 bool sample_files_check(const struct config *config, const json_t *samples, struct error *error)
@@ -77,7 +78,8 @@ static struct pack_entry entry_for(const char *type, const char *name, size_t by
     struct pack_entry entry = {.bytes = bytes};
     size_t length = strlen(name);
     snprintf(entry.type, sizeof entry.type, "%s", type);
-    snprintf(entry.name, sizeof entry.name, "%s", name + length - MIN(length, sizeof entry.name - 1));
+    snprintf(entry.name, sizeof entry.name, "%s",
+             name + length - MIN(length, sizeof entry.name - 1));
     return entry;
 }
 
@@ -116,7 +118,8 @@ static bool check_length(const struct npy_header *header, size_t bytes, struct e
     for (size_t i = 0; i < header->shape.rank; i++)
         needed *= header->shape.sizes[i];
     return needed == (double)bytes ||
-           fail_input(error, "the array is damaged: it has %zu bytes, and its shape needs %.0f" SAVE_AGAIN,
+           fail_input(error,
+                      "the array is damaged: it has %zu bytes, and its shape needs %.0f" SAVE_AGAIN,
                       bytes, needed);
 }
 
@@ -205,8 +208,10 @@ static bool write_sample(const struct new_file *file, const char *name, struct b
     const struct pack_entry entry = entry_for(PACK_SAMPLE, name, 0);
     if (!file_write_all(file->descriptor, (struct span){(const char *)&entry, sizeof entry}) ||
         !file_write_all(file->descriptor, (struct span){arrays->data, arrays->length}))
-        return fail_system(error, "cannot copy the samples to '%s': %s; free some space, or set "
-                                  "TMPDIR to a folder with room for them", file->path, strerror(errno));
+        return fail_system(error,
+                           "cannot copy the samples to '%s': %s; free some space, or set "
+                           "TMPDIR to a folder with room for them",
+                           file->path, strerror(errno));
     buffer_add_text(arrays, digest->hex);
     *digest = sha256_of((struct span){arrays->data, arrays->length});
     return !interrupted() || fail_system(error, "interrupted");
@@ -218,8 +223,8 @@ static bool write_pack(const struct config *config, const json_t *samples, struc
     string_list paths = {0};
     struct new_file file = {0};
     struct buffer arrays = {0};
-    bool is_written =
-        sample_files_list(config, samples, &paths, error) && new_file_open(&file, pack->path, error);
+    bool is_written = sample_files_list(config, samples, &paths, error) &&
+                      new_file_open(&file, pack->path, error);
     for (size_t i = 0; is_written && i < paths.count; i++) {
         if (progress_is_due())
             progress_status("reading sample %zu of %zu", i + 1, paths.count);

@@ -26,7 +26,8 @@ static void fill_input(const setting_list *settings, const char *type)
     char tensor[64];
     input_requested_shape(request, &(struct shape){0});
     if (!request || !*request->values[2])
-        input_fill_tensor(request, type, input_seed(settings, 0), tensor, sizeof tensor,
+        input_fill_tensor(request, input_seed(settings, 0),
+                          (struct tensor_values){type, {0, 0}, tensor, sizeof tensor},
                           &(struct error){0});
 }
 

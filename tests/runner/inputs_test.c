@@ -36,6 +36,13 @@ static struct span npy_file(int version, const char *dictionary, const char *dat
     return unit_exact_copy(file->data, file->length);
 }
 
+static bool fill(const struct setting *request, const char *type, uint64_t seed, void *data,
+                 size_t bytes, struct error *error)
+{
+    return input_fill_tensor(request, seed, (struct tensor_values){type, {0, 0}, data, bytes},
+                             error);
+}
+
 #define HEADER(type, order, shape) \
     "{'descr': '" type "', 'fortran_order': " order ", 'shape': " shape ", }   \n"
 
@@ -95,9 +102,9 @@ TEST(an_npy_file_gives_shape_type_and_data)
     ck_assert(input_requested_shape(request, &shape));
     ck_assert(shape.rank == 2 && shape.sizes[0] == 2 && shape.sizes[1] == 3);
     char data[7] = "";
-    ck_assert(input_fill_tensor(request, "uint8", 0, data, 6, &error));
+    ck_assert(fill(request, "uint8", 0, data, 6, &error));
     ck_assert_str_eq(data, "abcdef");
-    ck_assert(!input_fill_tensor(request, "int8", 0, data, 6, &error));
+    ck_assert(!fill(request, "int8", 0, data, 6, &error));
     assert_contains(error.message, "holds uint8, but the model takes int8");
 }
 
@@ -108,11 +115,11 @@ TEST(a_raw_file_must_fill_the_tensor_exactly)
     const struct setting *request = input_request(&settings, "x", 0);
     char data[9] = "";
     struct error error = {0};
-    ck_assert(input_fill_tensor(request, "float32", 0, data, 4, &error));
+    ck_assert(fill(request, "float32", 0, data, 4, &error));
     ck_assert_str_eq(data, "abcd");
-    ck_assert(!input_fill_tensor(request, "float32", 0, data, 8, &error));
+    ck_assert(!fill(request, "float32", 0, data, 8, &error));
     assert_contains(error.message, "holds 4 bytes of data, but the model takes 8");
-    ck_assert(!input_fill_tensor(request, "int8", 0, data, 3, &error));
+    ck_assert(!fill(request, "int8", 0, data, 3, &error));
 }
 
 TEST(inputs_go_by_name_or_position)
@@ -126,29 +133,6 @@ TEST(inputs_go_by_name_or_position)
     ck_assert(inputs_check_names(&settings, names, 3, &error));
     ck_assert(!inputs_check_names(&settings, names, 2, &error));
     assert_contains(error.message, "no input 'state'; its inputs are: ids, mask");
-}
-
-static double decode(const struct element_type *type, const char *bytes)
-{
-    union {
-        uint64_t bits;
-        float narrow;
-        double wide;
-    } value = {0};
-    memcpy(&value, bytes, type->size);
-    if (type->kind == ELEMENT_BFLOAT) {
-        value.bits <<= 16;
-        return value.narrow;
-    }
-    if (type->kind == ELEMENT_FLOAT && type->size == 2)
-        return ldexp((value.bits & 0x8000 ? -1 : 1) * (double)(1024 + (value.bits & 1023)),
-                     (int)(value.bits >> 10 & 31) - 25);
-    if (type->kind == ELEMENT_FLOAT)
-        return type->size == 4 ? value.narrow : value.wide;
-    size_t spare_bits = 64 - 8 * type->size;
-    return type->kind == ELEMENT_SIGNED
-               ? (double)((int64_t)(value.bits << spare_bits) >> spare_bits)
-               : (double)value.bits;
 }
 
 static const struct {
@@ -173,12 +157,12 @@ TEST_EACH(generated_values_span_their_range_and_stay_in_it, ranges)
     receive(unit_printf("{'x': %s}", ranges[row].request));
     const struct element_type *type = element_type_named(ranges[row].type);
     char *data = unit_keep(xmalloc(ELEMENTS * type->size));
-    ck_assert(input_fill_tensor(input_request(&settings, "x", 0), type->name, 1, data,
-                                ELEMENTS * type->size, &(struct error){0}));
+    ck_assert(fill(input_request(&settings, "x", 0), type->name, 1, data, ELEMENTS * type->size,
+                   &(struct error){0}));
     double low = INFINITY, high = -INFINITY, slack = (ranges[row].high - ranges[row].low) / 100;
     for (size_t i = 0; i < ELEMENTS; i++) {
-        low = fmin(low, decode(type, data + i * type->size));
-        high = fmax(high, decode(type, data + i * type->size));
+        low = fmin(low, element_load(type, data + i * type->size));
+        high = fmax(high, element_load(type, data + i * type->size));
     }
     ck_assert_msg(low >= ranges[row].low && low <= ranges[row].low + slack &&
                       high <= ranges[row].high && high >= ranges[row].high - slack,
@@ -195,8 +179,8 @@ TEST_EACH(refuses_a_range_that_the_type_cannot_hold, unfit_ranges)
     receive(unit_printf("{'x': {'range': %s}}", unfit_ranges[row][1]));
     char data[8];
     struct error error = {0};
-    ck_assert(!input_fill_tensor(input_request(&settings, "x", 0), unfit_ranges[row][0], 0, data,
-                                 sizeof data, &error));
+    ck_assert(!fill(input_request(&settings, "x", 0), unfit_ranges[row][0], 0, data, sizeof data,
+                    &error));
     assert_contains(error.message, unfit_ranges[row][0]);
 }
 
@@ -204,9 +188,9 @@ TEST(the_seed_alone_decides_the_values)
 {
     float first[8], again[8], other[8];
     struct error error = {0};
-    ck_assert(input_fill_tensor(NULL, "float32", 1, first, sizeof first, &error));
-    ck_assert(input_fill_tensor(NULL, "float32", 2, other, sizeof other, &error));
-    ck_assert(input_fill_tensor(NULL, "float32", 1, again, sizeof again, &error));
+    ck_assert(fill(NULL, "float32", 1, first, sizeof first, &error));
+    ck_assert(fill(NULL, "float32", 2, other, sizeof other, &error));
+    ck_assert(fill(NULL, "float32", 1, again, sizeof again, &error));
     ck_assert_mem_eq(first, again, sizeof first);
     ck_assert_mem_ne(first, other, sizeof first);
 }
@@ -215,6 +199,65 @@ TEST(a_type_that_cannot_be_generated_asks_for_a_file)
 {
     char data[8];
     struct error error = {0};
-    ck_assert(!input_fill_tensor(NULL, "string", 0, data, sizeof data, &error));
+    ck_assert(!fill(NULL, "string", 0, data, sizeof data, &error));
     assert_contains(error.message, "give it a file");
+}
+
+static const struct {
+    const char *type;
+    double value;
+    uint64_t bits;
+} nearest[] = {
+    {"float16", 1, 0x3c00},        {"float16", -0.1, 0xae66},     {"float16", 0.3, 0x34cd},
+    {"float16", 65504, 0x7bff},    {"float16", 0x1p-24, 1},       {"float16", 2047.9, 0x6800},
+    {"float16", INFINITY, 0x7c00}, {"bfloat16", 0.1, 0x3dcd},     {"int16", -2, 0xfffe},
+    {"uint8", 300, 0xff},          {"float32", -0.1, 0xbdcccccd},
+};
+
+TEST_EACH(a_value_is_stored_as_the_nearest_of_its_type, nearest)
+{
+    const struct element_type *type = element_type_named(nearest[row].type);
+    uint64_t bits = 0, again = 0;
+    element_store(type, (struct quantisation){0}, nearest[row].value, &bits);
+    ck_assert_uint_eq(bits, nearest[row].bits);
+    element_store(type, (struct quantisation){0}, element_load(type, &bits), &again);
+    ck_assert_uint_eq(again, bits);
+}
+
+static const struct {
+    const char *request;
+    struct quantisation quantisation;
+} twins[] = {
+    {"{}", {1.0 / 255, -128}},
+    {"{'range': [-1, 1]}", {1.0 / 127, 0}},
+    {"{'range': [-60, 60]}", {0.5, 3}},
+};
+
+TEST_EACH(a_quantised_input_gets_the_real_values_of_its_float_twin, twins)
+{
+    receive(unit_printf("{'x': %s}", twins[row].request));
+    const struct setting *request = input_request(&settings, "x", 0);
+    const struct quantisation by = twins[row].quantisation;
+    float real[100];
+    int8_t stored[COUNT_OF(real)];
+    struct error error = {0};
+    ck_assert(fill(request, "float32", 7, real, sizeof real, &error));
+    ck_assert(input_fill_tensor(request, 7,
+                                (struct tensor_values){"int8", by, stored, sizeof stored}, &error));
+    for (size_t i = 0; i < COUNT_OF(real); i++)
+        ck_assert_double_eq_tol(by.scale * (double)(stored[i] - by.zero_point), real[i],
+                                0.501 * by.scale);
+}
+
+TEST(a_range_far_beyond_a_quantised_inputs_real_values_is_of_stored_ones)
+{
+    receive("{'x': {'range': [0, 255]}}");
+    const struct setting *request = input_request(&settings, "x", 0);
+    uint8_t plain[100], quantised[sizeof plain];
+    struct error error = {0};
+    ck_assert(fill(request, "uint8", 7, plain, sizeof plain, &error));
+    ck_assert(input_fill_tensor(
+        request, 7, (struct tensor_values){"uint8", {1.0 / 128, 128}, quantised, sizeof quantised},
+        &error));
+    ck_assert_mem_eq(plain, quantised, sizeof plain);
 }

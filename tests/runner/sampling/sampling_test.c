@@ -18,9 +18,12 @@ struct fake_side {
     bool is_slow_by_chance;
     double slow_factor;
     bool sleeps;
-    double ramp_ns;         /* each run loses this much, at half speed, while the clocks rise */
-    double share_in_slices; /* of its work that it does when it is paused; 0 for all */
+    double ramp_ns;             /* each run loses this much, at half speed, while the clocks rise */
+    double share_in_slices;     /* of its work that it does when it is paused; 0 for all */
+    const double *sample_costs; /* the time of each sample, as a multiple of `time_ns` */
+    size_t sample_count;
 
+    size_t from, cycle, turn;
     bool is_running, was_pinned, is_at_prompts;
     double factor;
     size_t starts, runs, slices, inferences;
@@ -61,7 +64,7 @@ static bool fake_start(void *state, enum side which, struct error *error)
     ck_assert(!side->is_running);
     side->is_running = true;
     side->starts++;
-    side->inferences = 0;
+    side->inferences = side->cycle = 0;
     side->factor = noisy_factor(fake, side->launch_noise);
     fake->were_both_running |= fake->sides[!which].is_running;
     fake->now_ns += 10 * NS_PER_MS;
@@ -82,7 +85,9 @@ static double next_time_ns(struct fake *fake, struct fake_side *side)
 {
     size_t number = side->is_slow_by_chance ? random_next(&fake->random) : ++side->inferences;
     bool is_slow = side->slow_every > 0 && number % side->slow_every == 0;
+    size_t position = side->cycle > 0 ? side->from + side->turn++ % side->cycle : 0;
     return (side->is_at_prompts ? side->prompt_ns : side->time_ns) * side->factor *
+           (side->sample_count > 0 ? side->sample_costs[position % side->sample_count] : 1) *
            (is_slow ? side->slow_factor : 1);
 }
 
@@ -103,7 +108,8 @@ static const struct run_outcome *fake_run(void *state, enum side which, struct r
     values_release(&outcome->values);
     *outcome = (struct run_outcome){.peak_bytes =
                                         side->peak_bytes * noisy_factor(fake, side->memory_noise),
-                                    .available_bytes = fake->available_bytes};
+                                    .available_bytes = fake->available_bytes,
+                                    .sample_count = side->sample_count};
     double ramp_ns = side->ramp_ns;
     for (int64_t count = 0; count < order.most &&
                             (count < order.least || outcome->duration_ns < (double)order.time_ns);
@@ -159,6 +165,15 @@ static void fake_turn_to_prompts(void *state, enum side which)
     side->is_at_prompts = true;
 }
 
+static void fake_rotate(void *state, enum side which, size_t from, size_t cycle)
+{
+    struct fake_side *side = &((struct fake *)state)->sides[which];
+    ck_assert_uint_eq(side->slices_left, 0);
+    side->from = from;
+    side->cycle = cycle;
+    side->turn = 0;
+}
+
 static void fake_stop(void *state, enum side which)
 {
     struct fake_side *side = &((struct fake *)state)->sides[which];
@@ -180,8 +195,9 @@ static bool fake_has_check(void *state, enum status status)
 }
 
 static const struct launcher fake_launcher = {
-    fake_now_ns,  fake_start,           fake_start_ahead, fake_run,     fake_run_slice,
-    fake_stay_on, fake_turn_to_prompts, fake_stop,        fake_attempt, fake_has_check};
+    fake_now_ns,    fake_start,     fake_start_ahead,     fake_run,
+    fake_run_slice, fake_stay_on,   fake_turn_to_prompts, fake_stop,
+    fake_attempt,   fake_has_check, fake_rotate};
 
 static struct fake fake_of(double new_ns, double old_ns)
 {
@@ -253,6 +269,52 @@ TEST_EACH(a_clear_answer_ends_sampling_long_before_its_time, clear_changes)
     ck_assert_uint_eq(fake.sides[SIDE_OLD].starts, samples->pairs.count);
     ck_assert_double_eq_tol(change_in(samples, &latency_metric), clear_changes[row], 1e-4);
     ck_assert(fake.were_both_running);
+}
+
+static const double ragged[] = {1, 0.1, 3, 0.5, 9, 0.2, 2};
+
+static struct fake fake_with_samples(double new_ns, double old_ns, const double *new_costs)
+{
+    struct fake fake = fake_of(new_ns, old_ns);
+    fake.sides[SIDE_NEW].sample_costs = new_costs;
+    fake.sides[SIDE_OLD].sample_costs = ragged;
+    fake.sides[SIDE_NEW].sample_count = fake.sides[SIDE_OLD].sample_count = COUNT_OF(ragged);
+    return fake;
+}
+
+/* In runs, in slices, and so slow that launches only warm up. */
+static const double times_with_samples[] = {0.1e6, 4e6, 60e6};
+
+TEST_EACH(samples_of_all_sizes_add_no_noise_to_a_pair, times_with_samples)
+{
+    struct fake fake =
+        fake_with_samples(1.1 * times_with_samples[row], times_with_samples[row], ragged);
+    struct paired_values values =
+        paired_values(&sample(&fake, (struct sampler){0})->pairs, &latency_metric);
+    ck_assert_uint_gt(values.log_ratios.count, 2);
+    for (size_t i = 0; i < values.log_ratios.count; i++)
+        ck_assert_double_eq_tol(values.log_ratios.items[i], log(1.1), 1e-3);
+    paired_values_release(&values);
+}
+
+TEST_EACH(a_slowdown_on_one_sample_fails, times_with_samples)
+{
+    static const double one_slower[] = {1, 0.1, 3, 0.5, 12, 0.2, 2};
+    struct fake fake =
+        fake_with_samples(times_with_samples[row], times_with_samples[row], one_slower);
+    ck_assert_int_eq(status_of_latency(sample(&fake, (struct sampler){0})), STATUS_FAIL);
+}
+
+TEST_EACH(a_launch_alone_has_the_mean_of_its_samples_at_any_speed, times_with_samples)
+{
+    struct fake fake = fake_with_samples(times_with_samples[row], 0, ragged);
+    const launch_samples *launches =
+        &sample(&fake, (struct sampler){.side_count = 1})->launches[SIDE_NEW];
+    for (size_t i = 0; i < launches->count; i++) {
+        series times = steady_values(&launches->items[i], &latency_metric);
+        ck_assert_double_eq_tol(stats_mean(times.items, times.count) / times_with_samples[row],
+                                stats_mean(ragged, COUNT_OF(ragged)), 1e-3);
+    }
 }
 
 TEST(a_slow_model_that_gained_is_sampled_until_that_can_be_stated)

@@ -18,6 +18,7 @@ enum option_type {
     OPTION_DURATION,
     OPTION_SIZE,
     OPTION_SHARE,
+    OPTION_DECIBELS, /* a number, with or without dB */
     OPTION_AMOUNT, /* of a declared metric: text, until its unit is known */
     OPTION_CPUS,
     OPTION_SECTION, /* a mapping of `fields` */

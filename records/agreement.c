@@ -11,6 +11,7 @@ static const struct record_type sums_record = {RECORD(value_sums, sums_fields)};
 
 static const struct field output_fields[] = {
     {FIELD(output_agreement, name), .presence = ALWAYS},
+    {FIELD(output_agreement, old_position)},
     {FIELD(output_agreement, is_discrete)},
     {FIELD(output_agreement, step)},
     {FIELD(output_agreement, values)},
@@ -36,6 +37,9 @@ static const struct field agreement_fields[] = {
     {FIELD(agreement, inferences), .presence = REQUIRED},
     {NESTED(agreement, outputs, FIELD_LIST, output_record), .presence = REQUIRED},
     {FIELD(agreement, same_model)},
+    {FIELD(agreement, other_inputs)},
+    {FIELD(agreement, of_logits)},
+    {NESTED(agreement, first_node, FIELD_POINTER, divergence_record)},
     {NESTED(agreement, own, FIELD_POINTER, agreement_record)},
     {0},
 };

@@ -1,11 +1,12 @@
 /*
- * How a model's outputs agree with a reference's, as sums whose size does not depend on the outputs'
- * or on the number of samples. analyzers/stats/similarity.h adds them up and reads measures off them.
+ * How a model's outputs agree with a reference's, as sums whose size does not depend on the
+ * outputs' or on the number of samples. analyzers/stats/similarity.h adds them up and reads
+ * measures off them.
  */
 #ifndef PERFGATE_RECORDS_AGREEMENT_H
 #define PERFGATE_RECORDS_AGREEMENT_H
 
-#include "records/record.h"
+#include "records/divergence.h"
 
 /* Over the places where neither value is NaN or infinite. A shorter output goes on with zeros. */
 struct value_sums {
@@ -17,8 +18,9 @@ struct value_sums {
 struct output_agreement {
     struct as_stored stored;
     char *name;
-    bool is_discrete; /* whole numbers with no scale, such as indexes */
-    double step;      /* the coarser of the two scales; 0 if neither is quantised */
+    size_t old_position; /* among the reference's outputs */
+    bool is_discrete;    /* whole numbers with no scale, such as indexes */
+    double step;         /* the coarser of the two scales; 0 if neither is quantised */
     double values, old_values;
     double misfits; /* inferences in which those two differed */
     double non_finite, old_non_finite;
@@ -30,7 +32,7 @@ struct output_agreement {
     double rows, same_tops;
     struct optional kl_sum; /* only of logits */
 
-    /* The inference with the lowest cosine. */
+    /* The first inference that is spoilt, or else the one with the lowest cosine. */
     size_t worst_index;
     char *worst_sample;
     struct value_sums worst;
@@ -43,6 +45,9 @@ struct agreement {
     size_t inferences;
     output_agreements outputs; /* also those that only one of the two has */
     bool same_model;
+    bool other_inputs;             /* so that only the counts of NaN and infinity mean anything */
+    bool of_logits;                /* a language model's, with one inference for each token */
+    struct divergence *first_node; /* or NULL */
     struct agreement *own; /* of the reference with itself, where that had to be asked; or NULL */
 };
 

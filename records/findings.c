@@ -89,6 +89,7 @@ static const struct field outputs_fields[] = {
     {FIELD(outputs_finding, worst_cosine)},
     {FIELD(outputs_finding, own_cosine)},
     {FIELD(outputs_finding, cpu_cosine)},
+    {NESTED(outputs_finding, first_node, FIELD_POINTER, divergence_record)},
     {FIELD(outputs_finding, difference)},
     {FIELD(outputs_finding, tolerance)},
     {FIELD(outputs_finding, random_operators)},

@@ -2,7 +2,7 @@
 #ifndef PERFGATE_RECORDS_FINDINGS_H
 #define PERFGATE_RECORDS_FINDINGS_H
 
-#include "records/record.h"
+#include "records/divergence.h"
 
 /* What ran while the workload's threads waited. */
 struct cpu_competitor {
@@ -74,6 +74,7 @@ struct outputs_finding {
     struct optional worst_cosine;      /* of that output, for that sample */
     struct optional own_cosine;        /* between two launches, if the model differs from itself */
     struct optional cpu_cosine;        /* of a case on an accelerator, whatever the above are of */
+    struct divergence *first_node;     /* or NULL */
 
     struct optional difference; /* as a share of an output's largest value; unset if infinite */
     struct optional tolerance;

@@ -32,7 +32,14 @@ enum gating {
 };
 
 /* What a kind of workload can promise to give. */
-enum evidence_source { FROM_TIMINGS, FROM_MEMORY, FROM_OPERATORS, FROM_TOKENS, SOURCE_COUNT };
+enum evidence_source {
+    FROM_TIMINGS,
+    FROM_MEMORY,
+    FROM_OPERATORS,
+    FROM_TOKENS,
+    FROM_OUTPUTS,
+    SOURCE_COUNT
+};
 
 struct metric {
     const char *name; /* of its gate and its check */

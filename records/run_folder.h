@@ -30,7 +30,7 @@ enum side_file {
     FILE_OPERATORS,      /* see operator_launches.h */
     FILE_PROMPT_PROFILE, /* of a language model's prompts, where prefill changed */
     FILE_PROMPT_OPERATORS,
-    FILE_OUTPUTS,
+    FILE_OUTPUTS, /* only in what perfgate 1 stored */
     FILE_GRAPH,
 };
 

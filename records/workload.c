@@ -16,6 +16,7 @@ static const struct field promise_fields[] = {
     {FIELD_AS(promised_evidence, from[FROM_MEMORY], "memory")},
     {FIELD_AS(promised_evidence, from[FROM_OPERATORS], "operators")},
     {FIELD_AS(promised_evidence, from[FROM_TOKENS], "tokens")},
+    {FIELD_AS(promised_evidence, from[FROM_OUTPUTS], "outputs")},
     {0},
 };
 static const struct record_type promise_record = {RECORD(promised_evidence, promise_fields)};

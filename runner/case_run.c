@@ -59,6 +59,7 @@ void case_run_describe_workloads(struct case_run *run)
         promised[FROM_TIMINGS] = !workload->runtime->runs_nothing;
         promised[FROM_MEMORY] = promised[FROM_TIMINGS] && !workload->run_without_probe;
         promised[FROM_OPERATORS] = workload->runtime->stays_loaded;
+        promised[FROM_OUTPUTS] = workload->runtime->stays_loaded;
         promised[FROM_TOKENS] = workload->runtime->runs_language_models;
     }
 }

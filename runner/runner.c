@@ -112,14 +112,6 @@ struct traced_side {
     enum side side;
 };
 
-static bool keep_outputs(void *context, struct error *error)
-{
-    struct case_run *run = context;
-    progress_step(run->label, "taking outputs");
-    return outputs_keep(run, SIDE_NEW, error) &&
-           (run->planned->side_count == 1 || outputs_keep(run, SIDE_OLD, error));
-}
-
 static bool trace_side(void *context, struct error *error)
 {
     const struct traced_side *traced = context;
@@ -169,9 +161,7 @@ static bool measure(struct case_run *run, struct error *error)
     bool measured = attempt(run, HEAT_IS_EXPECTED, prepare, run, error);
     if (!measured || run->workloads[SIDE_NEW].runtime->runs_nothing)
         return measured;
-    measured =
-        sampling_run(run, error) && (!json_has(run->planned->gates, "outputs") ||
-                                     attempt(run, HEAT_IS_EXPECTED, keep_outputs, run, error));
+    measured = sampling_run(run, error) && outputs_compare(run, error);
     for (enum side side = 0; side < run->planned->side_count; side++)
         measured = measured && trace(run, side, error);
     measured = measured && explain_change(run, error);

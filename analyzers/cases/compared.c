@@ -84,7 +84,7 @@ static json_t *gates_for(const struct case_result *saved, const metric_list *dec
             gate_turn_on(gates, name);
     }
     free(all.items);
-    json_object_del(gates, outputs_detector.name);
+    gate_turn_off(gates, outputs_detector.name);
     return gates;
 }
 

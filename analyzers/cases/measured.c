@@ -6,6 +6,7 @@
 #include "analyzers/cases/observation.h"
 #include "analyzers/cases/operator_times.h"
 #include "analyzers/cases/review.h"
+#include "analyzers/cases/stored_outputs.h"
 #include "analyzers/cases/summaries.h"
 #include "analyzers/gate/waivers.h"
 #include "analyzers/logs/delegation.h"
@@ -95,17 +96,17 @@ static struct observed_side read_side(const struct case_folder *folder, enum sid
     struct trace_summary trace = {0}, placement = {0};
     bool traced = read_main_trace(folder, side, &observed.result.workload, &trace, &lost);
     json_t *graph = side_file_read(folder->path, side, FILE_GRAPH),
-           *outputs = side_file_read(folder->path, side, FILE_OUTPUTS),
            *delegation = traced ? read_delegation(folder, side, &lost) : json_object();
     bool profiled = profile_artifact_take(folder->path, side, graph, &trace, delegation, &lost);
     bool placed = traced && read_placement(folder, side, &placement, &lost);
     operator_times_fit(&trace.operators, &observed.result);
-    observe_side(&observed, (struct evidence){.outputs = json_object_get(outputs, "outputs"),
-                                              .environment = folder->record->environment,
-                                              .graph = graph,
-                                              .delegation = delegation,
-                                              .trace = traced || profiled ? &trace : NULL,
-                                              .placement = placed ? &placement : NULL});
+    observe_side(&observed,
+                 (struct evidence){.answers = side == SIDE_NEW ? &folder->samples->answers : NULL,
+                                   .environment = folder->record->environment,
+                                   .graph = graph,
+                                   .delegation = delegation,
+                                   .trace = traced || profiled ? &trace : NULL,
+                                   .placement = placed ? &placement : NULL});
     observed.prompt_breakdown = profile_artifact_of_prompt(folder->path, side, &lost);
     if (lost.kind)
         set_format(&observed.lost_evidence,
@@ -117,7 +118,6 @@ static struct observed_side read_side(const struct case_folder *folder, enum sid
     trace_summary_release(&placement);
     json_decref(graph);
     json_decref(delegation);
-    json_decref(outputs);
     return observed;
 }
 
@@ -210,7 +210,8 @@ static bool open_folder(const char *path, const struct case_entry *entry,
            (!*record->entry.id || same_text(entry->id, record->entry.id) ||
             fail_system(error, "'%s' holds the case %s, and not this one; run again", path,
                         record->entry.id)) &&
-           samples_read(path, samples, error);
+           samples_read(path, samples, error) &&
+           stored_outputs_compare(path, record, &samples->answers, error);
 }
 
 struct case_result measured_judge(const struct measured_run *run, const struct case_entry *entry)

@@ -31,7 +31,7 @@ void observe_side(struct observed_side *side, struct evidence evidence)
     json_copy_member(result->facts, evidence.delegation, "cpu_features");
     views_add(result, evidence.graph, evidence.trace);
     side->graph = json_incref((json_t *)evidence.graph);
-    side->outputs = json_incref((json_t *)evidence.outputs);
+    side->answers = evidence.answers;
     if (!evidence.trace)
         return;
     side->breakdown = breakdown_of(evidence.trace, evidence.graph);

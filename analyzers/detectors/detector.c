@@ -21,7 +21,6 @@ void observed_side_release(struct observed_side *side)
     breakdown_release(&side->breakdown);
     breakdown_release(&side->prompt_breakdown);
     json_decref(side->graph);
-    json_decref(side->outputs);
     free(side->lost_evidence);
     *side = (struct observed_side){0};
 }

@@ -18,7 +18,7 @@ struct evidence {
     const json_t *environment;      /* where it ran */
     const json_t *graph;            /* see models/model.h */
     const json_t *delegation;       /* see logs/delegation.h */
-    const json_t *outputs;          /* see runner/launch/outputs.h */
+    const struct answers *answers;  /* only of a new side */
     const struct trace_summary *trace;
     const struct trace_summary *placement; /* a trace with the second delegate off */
 };
@@ -34,7 +34,8 @@ struct observed_side {
     VECTOR(struct named_finding) findings;
     struct breakdown breakdown;
     struct breakdown prompt_breakdown; /* of a language model, whose other is of a token */
-    json_t *graph, *outputs;           /* or NULL */
+    json_t *graph;                     /* or NULL */
+    const struct answers *answers;     /* borrowed, or NULL */
     char *lost_evidence;               /* why it cannot pass, or NULL */
     bool is_unchanged;                 /* it stands for both sides, which are the same */
     struct optional drift;             /* between two runs of one build, if that is known */
@@ -76,9 +77,10 @@ struct detector {
     /* If it is gated by default: what a workload must promise, and what a baseline would hold. */
     enum evidence_source source;
     const char *stored_fact;
-    bool reads_trace;          /* so that damage to the trace casts doubt on it */
-    bool trusts_partial_trace; /* a fault that it sees is real even if events were lost */
-    bool judges_a_file;        /* also where nothing runs, and there is only the model */
+    bool reads_trace;                /* so that damage to the trace casts doubt on it */
+    bool trusts_partial_trace;       /* a fault that it sees is real even if events were lost */
+    bool is_silent_without_evidence; /* unless it is owed */
+    bool judges_a_file;              /* also where nothing runs, and there is only the model */
     /*
      * Fill the empty finding, or leave it so without evidence. Noiseless results also go into
      * `facts`, which a baseline keeps: numbers or objects of them, but for the few words that

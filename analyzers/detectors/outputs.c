@@ -1,120 +1,15 @@
-/* Whether the two sides give the same answers for the same inputs. */
+/* Whether the new side gives the right answers: those of the other side, or of the CPU. */
 #include "analyzers/detectors/detector.h"
+#include "analyzers/detectors/outputs_words.h"
+#include "analyzers/stats/similarity.h"
 #include "base/units.h"
 
-#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 #include <strings.h>
 
-static const double DEFAULT_TOLERANCE = 0.001;
+#define NON_FINITE_FACT "non_finite_share"
+
 enum { LISTED_OUTPUTS = 5 };
-
-struct tensor {
-    const char *name, *hex, *type;
-    size_t element_bytes;
-    size_t count; /* of the values in `hex`, which may be only the first */
-    double full_count;
-};
-
-/* An unknown type is compared byte by byte. */
-static struct tensor tensor_of(const json_t *output)
-{
-    const char *type = json_text(output, "type"), *hex = json_text(output, "hex");
-    long bits = strtol(type + strcspn(type, "0123456789"), NULL, 10);
-    size_t size = bits == 16 || bits == 32 || bits == 64 ? (size_t)bits / 8 : 1;
-    return (struct tensor){json_text(output, "name"),
-                           hex,
-                           type,
-                           size,
-                           strlen(hex) / 2 / size,
-                           json_number(output, "size_bytes") / (double)size};
-}
-
-static uint64_t bits_at(struct tensor tensor, size_t index)
-{
-    uint64_t bits = 0;
-    for (size_t digit = 0; digit < 2 * tensor.element_bytes; digit++) {
-        char character = tensor.hex[2 * index * tensor.element_bytes + digit];
-        bits |= (uint64_t)((is_digit(character) ? character - '0' : character - 'a' + 10) & 15)
-                << (4 * (digit ^ 1));
-    }
-    return bits;
-}
-
-static double from_half(uint64_t bits)
-{
-    int exponent = (int)(bits >> 10 & 31);
-    double fraction = (double)(bits & 1023),
-           size = exponent == 31 ? (fraction > 0 ? NAN : INFINITY)
-                                 : ldexp(fraction + (exponent ? 1024 : 0), MAX(exponent, 1) - 25);
-    return bits >> 15 ? -size : size;
-}
-
-static double value_at(struct tensor tensor, size_t index)
-{
-    uint64_t bits = bits_at(tensor, index);
-    if (strcmp(tensor.type, "float16") == 0)
-        return from_half(bits);
-    if (strcmp(tensor.type, "float64") == 0) {
-        double wide;
-        memcpy(&wide, &bits, sizeof wide);
-        return wide;
-    }
-    if (strstr(tensor.type, "float")) {
-        uint32_t narrow_bits = (uint32_t)(tensor.element_bytes == 2 ? bits << 16 : bits);
-        float narrow;
-        memcpy(&narrow, &narrow_bits, sizeof narrow);
-        return narrow;
-    }
-    bool is_negative = *tensor.type == 'i' && bits >> (8 * tensor.element_bytes - 1);
-    return is_negative ? -(double)(~bits & UINT64_MAX >> (64 - 8 * tensor.element_bytes)) - 1
-                       : (double)bits;
-}
-
-struct difference {
-    double largest, scale; /* the second is the largest size among the old values */
-    size_t at;
-};
-
-static struct difference difference_of(struct tensor new, struct tensor old)
-{
-    struct difference difference = {0};
-    for (size_t i = 0; i < MIN(new.count, old.count); i++) {
-        double value = value_at(new, i), old_value = value_at(old, i);
-        double distance = value == old_value || (isnan(value) && isnan(old_value)) ? 0
-                          : isnan(value - old_value)                               ? INFINITY
-                                                     : fabs(value - old_value);
-        difference.scale =
-            isfinite(old_value) ? fmax(difference.scale, fabs(old_value)) : difference.scale;
-        if (distance > difference.largest) {
-            difference.largest = distance;
-            difference.at = i;
-        }
-    }
-    return difference;
-}
-
-/* Its largest difference as a share of the old output's size; infinite if the shapes differ. */
-static double compare(struct judgement *judgement, struct tensor new, struct tensor old,
-                      double tolerance)
-{
-    bool is_listed = judgement->because.count < LISTED_OUTPUTS;
-    bool is_like = new.full_count == old.full_count &&
-                   (strcmp(new.type, old.type) == 0 ||
-                    (strstr(new.type, "float") && strstr(old.type, "float")));
-    if (!is_like && is_listed)
-        judgement_because(judgement, "output %s has %.0f values of %s, and had %.0f of %s",
-                          new.name, new.full_count, new.type, old.full_count, old.type);
-    if (!is_like)
-        return INFINITY;
-    struct difference difference = difference_of(new, old);
-    double share = difference.largest == 0 ? 0 : difference.largest / difference.scale;
-    if (share > tolerance && is_listed)
-        judgement_because(judgement, "value %zu of output %s is %g, and was %g", difference.at,
-                          new.name, value_at(new, difference.at), value_at(old, difference.at));
-    return share;
-}
 
 static bool is_random(const char *type)
 {
@@ -150,89 +45,274 @@ static void list_random_operators(const json_t *graph, struct outputs_finding *f
     buffer_release(&list);
 }
 
-static void observe(const struct evidence *evidence, struct finding *finding, json_t *facts)
+/* An empty one if there is none. */
+static const struct agreement *main_agreement(const struct answers *answers)
 {
-    (void)facts;
-    if (json_array_size(evidence->outputs) == 0)
-        return;
-    finding->outputs = xcalloc(1, sizeof *finding->outputs);
-    finding->outputs->outputs = json_array_size(evidence->outputs);
-    list_random_operators(evidence->graph, finding->outputs);
+    static const struct agreement none;
+    const struct agreement *first = answers->other_side ? answers->other_side : answers->cpu;
+    return first ? first : answers->alone ? answers->alone : &none;
 }
 
-static const char *obstacle(const struct judgement *judgement)
+static void observe(const struct evidence *evidence, struct finding *finding, json_t *facts)
 {
-    const struct observed_side *new = judgement->new_side, *old = judgement->old_side;
-    if (!old || !old->outputs)
-        return "there are no outputs to compare with";
-    const char *old_inputs = old->result.workload.inputs_fingerprint;
-    return same_text(old_inputs, new->result.workload.inputs_fingerprint)
-               ? NULL
-               : "the two sides have other inputs or seeds";
+    if (!evidence->answers || main_agreement(evidence->answers)->inferences == 0)
+        return;
+    const struct agreement *agreement = main_agreement(evidence->answers);
+    struct outputs_finding *found = finding->outputs = xcalloc(1, sizeof *found);
+    found->inferences = agreement->inferences;
+    double largest_share = 0;
+    for (size_t i = 0; i < agreement->outputs.count; i++) {
+        const struct output_agreement *output = &agreement->outputs.items[i];
+        found->outputs += output->values > 0;
+        found->non_finite += output->non_finite;
+        largest_share = fmax(largest_share, output->non_finite / fmax(output->values, 1));
+    }
+    json_set_real(facts, NON_FINITE_FACT, largest_share);
+    list_random_operators(evidence->graph, found);
+}
+
+/* The top of a row means something for a classifier or a token, which have one row each time. */
+static double worst_measure(const struct agreement *agreement, enum answer_measure measure,
+                            const struct answer_limits *limits)
+{
+    double worst = NAN;
+    for (size_t i = 0; i < agreement->outputs.count; i++) {
+        const struct output_agreement *output = &agreement->outputs.items[i];
+        bool applies = answer_is_comparable(agreement, output) &&
+                       (measure != ANSWER_TOP1 || limits->of[measure].is_set ||
+                        output->rows <= (double)agreement->inferences);
+        double value = applies ? answer_measure(output, measure) : NAN;
+        if (isnan(worst) || answer_is_worse(measure, value, worst))
+            worst = value;
+    }
+    return worst;
+}
+
+static void find_worst_sample(struct outputs_finding *found, const struct agreement *agreement)
+{
+    for (size_t i = 0; i < agreement->outputs.count; i++) {
+        const struct output_agreement *output = &agreement->outputs.items[i],
+                                      *own = answer_own_spread(agreement, output);
+        double cosine = similarity_cosine(&output->worst);
+        if (own)
+            found->own_cosine =
+                optional_of(fmin(similarity_cosine(&own->sums), optional_or(found->own_cosine, 1)));
+        if (!answer_is_comparable(agreement, output) || output->largest_error == 0 ||
+            output->spoilt > 0 || cosine >= optional_or(found->worst_cosine, INFINITY))
+            continue;
+        found->worst_cosine = optional_of(cosine);
+        set_text(&found->worst_output, output->name);
+        set_text(&found->worst_sample, output->worst_sample);
+    }
+}
+
+static void take_measures(struct outputs_finding *found, const struct agreement *agreement,
+                          const struct answer_limits *limits)
+{
+    found->same_model = agreement->same_model;
+    found->cosine = optional_of(worst_measure(agreement, ANSWER_COSINE, limits));
+    found->snr_db = optional_of(worst_measure(agreement, ANSWER_SNR, limits));
+    found->top1_agreement = optional_of(worst_measure(agreement, ANSWER_TOP1, limits));
+    found->kl_divergence = optional_of(worst_measure(agreement, ANSWER_KL, limits));
+    found->difference = optional_of(worst_measure(agreement, ANSWER_DIFFERENCE, limits));
+    found->tolerance = limits->of[ANSWER_DIFFERENCE];
+    find_worst_sample(found, agreement);
+}
+
+static void lower_status(struct judgement *judgement, enum status status, const char *next)
+{
+    if (judgement->status == STATUS_FAIL || (status >= judgement->status && status != STATUS_FAIL))
+        return;
+    judgement->status = status;
+    buffer_set_length(&judgement->next, 0);
+    buffer_add_text(&judgement->next, next);
+}
+
+/* The gravest leads the message, if it is the check's gravest too. */
+static void raise_concerns(struct judgement *judgement, const struct agreement *agreement,
+                           const struct answer_limits *limits, bool against_cpu)
+{
+    const struct answer_concern gravest = answer_gravest_concern(agreement, limits);
+    for (size_t i = 0, listed = 0; i < agreement->outputs.count; i++) {
+        struct answer_concern concern =
+            answer_concern_of(agreement, &agreement->outputs.items[i], limits);
+        bool leads = concern.output == gravest.output && gravest.status < judgement->status;
+        if (concern.status == STATUS_PASS || (!leads && ++listed > LISTED_OUTPUTS))
+            continue;
+        struct buffer words = {0};
+        outputs_add_concern(&words, &concern, agreement,
+                            against_cpu ? "the CPU" : "the other side");
+        if (leads && judgement->message.length > 0)
+            judgement_because(judgement, "%s", judgement->message.data);
+        if (leads) {
+            buffer_release(&judgement->message);
+            judgement->message = words;
+            lower_status(judgement, concern.status,
+                         outputs_next_step(&concern, agreement, against_cpu));
+        } else {
+            judgement_because(judgement, "%s", words.data);
+            buffer_release(&words);
+        }
+    }
+    struct outputs_finding *found = judgement->evidence.outputs;
+    if (!found->first_node)
+        found->first_node = record_duplicate(&divergence_record, agreement->first_node);
+}
+
+static void explain(struct judgement *judgement)
+{
+    const struct outputs_finding *found = judgement->evidence.outputs;
+    const struct answers *answers = judgement->new_side->answers;
+    if (found->own_cosine.is_set)
+        judgement_because(judgement,
+                          "the model differs from itself (cosine %s between two launches), so it "
+                          "is held only to that spread, and to its level and length; for an exact "
+                          "comparison, set the inputs that scale its noise to 0",
+                          format_cosine(found->own_cosine.value).text);
+    else if (found->worst_sample && found->inferences > 1 &&
+             (judgement->status != STATUS_PASS || found->worst_cosine.value < 0.9999))
+        judgement_because(judgement, "the worst is %s, where output %s has a cosine of %s",
+                          found->worst_sample, or_empty(found->worst_output),
+                          format_cosine(found->worst_cosine.value).text);
+    if (found->random_operators && found->worst_sample)
+        judgement_because(judgement, "it has random operators (%s)", found->random_operators);
+    struct buffer where = {0};
+    if (found->first_node)
+        divergence_add_text(&where, found->first_node);
+    if (where.length > 0)
+        judgement_because(judgement, "%s", where.data);
+    buffer_release(&where);
+    if (answers->cpu_failure)
+        judgement_because(judgement,
+                          "its answers are not checked against the CPU, which could not run it: %s",
+                          answers->cpu_failure);
+}
+
+/* A baseline holds no answers, but says how much of an output was NaN or infinite, as in a mask. */
+static void judge_alone(struct judgement *judgement)
+{
+    double share = json_number(judgement->new_side->result.facts, NON_FINITE_FACT),
+           before = json_number_or(judgement->old_facts, NON_FINITE_FACT, NAN);
+    if (share == 0 || (share < 1 && share <= 2 * before))
+        return;
+    buffer_set_length(&judgement->message, 0);
+    buffer_printf(&judgement->message, "an output is NaN or infinite in %.3g%% of its values",
+                  100 * share);
+    if (!isnan(before))
+        buffer_printf(&judgement->message, ", against %.3g%% in the baseline", 100 * before);
+    lower_status(judgement, share > before ? STATUS_FAIL : STATUS_WARN,
+                 "look for an overflow or a damaged weight; if generated inputs do not suit the "
+                 "model, give it samples");
+}
+
+/* Its speed alone must not commend what may answer otherwise. */
+static void warn_if_unproven(struct judgement *judgement, const struct answers *answers)
+{
+    const char *stored = judgement->stored ? judgement->stored->fingerprint : NULL;
+    if (stored && !same_text(stored, judgement->new_side->result.workload.fingerprint)) {
+        judgement_because(judgement, "the model or its runtime has changed since the baseline, "
+                                     "which holds no answers to compare with");
+        lower_status(judgement, STATUS_WARN,
+                     "to compare the answers, run the old side too, with against:");
+    }
+    if (answers->other_side && !answers->other_side->same_model &&
+        !judgement->evidence.outputs->cosine.is_set)
+        lower_status(
+            judgement, STATUS_WARN,
+            "check the new model's accuracy yourself, since its speed says nothing of that");
+}
+
+static void state_not_compared(struct judgement *judgement, const struct answers *answers)
+{
+    const struct outputs_finding *found = judgement->evidence.outputs;
+    if (found->outputs == 0)
+        buffer_add_text(&judgement->message, "the model has no output whose values can be read");
+    else if (main_agreement(answers)->other_inputs)
+        buffer_printf(&judgement->message, "%s%s",
+                      found->non_finite == 0 ? "all values are finite; " : "",
+                      answers->other_side ? "the two sides have other inputs or seeds"
+                                          : "there are no outputs to compare with");
+}
+
+/* A limit that nothing could be held to proves nothing. */
+static void demand_measures(struct judgement *judgement, const struct agreement *agreement,
+                            const struct answer_limits *limits)
+{
+    for (enum answer_measure measure = 0; measure < ANSWER_MEASURE_COUNT; measure++) {
+        if (!limits->of[measure].is_set || !isnan(worst_measure(agreement, measure, limits)))
+            continue;
+        if (judgement->evidence.outputs->cosine.is_set)
+            judgement_because(judgement, "%s could not be measured on any output",
+                              answer_limit_keys[measure]);
+        lower_status(judgement, STATUS_NOT_COMPARABLE,
+                     agreement->other_inputs
+                         ? "give the benchmark an against: that leaves inputs and seed alone"
+                         : "remove that limit from gates.outputs, or give samples for which the "
+                           "model has answers");
+    }
 }
 
 static void judge(struct judgement *judgement)
 {
-    if (obstacle(judgement)) {
-        judgement->status = STATUS_NOT_COMPARABLE;
-        buffer_add_text(&judgement->message, obstacle(judgement));
-        buffer_add_text(&judgement->next,
-                        "give the benchmark an against: that leaves inputs and seed alone");
-        return;
-    }
-    const json_t *new = judgement->new_side->outputs, *old = judgement->old_side->outputs;
-    double tolerance = json_number_or(judgement->gate.settings, "tolerance", DEFAULT_TOLERANCE),
-           worst = 0;
-    if (json_array_size(new) != json_array_size(old)) {
-        judgement_because(judgement, "the model has %zu outputs, and had %zu", json_array_size(new),
-                          json_array_size(old));
-        worst = INFINITY;
-    }
-    for (size_t i = 0; i < MIN(json_array_size(new), json_array_size(old)); i++) {
-        struct tensor output = tensor_of(json_array_get(new, i));
-        const json_t *namesake = json_find(old, "name", output.name);
-        struct tensor old_output = tensor_of(namesake ? namesake : json_array_get(old, i));
-        worst = fmax(worst, compare(judgement, output, old_output, tolerance));
-    }
-    judgement->evidence.outputs->difference = optional_of(worst);
-    judgement->evidence.outputs->tolerance = optional_of(tolerance);
-    if (isfinite(worst) && worst > 0)
-        buffer_printf(&judgement->message,
-                      "they differ by up to %.4g%% of an output's largest value (tolerance %.3g%%)",
-                      100 * worst, 100 * tolerance);
+    const struct answers *answers = judgement->new_side->answers;
+    const struct agreement *agreement = main_agreement(answers);
+    struct outputs_finding *found = judgement->evidence.outputs;
+    const struct answer_limits limits = answer_limits_of(&judgement->gate),
+                               cpu_limits = answer_limits_for_cpu(&judgement->gate,
+                                                                  answers->other_side != NULL);
+    found->against_cpu = agreement == answers->cpu;
+    take_measures(found, agreement, &limits);
+    if (found->cosine.is_set)
+        outputs_add_measures(&judgement->message, found, &limits,
+                             found->against_cpu ? "the CPU" : "the other side");
+    else if (judgement->new_side->is_unchanged)
+        buffer_add_text(&judgement->message, "both sides are the same");
     else
-        buffer_add_text(&judgement->message, worst == 0 ? "both sides give the same values"
-                                                        : "they differ beyond any tolerance");
-    if (worst <= tolerance)
-        return;
-    judgement->status = STATUS_FAIL;
-    if (judgement->evidence.outputs->random_operators)
-        judgement_because(
-            judgement,
-            "the model has random operators (%s), so equal weights can give other outputs too; "
-            "set the inputs that scale its noise to 0, or turn outputs off",
-            judgement->evidence.outputs->random_operators);
-    buffer_add_text(
-        &judgement->next,
-        "check the new side's accuracy, and raise gates.outputs.tolerance if this is expected");
+        state_not_compared(judgement, answers);
+
+    if (answers->other_side)
+        raise_concerns(judgement, answers->other_side, &limits, false);
+    if (answers->cpu) {
+        found->cpu_cosine = optional_of(worst_measure(answers->cpu, ANSWER_COSINE, &cpu_limits));
+        raise_concerns(judgement, answers->cpu, &cpu_limits, true);
+    }
+    if (!answers->other_side && !judgement->new_side->is_unchanged &&
+        judgement->status != STATUS_FAIL)
+        judge_alone(judgement);
+    warn_if_unproven(judgement, answers);
+    if (!judgement->new_side->is_unchanged)
+        demand_measures(judgement, agreement, &limits);
+    explain(judgement);
 }
 
+/* clang-format off */
 static const struct option options[] = {
-    {.key = "tolerance",
-     .type = OPTION_SHARE,
-     .fallback = "0.1%",
+    {.key = "min_cosine", .type = OPTION_NUMBER, .least = -1, .most = 1,
+     .help = "Fail when the cosine similarity of an output, over all samples, is below this."},
+    {.key = "min_snr", .type = OPTION_DECIBELS, .least = -100, .most = 300,
+     .help = "Fail when an output's signal-to-noise ratio is below this, such as 30dB."},
+    {.key = "min_top1", .type = OPTION_SHARE, .most = 1,
+     .help = "Fail when the top class or token is the same for less than this share of the answers."},
+    {.key = "max_kl", .type = OPTION_NUMBER, .most = 1000,
+     .help = "Fail when the mean KL divergence, in nats, is above this. The outputs are taken for logits."},
+    {.key = "tolerance", .type = OPTION_SHARE, .fallback = "0.1% if the gate names no limit",
      .help = "Fail when a value differs by more than this share of its output's largest."},
     {0},
 };
+/* clang-format on */
 
 const struct detector outputs_detector = {
     .name = "outputs",
     .title = "Outputs",
     .short_title = "outputs",
-    .help = "Whether both sides give the same outputs for the same inputs. Judged only when set.",
+    .help = "Whether the answers are those of the other side, or on an accelerator of the CPU. By "
+            "default new NaN fails, and so does a cosine under 0.9 for the same model.",
     .options = options,
     .needs = "a runtime whose outputs the probe can read",
-    .gating = GATED_IF_SET,
+    .gating = GATED_BY_DEFAULT,
+    .source = FROM_OUTPUTS,
+    .stored_fact = NON_FINITE_FACT,
+    .is_silent_without_evidence = true,
     .observe = observe,
     .judge = judge,
 };

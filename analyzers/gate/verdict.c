@@ -98,8 +98,8 @@ static void add_check(struct case_result *judged, struct judgement judgement,
     judgement.gate.is_set &= is_compared || !judgement.gate.is_implied;
     bool is_owed = owed_check(&judgement, is_compared),
          has_evidence = has_evidence_for(judgement.new_side, detector);
-    if (!is_owed &&
-        (detector->gating == GATED_IF_SET || (!has_evidence && detector->gating == SHOWN_IF_KNOWN)))
+    bool is_silent = detector->gating == SHOWN_IF_KNOWN || detector->is_silent_without_evidence;
+    if (!is_owed && (detector->gating == GATED_IF_SET || (!has_evidence && is_silent)))
         return;
     if (has_evidence) {
         judgement.status = STATUS_PASS;

@@ -69,7 +69,7 @@ static void add_pair(struct output_agreement *output, struct value_sums *sums, s
         new = bounded(new);
         old = bounded(old);
         sums->products += old * new;
-        sums->squares += new * new;
+        sums->squares += new *new;
         sums->old_squares += old * old;
         sums->squared_errors += (new - old) * (new - old);
         output->largest_error = MAX(output->largest_error, fabs(new - old));
@@ -92,16 +92,18 @@ static bool is_faint(const struct value_sums *one, const struct value_sums *all,
 }
 
 static void add_inference(struct output_agreement *output, struct value_sums sums, size_t index,
-                          const char *sample)
+                          const char *sample, bool was_spoilt)
 {
     struct value_sums *all = &output->sums;
     all->products += sums.products;
     all->squares += sums.squares;
     all->old_squares += sums.old_squares;
     all->squared_errors += sums.squared_errors;
-    if (output->worst_sample && !is_faint(&output->worst, all, index + 1) &&
-        (is_faint(&sums, all, index + 1) ||
-         similarity_cosine(&sums) >= similarity_cosine(&output->worst)))
+    bool is_worse = !output->worst_sample || is_faint(&output->worst, all, index + 1) ||
+                    (!is_faint(&sums, all, index + 1) &&
+                     similarity_cosine(&sums) < similarity_cosine(&output->worst));
+    /* The first with a new NaN stays the worst. */
+    if (was_spoilt || !(is_worse || output->spoilt > 0))
         return;
     output->worst = sums;
     output->worst_index = index;
@@ -111,6 +113,7 @@ static void add_inference(struct output_agreement *output, struct value_sums sum
 struct tensor {
     struct output_spool *spool;
     const struct spooled_output *output;
+    size_t position;
 };
 
 /* Past the last, it is one with no values. */
@@ -119,7 +122,8 @@ static struct tensor tensor_at(struct spooled_inference inference, size_t index)
     static const struct spooled_output none = {.type = ""};
     return (struct tensor){
         inference.spool,
-        index < inference.count ? &inference.spool->outputs.items[inference.first + index] : &none};
+        index < inference.count ? &inference.spool->outputs.items[inference.first + index] : &none,
+        index};
 }
 
 static struct value_sums add_values(struct output_agreement *output, struct tensor new,
@@ -185,7 +189,10 @@ static void add_output(struct agreement *agreement, size_t position, struct tens
         set_text(&vector_push(&agreement->outputs)->name,
                  new.output->name ? new.output->name : old.output->name);
     struct output_agreement *output = &agreement->outputs.items[position];
-    add_inference(output, add_values(output, new, old, are_logits), agreement->inferences, sample);
+    output->old_position = old.position;
+    bool was_spoilt = output->spoilt > 0;
+    add_inference(output, add_values(output, new, old, are_logits), agreement->inferences, sample,
+                  was_spoilt);
 }
 
 void similarity_add(struct agreement *agreement, struct spooled_inference new,

@@ -2,8 +2,8 @@
 #ifndef PERFGATE_ANALYZERS_STATS_SIMILARITY_H
 #define PERFGATE_ANALYZERS_STATS_SIMILARITY_H
 
+#include "analyzers/stats/output_spool.h"
 #include "records/agreement.h"
-#include "records/output_spool.h"
 
 /*
  * Add one inference. Outputs go together by name, or else by size and position. `old` may have

@@ -28,6 +28,7 @@ static const struct {
                          "^" NUMBER "(ns|us|ms|s|sec|seconds?|m|min|minutes?|h|hours?)$"},
     [OPTION_SIZE] = {"size", {"string"}, "^" NUMBER "(bytes|([kKMG]i?)?B)$"},
     [OPTION_SHARE] = {"percentage", {"string"}, "^" NUMBER "%$"},
+    [OPTION_DECIBELS] = {"decibels", {"number", "string"}, "^" NUMBER "(dB)?$"},
     [OPTION_AMOUNT] = {"number in the metric's unit, or with a unit",
                        {"number", "string"},
                        "^" NUMBER},

@@ -96,7 +96,9 @@ static json_t *convert_number(const struct option *option, const char *text, str
     struct span rest = span_of(text);
     bool whole = option->type == OPTION_INTEGER;
     double value;
-    if (number_take(&rest, &value, error) && rest.length == 0 && value >= option->least &&
+    bool is_number = number_take(&rest, &value, error);
+    bool has_unit = option->type == OPTION_DECIBELS && span_is(span_trim(rest), "dB");
+    if (is_number && (rest.length == 0 || has_unit) && value >= option->least &&
         value <= option->most && (!whole || value == floor(value)))
         return whole ? json_integer((json_int_t)value) : json_real(value);
     fail_input(error, "'%s' will not do; write a %snumber from %.16g to %.16g", text,
@@ -205,6 +207,7 @@ static json_t *convert(const struct option *option, const char *exact, char *tri
         return convert_boolean(trimmed, error);
     case OPTION_INTEGER:
     case OPTION_NUMBER:
+    case OPTION_DECIBELS:
         return convert_number(option, trimmed, error);
     case OPTION_DURATION:
         return convert_quantity(option, QUANTITY_DURATION, trimmed, error);

@@ -1,11 +1,10 @@
-/* What a side's model gives for its inputs, kept so that the two sides can be compared. */
+/* Whether a case gives the answers of its other side, and on an accelerator those of the CPU. */
 #ifndef PERFGATE_RUNNER_LAUNCH_OUTPUTS_H
 #define PERFGATE_RUNNER_LAUNCH_OUTPUTS_H
 
 #include "runner/case_run.h"
 
-/* If the gate `outputs` is set, write <side>.outputs.json: {outputs: [] {name, type, size_bytes,
- * hex}}. */
-bool outputs_keep(struct case_run *run, enum side side, struct error *error);
+/* Unless the gate `outputs` is off, fill the `answers` of its samples. */
+bool outputs_compare(struct case_run *run, struct error *error);
 
 #endif

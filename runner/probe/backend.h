@@ -25,7 +25,8 @@ struct backend {
     void *(*load)(const setting_list *settings, struct error *error);
     /*
      * Only for a language model. Untimed, before each inference: bring its cache to the depth, and
-     * make that inference one token or one prompt.
+     * make that inference one token or one prompt. With the setting `first_tokens`, go on with a
+     * text instead; see outputs.h.
      */
     bool (*prepare)(void *state, enum phase phase, struct error *error);
     /* Optional. After a prompt: tokenise its text and sample a token, all in the calling thread. */
@@ -34,9 +35,7 @@ struct backend {
     bool (*infer)(void *state, struct error *error);
     /* Optional. In a traced launch, reply with the parts of the inference that just ran. */
     void (*explain)(void *state);
-    /* Optional. Call reply_output() for each output of the inference that just ran. */
-    void (*outputs)(void *state);
-    /* Optional. Fill {0} for one of those outputs. False past the last. */
+    /* Optional. Fill {0} for one output of the inference that just ran. False past the last. */
     bool (*describe_output)(void *state, size_t index, struct output *output);
     /* Optional, and never while timing. Add its values to that. False if they cannot be had. */
     bool (*read_output)(void *state, size_t index, struct output *output);

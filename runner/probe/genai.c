@@ -6,6 +6,7 @@
 #include "runner/probe/genai_model.h"
 #include "runner/probe/genai_profile.h"
 #include "runner/probe/onnxruntime_api.h"
+#include "runner/probe/outputs.h"
 #include "runner/probe/reply.h"
 #include "runner/probe/runtime_memory.h"
 
@@ -26,6 +27,8 @@ struct session {
     size_t tokens_ahead; /* of the depth, before the next token */
     enum phase phase;
     struct genai_profile profile;
+    struct text_place place; /* {0} unless its answers are being compared */
+    void *logits;
 };
 
 static long number_of(const struct session *session, const char *key)
@@ -44,14 +47,15 @@ static bool is_special(const struct session *session, int32_t token)
 }
 
 /* The same on every run. The runtime would skip padding, and stop at an end of the sequence. */
-static bool make_tokens(struct session *session, struct error *error)
+static bool make_tokens(struct session *session, size_t count, struct error *error)
 {
     enum { LARGE_PRIME = 7919, MOST_TRIES = 1000 };
-    size_t count = session->depth + session->prompt_tokens;
     uint64_t vocabulary = (uint64_t)MAX(number_of(session, "vocabulary"), 1);
-    session->tokens = xcalloc(count, sizeof *session->tokens);
+    session->tokens = xreallocarray(session->tokens, count, sizeof *session->tokens);
     for (size_t i = 0; i < count; i++) {
-        uint64_t tries = 0, start = (uint64_t)(i + 1) * LARGE_PRIME;
+        uint64_t tries = 0, start = session->place.count
+                                        ? (uint64_t)outputs_token(i, (int32_t)vocabulary)
+                                        : (uint64_t)(i + 1) * LARGE_PRIME;
         while (is_special(session, session->tokens[i] = (int32_t)((start + tries) % vocabulary))) {
             if (++tries == MOST_TRIES)
                 return fail_input(error, "the model has no ordinary token; correct its vocab_size");
@@ -237,6 +241,8 @@ static bool return_to_depth(struct session *session, struct error *error)
 static bool prepare(void *state, enum phase phase, struct error *error)
 {
     struct session *session = state;
+    if (outputs_continue_text(&session->place, session->settings))
+        return make_tokens(session, session->place.position + session->place.count, error);
     bool is_first = !session->has_run,
          goes_on = phase == PHASE_TOKEN && session->phase == PHASE_TOKEN && may_go_on(session);
     session->tokens_ahead = goes_on ? session->tokens_ahead + 1 : 0;
@@ -246,8 +252,10 @@ static bool prepare(void *state, enum phase phase, struct error *error)
     session->has_run = true;
     if (is_first)
         report_cache(session);
-    bool is_ready = is_first ? make_tokens(session, error) && fill(session, error)
-                             : return_to_depth(session, error);
+    bool is_ready = is_first
+                        ? make_tokens(session, session->depth + session->prompt_tokens, error) &&
+                              fill(session, error)
+                        : return_to_depth(session, error);
     return is_ready && check_length(session, session->depth, error);
 }
 
@@ -288,9 +296,26 @@ static bool set_profiling(struct session *session, const char *value, struct err
         "profile the model", error);
 }
 
+/* Some providers take tokens only once, and are then given the whole text anew. */
+static bool continue_text(struct session *session, struct error *error)
+{
+    const struct genai_api *api = &session->api;
+    const struct text_place place = session->place;
+    return genai_succeeds(api, api->Generator_AppendTokens(session->generator,
+                                                           session->tokens + place.position,
+                                                           place.count)) ||
+           (start_generator(session, error) &&
+            genai_check(api,
+                        api->Generator_AppendTokens(session->generator, session->tokens,
+                                                    place.position + place.count),
+                        "run the model", error));
+}
+
 static bool infer(void *state, struct error *error)
 {
     struct session *session = state;
+    if (session->place.count > 0)
+        return continue_text(session, error);
     if (!session->profile.prefix)
         return step(session, error);
     return set_profiling(session, session->profile.prefix, error) && step(session, error) &&
@@ -321,6 +346,35 @@ static void explain(void *state)
     (void)state;
 }
 
+static bool describe_output(void *state, size_t index, struct output *output)
+{
+    *output = (struct output){.name = "logits",
+                              .is_tensor = true,
+                              .shape = {{(int32_t)number_of(state, "vocabulary")}, 1}};
+    return index == 0;
+}
+
+/* They are the last token's, as a copy in floats of 32 bits. */
+static bool read_output(void *state, size_t index, struct output *output)
+{
+    (void)index;
+    struct session *session = state;
+    const struct genai_api *api = &session->api;
+    if (session->logits)
+        api->DestroyTensor(session->logits);
+    session->logits = NULL;
+    int64_t sizes[3];
+    void *data;
+    if (!genai_succeeds(api, api->Generator_GetLogits(session->generator, &session->logits)) ||
+        !genai_succeeds(api, api->TensorGetShape(session->logits, sizes, COUNT_OF(sizes))) ||
+        !genai_succeeds(api, api->TensorGetData(session->logits, &data)))
+        return false;
+    output->type = element_type_named("float32");
+    output->data = data;
+    output->bytes = (size_t)sizes[2] * sizeof(float);
+    return true;
+}
+
 static bool save_profile(void *state, const char *path, struct error *error)
 {
     struct session *session = state;
@@ -334,5 +388,7 @@ const struct backend genai_backend = {
     .answer_prompt = answer_prompt,
     .infer = infer,
     .explain = explain,
+    .describe_output = describe_output,
+    .read_output = read_output,
     .save_profile = save_profile,
 };

@@ -32,6 +32,8 @@ struct oga_result;
     X(size_t, Generator_GetSequenceCount, void *, size_t)                                         \
     X(struct oga_result *, Generator_GetOutput, void *, const char *, void **)                    \
     X(struct oga_result *, Generator_SetRuntimeOption, void *, const char *, const char *)        \
+    X(struct oga_result *, Generator_GetLogits, void *, void **)                                  \
+    X(struct oga_result *, TensorGetData, void *, void **)                                        \
     X(struct oga_result *, TensorGetType, void *, int *)                                          \
     X(struct oga_result *, TensorGetShapeRank, void *, size_t *)                                  \
     X(struct oga_result *, TensorGetShape, void *, int64_t *, size_t)                             \

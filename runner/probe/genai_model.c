@@ -59,7 +59,8 @@ static struct oga_result *set_provider(const struct genai_api *api, const settin
     struct oga_result *result = api->ConfigClearProviders(config);
     result = result || !*provider ? result : api->ConfigAppendProvider(config, provider);
     const struct setting *option;
-    for (size_t at = 0; !result && (option = settings_next(settings, "provider_option", &at));)
+    for (size_t at = 0;
+         !result && *provider && (option = settings_next(settings, "provider_option", &at));)
         result =
             api->ConfigSetProviderOption(config, provider, option->values[0], option->values[1]);
     return result;

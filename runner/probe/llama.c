@@ -4,6 +4,7 @@
 #include "runner/probe/llama_layout.h"
 #include "runner/probe/llama_log.h"
 #include "runner/probe/llama_profile.h"
+#include "runner/probe/outputs.h"
 #include "runner/probe/reply.h"
 #include "runner/probe/runtime_memory.h"
 
@@ -20,6 +21,7 @@ struct state {
     void *cpu;              /* ggml's device */
     int32_t *tokens, count; /* of the next inference */
     uint64_t prepared_count;
+    struct text_place place;
 };
 
 static const char *text_of(const struct state *state, const char *key)
@@ -179,10 +181,24 @@ static void *load(const setting_list *settings, struct error *error)
     return &state;
 }
 
+static bool continue_text(struct state *state)
+{
+    if (!outputs_continue_text(&state->place, state->session.settings))
+        return false;
+    state->session.depth = (int32_t)state->place.position;
+    state->count = (int32_t)state->place.count;
+    state->tokens = xreallocarray(state->tokens, state->place.count, sizeof *state->tokens);
+    for (size_t i = 0; i < state->place.count; i++)
+        state->tokens[i] = outputs_token(state->place.position + i, state->session.vocabulary_size);
+    return true;
+}
+
 /* With the same token each time, a mixture of experts would find its few experts in the cache. */
 static bool prepare(void *opaque, enum phase phase, struct error *error)
 {
     struct state *state = opaque;
+    if (continue_text(state))
+        return true;
     if (phase == PHASE_PROMPT)
         llama_answer_prepare(&state->answer, &state->session);
     state->count = phase == PHASE_PROMPT ? state->session.prompt_tokens : 1;
@@ -212,21 +228,22 @@ static bool answer_prompt(void *opaque, struct error *error)
     return llama_answer_give(&state->answer, &state->session, error);
 }
 
-static void report_logits(void *opaque)
-{
-    const struct llama_session *session = &((const struct state *)opaque)->session;
-    const float *logits = session->api.llama_get_logits_ith(session->context, -1);
-    if (logits)
-        reply_output("logits", "float32", logits,
-                     (size_t)session->vocabulary_size * sizeof *logits);
-}
-
 static bool describe_output(void *opaque, size_t index, struct output *output)
 {
     const struct state *state = opaque;
     *output = (struct output){
         .name = "logits", .is_tensor = true, .shape = {{state->session.vocabulary_size}, 1}};
     return index == 0;
+}
+
+static bool read_output(void *opaque, size_t index, struct output *output)
+{
+    (void)index;
+    const struct llama_session *session = &((const struct state *)opaque)->session;
+    output->type = element_type_named("float32");
+    output->data = session->api.llama_get_logits_ith(session->context, -1);
+    output->bytes = (size_t)session->vocabulary_size * sizeof(float);
+    return output->data != NULL;
 }
 
 const struct backend llama_cpp_backend = {
@@ -236,6 +253,6 @@ const struct backend llama_cpp_backend = {
     .answer_prompt = answer_prompt,
     .infer = infer,
     .explain = explain,
-    .outputs = report_logits,
     .describe_output = describe_output,
+    .read_output = read_output,
 };

@@ -272,8 +272,8 @@ static bool run(struct probe *probe, struct order order, struct error *error)
         (probe->reads_power && !infer_until_power_is_read(probe, error)))
         return false;
     stopwatch_stop(&probe->watch);
-    if (*settings_text(&probe->settings, "outputs") && backend->outputs)
-        backend->outputs(probe->state);
+    if (*settings_text(&probe->settings, "outputs"))
+        outputs_report_values(backend, probe->state);
     if (probe->runs == 0 && *settings_text(&probe->settings, "output_shapes"))
         outputs_report_shapes(backend, probe->state);
     if (probe->runs++ == 0)

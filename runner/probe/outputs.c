@@ -30,6 +30,41 @@ void outputs_report_shapes(const struct backend *backend, void *state)
     }
 }
 
+static size_t row_length(const struct shape *shape)
+{
+    size_t rank = shape->rank;
+    while (rank > 0 && shape->sizes[rank - 1] <= 1)
+        rank--;
+    return rank > 0 ? (size_t)shape->sizes[rank - 1] : 1;
+}
+
+void outputs_report_values(const struct backend *backend, void *state)
+{
+    struct output output;
+    for (size_t i = 0; backend->read_output && describe(backend, state, i, &output); i++) {
+        char *name = name_of(&output, i);
+        if (backend->read_output(state, i, &output))
+            reply_output(name, row_length(&output.shape), &output);
+        free(name);
+    }
+}
+
+bool outputs_continue_text(struct text_place *place, const setting_list *settings)
+{
+    size_t first = strtoul(settings_text(settings, "first_tokens"), NULL, 10);
+    if (first > 0)
+        *place = (struct text_place){place->position + place->count, place->count ? 1 : first};
+    return first > 0;
+}
+
+/* A vocabulary has its special tokens at its ends, and its frequent words near its start. */
+int32_t outputs_token(size_t position, int32_t vocabulary_size)
+{
+    enum { LARGE_PRIME = 7919 };
+    return vocabulary_size / 64 +
+           (int32_t)((position + 1) * LARGE_PRIME % (size_t)MAX(vocabulary_size / 4, 1));
+}
+
 bool outputs_find(const struct backend *backend, void *state, const char *wanted, size_t *index,
                   struct error *error)
 {

@@ -1,5 +1,4 @@
-/* The shapes of a model's outputs, and the one whose values are counted. Never call while timing.
- */
+/* A model's outputs: their shapes, their values, and the one that is counted. None is timed. */
 #ifndef PERFGATE_RUNNER_PROBE_OUTPUTS_H
 #define PERFGATE_RUNNER_PROBE_OUTPUTS_H
 
@@ -7,6 +6,22 @@
 
 /* Reply with the shape of each tensor that the last inference gave. */
 void outputs_report_shapes(const struct backend *backend, void *state);
+
+/* Reply with the values of each output that has any. */
+void outputs_report_values(const struct backend *backend, void *state);
+
+/* The tokens of one inference. */
+struct text_place {
+    size_t position, count;
+};
+
+/*
+ * Language models are compared on one text, whatever their runtime. Its first inference takes as
+ * many tokens as the setting `first_tokens` says, and each later one the next token. This moves
+ * from {0} to the next inference's, or is false without that setting.
+ */
+bool outputs_continue_text(struct text_place *place, const setting_list *settings);
+int32_t outputs_token(size_t position, int32_t vocabulary_size);
 
 /* After an inference: the position of the output with that name or position, or for "" the only
  * one. */

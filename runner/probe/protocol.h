@@ -25,8 +25,8 @@
  *   output_shape NAME SIZES      if asked for: of each output, after the first run
  *   slice START DURATION NAME    traced only: part of the inference that follows it
  *   memory TIME ANONYMOUS FILE SHARED PEAK    traced only, in bytes; the peak is since the last
- *   output SIZE NAME TYPE        if asked for, each followed by its content as
- *   bytes HEX
+ *   output SIZE ROW NAME TYPE SCALE ZERO_POINT    if asked for (see output_spool.h), and
+ *   bytes HEX                    as often as its content needs
  *   done PEAK                    the workload's peak resident bytes
  *   error MESSAGE                after which the probe exits
  *   started                      first of all, if its one argument is PROBE_IN_SHELL
@@ -47,10 +47,6 @@
 #define PROBE_GREETING "started\n"
 /* A traced probe writes this and its time into the kernel's trace, where it may. */
 #define CLOCK_MARK "perfgate_clock "
-
-/* Of all outputs together. A larger one is sent up to a byte past this, and its reader refuses it.
- */
-#define MOST_OUTPUT_BYTES (64 * MIB)
 
 enum { PROTOCOL_MOST_WORDS = 8 };
 

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/procfs.h"
+#include "runner/probe/backend.h"
 #include "runner/probe/protocol.h"
 #include "runner/probe/runtime_memory.h"
 
@@ -31,6 +32,11 @@ void reply_greeting(void)
 {
     fputs(PROBE_GREETING, replies);
     fflush(replies);
+}
+
+void reply_line(const char *line)
+{
+    fprintf(replies, "%s\n", line);
 }
 
 static void end_line_with(const char *word)
@@ -109,18 +115,24 @@ void reply_slice(int64_t start_ns, int64_t duration_ns, const char *format, ...)
     end_line_with(name);
 }
 
-void reply_output(const char *name, const char *type, const void *data, size_t size)
+void reply_output(const char *name, size_t row, const struct output *output)
 {
-    enum { BYTES_IN_A_LINE = 8192 };
     struct buffer words = {0};
     protocol_add_word(&words, name);
-    protocol_add_word(&words, type ? type : "bytes");
-    fprintf(replies, "output %zu%s", size, words.data);
+    protocol_add_word(&words, output->type ? output->type->name : "bytes");
+    fprintf(replies, "output %zu %zu%s %.17g %" PRId64 "\n", output->bytes, row, words.data,
+            output->scale, output->zero_point);
     buffer_release(&words);
-    for (size_t i = 0; i < MIN(size, MOST_OUTPUT_BYTES + 1); i++)
-        fprintf(replies, "%s%02x", i % BYTES_IN_A_LINE ? "" : "\nbytes ",
-                ((const unsigned char *)data)[i]);
-    fputc('\n', replies);
+    const unsigned char *bytes = output->data;
+    char digits[16 * KIB];
+    for (size_t at = 0; at < output->bytes;) {
+        size_t length = 0;
+        for (; length < sizeof digits && at < output->bytes; at++) {
+            digits[length++] = "0123456789abcdef"[bytes[at] >> 4];
+            digits[length++] = "0123456789abcdef"[bytes[at] & 15];
+        }
+        fprintf(replies, "bytes %.*s\n", (int)length, digits);
+    }
 }
 
 void reply_memory(void)

@@ -12,6 +12,7 @@
 bool reply_open(void);
 
 void reply_greeting(void);
+void reply_line(const char *line); /* whose words are escaped already */
 void reply_fact(const char *key, const char *value);
 void reply_shape(const char *input, const char *sizes, bool is_chosen);
 void reply_output_shape(const char *output, const char *sizes);
@@ -22,8 +23,8 @@ void reply_delay(int64_t delay_ns);
 void reply_usage(const struct delay *total);
 void reply_slice(int64_t start_ns, int64_t duration_ns, const char *format, ...) PRINTF_LIKE(3);
 
-/* `type` is one of the names in inputs.c, or any other for plain bytes. */
-void reply_output(const char *name, const char *type, const void *data, size_t size);
+struct output;
+void reply_output(const char *name, size_t row, const struct output *output);
 
 /* Report this process's memory, and start a new peak. */
 void reply_memory(void);

@@ -12,11 +12,11 @@ import numpy as np
 HUB = "https://huggingface.co/HuggingFaceTB/SmolLM2-135M-Instruct/resolve/main/"
 
 
-def download(name, folder):
+def download(name, folder, hub=HUB):
     path = folder / name
     if not path.exists():
         partial = path.with_suffix(".part")
-        with urllib.request.urlopen(HUB + name) as source, partial.open("wb") as file:
+        with urllib.request.urlopen(hub + name) as source, partial.open("wb") as file:
             shutil.copyfileobj(source, file)
         partial.rename(path)
     return path

@@ -12,7 +12,6 @@ import pytest
 from gguf_files import (
     NEW_BUILD,
     OLD_BUILD,
-    VOCABULARY_SIZE,
     kv_bytes_per_token,
     write_llama,
     write_mamba,
@@ -49,12 +48,6 @@ def stand_in(tmp_path_factory, libllama):
 
 def cache_bytes(case):
     return case["workload"]["language"]["kv_cache_bytes"]
-
-
-def logits(run, case, side="new"):
-    (only,) = json.loads(run.text(f"{case['folder']}/{side}.outputs.json"))["outputs"]
-    assert only["size_bytes"] == 4 * VOCABULARY_SIZE
-    return only["hex"]
 
 
 def calls_in(path):
@@ -94,11 +87,10 @@ def test_two_builds_take_turns_and_give_like_logits(measure, tiny, libllama):
     assert [run.check(name)["status"] for name in ("outputs", "kv_cache")] == ["pass", "pass"]
 
 
-def test_a_sweep_of_depths_reaches_the_cache_and_leaves_no_file(measure, tiny, tmp_path):
-    run = measure({**tiny, "depth": [0, 70], **OUTPUTS}, env={"TMPDIR": tmp_path})
+def test_a_sweep_of_depths_leaves_no_file(measure, tiny, tmp_path):
+    run = measure({**tiny, "depth": [0, 70]}, env={"TMPDIR": tmp_path})
     shallow, deep = run.result["cases"]
     assert [case["workload"]["language"]["depth"] for case in (shallow, deep)] == [0, 70], run
-    assert logits(run, shallow) != logits(run, deep)
     assert not list(tmp_path.iterdir())
 
 
@@ -108,20 +100,24 @@ def test_the_depth_is_computed_once_and_prompts_go_in_batches(measure, tiny, sta
     sides = {"env": {"CALLS": calls["new"]}, "against": {"env": {"CALLS": calls["old"]}}}
     start_ns = time.monotonic_ns()
     run = measure({**tiny, "library": stand_in, **lengths, **sides, **OUTPUTS})
-    without_filling_ns = time.monotonic_ns() - start_ns - 1e9
+    without_filling_ns = time.monotonic_ns() - start_ns - 2e9
     assert run.check("outputs")["status"] == "pass", run
     (pair,) = json.loads(run.text(f"{run.case['folder']}/samples.json"))["pairs"]
     assert pair["duration_ns"] < without_filling_ns
     new, old = calls_in(calls["new"]), calls_in(calls["old"])
+    text = [(0, 33), *((position, 1) for position in range(33, 48))]
+    assert [call[:2] for call in new[-16:]] == text and new[-16:] == old[-16:]
+    del new[-16:]
     assert [call[:2] for call in new if call[0] < 70] == [(0, 40), (40, 24), (64, 6)]
     assert {call[:2] for call in new if call[0] >= 70} == {(70, 1), (70, 40), (110, 10)}
     assert new[:6] == old[:6]
     assert len({token for _, _, token in new[3:6]}) == 3
 
 
-def test_both_apis_and_a_saved_cache_give_the_same_logits(measure, tiny, stand_in):
-    run = measure({**tiny, "depth": 9, "against": {"library": stand_in}, **OUTPUTS})
-    assert logits(run, run.case) == logits(run, run.case, "old"), run
+def test_both_apis_give_the_same_logits(measure, tiny, stand_in):
+    run = measure({**tiny, "depth": 9, "against": {"library": stand_in}})
+    found = run.check("outputs")["evidence"]
+    assert (found["difference"], found["kl_divergence"], found["inferences"]) == (0, 0, 16), run
 
 
 def test_a_recurrent_model_with_no_vocabulary_is_measured(measure, tiny, tmp_path):

@@ -2,7 +2,6 @@
 
 import json
 import os
-import struct
 
 import pytest
 import yaml
@@ -68,13 +67,10 @@ def test_outputs_are_compared(measure, plain, split, other):
 
 @pytest.mark.usefixtures("executorch")
 def test_a_bundle_runs_on_its_own_inputs(measure):
-    gates = {"outputs": {"tolerance": "0.1%"}}
-    against = {"model": PTE / "scale.pte"}
-    run = measure(
-        {"model": PTE / "bundled.bpte", "against": against, "gates": gates, "trace": False}
-    )
-    (output,) = json.loads(run.text(f"{run.case['folder']}/new.outputs.json"))["outputs"]
-    assert struct.unpack("<16f", bytes.fromhex(output["hex"])) == (2,) * 16
+    run = measure({"model": PTE / "bundled.bpte", "trace": False})
+    answers = json.loads(run.text(f"{run.case['folder']}/samples.json"))["answers"]
+    (output,) = answers["alone"]["outputs"]
+    assert output["squares"] / output["values"] == 2**2
 
 
 def test_onnxruntime_from_an_aar_runs_on_a_phone(lab, measure, perfgate, onnxruntime, tmp_path):

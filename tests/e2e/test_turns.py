@@ -5,7 +5,6 @@ import subprocess
 from contextlib import contextmanager
 from pathlib import Path
 
-import onnx_files
 import pytest
 from android.probe import orders
 from harness import BINARY, wait_until, write_config
@@ -18,9 +17,9 @@ OUTPUTS = {"gates": {"outputs": {}, "latency": "off"}, "trace": False}
 @pytest.mark.parametrize(
     ("new", "against", "status", "said"),
     [
-        ("layers_50", {"delegate": "none"}, "pass", "tolerance 0.1%|the same values"),
-        ("layers_53", {}, "fail", "of output 0 is"),
-        ("wide", {}, "fail", "output 0 has 147456 values of float32, and had 9216"),
+        ("layers_50", {"delegate": "none"}, "pass", "(limit 0.1%)|the same values"),
+        ("layers_53", {}, "fail", "output 0 has a largest difference of"),
+        ("wide", {}, "fail", "output 0 has 147456 values, against 9216"),
         ("layers_50", {"seed": 1}, "not_comparable", "other inputs or seeds"),
     ],
 )
@@ -31,19 +30,6 @@ def test_outputs_are_compared_on_the_same_inputs(measure, model, new, against, s
     check = run.check("outputs")
     assert check["status"] == status, run
     assert any(part in check["message"] + "".join(check["because"]) for part in said.split("|"))
-
-
-@pytest.mark.usefixtures("onnxruntime")
-@pytest.mark.parametrize(
-    ("values", "status", "said"), [(2**22 + 1, 1, f"value {2**22} of"), (2**24 + 1, 3, "64 MiB")]
-)
-def test_a_large_output_is_compared_whole_or_not_at_all(measure, tmp_path, values, status, said):
-    for last in (1, 2):
-        onnx_files.padded(tmp_path / f"{last}.onnx", values, last)
-    sides = {"model": tmp_path / "2.onnx", "against": {"model": tmp_path / "1.onnx"}}
-    gates = {**OUTPUTS["gates"], "peak_memory": "off"}
-    run = measure({**sides, "trace": False, "gates": gates}, sampling={"max_time": "1ms"})
-    assert run.status == status and said in run.text("result.json"), run
 
 
 def test_a_tolerance_admits_a_small_difference(measure, model):

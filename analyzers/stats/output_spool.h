@@ -2,8 +2,8 @@
  * The outputs of a few inferences, held in a temporary file until those that they are compared with
  * have come. {0} is an empty spool. A failure to write or read stays in it until it is asked for.
  */
-#ifndef PERFGATE_RECORDS_OUTPUT_SPOOL_H
-#define PERFGATE_RECORDS_OUTPUT_SPOOL_H
+#ifndef PERFGATE_ANALYZERS_STATS_OUTPUT_SPOOL_H
+#define PERFGATE_ANALYZERS_STATS_OUTPUT_SPOOL_H
 
 #include "records/record.h"
 

@@ -1,6 +1,7 @@
-#include "records/output_spool.h"
+#include "analyzers/stats/output_spool.h"
 
 #include "base/file.h"
+#include "formats/elements.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -72,12 +73,6 @@ bool output_spool_check(struct output_spool *spool, struct error *error)
                        last->name);
 }
 
-static size_t element_bytes(const char *type)
-{
-    long bits = strtol(type + strcspn(type, "0123456789"), NULL, 10);
-    return bits == 16 || bits == 32 || bits == 64 ? (size_t)bits / 8 : 1;
-}
-
 size_t spooled_value_count(const struct spooled_output *output)
 {
     return output->bytes / element_bytes(output->type);
@@ -86,34 +81,6 @@ size_t spooled_value_count(const struct spooled_output *output)
 bool spooled_is_discrete(const struct spooled_output *output)
 {
     return output->scale == 0 && !strstr(output->type, "float");
-}
-
-static double from_half(uint64_t bits)
-{
-    int exponent = (int)(bits >> 10 & 31);
-    double fraction = (double)(bits & 1023),
-           size = exponent == 31 ? (fraction > 0 ? NAN : INFINITY)
-                                 : ldexp(fraction + (exponent ? 1024 : 0), MAX(exponent, 1) - 25);
-    return bits >> 15 ? -size : size;
-}
-
-/* `kind` is the first letter of the type's name. */
-static double from_bits(uint64_t bits, char kind, size_t size)
-{
-    union {
-        uint64_t bits;
-        double value;
-    } wide = {bits};
-    union {
-        uint32_t bits;
-        float value;
-    } narrow = {(uint32_t)(size == 2 ? bits << 16 : bits)};
-    if (kind == 'f' && size > 1)
-        return size == 2 ? from_half(bits) : size == 4 ? narrow.value : wide.value;
-    if (kind == 'b' && size == 2)
-        return narrow.value;
-    bool is_negative = kind == 'i' && bits >> (8 * size - 1);
-    return is_negative ? -(double)(~bits & UINT64_MAX >> (64 - 8 * size)) - 1 : (double)bits;
 }
 
 void output_spool_read(struct output_spool *spool, const struct spooled_output *output,
@@ -125,11 +92,9 @@ void output_spool_read(struct output_spool *spool, const struct spooled_output *
     if (held > 0 && (fseeko(spool->file, output->offset + (off_t)(first * size), SEEK_SET) != 0 ||
                      fread(values, size, held, spool->file) != held))
         note_failure(spool);
-    /* From the end, since each value takes the place of stored ones. All is little-endian. */
+    /* From the end, since each value takes the place of stored ones. */
     for (size_t i = held; i-- > 0;) {
-        uint64_t bits = 0;
-        memcpy(&bits, (const char *)values + i * size, size);
-        double value = from_bits(bits, *output->type, size);
+        double value = element_value(output->type, size, (const char *)values + i * size);
         values[i] = output->scale != 0 ? output->scale * (value - output->zero_point) : value;
     }
 }

@@ -1,0 +1,146 @@
+#include "runner/launch/in_step.h"
+
+#include "analyzers/stats/similarity.h"
+#include "runner/launch/launch.h"
+
+#include <stdlib.h>
+
+#define BATCH_BYTES ((int64_t)(64 * MIB))
+#define AMPLE_BYTES ((int64_t)(16 * MIB))
+
+/* A model with state shows a fault in it only after its first inference. */
+enum { LEAST_INFERENCES = 4, BATCH_INFERENCES = 1000 };
+static const double MEMORY_MARGIN = 1.5;
+
+struct source {
+    const struct workload *workload;
+    struct launch_observer observer;
+    struct launch launch;
+    bool is_open;
+    size_t samples; /* 0 if its inputs are generated */
+    struct output_spool spool;
+    VECTOR(struct spooled_inference) inferences; /* that the spool holds */
+};
+
+static bool take_reply(void *context, const struct message *reply)
+{
+    struct output_spool *spool = context;
+    int64_t numbers[2];
+    if (message_is(reply, "output", 6) && message_numbers(reply, 2, numbers)) {
+        struct spooled_output *output = output_spool_start(spool, reply->words[3], reply->words[4]);
+        output->bytes = (size_t)numbers[0];
+        output->row = (size_t)numbers[1];
+        output->scale = optional_of(strtod(reply->words[5], NULL)).value;
+        output->zero_point = strtod(reply->words[6], NULL);
+        return true;
+    }
+    if (message_is(reply, "bytes", 1))
+        output_spool_add_hex(spool, span_of(reply->words[1]));
+    return message_is(reply, "bytes", 1);
+}
+
+static bool open_source(struct source *source, struct error *error)
+{
+    if (source->is_open || !source->workload)
+        return true;
+    source->is_open = true;
+    source->observer = (struct launch_observer){.context = &source->spool, .reply = take_reply};
+    bool loaded =
+        launch_open(&source->launch, source->workload, LAUNCH_OUTPUTS, &source->observer, error) &&
+        launch_load(&source->launch, error);
+    source->samples = strtoull(json_text(source->launch.facts, "samples"), NULL, 10);
+    return loaded;
+}
+
+static bool infer(struct source *source, size_t index, struct error *error)
+{
+    size_t first = source->spool.outputs.count;
+    bool ran = true;
+    if (source->workload) {
+        /* The timeout is not for all samples together. */
+        source->launch.waited_ns = 0;
+        if (!source->workload->runtime->runs_language_models)
+            launch_tell(&source->launch,
+                        xprintf("sample %zu\n", source->samples ? index % source->samples : index));
+        ran = launch_run(&source->launch, (struct run_order){1, 0, 1}, error);
+    }
+    *vector_push(&source->inferences) =
+        (struct spooled_inference){&source->spool, first, source->spool.outputs.count - first};
+    return ran;
+}
+
+static void clear(struct source *source)
+{
+    output_spool_clear(&source->spool);
+    source->inferences.count = 0;
+}
+
+static bool is_batch_full(const struct in_step *job, const struct source *old)
+{
+    bool both_fit = job->may_load_both && optional_or(old->launch.available_bytes, INFINITY) >
+                                              MEMORY_MARGIN * (double)old->launch.peak_bytes;
+    return both_fit &&
+           (old->spool.length >= BATCH_BYTES || old->inferences.count >= BATCH_INFERENCES);
+}
+
+/* More noise would cost time and show nothing new. */
+static bool has_seen_enough(const struct source *old, size_t done)
+{
+    return done >= 2 && old->spool.length >= AMPLE_BYTES && old->samples == 0 &&
+           !old->workload->runtime->runs_language_models;
+}
+
+static bool lead(struct in_step *job, struct source *old, size_t done, struct error *error)
+{
+    clear(old);
+    do {
+        job->reference_failed = !infer(old, done++, error);
+        if (has_seen_enough(old, done))
+            job->inferences = done;
+    } while (!job->reference_failed && output_spool_check(&old->spool, error) &&
+             done < job->inferences && !is_batch_full(job, old));
+    if (done == job->inferences)
+        launch_stop(&old->launch);
+    return !error->kind;
+}
+
+static bool follow(const struct in_step *job, struct source *new, struct source *old,
+                   struct agreement *agreement, struct error *error)
+{
+    for (size_t i = 0; i < old->inferences.count; i++) {
+        clear(new);
+        if (!open_source(new, error) || !infer(new, agreement->inferences, error) ||
+            !output_spool_check(&new->spool, error))
+            return false;
+        char *sample = json_has(new->launch.facts, "sample")
+                           ? xstrdup(json_text(new->launch.facts, "sample"))
+                           : xprintf("inference %zu", agreement->inferences + 1);
+        similarity_add(agreement, new->inferences.items[0], old->inferences.items[i], sample,
+                       job->are_logits);
+        free(sample);
+    }
+    return output_spool_check(&new->spool, error) && output_spool_check(&old->spool, error);
+}
+
+bool in_step_run(struct in_step *job, struct agreement *agreement, struct error *error)
+{
+    struct source sources[SIDE_COUNT] = {[SIDE_NEW].workload = job->workloads[SIDE_NEW],
+                                         [SIDE_OLD].workload = job->workloads[SIDE_OLD]};
+    struct source *new = &sources[SIDE_NEW], *old = &sources[SIDE_OLD],
+                  *first = old->workload ? old : new;
+    bool ran = open_source(first, error);
+    job->reference_failed = !ran && first == old;
+    /* In whole rounds, so that each sample counts alike. */
+    size_t round = MAX(first->samples, 1);
+    if (job->inferences == 0)
+        job->inferences = (LEAST_INFERENCES + round - 1) / round * round;
+    while (ran && agreement->inferences < job->inferences)
+        ran =
+            lead(job, old, agreement->inferences, error) && follow(job, new, old, agreement, error);
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        launch_close(&sources[side].launch);
+        output_spool_release(&sources[side].spool);
+        free(sources[side].inferences.items);
+    }
+    return ran;
+}

@@ -4,23 +4,12 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-const struct command *const commands[] = {&run_command,
-                                          &analyze_command,
-                                          &compare_command,
-                                          &calibrate_command,
-                                          &inspect_command,
-                                          &accept_command,
-                                          &merge_command,
-                                          &report_command,
-                                          &publish_command,
-                                          &history_command,
-                                          &init_command,
-                                          &devices_command,
-                                          &trim_command,
-                                          &open_command,
-                                          &runtimes_command,
-                                          &help_command,
-                                          NULL};
+const struct command *const commands[] = {&run_command,      &analyze_command,   &compare_command,
+                                          &bisect_command,   &calibrate_command, &inspect_command,
+                                          &accept_command,   &merge_command,     &report_command,
+                                          &publish_command,  &history_command,   &init_command,
+                                          &devices_command,  &trim_command,      &open_command,
+                                          &runtimes_command, &help_command,      NULL};
 
 /* A guess that shares little with what was typed would only mislead. */
 static bool is_near(struct nearest_word nearest)

@@ -53,10 +53,10 @@ struct command {
 /* Ends with NULL. */
 extern const struct command *const commands[];
 
-extern const struct command run_command, analyze_command, compare_command, calibrate_command,
-    inspect_command, accept_command, merge_command, report_command, publish_command,
-    history_command, init_command, devices_command, trim_command, open_command, runtimes_command,
-    help_command;
+extern const struct command run_command, analyze_command, compare_command, bisect_command,
+    calibrate_command, inspect_command, accept_command, merge_command, report_command,
+    publish_command, history_command, init_command, devices_command, trim_command, open_command,
+    runtimes_command, help_command;
 
 /* NULL on failure. */
 const struct command *command_named(const char *name, struct error *error);

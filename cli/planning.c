@@ -68,8 +68,6 @@ static json_t *list_weights(const char *model)
 
 static bool find_files(struct plan *plan, bool skips_unchanged, struct error *error)
 {
-    for (size_t i = 0; i < plan->cases.count; i++)
-        plan->cases.items[i].list_weights = list_weights;
     if (!revisions_resolve(plan, skips_unchanged, error) || !runner_check_files(plan, error) ||
         !weights_complete(plan, error))
         return false;
@@ -79,16 +77,29 @@ static bool find_files(struct plan *plan, bool skips_unchanged, struct error *er
     return true;
 }
 
-bool planning_load(const struct arguments *arguments, struct config *config, struct plan *plan,
-                   struct error *error)
+bool planning_find_files(struct plan *plan, struct error *error)
+{
+    return find_files(plan, false, error);
+}
+
+bool planning_choose(const struct arguments *arguments, struct config *config, struct plan *plan,
+                     struct error *error)
 {
     const char *filter = arguments_flag(arguments, "filter");
     if (!load_config(arguments, config, error) || !plan_build(plan, config, error))
         return false;
     plan->is_dry = arguments_flag(arguments, "dry-run");
+    for (size_t i = 0; i < plan->cases.count; i++)
+        plan->cases.items[i].list_weights = list_weights;
     return idle_keys_check(plan, error) && choose_shard(arguments, plan, error) &&
            plan_spread(plan, error) && (!filter || plan_filter(plan, filter, error)) &&
-           (!plan->shard.count || take_share(arguments, plan, error)) &&
+           (!plan->shard.count || take_share(arguments, plan, error));
+}
+
+bool planning_load(const struct arguments *arguments, struct config *config, struct plan *plan,
+                   struct error *error)
+{
+    return planning_choose(arguments, config, plan, error) &&
            find_files(plan, arguments_flag(arguments, "skip-unchanged"), error) &&
            (arguments->command != &run_command || plan->is_dry ||
             baseline_side_add(plan, arguments_flag(arguments, "baseline"),

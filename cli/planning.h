@@ -24,4 +24,9 @@
 bool planning_load(const struct arguments *arguments, struct config *config, struct plan *plan,
                    struct error *error);
 
+/* Its two halves, for a command that sets the cases' sides between them. */
+bool planning_choose(const struct arguments *arguments, struct config *config, struct plan *plan,
+                     struct error *error);
+bool planning_find_files(struct plan *plan, struct error *error);
+
 #endif

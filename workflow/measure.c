@@ -35,7 +35,9 @@ static void measure_case(const struct measurement *all, size_t index,
                          const struct plan_case *planned, const char *case_folder,
                          struct error *error)
 {
-    char *label = xprintf("[%zu/%zu] %s", index + 1, all->plan->cases.count, planned->title);
+    char *label = planned->part.label
+                      ? xstrdup(planned->part.label)
+                      : xprintf("[%zu/%zu] %s", index + 1, all->plan->cases.count, planned->title);
     const struct case_readers readers = {review_trace,        graph_artifact_write,
                                          operator_times_keep, measured_has_check,
                                          all->run.baseline,   gguf_check};
@@ -109,7 +111,7 @@ static void work_on_case(const struct measurement *all, size_t index, struct dev
     }
     free(case_folder);
     pace->left--;
-    if (!interrupted())
+    if (!interrupted() && !all->plan->cases.items[index].part.label)
         note_verdict(all, index, is_kept, pace);
 }
 
@@ -183,7 +185,7 @@ struct result measure_plan(const struct plan *plan, const char *folder,
     /* Driving devices is work for the host, which would disturb its own timings. */
     work_on_serial(&all, "");
     parallel_for(all.serials.count, work_on_device, &all);
-    if (interrupted())
+    if (interrupted() && !plan->cases.items->part.label)
         progress_note("interrupted: reporting the cases that finished; --resume does the rest");
 
     for (size_t i = plan->cases.count; i < count; i++)

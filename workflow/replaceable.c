@@ -3,6 +3,7 @@
 #include "analyzers/trim/trim.h"
 #include "base/file.h"
 #include "base/folder_copy.h"
+#include "records/bisection.h"
 #include "records/result_file.h"
 
 #include <zlib.h>
@@ -128,6 +129,26 @@ static bool is_checkup(struct occupant *file)
     return span_starts_with(file->content, "PK") && span_contains(file->content, "checkup.json");
 }
 
+static bool is_bisection(struct occupant *file)
+{
+    json_t *document = parse(file->content);
+    file->is_newer = json_number(document, "format_version") > bisection_document.version;
+    bool is_own = document_check(&bisection_document, document, &(struct error){0});
+    json_decref(document);
+    return is_own;
+}
+
+static bool is_bisection_summary(struct occupant *file)
+{
+    return span_starts_with(file->content, "## perfgate bisect: ");
+}
+
+static bool is_bisection_page(struct occupant *file)
+{
+    return span_starts_with(file->content, "<!DOCTYPE html>") &&
+           span_contains(file->content, "<title>Bisection: perfgate</title>");
+}
+
 static const struct {
     const char *name;
     bool (*is_own)(struct occupant *file);
@@ -143,6 +164,9 @@ static const struct {
     [OUTPUT_EXCERPT] = {"an excerpt from 'perfgate trim'", is_excerpt},
     [OUTPUT_EXPLORER] = {"from 'perfgate inspect --explorer'", is_explorer},
     [OUTPUT_CHECKUP] = {"a bundle from 'perfgate devices'", is_checkup},
+    [OUTPUT_BISECTION] = {"a result of 'perfgate bisect'", is_bisection},
+    [OUTPUT_BISECTION_SUMMARY] = {"a summary from 'perfgate bisect'", is_bisection_summary},
+    [OUTPUT_BISECTION_PAGE] = {"a page from 'perfgate bisect'", is_bisection_page},
 };
 
 bool replaceable_check_content(const char *path, enum output_kind kind, struct error *error)

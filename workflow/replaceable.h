@@ -21,6 +21,9 @@ enum output_kind {
     OUTPUT_EXCERPT,
     OUTPUT_EXPLORER,
     OUTPUT_CHECKUP,
+    OUTPUT_BISECTION,
+    OUTPUT_BISECTION_SUMMARY,
+    OUTPUT_BISECTION_PAGE,
     OUTPUT_FORCED, /* the user gave --force: anything but an input */
     OUTPUT_KIND_COUNT,
 };

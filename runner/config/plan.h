@@ -20,6 +20,14 @@ struct shard {
 /* See model_list_weights() in analyzers/models/model.h. The runner reads no model itself. */
 typedef json_t *weights_lister(const char *model_path);
 
+/* For a case that is one comparison of a longer job, such as a bisection. All is borrowed. */
+struct part_of_job {
+    const char *label; /* starts each line of progress, and the job then states the outcome */
+    /* Optional. Says when there are enough pairs, in the place of the gates. */
+    bool (*is_answered)(const void *context, const pair_list *pairs);
+    const void *context;
+};
+
 struct plan_case {
     char *id;                        /* benchmark/target/settings */
     char *title;                     /* the same, for reading */
@@ -47,6 +55,7 @@ struct plan_case {
     json_t *commits;   /* the `git` object of its result; NULL if no side names a revision */
     bool is_unchanged; /* the other side was dropped for being the same */
     struct sha256 surroundings; /* see case_digest_survey() */
+    struct part_of_job part;
 };
 
 /* Borrows from the config, which must outlive it. */

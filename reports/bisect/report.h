@@ -1,0 +1,45 @@
+/* A finished bisection for a terminal, a bug report and a browser, and the words that they share.
+ */
+#ifndef PERFGATE_REPORTS_BISECT_REPORT_H
+#define PERFGATE_REPORTS_BISECT_REPORT_H
+
+#include "records/bisection.h"
+
+#define BISECT_PAGE "report.html"
+
+void bisect_render_text(struct buffer *out, const struct bisection *bisection);
+void bisect_render_markdown(struct buffer *out, const struct bisection *bisection);
+void bisect_render_page(struct buffer *out, const struct bisection *bisection);
+
+/* Append "+3.1% (+2.5% to +3.6%)", as far as those are known. */
+void bisect_add_change(struct buffer *out, const struct measured_change *measured);
+
+/* The answer in a few words, and what the ends showed. The caller frees each text, here and below.
+ */
+char *bisect_headline(const struct bisection *bisection);
+char *bisect_of_ends(const struct bisection *bisection);
+
+/* The culprits and then the ranges, from 0; NULL after the last. */
+const struct blame *bisect_blame_at(const struct bisection *bisection, size_t index);
+
+/* Who is blamed; a sentence on what for; and the lines that `run` gives for the two versions. */
+char *blame_title(const struct bisection *bisection, const struct blame *blame);
+char *blame_sentence(const struct bisection *bisection, const struct blame *blame);
+char *blame_explanation(const struct blame *blame);
+
+/* A line of the table of versions. Those with nothing of their own to show share one. */
+struct version_row {
+    const struct bisected_version *version; /* NULL for such a run of them */
+    bool is_culprit;
+    char *name, *level, *change, *note;
+};
+
+typedef VECTOR(struct version_row) version_rows;
+
+version_rows bisect_rows(const struct bisection *bisection);
+void version_rows_release(version_rows *rows);
+
+/* What someone else needs to repeat it, as labels each followed by its text. */
+string_list bisect_setting(const struct bisection *bisection);
+
+#endif

@@ -1,0 +1,247 @@
+#include "base/text.h"
+#include "reports/bisect/report.h"
+#include "reports/wording.h"
+
+#include <stdlib.h>
+
+static const char *noun_of(const struct bisection *bisection)
+{
+    return bisection->runtime ? "version" : "commit";
+}
+
+static void add_version(struct buffer *out, const struct bisection *bisection, const char *name)
+{
+    buffer_printf(out, "%s %s", bisection->runtime ? bisection->runtime : "commit",
+                  bisection_short_name(bisection, name).text);
+}
+
+void bisect_add_change(struct buffer *out, const struct measured_change *measured)
+{
+    buffer_add_text(out, measured->change.is_set ? format_change(measured->change.value).text : "");
+    if (measured->change_low.is_set && measured->change_high.is_set)
+        buffer_printf(out, " (%s to %s)", format_change(measured->change_low.value).text,
+                      format_change(measured->change_high.value).text);
+}
+
+const struct blame *bisect_blame_at(const struct bisection *bisection, size_t index)
+{
+    size_t steps = bisection->culprits.count;
+    return index < steps                             ? &bisection->culprits.items[index]
+           : index - steps < bisection->ranges.count ? &bisection->ranges.items[index - steps]
+                                                     : NULL;
+}
+
+char *bisect_headline(const struct bisection *bisection)
+{
+    if (bisection->outcome != BISECTION_FOUND)
+        return xstrdup(bisection->outcome == BISECTION_UNCHANGED
+                           ? "Nothing to find: the bad end is not 1% worse than the good one"
+                       : bisection->outcome == BISECTION_IMPROVED
+                           ? "Nothing to find: the bad end is the better one"
+                           : "Undecided: the two ends could not be told apart");
+    struct buffer out = {0};
+    size_t steps = bisection->culprits.count, ranges = bisection->ranges.count;
+    buffer_printf(&out, "%s got worse ", bisection->check_title);
+    for (size_t i = 0; i < steps; i++) {
+        buffer_add_text(&out, i == 0 ? "with " : i + 1 < steps ? ", " : " and ");
+        add_version(&out, bisection, bisection->culprits.items[i].bad);
+    }
+    buffer_add_text(&out, steps > 0 && ranges > 0 ? ", and " : "");
+    if (ranges == 1) {
+        const struct blame *range = bisection->ranges.items;
+        buffer_add_text(&out, range->kind == BLAME_GRADUAL ? "gradually from " : "somewhere from ");
+        add_version(&out, bisection, range->good);
+        buffer_printf(&out, " to %s", bisection_short_name(bisection, range->bad).text);
+    } else if (ranges > 1) {
+        buffer_printf(&out, "in %zu ranges of %ss", ranges, noun_of(bisection));
+    }
+    return buffer_detach(&out);
+}
+
+char *bisect_of_ends(const struct bisection *bisection)
+{
+    struct buffer out = {0};
+    buffer_add_text(&out, "From ");
+    add_version(&out, bisection, bisection->good);
+    buffer_printf(&out, " to %s", bisection_short_name(bisection, bisection->bad).text);
+    if (bisection->check)
+        buffer_printf(&out, ", on %s: %s %s", bisection->case_title, bisection->check,
+                      bisection->message);
+    buffer_add_char(&out, '.');
+    return buffer_detach(&out);
+}
+
+char *blame_title(const struct bisection *bisection, const struct blame *blame)
+{
+    struct buffer out = {0};
+    const char *subject =
+        bisection->versions.items[bisection_place_of(bisection, blame->bad)].subject;
+    if (blame->kind != BLAME_STEP)
+        buffer_printf(&out, "after %s, up to ", bisection_short_name(bisection, blame->good).text);
+    add_version(&out, bisection, blame->bad);
+    if (blame->kind == BLAME_STEP && subject)
+        buffer_printf(&out, ": %s", subject);
+    return buffer_detach(&out);
+}
+
+char *blame_sentence(const struct bisection *bisection, const struct blame *blame)
+{
+    struct buffer out = {0};
+    const char *noun = noun_of(bisection);
+    size_t count =
+        bisection_place_of(bisection, blame->bad) - bisection_place_of(bisection, blame->good);
+    buffer_printf(&out, "%s %s", bisection->check_title,
+                  bisection->metric ? "changed by " : "fails");
+    bisect_add_change(&out, &blame->measured);
+    if (blame->kind == BLAME_STEP)
+        buffer_printf(&out, " against the %s before it, %s.", noun,
+                      bisection_short_name(bisection, blame->good).text);
+    else if (blame->kind == BLAME_GRADUAL)
+        buffer_printf(&out,
+                      " over these %zu %ss. The change is gradual, so no single one is blamed.",
+                      count, noun);
+    else if (blame->kind == BLAME_SKIPPED)
+        buffer_printf(&out,
+                      " over these %zu %ss. Any of them may have done it, since only the last "
+                      "could be measured.",
+                      count, noun);
+    else
+        buffer_printf(&out,
+                      " over these %zu %ss, but noise hid where. Bisect this range again on a "
+                      "quieter machine.",
+                      count, noun);
+    return buffer_detach(&out);
+}
+
+char *blame_explanation(const struct blame *blame)
+{
+    struct buffer out = {0};
+    wording_add_case(&out, blame->judged);
+    return buffer_detach(&out);
+}
+
+static bool is_named_by_a_blame(const struct bisection *bisection, const char *name)
+{
+    const struct blame *blame;
+    for (size_t i = 0; (blame = bisect_blame_at(bisection, i)); i++) {
+        if (same_text(blame->good, name) || same_text(blame->bad, name))
+            return true;
+    }
+    return false;
+}
+
+static struct version_row row_of(const struct bisection *bisection, size_t place)
+{
+    const struct bisected_version *version = &bisection->versions.items[place];
+    struct version_row row = {.version = version};
+    for (size_t i = 0; i < bisection->culprits.count; i++)
+        row.is_culprit |= same_text(bisection->culprits.items[i].bad, version->name);
+    struct buffer change = {0};
+    if (place > 0)
+        bisect_add_change(&change, &version->measured);
+    row.change = buffer_detach(&change);
+    row.name = xstrdup(bisection_short_name(bisection, version->name).text);
+    row.level =
+        xstrdup(version->level.is_set ? metric_format(bisection->metric, version->level.value).text
+                : version->fails == UNSTATED    ? ""
+                : version->fails == STATED_TRUE ? "fails"
+                                                : "passes");
+    row.note = version->skipped ? xprintf("skipped: %.*s", (int)strcspn(version->skipped, "\n"),
+                                          version->skipped)
+                                : xstrdup(or_empty(version->subject));
+    return row;
+}
+
+version_rows bisect_rows(const struct bisection *bisection)
+{
+    version_rows rows = {0};
+    size_t hidden = 0, same = 0, count = bisection->versions.count;
+    for (size_t i = 0; i < count; i++) {
+        const struct bisected_version *version = &bisection->versions.items[i];
+        bool is_measured = (version->level.is_set || version->fails) && !version->same_as;
+        if (i > 0 && i + 1 < count && !is_measured && !version->skipped &&
+            !is_named_by_a_blame(bisection, version->name)) {
+            hidden++;
+            same += version->same_as != NULL;
+            continue;
+        }
+        if (hidden > 0) {
+            struct version_row *row = vector_push(&rows);
+            row->name = xprintf("%zu %s%s", hidden, noun_of(bisection), plural(hidden));
+            row->note = same == 0
+                            ? xstrdup("not measured")
+                            : xprintf("not measured; the benchmark is untouched by %zu", same);
+        }
+        hidden = same = 0;
+        *vector_push(&rows) = row_of(bisection, i);
+    }
+    return rows;
+}
+
+void version_rows_release(version_rows *rows)
+{
+    for (size_t i = 0; i < rows->count; i++) {
+        free(rows->items[i].name);
+        free(rows->items[i].level);
+        free(rows->items[i].change);
+        free(rows->items[i].note);
+    }
+    free(rows->items);
+}
+
+/* Releases the text, and adds nothing for an empty one. */
+static void add_fact(string_list *facts, const char *label, struct buffer *text)
+{
+    if (text->length > 0) {
+        strings_add(facts, label);
+        strings_add(facts, text->data);
+    }
+    buffer_release(text);
+}
+
+static void add_shapes(struct buffer *text, json_t *shapes)
+{
+    const char *name;
+    json_t *shape;
+    json_object_foreach (shapes, name, shape) {
+        buffer_separate(text, ", ");
+        buffer_add_text(text, name);
+        for (size_t i = 0; i < json_array_size(shape); i++)
+            buffer_printf(text, "%c%.0f", i ? 'x' : ' ',
+                          json_number_value(json_array_get(shape, i)));
+    }
+}
+
+string_list bisect_setting(const struct bisection *bisection)
+{
+    static const char *const places[][2] = {
+        {"Device", "device"}, {"Processor", "processor"}, {"System", "system"}};
+    const struct workload_description *workload = &bisection->workload;
+    string_list facts = {0};
+    struct buffer text = {0};
+    if (workload->model.name)
+        buffer_printf(&text, "%s, SHA-256 %s", workload->model.name,
+                      or_empty(workload->model.sha256));
+    add_fact(&facts, "Model", &text);
+    add_shapes(&text, workload->shapes);
+    add_fact(&facts, "Inputs", &text);
+    buffer_add_text(&text, or_empty(workload->command ? workload->command : workload->runtime));
+    if (workload->runtime_version && !bisection->runtime)
+        buffer_printf(&text, " %s", workload->runtime_version);
+    if (*or_empty(workload->delegate))
+        buffer_printf(&text, ", delegate %s", workload->delegate);
+    if (workload->threads > 0)
+        buffer_printf(&text, ", %zu thread%s", workload->threads, plural(workload->threads));
+    add_fact(&facts, "Run by", &text);
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        buffer_add_text(&text, json_text(bisection->environment, places[i][1]));
+        add_fact(&facts, places[i][0], &text);
+    }
+    buffer_printf(&text,
+                  "perfgate %s made %zu comparison%s, in each of which fresh processes of two %ss "
+                  "took turns. Intervals are 95%%.",
+                  bisection->perfgate_version, bisection->comparisons,
+                  plural(bisection->comparisons), noun_of(bisection));
+    add_fact(&facts, "Method", &text);
+    return facts;
+}

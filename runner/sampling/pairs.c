@@ -294,6 +294,8 @@ static bool is_finished(struct pairing *pairing, int64_t start_ns, size_t pairs)
     int64_t spent_ns = sampler_now_ns(sampler) - start_ns;
     if (sampler->max_time_ns && !sampler_next_fits(sampler, start_ns, pairs, sampler->max_time_ns))
         return true;
+    if (sampler->is_answered)
+        return sampler->is_answered(sampler->question, &sampler->samples->pairs);
     if (spent_ns < sampler->min_time_ns ||
         (pairs < wanted && spent_ns * (int64_t)wanted <= CHEAP_PAIRS_NS * (int64_t)pairs))
         return false;

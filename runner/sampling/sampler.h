@@ -67,6 +67,9 @@ struct sampler {
     struct side_traits traits[SIDE_COUNT];
     metric_list metrics; /* those of each inference, with latency first */
     struct test_plan plan;
+    /* Optional. Says when there are enough pairs, in the place of the plan. */
+    bool (*is_answered)(const void *question, const pair_list *pairs);
+    const void *question;
     int64_t min_time_ns, max_time_ns; /* 0 if not set */
     bool may_take_turns;
     bool needs_long_turns;   /* each order crosses a link, while the device's clocks fall */

@@ -200,6 +200,8 @@ bool sampling_run(struct case_run *run, struct error *error)
         .side_count = planned->side_count,
         .plan = test_plan_for(planned->gates, &run->record.declared, has_prompts,
                               run->record.false_alarms),
+        .is_answered = planned->part.is_answered,
+        .question = planned->part.context,
         .min_time_ns = planned->min_time_ns,
         .max_time_ns = planned->max_time_ns,
         .may_take_turns = planned->may_take_turns,

@@ -11,13 +11,13 @@ size_t farm_shard_of(const json_t *target)
 static bool check_serials(const struct config *config, const json_t *target, json_t *owners,
                           struct error *error)
 {
-    const json_t *serials = json_object_get(target, "serial");
+    const json_t *serials = json_object_get(target, target_of(target)->names_key);
     const char *noun = target_of(target)->noun;
     if (json_array_size(serials) == 0 || json_has(target, "match"))
         return config_fail(config, target, error,
                            "a target with a shard must know a missing %s; list its %ss "
-                           "under serial, with no match",
-                           noun, noun);
+                           "under %s, with no match",
+                           noun, noun, target_of(target)->names_key);
     for (size_t i = 0; i < json_array_size(serials); i++) {
         const char *serial = json_text_at(serials, i);
         const json_t *owner = json_object_get(owners, serial);
@@ -47,8 +47,9 @@ static bool check_target(const struct plan *plan, const struct plan_case *planne
     if (count > 0 && is_remote && !shard)
         return config_fail(plan->config, target, error,
                            "with --shard, the target '%s' must say where its %ss are plugged "
-                           "in; give it serial and shard",
-                           planned->target_name, target_of(target)->noun);
+                           "in; give it %s and shard",
+                           planned->target_name, target_of(target)->noun,
+                           target_of(target)->names_key);
     return !shard || !is_remote || check_serials(plan->config, target, owners, error);
 }
 
@@ -84,7 +85,7 @@ static struct device take_found(device_list *found, const char *serial, struct d
 
 void farm_discover(struct plan *plan, const char *target_name, const json_t *target)
 {
-    const json_t *serials = json_object_get(target, "serial");
+    const json_t *serials = json_object_get(target, target_of(target)->names_key);
     const struct device absent = {
         .target = target_of(target), .target_name = target_name, .entry = target};
     device_list found = {0};

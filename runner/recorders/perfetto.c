@@ -8,6 +8,8 @@
 
 /* One name will do, since the phone is locked. Only this folder is open to Perfetto. */
 #define OUTPUT "/data/misc/perfetto-traces/perfgate.pftrace"
+/* An optional field of a protobuf-c message. */
+#define SET(message, field, value) ((message).has_##field = true, (message).field = (value))
 #define PID_FILE PHONE_FOLDER "/work/perfetto.pid"
 
 #define KERNEL_IS_TRACING                                                                         \
@@ -92,7 +94,7 @@ static void add_config(const struct system_order *order, struct buffer *script)
 /* Within one call's deadline, so that a Perfetto that hangs is not taken for the link. */
 static long long stopping_s(const struct phone *phone)
 {
-    return MAX(2 * (phone->link.timeout_ns / NS_PER_S) / 3, LEAST_STOPPING_S);
+    return MAX(2 * (phone->remote.link.timeout_ns / NS_PER_S) / 3, LEAST_STOPPING_S);
 }
 
 /*

@@ -25,11 +25,11 @@ struct phone_recording {
 static bool run_script(struct phone_recording *recording, const char *what, struct buffer *script,
                        struct buffer *output, struct error *error)
 {
-    struct adb_link *link = &recording->phone->link;
+    struct link *link = &recording->phone->remote.link;
     int64_t usual_ns = link->timeout_ns;
     /* A short deadline was asked for, so it is not stretched out of proportion. */
     link->timeout_ns += MIN(RECORDER_PATIENCE_NS, usual_ns);
-    bool done = adb_do(link, what, script->data, output, error);
+    bool done = link_do(link, what, script->data, output, error);
     link->timeout_ns = usual_ns;
     buffer_release(script);
     return done;
@@ -42,7 +42,7 @@ static void free_recording(void *state)
     undo_run(&script, RECORDER_UNDO);
     buffer_add_text(&script, "setprop debug.tflite.trace 0");
     /* If this fails, the link is broken, and getting it back undoes everything. */
-    if (!recording->phone->link.broken)
+    if (!recording->phone->remote.link.broken)
         run_script(recording, "tidy up", &script, NULL, &(struct error){0});
     buffer_release(&script);
     probe_events_release(&recording->events);
@@ -54,10 +54,10 @@ static bool choose_buffers(struct phone *phone, int effort, struct recorder_buff
 {
     struct buffer output = {0};
     bool answered =
-        effort == 0 || adb_do(&phone->link, "read the size of its memory",
-                              "set -- /sys/devices/system/cpu/cpu[0-9]*; read name size "
-                              "unit </proc/meminfo; echo $size $#",
-                              &output, error);
+        effort == 0 || link_do(&phone->remote.link, "read the size of its memory",
+                               "set -- /sys/devices/system/cpu/cpu[0-9]*; read name size "
+                               "unit </proc/meminfo; echo $size $#",
+                               &output, error);
     struct span answer = span_of(buffer_text(&output));
     int64_t memory_kb = 0, cpus = 0;
     if (span_take_integer(&answer, &memory_kb))
@@ -95,15 +95,16 @@ static bool begin(struct phone_recording *recording, struct error *error)
 static void *start(struct recording_order order, struct error *error)
 {
     struct phone *phone = phone_of(order.workload->device);
-    if (!*json_text(phone->facts, "recorder")) {
+    if (!*json_text(phone->remote.facts, "recorder")) {
         fail_system(error, "the phone has neither perfetto nor atrace");
         return NULL;
     }
     struct phone_recording *recording = xcalloc(1, sizeof *recording);
     recording->phone = phone;
     recording->order = order;
-    recording->system =
-        json_text_is(phone->facts, "recorder", "perfetto") ? &perfetto_recorder : &atrace_recorder;
+    recording->system = json_text_is(phone->remote.facts, "recorder", "perfetto")
+                            ? &perfetto_recorder
+                            : &atrace_recorder;
     if (begin(recording, error))
         return recording;
     free_recording(recording);
@@ -204,7 +205,8 @@ static bool finish(void *state, struct launch *launch, const char *path, json_t 
         buffer_add(&launch->logcat, rest.data, rest.length);
     buffer_release(&output);
     note_gaps(recording, notes);
-    return stopped && phone_pull(recording->phone, recording->system->output, size, path, error) &&
+    return stopped &&
+           remote_pull(&recording->phone->remote, recording->system->output, size, path, error) &&
            (recording->events.count == 0 || join_probe(recording, launch, path, error));
 }
 

@@ -15,7 +15,8 @@ bool own_profile_init(struct own_profile *profile, const struct device *device, 
     const char *temporary = getenv("TMPDIR");
     char *base = path_absolute(temporary && *temporary ? temporary : "/tmp");
     char *scratch = path_join(base, "perfgate-XXXXXX");
-    const char *folder_there = device->target->work_folder;
+    const char *folder_there =
+        device->target->work_folder ? device->target->work_folder(device) : NULL;
     if (mkdtemp(scratch))
         *profile = (struct own_profile){
             .suffix = suffix,

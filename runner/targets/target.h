@@ -11,10 +11,12 @@
 #include "formats/option.h"
 #include "records/samples.h"
 
+struct channel;
 struct hardware;
 struct launch;
 struct recorder;
 struct runtime;
+struct sha256;
 struct workload;
 
 /* The host, or one remote machine, as one entry of `targets` sees it. */
@@ -69,7 +71,8 @@ struct diagnostics {
 /* A device with a problem is given only to `describe`, `platform` and `release`. */
 struct target {
     const char *type;
-    const char *noun; /* for one of its devices in a message, such as "phone" */
+    const char *noun;      /* for one of its devices in a message, such as "phone" */
+    const char *names_key; /* of a remote one: the key that lists its devices by their serials */
     /* Its keys beyond type, shard and cpus. Targets that share a key give it the same type. */
     const struct option *options;
     /* Optional. Those keys that change what is measured, so that a kept case must match them. */
@@ -89,10 +92,14 @@ struct target {
     /* Start a probe on the workload's device, which then waits for orders. */
     bool (*start_probe)(const struct workload *workload, struct child *probe,
                         enum child_errors errors, struct error *error);
+    /* In its place, where an agent runs the probes; see runner/agent/agent.h. */
+    bool (*start_channel)(const struct workload *workload, struct channel *probe,
+                          enum child_errors errors, struct error *error);
 
     /* A remote target has all of these, and the host none. */
 
-    const char *work_folder; /* where a launch may write a file to be fetched */
+    /* Where a launch may write a file to be fetched. */
+    const char *(*work_folder)(const struct device *device);
     void (*free_state)(void *state);
     /* Take the device for ourselves, and set it up. */
     bool (*claim)(struct device *device, struct error *error);
@@ -104,7 +111,10 @@ struct target {
     /* Move a file from there to the host. If there is none, succeed and write nothing. */
     bool (*fetch)(const struct device *device, const char *from, const char *to,
                   struct error *error);
-    /* Run the workload's arguments once, with no probe. */
+    /* Of a file that is the device's own. Fails if there is none. */
+    bool (*hash_file)(const struct device *device, const char *path, struct sha256 *digest,
+                      struct error *error);
+    /* Run the workload's arguments once, with no probe. A target with an agent has none. */
     bool (*run_program)(struct launch *launch, struct error *error);
     /* Under which name the store keeps runtimes' libraries for it; "" for the host's own. */
     const char *(*platform)(const struct device *device);

@@ -28,7 +28,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
             continue;
         phone_check_fitness(phone, &phone->surveyed, &(struct error){0});
         phone_check_binary(phone, "answer", &(struct error){0});
-        free(phone_pinned_cpus(phone, &(struct error){0}));
+        free(remote_pinned_cpus(&devices.items[i], &(struct error){0}));
     }
     devices_release(&devices);
     json_decref(entry);

@@ -41,12 +41,20 @@ TEST(each_runtime_is_complete_and_can_be_chosen)
 
 static void check_remote_operations(const struct target *target)
 {
-    const bool given[] = {target->work_folder,   target->free_state,
-                          target->claim,         target->release,
-                          target->deliver,       target->fetch,
-                          target->run_program,   target->platform,
-                          target->check_library, target->explain_missing_library,
-                          target->blame_link,    target->recover};
+    const bool given[] = {target->work_folder,
+                          target->free_state,
+                          target->claim,
+                          target->release,
+                          target->deliver,
+                          target->fetch,
+                          target->run_program || target->start_channel,
+                          target->platform,
+                          target->names_key,
+                          target->hash_file,
+                          target->check_library,
+                          target->explain_missing_library,
+                          target->blame_link,
+                          target->recover};
     for (size_t i = 0; i < COUNT_OF(given); i++)
         ck_assert_msg(given[i] == target->is_remote, "%s: remote operation %zu", target->type, i);
     const struct diagnostics *diagnostics = target->diagnostics;
@@ -74,7 +82,7 @@ TEST(each_type_of_target_is_complete_and_can_be_chosen)
         const struct target *target = *each;
         ck_assert_ptr_eq(target_of(unit_json(unit_printf("{'type': '%s'}", target->type))), target);
         ck_assert(target->noun && target->options && target->discover && target->describe &&
-                  target->pinned_cpus && target->start_probe);
+                  target->pinned_cpus && !target->start_probe != !target->start_channel);
         const struct recorder *recorder = target->recorder;
         ck_assert(recorder && recorder->start && recorder->observer && recorder->finish &&
                   recorder->free);

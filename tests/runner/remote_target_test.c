@@ -31,6 +31,12 @@ static char *pinned_cpus(const struct device *device, struct error *error)
     return xstrdup("");
 }
 
+static const char *work_folder(const struct device *device)
+{
+    (void)device;
+    return "/board/work";
+}
+
 static bool claim(struct device *device, struct error *error)
 {
     return !note(device, "claim")->refuses_claim || fail_system(error, "it is locked");
@@ -77,7 +83,7 @@ static const struct target board_target = {
     .is_remote = true,
     .describe = describe,
     .pinned_cpus = pinned_cpus,
-    .work_folder = "/board/work",
+    .work_folder = work_folder,
     .claim = claim,
     .release = release,
     .deliver = deliver,

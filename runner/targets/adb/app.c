@@ -55,8 +55,9 @@ static bool start(struct launch *launch, const struct app_run *app, char **since
                                              "FAILURES!!!", "Process crashed"};
     struct buffer script = {0};
     compose_start(app, launch->workload->timeout_ns, &script);
-    struct adb_call call = {.extra_ns = launch->workload->timeout_ns};
-    bool ended = adb_script(&phone_of(launch->workload->device)->link, script.data, &call, error);
+    struct link_call call = {.extra_ns = launch->workload->timeout_ns};
+    bool ended =
+        link_script(&phone_of(launch->workload->device)->remote.link, script.data, &call, error);
     struct span output = {call.output.data, call.output.length};
     char *pid = value_of(output, "\npid=");
     *since = value_of(output, "since=");
@@ -101,7 +102,7 @@ static bool has_run_enough(void *context, struct span log)
 }
 
 /* The log is read from the start's time on, since clearing it would change the phone. */
-static bool call_logcat(const struct launch *launch, const char *since, struct adb_call *call,
+static bool call_logcat(const struct launch *launch, const char *since, struct link_call *call,
                         struct error *error)
 {
     const char *pid = json_text(launch->facts, "pid");
@@ -112,12 +113,12 @@ static bool call_logcat(const struct launch *launch, const char *since, struct a
     script_add(&script, "logcat -v threadtime -T %w%s", since, call->has_enough ? "" : " -d");
     if (*pid)
         script_add(&script, " --pid=%w", pid);
-    bool called = adb_script(&phone->link, script.data, call, error);
+    bool called = link_script(&phone->remote.link, script.data, call, error);
     buffer_release(&script);
     return called;
 }
 
-static bool keep_log(struct launch *launch, const struct app_run *app, const struct adb_call *call,
+static bool keep_log(struct launch *launch, const struct app_run *app, const struct link_call *call,
                      struct error *error)
 {
     struct buffer whole = {0};
@@ -128,7 +129,7 @@ static bool keep_log(struct launch *launch, const struct app_run *app, const str
     launch_log_add(&launch->log, (struct span){whole.data, whole.length}, clock_now_ns());
     buffer_release(&whole);
     if (call->was_cut || losses.was_cut)
-        launch->log.passed_limit = ADB_OUTPUT_LIMIT;
+        launch->log.passed_limit = LINK_OUTPUT_LIMIT;
     return losses.lines == 0 || launch->log.patterns.count == 0 ||
            fail_system(error,
                        "Android dropped %lld of the lines that the app logged, so values may be "
@@ -143,10 +144,10 @@ static bool keep_log(struct launch *launch, const struct app_run *app, const str
 static bool read_log(struct launch *launch, const struct app_run *app, const char *since,
                      int64_t wait_ns, struct watch *watch, struct error *error)
 {
-    struct adb_call following = {.extra_ns = wait_ns,
-                                 .has_enough = has_run_enough,
-                                 .context = watch},
-                    dump = {0};
+    struct link_call following = {.extra_ns = wait_ns,
+                                  .has_enough = has_run_enough,
+                                  .context = watch},
+                     dump = {0};
     watch->end_ns = clock_now_ns() + wait_ns;
     bool read = wait_ns == 0 || call_logcat(launch, since, &following, error);
     if (read && !watch->matched && !watch->crashed) {
@@ -188,8 +189,8 @@ static bool stop(struct launch *launch, struct error *error)
     script_add(&script, "grep VmHWM /proc/%w/status 2>/dev/null\n",
                *json_text(launch->facts, "pid") ? json_text(launch->facts, "pid") : "none");
     undo_run(&script, "2-running-app");
-    bool stopped = adb_do(&phone_of(launch->workload->device)->link, "stop the app", script.data,
-                          &status, error);
+    bool stopped = link_do(&phone_of(launch->workload->device)->remote.link, "stop the app",
+                           script.data, &status, error);
     struct span text = {status.data, status.length};
     int64_t kib;
     if (span_take_through(&text, "VmHWM:") && span_take_integer(&text, &kib) && kib < INT32_MAX)
@@ -207,6 +208,7 @@ bool app_run_once(struct launch *launch, const struct app_run *app, struct error
     free(since);
     launch->last_run = (struct interval){start_ns, clock_now_ns() - start_ns};
     struct error stopping = {0};
-    bool stopped = phone_of(launch->workload->device)->link.broken || stop(launch, &stopping);
+    bool stopped =
+        phone_of(launch->workload->device)->remote.link.broken || stop(launch, &stopping);
     return ran && (stopped || fail_system(error, "%s", stopping.message));
 }

@@ -32,10 +32,10 @@ static bool check_elf(const struct phone *phone, const char *name, struct span c
     /* Among the libraries that it needs; Android's is plain libc.so. */
     static const char glibc[] = "\0libc.so.6";
     bool needs_glibc = memmem(content.data, content.length, glibc, sizeof glibc) != NULL;
-    bool fits = any_holds(json_object_get(phone->facts, "abis"), built->abi, true) ||
-                json_text_is(phone->facts, "machine", built->kernel_name);
-    if (fits && (!needs_glibc ||
-                 any_holds(json_object_get(phone->facts, "loaders"), built->glibc_loader, false)))
+    bool fits = any_holds(json_object_get(phone->remote.facts, "abis"), built->abi, true) ||
+                json_text_is(phone->remote.facts, "machine", built->kernel_name);
+    if (fits && (!needs_glibc || any_holds(json_object_get(phone->remote.facts, "loaders"),
+                                           built->glibc_loader, false)))
         return true;
     const char *instead = strstr(name, "perfgate-probe")
                               ? "name a probe that was built for it under the target's probe, or "
@@ -43,12 +43,12 @@ static bool check_elf(const struct phone *phone, const char *name, struct span c
                               : "use a build for Android";
     return fail_input(error, "'%s' is built for %s%s, and this phone runs Android on %s; %s", name,
                       built->abi, needs_glibc ? " with glibc" : "",
-                      json_text_at(json_object_get(phone->facts, "abis"), 0), instead);
+                      json_text_at(json_object_get(phone->remote.facts, "abis"), 0), instead);
 }
 
 static bool check_alignment(const struct phone *phone, const char *path, struct error *error)
 {
-    uint64_t page_bytes = (uint64_t)json_int_or(phone->facts, "page_bytes", 0);
+    uint64_t page_bytes = (uint64_t)json_int_or(phone->remote.facts, "page_bytes", 0);
     struct elf_file elf;
     bool fits = !elf_file_read(&elf, path, &(struct error){0}) || !architecture_of(elf.machine) ||
                 elf.largest_page_bytes >= page_bytes ||

@@ -105,7 +105,8 @@ static bool is_capped(const struct phone *phone)
     const struct conditions *now = &phone->latest;
     return caps_are_below(&now->cap_khz, &phone->usual_cap_khz) ||
            (optional_or(now->battery_celsius, 0) >= HOT_BATTERY_CELSIUS &&
-            phone->holds_clocks != STATED_TRUE && caps_are_below(&now->cap_khz, &phone->top_khz));
+            phone->holds_clocks != STATED_TRUE &&
+            caps_are_below(&now->cap_khz, &phone->remote.top_khz));
 }
 
 /* Makers cap clocks without raising the status. A status that is accepted brings caps with it. */
@@ -113,7 +114,7 @@ static void judge_throttling(struct phone *phone)
 {
     struct conditions *now = &phone->latest;
     double status = optional_or(now->thermal_status, 0);
-    if (status > json_number(phone->entry, "max_thermal_status"))
+    if (status > json_number(phone->remote.entry, "max_thermal_status"))
         set_format(&now->throttled_by, "thermal status %.0f", status);
     else if (status == 0 && !phone_allows(phone, "capped_clocks") && is_capped(phone))
         set_text(&now->throttled_by, CAPPED);
@@ -134,7 +135,7 @@ static bool take_reading(struct phone *phone, struct error *error)
 {
     struct buffer script = {0}, output = {0};
     script_add(&script, "%s%s", phone->screen.is_watched ? screen_script : "", conditions_script);
-    bool taken = adb_do(&phone->link, "read its temperature", script.data, &output, error);
+    bool taken = link_do(&phone->remote.link, "read its temperature", script.data, &output, error);
     if (taken) {
         conditions_parse((struct span){output.data, output.length}, &phone->latest);
         judge_throttling(phone);
@@ -154,7 +155,7 @@ static bool accept_cool_caps(struct phone *phone)
         optional_or(now->battery_celsius, INFINITY) >= COOL_BATTERY_CELSIUS)
         return false;
     progress_note("%s: it has capped its clocks though it is cool, and is measured so from now on",
-                  phone->link.serial);
+                  phone->remote.link.serial);
     phone_expect_caps(phone, &now->cap_khz);
     judge_throttling(phone);
     return true;
@@ -178,7 +179,7 @@ static bool fail_as_hot(const struct conditions *now, double limit_ns, struct er
 
 static bool wait_until_cool(struct phone *phone, struct error *error)
 {
-    double limit_ns = json_number_or(phone->entry, "cool_down", DEFAULT_COOL_DOWN_NS);
+    double limit_ns = json_number_or(phone->remote.entry, "cool_down", DEFAULT_COOL_DOWN_NS);
     int64_t start_ns = clock_now_ns();
     for (int64_t pause_ns = FIRST_PAUSE_NS; phone->latest.throttled == STATED_TRUE;
          pause_ns = MIN(2 * pause_ns, LONGEST_PAUSE_NS)) {
@@ -188,7 +189,7 @@ static bool wait_until_cool(struct phone *phone, struct error *error)
         if (left_ns <= 0)
             return fail_as_hot(&phone->latest, limit_ns, error);
         progress_status("%s is throttled at %.0f C (%s): waiting for it to cool",
-                        phone->link.serial, phone->latest.celsius.value,
+                        phone->remote.link.serial, phone->latest.celsius.value,
                         phone->latest.throttled_by);
         interruptible_sleep_ns(MIN(pause_ns, left_ns));
         if (!take_reading(phone, error))

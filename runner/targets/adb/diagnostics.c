@@ -12,9 +12,9 @@ static void allow_all(json_t *entry)
 
 static const char *evidence_of(const struct phone *phone)
 {
-    if (json_text_is(phone->facts, "recorder", "perfetto"))
+    if (json_text_is(phone->remote.facts, "recorder", "perfetto"))
         return "perfetto: operators, scheduling and memory";
-    if (json_text_is(phone->facts, "recorder", "atrace"))
+    if (json_text_is(phone->remote.facts, "recorder", "atrace"))
         return "atrace: operators and scheduling; memory only with the probe";
     return "nothing: it has neither perfetto nor atrace";
 }
@@ -23,7 +23,7 @@ static json_t *facts(const struct device *device)
 {
     json_t *all = record_to_json(&conditions_record, &phone_of(device)->surveyed);
     json_object_del(all, "at_ns");
-    json_object_update(all, phone_of(device)->facts);
+    json_object_update(all, phone_of(device)->remote.facts);
     return all;
 }
 
@@ -32,7 +32,8 @@ static bool list(const struct device *device, json_t *listed, struct error *refu
     static const char *const shown[] = {
         "model",          "api",      "abis",   "clusters",      "battery_percent", "celsius",
         "thermal_status", "recorder", "screen", "thermal_source"};
-    const struct phone *phone = phone_of(device), with_no_allowance = {.facts = phone->facts};
+    const struct phone *phone = phone_of(device),
+                       with_no_allowance = {.remote.facts = phone->remote.facts};
     json_t *all = facts(device);
     for (size_t i = 0; i < COUNT_OF(shown); i++)
         json_copy_member(listed, all, shown[i]);
@@ -43,15 +44,9 @@ static bool list(const struct device *device, json_t *listed, struct error *refu
 
 static void add_text(struct buffer *out, const json_t *listed)
 {
-    const json_t *cluster;
-    size_t i;
-    buffer_printf(out, "  %s, API level %.0f, %s\n  cores      ", json_text(listed, "model"),
+    buffer_printf(out, "  %s, API level %.0f, %s", json_text(listed, "model"),
                   json_number(listed, "api"), json_text_at(json_object_get(listed, "abis"), 0));
-    json_array_foreach (json_object_get(listed, "clusters"), i, cluster) {
-        buffer_printf(out, "%s%s", i ? "; " : "", json_text(cluster, "cpus"));
-        if (json_number(cluster, "max_khz") > 0)
-            buffer_printf(out, " at %.2f GHz", json_number(cluster, "max_khz") / 1e6);
-    }
+    cores_add_text(out, listed);
     if (json_has(listed, "battery_percent"))
         buffer_printf(out, "\n  battery    %.0f%%", json_number(listed, "battery_percent"));
     if (json_has(listed, "celsius"))
@@ -71,22 +66,17 @@ static bool records_memory(const struct device *device)
     return phone_api(phone_of(device)) >= PERFETTO_API;
 }
 
-static void keep_transcript(struct device *device, struct buffer *transcript)
-{
-    phone_of(device)->link.transcript = transcript;
-}
-
 static bool see_throttling(struct device *device, struct buffer *seen, struct error *remedy)
 {
     const struct phone *phone = phone_of(device);
-    const char *source = json_text(phone->facts, "thermal_source");
+    const char *source = json_text(phone->remote.facts, "thermal_source");
     if (!*source)
         return fail_system(remedy,
                            "it tells neither its thermal status nor the caps on its clocks, "
                            "so hot launches will count; keep it cool, and compare with "
                            "against, not with a baseline");
     buffer_printf(seen, "by %s", source);
-    if (!json_text_is(phone->facts, "thermal_source", "thermal service"))
+    if (!json_text_is(phone->remote.facts, "thermal_source", "thermal service"))
         buffer_add_text(seen, ", since no thermal service reports; start runs on a cool phone");
     return true;
 }
@@ -94,7 +84,7 @@ static bool see_throttling(struct device *device, struct buffer *seen, struct er
 static bool wake_screen(struct device *device, struct buffer *seen, struct error *remedy)
 {
     (void)seen;
-    if (!*json_text(phone_of(device)->facts, "screen"))
+    if (!*json_text(phone_of(device)->remote.facts, "screen"))
         return fail_system(remedy,
                            "it does not tell whether its screen is on; to time an app, keep "
                            "it on and unlocked yourself");
@@ -117,7 +107,7 @@ const struct diagnostics adb_diagnostics = {
     .add_text = add_text,
     .facts = facts,
     .records_memory = records_memory,
-    .keep_transcript = keep_transcript,
+    .keep_transcript = remote_keep_transcript,
     .own_steps = (const struct own_step[]){{"see throttling", see_throttling},
                                            {"wake the screen", wake_screen},
                                            {0}},

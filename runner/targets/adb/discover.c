@@ -23,11 +23,12 @@ static const char *const remedies[][2] = {
 static json_t *list_states(const json_t *entry, struct error *error)
 {
     struct phone *server = phone_new(NULL, entry);
-    struct adb_call call = {0};
+    struct link_call call = {0};
     bool listed = false;
     for (int i = 0; i < TRIES && !listed && !interrupted(); i++) {
         *error = (struct error){0};
-        listed = adb_command(&server->link, (const char *const[]){"devices", NULL}, &call, error) &&
+        listed = adb_command(&server->remote.link, (const char *const[]){"devices", NULL}, &call,
+                             error) &&
                  (strstr(buffer_text(&call.output), "List of devices") ||
                   fail_system(error, "'adb devices' listed nothing"));
     }
@@ -69,7 +70,7 @@ static void survey_one(void *context, size_t index)
     struct error error = {0};
     for (int i = 0; i < TRIES && !device->problem; i++) {
         error = (struct error){0};
-        phone_of(device)->link.broken = false;
+        phone_of(device)->remote.link.broken = false;
         if (phone_survey(phone_of(device), &error))
             return;
     }
@@ -80,7 +81,7 @@ static void survey_one(void *context, size_t index)
 /* "Pixel 8" becomes pixel-8. */
 static char *slug_of(const struct device *device)
 {
-    const char *model = json_text(phone_of(device)->facts, "model");
+    const char *model = json_text(phone_of(device)->remote.facts, "model");
     struct buffer slug = {0};
     for (const char *at = model; *at; at++) {
         if (isalnum((unsigned char)*at))
@@ -95,9 +96,9 @@ static char *slug_of(const struct device *device)
 /* One phone may be listed for USB, for an address, and for wireless debugging. */
 static bool is_same_phone(const struct device *one, const struct device *other)
 {
-    const char *identity = json_text(phone_of(one)->facts, "identity");
+    const char *identity = json_text(phone_of(one)->remote.facts, "identity");
     return one == other ||
-           (*identity && json_text_is(phone_of(other)->facts, "identity", identity));
+           (*identity && json_text_is(phone_of(other)->remote.facts, "identity", identity));
 }
 
 static bool is_on_network(const struct device *device)
@@ -126,11 +127,12 @@ static void label_all(device_list *found)
 {
     for (size_t i = 0; i < found->count; i++) {
         struct device *device = &found->items[i];
-        const char *model = json_text(phone_of(device)->facts, "model");
+        const char *model = json_text(phone_of(device)->remote.facts, "model");
         size_t namesakes = 0;
         for (size_t other = 0; other < found->count; other++)
-            namesakes += json_text_is(phone_of(&found->items[other])->facts, "model", model) &&
-                         !is_same_phone(device, &found->items[other]);
+            namesakes +=
+                json_text_is(phone_of(&found->items[other])->remote.facts, "model", model) &&
+                !is_same_phone(device, &found->items[other]);
         char *slug = slug_of(device);
         device->label =
             *model && namesakes > 0 ? xprintf("%s-%s", slug, device->serial) : xstrdup(slug);
@@ -146,9 +148,9 @@ static void move_matching(device_list *found, const char *match, device_list *de
     size_t first = devices->count;
     for (size_t i = 0; i < found->count; i++) {
         const struct device *device = &found->items[i];
-        bool matches = !pattern || device->problem ||
-                       pattern_find(pattern, span_of(device->serial)) ||
-                       pattern_find(pattern, span_of(json_text(phone_of(device)->facts, "model")));
+        bool matches =
+            !pattern || device->problem || pattern_find(pattern, span_of(device->serial)) ||
+            pattern_find(pattern, span_of(json_text(phone_of(device)->remote.facts, "model")));
         if (matches)
             keep_best_link(*device, devices, first, &others);
         else

@@ -8,7 +8,7 @@ enum { LEAST_BATTERY_PERCENT = 25 };
 
 bool phone_allows(const struct phone *phone, const char *what)
 {
-    const json_t *allowed = json_object_get(phone->entry, "allow");
+    const json_t *allowed = json_object_get(phone->remote.entry, "allow");
     for (size_t i = 0; i < json_array_size(allowed); i++) {
         if (text_same_word(json_text_at(allowed, i), what))
             return true;
@@ -23,10 +23,10 @@ bool phone_check_fitness(const struct phone *phone, const struct conditions *con
     if (phone_api(phone) < OLDEST_API)
         return fail_system(error, "its API level is %d; perfgate needs %d or later",
                            phone_api(phone), OLDEST_API);
-    if (json_flag(phone->facts, "is_emulator") && !phone_allows(phone, "emulator"))
+    if (json_flag(phone->remote.facts, "is_emulator") && !phone_allows(phone, "emulator"))
         return fail_system(error, "it is an emulator, whose timings are the host's; use a phone, "
                                   "or give the target allow: [emulator]");
-    if (json_flag(phone->facts, "is_eng_build") && !phone_allows(phone, "eng_build"))
+    if (json_flag(phone->remote.facts, "is_eng_build") && !phone_allows(phone, "eng_build"))
         return fail_system(error, "it runs an eng build, which is slower than what users have; "
                                   "flash a user build, or give the target allow: [eng_build]");
     if (battery < LEAST_BATTERY_PERCENT && !phone_allows(phone, "low_battery"))
@@ -37,7 +37,8 @@ bool phone_check_fitness(const struct phone *phone, const struct conditions *con
     if (conditions->battery_saver && !phone_allows(phone, "battery_saver"))
         return fail_system(error, "Battery Saver is on, which slows it; switch that off, or give "
                                   "the target allow: [battery_saver]");
-    if (json_flag(phone->entry, "fixed_performance") && phone_api(phone) < FIXED_PERFORMANCE_API)
+    if (json_flag(phone->remote.entry, "fixed_performance") &&
+        phone_api(phone) < FIXED_PERFORMANCE_API)
         return fail_system(error,
                            "fixed_performance needs API level %d, and it has %d; give it a target "
                            "without that key",

@@ -28,8 +28,8 @@ static const char *const remedies[][2] = {
 /* An APK is delivered by itself. */
 static const char *path_here(const struct phone *phone, const char *apk)
 {
-    for (size_t i = 0; i < phone->delivered.count; i++) {
-        const struct delivered *set = &phone->delivered.items[i];
+    for (size_t i = 0; i < phone->remote.delivered.count; i++) {
+        const struct delivered *set = &phone->remote.delivered.items[i];
         if (span_starts_with(span_of(apk), set->folder))
             return set->files.paths.items[0];
     }
@@ -110,7 +110,7 @@ static void add_undoing(struct buffer *script, const char *package, const char *
  * Installing compiles by whatever profile is at hand, so both sides are then compiled alike.
  */
 static bool call_installer(struct phone *phone, const char *package, const char *apk,
-                           const char *compilation, struct adb_call *call, struct error *error)
+                           const char *compilation, struct link_call *call, struct error *error)
 {
     char *name = xprintf("3-app-%.12s", sha256_of(span_of(package)).hex);
     char *copy = xprintf(PHONE_FOLDER "/apps/%s.apk", name);
@@ -124,7 +124,7 @@ static bool call_installer(struct phone *phone, const char *package, const char 
                " { echo 'the APK is of another package, as which it is now installed'; exit 1; }\n"
                "cmd package compile -f -m %w %w",
                phone->refuses_grants ? "" : "-g", copy, apk, package, apk, compilation, package);
-    bool ended = adb_script(&phone->link, script.data, call, error);
+    bool ended = link_script(&phone->remote.link, script.data, call, error);
     buffer_release(&script);
     free(copy);
     free(name);
@@ -148,13 +148,13 @@ static bool install(struct phone *phone, const char *package, const char *apk,
     if (!apk || json_text_is(phone->installed, package, apk))
         return true;
     json_set_text(phone->installed, package, "");
-    struct adb_call call = {.extra_ns = INSTALLING_NS};
+    struct link_call call = {.extra_ns = INSTALLING_NS};
     bool ended = call_installer(phone, package, apk, compilation, &call, error);
     if (ended && !phone->refuses_grants && strstr(buffer_text(&call.output), GRANTS_REFUSED)) {
         phone->refuses_grants = true;
         progress_note("%s: it lets adb grant no permissions, so %s gets none; if it needs "
                       "any, " MAKERS_SWITCHES,
-                      phone->link.serial, package);
+                      phone->remote.link.serial, package);
         ended = call_installer(phone, package, apk, compilation, &call, error);
     }
     bool installed =
@@ -185,9 +185,9 @@ bool phone_note_debuggable(struct phone *phone, const char *package, json_t *des
     if (json_has(description, "is_debuggable"))
         return true;
     struct buffer script = {0};
-    struct adb_call call = {0};
+    struct link_call call = {0};
     script_add(&script, "dumpsys package %w | grep -q ' flags=.* DEBUGGABLE '", package);
-    bool asked = adb_script(&phone->link, script.data, &call, error);
+    bool asked = link_script(&phone->remote.link, script.data, &call, error);
     if (asked)
         json_set_flag(description, "is_debuggable", call.status == 0);
     buffer_release(&call.output);

@@ -16,7 +16,7 @@ enum { LAST_FOLDING_API = 30 };
 
 struct log_losses {
     int64_t lines; /* that Android dropped for want of room, or that cannot be restored */
-    bool was_cut;  /* restoring them all would pass ADB_OUTPUT_LIMIT */
+    bool was_cut;  /* restoring them all would pass LINK_OUTPUT_LIMIT */
 };
 
 /*

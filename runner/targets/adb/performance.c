@@ -50,7 +50,7 @@ static bool await_effect(struct phone *phone, const struct limits *before, struc
     for (int i = 0; i < LOOKS && phone->holds_clocks != STATED_TRUE; i++) {
         struct buffer output = {0};
         interruptible_sleep_ns(PAUSE_NS);
-        bool read = adb_do(&phone->link, "read its clocks", limits_script, &output, error);
+        bool read = link_do(&phone->remote.link, "read its clocks", limits_script, &output, error);
         struct limits after = read_limits(&output);
         if (read && shows_effect(before, &after)) {
             phone->holds_clocks = STATED_TRUE;
@@ -64,7 +64,7 @@ static bool await_effect(struct phone *phone, const struct limits *before, struc
     return true;
 }
 
-static bool judge_request(struct phone *phone, const struct adb_call *call, struct error *error)
+static bool judge_request(struct phone *phone, const struct link_call *call, struct error *error)
 {
     struct limits before = read_limits(&call->output);
     bool judged = call->status != 0 || await_effect(phone, &before, error);
@@ -72,7 +72,7 @@ static bool judge_request(struct phone *phone, const struct adb_call *call, stru
     if (judged && phone->holds_clocks != STATED_TRUE) {
         phone->holds_clocks = STATED_FALSE;
         progress_note("%s: %s, so its results are not labelled as fixed performance",
-                      phone->link.serial,
+                      phone->remote.link.serial,
                       call->status != 0 ? "it refused fixed_performance"
                                         : "fixed_performance did not move its clocks' limits");
     }
@@ -81,14 +81,14 @@ static bool judge_request(struct phone *phone, const struct adb_call *call, stru
 
 bool phone_fix_clocks(struct phone *phone, struct error *error)
 {
-    if (!json_flag(phone->entry, "fixed_performance"))
+    if (!json_flag(phone->remote.entry, "fixed_performance"))
         return true;
     struct buffer script = {0};
     buffer_add_text(&script, limits_script);
     undo_add(&script, "6-performance", SET_MODE "false");
     buffer_add_text(&script, SET_MODE "true");
-    struct adb_call call = {0};
-    bool asked = adb_script(&phone->link, script.data, &call, error);
+    struct link_call call = {0};
+    bool asked = link_script(&phone->remote.link, script.data, &call, error);
     /* After a dropped link the first answer stands, since cases are labelled by it. */
     if (asked && phone->holds_clocks == UNSTATED)
         asked = judge_request(phone, &call, error);

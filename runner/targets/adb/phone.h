@@ -2,26 +2,12 @@
 #ifndef PERFGATE_RUNNER_TARGETS_ADB_PHONE_H
 #define PERFGATE_RUNNER_TARGETS_ADB_PHONE_H
 
-#include "runner/targets/adb/link.h"
-#include "runner/targets/target.h"
+#include "runner/remote/remote.h"
 
 /* All that perfgate puts on a phone lies here, but for Perfetto's output. */
 #define PHONE_FOLDER "/data/local/tmp/perfgate"
-/* Whatever has this in its environment is ours to end. */
-#define WORKLOAD_MARK "PERFGATE_WORKLOAD=1"
-/* An undo step prints this, and then what the user must do in its place. */
-#define UNDO_FAILED "perfgate-not-undone: "
-
-/* Every list by core is in the order of this pattern. */
-#define EACH_CORE "/sys/devices/system/cpu/cpu[0-9]*"
 
 enum { OLDEST_API = 24, PERFETTO_API = 29, THERMAL_API = 29, FIXED_PERFORMANCE_API = 30 };
-
-struct delivered {
-    char *folder;
-    struct delivery files;
-    bool is_there; /* as far as we know */
-};
 
 struct screen {
     bool is_held, sets_stay_on; /* by us, until the phone is put back */
@@ -30,26 +16,18 @@ struct screen {
 };
 
 struct phone {
-    struct adb_link link;
-    const json_t *entry;
     /*
-     * From survey.c: model, api, fingerprint, machine, abis [], loaders [], clusters [] {cpus,
-     * max_khz, capacity} from the slowest, recorder, is_emulator, and is_eng_build.
-     * Also page_bytes, and these, which are "" if it does not tell: screen ("lit", "locked" or
-     * "dark"), thermal_source ("thermal service" or "clock caps"), and identity.
+     * Its facts, from survey.c: model, api, fingerprint, machine, abis [], loaders [], recorder,
+     * is_emulator, and is_eng_build. Also page_bytes, and these, which are "" if it does not tell:
+     * screen ("lit", "locked" or "dark"), thermal_source ("thermal service" or "clock caps"), and
+     * identity.
      */
-    json_t *facts;
-    struct child lock;
-    bool is_claimed; /* so that it may need putting back */
-    bool is_gone;    /* it did not come back when waited for */
-    VECTOR(struct delivered) delivered;
+    struct remote remote;
     json_t *installed; /* from a package to the path of the APK that we installed last */
-    char *probe;       /* its path there, once delivered */
-    int reconnections;
     struct conditions surveyed, latest;
-    int64_t latest_ns;             /* when those were read; 0 if never */
-    series top_khz, usual_cap_khz; /* by core; 0 where unknown */
-    enum tristate holds_clocks;    /* stated once fixed performance has been asked for */
+    int64_t latest_ns;          /* when those were read; 0 if never */
+    series usual_cap_khz;       /* by core; 0 where unknown */
+    enum tristate holds_clocks; /* stated once fixed performance has been asked for */
     struct screen screen;
     bool refuses_grants;
 };
@@ -57,6 +35,10 @@ struct phone {
 /* Borrows the serial and the entry, which may be NULL. */
 struct phone *phone_new(const char *serial, const json_t *entry);
 void phone_free(struct phone *phone); /* takes NULL */
+
+/* One of adb's own commands, ending in NULL. Release the call's output even on failure. */
+bool adb_command(struct link *link, const char *const *words, struct link_call *call,
+                 struct error *error);
 
 /* NULL for a device that adb did not list. */
 static inline struct phone *phone_of(const struct device *device)
@@ -66,7 +48,7 @@ static inline struct phone *phone_of(const struct device *device)
 
 static inline int phone_api(const struct phone *phone)
 {
-    return json_int_or(phone->facts, "api", 0);
+    return json_int_or(phone->remote.facts, "api", 0);
 }
 
 extern const struct option adb_options[];
@@ -77,11 +59,6 @@ void phones_discover(struct device seed, device_list *devices);
 
 /* survey.c */
 bool phone_survey(struct phone *phone, struct error *error);
-
-/* cores.c */
-extern const char cores_script[];
-void cores_parse(struct span output, struct phone *phone);
-char *phone_pinned_cpus(const struct phone *phone, struct error *error);
 
 /* screen.c */
 extern const char screen_script[];
@@ -114,13 +91,6 @@ bool caps_are_below(const series *cap_khz, const series *usual_khz);
 /* From now on, only caps below these are a sign of throttling. */
 void phone_expect_caps(struct phone *phone, const series *cap_khz);
 
-/* claim.c. Claiming locks it, undoes what a killed run left, and sets its modes. */
-bool phone_claim(struct phone *phone, struct error *error);
-bool phone_release(struct phone *phone, struct error *error);
-bool phone_recover(struct phone *phone, struct error *failure);
-/* Fails as the link's fault if the session that holds the lock has ended. */
-bool phone_check_lock(struct phone *phone, struct error *error);
-
 /*
  * undo.c. Before each change, a script that undoes it is left on the phone, so that any later run
  * can put it back. Scripts run in the order of their names, and the first under a name stays.
@@ -130,18 +100,6 @@ void undo_add(struct buffer *script, const char *name, const char *undoing);
 void undo_add_property(struct buffer *script, const char *property);
 /* Run one now, or for "*" all. */
 void undo_run(struct buffer *script, const char *name);
-/* The second also ends scripts that outlived their link, so it must not be marked itself. */
-extern const char end_workloads_script[], end_everything_script[];
-
-/* files.c */
-bool phone_deliver(struct phone *phone, const struct delivery *delivery, string_list *paths,
-                   struct error *error);
-/* Push again whatever may have been removed while we did not hold the lock. */
-bool phone_redeliver(struct phone *phone, struct error *error);
-bool phone_pull(struct phone *phone, const char *from, int64_t size, const char *to,
-                struct error *error);
-bool phone_fetch(const struct device *device, const char *from, const char *to,
-                 struct error *error);
 
 /* binaries.c. Fails for an ELF file that the phone cannot load, and says what to use instead. */
 bool phone_check_binary(const struct phone *phone, const char *path, struct error *error);
@@ -152,10 +110,11 @@ void phone_explain_missing_library(const struct device *device, const struct run
 
 /* programs.c */
 bool phone_run_program(struct launch *launch, struct error *error);
-/* A line that enters the folder where it runs. */
-void script_add_workload_folder(struct buffer *script, const struct workload *workload);
-/* Put before its program, since Android's linker reads its variables only as a process starts. */
-void script_add_workload_environment(struct buffer *script, const struct workload *workload);
+/* Put before its program: the workload's variables, with all of Android's search paths. */
+void script_add_android_environment(struct buffer *script, const struct workload *workload);
+/* Put before a program, so that the phone ends it and its slowness is not taken for the link's. */
+void script_add_timeout(struct buffer *script, int64_t timeout_ns);
+bool script_timed_out(int status);
 
 /* probe.c */
 bool phone_start_probe(const struct workload *workload, struct child *probe,

@@ -13,9 +13,9 @@
 
 const char *phone_abi(const struct phone *phone)
 {
-    const json_t *abis = json_object_get(phone->facts, "abis");
+    const json_t *abis = json_object_get(phone->remote.facts, "abis");
     for (size_t i = 0; i < json_array_size(abis); i++) {
-        if (json_has(json_object_get(phone->entry, "probe"), json_text_at(abis, i)))
+        if (json_has(json_object_get(phone->remote.entry, "probe"), json_text_at(abis, i)))
             return json_text_at(abis, i);
     }
     return json_text_at(abis, 0);
@@ -23,7 +23,7 @@ const char *phone_abi(const struct phone *phone)
 
 bool phone_has_bionic(const struct phone *phone)
 {
-    const json_t *loaders = json_object_get(phone->facts, "loaders");
+    const json_t *loaders = json_object_get(phone->remote.facts, "loaders");
     bool has = json_array_size(loaders) == 0;
     for (size_t i = 0; i < json_array_size(loaders); i++)
         has |= span_starts_with(span_of(json_text_at(loaders, i)), "/system/");
@@ -33,7 +33,7 @@ bool phone_has_bionic(const struct phone *phone)
 /* "" if the target names none for it. */
 static const char *named_probe(const struct phone *phone)
 {
-    return json_text(json_object_get(phone->entry, "probe"), phone_abi(phone));
+    return json_text(json_object_get(phone->remote.entry, "probe"), phone_abi(phone));
 }
 
 /* The caller frees the path, or NULL. */
@@ -52,21 +52,6 @@ static char *find_probe(const struct phone *phone, struct error *error)
                    "docs/android.md shows, and name it in the target as probe: {%s: PATH}",
                    abi, abi);
     return path;
-}
-
-static bool deliver_probe(struct phone *phone, struct error *error)
-{
-    char *path = find_probe(phone, error);
-    if (!path)
-        return false;
-    struct delivery delivery = {0};
-    string_list paths = {0};
-    strings_take(&delivery.paths, path);
-    if (phone_deliver(phone, &delivery, &paths, error))
-        phone->probe = xstrdup(paths.items[0]);
-    strings_release(&delivery.paths);
-    strings_release(&paths);
-    return phone->probe != NULL;
 }
 
 static const char *remedy(const struct workload *workload)
@@ -105,13 +90,14 @@ bool phone_start_probe(const struct workload *workload, struct child *probe,
 {
     (void)errors;
     struct phone *phone = phone_of(workload->device);
-    if (!phone->probe && !deliver_probe(phone, error))
+    if (!phone->remote.probe &&
+        !remote_deliver_probe(&phone->remote, find_probe(phone, error), error))
         return false;
     struct buffer script = {0}, said = {0};
     script_add_workload_folder(&script, workload);
-    script_add_workload_environment(&script, workload);
-    script_add(&script, "%w " PROBE_IN_SHELL "; echo \"ended $?\"", phone->probe);
-    bool started = adb_start(&phone->link, script.data, probe, &said, error) &&
+    script_add_android_environment(&script, workload);
+    script_add(&script, "%w " PROBE_IN_SHELL "; echo \"ended $?\"", phone->remote.probe);
+    bool started = link_start(&phone->remote.link, script.data, probe, &said, error) &&
                    (span_starts_with((struct span){said.data, said.length}, PROBE_GREETING) ||
                     fail_to_start(workload, probe, &said, error));
     buffer_release(&script);

@@ -12,66 +12,32 @@
 
 #define TIMES_MARK "\nperfgate-times "
 
-static const struct search_path {
-    const char *variable, *separator;
-    const char *usual; /* the folders that setting it would otherwise hide */
-} search_paths[] = {
-    {"LD_LIBRARY_PATH", ":", ""},
-    /* For the libraries that run on Qualcomm's DSP. */
-    {"ADSP_LIBRARY_PATH", ";",
-     "/vendor/lib/rfsa/adsp;/vendor/dsp/cdsp;/system/lib/rfsa/adsp;/system/vendor/lib/rfsa/adsp;"
-     "/dsp"},
-};
-
-void script_add_workload_folder(struct buffer *script, const struct workload *workload)
+void script_add_android_environment(struct buffer *script, const struct workload *workload)
 {
-    const string_list *libraries = &workload->library_folders;
-    script_add(script, "mkdir -p " PHONE_FOLDER "/work && cd %w || exit\n",
-               workload->files_folder ? workload->files_folder
-               : libraries->count > 0 ? libraries->items[0]
-                                      : PHONE_FOLDER "/work");
+    script_add_workload_environment(script, workload);
+    /* For the libraries that run on Qualcomm's DSP. Setting it would hide the usual folders. */
+    script_add_search_path(script, workload, "ADSP_LIBRARY_PATH", ";",
+                           "/vendor/lib/rfsa/adsp;/vendor/dsp/cdsp;/system/lib/rfsa/adsp;"
+                           "/system/vendor/lib/rfsa/adsp;/dsp");
 }
 
-/* Our folders come first, since a config cannot know their names. */
-static void add_search_path(struct buffer *script, const struct workload *workload,
-                            const struct search_path *path)
+void script_add_timeout(struct buffer *script, int64_t timeout_ns)
 {
-    const json_t *asked = json_object_get(json_object_get(workload->side, "env"), path->variable);
-    struct buffer folders = {0};
-    if (workload->files_folder)
-        buffer_add_text(&folders, workload->files_folder);
-    for (size_t i = 0; i < workload->library_folders.count; i++) {
-        buffer_separate(&folders, path->separator);
-        buffer_add_text(&folders, workload->library_folders.items[i]);
-    }
-    char *rest =
-        workload_fill_placeholders(workload, asked ? json_string_value(asked) : path->usual);
-    if (folders.length > 0)
-        script_add(script, "%s=%w%w%w ", path->variable, folders.data, *rest ? path->separator : "",
-                   rest);
-    free(rest);
-    buffer_release(&folders);
+    buffer_printf(script, "timeout -s KILL %lld ",
+                  (long long)((timeout_ns + NS_PER_S - 1) / NS_PER_S));
 }
 
-void script_add_workload_environment(struct buffer *script, const struct workload *workload)
+bool script_timed_out(int status)
 {
-    const char *name;
-    json_t *value;
-    buffer_add_text(script, "env " WORKLOAD_MARK " ");
-    json_object_foreach (json_object_get(workload->side, "env"), name, value) {
-        char *filled = workload_fill_placeholders(workload, json_string_value(value));
-        script_add(script, "%w=%w ", name, filled);
-        free(filled);
-    }
-    /* Of two settings of one variable, the later holds. */
-    for (size_t i = 0; i < COUNT_OF(search_paths); i++)
-        add_search_path(script, workload, &search_paths[i]);
+    enum { STATUS_TIMED_OUT = 124, STATUS_KILLED_UP_TO_ANDROID_9 = 136, STATUS_KILLED = 137 };
+    return status == STATUS_TIMED_OUT || status == STATUS_KILLED_UP_TO_ANDROID_9 ||
+           status == STATUS_KILLED;
 }
 
 /* 0 if it is not to be pinned. */
-static unsigned long long pinning_mask(const struct phone *phone, struct error *error)
+static unsigned long long pinning_mask(const struct device *device, struct error *error)
 {
-    char *list = phone_pinned_cpus(phone, error);
+    char *list = remote_pinned_cpus(device, error);
     unsigned long long mask = 0;
     cpu_set_t cpus;
     if (list && *list && cpus_parse(list, &cpus, error)) {
@@ -95,14 +61,14 @@ static void add_unparking(struct buffer *script, unsigned long long mask)
 static bool compose(const struct launch *launch, struct buffer *script, struct error *error)
 {
     const struct workload *workload = launch->workload;
-    unsigned long long mask = pinning_mask(phone_of(workload->device), error);
+    unsigned long long mask = pinning_mask(workload->device, error);
     if (error->kind)
         return false;
     script_add_workload_folder(script, workload);
     if (mask)
         add_unparking(script, mask);
     script_add_timeout(script, workload->timeout_ns);
-    script_add_workload_environment(script, workload);
+    script_add_android_environment(script, workload);
     /* Android's taskset takes only a mask, in bare hexadecimal. */
     if (mask)
         buffer_printf(script, "taskset %llx ", mask);
@@ -158,11 +124,11 @@ bool phone_run_program(struct launch *launch, struct error *error)
 {
     const struct workload *workload = launch->workload;
     struct buffer script = {0};
-    struct adb_call call = {.extra_ns = workload->timeout_ns};
+    struct link_call call = {.extra_ns = workload->timeout_ns};
     if (compose(launch, &script, error) &&
-        adb_script(&phone_of(workload->device)->link, script.data, &call, error)) {
+        link_script(&phone_of(workload->device)->remote.link, script.data, &call, error)) {
         if (call.was_cut)
-            launch->log.passed_limit = ADB_OUTPUT_LIMIT;
+            launch->log.passed_limit = LINK_OUTPUT_LIMIT;
         bool has_times =
             take_times(launch, (struct span){call.output.data, call.output.length}, &call.status);
         if (!has_times && script_timed_out(call.status))

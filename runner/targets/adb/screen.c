@@ -45,7 +45,7 @@ static bool look_after(struct phone *phone, const char *commands, const char **s
 {
     struct buffer script = {0}, output = {0};
     script_add(&script, "%s%s", commands, screen_script);
-    bool looked = adb_do(&phone->link, "look at its screen", script.data, &output, error);
+    bool looked = link_do(&phone->remote.link, "look at its screen", script.data, &output, error);
     *state = screen_parse(span_of(buffer_text(&output)));
     buffer_release(&script);
     buffer_release(&output);
@@ -73,7 +73,7 @@ static bool hold(struct phone *phone, bool was_lit, struct error *error)
     static const char question[] = "for name in '" STAY_ON "' '" TIMEOUT "'; do"
                                    " echo \"$name=$(settings get $name 2>/dev/null).\"; done";
     struct buffer answers = {0}, restoring = {0}, undoing = {0}, script = {0};
-    bool held = adb_do(&phone->link, "read its settings", question, &answers, error);
+    bool held = link_do(&phone->remote.link, "read its settings", question, &answers, error);
     struct span old = span_of(buffer_text(&answers));
     int64_t value;
     phone->screen.sets_stay_on = add_restoring(&restoring, old, STAY_ON, &value) && value == 0;
@@ -84,7 +84,7 @@ static bool hold(struct phone *phone, bool was_lit, struct error *error)
     script_add(&script, "%s%strue", phone->screen.sets_stay_on ? "svc power stayon true\n" : "",
                sets_timeout ? "settings put " TIMEOUT " " SIX_HOURS_MS "\n" : "");
     phone->screen.is_held =
-        held && adb_do(&phone->link, "keep its screen on", script.data, NULL, error);
+        held && link_do(&phone->remote.link, "keep its screen on", script.data, NULL, error);
     buffer_release(&answers);
     buffer_release(&restoring);
     buffer_release(&undoing);

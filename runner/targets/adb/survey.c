@@ -14,25 +14,6 @@ static const char survey_script[] =
     "for tool in perfetto atrace; do command -v $tool >/dev/null && echo tool=$tool; done\n"
     "{ read boot </proc/sys/kernel/random/boot_id; } 2>/dev/null; echo \"boot=$boot\"\n";
 
-/* From each key to the list of its values. */
-static json_t *read_answers(struct span output)
-{
-    json_t *answers = json_object();
-    for (struct span line, key; span_take_line(&output, &line);) {
-        if (!span_take_field(&line, '=', &key))
-            continue;
-        char *name = xstrndup(key.data, key.length);
-        json_array_append_new(json_member_array(answers, name), json_printable(span_trim(line)));
-        free(name);
-    }
-    return answers;
-}
-
-static const char *answer(const json_t *answers, const char *key)
-{
-    return json_text_at(json_object_get(answers, key), 0);
-}
-
 static bool has_tool(const json_t *answers, const char *tool)
 {
     const json_t *tools = json_object_get(answers, "tool");
@@ -43,29 +24,29 @@ static bool is_emulator(const json_t *answers)
 {
     static const char *const models[] = {"google_sdk", "sdk_gphone", "Emulator",
                                          "Android SDK built for", "Cuttlefish"};
-    struct span fingerprint = span_of(answer(answers, "ro.build.fingerprint"));
+    struct span fingerprint = span_of(answer_to(answers, "ro.build.fingerprint"));
     bool found =
         span_starts_with(fingerprint, "generic") || span_starts_with(fingerprint, "unknown") ||
         span_contains(fingerprint, "emulator") ||
-        strstr(answer(answers, "ro.product.manufacturer"), "Genymotion") ||
-        *answer(answers, "ro.kernel.qemu") == '1' || *answer(answers, "ro.boot.qemu") == '1';
+        strstr(answer_to(answers, "ro.product.manufacturer"), "Genymotion") ||
+        *answer_to(answers, "ro.kernel.qemu") == '1' || *answer_to(answers, "ro.boot.qemu") == '1';
     for (size_t i = 0; i < COUNT_OF(models); i++)
-        found |= strstr(answer(answers, "ro.product.model"), models[i]) != NULL;
+        found |= strstr(answer_to(answers, "ro.product.model"), models[i]) != NULL;
     return found;
 }
 
 static void read_survey(struct span output, json_t *facts)
 {
-    json_t *answers = read_answers(output);
-    long api = strtol(answer(answers, "ro.build.version.sdk"), NULL, 10);
-    json_set_text(facts, "model", answer(answers, "ro.product.model"));
+    json_t *answers = answers_parse(output);
+    long api = strtol(answer_to(answers, "ro.build.version.sdk"), NULL, 10);
+    json_set_text(facts, "model", answer_to(answers, "ro.product.model"));
     json_set_whole(facts, "api", (double)api);
-    json_set_text(facts, "fingerprint", answer(answers, "ro.build.fingerprint"));
-    json_set_text(facts, "machine", answer(answers, "machine"));
-    if (*answer(answers, "page_bytes"))
-        json_set_whole(facts, "page_bytes", strtod(answer(answers, "page_bytes"), NULL));
+    json_set_text(facts, "fingerprint", answer_to(answers, "ro.build.fingerprint"));
+    json_set_text(facts, "machine", answer_to(answers, "machine"));
+    if (*answer_to(answers, "page_bytes"))
+        json_set_whole(facts, "page_bytes", strtod(answer_to(answers, "page_bytes"), NULL));
     json_t *abis = json_member_array(facts, "abis");
-    for (struct span rest = span_of(answer(answers, "ro.product.cpu.abilist")), abi;
+    for (struct span rest = span_of(answer_to(answers, "ro.product.cpu.abilist")), abi;
          span_take_field(&rest, ',', &abi);)
         json_array_append_new(abis, json_printable(abi));
     json_object_set(facts, "loaders", json_member_array(answers, "loader"));
@@ -76,10 +57,10 @@ static void read_survey(struct span output, json_t *facts)
     json_set_flag(facts, "is_emulator", is_emulator(answers));
     json_set_flag(facts, "is_eng_build",
                   strstr(json_text(facts, "fingerprint"), ":eng/") ||
-                      strcmp(answer(answers, "ro.build.type"), "eng") == 0);
+                      strcmp(answer_to(answers, "ro.build.type"), "eng") == 0);
     json_set_text(facts, "screen", or_empty(screen_parse(output)));
     /* Cheap phones share one serial number, but no two share a boot. */
-    const char *number = answer(answers, "ro.serialno"), *boot = answer(answers, "boot");
+    const char *number = answer_to(answers, "ro.serialno"), *boot = answer_to(answers, "boot");
     if (*boot)
         json_set_format(facts, "identity", "%s %s", number, boot);
     json_decref(answers);
@@ -101,16 +82,16 @@ bool phone_survey(struct phone *phone, struct error *error)
     struct buffer output = {0};
     char *script =
         xprintf("%s%s%s%s", survey_script, cores_script, screen_script, conditions_script);
-    bool answered = adb_do(&phone->link, "ask what it is", script, &output, error);
+    bool answered = link_do(&phone->remote.link, "ask what it is", script, &output, error);
     if (answered) {
         struct span answers = {output.data, output.length};
-        json_decref(phone->facts);
-        phone->facts = json_object();
-        read_survey(answers, phone->facts);
-        cores_parse(answers, phone);
+        json_decref(phone->remote.facts);
+        phone->remote.facts = json_object();
+        read_survey(answers, phone->remote.facts);
+        cores_parse(answers, &phone->remote);
         conditions_parse(answers, &phone->surveyed);
         phone_expect_caps(phone, &phone->surveyed.cap_khz);
-        json_set_text(phone->facts, "thermal_source", thermal_source(&phone->surveyed));
+        json_set_text(phone->remote.facts, "thermal_source", thermal_source(&phone->surveyed));
     }
     buffer_release(&output);
     free(script);

@@ -3,18 +3,6 @@
 
 #define UNDO_FOLDER PHONE_FOLDER "/undo"
 
-/* The shell reads for itself, since Android's tr never gives up on a file that it cannot read. */
-#define END_MARKED(marks, unless)                                                              \
-    "for process in /proc/[0-9]*; do [ -O $process ] && while IFS= read -r -d '' variable; do" \
-    " case $variable in " marks ") " unless "kill -KILL ${process#/proc/}; break;; esac;"      \
-    " done <$process/environ; done 2>/dev/null; true\n"
-
-const char end_workloads_script[] = END_MARKED(WORKLOAD_MARK, "");
-
-/* Perfetto has an undo step of its own, which lets it end its session. */
-const char end_everything_script[] =
-    END_MARKED(WORKLOAD_MARK "|" SCRIPT_MARK, "grep -qx perfetto $process/comm || ");
-
 /* Written beside and renamed, so that half a script is never run. */
 static void add_writing(struct buffer *script, const char *name, const char *printing)
 {

@@ -64,7 +64,7 @@ TEST_EACH(throttling_is_known_by_the_status_or_by_caps, heats)
 {
     const char *thermal = heats[row].thermal;
     struct phone *phone = surveyed(heats[row].keys, reading(heats[row].first_cap_khz, thermal, 30));
-    ck_assert_str_eq(json_text(phone->facts, "thermal_source"),
+    ck_assert_str_eq(json_text(phone->remote.facts, "thermal_source"),
                      strstr(thermal, "Ready: true") ? "thermal service" : "clock caps");
     answer("A", reading(heats[row].cap_khz, thermal, heats[row].battery_celsius));
     struct conditions now = {0};
@@ -132,7 +132,7 @@ TEST_EACH(a_word_for_cores_is_right_or_refused, pinnings)
     struct phone *phone =
         surveyed(unit_printf("'cpus': '%s'", pinnings[row].word), pinnings[row].cores);
     struct error error = {0};
-    char *cpus = phone_pinned_cpus(phone, &error);
+    char *cpus = remote_pinned_cpus(&(struct device){.state = phone}, &error);
     ck_assert_pstr_eq(cpus, pinnings[row].cpus);
     assert_contains(error.message, or_empty(pinnings[row].complaint));
     free(cpus);
@@ -150,7 +150,7 @@ static const char *const screens[][2] = {
 TEST_EACH(the_survey_tells_the_screen, screens)
 {
     struct phone *phone = surveyed("", unit_printf("\nscreen=\n%s", screens[row][0]));
-    ck_assert_str_eq(json_text(phone->facts, "screen"), screens[row][1]);
+    ck_assert_str_eq(json_text(phone->remote.facts, "screen"), screens[row][1]);
     phone_free(phone);
 }
 

@@ -1,5 +1,5 @@
-/* A phone's kinds of core, and what `little`, `big` and `fastest` mean on it. */
-#include "runner/targets/adb/phone.h"
+/* A device's kinds of core, and what `little`, `big` and `fastest` mean on it. */
+#include "runner/remote/remote.h"
 
 #include "base/cpus.h"
 
@@ -55,24 +55,24 @@ static void add_clusters(const core_list *cores, json_t *facts)
     set_cpus(facts, &all);
 }
 
-void cores_parse(struct span output, struct phone *phone)
+void cores_parse(struct span output, struct remote *remote)
 {
     core_list cores = {0};
     bool all_have_capacity = true;
-    phone->top_khz.count = 0;
+    remote->top_khz.count = 0;
     for (struct core core; span_take_through(&output, "\ncore=");) {
         if (!span_take_integer(&output, &core.number) || core.number < 0 ||
             core.number >= CPU_SETSIZE || !span_take_integer(&output, &core.top_khz) ||
             !span_take_integer(&output, &core.capacity))
             continue;
         *vector_push(&cores) = core;
-        *vector_push(&phone->top_khz) = (double)core.top_khz;
+        *vector_push(&remote->top_khz) = (double)core.top_khz;
         all_have_capacity &= core.capacity > 0;
     }
     for (size_t i = 0; i < cores.count && !all_have_capacity; i++)
         cores.items[i].capacity = 0;
     vector_sort(&cores, slowest_first);
-    add_clusters(&cores, phone->facts);
+    add_clusters(&cores, remote->facts);
     free(cores.items);
 }
 
@@ -92,12 +92,13 @@ static bool check_ranks(const json_t *clusters, const char *wanted, struct error
 }
 
 /* "big" is all but the slowest cluster, since the fastest is often a single core. */
-char *phone_pinned_cpus(const struct phone *phone, struct error *error)
+char *remote_pinned_cpus(const struct device *device, struct error *error)
 {
-    const char *wanted = json_text(phone->entry, "cpus");
+    const struct remote *remote = remote_of(device);
+    const char *wanted = json_text(remote->entry, "cpus");
     if (!*wanted || is_digit(*wanted))
         return xstrdup(wanted);
-    const json_t *clusters = json_object_get(phone->facts, "clusters");
+    const json_t *clusters = json_object_get(remote->facts, "clusters");
     if (!check_ranks(clusters, wanted, error))
         return NULL;
     bool is_little = strcmp(wanted, "little") == 0;
@@ -108,4 +109,33 @@ char *phone_pinned_cpus(const struct phone *phone, struct error *error)
         buffer_add_text(&list, json_text(json_array_get(clusters, i), "cpus"));
     }
     return buffer_detach(&list);
+}
+
+void remote_describe(const struct device *device, json_t *environment)
+{
+    if (device_has_serial(device))
+        json_set_text(environment, "serial", device->serial);
+    if (!remote_of(device))
+        return;
+    struct error ignored = {0};
+    cpu_set_t cpus;
+    char *pinned = remote_pinned_cpus(device, &ignored);
+    const char *list = pinned && *pinned ? pinned : json_text(remote_of(device)->facts, "cpus");
+    if (cpus_parse(list, &cpus, &ignored)) {
+        json_set_text(environment, "cpus", list);
+        json_set_real(environment, "usable_cpus", CPU_COUNT(&cpus));
+    }
+    free(pinned);
+}
+
+void cores_add_text(struct buffer *out, const json_t *facts)
+{
+    const json_t *cluster;
+    size_t i;
+    buffer_add_text(out, "\n  cores      ");
+    json_array_foreach (json_object_get(facts, "clusters"), i, cluster) {
+        buffer_printf(out, "%s%s", i ? "; " : "", json_text(cluster, "cpus"));
+        if (json_number(cluster, "max_khz") > 0)
+            buffer_printf(out, " at %.2f GHz", json_number(cluster, "max_khz") / 1e6);
+    }
 }

@@ -1,0 +1,225 @@
+/* Files on a device. Each set lies in a folder named by its hash, which appears only when whole. */
+#include "runner/remote/remote.h"
+
+#include "base/file.h"
+#include "base/new_file.h"
+#include "base/progress.h"
+#include "base/sha256.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Makes a file's size $5. Small builds of busybox have no stat, and their wc reads the file. */
+#define SET_SIZE "set -f -- $(ls -ln %w)"
+
+static char *name_there(const struct delivery *files, size_t index)
+{
+    const char *path = files->paths.items[index];
+    char *folder = path_parent(files->paths.items[files->paths.count - 1]);
+    const char *below = path_within(folder, path);
+    char *name = xstrdup(
+        files->keeps_layout && below != path && !strstr(below, "../") ? below : path_name(path));
+    free(folder);
+    for (char *at = name; files->needs_plain_names && *at; at++)
+        *at = isalnum((unsigned char)*at) || strchr("._-", *at) ? *at : '_';
+    return name;
+}
+
+static int64_t size_of(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 ? status.st_size : -1;
+}
+
+/* The link's word that a push succeeded is not taken: a short file is pushed again. */
+static bool push_all(struct remote *remote, const struct delivered *set, struct error *error)
+{
+    struct buffer script = {0};
+    script_add(&script, "cd %w/incoming || exit\n", remote->folder);
+    bool pushed = true;
+    for (size_t i = 0; i < set->files.paths.count && pushed; i++) {
+        const char *path = set->files.paths.items[i];
+        char *name = name_there(&set->files, i),
+             *there = xprintf("%s/incoming/%s", remote->folder, name);
+        progress_status("%s: pushing %s", remote->link.serial, name);
+        pushed = remote->kind->push(remote, path, there, size_of(path), error);
+        script_add(&script, SET_SIZE "; [ \"$5\" = ", there);
+        buffer_printf(&script, "%lld ] || exit\n", (long long)size_of(path));
+        free(there);
+        free(name);
+    }
+    script_add(&script,
+               "chmod -R 755 . && cd .. && mkdir -p files && chmod 755 files && mv incoming %w",
+               set->folder);
+    struct link_call call = {0};
+    pushed = pushed && link_script(&remote->link, script.data, &call, error) &&
+             (call.status == 0 ||
+              link_fail(&remote->link, error, "a file arrived cut short, so the %s may be full",
+                        remote->kind->noun));
+    buffer_release(&call.output);
+    buffer_release(&script);
+    return pushed;
+}
+
+bool remote_write(struct remote *remote, const char *what, const char *script,
+                  struct link_call *call, struct error *error)
+{
+    return link_script(&remote->link, script, call, error) &&
+           (call->status == 0 ||
+            fail_system(error, "could not %s in %s: %.*s; %s", what, remote->folder,
+                        SPAN_ARGS(link_last_words(&call->output)), remote->kind->more_room));
+}
+
+static bool ensure_there(struct remote *remote, struct delivered *set, struct error *error)
+{
+    struct buffer script = {0};
+    struct link_call call = {0};
+    script_add(&script,
+               "[ -d %w ] && echo there || { cd %w && rm -rf incoming && mkdir incoming; }",
+               set->folder, remote->folder);
+    set->is_there = set->is_there ||
+                    (remote_write(remote, "make a folder", script.data, &call, error) &&
+                     (strstr(buffer_text(&call.output), "there") || push_all(remote, set, error)));
+    buffer_release(&script);
+    buffer_release(&call.output);
+    return set->is_there;
+}
+
+/* NULL on failure. */
+static char *folder_for(const struct remote *remote, const struct delivery *files,
+                        struct error *error)
+{
+    struct buffer identity = {0};
+    json_t *names = json_object(); /* as a set */
+    for (size_t i = 0; i < files->paths.count && !error->kind; i++) {
+        struct sha256 digest = {0};
+        char *name = name_there(files, i);
+        if (json_has(names, name))
+            fail_input(error, "two files would be called '%s' on the %s; rename one", name,
+                       remote->kind->noun);
+        else if ((!remote->kind->check_file ||
+                  remote->kind->check_file(remote, files->paths.items[i], error)) &&
+                 sha256_of_file(files->paths.items[i], &digest, error))
+            buffer_printf(&identity, "%s %s\n", digest.hex, name);
+        json_object_set_new_nocheck(names, name, json_true());
+        free(name);
+    }
+    char *folder = error->kind
+                       ? NULL
+                       : xprintf("%s/files/%.20s", remote->folder,
+                                 sha256_of((struct span){identity.data, identity.length}).hex);
+    json_decref(names);
+    buffer_release(&identity);
+    return folder;
+}
+
+static struct delivered *set_for(struct remote *remote, const char *folder,
+                                 const struct delivery *files)
+{
+    for (size_t i = 0; i < remote->delivered.count; i++) {
+        if (strcmp(remote->delivered.items[i].folder, folder) == 0)
+            return &remote->delivered.items[i];
+    }
+    struct delivered *set = vector_push(&remote->delivered);
+    *set = (struct delivered){.folder = xstrdup(folder),
+                              .files.needs_plain_names = files->needs_plain_names,
+                              .files.keeps_layout = files->keeps_layout};
+    for (size_t i = 0; i < files->paths.count; i++)
+        strings_take(&set->files.paths, path_absolute(files->paths.items[i]));
+    return set;
+}
+
+static bool deliver(struct remote *remote, const struct delivery *delivery, string_list *paths,
+                    struct error *error)
+{
+    char *folder = folder_for(remote, delivery, error);
+    bool delivered = folder && ensure_there(remote, set_for(remote, folder, delivery), error);
+    for (size_t i = 0; delivered && i < delivery->paths.count; i++) {
+        char *name = name_there(delivery, i);
+        strings_take(paths, path_join(folder, name));
+        free(name);
+    }
+    free(folder);
+    return delivered;
+}
+
+bool remote_deliver(struct device *device, const struct delivery *delivery, string_list *paths,
+                    struct error *error)
+{
+    return deliver(remote_of(device), delivery, paths, error);
+}
+
+bool remote_deliver_probe(struct remote *remote, char *path, struct error *error)
+{
+    struct delivery delivery = {0};
+    string_list paths = {0};
+    strings_take(&delivery.paths, path);
+    bool delivered = path && deliver(remote, &delivery, &paths, error);
+    if (delivered)
+        set_text(&remote->probe, paths.items[0]);
+    strings_release(&delivery.paths);
+    strings_release(&paths);
+    return delivered;
+}
+
+bool remote_redeliver(struct remote *remote, struct error *error)
+{
+    for (size_t i = 0; i < remote->delivered.count; i++) {
+        if (!ensure_there(remote, &remote->delivered.items[i], error))
+            return false;
+    }
+    return true;
+}
+
+bool remote_pull(struct remote *remote, const char *from, int64_t size, const char *to,
+                 struct error *error)
+{
+    char *whole = path_absolute(to), *partial = xprintf("%s.part", whole);
+    bool pulled = remote->kind->pull(remote, from, partial, size, error) &&
+                  (size_of(partial) == size ||
+                   link_fail(&remote->link, error, "the trace arrived cut short")) &&
+                  (rename(partial, to) == 0 || fail_to_write(to, errno, error));
+    unlink(partial);
+    free(partial);
+    free(whole);
+    return pulled;
+}
+
+/* It is moved aside first, so that it cannot be mistaken for the next launch's. */
+bool remote_fetch(const struct device *device, const char *from, const char *to,
+                  struct error *error)
+{
+    struct remote *remote = remote_of(device);
+    char *taken = xprintf("%s.taken", from);
+    struct buffer script = {0};
+    struct link_call call = {0};
+    script_add(&script, "mv %w %w && " SET_SIZE " && echo $5", from, taken, taken);
+    bool fetched = link_script(&remote->link, script.data, &call, error);
+    struct span answer = {call.output.data, call.output.length};
+    int64_t size;
+    if (fetched && call.status == 0 && span_take_integer(&answer, &size))
+        fetched = remote_pull(remote, taken, size, to, error);
+    buffer_release(&call.output);
+    buffer_release(&script);
+    free(taken);
+    return fetched;
+}
+
+/* Without sha256sum, a hash of its checksum still tells when it has changed. */
+bool remote_hash_file(const struct device *device, const char *path, struct sha256 *digest,
+                      struct error *error)
+{
+    enum { DIGITS = sizeof digest->hex - 1 };
+    struct buffer script = {0}, output = {0};
+    script_add(&script, "exec <%w && { sha256sum 2>/dev/null || cksum; }", path);
+    bool hashed = link_do(&remote_of(device)->link, "read the file", script.data, &output, error);
+    *digest = sha256_of((struct span){output.data, output.length});
+    if (strspn(buffer_text(&output), "0123456789abcdef") == DIGITS)
+        memcpy(digest->hex, output.data, DIGITS);
+    buffer_release(&script);
+    buffer_release(&output);
+    return hashed;
+}

@@ -1,0 +1,84 @@
+/*
+ * Calls to the user's own adb or ssh. Each has a deadline. A shell's script ends in a sentinel,
+ * since the program can exit 0 when the link drops. Whatever is the link's fault, and not the
+ * script's, sets `broken`.
+ */
+#ifndef PERFGATE_RUNNER_REMOTE_LINK_H
+#define PERFGATE_RUNNER_REMOTE_LINK_H
+
+#include "base/strings.h"
+#include "runner/agent/channel.h"
+
+/* A script may go on after its link has dropped. This in its environment lets it be found. */
+#define SCRIPT_MARK "PERFGATE_SCRIPT=1"
+
+struct link;
+
+struct link_kind {
+    const char *name;   /* of its program */
+    const char *remedy; /* if that cannot be started */
+    /* A login may print anything first, and leave a job that keeps its output open. */
+    bool has_logins;
+    /* Give the program's arguments for a script, and what it must be given on its input first. */
+    bool (*call_shell)(struct link *link, const char *script, string_list *arguments,
+                       struct buffer *input, struct error *error);
+};
+
+struct link {
+    const struct link_kind *kind;
+    const char *program;
+    const char *serial; /* NULL for a call about no device */
+    int64_t timeout_ns;
+    bool broken;
+    bool is_refused;           /* for a reason that no second try can mend */
+    bool marks_scripts;        /* while we hold the device */
+    bool ignores_interrupts;   /* while putting it back */
+    struct buffer *transcript; /* of every call, or NULL */
+    struct agent agent;        /* while it runs, scripts go through it */
+};
+
+#define LINK_OUTPUT_LIMIT "16 MiB from a phone"
+
+struct link_call {
+    int64_t extra_ns;   /* beyond the link's timeout */
+    size_t extra_bytes; /* of output, beyond 16 MiB */
+    struct span input;  /* optional, for a script */
+    /* Optional. Shown the output whenever there may be more; true ends the call as a success. */
+    bool (*has_enough)(void *context, struct span output);
+    void *context;
+    struct buffer output; /* as much as is kept */
+    bool was_cut;
+    int status; /* of a script */
+};
+
+/* Start the program with these arguments, and leave it running. */
+bool link_spawn(const struct link *link, const string_list *arguments, struct child *child,
+                struct error *error);
+
+/* One of the program's own commands, called `verb`. Release the call's output even on failure. */
+bool link_command(struct link *link, const char *verb, const string_list *arguments,
+                  struct link_call *call, struct error *error);
+
+/* Run a script with both its outputs captured. True if it ended, with any status. */
+bool link_script(struct link *link, const char *script, struct link_call *call,
+                 struct error *error);
+
+/* The same, but a status other than 0 fails too, as "could not WHAT". `output` may be NULL. */
+bool link_do(struct link *link, const char *what, const char *script, struct buffer *output,
+             struct error *error);
+
+/* Start a script with its streams left open, and take what it has said once a line has come. */
+bool link_start(struct link *link, const char *script, struct child *child,
+                struct buffer *first_line, struct error *error);
+
+/* Fail as the link's fault. Returns false. */
+bool link_fail(struct link *link, struct error *error, const char *format, ...) PRINTF_LIKE(3);
+
+/* The end of what a program said, for a message. */
+struct span link_last_words(const struct buffer *text);
+
+/* Append a script's text, in which each %w stands for an argument as one quoted word, and %s for
+ * one as it is. */
+void script_add(struct buffer *script, const char *text, ...);
+
+#endif

@@ -1,7 +1,7 @@
 #include "runner/recorders/neighbours.h"
 
 #include "base/clock.h"
-#include "formats/perfetto.h"
+#include "formats/perfetto_values.h"
 #include "runner/recorders/trace_writer.h"
 
 #include <sched.h>

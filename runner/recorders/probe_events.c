@@ -1,6 +1,6 @@
 #include "runner/recorders/probe_events.h"
 
-#include "formats/perfetto.h"
+#include "formats/perfetto_values.h"
 
 #include <stdlib.h>
 

@@ -1,133 +1,155 @@
 #include "runner/recorders/trace_writer.h"
 
-#include "formats/perfetto.h"
+#include "base/wire_out.h"
+#include "formats/perfetto_values.h"
 
-#include <stdlib.h>
 #include <sys/utsname.h>
+
+/* Fields' numbers, as in formats/perfetto.proto. */
+enum { TRACE_PACKET = 1 };
+enum { FTRACE_EVENTS = 1, PROCESS_TREE = 2, TIMESTAMP = 8, PROCESS_STATS = 9, SEQUENCE_ID = 10 };
+enum { TRACK_EVENT = 11, SEQUENCE_FLAGS = 13, SYSTEM_INFO = 45, TRACK_DESCRIPTOR = 60 };
+enum { TRACK_UUID = 1, TRACK_NAME = 2, TRACK_THREAD = 4, TRACK_PARENT = 5, TRACK_COUNTER = 8 };
+enum { EVENT_TYPE = 9, EVENT_TRACK = 11, EVENT_NAME = 23, EVENT_VALUE = 30 };
+
+enum { DEEPEST = 4 };
 
 enum track { TRACK_SLICES = 1, TRACK_RUNNING, TRACK_WAITING };
 
-static uint64_t track_uuid(pid_t tid, enum track track)
+static int64_t track_uuid(pid_t tid, enum track track)
 {
-    return (uint64_t)tid * 4 + track;
+    return (int64_t)tid * 4 + track;
 }
 
-/* Traces concatenate, so each packet is written as a whole trace of one. */
-static void write_packet(struct buffer *trace, Pf__Packet *packet)
+/* A packet that is being written, as the messages that are open in it. */
+struct packet {
+    struct buffer *trace, messages[DEEPEST];
+    unsigned fields[DEEPEST], depth;
+};
+
+static struct buffer *innermost(struct packet *packet)
+{
+    return packet->depth > 0 ? &packet->messages[packet->depth - 1] : packet->trace;
+}
+
+static void put(struct packet *packet, unsigned field, int64_t value)
+{
+    wire_add_number(innermost(packet), field, value);
+}
+
+static void put_text(struct packet *packet, unsigned field, const char *text)
+{
+    wire_add_text(innermost(packet), field, text);
+}
+
+static void enter(struct packet *packet, unsigned field)
+{
+    packet->fields[packet->depth++] = field;
+}
+
+static void leave(struct packet *packet)
+{
+    struct buffer *message = &packet->messages[--packet->depth];
+    wire_move_message(innermost(packet), packet->fields[packet->depth], message);
+    buffer_release(message);
+}
+
+/* Traces concatenate, so each packet is a whole trace of one. A time below 0 is left out. */
+static struct packet begin(struct buffer *trace, int64_t time_ns, unsigned field)
 {
     /* Far from any that a phone's own writers get, since these may follow a phone's packets. */
     enum { OUR_SEQUENCE = 0x70670001 };
-    SET(*packet, sequence_id, OUR_SEQUENCE);
-    Pf__Trace single = PF__TRACE__INIT;
-    single.n_packet = 1;
-    single.packet = &packet;
-    size_t size = pf__trace__get_packed_size(&single);
-    pf__trace__pack(&single, (uint8_t *)buffer_reserve(trace, size));
-    buffer_set_length(trace, trace->length + size);
+    struct packet packet = {.trace = trace};
+    enter(&packet, TRACE_PACKET);
+    if (time_ns >= 0)
+        put(&packet, TIMESTAMP, time_ns);
+    put(&packet, SEQUENCE_ID, OUR_SEQUENCE);
+    if (field == SYSTEM_INFO)
+        put(&packet, SEQUENCE_FLAGS, PERFETTO_STATE_CLEARED);
+    enter(&packet, field);
+    return packet;
+}
+
+static void end(struct packet *packet)
+{
+    while (packet->depth > 0)
+        leave(packet);
 }
 
 void trace_write_system(struct buffer *trace)
 {
+    enum { UTSNAME = 1, SYSNAME = 1, RELEASE = 3, MACHINE = 4 };
     struct utsname system;
     if (uname(&system) != 0)
         return;
-    Pf__SystemInfo__Utsname name = PF__SYSTEM_INFO__UTSNAME__INIT;
-    name.sysname = system.sysname;
-    name.release = system.release;
-    name.machine = system.machine;
-    Pf__SystemInfo info = PF__SYSTEM_INFO__INIT;
-    info.utsname = &name;
-    Pf__Packet packet = PF__PACKET__INIT;
-    packet.system_info = &info;
-    SET(packet, sequence_flags, PERFETTO_STATE_CLEARED);
-    write_packet(trace, &packet);
-}
-
-static void write_tree(struct buffer *trace, Pf__ProcessTree__Process *process,
-                       Pf__ProcessTree__Thread *thread)
-{
-    Pf__ProcessTree tree = PF__PROCESS_TREE__INIT;
-    tree.n_processes = process != NULL;
-    tree.processes = &process;
-    tree.n_threads = thread != NULL;
-    tree.threads = &thread;
-    Pf__Packet packet = PF__PACKET__INIT;
-    packet.process_tree = &tree;
-    write_packet(trace, &packet);
+    struct packet packet = begin(trace, -1, SYSTEM_INFO);
+    enter(&packet, UTSNAME);
+    put_text(&packet, SYSNAME, system.sysname);
+    put_text(&packet, RELEASE, system.release);
+    put_text(&packet, MACHINE, system.machine);
+    end(&packet);
 }
 
 void trace_write_process(struct buffer *trace, pid_t pid, pid_t parent, const char *name)
 {
-    Pf__ProcessTree__Process process = PF__PROCESS_TREE__PROCESS__INIT;
-    SET(process, pid, pid);
-    SET(process, ppid, parent);
-    process.n_cmdline = 1;
-    process.cmdline = (char **)&name;
-    write_tree(trace, &process, NULL);
-}
-
-static void write_track(struct buffer *trace, Pf__TrackDescriptor *track)
-{
-    Pf__Packet packet = PF__PACKET__INIT;
-    packet.track_descriptor = track;
-    write_packet(trace, &packet);
+    enum { PROCESSES = 1, PID = 1, PPID = 2, CMDLINE = 3 };
+    struct packet packet = begin(trace, -1, PROCESS_TREE);
+    enter(&packet, PROCESSES);
+    put(&packet, PID, pid);
+    put(&packet, PPID, parent);
+    put_text(&packet, CMDLINE, name);
+    end(&packet);
 }
 
 static void write_counter_track(struct buffer *trace, pid_t tid, enum track which, const char *name)
 {
-    Pf__TrackDescriptor__Counter counter = PF__TRACK_DESCRIPTOR__COUNTER__INIT;
-    SET(counter, unit, PERFETTO_UNIT_NS);
-    Pf__TrackDescriptor track = PF__TRACK_DESCRIPTOR__INIT;
-    SET(track, uuid, track_uuid(tid, which));
-    SET(track, parent_uuid, track_uuid(tid, TRACK_SLICES));
-    track.name = (char *)name;
-    track.counter = &counter;
-    write_track(trace, &track);
+    enum { UNIT = 3 };
+    struct packet packet = begin(trace, -1, TRACK_DESCRIPTOR);
+    put(&packet, TRACK_UUID, track_uuid(tid, which));
+    put_text(&packet, TRACK_NAME, name);
+    put(&packet, TRACK_PARENT, track_uuid(tid, TRACK_SLICES));
+    enter(&packet, TRACK_COUNTER);
+    put(&packet, UNIT, PERFETTO_UNIT_NS);
+    end(&packet);
 }
 
 void trace_write_thread(struct buffer *trace, pid_t pid, pid_t tid, const char *name)
 {
-    Pf__ProcessTree__Thread member = PF__PROCESS_TREE__THREAD__INIT;
-    SET(member, tid, tid);
-    SET(member, tgid, pid);
-    member.name = (char *)name;
-    write_tree(trace, NULL, &member);
+    enum { THREADS = 2, TID = 1, NAME = 2, TGID = 3, DESCRIBED_PID = 1, DESCRIBED_TID = 2 };
+    struct packet packet = begin(trace, -1, PROCESS_TREE);
+    enter(&packet, THREADS);
+    put(&packet, TID, tid);
+    put_text(&packet, NAME, name);
+    put(&packet, TGID, pid);
+    end(&packet);
 
-    Pf__ThreadDescriptor thread = PF__THREAD_DESCRIPTOR__INIT;
-    SET(thread, pid, pid);
-    SET(thread, tid, tid);
-    Pf__TrackDescriptor track = PF__TRACK_DESCRIPTOR__INIT;
-    SET(track, uuid, track_uuid(tid, TRACK_SLICES));
-    track.thread = &thread;
-    write_track(trace, &track);
+    packet = begin(trace, -1, TRACK_DESCRIPTOR);
+    put(&packet, TRACK_UUID, track_uuid(tid, TRACK_SLICES));
+    enter(&packet, TRACK_THREAD);
+    put(&packet, DESCRIBED_PID, pid);
+    put(&packet, DESCRIBED_TID, tid);
+    end(&packet);
     write_counter_track(trace, tid, TRACK_RUNNING, HOST_RUNNING_COUNTER);
     write_counter_track(trace, tid, TRACK_WAITING, HOST_WAITING_COUNTER);
 }
 
-static void write_track_event(struct buffer *trace, int64_t time_ns, Pf__TrackEvent *event)
-{
-    Pf__Packet packet = PF__PACKET__INIT;
-    SET(packet, timestamp, (uint64_t)time_ns);
-    packet.track_event = event;
-    write_packet(trace, &packet);
-}
-
 static void write_slice_edge(struct buffer *trace, pid_t tid, int64_t time_ns, const char *name)
 {
-    Pf__TrackEvent event = PF__TRACK_EVENT__INIT;
-    SET(event, type, name ? PERFETTO_SLICE_BEGIN : PERFETTO_SLICE_END);
-    SET(event, track_uuid, track_uuid(tid, TRACK_SLICES));
-    event.name = (char *)name;
-    write_track_event(trace, time_ns, &event);
+    struct packet packet = begin(trace, time_ns, TRACK_EVENT);
+    put(&packet, EVENT_TYPE, name ? PERFETTO_SLICE_BEGIN : PERFETTO_SLICE_END);
+    put(&packet, EVENT_TRACK, track_uuid(tid, TRACK_SLICES));
+    if (name)
+        put_text(&packet, EVENT_NAME, name);
+    end(&packet);
 }
 
-static void write_counter(struct buffer *trace, uint64_t uuid, int64_t time_ns, int64_t value)
+static void write_counter(struct buffer *trace, int64_t uuid, int64_t time_ns, int64_t value)
 {
-    Pf__TrackEvent event = PF__TRACK_EVENT__INIT;
-    SET(event, type, PERFETTO_COUNTER);
-    SET(event, track_uuid, uuid);
-    SET(event, counter_value, value);
-    write_track_event(trace, time_ns, &event);
+    struct packet packet = begin(trace, time_ns, TRACK_EVENT);
+    put(&packet, EVENT_TYPE, PERFETTO_COUNTER);
+    put(&packet, EVENT_TRACK, uuid);
+    put(&packet, EVENT_VALUE, value);
+    end(&packet);
 }
 
 void trace_write_thread_times(struct buffer *trace, pid_t tid, int64_t time_ns,
@@ -137,32 +159,32 @@ void trace_write_thread_times(struct buffer *trace, pid_t tid, int64_t time_ns,
     write_counter(trace, track_uuid(tid, TRACK_WAITING), time_ns, times.waiting_ns);
 }
 
-static void write_stats(struct buffer *trace, pid_t pid, int64_t time_ns,
-                        Pf__ProcessStats__Process *process)
+static struct packet begin_stats(struct buffer *trace, pid_t pid, int64_t time_ns)
 {
-    SET(*process, pid, pid);
-    Pf__ProcessStats stats = PF__PROCESS_STATS__INIT;
-    stats.n_processes = 1;
-    stats.processes = &process;
-    Pf__Packet packet = PF__PACKET__INIT;
-    SET(packet, timestamp, (uint64_t)time_ns);
-    packet.process_stats = &stats;
-    write_packet(trace, &packet);
+    enum { PROCESSES = 1, PID = 1 };
+    struct packet packet = begin(trace, time_ns, PROCESS_STATS);
+    enter(&packet, PROCESSES);
+    put(&packet, PID, pid);
+    return packet;
 }
 
 void trace_write_memory(struct buffer *trace, pid_t pid, int64_t time_ns,
                         const struct process_memory *memory)
 {
-    Pf__ProcessStats__Process process = PF__PROCESS_STATS__PROCESS__INIT;
-    SET(process, rss_anon_kb, (uint64_t)memory->anonymous_bytes / KIB);
-    SET(process, rss_file_kb, (uint64_t)memory->file_bytes / KIB);
-    SET(process, rss_shmem_kb, (uint64_t)memory->shared_bytes / KIB);
-    SET(process, vm_rss_kb, process.rss_anon_kb + process.rss_file_kb + process.rss_shmem_kb);
+    enum { RSS = 3, ANONYMOUS = 4, OF_FILES = 5, SHARED = 6, PEAK = 9, PEAK_IS_RESETTABLE = 12 };
+    int64_t anonymous_kb = memory->anonymous_bytes / (int64_t)KIB,
+            file_kb = memory->file_bytes / (int64_t)KIB,
+            shared_kb = memory->shared_bytes / (int64_t)KIB;
+    struct packet packet = begin_stats(trace, pid, time_ns);
+    put(&packet, RSS, anonymous_kb + file_kb + shared_kb);
+    put(&packet, ANONYMOUS, anonymous_kb);
+    put(&packet, OF_FILES, file_kb);
+    put(&packet, SHARED, shared_kb);
     if (memory->peak_bytes > 0) {
-        SET(process, vm_hwm_kb, (uint64_t)memory->peak_bytes / KIB);
-        SET(process, is_peak_rss_resettable, true);
+        put(&packet, PEAK, memory->peak_bytes / (int64_t)KIB);
+        put(&packet, PEAK_IS_RESETTABLE, true);
     }
-    write_stats(trace, pid, time_ns, &process);
+    end(&packet);
 }
 
 const struct trace_dialect perfetto_dialect = {.slice_edge = write_slice_edge,
@@ -170,43 +192,34 @@ const struct trace_dialect perfetto_dialect = {.slice_edge = write_slice_edge,
 
 void trace_write_cpu_time(struct buffer *trace, pid_t pid, int64_t time_ns, int64_t cpu_time_ns)
 {
-    Pf__ProcessStats__Process process = PF__PROCESS_STATS__PROCESS__INIT;
-    SET(process, runtime_user_mode, (uint64_t)cpu_time_ns);
-    write_stats(trace, pid, time_ns, &process);
+    enum { USER_MODE = 21 };
+    struct packet packet = begin_stats(trace, pid, time_ns);
+    put(&packet, USER_MODE, cpu_time_ns);
+    end(&packet);
 }
 
 void trace_write_switches(struct buffer *trace, int cpu, const struct cpu_switch *switches,
                           size_t count, bool after_loss,
                           const char *(*name_of)(void *context, pid_t tid), void *context)
 {
-    struct {
-        Pf__FtraceEvent event;
-        Pf__SchedSwitch change;
-    } *messages = xcalloc(count, sizeof *messages);
-    Pf__FtraceBundle bundle = PF__FTRACE_BUNDLE__INIT;
-    SET(bundle, cpu, (uint32_t)cpu);
-    bundle.has_lost_events = bundle.lost_events = after_loss;
-    bundle.n_event = count;
-    bundle.event = xcalloc(count, sizeof(Pf__FtraceEvent *));
-
-    for (size_t i = 0; i < count; i++) {
-        Pf__SchedSwitch *change = &messages[i].change;
-        pf__sched_switch__init(change);
-        SET(*change, prev_pid, switches[i].previous);
-        SET(*change, prev_state, switches[i].previous_state);
-        SET(*change, next_pid, switches[i].next);
-        change->prev_comm = (char *)name_of(context, switches[i].previous);
-        change->next_comm = (char *)name_of(context, switches[i].next);
-
-        Pf__FtraceEvent *event = bundle.event[i] = &messages[i].event;
-        pf__ftrace_event__init(event);
-        SET(*event, timestamp, (uint64_t)switches[i].time_ns);
-        SET(*event, tid, (uint32_t)switches[i].previous);
-        event->sched_switch = change;
+    enum { CPU = 1, EVENT = 2, LOST_EVENTS = 3, TIME = 1, TID = 2, SCHED_SWITCH = 4 };
+    enum { PREV_COMM = 1, PREV_PID = 2, PREV_STATE = 4, NEXT_COMM = 5, NEXT_PID = 6 };
+    struct packet packet = begin(trace, -1, FTRACE_EVENTS);
+    put(&packet, CPU, cpu);
+    for (const struct cpu_switch *change = switches; count > 0; change++, count--) {
+        enter(&packet, EVENT);
+        put(&packet, TIME, change->time_ns);
+        put(&packet, TID, change->previous);
+        enter(&packet, SCHED_SWITCH);
+        put_text(&packet, PREV_COMM, name_of(context, change->previous));
+        put(&packet, PREV_PID, change->previous);
+        put(&packet, PREV_STATE, change->previous_state);
+        put_text(&packet, NEXT_COMM, name_of(context, change->next));
+        put(&packet, NEXT_PID, change->next);
+        leave(&packet);
+        leave(&packet);
     }
-    Pf__Packet packet = PF__PACKET__INIT;
-    packet.ftrace_events = &bundle;
-    write_packet(trace, &packet);
-    free(bundle.event);
-    free(messages);
+    if (after_loss)
+        put(&packet, LOST_EVENTS, true);
+    end(&packet);
 }

@@ -1,12 +1,12 @@
-/* Builds a Perfetto trace in memory, a packet at a time. Events need not come in order. */
+/*
+ * Builds a Perfetto trace in memory, a packet at a time. Events need not come in order. It runs on
+ * boards too, and so needs only libc.
+ */
 #ifndef PERFGATE_RUNNER_RECORDERS_TRACE_WRITER_H
 #define PERFGATE_RUNNER_RECORDERS_TRACE_WRITER_H
 
 #include "base/buffer.h"
 #include "base/procfs.h"
-
-/* An optional field of a protobuf-c message. */
-#define SET(message, field, value) ((message).has_##field = true, (message).field = (value))
 
 struct cpu_switch {
     int64_t time_ns;

@@ -137,6 +137,20 @@ static void lengthen_turns(struct pair_length *length, double slower_ns, size_t 
         MAX(length->spared_ns, LONG_TURNS_IN_A_PAIR * (int64_t)LONG_TURN_NS - length->longest_ns);
 }
 
+/* As many as it would take to reach both the inferences and the time, at the typical speed. */
+static size_t count_rounds(const struct sampler *sampler, const struct pair_length *length,
+                           const double typical_ns[SIDE_COUNT])
+{
+    double round_ns = 1, fewest = INFINITY;
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        double count = sampler->traits[side].stays_loaded ? (double)length->in_a_turn : 1;
+        round_ns += count * typical_ns[side];
+        fewest = fmin(fewest, count);
+    }
+    double wanted = fmax((double)length->inferences / fewest, (double)length->time_ns / round_ns);
+    return (size_t)fmax(ceil(fmin(wanted, (double)length->longest_ns / round_ns)), 1);
+}
+
 static struct pair_length length_for(const struct sampler *sampler,
                                      const double typical_ns[SIDE_COUNT], size_t inferences,
                                      size_t stretch)
@@ -169,6 +183,7 @@ static struct pair_length length_for(const struct sampler *sampler,
     if (sampler->needs_long_turns &&
         (traits[SIDE_NEW].stays_loaded || traits[SIDE_OLD].stays_loaded))
         lengthen_turns(&length, slower_ns, stretch);
+    length.rounds = count_rounds(sampler, &length, typical_ns);
     return length;
 }
 
@@ -207,6 +222,7 @@ struct pair_length pair_length_of_prompts(const struct sampler *sampler,
            timed_share = both_ns / fmax(both_ns + refills_ns, 1);
     length.in_slices = (size_t)ceil((double)length.in_slices * timed_share);
     length.in_a_turn = (size_t)fmax(ceil((double)length.in_a_turn * timed_share), 1);
+    length.rounds = (size_t)ceil((double)length.rounds * timed_share);
     length.lead_in = (size_t)((double)length.lead_in * timed_share);
     length.head_start = head_start(&length, prompt_ns, HEAD_START);
     return length;

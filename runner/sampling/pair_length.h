@@ -14,6 +14,7 @@ enum { WANTED_PAIRS = 10 };
 struct pair_length {
     size_t inferences; /* of each side */
     size_t in_a_turn;  /* the same on both, since a turn starts with cold caches */
+    size_t rounds;     /* of whole turns, where they must be counted beforehand */
     size_t lead_in;    /* so many more come first in each turn, and do not count */
     size_t in_slices; /* how many in all if they can be paused, or 0 if they are too short for it */
     int64_t slice_ns;

@@ -1,4 +1,4 @@
-"""Fails the adb calls of a run one at a time, and checks what must hold whatever fails."""
+"""Fails the adb or ssh calls of a run one at a time, and checks what must hold whatever fails."""
 
 import time
 
@@ -25,28 +25,41 @@ def verify(run, reference):
             assert fallbacks(case) == fallbacks(usual_case), run
 
 
-def settles(phone, before):
+def settles(device, before):
     """A hung-up process takes a moment to leave."""
     deadline = time.monotonic() + 20
-    while phone.snapshot() != before and time.monotonic() < deadline:
+    while device.snapshot() != before and time.monotonic() < deadline:
         time.sleep(0.05)
-    assert phone.snapshot() == before
+    assert device.snapshot() == before
+
+
+def spoil_in_turn(run_once, rig, device, spoil, places, verdict):
+    """Gives the verdict of each run that met its fault. `verdict` is that of a run with none.
+
+    After that run, `places()` gives the numbers with each of which `spoil` prepares another.
+    """
+    before = device.snapshot()
+    reference = run_once()
+    assert reference.case["verdict"] == verdict, reference
+    verdicts = []
+    for place in places():
+        rig.reset()
+        spoil(place)
+        run = run_once()
+        print(f"spoilt at {place}: {run.case['verdict']} {run.case.get('error', '')}")
+        verify(run, reference)
+        settles(device, before)
+        verdicts += [run.case["verdict"]] * rig.faults_fired()
+    return verdicts
 
 
 def fail_in_turn(measure, lab, phone, benchmark, how, every=1, first=1, verdict="pass"):
-    """Gives the verdict of each run. `verdict` is that of a run with no fault."""
-    before = phone.snapshot()
     target = {**TARGET, "fixed_performance": phone.api >= 30}
-    settings = {"target": target, "sampling": {"max_time": "1ms"}}
-    reference = on_phones(measure, lab, benchmark, **settings)
-    assert reference.case["verdict"] == verdict, reference
-    verdicts = []
-    for call in range(first, len(lab.calls()) + 1, every):
-        lab.reset()
-        lab.fail(how, call=call)
-        run = on_phones(measure, lab, benchmark, **settings)
-        print(f"{how} at call {call}: {run.case['verdict']} {run.case.get('error', '')}")
-        verify(run, reference)
-        settles(phone, before)
-        verdicts += [run.case["verdict"]] * lab.faults_fired()
-    return verdicts
+    return spoil_in_turn(
+        lambda: on_phones(measure, lab, benchmark, target=target, sampling={"max_time": "1ms"}),
+        lab,
+        phone,
+        lambda call: lab.fail(how, call=call),
+        lambda: range(first, len(lab.calls()) + 1, every),
+        verdict,
+    )

@@ -54,11 +54,15 @@ list(APPEND PLAIN_SOURCES runner/probe/delay.c runner/probe/executorch_bundle.c 
 add_library(perfgate_plain STATIC ${PLAIN_SOURCES})
 target_link_libraries(perfgate_plain PUBLIC m)
 
+include(runner/agent/sources.cmake)
+add_library(perfgate_agent STATIC ${AGENT_SOURCES})
+target_link_libraries(perfgate_agent PUBLIC perfgate_plain)
+
 sources_under(PROBE_SOURCES runner/probe)
 list(REMOVE_ITEM PROBE_SOURCES ${PLAIN_SOURCES})
 add_executable(perfgate-probe ${PROBE_SOURCES})
 # Before glibc 2.34, timers and threads are libraries of their own.
-target_link_libraries(perfgate-probe perfgate_plain ${CMAKE_DL_LIBS} rt Threads::Threads)
+target_link_libraries(perfgate-probe perfgate_agent ${CMAKE_DL_LIBS} rt Threads::Threads)
 
 set(GENERATED ${PROJECT_BINARY_DIR}/generated)
 file(GLOB PROTOS CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} formats/*.proto)
@@ -69,9 +73,9 @@ add_custom_command(OUTPUT ${PROTO_SOURCES} DEPENDS ${PROTOS} WORKING_DIRECTORY $
 include(reports/html/embed.cmake)
 
 sources_under(CORE_SOURCES base records runner analyzers reports workflow)
-list(REMOVE_ITEM CORE_SOURCES ${PLAIN_SOURCES} ${PROBE_SOURCES})
+list(REMOVE_ITEM CORE_SOURCES ${PLAIN_SOURCES} ${AGENT_SOURCES} ${PROBE_SOURCES})
 add_library(perfgate_core STATIC ${CORE_SOURCES} ${PROTO_SOURCES} ${HTML_ASSETS})
-target_link_libraries(perfgate_core PUBLIC perfgate_plain PkgConfig::LIBRARIES ${CSV_LIBRARY} Threads::Threads)
+target_link_libraries(perfgate_core PUBLIC perfgate_agent PkgConfig::LIBRARIES ${CSV_LIBRARY} Threads::Threads)
 
 sources_under(CLI_SOURCES cli)
 list(REMOVE_ITEM CLI_SOURCES cli/main.c)

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "cli/command.h"
 #include "cli/own_output.h"
+#include "cli/where.h"
 
 #define DEFAULT_BUNDLE "perfgate-checkup.zip"
 #define DEFAULT_CALIBRATION_NS (20.0 * NS_PER_S)
@@ -12,9 +13,12 @@ enum { DEFAULT_RECORDINGS = 10, MOST_RECORDINGS = 1000 };
 /* The entry of `targets` that the arguments stand for. */
 static json_t *entry_from(const struct arguments *arguments)
 {
-    json_t *entry = json_pack("{s:s}", "type", "adb");
+    bool are_boards = false;
     for (size_t i = 0; i < arguments->words.count; i++)
-        json_array_append_new(json_member_array(entry, "serial"),
+        are_boards |= where_is_board(arguments->words.items[i]);
+    json_t *entry = json_pack("{s:s}", "type", are_boards ? "ssh" : "adb");
+    for (size_t i = 0; i < arguments->words.count; i++)
+        json_array_append_new(json_member_array(entry, target_of(entry)->names_key),
                               json_printable(span_of(arguments->words.items[i])));
     if (arguments_flag(arguments, "adb"))
         json_set_text(entry, "adb", arguments_flag(arguments, "adb"));
@@ -96,8 +100,8 @@ static enum exit_status devices(const struct arguments *arguments, struct error 
 
 const struct command devices_command = {
     .name = "devices",
-    .usage = "[SERIAL...] [OPTIONS]",
-    .summary = "List the phones that adb sees, with their health, or check them step by step.",
+    .usage = "[SERIAL... | USER@BOARD...] [OPTIONS]",
+    .summary = "List the phones that adb sees, or boards over ssh, or check them step by step.",
     .example = "--check",
     .flags =
         (const struct flag[]){

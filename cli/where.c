@@ -27,6 +27,20 @@ static void choose_phones(struct where *where, json_t *serials)
     json_decref(serials);
 }
 
+bool where_is_board(const char *word)
+{
+    return strchr(word, '@') || span_starts_with(span_of(word), "ssh://");
+}
+
+static void choose_board(struct where *where, const char *host)
+{
+    json_t *hosts = json_pack("[o]", json_printable(span_of(host)));
+    where->board = json_dumps(hosts, 0);
+    add_setting(where, xstrdup("targets.boards.type=ssh"));
+    add_setting(where, xprintf("targets.boards.host=%s", where->board));
+    json_decref(hosts);
+}
+
 static void choose_host(struct where *where)
 {
     add_setting(where, xstrdup("targets.host.type=local"));
@@ -118,6 +132,8 @@ bool where_choose(struct where *where, const struct arguments *arguments, struct
             look_for_phones(where, (const struct runtime *const[]){new, old});
     } else if (strcmp(place, "phones") == 0 || strcmp(place, "phone") == 0) {
         choose_phones(where, NULL);
+    } else if (where_is_board(place)) {
+        choose_board(where, place);
     } else if (strcmp(place, "host") != 0) {
         choose_phones(where, json_pack("[o]", json_printable(span_of(place))));
     } else if (flag) {
@@ -131,11 +147,14 @@ void where_release(struct where *where)
     free(where->arguments.flags.items);
     strings_release(&where->settings);
     free(where->serials);
+    free(where->board);
     *where = (struct where){0};
 }
 
 void where_add_targets(const struct where *where, struct buffer *out)
 {
+    if (where->board)
+        buffer_printf(out, "\ntargets:\n  boards:\n    type: ssh\n    host: %s\n", where->board);
     if (!where->is_on_phones)
         return;
     buffer_add_text(out, "\ntargets:\n  phones:\n    type: adb\n");

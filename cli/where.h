@@ -6,7 +6,7 @@
 #include "cli/command.h"
 
 /* clang-format off */
-#define WHERE_FLAG {"on", "PLACE", "For a model: host, phones or a serial. Default: phones, if one is ready."}
+#define WHERE_FLAG {"on", "PLACE", "For a model: host, phones, a serial, or a board such as pi@bench-1. Default: phones, if one is ready."}
 /* clang-format on */
 
 struct where {
@@ -15,7 +15,11 @@ struct where {
     string_list settings;
     bool is_on_phones;
     char *serials; /* as a YAML list; NULL for every phone */
+    char *board;   /* likewise, or NULL */
 };
+
+/* Whether a word names a board and not a phone: it has a user, or starts with ssh://. */
+bool where_is_board(const char *word);
 
 /* From the first word, WHERE_FLAG and PERFGATE_ON. May start adb. Release it even on failure. */
 bool where_choose(struct where *where, const struct arguments *arguments, struct error *error);

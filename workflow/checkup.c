@@ -31,7 +31,7 @@ json_t *checkup_benchmarks(const struct target *target, const struct checkup_opt
         options && options->apk ? android_app_to_install("app", options->apk, error) : NULL;
     if (error->kind)
         return NULL;
-    static const char loop[] = "count=0; while let 'count++ < 100000'; do :; done";
+    static const char loop[] = "count=0; while [ $((count += 1)) -lt 100000 ]; do :; done";
     json_t *once = json_pack("{s:s}", "max_time", "1ms"),
            *all = json_pack("[{s:s,s:[sss],s:o}]", "name", "program", "command", "sh", "-c", loop,
                             "sampling", once);
@@ -40,7 +40,7 @@ json_t *checkup_benchmarks(const struct target *target, const struct checkup_opt
     char *time = xprintf("%.0fns", options->calibration_ns);
     json_t *path = json_printable(span_of(model));
     json_array_append_new(all, json_pack("{s:s,s:[sss]}", "name", "marks", "command", "sh", "-c",
-                                         target->diagnostics->marking_script));
+                                         or_empty(target->diagnostics->marking_script)));
     json_array_append_new(
         all, json_pack("{s:s,s:O,s:O}", "name", "model", "model", path, "sampling", once));
     json_array_append_new(all, json_pack("{s:s,s:O,s:{s:o},s:b,s:{s:s,s:s}}", "name", "noise",
@@ -317,7 +317,7 @@ static const char *describe_noise(const struct calibration *calibration, bool ra
         return OK;
     }
     buffer_printf(out,
-                  "%s a %s gate; close other apps, and give the target cpus: big or "
+                  "%s a %s gate; stop other work, and give the target cpus: big or, on a phone, "
                   "fixed_performance: true, or raise sampling.max_time",
                   raised_alarm ? "and a false alarm from" : "too much for",
                   format_share(gate->limit).text);
@@ -357,9 +357,10 @@ static void try_installing(const struct checkup *checkup)
 static void try_measuring(const struct checkup *checkup)
 {
     bool records = try_a_program(checkup);
-    if (records && can_go_on(checkup))
+    const struct target *target = device_of(checkup)->target;
+    if (records && target->diagnostics->marking_script && can_go_on(checkup))
         try_markers(checkup);
-    if (records && can_go_on(checkup))
+    if (records && target->recorder->can_fall_short && can_go_on(checkup))
         try_recording_again(checkup);
     if (!can_go_on(checkup))
         return;
@@ -374,8 +375,10 @@ void checkup_get_runtime(struct checkup *checkup)
     const struct device *device = device_of(checkup);
     const json_t *side = checkup->cases[CHECKUP_MODEL].sides[SIDE_NEW];
     if (!device->problem &&
-        android_store_provide(side, device, runtimes_ban_on_fetching(checkup->options->is_offline),
-                              &checkup->no_runtime) &&
+        runtimes_provide_on_device(side, device,
+                                   runtimes_ban_on_fetching(checkup->options->is_offline),
+                                   &checkup->no_runtime) &&
+        !device->target->hardware &&
         !android_store_can_provide(runtime_of(side), device->target->platform(device)))
         android_store_explain(runtime_of(side), "", device->target->platform(device),
                               &checkup->no_runtime);

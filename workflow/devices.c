@@ -23,7 +23,8 @@ bool devices_find(struct found_devices *found, const json_t *entry,
     }
     const struct target *target = target_of(entry);
     json_t *lenient = json_deep_copy(entry);
-    target->diagnostics->allow_all(lenient);
+    if (target->diagnostics->allow_all)
+        target->diagnostics->allow_all(lenient);
     char *model = path_join(options ? found->scratch : ".", MODEL_FILE);
     json_t *root = json_pack("{s:{s+:o},s:o}", "targets", target->noun, "s", lenient, "benchmarks",
                              checkup_benchmarks(target, options, model, error));

@@ -1,5 +1,6 @@
 #include "runner/config/target_options.h"
 
+#include "base/text.h"
 #include "runner/config/options.h"
 #include "runner/config/plan.h"
 
@@ -15,21 +16,54 @@ static void list_types(string_list *types)
 /* clang-format off */
 static const struct option common_options[] = {
     {.key = "type", .type = OPTION_CHOICE, .list_choices = list_types, .fallback = "local",
-     .help = "Where launches run. The keys after cpus are for adb."},
+     .help = "Where launches run. The keys after cpus are for adb or ssh."},
     {.key = "shard", .type = OPTION_INTEGER, .least = 1, .most = MOST_SHARDS, .fallback = "any",
-     .help = "The shard that these phones are plugged into, or that must run this local target."},
+     .help = "The shard that these phones or boards are attached to, or that must run this local target."},
     {.key = "cpus", .type = OPTION_CPUS, .fallback = "all",
-     .help = "Pin the workload to these CPUs; on a phone also little, big or fastest."},
+     .help = "Pin the workload to these CPUs; on a phone or board also little, big or fastest."},
     {0},
 };
 /* clang-format on */
 
 static option_list all_options;
+static VECTOR(const char **) joined_choices; /* kept, as the table is */
+
+static size_t count_choices(const struct option *option)
+{
+    size_t count = 0;
+    while (option->choices[count])
+        count++;
+    return count;
+}
+
+static bool has_choice(const struct option *option, const char *word)
+{
+    bool has = false;
+    for (size_t i = 0; option->choices[i]; i++)
+        has |= text_same_word(option->choices[i], word);
+    return has;
+}
+
+/* A key that targets share is read with the choices of all, and then checked for each. */
+static void join_choices(struct option *shared, const struct option *own)
+{
+    size_t count = count_choices(shared);
+    const char **all = xcalloc(count + count_choices(own) + 1, sizeof *all);
+    memcpy(all, shared->choices, count * sizeof *all);
+    for (size_t i = 0; own->choices[i]; i++) {
+        if (!has_choice(shared, own->choices[i]))
+            all[count++] = own->choices[i];
+    }
+    shared->choices = *vector_push(&joined_choices) = all;
+}
 
 static void add_new_keys(const struct option *options)
 {
     for (const struct option *option = options; option->key; option++) {
-        if (option_find(all_options.items, option->key))
+        const struct option *shared = option_find(all_options.items, option->key);
+        if (shared && shared->choices)
+            join_choices(&all_options.items[shared - all_options.items], option);
+        if (shared)
             continue;
         all_options.items[all_options.count - 1] = *option;
         *vector_push(&all_options) = (struct option){0};
@@ -55,7 +89,28 @@ static bool takes(const struct target *target, const char *key, const json_t *va
 {
     if (strcmp(key, "cpus") == 0)
         return target->names_cpus || !isalpha((unsigned char)*json_string_value(value));
-    return option_find(common_options, key) || option_find(target->options, key);
+    const struct option *own = option_find(target->options, key);
+    for (size_t i = 0; own && own->choices && i < json_array_size(value); i++) {
+        if (!has_choice(own, json_text_at(value, i)))
+            return false;
+    }
+    return own || option_find(common_options, key);
+}
+
+static bool fail_on_choice(const struct config *config, const json_t *value,
+                           const struct target *target, const struct option *own,
+                           struct error *error)
+{
+    struct buffer choices = {0};
+    for (size_t i = 0; own->choices[i]; i++) {
+        buffer_separate(&choices, ", ");
+        buffer_add_text(&choices, own->choices[i]);
+    }
+    bool is_sound =
+        config_fail(config, value, error, "on a %s, %s takes only these: %s; leave out the rest",
+                    target->noun, own->key, buffer_text(&choices));
+    buffer_release(&choices);
+    return is_sound;
 }
 
 bool target_options_check(const struct config *config, const json_t *entry, struct error *error)
@@ -65,6 +120,9 @@ bool target_options_check(const struct config *config, const json_t *entry, stru
     json_object_foreach ((json_t *)entry, key, value) {
         if (takes(target_of(entry), key, value))
             continue;
+        const struct option *own = option_find(target_of(entry)->options, key);
+        if (own)
+            return fail_on_choice(config, value, target_of(entry), own, error);
         for (const struct target *const *other = target_types; *other; other++) {
             if (takes(*other, key, value))
                 return config_fail(
@@ -72,7 +130,7 @@ bool target_options_check(const struct config *config, const json_t *entry, stru
                     strcmp(key, "cpus") ? "key" : "name for CPUs", (*other)->noun, (*other)->type);
         }
     }
-    return true;
+    return !target_of(entry)->check || target_of(entry)->check(config, entry, error);
 }
 
 bool target_options_check_app(const struct config *config, const json_t *benchmark,

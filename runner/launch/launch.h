@@ -6,6 +6,7 @@
 #ifndef PERFGATE_RUNNER_LAUNCH_LAUNCH_H
 #define PERFGATE_RUNNER_LAUNCH_LAUNCH_H
 
+#include "runner/agent/channel.h"
 #include "runner/launch/launch_log.h"
 #include "runner/launch/run_order.h"
 #include "runner/launch/workload.h"
@@ -34,6 +35,7 @@ struct launch {
     enum launch_purpose purpose;
     const struct launch_observer *observer; /* NULL in a timed launch */
     struct child probe;
+    struct channel channel; /* in its place, where an agent runs the probe */
     struct buffer replies;
     struct launch_log log;
     struct buffer logcat; /* beside what it printed */

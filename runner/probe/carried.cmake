@@ -5,6 +5,8 @@ set(CARRIED_PARTS ${CMAKE_CURRENT_LIST_DIR})
 set(CARRIED_OUT ${PROJECT_BINARY_DIR}/probes)
 file(GLOB PROBE_HEADERS CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
      base/*.h formats/*.h runner/probe/*.h)
+list(TRANSFORM AGENT_SOURCES REPLACE "\\.c$" ".h" OUTPUT_VARIABLE AGENT_HEADERS)
+list(APPEND PROBE_HEADERS ${AGENT_HEADERS})
 
 # A header of ours comes before every source, so these only have to exist.
 foreach(name ctype dirent dlfcn errno fcntl fnmatch ftw inttypes linux/futex linux/perf_event math
@@ -106,7 +108,8 @@ function(add_linux_probe processor)
   foreach(soname libdl.so.2 libm.so.6 libpthread.so.0)
     add_stub(${soname} "${NO_VERSIONS}")
   endforeach()
-  add_probe(linux/glibc.h runner/probe/linux/start.S 65536 -fno-builtin-bcmp -fno-math-errno)
+  add_probe(linux/glibc.h "runner/probe/linux/start.S;${AGENT_SOURCES}" 65536
+            -fno-builtin-bcmp -fno-math-errno)
 endfunction()
 
 set(CARRIED_PLATFORMS)
@@ -132,8 +135,8 @@ target_sources(perfgate_core PRIVATE ${GENERATED}/carried_probes.c)
 
 # For any other platform, a package's user needs the source that matches it.
 include(GNUInstallDirs)
-foreach(file ${PROBE_SOURCES} ${PLAIN_SOURCES} ${PROBE_HEADERS} base/plain.cmake
-        runner/probe/CMakeLists.txt)
+foreach(file ${PROBE_SOURCES} ${PLAIN_SOURCES} ${AGENT_SOURCES} ${PROBE_HEADERS} base/plain.cmake
+        runner/agent/sources.cmake runner/probe/CMakeLists.txt)
   get_filename_component(folder ${file} DIRECTORY)
   install(FILES ${file} DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/perfgate/probe-source/${folder})
 endforeach()

@@ -10,7 +10,7 @@ enum { MEBIBYTES = 8, TRIES = 3, SMALLEST_PAGE = 4096 };
 
 double fresh_mebibyte_ns(void)
 {
-    double least_ns = NAN;
+    double least_ns = INFINITY;
     for (int i = 0; i < TRIES; i++) {
         int64_t start_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
         char *memory =
@@ -22,5 +22,5 @@ double fresh_mebibyte_ns(void)
         munmap(memory, MEBIBYTES * MIB);
         least_ns = fmin(least_ns, (double)(clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns));
     }
-    return least_ns / MEBIBYTES;
+    return isfinite(least_ns) ? least_ns / MEBIBYTES : 0;
 }

@@ -103,6 +103,5 @@ struct watched watcher_finish(struct watcher *watcher, struct buffer *trace)
     }
     neighbours_write(&watcher->neighbours, &watcher->family, trace);
     buffer_add(trace, watcher->events.data, watcher->events.length);
-    return (struct watched){watcher->switches ? "perf_event_open" : "schedstat",
-                            fresh_ns > 0 ? (int64_t)fresh_ns : 0};
+    return (struct watched){watcher->switches ? "perf_event_open" : "schedstat", (int64_t)fresh_ns};
 }

@@ -116,7 +116,7 @@ static bool check_accelerator(struct launch *launch, struct span output, struct 
 static void take_footprint(struct launch *launch, struct span output)
 {
     const struct workload *workload = launch->workload;
-    if (launch->peak_bytes > 0 && (workload->apk || !workload->device->target->is_remote))
+    if (launch->peak_bytes > 0 && (workload->apk || !workload->run_without_probe))
         return;
     double mib = number_in(output, "(?: overall=|Overall footprint: +)" NUMBER);
     launch->peak_bytes = (int64_t)(MIN(mib, 1e9) * (double)MIB);

@@ -60,8 +60,8 @@ static bool fetch(const struct runtime *runtime, const char *platform, const cha
     return !error->kind;
 }
 
-static bool provide_on_device(const json_t *side, const struct device *device, const char *ban,
-                              struct error *error)
+bool runtimes_provide_on_device(const json_t *side, const struct device *device, const char *ban,
+                                struct error *error)
 {
     const char *platform = device->target->platform(device);
     if (!platform_is_board(platform))
@@ -76,7 +76,7 @@ static bool provide_for(const struct plan *plan, const struct plan_case *planned
 {
     bool is_remote = target_of(planned->target)->is_remote;
     const char *version = side && !is_remote ? missing_version(side, "") : NULL;
-    if (side && is_remote ? provide_on_device(side, planned->device, ban, error)
+    if (side && is_remote ? runtimes_provide_on_device(side, planned->device, ban, error)
                           : !version || fetch(runtime_of(side), "", version, ban, error))
         return true;
     if (json_has(side, "git"))

@@ -13,4 +13,8 @@ bool runtimes_provide(const struct plan *plan, bool is_offline, struct error *er
 /* The name of what forbids fetching, for a message; or NULL. */
 const char *runtimes_ban_on_fetching(bool is_offline);
 
+/* The same for one side on one phone or board. */
+bool runtimes_provide_on_device(const json_t *side, const struct device *device, const char *ban,
+                                struct error *error);
+
 #endif

@@ -13,8 +13,6 @@
 /* Pairs this cheap go on to WANTED_PAIRS even once the answer is clear, for a better interval. */
 #define CHEAP_PAIRS_NS (4 * NS_PER_S)
 enum { MOST_TURNS = 1024, FEW_PAIRS = 40 };
-/* Strict alternation cancels more noise, but could fall into step with the kernel's tick. */
-enum { ROUNDS_IN_ONE_ORDER = 16 };
 /* A model that waits for the clock by spinning does less work when it is paused. */
 static const double LEAST_SHARE_IN_SLICES = 0.6;
 /* Room beyond a side's peak, for what the system needs. */
@@ -51,44 +49,56 @@ static void check_slices_suit(struct pairing *pairing)
     }
 }
 
-/*
- * The quicker side goes on with more inferences until the other has ended. Alone, that one would
- * keep its caches, and so hide a part of the change. Only a small head start is given back.
- */
+static bool has_samples(const struct pairing *pairing)
+{
+    return pairing->sides[SIDE_NEW].sample_count > 1;
+}
+
+static bool take_turn(struct pairing *pairing, const struct turn_order *order, struct turn turn,
+                      struct pair *pair, struct error *error)
+{
+    struct timed_side *timed = &pairing->sides[turn.side];
+    const struct slice_order slice = {turn.count, order->slice_ns, order->by_cpu_time != 0};
+    /* Samples differ in their times, so only those count that both sides run. */
+    bool counts = !(order->has_ended[turn.side] && has_samples(pairing));
+    return order->slice_ns > 0 ? timed_side_slice(timed, slice, counts ? pair : NULL, error)
+                               : timed_side_turn(timed, 0, (size_t)turn.count, pair, error);
+}
+
+static bool follow(struct pairing *pairing, struct turn_order order, struct pair *pair,
+                   struct error *error)
+{
+    const struct sampler *sampler = pairing->sampler;
+    order.random = pairing->order;
+    if (sampler->has_agent)
+        sampler->launcher->hand_over(sampler->state, &order);
+    bool ran = true;
+    for (struct turn turn; ran && turn_order_next(&order, &turn);) {
+        ran = take_turn(pairing, &order, turn, pair, error);
+        turn_order_note(&order, turn.side, pairing->sides[turn.side].is_paused);
+    }
+    if (sampler->has_agent)
+        sampler->launcher->hand_over(sampler->state, NULL);
+    pairing->order = order.random;
+    return ran;
+}
+
+/* Only a small head start is given back. */
 static bool alternate_slices(struct pairing *pairing, struct pair_length length, struct pair *pair,
                              struct error *error)
 {
-    struct timed_side *sides = pairing->sides;
-    size_t first = 0, leader = random_next(&pairing->order) & 1, rests[SIDE_COUNT] = {0};
-    size_t counts[SIDE_COUNT] = {length.in_slices, length.in_slices};
-    /* Samples differ in their times, so only those count that both sides run. */
-    bool has_samples = sides[SIDE_NEW].sample_count > 1;
-    length.is_staggered &= !has_samples;
-    rests[!leader] = length.head_start;
-    counts[leader] += length.is_staggered;
-    for (size_t round = 0; sides[SIDE_NEW].inferences == 0 || sides[SIDE_OLD].inferences == 0;
-         round++) {
-        if (round % ROUNDS_IN_ONE_ORDER == 0)
-            first = random_next(&pairing->order) & 1;
-        for (size_t i = 0; i < SIDE_COUNT; i++) {
-            size_t side = first ^ i;
-            if (rests[side] > 0) {
-                rests[side]--;
-                continue;
-            }
-            bool had_ended = sides[side].inferences > 0;
-            const struct slice_order order = {had_ended ? 1 : (int64_t)counts[side],
-                                              length.slice_ns,
-                                              pairing->slicing == SLICES_BY_CPU_TIME};
-            if (!timed_side_slice(&sides[side], order, had_ended && has_samples ? NULL : pair,
-                                  error))
-                return false;
-            if (side == leader && !length.is_staggered && !had_ended && sides[side].inferences > 0)
-                rests[leader] = length.head_start;
-        }
-    }
+    length.is_staggered &= !has_samples(pairing);
+    size_t leader = random_next(&pairing->order) & 1;
+    struct turn_order order = {.counts = {(int64_t)length.in_slices, (int64_t)length.in_slices},
+                               .slice_ns = length.slice_ns,
+                               .by_cpu_time = pairing->slicing == SLICES_BY_CPU_TIME};
+    order.counts[leader] += length.is_staggered;
+    order.rests[!leader] = (int64_t)length.head_start;
+    order.returns[leader] = length.is_staggered ? 0 : (int64_t)length.head_start;
+    if (!follow(pairing, order, pair, error))
+        return false;
     if (length.is_staggered)
-        halve_ends(&pair->sides[leader].turn_inferences, counts[leader]);
+        halve_ends(&pair->sides[leader].turn_inferences, (size_t)order.counts[leader]);
     check_slices_suit(pairing);
     return true;
 }
@@ -114,6 +124,12 @@ static bool alternate_runs(struct pairing *pairing, struct pair_length length, s
             timed_side_count_launch(&sides[side], pair);
         turns = 1;
         start_ns -= (int64_t)(sides[SIDE_NEW].launch_ns + sides[SIDE_OLD].launch_ns);
+    }
+    if (sampler->has_agent) {
+        struct turn_order order = {.rounds = (int64_t)(MIN(length.rounds, MOST_TURNS) - turns)};
+        for (enum side side = 0; side < SIDE_COUNT; side++)
+            order.counts[side] = sampler->traits[side].stays_loaded ? (int64_t)length.in_a_turn : 1;
+        return follow(pairing, order, pair, error);
     }
     for (; turns < MOST_TURNS; turns++) {
         int64_t spent_ns = sampler_now_ns(sampler) - start_ns;

@@ -4,6 +4,7 @@
 
 #include "analyzers/stats/paired.h"
 #include "records/check.h"
+#include "runner/agent/turn_order.h"
 #include "runner/launch/run_order.h"
 
 /* What one order gave. It holds until that side's next. */
@@ -47,6 +48,8 @@ struct launcher {
     bool (*has_check)(void *state, enum status status);
     /* From now on, each inference takes the next of `cycle` samples; see runner/probe/feed.h. */
     void (*rotate)(void *state, enum side side, size_t from, size_t cycle);
+    /* With `has_agent`: it takes these turns, and runs only collect them until NULL is given. */
+    void (*hand_over)(void *state, const struct turn_order *order);
 };
 
 struct side_traits {
@@ -73,6 +76,7 @@ struct sampler {
     int64_t min_time_ns, max_time_ns; /* 0 if not set */
     bool may_take_turns;
     bool needs_long_turns;   /* each order crosses a link, while the device's clocks fall */
+    bool has_agent;          /* each order crosses a link, but many can go as one */
     bool may_start_together; /* nothing of a start is gated */
     bool shares_weights;     /* both sides load one file, which they may map */
     bool has_prompts;        /* it is a language model, so each launch ends with prompts */

@@ -55,6 +55,8 @@ static bool start(void *state, enum side side, struct error *error)
 static bool start_ahead(void *state, enum side side, size_t inferences, struct error *error)
 {
     struct launches *all = state;
+    if (all->sides[side].is_running)
+        return true;
     if (!open_side(all, side, error))
         return false;
     launch_start_ahead(&all->sides[side].launch, (int64_t)inferences);
@@ -174,9 +176,15 @@ static bool has_check(void *state, enum status status)
            run->readers.has_check(status, &run->record, &run->samples, run->readers.baseline);
 }
 
+static void hand_over(void *state, const struct turn_order *order)
+{
+    const struct timed_launch *sides = ((struct launches *)state)->sides;
+    channel_hand_over(sides[SIDE_NEW].launch.channel, sides[SIDE_OLD].launch.channel, order);
+}
+
 static const struct launcher real_launcher = {now_ns,        start,     start_ahead,     run_side,
                                               run_slice,     stay_on,   turn_to_prompts, stop,
-                                              attempt_round, has_check, rotate};
+                                              attempt_round, has_check, rotate,          hand_over};
 
 static bool has_time_budget(const json_t *gates)
 {
@@ -193,6 +201,8 @@ bool sampling_run(struct case_run *run, struct error *error)
     const struct plan_case *planned = run->planned;
     struct launches launches = {.run = run};
     bool has_prompts = run->workloads[SIDE_NEW].runtime->runs_language_models;
+    bool has_agent = run->device->target->start_channel != NULL,
+         needs_long_turns = run->device->target->is_remote && !has_agent;
     struct sampler sampler = {
         .launcher = &real_launcher,
         .state = &launches,
@@ -205,7 +215,8 @@ bool sampling_run(struct case_run *run, struct error *error)
         .min_time_ns = planned->min_time_ns,
         .max_time_ns = planned->max_time_ns,
         .may_take_turns = planned->may_take_turns,
-        .needs_long_turns = run->device->target->is_remote,
+        .needs_long_turns = needs_long_turns,
+        .has_agent = has_agent,
         .may_start_together = !gate_find(planned->gates, init_metric.name).is_set &&
                               !gate_find(planned->gates, first_inference_metric.name).is_set,
         .shares_weights =
@@ -225,8 +236,7 @@ bool sampling_run(struct case_run *run, struct error *error)
             .times_itself =
                 workload->timing || workload->runtime->read_output || workload->is_timed_by_marks,
             .can_pause = workload->runtime->stays_loaded && workload->period_ns == 0 &&
-                         delegate_stays_on_cpu(side_delegate(workload->side)) &&
-                         !run->device->target->is_remote,
+                         delegate_stays_on_cpu(side_delegate(workload->side)) && !needs_long_turns,
             .has_one_thread = side_threads(workload->side) == 1,
             .timeout_ns = workload->timeout_ns,
             .period_ns = workload->period_ns};

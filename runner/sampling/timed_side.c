@@ -224,14 +224,16 @@ static bool run_alone(struct timed_side *timed, int64_t alone_ns, struct error *
 
 bool timed_side_start(struct timed_side *timed, int64_t alone_ns, struct error *error)
 {
-    return timed->sampler->launcher->start(timed->sampler->state, timed->side, error) &&
+    /* Over a link, that saves a round trip. */
+    return (!timed->sampler->has_agent || timed_side_start_ahead(timed, error)) &&
+           timed->sampler->launcher->start(timed->sampler->state, timed->side, error) &&
            run_alone(timed, alone_ns, error);
 }
 
 bool timed_side_start_ahead(struct timed_side *timed, struct error *error)
 {
     return timed->sampler->launcher->start_ahead(timed->sampler->state, timed->side,
-                                                 timed->slow_warmup, error);
+                                                 MAX(timed->slow_warmup, 1), error);
 }
 
 /* Over all launches, since one slow inference may be the machine's doing. */

@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
-extern const struct target adb_target;
+extern const struct target adb_target, ssh_target;
 
-const struct target *const target_types[] = {&local_target, &adb_target, NULL};
+const struct target *const target_types[] = {&local_target, &adb_target, &ssh_target, NULL};
 
 const struct target *target_of(const json_t *entry)
 {

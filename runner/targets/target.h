@@ -12,6 +12,7 @@
 #include "records/samples.h"
 
 struct channel;
+struct config;
 struct hardware;
 struct launch;
 struct recorder;
@@ -53,7 +54,7 @@ struct own_step {
 /* What `perfgate devices` needs of a target. Each is given only devices with no problem. */
 struct diagnostics {
     const char *transcript_name; /* in the bundle */
-    /* Change an entry of `targets` so that it refuses no device that can run at all. */
+    /* Optional. Change an entry of `targets` so that it refuses no device that can run at all. */
     void (*allow_all)(json_t *entry);
     /* Add the facts that users are shown. False if a run with no allowances would refuse it. */
     bool (*list)(const struct device *device, json_t *listed, struct error *refusal);
@@ -65,7 +66,7 @@ struct diagnostics {
     /* Append each call over the link to the buffer from now on; with NULL, stop. */
     void (*keep_transcript)(struct device *device, struct buffer *transcript);
     const struct own_step *own_steps; /* ends with {0} */
-    const char *marking_script;       /* for its shell: marks CHECKUP_MARK as an app would */
+    const char *marking_script;       /* optional: marks CHECKUP_MARK as an app would */
 };
 
 /* A device with a problem is given only to `describe`, `platform` and `release`. */
@@ -131,6 +132,8 @@ struct target {
 
     /* These are optional. */
 
+    /* Refuse an entry of `targets` that the table of options cannot. */
+    bool (*check)(const struct config *config, const json_t *entry, struct error *error);
     /* Fill in heat, battery and clocks, or on failure nothing. With `waits`, once it is cool. */
     bool (*conditions)(struct device *device, bool waits, struct conditions *conditions,
                        struct error *error);

@@ -58,10 +58,9 @@ static void check_remote_operations(const struct target *target)
     for (size_t i = 0; i < COUNT_OF(given); i++)
         ck_assert_msg(given[i] == target->is_remote, "%s: remote operation %zu", target->type, i);
     const struct diagnostics *diagnostics = target->diagnostics;
-    ck_assert(!diagnostics ||
-              (target->is_remote && diagnostics->transcript_name && diagnostics->allow_all &&
-               diagnostics->list && diagnostics->add_text && diagnostics->facts &&
-               diagnostics->records_memory && diagnostics->keep_transcript));
+    ck_assert(!diagnostics || (target->is_remote && diagnostics->transcript_name &&
+                               diagnostics->list && diagnostics->add_text && diagnostics->facts &&
+                               diagnostics->records_memory && diagnostics->keep_transcript));
 }
 
 static void check_target_keys(const struct target *target)
@@ -69,7 +68,7 @@ static void check_target_keys(const struct target *target)
     for (const struct option *own = target->options; own->key; own++) {
         const struct option *read = option_find(target_options(), own->key);
         ck_assert_msg(read && read->type == own->type && read->flags == own->flags &&
-                          read->choices == own->choices,
+                          !read->choices == !own->choices,
                       "%s reads %s differently from another target", target->type, own->key);
     }
     for (const char *const *key = target->measured_keys; key && *key; key++)

@@ -23,6 +23,8 @@
 #define ENODEV 19
 #define PROT_WRITE 2
 #define MAP_SHARED 1
+#define MAP_ANONYMOUS 0x20
+#define POLLOUT 4
 #define _SC_NPROCESSORS_CONF 83
 
 struct utsname {

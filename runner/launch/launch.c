@@ -42,16 +42,31 @@ bool launch_open(struct launch *launch, const struct workload *workload,
     if (purpose != LAUNCH_TIMED)
         launch->log.patterns.count = workload->timing != NULL;
     /* A trace places each reported time by when its line arrives. */
-    bool needs_prompt_lines = observer && workload->timing;
+    enum child_errors errors =
+        observer && workload->timing ? CHILD_ERRORS_TERMINAL : CHILD_ERRORS_PIPE;
+    const struct target *target = workload->device->target;
     return workload->run_without_probe ||
-           workload->device->target->start_probe(
-               workload, &launch->probe,
-               needs_prompt_lines ? CHILD_ERRORS_TERMINAL : CHILD_ERRORS_PIPE, error);
+           (target->start_channel ? target->start_channel(workload, &launch->channel, errors, error)
+                                  : target->start_probe(workload, &launch->probe, errors, error));
+}
+
+static void stop_probe(struct launch *launch, int64_t patience_ns)
+{
+    child_stop(&launch->probe, patience_ns);
+    channel_stop(&launch->channel, patience_ns);
+}
+
+static void send_orders(const struct launch *launch, const char *orders)
+{
+    if (launch->channel.agent)
+        channel_send(launch->channel, FRAME_GIVE, 0, span_of(orders));
+    else if (launch->probe.pid > 0)
+        file_write_all(launch->probe.input, span_of(orders));
 }
 
 void launch_stop(struct launch *launch)
 {
-    child_stop(&launch->probe, PATIENCE_AT_CLOSE_NS);
+    stop_probe(launch, PATIENCE_AT_CLOSE_NS);
     launch->observer = NULL;
 }
 
@@ -73,7 +88,7 @@ void launch_close(struct launch *launch)
 static bool read_log(struct launch *launch, int most_reads)
 {
     struct buffer output = {0};
-    bool open = true;
+    bool open = launch->probe.pid > 0;
     for (int i = 0; i < most_reads && open && (i == 0 || output.length > 0); i++) {
         buffer_set_length(&output, 0);
         open = child_read_some(launch->probe.errors, &output);
@@ -96,13 +111,12 @@ static void await_end_of_log(struct launch *launch)
 static enum outcome fail_with_last_words(struct launch *launch, const char *what,
                                          struct error *error)
 {
-    if (launch->probe.pid > 0)
-        read_log(launch, MOST_READS_TO_DRAIN);
+    read_log(launch, MOST_READS_TO_DRAIN);
     struct buffer words = {0};
     launch_log_last_words(&launch->log, &words);
     fail_system(error, "%s%s", what, buffer_text(&words));
     buffer_release(&words);
-    child_stop(&launch->probe, 0);
+    stop_probe(launch, 0);
     return OUTCOME_FAILED;
 }
 
@@ -278,12 +292,27 @@ static enum outcome take_replies(struct launch *launch, struct error *error)
     return outcome;
 }
 
+static enum outcome take_news(struct launch *launch, int64_t wait_ns, struct error *error)
+{
+    struct frame news;
+    if (!channel_receive(launch->channel, wait_ns, &news))
+        return fail_on_death(launch, error);
+    if (news.kind == FRAME_END)
+        return fail_on_crash(launch, (int)news.number, error);
+    if (news.kind == FRAME_LOG)
+        launch_log_add(&launch->log, news.bytes, news.number);
+    if (news.kind != FRAME_OUTPUT || news.bytes.length == 0)
+        return OUTCOME_PENDING;
+    buffer_add(&launch->replies, news.bytes.data, news.bytes.length);
+    return take_replies(launch, error);
+}
+
 static enum outcome wait_once(struct launch *launch, struct pollfd streams[2], int64_t left_ns,
                               struct error *error)
 {
     if (interrupted()) {
         fail_system(error, "interrupted");
-        child_stop(&launch->probe, 0);
+        stop_probe(launch, 0);
         return OUTCOME_FAILED;
     }
     if (left_ns <= 0) {
@@ -298,6 +327,8 @@ static enum outcome wait_once(struct launch *launch, struct pollfd streams[2], i
                             ? launch->observer->tick(launch->observer->context)
                             : LONGEST_WAIT_NS;
     int64_t wait_ns = MIN(MIN(wanted_ns, LONGEST_WAIT_NS), left_ns);
+    if (launch->channel.agent)
+        return take_news(launch, wait_ns, error);
     if (ppoll(streams, 2, &(struct timespec){.tv_nsec = (long)MAX(wait_ns, 0)}, NULL) <= 0)
         return OUTCOME_PENDING;
     if (streams[1].revents && !read_log(launch, 1))
@@ -314,12 +345,13 @@ static bool ask(struct launch *launch, const char *orders, struct error *error)
     if (launch->orders_ahead > 0)
         launch->orders_ahead--;
     else
-        file_write_all(launch->probe.input, span_of(orders));
+        send_orders(launch, orders);
 
     struct pollfd streams[2] = {{.fd = launch->probe.output, .events = POLLIN},
                                 {.fd = launch->probe.errors, .events = POLLIN}};
     int64_t start_ns = clock_now_ns();
-    int64_t deadline_ns = start_ns + launch->workload->timeout_ns - launch->waited_ns;
+    int64_t deadline_ns = start_ns + launch->workload->timeout_ns - launch->waited_ns +
+                          (launch->channel.agent ? 2 * AGENT_PERIOD_NS : 0);
     enum outcome outcome =
         launch->replies.length > 0 ? take_replies(launch, error) : OUTCOME_PENDING;
     while (outcome == OUTCOME_PENDING)
@@ -366,7 +398,7 @@ static char *run_order_line(struct run_order order)
 
 static void send_ahead(struct launch *launch, char *orders)
 {
-    file_write_all(launch->probe.input, span_of(orders));
+    send_orders(launch, orders);
     launch->orders_ahead++;
     free(orders);
 }
@@ -486,7 +518,7 @@ bool launch_run_in_slices(struct launch *launch, struct slice_order order, struc
 
 void launch_tell(struct launch *launch, char *line)
 {
-    file_write_all(launch->probe.input, span_of(line));
+    send_orders(launch, line);
     free(line);
 }
 

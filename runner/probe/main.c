@@ -4,6 +4,7 @@
 #include "base/cpus.h"
 #include "base/interrupt.h"
 #include "base/procfs.h"
+#include "runner/agent/agent.h"
 #include "runner/probe/backend.h"
 #include "runner/probe/feed.h"
 #include "runner/probe/idling.h"
@@ -323,6 +324,10 @@ static bool obey(struct probe *probe, char *line, struct error *error)
 
 int main(int argc, char **argv)
 {
+#ifndef __ANDROID__
+    if (argc == 2 && strcmp(argv[1], AGENT_ARGUMENT) == 0)
+        return agent_serve();
+#endif
     static struct probe probe;
     probe.is_in_shell = argc == 2 && strcmp(argv[1], PROBE_IN_SHELL) == 0;
     if ((argc > 1 && !probe.is_in_shell) || isatty(STDIN_FILENO)) {

@@ -97,6 +97,7 @@ static const struct field discarded_fields[] = {
     {FIELD(discarded, throttled)},
     {FIELD(discarded, dropped)},
     {FIELD(discarded, dark)},
+    {FIELD(discarded, throttled_by)},
     {0},
 };
 const struct record_type discarded_record = {RECORD(discarded, discarded_fields)};

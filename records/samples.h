@@ -69,6 +69,7 @@ struct sustained_point {
 struct discarded {
     struct as_stored stored;
     size_t throttled, dropped, dark;
+    string_list throttled_by; /* on a board; each cause once */
 };
 
 typedef VECTOR(struct launch_sample) launch_samples;

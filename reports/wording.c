@@ -174,6 +174,16 @@ static void add_start_up(struct buffer *out, const struct side_result *side)
                   format_duration(loading.value).text, format_duration(first.value).text);
 }
 
+static void add_ungated_energy(struct buffer *out, const struct case_result *judged)
+{
+    struct optional value = side_value(&judged->side, &energy_metric);
+    if (!value.is_set || case_check(judged, energy_metric.name))
+        return;
+    start_row(out, energy_metric.short_title);
+    buffer_printf(out, "%s for an inference, from one launch\n",
+                  metric_format(&energy_metric, value.value).text);
+}
+
 /* What no check's row has said, so with no verdict. */
 static void add_language_figures(struct buffer *out, const struct case_result *judged)
 {
@@ -208,13 +218,21 @@ static void add_sustained(struct buffer *out, const struct side_result *side)
     buffer_add_char(out, '\n');
 }
 
+void wording_add_throttling(struct buffer *out, const struct discarded *discarded)
+{
+    const string_list *causes = &discarded->throttled_by;
+    for (size_t i = 0; i < MAX(causes->count, 1); i++)
+        buffer_printf(out, "%s%s", i > 0 ? " or " : "", causes->count ? causes->items[i] : "heat");
+}
+
 static void add_discarded(struct buffer *out, const struct discarded *discarded)
 {
     if (discarded->throttled == 0 && discarded->dropped == 0 && discarded->dark == 0)
         return;
     start_row(out, "done again");
-    buffer_printf(out, "%zu for heat, %zu for a dropped link", discarded->throttled,
-                  discarded->dropped);
+    buffer_printf(out, "%zu for ", discarded->throttled);
+    wording_add_throttling(out, discarded);
+    buffer_printf(out, ", %zu for a dropped link", discarded->dropped);
     if (discarded->dark > 0)
         buffer_printf(out, ", %zu for a dark screen", discarded->dark);
     buffer_add_char(out, '\n');
@@ -273,6 +291,7 @@ void wording_add_case(struct buffer *out, const struct case_result *judged)
         add_language_figures(out, judged);
     else if (judged->verdict == VERDICT_PASS)
         add_start_up(out, &judged->side);
+    add_ungated_energy(out, judged);
     add_slowest(out, judged);
     if (!strstr(buffer_text(out) + start, or_empty(judged->not_compared)))
         add_row(out, ' ', "not compared", judged->not_compared);

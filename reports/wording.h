@@ -53,4 +53,7 @@ void wording_add_unused(struct buffer *out, const struct result *result);
 /* Append text, which may be NULL, so that it stays text in XML or HTML, inside an attribute too. */
 void wording_add_escaped(struct buffer *out, const char *text);
 
+/* What slowed the rounds that were done again: "heat", or "heat or under-voltage". */
+void wording_add_throttling(struct buffer *out, const struct discarded *discarded);
+
 #endif

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "reports/html/page.h"
 #include "reports/leading.h"
+#include "reports/wording.h"
 
 #include <stdlib.h>
 
@@ -167,6 +168,8 @@ static void add_place(struct buffer *out, const struct case_result *judged)
         {"Processor", json_text(environment, "processor")},
         {"System", json_text(environment, "system")},
         {"Mode", json_text(environment, "mode")},
+        {"Governor", json_text(environment, "governor")},
+        {"Power sensors", json_text(environment, "power_rails")},
         {"Recorder", or_empty(judged->side.workload.recorder)},
         {"Scheduling from", or_empty(judged->side.workload.scheduling_from)},
     };
@@ -174,8 +177,11 @@ static void add_place(struct buffer *out, const struct case_result *judged)
     for (size_t i = 0; i < COUNT_OF(rows); i++)
         add_texts(&table, rows[i][0], *rows[i][1] ? rows[i][1] : NULL, NULL);
     if (discarded->throttled > 0 || discarded->dropped > 0) {
-        add_texts(&table, "Repeated for heat", format_whole((double)discarded->throttled).text,
-                  NULL);
+        struct buffer label = {0};
+        buffer_add_text(&label, "Repeated for ");
+        wording_add_throttling(&label, discarded);
+        add_texts(&table, label.data, format_whole((double)discarded->throttled).text, NULL);
+        buffer_release(&label);
         add_texts(&table, "Repeated for a dropped link",
                   format_whole((double)discarded->dropped).text, NULL);
     }

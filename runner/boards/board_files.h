@@ -7,10 +7,11 @@
 #define HWMON "/sys/class/hwmon/hwmon*"
 #define CPUFREQ "/sys/devices/system/cpu/cpufreq/policy*"
 
-/* For a script: `tell NAME VALUE`, and `show FILE...`, which skips what it cannot read. */
+/* For a script: `tell NAME VALUE`, and `show FILE...`, which skips a file that fails twice. */
 #define BOARD_FILES_FUNCTIONS                                                 \
     "tell() { [ -z \"$2\" ] || printf 'hardware-%s=%s\\n' \"$1\" \"$2\"; }\n" \
-    "show() { for file; do line=; { read -r line <\"$file\"; } 2>/dev/null\n" \
+    "show() { for file; do line=; [ -e \"$file\" ] || continue\n"             \
+    " { read -r line <\"$file\" || read -r line <\"$file\"; } 2>/dev/null\n"  \
     " tell \"$file\" \"$line\"; done; }\n"
 
 /* From what those printed, in the same order. The caller releases it. */

@@ -79,7 +79,8 @@ void hardware_describe(const struct hardware *hardware, json_t *environment)
     if (span_take_through(&mode, "pmode:") && span_take_integer(&mode, &number))
         json_set_format(environment, "mode", "nvpmodel %d", (int)number);
     struct rails rails;
-    if (rails_choose(&rails, hardware, &(struct error){0}) && rails.names.length > 0)
+    if (rails_choose(&rails, hardware->survey, hardware->entry, &(struct error){0}) &&
+        rails.names.length > 0)
         json_set_text(environment, "power_rails", rails.names.data);
     rails_release(&rails);
 }

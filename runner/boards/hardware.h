@@ -20,7 +20,7 @@ struct hardware {
 
     char *platform; /* see runner/runtimes/platform.h */
     json_t *survey; /* its files, as board_files.h gives them */
-    json_t *signs;  /* the same for the latest reading of its conditions, or NULL */
+    json_t *signs;  /* the latest value of each that tells of its conditions, or NULL */
     struct conditions latest;
     const struct trouble *trouble; /* that spoils that reading, or NULL */
     int64_t latest_ns;

@@ -2,6 +2,8 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/memory.h"
+#include "records/record.h"
 #include "runner/boards/board_files.h"
 #include "runner/probe/protocol.h"
 
@@ -100,11 +102,12 @@ static json_t *usual_choice(const json_t *found)
     return names;
 }
 
-bool rails_choose(struct rails *rails, const struct hardware *hardware, struct error *error)
+bool rails_choose(struct rails *rails, const json_t *survey, const json_t *entry,
+                  struct error *error)
 {
     *rails = (struct rails){0};
-    json_t *found = find_rails(hardware->survey), *path,
-           *names = json_incref(json_object_get(hardware->entry, "power_rails"));
+    json_t *found = find_rails(survey), *path,
+           *names = json_incref(json_object_get(entry, "power_rails"));
     names = names ? names : usual_choice(found);
     struct buffer all = {0};
     const char *name;
@@ -113,19 +116,21 @@ bool rails_choose(struct rails *rails, const struct hardware *hardware, struct e
         buffer_add_text(&all, name);
     }
     if (json_array_size(names) == 0 && all.length > 0)
-        fail_input(error,
-                   "%s has several power sensors, and one may contain another; choose those to add "
-                   "up for energy with the target's power_rails, from %s",
-                   hardware->name, all.data);
+        fail_input(
+            error,
+            "the board has several power sensors, and one may contain another; choose those to add "
+            "up for energy with the target's power_rails, from %s",
+            all.data);
     for (size_t i = 0; i < json_array_size(names) && !error->kind; i++) {
         name = json_text_at(names, i);
         if (json_has(found, name))
-            add_rail(rails, hardware->survey, name, json_text(found, name));
+            add_rail(rails, survey, name, json_text(found, name));
         else
-            fail_input(error,
-                       "%s has no power sensor '%s' that this user can read, or it is named twice; "
-                       "correct the target's power_rails (it has %s)",
-                       hardware->name, name, all.length > 0 ? all.data : "none");
+            fail_input(
+                error,
+                "the board has no power sensor '%s' that this user can read, or it is named twice; "
+                "correct the target's power_rails (it has %s)",
+                name, all.length > 0 ? all.data : "none");
         json_object_del(found, name);
     }
     buffer_release(&all);

@@ -185,6 +185,8 @@ static bool take_reading(struct hardware *hardware, bool ends_a_round, struct er
         hardware->top_caps = hardware->top_caps ? hardware->top_caps : json_object();
         judge(hardware, ends_a_round ? before : NULL);
         hardware->latest_ns = clock_now_ns();
+        /* A counter that could not be read is later compared with its last known value. */
+        json_object_update_missing(hardware->signs, before);
         json_decref(before);
     }
     buffer_release(&output);

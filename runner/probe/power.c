@@ -38,6 +38,15 @@ struct tally {
     size_t changes;
 };
 
+/* The inferences of the present stretch. */
+static struct work {
+    size_t kept; /* those that were ordered, which the stopwatch still holds */
+    int64_t period_ns;
+    bool is_in_second_stretch;
+    size_t count;
+    int64_t busy_ns;
+} work;
+
 static struct rail rails[MOST_RAILS];
 static size_t rail_count;
 static int64_t lag_ns = LEAST_LAG_NS;
@@ -107,18 +116,17 @@ static double watch(int64_t step_ns)
 }
 
 /* The first stretch still shows what came before. The second holds whole cycles. */
-static double read_watts(int64_t cycle_ns)
+static double read_watts(bool is_second, int64_t cycle_ns)
 {
     int64_t stretch_ns = LAGS_IN_A_STRETCH * lag_ns;
-    watch(stretch_ns);
-    return watch((stretch_ns + cycle_ns - 1) / cycle_ns * cycle_ns);
+    return watch(is_second ? (stretch_ns + cycle_ns - 1) / cycle_ns * cycle_ns : stretch_ns);
 }
 
-static void reply_watts(const char *key, double watts)
+static void reply_number(const char *key, double number)
 {
     char digits[32];
-    snprintf(digits, sizeof digits, "%.9g", watts);
-    if (watts >= 0)
+    snprintf(digits, sizeof digits, "%.9g", number);
+    if (number >= 0)
         reply_fact(key, digits);
 }
 
@@ -126,8 +134,9 @@ static _Noreturn void serve(int line)
 {
     prctl(PR_SET_PDEATHSIG, (long)SIGKILL);
     int64_t cycle_ns;
-    if (read(line, &cycle_ns, sizeof cycle_ns) == sizeof cycle_ns) {
-        double watts = read_watts(MAX(cycle_ns, 1));
+    bool is_asked = read(line, &cycle_ns, sizeof cycle_ns) == sizeof cycle_ns;
+    for (int stretch = 0; is_asked && stretch < 2; stretch++) {
+        double watts = read_watts(stretch, MAX(cycle_ns, 1));
         send(line, &watts, sizeof watts, MSG_NOSIGNAL);
     }
     _Exit(0);
@@ -151,7 +160,8 @@ bool power_open(const setting_list *settings)
     int ends[2];
     if (rail_count == 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return false;
-    reply_watts(POWER_AT_REST, read_watts(1));
+    read_watts(false, 1);
+    reply_number(POWER_AT_REST, read_watts(true, 1));
     if (fork() == 0) {
         close(ends[0]);
         serve(ends[1]);
@@ -161,17 +171,30 @@ bool power_open(const setting_list *settings)
     return true;
 }
 
-void power_start(int64_t cycle_ns)
+void power_start(struct stopwatch *watch, int64_t period_ns)
 {
+    work = (struct work){.kept = watch->inferences.count, .period_ns = period_ns};
+    int64_t cycle_ns = MAX(period_ns, watch->inferences.items[work.kept - 1].duration_ns);
     send(line_to_reader, &cycle_ns, sizeof cycle_ns, MSG_NOSIGNAL);
 }
 
-bool power_is_read(void)
+bool power_is_read(struct stopwatch *watch)
 {
+    stopwatch_resume(watch);
+    for (size_t i = work.kept; i < watch->inferences.count; i++, work.count++)
+        work.busy_ns += watch->inferences.items[i].duration_ns;
+    watch->inferences.count = watch->unmetered = work.kept;
     double watts;
     if (poll(&(struct pollfd){.fd = line_to_reader, .events = POLLIN}, 1, 0) <= 0)
         return false;
-    if (read(line_to_reader, &watts, sizeof watts) == sizeof watts)
-        reply_watts(POWER_AT_WORK, watts);
+    if (read(line_to_reader, &watts, sizeof watts) != sizeof watts)
+        return true;
+    if (!work.is_in_second_stretch) {
+        work = (struct work){work.kept, work.period_ns, .is_in_second_stretch = true};
+        return false;
+    }
+    reply_number(POWER_AT_WORK, watts);
+    reply_number(POWER_CYCLE_NS,
+                 MAX((double)work.period_ns, (double)work.busy_ns / (double)work.count));
     return true;
 }

@@ -8,20 +8,25 @@
 #define PERFGATE_RUNNER_PROBE_POWER_H
 
 #include "runner/probe/settings.h"
+#include "runner/probe/stopwatch.h"
 
 #define POWER_AT_REST "watts_at_rest"
 #define POWER_AT_WORK "watts_at_work"
+#define POWER_CYCLE_NS "cycle_at_work_ns" /* for which an inference draws that */
 
 /*
  * Before loading, so that no thread of the runtime spins: reply with the first fact, and start the
- * process that reads the second. False if there is no sensor to read.
+ * process that reads the others. False if there is no sensor to read.
  */
 bool power_open(const setting_list *settings);
 
-/* Once, while inferences start that far apart. Keep them going until power_is_read(). */
-void power_start(int64_t cycle_ns);
+/* Once, after an inference. Keep them going until power_is_read(). 0 is back to back. */
+void power_start(struct stopwatch *watch, int64_t period_ns);
 
-/* If so, it has replied with the second fact, or has failed to read it. */
-bool power_is_read(void);
+/*
+ * After one or more further inferences, which it takes off the stopwatch, since a quick model runs
+ * millions. If true, it has replied with the other facts, or has failed to read them.
+ */
+bool power_is_read(struct stopwatch *watch);
 
 #endif

@@ -31,14 +31,18 @@ def compiler(processor):
 
 def evaluate(command, expressions):
     """What the compiler makes of each, from its assembly, so that nothing has to run."""
-    source = "".join(f"long value_{i} = (long)({text}) + 1000;\n" for i, text in enumerate(expressions))
+    source = "".join(
+        f"long value_{i} = (long)({text}) + 1000;\n" for i, text in enumerate(expressions)
+    )
     assembly = subprocess.check_output([*command, "-S", "-o-", "-xc", "-"], input=source, text=True)
     found = dict(re.findall(r"^value_(\d+):\s+\.(?:quad|xword)\s+(\S+)", assembly, re.MULTILINE))
     return {text: int(found[str(i)]) - 1000 for i, text in enumerate(expressions)}
 
 
 def layouts(text):
-    for tag, body, alias in re.findall(r"^(?:typedef )?struct (\w*) ?{(.*?)^} ?(\w*);", text, re.M | re.S):
+    for tag, body, alias in re.findall(
+        r"^(?:typedef )?struct (\w*) ?{(.*?)^} ?(\w*);", text, re.M | re.S
+    ):
         name = alias or f"struct {tag}"
         if name not in OTHER_SIZE:
             yield f"sizeof({name})"

@@ -8,6 +8,7 @@ import sys
 from importlib.metadata import distributions
 
 import pytest
+from android import bionic
 from harness import BINARY, ROOT, environment, write_config
 
 pytestmark = pytest.mark.plain_build
@@ -35,6 +36,13 @@ def test_pip_installs_real_programs_that_run_a_model(model, tmp_path):
     output_of(program, "run", config, cwd=tmp_path, env=environment())
     result = json.loads((tmp_path / "perfgate-out/result.json").read_text())
     assert result["cases"][0]["inferences"] > 0
+
+    for platform in ("linux-aarch64", "linux-x86_64", "arm64-v8a", "x86_64"):
+        assert bionic.probe(platform).read_bytes() in program.read_bytes(), platform
+    # For any other board, the probe's source must be whole.
+    source = target / "share/perfgate/probe-source"
+    output_of("cmake", "-S", source / "runner/probe", "-B", tmp_path / "probe")
+    output_of("cc", "-MM", "-D_GNU_SOURCE", f"-I{source}", *source.rglob("*.c"))
 
 
 def test_a_build_that_lacks_libraries_names_the_packages(tmp_path):

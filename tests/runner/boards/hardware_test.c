@@ -1,4 +1,5 @@
 /* What is made of a board's files. test_board_hardware.py runs the scripts that read them. */
+#include "runner/boards/hardware.h"
 #include "runner/boards/rails.h"
 #include "tests/support/unit.h"
 
@@ -109,6 +110,16 @@ TEST(what_happened_between_pairs_spoils_none)
     hardware_release(&board);
 }
 
+TEST(a_failed_reading_hides_no_later_event)
+{
+    struct hardware board = board_with("", "");
+    struct error error = {0};
+    read_as(&board, HWMON("2/oc1_event_cnt", "1"), true, &error);
+    ck_assert_str_eq(read_as(&board, "", false, &error), "");
+    ck_assert_str_eq(read_as(&board, HWMON("2/oc1_event_cnt", "2"), false, &error), "over-current");
+    hardware_release(&board);
+}
+
 TEST(a_board_with_no_sensors_is_asked_once)
 {
     struct hardware board = board_with("", "");
@@ -175,7 +186,8 @@ TEST_EACH(no_rail_is_counted_twice, sensors)
     struct hardware board = board_with(sensors[row].keys, sensors[row].survey);
     struct rails rails;
     struct error error = {0};
-    ck_assert_int_eq(rails_choose(&rails, &board, &error), sensors[row].names != NULL);
+    ck_assert_int_eq(rails_choose(&rails, board.survey, board.entry, &error),
+                     sensors[row].names != NULL);
     if (sensors[row].names)
         ck_assert_str_eq(buffer_text(&rails.names), sensors[row].names);
     ck_assert_ptr_nonnull(strstr(error.kind ? error.message : buffer_text(&rails.orders),

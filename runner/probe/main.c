@@ -257,10 +257,11 @@ static bool infer(struct probe *probe, struct order order, struct error *error)
 
 static bool infer_until_power_is_read(struct probe *probe, struct error *error)
 {
-    size_t last = probe->watch.inferences.count - 1;
-    power_start(MAX(probe->period_ns, probe->watch.inferences.items[last].duration_ns));
+    /* Each size belongs to an inference that is reported, and these are not. */
+    probe->counts_output = false;
+    power_start(&probe->watch, probe->period_ns);
     while (infer(probe, (struct order){1, 10 * NS_PER_MS, INT64_MAX, {0}}, error) &&
-           !power_is_read())
+           !power_is_read(&probe->watch))
         continue;
     return !error->kind;
 }

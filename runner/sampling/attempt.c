@@ -56,6 +56,15 @@ static const struct conditions *latest_conditions(const struct case_run *run)
     return all->count > 0 ? &all->items[all->count - 1] : &none;
 }
 
+static void add_cause(string_list *causes, const char *cause)
+{
+    for (size_t i = 0; i < causes->count; i++) {
+        if (same_text(causes->items[i], cause))
+            return;
+    }
+    strings_add(causes, cause);
+}
+
 static bool fail_as_spoilt(const struct case_run *run, struct error *error)
 {
     const struct conditions *last = latest_conditions(run);
@@ -103,6 +112,8 @@ bool attempt(struct case_run *run, enum heat_rule rule, round_of_launches *round
         run->samples.discarded.dark += dark;
         run->samples.discarded.throttled += ran && !dark;
         run->samples.discarded.dropped += !ran;
+        if (ran && target->hardware)
+            add_cause(&run->samples.discarded.throttled_by, latest_conditions(run)->throttled_by);
         run->set_aside_ns = set_aside_ns + clock_now_ns() - start_ns;
     }
     return fail_as_spoilt(run, error);

@@ -1,11 +1,11 @@
 #include "runner/sampling/sampling.h"
 
+#include "runner/boards/energy.h"
 #include "runner/config/sides.h"
 #include "runner/launch/stated_time.h"
 #include "runner/launch/tracing.h"
 #include "runner/sampling/alone.h"
 #include "runner/sampling/attempt.h"
-#include "runner/sampling/energy.h"
 #include "runner/sampling/pairs.h"
 
 #include <stdlib.h>

@@ -57,20 +57,31 @@ static bool add_reads(const struct walk *walk, struct span node, size_t depth,
     return varies;
 }
 
+static void rename_tensor(struct inner_tensor *tensor, struct span name)
+{
+    free(tensor->name);
+    tensor->name = xprintf("%.*s", SPAN_ARGS(name));
+}
+
 /*
  * A quantiser may fold a Relu into the rounding that follows a node, so a tensor is seen after that
- * rounding, as its readers see it.
+ * rounding, as its readers see it. Where a node gives integers itself, as an embedding does, the
+ * restored tensor has the name of the original.
  */
 static bool follow_rounding(struct walk *walk, struct span node)
 {
-    struct span type = first_of(node, NODE_TYPE), output = first_of(node, NODE_OUTPUTS);
-    uint32_t index = map_get(&walk->indexes, hash_bytes(first_of(node, NODE_INPUTS)));
+    struct span type = first_of(node, NODE_TYPE), input = first_of(node, NODE_INPUTS),
+                output = first_of(node, NODE_OUTPUTS);
+    uint32_t index = map_get(&walk->indexes, hash_bytes(input));
     bool restores = span_is(type, "DequantizeLinear");
     if (index == MAP_MISSING || !(restores || span_is(type, "QuantizeLinear")))
         return false;
     map_put(&walk->indexes, hash_bytes(output), index);
-    if (restores && index < walk->read_as.count)
-        walk->read_as.items[index] = output;
+    if (!restores || index >= walk->read_as.count)
+        return true;
+    walk->read_as.items[index] = output;
+    if (span_is(input, walk->opened->tensors.items[index].name))
+        rename_tensor(&walk->opened->tensors.items[index], output);
     return true;
 }
 
@@ -116,8 +127,7 @@ static void add_outputs(struct walk *walk, struct span graph)
             continue;
         struct inner_tensor *tensor = &opened->tensors.items[index];
         tensor->is_output = true;
-        free(tensor->name);
-        tensor->name = xprintf("%.*s", SPAN_ARGS(name));
+        rename_tensor(tensor, name);
     }
     struct buffer value = {0}, more = {0};
     for (size_t i = opened->part; i < walk->read_as.count; i += opened->parts) {

@@ -77,6 +77,7 @@ typedef bool llama_node_watcher(void *tensor, bool asks, void *data);
     X(void *, ggml_backend_dev_backend_reg, void *device) \
     X(void *, ggml_backend_reg_get_proc_address, void *registry, const char *name) \
     X(void, ggml_threadpool_params_init, struct llama_parameters *parameters, int threads) \
+    X(void, ggml_backend_tensor_get, const void *tensor, void *data, size_t offset, size_t size) \
     X(const char *, ggml_type_name, int type) \
     X(const char *, ggml_op_desc, const void *tensor) \
     X(const char *, ggml_get_name, const void *tensor)

@@ -1,6 +1,8 @@
 /* The llama.cpp back end. It times what llama-bench does: random tokens, and no sampling. */
 #include "runner/probe/backend.h"
+#include "runner/probe/inner.h"
 #include "runner/probe/llama_answer.h"
+#include "runner/probe/llama_inner.h"
 #include "runner/probe/llama_layout.h"
 #include "runner/probe/llama_log.h"
 #include "runner/probe/llama_profile.h"
@@ -50,6 +52,9 @@ static bool find_cache_type(struct state *state, struct error *error)
 
 static bool settle_parameters(struct state *state, struct error *error)
 {
+    llama_node_watcher *watcher = inner_is_wanted(state->session.settings) ? llama_inner_watch
+                                  : state->log.traced                      ? llama_profile_watch
+                                                                           : NULL;
     state->wishes = (struct llama_wishes){.gpu_layers = number_of(state, "gpu_layers"),
                                           .context = number_of(state, "context"),
                                           .threads = number_of(state, "threads"),
@@ -58,8 +63,8 @@ static bool settle_parameters(struct state *state, struct error *error)
                                               !*text_of(state, "flash_attention")   ? FLASH_AS_BUILT
                                               : number_of(state, "flash_attention") ? FLASH_ON
                                                                                     : FLASH_OFF,
-                                          .watcher = state->log.traced ? llama_profile_watch : NULL,
-                                          .watcher_data = state->log.traced};
+                                          .watcher = watcher,
+                                          .watcher_data = watcher ? &state->session : NULL};
     return find_cache_type(state, error) &&
            llama_layout_fill(&state->session.api, text_of(state, "library"), &state->wishes,
                              &state->of_model, &state->of_context, error);

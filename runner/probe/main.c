@@ -8,6 +8,7 @@
 #include "runner/probe/backend.h"
 #include "runner/probe/feed.h"
 #include "runner/probe/idling.h"
+#include "runner/probe/inner.h"
 #include "runner/probe/outputs.h"
 #include "runner/probe/placing.h"
 #include "runner/probe/power.h"
@@ -144,7 +145,8 @@ static bool load(struct probe *probe, const char *name, struct error *error)
     if (!probe->backend ||
         strcmp(settings_text(&probe->settings, "protocol"), PROTOCOL_VERSION) != 0)
         return fail_system(error, "this probe is from another version of perfgate; rebuild both");
-    if (!pin(settings_text(&probe->settings, "cpus"), error))
+    if (!pin(settings_text(&probe->settings, "cpus"), error) ||
+        !inner_replace_tflite(&probe->settings, error))
         return false;
     /* Which cores are awake at this moment must not decide which runs are comparable. */
     if (!PARKS_CORES)
@@ -274,7 +276,9 @@ static bool run(struct probe *probe, struct order order, struct error *error)
         (probe->reads_power && !infer_until_power_is_read(probe, error)))
         return false;
     stopwatch_stop(&probe->watch);
-    if (*settings_text(&probe->settings, "outputs"))
+    if (inner_is_wanted(&probe->settings))
+        inner_report(backend, probe->state);
+    else if (*settings_text(&probe->settings, "outputs"))
         outputs_report_values(backend, probe->state);
     if (probe->runs == 0 && *settings_text(&probe->settings, "output_shapes"))
         outputs_report_shapes(backend, probe->state);

@@ -5,12 +5,14 @@
 #include "base/file.h"
 #include "runner/probe/backend.h"
 #include "runner/probe/feed.h"
+#include "runner/probe/inner.h"
 #include "runner/probe/onnxruntime_api.h"
 #include "runner/probe/runtime_memory.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 struct values {
     size_t count;
@@ -218,23 +220,48 @@ static bool start(struct session *session, struct error *error)
     return ort_check(api, status, "start", error);
 }
 
+static bool load_plain(struct session *session, struct error *error)
+{
+    return ort_check(&session->api,
+                     session->api.CreateSession(session->environment,
+                                                settings_text(session->settings, "model"),
+                                                session->options, &session->handle),
+                     "load the model", error);
+}
+
+/* For a model in memory, every version looks for external weights in the working folder. */
+static bool load_opened(struct session *session, struct error *error)
+{
+    struct span model;
+    char *folder = path_parent(settings_text(session->settings, "model")),
+         *before = path_absolute(".");
+    bool loaded = inner_open_onnx_model(session->settings, &model, error) &&
+                  (chdir(folder) == 0 || fail_system(error, "cannot enter '%s'", folder)) &&
+                  ort_check(&session->api,
+                            session->api.CreateSessionFromArray(session->environment, model.data,
+                                                                model.length, session->options,
+                                                                &session->handle),
+                            "load the model with more outputs", error) &&
+                  (chdir(before) == 0 || fail_system(error, "cannot return to '%s'", before));
+    free(folder);
+    free(before);
+    return loaded;
+}
+
 static void *load(const setting_list *settings, struct error *error)
 {
     static struct session session;
     const struct ort_api *api = &session.api;
     session.settings = settings;
-    bool loaded =
-        ort_api_open(&session.api, settings_text(settings, "library"), error) &&
-        start(&session, error) && runtime_memory_mark() && build_options(&session, error) &&
-        ort_check(api,
-                  api->CreateSession(session.environment, settings_text(settings, "model"),
-                                     session.options, &session.handle),
-                  "load the model", error) &&
-        read_names(&session, api->SessionGetInputCount, api->SessionGetInputName, &session.inputs,
-                   error) &&
-        read_names(&session, api->SessionGetOutputCount, api->SessionGetOutputName,
-                   &session.outputs, error) &&
-        make_inputs(&session, error);
+    bool loaded = ort_api_open(&session.api, settings_text(settings, "library"), error) &&
+                  start(&session, error) && runtime_memory_mark() &&
+                  build_options(&session, error) &&
+                  (inner_is_wanted(settings) ? load_opened : load_plain)(&session, error) &&
+                  read_names(&session, api->SessionGetInputCount, api->SessionGetInputName,
+                             &session.inputs, error) &&
+                  read_names(&session, api->SessionGetOutputCount, api->SessionGetOutputName,
+                             &session.outputs, error) &&
+                  make_inputs(&session, error);
     return loaded ? &session : NULL;
 }
 

@@ -19,6 +19,8 @@ struct ort_status;
     X(3, struct ort_status *, CreateEnv, int, const char *, void **)                              \
     X(6, struct ort_status *, DisableTelemetryEvents, void *)                                     \
     X(7, struct ort_status *, CreateSession, void *, const char *, void *, void **)               \
+    X(8, struct ort_status *, CreateSessionFromArray, void *, const void *, size_t, void *,       \
+      void **)                                                                                    \
     X(9, struct ort_status *, Run, void *, void *, char *const *, void *const *, size_t,          \
       char *const *, size_t, void **)                                                             \
     X(10, struct ort_status *, CreateSessionOptions, void **)                                     \

@@ -27,6 +27,7 @@
  *   memory TIME ANONYMOUS FILE SHARED PEAK    traced only, in bytes; the peak is since the last
  *   output SIZE ROW NAME TYPE SCALE ZERO_POINT    if asked for (see output_spool.h), and
  *   bytes HEX                    as often as its content needs
+ *   tensor ...                   in place of those two, if asked for; see inner.h
  *   done PEAK                    the workload's peak resident bytes
  *   error MESSAGE                after which the probe exits
  *   started                      first of all, if its one argument is PROBE_IN_SHELL

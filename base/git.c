@@ -25,11 +25,29 @@ const char *const git_repository_variables[] = {"GIT_DIR",
                                                 "GIT_OBJECT_DIRECTORY",
                                                 NULL};
 
+/* That of a removed submodule names a work tree that is gone, which stops every command. */
+static bool is_store(const char *folder)
+{
+    char *head = path_join(folder, "HEAD"), *objects = path_join(folder, "objects");
+    bool is = file_exists(head) && folder_exists(objects);
+    free(objects);
+    free(head);
+    return is;
+}
+
 static bool start(struct child *child, struct git_call call, struct error *error)
 {
     char *index = call.index ? xprintf("GIT_INDEX_FILE=%s", call.index) : NULL;
-    const char *const before[] = {
-        "GIT_TERMINAL_PROMPT=0", "GIT_LFS_SKIP_SMUDGE=0", index, "git", "-C", call.folder};
+    /* Git LFS installs its hooks whenever it runs, even for `git status`. */
+    const char *const before[] = {"GIT_TERMINAL_PROMPT=0",
+                                  "GIT_LFS_SKIP_SMUDGE=0",
+                                  index,
+                                  "git",
+                                  "-c",
+                                  "core.hooksPath=/dev/null",
+                                  "-C",
+                                  call.folder,
+                                  is_store(call.folder) ? "--work-tree=." : NULL};
     VECTOR(const char *) words = {0};
     *vector_push(&words) = "env";
     for (const char *const *name = git_repository_variables; *name; name++) {

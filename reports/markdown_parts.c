@@ -181,8 +181,28 @@ static void add_uncompared_lines(struct buffer *out, const struct result *result
     rows_release(&rows);
 }
 
+/* A case that passes has only a row, which would hide a changed device or a wider limit. */
+static void add_baseline_lines(struct buffer *out, const struct result *result)
+{
+    struct rows rows = {.positions = json_object()};
+    for (size_t i = 0; i < result->cases.count; i++) {
+        const struct case_result *judged = &result->cases.items[i];
+        if (judged->verdict == VERDICT_PASS && judged->note &&
+            (judged->entry.git.baseline || judged->entry.git.baseline_not_run))
+            rows_add(&rows, judged->note, (struct row){.judged = judged});
+    }
+    for (size_t i = 0; i < rows.list.count; i++) {
+        const struct row *row = &rows.list.items[i];
+        buffer_printf(out, "  note on %s", or_empty(row->judged->entry.title));
+        add_others(out, row);
+        buffer_printf(out, ": %s\n", row->judged->note);
+    }
+    rows_release(&rows);
+}
+
 void markdown_add_uncompared(struct buffer *out, const struct result *result, size_t room)
 {
+    markdown_add_lines(out, add_baseline_lines, result, room);
     markdown_add_lines(out, add_uncompared_lines, result, room);
     markdown_add_lines(out, wording_add_unused, result, room);
 }

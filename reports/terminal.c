@@ -123,7 +123,7 @@ static void add_cases(struct buffer *out, const case_list *cases, enum tone tone
         const struct case_result *judged = &cases->items[i];
         if (wording_tone(judged) != tone)
             continue;
-        if (in_a_line) {
+        if (in_a_line && !(judged->entry.git.baseline && judged->note)) {
             add_in_a_line(out, judged, terminal);
             continue;
         }

@@ -72,6 +72,18 @@ static bool check_side(struct reviver *reviver, struct plan_case *planned, struc
     return is_ready;
 }
 
+/* An upgrade would slow both sides alike, and so pass for a change of the device. */
+static bool check_packages(struct reviver *reviver, const struct plan_case *planned,
+                           struct error *why)
+{
+    const char *list =
+        revisions_changed_packages(reviver->resolver, planned->sides[SIDE_OLD], planned);
+    return !list || fail_input(why,
+                               "'%s' has changed, and its commit would run with today's packages; "
+                               "if this run passes, accept it",
+                               list);
+}
+
 static bool add_side(struct reviver *reviver, struct plan_case *planned,
                      const struct baseline_entry *entry, struct error *why)
 {
@@ -90,7 +102,7 @@ static bool add_side(struct reviver *reviver, struct plan_case *planned,
         return fail_input(why, "%s", fatal.message);
     json_set_text(side, "accepted_fingerprint", entry->fingerprint);
     planned->sides[planned->side_count++] = side;
-    if (!check_side(reviver, planned, why)) {
+    if (!check_packages(reviver, planned, why) || !check_side(reviver, planned, why)) {
         json_decref(planned->sides[--planned->side_count]);
         planned->sides[SIDE_OLD] = NULL;
         return false;

@@ -160,6 +160,37 @@ static void take_workload(struct baseline_entry *entry, const struct case_result
     entry->uncommitted_changes = !pinned && run->commit && run->uncommitted_changes != STATED_FALSE;
 }
 
+static bool holds_timings(const struct baseline_entry *entry, const struct case_result *judged)
+{
+    bool holds = false;
+    for (size_t i = 0; entry && i < judged->side.metrics.count; i++) {
+        const struct metric *metric = judged->side.metrics.items[i].metric;
+        series runs = baseline_values(entry, metric);
+        holds |= runs.count > 0 && metric->least_drift == 0;
+        free(runs.items);
+    }
+    return holds;
+}
+
+/* Taking turns needs no quiet, so on a machine that has none the commit must still move. */
+static bool needs_no_quiet(struct baseline *baseline, const struct case_result *judged)
+{
+    return judged->entry.git.baseline ||
+           (judged->entry.git.baseline_not_run &&
+            !holds_timings(baseline_entry_for(baseline, judged->entry.id, judged->environment),
+                           judged));
+}
+
+/* In place of the advice to find a quiet machine. */
+static void name_commit(struct buffer *why, const struct baseline_entry *entry, bool has_moved)
+{
+    buffer_set_length(why, strcspn(buffer_text(why), ";"));
+    buffer_printf(why, "; later runs %stake turns with commit %.12s, which needs no quiet",
+                  has_moved ? "" : "still ", entry->commit);
+    if (!has_moved)
+        buffer_add_text(why, "; to make this run the new level, accept it with --replace");
+}
+
 enum acceptance baseline_accept(struct baseline *baseline, const struct case_result *judged,
                                 const struct run_origin *run, bool replace, struct buffer *why)
 {
@@ -170,8 +201,7 @@ enum acceptance baseline_accept(struct baseline *baseline, const struct case_res
         return ACCEPT_SKIPPED;
     }
     bool is_disturbed = was_disturbed(judged, why);
-    /* Taking turns needs no quiet, so on a machine that has none the commit must still move. */
-    bool replaces = replace && (!is_disturbed || judged->entry.git.baseline);
+    bool replaces = replace && (!is_disturbed || needs_no_quiet(baseline, judged));
     struct baseline_entry *entry = entry_to_change(baseline, judged, replaces);
     if (holds_run(entry, run_id)) {
         buffer_set_length(why, 0);
@@ -187,10 +217,14 @@ enum acceptance baseline_accept(struct baseline *baseline, const struct case_res
     spend_waivers(entry, judged, takes_timings);
     /* The fingerprint vouches for the stored values, so it changes only with them. For the same
      * bytes, any commit that surely has them will do. */
-    if (judged->side.workload.library_sha256 && has_same_fingerprint(entry, judged)
-            ? !entry->commit || run->uncommitted_changes == STATED_FALSE
-            : (takes_timings || held == 0) && judged->side.workload.fingerprint)
+    bool moves = judged->side.workload.library_sha256 && has_same_fingerprint(entry, judged)
+                     ? !entry->commit || run->uncommitted_changes == STATED_FALSE
+                     : (takes_timings || held == 0) && judged->side.workload.fingerprint;
+    if (moves)
         take_workload(entry, judged, run);
+    if (is_disturbed && entry->commit && !entry->uncommitted_changes &&
+        (moves || judged->entry.git.baseline))
+        name_commit(why, entry, moves);
     /* Waiting does not change memory, but a run without timings must not push out one with. */
     if (takes_timings ||
         (is_disturbed && held < BASELINE_MOST_RUNS && has_same_fingerprint(entry, judged)))

@@ -133,14 +133,15 @@ static char *cache_folder(void)
     return folder;
 }
 
-/* A spoilt entry that others still use is passed over, by counting `number` up. */
+/* A spoilt or outdated entry that others still use is passed over, by counting `number` up. */
 static bool try_to_take(struct build_entry *entry, size_t *number, struct error *error)
 {
     if (!try_lock(&entry->lock, entry->folder, LOCK_SH, error))
         return false;
     json_t *seal = read_seal(entry->folder);
     bool had_seal = seal != NULL;
-    entry->is_sealed = had_seal && is_as_sealed(entry->folder, seal);
+    entry->is_sealed =
+        json_text_is(seal, "key", entry->key.whole.hex) && is_as_sealed(entry->folder, seal);
     json_decref(seal);
     if (entry->is_sealed)
         return utimensat(AT_FDCWD, entry->folder, NULL, 0), true;
@@ -156,12 +157,13 @@ static bool try_to_take(struct build_entry *entry, size_t *number, struct error 
     return !error->kind;
 }
 
-bool build_cache_take(struct build_entry *entry, struct sha256 key, struct error *error)
+bool build_cache_take(struct build_entry *entry, struct build_key key, struct error *error)
 {
     char *cache = cache_folder();
-    *entry = (struct build_entry){0};
+    *entry = (struct build_entry){.key = key};
     for (size_t number = 1; !error->kind;) {
-        char *folder = xprintf("%s/%.8s-%.20s-%zu", cache, tree_owner("").hex, key.hex, number);
+        char *folder =
+            xprintf("%s/%.8s-%.20s-%zu", cache, tree_owner("").hex, key.sources.hex, number);
         free(entry->folder);
         entry->folder = folder_create(folder, error) ? path_resolved(folder) : NULL;
         free(folder);
@@ -183,6 +185,7 @@ bool build_cache_seal(struct build_entry *entry, json_t *left_out, struct error 
         survey_files(entry->folder, (struct survey){.until_ns = clock_read_ns(CLOCK_REALTIME)});
     json_t *seal = json_pack("{s:I,s:I,s:O}", "time_ns", (json_int_t)survey.until_ns, "bytes",
                              (json_int_t)survey.disk_bytes, "left_out", left_out);
+    json_set_text(seal, "key", entry->key.whole.hex);
     json_set_format(seal, "sum", "%llx", (unsigned long long)survey.sum);
     char *path = path_join(entry->folder, SEAL_FILE);
     entry->is_sealed = json_write_file(path, seal, error);

@@ -7,9 +7,10 @@
 
 #include "base/json.h"
 #include "base/lock.h"
-#include "base/sha256.h"
+#include "runner/git/build_key.h"
 
 struct build_entry {
+    struct build_key key;
     char *folder; /* with no links; the tree goes into it as `files` */
     struct lock lock;
     bool is_sealed;
@@ -19,7 +20,7 @@ struct build_entry {
  * Take the entry of that key, and wait if another process is building it. One that is not sealed
  * is empty, and the caller's to build. Release it even on failure.
  */
-bool build_cache_take(struct build_entry *entry, struct sha256 key, struct error *error);
+bool build_cache_take(struct build_entry *entry, struct build_key key, struct error *error);
 
 /* `left_out` is the tree's: the entry holds only while the checkout lacks those. */
 bool build_cache_seal(struct build_entry *entry, json_t *left_out, struct error *error);

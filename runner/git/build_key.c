@@ -77,8 +77,8 @@ static void add_outside_file(struct buffer *out, const struct checkout *checkout
     free(text);
 }
 
-struct sha256 build_key(const struct commit *commit, const json_t *edits, const json_t *build,
-                        const char *folder)
+struct build_key build_key(const struct commit *commit, const json_t *edits, const json_t *build,
+                           const char *folder)
 {
     const json_t *command = json_object_get(build, "command"),
                  *needs = json_object_get(build, "needs");
@@ -89,9 +89,13 @@ struct sha256 build_key(const struct commit *commit, const json_t *edits, const 
     json_t *edit;
     json_object_foreach ((json_t *)edits, name, edit)
         buffer_printf(&text, "%s %s\n", name, json_string_value(edit));
+    for (size_t i = 0; i < json_array_size(command); i++)
+        buffer_add(&text, json_text_at(command, i), strlen(json_text_at(command, i)) + 1);
+    for (size_t i = 0; i < json_array_size(needs); i++)
+        buffer_printf(&text, "needs %s\n", json_text_at(needs, i));
+    struct build_key key = {.sources = sha256_of((struct span){text.data, text.length})};
     for (size_t i = 0; i < json_array_size(command); i++) {
         const char *word = json_text_at(command, i);
-        buffer_add(&text, word, strlen(word) + 1);
         add_outside_file(&text, commit->checkout, folder, span_of(side_word_value(word)));
         for (size_t length; *word; word += MAX(length, 1)) {
             length = strcspn(word, PATH_DELIMITERS);
@@ -102,7 +106,7 @@ struct sha256 build_key(const struct commit *commit, const json_t *edits, const 
         build_cache_add_state(&text, json_text_at(needs, i));
     add_variables(&text);
     add_tools(&text);
-    struct sha256 key = sha256_of((struct span){text.data, text.length});
+    key.whole = sha256_of((struct span){text.data, text.length});
     buffer_release(&text);
     free(place);
     return key;

@@ -51,19 +51,16 @@ static bool write_output(struct git_call call, const char *path, struct error *e
     return written;
 }
 
-/*
- * It comes from the clone's own store, or else from the remote, with the user's credentials. Git
- * LFS would also install its hooks.
- */
+/* It comes from the clone's own store, or else from the remote, with the user's credentials. */
 static bool write_from_lfs(const char *folder, const char *pointer, const char *path,
                            struct error *error)
 {
     progress_note("taking %s from Git LFS", path_name(path));
-    const struct git_call call = {
-        .folder = folder,
-        .arguments = GIT_WORDS("-c", "core.hooksPath=/dev/null", "-c", "lfs.fetchinclude=", "-c",
-                               "lfs.fetchexclude=", "lfs", "smudge", "--", path_name(path)),
-        .input = span_of(pointer)};
+    const struct git_call call = {.folder = folder,
+                                  .arguments = GIT_WORDS("-c", "lfs.fetchinclude=", "-c",
+                                                         "lfs.fetchexclude=", "lfs", "smudge", "--",
+                                                         path_name(path)),
+                                  .input = span_of(pointer)};
     struct error cause = {0};
     if (write_output(call, path, &cause) && has_hash(path, pointed_hash(pointer)))
         return true;

@@ -43,6 +43,23 @@ static void add_last_lines(struct buffer *out, struct span output)
     }
 }
 
+/* A CI's checkout often has no submodules, and pointers in place of the files of Git LFS. */
+static void add_left_out(struct buffer *out, const struct placing *placing)
+{
+    const char *path = json_text_at(placing->tree->left_out, 0),
+               *name = path_within(placing->commit->checkout->top, path);
+    if (span_ends_with(span_of(name), "/.git"))
+        buffer_printf(out,
+                      "\nthe submodule '%.*s' was empty, as in your checkout; if the build needs "
+                      "it, run 'git submodule update --init --recursive'",
+                      (int)(strlen(name) - strlen("/.git")), name);
+    else if (*name)
+        buffer_printf(out,
+                      "\n'%s' was only a pointer of Git LFS, as in your checkout; if the build "
+                      "needs it, run 'git lfs pull'",
+                      name);
+}
+
 static void state_failure(const struct build *build, const char *cause, struct buffer *output,
                           const char *folder)
 {
@@ -53,6 +70,7 @@ static void state_failure(const struct build *build, const char *cause, struct b
     add_last_lines(&end, whole);
     if (end.length > 0 && file_write(log, whole, &(struct error){0}))
         buffer_printf(&end, "\nmore of its output is in %s", log);
+    add_left_out(&end, build->placing);
     fail_system(&build->placing->mismatch,
                 "%s does not build: %s%s\nit ran in a clean copy; mend the build, or list under "
                 "build.needs what it reads and git does not hold",
@@ -70,6 +88,10 @@ static bool run_command(const struct build *build, const struct build_entry *ent
     own.is_todays = false;
     own.side = json_pack("{s:o}", "command", json_deep_copy(json_at(build->keys, "command")));
     placing_move_command(&own, true);
+    /* Each copy has a path of its own, so ccache would otherwise find nothing again. */
+    if (!getenv("CCACHE_BASEDIR"))
+        json_object_set_new(json_member_object(own.side, "env"), "CCACHE_BASEDIR",
+                            json_string_nocheck(own.tree->top));
     const struct guarded_build guarded = {
         .command = json_object_get(own.side, "command"),
         .env = json_object_get(own.side, "env"),
@@ -119,9 +141,9 @@ static void make(const struct build *build, struct build_entry *entry)
 static json_t *take_or_make(const struct build *build)
 {
     struct placing *placing = build->placing;
-    struct sha256 key = build_key(placing->commit, build->edits, build->keys, placing->folder);
+    struct build_key key = build_key(placing->commit, build->edits, build->keys, placing->folder);
     struct build_entry entry;
-    json_t *made = json_pack("{s:s}", "key", key.hex);
+    json_t *made = json_pack("{s:s}", "key", key.whole.hex);
     interrupt_catch_signals();
     if (build_cache_take(&entry, key, placing->error) && !entry.is_sealed) {
         tree_init(placing->tree, placing->commit, entry.folder);

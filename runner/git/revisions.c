@@ -14,6 +14,7 @@
 #include "runner/sources/sameness.h"
 #include "runner/sources/side_files.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 
 struct revision {
@@ -468,6 +469,44 @@ json_t *revisions_side(struct resolver *resolver, const struct plan_case *planne
     end_placing(&placing);
     json_decref(written.sides[SIDE_NEW]);
     return side;
+}
+
+static bool lists_packages(const char *name)
+{
+    static const char *const patterns[] = {
+        "*requirements*.txt", "*requirements*.in", "*constraints*.txt", "*environment*.y*ml",
+        "*pyproject.toml",    "*setup.py",         "*setup.cfg",        "*uv.lock",
+        "*poetry.lock",       "*pdm.lock",         "*pixi.lock",        "*Pipfile*",
+        "*conda-lock.y*ml",   "*package.json",     "*-lock.json",       "*yarn.lock",
+        "*pnpm-lock.yaml",    "*Dockerfile*",      "*.python-version"};
+    bool lists = false;
+    for (size_t i = 0; i < COUNT_OF(patterns); i++)
+        lists |= fnmatch(patterns[i], name, 0) == 0;
+    return lists;
+}
+
+static bool mentions(const json_t *words, const char *name)
+{
+    bool does = false;
+    for (size_t i = 0; i < json_array_size(words); i++)
+        does |= strstr(json_text_at(words, i), path_name(name)) != NULL;
+    return does;
+}
+
+const char *revisions_changed_packages(struct resolver *resolver, const json_t *side,
+                                       const struct plan_case *planned)
+{
+    const struct commit *commit = &open_commit(resolver, json_text(side, "git"))->commit;
+    const char *name;
+    json_t *value;
+    json_object_foreach (json_has(side, "command") ? commit->differences : NULL, name, value) {
+        if (lists_packages(name) &&
+            (json_has(commit->files, name) || checkout_tracks(commit->checkout, name)) &&
+            !mentions(json_at(side, "command"), name) &&
+            !mentions(json_at(planned->chosen, "build.command"), name))
+            return name;
+    }
+    return NULL;
 }
 
 bool revisions_take(struct plan *plan, struct plan_case *planned,

@@ -42,4 +42,11 @@ json_t *revisions_side(struct resolver *resolver, const struct plan_case *planne
                        const char *commit, metric_list *new_metrics, struct error *unusable,
                        struct error *error);
 
+/*
+ * After that: a list of packages, such as requirements.txt, that has changed since the side's
+ * commit and that the side does not install for itself. NULL if there is none. Borrowed.
+ */
+const char *revisions_changed_packages(struct resolver *resolver, const json_t *side,
+                                       const struct plan_case *planned);
+
 #endif

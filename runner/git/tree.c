@@ -116,17 +116,16 @@ static bool write_files(const struct part *part, struct error *error)
                       : xprintf("%s/.git/index", part->folder),
          *stale_lock = xprintf("%s.lock", index);
     unlink(stale_lock);
-#define IN_TREE(...)                                                                             \
-    (struct git_call)                                                                            \
-    {                                                                                            \
-        .folder = part->folder, .index = index,                                                  \
-        .arguments = GIT_WORDS("--git-dir", store, "--work-tree", part->folder, "-c",            \
-                               "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", "-c",   \
-                               "core.sparseCheckout=false", "-c", "core.splitIndex=false", "-c", \
-                               "core.ignoreStat=false", "-c", "core.checkStat=default", "-c",    \
-                               "core.trustctime=true", "-c", "filter.lfs.process=", "-c",        \
-                               "filter.lfs.smudge=", "-c", "filter.lfs.clean=", "-c",            \
-                               "filter.lfs.required=false", __VA_ARGS__)                         \
+#define IN_TREE(...)                                                                               \
+    (struct git_call)                                                                              \
+    {                                                                                              \
+        .folder = part->folder, .index = index,                                                    \
+        .arguments = GIT_WORDS(                                                                    \
+            "--git-dir", store, "--work-tree", part->folder, "-c", "core.fsmonitor=false", "-c",   \
+            "core.sparseCheckout=false", "-c", "core.splitIndex=false", "-c",                      \
+            "core.ignoreStat=false", "-c", "core.checkStat=default", "-c", "core.trustctime=true", \
+            "-c", "filter.lfs.process=", "-c", "filter.lfs.smudge=", "-c",                         \
+            "filter.lfs.clean=", "-c", "filter.lfs.required=false", __VA_ARGS__)                   \
     }
     const struct git_call fill = IN_TREE("read-tree", "--reset", "-u", "--no-recurse-submodules",
                                          part->commit),
@@ -154,6 +153,20 @@ static bool leave_out(const struct part *part, const char *path)
            json_array_append_new(part->left_out, json_string_nocheck(path)) == 0;
 }
 
+/* Git keeps the repository of a moved or removed submodule, under its first name. Or NULL. */
+static char *find_moved(const struct part *parent, const char *name, const char *commit)
+{
+    char *inner = path_join("modules", name),
+         *store = path_in_clone(parent, inner, &(struct error){0}),
+         *found = git_commit_of(store, commit, &(struct error){0});
+    if (!found)
+        free(store);
+    bool is_there = found != NULL;
+    free(found);
+    free(inner);
+    return is_there ? store : NULL;
+}
+
 /* One that the user has not checked out is of no use to the workload. */
 static void fill_submodule(const struct part *parent, struct span commit, const char *name,
                            struct error *error)
@@ -161,13 +174,16 @@ static void fill_submodule(const struct part *parent, struct span commit, const 
     char *clone = path_join(parent->clone, name), *mark = path_join(clone, ".git"),
          *folder = path_join(parent->folder, name), *id = xstrndup(commit.data, commit.length);
     struct error cause = {0};
-    bool is_left_out = leave_out(parent, mark);
+    char *moved = path_is_vacant(clone) ? find_moved(parent, name, id) : NULL;
+    bool is_left_out = !moved && leave_out(parent, mark);
     if (is_left_out && parent->slot)
         folder_remove(folder);
-    else if (!is_left_out &&
-             !fill_part(&(struct part){clone, id, folder, parent->slot, parent->left_out}, &cause))
+    else if (!is_left_out && !fill_part(&(struct part){moved ? moved : clone, id, folder,
+                                                       parent->slot, parent->left_out},
+                                        &cause))
         fail_system(error, "cannot copy the submodule '%s' at %.12s (%s); run 'git fetch' in it",
                     name, id, cause.message);
+    free(moved);
     free(id);
     free(folder);
     free(mark);

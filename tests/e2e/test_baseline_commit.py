@@ -2,9 +2,10 @@
 
 import json
 import shlex
+import shutil
 
 import pytest
-from harness import run_perfgate
+from harness import ROOT, run_perfgate
 
 pytest_plugins = ["clones"]
 
@@ -37,7 +38,7 @@ def stored(clone):
 
 
 def notes(run):
-    return "\n".join(run.case.get("notes", []))
+    return run.case.get("note", "")
 
 
 def test_the_first_night_has_a_merge_gates_limit_and_a_slower_device_fails_nothing(clone):
@@ -48,6 +49,7 @@ def test_the_first_night_has_a_merge_gates_limit_and_a_slower_device_fails_nothi
     run, _ = clone.run(SLOWNESS=2)
     assert run.status == 0 and run.case["git"]["old"] == first == stored(clone)["commit"], run
     assert "the device has changed" in repr(run) and "(+100%)" in notes(run)
+    assert "the device has changed" in (run.folder / "summary.md").read_text()
 
     slower = clone.commit({"cost.sh": "COST=110"})
     run, _ = clone.run()
@@ -56,6 +58,8 @@ def test_the_first_night_has_a_merge_gates_limit_and_a_slower_device_fails_nothi
     assert "device has changed" not in notes(run)
     assert run_perfgate("analyze", run.folder, cwd=clone.top).returncode == 1
     assert "--replace" in accept(clone, run).stderr and stored(clone)["commit"] == first
+    assert "--replace" in accept(clone, run, disturbance=0.5).stdout
+    assert stored(clone)["commit"] == first
     accept(clone, run, "--replace", disturbance=0.5)
     assert stored(clone)["commit"] == slower
 
@@ -83,6 +87,34 @@ def test_otherwise_the_stored_figures_judge_and_it_says_why(clone, change, why):
     assert why in notes(run) and "against" not in run.case
 
 
+def test_an_upgrade_of_packages_does_not_pass_as_a_change_of_the_device(clone):
+    files = {"run.sh": SCRIPT, "cost.sh": "COST=100", "requirements.txt": "runtime==1"}
+    clone.commit({"perfgate.yaml": config(TIMED), **files})
+    accept(clone, clone.run("--set", ONCE)[0])
+    clone.commit({"requirements.txt": "runtime==2"})
+    run, _ = clone.run(SLOWNESS=2)
+    assert run.status == 1 and "'requirements.txt' has changed" in notes(run), run
+
+
+def test_a_machine_that_is_never_quiet_can_leave_a_commit_that_no_longer_serves(clone):
+    clone.commit({"perfgate.yaml": config(TIMED, "1ms"), "run.sh": SCRIPT, "cost.sh": "COST=1"})
+    accept(clone, clone.run()[0], disturbance=0.5)
+    later = clone.commit({"requirements.txt": "runtime==2"})
+    said = accept(clone, clone.run()[0], "--replace", disturbance=0.5).stdout
+    assert stored(clone)["commit"] == later and f"turns with commit {later[:12]}" in said
+
+
+def test_a_build_that_holds_its_own_path_is_the_same_from_another_shell(clone):
+    line = 'cat run.in >run.sh; echo "# built in $PWD" >>run.sh; chmod +x run.sh'
+    files = {"run.in": SCRIPT, "cost.sh": "COST=100"}
+    first = clone.commit({"perfgate.yaml": config(TIMED | {"build": line}), **files})
+    accept(clone, clone.run("--set", ONCE, EDITOR="vi")[0])
+    clone.commit({"cost.sh": "COST=110"})
+    run, _ = clone.run(MAILTO="nobody")
+    assert f"built commit {first[:12]}" in run.done.stderr
+    assert run.status == 1 and run.case["git"]["old"] == first, run
+
+
 def test_a_model_that_was_accepted_before_it_was_committed_is_found(clone, model):
     clone.commit({"perfgate.yaml": config({"model": "m.tflite"}, "1ms"), "m.tflite": "none yet"})
     clone.write({"m.tflite": model("lookup")})
@@ -91,6 +123,20 @@ def test_a_model_that_was_accepted_before_it_was_committed_is_found(clone, model
     clone.commit({"m.tflite": model("layers_50")})
     run, _ = clone.run()
     assert run.case["git"]["old"] == together and run.check("latency")["evidence"]["pairs"], run
+
+
+def test_a_released_baseline_gains_a_commit_and_loses_nothing(clone):
+    shutil.copy(ROOT / "tests/fixtures/released/1/baseline.json", clone.top / BASELINE)
+    before = json.loads((clone.top / BASELINE).read_text())["cases"]
+    files = {"run.sh": SCRIPT, "cost.sh": "COST=100"}
+    first = clone.commit({"perfgate.yaml": config(TIMED | {"name": "program"}, "1ms"), **files})
+    run, _ = clone.run()
+    assert "it names no commit" in notes(run), run
+    accept(clone, run, "--replace")
+    after = json.loads((clone.top / BASELINE).read_text())["cases"]
+    assert after.pop(run.case["id"])["commit"] == first and before.pop(run.case["id"])
+    assert after == before != {}
+    assert clone.run()[0].case["git"]["old"] == first
 
 
 def test_a_step_in_the_history_names_its_bisection(clone, model):
@@ -108,7 +154,9 @@ def test_a_step_in_the_history_names_its_bisection(clone, model):
         paths[-1].write_text(json.dumps(result))
     run_perfgate("history", "add", *paths, cwd=clone.top)
     text = run_perfgate("history", "--html", "page.html", cwd=clone.top).stdout
-    lines = [shlex.split(line.split("find it")[1]) for line in text.split("\n") if "find it" in line]
+    lines = [
+        shlex.split(line.split("find it")[1]) for line in text.split("\n") if "find it" in line
+    ]
     start, end = ["perfgate", "bisect", name, "--good"], ["--filter", case["id"]]
     assert lines == [
         [*start, "07" * 6, "--bad", "08" * 6, *end],

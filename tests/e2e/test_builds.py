@@ -3,14 +3,17 @@
 import os
 import shutil
 import signal
+import subprocess
 
 import pytest
 from clones import Clone, config, git, says
-from harness import finish, is_running, started, wait_until
+from harness import BINARY, finish, is_running, started, wait_until
 
 pytest_plugins = ["clones"]
 
-BUILD = 'echo "built $(cat source)" >>"$SEEN"; mkdir -p out; sed "s/X/$(cat source)/" run.in >out/run'
+BUILD = (
+    'echo "built $(cat source)" >>"$SEEN"; mkdir -p out; sed "s/X/$(cat source)/" run.in >out/run'
+)
 KEYS = {"command": ["out/run"], "build": f"{BUILD}; chmod +x out/run"}
 FILES = {"run.in": says("X"), "source": "old", ".gitignore": "out\n*.tflite\ndata\n"}
 
@@ -21,8 +24,12 @@ def start(clone, keys=None, **files):
 
 
 def snapshot(top):
-    files = (path for path in top.rglob("*") if path.is_file())
-    return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in files}
+    """A `git add` in a build renews the time of an object that it borrows."""
+    return {
+        path: (path.read_bytes(), "objects" in path.parts or path.stat().st_mtime_ns)
+        for path in top.rglob("*")
+        if path.is_file()
+    }
 
 
 def entries(clone):
@@ -83,11 +90,12 @@ def test_a_revision_from_before_the_key_is_built_too_and_paths_lead_into_the_cop
 def test_a_failed_build_names_its_commit_and_shows_the_end_of_its_output(clone):
     line = f'seq 5000; echo "$API_TOKEN" >&2; grep -q new source; {KEYS["build"]}'
     old = start(clone, {"build": line})
+    before = snapshot(clone.top)
     run, _ = clone.run(API_TOKEN="hunter2hunter2")
     said = run.done.stderr
     assert run.status == 3 and f"commit {old[:12]} does not build: it exited with status 1" in said
     assert "| 5000\n" in said and "| 4000\n" not in said and "hunter2" not in said
-    assert len(entries(clone)) == 1
+    assert len(entries(clone)) == 1 and snapshot(clone.top) == before
     run, _ = clone.run("--set", "build={command: sleep 60, timeout: 50ms}")
     assert run.status == 3 and "did not finish in 50" in run.done.stderr, run
 
@@ -137,7 +145,7 @@ def test_a_build_has_lfs_submodules_and_a_git_that_cannot_reach_the_clone(clone)
     clone.git("lfs", "track", "source")
     line = (
         "git submodule -q update --init; git tag mine; git checkout -q -b mine; git add -f run.in; "
-        f'echo $(git describe --tags --abbrev=0 --match "v*") $(cat part/word) >>"$SEEN"; '
+        'echo $(git describe --tags --abbrev=0 --match "v*") $(cat part/word) >>"$SEEN"; '
     )
     clone.git("tag", "v1", start(clone, {"build": line + KEYS["build"]}))
     assert clone.git("show", "main:source").startswith("version https://git-lfs")
@@ -145,11 +153,48 @@ def test_a_build_has_lfs_submodules_and_a_git_that_cannot_reach_the_clone(clone)
     clone.write({"part/word": "third"})
     shutil.rmtree(clone.top / ".git/hooks")
     clone.write({".git/hooks/post-checkout": says("hook")})
+    os.utime(clone.top / "source")  # so that even `git status` starts Git LFS
     before = snapshot(clone.top)
     inherited = {"GIT_DIR": clone.top / ".git", "GIT_INDEX_FILE": clone.top / ".git/index"}
     run, seen = clone.run(**inherited)
     assert seen == {"old", "new", "built old", "built new", "v1 first", "v1 third"}, run
     assert snapshot(clone.top) == before
+    clone.git("mv", "part", "moved")
+    clone.commit()
+    run, seen = clone.run("--set", f'build=cat */word >>"$SEEN"; {KEYS["build"]}')
+    assert {"firstbuilt old", "thirdbuilt new"} <= seen, run
+    shutil.move(clone.top / "moved", clone.top.parent / "moved")
+    (clone.top / "moved").mkdir()
+    run, _ = clone.run("--set", "build=cat moved/word")
+    assert run.status == 3 and "'moved' was empty, as in your checkout" in run.done.stderr, run
+    clone.git("rm", "-qf", "moved")
+    run, seen = clone.run("--set", f'build=cat */word >>"$SEEN" || true; {KEYS["build"]}')
+    assert {"firstbuilt old", "built new"} <= seen, run
+
+
+def test_git_bisect_run_finds_the_commit_past_one_that_does_not_build(clone):
+    keys = {"command": ["sh", "out"], "build": "grep took source >out", "against": {"git": "v1"}}
+    keys |= {"timing": {"pattern": "took (.*)", "unit": "ms"}, "gates": {"peak_memory": False}}
+    clone.write({"perfgate.yaml": config(keys | {"sampling": {"max_time": "20s"}})})
+    sources = ["echo took 10", "broken", "broken too", "echo took 10", *["echo took 11"] * 2]
+    commits = [clone.commit({"source": source}) for source in sources]
+    clone.git("tag", "v1", commits[0])
+    clone.git("bisect", "start", "HEAD", "v1")
+    command = [
+        "git",
+        "bisect",
+        "run",
+        BINARY,
+        "run",
+        "perfgate.yaml",
+        "--bisect",
+        "--out",
+        "../out",
+    ]
+    env = os.environ | clone.environment
+    done = subprocess.run(command, cwd=clone.top, env=env, capture_output=True, text=True)
+    assert "does not build" in done.stderr and clone.git("rev-parse", "bisect/bad") == commits[4]
+    assert f"{commits[4]} is the first bad commit" in done.stdout, done.stdout
 
 
 @pytest.mark.skipif(not shutil.which("cc"), reason="there is no C compiler")

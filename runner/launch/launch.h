@@ -69,6 +69,8 @@ bool launch_open(struct launch *launch, const struct workload *workload,
  * else. launch_load(), and launch_run() with the same count, then only collect the replies.
  */
 void launch_start_ahead(struct launch *launch, int64_t inferences);
+/* Likewise for one more launch_run(), which saves a round trip over a link. */
+void launch_run_ahead(struct launch *launch, struct run_order order);
 
 bool launch_load(struct launch *launch, struct error *error);
 

@@ -15,14 +15,20 @@
 /* Where a gate on spikes is set, so that a slow model's may come round too. */
 #define LONGEST_FOR_A_GATE_NS (3 * NS_PER_S)
 
-enum { WANTED_INFERENCES = 40, MOST_INFERENCES = 1000, MOST_SLICES = 100000, MOST_EFFORT = 2 };
+enum {
+    FIRST_INFERENCES = 2,
+    WANTED_INFERENCES = 40,
+    MOST_INFERENCES = 1000,
+    MOST_SLICES = 100000,
+    MOST_EFFORT = 2
+};
 
 static bool drive(const struct case_run *run, struct launch *launch, struct error *error)
 {
     if (!launch->workload->runtime->stays_loaded)
         return launch_run(launch, (struct run_order){1, 0, 1}, error);
     /* The second inference shows what the rest will cost, in time and in slices. */
-    if (!launch_run(launch, (struct run_order){2, 0, 2}, error) ||
+    if (!launch_run(launch, (struct run_order){FIRST_INFERENCES, 0, FIRST_INFERENCES}, error) ||
         launch->purpose == LAUNCH_PLACEMENT)
         return !error->kind;
     int64_t each_ns = MAX(launch->inferences.items[launch->inferences.count - 1].duration_ns,
@@ -66,6 +72,8 @@ static bool record_once(struct take *take, int effort, struct error *error)
         case_run_open(take->run, take->side, take->purpose, &observer, &take->launch, error);
     if (recorded && recorder->attach)
         recorder->attach(state, &take->launch);
+    if (recorded && take->launch.channel.agent && workload->runtime->stays_loaded)
+        launch_start_ahead(&take->launch, FIRST_INFERENCES);
     recorded = recorded && case_run_load(take->run, &take->launch, error) &&
                drive(take->run, &take->launch, error) &&
                recorder->finish(state, &take->launch, take->path, workload->description, error);

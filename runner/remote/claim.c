@@ -13,6 +13,7 @@
 #define DEFAULT_LOCK_TIMEOUT_NS (600 * NS_PER_S)
 #define DEFAULT_RECONNECT_TIMEOUT_NS (30 * NS_PER_S)
 #define PAUSE_NS (200 * NS_PER_MS)
+#define KEPT "perfgate-files-are-kept"
 
 enum { DEFAULT_RECONNECTS = 3, TRIES_TO_RELEASE = 3 };
 
@@ -108,11 +109,14 @@ bool remote_tidy(struct remote *remote, const char *undoing, int64_t extra_ns, b
     /* Another run may have removed them while we did not hold the lock. */
     for (size_t i = 0; i < remote->delivered.count; i++)
         remote->delivered.items[i].is_there = false;
-    script_add(&script, "%s%scd %w && rm -rf undo next apps work incoming %s; rmdir %w 2>/dev/null",
+    script_add(&script,
+               "%s%scd %w && rm -rf undo next apps work incoming %s && [ -d files ] && echo " KEPT
+               "; rmdir %w 2>/dev/null",
                end_everything_script, undoing, remote->folder, with_files ? "files" : "",
                remote->folder);
     struct link_call call = {.extra_ns = extra_ns};
     bool ended = link_script(&remote->link, script.data, &call, error);
+    remote->knows_all_files = ended && !strstr(buffer_text(&call.output), KEPT);
     for (struct span rest = span_of(buffer_text(&call.output)), line;
          span_take_through(&rest, UNDO_FAILED) && span_take_line(&rest, &line);)
         progress_note("%s: %.*s", remote->link.serial, SPAN_ARGS(line));
@@ -203,6 +207,19 @@ bool remote_recover(struct device *device, struct error *failure)
     return false;
 }
 
+/* Behind a link that has hung, the holder would keep every other run out. */
+static bool unlock(struct remote *remote, struct error *error)
+{
+    struct buffer answer = {0};
+    child_give_input(&remote->lock, (struct span){0});
+    holds_lock_for(remote, remote->link.timeout_ns);
+    child_read_some(remote->lock.output, &answer);
+    child_stop(&remote->lock, 0);
+    bool is_free = strstr(buffer_text(&answer), "free") != NULL;
+    buffer_release(&answer);
+    return is_free || link_fail(&remote->link, error, "the link dropped");
+}
+
 bool remote_release(struct device *device, struct error *error)
 {
     struct remote *remote = remote_of(device);
@@ -219,14 +236,9 @@ bool remote_release(struct device *device, struct error *error)
         }
         released = relock(remote, 2 * PAUSE_NS, error) &&
                    remote->kind->put_back(remote, !json_flag(remote->entry, "keep_files"), error) &&
-                   remote_check_lock(remote, error);
+                   remote_check_lock(remote, error) && unlock(remote, error);
     }
-    /* The holder removes its lock as it leaves. */
-    if (released) {
-        child_give_input(&remote->lock, (struct span){0});
-        holds_lock_for(remote, remote->link.timeout_ns);
-    }
-    child_stop(&remote->lock, released ? PAUSE_NS : 0);
+    child_stop(&remote->lock, 0);
     remote->is_claimed = false;
     remote->link.ignores_interrupts = false;
     return released;

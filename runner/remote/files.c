@@ -34,11 +34,22 @@ static int64_t size_of(const char *path)
     return stat(path, &status) == 0 ? status.st_size : -1;
 }
 
+/* Lines that exit unless each file of the set has its size in the current folder. */
+static void add_size_checks(struct buffer *script, const struct delivered *set)
+{
+    buffer_add_text(
+        script, "has() { size=$1; set -f -- $(ls -ln \"./$2\"); [ \"$5\" = $size ] || exit; }\n");
+    for (size_t i = 0; i < set->files.paths.count; i++) {
+        char *name = name_there(&set->files, i);
+        buffer_printf(script, "has %lld ", (long long)size_of(set->files.paths.items[i]));
+        script_add(script, "%w\n", name);
+        free(name);
+    }
+}
+
 /* The link's word that a push succeeded is not taken: a short file is pushed again. */
 static bool push_all(struct remote *remote, const struct delivered *set, struct error *error)
 {
-    struct buffer script = {0};
-    script_add(&script, "cd %w/incoming || exit\n", remote->folder);
     bool pushed = true;
     for (size_t i = 0; i < set->files.paths.count && pushed; i++) {
         const char *path = set->files.paths.items[i];
@@ -46,11 +57,12 @@ static bool push_all(struct remote *remote, const struct delivered *set, struct 
              *there = xprintf("%s/incoming/%s", remote->folder, name);
         progress_status("%s: pushing %s", remote->link.serial, name);
         pushed = remote->kind->push(remote, path, there, size_of(path), error);
-        script_add(&script, SET_SIZE "; [ \"$5\" = ", there);
-        buffer_printf(&script, "%lld ] || exit\n", (long long)size_of(path));
         free(there);
         free(name);
     }
+    struct buffer script = {0};
+    script_add(&script, "cd %w && mkdir -p incoming && cd incoming || exit\n", remote->folder);
+    add_size_checks(&script, set);
     script_add(&script,
                "chmod -R 755 . && cd .. && mkdir -p files && chmod 755 files && mv incoming %w",
                set->folder);
@@ -59,32 +71,40 @@ static bool push_all(struct remote *remote, const struct delivered *set, struct 
              (call.status == 0 ||
               link_fail(&remote->link, error, "a file arrived cut short, so the %s may be full",
                         remote->kind->noun));
+    remote->knows_all_files &= pushed;
     buffer_release(&call.output);
     buffer_release(&script);
     return pushed;
 }
 
-bool remote_write(struct remote *remote, const char *what, const char *script,
-                  struct link_call *call, struct error *error)
+bool remote_fail_to_write(const struct remote *remote, const char *what,
+                          const struct link_call *call, struct error *error)
 {
-    return link_script(&remote->link, script, call, error) &&
-           (call->status == 0 ||
-            fail_system(error, "could not %s in %s: %.*s; %s", what, remote->folder,
-                        SPAN_ARGS(link_last_words(&call->output)), remote->kind->more_room));
+    return fail_system(error, "could not write %s in %s: %.*s; %s", what, remote->folder,
+                       SPAN_ARGS(link_last_words(&call->output)), remote->kind->more_room);
+}
+
+/* A loss of power can cut files that were whole. What is not whole is cleared away. */
+static bool look_for(struct remote *remote, struct delivered *set, struct error *error)
+{
+    struct buffer script = {0};
+    struct link_call call = {0};
+    script_add(&script, "(cd %w || exit\n", set->folder);
+    add_size_checks(&script, set);
+    script_add(&script, ") 2>/dev/null || { rm -rf %w %w/incoming; false; }", set->folder,
+               remote->folder);
+    bool answered = link_script(&remote->link, script.data, &call, error);
+    set->is_there = answered && call.status == 0;
+    buffer_release(&script);
+    buffer_release(&call.output);
+    return answered;
 }
 
 static bool ensure_there(struct remote *remote, struct delivered *set, struct error *error)
 {
-    struct buffer script = {0};
-    struct link_call call = {0};
-    script_add(&script,
-               "[ -d %w ] && echo there || { cd %w && rm -rf incoming && mkdir incoming; }",
-               set->folder, remote->folder);
-    set->is_there = set->is_there ||
-                    (remote_write(remote, "make a folder", script.data, &call, error) &&
-                     (strstr(buffer_text(&call.output), "there") || push_all(remote, set, error)));
-    buffer_release(&script);
-    buffer_release(&call.output);
+    if (!set->is_there && !remote->knows_all_files && !look_for(remote, set, error))
+        return false;
+    set->is_there = set->is_there || push_all(remote, set, error);
     return set->is_there;
 }
 

@@ -97,6 +97,8 @@ static bool take_sentinel(struct link_call *call)
     return true;
 }
 
+enum ending { GOES_ON, ENDED, HAD_ENOUGH, GAVE_UP };
+
 /* One run of the link's program. */
 struct talk {
     struct link *link;
@@ -107,9 +109,9 @@ struct talk {
     struct buffer complaints;
     bool is_logging_in;
     bool ends_at_sentinel;
+    enum ending ending;
+    int64_t since_ns; /* when it started, or last took input: a slow link is not a dead one */
 };
-
-enum ending { ENDED, HAD_ENOUGH, GAVE_UP };
 
 static bool is_overdue(struct link *link, const struct link_call *call, int64_t start_ns,
                        struct error *error)
@@ -122,17 +124,19 @@ static bool is_overdue(struct link *link, const struct link_call *call, int64_t 
                       format_duration((double)allowed_ns).text);
 }
 
+static bool has_unsent(const struct talk *talk)
+{
+    return talk->unsent[0].length + talk->unsent[1].length > 0;
+}
+
 /* Give it what input it will take. False if it has said nothing meanwhile, and may take more. */
 static bool feed(struct talk *talk)
 {
     enum { MOMENT_MS = 50 };
     struct child *child = &talk->child;
     struct span *unsent = &talk->unsent[talk->unsent[0].length == 0];
-    if (unsent->length == 0) {
-        if (talk->call->input.data && child->input >= 0)
-            child_give_input(child, *unsent);
+    if (unsent->length == 0)
         return true;
-    }
     struct pollfd streams[] = {{.fd = child->input, .events = POLLOUT},
                                {.fd = child->output, .events = POLLIN},
                                {.fd = child->errors, .events = POLLIN}};
@@ -141,6 +145,10 @@ static bool feed(struct talk *talk)
     ssize_t count = write(child->input, unsent->data, unsent->length);
     fcntl(child->input, F_SETFL, 0);
     span_skip(unsent, streams[0].revents & POLLERR ? unsent->length : (size_t)MAX(count, 0));
+    if (count > 0)
+        talk->since_ns = clock_now_ns();
+    if (talk->call->input.data && !has_unsent(talk))
+        child_give_input(child, *unsent);
     return streams[1].revents || streams[2].revents;
 }
 
@@ -153,31 +161,31 @@ static void drop_login(struct talk *talk)
     buffer_drop_front(output, output->length - kept);
 }
 
-static enum ending collect(struct talk *talk, struct error *error)
+static enum ending step(struct talk *talk, struct error *error)
 {
     struct link_call *call = talk->call;
-    int64_t start_ns = clock_now_ns();
-    talk->unsent[0] = (struct span){talk->opening.data, talk->opening.length};
-    talk->unsent[1] = call->input;
-    buffer_set_length(&call->output, 0);
-    for (bool is_open = true; is_open;) {
-        if (is_overdue(talk->link, call, start_ns, error))
-            return GAVE_UP;
-        if (!feed(talk))
-            continue;
-        is_open = child_read_both(&talk->child, &call->output, &talk->complaints);
-        bound(&talk->complaints, 0);
-        if (talk->is_logging_in)
-            drop_login(talk);
-        if (talk->is_logging_in)
-            continue;
-        call->was_cut |= bound(&call->output, call->extra_bytes);
-        if (call->has_enough ? call->has_enough(call->context, (struct span){call->output.data,
-                                                                             call->output.length})
-                             : talk->ends_at_sentinel && take_sentinel(call))
-            return HAD_ENOUGH;
-    }
-    return ENDED;
+    if (is_overdue(talk->link, call, talk->since_ns, error))
+        return GAVE_UP;
+    if (!feed(talk))
+        return GOES_ON;
+    bool is_open = child_read_both(&talk->child, &call->output, &talk->complaints);
+    bound(&talk->complaints, 0);
+    if (talk->is_logging_in)
+        drop_login(talk);
+    call->was_cut |= bound(&call->output, call->extra_bytes);
+    struct span output = {call->output.data, call->output.length};
+    if (!talk->is_logging_in && (call->has_enough ? call->has_enough(call->context, output)
+                                                  : talk->ends_at_sentinel && take_sentinel(call)))
+        return HAD_ENOUGH;
+    return is_open ? GOES_ON : ENDED;
+}
+
+static enum ending collect(struct talk *talk, struct error *error)
+{
+    talk->since_ns = clock_now_ns();
+    while (talk->ending == GOES_ON)
+        talk->ending = step(talk, error);
+    return talk->ending;
 }
 
 /* Leaves the program's wait status in the call, unless that had enough. */
@@ -207,6 +215,7 @@ bool link_command(struct link *link, const char *verb, const string_list *argume
                   struct link_call *call, struct error *error)
 {
     struct talk talk = {.link = link, .call = call};
+    buffer_set_length(&call->output, 0);
     bool done = link_spawn(link, arguments, &talk.child, error) &&
                 finish(&talk, error) != GAVE_UP &&
                 (call->status == 0 ||
@@ -225,6 +234,9 @@ static bool start_shell(struct talk *talk, const char *script, struct error *err
     char *whole = xprintf("%s%s", talk->is_logging_in ? "echo " LOGIN_ENDS "; " : "", script);
     bool started = link->kind->call_shell(link, whole, &arguments, &talk->opening, error) &&
                    link_spawn(link, &arguments, &talk->child, error);
+    talk->unsent[0] = (struct span){talk->opening.data, talk->opening.length};
+    talk->unsent[1] = talk->call->input;
+    talk->since_ns = clock_now_ns();
     if (link->transcript && talk->opening.length > 0)
         buffer_printf(link->transcript, "\n%s", script);
     strings_release(&arguments);
@@ -266,24 +278,64 @@ static bool ask_agent(struct link *link, const char *script, struct link_call *c
     return news.kind == FRAME_END;
 }
 
-bool link_script(struct link *link, const char *script, struct link_call *call, struct error *error)
+static bool start_script(struct talk *talk, const char *script, struct error *error)
 {
-    if (link->agent.session.pid > 0 && !call->input.data)
-        return ask_agent(link, script, call, error);
+    struct link_call *call = talk->call;
     struct buffer whole = {0};
-    const char *mark = link->marks_scripts ? "export " SCRIPT_MARK "; " : "";
     /* A call that we end is a single program, so that the hang-up reaches it. */
     script_add(&whole,
                call->has_enough ? "%sexec %s 2>&1%s"
                                 : "%ssh -c %w 2>&1%s; echo \"" SENTINEL "$?.\"",
-               mark, script, call->input.data ? "" : " </dev/null");
-    struct talk talk = {.link = link, .call = call, .ends_at_sentinel = link->kind->has_logins};
-    enum ending ending = start_shell(&talk, whole.data, error) ? finish(&talk, error) : GAVE_UP;
-    bool ended = ending == HAD_ENOUGH ||
-                 (ending == ENDED && (take_sentinel(call) || fail_as_dropped(&talk, error)));
-    talk_release(&talk);
+               talk->link->marks_scripts ? "export " SCRIPT_MARK "; " : "", script,
+               call->input.data ? "" : " </dev/null");
+    buffer_set_length(&call->output, 0);
+    talk->ends_at_sentinel = talk->link->kind->has_logins;
+    bool started = start_shell(talk, whole.data, error);
     buffer_release(&whole);
+    return started;
+}
+
+static bool feed_all(struct talk *talks, size_t count, struct error *error)
+{
+    for (bool goes_on = true; goes_on;) {
+        goes_on = false;
+        for (struct talk *talk = talks; talk < talks + count; talk++) {
+            if (talk->ending != GOES_ON || !has_unsent(talk))
+                continue;
+            goes_on = true;
+            if ((talk->ending = step(talk, error)) == GAVE_UP)
+                return false;
+        }
+    }
+    return true;
+}
+
+bool link_scripts(struct link *link, const char *const *scripts, struct link_call *calls,
+                  size_t count, struct error *error)
+{
+    struct talk *talks = xcalloc(count, sizeof *talks);
+    bool ended = true;
+    for (size_t i = 0; i < count && ended; i++) {
+        talks[i] = (struct talk){.link = link, .call = &calls[i]};
+        ended = start_script(&talks[i], scripts[i], error);
+    }
+    ended = ended && feed_all(talks, count, error);
+    for (struct talk *talk = talks; talk < talks + count; talk++) {
+        enum ending ending = ended ? finish(talk, error) : GAVE_UP;
+        ended = ending == HAD_ENOUGH ||
+                (ending == ENDED && (take_sentinel(talk->call) || fail_as_dropped(talk, error)));
+        child_stop(&talk->child, 0);
+        talk_release(talk);
+    }
+    free(talks);
     return ended;
+}
+
+bool link_script(struct link *link, const char *script, struct link_call *call, struct error *error)
+{
+    return link->agent.session.pid > 0 && !call->input.data
+               ? ask_agent(link, script, call, error)
+               : link_scripts(link, &script, call, 1, error);
 }
 
 bool link_do(struct link *link, const char *what, const char *script, struct buffer *output,

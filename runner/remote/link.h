@@ -10,7 +10,8 @@
 #include "runner/agent/channel.h"
 
 /* A script may go on after its link has dropped. This in its environment lets it be found. */
-#define SCRIPT_MARK "PERFGATE_SCRIPT=1"
+#define SCRIPT_VARIABLE "PERFGATE_SCRIPT"
+#define SCRIPT_MARK SCRIPT_VARIABLE "=1"
 
 struct link;
 
@@ -42,7 +43,7 @@ struct link {
 struct link_call {
     int64_t extra_ns;   /* beyond the link's timeout */
     size_t extra_bytes; /* of output, beyond 16 MiB */
-    struct span input;  /* optional, for a script */
+    struct span input;  /* optional, for a script; the deadline runs from its last byte taken */
     /* Optional. Shown the output whenever there may be more; true ends the call as a success. */
     bool (*has_enough)(void *context, struct span output);
     void *context;
@@ -63,7 +64,12 @@ bool link_command(struct link *link, const char *verb, const string_list *argume
 bool link_script(struct link *link, const char *script, struct link_call *call,
                  struct error *error);
 
-/* The same, but a status other than 0 fails too, as "could not WHAT". `output` may be NULL. */
+/* Several of them side by side, each with a call of its own. */
+bool link_scripts(struct link *link, const char *const *scripts, struct link_call *calls,
+                  size_t count, struct error *error);
+
+/* As link_script(), but a status other than 0 fails too, as "could not WHAT". `output` may be NULL.
+ */
 bool link_do(struct link *link, const char *what, const char *script, struct buffer *output,
              struct error *error);
 

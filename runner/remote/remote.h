@@ -48,7 +48,7 @@ struct remote_kind {
     const char *more_room;     /* and that for a file that cannot be written */
     /* Fail for a file that the device cannot use, before it is pushed. Optional. */
     bool (*check_file)(const struct remote *remote, const char *path, struct error *error);
-    /* Copy one file of that size. The caller checks that all of it came. */
+    /* Copy one file of that size, and make its folder. The caller checks that all of it came. */
     bool (*push)(struct remote *remote, const char *from, const char *to, int64_t size,
                  struct error *error);
     bool (*pull)(struct remote *remote, const char *from, const char *to, int64_t size,
@@ -81,7 +81,8 @@ struct remote {
     bool is_claimed; /* so that it may need putting back */
     bool is_gone;    /* it did not come back when waited for */
     VECTOR(struct delivered) delivered;
-    char *probe; /* its path there, once delivered */
+    bool knows_all_files; /* so that it need not be asked whether it has a set */
+    char *probe;          /* its path there, once delivered */
     int reconnections;
 };
 
@@ -126,9 +127,9 @@ extern const char end_workloads_script[];
 /* files.c */
 /* Sets the member `probe`. It takes the host's path, which is NULL after a failure. */
 bool remote_deliver_probe(struct remote *remote, char *path, struct error *error);
-/* As link_script(), but a status other than 0 fails too, with the remedy for a full disk. */
-bool remote_write(struct remote *remote, const char *what, const char *script,
-                  struct link_call *call, struct error *error);
+/* Fail with what a script that writes there has said, and the remedy for a full disk. */
+bool remote_fail_to_write(const struct remote *remote, const char *what,
+                          const struct link_call *call, struct error *error);
 /* Push again whatever is gone since remote_tidy(). */
 bool remote_redeliver(struct remote *remote, struct error *error);
 bool remote_pull(struct remote *remote, const char *from, int64_t size, const char *to,

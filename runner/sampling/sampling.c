@@ -182,9 +182,14 @@ static void hand_over(void *state, const struct turn_order *order)
     channel_hand_over(sides[SIDE_NEW].launch.channel, sides[SIDE_OLD].launch.channel, order);
 }
 
-static const struct launcher real_launcher = {now_ns,        start,     start_ahead,     run_side,
-                                              run_slice,     stay_on,   turn_to_prompts, stop,
-                                              attempt_round, has_check, rotate,          hand_over};
+static void run_ahead(void *state, enum side side, struct run_order order)
+{
+    launch_run_ahead(&((struct launches *)state)->sides[side].launch, order);
+}
+
+static const struct launcher real_launcher = {
+    now_ns, start,         start_ahead, run_side, run_slice, stay_on,  turn_to_prompts,
+    stop,   attempt_round, has_check,   rotate,   hand_over, run_ahead};
 
 static bool has_time_budget(const json_t *gates)
 {

@@ -69,21 +69,35 @@ static const struct run_outcome *run_into(const struct timed_side *timed, struct
     return outcome;
 }
 
+static int64_t warmup_allowance_ns(const struct timed_side *timed)
+{
+    return MIN(traits_of(timed)->timeout_ns / 4, LONGEST_WARMUP_NS);
+}
+
+/* Slow models get fewer: two to show a level, eight to show a trend. */
+static struct run_order first_round(const struct timed_side *timed, int64_t alone_ns,
+                                    double first_inference_ns)
+{
+    int64_t allowance_ns = warmup_allowance_ns(timed),
+            first_ns = MAX((int64_t)first_inference_ns, traits_of(timed)->period_ns + 1);
+    return (struct run_order){MAX(2, MIN(8, MIN(4 * alone_ns, allowance_ns) / first_ns)),
+                              MIN(alone_ns, allowance_ns), MOST_INFERENCES_AT_ONCE};
+}
+
 /* Each round is as long as all before it, so a slow descent is soon outlasted. */
 static const struct run_outcome *run_until_settled(const struct timed_side *timed, int64_t alone_ns,
                                                    struct launch_sample *launch,
                                                    struct error *error)
 {
-    int64_t allowance_ns = MIN(traits_of(timed)->timeout_ns / 4, LONGEST_WARMUP_NS);
+    int64_t allowance_ns = warmup_allowance_ns(timed);
     int64_t start_ns = sampler_now_ns(timed->sampler);
     const struct run_outcome *outcome = run_into(timed, (struct run_order){1, 0, 1}, launch, error);
     if (!outcome)
         return NULL;
 
-    /* Slow models get fewer: two to show a level, eight to show a trend. */
-    int64_t first_ns = MAX((int64_t)outcome->duration_ns, traits_of(timed)->period_ns + 1);
-    struct run_order order = {MAX(2, MIN(8, MIN(4 * alone_ns, allowance_ns) / first_ns)),
-                              MIN(alone_ns, allowance_ns), MOST_INFERENCES_AT_ONCE};
+    struct run_order order = timed->sent_ahead.least > 0
+                                 ? timed->sent_ahead
+                                 : first_round(timed, alone_ns, outcome->duration_ns);
     for (int round = 0; round < MOST_WARMUP_ROUNDS; round++) {
         outcome = run_into(timed, order, launch, error);
         const series *times = values_of(&launch->values, &latency_metric);
@@ -222,10 +236,28 @@ static bool run_alone(struct timed_side *timed, int64_t alone_ns, struct error *
     return outcome && check_counts(timed->sampler, error);
 }
 
+/*
+ * Over a link each order costs a round trip, so those that can be foreseen go as one. A command's
+ * do not, since what it prints could then overtake the reply to the order before.
+ */
+static bool send_ahead(struct timed_side *timed, int64_t alone_ns, struct error *error)
+{
+    const struct launch_sample *earlier = last_launch(timed->sampler, timed->side);
+    timed->sent_ahead = (struct run_order){0};
+    if (!timed_side_start_ahead(timed, error))
+        return false;
+    if (earlier && timed->slow_warmup == 0) {
+        timed->sent_ahead =
+            first_round(timed, alone_ns, values_first(&earlier->values, &latency_metric));
+        timed->sampler->launcher->run_ahead(timed->sampler->state, timed->side, timed->sent_ahead);
+    }
+    return true;
+}
+
 bool timed_side_start(struct timed_side *timed, int64_t alone_ns, struct error *error)
 {
-    /* Over a link, that saves a round trip. */
-    return (!timed->sampler->has_agent || timed_side_start_ahead(timed, error)) &&
+    bool goes_ahead = timed->sampler->has_agent && traits_of(timed)->stays_loaded;
+    return (!goes_ahead || send_ahead(timed, alone_ns, error)) &&
            timed->sampler->launcher->start(timed->sampler->state, timed->side, error) &&
            run_alone(timed, alone_ns, error);
 }

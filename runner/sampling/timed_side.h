@@ -24,6 +24,7 @@ struct timed_side {
     double own_ns, doubt_ns; /* of the same */
     double last_doubt_ns;    /* of its last run alone */
     size_t sample_count;
+    struct run_order sent_ahead; /* the first round of its warm-up, or {0} */
     struct optional available_bytes;
     value_table once;   /* of the metrics that a launch gives once */
     value_table steady; /* every value after warm-up, in turns too */

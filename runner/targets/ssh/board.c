@@ -7,22 +7,79 @@
 
 /* Any user can make a folder of that name first. */
 #define IS_OURS "[ -O %w ] && [ ! -L %w ]"
+#define FOREIGN "perfgate-folder-is-foreign"
 
-/* A small image may have no sftp or scp. */
+/* What may still be on its way when ssh has taken the last byte. */
+#define UNDERWAY_BYTES (4 * MIB)
+
+/*
+ * Dropbear lets only 24 KiB of a session be on their way, which is 1 MB a second at 20 ms. So there
+ * a large file goes in parts, side by side.
+ */
+enum { MOST_PARTS = 8, SMALLEST_PART = 256 * KIB };
+
+static bool check_written(const struct remote *remote, const char *to, struct link_call *call,
+                          struct error *error)
+{
+    if (strstr(buffer_text(&call->output), FOREIGN))
+        return fail_system(error,
+                           "%s is a link, or belongs to another user; remove it, or give the "
+                           "target another folder",
+                           remote->folder);
+    return call->status == 0 || remote_fail_to_write(remote, path_name(to), call, error);
+}
+
+/* A small image may have no sftp, scp or dd that can seek. */
+static bool push_parts(struct remote *remote, struct span content, size_t count, const char *to,
+                       struct error *error)
+{
+    struct link_call calls[MOST_PARTS + 1] = {0};
+    struct buffer joining = {0};
+    string_list scripts = {0};
+    char *folder = path_parent(to);
+    for (size_t i = 0; i < count; i++) {
+        struct span part = {content.data ? content.data : "", content.length / (count - i)};
+        span_skip(&content, part.length);
+        calls[i] = (struct link_call){.input = part,
+                                      .extra_ns = (int64_t)MIN(part.length, UNDERWAY_BYTES) *
+                                                  NS_FOR_EACH_BYTE};
+        calls[count].extra_ns += (int64_t)part.length * NS_FOR_EACH_BYTE;
+        char *name =
+            i == 0 ? xstrdup(to) : xprintf("%s/incoming/perfgate-part-%zu", remote->folder, i);
+        struct buffer script = {0};
+        script_add(&script,
+                   "mkdir -p -m 700 %w || exit; " IS_OURS " || { echo " FOREIGN "; exit; }\n"
+                   "mkdir -p %w && cat >%w",
+                   remote->folder, remote->folder, remote->folder, folder, name);
+        strings_take(&scripts, buffer_detach(&script));
+        if (i > 0)
+            script_add(&joining, "cat %w >>%w && rm %w || exit\n", name, to, name);
+        free(name);
+    }
+    bool pushed =
+        link_scripts(&remote->link, (const char *const *)scripts.items, calls, count, error);
+    for (size_t i = 0; i < count; i++)
+        pushed = pushed && check_written(remote, to, &calls[i], error);
+    if (pushed && count > 1)
+        pushed = link_script(&remote->link, joining.data, &calls[count], error) &&
+                 check_written(remote, to, &calls[count], error);
+    for (size_t i = 0; i <= count; i++)
+        buffer_release(&calls[i].output);
+    buffer_release(&joining);
+    strings_release(&scripts);
+    free(folder);
+    return pushed;
+}
+
 static bool push(struct remote *remote, const char *from, const char *to, int64_t size,
                  struct error *error)
 {
-    struct link_call call = {.extra_ns = MAX(size, 0) * NS_FOR_EACH_BYTE};
-    struct buffer script = {0};
-    char *folder = path_parent(to), *what = xprintf("write '%s'", path_name(to));
-    script_add(&script, "mkdir -p %w && cat >%w", folder, to);
-    bool pushed =
-        file_map(from, &call.input, error) && remote_write(remote, what, script.data, &call, error);
-    file_unmap(&call.input);
-    buffer_release(&call.output);
-    buffer_release(&script);
-    free(folder);
-    free(what);
+    struct span content = {0};
+    int64_t parts =
+        *json_text(remote->facts, "dropbear") ? MIN(size / SMALLEST_PART, MOST_PARTS) : 1;
+    bool pushed = file_map(from, &content, error) &&
+                  push_parts(remote, content, (size_t)MAX(parts, 1), to, error);
+    file_unmap(&content);
     return pushed;
 }
 
@@ -40,24 +97,6 @@ static bool pull(struct remote *remote, const char *from, const char *to, int64_
     return pulled;
 }
 
-static bool make_folder(struct remote *remote, struct error *error)
-{
-    const char *folder = remote->folder;
-    struct buffer script = {0};
-    struct link_call call = {0};
-    script_add(&script, "mkdir -p -m 700 %w || exit; " IS_OURS " || echo foreign", folder, folder,
-               folder);
-    bool made = remote_write(remote, "make a folder", script.data, &call, error) &&
-                (!strstr(buffer_text(&call.output), "foreign") ||
-                 fail_system(error,
-                             "%s is a link, or belongs to another user; remove it, or give the "
-                             "target another folder",
-                             folder));
-    buffer_release(&call.output);
-    buffer_release(&script);
-    return made;
-}
-
 /* The linker may complain of a harmless thing, so its words are held until the agent has ended. */
 static bool start_agent(struct remote *remote, struct error *error)
 {
@@ -71,12 +110,13 @@ static bool start_agent(struct remote *remote, struct error *error)
     struct span news = span_of(buffer_text(&said));
     started = started &&
               (span_take(&news, AGENT_GREETING) ||
-               fail_system(error, "the probe cannot start on this board (%.*s); %s",
-                           SPAN_ARGS(link_last_words(&said)),
-                           span_contains(news, "status 126")
-                               ? "if its disk is mounted noexec, give the target another folder"
-                               : "build one for it from this perfgate's source, as docs/boards.md "
-                                 "shows, and name that as the target's probe"));
+               fail_system(
+                   error, "the probe cannot start on this board (%.*s); %s",
+                   SPAN_ARGS(link_last_words(&said)),
+                   span_contains(news, "status 126")
+                       ? "if its disk is mounted noexec, give the target another folder"
+                       : "build one for it from this perfgate's source, as docs/board-hardware.md "
+                         "shows, and name that as the target's probe"));
     if (started)
         agent_open(agent, news, remote->link.timeout_ns);
     else
@@ -88,8 +128,7 @@ static bool start_agent(struct remote *remote, struct error *error)
 
 static bool set_up(struct remote *remote, struct error *error)
 {
-    return make_folder(remote, error) &&
-           remote_deliver_probe(remote, hardware_probe(&((struct board *)remote)->hardware, error),
+    return remote_deliver_probe(remote, hardware_probe(&((struct board *)remote)->hardware, error),
                                 error) &&
            start_agent(remote, error);
 }

@@ -6,7 +6,7 @@
 #include "runner/remote/remote.h"
 
 struct board {
-    /* Its facts, from survey.c: model, system, machine, library_path and folder. */
+    /* Its facts, from survey.c: model, system, machine, library_path, folder and dropbear. */
     struct remote remote;
     struct hardware hardware;
     struct child master; /* the connection that all calls share */

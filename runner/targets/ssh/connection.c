@@ -11,9 +11,10 @@
 
 /*
  * The same for every call, and one line that any login shell can run. The script comes on the
- * input, where no server limits its length.
+ * input, where no server limits its length. Until it has come, the shell is marked as ours to end.
  */
-#define COMMAND "exec sh -c 'IFS= read -r script && eval \"$(printf %b \"$script\")\"'"
+#define COMMAND \
+    "exec env " SCRIPT_MARK " sh -c 'IFS= read -r script && eval \"$(printf %b \"$script\")\"'"
 
 /* A socket's path holds 107 bytes, and ssh adds 17 to it. */
 enum { LONGEST_TEMPORARY_FOLDER = 60 };
@@ -41,8 +42,7 @@ static const struct {
     {"", "ssh could not connect; see that the board is on, and that 'ssh %w true' works", false},
 };
 
-/* Whatever the user's config says of terminals, commands and forwarding is meant for their logins.
- */
+/* What the user's config says of terminals, commands and forwarding is for their own logins. */
 static void add_arguments(const struct board *board, const char *const *own, string_list *arguments)
 {
     for (const char *const *word =
@@ -176,7 +176,7 @@ static bool call_shell(struct link *link, const char *script, string_list *argum
     strings_add(arguments, COMMAND);
     /* The lock is known by its command line. */
     struct buffer whole = {0};
-    script_add(&whole, "exec sh -c %w", script);
+    script_add(&whole, "unset " SCRIPT_VARIABLE "; exec sh -c %w", script);
     add_as_one_line(input, whole.data);
     buffer_release(&whole);
     return true;

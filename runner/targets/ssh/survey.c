@@ -12,6 +12,7 @@ enum { TRIES = 3 };
 static const char survey_script[] =
     "echo \"system=$(uname -srm)\"; echo \"machine=$(uname -m)\"\n"
     "echo \"library_path=$LD_LIBRARY_PATH\"\n"
+    "grep -qsx dropbear /proc/[0-9]*/comm && echo dropbear=runs\n"
     "for file in /sys/firmware/devicetree/base/model /sys/class/dmi/id/product_name; do model=\n"
     " read -r model <$file; [ -z \"$model\" ] || echo \"model=$model\"; done 2>/dev/null\n"
     "for base in %w %s; do (cd \"$base\" && [ -w . ] && echo \"folder=$PWD/perfgate-$(id -u)\");"
@@ -21,7 +22,8 @@ static void read_survey(struct board *board, struct span output, struct error *e
 {
     struct remote *remote = &board->remote;
     json_t *answers = answers_parse(output);
-    for (const char *const *key = CHOICES("system", "machine", "library_path", "model", "folder");
+    for (const char *const *key =
+             CHOICES("system", "machine", "library_path", "model", "folder", "dropbear");
          *key; key++)
         json_set_text(remote->facts, *key, answer_to(answers, *key));
     json_decref(answers);

@@ -3,6 +3,7 @@
 A file `cut` in its folder of orders holds HOW and COUNT. After so many more packets towards the
 board, that connection is closed at both ends ("drop"), or passes nothing more, so that the board
 never learns of its end ("hang"). The file is then renamed `fired`. `packets` grows by a byte each.
+The large packets of a push do not count.
 """
 
 import os
@@ -12,6 +13,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 from threading import Thread
+
+LARGE = 8192
 
 
 def start(work, *arguments):
@@ -49,7 +52,7 @@ class Connection:
     def receive(self, source, underway):
         with suppress(OSError):
             while packet := source.recv(1 << 20):
-                if source is self.ends[0] and not self.is_cut:
+                if source is self.ends[0] and not self.is_cut and len(packet) < LARGE:
                     self.count_packet()
                 underway.put((time.monotonic() + self.delay_s / 2, packet))
         underway.put((0, b""))

@@ -194,10 +194,19 @@ static bool fake_has_check(void *state, enum status status)
                                  : fake->sides[SIDE_NEW].starts < fake->undecided_until;
 }
 
-static const struct launcher fake_launcher = {
-    fake_now_ns,    fake_start,     fake_start_ahead,     fake_run,
-    fake_run_slice, fake_stay_on,   fake_turn_to_prompts, fake_stop,
-    fake_attempt,   fake_has_check, fake_rotate,          NULL};
+static const struct launcher fake_launcher = {fake_now_ns,
+                                              fake_start,
+                                              fake_start_ahead,
+                                              fake_run,
+                                              fake_run_slice,
+                                              fake_stay_on,
+                                              fake_turn_to_prompts,
+                                              fake_stop,
+                                              fake_attempt,
+                                              fake_has_check,
+                                              fake_rotate,
+                                              NULL,
+                                              NULL};
 
 static struct fake fake_of(double new_ns, double old_ns)
 {

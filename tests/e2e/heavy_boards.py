@@ -1,0 +1,82 @@
+"""The demo on both ssh servers, and a run spoilt at each call and each third packet in turn.
+
+With EVERY_CALL=7 in the environment, a seventh as many are spoilt.
+"""
+
+import os
+import sys
+
+import pytest
+from android.faults import settles
+from android.runs import LOGGED_TIMES
+from boards.demo import demo_config
+from boards.faults import cut_link, fail_calls
+from gguf_files import write_llama
+from harness import ROOT, run_config
+from boards.rack import on_boards
+from runtime_parts import FALLBACK, RUNS
+
+sys.path.insert(0, str(ROOT / "ci"))
+import check_demo
+
+pytest_plugins = ["boards.fixtures", "gguf_files", "runtime_parts"]
+SERVERS = ["openssh", "dropbear"]
+EVERY = int(os.environ.get("EVERY_CALL", "1"))
+NO_FALLBACKS = {"pass": {}, "fail": {"gates": {"delegate_fallback": {"allow": []}}}}
+
+
+@pytest.mark.real_timing
+@pytest.mark.usefixtures("model")
+@pytest.mark.parametrize("server", SERVERS)
+def test_the_demo_gives_its_verdicts(rack, tmp_path, server):
+    board = rack.add(server)
+    before = board.snapshot()
+    run = run_config(demo_config(tmp_path, {"type": "ssh", "host": board.host}), env=rack.env)
+    assert check_demo.findings(run.folder / "result.json") == check_demo.PLANTED, run
+    settles(board, before)
+
+
+def test_the_other_runtimes_run_as_on_the_host(
+    rack, measure, tmp_path, libllama, onnxruntime, executorch
+):
+    chat = {"model": write_llama(tmp_path / "tiny.gguf"), "library": libllama(), "context": 1024}
+    benchmarks = [
+        {"name": "chat", **chat, "prompt_tokens": 8, "against": {"seed": 1}},
+        {"name": "onnx", "model": RUNS / "hoarder.onnx", "inputs": {"values": {"shape": [500]}}},
+        {"name": "pte", "model": FALLBACK["path"], "etrecord": FALLBACK["etrecord"]},
+    ]
+
+    def facts(run):
+        assert not any("error" in case for case in run.cases.values()), run
+        return {
+            (name, check["name"], bool(check["evidence"]))
+            for name, case in run.cases.items()
+            for check in case["checks"]
+        }
+
+    rack.add()
+    assert facts(on_boards(measure, rack, *benchmarks)) == facts(measure(*benchmarks))
+
+
+@pytest.mark.parametrize("how", ["error", "drop", "hang"])
+@pytest.mark.parametrize(("server", "verdict"), [("openssh", "pass"), ("dropbear", "fail")])
+def test_a_failed_call_costs_only_time(rack, measure, model, server, verdict, how):
+    benchmark = {"model": model("tiny_fallback"), **NO_FALLBACKS[verdict]}
+    first = (EVERY + 1) // 2
+    verdicts = fail_calls(measure, rack, rack.add(server), benchmark, how, verdict, EVERY, first)
+    assert set(verdicts) == {verdict} and len(verdicts) >= 8 // EVERY
+
+
+@pytest.mark.parametrize("how", ["drop", "hang"])
+@pytest.mark.parametrize(("server", "verdict"), [("openssh", "fail"), ("dropbear", "pass")])
+def test_a_cut_link_costs_only_time(rack, measure, server, verdict, how):
+    """The times are printed, so that a pair that was wrongly kept or joined would show."""
+    benchmark = {
+        "command": ["echo", "took 20 ms" if verdict == "fail" else "took 10.0 ms"],
+        "against": {"command": ["echo", "took 10 ms"]},
+        "timing": LOGGED_TIMES,
+        "gates": {"peak_memory": "off"},
+        "sampling": {"max_time": "120s"},
+    }
+    verdicts = cut_link(measure, rack, rack.add(server), benchmark, how, verdict, 3 * EVERY)
+    assert set(verdicts) == {verdict} and len(verdicts) >= 20 // EVERY

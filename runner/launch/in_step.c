@@ -7,9 +7,10 @@
 
 #define BATCH_BYTES ((int64_t)(64 * MIB))
 #define AMPLE_BYTES ((int64_t)(16 * MIB))
+#define AHEAD_BYTES ((int64_t)(4 * MIB))
 
 /* A model with state shows a fault in it only after its first inference. */
-enum { LEAST_INFERENCES = 4, BATCH_INFERENCES = 1000 };
+enum { LEAST_INFERENCES = 4, BATCH_INFERENCES = 1000, MOST_AHEAD = 64 };
 static const double MEMORY_MARGIN = 1.5;
 
 struct source {
@@ -18,6 +19,8 @@ struct source {
     struct launch launch;
     bool is_open;
     size_t samples; /* 0 if its inputs are generated */
+    size_t ordered; /* inferences, of which some may not have been collected */
+    size_t ahead;   /* how many may be */
     struct output_spool spool;
     VECTOR(struct spooled_inference) inferences; /* that the spool holds */
 };
@@ -52,18 +55,34 @@ static bool open_source(struct source *source, struct error *error)
     return loaded;
 }
 
-static bool infer(struct source *source, size_t index, struct error *error)
+/* Over a link, several are ordered at a time, or each would cost a round trip. */
+static bool run_next(const struct in_step *job, struct source *source, size_t index,
+                     struct error *error)
+{
+    const struct run_order one = {1, 0, 1};
+    struct launch *launch = &source->launch;
+    int64_t known_bytes = source->spool.length;
+    /* The timeout is not for all samples together. */
+    launch->waited_ns = 0;
+    for (; source->ordered < MIN(index + 1 + source->ahead, job->inferences); source->ordered++) {
+        if (!source->workload->runtime->runs_language_models)
+            launch_tell(launch,
+                        xprintf("sample %zu\n", source->samples ? source->ordered % source->samples
+                                                                : source->ordered));
+        launch_run_ahead(launch, one);
+    }
+    bool ran = launch_run(launch, one, error);
+    if (launch->channel.agent)
+        source->ahead =
+            (size_t)MIN(AHEAD_BYTES / MAX(source->spool.length - known_bytes, 1), MOST_AHEAD);
+    return ran;
+}
+
+static bool infer(const struct in_step *job, struct source *source, size_t index,
+                  struct error *error)
 {
     size_t first = source->spool.outputs.count;
-    bool ran = true;
-    if (source->workload) {
-        /* The timeout is not for all samples together. */
-        source->launch.waited_ns = 0;
-        if (!source->workload->runtime->runs_language_models)
-            launch_tell(&source->launch,
-                        xprintf("sample %zu\n", source->samples ? index % source->samples : index));
-        ran = launch_run(&source->launch, (struct run_order){1, 0, 1}, error);
-    }
+    bool ran = !source->workload || run_next(job, source, index, error);
     *vector_push(&source->inferences) =
         (struct spooled_inference){&source->spool, first, source->spool.outputs.count - first};
     return ran;
@@ -94,7 +113,7 @@ static bool lead(struct in_step *job, struct source *old, size_t done, struct er
 {
     clear(old);
     do {
-        job->reference_failed = !infer(old, done++, error);
+        job->reference_failed = !infer(job, old, done++, error);
         if (has_seen_enough(old, done))
             job->inferences = done;
     } while (!job->reference_failed && output_spool_check(&old->spool, error) &&
@@ -109,7 +128,7 @@ static bool follow(const struct in_step *job, struct source *new, struct source 
 {
     for (size_t i = 0; i < old->inferences.count; i++) {
         clear(new);
-        if (!open_source(new, error) || !infer(new, agreement->inferences, error) ||
+        if (!open_source(new, error) || !infer(job, new, agreement->inferences, error) ||
             !output_spool_check(&new->spool, error))
             return false;
         char *sample = json_has(new->launch.facts, "sample")

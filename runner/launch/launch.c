@@ -403,10 +403,15 @@ static void send_ahead(struct launch *launch, char *orders)
     free(orders);
 }
 
+void launch_run_ahead(struct launch *launch, struct run_order order)
+{
+    send_ahead(launch, run_order_line(order));
+}
+
 void launch_start_ahead(struct launch *launch, int64_t inferences)
 {
     send_ahead(launch, load_orders(launch));
-    send_ahead(launch, run_order_line((struct run_order){inferences, 0, inferences}));
+    launch_run_ahead(launch, (struct run_order){inferences, 0, inferences});
 }
 
 bool launch_load(struct launch *launch, struct error *error)

@@ -242,8 +242,6 @@ static void describe_settings(struct workload *workload)
     if (side_threads(side) > 0)
         json_set_whole(description, "threads", side_threads(side));
     json_copy_member(description, side, "seed");
-    if (json_has(side, "signature"))
-        json_set_text(description, "signature", json_text(side, "signature"));
 }
 
 static bool set_placement(struct workload *workload, struct error *error)
@@ -290,6 +288,8 @@ bool workload_prepare(struct workload *workload, const struct plan_case *planned
     describe_settings(workload);
     if (workload->runtime->stays_loaded && !inputs_prepare(workload, planned, which, error))
         return false;
+    /* Stored fingerprints depend on the order of the description's keys. */
+    json_copy_member(workload->description, side, "signature");
     if (workload->runtime->runs_language_models)
         language_configure(workload);
     workload_set(workload, "protocol", PROTOCOL_VERSION);

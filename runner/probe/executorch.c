@@ -5,8 +5,8 @@
 #include "runner/probe/executorch_api.h"
 #include "runner/probe/executorch_bundle.h"
 #include "runner/probe/executorch_slices.h"
+#include "runner/probe/feed.h"
 #include "runner/probe/runtime_memory.h"
-#include "runner/probe/shapes.h"
 
 #include <stdlib.h>
 

@@ -17,6 +17,7 @@ static struct {
     bool has_samples;
     struct samples samples;
     uint64_t generated; /* the number of the generated input */
+    bool is_compared;   /* since the first order `sample` */
     size_t from, cycle, turn;
     int64_t reading_ns;
 } feed;
@@ -125,9 +126,12 @@ static bool fill(size_t index, struct tensor_values tensor, struct error *error)
     snprintf(digits, sizeof digits, "%d", (int)size);
     if (values || size_of)
         return input_fill_with(values ? values->values[1] : digits, tensor, error);
-    return input_fill_tensor(input_request(feed.settings, input->name, index),
-                             input_seed(feed.settings, index) + (feed.generated << 40), tensor,
-                             error);
+    const struct setting *request = input_request(feed.settings, input->name, index);
+    uint64_t seed = input_seed(feed.settings, index) + (feed.generated << 40);
+    /* Time can depend on the values, and stored timings were taken on these. */
+    const struct tensor_values as_stored = {tensor.type_name, {0, 0}, tensor.data, tensor.bytes};
+    return (!feed.is_compared && input_fill_tensor(request, seed, as_stored, &(struct error){0})) ||
+           input_fill_tensor(request, seed, tensor, error);
 }
 
 bool feed_fill(size_t index, void *data, size_t size, struct error *error)
@@ -153,6 +157,7 @@ static bool hold(uint64_t number, struct error *error)
         snprintf(name, sizeof name, "generated input %llu", (unsigned long long)number);
         reply_fact("sample", name);
         feed.generated = number;
+        feed.is_compared = true;
         return give_inputs(error);
     }
     if (number >= feed.samples.chosen.count)

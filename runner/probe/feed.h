@@ -13,24 +13,13 @@
  *   fact fitted_samples COUNT    of those, how many are cut or padded
  *   fact sample NAME             to the order `sample`: the sample's file, or "generated input N"
  * Without samples any N will do, and seeds other values. Until it is told otherwise, each
- * inference takes the sample of the middle size, or generated input 0.
+ * inference takes the sample of the middle size, or generated input 0. A quantised input is
+ * generated as plain integers until the order `sample`, and then as its float twin would be.
  */
 #ifndef PERFGATE_RUNNER_PROBE_FEED_H
 #define PERFGATE_RUNNER_PROBE_FEED_H
 
-#include "runner/probe/inputs.h"
-
-/* A back end fills in all but the last member. The texts must outlive the feed. */
-struct model_input {
-    const char *name;
-    const char *type;    /* as in inputs.c; NULL for one that takes no values */
-    struct shape stated; /* negative where dynamic */
-    const char *dimension_names[MOST_DIMENSIONS]; /* where the model has any */
-    bool may_shrink;                              /* the stated sizes are only the largest */
-    double scale;                                 /* of a quantised input; else 0 */
-    int64_t zero_point;                           /* of the same */
-    struct shape shape;                           /* of the values that are being fed */
-};
+#include "runner/probe/shapes.h"
 
 /*
  * A back end's part: if `is_reshaped`, as it is the first time, give each input its `shape` and

@@ -33,11 +33,12 @@ static bool read_whole(const struct pack *pack, uint64_t offset, char *to, size_
     return true;
 }
 
-/* Borrowed until the next call. NULL on failure. */
-static const char *look_at(struct pack *pack, uint64_t offset, size_t bytes)
+/* Borrowed until the next call. NULL on failure. It reads up to `ahead` bytes at once. */
+static const char *look_at(struct pack *pack, uint64_t offset, size_t bytes, size_t ahead)
 {
     if (offset < pack->window_offset || offset + bytes > pack->window_offset + pack->window_bytes) {
-        size_t length = (size_t)MIN(sizeof pack->window, pack->bytes - MIN(offset, pack->bytes));
+        size_t length =
+            (size_t)MIN(MIN(ahead, sizeof pack->window), pack->bytes - MIN(offset, pack->bytes));
         pack->window_offset = offset;
         pack->window_bytes = read_whole(pack, offset, pack->window, length) ? length : 0;
         if (bytes > pack->window_bytes)
@@ -49,7 +50,7 @@ static const char *look_at(struct pack *pack, uint64_t offset, size_t bytes)
 bool pack_next(struct pack *pack, uint64_t *offset, struct packed *packed, struct error *error)
 {
     struct pack_entry *entry = &packed->entry;
-    const char *bytes = look_at(pack, *offset, sizeof *entry);
+    const char *bytes = look_at(pack, *offset, sizeof *entry, 4 * KIB);
     if (!bytes)
         return fail_to_read(error);
     memcpy(entry, bytes, sizeof *entry);
@@ -72,7 +73,7 @@ bool pack_check_type(struct pack *pack, const struct packed *array, const char *
 {
     const struct pack_entry *entry = &array->entry;
     if (strcmp(entry->type, PACK_PROBLEM) == 0) {
-        const char *problem = look_at(pack, array->offset, (size_t)entry->bytes);
+        const char *problem = look_at(pack, array->offset, (size_t)entry->bytes, SIZE_MAX);
         return problem ? fail_input(error, "%.*s", (int)entry->bytes, problem)
                        : fail_to_read(error);
     }
@@ -139,8 +140,8 @@ bool pack_fill(struct pack *pack, const struct packed *array, struct fitting fit
             element_store(to, tensor.quantisation, 0, element);
             continue;
         }
-        const char *source =
-            look_at(pack, array->offset + ((uint64_t)start + column) * from->size, from->size);
+        const char *source = look_at(pack, array->offset + ((uint64_t)start + column) * from->size,
+                                     from->size, (size_t)array->entry.bytes);
         if (!source)
             return fail_to_read(error);
         double value = element_load(from, source);

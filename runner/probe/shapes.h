@@ -2,7 +2,19 @@
 #ifndef PERFGATE_RUNNER_PROBE_SHAPES_H
 #define PERFGATE_RUNNER_PROBE_SHAPES_H
 
-#include "runner/probe/feed.h"
+#include "runner/probe/inputs.h"
+
+/* A back end fills in all but the last member. The texts must outlive the feed. */
+struct model_input {
+    const char *name;
+    const char *type;    /* as in inputs.c; NULL for one that takes no values */
+    struct shape stated; /* negative where dynamic */
+    const char *dimension_names[MOST_DIMENSIONS]; /* where the model has any */
+    bool may_shrink;                              /* the stated sizes are only the largest */
+    double scale;                                 /* of a quantised input; else 0 */
+    int64_t zero_point;                           /* of the same */
+    struct shape shape;                           /* of the values that are being fed */
+};
 
 typedef VECTOR(struct model_input) input_list;
 

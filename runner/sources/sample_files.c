@@ -123,7 +123,7 @@ static bool check_length(const struct npy_header *header, size_t bytes, struct e
                       bytes, needed);
 }
 
-void sample_files_pack_array(struct buffer *pack, const char *name, struct span npy)
+static void pack_array(struct buffer *pack, const char *name, struct span npy)
 {
     struct error problem = {0};
     struct npy_header header;
@@ -166,7 +166,7 @@ static void pack_member(struct buffer *pack, zip_t *archive, zip_uint64_t index)
     char *content = xmalloc(member ? (size_t)stated.size + 1 : 1);
     if (member && zip_fread(member, content, stated.size) == (zip_int64_t)stated.size &&
         zip_fread(member, content + stated.size, 1) == 0)
-        sample_files_pack_array(pack, name, (struct span){content, (size_t)stated.size});
+        pack_array(pack, name, (struct span){content, (size_t)stated.size});
     else
         add_problem(pack, name,
                     fits ? "the file is damaged in that array" SAVE_AGAIN
@@ -177,6 +177,38 @@ static void pack_member(struct buffer *pack, zip_t *archive, zip_uint64_t index)
     free(name);
 }
 
+/* NULL if it is none, or a damaged one. */
+static zip_t *open_archive(struct span content)
+{
+    if (!span_starts_with(content, "PK"))
+        return NULL;
+    zip_source_t *source = zip_source_buffer_create(content.data, content.length, 0, NULL);
+    if (!source)
+        out_of_memory();
+    zip_t *archive = zip_open_from_source(source, ZIP_RDONLY, NULL);
+    if (!archive)
+        zip_source_free(source);
+    return archive;
+}
+
+void sample_files_pack(struct buffer *pack, struct span content)
+{
+    zip_t *archive = open_archive(content);
+    for (zip_int64_t i = 0; archive && i < zip_get_num_entries(archive, 0); i++)
+        pack_member(pack, archive, (zip_uint64_t)i);
+    if (archive)
+        zip_discard(archive);
+    else if (content.length > LARGEST_SAMPLE)
+        add_problem(pack, "", "the file is over the limit of 1 GiB; save one sample in each file");
+    else if (npy_recognise(content))
+        pack_array(pack, "", content);
+    else
+        add_problem(pack, "",
+                    span_starts_with(content, "version https://git-lfs")
+                        ? "the file is a Git LFS pointer; run 'git lfs pull'"
+                        : "the file is damaged or cut off, or is no .npz or .npy file" SAVE_AGAIN);
+}
+
 static void pack_file(struct buffer *pack, const char *path)
 {
     struct error problem = {0};
@@ -185,20 +217,7 @@ static void pack_file(struct buffer *pack, const char *path)
         add_problem(pack, "", problem.message);
         return;
     }
-    zip_t *archive = span_starts_with(content, "PK") ? zip_open(path, ZIP_RDONLY, NULL) : NULL;
-    for (zip_int64_t i = 0; archive && i < zip_get_num_entries(archive, 0); i++)
-        pack_member(pack, archive, (zip_uint64_t)i);
-    if (archive)
-        zip_discard(archive);
-    else if (content.length > LARGEST_SAMPLE)
-        add_problem(pack, "", "the file is over the limit of 1 GiB; save one sample in each file");
-    else if (npy_recognise(content))
-        sample_files_pack_array(pack, "", content);
-    else
-        add_problem(pack, "",
-                    span_starts_with(content, "version https://git-lfs")
-                        ? "the file is a Git LFS pointer; run 'git lfs pull'"
-                        : "the file is damaged or cut off, or is no .npz or .npy file" SAVE_AGAIN);
+    sample_files_pack(pack, content);
     file_unmap(&content);
 }
 

@@ -12,8 +12,8 @@ enum { MOST_SAMPLES = 1000000 };
 bool sample_files_list(const struct config *config, const json_t *samples, string_list *paths,
                        struct error *error);
 
-/* Append one array as runner/probe/sample_pack.h has it, or else what is wrong with it. */
-void sample_files_pack_array(struct buffer *pack, const char *name, struct span npy);
+/* Append a file's arrays as runner/probe/sample_pack.h has them, or else what is wrong. */
+void sample_files_pack(struct buffer *pack, struct span content);
 
 struct sample_pack {
     char *path;

@@ -34,6 +34,7 @@ function(saved_file_target name file commands)
 endfunction()
 
 # Without PERFGATE_FUZZ one target of each source is compiled, which keeps it building and linted.
+fuzz_target(arrays SOURCES arrays.c ../../runner/probe/sample_pack.c SEEDS arrays/* values/*.npy)
 fuzz_target(config SOURCES config.c SEEDS config/* ../../configs/*.yaml)
 fuzz_target(containers SOURCES recording.c)
 fuzz_target(etdump SOURCES profile.c DEFINE FORMAT=etdump_format)

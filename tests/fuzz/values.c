@@ -1,11 +1,10 @@
-/* The small readers: quantities, dates, lists of CPUs, shards, encodings and .npy files. */
+/* The small readers: quantities, dates, lists of CPUs, shards, encodings and .npy headers. */
 #include "base/cpus.h"
 #include "base/dates.h"
 #include "base/json.h"
 #include "base/text.h"
 #include "runner/runtimes/npy.h"
 #include "runner/shards/parallel_job.h"
-#include "runner/sources/sample_files.h"
 #include "tests/fuzz/target.h"
 
 static void read_as_typed(const char *text)
@@ -42,8 +41,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
             header.data_offset <= length);
 
     struct buffer text = {0};
-    sample_files_pack_array(&text, "x", content);
-    buffer_set_length(&text, 0);
     buffer_add(&text, bytes, length);
     text_normalise_encoding(&text);
     read_as_typed(buffer_text(&text));

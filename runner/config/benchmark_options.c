@@ -40,7 +40,7 @@ static const struct option input_options[] = {
     {.key = "shape", .type = OPTION_INTEGER, .flags = OPTION_LIST, .least = 1, .most = 2147483647,
      .fallback = "the model's", .help = "The size of each dimension."},
     {.key = "range", .type = OPTION_NUMBER, .flags = OPTION_LIST, .least = -1e15, .most = 1e15,
-     .fallback = "[0, 1]; a byte's for 8- and 16-bit integers that are not quantised",
+     .fallback = "a byte's for 8- and 16-bit integers, else [0, 1]",
      .help = "The lowest and the highest value to generate."},
     {.key = "values", .type = OPTION_NUMBER, .flags = OPTION_LIST, .least = -1e15, .most = 1e15,
      .help = "Or its very values, repeated until it is full."},

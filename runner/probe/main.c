@@ -187,10 +187,11 @@ static void report_inferences(struct probe *probe)
 
 static bool prepare(struct probe *probe, struct error *error)
 {
-    if (!probe->backend->prepare && !feed_rotates())
+    bool rotates = feed_rotates();
+    if (!probe->backend->prepare && !rotates)
         return true;
-    bool is_ready = feed_rotates() ? feed_next(error)
-                                   : probe->backend->prepare(probe->state, probe->phase, error);
+    bool is_ready =
+        rotates ? feed_next(error) : probe->backend->prepare(probe->state, probe->phase, error);
     stopwatch_resume(&probe->watch);
     return is_ready;
 }

@@ -21,6 +21,7 @@ static const struct field output_fields[] = {
     {FIELD(output_agreement, old_non_finite)},
     {FIELD(output_agreement, spoilt)},
     {NESTED(output_agreement, sums, FIELD_INLINE, sums_record)},
+    {FIELD(output_agreement, changed)},
     {FIELD(output_agreement, largest_error)},
     {FIELD(output_agreement, largest_old)},
     {FIELD(output_agreement, rows)},

@@ -26,6 +26,7 @@ struct output_agreement {
     double non_finite, old_non_finite;
     double spoilt; /* places that are NaN or infinite, and were something else */
     struct value_sums sums;
+    double changed; /* places that are finite, and were another number */
     double largest_error, largest_old;
 
     /* A row runs along the last dimension that is longer than 1. */

@@ -93,6 +93,7 @@ static const struct field outputs_fields[] = {
     {FIELD(outputs_finding, difference)},
     {FIELD(outputs_finding, tolerance)},
     {FIELD(outputs_finding, random_operators)},
+    {FIELD(outputs_finding, ranking_operators)},
     {0},
 };
 const struct record_type outputs_finding_record = {RECORD(outputs_finding, outputs_fields)};

@@ -11,38 +11,39 @@
 
 enum { LISTED_OUTPUTS = 5 };
 
-static bool is_random(const char *type)
+/* ONNX, TFLite, and ATen without its namespace. */
+static const char RANDOM_OPERATORS[] =
+    "RandomNormal RandomNormalLike RandomUniform RandomUniformLike Multinomial Bernoulli "
+    "RANDOM_UNIFORM RANDOM_STANDARD_NORMAL rand rand_like randn randn_like randint randint_like "
+    "randperm normal uniform";
+static const char RANKING_OPERATORS[] =
+    "NonMaxSuppression TopK TFLite_Detection_PostProcess NON_MAX_SUPPRESSION_V4 "
+    "NON_MAX_SUPPRESSION_V5 TOPK_V2 nms sort argsort";
+
+static bool is_among(const char *type, const char *names)
 {
-    /* ONNX, TFLite, and ATen without its namespace. */
-    static const char *const names[] = {
-        "RandomNormal", "RandomNormalLike", "RandomUniform",  "RandomUniformLike",
-        "Multinomial",  "Bernoulli",        "RANDOM_UNIFORM", "RANDOM_STANDARD_NORMAL",
-        "rand",         "rand_like",        "randn",          "randn_like",
-        "randint",      "randint_like",     "randperm",       "normal",
-        "uniform"};
     const char *mark = strstr(type, "::"), *name = mark ? mark + strlen("::") : type;
     size_t length = strcspn(name, "."); /* before an overload's name */
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        if (strlen(names[i]) == length && strncasecmp(name, names[i], length) == 0)
+    for (size_t each; (each = strcspn(names, " ")) > 0; names += each + (names[each] == ' ')) {
+        if (each == length && strncasecmp(name, names, length) == 0)
             return true;
     }
     return false;
 }
 
-static void list_random_operators(const json_t *graph, struct outputs_finding *finding)
+/* Such as "2 RandomNormalLike", or NULL. The caller frees it. */
+static char *list_operators(const json_t *graph, const char *names)
 {
     struct buffer list = {0};
     const char *type;
     json_t *count;
     json_object_foreach (json_object_get(graph, "operators"), type, count) {
-        if (!is_random(type))
+        if (!is_among(type, names))
             continue;
         buffer_separate(&list, ", ");
         buffer_printf(&list, "%.0f %s", json_number_value(count), type);
     }
-    if (list.length > 0)
-        set_text(&finding->random_operators, list.data);
-    buffer_release(&list);
+    return list.data;
 }
 
 /* An empty one if there is none. */
@@ -68,7 +69,8 @@ static void observe(const struct evidence *evidence, struct finding *finding, js
         largest_share = fmax(largest_share, output->non_finite / fmax(output->values, 1));
     }
     json_set_real(facts, NON_FINITE_FACT, largest_share);
-    list_random_operators(evidence->graph, found);
+    found->random_operators = list_operators(evidence->graph, RANDOM_OPERATORS);
+    found->ranking_operators = list_operators(evidence->graph, RANKING_OPERATORS);
 }
 
 /* The top of a row means something for a classifier or a token, which have one row each time. */
@@ -176,6 +178,11 @@ static void explain(struct judgement *judgement)
                           format_cosine(found->worst_cosine.value).text);
     if (found->random_operators && found->worst_sample)
         judgement_because(judgement, "it has random operators (%s)", found->random_operators);
+    if (found->ranking_operators && found->worst_sample && judgement->status != STATUS_PASS)
+        judgement_because(judgement,
+                          "it ranks its results (%s), so a near tie may only have changed their "
+                          "order; to be sure, compare a model that ends before that",
+                          found->ranking_operators);
     struct buffer where = {0};
     if (found->first_node)
         divergence_add_text(&where, found->first_node);
@@ -209,17 +216,19 @@ static void judge_alone(struct judgement *judgement)
 static void warn_if_unproven(struct judgement *judgement, const struct answers *answers)
 {
     const char *stored = judgement->stored ? judgement->stored->fingerprint : NULL;
-    if (stored && !same_text(stored, judgement->new_side->result.workload.fingerprint)) {
+    if (stored && !answers->other_side &&
+        !same_text(stored, judgement->new_side->result.workload.fingerprint)) {
         judgement_because(judgement, "the model or its runtime has changed since the baseline, "
                                      "which holds no answers to compare with");
         lower_status(judgement, STATUS_WARN,
                      "to compare the answers, run the old side too, with against:");
     }
-    if (answers->other_side && !answers->other_side->same_model &&
-        !judgement->evidence.outputs->cosine.is_set)
+    const struct outputs_finding *found = judgement->evidence.outputs;
+    if (answers->other_side && !found->cosine.is_set &&
+        (!answers->other_side->same_model || found->outputs == 0))
         lower_status(
             judgement, STATUS_WARN,
-            "check the new model's accuracy yourself, since its speed says nothing of that");
+            "check the new side's accuracy yourself, since its speed says nothing of that");
 }
 
 static void state_not_compared(struct judgement *judgement, const struct answers *answers)
@@ -257,9 +266,10 @@ static void judge(struct judgement *judgement)
     const struct answers *answers = judgement->new_side->answers;
     const struct agreement *agreement = main_agreement(answers);
     struct outputs_finding *found = judgement->evidence.outputs;
-    const struct answer_limits limits = answer_limits_of(&judgement->gate),
-                               cpu_limits = answer_limits_for_cpu(&judgement->gate,
-                                                                  answers->other_side != NULL);
+    struct answer_limits limits = answer_limits_of(&judgement->gate),
+                         cpu_limits =
+                             answer_limits_for_cpu(&judgement->gate, answers->other_side != NULL);
+    limits.may_reorder = cpu_limits.may_reorder = found->ranking_operators != NULL;
     found->against_cpu = agreement == answers->cpu;
     take_measures(found, agreement, &limits);
     if (found->cosine.is_set)

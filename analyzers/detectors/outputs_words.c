@@ -51,6 +51,8 @@ void outputs_add_measures(struct buffer *out, const struct outputs_finding *find
         }
         buffer_printf(out, " against %s", whose);
     }
+    if (finding->non_finite > 0)
+        buffer_add_text(out, " where both are finite");
     if (finding->inferences > 1)
         buffer_printf(out, ", over %zu inferences", finding->inferences);
 }

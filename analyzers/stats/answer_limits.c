@@ -167,14 +167,29 @@ static void hold_to_own_spread(struct inquiry *inquiry, enum status status)
     hold_ratio(inquiry, similarity_level(output), RANDOM_LEVEL, status, ANSWER_OTHER_LEVEL);
 }
 
-/* An index that changes in one sample of many is a near tie, and its size means nothing. */
+/*
+ * Rounding decides a near tie. That changes an index, by an amount that means nothing, or the order
+ * of results, which leaves their level as it was.
+ */
+static bool may_be_near_ties(const struct output_agreement *output,
+                             const struct answer_limits *limits)
+{
+    double level = similarity_level(output);
+    bool keeps_level = level <= NEAR_LEVEL && level >= 1 / NEAR_LEVEL,
+         has_level = !output->is_discrete || output->old_values >= VALUES_FOR_A_LEVEL;
+    return (limits->may_reorder && (keeps_level || !has_level)) ||
+           (output->is_discrete && (keeps_level || !has_level) &&
+            output->changed <= output->old_values / 2);
+}
+
 static void hold_same_model(struct inquiry *inquiry, const struct answer_limits *limits)
 {
     const struct output_agreement *output = inquiry->output;
-    enum answer_fault once = output->is_discrete ? ANSWER_UNLIKE : ANSWER_UNLIKE_ONCE;
-    hold_to(inquiry, ANSWER_COSINE, limits->failing_cosine, STATUS_FAIL, ANSWER_UNLIKE);
-    hold_to(inquiry, ANSWER_COSINE, limits->failing_cosine, STATUS_FAIL, once);
-    hold_ratio(inquiry, similarity_level(output), FAR_LEVEL, STATUS_FAIL, ANSWER_OTHER_LEVEL);
+    enum status status = may_be_near_ties(output, limits) ? STATUS_WARN : STATUS_FAIL;
+    hold_to(inquiry, ANSWER_COSINE, limits->failing_cosine, status, ANSWER_UNLIKE);
+    if (!output->is_discrete)
+        hold_to(inquiry, ANSWER_COSINE, limits->failing_cosine, status, ANSWER_UNLIKE_ONCE);
+    hold_ratio(inquiry, similarity_level(output), FAR_LEVEL, status, ANSWER_OTHER_LEVEL);
     if (inquiry->agreement->of_logits && !limits->of[ANSWER_KL].is_set)
         hold_to(inquiry, ANSWER_KL, HIGH_KL, STATUS_FAIL, ANSWER_UNLIKE);
     if (limits->is_any_set)

@@ -22,6 +22,7 @@ struct answer_limits {
     struct optional of[ANSWER_MEASURE_COUNT];
     bool is_any_set;
     double failing_cosine; /* of one sample, for the same model */
+    bool may_reorder;      /* the model ranks its results, as a detector does */
 };
 
 struct answer_limits answer_limits_of(const struct gate *gate);

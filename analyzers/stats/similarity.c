@@ -72,6 +72,7 @@ static void add_pair(struct output_agreement *output, struct value_sums *sums, s
         sums->squares += new *new;
         sums->old_squares += old * old;
         sums->squared_errors += (new - old) * (new - old);
+        output->changed += new != old;
         output->largest_error = MAX(output->largest_error, fabs(new - old));
         output->largest_old = MAX(output->largest_old, fabs(old));
         if (row->length > 1)

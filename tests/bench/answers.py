@@ -1,6 +1,6 @@
 """Check the measures of answers against numpy, and their defaults against sound models.
 
-Usage: ci/bench answers [PART...], where a part is sound, language or memory.
+Usage: ci/bench answers [PART...], where a part is vision, language, sound, tails or memory.
 """
 
 import json
@@ -15,10 +15,11 @@ import smollm
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 import gguf_files
+from litert_answers import answers_of, block_images
 
 FOLDER = Path("build/bench-answers").resolve()
 MODELS = Path(os.environ.get("PERFGATE_BENCH_MODELS", "build/bench-llm")).resolve()
-PERFGATE = Path("build/perfgate").resolve()
+PERFGATE = Path(os.environ.get("PERFGATE_BINARY", "build/perfgate")).resolve()
 CORPUS = Path(os.environ.get("PERFGATE_CORPUS", "../shared/corpus")).resolve()
 OLD, NEW = (gguf_files.build_prefix(b) for b in (gguf_files.OLD_BUILD, gguf_files.NEW_BUILD))
 SOFTWARE_GPU = {"VK_ICD_FILENAMES": "/usr/lib/chromium/vk_swiftshader_icd.json"}
@@ -26,8 +27,9 @@ MINILM = "https://huggingface.co/Xenova/all-MiniLM-L6-v2/resolve/main/onnx/"
 MEASURES = ("cosine", "worst_cosine", "snr_db", "top1_agreement", "kl_divergence")
 TOKENS, FIRST_TOKENS = 48, 33
 
+BUILT_IN = {"delegate": "none"}
 LITERT = {
-    "xnnpack against none": {"against": {"delegate": "none"}},
+    "xnnpack against none": {"against": BUILT_IN},
     "2.4.1 against 2.1.6": {"against": {"runtime_version": "2.1.6"}},
     "2 threads against 1": {"threads": 2, "against": {"threads": 1}},
     "gpu against the CPU": {"delegate": "gpu", "env": SOFTWARE_GPU},
@@ -88,15 +90,15 @@ def perfgate(title, model, **settings):
     benchmark = {"name": "bench", "model": model, "trace": False, **settings}
     config = {"benchmarks": [benchmark], "gates": gates, "sampling": {"max_time": "1ms"}}
     (FOLDER / "perfgate.yaml").write_text(json.dumps(config, default=str))
-    command = [PERFGATE, "run", FOLDER / "perfgate.yaml", "--out", FOLDER / "out", "--quiet"]
+    command = [PERFGATE, "run", FOLDER / "perfgate.yaml", "--out", FOLDER / "out"]
     peak_kib = 0
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+    with (FOLDER / "log").open("w") as log, subprocess.Popen(command, stdout=log, stderr=log) as process:
         while process.poll() is None:
             status = Path(f"/proc/{process.pid}/status").read_text().partition("VmHWM:")[2]
             peak_kib = int(status.split()[0]) if status else peak_kib
             time.sleep(0.02)
     if process.returncode == 2:
-        sys.exit(f"perfgate refused the config for {model}")
+        sys.exit((FOLDER / "log").read_text())
     (case,) = json.loads((FOLDER / "out/result.json").read_text())["cases"]
     check = next((check for check in case["checks"] if check["name"] == "outputs"), {})
     found = check.get("evidence", {})
@@ -106,18 +108,39 @@ def perfgate(title, model, **settings):
     return found, peak_kib
 
 
+def saved(name, samples):
+    """Gives the pattern of their files."""
+    (FOLDER / name).mkdir(exist_ok=True)
+    for number, sample in enumerate(samples):
+        np.save(FOLDER / name / f"{number:05}.npy", sample)
+    return FOLDER / name / "*.npy"
+
+
 def sound():
     minilm = [smollm.download(n, MODELS, MINILM) for n in ("model.onnx", "model_quantized.onnx")]
     tflite = CORPUS / "models/tflite"
-    patterns = ("face*", "kws*", "*_uint8*", "*_float*", "person*int8*", "vww*int8*")
+    patterns = ("face*", "kws*", "*_uint8*", "*_float*", "vww*int8*")
     for model in (path for pattern in patterns for path in sorted(tflite.glob(pattern))):
         for title, settings in LITERT.items():
             perfgate(title, model, **settings)
-    small = [CORPUS / f"models/onnx/{name}.onnx" for name in ("mnist", "super_resolution")]
-    for model in small + minilm:
+    for model in (CORPUS / "models/onnx/mnist.onnx", *minilm):
         lengths = {"dims": {"sequence_length": 32}} if model in minilm else {}
         for title, settings in ONNXRUNTIME.items():
             perfgate(title, model, **settings, **lengths)
+    # SwiftShader computes in full precision, which a phone's GPU does not.
+    half = smollm.download("model_fp16.onnx", MODELS, MINILM)
+    perfgate("against float", half, against={"model": minilm[0]}, dims={"sequence_length": 32})
+
+
+def tails():
+    """The more samples there are, the worse the worst one is."""
+    for name, size, kind in (
+        ("mobilenet_v1_025_128_uint8", 128, np.uint8),
+        ("vww_96_int8", 96, np.int8),
+    ):
+        samples = saved(name, block_images(1000, size).astype(kind))
+        model = CORPUS / f"models/tflite/{name}.tflite"
+        perfgate("1,000 samples, xnnpack against none", model, samples=samples, against=BUILT_IN)
 
 
 def logits_of(model):
@@ -133,22 +156,36 @@ def logits_of(model):
     return np.frombuffer(done.stdout, np.float32).reshape(-1, size).astype(float)
 
 
+def compare_with_numpy(found, new, old, **more):
+    """Each has a row for each inference."""
+    expected = {
+        "cosine": (new * old).sum() / np.linalg.norm(new) / np.linalg.norm(old),
+        "snr_db": 10 * np.log10((old**2).sum() / ((new - old) ** 2).sum()),
+        "top1_agreement": (new.argmax(1) == old.argmax(1)).mean(),
+        **more,
+    }
+    for key, figure in expected.items():
+        print(f"  {key}: perfgate {found[key]:.8g}, numpy {figure:.8g}")
+    if not all(np.isclose(found[key], expected[key], rtol=5e-5, atol=0) for key in expected):
+        sys.exit("they do not agree to four digits")
+
+
+def vision():
+    paths = [CORPUS / f"models/tflite/vww_96_{kind}.tflite" for kind in ("int8", "float")]
+    images = (block_images(200, 96) / 255).astype(np.float32)
+    sides = {"against": {"model": paths[1]}, "samples": saved("vision", images)}
+    found, _ = perfgate("against float", paths[0], **sides)
+    compare_with_numpy(found, *(answers_of(path, images) for path in paths))
+
+
 def language():
     paths = [smollm.quantised(MODELS, kind, NEW) for kind in ("Q4_K_M", "Q8_0")]
     short = {"library": NEW, "prompt_tokens": 4}
     found, _ = perfgate("against Q8_0", paths[0], against={"model": paths[1]}, **short)
     new, old = map(logits_of, paths)
     log_new, log_old = (x - np.logaddexp.reduce(x, axis=1, keepdims=True) for x in (new, old))
-    expected = {
-        "cosine": (new * old).sum() / np.linalg.norm(new) / np.linalg.norm(old),
-        "snr_db": 10 * np.log10((old**2).sum() / ((new - old) ** 2).sum()),
-        "top1_agreement": (new.argmax(1) == old.argmax(1)).mean(),
-        "kl_divergence": (np.exp(log_old) * (log_old - log_new)).sum(1).mean(),
-    }
-    for key, figure in expected.items():
-        print(f"  {key}: perfgate {found[key]:.8g}, numpy {figure:.8g}")
-    if not all(np.isclose(found[key], expected[key], rtol=5e-5, atol=0) for key in expected):
-        sys.exit("they do not agree to four digits")
+    divergence = (np.exp(log_old) * (log_old - log_new)).sum(1).mean()
+    compare_with_numpy(found, new, old, kl_divergence=divergence)
     for model in paths:
         for title, settings in LLAMA.items():
             perfgate(title, model, **settings, **short)
@@ -157,18 +194,15 @@ def language():
 def memory():
     model = CORPUS / "models/onnx/mnist.onnx"
     for count in (100, 10_000):
-        folder = FOLDER / f"samples-{count}"
-        folder.mkdir(exist_ok=True)
-        for number, image in enumerate(np.random.default_rng(0).random((count, 1, 1, 28, 28))):
-            np.save(folder / f"{number}.npy", image.astype(np.float32))
-        sides = {"samples": folder / "*.npy", "threads": 2, "against": {"threads": 1}}
+        images = np.random.default_rng(0).random((count, 1, 1, 28, 28), np.float32)
+        sides = {"samples": saved(f"{count}", images), "threads": 2, "against": {"threads": 1}}
         found, peak_kib = perfgate(f"{count} samples", model, **sides)
         size = sum(path.stat().st_size for path in FOLDER.glob("out/cases/*/*"))
         print(f"  {found['inferences']} inferences; peak {peak_kib} KiB; {size} bytes are kept")
 
 
 if __name__ == "__main__":
-    PARTS = {part.__name__: part for part in (sound, language, memory)}
+    PARTS = {part.__name__: part for part in (vision, language, sound, tails, memory)}
     for folder in (FOLDER, MODELS):
         folder.mkdir(parents=True, exist_ok=True)
     for name in sys.argv[1:] or PARTS:

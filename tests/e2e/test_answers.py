@@ -9,9 +9,9 @@ import genai_files
 import numpy as np
 import onnx_files
 import pytest
-from ai_edge_litert.interpreter import Interpreter
 from android.runs import on_phones
 from harness import ROOT, check_of
+from litert_answers import answers_of, block_images
 from onnx_files import field, node, value
 from runtime_parts import QUICK, library
 
@@ -130,28 +130,14 @@ def test_a_comparison_that_the_link_broke_is_done_again(lab, measure, model):
     assert run.check("outputs")["evidence"]["inferences"] == 4
 
 
-def answers_of(path, images):
-    interpreter = Interpreter(model_path=str(path))
-    interpreter.allocate_tensors()
-    (taken,), (given,) = interpreter.get_input_details(), interpreter.get_output_details()
-    for image in images:
-        scale, zero = taken["quantization"]
-        fed = np.clip(np.round(image / scale) + zero, -128, 127) if scale else image
-        interpreter.set_tensor(taken["index"], fed.astype(taken["dtype"]))
-        interpreter.invoke()
-        scale, zero = given["quantization"]
-        yield (interpreter.get_tensor(given["index"])[0].astype(float) - zero) * (scale or 1)
-
-
 def test_the_figures_of_int8_against_float_are_numpys(measure, corpus, litert, tmp_path):
     litert("2.4.1")
     paths = [corpus / f"models/tflite/vww_96_{kind}.tflite" for kind in ("int8", "float")]
-    blocks = np.random.default_rng(1).integers(0, 256, (40, 1, 6, 6, 3)) / 255
-    images = blocks.repeat(16, axis=2).repeat(16, axis=3).astype(np.float32)
+    images = (block_images(40, 96) / 255).astype(np.float32)
     for number, image in enumerate(images):
         np.save(tmp_path / f"{number:02}.npy", image)
     run = measure({**pair("subject", *paths), "samples": tmp_path / "*.npy"})
-    new, old = (np.array(list(answers_of(path, images))) for path in paths)
+    new, old = (answers_of(path, images) for path in paths)
     each = (new * old).sum(1) / np.linalg.norm(new, axis=1) / np.linalg.norm(old, axis=1)
     expected = {
         "cosine": (new * old).sum() / np.linalg.norm(new) / np.linalg.norm(old),

@@ -91,7 +91,7 @@ static const struct {
     {"3 4 5", "3 4", OTHER, "{'min_cosine': 0.5}", "fail", "has 3 values"},
     {"3 4", "3 4, 1", OTHER, NULL, "warn", "output 1 has 0 values"},
     {"3 4", "", SAME, NULL, "pass", "all values are finite; the two sides have other inputs"},
-    {"3 4", "", OTHER, NULL, "warn", "check the new model's accuracy yourself"},
+    {"3 4", "", OTHER, NULL, "warn", "check the new side's accuracy yourself"},
     {"3 4", "", SAME, "{}", "not_comparable", "leaves inputs and seed alone"},
 
     {"4 3", "3 4", OTHER, "{'min_cosine': 0.97}", "fail", "(min_cosine 0.97)"},
@@ -143,6 +143,26 @@ TEST(a_random_model_must_not_fall_silent)
     const struct check *check = check_of(answers, NULL, "{}", NULL);
     ck_assert_str_eq(check_status(check), "fail");
     assert_contains(check_words(check), "0.01 times as large");
+}
+
+static const struct {
+    const char *new, *old, *operators;
+    bool is_discrete;
+    const char *status;
+} ties[] = {
+    {"9 1 5", "1 9 5", "{'TFLite_Detection_PostProcess': 1}", false, "warn"},
+    {"9 1 5", "1 9 5", "{'TopKay': 1}", false, "fail"},
+    {"0 0 0", "1 9 5", "{'NonMaxSuppression': 1}", false, "fail"},
+    {"900;2;3;4", "1;2;3;4", "{}", true, "warn"},
+    {"900;1;700;4", "1;2;3;4", "{}", true, "fail"},
+};
+
+TEST_EACH(what_a_near_tie_explains_only_warns, ties)
+{
+    struct answers answers = {.other_side = agreement_of(ties[row].new, ties[row].old, SAME)};
+    answers.other_side->outputs.items[0].is_discrete = ties[row].is_discrete;
+    ck_assert_str_eq(check_status(check_of(answers, NULL, ties[row].operators, NULL)),
+                     ties[row].status);
 }
 
 TEST(an_accelerator_is_held_to_the_cpu_whatever_the_other_side_gives)

@@ -123,6 +123,7 @@ def test_a_model_that_was_accepted_before_it_was_committed_is_found(clone, model
     clone.commit({"m.tflite": model("layers_50")})
     run, _ = clone.run()
     assert run.case["git"]["old"] == together and run.check("latency")["evidence"]["pairs"], run
+    assert "holds no answers" not in str(run.check("outputs"))
 
 
 def test_a_released_baseline_gains_a_commit_and_loses_nothing(clone):

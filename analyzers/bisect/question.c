@@ -4,9 +4,6 @@
 
 #include <math.h>
 
-/* A change that sits on a mark is never settled, and either answer will then do. */
-enum { MOST_TIMES_THE_LEAST = 4 };
-
 /* Within 1.2% of stats_t_quantile(0.975), which is too slow to ask after every pair. */
 static double t_for(double degrees_of_freedom)
 {
@@ -29,7 +26,7 @@ bool step_is_answered(const struct question *question, const series *log_ratios)
     if (log_ratios->count < question->least_pairs)
         return false;
     struct estimate change = step_estimate(log_ratios);
-    return log_ratios->count >= MOST_TIMES_THE_LEAST * question->least_pairs ||
+    return log_ratios->count >= step_most_pairs(question) ||
            (!estimate_holds(change, question->marks[0]) &&
             !estimate_holds(change, question->marks[1]));
 }

@@ -23,6 +23,12 @@ struct question {
 /* With a 95% interval from Student's t, which a few pairs give, but with no promise. */
 struct estimate step_estimate(const series *log_ratios);
 
+/* A change that sits on a mark is never settled, and either answer will then do. */
+static inline size_t step_most_pairs(const struct question *question)
+{
+    return 4 * question->least_pairs;
+}
+
 bool step_is_answered(const struct question *question, const series *log_ratios);
 
 static inline bool estimate_holds(struct estimate estimate, double size)

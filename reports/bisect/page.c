@@ -67,7 +67,7 @@ static void add_blames(struct buffer *out, struct frame frame)
             out, "<rect class=\"%s\" x=\"%.2f%%\" width=\"%.2f%%\" y=\"%d\" height=\"%d\"/>",
             blame->kind == BLAME_STEP ? "fail" : "warn", from, to - from, TOP, BOTTOM - TOP);
         if (blame->kind == BLAME_STEP && to >= free_from) {
-            add_label(out, frame, to, TOP - 8, blame->bad);
+            add_label(out, frame, to, TOP - 8, blame_later(frame.bisection, blame));
             free_from = to + 150.0 / MOST_LABELS;
         }
     }
@@ -162,7 +162,7 @@ static void add_blame(struct buffer *out, const struct bisection *bisection,
     char *title = blame_title(bisection, blame);
     bool is_step = blame->kind == BLAME_STEP;
     html_printf(out, "<section><h2><span class=\"badge %s\">%s</span> %s</h2>",
-                is_step ? "fail" : "warn", is_step ? "culprit" : "range", title);
+                is_step ? "fail" : "warn", blame_label(bisection, blame), title);
     add_sentence(out, "p", blame_sentence(bisection, blame));
     add_findings(out, blame->judged, bisection->check);
     html_printf(out,

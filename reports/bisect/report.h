@@ -1,5 +1,4 @@
-/* A finished bisection for a terminal, a bug report and a browser, and the words that they share.
- */
+/* A finished bisection for a terminal, a bug report and a browser, and their shared words. */
 #ifndef PERFGATE_REPORTS_BISECT_REPORT_H
 #define PERFGATE_REPORTS_BISECT_REPORT_H
 
@@ -14,13 +13,16 @@ void bisect_render_page(struct buffer *out, const struct bisection *bisection);
 /* Append "+3.1% (+2.5% to +3.6%)", as far as those are known. */
 void bisect_add_change(struct buffer *out, const struct measured_change *measured);
 
-/* The answer in a few words, and what the ends showed. The caller frees each text, here and below.
- */
+/* The answer in a few words, and what the ends showed. The caller frees each `char *`. */
 char *bisect_headline(const struct bisection *bisection);
 char *bisect_of_ends(const struct bisection *bisection);
 
 /* The culprits and then the ranges, from 0; NULL after the last. */
 const struct blame *bisect_blame_at(const struct bisection *bisection, size_t index);
+
+/* "Culprit", "Range" or "Gain"; and the later of its two versions, which is the one named. */
+const char *blame_label(const struct bisection *bisection, const struct blame *blame);
+const char *blame_later(const struct bisection *bisection, const struct blame *blame);
 
 /* Who is blamed; a sentence on what for; and the lines that `run` gives for the two versions. */
 char *blame_title(const struct bisection *bisection, const struct blame *blame);

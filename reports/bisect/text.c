@@ -16,8 +16,8 @@ void bisect_render_text(struct buffer *out, const struct bisection *bisection)
 {
     const struct blame *blame;
     for (size_t i = 0; (blame = bisect_blame_at(bisection, i)); i++) {
-        add_plain(out, blame->kind == BLAME_STEP ? "CULPRIT  " : "RANGE  ",
-                  blame_title(bisection, blame), "\n");
+        buffer_add_text(out, blame_label(bisection, blame));
+        add_plain(out, ": ", blame_title(bisection, blame), "\n");
         add_plain(out, "", blame_sentence(bisection, blame), "\n");
         add_plain(out, "", blame_explanation(blame), "\n");
     }
@@ -62,8 +62,8 @@ void bisect_render_markdown(struct buffer *out, const struct bisection *bisectio
     add_paragraph(out, "", bisect_of_ends(bisection));
     const struct blame *blame;
     for (size_t i = 0; (blame = bisect_blame_at(bisection, i)); i++) {
-        add_paragraph(out, blame->kind == BLAME_STEP ? "### Culprit: " : "### Range: ",
-                      blame_title(bisection, blame));
+        buffer_printf(out, "### %s", blame_label(bisection, blame));
+        add_paragraph(out, ": ", blame_title(bisection, blame));
         add_paragraph(out, "", blame_sentence(bisection, blame));
         char *explanation = blame_explanation(blame);
         markdown_add_block(out, explanation, LONGEST_BLOCK);

@@ -9,6 +9,27 @@ static const char *noun_of(const struct bisection *bisection)
     return bisection->runtime ? "version" : "commit";
 }
 
+/* With the newer release as the good end, each change is told as time goes: as a gain. */
+static bool seeks_gains(const struct bisection *bisection)
+{
+    return bisection->runtime && strverscmp(bisection->good, bisection->bad) > 0;
+}
+
+static const char *blame_earlier(const struct bisection *bisection, const struct blame *blame)
+{
+    return seeks_gains(bisection) ? blame->bad : blame->good;
+}
+
+const char *blame_later(const struct bisection *bisection, const struct blame *blame)
+{
+    return seeks_gains(bisection) ? blame->good : blame->bad;
+}
+
+const char *blame_label(const struct bisection *bisection, const struct blame *blame)
+{
+    return blame->kind != BLAME_STEP ? "Range" : seeks_gains(bisection) ? "Gain" : "Culprit";
+}
+
 static void add_version(struct buffer *out, const struct bisection *bisection, const char *name)
 {
     buffer_printf(out, "%s %s", bisection->runtime ? bisection->runtime : "commit",
@@ -41,17 +62,19 @@ char *bisect_headline(const struct bisection *bisection)
                            : "Undecided: the two ends could not be told apart");
     struct buffer out = {0};
     size_t steps = bisection->culprits.count, ranges = bisection->ranges.count;
-    buffer_printf(&out, "%s got worse ", bisection->check_title);
+    buffer_printf(&out, "%s got %s ", bisection->check_title,
+                  seeks_gains(bisection) ? "better" : "worse");
     for (size_t i = 0; i < steps; i++) {
         buffer_add_text(&out, i == 0 ? "with " : i + 1 < steps ? ", " : " and ");
-        add_version(&out, bisection, bisection->culprits.items[i].bad);
+        add_version(&out, bisection, blame_later(bisection, &bisection->culprits.items[i]));
     }
     buffer_add_text(&out, steps > 0 && ranges > 0 ? ", and " : "");
     if (ranges == 1) {
         const struct blame *range = bisection->ranges.items;
         buffer_add_text(&out, range->kind == BLAME_GRADUAL ? "gradually from " : "somewhere from ");
-        add_version(&out, bisection, range->good);
-        buffer_printf(&out, " to %s", bisection_short_name(bisection, range->bad).text);
+        add_version(&out, bisection, blame_earlier(bisection, range));
+        buffer_printf(&out, " to %s",
+                      bisection_short_name(bisection, blame_later(bisection, range)).text);
     } else if (ranges > 1) {
         buffer_printf(&out, "in %zu ranges of %ss", ranges, noun_of(bisection));
     }
@@ -68,6 +91,8 @@ char *bisect_of_ends(const struct bisection *bisection)
         buffer_printf(&out, ", on %s: %s %s", bisection->case_title, bisection->check,
                       bisection->message);
     buffer_add_char(&out, '.');
+    if (bisection->runtime && bisection->outcome == BISECTION_IMPROVED)
+        buffer_add_text(&out, " To find the release that did that, swap --good and --bad.");
     return buffer_detach(&out);
 }
 
@@ -77,8 +102,9 @@ char *blame_title(const struct bisection *bisection, const struct blame *blame)
     const char *subject =
         bisection->versions.items[bisection_place_of(bisection, blame->bad)].subject;
     if (blame->kind != BLAME_STEP)
-        buffer_printf(&out, "after %s, up to ", bisection_short_name(bisection, blame->good).text);
-    add_version(&out, bisection, blame->bad);
+        buffer_printf(&out, "after %s, up to ",
+                      bisection_short_name(bisection, blame_earlier(bisection, blame)).text);
+    add_version(&out, bisection, blame_later(bisection, blame));
     if (blame->kind == BLAME_STEP && subject)
         buffer_printf(&out, ": %s", subject);
     return buffer_detach(&out);
@@ -93,17 +119,20 @@ char *blame_sentence(const struct bisection *bisection, const struct blame *blam
     buffer_printf(&out, "%s %s", bisection->check_title,
                   bisection->metric ? "changed by " : "fails");
     bisect_add_change(&out, &blame->measured);
+    buffer_add_text(&out,
+                    blame->kind != BLAME_STEP && seeks_gains(bisection) ? " on going back" : "");
     if (blame->kind == BLAME_STEP)
-        buffer_printf(&out, " against the %s before it, %s.", noun,
-                      bisection_short_name(bisection, blame->good).text);
+        buffer_printf(&out, " %s the %s before it, %s.",
+                      seeks_gains(bisection) ? "on going back to" : "against", noun,
+                      bisection_short_name(bisection, blame_earlier(bisection, blame)).text);
     else if (blame->kind == BLAME_GRADUAL)
         buffer_printf(&out,
                       " over these %zu %ss. The change is gradual, so no single one is blamed.",
                       count, noun);
     else if (blame->kind == BLAME_SKIPPED)
         buffer_printf(&out,
-                      " over these %zu %ss. Any of them may have done it, since only the last "
-                      "could be measured.",
+                      " over these %zu %ss. Any of them may have done it, since those between "
+                      "the two could not be measured.",
                       count, noun);
     else
         buffer_printf(&out,
@@ -135,7 +164,8 @@ static struct version_row row_of(const struct bisection *bisection, size_t place
     const struct bisected_version *version = &bisection->versions.items[place];
     struct version_row row = {.version = version};
     for (size_t i = 0; i < bisection->culprits.count; i++)
-        row.is_culprit |= same_text(bisection->culprits.items[i].bad, version->name);
+        row.is_culprit |=
+            same_text(blame_later(bisection, &bisection->culprits.items[i]), version->name);
     struct buffer change = {0};
     if (place > 0)
         bisect_add_change(&change, &version->measured);
@@ -167,10 +197,15 @@ version_rows bisect_rows(const struct bisection *bisection)
         }
         if (hidden > 0) {
             struct version_row *row = vector_push(&rows);
-            row->name = xprintf("%zu %s%s", hidden, noun_of(bisection), plural(hidden));
-            row->note = same == 0
-                            ? xstrdup("not measured")
-                            : xprintf("not measured; the benchmark is untouched by %zu", same);
+            row->name = hidden == 1
+                            ? xstrdup(bisection_short_name(bisection, version[-1].name).text)
+                            : xprintf("%zu %ss", hidden, noun_of(bisection));
+            row->note =
+                same == 0 ? xstrdup("not measured")
+                : same == hidden
+                    ? xstrdup("no change to what the benchmark uses")
+                    : xprintf("not measured; %zu of them changed nothing that the benchmark uses",
+                              same);
         }
         hidden = same = 0;
         *vector_push(&rows) = row_of(bisection, i);

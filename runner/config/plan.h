@@ -26,6 +26,7 @@ struct part_of_job {
     /* Optional. Says when there are enough pairs, in the place of the gates. */
     bool (*is_answered)(const void *context, const pair_list *pairs);
     const void *context;
+    size_t most_pairs; /* by which it does */
 };
 
 struct plan_case {

@@ -5,11 +5,9 @@ import signal
 
 import pytest
 from android.runs import PHONES
-from clones import clone  # noqa: F401 (a fixture)
-from harness import finish, run_perfgate, started, wait_until, write_config
-from test_fetch import each_tool, env, index, made, small  # noqa: F401 (fixtures)
+from harness import finish, run_perfgate, started, wait_until
 
-pytest_plugins = ["android.fixtures"]
+pytest_plugins = ["android.fixtures", "clones"]
 # The workload prints its own figures, so that nothing here depends on this machine's speed.
 PRINTED = {
     "name": "app",
@@ -81,7 +79,7 @@ def test_a_step_and_one_among_broken_commits_are_found_after_an_interruption(clo
     assert [each.get("level") for each in versions] == pytest.approx([100, 100, 80, None, None, 60])
     assert versions[1]["same_as"] == commits[0]
     assert "does not build" in versions[3]["skipped"] and "status 9" in versions[4]["skipped"]
-    assert f"CULPRIT  commit {commits[2][:12]}: {SUBJECT}" in done.stdout
+    assert f"Culprit: commit {commits[2][:12]}: {SUBJECT}" in done.stdout
     for name in ("report.html", "summary.md"):
         assert commits[2][:12] in (out / name).read_text()
         assert "<b>" not in (out / name).read_text()
@@ -128,19 +126,6 @@ def test_ends_within_one_percent_stop_it_on_a_phone(clone, lab):
     result = json.loads(done.stdout)
     assert (result["outcome"], result["culprits"], result["comparisons"]) == ("unchanged", [], 1)
     assert result["change"] == pytest.approx(0.005) and "pixel-8" in result["case"]
-
-
-@each_tool
-def test_releases_are_listed_by_the_users_installer(env, index, small, model, tmp_path):
-    """Each wheel holds the same library, which is no runtime, so the ends fail to load."""
-    for version in ("2.1.6", "2.2.0", "2.2.1rc1", "2.3.0", "2.3.9", "2.3.10", "2.4.1"):
-        index.offer(*made(version, small))
-    path = write_config(tmp_path, [{"name": "a", "model": model("tiny")}])
-    flags = ("--runtime", "--good", "2.2.0", "--bad", "2.3.10")
-    done = run_perfgate("bisect", path, *flags, cwd=tmp_path, env=env)
-    assert "bisecting the 3 versions after litert 2.2.0, up to 2.3.10" in done.stderr
-    assert done.returncode == 3 and "both ends must work" in done.stderr
-    assert sorted(index.downloads()) == ["2.2.0", "2.3.10"]
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,5 @@
+#include "workflow/bisect/bisect.h"
+
 #include "base/interrupt.h"
 #include "base/progress.h"
 #include "base/text.h"
@@ -126,9 +128,8 @@ static void seek(struct answering *answering, struct search *search, const struc
 {
     struct bisect_job *job = answering->job;
     struct bisection *bisection = job->bisection;
-    size_t steps = (size_t)ceil(log2((double)search->count - 1));
-    progress_note("seeking the change in %s: about %zu step%s and a confirmation for each culprit",
-                  bisection->check, steps, plural(steps));
+    job->expected = bisection->comparisons + (size_t)ceil(log2((double)search->count - 1)) + 1;
+    progress_note("seeking the change in %s", bisection->check);
     if (!versions_tell_apart(job))
         return;
     if (!search_run(search)) {

@@ -1,5 +1,4 @@
-/* Each comparison of a bisection is an ordinary run of one case, with gates that ask its question.
- */
+/* Each comparison is an ordinary run of one case, with gates that ask its question. */
 #include "analyzers/detectors/metric_check.h"
 #include "analyzers/stats/paired.h"
 #include "base/clock.h"
@@ -126,6 +125,7 @@ static void shorten(const struct asking *asking, struct plan_case *planned)
 {
     planned->part.is_answered = is_answered;
     planned->part.context = asking;
+    planned->part.most_pairs = step_most_pairs(asking->question);
     planned->min_time_ns = 0;
     planned->is_traced &= !asking->metric;
     if (!same_text(asking->check, late_latency_metric.name))
@@ -228,9 +228,14 @@ static char *label_for(const struct bisect_job *job, const char *purpose,
 {
     const struct bisection *bisection = job->bisection;
     const struct bisected_version *versions = bisection->versions.items;
-    return xprintf("[%zu] %s %s against %s", bisection->comparisons + 1, purpose,
-                   bisection_short_name(bisection, versions[question->new].name).text,
-                   bisection_short_name(bisection, versions[question->old].name).text);
+    struct buffer label = {0};
+    buffer_printf(&label, "[%zu", bisection->comparisons + 1);
+    if (bisection->comparisons < job->expected)
+        buffer_printf(&label, " of about %zu", job->expected);
+    buffer_printf(&label, "] %s %s against %s", purpose,
+                  bisection_short_name(bisection, versions[question->new].name).text,
+                  bisection_short_name(bisection, versions[question->old].name).text);
+    return buffer_detach(&label);
 }
 
 enum answer comparison_of_ends(struct bisect_job *job, const char *case_id,

@@ -6,7 +6,8 @@
 #define PERFGATE_WORKFLOW_BISECT_FOLDER_H
 
 #include "base/lock.h"
-#include "workflow/bisect/bisect.h"
+#include "records/bisection.h"
+#include "workflow/bisect/request.h"
 
 #define BISECT_COMMAND "bisect"
 

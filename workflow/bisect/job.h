@@ -4,13 +4,14 @@
 
 #include "analyzers/bisect/search.h"
 #include "runner/git/range.h"
-#include "workflow/bisect/bisect.h"
+#include "workflow/bisect/request.h"
 
 struct bisect_job {
     const struct bisect_request *request;
     struct bisection *bisection;
     commit_range commits;  /* empty for a runtime's versions */
     string_list case_ids;  /* that may be bisected */
+    size_t expected;       /* comparisons, if there is one culprit; 0 until the search starts */
     struct error unusable; /* why, after ANSWER_UNUSABLE */
     struct error *error;   /* why, after ANSWER_STOP */
 };

@@ -330,6 +330,8 @@ static int64_t most_left_ns(const struct sampler *sampler, int64_t start_ns)
     int64_t spent_ns = sampler_now_ns(sampler) - start_ns;
     if (sampler->max_time_ns)
         return sampler->max_time_ns - spent_ns;
+    if (sampler->most_pairs && pairs->count)
+        return spent_ns / (int64_t)pairs->count * (int64_t)sampler->most_pairs - spent_ns;
     size_t least = wanted_pairs(sampler) + 2;
     int64_t least_ns = pairs->count ? spent_ns / (int64_t)pairs->count * (int64_t)least : 0;
     int64_t allowance_ns =

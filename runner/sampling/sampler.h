@@ -75,6 +75,7 @@ struct sampler {
     /* Optional. Says when there are enough pairs, in the place of the plan. */
     bool (*is_answered)(const void *question, const pair_list *pairs);
     const void *question;
+    size_t most_pairs;                /* by which it does, or 0 */
     int64_t min_time_ns, max_time_ns; /* 0 if not set */
     bool may_take_turns;
     bool needs_long_turns;   /* each order crosses a link, while the device's clocks fall */

@@ -217,6 +217,7 @@ bool sampling_run(struct case_run *run, struct error *error)
                               run->record.false_alarms),
         .is_answered = planned->part.is_answered,
         .question = planned->part.context,
+        .most_pairs = planned->part.most_pairs,
         .min_time_ns = planned->min_time_ns,
         .max_time_ns = planned->max_time_ns,
         .may_take_turns = planned->may_take_turns,

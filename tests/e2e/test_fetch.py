@@ -18,7 +18,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
-from harness import MIB, finish, started, wait_until, write_config
+from harness import MIB, finish, run_perfgate, started, wait_until, write_config
 
 HERE = f"manylinux_2_17_{platform.machine()}"
 QUICK = {"trace": False, "sampling": {"max_time": "1ms"}}
@@ -352,3 +352,18 @@ def test_a_store_that_cannot_be_made_says_where_to_go(perfgate, index, env):
     done = perfgate("runtimes", "add", "litert", env=env)
     assert (done.returncode, index.asked) == (3, [])
     assert "set PERFGATE_HOME to a folder that you can write" in done.stderr
+
+
+@each_tool
+def test_bisect_lists_the_releases_and_fetches_only_those_that_it_needs(
+    env, index, small, model, tmp_path
+):
+    """Each wheel holds the same library, which is no runtime, so the ends fail to load."""
+    for version in ("2.1.6", "2.2.0", "2.2.1rc1", "2.3.0", "2.3.9", "2.3.10", "2.4.1"):
+        index.offer(*made(version, small))
+    path = write_config(tmp_path, [{"name": "a", "model": model("tiny")}])
+    flags = ("--runtime", "--good", "2.2.0", "--bad", "2.3.10")
+    done = run_perfgate("bisect", path, *flags, cwd=tmp_path, env=env)
+    assert "bisecting the 3 versions after litert 2.2.0, up to 2.3.10" in done.stderr
+    assert done.returncode == 3 and "both ends must work" in done.stderr
+    assert sorted(index.downloads()) == ["2.2.0", "2.3.10"]

@@ -175,10 +175,8 @@ static void note_output_shapes(struct case_result *judged)
     buffer_release(&note);
 }
 
-static void note_untested_runtimes(struct case_result *judged)
+static void note_sentences(struct case_result *judged, const char *new, const char *old)
 {
-    const char *new = judged->side.workload.untested_runtime,
-               *old = judged->against ? judged->against->workload.untested_runtime : NULL;
     if (new)
         add_line(&judged->notes, "%s", new);
     if (old && !same_text(new, old))
@@ -187,7 +185,9 @@ static void note_untested_runtimes(struct case_result *judged)
 
 void notes_on_sides(struct case_result *judged)
 {
-    note_untested_runtimes(judged);
+    const struct side_result *new = &judged->side, *old = judged->against ? judged->against : new;
+    note_sentences(judged, new->workload.untested_runtime, old->workload.untested_runtime);
+    note_sentences(judged, new->workload.runtime_lacks, old->workload.runtime_lacks);
     note_input_shapes(judged);
     note_output_shapes(judged);
     note_debuggable_apps(judged);

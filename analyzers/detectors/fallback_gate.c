@@ -161,6 +161,9 @@ void fallback_apply_gate(struct judgement *judgement)
     else if (too_slow)
         buffer_add_text(&judgement->next,
                         "make them cheaper, or raise gates.delegate_fallback.max_time_share");
+    else if (finding->operators_incomplete && side->workload.runtime_lacks)
+        buffer_add_text(&judgement->next,
+                        "to see which they are, give a newer library, which has a profiler");
     else if (finding->operators_incomplete)
         buffer_add_text(
             &judgement->next,

@@ -13,6 +13,8 @@ static const char *why_unused(const json_t *side, const char *key)
         return "variables do not reach an app; remove env, or use extras or flags";
     if (strcmp(key, "provider_options") == 0 && strcmp(side_delegate(side), "none") == 0)
         return "there is no provider to take these options; set delegate, or remove them";
+    if (span_starts_with(span_of(key), "delegate_") && !json_text_is(side, "delegate", "external"))
+        return "only an external delegate takes this; set delegate: external, or remove it";
     if (strcmp(key, "until") == 0 && is_instrumented)
         return "an instrumentation runs to its own end; remove until";
     if (strcmp(key, "duration") == 0 && (is_instrumented || json_has(side, "until")))

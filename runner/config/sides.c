@@ -158,7 +158,10 @@ static json_t *new_side(const json_t *chosen)
 static json_t *old_side(json_t *new, json_t *against)
 {
     json_t *side = json_copy(new);
-    const char *runtime = json_text(json_has(against, "runtime") ? against : new, "runtime");
+    const char *runtime = json_has(against, "runtime")
+                              ? json_text(against, "runtime")
+                              : runtime_for_library(runtime_of(new), against)->name;
+    json_set_text(side, "runtime", runtime);
     for (const struct option *option = benchmark_options; option->key; option++) {
         if (!option_is_for(option, runtime_named(runtime)))
             json_object_del(side, option->key);

@@ -3,6 +3,7 @@
 /* Each line stands for the constant NAME_backend. */
 #define BACKENDS(X) \
     X(litert)       \
+    X(tflite)       \
     X(executorch)   \
     X(onnxruntime)  \
     X(llama_cpp)    \

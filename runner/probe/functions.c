@@ -14,3 +14,8 @@ const char *functions_find(void *library, const struct function *functions, size
     }
     return missing;
 }
+
+bool function_find(void *library, const char *symbol, void *pointer)
+{
+    return !functions_find(library, &(struct function){symbol, 0}, 1, pointer);
+}

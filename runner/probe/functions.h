@@ -2,6 +2,7 @@
 #ifndef PERFGATE_RUNNER_PROBE_FUNCTIONS_H
 #define PERFGATE_RUNNER_PROBE_FUNCTIONS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 struct function {
@@ -12,5 +13,8 @@ struct function {
 /* Those that the library lacks become NULL. Gives the symbol of the first such, or NULL. */
 const char *functions_find(void *library, const struct function *functions, size_t count,
                            void *api);
+
+/* The same for one pointer to a function. False if the library lacks it. */
+bool function_find(void *library, const char *symbol, void *pointer);
 
 #endif

@@ -170,3 +170,42 @@ void elf_file_release(struct elf_file *elf)
     strings_release(&elf->needs);
     *elf = (struct elf_file){0};
 }
+
+static uint64_t section_at(struct reader *reader, uint64_t index)
+{
+    return MEMBER(reader, 0, Ehdr, e_shoff) + index * MEMBER(reader, 0, Ehdr, e_shentsize);
+}
+
+static bool section_defines(struct reader *reader, uint64_t section, const char *symbol)
+{
+    uint64_t names = section_at(reader, MEMBER(reader, section, Shdr, sh_link)),
+             texts = MEMBER(reader, names, Shdr, sh_offset),
+             at = MEMBER(reader, section, Shdr, sh_offset),
+             end = at + MEMBER(reader, section, Shdr, sh_size);
+    size_t size = strlen(symbol) + 1;
+    for (; at < end && !reader->is_damaged;
+         at += reader->is_wide ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym)) {
+        uint64_t name = texts + MEMBER(reader, at, Sym, st_name);
+        if (name < reader->bytes.length && size <= reader->bytes.length - name &&
+            memcmp(reader->bytes.data + name, symbol, size) == 0 &&
+            MEMBER(reader, at, Sym, st_shndx) != SHN_UNDEF)
+            return true;
+    }
+    return false;
+}
+
+bool elf_file_exports(const char *path, const char *symbol)
+{
+    struct reader reader = {0};
+    if (!file_map(path, &reader.bytes, &(struct error){0}))
+        return false;
+    reader.is_wide = number_at(&reader, 0, EI_CLASS, 1) == ELFCLASS64;
+    uint64_t count = span_starts_with(reader.bytes, ELFMAG) ? MEMBER(&reader, 0, Ehdr, e_shnum) : 0,
+             index = 0;
+    while (index < count &&
+           MEMBER(&reader, section_at(&reader, index), Shdr, sh_type) != SHT_DYNSYM)
+        index++;
+    bool exports = index < count && section_defines(&reader, section_at(&reader, index), symbol);
+    file_unmap(&reader.bytes);
+    return exports;
+}

@@ -28,4 +28,7 @@ struct elf_file {
 bool elf_file_read(struct elf_file *elf, const char *path, struct error *error);
 void elf_file_release(struct elf_file *elf);
 
+/* Whether it defines that symbol for others. False if it cannot be read. */
+bool elf_file_exports(const char *path, const char *symbol);
+
 #endif

@@ -121,8 +121,7 @@ static bool is_c_library(const char *name)
     return false;
 }
 
-/* Another device has only what is taken there, such as libc++_shared.so. */
-static void add_needs_beside(string_list *files)
+void library_add_needs_beside(string_list *files)
 {
     char *folder = path_parent(files->items[0]);
     for (size_t i = 0; i < files->count; i++) {
@@ -171,7 +170,7 @@ void library_list_files(const json_t *side, const struct device *device, string_
         strings_add(&build.files, library);
         add_companions(runtime_of(side), &build.files);
         if (device->target->is_remote)
-            add_needs_beside(&build.files);
+            library_add_needs_beside(&build.files);
     }
     for (size_t i = 0; i < build.files.count; i++)
         strings_add(files, build.files.items[i]);
@@ -208,7 +207,7 @@ bool library_check_build(const json_t *side, bool is_for_host, struct error *err
     return is_fit;
 }
 
-static bool check_loads(const struct workload *workload, const char *library, struct error *error)
+bool library_check_loads(const struct workload *workload, const char *library, struct error *error)
 {
     const struct target *target = workload->device->target;
     return !target->check_library ||
@@ -248,7 +247,7 @@ static bool configure_build(struct workload *workload, const char *path, struct 
     struct sha256 digest;
     string_list there = {0};
     if (open_build(&build, path, !is_remote, error) && llama_build_hash(&build, &digest, error) &&
-        check_loads(workload, build.files.items[0], error) &&
+        library_check_loads(workload, build.files.items[0], error) &&
         (!is_remote || workload_deliver(workload, &build.files, &there, error))) {
         json_set_text(workload->description, "library_sha256", digest.hex);
         order_build(workload, &build, is_remote ? &there : &build.files);
@@ -267,8 +266,9 @@ static bool configure_library(struct workload *workload, const char *library, bo
     if (with_companions)
         add_companions(workload->runtime, &files);
     if (workload->device->target->is_remote)
-        add_needs_beside(&files);
-    bool found = sha256_of_file(library, &digest, error) && check_loads(workload, library, error) &&
+        library_add_needs_beside(&files);
+    bool found = sha256_of_file(library, &digest, error) &&
+                 library_check_loads(workload, library, error) &&
                  workload_deliver(workload, &files, &paths, error);
     if (found) {
         json_set_text(workload->description, "library_sha256", digest.hex);

@@ -13,6 +13,12 @@ bool library_of_host_suits(const json_t *side, const struct device *device);
 /* Append the library that the side means on the device, and what it loads beside it. */
 void library_list_files(const json_t *side, const struct device *device, string_list *files);
 
+/* Append what the files need from the first one's folder, such as libc++_shared.so. */
+void library_add_needs_beside(string_list *files);
+
+/* Fail, with the remedy, if the workload's device cannot load that library of the host's. */
+bool library_check_loads(const struct workload *workload, const char *library, struct error *error);
+
 /* Whether the path is the side's `library`, and a folder that may stand for it. */
 bool library_is_build_folder(const json_t *side, const json_t *path);
 

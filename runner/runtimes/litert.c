@@ -1,3 +1,5 @@
+#include "runner/runtimes/litert.h"
+
 #include "base/file.h"
 #include "runner/config/sides.h"
 #include "runner/runtimes/android_store.h"
@@ -62,25 +64,31 @@ static void set_npu_folder(struct workload *workload, const char *key, const cha
     free(folder);
 }
 
-static bool configure(struct workload *workload, struct error *error)
+bool litert_configure_model(struct workload *workload, struct error *error)
 {
     const json_t *side = workload->side;
     const char *delegate = side_delegate(side);
-    if (!library_configure(workload, strcmp(delegate, "gpu") == 0, error))
-        return false;
     workload_set(workload, "model", workload->model_there);
     workload_set(workload, "delegate", delegate);
     workload_set(workload, "signature", json_text(side, "signature"));
     workload_set_number(workload, "threads", side_threads(side));
     workload_set_number(workload, "seed", json_number(side, "seed"));
+    workload->hides_stranded_nodes = !delegate_stays_on_cpu(delegate);
+    return inputs_configure(workload, error);
+}
+
+static bool configure(struct workload *workload, struct error *error)
+{
+    const char *delegate = side_delegate(workload->side);
+    if (!library_configure(workload, strcmp(delegate, "gpu") == 0, error))
+        return false;
     if (strcmp(delegate, "none") == 0)
         workload_set(workload, "builtin_kernels", "1");
     if (strcmp(delegate, "npu") == 0) {
         set_npu_folder(workload, "dispatch_folder", DISPATCH_LIBRARY);
         set_npu_folder(workload, "compiler_folder", COMPILER_LIBRARY);
     }
-    workload->hides_stranded_nodes = !delegate_stays_on_cpu(delegate);
-    return inputs_configure(workload, error);
+    return litert_configure_model(workload, error);
 }
 
 const struct runtime litert_runtime = {

@@ -9,6 +9,7 @@
 /* Each line stands for the constant NAME_runtime. */
 #define RUNTIMES(X)    \
     X(litert)          \
+    X(tflite)          \
     X(executorch)      \
     X(onnxruntime)     \
     X(llama_cpp)       \
@@ -113,7 +114,8 @@ static const struct runtime *named_or_implied(const json_t *benchmark)
             return *runtime;
     }
     const json_t *model = json_object_get(benchmark, "model");
-    return runtime_of_model(json_is_array(model) ? json_array_get(model, 0) : model);
+    return runtime_for_library(
+        runtime_of_model(json_is_array(model) ? json_array_get(model, 0) : model), benchmark);
 }
 
 const struct runtime *runtime_of(const json_t *benchmark)

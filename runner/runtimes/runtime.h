@@ -41,7 +41,8 @@ struct runtime {
     bool shows_operators;         /* it runs a model, whose operators a traced launch can show */
     bool runs_language_models;    /* its back end has phases, and it takes LANGUAGE_KEYS */
     bool runs_nothing;            /* the model is judged by its file */
-    const struct runtime_package *package; /* NULL if it needs no library */
+    bool uses_device_files;       /* see runner/sources/device_files.h */
+    const struct runtime_package *package; /* NULL if perfgate keeps no library for it */
     const struct runtime *given_program;   /* what it becomes with the key `program`, or NULL */
 
     /* Optional. Rules on a side's keys beyond those above and in the options. Touches no file. */
@@ -65,6 +66,9 @@ const struct runtime *runtime_of(const json_t *benchmark);
 
 /* The runtime that a model's suffix implies, or else the default. */
 const struct runtime *runtime_for_file(const char *name);
+
+/* The same, or the other runtime for its models where only that can use what the keys choose. */
+const struct runtime *runtime_for_library(const struct runtime *usual, const json_t *keys);
 
 /* Whether its `keys`, or its `delegates`, hold the word. */
 bool runtime_takes(const struct runtime *runtime, const char *key);

@@ -98,6 +98,12 @@ def litert():
 
 
 @pytest.fixture(scope="session")
+def classic():
+    """A library with TFLite's classic C API, and LiteRT's too."""
+    return existing(harness.ROOT / "build/parts/tflite/liblitert-lm.so", "run ci/parts/tflite.sh")
+
+
+@pytest.fixture(scope="session")
 def model(models, litert):
     """model(name) gives a generated model, with a runtime there to run it."""
     litert("2.4.1")

@@ -4,7 +4,7 @@ import pytest
 from harness import check_of
 
 FALLBACKS = {
-    "composite_offset_buffers": set(),
+    "composite_offset_buffers": {"STABLEHLO_COMPOSITE"},
     "face_detection_short_fp16": set(),
     "kws_ambiq_int8": {"AVERAGE_POOL_2D", "SOFTMAX"},
     "mobilenet_v1_025_128_uint8": {"AVERAGE_POOL_2D", "SOFTMAX"},
@@ -48,3 +48,21 @@ def test_a_model_that_cannot_run_says_why(run, name):
     assert run.cases[name]["verdict"] == "error"
     assert ERRORS[name] in run.cases[name]["error"]
     assert "npu_registry" not in run.cases[name]["error"]
+
+
+def test_the_classic_runtime_names_the_same_fallbacks(run, measure, corpus, classic):
+    def placement(case):
+        found = check_of(case, "delegate_fallback")["evidence"]
+        nodes = sorted(
+            (each["name"], each["subgraph"], each["node"]) for each in found["operators"]
+        )
+        return nodes, found["partitions"], case["workload"]["shapes"]
+
+    side = {"runtime": "tflite", "library": classic}
+    folder = corpus / "models/tflite"
+    benchmarks = [{"name": name, "model": folder / f"{name}.tflite", **side} for name in run.cases]
+    cases = measure(*benchmarks, sampling={"max_time": "1ms"}).cases
+    for name in FALLBACKS:
+        assert placement(cases[name]) == placement(run.cases[name]), name
+    for name, words in ERRORS.items():
+        assert words in cases[name]["error"]

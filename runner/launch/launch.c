@@ -422,6 +422,8 @@ bool launch_load(struct launch *launch, struct error *error)
     char *orders = load_orders(launch);
     bool loaded = ask(launch, orders, error);
     free(orders);
+    json_copy_member(workload->description, launch->facts, "runtime_version");
+    json_copy_member(workload->description, launch->facts, "runtime_lacks");
     json_copy_member(workload->description, launch->facts, "shapes");
     json_copy_member(workload->description, launch->facts, "dynamic_inputs");
     static const char *const counts[] = {"samples", "fitted_samples"};

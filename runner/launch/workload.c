@@ -13,6 +13,7 @@
 #include "runner/runtimes/language.h"
 #include "runner/runtimes/library.h"
 #include "runner/runtimes/weights.h"
+#include "runner/sources/device_files.h"
 #include "runner/sources/model_cache.h"
 #include "runner/sources/model_folder.h"
 #include "runner/sources/sameness.h"
@@ -52,6 +53,7 @@ bool workload_check_files(const struct config *config, const json_t *side, struc
     for (size_t i = 0; i < json_array_size(paths) && found; i++)
         found = is_listed_folder(side, json_array_get(paths, i)) ||
                 library_is_build_folder(side, json_array_get(paths, i)) ||
+                device_file_may_be(config, side, json_array_get(paths, i)) ||
                 check_file(config, side, json_array_get(paths, i), error);
     json_decref(paths);
     return found;
@@ -123,6 +125,9 @@ char *workload_fill_placeholders(const struct workload *workload, const char *wr
 static bool check_library(const struct config *config, const struct plan_case *planned,
                           const json_t *keys, struct error *error)
 {
+    if (runtime_of(keys)->uses_device_files && !target_of(planned->target)->is_remote)
+        return check_file(config, keys, json_object_get(keys, "library"), error) &&
+               check_file(config, keys, json_object_get(keys, "delegate_library"), error);
     if (!library_check_build(keys, !target_of(planned->target)->is_remote, error))
         return config_blame(config, json_object_get(keys, "library"), error);
     /* Which library a phone needs is known only once it is asked. */

@@ -1,7 +1,7 @@
 /* The LiteRT back end: compile a model and run it. */
 #include "base/file.h"
 #include "runner/probe/backend.h"
-#include "runner/probe/litert_session.h"
+#include "runner/probe/litert_composites.h"
 #include "runner/probe/runtime_memory.h"
 
 #include <stdlib.h>
@@ -97,6 +97,8 @@ static bool compile(struct litert_session *session, struct error *error)
     return litert_check(api->CreateModelFromFile(session->environment, path, &session->model),
                         "load the model", error) &&
            choose_signature(session, error) &&
+           (!*settings_text(session->settings, "trace") ||
+            litert_keep_composites(session, error)) &&
            litert_check(build_options(session, &options), "take the options", error) &&
            litert_check(api->CreateCompiledModel(session->environment, session->model, options,
                                                  &session->compiled),
@@ -156,8 +158,8 @@ static void *load(const setting_list *settings, struct error *error)
     session.on_npu = strcmp(settings_text(settings, "delegate"), "npu") == 0;
     bool loaded = litert_api_open(&session.api, settings_text(settings, "library"), error) &&
                   create_environment(&session, error) && runtime_memory_mark() &&
-                  compile(&session, error) && check_npu_is_used(&session, error) &&
-                  litert_make_buffers(&session, error) &&
+                  compile(&session, error) && litert_check_composites(error) &&
+                  check_npu_is_used(&session, error) && litert_make_buffers(&session, error) &&
                   (!*settings_text(settings, "trace") || start_profiler(&session, error));
     return loaded ? &session : NULL;
 }

@@ -14,16 +14,17 @@ static const struct function functions[] = {
 bool litert_api_open(struct litert_api *api, const char *library, struct error *error)
 {
     /* Global, because the GPU plug-in calls back into it. */
-    void *handle = dlopen(library, RTLD_NOW | RTLD_GLOBAL);
-    if (!handle)
+    api->library = dlopen(library, RTLD_NOW | RTLD_GLOBAL);
+    if (!api->library)
         return fail_system(error,
                            "cannot load LiteRT: %s; add a build for this machine with "
                            "'perfgate runtimes add litert'",
                            dlerror());
-    const char *missing = functions_find(handle, functions, COUNT_OF(functions), api);
-    return !missing ||
-           fail_system(error, "'%s' has no %s; use libLiteRt.so from LiteRT 2.1.6 or later",
-                       library, missing);
+    const char *missing = functions_find(api->library, functions, COUNT_OF(functions), api);
+    return !missing || fail_system(error,
+                                   "'%s' has no %s; use libLiteRt.so from LiteRT 2.1.6 or later, "
+                                   "or for a classic TFLite library set runtime: tflite",
+                                   library, missing);
 }
 
 static const char *status_meaning(int status)

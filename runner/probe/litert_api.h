@@ -70,6 +70,8 @@ struct litert_event {
     X(GetModelSignature, void *, size_t, void **)                                                \
     X(GetSignatureKey, void *, const char **)                                                    \
     X(GetSignatureSubgraph, void *, void **)                                                     \
+    X(GetModelSubgraph, void *, size_t, void **)                                                 \
+    X(GetOpCode, void *, int *)                                                                  \
     X(GetNumSubgraphOps, void *, size_t *)                                                       \
     X(GetSubgraphOp, void *, size_t, void **)                                                    \
     X(GetCustomCode, void *, const char **)                                                      \
@@ -99,6 +101,7 @@ struct litert_event {
     X(GetProfilerEvents, void *, int, struct litert_event *)
 
 struct litert_api {
+    void *library;
 #define DECLARE_FUNCTION(name, ...) int (*(name))(__VA_ARGS__);
     LITERT_FUNCTIONS(DECLARE_FUNCTION)
 #undef DECLARE_FUNCTION

@@ -6,7 +6,7 @@
  * run of kernels is laid end to end in the gap where it ran, under a partition of node -1.
  */
 #include "base/clock.h"
-#include "runner/probe/litert_session.h"
+#include "runner/probe/litert_composites.h"
 #include "runner/probe/reply.h"
 
 #include <ctype.h>
@@ -111,7 +111,7 @@ static void report_events(struct layout *layout)
         }
         if (event->type == LITERT_EVENT_OPERATOR) {
             reply_slice(start_ns(layout, event), duration_ns(event), "%s@%" PRId64 "/%" PRId64,
-                        event->tag, event->node, event->subgraph);
+                        litert_operator_name(event->tag), event->node, event->subgraph);
             free_from_ns = start_ns(layout, event) + duration_ns(event);
             previous = event;
         } else if (event->start_us != 0 && strcmp(event->tag, "Invoke") == 0) {

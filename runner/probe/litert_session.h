@@ -1,4 +1,4 @@
-/* A model compiled by LiteRT, shared by the three files of its back end. */
+/* A model compiled by LiteRT, shared by the files of its back end. */
 #ifndef PERFGATE_RUNNER_PROBE_LITERT_SESSION_H
 #define PERFGATE_RUNNER_PROBE_LITERT_SESSION_H
 

@@ -81,7 +81,8 @@ bool phone_check_library(const struct device *device, const struct runtime *runt
         return false;
     return phone_check_binary(phone_of(device), path, &misfit) ||
            fail_input(error, "%.*s; %s", (int)strcspn(misfit.message, ";"), misfit.message,
-                      runtime->package->on_android);
+                      runtime->package ? runtime->package->on_android
+                                       : "give a library that was built for this phone");
 }
 
 void phone_explain_missing_library(const struct device *device, const struct runtime *runtime,

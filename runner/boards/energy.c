@@ -15,8 +15,10 @@ static const double LEAST_RISE = 0.02;
 enum { TRIES_FOR_A_GATE = 3, LEAST_PAIRS = 3, ROUNDS_BEYOND_THE_USUAL_TIME = 10 };
 
 /* 0, with the reason in `lack`, if the sensor gave none. */
-static double millijoules_of(const json_t *facts, const struct rails *rails, struct error *lack)
+static double millijoules_of(const struct launch *launch, const struct rails *rails,
+                             struct error *lack)
 {
+    const json_t *facts = launch->facts;
     double at_rest = strtod(json_text(facts, POWER_AT_REST), NULL),
            at_work = strtod(json_text(facts, POWER_AT_WORK), NULL);
     if (!json_has(facts, POWER_AT_REST) || !json_has(facts, POWER_AT_WORK))
@@ -30,8 +32,10 @@ static double millijoules_of(const json_t *facts, const struct rails *rails, str
                     "too small a rise; stop other work on the board, choose a sensor that feeds "
                     "the processor with the target's power_rails, or set gates.energy to off",
                     rails->names.data, at_rest, at_work);
-    double cycle_ms = strtod(json_text(facts, POWER_CYCLE_NS), NULL) / NS_PER_MS;
-    return lack->kind ? 0 : (at_work - at_rest) * cycle_ms;
+    /* A language model puts its cache back between tokens, which is no part of one. */
+    const char *time =
+        launch->workload->runtime->runs_language_models ? POWER_BUSY_NS : POWER_CYCLE_NS;
+    return lack->kind ? 0 : (at_work - at_rest) * strtod(json_text(facts, time), NULL) / NS_PER_MS;
 }
 
 static double launch_once(struct case_run *run, enum side side, const struct rails *rails,
@@ -45,7 +49,7 @@ static double launch_once(struct case_run *run, enum side side, const struct rai
     bool ran = case_run_open(run, side, LAUNCH_TIMED, NULL, &launch, error) &&
                case_run_load(run, &launch, error) &&
                launch_run(&launch, (struct run_order){2, 0, 2}, error);
-    double millijoules = ran ? millijoules_of(launch.facts, rails, lack) : 0;
+    double millijoules = ran ? millijoules_of(&launch, rails, lack) : 0;
     if (!ran) {
         case_run_save_log(run, side, FILE_LOG, &launch);
         case_run_blame(side, error);
@@ -122,7 +126,8 @@ bool energy_add_to_round(struct case_run *run, bool has_pair, struct error *erro
     struct error lack = {0};
     if (rails_choose(&rails, hardware->survey, hardware->entry, gate.is_set ? error : &lack) &&
         rails.names.length > 0) {
-        progress_step(run->label, "measuring energy on %s", rails.names.data);
+        if (rounds == 1)
+            progress_step(run->label, "measuring energy on %s", rails.names.data);
         if (gate.is_set)
             measure_for_gate(run, &rails, pair, error);
         else

@@ -41,10 +41,9 @@ struct tally {
 /* The inferences of the present stretch. */
 static struct work {
     size_t kept; /* those that were ordered, which the stopwatch still holds */
-    int64_t period_ns;
-    bool is_in_second_stretch;
     size_t count;
     int64_t busy_ns;
+    int64_t start_ns; /* 0 in the first stretch */
 } work;
 
 static struct rail rails[MOST_RAILS];
@@ -173,7 +172,7 @@ bool power_open(const setting_list *settings)
 
 void power_start(struct stopwatch *watch, int64_t period_ns)
 {
-    work = (struct work){.kept = watch->inferences.count, .period_ns = period_ns};
+    work = (struct work){.kept = watch->inferences.count};
     int64_t cycle_ns = MAX(period_ns, watch->inferences.items[work.kept - 1].duration_ns);
     send(line_to_reader, &cycle_ns, sizeof cycle_ns, MSG_NOSIGNAL);
 }
@@ -189,12 +188,12 @@ bool power_is_read(struct stopwatch *watch)
         return false;
     if (read(line_to_reader, &watts, sizeof watts) != sizeof watts)
         return true;
-    if (!work.is_in_second_stretch) {
-        work = (struct work){work.kept, work.period_ns, .is_in_second_stretch = true};
+    if (work.start_ns == 0) {
+        work = (struct work){.kept = work.kept, .start_ns = clock_now_ns()};
         return false;
     }
     reply_number(POWER_AT_WORK, watts);
-    reply_number(POWER_CYCLE_NS,
-                 MAX((double)work.period_ns, (double)work.busy_ns / (double)work.count));
+    reply_number(POWER_CYCLE_NS, (double)(clock_now_ns() - work.start_ns) / (double)work.count);
+    reply_number(POWER_BUSY_NS, (double)work.busy_ns / (double)work.count);
     return true;
 }

@@ -12,7 +12,8 @@
 
 #define POWER_AT_REST "watts_at_rest"
 #define POWER_AT_WORK "watts_at_work"
-#define POWER_CYCLE_NS "cycle_at_work_ns" /* for which an inference draws that */
+#define POWER_CYCLE_NS "cycle_at_work_ns" /* from one inference to the next */
+#define POWER_BUSY_NS "busy_at_work_ns"   /* the part of that within the inference */
 
 /*
  * Before loading, so that no thread of the runtime spins: reply with the first fact, and start the

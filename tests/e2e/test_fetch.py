@@ -18,8 +18,12 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
+from android import parts
+from boards.hardware import arm64_board
+from boards.rack import on_boards
 from harness import MIB, finish, run_perfgate, started, wait_until, write_config
 
+pytest_plugins = ["boards.fixtures"]
 HERE = f"manylinux_2_17_{platform.machine()}"
 QUICK = {"trace": False, "sampling": {"max_time": "1ms"}}
 each_tool = pytest.mark.parametrize("tool", ["pip", "uv"])
@@ -169,6 +173,33 @@ def test_the_newest_tested_wheel_for_this_host_is_chosen(perfgate, small, index,
         index.offer(*made("2.4.1", small, tag))
     done = perfgate("runtimes", "add", "litert", env=env)
     assert (index.downloads(), kept(env)) == (["2.2.0"], ["2.2.0"]), done.stderr
+
+
+@each_tool
+def test_a_board_gets_the_newest_wheel_that_it_can_load(perfgate, small, index, env):
+    arm64 = small[:18] + (183).to_bytes(2, "little") + small[20:]
+    index.offer(*made("2.4.1", small, "manylinux_2_17_x86_64"))
+    index.offer(*made("2.4.1", arm64, "manylinux_2_35_aarch64"))
+    index.offer(*made("2.3.0", arm64, "manylinux_2_27_aarch64"))
+    done = perfgate("runtimes", "add", "litert", "--abi", "linux-aarch64-glibc2.31", env=env)
+    assert (kept(env, "litert-linux-aarch64"), kept(env)) == (["2.3.0"], []), done.stderr
+
+
+def test_an_arm64_board_runs_a_model_with_a_fetched_runtime(rack, measure, model, index, env):
+    found = sorted(parts.ARM64_LITERT.parent.glob("*.whl"))
+    if not found or platform.machine() != "x86_64":
+        pytest.skip("needs an x86-64 host, and ci/parts/arm64.sh")
+    index.offer(found[0].name, found[0].read_bytes())
+    env = {**env, "PATH": f"{env['PATH']}:{rack.env['PATH']}"}
+    benchmark = {"model": model("tiny_fallback"), "sampling": {"max_time": "1ms"}}
+    with arm64_board(rack):
+        offline = on_boards(measure, rack, benchmark, env=env, flags=["--offline"])
+        run = on_boards(measure, rack, benchmark, env=env)
+    assert "runtimes add litert --abi linux-aarch64-glibc2." in offline.done.stderr, offline
+    assert "added litert 2.4.1 for linux-aarch64" in run.done.stderr, run
+    assert (kept(env, "litert-linux-aarch64"), kept(env)) == (["2.4.1"], [])
+    assert run.status == 0 and run.case["inferences"] > 0, run
+    assert "CUMSUM" in json.dumps(run.check("delegate_fallback")), run
 
 
 @each_tool

@@ -11,9 +11,9 @@ from android.faults import settles
 from android.runs import LOGGED_TIMES
 from boards.demo import demo_config
 from boards.faults import cut_link, fail_calls
-from gguf_files import write_llama
-from harness import ROOT, run_config
 from boards.rack import on_boards
+from gguf_files import write_llama
+from harness import ROOT, Run, finish, run_config, started, wait_until, write_config
 from runtime_parts import FALLBACK, RUNS
 
 sys.path.insert(0, str(ROOT / "ci"))
@@ -41,9 +41,9 @@ def test_the_other_runtimes_run_as_on_the_host(
 ):
     chat = {"model": write_llama(tmp_path / "tiny.gguf"), "library": libllama(), "context": 1024}
     benchmarks = [
-        {"name": "chat", **chat, "prompt_tokens": 8, "against": {"seed": 1}},
+        {"name": "chat", **chat, "prompt_tokens": 8, "against": {"env": {"SIDE": "old"}}},
         {"name": "onnx", "model": RUNS / "hoarder.onnx", "inputs": {"values": {"shape": [500]}}},
-        {"name": "pte", "model": FALLBACK["path"], "etrecord": FALLBACK["etrecord"]},
+        {"name": "pte", "model": FALLBACK},
     ]
 
     def facts(run):
@@ -56,6 +56,54 @@ def test_the_other_runtimes_run_as_on_the_host(
 
     rack.add()
     assert facts(on_boards(measure, rack, *benchmarks)) == facts(measure(*benchmarks))
+
+
+def test_a_jump_host_in_the_users_config_is_used(rack, perfgate, model, tmp_path):
+    jump, board = rack.add(), rack.add("dropbear")
+    config = rack.folder / "config"
+    config.write_text(f"Host {board.name}\n ProxyJump {jump.host}\n{config.read_text()}")
+    done = perfgate("run", model("tiny"), "--on", board.host, env=rack.env, cwd=tmp_path)
+    assert done.returncode == 0 and "bench-2" in done.stdout, done.stdout + done.stderr
+    assert (jump.orders / "packets").stat().st_size > 20
+
+
+def test_a_workloads_own_trouble_is_not_taken_for_the_links(rack, measure, model):
+    board = rack.add("dropbear")
+    before = board.snapshot()
+    run = on_boards(
+        measure,
+        rack,
+        {"name": "hangs", "model": model("endless"), "timeout": "1s"},
+        {"name": "killed", "command": ["sh", "-c", "kill -KILL $PPID"]},
+        {"name": "strays", "command": ["sh", "-c", "setsid sleep 200 >/dev/null 2>&1 &"]},
+        target={"reconnects": 0},
+    )
+    assert "a launch was stopped after 1.00 s" in run.cases["hangs"]["error"], run
+    assert "killed by signal 9" in run.cases["killed"]["error"], run
+    assert "left work running in the background" in run.cases["strays"]["error"], run
+    settles(board, before)
+
+
+def test_a_board_that_lost_power_is_an_error_and_resume_does_the_rest(rack, tmp_path):
+    board = rack.add()
+    before = board.snapshot()
+    benchmarks = [
+        {"name": "first", "command": ["true"]},
+        {"name": "second", "command": ["sh", "-c", "[ -e /etc/mended ] || sleep 200"]},
+    ]
+    target = {"type": "ssh", "host": board.host, "reconnect_timeout": "1s"}
+    config = write_config(tmp_path, benchmarks, targets={"boards": target})
+    with started("run", config, "--out", tmp_path / "out", env=rack.env) as process:
+        wait_until(lambda: "sleep" in board.processes())
+        board.power_off()
+        run = Run(finish(process), tmp_path / "out")
+    assert (run.status, run.cases["first"]["verdict"]) == (3, "pass"), run
+    assert "--resume" in run.cases["second"]["error"]
+    (board.root / "etc/mended").touch()
+    board.power_on()
+    assert board.snapshot() != before
+    assert run_config(config, "--resume", env=rack.env).result["counts"]["pass"] == 2
+    settles(board, before)
 
 
 @pytest.mark.parametrize("how", ["error", "drop", "hang"])

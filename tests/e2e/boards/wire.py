@@ -15,6 +15,7 @@ from pathlib import Path
 from threading import Thread
 
 LARGE = 8192
+dead_ends = []  # kept open
 
 
 def start(work, *arguments):
@@ -22,8 +23,6 @@ def start(work, *arguments):
 
 
 class Connection:
-    dead_ends = []  # kept open
-
     def __init__(self, client, server_port, delay_s, orders):
         self.ends = client, socket.create_connection(("127.0.0.1", server_port))
         self.delay_s, self.orders, self.is_cut = delay_s, Path(orders), False
@@ -45,7 +44,7 @@ class Connection:
                 return
             os.rename(self.orders / "cut", self.orders / "fired")
             self.is_cut = True
-            self.dead_ends.append(self.ends)
+            dead_ends.append(self.ends)
             for end in self.ends if how == "drop" else ():
                 end.shutdown(socket.SHUT_RDWR)
 

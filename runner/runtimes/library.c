@@ -239,6 +239,14 @@ static void order_build(struct workload *workload, const struct llama_build *bui
     free(last);
 }
 
+/* Its files come to lie in one folder, so the extras add no folder of plug-ins. */
+static bool deliver_build(struct workload *workload, struct llama_build *build, string_list *there,
+                          struct error *error)
+{
+    llama_build_list_extras(build, &build->files);
+    return workload_deliver(workload, &build->files, there, error);
+}
+
 /* Its hash joins the identity through the description, so the host need not read it twice. */
 static bool configure_build(struct workload *workload, const char *path, struct error *error)
 {
@@ -248,7 +256,7 @@ static bool configure_build(struct workload *workload, const char *path, struct 
     string_list there = {0};
     if (open_build(&build, path, !is_remote, error) && llama_build_hash(&build, &digest, error) &&
         library_check_loads(workload, build.files.items[0], error) &&
-        (!is_remote || workload_deliver(workload, &build.files, &there, error))) {
+        (!is_remote || deliver_build(workload, &build, &there, error))) {
         json_set_text(workload->description, "library_sha256", digest.hex);
         order_build(workload, &build, is_remote ? &there : &build.files);
     }

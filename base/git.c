@@ -74,7 +74,9 @@ static bool drain(struct child *child, int descriptor, struct buffer *output, st
 {
     int64_t deadline_ns = clock_now_ns() + PATIENCE_NS;
     for (bool is_open = true; is_open;) {
-        if (interrupted() || clock_now_ns() > deadline_ns)
+        if (interrupted())
+            return fail_system(error, "interrupted");
+        if (clock_now_ns() > deadline_ns)
             return fail_system(error, "git did not finish; check the network, and try again");
         is_open = child_read_both(child, output, said);
         if (descriptor && !file_write_all(descriptor, (struct span){output->data, output->length}))

@@ -5,9 +5,6 @@
 
 #include <stdlib.h>
 
-/* As for the warning of the check on threads. */
-static const double DISTURBING_WAIT_SHARE = 0.2;
-
 static bool was_disturbed(const struct case_result *judged, struct buffer *why)
 {
     double share = judged->disturbance.value;

@@ -5,6 +5,9 @@
 #include "records/baseline.h"
 #include "records/result.h"
 
+/* As for the warning of the check on threads. */
+#define DISTURBING_WAIT_SHARE 0.2
+
 enum acceptance {
     ACCEPT_SKIPPED,
     ACCEPT_ALREADY_HELD,

@@ -1,5 +1,6 @@
 #include "analyzers/gate/device_change.h"
 
+#include "analyzers/gate/acceptance.h"
 #include "analyzers/stats/stored.h"
 
 #include <stdlib.h>
@@ -32,14 +33,17 @@ static void note_change(struct case_result *judged, const struct reference *refe
         buffer_separate(&signs, "; ");
         buffer_add_text(&signs, reference->differs);
     }
+    const char *or_else = reference->differs ? ""
+                          : judged->disturbance.value > DISTURBING_WAIT_SHARE
+                              ? ", or was only busy with other work"
+                          : !judged->against->workload.library_sha256
+                              ? ", or something on it that git does not hold, such as a package"
+                              : "";
     if (signs.length > 0)
         set_format(&judged->note,
                    "the device has changed%s: %s; if that will last, accept a run that passes, "
                    "with --replace",
-                   judged->against->workload.library_sha256 || reference->differs
-                       ? ""
-                       : ", or something on it that git does not hold, such as a package",
-                   signs.data);
+                   or_else, signs.data);
     buffer_release(&signs);
 }
 
@@ -53,5 +57,15 @@ void device_change_note(struct case_result *judged, const struct reference *refe
         return;
     add_line(&judged->notes, "timings are judged by taking turns with the baseline's commit, %.12s",
              or_empty(git->old));
+    for (size_t i = 0; i < judged->checks.count; i++) {
+        if (judged->checks.items[i].status != STATUS_FAIL ||
+            !check_comparison(&judged->checks.items[i])->regressed)
+            continue;
+        add_line(&judged->notes,
+                 "to find the commit that did it, give 'perfgate bisect' your config and "
+                 "--good %.12s --bad HEAD",
+                 or_empty(git->old));
+        break;
+    }
     note_change(judged, reference);
 }

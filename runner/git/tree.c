@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/folder_copy.h"
+#include "base/interrupt.h"
 #include "base/new_file.h"
 #include "base/progress.h"
 #include "base/sha256.h"
@@ -235,8 +236,12 @@ static bool fill(struct tree *tree, const char *slot, struct error *error)
     const struct part top = top_part(tree, slot);
     struct error cause = {0};
     progress_status("copying the files of commit %.12s", top.commit);
-    return fill_part(&top, &cause) || fail_system(error, "cannot copy commit %.12s to '%s': %s",
-                                                  top.commit, tree->top, cause.message);
+    if (fill_part(&top, &cause))
+        return true;
+    if (interrupted())
+        return fail_system(error, "the copying of commit %.12s was interrupted", top.commit);
+    return fail_system(error, "cannot copy commit %.12s to '%s': %s", top.commit, tree->top,
+                       cause.message);
 }
 
 bool tree_open(struct tree *tree, const struct commit *commit, struct lock *lock,

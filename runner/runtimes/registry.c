@@ -1,6 +1,8 @@
 #include "runner/runtimes/runtime.h"
 
+#include "base/file.h"
 #include "base/text.h"
+#include "runner/runtimes/elf_file.h"
 #include "runner/sources/model_folder.h"
 
 #include <stdlib.h>
@@ -92,6 +94,24 @@ const struct runtime *runtime_for_file(const char *name)
         }
     }
     return runtimes[0];
+}
+
+const struct runtime *runtime_for_library(const struct runtime *usual, const json_t *keys)
+{
+    const char *library = json_text(keys, "library");
+    if (usual != &litert_runtime && usual != &tflite_runtime)
+        return usual;
+    if (!*library)
+        return json_has(keys, "runtime_version") ? &litert_runtime : usual;
+    /* A device's own file cannot be read before the device is asked. */
+    if (!file_exists(library))
+        return strstr(path_name(library), "tensorflow") || strstr(path_name(library), "tflite")
+                   ? &tflite_runtime
+                   : usual;
+    bool is_classic = elf_file_exports(library, "TfLiteInterpreterCreate");
+    if (is_classic == elf_file_exports(library, "LiteRtCreateCompiledModel"))
+        return usual;
+    return is_classic ? &tflite_runtime : &litert_runtime;
 }
 
 static const struct runtime *runtime_of_model(const json_t *model)

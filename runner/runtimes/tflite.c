@@ -3,7 +3,6 @@
 #include "base/sha256.h"
 #include "runner/config/sides.h"
 #include "runner/probe/tflite_delegate.h"
-#include "runner/runtimes/elf_file.h"
 #include "runner/runtimes/library.h"
 #include "runner/runtimes/litert.h"
 #include "runner/sources/device_files.h"
@@ -107,21 +106,3 @@ const struct runtime tflite_runtime = {
     .check = check,
     .configure = configure,
 };
-
-const struct runtime *runtime_for_library(const struct runtime *usual, const json_t *keys)
-{
-    const char *library = json_text(keys, "library");
-    if (usual != &litert_runtime && usual != &tflite_runtime)
-        return usual;
-    if (!*library)
-        return json_has(keys, "runtime_version") ? &litert_runtime : usual;
-    /* A device's own file cannot be read before the device is asked. */
-    if (!file_exists(library))
-        return strstr(path_name(library), "tensorflow") || strstr(path_name(library), "tflite")
-                   ? &tflite_runtime
-                   : usual;
-    bool is_classic = elf_file_exports(library, "TfLiteInterpreterCreate");
-    if (is_classic == elf_file_exports(library, "LiteRtCreateCompiledModel"))
-        return usual;
-    return is_classic ? &tflite_runtime : &litert_runtime;
-}

@@ -255,7 +255,8 @@ static void demand_measures(struct judgement *judgement, const struct agreement 
                               answer_limit_keys[measure]);
         lower_status(judgement, STATUS_NOT_COMPARABLE,
                      agreement->other_inputs
-                         ? "give the benchmark an against: that leaves inputs and seed alone"
+                         ? "give the benchmark an against: that leaves inputs and seed alone; if "
+                           "the models take other shapes, remove gates.outputs"
                          : "remove that limit from gates.outputs, or give samples for which the "
                            "model has answers");
     }

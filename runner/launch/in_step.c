@@ -1,12 +1,14 @@
 #include "runner/launch/in_step.h"
 
 #include "analyzers/stats/similarity.h"
+#include "base/clock.h"
 #include "runner/launch/launch.h"
 
 #include <stdlib.h>
 
 #define BATCH_BYTES ((int64_t)(64 * MIB))
 #define AMPLE_BYTES ((int64_t)(16 * MIB))
+#define SLOW_INFERENCE_NS (2 * NS_PER_S)
 #define AHEAD_BYTES ((int64_t)(4 * MIB))
 
 /* A model with state shows a fault in it only after its first inference. */
@@ -103,10 +105,12 @@ static bool is_batch_full(const struct in_step *job, const struct source *old)
 }
 
 /* More noise would cost time and show nothing new. */
-static bool has_seen_enough(const struct source *old, size_t done)
+static bool has_seen_enough(const struct source *source, size_t done)
 {
-    return done >= 2 && old->spool.length >= AMPLE_BYTES && old->samples == 0 &&
-           !old->workload->runtime->runs_language_models;
+    bool is_costly =
+        source->spool.length >= AMPLE_BYTES || source->launch.usage.elapsed_ns >= SLOW_INFERENCE_NS;
+    return done >= 2 && is_costly && source->samples == 0 &&
+           !source->workload->runtime->runs_language_models;
 }
 
 static bool lead(struct in_step *job, struct source *old, size_t done, struct error *error)
@@ -123,10 +127,10 @@ static bool lead(struct in_step *job, struct source *old, size_t done, struct er
     return !error->kind;
 }
 
-static bool follow(const struct in_step *job, struct source *new, struct source *old,
+static bool follow(struct in_step *job, struct source *new, struct source *old,
                    struct agreement *agreement, struct error *error)
 {
-    for (size_t i = 0; i < old->inferences.count; i++) {
+    for (size_t i = 0; i < old->inferences.count && agreement->inferences < job->inferences; i++) {
         clear(new);
         if (!open_source(new, error) || !infer(job, new, agreement->inferences, error) ||
             !output_spool_check(&new->spool, error))
@@ -137,6 +141,8 @@ static bool follow(const struct in_step *job, struct source *new, struct source 
         similarity_add(agreement, new->inferences.items[0], old->inferences.items[i], sample,
                        job->are_logits);
         free(sample);
+        if (has_seen_enough(new, agreement->inferences))
+            job->inferences = agreement->inferences;
     }
     return output_spool_check(&new->spool, error) && output_spool_check(&old->spool, error);
 }

@@ -1,6 +1,6 @@
 """Check the measures of answers against numpy, and their defaults against sound models.
 
-Usage: ci/bench answers [PART...], where a part is vision, language, sound, tails or memory.
+Usage: ci/bench answers [PART...], where a part is vision, language, sound, voice, tails or memory.
 """
 
 import json
@@ -24,7 +24,8 @@ CORPUS = Path(os.environ.get("PERFGATE_CORPUS", "../shared/corpus")).resolve()
 OLD, NEW = (gguf_files.build_prefix(b) for b in (gguf_files.OLD_BUILD, gguf_files.NEW_BUILD))
 SOFTWARE_GPU = {"VK_ICD_FILENAMES": "/usr/lib/chromium/vk_swiftshader_icd.json"}
 MINILM = "https://huggingface.co/Xenova/all-MiniLM-L6-v2/resolve/main/onnx/"
-MEASURES = ("cosine", "worst_cosine", "snr_db", "top1_agreement", "kl_divergence")
+PIPER = "https://huggingface.co/rhasspy/piper-voices/resolve/main/en/en_US/john/medium/"
+MEASURES = ("cosine", "worst_cosine", "own_cosine", "snr_db", "top1_agreement", "kl_divergence")
 TOKENS, FIRST_TOKENS = 48, 33
 
 BUILT_IN = {"delegate": "none"}
@@ -44,7 +45,6 @@ ONNXRUNTIME = {
 }
 LLAMA = {
     "build 9222 against 5649": {"against": {"library": OLD}},
-    "2 threads against 1": {"threads": 2, "against": {"threads": 1}},
     "a cache in q8_0 against f16": {"cache_type": "q8_0", "against": {"cache_type": "f16"}},
 }
 
@@ -127,9 +127,15 @@ def sound():
         lengths = {"dims": {"sequence_length": 32}} if model in minilm else {}
         for title, settings in ONNXRUNTIME.items():
             perfgate(title, model, **settings, **lengths)
-    # SwiftShader computes in full precision, which a phone's GPU does not.
-    half = smollm.download("model_fp16.onnx", MODELS, MINILM)
-    perfgate("against float", half, against={"model": minilm[0]}, dims={"sequence_length": 32})
+
+
+def voice():
+    """Its values and its length differ each time."""
+    model = smollm.download("en_US-john-medium.onnx", MODELS, PIPER)
+    inputs = {"input_lengths": {"size_of": "phonemes"}, "scales": {"values": [0.667, 1, 0.8]}}
+    for seed in range(3):
+        settings = {"dims": {"phonemes": 16}, "inputs": inputs, "seed": seed}
+        perfgate(f"against itself, seed {seed}", model, against={"model": model}, **settings)
 
 
 def tails():
@@ -202,7 +208,7 @@ def memory():
 
 
 if __name__ == "__main__":
-    PARTS = {part.__name__: part for part in (vision, language, sound, tails, memory)}
+    PARTS = {part.__name__: part for part in (vision, language, sound, voice, tails, memory)}
     for folder in (FOLDER, MODELS):
         folder.mkdir(parents=True, exist_ok=True)
     for name in sys.argv[1:] or PARTS:

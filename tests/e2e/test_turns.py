@@ -19,7 +19,7 @@ OUTPUTS = {"gates": {"outputs": {}, "latency": "off"}, "trace": False}
     [
         ("layers_50", {"delegate": "none"}, "pass", "(limit 0.1%)|the same values"),
         ("layers_53", {}, "fail", "output 0 has a largest difference of"),
-        ("wide", {}, "fail", "output 0 has 147456 values, against 9216"),
+        ("wide", {}, "not_comparable", "other inputs or seeds"),
         ("layers_50", {"seed": 1}, "not_comparable", "other inputs or seeds"),
     ],
 )

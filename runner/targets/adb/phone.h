@@ -32,7 +32,7 @@ struct phone {
     bool refuses_grants;
 };
 
-/* Borrows the serial and the entry, which may be NULL. */
+/* kind.c. Borrows the serial and the entry, which may be NULL. */
 struct phone *phone_new(const char *serial, const json_t *entry);
 void phone_free(struct phone *phone); /* takes NULL */
 

@@ -26,7 +26,7 @@ extern const struct link_kind ssh_link;
 bool board_connect(struct board *board, struct error *error);
 void board_disconnect(struct board *board);
 
-/* board.c. Borrows the host and the entry. */
+/* kind.c. Borrows the host and the entry. */
 struct board *board_new(const char *host, const json_t *entry);
 void board_free(void *state);
 

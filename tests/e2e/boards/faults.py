@@ -1,8 +1,11 @@
 """Spoils a run on a board at one place after another: at each ssh call, or each packet."""
 
-from android.faults import TARGET, spoil_in_turn
+from android.faults import spoil_in_turn
 
 from .rack import on_boards
+
+# A hang lasts this long, and a login on a busy machine must fit into it.
+TARGET = {"call_timeout": "5s", "reconnects": 10}
 
 
 def runner(measure, rack, benchmark):

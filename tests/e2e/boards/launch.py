@@ -11,7 +11,8 @@ import sys
 import time
 from pathlib import Path
 
-sys.path[:0] = [os.path.dirname(__file__), os.path.dirname(__file__) + "/../android"]
+sys.path.insert(0, os.path.dirname(__file__))
+sys.path.insert(0, os.path.dirname(__file__) + "/../android")
 
 import isolation
 import wire

@@ -1,5 +1,8 @@
 #include "workflow/suggestions.h"
 
+#include "base/file.h"
+#include "base/progress.h"
+
 #include <stdlib.h>
 
 enum { TOKENS_IN_A_TEXT = 128, SOUNDS_IN_A_PHRASE = 64, USUAL_SAMPLE_RATE = 22050 };
@@ -62,13 +65,15 @@ static void suggest(json_t *suggestions, const json_t *input, json_t *request, c
 static void suit_voice(json_t *suggestions, const struct given_model *model, const json_t *scales)
 {
     char *path = xprintf("%s.json", model->file);
-    json_t *about = json_read_file(path, &(struct error){0});
-    const json_t *own = json_object_get(about, "inference");
-    suggest(suggestions, scales,
-            json_pack("{s:[f,f,f]}", "values", json_number_or(own, "noise_scale", 0.667),
-                      json_number_or(own, "length_scale", 1), json_number_or(own, "noise_w", 0.8)),
-            own ? "noise, length and noise of length, from its .json file"
-                : "the usual noise, length and noise of length");
+    struct error unread = {0};
+    json_t *about = json_read_file(path, &unread);
+    if (!about && file_exists(path))
+        progress_note("%s\nSo the voice gets the usual settings, and its sample rate is unknown.",
+                      unread.message);
+    /* With noise its length varies, and with that its peak memory, by more than the limit. */
+    double length = json_number_or(json_object_get(about, "inference"), "length_scale", 1);
+    suggest(suggestions, scales, json_pack("{s:[i,f,i]}", "values", 0, length, 0),
+            "its speed, and no noise, so that each inference does the same work");
     json_t *per_output = json_member_object(suggestions, "per_output");
     int rate = json_int_or(json_object_get(about, "audio"), "sample_rate", 0);
     json_set_whole(per_output, "values", rate > 0 ? rate : USUAL_SAMPLE_RATE);

@@ -1,6 +1,6 @@
 """Check `samples`, `dims` and `init` on real models. Exits 0 if every part holds.
 
-Usage: ci/bench inputs [PART...], where a part is sentences, shuffled, voices or memory.
+Usage: ci/bench inputs [PART...], where a part is sentences, shuffled, voice, voices or memory.
 """
 
 import json
@@ -154,7 +154,7 @@ def shuffled():
     expect(set(named) == {SHUFFLED_NODE}, f"the shuffled node is named: {named}")
 
 
-def voice(name):
+def piper(name):
     smollm.download(f"en_US-{name}-medium.onnx.json", MODELS, PIPER.format(name))
     return smollm.download(f"en_US-{name}-medium.onnx", MODELS, PIPER.format(name))
 
@@ -166,15 +166,18 @@ def speak(name, new, old):
     (config.parent / "old.onnx").symlink_to(old)
     (case,), _ = run(config, "--set", f"against.model={config.parent}/old.onnx")
     print(f"  {new.stem} against {old.stem}: {case['verdict']}")
-    for check in ("latency_per_output", "outputs"):
+    for check in ("latency_per_output", "peak_memory", "outputs"):
         print(f"    {check}: {case['checks'][check]['message']}")
     return case
 
 
+def voice():
+    case = speak("voice", piper("john"), piper("john"))
+    expect(case["verdict"] == "pass", "a voice passes against itself")
+
+
 def voices():
-    john, ljspeech = voice("john"), voice("ljspeech")
-    expect(speak("same-voice", john, john)["verdict"] == "pass", "a voice passes against itself")
-    checks = speak("two-voices", john, ljspeech)["checks"]
+    checks = speak("voices", piper("john"), piper("ljspeech"))["checks"]
     expect(
         "change" in checks["latency_per_output"]["evidence"] and "latency" not in checks,
         "two voices are compared by their time for a second of audio, and not by their whole time",
@@ -202,7 +205,7 @@ def memory():
 
 
 if __name__ == "__main__":
-    PARTS = {part.__name__: part for part in (sentences, shuffled, voices, memory)}
+    PARTS = {part.__name__: part for part in (sentences, shuffled, voice, voices, memory)}
     if not set(sys.argv[1:]) <= PARTS.keys():
         sys.exit(__doc__)
     MODELS.mkdir(parents=True, exist_ok=True)

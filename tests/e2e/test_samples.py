@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from functools import partial
 
 import flatbuffers
 import numpy as np
@@ -9,11 +10,13 @@ import pytest
 import yaml
 from ai_edge_litert import schema_py_generated as schema
 from android import bionic
+from android.faults import settles
 from android.runs import on_phones
+from boards.rack import on_boards
 from onnx_files import FLOAT, INT64, field, node, real_tensor
 from runtime_parts import PTE, QUICK
 
-pytest_plugins = ["runtime_parts", "android.fixtures"]
+pytest_plugins = ["runtime_parts", "android.fixtures", "boards.fixtures"]
 pytestmark = pytest.mark.usefixtures("onnxruntime")
 
 HALF, INT32, INTEGER_ATTRIBUTE = 10, 6, 2
@@ -193,7 +196,7 @@ def test_init_and_run_give_a_voice_sound_inputs(perfgate, tmp_path):
         "inputs": {
             "input": {"range": [0, 39]},
             "input_lengths": {"size_of": "phonemes"},
-            "scales": {"values": [0.667, 1.25, 0.8]},
+            "scales": {"values": [0, 1.25, 0]},
         },
         "per_output": {"values": 16000, "unit": "second of audio"},
     }
@@ -207,6 +210,10 @@ def test_init_and_run_give_a_voice_sound_inputs(perfgate, tmp_path):
     )
     assert done.returncode == 0, done.stdout
     assert json.loads(done.stdout)["cases"][0]["workload"]["output_shapes"] == {"y": [1, 64]}
+
+    (tmp_path / "voice.onnx.json").write_text('{"audio": {"sample_rate": 16000},}')
+    warning = perfgate("init", "voice.onnx", "--force", cwd=tmp_path).stderr
+    assert "voice.onnx.json" in warning and "its sample rate is unknown" in warning
 
 
 def test_values_and_size_of_reach_the_model(measure, benchmark):
@@ -242,21 +249,40 @@ def test_a_quantised_input_is_timed_on_the_integers_of_stored_runs(measure, mode
     assert "could not run" in cases["compared"]["error"]
 
 
-@pytest.mark.parametrize("abi", [None, *bionic.PROCESSORS])
-def test_samples_reach_a_phone(abi, lab, measure, model, tmp_path):
-    phone = bionic.add_phone(lab, abi) if abi else lab.add()
-    target = {"probe": {abi: bionic.emulation(phone, tmp_path)}} if abi == "arm64-v8a" else {}
-    before = phone.snapshot()
+def check_rows_are_timed(run, model, folder, **keys):
+    """The model fails on a row past 3. That sample is not the one that warms it up."""
     for name, rows in {"sound1": 1, "sound2": 2, "wrong": 5}.items():
-        np.savez(tmp_path / f"{name}.npz", rows=np.full(8, rows))
-    common = {"model": model("lookup"), **QUICK} | ({"library": bionic.litert(abi)} if abi else {})
-    cases = on_phones(
-        measure,
-        lab,
-        {"name": "sound", "samples": tmp_path / "sound*.npz", **common},
-        {"name": "all", "samples": tmp_path / "*.npz", **common},
-        target=target,
+        np.savez(folder / f"{name}.npz", rows=np.full(8, rows))
+    common = {"model": model("lookup"), **QUICK, **keys}
+    cases = run(
+        {"name": "sound", "samples": folder / "sound*.npz", **common},
+        {"name": "all", "samples": folder / "*.npz", "gates": {"outputs": "off"}, **common},
     ).cases
     assert (cases["sound"]["verdict"], cases["sound"]["workload"]["samples"]) == ("pass", 2)
     assert "wrong.npz': LiteRT could not run" in cases["all"]["error"]
+
+
+@pytest.mark.parametrize("abi", [None, *bionic.PROCESSORS])
+def test_samples_are_timed_on_a_phone(abi, lab, measure, model, tmp_path):
+    phone = bionic.add_phone(lab, abi) if abi else lab.add()
+    target = {"probe": {abi: bionic.emulation(phone, tmp_path)}} if abi == "arm64-v8a" else {}
+    before, keys = phone.snapshot(), {"library": bionic.litert(abi)} if abi else {}
+    check_rows_are_timed(partial(on_phones, measure, lab, target=target), model, tmp_path, **keys)
     assert phone.snapshot() == before
+
+
+def test_samples_are_timed_on_a_board(rack, measure, model, tmp_path):
+    board = rack.add()
+    before = board.snapshot()
+    check_rows_are_timed(partial(on_boards, measure, rack), model, tmp_path)
+    settles(board, before)
+
+
+def test_sides_that_take_turns_reach_samples_that_one_alone_does_not(measure, model, tmp_path):
+    for i in range(40):
+        np.savez(tmp_path / f"{i:02}.npz", rows=np.full(8, 5 if i == 39 else 1))
+    common = {"model": model("lookup"), "samples": tmp_path, "gates": {"outputs": "off"}, **QUICK}
+    turns = {"against": {"delegate": "none"}, "sampling": {"max_time": "60s"}}
+    cases = measure({"name": "alone", **common}, {"name": "turns", **common, **turns}).cases
+    assert cases["alone"]["verdict"] == "pass"
+    assert "39.npz': LiteRT could not run" in cases["turns"]["error"]

@@ -70,7 +70,8 @@ def test_a_delegate_that_does_no_work_is_an_error_with_no_trace(measure, externa
         "is no external delegate": {"delegate_library": built.usual},
         "cannot load the external delegate": {"delegate_library": __file__},
     }
-    sides = [{**external, "name": words, **keys, "trace": False} for words, keys in faults.items()]
+    side = {**external, "library": built.old, "trace": False}
+    sides = [{**side, "name": words, **keys} for words, keys in faults.items()]
     # This library's XNNPACK takes what the idle delegate leaves.
     sides.append({**sides[0], "name": "took none", "library": built.usual})
     gpu = {"model": external["model"], "library": built.usual, "delegate": "gpu"}

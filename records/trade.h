@@ -14,7 +14,7 @@ struct trade_option {
     struct optional kl_divergence, size_bytes;
     bool is_reference;
     bool fails;       /* its outputs check does, so it is no choice however fast */
-    bool is_unbeaten; /* no other is clearly faster with answers at least as close */
+    bool is_unbeaten; /* no other is clearly better in one way, and as good in the other */
 };
 
 struct trade {

@@ -11,13 +11,14 @@ const struct outputs_finding *trade_outputs(const struct case_result *judged)
 /* Only a change that its check is sure of. True if any is for the better. */
 static bool add_speeds(struct buffer *out, const struct case_result *judged)
 {
-    bool is_faster = false, was_compared = false;
+    bool is_faster = false, was_compared = false, is_undecided = false;
     for (size_t i = 0; i < judged->checks.count; i++) {
         const struct check *check = &judged->checks.items[i];
         const struct comparison *compared = check_comparison(check);
         if (!check_leads(check) || compared->metric->is_declared || !compared->change.is_set)
             continue;
         was_compared = true;
+        is_undecided |= check->status == STATUS_INCONCLUSIVE;
         if (!compared->improved && !compared->regressed)
             continue;
         is_faster |= compared->improved;
@@ -28,7 +29,7 @@ static bool add_speeds(struct buffer *out, const struct case_result *judged)
                       compared->improved ? "faster" : "slower");
     }
     if (was_compared && out->length == 0)
-        buffer_add_text(out, "no clear change in speed");
+        buffer_add_text(out, is_undecided ? "speed undecided" : "no clear change in speed");
     return is_faster;
 }
 
@@ -73,9 +74,19 @@ static bool add_answers(struct buffer *out, const struct check *check)
     return !are_same && !found->against_cpu && !found->own_cosine.is_set;
 }
 
+/* A baseline tells only the size of its model. */
+static bool may_answer_otherwise(const struct case_result *judged)
+{
+    const struct workload_description *own = &judged->side.workload;
+    if (!judged->against)
+        return check_comparison(case_check(judged, model_size_metric.name))->change.value != 0;
+    return !same_text(own->model.sha256, judged->against->workload.model.sha256) ||
+           !same_text(own->delegate, judged->against->workload.delegate);
+}
+
 char *trade_line(const struct case_result *judged)
 {
-    if (!trade_outputs(judged))
+    if (!trade_outputs(judged) && !may_answer_otherwise(judged))
         return NULL;
     struct buffer line = {0};
     bool is_faster = add_speeds(&line, judged);

@@ -1,5 +1,4 @@
-/* Speed, size and answers in one line, so that no report calls a model faster without its answers.
- */
+/* Speed, size and answers in one line, so that no model is called faster without its answers. */
 #ifndef PERFGATE_REPORTS_TRADE_LINE_H
 #define PERFGATE_REPORTS_TRADE_LINE_H
 
@@ -9,8 +8,9 @@
 const struct outputs_finding *trade_outputs(const struct case_result *judged);
 
 /*
- * "42% faster, 74% smaller, cosine 0.990". NULL unless it has outputs, and is faster or gives other
- * answers than the other side. The caller frees it.
+ * "42% faster, 74% smaller, cosine 0.990". NULL unless it is faster or gives other answers than the
+ * other side; and for a case with no outputs to read, unless its model or delegate is another too.
+ * The caller frees it.
  */
 char *trade_line(const struct case_result *judged);
 

@@ -8,6 +8,8 @@
 
 /* However wide the intervals, a latency of this many times another's is the worse. */
 static const double CLEARLY_SLOWER = 1.1;
+/* The same for what the answers lose. */
+static const double CLEARLY_FURTHER = 2;
 /* Answers that differ by less differ only in how they were rounded. */
 static const double ROUNDING = 1e-6;
 
@@ -146,14 +148,23 @@ static double loss_of(const struct trade *trade, const struct trade_option *opti
     return trade->of_tokens ? option->kl_divergence.value : 1 - option->cosine;
 }
 
-static bool beats(const struct trade *trade, const struct trade_option *one,
-                  const struct trade_option *other)
+static bool is_clearly_faster(const struct trade_option *one, const struct trade_option *other)
 {
     struct optional high = one->id ? one->high_ns : optional_of(one->latency_ns),
                     low = other->id ? other->low_ns : optional_of(other->latency_ns);
-    bool is_faster = one->latency_ns * CLEARLY_SLOWER < other->latency_ns ||
-                     (high.is_set && low.is_set && high.value < low.value);
-    return !one->fails && is_faster && loss_of(trade, one) <= loss_of(trade, other) + ROUNDING;
+    return one->latency_ns * CLEARLY_SLOWER < other->latency_ns ||
+           (high.is_set && low.is_set && high.value < low.value);
+}
+
+/* Clearly better in one way, and no worse in the other. */
+static bool beats(const struct trade *trade, const struct trade_option *one,
+                  const struct trade_option *other)
+{
+    double loss = loss_of(trade, one), other_loss = loss_of(trade, other);
+    if (one->fails || is_clearly_faster(other, one))
+        return false;
+    return is_clearly_faster(one, other) ? loss <= other_loss + ROUNDING
+                                         : loss * CLEARLY_FURTHER + ROUNDING < other_loss;
 }
 
 static int fastest_first(const void *left, const void *right)
@@ -172,7 +183,7 @@ static void conclude(struct trade *trade)
     for (size_t i = 0; i < trade->options.count; i++) {
         struct trade_option *option = &trade->options.items[i];
         option->is_unbeaten = !option->fails;
-        for (size_t j = 0; j < i && option->is_unbeaten; j++)
+        for (size_t j = 0; j < trade->options.count && option->is_unbeaten; j++)
             option->is_unbeaten = !beats(trade, &trade->options.items[j], option);
         if (!option->is_unbeaten || ++unbeaten > MOST_NAMED)
             continue;

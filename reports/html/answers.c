@@ -79,6 +79,16 @@ static void add_option(struct buffer *out, const struct report_page *page,
     buffer_add_text(out, "</tr>\n");
 }
 
+static bool took_turns(const struct report_page *page, const struct trade *trade)
+{
+    bool any = false;
+    for (size_t i = 0; i < trade->options.count && !any; i++) {
+        const struct page_case *shown = page_case_named(page, or_empty(trade->options.items[i].id));
+        any = shown && shown->judged->against;
+    }
+    return any;
+}
+
 void html_add_trades(struct buffer *out, const struct report_page *page)
 {
     enum { OPEN_TRADES = 2 };
@@ -97,7 +107,11 @@ void html_add_trades(struct buffer *out, const struct report_page *page)
                     trade->of_tokens ? "KL divergence" : "Cosine");
         for (size_t j = 0; j < trade->options.count; j++)
             add_option(out, page, trade, &trade->options.items[j]);
-        buffer_add_text(out, "</tbody></table></div></div></details>\n");
+        html_printf(out,
+                    "</tbody></table><small class=\"quiet\">%s</small></div></div></details>\n",
+                    took_turns(page, trade)
+                        ? "Each time is the reference's, scaled by that case's change against it."
+                        : "");
     }
     buffer_add_text(out, "</section>\n");
 }

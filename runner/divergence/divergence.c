@@ -14,6 +14,11 @@
 enum { SCOUTED_ONE_IN = 13, MOST_LAUNCHES = 16 };
 #define MOST_HELD_BYTES (512.0 * MIB)
 
+/* What both sides run. A language model reads all up to its worst token at once. */
+struct input {
+    size_t sample, tokens;
+};
+
 struct collection {
     inner_tensors tensors;
     size_t next; /* in this launch */
@@ -59,11 +64,13 @@ static bool take_tensor(void *context, const struct message *reply)
     return true;
 }
 
-static bool launch_part(const struct workload *workload, size_t sample, size_t part, size_t parts,
-                        struct collection *collection, struct error *error)
+static bool launch_part(const struct workload *workload, struct input input, size_t part,
+                        size_t parts, struct collection *collection, struct error *error)
 {
     struct workload opened = *workload;
     opened.orders = (struct buffer){0};
+    if (input.tokens > 0)
+        buffer_printf(&opened.orders, "set first_tokens %zu\n", input.tokens);
     buffer_printf(&opened.orders, "set inner %zu %zu\n%s", part, parts,
                   buffer_text(&workload->orders));
     const struct launch_observer observer = {.context = collection, .reply = take_tensor};
@@ -71,8 +78,8 @@ static bool launch_part(const struct workload *workload, size_t sample, size_t p
     collection->next = 0;
     bool ran = launch_open(&launch, &opened, LAUNCH_OUTPUTS, &observer, error) &&
                launch_load(&launch, error);
-    if (ran)
-        launch_tell(&launch, xprintf("sample %zu\n", sample));
+    if (ran && input.tokens == 0)
+        launch_tell(&launch, xprintf("sample %zu\n", input.sample));
     ran = ran && launch_run(&launch, (struct run_order){1, 0, 1}, error);
     collection->room_bytes =
         fmin(optional_or(launch.available_bytes, INFINITY) / 4, MOST_HELD_BYTES);
@@ -81,10 +88,10 @@ static bool launch_part(const struct workload *workload, size_t sample, size_t p
     return ran || error_add_place(error, "the launch that looks inside the model failed");
 }
 
-static bool collect(const struct workload *workload, size_t sample, struct collection *collection,
-                    struct error *error)
+static bool collect(const struct workload *workload, struct input input,
+                    struct collection *collection, struct error *error)
 {
-    if (!launch_part(workload, sample, 0, SCOUTED_ONE_IN, collection, error))
+    if (!launch_part(workload, input, 0, SCOUTED_ONE_IN, collection, error))
         return false;
     const inner_tensors *tensors = &collection->tensors;
     if (tensors->count == 0)
@@ -103,26 +110,50 @@ static bool collect(const struct workload *workload, size_t sample, struct colle
                           format_size(bytes).text);
     bool ran = true;
     for (size_t part = 0; ran && part < (size_t)parts; part++)
-        ran = launch_part(workload, sample, part, (size_t)parts, collection, error);
+        ran = launch_part(workload, input, part, (size_t)parts, collection, error);
     return ran;
 }
 
-void divergence_find(const struct workload *new, const struct workload *old,
+/* False if that input does not show the difference. */
+static bool look(const struct workload *new, const struct workload *old, struct input input,
+                 double seen, struct divergence *found)
+{
+    struct collection news = {0}, olds = {0};
+    struct error error = {0};
+    bool is_seen = collect(new, input, &news, &error) && collect(old, input, &olds, &error) &&
+                   first_node_find(&news.tensors, &olds.tensors, seen, found);
+    if (error.kind)
+        set_format(&found->unknown_because, "%.*s", (int)strcspn(error.message, "\n"),
+                   error.message);
+    inner_release(&news.tensors);
+    inner_release(&olds.tensors);
+    return is_seen;
+}
+
+void divergence_find(const struct workload *new, const struct workload *old, size_t first_tokens,
                      const struct output_agreement *output, struct divergence *found)
 {
-    size_t sample = output->worst_index;
+    enum { MOST_SAMPLES = 3 };
     const struct value_sums *sums = &output->worst;
     double squares = fmax(sums->squares, sums->old_squares),
            seen = output->spoilt > 0 ? INFINITY
                   : squares > 0      ? sqrt(sums->squared_errors / squares)
                                      : 0;
-    struct collection news = {0}, olds = {0};
-    struct error error = {0};
-    if (collect(new, sample, &news, &error) && collect(old, sample, &olds, &error))
-        first_node_find(&news.tensors, &olds.tensors, seen, found);
-    else
-        set_format(&found->unknown_because, "%.*s", (int)strcspn(error.message, "\n"),
-                   error.message);
-    inner_release(&news.tensors);
-    inner_release(&olds.tensors);
+    size_t samples = (size_t)json_number(new->description, "samples"), worst = output->worst_index,
+           tries = MIN(samples, MOST_SAMPLES);
+    struct input input = {samples ? worst % samples : worst,
+                          first_tokens ? first_tokens + worst : 0};
+    bool is_seen = look(new, old, input, seen, found);
+    /*
+     * The worst sample is also the one in which rounding does most harm, which can hide a broken
+     * node. Another must account for twice the share of the difference, to be about the same fault.
+     */
+    for (size_t i = 1; is_seen && !found->node && i < tries; i++) {
+        struct divergence other = {0};
+        input.sample = (worst + i * samples / tries) % samples;
+        look(new, old, input, 2 * seen, &other);
+        record_release(&divergence_record, other.node ? found : &other);
+        if (other.node)
+            *found = other;
+    }
 }

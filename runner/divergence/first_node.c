@@ -1,7 +1,6 @@
 /*
  * After quantising, every tensor differs a little, and some differ much and do no harm. So a node
- * is named only if it multiplies the difference that it reads, and that difference reaches an
- * output.
+ * is named only if it multiplies the difference that came before it, and that reaches an output.
  */
 #include "runner/divergence/first_node.h"
 
@@ -9,17 +8,20 @@
 
 /* The most that two finite tensors can differ by, and what stands for NaN on one side. */
 static const double OPPOSITE = 2, SPOILT = 3;
-/* As shares of the outputs' difference: too little to matter, and what a cause adds at least. */
+/* Shares of a difference: too little to matter, and enough to be the same one. */
 static const double NEGLIGIBLE = 0.05, ENOUGH = 0.25;
 /* How many times a node must multiply the difference. */
-static const double STANDS_OUT = 4;
+static const double STANDS_OUT = 2.5;
+/* Sketches cannot tell this share of a gain from all of it. */
+static const double AS_MUCH = 0.9;
 
 /* For each of the new side's tensors. */
 struct step {
     const struct inner_tensor *old; /* its counterpart, or NULL */
     double difference;              /* with no counterpart, the same as `before` */
     double before;                  /* the largest of what it reads */
-    double carried; /* the least that the difference falls to, on its best way to an output */
+    double carried;   /* the least that the difference falls to, on its best way to an output */
+    double inherited; /* the largest that matters, anywhere on the ways to it */
 };
 
 /* Negative if they cannot be compared. */
@@ -105,27 +107,32 @@ static double follow(const inner_tensors *tensors, struct step *steps)
     return at_outputs;
 }
 
-/* How many times it multiplies the difference; 0 if that cannot be what the outputs show. */
-static double gain_of(const struct step *step, double at_outputs)
+static bool matters(const struct step *step, double at_outputs)
 {
-    if (at_outputs == SPOILT)
-        return step->old && step->carried == SPOILT ? STANDS_OUT : 0;
-    bool matters = step->old && step->difference >= ENOUGH * at_outputs &&
-                   step->carried >= NEGLIGIBLE * at_outputs;
-    return matters ? step->difference / (step->before + NEGLIGIBLE * at_outputs) : 0;
+    return step->old && step->carried >= (at_outputs == SPOILT ? SPOILT : NEGLIGIBLE * at_outputs);
 }
 
-/* The first that stands out, and is not far behind the best. */
-static size_t choose(const struct step *steps, size_t count, double at_outputs)
+/* Gives the largest that matters. The outputs' is no guide, since a softmax can hide most of it. */
+static double inherit(const inner_tensors *tensors, struct step *steps, double at_outputs)
 {
-    double least = STANDS_OUT;
-    for (size_t i = 0; i < count; i++)
-        least = fmax(least, gain_of(&steps[i], at_outputs) / 2);
-    for (size_t i = 0; i < count; i++) {
-        if (gain_of(&steps[i], at_outputs) >= least)
-            return i;
+    double peak = 0;
+    for (size_t i = 0; i < tensors->count; i++) {
+        const tensor_indexes *reads = &tensors->items[i].reads;
+        for (size_t j = 0; j < reads->count; j++) {
+            const struct step *read = &steps[reads->items[j]];
+            steps[i].inherited =
+                fmax(steps[i].inherited,
+                     fmax(read->inherited, matters(read, at_outputs) ? read->difference : 0));
+        }
+        peak = fmax(peak, matters(&steps[i], at_outputs) ? steps[i].difference : 0);
     }
-    return NO_TENSOR;
+    return peak;
+}
+
+/* How many times it multiplies the difference; 0 if that cannot be what the outputs show. */
+static double gain_of(const struct step *step, double at_outputs, double peak)
+{
+    return matters(step, at_outputs) ? step->difference / (step->inherited + NEGLIGIBLE * peak) : 0;
 }
 
 static bool reads_unpaired(const struct inner_tensor *tensor, const struct step *steps)
@@ -150,23 +157,43 @@ static void name_node(const struct inner_tensor *new, const struct step *steps, 
     found->difference_before = step->before;
 }
 
-void first_node_find(const inner_tensors *new, const inner_tensors *old, double seen,
+/* The first of those that stand out most. Some output differs, and matters. */
+static void choose(const inner_tensors *new, struct step *steps, double at_outputs,
+                   struct divergence *found)
+{
+    double peak = inherit(new, steps, at_outputs), least = STANDS_OUT;
+    for (size_t i = 0; i < new->count; i++)
+        least = fmax(least, AS_MUCH * gain_of(&steps[i], at_outputs, peak));
+    for (size_t i = 0; i < new->count; i++) {
+        if (gain_of(&steps[i], at_outputs, peak) >= least) {
+            name_node(&new->items[i], steps, i, found);
+            return;
+        }
+    }
+    size_t first = 0;
+    while (!matters(&steps[first], at_outputs))
+        first++;
+    set_format(&found->unknown_because, "the difference grows little by little, from node %s on",
+               new->items[first].node);
+}
+
+bool first_node_find(const inner_tensors *new, const inner_tensors *old, double seen,
                      struct divergence *found)
 {
     struct step *steps = xcalloc(new->count, sizeof *steps);
-    size_t enough = MIN(new->count, old->count) / 2 + 1, index = NO_TENSOR;
+    size_t enough = MIN(new->count, old->count) / 2 + 1;
     bool are_alike =
         pair_up(new, old, true, steps) >= enough || pair_up(new, old, false, steps) >= enough;
     double at_outputs = follow(new, steps);
+    bool is_seen = are_alike && (isinf(seen) ? at_outputs == SPOILT : at_outputs > ENOUGH * seen);
     if (!are_alike || at_outputs < 0)
         set_text(&found->unknown_because, "the two models have too few tensors in common");
-    else if (isinf(seen) ? at_outputs < SPOILT : at_outputs <= ENOUGH * seen)
+    else if (!is_seen)
         set_text(&found->unknown_because,
                  "the difference is gone in a first inference with every node kept apart; suspect "
                  "a fused kernel, or state that earlier inferences left");
-    else if ((index = choose(steps, new->count, at_outputs)) == NO_TENSOR)
-        set_text(&found->unknown_because, "the difference grows little by little");
     else
-        name_node(&new->items[index], steps, index, found);
+        choose(new, steps, at_outputs, found);
     free(steps);
+    return is_seen;
 }

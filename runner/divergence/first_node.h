@@ -7,9 +7,9 @@
 
 /*
  * Fill an empty record with the node, or with why none is named. `seen` is the difference in the
- * outputs that it must account for: infinite for NaN.
+ * outputs that it must account for: infinite for NaN. False if the tensors do not show that.
  */
-void first_node_find(const inner_tensors *new, const inner_tensors *old, double seen,
+bool first_node_find(const inner_tensors *new, const inner_tensors *old, double seen,
                      struct divergence *found);
 
 #endif

@@ -21,7 +21,7 @@ function tradeMark({ best, fails }, x, y) {
 function tradeNames(points, [left, right]) {
   const taken = points.map(({ x, y }) => [x - 6, x + 6, y]);
   return points.map(({ x, y, name, best }) => {
-    const text = shortened(name, Math.floor((right - left) / 1.6 / LETTER_WIDTH));
+    const text = shortened(name, Math.floor((right - left) / 1.2 / LETTER_WIDTH));
     const width = text.length * LETTER_WIDTH;
     const centred = clamp(x - width / 2, left, right - width);
     const place = [-13, 14, -26, 27]

@@ -73,6 +73,15 @@ TEST(only_what_nothing_beats_on_both_is_marked)
                 "{'name': 'float', 'is_unbeaten': true, 'is_reference': true, 'id': null}]}]");
 }
 
+TEST(far_worse_answers_at_the_same_speed_are_beaten)
+{
+    struct result result = {0};
+    add_model(&result, "coarse", -0.43, 0.8);
+    add_model(&result, "int8", -0.42, 0.99);
+    assert_json(trades_of(&result), "[{'options': [{'name': 'coarse', 'is_unbeaten': false},"
+                                    "{'name': 'int8', 'is_unbeaten': true}, {'name': 'float'}]}]");
+}
+
 TEST(the_reference_is_beaten_by_the_same_answers_sooner)
 {
     struct result result = {0};
@@ -119,5 +128,18 @@ TEST_EACH(nothing_is_called_faster_without_its_answers, lines)
     wording_add_case(rows, result.cases.items);
     assert_contains(buffer_text(rows), lines[row].line);
     free(line);
+    result_release(&result);
+}
+
+TEST(another_model_with_no_outputs_to_read_says_so)
+{
+    struct result result = {0};
+    set_text(&add_model(&result, "int8", -0.42, NAN)->name, "another check");
+    struct case_result *judged = result.cases.items;
+    char *line = trade_line(judged);
+    ck_assert_str_eq(or_empty(line), "42% faster, 74% smaller, answers not compared");
+    free(line);
+    set_text(&judged->side.workload.model.sha256, judged->against->workload.model.sha256);
+    ck_assert_ptr_null(trade_line(judged));
     result_release(&result);
 }

@@ -46,13 +46,17 @@ static const struct {
     {{0, 0, 1, 0.5, 0.4, 0.4}, 0.4, "n2", NULL},
     /* After quantising, the first tensor differs too, and from nothing. */
     {{0.01, 0.03, 0.06, 2, 0.4, 0.4}, 0.4, "n3", NULL},
+    /* A softmax that is sure of itself hides most of the difference. */
+    {{0.03, 0.04, 1.5, 1, 0.5, 0.05}, 0.05, "n2", NULL},
+    /* A node that only brings back an earlier difference is no cause. */
+    {{0.02, 0.05, 0.1, 0.2, 0.05, 0.3}, 0.3, NULL, "little by little"},
     /* A later node only makes more of it. */
     {{0, 0.1, 0.1, 0.5, 0.3, 0.3}, 0.3, "n1", NULL},
     /* A difference that reaches no output is no cause. */
     {{0, 2, 1e-6, 1e-6, 0.3, 0.3}, 0.3, "n4", NULL},
     {{0, 1, 1, NAN, NAN, NAN}, INFINITY, "n3", NULL},
     {{0, NAN, 0, 0, NAN, NAN}, INFINITY, "n4", NULL},
-    {{0.02, 0.05, 0.1, 0.2, 0.3, 0.4}, 0.4, NULL, "little by little"},
+    {{0.03, 0.06, 0.1, 0.2, 0.3, 0.4}, 0.4, NULL, "little by little, from node n0 on"},
     {{0, 0, 0.01, 0.01, 0.01, 0.01}, 1, NULL, "fused kernel"},
     {{0, 0, 1, 1, 1, 1}, INFINITY, NULL, "fused kernel"},
     {{0}, 0, NULL, "is gone"},

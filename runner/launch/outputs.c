@@ -24,6 +24,7 @@ struct comparing {
     struct answer_limits limits;
     struct agreement **agreement;
     bool reference_failed;
+    size_t first_tokens; /* of a language model's first inference; else 0 */
 };
 
 static bool same_member(const json_t *new, const json_t *old, const char *path)
@@ -117,7 +118,7 @@ static bool look_closer(struct comparing *comparing, const struct in_step *job, 
         concern.fault == ANSWER_OTHER_SIZE || answer_own_spread(agreement, concern.output))
         return !comparing->reference_failed;
     agreement->first_node = xcalloc(1, sizeof *agreement->first_node);
-    divergence_find(new, old, concern.output, agreement->first_node);
+    divergence_find(new, old, comparing->first_tokens, concern.output, agreement->first_node);
     return true;
 }
 
@@ -136,7 +137,9 @@ static bool compare(void *context, struct error *error)
 
     size_t tokens = agreement->of_logits ? text_tokens(run) : 0,
            steps = MIN(tokens, COMPARED_TOKENS);
-    char *orders = tokens > 0 ? xprintf("set first_tokens %zu\n", tokens - steps + 1) : xstrdup("");
+    comparing->first_tokens = tokens > 0 ? tokens - steps + 1 : 0;
+    char *orders =
+        tokens > 0 ? xprintf("set first_tokens %zu\n", comparing->first_tokens) : xstrdup("");
     struct workload checked = variant_of(new, orders, ""),
                     reference =
                         variant_of(old, orders, comparing->reference == WITH_CPU ? ON_THE_CPU : "");
@@ -159,9 +162,9 @@ static bool compare(void *context, struct error *error)
 static bool compare_with_cpu(struct case_run *run, const struct gate *gate, struct error *error)
 {
     struct answers *answers = &run->samples.answers;
-    struct comparing comparing = {run, WITH_CPU,
-                                  answer_limits_for_cpu(gate, answers->other_side != NULL),
-                                  &answers->cpu, false};
+    struct comparing comparing = {
+        run,           WITH_CPU, answer_limits_for_cpu(gate, answers->other_side != NULL),
+        &answers->cpu, false,    0};
     struct error failure = {0};
     if (attempt(run, HEAT_IS_EXPECTED, compare, &comparing, &failure))
         return true;
@@ -188,8 +191,12 @@ bool outputs_compare(struct case_run *run, struct error *error)
         return true;
     progress_step(run->label, "checking its answers");
     struct answers *answers = &run->samples.answers;
-    struct comparing both = {run, WITH_OTHER_SIDE, answer_limits_of(&gate), &answers->other_side,
-                             false},
+    struct comparing both = {run,
+                             WITH_OTHER_SIDE,
+                             answer_limits_of(&gate),
+                             &answers->other_side,
+                             false,
+                             0},
                      alone = {.run = run, .reference = WITH_NOTHING, .agreement = &answers->alone};
     if (run->planned->side_count > 1 && old->runtime->stays_loaded &&
         !attempt(run, HEAT_IS_EXPECTED, compare, &both, error))

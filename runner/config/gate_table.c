@@ -46,7 +46,8 @@ static struct option budget_key(const struct metric *metric)
         {"Fail when the median is above this.", "Fail when the median is below this."},
         {"Fail when it is above this.", "Fail when it is below this."}};
     return (struct option){.key = "budget",
-                           .type = types[metric->unit_kind],
+                           .type =
+                               metric == &energy_metric ? OPTION_AMOUNT : types[metric->unit_kind],
                            .most = 1e15,
                            .help = helps[metric->sampled == EXACT][metric->better]};
 }

@@ -251,12 +251,14 @@ static bool settle_benchmark(struct config *config, json_t *benchmark, json_t *s
     metric_list all = gateable_metrics(NULL, &declared);
     for (size_t i = 0; ok && i < all.count; i++) {
         const struct metric *metric = all.items[i];
-        if (metric == &energy_metric ||
+        bool is_declared =
+            gate_table_is_declared(option_find(config->gates.gates.items, metric->name));
+        if ((metric == &energy_metric && is_declared) ||
             (metric_is_of_tokens(metric) && !runtime_of(benchmark)->runs_language_models))
             continue;
         ok = check_can_fail(config, own, metric, error) &&
              check_can_fail(config, shared, metric, error) &&
-             (!gate_table_is_declared(option_find(config->gates.gates.items, metric->name)) ||
+             ((!is_declared && metric != &energy_metric) ||
               (read_budget(config, own, benchmark, metric, own_budgets, error) &&
                read_budget(config, shared, benchmark, metric, shared_budgets, error)));
     }

@@ -26,7 +26,7 @@ ONLY_ENERGY = {"energy": {"max_regression": "25%"}, "latency": "off", "peak_memo
 def test_the_energy_is_what_the_model_drew(rack, measure, model, sensor, update_s, more):
     more = {**more, "model": model(more.get("model", "layers_50"))}
     benchmark = {"trace": False, "threads": 1, **more}
-    benchmark["gates"] = {"energy": {"budget": 0.001}}
+    benchmark["gates"] = {"energy": {"budget": "0.001 mJ"}}
     with Supply(add_with_sensors(rack, more=sensor), update_s):
         run = on_boards(measure, rack, benchmark, sampling={"max_time": "30s"})
     assert (run.status, run.check("energy")["status"]) == (1, "fail"), run

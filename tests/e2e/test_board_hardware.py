@@ -93,6 +93,14 @@ def test_energy_is_shown_with_no_gate(rack, measure, model):
     assert "mJ for an inference" in run.done.stdout, run
 
 
+@pytest.mark.parametrize(("budget", "status"), [(40, 3), ("40 mJ", 3), ("0.04 J", 2)])
+def test_a_budget_is_in_millijoules_and_the_host_has_no_sensor(measure, model, budget, status):
+    benchmark = {"model": model("tiny"), "trace": False}
+    run = measure(benchmark, gates={"energy": {"budget": budget}}, **ONCE)
+    assert run.status == status, run
+    assert ("above zero, in mJ" if status == 2 else "it needs a model on a board") in repr(run)
+
+
 def test_a_declared_energy_takes_the_place_of_the_sensors(rack, measure):
     add_with_sensors(rack, more=ORIN_NANO)
     benchmark = {"command": ["echo", "7 J"], "trace": False, "gates": {"energy": {"budget": 5}}}

@@ -82,7 +82,7 @@ static bool start_generating(struct error *error)
         if (!input_requested_shape(input_request(feed.settings, input->name, i), &input->shape))
             input->shape = input->stated;
     }
-    return shapes_settle(feed.settings, &feed.inputs, error) && give_inputs(error);
+    return shapes_settle(feed.settings, &feed.inputs, true, error) && give_inputs(error);
 }
 
 bool feed_start(const setting_list *settings, struct model_input *inputs, size_t count,
@@ -162,6 +162,8 @@ static bool hold(uint64_t number, struct error *error)
     }
     if (number >= feed.samples.chosen.count)
         return fail_system(error, "the probe has only %zu samples", feed.samples.chosen.count);
+    /* What a model gives for padding is no answer, and differs wildly after quantising. */
+    feed.samples.are_unpadded = true;
     bool is_given = give_sample(feed.samples.chosen.items[number], error);
     reply_fact("sample", feed.samples.current.entry.name);
     return is_given;

@@ -6,7 +6,7 @@
  *   size_of INPUT DIMENSION      that input holds the size of a dynamic dimension
  *   dim NAME SIZE SWEEP          a dynamic dimension; SWEEP is all its sizes, like "16,128"
  * these orders, which have no `done` of their own:
- *   sample N                     from now on, each inference takes sample N, counted from 0
+ *   sample N                     from now on, each inference takes sample N, from 0, unpadded
  *   rotate FROM COUNT            from now on, each takes the next of a cycle of COUNT samples
  * and these replies:
  *   fact samples COUNT           while it loads, if there are samples

@@ -115,7 +115,7 @@ static bool find_arrays(struct samples *samples, struct sample_place place, stru
 bool samples_read(struct samples *samples, struct sample_place place, struct error *error)
 {
     return find_arrays(samples, place, error) &&
-           (shapes_settle(samples->settings, samples->inputs, error) ||
+           (shapes_settle(samples->settings, samples->inputs, !samples->are_unpadded, error) ||
             samples_blame(samples, error));
 }
 

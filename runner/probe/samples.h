@@ -23,6 +23,7 @@ struct samples {
     VECTOR(struct sample_place) chosen; /* in the pack's order */
     struct sample_place *by_size;
     size_t stride, fitted_count;
+    bool are_unpadded;     /* set it before samples_read() */
     struct packed current; /* names the file of the sample that was read last */
     struct sample_array *arrays;
 };

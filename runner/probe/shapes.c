@@ -158,7 +158,8 @@ static bool check_is_settled(const struct model_input *input, struct error *erro
                                      "'perfgate inspect' shows the largest");
 }
 
-bool shapes_settle(const setting_list *settings, const input_list *inputs, struct error *error)
+bool shapes_settle(const setting_list *settings, const input_list *inputs, bool may_pad,
+                   struct error *error)
 {
     for (size_t i = 0; i < inputs->count; i++) {
         struct model_input *input = &inputs->items[i];
@@ -166,8 +167,11 @@ bool shapes_settle(const setting_list *settings, const input_list *inputs, struc
             int32_t *size = &input->shape.sizes[axis];
             const struct setting *dim;
             for (size_t at = 0; (dim = settings_next(settings, "dim", &at));) {
-                if (shapes_axis_is(input, axis, dim->values[0]))
-                    *size = (int32_t)strtol(dim->values[1], NULL, 10);
+                if (!shapes_axis_is(input, axis, dim->values[0]))
+                    continue;
+                int32_t own = *size < 0 ? shapes_size_of(inputs, dim->values[0]) : *size,
+                        asked = (int32_t)strtol(dim->values[1], NULL, 10);
+                *size = may_pad || axis == 0 || own < 0 ? asked : MIN(own, asked);
             }
             *size = *size < 0 ? shapes_size_of(inputs, own_name(input, axis)) : *size;
             *size = *size < 0 && axis == 0 ? 1 : *size;

@@ -34,8 +34,10 @@ bool shapes_fit_array(const struct model_input *input, struct shape *array, stru
 /*
  * Give sizes to what is dynamic in each `shape`: those of the settings `dim`, which also replace
  * any other; else that of a dimension of the same name; else for the first, the batch, 1.
+ * Unless `may_pad`, a setting enlarges only the first.
  */
-bool shapes_settle(const setting_list *settings, const input_list *inputs, struct error *error);
+bool shapes_settle(const setting_list *settings, const input_list *inputs, bool may_pad,
+                   struct error *error);
 
 /* As "1, 224, 224, 3". The caller frees it. */
 char *shapes_text(const struct shape *shape);

@@ -130,7 +130,8 @@ def test_dims_choose_samples_by_size_or_else_cut_and_pad_them(measure, benchmark
         benchmark("saved", INT64, shape, row(2, 2), row(4, 4), row(4, 4), dims={"length": [2, 4]}),
         benchmark(
             "ragged", INT64, shape, row(2, 4), row(4, 4), row(7, 4), dims={"length": 4, "batch": 2}
-        ),
+        )
+        | {"gates": {"outputs": "off"}},
         benchmark("free", INT64, shape, row(2, 2), row(4, 4), row(7, 7)),
         benchmark("typo", INT64, shape, row(2, 2), dims={"lenght": 2}),
     )
@@ -145,6 +146,19 @@ def test_dims_choose_samples_by_size_or_else_cut_and_pad_them(measure, benchmark
     assert [
         (each["samples"], each.get("fitted_samples", 0), each["shapes"]["x"]) for each in workloads
     ] == [(1, 0, [1, 2]), (2, 0, [1, 4]), (3, 3, [2, 4]), (3, 0, [1, 4])]
+
+
+def test_padding_is_timed_but_is_no_answer(measure, tmp_path):
+    """The model makes NaN of a zero."""
+    model = save_model(
+        tmp_path / "net.onnx", node("Div", ["x", "x"], "y"), [("x", FLOAT, [1, "n"])]
+    )
+    np.save(tmp_path / "short.npy", [[1.0, 2.0]])
+    np.save(tmp_path / "long.npy", [[0.0, 1.0, 2.0, 3.0, 0.0]])
+    run = measure({"model": model, "samples": tmp_path, "dims": {"n": 4}, **QUICK})
+    assert run.case["workload"]["output_shapes"] == {"y": [1, 4]}
+    found = run.check("outputs")["evidence"]
+    assert (found["inferences"], found["non_finite"]) == (4, 2)
 
 
 def test_the_fingerprint_follows_the_arrays_and_not_their_files(measure, benchmark):

@@ -5,18 +5,10 @@
 #ifndef PERFGATE_RUNNER_RUNTIMES_ANDROID_STORE_H
 #define PERFGATE_RUNNER_RUNTIMES_ANDROID_STORE_H
 
+#include "runner/runtimes/android_package.h"
 #include "runner/runtimes/runtime.h"
 
 struct device;
-
-struct android_package {
-    const char *group, *artifact; /* the AAR's Maven coordinates */
-    /* Optional. From that version on, the GPU's library is in an AAR of its own. */
-    const char *gpu_artifact, *gpu_since;
-    /* Optional. Another project's wheel that holds the runtime, and the version known to work. */
-    const char *wheel, *wheel_version, *in_wheel;
-    const char *wheel_mark; /* after a plus in its version, since that is not the runtime's */
-};
 
 /* Whether a side with no runtime_version would find a library for that ABI, or could fetch one. */
 bool android_store_can_provide(const struct runtime *runtime, const char *abi);

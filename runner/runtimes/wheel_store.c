@@ -5,7 +5,7 @@
 #include "base/interrupt.h"
 #include "base/lock.h"
 #include "base/progress.h"
-#include "runner/runtimes/android_store.h"
+#include "runner/runtimes/android_package.h"
 #include "runner/runtimes/installer.h"
 #include "runner/runtimes/matches.h"
 #include "runner/runtimes/wheel.h"

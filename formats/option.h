@@ -19,7 +19,7 @@ enum option_type {
     OPTION_SIZE,
     OPTION_SHARE,
     OPTION_DECIBELS, /* a number, with or without dB */
-    OPTION_AMOUNT, /* of a declared metric: text, until its unit is known */
+    OPTION_AMOUNT,   /* of a declared metric: text, until its unit is known */
     OPTION_CPUS,
     OPTION_SECTION, /* a mapping of `fields` */
 };

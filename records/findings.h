@@ -78,7 +78,7 @@ struct outputs_finding {
 
     struct optional difference; /* as a share of an output's largest value; unset if infinite */
     struct optional tolerance;
-    char *random_operators; /* in the model, as "2 RandomNormalLike, 1 Bernoulli"; or NULL */
+    char *random_operators;  /* in the model, as "2 RandomNormalLike, 1 Bernoulli"; or NULL */
     char *ranking_operators; /* likewise, of those that put results in order */
 };
 

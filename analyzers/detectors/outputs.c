@@ -82,7 +82,8 @@ static double worst_measure(const struct agreement *agreement, enum answer_measu
         const struct output_agreement *output = &agreement->outputs.items[i];
         bool applies = answer_is_comparable(agreement, output) &&
                        (measure != ANSWER_TOP1 || limits->of[measure].is_set ||
-                        output->rows <= (double)agreement->inferences);
+                        (output->rows <= (double)agreement->inferences &&
+                         !answer_own_spread(agreement, output)));
         double value = applies ? answer_measure(output, measure) : NAN;
         if (isnan(worst) || answer_is_worse(measure, value, worst))
             worst = value;
@@ -159,6 +160,21 @@ static void raise_concerns(struct judgement *judgement, const struct agreement *
     struct outputs_finding *found = judgement->evidence.outputs;
     if (!found->first_node)
         found->first_node = record_duplicate(&divergence_record, agreement->first_node);
+}
+
+/* Of a check that passes, only the message is shown. */
+static void qualify_pass(struct judgement *judgement)
+{
+    const struct outputs_finding *found = judgement->evidence.outputs;
+    struct buffer *message = &judgement->message;
+    if (found->own_cosine.is_set)
+        buffer_printf(message, "; the model differs from itself too (cosine %s)",
+                      format_cosine(found->own_cosine.value).text);
+    if (found->cpu_cosine.is_set && !found->against_cpu)
+        buffer_printf(message, "; cosine %s against the CPU",
+                      format_cosine(found->cpu_cosine.value).text);
+    if (judgement->new_side->answers->cpu_failure)
+        buffer_add_text(message, "; not checked against the CPU, which could not run it");
 }
 
 static void explain(struct judgement *judgement)
@@ -293,6 +309,8 @@ static void judge(struct judgement *judgement)
     warn_if_unproven(judgement, answers);
     if (!judgement->new_side->is_unchanged)
         demand_measures(judgement, agreement, &limits);
+    if (judgement->status == STATUS_PASS)
+        qualify_pass(judgement);
     explain(judgement);
 }
 

@@ -92,7 +92,10 @@ def perfgate(title, model, **settings):
     (FOLDER / "perfgate.yaml").write_text(json.dumps(config, default=str))
     command = [PERFGATE, "run", FOLDER / "perfgate.yaml", "--out", FOLDER / "out"]
     peak_kib = 0
-    with (FOLDER / "log").open("w") as log, subprocess.Popen(command, stdout=log, stderr=log) as process:
+    with (
+        (FOLDER / "log").open("w") as log,
+        subprocess.Popen(command, stdout=log, stderr=log) as process,
+    ):
         while process.poll() is None:
             status = Path(f"/proc/{process.pid}/status").read_text().partition("VmHWM:")[2]
             peak_kib = int(status.split()[0]) if status else peak_kib
@@ -150,7 +153,7 @@ def tails():
 
 
 def logits_of(model):
-    """From a program of its own on llama.cpp's header, for the tokens that docs/answers.md gives."""
+    """From a program of its own on llama.cpp's header, for the tokens in docs/answers.md."""
     source, program = FOLDER / "logits.c", FOLDER / "logits"
     source.write_text(LOGITS_PROGRAM)
     links = [f"-L{NEW}/lib", f"-Wl,-rpath,{NEW}/lib", "-lllama", "-lggml"]

@@ -176,7 +176,19 @@ TEST(an_accelerator_is_held_to_the_cpu_whatever_the_other_side_gives)
                 "{'status': 'fail', 'evidence': {'against_cpu': true, 'cosine': 0}}");
     assert_json(check_as_stored(check_of(both, NULL, "{}", NULL)),
                 "{'status': 'fail', 'evidence': {'cosine': 1, 'cpu_cosine': 0}}");
-    ck_assert_str_eq(check_status(check_of(near, "{'tolerance': 0}", "{}", NULL)), "pass");
+    const struct check *check = check_of(near, "{'tolerance': 0}", "{}", NULL);
+    ck_assert_str_eq(check_status(check), "pass");
+    assert_contains(check->message, "cosine 0.99993 against the CPU");
+}
+
+TEST(a_model_that_the_cpu_cannot_run_passes_and_says_so)
+{
+    struct answers answers = {.alone = agreement_of("3 4", "", SAME),
+                              .cpu_failure = xstrdup("no kernel")};
+    const struct check *check = check_of(answers, NULL, "{}", NULL);
+    ck_assert_str_eq(check_status(check), "pass");
+    assert_contains(check->message, "not checked against the CPU");
+    assert_contains(check_words(check), "no kernel");
 }
 
 static const struct {

@@ -148,11 +148,11 @@ static double loss_of(const struct trade *trade, const struct trade_option *opti
     return trade->of_tokens ? option->kl_divergence.value : 1 - option->cosine;
 }
 
-static bool is_clearly_faster(const struct trade_option *one, const struct trade_option *other)
+static bool is_clearly_faster(const struct trade_option *fast, const struct trade_option *slow)
 {
-    struct optional high = one->id ? one->high_ns : optional_of(one->latency_ns),
-                    low = other->id ? other->low_ns : optional_of(other->latency_ns);
-    return one->latency_ns * CLEARLY_SLOWER < other->latency_ns ||
+    struct optional high = fast->id ? fast->high_ns : optional_of(fast->latency_ns),
+                    low = slow->id ? slow->low_ns : optional_of(slow->latency_ns);
+    return fast->latency_ns * CLEARLY_SLOWER < slow->latency_ns ||
            (high.is_set && low.is_set && high.value < low.value);
 }
 

@@ -12,14 +12,14 @@ from runtime_parts import PTE, QUICK, library
 
 pytest_plugins = ["runtime_parts"]
 
-WIDTH, LAYERS = 32, 4
+WIDTH, LAYERS, ROWS = 32, 4, 4
 
 
-def write_onnx(path, shuffled=None, noise=0, spoilt=None, rows=4):
+def write_onnx(path, shuffled=None, noise=0, spoilt=None, kept=1):
     """Layers of a MatMul and a Tanh, whose weights lie in another file."""
     random = np.random.default_rng(0)
     weights = random.standard_normal((LAYERS, WIDTH, WIDTH)) / WIDTH**0.5
-    weights *= 1 + noise * random.standard_normal(weights.shape)
+    weights *= kept * (1 + noise * random.standard_normal(weights.shape))
     if shuffled is not None:
         random.shuffle(weights[shuffled].reshape(-1))
     if spoilt is not None:
@@ -32,7 +32,7 @@ def write_onnx(path, shuffled=None, noise=0, spoilt=None, rows=4):
         graph += field(5, kind, field(8, f"w{layer}"), *entries)
         graph += node("MatMul", [last, f"w{layer}"], f"<product {layer}>")
         graph += node("Tanh", [f"<product {layer}>"], last := f"y{layer}")
-    graph += field(11, value("x", (rows, WIDTH))) + field(12, value(last, (rows, WIDTH)))
+    graph += field(11, value("x", (ROWS, WIDTH))) + field(12, value(last, (ROWS, WIDTH)))
     path.write_bytes(field(1, 8) + field(7, graph) + field(8, field(2, 17)))
     path.with_suffix(".bin").write_bytes(weights.astype("<f4").tobytes())
     return path
@@ -86,8 +86,26 @@ def test_an_old_onnx_runtime_finds_the_external_weights_too(measure, tmp_path):
     assert first_node(run.case)["node"] == "<product 0>", run
 
 
+def test_another_sample_is_tried_where_the_worst_shows_no_node(measure, onnxruntime, tmp_path):
+    """The two halves of the model never meet. One is noisy throughout, and one has a bad layer."""
+    left = np.arange(WIDTH) < WIDTH // 2
+    noise = np.where(left, np.c_[[0.08, 0.09, 0.22, 0.7]], np.c_[[0, 0.45, 0, 0]])[:, None]
+    values = np.random.default_rng(0).standard_normal((ROWS, WIDTH), np.float32)
+    np.save(tmp_path / "noisy.npy", values * left)
+    np.save(tmp_path / "telling.npy", values * ~left)
+    halves = left == left[:, None]
+    new = write_onnx(tmp_path / "new.onnx", noise=noise, kept=halves)
+    old = write_onnx(tmp_path / "old.onnx", kept=halves)
+    sides = {"model": new, "against": {"model": old}, "gates": {"outputs": {"min_cosine": 0.99}}}
+    alone = measure({**sides, "samples": tmp_path / "noisy.npy", **QUICK})
+    assert "little by little" in first_node(alone.case).get("unknown_because", ""), alone
+    both = measure({**sides, "samples": tmp_path / "*.npy", **QUICK})
+    assert both.check("outputs")["evidence"]["worst_sample"].endswith("noisy.npy")
+    assert first_node(both.case).get("node") == "<product 1>", both
+
+
 def shuffle_tflite(source, path, operator):
-    from ai_edge_litert import schema_py_generated as schema  # noqa: PLC0415
+    from ai_edge_litert import schema_py_generated as schema
 
     content = bytearray(source.read_bytes())
     model = schema.Model.GetRootAs(content)
@@ -100,15 +118,16 @@ def shuffle_tflite(source, path, operator):
     return path
 
 
-@pytest.mark.parametrize("kind", ["float", "int8"])
-def test_litert_names_the_node_of_a_real_model(measure, corpus, litert, tmp_path, kind):
+@pytest.mark.parametrize(("runtime", "kind"), [("litert", "int8"), ("tflite", "float")])
+def test_a_tflite_file_has_its_node_named(measure, corpus, request, tmp_path, runtime, kind):
+    find = request.getfixturevalue
+    side = {"library": find("litert")("2.4.1") if runtime == "litert" else find("classic")}
     folder = corpus / "models/tflite"
     new = shuffle_tflite(folder / f"vww_96_{kind}.tflite", tmp_path / "new.tflite", 6)
     against = {"model": folder / "vww_96_float.tflite"}
     gates = {"outputs": {"min_snr": "60dB"}}
-    run = measure(
-        {"model": new, "against": against, "gates": gates, "library": litert("2.4.1"), **QUICK}
-    )
+    side |= {"runtime": runtime, "model": new, "against": against, "gates": gates}
+    run = measure({**side, **QUICK})
     found = first_node(run.case)
     assert (found.get("node"), found.get("type")) == ("6", "CONV_2D"), run
 

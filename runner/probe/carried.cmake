@@ -4,7 +4,7 @@ set(ANDROID_API_LEVEL 24)
 set(CARRIED_PARTS ${CMAKE_CURRENT_LIST_DIR})
 set(CARRIED_OUT ${PROJECT_BINARY_DIR}/probes)
 file(GLOB PROBE_HEADERS CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
-     base/*.h formats/*.h runner/probe/*.h)
+     base/*.h formats/*.h formats/inner/*.h runner/probe/*.h)
 list(TRANSFORM AGENT_SOURCES REPLACE "\\.c$" ".h" OUTPUT_VARIABLE AGENT_HEADERS)
 list(APPEND PROBE_HEADERS ${AGENT_HEADERS})
 

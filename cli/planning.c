@@ -3,7 +3,6 @@
 #include "analyzers/detectors/gate_keys.h"
 #include "analyzers/models/model.h"
 #include "base/file.h"
-#include "cli/run.h"
 #include "records/result_file.h"
 #include "runner/case_digest.h"
 #include "runner/config/idle_keys.h"

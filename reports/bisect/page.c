@@ -56,6 +56,11 @@ static void add_label(struct buffer *out, struct frame frame, double x, int y, c
                 anchor, bisection_short_name(frame.bisection, name).text);
 }
 
+static const char *class_of(const struct bisection *bisection, enum blame_kind kind)
+{
+    return kind != BLAME_STEP ? "warn" : bisect_seeks_gains(bisection) ? "pass" : "fail";
+}
+
 static void add_blames(struct buffer *out, struct frame frame)
 {
     const struct blame *blame;
@@ -63,9 +68,9 @@ static void add_blames(struct buffer *out, struct frame frame)
     for (size_t i = 0; (blame = bisect_blame_at(frame.bisection, i)); i++) {
         double from = x_of(frame, (double)bisection_place_of(frame.bisection, blame->good)),
                to = x_of(frame, (double)bisection_place_of(frame.bisection, blame->bad));
-        buffer_printf(
-            out, "<rect class=\"%s\" x=\"%.2f%%\" width=\"%.2f%%\" y=\"%d\" height=\"%d\"/>",
-            blame->kind == BLAME_STEP ? "fail" : "warn", from, to - from, TOP, BOTTOM - TOP);
+        buffer_printf(out,
+                      "<rect class=\"%s\" x=\"%.2f%%\" width=\"%.2f%%\" y=\"%d\" height=\"%d\"/>",
+                      class_of(frame.bisection, blame->kind), from, to - from, TOP, BOTTOM - TOP);
         if (blame->kind == BLAME_STEP && to >= free_from) {
             add_label(out, frame, to, TOP - 8, blame_later(frame.bisection, blame));
             free_from = to + 150.0 / MOST_LABELS;
@@ -104,15 +109,21 @@ static void add_plot(struct buffer *out, const struct bisection *bisection)
                   HEIGHT);
     add_grid(out, frame);
     add_blames(out, frame);
-    for (size_t i = 0; i < bisection->versions.count; i++)
+    bool has_skipped = false, has_same = false;
+    for (size_t i = 0; i < bisection->versions.count; i++) {
         add_point(out, frame, i);
+        has_skipped |= bisection->versions.items[i].skipped != NULL;
+        has_same |= bisection->versions.items[i].same_as != NULL;
+    }
     add_label(out, frame, 0, HEIGHT - 8, bisection->good);
     add_label(out, frame, 100, HEIGHT - 8, bisection->bad);
     html_printf(out,
-                "</svg><figcaption>%s against the good end, with its interval. Red marks a "
-                "culprit, amber a range, and a cross a version that was skipped. A grey one is the "
-                "same as another.</figcaption></figure>\n",
-                bisection->check_title);
+                "</svg><figcaption>%s against the good end, with its "
+                "interval.%s%s%s</figcaption></figure>\n",
+                bisection->check_title,
+                bisect_blame_at(bisection, 0) ? " A band marks where it changed." : "",
+                has_skipped ? " A cross is a version that was skipped." : "",
+                has_same ? " A grey dot is the same as an earlier version." : "");
 }
 
 static void add_versions(struct buffer *out, const struct bisection *bisection)
@@ -125,7 +136,7 @@ static void add_versions(struct buffer *out, const struct bisection *bisection)
     for (size_t i = 0; i < rows.count; i++) {
         const struct version_row *row = &rows.items[i];
         html_printf(out, "<tr class=\"%s\"><th>%s</th><td>%s</td><td>%s</td><td>%s</td></tr>\n",
-                    row->is_culprit ? "fail"
+                    row->is_culprit ? class_of(bisection, BLAME_STEP)
                     : row->version  ? ""
                                     : "quiet",
                     row->name, row->level, row->change, row->note);
@@ -160,9 +171,8 @@ static void add_blame(struct buffer *out, const struct bisection *bisection,
                       const struct blame *blame)
 {
     char *title = blame_title(bisection, blame);
-    bool is_step = blame->kind == BLAME_STEP;
     html_printf(out, "<section><h2><span class=\"badge %s\">%s</span> %s</h2>",
-                is_step ? "fail" : "warn", blame_label(bisection, blame), title);
+                class_of(bisection, blame->kind), blame_label(bisection, blame), title);
     add_sentence(out, "p", blame_sentence(bisection, blame));
     add_findings(out, blame->judged, bisection->check);
     html_printf(out,

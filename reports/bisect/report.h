@@ -20,6 +20,9 @@ char *bisect_of_ends(const struct bisection *bisection);
 /* The culprits and then the ranges, from 0; NULL after the last. */
 const struct blame *bisect_blame_at(const struct bisection *bisection, size_t index);
 
+/* With the newer release as the good end, each change is told as time goes: as a gain. */
+bool bisect_seeks_gains(const struct bisection *bisection);
+
 /* "Culprit", "Range" or "Gain"; and the later of its two versions, which is the one named. */
 const char *blame_label(const struct bisection *bisection, const struct blame *blame);
 const char *blame_later(const struct bisection *bisection, const struct blame *blame);

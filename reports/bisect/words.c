@@ -9,25 +9,24 @@ static const char *noun_of(const struct bisection *bisection)
     return bisection->runtime ? "version" : "commit";
 }
 
-/* With the newer release as the good end, each change is told as time goes: as a gain. */
-static bool seeks_gains(const struct bisection *bisection)
+bool bisect_seeks_gains(const struct bisection *bisection)
 {
     return bisection->runtime && strverscmp(bisection->good, bisection->bad) > 0;
 }
 
 static const char *blame_earlier(const struct bisection *bisection, const struct blame *blame)
 {
-    return seeks_gains(bisection) ? blame->bad : blame->good;
+    return bisect_seeks_gains(bisection) ? blame->bad : blame->good;
 }
 
 const char *blame_later(const struct bisection *bisection, const struct blame *blame)
 {
-    return seeks_gains(bisection) ? blame->good : blame->bad;
+    return bisect_seeks_gains(bisection) ? blame->good : blame->bad;
 }
 
 const char *blame_label(const struct bisection *bisection, const struct blame *blame)
 {
-    return blame->kind != BLAME_STEP ? "Range" : seeks_gains(bisection) ? "Gain" : "Culprit";
+    return blame->kind != BLAME_STEP ? "Range" : bisect_seeks_gains(bisection) ? "Gain" : "Culprit";
 }
 
 static void add_version(struct buffer *out, const struct bisection *bisection, const char *name)
@@ -63,7 +62,7 @@ char *bisect_headline(const struct bisection *bisection)
     struct buffer out = {0};
     size_t steps = bisection->culprits.count, ranges = bisection->ranges.count;
     buffer_printf(&out, "%s got %s ", bisection->check_title,
-                  seeks_gains(bisection) ? "better" : "worse");
+                  bisect_seeks_gains(bisection) ? "better" : "worse");
     for (size_t i = 0; i < steps; i++) {
         buffer_add_text(&out, i == 0 ? "with " : i + 1 < steps ? ", " : " and ");
         add_version(&out, bisection, blame_later(bisection, &bisection->culprits.items[i]));
@@ -84,12 +83,12 @@ char *bisect_headline(const struct bisection *bisection)
 char *bisect_of_ends(const struct bisection *bisection)
 {
     struct buffer out = {0};
-    buffer_add_text(&out, "From ");
+    buffer_printf(&out, "%s%s ", or_empty(bisection->check_title),
+                  bisection->check ? " from" : "From");
     add_version(&out, bisection, bisection->good);
     buffer_printf(&out, " to %s", bisection_short_name(bisection, bisection->bad).text);
     if (bisection->check)
-        buffer_printf(&out, ", on %s: %s %s", bisection->case_title, bisection->check,
-                      bisection->message);
+        buffer_printf(&out, ", on %s: %s", bisection->case_title, bisection->message);
     buffer_add_char(&out, '.');
     if (bisection->runtime && bisection->outcome == BISECTION_IMPROVED)
         buffer_add_text(&out, " To find the release that did that, swap --good and --bad.");
@@ -116,14 +115,16 @@ char *blame_sentence(const struct bisection *bisection, const struct blame *blam
     const char *noun = noun_of(bisection);
     size_t count =
         bisection_place_of(bisection, blame->bad) - bisection_place_of(bisection, blame->good);
-    buffer_printf(&out, "%s %s", bisection->check_title,
-                  bisection->metric ? "changed by " : "fails");
+    if (bisection->metric)
+        buffer_printf(&out, "%s changed by ", bisection->check_title);
+    else
+        buffer_printf(&out, "The check %s fails", bisection->check);
     bisect_add_change(&out, &blame->measured);
-    buffer_add_text(&out,
-                    blame->kind != BLAME_STEP && seeks_gains(bisection) ? " on going back" : "");
+    buffer_add_text(
+        &out, blame->kind != BLAME_STEP && bisect_seeks_gains(bisection) ? " on going back" : "");
     if (blame->kind == BLAME_STEP)
         buffer_printf(&out, " %s the %s before it, %s.",
-                      seeks_gains(bisection) ? "on going back to" : "against", noun,
+                      bisect_seeks_gains(bisection) ? "on going back to" : "against", noun,
                       bisection_short_name(bisection, blame_earlier(bisection, blame)).text);
     else if (blame->kind == BLAME_GRADUAL)
         buffer_printf(&out,

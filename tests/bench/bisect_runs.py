@@ -137,9 +137,11 @@ def stopped(trial):
             process.send_signal(stop)
             process.communicate()
             is_right &= process.returncode != 0 and snapshot(trial.folder) == before
+            is_left = bool(list(builds.glob("**/half-built")))
+            is_right &= is_left == (is_building and stop == signal.SIGKILL)
             hold.unlink(missing_ok=True)
     result = trial.bisect_commits(commits)
-    is_right &= not list(builds.glob("**/half-built")) and snapshot(trial.folder) == before
+    is_right &= snapshot(trial.folder) == before
     return result, is_right and blamed(result) == [place]
 
 
@@ -174,6 +176,7 @@ ROWS = {
     "gradual": (1, gradual),
     "stopped": (2, stopped),
     "llama": (1, lambda trial: llama(trial, "b5649", "b9222")),
+    "llama-loss": (1, lambda trial: llama(trial, "b5649", "b7423")),
     "llama-gain": (1, lambda trial: llama(trial, "b9222", "b5649")),
 }
 

@@ -101,6 +101,11 @@ def test_a_fallback_is_sought_in_the_case_that_has_one(clone, model):
     assert ends_of(result["culprits"]) == [(commits[4], commits[5])]
     assert "CUMSUM" in " ".join(result["culprits"][0]["because"])
     assert result["comparisons"] == 2
+    assert [each.get("same_as") for each in result["versions"][4:]] == [
+        commits[3],
+        None,
+        commits[5],
+    ]
 
     out = clone.top.parent / "out"
     (out / "comparisons/02/mine.txt").write_text("kept")
@@ -109,23 +114,31 @@ def test_a_fallback_is_sought_in_the_case_that_has_one(clone, model):
     assert (result_in(out)["outcome"], result_in(out)["culprits"]) == ("unchanged", [])
     assert [path.name for path in (out / "comparisons").glob("*/*")] == ["mine.txt"]
 
+    assert bisect(clone, commits[::-1]).returncode == 2 and (out / "report.html").exists()
     (out / "summary.md").write_text("the user's own")
     refused = bisect(clone, commits)
     assert refused.returncode == 2 and "summary.md' is not a summary" in refused.stderr
     assert (out / "bisect.json").exists()
 
 
-def test_ends_within_one_percent_stop_it_on_a_phone(clone, lab):
+def test_on_a_phone_ends_within_one_percent_stop_it_and_a_step_is_found(clone, lab):
     lab.add()
     benchmark = {**PRINTED, "files": ["bench.sh"]}
     top = json.dumps({"benchmarks": [benchmark], "targets": {"phones": PHONES}})
     commits = [clone.commit({"perfgate.yaml": top, "bench.sh": script(0)})]
     commits += [clone.commit({"bench.sh": script(n, took=10 + n / 40)}) for n in (1, 2)]
-    done = bisect(clone, commits, "--json", env={**clone.environment, **lab.env})
+    env = {**clone.environment, **lab.env}
+    done = bisect(clone, commits, "--json", env=env)
     assert done.returncode == 0, done.stderr
     result = json.loads(done.stdout)
     assert (result["outcome"], result["culprits"], result["comparisons"]) == ("unchanged", [], 1)
     assert result["change"] == pytest.approx(0.005) and "pixel-8" in result["case"]
+
+    commits += [clone.commit({"bench.sh": script(3, took=took)}) for took in (14, 12)]
+    done = bisect(clone, commits[2:], "--json", env=env)
+    result = json.loads(done.stdout)
+    assert ends_of(result["culprits"]) == [(commits[2], commits[3])]
+    assert f"better in {commits[4][:12]} than in {commits[3][:12]}" in result["notes"][0]
 
 
 @pytest.mark.parametrize(

@@ -19,21 +19,23 @@ struct answering {
     VECTOR(struct confirmation) confirmations;
 };
 
-static bool uses_the_same(const struct bisect_job *job, size_t one, size_t other)
+static bool uses_the_same(const struct bisect_job *job, size_t old, size_t new)
 {
     const struct range_commit *commits = job->commits.items;
-    return commits && *commits[one].workload.hex &&
-           strcmp(commits[one].workload.hex, commits[other].workload.hex) == 0;
+    return commits && *commits[old].workload.hex &&
+           strcmp(commits[old].workload.hex, commits[new].workload.hex) == 0;
 }
 
 static enum answer record(struct bisect_job *job, size_t old, size_t new, enum answer answer)
 {
     struct bisected_version *versions = job->bisection->versions.items;
     const char *why = job->unusable.message;
-    if (answer == ANSWER_SAME && !versions[new].same_as) {
-        set_text(&versions[new].same_as, versions[old].name);
-        progress_note("passing over %s: for this benchmark it is the same as %s",
-                      versions_title(job, new).text, versions_title(job, old).text);
+    /* The search also asks about a later version, and the earlier one may then be the culprit. */
+    size_t earlier = MIN(old, new), later = MAX(old, new);
+    if (answer == ANSWER_SAME) {
+        set_text(&versions[later].same_as, versions[earlier].name);
+        progress_note("no need to compare %s with %s: nothing that the benchmark uses differs",
+                      versions_title(job, later).text, versions_title(job, earlier).text);
     } else if (answer == ANSWER_UNUSABLE) {
         set_text(&versions[new].skipped, why);
         progress_note("skipping %s: %.*s", versions_title(job, new).text, (int)strcspn(why, "\n"),
@@ -93,16 +95,35 @@ static void add_blame(struct answering *answering, const struct found_change *fo
         record_copy(&cause_record, &causes->items[i], vector_push(&blame->causes));
 }
 
+/* The search does not follow it, but it may be a regression that a later gain hides. */
+static void note_reversal(struct bisection *bisection, const struct estimate *levels, size_t old,
+                          size_t new)
+{
+    if (!bisection->metric || bisection->outcome != BISECTION_FOUND ||
+        levels[new].high > levels[old].low - log1p(LEAST_SOUGHT))
+        return;
+    struct formatted worse = bisection_short_name(bisection, bisection->versions.items[old].name),
+                     better = bisection_short_name(bisection, bisection->versions.items[new].name);
+    char *step = bisection->runtime ? xprintf(" To find where, bisect with --good %s --bad %s",
+                                              better.text, worse.text)
+                                    : xstrdup("");
+    add_line(&bisection->notes, "%s also moves the other way: it is better in %s than in %s.%s",
+             bisection->check_title, better.text, worse.text, step);
+    free(step);
+}
+
 static void set_levels(struct bisection *bisection, const struct search *search,
                        const struct check *of_ends)
 {
     const struct comparison *ends = check_comparison(of_ends);
     double good = optional_or(ends->old, ends->value.value / (1 + ends->change.value));
     struct estimate *levels = search_levels(search);
-    for (size_t i = 0; i < bisection->versions.count; i++) {
+    for (size_t i = 0, last = 0; i < bisection->versions.count; i++) {
         struct bisected_version *version = &bisection->versions.items[i];
         if (isnan(levels[i].size) || version->skipped)
             continue;
+        note_reversal(bisection, levels, last, i);
+        last = i;
         version->measured = change_of_estimate(bisection->metric, levels[i]);
         if (bisection->metric)
             version->level = optional_of(
@@ -192,7 +213,8 @@ static void measure(struct bisect_job *job)
 bool bisect_run(const struct bisect_request *request, struct bisection *bisection,
                 struct error *error)
 {
-    struct bisect_job job = {.request = request, .bisection = bisection, .error = error};
+    struct bisect_job job = {
+        .request = request, .bisection = bisection, .passes_alone = json_object(), .error = error};
     struct lock lock = {0};
     interrupt_catch_signals();
     if (bisect_folder_claim(request, &lock, error) && versions_list(&job) &&
@@ -205,6 +227,7 @@ bool bisect_run(const struct bisect_request *request, struct bisection *bisectio
     if (!error->kind)
         bisect_folder_finish(request->folder, bisection, error);
     lock_release(&lock);
+    json_decref(job.passes_alone);
     range_release(&job.commits);
     strings_release(&job.case_ids);
     return !error->kind;

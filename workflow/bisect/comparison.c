@@ -92,16 +92,15 @@ static bool set_gates(const struct bisect_job *job, const struct asking *asking,
         is_known |= is_sought;
         if (is_sought && gate.is_off)
             json_object_del(gates, each->name);
-        if (is_sought && each->metric && !each->metric->is_sustained)
+        bool leads = !asking->check && each->metric && metric_leads(each->metric) && !gate.is_off &&
+                     !runtime->runs_nothing &&
+                     gate_applies(&gate, each->metric, runtime->runs_language_models);
+        if (leads || (is_sought && each->metric && !each->metric->is_sustained))
             set_limit(gates, each->metric, limit);
         else if (is_sought)
             gate_turn_on(gates, each->name);
         else if (asking->check && (is_step(asking) || is_of_ends))
             gate_turn_off(gates, each->name);
-        else if (is_of_ends && each->metric && metric_leads(each->metric) && !gate.is_off &&
-                 !runtime->runs_nothing &&
-                 gate_applies(&gate, each->metric, runtime->runs_language_models))
-            set_limit(gates, each->metric, limit);
     }
     free(all.items);
     return is_known ||
@@ -234,7 +233,9 @@ static char *label_for(const struct bisect_job *job, const char *purpose,
         buffer_printf(&label, " of about %zu", job->expected);
     buffer_printf(&label, "] %s %s against %s", purpose,
                   bisection_short_name(bisection, versions[question->new].name).text,
-                  bisection_short_name(bisection, versions[question->old].name).text);
+                  question->old == question->new
+                      ? "itself"
+                      : bisection_short_name(bisection, versions[question->old].name).text);
     return buffer_detach(&label);
 }
 
@@ -249,11 +250,9 @@ enum answer comparison_of_ends(struct bisect_job *job, const char *case_id,
                run);
 }
 
-bool comparison_fails_anew(struct bisect_job *job, const char *case_id, const struct check *check,
-                           size_t old)
+static bool passes_alone(struct bisect_job *job, const char *case_id, const struct check *check,
+                         size_t old)
 {
-    if (check->status != STATUS_FAIL || check_comparison(check)->regressed)
-        return check->status == STATUS_FAIL;
     const struct question question = {.old = old, .new = old};
     struct comparison_run run = {0};
     enum answer answer = ask(
@@ -265,6 +264,19 @@ bool comparison_fails_anew(struct bisect_job *job, const char *case_id, const st
     if (answer == ANSWER_UNUSABLE)
         fail_system(job->error, "%s: %s", versions_title(job, old).text, job->unusable.message);
     comparison_run_release(&run);
+    return passes;
+}
+
+bool comparison_fails_anew(struct bisect_job *job, const char *case_id, const struct check *check,
+                           size_t old)
+{
+    if (check->status != STATUS_FAIL || check_comparison(check)->regressed)
+        return check->status == STATUS_FAIL;
+    char *key = xprintf("%zu %s %s", old, check->name, case_id);
+    if (!json_has(job->passes_alone, key))
+        json_set_flag(job->passes_alone, key, passes_alone(job, case_id, check, old));
+    bool passes = json_flag(job->passes_alone, key);
+    free(key);
     return passes;
 }
 
@@ -291,8 +303,8 @@ static void note_answer(const struct bisection *bisection, const char *label,
         bisect_add_change(&words, &measured);
     else
         buffer_add_text(&words, change.size > 0 ? "fails" : "is no worse");
-    progress_note("%s: %s %s, in %s", label, bisection->check, words.data,
-                  format_duration(run->judged.duration_ns).text);
+    progress_note("%s: %s%s %s, in %s", label, bisection->metric ? "" : "the check ",
+                  bisection->check, words.data, format_duration(run->judged.duration_ns).text);
     buffer_release(&words);
 }
 

@@ -78,6 +78,16 @@ static void note_other_case(struct bisect_job *job, const struct case_result *ju
     buffer_release(&filter);
 }
 
+/* Two models may be meant to answer differently, so by default that only warns. */
+static void note_other_answers(struct bisect_job *job, const struct case_result *judged)
+{
+    const struct check *check = case_check(judged, "outputs");
+    if (check && check->status == STATUS_WARN && !job->request->check)
+        add_line(&job->bisection->notes,
+                 "The outputs of %s bring a warning: %s. To bisect that, add --check outputs",
+                 judged->entry.title, check->message);
+}
+
 static void take(struct bisection *bisection, const struct case_result *judged,
                  struct candidate best)
 {
@@ -125,8 +135,9 @@ bool ends_choose(struct bisect_job *job, struct comparison_run *chosen)
                      (int)strcspn(job->unusable.message, "\n"), job->unusable.message);
         }
         if (own.check)
-            progress_note("[%zu] the ends, %s: %s %s", bisection->comparisons,
-                          run.judged.entry.title, own.check->name, own.check->message);
+            progress_note("the ends, %s of %s: %s", own.check->name, run.judged.entry.title,
+                          own.check->message);
+        note_other_answers(job, &run.judged);
         if (own.news > best.news || (own.news == best.news && own.size > best.size)) {
             note_other_case(job, &chosen->judged, best);
             comparison_run_release(chosen);
@@ -168,7 +179,7 @@ void ends_note_others(struct bisect_job *job, const struct comparison_run *ends)
             !any_fails(&bisection->culprits, check->name) &&
             !any_fails(&bisection->ranges, check->name))
             add_line(&bisection->notes,
-                     "%s is worse at the bad end too: %s. To bisect that, add --check %s",
-                     check->title, check->message, check->name);
+                     "The check %s is worse at the bad end too: %s. To bisect that, add --check %s",
+                     check->name, check->message, check->name);
     }
 }

@@ -13,8 +13,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define EARLIER_FILE "bisect.earlier.json"
-
 static void render_json(struct buffer *out, const struct bisection *bisection)
 {
     json_t *document = document_to_json(&bisection_document, bisection);
@@ -52,36 +50,19 @@ static bool remove_from(const char *folder, const char *name, struct error *erro
 static bool check_folder(const struct bisect_request *request, struct error *error)
 {
     const char *folder = request->folder;
-    char *owner = folder_owner_read(folder), *earlier = path_join(folder, EARLIER_FILE);
+    char *owner = folder_owner_read(folder);
     if (holds(folder, MANIFEST_FILE) || holds(folder, RESULT_FILE) ||
         (holds(folder, OWNER_FILE) && !same_text(owner, BISECT_COMMAND)))
         fail_input(error,
                    "'%s' holds the output of another command, which 'perfgate bisect' does not "
                    "replace; choose another --out",
                    folder);
-    replaceable_check(request->inputs, earlier, OUTPUT_BISECTION, error);
     for (size_t i = 0; i < COUNT_OF(reports); i++) {
         char *path = path_join(folder, reports[i].name);
         replaceable_check(request->inputs, path, reports[i].kind, error);
         free(path);
     }
-    free(earlier);
     free(owner);
-    return !error->kind;
-}
-
-static bool retire_reports(const char *folder, struct error *error)
-{
-    char *result = path_join(folder, BISECTION_FILE), *earlier = path_join(folder, EARLIER_FILE);
-    struct buffer content = {0};
-    /* A copy, so that a link in its place stays. */
-    if (file_exists(result) && !path_is_stream(result) && json_read_text(result, &content, error))
-        file_write(earlier, (struct span){content.data, content.length}, error);
-    for (size_t i = 0; i < COUNT_OF(reports) && !error->kind; i++)
-        remove_from(folder, reports[i].name, error);
-    buffer_release(&content);
-    free(result);
-    free(earlier);
     return !error->kind;
 }
 
@@ -89,8 +70,7 @@ bool bisect_folder_claim(const struct bisect_request *request, struct lock *lock
                          struct error *error)
 {
     return lock->is_held || !folder_exists(request->folder) ||
-           (lock_folder(lock, request->folder, error) && check_folder(request, error) &&
-            retire_reports(request->folder, error));
+           (lock_folder(lock, request->folder, error) && check_folder(request, error));
 }
 
 char *bisect_folder_of_run(size_t number)
@@ -135,12 +115,14 @@ bool bisect_folder_start(const struct bisect_request *request, struct lock *lock
     const char *folder = request->folder;
     if (!folder_create(folder, error) || !bisect_folder_claim(request, lock, error))
         return false;
-    bool starts_anew = holds(folder, EARLIER_FILE) && !request->keeps_finished;
+    bool starts_anew = holds(folder, BISECTION_FILE) && !request->keeps_finished;
     if (!starts_anew && holds(folder, OWNER_FILE))
         progress_note("resuming: the comparisons in %s are kept where nothing has changed", folder);
-    return (!starts_anew || drop_runs_after(folder, 0, error)) &&
-           remove_from(folder, EARLIER_FILE, error) &&
-           folder_owner_write(folder, BISECT_COMMAND, error);
+    if (starts_anew)
+        drop_runs_after(folder, 0, error);
+    for (size_t i = 0; i < COUNT_OF(reports) && !error->kind; i++)
+        remove_from(folder, reports[i].name, error);
+    return !error->kind && folder_owner_write(folder, BISECT_COMMAND, error);
 }
 
 bool bisect_folder_finish(const char *folder, const struct bisection *bisection,

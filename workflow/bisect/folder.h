@@ -11,11 +11,12 @@
 
 #define BISECT_COMMAND "bisect"
 
-/* As out_folder_claim() does. Release the lock even on failure. */
+/* Lock it if it exists, and check that all there may be replaced. Release the lock even on failure.
+ */
 bool bisect_folder_claim(const struct bisect_request *request, struct lock *lock,
                          struct error *error);
 
-/* Once measuring starts: create it, and drop the comparisons of a bisection that finished. */
+/* Once measuring starts: create it, and drop the reports and runs of one that finished. */
 bool bisect_folder_start(const struct bisect_request *request, struct lock *lock,
                          struct error *error);
 

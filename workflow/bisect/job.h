@@ -12,6 +12,7 @@ struct bisect_job {
     commit_range commits;  /* empty for a runtime's versions */
     string_list case_ids;  /* that may be bisected */
     size_t expected;       /* comparisons, if there is one culprit; 0 until the search starts */
+    json_t *passes_alone;  /* what comparison_fails_anew() has learnt */
     struct error unusable; /* why, after ANSWER_UNUSABLE */
     struct error *error;   /* why, after ANSWER_STOP */
 };

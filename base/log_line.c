@@ -8,11 +8,12 @@
 
 #define TIME "(?:\\d{4}-)?\\d\\d-\\d\\d \\d\\d:\\d\\d:\\d\\d\\.\\d+ +"
 
-/* logcat's threadtime, time, brief and tag layouts, and Android Studio's two. */
+/* logcat's threadtime, time, brief and tag layouts, Android Studio's two, and one with no ids. */
 static const char logcat_line[] =
     "^(?|" TIME "(?:\\S+ +)?(\\d+) +\\d+ [VDIWEFA] (.*?)() *: ?(.*)"
     "|(?:" TIME ")?(?:(\\d+)-\\d+/\\S+ )?[VDIWEFA]/(.*?) *(?:\\( *(\\d+)\\))?: ?(.*)"
-    "|" TIME "(\\d+)-\\d+ +(\\S+)() +\\S+ +[VDIWEFA]  (.*))";
+    "|" TIME "(\\d+)-\\d+ +(\\S+)() +\\S+ +[VDIWEFA]  (.*)"
+    "|" TIME "()[VDIWEFA] (\\S+)() *: ?(.*))";
 
 enum { GROUP_PID = 1, GROUP_TAG, GROUP_PID_AFTER_TAG, GROUP_MESSAGE };
 
@@ -24,7 +25,7 @@ struct log_layouts {
 struct log_layouts *log_layouts_new(void)
 {
     struct log_layouts *layouts = xcalloc(1, sizeof *layouts);
-    layouts->stamp = pattern_builtin("^\\d{4}-\\S+Z ");
+    layouts->stamp = pattern_builtin("^(?:> ?)*+\\d{4}-\\S+Z |^(?:> ?)++");
     layouts->logcat = pattern_builtin(logcat_line);
     layouts->runtime_tag = pattern_builtin("(?i)tflite|litert|tensorflow|^native$");
     return layouts;

@@ -1,4 +1,5 @@
-/* A line of a workload's log, without what a terminal, a CI service and logcat have added. */
+/* A line of a workload's log, without what a terminal, a CI service, logcat and quoting have added.
+ */
 #ifndef PERFGATE_BASE_LOG_LINE_H
 #define PERFGATE_BASE_LOG_LINE_H
 

@@ -9,16 +9,19 @@
 #include "analyzers/join/estimates.h"
 #include "analyzers/models/model.h"
 #include "analyzers/overview/overview.h"
+#include "analyzers/results/foreign.h"
 #include "analyzers/results/token_tests.h"
 #include "analyzers/stats/change.h"
 #include "base/file.h"
 #include "base/folder_copy.h"
 #include "base/json_path.h"
 #include "cli/own_output.h"
+#include "records/run_folder.h"
 #include "workflow/origin.h"
 #include "workflow/rejudge.h"
 #include "workflow/run_baseline.h"
 
+#include <dirent.h>
 #include <stdlib.h>
 #include <time.h>
 
@@ -29,8 +32,9 @@ struct analysis {
     struct baseline *baseline;
     struct trace_options options;
     struct ticks ticks;
-    recording_list old_recordings; /* one at most, or the tests of a language model */
-    VECTOR(const char *) models;   /* among the paths */
+    recording_list old_recordings;
+    double drift;                /* NAN unless given */
+    VECTOR(const char *) models; /* among the paths */
 };
 
 /* A config of one benchmark can only mean that one, so its own gates hold too. */
@@ -45,22 +49,89 @@ static json_t *gates_of(const json_t *root)
     return gates;
 }
 
-static bool read_old_recording(struct analysis *analysis, const char *path, struct error *error)
+/* Such a file looks like no trace, or like one with no events. */
+static void point_to_compare(const char *path, struct error *error)
 {
-    return recordings_read(path, &analysis->options, &analysis->old_recordings, error) &&
-           (analysis->old_recordings.count == 1 || analysis->old_recordings.items[0].test ||
-            fail_input(error, "%s holds %zu runs, and --against takes one; cut the others out",
-                       path, analysis->old_recordings.count));
+    struct buffer text = {0};
+    struct result foreign = {0};
+    json_t *document =
+        file_exists(path) && json_read_text(path, &text, &(struct error){0})
+            ? foreign_parse_document(path, (struct span){buffer_text(&text), text.length},
+                                     &(struct error){0})
+            : NULL;
+    if (json_has(document, "format_version") ? json_has(document, "verdict")
+                                             : foreign_read(document, &foreign)) {
+        *error = (struct error){0};
+        fail_input(error,
+                   "%s holds a benchmark's saved results, and no trace or log; judge two of them "
+                   "with: perfgate compare OLD NEW",
+                   path);
+    }
+    result_release(&foreign);
+    json_decref(document);
+    buffer_release(&text);
+}
+
+static bool is_run_folder(const char *path)
+{
+    char *manifest = path_join(path, MANIFEST_FILE), *result = path_join(path, RESULT_FILE);
+    bool found = file_exists(manifest) || file_exists(result);
+    free(manifest);
+    free(result);
+    return found;
+}
+
+static int is_visible(const struct dirent *entry)
+{
+    return entry->d_name[0] != '.';
+}
+
+/* A file, or each file in a folder. A folder that holds none gives none. */
+static void read_launches(const char *path, const struct analysis *analysis, recording_list *list,
+                          struct error *error)
+{
+    if (!folder_exists(path)) {
+        if (!recordings_read(path, &analysis->options, list, error))
+            point_to_compare(path, error);
+        return;
+    }
+    struct dirent **entries = NULL;
+    int count = scandir(path, &entries, is_visible, versionsort);
+    for (int i = 0; i < count; i++) {
+        char *file = path_join(path, entries[i]->d_name);
+        if (!error->kind && !folder_exists(file))
+            read_launches(file, analysis, list, error);
+        free(file);
+        free(entries[i]);
+    }
+    free(entries);
+}
+
+static void read_old_path(struct analysis *analysis, const char *path, struct error *error)
+{
+    size_t before = analysis->old_recordings.count;
+    if (model_is_at(path)) {
+        json_decref(analysis->old_graph);
+        analysis->old_graph = described_model_read(path, NULL, error);
+        return;
+    }
+    if (is_run_folder(path))
+        fail_input(error,
+                   "%s is a run folder; judge one against another with: perfgate compare OLD NEW",
+                   path);
+    else
+        read_launches(path, analysis, &analysis->old_recordings, error);
+    if (analysis->old_recordings.count == before)
+        fail_input(error, "--against: the folder %s holds no file; check the path", path);
 }
 
 static bool read_old_side(struct analysis *analysis, const struct arguments *arguments,
                           struct error *error)
 {
-    const char *path = arguments_flag(arguments, "against");
-    if (path && model_is_at(path))
-        analysis->old_graph = described_model_read(path, NULL, error);
-    else if (path)
-        read_old_recording(analysis, path, error);
+    const char **paths = arguments_each(arguments, "against");
+    for (size_t i = 0; paths[i] && !error->kind; i++)
+        read_old_path(analysis, paths[i], error);
+    free(paths);
     recording_list reports = {0};
     for (size_t i = 0; i < arguments->flags.count && !error->kind; i++) {
         const struct given_flag *flag = &arguments->flags.items[i];
@@ -84,7 +155,7 @@ static bool analysis_init(struct analysis *analysis, const struct arguments *arg
 {
     const char *config = arguments_flag(arguments, "config"),
                *model = arguments_flag(arguments, "model");
-    *analysis = (struct analysis){0};
+    *analysis = (struct analysis){.drift = NAN};
     if (config && !config_load(&analysis->config, config, detectors_list_gates, NULL, error))
         return false;
     const json_t *root = analysis->config.root;
@@ -94,6 +165,7 @@ static bool analysis_init(struct analysis *analysis, const struct arguments *arg
     if (model && !error->kind)
         analysis->graph = described_model_read(model, arguments_flag(arguments, "etrecord"), error);
     return !error->kind &&
+           arguments_quantity(arguments, "drift", QUANTITY_SHARE, &analysis->drift, error) &&
            ticks_parse(&analysis->ticks, arguments_flag(arguments, "ticks"), error) &&
            reading_options_init(&analysis->options, arguments, json_object_get(root, "slices"),
                                 error) &&
@@ -140,6 +212,11 @@ static bool judge_models(struct result *result, const struct arguments *argument
     return !error->kind;
 }
 
+static double false_alarms_of(const struct analysis *analysis)
+{
+    return json_number_or(analysis->config.root, "false_alarms", DEFAULT_FALSE_ALARMS);
+}
+
 /* The tests of a language model's benchmark are matched by id, as by `perfgate compare`. */
 static bool compare_tests(struct result *result, recording_list *recordings,
                           struct analysis *analysis, struct error *error)
@@ -152,11 +229,10 @@ static bool compare_tests(struct result *result, recording_list *recordings,
         fail_input(error, "only one side is the output of a language model's benchmark; give "
                           "--against a file of the same tool");
     else
-        token_tests_compare(
-            &result->cases, &old.cases, &new.cases,
-            &(struct comparing){.gates = analysis->gates,
-                                .false_alarms = json_number_or(
-                                    analysis->config.root, "false_alarms", DEFAULT_FALSE_ALARMS)});
+        token_tests_compare(&result->cases, &old.cases, &new.cases,
+                            &(struct comparing){.gates = analysis->gates,
+                                                .false_alarms = false_alarms_of(analysis),
+                                                .drift = optional_of(analysis->drift)});
     result_release(&old);
     result_release(&new);
     return !error->kind;
@@ -175,12 +251,15 @@ static bool has_token_tests(const recording_list *recordings)
 static bool judge_recordings(struct result *result, recording_list *recordings,
                              struct analysis *analysis, struct error *error)
 {
-    const struct recorded_context context = {.graph = analysis->graph,
-                                             .gates = analysis->gates,
-                                             .baseline = analysis->baseline,
-                                             .process = analysis->options.process,
-                                             .ticks = analysis->ticks,
-                                             .old = analysis->old_recordings.items};
+    const struct recorded_context context = {
+        .graph = analysis->graph,
+        .gates = analysis->gates,
+        .baseline = analysis->baseline,
+        .process = analysis->options.process,
+        .ticks = analysis->ticks,
+        .old = analysis->old_recordings.count > 0 ? &analysis->old_recordings : NULL,
+        .drift = optional_of(analysis->drift),
+        .false_alarms = false_alarms_of(analysis)};
     if (context.old && recordings->count == 0)
         return fail_input(error, "--against names a trace or a log; give the new one too");
     bool has_tests = has_token_tests(recordings) || has_token_tests(&analysis->old_recordings);
@@ -208,12 +287,14 @@ static bool judge_paths(struct result *result, const struct arguments *arguments
     recording_list recordings = {0};
     for (size_t i = 0; i < arguments->words.count && !error->kind; i++) {
         const char *path = arguments->words.items[i];
-        if (folder_exists(path))
-            rejudge_run_folder(result, path, analysis->baseline, analysis->gates, error);
-        else if (model_is_at(path))
+        bool is_folder = folder_exists(path);
+        size_t before = recordings.count;
+        if (!is_folder && model_is_at(path))
             *vector_push(&analysis->models) = path;
-        else
-            recordings_read(path, &analysis->options, &recordings, error);
+        else if (!is_folder || (analysis->old_recordings.count > 0 && !is_run_folder(path)))
+            read_launches(path, analysis, &recordings, error);
+        if (is_folder && recordings.count == before && !error->kind)
+            rejudge_run_folder(result, path, analysis->baseline, analysis->gates, error);
     }
     bool judged = !error->kind && reading_options_check(&analysis->options, error) &&
                   judge_models(result, arguments, analysis, error) &&
@@ -283,7 +364,10 @@ const struct command analyze_command = {
             {"model", "FILE", "The model that was run, for its nodes' names and shapes."},
             {"etrecord", "FILE", "The ETRecord of a .pte, for modules and source lines."},
             {"ticks", "UNIT", "What an ETDump counts: ns, cycles, or a clock such as 500MHz."},
-            {"against", "FILE", "Judge against this older model, or older trace or log."},
+            {"against", "PATH",
+             "An older model; or older traces or logs, or their folder. May be repeated."},
+            {"drift", "SHARE",
+             "How far two runs of one build differ. Default: as far as their launches do."},
             {"against-report", "FILE", "Vela's report on that older model. May be repeated."},
             READING_FLAGS,
             {"json", NULL, "Print result.json in place of the summary."},

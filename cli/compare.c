@@ -54,14 +54,35 @@ static bool read_file(const char *given, struct result *result, struct error *er
     return !error->kind && (is_foreign || result_read(given, result, error));
 }
 
+static void point_to_analyze(const struct arguments *arguments, const char *path,
+                             struct error *error)
+{
+    recording_list recordings = {0};
+    if (file_exists(path) &&
+        recordings_read(path, &(struct trace_options){0}, &recordings, &(struct error){0}) &&
+        recordings.count > 0 && !recordings.items[0].test) {
+        bool has_both = arguments->words.count == 2;
+        *error = (struct error){0};
+        fail_input(error,
+                   "%s is a trace, a log or a profile, and no saved result; use: perfgate analyze "
+                   "%s --against %s",
+                   path, has_both ? arguments->words.items[1] : "NEW",
+                   has_both ? arguments->words.items[0] : "OLD");
+    }
+    recordings_release(&recordings);
+}
+
 /* One file of two cases, as hyperfine writes for two commands, is its own old and new. */
 static bool read_both(const struct arguments *arguments, struct result *old, struct result *new,
                       struct error *error)
 {
     for (size_t i = 0; i < arguments->words.count; i++) {
         struct result *result = i == 0 ? old : new;
-        if (!read_file(arguments->words.items[i], result, error) ||
-            !saved_result_filter(result, arguments, error))
+        if (!read_file(arguments->words.items[i], result, error)) {
+            point_to_analyze(arguments, arguments->words.items[i], error);
+            return false;
+        }
+        if (!saved_result_filter(result, arguments, error))
             return false;
         if (result->cases.count == 0)
             return fail_input(error, "%s has no case to compare; check the file%s",

@@ -10,6 +10,7 @@ static const struct field operator_fields[] = {
     {FIELD(fallback_operator, subgraph)},
     {FIELD(fallback_operator, count)},
     {FIELD(fallback_operator, time_share)},
+    {FIELD(fallback_operator, inner_ns)},
     {FIELD(fallback_operator, cycles)},
     {CHOICE(fallback_operator, cause, fallback_cause_names), .presence = ALWAYS},
     {FIELD(fallback_operator, reason)},

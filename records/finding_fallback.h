@@ -19,6 +19,7 @@ struct fallback_operator {
     struct optional node, subgraph;
     double count; /* 0 for a single node; more where a profile gives only a type's total */
     struct optional time_ns, time_share; /* of one inference */
+    double inner_ns; /* of the operators inside it, which `time_ns` leaves out */
     double cycles;
     enum fallback_cause cause;
     bool splits_region; /* it lies between two partitions */

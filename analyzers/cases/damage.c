@@ -41,6 +41,8 @@ struct damage_report damage_describe(const struct trace_summary *trace)
         remedy = "end every section that the app begins, and record with a larger buffer "
                  "(buffer_size_kb, or atrace -b)";
     add_part(&message, (double)damage->unfinished_slices, "slice", "never ended");
+    add_part(&message, (double)damage->stray_ends, "end", "with no beginning");
+    add_part(&message, (double)damage->foreign_lines, "line", "not understood");
     add_part(&message, (double)damage->dropped_inferences, "inference", "left out");
     if (damage->passed_limits) {
         trace_limits_describe(damage->passed_limits, &message);

@@ -48,6 +48,18 @@ static void note_two_modes(string_list *notes, const struct metric *metric, cons
              format_share(modes.high_share).text);
 }
 
+static void note_between_launches(struct case_result *judged, const struct metric *metric,
+                                  const series *medians, const char *after_drift)
+{
+    struct modes modes;
+    double drift = shape_drift(medians->items, medians->count);
+    if (drift != 0)
+        add_line(&judged->notes, "%s drifted by %s from the first launches to the last%s",
+                 metric->name, format_change(drift).text, after_drift);
+    else if (shape_has_two_modes(medians->items, medians->count, &modes))
+        note_two_modes(&judged->notes, metric, "launches", modes);
+}
+
 static void note_metric(struct case_result *judged, const launch_samples *launches,
                         const struct metric *metric)
 {
@@ -69,14 +81,60 @@ static void note_metric(struct case_result *judged, const launch_samples *launch
         note_two_modes(&judged->notes, metric, needs_naming(metric) ? "values" : "inferences",
                        all.modes);
 
-    double drift = shape_drift(all.medians.items, count);
-    if (drift != 0)
-        add_line(&judged->notes, "%s drifted by %s from the first launches to the last%s",
-                 metric->name, format_change(drift).text,
-                 judged->against ? "; taking turns cancels that" : "");
-    else if (shape_has_two_modes(all.medians.items, count, &all.modes))
-        note_two_modes(&judged->notes, metric, "launches", all.modes);
+    note_between_launches(judged, metric, &all.medians,
+                          judged->against ? "; taking turns cancels that" : "");
     free(all.medians.items);
+}
+
+/* Evenly spaced, since a trend costs the square of its length. */
+static double drift_of(const double *times, size_t count)
+{
+    double some[MOST_TIMES_IN_A_LAUNCH];
+    size_t kept = MIN(count, COUNT_OF(some));
+    for (size_t i = 0; i < kept; i++)
+        some[i] = times[i * count / kept];
+    return shape_drift(some, kept);
+}
+
+static void note_inferences(struct case_result *judged, const series *times)
+{
+    const struct metric *metric = &latency_metric;
+    const double notably_slow = 1.5;
+    size_t count = times->count - warmup_of(metric, times), few = MAX(count / 10, 1);
+    const double *end = times->items + times->count, *steady = end - count;
+    double drift = drift_of(steady, count), late_drift = drift_of(end - count / 2, count / 2),
+           last = stats_median(end - few, few);
+    struct modes modes;
+    if (drift * late_drift > 0 || (drift < 0 && !warmup_has_settled(times->items, times->count)))
+        add_line(&judged->notes,
+                 "it never settles: it went from %s to %s, and was still getting %s at the end; "
+                 "record for longer",
+                 format_duration(drift < 0 ? times->items[0] : stats_median(steady, few)).text,
+                 format_duration(last).text,
+                 drift > 0 ? metric_word_for_worse(metric) : metric_word_for_better(metric));
+    else if (drift != 0)
+        add_line(&judged->notes, "latency drifted by %s from the first inferences to the last",
+                 format_change(drift).text);
+    else if (shape_has_two_modes(steady, count, &modes))
+        note_two_modes(&judged->notes, metric, "inferences", modes);
+    /* With a time for loading, the reports give both. */
+    if (!side_summary(&judged->side, &init_metric) &&
+        times->items[0] > notably_slow * stats_median(steady, count))
+        add_line(&judged->notes, "the first inference took %s, and is left out as warm-up",
+                 format_duration(times->items[0]).text);
+}
+
+void notes_on_recording(struct case_result *judged, const inference_list *inferences)
+{
+    const struct metric_summary *latency = side_summary(&judged->side, &latency_metric);
+    series times = {0};
+    for (size_t i = 0; latency && i < inferences->count; i++)
+        *vector_push(&times) = (double)inferences->items[i].duration_ns;
+    if (times.count > 1)
+        note_inferences(judged, &times);
+    if (latency)
+        note_between_launches(judged, &latency_metric, &latency->launches, "");
+    free(times.items);
 }
 
 void notes_on_launches(struct case_result *judged, const launch_samples *launches)

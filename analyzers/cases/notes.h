@@ -2,6 +2,7 @@
 #ifndef PERFGATE_ANALYZERS_CASES_NOTES_H
 #define PERFGATE_ANALYZERS_CASES_NOTES_H
 
+#include "analyzers/timeline/summary.h"
 #include "records/case.h"
 
 /* Add to the case's notes, from the launches of the side under test. */
@@ -9,5 +10,8 @@ void notes_on_launches(struct case_result *judged, const launch_samples *launche
 
 /* The same for a judged case whose two sides are alike, or differ in their shapes. */
 void notes_on_sides(struct case_result *judged);
+
+/* The same for a case that was read from files, with the inferences of one of its launches. */
+void notes_on_recording(struct case_result *judged, const inference_list *inferences);
 
 #endif

@@ -1,17 +1,23 @@
 #include "analyzers/cases/recorded.h"
 
 #include "analyzers/cases/damage.h"
+#include "analyzers/cases/launches.h"
+#include "analyzers/cases/notes.h"
 #include "analyzers/cases/observation.h"
 #include "analyzers/cases/summaries.h"
 #include "analyzers/gate/owed.h"
 #include "analyzers/gate/verdict.h"
 #include "analyzers/join/join.h"
+#include "analyzers/logs/delegation.h"
 #include "base/secrets.h"
 #include "base/text.h"
+#include "base/units.h"
 
 #include <stdlib.h>
 
 enum { LISTED_CANDIDATES = 10, LISTED_SLICES = 3, LISTED_REFUSALS = 3 };
+enum { MOST_MATCHED_CASES = 500 };
+static const double NOTABLE_OUTSIDE_NODES = 0.25;
 
 bool recorded_check_process(const struct trace_summary *trace, const char *named,
                             struct error *error)
@@ -74,8 +80,7 @@ static void name_case(struct case_result *judged, const struct recording *record
     const struct workload_description *workload = &recording->stated.workload;
     struct case_entry *entry = &judged->entry;
     const char *model = or_empty(workload->model.name);
-    const char *delegate =
-        workload->delegate ? workload->delegate : json_text(recording->delegation, "delegate");
+    const char *delegate = launch_delegate(recording);
     size_t threads = workload->threads;
     struct buffer id = {0}, title = {0}, settings = {0};
     buffer_add_text(&title, *model ? model : recording->source);
@@ -136,18 +141,35 @@ static void explain_no_inference(struct case_result *judged, const struct trace_
     buffer_release(&message);
 }
 
+/* Such as a provider's copies to its device and back. */
+static double share_outside_nodes(const struct operator_summary *operators)
+{
+    double nodes_ns = 0;
+    for (size_t i = 0; i < operators->all.count; i++)
+        nodes_ns +=
+            operators->all.items[i].role == ROLE_KERNEL ? 0 : operators->all.items[i].time_ns;
+    return operators->naming == NODES_BY_LABEL && nodes_ns > 0
+               ? 1 - nodes_ns / operators->inference_ns
+               : 0;
+}
+
 static void add_notes(struct case_result *judged, const struct recording *recording)
 {
     const json_t *notes = json_object_get(recording->details, "notes");
     struct buffer lines = {0};
     if (recording->trace.spans_whole_trace)
         buffer_add_text(&lines, "no inference is marked, so the whole trace was judged");
+    double outside = share_outside_nodes(&recording->trace.operators);
+    if (outside > NOTABLE_OUTSIDE_NODES)
+        buffer_printf(&lines, "%s of an inference lies in no node, and is unattributed",
+                      format_share(outside).text);
     for (size_t i = 0; i < json_array_size(notes); i++) {
         buffer_separate(&lines, "\n");
         buffer_add_text(&lines, json_text_at(notes, i));
     }
     if (lines.length > 0)
         set_text(&judged->note, lines.data);
+    notes_on_recording(judged, &recording->trace.inferences);
     buffer_release(&lines);
 }
 
@@ -205,23 +227,72 @@ static void explain_failure(struct case_result *judged, const struct recording *
     buffer_release(&message);
 }
 
-static void judge_one(struct case_result *judged, const struct recording *recording,
-                      const struct recorded_context *context)
+static bool is_profiled(const struct recording *recording)
 {
-    const char *unusable = context->old ? why_unusable(context->old) : NULL;
-    bool has_old = context->old && !unusable;
+    return side_summary(&recording->stated, &latency_metric)->traced;
+}
+
+/* Why their times cannot be compared, or NULL. The caller frees it. */
+static char *difference_between(const struct recording *new, const struct recording *old)
+{
+    const char *new_pace = json_text(new->environment, "pacing"),
+               *old_pace = json_text(old->environment, "pacing");
+    if (!same_text(new_pace, old_pace))
+        return xprintf("it ran %s%s, and this side %s%s", *old_pace ? "paced by " : "unpaced",
+                       old_pace, *new_pace ? "paced by " : "unpaced", new_pace);
+    if (!side_summary(&new->stated, &latency_metric) ||
+        !side_summary(&old->stated, &latency_metric) || is_profiled(new) == is_profiled(old))
+        return NULL;
+    return xprintf("only %s side ran under a profiler, which slows it",
+                   is_profiled(new) ? "this" : "that");
+}
+
+/* The usual advice is for launches that perfgate makes. */
+static void advise_more_launches(struct case_result *judged)
+{
+    for (size_t i = 0; i < judged->checks.count; i++) {
+        struct check *check = &judged->checks.items[i];
+        const struct comparison *found = check_comparison(check);
+        if (!found->metric || !found->limit.is_set || check->status != STATUS_INCONCLUSIVE)
+            continue;
+        const struct metric_summary *new = side_summary(&judged->side, found->metric),
+                                    *old = side_summary(judged->against, found->metric);
+        if ((new &&new->launches.count < LAUNCHES_FOR_A_VERDICT) ||
+            (old && old->launches.count < LAUNCHES_FOR_A_VERDICT))
+            set_format(&check->next,
+                       old ? "launch each side %d times or more, and append each log to its side's "
+                             "file with >>; or give a folder for each side: perfgate analyze new/ "
+                             "--against old/"
+                           : "launch it %d times or more, and append each log to one file with >>",
+                       LAUNCHES_FOR_A_VERDICT);
+    }
+}
+
+/* `old` may be NULL. */
+static void judge_one(struct case_result *judged, const struct recording *recording,
+                      const struct recording *old, const struct recorded_context *context,
+                      size_t case_count)
+{
+    const char *unusable = old ? why_unusable(old) : NULL;
+    bool has_old = old && !unusable;
     struct observed_side side = observe(recording, context->graph),
-                         old_side =
-                             has_old ? observe(context->old, NULL) : (struct observed_side){0};
-    judged->environment = json_object();
-    verdict_judge(judged, &(struct case_to_judge){.gates = context->gates,
-                                                  .new_side = &side,
-                                                  .old_side = has_old ? &old_side : NULL,
-                                                  .baseline = context->baseline});
+                         old_side = has_old ? observe(old, NULL) : (struct observed_side){0};
+    char *differs = has_old ? difference_between(recording, old) : NULL;
+    side.drift = context->drift;
+    judged->environment =
+        recording->environment ? json_deep_copy(recording->environment) : json_object();
+    verdict_judge(
+        judged, &(struct case_to_judge){.gates = context->gates,
+                                        .new_side = &side,
+                                        .old_side = has_old ? &old_side : NULL,
+                                        .is_new = context->old && !old,
+                                        .old_differs = differs,
+                                        .false_alarms = context->false_alarms / (double)case_count,
+                                        .baseline = context->baseline});
     if (unusable)
         set_format(&judged->entry.error,
-                   "the other side (%s) cannot be compared with: %s; record it again",
-                   context->old->source, unusable);
+                   "the other side (%s) cannot be compared with: %s; record it again", old->source,
+                   unusable);
     else if (json_flag(recording->delegation, "not_created") &&
              !case_check(judged, fallback_detector.name))
         set_format(&judged->entry.error, "its delegate could not be created; mend that: %s",
@@ -229,20 +300,19 @@ static void judge_one(struct case_result *judged, const struct recording *record
     owed_decide(judged);
     if (recording->trace.spans_whole_trace && judged->verdict == VERDICT_PASS)
         judged->verdict = VERDICT_INCONCLUSIVE;
+    advise_more_launches(judged);
     add_notes(judged, recording);
     observed_side_release(&side);
     observed_side_release(&old_side);
+    free(differs);
 }
 
-static bool prepare_old(const struct recorded_context *context, struct error *error)
+static bool prepare_old(struct recording *old, const struct recorded_context *context,
+                        struct error *error)
 {
-    struct recording *old = context->old;
     if (!check_process(old, context->process, error))
         return false;
-    struct damage_report damage = damage_describe(&old->trace);
-    bool is_damaged = damage.casts_doubt;
-    record_release(&damage_report_record, &damage);
-    if ((has_no_inference(old) && !is_damaged) || json_has(old->details, "estimate"))
+    if ((has_no_inference(old) && !launch_is_spoilt(old)) || json_has(old->details, "estimate"))
         return fail_input(error,
                           "%s has no inference to compare with; 'perfgate inspect' shows what it "
                           "holds",
@@ -250,12 +320,64 @@ static bool prepare_old(const struct recorded_context *context, struct error *er
     return why_unusable(old) || join_recording(old, NULL, context->ticks, error);
 }
 
+static bool prepare(recording_list *recordings, const struct recorded_context *context,
+                    struct error *error)
+{
+    join_log_to_trace(recordings);
+    if (context->old)
+        join_log_to_trace(context->old);
+    for (size_t i = 0; context->old && i < context->old->count && !error->kind; i++)
+        prepare_old(&context->old->items[i], context, error);
+    for (size_t i = 0; i < recordings->count && !error->kind; i++) {
+        struct recording *recording = &recordings->items[i];
+        if (!json_has(recording->details, "estimate") &&
+            check_process(recording, context->process, error))
+            join_recording(recording, context->graph, context->ticks, error);
+    }
+    if (!error->kind)
+        launches_pool(recordings, context->old);
+    if (!error->kind && context->old &&
+        MAX(recordings->count, context->old->count) > MOST_MATCHED_CASES && context->old->count > 1)
+        fail_input(error, "a side holds more than %d different runs; split it", MOST_MATCHED_CASES);
+    return !error->kind;
+}
+
+/* A run that the new side lost, or one that failed, may hide any change. */
+static void add_unmatched(struct result *result, const recording_list *old, const size_t *matches,
+                          size_t count, json_t *taken_ids)
+{
+    for (size_t j = 0; j < old->count; j++) {
+        const struct recording *lost = &old->items[j];
+        bool is_matched = false, is_spoilt = launch_is_spoilt(lost);
+        for (size_t i = 0; i < count; i++)
+            is_matched |=
+                matches[i] == j || (matches[i] != SIZE_MAX && !is_spoilt &&
+                                    launches_share_settings(&old->items[matches[i]], lost));
+        if (is_matched)
+            continue;
+        struct case_result *judged = vector_push(&result->cases);
+        name_case(judged, lost, taken_ids);
+        case_set_error(
+            judged,
+            is_spoilt
+                ? "this launch of the other side failed or is damaged; record it again"
+                : "only the other side has this run; measure it again, or cut it out of that side");
+    }
+}
+
+static bool only_creates_a_delegate(const struct recording *recording)
+{
+    return states_only_delegation(recording) && json_has(recording->delegation, "created") &&
+           !delegation_shows_placement(recording->delegation);
+}
+
 bool recorded_judge(struct result *result, recording_list *recordings,
                     const struct recorded_context *context, struct error *error)
 {
-    if (context->old && !prepare_old(context, error))
+    if (!prepare(recordings, context, error))
         return false;
-    join_log_to_trace(recordings);
+    const recording_list *old = context->old ? context->old : &(recording_list){0};
+    size_t *matches = launches_match(recordings, old);
     json_t *taken_ids = json_object();
     for (size_t i = 0; i < result->cases.count; i++)
         json_set_whole(taken_ids, or_empty(result->cases.items[i].entry.id), 1);
@@ -263,19 +385,23 @@ bool recorded_judge(struct result *result, recording_list *recordings,
         struct recording *recording = &recordings->items[i];
         if (json_has(recording->details, "estimate"))
             continue;
-        if (!check_process(recording, context->process, error) ||
-            !join_recording(recording, context->graph, context->ticks, error))
-            break;
         struct case_result *judged = vector_push(&result->cases);
         name_case(judged, recording, taken_ids);
-        if (recording->failure) {
+        if (recording->failure)
             explain_failure(judged, recording);
-        } else if (has_no_inference(recording)) {
+        else if (has_no_inference(recording))
             explain_no_inference(judged, &recording->trace, context->process);
-        } else {
-            judge_one(judged, recording, context);
-        }
+        else if (only_creates_a_delegate(recording))
+            case_set_error(
+                judged,
+                "the log shows that a delegate was created, but not what it ran; keep the verbose "
+                "lines too (adb logcat tflite:V), or run the model in benchmark_model");
+        else
+            judge_one(judged, recording, matches[i] == SIZE_MAX ? NULL : &old->items[matches[i]],
+                      context, recordings->count);
     }
+    add_unmatched(result, old, matches, recordings->count, taken_ids);
     json_decref(taken_ids);
-    return !error->kind;
+    free(matches);
+    return true;
 }

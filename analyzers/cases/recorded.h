@@ -12,11 +12,13 @@ struct recorded_context {
     const struct baseline *baseline;
     const char *process; /* as the user named it */
     struct ticks ticks;
-    struct recording *old; /* the other side of every case */
+    recording_list *old;   /* the launches of the other side */
+    struct optional drift; /* the deviation between two runs of one build */
+    double false_alarms;   /* for all the cases together; 0 for the usual */
 };
 
 /*
- * Append a case for each recording to the result. A log that says only what was delegated joins
+ * Append a case for each workload; see launches.h. A log that says only what was delegated joins
  * the one trace beside it. Fails where the user must choose a process, or gave the wrong model.
  * A compiler's estimates are passed over, since they belong to a static case.
  */

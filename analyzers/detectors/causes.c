@@ -368,6 +368,9 @@ void causes_explain(struct judgement *judgement)
                           .old_ns = time_ns_of(judgement, comparison->old),
                           .is_of_prompt = comparison->metric->is_of_prompt,
                           .causes = &comparison->causes};
+    const struct fallback_facts old_facts = fallback_facts_of(judgement->old_facts);
+    if (fallback_facts_lack_delegate(placement_in(new), &old_facts))
+        split.new_fallbacks = split.old_fallbacks = NULL;
     split.left_ns = split_total_ns(&split);
     if (split.old_ns > 0 && old && split_breakdown(&split, old)->parts.count > 0 &&
         split_breakdown(&split, new)->parts.count > 0)

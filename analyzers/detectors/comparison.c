@@ -245,8 +245,12 @@ static void compare_apart(struct test *test)
     double drift = test->metric->is_sustained ? DRIFT_BETWEEN_LONG_RUNS
                                               : optional_or(judgement->new_side->drift, -1);
     if (new.count > 0 && old.count > 0) {
-        test->cost = change_from_launches(&new, &old, drift, judgement->false_alarms);
-        test->old_value = cost_of(test->metric, stats_median(old.items, old.count));
+        /* Both sides are shown by their medians, so the interval must hold that change too. */
+        struct change means = change_from_launches(&new, &old, drift, judgement->false_alarms);
+        double old_cost = stats_median(old.items, old.count),
+               change = stats_median(new.items, new.count) / old_cost - 1;
+        test->cost = (struct change){change, fmin(means.low, change), fmax(means.high, change)};
+        test->old_value = cost_of(test->metric, old_cost);
         if (MIN(new.count, old.count) < LEAST_LAUNCHES_APART && !test->metric->is_sustained)
             test->cost = (struct change){test->cost.estimate, -INFINITY, INFINITY};
         state(test);

@@ -4,6 +4,8 @@
 #include "analyzers/detectors/fallback_words.h"
 #include "analyzers/detectors/placement.h"
 
+#include <stdlib.h>
+
 static void observe(const struct evidence *evidence, struct finding *finding, json_t *facts)
 {
     struct fallback_finding *placement = placement_of(evidence);
@@ -69,6 +71,27 @@ static void blame_the_export(struct judgement *judgement, const struct fallback_
                       is_float ? "; a float model cannot reach an NPU until it is quantized" : "");
 }
 
+static const char *step_towards_a_delegate(const struct fallback_finding *finding,
+                                           const struct fallback_facts *old)
+{
+    bool is_none = same_text(finding->delegate, "none");
+    if (strstr(or_empty(finding->refusal), "static-sized"))
+        return is_none ? "make the model's shapes static: XNNPACK was tried, and rejected it for a "
+                         "tensor whose size is known only as it runs"
+                       : "make the model's shapes static: the delegate was tried, and rejected it "
+                         "for a tensor whose size is known only as it runs";
+    if (finding->refusals.count > 0)
+        return "replace the operators that the delegate refused, or use another delegate";
+    if (finding->refusal)
+        return "mend what that line of the log reports, or use another delegate";
+    if (placement_is_partition(finding->operators.items) &&
+        same_text(finding->operators.items[0].ran_on, "flex"))
+        return "rewrite the model so that it converts without SELECT_TF_OPS";
+    return !is_none                    ? "read the runtime's log for why, or ask for no delegate"
+           : old->partitions.value > 0 ? "read the runtime's log for why that delegate is unused"
+                                       : "try a delegate, such as XNNPACK";
+}
+
 static void judge_absent_delegate(struct judgement *judgement, const struct fallback_facts *old)
 {
     const struct fallback_finding *finding = judgement->evidence.fallback;
@@ -76,6 +99,8 @@ static void judge_absent_delegate(struct judgement *judgement, const struct fall
          is_named = !is_none && !same_text(finding->delegate, "unknown");
     /* The gate decides the status, but its words are about single operators. */
     fallback_apply_gate(judgement);
+    char *objections =
+        xstrdup(judgement->status == STATUS_FAIL ? buffer_text(&judgement->message) : "");
     buffer_set_length(&judgement->message, 0);
     buffer_set_length(&judgement->next, 0);
     if (finding->compiled)
@@ -85,6 +110,14 @@ static void judge_absent_delegate(struct judgement *judgement, const struct fall
     else
         buffer_printf(&judgement->message, "%s ran nothing: every operator ran elsewhere",
                       is_named ? or_empty(finding->delegate) : "the delegate");
+    if (is_none && old->partitions.value > 0 && !finding->compiled) {
+        judgement->status = STATUS_FAIL;
+        finding_comparison(&judgement->evidence)->regressed = true;
+        buffer_printf(&judgement->message, ", but one did on %s", judgement->old_name);
+    } else if (is_none) {
+        buffer_add_text(&judgement->message, objections);
+    }
+    free(objections);
     if (finding->refusal)
         judgement_because(judgement, "%s", finding->refusal);
     fallback_list_operators(judgement);
@@ -95,9 +128,7 @@ static void judge_absent_delegate(struct judgement *judgement, const struct fall
             &judgement->next,
             "use a build with a backend for this machine's GPU or NPU, or set gpu_layers to 0");
     else if (judgement->next.length == 0)
-        buffer_add_text(&judgement->next,
-                        is_none ? "try a delegate, such as XNNPACK"
-                                : "read the runtime's log for why, or ask for no delegate");
+        buffer_add_text(&judgement->next, step_towards_a_delegate(finding, old));
 }
 
 static void note_changed_api(struct judgement *judgement, const char *old)
@@ -140,7 +171,8 @@ static void require_old_evidence(struct judgement *judgement, const struct fallb
                           "the log does not count them, so their number was not "
                           "compared with that of %s",
                           judgement->old_name);
-    else if (!fallback_facts_total(old).is_set && !had_no_delegate)
+    else if (!fallback_facts_total(old).is_set && !had_no_delegate &&
+             !fallback_facts_lack_delegate(judgement->evidence.fallback, old))
         state_no_old_evidence(judgement);
 }
 
@@ -181,7 +213,9 @@ static void judge(struct judgement *judgement)
         bool is_named = !same_text(finding->delegate, "unknown") &&
                         !same_text(finding->observed_delegate, "unknown");
         buffer_printf(&judgement->message, "every operator runs on %s",
-                      is_named ? or_empty(finding->delegate) : "a delegate");
+                      same_text(finding->delegate, "external") ? "the external delegate"
+                      : is_named                               ? or_empty(finding->delegate)
+                                                               : "a delegate");
     } else {
         fallback_describe(judgement);
         fallback_apply_gate(judgement);

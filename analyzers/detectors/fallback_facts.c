@@ -44,6 +44,14 @@ struct optional fallback_facts_total(const struct fallback_facts *facts)
     return total >= 0 ? optional_of(total) : (struct optional){0};
 }
 
+bool fallback_facts_lack_delegate(const struct fallback_finding *new,
+                                  const struct fallback_facts *old)
+{
+    /* Cortex-M's kernels are a delegate with no partitions. */
+    return new->delegate_ran == STATED_FALSE && old->partitions.is_set &&
+           old->partitions.value == 0 && !same_text(old->delegate, "cortex-m");
+}
+
 /* A profile that was judged without its model lacks the namespaces. */
 double fallback_facts_count_of(const struct fallback_facts *facts, const char *type)
 {

@@ -20,6 +20,10 @@ struct fallback_facts fallback_facts_of(const json_t *facts);
 /* How many ran off the delegate; unset if the facts do not say. */
 struct optional fallback_facts_total(const struct fallback_facts *facts);
 
+/* Whether no delegate ran on either side, so that nothing can have left one. */
+bool fallback_facts_lack_delegate(const struct fallback_finding *new,
+                                  const struct fallback_facts *old);
+
 /* How many of that type, whatever its namespace. */
 double fallback_facts_count_of(const struct fallback_facts *facts, const char *type);
 

@@ -2,6 +2,7 @@
 
 #include "analyzers/detectors/fallback_facts.h"
 #include "analyzers/detectors/json_members.h"
+#include "analyzers/detectors/placement.h"
 #include "analyzers/models/model.h"
 #include "base/units.h"
 
@@ -22,6 +23,14 @@ static bool has_more_than_old(const struct fallback_finding *finding,
     struct optional old_total = fallback_facts_total(old);
     return (finding->operators_incomplete || old->count.value > 0) && old_total.is_set &&
            optional_or(finding->operator_count, 1) > old_total.value;
+}
+
+/* Then a type that only the new log names may have fallen back all along. */
+static bool names_none_of_its_fallbacks(const struct fallback_facts *old,
+                                        const struct fallback_finding *finding)
+{
+    return json_object_size(old->by_type) == 0 &&
+           (old->count.is_set ? old->count.value > 0 : finding->operators_incomplete);
 }
 
 struct offenders {
@@ -61,7 +70,10 @@ static const char *type_to_mend(const struct fallback_finding *finding, const ch
         if (finding->operators.items[i].cause == FALLBACK_REFUSED)
             return finding->operators.items[i].name;
     }
-    return type;
+    /* A second delegate's partition hides the ones that were refused. */
+    return placement_is_partition(slowest) && finding->refusals.count > 0
+               ? finding->refusals.items[0].name
+               : type;
 }
 
 /* Conversions between regions go away with the operator that they surround. NULL for none. */
@@ -105,7 +117,16 @@ static void advise(struct judgement *judgement, const json_t *allow, const char 
     const struct fallback_finding *finding = judgement->evidence.fallback;
     const char *type = type_to_mend(finding, offender),
                *splitter = splitter_behind(finding, allow, type);
-    if (fallback_has_backends(judgement))
+    const struct fallback_operator *entry = fallback_operator_named(finding, type);
+    if (placement_is_partition(entry) && same_text(entry->ran_on, "xnnpack")) {
+        buffer_add_text(&judgement->next, "to name those operators, run with --use_xnnpack=false");
+        return;
+    }
+    if (placement_is_partition(entry))
+        buffer_printf(&judgement->next,
+                      "rewrite the model so that it converts without SELECT_TF_OPS, or allow %s",
+                      type);
+    else if (fallback_has_backends(judgement))
         buffer_printf(
             &judgement->next,
             "raise gpu_layers, use a build or a quantisation with which %s runs %s, or allow it",
@@ -131,8 +152,13 @@ void fallback_apply_gate(struct judgement *judgement)
     struct fallback_facts new = fallback_facts_of(side->facts),
                           old = fallback_facts_of(judgement->old_facts);
 
+    bool has_no_delegate = fallback_facts_lack_delegate(finding, &old);
+    if (has_no_delegate || names_none_of_its_fallbacks(&old, finding))
+        old.by_type = NULL;
+
     struct offenders offenders = find_offenders(&new, &old, allow);
-    bool regressed = offenders.new.length > 0 || has_more_than_old(finding, &old);
+    bool regressed =
+        offenders.new.length > 0 || (!has_no_delegate && has_more_than_old(finding, &old));
     bool too_slow = finding->time_share.value > optional_or(max_time_share, 1);
     if (regressed) {
         finding_comparison(&judgement->evidence)->regressed = true;

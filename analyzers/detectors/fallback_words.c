@@ -2,6 +2,7 @@
 
 #include "analyzers/detectors/placement.h"
 #include "analyzers/models/model.h"
+#include "base/text.h"
 #include "base/units.h"
 
 enum { LISTED_OPERATORS = 5, LISTED_REFUSALS = 20 };
@@ -41,6 +42,13 @@ static void describe_operator(struct judgement *judgement, const struct fallback
     if (entry->time_share.value > 0.5 && finding->operator_count.value > 1)
         buffer_printf(&line, "  %s of an inference by itself",
                       format_share(entry->time_share.value).text);
+    if (entry->inner_ns > 0 && finding->time_ns.value > 0) {
+        double whole_ns = entry->time_ns.value + entry->inner_ns;
+        buffer_printf(
+            &line, "  of its own; %s (%s of an inference) with the operators inside it",
+            format_duration(whole_ns).text,
+            format_share(finding->time_share.value * whole_ns / finding->time_ns.value).text);
+    }
     if (entry->origin.module)
         buffer_printf(&line, "  in %s", entry->origin.module);
     if (entry->origin.source)
@@ -49,7 +57,11 @@ static void describe_operator(struct judgement *judgement, const struct fallback
         buffer_printf(&line, "  %s", entry->outputs);
     if (entry->splits_region && !model_is_conversion(entry->name))
         buffer_add_text(&line, "  splits the region");
-    if (entry->cause == FALLBACK_STRANDED)
+    if (placement_is_partition(entry))
+        buffer_printf(&line, "  %s, on the CPU",
+                      same_text(entry->ran_on, "flex") ? "TensorFlow's own operators"
+                                                       : "XNNPACK's part, of unknown operators");
+    else if (entry->cause == FALLBACK_STRANDED)
         buffer_add_text(&line, "  not refused, only stranded behind one that was");
     else if (refusal)
         add_refusal(&line, refusal);
@@ -90,7 +102,9 @@ void fallback_compare_backends(struct judgement *judgement)
 {
     const char *asked = or_empty(judgement->evidence.fallback->requested_delegate),
                *seen = or_empty(judgement->evidence.fallback->observed_delegate);
-    if (!*asked || same_text(asked, seen) ||
+    bool is_makers_own =
+        same_text(asked, "external") && judgement->evidence.fallback->delegate_ran == STATED_TRUE;
+    if (!*asked || same_text(asked, seen) || is_makers_own ||
         judgement->new_side->result.workload.delegate_is_default)
         return;
     if (same_text(seen, "unknown"))
@@ -129,20 +143,54 @@ static void describe_conversions(struct judgement *judgement)
             judgement, "the CPU quantizes or dequantizes %.0f values in each inference", elements);
 }
 
+/* A partition holds any number of operators, so it is not counted as one. */
+static void count_in_words(struct buffer *out, const struct fallback_finding *finding,
+                           const char *delegate)
+{
+    double partitions = 0;
+    bool has_flex = false, has_xnnpack = false;
+    for (size_t i = 0; i < finding->operators.count; i++) {
+        const struct fallback_operator *entry = &finding->operators.items[i];
+        if (!placement_is_partition(entry))
+            continue;
+        partitions += fallback_operator_nodes(entry);
+        *(same_text(entry->ran_on, "flex") ? &has_flex : &has_xnnpack) = true;
+    }
+    double count = finding->operator_count.value - partitions;
+    if (count > 0 || partitions == 0)
+        buffer_printf(out, "%.0f operator%s%s", count, plural_of(count),
+                      partitions > 0 ? " and " : "");
+    if (partitions > 0)
+        buffer_printf(out, "%.0f %s partition%s of unknown operators", partitions,
+                      !has_flex     ? "XNNPACK"
+                      : has_xnnpack ? "XNNPACK or Flex"
+                                    : "Flex",
+                      plural_of(partitions));
+    buffer_printf(out, " run%s off %s%s", finding->operator_count.value == 1 ? "s" : "", delegate,
+                  partitions > 0 ? ", on the CPU" : "");
+}
+
 void fallback_describe(struct judgement *judgement)
 {
     const struct fallback_finding *finding = judgement->evidence.fallback;
     const char *delegate =
         same_text(finding->delegate, "unknown") ? "the delegate" : or_empty(finding->delegate);
     double count = optional_or(finding->operator_count, -1), nodes = finding->total_nodes.value;
-    if (count < 0)
+    if (count < 0 && !finding->coverage && placement_is_partition(finding->operators.items))
+        buffer_printf(&judgement->message, "Flex runs %.0f operator%s on the CPU",
+                      finding->operators.items[0].count,
+                      plural_of(finding->operators.items[0].count));
+    else if (count < 0 && !finding->coverage)
+        buffer_printf(&judgement->message,
+                      "%s refused some operators, and the log does not say how many it took",
+                      delegate);
+    else if (count < 0)
         buffer_printf(&judgement->message, "only part of the model runs on %s", delegate);
     else if (nodes > 0) /* a trace shows the nodes that a second delegate took as one */
         buffer_printf(&judgement->message, "%.0f of %.0f operators run off %s",
                       MAX(count, nodes - finding->delegated_nodes.value), nodes, delegate);
     else
-        buffer_printf(&judgement->message, "%.0f operator%s off %s", count,
-                      count == 1 ? " runs" : "s run", delegate);
+        count_in_words(&judgement->message, finding, delegate);
     if (finding->time_ns.is_set)
         buffer_printf(&judgement->message, ", taking %s (%s of an inference)",
                       format_duration(finding->time_ns.value).text,

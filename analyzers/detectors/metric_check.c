@@ -27,8 +27,14 @@ static void add_level(struct buffer *message, const struct metric_summary *summa
 static void state_alone(struct judgement *judgement)
 {
     const struct gate *gate = &judgement->gate;
-    add_level(&judgement->message,
-              side_summary(&judgement->new_side->result, judgement->detector->metric));
+    const struct metric_summary *summary =
+        side_summary(&judgement->new_side->result, judgement->detector->metric);
+    /* The median of one trace that is still warming up says only how long the trace is. */
+    if (summary->traced && summary->launches.count == 1 && summary->unsettled_drift < 0 &&
+        !gate->budget.is_set)
+        buffer_add_text(&judgement->message, "no steady figure, since it never settles");
+    else
+        add_level(&judgement->message, summary);
     bool has_old = judgement->stored || judgement->old_side,
          wants_old = gate->max_regression.is_set || (gate->is_set && !gate->budget.is_set);
     if (judgement->stored_differs)

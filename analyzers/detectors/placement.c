@@ -1,6 +1,7 @@
 #include "analyzers/detectors/placement.h"
 
 #include "analyzers/detectors/placement_sources.h"
+#include "analyzers/logs/delegation.h"
 #include "analyzers/models/model.h"
 
 void placement_say_between(struct judgement *judgement, const json_t *between_regions)
@@ -19,6 +20,12 @@ void placement_say_between(struct judgement *judgement, const json_t *between_re
         judgement_because(judgement, "between the regions: %s%s", list.data,
                           listed > LISTED_TYPES ? " and others" : "");
     buffer_release(&list);
+}
+
+bool placement_is_partition(const struct fallback_operator *entry)
+{
+    return entry && (same_text(entry->ran_on, "flex") || same_text(entry->ran_on, "xnnpack")) &&
+           same_text(delegate_family(span_of(entry->name)), entry->ran_on);
 }
 
 static void count_kinds(struct fallback_finding *placement)
@@ -65,9 +72,10 @@ struct fallback_finding *placement_of(const struct evidence *evidence)
     struct fallback_finding placement = {0};
     if (evidence->trace && evidence->trace->operators.naming == NODES_BY_LAYER)
         return placement_from_backends(evidence);
-    if (evidence->trace && evidence->trace->operators.present)
+    if (evidence->trace && evidence->trace->operators.present &&
+        !evidence->trace->operators.hides_placement)
         placement_from_trace(evidence, &log, named, &placement);
-    else if (*log.coverage)
+    else if (*log.coverage || delegation_shows_placement(evidence->delegation))
         placement_from_log(&log, &placement);
     else if (file_settles_it ||
              (json_text_is(graph, "format", "tflite") && *named && workload->is_static))

@@ -12,6 +12,9 @@
  */
 struct fallback_finding *placement_of(const struct evidence *evidence);
 
+/* Whether the entry stands for a partition of Flex or XNNPACK, and not for one operator. */
+bool placement_is_partition(const struct fallback_operator *entry);
+
 /* Add a reason that lists a finding's `between_regions`, which may be NULL. */
 void placement_say_between(struct judgement *judgement, const json_t *between_regions);
 

@@ -12,6 +12,7 @@ static struct delegate_log log_as_written(const json_t *stated)
                                  .partitions = json_optional(stated, "partitions"),
                                  .delegated_nodes = json_optional(stated, "delegated_nodes"),
                                  .total_nodes = json_optional(stated, "total_nodes"),
+                                 .flex_nodes = json_number(stated, "flex_nodes"),
                                  .refused = json_object_get(stated, "refused")};
 }
 
@@ -24,7 +25,15 @@ struct delegate_log placement_read_log(const struct evidence *evidence)
 {
     struct delegate_log log = log_as_written(evidence->delegation);
     const char *asked = delegate_family(span_of(or_empty(evidence->side->workload.delegate))),
-               *logged = delegate_family(span_of(log.delegate));
+               *logged = delegate_family(span_of(log.delegate)),
+               *created = json_text(evidence->delegation, "created");
+    /* A refusal of the whole model names no delegate. XNNPACK is tried without being asked for. */
+    if (*log.refusal && !*log.coverage) {
+        log.coverage = "none";
+        log.partitions = optional_of(0);
+        if (!*log.delegate)
+            log.delegate = *asked ? asked : same_text(created, "xnnpack") ? "" : created;
+    }
     bool could_be_it = same_text(asked, logged) || same_text(logged, "external") ||
                        same_text(log.second_delegate, asked) ||
                        (same_text(asked, "external") && !same_text(logged, "xnnpack"));
@@ -41,7 +50,10 @@ struct delegate_log placement_read_log(const struct evidence *evidence)
 /* A log counts nodes and names the refused types, but says nothing of time. */
 void placement_from_log(const struct delegate_log *log, struct fallback_finding *placement)
 {
-    set_text(&placement->delegate, log->delegate);
+    bool has_only_flex = !*log->coverage && !*log->delegate;
+    set_text(&placement->delegate, *log->delegate  ? log->delegate
+                                   : has_only_flex ? "unknown"
+                                                   : "none");
     placement->partitions = log->partitions;
     placement->delegate_ran = tristate_of(!same_text(log->coverage, "none"));
     if (same_text(log->coverage, "complete")) {
@@ -52,6 +64,12 @@ void placement_from_log(const struct delegate_log *log, struct fallback_finding 
     if (log->total_nodes.is_set)
         placement->operator_count =
             optional_of(log->total_nodes.value - log->delegated_nodes.value);
+    if (has_only_flex) {
+        struct fallback_operator *entry = vector_push(&placement->operators);
+        set_text(&entry->name, "TfLiteFlexDelegate");
+        set_text(&entry->ran_on, "flex");
+        entry->count = log->flex_nodes;
+    }
     const char *name;
     json_t *reason;
     json_object_foreach (log->refused, name, reason) {
@@ -65,7 +83,8 @@ void placement_from_log(const struct delegate_log *log, struct fallback_finding 
 static enum refusal_kind kind_of_refusal(const char *name, const char *reason)
 {
     static const char *const of_operators[] = {"Operation is not supported", "Not supported op",
-                                               "Not supported custom op"};
+                                               "Not supported custom op",
+                                               "Unsupported operation type"};
     static const char *const of_tensors[] = {"type", "shape", "dim",       "1D",   "2D",
                                              "3D",   "4D",    "broadcast", "int32"};
     for (size_t i = 0; i < COUNT_OF(of_operators); i++) {

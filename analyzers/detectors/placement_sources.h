@@ -12,12 +12,13 @@
 struct delegate_log {
     const char *delegate, *second_delegate, *coverage, *refusal, *gpu_api;
     struct optional partitions, delegated_nodes, total_nodes;
+    double flex_nodes;
     json_t *refused; /* {type: reason}, or NULL */
 };
 
 struct delegate_log placement_read_log(const struct evidence *evidence);
 
-/* The log must state its coverage. */
+/* For a log that delegation_shows_placement(). */
 void placement_from_log(const struct delegate_log *log, struct fallback_finding *placement);
 
 /* Add what only a log knows, to a placement from any source. */

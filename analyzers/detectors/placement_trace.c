@@ -95,6 +95,8 @@ static struct fallback_operator *add_operator(const struct placing *placing,
     entry->node = optional_node(part->node);
     entry->subgraph = optional_of(part->subgraph);
     entry->time_ns = optional_of(round(time_ns));
+    if (part->role == ROLE_OPERATOR && placing->operators->naming == NODES_BY_INDEX)
+        entry->inner_ns = round(part->inner_ns);
     entry->cycles = round(fmax(part->cycles, 0));
     entry->count = part->nodes > 1 ? round(part->nodes) : 0;
 
@@ -123,6 +125,25 @@ static bool ran_on_cpu(const struct operator_summary *operators, const struct op
     return false;
 }
 
+/* Newer profiles show XNNPACK's kernels, such as "Add (ND)", in place of its partitions. */
+static void add_xnnpack_kernels(const struct placing *placing)
+{
+    const struct operator_summary *operators = placing->operators;
+    double time_ns = 0;
+    for (size_t i = 0; i < operators->all.count; i++) {
+        const struct operator_time *part = &operators->all.items[i];
+        if (part->role == ROLE_PARTITION && same_text(family_of(part), "xnnpack"))
+            return;
+        time_ns += part->role == ROLE_KERNEL && strstr(part->name, " (N") ? part->time_ns : 0;
+    }
+    if (time_ns > 0 && operators->naming == NODES_BY_INDEX && *delegate_seen(operators) &&
+        !same_text(placing->delegate, "xnnpack"))
+        add_operator(placing,
+                     &(struct operator_time){
+                         .role = ROLE_PARTITION, .name = "TfLiteXNNPackDelegate", .node = NO_NODE},
+                     time_ns, "xnnpack");
+}
+
 /* The second delegate's time is shared among its nodes as they shared it on the plain CPU. */
 static void add_second_delegate(const struct placing *placing)
 {
@@ -138,6 +159,8 @@ static void add_second_delegate(const struct placing *placing)
         if (!plain)
             add_operator(placing, part, part->time_ns, family_of(part));
     }
+    if (!plain)
+        add_xnnpack_kernels(placing);
     for (int pass = 0; plain && pass < 2; pass++) {
         for (size_t i = 0; i < plain->all.count; i++) {
             const struct operator_time *part = &plain->all.items[i];
@@ -236,6 +259,18 @@ static void rank_and_total(const struct placing *placing)
     weigh_conversions(placing->operators, whole, placement);
 }
 
+/* A maker's delegate gives its nodes any name, which need not be that in its messages. */
+static bool is_another_name(const char *seen, const char *named, const struct delegate_log *log)
+{
+    if (!*seen || same_text(log->coverage, "none"))
+        return false;
+    if (same_text(seen, "xnnpack"))
+        return same_text(named, "external") && same_text(log->coverage, "complete") &&
+               same_text(log->delegate, named);
+    return same_text(named, "external") ||
+           (same_text(named, log->delegate) && !*delegate_family(span_of(named)));
+}
+
 void placement_from_trace(const struct evidence *evidence, const struct delegate_log *log,
                           const char *named, struct fallback_finding *placement)
 {
@@ -243,8 +278,8 @@ void placement_from_trace(const struct evidence *evidence, const struct delegate
     const char *seen = delegate_seen(operators);
     /* Some profiles call every delegate just that. */
     bool is_anonymous = same_text(seen, "DELEGATE"), is_seen_by_name = *seen && !is_anonymous;
-    struct placing placing = {evidence, operators, log, *named && !is_anonymous ? named : seen,
-                              placement};
+    bool goes_by_seen = !*named || is_anonymous || is_another_name(seen, named, log);
+    struct placing placing = {evidence, operators, log, goes_by_seen ? seen : named, placement};
     count_partitions(&placing);
     bool tried = placement->delegate_ran == STATED_TRUE || operators->saw_delegation;
     set_text(&placement->delegate, *named            ? named

@@ -1,6 +1,7 @@
 #include "analyzers/inputs/wrapper.h"
 
 #include "analyzers/inputs/decompress.h"
+#include "analyzers/inputs/quotation.h"
 #include "analyzers/inputs/transcode.h"
 #include "analyzers/inputs/unrecognised.h"
 #include "base/encoding.h"
@@ -79,6 +80,8 @@ bool input_unwrap(struct input *input, struct error *error)
             return fail_input(error, "it is compressed more than %d times over; unpack it first",
                               MOST_WRAPPERS);
     }
+    if (quotation_shows_in(start_of(input)))
+        input_init(input, source_without_quotation(input, start_of(input)));
     if (span_starts_with(input_peek(input, strlen(UTF8_MARK)), UTF8_MARK))
         input_skip(input, strlen(UTF8_MARK));
     return true;

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/pattern.h"
 #include "formats/ggml_nodes.h"
+#include "formats/tflite.h"
 
 #include <stdlib.h>
 
@@ -12,7 +13,8 @@ enum { MOST_REFUSALS = 500, MOST_FEATURES = 100 };
 typedef void line_handler(const struct pattern *match, json_t *stated);
 
 static line_handler on_replacing, on_simple_delegate, on_refusal_heading, on_gpu_split, on_applied,
-    on_not_applied, on_gpu_api, on_model_refusal, on_splits, on_cpu_features;
+    on_not_applied, on_gpu_api, on_model_refusal, on_splits, on_cpu_features, on_created,
+    on_unavailable, on_complaint, on_nnapi_refusal, on_armnn_refusal, on_vx_refusal;
 
 static const struct {
     const char *source;
@@ -21,8 +23,16 @@ static const struct {
     {"Replacing (\\d+)(?: out of (\\d+))? node\\(s\\) with delegate \\((.*?)\\) node, yielding "
      "(\\d+) partitions",
      on_replacing},
-    {"(\\w+) delegate: (\\d+) nodes delegated out of (\\d+) nodes,? with (\\d+) partitions",
+    {"(?:\\b(\\w++)(?: [Dd]elegate)*+: |subgraphs: ?\\d+ , )(\\d+) nodes delegated out of (\\d+) "
+     "nodes"
+     "(?:,? with (\\d+) partitions)?",
      on_simple_delegate},
+    {"Operator (\\w+) \\(v\\d+\\) refused by NNAPI delegate: *(.*)", on_nnapi_refusal},
+    {"Operator (\\w+) \\[\\d+\\] is not supported by armnn_", on_armnn_refusal},
+    {"Fallback unsupported op (\\d{1,4}) to TfLite", on_vx_refusal},
+    {"Created TensorFlow Lite (?|delegate for ([\\w ]+)|(\\w+) delegate)", on_created},
+    {"\\b([NG]PU) accelerator could not be (?:dynamically )?loaded", on_unavailable},
+    {"(NN API returned error .*|TfLite\\w+Delegate (?:Init|Prepare): .*)", on_complaint},
     {"(?:Following|Next) operations are not supported by (\\w+) delegate", on_refusal_heading},
     {"(No|\\d+) operations will run on the GPU, and (?:the remaining|all) (\\d+)", on_gpu_split},
     {"[Aa]pplied (\\w+) delegate(?:, and the model graph will be (completely|partially) executed "
@@ -34,7 +44,8 @@ static const struct {
      on_not_applied},
     {"Initializ(?:ed|ing) (\\w+)-based API", on_gpu_api},
     {"(Attempting to use a delegate that only supports static-sized tensors.*|"
-     "Restored original execution plan after delegate application failure)",
+     "Restored original execution plan after delegate application failure|"
+     "Ignoring failed application of the default|all previously applied delegates are reverted)",
      on_model_refusal},
     {"graph(?: |\\b.*: nodes = .*, )splits = (\\d+)(?:(?: \\(with bs=\\d+\\),| /) (\\d+))?",
      on_splits},
@@ -75,6 +86,17 @@ static double group_number(const struct pattern *match, size_t group)
     return value;
 }
 
+/* A maker's delegate has a name of its own in each message, and is EXTERNAL to benchmark_model. */
+static bool is_another_name_of_first(const json_t *stated, const char *family)
+{
+    const char *first = delegate_family(span_of(json_text(stated, "delegate")));
+    if (json_flag(stated, "is_applied") || strcmp(family, "xnnpack") == 0 ||
+        strcmp(first, "xnnpack") == 0)
+        return false;
+    return strcmp(family, "external") == 0 || strcmp(first, "external") == 0 ||
+           (!*family && !*first);
+}
+
 /* A second delegate takes only what the first left. Flex goes before all, but stays on the CPU. */
 static bool is_first_delegate(json_t *stated, struct span name)
 {
@@ -84,7 +106,8 @@ static bool is_first_delegate(json_t *stated, struct span name)
     json_t *named = *family ? json_string(family) : json_printable(name);
     if (!json_has(stated, "delegate"))
         json_object_set(stated, "delegate", named);
-    bool first = json_equal(named, json_object_get(stated, "delegate"));
+    bool first = json_equal(named, json_object_get(stated, "delegate")) ||
+                 is_another_name_of_first(stated, family);
     if (!first && !json_has(stated, "second_delegate"))
         json_object_set(stated, "second_delegate", named);
     json_decref(named);
@@ -103,8 +126,18 @@ static void set_split(json_t *stated, double delegated, double total)
     }
 }
 
+/* Each subgraph has a line, and each line two wordings, so the largest stands for them. */
+static void count_flex(json_t *stated, struct span name, double nodes, double total)
+{
+    if (strcmp(delegate_family(name), "flex") != 0 || nodes <= json_number(stated, "flex_nodes"))
+        return;
+    json_set_whole(stated, "flex_nodes", nodes);
+    json_set_whole(stated, "flex_out_of", total);
+}
+
 static void on_replacing(const struct pattern *match, json_t *stated)
 {
+    count_flex(stated, pattern_group(match, 3), group_number(match, 1), group_number(match, 2));
     if (!is_first_delegate(stated, pattern_group(match, 3)) || json_has(stated, "all_partitions"))
         return;
     /* This count takes in the CPU's partitions, which alternate with the delegate's. */
@@ -119,10 +152,68 @@ static void on_replacing(const struct pattern *match, json_t *stated)
 
 static void on_simple_delegate(const struct pattern *match, json_t *stated)
 {
-    if (!is_first_delegate(stated, pattern_group(match, 1)))
+    struct span name = pattern_group(match, 1).length ? pattern_group(match, 1) : span_of("TIDL");
+    count_flex(stated, name, group_number(match, 2), group_number(match, 3));
+    if (!is_first_delegate(stated, name))
         return;
     set_split(stated, group_number(match, 2), group_number(match, 3));
-    json_set_whole(stated, "partitions", group_number(match, 4));
+    if (pattern_group(match, 4).length > 0)
+        json_set_whole(stated, "partitions", group_number(match, 4));
+}
+
+static void add_refusal(json_t *stated, struct span name, struct span reason)
+{
+    json_t *refused = json_member_object(stated, "refused");
+    char *key = xstrndup(name.data, name.length), *words = xprintf("%.*s", SPAN_ARGS(reason));
+    const char *earlier = json_text(refused, key);
+    bool is_repeated = json_has(refused, key) && strstr(earlier, words);
+    if (json_object_size(refused) < MOST_REFUSALS && strlen(earlier) < KIB && !is_repeated)
+        json_set_format(refused, key, "%s%s%s", earlier, *earlier ? " " : "", words);
+    free(key);
+    free(words);
+}
+
+static void on_nnapi_refusal(const struct pattern *match, json_t *stated)
+{
+    if (is_first_delegate(stated, span_of("nnapi")))
+        add_refusal(stated, pattern_group(match, 1), span_trim(pattern_group(match, 2)));
+}
+
+/* These come before any line that names their delegate. */
+static void refuse_for_external(json_t *stated, struct span name)
+{
+    if (is_first_delegate(stated, span_of("external")))
+        add_refusal(stated, name, span_of(""));
+}
+
+static void on_armnn_refusal(const struct pattern *match, json_t *stated)
+{
+    refuse_for_external(stated, pattern_group(match, 1));
+}
+
+static void on_vx_refusal(const struct pattern *match, json_t *stated)
+{
+    const char *name = tflite_operator_name((uint64_t)group_number(match, 1));
+    refuse_for_external(stated, name ? span_of(name) : pattern_group(match, 1));
+}
+
+static void on_created(const struct pattern *match, json_t *stated)
+{
+    const char *family = delegate_family(pattern_group(match, 1));
+    if (*family && (!json_has(stated, "created") || json_text_is(stated, "created", "xnnpack")))
+        json_set_text(stated, "created", family);
+}
+
+static void on_unavailable(const struct pattern *match, json_t *stated)
+{
+    (void)match;
+    json_set_flag(stated, "lacks_accelerator", true);
+}
+
+static void on_complaint(const struct pattern *match, json_t *stated)
+{
+    if (!json_has(stated, "complaint"))
+        json_object_set_new(stated, "complaint", json_printable(pattern_group(match, 1)));
 }
 
 static void on_refusal_heading(const struct pattern *match, json_t *stated)
@@ -139,7 +230,9 @@ static void on_gpu_split(const struct pattern *match, json_t *stated)
 static void on_applied(const struct pattern *match, json_t *stated)
 {
     struct span extent = pattern_group(match, 2);
-    if (!is_first_delegate(stated, pattern_group(match, 1)) || extent.length == 0)
+    bool is_first = is_first_delegate(stated, pattern_group(match, 1));
+    json_set_flag(stated, "is_applied", json_has(stated, "delegate"));
+    if (!is_first || extent.length == 0)
         return;
     bool complete = span_is(extent, "completely");
     json_set_text(stated, "coverage", complete ? "complete" : "partial");
@@ -149,7 +242,10 @@ static void on_applied(const struct pattern *match, json_t *stated)
 
 static void on_not_applied(const struct pattern *match, json_t *stated)
 {
-    if (!is_first_delegate(stated, pattern_group(match, pattern_group(match, 1).length ? 1 : 2)))
+    bool is_first =
+        is_first_delegate(stated, pattern_group(match, pattern_group(match, 1).length ? 1 : 2));
+    json_set_flag(stated, "is_applied", json_has(stated, "delegate"));
+    if (!is_first)
         return;
     json_set_text(stated, "coverage", "none");
     json_set_whole(stated, "partitions", 0);
@@ -164,9 +260,13 @@ static void on_model_refusal(const struct pattern *match, json_t *stated)
 {
     struct span refusal = pattern_group(match, 1);
     if (!json_has(stated, "refusal"))
-        json_object_set_new(stated, "refusal", json_printable(refusal));
+        json_object_set_new(stated, "refusal",
+                            json_has(stated, "complaint") && span_starts_with(refusal, "Restored")
+                                ? json_incref(json_object_get(stated, "complaint"))
+                                : json_printable(refusal));
     /* Whatever the delegate was said to have taken has been handed back. */
-    if (span_starts_with(refusal, "Restored") && json_has(stated, "delegate")) {
+    if ((span_starts_with(refusal, "Restored") || span_ends_with(refusal, "reverted")) &&
+        json_has(stated, "delegate")) {
         json_set_text(stated, "coverage", "none");
         json_set_whole(stated, "partitions", 0);
         json_set_whole(stated, "delegated_nodes", 0);
@@ -206,12 +306,7 @@ static bool read_refusal(struct delegation_reader *reader, struct span line, jso
     if (span_is(name, "INFO") || span_is(name, "ERROR") || span_is(name, "WARNING") ||
         span_is(name, "VERBOSE"))
         return false;
-    json_t *refused = json_member_object(stated, "refused");
-    char *key = xstrndup(name.data, name.length);
-    const char *earlier = json_text(refused, key);
-    if (json_object_size(refused) < MOST_REFUSALS && strlen(earlier) < KIB)
-        json_set_format(refused, key, "%s%s%.*s", earlier, *earlier ? " " : "", SPAN_ARGS(reason));
-    free(key);
+    add_refusal(stated, name, reason);
     return true;
 }
 
@@ -226,6 +321,13 @@ bool delegation_read_line(struct delegation_reader *reader, struct span line, js
     }
     reader->in_refusals = reader->in_refusals && read_refusal(reader, line, stated);
     return reader->in_refusals;
+}
+
+bool delegation_shows_placement(const json_t *stated)
+{
+    return json_has(stated, "coverage") || json_has(stated, "refusal") ||
+           json_has(stated, "flex_nodes") ||
+           (json_has(stated, "delegate") && json_has(stated, "refused"));
 }
 
 json_t *delegation_read(struct span log)

@@ -19,6 +19,11 @@ void delegation_reader_free(struct delegation_reader *reader);
  *   refused           {operator: the delegate's reason}
  *   refusal           a reason that holds for the whole model
  *   not_created       set by the reader of a whole run
+ *   created           the family of a delegate that was made, whatever came of it
+ *   is_applied        benchmark_model has said its last of the first delegate
+ *   complaint         a delegate's first error, which it may have got over
+ *   lacks_accelerator LiteRT could not load that of the NPU or the GPU, wanted or not
+ *   flex_nodes, flex_out_of   TensorFlow's own operators, and all nodes (0 if unstated)
  *   gpu_api           such as "OpenCL"
  * And from llama.cpp:
  *   token_splits, prompt_splits   the parts of a graph that each run on one backend
@@ -26,7 +31,10 @@ void delegation_reader_free(struct delegation_reader *reader);
  */
 bool delegation_read_line(struct delegation_reader *reader, struct span line, json_t *stated);
 
-/* The same for a whole log. */
+/* Whether what was stated tells anything of where operators run. */
+bool delegation_shows_placement(const json_t *stated);
+
+/* The same as delegation_read_line() for a whole log. */
 json_t *delegation_read(struct span log);
 
 #endif

@@ -12,7 +12,8 @@
 typedef void line_handler(const struct pattern *match, struct recording *run);
 
 static line_handler on_graph, on_threads, on_delegate, on_file_size, on_statistics, on_average,
-    on_first, on_result_in_ms, on_first_in_ms, on_init_in_ms, on_footprint, on_unreadable_result;
+    on_first, on_result_in_ms, on_first_in_ms, on_init_in_ms, on_footprint, on_unreadable_result,
+    on_delay, on_frequency;
 
 static const struct {
     const char *source;
@@ -21,6 +22,9 @@ static const struct {
 } rules[] = {
     {"STARTING!\\s*$", LINE_STARTS_RUN, NULL},
     {"(?|\\bGraph: \\[(.+)\\]|Loaded model (.+))", LINE_BEFORE_RESULT, on_graph},
+    {"Log parameter values verbosely: |(?:Min n|N)um runs: \\[", LINE_OPENS_SETTINGS, NULL},
+    {"Inter-run delay \\(seconds\\): \\[" NUMBER, LINE_BEFORE_RESULT, on_delay},
+    {"Number of prorated runs per second: \\[" NUMBER, LINE_BEFORE_RESULT, on_frequency},
     {"Num threads: \\[(\\d+)\\]", LINE_BEFORE_RESULT, on_threads},
     {"(?i)\\bUse (gpu|nnapi|hexagon|[xy]nnpack|coreml) ?: \\[1\\]", LINE_BEFORE_RESULT,
      on_delegate},
@@ -111,6 +115,26 @@ static void on_graph(const struct pattern *match, struct recording *run)
 static void on_threads(const struct pattern *match, struct recording *run)
 {
     run->stated.workload.threads = profile_count(group_number(match, 1));
+}
+
+/* A processor that idles between inferences slows down, so a pace changes their times. */
+static void set_pace(const struct pattern *match, struct recording *run, const char *key)
+{
+    if (!(group_number(match, 1) > 0))
+        return;
+    if (!run->environment)
+        run->environment = json_object();
+    json_set_format(run->environment, "pacing", "%s=%g", key, group_number(match, 1));
+}
+
+static void on_delay(const struct pattern *match, struct recording *run)
+{
+    set_pace(match, run, "--run_delay");
+}
+
+static void on_frequency(const struct pattern *match, struct recording *run)
+{
+    set_pace(match, run, "--run_frequency");
 }
 
 /* XNNPACK takes only what another delegate leaves. */

@@ -8,7 +8,8 @@
 enum line_place {
     LINE_UNKNOWN,
     LINE_STARTS_RUN,
-    LINE_BEFORE_RESULT, /* so after a result, it belongs to the next run */
+    LINE_OPENS_SETTINGS, /* so after a model's name, it belongs to the next run */
+    LINE_BEFORE_RESULT,  /* so after a result, it belongs to the next run */
     LINE_RESULT,
     LINE_RESULT_IN_BLOCK, /* which may repeat the result before it */
     LINE_ANYWHERE,

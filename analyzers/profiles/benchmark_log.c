@@ -4,6 +4,7 @@
 #include "analyzers/inputs/unrecognised.h"
 #include "analyzers/logs/delegation.h"
 #include "analyzers/profiles/benchmark_operators.h"
+#include "base/clock.h"
 #include "base/log_trouble.h"
 #include "base/number.h"
 
@@ -14,6 +15,8 @@ struct run_state {
     bool is_benchmark; /* so it owes a latency */
     bool has_result, has_block;
     bool owes_footprint, owes_profile;
+    bool has_whole_profile;
+    int64_t pid; /* 0 if unknown */
 };
 
 struct log {
@@ -79,17 +82,48 @@ static void drop_warm_up(struct side_result *stated)
         side_drop_summary(stated, stated->metrics.items[0].metric);
 }
 
+/* LiteRT says that it lacks an accelerator whether or not one was wanted, so this is no failure. */
+static void note_delegates(struct recording *run)
+{
+    const json_t *stated = run->delegation;
+    const char *created = json_text(stated, "created");
+    bool has_only_xnnpack = json_text_is(stated, "delegate", "xnnpack") &&
+                            !json_has(stated, "second_delegate") && !run->stated.workload.delegate;
+    if (has_only_xnnpack && *created && !same_text(created, "xnnpack"))
+        recording_note(run,
+                       "all of it runs on the CPU (XNNPACK): a delegate for %s was created, but "
+                       "the log shows it taking no operator",
+                       created);
+    else if (has_only_xnnpack && json_flag(stated, "lacks_accelerator"))
+        recording_note(run, "all of it runs on the CPU (XNNPACK): no NPU or GPU delegate ran, and "
+                            "the log says that an accelerator could not be loaded");
+    if (json_has(stated, "flex_nodes") && json_has(stated, "delegate"))
+        recording_note(
+            run, "Flex runs %.0f of its operators on the CPU, as TensorFlow's own (SELECT_TF_OPS)",
+            json_number(stated, "flex_nodes"));
+}
+
+static bool has_makers_delegate(const json_t *stated)
+{
+    const char *family = delegate_family(span_of(json_text(stated, "delegate")));
+    return (!*family || same_text(family, "external")) && json_has(stated, "coverage") &&
+           !json_text_is(stated, "coverage", "none");
+}
+
 static void finish_run(struct log *log)
 {
     struct recording *run = current_run(log);
     struct operator_summary *operators = &run->trace.operators;
     const struct metric_summary *latency = side_summary(&run->stated, &latency_metric);
     operators->inference_ns = latency ? latency->mean.value : 0;
+    if (has_makers_delegate(run->delegation))
+        benchmark_find_partitions(operators);
     benchmark_number_nodes(operators);
     benchmark_subtract_bodies(operators);
     if (latency && operators->present)
         side_summary_for(&run->stated, &latency_metric)->traced = true;
     take_troubles(log, run);
+    note_delegates(run);
     if (log->state.is_benchmark && !log->state.has_result &&
         json_number(run->details, "loops") < 2 && run->failure)
         drop_warm_up(&run->stated);
@@ -100,7 +134,9 @@ static void finish_run(struct log *log)
         recording_doubt(run, "the log ends before the last row of its operators");
     /* Any text is tried as a log, and a crash alone does not make it one. */
     bool is_a_run = latency || log->state.is_benchmark || log->state.has_result ||
-                    operators->present || json_has(run->delegation, "coverage") ||
+                    operators->present || delegation_shows_placement(run->delegation) ||
+                    (json_has(run->delegation, "created") &&
+                     !json_text_is(run->delegation, "created", "xnnpack")) ||
                     (run->failure && log->names_runtime);
     if (!is_a_run)
         recording_release(&log->runs->items[--log->runs->count]);
@@ -113,15 +149,55 @@ static void start_next_run(struct log *log)
     recordings_add(log->runs);
 }
 
+/*
+ * A profile counts the inferences that its launch timed. Its sum may leave out a delegate's part,
+ * or count a nested event twice, but no more than that.
+ */
+static bool is_of_another_launch(const struct recording *run, struct span timings)
+{
+    const struct metric_summary *latency = side_summary(&run->stated, &latency_metric);
+    double count, mean_us;
+    if (!latency || !span_take_through(&timings, "count=") || !span_take_real(&timings, &count) ||
+        !span_take_through(&timings, " avg=") || !span_take_real(&timings, &mean_us))
+        return false;
+    double ratio = mean_us * NS_PER_US / optional_or(latency->mean, latency->median);
+    bool counts_others =
+        run->stated.inferences > 0 && profile_count(count) != run->stated.inferences;
+    return ratio > 2.5 || (counts_others && (ratio > 1.25 || ratio < 0.8));
+}
+
+static void move_profile_to_next_run(struct log *log)
+{
+    struct operator_summary operators = current_run(log)->trace.operators;
+    struct operator_tables tables = log->state.tables;
+    current_run(log)->trace.operators = (struct operator_summary){0};
+    log->state.owes_profile = false;
+    start_next_run(log);
+    current_run(log)->trace.operators = operators;
+    log->state.tables = tables;
+}
+
+/* A launch has one profile of its inferences, and one of its start before that. */
+static bool opens_another_profile(const struct log *log, struct span line)
+{
+    const struct operator_tables *tables = &log->state.tables;
+    return log->state.has_whole_profile &&
+           (span_contains(line, "Profiling Info for") || span_contains(line, "Primary graph (") ||
+            (span_contains(line, "= Run Order =") && benchmark_tables_time_inferences(tables)));
+}
+
 static bool read_profile_line(struct log *log, struct span line, struct error *error)
 {
-    struct recording *run = current_run(log);
     if (!span_take_through(&line, "Timings (microseconds): "))
-        return benchmark_read_table_line(&log->state.tables, line, run, error);
+        return benchmark_read_table_line(&log->state.tables, line, current_run(log), error);
     log->state.tables.awaits_rows = false;
-    if (benchmark_tables_time_inferences(&log->state.tables) &&
-        !side_summary(&run->stated, &latency_metric))
-        benchmark_read_statistics(line, run);
+    if (benchmark_tables_time_inferences(&log->state.tables)) {
+        if (is_of_another_launch(current_run(log), line))
+            move_profile_to_next_run(log);
+        log->state.has_whole_profile = current_run(log)->trace.operators.present;
+        if (!side_summary(&current_run(log)->stated, &latency_metric))
+            benchmark_read_statistics(line, current_run(log));
+    }
     return number_check_all(line, error);
 }
 
@@ -163,11 +239,20 @@ static bool read_message(struct log *log, const struct log_line *logged, bool is
                        json_has(current_run(log)->delegation, "all_partitions") &&
                        json_text_is(current_run(log)->delegation, "delegate",
                                     delegate_family(pattern_group(log->new_model, 1)));
-    if (place == LINE_STARTS_RUN || loads_again ||
+    bool is_other_process =
+        logged->pid != 0 && log->state.pid != 0 && logged->pid != log->state.pid;
+    if (is_other_process && log->state.is_benchmark && place == LINE_UNKNOWN)
+        return true;
+    if (place == LINE_OPENS_SETTINGS)
+        place = current_run(log)->stated.workload.model.name ? LINE_STARTS_RUN : LINE_BEFORE_RESULT;
+    if (place == LINE_STARTS_RUN || loads_again || is_other_process ||
+        opens_another_profile(log, line) ||
         (log->state.has_result && (place == LINE_BEFORE_RESULT || place == LINE_RESULT)) ||
         (log->state.has_block && (place == LINE_BEFORE_RESULT || place == LINE_RESULT_IN_BLOCK)))
         start_next_run(log);
 
+    if (logged->pid != 0)
+        log->state.pid = logged->pid;
     log->state.is_benchmark |=
         place == LINE_STARTS_RUN || span_contains(line, "Running benchmark for");
     log->state.has_result |= place == LINE_RESULT;
@@ -183,6 +268,8 @@ static bool read_message(struct log *log, const struct log_line *logged, bool is
 
 static bool read_line(struct log *log, struct line line, struct error *error)
 {
+    /* Markdown's other way to mark code. */
+    span_take(&line.text, "    ");
     const struct log_line logged = log_line_read(log->layouts, line.text);
     log->names_runtime = log->names_runtime || pattern_find(log->runtime_name, line.text);
     if (logged.is_runtimes)

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/number.h"
+#include "formats/tflite.h"
 
 #include <math.h>
 
@@ -58,6 +59,15 @@ void benchmark_add_row(struct recording *run, struct operator_row row)
     operators->present = true;
 }
 
+static bool is_built_in(const char *name)
+{
+    for (uint64_t code = 0; tflite_operator_name(code); code++) {
+        if (same_text(tflite_operator_name(code), name))
+            return true;
+    }
+    return false;
+}
+
 void benchmark_number_nodes(struct operator_summary *operators)
 {
     for (size_t i = 0; i < operators->all.count; i++) {
@@ -70,9 +80,30 @@ void benchmark_number_nodes(struct operator_summary *operators)
         operators->all.items[i].node = (int)i;
 }
 
+void benchmark_find_partitions(struct operator_summary *operators)
+{
+    const struct operator_time *last = NULL;
+    for (size_t i = 0; i < operators->all.count; i++) {
+        const struct operator_time *part = &operators->all.items[i];
+        if (part->role == ROLE_PARTITION || part->role == ROLE_KERNEL) {
+            const char *family = delegate_family(span_of(part->name));
+            if (part->role == ROLE_KERNEL ||
+                !(same_text(family, "xnnpack") || same_text(family, "flex")))
+                return;
+        } else if (part->subgraph == 0 && part->node > (last ? last->node : NO_NODE)) {
+            last = part;
+        }
+    }
+    for (size_t i = 0; last && !is_built_in(last->name) && i < operators->all.count; i++) {
+        if (same_text(operators->all.items[i].name, last->name))
+            operators->all.items[i].role = ROLE_PARTITION;
+    }
+}
+
 static bool runs_a_subgraph(const struct operator_time *part)
 {
-    static const char *const names[] = {"WHILE", "IF", "STABLEHLO_WHILE", "STABLEHLO_COMPOSITE"};
+    static const char *const names[] = {
+        "WHILE", "IF", "CALL_ONCE", "STABLEHLO_WHILE", "STABLEHLO_CASE", "STABLEHLO_COMPOSITE"};
     for (size_t i = 0; i < COUNT_OF(names) && part->role == ROLE_OPERATOR; i++) {
         if (strcmp(part->name, names[i]) == 0)
             return true;
@@ -83,7 +114,8 @@ static bool runs_a_subgraph(const struct operator_time *part)
 /* A row does not say whose body it is, so several loops share all bodies by their times. */
 void benchmark_subtract_bodies(struct operator_summary *operators)
 {
-    double callers_ns = 0, bodies_ns = 0;
+    double callers_ns = 0, bodies_ns = 0, kernels_ns = 0, outer_ns = 0;
+    bool has_partitions = false;
     int outermost = INT32_MAX;
     for (size_t i = 0; i < operators->all.count; i++) {
         const struct operator_time *part = &operators->all.items[i];
@@ -93,10 +125,19 @@ void benchmark_subtract_bodies(struct operator_summary *operators)
         const struct operator_time *part = &operators->all.items[i];
         callers_ns += runs_a_subgraph(part) ? part->time_ns : 0;
         bodies_ns += part->subgraph > outermost && part->role != ROLE_KERNEL ? part->time_ns : 0;
+        outer_ns += part->subgraph <= outermost && part->role != ROLE_KERNEL ? part->time_ns : 0;
+        kernels_ns += part->role == ROLE_KERNEL ? part->time_ns : 0;
+        has_partitions |= part->role == ROLE_PARTITION;
     }
+    /* Kernels name no subgraph. What an inference has no other room for ran inside a loop. */
+    if (!has_partitions && operators->inference_ns > 0)
+        bodies_ns += fmax(kernels_ns - fmax(operators->inference_ns - outer_ns, 0), 0);
     for (size_t i = 0; i < operators->all.count && callers_ns > 0; i++) {
         struct operator_time *part = &operators->all.items[i];
-        part->time_ns *= runs_a_subgraph(part) ? fmax(1 - bodies_ns / callers_ns, 0) : 1;
+        if (!runs_a_subgraph(part))
+            continue;
+        part->inner_ns = part->time_ns * fmin(bodies_ns / callers_ns, 1);
+        part->time_ns -= part->inner_ns;
     }
 }
 

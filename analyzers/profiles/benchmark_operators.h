@@ -17,6 +17,12 @@ void benchmark_add_row(struct recording *run, struct operator_row row);
 /* Old versions name no nodes, but with no delegate, the order of the rows is that of the nodes. */
 void benchmark_number_nodes(struct operator_summary *operators);
 
+/*
+ * For a run in which a maker's delegate took some nodes. If no row is known as a delegate's, the
+ * last node is its own, since a delegate's nodes are added after the model's.
+ */
+void benchmark_find_partitions(struct operator_summary *operators);
+
 /* The row of a WHILE or an IF includes its body, whose operators have rows of their own. */
 void benchmark_subtract_bodies(struct operator_summary *operators);
 

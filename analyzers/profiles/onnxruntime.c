@@ -29,6 +29,7 @@ struct profile {
     json_t *providers;       /* names */
     struct map busy_workers; /* a set */
     size_t events, workers;
+    bool states_providers, states_threads; /* which old versions do not */
 };
 
 static enum certainty recognise(struct span start)
@@ -130,6 +131,8 @@ static void read_node(struct profile *profile, struct call call, struct span lab
     struct token values[COUNT_OF(keys)];
     take_members(arguments, keys, COUNT_OF(keys), values, error);
     int64_t index = amount_or(values[INDEX], NO_NODE);
+    profile->states_providers |= values[PROVIDER].text.length > 0;
+    profile->states_threads |= values[THREADS].text.data != NULL;
     call.provider = provider_number(profile, values[PROVIDER].text);
     call.part =
         samples_part(&profile->samples, call.provider == MAP_MISSING ? ROLE_OPERATOR : ROLE_KERNEL,
@@ -316,8 +319,15 @@ static void describe(struct profile *profile)
     trace->memory.present = trace->memory.by_inference.count == trace->inferences.count &&
                             trace->inferences.count > RUNS_TO_FILL_THE_ARENA;
     size_t threads = profile->workers + 1, working = profile->busy_workers.count + 1;
-    run->stated.workload.threads = threads;
-    json_set_whole(run->details, "working_threads", (double)working);
+    if (profile->states_threads) {
+        run->stated.workload.threads = threads;
+        json_set_whole(run->details, "working_threads", (double)working);
+    }
+    trace->operators.hides_placement = !profile->states_providers;
+    if (trace->operators.present && !profile->states_providers)
+        recording_note(run, "its provider%s unknown, since this profile does not state %s",
+                       profile->states_threads ? " is" : " and its thread count are",
+                       profile->states_threads ? "it" : "them");
     if (working < threads)
         recording_note(run, "of its %zu threads, only %zu did any work", threads, working);
     if (profile->events == RUNTIMES_EVENT_CAP)

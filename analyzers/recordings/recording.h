@@ -18,10 +18,10 @@ struct recording {
     json_t *details;           /* what else it states: notes [], estimate {}, and the like */
     char *failure;             /* why this run gave no timings that count, or NULL */
     char *doubt;               /* why its metrics may not be all that it measured, or NULL */
+    json_t *environment;       /* what another must share to be compared with it, or NULL */
 
     /* For a test of a language model's benchmark, which `stated` sums up over its runs. */
     char *test;          /* its settings, as in an id; NULL for any other recording */
-    json_t *environment; /* what another must share to be compared with it */
     bool shares_process; /* its launches are only repetitions */
 };
 

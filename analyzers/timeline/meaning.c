@@ -9,11 +9,14 @@
 static const struct {
     const char *mark, *family;
 } families[] = {
-    {"xnnpack", "xnnpack"},   {"gpu", "gpu"},           {"LITERT_CL", "gpu"},
-    {"LITERT_OPENGL", "gpu"}, {"LITERT_VULKAN", "gpu"}, {"metal", "gpu"},
-    {"nnapi", "nnapi"},       {"hexagon", "hexagon"},   {"qnn", "qnn"},
-    {"coreml", "coreml"},     {"edgetpu", "edgetpu"},   {"flex", "flex"},
-    {"dispatch", "npu"},      {"external", "external"}, {"ynnpack", "ynnpack"},
+    {"xnnpack", "xnnpack"},   {"gpu", "gpu"},
+    {"LITERT_CL", "gpu"},     {"LITERT_OPENGL", "gpu"},
+    {"LITERT_VULKAN", "gpu"}, {"metal", "gpu"},
+    {"nnapi", "nnapi"},       {"hexagon", "hexagon"},
+    {"qnn", "qnn"},           {"coreml", "coreml"},
+    {"edgetpu", "edgetpu"},   {"flex", "flex"},
+    {"dispatch", "npu"},      {"external", "external"},
+    {"ynnpack", "ynnpack"},   {"STABLE_DELEGATE", "external"},
 };
 
 const char *delegate_family(struct span name)
@@ -33,7 +36,8 @@ static bool is_partition(struct span tag)
     return span_is(tag, "DELEGATE") || span_is(tag, "DISPATCH_OP") ||
            span_starts_with(tag, "LITERT_") || span_is(tag, "edgetpu-custom-op") ||
            span_is(tag, "ethos-u") ||
-           (span_contains(tag, "Delegate") && !span_starts_with(tag, "Flex"));
+           ((span_contains(tag, "Delegate") || span_contains(tag, "delegate")) &&
+            !span_starts_with(tag, "Flex"));
 }
 
 /* "TAG@NUMBER/NUMBER", split at the last '@' because a custom operator's name may hold one. */

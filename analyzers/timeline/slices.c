@@ -319,10 +319,13 @@ void slices_begin(struct timeline *timeline, const struct event *event)
     timeline->saw_tflite_inference |= name.is_invoke && thread->in_workload;
     if (name.is_invoke)
         bound_gaps(timeline, track, thread->slices.count - 1, true);
-    if (event->kind == EVENT_SLICE)
+    if (event->kind == EVENT_SLICE) {
+        timeline->slices_reach_ns =
+            MAX(timeline->slices_reach_ns, wrapping_difference(slice.end_ns, timeline->first_ns));
         account(timeline, track, thread->slices.count - 1);
-    else if (name.role == ROLE_SUBMISSION)
+    } else if (name.role == ROLE_SUBMISSION) {
         note_submission(timeline, track, event->time_ns);
+    }
 }
 
 static bool is_ended_by(const struct open_slice *slice, const struct event *end)
@@ -346,8 +349,10 @@ void slices_end(struct timeline *timeline, const struct event *event)
     size_t depth = thread->slices.count, position;
     while (depth > 0 && !is_ended_by(&thread->slices.items[depth - 1], event))
         depth--;
-    if (depth-- == 0)
+    if (depth-- == 0) {
+        timeline->stray_ends++;
         return;
+    }
     cut_short(timeline, track, depth + 1, event->time_ns);
     struct open_slice *slice = &thread->slices.items[depth];
     slice->end_ns = event->time_ns;

@@ -144,6 +144,7 @@ struct timeline {
     size_t cpus_switched; /* one more than the highest that has had a switch */
 
     int64_t recording_start_ns, first_ns, last_ns;
+    int64_t slices_reach_ns; /* from the first event to the latest end of a whole slice */
     bool has_events, has_totals;
     /* Something was learnt after it was needed, so a second pass would give another answer. */
     bool learnt_too_late;
@@ -153,7 +154,7 @@ struct timeline {
     int64_t life_start_ns, life_end_ns; /* the first is INT64_MAX but while that has yet to begin */
     int64_t first_switch_ns, last_switch_ns;
 
-    size_t sched_switches, unfinished_slices, dropped_inferences, broken_inferences;
+    size_t sched_switches, unfinished_slices, stray_ends, dropped_inferences, broken_inferences;
     int64_t losses[LOSS_KIND_COUNT], placed_losses;
     unsigned passed_limits;
     size_t stacked_slices; /* the room that all tracks have taken for open ones */

@@ -39,6 +39,8 @@ static void summarise_damage(const struct timeline *timeline, const struct readi
 {
     *damage = (struct trace_damage){
         .unfinished_slices = timeline->unfinished_slices,
+        .stray_ends = timeline->stray_ends,
+        .foreign_lines = reading->foreign_lines,
         .dropped_inferences = timeline->dropped_inferences,
         .broken_inferences = timeline->broken_inferences,
         .cut_off = reading->cut_off,

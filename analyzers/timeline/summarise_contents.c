@@ -124,7 +124,9 @@ static char *name_busiest_processes(const struct timeline *timeline)
 void summarise_contents(const struct timeline *timeline, struct trace_contents *contents)
 {
     json_t *facts = contents->facts = json_object();
-    set_integer(facts, "duration_ns", wrapping_difference(timeline->last_ns, timeline->first_ns));
+    set_integer(
+        facts, "duration_ns",
+        MAX(wrapping_difference(timeline->last_ns, timeline->first_ns), timeline->slices_reach_ns));
     set_integer(facts, "sched_switches", (int64_t)timeline->sched_switches);
     if (timeline->sched_switches > 0) {
         set_integer(facts, "first_switch_ns", timeline->first_switch_ns);

@@ -73,6 +73,7 @@ struct operator_summary {
     bool gaps_are_delegated, saw_delegation;
     enum node_naming naming;
     double inference_cycles; /* above 0 if there are cycles but no clock, and so no times */
+    bool hides_placement;    /* the profile does not say what ran its nodes */
     bool cpu_is_usual;       /* the runtime takes no delegate unless it is asked to */
 };
 
@@ -121,8 +122,9 @@ struct memory_summary {
 struct trace_damage {
     int64_t lost[LOSS_KIND_COUNT];
     size_t unfinished_slices;
-    size_t dropped_inferences; /* unfinished, or with a loss in them */
-    size_t broken_inferences;  /* of those, unfinished though later ones began */
+    size_t stray_ends, foreign_lines; /* which are counted, but cast no doubt */
+    size_t dropped_inferences;        /* unfinished, or with a loss in them */
+    size_t broken_inferences;         /* of those, unfinished though later ones began */
     bool cut_off;
     uint64_t cut_off_offset;
     unsigned passed_limits;     /* see traces/limits.h */

@@ -30,6 +30,10 @@ static void add_split(struct buffer *out, const json_t *operators)
         inspection_add_row(out, "unattributed", 0,
                            "%s of the calls lies in none of the delegate's own events",
                            format_duration(unattributed_ns).text);
+    if (delegated + on_cpu > 0 && delegated + on_cpu < 0.95)
+        inspection_add_row(out, "unattributed", unattributed_ns > 0,
+                           "%s of an inference lies in no node",
+                           format_share(1 - delegated - on_cpu).text);
 }
 
 static void add_token_metrics(struct buffer *out, const json_t *metrics)
@@ -48,8 +52,12 @@ static void add_metrics(struct buffer *out, const json_t *run)
 {
     const json_t *latency = json_at(run, "metrics.latency_ns"),
                  *cycles = json_at(run, "metrics.latency_cycles"),
+                 *first = json_at(run, "metrics.first_inference_ns"),
                  *start = json_at(run, "metrics.init_ns");
-    if (latency)
+    if (json_number(latency, "unsettled_drift") < 0)
+        inspection_add_row(out, "latency", 0, "no steady figure: it never settles, and falls to %s",
+                           duration_at(latency, "min").text);
+    else if (latency)
         inspection_add_row(out, "latency", 0, "%s (the %s)", duration_at(latency, "median").text,
                            json_flag(latency, "is_mean") ? "mean" : "median after warm-up");
     if (cycles)
@@ -58,6 +66,9 @@ static void add_metrics(struct buffer *out, const json_t *run)
     add_token_metrics(out, json_object_get(run, "metrics"));
     if (start)
         inspection_add_row(out, "start-up", 0, "%s", duration_at(start, "median").text);
+    if (latency && json_number(first, "median") > 1.5 * json_number(latency, "median"))
+        inspection_add_row(out, "first", 0, "%s for the first inference",
+                           duration_at(first, "median").text);
     add_split(out, json_object_get(run, "operators"));
     inspection_add_slowest(out, json_object_get(run, "slowest_operators"),
                            json_has(run, "operators"));

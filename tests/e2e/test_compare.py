@@ -157,7 +157,7 @@ def test_an_unknown_file_is_refused_by_name(compare, content):
 def test_real_files(compare, corpus):
     logs, series = corpus / "traces/logs", corpus / "traces/series"
     two_commands = compare(logs / "hyperfine_two.json")
-    assert two_commands.check("latency")["evidence"]["change"] == pytest.approx(0.94, abs=0.01)
+    assert two_commands.check("latency")["evidence"]["change"] == pytest.approx(0.959, abs=0.001)
     assert two_commands.status == 1
     single = compare(*[logs / "googlebenchmark.json"] * 2)
     assert [c["verdict"] for c in single.cases] == ["inconclusive"] * 2

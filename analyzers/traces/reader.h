@@ -20,6 +20,7 @@ struct reading {
     bool cut_off;
     uint64_t cut_off_offset;
     unsigned passed_limits; /* see limits.h */
+    size_t foreign_lines;   /* among a text's events, and of no known kind */
     /* What a reader keeps for its second pass. Freed with `forget`. */
     void *memory;
 };

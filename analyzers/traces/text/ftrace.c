@@ -204,6 +204,15 @@ static bool ends_as_the_kernel_would(struct span payload)
     return span_take(&word, "cpu_id=") && take_digits(&word, &number);
 }
 
+/* Tools chatter and markers may hold newlines, so only a broken event is damage. */
+static bool pass_over(struct ftrace_text *text, struct span line)
+{
+    if (span_contains(line, ": sched_") || span_contains(line, ": tracing_mark_write:"))
+        return false;
+    text->kernel.reading->foreign_lines += text->events_seen > 0 && span_trim(line).length > 0;
+    return true;
+}
+
 void ftrace_text_read_line(struct ftrace_text *text, struct line line)
 {
     struct ftrace_line columns;
@@ -220,9 +229,8 @@ void ftrace_text_read_line(struct ftrace_text *text, struct line line)
         return;
     else if (!line.ended)
         understood = span_trim(line.text).length == 0;
-    else /* Tools chatter and markers may hold newlines, so only a broken event is damage. */
-        understood = !span_contains(line.text, ": sched_") &&
-                     !span_contains(line.text, ": tracing_mark_write:");
+    else
+        understood = pass_over(text, line.text);
     if (!understood && line.ended)
         reading_note_unreadable(text->kernel.reading);
     else if (!understood)

@@ -87,7 +87,7 @@ TEST(the_first_write_migrates_it_and_loses_nothing)
     copy_released();
     ck_assert_int_eq(schema_version(), 1);
     ck_assert_uint_eq(import(unit_read(RELEASED ".csv")).added, 0);
-    ck_assert_int_eq(schema_version(), 2);
+    ck_assert_int_eq(schema_version(), HISTORY_SCHEMA_VERSION);
     ck_assert_str_eq(export(DB), unit_read(RELEASED ".csv"));
     import(RATE);
     ck_assert(only_metric((struct history_selection){.metric = "decode"})->is_declared);

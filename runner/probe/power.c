@@ -20,6 +20,8 @@
 /* For two updates of a sensor that does not state its lag. */
 #define PATIENCE_NS (2200 * NS_PER_MS)
 enum { MOST_RAILS = 32, LAGS_IN_A_STRETCH = 3 };
+/* An update that is seen late misplaces the power at rest too, so few would swamp the rise. */
+enum { UPDATES_OF_A_COUNTER = 10 };
 
 struct rail {
     bool is_counter, states_lag;
@@ -92,7 +94,7 @@ static double watts_of(const struct rail *rail, const struct tally *tally)
                             : tally->sum / tally->span_ns;
 }
 
-/* The mean of all rails together, over whole steps, in which each was updated twice. */
+/* The mean of all rails together, over whole steps, in which each was updated often enough. */
 static double watch(int64_t step_ns)
 {
     struct tally tallies[MOST_RAILS] = {0};
@@ -104,7 +106,8 @@ static double watch(int64_t step_ns)
         }
         is_enough = true;
         for (size_t i = 0; i < rail_count && end_ns - start_ns < PATIENCE_NS; i++)
-            is_enough &= tallies[i].changes >= 2 || (rails[i].states_lag && !rails[i].is_counter);
+            is_enough &= rails[i].is_counter ? tallies[i].changes >= UPDATES_OF_A_COUNTER
+                                             : tallies[i].changes >= 2 || rails[i].states_lag;
     }
     double total = 0;
     for (size_t i = 0; i < rail_count && total >= 0; i++) {

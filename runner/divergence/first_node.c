@@ -21,7 +21,7 @@ struct step {
     double difference;              /* with no counterpart, the same as `before` */
     double before;                  /* the largest of what it reads */
     double carried;   /* the least that the difference falls to, on its best way to an output */
-    double inherited; /* the largest that matters, anywhere on the ways to it */
+    double inherited; /* the largest that lasts, anywhere on the ways to it */
 };
 
 /* Negative if they cannot be compared. */
@@ -112,6 +112,12 @@ static bool matters(const struct step *step, double at_outputs)
     return step->old && step->carried >= (at_outputs == SPOILT ? SPOILT : NEGLIGIBLE * at_outputs);
 }
 
+/* Rounding that is too small to matter still shows how much a sound node differs by. */
+static bool lasts(const struct step *step, double at_outputs)
+{
+    return matters(step, at_outputs < SPOILT ? fmin(at_outputs, step->difference) : at_outputs);
+}
+
 /* Gives the largest that matters. The outputs' is no guide, since a softmax can hide most of it. */
 static double inherit(const inner_tensors *tensors, struct step *steps, double at_outputs)
 {
@@ -122,7 +128,7 @@ static double inherit(const inner_tensors *tensors, struct step *steps, double a
             const struct step *read = &steps[reads->items[j]];
             steps[i].inherited =
                 fmax(steps[i].inherited,
-                     fmax(read->inherited, matters(read, at_outputs) ? read->difference : 0));
+                     fmax(read->inherited, lasts(read, at_outputs) ? read->difference : 0));
         }
         peak = fmax(peak, matters(&steps[i], at_outputs) ? steps[i].difference : 0);
     }

@@ -50,6 +50,8 @@ static const struct {
     {{0.03, 0.04, 1.5, 1, 0.5, 0.05}, 0.05, "n2", NULL},
     /* A node that only brings back an earlier difference is no cause. */
     {{0.02, 0.05, 0.1, 0.2, 0.05, 0.3}, 0.3, NULL, "little by little"},
+    /* Rounding rises and falls before the fault. */
+    {{0.08, 0.02, 0.22, 0.25, 3, 3}, 1, "n4", NULL},
     /* A later node only makes more of it. */
     {{0, 0.1, 0.1, 0.5, 0.3, 0.3}, 0.3, "n1", NULL},
     /* A difference that reaches no output is no cause. */

@@ -72,7 +72,8 @@ static void add_blames(struct buffer *out, struct frame frame)
                       "<rect class=\"%s\" x=\"%.2f%%\" width=\"%.2f%%\" y=\"%d\" height=\"%d\"/>",
                       class_of(frame.bisection, blame->kind), from, to - from, TOP, BOTTOM - TOP);
         if (blame->kind == BLAME_STEP && to >= free_from) {
-            add_label(out, frame, to, TOP - 8, blame_later(frame.bisection, blame));
+            add_label(out, frame, bisect_seeks_gains(frame.bisection) ? from : to, TOP - 8,
+                      blame_later(frame.bisection, blame));
             free_from = to + 150.0 / MOST_LABELS;
         }
     }

@@ -48,7 +48,8 @@ struct measured_change change_of_estimate(const struct metric *metric, struct es
         return (struct measured_change){0};
     struct change change = change_of_value(
         metric, (struct change){expm1(estimate.size), expm1(estimate.low), expm1(estimate.high)});
-    bool has_interval = isfinite(estimate.high - estimate.low) && estimate.high > estimate.low;
+    const double width = estimate.high - estimate.low, rounding = 1e-6;
+    bool has_interval = isfinite(width) && width > rounding;
     return (struct measured_change){.change = optional_of(change.estimate),
                                     .change_low = optional_of(has_interval ? change.low : NAN),
                                     .change_high = optional_of(has_interval ? change.high : NAN)};

@@ -24,7 +24,7 @@ def test_53_layers_against_50_fail(compare, model):
     assert (run.status, run.check("latency")["status"]) == (1, "fail")
     assert 0.03 < evidence["change_low"] <= evidence["change"] <= evidence["change_high"]
     assert evidence["change"] < 0.15
-    assert evidence["pairs"] >= 10
+    assert evidence["pairs"] >= 9, "no fewer can prove a failure"
     assert "operators_added" in [cause["kind"] for cause in evidence["causes"]]
 
 

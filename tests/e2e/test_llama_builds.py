@@ -101,9 +101,10 @@ HOLLOW = {"libllama.so", "libggml.so.0", "libggml-base.so.0", "libggml-cpu-haswe
 
 @pytest.fixture(scope="module")
 def chat(tmp_path_factory):
-    """The prompt is too short for BLAS, whose kernels only the conda prefix holds."""
+    """Only the conda prefix holds BLAS's kernels, which a longer prompt or `outputs` would call."""
     model = write_llama(tmp_path_factory.mktemp("model") / "chat.gguf")
-    return {"model": model, "prompt_tokens": 4, "depth": 0, "threads": 1, **ONCE}
+    short = {"prompt_tokens": 4, "depth": 0, "gates": {"outputs": "off"}}
+    return {"model": model, "threads": 1, **short, **ONCE}
 
 
 @pytest.fixture

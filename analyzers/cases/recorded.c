@@ -367,7 +367,7 @@ static void add_unmatched(struct result *result, const recording_list *old, cons
 
 static bool only_creates_a_delegate(const struct recording *recording)
 {
-    return states_only_delegation(recording) && json_has(recording->delegation, "created") &&
+    return states_only_delegation(recording) && delegation_shows_intent(recording->delegation) &&
            !delegation_shows_placement(recording->delegation);
 }
 

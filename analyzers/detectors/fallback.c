@@ -27,8 +27,12 @@ static void observe(const struct evidence *evidence, struct finding *finding, js
 static void suggest_the_cpu(struct judgement *judgement)
 {
     const struct fallback_finding *finding = judgement->evidence.fallback;
-    bool is_mostly_off = finding->time_share.value > 0.5 ||
-                         finding->total_nodes.value > 2 * finding->delegated_nodes.value;
+    /* A compiler may have made each partition one node, which then outweighs all the others. */
+    bool counts_tell = !finding->time_share.is_set &&
+                       finding->delegated_nodes.value != optional_or(finding->partitions, -1);
+    bool is_mostly_off =
+        finding->time_share.value > 0.5 ||
+        (counts_tell && finding->total_nodes.value > 2 * finding->delegated_nodes.value);
     if (!is_mostly_off || judgement->status == STATUS_PASS || finding->compiled ||
         same_text(finding->delegate, "xnnpack") || same_text(finding->delegate, "unknown"))
         return;

@@ -28,7 +28,7 @@ struct delegate_log placement_read_log(const struct evidence *evidence)
                *logged = delegate_family(span_of(log.delegate)),
                *created = json_text(evidence->delegation, "created");
     /* A refusal of the whole model names no delegate. XNNPACK is tried without being asked for. */
-    if (*log.refusal && !*log.coverage) {
+    if (*log.refusal && !*log.coverage && !json_flag(evidence->delegation, "is_applied")) {
         log.coverage = "none";
         log.partitions = optional_of(0);
         if (!*log.delegate)

@@ -23,7 +23,8 @@ static const struct {
     {"Replacing (\\d+)(?: out of (\\d+))? node\\(s\\) with delegate \\((.*?)\\) node, yielding "
      "(\\d+) partitions",
      on_replacing},
-    {"(?:\\b(\\w++)(?: [Dd]elegate)*+: |subgraphs: ?\\d+ , )(\\d+) nodes delegated out of (\\d+) "
+    {"(?:\\b([\\w-]++)(?: Operator| [Dd]elegate)*+: |subgraphs: ?\\d+ , )(\\d+) nodes delegated "
+     "out of (\\d+) "
      "nodes"
      "(?:,? with (\\d+) partitions)?",
      on_simple_delegate},
@@ -129,7 +130,8 @@ static void set_split(json_t *stated, double delegated, double total)
 /* Each subgraph has a line, and each line two wordings, so the largest stands for them. */
 static void count_flex(json_t *stated, struct span name, double nodes, double total)
 {
-    if (strcmp(delegate_family(name), "flex") != 0 || nodes <= json_number(stated, "flex_nodes"))
+    if (strcmp(delegate_family(name), "flex") != 0 ||
+        nodes <= json_number_or(stated, "flex_nodes", -1))
         return;
     json_set_whole(stated, "flex_nodes", nodes);
     json_set_whole(stated, "flex_out_of", total);
@@ -325,9 +327,16 @@ bool delegation_read_line(struct delegation_reader *reader, struct span line, js
 
 bool delegation_shows_placement(const json_t *stated)
 {
-    return json_has(stated, "coverage") || json_has(stated, "refusal") ||
-           json_has(stated, "flex_nodes") ||
+    return json_has(stated, "coverage") ||
+           (json_has(stated, "refusal") && !json_flag(stated, "is_applied")) ||
+           json_number(stated, "flex_nodes") > 0 ||
            (json_has(stated, "delegate") && json_has(stated, "refused"));
+}
+
+bool delegation_shows_intent(const json_t *stated)
+{
+    return json_has(stated, "flex_nodes") ||
+           (json_has(stated, "created") && !json_text_is(stated, "created", "xnnpack"));
 }
 
 json_t *delegation_read(struct span log)

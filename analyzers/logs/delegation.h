@@ -34,6 +34,9 @@ bool delegation_read_line(struct delegation_reader *reader, struct span line, js
 /* Whether what was stated tells anything of where operators run. */
 bool delegation_shows_placement(const json_t *stated);
 
+/* Whether a delegate was made, other than XNNPACK, which needs no asking. */
+bool delegation_shows_intent(const json_t *stated);
+
 /* The same as delegation_read_line() for a whole log. */
 json_t *delegation_read(struct span log);
 

@@ -97,7 +97,7 @@ static void note_delegates(struct recording *run)
     else if (has_only_xnnpack && json_flag(stated, "lacks_accelerator"))
         recording_note(run, "all of it runs on the CPU (XNNPACK): no NPU or GPU delegate ran, and "
                             "the log says that an accelerator could not be loaded");
-    if (json_has(stated, "flex_nodes") && json_has(stated, "delegate"))
+    if (json_number(stated, "flex_nodes") > 0 && json_has(stated, "delegate"))
         recording_note(
             run, "Flex runs %.0f of its operators on the CPU, as TensorFlow's own (SELECT_TF_OPS)",
             json_number(stated, "flex_nodes"));
@@ -123,6 +123,9 @@ static void finish_run(struct log *log)
     if (latency && operators->present)
         side_summary_for(&run->stated, &latency_metric)->traced = true;
     take_troubles(log, run);
+    /* XNNPACK takes only what an external delegate leaves, and that one has no "Use" line. */
+    if (same_text(run->stated.workload.delegate, "xnnpack") && has_makers_delegate(run->delegation))
+        set_text(&run->stated.workload.delegate, NULL);
     note_delegates(run);
     if (log->state.is_benchmark && !log->state.has_result &&
         json_number(run->details, "loops") < 2 && run->failure)
@@ -135,8 +138,7 @@ static void finish_run(struct log *log)
     /* Any text is tried as a log, and a crash alone does not make it one. */
     bool is_a_run = latency || log->state.is_benchmark || log->state.has_result ||
                     operators->present || delegation_shows_placement(run->delegation) ||
-                    (json_has(run->delegation, "created") &&
-                     !json_text_is(run->delegation, "created", "xnnpack")) ||
+                    delegation_shows_intent(run->delegation) ||
                     (run->failure && log->names_runtime);
     if (!is_a_run)
         recording_release(&log->runs->items[--log->runs->count]);

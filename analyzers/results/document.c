@@ -1,4 +1,5 @@
 /* Google Benchmark writes its JSON by hand, and not all of it is valid. */
+#include "analyzers/inputs/quotation.h"
 #include "analyzers/results/foreign.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -33,7 +34,14 @@ static void mend(struct span rest, struct buffer *out)
 json_t *foreign_parse_document(const char *path, struct span text, struct error *error)
 {
     struct buffer mended = {0};
+    struct input input;
+    input_init(&input, source_of_memory(text));
+    if (quotation_shows_in((struct span){text.data, MIN(text.length, RECOGNITION_BYTES)})) {
+        input_init(&input, source_without_quotation(&input, span_of("")));
+        text = input_peek(&input, text.length);
+    }
     mend(text, &mended);
+    input_release(&input);
     /* A counter may be named like one of the tool's own keys, such as "threads". */
     json_t *document = json_parse_object(path, &mended, 0, error);
     buffer_release(&mended);

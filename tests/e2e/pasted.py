@@ -59,6 +59,14 @@ def launches(ms, count=6, **more):
     return "".join(launch(ms * (1 + (number % 3 - 1) / 500), **more) for number in range(count))
 
 
+QUOTED_LAUNCHES = "> ```\n> " + (
+    "Operator PAD (v2) refused by NNAPI delegate: no\n"
+    "TfLiteFlexDelegate delegate: 1 nodes delegated out of 9 nodes with 1 partitions.\n"
+    + "Average inference timings in us: 900 , Warmup: 950, Init: 50\n" * 6
+    + "```"
+).replace("\n", "\n> ")
+
+
 def atrace(times_ms):
     lines, now = ["# tracer: nop"], 50.0
     for ms in times_ms:

@@ -11,6 +11,7 @@ import subprocess
 import zipfile
 import zlib
 
+import pasted
 import phone
 from harness import ROOT
 from perfetto.protos.perfetto.trace import perfetto_trace_pb2 as pb
@@ -247,6 +248,7 @@ def fixtures():
         "chrome_json/loose.json": LOOSE_JSON,
         "benchmark_log/run.log": BENCHMARK_RUN.encode() + text_profile(),
         "benchmark_log/logcat.txt": in_logcat(BENCHMARK_RUN),
+        "benchmark_log/quoted.txt": f"{pasted.QUOTED_LAUNCHES}\n".encode(),
         "benchmark_log/profile.csv": csv_profile(),
         "benchmark_proto/profile.pb": proto_profile(),
         "benchmark_proto/result.pb": proto_result(),

@@ -68,6 +68,18 @@ def test_what_an_external_delegate_leaves_is_named(node):
     assert check["next"].startswith("replace GATHER")
 
 
+def test_xnnpack_may_be_asked_to_take_what_an_external_delegate_leaves():
+    says = "Use xnnpack: [1]\n" + EXTERNAL + applied("EXTERNAL")
+    assert fallback(launch(10, says, profile(("Vx Delegate", 10, 9))))[1]["status"] == "pass"
+
+
+def test_one_compiled_node_is_not_the_lesser_part_of_a_model():
+    says = "Ethos-U Operator Delegate delegate: 1 nodes delegated out of 3 nodes with 1 partitions."
+    _, check = fallback(launch(10, says + "\n" + applied("EXTERNAL", 1)))
+    assert check["message"] == "2 of 3 operators run off Ethos-U"
+    assert "most of the model" not in check["next"]
+
+
 def test_an_external_delegate_that_took_nothing_still_fails():
     says = (
         EXTERNAL
@@ -263,12 +275,12 @@ APPS = {
         "shapes static",
     ),
     "no NPU": (
-        "[npu_registry.cc:34] NPU accelerator could not be loaded and registered.\n"
-        + ON_XNNPACK,
+        "[npu_registry.cc:34] NPU accelerator could not be loaded and registered.\n" + ON_XNNPACK,
         0,
         "all of it runs on the CPU (XNNPACK): no NPU or GPU delegate ran",
     ),
     "an idle delegate": (NNAPI_CREATED + ON_XNNPACK, 0, "a delegate for nnapi was created, but"),
+    "an idle Flex": (FLEX.format(0), 3, "but not what it ran"),
     "too little": (NNAPI_CREATED, 3, "but not what it ran", "tflite:V"),
 }
 
@@ -414,9 +426,18 @@ def jetpack(*runs):
 
 
 def test_compare_shows_both_sides_by_their_medians(perfgate, tmp_path):
-    (tmp_path / "old").write_text(jetpack(20, 20, 20, 20, 20.2, 19.8))
+    (tmp_path / "old").write_text(f"```json\n{jetpack(20, 20, 20, 20, 20.2, 19.8)}\n```")
     (tmp_path / "new").write_text(jetpack(25, 25, 25, 25, 25, 11, 13))
     assert "20.0 ms -> 25.0 ms  (+25%" in perfgate("compare", "old", "new", cwd=tmp_path).stdout
+
+
+def test_compare_reads_the_least_that_llama_bench_writes(perfgate, tmp_path):
+    test = {"build_commit": "1", "model_filename": "a.gguf", "n_prompt": 0, "n_gen": 8}
+    for side, ns in (("old", 10**9), ("new", 2 * 10**9)):
+        samples = {"avg_ts": 8e9 / ns, "samples_ns": list(range(ns, ns + 5))}
+        (tmp_path / side).write_text(json.dumps([test | samples]))
+    done = perfgate("compare", "old", "new", cwd=tmp_path)
+    assert done.returncode == 1 and "8.00 tokens/s -> 4.00 tokens/s" in done.stdout
 
 
 def test_each_command_names_the_other_for_its_files(perfgate, tmp_path):

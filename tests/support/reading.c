@@ -59,7 +59,13 @@ bool exercise_bytes(struct span bytes, struct forced_format format, struct error
         inspection_render(&text, inspection);
         json_decref(inspection);
         token_tests_judge(&result.cases, &recordings, NULL, NULL);
-        recorded_judge(&result, &recordings, &(struct recorded_context){0}, error);
+        /* One log in four is its own other side, for the pooling and matching of launches. */
+        recording_list old = {0};
+        if (format.profile == &benchmark_log_format && bytes.length % 4 == 0)
+            read_bytes(bytes, format, &(struct trace_options){0}, &old, error);
+        recorded_judge(&result, &recordings,
+                       &(struct recorded_context){.old = old.count > 0 ? &old : NULL}, error);
+        recordings_release(&old);
         overview_finish(&result);
         terminal_render(&text, &result, (struct terminal){.width = 40});
         html_reporter.render(&text, &result);

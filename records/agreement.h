@@ -22,14 +22,15 @@ struct output_agreement {
     bool is_discrete;    /* whole numbers with no scale, such as indexes */
     double step;         /* the coarser of the two scales; 0 if neither is quantised */
     double values, old_values;
-    double misfits; /* inferences in which those two differed */
+    double padding; /* of those, the finite ones that a mask hides, which are in no measure */
+    double misfits; /* inferences in which their numbers differed */
     double non_finite, old_non_finite;
     double spoilt; /* places that are NaN or infinite, and were something else */
     struct value_sums sums;
     double changed; /* places that are finite, and were another number */
     double largest_error, largest_old;
 
-    /* A row runs along the last dimension that is longer than 1. */
+    /* A row runs along the last dimension that is longer than 1. Only scores have any. */
     double rows, same_tops;
     struct optional kl_sum; /* only of logits */
 
@@ -48,6 +49,8 @@ struct agreement {
     bool same_model;
     bool other_inputs;             /* so that only the counts of NaN and infinity mean anything */
     bool of_logits;                /* a language model's, with one inference for each token */
+    char *refusal;                 /* why only some of the generated inputs were used; or NULL */
+    bool is_refusal_new;           /* the reference took that input */
     struct divergence *first_node; /* or NULL */
     struct agreement *own; /* of the reference with itself, where that had to be asked; or NULL */
 };

@@ -78,6 +78,7 @@ static const struct field outputs_fields[] = {
     {FIELD(outputs_finding, outputs)},
     {FIELD(outputs_finding, inferences)},
     {FIELD(outputs_finding, non_finite)},
+    {FIELD(outputs_finding, masked_values)},
     {FIELD(outputs_finding, against_cpu)},
     {FIELD(outputs_finding, same_model)},
     {FIELD(outputs_finding, cosine)},

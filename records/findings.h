@@ -63,7 +63,8 @@ struct partitions_finding {
 struct outputs_finding {
     struct as_stored stored;
     size_t outputs, inferences;
-    double non_finite; /* values that are NaN or infinite */
+    double non_finite;    /* values that are NaN or infinite */
+    double masked_values; /* at padded positions, and so in no measure */
 
     bool against_cpu; /* the measures are against the same model on the CPU, and no other side */
     bool same_model;

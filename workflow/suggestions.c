@@ -61,6 +61,19 @@ static void suggest(json_t *suggestions, const json_t *input, json_t *request, c
     json_set_text(json_member_object(suggestions, "why"), json_text(input, "name"), why);
 }
 
+static double voice_number(const json_t *about, const char *group, const char *key, double usual,
+                           const char *path)
+{
+    const json_t *stated = json_object_get(json_object_get(about, group), key);
+    if (json_number_value(stated) > 0)
+        return json_number_value(stated);
+    if (stated)
+        progress_note("%s: %s.%s is no number above 0, so the voice gets the usual one; write it "
+                      "as a number, without quotes",
+                      path, group, key);
+    return usual;
+}
+
 /* A VITS voice, such as Piper's, takes its three settings in one input. Its JSON file has them. */
 static void suit_voice(json_t *suggestions, const struct given_model *model, const json_t *scales)
 {
@@ -71,11 +84,11 @@ static void suit_voice(json_t *suggestions, const struct given_model *model, con
         progress_note("%s\nSo the voice gets the usual settings, and its sample rate is unknown.",
                       unread.message);
     /* With noise its length varies, and with that its peak memory, by more than the limit. */
-    double length = json_number_or(json_object_get(about, "inference"), "length_scale", 1);
+    double length = voice_number(about, "inference", "length_scale", 1, path);
     suggest(suggestions, scales, json_pack("{s:[i,f,i]}", "values", 0, length, 0),
             "its speed, and no noise, so that each inference does the same work");
     json_t *per_output = json_member_object(suggestions, "per_output");
-    int rate = json_int_or(json_object_get(about, "audio"), "sample_rate", 0);
+    int rate = (int)MIN(voice_number(about, "audio", "sample_rate", 0, path), INT32_MAX);
     json_set_whole(per_output, "values", rate > 0 ? rate : USUAL_SAMPLE_RATE);
     if (rate > 0)
         json_set_text(per_output, "unit", "second of audio");

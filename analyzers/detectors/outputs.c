@@ -66,6 +66,7 @@ static void observe(const struct evidence *evidence, struct finding *finding, js
         const struct output_agreement *output = &agreement->outputs.items[i];
         found->outputs += output->values > 0;
         found->non_finite += output->non_finite;
+        found->masked_values += output->padding;
         largest_share = fmax(largest_share, output->non_finite / fmax(output->values, 1));
     }
     json_set_real(facts, NON_FINITE_FACT, largest_share);
@@ -173,6 +174,8 @@ static void qualify_pass(struct judgement *judgement)
     if (found->cpu_cosine.is_set && !found->against_cpu)
         buffer_printf(message, "; cosine %s against the CPU",
                       format_cosine(found->cpu_cosine.value).text);
+    if (main_agreement(judgement->new_side->answers)->refusal)
+        buffer_add_text(message, "; the model refused further generated inputs");
     if (judgement->new_side->answers->cpu_failure)
         buffer_add_text(message, "; not checked against the CPU, which could not run it");
 }
@@ -247,6 +250,20 @@ static void warn_if_unproven(struct judgement *judgement, const struct answers *
             "check the new side's accuracy yourself, since its speed says nothing of that");
 }
 
+static void note_refusal(struct judgement *judgement, const struct agreement *agreement)
+{
+    if (!agreement || !agreement->refusal)
+        return;
+    judgement_because(judgement, "fewer generated inputs were compared, since %s: %s",
+                      agreement->is_refusal_new ? "only the new side refused one"
+                                                : "one was refused",
+                      agreement->refusal);
+    if (agreement->is_refusal_new)
+        lower_status(
+            judgement, STATUS_WARN,
+            "if real inputs cannot be like that one, give samples or narrow the input's range");
+}
+
 static void state_not_compared(struct judgement *judgement, const struct answers *answers)
 {
     const struct outputs_finding *found = judgement->evidence.outputs;
@@ -267,8 +284,10 @@ static void demand_measures(struct judgement *judgement, const struct agreement 
         if (!limits->of[measure].is_set || !isnan(worst_measure(agreement, measure, limits)))
             continue;
         if (judgement->evidence.outputs->cosine.is_set)
-            judgement_because(judgement, "%s could not be measured on any output",
-                              answer_limit_keys[measure]);
+            judgement_because(
+                judgement, "%s could not be measured on any output%s", answer_limit_keys[measure],
+                measure == ANSWER_TOP1 || measure == ANSWER_KL ? ", since none holds rows of scores"
+                                                               : "");
         lower_status(judgement, STATUS_NOT_COMPARABLE,
                      agreement->other_inputs
                          ? "give the benchmark an against: that leaves inputs and seed alone; if "
@@ -307,6 +326,9 @@ static void judge(struct judgement *judgement)
         judgement->status != STATUS_FAIL)
         judge_alone(judgement);
     warn_if_unproven(judgement, answers);
+    note_refusal(judgement, answers->other_side);
+    note_refusal(judgement, answers->cpu);
+    note_refusal(judgement, answers->alone);
     if (!judgement->new_side->is_unchanged)
         demand_measures(judgement, agreement, &limits);
     if (judgement->status == STATUS_PASS)
@@ -323,7 +345,7 @@ static const struct option options[] = {
     {.key = "min_top1", .type = OPTION_SHARE, .most = 1,
      .help = "Fail when the top class or token is the same for less than this share of the answers."},
     {.key = "max_kl", .type = OPTION_NUMBER, .most = 1000,
-     .help = "Fail when the mean KL divergence, in nats, is above this. The outputs are taken for logits."},
+     .help = "Fail when the mean KL divergence, in nats, is above this. Outputs that are scores are taken for logits."},
     {.key = "tolerance", .type = OPTION_SHARE, .fallback = "0.1% if the gate names no limit",
      .help = "Fail when a value differs by more than this share of its output's largest."},
     {0},

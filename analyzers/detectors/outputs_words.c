@@ -55,6 +55,8 @@ void outputs_add_measures(struct buffer *out, const struct outputs_finding *find
         buffer_add_text(out, " where both are finite");
     if (finding->inferences > 1)
         buffer_printf(out, ", over %zu inferences", finding->inferences);
+    if (finding->masked_values > 0)
+        buffer_add_text(out, ", without the positions that the attention mask hides");
 }
 
 static void add_miss(struct buffer *out, const struct answer_concern *concern,

@@ -128,19 +128,23 @@ static bool is_a_choice(struct span setting)
     return span_starts_with(setting, "delegate=") || span_starts_with(setting, "threads=");
 }
 
-/* "for decode at prompt 64, depth 0, " */
+/* "for decode at prompt 64, depth 0, ", or nothing for the latency of a benchmark's only sweep. */
 static void add_scope(struct buffer *out, const struct metric *metric, const char *id)
 {
     buffer_printf(out, "for %s", metric->name);
     struct span settings = settings_of(id), setting, key;
-    for (const char *lead = " at";
-         metric_is_of_tokens(metric) && span_take_field(&settings, ',', &setting);) {
+    bool has_scope = false;
+    while (span_take_field(&settings, ',', &setting)) {
         if (is_a_choice(setting) || !span_take_field(&setting, '=', &key))
             continue;
-        buffer_printf(out, "%s %.*s %.*s", lead, SPAN_ARGS(key), SPAN_ARGS(setting));
-        lead = ",";
+        buffer_printf(out, "%s %.*s %.*s", has_scope ? "," : " at", SPAN_ARGS(key),
+                      SPAN_ARGS(setting));
+        has_scope = true;
     }
-    buffer_add_text(out, ", ");
+    if (has_scope || metric != &latency_metric)
+        buffer_add_text(out, ", ");
+    else
+        buffer_set_length(out, 0);
 }
 
 static void conclude(struct advice *advice)
@@ -156,8 +160,7 @@ static void conclude(struct advice *advice)
         rival = &options[i] == best ? repaid : rival;
     }
     struct buffer message = {0};
-    if (metric != &latency_metric)
-        add_scope(&message, metric, or_empty(best->id));
+    add_scope(&message, metric, or_empty(best->id));
     buffer_add_text(&message, "use ");
     add_option(&message, metric, best);
     buffer_add_text(&message, is_surely_worse(metric, next, best)

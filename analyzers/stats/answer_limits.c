@@ -98,7 +98,7 @@ bool answer_is_comparable(const struct agreement *agreement, const struct output
     const struct output_agreement *own = answer_own_spread(agreement, output);
     bool may_misfit = agreement->same_model || (own && own->misfits > 0 && output->values > 0);
     return !agreement->other_inputs && (output->misfits == 0 || may_misfit) &&
-           (output->non_finite < output->values || output->non_finite == 0);
+           (output->non_finite + output->padding < output->values || output->non_finite == 0);
 }
 
 struct inquiry {
@@ -179,7 +179,7 @@ static bool may_be_near_ties(const struct output_agreement *output,
          has_level = !output->is_discrete || output->old_values >= VALUES_FOR_A_LEVEL;
     return (limits->may_reorder && (keeps_level || !has_level)) ||
            (output->is_discrete && (keeps_level || !has_level) &&
-            output->changed <= output->old_values / 2);
+            output->changed <= (output->old_values - output->padding) / 2);
 }
 
 static void hold_same_model(struct inquiry *inquiry, const struct answer_limits *limits)
@@ -236,7 +236,7 @@ struct answer_concern answer_concern_of(const struct agreement *agreement,
         raise_concern(&inquiry, STATUS_FAIL, ANSWER_NOT_FINITE, 0, 0);
     else if (answer_is_comparable(agreement, output))
         hold_values(&inquiry, limits);
-    else if (output->non_finite > 0 && output->non_finite == output->values)
+    else if (output->non_finite > 0 && output->non_finite + output->padding == output->values)
         raise_concern(&inquiry, STATUS_WARN, ANSWER_NEVER_FINITE, 0, 0);
     else if (!agreement->other_inputs)
         raise_concern(&inquiry, limits->is_any_set ? STATUS_FAIL : STATUS_WARN, ANSWER_OTHER_SIZE,

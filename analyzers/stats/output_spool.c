@@ -83,6 +83,16 @@ bool spooled_is_discrete(const struct spooled_output *output)
     return output->scale == 0 && !strstr(output->type, "float");
 }
 
+bool spooled_is_padding(const struct spooled_output *output, size_t index)
+{
+    if (output->mask.length == 0)
+        return false;
+    size_t items = MAX(output->mask.length / output->positions, 1),
+           item = index / MAX(spooled_value_count(output) / items, 1),
+           mark = item * output->positions + index / output->position_stride % output->positions;
+    return mark < output->mask.length && output->mask.data[mark] == '0';
+}
+
 void output_spool_read(struct output_spool *spool, const struct spooled_output *output,
                        size_t first, size_t count, double *values)
 {
@@ -104,6 +114,7 @@ void output_spool_clear(struct output_spool *spool)
     for (size_t i = 0; i < spool->outputs.count; i++) {
         free(spool->outputs.items[i].name);
         free(spool->outputs.items[i].type);
+        buffer_release(&spool->outputs.items[i].mask);
     }
     spool->outputs.count = 0;
     spool->length = 0;

@@ -5,6 +5,7 @@
 #ifndef PERFGATE_ANALYZERS_STATS_OUTPUT_SPOOL_H
 #define PERFGATE_ANALYZERS_STATS_OUTPUT_SPOOL_H
 
+#include "base/buffer.h"
 #include "records/record.h"
 
 #include <stdio.h>
@@ -16,6 +17,10 @@ struct spooled_output {
     double scale; /* 0 unless it is quantised */
     double zero_point;
     int64_t offset;
+
+    /* For each item of the batch, a mark for each of its `positions`: '0' for padding. Or empty. */
+    struct buffer mask;
+    size_t positions, position_stride; /* the second in values */
 };
 
 struct output_spool {
@@ -44,6 +49,7 @@ bool output_spool_check(struct output_spool *spool, struct error *error);
 
 size_t spooled_value_count(const struct spooled_output *output);
 bool spooled_is_discrete(const struct spooled_output *output);
+bool spooled_is_padding(const struct spooled_output *output, size_t index);
 
 /* That many dequantised values from `first` on, with zeros past the end. */
 void output_spool_read(struct output_spool *spool, const struct spooled_output *output,

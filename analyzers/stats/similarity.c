@@ -63,9 +63,12 @@ static double bounded(double value)
 }
 
 static void add_pair(struct output_agreement *output, struct value_sums *sums, struct row *row,
-                     double new, double old)
+                     double new, double old, bool is_padding)
 {
-    if (isfinite(new) && isfinite(old)) {
+    /* A NaN counts even in padding, since pooling would spread it. */
+    if (is_padding && isfinite(new) && isfinite(old)) {
+        output->padding++;
+    } else if (isfinite(new) && isfinite(old)) {
         new = bounded(new);
         old = bounded(old);
         sums->products += old * new;
@@ -127,8 +130,30 @@ static struct tensor tensor_at(struct spooled_inference inference, size_t index)
         index};
 }
 
+static bool has_word(const char *name, const char *const *words)
+{
+    while (*words && !strcasestr(name, *words))
+        words++;
+    return *words != NULL;
+}
+
+/* Only its name can tell. Beside a decoder's `logits`, the rest is its cache by whatever name. */
+static bool holds_scores(struct spooled_inference inference, size_t index)
+{
+    static const char *const scores[] = {"logit", "score", "prob", "softmax", NULL},
+                             *const others[] = {"cache",  "key_values", "hidden", "embed",
+                                                "pooler", "attentions", "boxes",  NULL};
+    const char *name = or_empty(tensor_at(inference, index).output->name);
+    bool is_other = has_word(name, others) || span_starts_with(span_of(name), "present");
+    for (size_t i = 0; i < inference.count && !is_other; i++)
+        is_other = same_text(tensor_at(inference, i).output->name, "logits");
+    return !is_other || has_word(name, scores);
+}
+
+enum row_kind { NO_SCORES, SCORES, LOGITS };
+
 static struct value_sums add_values(struct output_agreement *output, struct tensor new,
-                                    struct tensor old, bool are_logits)
+                                    struct tensor old, enum row_kind kind)
 {
     size_t count = spooled_value_count(new.output), old_count = spooled_value_count(old.output);
     output->values += (double)count;
@@ -137,7 +162,10 @@ static struct value_sums add_values(struct output_agreement *output, struct tens
     output->step = fmax(new.output->scale, old.output->scale);
     output->is_discrete = spooled_is_discrete(new.output) && spooled_is_discrete(old.output);
 
-    struct row row = {.length = count == old_count ? new.output->row : 0, .are_logits = are_logits};
+    struct row row = {.length = count == old_count && kind != NO_SCORES ? new.output->row : 0,
+                      .are_logits = kind == LOGITS};
+    /* One side's inputs may have no names to tell the mask by. */
+    const struct spooled_output *masked = new.output->mask.length > 0 ? new.output : old.output;
     struct value_sums sums = {0};
     double values[VALUES_AT_ONCE], old_values[VALUES_AT_ONCE];
     for (size_t first = 0, all = MAX(count, old_count); first < all; first += VALUES_AT_ONCE) {
@@ -145,7 +173,8 @@ static struct value_sums add_values(struct output_agreement *output, struct tens
         output_spool_read(new.spool, new.output, first, some, values);
         output_spool_read(old.spool, old.output, first, some, old_values);
         for (size_t i = 0; i < some; i++)
-            add_pair(output, &sums, &row, values[i], old_values[i]);
+            add_pair(output, &sums, &row, values[i], old_values[i],
+                     count == old_count && spooled_is_padding(masked, first + i));
     }
     return sums;
 }
@@ -184,7 +213,7 @@ static size_t *find_partners(struct spooled_inference new, struct spooled_infere
 }
 
 static void add_output(struct agreement *agreement, size_t position, struct tensor new,
-                       struct tensor old, const char *sample, bool are_logits)
+                       struct tensor old, const char *sample, enum row_kind kind)
 {
     if (position == agreement->outputs.count)
         set_text(&vector_push(&agreement->outputs)->name,
@@ -192,7 +221,7 @@ static void add_output(struct agreement *agreement, size_t position, struct tens
     struct output_agreement *output = &agreement->outputs.items[position];
     output->old_position = old.position;
     bool was_spoilt = output->spoilt > 0;
-    add_inference(output, add_values(output, new, old, are_logits), agreement->inferences, sample,
+    add_inference(output, add_values(output, new, old, kind), agreement->inferences, sample,
                   was_spoilt);
 }
 
@@ -203,11 +232,13 @@ void similarity_add(struct agreement *agreement, struct spooled_inference new,
     size_t *partners = find_partners(new, old, is_taken), position = 0;
     for (size_t i = 0; i < new.count; i++)
         add_output(agreement, position++, tensor_at(new, i), tensor_at(old, partners[i]), sample,
-                   are_logits);
+                   !holds_scores(new, i) ? NO_SCORES
+                   : are_logits          ? LOGITS
+                                         : SCORES);
     for (size_t j = 0; j < old.count; j++) {
         if (!is_taken[j])
             add_output(agreement, position++, tensor_at(new, new.count), tensor_at(old, j), sample,
-                       are_logits);
+                       NO_SCORES);
     }
     agreement->inferences++;
     free(partners);

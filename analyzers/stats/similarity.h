@@ -7,7 +7,7 @@
 
 /*
  * Add one inference. Outputs go together by name, or else by size and position. `old` may have
- * none. With `are_logits`, each row is also taken for the logits of a distribution.
+ * none. With `are_logits`, each row of scores is also taken for the logits of a distribution.
  */
 void similarity_add(struct agreement *agreement, struct spooled_inference new,
                     struct spooled_inference old, const char *sample, bool are_logits);

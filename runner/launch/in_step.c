@@ -39,6 +39,14 @@ static bool take_reply(void *context, const struct message *reply)
         output->zero_point = strtod(reply->words[6], NULL);
         return true;
     }
+    if (message_is(reply, "mask", 3) && message_numbers(reply, 2, numbers) &&
+        spool->outputs.count > 0) {
+        struct spooled_output *output = &spool->outputs.items[spool->outputs.count - 1];
+        output->position_stride = (size_t)MAX(numbers[0], 1);
+        output->positions = (size_t)MAX(numbers[1], 1);
+        buffer_add_text(&output->mask, reply->words[3]);
+        return true;
+    }
     if (message_is(reply, "bytes", 1))
         output_spool_add_hex(spool, span_of(reply->words[1]));
     return message_is(reply, "bytes", 1);
@@ -80,11 +88,13 @@ static bool run_next(const struct in_step *job, struct source *source, size_t in
     return ran;
 }
 
-static bool infer(const struct in_step *job, struct source *source, size_t index,
-                  struct error *error)
+static bool infer(struct in_step *job, struct source *source, size_t index, struct error *error)
 {
     size_t first = source->spool.outputs.count;
     bool ran = !source->workload || run_next(job, source, index, error);
+    const char *generated = json_text(source->launch.facts, "generated");
+    if (source->launch.workload_failed && *generated)
+        job->refused_input = optional_of(strtod(generated, NULL));
     *vector_push(&source->inferences) =
         (struct spooled_inference){&source->spool, first, source->spool.outputs.count - first};
     return ran;

@@ -14,7 +14,8 @@ struct in_step {
     size_t inferences;                            /* 0 for each sample, and at least a few */
     bool may_load_both;
     bool are_logits;
-    bool reference_failed; /* set on failure */
+    bool reference_failed;         /* set on failure */
+    struct optional refused_input; /* likewise, if it was on a generated one that was never timed */
 };
 
 /* Add the inferences to the agreement. */

@@ -10,6 +10,7 @@
 
 #include <inttypes.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 
@@ -137,6 +138,7 @@ static enum outcome fail_on_crash(struct launch *launch, int wait_status, struct
     struct buffer what = {0};
     buffer_printf(&what, "%s crashed: its process ", launch->workload->runtime->name);
     child_describe_end(&what, wait_status);
+    launch->workload_failed = !WIFSIGNALED(wait_status) || WTERMSIG(wait_status) != SIGKILL;
     fail_with_last_words(launch, what.data, error);
     buffer_release(&what);
     return OUTCOME_FAILED;
@@ -239,7 +241,8 @@ static enum outcome take_reply(struct launch *launch, char *line, struct error *
         reply.count = 0;
     if (message_is(&reply, "error", 1) || message_is(&reply, "ended", 1))
         await_end_of_log(launch);
-    if (message_is(&reply, "error", 1))
+    launch->workload_failed = message_is(&reply, "error", 1);
+    if (launch->workload_failed)
         return fail_with_last_words(launch, reply.words[1], error);
     launch->is_paused = message_is(&reply, "paused", 0);
     if (launch->is_paused ||

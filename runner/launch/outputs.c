@@ -24,7 +24,8 @@ struct comparing {
     struct answer_limits limits;
     struct agreement **agreement;
     bool reference_failed;
-    size_t first_tokens; /* of a language model's first inference; else 0 */
+    size_t first_tokens;           /* of a language model's first inference; else 0 */
+    struct optional refused_input; /* as in `struct in_step`; only those before it are used */
 };
 
 static bool same_member(const json_t *new, const json_t *old, const char *path)
@@ -99,7 +100,7 @@ static void release_variant(struct workload *variant)
 }
 
 /* Only what would be reported is worth more launches: is it the model's own doing, and where? */
-static bool look_closer(struct comparing *comparing, const struct in_step *job, struct error *error)
+static bool look_closer(struct comparing *comparing, struct in_step *job, struct error *error)
 {
     struct agreement *agreement = *comparing->agreement;
     struct answer_concern concern = answer_gravest_concern(agreement, &comparing->limits);
@@ -108,10 +109,13 @@ static bool look_closer(struct comparing *comparing, const struct in_step *job, 
         return true;
     const struct workload *new = job->workloads[SIDE_NEW], *old = job->workloads[SIDE_OLD];
     if (!agreement->of_logits && concern.fault != ANSWER_NOT_FINITE) {
-        struct in_step twice = {
-            {old, old}, OWN_INFERENCES, job->may_load_both, job->are_logits, false};
+        struct in_step twice = {.workloads = {old, old},
+                                .inferences = OWN_INFERENCES,
+                                .may_load_both = job->may_load_both,
+                                .are_logits = job->are_logits};
         agreement->own = xcalloc(1, sizeof *agreement->own);
         comparing->reference_failed = !in_step_run(&twice, agreement->own, error);
+        job->refused_input = twice.refused_input;
         concern = answer_gravest_concern(agreement, &comparing->limits);
     }
     if (comparing->reference_failed || concern.status == STATUS_PASS ||
@@ -122,9 +126,8 @@ static bool look_closer(struct comparing *comparing, const struct in_step *job, 
     return true;
 }
 
-static bool compare(void *context, struct error *error)
+static bool compare_once(struct comparing *comparing, struct error *error)
 {
-    struct comparing *comparing = context;
     const struct case_run *run = comparing->run;
     bool has_other_side = comparing->reference == WITH_OTHER_SIDE;
     const struct workload *new = &run->workloads[SIDE_NEW],
@@ -134,12 +137,16 @@ static bool compare(void *context, struct error *error)
     agreement->same_model = is_same_model(new, old);
     agreement->other_inputs = comparing->reference == WITH_NOTHING || !have_same_inputs(new, old);
     agreement->of_logits = new->runtime->runs_language_models;
+    const struct optional generated = comparing->refused_input;
+    /* The integers on which a quantised model is timed mean something else to another model. */
+    agreement->other_inputs |= generated.is_set && generated.value == 0 && !agreement->same_model;
 
     size_t tokens = agreement->of_logits ? text_tokens(run) : 0,
            steps = MIN(tokens, COMPARED_TOKENS);
     comparing->first_tokens = tokens > 0 ? tokens - steps + 1 : 0;
-    char *orders =
-        tokens > 0 ? xprintf("set first_tokens %zu\n", comparing->first_tokens) : xstrdup("");
+    char *orders = tokens > 0         ? xprintf("set first_tokens %zu\n", comparing->first_tokens)
+                   : generated.is_set ? xprintf("set generated %.0f\n", generated.value)
+                                      : xstrdup("");
     struct workload checked = variant_of(new, orders, ""),
                     reference =
                         variant_of(old, orders, comparing->reference == WITH_CPU ? ON_THE_CPU : "");
@@ -151,6 +158,7 @@ static bool compare(void *context, struct error *error)
     bool compared = in_step_run(&job, agreement, error);
     comparing->reference_failed = job.reference_failed;
     compared = compared && look_closer(comparing, &job, error);
+    comparing->refused_input = job.refused_input;
     release_variant(&checked);
     release_variant(&reference);
     free(orders);
@@ -158,13 +166,39 @@ static bool compare(void *context, struct error *error)
            (has_other_side && comparing->reference_failed && case_run_blame(SIDE_OLD, error));
 }
 
+/* Noise need not suit a model just because the noise on which it was timed did. */
+static bool compare(void *context, struct error *error)
+{
+    struct comparing *comparing = context;
+    struct error failure = {0}, refusal = {0};
+    bool is_new = false;
+    comparing->refused_input = (struct optional){0};
+    while (!compare_once(comparing, &failure)) {
+        if (!comparing->refused_input.is_set || interrupted()) {
+            *error = failure;
+            return false;
+        }
+        is_new = comparing->reference != WITH_NOTHING && !comparing->reference_failed;
+        refusal = failure;
+        failure = (struct error){0};
+    }
+    struct agreement *agreement = *comparing->agreement;
+    if (refusal.kind)
+        set_format(&agreement->refusal, "%.*s", (int)strcspn(refusal.message, "\n"),
+                   refusal.message);
+    agreement->is_refusal_new = is_new;
+    return true;
+}
+
 /* An accelerator may run what the CPU cannot, such as a model that was compiled for it. */
 static bool compare_with_cpu(struct case_run *run, const struct gate *gate, struct error *error)
 {
     struct answers *answers = &run->samples.answers;
-    struct comparing comparing = {
-        run,           WITH_CPU, answer_limits_for_cpu(gate, answers->other_side != NULL),
-        &answers->cpu, false,    0};
+    struct comparing comparing = {.run = run,
+                                  .reference = WITH_CPU,
+                                  .limits =
+                                      answer_limits_for_cpu(gate, answers->other_side != NULL),
+                                  .agreement = &answers->cpu};
     struct error failure = {0};
     if (attempt(run, HEAT_IS_EXPECTED, compare, &comparing, &failure))
         return true;
@@ -191,12 +225,10 @@ bool outputs_compare(struct case_run *run, struct error *error)
         return true;
     progress_step(run->label, "checking its answers");
     struct answers *answers = &run->samples.answers;
-    struct comparing both = {run,
-                             WITH_OTHER_SIDE,
-                             answer_limits_of(&gate),
-                             &answers->other_side,
-                             false,
-                             0},
+    struct comparing both = {.run = run,
+                             .reference = WITH_OTHER_SIDE,
+                             .limits = answer_limits_of(&gate),
+                             .agreement = &answers->other_side},
                      alone = {.run = run, .reference = WITH_NOTHING, .agreement = &answers->alone};
     if (run->planned->side_count > 1 && old->runtime->stays_loaded &&
         !attempt(run, HEAT_IS_EXPECTED, compare, &both, error))

@@ -177,10 +177,11 @@ static bool take_inputs(void *state, const struct model_input *inputs, bool is_r
         if (!input->type)
             continue;
         if (!input->may_shrink && !shapes_equal(&input->shape, &input->stated))
-            return fail_input(error,
-                              "input %zu: the model is not dynamic there, so it cannot take that "
-                              "shape; 'perfgate inspect' shows its own",
-                              i);
+            return fail_input(
+                error,
+                "input %zu: the model could not take that shape, since it is not dynamic "
+                "there; 'perfgate inspect' shows its own",
+                i);
         tensor.sizes = input->shape.sizes;
         tensor.bytes =
             tensor.bytes / MAX(shape_count(&input->stated), 1) * shape_count(&input->shape);

@@ -1,6 +1,7 @@
 #include "runner/probe/feed.h"
 
 #include "base/clock.h"
+#include "runner/probe/mask.h"
 #include "runner/probe/reply.h"
 #include "runner/probe/samples.h"
 
@@ -18,6 +19,7 @@ static struct {
     struct samples samples;
     uint64_t generated; /* the number of the generated input */
     bool is_compared;   /* since the first order `sample` */
+    struct mask mask;
     size_t from, cycle, turn;
     int64_t reading_ns;
 } feed;
@@ -31,6 +33,7 @@ static bool give_inputs(struct error *error)
         is_reshaped |= !shapes_equal(&feed.fed_shapes[i], &feed.inputs.items[i].shape);
         feed.fed_shapes[i] = feed.inputs.items[i].shape;
     }
+    feed.mask.marks.length = 0;
     bool is_taken = feed.take(feed.state, feed.inputs.items, is_reshaped, error);
     if (!is_taken)
         feed_blame(error);
@@ -139,7 +142,17 @@ bool feed_fill(size_t index, void *data, size_t size, struct error *error)
     const struct model_input *input = &feed.inputs.items[index];
     const struct tensor_values tensor = {
         input->type, {input->scale, input->zero_point}, data, size};
-    return fill(index, tensor, error) || error_add_place(error, "input '%s'", input->name);
+    if (!fill(index, tensor, error))
+        return error_add_place(error, "input '%s'", input->name);
+    if (*settings_text(feed.settings, "outputs") &&
+        (feed.has_samples || input_has_values(feed.settings, input->name, index)))
+        mask_take(&feed.mask, input, tensor);
+    return true;
+}
+
+void feed_report_mask(const char *name, const struct shape *output)
+{
+    mask_report(&feed.mask, name, output);
 }
 
 bool feed_is_order(const struct message *order)
@@ -149,17 +162,32 @@ bool feed_is_order(const struct message *order)
            message_numbers(order, order->count - 1, numbers);
 }
 
+static bool hold_generated(uint64_t number, struct error *error)
+{
+    const char *limit = settings_text(feed.settings, "generated");
+    uint64_t count = *limit ? strtoull(limit, NULL, 10) : UINT64_MAX;
+    feed.generated = number % MAX(count, 1);
+    feed.is_compared = count > 0;
+    char name[48];
+    snprintf(name, sizeof name, "generated input %llu", (unsigned long long)feed.generated);
+    reply_fact("sample", name);
+    bool was_timed = feed.generated == 0;
+    for (size_t i = 0; feed.is_compared && i < feed.inputs.count; i++)
+        was_timed &= feed.inputs.items[i].scale == 0;
+    if (was_timed)
+        reply_fact("generated", "");
+    else
+        reply_count("generated", (size_t)feed.generated);
+    /* A crash must not take those facts with it. */
+    fflush(NULL);
+    return give_inputs(error);
+}
+
 static bool hold(uint64_t number, struct error *error)
 {
     feed.cycle = 0;
-    if (!feed.has_samples) {
-        char name[48];
-        snprintf(name, sizeof name, "generated input %llu", (unsigned long long)number);
-        reply_fact("sample", name);
-        feed.generated = number;
-        feed.is_compared = true;
-        return give_inputs(error);
-    }
+    if (!feed.has_samples)
+        return hold_generated(number, error);
     if (number >= feed.samples.chosen.count)
         return fail_system(error, "the probe has only %zu samples", feed.samples.chosen.count);
     /* What a model gives for padding is no answer, and differs wildly after quantising. */

@@ -5,13 +5,13 @@
  *   values INPUT NUMBERS         for input_fill_with()
  *   size_of INPUT DIMENSION      that input holds the size of a dynamic dimension
  *   dim NAME SIZE SWEEP          a dynamic dimension; SWEEP is all its sizes, like "16,128"
- * these orders, which have no `done` of their own:
- *   sample N                     from now on, each inference takes sample N, from 0, unpadded
- *   rotate FROM COUNT            from now on, each takes the next of a cycle of COUNT samples
- * and these replies:
- *   fact samples COUNT           while it loads, if there are samples
- *   fact fitted_samples COUNT    of those, how many are cut or padded
+ *   generated COUNT              the order `sample` repeats that many; 0 for the input as it is
+ * timed these orders, which have no `done` of their own: sample N                     from now on,
+ * each inference takes sample N, from 0, unpadded rotate FROM COUNT            from now on, each
+ * takes the next of a cycle of COUNT samples and these replies: fact samples COUNT           while
+ * it loads, if there are samples fact fitted_samples COUNT    of those, how many are cut or padded
  *   fact sample NAME             to the order `sample`: the sample's file, or "generated input N"
+ *   fact generated COUNT         likewise: that setting, should the model refuse this input; or ""
  * Without samples any N will do, and seeds other values. Until it is told otherwise, each
  * inference takes the sample of the middle size, or generated input 0. A quantised input is
  * generated as plain integers until the order `sample`, and then as its float twin would be.
@@ -34,6 +34,12 @@ bool feed_start(const setting_list *settings, struct model_input *inputs, size_t
 
 /* Write an input's values. A failure names the input. */
 bool feed_fill(size_t index, void *data, size_t size, struct error *error);
+
+/*
+ * For an output with a value at each position of an attention mask that the user gave, if that
+ * hides any: reply with the mask.
+ */
+void feed_report_mask(const char *name, const struct shape *output);
 
 /* Whether it is one of the orders above, which feed_obey() then carries out. */
 bool feed_is_order(const struct message *order);

@@ -79,8 +79,9 @@ static bool fill_input(const struct litert_session *session, size_t index, struc
     void *data = NULL, *buffer = session->inputs[index];
     int status = api->GetTensorBufferPackedSize(buffer, &size);
     status = status ? status : api->LockTensorBuffer(buffer, &data, LITERT_LOCK_WRITE);
-    return litert_check(status, "open an input's buffer", error) &&
-           feed_fill(index, data, size, error) &&
+    if (!litert_check(status, "make its buffer", error))
+        return error_add_place(error, "input '%s'", session->described[index].name);
+    return feed_fill(index, data, size, error) &&
            litert_check(api->UnlockTensorBuffer(buffer), "fill an input's buffer", error);
 }
 

@@ -1,5 +1,6 @@
 #include "runner/probe/outputs.h"
 
+#include "runner/probe/feed.h"
 #include "runner/probe/reply.h"
 #include "runner/probe/shapes.h"
 
@@ -43,8 +44,10 @@ void outputs_report_values(const struct backend *backend, void *state)
     struct output output;
     for (size_t i = 0; backend->read_output && describe(backend, state, i, &output); i++) {
         char *name = name_of(&output, i);
-        if (backend->read_output(state, i, &output))
+        if (backend->read_output(state, i, &output)) {
             reply_output(name, row_length(&output.shape), &output);
+            feed_report_mask(name, &output.shape);
+        }
         free(name);
     }
 }

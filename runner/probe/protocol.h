@@ -26,7 +26,7 @@
  *   slice START DURATION NAME    traced only: part of the inference that follows it
  *   memory TIME ANONYMOUS FILE SHARED PEAK    traced only, in bytes; the peak is since the last
  *   output SIZE ROW NAME TYPE SCALE ZERO_POINT    if asked for (see output_spool.h), and
- *   bytes HEX                    as often as its content needs
+ *   bytes HEX                    as often as its content needs; then perhaps `mask`, see mask.h
  *   tensor ...                   in place of those two, if asked for; see inner.h
  *   done PEAK                    the workload's peak resident bytes
  *   error MESSAGE                after which the probe exits

@@ -13,6 +13,7 @@ from android import bionic
 from android.faults import settles
 from android.runs import on_phones
 from boards.rack import on_boards
+from harness import check_of
 from onnx_files import FLOAT, INT64, field, node, real_tensor
 from runtime_parts import PTE, QUICK
 
@@ -20,6 +21,7 @@ pytest_plugins = ["runtime_parts", "android.fixtures", "boards.fixtures"]
 pytestmark = pytest.mark.usefixtures("onnxruntime")
 
 HALF, INT32, INTEGER_ATTRIBUTE = 10, 6, 2
+REFUSED_LATER = 4  # a seed whose third generated input is the first to be 4
 GRID = np.arange(6).reshape(2, 3)
 
 
@@ -161,6 +163,34 @@ def test_padding_is_timed_but_is_no_answer(measure, tmp_path):
     assert (found["inferences"], found["non_finite"]) == (4, 2)
 
 
+def test_positions_that_a_saved_mask_hides_are_in_no_measure(measure, tmp_path):
+    """The models, of a fixed length, differ where x is negative."""
+    inputs = [("x", FLOAT, [2, 3, 2]), ("attention_mask", INT64, [2, 3])]
+    new, old = (
+        save_model(tmp_path / f"{kind}.onnx", node(kind, ["x"], "y"), inputs)
+        for kind in ("Abs", "Identity")
+    )
+    right, left = np.array([[1, 1, 0], [1, 0, 0]]), np.array([[0, 1, 1], [0, 0, 1]])
+    for name, (mask, sound) in {
+        "padded0": (right, right),
+        "padded1": (left, left),
+        "wrong": (right, left),
+        "empty": (0 * left, left),
+    }.items():
+        np.savez(tmp_path / name, x=np.dstack([sound - 0.5] * 2), attention_mask=mask)
+    gates = {"latency": "off", "peak_memory": "off", "outputs": {"min_cosine": 0.99}}
+    common = {"model": new, "against": {"model": old}, "gates": gates, **QUICK}
+    names = ("padded", "wrong", "empty")
+    cases = measure(
+        *({"name": n, "samples": tmp_path / f"{n}*.npz", **common} for n in names)
+    ).cases
+    padded, wrong, empty = (check_of(cases[name], "outputs") for name in names)
+    assert (padded["status"], padded["evidence"]["masked_values"]) == ("pass", 4 * 6)
+    assert "attention mask hides" in padded["message"]
+    assert (wrong["status"], wrong["evidence"]["cosine"]) == ("fail", pytest.approx(-1 / 3))
+    assert empty["status"] == "fail"
+
+
 def test_the_fingerprint_follows_the_arrays_and_not_their_files(measure, benchmark):
     cases = measure(
         benchmark("first", INT64, [2, 3], given(GRID)),
@@ -225,6 +255,13 @@ def test_init_and_run_give_a_voice_sound_inputs(perfgate, tmp_path):
     assert done.returncode == 0, done.stdout
     assert json.loads(done.stdout)["cases"][0]["workload"]["output_shapes"] == {"y": [1, 64]}
 
+    for scale in (None, "1.25"):
+        (tmp_path / "voice.onnx.json").write_text(
+            json.dumps({"inference": {"length_scale": scale}})
+        )
+        warning = perfgate("init", "voice.onnx", "--force", cwd=tmp_path).stderr
+        assert "voice.onnx.json: inference.length_scale is no number" in warning
+
     (tmp_path / "voice.onnx.json").write_text('{"audio": {"sample_rate": 16000},}')
     warning = perfgate("init", "voice.onnx", "--force", cwd=tmp_path).stderr
     assert "voice.onnx.json" in warning and "its sample rate is unknown" in warning
@@ -259,8 +296,31 @@ def test_a_quantised_input_is_timed_on_the_integers_of_stored_runs(measure, mode
     cases = measure(
         {"name": "timed", "gates": {"outputs": "off"}, **common}, {"name": "compared", **common}
     ).cases
-    assert cases["timed"]["verdict"] == "pass"
-    assert "could not run" in cases["compared"]["error"]
+    assert {case["verdict"] for case in cases.values()} == {"pass"}
+    assert "could not run" in check_of(cases["compared"], "outputs")["because"][0]
+
+
+def test_further_generated_inputs_that_a_model_refuses_are_no_error(measure, tmp_path):
+    """One row in five is past the end of the short table."""
+    short, long = (
+        save_model(
+            tmp_path / f"{n}.onnx", node("Gather", ["table", "x"], "y"), [("x", INT64, [1])], n
+        )
+        for n in (4, 5)
+    )
+    gates = {"latency": "off", "peak_memory": "off"}
+    common = {"inputs": {"x": {"range": [0, 4]}}, "seed": REFUSED_LATER, "gates": gates, **QUICK}
+    cases = measure(
+        {"name": "alone", "model": short, **common},
+        {"name": "old", "model": long, "against": {"model": short}, **common},
+        {"name": "new", "model": short, "against": {"model": long}, **common},
+    ).cases
+    checks = [check_of(case, "outputs") for case in cases.values()]
+    assert {case["verdict"] for case in cases.values()} == {"pass"}
+    assert [check["status"] for check in checks] == ["pass", "pass", "warn"]
+    assert all("out of data bounds" in check["because"][0] for check in checks)
+    assert "refused further generated inputs" in checks[1]["message"]
+    assert checks[1]["evidence"]["cosine"] == 1
 
 
 def check_rows_are_timed(run, model, folder, **keys):

@@ -116,6 +116,33 @@ TEST_EACH(two_sides_are_held_to_the_gate_or_to_the_defaults, pairs)
 }
 
 static const struct {
+    const char *agreeing, *differing, *status;
+} named_outputs[] = {
+    {"logits", "present.0.key", "pass"},
+    {"logits", "new_k_0", "pass"},
+    {"output_0", "kv_cache_k_0", "pass"},
+    {"present.0.key", "logits", "fail"},
+    {"logits", "hidden_scores", "fail"},
+    {"age", "person_present", "fail"},
+    {"pooler_output", "last_hidden_state", "not_comparable"},
+};
+
+TEST_EACH(top1_and_kl_judge_only_scores, named_outputs)
+{
+    struct output_spool spool = {0};
+    const struct spooled_inference new = spool_inference(&spool, &(const char *){"3 4, 4 3"}),
+                                   old = spool_inference(&spool, &(const char *){"3 4, 3 4"});
+    for (size_t i = 0; i < spool.outputs.count; i++)
+        set_text(&spool.outputs.items[i].name,
+                 i % 2 ? named_outputs[row].differing : named_outputs[row].agreeing);
+    struct answers answers = {.other_side = xcalloc(1, sizeof *answers.other_side)};
+    similarity_add(answers.other_side, new, old, "sample", true);
+    output_spool_release(&spool);
+    ck_assert_str_eq(check_status(check_of(answers, "{'min_top1': 1, 'max_kl': 0.01}", "{}", NULL)),
+                     named_outputs[row].status);
+}
+
+static const struct {
     const char *new, *again, *status;
 } random_models[] = {
     {"4 -3, 1 2", "-4 3, 1 2", "pass"},

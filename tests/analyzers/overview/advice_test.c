@@ -92,6 +92,23 @@ TEST(each_leading_metric_has_advice_and_only_latency_repays_a_start_up)
                     "for speed, use no delegate and 1 thread, 120 img/s (117 img/s to 123 img/s)");
 }
 
+TEST(advice_names_the_model_that_it_is_for)
+{
+    struct result result = {0};
+    for (size_t i = 0; i < 4; i++) {
+        const char *delegate = i % 2 ? "xnnpack" : "none";
+        struct case_result *judged = add_option(&result, delegate, 1);
+        set_format(&judged->entry.id, "net/host/model=%s,delegate=%s,threads=1",
+                   i < 2 ? "float" : "int8", delegate);
+        measure(judged, &latency_metric, i % 2 ? 1e6 : 2e6, 0.01);
+    }
+    const json_t *advice = advice_of(&result);
+    assert_contains(json_text(json_array_get(advice, 0), "message"),
+                    "for latency at model float, use xnnpack");
+    assert_contains(json_text(json_array_get(advice, 1), "message"),
+                    "for latency at model int8, use xnnpack");
+}
+
 TEST(a_delegate_that_ran_nothing_or_answers_wrongly_is_no_option)
 {
     static const char *const delegates[] = {"idle", "wrong", "gpu", "none"};

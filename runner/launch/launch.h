@@ -51,6 +51,7 @@ struct launch {
     struct interval last_run; /* from its first start to its last end, by the probe's clock */
     struct run_usage usage;   /* of the same run. A delay is no part of an inference's duration. */
     bool is_paused;           /* in the middle of launch_run_in_slices() */
+    bool workload_failed;     /* by its own doing, and not by the link's, a timeout's or a kill's */
     int64_t peak_bytes;
     struct optional available_bytes; /* of the device's memory, once it is loaded */
     /* Where one typical time stands for all that the workload ran; else 0. */

@@ -92,6 +92,7 @@ static const struct field finding_fields[] = {
     {FIELD(fallback_finding, refusal)},
     {FIELD(fallback_finding, coverage)},
     {FIELD(fallback_finding, gpu_api)},
+    {FIELD(fallback_finding, naming_step)},
     {FIELD(fallback_finding, delegated_nodes)},
     {FIELD(fallback_finding, total_nodes)},
     {0},

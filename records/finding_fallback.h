@@ -84,7 +84,7 @@ struct fallback_finding {
 
     /* From the runtime's log; see analyzers/logs/delegation.h. */
     VECTOR(struct refusal) refusals;
-    char *refusal, *coverage, *gpu_api;
+    char *refusal, *coverage, *gpu_api, *naming_step;
     struct optional delegated_nodes, total_nodes;
 };
 

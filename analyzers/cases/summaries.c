@@ -164,7 +164,7 @@ void summarise_inferences(struct side_result *side, const struct trace_summary *
     if (side_summary(side, &latency_metric)) {
         side->inferences = (size_t)trace->inference_count;
         struct metric_summary *latency = side_summary_for(side, &latency_metric);
-        latency->traced = true;
+        latency->traced = !trace->holds_only_times;
         /* A trace's times include every preemption, which a mean would count. */
         latency->launch_means.count = 0;
     }
@@ -208,7 +208,7 @@ static void add_tracing_cost(struct side_result *side, const struct trace_summar
 
 void summarise_tracing(struct side_result *side, const struct trace_summary *trace)
 {
-    if (trace->inferences.count == 0)
+    if (trace->inferences.count == 0 || trace->holds_only_times)
         return;
     const struct metric_summary *latency = side_summary(side, &latency_metric);
     if (!(latency && latency->traced) && !trace->spans_whole_trace)

@@ -191,9 +191,9 @@ void fallback_apply_gate(struct judgement *judgement)
         buffer_add_text(&judgement->next,
                         "to see which they are, give a newer library, which has a profiler");
     else if (finding->operators_incomplete)
-        buffer_add_text(
-            &judgement->next,
-            "the log names no operators; run benchmark_model with --enable_op_profiling=true");
+        buffer_printf(&judgement->next, "the log names no operators; %s",
+                      finding->naming_step ? finding->naming_step
+                                           : "run benchmark_model with --enable_op_profiling=true");
     buffer_release(&offenders.new);
     buffer_release(&offenders.forbidden);
 }

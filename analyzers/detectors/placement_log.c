@@ -13,6 +13,10 @@ static struct delegate_log log_as_written(const json_t *stated)
                                  .delegated_nodes = json_optional(stated, "delegated_nodes"),
                                  .total_nodes = json_optional(stated, "total_nodes"),
                                  .flex_nodes = json_number(stated, "flex_nodes"),
+                                 .fallback_nodes = json_optional(stated, "fallback_nodes"),
+                                 .fallback_types = json_object_get(stated, "fallback_types"),
+                                 .naming_step = json_text_or_null(stated, "naming_step"),
+                                 .cpu_is_usual = json_flag(stated, "cpu_is_usual"),
                                  .refused = json_object_get(stated, "refused")};
 }
 
@@ -55,12 +59,15 @@ void placement_from_log(const struct delegate_log *log, struct fallback_finding 
                                    : has_only_flex ? "unknown"
                                                    : "none");
     placement->partitions = log->partitions;
+    placement->cpu_is_usual = log->cpu_is_usual;
     placement->delegate_ran = tristate_of(!same_text(log->coverage, "none"));
     if (same_text(log->coverage, "complete")) {
         placement->operator_count = placement->time_share = optional_of(0);
         return;
     }
-    placement->operators_incomplete = true;
+    placement->operators_incomplete = !log->fallback_types;
+    placement->operator_count = log->fallback_nodes;
+    set_text(&placement->naming_step, log->naming_step);
     if (log->total_nodes.is_set)
         placement->operator_count =
             optional_of(log->total_nodes.value - log->delegated_nodes.value);
@@ -71,20 +78,21 @@ void placement_from_log(const struct delegate_log *log, struct fallback_finding 
         entry->count = log->flex_nodes;
     }
     const char *name;
-    json_t *reason;
-    json_object_foreach (log->refused, name, reason) {
+    json_t *value;
+    json_object_foreach (log->fallback_types ? log->fallback_types : log->refused, name, value) {
         struct fallback_operator *entry = vector_push(&placement->operators);
         set_text(&entry->name, name);
-        set_text(&entry->reason, json_string_value(reason));
+        set_text(&entry->reason, json_text_or_null(log->refused, name));
+        entry->count = json_number_value(value) > 1 ? json_number_value(value) : 0;
         entry->cause = FALLBACK_REFUSED;
     }
 }
 
 static enum refusal_kind kind_of_refusal(const char *name, const char *reason)
 {
-    static const char *const of_operators[] = {"Operation is not supported", "Not supported op",
-                                               "Not supported custom op",
-                                               "Unsupported operation type"};
+    static const char *const of_operators[] = {
+        "Operation is not supported", "Not supported op",   "Not supported custom op",
+        "Unsupported operation type", "Unsupported opType", "CPU only op"};
     static const char *const of_tensors[] = {"type", "shape", "dim",       "1D",   "2D",
                                              "3D",   "4D",    "broadcast", "int32"};
     for (size_t i = 0; i < COUNT_OF(of_operators); i++) {

@@ -14,6 +14,10 @@ struct delegate_log {
     struct optional partitions, delegated_nodes, total_nodes;
     double flex_nodes;
     json_t *refused; /* {type: reason}, or NULL */
+    struct optional fallback_nodes;
+    json_t *fallback_types;  /* {type: count}, or NULL */
+    const char *naming_step; /* or NULL */
+    bool cpu_is_usual;
 };
 
 struct delegate_log placement_read_log(const struct evidence *evidence);

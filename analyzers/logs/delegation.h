@@ -25,6 +25,11 @@ void delegation_reader_free(struct delegation_reader *reader);
  *   lacks_accelerator LiteRT could not load that of the NPU or the GPU, wanted or not
  *   flex_nodes, flex_out_of   TensorFlow's own operators, and all nodes (0 if unstated)
  *   gpu_api           such as "OpenCL"
+ * From the readers of ONNX Runtime's and Vela's logs:
+ *   fallback_nodes    how many run off the delegate
+ *   fallback_types    {operator: count}, only if that lists them all
+ *   naming_step       what to do to have them named
+ *   cpu_is_usual      the runtime takes no delegate unless it is asked to
  * And from llama.cpp:
  *   token_splits, prompt_splits   the parts of a graph that each run on one backend
  *   cpu_features      {name: 1} of the build's code for the CPU, such as AVX2 or LLAMAFILE

@@ -19,20 +19,59 @@ const struct profile_format *profile_format_of(struct span start, enum certainty
     return best;
 }
 
-const struct profile_format *profile_find_token_tests(struct input *input)
+static const struct profile_format *find_anywhere(struct input *input, bool only_token_tests)
 {
     enum { OVERLAP_BYTES = 4096 };
     for (;;) {
         struct span window = input_peek(input, RECOGNITION_BYTES);
         window.length = MIN(window.length, RECOGNITION_BYTES);
         for (size_t i = 0; i < COUNT_OF(formats); i++) {
-            if (formats[i]->holds_token_tests && formats[i]->recognise(window) != CERTAINLY_NOT)
+            if ((formats[i]->holds_token_tests ||
+                 (formats[i]->may_start_late && !only_token_tests)) &&
+                formats[i]->recognise(window) != CERTAINLY_NOT)
                 return formats[i];
         }
         if (window.length < RECOGNITION_BYTES || !looks_like_text(window))
             return NULL;
         input_skip(input, window.length - OVERLAP_BYTES);
     }
+}
+
+const struct profile_format *profile_find_token_tests(struct input *input)
+{
+    return find_anywhere(input, true);
+}
+
+const struct profile_format *profile_find_late(struct input *input)
+{
+    return find_anywhere(input, false);
+}
+
+bool profile_read_lines(struct input *input, const recording_list *runs, profile_line_reader *read,
+                        void *state, struct error *error)
+{
+    struct log_layouts *layouts = log_layouts_new();
+    struct line line;
+    for (size_t number = 1; !error->kind && input_take_line(input, &line); number++) {
+        read(state, log_line_read(layouts, line.text), line.ended, error);
+        if (error->kind)
+            error_add_place(error, "line %zu", number);
+        else if (runs->count > MOST_RECORDINGS)
+            fail_input(error, "it holds more than %d runs; split it", MOST_RECORDINGS);
+    }
+    log_layouts_free(layouts);
+    return !error->kind;
+}
+
+void profile_add_time(struct recording *run, double time_ns)
+{
+    struct trace_summary *trace = &run->trace;
+    trace->holds_only_times = true;
+    if (trace->inferences.count < MOST_INFERENCES)
+        *vector_push(&trace->inferences) = (struct inference){
+            .duration_ns = time_ns > 0 && time_ns < 0x1p52 ? llround(time_ns) : 0,
+            .number = trace->inference_count};
+    trace->inference_count++;
 }
 
 struct metric_summary *profile_state(struct recording *run, const struct metric *metric,

@@ -5,6 +5,7 @@
 #include "analyzers/inputs/input.h"
 #include "analyzers/profiles/registry.h"
 #include "analyzers/recordings/recording.h"
+#include "base/log_line.h"
 #include "base/table.h"
 
 struct profile_format {
@@ -13,6 +14,7 @@ struct profile_format {
     /* Append a recording for each run. Appending none says that the file is something else. */
     bool (*read)(struct input *input, recording_list *runs, struct error *error);
     bool holds_token_tests; /* see token_runs.h */
+    bool may_start_late;    /* any amount of another program's log may come before it */
 };
 
 #define DECLARE_PROFILE_FORMAT(format) extern const struct profile_format format;
@@ -23,6 +25,20 @@ const struct profile_format *profile_format_of(struct span start, enum certainty
 
 /* The first format of token tests that shows anywhere in a text, or NULL. It uses up the input. */
 const struct profile_format *profile_find_token_tests(struct input *input);
+
+/* The same, but also for the other formats that may start late. */
+const struct profile_format *profile_find_late(struct input *input);
+
+/* The line holds only during the call. */
+typedef void profile_line_reader(void *state, struct log_line line, bool is_ended,
+                                 struct error *error);
+
+/* Pass on each line, until an error, which then names it, or until `runs` holds too many. */
+bool profile_read_lines(struct input *input, const recording_list *runs, profile_line_reader *read,
+                        void *state, struct error *error);
+
+/* Add to a run that holds nothing but its inferences' times, which no profiler slowed. */
+void profile_add_time(struct recording *run, double time_ns);
 
 /* table_open() on all the rest of an input. */
 bool profile_open_table(struct table *table, struct input *input, const char *const *columns);

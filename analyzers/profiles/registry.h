@@ -12,6 +12,9 @@
     FORMAT(llama_bench_format)      \
     FORMAT(executorch_stats_format) \
     FORMAT(litert_lm_format)        \
+    FORMAT(onnxruntime_log_format)  \
+    FORMAT(vela_log_format)         \
+    FORMAT(times_format)            \
     FORMAT(benchmark_log_format)
 
 #endif

@@ -160,13 +160,13 @@ static bool is_unrecognised(const struct error *error)
     return span_starts_with(span_of(error->message), NOT_A_TRACE);
 }
 
-/* In a long log, the first sign of a language model's benchmark may come late. */
+/* In a long log, the first sign of its format may come late. */
 static const struct profile_format *find_late_format(struct trace_source source)
 {
     struct input input;
     const struct profile_format *found =
         stored_start(source.stored, source.entry, &input, &(struct error){0})
-            ? profile_find_token_tests(&input)
+            ? profile_find_late(&input)
             : NULL;
     input_release(&input);
     return found;

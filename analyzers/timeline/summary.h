@@ -143,6 +143,7 @@ struct trace_summary {
     size_t fitting_processes; /* that the options could mean */
     bool has_process;         /* one was chosen; else all below is empty */
     bool spans_whole_trace;   /* it marks no inferences, so the one listed is the whole trace */
+    bool holds_only_times;    /* of inferences that the program timed itself, with no tracing */
     uint32_t pid;
     char *process_name;
     inference_list inferences; /* finished and whole, in order of their ends */

@@ -26,6 +26,9 @@ static const struct {
     {"llama_bench", "llama_bench_json"},
     {"executorch_stats", "executorch_stats"},
     {"litert_lm", "litert_lm_log"},
+    {"onnxruntime_log", "onnxruntime_log"},
+    {"vela_log", "vela_log"},
+    {"times", "times"},
     {"containers", NULL},
 };
 

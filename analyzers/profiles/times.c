@@ -1,0 +1,205 @@
+/*
+ * A plain column with the time of each inference. Only a count or a timestamp may stand beside it,
+ * since the rows of a table that names them may be operators or models.
+ */
+#include "analyzers/profiles/profile.h"
+
+#include "analyzers/inputs/unrecognised.h"
+#include "base/clock.h"
+#include "base/pattern.h"
+
+#include <stdlib.h>
+
+/* One group for each of `unit_sizes`. */
+#define UNITS                                                                      \
+    "(?:(ns|nsecs?|nanos(?:econds?)?)|((?:u|µ|μ)s(?:ecs?)?|micros(?:econds?)?)|" \
+    "(ms|msecs?|millis(?:econds?)?)|(s|secs?|seconds?))"
+static const double unit_sizes[] = {1, NS_PER_US, NS_PER_MS, NS_PER_S};
+
+struct wordings {
+    struct pattern *time, *name_with_unit, *name, *counter, *summary;
+};
+
+struct column {
+    struct wordings wordings;
+    recording_list *runs;
+    struct table table; /* its separator and the row */
+    size_t place, width;
+    double unit_ns; /* 0 unless the header states it */
+    bool has_times; /* under this header */
+};
+
+static struct column column_new(recording_list *runs)
+{
+    return (struct column){
+        .runs = runs,
+        .table.separator = '\t',
+        .width = 1,
+        .wordings = {
+            .time = pattern_builtin("(?i)^[-+]?[.,]?\\d[\\d.,]*+(?:e[-+]?\\d++)?\\K"
+                                    "(?: |\xc2\xa0)*+" UNITS "?$"),
+            .name_with_unit = pattern_builtin(
+                "(?i)^(?!.*(?:/ ?s$|per.s|stamp|start|size|bytes|count))"
+                "(?:.{0,60}(?:[ _/(\\[-]|(?-i:(?<=[a-z])(?=[A-Z]))))?" UNITS "[])]?:?$"),
+            .name = pattern_builtin("(?i)^(?:inference[ _]?)?(?:latency|times?|duration|elapsed)$"),
+            .counter = pattern_builtin("(?i)^(?:|#|[in]|no\\.?|id|idx|index|iter(?:ation)?|run|"
+                                       "inference|frame|sample|step|trial|(?:time)?stamp.{0,8})$"),
+            .summary =
+                pattern_builtin("(?i)^[\\s\"|]*+(?:#|[-:| ]++$|sep=.$|(?:(?:grand |sub)?total|sum|"
+                                "mean|average|avg|median|min|max|std|stdev|p\\d\\d)\\b)"),
+        }};
+}
+
+static void column_release(struct column *column)
+{
+    pattern_free(column->wordings.time);
+    pattern_free(column->wordings.name_with_unit);
+    pattern_free(column->wordings.name);
+    pattern_free(column->wordings.counter);
+    pattern_free(column->wordings.summary);
+    table_close(&column->table);
+}
+
+static double unit_in(const struct pattern *match)
+{
+    for (size_t i = 0; i < COUNT_OF(unit_sizes); i++) {
+        if (pattern_group(match, i + 1).length > 0)
+            return unit_sizes[i];
+    }
+    return 0;
+}
+
+static struct span cell_at(const struct column *column, size_t place)
+{
+    return span_trim(span_of(row_cell(&column->table.row, place)));
+}
+
+static bool take_header_with(struct column *column, struct span line, char separator)
+{
+    const struct wordings *wordings = &column->wordings;
+    struct table_row *row = &column->table.row;
+    size_t place = NO_COLUMN;
+    double unit_ns = 0;
+    if (!table_split_line(line, separator, row))
+        return false;
+    for (size_t i = 0; i < row->starts.count; i++) {
+        struct span name = cell_at(column, i);
+        if (pattern_find(wordings->counter, name))
+            continue;
+        bool has_unit = !strpbrk(name.data, ",;|\t") && !pattern_find(wordings->time, name) &&
+                        pattern_find(wordings->name_with_unit, name);
+        if (place != NO_COLUMN || !(has_unit || pattern_find(wordings->name, name)))
+            return false;
+        place = i;
+        unit_ns = has_unit ? unit_in(wordings->name_with_unit) : 0;
+    }
+    if (place == NO_COLUMN)
+        return false;
+    column->table.separator = separator;
+    column->place = place;
+    column->width = row->starts.count;
+    column->unit_ns = unit_ns;
+    column->has_times = false;
+    return true;
+}
+
+/* With one column, a comma can only be a decimal one, so the tab is tried first. */
+static bool take_header(struct column *column, struct span line)
+{
+    for (const char *separator = "\t,;|"; *separator; separator++) {
+        if (take_header_with(column, line, *separator))
+            return true;
+    }
+    return false;
+}
+
+enum line_kind { NOTHING, HEADER, TIME, OTHER };
+
+/* For a time, the row and the pattern then hold it. */
+static enum line_kind take_line(struct column *column, struct span line)
+{
+    struct table_row *row = &column->table.row;
+    if (column->width == 1)
+        line = span_trim(line);
+    bool is_row = table_split_line(line, column->table.separator, row);
+    if (span_trim(line).length == 0 || (is_row && row->text.length == row->starts.count))
+        return NOTHING;
+    for (size_t i = column->width; i < row->starts.count; i++)
+        is_row &= !*row_cell(row, i);
+    bool is_remark = pattern_find(column->wordings.summary, line);
+    if (is_row && !is_remark && pattern_find(column->wordings.time, cell_at(column, column->place)))
+        return TIME;
+    if (!(is_remark && column->has_times) && take_header(column, line))
+        return HEADER;
+    return is_remark ? NOTHING : OTHER;
+}
+
+/* A title may stand above it. Anything else among the times is for the reader to name. */
+static enum certainty recognise(struct span start)
+{
+    enum { LINES_LOOKED_AT = 100, MOST_TITLES = 8 };
+    if (!looks_like_text(start))
+        return CERTAINLY_NOT;
+    struct column column = column_new(NULL);
+    size_t times = 0, titles = 0, strays = 0;
+    struct span line;
+    for (size_t i = 0; i < LINES_LOOKED_AT && span_take_line(&start, &line); i++) {
+        enum line_kind kind = take_line(&column, line);
+        column.has_times |= kind == TIME;
+        times += kind == TIME;
+        *(times > 0 ? &strays : &titles) += kind == OTHER;
+    }
+    bool has_unit = column.unit_ns > 0;
+    column_release(&column);
+    return times >= (has_unit ? 1 : 2) && titles <= MOST_TITLES && 2 * strays < times
+               ? PROBABLY
+               : CERTAINLY_NOT;
+}
+
+static void read_time(struct column *column, struct error *error)
+{
+    struct span cell = cell_at(column, column->place);
+    double unit_ns = unit_in(column->wordings.time), value = 0;
+    char *number =
+        xstrndup(cell.data, cell.length - pattern_group(column->wordings.time, 0).length);
+    unit_ns = unit_ns > 0 ? unit_ns : column->unit_ns;
+    if (unit_ns == 0)
+        fail_input(error,
+                   "'%.40s' has no unit; name it in a line above the times, such as latency_ms",
+                   number);
+    else if (table_number(&column->table, number, &value, error) &&
+             !(value * unit_ns >= 1 && value * unit_ns < 0x1p52))
+        fail_input(error, "'%.40s' is no time of an inference; mend it, or take it out", number);
+    free(number);
+    if (error->kind)
+        return;
+    if (!column->has_times)
+        recordings_add(column->runs);
+    column->has_times = true;
+    profile_add_time(&column->runs->items[column->runs->count - 1], value * unit_ns);
+}
+
+static void read_line(void *state, struct log_line line, bool is_ended, struct error *error)
+{
+    (void)is_ended;
+    enum { QUOTED_BYTES = 40 };
+    struct column *column = state;
+    enum line_kind kind = take_line(column, line.message);
+    if (kind == TIME)
+        read_time(column, error);
+    line.message.length = MIN(line.message.length, QUOTED_BYTES);
+    if (kind == OTHER && column->has_times)
+        fail_input(error, "'%.*s' stands among the times, but is none; mend it, or take it out",
+                   SPAN_ARGS(line.message));
+}
+
+static bool read_file(struct input *input, recording_list *runs, struct error *error)
+{
+    struct column column = column_new(runs);
+    profile_read_lines(input, runs, read_line, &column, error);
+    column_release(&column);
+    return !error->kind;
+}
+
+const struct profile_format times_format = {
+    .name = "times", .recognise = recognise, .read = read_file};

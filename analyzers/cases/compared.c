@@ -55,11 +55,16 @@ static const struct metric *main_metric_of(const struct case_result *saved)
     return *row;
 }
 
+static const json_t *given_gates(const struct case_result *saved, const struct comparing *how)
+{
+    const json_t *own = json_object_get(how->benchmark_gates, or_empty(saved->entry.benchmark));
+    return own ? own : how->gates;
+}
+
 static json_t *gates_for(const struct case_result *saved, const metric_list *declared,
                          const struct comparing *how)
 {
-    const json_t *own = json_object_get(how->benchmark_gates, or_empty(saved->entry.benchmark)),
-                 *given = own ? own : how->gates;
+    const json_t *given = given_gates(saved, how);
     if (saved->is_static)
         return static_case_gates(given);
     json_t *gates = given ? json_deep_copy(given) : json_object();
@@ -173,8 +178,8 @@ static void judge(struct case_result *judged, const struct case_result *old,
                                           .old_differs = differs,
                                           .false_alarms = how->false_alarms / (double)count});
     if (old) {
-        add_unmatched_metrics(judged, new, old, "old", gates);
-        add_unmatched_metrics(judged, old, new, "new", gates);
+        add_unmatched_metrics(judged, new, old, "old", given_gates(new, how));
+        add_unmatched_metrics(judged, old, new, "new", given_gates(new, how));
         owed_decide(judged);
     }
     observed_side_release(&side);

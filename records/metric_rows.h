@@ -78,8 +78,8 @@ METRIC(peak_memory, .name = "peak_memory", .key = "peak_memory_bytes",
 
 METRIC(energy, .name = "energy", .key = "energy_per_inference_mj",
        .title = "Energy", .short_title = "energy", .in_heading = true,
-       .help = "The energy of one inference above a board's power at rest, in millijoules. Judged only when set.",
-       .needs = "a model on a board whose power sensor reads higher under it than at rest",
+       .help = "The energy of one inference in millijoules: above a board's power at rest, or all that a trace's power rails count. Judged only when set.",
+       .needs = "a model on a board whose power sensor reads higher under it than at rest, or a trace with power rails",
        .unit_kind = UNIT_OTHER, .unit = "mJ",
        .sampled = EACH_LAUNCH, .gating = GATED_IF_SET, .default_limit = 0.1)
 

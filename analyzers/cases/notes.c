@@ -137,6 +137,33 @@ void notes_on_recording(struct case_result *judged, const inference_list *infere
     free(times.items);
 }
 
+void notes_on_energy(struct case_result *judged, const struct energy_summary *energy)
+{
+    if (energy->lack)
+        add_line(&judged->notes, "no energy is given: %s", energy->lack);
+    if (energy->rails == 0)
+        return;
+    struct buffer note = {0};
+    buffer_printf(&note, "%zu power rail%s counted %s in %s; ", energy->rails,
+                  plural(energy->rails), metric_format(&energy_metric, energy->total_mj).text,
+                  format_duration(energy->duration_ns).text);
+    if (energy->inferences > 0)
+        buffer_printf(&note,
+                      "an inference's energy is all that the device used during %zu of them, and "
+                      "in the pauses between them (%s of that time)",
+                      energy->inferences, format_share(1 - energy->busy_share).text);
+    else if (energy->has_losses)
+        buffer_add_text(&note, "events were lost, so that cannot be divided among the inferences");
+    else
+        buffer_printf(&note,
+                      "they were read every %s, so the energy of one inference needs marked "
+                      "inferences in a row for %s, after warm-up",
+                      format_duration(energy->interval_ns).text,
+                      format_duration(INTERVALS_IN_A_BURST * energy->interval_ns).text);
+    add_line(&judged->notes, "%s", buffer_text(&note));
+    buffer_release(&note);
+}
+
 void notes_on_launches(struct case_result *judged, const launch_samples *launches)
 {
     metric_list leading = {0};

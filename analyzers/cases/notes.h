@@ -14,4 +14,7 @@ void notes_on_sides(struct case_result *judged);
 /* The same for a case that was read from files, with the inferences of one of its launches. */
 void notes_on_recording(struct case_result *judged, const inference_list *inferences);
 
+/* Say what a trace's power rails counted, and what the energy of an inference includes. */
+void notes_on_energy(struct case_result *judged, const struct energy_summary *energy);
+
 #endif

@@ -170,6 +170,7 @@ static void add_notes(struct case_result *judged, const struct recording *record
     if (lines.length > 0)
         set_text(&judged->note, lines.data);
     notes_on_recording(judged, &recording->trace.inferences);
+    notes_on_energy(judged, &recording->trace.energy);
     buffer_release(&lines);
 }
 

@@ -46,6 +46,7 @@ struct cutter *cutter_new(struct reading *reading, const struct trim_options *tr
     cutter->reading = reading;
     cutter->stretches = trim_options->stretches;
     cutter->patterns = trim_options->patterns;
+    cutter->cut_transactions = trim_options->cut_transactions;
     cutter->edges = edges_new(trim_options, reading->names);
     cutter->sorter = sorter_new(mode, window_events, edges_consume, cutter->edges);
     spool_init(&cutter->spool, trim_options->stretches->count);
@@ -75,7 +76,9 @@ bool cutter_finish(struct cutter *cutter, struct error *error)
                            "cannot hold the excerpt in a temporary file: %s; point TMPDIR at a "
                            "folder with room for it",
                            strerror(failure));
-    return sorter_finish(cutter->sorter, error);
+    bool is_sorted = sorter_finish(cutter->sorter, error);
+    edges_end_pass(cutter->edges);
+    return is_sorted;
 }
 
 void cutter_find_region(struct cutter *cutter, int64_t time_ns)
@@ -121,6 +124,17 @@ static bool starts_an_inference(const struct cutter *cutter, const struct event 
     enum slice_role role =
         meaning_of(names_text(cutter->reading->names, event->name), cutter->patterns).role;
     return role == ROLE_INFERENCE || role == ROLE_SUBMISSION;
+}
+
+bool cutter_drops_binder_step(struct cutter *cutter, struct event step)
+{
+    if (cutter_region(cutter, step.time_ns)->kind != REGION_INSIDE)
+        return true;
+    step.kind = EVENT_BINDER;
+    step.from_kernel = true;
+    emit(&cutter->sink, step);
+    cutter_pass_on(cutter);
+    return map_get(cutter->cut_transactions, (uint32_t)step.value) != MAP_MISSING;
 }
 
 bool cutter_keeps(struct cutter *cutter, struct spool *spool, int64_t time_ns)

@@ -9,10 +9,10 @@
 #include "analyzers/traces/reader.h"
 #include "analyzers/traces/sorter.h"
 #include "analyzers/trim/spool.h"
+#include "formats/perfetto_values.h"
 
-/* How an excerpt is told from an original: in words, or by half of a Perfetto trace's UUID. */
+/* How an excerpt is told from an original: in words, or by EXCERPT_UUID_HALF. */
 #define EXCERPT_MARK "An excerpt, made by perfgate trim."
-#define EXCERPT_UUID_HALF 0x7065726667617465
 
 enum { RECORD_EVENTS = 64, SORTED_AT_ONCE = 4096 };
 
@@ -28,6 +28,7 @@ struct cutter {
     struct reading *reading;
     const stretch_list *stretches;
     const struct slice_patterns *patterns;
+    const struct map *cut_transactions;
     struct edges *edges;
     struct sorter *sorter;
     /* Chrome's format has the kernel's text beside its events; the others use only the first. */
@@ -65,5 +66,8 @@ void cutter_pass_on(struct cutter *cutter);
  * kept, the spool is told its stretch, and the caller must add its bytes.
  */
 bool cutter_keeps(struct cutter *cutter, struct spool *spool, int64_t time_ns);
+
+/* Call for a record that is a step of a binder call (see binder.h). True if it must be dropped. */
+bool cutter_drops_binder_step(struct cutter *cutter, struct event step);
 
 #endif

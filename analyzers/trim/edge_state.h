@@ -4,6 +4,7 @@
 
 #include "analyzers/timeline/meaning.h"
 #include "analyzers/traces/names.h"
+#include "analyzers/trim/binder.h"
 #include "analyzers/trim/edge_events.h"
 #include "analyzers/trim/stretches.h"
 
@@ -47,6 +48,7 @@ struct edges {
     VECTOR(struct tracked_thread) threads;
     struct map thread_positions;
     size_t open_slices;
+    struct binder_calls binder_calls;
     struct tracked_cpu cpus[MOST_CPUS];
     int64_t recording_start_ns, last_loss_ns;
 

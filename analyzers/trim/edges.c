@@ -19,6 +19,7 @@ struct edges *edges_new(const struct trim_options *trim_options, const struct na
     edges->names = names;
     edges->patterns = trim_options->patterns;
     edges->chosen_pid = trim_options->pid;
+    edges->binder_calls.cut = trim_options->cut_transactions;
     edges->lists = xcalloc(edge_count(edges), sizeof *edges->lists);
     edges->recording_start_ns = edges->last_loss_ns = INT64_MIN;
     return edges;
@@ -33,6 +34,7 @@ void edges_free(struct edges *edges)
     for (size_t i = 0; i < edges->threads.count; i++)
         free(edges->threads.items[i].open.items);
     free(edges->lists);
+    free(edges->binder_calls.open.items);
     free(edges->threads.items);
     free(edges->levels.items);
     map_release(&edges->thread_positions);
@@ -49,6 +51,7 @@ static void pass_edges_before(struct edges *edges, int64_t time_ns)
         if (edges_are_inside(edges) ? time_ns < edge_ns : time_ns <= edge_ns)
             break;
         if (edges_are_inside(edges)) {
+            binder_cut_open_calls(&edges->binder_calls);
             open_slices_close(edges);
             running_close(edges);
         } else {
@@ -76,6 +79,9 @@ static void follow(struct edges *edges, const struct event *event)
     case EVENT_SLICE:
         open_slices_follow(edges, event);
         break;
+    case EVENT_BINDER:
+        binder_follow(&edges->binder_calls, event);
+        break;
     case EVENT_ASYNC_BEGIN:
     case EVENT_ASYNC_END:
         break;
@@ -101,6 +107,11 @@ void edges_consume(void *context, const struct event *events, size_t count)
             edges_note_appearance(edges, event);
         follow(edges, event);
     }
+}
+
+void edges_end_pass(struct edges *edges)
+{
+    binder_cut_open_calls(&edges->binder_calls);
 }
 
 bool edges_finish(struct edges *edges)

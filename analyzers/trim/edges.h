@@ -11,6 +11,7 @@
 #include "analyzers/traces/names.h"
 #include "analyzers/trim/edge_events.h"
 #include "analyzers/trim/stretches.h"
+#include "base/map.h"
 
 struct edges;
 
@@ -18,7 +19,8 @@ struct edges;
 struct trim_options {
     const stretch_list *stretches;
     const struct slice_patterns *patterns;
-    uint32_t pid; /* whose inferences they are; 0 if no process was chosen */
+    uint32_t pid;                 /* whose inferences they are; 0 if no process was chosen */
+    struct map *cut_transactions; /* see binder.h; each pass adds to it */
 };
 
 /* Borrows both. */
@@ -33,6 +35,9 @@ void edges_consume(void *context, const struct event *events, size_t count);
  * before edges_finish().
  */
 void edges_suggest_name(struct edges *edges, uint32_t tid, uint32_t name);
+
+/* Once the last event has been given. */
+void edges_end_pass(struct edges *edges);
 
 /* False if the edges need more than MOST_EDGE_EVENTS. */
 bool edges_finish(struct edges *edges);

@@ -52,14 +52,15 @@ static void print_identity(const struct printer *printer, const char *name)
     print_switch(printer, tid, 0);
 }
 
+/* The kernel ends the size with a B, which Perfetto's trace processor cannot read. */
 static void print_memory(const struct printer *printer)
 {
     const struct event *event = printer->event;
     if (event->other)
-        print(printer, event->subject, "rss_stat: mm_id=%u curr=1 member=%u size=%" PRId64 "B",
+        print(printer, event->subject, "rss_stat: mm_id=%u curr=1 member=%u size=%" PRId64,
               event->other, event->detail, event->value);
     else
-        print(printer, event->subject, "rss_stat: member=%u size=%" PRId64 "B", event->detail,
+        print(printer, event->subject, "rss_stat: member=%u size=%" PRId64, event->detail,
               event->value);
 }
 

@@ -1,5 +1,6 @@
 #include "analyzers/trim/lines.h"
 
+#include "analyzers/trim/binder.h"
 #include "analyzers/trim/line_edges.h"
 
 #include <inttypes.h>
@@ -45,6 +46,39 @@ static bool passes_over(struct lines *lines, const struct ftrace_line *line)
     return true;
 }
 
+static uint32_t number_after(struct span payload, const char *key)
+{
+    int64_t number = 0;
+    return span_take_through(&payload, key) && span_take_integer(&payload, &number)
+               ? (uint32_t)number
+               : 0;
+}
+
+static bool is_one_way(struct span payload)
+{
+    struct span flags;
+    return span_take_through(&payload, "flags=") && span_take_word(&payload, &flags) &&
+           strchr("13579bdf", flags.data[flags.length - 1]);
+}
+
+static bool is_of_a_cut_call(struct lines *lines, const struct ftrace_line *line)
+{
+    bool is_receipt = span_is(line->event, "binder_transaction_received");
+    if (!is_receipt && !span_is(line->event, "binder_transaction"))
+        return false;
+    enum binder_step step = is_receipt                              ? BINDER_RECEIPT
+                            : number_after(line->payload, "reply=") ? BINDER_REPLY
+                                                                    : BINDER_REQUEST;
+    if (step == BINDER_REQUEST && is_one_way(line->payload))
+        return false;
+    return cutter_drops_binder_step(
+        lines->cutter, (struct event){.time_ns = line->time_ns,
+                                      .value = number_after(line->payload, "transaction="),
+                                      .subject = line->tid,
+                                      .other = number_after(line->payload, "dest_thread="),
+                                      .detail = step});
+}
+
 static void keep(struct lines *lines, const struct ftrace_line *line)
 {
     struct buffer *out = &lines->scratch;
@@ -65,7 +99,7 @@ static bool take_event_line(struct reader_hooks *hooks, struct ftrace_text *text
     lines->has_events = true;
     if (++lines->lines_put_off == MOST_LINES_PUT_OFF)
         read_put_off(hooks, text);
-    if (passes_over(lines, line))
+    if (passes_over(lines, line) || (line->lost_before == 0 && is_of_a_cut_call(lines, line)))
         return true;
     bool understood = ftrace_read_payload(&text->kernel, line);
     if (understood && cutter_keeps(lines->cutter, lines->spool, line->time_ns))

@@ -5,10 +5,10 @@
 #include "base/wire_out.h"
 
 /*
- * A pass is repeated if it finds a definition after its use, or more disorder than the sorter can
- * take.
+ * A pass is repeated if it finds a definition after its use, more disorder than the sorter can
+ * take, or half a binder call.
  */
-enum { MOST_PASSES = 3 };
+enum { MOST_PASSES = 4 };
 
 static const struct trimmer *const trimmers[] = {&perfetto_trimmer, &systrace_trimmer,
                                                  &systrace_html_trimmer, &chrome_json_trimmer};
@@ -45,12 +45,17 @@ static bool read_until_sure(struct trimming *trimming, const struct trace_option
     for (int pass = 1;; pass++) {
         size_t window = options->window_events ? options->window_events
                                                : trace_source_window(trimming->source, mode);
+        struct map *cut = trim_options->cut_transactions;
+        size_t known_cuts = cut->count;
         trimming->cutter = cutter_new(&trimming->reading, trim_options, mode, window);
         if (!read_once(trimming, error))
             return false;
         bool gave_up = sorter_gave_up(trimming->cutter->sorter);
-        if (pass == MOST_PASSES || (!gave_up && !trimming->reading.wants_second_pass))
+        if (pass == MOST_PASSES ||
+            (!gave_up && !trimming->reading.wants_second_pass && cut->count == known_cuts))
             return true;
+        if (gave_up)
+            map_release(cut);
         mode = gave_up ? SORTER_SPILL : mode;
         end_pass(trimming);
     }
@@ -93,7 +98,8 @@ bool trim_write(struct trace_source source, const struct trace_options *options,
         return fail_input(error, "a trace in the format %s cannot be trimmed; use it whole",
                           source.format->name);
     names_init(&names);
-    const struct trim_options trim_options = {stretches, &options->patterns, trace->pid};
+    struct map cut = {0};
+    const struct trim_options trim_options = {stretches, &options->patterns, trace->pid, &cut};
     if (read_until_sure(&trimming, options, &trim_options, error)) {
         suggest_names(trimming.cutter->edges, &names, trace);
         if (edges_finish(trimming.cutter->edges))
@@ -107,6 +113,7 @@ bool trim_write(struct trace_source source, const struct trace_options *options,
     end_pass(&trimming);
     if (trimming.reading.memory)
         source.format->forget(trimming.reading.memory);
+    map_release(&cut);
     names_release(&names);
     return !error->kind;
 }

@@ -1,3 +1,4 @@
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "records/metric.h"
@@ -84,6 +85,32 @@ static void add_memory(struct buffer *out, const json_t *trace, const char *key,
                            name_of(trace, "process_names", row, "pid"));
 }
 
+static void add_energy(struct buffer *out, const json_t *energy)
+{
+    enum { LISTED_RAILS = 5 };
+    if (json_has(energy, "lack"))
+        inspection_add_row(out, "energy", 0, "none: %s", json_text(energy, "lack"));
+    const json_t *rails = json_object_get(energy, "rails");
+    if (!rails)
+        return;
+    double total_mj = json_number(energy, "energy_mj");
+    inspection_add_row(out, "energy", 0, "%s in %s (%.0f mW) on %zu power rail%s",
+                       metric_format(&energy_metric, total_mj).text,
+                       duration_at(energy, "duration_ns").text,
+                       total_mj * NS_PER_S / json_number(energy, "duration_ns"),
+                       json_array_size(rails), plural(json_array_size(rails)));
+    for (size_t i = 0; i < MIN(json_array_size(rails), LISTED_RAILS); i++) {
+        const json_t *rail = json_array_get(rails, i);
+        inspection_add_row(out, "energy", 1, "%8s  %s %s",
+                           metric_format(&energy_metric, json_number(rail, "energy_mj")).text,
+                           json_text(rail, "subsystem"), json_text(rail, "name"));
+    }
+    if (json_has(energy, "per_inference_mj"))
+        inspection_add_row(
+            out, "energy", 1, "%s for an inference, with the pause after it",
+            metric_format(&energy_metric, json_number(energy, "per_inference_mj")).text);
+}
+
 void inspection_add_trace(struct buffer *out, const json_t *trace)
 {
     const json_t *row;
@@ -104,6 +131,7 @@ void inspection_add_trace(struct buffer *out, const json_t *trace)
     }
     add_memory(out, trace, "peak_anon_rss", "peak memory");
     add_memory(out, trace, "peak_heap", "peak heap");
+    add_energy(out, json_object_get(trace, "energy"));
     json_array_foreach (json_object_get(trace, "processes"), i, row)
         inspection_add_row(out, "inferences", i, "%.0f in pid %.0f %s",
                            json_number(row, "inferences"), json_number(row, "pid"),

@@ -46,8 +46,8 @@
  */
 #define PROBE_IN_SHELL "--in-shell"
 #define PROBE_GREETING "started\n"
-/* A traced probe writes this and its time into the kernel's trace, where it may. */
-#define CLOCK_MARK "perfgate_clock "
+/* A traced probe writes this and its time into the kernel's trace, as an atrace counter. */
+#define CLOCK_MARK "C|0|perfgate_clock|"
 
 enum { PROTOCOL_MOST_WORDS = 8 };
 

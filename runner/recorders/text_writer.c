@@ -26,7 +26,8 @@ static void write_member(struct buffer *trace, pid_t pid, int64_t time_ns, int m
                          int64_t bytes)
 {
     start_line(trace, pid, time_ns);
-    buffer_printf(trace, "rss_stat: member=%d size=%lldB\n", member, (long long)bytes);
+    /* The kernel ends the size with a B, which Perfetto's trace processor cannot read. */
+    buffer_printf(trace, "rss_stat: member=%d size=%lld\n", member, (long long)bytes);
 }
 
 /* This text has no word for a peak, so it shows as a level held for no time. */

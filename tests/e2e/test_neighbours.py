@@ -5,6 +5,7 @@ import shutil
 import subprocess
 
 import pytest
+from excerpts import packets_of
 
 
 @pytest.mark.real_timing
@@ -24,3 +25,7 @@ def test_another_jobs_process_counts_but_is_not_named(measure, programs, tmp_pat
     assert "other processes (pid" not in run.done.stdout
     files = [path for path in run.folder.rglob("*") if path.is_file()]
     assert not [path for path in files if b"secretproject" in path.read_bytes()]
+    # Perfetto would cut a lone argument at its space, and take a priority of 0 for real time.
+    packets = list(packets_of(next(run.folder.rglob("new.pftrace")).read_bytes()))
+    assert ["other processes", ""] in [x.cmdline for p in packets for x in p.process_tree.processes]
+    assert all(e.sched_switch.next_prio == 120 for p in packets for e in p.ftrace_events.event)

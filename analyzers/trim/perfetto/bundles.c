@@ -1,5 +1,6 @@
 #include "analyzers/trim/perfetto/bundles.h"
 
+#include "analyzers/trim/binder.h"
 #include "analyzers/trim/perfetto/sequences.h"
 
 enum { BUNDLE_OLD_VALID_FROM = 9, BUNDLE_VALID_FROM = 10, BUNDLE_DESCRIPTORS = 11 };
@@ -99,6 +100,30 @@ static void take_compact(struct cut *cut)
     cutter_pass_on(cut->cutter);
 }
 
+static bool is_of_a_cut_call(struct cut *cut, const struct event_head *head, int64_t time_ns)
+{
+    enum { TRANSACTION = 50, TRANSACTION_RECEIVED = 51 };
+    enum { ID = 1, TO_THREAD = 4, IS_REPLY = 5, FLAGS = 7 };
+    if (head->kind != TRANSACTION && head->kind != TRANSACTION_RECEIVED)
+        return false;
+    uint32_t fields[FLAGS + 1] = {0};
+    struct wire wire = wire_over(head->payload);
+    for (struct wire_field field; wire_next(&wire, &field);) {
+        if (field.number <= FLAGS)
+            fields[field.number] = (uint32_t)field.value;
+    }
+    enum binder_step step = head->kind == TRANSACTION_RECEIVED ? BINDER_RECEIPT
+                            : fields[IS_REPLY]                 ? BINDER_REPLY
+                                                               : BINDER_REQUEST;
+    if (step == BINDER_REQUEST && (fields[FLAGS] & BINDER_ONE_WAY))
+        return false;
+    return cutter_drops_binder_step(cut->cutter, (struct event){.time_ns = time_ns,
+                                                                .value = fields[ID],
+                                                                .subject = head->tid,
+                                                                .other = fields[TO_THREAD],
+                                                                .detail = step});
+}
+
 static void take_events(struct cut *cut, struct span bytes)
 {
     struct span far_switch = {0};
@@ -114,7 +139,8 @@ static void take_events(struct cut *cut, struct span bytes)
             head.kind == SCHED_SWITCH || head.kind == SCHED_WAKING || head.kind == SCHED_WAKEUP;
         if (schedules && cutter_region(cut->cutter, time_ns)->kind == REGION_FAR)
             far_switch = head.kind == SCHED_SWITCH ? field.bytes : far_switch;
-        else if (bundle_read_event(&cut->bundle, field.bytes) &&
+        else if (!is_of_a_cut_call(cut, &head, time_ns) &&
+                 bundle_read_event(&cut->bundle, field.bytes) &&
                  cutter_keeps(cut->cutter, &cut->cutter->spool, time_ns))
             wire_add_field(cut->kept, &field);
     }

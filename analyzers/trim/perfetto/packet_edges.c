@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { EDGE_SEQUENCE = 0x70670002, USUAL_PRIORITY = 120 };
+enum { EDGE_SEQUENCE = 0x70670002 };
 
 /* Fields are given by number, with their names beside them. */
 struct builder {
@@ -50,7 +50,7 @@ static void add_task(struct builder *builder, uint32_t first, uint32_t tid)
 {
     wire_add_text(&builder->inner, first, edges_thread_name(builder->packets->cutter->edges, tid));
     wire_add_number(&builder->inner, first + 1, tid);
-    wire_add_number(&builder->inner, first + 2, USUAL_PRIORITY);
+    wire_add_number(&builder->inner, first + 2, KERNEL_USUAL_PRIORITY);
 }
 
 static void add_scheduling(struct builder *builder)
@@ -100,7 +100,9 @@ static void add_identity(struct builder *builder)
 {
     const struct event *event = builder->event;
     bool is_process = event->kind == EVENT_PROCESS;
-    if (!is_process && *builder->name) {
+    /* Perfetto's trace processor would give a main thread's new name to its process too. */
+    bool is_main_thread = !is_process && event->subject == event->other;
+    if (!is_process && !is_main_thread && *builder->name) {
         wire_add_number(&builder->inner, 1, event->subject); /* pid */
         wire_add_text(&builder->inner, 3, builder->name);    /* newcomm */
         finish_kernel_event(builder, TASK_RENAME, event->subject);
@@ -111,6 +113,11 @@ static void add_identity(struct builder *builder)
     wire_add_number(&builder->inner, is_process ? 2 : 3, event->other); /* ppid, or tgid */
     if (is_process)
         wire_add_text(&builder->inner, 3, builder->name); /* cmdline */
+    /* It also cuts a lone argument at its first space. */
+    if (is_process && strchr(builder->name, ' '))
+        wire_add_text(&builder->inner, 3, "");
+    if (is_main_thread && *builder->name)
+        wire_add_text(&builder->inner, 2, builder->name); /* name */
     wire_move_message(&builder->message, is_process ? 1 : 2, &builder->inner);
     finish_packet(builder, PACKET_PROCESS_TREE);
 }

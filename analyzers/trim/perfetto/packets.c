@@ -60,6 +60,7 @@ static uint32_t track_of(const struct perfetto *perfetto, const struct parsed_pa
 struct carries {
     uint64_t *time;
     int64_t *time_us, *count;
+    struct carried_state *sequence;
 };
 
 static struct carries carries_of(struct packets *packets, const struct perfetto *perfetto,
@@ -71,9 +72,15 @@ static struct carries carries_of(struct packets *packets, const struct perfetto 
     struct carried_state *carried = carried_state_of(packets, traits);
     for (size_t i = 0; traits->clocks && i < SEQUENCE_CLOCKS; i++)
         carried->skipped[i] = traits->clocks >> i & 1 ? 0 : carried->skipped[i];
+    struct thread_clocks *thread_clocks = &carried->thread_clocks;
+    if (traits->clears)
+        *thread_clocks = (struct thread_clocks){0};
+    if (traits->defaults.data)
+        thread_clocks_set_defaults(thread_clocks, traits->defaults);
     if (decoded->thread_descriptor)
-        carried->skipped_us = 0;
-    struct carries carries = {0};
+        carried->skipped_us = thread_clocks->skipped_time_us = thread_clocks->skipped_instructions =
+            0;
+    struct carries carries = {.sequence = carried};
     if (packet->lacks_state)
         return carries;
 
@@ -120,8 +127,16 @@ static void copy_packet(struct packets *packets, struct span bytes, struct carri
         if (field.number == PACKET_CONFIG) {
             copy_fields_except(message, field.bytes, CONFIG_UUID_HIGH, CONFIG_UUID_LOW);
             wire_move_message(out, field.number, message);
-        } else if (field.number == PACKET_TRACK_EVENT && (carries.time_us || carries.count)) {
-            copy_fields_except(message, field.bytes, carries.time_us ? EVENT_DELTA_US : 0,
+        } else if (field.number == PACKET_POWER_RAILS) {
+            struct buffer *rails = &carries.sequence->rail_names;
+            buffer_add(rails, field.bytes.data, field.bytes.length);
+            wire_move_message(out, field.number, rails);
+        } else if (field.number == PACKET_TRACK_EVENT) {
+            buffer_set_length(&packets->event, 0);
+            thread_clocks_carry(&carries.sequence->thread_clocks, packets->cutter->reading->memory,
+                                field.bytes, &packets->event);
+            copy_fields_except(message, span_of_buffer(&packets->event),
+                               carries.time_us ? EVENT_DELTA_US : 0,
                                carries.count ? EVENT_COUNTER_VALUE : 0);
             move_carry(message, EVENT_DELTA_US, carries.time_us);
             move_carry(message, EVENT_COUNTER_VALUE, carries.count);
@@ -140,10 +155,13 @@ static void keep_counter_names(struct packets *packets, const struct packet_trai
     const struct wire_field payload = traits->payload;
     if (payload.number != PACKET_GPU_COUNTERS && payload.number != PACKET_POWER_RAILS)
         return;
+    struct buffer *names = payload.number == PACKET_POWER_RAILS
+                               ? &carried_state_of(packets, traits)->rail_names
+                               : &packets->message;
     struct wire wire = wire_over(payload.bytes);
     for (struct wire_field field; wire_next(&wire, &field);) {
         if (field.number == 1)
-            wire_add_field(&packets->message, &field);
+            wire_add_field(names, &field);
     }
     if (packets->message.length == 0)
         return;
@@ -196,6 +214,9 @@ static void take_packet(struct reader_hooks *hooks, struct perfetto *perfetto,
         copy_packet(packets, packet->bytes, carries);
         sequence_keep(packets, &traits);
     } else {
+        if (traits.payload.number == PACKET_TRACK_EVENT && !packet->lacks_state)
+            thread_clocks_carry(&carries.sequence->thread_clocks, perfetto->definitions,
+                                traits.payload.bytes, NULL);
         sequence_drop(packets, &traits, packet->bytes);
         keep_counter_names(packets, &traits);
     }
@@ -225,6 +246,7 @@ static void free_packets(struct reader_hooks *hooks)
     for (size_t i = 0; i < packets->carried_states.count; i++) {
         buffer_release(&packets->carried_states.items[i].state);
         buffer_release(&packets->carried_states.items[i].clocks);
+        buffer_release(&packets->carried_states.items[i].rail_names);
     }
     free(packets->carried_states.items);
     free(packets->skipped_counts.items);
@@ -232,6 +254,7 @@ static void free_packets(struct reader_hooks *hooks)
     map_release(&packets->described);
     buffer_release(&packets->packet);
     buffer_release(&packets->message);
+    buffer_release(&packets->event);
     buffer_release(&packets->framed);
     free(packets);
 }

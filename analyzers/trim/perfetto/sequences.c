@@ -80,6 +80,10 @@ static void note_state(struct packet_traits *traits, const struct wire_field *fi
     case PACKET_FOLLOWS_LOSS:
         traits->must_stand_in_place |= field->value != 0;
         break;
+    case PACKET_DEFAULTS:
+        traits->defaults = field->bytes;
+        traits->has_state = true;
+        break;
     case PACKET_OLD_PROCESS:
     case PACKET_OLD_THREAD:
         traits->must_stand_in_place = true;

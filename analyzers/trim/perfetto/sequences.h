@@ -20,7 +20,7 @@ struct packet_traits {
     uint32_t sequence;
     uint64_t clocks;
     bool clears, has_state, must_stand_in_place;
-    struct span snapshot, track;
+    struct span snapshot, track, defaults;
     struct wire_field payload; /* its number is 0 if there is none */
 };
 

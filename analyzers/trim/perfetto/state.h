@@ -4,6 +4,7 @@
 
 #include "analyzers/traces/perfetto/bundle.h"
 #include "analyzers/trim/cutter.h"
+#include "analyzers/trim/perfetto/thread_clocks.h"
 #include "base/wire_out.h"
 
 enum { TRACE_PACKET = 1 };
@@ -49,6 +50,8 @@ struct carried_state {
     uint64_t clocks_held; /* a bit for each of the sequence's own clocks */
     uint64_t skipped[SEQUENCE_CLOCKS];
     int64_t skipped_us;
+    struct thread_clocks thread_clocks;
+    struct buffer rail_names; /* which only a packet with readings may hold */
 };
 
 struct packets {
@@ -61,7 +64,7 @@ struct packets {
     VECTOR(int64_t) skipped_counts; /* of each incremental counter, by its track's position */
     bool is_past_heap_dumps;
     uint64_t hash; /* of all that was kept */
-    struct buffer packet, message, framed;
+    struct buffer packet, message, event, framed;
 };
 
 static inline struct span span_of_buffer(const struct buffer *buffer)

@@ -9,6 +9,12 @@ enum { PERFETTO_UNIT_NS = 1 };
 /* A thread's state as it leaves a CPU. These three mean the same in every kernel. */
 enum { KERNEL_STATE_RUNNABLE = 0, KERNEL_STATE_SLEEPING = 1, KERNEL_STATE_DEAD = 0x10 };
 
+/* The high half of the UUID of every excerpt. */
+#define EXCERPT_UUID_HALF 0x7065726667617465
+
+/* The kernel's number for a thread that nobody has reniced. A viewer takes 0 for real time. */
+enum { KERNEL_USUAL_PRIORITY = 120 };
+
 /* Names in the traces that perfgate records on a host. */
 #define HOST_INFERENCE_SLICE "perfgate::inference"
 #define HOST_LOADING_SLICE "perfgate::load"

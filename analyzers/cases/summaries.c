@@ -159,6 +159,7 @@ void summarise_inferences(struct side_result *side, const struct trace_summary *
         peak_bytes = MAX(peak_bytes, trace->memory.by_inference.items[i].high_bytes);
     values_set(&launch.values, &init_metric, (double)trace->initialisation_ns);
     values_set(&launch.values, &peak_memory_metric, (double)peak_bytes);
+    values_set(&launch.values, &energy_metric, trace->energy.per_inference_mj);
     side->inferences = 0;
     summarise_launches(side, &(launch_samples){.items = &launch, .count = 1}, NULL);
     if (side_summary(side, &latency_metric)) {

@@ -6,6 +6,7 @@
 #define PERFGATE_ANALYZERS_TIMELINE_STATE_H
 
 #include "analyzers/timeline/clip_pool.h"
+#include "analyzers/timeline/energy.h"
 #include "analyzers/timeline/meaning.h"
 #include "analyzers/timeline/summary.h"
 #include "analyzers/timeline/tally.h"
@@ -177,6 +178,7 @@ struct timeline {
     size_t checkpoint_count;
     struct footprint footprint;
     struct clips clips;
+    struct power_rails rails;
 };
 
 /* The present state of a thread that is running or runnable, up to now. */

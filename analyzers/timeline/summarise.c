@@ -90,6 +90,7 @@ bool trace_summarise(struct trace_source source, const struct trace_options *opt
     summarise_damage(timeline, &reading, &summary->damage);
     if (timeline->has_chosen && summary->fitting_processes == 1)
         summarise_inference_times(timeline, summary);
+    power_rails_summarise(&timeline->rails, &names, summary);
     timeline_free(timeline);
     if (reading.memory)
         source.format->forget(reading.memory);

@@ -119,6 +119,20 @@ struct memory_summary {
     double replans, replan_ns;        /* AllocateTensors after warm-up, in all */
 };
 
+/* Between two readings of a rail nothing is known, so shorter runs of inferences get no energy. */
+enum { INTERVALS_IN_A_BURST = 4 };
+
+/* What a device's power rails counted, whoever used it. */
+struct energy_summary {
+    size_t rails;     /* 0 if the trace gives no energy */
+    const char *lack; /* why it gives none though it has rails, or NULL */
+    double total_mj, duration_ns, interval_ns;
+    bool has_losses;   /* so that the count of inferences is in doubt */
+    size_t inferences; /* that the next two are of; may be 0 */
+    double per_inference_mj;
+    double busy_share; /* of the time that it covers; the rest is pauses between them */
+};
+
 struct trace_damage {
     int64_t lost[LOSS_KIND_COUNT];
     size_t unfinished_slices;
@@ -153,6 +167,7 @@ struct trace_summary {
     struct operator_summary operators;
     struct thread_summary threads;
     struct memory_summary memory;
+    struct energy_summary energy;
     struct trace_damage damage;
     /*
      * A few inferences after warm-up in full, to be shown and not judged; or NULL.

@@ -41,6 +41,7 @@ void timeline_free(struct timeline *timeline)
         tally_release(&timeline->checkpoints[i]);
     footprint_release(&timeline->footprint);
     clips_release(&timeline->clips);
+    power_rails_release(&timeline->rails);
     free(timeline);
 }
 
@@ -80,6 +81,8 @@ static void consume_untimed(struct timeline *timeline, const struct event *event
         timeline->cpus[event->cpu].speeds[event->detail] = event->value;
     } else if (event->kind == EVENT_LOSS_SOMEWHERE) {
         accumulate(&timeline->losses[event->detail], event->value);
+    } else if (event->kind == EVENT_RAIL || event->kind == EVENT_ENERGY) {
+        power_rails_follow(&timeline->rails, event);
     } else if (event->kind != EVENT_RECORDING_START) {
         threads_learn(timeline, event);
     } else if (timeline->recording_start_ns == INT64_MIN) {

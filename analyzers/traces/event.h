@@ -24,7 +24,8 @@ enum event_kind {
     EVENT_WAITING_TOTAL,
     EVENT_CPU_TIME,  /* process `subject` has used `value` of CPU time */
     EVENT_FREQUENCY, /* `cpu` runs at `value` kHz */
-    EVENT_LOSS, /* `value` events were lost just before this, on `cpu`; `detail` is a loss_kind */
+    EVENT_BINDER, /* only for trim: thread `subject` takes a step of the call `value` to `other` */
+    EVENT_LOSS,   /* `value` events were lost just before this, on `cpu`; `detail` is a loss_kind */
 
     /* These hold for the whole trace, and are not ordered. */
     EVENT_THREAD,          /* track `subject` belongs to process `other`, and has `name` */
@@ -32,6 +33,8 @@ enum event_kind {
     EVENT_CPU_SPEED,       /* `cpu` has the speed `value`, in the speed_kind `detail` */
     EVENT_LOSS_SOMEWHERE,  /* as LOSS, at no known time */
     EVENT_RECORDING_START, /* kernel events before `value` are left over from earlier */
+    EVENT_RAIL,   /* power rail `subject` has `name`, and feeds the part that `other` names */
+    EVENT_ENERGY, /* by `time_ns`, power rail `subject` had used `value` microjoules */
 };
 
 enum { EVENT_FIRST_UNTIMED = EVENT_THREAD };

@@ -3,6 +3,7 @@
 #include "base/wire_out.h"
 #include "formats/perfetto_values.h"
 
+#include <string.h>
 #include <sys/utsname.h>
 
 /* Fields' numbers, as in formats/perfetto.proto. */
@@ -98,6 +99,9 @@ void trace_write_process(struct buffer *trace, pid_t pid, pid_t parent, const ch
     put(&packet, PID, pid);
     put(&packet, PPID, parent);
     put_text(&packet, CMDLINE, name);
+    /* Perfetto's trace processor cuts a lone argument at its first space. */
+    if (strchr(name, ' '))
+        put_text(&packet, CMDLINE, "");
     end(&packet);
 }
 
@@ -204,6 +208,7 @@ void trace_write_switches(struct buffer *trace, int cpu, const struct cpu_switch
 {
     enum { CPU = 1, EVENT = 2, LOST_EVENTS = 3, TIME = 1, TID = 2, SCHED_SWITCH = 4 };
     enum { PREV_COMM = 1, PREV_PID = 2, PREV_STATE = 4, NEXT_COMM = 5, NEXT_PID = 6 };
+    enum { PREV_PRIO = 3, NEXT_PRIO = 7 };
     struct packet packet = begin(trace, -1, FTRACE_EVENTS);
     put(&packet, CPU, cpu);
     for (const struct cpu_switch *change = switches; count > 0; change++, count--) {
@@ -213,9 +218,11 @@ void trace_write_switches(struct buffer *trace, int cpu, const struct cpu_switch
         enter(&packet, SCHED_SWITCH);
         put_text(&packet, PREV_COMM, name_of(context, change->previous));
         put(&packet, PREV_PID, change->previous);
+        put(&packet, PREV_PRIO, KERNEL_USUAL_PRIORITY);
         put(&packet, PREV_STATE, change->previous_state);
         put_text(&packet, NEXT_COMM, name_of(context, change->next));
         put(&packet, NEXT_PID, change->next);
+        put(&packet, NEXT_PRIO, KERNEL_USUAL_PRIORITY);
         leave(&packet);
         leave(&packet);
     }

@@ -1,7 +1,7 @@
 /* Clock snapshots, and the conversion of every clock to boot time. */
 #include "analyzers/traces/perfetto/state.h"
 
-enum { MOST_CLOCKS = 128 };
+enum { MOST_EARLIER_CLOCKS = 1 << 16 };
 
 struct clock *perfetto_find_clock(const clock_list *clocks, uint32_t id)
 {
@@ -55,6 +55,26 @@ static const Pf__ClockSnapshot__Clock *choose_reference(const Pf__ClockSnapshot 
     return best;
 }
 
+/* The service writes its snapshots ahead of the data, and a suspend lies between two of them. */
+static void store_global_clock(struct perfetto *perfetto, struct clock clock)
+{
+    const struct clock *known = perfetto_find_clock(&perfetto->clocks, clock.id);
+    if (known && known->anchored && clock.anchored && !clock.incremental) {
+        clock_list *earlier = &perfetto->earlier_clocks[known - perfetto->clocks.items];
+        /* One from another writer's buffer may come late. */
+        size_t position = earlier->count;
+        const struct clock older = clock.last_ns < known->last_ns ? clock : *known;
+        clock = clock.last_ns < known->last_ns ? *known : clock;
+        if (perfetto->earlier_count++ < MOST_EARLIER_CLOCKS) {
+            vector_push(earlier);
+            for (; position > 0 && earlier->items[position - 1].last_ns > older.last_ns; position--)
+                earlier->items[position] = earlier->items[position - 1];
+            earlier->items[position] = older;
+        }
+    }
+    store_clock(&perfetto->clocks, clock);
+}
+
 void perfetto_take_snapshot(struct perfetto *perfetto, struct sequence *sequence,
                             const Pf__ClockSnapshot *snapshot)
 {
@@ -74,7 +94,7 @@ void perfetto_take_snapshot(struct perfetto *perfetto, struct sequence *sequence
             store_clock(&sequence->clocks, clock);
             continue;
         }
-        store_clock(&perfetto->clocks, clock);
+        store_global_clock(perfetto, clock);
         const struct clock *first = perfetto_find_clock(&perfetto->definitions->clocks, clock.id);
         if (!clock.anchored || first)
             continue;
@@ -91,6 +111,21 @@ static struct clock *global_clock(struct perfetto *perfetto, uint32_t id)
     return first ? first : latest;
 }
 
+/* By the last snapshot before that reading, or else by the first of all. */
+static int64_t offset_at(const struct perfetto *perfetto, const struct clock *clock,
+                         int64_t reading_ns)
+{
+    if (reading_ns >= clock->last_ns || clock != perfetto_find_clock(&perfetto->clocks, clock->id))
+        return clock->offset_ns;
+    const clock_list *earlier = &perfetto->earlier_clocks[clock - perfetto->clocks.items];
+    size_t low = 0, high = earlier->count;
+    while (high - low > 1) {
+        size_t middle = low + (high - low) / 2;
+        *(earlier->items[middle].last_ns <= reading_ns ? &low : &high) = middle;
+    }
+    return earlier->count > 0 ? earlier->items[low].offset_ns : clock->offset_ns;
+}
+
 int64_t perfetto_trace_time(struct perfetto *perfetto, struct sequence *sequence, uint32_t clock_id,
                             uint64_t reading)
 {
@@ -105,7 +140,7 @@ int64_t perfetto_trace_time(struct perfetto *perfetto, struct sequence *sequence
 
     enum { MOST_HOPS = 3 };
     for (int hop = 0; clock && hop < MOST_HOPS; hop++) {
-        accumulate(&time_ns, clock->offset_ns);
+        accumulate(&time_ns, offset_at(perfetto, clock, time_ns));
         if (clock->anchored)
             return time_ns;
         clock_id = clock->peer ? clock->peer : clock_id;

@@ -9,13 +9,15 @@
 enum { CLOCK_ID_MONOTONIC_COARSE = 4, CLOCK_ID_MONOTONIC = 3, CLOCK_ID_BOOTTIME = 6 };
 enum { FIRST_SEQUENCE_CLOCK = 64, FIRST_CUSTOM_GLOBAL_CLOCK = 128 };
 
+enum { MOST_CLOCKS = 128 };
+
 /* How a clock's readings become the trace's time, as of the latest snapshot that held it. */
 struct clock {
     uint32_t id;
     bool incremental;
-    bool anchored; /* `offset_ns` leads to the trace's clock */
-    uint32_t peer; /* otherwise it leads to this clock, or nowhere if 0 */
-    int64_t unit_ns, offset_ns, last_ns;
+    bool anchored;                       /* `offset_ns` leads to the trace's clock */
+    uint32_t peer;                       /* otherwise it leads to this clock, or nowhere if 0 */
+    int64_t unit_ns, offset_ns, last_ns; /* the last is its reading, at first the snapshot's */
 };
 
 typedef VECTOR(struct clock) clock_list;
@@ -62,9 +64,11 @@ struct perfetto {
     int compression_depth;
     uint64_t unpacked_bytes;
     struct kernel_events kernel;
-    bool saw_switches, guessed_a_clock, saw_inner_ids, has_machine;
-    uint64_t machine;  /* whose threads and processes it holds */
-    clock_list clocks; /* global ones */
+    bool saw_switches, guessed_a_clock, saw_inner_ids, has_machine, is_excerpt;
+    uint64_t machine;                       /* whose threads and processes it holds */
+    clock_list clocks;                      /* global ones */
+    clock_list earlier_clocks[MOST_CLOCKS]; /* what each of those was before, oldest first */
+    size_t earlier_count;
     VECTOR(struct sequence) sequences;
     struct map sequence_positions;
     size_t interned_count;
@@ -99,6 +103,9 @@ void perfetto_read_track_event(struct perfetto *perfetto, struct sequence *seque
 
 /* system.c: processes, memory, CPUs and the counts of lost data. */
 void perfetto_read_system(struct perfetto *perfetto, const Pf__Packet *packet, int64_t time_ns);
+
+/* rails.c */
+void perfetto_read_rails(struct perfetto *perfetto, const Pf__PowerRails *rails, int64_t time_ns);
 
 /* namespaces.c. The second rewrites the ids in a packet's descriptors. */
 void perfetto_note_namespaces(struct perfetto *perfetto, const Pf__ProcessTree *tree);

@@ -227,6 +227,8 @@ static void free_state(struct perfetto *perfetto)
     }
     free(perfetto->sequences.items);
     map_release(&perfetto->sequence_positions);
+    for (size_t i = 0; i < perfetto->clocks.count; i++)
+        free(perfetto->earlier_clocks[i].items);
     free(perfetto->clocks.items);
     perfetto_free_heaps(perfetto->heaps);
     free(perfetto);

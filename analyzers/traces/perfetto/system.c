@@ -124,6 +124,10 @@ void perfetto_read_system(struct perfetto *perfetto, const Pf__Packet *packet, i
         read_process_stats(perfetto, packet->process_stats->processes[i], time_ns);
     for (size_t i = 0; packet->sys_stats && i < packet->sys_stats->n_cpufreq_khz; i++)
         kernel_frequency(&perfetto->kernel, time_ns, i, packet->sys_stats->cpufreq_khz[i]);
+    if (packet->trace_uuid)
+        perfetto->is_excerpt |= packet->trace_uuid->msb == EXCERPT_UUID_HALF;
+    if (packet->power_rails)
+        perfetto_read_rails(perfetto, packet->power_rails, time_ns);
     if (packet->cpu_info)
         read_cpus(perfetto, packet->cpu_info);
     if (packet->ftrace_stats)

@@ -28,11 +28,14 @@ struct process {
     char verb[8]; /* the start of the reply that is arriving */
     size_t verb_length;
     bool is_in_log_line;
+    int64_t answers; /* how many orders it has done */
 };
 
 struct serving {
     struct process processes[MOST_PROCESSES];
     struct process *starting; /* a probe that has not greeted yet; orders wait for it */
+    struct process *awaited;  /* see FRAME_AWAIT */
+    int64_t awaited_answers;
     struct buffer orders, news, chunk;
     size_t sent,
         due; /* of the news. The rest is held, since sending it would disturb what is timed. */
@@ -100,6 +103,8 @@ static int stop(struct serving *agent, struct process *process, int64_t patience
         end_turns(agent);
     if (process == agent->starting)
         agent->starting = NULL;
+    if (process == agent->awaited)
+        agent->awaited = NULL;
     int status = child_stop(&process->child, patience_ns);
     watcher_free(process->watcher);
     *process = (struct process){0};
@@ -120,6 +125,7 @@ static enum ending scan_replies(struct process *process, struct span replies)
         }
         struct span line = {process->verb, process->verb_length};
         process->verb_length = 0;
+        process->answers += span_starts_with(line, "done ");
         ending = span_starts_with(line, "done ")    ? IS_DONE
                  : span_is(line, "paused")          ? IS_PAUSED
                  : span_starts_with(line, "error ") ? HAS_FAILED
@@ -243,6 +249,21 @@ static void obey(struct serving *agent, struct frame order)
         send_trace(agent, process);
     else if (order.kind == FRAME_TURNS)
         take_turns(agent, process, order);
+    else if (order.kind == FRAME_AWAIT) {
+        agent->awaited = process;
+        agent->awaited_answers = order.number;
+    }
+}
+
+static bool must_wait(struct serving *agent, struct span orders)
+{
+    bool waits =
+        agent->awaited && (agent->sides[0] || agent->awaited->answers < agent->awaited_answers);
+    for (struct frame order; waits && frame_take(&orders, &order) == FRAME_IS_WHOLE;)
+        waits = order.kind != FRAME_STOP;
+    if (!waits)
+        agent->awaited = NULL;
+    return waits || agent->starting;
 }
 
 static bool obey_all(struct serving *agent)
@@ -250,7 +271,7 @@ static bool obey_all(struct serving *agent)
     struct span rest = {agent->orders.data, agent->orders.length};
     struct frame order;
     enum frame_state state = FRAME_IS_PARTIAL;
-    while (!agent->starting && (state = frame_take(&rest, &order)) == FRAME_IS_WHOLE)
+    while (!must_wait(agent, rest) && (state = frame_take(&rest, &order)) == FRAME_IS_WHOLE)
         obey(agent, order);
     buffer_drop_front(&agent->orders, agent->orders.length - rest.length);
     return state != FRAME_IS_MALFORMED;

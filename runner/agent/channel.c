@@ -88,6 +88,7 @@ void channel_hand_over(struct channel new, struct channel old, const struct turn
     struct buffer text = {0};
     turn_order_write(*order, &text);
     channel_send(new, FRAME_TURNS, old.number, (struct span){text.data, text.length});
+    channel_send(new, FRAME_AWAIT, 0, (struct span){0});
     buffer_release(&text);
 }
 

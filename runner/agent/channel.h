@@ -22,8 +22,10 @@ struct agent {
     struct buffer orders, news;
     VECTOR(struct mailbox) mailboxes;
     int64_t last_channel;
-    bool takes_turns; /* so that it gives the probes their orders, and ours are dropped */
-    bool is_lost;     /* its link ended, fell silent, or brought nonsense */
+    const char *script_ahead; /* see link_script_ahead() */
+    int64_t ahead;            /* its channel */
+    bool takes_turns;         /* so that it gives the probes their orders, and ours are dropped */
+    bool is_lost;             /* its link ended, fell silent, or brought nonsense */
 };
 
 /* One process there. {0} is none, on which channel_stop() does nothing. */
@@ -42,7 +44,9 @@ struct channel channel_start(struct agent *agent, enum channel_use use, const ch
 void channel_send(struct channel channel, enum frame_kind kind, int64_t number, struct span bytes);
 void channel_stop(struct channel *channel, int64_t patience_ns);
 
-/* Let the agent give two probes their turns. With NULL, once those are collected, take them back.
+/*
+ * Let the agent give two probes their turns, for which later orders wait. With NULL, once those
+ * are collected, take them back.
  */
 void channel_hand_over(struct channel new, struct channel old, const struct turn_order *order);
 

@@ -27,6 +27,9 @@ enum frame_kind {
     FRAME_WATCH = 'W',  /* record it; the number is 1 if it reports its own inferences */
     FRAME_FINISH = 'F', /* that recording, and send it */
     FRAME_TURNS = 'T',  /* a turn_order as text; the number is the channel of the old side */
+    /* Later orders wait for the turns to end, and for it to have answered that many in its life.
+     * A FRAME_STOP among them ends the wait, since it may hang. */
+    FRAME_AWAIT = 'A',
     /* News. All that a process logged before a reply comes before that reply. */
     FRAME_OUTPUT = 'o',
     FRAME_LOG = 'l',    /* its standard error; the number is the board's time */

@@ -216,6 +216,12 @@ static bool wait_until_well(struct hardware *hardware, struct error *error)
     return true;
 }
 
+void hardware_read_ahead(const struct hardware *hardware)
+{
+    if (json_object_size(hardware->signs) > 0)
+        hardware->run_ahead(hardware->link, script);
+}
+
 bool hardware_conditions(struct hardware *hardware, bool waits, struct conditions *conditions,
                          struct error *error)
 {

@@ -16,6 +16,8 @@
 #define KEPT "perfgate-files-are-kept"
 
 enum { DEFAULT_RECONNECTS = 3, TRIES_TO_RELEASE = 3 };
+/* As many as a run of one case takes. OpenSSH's server allows ten at a time. */
+enum { FIRST_CALLS = 9 };
 
 /* The shell reads for itself, since Android's tr never gives up on a file that it cannot read. */
 #define END_MARKED(marks, unless)                                                          \
@@ -28,10 +30,12 @@ const char end_workloads_script[] = END_MARKED("*" WORKLOAD_MARK "*", "");
 
 /*
  * Also scripts that outlived their link, so it must not be marked itself. Perfetto has an undo step
- * of its own, which lets it end its session.
+ * of its own, which lets it end its session. Our spare calls are still needed.
  */
 static const char end_everything_script[] =
-    END_MARKED("*" WORKLOAD_MARK "*|*" SCRIPT_MARK "*", "grep -qx perfetto $process/comm || ");
+    END_MARKED("*" WORKLOAD_MARK "*|*" SCRIPT_MARK "*",
+               "grep -qx perfetto $process/comm || { [ -n \"$" SPARES_VARIABLE "\" ] &&"
+               " grep -q \"$" SPARES_VARIABLE "\" $process/cmdline; } || ");
 
 /*
  * The lock is a shell on the device, so it holds against other hosts and users too, and ends with
@@ -62,6 +66,8 @@ static bool take_lock(struct remote *remote, double limit_ns, struct error *erro
         remote->is_claimed |= held;
         if (held)
             return true;
+        /* Another holder would end them. */
+        link_drop_spares(&remote->link);
         child_stop(&remote->lock, PAUSE_NS);
         if (!answered || !busy)
             return fail_system(error,
@@ -128,7 +134,8 @@ bool remote_tidy(struct remote *remote, const char *undoing, int64_t extra_ns, b
 /* It also undoes what a killed run left. */
 static bool take(struct remote *remote, struct error *error)
 {
-    if (!relock(remote, json_number_or(remote->entry, "lock_timeout", DEFAULT_LOCK_TIMEOUT_NS),
+    if (!(holds_lock_for(remote, 0) || link_add_spares(&remote->link, FIRST_CALLS, error)) ||
+        !relock(remote, json_number_or(remote->entry, "lock_timeout", DEFAULT_LOCK_TIMEOUT_NS),
                 error) ||
         !remote->kind->put_back(remote, false, error))
         return false;
@@ -211,6 +218,7 @@ bool remote_recover(struct device *device, struct error *failure)
 static bool unlock(struct remote *remote, struct error *error)
 {
     struct buffer answer = {0};
+    link_drop_spares(&remote->link);
     child_give_input(&remote->lock, (struct span){0});
     holds_lock_for(remote, remote->link.timeout_ns);
     child_read_some(remote->lock.output, &answer);
@@ -239,6 +247,7 @@ bool remote_release(struct device *device, struct error *error)
                    remote_check_lock(remote, error) && unlock(remote, error);
     }
     child_stop(&remote->lock, 0);
+    link_drop_spares(&remote->link);
     remote->is_claimed = false;
     remote->link.ignores_interrupts = false;
     return released;

@@ -16,7 +16,7 @@
 #define SENTINEL "\nperfgate-script-ended "
 #define LOGIN_ENDS "perfgate-logged-in"
 
-enum { TAIL_BYTES = 256 };
+enum { TAIL_BYTES = 256, MOMENT_MS = 50 };
 
 void script_add(struct buffer *script, const char *text, ...)
 {
@@ -132,7 +132,6 @@ static bool has_unsent(const struct talk *talk)
 /* Give it what input it will take. False if it has said nothing meanwhile, and may take more. */
 static bool feed(struct talk *talk)
 {
-    enum { MOMENT_MS = 50 };
     struct child *child = &talk->child;
     struct span *unsent = &talk->unsent[talk->unsent[0].length == 0];
     if (unsent->length == 0)
@@ -226,14 +225,45 @@ bool link_command(struct link *link, const char *verb, const string_list *argume
     return done;
 }
 
+bool link_add_spares(struct link *link, size_t count, struct error *error)
+{
+    if (!link->kind->has_logins)
+        return true;
+    string_list arguments = {0};
+    struct buffer unused = {0};
+    bool added = link->kind->call_shell(link, "", &arguments, &unused, error);
+    for (size_t i = 0; i < count && added; i++)
+        added = link_spawn(link, &arguments, vector_push(&link->spares), error);
+    int64_t start_ns = clock_now_ns();
+    for (size_t i = 0; i < link->spares.count && added; i++) {
+        struct pollfd login = {.fd = link->spares.items[i].output, .events = POLLIN};
+        while (added && poll(&login, 1, MOMENT_MS) <= 0)
+            added = !is_overdue(link, &(struct link_call){0}, start_ns, error);
+    }
+    if (!added)
+        link_drop_spares(link);
+    strings_release(&arguments);
+    buffer_release(&unused);
+    return added;
+}
+
+void link_drop_spares(struct link *link)
+{
+    while (link->spares.count > 0)
+        child_stop(&link->spares.items[--link->spares.count], 0);
+}
+
 static bool start_shell(struct talk *talk, const char *script, struct error *error)
 {
     struct link *link = talk->link;
     string_list arguments = {0};
     talk->is_logging_in = link->kind->has_logins;
     char *whole = xprintf("%s%s", talk->is_logging_in ? "echo " LOGIN_ENDS "; " : "", script);
-    bool started = link->kind->call_shell(link, whole, &arguments, &talk->opening, error) &&
-                   link_spawn(link, &arguments, &talk->child, error);
+    bool started = link->kind->call_shell(link, whole, &arguments, &talk->opening, error);
+    if (started && link->spares.count > 0)
+        talk->child = link->spares.items[--link->spares.count];
+    else if (started)
+        started = link_spawn(link, &arguments, &talk->child, error);
     talk->unsent[0] = (struct span){talk->opening.data, talk->opening.length};
     talk->unsent[1] = talk->call->input;
     talk->since_ns = clock_now_ns();
@@ -256,10 +286,22 @@ static bool fail_as_dropped(struct talk *talk, struct error *error)
                : link_fail(talk->link, error, "the link dropped in the middle of a command");
 }
 
+void link_script_ahead(struct link *link, const char *script)
+{
+    link->agent.ahead = channel_start(&link->agent, USE_SCRIPT, script).number;
+    link->agent.script_ahead = script;
+}
+
 static bool ask_agent(struct link *link, const char *script, struct link_call *call,
                       struct error *error)
 {
-    struct channel channel = channel_start(&link->agent, USE_SCRIPT, script);
+    struct agent *agent = &link->agent;
+    struct channel channel = {agent, agent->ahead};
+    if (script != agent->script_ahead || agent->ahead != agent->last_channel) {
+        channel_stop(&channel, 0);
+        channel = channel_start(agent, USE_SCRIPT, script);
+    }
+    agent->script_ahead = NULL;
     struct frame news = {0};
     buffer_set_length(&call->output, 0);
     for (int64_t start_ns = clock_now_ns(); news.kind != FRAME_END;) {
@@ -314,7 +356,9 @@ bool link_scripts(struct link *link, const char *const *scripts, struct link_cal
                   size_t count, struct error *error)
 {
     struct talk *talks = xcalloc(count, sizeof *talks);
-    bool ended = true;
+    /* With two more for the calls that follow. */
+    bool ended =
+        count == 1 || count <= link->spares.count || link_add_spares(link, count + 2, error);
     for (size_t i = 0; i < count && ended; i++) {
         talks[i] = (struct talk){.link = link, .call = &calls[i]};
         ended = start_script(&talks[i], scripts[i], error);

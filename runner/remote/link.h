@@ -12,13 +12,18 @@
 /* A script may go on after its link has dropped. This in its environment lets it be found. */
 #define SCRIPT_VARIABLE "PERFGATE_SCRIPT"
 #define SCRIPT_MARK SCRIPT_VARIABLE "=1"
+/* A script finds here a word that only the command lines of its own link's spares hold. */
+#define SPARES_VARIABLE "PERFGATE_SPARES"
 
 struct link;
 
 struct link_kind {
     const char *name;   /* of its program */
     const char *remedy; /* if that cannot be started */
-    /* A login may print anything first, and leave a job that keeps its output open. */
+    /*
+     * A login may print anything first, and leave a job that keeps its output open. Every call has
+     * the same arguments, so it can log in before its script is known.
+     */
     bool has_logins;
     /* Give the program's arguments for a script, and what it must be given on its input first. */
     bool (*call_shell)(struct link *link, const char *script, string_list *arguments,
@@ -31,11 +36,12 @@ struct link {
     const char *serial; /* NULL for a call about no device */
     int64_t timeout_ns;
     bool broken;
-    bool is_refused;           /* for a reason that no second try can mend */
-    bool marks_scripts;        /* while we hold the device */
-    bool ignores_interrupts;   /* while putting it back */
-    struct buffer *transcript; /* of every call, or NULL */
-    struct agent agent;        /* while it runs, scripts go through it */
+    bool is_refused;             /* for a reason that no second try can mend */
+    bool marks_scripts;          /* while we hold the device */
+    bool ignores_interrupts;     /* while putting it back */
+    struct buffer *transcript;   /* of every call, or NULL */
+    struct agent agent;          /* while it runs, scripts go through it */
+    VECTOR(struct child) spares; /* calls that have logged in, and wait for their scripts */
 };
 
 #define LINK_OUTPUT_LIMIT "16 MiB from a phone"
@@ -56,6 +62,13 @@ struct link_call {
 bool link_spawn(const struct link *link, const string_list *arguments, struct child *child,
                 struct error *error);
 
+/*
+ * Where there are logins, make that many more at once, so that each of the next scripts costs one
+ * round trip. No script may end meanwhile: Dropbear 2022.82 then closes those that are logging in.
+ */
+bool link_add_spares(struct link *link, size_t count, struct error *error);
+void link_drop_spares(struct link *link);
+
 /* One of the program's own commands, called `verb`. Release the call's output even on failure. */
 bool link_command(struct link *link, const char *verb, const string_list *arguments,
                   struct link_call *call, struct error *error);
@@ -63,6 +76,12 @@ bool link_command(struct link *link, const char *verb, const string_list *argume
 /* Run a script with both its outputs captured. True if it ended, with any status. */
 bool link_script(struct link *link, const char *script, struct link_call *call,
                  struct error *error);
+
+/*
+ * Let the agent start a script that is static, and changes nothing. If nothing else has been
+ * started by then, the next link_script() of it only collects its output.
+ */
+void link_script_ahead(struct link *link, const char *script);
 
 /* Several of them side by side, each with a call of its own. */
 bool link_scripts(struct link *link, const char *const *scripts, struct link_call *calls,

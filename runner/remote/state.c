@@ -40,6 +40,7 @@ void remote_free_members(struct remote *remote)
     }
     free(remote->delivered.items);
     agent_close(&remote->link.agent);
+    free(remote->link.spares.items);
     json_decref(remote->facts);
     free(remote->top_khz.items);
     free(remote->folder);

@@ -21,13 +21,18 @@ static bool check(const struct config *config, const json_t *side, struct error 
     return timing_check(config, json_object_get(side, "timing"), false, error);
 }
 
-/* On a phone, a word that starts with ./ or ../ is a file of ours, and goes there too. */
+/*
+ * On a phone or board, a word that starts with ./ or ../ is a file of ours, and goes there too. So
+ * is a program such as build/bench.
+ */
 static char *word_for(struct workload *workload, const char *written, size_t position,
                       struct error *error)
 {
     char *word = workload_fill_placeholders(workload, written),
          *path = path_join(workload->folder, word);
-    bool is_ours = span_starts_with(span_of(word), "./") || span_starts_with(span_of(word), "../");
+    bool is_ours = span_starts_with(span_of(word), "./") ||
+                   span_starts_with(span_of(word), "../") ||
+                   (position == 0 && *word != '/' && strchr(word, '/'));
     struct sha256 digest;
     if (workload->device->target->deliver && is_ours && file_exists(path)) {
         free(word);

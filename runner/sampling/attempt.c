@@ -96,7 +96,9 @@ bool attempt(struct case_run *run, enum heat_rule rule, round_of_launches *round
     for (int spoilt_rounds = 0; spoilt_rounds < MOST_SPOILT_IN_A_ROW;) {
         struct error failure = {0};
         int64_t start_ns = clock_now_ns(), set_aside_ns = run->set_aside_ns;
-        bool ran = read_conditions(run, rule == HEAT_SPOILS, &failure) &&
+        /* Before a round that heat cannot spoil, a board has nothing to wait for or to wake. */
+        bool ran = ((target->hardware && rule != HEAT_SPOILS) ||
+                    read_conditions(run, rule == HEAT_SPOILS, &failure)) &&
                    round(context, &failure) && read_conditions(run, false, &failure);
         bool dark = ran && attempt_saw_dark_screen(latest_conditions(run)),
              hot = rule == HEAT_SPOILS && latest_conditions(run)->throttled == STATED_TRUE;

@@ -241,12 +241,15 @@ static bool run_pair(struct pairing *pairing, enum side first, struct pair *pair
     struct timed_side *sides = pairing->sides;
     bool start_together = can_start_together(pairing);
     if ((start_together && !timed_side_start_ahead(&sides[!first], error)) ||
+        (!start_together && pairing->have_fitted &&
+         !timed_side_queue(&sides[first], &sides[!first], ALONE_IN_A_PAIR_NS, error)) ||
         !timed_side_start(&sides[first], ALONE_IN_A_PAIR_NS, error))
         return false;
     pairing->have_fitted = start_together || both_fit(&sides[first]);
     if (pairing->have_fitted)
         return timed_side_start(&sides[!first], ALONE_IN_A_PAIR_NS, error) &&
                take_turns(pairing, pair, error);
+    timed_side_stop(&sides[!first]);
     if (!finish_alone(&sides[first], pair, error))
         return false;
     pairing->sampler->launcher->stop(pairing->sampler->state, first);

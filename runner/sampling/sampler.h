@@ -50,7 +50,10 @@ struct launcher {
     void (*rotate)(void *state, enum side side, size_t from, size_t cycle);
     /* With `has_agent`: it takes these turns, and runs only collect them until NULL is given. */
     void (*hand_over)(void *state, const struct turn_order *order);
-    /* With `has_agent`: queue this run behind those of start_ahead, to be collected after them. */
+    /*
+     * With `has_agent`: queue this run behind those of start_ahead, to be collected after them.
+     * Whatever is ordered next, of either side, waits until it has ended.
+     */
     void (*run_ahead)(void *state, enum side side, struct run_order order);
 };
 

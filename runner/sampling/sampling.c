@@ -1,6 +1,7 @@
 #include "runner/sampling/sampling.h"
 
 #include "runner/boards/energy.h"
+#include "runner/boards/hardware.h"
 #include "runner/config/sides.h"
 #include "runner/launch/stated_time.h"
 #include "runner/launch/tracing.h"
@@ -179,12 +180,18 @@ static bool has_check(void *state, enum status status)
 static void hand_over(void *state, const struct turn_order *order)
 {
     const struct timed_launch *sides = ((struct launches *)state)->sides;
+    const struct case_run *run = ((struct launches *)state)->run;
     channel_hand_over(sides[SIDE_NEW].launch.channel, sides[SIDE_OLD].launch.channel, order);
+    /* A language model's prompts are still to come. */
+    if (order && !run->workloads[SIDE_NEW].runtime->runs_language_models)
+        hardware_read_ahead(run->device->target->hardware(run->device));
 }
 
 static void run_ahead(void *state, enum side side, struct run_order order)
 {
-    launch_run_ahead(&((struct launches *)state)->sides[side].launch, order);
+    struct launch *launch = &((struct launches *)state)->sides[side].launch;
+    launch_run_ahead(launch, order);
+    channel_send(launch->channel, FRAME_AWAIT, launch->orders_ahead, (struct span){0});
 }
 
 static const struct launcher real_launcher = {

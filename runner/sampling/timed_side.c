@@ -105,6 +105,9 @@ static const struct run_outcome *run_until_settled(const struct timed_side *time
         if (!outcome || warmup_has_settled(times->items, times->count) ||
             2 * spent_ns > allowance_ns)
             break;
+        /* It must not run beside this one, so it starts anew afterwards. */
+        if (timed->queued)
+            timed_side_stop(timed->queued);
         order = (struct run_order){2, spent_ns, (int64_t)times->count};
     }
     return outcome;
@@ -243,7 +246,8 @@ static bool run_alone(struct timed_side *timed, int64_t alone_ns, struct error *
 static bool send_ahead(struct timed_side *timed, int64_t alone_ns, struct error *error)
 {
     const struct launch_sample *earlier = last_launch(timed->sampler, timed->side);
-    timed->sent_ahead = (struct run_order){0};
+    if (timed->sent_ahead.least > 0)
+        return true;
     if (!timed_side_start_ahead(timed, error))
         return false;
     if (earlier && timed->slow_warmup == 0) {
@@ -252,6 +256,18 @@ static bool send_ahead(struct timed_side *timed, int64_t alone_ns, struct error 
         timed->sampler->launcher->run_ahead(timed->sampler->state, timed->side, timed->sent_ahead);
     }
     return true;
+}
+
+bool timed_side_queue(struct timed_side *first, struct timed_side *second, int64_t alone_ns,
+                      struct error *error)
+{
+    if (!first->sampler->has_agent || !traits_of(first)->stays_loaded ||
+        !traits_of(second)->stays_loaded || first->sample_count > 1)
+        return true;
+    if (!send_ahead(first, alone_ns, error))
+        return false;
+    first->queued = first->sent_ahead.least > 0 ? second : NULL;
+    return !first->queued || send_ahead(second, alone_ns, error);
 }
 
 bool timed_side_start(struct timed_side *timed, int64_t alone_ns, struct error *error)
@@ -470,6 +486,8 @@ void timed_side_stop(struct timed_side *timed)
     values_release(&timed->once);
     values_release(&timed->steady);
     timed->is_paused = timed->has_slept = timed->is_at_prompts = false;
+    timed->sent_ahead = (struct run_order){0};
+    timed->queued = NULL;
     timed->inferences = 0;
     timed->own_ns = timed->doubt_ns = 0;
 }

@@ -25,6 +25,7 @@ struct timed_side {
     double last_doubt_ns;    /* of its last run alone */
     size_t sample_count;
     struct run_order sent_ahead; /* the first round of its warm-up, or {0} */
+    struct timed_side *queued;   /* the other side, whose start follows that round; or NULL */
     struct optional available_bytes;
     value_table once;   /* of the metrics that a launch gives once */
     value_table steady; /* every value after warm-up, in turns too */
@@ -35,6 +36,13 @@ struct timed_side {
  * Stop the side even on failure.
  */
 bool timed_side_start(struct timed_side *timed, int64_t alone_ns, struct error *error);
+
+/*
+ * Over a link, before timed_side_start() of both: let the second start as soon as the first has run
+ * alone, where it can be foreseen when that is. Stop both even on failure.
+ */
+bool timed_side_queue(struct timed_side *first, struct timed_side *second, int64_t alone_ns,
+                      struct error *error);
 
 /* For a slow model, before timed_side_start(): load and warm up while the other side does. */
 bool timed_side_start_ahead(struct timed_side *timed, struct error *error);

@@ -3,6 +3,7 @@
 With EVERY_CALL=7 in the environment, a seventh as many are spoilt.
 """
 
+import json
 import os
 import sys
 
@@ -12,14 +13,15 @@ from android.runs import LOGGED_TIMES
 from boards.demo import demo_config
 from boards.faults import cut_link, fail_calls
 from boards.rack import on_boards
+from clones import config as config_of
 from gguf_files import write_llama
-from harness import ROOT, Run, finish, run_config, started, wait_until, write_config
+from harness import ROOT, Run, finish, run_config, run_perfgate, started, wait_until, write_config
 from runtime_parts import FALLBACK, RUNS
 
 sys.path.insert(0, str(ROOT / "ci"))
 import check_demo
 
-pytest_plugins = ["boards.fixtures", "gguf_files", "runtime_parts"]
+pytest_plugins = ["boards.fixtures", "clones", "gguf_files", "runtime_parts"]
 SERVERS = ["openssh", "dropbear"]
 EVERY = int(os.environ.get("EVERY_CALL", "1"))
 NO_FALLBACKS = {"pass": {}, "fail": {"gates": {"delegate_fallback": {"allow": []}}}}
@@ -56,6 +58,47 @@ def test_the_other_runtimes_run_as_on_the_host(
 
     rack.add()
     assert facts(on_boards(measure, rack, *benchmarks)) == facts(measure(*benchmarks))
+
+
+def test_sides_that_are_built_run_and_are_bisected(rack, clone):
+    board = rack.add("dropbear")
+    before = board.snapshot()
+    benchmark = {
+        "build": "mkdir out; cp run out/run; cp ms out/ms",
+        "files": ["out/ms"],
+        "command": ["out/run"],
+        "timing": LOGGED_TIMES,
+        "gates": {"peak_memory": "off"},
+        "sampling": {},
+    }
+    text = config_of(benchmark, targets={"boards": {"type": "ssh", "host": board.host}})
+    files = {"perfgate.yaml": text, "run": "#!/bin/sh\necho took $(cat ms) ms"}
+    good = clone.change({**files, "ms": "10"}, {"ms": "10.0"})
+    culprit = clone.commit({"ms": "20"})
+    clone.commit({"ms": "20.0"})
+    run, _ = clone.run(**rack.env)
+    assert run.check("latency")["evidence"]["change"] == pytest.approx(1), run
+
+    words = ["bisect", "perfgate.yaml", "--good", good, "--bad", "HEAD", "--json"]
+    done = run_perfgate(*words, cwd=clone.top, env=clone.environment | rack.env)
+    assert done.returncode == 0, done.stderr
+    result = json.loads(done.stdout)
+    assert [blame["bad"] for blame in result["culprits"]] == [culprit]
+    assert board.name in result["case"]
+    settles(board, before)
+
+
+def test_a_model_that_is_built_is_bisected(rack, clone, model):
+    board = rack.add()
+    benchmark = {"model": "m.tflite", "build": "cp source m.tflite", "trace": True}
+    text = config_of(benchmark, targets={"boards": {"type": "ssh", "host": board.host}})
+    good = clone.change({"perfgate.yaml": text, "source": model("tiny")}, {"notes": "none"})
+    culprit = clone.commit({"source": model("tiny_fallback")})
+    words = ["bisect", "perfgate.yaml", "--good", good, "--bad", "HEAD", "--json"]
+    words += ["--check", "delegate_fallback"]
+    done = run_perfgate(*words, cwd=clone.top, env=clone.environment | rack.env)
+    assert done.returncode == 0, done.stderr
+    assert [blame["bad"] for blame in json.loads(done.stdout)["culprits"]] == [culprit]
 
 
 def test_a_jump_host_in_the_users_config_is_used(rack, perfgate, model, tmp_path):

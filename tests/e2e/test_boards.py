@@ -2,6 +2,7 @@
 
 import json
 import signal
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ from android.faults import settles
 from android.runs import LOGGED_TIMES, fallbacks
 from boards.faults import fail_calls
 from boards.rack import on_boards
-from harness import MIB, Run, finish, run_config, started, wait_until, write_config
+from harness import BINARY, MIB, Run, finish, run_config, started, wait_until, write_config
 
 pytest_plugins = ["boards.fixtures"]
 ONCE = {"sampling": {"max_time": "1ms"}}
@@ -104,6 +105,19 @@ def test_a_failed_call_costs_only_time(rack, measure):
     benchmark = {"command": ["echo", "took 1 ms"], "timing": LOGGED_TIMES, "trace": False}
     verdicts = fail_calls(measure, rack, rack.add("dropbear"), benchmark, "drop", "pass", 4, 3)
     assert set(verdicts) == {"pass"}
+
+
+@pytest.mark.parametrize(("kind", "seen"), [("G", "first second"), ("K", "second")])
+def test_a_queued_start_waits_until_the_one_before_answers_or_is_stopped(tmp_path, kind, seen):
+    first = "echo done 0; read go && sleep 0.2 && echo first >>seen && echo done 0; read end"
+    orders = [("S", 1, 1, first), ("G", 1, 0, "\n" * (kind == "G")), ("A", 1, 2, "")]
+    orders += [("S", 2, 0, "echo second >>seen")] + [("K", 1, 0, "")] * (kind == "K")
+    agent = [BINARY.with_name("perfgate-probe"), "--agent"]
+    with subprocess.Popen(agent, stdin=subprocess.PIPE, cwd=tmp_path, text=True) as process:
+        process.stdin.writelines(f"{k} {c} {n} {len(text)}\n{text}" for k, c, n, text in orders)
+        process.stdin.flush()
+        wait_until(lambda: (tmp_path / "seen").exists() and (tmp_path / "seen").stat().st_size > 6)
+    assert (tmp_path / "seen").read_text().split() == seen.split()
 
 
 def stuck_run(rack, board, folder):

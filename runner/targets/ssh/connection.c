@@ -12,9 +12,11 @@
 /*
  * The same for every call, and one line that any login shell can run. The script comes on the
  * input, where no server limits its length. Until it has come, the shell is marked as ours to end.
+ * Its first line tells that it waits. The name of the connection follows, as $0.
  */
-#define COMMAND \
-    "exec env " SCRIPT_MARK " sh -c 'IFS= read -r script && eval \"$(printf %b \"$script\")\"'"
+#define COMMAND             \
+    "exec env " SCRIPT_MARK \
+    " sh -c 'echo; IFS= read -r script && eval \"$(printf %b \"$script\")\"'"
 
 /* A socket's path holds 107 bytes, and ssh adds 17 to it. */
 enum { LONGEST_TEMPORARY_FOLDER = 60 };
@@ -59,6 +61,7 @@ static void add_arguments(const struct board *board, const char *const *own, str
 
 void board_disconnect(struct board *board)
 {
+    link_drop_spares(&board->remote.link);
     child_stop(&board->master, 0);
     if (!board->socket)
         return;
@@ -173,10 +176,13 @@ static bool call_shell(struct link *link, const char *script, string_list *argum
         !(board->was_connected = await_connection(board, error)))
         return false;
     add_arguments(board, CHOICES("-oControlMaster=no"), arguments);
-    strings_add(arguments, COMMAND);
+    char *folder = path_parent(board->socket);
+    strings_take(arguments, xprintf("%s %s", COMMAND, path_name(folder)));
+    free(folder);
     /* The lock is known by its command line. */
     struct buffer whole = {0};
-    script_add(&whole, "unset " SCRIPT_VARIABLE "; exec sh -c %w", script);
+    script_add(&whole, "unset " SCRIPT_VARIABLE "; export " SPARES_VARIABLE "=$0; exec sh -c %w",
+               script);
     add_as_one_line(input, whole.data);
     buffer_release(&whole);
     return true;

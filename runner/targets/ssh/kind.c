@@ -16,7 +16,7 @@
  * Dropbear lets only 24 KiB of a session be on their way, which is 1 MB a second at 20 ms. So there
  * a large file goes in parts, side by side.
  */
-enum { MOST_PARTS = 8, SMALLEST_PART = 256 * KIB };
+enum { MOST_PARTS = 20, SMALLEST_PART = 64 * KIB };
 
 static bool check_written(const struct remote *remote, const char *to, struct link_call *call,
                           struct error *error)
@@ -77,7 +77,7 @@ static bool push(struct remote *remote, const char *from, const char *to, int64_
     struct span content = {0};
     int64_t parts =
         *json_text(remote->facts, "dropbear") ? MIN(size / SMALLEST_PART, MOST_PARTS) : 1;
-    bool pushed = file_map(from, &content, error) &&
+    bool pushed = remote_check_lock(remote, error) && file_map(from, &content, error) &&
                   push_parts(remote, content, (size_t)MAX(parts, 1), to, error);
     file_unmap(&content);
     return pushed;
@@ -103,7 +103,8 @@ static bool start_agent(struct remote *remote, struct error *error)
     struct agent *agent = &remote->link.agent;
     struct buffer script = {0}, said = {0};
     script_add(&script,
-               "export " SCRIPT_MARK "; exec 3>&1; said=$(%w " AGENT_ARGUMENT " 2>&1 >&3 3>&-); "
+               "unset " SPARES_VARIABLE "; export " SCRIPT_MARK
+               "; exec 3>&1; said=$(%w " AGENT_ARGUMENT " 2>&1 >&3 3>&-); "
                "printf '%s\\n' \"exit status $?: $said\"",
                remote->probe, "%s");
     bool started = link_start(&remote->link, script.data, &agent->session, &said, error);
@@ -160,20 +161,28 @@ static bool read_sensors(void *link, const char *script, struct buffer *output, 
     return link_do(link, "read its sensors", script, output, error);
 }
 
+static void read_sensors_ahead(void *link, const char *script)
+{
+    link_script_ahead(link, script);
+}
+
 struct board *board_new(const char *host, const json_t *entry)
 {
     struct board *board = xcalloc(1, sizeof *board);
     remote_init(&board->remote, &board_kind, host, entry);
-    board->hardware = (struct hardware){
-        .name = host, .entry = entry, .run = read_sensors, .link = &board->remote.link};
+    board->hardware = (struct hardware){.name = host,
+                                        .entry = entry,
+                                        .run = read_sensors,
+                                        .run_ahead = read_sensors_ahead,
+                                        .link = &board->remote.link};
     return board;
 }
 
 void board_free(void *state)
 {
     struct board *board = state;
+    board_disconnect(board);
     remote_free_members(&board->remote);
     hardware_release(&board->hardware);
-    board_disconnect(board);
     free(board);
 }

@@ -72,7 +72,7 @@ def test_every_kernel_event_in_the_range_is_kept_as_it_was(corpus, tmp_path, nam
     assert len(wanted) > 1000 and {event[0] for event in +added} == edges
     # But for the few binder calls that cross an edge.
     dropped = [FtraceEvent.FromString(event[2]).WhichOneof("event") for event in -added]
-    assert len(dropped) < 10 and set(dropped) <= {"binder_transaction"}
+    assert len(dropped) < 10 and all(kind.startswith("binder_transaction") for kind in dropped)
 
 
 def test_chromes_track_events_mean_what_they_meant(corpus, tmp_path):

@@ -105,7 +105,8 @@ def test_a_declared_rate_is_kept_studied_exported_and_drawn(history, db, tmp_pat
     db.unlink()
     history("import", tmp_path / "all.csv")
     assert history("export") == (tmp_path / "all.csv").read_text()
-    assert history("--metric", "decode", "--json") == found
+    with_no_config = found.replace(str(tmp_path / "perfgate.yaml"), "CONFIG")
+    assert history("--metric", "decode", "--json") == with_no_config
 
     page = measure("0.4", "--history", db).text("report.html")
     assert "0.400 tok/s (-20%), worse" in page and "Trend of 9 runs" in page

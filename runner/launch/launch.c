@@ -411,10 +411,10 @@ void launch_run_ahead(struct launch *launch, struct run_order order)
     send_ahead(launch, run_order_line(order));
 }
 
-void launch_start_ahead(struct launch *launch, int64_t inferences)
+void launch_start_ahead(struct launch *launch, struct run_order order)
 {
     send_ahead(launch, load_orders(launch));
-    launch_run_ahead(launch, (struct run_order){inferences, 0, inferences});
+    launch_run_ahead(launch, order);
 }
 
 bool launch_load(struct launch *launch, struct error *error)

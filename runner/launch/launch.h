@@ -66,10 +66,10 @@ bool launch_open(struct launch *launch, const struct workload *workload,
                  struct error *error);
 
 /*
- * Let an open probe load, and then run that many inferences, while the caller does something
- * else. launch_load(), and launch_run() with the same count, then only collect the replies.
+ * Let an open probe load, and then run that order, while the caller does something
+ * else. launch_load(), and launch_run() with the same order, then only collect the replies.
  */
-void launch_start_ahead(struct launch *launch, int64_t inferences);
+void launch_start_ahead(struct launch *launch, struct run_order order);
 /* Likewise for one more launch_run(), which saves a round trip over a link. */
 void launch_run_ahead(struct launch *launch, struct run_order order);
 

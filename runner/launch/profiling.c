@@ -44,8 +44,11 @@ static bool launch_once(struct case_run *run, enum side side, enum phase phase,
                         struct error *error)
 {
     if (!case_run_open(run, side, observer ? LAUNCH_TRACED : LAUNCH_PROFILED, observer, launch,
-                       error) ||
-        !case_run_load(run, launch, error))
+                       error))
+        return false;
+    if (launch->channel.agent && launch->workload->runtime->stays_loaded && phase != PHASE_PROMPT)
+        launch_start_ahead(launch, profiled_order(run, side, phase));
+    if (!case_run_load(run, launch, error))
         return false;
     if (phase == PHASE_PROMPT)
         launch_set_phase(launch, phase);

@@ -23,13 +23,14 @@ enum {
     MOST_EFFORT = 2
 };
 
+static const struct run_order first_run = {FIRST_INFERENCES, 0, FIRST_INFERENCES};
+
 static bool drive(const struct case_run *run, struct launch *launch, struct error *error)
 {
     if (!launch->workload->runtime->stays_loaded)
         return launch_run(launch, (struct run_order){1, 0, 1}, error);
     /* The second inference shows what the rest will cost, in time and in slices. */
-    if (!launch_run(launch, (struct run_order){FIRST_INFERENCES, 0, FIRST_INFERENCES}, error) ||
-        launch->purpose == LAUNCH_PLACEMENT)
+    if (!launch_run(launch, first_run, error) || launch->purpose == LAUNCH_PLACEMENT)
         return !error->kind;
     int64_t each_ns = MAX(launch->inferences.items[launch->inferences.count - 1].duration_ns,
                           launch->workload->period_ns + 1);
@@ -73,7 +74,7 @@ static bool record_once(struct take *take, int effort, struct error *error)
     if (recorded && recorder->attach)
         recorder->attach(state, &take->launch);
     if (recorded && take->launch.channel.agent && workload->runtime->stays_loaded)
-        launch_start_ahead(&take->launch, FIRST_INFERENCES);
+        launch_start_ahead(&take->launch, first_run);
     recorded = recorded && case_run_load(take->run, &take->launch, error) &&
                drive(take->run, &take->launch, error) &&
                recorder->finish(state, &take->launch, take->path, workload->description, error);

@@ -60,7 +60,8 @@ static bool start_ahead(void *state, enum side side, size_t inferences, struct e
         return true;
     if (!open_side(all, side, error))
         return false;
-    launch_start_ahead(&all->sides[side].launch, (int64_t)inferences);
+    launch_start_ahead(&all->sides[side].launch,
+                       (struct run_order){(int64_t)inferences, 0, (int64_t)inferences});
     return true;
 }
 

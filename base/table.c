@@ -3,8 +3,8 @@
 #include "base/number.h"
 
 #include <csv.h>
+#include <ctype.h>
 #include <stdlib.h>
-#include <strings.h>
 
 #define NO_BREAK_SPACE "\u00a0"
 
@@ -121,20 +121,37 @@ bool table_split_line(struct span line, char separator, struct table_row *row)
                      &(struct error){0});
 }
 
-static bool mentions(struct span line, const char *name)
+static int folded(char character)
 {
-    size_t length = strlen(name);
-    for (; line.length >= length; span_skip(&line, 1)) {
-        if ((*line.data | ' ') == (*name | ' ') && strncasecmp(line.data, name, length) == 0)
-            return true;
-    }
-    return false;
+    return character == '_' ? ' ' : tolower((unsigned char)character);
+}
+
+static bool starts_alike(struct span text, const char *name)
+{
+    size_t length = 0;
+    while (name[length] && length < text.length &&
+           folded(text.data[length]) == folded(name[length]))
+        length++;
+    return !name[length];
+}
+
+bool table_mentions(struct span line, const char *name)
+{
+    while (line.length > 0 && !starts_alike(line, name))
+        span_skip(&line, 1);
+    return line.length > 0;
+}
+
+bool table_cell_is(struct span cell, const char *name)
+{
+    cell = span_trim(cell);
+    return cell.length == strlen(name) && starts_alike(cell, name);
 }
 
 /* The separator is the one with which the columns appear. */
 static bool is_header(struct table *table, struct span line, const char *const *columns)
 {
-    if (!mentions(line, *columns))
+    if (!table_mentions(line, *columns))
         return false;
     for (const char *separator = ",;\t|"; *separator; separator++) {
         table->separator = *separator;
@@ -179,8 +196,7 @@ bool table_has_columns(struct span text, const char *const *columns)
 size_t table_column(const struct table *table, const char *name)
 {
     for (size_t i = 0; i < table->header.starts.count; i++) {
-        struct span cell = span_trim(span_of(row_cell(&table->header, i)));
-        if (cell.length == strlen(name) && strncasecmp(cell.data, name, cell.length) == 0)
+        if (table_cell_is(span_of(row_cell(&table->header, i)), name))
             return i;
     }
     return NO_COLUMN;

@@ -40,6 +40,10 @@ void table_close(struct table *table);
 /* Whether table_open() would find them. */
 bool table_has_columns(struct span text, const char *const *columns);
 
+/* Names are compared in any letter case, and with a space for an underscore. */
+bool table_cell_is(struct span cell, const char *name);
+bool table_mentions(struct span line, const char *name);
+
 /* The position of the header's first cell of that name, or NO_COLUMN. */
 size_t table_column(const struct table *table, const char *name);
 

@@ -59,6 +59,9 @@ bool fail_as_unrecognised(struct span start, struct error *error)
         return fail_as("HTML or XML with no trace in it", USUAL_STEP, error);
     enum { QUOTED_BYTES = 60 };
     first_line.length = MIN(first_line.length, QUOTED_BYTES);
-    return fail_input(error, NOT_A_TRACE "it looks like text, starting '%.*s'; %s",
-                      SPAN_ARGS(first_line), USUAL_STEP);
+    return fail_input(error, NOT_A_TRACE "it looks like text, starting '%.*s'; %s%s",
+                      SPAN_ARGS(first_line), USUAL_STEP,
+                      memchr(first_line.data, ',', first_line.length)
+                          ? "; of a table, keep only the column of times, headed such as latency_ms"
+                          : "");
 }

@@ -184,7 +184,7 @@ static bool opens_another_profile(const struct log *log, struct span line)
 {
     const struct operator_tables *tables = &log->state.tables;
     return log->state.has_whole_profile &&
-           (span_contains(line, "Profiling Info for") || span_contains(line, "Primary graph (") ||
+           (table_mentions(line, "Profiling Info for") || span_contains(line, "Primary graph (") ||
             (span_contains(line, "= Run Order =") && benchmark_tables_time_inferences(tables)));
 }
 
@@ -218,7 +218,7 @@ static void check_wholeness(struct log *log, struct span line, bool is_ended)
     struct recording *run = current_run(log);
     log->state.owes_footprint |= span_contains(line, "the benchmark tool itself affects memory");
     log->state.owes_profile |= span_contains(line, "Enable op profiling: [1]") ||
-                               span_contains(line, "Profiling Info for");
+                               table_mentions(line, "Profiling Info for");
     if (span_contains(line, "Dropping ProfileBuffer event") && !json_has(run->details, "notes"))
         recording_note(run, "its profiler dropped events; raise --max_profiling_buffer_entries");
     if (span_contains(line, LOG_GAP_MARK) || has_zeroed_bytes(line))

@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "formats/tflite.h"
 
+#include <limits.h>
 #include <math.h>
 
 /* Every table's numbers end in: average, share, cumulative share, memory, calls. */
@@ -229,24 +230,67 @@ static void read_row(struct operator_tables *tables, struct span line, struct re
 static bool read_section_title(struct operator_tables *tables, struct span line)
 {
     int64_t index = 0;
-    if (span_contains(line, "Profiling Info for")) {
+    if (table_mentions(line, "Profiling Info for")) {
         *tables =
-            (struct operator_tables){.in_initialisation = span_contains(line, "Initialization")};
+            (struct operator_tables){.in_initialisation = table_mentions(line, "Initialization")};
     } else if (span_starts_with(line, "Delegate internal")) {
         tables->in_delegate = true;
     } else if (span_starts_with(line, "Primary graph") ||
                (span_take(&line, "Subgraph (index:") && span_take_integer(&line, &index))) {
         tables->subgraph = (int)MIN(MAX(index, 0), INT32_MAX);
     } else if (span_starts_with(line, "=====") &&
-               (span_contains(line, " Run Order ") || span_contains(line, " Top by ") ||
-                span_contains(line, " Summary by "))) {
-        tables->in_repeated_rows = span_contains(line, " Top by ");
+               (table_mentions(line, " Run Order ") || table_mentions(line, " Top by ") ||
+                table_mentions(line, " Summary by "))) {
+        tables->in_repeated_rows = table_mentions(line, " Top by ");
     } else {
         return false;
     }
     tables->kind = NO_TABLE;
     tables->awaits_rows = false;
     return true;
+}
+
+static bool is_tools_own(const char *column)
+{
+    static const char *const own[] = {
+        "node type", "start", "first",  "count",        "avg_ms", "%", "avg %",
+        "cdf%",      "cdf %", "mem KB", "times called", "name",   ""};
+    for (size_t i = 0; i < COUNT_OF(own); i++) {
+        if (table_cell_is(span_of(column), own[i]))
+            return true;
+    }
+    return false;
+}
+
+/* A name's commas widen its row, so the columns after it are counted from the end. */
+static void find_added_columns(struct operator_tables *tables, const struct table *table)
+{
+    size_t width = table->header.starts.count, last_own = table_column(table, "name");
+    if (last_own == NO_COLUMN)
+        last_own = table_column(table, "times called");
+    tables->width = width;
+    tables->added_columns = tables->added_at_end = 0;
+    for (size_t i = width; i-- > 0;) {
+        if (is_tools_own(row_cell(&table->header, i)))
+            continue;
+        if (i > last_own)
+            tables->added_at_end = width - i;
+        else if (i < sizeof tables->added_columns * CHAR_BIT)
+            tables->added_columns |= (uint64_t)1 << i;
+    }
+}
+
+static void drop_added_columns(const struct operator_tables *tables, struct table_row *row)
+{
+    if (row->starts.count < tables->width)
+        return;
+    size_t kept = 0;
+    uint64_t added = tables->added_columns;
+    for (size_t i = 0; i < row->starts.count - tables->added_at_end; i++, added >>= 1) {
+        if (!(added & 1))
+            row->starts.items[kept++] = row->starts.items[i];
+    }
+    row->starts.count = kept;
 }
 
 static bool read_header(struct operator_tables *tables, struct span line)
@@ -257,6 +301,7 @@ static bool read_header(struct operator_tables *tables, struct span line)
         tables->kind = table_column(&table, "count") != NO_COLUMN ? BY_TYPE : BY_NODE;
         tables->has_start_column = table_column(&table, "start") != NO_COLUMN;
         tables->separator = table.separator;
+        find_added_columns(tables, &table);
         tables->has_bare_commas = table.separator == ',' && !span_contains(line, ", ");
         table_close(&table);
         return true;
@@ -277,6 +322,7 @@ static struct span as_the_tool_writes(const struct operator_tables *tables, stru
 {
     struct table_row row = {0};
     if (tables->separator && table_split_line(line, tables->separator, &row)) {
+        drop_added_columns(tables, &row);
         row_join(&row, 0, ", ", text);
         line = span_of(buffer_text(text));
     }

@@ -32,6 +32,9 @@ struct operator_tables {
     bool has_start_column;
     char separator;       /* of a table in CSV; else 0 */
     bool has_bare_commas; /* between its cells, where the tool itself puts a space after each */
+    /* Of its header's cells, those that someone added: a bit for each, and a count of the last. */
+    size_t width, added_at_end;
+    uint64_t added_columns;
     int subgraph;
     bool in_initialisation, in_delegate, in_repeated_rows, has_rows_by_node;
     bool awaits_rows; /* the shares of the rows so far do not add up to the whole */

@@ -10,7 +10,11 @@
 #include <stdlib.h>
 
 /* The folder of the model, seconds, the peak of memory, the use of the CPU, and a count from 0. */
-#define RESULT_ROW "([^,\\n]{0,200}+),(\\d++(?:\\.\\d++)?(?:e-\\d++)?),(\\d{6,15}),\\d{1,5},"
+#define NEXT_CELL "(?:\\.0)?\"? *+[,;\\t] *+\"?"
+#define RESULT_ROW(count)                                                      \
+    "(?m)^(\"[^\"\\n]{0,200}+\"|[^,;\\t\\n]{0,200}+)" NEXT_CELL                \
+    "(\\d++(?:\\.\\d++)?(?:[eE][-+]\\d++)?)" NEXT_CELL "(\\d{6,15})" NEXT_CELL \
+    "\\d{1,5}" NEXT_CELL count "(?:\\.0)?[\",;\\t\\r ]*+$"
 
 /* It cuts the first inference down to whole milliseconds, which under this is over 5% of it. */
 #define SHORTEST_FIRST_NS (20.0 * NS_PER_MS)
@@ -49,12 +53,12 @@ struct log {
     struct launch launch;
     struct providers *providers;
     struct log_trouble *trouble;
-    struct pattern *row, *threads, *failure;
+    struct pattern *row, *damaged_row, *threads, *failure;
 };
 
 static enum certainty recognise(struct span start)
 {
-    struct pattern *first_row = pattern_builtin("\\A" RESULT_ROW "0\\r?(?:\\n|\\z)");
+    struct pattern *first_row = pattern_builtin(RESULT_ROW("0"));
     bool shows = pattern_find(first_row, start) || providers_show_in(start) ||
                  span_contains(start, figures[INIT].label) ||
                  span_contains(start, figures[MEAN].label) ||
@@ -217,7 +221,8 @@ static void read_line(void *state, struct log_line line, bool is_ended, struct e
         log->launch.is_benchmark = true;
         if (!current_run(log)->failure)
             current_run(log)->failure = xprintf("%.*s", SPAN_ARGS(pattern_group(log->failure, 0)));
-    } else if (current_run(log)->trace.inference_count > 0 && span_contains(text, ",")) {
+    } else if (current_run(log)->trace.inference_count > 0 &&
+               pattern_find(log->damaged_row, text)) {
         recording_doubt(current_run(log), "a row of it is cut, or damaged");
     }
     line.is_runtimes = !line.in_logcat || is_placement || span_contains(text, ":onnxruntime:");
@@ -230,7 +235,8 @@ static bool read_log(struct input *input, recording_list *runs, struct error *er
         .runs = runs,
         .providers = providers_new(),
         .trouble = log_trouble_new(),
-        .row = pattern_builtin("^" RESULT_ROW "(\\d{1,9})$"),
+        .row = pattern_builtin(RESULT_ROW("(\\d{1,9})")),
+        .damaged_row = pattern_builtin("(?i)^(?!\"?total)[^,;\\t]*+[,;\\t].*\\w"),
         .threads = pattern_builtin("Setting intra_op_num_threads to (\\d{1,4})\\b"),
         .failure = pattern_builtin("(?:^Run failed:|RunOneIteration caught exception|"
                                    "^Load model from .{1,400} failed:|"
@@ -242,6 +248,7 @@ static bool read_log(struct input *input, recording_list *runs, struct error *er
     providers_free(log.providers);
     log_trouble_free(log.trouble);
     pattern_free(log.row);
+    pattern_free(log.damaged_row);
     pattern_free(log.threads);
     pattern_free(log.failure);
     return !error->kind;

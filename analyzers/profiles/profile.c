@@ -47,19 +47,36 @@ const struct profile_format *profile_find_late(struct input *input)
     return find_anywhere(input, false);
 }
 
+/* A web page or a chat turns some into no-break spaces. */
+static struct span with_plain_spaces(struct span line, struct buffer *spare)
+{
+    if (!span_contains(line, "\u00a0"))
+        return line;
+    buffer_set_length(spare, 0);
+    while (line.length > 0) {
+        bool is_space = span_take(&line, "\u00a0");
+        buffer_add(spare, is_space ? " " : line.data, 1);
+        span_skip(&line, !is_space);
+    }
+    return (struct span){spare->data, spare->length};
+}
+
 bool profile_read_lines(struct input *input, const recording_list *runs, profile_line_reader *read,
                         void *state, struct error *error)
 {
     struct log_layouts *layouts = log_layouts_new();
+    struct buffer spare = {0};
     struct line line;
     for (size_t number = 1; !error->kind && input_take_line(input, &line); number++) {
-        read(state, log_line_read(layouts, line.text), line.ended, error);
+        read(state, log_line_read(layouts, with_plain_spaces(line.text, &spare)), line.ended,
+             error);
         if (error->kind)
             error_add_place(error, "line %zu", number);
         else if (runs->count > MOST_RECORDINGS)
             fail_input(error, "it holds more than %d runs; split it", MOST_RECORDINGS);
     }
     log_layouts_free(layouts);
+    buffer_release(&spare);
     return !error->kind;
 }
 

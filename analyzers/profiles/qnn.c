@@ -116,11 +116,11 @@ static void read_row(struct profile *profile, struct error *error)
         return;
     }
     struct span identifier = identifier_of(profile);
-    bool in_cycles = span_is(cells[UNIT], "CYCLES");
+    bool in_cycles = table_cell_is(cells[UNIT], "CYCLES");
     double amount;
-    if (!in_cycles && !span_is(cells[UNIT], "US")) {
-        if (span_is(cells[MESSAGE], "EXECUTE") &&
-            (span_is(cells[UNIT], "MS") || span_is(cells[UNIT], "NS")))
+    if (!in_cycles && !table_cell_is(cells[UNIT], "US")) {
+        if (table_cell_is(cells[MESSAGE], "EXECUTE") &&
+            (table_cell_is(cells[UNIT], "MS") || table_cell_is(cells[UNIT], "NS")))
             recording_doubt(profile->run, "a time in it is not in microseconds");
         return;
     }
@@ -131,15 +131,17 @@ static void read_row(struct profile *profile, struct error *error)
         return;
     }
     amount *= in_cycles ? 1 : NS_PER_US;
-    bool is_total = !in_cycles && span_is(cells[LEVEL], "ROOT");
-    if (span_is(cells[MESSAGE], "NODE"))
+    bool is_total = !in_cycles && table_cell_is(cells[LEVEL], "ROOT");
+    if (table_cell_is(cells[MESSAGE], "NODE"))
         read_node(profile, identifier, amount, in_cycles);
     else if (span_starts_with(identifier, "Accelerator (execute) time"))
         mean_add(in_cycles ? &profile->accelerator_cycles : &profile->accelerator_ns, amount);
-    else if (is_total && span_is(cells[MESSAGE], "EXECUTE") && span_is(cells[SOURCE], "BACKEND"))
+    else if (is_total && table_cell_is(cells[MESSAGE], "EXECUTE") &&
+             table_cell_is(cells[SOURCE], "BACKEND"))
         read_execution(profile, amount);
-    else if (is_total && (span_is(cells[MESSAGE], "FINALIZE") || span_is(cells[MESSAGE], "INIT")) &&
-             span_is(cells[SOURCE], "BACKEND"))
+    else if (is_total &&
+             (table_cell_is(cells[MESSAGE], "FINALIZE") || table_cell_is(cells[MESSAGE], "INIT")) &&
+             table_cell_is(cells[SOURCE], "BACKEND"))
         accumulate(&profile->run->trace.initialisation_ns, (int64_t)amount);
 }
 

@@ -1,6 +1,6 @@
 /*
- * A plain column with the time of each inference. Only a count or a timestamp may stand beside it,
- * since the rows of a table that names them may be operators or models.
+ * A plain column with the time of each inference. Only a count, a timestamp or remarks may stand
+ * beside it, since the rows of a table that names them may be operators or models.
  */
 #include "analyzers/profiles/profile.h"
 
@@ -43,7 +43,8 @@ static struct column column_new(recording_list *runs)
                 "(?:.{0,60}(?:[ _/(\\[-]|(?-i:(?<=[a-z])(?=[A-Z]))))?" UNITS "[])]?:?$"),
             .name = pattern_builtin("(?i)^(?:inference[ _]?)?(?:latency|times?|duration|elapsed)$"),
             .counter = pattern_builtin("(?i)^(?:|#|[in]|no\\.?|id|idx|index|iter(?:ation)?|run|"
-                                       "inference|frame|sample|step|trial|(?:time)?stamp.{0,8})$"),
+                                       "inference|frame|sample|step|trial|(?:time)?stamp.{0,8}|"
+                                       "(?:note|remark|comment)s?)$"),
             .summary =
                 pattern_builtin("(?i)^[\\s\"|]*+(?:#|[-:| ]++$|sep=.$|(?:(?:grand |sub)?total|sum|"
                                 "mean|average|avg|median|min|max|std|stdev|p\\d\\d)\\b)"),

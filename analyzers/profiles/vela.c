@@ -4,8 +4,6 @@
  */
 #include "analyzers/profiles/profile.h"
 
-#include "base/number.h"
-
 #include <stdlib.h>
 
 enum { LONGEST_NAME = 200 };
@@ -35,9 +33,13 @@ static struct span text_in(const struct report *report, const char *column)
 /* Negative if it is no amount. */
 static double number_in(struct report *report, const char *column)
 {
+    struct span text = text_in(report, column);
+    char *cell =
+        xstrndup(text.data, text.length - (strchr(column, '%') && span_ends_with(text, "%")));
     double value;
-    return number_parse(text_in(report, column), &value, report->error) && value < 0x1p52 ? value
-                                                                                          : -1;
+    bool is_amount = table_number(&report->table, cell, &value, report->error) && value < 0x1p52;
+    free(cell);
+    return is_amount ? value : -1;
 }
 
 static void copy_number(json_t *object, const char *key, double value)
@@ -85,18 +87,45 @@ static bool read_layer(struct report *report, json_t *estimate)
     return cycles >= 0;
 }
 
+/* As people add in a spreadsheet. No operator and no experiment has such a name. */
+static bool is_row_of_totals(const struct table_row *row)
+{
+    size_t first = 0;
+    while (!*row_cell(row, first) && first < row->starts.count)
+        first++;
+    for (const char *const *name =
+             (const char *const[]){"total", "total:", "totals", "grand total", "sum", NULL};
+         *name; name++) {
+        if (table_cell_is(span_of(row_cell(row, first)), *name))
+            return true;
+    }
+    return false;
+}
+
+/* With no line break after it, a last number may be cut, unless others in its row bear it out. */
+static bool ends_whole(struct report *report)
+{
+    const struct table *table = &report->table;
+    size_t last = table->row.starts.count - 1;
+    if (table->row_is_ended || table_column(table, "Name") == last)
+        return true;
+    double cycles = number_in(report, "inference_time") * number_in(report, "core_clock");
+    return report->is_summary && table->row.starts.count >= table->header.starts.count &&
+           fabs(number_in(report, "cycles_total") - cycles) <= 1 + cycles / 1000;
+}
+
 static bool read_rows(struct report *report, json_t *estimate, struct error *error)
 {
     size_t rows = 0;
     struct table *table = &report->table;
     struct error damage = {0};
     while (table_take_row(table, &damage) || damage.kind) {
+        if (!damage.kind && is_row_of_totals(&table->row))
+            continue;
         if (++rows > (report->is_summary ? 1 : MOST_OPERATORS))
             return fail_input(error, "Vela's report has over %zu rows; give each compilation's own",
                               rows - 1);
-        /* A row that ends in a number would still end in one if it were cut. */
-        bool ends_in_name = table_column(table, "Name") == table->row.starts.count - 1;
-        bool is_whole = !damage.kind && (table->row_is_ended || ends_in_name) &&
+        bool is_whole = !damage.kind && ends_whole(report) &&
                         table->row.starts.count + 1 >= table->header.starts.count &&
                         (report->is_summary ? read_summary : read_layer)(report, estimate);
         if (error->kind)

@@ -39,18 +39,27 @@ fuzz_target(config SOURCES config.c SEEDS config/* ../../configs/*.yaml)
 fuzz_target(containers SOURCES recording.c)
 fuzz_target(etdump SOURCES profile.c DEFINE FORMAT=etdump_format)
 fuzz_target(phone_answers SOURCES phone_answers.c)
-fuzz_target(board_answers SOURCES board_answers.c)
+fuzz_target(phone_session SOURCES phone_session.c line_mutator.c)
+fuzz_target(board_answers SOURCES board_answers.c line_mutator.c)
+fuzz_target(agent_news SOURCES agent_news.c line_mutator.c)
 fuzz_target(protocol SOURCES protocol.c)
 fuzz_target(tflite SOURCES model.c)
 # A zip's checksums would stop nearly every change before it reached an ETRecord's JSON.
 fuzz_target(torch_graph SOURCES torch_graph.c)
 fuzz_target(trim_containers SOURCES trim.c SEEDS containers/*)
 fuzz_target(values SOURCES values.c)
-saved_file_target(result run/result.json
-  "report run --out out|compare run run|accept run --out out/b.json|history add run --db out/h.db")
+set(again "&report out --out out/again")
+string(JOIN "|" commands
+  "report run --out out" "${again}"
+  "compare released/run run --out out" "${again}" "compare run released/run"
+  "accept run --out out/b.json" "&analyze released/run --baseline out/b.json"
+  "history add run --db out/h.db" "&history trends --db out/h.db --html out/trends.html")
+saved_file_target(result run/result.json "${commands}")
 if(NOT PERFGATE_FUZZ)
   return()
 endif()
+
+target_link_options(fuzz_phone_session PRIVATE LINKER:--wrap=link_do,--wrap=link_command)
 
 foreach(name perfetto systrace systrace_html chrome_json)
   fuzz_target(${name} SOURCES recording.c DEFINE "FORMAT=.trace=&${name}_format")
@@ -59,6 +68,13 @@ endforeach()
 foreach(name benchmark_log benchmark_proto qnn llama_bench executorch_stats litert_lm)
   fuzz_target(${name} SOURCES recording.c DEFINE "FORMAT=.profile=&${name}_format")
 endforeach()
+foreach(name onnxruntime_log vela_log times)
+  fuzz_target(${name} SOURCES recording.c line_mutator.c DEFINE "FORMAT=.profile=&${name}_format")
+endforeach()
+fuzz_target(two_logs SOURCES saved_file.c line_mutator.c
+            SEEDS benchmark_log/* onnxruntime_log/* vela_log/* times/* qnn/*
+            DEFINE FILE_NAME="new" OLD_NAME="old"
+                   COMMANDS="analyze new --against old --out out|${again}")
 foreach(name onnxruntime vela)
   fuzz_target(${name} SOURCES profile.c DEFINE FORMAT=${name}_format)
 endforeach()
@@ -66,12 +82,15 @@ foreach(name pte tosa vgf etrecord onnx gguf)
   fuzz_target(${name} SOURCES model.c)
 endforeach()
 
-saved_file_target(manifest run/run.json "analyze run --out out")
+saved_file_target(manifest run/run.json "analyze run --out out|${again}")
 file(GLOB paired_case RELATIVE ${FIXTURES}/released/1 ${FIXTURES}/released/1/run/cases/paired_*)
-saved_file_target(case ${paired_case}/case.json "analyze run --out out")
-saved_file_target(samples ${paired_case}/samples.json "analyze run --out out")
-saved_file_target(baseline baseline.json "analyze run --baseline baseline.json --out out")
-saved_file_target(other_results other.json "compare other.json other.json --out out"
+saved_file_target(case ${paired_case}/case.json "analyze run --out out|${again}")
+saved_file_target(samples ${paired_case}/samples.json "analyze run --out out|${again}")
+string(JOIN "|" commands
+  "analyze run --baseline baseline.json --out out" "${again}"
+  "accept run --baseline baseline.json" "&analyze run --baseline baseline.json")
+saved_file_target(baseline baseline.json "${commands}" released/1/baseline.json baseline/*)
+saved_file_target(other_results other.json "compare other.json other.json --out out|${again}"
   other_results/* llama_bench/* executorch_stats/* litert_lm/*)
 saved_file_target(history_import table
   "history import table --db out/h.db|history trends --db out/h.db --html out/trends.html"

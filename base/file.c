@@ -15,8 +15,9 @@
 
 static bool cannot_read(const char *path, int cause, struct error *error)
 {
-    return fail_input(error, "cannot read '%s': %s; check the path and its permissions", path,
-                      strerror(cause));
+    return fail_input(error, "cannot read '%s': %s; %s", path, strerror(cause),
+                      cause == ENOMEM ? "allow perfgate more memory (see 'ulimit -v')"
+                                      : "check the path and its permissions");
 }
 
 bool file_read(const char *path, size_t limit, struct buffer *content, struct error *error)

@@ -58,10 +58,10 @@ bool model_is_at(const char *path)
     struct span content;
     struct stat status;
     /* Opening a named pipe only to close it again would end its writer. */
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
-        !file_map(path, &content, &(struct error){0}))
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
         return false;
-    bool recognised = model_recognise(content);
+    /* One that cannot be read goes by its name, so that its reader says why. */
+    bool recognised = file_map(path, &content, &(struct error){0}) && model_recognise(content);
     file_unmap(&content);
     return recognised || has_model_extension(path);
 }

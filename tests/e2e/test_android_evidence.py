@@ -1,6 +1,7 @@
 """Evidence that a phone would lose in silence: markers, lines of its log, a trace, peak memory."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -40,12 +41,16 @@ def test_android_9(lab, measure, model, benchmark_model, tmp_path):
         measure,
         lab,
         {"name": "long-name", **tool, "model": model("tiny")},
+        {"name": "probed", "model": model("tiny")},
         {"name": "equal-times", **app, "trace": False},
         {"name": "hungry", "command": ["sh", "-c", hungry], "trace": False},
         {"name": "hung", "command": ["sleep", "600"], "timeout": "1s"},
         sampling=ONCE,
     )
     assert evidence(run.cases["long-name"], "thread_oversubscription"), run
+    # In the forms that Perfetto's trace processor reads.
+    trace = (run.folder / run.cases["probed"]["folder"] / "new.pftrace").read_text()
+    assert "C|0|perfgate_clock|" in trace and re.search(r"rss_stat: member=1 size=\d+\n", trace)
     assert run.cases["equal-times"]["inferences"] == 12, run
     assert 64 * MIB < run.cases["hungry"]["metrics"]["peak_memory_bytes"]["median"] < 96 * MIB
     assert "a launch was stopped after 1.00 s" in run.cases["hung"]["error"]

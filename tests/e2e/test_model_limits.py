@@ -5,7 +5,7 @@ import struct
 import zipfile
 
 import pytest
-from harness import MIB
+from harness import MIB, run_perfgate
 from makers import FIXTURES
 from test_model_readers import inspect
 
@@ -97,3 +97,11 @@ def test_a_json_file_may_be_only_so_large_and_so_deep(perfgate, tmp_path, comman
     for name, words in (("deep", "deeper than the limit of 2048"), ("large", "the limit of 2")):
         done = perfgate(command, f"{name}.json", cwd=tmp_path)
         assert done.returncode == 2 and f"{name}.json" in done.stderr and words in done.stderr
+
+
+@pytest.mark.plain_build
+def test_a_model_larger_than_the_memory_allowed_says_so(tmp_path):
+    with (tmp_path / "big.tflite").open("wb") as model:
+        model.truncate(2048 * MIB)
+    done = run_perfgate("inspect", model.name, wrapper=["prlimit", f"--as={500 * MIB}"])
+    assert done.returncode == 2 and "allow perfgate more memory" in done.stderr

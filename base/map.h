@@ -27,7 +27,8 @@ void map_put(struct map *map, uint64_t key, uint32_t value);
 static inline struct map_slot *map_slot_of(const struct map *map, uint64_t key)
 {
     uint64_t mixed = (key ^ key >> 32) * UINT64_C(0x9e3779b97f4a7c15);
-    for (size_t at = (size_t)(mixed >> 32);; at++) {
+    /* The top bits spread neighbouring keys, such as threads' ids, with hardly a collision. */
+    for (size_t at = (size_t)((mixed >> 32) * map->capacity >> 32);; at++) {
         struct map_slot *slot = &map->slots[at & (map->capacity - 1)];
         if (slot->key == key || slot->value == MAP_MISSING)
             return slot;

@@ -32,24 +32,33 @@ double stats_deviation(const double *values, size_t count)
     return count > 1 ? sqrt(squares / (double)(count - 1)) : 0;
 }
 
+/* Move those below `limit` to the front, with no branch to mispredict. Gives where they end. */
+static size_t partition(double *values, size_t first, size_t end, double limit)
+{
+    for (size_t at = first; at < end; at++) {
+        double value = values[at];
+        values[at] = values[first];
+        values[first] = value;
+        first += value < limit;
+    }
+    return first;
+}
+
 /* Rearrange so that no value before `rank` is above it, and none after it is below. */
 static void select_rank(double *values, size_t count, size_t rank)
 {
     struct random random = {count};
     for (size_t first = 0, end = count; end - first > 1;) {
         double pivot = values[first + random_next(&random) % (end - first)];
-        size_t lower_end = first, higher_start = end;
-        for (size_t at = first; at < higher_start;) {
-            double value = values[at];
-            size_t place = value < pivot ? lower_end++ : value > pivot ? --higher_start : at;
-            values[at] = values[place];
-            values[place] = value;
-            at += !(value > pivot);
+        size_t split = partition(values, first, end, pivot);
+        if (split == first) {
+            /* The pivot is the least, so its equals go first. If none do, it is not finite. */
+            split = partition(values, first, end, nextafter(pivot, INFINITY));
+            if (rank < split || split == first)
+                return;
         }
-        if (rank >= lower_end && rank < higher_start)
-            return;
-        first = rank < lower_end ? first : higher_start;
-        end = rank < lower_end ? lower_end : end;
+        first = rank < split ? first : split;
+        end = rank < split ? split : end;
     }
 }
 

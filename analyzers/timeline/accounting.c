@@ -6,9 +6,13 @@ void accounting_set_worker(struct timeline *timeline, struct thread *thread, boo
     count_worker(timeline, is_worker ? THREAD_UNKNOWN : thread->state,
                  is_worker ? thread->state : THREAD_UNKNOWN, timeline->last_ns);
     thread->is_worker = is_worker;
-    if (is_worker && !thread->has_been_worker)
+    if (is_worker && !thread->has_been_worker) {
+        thread->worker_number = (uint32_t)timeline->clips.workers.count;
         *vector_push(&timeline->clips.workers) = (uint32_t)(thread - timeline->threads.items);
+    }
     thread->has_been_worker |= is_worker;
+    if (thread->has_been_worker)
+        clips_note_waiting(&timeline->clips, thread->worker_number);
     if (is_worker && thread->state == THREAD_RUNNING)
         timeline->cpus[thread->cpu].used_by_workers = true;
 }

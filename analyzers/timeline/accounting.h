@@ -66,6 +66,7 @@ static inline void enter_state(struct timeline *timeline, struct thread *thread,
         if (wants_cpu(thread->state))
             clips_add(&timeline->clips, mark_of_state(timeline, thread, now_ns));
         count_worker(timeline, thread->state, state, now_ns);
+        clips_note_waiting(&timeline->clips, thread->worker_number);
     }
     thread->state = (uint8_t)state;
     thread->since_ns = now_ns;

@@ -3,6 +3,7 @@
 #define PERFGATE_ANALYZERS_TIMELINE_CLIP_POOL_H
 
 #include "analyzers/timeline/summary.h"
+#include "analyzers/traces/limits.h"
 
 enum { MOST_MARKS = 16384, MOST_SAMPLED_CLIPS = 16, MOST_RECORD_CLIPS = 20 };
 enum { CLIP_POOL_SIZE = MOST_SAMPLED_CLIPS + 2 * MOST_RECORD_CLIPS + 1 };
@@ -51,12 +52,26 @@ struct clips {
     unsigned stride_bits; /* one inference in 2 to this power is sampled */
     struct clip_records slowest, hungriest;
     VECTOR(uint32_t) workers; /* every thread that has been one */
+    uint64_t
+        may_wait[MOST_TRACKS / 64]; /* a bit for each of those, clear only if it is not waiting */
 };
+
+static inline void clips_note_waiting(struct clips *clips, uint32_t worker_number)
+{
+    clips->may_wait[worker_number / 64] |= UINT64_C(1) << worker_number % 64;
+}
 
 static inline void clips_add(struct clips *clips, struct mark mark)
 {
-    if (clips->next != clips->end)
-        *clips->next++ = mark;
+    if (clips->next == clips->end)
+        return;
+    /* Field by field, as in emit(). */
+    struct mark *place = clips->next++;
+    place->start_ns = mark.start_ns;
+    place->value = mark.value;
+    place->subject = mark.subject;
+    place->cpu = mark.cpu;
+    place->kind = mark.kind;
 }
 
 #endif

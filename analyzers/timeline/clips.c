@@ -77,12 +77,21 @@ void clips_begin(struct timeline *timeline, const struct open_inference *inferen
                                        .value = timeline->footprint.level_bytes});
 }
 
-static void add_unfinished(struct timeline *timeline, uint32_t position, enum thread_state state,
-                           int64_t now_ns)
+/* Only those that have changed state lately, or were waiting last time, need a look. */
+static void add_waiting_workers(struct timeline *timeline, int64_t now_ns)
 {
-    const struct thread *thread = &timeline->threads.items[position];
-    if (thread->state == state)
-        clips_add(&timeline->clips, mark_of_state(timeline, thread, now_ns));
+    struct clips *clips = &timeline->clips;
+    for (size_t word = 0; word * 64 < clips->workers.count && clips->next != clips->end; word++) {
+        for (uint64_t bits = clips->may_wait[word]; bits; bits &= bits - 1) {
+            size_t bit = (size_t)__builtin_ctzll(bits);
+            const struct thread *thread =
+                &timeline->threads.items[clips->workers.items[word * 64 + bit]];
+            if (thread->state == THREAD_RUNNABLE)
+                clips_add(clips, mark_of_state(timeline, thread, now_ns));
+            else if (thread->is_worker)
+                clips->may_wait[word] &= ~(UINT64_C(1) << bit);
+        }
+    }
 }
 
 void clips_end(struct timeline *timeline, const struct open_inference *inference, int64_t now_ns,
@@ -94,12 +103,14 @@ void clips_end(struct timeline *timeline, const struct open_inference *inference
         return;
     for (size_t i = 0; i < timeline->cpus_switched; i++) {
         const struct cpu *cpu = &timeline->cpus[i];
-        if (cpu->known && cpu->used_by_workers && cpu->running != NO_INDEX &&
-            timeline->threads.items[cpu->running].cpu == i)
-            add_unfinished(timeline, cpu->running, THREAD_RUNNING, now_ns);
+        if (!cpu->known || !cpu->used_by_workers || cpu->running == NO_INDEX)
+            continue;
+        const struct thread *thread = &timeline->threads.items[cpu->running];
+        if (thread->cpu == i && thread->state == THREAD_RUNNING)
+            clips_add(clips, mark_of_state(timeline, thread, now_ns));
     }
-    for (size_t i = 0; i < clips->workers.count && timeline->workers_waiting > 0; i++)
-        add_unfinished(timeline, clips->workers.items[i], THREAD_RUNNABLE, now_ns);
+    if (timeline->workers_waiting > 0)
+        add_waiting_workers(timeline, now_ns);
     clip->end_ns = now_ns;
     clip->duration_ns = duration_ns;
     clip->ordinal = timeline->inference_count;

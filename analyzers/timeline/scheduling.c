@@ -24,7 +24,8 @@ static inline void leave_cpu(struct timeline *timeline, struct cpu *cpu, uint32_
                 event->detail == LEAVES_RUNNABLE ? THREAD_RUNNABLE : THREAD_ASLEEP, event->time_ns);
 }
 
-void scheduling_switch(struct timeline *timeline, const struct event *event)
+__attribute__((flatten)) void scheduling_switch(struct timeline *timeline,
+                                                const struct event *event)
 {
     struct cpu *cpu = &timeline->cpus[event->cpu];
     bool implied = event->subject == SUBJECT_IMPLIED;
@@ -73,7 +74,7 @@ static inline bool perfetto_ignores(const struct timeline *timeline, const struc
     return wake->detail == WAKE_COMPLETED || races_its_sleep || precedes_first_switch;
 }
 
-void scheduling_wake(struct timeline *timeline, const struct event *event)
+__attribute__((flatten)) void scheduling_wake(struct timeline *timeline, const struct event *event)
 {
     uint32_t position = event->subject ? threads_position(timeline, event->subject) : NO_INDEX;
     if (position == NO_INDEX)

@@ -3,7 +3,8 @@
 #include "analyzers/timeline/inferences.h"
 #include "analyzers/timeline/threads.h"
 
-static struct name_state *state_of_name(struct timeline *timeline, uint32_t name)
+__attribute__((noinline)) static struct name_state *classify_name(struct timeline *timeline,
+                                                                  uint32_t name)
 {
     while (timeline->name_states.count <= name)
         vector_push(&timeline->name_states)->op_index = NO_INDEX;
@@ -17,6 +18,13 @@ static struct name_state *state_of_name(struct timeline *timeline, uint32_t name
         state->classified = true;
     }
     return state;
+}
+
+static inline struct name_state *state_of_name(struct timeline *timeline, uint32_t name)
+{
+    bool is_known =
+        name < timeline->name_states.count && timeline->name_states.items[name].classified;
+    return is_known ? &timeline->name_states.items[name] : classify_name(timeline, name);
 }
 
 static uint32_t operator_for(struct timeline *timeline, uint32_t name)
@@ -309,7 +317,10 @@ void slices_begin(struct timeline *timeline, const struct event *event)
         timeline->current_operator = slice;
     }
     slice.is_inference = name.role == ROLE_INFERENCE && starts_an_inference(timeline, track, event);
-    *vector_push(&thread->slices) = slice;
+    if (thread->slices.count < thread->slices.capacity)
+        thread->slices.items[thread->slices.count++] = slice;
+    else
+        *vector_push(&thread->slices) = slice;
 
     if (slice.is_inference)
         inferences_begin(timeline,

@@ -54,7 +54,8 @@ struct thread {
 
     uint32_t pid, parent; /* 0 if unknown */
     uint32_t name, process_name;
-    int64_t first_ran_ns; /* 0 if it never did */
+    uint32_t worker_number; /* its position in `clips.workers`, if it has been one */
+    int64_t first_ran_ns;   /* 0 if it never did */
     size_t inference_count;
     bool runs_inferences, applied_a_delegate, has_been_worker;
     int64_t initialisation_ns;

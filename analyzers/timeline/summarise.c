@@ -9,28 +9,20 @@
 
 enum { MOST_PASSES = 4 };
 
-static void hand_to_sorter(void *sorter, const struct event *events, size_t count)
-{
-    sorter_add(sorter, events, count);
-}
-
 static bool read_once(struct trace_source source, struct reading *reading, enum sorter_mode *mode,
                       struct timeline *timeline, struct error *error)
 {
     size_t window = timeline->options->window_events;
     if (window == 0)
         window = trace_source_window(source, *mode);
-    struct sorter *sorter = sorter_new(*mode, window, timeline_consume, timeline);
-    struct pipeline *pipeline = pipeline_new(hand_to_sorter, sorter);
-    bool read = trace_source_read(source, reading, pipeline_sink(pipeline), NULL, error);
-    pipeline_finish(pipeline);
-    read = read && sorter_finish(sorter, error);
-    timeline_finish(timeline);
-    if (sorter_gave_up(sorter)) {
+    struct pipeline *pipeline = pipeline_new(*mode, window, timeline_consume, timeline);
+    bool read = trace_source_read(source, reading, pipeline_sink(pipeline), NULL, error) &&
+                pipeline_finish(pipeline, error);
+    if (!pipeline_close(pipeline)) {
         *mode = SORTER_SPILL;
         reading->wants_second_pass = true;
     }
-    sorter_free(sorter);
+    timeline_finish(timeline);
     return read;
 }
 

@@ -15,11 +15,14 @@ enum { LONGEST_NAME_BYTES = 1024 };
 /* Past the limit on their number or on their bytes, all new names share the second of these. */
 enum { NAME_NONE, NAME_OVERFLOW };
 
+struct recent_name;
+
 struct names {
     char **texts;
     uint32_t count;
     size_t bytes;
     struct map by_hash;
+    struct recent_name *recent; /* a cache */
     unsigned passed_limits;
 };
 

@@ -1,5 +1,6 @@
 /*
- * Hands a reader's events to a consumer on a second thread, so that parsing has a core to itself.
+ * Hands a reader's events, in order of time, to a consumer on a second thread. The sorting between
+ * them is done by whichever thread has time for it; the consumer gets the same events either way.
  */
 #ifndef PERFGATE_ANALYZERS_TRACES_PIPELINE_H
 #define PERFGATE_ANALYZERS_TRACES_PIPELINE_H
@@ -9,10 +10,15 @@
 
 struct pipeline;
 
-struct pipeline *pipeline_new(event_consumer *consume, void *context);
+/* The arguments are those of sorter_new(). */
+struct pipeline *pipeline_new(enum sorter_mode mode, size_t window_events, event_consumer *consume,
+                              void *context);
 struct event_sink *pipeline_sink(struct pipeline *pipeline);
 
-/* Wait until every event has been consumed, and free the pipeline. */
-void pipeline_finish(struct pipeline *pipeline);
+/* Release all that is left, as sorter_finish() does. */
+bool pipeline_finish(struct pipeline *pipeline, struct error *error);
+
+/* Wait for the consumer, and free the pipeline. False if the sorter gave up. */
+bool pipeline_close(struct pipeline *pipeline);
 
 #endif

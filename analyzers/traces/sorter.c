@@ -1,6 +1,6 @@
 /*
  * Traces arrive as sorted runs, such as one CPU's events for a tenth of a second. So the window is
- * kept as its runs, and merged through a heap that holds only the runs that have begun.
+ * kept as its runs, and merged through a tournament of only the runs that have begun.
  */
 #include "analyzers/traces/sorter.h"
 
@@ -12,13 +12,28 @@
 #include <unistd.h>
 
 enum { BATCH_EVENTS = 1024, SPILL_READ_EVENTS = 1024, FETCHED_AHEAD = 6 };
-/* Runs shorter than this would swamp the heap, so a stretch of them is sorted while in cache. */
+/* Runs shorter than this would swamp the merge, so a stretch of them is sorted while in cache. */
 enum { SHORTEST_USEFUL_RUN = 16, STRETCH_EVENTS = 8192 };
 
 /* A sorted stretch of `events`. `time_ns` is that of its first event. */
 struct run {
     int64_t time_ns;
     uint32_t at, end;
+};
+
+/* A run's next event, in a tournament. `who` is its position, above the number of the run's leaf.
+ */
+struct entrant {
+    int64_t time_ns; /* INT64_MAX for a free leaf */
+    uint64_t who;
+};
+
+/* Node 1 is the winner, nodes 2n and 2n + 1 play for node n, and the last half are the leaves. */
+struct tournament {
+    struct entrant *nodes;
+    uint32_t *ends; /* of each leaf's run */
+    size_t leaves;  /* a power of two */
+    VECTOR(uint32_t) free_leaves;
 };
 
 /* What is still on disk of a window that was sorted and written out. */
@@ -81,46 +96,82 @@ static int64_t rank_at_one_instant(const struct event *event)
     return event->kind == EVENT_SLICE ? -event->value : INT64_MIN;
 }
 
-static inline bool run_precedes(const struct event *events, const struct run *left,
-                                const struct run *right)
+static inline struct entrant entrant_of(const struct event *events, uint32_t at, uint32_t leaf)
 {
-    if (__builtin_expect(left->time_ns != right->time_ns, 1))
-        return left->time_ns < right->time_ns;
-    int64_t left_rank = rank_at_one_instant(&events[left->at]),
-            right_rank = rank_at_one_instant(&events[right->at]);
-    return left_rank != right_rank ? left_rank < right_rank : left->at < right->at;
+    return (struct entrant){events[at].time_ns, (uint64_t)at << 32 | leaf};
 }
 
-/* A run that was just changed in pieces is slow to load whole, which `volatile` prevents. */
-static inline void copy_run(struct run *to, const volatile struct run *from)
+static bool wins_tie(const struct event *events, uint64_t who, uint64_t other)
 {
-    to->time_ns = from->time_ns;
-    to->at = from->at;
-    to->end = from->end;
+    int64_t rank = rank_at_one_instant(&events[who >> 32]),
+            other_rank = rank_at_one_instant(&events[other >> 32]);
+    return rank != other_rank ? rank < other_rank : who < other;
 }
 
-/* Move the top of the heap down to its place. */
-static inline void sift_down(const struct event *events, struct run *heap, size_t count)
+/* Change a leaf, and give the new winner. Who wins cannot be predicted, so no branch asks that. */
+static inline struct entrant replay(const struct tournament *tournament, const struct event *events,
+                                    uint32_t leaf, struct entrant best)
 {
-    struct run moved;
-    copy_run(&moved, &heap[0]);
-    size_t at = 0;
-    for (size_t child = 1; child < count; at = child, child = 2 * at + 1) {
-        child += child + 1 < count && run_precedes(events, &heap[child + 1], &heap[child]);
-        if (!run_precedes(events, &heap[child], &moved))
-            break;
-        copy_run(&heap[at], &heap[child]);
+    struct entrant *nodes = tournament->nodes;
+    for (size_t node = tournament->leaves + leaf;; node /= 2) {
+        nodes[node].time_ns = best.time_ns;
+        nodes[node].who = best.who;
+        if (node == 1)
+            return best;
+        struct entrant rival = nodes[node ^ 1];
+        uint64_t if_beaten = -(uint64_t)(rival.time_ns < best.time_ns);
+        if (__builtin_expect(rival.time_ns == best.time_ns, 0) && best.time_ns != INT64_MAX)
+            if_beaten = -(uint64_t)wins_tie(events, rival.who, best.who);
+        best.who ^= (best.who ^ rival.who) & if_beaten;
+        best.time_ns = MIN(best.time_ns, rival.time_ns);
     }
-    heap[at].time_ns = moved.time_ns;
-    heap[at].at = moved.at;
-    heap[at].end = moved.end;
 }
 
-static void sift_up(const struct event *events, struct run *heap, size_t at, struct run moved)
+static void double_leaves(struct tournament *tournament, const struct event *events)
 {
-    for (; at > 0 && run_precedes(events, &moved, &heap[(at - 1) / 2]); at = (at - 1) / 2)
-        heap[at] = heap[(at - 1) / 2];
-    heap[at] = moved;
+    struct entrant *old_nodes = tournament->nodes;
+    size_t old_leaves = tournament->leaves, leaves = tournament->leaves = MAX(2 * old_leaves, 1);
+    tournament->ends = xreallocarray(tournament->ends, leaves, sizeof *tournament->ends);
+    tournament->nodes = xreallocarray(NULL, 2 * leaves, sizeof *tournament->nodes);
+    for (size_t node = 0; node < 2 * leaves; node++)
+        tournament->nodes[node] = (struct entrant){.time_ns = INT64_MAX};
+    for (uint32_t leaf = 0; leaf < leaves; leaf++) {
+        if (leaf < old_leaves)
+            replay(tournament, events, leaf, old_nodes[old_leaves + leaf]);
+        else
+            *vector_push(&tournament->free_leaves) = leaf;
+    }
+    free(old_nodes);
+}
+
+/* Gives the new winner. */
+static struct entrant enter(struct tournament *tournament, const struct event *events,
+                            const struct run *run)
+{
+    if (tournament->free_leaves.count == 0)
+        double_leaves(tournament, events);
+    uint32_t leaf = tournament->free_leaves.items[--tournament->free_leaves.count];
+    tournament->ends[leaf] = run->end;
+    return replay(tournament, events, leaf, entrant_of(events, run->at, leaf));
+}
+
+/* Put what is left of its runs in place of the first `begun`. */
+static void end_tournament(struct sorter *sorter, struct tournament *tournament, size_t begun)
+{
+    struct run *runs = sorter->runs.items;
+    size_t kept = 0;
+    for (size_t leaf = 0; leaf < tournament->leaves; leaf++) {
+        struct entrant next = tournament->nodes[tournament->leaves + leaf];
+        if (next.time_ns != INT64_MAX)
+            runs[kept++] =
+                (struct run){next.time_ns, (uint32_t)(next.who >> 32), tournament->ends[leaf]};
+    }
+    while (begun < sorter->runs.count)
+        runs[kept++] = runs[begun++];
+    sorter->runs.count = kept;
+    free(tournament->nodes);
+    free(tournament->ends);
+    free(tournament->free_leaves.items);
 }
 
 static void fail_on_file(struct sorter *sorter)
@@ -170,34 +221,47 @@ static int by_position(const void *left, const void *right)
     return ORDER_OF(((const struct run *)left)->at, ((const struct run *)right)->at);
 }
 
-/* Release the earliest `wanted` events. The heap grows in the room that begun runs leave. */
+/* What takes the place of a run that has ended: more of it from disk, or nothing. */
+static struct entrant successor(struct sorter *sorter, struct tournament *tournament, uint32_t leaf,
+                                bool from_disk)
+{
+    struct run run;
+    if (from_disk && refill(sorter, (tournament->ends[leaf] - 1) / SPILL_READ_EVENTS, &run)) {
+        tournament->ends[leaf] = run.end;
+        return entrant_of(sorter->events, run.at, leaf);
+    }
+    *vector_push(&tournament->free_leaves) = leaf;
+    return (struct entrant){.time_ns = INT64_MAX};
+}
+
+/* Release the earliest `wanted` events. */
 static void merge(struct sorter *sorter, size_t wanted, bool from_disk)
 {
     vector_sort(&sorter->runs, by_time);
     const struct event *events = sorter->events;
-    struct run *runs = sorter->runs.items;
-    size_t active = 0, next = 0, total = sorter->runs.count;
-    for (; wanted > 0 && (active > 0 || next < total); wanted--) {
-        while (next < total && (active == 0 || runs[next].time_ns <= runs[0].time_ns))
-            sift_up(events, runs, active++, runs[next++]);
-
-        struct run *top = &runs[0];
+    const struct run *runs = sorter->runs.items;
+    struct tournament tournament = {0};
+    struct entrant winner = {.time_ns = INT64_MAX};
+    size_t begun = 0, total = sorter->runs.count;
+    for (; wanted > 0; wanted--) {
+        while (begun < total && runs[begun].time_ns <= winner.time_ns)
+            winner = enter(&tournament, events, &runs[begun++]);
+        if (winner.time_ns == INT64_MAX)
+            break;
+        uint32_t at = (uint32_t)(winner.who >> 32), leaf = (uint32_t)winner.who,
+                 end = tournament.ends[leaf];
         /* The runs are too many and too short for the hardware prefetcher. */
-        __builtin_prefetch(&events[MIN(top->at + FETCHED_AHEAD, top->end)]);
-        sorter->released_until_ns = top->time_ns;
-        sorter->batch[sorter->batch_count++] = events[top->at++];
-        if (top->at < top->end)
-            top->time_ns = events[top->at].time_ns;
-        else if (!from_disk || !refill(sorter, (top->end - 1) / SPILL_READ_EVENTS, top))
-            *top = runs[--active];
-        sift_down(events, runs, active);
+        __builtin_prefetch(&events[MIN(at + FETCHED_AHEAD, end)]);
+        sorter->released_until_ns = winner.time_ns;
+        sorter->batch[sorter->batch_count++] = events[at];
+        winner = replay(&tournament, events, leaf,
+                        at + 1 < end ? entrant_of(events, at + 1, leaf)
+                                     : successor(sorter, &tournament, leaf, from_disk));
         if (sorter->batch_count == BATCH_EVENTS)
             flush_batch(sorter);
     }
     flush_batch(sorter);
-    if (next < total)
-        memmove(runs + active, runs + next, (total - next) * sizeof *runs);
-    sorter->runs.count = active + total - next;
+    end_tournament(sorter, &tournament, begun);
 }
 
 static void close_gaps(struct sorter *sorter)

@@ -15,7 +15,14 @@ from pathlib import Path
 
 BUILD = Path(__file__).resolve().parents[2] / "build"
 # Format, megabytes and rounds.
-TRACES = [("protobuf", 380, 9), ("text", 214, 9), ("json", 94, 9), ("protobuf", 4000, 3)]
+TRACES = [
+    ("protobuf", 380, 9),
+    ("compact", 300, 9),
+    ("events", 300, 9),
+    ("text", 214, 9),
+    ("json", 94, 9),
+    ("protobuf", 4000, 3),
+]
 
 
 def timed(*command):

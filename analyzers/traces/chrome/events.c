@@ -9,6 +9,7 @@
 enum { FIRST_MADE_UP_ID = 1 << 30, FIRST_NAMED_ID = 1 << 29 };
 /* Threads below this are numbered by the writer, afresh in each process. */
 enum { LOWEST_SYSTEM_TID = 256 };
+enum { MISFITS_BETWEEN_LAYOUTS = 16 };
 
 void chrome_events_release(struct chrome_events *events)
 {
@@ -59,7 +60,7 @@ static inline bool take_field(struct scanner *scanner, enum field *field)
 }
 
 /* A number, or a word such as "Spans". 0 means unknown to everyone else, so it counts as a word. */
-static inline uint32_t id_of(const struct token *token)
+static uint32_t any_id(const struct token *token)
 {
     uint64_t number = 0;
     size_t length = 0;
@@ -70,6 +71,15 @@ static inline uint32_t id_of(const struct token *token)
     if (is_whole && number > 0 && number < FIRST_NAMED_ID)
         return (uint32_t)number;
     return FIRST_NAMED_ID + (uint32_t)(hash_bytes(token->text) % FIRST_NAMED_ID);
+}
+
+static inline uint32_t id_of(const struct chrome_record *record, enum field field)
+{
+    const struct token *token = token_of(record, field);
+    uint64_t number;
+    bool is_usual = record->has_slack && token->text.length >= 1 && token->text.length <= 8 &&
+                    read_digits(token->text.data, token->text.length, &number) && number > 0;
+    return is_usual ? (uint32_t)number : any_id(token);
 }
 
 static uint32_t add_thread(struct chrome_events *events, uint32_t pid, uint32_t tid)
@@ -92,7 +102,7 @@ static uint32_t add_thread(struct chrome_events *events, uint32_t pid, uint32_t 
 static inline uint32_t thread_of(struct chrome_events *events, const struct chrome_record *record,
                                  uint32_t pid)
 {
-    uint32_t tid = record->present >> THREAD & 1 ? id_of(&record->fields[THREAD]) : pid;
+    uint32_t tid = record->present >> THREAD & 1 ? id_of(record, THREAD) : pid;
     uint32_t id = map_get(&events->threads, map_pair_key(pid, tid));
     return id != MAP_MISSING ? id : add_thread(events, pid, tid);
 }
@@ -109,7 +119,7 @@ static void read_metadata(struct chrome_events *events, const struct chrome_reco
     struct token name;
     if (!token_find(*token_of(record, ARGUMENTS), "name", &name))
         return;
-    uint32_t pid = id_of(token_of(record, PROCESS)), text = name_of(events, &name);
+    uint32_t pid = id_of(record, PROCESS), text = name_of(events, &name);
     if (span_is(kind, "process_name"))
         emit(events->reading->sink,
              (struct event){.kind = EVENT_PROCESS, .subject = pid, .name = text});
@@ -148,25 +158,50 @@ static void read_counter(struct chrome_events *events, const struct chrome_recor
         emit(events->reading->sink, (struct event){.kind = EVENT_MEMORY,
                                                    .detail = MEMORY_HEAP,
                                                    .time_ns = time_ns,
-                                                   .subject = id_of(token_of(record, PROCESS)),
+                                                   .subject = id_of(record, PROCESS),
                                                    .value = thousandths / 1000});
 }
 
 static void read_async(struct chrome_events *events, const struct chrome_record *record,
                        struct event event)
 {
-    event.other = id_of(token_of(record, PROCESS));
+    event.other = id_of(record, PROCESS);
     event.name = name_of(events, token_of(record, NAME));
     event.value =
         (int64_t)(hash_bytes(token_of(record, KEY)->text) ^ map_pair_key(event.name, event.other));
     emit(events->reading->sink, event);
 }
 
-static inline bool read_time(struct chrome_events *events, const struct token *token, int64_t *ns)
+/* Whole microseconds, or with three decimals, with no loop whose end would be mispredicted. */
+__attribute__((always_inline)) static inline bool read_usual_time(struct span text, int64_t *ns)
 {
-    if (number_thousandfold(token->text, ns))
+    const uint64_t most_us = (UINT64_C(1) << 62) / 2500 - 10;
+    uint64_t high = 0, low, fraction = 0;
+    if (text.length > 4 && text.data[text.length - 4] == '.') {
+        if (!read_digits(text.data + text.length - 3, 3, &fraction))
+            return false;
+        text.length -= 4;
+    }
+    if (text.length > 8 && text.length <= 16) {
+        if (!read_digits(text.data, text.length - 8, &high))
+            return false;
+        span_skip(&text, text.length - 8);
+    }
+    if (text.length == 0 || text.length > 8 || !read_digits(text.data, text.length, &low))
+        return false;
+    uint64_t us = high * 100000000 + low;
+    *ns = (int64_t)(us * 1000 + fraction);
+    return us < most_us;
+}
+
+__attribute__((always_inline)) static inline bool read_time(struct chrome_events *events,
+                                                            const struct chrome_record *record,
+                                                            enum field field, int64_t *ns)
+{
+    struct span text = token_of(record, field)->text;
+    if ((record->has_slack && read_usual_time(text, ns)) || number_thousandfold(text, ns))
         return true;
-    number_check_all(token->text, events->error);
+    number_check_all(text, events->error);
     return false;
 }
 
@@ -175,10 +210,10 @@ static inline void read_slice(struct chrome_events *events, const struct chrome_
 {
     /* Chrome writes a slice that was still open with no duration. */
     int64_t length_ns = 0;
-    if (kind == EVENT_SLICE && (!read_time(events, token_of(record, DURATION), &length_ns) ||
-                                length_ns < 0 || length_ns > LATEST_TIME_NS))
+    if (kind == EVENT_SLICE && (!read_time(events, record, DURATION, &length_ns) || length_ns < 0 ||
+                                length_ns > LATEST_TIME_NS))
         return;
-    uint32_t name = name_of(events, token_of(record, NAME)), pid = id_of(token_of(record, PROCESS));
+    uint32_t name = name_of(events, token_of(record, NAME)), pid = id_of(record, PROCESS);
     uint32_t thread = thread_of(events, record, pid);
     if (thread != 0)
         emit(events->reading->sink, (struct event){.kind = (uint8_t)kind,
@@ -196,7 +231,7 @@ static inline void act_on(struct chrome_events *events, const struct chrome_reco
     int64_t time_ns;
     if (phase == 'M')
         read_metadata(events, record);
-    if (!read_time(events, token_of(record, TIME), &time_ns))
+    if (!read_time(events, record, TIME, &time_ns))
         return;
     if (phase == 'X' || phase == 'B' || phase == 'E')
         read_slice(events, record,
@@ -212,25 +247,51 @@ static inline void act_on(struct chrome_events *events, const struct chrome_reco
         read_counter(events, record, time_ns);
 }
 
-bool chrome_read_event(struct chrome_events *events, struct scanner *outer)
+/* Any object. Its layout is learnt now and then, which costs little where every one differs. */
+__attribute__((noinline)) static bool
+take_object(struct chrome_events *events, struct scanner *outer, struct chrome_record *record)
 {
     struct scanner scanner = {outer->at + 1, outer->end};
-    struct chrome_record record;
-    record.present = 0;
+    struct layout *layout = &events->layout;
+    const char *text_start = outer->at;
+    bool learns = events->misfits++ % MISFITS_BETWEEN_LAYOUTS == 0;
+    if (learns)
+        *layout = (struct layout){0};
+    record->present = 0;
     for (enum field field; take_field(&scanner, &field);) {
-        if (!scanner_take_value(&scanner, &record.fields[field]))
+        struct token *token = &record->fields[field];
+        if (!scanner_take_value(&scanner, token))
             break;
-        record.present |= 1U << field;
+        record->present |= 1U << field;
+        learns = learns && token->text.length + token->is_string > 0 &&
+                 layout_add(layout, text_start, token->text.data,
+                            layout_value_at(token->text.data[-token->is_string]),
+                            token->text.length, field);
+        text_start = token->text.data + token->text.length;
     }
     bool whole = scanner.at < scanner.end && *scanner.at == '}';
-    const char *start = outer->at;
     outer->at = scanner.at + whole;
-    if (whole)
-        act_on(events, &record);
-    else
+    if (!whole)
         scanner_check_number(&scanner, events->error);
-    struct reader_hooks *hooks = events->reading->hooks;
-    if (whole && hooks)
-        hooks->object(hooks, &record, (struct span){start, (size_t)(outer->at - start)});
+    if (whole && learns) {
+        layout->is_whole = layout_add(layout, text_start, outer->at, LAYOUT_END, 0, IGNORED);
+        events->layout_fields = record->present;
+    }
     return whole;
+}
+
+bool chrome_read_event(struct chrome_events *events, struct scanner *scanner)
+{
+    const char *start = scanner->at;
+    struct chrome_record *record = &events->record;
+    record->present = events->layout_fields;
+    if (!layout_take(&events->layout, scanner, record->fields) &&
+        !take_object(events, scanner, record))
+        return false;
+    record->has_slack = scanner->end - scanner->at >= (ptrdiff_t)sizeof(uint64_t);
+    act_on(events, record);
+    struct reader_hooks *hooks = events->reading->hooks;
+    if (hooks)
+        hooks->object(hooks, record, (struct span){start, (size_t)(scanner->at - start)});
+    return true;
 }

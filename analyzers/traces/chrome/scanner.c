@@ -4,7 +4,6 @@
 #include "base/number.h"
 #include "base/text.h"
 
-#include <endian.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -111,21 +110,6 @@ static bool thousandfold_by_double(struct span text, int64_t *value)
     return true;
 }
 
-/* All at once: pairs of digits, then fours, then the eight. */
-static inline bool read_eight_digits(const char *digits, uint64_t *value)
-{
-    const uint64_t ones = UINT64_C(0x0101010101010101);
-    uint64_t word;
-    memcpy(&word, digits, sizeof word);
-    word = le64toh(word) ^ '0' * ones;
-    if (((word + 0x76 * ones) | word) & 0x80 * ones)
-        return false;
-    word = (word * 10 + (word >> 8)) & UINT64_C(0x00ff00ff00ff00ff);
-    word = (word * 100 + (word >> 16)) & UINT64_C(0x0000ffff0000ffff);
-    *value = (word * 10000 + (word >> 32)) & UINT32_MAX;
-    return true;
-}
-
 /* Times since 1970 in microseconds leave a double no room for nanoseconds. */
 bool number_thousandfold(struct span text, int64_t *value)
 {
@@ -134,7 +118,7 @@ bool number_thousandfold(struct span text, int64_t *value)
     bool negative = at < end && *at == '-';
     const char *digits = at = negative ? at + 1 : at;
     uint64_t tenths = 0; /* of the result, for rounding */
-    if (end - at >= 8 && read_eight_digits(at, &tenths))
+    if (end - at >= 8 && read_digits(at, 8, &tenths))
         at += 8;
     for (; at < end && is_digit(*at) && tenths < 4 * largest / 10; at++)
         tenths = tenths * 10 + (uint64_t)(*at - '0');

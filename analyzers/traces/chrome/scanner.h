@@ -9,6 +9,8 @@
 #include "base/error.h"
 #include "base/span.h"
 
+#include <endian.h>
+
 #ifdef __SSE2__
 #include <emmintrin.h>
 #endif
@@ -132,6 +134,21 @@ struct span unescaped(struct span text, struct buffer *scratch);
 
 /* Append the escape at the start of `text`, and move past it. */
 void take_escape(struct span *text, struct buffer *out);
+
+/* One to eight at once: pairs of digits, then fours, then all. Eight bytes must be readable. */
+static inline bool read_digits(const char *digits, size_t count, uint64_t *value)
+{
+    const uint64_t ones = UINT64_C(0x0101010101010101);
+    uint64_t word;
+    memcpy(&word, digits, sizeof word);
+    word = (le64toh(word) ^ '0' * ones) << (64 - 8 * count);
+    if (((word + 0x76 * ones) | word) & 0x80 * ones)
+        return false;
+    word = (word * 10 + (word >> 8)) & UINT64_C(0x00ff00ff00ff00ff);
+    word = (word * 100 + (word >> 16)) & UINT64_C(0x0000ffff0000ffff);
+    *value = (word * 10000 + (word >> 32)) & UINT32_MAX;
+    return true;
+}
 
 /* A number times 1000: nanoseconds from microseconds, with no rounding error. */
 bool number_thousandfold(struct span text, int64_t *value);

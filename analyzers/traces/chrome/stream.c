@@ -30,9 +30,14 @@ static struct scanner scanner_over(struct span text)
 /* Skip white space and commas, and give the next byte without taking it; -1 at the end. */
 static inline int next_item(struct input *input)
 {
-    for (struct span ahead; (ahead = input_peek(input, 1)).length > 0; input_skip(input, 1)) {
-        if ((unsigned char)*ahead.data > ' ' && *ahead.data != ',')
-            return (unsigned char)*ahead.data;
+    for (struct span ahead; (ahead = input_peek(input, 1)).length > 0;) {
+        for (size_t at = 0; at < ahead.length; at++) {
+            if ((unsigned char)ahead.data[at] > ' ' && ahead.data[at] != ',') {
+                input_skip(input, at);
+                return (unsigned char)ahead.data[at];
+            }
+        }
+        input_skip(input, ahead.length);
     }
     return -1;
 }

@@ -1,36 +1,50 @@
 /* Compact scheduling: parallel arrays of numbers, of which the times are differences. */
-#include "analyzers/traces/perfetto/bundle.h"
+#include "analyzers/traces/perfetto/fast_path.h"
 
 #include <stdlib.h>
 
-static bool read_switches(struct bundle *bundle, struct compact *compact)
+/* For steps of time and threads' ids, whose lengths follow no pattern. */
+static inline bool take_irregular(struct wire *column, uint64_t *value)
 {
-    struct wire *columns = compact->columns;
-    for (uint64_t time = 0, step, state, next, name;
-         wire_take_varint(&columns[SWITCH_TIME], &step);) {
-        if (!wire_take_varint(&columns[SWITCH_STATE], &state) ||
-            !wire_take_varint(&columns[SWITCH_NEXT], &next) ||
-            !wire_take_varint(&columns[SWITCH_NAME], &name) || name >= compact->names.count)
+    struct fast_cursor cursor = {.at = column->at};
+    if (column->end - column->at < (ptrdiff_t)sizeof *value)
+        return wire_take_varint(column, value);
+    *value = fast_take_varint(&cursor);
+    if (cursor.differs)
+        return wire_take_varint(column, value);
+    column->at = cursor.at;
+    return true;
+}
+
+/* These copy their cursors, which the compiler could otherwise not keep in registers. */
+
+static inline bool read_switches(struct bundle *bundle, const struct compact *compact)
+{
+    struct wire times = compact->columns[SWITCH_TIME], states = compact->columns[SWITCH_STATE],
+                threads = compact->columns[SWITCH_NEXT], names = compact->columns[SWITCH_NAME];
+    for (uint64_t time = 0, step, state, next, name; take_irregular(&times, &step);) {
+        if (!wire_take_varint(&states, &state) || !take_irregular(&threads, &next) ||
+            !wire_take_varint(&names, &name) || name >= compact->names.count)
             return false;
         time += step;
         kernel_note_thread(bundle->kernel, (uint32_t)next, 0, compact->names.items[name]);
         kernel_switch(bundle->kernel, bundle_time(bundle, time), bundle->cpu, SUBJECT_IMPLIED,
                       kernel_leaving_state(bundle->kernel, (int64_t)state), (uint32_t)next);
     }
-    return columns[SWITCH_TIME].at == columns[SWITCH_TIME].end;
+    return times.at == times.end;
 }
 
-static bool read_wakings(struct bundle *bundle, struct compact *compact)
+static inline bool read_wakings(struct bundle *bundle, const struct compact *compact)
 {
-    struct wire *columns = compact->columns;
-    for (uint64_t time = 0, step, tid; wire_take_varint(&columns[WAKING_TIME], &step);) {
-        if (!wire_take_varint(&columns[WAKING_TID], &tid))
+    struct wire times = compact->columns[WAKING_TIME], threads = compact->columns[WAKING_TID];
+    for (uint64_t time = 0, step, tid; take_irregular(&times, &step);) {
+        if (!take_irregular(&threads, &tid))
             return false;
         time += step;
         kernel_wake(bundle->kernel, bundle_time(bundle, time), bundle->cpu, (uint32_t)tid,
                     WAKE_STARTED_COMPACT);
     }
-    return columns[WAKING_TIME].at == columns[WAKING_TIME].end;
+    return times.at == times.end;
 }
 
 bool compact_init(struct compact *compact, struct span bytes)
@@ -53,7 +67,7 @@ void compact_release(struct compact *compact)
     free(compact->names.items);
 }
 
-bool bundle_read_compact(struct bundle *bundle)
+__attribute__((flatten)) bool bundle_read_compact(struct bundle *bundle)
 {
     struct compact compact;
     bool whole = compact_init(&compact, bundle->compact) && read_switches(bundle, &compact) &&

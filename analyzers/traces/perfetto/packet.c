@@ -144,7 +144,7 @@ static void act_on(struct perfetto *perfetto, struct parsed_packet *read)
     }
     int64_t time_ns = read->time_ns = packet_time(perfetto, sequence, packet);
     if (packet->track_event)
-        perfetto_read_track_event(perfetto, sequence, time_ns, packet->track_event);
+        perfetto_read_track_event(perfetto, read);
     else if (packet->track_descriptor)
         perfetto_describe_track(perfetto, packet->track_descriptor);
     else if (packet->process_descriptor)
@@ -153,6 +153,28 @@ static void act_on(struct perfetto *perfetto, struct parsed_packet *read)
         perfetto_read_heap(perfetto, sequence, packet->profile_packet);
     else
         perfetto_read_system(perfetto, packet, time_ns);
+}
+
+static void act_and_show(struct perfetto *perfetto, struct parsed_packet *read)
+{
+    act_on(perfetto, read);
+    if (perfetto->reading->hooks)
+        perfetto->reading->hooks->packet(perfetto->reading->hooks, perfetto, read);
+}
+
+__attribute__((flatten)) void perfetto_read_event_packet(struct perfetto *perfetto,
+                                                         struct span bytes)
+{
+    const struct event_packet *decoded = &perfetto->event_packet;
+    struct parsed_packet read = {
+        .bytes = bytes,
+        .decoded = &decoded->packet,
+        .event_name = decoded->name,
+        .sequence = perfetto_enter_sequence(perfetto, decoded->packet.sequence_id, false)};
+    if (read.sequence)
+        act_and_show(perfetto, &read);
+    else
+        perfetto->reading->passed_limits |= LIMIT_SEQUENCES;
 }
 
 void perfetto_read_packet(struct perfetto *perfetto, struct sequence *sequence, struct span bytes)
@@ -168,9 +190,9 @@ void perfetto_read_packet(struct perfetto *perfetto, struct sequence *sequence, 
     }
     perfetto_use_outer_ids(perfetto, packet);
     struct parsed_packet read = {.bytes = bytes, .decoded = packet, .sequence = sequence};
-    act_on(perfetto, &read);
-    if (perfetto->reading->hooks)
-        perfetto->reading->hooks->packet(perfetto->reading->hooks, perfetto, &read);
+    if (packet->track_event && packet->track_event->name)
+        read.event_name = span_of(packet->track_event->name);
+    act_and_show(perfetto, &read);
     if (scratch.overflowed)
         pf__packet__free_unpacked(packet, &allocator);
 }

@@ -3,6 +3,7 @@
 #define PERFGATE_ANALYZERS_TRACES_PERFETTO_STATE_H
 
 #include "analyzers/traces/kernel.h"
+#include "analyzers/traces/perfetto/event_packet.h"
 #include "base/memory.h"
 #include "formats/perfetto.h"
 
@@ -74,11 +75,13 @@ struct perfetto {
     size_t interned_count;
     int64_t kernel_losses_at_start, trace_buffer_losses;
     struct heap_totals *heaps;
+    struct event_packet event_packet; /* the latest that took the fast path */
 };
 
 struct parsed_packet {
     struct span bytes;
     const Pf__Packet *decoded;
+    struct span event_name; /* of its track event, which `decoded` may lack; no data if none */
     struct sequence *sequence;
     bool lacks_state; /* what it refers to was lost, so it was passed over */
     int64_t time_ns;
@@ -98,8 +101,7 @@ int64_t perfetto_trace_time(struct perfetto *perfetto, struct sequence *sequence
 void perfetto_describe_track(struct perfetto *perfetto, const Pf__TrackDescriptor *descriptor);
 void perfetto_describe_thread(struct perfetto *perfetto, const Pf__ThreadDescriptor *thread);
 void perfetto_describe_process(struct perfetto *perfetto, const Pf__ProcessDescriptor *process);
-void perfetto_read_track_event(struct perfetto *perfetto, struct sequence *sequence,
-                               int64_t time_ns, const Pf__TrackEvent *event);
+void perfetto_read_track_event(struct perfetto *perfetto, const struct parsed_packet *packet);
 
 /* system.c: processes, memory, CPUs and the counts of lost data. */
 void perfetto_read_system(struct perfetto *perfetto, const Pf__Packet *packet, int64_t time_ns);
@@ -125,5 +127,7 @@ static inline uint32_t perfetto_name(struct perfetto *perfetto, const char *text
 /* packet.c. The first finds a packet's sequence, or gives NULL past the limit. */
 struct sequence *perfetto_enter_sequence(struct perfetto *perfetto, uint32_t id, bool follows_loss);
 void perfetto_read_packet(struct perfetto *perfetto, struct sequence *sequence, struct span bytes);
+/* The same for the packet that `event_packet` holds. */
+void perfetto_read_event_packet(struct perfetto *perfetto, struct span bytes);
 
 #endif

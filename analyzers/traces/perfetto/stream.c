@@ -22,7 +22,7 @@ enum {
 enum { DEEPEST_COMPRESSION = 2 };
 
 /* The size of the tag and the length, or 0 if they are not those of a packet. */
-static size_t read_frame(struct span bytes, uint64_t *length)
+static inline size_t read_frame(struct span bytes, uint64_t *length)
 {
     struct wire wire = wire_over(bytes);
     uint64_t tag;
@@ -80,7 +80,7 @@ static enum certainty recognise(struct span start)
 /*
  * False at the end, or where the stream stops being packets. Gives a packet, and its frame's size.
  */
-static bool peek_packet(struct input *input, struct span *packet, size_t *frame)
+static inline bool peek_packet(struct input *input, struct span *packet, size_t *frame)
 {
     struct span ahead = input_peek(input, LONGEST_FRAME);
     uint64_t length = 0;
@@ -156,6 +156,11 @@ static void check_machine(struct perfetto *perfetto, uint64_t machine)
 
 static void dispatch_packet(struct perfetto *perfetto, struct span packet)
 {
+    if (event_packet_decode(&perfetto->event_packet, packet)) {
+        check_machine(perfetto, 0);
+        perfetto_read_event_packet(perfetto, packet);
+        return;
+    }
     struct wire wire = wire_over(packet);
     struct span bundle = {0};
     uint32_t sequence_id = 0;
@@ -213,8 +218,9 @@ static bool read_packets(struct perfetto *perfetto, struct input *input)
         dispatch_packet(perfetto, packet);
         input_skip(input, frame + packet.length);
         perfetto->unpacked_bytes += perfetto->compression_depth ? frame + packet.length : 0;
-        check_expansion(perfetto->reading->input->source, perfetto->unpacked_bytes,
-                        perfetto->error);
+        if (perfetto->unpacked_bytes > 0)
+            check_expansion(perfetto->reading->input->source, perfetto->unpacked_bytes,
+                            perfetto->error);
     }
     return true;
 }
@@ -242,6 +248,7 @@ static bool read_trace(struct reading *reading, struct error *error)
     perfetto->reading = perfetto->kernel.reading = reading;
     perfetto->definitions = reading->memory;
     perfetto->error = error;
+    event_packet_init(&perfetto->event_packet);
     perfetto->kernel.preempted_bit = perfetto->definitions->preempted_bit;
     for (size_t i = 0; i < perfetto->definitions->tracks.count; i++)
         perfetto->definitions->tracks.items[i].total = 0;

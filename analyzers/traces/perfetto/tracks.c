@@ -6,12 +6,9 @@
 
 enum { MOST_ANCESTORS = 16, UNIT_BYTES = 3 };
 
-static struct track *find_track(struct perfetto *perfetto, uint64_t uuid)
+static struct track *add_track(struct perfetto *perfetto, uint64_t uuid)
 {
     struct definitions *definitions = perfetto->definitions;
-    uint32_t position = map_get(&definitions->track_positions, uuid);
-    if (position != MAP_MISSING)
-        return &definitions->tracks.items[position];
     if (definitions->tracks.count == MOST_TRACKS) {
         perfetto->reading->passed_limits |= LIMIT_TRACKS;
         return NULL;
@@ -20,6 +17,14 @@ static struct track *find_track(struct perfetto *perfetto, uint64_t uuid)
     struct track *track = vector_push(&definitions->tracks);
     track->uuid = uuid;
     return track;
+}
+
+static inline struct track *find_track(struct perfetto *perfetto, uint64_t uuid)
+{
+    struct definitions *definitions = perfetto->definitions;
+    uint32_t position = map_get(&definitions->track_positions, uuid);
+    return position == MAP_MISSING ? add_track(perfetto, uuid)
+                                   : &definitions->tracks.items[position];
 }
 
 void perfetto_describe_thread(struct perfetto *perfetto, const Pf__ThreadDescriptor *thread)
@@ -119,14 +124,14 @@ static void read_counter(struct perfetto *perfetto, uint64_t uuid, int64_t time_
     emit(perfetto->reading->sink, out);
 }
 
-static uint32_t event_name(struct perfetto *perfetto, const struct sequence *sequence,
-                           const Pf__TrackEvent *event)
+static uint32_t event_name(struct perfetto *perfetto, const struct parsed_packet *packet)
 {
-    if (event->name)
-        return perfetto_name(perfetto, event->name);
+    const Pf__TrackEvent *event = packet->decoded->track_event;
+    if (packet->event_name.data)
+        return names_add(perfetto->reading->names, packet->event_name);
     uint64_t iid =
         event->name_iid || !event->legacy_event ? event->name_iid : event->legacy_event->name_iid;
-    uint32_t name = map_get(&sequence->event_names, iid);
+    uint32_t name = map_get(&packet->sequence->event_names, iid);
     return name == MAP_MISSING ? NAME_NONE : name;
 }
 
@@ -151,18 +156,25 @@ static bool read_kind(const Pf__TrackEvent *event, struct event *out)
 /* A thread's own track goes by the thread's id, so that it meets its markers and its scheduling. */
 static bool place_on_track(struct perfetto *perfetto, uint64_t uuid, struct event *out)
 {
+    struct track *track = find_track(perfetto, uuid);
+    if (track && track->tid) {
+        track->used = true;
+        out->subject = track->tid;
+        out->other = track->pid;
+        return true;
+    }
     out->other = find_owner(perfetto, uuid).pid;
-    const struct track *track = find_track(perfetto, uuid);
+    track = find_track(perfetto, uuid); /* which may have moved */
     if (track)
-        out->subject = track->tid ? track->tid
-                                  : TRACK_NOT_A_THREAD |
-                                        (uint32_t)(track - perfetto->definitions->tracks.items);
+        out->subject = TRACK_NOT_A_THREAD | (uint32_t)(track - perfetto->definitions->tracks.items);
     return track != NULL;
 }
 
-void perfetto_read_track_event(struct perfetto *perfetto, struct sequence *sequence,
-                               int64_t time_ns, const Pf__TrackEvent *event)
+void perfetto_read_track_event(struct perfetto *perfetto, const struct parsed_packet *packet)
 {
+    const struct sequence *sequence = packet->sequence;
+    const Pf__TrackEvent *event = packet->decoded->track_event;
+    int64_t time_ns = packet->time_ns;
     uint64_t uuid = event->has_track_uuid ? event->track_uuid : sequence->default_track;
     struct event out = {.time_ns = time_ns};
     if (event->type == PERFETTO_COUNTER)
@@ -181,6 +193,6 @@ void perfetto_read_track_event(struct perfetto *perfetto, struct sequence *seque
         return;
     }
     if (out.kind != EVENT_END)
-        out.name = event_name(perfetto, sequence, event);
+        out.name = event_name(perfetto, packet);
     emit(perfetto->reading->sink, out);
 }

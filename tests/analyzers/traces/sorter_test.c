@@ -30,11 +30,6 @@ static void check_order(void *context, const struct event *events, size_t count)
     }
 }
 
-static void hand_to_sorter(void *sorter, const struct event *events, size_t count)
-{
-    sorter_add(sorter, events, count);
-}
-
 static const struct {
     size_t window, run_length;
     uint64_t disorder;
@@ -49,9 +44,8 @@ static const struct {
 TEST_EACH(any_disorder_comes_out_sorted_or_is_admitted, shapes)
 {
     struct received received = {0};
-    struct sorter *sorter =
-        sorter_new(shapes[row].mode, shapes[row].window, check_order, &received);
-    struct pipeline *pipeline = pipeline_new(hand_to_sorter, sorter);
+    struct pipeline *pipeline =
+        pipeline_new(shapes[row].mode, shapes[row].window, check_order, &received);
     struct random random = {(uint64_t)row};
     uint64_t shift = 0;
     for (uint32_t i = 0; i < EVENTS; i++) {
@@ -63,10 +57,23 @@ TEST_EACH(any_disorder_comes_out_sorted_or_is_admitted, shapes)
                             .value = (int64_t)(random_next(&random) % 3),
                             .subject = i});
     }
-    pipeline_finish(pipeline);
     struct error error = {0};
-    ck_assert(sorter_finish(sorter, &error));
-    ck_assert_int_eq(sorter_gave_up(sorter), shapes[row].gives_up);
+    ck_assert(pipeline_finish(pipeline, &error));
+    ck_assert_int_eq(pipeline_close(pipeline), !shapes[row].gives_up);
     ck_assert(shapes[row].gives_up || received.count == EVENTS);
-    sorter_free(sorter);
+}
+
+/* A reader that only counts has far less to do than the sorter and the checks. */
+TEST(order_holds_when_the_reader_takes_over_the_sorting)
+{
+    enum { MANY = 1700000, RUN_LENGTH = 500 };
+    struct received received = {0};
+    struct pipeline *pipeline = pipeline_new(SORTER_WINDOW, 50000, check_order, &received);
+    struct event_sink *sink = pipeline_sink(pipeline);
+    for (uint32_t i = 0; i < MANY; i++)
+        emit(sink, (struct event){.time_ns = i / (16 * RUN_LENGTH) * RUN_LENGTH + i % RUN_LENGTH,
+                                  .subject = i});
+    ck_assert(pipeline_finish(pipeline, &(struct error){0}));
+    ck_assert(pipeline_close(pipeline));
+    ck_assert_uint_eq(received.count, MANY);
 }

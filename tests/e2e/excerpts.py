@@ -74,8 +74,9 @@ def kernel_events(content):
 
 
 def track_events(content):
-    """Each with its clock's reading, and with its track and interned strings looked up."""
+    """Each with its time and its counts as totals, and with its track and strings looked up."""
     states, clocks, described = defaultdict(dict), defaultdict(dict), set()
+    incremental = set()
     for packet in packets_of(content):
         sequence = packet.trusted_packet_sequence_id
         if packet.sequence_flags & 1 or packet.incremental_state_cleared:
@@ -83,13 +84,24 @@ def track_events(content):
         state, event = states[sequence], packet.track_event
         if packet.HasField("trace_packet_defaults"):
             state["clock"] = packet.trace_packet_defaults.timestamp_clock_id
-            state["track"] = packet.trace_packet_defaults.track_event_defaults.track_uuid
+            defaults = packet.trace_packet_defaults.track_event_defaults
+            state["track"] = defaults.track_uuid
+            state["counters"] = defaults.extra_counter_track_uuids
         for field, entries in packet.interned_data.ListFields():
             state.update({(field.name, entry.iid): entry.SerializeToString() for entry in entries})
         for clock in packet.clock_snapshot.clocks:
             if clock.is_incremental:
                 clocks[sequence][clock.clock_id] = clock.timestamp
         described.add(packet.track_descriptor.uuid)
+        if packet.track_descriptor.counter.is_incremental:
+            incremental.add(packet.track_descriptor.uuid)
+        counters = event.extra_counter_track_uuids or state.get("counters", ())
+        for index, uuid in enumerate(counters[: len(event.extra_counter_values)]):
+            if uuid in incremental:
+                state["total", uuid] = (
+                    state.get(("total", uuid), 0) + event.extra_counter_values[index]
+                )
+                event.extra_counter_values[index] = state["total", uuid]
         clock, time = packet.timestamp_clock_id or state.get("clock"), packet.timestamp
         if clock in clocks[sequence]:
             time = clocks[sequence][clock] = clocks[sequence][clock] + time

@@ -45,7 +45,7 @@ bool hardware_check_library(const struct device *device, const struct runtime *r
 void hardware_explain_missing_library(const struct device *device, const struct runtime *runtime,
                                       const char *version, struct error *error);
 
-/* Once the last turns of a round are ordered: have the reading that ends it follow them. */
+/* Once the last order of a round is sent: have the reading that ends the round follow it. */
 void hardware_read_ahead(const struct hardware *hardware);
 
 /* The host's file of the probe for it, which the caller frees. NULL, with the remedy, if none. */

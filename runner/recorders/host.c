@@ -2,6 +2,7 @@
  * Records a launch on a Linux machine as a Perfetto trace, without root. It joins what the probe
  * reports with what a watcher sees, which runs here or in a board's agent.
  */
+#include "runner/boards/hardware.h"
 #include "runner/recorders/recorder.h"
 
 #include "base/file.h"
@@ -103,6 +104,7 @@ static bool receive_trace(struct launch *launch, struct buffer *trace, json_t *n
 {
     struct device *device = launch->workload->device;
     channel_send(launch->channel, FRAME_FINISH, 0, (struct span){0});
+    hardware_read_ahead(device->target->hardware(device));
     struct frame news = {0};
     while (news.kind != FRAME_TRACED) {
         if (interrupted())

@@ -17,7 +17,7 @@
 
 enum { DEFAULT_RECONNECTS = 3, TRIES_TO_RELEASE = 3 };
 /* As many as a run of one case takes. OpenSSH's server allows ten at a time. */
-enum { FIRST_CALLS = 9 };
+enum { FIRST_CALLS = 8 };
 
 /* The shell reads for itself, since Android's tr never gives up on a file that it cannot read. */
 #define END_MARKED(marks, unless)                                                          \

@@ -47,30 +47,38 @@ static void add_size_checks(struct buffer *script, const struct delivered *set)
     }
 }
 
+bool remote_fail_as_cut(struct remote *remote, struct error *error)
+{
+    return link_fail(&remote->link, error, "a file arrived cut short, so the %s may be full",
+                     remote->kind->noun);
+}
+
 /* The link's word that a push succeeded is not taken: a short file is pushed again. */
 static bool push_all(struct remote *remote, const struct delivered *set, struct error *error)
 {
-    bool pushed = true;
-    for (size_t i = 0; i < set->files.paths.count && pushed; i++) {
-        const char *path = set->files.paths.items[i];
-        char *name = name_there(&set->files, i),
-             *there = xprintf("%s/incoming/%s", remote->folder, name);
-        progress_status("%s: pushing %s", remote->link.serial, name);
-        pushed = remote->kind->push(remote, path, there, size_of(path), error);
-        free(there);
-        free(name);
-    }
     struct buffer script = {0};
     script_add(&script, "cd %w && mkdir -p incoming && cd incoming || exit\n", remote->folder);
     add_size_checks(&script, set);
     script_add(&script,
                "chmod -R 755 . && cd .. && mkdir -p files && chmod 755 files && mv incoming %w",
                set->folder);
+    bool pushed = true, is_stored = false;
+    for (size_t i = 0; i < set->files.paths.count && pushed; i++) {
+        const char *path = set->files.paths.items[i];
+        char *name = name_there(&set->files, i),
+             *there = xprintf("%s/incoming/%s", remote->folder, name);
+        progress_status("%s: pushing %s", remote->link.serial, name);
+        is_stored = remote->kind->push_then && i + 1 == set->files.paths.count;
+        pushed = is_stored ? remote->kind->push_then(remote, path, there, size_of(path),
+                                                     script.data, error)
+                           : remote->kind->push(remote, path, there, size_of(path), error);
+        free(there);
+        free(name);
+    }
     struct link_call call = {0};
-    pushed = pushed && link_script(&remote->link, script.data, &call, error) &&
-             (call.status == 0 ||
-              link_fail(&remote->link, error, "a file arrived cut short, so the %s may be full",
-                        remote->kind->noun));
+    if (pushed && !is_stored)
+        pushed = link_script(&remote->link, script.data, &call, error) &&
+                 (call.status == 0 || remote_fail_as_cut(remote, error));
     remote->knows_all_files &= pushed;
     buffer_release(&call.output);
     buffer_release(&script);

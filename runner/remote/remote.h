@@ -51,6 +51,9 @@ struct remote_kind {
     /* Copy one file of that size, and make its folder. The caller checks that all of it came. */
     bool (*push)(struct remote *remote, const char *from, const char *to, int64_t size,
                  struct error *error);
+    /* Optional. That and a script in one call; if the script fails, remote_fail_as_cut(). */
+    bool (*push_then)(struct remote *remote, const char *from, const char *to, int64_t size,
+                      const char *script, struct error *error);
     bool (*pull)(struct remote *remote, const char *from, const char *to, int64_t size,
                  struct error *error);
     /* Once it is locked and put back, and again after each reconnection. */
@@ -130,6 +133,7 @@ bool remote_deliver_probe(struct remote *remote, char *path, struct error *error
 /* Fail with what a script that writes there has said, and the remedy for a full disk. */
 bool remote_fail_to_write(const struct remote *remote, const char *what,
                           const struct link_call *call, struct error *error);
+bool remote_fail_as_cut(struct remote *remote, struct error *error);
 /* Push again whatever is gone since remote_tidy(). */
 bool remote_redeliver(struct remote *remote, struct error *error);
 bool remote_pull(struct remote *remote, const char *from, int64_t size, const char *to,

@@ -8,6 +8,8 @@
 /* Any user can make a folder of that name first. */
 #define IS_OURS "[ -O %w ] && [ ! -L %w ]"
 #define FOREIGN "perfgate-folder-is-foreign"
+#define CUT "perfgate-file-is-cut"
+#define THEN "(%s\n) || echo " CUT
 
 /* What may still be on its way when ssh has taken the last byte. */
 #define UNDERWAY_BYTES (4 * MIB)
@@ -18,7 +20,7 @@
  */
 enum { MOST_PARTS = 20, SMALLEST_PART = 64 * KIB };
 
-static bool check_written(const struct remote *remote, const char *to, struct link_call *call,
+static bool check_written(struct remote *remote, const char *to, struct link_call *call,
                           struct error *error)
 {
     if (strstr(buffer_text(&call->output), FOREIGN))
@@ -26,12 +28,14 @@ static bool check_written(const struct remote *remote, const char *to, struct li
                            "%s is a link, or belongs to another user; remove it, or give the "
                            "target another folder",
                            remote->folder);
+    if (strstr(buffer_text(&call->output), CUT))
+        return remote_fail_as_cut(remote, error);
     return call->status == 0 || remote_fail_to_write(remote, path_name(to), call, error);
 }
 
 /* A small image may have no sftp, scp or dd that can seek. */
 static bool push_parts(struct remote *remote, struct span content, size_t count, const char *to,
-                       struct error *error)
+                       const char *then, struct error *error)
 {
     struct link_call calls[MOST_PARTS + 1] = {0};
     struct buffer joining = {0};
@@ -49,13 +53,15 @@ static bool push_parts(struct remote *remote, struct span content, size_t count,
         struct buffer script = {0};
         script_add(&script,
                    "mkdir -p -m 700 %w || exit; " IS_OURS " || { echo " FOREIGN "; exit; }\n"
-                   "mkdir -p %w && cat >%w",
-                   remote->folder, remote->folder, remote->folder, folder, name);
+                   "mkdir -p %w && cat >%w || exit\n" THEN,
+                   remote->folder, remote->folder, remote->folder, folder, name,
+                   count == 1 ? then : "true");
         strings_take(&scripts, buffer_detach(&script));
         if (i > 0)
             script_add(&joining, "cat %w >>%w && rm %w || exit\n", name, to, name);
         free(name);
     }
+    script_add(&joining, THEN, then);
     bool pushed =
         link_scripts(&remote->link, (const char *const *)scripts.items, calls, count, error);
     for (size_t i = 0; i < count; i++)
@@ -71,16 +77,22 @@ static bool push_parts(struct remote *remote, struct span content, size_t count,
     return pushed;
 }
 
-static bool push(struct remote *remote, const char *from, const char *to, int64_t size,
-                 struct error *error)
+static bool push_then(struct remote *remote, const char *from, const char *to, int64_t size,
+                      const char *script, struct error *error)
 {
     struct span content = {0};
     int64_t parts =
         *json_text(remote->facts, "dropbear") ? MIN(size / SMALLEST_PART, MOST_PARTS) : 1;
     bool pushed = remote_check_lock(remote, error) && file_map(from, &content, error) &&
-                  push_parts(remote, content, (size_t)MAX(parts, 1), to, error);
+                  push_parts(remote, content, (size_t)MAX(parts, 1), to, script, error);
     file_unmap(&content);
     return pushed;
+}
+
+static bool push(struct remote *remote, const char *from, const char *to, int64_t size,
+                 struct error *error)
+{
+    return push_then(remote, from, to, size, "true", error);
 }
 
 static bool pull(struct remote *remote, const char *from, const char *to, int64_t size,
@@ -151,6 +163,7 @@ static const struct remote_kind board_kind = {
     .steadier_link = "give it a network cable and a good power supply",
     .more_room = "free some space on the board, or give the target a folder on a larger disk",
     .push = push,
+    .push_then = push_then,
     .pull = pull,
     .set_up = set_up,
     .put_back = put_back,

@@ -51,6 +51,7 @@ struct launch {
 struct log {
     recording_list *runs;
     struct launch launch;
+    bool has_tflite;
     struct providers *providers;
     struct log_trouble *trouble;
     struct pattern *row, *damaged_row, *threads, *failure;
@@ -201,6 +202,7 @@ static void read_line(void *state, struct log_line line, bool is_ended, struct e
 {
     struct log *log = state;
     struct span text = span_trim(line.message);
+    log->has_tflite |= span_contains(text, "TensorFlow Lite");
     bool is_placement = providers_match(log->providers, text);
     enum figure figure = is_placement ? NONE : take_label(&text);
     if (is_placement) {
@@ -242,9 +244,14 @@ static bool read_log(struct input *input, recording_list *runs, struct error *er
                                    "^Load model from .{1,400} failed:|"
                                    "^\\w+ is not supported in this build).{0,240}"),
     };
+    size_t first = runs->count;
     recordings_add(runs);
     profile_read_lines(input, runs, read_line, &log, error);
     finish_run(&log);
+    if (log.has_tflite && runs->count > first)
+        recording_note(current_run(&log),
+                       "TFLite's messages in this log were not judged; give them "
+                       "a file of their own");
     providers_free(log.providers);
     log_trouble_free(log.trouble);
     pattern_free(log.row);

@@ -246,6 +246,13 @@ def test_vela_is_held_to_the_other_side_and_to_a_budget(against, tmp_path):
     assert judged(VELA.split("NPU cycles")[0], "--config", config).status in (3, 4)
 
 
+def test_another_tools_lines_do_not_hide_tflites():
+    benchmark = (FIXTURES / "benchmark_log/run.log").read_text()
+    assert {case["format"] for case in judged(VELA + benchmark).cases} == {"tflite_log"}
+    both = judged(claim(31) + "I/tflite: Created TensorFlow Lite delegate for GPU.\n")
+    assert "TFLite's messages in this log were not judged" in repr(both)
+
+
 def column(header, row, scale=1):
     return header + "".join(row.format(i=i, t=round(t * scale, 6)) for i, t in enumerate(TIMES))
 

@@ -44,6 +44,18 @@ static bool add_point(const struct sustained *sustained, struct launch *launch, 
                                 point->conditions.screen, device->target->noun));
 }
 
+/*
+ * How much of `elapsed_ns` the workload got. No waiting for other work counts, the workload's or
+ * perfgate's own between two parts, or a busy machine would never get to the late part.
+ */
+static int64_t own_part_ns(const struct launch *launch, int64_t elapsed_ns)
+{
+    if (launch->workload->period_ns > 0)
+        return elapsed_ns;
+    return (launch->workload->runtime->stays_loaded ? launch->last_run.duration_ns : elapsed_ns) -
+           launch->usage.delay_ns;
+}
+
 static bool run_long(void *context, struct error *error)
 {
     const struct sustained *sustained = context;
@@ -59,14 +71,12 @@ static bool run_long(void *context, struct error *error)
                case_run_open(run, sustained->side, LAUNCH_TIMED, NULL, &launch, error) &&
                case_run_load(run, &launch, error);
     int64_t start_ns = clock_now_ns();
-    /* Other work's delay does not count, or a busy machine would never get to the late part. */
-    for (int64_t done_ns = 0, delay_ns = 0;
-         ran && (points->count < 2 || done_ns < sustained->length_ns);) {
+    for (int64_t done_ns = 0; ran && (points->count < 2 || done_ns < sustained->length_ns);) {
         progress_step(run->label, "sustained for %s of %s", format_duration((double)done_ns).text,
                       format_duration((double)sustained->length_ns).text);
+        int64_t part_start_ns = clock_now_ns();
         ran = add_point(sustained, &launch, start_ns, points, error);
-        delay_ns += ran && launch.workload->period_ns == 0 ? launch.usage.delay_ns : 0;
-        done_ns = clock_now_ns() - start_ns - delay_ns;
+        done_ns += ran ? own_part_ns(&launch, clock_now_ns() - part_start_ns) : 0;
     }
     launch_close(&launch);
     return ran || case_run_blame(sustained->side, error);

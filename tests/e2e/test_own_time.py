@@ -2,11 +2,14 @@
 
 import json
 import os
+import signal
 import subprocess
+import time
 from contextlib import contextmanager
 
 import onnx_files
 import pytest
+from harness import Run, finish, started, write_config
 
 pytest_plugins = ["runtime_parts"]
 pytestmark = pytest.mark.real_timing
@@ -123,3 +126,16 @@ def test_a_long_run_makes_up_the_time_that_a_neighbour_took(measure, programs):
     with neighbour(programs):
         run = measure({**benchmark, "sustain": "600ms"}, **ON_ONE_CPU)
     assert run.case["sustained"][-1]["at_ns"] > 0.9e9, run
+
+
+def test_a_long_run_makes_up_the_time_for_which_perfgate_was_held_up(model, tmp_path):
+    benchmark = {"name": "net", "model": model("tiny"), "sustain": "400ms", "trace": False}
+    config, out = write_config(tmp_path, [benchmark]), tmp_path / "out"
+    with started("run", config, "--out", out) as process:
+        while process.poll() is None:
+            process.send_signal(signal.SIGSTOP)
+            time.sleep(0.04)
+            process.send_signal(signal.SIGCONT)
+            time.sleep(0.01)
+        run = Run(finish(process), out)
+    assert len(run.case["sustained"]) > 25, "the run has 40 parts of 10 ms"

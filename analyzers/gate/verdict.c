@@ -133,7 +133,7 @@ static void add_check(struct case_result *judged, struct judgement judgement,
 static struct judgement against_one(struct judgement judgement, const struct reference *reference)
 {
     const struct detector *detector = judgement.detector;
-    if (!reference->is_run_again)
+    if (!reference->stored || !reference->is_run_again)
         return judgement;
     if (detector->metric ? detector->metric->sampled == EXACT : detector->stored_fact != NULL) {
         judgement.old_side = NULL;

@@ -136,7 +136,7 @@ bool inner_open_tflite(struct span model, const char *signature, struct opened_m
         add_operator(&walk, flat_table_at(operators, i), i);
     bool has_aliases = flat_vector(chosen, SIGNATURE_OUTPUTS).count > 0;
     bool can_open = flat_vector(walk.graph, GRAPH_OUTPUTS).count > 0 && !file.damaged &&
-                    model.length < largest && opened->tensors.count > 0 &&
+                    model.length < largest && walk.in_file.items &&
                     opened->tensors.count <= MOST_INNER_TENSORS;
     if (can_open) {
         buffer_add(&opened->content, model.data, model.length);

@@ -53,7 +53,9 @@ function lossAxis(options, isCosine) {
 }
 
 export function tradePlot(trade) {
-  const [, timeTitle, measure] = [...trade.querySelectorAll("thead th")].map((th) => th.textContent);
+  const [, timeTitle, measure] = [...trade.querySelectorAll("thead th")].map(
+    (th) => th.textContent,
+  );
   const options = [...trade.querySelector("tbody").rows].map(tradeOption);
   const { lines, place } = lossAxis(options, measure === "Cosine");
   const draw = (width) => {

@@ -219,6 +219,28 @@ void row_join(const struct table_row *row, size_t first, const char *between, st
     }
 }
 
+bool row_is_of_totals(const struct table_row *row)
+{
+    static const char *const names[] = {"total", "total:", "totals", "grand total", "sum"};
+    size_t first = 0;
+    while (!*row_cell(row, first) && first < row->starts.count)
+        first++;
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (table_cell_is(span_of(row_cell(row, first)), names[i]))
+            return true;
+    }
+    return false;
+}
+
+bool row_has_digit(const struct table_row *row)
+{
+    for (size_t i = 0; i < row->text.length; i++) {
+        if (is_digit(row->text.data[i]))
+            return true;
+    }
+    return false;
+}
+
 void row_release(struct table_row *row)
 {
     buffer_release(&row->text);
@@ -232,6 +254,49 @@ static bool may_mark_thousands(const char *text, char mark)
     text += *text == '-';
     return found && found - text <= 3 && *text != '0' && strspn(found + 1, "0123456789") == 3 &&
            found[4] == '\0';
+}
+
+/* Moves them to `out`, and gives their count. */
+static size_t take_digits(struct span *text, struct buffer *out)
+{
+    size_t count = 0;
+    while (count < text->length && is_digit(text->data[count]))
+        count++;
+    buffer_add(out, text->data, count);
+    span_skip(text, count);
+    return count;
+}
+
+/* False unless `mark` can only stand between thousands. `plain` is then the number without it. */
+static bool drop_thousands(struct span text, const char *mark, struct buffer *plain)
+{
+    buffer_add_text(plain, span_take(&text, "-") ? "-" : "");
+    size_t groups = 0, leading = span_starts_with(text, "0") ? 0 : take_digits(&text, plain);
+    for (; span_take(&text, mark); groups++) {
+        if (take_digits(&text, plain) != 3)
+            return false;
+    }
+    bool has_decimals = span_take(&text, ".") || span_take(&text, ",");
+    buffer_add_text(plain, has_decimals ? "." : "");
+    if (leading == 0 || leading > 3 || (has_decimals && take_digits(&text, plain) == 0))
+        return false;
+    return text.length == 0 && groups > (size_t)(strchr(",.", *mark) && !has_decimals);
+}
+
+/* A plain space is no such mark, since it may stand between two numbers. */
+static bool read_with_thousands(const char *cell, double *value)
+{
+    static const char *const marks[] = {",",      ".",     "'", "\u2019", NO_BREAK_SPACE,
+                                        "\u2009", "\u202f"};
+    bool is_read = false;
+    for (size_t i = 0; i < COUNT_OF(marks) && !is_read; i++) {
+        struct buffer plain = {0};
+        is_read = strstr(cell, marks[i]) &&
+                  drop_thousands(span_trim(span_of(cell)), marks[i], &plain) &&
+                  number_parse(span_of(buffer_text(&plain)), value, &(struct error){0});
+        buffer_release(&plain);
+    }
+    return is_read;
 }
 
 bool table_number(const struct table *table, const char *cell, double *value, struct error *error)
@@ -249,7 +314,10 @@ bool table_number(const struct table *table, const char *cell, double *value, st
         if (is_number)
             return true;
     }
-    return number_parse(span_of(cell), value, error);
+    /* Plain numbers, the usual kind, are spared the search. */
+    bool is_plain = !cell[strspn(cell, "-0123456789.")] && strchr(cell, '.') == strrchr(cell, '.');
+    return (!is_plain && read_with_thousands(cell, value)) ||
+           number_parse(span_of(cell), value, error);
 }
 
 /* Apostrophes are looked through, so that a text which has its own comes back whole. */

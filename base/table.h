@@ -59,11 +59,18 @@ const char *row_cell(const struct table_row *row, size_t column);
 /* Append the cells from `first` to the last that is not empty, trimmed, apart by `between`. */
 void row_join(const struct table_row *row, size_t first, const char *between, struct buffer *out);
 
+/* Whether its first cell that is not empty says "Total" or the like. */
+bool row_is_of_totals(const struct table_row *row);
+
+/* A row of units has none. */
+bool row_has_digit(const struct table_row *row);
+
 void row_release(struct table_row *row);
 
 /*
- * number_parse() for a cell that a spreadsheet may have written in its own locale. "1234,5" has one
- * reading and is read; "1,234", and "1.234" among semicolons, have two and are errors.
+ * number_parse() for a cell that a spreadsheet may have written in its own locale. "1234,5",
+ * "1,234.5" and "1.234.567" have one reading and are read; "1,234", and "1.234" among semicolons,
+ * have two and are errors.
  */
 bool table_number(const struct table *table, const char *cell, double *value, struct error *error);
 

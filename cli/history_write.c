@@ -1,7 +1,9 @@
+#include "analyzers/inputs/quotation.h"
 #include "base/dates.h"
 #include "base/file.h"
 #include "base/progress.h"
 #include "base/sha256.h"
+#include "base/table.h"
 #include "base/text.h"
 #include "cli/history.h"
 #include "records/history/exchange.h"
@@ -10,6 +12,7 @@
 #include <stdlib.h>
 
 #define LARGEST_IMPORT (1024 * MIB)
+#define LARGEST_PASTE (64 * MIB)
 
 struct intake {
     struct history *history;
@@ -75,9 +78,12 @@ static bool add_result(struct intake *intake, const char *path, struct error *er
     return !error->kind || (error->kind == ERROR_INPUT && error_add_place(error, "%s", path));
 }
 
-static bool import_bencher(struct intake *intake, const char *path, struct error *error)
+/* `pasted` is the file's text without its quotation, or NULL if it had none. */
+static bool import_bencher(struct intake *intake, const char *path, const struct buffer *pasted,
+                           struct error *error)
 {
-    json_t *benchmarks = json_read_file(path, error);
+    json_t *benchmarks = pasted ? json_parse_object(path, pasted, JSON_REJECT_DUPLICATES, error)
+                                : json_read_file(path, error);
     if (!benchmarks)
         return false;
     struct history_record run = {.commit = intake->commit};
@@ -96,14 +102,29 @@ static bool import_bencher(struct intake *intake, const char *path, struct error
     return !error->kind || (error->kind == ERROR_INPUT && error_add_place(error, "%s", path));
 }
 
+/* Marks below the header do not count, since a cell may hold lines that start with them. */
+static bool is_pasted(struct span text)
+{
+    struct table table;
+    bool is_table = table_open(&table, text, (const char *const[]){"metric", NULL});
+    size_t head = is_table ? text.length - table.rest.length : MIN(text.length, RECOGNITION_BYTES);
+    table_close(&table);
+    return text.length <= LARGEST_PASTE && quotation_shows_in((struct span){text.data, head});
+}
+
 static bool import_file(struct intake *intake, const char *path, struct error *error)
 {
-    struct buffer content = {0};
+    struct buffer content = {0}, unquoted = {0};
     if (file_read(path, LARGEST_IMPORT, &content, error)) {
         text_normalise_encoding(&content);
         struct span text = {content.data, content.length};
-        if (span_ends_with(span_of(path), ".json") || span_starts_with(span_trim(text), "{"))
-            import_bencher(intake, path, error);
+        bool pasted = is_pasted(text);
+        if (pasted && quotation_remove(text, &unquoted, error))
+            text = (struct span){buffer_text(&unquoted), unquoted.length};
+        if (error->kind)
+            error_add_place(error, "%s", path);
+        else if (span_ends_with(span_of(path), ".json") || span_starts_with(span_trim(text), "{"))
+            import_bencher(intake, path, pasted ? &unquoted : NULL, error);
         else if (intake->date || *intake->commit)
             fail_input(error,
                        "%s: a table has its own times and commits; leave out --date and --commit",
@@ -112,6 +133,7 @@ static bool import_file(struct intake *intake, const char *path, struct error *e
             history_import_csv(intake->history, path, text, &intake->tally, error);
     }
     buffer_release(&content);
+    buffer_release(&unquoted);
     return !error->kind;
 }
 

@@ -9,7 +9,9 @@ enum { LONGEST_MARKS = 256 };
 
 struct quotation {
     struct layer layer;
-    bool drops_prose, in_fence;
+    enum prose prose;
+    bool in_fence, has_fence, has_dropped_prose;
+    bool has_rows_after_prose; /* which may have been their header */
     bool in_line, drops_line;
 };
 
@@ -48,18 +50,48 @@ bool quotation_shows_in(struct span start)
     return false;
 }
 
-static bool fences_a_trace_in_json(struct span start)
+/* What follows the first fence; nothing if there is none. */
+static struct span fenced_in(struct span start)
 {
+    span_take(&start, UTF8_MARK);
     for (struct span line; span_take_line(&start, &line);) {
         take_quote_marks(&line);
-        if (!is_fence(line))
-            continue;
-        take_quote_marks(&start);
-        span_skip_spaces(&start);
-        return (span_starts_with(start, "[") || span_starts_with(start, "{")) &&
-               span_contains(start, "\"ph\"");
+        if (is_fence(line))
+            break;
     }
-    return false;
+    take_quote_marks(&start);
+    span_skip_spaces(&start);
+    return start;
+}
+
+enum prose quotation_prose_of(struct span start)
+{
+    struct span fenced = fenced_in(start);
+    return (span_starts_with(fenced, "[") || span_starts_with(fenced, "{")) &&
+                   span_contains(fenced, "\"ph\"")
+               ? PROSE_DROPPED
+               : PROSE_KEPT;
+}
+
+/* It has a number right after a separator, or is a number with at most its unit. */
+static bool may_be_row(struct span line)
+{
+    size_t spaces = 0;
+    for (size_t i = 1; i < line.length; i++) {
+        char before = line.data[i - 1];
+        if (is_digit(line.data[i]) && before && strchr(",;\t|\"", before))
+            return true;
+        spaces += line.data[i] == ' ';
+    }
+    return line.length > 0 && is_digit(*line.data) && spaces <= 1;
+}
+
+static bool is_prose(const struct quotation *quotation, struct span line)
+{
+    if (quotation->in_fence || quotation->prose == PROSE_KEPT)
+        return false;
+    return quotation->prose == PROSE_DROPPED ||
+           (quotation->has_fence && line.length > 0 && !may_be_row(line));
 }
 
 static void start_line(struct quotation *quotation)
@@ -72,7 +104,15 @@ static void start_line(struct quotation *quotation)
     bool fences = is_fence(line);
     input_skip(&quotation->layer.inner, ahead.length - line.length);
     quotation->in_fence ^= fences;
-    quotation->drops_line = fences || (quotation->drops_prose && !quotation->in_fence);
+    quotation->has_fence |= fences;
+    struct span text = {0};
+    span_take_line(&line, &text);
+    text = span_trim(text);
+    quotation->drops_line = fences || is_prose(quotation, text);
+    quotation->has_rows_after_prose |= quotation->prose == PROSE_AFTER_TABLE &&
+                                       quotation->has_dropped_prose && !quotation->drops_line &&
+                                       text.length > 0;
+    quotation->has_dropped_prose |= quotation->drops_line && !fences;
     quotation->in_line = true;
 }
 
@@ -83,6 +123,11 @@ static ssize_t read_unquoted(struct source *source, char *bytes, size_t room, st
     while (count < room) {
         if (!quotation->in_line)
             start_line(quotation);
+        if (quotation->has_rows_after_prose) {
+            fail_input(error, "after its fenced table comes text, and then what may be more rows; "
+                              "keep only the table");
+            return -1;
+        }
         struct span ahead = input_peek(&quotation->layer.inner, 1);
         if (ahead.length == 0)
             break;
@@ -98,11 +143,26 @@ static ssize_t read_unquoted(struct source *source, char *bytes, size_t room, st
     return layer_give(&quotation->layer, count, error);
 }
 
-struct source *source_without_quotation(struct input *inner, struct span start)
+struct source *source_without_quotation(struct input *inner, enum prose prose)
 {
-    bool drops_prose = fences_a_trace_in_json(start);
     struct quotation *quotation = layer_new(
         sizeof *quotation, inner, (struct source){.read = read_unquoted, .free = layer_free});
-    quotation->drops_prose = drops_prose;
+    quotation->prose = prose;
     return &quotation->layer.source;
+}
+
+bool quotation_remove(struct span text, struct buffer *out, struct error *error)
+{
+    bool is_json = span_starts_with(fenced_in(text), "{");
+    struct input input;
+    input_init(&input, source_of_memory(text));
+    input_init(&input,
+               source_without_quotation(&input, is_json ? PROSE_DROPPED : PROSE_AFTER_TABLE));
+    for (struct span part; (part = input_peek(&input, 1)).length > 0;
+         input_skip(&input, part.length))
+        buffer_add(out, part.data, part.length);
+    if (input.error.kind)
+        *error = input.error;
+    input_release(&input);
+    return !error->kind;
 }

@@ -181,7 +181,8 @@ const char *stored_entry_name(const struct stored *stored, size_t entry)
     return archive_entry_name(stored->archive, entry);
 }
 
-bool stored_start(struct stored *stored, size_t entry, struct input *input, struct error *error)
+static bool start_entry(struct stored *stored, size_t entry, struct input *input,
+                        struct error *error)
 {
     *input = (struct input){0};
     if (stored->archive) {
@@ -192,7 +193,18 @@ bool stored_start(struct stored *stored, size_t entry, struct input *input, stru
     } else {
         start_raw(stored, input);
     }
-    return input_unwrap(input, error);
+    return true;
+}
+
+bool stored_start(struct stored *stored, size_t entry, struct input *input, struct error *error)
+{
+    return start_entry(stored, entry, input, error) && input_unwrap(input, error);
+}
+
+bool stored_start_table(struct stored *stored, size_t entry, struct input *input,
+                        struct error *error)
+{
+    return start_entry(stored, entry, input, error) && input_unwrap_table(input, error);
 }
 
 bool stored_is_one_file(const struct stored *stored)

@@ -63,7 +63,7 @@ static struct source *open_layer(struct input *input)
     return ends_lines_with_cr(start) ? source_of_cr_lines(input) : open_atrace(input, start);
 }
 
-bool input_unwrap(struct input *input, struct error *error)
+static bool unwrap(struct input *input, bool is_table, struct error *error)
 {
     for (int depth = 0;; depth++) {
         bool is_utf16 = encoding_by_mark(start_of(input)) != NULL;
@@ -81,8 +81,20 @@ bool input_unwrap(struct input *input, struct error *error)
                               MOST_WRAPPERS);
     }
     if (quotation_shows_in(start_of(input)))
-        input_init(input, source_without_quotation(input, start_of(input)));
+        input_init(input,
+                   source_without_quotation(input, is_table ? PROSE_AFTER_TABLE
+                                                            : quotation_prose_of(start_of(input))));
     if (span_starts_with(input_peek(input, strlen(UTF8_MARK)), UTF8_MARK))
         input_skip(input, strlen(UTF8_MARK));
     return true;
+}
+
+bool input_unwrap(struct input *input, struct error *error)
+{
+    return unwrap(input, false, error);
+}
+
+bool input_unwrap_table(struct input *input, struct error *error)
+{
+    return unwrap(input, true, error);
 }

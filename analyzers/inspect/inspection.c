@@ -62,6 +62,11 @@ static void add_run(json_t *out, const struct recording *recording)
     json_object_set(run, "delegation", recording->delegation);
     if (recording->failure)
         json_set_text(run, "failure", recording->failure);
+    if (recording->doubt)
+        json_set_text(run, "doubt", recording->doubt);
+    const char *cycles = estimated_cycles_metric.key;
+    if (json_has(recording->stated.facts, cycles))
+        json_set_whole(run, cycles, json_number(recording->stated.facts, cycles));
     json_object_update(run, recording->details);
     json_object_del(run, "first_shapes");
     add_metrics(run, recording);

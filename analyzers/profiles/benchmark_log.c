@@ -24,6 +24,7 @@ struct log {
     struct run_state state;
     struct pattern *severity, *new_model, *runtime_name;
     bool names_runtime;
+    unsigned tools; /* whose lines it holds */
     struct log_layouts *layouts;
     struct log_trouble *trouble;
     struct benchmark_lines *lines;
@@ -274,6 +275,7 @@ static bool read_line(struct log *log, struct line line, struct error *error)
     span_take(&line.text, "    ");
     const struct log_line logged = log_line_read(log->layouts, line.text);
     log->names_runtime = log->names_runtime || pattern_find(log->runtime_name, line.text);
+    log->tools |= profile_tools_in(line.text);
     if (logged.is_runtimes)
         return read_message(log, &logged, line.ended, error);
     log_trouble_read(log->trouble, &logged, false);
@@ -294,6 +296,7 @@ static bool read_log(struct input *input, recording_list *runs, struct error *er
         .lines = benchmark_lines_new(),
         .delegation = delegation_reader_new(),
     };
+    size_t first = runs->count;
     recordings_add(runs);
     struct line line;
     for (size_t number = 1;
@@ -303,6 +306,7 @@ static bool read_log(struct input *input, recording_list *runs, struct error *er
             error_add_place(error, "line %zu", number);
     }
     finish_run(&log);
+    profile_note_tools(runs, first, log.tools & ~(unsigned)TOOL_TFLITE);
     if (runs->count > MOST_RECORDINGS)
         fail_input(error, "it holds more than %d runs; split it", MOST_RECORDINGS);
     log_layouts_free(log.layouts);

@@ -211,7 +211,7 @@ static void read_row(struct operator_tables *tables, struct span line, struct re
             recording_doubt(run, "a row of its operators cannot be read");
         return;
     }
-    if (tables->in_initialisation || tables->in_repeated_rows ||
+    if (tables->in_initialisation || tables->in_repeated_rows || table_cell_is(row.type, "total") ||
         (tables->kind == BY_TYPE && (tables->has_rows_by_node || tables->in_delegate)))
         return;
     tables->awaits_rows = numbers[count - CUMULATIVE_FROM_END] < 99.9995;
@@ -316,13 +316,35 @@ static bool read_header(struct operator_tables *tables, struct span line)
     return true;
 }
 
+/* Once the cells are joined, a comma in a number would part it. The last cell may be a name. */
+static void drop_thousands_commas(struct table_row *row, struct error *error)
+{
+    for (size_t i = 1; i + 1 < row->starts.count; i++) {
+        char *cell = row->text.data + row->starts.items[i], *kept = cell;
+        const char *comma = strrchr(cell, ',');
+        if (!comma || cell[strspn(cell, "0123456789,.")])
+            continue;
+        if (!strchr(comma, '.') || !table_number(&(struct table){0}, cell, &(double){0}, error)) {
+            number_check_all(span_of(cell), error);
+            return;
+        }
+        for (; *cell; cell++) {
+            if (*cell != ',')
+                *kept++ = *cell;
+        }
+        *kept = '\0';
+    }
+}
+
 /* A line of CSV with the tool's own ", " between its cells, however it was saved since. */
 static struct span as_the_tool_writes(const struct operator_tables *tables, struct span line,
-                                      struct buffer *text)
+                                      struct buffer *text, struct error *error)
 {
     struct table_row row = {0};
     if (tables->separator && table_split_line(line, tables->separator, &row)) {
         drop_added_columns(tables, &row);
+        if (tables->kind != NO_TABLE && span_contains(line, "%"))
+            drop_thousands_commas(&row, error);
         row_join(&row, 0, ", ", text);
         line = span_of(buffer_text(text));
     }
@@ -335,7 +357,7 @@ bool benchmark_read_table_line(struct operator_tables *tables, struct span line,
 {
     line = span_trim(line);
     struct buffer text = {0};
-    struct span plain = as_the_tool_writes(tables, line, &text);
+    struct span plain = as_the_tool_writes(tables, line, &text, error);
     /* Splitting at commas would hide a decimal one, and a quoted share shows only after it. */
     if (!read_section_title(tables, plain) && !read_header(tables, line) &&
         tables->kind != NO_TABLE && (tables->has_bare_commas || check_share(line, error)) &&

@@ -11,9 +11,11 @@
 
 /* The folder of the model, seconds, the peak of memory, the use of the CPU, and a count from 0. */
 #define NEXT_CELL "(?:\\.0)?\"? *+[,;\\t] *+\"?"
-#define RESULT_ROW(count)                                                      \
-    "(?m)^(\"[^\"\\n]{0,200}+\"|[^,;\\t\\n]{0,200}+)" NEXT_CELL                \
-    "(\\d++(?:\\.\\d++)?(?:[eE][-+]\\d++)?)" NEXT_CELL "(\\d{6,15})" NEXT_CELL \
+/* A comma is part of a number only where it cannot be the separator. */
+#define SECONDS "(\\d++(?:\\.\\d++|,\\d++(?=[;\\t\"]))?(?:[eE][-+]\\d++)?)"
+#define BYTES "(\\d{6,15}|[1-9]\\d{0,2}(?:(?:[,. ]|\u00a0)\\d{3}){2,4}(?=[;\\t\"]))"
+#define RESULT_ROW(count)                                                                         \
+    "(?m)^(\"[^\"\\n]{0,200}+\"|[^,;\\t\\n]{0,200}+)" NEXT_CELL SECONDS NEXT_CELL BYTES NEXT_CELL \
     "\\d{1,5}" NEXT_CELL count "(?:\\.0)?[\",;\\t\\r ]*+$"
 
 /* It cuts the first inference down to whole milliseconds, which under this is over 5% of it. */
@@ -51,7 +53,7 @@ struct launch {
 struct log {
     recording_list *runs;
     struct launch launch;
-    bool has_tflite;
+    unsigned tools; /* whose lines it holds */
     struct providers *providers;
     struct log_trouble *trouble;
     struct pattern *row, *damaged_row, *threads, *failure;
@@ -178,31 +180,41 @@ static void read_figure(struct log *log, enum figure figure, struct span text, b
                         figures[figure].label, *figures[figure].unit ? figures[figure].unit : "it");
 }
 
-static double number_in(const struct pattern *match, size_t group)
+static double number_in(const struct pattern *match, size_t group, struct error *error)
 {
     struct span digits = pattern_group(match, group);
+    struct buffer cell = {0};
+    for (struct span word; span_take_word(&digits, &word);)
+        buffer_add(&cell, word.data, word.length);
     double value = 0;
-    span_take_real(&digits, &value);
+    table_number(&(struct table){.separator = ','}, buffer_text(&cell), &value, error);
+    buffer_release(&cell);
     return value;
 }
 
-static void read_row(struct log *log)
+static void read_row(struct log *log, struct error *error)
 {
-    double position = number_in(log->row, 4);
+    double position = number_in(log->row, 4, error);
+    /* A spreadsheet's sums, and not a model of that name. */
+    if (table_mentions(pattern_group(log->row, 1), "total") &&
+        pattern_group(log->row, 1).length <= strlen("\"Total\"") &&
+        position > (double)current_run(log)->trace.inference_count)
+        return;
     start_run_if(log, position == 0 && has_results(log));
     struct recording *run = current_run(log);
     if (position != (double)run->trace.inference_count)
         recording_doubt(run, "some of its rows are missing");
     if (run->trace.inference_count == 0)
-        vector_push(&run->trace.memory.by_inference)->high_bytes = (int64_t)number_in(log->row, 3);
-    profile_add_time(run, number_in(log->row, 2) * NS_PER_S);
+        vector_push(&run->trace.memory.by_inference)->high_bytes =
+            (int64_t)number_in(log->row, 3, error);
+    profile_add_time(run, number_in(log->row, 2, error) * NS_PER_S);
 }
 
 static void read_line(void *state, struct log_line line, bool is_ended, struct error *error)
 {
     struct log *log = state;
     struct span text = span_trim(line.message);
-    log->has_tflite |= span_contains(text, "TensorFlow Lite");
+    log->tools |= profile_tools_in(text);
     bool is_placement = providers_match(log->providers, text);
     enum figure figure = is_placement ? NONE : take_label(&text);
     if (is_placement) {
@@ -213,11 +225,12 @@ static void read_line(void *state, struct log_line line, bool is_ended, struct e
     } else if (figure != NONE) {
         read_figure(log, figure, text, is_ended, error);
     } else if (pattern_find(log->row, text)) {
-        read_row(log);
+        read_row(log, error);
     } else if (pattern_find(log->threads, text)) {
         start_run_if(log, has_results(log) || log->launch.is_benchmark);
         log->launch.is_benchmark = true;
-        current_run(log)->stated.workload.threads = profile_count(number_in(log->threads, 1));
+        current_run(log)->stated.workload.threads =
+            profile_count(number_in(log->threads, 1, error));
     } else if (pattern_find(log->failure, text)) {
         start_run_if(log, has_results(log));
         log->launch.is_benchmark = true;
@@ -238,7 +251,7 @@ static bool read_log(struct input *input, recording_list *runs, struct error *er
         .providers = providers_new(),
         .trouble = log_trouble_new(),
         .row = pattern_builtin(RESULT_ROW("(\\d{1,9})")),
-        .damaged_row = pattern_builtin("(?i)^(?!\"?total)[^,;\\t]*+[,;\\t].*\\w"),
+        .damaged_row = pattern_builtin("(?i)^(?!\"?total)[^,;\\t]*+(?!, [a-z])[,;\\t].*\\w"),
         .threads = pattern_builtin("Setting intra_op_num_threads to (\\d{1,4})\\b"),
         .failure = pattern_builtin("(?:^Run failed:|RunOneIteration caught exception|"
                                    "^Load model from .{1,400} failed:|"
@@ -248,10 +261,7 @@ static bool read_log(struct input *input, recording_list *runs, struct error *er
     recordings_add(runs);
     profile_read_lines(input, runs, read_line, &log, error);
     finish_run(&log);
-    if (log.has_tflite && runs->count > first)
-        recording_note(current_run(&log),
-                       "TFLite's messages in this log were not judged; give them "
-                       "a file of their own");
+    profile_note_tools(runs, first, log.tools & ~(unsigned)TOOL_ONNXRUNTIME);
     providers_free(log.providers);
     log_trouble_free(log.trouble);
     pattern_free(log.row);

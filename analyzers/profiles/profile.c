@@ -1,6 +1,7 @@
 #include "analyzers/profiles/profile.h"
 
 #include "analyzers/inputs/unrecognised.h"
+#include "analyzers/logs/providers.h"
 
 #define ADDRESS_OF(format) &(format),
 static const struct profile_format *const formats[] = {PROFILE_FORMATS(ADDRESS_OF)};
@@ -78,6 +79,29 @@ bool profile_read_lines(struct input *input, const recording_list *runs, profile
     log_layouts_free(layouts);
     buffer_release(&spare);
     return !error->kind;
+}
+
+unsigned profile_tools_in(struct span line)
+{
+    if (span_contains(line, "NPU operators = ") || span_contains(line, "Network summary for ") ||
+        span_contains(line, ". Placing on CPU"))
+        return TOOL_VELA;
+    if (span_contains(line, "TensorFlow Lite") || span_contains(line, "timings in us"))
+        return TOOL_TFLITE;
+    return span_contains(line, "inference time cost") || providers_show_in(line) ? TOOL_ONNXRUNTIME
+                                                                                 : 0;
+}
+
+void profile_note_tools(recording_list *runs, size_t first, unsigned tools)
+{
+    static const char *const names[] = {"TFLite", "ONNX Runtime", "Vela"};
+    for (size_t tool = 0; tool < COUNT_OF(names); tool++) {
+        for (size_t i = first; i < runs->count && (tools >> tool & 1); i++)
+            recording_note(
+                &runs->items[i],
+                "%s's messages in this log were not judged; give them a file of their own",
+                names[tool]);
+    }
 }
 
 void profile_add_time(struct recording *run, double time_ns)

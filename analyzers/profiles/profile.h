@@ -15,6 +15,7 @@ struct profile_format {
     bool (*read)(struct input *input, recording_list *runs, struct error *error);
     bool holds_token_tests; /* see token_runs.h */
     bool may_start_late;    /* any amount of another program's log may come before it */
+    bool is_table;          /* so prose after its fence would be taken for rows */
 };
 
 #define DECLARE_PROFILE_FORMAT(format) extern const struct profile_format format;
@@ -36,6 +37,14 @@ typedef void profile_line_reader(void *state, struct log_line line, bool is_ende
 /* Pass on each line, until an error, which then names it, or until `runs` holds too many. */
 bool profile_read_lines(struct input *input, const recording_list *runs, profile_line_reader *read,
                         void *state, struct error *error);
+
+enum { TOOL_TFLITE = 1, TOOL_ONNXRUNTIME = 2, TOOL_VELA = 4 };
+
+/* The set of those that a line shows to have run. */
+unsigned profile_tools_in(struct span line);
+
+/* A file is read as one tool's. Say on each run from `first` on that these were not judged. */
+void profile_note_tools(recording_list *runs, size_t first, unsigned tools);
 
 /* Add to a run that holds nothing but its inferences' times, which no profiler slowed. */
 void profile_add_time(struct recording *run, double time_ns);

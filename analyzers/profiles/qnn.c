@@ -2,6 +2,7 @@
 #include "analyzers/profiles/profile.h"
 
 #include "base/clock.h"
+#include "base/text.h"
 
 #include <stdlib.h>
 
@@ -103,6 +104,52 @@ static struct span identifier_of(struct profile *profile)
     return span_of(buffer_text(&profile->identifier));
 }
 
+/* The first cell of a row that holds none of the words that the tools write, or COLUMN_COUNT. */
+static enum column find_strange_cell(const struct span *cells)
+{
+    static const char *const words[COLUMN_COUNT][12] = {
+        [MESSAGE] = {"BACKEND", "UNKNOWN", "NODE", "INIT", "DE-INIT", "FINALIZE", "EXECUTE",
+                     "EXECUTE QUEUE WAIT", "EXECUTE PREPROCESS", "EXECUTE DEVICE",
+                     "EXECUTE POSTPROCESS"},
+        [UNIT] = {"US", "CYCLES", "BYTES", "COUNT", "OBJECT"},
+        [SOURCE] = {"BACKEND", "NETRUN"},
+        [LEVEL] = {"ROOT", "SUB-EVENT"},
+    };
+    for (enum column column = 0; column < COLUMN_COUNT; column++) {
+        const char *const *word = words[column];
+        while (*word && !table_cell_is(cells[column], *word))
+            word++;
+        if (!*word && *words[column])
+            return column;
+    }
+    return COLUMN_COUNT;
+}
+
+/* Many rows are of no use, but one that was altered must not be lost among them. */
+static void pass_over(struct profile *profile, const struct span *cells, struct span identifier,
+                      bool is_time)
+{
+    enum { QUOTED_BYTES = 40 };
+    enum column column = find_strange_cell(cells);
+    if (column == COLUMN_COUNT)
+        return;
+    struct buffer word = {0};
+    struct span cell = {cells[column].data, MIN(cells[column].length, QUOTED_BYTES)}, line = {0};
+    span_take_line(&cell, &line);
+    text_add_printable(&word, line);
+    /* What is left may look right. */
+    buffer_add_text(&word, word.length < cells[column].length ? "..." : "");
+    if (span_contains(identifier, ":OpId_") || span_is(identifier, "QNN (execute) time") ||
+        span_is(identifier, "QNN (finalize) time"))
+        recording_doubt(profile->run, "line %zu has '%s' under %s, which QNN does not write",
+                        profile->table.line, buffer_text(&word), column_names[column]);
+    else if (is_time && !json_has(profile->run->details, "notes"))
+        recording_note(profile->run,
+                       "line %zu, and any like it, was left out: '%s' under %s is not known",
+                       profile->table.line, buffer_text(&word), column_names[column]);
+    buffer_release(&word);
+}
+
 static void read_row(struct profile *profile, struct error *error)
 {
     const struct table_row *row = &profile->table.row;
@@ -122,6 +169,7 @@ static void read_row(struct profile *profile, struct error *error)
         if (table_cell_is(cells[MESSAGE], "EXECUTE") &&
             (table_cell_is(cells[UNIT], "MS") || table_cell_is(cells[UNIT], "NS")))
             recording_doubt(profile->run, "a time in it is not in microseconds");
+        pass_over(profile, cells, identifier, false);
         return;
     }
     if (identifier.length == 0 ||
@@ -143,6 +191,8 @@ static void read_row(struct profile *profile, struct error *error)
              (table_cell_is(cells[MESSAGE], "FINALIZE") || table_cell_is(cells[MESSAGE], "INIT")) &&
              table_cell_is(cells[SOURCE], "BACKEND"))
         accumulate(&profile->run->trace.initialisation_ns, (int64_t)amount);
+    else
+        pass_over(profile, cells, identifier, true);
 }
 
 /* No clock rate is stated, so cycles become time in the ratio of the accelerator's two totals. */
@@ -193,4 +243,5 @@ const struct profile_format qnn_format = {
     .name = "qnn_csv",
     .recognise = recognise,
     .read = read_file,
+    .is_table = true,
 };

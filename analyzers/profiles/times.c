@@ -7,6 +7,7 @@
 #include "analyzers/inputs/unrecognised.h"
 #include "base/clock.h"
 #include "base/pattern.h"
+#include "base/text.h"
 
 #include <stdlib.h>
 
@@ -26,7 +27,9 @@ struct column {
     struct table table; /* its separator and the row */
     size_t place, width;
     double unit_ns; /* 0 unless the header states it */
+    bool has_header;
     bool has_times; /* under this header */
+    size_t strays;  /* the other lines between this header and its times */
 };
 
 static struct column column_new(recording_list *runs)
@@ -42,7 +45,7 @@ static struct column column_new(recording_list *runs)
                 "(?i)^(?!.*(?:/ ?s$|per.s|stamp|start|size|bytes|count))"
                 "(?:.{0,60}(?:[ _/(\\[-]|(?-i:(?<=[a-z])(?=[A-Z]))))?" UNITS "[])]?:?$"),
             .name = pattern_builtin("(?i)^(?:inference[ _]?)?(?:latency|times?|duration|elapsed)$"),
-            .counter = pattern_builtin("(?i)^(?:|#|[in]|no\\.?|id|idx|index|iter(?:ation)?|run|"
+            .counter = pattern_builtin("(?i)^(?:|#|-|[in]|no\\.?|id|idx|index|iter(?:ation)?|run|"
                                        "inference|frame|sample|step|trial|(?:time)?stamp.{0,8}|"
                                        "(?:note|remark|comment)s?)$"),
             .summary =
@@ -100,7 +103,9 @@ static bool take_header_with(struct column *column, struct span line, char separ
     column->place = place;
     column->width = row->starts.count;
     column->unit_ns = unit_ns;
+    column->has_header = true;
     column->has_times = false;
+    column->strays = 0;
     return true;
 }
 
@@ -176,8 +181,12 @@ static void read_time(struct column *column, struct error *error)
         return;
     if (!column->has_times)
         recordings_add(column->runs);
+    struct recording *run = &column->runs->items[column->runs->count - 1];
+    if (!column->has_times && column->strays > 0)
+        recording_note(run, "left out, as no time: the first %zu row%s under its header",
+                       column->strays, plural(column->strays));
     column->has_times = true;
-    profile_add_time(&column->runs->items[column->runs->count - 1], value * unit_ns);
+    profile_add_time(run, value * unit_ns);
 }
 
 static void read_line(void *state, struct log_line line, bool is_ended, struct error *error)
@@ -188,6 +197,7 @@ static void read_line(void *state, struct log_line line, bool is_ended, struct e
     enum line_kind kind = take_line(column, line.message);
     if (kind == TIME)
         read_time(column, error);
+    column->strays += kind == OTHER && column->has_header;
     line.message.length = MIN(line.message.length, QUOTED_BYTES);
     if (kind == OTHER && column->has_times)
         fail_input(error, "'%.*s' stands among the times, but is none; mend it, or take it out",
@@ -203,4 +213,4 @@ static bool read_file(struct input *input, recording_list *runs, struct error *e
 }
 
 const struct profile_format times_format = {
-    .name = "times", .recognise = recognise, .read = read_file};
+    .name = "times", .recognise = recognise, .read = read_file, .is_table = true};

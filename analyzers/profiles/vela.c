@@ -87,21 +87,6 @@ static bool read_layer(struct report *report, json_t *estimate)
     return cycles >= 0;
 }
 
-/* As people add in a spreadsheet. No operator and no experiment has such a name. */
-static bool is_row_of_totals(const struct table_row *row)
-{
-    size_t first = 0;
-    while (!*row_cell(row, first) && first < row->starts.count)
-        first++;
-    for (const char *const *name =
-             (const char *const[]){"total", "total:", "totals", "grand total", "sum", NULL};
-         *name; name++) {
-        if (table_cell_is(span_of(row_cell(row, first)), *name))
-            return true;
-    }
-    return false;
-}
-
 /* With no line break after it, a last number may be cut, unless others in its row bear it out. */
 static bool ends_whole(struct report *report)
 {
@@ -120,7 +105,9 @@ static bool read_rows(struct report *report, json_t *estimate, struct error *err
     struct table *table = &report->table;
     struct error damage = {0};
     while (table_take_row(table, &damage) || damage.kind) {
-        if (!damage.kind && is_row_of_totals(&table->row))
+        /* People add a row of units, or of totals. No operator or experiment has such a name. */
+        if (!damage.kind &&
+            (row_is_of_totals(&table->row) || (rows == 0 && !row_has_digit(&table->row))))
             continue;
         if (++rows > (report->is_summary ? 1 : MOST_OPERATORS))
             return fail_input(error, "Vela's report has over %zu rows; give each compilation's own",
@@ -164,4 +151,4 @@ static bool read_file(struct input *input, recording_list *runs, struct error *e
 }
 
 const struct profile_format vela_format = {
-    .name = "vela_csv", .recognise = recognise, .read = read_file};
+    .name = "vela_csv", .recognise = recognise, .read = read_file, .is_table = true};

@@ -44,6 +44,7 @@ struct log {
     struct pattern *patterns[KIND_COUNT];
     struct log_trouble *trouble;
     struct compilation now;
+    unsigned tools; /* whose lines it holds */
 };
 
 static enum certainty recognise(struct span start)
@@ -191,6 +192,9 @@ static void read_line(void *state, struct log_line line, bool is_ended, struct e
     (void)is_ended;
     struct log *log = state;
     struct span text = span_trim(line.message);
+    /* Vela speaks of TensorFlow Lite too. */
+    if (!span_contains(text, "TensorFlow Lite") || span_contains(text, "Lite delegate"))
+        log->tools |= profile_tools_in(text);
     enum line_kind kind = 0;
     while (kind < KIND_COUNT && !pattern_find(log->patterns[kind], text))
         kind++;
@@ -220,9 +224,11 @@ static bool read_log(struct input *input, recording_list *runs, struct error *er
     struct log log = {.runs = runs, .trouble = log_trouble_new()};
     for (size_t i = 0; i < KIND_COUNT; i++)
         log.patterns[i] = pattern_builtin(wordings[i]);
+    size_t first = runs->count;
     start_run(&log);
     profile_read_lines(input, runs, read_line, &log, error);
     finish_run(&log);
+    profile_note_tools(runs, first, log.tools & ~(unsigned)TOOL_VELA);
     for (size_t i = 0; i < KIND_COUNT; i++)
         pattern_free(log.patterns[i]);
     log_trouble_free(log.trouble);

@@ -80,9 +80,10 @@ bool recording_has_timeline(const struct recording *recording)
 }
 
 /* Gives the profile's format if it read one; a trace is left for the caller, in `trace`. */
-static const char *read_unless_trace(struct input *input, const struct profile_format *known,
-                                     struct trace_source *trace, recording_list *list,
-                                     struct error *error)
+static const struct profile_format *read_unless_trace(struct input *input,
+                                                      const struct profile_format *known,
+                                                      struct trace_source *trace,
+                                                      recording_list *list, struct error *error)
 {
     struct span ahead = input_peek(input, RECOGNITION_BYTES);
     struct buffer kept = {0};
@@ -111,7 +112,7 @@ static const char *read_unless_trace(struct input *input, const struct profile_f
     if (!trace->format && list->count == before)
         fail_as_unrecognised(start, error);
     buffer_release(&kept);
-    return profile ? profile->name : NULL;
+    return profile;
 }
 
 static void check_inferences(struct recording *recording)
@@ -144,13 +145,15 @@ static void note_absent_process(struct recording *recording, const struct trace_
                                      options->process, contents->busiest_processes);
 }
 
-static const char *read_as(const struct profile_format *known, struct trace_source *source,
-                           recording_list *list, struct error *error)
+static const struct profile_format *read_as(const struct profile_format *known,
+                                            struct trace_source *source, recording_list *list,
+                                            struct error *error)
 {
     struct input input;
-    const char *format = stored_start(source->stored, source->entry, &input, error)
-                             ? read_unless_trace(&input, known, source, list, error)
-                             : NULL;
+    bool started = (known && known->is_table ? stored_start_table : stored_start)(
+        source->stored, source->entry, &input, error);
+    const struct profile_format *format =
+        started ? read_unless_trace(&input, known, source, list, error) : NULL;
     input_release(&input);
     return format;
 }
@@ -177,13 +180,21 @@ static bool read_entry(struct trace_source source, const char *name,
                        struct error *error)
 {
     size_t first = list->count;
-    const char *format = read_as(NULL, &source, list, error);
+    const struct profile_format *profile = read_as(NULL, &source, list, error);
+    /* Only now is it known to be a table, which the prose after a fence may have spoilt. */
+    if (profile && profile->is_table && !source.format &&
+        (error->kind == ERROR_INPUT || (list->count > first && list->items[first].doubt))) {
+        *error = (struct error){0};
+        drop_from(list, first);
+        read_as(profile, &source, list, error);
+    }
     const struct profile_format *late =
-        format && is_unrecognised(error) ? find_late_format(source) : NULL;
+        profile && is_unrecognised(error) ? find_late_format(source) : NULL;
     if (late) {
         *error = (struct error){0};
-        format = read_as(late, &source, list, error);
+        profile = read_as(late, &source, list, error);
     }
+    const char *format = profile ? profile->name : NULL;
     if (!error->kind && source.format) {
         format = source.format->name;
         trace_summarise(source, options, &recordings_add(list)->trace, error);

@@ -33,15 +33,12 @@ static void mend(struct span rest, struct buffer *out)
 
 json_t *foreign_parse_document(const char *path, struct span text, struct error *error)
 {
-    struct buffer mended = {0};
-    struct input input;
-    input_init(&input, source_of_memory(text));
-    if (quotation_shows_in((struct span){text.data, MIN(text.length, RECOGNITION_BYTES)})) {
-        input_init(&input, source_without_quotation(&input, span_of("")));
-        text = input_peek(&input, text.length);
-    }
+    struct buffer mended = {0}, unquoted = {0};
+    if (quotation_shows_in((struct span){text.data, MIN(text.length, RECOGNITION_BYTES)}) &&
+        quotation_remove(text, &unquoted, &(struct error){0}))
+        text = (struct span){buffer_text(&unquoted), unquoted.length};
     mend(text, &mended);
-    input_release(&input);
+    buffer_release(&unquoted);
     /* A counter may be named like one of the tool's own keys, such as "threads". */
     json_t *document = json_parse_object(path, &mended, 0, error);
     buffer_release(&mended);

@@ -32,6 +32,7 @@ static const char *const needed_columns[] = {"time", "case", "metric", "value", 
 struct import {
     struct table table;
     size_t places[COLUMN_COUNT];
+    char *stated_unit; /* of all values, by a row of units; or NULL */
 };
 
 static const char *cell(const struct import *import, enum column column)
@@ -118,6 +119,19 @@ static char *name_with_device(const char *name, const char *device)
     return lacks_it ? xprintf("%s/%s", name, device) : xstrdup(name);
 }
 
+/* Values are never converted by a row of units, so it must agree with each row's own. */
+static bool check_unit(const struct import *import, struct error *error)
+{
+    if (!import->stated_unit || text_same_word(import->stated_unit, cell(import, UNIT)))
+        return true;
+    const char *ending = strrchr(cell(import, METRIC), '_');
+    return (!*cell(import, UNIT) && ending && text_same_word(ending + 1, import->stated_unit)) ||
+           fail_input(error,
+                      "the row of units says '%.20s', which is not the unit of '%.60s'; write each "
+                      "value in its metric's unit, and take that row out",
+                      import->stated_unit, cell(import, METRIC));
+}
+
 static bool import_row(struct history *history, const struct import *import,
                        struct history_tally *tally, struct error *error)
 {
@@ -132,7 +146,7 @@ static bool import_row(struct history *history, const struct import *import,
                                     .device = *cell(import, DEVICE) ? cell(import, DEVICE) : NULL,
                                     .metric = cell(import, METRIC)};
     if (!date_parse(span_of(cell(import, TIME)), &record.time_s, error) ||
-        !read_number(import, VALUE, &record.value, error) ||
+        !check_unit(import, error) || !read_number(import, VALUE, &record.value, error) ||
         !read_number(import, LOW, &record.low, error) ||
         !read_number(import, HIGH, &record.high, error) ||
         !read_declaration(import, &record, error))
@@ -158,10 +172,34 @@ static bool repeats_header(const struct import *import)
            text_same_word(cell(import, VALUE), column_names[VALUE]);
 }
 
+static bool is_blank(const char *text)
+{
+    return !text[strspn(text, "-")] || same_text(text, "\u2013") || same_text(text, "\u2014");
+}
+
+/* A case may be called "total", but then its row has a time, or a metric. */
+static bool is_row_of_totals(const struct import *import)
+{
+    return !strpbrk(cell(import, TIME), "0123456789") &&
+           (is_blank(cell(import, CASE)) || is_blank(cell(import, METRIC))) &&
+           row_is_of_totals(&import->table.row);
+}
+
+static bool take_row_of_units(struct import *import)
+{
+    if (!is_blank(cell(import, CASE)) || row_has_digit(&import->table.row))
+        return false;
+    const char *unit = cell(import, VALUE);
+    unit += strspn(unit, "([");
+    if (!is_blank(unit))
+        import->stated_unit = xstrndup(unit, strcspn(unit, ")]"));
+    return true;
+}
+
 bool history_import_csv(struct history *history, const char *path, struct span text,
                         struct history_tally *tally, struct error *error)
 {
-    struct import import;
+    struct import import = {0};
     struct table *table = &import.table;
     bool going =
         table_open(table, text, needed_columns) ||
@@ -169,7 +207,9 @@ bool history_import_csv(struct history *history, const char *path, struct span t
     for (enum column column = 0; column < COLUMN_COUNT; column++)
         import.places[column] = table_column(table, column_names[column]);
     for (size_t rows = 1; going && table_take_row(table, error); rows++) {
-        going = repeats_header(&import) || import_row(history, &import, tally, error);
+        going = repeats_header(&import) || is_row_of_totals(&import) ||
+                (rows == 1 && take_row_of_units(&import)) ||
+                import_row(history, &import, tally, error);
         if (rows % HISTORY_ROWS_BETWEEN_SIGNS == 0)
             progress_status(
                 "importing %s: %s", path,
@@ -178,6 +218,7 @@ bool history_import_csv(struct history *history, const char *path, struct span t
     if (error->kind == ERROR_INPUT)
         error_add_place(error, "%s:%zu", path, table->line);
     table_close(table);
+    free(import.stated_unit);
     return !error->kind;
 }
 

@@ -172,7 +172,11 @@ void inspection_add_run(struct buffer *out, const json_t *run, size_t number)
         inspection_add_estimate(out, json_number(estimate, "cycles"),
                                 json_number(estimate, "time_ns"),
                                 json_object_get(estimate, "layers"));
+    if (json_has(run, "estimated_cycles"))
+        inspection_add_estimate(out, json_number(run, "estimated_cycles"), 0, NULL);
     if (json_has(damage, "message"))
         inspection_add_row(out, "incomplete", 0, "%s", json_text(damage, "message"));
+    else if (json_has(run, "doubt"))
+        inspection_add_row(out, "incomplete", 0, "%s", json_text(run, "doubt"));
     inspection_add_lines(out, "note", json_object_get(run, "notes"));
 }

@@ -253,6 +253,27 @@ def test_another_tools_lines_do_not_hide_tflites():
     assert "TFLite's messages in this log were not judged" in repr(both)
 
 
+@pytest.mark.parametrize(
+    ("other", "name"),
+    [(VELA, "Vela"), (perf_test(12), "ONNX Runtime"), (claim(31), "ONNX Runtime")],
+    ids=range(3),
+)
+def test_a_tool_that_was_not_judged_is_named(perfgate, other, name):
+    benchmark = (FIXTURES / "benchmark_log/run.log").read_text()
+    note = f"{name}'s messages in this log were not judged"
+    for text in (other + benchmark, benchmark + other, benchmark * 6 + other):
+        assert note in " ".join(perfgate("analyze", "-", input=text.encode()).stdout.split())
+    assert "not judged" not in repr(judged(benchmark)) + repr(judged(other))
+
+
+def test_vela_is_named_beside_onnx_runtime():
+    assert "Vela's messages in this log were not judged" in repr(judged(VELA + perf_test(12)))
+
+
+def test_inspect_shows_velas_cycles(perfgate):
+    assert "420000 cycles on the NPU" in perfgate("inspect", "-", input=VELA.encode()).stdout
+
+
 def column(header, row, scale=1):
     return header + "".join(row.format(i=i, t=round(t * scale, 6)) for i, t in enumerate(TIMES))
 

@@ -140,11 +140,12 @@ def test_a_comma_in_a_number_is_never_guessed_at(kind):
 def test_no_reader_takes_a_part_of_a_number(number):
     for text in (
         f"Inference timings in us: Init: 5, First inference: 9, Inference (avg): {number}\n",
-        TEXTS["qnn"].replace("90000", number),
         json.dumps([{**EVENT, "dur": number}], ensure_ascii=False),
     ):
         run = analyze(text.encode())
         assert run.status == 2 and f"of '{number}' is a number" in run.done.stderr, run
+    in_a_cell = analyze(TEXTS["qnn"].replace("90000", number).encode())
+    assert in_a_cell.median("init_ns") == 1000 * int(re.sub(r"\D", "", number))
 
 
 @pytest.mark.parametrize(

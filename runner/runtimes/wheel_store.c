@@ -232,7 +232,7 @@ static char *version_of(const struct turn *turn, struct wheel *wheel, struct err
     char *version = wheel_version(wheel, !holder && turn->runtime->package->has_builds, error);
     if (version && !(holder && wheel_is_version(version)))
         store_check_version(turn->runtime, version, error);
-    if (error->kind || !holder)
+    if (!version || error->kind || !holder)
         return version;
     if (strcmp(version, holder->wheel_version) != 0)
         progress_note("%s %s is untested, and may lack what the probe calls; %s has it",

@@ -43,8 +43,6 @@ def project(tmp_path):
     suite.mkdir(parents=True)
     (suite / "test_fast.py").write_text("def test_fast(): pass\n")
     (suite / "test_android_a.py").write_text(EACH_BUILD)
-    for handed_over in ("faults", "page", "turns"):
-        (suite / f"test_{handed_over}.py").touch()
     (tmp_path / "ci/quick-tests.txt").write_text("# chosen\ntests/e2e/test_fast.py\n")
 
     def run(test, *command, lint_says=""):

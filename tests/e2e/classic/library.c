@@ -7,7 +7,12 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-typedef void *any_function(void *, void *, void *, void *);
+#ifndef REAL
+#define REAL "liblitert-lm.so"
+#endif
+
+typedef void *any_result;
+typedef any_result any_function(void *, void *, void *, void *);
 
 static void *find(const char *name)
 {
@@ -17,7 +22,7 @@ static void *find(const char *name)
 }
 
 #define FORWARD(name)                                              \
-    void *TfLite##name(void *a, void *b, void *c, void *d)         \
+    any_result TfLite##name(void *a, void *b, void *c, void *d)    \
     {                                                              \
         return ((any_function *)find("TfLite" #name))(a, b, c, d); \
     }

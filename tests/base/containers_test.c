@@ -1,5 +1,6 @@
 #include "base/map.h"
 #include "base/random.h"
+#include "base/strings.h"
 #include "tests/support/unit.h"
 
 #include <stdlib.h>
@@ -100,4 +101,18 @@ TEST(a_long_place_leaves_room_for_the_cause)
     fail_system(&error, "the cause%s", unit_repeat("!", 5000));
     error_add_place(&error, "%s", unit_repeat("p", 5000));
     assert_contains(error.message, "p: the cause!");
+}
+
+TEST(a_list_of_strings_is_searched_sorted_and_joined)
+{
+    string_list list = {0};
+    ck_assert(!strings_contain(&list, ""));
+    ck_assert_str_eq(unit_keep(strings_join(&list, ", ")), "");
+    const char *words[] = {"b", "", "ab", "b"};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        strings_add_once(&list, words[i]);
+    ck_assert(strings_contain(&list, "ab") && !strings_contain(&list, "a"));
+    strings_sort(&list);
+    ck_assert_str_eq(unit_keep(strings_join(&list, ", ")), ", ab, b");
+    strings_release(&list);
 }

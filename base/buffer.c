@@ -53,6 +53,11 @@ void buffer_add(struct buffer *buffer, const void *bytes, size_t length)
     buffer_set_length(buffer, buffer->length + length);
 }
 
+void buffer_add_span(struct buffer *buffer, struct span bytes)
+{
+    buffer_add(buffer, bytes.data, bytes.length);
+}
+
 void buffer_add_text(struct buffer *buffer, const char *text)
 {
     buffer_add(buffer, text, strlen(text));

@@ -3,6 +3,7 @@
 #define PERFGATE_BASE_BUFFER_H
 
 #include "base/error.h"
+#include "base/span.h"
 
 #include <stdarg.h>
 #include <stddef.h>
@@ -17,10 +18,16 @@ void buffer_release(struct buffer *buffer);
 
 const char *buffer_text(const struct buffer *buffer);
 
+static inline struct span buffer_span(const struct buffer *buffer)
+{
+    return (struct span){buffer->data ? buffer->data : "", buffer->length};
+}
+
 /* Hand the text over to the caller, who frees it. The buffer is left empty. */
 char *buffer_detach(struct buffer *buffer);
 
 void buffer_add(struct buffer *buffer, const void *bytes, size_t length);
+void buffer_add_span(struct buffer *buffer, struct span bytes);
 void buffer_add_text(struct buffer *buffer, const char *text);
 void buffer_add_char(struct buffer *buffer, char character);
 void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2);

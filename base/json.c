@@ -31,6 +31,15 @@ const char *json_text_at(const json_t *array, size_t index)
     return text_of(json_array_get(array, index));
 }
 
+bool json_lists(const json_t *array, const char *text)
+{
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        if (strcmp(json_text_at(array, i), text) == 0)
+            return true;
+    }
+    return false;
+}
+
 double json_number(const json_t *object, const char *key)
 {
     return json_number_or(object, key, 0);

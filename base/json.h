@@ -23,6 +23,7 @@ bool json_text_is(const json_t *object, const char *key, const char *text);
 
 /* An element of an array of strings, or "". */
 const char *json_text_at(const json_t *array, size_t index);
+bool json_lists(const json_t *array, const char *text); /* whether any element is that text */
 
 /* Follow a path such as "metrics.latency_ns". NULL if any step is missing. */
 json_t *json_at(const json_t *object, const char *path);

@@ -5,6 +5,17 @@
 #include <math.h>
 #include <stdlib.h>
 
+char *span_copy(struct span span)
+{
+    return xstrndup(span.data, span.length);
+}
+
+bool span_equals(struct span left, struct span right)
+{
+    return left.length == right.length &&
+           (left.length == 0 || memcmp(left.data, right.data, left.length) == 0);
+}
+
 bool span_ends_with(struct span span, const char *suffix)
 {
     size_t length = strlen(suffix);

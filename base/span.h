@@ -67,6 +67,8 @@ static inline void span_skip_spaces(struct span *span)
         span_skip(span, 1);
 }
 
+char *span_copy(struct span span); /* up to any NUL; the caller frees it */
+bool span_equals(struct span left, struct span right);
 bool span_ends_with(struct span span, const char *suffix);
 bool span_contains(struct span span, const char *needle);
 struct span span_trim(struct span span);

@@ -5,6 +5,7 @@
 #include "base/span.h"
 
 #include <math.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <strings.h>
 
@@ -86,6 +87,16 @@ bool quantity_parse(enum quantity quantity, const char *text, double *value, str
     return true;
 }
 
+struct formatted format_text(const char *format, ...)
+{
+    struct formatted formatted;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(formatted.text, sizeof formatted.text, format, arguments);
+    va_end(arguments);
+    return formatted;
+}
+
 /* Three significant digits, in the largest unit that keeps the value at 1 or more. */
 static struct formatted format_scaled(double value, double step, const char *const names[4])
 {
@@ -93,16 +104,12 @@ static struct formatted format_scaled(double value, double step, const char *con
     for (; unit < 3 && fabs(value) >= step - 0.5; unit++)
         value /= step;
     int decimals = unit == 0 ? 0 : (fabs(value) < 99.95) + (fabs(value) < 9.995);
-    struct formatted formatted;
-    snprintf(formatted.text, sizeof formatted.text, "%.*f %s", decimals, value, names[unit]);
-    return formatted;
+    return format_text("%.*f %s", decimals, value, names[unit]);
 }
 
 struct formatted format_whole(double value)
 {
-    struct formatted formatted;
-    snprintf(formatted.text, sizeof formatted.text, "%.0f", value);
-    return formatted;
+    return format_text("%.0f", value);
 }
 
 struct formatted format_duration(double ns)
@@ -118,13 +125,9 @@ struct formatted format_size(double bytes)
 struct formatted format_share(double fraction)
 {
     double percent = fraction * 100;
-    struct formatted formatted;
     if (percent > 0 && percent < 0.05)
-        snprintf(formatted.text, sizeof formatted.text, "<0.1%%");
-    else
-        snprintf(formatted.text, sizeof formatted.text, "%g%%",
-                 percent < 10 ? round(percent * 10) / 10 : round(percent));
-    return formatted;
+        return format_text("<0.1%%");
+    return format_text("%g%%", percent < 10 ? round(percent * 10) / 10 : round(percent));
 }
 
 struct formatted format_cosine(double cosine)
@@ -132,16 +135,12 @@ struct formatted format_cosine(double cosine)
     int decimals = 3;
     while (cosine < 1 && decimals < 7 && 1 - cosine < pow(10, -decimals))
         decimals++;
-    struct formatted formatted;
-    snprintf(formatted.text, sizeof formatted.text, "%.*f", decimals, cosine);
-    return formatted;
+    return format_text("%.*f", decimals, cosine);
 }
 
 struct formatted format_change(double fraction)
 {
     /* Adding zero turns a rounded -0 into +0. */
     double percent = round(fraction * 1000) / 10 + 0.0;
-    struct formatted formatted;
-    snprintf(formatted.text, sizeof formatted.text, "%+.*f%%", fabs(percent) < 20, percent);
-    return formatted;
+    return format_text("%+.*f%%", fabs(percent) < 20, percent);
 }

@@ -21,6 +21,7 @@ struct formatted {
     char text[128];
 };
 
+struct formatted format_text(const char *format, ...) PRINTF_LIKE(1); /* cut to fit */
 struct formatted format_whole(double value);
 struct formatted format_duration(double ns);
 struct formatted format_size(double bytes);

@@ -91,3 +91,12 @@ TEST(a_span_of_nothing_is_valid)
     ck_assert(!span_take_line(&nothing, &part));
     ck_assert(!span_take_word(&nothing, &part));
 }
+
+TEST(spans_are_compared_and_copied_by_their_lengths)
+{
+    const struct span start = {"abc", 2};
+    ck_assert(span_equals(start, span_of("ab")) && !span_equals(start, span_of("abc")));
+    ck_assert(span_equals((struct span){0}, span_of("")));
+    ck_assert_str_eq(unit_keep(span_copy(start)), "ab");
+    ck_assert_str_eq(unit_keep(span_copy((struct span){0})), "");
+}

@@ -258,9 +258,10 @@ static CURLcode perform_with_retries(CURL *curl, struct transfer *transfer, long
 static void explain_download(CURL *curl, CURLcode code, long status, struct error *error)
 {
     if (code == CURLE_HTTP_RETURNED_ERROR && !http_trouble_of_tunnel(curl)) {
-        fail_system(
-            error, "the server answered %ld; check the URL%s", status,
-            status == 401 || status == 403 ? ", and its login or the one in " LOGINS_VARIABLE : "");
+        fail_system(error, "the server answered %ld; check the URL%s", status,
+                    status == 401 || status == 403
+                        ? ", and the login in the URL or in the file named by " LOGINS_VARIABLE
+                        : "");
         return;
     }
     char *problem, *advice;

@@ -39,13 +39,14 @@ static void explain_bad_store(char **problem, char **advice)
     if (trust.variable) {
         *problem =
             xprintf("cannot use '%s', which %s names: %s", trust.file, trust.variable, cause);
-        *advice = xprintf("correct %s, or unset it to trust what the system does", trust.variable);
+        *advice =
+            xprintf("correct %s, or unset it to trust the system's certificates", trust.variable);
     } else {
         *problem = strcmp(trust.file, HTTP_TRUST_NO_FILE) == 0
                        ? xstrdup("this system has no certificate authorities")
                        : xprintf("cannot use the authorities in '%s': %s", trust.file, cause);
         *advice = xstrdup("install the package ca-certificates, or set " HTTP_TRUST_VARIABLE
-                          " to a PEM file of them");
+                          " to a PEM file of certificates");
     }
     free(trust.file);
 }
@@ -118,9 +119,10 @@ void http_trouble_explain(CURL *curl, CURLcode code, char **problem, char **advi
     } else if (proxy && refusal) {
         *problem = xprintf("the proxy in %s answered %ld for %s", proxy, refusal, origin);
         /* tinyproxy answers a wrong password with 401. */
-        *advice = refusal == 407 || refusal == 401
-                      ? xprintf("give its login in %s, as USER:PASSWORD@ before the host", proxy)
-                      : xstrdup("have the proxy allow that host, or add the host to no_proxy");
+        *advice =
+            refusal == 407 || refusal == 401
+                ? xprintf("give the proxy's login in %s, as USER:PASSWORD@ before the host", proxy)
+                : xstrdup("have the proxy allow that host, or add the host to no_proxy");
     } else {
         *problem = xstrdup(code == CURLE_WRITE_ERROR ? "the answer is larger than 32 MiB"
                                                      : curl_easy_strerror(code));

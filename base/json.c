@@ -266,9 +266,10 @@ json_t *json_parse_object(const char *path, const struct buffer *text, size_t fl
     if (value)
         fail_input(error, "%s: expected a JSON object; check that it is the right file", path);
     else if (json_error_code(&problem) == json_error_stack_overflow)
-        fail_input(error,
-                   "%s: it nests deeper than the limit of %d; check that it is the right file",
-                   path, JSON_PARSER_MAX_DEPTH);
+        fail_input(
+            error,
+            "%s: the JSON nests deeper than the limit of %d; check that it is the right file", path,
+            JSON_PARSER_MAX_DEPTH);
     else if (json_error_code(&problem) == json_error_invalid_utf8)
         fail_input(error, "%s:%d:%d: this is not UTF-8; save the file as UTF-8", path, problem.line,
                    problem.column);

@@ -15,7 +15,9 @@ static pthread_rwlock_t exit_lock = PTHREAD_RWLOCK_INITIALIZER;
 void out_of_memory(void)
 {
     pthread_rwlock_wrlock(&exit_lock);
-    fputs("perfgate: out of memory; free some, or raise the limit on this process\n", stderr);
+    fputs("perfgate: out of memory; free some memory, or raise this process's limit (see 'ulimit "
+          "-v')\n",
+          stderr);
     _Exit(EXIT_OUT_OF_MEMORY);
 }
 

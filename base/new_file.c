@@ -18,7 +18,7 @@ const char *advice_on_write(int cause)
 {
     if (cause == EFBIG)
         return "raise the limit that 'ulimit -f' shows";
-    return cause == EPIPE ? "its reader left before the end"
+    return cause == EPIPE ? "the program reading it left before the end"
                           : "check the folder and the free space";
 }
 

@@ -303,7 +303,8 @@ bool table_number(const struct table *table, const char *cell, double *value, st
 {
     if (table->separator == ';' && may_mark_thousands(cell, '.'))
         return fail_input(error,
-                          "among semicolons, the point in '%s' could mark decimals or thousands; "
+                          "in a file with semicolons between cells, the point in '%s' could mark "
+                          "decimals or thousands; "
                           "save the file with commas between cells",
                           cell);
     if (strchr(cell, ',') && !may_mark_thousands(cell, ',')) {

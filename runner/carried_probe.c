@@ -30,8 +30,8 @@ char *carried_probe_file(const char *platform, struct error *error)
             return unpack(probe->program, error);
     }
     if (!carried_probes->platform)
-        fail_input(error, "this perfgate was built without clang and lld, so it has no probes for "
-                          "phones and boards; install those and build it again, or install its "
-                          "wheel");
+        fail_input(error, "this perfgate was built without clang and lld, so it lacks the program "
+                          "that it runs on phones and boards (the probe); install clang and lld "
+                          "and build perfgate again, or install perfgate from its wheel");
     return NULL;
 }

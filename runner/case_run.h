@@ -51,7 +51,7 @@ bool case_run_load(struct case_run *run, struct launch *launch, struct error *er
 void case_run_save_log(struct case_run *run, enum side side, enum side_file file,
                        const struct launch *launch);
 
-#define OLD_SIDE_PLACE "the other side (against)"
+#define OLD_SIDE_PLACE "the old version"
 
 /* Say in the error which side it is about. Returns false. */
 bool case_run_blame(enum side side, struct error *error);

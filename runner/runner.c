@@ -66,7 +66,8 @@ static void release(struct device *device)
     struct error error = {0};
     device->needs_release = false;
     if (!device->target->release(device, &error))
-        progress_note("%s could not be put back as it was, so the next run there will do it: %s",
+        progress_note("%s: perfgate could not undo its changes to this device; the next run on the "
+                      "device will undo them: %s",
                       device->label, error.message);
 }
 
@@ -177,10 +178,10 @@ static void record_failure(struct case_run *run, const char *message)
     set_format(&run->record.entry.error, "%s%s", message,
                json_has(run->planned->sides[SIDE_NEW], "built") &&
                        json_has(run->planned->sides[SIDE_NEW], "folder")
-                   ? "\nit ran in the copy that was built; list under build.needs what it reads "
-                     "and git does not hold"
-               : is_in_copy ? "\nit ran in a copy of that revision; list under files: what it "
-                              "needs and git does not hold"
+                   ? "\nthe benchmark ran in the copy of the repository that was built; if it "
+                     "reads files that are not in git, list them under build.needs"
+               : is_in_copy ? "\nthe benchmark ran in a copy of that revision; if it needs files "
+                              "that are not in git, list them under files:"
                             : "");
 }
 

@@ -27,11 +27,12 @@ static double millijoules_of(const struct launch *launch, const struct rails *ra
                     "power_rails, or set gates.energy to off",
                     rails->names.data);
     else if (at_work <= at_rest * (1 + LEAST_RISE))
-        fail_system(lack,
-                    "the power sensor %s read %.2f W at rest and %.2f W under the model, which is "
-                    "too small a rise; stop other work on the board, choose a sensor that feeds "
-                    "the processor with the target's power_rails, or set gates.energy to off",
-                    rails->names.data, at_rest, at_work);
+        fail_system(
+            lack,
+            "the power sensor %s read %.2f W at rest and %.2f W while the model ran, which is "
+            "too small a rise; stop other work on the board, choose a sensor that feeds "
+            "the processor with the target's power_rails, or set gates.energy to off",
+            rails->names.data, at_rest, at_work);
     /* A language model puts its cache back between tokens, which is no part of one. */
     const char *time =
         launch->workload->runtime->runs_language_models ? POWER_BUSY_NS : POWER_CYCLE_NS;

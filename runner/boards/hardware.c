@@ -94,11 +94,13 @@ char *hardware_probe(const struct hardware *hardware, struct error *error)
     bool has_own = platform_has_wheels(platform);
     char *path = *named ? xstrdup(named) : has_own ? carried_probe_file(platform, error) : NULL;
     if (!path)
-        fail_input(error,
-                   "this board runs %s, and perfgate has probes only for 64-bit Arm and x86 with "
-                   "glibc; build one as docs/board-hardware.md shows, and name it in the target as "
-                   "probe: {%s: PATH}",
-                   described, processor);
+        fail_input(
+            error,
+            "this board runs %s, and perfgate has its benchmark program (the probe) only for "
+            "64-bit Arm and x86 with "
+            "glibc; build one as docs/reference/boards.md shows, and name it in the target as "
+            "probe: {%s: PATH}",
+            described, processor);
     free(processor);
     free(described);
     return path;

@@ -116,11 +116,10 @@ bool rails_choose(struct rails *rails, const json_t *survey, const json_t *entry
         buffer_add_text(&all, name);
     }
     if (json_array_size(names) == 0 && all.length > 0)
-        fail_input(
-            error,
-            "the board has several power sensors, and one may contain another; choose those to add "
-            "up for energy with the target's power_rails, from %s",
-            all.data);
+        fail_input(error,
+                   "the board has several power sensors, and one may include another's reading; "
+                   "list those to add up for energy under the target's power_rails, from %s",
+                   all.data);
     for (size_t i = 0; i < json_array_size(names) && !error->kind; i++) {
         name = json_text_at(names, i);
         if (json_has(found, name))
@@ -129,7 +128,7 @@ bool rails_choose(struct rails *rails, const json_t *survey, const json_t *entry
             fail_input(
                 error,
                 "the board has no power sensor '%s' that this user can read, or it is named twice; "
-                "correct the target's power_rails (it has %s)",
+                "correct the target's power_rails (the board has %s)",
                 name, all.length > 0 ? all.data : "none");
         json_object_del(found, name);
     }

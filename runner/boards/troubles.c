@@ -38,20 +38,21 @@ enum { UNDER_VOLTAGE, OVER_CURRENT, HEAT, CAPPED_CLOCKS, TROUBLE_COUNT };
 /* A supply that sags with no load on it will not get better. */
 static const struct trouble troubles[] = {
     [UNDER_VOLTAGE] = {"under_voltage", "under-voltage",
-                       "give it a stronger power supply or a shorter cable, or accept that with "
-                       "the target's allow: [under_voltage]",
+                       "give the board a stronger power supply or a shorter cable, or measure "
+                       "anyway with the target's allow: [under_voltage]",
                        10 * NS_PER_S},
     [OVER_CURRENT] = {"over_current", "over-current",
-                      "choose a lower power mode with nvpmodel, or accept that with the target's "
-                      "allow: [over_current]",
+                      "choose a lower power mode with nvpmodel, or measure anyway with the "
+                      "target's allow: [over_current]",
                       0},
     [HEAT] = {"heat", "heat",
-              "cool it better, raise the target's cool_down, pace the benchmark with rate, or "
-              "accept that with the target's allow: [heat]",
+              "cool the board better, raise the target's cool_down, slow the benchmark down with "
+              "rate:, or "
+              "measure anyway with the target's allow: [heat]",
               INT64_MAX},
     [CAPPED_CLOCKS] = {"capped_clocks", "capped clocks",
-                       "find what lowered scaling_max_freq during the run, or accept that with the "
-                       "target's allow: [capped_clocks]",
+                       "find what lowered scaling_max_freq during the run, or measure anyway with "
+                       "the target's allow: [capped_clocks]",
                        INT64_MAX},
 };
 
@@ -135,8 +136,8 @@ static void read_sign(struct hardware *hardware, const struct sign *sign, bool s
                            same_text(board_file_beside(sign->all, sign->path, "name"), "rpi_volt");
     seen[OVER_CURRENT] |= is(sign, HWMON "/oc[12]_event_cnt") && sign->has_risen;
     if (is(sign, HWMON "/oc3_event_cnt") && sign->has_risen && !hardware->has_noted_over_current) {
-        progress_note("%s: its count of brief over-currents (oc3) is rising; ordinary load does "
-                      "that too, so no pair is done again for it",
+        progress_note("%s: the board's count of brief over-currents (oc3) is rising; ordinary load "
+                      "causes those too, so no measurement is discarded for them",
                       hardware->name);
         hardware->has_noted_over_current = true;
     }

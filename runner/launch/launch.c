@@ -156,7 +156,8 @@ static enum outcome fail_on_death(struct launch *launch, struct error *error)
     struct device *device = launch->workload->device;
     if (device->target->blame_link) {
         device->target->blame_link(device);
-        return fail_with_last_words(launch, "the link dropped in the middle of a launch", error);
+        return fail_with_last_words(launch, "the connection dropped in the middle of a benchmark",
+                                    error);
     }
     read_log(launch, MOST_READS_TO_DRAIN);
     return fail_on_crash(launch, child_stop(&launch->probe, NS_PER_S), error);
@@ -165,7 +166,8 @@ static enum outcome fail_on_death(struct launch *launch, struct error *error)
 bool launch_fail_on_timeout(struct launch *launch, struct error *error)
 {
     return launch_fail(launch, error,
-                       "a launch was stopped after %s; it hangs, or needs a longer timeout",
+                       "the benchmark was stopped after %s; if it is slow and does not hang, raise "
+                       "its timeout, as in timeout: 10min",
                        format_duration((double)launch->workload->timeout_ns).text);
 }
 
@@ -274,8 +276,11 @@ static enum outcome take_reply(struct launch *launch, char *line, struct error *
     else if (message_is(&reply, "loaded", 2) && message_numbers(&reply, 2, numbers))
         launch->loading = (struct interval){numbers[0], numbers[1]};
     else if (!take_timing(launch, &reply) && !understood)
-        return fail_with_last_words(launch, "the probe's reply makes no sense; rebuild perfgate",
-                                    error);
+        return fail_with_last_words(
+            launch,
+            "perfgate-probe, which runs the benchmark, sent a reply that makes no sense; use "
+            "perfgate and perfgate-probe from the same build",
+            error);
     return OUTCOME_PENDING;
 }
 
@@ -290,8 +295,11 @@ static enum outcome take_replies(struct launch *launch, struct error *error)
     }
     buffer_drop_front(replies, (size_t)(line - replies->data));
     if (outcome == OUTCOME_PENDING && replies->length > LONGEST_REPLY)
-        return fail_with_last_words(launch, "the probe's reply is too long; rebuild perfgate",
-                                    error);
+        return fail_with_last_words(
+            launch,
+            "perfgate-probe, which runs the benchmark, sent a reply that is too long; use perfgate "
+            "and perfgate-probe from the same build",
+            error);
     return outcome;
 }
 
@@ -442,8 +450,8 @@ static bool check_above_zero(struct launch *launch, struct error *error)
     for (size_t i = 0; i < launch->inferences.count; i++) {
         if (launch->inferences.items[i].duration_ns <= 0)
             return launch_fail(launch, error,
-                               "its time number %zu is zero, which no inference takes; mend its "
-                               "timer, or print more digits",
+                               "the benchmark reported a time of zero for inference %zu; correct "
+                               "its timer, or print more digits",
                                i + 1);
     }
     return true;
@@ -457,7 +465,8 @@ static bool ask_to_run(struct launch *launch, const char *order, struct error *e
         return true;
     read_log(launch, MOST_READS_TO_DRAIN);
     return launch->inferences.count > 0 ||
-           fail_system(error, "zero inferences: the probe ran none");
+           fail_system(error, "zero inferences: perfgate-probe ran none; use perfgate and "
+                              "perfgate-probe from the same build");
 }
 
 static bool run_in_probe(struct launch *launch, struct run_order order, struct error *error)

@@ -47,8 +47,10 @@ bool launch_log_take_values(struct launch_log *log, int64_t now_ns, printed_list
     end_line(log, now_ns);
     bool taken =
         !log->passed_limit ||
-        fail_system(error, "its output passes the limit of %s, so %s may be lost; print less",
-                    log->passed_limit, log->timing ? "times" : "values");
+        fail_system(
+            error,
+            "the benchmark's output passes the limit of %s, so %s may be lost; make it print less",
+            log->passed_limit, log->timing ? "times" : "values");
     for (size_t i = 0; taken && i < log->searches.count; i++)
         taken = printed_values_finish(log->searches.items[i], &found[i], error);
     end_searches(log);
@@ -89,17 +91,19 @@ bool launch_log_check(struct launch_log *log, struct error *error)
         return true;
     const struct troubles found = log_trouble_so_far(log->trouble);
     if (*found.crash)
-        fail_system(error, "its output shows a crash, so its times do not count; mend that:\n%s",
-                    found.crash);
+        fail_system(
+            error,
+            "the benchmark's output shows a crash, so its times do not count; fix this crash:\n%s",
+            found.crash);
     else if (*found.failure)
         fail_system(error,
-                    "its output shows a failure that it did not recover from, so its times do not "
-                    "count; mend that:\n%s",
+                    "the benchmark's output shows a failure that it did not recover from, so its "
+                    "times do not count; fix this failure:\n%s",
                     found.failure);
     else if (found.absent_delegate_was_set)
         fail_system(error,
                     "the %s delegate was asked for and could not be created, so the times are the "
-                    "CPU's; supply what it needs, or ask for another:\n%s",
+                    "CPU's; install what that delegate needs, or choose another delegate:\n%s",
                     found.absent_delegate, found.absence);
     bool is_sound = !*found.crash && !*found.failure && !found.absent_delegate_was_set;
     log_trouble_next_run(log->trouble);

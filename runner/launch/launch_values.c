@@ -66,9 +66,10 @@ static bool take_times(struct launch *launch, const printed_list *times, struct 
         *vector_push(&launch->inferences) =
             (struct interval){times->items[i].arrival_ns - duration_ns, duration_ns};
     }
-    return times->count > 0 ||
-           launch_fail(launch, error, "zero inferences: timing.pattern matched nothing that the %s",
-                       printer_of(launch));
+    return times->count > 0 || launch_fail(launch, error,
+                                           "zero inferences: timing.pattern matched nothing that "
+                                           "the %s; compare the pattern with the output",
+                                           printer_of(launch));
 }
 
 static bool is_unprinted(const struct workload *workload, const struct metric *metric)
@@ -99,9 +100,9 @@ static bool take_metric(struct launch *launch, size_t index, const printed_list 
            launch_fail(launch, error, "metrics.%s.pattern matched nothing that the %s; %s",
                        metric->name, printer_of(launch),
                        json_has(workload->side, "git")
-                           ? "let it take that revision's wording too, and rename or remove a "
-                             "metric in a change of its own"
-                           : "print that value in every launch, or mend the pattern");
+                           ? "make the pattern match what that revision prints too; to rename or "
+                             "remove a metric, use a separate change"
+                           : "print that value on every run, or correct the pattern");
 }
 
 static bool take_printed(struct launch *launch, struct error *error)
@@ -122,12 +123,14 @@ static bool take_printed(struct launch *launch, struct error *error)
 static bool take_time_per_output(struct launch *launch, struct error *error)
 {
     if (launch->output_sizes.count != launch->inferences.count)
-        return fail_system(error, "this probe is too old to count outputs; rebuild it");
+        return fail_system(error, "perfgate-probe did not count the outputs; use perfgate and "
+                                  "perfgate-probe from the same build");
     for (size_t i = 0; i < launch->inferences.count; i++) {
         double units = launch->output_sizes.items[i] / launch->workload->values_per_unit;
         if (units == 0)
-            return fail_system(error, "the output that per_output counts is empty; give the model "
-                                      "inputs for which it has an answer, or count another");
+            return fail_system(error,
+                               "the output that per_output counts is empty; give the model inputs "
+                               "that produce some output, or name another output under per_output");
         *vector_push(values_for(&launch->values, &latency_per_output_metric)) =
             (double)launch->inferences.items[i].duration_ns / units;
     }

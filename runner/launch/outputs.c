@@ -223,7 +223,7 @@ bool outputs_compare(struct case_run *run, struct error *error)
     const struct workload *new = &run->workloads[SIDE_NEW], *old = &run->workloads[SIDE_OLD];
     if (gate.is_off || !new->runtime->stays_loaded)
         return true;
-    progress_step(run->label, "checking its answers");
+    progress_step(run->label, "checking the model's outputs");
     struct answers *answers = &run->samples.answers;
     struct comparing both = {.run = run,
                              .reference = WITH_OTHER_SIDE,

@@ -114,8 +114,8 @@ static char *complain_of_separator(const struct printed_values *values, struct s
     double value;
     if (number_take(&digits, &value, &cause) || !cause.kind)
         return NULL;
-    return xprintf("in a printed %s, %s (set it under env); if those are two numbers, put what "
-                   "parts them in %s.pattern",
+    return xprintf("in a printed %s, %s (set that under the benchmark's env); if those are two "
+                   "numbers, add the text between them to %s.pattern",
                    values->noun, cause.message, values->key);
 }
 
@@ -127,24 +127,23 @@ static char *complain(const struct printed_values *values, const struct printed_
                 rest = number->digits;
     const char *key = values->key, *noun = values->noun;
     bool is_declared = values->own->metric->is_declared;
+    const char *unrelated = is_declared ? "not this metric's value" : "not an inference's time";
     double value;
     char *complaint = complain_of_separator(values, number->digits);
     if (complaint)
         return complaint;
     if (number->larger_units.length > 0 || number->is == IN_ANOTHER_UNIT)
-        return xprintf("the %s '%.*s' is not in %s.unit; print every %s in that one unit, "
-                       "or if it is %s, narrow %s.pattern",
-                       noun, SPAN_ARGS(all), key, noun,
-                       is_declared ? "not this metric's" : "no inference's", key);
+        return xprintf("the %s '%.*s' is not in %s.unit, which is '%s'; print every %s in that one "
+                       "unit, or if this number is %s, narrow %s.pattern",
+                       noun, SPAN_ARGS(all), key, values->own->unit, noun, unrelated, key);
     bool is_sound = span_take_real(&rest, &value) && rest.length == 0 && value > 0;
     char *remedy = !is_sound
                        ? xprintf("print each %s as one positive number with no separators", noun)
-                       : xprintf("let it take every spelling, as '%s' does",
+                       : xprintf("make the pattern match any form of number, as '%s' does",
                                  is_declared ? " *([-+.e0-9]+) *" : "took +([-+.e0-9]+) *ms");
-    complaint = xprintf("%s.pattern %s '%.*s'; %s, or if that is %s %s, put the text around the "
-                        "%ss in the pattern",
-                        key, verb, SPAN_ARGS(all), remedy,
-                        is_declared ? "not this metric's" : "no inference's", noun, noun);
+    complaint = xprintf("%s.pattern %s '%.*s'; %s, or if this number is %s, add the words around "
+                        "the real %ss to the pattern",
+                        key, verb, SPAN_ARGS(all), remedy, unrelated, noun);
     free(remedy);
     return complaint;
 }
@@ -172,9 +171,9 @@ static char *complain_of_value(const struct printed_values *values, struct span 
         return NULL;
     if (is_declared)
         return xprintf("%s.pattern matched '%.*s', and a value must be above zero and under 1e15; "
-                       "mend the program, print more digits, or narrow the pattern's group",
+                       "correct the program, print more digits, or narrow the pattern's group",
                        values->key, SPAN_ARGS(shortened(group)));
-    return xprintf("timing.pattern matched '%.*s', which is not a time; mend the program's "
+    return xprintf("timing.pattern matched '%.*s', which is not a time; correct the program's "
                    "timer, or narrow the pattern's group",
                    SPAN_ARGS(shortened(group)));
 }
@@ -188,7 +187,8 @@ static void take_value(struct printed_values *values, struct span line, struct s
         refuse(values, complaint, line);
     else if (values->found.count == MOST_VALUES)
         fail_system(&values->problem,
-                    "one launch printed more than %d %ss for %s.pattern, which is the limit; run "
+                    "one run of the benchmark printed more than %d %ss for %s.pattern, which is "
+                    "the limit; run "
                     "fewer inferences, or print one %s for several",
                     MOST_VALUES, values->noun, values->key, values->noun);
     else
@@ -262,7 +262,7 @@ static void examine_untaken(struct printed_values *values, struct span line,
         return;
     /* With the unit of the values, it is one of them whatever leads up to it. */
     if (number->is == IN_THE_UNIT || values->misses.count == MOST_WORDINGS) {
-        refuse(values, complain(values, number, "passes over"), line);
+        refuse(values, complain(values, number, "does not match"), line);
         return;
     }
     struct span lead = between(pattern_group(values->own->pattern, 0).data,
@@ -270,7 +270,7 @@ static void examine_untaken(struct printed_values *values, struct span line,
     map_put(&values->missed_wordings, wording, 0);
     *vector_push(&values->misses) =
         (struct near_miss){wording, lead.length < values->respelt.length && has_letter(lead),
-                           with_line(values, complain(values, number, "passes over"), line)};
+                           with_line(values, complain(values, number, "does not match"), line)};
 }
 
 /* `group` is the first of the `count` that lie in the number. */
@@ -285,7 +285,7 @@ static void examine_taken(struct printed_values *values, struct span line,
     for (size_t i = 0; i < larger.length; i++)
         is_cut |= larger.data[i] >= '1' && larger.data[i] <= '9';
     if (is_cut || number->is == IN_ANOTHER_UNIT)
-        refuse(values, complain(values, number, "takes only a part of"), line);
+        refuse(values, complain(values, number, "matches only a part of"), line);
     if (values->usual_number.length > 0)
         return;
     struct span spelling = between(number->blanks.data, end_of(digits));

@@ -175,7 +175,7 @@ bool profiling_in_turns(struct case_run *run, enum phase phase, struct error *er
         int64_t spent_ns = clock_now_ns() - start_ns;
         if (launches >= LEAST_LAUNCHES && spent_ns + spent_ns / (launches - given) > allowance_ns)
             break;
-        progress_step(run->label, "profiling, turn %d", (int)(launches + 1 - given));
+        progress_step(run->label, "profiling operators, round %d", (int)(launches + 1 - given));
         enum side first = launches % 2 ? SIDE_OLD : SIDE_NEW;
         if (!take_turn(run, first, phase, launches == 0, error) ||
             !take_turn(run, !first, phase, launches == 0, error))

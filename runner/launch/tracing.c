@@ -104,7 +104,7 @@ static bool record(struct take *take, struct error *error)
             take->run->readers.review_trace(take->path, take->run->record.workloads[take->side]);
         if (!take->review.lost_events && !take->review.shortfall)
             return true;
-        progress_step(take->run->label, "the trace fell short; recording again");
+        progress_step(take->run->label, "the trace is incomplete; recording again");
     }
     return !take->review.shortfall || fail_system(error, "%s", take->review.shortfall);
 }
@@ -133,7 +133,7 @@ static bool record_and_keep(struct case_run *run, enum side side, enum launch_pu
 bool tracing_run(struct case_run *run, enum side side, struct error *error)
 {
     const struct workload *workload = &run->workloads[side];
-    progress_step(run->label, "tracing%s", side == SIDE_OLD ? " the other side" : "");
+    progress_step(run->label, "tracing%s", side == SIDE_OLD ? " the old version" : "");
     /* With the second delegate off, each node that the first one left shows by its own number. */
     return profiling_keep_one(run, side, error) &&
            record_and_keep(run, side, LAUNCH_TRACED, error) &&
@@ -160,8 +160,8 @@ bool tracing_time(struct case_run *run, enum side side, struct launch *launch,
     take_release(&take);
     return recorded && (launch->inferences.count > 0 ||
                         launch_fail(launch, error,
-                                    "zero inferences: the app marked no %s; check that, and that "
-                                    "it is debuggable or profileable",
+                                    "zero inferences: the app marked no %s; check that the app "
+                                    "writes those marks, and that it is debuggable or profileable",
                                     json_has(launch->workload->description, "inference_slices")
                                         ? "section that matches timing.section"
                                         : "TFLite slice"));

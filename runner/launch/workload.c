@@ -29,7 +29,8 @@ static bool check_file(const struct config *config, const json_t *side, const js
         return true;
     if (folder_exists(text) && path == json_at(side, "model.path"))
         return config_fail(config, path, error,
-                           "'%s' is a folder with no " MODEL_FOLDER_CONFIG "; name a model's file",
+                           "'%s' is a folder with no " MODEL_FOLDER_CONFIG
+                           "; name the model's file instead",
                            text);
     const char *advice = strchr(text, '\\')    ? "write paths with /"
                          : config->has_no_file ? "check the path"
@@ -267,8 +268,9 @@ static bool set_fingerprint(struct workload *workload, bool has_other_surroundin
     json_add_document(identity, workload->description);
     struct sha256 digest = sha256_of((struct span){identity->data, identity->length});
     if (*accepted && strncmp(digest.hex, accepted, 16) != 0)
-        return fail_input(error, "its files, settings or runtime here are not those that were "
-                                 "accepted; accept a run of a commit on this machine");
+        return fail_input(error, "its files, settings or runtime on this machine are not those "
+                                 "that were accepted into the baseline; run a clean commit on this "
+                                 "machine, and accept that run with 'perfgate accept'");
     /* Equal fingerprints are reported as equal sides, and code may load more than they cover. */
     if (has_other_surroundings)
         digest = sha256_of(span_of(digest.hex));

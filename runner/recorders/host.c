@@ -110,11 +110,12 @@ static bool receive_trace(struct launch *launch, struct buffer *trace, json_t *n
         if (interrupted())
             return fail_system(error, "interrupted");
         if (news.kind == FRAME_END)
-            return fail_system(error, "the probe ended before its trace was taken");
+            return fail_system(error,
+                               "the benchmark's process ended before its trace was collected");
         if (trace->length > LARGEST_TRACE ||
             !channel_receive(launch->channel, AGENT_PERIOD_NS / 10, &news)) {
             device->target->blame_link(device);
-            return fail_system(error, "the link dropped in the middle of a trace");
+            return fail_system(error, "the connection dropped in the middle of a trace");
         }
         if (news.kind == FRAME_TRACE)
             buffer_add(trace, news.bytes.data, news.bytes.length);

@@ -154,13 +154,13 @@ static void add_start(const struct phone *phone, const struct system_order *orde
                                   "how=--background-wait;; *) how=--background;; esac\n");
     buffer_add_text(script, "mkdir -p " PHONE_FOLDER "/work; rm -f " OUTPUT "\npid=$(");
     add_config(order, script);
-    buffer_printf(
-        script,
-        " | perfetto -c - -o " OUTPUT " $how) || exit\necho $pid >" PID_FILE "\n"
-        "polls=0; until [ $how = --background-wait ] || " KERNEL_IS_TRACING "; do\n"
-        " [ $((polls += 1)) -lt %d ] && [ -d /proc/$pid ] || { echo 'it never began; see logcat'; "
-        "exit 1; }; sleep 0.05; done\n",
-        POLLS_FOR_START);
+    buffer_printf(script,
+                  " | perfetto -c - -o " OUTPUT " $how) || exit\necho $pid >" PID_FILE "\n"
+                  "polls=0; until [ $how = --background-wait ] || " KERNEL_IS_TRACING "; do\n"
+                  " [ $((polls += 1)) -lt %d ] && [ -d /proc/$pid ] || { echo 'Perfetto never "
+                  "began to record; adb logcat may say why'; "
+                  "exit 1; }; sleep 0.05; done\n",
+                  POLLS_FOR_START);
 }
 
 static void add_stop(const struct phone *phone, struct buffer *script)
@@ -168,7 +168,7 @@ static void add_stop(const struct phone *phone, struct buffer *script)
     add_ending(phone, script);
     buffer_printf(script,
                   "[ -z \"$hung\" ] || { echo 'Perfetto had not ended after %lld s; restart the "
-                  "phone, or for a slow one raise call_timeout'; exit 1; }\n",
+                  "phone, or if it is just slow, raise call_timeout in the target'; exit 1; }\n",
                   stopping_s(phone));
 }
 

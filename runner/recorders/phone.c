@@ -54,7 +54,7 @@ static bool choose_buffers(struct phone *phone, int effort, struct recorder_buff
 {
     struct buffer output = {0};
     bool answered =
-        effort == 0 || link_do(&phone->remote.link, "read the size of its memory",
+        effort == 0 || link_do(&phone->remote.link, "read the size of the phone's memory",
                                "set -- /sys/devices/system/cpu/cpu[0-9]*; read name size "
                                "unit </proc/meminfo; echo $size $#",
                                &output, error);
@@ -96,7 +96,8 @@ static void *start(struct recording_order order, struct error *error)
 {
     struct phone *phone = phone_of(order.workload->device);
     if (!*json_text(phone->remote.facts, "recorder")) {
-        fail_system(error, "the phone has neither perfetto nor atrace");
+        fail_system(error, "the phone has neither perfetto nor atrace, so it cannot record a "
+                           "trace; give the benchmark trace: false");
         return NULL;
     }
     struct phone_recording *recording = xcalloc(1, sizeof *recording);
@@ -170,14 +171,15 @@ static void note_gaps(const struct phone_recording *recording, json_t *notes)
     json_t *gaps = json_member_object(notes, "evidence_gaps");
     json_set_text(notes, "recorder", recording->system->name);
     json_set_format(gaps, "thread_oversubscription",
-                    "%s recorded no scheduling of the workload on this phone",
+                    "%s recorded no scheduling of the benchmark's threads on this phone",
                     recording->system->name);
     if (recording->system == &atrace_recorder)
         json_set_format(gaps, "allocation_spike",
-                        "at API level %d a trace has no memory events; those start at %d", api,
-                        PERFETTO_API);
+                        "at API level %d a trace has no memory events; those need API level %d",
+                        api, PERFETTO_API);
     else
-        json_set_text(gaps, "allocation_spike", "this phone's kernel gave no rss_stat events");
+        json_set_text(gaps, "allocation_spike",
+                      "this phone's kernel gave no memory events (rss_stat)");
     if (recording->order.workload->marking_process)
         json_set_text(gaps, "delegate_fallback",
                       api < SHELL_MARKERS_API

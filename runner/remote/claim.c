@@ -71,14 +71,15 @@ static bool take_lock(struct remote *remote, double limit_ns, struct error *erro
         child_stop(&remote->lock, PAUSE_NS);
         if (!answered || !busy)
             return fail_system(error,
-                               "cannot write %s; free some space, or remove it if another user "
-                               "made it",
+                               "cannot write the lock folder %s on the device; free some space "
+                               "there, or remove the folder if another user made it",
                                remote->kind->lock_folder);
         if (clock_now_ns() >= end_ns)
-            return fail_system(error,
-                               "another perfgate has been using it for %s; wait for that one, or "
-                               "raise the target's lock_timeout",
-                               format_duration(limit_ns).text);
+            return fail_system(
+                error,
+                "another perfgate has been using this device for %s; wait for that run to end, or "
+                "raise the target's lock_timeout",
+                format_duration(limit_ns).text);
         progress_status("%s is in use by another perfgate: waiting", remote->link.serial);
         /* Uneven, so that two who collided do not again. */
         interruptible_sleep_ns(PAUSE_NS + clock_now_ns() % PAUSE_NS);
@@ -95,7 +96,7 @@ static bool holds_lock_for(const struct remote *remote, int64_t duration_ns)
 
 bool remote_check_lock(struct remote *remote, struct error *error)
 {
-    return holds_lock_for(remote, 0) || link_fail(&remote->link, error, "the link dropped");
+    return holds_lock_for(remote, 0) || link_fail(&remote->link, error, "the connection dropped");
 }
 
 static bool relock(struct remote *remote, double limit_ns, struct error *error)
@@ -156,7 +157,7 @@ static bool comes_back(struct remote *remote, int64_t patience_ns, struct error 
             remote->kind->reconnect(remote);
         if (interrupted() || clock_now_ns() >= end_ns)
             return false;
-        progress_status("%s dropped: waiting for it", remote->link.serial);
+        progress_status("%s disconnected: waiting for it to come back", remote->link.serial);
         interruptible_sleep_ns(PAUSE_NS);
     }
     remote->link.broken = false;
@@ -176,15 +177,17 @@ static bool get_back(struct remote *remote, struct error *failure)
         struct error cause = *failure;
         *failure = (struct error){0};
         if (remote->reconnections++ >= most)
-            return fail_system(
-                failure, "the %s dropped more than %d times: %s\n%s, and finish with --resume",
-                remote->kind->noun, most, cause.message, remote->kind->steadier_link);
+            return fail_system(failure,
+                               "the %s disconnected more than %d times: %s\n%s, then run the same "
+                               "command with --resume",
+                               remote->kind->noun, most, cause.message,
+                               remote->kind->steadier_link);
         progress_note("%s: %s; reconnecting", remote->link.serial, cause.message);
         remote->is_gone = !comes_back(remote, reconnect_timeout_ns(remote), failure);
         if (remote->is_gone)
             return fail_system(failure,
-                               "the %s dropped, and was not back within %s: %s\nreconnect it, "
-                               "and finish with --resume",
+                               "the %s disconnected, and was not back within %s: %s\nreconnect it, "
+                               "then run the same command with --resume",
                                remote->kind->noun,
                                format_duration((double)reconnect_timeout_ns(remote)).text,
                                cause.message);
@@ -206,7 +209,8 @@ bool remote_recover(struct device *device, struct error *failure)
     struct remote *remote = remote_of(device);
     /* A workload that hung would spoil the next case. This also finds a link that hung. */
     if (!remote->link.broken)
-        link_do(&remote->link, "end the workload", end_workloads_script, NULL, &(struct error){0});
+        link_do(&remote->link, "stop the benchmark", end_workloads_script, NULL,
+                &(struct error){0});
     if (get_back(remote, failure))
         return true;
     if (remote->link.broken && !device->problem)
@@ -225,7 +229,7 @@ static bool unlock(struct remote *remote, struct error *error)
     child_stop(&remote->lock, 0);
     bool is_free = strstr(buffer_text(&answer), "free") != NULL;
     buffer_release(&answer);
-    return is_free || link_fail(&remote->link, error, "the link dropped");
+    return is_free || link_fail(&remote->link, error, "the connection dropped");
 }
 
 bool remote_release(struct device *device, struct error *error)
@@ -239,7 +243,7 @@ bool remote_release(struct device *device, struct error *error)
         *error = (struct error){0};
         if (remote->link.broken &&
             !comes_back(remote, remote->is_gone ? 0 : reconnect_timeout_ns(remote), error)) {
-            fail_system(error, "it does not answer");
+            fail_system(error, "the device does not answer");
             break;
         }
         released = relock(remote, 2 * PAUSE_NS, error) &&

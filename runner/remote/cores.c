@@ -80,15 +80,17 @@ static bool check_ranks(const json_t *clusters, const char *wanted, struct error
 {
     const json_t *slowest = json_array_get(clusters, 0);
     if (json_number(slowest, "max_khz") == 0 && !json_has(slowest, "capacity"))
-        return fail_system(error,
-                           "it does not tell the speed of its cores %s, so '%s' is unknown; give "
-                           "cpus as numbers",
-                           json_text(slowest, "cpus"), wanted);
+        return fail_system(
+            error,
+            "the device does not report the speed of its cores %s, so perfgate cannot tell which "
+            "are '%s'; give the target's cpus as numbers, such as cpus: 2-3",
+            json_text(slowest, "cpus"), wanted);
     return json_array_size(clusters) > 1 ||
-           fail_system(error,
-                       "its cores %s all look alike, so '%s' is unknown; give cpus as numbers, or "
-                       "leave it out",
-                       json_text(slowest, "cpus"), wanted);
+           fail_system(
+               error,
+               "the device's cores %s all look alike, so perfgate cannot tell which are '%s'; give "
+               "the target's cpus as numbers, such as cpus: 2-3, or leave cpus out",
+               json_text(slowest, "cpus"), wanted);
 }
 
 /* "big" is all but the slowest cluster, since the fastest is often a single core. */

@@ -208,7 +208,7 @@ bool remote_pull(struct remote *remote, const char *from, int64_t size, const ch
     char *whole = path_absolute(to), *partial = xprintf("%s.part", whole);
     bool pulled = remote->kind->pull(remote, from, partial, size, error) &&
                   (size_of(partial) == size ||
-                   link_fail(&remote->link, error, "the trace arrived cut short")) &&
+                   link_fail(&remote->link, error, "the trace or profile arrived cut short")) &&
                   (rename(partial, to) == 0 || fail_to_write(to, errno, error));
     unlink(partial);
     free(partial);

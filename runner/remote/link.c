@@ -281,9 +281,9 @@ static bool fail_as_dropped(struct talk *talk, struct error *error)
                                     ? &talk->call->output
                                     : &talk->complaints;
     return said->length
-               ? link_fail(talk->link, error, "the link failed: %.*s",
+               ? link_fail(talk->link, error, "the connection failed: %.*s",
                            SPAN_ARGS(link_last_words(said)))
-               : link_fail(talk->link, error, "the link dropped in the middle of a command");
+               : link_fail(talk->link, error, "the connection dropped in the middle of a command");
 }
 
 void link_script_ahead(struct link *link, const char *script)
@@ -307,7 +307,7 @@ static bool ask_agent(struct link *link, const char *script, struct link_call *c
     for (int64_t start_ns = clock_now_ns(); news.kind != FRAME_END;) {
         if (is_overdue(link, call, start_ns, error) ||
             !(channel_receive(channel, AGENT_PERIOD_NS / 10, &news) ||
-              link_fail(link, error, "the link dropped in the middle of a command")))
+              link_fail(link, error, "the connection dropped in the middle of a command")))
             break;
         buffer_add(&call->output, news.bytes.data, news.bytes.length);
         call->was_cut |= bound(&call->output, call->extra_bytes);

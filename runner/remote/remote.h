@@ -23,19 +23,19 @@ enum { NS_FOR_EACH_BYTE = 1000 };
 /* clang-format off */
 #define REMOTE_OPTIONS \
     {.key = "probe", .type = OPTION_PATH, .flags = OPTION_NAMED, \
-     .help = "Your own build of the probe, for a phone's ABI such as armeabi-v7a or a board's processor such as armv7l. perfgate has probes for arm64 and x86-64."}, \
+     .help = "Your own build of the probe (the program that runs benchmarks on the device), for a phone's ABI such as armeabi-v7a or a board's processor such as armv7l. perfgate has probes for arm64 and x86-64."}, \
     {.key = "cool_down", .type = OPTION_DURATION, .fallback = "5min", \
-     .help = "How long to wait for a throttled device before a launch."}, \
+     .help = "How long to wait for a throttled device to cool before each measurement."}, \
     {.key = "keep_files", .type = OPTION_BOOLEAN, .fallback = "false", \
      .help = "Leave pushed files on the device, so that the next run need not push them."}, \
     {.key = "lock_timeout", .type = OPTION_DURATION, .fallback = "10min", \
      .help = "How long to wait for a device that another perfgate is using."}, \
     {.key = "reconnects", .type = OPTION_INTEGER, .most = 1000, .fallback = "3", \
-     .help = "How often in a run a device may drop and be taken up again."}, \
+     .help = "How many times in one run perfgate reconnects to a device that has disconnected."}, \
     {.key = "reconnect_timeout", .type = OPTION_DURATION, .fallback = "30s", \
-     .help = "How long to wait for a device that dropped."}, \
+     .help = "How long to wait for a disconnected device to come back."}, \
     {.key = "call_timeout", .type = OPTION_DURATION, .least = 1e8, .fallback = "30s", \
-     .help = "The deadline of one call to adb or ssh, beyond the time that its work should take."}
+     .help = "How long one call to adb or ssh may take, beyond the time that its work should need."}
 /* clang-format on */
 
 struct remote;

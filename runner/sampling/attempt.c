@@ -70,18 +70,19 @@ static bool fail_as_spoilt(const struct case_run *run, struct error *error)
     const struct conditions *last = latest_conditions(run);
     const char *noun = run->device->target->noun;
     if (attempt_saw_dark_screen(last))
-        return fail_system(error,
-                           "%d launches in a row were spoilt, the last since the %s's screen went "
-                           "%s; plug it in, and lift any policy that limits its screen's timeout",
-                           MOST_SPOILT_IN_A_ROW, noun, last->screen);
+        return fail_system(
+            error,
+            "%d measurements in a row were discarded, the last because the %s's screen went %s; "
+            "plug the device in, and remove any policy that limits its screen's timeout",
+            MOST_SPOILT_IN_A_ROW, noun, last->screen);
     if (run->device->target->hardware)
-        return fail_system(error, "the %s was slowed by %s in %d launches in a row; %s", noun,
+        return fail_system(error, "the %s was slowed by %s in %d measurements in a row; %s", noun,
                            last->throttled_by, MOST_SPOILT_IN_A_ROW,
                            hardware_remedy(run->device->target->hardware(run->device)));
     return fail_system(error,
-                       "the %s throttled in %d launches in a row (%s), each started cool; cool it "
-                       "better, pace the benchmark with rate, or accept that with the target's "
-                       "max_thermal_status or allow",
+                       "the %s throttled in %d measurements in a row (%s), though each started "
+                       "cool; cool the phone better, slow the benchmark down with rate:, or accept "
+                       "throttling with the target's max_thermal_status or allow: [capped_clocks]",
                        noun, MOST_SPOILT_IN_A_ROW,
                        last->throttled_by ? last->throttled_by : "by its own word");
 }

@@ -72,7 +72,8 @@ static bool run_long(void *context, struct error *error)
                case_run_load(run, &launch, error);
     int64_t start_ns = clock_now_ns();
     for (int64_t done_ns = 0; ran && (points->count < 2 || done_ns < sustained->length_ns);) {
-        progress_step(run->label, "sustained for %s of %s", format_duration((double)done_ns).text,
+        progress_step(run->label, "sustained run, %s of %s done",
+                      format_duration((double)done_ns).text,
                       format_duration((double)sustained->length_ns).text);
         int64_t part_start_ns = clock_now_ns();
         ran = add_point(sustained, &launch, start_ns, points, error);

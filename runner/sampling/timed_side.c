@@ -210,11 +210,12 @@ static bool check_counts(const struct sampler *sampler, struct error *error)
     if (2 * counts[fewer] >= counts[!fewer] || counts[!fewer] - counts[fewer] < LEAST_SHORTFALL ||
         2 * totals_ns[fewer] >= totals_ns[!fewer])
         return true;
-    return fail_system(error,
-                       "the new side printed %.0f time%s in a launch and the other side %.0f, so "
-                       "they did not do the same work; see whether one stops early, or prints "
-                       "times that timing.pattern misses, and let both run as many inferences",
-                       counts[SIDE_NEW], plural_of(counts[SIDE_NEW]), counts[SIDE_OLD]);
+    return fail_system(
+        error,
+        "the new version printed %.0f timing%s in one run and the old version %.0f, so they did "
+        "not do the same work; make both run the same number of inferences, and check that neither "
+        "stops early or prints times that timing.pattern misses",
+        counts[SIDE_NEW], plural_of(counts[SIDE_NEW]), counts[SIDE_OLD]);
 }
 
 static bool run_alone(struct timed_side *timed, int64_t alone_ns, struct error *error)

@@ -60,7 +60,10 @@ static bool start_probe(const struct workload *workload, struct child *probe,
     bool started =
         file_exists(path)
             ? child_start(probe, (const char *const[]){path, NULL}, errors, error)
-            : fail_system(error, "there is no '%s'; keep " PROBE_NAME " beside perfgate", path);
+            : fail_system(error,
+                          "there is no '%s', the program that runs benchmarks; keep " PROBE_NAME
+                          " in the same folder as perfgate, or install perfgate again",
+                          path);
     free(path);
     return started;
 }

@@ -50,7 +50,7 @@ def test_a_model_that_draws_more_fails(rack, measure, model, new, status):
 
 @pytest.mark.parametrize(
     ("rail", "words"),
-    [("VDD_CPU_GPU_CV", "read 0.60 W at rest and 0.60 W under"), ("VDD_SOC", "gave no readings")],
+    [("VDD_CPU_GPU_CV", "read 0.60 W at rest and 0.60 W while"), ("VDD_SOC", "gave no readings")],
 )
 def test_a_stuck_or_failing_sensor_passes_nothing(rack, measure, model, rail, words):
     add_with_sensors(rack, more=ORIN_NANO)

@@ -121,7 +121,7 @@ def test_a_workloads_own_trouble_is_not_taken_for_the_links(rack, measure, model
         {"name": "strays", "command": ["sh", "-c", "setsid sleep 200 >/dev/null 2>&1 &"]},
         target={"reconnects": 0},
     )
-    assert "a launch was stopped after 1.00 s" in run.cases["hangs"]["error"], run
+    assert "the benchmark was stopped after 1.00 s" in run.cases["hangs"]["error"], run
     assert "killed by signal 9" in run.cases["killed"]["error"], run
     assert "left work running in the background" in run.cases["strays"]["error"], run
     settles(board, before)

@@ -63,7 +63,10 @@ def test_each_fault_fails_its_own_step_with_a_remedy(lab, perfgate, tmp_path):
     assert "may not write trace_marker; time apps by timing.pattern" in done.stdout
     assert failed["record again"].startswith("number 2 of 2: the link")
     assert "perfgate runtimes add litert --abi" in failed["get the runtime"]
-    assert "! warning    wake the screen: only apps need it: its screen stays locked" in done.stdout
+    assert (
+        "! warning    wake the screen: this matters only for apps: the phone's screen stays locked"
+        in done.stdout
+    )
     assert "see throttling: by clock caps, since no thermal service reports" in done.stdout
     assert "ok         start the probe" in done.stdout
 

@@ -53,7 +53,7 @@ def test_android_9(lab, measure, model, benchmark_model, tmp_path):
     assert "C|0|perfgate_clock|" in trace and re.search(r"rss_stat: member=1 size=\d+\n", trace)
     assert run.cases["equal-times"]["inferences"] == 12, run
     assert 64 * MIB < run.cases["hungry"]["metrics"]["peak_memory_bytes"]["median"] < 96 * MIB
-    assert "a launch was stopped after 1.00 s" in run.cases["hung"]["error"]
+    assert "the benchmark was stopped after 1.00 s" in run.cases["hung"]["error"]
     assert phone.snapshot() == before
 
 

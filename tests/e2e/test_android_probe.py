@@ -152,9 +152,9 @@ def test_a_phone_gets_the_probe_of_its_abi(lab, measure, model, tmp_path):
     for abi, phone in phones.items():
         (pushed,) = phone.path("/data").rglob("perfgate-probe")
         assert pushed.read_bytes() == expected[abi]
-        assert "the probe cannot start on this phone (exit status " in errors[abi]
+        assert "(the probe) cannot start on this phone (exit status " in errors[abi]
         assert "crashed" not in errors[abi]
-    assert "no probe for this phone's ABI, armeabi-v7a; build one with the NDK" in errors["old"]
+    assert "(probe) for this phone's ABI, armeabi-v7a; build one with the NDK" in errors["old"]
 
 
 def test_a_named_probe_that_cannot_start_is_quoted(lab, measure, model, tmp_path):

@@ -51,7 +51,7 @@ def test_a_phone_that_distrusts_the_shell_is_measured_all_the_same(lab, measure,
     assert run.status == 0, run
     assert phone.history("cpuset") == ["top-app"]
     assert f"so {APP} gets none" in run.done.stderr
-    assert "it refused fixed_performance" in run.done.stderr
+    assert "the phone refused fixed_performance" in run.done.stderr
     assert "mode" not in run.case["environment"]
     assert not run.case["workload"].get("is_debuggable")
     assert phone.snapshot() == before
@@ -62,7 +62,7 @@ def test_a_phone_that_stays_locked_is_refused_unless_allowed(lab, measure, tmp_p
     before = phone.snapshot()
     app = quick_app(tmp_path / "app.apk")
     run = on_phones(measure, lab, app, {**UNTRACED, "name": "command"}, **ONCE)
-    assert "its screen stays locked" in run.cases["subject"]["error"], run
+    assert "the phone's screen stays locked" in run.cases["subject"]["error"], run
     assert run.cases["command"]["verdict"] == "pass"
     assert not phone.history("launch") and phone.snapshot() == before
     assert on_phones(measure, lab, app, target={"allow": ["dark_screen"]}, **ONCE).status == 0
@@ -112,7 +112,7 @@ def test_only_clocks_that_are_held_are_labelled(lab, measure, hal, mode):
     lab.add(fixed_performance=hal, thermal_hal=False)
     run = on_phones(measure, lab, UNTRACED, target={"fixed_performance": True}, **ONCE)
     assert run.case["environment"].get("mode") == mode, run
-    assert ("did not move its clocks" in run.done.stderr) == (mode is None)
+    assert ("did not change the phone's clock" in run.done.stderr) == (mode is None)
     # Its lower caps are no sign of heat.
     assert not any(reading["throttled"] for reading in run.case["conditions"])
     assert "thermal_status" not in run.case["conditions"][0]

@@ -26,7 +26,7 @@ def test_phones_are_chosen_by_serial_pattern_or_variable(lab, measure):
 def test_a_phone_that_is_named_and_missing_is_an_error(lab, measure):
     run = on_phones(measure, lab, NAP, target={"serial": "ABC123"})
     assert run.status == 3
-    assert "ABC123: adb does not list it" in run.case["error"]
+    assert "ABC123: adb does not list this phone" in run.case["error"]
 
 
 @pytest.mark.parametrize(

@@ -55,7 +55,7 @@ def test_an_instrumentation_that_hangs_is_not_taken_for_a_silent_link(lab, measu
         "timeout": "1s",
     }
     run = on_phones(measure, lab, app)
-    assert "a launch was stopped after 1.00 s" in run.case["error"]
+    assert "the benchmark was stopped after 1.00 s" in run.case["error"]
     settles(phone, before)
 
 
@@ -64,7 +64,7 @@ def test_a_phone_that_keeps_dropping_is_given_up(lab, measure):
     lab.fail("drop", matching="perfgate-times", times=100)
     run = on_phones(measure, lab, UNTRACED, target={"reconnects": 2})
     assert run.status == 3
-    assert "dropped more than 2 times" in run.case["error"]
+    assert "disconnected more than 2 times" in run.case["error"]
     assert lab.faults_fired() == 3
 
 
@@ -106,7 +106,7 @@ def test_a_release_build_that_cannot_go_back_is_explained(lab, measure, tmp_path
     phone.adb("push", old, "/data/local/tmp")
     assert "Success" in phone.shell("pm install /data/local/tmp/1.apk").stdout
     run = on_phones(measure, lab, activity(new, against={"apk": old}, timing=LOGGED_TIMES))
-    assert "give every APK one versionCode" in run.case["error"]
+    assert "give every APK the same versionCode" in run.case["error"]
     assert "refused the version of com.example.app that was there before" in run.done.stderr
 
 
@@ -137,7 +137,7 @@ def test_a_second_run_waits_its_turn_and_tidies_up_after_a_killed_one(lab, measu
     with started("run", stuck_config(tmp_path), "--out", tmp_path / "out", env=lab.env) as process:
         wait_until(lambda: is_stuck(phone))
         second = on_phones(measure, lab, UNTRACED, target={"lock_timeout": "300ms"})
-        assert "another perfgate has been using it" in second.case["error"]
+        assert "another perfgate has been using this device" in second.case["error"]
         assert is_stuck(phone)
         process.kill()
     assert phone.snapshot()["fixed_performance"]

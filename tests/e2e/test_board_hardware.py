@@ -82,7 +82,7 @@ def test_a_board_that_is_disturbed_every_time_is_an_error(rack, measure):
     changes = [(f"{OVER_CURRENT}/oc1_event_cnt", count) for count in range(10, 14)]
     run = on_boards(measure, rack, disturbing(*changes), **ONCE)
     assert run.status == 3, run
-    assert "over-current in 4 launches in a row; choose a lower power mode" in run.case["error"]
+    assert "over-current in 4 measurements in a row; choose a lower power" in run.case["error"]
 
 
 def test_energy_is_shown_with_no_gate(rack, measure, model):

@@ -62,7 +62,7 @@ def test_names_arrive_as_text(rack, measure, tmp_path):
 @pytest.mark.parametrize("host", ["-V", "pi@-V", "bench-1 true", "bench-1;true", "%2dV@bench-1"])
 def test_a_host_is_never_an_option_or_a_command(measure, tmp_path, host):
     run = measure(BRIEF, targets={"boards": {"type": "ssh", "host": host, "ssh": "/bin/false"}})
-    assert run.status == 2 and f"'{host}' is no host's name" in run.done.stderr
+    assert run.status == 2 and f"'{host}' is not a host's name" in run.done.stderr
 
 
 def test_each_trouble_names_its_remedy_and_stops_no_other_board(rack, measure, tmp_path):
@@ -75,10 +75,12 @@ def test_each_trouble_names_its_remedy_and_stops_no_other_board(rack, measure, t
     run = on_boards(measure, rack, {**BRIEF, "files": [tmp_path / "large"]})
     errors = {case["serial"]: case.get("error") for case in run.result["cases"]}
     assert run.status == 3 and errors[good.host] is None, run
-    assert f"does not know its host key; run 'ssh {unknown.host}' once" in errors[unknown.host]
+    assert (
+        f"does not know the board's host key; run 'ssh {unknown.host}' once" in errors[unknown.host]
+    )
     assert f"run 'ssh-copy-id {refusing.host}'" in errors[refusing.host]
     assert "No space left on device; free some space on the board" in errors[full.host]
-    assert "its host key has changed" in errors[changed.host]
+    assert "the board's host key has changed" in errors[changed.host]
     assert (rack.folder / "known_hosts").read_text() == known
     settles(full, before)
 
@@ -141,7 +143,7 @@ def test_a_second_run_waits_its_turn_and_tidies_up_after_a_killed_one(rack, meas
     with stuck_run(rack, board, tmp_path) as process:
         wait_until(lambda: "sleep" in board.processes())
         second = on_boards(measure, rack, BRIEF, target={"lock_timeout": "100ms"})
-        assert "another perfgate has been using it" in second.case["error"]
+        assert "another perfgate has been using this device" in second.case["error"]
         assert "sleep" in board.processes()
         process.kill()
     assert on_boards(measure, rack, BRIEF).status == 0

@@ -122,10 +122,10 @@ def test_a_warning_cannot_land_inside_a_time(measure):
 @pytest.mark.parametrize(
     ("new", "old", "words"),
     [
-        ([10, 0, 10], [10] * 3, "time number 2 is zero"),
-        ([10] * 3, [10, "0.0000001", 10], "(against): its time number 2 is zero"),
-        ([10] * 3, [10] * 12, "printed 3 times in a launch and the other side 12"),
-        ([10] * 12, [10] * 3, "printed 12 times in a launch and the other side 3"),
+        ([10, 0, 10], [10] * 3, "a time of zero for inference 2"),
+        ([10] * 3, [10, "0.0000001", 10], "old version: the benchmark reported a time of zero"),
+        ([10] * 3, [10] * 12, "printed 3 timings in one run and the old version 12"),
+        ([10] * 12, [10] * 3, "printed 12 timings in one run and the old version 3"),
     ],
 )
 def test_times_that_cannot_be_compared_are_an_error(measure, new, old, words):

@@ -11,9 +11,9 @@ WORDS = {
     "not a library": "cannot load LiteRT",
     "runtime crashes": "signal 6 (Aborted)\nFATAL: this build needs another processor",
     "command crashes": "signal 11 (Segmentation fault)\nabout to fall",
-    "model hangs": "a launch was stopped after 500 ms",
-    "command hangs": "or needs a longer timeout\nwaiting for a lock",
-    "other side": "the other side (against): LiteRT could not load the model",
+    "model hangs": "the benchmark was stopped after 500 ms",
+    "command hangs": "raise its timeout, as in timeout: 10min\nwaiting for a lock",
+    "other side": "the old version: LiteRT could not load the model",
 }
 
 

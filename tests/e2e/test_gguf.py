@@ -204,7 +204,7 @@ def test_a_run_names_the_damage_before_the_runtime_meets_it(measure, libllama, t
     run = measure({"model": whole, "library": libllama(), "against": {"model": cut}})
     assert run.status == 3, run
     assert run.case["error"].startswith(
-        f"the other side (against): {cut}: the GGUF file is cut off at byte 100000 of"
+        f"the old version: {cut}: the GGUF file is cut off at byte 100000 of"
     )
 
 

@@ -123,8 +123,8 @@ def test_a_top_level_gate_holds_only_where_its_metric_is_declared(measure):
     [
         ("done", "metrics.energy.pattern matched nothing"),
         ("used 0.0 J", "metrics.energy.pattern matched '0.0'"),
-        ("used 4e-1 J", "metrics.energy.pattern takes only a part of '4e-1 J'"),
-        ("used 0.4 J\nused nan J", "metrics.energy.pattern passes over 'nan J'"),
+        ("used 4e-1 J", "metrics.energy.pattern matches only a part of '4e-1 J'"),
+        ("used 0.4 J\nused nan J", "metrics.energy.pattern does not match 'nan J'"),
     ],
 )
 def test_a_value_that_cannot_be_read_is_an_error(prints, printed, words):
@@ -222,7 +222,7 @@ def test_an_added_metric_is_compared_where_the_revision_prints_it(clone):
 def test_a_metric_that_the_revision_declared_must_be_found_there(clone, old_name):
     old = {old_name: {"pattern": "cost=([0-9]+)", "unit": "J"}}
     run = request(clone, ("cost=1", old), ("2 J", {"energy": ENERGY}))
-    assert run.status == 3 and "that revision's wording" in run.case["error"], run
+    assert run.status == 3 and "what that revision prints" in run.case["error"], run
 
 
 def test_an_app_logs_its_metrics(lab, measure, tmp_path):

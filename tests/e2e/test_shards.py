@@ -199,7 +199,7 @@ def test_a_farms_missing_phone_is_an_error_under_its_own_name(perfgate, merge, l
         f"a/{at}/default" for at in ("near", f"far-{two.serial}", "far-UNPLUGGED")
     ]
     assert errors(merged) == [
-        "shard 2/2: UNPLUGGED: adb does not list it; plug it in, or correct the serial"
+        "shard 2/2: UNPLUGGED: adb does not list this phone; plug it in, or correct the serial"
     ]
     assert perfgate("run", config, "--dry-run", **how).stdout.splitlines()[:3] == ids(merged)
 

@@ -258,9 +258,11 @@ def test_tls_works_inside_a_proxys_own(publish, trusting, proxy):
 
 def test_a_proxys_refusal_is_explained_and_not_tried_again(call, trusting, proxy):
     done = call({**trusting, "HTTPS_PROXY": with_login(proxy, f"{PASSWORD}-old")})
-    assert_refused(call, done, "the proxy in HTTPS_PROXY answered 407", "give its login")
+    assert_refused(call, done, "the proxy in HTTPS_PROXY answered 407", "give the proxy's login")
     proxy.refusals += [401, 403]
-    assert_refused(call, call({**trusting, "https_proxy": with_login(proxy)}), "give its login")
+    assert_refused(
+        call, call({**trusting, "https_proxy": with_login(proxy)}), "give the proxy's login"
+    )
     done = call({**trusting, "https_proxy": with_login(proxy)})
     assert_refused(call, done, f"answered 403 for {call.server.url}", "add the host to no_proxy")
     assert len(proxy.asked) == 3

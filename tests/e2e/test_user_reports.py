@@ -206,4 +206,4 @@ def test_one_phone_that_needs_unlocking_leaves_the_others_alone(lab, measure):
     lab.add().authorize(False)
     run = on_phones(measure, lab, {**NAP, "trace": False})
     assert (run.status, run.result["counts"]["pass"]) == (3, 1)
-    assert "unlock it and accept the prompt" in run.done.stdout
+    assert "unlock the phone and accept the prompt" in run.done.stdout

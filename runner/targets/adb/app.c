@@ -70,8 +70,10 @@ static bool start(struct launch *launch, const struct app_run *app, char **since
         if (script_timed_out(call.status))
             launch_fail_on_timeout(launch, error);
         else
-            launch_fail(launch, error, "%s did not run; check its name",
-                        app->activity ? app->activity : app->instrumentation);
+            launch_fail(
+                launch, error,
+                "%s did not run; check that name in the benchmark, and Android's message below",
+                app->activity ? app->activity : app->instrumentation);
     }
     free(pid);
     buffer_release(&call.output);
@@ -133,7 +135,7 @@ static bool keep_log(struct launch *launch, const struct app_run *app, const str
     return losses.lines == 0 || launch->log.patterns.count == 0 ||
            fail_system(error,
                        "Android dropped %lld of the lines that the app logged, so values may be "
-                       "lost; log less, or give its log more room: adb logcat -G 16M",
+                       "lost; log less, or give the phone's log more room: adb logcat -G 16M",
                        (long long)losses.lines);
 }
 
@@ -178,9 +180,11 @@ static bool await_end(struct launch *launch, const struct app_run *app, const ch
         return true;
     if (!pattern_check_cost(app->until, error))
         return false;
-    return is_running ? launch_fail_on_timeout(launch, error)
-                      : launch_fail(launch, error, "%s ended before it logged the end of its run",
-                                    app->package);
+    return is_running
+               ? launch_fail_on_timeout(launch, error)
+               : launch_fail(launch, error,
+                             "%s ended before it logged the line that marks the end of its run",
+                             app->package);
 }
 
 static bool stop(struct launch *launch, struct error *error)

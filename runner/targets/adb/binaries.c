@@ -37,10 +37,11 @@ static bool check_elf(const struct phone *phone, const char *name, struct span c
     if (fits && (!needs_glibc || any_holds(json_object_get(phone->remote.facts, "loaders"),
                                            built->glibc_loader, false)))
         return true;
-    const char *instead = strstr(name, "perfgate-probe")
-                              ? "name a probe that was built for it under the target's probe, or "
-                                "use runtime: benchmark-model"
-                              : "use a build for Android";
+    const char *instead =
+        strstr(name, "perfgate-probe")
+            ? "name a probe that was built for this phone under the target's probe, or "
+              "use runtime: benchmark-model"
+            : "use a build for Android";
     return fail_input(error, "'%s' is built for %s%s, and this phone runs Android on %s; %s", name,
                       built->abi, needs_glibc ? " with glibc" : "",
                       json_text_at(json_object_get(phone->remote.facts, "abis"), 0), instead);

@@ -135,7 +135,8 @@ static bool take_reading(struct phone *phone, struct error *error)
 {
     struct buffer script = {0}, output = {0};
     script_add(&script, "%s%s", phone->screen.is_watched ? screen_script : "", conditions_script);
-    bool taken = link_do(&phone->remote.link, "read its temperature", script.data, &output, error);
+    bool taken =
+        link_do(&phone->remote.link, "read the phone's temperature", script.data, &output, error);
     if (taken) {
         conditions_parse((struct span){output.data, output.length}, &phone->latest);
         judge_throttling(phone);
@@ -154,7 +155,8 @@ static bool accept_cool_caps(struct phone *phone)
     if (!same_text(now->throttled_by, CAPPED) ||
         optional_or(now->battery_celsius, INFINITY) >= COOL_BATTERY_CELSIUS)
         return false;
-    progress_note("%s: it has capped its clocks though it is cool, and is measured so from now on",
+    progress_note("%s: the phone has capped its clocks though it is cool, perhaps to save power; "
+                  "measuring goes on at those clocks",
                   phone->remote.link.serial);
     phone_expect_caps(phone, &now->cap_khz);
     judge_throttling(phone);
@@ -169,8 +171,8 @@ static bool fail_as_hot(const struct conditions *now, double limit_ns, struct er
     else
         buffer_printf(&accepting, "max_thermal_status: %.0f", now->thermal_status.value);
     fail_system(error,
-                "the phone is hot (%.0f C, %s) and still throttled after %s; give it air, raise "
-                "the target's cool_down, or accept it with %s",
+                "the phone is hot (%.0f C, %s) and still throttled after %s; cool the phone, raise "
+                "the target's cool_down, or measure anyway by giving the target %s",
                 now->celsius.value, now->throttled_by, format_duration(limit_ns).text,
                 accepting.data);
     buffer_release(&accepting);

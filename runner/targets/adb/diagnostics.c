@@ -15,8 +15,8 @@ static const char *evidence_of(const struct phone *phone)
     if (json_text_is(phone->remote.facts, "recorder", "perfetto"))
         return "perfetto: operators, scheduling and memory";
     if (json_text_is(phone->remote.facts, "recorder", "atrace"))
-        return "atrace: operators and scheduling; memory only with the probe";
-    return "nothing: it has neither perfetto nor atrace";
+        return "atrace: operators and scheduling; memory only for models, not for apps or commands";
+    return "nothing: the phone has neither perfetto nor atrace";
 }
 
 static json_t *facts(const struct device *device)
@@ -71,10 +71,10 @@ static bool see_throttling(struct device *device, struct buffer *seen, struct er
     const struct phone *phone = phone_of(device);
     const char *source = json_text(phone->remote.facts, "thermal_source");
     if (!*source)
-        return fail_system(remedy,
-                           "it tells neither its thermal status nor the caps on its clocks, "
-                           "so hot launches will count; keep it cool, and compare with "
-                           "against, not with a baseline");
+        return fail_system(
+            remedy, "the phone reports neither its thermal status nor the caps on its clocks, so "
+                    "perfgate cannot discard throttled measurements; keep the phone cool, and "
+                    "measure both versions in one run (--against), not against a stored baseline");
     buffer_printf(seen, "by %s", source);
     if (!json_text_is(phone->remote.facts, "thermal_source", "thermal service"))
         buffer_add_text(seen, ", since no thermal service reports; start runs on a cool phone");
@@ -85,10 +85,10 @@ static bool wake_screen(struct device *device, struct buffer *seen, struct error
 {
     (void)seen;
     if (!*json_text(phone_of(device)->remote.facts, "screen"))
-        return fail_system(remedy,
-                           "it does not tell whether its screen is on; to time an app, keep "
-                           "it on and unlocked yourself");
-    return phone_wake(phone_of(device), remedy) || error_add_place(remedy, "only apps need it");
+        return fail_system(remedy, "the phone does not report whether its screen is on; to time an "
+                                   "app, keep the screen on and unlocked yourself");
+    return phone_wake(phone_of(device), remedy) ||
+           error_add_place(remedy, "this matters only for apps");
 }
 
 /* As Android's own library does it: only if the recorder has listed the process. */
@@ -98,7 +98,7 @@ static const char marking_script[] =
     "for marker in /sys/kernel/tracing/trace_marker /sys/kernel/debug/tracing/trace_marker; do\n"
     " [ -w $marker ] || continue\n"
     " echo \"B|$$|" CHECKUP_MARK "\" >>$marker; sleep 0.05; echo \"E|$$\" >>$marker; exit; done\n"
-    "echo 'its shell may not write trace_marker; time apps by timing.pattern'; exit 1";
+    "echo 'the adb shell may not write trace_marker; time apps by timing.pattern'; exit 1";
 
 const struct diagnostics adb_diagnostics = {
     .transcript_name = "adb.log",

@@ -12,11 +12,11 @@
 enum { TRIES = 3 };
 
 static const char *const remedies[][2] = {
-    {"unauthorized", "unlock it and accept the prompt to allow USB debugging"},
-    {"no permissions", "add a udev rule for it, and join the group that the rule names"},
-    {"offline", "plug it in again, or run 'adb reconnect offline'"},
-    {"authorizing", "wait a moment, and accept any prompt on it"},
-    {"connecting", "wait a moment, or check its network"},
+    {"unauthorized", "unlock the phone and accept the prompt to allow USB debugging"},
+    {"no permissions", "add a udev rule for the phone, and join the group that the rule names"},
+    {"offline", "plug the phone in again, or run 'adb reconnect offline'"},
+    {"authorizing", "wait a moment, and accept any prompt on the phone"},
+    {"connecting", "wait a moment, or check the phone's network"},
 };
 
 /* "SERIAL<tab>STATE" for each, as an object. The first call may also start the server. */
@@ -30,7 +30,8 @@ static json_t *list_states(const json_t *entry, struct error *error)
         listed = adb_command(&server->remote.link, (const char *const[]){"devices", NULL}, &call,
                              error) &&
                  (strstr(buffer_text(&call.output), "List of devices") ||
-                  fail_system(error, "'adb devices' listed nothing"));
+                  fail_system(error,
+                              "'adb devices' printed no list; check that it works in a terminal"));
     }
     json_t *states = json_object();
     struct span rest = {call.output.data, listed ? call.output.length : 0}, line, serial;
@@ -48,12 +49,12 @@ static char *problem_of(const char *state)
     if (strcmp(state, "device") == 0)
         return NULL;
     if (!*state)
-        return xstrdup("adb does not list it; plug it in, or correct the serial");
+        return xstrdup("adb does not list this phone; plug it in, or correct the serial");
     for (size_t i = 0; i < COUNT_OF(remedies); i++) {
         if (span_starts_with(span_of(state), remedies[i][0]))
-            return xprintf("adb calls it '%s'; %s", remedies[i][0], remedies[i][1]);
+            return xprintf("adb lists this phone as '%s'; %s", remedies[i][0], remedies[i][1]);
     }
-    return xprintf("adb calls it '%s'; start Android on it", state);
+    return xprintf("adb lists this phone as '%s'; boot it into Android", state);
 }
 
 static void add_phone(device_list *found, struct device seed, const char *serial, const char *state)
@@ -75,7 +76,7 @@ static void survey_one(void *context, size_t index)
             return;
     }
     if (!device->problem)
-        device->problem = xprintf("%s; plug it in again", error.message);
+        device->problem = xprintf("%s; plug the phone in again", error.message);
 }
 
 /* "Pixel 8" becomes pixel-8. */
@@ -193,7 +194,7 @@ void phones_discover(struct device seed, device_list *devices)
         return;
     if (listed == 0)
         fail_system(&error, "adb lists no phone; plug one in, and switch on USB debugging");
-    fail_system(&error, "no phone matches '%s'; 'perfgate devices' lists their models",
+    fail_system(&error, "no phone matches '%s'; 'perfgate devices' lists the phones' models",
                 json_text(seed.entry, "match"));
     seed.label = xstrdup(seed.target_name);
     seed.serial = xstrdup("");

@@ -12,17 +12,20 @@
 
 #define INSTALLING_NS (180 * NS_PER_S)
 #define GRANTS_REFUSED "INSTALL_GRANT_RUNTIME_PERMISSIONS"
-#define MAKERS_SWITCHES \
-    "switch on 'Install via USB' and 'USB debugging (Security settings)' in its developer options"
+#define MAKERS_SWITCHES                                                                   \
+    "switch on 'Install via USB' and 'USB debugging (Security settings)' in the phone's " \
+    "developer options"
 
 static const char *const remedies[][2] = {
-    {"VERSION_DOWNGRADE", "only a debuggable app can go back, so give every APK one versionCode"},
-    {"USER_RESTRICTED", MAKERS_SWITCHES ", and accept any prompt on it"},
+    {"VERSION_DOWNGRADE",
+     "only a debuggable app can be downgraded, so give every APK the same versionCode"},
+    {"USER_RESTRICTED", MAKERS_SWITCHES ", and accept any prompt on the phone"},
     {"SecurityException", MAKERS_SWITCHES},
-    {"VERIFICATION_FAILURE", "switch off 'Verify apps over USB' in its developer options"},
-    {"UPDATE_INCOMPATIBLE", "sign every APK with one key, or uninstall the app from the phone"},
-    {"INSUFFICIENT_STORAGE", "free some space on it"},
-    {"NO_MATCHING_ABIS", "build it for an ABI that 'perfgate devices' lists"},
+    {"VERIFICATION_FAILURE", "switch off 'Verify apps over USB' in the phone's developer options"},
+    {"UPDATE_INCOMPATIBLE",
+     "sign every APK with the same key, or uninstall the app from the phone"},
+    {"INSUFFICIENT_STORAGE", "free some space on the phone"},
+    {"NO_MATCHING_ABIS", "build the app for an ABI that 'perfgate devices' lists"},
 };
 
 /* An APK is delivered by itself. */
@@ -73,7 +76,7 @@ static bool check_activity(const struct app_run *app, struct error *error)
            (span_take(&activity, app->package) && span_take(&activity, "/")) ||
            fail_input(error,
                       "the activity %s is not of the package %s, so the APK would not be "
-                      "measured; leave out all up to its slash",
+                      "measured; leave the package and the slash out of the activity's name",
                       app->activity, app->package);
 }
 
@@ -87,8 +90,8 @@ static void add_undoing(struct buffer *script, const char *package, const char *
     struct buffer undoing = {0};
     script_add(script,
                "if [ ! -e " PHONE_FOLDER "/undo/%s ]; then paths=$(pm path %w); case $paths in\n"
-               " *package:*package:*) echo 'it is installed in several parts, which perfgate "
-               "cannot put back; uninstall it'; exit 1;;\n"
+               " *package:*package:*) echo 'the app is already installed in several parts (split "
+               "APKs), which perfgate could not restore afterwards; uninstall it first'; exit 1;;\n"
                " package:*) mkdir -p " PHONE_FOLDER
                "/apps && cp \"${paths#package:}\" %s || exit;;\nesac; fi\n",
                name, package, copy);
@@ -121,7 +124,8 @@ static bool call_installer(struct phone *phone, const char *package, const char 
                "said=$(pm install -r -d -t $grant %w 2>&1); case $said in *Success*) ;; *) echo "
                "\"$said\"; exit 1;; esac\n"
                "now=$(pm path %w); cmp -s %w \"${now#package:}\" ||"
-               " { echo 'the APK is of another package, as which it is now installed'; exit 1; }\n"
+               " { echo 'the APK is of another package, and is now installed as that; correct the "
+               "package in the benchmark'; exit 1; }\n"
                "cmd package compile -f -m %w %w",
                phone->refuses_grants ? "" : "-g", copy, apk, package, apk, compilation, package);
     bool ended = link_script(&phone->remote.link, script.data, call, error);
@@ -152,8 +156,8 @@ static bool install(struct phone *phone, const char *package, const char *apk,
     bool ended = call_installer(phone, package, apk, compilation, &call, error);
     if (ended && !phone->refuses_grants && strstr(buffer_text(&call.output), GRANTS_REFUSED)) {
         phone->refuses_grants = true;
-        progress_note("%s: it lets adb grant no permissions, so %s gets none; if it needs "
-                      "any, " MAKERS_SWITCHES,
+        progress_note("%s: the phone lets adb grant no permissions, so %s gets none; if the app "
+                      "needs any, " MAKERS_SWITCHES,
                       phone->remote.link.serial, package);
         ended = call_installer(phone, package, apk, compilation, &call, error);
     }

@@ -78,7 +78,7 @@ static bool set_up(struct remote *remote, struct error *error)
     undo_add_property(&script, "debug.tflite.trace");
     buffer_add_text(&script,
                     "[ \"$(getprop debug.tflite.trace)\" != 1 ] || setprop debug.tflite.trace 0\n");
-    bool set = link_do(&remote->link, "set its modes", script.data, NULL, error);
+    bool set = link_do(&remote->link, "prepare the phone", script.data, NULL, error);
     buffer_release(&script);
     return set && phone_fix_clocks((struct phone *)remote, error);
 }
@@ -100,7 +100,7 @@ static bool put_back(struct remote *remote, bool with_files, struct error *error
 
 static const struct link_kind adb_link = {
     .name = "adb",
-    .remedy = "install Android's platform tools, or give the target's adb",
+    .remedy = "install Android's platform tools, or give adb's path as the target's adb",
     .call_shell = call_shell,
 };
 
@@ -108,8 +108,8 @@ static const struct remote_kind phone_kind = {
     .noun = "phone",
     .link = &adb_link,
     .lock_folder = PHONE_FOLDER,
-    .steadier_link = "change its cable or port",
-    .more_room = "free some space on it",
+    .steadier_link = "try another USB cable or port",
+    .more_room = "free some space on the phone",
     .check_file = check_file,
     .push = push,
     .pull = pull,

@@ -4,13 +4,13 @@
 /* clang-format off */
 const struct option adb_options[] = {
     {.key = "serial", .type = OPTION_TEXT, .flags = OPTION_LIST,
-     .fallback = "ANDROID_SERIAL, else all", .help = "These phones. One that is missing is an error."},
+     .fallback = "ANDROID_SERIAL, else all", .help = "The serial numbers of the phones to use. A phone that is missing is an error."},
     {.key = "match", .type = OPTION_PATTERN,
-     .help = "The phones in whose model or serial this is found."},
+     .help = "Use only the phones whose model or serial number matches this pattern."},
     {.key = "allow", .type = OPTION_CHOICE, .flags = OPTION_LIST,
      .choices = CHOICES("emulator", "eng_build", "low_battery", "battery_saver", "capped_clocks",
                         "dark_screen"),
-     .help = "Use devices that would be refused, or waited for, for this."},
+     .help = "Conditions in which to measure anyway. Otherwise perfgate refuses the device, or waits for it."},
     {.key = "fixed_performance", .type = OPTION_BOOLEAN, .fallback = "false",
      .help = "Ask the phone to hold its clocks at a level that it can sustain, from API level 30."},
     {.key = "max_thermal_status", .type = OPTION_INTEGER, .most = 6, .fallback = "0",

@@ -50,7 +50,8 @@ static bool await_effect(struct phone *phone, const struct limits *before, struc
     for (int i = 0; i < LOOKS && phone->holds_clocks != STATED_TRUE; i++) {
         struct buffer output = {0};
         interruptible_sleep_ns(PAUSE_NS);
-        bool read = link_do(&phone->remote.link, "read its clocks", limits_script, &output, error);
+        bool read =
+            link_do(&phone->remote.link, "read the phone's clocks", limits_script, &output, error);
         struct limits after = read_limits(&output);
         if (read && shows_effect(before, &after)) {
             phone->holds_clocks = STATED_TRUE;
@@ -73,8 +74,9 @@ static bool judge_request(struct phone *phone, const struct link_call *call, str
         phone->holds_clocks = STATED_FALSE;
         progress_note("%s: %s, so its results are not labelled as fixed performance",
                       phone->remote.link.serial,
-                      call->status != 0 ? "it refused fixed_performance"
-                                        : "fixed_performance did not move its clocks' limits");
+                      call->status != 0
+                          ? "the phone refused fixed_performance"
+                          : "fixed_performance did not change the phone's clock limits");
     }
     return judged;
 }
@@ -93,7 +95,8 @@ bool phone_fix_clocks(struct phone *phone, struct error *error)
     if (asked && phone->holds_clocks == UNSTATED)
         asked = judge_request(phone, &call, error);
     else if (asked && phone->holds_clocks == STATED_TRUE && call.status != 0)
-        asked = fail_system(error, "it no longer accepts fixed_performance; restart it");
+        asked =
+            fail_system(error, "the phone no longer accepts fixed_performance; restart the phone");
     buffer_release(&call.output);
     buffer_release(&script);
     return asked;

@@ -48,8 +48,9 @@ static char *find_probe(const struct phone *phone, struct error *error)
     char *path = carried_probe_file(abi, error);
     if (!path)
         fail_input(error,
-                   "perfgate has no probe for this phone's ABI, %s; build one with the NDK as "
-                   "docs/android.md shows, and name it in the target as probe: {%s: PATH}",
+                   "perfgate has no benchmark program (probe) for this phone's ABI, %s; build one "
+                   "with the NDK as docs/reference/android.md shows, and name it in the target as "
+                   "probe: {%s: PATH}",
                    abi, abi);
     return path;
 }
@@ -60,8 +61,10 @@ static const char *remedy(const struct workload *workload)
         return "build the target's probe from this perfgate's source, for API level 24, or remove "
                "that key to use perfgate's own";
     return json_has(workload->side, "env") || json_has(workload->side, "files")
-               ? "try without env and files, or else report this with 'perfgate devices --check'"
-               : "use runtime: benchmark-model, and report this with 'perfgate devices --check'";
+               ? "try without the benchmark's env and files, or else report a bug with the output "
+                 "of 'perfgate devices --check'"
+               : "use runtime: benchmark-model, and report a bug with the output of 'perfgate "
+                 "devices --check'";
 }
 
 /* The linker's complaint comes by another stream than the status, and may be behind it. */
@@ -78,7 +81,9 @@ static bool fail_to_start(const struct workload *workload, struct child *probe, 
     if (span_take(&words, "ended ") && span_take_integer(&words, &status))
         buffer_printf(&how, " (exit status %lld)", (long long)status);
     words = span_trim(words);
-    fail_system(error, "the probe cannot start on this phone%s, so %s was never loaded; %s%s%.*s",
+    fail_system(error,
+                "perfgate's benchmark program (the probe) cannot start on this phone%s, so %s was "
+                "never loaded; %s%s%.*s",
                 buffer_text(&how), workload->runtime->name, remedy(workload),
                 words.length > 0 ? "\n" : "", SPAN_ARGS(words));
     buffer_release(&how);

@@ -45,7 +45,8 @@ static bool look_after(struct phone *phone, const char *commands, const char **s
 {
     struct buffer script = {0}, output = {0};
     script_add(&script, "%s%s", commands, screen_script);
-    bool looked = link_do(&phone->remote.link, "look at its screen", script.data, &output, error);
+    bool looked =
+        link_do(&phone->remote.link, "check the phone's screen", script.data, &output, error);
     *state = screen_parse(span_of(buffer_text(&output)));
     buffer_release(&script);
     buffer_release(&output);
@@ -73,7 +74,8 @@ static bool hold(struct phone *phone, bool was_lit, struct error *error)
     static const char question[] = "for name in '" STAY_ON "' '" TIMEOUT "'; do"
                                    " echo \"$name=$(settings get $name 2>/dev/null).\"; done";
     struct buffer answers = {0}, restoring = {0}, undoing = {0}, script = {0};
-    bool held = link_do(&phone->remote.link, "read its settings", question, &answers, error);
+    bool held =
+        link_do(&phone->remote.link, "read the phone's settings", question, &answers, error);
     struct span old = span_of(buffer_text(&answers));
     int64_t value;
     phone->screen.sets_stay_on = add_restoring(&restoring, old, STAY_ON, &value) && value == 0;
@@ -83,8 +85,8 @@ static bool hold(struct phone *phone, bool was_lit, struct error *error)
     undo_add(&script, "7-screen", buffer_text(&undoing));
     script_add(&script, "%s%strue", phone->screen.sets_stay_on ? "svc power stayon true\n" : "",
                sets_timeout ? "settings put " TIMEOUT " " SIX_HOURS_MS "\n" : "");
-    phone->screen.is_held =
-        held && link_do(&phone->remote.link, "keep its screen on", script.data, NULL, error);
+    phone->screen.is_held = held && link_do(&phone->remote.link, "keep the phone's screen on",
+                                            script.data, NULL, error);
     buffer_release(&answers);
     buffer_release(&restoring);
     buffer_release(&undoing);
@@ -110,13 +112,14 @@ static bool light(struct phone *phone, const char *state, struct error *error)
     int64_t end_ns = clock_now_ns() + PATIENCE_NS;
     for (int tries = 0; is_unlit(state); tries++) {
         if (tries >= LEAST_TRIES && clock_now_ns() >= end_ns)
-            return fail_system(error,
-                               "its screen stays %s, so an app would get only the slow cores; %s, "
-                               "or give the target allow: [dark_screen]",
-                               state,
-                               strcmp(state, SCREEN_LOCKED) == 0
-                                   ? "unlock it and set its screen lock to None or Swipe"
-                                   : "wake it and switch on 'Stay awake' in its developer options");
+            return fail_system(
+                error,
+                "the phone's screen stays %s, so an app would get only the slow cores; %s, "
+                "or give the target allow: [dark_screen]",
+                state,
+                strcmp(state, SCREEN_LOCKED) == 0
+                    ? "unlock the phone and set its screen lock to None or Swipe"
+                    : "wake the phone and switch on 'Stay awake' in its developer options");
         if (tries > 0)
             interruptible_sleep_ns(PAUSE_NS);
         if (!nudge(phone, &state, error))

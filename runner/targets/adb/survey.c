@@ -82,7 +82,7 @@ bool phone_survey(struct phone *phone, struct error *error)
     struct buffer output = {0};
     char *script =
         xprintf("%s%s%s%s", survey_script, cores_script, screen_script, conditions_script);
-    bool answered = link_do(&phone->remote.link, "ask what it is", script, &output, error);
+    bool answered = link_do(&phone->remote.link, "identify the phone", script, &output, error);
     if (answered) {
         struct span answers = {output.data, output.length};
         json_decref(phone->remote.facts);

@@ -26,22 +26,26 @@ static const struct {
     bool is_final;
 } complaints[] = {
     {"HOST IDENTIFICATION HAS CHANGED",
-     "its host key has changed; if you reinstalled the board, run 'ssh %w', which says how to "
+     "the board's host key has changed; if you reinstalled the board, run 'ssh %w', which says how "
+     "to "
      "replace the key",
      true},
     {"Host key verification failed",
-     "ssh does not know its host key; run 'ssh %w' once, and accept the key if it is the board's, "
+     "ssh does not know the board's host key; run 'ssh %w' once, and accept the key if it is the "
+     "board's, "
      "or in CI add it to ~/.ssh/known_hosts",
      true},
     {"Permission denied (",
-     "it refused your key, and perfgate types no password; run 'ssh-copy-id %w', and 'ssh-add' if "
+     "the board refused your key, and perfgate types no password; run 'ssh-copy-id %w', and "
+     "'ssh-add' if "
      "the key has a passphrase",
      true},
     {"Too many authentication failures",
-     "it refused your keys; name the right one for %w as IdentityFile in ~/.ssh/config, with "
+     "the board refused your keys; name the right one for %w as IdentityFile in ~/.ssh/config, "
+     "with "
      "IdentitiesOnly yes",
      true},
-    {"", "ssh could not connect; see that the board is on, and that 'ssh %w true' works", false},
+    {"", "ssh could not connect; check that the board is on, and that 'ssh %w true' works", false},
 };
 
 /* What the user's config says of terminals, commands and forwarding is for their own logins. */
@@ -190,7 +194,7 @@ static bool call_shell(struct link *link, const char *script, string_list *argum
 
 const struct link_kind ssh_link = {
     .name = "ssh",
-    .remedy = "install OpenSSH's client, or give the target's ssh",
+    .remedy = "install OpenSSH's client, or give its path as the target's ssh",
     .has_logins = true,
     .call_shell = call_shell,
 };

@@ -25,8 +25,8 @@ static bool check_written(struct remote *remote, const char *to, struct link_cal
 {
     if (strstr(buffer_text(&call->output), FOREIGN))
         return fail_system(error,
-                           "%s is a link, or belongs to another user; remove it, or give the "
-                           "target another folder",
+                           "%s on the board is a link, or belongs to another user; remove it, or "
+                           "give the target another folder",
                            remote->folder);
     if (strstr(buffer_text(&call->output), CUT))
         return remote_fail_as_cut(remote, error);
@@ -121,15 +121,17 @@ static bool start_agent(struct remote *remote, struct error *error)
                remote->probe, "%s");
     bool started = link_start(&remote->link, script.data, &agent->session, &said, error);
     struct span news = span_of(buffer_text(&said));
-    started = started &&
-              (span_take(&news, AGENT_GREETING) ||
-               fail_system(
-                   error, "the probe cannot start on this board (%.*s); %s",
-                   SPAN_ARGS(link_last_words(&said)),
-                   span_contains(news, "status 126")
-                       ? "if its disk is mounted noexec, give the target another folder"
-                       : "build one for it from this perfgate's source, as docs/board-hardware.md "
-                         "shows, and name that as the target's probe"));
+    started =
+        started &&
+        (span_take(&news, AGENT_GREETING) ||
+         fail_system(
+             error,
+             "perfgate's benchmark program (the probe) cannot start on this board (%.*s); %s",
+             SPAN_ARGS(link_last_words(&said)),
+             span_contains(news, "status 126")
+                 ? "if the board's disk is mounted noexec, give the target another folder"
+                 : "build a probe for the board from this perfgate's source, as "
+                   "docs/reference/boards.md shows, and give its path as the target's probe"));
     if (started)
         agent_open(agent, news, remote->link.timeout_ns);
     else
@@ -160,7 +162,7 @@ static const struct remote_kind board_kind = {
     .noun = "board",
     .link = &ssh_link,
     .lock_folder = "/tmp/perfgate-lock",
-    .steadier_link = "give it a network cable and a good power supply",
+    .steadier_link = "give the board a network cable and a good power supply",
     .more_room = "free some space on the board, or give the target a folder on a larger disk",
     .push = push,
     .push_then = push_then,
@@ -171,7 +173,7 @@ static const struct remote_kind board_kind = {
 
 static bool read_sensors(void *link, const char *script, struct buffer *output, struct error *error)
 {
-    return link_do(link, "read its sensors", script, output, error);
+    return link_do(link, "read the board's sensors", script, output, error);
 }
 
 static void read_sensors_ahead(void *link, const char *script)

@@ -34,8 +34,8 @@ static void read_survey(struct board *board, struct span output, struct error *e
     remote_set_folder(remote, folder);
     if (*folder != '/')
         fail_system(error,
-                    "it has no folder %s that its user may write; give the target's folder as one "
-                    "that is there",
+                    "the board has no folder %s that your ssh user may write; set the target's "
+                    "folder to an existing one that this user may write",
                     *asked ? asked : "/var/tmp or /tmp");
     else if (strpbrk(folder, ":;="))
         fail_input(
@@ -55,7 +55,7 @@ static bool survey(struct board *board, struct error *error)
     struct buffer script = {0}, output = {0};
     script_add(&script, survey_script, *folder ? folder : "/var/tmp", *folder ? "" : "/tmp",
                cores_script, hardware_script);
-    bool answered = link_do(link, "ask what it is", script.data, &output, error);
+    bool answered = link_do(link, "identify the board", script.data, &output, error);
     if (answered) {
         link->broken = false;
         read_survey(board, (struct span){output.data, output.length}, error);

@@ -10,13 +10,13 @@
 /* clang-format off */
 static const struct option options[] = {
     {.key = "host", .type = OPTION_TEXT, .flags = OPTION_LIST,
-     .help = "These boards, each as your ssh knows it: pi@bench-1, ssh://pi@bench-1:2222, or a name from its config."},
+     .help = "The boards to use, each as your ssh knows it: pi@bench-1, ssh://pi@bench-1:2222, or a name from its config."},
     {.key = "folder", .type = OPTION_TEXT, .fallback = "/var/tmp, else /tmp",
-     .help = "A folder on each board, in which perfgate makes its own."},
+     .help = "A folder on each board, in which perfgate makes a subfolder for its files."},
     {.key = "allow", .type = OPTION_CHOICE, .flags = OPTION_LIST, .choices = CHOICES(HARDWARE_TROUBLES),
-     .help = "Use devices that would be refused, or waited for, for this."},
+     .help = "Conditions in which to measure anyway. Otherwise perfgate refuses the device, or waits for it."},
     {.key = "power_rails", .type = OPTION_TEXT, .flags = OPTION_LIST,
-     .help = "The power sensors of a board to add up for energy, by their labels. None may contain another."},
+     .help = "The power sensors of a board to add up for energy, by their labels. Do not list a sensor whose reading another listed sensor includes."},
     REMOTE_OPTIONS,
     {.key = "ssh", .type = OPTION_PATH, .fallback = "the one in PATH", .help = "The ssh program."},
     {0},
@@ -46,10 +46,11 @@ static bool check(const struct config *config, const json_t *entry, struct error
     for (size_t i = 0; i < json_array_size(hosts); i++) {
         const char *host = json_text_at(hosts, i);
         if (!is_plain(host))
-            return config_fail(config, json_array_get(hosts, i), error,
-                               "'%s' is no host's name; write pi@bench-1 or ssh://pi@bench-1:2222, "
-                               "and put ssh's options in ~/.ssh/config",
-                               host);
+            return config_fail(
+                config, json_array_get(hosts, i), error,
+                "'%s' is not a host's name; write pi@bench-1 or ssh://pi@bench-1:2222, "
+                "and put ssh's options in ~/.ssh/config",
+                host);
         for (size_t earlier = 0; earlier < i; earlier++) {
             if (strcmp(host, json_text_at(hosts, earlier)) == 0)
                 return config_fail(config, json_array_get(hosts, i), error,

@@ -124,7 +124,7 @@ static const struct {
     {PARKED_PRIME, "fastest", "2", NULL},
     {TWO_CORES "core=2 0 0\n", "fastest", NULL, "speed of its cores 2,"},
     {"core=0 2000000 0\ncore=1 2000000 0\n", "big", NULL, "cores 0-1 all look alike"},
-    {"", "big", NULL, "give cpus as numbers"},
+    {"", "big", NULL, "give the target's cpus as numbers"},
 };
 
 TEST_EACH(a_word_for_cores_is_right_or_refused, pinnings)

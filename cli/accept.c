@@ -15,7 +15,8 @@ static void show(const struct accepted_run *accepted, const struct arguments *ar
     }
     buffer_printf(&text, "wrote %s\n", accepted->baseline);
     if (accepted->blind_config)
-        buffer_printf(&text, "to compare with it, name it under baseline: in %s\n",
+        buffer_printf(&text,
+                      "to compare later runs with that file, name it under baseline: in %s\n",
                       accepted->blind_config);
     json_t *document = record_to_json(&accepted_run_record, accepted);
     print_as_asked(arguments, document, &text);
@@ -39,15 +40,21 @@ static enum exit_status accept_result(const struct arguments *arguments, struct 
 const struct command accept_command = {
     .name = "accept",
     .usage = "RESULT [OPTIONS]",
-    .summary = "Store a run folder's or a result.json's cases in the baseline.",
+    .summary = "Save a run as the baseline that later runs are compared with.",
+    .details = "RESULT is the --out folder of a run, or its result.json. The baseline is a JSON "
+               "file to commit. It serves benchmarks that have no 'against'. Each accepted run is "
+               "added to those already stored, which tells perfgate how much the timings vary.",
     .example = "perfgate-out",
     .needs = "a run folder or a result.json",
     .flags =
         (const struct flag[]){
             {"baseline", "FILE",
-             "The file to update. Default: the run's own, or " DEFAULT_BASELINE},
+             "The baseline file to update. Default: the one that the run used, "
+             "or " DEFAULT_BASELINE},
             {"out", "FILE", "The same as --baseline."},
-            {"replace", NULL, "Drop the runs stored for these cases: this run is their new level."},
+            {"replace", NULL,
+             "Forget the runs stored for these cases. Use it to accept an intended slowdown or "
+             "speed-up."},
             {"json", NULL, "Print what was stored as JSON."},
             {0},
         },

@@ -63,8 +63,8 @@ static void point_to_compare(const char *path, struct error *error)
                                              : foreign_read(document, &foreign)) {
         *error = (struct error){0};
         fail_input(error,
-                   "%s holds a benchmark's saved results, and no trace or log; judge two of them "
-                   "with: perfgate compare OLD NEW",
+                   "%s holds a benchmark's saved results, not a trace or a log; compare two such "
+                   "files with: perfgate compare OLD NEW",
                    path);
     }
     result_release(&foreign);
@@ -116,8 +116,7 @@ static void read_old_path(struct analysis *analysis, const char *path, struct er
         return;
     }
     if (is_run_folder(path))
-        fail_input(error,
-                   "%s is a run folder; judge one against another with: perfgate compare OLD NEW",
+        fail_input(error, "%s is a run folder; compare two runs with: perfgate compare OLD NEW",
                    path);
     else
         read_launches(path, analysis, &analysis->old_recordings, error);
@@ -139,10 +138,11 @@ static bool read_old_side(struct analysis *analysis, const struct arguments *arg
             !recordings_read(flag->value, &analysis->options, &reports, error))
             continue;
         if (!analysis->old_graph || !json_has(reports.items[reports.count - 1].details, "estimate"))
-            fail_input(error,
-                       "%s: --against-report takes Vela's CSV for the --against model; "
-                       "give both",
-                       flag->value);
+            fail_input(
+                error,
+                "%s: --against-report takes the Vela compiler's CSV report on the old model; give "
+                "that model with --against, and its report with --against-report",
+                flag->value);
     }
     if (!error->kind)
         estimates_attach(analysis->old_graph, &reports, error);
@@ -200,7 +200,7 @@ static bool judge_models(struct result *result, const struct arguments *argument
     bool is_subject = !analysis->graph && analysis->models.count == 1;
     const char *etrecord = arguments_flag(arguments, "etrecord");
     if (etrecord && !analysis->graph && !is_subject)
-        return fail_input(error, "--etrecord belongs to one .pte; give that as --model");
+        return fail_input(error, "--etrecord describes one .pte file; name that file with --model");
     if (is_subject)
         analysis->graph = described_model_read(analysis->models.items[0], etrecord, error);
     for (size_t i = 0; !is_subject && i < analysis->models.count && !error->kind; i++) {
@@ -226,8 +226,9 @@ static bool compare_tests(struct result *result, recording_list *recordings,
     token_tests_judge(&new.cases, recordings, analysis->gates, NULL);
     if (old.cases.count == 0 || new.cases.count == 0 || recordings->count > 0 ||
         analysis->old_recordings.count > 0)
-        fail_input(error, "only one side is the output of a language model's benchmark; give "
-                          "--against a file of the same tool");
+        fail_input(error,
+                   "only some of these files come from a language model's benchmark, such as "
+                   "llama-bench; give files of the same tool for the old and the new version");
     else
         token_tests_compare(&result->cases, &old.cases, &new.cases,
                             &(struct comparing){.gates = analysis->gates,
@@ -261,7 +262,8 @@ static bool judge_recordings(struct result *result, recording_list *recordings,
         .drift = optional_of(analysis->drift),
         .false_alarms = false_alarms_of(analysis)};
     if (context.old && recordings->count == 0)
-        return fail_input(error, "--against names a trace or a log; give the new one too");
+        return fail_input(error, "--against names the old trace or log; give the new one too, as "
+                                 "in: perfgate analyze NEW --against OLD");
     bool has_tests = has_token_tests(recordings) || has_token_tests(&analysis->old_recordings);
     if (has_tests && (context.old || analysis->old_graph))
         return compare_tests(result, recordings, analysis, error);
@@ -274,7 +276,8 @@ static bool judge_recordings(struct result *result, recording_list *recordings,
             json_pack("{s:o}", "source", json_printable(span_of(recordings->items[0].source)));
     bool is_alone = recordings->count == 0 && analysis->models.count == 1;
     if (analysis->old_graph && !analysis->graph && analysis->models.count == 0)
-        return fail_input(error, "--against compares two models; give the new one too");
+        return fail_input(error, "--against names the old model; give the new one too, as in: "
+                                 "perfgate analyze NEW --against OLD");
     if (analysis->graph && (has_estimates || is_alone || analysis->old_graph) &&
         estimates_attach(analysis->graph, recordings, error))
         add_static_case(result, analysis->graph, analysis);
@@ -353,22 +356,34 @@ static enum exit_status analyze(const struct arguments *arguments, struct error 
 const struct command analyze_command = {
     .name = "analyze",
     .usage = "PATH... [OPTIONS]",
-    .summary = "Judge models, traces, logs or a run folder, with no device; - is standard input.",
+    .summary = "Check traces, logs, model files or an earlier run, without running anything.",
+    .details = "It makes the same checks and reports as 'perfgate run', from files that you "
+               "already have. A PATH is a Perfetto or JSON trace, a profile, a benchmark's log, a "
+               "model, or the --out folder of a run; - reads standard input. To compare latency, "
+               "give several recordings of each version.",
     .example = "trace.pftrace --model net.tflite --out report",
     .needs = "a trace, a log, a model or a run folder",
     .flags =
         (const struct flag[]){
             {"out", "DIR", "Write the reports here. Without it, no file is written."},
-            {"config", "FILE", "Take gates, baseline and slices from this config."},
-            {"baseline", "FILE", "Judge against this baseline."},
-            {"model", "FILE", "The model that was run, for its nodes' names and shapes."},
-            {"etrecord", "FILE", "The ETRecord of a .pte, for modules and source lines."},
-            {"ticks", "UNIT", "What an ETDump counts: ns, cycles, or a clock such as 500MHz."},
+            {"config", "FILE",
+             "Take the limits (gates), waivers, baseline and slice patterns from this config."},
+            {"baseline", "FILE", "Compare with this file from 'perfgate accept'."},
+            {"model", "FILE",
+             "The model that was recorded, so that operators get their names and shapes."},
+            {"etrecord", "FILE",
+             "ExecuTorch's ETRecord of the .pte, to show operators' modules and source lines."},
+            {"ticks", "UNIT",
+             "The unit of time in an ExecuTorch ETDump: ns, cycles, or a clock rate such as "
+             "500MHz."},
             {"against", "PATH",
-             "An older model; or older traces or logs, or their folder. May be repeated."},
+             "The old version: a model, a trace, a log, or a folder of traces or logs. May be "
+             "repeated."},
             {"drift", "SHARE",
-             "How far two runs of one build differ. Default: as far as their launches do."},
-            {"against-report", "FILE", "Vela's report on that older model. May be repeated."},
+             "How much two runs of the same build differ, such as 2%. Default: estimated from the "
+             "recordings."},
+            {"against-report", "FILE",
+             "The Vela compiler's CSV report on the --against model. May be repeated."},
             READING_FLAGS,
             {"json", NULL, "Print result.json in place of the summary."},
             {0},

@@ -4,12 +4,13 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-const struct command *const commands[] = {&run_command,      &analyze_command,   &compare_command,
-                                          &bisect_command,   &calibrate_command, &inspect_command,
-                                          &accept_command,   &merge_command,     &report_command,
-                                          &publish_command,  &history_command,   &init_command,
-                                          &devices_command,  &trim_command,      &open_command,
-                                          &runtimes_command, &help_command,      NULL};
+/* In the order in which people come to need them. */
+const struct command *const commands[] = {&run_command,      &init_command,    &calibrate_command,
+                                          &bisect_command,   &analyze_command, &compare_command,
+                                          &inspect_command,  &trim_command,    &open_command,
+                                          &accept_command,   &report_command,  &publish_command,
+                                          &merge_command,    &history_command, &devices_command,
+                                          &runtimes_command, &help_command,    NULL};
 
 /* A guess that shares little with what was typed would only mislead. */
 static bool is_near(struct nearest_word nearest)
@@ -27,11 +28,12 @@ const struct command *command_named(const char *name, struct error *error)
     }
     nearest_word_offer(&nearest, "--version");
     if (is_near(nearest))
-        fail_input(error,
-                   "unknown command '%s'; the nearest is '%s', and 'perfgate help' lists all", name,
-                   nearest.best);
+        fail_input(
+            error,
+            "unknown command '%s'; the nearest is '%s', and 'perfgate help' lists all commands",
+            name, nearest.best);
     else
-        fail_input(error, "unknown command '%s'; 'perfgate help' lists all", name);
+        fail_input(error, "unknown command '%s'; 'perfgate help' lists all commands", name);
     return NULL;
 }
 
@@ -50,8 +52,8 @@ static const struct flag *find_flag(const struct command *command, const char *w
         fail_input(error, "'%s' has no option %.*s; the nearest is --%s", command->name, length,
                    word, nearest.best);
     else if (!flag->name)
-        fail_input(error, "'%s' has no option %.*s; 'perfgate help %s' lists all", command->name,
-                   length, word, command->name);
+        fail_input(error, "'%s' has no option %.*s; 'perfgate help %s' lists all its options",
+                   command->name, length, word, command->name);
     free(name);
     return flag->name ? flag : NULL;
 }

@@ -84,30 +84,37 @@ static enum exit_status choose_and_bisect(const struct arguments *arguments, str
 {
     if (*or_empty(arguments_flag(arguments, "good")) && *or_empty(arguments_flag(arguments, "bad")))
         return where_then(arguments, bisect, error);
-    fail_input(error,
-               "bisect needs both ends; add them, as in --good v1.4 --bad HEAD, or --runtime "
-               "--good 1.19.2 --bad 1.22.0");
+    fail_input(error, "bisect needs a good version and a bad one; add them, as in --good v1.4 "
+                      "--bad HEAD, or --runtime --good 1.19.2 --bad 1.22.0");
     return EXIT_BAD_INPUT;
 }
 
 const struct command bisect_command = {
     .name = "bisect",
     .usage = "CONFIG | MODEL --good A --bad B [--runtime] [OPTIONS]",
-    .summary = "Find the commit, or the runtime's release, that made a benchmark worse.",
+    .summary = "Find the commit, or the runtime release, that made a benchmark worse.",
+    .details = "It compares --good with --bad to learn what got worse, and then searches the "
+               "versions between them. Your checkout is not touched. If it is interrupted, run the "
+               "same command again to continue.",
     .example = "perfgate.yaml --good v1.4 --bad HEAD",
     .needs = "a model or a config",
     .flags =
         (const struct flag[]){
-            {"good", "VERSION", "A commit from before the change; with --runtime, a version."},
-            {"bad", "VERSION", "One that has the change."},
-            {"runtime", NULL, "Go through the releases of the benchmark's runtime, not commits."},
-            {"check", "NAME", "Seek only this check, such as peak_memory or outputs."},
+            {"good", "VERSION",
+             "A commit from before the regression; with --runtime, a release such as 1.19.2."},
+            {"bad", "VERSION", "A commit or release that has the regression."},
+            {"runtime", NULL,
+             "Search the releases of the runtime, such as ONNX Runtime, in place of commits."},
+            {"check", "NAME",
+             "Search only for a regression in this check, such as peak_memory or outputs."},
             WHERE_FLAG,
             PLAN_FLAGS,
             OFFLINE_FLAG,
-            {"out", "DIR", "For the reports and each comparison. Default: " DEFAULT_FOLDER},
+            {"out", "DIR",
+             "The folder for the report and each comparison. Default: " DEFAULT_FOLDER},
             {"resume", NULL,
-             "Keep a finished bisection's comparisons, as is done for one cut short."},
+             "Reuse the comparisons of a finished bisection. Those of an interrupted one always "
+             "are."},
             {"json", NULL, "Print bisect.json in place of the summary."},
             {0},
         },

@@ -65,20 +65,22 @@ static bool mirror_plan(struct config *config, struct plan *plan, double time_ns
     }
     plan->cases.count = kept;
     return kept > 0 ||
-           fail_input(error, "static benchmarks have no noise; give a config with one that runs");
+           fail_input(error, "there is no noise to measure, since benchmarks with runtime: static "
+                             "run nothing; give a model or a config that runs");
 }
 
 static void add_gate(struct buffer *out, const struct metric *metric, const struct trial_gate *gate)
 {
-    buffer_printf(out, "  %s gate      ", format_share(gate->limit).text);
+    buffer_printf(out, "  %s limit     ", format_share(gate->limit).text);
     if (gate->pass_ns > 0 && gate->catch_ns > 0)
-        buffer_printf(out, "passes no change in about %s, and fails %s in about %s",
-                      format_duration(gate->pass_ns).text,
-                      format_change(metric_regression(metric, 2 * gate->limit)).text,
-                      format_duration(gate->catch_ns).text);
+        buffer_printf(
+            out, "takes about %s to pass an unchanged model, and about %s to fail a change of %s",
+            format_duration(gate->pass_ns).text, format_duration(gate->catch_ns).text,
+            format_change(metric_regression(metric, 2 * gate->limit)).text);
     else
-        buffer_add_text(out, "too fine for this much noise");
-    buffer_printf(out, "; false alarms: %zu in %zu replays\n", gate->false_alarms, gate->replays);
+        buffer_add_text(out, "too tight to decide with this much noise");
+    buffer_printf(out, "; false alarms: %zu in %zu simulated runs\n", gate->false_alarms,
+                  gate->replays);
 }
 
 static void add_metric(struct buffer *out, const struct calibration *calibration,
@@ -87,15 +89,15 @@ static void add_metric(struct buffer *out, const struct calibration *calibration
     buffer_printf(out, "%s%s%s\n", or_empty(calibration->title),
                   each->metric->is_declared ? ": " : "",
                   each->metric->is_declared ? each->name : "");
-    buffer_printf(
-        out,
-        "  noise        %s between launches, %s in a pair that takes turns (%zu pairs of %s)\n",
-        format_share(each->launch_noise).text, format_share(each->noise).text, calibration->pairs,
-        format_duration(calibration->pair_ns).text);
+    buffer_printf(out,
+                  "  noise        %s from one process to the next; %s when two processes run in "
+                  "turns, as in perfgate run (%zu pairs, %s each)\n",
+                  format_share(each->launch_noise).text, format_share(each->noise).text,
+                  calibration->pairs, format_duration(calibration->pair_ns).text);
     for (size_t i = 0; i < each->gates.count; i++)
         add_gate(out, each->metric, &each->gates.items[i]);
     buffer_printf(out,
-                  "  flat rule    one launch against an earlier one, failing above 5%%; false "
+                  "  naive check  timing each version once and failing above 5%% would give false "
                   "alarms: %zu in %zu\n\n",
                   each->flat_rule.false_alarms, each->flat_rule.comparisons);
 }
@@ -179,8 +181,10 @@ static enum exit_status choose_and_calibrate(const struct arguments *arguments, 
 const struct command calibrate_command = {
     .name = "calibrate",
     .usage = "CONFIG | MODEL [OPTIONS]",
-    .summary =
-        "Run each case against itself: its noise, false alarms, and how long a gate will take.",
+    .summary = "Measure how noisy a machine is, and how small a slowdown it can detect.",
+    .details = "It compares each benchmark with itself, so any difference is noise. For several "
+               "limits, it then says how long a run would take to decide, and how often it would "
+               "fail with nothing changed.",
     .example = "perfgate.yaml --time 1min",
     .needs = "a model or a config",
     .flags =
@@ -189,8 +193,8 @@ const struct command calibrate_command = {
             WHERE_FLAG,
             PLAN_FLAGS,
             OFFLINE_FLAG,
-            {"out", "DIR", "Keep the samples in this run folder."},
-            {"json", NULL, "Print it as JSON."},
+            {"out", "DIR", "Keep the measurements in this folder."},
+            {"json", NULL, "Print the figures as JSON."},
             {0},
         },
     .most_words = 1,

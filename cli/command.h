@@ -41,6 +41,7 @@ struct arguments {
 
 struct command {
     const char *name, *usage, *summary;
+    const char *details; /* a paragraph that follows the summary in its own help */
     const char *example; /* what follows its name in a typical use */
     const char *needs;   /* what its first word is, if it must have one */
     const struct flag *flags;
@@ -98,7 +99,7 @@ void print_afterword(const struct arguments *arguments, struct buffer *text);
 enum exit_status print_result(const struct result *result, const char *folder, bool as_json);
 
 /* clang-format off */
-#define BISECT_FLAG {"bisect", NULL, "Exit as 'git bisect run' expects: 0 good, 1 bad, 125 cannot tell."}
+#define BISECT_FLAG {"bisect", NULL, "Exit as 'git bisect run' expects: 0 good, 1 bad, 125 cannot be judged."}
 /* clang-format on */
 
 /* A commit that cannot be judged is skipped, whatever the reason. Prints and clears the error. */

@@ -31,21 +31,20 @@ static bool read_foreign(const char *path, struct span text, struct result *resu
     /* llama-bench writes a table by default, and that is no damaged JSON. */
     if (as_json.kind && !span_contains(text, " t/s |"))
         *error = as_json;
-    return fail_input(error,
-                      "%s: this is no result of perfgate, Jetpack Benchmark, hyperfine, Google "
-                      "Benchmark, llama-bench (with -o json), ExecuTorch or litert-lm; check the "
-                      "path",
-                      path);
+    return fail_input(
+        error,
+        "%s: this is not a result of perfgate, Jetpack Benchmark, hyperfine, Google Benchmark, "
+        "llama-bench (with -o json), ExecuTorch or litert-lm; check the path",
+        path);
 }
 
 static bool read_file(const char *given, struct result *result, struct error *error)
 {
     if (model_is_at(given))
-        return fail_input(
-            error,
-            "%s is a model, and not a result; 'perfgate inspect OLD NEW' shows how two "
-            "models differ, and a config with 'against:' times them",
-            given);
+        return fail_input(error,
+                          "%s is a model, not a saved result; 'perfgate run NEW --against OLD' "
+                          "times two models, and 'perfgate inspect OLD NEW' shows how they differ",
+                          given);
     struct buffer text = {0};
     bool is_foreign =
         file_exists(given) && json_read_text(given, &text, error) &&
@@ -64,7 +63,7 @@ static void point_to_analyze(const struct arguments *arguments, const char *path
         bool has_both = arguments->words.count == 2;
         *error = (struct error){0};
         fail_input(error,
-                   "%s is a trace, a log or a profile, and no saved result; use: perfgate analyze "
+                   "%s is a trace, a log or a profile, not a saved result; use: perfgate analyze "
                    "%s --against %s",
                    path, has_both ? arguments->words.items[1] : "NEW",
                    has_both ? arguments->words.items[0] : "OLD");
@@ -93,7 +92,8 @@ static bool read_both(const struct arguments *arguments, struct result *old, str
         return true;
     if (old->cases.count != 2)
         return fail_input(error,
-                          "%s alone has %zu cases, not an old and a new one; give a second file",
+                          "a single file must hold exactly two cases, the old and the new, but %s "
+                          "has %zu; give a second file",
                           arguments->words.items[0], old->cases.count);
     *vector_push(&new->cases) = old->cases.items[--old->cases.count];
     return true;
@@ -182,17 +182,22 @@ static enum exit_status compare(const struct arguments *arguments, struct error 
 const struct command compare_command = {
     .name = "compare",
     .usage = "OLD NEW [OPTIONS]",
-    .summary = "Judge two saved results: perfgate's, or those of a tool such as hyperfine or "
-               "llama-bench.",
+    .summary = "Compare two saved results of perfgate, hyperfine, llama-bench and other tools.",
+    .details =
+        "OLD and NEW are --out folders or result.json files of perfgate, or results saved by "
+        "Jetpack Benchmark, hyperfine, Google Benchmark, llama-bench, ExecuTorch or litert-lm. "
+        "Cases are matched by name. Runs made at different times are noisier than 'perfgate run "
+        "--against', so prefer that where the old version can still be run.",
     .example = "last-night perfgate-out --limit 5%",
     .needs = "an old result and a new one",
     .flags =
         (const struct flag[]){
-            {"config", "FILE", "Take gates and waivers from this config."},
+            {"config", "FILE", "Take the limits (gates) and waivers from this config."},
             {"limit", "SHARE", "The largest slowdown that passes. Default: 3%"},
             {"drift", "SHARE",
-             "How far two runs of one build differ. Default: as far as their launches do."},
-            {"filter", "REGEX", "Compare only the cases in whose id this is found."},
+             "How much two runs of the same build differ, such as 2%. Default: estimated from the "
+             "results."},
+            {"filter", "REGEX", "Compare only the cases whose id matches."},
             {"out", "DIR", "Write the reports here. Without it, no file is written."},
             BISECT_FLAG,
             {"json", NULL, "Print result.json in place of the summary."},

@@ -101,17 +101,19 @@ static enum exit_status devices(const struct arguments *arguments, struct error 
 const struct command devices_command = {
     .name = "devices",
     .usage = "[SERIAL... | USER@BOARD...] [OPTIONS]",
-    .summary = "List the phones that adb sees, or boards over ssh, or check them step by step.",
+    .summary = "List attached phones or ssh boards, and test that perfgate works on them.",
+    .details = "With no argument, it lists the Android phones that adb sees. --check tries each "
+               "step of a real run with a small built-in model, and writes a zip file to attach to "
+               "a bug report. --out, --recordings, --time and --apk each imply --check.",
     .example = "--check",
     .flags =
         (const struct flag[]){
-            {"check", NULL,
-             "Try each step of a run on a small model, and write a bundle for a bug report."},
-            {"out", "FILE", "Check, and write the bundle here. Default: " DEFAULT_BUNDLE},
-            {"recordings", "N", "Check, and record so many traces in a row. Default: 10"},
-            {"time", "TIME", "Check, and calibrate for this long. Default: 20s"},
-            {"apk", "FILE", "Check, and install this app and put the phone back."},
-            {"offline", NULL, "In a check, fetch no runtime."},
+            {"check", NULL, "Test each device, step by step."},
+            {"out", "FILE", "Where to write the zip file. Default: " DEFAULT_BUNDLE},
+            {"recordings", "N", "How many traces to record in a row. Default: 10"},
+            {"time", "TIME", "How long to measure the device's noise. Default: 20s"},
+            {"apk", "FILE", "Also try to install this app, and then undo that."},
+            {"offline", NULL, "Do not download the runtime for the built-in model."},
             {"adb", "FILE", "The adb program. Default: the one in PATH."},
             {"json", NULL, "Print the list as JSON."},
             {0},

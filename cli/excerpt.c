@@ -40,7 +40,7 @@ static bool read_request(struct given_trace *trace, const struct arguments *argu
         has_range + (request->check != NULL) + (arguments_flag(arguments, "slowest") != NULL);
     if (ways > 1)
         return fail_input(error, "--slowest, --finding and a time range each choose what to keep; "
-                                 "give one of them");
+                                 "give only one of them");
     trace->has_request = ways > 0;
     request->kind = has_range ? SELECT_RANGE : request->check ? SELECT_FINDING : SELECT_SLOWEST;
     int64_t count = USUAL_SLOWEST;
@@ -90,8 +90,8 @@ static bool find_in_case(struct given_trace *trace, const char *folder,
     if (why)
         return fail_input(error, "'%s' has no trace: %s", entry->id, why);
     if (!workload)
-        return fail_input(error, "'%s' has no %s side; leave out --side", entry->id,
-                          side_name(side));
+        return fail_input(error, "'%s' was measured with no %s version; leave out --side",
+                          entry->id, side_name(side));
     return fail_input(error, "'%s' has no trace; check that '%s' was copied with the run",
                       entry->id, trace->path);
 }
@@ -241,6 +241,8 @@ void excerpt_describe(struct buffer *out, const json_t *excerpt)
                       format_duration(json_number(inference, "duration_ns")).text);
     }
     if (stretches > 1)
-        buffer_printf(out, "the time between its %zu stretches is left out, and shows as idle\n",
+        buffer_printf(out,
+                      "the excerpt has %zu separate stretches of time; the gaps between them will "
+                      "look idle\n",
                       stretches);
 }

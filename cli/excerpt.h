@@ -9,13 +9,13 @@
 /* clang-format off */
 #define EXCERPT_FLAGS \
     {"slowest", "N", "Keep the N slowest inferences after warm-up. Default: 5"}, \
-    {"finding", "CHECK", "Keep what shows this check's finding, such as latency."}, \
-    {"from", "TIME", "Keep from this long after the trace's start, such as 2.5s."}, \
-    {"to", "TIME", "Keep up to this long after its start."}, \
-    {"case", "ID", "The case of a run folder that has several."}, \
-    {"side", "new|old", "Which side of that case. Default: new"}, \
-    {"entry", "NAME", "The trace in a zip archive that has several."}, \
-    {"config", "FILE", "Take the patterns below from this config's slices."}, \
+    {"finding", "CHECK", "Keep the part of the trace that shows what this check found, such as latency."}, \
+    {"from", "TIME", "Keep from this time on, counted from the trace's start, such as 2.5s."}, \
+    {"to", "TIME", "Keep up to this time, counted from the trace's start."}, \
+    {"case", "ID", "Which case, if the run folder has several."}, \
+    {"side", "new|old", "The trace of the new version or of the old one. Default: new"}, \
+    {"entry", "NAME", "Which trace, if the zip archive has several."}, \
+    {"config", "FILE", "Take the three patterns below from the slices key of this config."}, \
     READING_FLAGS
 /* clang-format on */
 

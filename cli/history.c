@@ -49,11 +49,13 @@ static bool check_usage(const struct action *action, const struct arguments *arg
         return fail_input(error, "'history %s' has nothing to %s; give %s", action->name,
                           action->name, action->needs);
     if (!action->needs && arguments->words.count > 1)
-        return fail_input(error, "'history %s' has no use for '%s'; name the history with --db",
-                          action->name, arguments->words.items[1]);
+        return fail_input(
+            error,
+            "'history %s' takes no argument such as '%s'; to name the database file, use --db FILE",
+            action->name, arguments->words.items[1]);
     for (size_t i = 0; i < arguments->flags.count; i++) {
         if (!takes_flag(action, arguments->flags.items[i].name))
-            return fail_input(error, "'history %s' has no use for --%s; leave it out", action->name,
+            return fail_input(error, "'history %s' does not take --%s; leave it out", action->name,
                               arguments->flags.items[i].name);
     }
     return true;
@@ -71,32 +73,39 @@ static enum exit_status dispatch(const struct arguments *arguments, struct error
             actions[i].run(arguments, error);
         return EXIT_PASSED;
     }
-    fail_input(
-        error,
-        "'history' has no action '%s'; the nearest is '%s', and 'perfgate help history' lists all",
-        nearest.typed, nearest.best);
+    fail_input(error,
+               "'history' has no action '%s'; the nearest is '%s', and 'perfgate help history' "
+               "lists all actions",
+               nearest.typed, nearest.best);
     return EXIT_BAD_INPUT;
 }
 
 const struct command history_command = {
     .name = "history",
     .usage = "[trends | add RESULT... | import FILE... | export | list | remove RUN...]",
-    .summary = "Keep results, and find steps, creep and noisy devices in them.",
+    .summary = "Keep results over time, and find sudden steps and slow creep in them.",
+    .details = "'add' stores the results of runs in a SQLite file. 'trends', the default, reports "
+               "sudden changes (steps), gradual ones (creep) and noisy devices. 'import' and "
+               "'export' exchange CSV or Bencher's JSON with other tools. 'list' shows the stored "
+               "runs, and 'remove' deletes some.",
     .example = "add perfgate-out",
     .flags =
         (const struct flag[]){
-            {"db", "FILE", "The history. Default: PERFGATE_HISTORY, or " DEFAULT_FILE},
-            {"max-wait", "TIME", "How long to wait for another program's lock. Default: 60s"},
-            {"commit", "NAME", "add, import: what was measured. export: only this one."},
-            {"date", "DATE", "add, import: where the run belongs in time."},
-            {"filter", "REGEX", "trends, export: only the cases in whose id this is found."},
-            {"metric", "NAME", "trends, export: only this metric, by its key or its name."},
-            {"since", "DATE", "trends, export: only the runs from then on."},
-            {"min-step", "SHARE", "trends: the smallest step to report. Default: 1%"},
-            {"min-creep", "SHARE", "trends: the smallest creep to report. Default: 3%"},
+            {"db", "FILE", "The database file. Default: PERFGATE_HISTORY, or " DEFAULT_FILE},
+            {"max-wait", "TIME",
+             "How long to wait while another program writes to the file. Default: 60s"},
+            {"commit", "NAME",
+             "add, import: the commit that was measured. export: only this commit."},
+            {"date", "DATE",
+             "add, import: the run's date, such as 2025-03-09. Default: when it ran"},
+            {"filter", "REGEX", "trends, export: only the cases whose id matches."},
+            {"metric", "NAME", "trends, export: only this metric, such as latency."},
+            {"since", "DATE", "trends, export: only the runs from this date on."},
+            {"min-step", "SHARE", "trends: the smallest sudden change to report. Default: 1%"},
+            {"min-creep", "SHARE", "trends: the smallest gradual change to report. Default: 3%"},
             {"html", "FILE", "trends: also write a page of plots."},
             {"format", "NAME", "export: csv, the default, or bencher."},
-            {"out", "FILE", "export: write there, and not to standard output."},
+            {"out", "FILE", "export: write to this file in place of standard output."},
             {"json", NULL, "Print JSON."},
             {0},
         },

@@ -23,7 +23,7 @@ void history_action_export(const struct arguments *arguments, struct error *erro
 void history_action_list(const struct arguments *arguments, struct error *error);
 
 /* clang-format off */
-#define HISTORY_FLAG {"history", "FILE", "Show trends from this history, which is only read."}
+#define HISTORY_FLAG {"history", "FILE", "Add trends from this 'perfgate history' database to the report. The file is only read."}
 /* clang-format on */
 
 /* For the commands that have that flag. A history that cannot be read costs only the trends. */

@@ -65,7 +65,9 @@ void history_action_trends(const struct arguments *arguments, struct error *erro
         arguments_quantity(arguments, "min-creep", QUANTITY_SHARE, &limits.least_creep, error)) {
         struct history *history = history_open_given(arguments, HISTORY_READ, error);
         if (history && history_load(history, &selection, &set, error) && set.series.count == 0)
-            fail_input(error, "no value is selected; loosen --filter, --metric or --since");
+            fail_input(
+                error,
+                "the history has no value that matches; loosen --filter, --metric or --since");
         /* Writers need not wait for the analysis. */
         history_close(history);
     }

@@ -64,9 +64,13 @@ static bool add_result(struct intake *intake, const char *path, struct error *er
     struct history_record run = {.commit = commit};
     json_object_set_new(intake->commits, commit, json_true());
     if (!*commit)
-        progress_note("%s names no commit, so its changes will have only dates; give --commit",
+        progress_note("%s names no commit, so trends can only say on which date something changed; "
+                      "add --commit NAME",
                       path);
-    if ((*date || fail_input(error, "it does not say when it ran; give --date")) &&
+    if ((*date ||
+         fail_input(
+             error,
+             "the result does not say when it ran; add --date, such as --date 2025-03-09")) &&
         date_parse(span_of(date), &run.time_s, error)) {
         char *name = name_of_run(&result, &run);
         run.run = name;
@@ -88,8 +92,8 @@ static bool import_bencher(struct intake *intake, const char *path, const struct
         return false;
     struct history_record run = {.commit = intake->commit};
     if (json_has(benchmarks, "format_version"))
-        fail_input(error,
-                   "this is a file of perfgate's; a result goes in with 'perfgate history add'");
+        fail_input(error, "this file is perfgate's own, and needs no import; store a result with "
+                          "'perfgate history add'");
     else if (!intake->date)
         fail_input(error, "Bencher's format holds no time; give --date, and --commit too");
     else if (date_parse(span_of(intake->date), &run.time_s, error)) {
@@ -127,7 +131,8 @@ static bool import_file(struct intake *intake, const char *path, struct error *e
             import_bencher(intake, path, pasted ? &unquoted : NULL, error);
         else if (intake->date || *intake->commit)
             fail_input(error,
-                       "%s: a table has its own times and commits; leave out --date and --commit",
+                       "%s: each row of a CSV file gives its own time and commit; leave out --date "
+                       "and --commit",
                        path);
         else
             history_import_csv(intake->history, path, text, &intake->tally, error);
@@ -151,7 +156,7 @@ static void show(const struct intake *intake, const struct arguments *arguments)
     buffer_printf(&text, "added %zu value%s%s%s", tally->added, plural(tally->added),
                   *commit ? " for the commit " : "", json_text(document, "commit"));
     if (tally->already_held > 0)
-        buffer_printf(&text, "; %zu already held", tally->already_held);
+        buffer_printf(&text, "; %zu already in the history", tally->already_held);
     buffer_add_char(&text, '\n');
     print_as_asked(arguments, document, &text);
     json_decref(document);
@@ -170,7 +175,7 @@ static void take_all(const struct arguments *arguments,
         take(&intake, arguments->words.items[i], error);
     if (intake.tally.added + intake.tally.already_held == 0)
         fail_input(error,
-                   "there is no measured value to add; check the files, or mend the run's errors");
+                   "there is no measured value to add; check the files, or fix the run's errors");
     if (history_commit(intake.history, error))
         show(&intake, arguments);
     history_close(intake.history);

@@ -14,7 +14,8 @@
 
 #include <stdlib.h>
 
-#define HEADING "# 'perfgate help config' describes every key.\n"
+#define HEADING \
+    "# 'perfgate help config' describes every key. Paths start from this file's folder.\n"
 
 /* Double quotes can hold any text. "${" would start a variable. */
 static void add_quoted(struct buffer *out, const char *text)
@@ -70,15 +71,17 @@ static void add_dims(struct buffer *out, json_t *dims)
     const char *name;
     json_t *size;
     if (dims)
-        buffer_add_text(out, "    dims:  # a list, such as [16, 128], makes a case of each size\n");
+        buffer_add_text(out, "    dims:  # sizes of dynamic dimensions; a list, such as [16, 128], "
+                             "measures each size\n");
     json_object_foreach (dims, name, size) {
         buffer_add_text(out, "      ");
         add_quoted(out, name);
         if (json_is_null(size))
             buffer_add_text(out, ": " OPEN_SIZE "  # replace it with the size in real use\n");
         else
-            buffer_printf(out, ": %.0f  # a guess; it decides how much work is timed\n",
-                          json_number_value(size));
+            buffer_printf(
+                out, ": %.0f  # a guess; set the size in real use, since latency depends on it\n",
+                json_number_value(size));
     }
 }
 
@@ -127,11 +130,12 @@ static void add_inputs(struct buffer *out, const json_t *inputs, const json_t *s
     bool any_is_set = json_has(suggestions, "inputs");
     for (size_t i = 0; i < json_array_size(inputs); i++)
         any_is_set |= needs_shape(json_array_get(inputs, i));
-    buffer_add_text(
-        out,
-        "    # samples: data/*.npz  # real inputs: a file for each, with arrays by input name\n");
+    buffer_add_text(out, "    # samples: data/*.npz  # real inputs: one file for each sample, its "
+                         "arrays named like the inputs\n");
     add_dims(out, json_object_get(suggestions, "dims"));
-    buffer_printf(out, "    %sinputs:  # without samples, seeded values\n", any_is_set ? "" : "# ");
+    buffer_printf(
+        out, "    %sinputs:  # without samples, inputs are random, and the same in every run\n",
+        any_is_set ? "" : "# ");
     for (size_t i = 0; i < json_array_size(inputs); i++) {
         const json_t *input = json_array_get(inputs, i);
         char *name = by_position ? xprintf("%zu", i) : xstrdup(json_text(input, "name"));
@@ -149,7 +153,7 @@ static void add_method(struct buffer *out, const json_t *methods)
     }
     buffer_add_text(out, "    method: ");
     add_quoted(out, json_text_at(methods, 0));
-    buffer_add_text(out, "  # 'perfgate inspect' lists the others\n");
+    buffer_add_text(out, "  # 'perfgate inspect' lists the model's other methods\n");
 }
 
 static char *ask_git(const char *folder, const char *const *arguments)
@@ -182,15 +186,16 @@ static void add_against(struct buffer *out, const char *config, const char *mode
 {
     char *folder = path_parent(config), *branch = main_branch(folder, model);
     if (branch && !strpbrk(branch, "\"}"))
-        buffer_printf(out,
-                      "    # The other side is this entry as that revision has it: %s.\n"
-                      "    against: {git: \"${PERFGATE_BASE:-%s}\"}  # the CI templates set it\n",
-                      effect, branch);
+        buffer_printf(
+            out,
+            "    # Compare with this benchmark as it is on the base branch, and %s.\n"
+            "    against: {git: \"${PERFGATE_BASE:-%s}\"}  # the CI templates set PERFGATE_BASE\n",
+            effect, branch);
     else
         buffer_printf(out,
-                      "    # against: {model: old%s}  # %s\n"
-                      "    # With no other side, runs are compared with what 'perfgate accept' "
-                      "has stored.\n",
+                      "    # against: {model: old%s}  # compare with an older model, and %s\n"
+                      "    # Without against, a run is compared with the baseline that 'perfgate "
+                      "accept' saves.\n",
                       suffix, effect);
     free(branch);
     free(folder);
@@ -209,37 +214,48 @@ static void add_run_settings(struct buffer *out, const struct given_model *model
         buffer_printf(out, "    delegate: %s  # or %s\n", runtime->default_delegate,
                       runtime == &litert_runtime
                           ? "gpu, or none"
-                          : "a provider that your build has, such as xnnpack");
-    buffer_add_text(out, "    threads: 1  # a list, such as [1, 2, 4], makes a case of each\n");
+                          : "an execution provider of your ONNX Runtime, such as xnnpack");
+    buffer_add_text(out, "    threads: 1  # a list, such as [1, 2, 4], measures each count\n");
     add_inputs(out, json_object_get(graph, "inputs"), suggestions, is_executorch);
     if (per_output) {
         buffer_add_text(out, "    per_output: {");
         add_members(out, per_output, "");
-        buffer_add_text(out,
-                        "}  # gates its real-time factor\n"
-                        "    gates: {latency: off}  # a voice that speaks longer is no slower\n");
+        buffer_add_text(
+            out,
+            "}  # checks the time per unit of audio\n"
+            "    gates: {latency: off}  # total time would blame a voice for speaking longer\n");
     }
     json_decref(suggestions);
-    buffer_add_text(out, "\ngates:\n"
-                         "  thread_oversubscription: {max_wait_share: 20%}\n"
-                         "  allocation_spike: {max_spike: 16MiB}\n"
-                         "  # latency: {max_regression: 3%, budget: 20ms}\n");
+    buffer_add_text(
+        out,
+        "\n"
+        "# Limits. Even with none set, a run fails if latency rises by over 3%, or peak memory by "
+        "over 5%.\n"
+        "gates:\n"
+        "  thread_oversubscription: {max_wait_share: 20%}  # fail if threads wait this much for a "
+        "CPU\n"
+        "  allocation_spike: {max_spike: 16MiB}  # fail if memory jumps this much after warm-up\n"
+        "  # latency: {max_regression: 3%, budget: 20ms}  # a budget is an absolute limit\n"
+        "  # outputs: {min_cosine: 0.99}  # fail if the answers drift from the old model's, as "
+        "after quantising\n");
 }
 
 static void add_language_settings(struct buffer *out, const struct given_model *model)
 {
     if (model->runtime->package->comes_as_build)
-        buffer_add_text(out, "    # library: build/bin/libllama.so  # in place of an added build; "
-                             "against takes one too\n");
+        buffer_add_text(out, "    # library: build/bin/libllama.so  # your own llama.cpp; against: "
+                             "{library: ...} compares two builds\n");
     buffer_printf(out,
-                  "    # For any of these three, a list makes a case of each value.\n"
-                  "    prompt_tokens: %d  # the prompt that prefill is timed on\n"
-                  "    depth: 0  # tokens that are already in the cache\n"
-                  "    threads: %d\n"
-                  "\n# gates:  # prefill and decode have these limits already\n"
-                  "#   prefill: {max_regression: 3%%}\n"
-                  "#   decode: {max_regression: 3%%}\n"
-                  "#   first_token: {budget: 2s}\n",
+                  "    # For any of these three, a list measures each value.\n"
+                  "    prompt_tokens: %d  # the length of the prompt\n"
+                  "    depth: 0  # tokens of earlier conversation, already in the KV cache\n"
+                  "    threads: %d\n\n"
+                  "# gates:  # prefill and decode have these limits by default\n"
+                  "#   prefill: {max_regression: 3%%}  # tokens a second while reading the prompt\n"
+                  "#   decode: {max_regression: 3%%}  # tokens a second while writing the answer\n"
+                  "#   first_token: {budget: 2s}  # a budget is an absolute limit\n"
+                  "#   outputs: {min_top1: 90%%}  # fail if the next token too often differs from "
+                  "the old model's\n",
                   model->prompt_tokens, model->threads);
 }
 
@@ -250,7 +266,8 @@ static void add_static_settings(struct buffer *out, const json_t *graph)
     if (json_has(graph, "planned_memory_bytes"))
         buffer_add_text(out, "  planned_memory: {max_regression: 5%}\n");
     if (*placement_delegate_in(graph))
-        buffer_add_text(out, "  partitions: {max_increase: 0}\n");
+        buffer_add_text(out, "  partitions: {max_increase: 0}  # fail if the delegate gets the "
+                             "graph in more pieces\n");
 }
 
 static void compose(struct buffer *out, const char *config, const struct given_model *model)
@@ -265,12 +282,14 @@ static void compose(struct buffer *out, const char *config, const struct given_m
     add_quoted(out, path);
     bool lacks_weights =
         json_flag(graph, "has_external_weights") && json_text_is(graph, "format", "pte");
-    buffer_add_text(out, lacks_weights
-                             ? "  # its weights lie apart: write {path: ..., weights: [FILE]}\n"
-                             : "\n");
+    buffer_add_text(
+        out,
+        lacks_weights
+            ? "  # its weights are in separate .ptd files, so write {path: ..., weights: [FILE]}\n"
+            : "\n");
     add_against(out, config, path, dot && is_plain_ascii(span_of(dot)) ? dot : "",
-                runtime->runs_nothing ? "fail if more operators leave the delegate"
-                                      : "take turns with it, and fail if over 3% slower");
+                runtime->runs_nothing ? "fail if more operators fall back to the CPU"
+                                      : "fail if over 3% slower");
     if (runtime->runs_nothing)
         add_static_settings(out, graph);
     else if (runtime->runs_language_models)
@@ -324,7 +343,7 @@ static void say_what_next(const char *config, const struct given_model *model, c
     const struct runtime *runtime = model->runtime;
     struct buffer text = {0};
     buffer_printf(&text, "wrote %s; next: ", config);
-    if (is_starter && strstr(written, "the size in real use"))
+    if (is_starter && strstr(written, " with the size in real use"))
         buffer_add_text(&text, "replace each " OPEN_SIZE
                                " in it with that dynamic dimension's size in real use, then ");
     if (is_starter && lacks_build(runtime))
@@ -372,17 +391,21 @@ static enum exit_status init(const struct arguments *arguments, struct error *er
 const struct command init_command = {
     .name = "init",
     .usage = "MODEL [OPTIONS]",
-    .summary = "Write a starter config for a model.",
+    .summary = "Write a starter config for a model, to commit and run in CI.",
+    .details = "It reads the model, chooses its runtime, and writes a commented config. If git "
+               "tracks the model, the config compares it with the main branch's.",
     .example = "net.tflite",
     .needs = "a model's file or folder",
     .flags =
         (const struct flag[]){
-            {"plain", NULL, "Write just what 'perfgate run MODEL' uses, and suggest nothing."},
-            {"against", "MODEL", "The old model, as for run. Implies --plain."},
-            {"set", "KEY=VALUE", "Set a config key, as for run. Implies --plain. May be repeated."},
+            {"plain", NULL,
+             "Write only the settings that 'perfgate run MODEL' uses, with no suggestions."},
+            {"against", "MODEL", "The old model to compare with. Implies --plain."},
+            {"set", "KEY=VALUE",
+             "Set a config key, such as threads=4. Implies --plain. May be repeated."},
             WHERE_FLAG,
-            {"out", "FILE", "Where to write it. Default: " DEFAULT_CONFIG},
-            {"force", NULL, "Replace a file that is there."},
+            {"out", "FILE", "Where to write the config. Default: " DEFAULT_CONFIG},
+            {"force", NULL, "Replace the file if it exists."},
             {0},
         },
     .most_words = 1,

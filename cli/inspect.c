@@ -92,7 +92,9 @@ static json_t *inspect_models(const struct request *request, struct error *error
     if (arguments->words.count == 2)
         old = read_side(request, arguments->words.items[0], NULL, "old-profile", error);
     else if (arguments_flag(arguments, "old-profile"))
-        fail_input(error, "--old-profile is for the first of two models; give OLD and NEW");
+        fail_input(
+            error,
+            "--old-profile needs two models; write: perfgate inspect OLD NEW --old-profile FILE");
     if (!error->kind)
         new = read_side(request, path, arguments_flag(arguments, "etrecord"), "profile", error);
 
@@ -182,19 +184,26 @@ const struct command inspect_command = {
     .name = "inspect",
     .usage = "FILE [NEW_MODEL] [OPTIONS]",
     .summary = "Show what a model, trace or log holds, or what changed between two models.",
+    .details = "For a model, it lists the inputs, outputs and operators. Give two models, the old "
+               "one first, to see their differences. It runs nothing, and gives no verdict.",
     .example = "net.tflite --html net.html",
     .needs = "a model, a trace or a log",
     .flags =
         (const struct flag[]){
-            {"profile", "FILE", "Lay this profile or trace over the model. May be repeated."},
-            {"old-profile", "FILE", "The same for the first of two models."},
-            {"etrecord", "FILE", "The ETRecord of a .pte, for modules and source lines."},
-            {"ticks", "UNIT", "What an ETDump counts: ns, cycles, or a clock such as 500MHz."},
-            {"html", "FILE", "Write the model's graph as a page that needs no other file."},
-            {"explorer", "DIR", "Write files for Model Explorer here."},
+            {"profile", "FILE",
+             "Show the model's operators with their times from this profile or trace. May be "
+             "repeated."},
+            {"old-profile", "FILE", "The same for the old model, when two are given."},
+            {"etrecord", "FILE",
+             "ExecuTorch's ETRecord of the .pte, to show operators' modules and source lines."},
+            {"ticks", "UNIT",
+             "The unit of time in an ExecuTorch ETDump: ns, cycles, or a clock rate such as "
+             "500MHz."},
+            {"html", "FILE", "Write the model's graph as a self-contained web page."},
+            {"explorer", "DIR", "Write files for Google's Model Explorer to this folder."},
             READING_FLAGS,
-            {"json", NULL, "Print it as JSON."},
-            {"nodes", NULL, "With --json, list a model's every node."},
+            {"json", NULL, "Print JSON in place of text."},
+            {"nodes", NULL, "With --json, list every node of the model."},
             {0},
         },
     .most_words = 2,

@@ -3,25 +3,27 @@
 
 static const char *const exit_statuses[][2] = {
     {"0", "Passed, or done."},
-    {"1", "A gate failed."},
+    {"1", "A check failed: something got worse by more than its limit."},
     {"2", "Bad usage, config or input file."},
     {"3", "Could not measure, publish or write."},
-    {"4", "Inconclusive: undecided in time, or nothing comparable."},
+    {"4", "Inconclusive: too noisy to decide in the time allowed, or nothing to compare with."},
 };
 
 static const char *const variables[][2] = {
     {"PERFGATE_ALLOW_HTTP", "With 1, a token or password may go over plain HTTP to another host."},
     {"PERFGATE_NETRC", "A netrc file with logins for downloads."},
     {"PERFGATE_HOME", "Where runtimes and downloaded models are kept."},
+    {"PERFGATE_BUILD_CACHE", "The most disk space that cached builds may take. Default: 10GiB"},
     {"PERFGATE_OFFLINE", "With 1, a run fetches no runtime, as with --offline."},
-    {"PERFGATE_MAVEN", "Maven repositories with runtimes for phones, parted by spaces."},
+    {"PERFGATE_MAVEN", "Maven repositories with runtimes for phones, separated by spaces."},
     {"PERFGATE_ON", "Where a model with no config runs, as with --on."},
-    {"PERFGATE_TOKEN", "The forge's token. Else GITHUB_TOKEN, GITLAB_TOKEN or GITEA_TOKEN."},
+    {"PERFGATE_TOKEN",
+     "The token with which publish posts. Default: GITHUB_TOKEN, GITLAB_TOKEN or GITEA_TOKEN."},
     {"PERFGATE_WEBHOOK_URL", "Where publish also posts JSON."},
-    {"PERFGATE_WEBHOOK_SECRET", "Signs what is posted there."},
-    {"PERFGATE_HISTORY", "The history's file."},
-    {"CURL_CA_BUNDLE", "A file of certificate authorities. Else REQUESTS_CA_BUNDLE, SSL_CERT_FILE, "
-                       "PIP_CERT or the system's."},
+    {"PERFGATE_WEBHOOK_SECRET", "The key with which publish signs what it posts to the webhook."},
+    {"PERFGATE_HISTORY", "The database file of 'perfgate history', as with --db."},
+    {"CURL_CA_BUNDLE", "A file of certificate authorities. Default: REQUESTS_CA_BUNDLE, "
+                       "SSL_CERT_FILE, PIP_CERT or the system's."},
     {"SSL_CERT_DIR", "A folder of certificate authorities, in place of /etc/ssl/certs."},
     {"https_proxy", "The proxy for downloads and for publish, except to the hosts in no_proxy."},
     {"NO_COLOR", "Turns colour off."},
@@ -59,6 +61,7 @@ static void add_command(struct buffer *out, const struct command *command)
     add_roff_line(out, "B", line.data);
     buffer_add_text(out, ".PP\n");
     add_roff_line(out, "R", command->summary);
+    add_roff_line(out, "R", command->details);
     for (const struct flag *flag = command->flags; flag->name; flag++) {
         buffer_set_length(&line, 0);
         buffer_printf(&line, "--%s %s", flag->name, flag->value ? flag->value : "");
@@ -75,10 +78,14 @@ void manual_add_page(struct buffer *out)
 {
     buffer_add_text(out, ".TH PERFGATE 1 \"\" \"perfgate " PERFGATE_VERSION "\"\n.nh\n.ad l\n"
                          ".SH NAME\nperfgate \\- " MANUAL_PURPOSE "\n"
-                         ".SH SYNOPSIS\n.B perfgate\n.IR COMMAND \" [\" ARGUMENTS ]\n.br\n"
+                         ".SH SYNOPSIS\n"
+                         ".B perfgate\n"
+                         ".IR COMMAND \" [\" ARGUMENTS ]\n"
+                         ".br\n"
                          ".B perfgate \\-\\-version\n"
-                         ".SH DESCRIPTION\nperfgate runs models, traces them, judges them against "
-                         "another version or a baseline, and says why a gate failed.\n"
+                         ".SH DESCRIPTION\n"
+                         "perfgate times a model, compares it with an older version or a stored "
+                         "baseline, and says why a check failed.\n"
                          ".SH COMMANDS\n");
     for (const struct command *const *command = commands; *command; command++)
         add_command(out, *command);

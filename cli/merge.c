@@ -24,12 +24,14 @@ static enum exit_status merge(const struct arguments *arguments, struct error *e
 const struct command merge_command = {
     .name = "merge",
     .usage = "DIR... --out DIR [OPTIONS]",
-    .summary = "Join the run folders of a plan's shards into one run, with one verdict.",
+    .summary = "Join the parts of a run that was split with --shard, and give one verdict.",
+    .details = "Give the --out folder of each 'perfgate run --shard'. A shard that is missing "
+               "makes the result an error, so a lost job cannot pass.",
     .example = "shards/* --out night",
     .needs = "the run folders of the shards",
     .flags =
         (const struct flag[]){
-            {"out", "DIR", "The merged run folder; an earlier merge there is replaced."},
+            {"out", "DIR", "The folder for the merged run. An earlier merge there is replaced."},
             HISTORY_FLAG,
             {"json", NULL, "Print result.json in place of the summary."},
             {0},

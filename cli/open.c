@@ -89,7 +89,9 @@ static bool serve_excerpt(struct opening *opening, struct error *error)
     struct buffer text = {0};
     excerpt_describe(&text, excerpt);
     if ((double)opening->written_bytes > opening->largest_bytes)
-        buffer_printf(&text, "the excerpt still has %s; if the UI runs out of memory, keep less\n",
+        buffer_printf(&text,
+                      "the excerpt still has %s; if the UI runs out of memory, keep less with "
+                      "--slowest or --from and --to\n",
                       format_size((double)opening->written_bytes).text);
     print_buffer(&text);
     json_decref(excerpt);
@@ -169,15 +171,19 @@ static enum exit_status open_trace(const struct arguments *arguments, struct err
 const struct command open_command = {
     .name = "open",
     .usage = "TRACE|RUN_FOLDER [OPTIONS]",
-    .summary = "Show a trace, or an excerpt of it, in the Perfetto UI.",
+    .summary = "Show a trace, or a part of it, in the Perfetto UI in your browser.",
+    .details = "The trace is served to your browser from this machine, and is not uploaded. A "
+               "trace that is too large for the UI is loaded into Perfetto's trace_processor if "
+               "that is installed, and is otherwise cut down as by 'perfgate trim'.",
     .example = "perfgate-out --finding latency",
     .needs = "a trace or a run folder",
     .flags =
         (const struct flag[]){
-            {"port", "N", "Listen here and not on 9001; 0 takes any free port."},
-            {"no-browser", NULL, "Only print the address."},
-            {"largest", "SIZE", "The most that the UI is given whole. Default: 512MiB"},
-            {"trace-processor", "PROGRAM", "What holds a larger trace. Default: the one in PATH."},
+            {"port", "N", "The local port to serve on; 0 takes any free port. Default: 9001"},
+            {"no-browser", NULL, "Print the address, and do not start a browser."},
+            {"largest", "SIZE", "The largest trace that the UI is given whole. Default: 512MiB"},
+            {"trace-processor", "PROGRAM",
+             "Perfetto's trace_processor, for a larger trace. Default: the one in PATH."},
             {"ui", "URL", "A copy of the Perfetto UI to use instead of " PERFETTO_UI "."},
             EXCERPT_FLAGS,
             {0},

@@ -44,8 +44,9 @@ static bool choose_shard(const struct arguments *arguments, struct plan *plan, s
     if (shard)
         return parallel_job_shard(shard, &plan->shard, error) || error_add_place(error, "--shard");
     return !(arguments_flag(arguments, "durations") || arguments_flag(arguments, "batch")) ||
-           fail_input(error,
-                      "--durations and --batch are for shards; add --shard, or leave them out");
+           fail_input(
+               error,
+               "--durations and --batch only work with --shard; add --shard, or leave them out");
 }
 
 static bool take_share(const struct arguments *arguments, struct plan *plan, struct error *error)

@@ -7,13 +7,13 @@
 
 /* clang-format off */
 #define PLAN_FLAGS \
-    {"filter", "REGEX", "Run only the cases in whose id this is found."}, \
+    {"filter", "REGEX", "Run only the cases whose id matches. 'perfgate run --dry-run' lists the ids."}, \
     {"set", "KEY=VALUE", "Set a config key, such as threads=4 or max_time=1min. May be repeated."}
-#define OFFLINE_FLAG {"offline", NULL, "Fetch no runtime; stop if one is missing."}
+#define OFFLINE_FLAG {"offline", NULL, "Do not download a missing runtime; stop with an error."}
 #define SHARD_FLAGS \
-    {"shard", "I/N", "Run only this share, from 1. auto or auto/N asks the scheduler."}, \
-    {"durations", "RESULT", "Balance the shards by this earlier result."}, \
-    {"batch", "NAME", "Only shards with the same name merge. Default: the scheduler's."}
+    {"shard", "I/N", "Split the cases over N jobs and run part I, such as 2/3. With auto or auto/N, the CI or Slurm supplies the numbers."}, \
+    {"durations", "RESULT", "Even out the shards by how long each case took in this earlier run."}, \
+    {"batch", "NAME", "A name for this set of shards, so that merge cannot mix two nights. Default: the CI's pipeline id."}
 /* clang-format on */
 
 /*

@@ -78,11 +78,12 @@ static unsigned choose_possible(const struct publication *publication, struct er
         }
     }
     if (wants_forge && !uses_forge)
-        fail_input(error,
-                   "the CI's variables name no commit or merge request; give --commit or --pr");
+        fail_input(
+            error,
+            "no CI variable names a commit or a pull request to post to; give --commit or --pr");
     else if (!chosen)
-        fail_input(error, "the CI's variables name nowhere to publish; give --forge, --api-url, "
-                          "--repo and --commit, or --webhook");
+        fail_input(error, "there is nowhere to publish, since no CI variable names a server; give "
+                          "--forge, --api-url, --repo and --commit, or --webhook");
     return chosen;
 }
 
@@ -148,7 +149,9 @@ static void send_all(struct publication *publication, unsigned chosen, bool as_j
         print_json(document);
     if (failed.length > 0)
         (only_input ? fail_input : fail_system)(
-            error, "could not publish the %s; the saved result and its verdict stand", failed.data);
+            error,
+            "could not publish the %s; the cause is above, and the saved result is unchanged",
+            failed.data);
     buffer_release(&failed);
     json_decref(document);
 }
@@ -177,21 +180,31 @@ static enum exit_status publish(const struct arguments *arguments, struct error 
 const struct command publish_command = {
     .name = "publish",
     .usage = "[RESULT] [OPTIONS]",
-    .summary = "Post a saved result to GitHub, GitLab, Gitea or a webhook.",
+    .summary = "Post a result to a pull request on GitHub, GitLab or Gitea, or to a webhook.",
+    .details = "It posts a comment and a commit status. RESULT is the --out folder of a run, by "
+               "default " DEFAULT_RUN_FOLDER
+               ". In CI, the server, repository, commit and pull request are found from the CI's "
+               "variables, so you need only set PERFGATE_TOKEN.",
     .example = "perfgate-out --dry-run",
     .flags =
         (const struct flag[]){
-            {"forge", "NAME", "github, gitlab or gitea. Its token is read from PERFGATE_TOKEN."},
-            {"api-url", "URL", "The address of its API. A CI supplies this and the next four."},
-            {"repo", "OWNER/NAME", "The repository, or GitLab's number for it."},
+            {"forge", "NAME", "The kind of server: github, gitlab or gitea."},
+            {"api-url", "URL",
+             "The address of the server's API, such as https://gitea.example.com/api/v1."},
+            {"repo", "OWNER/NAME", "The repository, or GitLab's project number."},
             {"commit", "HASH", "The commit that gets the status."},
             {"pr", "NUMBER", "The pull or merge request that gets the comment."},
-            {"link", "URL", "Where the full report is."},
-            {"name", "NAME", "Names the status and the comment. Default: from the config's path"},
-            {"trust-commit", NULL, "Post for that commit even if other files were measured."},
-            {"webhook", "URL", "Also post JSON there. Default: PERFGATE_WEBHOOK_URL"},
-            {"only", "PARTS", "Some of comment,status,summary,annotations,webhook."},
-            {"max-wait", "TIME", "How long to wait between tries, in all. Default: 3min"},
+            {"link", "URL", "The address of the full report, to link to."},
+            {"name", "NAME",
+             "The name of the status and the comment. Default: made from the config's path"},
+            {"trust-commit", NULL,
+             "Post even if the run measured another commit, or uncommitted changes."},
+            {"webhook", "URL",
+             "Also post the result as JSON to this address. Default: PERFGATE_WEBHOOK_URL"},
+            {"only", "PARTS",
+             "Post only these, separated by commas: comment, status, summary, annotations, "
+             "webhook."},
+            {"max-wait", "TIME", "How long to keep retrying a busy server. Default: 3min"},
             {"dry-run", NULL, "Show the destination and the comment, and send nothing."},
             {"json", NULL, "Print what was done as JSON."},
             {0},

@@ -7,10 +7,10 @@
 
 /* clang-format off */
 #define READING_FLAGS \
-    {"process", "NAME|PID", "The process to follow, where several run inferences."}, \
-    {"inference", "REGEX", "Names of the slices that are inferences."}, \
-    {"operator", "REGEX", "Names of operators on the CPU. Its groups give the type and the node."}, \
-    {"delegate", "REGEX", "Names of a delegate's calls. Its group gives the delegate."}
+    {"process", "NAME|PID", "The process to look at, if several in the trace run inferences."}, \
+    {"inference", "REGEX", "Trace slices whose name matches are inferences. Default: TFLite's and NNAPI's."}, \
+    {"operator", "REGEX", "Slices whose name matches are operators on the CPU. Group 1 is the type, and group 2 the node."}, \
+    {"delegate", "REGEX", "Slices whose name matches are calls to a delegate. Group 1 is the delegate's name."}
 /* clang-format on */
 
 /* `slices` may be NULL. Release the options even on failure. */

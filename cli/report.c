@@ -60,13 +60,15 @@ static enum exit_status report(const struct arguments *arguments, struct error *
 const struct command report_command = {
     .name = "report",
     .usage = "RUN_FOLDER [OPTIONS]",
-    .summary = "Render a saved result again in every format, without judging it.",
+    .summary = "Write the reports of an earlier run again, or of only some of its cases.",
+    .details = "It writes report.html, summary.md and junit.xml from the run's result.json. The "
+               "verdicts stay as they are; to apply new limits to a run, use 'perfgate analyze'.",
     .example = "perfgate-out --filter pixel --out pixel",
     .needs = "a run folder",
     .flags =
         (const struct flag[]){
             {"out", "DIR", "Write the reports here. Default: the run folder."},
-            {"filter", "REGEX", "Report only the cases in whose id this is found. Needs --out."},
+            {"filter", "REGEX", "Report only the cases whose id matches. Needs --out."},
             HISTORY_FLAG,
             {"json", NULL, "Print result.json in place of the summary."},
             {0},

@@ -55,8 +55,8 @@ static void show_plan(const struct plan *plan, const struct arguments *arguments
     json_set_whole(listing, "estimate_ns", usual_ns);
     json_set_whole(listing, "longest_ns", longest_ns);
     buffer_printf(&text,
-                  "%zu case%s: about %s for models of a few milliseconds; up to %s for slow ones "
-                  "or close calls\n",
+                  "%zu case%s: about %s if an inference takes a few milliseconds, and up to %s for "
+                  "slow models or changes close to a limit\n",
                   plan->cases.count, plural(plan->cases.count), format_duration(usual_ns).text,
                   format_duration(longest_ns).text);
     print_as_asked(arguments, listing, &text);
@@ -99,7 +99,7 @@ bool run_as_asked(const struct arguments *arguments, const struct plan *plan,
 static enum exit_status pass_empty_shard(const struct arguments *arguments,
                                          const struct manifest *manifest)
 {
-    progress_note("this shard has no case; the merge needs its folder all the same");
+    progress_note("this shard got no case to measure; 'perfgate merge' still needs its folder");
     json_t *document = document_to_json(&manifest_document, manifest);
     print_as_asked(arguments, document, &(struct buffer){0});
     json_decref(document);
@@ -154,10 +154,11 @@ static void say_how_to_keep(const struct arguments *arguments, const struct plan
     char *place = place_for_config(out);
     struct buffer text = {0};
     if (plan->cases.count > 0 && runtime_of(plan->cases.items[0].benchmark)->runs_nothing)
-        buffer_add_text(&text,
-                        "nothing is timed: with runtime: static, only the files are judged\n");
+        buffer_add_text(
+            &text,
+            "nothing is timed: with runtime: static, perfgate only examines the model files\n");
     else if (plan->cases.count > 0 && !json_has(plan->cases.items[0].benchmark, "against"))
-        buffer_add_text(&text, "to compare it with another model, add: --against MODEL\n");
+        buffer_add_text(&text, "to compare this model with an older one, add: --against MODEL\n");
     buffer_add_text(&text, "to keep these settings as a config: ");
     repeat_add_init(&text, &options, place);
     print_afterword(arguments, &text);
@@ -240,22 +241,31 @@ static enum exit_status choose_and_run(const struct arguments *arguments, struct
 const struct command run_command = {
     .name = "run",
     .usage = "CONFIG | MODEL [--against MODEL] [OPTIONS]",
-    .summary = "Measure a model, or all that a config lists; then gate and report.",
+    .summary = "Time a model or a config's benchmarks, and fail if anything got worse.",
+    .details =
+        "Give a model (.onnx, .tflite, .pte, .gguf or an ONNX Runtime GenAI folder), or a config "
+        "from 'perfgate init'. Each benchmark, on each device and with each setting, is one case "
+        "with a verdict of its own. The new and the old version run in turns, so that noise hits "
+        "both alike. The reports go to the --out folder; start with report.html.",
     .example = "new.onnx --against old.onnx --set threads=2",
     .needs = "a model or a config",
     .flags =
         (const struct flag[]){
-            {"against", "MODEL", "With a model: the old one, to compare it with."},
+            {"against", "MODEL",
+             "The old model to compare with. In a config, use the key against."},
             {"out", "DIR",
-             "The run folder; an earlier run there is replaced. Default: " DEFAULT_RUN_FOLDER},
-            {"baseline", "FILE", "Judge against this baseline, in place of the config's."},
+             "The folder for results and reports. An earlier run there is replaced. "
+             "Default: " DEFAULT_RUN_FOLDER},
+            {"baseline", "FILE",
+             "Compare with this file from 'perfgate accept', in place of the config's baseline."},
             WHERE_FLAG,
             PLAN_FLAGS,
             OFFLINE_FLAG,
-            {"resume", NULL, "Keep the cases that the run folder holds, and measure the rest."},
+            {"resume", NULL,
+             "Continue an interrupted run: keep its finished cases, and measure the rest."},
             SHARD_FLAGS,
             HISTORY_FLAG,
-            {"skip-unchanged", NULL, "Do not time a case whose two sides are the same."},
+            {"skip-unchanged", NULL, "Do not time a case whose old and new version are identical."},
             BISECT_FLAG,
             {"dry-run", NULL, "List the cases and estimate the time, and run nothing."},
             {"json", NULL, "Print result.json in place of the summary."},

@@ -69,8 +69,8 @@ static void add_build(const struct runtime *runtime, const char *path, const cha
         add_rows(rows, runtime, platform, 1, version);
     else
         fail_input(error,
-                   "%s has no wheel to fetch; after its name give a build folder, an install "
-                   "prefix or a release archive",
+                   "perfgate cannot download %s; after its name, give the path of a build folder, "
+                   "an install prefix or a release archive",
                    runtime->name);
     free(version);
 }
@@ -105,7 +105,10 @@ static void add(const char *requirement, const char *path, const char *name, jso
     else if (runtime->package->comes_as_build)
         add_build(runtime, path, name ? name : version, rows, error);
     else if (name)
-        fail_input(error, "%s goes by its maker's version; leave out --as", runtime->name);
+        fail_input(error,
+                   "%s is named by its version number, and --as is only for llama.cpp builds; "
+                   "leave out --as",
+                   runtime->name);
     else
         add_package(runtime, path, version, rows, error);
 }
@@ -168,7 +171,8 @@ static void show(const json_t *document, const struct arguments *arguments)
                       json_text(row, "library"));
     }
     if (json_array_size(rows) == 0)
-        buffer_add_text(&text, "no runtime has been added; a run fetches the one that it needs\n");
+        buffer_add_text(
+            &text, "no runtime has been added; 'perfgate run' downloads the one that it needs\n");
     print_as_asked(arguments, document, &text);
 }
 
@@ -195,7 +199,7 @@ static enum exit_status manage(const struct arguments *arguments, struct error *
     else if (strcmp(words[0], "add") == 0)
         fail_input(error, "'runtimes add' has nothing to add; " WHAT_TO_ADD);
     else if (strcmp(words[0], "list") == 0)
-        fail_input(error, "'runtimes list' has no use for '%s'; leave it out", words[1]);
+        fail_input(error, "'runtimes list' takes no argument such as '%s'; leave it out", words[1]);
     else if (strcmp(words[0], "remove") != 0)
         fail_input(error, "'runtimes' has no action '%s'; give list, add or remove", words[0]);
     else
@@ -210,16 +214,21 @@ static enum exit_status manage(const struct arguments *arguments, struct error *
 const struct command runtimes_command = {
     .name = "runtimes",
     .usage = "[list | add NAME[==VERSION] | add [NAME] PATH | remove NAME==VERSION]",
-    .summary =
-        "List, add or remove runtimes: by download, or from a wheel, an AAR or a llama.cpp build.",
+    .summary = "List, add or remove the runtimes that run models, such as ONNX Runtime.",
+    .details =
+        "A run downloads the runtime that it needs, so 'add' is for working offline and for your "
+        "own builds. NAME is litert, executorch, onnxruntime, onnxruntime-genai or llama.cpp. PATH "
+        "is a wheel, an Android AAR, or for llama.cpp a build folder or a release archive.",
     .example = "add litert",
     .flags =
         (const struct flag[]){
-            {"as", "NAME", "The name, for runtime_version, of a llama.cpp folder or archive."},
+            {"as", "NAME",
+             "What to call an added llama.cpp build. A config's runtime_version selects it by this "
+             "name."},
             {"abi", "ABI",
-             "Add what a run would fetch for a phone or board: arm64-v8a, linux-aarch64."},
-            {"maven", "URL", "Add its AAR for phones, from this Maven repository."},
-            {"json", NULL, "Print them as JSON."},
+             "Download the runtime for a phone or board, such as arm64-v8a or linux-aarch64."},
+            {"maven", "URL", "Download the runtime for phones from this Maven repository."},
+            {"json", NULL, "Print the list as JSON."},
             {0},
         },
     .actions = "list add remove",

@@ -119,12 +119,16 @@ static enum exit_status trim(const struct arguments *arguments, struct error *er
 const struct command trim_command = {
     .name = "trim",
     .usage = "TRACE|RUN_FOLDER --out FILE [OPTIONS]",
-    .summary = "Cut a trace down to its slowest inferences, a finding or a time range.",
+    .summary = "Cut a large trace down to its slowest inferences, a finding or a time range.",
+    .details = "The excerpt is a valid trace of its own, small enough for the Perfetto UI or a bug "
+               "report. Choose what to keep with one of --slowest, --finding, or --from and --to.",
     .example = "trace.pftrace --slowest 3 --out short.pftrace",
     .needs = "a trace or a run folder",
     .flags =
         (const struct flag[]){
-            {"out", "FILE", "The excerpt, in the trace's format; with gzip if it ends in .gz."},
+            {"out", "FILE",
+             "Where to write the excerpt, in the trace's own format. A name that ends in .gz is "
+             "compressed."},
             EXCERPT_FLAGS,
             {"json", NULL, "Print what was kept as JSON."},
             {0},

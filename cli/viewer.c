@@ -117,9 +117,9 @@ bool viewer_serve(struct viewer *viewer, int file, const char *name, struct erro
                     : xprintf("http://127.0.0.1:%u%s", viewer->port, folder);
     interrupt_catch_signals();
     show(viewer, url,
-         is_direct
-             ? "If it asks to let the page reach this device, click \"Allow\". Ctrl-C gives up."
-             : "Click \"Open in Perfetto\" on that page. Ctrl-C gives up.");
+         is_direct ? "If the browser asks to let the page reach this device, click \"Allow\". "
+                     "Ctrl-C cancels."
+                   : "Click \"Open in Perfetto\" on that page. Ctrl-C cancels.");
     const struct served_file served = {path, file, viewer->origin, folder, is_direct ? NULL : page};
     if (file_server_run(viewer->listener, &served, error) && !interrupted())
         puts("The browser has the trace.");

@@ -99,7 +99,8 @@ static void look_for_phones(struct where *where, const struct runtime *const sid
         }
     }
     if (names.length > 0) {
-        progress_note("using the attached %s; for this machine, add --on host", names.data);
+        progress_note("using the attached %s; to run on this machine instead, add --on host",
+                      names.data);
         choose_phones(where, json_array_size(ready) < phones.count ? json_incref(ready) : NULL);
     } else if (any_attached) {
         progress_note("using this machine, since no phone is ready");
@@ -123,8 +124,8 @@ bool where_choose(struct where *where, const struct arguments *arguments, struct
     if (path_is_vacant(model))
         return true;
     if (!given_model_is_at(model) || sets_targets(arguments))
-        return !flag || fail_input(error, "--on is for a model that is given no targets, and a "
-                                          "config or --set names them here; leave it out");
+        return !flag || fail_input(error, "--on cannot be used here, since the config or a --set "
+                                          "targets... already says where to run; leave out --on");
     if (!place || !*place) {
         const struct runtime *new = runtime_for_phones(model),
                              *old = new &&against ? runtime_for_phones(against) : new;
@@ -163,7 +164,7 @@ void where_add_targets(const struct where *where, struct buffer *out)
     else
         buffer_add_text(out,
                         "    # match: Pixel  # or serial; with neither, every attached phone\n");
-    buffer_add_text(out, "    # cpus: big  # keeps it off the slowest cores\n"
+    buffer_add_text(out, "    # cpus: big  # keeps the model off the slowest cores\n"
                          "  # host: {type: local}  # to measure on this machine too\n");
 }
 

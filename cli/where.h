@@ -6,7 +6,7 @@
 #include "cli/command.h"
 
 /* clang-format off */
-#define WHERE_FLAG {"on", "PLACE", "For a model: host, phones, a serial, or a board such as pi@bench-1. Default: phones, if one is ready."}
+#define WHERE_FLAG {"on", "PLACE", "Where to run a model that has no config: host (this machine), phones, a phone's serial, or a board such as pi@bench-1. Default: the attached phones, or else host."}
 /* clang-format on */
 
 struct where {

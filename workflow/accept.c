@@ -150,7 +150,7 @@ static bool check_progress(const struct accepted_run *accepted, bool has_changed
         has_measured |= row->outcome != ACCEPT_SKIPPED;
     }
     return has_measured ||
-           fail_input(error, "'%s' has no measured case to accept; mend its errors and run again",
+           fail_input(error, "'%s' has no measured case to accept; fix its errors and run again",
                       given);
 }
 

@@ -78,21 +78,23 @@ static bool check_packages(struct reviver *reviver, const struct plan_case *plan
 {
     const char *list =
         revisions_changed_packages(reviver->resolver, planned->sides[SIDE_OLD], planned);
-    return !list || fail_input(why,
-                               "'%s' has changed, and its commit would run with today's packages; "
-                               "if this run passes, accept it",
-                               list);
+    return !list ||
+           fail_input(why,
+                      "'%s' has changed since the baseline's commit, which would now run with "
+                      "today's packages; if this run passes, store it with 'perfgate accept'",
+                      list);
 }
 
 static bool add_side(struct reviver *reviver, struct plan_case *planned,
                      const struct baseline_entry *entry, struct error *why)
 {
     if (!entry->commit || !entry->fingerprint)
-        return fail_input(why, "it names no commit; accept a run that was made in this repository");
+        return fail_input(
+            why, "the baseline names no commit; accept a run that was made in this repository");
     /* The fingerprint of a command does not cover all that it loads. */
     if (entry->uncommitted_changes && json_has(planned->chosen, "command"))
-        return fail_input(why, "it was accepted with uncommitted changes; commit them, run again "
-                               "and accept that");
+        return fail_input(why, "the baseline was accepted with uncommitted changes; commit them, "
+                               "run again, and accept that run");
     const char *commit =
         entry->uncommitted_changes ? commit_that_stored(reviver, entry) : entry->commit;
     struct error fatal = {0};
@@ -170,7 +172,8 @@ bool baseline_side_drop(const struct plan_case *planned, const struct case_resul
     alone->sides[SIDE_OLD] = NULL;
     alone->commits = json_object();
     json_copy_member(alone->commits, planned->commits, "new");
-    json_set_format(alone->commits, "baseline_not_run", "its commit, %.12s, cannot stand in: %s",
+    json_set_format(alone->commits, "baseline_not_run",
+                    "the baseline's commit, %.12s, failed when it was run again: %s",
                     json_text(planned->commits, "old"), cause.data);
     return true;
 }

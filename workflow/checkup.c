@@ -141,18 +141,20 @@ static struct case_result measure(const struct checkup *checkup, size_t which)
 static const char *problem_in_timing(const struct case_result *judged)
 {
     if (judged->side.inferences == 0)
-        return judged->entry.error ? judged->entry.error : "it gave no time";
-    return judged->discarded.dropped == 0 ? NULL
-                                          : "the link dropped or hung meanwhile; change the cable "
-                                            "or port, and if it stays so, report the bundle";
+        return judged->entry.error ? judged->entry.error : "the run gave no timing";
+    return judged->discarded.dropped == 0
+               ? NULL
+               : "the connection dropped or hung meanwhile; try another cable or port, and if that "
+                 "does not help, attach the bundle to a bug report";
 }
 
 static const char *why_no_evidence(const struct check *check)
 {
     if (check && !finding_is_empty(&check->evidence))
         return NULL;
-    return check && check->because.count > 0 ? check->because.items[0]
-                                             : "the trace has none; report the bundle";
+    return check && check->because.count > 0
+               ? check->because.items[0]
+               : "the trace has no such events; attach the bundle to a bug report";
 }
 
 /* True if it can record. */
@@ -183,8 +185,9 @@ static void review_recording(const char *path, const struct launch *launch, bool
     if (review.shortfall)
         fail_system(error, "%s", review.shortfall);
     if (wants_mark && review.inferences_ns.count == 0)
-        fail_system(error, "the trace lacks the section that was marked, so it would lack an "
-                           "app's too; stop any other recording, or time apps by timing.pattern");
+        fail_system(error,
+                    "the trace lacks the test's own trace section, so it would lack an app's "
+                    "sections too; stop any other recording, or time apps by timing.pattern");
     trace_review_release(&review);
 }
 
@@ -274,8 +277,9 @@ static const char *why_no_operators(const struct case_result *judged)
         return why_no_evidence(NULL);
     return found->operators.count == 1 && same_text(found->operators.items->name, CHECKUP_FALLBACK)
                ? NULL
-               : "the trace should show " CHECKUP_FALLBACK " alone off the delegate, and does not; "
-                 "report the bundle";
+               : "the trace should show " CHECKUP_FALLBACK
+                 " as the only operator that falls back to the CPU, and does not; attach the "
+                 "bundle to a bug report";
 }
 
 static bool try_a_model(const struct checkup *checkup, bool records)
@@ -304,22 +308,23 @@ static const char *describe_noise(const struct calibration *calibration, bool ra
         return FAILED;
     }
     if (calibration->pairs < LEAST_PAIRS || calibration->metrics.count == 0) {
-        buffer_printf(out, "only %zu pair%s fitted; give a longer --time", calibration->pairs,
-                      plural(calibration->pairs));
+        buffer_printf(out,
+                      "there was time for only %zu pair%s of measurements; give a longer --time",
+                      calibration->pairs, plural(calibration->pairs));
         return WARNING;
     }
     const struct trial_gate *gate = &calibration->metrics.items->gates.items[USUAL_GATE];
-    buffer_printf(out, "noise of %s in %zu pairs, ",
+    buffer_printf(out, "noise of %s in %zu pairs of measurements, ",
                   format_share(calibration->metrics.items->noise).text, calibration->pairs);
     if (!raised_alarm && gate->pass_ns > 0 && gate->pass_ns <= DEFAULT_MAX_TIME_NS) {
-        buffer_printf(out, "so a %s gate passes no change in about %s",
+        buffer_printf(out, "so with a limit of %s an unchanged model passes in about %s",
                       format_share(gate->limit).text, format_duration(gate->pass_ns).text);
         return OK;
     }
     buffer_printf(out,
-                  "%s a %s gate; stop other work, and give the target cpus: big or, on a phone, "
-                  "fixed_performance: true, or raise sampling.max_time",
-                  raised_alarm ? "and a false alarm from" : "too much for",
+                  "%s a limit of %s; stop other work, and give the target cpus: big or, on a "
+                  "phone, fixed_performance: true, or raise sampling.max_time",
+                  raised_alarm ? "and a false alarm at" : "too much for",
                   format_share(gate->limit).text);
     return WARNING;
 }

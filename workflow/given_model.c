@@ -113,7 +113,8 @@ static bool read_file(struct given_model *model, struct error *error)
 {
     if (folder_exists(model->file))
         return fail_input(error,
-                          "'%s' is a folder with no " MODEL_FOLDER_CONFIG "; name a file in it",
+                          "'%s' is a folder with no " MODEL_FOLDER_CONFIG
+                          "; name the model's file inside the folder",
                           model->file);
     if (has_suffix(model->file, ".ort") && file_exists(model->file))
         return true;

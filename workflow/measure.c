@@ -186,7 +186,8 @@ struct result measure_plan(const struct plan *plan, const char *folder,
     work_on_serial(&all, "");
     parallel_for(all.serials.count, work_on_device, &all);
     if (interrupted() && !plan->cases.items->part.label)
-        progress_note("interrupted: reporting the cases that finished; --resume does the rest");
+        progress_note("interrupted: reporting the cases that finished; run again with --resume to "
+                      "measure the rest");
 
     for (size_t i = plan->cases.count; i < count; i++)
         all.judged[i] = measured_judge(&all.run, &all.entries[i]);

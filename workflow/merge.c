@@ -60,7 +60,8 @@ static bool open_runs(struct reading *reading, const char *const *folders, size_
         }
     }
     if (reading->runs.count == 0)
-        fail_input(error, "all shards are missing; give the --out of each 'perfgate run --shard'");
+        fail_input(error,
+                   "all shards are missing; give the --out folder of each 'perfgate run --shard'");
     return reading->runs.count > 0;
 }
 

@@ -212,16 +212,22 @@ static void add_missing_sizes(struct buffer *flags, const json_t *graph, const j
 static void fail_on_sizes(const struct given_model *model, const char *flags, struct error *error)
 {
     enum { LONGEST_ADVICE = 1200 };
-    const char *cause = "the size of a dynamic dimension decides how much work is timed";
+    const char *cause =
+        "an input has a dynamic dimension, whose size decides how much work is timed";
     if (strlen(flags) > LONGEST_ADVICE)
         fail_input(error,
-                   "%s: %s, and it has many; write a config with 'perfgate init MODEL', and "
-                   "replace each " OPEN_SIZE " in it",
+                   "%s: %s, and there are many such inputs; write a config with 'perfgate init "
+                   "MODEL', and replace each " OPEN_SIZE " in it",
                    model->path, cause);
     else
-        fail_input(error, "%s: %s; add this, with each " OPEN_SIZE " as in real use:\n %s%s",
+        fail_input(error,
+                   "%s: %s; add this to the command, and replace each " OPEN_SIZE
+                   " with the size in real use:\n"
+                   " %s%s",
                    model->path, cause, flags,
-                   "\nOr give it real inputs, one .npz file for each, with --set samples=FOLDER");
+                   "\n"
+                   "Or give the model real inputs, one .npz file for each sample, with --set "
+                   "samples=FOLDER");
 }
 
 /* The probe would refuse it too, but only for one input, and after the runtime has been fetched. */

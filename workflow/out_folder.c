@@ -94,8 +94,8 @@ static bool check_owner_of_reports(const struct out_folder *out, struct error *e
     char *path = path_join(out->path, OWNER_FILE), *owner = folder_owner_read(out->path);
     bool has_result = holds(out, RESULT_FILE) || holds(out, EARLIER_RESULT_FILE), is_own = true;
     if (holds(out, OWNER_FILE) && !owner)
-        is_own =
-            fail_input(error, "'%s' is not perfgate's; move it, or choose another --out", path);
+        is_own = fail_input(
+            error, "'%s' was not written by perfgate; move it, or choose another --out", path);
     else if (has_result && owner)
         is_own = same_text(owner, out->command) || refuse(out, owner, error);
     /* A whole set of reports may have lost its hidden file on the way. A result alone was saved. */

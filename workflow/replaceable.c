@@ -153,11 +153,11 @@ static const struct {
     const char *name;
     bool (*is_own)(struct occupant *file);
 } kinds[OUTPUT_KIND_COUNT] = {
-    [OUTPUT_RESULT] = {"a result of perfgate's", is_result},
-    [OUTPUT_VIEWS] = {"the views of a report of perfgate's", is_views},
-    [OUTPUT_JUNIT] = {"a JUnit report of perfgate's", is_junit},
-    [OUTPUT_SUMMARY] = {"a summary of perfgate's", is_summary},
-    [OUTPUT_REPORT_PAGE] = {"a report of perfgate's", is_report_page},
+    [OUTPUT_RESULT] = {"a perfgate result", is_result},
+    [OUTPUT_VIEWS] = {"the graphs and timelines of a perfgate report", is_views},
+    [OUTPUT_JUNIT] = {"a JUnit report from perfgate", is_junit},
+    [OUTPUT_SUMMARY] = {"a summary from perfgate", is_summary},
+    [OUTPUT_REPORT_PAGE] = {"a report from perfgate", is_report_page},
     [OUTPUT_MODEL_PAGE] = {"a page from 'perfgate inspect'", is_model_page},
     [OUTPUT_TRENDS_PAGE] = {"a page from 'perfgate history trends'", is_trends_page},
     [OUTPUT_EXPORT] = {"an export from 'perfgate history'", is_export},
@@ -207,7 +207,8 @@ bool replaceable_check(const string_list *inputs, const char *path, enum output_
     if (!path || path_is_stream(path))
         return true;
     if (is_among_inputs(inputs, path))
-        return fail_input(error, "'%s' is an input, so it is not replaced; write somewhere else",
-                          path);
+        return fail_input(
+            error, "'%s' is an input of this command, so it is not replaced; write somewhere else",
+            path);
     return replaceable_check_content(path, kind, error);
 }

@@ -112,11 +112,14 @@ static void carry_over(entry_list *cases, const struct case_entry *earlier,
     record_copy(&case_entry_record, earlier, entry);
     set_text(&entry->error, NULL);
     if (whole->error.kind)
-        set_format(&entry->error, "not kept, since it cannot be checked: %s", whole->error.message);
+        set_format(&entry->error,
+                   "the earlier measurement was not kept, since it cannot be checked against "
+                   "today's config: %s",
+                   whole->error.message);
     else if (is_outdated(planned, folder, entry))
         set_format(&entry->error,
-                   "not kept: its settings or files changed after it was measured; run "
-                   "--resume again%s with no --filter",
+                   "the earlier measurement was not kept, since the case's settings or files have "
+                   "changed; run --resume again%s with no --filter",
                    entry->serial ? " with its phone attached and" : "");
 }
 
@@ -175,8 +178,8 @@ bool resume_take_up(struct manifest *manifest, const struct manifest *earlier,
     /* Cases of another share would be taken up too, and be merged twice. */
     if (!is_same_share(manifest->shard, earlier->shard))
         return fail_input(error,
-                          "'%s' holds another shard or another plan; resume with the same config "
-                          "and flags, or leave out --resume",
+                          "'%s' holds another shard, or a run of other cases; resume with the same "
+                          "config and flags, or leave out --resume",
                           folder);
     struct whole_plan whole;
     whole_plan_init(&whole, plan, options);

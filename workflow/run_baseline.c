@@ -117,8 +117,8 @@ bool run_baseline_check_copy(const char *folder, const struct manifest *manifest
         manifest->baseline_kept || (manifest->run.baseline && !manifest->baseline_missing);
     bool is_own = was_kept || !file_exists(copy) ||
                   fail_input(error,
-                             "'%s' is no run's copy of its baseline, so it is not replaced; move "
-                             "it, or choose another --out",
+                             "'%s' was not written by a run, and this run would replace it with a "
+                             "copy of its baseline; move it, or choose another --out",
                              copy);
     free(copy);
     return is_own;

@@ -19,8 +19,8 @@ static bool settle_earlier_run(const struct out_folder *out, struct manifest *ma
         earlier_cases_spare(earlier, manifest);
     size_t others = manifest->other_cases.count;
     if (others > 0)
-        progress_note("%s keeps %zu case%s of an earlier run outside the filter; add --resume to "
-                      "report %s too",
+        progress_note("%s keeps %zu case%s of an earlier run that --filter does not match; add "
+                      "--resume to report %s too",
                       out->path, others, plural(others), others == 1 ? "it" : "them");
     bool is_fuller = earlier->other_cases.count == 0;
     return (others == 0 ? out_folder_drop_fuller(out, error)

@@ -68,8 +68,8 @@ static double voice_number(const json_t *about, const char *group, const char *k
     if (json_number_value(stated) > 0)
         return json_number_value(stated);
     if (stated)
-        progress_note("%s: %s.%s is no number above 0, so the voice gets the usual one; write it "
-                      "as a number, without quotes",
+        progress_note("%s: %s.%s is not a number above 0, so the default is used; write it as a "
+                      "number, without quotes",
                       path, group, key);
     return usual;
 }
@@ -85,8 +85,9 @@ static void suit_voice(json_t *suggestions, const struct given_model *model, con
                       unread.message);
     /* With noise its length varies, and with that its peak memory, by more than the limit. */
     double length = voice_number(about, "inference", "length_scale", 1, path);
-    suggest(suggestions, scales, json_pack("{s:[i,f,i]}", "values", 0, length, 0),
-            "its speed, and no noise, so that each inference does the same work");
+    suggest(
+        suggestions, scales, json_pack("{s:[i,f,i]}", "values", 0, length, 0),
+        "noise, speed and noise of length: no noise, so that each inference does the same work");
     json_t *per_output = json_member_object(suggestions, "per_output");
     int rate = (int)MIN(voice_number(about, "audio", "sample_rate", 0, path), INT32_MAX);
     json_set_whole(per_output, "values", rate > 0 ? rate : USUAL_SAMPLE_RATE);
@@ -116,11 +117,12 @@ json_t *suggestions_for(const struct given_model *model)
                     "no token is masked");
         else if (rows > 2)
             suggest(suggestions, input, json_pack("{s:[i,I]}", "range", 0, rows - 1),
-                    "any row of the table that it looks up");
+                    "any id that the model's embedding table has");
         else if (length && is_length(input))
-            suggest(suggestions, input, json_pack("{s:s}", "size_of", length), "the whole length");
+            suggest(suggestions, input, json_pack("{s:s}", "size_of", length),
+                    "the length of the whole sequence");
         else if (counts_tokens && strcmp(name, "speed") == 0)
-            suggest(suggestions, input, json_pack("{s:[i]}", "values", 1), "its usual speed");
+            suggest(suggestions, input, json_pack("{s:[i]}", "values", 1), "normal speed");
         else if (counts_tokens && strcmp(name, "scales") == 0 && has_shape_of_one_row(input, 3))
             suit_voice(suggestions, model, input);
     }

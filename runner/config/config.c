@@ -48,9 +48,9 @@ static bool fail_unknown_key(const struct option *section, const struct node *ke
     else
         fail_input(error, "unknown key '%s' in %s; the nearest is '%s' (all: %s%s)", key->text,
                    section->key, nearest.best, buffer_text(&known),
-                   section == &config_root ? "; keep anchors under a key that starts with x-"
+                   section == &config_root ? "; keep YAML anchors under a key that starts with x-"
                    : section->flags & OPTION_OF_GATES
-                       ? "; declare one of your own under a benchmark's metrics"
+                       ? "; for a metric of your own, declare it under the benchmark's metrics key"
                        : "");
     buffer_release(&known);
     return node_blame(key, error);
@@ -86,7 +86,9 @@ static bool add_field(struct config *config, const struct option *section, json_
     if (!field)
         return fail_unknown_key(section, pair[0], error);
     if (!option_allowed_in(field, section))
-        return node_fail(pair[0], error, "'%s' holds for both sides; move it out of against", key);
+        return node_fail(pair[0], error,
+                         "'%s' applies to both the old and the new version; move it out of against",
+                         key);
     /* A merged key gives way to one that is spelled differently, too. */
     if (json_has(object, field->key))
         return position >= mapping->own_count ||
@@ -120,8 +122,8 @@ static bool fill_section(struct config *config, const struct option *section,
                          section->flags & OPTION_OTHER_SIDE ? "model" : section->fields->key);
     if ((section->flags & OPTION_OTHER_SIDE) && node->children.count == 0)
         return node_fail(node, error,
-                         "against is empty, so both sides would be the same; say what differs, as "
-                         "in {git: origin/main} or {model: FILE}, or remove it");
+                         "against is empty, so the old and the new version would be the same; say "
+                         "what differs, as in {git: origin/main} or {model: FILE}, or remove it");
     if (!check_no_split_number(node, error))
         return false;
     for (size_t i = 0; i < node->children.count; i += 2) {
@@ -202,7 +204,8 @@ static bool fill_named(struct config *config, const struct option *option, const
     struct option each = *option;
     each.flags &= ~(unsigned)OPTION_NAMED;
     if (node->kind != NODE_MAPPING && !node->is_null)
-        return node_fail(node, error, "%s goes by name; write it like {NAME: ...}", option->key);
+        return node_fail(node, error, "each entry of %s needs a name; write it like {NAME: ...}",
+                         option->key);
     if (!check_no_split_number(node, error))
         return false;
     for (size_t i = 0; i < node->children.count; i += 2) {

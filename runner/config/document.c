@@ -84,8 +84,8 @@ static void move_to(struct parser *parser, yaml_mark_t mark)
 static bool fail_on_no_break_space(struct parser *parser)
 {
     return node_fail(&parser->place, parser->error,
-                     "YAML does not take a no-break space, as web pages have, for a space; "
-                     "type this line again");
+                     "this line has a no-break space, as text copied from a web page often does, "
+                     "and YAML needs a plain one; type the line again");
 }
 
 static bool has_no_break_space_as_syntax(struct span text)

@@ -15,8 +15,8 @@ static bool check_serials(const struct config *config, const json_t *target, jso
     const char *noun = target_of(target)->noun;
     if (json_array_size(serials) == 0 || json_has(target, "match"))
         return config_fail(config, target, error,
-                           "a target with a shard must know a missing %s; list its %ss "
-                           "under %s, with no match",
+                           "a target with a shard must name each %s, so that a missing one is "
+                           "noticed; list its %ss under %s, and remove any match",
                            noun, noun, target_of(target)->names_key);
     for (size_t i = 0; i < json_array_size(serials); i++) {
         const char *serial = json_text_at(serials, i);
@@ -42,12 +42,12 @@ static bool check_target(const struct plan *plan, const struct plan_case *planne
     if (count > 0 && shard > count)
         return config_fail(plan->config, json_object_get(target, "shard"), error,
                            "the target '%s' is on shard %zu, and this run has only %zu; run more "
-                           "shards, or correct it",
+                           "shards, or correct the target's shard",
                            planned->target_name, shard, count);
     if (count > 0 && is_remote && !shard)
         return config_fail(plan->config, target, error,
-                           "with --shard, the target '%s' must say where its %ss are plugged "
-                           "in; give it %s and shard",
+                           "with --shard, the target '%s' must say where its %ss are plugged in; "
+                           "give it the keys %s and shard",
                            planned->target_name, target_of(target)->noun,
                            target_of(target)->names_key);
     return !shard || !is_remote || check_serials(plan->config, target, owners, error);
@@ -79,7 +79,7 @@ static struct device take_found(device_list *found, const char *serial, struct d
     /* When the search itself fails, its one device carries the reason. */
     const char *reason = found->count > 0 ? found->items[0].problem : NULL;
     absent.serial = xstrdup(serial);
-    absent.problem = xstrdup(reason ? reason : "it is plugged into another shard");
+    absent.problem = xstrdup(reason ? reason : "it is plugged into the machine of another shard");
     return absent;
 }
 

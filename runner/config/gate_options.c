@@ -5,25 +5,25 @@
 const struct option sampling_options[] = {
     {.key = "max_time", .type = OPTION_DURATION, .least = 1e6,
      .fallback = "30s, or longer for a slow model",
-     .help = "Start no more timed launches for a case once they would end after this."},
+     .help = "The longest time to spend timing one case. Timing stops sooner once the verdict is clear. Raise it if a case is inconclusive."},
     {.key = "min_time", .type = OPTION_DURATION,
-     .help = "Take pairs for this long even once the verdict is clear, for a narrower interval."},
-    {.key = "take_turns", .type = OPTION_BOOLEAN, .fallback = "true, if both sides fit in memory",
-     .help = "Keep both sides loaded. Otherwise whole launches alternate, which is noisier."},
+     .help = "Keep timing for this long even once the verdict is clear, for a more precise figure."},
+    {.key = "take_turns", .type = OPTION_BOOLEAN, .fallback = "true, if both versions fit in memory",
+     .help = "Keep the old and the new version loaded, and switch between them every few inferences. With false, whole processes alternate, which is noisier."},
     {0},
 };
 
 const struct option waiver_options[] = {
     {.key = "case", .type = OPTION_PATTERN, .flags = OPTION_REQUIRED,
-     .help = "The cases in whose id this is found."},
+     .help = "The waiver covers the cases whose id matches, such as ^mobilenet/."},
     {.key = "check", .type = OPTION_CHOICE, .flags = OPTION_REQUIRED | OPTION_OF_GATES,
      .help = "The check whose failure is accepted."},
     {.key = "reason", .type = OPTION_TEXT, .flags = OPTION_REQUIRED,
-     .help = "Why, and who decided. Reports show it."},
+     .help = "Why the failure is accepted, and who decided. Reports show this text."},
     {.key = "expires", .type = OPTION_DATE, .flags = OPTION_REQUIRED,
-     .help = "Its last day, in UTC."},
+     .help = "The last day on which the waiver holds, in UTC."},
     {.key = "up_to", .type = OPTION_SHARE, .fallback = "any",
-     .help = "For a check that measures a change, the largest to accept."},
+     .help = "The largest regression to accept, such as 8%. A larger one fails again."},
     {0},
 };
 /* clang-format on */

@@ -15,10 +15,10 @@ struct metric_keys {
 /* clang-format off */
 const struct option declared_gate = {
     .key = "NAME", .type = OPTION_SECTION, .flags = OPTION_CAN_BE_OFF,
-    .help = "A metric that a benchmark declares under metrics.",
+    .help = "A metric of your own, which a benchmark declares under metrics.",
     .fields = FIELDS(
         {.key = "max_regression", .type = OPTION_SHARE, .fallback = "3%",
-         .help = "Fail when the whole interval of its rise lies above this; or of its fall, where higher is better."},
+         .help = "Fail when perfgate is sure that the metric got worse than the old version's by more than this."},
         {.key = "budget", .type = OPTION_AMOUNT,
          .help = "Fail when the median is above this; or below it, where higher is better."}),
 };
@@ -27,8 +27,8 @@ const struct option declared_gate = {
 static struct option limit_key(const struct metric *metric, const char *default_limit)
 {
     static const char *const helps[][2] = {
-        {"Fail when the whole interval of the change lies above this.",
-         "Fail when the whole interval of its fall lies above this."},
+        {"Fail when perfgate is sure that it rose by more than this over the old version's.",
+         "Fail when perfgate is sure that it fell by more than this below the old version's."},
         {"Fail when it grows by more than this.", "Fail when it falls by more than this."}};
     return (struct option){.key = "max_regression",
                            .type = OPTION_SHARE,

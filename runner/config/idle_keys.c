@@ -10,16 +10,19 @@ static const char *why_unused(const json_t *side, const char *key)
 {
     bool is_instrumented = json_has(side, "instrumentation");
     if (strcmp(key, "env") == 0 && (json_has(side, "apk") || json_has(side, "package")))
-        return "variables do not reach an app; remove env, or use extras or flags";
+        return "environment variables do not reach an Android app; remove env, or use extras or "
+               "flags";
     if (strcmp(key, "provider_options") == 0 && strcmp(side_delegate(side), "none") == 0)
-        return "there is no provider to take these options; set delegate, or remove them";
+        return "provider_options has no effect with no execution provider; set delegate, or remove "
+               "provider_options";
     if (span_starts_with(span_of(key), "delegate_") && !json_text_is(side, "delegate", "external"))
-        return "only an external delegate takes this; set delegate: external, or remove it";
+        return "delegate_library and delegate_options are only for an external delegate; set "
+               "delegate: external, or remove the key";
     if (strcmp(key, "until") == 0 && is_instrumented)
-        return "an instrumentation runs to its own end; remove until";
+        return "until has no effect on an instrumentation, which runs to its own end; remove until";
     if (strcmp(key, "duration") == 0 && (is_instrumented || json_has(side, "until")))
-        return "only an activity with no until runs for a duration; remove it, and limit the "
-               "launch with timeout";
+        return "duration has no effect together with until or instrumentation; remove duration, "
+               "and use timeout to limit the time";
     if (strcmp(key, "compilation") == 0 && !json_has(side, "apk") && !json_has(side, "test_apk"))
         return "an app that is already installed is not compiled again; give apk, or remove "
                "compilation";
@@ -32,9 +35,9 @@ static const char *why_no_difference(const json_t *side, const char *key)
     const struct runtime *runtime = runtime_of(side);
     bool is_users_program = strcmp(runtime->required_key, "model") != 0;
     if (strcmp(key, "threads") == 0 && is_users_program && !placeholders_pass_on(side, key))
-        return "threads never reaches the workload; pass it on as {threads}";
+        return "threads never reaches the workload; put {threads} in its command, env or extras";
     if (strcmp(key, "model") == 0 && is_users_program && !placeholders_pass_on(side, key))
-        return "the model never reaches the workload; pass it on as {model}";
+        return "the model never reaches the workload; put {model} in its command, env or extras";
     if (strcmp(key, "delegate") == 0 && !*runtime->default_delegate)
         return "the delegate is compiled into this model; name a model for each delegate";
     if (strcmp(key, "timeout") == 0)
@@ -91,7 +94,8 @@ static bool check_parts(const struct config *config, const json_t *side, struct 
     json_object_foreach (json_object_get(side, "inputs"), name, value) {
         if (json_has(value, "file") && json_has(value, "range"))
             return config_fail(config, json_object_get(value, "range"), error,
-                               "an input from a file is not generated; remove range, or file");
+                               "range is for random values, and this input comes from a file; "
+                               "remove range or file");
     }
     json_object_foreach (json_object_get(side, "env"), name, value) {
         if (!*name || strchr(name, '='))
@@ -99,8 +103,9 @@ static bool check_parts(const struct config *config, const json_t *side, struct 
                                "a variable's name cannot be empty or hold '='; write NAME: VALUE");
     }
     if (json_at(side, "timing.section") && json_at(side, "timing.unit"))
-        return config_fail(config, json_at(side, "timing.unit"), error,
-                           "a section's length comes from the trace; remove unit");
+        return config_fail(
+            config, json_at(side, "timing.unit"), error,
+            "unit has no effect with section, whose times come from the trace; remove unit");
     return check_flags(config, side, error) && placeholders_check(config, side, error);
 }
 
@@ -123,7 +128,8 @@ static bool check_sweeps(const struct config *config, const struct plan_case *pl
                               ? why_case_ignores(planned, SIDE_NEW, option->key)
                               : NULL;
         if (why)
-            return config_fail(config, sweep, error, "each case would measure the same, since %s",
+            return config_fail(config, sweep, error,
+                               "every value in this list would measure the same thing, since %s",
                                why);
     }
     return true;
@@ -170,7 +176,8 @@ static bool check_against(const struct config *config, const struct plan_case *p
             return true;
         reason = reason ? reason : why;
     }
-    return config_fail(config, against, error, "both sides would be the same, since %s",
+    return config_fail(config, against, error,
+                       "the old and the new version would be the same, since %s",
                        reason ? reason
                               : "against only repeats this benchmark's settings; name what "
                                 "differs, such as model or git, or remove against");
@@ -181,7 +188,8 @@ static bool check_static(const struct config *config, const struct plan_case *pl
 {
     const json_t *targets = json_object_get(planned->benchmark, "targets");
     return !targets || !runtime_of(planned->benchmark)->runs_nothing ||
-           config_fail(config, targets, error, "a static benchmark runs nothing; remove targets");
+           config_fail(config, targets, error,
+                       "a benchmark with runtime: static runs nothing; remove targets");
 }
 
 bool idle_keys_check(const struct plan *plan, struct error *error)

@@ -56,14 +56,13 @@ static bool check_name(const struct config *config, const char *name, struct err
 {
     const struct option *gate = option_find(config->gates.gates.items, name);
     if (!gate_table_is_declared(gate))
-        return fail_input(error,
-                          "perfgate has a gate of its own called '%s'; choose another name, such "
-                          "as my_%s",
-                          gate->key, name);
+        return fail_input(
+            error, "perfgate has a built-in check called '%s'; choose another name, such as my_%s",
+            gate->key, name);
     return strcmp(gate->key, name) == 0 ||
            fail_input(error,
-                      "gates cannot tell the metrics '%s' and '%s' apart; spell them alike, or "
-                      "rename one",
+                      "the metrics '%s' and '%s' differ only in letter case or in '-' and '_', "
+                      "which gates ignores; spell them alike, or rename one",
                       gate->key, name);
 }
 
@@ -80,8 +79,8 @@ static bool check_pattern(const struct config *config, const char *name, const j
                            "write the others as (?:...), or declare a metric for each",
                            name);
     return has_group || config_fail(config, source, error,
-                                    "the pattern of '%s' has no group for its value; put brackets "
-                                    "around the number, as in '([0-9.]+) img/s'",
+                                    "the pattern of '%s' has no group for its value; put "
+                                    "parentheses around the number, as in '([0-9.]+) img/s'",
                                     name);
 }
 
@@ -95,8 +94,8 @@ static bool check_direction(const char *name, const json_t *declaration, struct 
     bool is_clear = json_has(declaration, "better") || !pattern_find(rates, span_of(unit));
     pattern_free(rates);
     return is_clear || fail_input(error,
-                                  "'%s' is a rate, in %s, so say which way is good; add better: "
-                                  "higher, or better: lower",
+                                  "'%s' is a rate, in %s, so perfgate must know which way is "
+                                  "better; add better: higher, or better: lower",
                                   name, unit);
 }
 
@@ -146,8 +145,8 @@ static bool parse_budget(const char *text, const struct metric *metric, const ch
     if (is_number && is_in_unit && *budget > 0 &&
         (*budget *= metric_unit_scale(unit)) <= LARGEST_BUDGET)
         return true;
-    return fail_input(error, "'%s' will not do for '%s'; write a number above zero%s%s", text,
-                      metric->name, *unit ? ", in " : "", unit);
+    return fail_input(error, "'%s' is not a valid budget for '%s'; write a number above zero%s%s",
+                      text, metric->name, *unit ? ", in " : "", unit);
 }
 
 /*

@@ -8,11 +8,11 @@
 /* clang-format off */
 static const struct option slice_options[] = {
     {.key = "inference", .type = OPTION_PATTERN, .fallback = "TFLite's and NNAPI's",
-     .help = "Each slice whose name holds this is one inference."},
+     .help = "Each slice whose name matches is one inference."},
     {.key = "operator", .type = OPTION_PATTERN,
-     .help = "These are operators on the CPU. A first group is the type, and a second the node."},
+     .help = "Slices whose name matches are operators on the CPU. Group 1 is the operator's type, and group 2 its node."},
     {.key = "delegate", .type = OPTION_PATTERN,
-     .help = "These are calls of a delegate. A first group is its name."},
+     .help = "Slices whose name matches are calls to a delegate. Group 1 is the delegate's name."},
     {0},
 };
 
@@ -20,24 +20,24 @@ const struct option config_root = {
     .key = "the config", .type = OPTION_SECTION, .help = "A perfgate config.",
     .fields = FIELDS(
         {.key = "benchmarks", .type = OPTION_SECTION, .flags = OPTION_LIST,
-         .fields = benchmark_options, .help = "What to measure. Only 'perfgate run' needs any."},
+         .fields = benchmark_options, .help = "The models, commands or apps to measure."},
         {.key = "targets", .type = OPTION_SECTION, .flags = OPTION_NAMED,
-         .list_fields = target_options, .fallback = "one local target, host",
-         .help = "Where to measure, by name."},
+         .list_fields = target_options, .fallback = "this machine, under the name host",
+         .help = "Where to measure: this machine, phones or boards, under a name of your choice."},
         {.key = "sampling", .type = OPTION_SECTION, .fields = sampling_options,
          .help = "How long to measure."},
         {.key = "gates", .type = OPTION_SECTION, .flags = OPTION_OF_GATES,
-         .help = "Limits. A gate that is set here and finds no evidence makes its case an error."},
+         .help = "The limits of each check. If a check is set here and cannot be made, its case is an error. Write off to skip a check."},
         {.key = "waivers", .type = OPTION_SECTION, .flags = OPTION_LIST, .fields = waiver_options,
-         .help = "Failures to accept for a time. They only warn."},
+         .help = "Known failures to accept until a date. A waived failure becomes a warning."},
         {.key = "false_alarms", .type = OPTION_SHARE, .least = 1e-6, .most = 0.5, .fallback = "1%",
-         .help = "The chance that a whole run fails any case whose true change is within its limit."},
+         .help = "The accepted chance that noise alone fails a run, over all its cases together. A lower chance takes longer to measure."},
         {.key = "slices", .type = OPTION_SECTION, .fields = slice_options,
-         .help = "What your own or a vendor's slices in a trace mean."},
+         .help = "How to recognise your own or a vendor's slices (named spans of time) in a trace."},
         {.key = "baseline", .type = OPTION_PATH,
-         .help = "The file written by 'perfgate accept', for cases with no other side. It must exist."},
+         .help = "The file written by 'perfgate accept', which benchmarks with no against are compared with. If the file is missing, they are inconclusive."},
         {.key = "fail_on_inconclusive", .type = OPTION_BOOLEAN, .fallback = "true",
-         .help = "With false, an inconclusive case exits 0 in place of 4, and JUnit skips it."}),
+         .help = "With false, an inconclusive case exits 0 in place of 4, and JUnit shows it as skipped."}),
 };
 /* clang-format on */
 

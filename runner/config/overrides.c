@@ -125,8 +125,8 @@ static struct node *assign_in_list(const struct override *override, struct node 
             return NULL;
     }
     found = found || node_fail(override->place, override->error,
-                               "'%.*s' picks nothing from the list; start it with a benchmark's "
-                               "name or its position from 0",
+                               "'%.*s' matches no entry of the list; start it with a benchmark's "
+                               "name or its position from 0, as in benchmarks.NAME.threads=4",
                                SPAN_ARGS(path));
     return found ? list : NULL;
 }
@@ -201,8 +201,8 @@ struct node *override_apply(struct document *document, struct node *root, const 
 
     if (span_starts_with(key, "x-") || span_starts_with(key, ".")) {
         (void)node_fail(place, error,
-                        "an anchor's aliases keep the file's value; set the key where it is used, "
-                        "as in benchmarks.NAME.threads=4");
+                        "--set cannot change a YAML anchor; set the key where it is used, as in "
+                        "benchmarks.NAME.threads=4");
         return NULL;
     }
     char *name = xstrndup(key.data, key.length);

@@ -225,7 +225,8 @@ static bool add_case(struct builder *builder, const json_t *chosen)
     const json_t *benchmark = builder->benchmark;
     if (builder->plan->cases.count == PLAN_MOST_CASES)
         return config_fail(config, benchmark, builder->error,
-                           "the sweeps make more than %d cases; shorten them", PLAN_MOST_CASES);
+                           "the lists of values multiply to more than %d cases; shorten the lists",
+                           PLAN_MOST_CASES);
 
     struct plan_case *planned = vector_push(&builder->plan->cases);
     *planned = (struct plan_case){.benchmark = benchmark,
@@ -457,7 +458,9 @@ bool plan_spread(struct plan *plan, struct error *error)
     for (size_t i = 0; i < plan->cases.count; i++)
         json_array_append_new(plan->config_ids, json_printable(span_of(plan->cases.items[i].id)));
     return plan->cases.count <= PLAN_MOST_CASES ||
-           fail_input(error, "on all the phones there are more than %d cases; shorten the sweeps",
+           fail_input(error,
+                      "on all the devices together there are more than %d cases; shorten the lists "
+                      "of values",
                       PLAN_MOST_CASES);
 }
 

@@ -1,10 +1,12 @@
 #include "runner/config/reference.h"
 
+#include "records/record.h"
 #include "runner/config/gate_table.h"
 #include "runner/config/options.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define NUMBER "[0-9.]+([eE][-+]?[0-9]+)? *"
 
@@ -23,21 +25,25 @@ static const struct {
     [OPTION_BOOLEAN] = {"true or false", {"boolean"}, NULL},
     [OPTION_INTEGER] = {"whole number", {"integer"}, NULL},
     [OPTION_NUMBER] = {"number", {"number"}, NULL},
-    [OPTION_DURATION] = {"time",
+    [OPTION_DURATION] = {"time, such as 20ms",
                          {"string"},
                          "^" NUMBER "(ns|us|ms|s|sec|seconds?|m|min|minutes?|h|hours?)$"},
-    [OPTION_SIZE] = {"size", {"string"}, "^" NUMBER "(bytes|([kKMG]i?)?B)$"},
+    [OPTION_SIZE] = {"size, such as 64MiB", {"string"}, "^" NUMBER "(bytes|([kKMG]i?)?B)$"},
     [OPTION_SHARE] = {"percentage", {"string"}, "^" NUMBER "%$"},
     [OPTION_DECIBELS] = {"decibels", {"number", "string"}, "^" NUMBER "(dB)?$"},
     [OPTION_AMOUNT] = {"number in the metric's unit, or with a unit",
                        {"number", "string"},
                        "^" NUMBER},
-    [OPTION_CPUS] = {"list like 0-3,6", {"string", "integer", "array"}, NULL},
+    [OPTION_CPUS] = {"CPU numbers, such as 0-3,6", {"string", "integer", "array"}, NULL},
     [OPTION_SECTION] = {"keys", {"object", "null"}, NULL},
 };
 
-typedef void row_writer(struct buffer *out, const char *path, const char *type,
-                        const struct option *option);
+struct listing {
+    struct buffer *out;
+    struct gate_table gates;
+    const char *word; /* that a key's path must hold */
+    bool is_markdown;
+};
 
 static char *describe_type(const struct option *option)
 {
@@ -53,7 +59,7 @@ static char *describe_type(const struct option *option)
         const char *remark;
     } remarks[] = {{OPTION_CAN_BE_OFF, ", or off"},
                    {OPTION_LIST, ", as a list"},
-                   {OPTION_SWEEP, "; a list sweeps"},
+                   {OPTION_SWEEP, "; a list makes a case of each value"},
                    {OPTION_REQUIRED, "; required"}};
     for (size_t i = 0; i < COUNT_OF(remarks); i++) {
         if (option->flags & remarks[i].flag)
@@ -67,62 +73,60 @@ static char *describe_type(const struct option *option)
     return buffer_detach(&text);
 }
 
-static void add_rows(struct buffer *out, const struct gate_table *gates,
-                     const struct option *fields, const char *prefix, row_writer *write_row)
+static void add_row(const struct listing *listing, const char *path, const struct option *option)
+{
+    char *type = describe_type(option);
+    if (listing->is_markdown)
+        buffer_printf(listing->out, "| `%s` | %s | %s | %s |\n", path, type,
+                      or_empty(option->fallback), option->help);
+    else
+        buffer_printf(listing->out, "%s  (%s)\n    %s\n", path, type, option->help);
+    if (option->fallback && !listing->is_markdown)
+        buffer_printf(listing->out, "    Default: %s\n", option->fallback);
+    free(type);
+}
+
+static void add_rows(const struct listing *listing, const struct option *fields, const char *prefix)
 {
     for (const struct option *field = fields; field->key; field++) {
-        const struct option whole = gate_table_complete(gates, field), *option = &whole;
-        bool is_list_of_sections = option->fields && (option->flags & OPTION_LIST);
+        const struct option option = gate_table_complete(&listing->gates, field);
         char *path =
-            xprintf("%s%s%s", prefix, option->key, option->flags & OPTION_NAMED ? ".NAME" : "");
-        char *type = describe_type(option);
-        write_row(out, path, type, option);
-        if (option->fields && !(option->flags & (OPTION_OTHER_SIDE | OPTION_OVERRIDE))) {
-            char *inner = xprintf("%s%s.", path, is_list_of_sections ? "[]" : "");
-            add_rows(out, gates, option->fields, inner, write_row);
-            free(inner);
-        }
-        free(type);
+                 xprintf("%s%s%s", prefix, option.key, option.flags & OPTION_NAMED ? ".NAME" : ""),
+             *inner = xprintf("%s%s.", path, option.flags & OPTION_LIST ? "[]" : "");
+        if (strstr(path, listing->word))
+            add_row(listing, path, &option);
+        if (option.fields && !(option.flags & (OPTION_OTHER_SIDE | OPTION_OVERRIDE)))
+            add_rows(listing, option.fields, inner);
+        free(inner);
         free(path);
     }
 }
 
-static void write_help_row(struct buffer *out, const char *path, const char *type,
-                           const struct option *option)
+static void add_all_rows(struct listing listing, gate_lister *list_gates)
 {
-    buffer_printf(out, "%s  (%s)\n    %s\n", path, type, option->help);
-    if (option->fallback)
-        buffer_printf(out, "    Default: %s\n", option->fallback);
+    gate_table_init(&listing.gates, list_gates);
+    gate_table_declare(&listing.gates, declared_gate.key);
+    add_rows(&listing, config_root.fields, "");
+    gate_table_release(&listing.gates);
 }
 
-static void write_markdown_row(struct buffer *out, const char *path, const char *type,
-                               const struct option *option)
+void reference_add_help(struct buffer *out, gate_lister *list_gates, const char *word)
 {
-    buffer_printf(out, "| `%s` | %s | %s | %s |\n", path, type,
-                  option->fallback ? option->fallback : "", option->help);
-}
-
-static void add_all_rows(struct buffer *out, gate_lister *list_gates, row_writer *write_row)
-{
-    struct gate_table gates;
-    gate_table_init(&gates, list_gates);
-    gate_table_declare(&gates, declared_gate.key);
-    add_rows(out, &gates, config_root.fields, "", write_row);
-    gate_table_release(&gates);
-}
-
-void reference_add_help(struct buffer *out, gate_lister *list_gates)
-{
-    add_all_rows(out, list_gates, write_help_row);
+    add_all_rows((struct listing){.out = out, .word = word}, list_gates);
 }
 
 void reference_add_markdown(struct buffer *out, gate_lister *list_gates)
 {
-    buffer_add_text(out, "# Config reference\n\n"
-                         "Written by `perfgate help config --markdown`. "
-                         "[config.md](config.md) explains the syntax.\n\n"
-                         "| Key | Value | Default | Meaning |\n|---|---|---|---|\n");
-    add_all_rows(out, list_gates, write_markdown_row);
+    buffer_add_text(out,
+                    "# Config reference\n\n"
+                    "Written by `perfgate help config --markdown`. [The config "
+                    "file](reference/config.md) explains the syntax.\n\n"
+                    "A *case* is one benchmark on one device, with one value of each setting. "
+                    "Where a list makes a case of each value, `threads: [1, 4]` measures both. A "
+                    "*launch* is one fresh process that loads the model and runs it many times.\n\n"
+                    "| Key | Value | Default | Meaning |\n"
+                    "|---|---|---|---|\n");
+    add_all_rows((struct listing){.out = out, .word = "", .is_markdown = true}, list_gates);
 }
 
 static json_t *either(json_t *first, json_t *second)

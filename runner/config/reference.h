@@ -5,7 +5,8 @@
 #include "base/json.h"
 #include "formats/option.h"
 
-void reference_add_help(struct buffer *out, gate_lister *list_gates);
+/* Only the keys whose path holds `word`, which may be empty. */
+void reference_add_help(struct buffer *out, gate_lister *list_gates, const char *word);
 void reference_add_markdown(struct buffer *out, gate_lister *list_gates);
 
 /* A JSON Schema (2020-12) for a config in its usual spelling. */

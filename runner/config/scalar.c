@@ -101,7 +101,7 @@ static json_t *convert_number(const struct option *option, const char *text, str
     if (is_number && (rest.length == 0 || has_unit) && value >= option->least &&
         value <= option->most && (!whole || value == floor(value)))
         return whole ? json_integer((json_int_t)value) : json_real(value);
-    fail_input(error, "'%s' will not do; write a %snumber from %.16g to %.16g", text,
+    fail_input(error, "'%s' is not valid; write a %snumber from %.16g to %.16g", text,
                whole ? "whole " : "", option->least, option->most);
     return NULL;
 }

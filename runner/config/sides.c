@@ -59,11 +59,13 @@ static bool refuse_key(const struct option *option, const struct runtime *runtim
     const struct runtime *named = runtime_named(runtime->name);
     if (option_is_for(option, named) && runtime == named)
         return fail_input(error,
-                          "'%s' is for a runner of your own; give one as program, or remove it",
+                          "'%s' only has an effect on a benchmark program of your own; set "
+                          "program, or remove this key",
                           option->key);
     if (option_is_for(option, named))
         return fail_input(error,
-                          "your program brings its own runtime and inputs; remove %s, or program",
+                          "%s has no effect together with program, which brings its own runtime "
+                          "and inputs; remove one of the two",
                           option->key);
     char *takers = option_runtimes(option);
     fail_input(error, "'%s' is for the runtime %s, not %s; remove it or change the runtime",
@@ -212,16 +214,15 @@ static bool check_metrics(const struct config *config, const struct plan_case *p
 {
     const json_t *metrics = json_object_get(planned->benchmark, "metrics");
     if (metrics && !runtime_takes(runtime_of(side), "metrics"))
-        return config_fail(
-            config, metrics, error,
-            "metrics are read from what a workload prints, and the runtime %s prints "
-            "nothing; run your own program as a command%s, or remove metrics",
-            runtime_of(side)->name,
-            runtime_takes(runtime_of(side), "per_output") ? ", use per_output" : "");
+        return config_fail(config, metrics, error,
+                           "metrics are read from what a workload prints, and the runtime %s "
+                           "prints nothing; run your own program with command%s, or remove metrics",
+                           runtime_of(side)->name,
+                           runtime_takes(runtime_of(side), "per_output") ? ", use per_output" : "");
     return sides_count_output_alike(planned->sides[SIDE_NEW], side) ||
            config_fail(config, json_object_get(planned->benchmark, "against"), error,
-                       "both sides must count their output in the same unit; give each a "
-                       "per_output with that unit, on a runtime that takes it");
+                       "the old and the new version must count their output in the same unit; give "
+                       "each a per_output with that unit, and a runtime that supports per_output");
 }
 
 bool sides_check_target(const struct config *config, const struct plan_case *planned,
@@ -233,20 +234,24 @@ bool sides_check_target(const struct config *config, const struct plan_case *pla
         const json_t *side = planned->sides[i];
         if (runtime_of(side)->runs_nothing != runtime_of(planned->benchmark)->runs_nothing)
             return config_fail(config, planned->benchmark, error,
-                               "only some of its models would run; set one runtime for all");
+                               "this benchmark mixes runtime: static, which runs nothing, with a "
+                               "runtime that runs; set one runtime for all its models");
         if (runtime_of(side)->runs_nothing && json_has(planned->benchmark, "sustain"))
             return config_fail(config, json_object_get(planned->benchmark, "sustain"), error,
-                               "a static benchmark runs nothing; remove sustain");
+                               "a benchmark with runtime: static runs nothing; remove sustain");
         if (rate && !runtime_takes(runtime_of(side), "rate"))
-            return config_fail(config, rate, error, "the runtime %s sets its own pace; remove rate",
+            return config_fail(config, rate, error,
+                               "the runtime %s sets its own pace, so perfgate cannot start its "
+                               "inferences at a rate; remove rate",
                                runtime_of(side)->name);
         if (samples && !runtime_takes(runtime_of(side), "samples"))
             return refuse_key(option_find(benchmark_options, "samples"), runtime_of(side), error) ||
                    config_blame(config, samples, error);
         if (!language_sides_match(planned->sides[SIDE_NEW], side))
             return config_fail(config, json_object_get(planned->benchmark, "against"), error,
-                               "both sides must be language models with the same prompt_tokens and "
-                               "depth; to see what those cost, give each a list of values");
+                               "the old and the new version must both be language models, with the "
+                               "same prompt_tokens and depth; to measure several lengths, use a "
+                               "list outside against, such as depth: [0, 2048]");
         if (!check_metrics(config, planned, side, error))
             return false;
         if ((json_has(side, "apk") || json_has(side, "package")) &&

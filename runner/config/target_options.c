@@ -16,11 +16,11 @@ static void list_types(string_list *types)
 /* clang-format off */
 static const struct option common_options[] = {
     {.key = "type", .type = OPTION_CHOICE, .list_choices = list_types, .fallback = "local",
-     .help = "Where launches run. The keys after cpus are for adb or ssh."},
+     .help = "local is this machine, adb is Android phones, and ssh is Linux boards. The keys after cpus are only for adb or ssh."},
     {.key = "shard", .type = OPTION_INTEGER, .least = 1, .most = MOST_SHARDS, .fallback = "any",
-     .help = "The shard that these phones or boards are attached to, or that must run this local target."},
+     .help = "With --shard, the number of the job whose machine these devices are attached to. For a local target, the job that must run it."},
     {.key = "cpus", .type = OPTION_CPUS, .fallback = "all",
-     .help = "Pin the workload to these CPUs; on a phone or board also little, big or fastest."},
+     .help = "Pin the workload to these CPUs. On a phone or board, little, big and fastest also work."},
     {0},
 };
 /* clang-format on */
@@ -126,7 +126,8 @@ bool target_options_check(const struct config *config, const json_t *entry, stru
         for (const struct target *const *other = target_types; *other; other++) {
             if (takes(*other, key, value))
                 return config_fail(
-                    config, value, error, "this %s is for %ss; give the target type: %s",
+                    config, value, error,
+                    "this %s is only for %ss; remove it, or give the target type: %s",
                     strcmp(key, "cpus") ? "key" : "name for CPUs", (*other)->noun, (*other)->type);
         }
     }

@@ -116,7 +116,8 @@ bool checkout_open(struct checkout *checkout, const struct config *config, struc
     if (!checkout->top && cause.kind == ERROR_SYSTEM)
         return fail_system(error, "%s", cause.message);
     if (!checkout->top)
-        return fail_input(error, "%s; keep the config in a clone that git will read",
+        return fail_input(error,
+                          "%s; the keys git and build need the config to be in a git repository",
                           cause.message);
     char *path =
         path_join(config->folder, config->has_no_file ? "(no config)" : path_name(config->source));

@@ -24,8 +24,9 @@ static char *find_parting(const struct checkout *checkout, const char *revision,
          *parting =
              head && strcmp(base, tip) != 0 && strcmp(base, head) != 0 ? xstrdup(base) : NULL;
     if (parting)
-        progress_note("%s has moved on; comparing with %.12s, where this branch left it", revision,
-                      parting);
+        progress_note("%s has newer commits that this branch lacks; comparing with %.12s, the "
+                      "commit that this branch started from",
+                      revision, parting);
     free(head);
     free(base);
     free(reference);
@@ -39,10 +40,10 @@ char *commit_named(const char *folder, const char *revision, struct error *error
     if (!tip && cause.kind == ERROR_SYSTEM)
         fail_system(error, "%s", cause.message);
     else if (!tip)
-        fail_input(
-            error,
-            "this clone has no commit '%s'; fetch it, since a CI's clone often has only its own",
-            revision);
+        fail_input(error,
+                   "this clone has no commit '%s'; check the name, or fetch it: a CI's clone often "
+                   "has only one commit (on GitHub, set fetch-depth: 0)",
+                   revision);
     return tip;
 }
 

@@ -329,8 +329,9 @@ json_t *entries_choose(struct entries *entries, const struct plan_case *planned,
                    found ? json_text(found, "error") : entries->damage.message);
     else if (!found && entries->unmatched)
         fail_input(mismatch,
-                   "it has no benchmark '%s', and its '%s' is gone; if that was renamed, rename it "
-                   "in a change of its own, and otherwise remove it in one",
+                   "it has no benchmark '%s', and its benchmark '%s' is gone from today's config, "
+                   "so perfgate cannot tell a rename from a new benchmark; rename or remove the "
+                   "old one in a pull request that changes nothing else",
                    json_text(planned->benchmark, "name"), entries->unmatched);
     if (!found || mismatch->kind)
         return NULL;

@@ -194,11 +194,12 @@ static bool may_share_model(struct placing *placing, const char *name, bool is_t
         return !(placing->lacks_file = true);
     if (is_tracked)
         return fail_input(&placing->mismatch,
-                          "it has no '%s'; name the other side's model under against", name);
+                          "it has no file '%s'; name the old model with against: {model: FILE}",
+                          name);
     return json_has(placing->against, "model") || !serves_today(placing, name) ||
            fail_input(placing->error,
                       "'%s' is neither in that commit nor tracked now; add it to git, or name the "
-                      "other side's file as model under against",
+                      "old model with against: {model: FILE}",
                       name);
 }
 
@@ -208,11 +209,10 @@ bool placing_may_share(struct placing *placing, const char *key, const char *nam
     bool is_here = !path_is_vacant(path), is_tracked = checkout_tracks(checkout_of(placing), name);
     free(path);
     if (!is_here)
-        return fail_input(
-            json_has(placing->against, key) ? placing->error : &placing->mismatch,
-            "that commit has no '%s', and nor has the checkout; put the file there, or set %s "
-            "under against",
-            name, key);
+        return fail_input(json_has(placing->against, key) ? placing->error : &placing->mismatch,
+                          "that commit has no '%s', and neither has your checkout; put the file "
+                          "there, or set %s under against",
+                          name, key);
     if (strcmp(key, "model") == 0)
         return may_share_model(placing, name, is_tracked);
     if (json_has(placing->given, key) || !is_product(placing, key, name))
@@ -221,11 +221,12 @@ bool placing_may_share(struct placing *placing, const char *key, const char *nam
         return !(placing->lacks_file = true);
     const char *source = is_tracked ? name : find_change(placing, name);
     return !source || !serves_today(placing, name) ||
-           fail_input(&placing->mismatch,
-                      "git does not hold its '%s', which may be built from files that differ, such "
-                      "as '%s'; under against, set %s to one built from that commit, or repeat it "
-                      "to use today's on both sides",
-                      name, source, key);
+           fail_input(
+               &placing->mismatch,
+               "'%s' is not in that commit, and today's copy may be built from sources that have "
+               "changed, such as '%s'; give the benchmark a build command, or under against set %s "
+               "to one built from that commit (or to today's, to use it for both versions)",
+               name, source, key);
 }
 
 static bool has_folder(const struct commit *commit, const char *folder)
@@ -297,7 +298,7 @@ static void gather_weights(struct placing *placing, json_t *path, const char *na
         char *weights = xprintf("%.*s%s", (int)(path_name(name) - name), name, location);
         if (*location == '/' || strstr(location, "../"))
             fail_input(&placing->mismatch, "its model keeps weights outside its own folder; name "
-                                           "the other side's model under against");
+                                           "the old model with against: {model: FILE}");
         is_same &= commit_has_same(commit, weights);
         json_object_set_new_nocheck(copies, weights, json_string_nocheck(weights));
         free(weights);
@@ -311,8 +312,8 @@ static void gather_weights(struct placing *placing, json_t *path, const char *na
             json_string_set_nocheck(file, copy);
         else
             fail_input(&placing->mismatch,
-                       "git does not hold its model's weights, '%s'; add them to git, or name a "
-                       "copy of the old model under against",
+                       "its model's weights, '%s', are not in git; add them to git, or name a copy "
+                       "of the old model under against",
                        json_string_value(file));
         free(copy);
     }

@@ -72,8 +72,9 @@ static void state_failure(const struct build *build, const char *cause, struct b
         buffer_printf(&end, "\nmore of its output is in %s", log);
     add_left_out(&end, build->placing);
     fail_system(&build->placing->mismatch,
-                "%s does not build: %s%s\nit ran in a clean copy; mend the build, or list under "
-                "build.needs what it reads and git does not hold",
+                "%s does not build: %s%s\n"
+                "the build ran in a clean copy of the repository; fix the build, or if it reads "
+                "files that git does not track, list them under build.needs",
                 build->title, cause, buffer_text(&end));
     buffer_release(&end);
     free(log);
@@ -180,8 +181,8 @@ static const json_t *find_build(struct build *build)
 static void refuse_missing(const struct build *build, const char *name)
 {
     fail_input(&build->placing->mismatch,
-               "the build of %s made no '%s', and git does not hold it; have the build write it "
-               "there, or if it is not meant to be built, list it under build.needs",
+               "the build of %s made no '%s', and git does not track that file; have the build "
+               "write it there, or if it is not meant to be built, list it under build.needs",
                build->title, name);
 }
 

@@ -41,12 +41,12 @@ bool range_list(const char *folder, const char *good, const char *bad, commit_ra
             add_commit(range, records.items[i]);
     }
     if (last && strcmp(first, last) == 0)
-        fail_input(error, "'%s' and '%s' are the same commit; name an earlier one as good", good,
-                   bad);
+        fail_input(error, "'%s' and '%s' are the same commit; give an earlier commit as --good",
+                   good, bad);
     else if (!descends)
         fail_input(error,
-                   "'%s' does not descend from '%s'; name an ancestor as good, or if this clone is "
-                   "shallow, run 'git fetch --unshallow'",
+                   "'%s' does not descend from '%s'; give an ancestor of --bad as --good, or if "
+                   "this clone is shallow, run 'git fetch --unshallow'",
                    bad, good);
     strings_release(&descendants);
     strings_release(&records);

@@ -97,8 +97,9 @@ static void check_fits(const struct plan_case *planned, const json_t *side, stru
         !side_gives_metrics(side, planned->benchmark) ||
         (is_app && !target_of(planned->target)->runs_apps))
         fail_input(mismatch,
-                   "its runtime, %s, cannot be measured as this case is; add today's entry under a "
-                   "new name, and remove the old one in a later change",
+                   "there the benchmark uses the runtime %s, which does not support today's "
+                   "settings or target; add today's benchmark under a new name, and remove the old "
+                   "one in a later pull request",
                    then->name);
 }
 
@@ -131,8 +132,10 @@ static json_t *own_side(const struct config *config, struct entries *entries,
         count_output_as_today(placing->planned, side);
         check_fits(placing->planned, side, &placing->mismatch);
     } else {
-        fail_input(&placing->mismatch,
-                   "its entry cannot be used (%s); set what it lacks under against", cause.message);
+        fail_input(
+            &placing->mismatch,
+            "its settings for this benchmark cannot be used (%s); override them under against",
+            cause.message);
     }
     if (new_metrics)
         metrics_new_since(entry, &placing->planned->metrics, new_metrics);
@@ -148,9 +151,10 @@ static bool check_model_is_in_git(const struct placing *placing)
     if (!model || json_has(placing->against, "model"))
         return true;
     if (!json_has(model, "path"))
-        return fail_input(placing->error,
-                          "that commit has no config to name its model, so the model "
-                          "must be a path; give one, or commit the config");
+        return fail_input(
+            placing->error,
+            "that commit has no config to name its model, so the model must be a path in the "
+            "repository and not a url; give a path, or commit the config");
     char *name = checkout_name_of(placing->commit->checkout, json_text(model, "path"));
     bool is_inside = name != NULL;
     free(name);

@@ -67,7 +67,7 @@ static bool ask(const struct scheduler *scheduler, int64_t *index, int64_t *coun
                           (long long)*count, (long long)given);
     if (scheduler->highest && highest - lowest + 1 != *count)
         return fail_input(error,
-                          "the array from %lld to %lld has gaps; number its tasks in a row, or "
+                          "the job array from %lld to %lld has gaps; number its tasks in a row, or "
                           "give the shard yourself, such as 2/3",
                           (long long)lowest, (long long)highest);
     *index += 1 - lowest;
@@ -82,7 +82,7 @@ static bool ask_environment(int64_t *index, int64_t *count, struct error *error)
         if (variable(each->index) && (!each->needs || variable(each->needs)))
             return ask(each, index, count, error);
     }
-    return fail_input(error, "this is no parallel job of Slurm, Kubernetes, GitLab, CircleCI or "
+    return fail_input(error, "auto found no parallel job of Slurm, Kubernetes, GitLab, CircleCI or "
                              "Buildkite; give the shard yourself, such as 2/3");
 }
 

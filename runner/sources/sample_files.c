@@ -128,7 +128,7 @@ static void pack_array(struct buffer *pack, const char *name, struct span npy)
     struct error problem = {0};
     struct npy_header header;
     if (!npy_recognise(npy)) {
-        add_problem(pack, name, "it is no array that NumPy wrote; save it with numpy.savez()");
+        add_problem(pack, name, "it is not a NumPy array; save it with numpy.savez()");
         return;
     }
     if (!npy_read_any_header(npy, &header, &problem) ||
@@ -203,10 +203,11 @@ void sample_files_pack(struct buffer *pack, struct span content)
     else if (npy_recognise(content))
         pack_array(pack, "", content);
     else
-        add_problem(pack, "",
-                    span_starts_with(content, "version https://git-lfs")
-                        ? "the file is a Git LFS pointer; run 'git lfs pull'"
-                        : "the file is damaged or cut off, or is no .npz or .npy file" SAVE_AGAIN);
+        add_problem(
+            pack, "",
+            span_starts_with(content, "version https://git-lfs")
+                ? "the file is a Git LFS pointer; run 'git lfs pull'"
+                : "the file is damaged or cut off, or is not an .npz or .npy file" SAVE_AGAIN);
 }
 
 static void pack_file(struct buffer *pack, const char *path)

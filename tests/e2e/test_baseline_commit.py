@@ -67,7 +67,7 @@ def test_the_first_night_has_a_merge_gates_limit_and_a_slower_device_fails_nothi
 @pytest.mark.parametrize(
     ("change", "why"),
     [
-        ({"commit": None}, "it names no commit"),
+        ({"commit": None}, "the baseline names no commit"),
         ({"commit": "0" * 40}, "this clone has no commit"),
         ({"fingerprint": "0" * 16}, "are not those that were accepted"),
         ({"uncommitted_changes": True}, "accepted with uncommitted changes"),
@@ -132,7 +132,7 @@ def test_a_released_baseline_gains_a_commit_and_loses_nothing(clone):
     files = {"run.sh": SCRIPT, "cost.sh": "COST=100"}
     first = clone.commit({"perfgate.yaml": config(TIMED | {"name": "program"}, "1ms"), **files})
     run, _ = clone.run()
-    assert "it names no commit" in notes(run), run
+    assert "the baseline names no commit" in notes(run), run
     accept(clone, run, "--replace")
     after = json.loads((clone.top / BASELINE).read_text())["cases"]
     assert after.pop(run.case["id"])["commit"] == first and before.pop(run.case["id"])

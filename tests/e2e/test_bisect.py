@@ -144,7 +144,7 @@ def test_on_a_phone_ends_within_one_percent_stop_it_and_a_step_is_found(clone, l
 @pytest.mark.parametrize(
     ("flags", "words"),
     [
-        ("--good HEAD", "needs both ends"),
+        ("--good HEAD", "needs a good version and a bad one"),
         ("--good 1.19.2 --bad 1.32.0", "without --runtime, --good and --bad name commits"),
         ("--good 1.19.2 --bad 1.32.0 --runtime", "leave out --runtime"),
         ("--good HEAD~ --bad HEAD --check sped", "did you mean 'speed'?"),

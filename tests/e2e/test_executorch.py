@@ -114,7 +114,7 @@ def test_each_failure_says_what_to_do(measure, tmp_path):
     ("keys", "words"),
     [
         ({"delegate": "gpu"}, "choose from: xnnpack, none"),
-        ({"flags": ["--inputs=a"]}, "give one as program"),
+        ({"flags": ["--inputs=a"]}, "set program, or remove this key"),
         ({"program": __file__, "seed": 1}, "brings its own runtime and inputs"),
         ({"program": __file__, "rate": 30}, "sets its own pace"),
         ({"runtime_version": "1.5.9"}, "runtimes add executorch==1.5.9"),

@@ -396,5 +396,5 @@ def test_bisect_lists_the_releases_and_fetches_only_those_that_it_needs(
     flags = ("--runtime", "--good", "2.2.0", "--bad", "2.3.10")
     done = run_perfgate("bisect", path, *flags, cwd=tmp_path, env=env)
     assert "bisecting the 3 versions after litert 2.2.0, up to 2.3.10" in done.stderr
-    assert done.returncode == 3 and "both ends must work" in done.stderr
+    assert done.returncode == 3 and "version must both run" in done.stderr
     assert sorted(index.downloads()) == ["2.2.0", "2.3.10"]

@@ -244,7 +244,7 @@ def test_weights_that_git_lacks_are_not_shared(clone):
     write_model(clone.top / "chat")
     clone.change({"perfgate.yaml": config({"model": "chat"}), ".gitignore": "*.data"}, {})
     run, _ = clone.run("--skip-unchanged")
-    assert run.status == 4 and "git does not hold its model's weights" in words(run), run
+    assert run.status == 4 and "are not in git; add them" in words(run), run
 
 
 def test_the_folder_reaches_a_phone(lab, measure, tiny):

@@ -76,7 +76,7 @@ def test_csv_comes_back_whole_and_holds_no_formula(history, db, tmp_path):
         cell.startswith(("=", "@")) for each in table_of(history) for cell in each.values()
     )
     (tmp_path / "all.csv").write_text(exported)
-    assert "3 already held" in history("import", tmp_path / "all.csv")
+    assert "3 already in the history" in history("import", tmp_path / "all.csv")
     db.unlink()
     history("import", tmp_path / "all.csv")
     assert history("export") == exported
@@ -261,7 +261,7 @@ def test_selection_and_usage(history, tmp_path):
     assert (series["case"], series["runs"]) == ("b/x", 2)
     assert "loosen" in history("--metric", "other", status=2)
     assert "nearest is 'export'" in history("exprot", status=2)
-    assert "no use for --html" in history("list", "--html", "x", status=2)
+    assert "does not take --html" in history("list", "--html", "x", status=2)
 
 
 def test_the_device_is_known_whatever_the_names(history, tmp_path):

@@ -68,7 +68,7 @@ def test_a_dynamic_dimension_other_than_the_batch_must_be_chosen(perfgate, tmp_p
     config = tmp_path / "perfgate.yaml"
     assert yaml.safe_load(config.read_text())["benchmarks"][0]["dims"] == {"d1": "SIZE"}
     done = perfgate("run", config, "--dry-run")
-    assert done.returncode == 2 and "'SIZE' will not do" in done.stderr
+    assert done.returncode == 2 and "'SIZE' is not valid" in done.stderr
     config.write_text(config.read_text().replace("SIZE", "16"))
     assert perfgate("run", config, "--dry-run").returncode == 0
 

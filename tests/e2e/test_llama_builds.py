@@ -251,7 +251,7 @@ def test_a_build_that_git_lacks_does_not_stand_for_other_sources(clone, chat, or
     clone.change({"perfgate.yaml": config, ".gitignore": "build", "ggml.c": "1"}, {"ggml.c": "2"})
     copy_build(original, clone.top / "build")
     run, _ = clone.run()
-    assert run.status == 4 and "git does not hold its 'build'" in run.case["git"]["not_comparable"]
+    assert run.status == 4 and "'build' is not in that commit" in run.case["git"]["not_comparable"]
 
 
 def test_a_phone_gets_the_whole_build_once(lab, measure, chat, original):
@@ -356,7 +356,7 @@ def test_leftovers_and_parts_of_a_build_are_refused(runtimes, hollow, tmp_path):
     needs = [hollow / "libggml.so", f"-Wl,-rpath,{hollow}"]
     alone = compile_library(tmp_path / "alone/libllama.so", *needs)
     assert "needs libggml.so.0, which is not in its build" in runtimes("add", alone).stderr
-    assert "has no wheel" in runtimes("add", "llama.cpp").stderr
+    assert "cannot download" in runtimes("add", "llama.cpp").stderr
 
 
 def test_nothing_leads_out_of_an_archive(runtimes, hollow, tmp_path):

@@ -331,7 +331,7 @@ def test_resume_checks_the_cases_outside_its_filter(here, do):
     assert len(result_in(here / "run")["cases"]) == 2 and "filter" not in result_in(here / "run")
     (here / "b.sh").write_text("echo took 90 ms; echo took 90 ms")
     for done in (do(resume, "--filter", "^a"), do("analyze run")):
-        assert done.returncode == 3 and "changed after it was measured" in done.stdout
+        assert done.returncode == 3 and "settings or files have changed" in done.stdout
     assert do(resume).returncode == 1
 
 

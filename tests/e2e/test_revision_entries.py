@@ -156,7 +156,7 @@ def test_a_revision_from_before_the_config_still_lends_its_model(clone):
 @pytest.mark.parametrize(
     ("before", "words"),
     [
-        (config({"name": "gone", "command": ["true"]}), "its 'gone' is gone"),
+        (config({"name": "gone", "command": ["true"]}), "its benchmark 'gone' is gone"),
         ("benchmarks: [", "not valid YAML"),
         (config(running("${UNSET}")), "UNSET is not set"),
         (config({"model": "absent.tflite"}), "has no 'absent.tflite'"),

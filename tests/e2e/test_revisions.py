@@ -123,7 +123,7 @@ def test_a_mistake_is_named_with_its_place(repository, model, revision, words):
 def test_a_config_outside_any_clone_is_told_so(repository):
     shutil.rmtree(repository / ".git")
     run, _ = compare(repository, GIT_CEILING_DIRECTORIES=repository.parent)
-    assert run.status == 2 and "keep the config in a clone" in run.done.stderr
+    assert run.status == 2 and "to be in a git repository" in run.done.stderr
 
 
 @pytest.mark.skipif(not shutil.which("git-lfs"), reason="git-lfs is missing; run ci/setup --tests")

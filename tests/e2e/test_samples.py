@@ -260,7 +260,7 @@ def test_init_and_run_give_a_voice_sound_inputs(perfgate, tmp_path):
             json.dumps({"inference": {"length_scale": scale}})
         )
         warning = perfgate("init", "voice.onnx", "--force", cwd=tmp_path).stderr
-        assert "voice.onnx.json: inference.length_scale is no number" in warning
+        assert "voice.onnx.json: inference.length_scale is not a number" in warning
 
     (tmp_path / "voice.onnx.json").write_text('{"audio": {"sample_rate": 16000},}')
     warning = perfgate("init", "voice.onnx", "--force", cwd=tmp_path).stderr

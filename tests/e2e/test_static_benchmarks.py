@@ -71,7 +71,7 @@ def test_a_file_that_cannot_be_judged_is_an_error(measure, perfgate, tmp_path):
     [
         ({"threads": 2}, "runs nothing; remove threads"),
         ({"sustain": "1s"}, "runs nothing; remove sustain"),
-        ({"against": {"runtime": "executorch"}}, "only some of its models would run"),
+        ({"against": {"runtime": "executorch"}}, "mixes runtime: static"),
         ({"runtime": "executorch", "model": WHOLE}, "'vela' is for the runtime static"),
         ({"model": {**WHOLE, "vela": "absent.csv"}}, "there is no file"),
     ],

@@ -97,7 +97,7 @@ def test_what_a_side_lacks_is_refused_before_a_launch(measure, external):
 
     assert "name its file as library" in refusal(library=None)
     assert "name it as delegate_library" in refusal(delegate_library=None)
-    assert "only an external delegate takes this" in refusal(delegate=None)
+    assert "are only for an external delegate" in refusal(delegate=None)
     assert "there is no file '/usr/lib/libnone.so'" in refusal(library="/usr/lib/libnone.so")
 
 

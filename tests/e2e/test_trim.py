@@ -265,7 +265,7 @@ def test_an_archives_trace_is_chosen_by_name(out):
     ("content", "flags", "words"),
     [
         (TEXT, ["--slowest", "0"], "from 1 to 200"),
-        (TEXT, ["--slowest", "2", "--to", "1s"], "give one of them"),
+        (TEXT, ["--slowest", "2", "--to", "1s"], "give only one of them"),
         (TEXT, ["--finding", "speed"], "one of latency, "),
         (TEXT, ["--from", "2"], "--from: "),
         (TEXT, ["--from", "2s", "--to", "1s"], "--to is not after --from"),

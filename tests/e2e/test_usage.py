@@ -24,6 +24,7 @@ MODEL = ROOT / "tests/fixtures/pte/fallback.pte"
         ("compare MODEL MODEL", "'perfgate inspect OLD NEW'"),
         ("report nowhere", "give the --out of a 'perfgate run'"),
         ("accept unfinished", "run it again with --resume"),
+        ("help config zebra", "no config key has 'zebra'"),
         ("runtimes add", "give litert, executorch, onnxruntime"),
         ("history remove", "as 'perfgate history list' shows it"),
     ],
@@ -37,7 +38,7 @@ def test_a_mistake_is_met_with_the_next_step(perfgate, tmp_path, line, words):
 
 def test_a_missing_key_is_explained(measure):
     run = measure({"command": ["true"]}, waivers=[{"check": "latency"}])
-    assert "'case' is missing in waivers; add it. The cases in whose id" in run.done.stderr
+    assert "'case' is missing in waivers; add it. The waiver covers the cases" in run.done.stderr
 
 
 def test_a_young_history_says_that_it_knows_little(perfgate):
@@ -58,3 +59,8 @@ def test_each_commands_example_uses_its_own_flags(perfgate):
         flags, _, example = perfgate(command, "--help").stdout.partition("\nExample: ")
         assert example.startswith(f"perfgate {command} ") and "(null)" not in example
         assert all(f"  {flag} " in flags for flag in re.findall(r"--[a-z-]+", example))
+
+
+def test_the_config_keys_can_be_searched(perfgate):
+    keys = re.findall(r"^(\S+)  \(", perfgate("help", "config", "outputs").stdout, re.MULTILINE)
+    assert "gates.outputs.min_cosine" in keys and all("outputs" in key for key in keys)

@@ -92,7 +92,7 @@ TEST(a_farm_is_known_from_its_config_and_its_phones_work_at_once)
 static const char *const mistakes[][2] = {
     {"p: {" PHONES ", serial: A}", "give it serial and shard"},
     {"p: {" PHONES ", shard: 1}", "list its phones under serial"},
-    {"p: {" PHONES ", shard: 1, serial: A, match: P}", "with no match"},
+    {"p: {" PHONES ", shard: 1, serial: A, match: P}", "and remove any match"},
     {"p: {" PHONES ", shard: 1, serial: [A, A]}", "'A' is listed twice"},
     {"p: {" PHONES ", shard: 1, serial: A}, q: {" PHONES ", shard: 2, serial: A}",
      "on shard 1 and on shard 2"},

@@ -107,7 +107,7 @@ static void note_reversal(struct bisection *bisection, const struct estimate *le
     char *step = bisection->runtime ? xprintf(" To find where, bisect with --good %s --bad %s",
                                               better.text, worse.text)
                                     : xstrdup("");
-    add_line(&bisection->notes, "%s also moves the other way: it is better in %s than in %s.%s",
+    add_line(&bisection->notes, "%s also improved along the way: it is better in %s than in %s.%s",
              bisection->check_title, better.text, worse.text, step);
     free(step);
 }
@@ -150,7 +150,7 @@ static void seek(struct answering *answering, struct search *search, const struc
     struct bisect_job *job = answering->job;
     struct bisection *bisection = job->bisection;
     job->expected = bisection->comparisons + (size_t)ceil(log2((double)search->count - 1)) + 1;
-    progress_note("seeking the change in %s", bisection->check);
+    progress_note("searching for the version that made %s worse", bisection->check);
     if (!versions_tell_apart(job))
         return;
     if (!search_run(search)) {
@@ -165,8 +165,8 @@ static void seek(struct answering *answering, struct search *search, const struc
         return;
     bisection->outcome = BISECTION_UNDECIDED;
     add_line(&bisection->notes,
-             "The ends differed in %s, but not when they were measured again. Bisect again on a "
-             "quieter machine, or with --set max_time=2min",
+             "The good and the bad version differed in %s, but not when they were measured again. "
+             "Bisect again on a quieter machine, or with --set max_time=2min",
              of_ends->name);
 }
 
@@ -222,7 +222,7 @@ bool bisect_run(const struct bisect_request *request, struct bisection *bisectio
         measure(&job);
     if (interrupted()) {
         *error = (struct error){0};
-        fail_system(error, "interrupted; run the same command again, and it goes on from here");
+        fail_system(error, "interrupted; run the same command again to continue from here");
     }
     if (!error->kind)
         bisect_folder_finish(request->folder, bisection, error);

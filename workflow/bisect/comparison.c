@@ -185,7 +185,7 @@ static enum answer blame_failure(struct bisect_job *job, const struct asking *as
         return ANSWER_GIVEN;
     const char *why = judged->entry.error ? judged->entry.error
                       : check             ? check->message
-                                          : "it gave nothing for that check";
+                                          : "the run gave no result for that check";
     struct span rest = span_of(why);
     bool is_old = span_take(&rest, OLD_SIDE_PLACE ": ");
     if (!device->problem && !is_old) {
@@ -247,7 +247,7 @@ enum answer comparison_of_ends(struct bisect_job *job, const char *case_id,
                                       .limit = log1p(LEAST_SOUGHT)};
     return ask(job,
                (struct asking){case_id, job->request->check, NULL, &question,
-                               label_for(job, "the ends,", &question)},
+                               label_for(job, "comparing", &question)},
                run);
 }
 

@@ -58,8 +58,8 @@ static struct candidate best_of(struct bisect_job *job, const char *case_id,
             best = (struct candidate){news, check, 0};
         else
             add_line(&job->bisection->notes,
-                     "The check %s of %s fails at the good end too, so it was not sought. Name an "
-                     "earlier version as good.",
+                     "The check %s of %s already fails in the good version, so it was not "
+                     "bisected. Give an earlier version as --good.",
                      check->name, run->judged.entry.title);
     }
     return best;
@@ -84,7 +84,7 @@ static void note_other_answers(struct bisect_job *job, const struct case_result 
     const struct check *check = case_check(judged, "outputs");
     if (check && check->status == STATUS_WARN && !job->request->check)
         add_line(&job->bisection->notes,
-                 "The outputs of %s bring a warning: %s. To bisect that, add --check outputs",
+                 "The outputs check of %s warns: %s. To bisect that, add --check outputs",
                  judged->entry.title, check->message);
 }
 
@@ -128,14 +128,16 @@ bool ends_choose(struct bisect_job *job, struct comparison_run *chosen)
         struct candidate own =
             answer == ANSWER_GIVEN ? best_of(job, id, &run) : (struct candidate){0};
         if (answer == ANSWER_SAME)
-            add_line(&bisection->notes, "Nothing that %s uses differs between the two ends.", id);
+            add_line(&bisection->notes,
+                     "Nothing that %s uses differs between the good and the bad version.", id);
         if (answer == ANSWER_UNUSABLE) {
             fail_system(&unusable, "%s: %s", id, job->unusable.message);
-            add_line(&bisection->notes, "%s cannot be measured at both ends: %.*s", id,
+            add_line(&bisection->notes,
+                     "%s cannot be measured in both the good and the bad version: %.*s", id,
                      (int)strcspn(job->unusable.message, "\n"), job->unusable.message);
         }
         if (own.check)
-            progress_note("the ends, %s of %s: %s", own.check->name, run.judged.entry.title,
+            progress_note("bad against good, %s of %s: %s", own.check->name, run.judged.entry.title,
                           own.check->message);
         note_other_answers(job, &run.judged);
         if (own.news > best.news || (own.news == best.news && own.size > best.size)) {
@@ -150,10 +152,13 @@ bool ends_choose(struct bisect_job *job, struct comparison_run *chosen)
     }
     size_t left = job->case_ids.count - tried;
     if (left > 0)
-        add_line(&bisection->notes, "%zu later case%s not tried. --filter chooses one.", left,
-                 left == 1 ? " was" : "s were");
+        add_line(&bisection->notes,
+                 "%zu later case%s not tried. To bisect another case, add --filter with its id.",
+                 left, left == 1 ? " was" : "s were");
     if (unusable.kind && best.news < NEWS_WORSE)
-        fail_system(job->error, "both ends must work, so choose others, or a --filter: %s",
+        fail_system(job->error,
+                    "the good and the bad version must both run; choose other versions, or another "
+                    "case with --filter: %s",
                     unusable.message);
     take(bisection, &chosen->judged, best);
     return !job->error->kind && !interrupted();
@@ -178,8 +183,9 @@ void ends_note_others(struct bisect_job *job, const struct comparison_run *ends)
             !same_text(check->name, bisection->check) &&
             !any_fails(&bisection->culprits, check->name) &&
             !any_fails(&bisection->ranges, check->name))
-            add_line(&bisection->notes,
-                     "The check %s is worse at the bad end too: %s. To bisect that, add --check %s",
-                     check->name, check->message, check->name);
+            add_line(
+                &bisection->notes,
+                "The check %s is also worse in the bad version: %s. To bisect that, add --check %s",
+                check->name, check->message, check->name);
     }
 }

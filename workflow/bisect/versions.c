@@ -59,8 +59,8 @@ static void list_releases(struct bisect_job *job, const struct plan *plan)
     if (releases_list(runtime, platform, request->good, request->bad, ban, &names, job->error) &&
         ban && !runtime->package->comes_as_build)
         add_line(&job->bisection->notes,
-                 "With %s, only the versions that have been added were tried. Other releases may "
-                 "lie between them.",
+                 "With %s, only the versions in 'perfgate runtimes list' were tried. Other "
+                 "releases may lie between them.",
                  ban);
     for (size_t i = 0; i < names.count; i++)
         set_text(&vector_push(&job->bisection->versions)->name, names.items[i]);

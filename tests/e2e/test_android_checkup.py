@@ -35,7 +35,7 @@ def test_a_good_phone_passes_each_step_and_is_left_as_it_was(lab, perfgate, lite
     assert phone.history("install") == ["com.example.app"]
     assert (done.returncode, list(steps), with_status(steps, "failed")) == (0, STEPS, {})
     assert with_status(steps, "warning") == {
-        "calibrate": "only 1 pair fitted; give a longer --time"
+        "calibrate": "there was time for only 1 pair of measurements; give a longer --time"
     }
     assert "with litert 2.4.1" in steps["run a model"]["message"]
     # The program's, the marker's, two in a row, and the model's.

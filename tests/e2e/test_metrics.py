@@ -152,9 +152,9 @@ MANY = ", ".join(f"m{i}: {TIME}" for i in range(33))
     ("lines", "words"),
     [
         (f"metrics: {{speed: {RATE}}}|gates: {{sped: off}}", "did you mean 'speed'?"),
-        (f"metrics: {{outputs: {TIME}}}", "a gate of its own called 'outputs'"),
-        (f"metrics: {{Peak-Memory: {TIME}}}", "a gate of its own called 'peak_memory'"),
-        (f"metrics: {{a-b: {TIME}, a_b: {TIME}}}", "cannot tell the metrics 'a-b' and 'a_b' apart"),
+        (f"metrics: {{outputs: {TIME}}}", "a built-in check called 'outputs'"),
+        (f"metrics: {{Peak-Memory: {TIME}}}", "a built-in check called 'peak_memory'"),
+        (f"metrics: {{a-b: {TIME}, a_b: {TIME}}}", "the metrics 'a-b' and 'a_b' differ only in"),
         (f"metrics: {{a: {TIME}, a_ns: {{pattern: (1)}}}}", "both be stored as a_ns"),
         (f"metrics: {{my stage: {TIME}}}", "cannot name a metric"),
         ("metrics: {a: {pattern: 'took [0-9]+'}}", "has no group for its value"),

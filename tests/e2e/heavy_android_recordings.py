@@ -25,7 +25,7 @@ def test_recordings_in_a_row(lab, measure, monkeypatch, api):
     assert run.result["counts"]["pass"] == COUNT, run
     assert all(evidence(case, "thread_oversubscription") for case in run.result["cases"])
     assert len(phone.history("perfetto")) == COUNT
-    assert phone.snapshot() == before
+    settles(phone, before)
 
 
 def test_a_perfetto_that_never_ends_is_not_taken_for_the_link(lab, measure):

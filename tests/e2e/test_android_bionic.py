@@ -6,6 +6,7 @@ from urllib.parse import unquote
 
 import pytest
 from android import bionic, probe
+from android.faults import settles
 from android.runs import evidence, fallbacks, on_phones, status
 from harness import wait_until
 
@@ -64,7 +65,7 @@ def test_it_finds_each_fault(subject, lab, measure, model):
     assert run.status == 1, run
     # After a hang-up, mksh waits a second if its child was stopped, as a probe with threads is.
     wait_until(lambda: not subject.phone.processes())
-    assert subject.phone.snapshot() == before
+    settles(subject.phone, before)
 
 
 def test_sigterm_reaches_its_handler(subject):

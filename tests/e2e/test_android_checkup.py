@@ -5,6 +5,7 @@ import os
 import zipfile
 
 from android import apks
+from android.faults import settles
 
 pytest_plugins = ["android.fixtures"]
 BRIEF = ("--recordings", 2, "--time", "1ms")
@@ -40,7 +41,7 @@ def test_a_good_phone_passes_each_step_and_is_left_as_it_was(lab, perfgate, lite
     assert "with litert 2.4.1" in steps["run a model"]["message"]
     # The program's, the marker's, two in a row, and the model's.
     assert len(phone.history("perfetto")) >= 5
-    assert phone.snapshot() == before
+    settles(phone, before)
     assert sorted(os.listdir(tmp_path)) == ["my app.apk", "perfgate-checkup.zip"]
     with zipfile.ZipFile(tmp_path / "perfgate-checkup.zip") as bundle:
         assert {"checkup.json", "phone-1/model/new.pftrace"} <= set(bundle.namelist())

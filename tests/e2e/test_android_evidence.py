@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 from android import apks, image, parts
+from android.faults import settles
 from android.runs import LOGGED_TIMES, NAP, evidence, fallbacks, on_phones
 from harness import MIB
 
@@ -54,7 +55,7 @@ def test_android_9(lab, measure, model, benchmark_model, tmp_path):
     assert run.cases["equal-times"]["inferences"] == 12, run
     assert 64 * MIB < run.cases["hungry"]["metrics"]["peak_memory_bytes"]["median"] < 96 * MIB
     assert "the benchmark was stopped after 1.00 s" in run.cases["hung"]["error"]
-    assert phone.snapshot() == before
+    settles(phone, before)
 
 
 def test_android_10_with_tracing_left_on(lab, measure):
@@ -63,7 +64,7 @@ def test_android_10_with_tracing_left_on(lab, measure):
     before = phone.snapshot()
     run = on_phones(measure, lab, NAP, sampling=ONCE)
     assert "adb shell atrace --async_stop" in run.done.stdout, run
-    assert phone.snapshot() == before
+    settles(phone, before)
     # Only a 0 stops Perfetto's services.
     services = [line.split()[1:] for line in phone.history("setprop") if "traced.enable" in line]
     assert services == [["1"], ["0"], []]

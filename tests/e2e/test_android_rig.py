@@ -7,6 +7,7 @@ import subprocess
 import pytest
 from analysis import analyze, inspect
 from android import apks, isolation, parts, probe
+from android.faults import settles
 from android.lab import Lab
 from harness import MIB, ROOT, descendants, is_running, wait_until
 from perfetto.protos.perfetto.trace import perfetto_trace_pb2 as pb
@@ -267,7 +268,7 @@ def test_an_app_is_installed_started_and_stopped(lab, tmp_path):
     assert ok(phone.shell("logcat -c; logcat -d")) == ""
     assert phone.shell(f"am force-stop {APP}; pidof {APP}").returncode == 1
     ok(phone.adb("uninstall", APP))
-    assert phone.snapshot() == before
+    settles(phone, before)
 
 
 def test_atrace_is_strict_and_takes_the_shells_markers(lab):

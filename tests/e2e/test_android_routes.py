@@ -5,6 +5,7 @@ import os
 
 import pytest
 from android import apks, parts
+from android.faults import settles
 from android.runs import LOGGED_TIMES, NAP, activity, evidence, fallbacks, on_phones, status
 from harness import MIB, ROOT, check_of
 
@@ -52,7 +53,7 @@ def test_the_probe_finds_each_fault(lab, measure, model, api):
     # With atrace, memory is read only between inferences.
     assert api == 28 or evidence(cases["spiky"], "allocation_spike")["operator"] == "FILL"
     assert status(cases["slower"], "latency") == "fail", run
-    assert phone.snapshot() == before
+    settles(phone, before)
 
     pushed = [os.path.basename(call[-1]) for call in lab.calls() if "push" in call]
     assert len(pushed) == len(set(pushed))
@@ -77,7 +78,7 @@ def test_an_app_shows_each_fault_as_far_as_the_phone_can_tell(lab, measure, tmp_
         assert evidence(run.case, "allocation_spike")["spike_bytes"] > 48 * MIB
     settings = [line for line in phone.history("setprop") if line.startswith("debug.tflite.trace")]
     assert [line.split()[1:] for line in settings].count(["1"]) == 1
-    assert phone.snapshot() == before
+    settles(phone, before)
 
 
 @pytest.mark.real_timing
@@ -138,7 +139,7 @@ def test_benchmark_model_names_the_fallback(
     assert evidence(run.case, "thread_oversubscription")["busy_threads"] >= 1
     profiled = any("op_profiling" in flags for flags in phone.history("benchmark_model"))
     assert profiled == (route == "program")
-    assert phone.snapshot() == before
+    settles(phone, before)
 
 
 @pytest.mark.real_timing
@@ -216,7 +217,7 @@ def test_names_arrive_as_text(lab, measure, model, tmp_path):
     assert f"{HOSTILE}|{HOSTILE}|{HOSTILE}.tflite|" in run.cases["command"]["error"]
     assert f"{HOSTILE}/.Main" in run.cases["app"]["error"].partition("\n")[2]
     assert not list(phone.root.rglob("pwned")) and not list(tmp_path.parent.rglob("pwned"))
-    assert phone.snapshot() == before
+    settles(phone, before)
 
 
 def test_two_files_of_one_name_are_refused(lab, measure):

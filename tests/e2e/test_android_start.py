@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 import yaml
 from android import apks, bionic
+from android.faults import settles
 from android.runs import fallbacks, on_phones
 from harness import Run
 from test_fetch import Index, made
@@ -100,7 +101,7 @@ def test_init_leads_to_a_verdict_on_real_bionic(lab, perfgate, models, server, e
     run = Run(perfgate("run", *words, env=env, cwd=tmp_path), tmp_path / "perfgate-out")
     assert (run.status, run.check("latency")["status"]) == (1, "fail"), run
     assert (run.case["device"], server.downloads()) == ("pixel-8", ["0.18.1"])
-    assert phone.snapshot() == before
+    settles(phone, before)
 
 
 @pytest.mark.plain_build

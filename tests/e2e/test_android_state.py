@@ -5,6 +5,7 @@ import re
 
 import pytest
 from android import apks
+from android.faults import settles
 from android.runs import LOGGED_TIMES, NAP, UNTRACED, activity, on_phones
 
 pytest_plugins = ["android.fixtures"]
@@ -35,7 +36,7 @@ def test_a_launch_behind_a_dark_screen_is_done_again(lab, measure, tmp_path):
     assert run.case["conditions"][-1]["screen"] == "lit"
     assert "1 for a dark screen" in run.done.stdout
     assert any("the app is debuggable" in note for note in run.case["notes"])
-    assert phone.snapshot() == before
+    settles(phone, before)
     assert not phone.setting("awake")
 
 
@@ -54,7 +55,7 @@ def test_a_phone_that_distrusts_the_shell_is_measured_all_the_same(lab, measure,
     assert "the phone refused fixed_performance" in run.done.stderr
     assert "mode" not in run.case["environment"]
     assert not run.case["workload"].get("is_debuggable")
-    assert phone.snapshot() == before
+    settles(phone, before)
 
 
 def test_a_phone_that_stays_locked_is_refused_unless_allowed(lab, measure, tmp_path):
@@ -64,7 +65,8 @@ def test_a_phone_that_stays_locked_is_refused_unless_allowed(lab, measure, tmp_p
     run = on_phones(measure, lab, app, {**UNTRACED, "name": "command"}, **ONCE)
     assert "the phone's screen stays locked" in run.cases["subject"]["error"], run
     assert run.cases["command"]["verdict"] == "pass"
-    assert not phone.history("launch") and phone.snapshot() == before
+    assert not phone.history("launch")
+    settles(phone, before)
     assert on_phones(measure, lab, app, target={"allow": ["dark_screen"]}, **ONCE).status == 0
 
 

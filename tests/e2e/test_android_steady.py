@@ -4,6 +4,7 @@ import json
 import os
 
 import pytest
+from android.faults import settles
 from android.runs import NAP, UNTRACED, on_phones
 
 pytest_plugins = ["android.fixtures"]
@@ -86,7 +87,7 @@ def test_modes_and_pinning_hold_for_the_run_only(lab, measure, model):
     assert run.status == 0, run
     assert run.cases["probe"]["environment"]["cpus"] == str(big)
     assert phone.history("fixed_performance") == ["true", "false"]
-    assert phone.snapshot() == before
+    settles(phone, before)
 
 
 def test_kept_files_are_not_pushed_again(lab, measure, model):

@@ -6,6 +6,7 @@ import os
 import pytest
 import yaml
 from android import apks
+from android.faults import settles
 from harness import MIB, check_of
 from runtime_parts import FALLBACK, FALLEN, HOARDERS, ONNX, PTE, RUNS, SPIKE_GATE, names
 
@@ -90,7 +91,7 @@ def test_onnxruntime_from_an_aar_runs_on_a_phone(lab, measure, perfgate, onnxrun
     assert "MaxPool" in {part["name"] for part in ran}
     assert run.check("thread_oversubscription")["evidence"]["busy_threads"] == 1
     assert "spike_bytes" in run.check("allocation_spike")["evidence"]
-    assert phone.snapshot() == before
+    settles(phone, before)
 
 
 def test_an_executor_runner_runs_on_a_phone(lab, measure, programs, executorch):
@@ -115,7 +116,7 @@ def test_an_executor_runner_runs_on_a_phone(lab, measure, programs, executorch):
     assert check_of(pair, "latency")["evidence"]["pairs"] > 0
     assert check_of(pair, "thread_oversubscription")["evidence"]["running_ns"] > 0
     assert run.cases["weights"]["verdict"] == "pass"
-    assert phone.snapshot() == before
+    settles(phone, before)
 
 
 def test_a_phone_is_told_to_bring_an_executor_runner(lab, measure, tmp_path):

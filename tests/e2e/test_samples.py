@@ -342,7 +342,7 @@ def test_samples_are_timed_on_a_phone(abi, lab, measure, model, tmp_path):
     target = {"probe": {abi: bionic.emulation(phone, tmp_path)}} if abi == "arm64-v8a" else {}
     before, keys = phone.snapshot(), {"library": bionic.litert(abi)} if abi else {}
     check_rows_are_timed(partial(on_phones, measure, lab, target=target), model, tmp_path, **keys)
-    assert phone.snapshot() == before
+    settles(phone, before)
 
 
 def test_samples_are_timed_on_a_board(rack, measure, model, tmp_path):

@@ -153,7 +153,7 @@ def tails():
 
 
 def logits_of(model):
-    """From a program of its own on llama.cpp's header, for the tokens in docs/answers.md."""
+    """From a program on llama.cpp's header, for the tokens in docs/reference/answers.md."""
     source, program = FOLDER / "logits.c", FOLDER / "logits"
     source.write_text(LOGITS_PROGRAM)
     links = [f"-L{NEW}/lib", f"-Wl,-rpath,{NEW}/lib", "-lllama", "-lggml"]

@@ -1,6 +1,6 @@
 """Simulate nights of 240 cases on recorded noise. Usage: ci/bench simulation [RUNS]
 
-Each case has a time, an energy and a rate. Exits 1 if a promise of docs/statistics.md is broken.
+Each case has a time, an energy and a rate. Exits 1 if a promise of docs/trust.md is broken.
 pair_noise.txt holds the change, in percent, of each pair of `ci/bench verdicts unchanged/busy`.
 """
 

@@ -85,7 +85,8 @@ static bool launch_part(const struct workload *workload, struct input input, siz
         fmin(optional_or(launch.available_bytes, INFINITY) / 4, MOST_HELD_BYTES);
     launch_close(&launch);
     buffer_release(&opened.orders);
-    return ran || error_add_place(error, "the launch that looks inside the model failed");
+    return ran || error_add_place(
+                      error, "the extra run that reads the model's intermediate tensors failed");
 }
 
 static bool collect(const struct workload *workload, struct input input,
@@ -95,7 +96,7 @@ static bool collect(const struct workload *workload, struct input input,
         return false;
     const inner_tensors *tensors = &collection->tensors;
     if (tensors->count == 0)
-        return fail_input(error, "%s does not show the tensors in between",
+        return fail_input(error, "%s does not expose the model's intermediate tensors",
                           workload->runtime->name);
     double bytes = 0;
     bool shows_all = false;
@@ -106,7 +107,9 @@ static bool collect(const struct workload *workload, struct input input,
     }
     double parts = shows_all ? 0 : floor(bytes / fmax(collection->room_bytes, 1)) + 1;
     if (parts > MOST_LAUNCHES)
-        return fail_input(error, "the tensors in between take about %s; try a smaller input",
+        return fail_input(error,
+                          "the model's intermediate tensors take about %s, which is too much "
+                          "memory to compare them; try a smaller input",
                           format_size(bytes).text);
     bool ran = true;
     for (size_t part = 0; ran && part < (size_t)parts; part++)

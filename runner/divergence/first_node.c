@@ -196,8 +196,8 @@ bool first_node_find(const inner_tensors *new, const inner_tensors *old, double 
         set_text(&found->unknown_because, "the two models have too few tensors in common");
     else if (!is_seen)
         set_text(&found->unknown_because,
-                 "the difference is gone in a first inference with every node kept apart; suspect "
-                 "a fused kernel, or state that earlier inferences left");
+                 "the difference is gone when the model runs once, from a fresh start, with no "
+                 "operators fused; suspect a fused kernel, or state left by earlier inferences");
     else
         choose(new, steps, at_outputs, found);
     free(steps);

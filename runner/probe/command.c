@@ -207,7 +207,8 @@ static void fail_on_leftovers(const char *program, struct error *error)
     offspring_name(&names);
     fail_system(error,
                 "'%s' ended and left work running in the background (%s), which was killed; "
-                "make it wait for all that it starts, and start any server before perfgate",
+                "make the command wait for every process that it starts, and start any server "
+                "before perfgate",
                 program, buffer_text(&names));
     buffer_release(&names);
 }

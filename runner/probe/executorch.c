@@ -11,7 +11,7 @@
 #include <stdlib.h>
 
 #define USE_ANOTHER \
-    "set runtime_version to a tested one, or give your own executor_runner as program"
+    "set runtime_version to a tested version, or give your own executor_runner as program"
 
 struct session {
     const setting_list *settings;
@@ -36,22 +36,25 @@ static const char *code_meaning(uint32_t code)
     switch (code) {
     case 0x10:
     case 0x12:
-        return "it does not fit the model";
+        return "an argument does not fit the model; 'perfgate inspect' shows the model's inputs";
     case 0x14:
-        return "the wheel has no kernel for an operator; judge the model with runtime: static, or "
-               "give your own executor_runner as program";
+        return "ExecuTorch's wheel has no kernel for one of the model's operators; check the model "
+               "without running it (runtime: static), or give your own executor_runner as program";
     case 0x21:
-        return "out of memory";
+        return "out of memory; free some, or use smaller inputs";
     case 0x23:
-        return "the program is damaged, or too old for this version; export it again";
+        return "the .pte file is damaged, or too old for this version of ExecuTorch; export it "
+               "again";
     case 0x02:
     case 0x20:
     case 0x24:
-        return "its weights may be missing; name the .ptd files of its export under model.weights";
+        return "the model's weights may be missing; name the .ptd files of its export under "
+               "model.weights";
     case EXECUTORCH_UNKNOWN_LAYOUT:
-        return "perfgate cannot read this version's values; " USE_ANOTHER;
+        return "perfgate does not know how this version of ExecuTorch stores its "
+               "tensors; " USE_ANOTHER;
     default:
-        return "see runtime/core/error.h";
+        return "ExecuTorch's header runtime/core/error.h explains this code";
     }
 }
 
@@ -110,10 +113,11 @@ static bool load_method(const struct session *session, struct error *error)
 {
     const char *missing = executorch_missing_backend(session->method);
     if (missing)
-        return fail_input(error,
-                          "the model needs the backend %s, which this runtime lacks; judge it with "
-                          "runtime: static, or give your own executor_runner as program",
-                          missing);
+        return fail_input(
+            error,
+            "the model needs the backend %s, which this runtime lacks; check the model without "
+            "running it (runtime: static), or give your own executor_runner as program",
+            missing);
     return check(executorch_load_method(session->method), "load the method", error);
 }
 
@@ -131,8 +135,8 @@ static bool take_bundled(struct session *session, size_t index, struct span mode
         !bundle_input(model, session->method, index, &shape, &values))
         return true;
     if (shape.rank != tensor->rank || shape_count(&shape) > shape_count(&input->stated))
-        return fail_input(error,
-                          "its test case has a shape that the model cannot take; export it again");
+        return fail_input(error, "the bundled test case has a shape that the model cannot take; "
+                                 "export the bundle again");
     input->type = NULL;
     shapes_report(input->name, &shape, true);
     if (values.length > 0)
@@ -152,7 +156,8 @@ static bool describe_input(struct session *session, size_t index, struct span mo
     input->name = xprintf("%zu", index);
     if (!executorch_describe_input(index, tensor))
         return !input_request(session->settings, input->name, index) ||
-               fail_input(error, "it is a scalar that the export fixed; remove it");
+               fail_input(error,
+                          "it is a scalar whose value was fixed at export; remove it from inputs");
     if (tensor->rank > MOST_DIMENSIONS)
         return fail_input(error,
                           "it has over %d dimensions; give your own executor_runner as program",
@@ -177,18 +182,18 @@ static bool take_inputs(void *state, const struct model_input *inputs, bool is_r
         if (!input->type)
             continue;
         if (!input->may_shrink && !shapes_equal(&input->shape, &input->stated))
-            return fail_input(
-                error,
-                "input %zu: the model could not take that shape, since it is not dynamic "
-                "there; 'perfgate inspect' shows its own",
-                i);
+            return fail_input(error,
+                              "input %zu: the model could not take that shape, since this input is "
+                              "not dynamic; remove the shape, or export the model with a dynamic "
+                              "one ('perfgate inspect' shows the model's shapes)",
+                              i);
         tensor.sizes = input->shape.sizes;
         tensor.bytes =
             tensor.bytes / MAX(shape_count(&input->stated), 1) * shape_count(&input->shape);
         if (!feed_fill(i, tensor.data, tensor.bytes, error))
             return false;
         if (!check(executorch_give_input(i, &tensor), "take that shape", error))
-            return error_add_place(error, "input %zu", i);
+            return error_add_place(error, "input %zu", i) || feed_explain_refusal(error);
     }
     return true;
 }
@@ -271,7 +276,9 @@ static bool save_profile(void *state, const char *path, struct error *error)
     char *folder = path_parent(path);
     bool saved =
         dump ? folder_create(folder, error) && file_write(path, (struct span){dump, size}, error)
-             : fail_system(error, "this ExecuTorch was built without its event tracer");
+             : fail_system(error,
+                           "this ExecuTorch was built without its event tracer, so it cannot "
+                           "profile operators; use a tested runtime_version, or set trace: false");
     free(folder);
     free(dump);
     return saved;

@@ -35,8 +35,8 @@ static bool give_inputs(struct error *error)
     }
     feed.mask.marks.length = 0;
     bool is_taken = feed.take(feed.state, feed.inputs.items, is_reshaped, error);
-    if (!is_taken)
-        feed_blame(error);
+    if (!is_taken && feed.has_samples)
+        samples_blame(&feed.samples, error);
     return is_taken;
 }
 
@@ -189,7 +189,8 @@ static bool hold(uint64_t number, struct error *error)
     if (!feed.has_samples)
         return hold_generated(number, error);
     if (number >= feed.samples.chosen.count)
-        return fail_system(error, "the probe has only %zu samples", feed.samples.chosen.count);
+        return fail_system(error, "there are only %zu samples for this model",
+                           feed.samples.chosen.count);
     /* What a model gives for padding is no answer, and differs wildly after quantising. */
     feed.samples.are_unpadded = true;
     bool is_given = give_sample(feed.samples.chosen.items[number], error);
@@ -219,8 +220,53 @@ bool feed_next(struct error *error)
     return give_sample(samples_in_turn(&feed.samples, feed.from + feed.turn++ % feed.cycle), error);
 }
 
+/* Gives whether the model leaves a choice of any shape, or was given another than it states. */
+static bool list_shapes(struct buffer *given, struct buffer *stated)
+{
+    enum { MOST_LISTED = 6 };
+    bool any_differs = false;
+    for (size_t i = 0; i < feed.inputs.count; i++) {
+        const struct model_input *input = &feed.inputs.items[i];
+        char *sizes = shapes_text(&input->shape), *own = shapes_stated_text(input);
+        any_differs |= strcmp(sizes, own) != 0;
+        if (i < MOST_LISTED) {
+            buffer_printf(given, "%s%s [%s]", i ? ", " : "", input->name, sizes);
+            buffer_printf(stated, "%s%s [%s]", i ? ", " : "", input->name, own);
+        }
+        free(sizes);
+        free(own);
+    }
+    if (feed.inputs.count > MOST_LISTED)
+        buffer_printf(given, " and %zu more", feed.inputs.count - MOST_LISTED);
+    return any_differs;
+}
+
+bool feed_explain_refusal(struct error *error)
+{
+    if (feed.inputs.count == 0)
+        return false;
+    struct buffer given = {0}, stated = {0};
+    if (list_shapes(&given, &stated))
+        buffer_printf(&given,
+                      ", where the model declares %s; check under dims and inputs that the sizes "
+                      "fit the model and each other",
+                      stated.data);
+    const struct error refusal = *error;
+    *error = (struct error){0};
+    fail_system(error, "%s\nthe inputs were %s\n%s", refusal.message, given.data,
+                feed.has_samples
+                    ? "if the shapes are right, check the sample's values, such as its token ids"
+                    : "if the shapes are right, a generated value may be invalid, such as an index "
+                      "or a length; set valid ones, as in inputs: {NAME: {range: [0, 99]}}, or "
+                      "give real inputs as samples");
+    buffer_release(&given);
+    buffer_release(&stated);
+    return false;
+}
+
 void feed_blame(struct error *error)
 {
+    feed_explain_refusal(error);
     if (feed.has_samples)
         samples_blame(&feed.samples, error);
 }

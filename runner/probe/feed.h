@@ -5,13 +5,18 @@
  *   values INPUT NUMBERS         for input_fill_with()
  *   size_of INPUT DIMENSION      that input holds the size of a dynamic dimension
  *   dim NAME SIZE SWEEP          a dynamic dimension; SWEEP is all its sizes, like "16,128"
- *   generated COUNT              the order `sample` repeats that many; 0 for the input as it is
- * timed these orders, which have no `done` of their own: sample N                     from now on,
- * each inference takes sample N, from 0, unpadded rotate FROM COUNT            from now on, each
- * takes the next of a cycle of COUNT samples and these replies: fact samples COUNT           while
- * it loads, if there are samples fact fitted_samples COUNT    of those, how many are cut or padded
+ *   generated COUNT              the order `sample` repeats that many; 0 for the timed input
+ *
+ * these orders, which have no `done` of their own:
+ *   sample N                     from now on, each inference takes sample N, from 0, unpadded
+ *   rotate FROM COUNT            from now on, each takes the next of a cycle of COUNT samples
+ *
+ * and these replies:
+ *   fact samples COUNT           while it loads, if there are samples
+ *   fact fitted_samples COUNT    of those, how many are cut or padded
  *   fact sample NAME             to the order `sample`: the sample's file, or "generated input N"
  *   fact generated COUNT         likewise: that setting, should the model refuse this input; or ""
+ *
  * Without samples any N will do, and seeds other values. Until it is told otherwise, each
  * inference takes the sample of the middle size, or generated input 0. A quantised input is
  * generated as plain integers until the order `sample`, and then as its float twin would be.
@@ -49,7 +54,11 @@ bool feed_obey(const struct message *order, struct error *error);
 bool feed_rotates(void);
 bool feed_next(struct error *error);
 
-/* After an inference has failed: put the name of its sample, if it had one, before the message. */
+/* After the runtime has refused the inputs: add their shapes, and what to check. Returns false. */
+bool feed_explain_refusal(struct error *error);
+
+/* After an inference has failed: do that, and put the name of its sample, if it had one, before the
+ * message. */
 void feed_blame(struct error *error);
 
 /* What feed_start() spent on reading samples, which is no part of loading the model. */

@@ -58,7 +58,8 @@ static bool make_tokens(struct session *session, size_t count, struct error *err
                                         : (uint64_t)(i + 1) * LARGE_PRIME;
         while (is_special(session, session->tokens[i] = (int32_t)((start + tries) % vocabulary))) {
             if (++tries == MOST_TRIES)
-                return fail_input(error, "the model has no ordinary token; correct its vocab_size");
+                return fail_input(error, "every token of the model is a special token; correct "
+                                         "vocab_size in its genai_config.json");
         }
     }
     return true;
@@ -111,7 +112,7 @@ static bool start_profile(struct session *session, struct error *error)
     if (*path && session->api.onnxruntime_minor < FIRST_MINOR_TO_PROFILE_A_PASS)
         return fail_system(error,
                            "GenAI shows its operators only on ONNX Runtime 1.%d or later; choose "
-                           "one with the key onnxruntime",
+                           "one with onnxruntime: {version: VERSION}, or set trace: false",
                            FIRST_MINOR_TO_PROFILE_A_PASS);
     return !*path || genai_profile_init(&session->profile, path, error);
 }
@@ -126,7 +127,8 @@ static void *load(const setting_list *settings, struct error *error)
     const struct setting *library = settings_next(settings, "library", &at),
                          *onnxruntime = settings_next(settings, "library", &at);
     if (!library || !onnxruntime) {
-        fail_system(error, "the probe was given no ONNX Runtime; rebuild it");
+        fail_system(error, "perfgate-probe was given no ONNX Runtime; use the perfgate-probe that "
+                           "came with this perfgate");
         return NULL;
     }
     bool loaded = genai_api_open(&session.api, library->values[0], onnxruntime->values[0], error) &&
@@ -187,10 +189,11 @@ static bool check_length(const struct session *session, size_t expected, struct 
 {
     size_t length = session->api.Generator_GetSequenceCount(session->generator, 0);
     return length == expected ||
-           fail_system(error,
-                       "ONNX Runtime GenAI holds %zu tokens where %zu were due, so it did other "
-                       "work than was to be timed; gate your own program as a command",
-                       length, expected);
+           fail_system(
+               error,
+               "ONNX Runtime GenAI holds %zu tokens where perfgate expected %zu, so the time would "
+               "be of other work than was asked for; time your own program with the key command",
+               length, expected);
 }
 
 /* Recurrent layers can be rewound only to a snapshot. For other models that is no work. */

@@ -45,8 +45,7 @@ bool genai_check(const struct genai_api *api, struct oga_result *result, const c
                  struct error *error)
 {
     if (result)
-        fail_system(error, "ONNX Runtime GenAI could not %s: %.*s", action,
-                    SPAN_ARGS(span_trim(span_of(api->ResultGetError(result)))));
+        ort_fail("ONNX Runtime GenAI", action, api->ResultGetError(result), error);
     return genai_succeeds(api, result);
 }
 

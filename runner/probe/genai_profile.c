@@ -52,7 +52,8 @@ static bool add_pass(struct genai_profile *profile, const char *name, int64_t *f
     bool is_whole =
         file_read(path, LARGEST_PASS, &text, error) &&
         (span_ends_with(span_trim(span_of(buffer_text(&text))), "]") ||
-         fail_system(error, "ONNX Runtime's profile '%s' is cut short; free some space", path));
+         fail_system(error, "ONNX Runtime's profile '%s' is cut short; free some disk space",
+                     path));
     int64_t length_us = 0;
     for (struct span rest = {text.data, text.length}, line; span_take_line(&rest, &line);) {
         int64_t end_us = add_event(profile, line, first_us);
@@ -77,9 +78,8 @@ bool genai_profile_collect(struct genai_profile *profile, struct error *error)
     if (listing)
         closedir(listing);
     if (first_us == INT64_MAX)
-        return fail_system(
-            error,
-            "ONNX Runtime GenAI wrote no profile; it has none for a model that is a pipeline");
+        return fail_system(error, "ONNX Runtime GenAI wrote no profile, as happens for a model "
+                                  "that is a pipeline; set trace: false");
     buffer_printf(&profile->events,
                   "{\"cat\":\"Session\",\"pid\":%d,\"tid\":%d,\"ph\":\"X\",\"name\":\"model_run\","
                   "\"ts\":%" PRId64 ",\"dur\":%" PRId64 "},\n",

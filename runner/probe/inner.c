@@ -22,7 +22,8 @@ static void take_part(const setting_list *settings)
 
 static bool fail_to_follow(struct error *error)
 {
-    return fail_input(error, "it is no plain .onnx or .tflite graph of at most %d tensors",
+    return fail_input(error,
+                      "the model is not a plain .onnx or .tflite graph of at most %d tensors",
                       MOST_INNER_TENSORS);
 }
 

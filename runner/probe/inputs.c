@@ -218,8 +218,9 @@ static bool copy_file(const struct setting *request, struct tensor_values tensor
                               *to = element_type_named(tensor.type_name);
     bool quantises = from && to && tensor.quantisation.scale > 0 && !element_is_integral(from);
     if (*file_type && strcmp(file_type, tensor.type_name) != 0 && !quantises)
-        return fail_input(error, "'%s' holds %s, but the model takes %s; convert the array", path,
-                          file_type, tensor.type_name);
+        return fail_input(error,
+                          "'%s' holds %s, but the model takes %s; convert the array with astype()",
+                          path, file_type, tensor.type_name);
     struct span content;
     if (!file_map(path, &content, error))
         return false;
@@ -286,7 +287,8 @@ static const struct element_type *type_to_generate(const char *name, struct erro
 {
     const struct element_type *type = element_type_named(name);
     if (!type)
-        fail_input(error, "values of its type cannot be generated; give it a file");
+        fail_input(error, "values of its type cannot be generated; give this input a file, as in "
+                          "inputs: {NAME: {file: values.bin}}");
     return type;
 }
 
@@ -333,7 +335,7 @@ bool input_fill_with(const char *numbers, struct tensor_values tensor, struct er
     }
     return type && (rest.length == 0 || tensor.bytes == 0 ||
                     fail_input(error,
-                               "it holds %zu values, which those of the config do not fill "
-                               "evenly; give one, or one for each",
+                               "it holds %zu values, which the config's values do not fill evenly; "
+                               "give one value for all, or one for each",
                                tensor.bytes / type->size));
 }

@@ -137,8 +137,8 @@ static bool check_npu_is_used(const struct litert_session *session, struct error
 {
     return !session->on_npu || has_dispatch_operator(session) ||
            fail_system(error,
-                       "the NPU took none of the model's operators, so the times would be the "
-                       "CPU's; give a model that was compiled for this NPU, or list its maker's "
+                       "the NPU took none of the model's operators, so the model would run on the "
+                       "CPU; give a model that was compiled for this NPU, or list the NPU vendor's "
                        "libLiteRtCompilerPlugin_*.so and SDK libraries under files");
 }
 

@@ -33,19 +33,19 @@ static const char *status_meaning(int status)
     case 1:
         return "invalid argument";
     case 2:
-        return "out of memory";
+        return "out of memory; free some, or use smaller inputs";
     case 3:
         return "runtime failure";
     case 5:
-        return "unsupported";
+        return "unsupported; try a newer runtime_version, or another delegate";
     case 500:
-        return "unreadable file, or a LiteRT before 2.1.6";
+        return "unreadable file, or a LiteRT before 2.1.6; check the model's path and the library";
     case 501:
-        return "not a valid .tflite file";
+        return "not a valid .tflite file; export or download it again";
     case 504:
-        return "compilation failed";
+        return "compilation failed; try another delegate, or a newer runtime_version";
     default:
-        return "see litert_common.h";
+        return "LiteRT's header litert_common.h explains this status";
     }
 }
 

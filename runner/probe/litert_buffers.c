@@ -109,7 +109,8 @@ static bool make_outputs(struct litert_session *session, bool resized, struct er
     int status = session->api.GetCompiledModelOutputTensorLayouts(
         session->compiled, session->signature_index, session->output_count, layouts, resized);
     /* Asking for the layouts is what first prepares each operator. */
-    bool made = litert_check(status, "prepare the model", error);
+    bool made = litert_check(status, "prepare the model", error) ||
+                (resized && feed_explain_refusal(error));
     for (size_t i = 0; i < session->output_count && made; i++)
         made = litert_check(create_output(session, i, &layouts[i]), "make an output buffer", error);
     return made;
@@ -130,7 +131,8 @@ static bool reshape(struct litert_session *session, struct error *error)
     bool is_resized = false;
     for (size_t i = 0; i < session->input_count; i++) {
         if (!litert_check(resize_input(session, i, &is_resized), "give it that shape", error))
-            return error_add_place(error, "input '%s'", session->described[i].name);
+            return error_add_place(error, "input '%s'", session->described[i].name) ||
+                   feed_explain_refusal(error);
     }
     destroy_buffers(&session->api, session->inputs, session->input_count);
     destroy_buffers(&session->api, session->outputs, session->output_count);

@@ -102,8 +102,9 @@ bool litert_keep_composites(const struct litert_session *session, struct error *
 bool litert_check_composites(struct error *error)
 {
     return !is_pending ||
-           fail_system(error, "this LiteRT cannot trace a model with STABLEHLO_COMPOSITE as it "
-                              "times it; give a tested runtime_version, or set trace: false");
+           fail_system(error, "this LiteRT rewrites STABLEHLO_COMPOSITE operators when it traces "
+                              "them, so the trace would not show the model that was timed; give a "
+                              "tested runtime_version, or set trace: false");
 }
 
 const char *litert_operator_name(const char *tag)

@@ -111,14 +111,15 @@ static bool load_model(struct state *state, struct error *error)
         return false;
     session->model = api->llama_model_load_from_file(path, state->of_model);
     if (!session->model)
-        return fail_system(error,
-                           "llama.cpp could not load '%s'; if it is damaged or cut short, get it "
-                           "again, and if this build does not know its kind, use a newer one:",
-                           path);
+        return fail_system(
+            error,
+            "llama.cpp could not load '%s'; if it is damaged or cut short, get it "
+            "again, and if this build does not know the model's architecture, use a newer build:",
+            path);
     if (state->wishes.gpu_layers > 0 && !state->log.uses_device)
         return fail_system(error, "delegate: gpu was asked for, and this build of llama.cpp finds "
-                                  "no GPU; use a build with a back end for yours, and its driver, "
-                                  "or remove delegate");
+                                  "no GPU; use a build with a back end for your GPU and install "
+                                  "the GPU's driver, or remove delegate");
     session->vocabulary = api->llama_model_get_vocab(session->model);
     session->vocabulary_size = api->llama_vocab_n_tokens(session->vocabulary);
     /* A split model is larger than its first file. */
@@ -139,8 +140,8 @@ static bool make_context(struct state *state, struct error *error)
     if (!session->memory || session->vocabulary_size <= 0 ||
         api->llama_model_has_encoder(session->model))
         return fail_system(error,
-                           "'%s' is no model that continues a text token by token; time it with "
-                           "a command of your own",
+                           "'%s' is not a model that generates text token by token; time your own "
+                           "program for it with the key command",
                            text_of(state, "model"));
     session->batch = api->llama_process ? api->llama_batch_ext_init(session->context) : NULL;
     return session->batch || !api->llama_process ||

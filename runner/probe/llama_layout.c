@@ -134,7 +134,7 @@ static bool refuse(const struct llama_api *api, const char *library, const char 
     return fail_system(error,
                        "'%s'%s%s has a layout of %s that perfgate does not know, and a guess "
                        "could time the wrong thing; use a build from " LLAMA_KNOWN_BUILDS
-                       ", or a newer perfgate, or run its llama-bench as a command",
+                       ", or a newer perfgate, or time its llama-bench with the key command",
                        library, api->llama_version ? " of version " : "",
                        api->llama_version ? api->llama_version() : "", name);
 }

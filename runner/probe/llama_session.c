@@ -51,9 +51,9 @@ bool llama_feed(const struct llama_session *session, int32_t *tokens, int32_t co
     }
     api->llama_synchronize(session->context);
     return status == 0 ||
-           fail_system(error, "llama.cpp could not compute its tokens (status %d); %s", status,
+           fail_system(error, "llama.cpp could not run the model (status %d); %s", status,
                        status == NO_ROOM
-                           ? "its cache has no room, so raise context, or use a newer build"
+                           ? "its KV cache has no room, so raise context, or use a newer build"
                            : "see whether its llama-bench runs this model");
 }
 
@@ -101,8 +101,8 @@ static bool compute(const struct llama_session *session, struct error *error)
         fed = llama_feed(session, tokens + done, MIN(step, session->depth - done), done, error);
     free(tokens);
     return fed && (is_at_depth(session) ||
-                   fail_system(error, "llama.cpp did not bring its cache to the depth; try "
-                                      "another build"));
+                   fail_system(error, "llama.cpp did not fill its KV cache with the number of "
+                                      "tokens that depth asks for; try another build"));
 }
 
 /* A failure costs only time. On a full disk the last write fails unseen, and a cut file aborts. */

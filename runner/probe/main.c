@@ -144,7 +144,9 @@ static bool load(struct probe *probe, const char *name, struct error *error)
     probe->backend = backend_named(name);
     if (!probe->backend ||
         strcmp(settings_text(&probe->settings, "protocol"), PROTOCOL_VERSION) != 0)
-        return fail_system(error, "this probe is from another version of perfgate; rebuild both");
+        return fail_system(error,
+                           "perfgate-probe, the program that runs the model, is from another "
+                           "version of perfgate; install or build both from the same version");
     if (!pin(settings_text(&probe->settings, "cpus"), error) ||
         !inner_replace_tflite(&probe->settings, error))
         return false;
@@ -325,7 +327,10 @@ static bool obey(struct probe *probe, char *line, struct error *error)
         probe->state)
         return run(probe, (struct order){numbers[0], 0, numbers[0], {numbers[1], numbers[2] != 0}},
                    error);
-    return fail_system(error, "the probe did not expect the order '%s'", line);
+    return fail_system(error,
+                       "perfgate-probe did not expect the order '%s'; use the perfgate-probe that "
+                       "came with this perfgate",
+                       line);
 }
 
 int main(int argc, char **argv)

@@ -160,10 +160,11 @@ static bool describe_input(struct session *session, size_t index, struct error *
     if (about)
         api->ReleaseTypeInfo(about);
     return ort_check(api, status, "describe it", error) &&
-           (is_tensor || fail_input(error,
-                                    "it is no tensor of numbers with at most %d dimensions; run "
-                                    "this model with runtime: command",
-                                    MOST_DIMENSIONS));
+           (is_tensor ||
+            fail_input(error,
+                       "it is not a tensor of numbers with at most %d dimensions, so perfgate "
+                       "cannot fill it; time your own program for this model with the key command",
+                       MOST_DIMENSIONS));
 }
 
 static struct ort_status *make_input(struct session *session, size_t index,
@@ -336,8 +337,8 @@ static bool save_profile(void *state, const char *path, struct error *error)
                session->api.SessionEndProfiling(session->handle, session->allocator, &written),
                "end its profile", error) &&
            (rename(written, path) == 0 ||
-            fail_system(error, "ONNX Runtime left no profile at '%s': %s; free some space", written,
-                        strerror(errno)));
+            fail_system(error, "ONNX Runtime left no profile at '%s': %s; free some disk space",
+                        written, strerror(errno)));
 }
 
 const struct backend onnxruntime_backend = {

@@ -6,6 +6,10 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 
+#define NEWER_MODEL                                                                             \
+    "the model is newer than this ONNX Runtime; choose a newer runtime_version, or export the " \
+    "model with an older opset and IR version"
+
 /* The first that has every function below. */
 enum { API_VERSION = 12 };
 
@@ -50,13 +54,42 @@ bool ort_api_open(struct ort_api *api, const char *library, struct error *error)
     return true;
 }
 
+/* A next step for each failure to load that users often meet, by the words that mark it. */
+static const char *const hints[][2] = {
+    {"Protobuf parsing failed",
+     "the file is not an ONNX model, or is cut short; export or download it again"},
+    {"Unsupported model IR version", NEWER_MODEL},
+    {"is under development", NEWER_MODEL},
+    {"is not a registered function/op",
+     "the model uses an operator that this ONNX Runtime lacks; choose a newer runtime_version, or "
+     "export the model without custom operators"},
+    {"Could not find an implementation for",
+     "this ONNX Runtime has no kernel for that operator with those types; choose a newer "
+     "runtime_version, or export or quantise the model with other types"},
+};
+
+bool ort_fail(const char *runtime, const char *action, const char *words, struct error *error)
+{
+    const char *hint = "";
+    for (size_t i = 0; i < COUNT_OF(hints) && !*hint; i++)
+        hint = strstr(words, hints[i][0]) ? hints[i][1] : "";
+    /* A failed assertion names its C++ source, function and condition before the cause. */
+    const char *source = strstr(words, " /");
+    struct span before = span_of(""), cause = span_of(words), rest = span_of(source ? source : "");
+    if (span_take_through(&rest, " was false. ") && span_trim(rest).length > 0) {
+        before = (struct span){words, (size_t)(source + 1 - words)};
+        cause = rest;
+    }
+    return fail_system(error, "%s could not %s: %.*s%.*s%s%s", runtime, action, SPAN_ARGS(before),
+                       SPAN_ARGS(span_trim(cause)), *hint ? "\n" : "", hint);
+}
+
 bool ort_check(const struct ort_api *api, struct ort_status *status, const char *action,
                struct error *error)
 {
     if (!status)
         return true;
-    fail_system(error, "ONNX Runtime could not %s: %.*s", action,
-                SPAN_ARGS(span_trim(span_of(api->GetErrorMessage(status)))));
+    ort_fail("ONNX Runtime", action, api->GetErrorMessage(status), error);
     api->ReleaseStatus(status);
     return false;
 }

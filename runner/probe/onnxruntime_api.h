@@ -71,6 +71,9 @@ enum { ORT_LOG_WARNINGS = 2 };
 /* Load the library, with its telemetry off. */
 bool ort_api_open(struct ort_api *api, const char *library, struct error *error);
 
+/* Fail with "RUNTIME could not ACTION", ONNX Runtime's own words, and any known next step. */
+bool ort_fail(const char *runtime, const char *action, const char *words, struct error *error);
+
 /* For a status other than NULL, fail with "ONNX Runtime could not ACTION" and release it. */
 bool ort_check(const struct ort_api *api, struct ort_status *status, const char *action,
                struct error *error);

@@ -8,8 +8,8 @@
 
 static bool fail_to_read(struct error *error)
 {
-    return fail_system(error, "the probe's copy of the samples is missing or cut off; free some "
-                              "space, and run again");
+    return fail_system(error, "perfgate's temporary copy of the samples is missing or cut off; "
+                              "free some disk space, and run again");
 }
 
 bool pack_open(struct pack *pack, const char *path, struct error *error)
@@ -119,7 +119,8 @@ bool pack_fill(struct pack *pack, const struct packed *array, struct fitting fit
     const struct element_type *from = element_type_named(array->entry.type),
                               *to = element_type_named(tensor.type_name);
     if (tensor.bytes != shape_count(&fitting.to) * to->size)
-        return fail_input(error, "the runtime made its buffer of another size than its shape's");
+        return fail_input(error, "the runtime's buffer for this input does not have the size of "
+                                 "its shape; try another delegate");
     if (from == to && array->entry.high <= fitting.most && shapes_equal(&fitting.from, &fitting.to))
         return read_whole(pack, array->offset, tensor.data, tensor.bytes) || fail_to_read(error);
 

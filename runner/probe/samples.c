@@ -129,7 +129,8 @@ static bool list_all(struct samples *samples, struct error *error)
             vector_push(&samples->chosen)->offset = start;
         samples->chosen.items[samples->chosen.count - 1].bytes += at - start;
     }
-    return samples->chosen.count > 0 || fail_system(error, "the probe was given no samples");
+    return samples->chosen.count > 0 ||
+           fail_system(error, "no samples were found; check the pattern under samples");
 }
 
 static int by_number(const void *left, const void *right)

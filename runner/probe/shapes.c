@@ -16,7 +16,8 @@ static bool is_dynamic(const struct model_input *input, size_t axis)
     return axis < input->stated.rank && (input->may_shrink || input->stated.sizes[axis] < 0);
 }
 
-bool shapes_axis_is(const struct model_input *input, size_t axis, const char *name)
+/* Whether that is a dynamic dimension of this name. Each also goes by its place, as in axis_1. */
+static bool shapes_axis_is(const struct model_input *input, size_t axis, const char *name)
 {
     const char by_place[] = {'a', 'x', 'i', 's', '_', (char)('0' + axis), '\0'};
     return *name && is_dynamic(input, axis) &&
@@ -54,7 +55,7 @@ bool shapes_check_name(const input_list *inputs, const char *name, const char *k
     }
     fail_input(error, "%s: the model has no dynamic dimension '%s'; %s%s", key, name,
                known.length ? "its dynamic dimensions are: "
-                            : "its shapes are fixed, so remove that",
+                            : "its shapes are fixed, so remove that setting",
                buffer_text(&known));
     buffer_release(&known);
     return false;
@@ -92,23 +93,28 @@ void shapes_report(const char *name, const struct shape *shape, bool is_chosen)
     free(text);
 }
 
-static bool fail_to_fit(const struct model_input *input, const struct shape *array,
-                        struct error *error)
+char *shapes_stated_text(const struct model_input *input)
 {
-    struct buffer taken = {0};
+    struct buffer text = {0};
     for (size_t axis = 0; axis < input->stated.rank; axis++) {
         char *size = input->stated.sizes[axis] < 0 ? name_of(input, axis)
                                                    : xprintf("%d", (int)input->stated.sizes[axis]);
-        buffer_printf(&taken, "%s%s", axis ? ", " : "", size);
+        buffer_printf(&text, "%s%s", axis ? ", " : "", size);
         free(size);
     }
-    char *given = shapes_text(array);
+    return buffer_detach(&text);
+}
+
+static bool fail_to_fit(const struct model_input *input, const struct shape *array,
+                        struct error *error)
+{
+    char *given = shapes_text(array), *taken = shapes_stated_text(input);
     fail_input(error,
                "the array has the shape [%s], but the model takes [%s]; save one sample of that "
                "shape in each file",
-               given, buffer_text(&taken));
+               given, taken);
     free(given);
-    buffer_release(&taken);
+    free(taken);
     return false;
 }
 
@@ -154,8 +160,11 @@ static bool check_is_settled(const struct model_input *input, struct error *erro
         free(name);
         return false;
     }
-    return fits || fail_input(error, "that shape has another rank than the model's, or is larger; "
-                                     "'perfgate inspect' shows the largest");
+    return fits ||
+           fail_input(
+               error,
+               "the shape that was given has another number of dimensions than the model's, or is "
+               "larger than the model allows; 'perfgate inspect' shows the largest shape");
 }
 
 bool shapes_settle(const setting_list *settings, const input_list *inputs, bool may_pad,

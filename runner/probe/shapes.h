@@ -18,10 +18,8 @@ struct model_input {
 
 typedef VECTOR(struct model_input) input_list;
 
-/* Whether that is a dynamic dimension of this name. Each also goes by its place, as in axis_1. */
-bool shapes_axis_is(const struct model_input *input, size_t axis, const char *name);
-
-/* Fail unless some input has such a dimension. `key` is where the config names it. */
+/* Fail unless some input has a dynamic dimension of that name, or place (axis_1). `key` is where
+ * the config names it. */
 bool shapes_check_name(const input_list *inputs, const char *name, const char *key,
                        struct error *error);
 
@@ -41,6 +39,9 @@ bool shapes_settle(const setting_list *settings, const input_list *inputs, bool 
 
 /* As "1, 224, 224, 3". The caller frees it. */
 char *shapes_text(const struct shape *shape);
+
+/* The same for the shape that the model states, as "batch, 224, 224, 3". */
+char *shapes_stated_text(const struct model_input *input);
 
 /* `is_chosen` unless the model leaves no choice. */
 void shapes_report(const char *name, const struct shape *shape, bool is_chosen);

@@ -71,8 +71,8 @@ static bool build(struct session *session, struct error *error)
         session->interpreter = create_interpreter(session, NULL);
     if (!session->interpreter && session->plan.graphs.count > 0)
         return fail_system(error,
-                           "the %s delegate failed on this model; mend what it reports, or set "
-                           "another delegate",
+                           "the %s delegate failed on this model; fix what the delegate reports, "
+                           "or set another delegate",
                            settings_text(session->settings, "delegate"));
     if (!session->interpreter)
         return fail_system(error,
@@ -140,7 +140,8 @@ static bool resize(const struct session *session, size_t index, const struct mod
                      : api->InterpreterResizeInputTensor(session->interpreter, (int32_t)index,
                                                          wanted->sizes, rank);
     return status == 0 ||
-           fail_input(error, "input '%s': TFLite could not give it that shape", input->name);
+           fail_input(error, "input '%s': TFLite could not give it that shape", input->name) ||
+           feed_explain_refusal(error);
 }
 
 /* With other signatures, a loop's graphs cannot be told from theirs. */
@@ -156,8 +157,9 @@ static bool check_delegate(const struct session *session, struct error *error)
 {
     bool took_some = coverage(session).partitions > 0;
     if (asks_for(session, "none"))
-        return !took_some || fail_system(error, "this library gives some of the model to XNNPACK "
-                                                "whatever it is told; set delegate: xnnpack");
+        return !took_some ||
+               fail_system(error, "this library always gives some of the model to XNNPACK, even "
+                                  "with delegate: none; set delegate: xnnpack");
     if (!took_some && !session->delegate)
         return fail_system(error, "this library has no XNNPACK, or none that takes any of the "
                                   "model's operators; set delegate: none");
@@ -165,11 +167,11 @@ static bool check_delegate(const struct session *session, struct error *error)
            fail_system(error,
                        "the %s delegate took none of the model's operators, so the times would be "
                        "those of TFLite's own kernels; give a model that was quantized or compiled "
-                       "for it, or set another delegate",
+                       "for that delegate, or set another delegate",
                        settings_text(session->settings, "delegate"));
 }
 
-static bool allocate(struct session *session, struct error *error)
+static bool allocate(struct session *session, bool is_resized, struct error *error)
 {
     const struct tflite_api *api = &session->api;
     tflite_plan_disguise(&session->plan);
@@ -177,7 +179,8 @@ static bool allocate(struct session *session, struct error *error)
                                  : api->InterpreterAllocateTensors(session->interpreter);
     tflite_plan_disguise(&session->plan);
     if (status != 0)
-        return fail_system(error, "TFLite could not prepare the model (status %d)", status);
+        return fail_system(error, "TFLite could not prepare the model (status %d)", status) ||
+               (is_resized && feed_explain_refusal(error));
     if (has(session, "trace"))
         tflite_plan_show_partitions(&session->plan);
     return check_delegate(session, error);
@@ -188,10 +191,12 @@ static bool take_inputs(void *state, const struct model_input *inputs, bool is_r
 {
     struct session *session = state;
     size_t count = session->signature.inputs.count;
-    bool taken = true;
-    for (size_t i = 0; i < count && is_reshaped && taken; i++)
+    bool taken = true, is_resized = false;
+    for (size_t i = 0; i < count && is_reshaped && taken; i++) {
+        is_resized |= !shapes_equal(&inputs[i].shape, &inputs[i].stated);
         taken = resize(session, i, &inputs[i], error);
-    taken = taken && (!is_reshaped || allocate(session, error));
+    }
+    taken = taken && (!is_reshaped || allocate(session, is_resized, error));
     for (size_t i = 0; i < count && taken; i++) {
         void *tensor = input_tensor(session, i);
         taken = feed_fill(i, session->api.TensorData(tensor), session->api.TensorByteSize(tensor),
@@ -207,8 +212,9 @@ static bool start_feed(struct session *session, struct error *error)
     for (size_t i = 0; i < count; i++) {
         void *tensor = input_tensor(session, i);
         if (!tensor)
-            return fail_input(error, "the signature leaves out the input '%s'; export it again",
-                              inputs[i].name);
+            return fail_input(
+                error, "the model's signature leaves out the input '%s'; export the model again",
+                inputs[i].name);
         struct tflite_quantisation quantisation = session->api.TensorQuantizationParams(tensor);
         inputs[i].type = litert_type_name(session->api.TensorType(tensor));
         inputs[i].scale = quantisation.scale;
@@ -226,8 +232,8 @@ static void stand_in_for_profiler(const struct session *session)
             counts.partitions);
     reply_fact("runtime_lacks",
                "this TFLite library has no telemetry profiler, so operators that fall back are "
-               "counted but not named, and no operator is timed; for those, give a newer library "
-               "that exports TfLiteInterpreterOptionsSetTelemetryProfiler");
+               "counted but not named, and no operator is timed; to name and time operators, give "
+               "a newer library that exports TfLiteInterpreterOptionsSetTelemetryProfiler");
 }
 
 static void *load(const setting_list *settings, struct error *error)

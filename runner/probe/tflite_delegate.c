@@ -76,8 +76,10 @@ static struct tflite_delegate *create_gpu(void *library, const char *path, struc
         if (handle)
             function_find(handle, symbol, &create);
         else if (file_exists(beside))
-            fail_system(error, "cannot load the GPU delegate: %s; list what it needs under files",
-                        dlerror());
+            fail_system(
+                error,
+                "cannot load the GPU delegate: %s; list the libraries that it needs under files",
+                dlerror());
         free(beside);
     }
     free(folder);
@@ -103,13 +105,13 @@ static struct tflite_delegate *create_external(const setting_list *settings, str
     if (!handle) {
         fail_system(error,
                     "cannot load the external delegate: %s; give a build for this device and this "
-                    "TFLite, and install what it needs or list that under files",
+                    "TFLite, and install the libraries that it needs or list them under files",
                     dlerror());
         return NULL;
     }
     if (!function_find(handle, "tflite_plugin_create_delegate", &create)) {
         fail_input(error,
-                   "%s is no external delegate, since it has no tflite_plugin_create_delegate; "
+                   "%s is not an external delegate, since it has no tflite_plugin_create_delegate; "
                    "correct delegate_library",
                    path_name(path));
         return NULL;

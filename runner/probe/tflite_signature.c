@@ -63,7 +63,8 @@ static struct flat_table choose(struct tflite_signature *signature, struct flat_
     }
     if (*wanted && !signature->key)
         fail_input(error, "the model has no signature '%s'; %s%s", wanted,
-                   known.length ? "its signatures are: " : "it has none, so remove that key",
+                   known.length ? "its signatures are: "
+                                : "it has none, so remove the key signature",
                    buffer_text(&known));
     buffer_release(&known);
     return chosen;

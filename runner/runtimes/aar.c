@@ -15,8 +15,8 @@ static char *version_in(const char *path, struct error *error)
              : xstrdup("");
     if (wheel_is_version(version))
         return version;
-    fail_input(error,
-               "its name does not give its version; call it NAME-VERSION.aar, as its maker does");
+    fail_input(error, "the file's name does not give its version; rename it to NAME-VERSION.aar, "
+                      "as in litert-2.1.6.aar");
     free(version);
     return NULL;
 }
@@ -69,9 +69,9 @@ static void explain_none(const struct runtime *runtime, struct wheel *archive, c
     string_list members = {0};
     wheel_list(archive, "jni/", &members);
     if (has_companion(runtime, &members))
-        fail_input(error, "it holds only what goes beside %s; first add the AAR of %s %s itself",
+        fail_input(error, "this AAR holds only plug-ins for %s; first add the main AAR of %s %s",
                    runtime->package->library, runtime->name, version);
-    fail_input(error, "it holds no jni/ABI/%s; give the AAR of %s %s or later",
+    fail_input(error, "this AAR holds no jni/ABI/%s; give the AAR of %s %s or later",
                runtime->package->library, runtime->name, runtime->package->oldest);
     strings_release(&members);
 }

@@ -15,12 +15,13 @@ static bool check(const struct config *config, const json_t *side, struct error 
 {
     const json_t *package = json_object_get(side, "package");
     if (json_has(side, "activity") == json_has(side, "instrumentation"))
-        return config_fail(
-            config, package, error,
-            "an app needs either an activity or an instrumentation to start; give one");
+        return config_fail(config, package, error,
+                           "an app needs either an activity or an instrumentation to start; give "
+                           "exactly one, as in activity: .MainActivity");
     if (json_has(side, "test_apk") && !json_has(side, "instrumentation"))
         return config_fail(config, json_object_get(side, "test_apk"), error,
-                           "test_apk holds an instrumentation; name it");
+                           "test_apk is used only to run an instrumentation; add the key "
+                           "instrumentation, or remove test_apk");
     return timing_check(config, json_object_get(side, "timing"), true, error);
 }
 
@@ -89,8 +90,8 @@ static bool configure(struct workload *workload, struct error *error)
                                             "compilation"};
     const json_t *side = workload->side;
     if (json_has(workload->device->entry, "cpus"))
-        return fail_input(error,
-                          "an app cannot be pinned from outside; give it a target with no cpus");
+        return fail_input(error, "an app cannot be pinned to CPUs from outside; run this benchmark "
+                                 "on a target that does not set cpus");
     const char *start =
         json_text(side, json_has(side, "activity") ? "activity" : "instrumentation");
     strings_take(&workload->arguments, strchr(start, '/')

@@ -114,10 +114,11 @@ static bool provide_gpu(const json_t *side, const struct device *device, const c
     if (has_companions)
         return true;
     if (ban || !maven_repositories())
-        return fail_input(error,
-                          "%s %s has its GPU library in another AAR; run 'perfgate runtimes add "
-                          "%s-%s.aar', or let a run fetch it from a repository in " MAVEN_VARIABLE,
-                          runtime->name, version, artifact, version);
+        return fail_input(
+            error,
+            "%s %s has its GPU library in another AAR, which has not been added; run 'perfgate "
+            "runtimes add %s-%s.aar', or let a run fetch it from a repository in " MAVEN_VARIABLE,
+            runtime->name, version, artifact, version);
     interrupt_catch_signals();
     return fetch_aar(runtime, artifact, version, maven_repositories(), false, error);
 }

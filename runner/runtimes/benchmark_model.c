@@ -19,9 +19,9 @@
 static bool check(const struct config *config, const json_t *side, struct error *error)
 {
     if (json_has(side, "program") == json_has(side, "apk"))
-        return config_fail(
-            config, json_object_get(side, "model"), error,
-            "benchmark-model needs either program, its prebuilt binary, or apk; give one");
+        return config_fail(config, json_object_get(side, "model"), error,
+                           "benchmark-model needs either program (the benchmark_model binary) or "
+                           "apk (its Android app); give exactly one");
     if (json_text_is(side, "delegate", "external") != json_has(side, "delegate_library"))
         return config_fail(config,
                            json_object_get(side, json_has(side, "delegate_library")
@@ -31,7 +31,7 @@ static bool check(const struct config *config, const json_t *side, struct error 
     if (json_has(side, "apk") && json_has(side, "delegate_library"))
         return config_fail(config, json_object_get(side, "delegate_library"), error,
                            "Android does not let an app load a library from outside its APK; give "
-                           "program in place of apk");
+                           "program in place of apk, with the path of the benchmark_model binary");
     return true;
 }
 
@@ -64,8 +64,9 @@ static bool check_fit(const struct workload *workload, bool by_litert, struct er
     const char *delegate = side_delegate(workload->side);
     bool is_npu = strcmp(delegate, "npu") == 0;
     if (!by_litert && is_npu)
-        return fail_input(error, "this is TFLite's benchmark_model, which has no delegate npu; "
-                                 "give LiteRT's, built from litert/tools, as program");
+        return fail_input(
+            error, "this is TFLite's benchmark_model, which has no delegate npu; "
+                   "set program to LiteRT's benchmark_model, which is built from litert/tools");
     if (!by_litert)
         return is_given(workload->side, "--input_layer_shape") ||
                tflite_shapes_check(workload->model,
@@ -73,10 +74,12 @@ static bool check_fit(const struct workload *workload, bool by_litert, struct er
     if (!is_npu && strcmp(delegate, "gpu") != 0 && strcmp(delegate, "xnnpack") != 0)
         return fail_input(error,
                           "this is LiteRT's benchmark_model, which has no delegate %s; ask for "
-                          "xnnpack, gpu or npu, or give TFLite's, from tflite/tools/benchmark",
+                          "xnnpack, gpu or npu, or set program to TFLite's benchmark_model, which "
+                          "is built from tflite/tools/benchmark",
                           delegate);
     return tflite_shapes_check(
-        workload->model, "LiteRT's benchmark_model cannot set it, so use runtime: litert", error);
+        workload->model, "LiteRT's benchmark_model cannot set that size, so use runtime: litert",
+        error);
 }
 
 /* The CPU, by XNNPACK, is on unless a flag says otherwise. */

@@ -106,8 +106,8 @@ static bool check_accelerator(struct launch *launch, struct span output, struct 
                         !shows(output, "with delegate \\((?!TfLiteXNNPack)");
     return (!is_absent && !took_nothing) ||
            launch_fail(launch, error,
-                       "the %s accelerator %s, so the times are the CPU's; list its libraries "
-                       "under files, or ask for another delegate",
+                       "the %s accelerator %s, so the model ran on the CPU; list the accelerator's "
+                       "libraries under files, or ask for another delegate",
                        delegate, is_absent ? "could not be loaded" : "took no operator");
 }
 
@@ -128,14 +128,15 @@ bool benchmark_results_read(struct launch *launch, struct span output, struct er
            count = blocks + count_of(output, TFLITE_RESULT);
     if (count > 1)
         return fail_system(error,
-                           "one launch of benchmark_model gave %zu results; let the program "
-                           "run the benchmark once",
+                           "one run of benchmark_model gave %zu results; make the program run the "
+                           "benchmark only once",
                            count);
     struct results results = blocks > 0 ? read_literts(output) : read_tflites(output);
     launch->stated_mean_ns = (int64_t)(results.mean_us * NS_PER_US);
     if (launch->stated_mean_ns <= 0 || shows(output, BENCHMARK_FAILURE_LINE))
         return launch_fail(launch, error,
-                           "benchmark_model gave no timings, or did not know a flag");
+                           "benchmark_model gave no timings, or did not know a flag; check the "
+                           "benchmark's flags and delegate against its output");
     launch->states_median = results.median_us > 0;
     launch->inferences.count = 0;
     *vector_push(&launch->inferences) = (struct interval){

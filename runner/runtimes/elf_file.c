@@ -155,8 +155,8 @@ bool elf_file_read(struct elf_file *elf, const char *path, struct error *error)
     file_unmap(&reader.bytes);
     if (!is_elf)
         return fail_input(error,
-                          "'%s' is no shared library for little-endian Linux or Android; give a "
-                          "build for one of those",
+                          "'%s' is not a shared library (.so) for little-endian Linux or Android; "
+                          "give a build for one of those systems",
                           path_name(path));
     return !reader.is_damaged ||
            fail_input(error, "'%s' is damaged or cut short; build or copy it again",

@@ -16,7 +16,8 @@ static bool check(const struct config *config, const json_t *side, struct error 
 {
     const json_t *weights = json_at(side, "model.weights");
     return json_array_size(weights) <= 1 ||
-           config_fail(config, weights, error, "an executor_runner takes one .ptd file; give one");
+           config_fail(config, weights, error,
+                       "an executor_runner takes only one .ptd file; list just one under weights");
 }
 
 /* Whether a program has a flag shows in its bytes; a script or an unreadable file is trusted. */
@@ -28,7 +29,11 @@ static bool check_tracer(const char *path, struct error *error)
     bool lacks_it = span_contains(content, "num_executions") &&
                     !span_contains(content, "etdump_path") && span_starts_with(content, "\177ELF");
     file_unmap(&content);
-    return !lacks_it || fail_input(error, "'%s' has no --etdump_path; " NEEDS_TRACER, path);
+    return !lacks_it ||
+           fail_input(
+               error,
+               "'%s' has no --etdump_path, which perfgate needs to read its times; " NEEDS_TRACER,
+               path);
 }
 
 /* A later flag overrides an earlier, so the user's come last. */
@@ -91,7 +96,7 @@ static bool read_output(struct launch *launch, struct span output, struct error 
     buffer_release(&dump);
     return has_times ||
            launch_fail(launch, error,
-                       "zero inferences: executor_runner's ETDump holds none; " NEEDS_TRACER);
+                       "executor_runner recorded zero inferences in its ETDump; " NEEDS_TRACER);
 }
 
 const struct runtime executor_runner_runtime = {

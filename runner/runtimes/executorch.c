@@ -18,8 +18,8 @@ static const struct runtime_package package = {
     .library = "libexecutorch.so",
     .in_wheel = "libexecutorch.so",
     .companions = companions,
-    .on_android = "ExecuTorch's wheel is for Linux, so give a tracer-enabled executor_runner for "
-                  "Android as the benchmark's program",
+    .on_android = "ExecuTorch's wheel is for Linux, so build executor_runner for Android with "
+                  "EXECUTORCH_ENABLE_EVENT_TRACER, and give that as the benchmark's program",
 };
 
 static bool configure(struct workload *workload, struct error *error)

@@ -52,10 +52,11 @@ static bool check(const struct config *config, const json_t *side, struct error 
         return config_fail(
             config, model, error,
             "a model of onnxruntime-genai is a folder that holds " MODEL_FOLDER_CONFIG
-            "; give the path of one on disk");
+            "; set model.path to such a folder on disk");
     if (json_has(chosen, "version") && json_has(chosen, "library"))
-        return config_fail(config, chosen, error,
-                           "both library and version choose ONNX Runtime; keep one");
+        return config_fail(
+            config, chosen, error,
+            "library and version each choose the ONNX Runtime; keep only one of them");
     if (json_has(options, "execution_mode") || json_has(options, "session.execution_mode"))
         return config_fail(config, options, error,
                            "onnxruntime-genai cannot set execution_mode; remove it");
@@ -119,8 +120,8 @@ static bool set_provider(struct workload *workload, const json_t *config, struct
     const char *own = json_object_iter_key(json_object_iter(json_array_get(asked, 0))), *key;
     if (own && strncasecmp(own, "cpu", 3) != 0 && !json_has(workload->side, "delegate"))
         return fail_input(error,
-                          "it asks for the provider %s; say what should run it, by setting "
-                          "delegate to one of: %s",
+                          "the model's config asks for the provider %s; say which provider should "
+                          "run the model, by setting delegate to one of: %s",
                           own, workload->runtime->delegates);
     for (size_t i = 1; i < COUNT_OF(providers); i++) {
         if (strcmp(providers[i].delegate, side_delegate(workload->side)) == 0)
@@ -148,17 +149,18 @@ static bool check_one_pass(const json_t *side, const json_t *config, struct erro
     int depth = language_depth(side), restart = length_of_restart(model);
     if (json_has(model, "draft") ||
         json_number_value(json_at(config, "speculative.ngram_size")) > 0)
-        return fail_input(error, "it decodes speculatively, so that a step is not one token; "
-                                 "remove its draft or ngram_size, or gate your own program as a "
-                                 "command");
+        return fail_input(error, "the model decodes speculatively, so one step is not one token "
+                                 "and cannot be timed as one; remove draft or ngram_size from this "
+                                 "file, or time your own program with the key command");
     if (json_number_value(json_at(config, "search.num_beams")) > 1 ||
         json_number_value(json_at(config, "search.batch_size")) > 1)
-        return fail_input(error, "it generates several sequences at once; set its num_beams and "
-                                 "batch_size to 1, or gate your own program as a command");
+        return fail_input(
+            error, "the model generates several sequences at once; set num_beams and batch_size to "
+                   "1 in this file, or time your own program with the key command");
     return (depth + 1 != restart && depth + language_prompt_tokens(side) != restart) ||
            fail_input(error,
-                      "at its token %d the runtime computes the whole sequence again, which would "
-                      "be timed as one step; change depth by one",
+                      "at token %d of this model the runtime computes the whole sequence again, "
+                      "which would be timed as one step; change depth by one",
                       restart);
 }
 
@@ -167,7 +169,7 @@ static bool set_context(struct workload *workload, const json_t *model, struct e
     const json_t *side = workload->side;
     int most = json_int_or(model, "context_length", 0), context = language_context(side);
     if (most <= 0)
-        return fail_input(error, "it has no model.context_length; export the model again");
+        return fail_input(error, "this file has no model.context_length; export the model again");
     if (language_depth(side) + language_prompt_tokens(side) >= most)
         return fail_input(error,
                           "the model's context of %d tokens cannot hold a depth of %d, a prompt of "

@@ -219,8 +219,9 @@ static void explain(const struct installer *installer, const struct wheel_reques
                 "FILE.whl'\n%s",
                 installer->is_uv ? "uv" : "pip", request->requirement,
                 *request->platform ? " for " : "", request->platform,
-                strstr(errors, "No space left") ? "make room on the disk, or set PERFGATE_HOME"
-                                                : "check the version, its index and its proxy",
+                strstr(errors, "No space left")
+                    ? "make room on the disk, or set PERFGATE_HOME"
+                    : "check the version, and the installer's package index and proxy",
                 buffer_text(&shown));
     buffer_release(&shown);
 }
@@ -271,7 +272,9 @@ char *installer_download(const struct installer *installer, const struct wheel_r
         if (wheels.count > 0)
             path = xstrdup(installer->is_uv ? destination : wheels.items[0]);
         else
-            fail_system(error, "%s left no wheel; add one with 'perfgate runtimes add FILE.whl'",
+            fail_system(error,
+                        "%s reported success but downloaded no wheel; add one with 'perfgate "
+                        "runtimes add FILE.whl'",
                         command.items[0]);
     }
     strings_release(&wheels);

@@ -51,8 +51,8 @@ static bool check(const struct config *config, const json_t *side, struct error 
 {
     return !json_text_is(side, "delegate", "npu") || listed_file(side, DISPATCH_LIBRARY) ||
            config_fail(config, json_object_get(side, "delegate"), error,
-                       "LiteRT drives an NPU through its maker's " DISPATCH_LIBRARY
-                       "_*.so; list that and the libraries that it loads under files");
+                       "delegate: npu needs the NPU vendor's " DISPATCH_LIBRARY
+                       "_*.so; list that library, and the libraries that it loads, under files");
 }
 
 static void set_npu_folder(struct workload *workload, const char *key, const char *start)

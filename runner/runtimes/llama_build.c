@@ -10,9 +10,9 @@
 
 enum { MOST_FILES = 256 };
 
-#define STATIC_BUILD                                                        \
-    "it is a static build, with no libllama.so to load; configure it with " \
-    "-DBUILD_SHARED_LIBS=ON and build again, or gate its llama-bench as a command"
+#define STATIC_BUILD                                                          \
+    "this is a static build, with no libllama.so to load; configure it with " \
+    "-DBUILD_SHARED_LIBS=ON and build again, or time its llama-bench with the key command"
 
 /* Where the library may lie: in a build folder, a prefix, a checkout, or an unpacked release. */
 static const char *const places[] = {
@@ -108,9 +108,8 @@ static void explain_absence(const char *top, struct error *error)
             fail_input(error, "%s", signs[i].verdict);
         strings_release(&found);
     }
-    fail_input(error,
-               "it holds no libllama.so; give the folder in which CMake has built llama.cpp, "
-               "the prefix that it was installed in, or the library itself");
+    fail_input(error, "there is no libllama.so in it; give the folder in which CMake has built "
+                      "llama.cpp, the prefix that it was installed in, or the library itself");
 }
 
 /* Then any shared library in it is left over from before. */
@@ -138,7 +137,8 @@ static char *find_in_folder(const char *top, struct error *error)
     else if (found.count == 0)
         explain_absence(top, error);
     else if (found.count > 1)
-        fail_input(error, "it holds both %s and %s; name the library that you mean",
+        fail_input(error,
+                   "the folder holds both %s and %s; give the path of the library that you mean",
                    path_within(top, found.items[0]), path_within(top, found.items[1]));
     else
         library = xstrdup(found.items[0]);
@@ -274,7 +274,8 @@ static void add_needs(struct search *search, const char *user)
         strings_add(&search->sought, name);
         char *path = find_need(search, user, &elf, name);
         if (search->sought.count > MOST_FILES)
-            fail_input(search->error, "it needs over %d libraries; give a build of llama.cpp",
+            fail_input(search->error,
+                       "the library needs over %d other libraries; give a build of llama.cpp",
                        MOST_FILES);
         else if (!path && matches("libggml*", name))
             fail_input(search->error,
@@ -313,7 +314,8 @@ static void add_plug_ins(struct search *search)
         if (is_linked(search, path) || has_same(&plug_ins, path))
             continue;
         if (has_named(&plug_ins, name))
-            fail_input(search->error, "two of its folders hold %s; remove the older one", name);
+            fail_input(search->error, "two folders of this build hold %s; remove the older one",
+                       name);
         strings_add(&plug_ins, path);
         strings_add(&search->sought, name);
     }

@@ -28,11 +28,12 @@ static bool check(const struct config *config, const json_t *side, struct error 
 {
     if (json_has(side, "gpu_layers") && !json_has(side, "delegate"))
         return config_fail(config, json_object_get(side, "gpu_layers"), error,
-                           "without a delegate every layer stays on the CPU; add delegate: gpu");
+                           "gpu_layers has no effect without a delegate, since every layer stays "
+                           "on the CPU; add delegate: gpu");
     return !quantises_cache(side) || !json_is_false(json_object_get(side, "flash_attention")) ||
            config_fail(config, json_object_get(side, "cache_type"), error,
-                       "llama.cpp needs flash attention for a cache in %s; remove "
-                       "flash_attention or cache_type",
+                       "llama.cpp needs flash attention for a cache in %s; remove flash_attention: "
+                       "false, or remove cache_type",
                        cache_type(side));
 }
 

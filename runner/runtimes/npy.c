@@ -66,8 +66,9 @@ bool npy_read_any_header(struct span content, struct npy_header *header, struct 
     header->is_fortran_ordered =
         !span_starts_with(value_of(dictionary, "'fortran_order'"), "False");
     if (!read_type(value_of(dictionary, "'descr'"), header))
-        return fail_input(error, "the array is not of numbers that a model can take, but of text, "
-                                 "objects or another type; convert it with astype()");
+        return fail_input(error,
+                          "the array holds text, objects or another type that a model cannot take; "
+                          "convert it to numbers, as with astype(numpy.float32)");
     return read_shape(value_of(dictionary, "'shape'"), &header->shape) ||
            fail_input(error, "the array is too large or has over %d dimensions; check its shape",
                       MOST_DIMENSIONS);
@@ -79,10 +80,10 @@ bool npy_read_header(struct span content, struct npy_header *header, struct erro
         return false;
     if (header->is_big_endian)
         return fail_input(error,
-                          "the array is not of little-endian numbers; convert it with astype()");
+                          "the array is not little-endian; convert it, as with astype('<f4')");
     if (header->is_fortran_ordered)
-        return fail_input(error,
-                          "the array is in Fortran order; save numpy.ascontiguousarray() of it");
+        return fail_input(
+            error, "the array is in Fortran order; save numpy.ascontiguousarray(ARRAY) instead");
     return shape_count(&header->shape) > 0 ||
            fail_input(error, "the array is empty; check its shape");
 }

@@ -64,12 +64,13 @@ static bool check(const struct config *config, const json_t *side, struct error 
     if (json_text_is(side, "delegate", "nnapi") &&
         (json_object_size(options) != json_has(options, "flags") || *end))
         return config_fail(config, options, error,
-                           "nnapi takes only flags, the sum of its NNAPI_FLAG bits as a number; "
-                           "remove the rest");
+                           "nnapi takes only flags as a provider option, which is the sum of its "
+                           "NNAPI_FLAG bits as a number; remove the other options");
     if (json_text_is(side, "delegate", "xnnpack") &&
         json_object_size(options) != json_has(options, "intra_op_num_threads"))
         return config_fail(config, options, error,
-                           "xnnpack takes only intra_op_num_threads; remove the rest");
+                           "xnnpack takes only intra_op_num_threads as a provider option; remove "
+                           "the other options");
     return session_options_check(config, side, error);
 }
 

@@ -46,16 +46,17 @@ static bool fetch(const struct runtime *runtime, const char *platform, const cha
         return false;
     /* A build is a package of another name, and a misspelt name may be anybody's. */
     if (*build && strcmp(build, build_in(package->tested_build)) != 0)
-        return fail_input(error,
-                          "%s %s has not been added, and a run does not fetch that build; if you "
-                          "trust the package %s-%s, run 'perfgate runtimes add %s==%s'",
-                          runtime->name, version, package->name, build, runtime->name, version);
+        return fail_input(
+            error,
+            "%s %s has not been added, and perfgate does not fetch that build by itself; if you "
+            "trust the package %s-%s, run 'perfgate runtimes add %s==%s'",
+            runtime->name, version, package->name, build, runtime->name, version);
     if (!store_may_fetch(ban, runtime, platform, version, error))
         return false;
     char *added = store_fetch(runtime, platform, version, *version != '\0', error);
     if (added && *version && strcmp(added, version) != 0)
-        fail_input(error, "%s %s goes by the version %s; write that", runtime->name, version,
-                   added);
+        fail_input(error, "%s %s is published as version %s; write that as runtime_version",
+                   runtime->name, version, added);
     free(added);
     return !error->kind;
 }

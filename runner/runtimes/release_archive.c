@@ -31,7 +31,7 @@ struct unpacking {
 
 static bool fail_as_damaged(struct unpacking *unpacking)
 {
-    return fail_input(unpacking->error, "it is damaged or cut short; download it again");
+    return fail_input(unpacking->error, "the archive is damaged or cut short; download it again");
 }
 
 static int64_t read_some(struct unpacking *unpacking, char *bytes, size_t count)
@@ -63,10 +63,10 @@ static bool pass_on(struct unpacking *unpacking, uint64_t size, const struct new
 static bool admit(struct unpacking *unpacking, uint64_t size)
 {
     if (++unpacking->members > MOST_MEMBERS || size > unpacking->room)
-        return fail_input(unpacking->error,
-                          "it is over the limit of %d files or %d GiB; unpack it, and give the "
-                          "folder",
-                          MOST_MEMBERS, MOST_GIB);
+        return fail_input(
+            unpacking->error,
+            "the archive is over the limit of %d files or %d GiB; unpack it, and give the folder",
+            MOST_MEMBERS, MOST_GIB);
     unpacking->room -= size;
     return true;
 }
@@ -84,7 +84,8 @@ static char *claim(struct unpacking *unpacking, const char *name)
     struct stat status;
     if (lstat(path, &status) != 0)
         return path;
-    fail_input(unpacking->error, "it holds %s twice; unpack it, and give one build's folder",
+    fail_input(unpacking->error,
+               "the archive holds %s twice; unpack it, and give one build's folder",
                path_name(name));
     free(path);
     return NULL;
@@ -217,7 +218,8 @@ static void unpack_tar(struct unpacking *unpacking)
         memcpy(digits, header.size, sizeof header.size);
         uint64_t size = strtoull(digits, &end, 8);
         if (end == digits)
-            fail_input(unpacking->error, "it is no tar archive, or is damaged; download it again");
+            fail_input(unpacking->error,
+                       "the file is not a tar archive, or is damaged; download it again");
         if (end == digits || !admit(unpacking, size))
             return;
         if (header.kind && strchr("LKx", header.kind))

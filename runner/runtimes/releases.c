@@ -43,8 +43,8 @@ static struct span ask(struct inquiry *inquiry, const char *const *words, const 
     struct span rest = span_of(buffer_text(&inquiry->output)), line = span_of("");
     if (status != 0 || !span_take_through(&rest, mark) || !span_take_line(&rest, &line))
         fail_system(inquiry->error,
-                    "%s could not list the releases of %s; check its index and its proxy (pip must "
-                    "be 21.2 or later), or " INSTEAD "\n%.1400s",
+                    "%s could not list the releases of %s; check its package index and proxy (pip "
+                    "must be 21.2 or later), or " INSTEAD "\n%.1400s",
                     inquiry->installer.is_uv ? "uv" : "pip", inquiry->project,
                     buffer_text(&inquiry->output));
     buffer_release(&raw);
@@ -99,7 +99,7 @@ static void ask_installer(const struct runtime *runtime, const char *oldest, con
     progress_status("listing the releases of %s", runtime->name);
     if (!installer_find(&inquiry.installer))
         fail_system(error,
-                    "listing the releases of %s takes pip or uv, and neither is on the PATH; "
+                    "listing the releases of %s needs pip or uv, and neither is on the PATH; "
                     "install one, or " INSTEAD,
                     runtime->name);
     else if (inquiry.installer.is_uv)

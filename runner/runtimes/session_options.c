@@ -98,9 +98,12 @@ static bool fail_as_unknown(const char *key, const char *who, struct error *erro
         nearest_word_offer(&nearest, functions[i].key);
     for (size_t i = 0; i < COUNT_OF(usual_entries); i++)
         nearest_word_offer(&nearest, usual_entries[i]);
-    return fail_input(error, "%s has no session option '%s', and would ignore it; %s%s", who, key,
-                      nearest.best ? "write " : "see its onnxruntime_session_options_config_keys.h",
-                      nearest.best ? nearest.best : "");
+    return fail_input(
+        error, "%s has no session option '%s', and would ignore it; %s%s", who, key,
+        nearest.best
+            ? "write "
+            : "the valid names are in its header onnxruntime_session_options_config_keys.h",
+        nearest.best ? nearest.best : "");
 }
 
 bool session_options_check(const struct config *config, const json_t *side, struct error *error)
@@ -111,7 +114,9 @@ bool session_options_check(const struct config *config, const json_t *side, stru
         struct span name = span_of(key);
         struct error unknown = {0};
         if (strcmp(without_prefix(key), "intra_op_num_threads") == 0)
-            return config_fail(config, value, error, "%s is what 'threads' sets; use that", key);
+            return config_fail(
+                config, value, error,
+                "%s is what 'threads' sets; remove it here, and set the benchmark's threads", key);
         if (function_of(key) && !check_value(config, function_of(key), value, error))
             return false;
         if (!function_of(key) && !span_take(&name, "session.") &&

@@ -214,7 +214,9 @@ bool store_remove(const struct runtime *runtime, const char *version, struct err
         free(folder);
     }
     if (!was_added)
-        fail_input(error, "%s '%s' has not been added; 'perfgate runtimes list' shows what has",
+        fail_input(error,
+                   "%s '%s' has not been added; 'perfgate runtimes list' shows the versions that "
+                   "have been added",
                    runtime->name, version);
     return !error->kind;
 }
@@ -223,7 +225,7 @@ bool store_check_version(const struct runtime *runtime, const char *version, str
 {
     const struct runtime_package *package = runtime->package;
     if (!wheel_is_version(version) || strverscmp(version, package->oldest) < 0)
-        return fail_input(error, "perfgate cannot drive %s '%s'; use a version from %s to %s",
+        return fail_input(error, "perfgate does not support %s '%s'; use a version from %s to %s",
                           runtime->name, version, package->oldest, package->newest);
     return true;
 }

@@ -13,12 +13,12 @@ static bool check(const struct config *config, const json_t *side, struct error 
 {
     if (!json_has(side, "library"))
         return config_fail(config, json_object_get(side, "model"), error,
-                           "the runtime tflite is not fetched; name its file as library, such as "
-                           "libtensorflowlite_c.so");
+                           "perfgate cannot fetch the runtime tflite; give the path of its "
+                           "library, as in library: libtensorflowlite_c.so");
     return !json_text_is(side, "delegate", "external") || json_has(side, "delegate_library") ||
            config_fail(config, json_object_get(side, "delegate"), error,
-                       "an external delegate is a file; name it as delegate_library, such as "
-                       "/usr/lib/libvx_delegate.so");
+                       "delegate: external needs the path of the delegate's library; add it, as in "
+                       "delegate_library: /usr/lib/libvx_delegate.so");
 }
 
 static void add_gpu_libraries(string_list *files)
@@ -61,7 +61,7 @@ static bool place(struct workload *workload, const char *key, bool with_gpu, str
         return sha256_of_file(path, digest, error) && library_check_loads(workload, path, error) &&
                deliver(workload, key, with_gpu, error);
     if (!device->target->hash_file(device, path, digest, error))
-        return error_add_place(error, "%s is taken for a file of the %s's own", key,
+        return error_add_place(error, "perfgate looked for %s on the %s itself", key,
                                device->target->noun);
     buffer_add_text(&workload->identity, digest->hex);
     workload_set(workload, key, path);

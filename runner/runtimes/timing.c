@@ -8,10 +8,12 @@ bool timing_check(const struct config *config, const json_t *timing, bool may_be
         return true;
     if (json_has(timing, "section"))
         return config_fail(config, timing, error,
-                           "a section is an app's own mark in a trace, and stands alone; remove it "
-                           "or the pattern");
+                           "timing.section names a trace section of an Android app, and cannot be "
+                           "used with a pattern or a command; remove section or pattern");
     if (!source || !json_has(timing, "unit"))
-        return config_fail(config, timing, error, "'%s' is missing in timing; add it",
+        return config_fail(config, timing, error,
+                           "'%s' is missing in timing; give both pattern and unit, as in {pattern: "
+                           "'took ([0-9.]+) ms', unit: ms}",
                            source ? "unit" : "pattern");
     struct pattern *pattern = pattern_compile(json_string_value(source), error);
     bool captures = pattern && pattern_group_count(pattern) > 0;

@@ -89,8 +89,8 @@ bool weights_check_download(const struct workload *workload, weights_lister *lis
     json_t *named = list(workload->model);
     if (json_object_size(named) > 0)
         fail_input(error,
-                   "the model keeps weights in '%s', and a url brings only one file; download "
-                   "both, and give the model's path",
+                   "the model keeps weights in '%s', but a url downloads only one file; download "
+                   "the model and its weights yourself, and give the model's path",
                    json_object_iter_key(json_object_iter(named)));
     json_decref(named);
     return !error->kind;

@@ -95,7 +95,8 @@ char *wheel_version(struct wheel *wheel, bool with_build, struct error *error)
         if (dash)
             return xstrndup(dash + 1, (size_t)(end - dash - 1));
     }
-    fail_input(error, "it has no .dist-info folder, so it is no wheel; give the .whl file");
+    fail_input(error,
+               "the file has no .dist-info folder, so it is not a wheel; give the .whl file");
     return NULL;
 }
 
@@ -189,7 +190,9 @@ bool wheel_extract_as(struct wheel *wheel, const char *name, const char *path, s
     zip_stat_t stated = {0};
     zip_stat(wheel->archive, name, 0, &stated);
     if (stated.size > LARGEST_MEMBER)
-        return fail_input(error, "its %s is over the limit of 1 GiB; give the maker's own file",
+        return fail_input(error,
+                          "%s in this archive is over the limit of 1 GiB; give the runtime's "
+                          "official wheel or AAR",
                           name);
     struct new_file file;
     zip_file_t *member = zip_fopen(wheel->archive, name, 0);

@@ -179,11 +179,12 @@ static bool check_fit(const char *platform, struct wheel *wheel, const char *lib
     bool fits = library ? platform_check_library(platform, library, "its library", &misfit)
                         : platform_check_tags(platform, tags, &misfit);
     free(tags);
-    return fits || fail_input(error, "%s%s", misfit.message,
-                              strchr(misfit.message, ';')
-                                  ? ""
-                                  : "; give a wheel that fits, or unzip this one and name its "
-                                    "library in a benchmark whose target can load it");
+    return fits ||
+           fail_input(error, "%s%s", misfit.message,
+                      strchr(misfit.message, ';')
+                          ? ""
+                          : "; give a wheel for that platform, or unzip this wheel and give its "
+                            "library as the library of a benchmark whose target can load it");
 }
 
 static bool unpack(const struct turn *turn, struct wheel *wheel, const char *folder,
@@ -197,7 +198,7 @@ static bool unpack(const struct turn *turn, struct wheel *wheel, const char *fol
     const char *main = holder ? holder->in_wheel : main_library_among(runtime, &members);
     char *library = path_join(folder, package->library);
     if (check_fit(turn->platform, wheel, NULL, error) && !main)
-        fail_input(error, "it holds no %s; give the %s wheel for Linux", package->in_wheel,
+        fail_input(error, "the wheel holds no %s; give the %s wheel for Linux", package->in_wheel,
                    package->name);
     if (!error->kind && folder_create(folder, error) &&
         wheel_extract_as(wheel, main, library, error))
@@ -235,7 +236,8 @@ static char *version_of(const struct turn *turn, struct wheel *wheel, struct err
     if (!version || error->kind || !holder)
         return version;
     if (strcmp(version, holder->wheel_version) != 0)
-        progress_note("%s %s is untested, and may lack what the probe calls; %s has it",
+        progress_note("%s %s is untested, and may lack functions that perfgate calls; the tested "
+                      "version is %s",
                       holder->wheel, version, holder->wheel_version);
     char *marked = xprintf("%s+%s", version, holder->wheel_mark);
     free(version);
@@ -332,7 +334,7 @@ static char *download(struct wheel_request *request, bool is_untested, struct er
     struct installer installer;
     if (!installer_find(&installer)) {
         fail_system(error,
-                    "fetching %s takes pip (20.3 or later) or uv, and neither is on the PATH; "
+                    "fetching %s needs pip (20.3 or later) or uv, and neither is on the PATH; "
                     "install one, as with 'apt install python3-pip', or add a wheel of %s with "
                     "'perfgate runtimes add FILE.whl'",
                     request->runtime, request->project);
@@ -368,7 +370,7 @@ static char *download_and_add(const struct turn *turn, const char *wanted, struc
         warn_if_untested(runtime, version);
     } else if (path) {
         error->kind = ERROR_SYSTEM;
-        error_add_place(error, "the wheel that came for %s", request.requirement);
+        error_add_place(error, "the wheel that was downloaded for %s", request.requirement);
     }
     free(request.project);
     free(request.requirement);

@@ -155,4 +155,7 @@ def test_a_runtime_that_shows_no_tensors_is_said_to_and_still_fails(measure, tmp
     gates = {"outputs": {"min_snr": "60dB"}}
     run = measure({"model": new, "against": {"model": old}, "gates": gates, **QUICK})
     assert run.check("outputs")["status"] == "fail", run
-    assert "executorch does not show the tensors" in first_node(run.case)["unknown_because"]
+    assert (
+        "executorch does not expose the model's intermediate tensors"
+        in first_node(run.case)["unknown_because"]
+    )

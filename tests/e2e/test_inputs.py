@@ -71,7 +71,7 @@ def test_a_larger_shape_takes_longer(run_with):
     ("array", "words"),
     [
         (VALID.astype(np.float32), "holds float32, but the model takes int32"),
-        (VALID.astype(">i4"), "not of little-endian numbers"),
+        (VALID.astype(">i4"), "not little-endian"),
         (np.asfortranarray(VALID.reshape(2, 4)), "Fortran order"),
     ],
 )

@@ -68,9 +68,12 @@ def test_each_failure_says_what_went_wrong(measure, tmp_path, onnxruntime):
         "ORT model verification failed": {"runtime": "onnxruntime", "model": tmp_path / "download"},
         "that this build has XNNPACK": {**MAXPOOL, "delegate": "xnnpack"},
         "that this build has NNAPI": {**MAXPOOL, "delegate": "nnapi"},
-        "could not load the model": {"model": tmp_path / "cut.onnx"},
+        "is cut short; export or download it again": {"model": tmp_path / "cut.onnx"},
         "its inputs are: image": {**MAXPOOL, "inputs": {"picture": {"shape": [1]}}},
-        "could not run the model": {**MAXPOOL, "inputs": {"image": {"shape": [1, 3]}}},
+        "the inputs were image [1, 3], where the model declares image [": {
+            **MAXPOOL,
+            "inputs": {"image": {"shape": [1, 3]}},
+        },
         "has no C API": {
             **MAXPOOL,
             "library": onnxruntime.with_name("libonnxruntime_providers_shared.so"),

@@ -123,7 +123,7 @@ def test_a_phone_is_told_to_bring_an_executor_runner(lab, measure, tmp_path):
     lab.add(api=30)
     env = {**lab.env, "PERFGATE_HOME": tmp_path}
     run = measure({"model": PTE / "scale.pte"}, targets=PHONES, env=env)
-    assert "give a tracer-enabled executor_runner" in run.case["error"]
+    assert "build executor_runner for Android" in run.case["error"]
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,7 @@ def test_a_runtime_added_from_a_wheel_runs_a_model(runtimes, wheel, measure, mod
 @pytest.mark.parametrize(
     ("members", "words"),
     [
-        (["readme.txt"], "so it is no wheel"),
+        (["readme.txt"], "so it is not a wheel"),
         (["other-2.3.0.dist-info/METADATA"], "holds no libLiteRt.so"),
         (["ai_edge_litert-2.1.5.dist-info/METADATA", "a/libLiteRt.so"], "use a version from 2.1.6"),
     ],

@@ -55,3 +55,20 @@ def test_executorch_states_its_shapes(measure, perfgate):
     shapes = measure({"model": PTE / "xnnpack.pte", **QUICK}).case["workload"]["shapes"]
     shown = perfgate("inspect", PTE / "xnnpack.pte").stdout.replace(" ", "")
     assert str(shapes["0"]).replace(" ", "") in shown
+
+
+@pytest.mark.usefixtures("onnxruntime")
+def test_inputs_that_do_not_fit_each_other_are_listed(measure, tmp_path):
+    graph = node("Add", ["ids", "mask"], "out") + field(2, "net") + field(12, value("out", [0, 0]))
+    graph += field(11, value("ids", [0, 0])) + field(11, value("mask", [0, 0]))
+    model = tmp_path / "pair.onnx"
+    model.write_bytes(field(1, 8) + field(7, graph) + field(8, field(2, 13)))
+    ids = {"ids": {"shape": [2, 16]}}
+    cases = measure(
+        {"name": "one", "model": model, "inputs": ids, **QUICK},
+        {"name": "both", "model": model, "inputs": {**ids, "mask": {"shape": [2, 8]}}, **QUICK},
+    ).cases
+    assert cases["one"]["workload"]["shapes"] == {"ids": [2, 16], "mask": [2, 16]}
+    cause, shapes = cases["both"]["error"].splitlines()[:2]
+    assert "Attempting to broadcast" in cause and "was false" not in cause
+    assert "ids [2, 16], mask [2, 8], where the model declares ids [d0, d1], mask [" in shapes

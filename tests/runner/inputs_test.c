@@ -200,7 +200,7 @@ TEST(a_type_that_cannot_be_generated_asks_for_a_file)
     char data[8];
     struct error error = {0};
     ck_assert(!fill(NULL, "string", 0, data, sizeof data, &error));
-    assert_contains(error.message, "give it a file");
+    assert_contains(error.message, "give this input a file");
 }
 
 static const struct {

@@ -217,7 +217,7 @@ def test_a_stated_version_comes_from_the_users_maven(
 def test_each_repository_is_tried_and_the_gpu_joins_its_version(perfgate, server, env, tmp_path):
     gpu = aar(tmp_path / "litert-gpu-2.4.1.aar", "libLiteRtClGlAccelerator.so")
     done = perfgate("runtimes", "add", gpu, env=env)
-    assert done.returncode == 2 and "first add the AAR of litert 2.4.1" in done.stderr
+    assert done.returncode == 2 and "first add the main AAR of litert 2.4.1" in done.stderr
     for path in (
         gpu,
         aar(tmp_path / "litert-2.4.1.aar", "libLiteRt.so"),

@@ -96,10 +96,10 @@ def test_each_failure_says_what_to_do(measure, tmp_path):
         "Missing operator: [0] aten::mux": {"model": tmp_path / "foreign.pte"},
         "under model.weights": {"model": PTE / "external.pte"},
         "set method to one of: scale, scan": {"model": PTE / "methods.pte"},
-        "the program is damaged": {"model": tmp_path / "xnnpack.pte"},
+        "the .pte file is damaged": {"model": tmp_path / "xnnpack.pte"},
         "bundled program is cut off": {"model": tmp_path / "bundled.bpte"},
         "or is larger": {**unplanned, "inputs": {0: {"shape": [1001, 64]}}},
-        "a scalar that the export fixed": {**unplanned, "inputs": {1: {"shape": [1]}}},
+        "whose value was fixed at export": {**unplanned, "inputs": {1: {"shape": [1]}}},
         "its inputs are: 0, 1": {**unplanned, "inputs": {"x": {"shape": [1]}}},
         "could not take that shape": {"model": PTE / "scale.pte", "inputs": {0: {"shape": [2, 4]}}},
         "not this model's ETRecord": {"model": foreign},
@@ -160,4 +160,4 @@ def test_a_version_whose_functions_have_changed_is_refused(measure, executorch, 
     core.write_bytes(core.read_bytes().replace(b"6Method9get_inputEm", b"6Method9get_inputEj"))
     run = measure({"model": PTE / "scale.pte", **QUICK}, env={"PERFGATE_HOME": tmp_path})
     assert run.status == 3
-    assert "get_inputEm; set runtime_version to a tested one" in run.case["error"]
+    assert "get_inputEm; set runtime_version to a tested version" in run.case["error"]

@@ -366,7 +366,7 @@ def test_with_neither_tool_the_error_says_what_to_do(perfgate, index, env):
     (env["PATH"] / "uv").unlink()
     done = perfgate("runtimes", "add", "litert", env=env)
     assert (done.returncode, index.asked, kept(env)) == (3, [], [])
-    assert "takes pip (20.3 or later) or uv" in done.stderr
+    assert "needs pip (20.3 or later) or uv" in done.stderr
 
 
 @pytest.mark.parametrize(("maker", "means"), [("uv = 0.9.0", "with uv"), ("", "with pip")])

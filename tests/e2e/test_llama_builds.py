@@ -333,10 +333,10 @@ def test_a_build_for_android_is_kept_for_phones(runtimes, home, measure, chat, t
         ({"src/libllama.a": b""}, "-DBUILD_SHARED_LIBS=ON"),
         ({"bin/llama-cli": b"", "bin/libllama.0.dylib": b""}, "for macOS"),
         ({"llama.dll": b""}, "for Windows"),
-        ({"README.md": b""}, "holds no libllama.so"),
-        ({"bin/libllama.so": b"version https://git-lfs"}, "is no shared library"),
+        ({"README.md": b""}, "no libllama.so in it"),
+        ({"bin/libllama.so": b"version https://git-lfs"}, "is not a shared library"),
         ({"bin/libllama.so": b"\x7fELF\2\1"}, "damaged or cut short"),
-        ({"bin/libllama.so": b"", "src/libllama.so": b""}, "it holds "),
+        ({"bin/libllama.so": b"", "src/libllama.so": b""}, "the folder holds both "),
     ],
 )
 def test_what_is_no_build_is_explained(runtimes, tmp_path, files, words):
@@ -385,7 +385,7 @@ def test_a_damaged_or_huge_archive_adds_nothing(runtimes, hollow, tmp_path):
     huge = tarfile.TarInfo("libllama.so")
     huge.size = 2**33 - 1
     cases = [(gzip.compress(tarfile.TarInfo("a").tobuf() * 20001), "over the limit")]
-    cases += [(gzip.compress(huge.tobuf()), "cut short"), (gzip.compress(b"x" * 999), "no tar")]
+    cases += [(gzip.compress(huge.tobuf()), "cut short"), (gzip.compress(b"x" * 999), "not a tar")]
     for path in (pack_tar(hollow, tmp_path / "a"), pack_zip(hollow, tmp_path / "b", True)):
         whole = path.read_bytes()
         flipped = whole.replace(b"GCC:", b"gcc:")

@@ -107,7 +107,7 @@ def test_each_fault_names_the_file_and_the_input(measure, benchmark, tmp_path):
         "shape": (given(GRID.T), "has the shape [3, 2], but the model takes [n, 3]"),
         "type": (given(GRID / 2), "holds float64, but the model takes int32"),
         "range": (given(GRID << 32), "do not fit the model's int32"),
-        "text": (given("words"), "not of numbers"),
+        "text": (given("words"), "convert it to numbers"),
         "cut": (given(GRID), "damaged or cut off"),
         "flipped": (given(GRID), "damaged in that array"),
     }

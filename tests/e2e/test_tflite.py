@@ -67,7 +67,7 @@ def test_a_delegate_that_does_no_work_is_an_error_with_no_trace(measure, externa
         "took none of the model's operators": {"delegate_options": {"mode": "idle"}},
         "the external delegate failed": {"delegate_options": {"mode": "failing"}},
         "no accelerator at /dev/npu0": {"delegate_options": {"mode": "absent"}},
-        "is no external delegate": {"delegate_library": built.usual},
+        "is not an external delegate": {"delegate_library": built.usual},
         "cannot load the external delegate": {"delegate_library": __file__},
     }
     side = {**external, "library": built.old, "trace": False}
@@ -95,8 +95,8 @@ def test_what_a_side_lacks_is_refused_before_a_launch(measure, external):
         assert run.status == 2, run
         return run.done.stderr
 
-    assert "name its file as library" in refusal(library=None)
-    assert "name it as delegate_library" in refusal(delegate_library=None)
+    assert "give the path of its library" in refusal(library=None)
+    assert "as in delegate_library" in refusal(delegate_library=None)
     assert "are only for an external delegate" in refusal(delegate=None)
     assert "there is no file '/usr/lib/libnone.so'" in refusal(library="/usr/lib/libnone.so")
 
@@ -239,7 +239,7 @@ def test_a_phone_takes_pushed_files_and_its_own(lab, measure, external, built):
         {"name": "missing", **untraced, "delegate_library": "/vendor/lib64/libnone.so"},
     ).cases
     assert fallbacks(cases["own"]) == ["CUMSUM"]
-    assert "delegate_library is taken for a file of the phone's own" in cases["missing"]["error"]
+    assert "looked for delegate_library on the phone itself" in cases["missing"]["error"]
 
     phone.shell(f"echo >>{own}")
     changed = on_phones(measure, lab, {**untraced, "delegate_library": own}).case

@@ -96,7 +96,9 @@ struct source *archive_open_entry(struct archive *archive, size_t index, struct 
                            : NULL;
     stop_if_memory_ran_out();
     if (!file) {
-        fail_input(error, "cannot unpack it: %s; extract it with another tool",
+        fail_input(error,
+                   "cannot unpack this file from the zip archive: %s; extract it with another "
+                   "tool, such as unzip",
                    zip_strerror(archive->zip));
         return NULL;
     }

@@ -74,8 +74,8 @@ static ssize_t read_zstd(struct source *source, char *bytes, size_t room, struct
         size_t status = ZSTD_decompressStream(unzstd->context, &out, &in);
         input_skip(inner, in.pos);
         if (ZSTD_getErrorCode(status) == ZSTD_error_frameParameter_windowTooLarge) {
-            fail_input(error,
-                       "its zstd window is over 128 MiB; pipe it through 'zstd -dc --long=31'");
+            fail_input(error, "the file was compressed with a zstd window of over 128 MiB; unpack "
+                              "it first with 'zstd -d --long=31'");
             return -1;
         }
         unzstd->finished = ZSTD_isError(status) || (in.pos == 0 && out.pos == 0);

@@ -9,8 +9,8 @@ bool check_expansion(const struct source *source, uint64_t given_bytes, struct e
     return given_bytes <= FREE_EXPANSION_BYTES ||
            given_bytes / MOST_EXPANSION <= source->stored_bytes ||
            fail_input(error,
-                      "it expands to more than %d times its size, which no real trace does; "
-                      "if you trust it, decompress it first",
+                      "the file expands to more than %d times its size, which no real trace does; "
+                      "if you trust the file, decompress it first",
                       MOST_EXPANSION);
 }
 

@@ -124,8 +124,8 @@ static ssize_t read_unquoted(struct source *source, char *bytes, size_t room, st
         if (!quotation->in_line)
             start_line(quotation);
         if (quotation->has_rows_after_prose) {
-            fail_input(error, "after its fenced table comes text, and then what may be more rows; "
-                              "keep only the table");
+            fail_input(error, "the table in the Markdown code fence is followed by text, and then "
+                              "by what may be more rows; delete everything but the table");
             return -1;
         }
         struct span ahead = input_peek(&quotation->layer.inner, 1);

@@ -58,10 +58,11 @@ static ssize_t take_from_pipe(struct stored *stored, char *bytes, size_t room)
 
 static bool fail_without_copy(const struct stored *stored, struct error *error)
 {
-    return fail_system(error,
-                       "it must be read again, and the pipe could not be copied: %s; point TMPDIR "
-                       "at a folder with room for it, or give a file",
-                       strerror(stored->copy_errno));
+    return fail_system(
+        error,
+        "this input must be read twice, but the pipe could not be copied to a temporary file: %s; "
+        "point TMPDIR at a folder with enough room, or give a file instead of a pipe",
+        strerror(stored->copy_errno));
 }
 
 static ssize_t read_stored(struct source *source, char *bytes, size_t room, struct error *error)
@@ -126,9 +127,9 @@ static bool open_descriptor(struct stored *stored, const char *path, struct erro
     if (descriptor < 0 || fstat(descriptor, &status) != 0)
         return fail_input(error, "cannot open it: %s; check the path", strerror(errno));
     if (isatty(descriptor))
-        return fail_input(error, "it is a terminal; pipe a trace in, or give a file");
+        return fail_input(error, "this is a terminal; pipe a trace in, or give a file's path");
     if (S_ISDIR(status.st_mode))
-        return fail_input(error, "it is a folder; give a file in it");
+        return fail_input(error, "this is a folder; give the path of one trace or log in it");
     if (S_ISREG(status.st_mode)) {
         stored->size = (uint64_t)status.st_size;
         stored->has_path = strcmp(path, "-") != 0;

@@ -1,9 +1,11 @@
 #include "analyzers/inputs/unrecognised.h"
 
 #include "base/memory.h"
+#include "base/units.h"
 
-#define USUAL_STEP "give a Perfetto, systrace or Chrome trace, or a benchmark's log"
-#define MODEL_STEP "give 'perfgate inspect' or --model its path, since a model must be a plain file"
+#define MODEL_STEP                                                                              \
+    "a model must be a plain, uncompressed file, so give its path to 'perfgate inspect' or to " \
+    "--model"
 #define MARK(text) text, sizeof(text) - 1
 
 static const struct {
@@ -38,8 +40,11 @@ static bool fail_as(const char *kind, const char *step, struct error *error)
     return fail_input(error, NOT_A_TRACE "it looks like %s; %s", kind, step);
 }
 
-bool fail_as_unrecognised(struct span start, struct error *error)
+bool fail_as_unrecognised(struct span start, bool reads_logs, struct error *error)
 {
+    const char *step = reads_logs
+                           ? "give a Perfetto, systrace or Chrome trace, or a benchmark's log"
+                           : "give a Perfetto, systrace or Chrome trace";
     for (size_t i = 0; i < COUNT_OF(signatures); i++) {
         if (start.length >= signatures[i].offset + signatures[i].length &&
             memcmp(start.data + signatures[i].offset, signatures[i].mark, signatures[i].length) ==
@@ -47,21 +52,22 @@ bool fail_as_unrecognised(struct span start, struct error *error)
             return fail_as(signatures[i].kind, signatures[i].step, error);
     }
     if (!looks_like_text(start))
-        return fail_as("binary data, or UTF-16 with no byte order mark",
-                       USUAL_STEP ", as it is or in gzip, zstd or zip, and save text as UTF-8",
-                       error);
+        return fail_as(
+            "binary data, or UTF-16 with no byte order mark",
+            format_text("%s, as it is or in gzip, zstd or zip, and save text as UTF-8", step).text,
+            error);
     struct span text = span_trim(start), first_line;
     if (!span_take_line(&text, &first_line))
         return fail_input(error, NOT_A_TRACE "it is empty; check that the recording ran");
     if (*first_line.data == '{' || *first_line.data == '[')
-        return fail_as("JSON with no trace events", USUAL_STEP, error);
+        return fail_as("JSON with no trace events", step, error);
     if (*first_line.data == '<')
-        return fail_as("HTML or XML with no trace in it", USUAL_STEP, error);
+        return fail_as("HTML or XML with no trace in it", step, error);
     enum { QUOTED_BYTES = 60 };
     first_line.length = MIN(first_line.length, QUOTED_BYTES);
-    return fail_input(error, NOT_A_TRACE "it looks like text, starting '%.*s'; %s%s",
-                      SPAN_ARGS(first_line), USUAL_STEP,
-                      memchr(first_line.data, ',', first_line.length)
-                          ? "; of a table, keep only the column of times, headed such as latency_ms"
-                          : "");
+    return fail_input(
+        error, NOT_A_TRACE "it looks like text, starting '%.*s'; %s%s", SPAN_ARGS(first_line), step,
+        reads_logs && memchr(first_line.data, ',', first_line.length)
+            ? "; if it is a table, keep only the column of times, under a header such as latency_ms"
+            : "");
 }

@@ -73,11 +73,12 @@ static bool unwrap(struct input *input, bool is_table, struct error *error)
         input_init(input, layer);
         if (is_utf16 && !looks_like_text(start_of(input)))
             return fail_input(
-                error,
-                NOT_A_TRACE "it looks like binary data that PowerShell's > rewrote as UTF-16, "
-                            "which cannot be undone; copy it with adb pull, or redirect it in cmd");
+                error, NOT_A_TRACE
+                "it looks like binary data that PowerShell's > rewrote as UTF-16, which cannot be "
+                "undone; copy the file with 'adb pull', or redirect the output in cmd.exe");
         if (depth == MOST_WRAPPERS)
-            return fail_input(error, "it is compressed more than %d times over; unpack it first",
+            return fail_input(error,
+                              "the file is compressed more than %d times over; unpack it first",
                               MOST_WRAPPERS);
     }
     if (quotation_shows_in(start_of(input)))

@@ -169,8 +169,8 @@ static bool check_kernels(const struct operator_summary *operators, size_t posit
          ran <= held * (1 + TOLERANCE) + 2 * count_names_with_any_word(inside, perhaps_products)))
         return true;
     return fail_input(error,
-                      NOT_ITS_MODEL "its instruction %d ran %.0f convolutions and matrix products, "
-                                    "and the model's holds %.0f" CHECK_THE_PAIR,
+                      NOT_ITS_MODEL "instruction %d ran %.0f convolutions and matrix products in "
+                                    "the ETDump, but holds %.0f in the model" CHECK_THE_PAIR,
                       call->node, ran, held);
 }
 
@@ -200,7 +200,7 @@ bool join_by_instruction(struct recording *recording, const json_t *graph, struc
         if (!fits(graph, method, part))
             fail_input(error,
                        NOT_ITS_MODEL
-                       "its instruction %d is %s, and the model's is %s" CHECK_THE_PAIR,
+                       "instruction %d is %s in the ETDump, but %s in the model" CHECK_THE_PAIR,
                        part->node, part->name, name_of(held_at(graph, likeliest, part->node, "")));
         adopt_node(part, graph, method);
         map_put(&ran, map_pair_key((uint32_t)method, (uint32_t)part->node), 0);
@@ -230,16 +230,16 @@ static bool join_method_sources(const json_t *graph, size_t method, const json_t
         struct held source = held_at(record, recorded, part.node, part.name);
         if (!json_flag(node, "is_control") && !fits(record, recorded, &part))
             fail_input(error,
-                       "it is not this model's ETRecord: its instruction %zu is %s, and the "
-                       "model's is %s; give the one that the same export saved",
+                       "this is not the model's ETRecord: instruction %zu is %s in the ETRecord, "
+                       "but %s in the model; give the ETRecord that was exported with this .pte",
                        i, name_of(source), part.name);
         if (part.role == ROLE_OPERATOR)
             model_copy_source(node, source.node);
         map_put(&seen, map_pair_key((uint32_t)recorded, (uint32_t)i), 0);
     }
     if (!check_all_ran(&seen, record, recorded, &(struct error){0}))
-        fail_input(error, "it is not this model's ETRecord: it has more instructions; give the one "
-                          "that the same export saved");
+        fail_input(error, "this is not the model's ETRecord: it has more instructions than the "
+                          "model; give the ETRecord that was exported with this .pte");
     map_release(&seen);
     return !error->kind;
 }
@@ -257,7 +257,7 @@ bool join_sources(json_t *graph, const json_t *record, struct error *error)
         }
     }
     if (joined == 0)
-        fail_input(error, "it is not this model's ETRecord: they share no method; give the one "
-                          "that the same export saved");
+        fail_input(error, "this is not the model's ETRecord: the two share no method; give the "
+                          "ETRecord that was exported with this .pte");
     return !error->kind;
 }

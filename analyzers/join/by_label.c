@@ -102,8 +102,8 @@ static bool check_inputs(const json_t *shapes, const json_t *graph, struct error
         }
     }
     return json_array_size(shapes) == 0 || json_array_size(inputs) == 0 ||
-           fail_input(error, NOT_ITS_MODEL "none of its first nodes reads the shape of the "
-                                           "model's input" CHECK_THE_PAIR);
+           fail_input(error, NOT_ITS_MODEL "none of the profile's first nodes has an input with "
+                                           "the shape of the model's input" CHECK_THE_PAIR);
 }
 
 /* The runtime adds, fuses and renames nodes, so some may be missing, but few may be wrong. */

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-#define NOT_ITS_REPORT "%s: it is not Vela's report on this model: "
+#define NOT_ITS_REPORT "%s: this is not Vela's report on this model: "
 
 enum { LISTED_LAYERS = 10 };
 
@@ -92,8 +92,9 @@ static bool share_among_regions(const json_t *compilations, json_t *unclaimed, s
             j++;
         if (j == json_array_size(unclaimed))
             return fail_input(error,
-                              NOT_ITS_REPORT "no %sEthos-U region has its target and its sizes of "
-                                             "memory; give the reports of the same export",
+                              NOT_ITS_REPORT
+                              "no %sEthos-U region of the model has the report's accelerator and "
+                              "memory sizes; give the reports from the export that made this model",
                               json_text(compilation, "source"), i > 0 ? "other " : "");
         json_set_whole(json_array_get(unclaimed, j), "estimated_cycles",
                        json_number(compilation, "cycles"));
@@ -101,9 +102,9 @@ static bool share_among_regions(const json_t *compilations, json_t *unclaimed, s
     }
     return json_array_size(unclaimed) == 0 ||
            fail_input(error,
-                      "Vela's reports cover %zu of the model's %zu Ethos-U regions, as an export "
-                      "keeps only the last one's; run vela on each of its .tosa files, and give "
-                      "all their reports",
+                      "Vela's reports cover %zu of the model's %zu Ethos-U regions, because an "
+                      "export keeps only the last region's report; run vela on each of the "
+                      "export's .tosa files, and give all their reports",
                       json_array_size(compilations), regions);
 }
 
@@ -118,7 +119,11 @@ static bool check_belonging(const json_t *graph, const json_t *compilations, str
         fail_input(error, "%s: Vela compiles this model in one go; give only that run's reports",
                    source);
     else if (!is_compiled_whole && json_array_size(regions) == 0)
-        fail_input(error, NOT_ITS_REPORT "it has no Ethos-U region; check the model", source);
+        fail_input(
+            error,
+            NOT_ITS_REPORT
+            "the model has no Ethos-U region; give the model that was compiled for the Ethos-U",
+            source);
     else if (!is_compiled_whole)
         share_among_regions(compilations, regions, error);
     json_decref(regions);

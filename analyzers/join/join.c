@@ -25,9 +25,9 @@ static bool join_by_index(struct operator_summary *operators, const json_t *grap
         return true;
     const char *in_model =
         json_text(model_node(graph, unmatched->subgraph, unmatched->node), "name");
-    return fail_input(error,
-                      NOT_ITS_MODEL "its node %d is %s, and the model's is %s" CHECK_THE_PAIR,
-                      unmatched->node, unmatched->name, *in_model ? in_model : "missing");
+    return fail_input(
+        error, NOT_ITS_MODEL "node %d is %s in the recording, but %s in the model" CHECK_THE_PAIR,
+        unmatched->node, unmatched->name, *in_model ? in_model : "missing");
 }
 
 static bool check_kind(const struct recording *recording, const json_t *graph, struct error *error)

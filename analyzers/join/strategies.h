@@ -5,8 +5,8 @@
 #include "analyzers/models/model.h"
 #include "analyzers/profiles/ticks.h"
 
-#define NOT_ITS_MODEL "it was not recorded from this model: "
-#define CHECK_THE_PAIR "; check --model"
+#define NOT_ITS_MODEL "this file was not recorded from this model: "
+#define CHECK_THE_PAIR "; check that --model names the model that ran"
 
 bool join_by_instruction(struct recording *recording, const json_t *graph, struct error *error);
 bool join_by_label(struct recording *recording, const json_t *graph, struct error *error);

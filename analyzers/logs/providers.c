@@ -321,7 +321,7 @@ size_t providers_finish(struct providers *providers, json_t *stated)
         json_set_flag(stated, "cpu_is_usual", true);
         json_set_text(
             stated, "naming_step",
-            "set the session's log_severity_level to 0, or give onnxruntime_perf_test -v");
+            "set the session's log_severity_level to 0, or run onnxruntime_perf_test with -v");
     } else {
         json_object_clear(stated);
     }

@@ -39,9 +39,10 @@ static bool read_member(struct record *record, const char *name, size_t limit, s
     if (zip_stat(record->zip, name, 0, &stated) != 0)
         return false;
     if (stated.size > MIN(limit, MOST_JSON_BYTES - record->json_bytes))
-        return fail_input(&record->graph->error,
-                          "its JSON is over the limit of %zu MiB; give the .pte in its place",
-                          (stated.size > limit ? limit : MOST_JSON_BYTES) / MIB);
+        return fail_input(
+            &record->graph->error,
+            "the ETRecord's JSON is over the limit of %zu MiB; give the .pte file instead",
+            (stated.size > limit ? limit : MOST_JSON_BYTES) / MIB);
     record->json_bytes += stated.size;
     zip_file_t *file = zip_fopen(record->zip, name, 0);
     stop_if_memory_ran_out();
@@ -202,8 +203,9 @@ static void read_methods(struct record *record)
     if (record->unplaced_nodes > 0) {
         json_object_del(graph->root, "placed");
         graph_warn(graph,
-                   "it does not say where %zu of its nodes run, as several instructions share "
-                   "their handles; the .pte does",
+                   "the ETRecord does not say whether %zu of its nodes run on the CPU or on a "
+                   "delegate, because several instructions share their debug handles; inspect the "
+                   ".pte file to see that",
                    record->unplaced_nodes);
     }
     if (graph_is_sound(graph) && !model_nodes(graph->root, 0))
@@ -236,7 +238,7 @@ static void read_model(struct graph *graph)
         if (graph_is_sound(graph))
             fail_input(&graph->error,
                        "this ETRecord has an unknown version, and perfgate reads " MARK
-                       "0; upgrade perfgate, or give the .pte in its place");
+                       "0; upgrade perfgate, or give the .pte file instead");
     }
     json_decref(record.handles);
     json_decref(record.delegates);

@@ -46,16 +46,19 @@ static void read_part(struct graph *graph, const char *path, struct part wanted)
 {
     struct span first = graph->mapping;
     if (!file_exists(path)) {
-        fail_input(&graph->error, "its part '%s' is missing; put all %d parts in one folder",
+        fail_input(&graph->error,
+                   "the model's part '%s' is missing; put all %d parts in one folder",
                    path_name(path), wanted.count);
     } else if (file_map(path, &graph->mapping, &graph->error)) {
         json_t *metadata = gguf_file_read(graph, graph->mapping);
         struct part found = part_of(metadata);
         if (found.number != wanted.number || found.count != wanted.count)
-            fail_input(&graph->error, "it calls itself part %d of %d; download it again",
+            fail_input(&graph->error,
+                       "the file says that it is part %d of %d, which does not match its name; "
+                       "download it again",
                        found.number, found.count);
         if (graph->error.kind)
-            error_add_place(&graph->error, "its part '%s'", path_name(path));
+            error_add_place(&graph->error, "the model's part '%s'", path_name(path));
         json_set_whole(graph->root, "size_bytes",
                        json_number(graph->root, "size_bytes") + (double)graph->mapping.length);
         json_decref(metadata);
@@ -83,7 +86,8 @@ static void read_further_parts(struct graph *graph, const json_t *metadata)
         else
             fail_input(&graph->error,
                        "this is the first of %d parts, but its name does not end in " PART_ENDING
-                       "; keep all parts in one folder under their own names, and give its path",
+                       "; keep all parts in one folder under their own names, and give the first "
+                       "part's path",
                        own.count, 1, own.count);
         free(path);
     }
@@ -92,9 +96,10 @@ static void read_further_parts(struct graph *graph, const json_t *metadata)
     double found = (double)json_object_size(json_object_get(graph->root, "tensors")),
            stated = json_number_or(metadata, "split.tensors.count", found);
     if (found != stated)
-        fail_input(&graph->error,
-                   "its parts hold %.0f tensors, and should hold %.0f; download all of them again",
-                   found, stated);
+        fail_input(
+            &graph->error,
+            "the model's parts hold %.0f tensors, and should hold %.0f; download all of them again",
+            found, stated);
     json_set_whole(graph->root, "parts", own.count);
 }
 

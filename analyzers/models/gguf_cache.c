@@ -7,9 +7,9 @@
 
 enum { F16_BYTES = 2 };
 
-#define RECURRENT "it has recurrent layers"
-#define SHARED "some of its layers share their keys and values"
-#define LOOPED "it runs some layers more than once"
+#define RECURRENT "the model has recurrent layers"
+#define SHARED "some of the model's layers share their keys and values"
+#define LOOPED "the model runs some layers more than once"
 
 /* With a setting that starts so, the cache depends on code for that one architecture. */
 static const struct {
@@ -21,13 +21,14 @@ static const struct {
     {"shortconv.", RECURRENT},
     {"full_attention_interval", RECURRENT},
     {"attention.recurrent_layers", RECURRENT},
-    {"attention.kv_lora_rank", "it has latent attention, which builds cache in different ways"},
-    {"attention.indexer.", "it also caches an index of its keys"},
-    {"attention.compress_ratios", "it compresses its keys and values"},
+    {"attention.kv_lora_rank",
+     "the model has latent attention, whose cache differs between builds of llama.cpp"},
+    {"attention.indexer.", "the model also caches an index of its keys"},
+    {"attention.compress_ratios", "the model compresses its keys and values"},
     {"attention.shared_kv_layers", SHARED},
     {"attention.kv_source_map", SHARED},
-    {"attention.key_length_swa", "its sliding layers have keys of another length"},
-    {"nextn_predict_layers", "some of its layers only predict further tokens"},
+    {"attention.key_length_swa", "the model's sliding-window layers have keys of another length"},
+    {"nextn_predict_layers", "some of the model's layers only predict further tokens"},
     {"loop.", LOOPED},
     {"num_loops", LOOPED},
 };
@@ -35,7 +36,7 @@ static const struct {
 static const char *exception_among(const json_t *settings)
 {
     if (json_is_false(json_object_get(settings, "attention.causal")))
-        return "its attention is not causal, so it keeps no cache";
+        return "the model's attention is not causal, so it keeps no cache";
     for (size_t i = 0; i < COUNT_OF(exceptions); i++) {
         const char *name;
         json_t *value;
@@ -94,7 +95,7 @@ void gguf_cache_describe(json_t *graph, const json_t *settings)
     }
     if (reason || !(values > 0)) {
         json_set_text(graph, "kv_unstated_because",
-                      reason ? reason : "its tensors are not those of plain attention");
+                      reason ? reason : "the model's tensors are not those of plain attention");
         return;
     }
     json_set_whole(graph, "kv_bytes_per_token", values * F16_BYTES);

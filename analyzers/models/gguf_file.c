@@ -105,7 +105,7 @@ static json_t *take_new_name(struct reader *reader, const char *thing, uint64_t 
     snprintf(reader->place, sizeof reader->place, "the %s '%.*s'", thing,
              (int)MIN(json_string_length(name), LONGEST_NAME), json_string_value(name));
     if (json_has(known, json_string_value(name)))
-        refuse(reader, "another has the same name");
+        refuse(reader, "the same name is used twice");
     return name;
 }
 
@@ -288,8 +288,9 @@ static struct extent take_tensor(struct reader *reader, uint64_t index)
     } else {
         json_set_format(extent.tensor, "type", "type_%" PRIu64, code);
         graph_warn(reader->graph,
-                   "the tensor type %" PRIu64 " is unknown to perfgate, so its sizes are taken "
-                   "from the file's layout, and a cut in the last tensor may go unseen",
+                   "the tensor type %" PRIu64
+                   " is unknown to perfgate, so such tensors' sizes are taken from the file's "
+                   "layout, and a file that is cut off in its last tensor may go unnoticed",
                    code);
     }
     extent.offset = take_number(reader, sizeof(uint64_t));
@@ -309,8 +310,8 @@ static void check_offset(struct reader *reader, struct extent *before, uint64_t 
         before->bytes = offset - before->offset;
     uint64_t expected = before ? aligned(before->offset + before->bytes, alignment) : 0;
     if (offset != expected)
-        refuse(reader, "its data is said to begin at %" PRIu64 ", and should at %" PRIu64, offset,
-               expected);
+        refuse(reader, "its data is said to begin at %" PRIu64 ", but should begin at %" PRIu64,
+               offset, expected);
 }
 
 static void check_ends(struct reader *reader, struct extent *extents, size_t count, uint64_t start)

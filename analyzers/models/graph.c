@@ -70,25 +70,27 @@ static void count_part(struct graph *graph)
 {
     graph_touch(graph);
     if (++graph->parts > MOST_NODES)
-        fail_input(&graph->error,
-                   "the model has more than the limit of %d operators; check that it is whole",
-                   MOST_NODES);
+        fail_input(
+            &graph->error,
+            "the model has more than the limit of %d operators; check that the file is not damaged",
+            MOST_NODES);
 }
 
 void graph_count_link(struct graph *graph)
 {
     if (++graph->links > MOST_LINKS)
-        fail_input(&graph->error,
-                   "the model has more than the limit of %d operands; check that it is whole",
-                   MOST_LINKS);
+        fail_input(
+            &graph->error,
+            "the model has more than the limit of %d operands; check that the file is not damaged",
+            MOST_LINKS);
 }
 
 bool graph_may_nest(struct graph *graph, size_t depth)
 {
-    return depth <= MOST_NESTING ||
-           fail_input(&graph->error,
-                      "its graphs nest deeper than the limit of %d; check that it is whole",
-                      MOST_NESTING);
+    return depth <= MOST_NESTING || fail_input(&graph->error,
+                                               "the model's graphs nest deeper than the limit of "
+                                               "%d; check that the file is not damaged",
+                                               MOST_NESTING);
 }
 
 uint64_t tensor_key_of(struct span name)

@@ -75,7 +75,8 @@ static void fail_as_no_model(struct span content, struct error *error)
         fail_input(error, "this is not a model: it is %s; copy or export it again",
                    content.length ? "cut off after a few bytes" : "empty");
     else if (flat_has_identifier(content, "ORTM"))
-        fail_input(error, "this is ONNX Runtime's own .ort format; give the .onnx file behind it");
+        fail_input(error, "this is ONNX Runtime's own .ort format; give the .onnx file that it was "
+                          "converted from");
     else
         fail_input(error, "this is not a model that perfgate reads; give a .tflite, .pte, .onnx, "
                           ".gguf, .tosa or .vgf file, or an ETRecord");
@@ -97,8 +98,8 @@ static json_t *read_content(struct span content, const char *path, struct error 
     format->read(&graph);
     if (graph.file.damaged && graph.file.reads_left == 0)
         fail_input(&graph.error,
-                   "the %s refers to its own parts more often than the limit for its size allows; "
-                   "export it again",
+                   "the %s has more internal references than the limit for its size allows, so it "
+                   "is probably damaged; export it again",
                    format->noun);
     else if (graph.file.damaged)
         fail_input(&graph.error, "the %s is cut off or damaged; copy or export it again",

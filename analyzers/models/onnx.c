@@ -84,9 +84,10 @@ static void declare(struct reader *reader, struct tensor tensor, bool is_weight)
     if (known && known->is_weight)
         return;
     if (reader->tensors.count == MOST_TENSORS)
-        fail_input(&reader->graph->error,
-                   "the model has more than the limit of %d tensors; check that it is whole",
-                   MOST_TENSORS);
+        fail_input(
+            &reader->graph->error,
+            "the model has more than the limit of %d tensors; check that the file is not damaged",
+            MOST_TENSORS);
     tensor.key = tensor_key_of(tensor.name);
     map_put(&reader->positions, tensor.key, (uint32_t)reader->tensors.count);
     *vector_push(&reader->tensors) = (struct declared){tensor, is_weight, NULL};
@@ -294,7 +295,8 @@ static void read_model(struct graph *graph)
     /* They follow the graph, so a file without them was cut off just there. */
     graph->file.damaged |= !has_opset && ir_version >= FIRST_IR_WITH_OPSETS;
     if (!has_opset)
-        graph_warn(graph, "it names no operator set, so ONNX Runtime will not load it");
+        graph_warn(graph,
+                   "the model names no operator set (opset), so ONNX Runtime will not load it");
     read_graph(&reader, field_of(&reader, content, MODEL_GRAPH).bytes, 0);
     free(reader.tensors.items);
     map_release(&reader.positions);

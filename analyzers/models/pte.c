@@ -318,7 +318,9 @@ static void read_weights(struct graph *graph)
     check_segments(flat_vector(root, WEIGHTS_SEGMENTS),
                    flat_raw_number(file, WEIGHTS_SEGMENT_BASE, 8));
     json_set_whole(graph->root, "weight_count", (double)flat_vector(root, WEIGHTS_ENTRIES).count);
-    graph_warn(graph, "it holds only weights; their graph is in the .pte that was saved with it");
+    graph_warn(
+        graph,
+        "this file holds only weights; the graph is in the .pte file that was saved with it");
 }
 
 static bool has_numbered_identifier(struct span content, const char *letters)

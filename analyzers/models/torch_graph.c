@@ -163,7 +163,7 @@ static void read_node(struct scope *scope, struct token token)
         if (branch.text.length == 0)
             continue;
         graph_warn(list->graph, "an ETRecord does not say what is delegated inside a branch or a "
-                                "loop; the .pte does");
+                                "loop; inspect the .pte file to see that");
         read_graph(list, branch, (struct token){0}, scope->depth + 1, false);
     }
     begin_node(list, member(token, "target").text);

@@ -121,7 +121,8 @@ static int read_version(struct graph *graph, struct flat_table version)
                    "1.1; upgrade perfgate, or export the model for one of those",
                    major, minor);
     if (!flat_has(version, VERSION_DRAFT) || flat_number(version, VERSION_DRAFT, 1))
-        graph_warn(graph, "it follows a draft of TOSA, and some drafts number operators otherwise");
+        graph_warn(graph, "the file follows a draft of TOSA, and some drafts number operators "
+                          "differently, so their names may be wrong");
     return major;
 }
 

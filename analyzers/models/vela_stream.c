@@ -19,7 +19,8 @@ static void read_block(struct flatbuffer *stream, uint64_t position, struct span
 void vela_read_payload(struct graph *graph, struct span payload, json_t *region)
 {
     if (!span_starts_with(payload, "vela_bin_stream")) {
-        graph_warn(graph, "an Ethos-U payload has an unknown layout, so its memory is not counted");
+        graph_warn(graph, "a part that was compiled for the Ethos-U has an unknown layout, so its "
+                          "memory is not counted");
         return;
     }
     struct flatbuffer stream = flat_enter(&graph->file, payload);

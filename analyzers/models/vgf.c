@@ -65,7 +65,8 @@ static void read_step(struct container *container, struct node_list *list, struc
     struct flat_vector words = flat_vector(flat_table(module, MODULE_CODE), 0);
     if (flat_number(module, MODULE_CODE_TAG, 1) != CODE_IS_SPIRV ||
         !spirv_read_graph(list, flat_range(modules, words.position, words.count * 4), number))
-        graph_warn(container->graph, "a graph has only a placeholder for its code");
+        graph_warn(container->graph, "a graph in this VGF has only a placeholder for its code, so "
+                                     "its operators cannot be listed");
     flat_leave(&container->graph->file, modules);
 }
 
@@ -102,7 +103,8 @@ void vgf_read_payload(struct graph *graph, struct span payload, json_t *region)
 {
     struct container container;
     if (!recognise(payload) || !container_open(&container, graph, payload)) {
-        graph_warn(graph, "a VGF payload has an unknown version, so its operators are hidden");
+        graph_warn(graph, "a part that was compiled to VGF has an unknown version, so its "
+                          "operators cannot be listed");
         return;
     }
     struct node_list list;

@@ -139,6 +139,7 @@ void xnnpack_read_payload(struct graph *graph, struct span payload, json_t *regi
     if (flat_has_identifier(buffer.bytes, "XN00") || flat_has_identifier(buffer.bytes, "XN01"))
         read_graph(graph, &buffer, region);
     else
-        graph_warn(graph, "an XNNPACK payload has an unknown version, so its operators are hidden");
+        graph_warn(graph, "a part that was compiled for XNNPACK has an unknown version, so its "
+                          "operators cannot be listed");
     flat_leave(&graph->file, &buffer);
 }

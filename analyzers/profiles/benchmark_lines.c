@@ -173,7 +173,8 @@ void benchmark_read_statistics(struct span text, struct recording *run)
     bool is_one_run = !span_contains(text, " avg=");
     if (!(statistic_ns(text, is_one_run ? " curr=" : " avg=") > 0) ||
         (span_contains(text, " median=") && !(median_ns > 0)))
-        recording_doubt(run, "a line of its statistics is cut, or its time is not above zero");
+        recording_doubt(run, "a line of statistics ('count=... avg=...') is cut off, or gives a "
+                             "time that is not above zero");
     side_drop_summary(&run->stated, &latency_metric);
     struct metric_summary *latency =
         profile_state_mean_latency(run, mean_ns > 0 ? mean_ns : statistic_ns(text, " curr="));
@@ -203,9 +204,10 @@ static void state_average(struct recording *run, double mean_ns)
     /* The statistics stated the same mean, but for the rounding to a hundredth of a millisecond. */
     double stated_ns = latency ? optional_or(latency->mean, mean_ns) : mean_ns;
     if (!(mean_ns > 0 && mean_ns < 0x1p62))
-        recording_doubt(run, "its time for an inference is not above zero, or out of range");
+        recording_doubt(run, "the average inference time is not above zero, or is out of range");
     else if (mean_ns < stated_ns / 2 - 10 * NS_PER_US && json_number(run->details, "loops") > 1)
-        recording_doubt(run, "its line of timings is cut, since the statistics above it differ");
+        recording_doubt(run, "the 'Inference timings' line seems cut off, since its average is far "
+                             "below that of the statistics above it");
     if (!latency || latency->is_mean)
         profile_state_mean_latency(run, mean_ns);
 }
@@ -243,5 +245,6 @@ static void on_footprint(const struct pattern *match, struct recording *run)
 static void on_unreadable_result(const struct pattern *match, struct recording *run)
 {
     (void)match;
-    recording_doubt(run, "its line of timings is cut, or holds what is no time");
+    recording_doubt(run,
+                    "the 'Inference timings' line is cut off, or has a time that is not a number");
 }

@@ -65,7 +65,7 @@ static void take_troubles(struct log *log, struct recording *run)
 {
     const struct troubles found = log_trouble_so_far(log->trouble);
     if (*found.crash)
-        run->failure = xprintf("it crashed: %s", found.crash);
+        run->failure = xprintf("the program crashed: %s", found.crash);
     else if (*found.failure)
         run->failure = xstrdup(found.failure);
     else if (log->state.is_benchmark && !log->state.has_result && !log->state.has_block)
@@ -92,16 +92,17 @@ static void note_delegates(struct recording *run)
                             !json_has(stated, "second_delegate") && !run->stated.workload.delegate;
     if (has_only_xnnpack && *created && !same_text(created, "xnnpack"))
         recording_note(run,
-                       "all of it runs on the CPU (XNNPACK): a delegate for %s was created, but "
-                       "the log shows it taking no operator",
+                       "the whole model runs on the CPU (XNNPACK): a delegate for %s was created, "
+                       "but the log shows it taking no operator",
                        created);
     else if (has_only_xnnpack && json_flag(stated, "lacks_accelerator"))
-        recording_note(run, "all of it runs on the CPU (XNNPACK): no NPU or GPU delegate ran, and "
-                            "the log says that an accelerator could not be loaded");
+        recording_note(run, "the whole model runs on the CPU (XNNPACK): no NPU or GPU delegate "
+                            "ran, and the log says that an accelerator could not be loaded");
     if (json_number(stated, "flex_nodes") > 0 && json_has(stated, "delegate"))
-        recording_note(
-            run, "Flex runs %.0f of its operators on the CPU, as TensorFlow's own (SELECT_TF_OPS)",
-            json_number(stated, "flex_nodes"));
+        recording_note(run,
+                       "%.0f of the model's operators are TensorFlow operators (SELECT_TF_OPS), "
+                       "which the Flex delegate runs on the CPU",
+                       json_number(stated, "flex_nodes"));
 }
 
 static bool has_makers_delegate(const json_t *stated)
@@ -135,7 +136,7 @@ static void finish_run(struct log *log)
     if (log->state.owes_footprint && !side_summary(&run->stated, &peak_memory_metric))
         recording_doubt(run, "the log ends before its memory footprint");
     if ((log->state.owes_profile && !operators->present) || log->state.tables.awaits_rows)
-        recording_doubt(run, "the log ends before the last row of its operators");
+        recording_doubt(run, "the log ends before the last row of the operator profile");
     /* Any text is tried as a log, and a crash alone does not make it one. */
     bool is_a_run = latency || log->state.is_benchmark || log->state.has_result ||
                     operators->present || delegation_shows_placement(run->delegation) ||
@@ -221,7 +222,8 @@ static void check_wholeness(struct log *log, struct span line, bool is_ended)
     log->state.owes_profile |= span_contains(line, "Enable op profiling: [1]") ||
                                table_mentions(line, "Profiling Info for");
     if (span_contains(line, "Dropping ProfileBuffer event") && !json_has(run->details, "notes"))
-        recording_note(run, "its profiler dropped events; raise --max_profiling_buffer_entries");
+        recording_note(run, "the profiler dropped events, so some operators' times are missing; "
+                            "raise benchmark_model's --max_profiling_buffer_entries");
     if (span_contains(line, LOG_GAP_MARK) || has_zeroed_bytes(line))
         recording_doubt(run, "a part of the log is missing, or overwritten with zeros");
     /* An editor may drop the last newline, but the whole is never far below its first part. */
@@ -308,7 +310,8 @@ static bool read_log(struct input *input, recording_list *runs, struct error *er
     finish_run(&log);
     profile_note_tools(runs, first, log.tools & ~(unsigned)TOOL_TFLITE);
     if (runs->count > MOST_RECORDINGS)
-        fail_input(error, "it holds more than %d runs; split it", MOST_RECORDINGS);
+        fail_input(error, "the file holds more than %d runs; split it into smaller files",
+                   MOST_RECORDINGS);
     log_layouts_free(log.layouts);
     log_trouble_free(log.trouble);
     pattern_free(log.runtime_name);

@@ -29,7 +29,7 @@ void benchmark_add_row(struct recording *run, struct operator_row row)
 {
     struct operator_summary *operators = &run->trace.operators;
     if (!(row.time_ns >= 0 && row.time_ns < 0x1p53 && row.calls < 0x1p31 && row.nodes < 0x1p31)) {
-        recording_doubt(run, "an operator's time in it is negative, or out of range");
+        recording_doubt(run, "an operator's time is negative, or out of range");
         return;
     }
     int node = take_index(&row.name);
@@ -208,7 +208,7 @@ static void read_row(struct operator_tables *tables, struct span line, struct re
     if (!split_row(line, count, numbers, &row)) {
         struct span rest = line;
         if (tables->awaits_rows && span_take_through(&rest, "%") && span_contains(rest, "%"))
-            recording_doubt(run, "a row of its operators cannot be read");
+            recording_doubt(run, "a row of the operator profile cannot be read");
         return;
     }
     if (tables->in_initialisation || tables->in_repeated_rows || table_cell_is(row.type, "total") ||

@@ -77,7 +77,7 @@ static void read_profile(const Bm__Profile *profile, struct recording *run)
 static void read_result(const Bm__Result *result, struct recording *run)
 {
     if (!profile_state_mean_latency(run, (double)result->latency->avg_ms * NS_PER_MS))
-        recording_doubt(run, "its time for an inference is not above zero, or out of range");
+        recording_doubt(run, "the average inference time is not above zero, or is out of range");
     profile_state_median_latency(run, (double)result->latency->median_ms * NS_PER_MS);
     profile_state(run, &init_metric, (double)result->latency->init_ms * NS_PER_MS);
     profile_state(run, &first_inference_metric,
@@ -93,8 +93,8 @@ static bool read_file(struct input *input, recording_list *runs, struct error *e
 {
     struct span content = input_peek(input, LARGEST_FILE + 1);
     if (content.length > LARGEST_FILE)
-        return fail_input(error,
-                          "a benchmark_model profile may be 16 MiB at most; check that it is one");
+        return fail_input(error, "the file looks like a benchmark_model profile, but is over the "
+                                 "limit of 16 MiB; check that it is the right file");
     const uint8_t *bytes = (const uint8_t *)content.data;
     Bm__Profile *profile =
         kind_of(content) == PROFILE ? bm__profile__unpack(NULL, content.length, bytes) : NULL;
@@ -105,8 +105,8 @@ static bool read_file(struct input *input, recording_list *runs, struct error *e
     else if (result && result->latency)
         read_result(result, recordings_add(runs));
     else
-        fail_input(error, "it looks like benchmark_model's protobuf, but is cut off or holds no "
-                          "runs; copy it again");
+        fail_input(error, "the file looks like benchmark_model's protobuf output, but is cut off "
+                          "or holds no runs; copy it again");
     bm__profile__free_unpacked(profile, NULL);
     bm__result__free_unpacked(result, NULL);
     return !error->kind;

@@ -136,9 +136,9 @@ static double scale_of_inner_events(struct dump *dump)
     double share = dump->call_ticks > 0 ? dump->inner_ticks / dump->call_ticks : 1;
     if (share * THOUSAND <= MOST_INNER_SHARE) {
         recording_note(dump->run,
-                       "the delegate's own events fill under a thousandth of its calls, "
-                       "so they are taken as microseconds and scaled by 1000; %s of the calls "
-                       "stays unattributed",
+                       "the delegate's own events fill under a thousandth of its calls, so they "
+                       "are taken to be in microseconds and scaled by 1000; %s of the calls' time "
+                       "still belongs to no event",
                        format_share(MAX(1 - share * THOUSAND, 0)).text);
         return THOUSAND;
     }
@@ -193,10 +193,11 @@ static bool read_file(struct input *input, recording_list *runs, struct error *e
     if (!read_runs(whole, run))
         return fail_input(error, "the ETDump is cut off or damaged; copy or record it again");
     if (run->trace.inferences.count == 0)
-        run->failure = xstrdup("the ETDump holds no Method::execute; build the runtime with "
-                               "EXECUTORCH_ENABLE_EVENT_TRACER, and run the method before saving");
+        run->failure =
+            xstrdup("the ETDump holds no inference (no Method::execute event); build the runtime "
+                    "with EXECUTORCH_ENABLE_EVENT_TRACER, and run the method before saving");
     else if (run->trace.operators.inference_ns == 0)
-        recording_note(run, "every time in it is zero, so the target has no cycle counter");
+        recording_note(run, "every time in the ETDump is zero, so the device has no cycle counter");
     return true;
 }
 

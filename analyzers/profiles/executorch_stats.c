@@ -32,7 +32,7 @@ static void take_rate(struct token_run *run, const json_t *stats, const struct m
            tokens = (double)(is_prompt ? run->prompt_tokens : run->answer_tokens);
     if (ticks >= 0 && ticks < LEAST_TICKS && !run->doubt)
         set_format(&run->doubt,
-                   "its %s took %s, too short for a clock that counts in steps of %s; make the %s "
+                   "the %s took %s, too short for a clock that counts in steps of %s; make the %s "
                    "long enough to take %s",
                    part, format_duration(ticks * tick_ns(stats)).text,
                    format_duration(tick_ns(stats)).text, part,
@@ -50,13 +50,14 @@ static bool take_stats(struct token_log *log, const json_t *stats, struct span t
         double value = json_number_or(stats, needed[i], -1);
         if (value < 0 || value > 1e18)
             return fail_input(error,
-                              "its %s is missing, negative or no number; copy the log again, or "
-                              "mend the runner",
+                              "%s in this PyTorchObserver line is missing, negative or not a "
+                              "number; copy the log again, or fix the program that printed it",
                               needed[i]);
     }
     if (!(tick_ns(stats) >= 1 && tick_ns(stats) <= NS_PER_S))
-        return fail_input(error, "its SCALING_FACTOR_UNITS_PER_SECOND is out of range; copy the "
-                                 "log again, or mend the runner");
+        return fail_input(error,
+                          "SCALING_FACTOR_UNITS_PER_SECOND in this PyTorchObserver line is out of "
+                          "range; copy the log again, or fix the program that printed it");
     struct token_run *run = token_log_add(log, text);
     if (!run)
         return true;

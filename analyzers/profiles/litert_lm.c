@@ -48,7 +48,7 @@ static void take_length(struct span text, size_t *tokens, struct error *error)
 {
     double count = 0;
     if (!number_parse(text, &count, error))
-        fail_input(error, "this is no number of tokens; " AGAIN);
+        fail_input(error, "the number of tokens cannot be read; " AGAIN);
     *tokens = profile_count(count);
 }
 
@@ -106,7 +106,9 @@ static void parse(struct token_log *log, struct error *error)
         /* It exits 0 after either. */
         if (span_starts_with(value, "An error occurred during benchmarking") ||
             (span_starts_with(value, "Could not find ") && span_contains(value, " locally in "))) {
-            fail_input(error, "litert-lm failed here; mend what it says, and run it again");
+            fail_input(
+                error,
+                "litert-lm reports an error on this line; fix that, and run the benchmark again");
         } else if (span_take(&value, FIRST_LINE)) {
             if (run)
                 fail_input(error, "the run before this line lacks some of its results; " AGAIN);

@@ -88,8 +88,8 @@ static bool take_test(struct token_log *log, json_t *test, struct span text, str
     const json_t *depth = json_object_get(test, "n_depth");
     if (!is_length(json_object_get(test, "n_prompt")) ||
         !is_length(json_object_get(test, "n_gen")) || (depth && !is_length(depth)))
-        return fail_input(error,
-                          "this test's n_prompt, n_gen or n_depth is missing or no count; " AGAIN);
+        return fail_input(
+            error, "this test's n_prompt, n_gen or n_depth is missing or is not a count; " AGAIN);
     struct token_run *run = token_log_add(log, text);
     if (!run)
         return true;
@@ -157,7 +157,8 @@ static void parse(struct token_log *log, struct error *error)
     const char *end = log->text.data + log->text.length;
     check_gap(log, (struct span){gap, (size_t)(end - gap)}, &open, error);
     if (open && !error->kind) {
-        fail_input(error, "the list that opens here never ends, so tests may be missing; " AGAIN);
+        fail_input(error,
+                   "the JSON list that opens here never ends, so tests may be missing; " AGAIN);
         token_log_blame(log, open, error);
     }
 }

@@ -164,7 +164,7 @@ static bool read_event(struct profile *profile, struct token event, struct error
     if (span_is(values[CATEGORY].text, "Node") && span_ends_with(name, KERNEL_SUFFIX)) {
         name.length -= strlen(KERNEL_SUFFIX);
         if (amount_or(values[DURATION], -1) < 0)
-            recording_doubt(profile->run, "a node in it has no duration that can be read");
+            recording_doubt(profile->run, "a node in the profile has no duration that can be read");
         read_node(profile, call, name, values[ARGUMENTS], error);
     } else if (span_is(name, "model_run")) {
         *vector_push(&profile->runs) =
@@ -325,15 +325,18 @@ static void describe(struct profile *profile)
     }
     trace->operators.hides_placement = !profile->states_providers;
     if (trace->operators.present && !profile->states_providers)
-        recording_note(run, "its provider%s unknown, since this profile does not state %s",
-                       profile->states_threads ? " is" : " and its thread count are",
+        recording_note(run,
+                       "the execution provider%s unknown, since this profile does not state %s",
+                       profile->states_threads ? " is" : " and the thread count are",
                        profile->states_threads ? "it" : "them");
     if (working < threads)
-        recording_note(run, "of its %zu threads, only %zu did any work", threads, working);
+        recording_note(run, "of the session's %zu threads, only %zu did any work", threads,
+                       working);
     if (profile->events == RUNTIMES_EVENT_CAP)
-        recording_doubt(run, "the runtime stopped recording at its limit of a million events");
+        recording_doubt(run, "ONNX Runtime stopped recording at its limit of a million events");
     if (trace->inferences.count == 0)
-        run->failure = xstrdup("the profile holds no model_run; run the session before it ends");
+        run->failure = xstrdup("the profile holds no inference (no model_run event); run the "
+                               "session at least once before profiling ends");
 }
 
 static bool read_file(struct input *input, recording_list *runs, struct error *error)

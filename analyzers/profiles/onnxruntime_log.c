@@ -81,7 +81,7 @@ static void state_figures(struct recording *run, const struct optional *stated)
 {
     struct metric_summary *latency = profile_state_mean_latency(run, stated[MEAN].value);
     if (!latency) {
-        recording_doubt(run, "its time for an inference is not above zero, or out of range");
+        recording_doubt(run, "the average inference time is not above zero, or is out of range");
         return;
     }
     latency->min = stated[LEAST];
@@ -98,10 +98,12 @@ static void state_figures(struct recording *run, const struct optional *stated)
     if (stated[TOTAL].is_set && stated[COUNT].is_set &&
         fabs(stated[MEAN].value * stated[COUNT].value - stated[TOTAL].value) >
             stated[TOTAL].value / 20)
-        recording_doubt(run, "its average is not its total time over its requests");
+        recording_doubt(run, "the average inference time does not match the total time divided by "
+                             "the number of requests");
     if (stated[WALL].is_set && stated[TOTAL].value > 1.2 * stated[WALL].value) {
         run->environment = json_pack("{s:s}", "pacing", "concurrent requests (-c)");
-        recording_note(run, "its requests ran at the same time (-c), and so slowed each other");
+        recording_note(run, "onnxruntime_perf_test ran several requests at the same time (-c), so "
+                            "they slowed each other");
     }
 }
 
@@ -113,7 +115,8 @@ static void finish_run(struct log *log)
     if (counts > 1)
         recording_note(run,
                        "%s logged %zu different counts of nodes, as it does for each subgraph and "
-                       "pass; the last is judged, so give each model a log of its own",
+                       "each optimisation pass; only the last count is judged, so if this log "
+                       "covers several models, give each model its own log",
                        json_text(run->delegation, "delegate"), counts);
     bool has_times = launch->figures[MEAN].is_set || run->trace.inference_count > 0;
     if (launch->figures[MEAN].is_set)
@@ -121,7 +124,7 @@ static void finish_run(struct log *log)
 
     const struct troubles found = log_trouble_so_far(log->trouble);
     if (!run->failure && *found.crash)
-        run->failure = xprintf("it crashed: %s", found.crash);
+        run->failure = xprintf("the program crashed: %s", found.crash);
     else if (!run->failure && *found.failure)
         run->failure = xstrdup(found.failure);
     else if (!run->failure && launch->is_benchmark && !has_times)
@@ -176,7 +179,7 @@ static void read_figure(struct log *log, enum figure figure, struct span text, b
     if (is_number && span_is(text, figures[figure].unit))
         log->launch.figures[figure] = optional_of(round(value * figures[figure].scale));
     else
-        recording_doubt(current_run(log), "its line '%s' is cut, or holds no number in %s",
+        recording_doubt(current_run(log), "the line '%s' is cut off, or holds no number in %s",
                         figures[figure].label, *figures[figure].unit ? figures[figure].unit : "it");
 }
 
@@ -203,7 +206,7 @@ static void read_row(struct log *log, struct error *error)
     start_run_if(log, position == 0 && has_results(log));
     struct recording *run = current_run(log);
     if (position != (double)run->trace.inference_count)
-        recording_doubt(run, "some of its rows are missing");
+        recording_doubt(run, "some rows of the result file are missing");
     if (run->trace.inference_count == 0)
         vector_push(&run->trace.memory.by_inference)->high_bytes =
             (int64_t)number_in(log->row, 3, error);
@@ -238,7 +241,7 @@ static void read_line(void *state, struct log_line line, bool is_ended, struct e
             current_run(log)->failure = xprintf("%.*s", SPAN_ARGS(pattern_group(log->failure, 0)));
     } else if (current_run(log)->trace.inference_count > 0 &&
                pattern_find(log->damaged_row, text)) {
-        recording_doubt(current_run(log), "a row of it is cut, or damaged");
+        recording_doubt(current_run(log), "a row of the result file is cut off or damaged");
     }
     line.is_runtimes = !line.in_logcat || is_placement || span_contains(text, ":onnxruntime:");
     log_trouble_read(log->trouble, &line, false);

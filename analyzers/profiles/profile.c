@@ -74,7 +74,8 @@ bool profile_read_lines(struct input *input, const recording_list *runs, profile
         if (error->kind)
             error_add_place(error, "line %zu", number);
         else if (runs->count > MOST_RECORDINGS)
-            fail_input(error, "it holds more than %d runs; split it", MOST_RECORDINGS);
+            fail_input(error, "the file holds more than %d runs; split it into smaller files",
+                       MOST_RECORDINGS);
     }
     log_layouts_free(layouts);
     buffer_release(&spare);
@@ -97,10 +98,10 @@ void profile_note_tools(recording_list *runs, size_t first, unsigned tools)
     static const char *const names[] = {"TFLite", "ONNX Runtime", "Vela"};
     for (size_t tool = 0; tool < COUNT_OF(names); tool++) {
         for (size_t i = first; i < runs->count && (tools >> tool & 1); i++)
-            recording_note(
-                &runs->items[i],
-                "%s's messages in this log were not judged; give them a file of their own",
-                names[tool]);
+            recording_note(&runs->items[i],
+                           "%s's messages in this log were not judged, since a file is read as one "
+                           "tool's output; save them in a separate file, and analyze that too",
+                           names[tool]);
     }
 }
 

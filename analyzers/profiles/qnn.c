@@ -141,12 +141,14 @@ static void pass_over(struct profile *profile, const struct span *cells, struct 
     buffer_add_text(&word, word.length < cells[column].length ? "..." : "");
     if (span_contains(identifier, ":OpId_") || span_is(identifier, "QNN (execute) time") ||
         span_is(identifier, "QNN (finalize) time"))
-        recording_doubt(profile->run, "line %zu has '%s' under %s, which QNN does not write",
+        recording_doubt(profile->run,
+                        "line %zu has '%s' in the column %s, which QNN does not write",
                         profile->table.line, buffer_text(&word), column_names[column]);
     else if (is_time && !json_has(profile->run->details, "notes"))
-        recording_note(profile->run,
-                       "line %zu, and any like it, was left out: '%s' under %s is not known",
-                       profile->table.line, buffer_text(&word), column_names[column]);
+        recording_note(
+            profile->run,
+            "line %zu, and any like it, was left out: perfgate does not know '%s' in the column %s",
+            profile->table.line, buffer_text(&word), column_names[column]);
     buffer_release(&word);
 }
 
@@ -159,7 +161,7 @@ static void read_row(struct profile *profile, struct error *error)
     if (row->starts.count <= profile->places[LEVEL]) {
         if (profile->execution_ns.count + (double)profile->nodes.count > 0 &&
             is_digit(*cells[TIMESTAMP].data))
-            recording_doubt(profile->run, "a row of it is cut");
+            recording_doubt(profile->run, "a row of the profile is cut off");
         return;
     }
     struct span identifier = identifier_of(profile);
@@ -168,14 +170,16 @@ static void read_row(struct profile *profile, struct error *error)
     if (!in_cycles && !table_cell_is(cells[UNIT], "US")) {
         if (table_cell_is(cells[MESSAGE], "EXECUTE") &&
             (table_cell_is(cells[UNIT], "MS") || table_cell_is(cells[UNIT], "NS")))
-            recording_doubt(profile->run, "a time in it is not in microseconds");
+            recording_doubt(profile->run,
+                            "an execution's time is not in microseconds (US), as QNN writes it");
         pass_over(profile, cells, identifier, false);
         return;
     }
     if (identifier.length == 0 ||
         !table_number(&profile->table, cells[TIME].data, &amount, error) || amount < 0 ||
         amount > 0x1p40) {
-        recording_doubt(profile->run, "a row of it is cut, or holds what is no time");
+        recording_doubt(profile->run,
+                        "a row of the profile is cut off, or its Time is not a valid time");
         return;
     }
     amount *= in_cycles ? 1 : NS_PER_US;
@@ -212,7 +216,7 @@ static void finish_operators(const struct profile *profile)
     if (executions > 0 &&
         (profile->accelerator_cycles.count > executions ||
          (profile->nodes.count > 0 && profile->nodes.items[0].amount.count > executions)))
-        recording_doubt(profile->run, "it ends in the middle of an execution");
+        recording_doubt(profile->run, "the profile ends in the middle of an execution");
 }
 
 static bool read_file(struct input *input, recording_list *runs, struct error *error)
@@ -230,7 +234,7 @@ static bool read_file(struct input *input, recording_list *runs, struct error *e
     if (error->kind)
         error_add_place(error, "line %zu", profile.table.line);
     if (damage.kind)
-        recording_doubt(profile.run, "a row of it is cut, or damaged");
+        recording_doubt(profile.run, "a row of the profile is cut off or damaged");
     table_close(&profile.table);
     buffer_release(&profile.identifier);
     finish_operators(&profile);

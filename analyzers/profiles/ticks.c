@@ -31,7 +31,9 @@ bool ticks_parse(struct ticks *ticks, const char *text, struct error *error)
             *ticks = (struct ticks){TICKS_OF_A_CLOCK, number * units[i].hertz};
     }
     return ticks->kind != TICKS_UNSTATED ||
-           fail_input(error, "--ticks: '%s' is no unit; write ns, cycles or a rate such as 500MHz",
+           fail_input(error,
+                      "--ticks: '%s' is not a unit of ticks; write ns, cycles or a clock rate such "
+                      "as 500MHz",
                       text);
 }
 
@@ -94,8 +96,10 @@ void ticks_apply(struct ticks ticks, struct recording *recording)
     if (ticks.kind == TICKS_IN_CYCLES || operators->inference_ns == 0) {
         drop_times(recording);
     } else if (ticks.kind == TICKS_UNSTATED && ran_on_a_microcontroller(operators)) {
-        recording_note(recording, "its ticks are taken as cycles, as on Arm's bare-metal runner; "
-                                  "give --ticks the clock's rate for times, or ns");
+        recording_note(
+            recording,
+            "the ETDump's ticks are taken as cycles, as on Arm's bare-metal runner; to get times, "
+            "give the clock rate, as in --ticks 500MHz, or --ticks ns if they are nanoseconds");
         drop_times(recording);
     } else if (ticks.kind == TICKS_OF_A_CLOCK && ticks.hertz != NANOSECOND_HERTZ) {
         scale_times(&recording->trace, NANOSECOND_HERTZ / ticks.hertz);

@@ -175,7 +175,8 @@ static void read_time(struct column *column, struct error *error)
                    number);
     else if (table_number(&column->table, number, &value, error) &&
              !(value * unit_ns >= 1 && value * unit_ns < 0x1p52))
-        fail_input(error, "'%.40s' is no time of an inference; mend it, or take it out", number);
+        fail_input(error, "'%.40s' cannot be the time of an inference; correct or delete the line",
+                   number);
     free(number);
     if (error->kind)
         return;
@@ -183,7 +184,8 @@ static void read_time(struct column *column, struct error *error)
         recordings_add(column->runs);
     struct recording *run = &column->runs->items[column->runs->count - 1];
     if (!column->has_times && column->strays > 0)
-        recording_note(run, "left out, as no time: the first %zu row%s under its header",
+        recording_note(run,
+                       "left out the first %zu row%s under the header, where no time could be read",
                        column->strays, plural(column->strays));
     column->has_times = true;
     profile_add_time(run, value * unit_ns);
@@ -200,8 +202,10 @@ static void read_line(void *state, struct log_line line, bool is_ended, struct e
     column->strays += kind == OTHER && column->has_header;
     line.message.length = MIN(line.message.length, QUOTED_BYTES);
     if (kind == OTHER && column->has_times)
-        fail_input(error, "'%.*s' stands among the times, but is none; mend it, or take it out",
-                   SPAN_ARGS(line.message));
+        fail_input(
+            error,
+            "'%.*s' is in the column of times, but is not a time; correct or delete the line",
+            SPAN_ARGS(line.message));
 }
 
 static bool read_file(struct input *input, recording_list *runs, struct error *error)

@@ -158,9 +158,9 @@ static void state_metric(struct recording *test, const run_list *runs, const str
     for (size_t i = 0; i < all.count; i++)
         is_sound &= all.items[i] > 1e-9 && all.items[i] < 1e18;
     if (!is_sound && !test->failure)
-        test->failure = xprintf("a value of %s is zero, negative or no number; mend the benchmark, "
-                                "and run it again",
-                                metric->short_title);
+        test->failure = xprintf(
+            "a value of %s is zero, negative or not a number; fix the benchmark, and run it again",
+            metric->short_title);
     const series *launches = means.count >= LEAST_PROCESSES ? &means : &all;
     if (is_sound && all.count > 0) {
         struct metric_summary *summary = side_summary_for(&test->stated, metric);
@@ -191,8 +191,8 @@ static void describe_free_answers(struct recording *test, const run_list *runs)
     json_set_format(test->environment, "answer", "%.0f to %.0f tokens", least, least * FACTOR - 1);
     if (shortest < longest)
         recording_note(test,
-                       "its answers have %.0f to %.0f tokens, and decode slows as one grows; a "
-                       "temperature of 0 makes them alike",
+                       "the answers have %.0f to %.0f tokens, and decoding slows as an answer "
+                       "grows; set the temperature to 0 to give every answer the same length",
                        shortest, longest);
     free(lengths.items);
 }
@@ -276,14 +276,15 @@ bool token_runs_read(const struct token_tool *tool, struct input *input, recordi
     struct span whole = input_peek(input, LARGEST_LOG + 1);
     if (whole.length > LARGEST_LOG)
         return fail_input(error,
-                          "it is larger than the limit of %s; keep only the benchmark's lines",
+                          "the log is larger than the limit of %s; keep only the benchmark's lines",
                           format_size(LARGEST_LOG).text);
     struct buffer text = {0};
     char *trouble = take_messages(whole, tool->mark, &text);
     struct token_log log = {.text = {buffer_text(&text), text.length}, .seen = json_object()};
     tool->parse(&log, error);
     if (log.runs.count > MOST_RECORDINGS)
-        fail_input(error, "it holds more than %d runs; split it", MOST_RECORDINGS);
+        fail_input(error, "the file holds more than %d runs; split it into smaller files",
+                   MOST_RECORDINGS);
     for (size_t i = 0; i < log.runs.count; i++) {
         if (json_object_size(log.runs.items[i].settings) > MOST_SETTINGS)
             fail_input(error, "a test has more than %d settings; check that it is the right file",
@@ -296,7 +297,8 @@ bool token_runs_read(const struct token_tool *tool, struct input *input, recordi
         set_text(&tests->items[i].stated.workload.runtime, tool->runtime);
         if (trouble)
             set_format(&tests->items[i].failure,
-                       "a run in this log failed, so mend that and run again: %s", trouble);
+                       "a run in this log failed, so fix that and run the benchmark again: %s",
+                       trouble);
     }
     release_log(&log);
     buffer_release(&text);

@@ -110,7 +110,9 @@ static bool read_rows(struct report *report, json_t *estimate, struct error *err
             (row_is_of_totals(&table->row) || (rows == 0 && !row_has_digit(&table->row))))
             continue;
         if (++rows > (report->is_summary ? 1 : MOST_OPERATORS))
-            return fail_input(error, "Vela's report has over %zu rows; give each compilation's own",
+            return fail_input(error,
+                              "Vela's report has over %zu rows; give each compilation's report as "
+                              "a separate file",
                               rows - 1);
         bool is_whole = !damage.kind && ends_whole(report) &&
                         table->row.starts.count + 1 >= table->header.starts.count &&
@@ -127,8 +129,8 @@ static bool read_rows(struct report *report, json_t *estimate, struct error *err
     double rounding = (double)rows + cycles / 1000;
     if (missing < -rounding)
         return fail_input(error,
-                          "the rows of Vela's report add up to more than its whole; take out "
-                          "any row of totals, or of another report");
+                          "the rows of Vela's report add up to more than 100%% of the cycles; "
+                          "delete any row of totals, and any row from another report");
     return (rows > 0 && missing <= rounding) ||
            fail_input(error, "Vela's report is cut off after row %zu; copy it again", rows);
 }

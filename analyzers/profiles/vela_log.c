@@ -86,16 +86,18 @@ static void state_split(json_t *stated, const struct compilation *now)
 static void state_cycles(struct recording *run, const struct compilation *now)
 {
     if (!now->cycles.is_set && now->npu.value > 0)
-        recording_note(run, "to have its cycles too, run vela with --verbose-cycle-estimate");
+        recording_note(run, "this output has no estimate of cycles; to check that too, run vela "
+                            "with --verbose-cycle-estimate");
     if (now->cycles.value == 0 || now->npu.value == 0)
         return;
     run->stated.facts = json_object();
     json_set_whole(run->stated.facts, estimated_cycles_metric.key, now->cycles.value);
     if (now->cpu.value > 0)
-        recording_note(run,
-                       "its cycles are those of %s alone, without the %.0f operator%s on the CPU",
-                       now->accelerator ? now->accelerator : "the NPU", now->cpu.value,
-                       plural_of(now->cpu.value));
+        recording_note(
+            run,
+            "the estimated cycles are those of %s alone, without the %.0f operator%s on the CPU",
+            now->accelerator ? now->accelerator : "the NPU", now->cpu.value,
+            plural_of(now->cpu.value));
 }
 
 static void finish_run(struct log *log)
@@ -112,10 +114,11 @@ static void finish_run(struct log *log)
     } else if (*found.crash || *found.failure) {
         run->failure = xprintf("Vela failed: %s", *found.crash ? found.crash : found.failure);
     } else {
-        recording_doubt(run, "it lacks Vela's count of the operators on the CPU and on the NPU");
+        recording_doubt(run,
+                        "the output lacks Vela's count of the operators on the CPU and on the NPU");
     }
     if (now->owes_cycles && !now->cycles.is_set)
-        recording_doubt(run, "it ends before Vela's total of cycles");
+        recording_doubt(run, "the output ends before Vela's 'Total cycles' line");
     if (now->reached == LEFT && json_object_size(now->left) == 0 && !run->failure)
         recording_release(&log->runs->items[--log->runs->count]);
     log_trouble_next_run(log->trouble);

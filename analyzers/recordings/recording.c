@@ -103,14 +103,15 @@ static const struct profile_format *read_unless_trace(struct input *input,
     if (list->count > before && !error->kind)
         input_drain(input, UINT64_MAX);
     for (size_t i = before; i < list->count && input->source->cut_off; i++)
-        recording_doubt(&list->items[i], "its compressed data is cut off or damaged");
+        recording_doubt(&list->items[i], "the compressed data is cut off or damaged");
     if (input->error.kind)
         *error = input->error;
     if (start.length == 0 && input->source->cut_off)
-        fail_input(error,
-                   "its compressed data is damaged from the start; copy it again, in binary mode");
+        fail_input(
+            error,
+            "the compressed data is damaged from the start; copy the file again, in binary mode");
     if (!trace->format && list->count == before)
-        fail_as_unrecognised(start, error);
+        fail_as_unrecognised(start, true, error);
     buffer_release(&kept);
     return profile;
 }
@@ -126,11 +127,12 @@ static void check_inferences(struct recording *recording)
         timeless == trace->inferences.count && trace->operators.naming == NODES_BY_INSTRUCTION;
     if (timeless > 0 && !has_no_clock && !trace->spans_whole_trace)
         recording_doubt(recording,
-                        "%zu of its inferences took no time, or have none that can be read",
+                        "%zu of the inferences have a time that is zero or cannot be read",
                         timeless);
     if (trace->inference_count > trace->inferences.count)
         recording_doubt(recording,
-                        "its latency is that of the first %zu inferences, which is the limit",
+                        "the latency covers only the first %zu inferences, which is the most that "
+                        "perfgate reads",
                         trace->inferences.count);
 }
 
@@ -140,8 +142,8 @@ static void note_absent_process(struct recording *recording, const struct trace_
     const struct trace_contents *contents = &recording->trace.contents;
     if (options->process && !options->patterns.inferences && contents->busiest_processes &&
         recording->trace.fitting_processes == 0 && json_array_size(contents->candidates) == 0)
-        recording->failure = xprintf("no process '%s' ran in it; the busiest are %s; check "
-                                     "--process, and that the app was started",
+        recording->failure = xprintf("no process '%s' ran in this trace; the busiest processes are "
+                                     "%s; check --process, and that the app was started",
                                      options->process, contents->busiest_processes);
 }
 
@@ -260,7 +262,7 @@ bool recordings_read_tests(const char *path, struct span bytes, recording_list *
     if (format && input_unwrap(&input, error))
         format->read(&input, list, error);
     if (format && (input.error.kind || input.source->cut_off))
-        fail_input(error, "its compressed data is cut off or damaged; copy it again");
+        fail_input(error, "the compressed data is cut off or damaged; copy it again");
     for (size_t i = first; format && i < list->count; i++) {
         list->items[i].source = xstrdup(path_name(path));
         list->items[i].format = format->name;

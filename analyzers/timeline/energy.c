@@ -175,8 +175,8 @@ void power_rails_summarise(struct power_rails *rails, const struct names *names,
     for (size_t i = 0; i < rails->all.count; i++) {
         struct rail *rail = &rails->all.items[i];
         if (!tidy(rail))
-            energy->lack =
-                "a power rail's counter falls, so it was reset or is damaged; record again";
+            energy->lack = "a power rail's energy counter falls, so the counter was reset or the "
+                           "trace is damaged; record again";
         if (rail->readings.count < 2)
             continue;
         size_t last = rail->readings.count - 1;
@@ -186,7 +186,8 @@ void power_rails_summarise(struct power_rails *rails, const struct names *names,
         energy->interval_ns = MAX(energy->interval_ns, (double)(to_ns - from_ns) / (double)last);
     }
     if (!energy->lack && (covered.from_ns == 0 || covered.to_ns <= covered.from_ns))
-        energy->lack = "the power rails were not read twice together; record for longer";
+        energy->lack = "the trace does not hold two readings of all power rails over the same "
+                       "time; record for longer";
     json_t *out = json_member_object(summary->contents.facts, "energy");
     if (energy->lack) {
         json_set_text(out, "lack", energy->lack);

@@ -177,8 +177,8 @@ static void end_tournament(struct sorter *sorter, struct tournament *tournament,
 static void fail_on_file(struct sorter *sorter)
 {
     fail_system(&sorter->error,
-                "cannot sort the trace in a temporary file: %s; point TMPDIR at "
-                "a folder with room for about its size",
+                "cannot sort the trace in a temporary file: %s; point TMPDIR at a folder with "
+                "about as much free space as the trace takes",
                 strerror(errno));
 }
 

@@ -152,7 +152,8 @@ static void keep_allocation(struct chooser *chooser)
         buffer_printf(what, "the inferences around the rise of memory in inference %zu", number);
     } else {
         keep(chooser, chooser->ranked[0], NEIGHBOURS, NEIGHBOURS);
-        buffer_add_text(what, "the inferences around the slowest, as no rise of memory was seen");
+        buffer_add_text(what,
+                        "the inferences around the slowest one, since no rise of memory was seen");
     }
     finding_release(&finding);
 }
@@ -216,10 +217,10 @@ static bool keep_range(struct selection *selection, const struct trace_summary *
 {
     int64_t first_ns = trace->contents.first_ns, length_ns = trace->contents.last_ns - first_ns;
     if (length_ns == 0 && (request->from_ns > 0 || request->to_ns < INT64_MAX))
-        return fail_input(error, "it has no scheduling, slices or memory events to count the time "
-                                 "from; record it again with one of those");
+        return fail_input(error, "the trace has no scheduling, slices or memory events from which "
+                                 "to count --from and --to; record it again with one of those");
     if (request->from_ns > length_ns)
-        return fail_input(error, "it is only %s long; give an earlier --from",
+        return fail_input(error, "the trace is only %s long; give an earlier --from",
                           format_duration((double)length_ns).text);
     struct stretch range = {first_ns + request->from_ns, request->to_ns < length_ns
                                                              ? first_ns + request->to_ns
@@ -278,8 +279,8 @@ bool selection_init(struct selection *selection, const struct trace_summary *tra
     if (trace->inferences.count == 0 ||
         (trace->spans_whole_trace && request->kind == SELECT_SLOWEST))
         return fail_input(error,
-                          "no inference was found in its %s; name their slices with --inference, "
-                          "or give a time with --from and --to",
+                          "no inference was found in the trace's %s; name the slice that marks an "
+                          "inference with --inference, or choose a time range with --from and --to",
                           format_duration(json_number(trace->contents.facts, "duration_ns")).text);
     if (trace->spans_whole_trace)
         keep_moment(selection, trace, request->check);

@@ -18,7 +18,7 @@ static enum certainty recognise(struct trace_source *source, struct error *error
         if (input.error.kind)
             *error = input.error;
         if (!source->format)
-            fail_as_unrecognised(start, error);
+            fail_as_unrecognised(start, false, error);
     }
     input_release(&input);
     return error->kind ? CERTAINLY_NOT : certainty;
@@ -46,10 +46,11 @@ static bool find_in_archive(const char *wanted, struct trace_source *source, str
     if (traces == 0)
         fail_input(error, "this zip archive holds no trace; check that it is the right one");
     else if (fitting == 0)
-        fail_input(error, "it holds no trace '%s'; give --entry one of these:%s", wanted,
-                   names.data);
+        fail_input(error, "the zip archive holds no trace '%s'; give --entry one of these:%s",
+                   wanted, names.data);
     else if (fitting > 1 && !wanted)
-        fail_input(error, "it holds %zu traces; choose one with --entry:%s", traces, names.data);
+        fail_input(error, "the zip archive holds %zu traces; choose one with --entry:%s", traces,
+                   names.data);
     buffer_release(&names);
     return !error->kind;
 }
@@ -61,7 +62,7 @@ bool trim_find_trace(struct stored *stored, const char *entry, struct trace_sour
     if (stored_is_archive(stored))
         return find_in_archive(entry, source, error);
     if (entry)
-        return fail_input(error, "it is not a zip archive; leave out --entry");
+        return fail_input(error, "the file is not a zip archive; leave out --entry");
     return recognise(source, error) != CERTAINLY_NOT;
 }
 

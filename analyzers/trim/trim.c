@@ -106,8 +106,9 @@ bool trim_write(struct trace_source source, const struct trace_options *options,
             trimming.trimmer->write(trimming.hooks, sink);
         else
             fail_input(error,
-                       "more than %d threads, slices and counters would have to be restated at "
-                       "the cuts; keep fewer inferences, or one time range",
+                       "more than %d threads, slices and counters would have to be repeated where "
+                       "the excerpt is cut; keep fewer inferences with --slowest, or one time "
+                       "range with --from and --to",
                        MOST_EDGE_EVENTS);
     }
     end_pass(&trimming);

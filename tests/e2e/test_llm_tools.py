@@ -172,7 +172,7 @@ def test_other_work_or_lost_evidence_never_passes(compare, old, new):
 
 def test_whole_milliseconds_are_too_coarse_for_a_short_prompt():
     error = analyze(executorch(prefill=20_000)).case["error"]
-    assert "its prompt took 5.00 ms" in error and "long enough to take 20.0 ms" in error
+    assert "the prompt took 5.00 ms" in error and "long enough to take 20.0 ms" in error
 
 
 SAVINGS = {
@@ -211,11 +211,17 @@ DAMAGED = [
     (llama_bench().replace("2048,", "2048", 1), "line 3: the test here is cut off or damaged"),
     (llama_bench().replace('"n_gen": 128', '"n_gen": "x"'), "n_gen"),
     (executorch() + 'PyTorchObserver {"prompt_tokens":10', "line 46: this PyTorchObserver line"),
-    (executorch().replace("prompt_eval_end", "other"), "prompt_eval_end_ms is missing"),
+    (
+        executorch().replace("prompt_eval_end", "other"),
+        "prompt_eval_end_ms in this PyTorchObserver line is missing",
+    ),
     (litert_lm()[:-5], "'Time to first token' is not followed"),
     (litert_lm().rpartition("Init")[0], "ends before the last run's results"),
     (litert_lm().replace("Decode speed", "", 1), "line 15: the run before this line"),
-    (litert_lm() + "An error occurred during benchmarking\n", "litert-lm failed here"),
+    (
+        litert_lm() + "An error occurred during benchmarking\n",
+        "litert-lm reports an error on this line",
+    ),
     (litert_lm().replace("1.3", "1,3"), "line 14"),
 ]
 

@@ -45,7 +45,7 @@ def tombstone(pid):
 @pytest.mark.parametrize("log", [BENCHMARK_RUN, WHOLE], ids=["benchmark", "app"])
 def test_in_logcat_only_the_workloads_own_crash_counts(log, crash):
     own = analyze(in_logcat(log) + crash(4000))
-    assert own.status == 3 and "it crashed" in own.case["error"]
+    assert own.status == 3 and "the program crashed" in own.case["error"]
     assert analyze(crash(55) + in_logcat(log) + crash(56)).status == 0
 
 

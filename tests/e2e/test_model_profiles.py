@@ -155,7 +155,7 @@ def test_shared_handles_join_by_name_but_settle_no_placement():
     by_pte, by_record = (run_of(model, dump) for model in (PTE / "attention.pte", record))
     assert [p["name"] for p in by_record["operators"]] == [p["name"] for p in by_pte["operators"]]
     assert all("scaled_dot_product" in p["source_text"] for p in of_kind(by_record, "operator"))
-    assert "share their handles" in inspect(record)["warnings"][0]
+    assert "share their debug handles" in inspect(record)["warnings"][0]
     assert analyze(record).check("delegate_fallback")["status"] == "not_checked"
 
 
@@ -267,10 +267,10 @@ def test_a_profile_is_laid_over_its_own_model(model, profile):
 @pytest.mark.parametrize(
     ("model", "profile", "words"),
     [
-        (PTE / "xnnpack.pte", ETDUMP / "portable.etdump", "its instruction 0 is convolution"),
+        (PTE / "xnnpack.pte", ETDUMP / "portable.etdump", "instruction 0 is convolution"),
         (PTE / "fallback.pte", ETDUMP / "xnnpack.etdump", "ran 3 convolutions"),
         (RECORD / "xnnpack.etrecord", ETDUMP / "fallback.etdump", "ran 1 convolutions"),
-        (PTE / "vgf.pte", ETDUMP / "xnnpack.etdump", "its instruction 0 is XnnpackBackend"),
+        (PTE / "vgf.pte", ETDUMP / "xnnpack.etdump", "instruction 0 is XnnpackBackend"),
         (ONNX / "maxpool.onnx", ETDUMP / "xnnpack.etdump", "needs a .pte"),
         (PTE / "xnnpack.pte", ORT / "maxpool_cpu.json", "needs its .onnx"),
         (ONNX / "maxpool.onnx", ORT / "lppool_openvino.json", "no LpPool called 'pool'"),
@@ -330,7 +330,7 @@ def test_a_quantized_twins_profile_is_refused(perfgate, tmp_path):
 
 def test_an_etrecord_of_another_export_is_refused(perfgate):
     done = perfgate("inspect", PTE / "xnnpack.pte", "--etrecord", RECORD / "fallback.etrecord")
-    assert done.returncode == 2 and "not this model's ETRecord" in done.stderr
+    assert done.returncode == 2 and "not the model's ETRecord" in done.stderr
 
 
 def test_no_pickle_is_opened(tmp_path):

@@ -95,10 +95,10 @@ def test_a_pasted_part_of_perf_test_is_enough():
     [
         (PERF_TEST.split("Total inference requests")[0], 3, "ends before its timings"),
         (PERF_TEST.split("28800 bytes")[0], 3, "'Peak working set size' is cut"),
-        (PERF_TEST.replace("cost: 8 ms", "cost: 80 ms"), 3, "not its total time"),
+        (PERF_TEST.replace("cost: 8 ms", "cost: 80 ms"), 3, "does not match the total time"),
         (PERF_TEST.replace("cost: 8 ms", "cost: nan ms"), 3, "ends before its timings"),
         (PERF_TEST.replace("cost: 8 ms", "cost: 8,1 ms"), 2, "line 7"),
-        (PERF_TEST + "Segmentation fault (core dumped)\n", 3, "it crashed"),
+        (PERF_TEST + "Segmentation fault (core dumped)\n", 3, "the program crashed"),
         (PERF_TEST + "Run failed:failed to initialize.\n", 3, "failed to initialize"),
     ],
     ids=range(7),
@@ -304,8 +304,8 @@ def test_a_column_of_times(text):
     [
         (column("", "{t}\n"), "line 1: '8.12' has no unit"),
         (column("tokens/s\n", "{t}\n"), "has no unit"),
-        (column("ms\n", "{t}\n").replace("8.05", "n/a"), "line 6: 'n/a' stands among the times"),
-        (column("ms\n", "{t}\n").replace("8.05", "0"), "line 6: '0' is no time"),
+        (column("ms\n", "{t}\n").replace("8.05", "n/a"), "line 6: 'n/a' is in the column of times"),
+        (column("ms\n", "{t}\n").replace("8.05", "0"), "line 6: '0' cannot be the time"),
         (column("ms\n", "{t}\n").replace("8.05", "8,050"), "line 6"),
         (column("operator,time_ms\n", "op{i},{t}\n"), "this is not a trace"),
     ],

@@ -124,7 +124,7 @@ def test_a_loop_is_shown_with_its_body_and_not_added_to_it():
     log = launch(10, "Warning: Dropping ProfileBuffer event.\n", tables)
     assert fallback(log)[1]["evidence"]["time_ns"] == 10 * MS
     assert "9.00 ms (90% of an inference) with the operators inside it" in shown(log)
-    assert "its profiler dropped events" in shown(log)
+    assert "the profiler dropped events" in shown(log)
 
 
 def test_nor_are_a_delegates_kernels_inside_a_loop():
@@ -253,7 +253,11 @@ RESTORED = "Restored original execution plan after delegate application failure.
 ON_XNNPACK = REPLACING.format("88 out of 90", "TfLiteXNNPackDelegate", 3)
 APPS = {
     "Flex": (FLEX.format(4), 0, "Flex runs 4 operators on the CPU", "without SELECT_TF_OPS"),
-    "Flex beside another": (FLEX.format(2) + ON_XNNPACK, 0, "Flex runs 2 of its operators"),
+    "Flex beside another": (
+        FLEX.format(2) + ON_XNNPACK,
+        0,
+        "2 of the model's operators are TensorFlow",
+    ),
     "Arm NN": ("Operator WHERE [109] is not supported by armnn_delegate.\n", 0, "replace WHERE"),
     "old Hexagon": (
         "Hexagon delegate: 60 nodes delegated out of 64 nodes.\n",
@@ -277,7 +281,7 @@ APPS = {
     "no NPU": (
         "[npu_registry.cc:34] NPU accelerator could not be loaded and registered.\n" + ON_XNNPACK,
         0,
-        "all of it runs on the CPU (XNNPACK): no NPU or GPU delegate ran",
+        "the whole model runs on the CPU (XNNPACK): no NPU or GPU delegate ran",
     ),
     "an idle delegate": (NNAPI_CREATED + ON_XNNPACK, 0, "a delegate for nnapi was created, but"),
     "an idle Flex": (FLEX.format(0), 3, "but not what it ran"),
@@ -343,7 +347,7 @@ def test_an_old_profile_claims_no_provider_and_no_threads():
     run = analyze(pasted.onnxruntime(900, 800).encode())
     assert "thread" not in run.case["title"]
     assert run.check("delegate_fallback")["status"] == "not_checked"
-    assert "its provider and its thread count are unknown" in run.case["note"]
+    assert "the execution provider and the thread count are unknown" in run.case["note"]
 
 
 @pytest.mark.parametrize("command", ["analyze", "inspect"])

@@ -84,7 +84,7 @@ def test_readings_count_by_their_own_times_in_any_order():
     [
         ("seldom read", "read every 500 ms, so the energy of one inference needs"),
         ("reset", "counter falls"),
-        ("read once", "not read twice"),
+        ("read once", "does not hold two readings"),
         ("lost events", "events were lost"),
     ],
 )

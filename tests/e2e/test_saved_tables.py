@@ -123,11 +123,11 @@ QNN = (FIXTURES / "qnn/profile.csv").read_text()
 @pytest.mark.parametrize(
     ("clean", "altered", "said"),
     [
-        ("FINALIZE", "FINALIZE.", "line 2 has 'FINALIZE.' under Message"),
-        ("NODE,5000", "**NODE**,5000", "line 4 has '**NODE**' under Message"),
-        ("EXECUTE,3500", ",3500", "line 7 has '' under Message"),
-        ("3500,US", "3500,usec", "line 7 has 'usec' under Unit of Measurement"),
-        ("3500,US,BACKEND", "3500,US,NPU", "line 7 has 'NPU' under Timing Source"),
+        ("FINALIZE", "FINALIZE.", "line 2 has 'FINALIZE.' in the column Message"),
+        ("NODE,5000", "**NODE**,5000", "line 4 has '**NODE**' in the column Message"),
+        ("EXECUTE,3500", ",3500", "line 7 has '' in the column Message"),
+        ("3500,US", "3500,usec", "line 7 has 'usec' in the column Unit of Measurement"),
+        ("3500,US,BACKEND", "3500,US,NPU", "line 7 has 'NPU' in the column Timing Source"),
     ],
 )
 def test_an_altered_row_of_qnns_is_named(perfgate, clean, altered, said):

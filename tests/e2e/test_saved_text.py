@@ -162,7 +162,7 @@ def test_velas_layers_need_no_last_newline_and_count_once():
     layers = (FIXTURES / "vela/ethos_0_per-layer.csv").read_bytes()
     assert inspect(layers.rstrip()) == inspect(layers)
     run = analyze(layers + layers.partition(b"\n")[2])
-    assert run.status == 2 and "more than its whole" in run.done.stderr, run
+    assert run.status == 2 and "more than 100% of the cycles" in run.done.stderr, run
 
 
 def test_paths_keep_their_spaces_accents_and_case(perfgate, tmp_path):

@@ -58,10 +58,10 @@ REFUSED = {
     "more than 2 deep": lambda: layered(PACKETS, compressed_packet, 3),
     "more than 1000 times": lambda: zstd(TEXT + b"#" * 80 * MIB),
     # A frame's header, whose last byte asks for a window of 256 MiB.
-    "window is over 128 MiB": lambda: b"\x28\xb5\x2f\xfd\x00\x90" + bytes(16),
+    "window of over 128 MiB": lambda: b"\x28\xb5\x2f\xfd\x00\x90" + bytes(16),
     "over 10000 files": lambda: zipped({str(number): b"" for number in range(10_001)}),
     "more than 10000 runs": lambda: b"Average inference timings in us: 1 , Init: 1\n" * 10_001,
-    "16 MiB at most": lambda: recordings.proto_profile().ljust(16 * MIB + 1, b"\0"),
+    "over the limit of 16 MiB": lambda: recordings.proto_profile().ljust(16 * MIB + 1, b"\0"),
 }
 
 
@@ -143,7 +143,7 @@ PASSED = {
 def test_what_lies_past_a_limit_is_left_out_and_casts_doubt(capped, limit):
     case = capped(PASSED[limit]()).case
     damage = case["trace_damage"]
-    assert f"it passes the limit of {limit.partition(' (')[0]}" in damage["message"]
+    assert f"exceeds perfgate's limit of {limit.partition(' (')[0]}" in damage["message"]
     assert damage["casts_doubt"] and case["inferences"] > 0
 
 

@@ -208,7 +208,7 @@ def test_damage_is_reported_and_left_out_and_names_the_buffer(write, record, wor
 def test_a_delegates_events_in_another_unit_are_scaled_and_the_rest_is_unattributed():
     inside = [("Convolution (NHWC, F32) IGEMM #1", 0, None, 600), ("Add (ND) #1", 0, None, 300)]
     dump = etdump([*inside, *instructions((None, MS))])
-    assert "scaled by 1000; 10% of the calls stays unattributed" in shown(dump)
+    assert "scaled by 1000; 10% of the calls' time still belongs to no event" in shown(dump)
     call, *kernels = inspect(dump)["runs"][0]["operators"]
     assert [kernel["time_ns"] for kernel in kernels] == [600 * US, 300 * US]
     assert (call["time_ns"], call["unattributed_ns"]) == (MS, 100 * US)

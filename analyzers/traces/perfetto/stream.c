@@ -128,8 +128,8 @@ static void read_compressed(struct perfetto *perfetto, const struct wire_field *
 {
     if (perfetto->compression_depth == DEEPEST_COMPRESSION) {
         fail_input(perfetto->error,
-                   "its compressed packets nest more than %d deep, which Perfetto never writes; "
-                   "record it again",
+                   "the trace's compressed packets nest more than %d deep, which Perfetto never "
+                   "writes; record the trace again",
                    DEEPEST_COMPRESSION);
         return;
     }
@@ -148,8 +148,9 @@ static void read_compressed(struct perfetto *perfetto, const struct wire_field *
 static void check_machine(struct perfetto *perfetto, uint64_t machine)
 {
     if (perfetto->has_machine && perfetto->machine != machine)
-        fail_input(perfetto->error, "it holds events of several machines, whose threads would be "
-                                    "mixed up; record only the one that runs the model");
+        fail_input(perfetto->error,
+                   "the trace holds events of several machines, whose threads would be mixed up; "
+                   "record only the machine that runs the model");
     perfetto->has_machine = true;
     perfetto->machine = machine;
 }

@@ -78,9 +78,9 @@ static bool read_trace(struct reading *reading, struct error *error)
     if (place != IN_VIEWER && place != IN_OTHER_BLOCK)
         reading_mark_cut(reading);
     ftrace_text_free(text);
-    return has_data ||
-           fail_input(error, NOT_A_TRACE "it looks like an HTML page with no systrace "
-                                         "data; if it is a download's page, fetch the raw file");
+    return has_data || fail_input(error, NOT_A_TRACE
+                                  "it looks like an HTML page with no systrace data; if you saved "
+                                  "a web page that shows the file, download the raw file instead");
 }
 
 const struct trace_format systrace_html_format = {

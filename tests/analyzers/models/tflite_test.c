@@ -167,7 +167,7 @@ TEST(refuses_a_small_file_that_asks_for_endless_work)
 {
     const char *many = unit_repeat("{}, ", 1000);
     assert_contains(refusal(model(unit_printf("'2': [%s{}], '7': [%s{}]", many, many))),
-                    "more often than the limit for its size");
+                    "more internal references than the limit for its size");
 }
 
 TEST(refuses_an_unknown_schema_version)

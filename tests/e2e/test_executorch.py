@@ -102,7 +102,7 @@ def test_each_failure_says_what_to_do(measure, tmp_path):
         "whose value was fixed at export": {**unplanned, "inputs": {1: {"shape": [1]}}},
         "its inputs are: 0, 1": {**unplanned, "inputs": {"x": {"shape": [1]}}},
         "could not take that shape": {"model": PTE / "scale.pte", "inputs": {0: {"shape": [2, 4]}}},
-        "not this model's ETRecord": {"model": foreign},
+        "not the model's ETRecord": {"model": foreign},
     }
     run = measure(*({"name": words, **keys, **QUICK} for words, keys in failures.items()))
     assert run.status == 3

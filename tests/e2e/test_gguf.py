@@ -85,7 +85,7 @@ def test_every_recipe_has_the_makers_name(tmp_path):
 
 def test_a_recurrent_models_cache_is_not_guessed(tmp_path):
     shown = run_perfgate("inspect", write_mamba(tmp_path / "net.gguf")).stdout
-    assert "KV cache not stated: it has recurrent layers" in words(shown)
+    assert "KV cache not stated: the model has recurrent layers" in words(shown)
 
 
 def test_a_big_endian_file_is_refused_by_name(tmp_path):
@@ -186,7 +186,7 @@ def test_another_revision_brings_its_own_parts(clone, tmp_path):
     [
         (lambda parts: parts[2].unlink(), "'net-00003-of-00003.gguf' is missing"),
         (lambda parts: os.truncate(parts[1], 300), "00002-of-00003.gguf': the GGUF file is cut"),
-        (lambda parts: parts[2].replace(parts[1]), "it calls itself part 3 of 3"),
+        (lambda parts: parts[2].replace(parts[1]), "says that it is part 3 of 3"),
         (lambda parts: parts[1].replace(parts[0]), "this is part 2 of 3; give the first"),
     ],
 )

@@ -5,25 +5,9 @@
 
 #include <stdlib.h>
 
-static bool take_values(void *record, json_t *object, struct error *error)
-{
-    return values_take(&((struct stored_run *)record)->values, object, latency_metric.key, error);
-}
-
-static void add_values(const void *record, json_t *object)
-{
-    values_add(&((const struct stored_run *)record)->values, object, latency_metric.key);
-}
-
-static void release_values(void *record)
-{
-    values_release(&((struct stored_run *)record)->values);
-}
-
-static const struct field run_fields[] = {{FIELD(stored_run, run)}, {0}};
-const struct record_type stored_run_record = {RECORD(stored_run, run_fields),
-                                              .take_more = take_values, .add_more = add_values,
-                                              .release_more = release_values};
+static const struct field run_fields[] = {
+    {FIELD(stored_run, run)}, {CODED(stored_run, values, "latency_ns", values_codec)}, {0}};
+const struct record_type stored_run_record = {RECORD(stored_run, run_fields)};
 
 /* People edit a baseline, and a number in quotes would read as 0. */
 static bool check_numbers(json_t *facts, struct error *error)

@@ -1,4 +1,5 @@
-/* bisect.json: which commits or releases brought a change. docs/bisect.md describes it. */
+/* bisect.json: which commits or releases brought a change. docs/reference/bisect.md describes it.
+ */
 #ifndef PERFGATE_RECORDS_BISECTION_H
 #define PERFGATE_RECORDS_BISECTION_H
 

@@ -111,7 +111,7 @@ bool case_record_seal(const char *folder, struct case_record *record, struct err
 static void fail_changed(const char *path, struct error *error)
 {
     fail_system(error, "'%s' %s; restore it, or measure the case again with --resume", path,
-                path_is_vacant(path) ? "is gone" : "is not as it was written");
+                path_is_vacant(path) ? "is gone" : "has changed since perfgate wrote it");
 }
 
 static void check_files(const char *folder, json_t *files, struct error *error)

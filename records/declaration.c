@@ -40,6 +40,29 @@ bool declaration_take(json_t *object, const char *name, const struct metric **me
     return declared != NULL;
 }
 
+/* A file that names no metric was stored when latency was the only one. */
+static bool take_metric(const struct field *field, json_t *object, void *member,
+                        struct error *error)
+{
+    const struct metric **metric = member;
+    *metric = json_has(object, field->key) ? metric_with_key(json_text(object, field->key))
+                                           : &latency_metric;
+    bool taken = declaration_take(json_object_get(object, "declared_metric"), NULL, metric, error);
+    json_object_del(object, "declared_metric");
+    json_object_del(object, field->key);
+    return taken;
+}
+
+static void add_metric(const struct field *field, const void *member, json_t *object)
+{
+    const struct metric *metric = *(const struct metric *const *)member;
+    json_set_text(object, field->key, metric->key);
+    if (metric->is_declared)
+        declaration_add(metric, true, json_member_object(object, "declared_metric"));
+}
+
+const struct field_codec metric_codec = {.take = take_metric, .add = add_metric};
+
 bool field_take_in_unit(struct field field, const struct metric *metric, json_t *object,
                         void *record, struct error *error)
 {

@@ -15,6 +15,9 @@ void declaration_add(const struct metric *metric, bool with_name, json_t *object
 bool declaration_take(json_t *object, const char *name, const struct metric **metric,
                       struct error *error);
 
+/* For a `const struct metric *`: its key under `metric`, and any `declared_metric`. */
+extern const struct field_codec metric_codec;
+
 /* Take and add a member whose key is a stem and the metric's unit. The field's key is the stem. */
 bool field_take_in_unit(struct field field, const struct metric *metric, json_t *object,
                         void *record, struct error *error);

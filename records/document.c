@@ -14,7 +14,7 @@ bool document_check(const struct document_type *type, const json_t *object, stru
         return fail_input(error, VERSION_KEY " is in quotes; write this %s's numbers without them",
                           type->noun);
     return (found >= 1 && json_has(object, type->mark)) ||
-           fail_input(error, "this is not a %s of perfgate's; check the path", type->noun);
+           fail_input(error, "this is not a %s that perfgate wrote; check the path", type->noun);
 }
 
 bool document_take(const struct document_type *type, const char *path, json_t *object, void *record,

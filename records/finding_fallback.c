@@ -21,23 +21,14 @@ static const struct field operator_fields[] = {
     {FIELD(fallback_operator, outputs)},
     {FIELD(fallback_operator, elements)},
     {NESTED(fallback_operator, origin, FIELD_INLINE, operator_source_record)},
+    {CODED(fallback_operator, node, "node", nullable_codec)},
+    {CODED(fallback_operator, time_ns, "time_ns", nullable_codec)},
     {0},
 };
 
-static const struct field node = {FIELD(fallback_operator, node)},
-                          time_ns = {FIELD(fallback_operator, time_ns)};
-
-static bool take_nullable(void *record, json_t *object, struct error *error)
+/* "" is not unknown here: it is a refusal with no reason, or a node with no inputs. */
+static void add_empty_texts(const void *record, json_t *object)
 {
-    return field_take_nullable(&node, object, record, error) &&
-           field_take_nullable(&time_ns, object, record, error);
-}
-
-static void add_nullable_and_empty(const void *record, json_t *object)
-{
-    field_add_nullable(&node, record, object);
-    field_add_nullable(&time_ns, record, object);
-    /* "" is not unknown here: it is a refusal with no reason, or a node with no inputs. */
     for (const struct field *field = operator_fields; field->key; field++) {
         if (field->kind == FIELD_TEXT && field_is_zero(field, record) &&
             pointer_at((const char *)record + field->offset))
@@ -46,8 +37,7 @@ static void add_nullable_and_empty(const void *record, json_t *object)
 }
 
 const struct record_type fallback_operator_record = {RECORD(fallback_operator, operator_fields),
-                                                     .take_more = take_nullable,
-                                                     .add_more = add_nullable_and_empty};
+                                                     .add_more = add_empty_texts};
 
 static const char *const refusal_kind_names[] = {"unstated", "operator", "tensors", "other", NULL};
 

@@ -4,6 +4,9 @@
 
 #include "records/divergence.h"
 
+/* Starts the one reason that names them. Reports that leave the job's own log omit it. */
+#define OTHER_PROCESSES_REASON "the CPUs also went to "
+
 /* What ran while the workload's threads waited. */
 struct cpu_competitor {
     struct as_stored stored;

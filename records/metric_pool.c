@@ -171,7 +171,9 @@ const struct metric *metric_declare(const char *name, const char *unit, enum dir
     const struct metric *namesake = metric_named(name, NULL);
     if ((!namesake || metric_yields_its_name(namesake)) && !is_taken(key.text))
         return intern(wanted);
-    fail_input(error, "perfgate has its own use for the name '%s'; choose another, such as my_%s",
-               name, name);
+    fail_input(
+        error,
+        "perfgate has its own use for the name '%s'; give your metric another name, such as my_%s",
+        name, name);
     return NULL;
 }

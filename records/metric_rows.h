@@ -36,7 +36,7 @@ METRIC(latency_per_output, .is_per_output = true,
 
 #define TAIL(which, fraction)                                                                      \
     METRIC(which##_latency, .name = "tail_latency", .key = #which "_latency_ns",                   \
-           .title = "Tail latency", .short_title = "tail",                                         \
+           .title = "Tail latency", .short_title = "tail latency",                                 \
            .help = "The time that the slower inferences take. Judged only when set.",              \
            .needs = "the times of several inferences in each launch",                              \
            .sampled = EACH_LAUNCH, .gating = GATED_IF_SET, .default_limit = 0.1,                   \
@@ -47,10 +47,10 @@ TAIL(p99, 0.99)
 #undef TAIL
 
 METRIC(early_latency, .name = "early_latency", .key = "early_latency_ns",
-       .title = "Sustained, early", .short_title = "early", .sampled = EACH_LAUNCH)
+       .title = "Latency early in a long run", .short_title = "early in run", .sampled = EACH_LAUNCH)
 
 METRIC(late_latency, .name = "late_latency", .key = "late_latency_ns",
-       .title = "Sustained, late", .short_title = "late", .is_sustained = true,
+       .title = "Latency late in a long run", .short_title = "late in run", .is_sustained = true,
        .help = "The latency in the last fifth of a long run. The key sustain turns it on.",
        .needs = "a long run, which the key sustain asks for",
        .sampled = EACH_LAUNCH, .gating = GATED_IF_SET, .default_limit = 0.15)
@@ -60,11 +60,11 @@ METRIC(latency_cycles, .name = "latency_cycles", .key = "latency_cycles",
        .unit_kind = UNIT_COUNT, .unit = "cycles", .sampled = EACH_LAUNCH)
 
 METRIC(first_inference, .name = "first_inference", .key = "first_inference_ns",
-       .title = "First inference", .short_title = "first",
+       .title = "First inference", .short_title = "first run",
        .help = "The first inference of a launch. Judged only when set.", .needs = "timed inferences",
        .sampled = EACH_LAUNCH, .gating = GATED_IF_SET, .default_limit = 0.2)
 
-METRIC(init, .name = "init", .key = "init_ns", .title = "Initialisation", .short_title = "init",
+METRIC(init, .name = "init", .key = "init_ns", .title = "Load time", .short_title = "load time",
        .help = "The time to load the model and set up its delegate. Judged only when set.",
        .needs = "the time that a model takes to load", .in_heading = true,
        .sampled = EACH_LAUNCH, .gating = GATED_IF_SET, .default_limit = 0.2)
@@ -99,7 +99,7 @@ METRIC(kv_cache, .name = "kv_cache", .key = "kv_cache_bytes",
        .unit_kind = UNIT_SIZE, .sampled = EXACT, .gating = GATED_BY_DEFAULT, .default_limit = 0.05)
 
 METRIC(planned_memory, .name = "planned_memory", .key = "planned_memory_bytes",
-       .title = "Planned memory", .short_title = "planned",
+       .title = "Planned memory", .short_title = "memory plan",
        .help = "The memory that a .pte, or a .tflite file from Vela, plans for.",
        .needs = "a model whose file plans its memory: a .pte, or a .tflite file from Vela",
        .unit_kind = UNIT_SIZE, .sampled = EXACT, .gating = SHOWN_IF_KNOWN)

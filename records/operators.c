@@ -12,19 +12,22 @@ void operator_add_title(struct buffer *out, const char *name, const char *label,
         buffer_printf(out, " (node %.0f)", node.value);
 }
 
-bool field_take_nullable(const struct field *field, json_t *object, void *record,
-                         struct error *error)
+static bool take_nullable(const struct field *field, json_t *object, void *number,
+                          struct error *error)
 {
     if (json_is_null(json_object_get(object, field->key)))
         json_object_del(object, field->key);
-    return field_take(field, object, record, error);
+    return field_take(&(struct field){.key = field->key, .kind = FIELD_OPTIONAL}, object, number,
+                      error);
 }
 
-void field_add_nullable(const struct field *field, const void *record, json_t *object)
+static void add_nullable(const struct field *field, const void *number, json_t *object)
 {
     json_object_set_new(object, field->key, json_null());
-    field_add(field, record, object);
+    field_add(&(struct field){.key = field->key, .kind = FIELD_OPTIONAL}, number, object);
 }
+
+const struct field_codec nullable_codec = {.take = take_nullable, .add = add_nullable};
 
 static const struct field source_fields[] = {
     {FIELD(operator_source, module)},
@@ -79,24 +82,16 @@ static const struct field cause_fields[] = {
     {FIELD(cause, message), .presence = ALWAYS},
     {FIELD(cause, name)},
     {FIELD(cause, label)},
+    {CODED(cause, node, "node", nullable_codec)},
     {0},
 };
 
-static const struct field cause_node = {FIELD(cause, node)};
-
-static bool take_cause_node(void *record, json_t *object, struct error *error)
+/* Only a fallback's node is stored as its operator's is. */
+static void drop_null_node(const void *record, json_t *object)
 {
-    return field_take_nullable(&cause_node, object, record, error);
+    const struct cause *cause = record;
+    if (cause->kind != CAUSE_DELEGATE_FALLBACK && !cause->node.is_set)
+        json_object_del(object, "node");
 }
 
-/* A fallback's node is stored as its operator's is. */
-static void add_cause_node(const void *record, json_t *object)
-{
-    if (((const struct cause *)record)->kind == CAUSE_DELEGATE_FALLBACK)
-        field_add_nullable(&cause_node, record, object);
-    else
-        field_add(&cause_node, record, object);
-}
-
-const struct record_type cause_record = {RECORD(cause, cause_fields), .take_more = take_cause_node,
-                                         .add_more = add_cause_node};
+const struct record_type cause_record = {RECORD(cause, cause_fields), .add_more = drop_null_node};

@@ -81,9 +81,7 @@ extern const struct record_type operator_source_record, slow_operator_record,
 void operator_add_title(struct buffer *out, const char *name, const char *label,
                         struct optional node);
 
-/* As field_take() and field_add(), for a number that is stored as null where it is unknown. */
-bool field_take_nullable(const struct field *field, json_t *object, void *record,
-                         struct error *error);
-void field_add_nullable(const struct field *field, const void *record, json_t *object);
+/* For a `struct optional` that is stored as null where it is not set. */
+extern const struct field_codec nullable_codec;
 
 #endif

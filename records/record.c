@@ -88,6 +88,10 @@ static void release_field(const struct field *field, void *member)
     case FIELD_LIST:
         records_release(field->type, member);
         break;
+    case FIELD_CODED:
+        if (field->codec->release)
+            field->codec->release(field, member);
+        break;
     default:
         break;
     }

@@ -74,6 +74,7 @@ enum field_kind {
     FIELD_INLINE,   /* a record whose keys stand among those of the one that holds it */
     FIELD_POINTER,  /* a pointer to a record, or NULL */
     FIELD_LIST,     /* a VECTOR of records */
+    FIELD_CODED,    /* anything else; its codec says how */
 };
 
 enum field_presence {
@@ -89,12 +90,20 @@ struct field {
     enum field_presence presence;
     const struct record_type *type;
     const char *const *choices; /* ends with NULL */
+    const struct field_codec *codec;
+};
+
+/* For a member that is not simply one key's value. Each gets the object of the whole record. */
+struct field_codec {
+    bool (*take)(const struct field *field, json_t *object, void *member, struct error *error);
+    void (*add)(const struct field *field, const void *member, json_t *object);
+    void (*release)(const struct field *field, void *member); /* optional */
 };
 
 struct record_type {
     size_t size;
     const struct field *fields;
-    /* Optional, for keys that no table can list, such as a metric's. Each follows the fields. */
+    /* Optional, for keys that depend on other members. Each follows the fields. */
     bool (*take_more)(void *record, json_t *object, struct error *error);
     void (*add_more)(const void *record, json_t *object);
     void (*release_more)(void *record);
@@ -115,6 +124,8 @@ struct record_type {
     .key = #member, .offset = offsetof(struct owner, member), .kind = FIELD_CHOICE, .choices = (names)
 #define NESTED(owner, member, how, inner) \
     .key = #member, .offset = offsetof(struct owner, member), .kind = (how), .type = &(inner)
+#define CODED(owner, member, name, how) \
+    .key = (name), .offset = offsetof(struct owner, member), .kind = FIELD_CODED, .codec = &(how)
 
 /* Starts a record_type, as in {RECORD(check, check_fields)}. */
 #define RECORD(owner, table) .size = sizeof(struct owner), .fields = (table)

@@ -116,6 +116,8 @@ static bool take_member(const struct field *field, json_t *object, void *record,
                         struct error *error)
 {
     void *member = (char *)record + field->offset;
+    if (field->kind == FIELD_CODED)
+        return field->codec->take(field, object, member, error);
     json_t *value = json_object_get(object, field->key);
     *is_there = value != NULL;
     if (!value && field->presence == REQUIRED)

@@ -31,6 +31,8 @@ bool field_is_zero(const struct field *field, const void *record)
     case FIELD_RECORD:
     case FIELD_INLINE:
         return record_is_zero(field->type, member);
+    case FIELD_CODED:
+        return false;
     default:
         return any_list_at(member).count == 0;
     }
@@ -102,6 +104,8 @@ static void add_member(const struct field *field, const void *record, bool even_
     const void *member = (const char *)record + field->offset;
     if (field->kind == FIELD_INLINE)
         record_add_fields(field->type, member, object);
+    else if (field->kind == FIELD_CODED)
+        field->codec->add(field, member, object);
     else if (even_if_zero || !field_is_zero(field, record))
         json_object_set_new_nocheck(object, field->key, value_of(field, member));
 }

@@ -47,13 +47,9 @@ static const struct field option_low = {FIELD(sweep_option, low)},
 /* An option's keys carry the unit of its advice's metric, so it first reads them as unknown. */
 static bool take_values(void *record, json_t *object, struct error *error)
 {
+    (void)object;
     struct advice *advice = record;
-    json_t *declared = json_object_get(object, "declared_metric");
-    advice->metric = metric_with_key(json_has(object, "metric") ? json_text(object, "metric")
-                                                                : latency_metric.key);
-    bool taken = declaration_take(declared, NULL, &advice->metric, error);
-    json_object_del(object, "declared_metric");
-    json_object_del(object, "metric");
+    bool taken = true;
     const struct field value = {FIELD_AS(sweep_option, value, advice->metric->key)};
     for (size_t i = 0; i < advice->options.count && taken; i++) {
         struct sweep_option *option = &advice->options.items[i];
@@ -68,9 +64,6 @@ static bool take_values(void *record, json_t *object, struct error *error)
 static void add_values(const void *record, json_t *object)
 {
     const struct advice *advice = record;
-    json_set_text(object, "metric", advice->metric->key);
-    if (advice->metric->is_declared)
-        declaration_add(advice->metric, true, json_member_object(object, "declared_metric"));
     const struct field value = {FIELD_AS(sweep_option, value, advice->metric->key)};
     for (size_t i = 0; i < advice->options.count; i++) {
         const struct sweep_option *option = &advice->options.items[i];
@@ -87,6 +80,7 @@ static const struct field advice_fields[] = {
     {FIELD(advice, message), .presence = ALWAYS},
     {FIELD(advice, best), .presence = ALWAYS},
     {NESTED(advice, options, FIELD_LIST, option_record), .presence = ALWAYS},
+    {CODED(advice, metric, "metric", metric_codec)},
     {0},
 };
 const struct record_type advice_record = {RECORD(advice, advice_fields), .take_more = take_values,

@@ -1,4 +1,4 @@
-/* Where each file of a run lies. docs/formats.md describes them. */
+/* Where each file of a run lies. docs/reference/files.md describes them. */
 #ifndef PERFGATE_RECORDS_RUN_FOLDER_H
 #define PERFGATE_RECORDS_RUN_FOLDER_H
 

@@ -5,55 +5,23 @@ const char *side_name(enum side side)
     return side == SIDE_NEW ? "new" : "old";
 }
 
-static bool take_launch(void *record, json_t *object, struct error *error)
-{
-    return values_take(&((struct launch_sample *)record)->values, object, "inferences_ns", error);
-}
-
-static void add_launch(const void *record, json_t *object)
-{
-    values_add(&((const struct launch_sample *)record)->values, object, "inferences_ns");
-}
-
-static void release_launch(void *record)
-{
-    values_release(&((struct launch_sample *)record)->values);
-}
-
 static const struct field launch_fields[] = {
     {FIELD(launch_sample, inference_count)},
     {FIELD(launch_sample, elapsed_ns)},
     {FIELD(launch_sample, delay_ns)},
     {FIELD(launch_sample, times_include_delay)},
+    {CODED(launch_sample, values, "inferences_ns", values_codec)},
     {0},
 };
-const struct record_type launch_sample_record = {RECORD(launch_sample, launch_fields),
-                                                 .take_more = take_launch, .add_more = add_launch,
-                                                 .release_more = release_launch};
-
-static bool take_pair_side(void *record, json_t *object, struct error *error)
-{
-    return values_take(&((struct pair_side *)record)->values, object, "turns_ns", error);
-}
-
-static void add_pair_side(const void *record, json_t *object)
-{
-    values_add(&((const struct pair_side *)record)->values, object, "turns_ns");
-}
-
-static void release_pair_side(void *record)
-{
-    values_release(&((struct pair_side *)record)->values);
-}
+const struct record_type launch_sample_record = {RECORD(launch_sample, launch_fields)};
 
 static const struct field pair_side_fields[] = {
     {FIELD(pair_side, turn_inferences)},
     {FIELD(pair_side, doubt_share)},
+    {CODED(pair_side, values, "turns_ns", values_codec)},
     {0},
 };
-static const struct record_type pair_side_record = {
-    RECORD(pair_side, pair_side_fields), .take_more = take_pair_side, .add_more = add_pair_side,
-    .release_more = release_pair_side};
+static const struct record_type pair_side_record = {RECORD(pair_side, pair_side_fields)};
 
 static const struct field pair_fields[] = {
     EACH_SIDE(pair, sides, FIELD_RECORD, pair_side_record),

@@ -5,24 +5,6 @@
 const char *const change_kind_names[] = {"step", "creep", NULL};
 const char *const change_cause_names[] = {"code", "environment", "device", NULL};
 
-/* A noisy device that names no metric was stored when latency was the only one. */
-static bool take_metric(json_t *object, const struct metric **metric, struct error *error)
-{
-    *metric = metric_with_key(json_has(object, "metric") ? json_text(object, "metric")
-                                                         : latency_metric.key);
-    bool taken = declaration_take(json_object_get(object, "declared_metric"), NULL, metric, error);
-    json_object_del(object, "declared_metric");
-    json_object_del(object, "metric");
-    return taken;
-}
-
-static void add_metric(const struct metric *metric, json_t *object)
-{
-    json_set_text(object, "metric", metric->key);
-    if (metric->is_declared)
-        declaration_add(metric, true, json_member_object(object, "declared_metric"));
-}
-
 static bool is_among(const char *const *names, const char *name)
 {
     while (*names && strcmp(*names, name) != 0)
@@ -31,18 +13,32 @@ static bool is_among(const char *const *names, const char *name)
 }
 
 /* Trends never gate, so a change of an unknown kind or cause must not cost a whole result. */
-static bool take_known_changes(const struct field *list, json_t *object, void *record,
-                               struct error *error)
+static bool take_changes(const struct field *field, json_t *object, void *list, struct error *error)
 {
-    json_t *changes = json_object_get(object, list->key);
+    json_t *changes = json_object_get(object, field->key);
     for (size_t i = json_array_size(changes); i-- > 0;) {
         const json_t *change = json_array_get(changes, i);
         if (!is_among(change_kind_names, json_text(change, "kind")) ||
             !is_among(change_cause_names, json_text(change, "cause")))
             json_array_remove(changes, i);
     }
-    return field_take(list, object, record, error);
+    const struct field plain = {.key = field->key, .kind = FIELD_LIST, .type = field->type};
+    return field_take(&plain, object, list, error);
 }
+
+static void add_changes(const struct field *field, const void *list, json_t *object)
+{
+    const struct field plain = {
+        .key = field->key, .kind = FIELD_LIST, .type = field->type, .presence = ALWAYS};
+    field_add(&plain, list, object);
+}
+
+static void release_changes(const struct field *field, void *list)
+{
+    records_release(field->type, list);
+}
+
+static const struct field_codec known_changes = {take_changes, add_changes, release_changes};
 
 static const struct field run_fields[] = {
     {FIELD(trend_run, index), .presence = ALWAYS},
@@ -86,47 +82,17 @@ static const struct field point_fields[] = {
 };
 static const struct record_type points_record = {RECORD(trend_points, point_fields)};
 
-static const struct field series_changes = {
-    NESTED(series_trend, changes, FIELD_LIST, change_record), .presence = ALWAYS};
-
-static bool take_series(void *record, json_t *object, struct error *error)
-{
-    return take_metric(object, &((struct series_trend *)record)->metric, error) &&
-           take_known_changes(&series_changes, object, record, error);
-}
-
-static void add_series(const void *record, json_t *object)
-{
-    add_metric(((const struct series_trend *)record)->metric, object);
-    field_add(&series_changes, record, object);
-}
-
-static void release_series(void *record)
-{
-    records_release(&change_record, &((struct series_trend *)record)->changes);
-}
-
 static const struct field series_fields[] = {
     {FIELD_AS(series_trend, id, "case"), .presence = ALWAYS},
     {FIELD(series_trend, runs), .presence = ALWAYS},
     {FIELD(series_trend, noise), .presence = ALWAYS},
     {NESTED(series_trend, pieces, FIELD_LIST, piece_record), .presence = ALWAYS},
     {NESTED(series_trend, points, FIELD_INLINE, points_record)},
+    {CODED(series_trend, metric, "metric", metric_codec)},
+    {CODED(series_trend, changes, "changes", known_changes), .type = &change_record},
     {0},
 };
-const struct record_type series_trend_record = {RECORD(series_trend, series_fields),
-                                                .take_more = take_series, .add_more = add_series,
-                                                .release_more = release_series};
-
-static bool take_event(void *record, json_t *object, struct error *error)
-{
-    return take_metric(object, &((struct trend_event *)record)->metric, error);
-}
-
-static void add_event(const void *record, json_t *object)
-{
-    add_metric(((const struct trend_event *)record)->metric, object);
-}
+const struct record_type series_trend_record = {RECORD(series_trend, series_fields)};
 
 static const struct field event_fields[] = {
     {NESTED(trend_event, typical, FIELD_INLINE, change_record)},
@@ -135,20 +101,10 @@ static const struct field event_fields[] = {
     {FIELD(trend_event, time_s), .presence = ALWAYS},
     {FIELD_AS(trend_event, positions, "series")},
     {FIELD(trend_event, cases)},
+    {CODED(trend_event, metric, "metric", metric_codec)},
     {0},
 };
-const struct record_type trend_event_record = {RECORD(trend_event, event_fields),
-                                               .take_more = take_event, .add_more = add_event};
-
-static bool take_device(void *record, json_t *object, struct error *error)
-{
-    return take_metric(object, &((struct noisy_device *)record)->metric, error);
-}
-
-static void add_device(const void *record, json_t *object)
-{
-    add_metric(((const struct noisy_device *)record)->metric, object);
-}
+const struct record_type trend_event_record = {RECORD(trend_event, event_fields)};
 
 static const struct field device_fields[] = {
     {FIELD(noisy_device, device), .presence = ALWAYS},
@@ -157,36 +113,18 @@ static const struct field device_fields[] = {
     {FIELD(noisy_device, earlier_noise), .presence = ALWAYS},
     {FIELD(noisy_device, noisy_cases), .presence = ALWAYS},
     {FIELD(noisy_device, cases), .presence = ALWAYS},
+    {CODED(noisy_device, metric, "metric", metric_codec)},
     {0},
 };
-const struct record_type noisy_device_record = {RECORD(noisy_device, device_fields),
-                                                .take_more = take_device, .add_more = add_device};
-
-static const struct field trends_events = {NESTED(trends, events, FIELD_LIST, trend_event_record),
-                                           .presence = ALWAYS};
-
-static bool take_events(void *record, json_t *object, struct error *error)
-{
-    return take_known_changes(&trends_events, object, record, error);
-}
-
-static void add_events(const void *record, json_t *object)
-{
-    field_add(&trends_events, record, object);
-}
-
-static void release_events(void *record)
-{
-    records_release(&trend_event_record, &((struct trends *)record)->events);
-}
+const struct record_type noisy_device_record = {RECORD(noisy_device, device_fields)};
 
 static const struct field trends_fields[] = {
     {NESTED(trends, noisy_devices, FIELD_LIST, noisy_device_record), .presence = ALWAYS},
     {NESTED(trends, series, FIELD_LIST, series_trend_record)},
+    {CODED(trends, events, "events", known_changes), .type = &trend_event_record},
     {0},
 };
-const struct record_type trends_record = {RECORD(trends, trends_fields), .take_more = take_events,
-                                          .add_more = add_events, .release_more = release_events};
+const struct record_type trends_record = {RECORD(trends, trends_fields)};
 const struct document_type trends_document = {&trends_record, "list of trends", 1, "events"};
 
 void views_add_trend(json_t **views, const struct series_trend *trend)

@@ -1,4 +1,4 @@
-/* What moved in a history, and why. docs/history.md describes the keys. */
+/* What moved in a history, and why. docs/reference/history.md describes the keys. */
 #ifndef PERFGATE_RECORDS_TRENDS_H
 #define PERFGATE_RECORDS_TRENDS_H
 

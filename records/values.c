@@ -57,12 +57,13 @@ void values_release(value_table *table)
     *table = (value_table){0};
 }
 
-bool values_take(value_table *table, json_t *object, const char *latency_key, struct error *error)
+static bool take(const struct field *latency, json_t *object, void *member, struct error *error)
 {
+    value_table *table = member;
     for (void *first; (first = json_object_iter(object));) {
         char *key = xstrdup(json_object_iter_key(first));
         struct metric_values *entry = vector_push(table);
-        entry->key = xstrdup(strcmp(key, latency_key) == 0 ? latency_metric.key : key);
+        entry->key = xstrdup(strcmp(key, latency->key) == 0 ? latency_metric.key : key);
         entry->is_list = json_is_array(json_object_iter_value(first));
         bool taken = entry->is_list ? field_take(&(struct field){.key = key, .kind = FIELD_SERIES},
                                                  object, &entry->values, error)
@@ -75,15 +76,24 @@ bool values_take(value_table *table, json_t *object, const char *latency_key, st
     return true;
 }
 
-void values_add(const value_table *table, json_t *object, const char *latency_key)
+static void add(const struct field *latency, const void *member, json_t *object)
 {
+    const value_table *table = member;
     for (size_t i = 0; i < table->count; i++) {
         const struct metric_values *entry = &table->items[i];
-        const struct field field = {.key = strcmp(entry->key, latency_metric.key) == 0 ? latency_key
-                                                                                       : entry->key,
-                                    .kind = entry->is_list ? FIELD_SERIES : FIELD_NUMBER,
-                                    .presence = ALWAYS};
+        const struct field field = {
+            .key = strcmp(entry->key, latency_metric.key) == 0 ? latency->key : entry->key,
+            .kind = entry->is_list ? FIELD_SERIES : FIELD_NUMBER,
+            .presence = ALWAYS};
         field_add(&field, entry->is_list ? (const void *)&entry->values : entry->values.items,
                   object);
     }
 }
+
+static void release(const struct field *field, void *member)
+{
+    (void)field;
+    values_release(member);
+}
+
+const struct field_codec values_codec = {take, add, release};

@@ -27,8 +27,7 @@ void values_set(value_table *table, const struct metric *metric, double value);
 
 void values_release(value_table *table);
 
-/* For records: take every number and list out of the object. Latency's is under `latency_key`. */
-bool values_take(value_table *table, json_t *object, const char *latency_key, struct error *error);
-void values_add(const value_table *table, json_t *object, const char *latency_key);
+/* It takes every key that is left, so its field comes last. That field's key is latency's. */
+extern const struct field_codec values_codec;
 
 #endif

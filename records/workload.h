@@ -11,6 +11,7 @@
 struct model_file {
     struct as_stored stored;
     char *name, *sha256, *format;
+    char *commit; /* old side only: of the checkout that it lies in, such as a CI job's base/ */
     struct optional size_bytes; /* with any weights that lie apart */
 };
 

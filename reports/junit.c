@@ -1,15 +1,9 @@
 /* JUnit XML as GitLab, Jenkins and GitHub's reporters read it: one test for each case. */
+#include "reports/escaping.h"
 #include "reports/report.h"
 #include "reports/wording.h"
 
 #include <stdlib.h>
-
-static void add_attribute(struct buffer *out, const char *name, const char *value)
-{
-    buffer_printf(out, " %s=\"", name);
-    wording_add_escaped(out, value);
-    buffer_add_char(out, '"');
-}
 
 static void add_totals(struct buffer *out, const struct result *result)
 {
@@ -25,28 +19,6 @@ static void add_totals(struct buffer *out, const struct result *result)
                   counts[VERDICT_ERROR] + counts[VERDICT_INCONCLUSIVE] - skipped, skipped, seconds);
 }
 
-/* Jenkins splits a class name at its last dot. */
-static void add_class_name(struct buffer *out, const struct case_result *judged)
-{
-    char *name = xprintf("perfgate.%s", or_empty(judged->entry.benchmark));
-    for (char *dot = strchr(name, '.'); (dot = strchr(dot + 1, '.'));)
-        *dot = '_';
-    add_attribute(out, "classname", name);
-    free(name);
-}
-
-static void add_message(struct buffer *out, const struct case_result *judged)
-{
-    const struct check *headline = wording_headline(judged);
-    const char *text = wording_case_message(judged), *reason = wording_first_reason(headline);
-    char *message =
-        judged->verdict == VERDICT_ERROR || !headline
-            ? xstrndup(text, strcspn(text, "\n"))
-            : xprintf("%s: %s%s%s", or_empty(headline->name), text, *reason ? "; " : "", reason);
-    add_attribute(out, "message", message);
-    free(message);
-}
-
 /* Jenkins shows the attribute, and GitLab the text. */
 static void add_outcome(struct buffer *out, const struct case_result *judged, const char *details,
                         bool may_skip)
@@ -54,29 +26,33 @@ static void add_outcome(struct buffer *out, const struct case_result *judged, co
     const char *element = judged->verdict == VERDICT_FAIL                       ? "failure"
                           : may_skip && judged->verdict == VERDICT_INCONCLUSIVE ? "skipped"
                                                                                 : "error";
-    buffer_printf(out, "      <%s", element);
-    add_message(out, judged);
-    buffer_add_char(out, '>');
-    wording_add_escaped(out, details);
-    buffer_printf(out, "</%s>\n", element);
+    const struct check *headline = wording_headline(judged);
+    const char *text = wording_case_message(judged), *reason = wording_first_reason(headline);
+    char *message =
+        judged->verdict == VERDICT_ERROR || !headline
+            ? xstrndup(text, strcspn(text, "\n"))
+            : xprintf("%s: %s%s%s", or_empty(headline->name), text, *reason ? "; " : "", reason);
+    html_printf(out, "      <%s message=\"%s\">%s</%s>\n", element, message, details, element);
+    free(message);
 }
 
-static void add_case(struct buffer *out, const struct case_result *judged, bool may_skip)
+static void add_case(struct buffer *out, const struct result *result,
+                     const struct case_result *judged)
 {
     struct buffer details = {0};
-    wording_add_case(&details, judged);
-    buffer_add_text(out, "    <testcase");
-    add_class_name(out, judged);
-    add_attribute(out, "name", or_empty(judged->entry.id));
-    buffer_printf(out, " time=\"%.3f\">\n", judged->duration_ns / 1e9);
-    if (judged->verdict == VERDICT_PASS) {
-        buffer_add_text(out, "      <system-out>");
-        wording_add_escaped(out, buffer_text(&details));
-        buffer_add_text(out, "</system-out>\n");
-    } else {
-        add_outcome(out, judged, buffer_text(&details), may_skip);
-    }
+    wording_add_case(&details, result, judged, FOR_ANYONE);
+    /* Jenkins splits a class name at its last dot. */
+    char *class_name = xstrdup(or_empty(judged->entry.benchmark));
+    for (char *dot = class_name; (dot = strchr(dot, '.'));)
+        *dot = '_';
+    html_printf(out, "    <testcase classname=\"perfgate.%s\" name=\"%s\" time=\"%.3f\">\n",
+                class_name, judged->entry.id, judged->duration_ns / 1e9);
+    if (judged->verdict == VERDICT_PASS)
+        html_printf(out, "      <system-out>%s</system-out>\n", details.data);
+    else
+        add_outcome(out, judged, details.data, result_allows_inconclusive(result));
     buffer_add_text(out, "    </testcase>\n");
+    free(class_name);
     buffer_release(&details);
 }
 
@@ -88,7 +64,7 @@ static void render(struct buffer *out, const struct result *result)
     add_totals(out, result);
     buffer_add_text(out, ">\n");
     for (size_t i = 0; i < result->cases.count; i++)
-        add_case(out, &result->cases.items[i], result_allows_inconclusive(result));
+        add_case(out, result, &result->cases.items[i]);
     buffer_add_text(out, "  </testsuite>\n</testsuites>\n");
 }
 

@@ -2,266 +2,266 @@
 
 #include "base/markdown.h"
 #include "base/text.h"
-#include "reports/language.h"
+#include "reports/escaping.h"
+#include "reports/figures.h"
+#include "reports/report.h"
 #include "reports/trade_line.h"
+#include "reports/versions.h"
 #include "reports/wording.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
-enum { ROOM_FOR_WAIVERS = 12000, LONGEST_REASON = 500 };
+enum { ROOM_FOR_WAIVERS = 12000, ROOM_FOR_VERSIONS = 3000, LONGEST_REASON = 500 };
+/* A forge scrolls a block of code sideways, and never wraps it. */
+enum { BLOCK_WIDTH = 110 };
 
-void markdown_add_lines(struct buffer *out,
-                        void (*add)(struct buffer *out, const struct result *result),
-                        const struct result *result, size_t room)
+/* Releases the rows. */
+static void add_block(const struct markdown *page, struct buffer *rows, size_t room)
 {
-    struct buffer lines = {0};
-    add(&lines, result);
-    if (lines.length > 0)
-        markdown_add_block(out, lines.data, room);
-    buffer_release(&lines);
-}
-
-void markdown_add_commit(struct buffer *out, const char *commit)
-{
-    buffer_add(out, commit, MIN(strspn(commit, "0123456789abcdefABCDEF"), MARKDOWN_COMMIT_DIGITS));
-}
-
-void markdown_add_case(struct buffer *out, const struct case_result *judged,
-                       struct markdown_layout layout)
-{
-    buffer_printf(out, "%s %s: ", layout.heading, wording_verdict(judged->verdict));
-    markdown_add_text(out, or_empty(judged->entry.title), layout.longest_line);
-    buffer_add_text(out, "\n\n");
-    struct buffer lines = {0};
-    wording_add_case(&lines, judged);
-    if (lines.length > 0)
-        markdown_add_block(out, lines.data, layout.longest_block);
-    buffer_release(&lines);
-}
-
-void markdown_add_case_row(struct buffer *out, const struct case_result *judged,
-                           struct markdown_layout layout)
-{
-    bool only_warns = wording_tone(judged) == TONE_WARN;
-    buffer_printf(out, "| %s | ", only_warns ? "WARN" : wording_verdict(judged->verdict));
-    markdown_add_text(out, or_empty(judged->entry.title), layout.longest_line);
-    buffer_add_text(out, " | ");
-    const struct check *headline = wording_headline(judged);
-    /* A passing case has only this row to say why it got faster. */
-    const char *reason = check_comparison(headline)->improved ? wording_first_reason(headline) : "";
-    char *message = judged->verdict == VERDICT_ERROR
-                        ? xstrdup(wording_case_message(judged))
-                        : xprintf("%s: %s%s%s", wording_check(headline),
-                                  wording_case_message(judged), *reason ? ": " : "", reason);
-    char *trade = trade_line(judged);
-    if (trade && check_comparison(headline)->improved) {
-        markdown_add_text(out, trade, layout.longest_line);
-        buffer_add_text(out, "; ");
+    struct buffer wrapped = {0};
+    terminal_add_rows(&wrapped, rows, (struct terminal){.width = BLOCK_WIDTH});
+    if (wrapped.length > 0) {
+        buffer_set_length(&wrapped, wrapped.length - 1);
+        markdown_add_block(page->out, wrapped.data, room);
     }
-    free(trade);
-    markdown_add_text(out, message, layout.longest_line);
-    buffer_add_text(out, " |\n");
-    free(message);
+    buffer_release(&wrapped);
 }
 
-void markdown_add_trade_lines(struct buffer *out, const struct result *result, size_t most,
-                              struct markdown_layout layout)
+static void add_conclusion(const struct markdown *page,
+                           void (*add)(struct buffer *out, const struct result *result))
 {
-    case_order cases = wording_worst_first(result);
+    struct buffer rows = {0};
+    add(&rows, page->result);
+    add_block(page, &rows, page->longest_conclusion);
+}
+
+static void add_left_out(const struct markdown *page, size_t count, const char *noun)
+{
+    if (count > 0)
+        buffer_printf(page->out, "See report.html for %zu more %s%s.\n\n", count, noun,
+                      plural(count));
+}
+
+void markdown_add_case(const struct markdown *page, const struct case_result *judged)
+{
+    buffer_add_text(page->out, page->heading);
+    markdown_printf(page->out, page->longest_line, " %s: %s\n\n", wording_verdict(judged->verdict),
+                    judged->entry.title);
+    struct buffer rows = {0};
+    wording_add_case(&rows, page->result, judged, FOR_ANYONE);
+    add_block(page, &rows, page->longest_block);
+}
+
+void markdown_add_case_row(const struct markdown *page, const struct case_result *judged)
+{
+    const struct check *headline = wording_headline(judged);
+    struct buffer message = {0}, others = {0};
+    /* A passing case has only this row to say why it got faster. */
+    bool improved = check_comparison(headline)->improved;
+    char *trade = improved ? trade_line(judged) : NULL;
+    const char *reason = improved ? wording_first_reason(headline) : "";
+    if (judged->verdict != VERDICT_ERROR)
+        buffer_printf(&message, "%s: ", wording_check(headline));
+    buffer_printf(&message, "%s%s%s", wording_case_message(judged), *reason ? ": " : "", reason);
+    wording_add_other_failures(&others, judged);
+    markdown_printf(page->out, page->longest_line, "| %s | %s | %s%s%s%s |\n",
+                    wording_outcome(judged), judged->entry.title, trade, trade ? "; " : "",
+                    message.data, others.data);
+    free(trade);
+    buffer_release(&message);
+    buffer_release(&others);
+}
+
+static void add_trade_lines(const struct markdown *page)
+{
     size_t count = 0;
-    for (size_t i = 0; i < cases.count; i++) {
-        char *line = trade_line(cases.items[i]);
-        if (line && count++ < most) {
-            buffer_add_text(out, "- ");
-            markdown_add_text(out, or_empty(cases.items[i]->entry.title), layout.longest_line);
-            buffer_add_text(out, ": **");
-            markdown_add_text(out, line, layout.longest_line);
-            buffer_add_text(out, "**\n");
-        }
+    for (size_t i = 0; i < page->cases.count; i++) {
+        char *line = trade_line(page->cases.items[i]);
+        if (line && count++ < page->most_rows)
+            markdown_printf(page->out, page->longest_line, "- %s: **%s**\n",
+                            page->cases.items[i]->entry.title, line);
         free(line);
     }
-    if (count > most)
-        buffer_printf(out, "- See report.html for %zu more.\n", count - most);
-    buffer_add_text(out, count > 0 ? "\n" : "");
+    buffer_add_text(page->out, count > 0 ? "\n" : "");
+    add_left_out(page, count - MIN(count, page->most_rows), "case");
+}
+
+static void add_language_row(const struct markdown *page, const struct case_result *judged,
+                             const metric_list *metrics)
+{
+    markdown_printf(page->out, page->longest_line, "| %s | %s |", wording_outcome(judged),
+                    judged->entry.title);
+    for (size_t i = 0; i < metrics->count; i++) {
+        struct figure figure = figure_of(judged, metrics->items[i]);
+        bool fails = figure.new.is_set &&figure.check &&figure.check->status == STATUS_FAIL;
+        buffer_printf(page->out, fails ? " **%s** |" : " %s |", figure_format(figure).text);
+    }
+    buffer_add_char(page->out, '\n');
+}
+
+static void add_language_models(const struct markdown *page)
+{
+    case_order cases = wording_worst_first(page->result);
+    metric_list metrics = language_keep_cases(&cases);
+    size_t shown = MIN(cases.count, page->most_rows);
+    if (shown > 0) {
+        buffer_add_text(page->out, "| Verdict | Case |");
+        for (size_t i = 0; i < metrics.count; i++)
+            buffer_printf(page->out, " %s |", metrics.items[i]->title);
+        buffer_add_text(page->out, "\n|---|---|");
+        for (size_t i = 0; i < metrics.count; i++)
+            buffer_add_text(page->out, "--:|");
+        buffer_add_char(page->out, '\n');
+        for (size_t i = 0; i < shown; i++)
+            add_language_row(page, cases.items[i], &metrics);
+        buffer_add_char(page->out, '\n');
+    }
+    add_left_out(page, cases.count - shown, "language model case");
+    free(metrics.items);
     free(cases.items);
 }
 
-static void add_language_row(struct buffer *out, const struct case_result *judged,
-                             const figure_list *figures, size_t room)
+/* `groups` is {what was said: {first, count}}, in the order in which each was first said. */
+static void group_add(json_t *groups, const char *said, const char *name)
 {
-    bool only_warns = wording_tone(judged) == TONE_WARN;
-    buffer_printf(out, "| %s | ", only_warns ? "WARN" : wording_verdict(judged->verdict));
-    markdown_add_text(out, or_empty(judged->entry.title), room);
-    for (size_t i = 0; i < figures->count; i++) {
-        const struct metric *metric = figures->items[i]->metric;
-        struct figure_values values = language_values(judged, metric);
-        bool fails = values.new.is_set &&values.check &&values.check->status == STATUS_FAIL;
-        buffer_add_text(out, fails ? " | **" : " | ");
-        language_add_value(out, metric, values);
-        buffer_add_text(out, fails ? "**" : "");
-    }
-    buffer_add_text(out, " |\n");
+    json_t *group = json_member_object(groups, said);
+    if (!json_has(group, "first"))
+        json_set_text(group, "first", or_empty(name));
+    json_set_whole(group, "count", json_number(group, "count") + 1);
 }
 
-void markdown_add_language_models(struct buffer *out, const struct result *result, size_t most,
-                                  struct markdown_layout layout)
+/* ", and 3 more", or "". */
+static struct formatted others_in(const json_t *group)
 {
-    case_order all = wording_worst_first(result), cases = language_cases(&all);
-    size_t left = cases.count - MIN(cases.count, most);
-    cases.count -= left;
-    figure_list figures = language_figures_of(&cases);
-    if (cases.count > 0) {
-        buffer_add_text(out, "| Verdict | Case |");
-        for (size_t i = 0; i < figures.count; i++)
-            buffer_printf(out, " %s |", figures.items[i]->title);
-        buffer_add_text(out, "\n|---|---|");
-        for (size_t i = 0; i < figures.count; i++)
-            buffer_add_text(out, "--:|");
-        buffer_add_char(out, '\n');
-        for (size_t i = 0; i < cases.count; i++)
-            add_language_row(out, cases.items[i], &figures, layout.longest_line);
-        buffer_add_char(out, '\n');
-    }
-    if (left > 0)
-        buffer_printf(out, "See report.html for the rates of %zu more case%s.\n\n", left,
-                      plural(left));
-    free(figures.items);
-    free(cases.items);
-    free(all.items);
+    struct formatted text = {""};
+    if (json_number(group, "count") > 1)
+        snprintf(text.text, sizeof text.text, ", and %.0f more", json_number(group, "count") - 1);
+    return text;
 }
 
-/* The first case that something was said of, and how many others share it. */
-struct row {
-    const struct case_result *judged;
-    const struct check *check;
-    size_t others;
-};
-
-struct rows {
-    VECTOR(struct row) list;
-    json_t *positions; /* in the list, by what was said */
-};
-
-static void rows_add(struct rows *rows, const char *key, struct row row)
+static const char *why_not_compared(const struct case_result *judged)
 {
-    if (json_has(rows->positions, key)) {
-        rows->list.items[(size_t)json_number(rows->positions, key)].others++;
-        return;
-    }
-    json_set_whole(rows->positions, key, (double)rows->list.count);
-    *vector_push(&rows->list) = row;
-}
-
-static void rows_release(struct rows *rows)
-{
-    free(rows->list.items);
-    json_decref(rows->positions);
-}
-
-static void add_others(struct buffer *out, const struct row *row)
-{
-    if (row->others > 0)
-        buffer_printf(out, ", and %zu more", row->others);
-}
-
-static void add_uncompared_lines(struct buffer *out, const struct result *result)
-{
-    struct rows rows = {.positions = json_object()};
-    for (size_t i = 0; i < result->cases.count; i++) {
-        const struct case_result *judged = &result->cases.items[i];
-        if (judged->not_compared)
-            rows_add(&rows, judged->not_compared, (struct row){.judged = judged});
-    }
-    for (size_t i = 0; i < rows.list.count; i++) {
-        const struct row *row = &rows.list.items[i];
-        buffer_printf(out, "  not compared %s", or_empty(row->judged->entry.title));
-        add_others(out, row);
-        buffer_printf(out, ": %s\n", row->judged->not_compared);
-    }
-    rows_release(&rows);
+    return judged->not_compared;
 }
 
 /* A case that passes has only a row, which would hide a changed device or a wider limit. */
-static void add_baseline_lines(struct buffer *out, const struct result *result)
+static const char *note_on_baseline(const struct case_result *judged)
 {
-    struct rows rows = {.positions = json_object()};
-    for (size_t i = 0; i < result->cases.count; i++) {
-        const struct case_result *judged = &result->cases.items[i];
-        if (judged->verdict == VERDICT_PASS && judged->note &&
-            (judged->entry.git.baseline || judged->entry.git.baseline_not_run))
-            rows_add(&rows, judged->note, (struct row){.judged = judged});
-    }
-    for (size_t i = 0; i < rows.list.count; i++) {
-        const struct row *row = &rows.list.items[i];
-        buffer_printf(out, "  note on %s", or_empty(row->judged->entry.title));
-        add_others(out, row);
-        buffer_printf(out, ": %s\n", row->judged->note);
-    }
-    rows_release(&rows);
+    const struct git_sides *git = &judged->entry.git;
+    return judged->verdict == VERDICT_PASS && (git->baseline || git->baseline_not_run)
+               ? judged->note
+               : NULL;
 }
 
-void markdown_add_uncompared(struct buffer *out, const struct result *result, size_t room)
+static void add_remarks(const struct markdown *page, const char *label,
+                        const char *(*remark_on)(const struct case_result *judged))
 {
-    markdown_add_lines(out, add_baseline_lines, result, room);
-    markdown_add_lines(out, add_uncompared_lines, result, room);
-    markdown_add_lines(out, wording_add_unused, result, room);
-}
-
-/* One row for each waiver, with the first check that it covers. */
-static struct rows group_by_waiver(const case_list *cases)
-{
-    struct rows rows = {.positions = json_object()};
-    for (size_t i = 0; i < cases->count; i++) {
-        const struct case_result *judged = &cases->items[i];
-        for (size_t j = 0; j < judged->checks.count; j++) {
-            const struct check *check = &judged->checks.items[j];
-            if (!check->waiver)
-                continue;
-            char *key = xprintf("%s\n%s\n%s", or_empty(check->name),
-                                or_empty(check->waiver->expires), or_empty(check->waiver->reason));
-            rows_add(&rows, key, (struct row){.judged = judged, .check = check});
-            free(key);
-        }
+    json_t *groups = json_object(), *group;
+    for (size_t i = 0; i < page->result->cases.count; i++) {
+        const struct case_result *judged = &page->result->cases.items[i];
+        if (remark_on(judged))
+            group_add(groups, remark_on(judged), judged->entry.title);
     }
-    return rows;
+    struct buffer rows = {0};
+    const char *remark;
+    json_object_foreach (groups, remark, group) {
+        char *text = xprintf("%s%s: %s", json_text(group, "first"), others_in(group).text, remark);
+        wording_add_row(&rows, ' ', label, text);
+        free(text);
+    }
+    add_block(page, &rows, page->longest_conclusion);
+    json_decref(groups);
 }
 
-static void add_waiver_row(struct buffer *out, const struct row *row, size_t room)
+void markdown_add_overview(const struct markdown *page)
 {
-    const struct check *check = row->check;
-    char *finding = xprintf("%s: %s", wording_check(check), or_empty(check->message));
-    buffer_add_text(out, "| ");
-    markdown_add_text(out, or_empty(row->judged->entry.title), room);
-    add_others(out, row);
-    buffer_add_text(out, " | ");
-    markdown_add_text(out, finding, room);
-    buffer_add_text(out, " | ");
-    markdown_add_text(out, or_empty(check->waiver->expires), strlen("2000-01-01"));
-    buffer_add_text(out, " | ");
+    add_trade_lines(page);
+    add_language_models(page);
+    add_conclusion(page, wording_add_groups);
+    add_remarks(page, "note", note_on_baseline);
+    add_remarks(page, "not compared", why_not_compared);
+    add_conclusion(page, wording_add_unused);
+}
+
+void markdown_add_advice(const struct markdown *page)
+{
+    add_conclusion(page, wording_add_advice);
+}
+
+/* Takes over the groups, of which each is a row: its first name, and then its key's cells. */
+static void add_table(const struct markdown *page, const char *header, json_t *groups, size_t room,
+                      const char *noun)
+{
+    size_t start = page->out->length, left = json_object_size(groups);
+    if (left > 0)
+        buffer_printf(page->out, "%s %s", page->heading, header);
+    const char *cells;
+    json_t *group;
+    json_object_foreach (groups, cells, group) {
+        if (page->out->length - start >= room)
+            break;
+        markdown_printf(page->out, page->longest_line, "| %s%s | ", json_text(group, "first"),
+                        others_in(group).text);
+        buffer_printf(page->out, "%s |\n", cells);
+        left--;
+    }
+    buffer_add_text(page->out, page->out->length > start ? "\n" : "");
+    add_left_out(page, left, noun);
+    json_decref(groups);
+}
+
+void markdown_add_versions(const struct markdown *page)
+{
+    json_t *groups = json_object();
+    for (size_t i = 0; i < page->cases.count; i++) {
+        const struct case_result *judged = page->cases.items[i];
+        char *old = version_text(page->result, judged, SIDE_OLD),
+             *new = version_text(page->result, judged, SIDE_NEW);
+        struct buffer cells = {0};
+        markdown_printf(&cells, page->longest_line, "%s | %s", old, new);
+        if (old)
+            group_add(groups, cells.data, judged->entry.title);
+        buffer_release(&cells);
+        free(old);
+        free(new);
+    }
+    add_table(page, "What was compared\n\n| Case | Old version | New version |\n|---|---|---|\n",
+              groups, ROOM_FOR_VERSIONS, "comparison");
+}
+
+/* One row for each waiver, with the first finding that it covers. */
+static void group_waiver(const struct markdown *page, const struct case_result *judged,
+                         const struct check *check, json_t *rows, json_t *groups)
+{
     char *reason = xstrdup(or_empty(check->waiver->reason));
     for (char *at = reason; (at = strpbrk(at, "\r\n"));)
         *at = ' ';
-    markdown_add_text(out, reason, LONGEST_REASON);
-    buffer_add_text(out, " |\n");
+    char *key = xprintf("%s\n%s\n%s", check->name, or_empty(check->waiver->expires), reason);
+    if (!json_has(rows, key)) {
+        struct buffer cells = {0};
+        markdown_printf(&cells, page->longest_line, "%s: %s | ", wording_check(check),
+                        check->message);
+        markdown_printf(&cells, LONGEST_REASON, "%s | %s", check->waiver->expires, reason);
+        json_set_text(rows, key, cells.data);
+        buffer_release(&cells);
+    }
+    group_add(groups, json_text(rows, key), judged->entry.title);
+    free(key);
     free(reason);
-    free(finding);
 }
 
-void markdown_add_waivers(struct buffer *out, const struct result *result,
-                          struct markdown_layout layout)
+void markdown_add_waivers(const struct markdown *page)
 {
-    struct rows rows = group_by_waiver(&result->cases);
-    if (rows.list.count > 0) {
-        size_t start = out->length, shown = 0;
-        buffer_printf(out,
-                      "%s Waived\n\n| Case | Would fail | Until | Reason |\n|---|---|---|---|\n",
-                      layout.heading);
-        for (; shown < rows.list.count && out->length - start < ROOM_FOR_WAIVERS; shown++)
-            add_waiver_row(out, &rows.list.items[shown], layout.longest_line);
-        buffer_add_char(out, '\n');
-        size_t left = rows.list.count - shown;
-        if (left > 0)
-            buffer_printf(out, "See report.html for %zu more waiver%s.\n\n", left, plural(left));
+    json_t *rows = json_object(), *groups = json_object();
+    for (size_t i = 0; i < page->result->cases.count; i++) {
+        const struct case_result *judged = &page->result->cases.items[i];
+        for (size_t j = 0; j < judged->checks.count; j++) {
+            if (judged->checks.items[j].waiver)
+                group_waiver(page, judged, &judged->checks.items[j], rows, groups);
+        }
     }
-    rows_release(&rows);
+    add_table(page, "Waived\n\n| Case | Would fail | Until | Reason |\n|---|---|---|---|\n", groups,
+              ROOM_FOR_WAIVERS, "waiver");
+    json_decref(rows);
 }

@@ -19,4 +19,7 @@ struct terminal {
 /* The summary for a terminal or a CI log, with the worst news last. */
 void terminal_render(struct buffer *out, const struct result *result, struct terminal terminal);
 
+/* Append the rows of wording.h, wrapped, and an empty line if there are any. Releases them. */
+void terminal_add_rows(struct buffer *out, struct buffer *rows, struct terminal terminal);
+
 #endif

@@ -1,4 +1,4 @@
-#include "reports/language.h"
+#include "reports/figures.h"
 #include "reports/report.h"
 #include "reports/trade_line.h"
 #include "reports/wording.h"
@@ -70,8 +70,7 @@ static void add_row(struct buffer *out, struct span row, struct terminal termina
     add_wrapped(out, row, label.length, is_narrow ? NARROW_INDENT : WORDING_TEXT_COLUMN, width);
 }
 
-/* Releases the rows. */
-static void add_rows(struct buffer *out, struct buffer *rows, struct terminal terminal)
+void terminal_add_rows(struct buffer *out, struct buffer *rows, struct terminal terminal)
 {
     struct span rest = {rows->data, rows->length};
     for (struct span row; span_take_line(&rest, &row);)
@@ -94,6 +93,18 @@ static void add_heading(struct buffer *out, enum verdict verdict, const char *te
     add_wrapped(out, span_of(text), word.length + 2, NARROW_INDENT, terminal.width);
 }
 
+static void add_rates(struct buffer *out, const struct case_result *judged)
+{
+    const char *separator = "";
+    for (const struct metric *const *rate = language_metrics; metric_leads(*rate); rate++) {
+        struct formatted shown = figure_format(figure_of(judged, *rate));
+        if (*shown.text) {
+            buffer_printf(out, "%s%s %s", separator, (*rate)->short_title, shown.text);
+            separator = ", ";
+        }
+    }
+}
+
 static void add_in_a_line(struct buffer *out, const struct case_result *judged,
                           struct terminal terminal)
 {
@@ -101,7 +112,9 @@ static void add_in_a_line(struct buffer *out, const struct case_result *judged,
     buffer_printf(&line, "%s: ", or_empty(judged->entry.title));
     const struct check *headline = wording_headline(judged);
     const struct metric *metric = check_comparison(headline)->metric;
-    if (!language_add_rates(&line, judged)) {
+    if (language_has_rate(judged)) {
+        add_rates(&line, judged);
+    } else {
         if (metric && metric->is_declared)
             buffer_printf(&line, "%s ", wording_check(headline));
         buffer_add_text(&line, wording_case_message(judged));
@@ -114,9 +127,10 @@ static void add_in_a_line(struct buffer *out, const struct case_result *judged,
     buffer_release(&line);
 }
 
-static void add_cases(struct buffer *out, const case_list *cases, enum tone tone,
+static void add_cases(struct buffer *out, const struct result *result, enum tone tone,
                       struct terminal terminal)
 {
+    const case_list *cases = &result->cases;
     bool in_a_line = tone == TONE_PASS && cases->count > MOST_CASES_IN_FULL;
     size_t start = out->length;
     for (size_t i = 0; i < cases->count; i++) {
@@ -129,8 +143,8 @@ static void add_cases(struct buffer *out, const case_list *cases, enum tone tone
         }
         struct buffer rows = {0};
         add_heading(out, judged->verdict, or_empty(judged->entry.title), terminal);
-        wording_add_case(&rows, judged);
-        add_rows(out, &rows, terminal);
+        wording_add_case(&rows, result, judged, FOR_THE_OWNER);
+        terminal_add_rows(out, &rows, terminal);
     }
     if (in_a_line && out->length > start)
         buffer_add_char(out, '\n');
@@ -140,12 +154,12 @@ void terminal_render(struct buffer *out, const struct result *result, struct ter
 {
     /* A CI log opens at its end, so the worst comes last. */
     for (size_t tone = TONE_COUNT; tone-- > 0;)
-        add_cases(out, &result->cases, (enum tone)tone, terminal);
+        add_cases(out, result, (enum tone)tone, terminal);
     struct buffer text = {0};
     wording_add_advice(&text, result);
     wording_add_unused(&text, result);
     wording_add_groups(&text, result);
-    add_rows(out, &text, terminal);
+    terminal_add_rows(out, &text, terminal);
     wording_add_counts(&text, result);
     add_heading(out, result->verdict, buffer_text(&text), terminal);
     buffer_release(&text);

@@ -8,9 +8,10 @@ const struct outputs_finding *trade_outputs(const struct case_result *judged)
     return check ? check->evidence.outputs : NULL;
 }
 
-/* Only a change that its check is sure of. True if any is for the better. */
+/* A change that its check is not sure of is told only if it is large. True for a sure gain. */
 static bool add_speeds(struct buffer *out, const struct case_result *judged)
 {
+    const double large_change = 0.1;
     bool is_faster = false, was_compared = false, is_undecided = false;
     for (size_t i = 0; i < judged->checks.count; i++) {
         const struct check *check = &judged->checks.items[i];
@@ -19,17 +20,20 @@ static bool add_speeds(struct buffer *out, const struct case_result *judged)
             continue;
         was_compared = true;
         is_undecided |= check->status == STATUS_INCONCLUSIVE;
-        if (!compared->improved && !compared->regressed)
+        bool is_sure = compared->improved || compared->regressed;
+        if (!is_sure && fabs(compared->change.value) < large_change)
             continue;
         is_faster |= compared->improved;
         buffer_separate(out, ", ");
         if (compared->metric != &latency_metric)
             buffer_printf(out, "%s ", or_empty(check->short_title));
-        buffer_printf(out, "%s %s", format_share(fabs(compared->change.value)).text,
-                      compared->improved ? "faster" : "slower");
+        buffer_printf(out, "%s %s%s", format_share(fabs(compared->change.value)).text,
+                      comparison_regression(compared) < 0 ? "faster" : "slower",
+                      is_sure ? "" : " (not proven)");
     }
     if (was_compared && out->length == 0)
-        buffer_add_text(out, is_undecided ? "speed undecided" : "no clear change in speed");
+        buffer_add_text(out,
+                        is_undecided ? "change in speed uncertain" : "no clear change in speed");
     return is_faster;
 }
 
@@ -54,23 +58,24 @@ static bool add_answers(struct buffer *out, const struct check *check)
     bool fails = check && (check->status == STATUS_FAIL || check->waiver);
     buffer_separate(out, ", ");
     if (!found || !found->cosine.is_set || (fails && found->non_finite > 0)) {
-        buffer_add_text(out, !fails                           ? "answers not compared"
-                             : found && found->non_finite > 0 ? "NaN or infinity in its answers"
-                                                              : "other answers");
+        buffer_add_text(out, !fails                           ? "outputs not compared"
+                             : found && found->non_finite > 0 ? "NaN or infinity in its outputs"
+                                                              : "different outputs");
         return fails;
     }
     bool are_same =
         !found->snr_db.is_set && found->cosine.value == 1 && check->status == STATUS_PASS;
     if (found->own_cosine.is_set)
-        buffer_add_text(out, "answers that vary at random");
+        buffer_add_text(out, "outputs that vary at random");
     else if (are_same)
-        buffer_add_text(out, "same answers");
+        buffer_add_text(out, "same outputs");
     else
-        buffer_printf(out, "cosine %s", format_cosine(found->cosine.value).text);
+        buffer_printf(out, "output similarity (cosine) %s",
+                      format_cosine(found->cosine.value).text);
     if (found->kl_divergence.is_set && !are_same)
         buffer_printf(out, ", KL divergence %.2g", found->kl_divergence.value);
     buffer_printf(out, "%s%s", found->against_cpu ? " against the CPU" : "",
-                  fails ? " (outputs fail)" : "");
+                  fails ? "; the outputs check fails" : "");
     return !are_same && !found->against_cpu && !found->own_cosine.is_set;
 }
 

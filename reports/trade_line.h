@@ -8,7 +8,7 @@
 const struct outputs_finding *trade_outputs(const struct case_result *judged);
 
 /*
- * "42% faster, 74% smaller, cosine 0.990". NULL unless it is faster or gives other answers than the
+ * "42% faster, 74% smaller, same outputs". NULL unless it is faster or gives other answers than the
  * other side; and for a case with no outputs to read, unless its model or delegate is another too.
  * The caller frees it.
  */

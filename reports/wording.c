@@ -1,7 +1,8 @@
 #include "reports/wording.h"
 
-#include "reports/language.h"
+#include "reports/figures.h"
 #include "reports/trade_line.h"
+#include "reports/versions.h"
 
 #include <stdlib.h>
 
@@ -46,9 +47,18 @@ bool wording_is_notable(const struct check *check)
            (check->status != STATUS_NOT_CHECKED || check_is_owed(check));
 }
 
+bool wording_is_public(const char *reason)
+{
+    return !span_starts_with(span_of(reason), OTHER_PROCESSES_REASON);
+}
+
 const char *wording_first_reason(const struct check *check)
 {
-    return check && check->because.count > 0 ? check->because.items[0] : "";
+    for (size_t i = 0; check && i < check->because.count; i++) {
+        if (wording_is_public(check->because.items[i]))
+            return check->because.items[i];
+    }
+    return "";
 }
 
 const struct check *wording_headline(const struct case_result *judged)
@@ -67,6 +77,17 @@ const struct check *wording_headline(const struct case_result *judged)
     return found || judged->checks.count == 0 ? found : &judged->checks.items[0];
 }
 
+void wording_add_other_failures(struct buffer *out, const struct case_result *judged)
+{
+    const struct check *headline =
+        judged->verdict == VERDICT_ERROR ? NULL : wording_headline(judged);
+    for (size_t i = 0, named = 0; i < judged->checks.count; i++) {
+        const struct check *check = &judged->checks.items[i];
+        if (check->status == STATUS_FAIL && check != headline)
+            buffer_printf(out, "%s%s", named++ ? ", " : "; also failed: ", wording_check(check));
+    }
+}
+
 static bool has_warning(const struct case_result *judged)
 {
     return case_check_with_status(judged, STATUS_WARN) != NULL;
@@ -76,6 +97,11 @@ enum tone wording_tone(const struct case_result *judged)
 {
     return judged->verdict == VERDICT_PASS && has_warning(judged) ? TONE_WARN
                                                                   : verdicts[judged->verdict].tone;
+}
+
+const char *wording_outcome(const struct case_result *judged)
+{
+    return wording_tone(judged) == TONE_WARN ? "WARN" : wording_verdict(judged->verdict);
 }
 
 const char *wording_case_message(const struct case_result *judged)
@@ -99,8 +125,7 @@ case_order wording_worst_first(const struct result *result)
     return sorted;
 }
 
-/* Nothing if the text is NULL or empty. */
-static void add_row(struct buffer *out, char mark, const char *label, const char *text)
+void wording_add_row(struct buffer *out, char mark, const char *label, const char *text)
 {
     struct span rest = span_of(or_empty(text));
     if (rest.length > 0 && strlen(label) > LABEL_WIDTH) {
@@ -138,7 +163,7 @@ static bool is_explained_later(const struct case_result *judged, const struct ch
 }
 
 static void add_check(struct buffer *out, const struct case_result *judged,
-                      const struct check *check)
+                      const struct check *check, enum audience audience)
 {
     bool notable = wording_is_notable(check);
     char mark = notable ? '?' : ' ';
@@ -146,12 +171,18 @@ static void add_check(struct buffer *out, const struct case_result *judged,
         mark = 'x';
     else if (check->status == STATUS_WARN)
         mark = '!';
-    add_row(out, mark, wording_check(check), check->message);
-    if ((!notable && !check_comparison(check)->improved) || is_explained_later(judged, check))
+    wording_add_row(out, mark, wording_check(check), check->message);
+    /* A reviewer of a failure can do nothing about a busy runner. */
+    bool is_aside = audience == FOR_ANYONE && judged->verdict == VERDICT_FAIL &&
+                    check->status == STATUS_WARN && check->evidence.threads && !check->waiver;
+    if ((!notable && !check_comparison(check)->improved) || is_aside ||
+        is_explained_later(judged, check))
         return;
-    for (size_t i = 0; i < check->because.count; i++)
-        add_row(out, ' ', i == 0 ? "because" : "", check->because.items[i]);
-    add_row(out, ' ', "next", check->next);
+    for (size_t i = 0, shown = 0; i < check->because.count; i++) {
+        if (audience == FOR_THE_OWNER || wording_is_public(check->because.items[i]))
+            wording_add_row(out, ' ', shown++ ? "" : "because", check->because.items[i]);
+    }
+    wording_add_row(out, ' ', "next", check->next);
 }
 
 /* A case in trouble keeps to its trouble and its leading metrics. */
@@ -163,10 +194,10 @@ static bool deserves_row(const struct case_result *judged, const struct check *c
            (judged->verdict == VERDICT_PASS && !is_quiet && !finding_is_empty(&check->evidence));
 }
 
-static void add_start_up(struct buffer *out, const struct side_result *side)
+static void add_start_up(struct buffer *out, const struct case_result *judged)
 {
-    struct optional loading = side_value(side, &init_metric),
-                    first = side_value(side, &first_inference_metric);
+    struct optional loading = figure_of(judged, &init_metric).new,
+                    first = figure_of(judged, &first_inference_metric).new;
     if (!loading.is_set || !first.is_set)
         return;
     start_row(out, "start-up");
@@ -180,24 +211,24 @@ static void add_ungated_energy(struct buffer *out, const struct case_result *jud
     if (!value.is_set || case_check(judged, energy_metric.name))
         return;
     start_row(out, energy_metric.short_title);
-    buffer_printf(out, "%s for an inference, from one launch\n",
+    buffer_printf(out, "%s for one inference (measured once, so not judged)\n",
                   metric_format(&energy_metric, value.value).text);
 }
 
 /* What no check's row has said, so with no verdict. */
 static void add_language_figures(struct buffer *out, const struct case_result *judged)
 {
-    for (const struct language_figure *figure = language_figures; figure->metric; figure++) {
-        struct figure_values values = language_values(judged, figure->metric);
-        if (!values.new.is_set || (values.check && deserves_row(judged, values.check)))
+    for (const struct metric *const *metric = language_metrics; *metric; metric++) {
+        struct figure figure = figure_of(judged, *metric);
+        if (!figure.new.is_set || (figure.check && deserves_row(judged, figure.check)))
             continue;
-        start_row(out, figure->label);
-        struct formatted old = metric_format(figure->metric, values.old.value);
-        if (values.old.is_set &&
-            !same_text(old.text, metric_format(figure->metric, values.new.value).text))
+        start_row(out, (*metric)->short_title);
+        struct formatted old = metric_format(*metric, figure.old.value);
+        if (figure.old.is_set &&
+            !same_text(old.text, metric_format(*metric, figure.new.value).text))
             buffer_printf(out, "%s -> ", old.text);
-        language_add_value(out, figure->metric, values);
-        buffer_add_text(out, values.check ? "\n" : "; not gated\n");
+        buffer_printf(out, "%s%s\n", figure_format(figure).text,
+                      figure.check ? "" : "; not judged, since no limit is set");
     }
 }
 
@@ -210,32 +241,37 @@ static void add_sustained(struct buffer *out, const struct side_result *side)
     const struct conditions *first = &side->sustained.items[0].conditions,
                             *last = &side->sustained.items[side->sustained.count - 1].conditions;
     start_row(out, "sustained");
-    buffer_printf(out, "%s early, %s late (%s) over %s", format_duration(early_ns).text,
-                  format_duration(late_ns).text, format_change(late_ns / early_ns - 1).text,
-                  format_duration(last->at_ns).text);
+    buffer_printf(out, "%s at the start and %s at the end (%s) of a run of %s",
+                  format_duration(early_ns).text, format_duration(late_ns).text,
+                  format_change(late_ns / early_ns - 1).text, format_duration(last->at_ns).text);
     if (first->celsius.is_set && last->celsius.is_set)
-        buffer_printf(out, "; from %.0f to %.0f C", first->celsius.value, last->celsius.value);
+        buffer_printf(out, "; the temperature went from %.0f to %.0f C", first->celsius.value,
+                      last->celsius.value);
     buffer_add_char(out, '\n');
 }
 
-void wording_add_throttling(struct buffer *out, const struct discarded *discarded)
+static void add_throttling(struct buffer *out, const struct discarded *discarded)
 {
     const string_list *causes = &discarded->throttled_by;
     for (size_t i = 0; i < MAX(causes->count, 1); i++)
         buffer_printf(out, "%s%s", i > 0 ? " or " : "", causes->count ? causes->items[i] : "heat");
 }
 
-static void add_discarded(struct buffer *out, const struct discarded *discarded)
+void wording_add_discarded(struct buffer *out, const struct discarded *discarded)
 {
-    if (discarded->throttled == 0 && discarded->dropped == 0 && discarded->dark == 0)
-        return;
-    start_row(out, "done again");
-    buffer_printf(out, "%zu for ", discarded->throttled);
-    wording_add_throttling(out, discarded);
-    buffer_printf(out, ", %zu for a dropped link", discarded->dropped);
+    struct buffer causes = {0};
+    if (discarded->throttled > 0) {
+        buffer_printf(&causes, ", %zu for ", discarded->throttled);
+        add_throttling(&causes, discarded);
+    }
+    if (discarded->dropped > 0)
+        buffer_printf(&causes, ", %zu for a lost connection", discarded->dropped);
     if (discarded->dark > 0)
-        buffer_printf(out, ", %zu for a dark screen", discarded->dark);
-    buffer_add_char(out, '\n');
+        buffer_printf(&causes, ", %zu for a dark screen", discarded->dark);
+    if (causes.length > 0)
+        buffer_printf(out, "rounds of measuring that were thrown away and done again:%s",
+                      causes.data + 1);
+    buffer_release(&causes);
 }
 
 /* For a profile that has nothing to say of fallback, this is its whole news. */
@@ -270,47 +306,61 @@ static void add_unchecked(struct buffer *out, const struct case_result *judged)
             !strstr(or_empty(judged->entry.error), reason))
             buffer_printf(&reasons, "%s\n", reason);
     }
-    add_row(out, ' ', "not checked", names.data);
-    add_row(out, ' ', "because", reasons.data);
+    wording_add_row(out, ' ', "not checked", names.data);
+    wording_add_row(out, ' ', "because", reasons.data);
     buffer_release(&names);
     buffer_release(&reasons);
 }
 
-void wording_add_case(struct buffer *out, const struct case_result *judged)
+static void add_version(struct buffer *out, const char *label, char *text)
+{
+    wording_add_row(out, ' ', label, text);
+    free(text);
+}
+
+void wording_add_case(struct buffer *out, const struct result *result,
+                      const struct case_result *judged, enum audience audience)
 {
     size_t start = out->length;
-    add_row(out, 'x', "error", judged->entry.error);
+    wording_add_row(out, 'x', "error", judged->entry.error);
     char *trade = trade_line(judged);
-    add_row(out, ' ', "in short", trade);
+    wording_add_row(out, ' ', "in short", trade);
     free(trade);
     for (size_t i = 0; i < judged->checks.count; i++) {
         if (deserves_row(judged, &judged->checks.items[i]))
-            add_check(out, judged, &judged->checks.items[i]);
+            add_check(out, judged, &judged->checks.items[i], audience);
     }
     if (side_is_language_model(&judged->side))
         add_language_figures(out, judged);
     else if (judged->verdict == VERDICT_PASS)
-        add_start_up(out, &judged->side);
+        add_start_up(out, judged);
     add_ungated_energy(out, judged);
     add_slowest(out, judged);
     if (!strstr(buffer_text(out) + start, or_empty(judged->not_compared)))
-        add_row(out, ' ', "not compared", judged->not_compared);
-    add_row(out, '?', "note", judged->note);
+        wording_add_row(out, ' ', "not compared", judged->not_compared);
+    wording_add_row(out, '?', "note", judged->note);
     for (size_t i = 0; i < judged->notes.count; i++)
-        add_row(out, ' ', "note", judged->notes.items[i]);
+        wording_add_row(out, ' ', "note", judged->notes.items[i]);
     add_sustained(out, &judged->side);
-    add_discarded(out, &judged->discarded);
+    struct buffer discarded = {0};
+    wording_add_discarded(&discarded, &judged->discarded);
+    wording_add_row(out, ' ', "discarded", discarded.data);
+    buffer_release(&discarded);
     add_unchecked(out, judged);
     if (judged->side.trace_damage)
-        add_row(out, ' ', "trace", judged->side.trace_damage->message);
+        wording_add_row(out, ' ', "trace", judged->side.trace_damage->message);
+    if (judged->verdict == VERDICT_FAIL && audience == FOR_THE_OWNER) {
+        add_version(out, "old version", version_text(result, judged, SIDE_OLD));
+        add_version(out, "new version", version_text(result, judged, SIDE_NEW));
+    }
     if (judged->verdict != VERDICT_PASS)
-        add_row(out, ' ', "repeat", judged->entry.repeat);
+        wording_add_row(out, ' ', "repeat", judged->entry.repeat);
 }
 
 void wording_add_groups(struct buffer *out, const struct result *result)
 {
     for (size_t i = 0; i < result->groups.count; i++)
-        add_row(out, 'x', "in common", result->groups.items[i].message);
+        wording_add_row(out, 'x', "in common", result->groups.items[i].message);
 }
 
 void wording_add_unused(struct buffer *out, const struct result *result)
@@ -319,11 +369,12 @@ void wording_add_unused(struct buffer *out, const struct result *result)
     const string_list *ids = &result->unused_baseline_cases;
     struct buffer list = {0};
     for (size_t i = 0; i < MIN(ids->count, LISTED_IDS); i++)
-        buffer_printf(&list, "%s%s",
-                      i ? ", " : "in the baseline, but not in this config: ", ids->items[i]);
+        buffer_printf(
+            &list, "%s%s",
+            i ? ", " : "these cases are in the baseline, but not in this config: ", ids->items[i]);
     if (ids->count > LISTED_IDS)
         buffer_printf(&list, " and %zu more", ids->count - LISTED_IDS);
-    add_row(out, ' ', "unused", list.data);
+    wording_add_row(out, ' ', "unused", list.data);
     buffer_release(&list);
 }
 
@@ -333,7 +384,7 @@ void wording_add_advice(struct buffer *out, const struct result *result)
         const struct advice *advice = &result->advice.items[i];
         char *line = xprintf("%s / %s: %s", or_empty(advice->benchmark), or_empty(advice->target),
                              or_empty(advice->message));
-        add_row(out, ' ', "advice", line);
+        wording_add_row(out, ' ', "advice", line);
         free(line);
     }
     for (size_t i = 0; i < result->trades.count; i++) {
@@ -341,17 +392,7 @@ void wording_add_advice(struct buffer *out, const struct result *result)
         char *line = xprintf("%s / %s%s%s: %s", or_empty(trade->benchmark), or_empty(trade->target),
                              trade->settings ? " / " : "", or_empty(trade->settings),
                              or_empty(trade->message));
-        add_row(out, ' ', "trade", line);
+        wording_add_row(out, ' ', "trade-off", line);
         free(line);
-    }
-}
-
-void wording_add_escaped(struct buffer *out, const char *text)
-{
-    for (text = or_empty(text); *text; text++) {
-        if (strchr("<>&\"'", *text))
-            buffer_printf(out, "&#%d;", *text);
-        else
-            buffer_add_char(out, *text);
     }
 }

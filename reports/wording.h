@@ -13,6 +13,9 @@ extern const char *const tone_names[TONE_COUNT];
 /* "FAIL", "ERROR", "INCONCLUSIVE" or "PASS". */
 const char *wording_verdict(enum verdict verdict);
 
+/* As the verdict, but "WARN" for a pass with a warning. */
+const char *wording_outcome(const struct case_result *judged);
+
 /* A check's short name, such as "fallback"; "" for NULL. */
 const char *wording_check(const struct check *check);
 
@@ -22,7 +25,10 @@ void wording_add_counts(struct buffer *out, const struct result *result);
 /* Whether a check needs the reader's attention. */
 bool wording_is_notable(const struct check *check);
 
-/* The first of its reasons, or "". The check may be NULL. */
+/* False for the reason that names the machine's other processes. */
+bool wording_is_public(const char *reason);
+
+/* The first of its public reasons, or "". The check may be NULL. */
 const char *wording_first_reason(const struct check *check);
 
 enum tone wording_tone(const struct case_result *judged);
@@ -33,15 +39,25 @@ const char *wording_case_message(const struct case_result *judged);
 /* The one check that best says how a case went, or NULL if it has none. */
 const struct check *wording_headline(const struct case_result *judged);
 
+/* Append "; also failed: peak memory, outputs" for the failures besides that one, if any. */
+void wording_add_other_failures(struct buffer *out, const struct case_result *judged);
+
 /* The result's cases, worst first. The caller frees the items. */
 case_order wording_worst_first(const struct result *result);
+
+/* Who reads it: the one who ran perfgate, or anyone who can see the merge request. */
+enum audience { FOR_THE_OWNER, FOR_ANYONE };
 
 /*
  * Append a case as plain lines, without its title. A line is a mark, a label, and from this column
  * on its text. A label too long for that has a line of its own.
  */
 enum { WORDING_TEXT_COLUMN = 15 };
-void wording_add_case(struct buffer *out, const struct case_result *judged);
+void wording_add_case(struct buffer *out, const struct result *result,
+                      const struct case_result *judged, enum audience audience);
+
+/* One such line for each line of the text, which may be NULL. */
+void wording_add_row(struct buffer *out, char mark, const char *label, const char *text);
 
 /* The same for what holds across cases: what failures have in common, and what sweeps advise. */
 void wording_add_groups(struct buffer *out, const struct result *result);
@@ -50,10 +66,7 @@ void wording_add_advice(struct buffer *out, const struct result *result);
 /* The same for the baseline's cases that the config lacks. */
 void wording_add_unused(struct buffer *out, const struct result *result);
 
-/* Append text, which may be NULL, so that it stays text in XML or HTML, inside an attribute too. */
-void wording_add_escaped(struct buffer *out, const char *text);
-
-/* What slowed the rounds that were done again: "heat", or "heat or under-voltage". */
-void wording_add_throttling(struct buffer *out, const struct discarded *discarded);
+/* Append how many rounds were done again, and why. Nothing if none was. */
+void wording_add_discarded(struct buffer *out, const struct discarded *discarded);
 
 #endif

@@ -12,8 +12,9 @@ static bool import_benchmark(struct history *history, json_t *measures,
                              struct error *error)
 {
     if (!json_is_object(measures))
-        return fail_input(error, "it is not an object of measures, as Bencher's format has it; a "
-                                 "result of perfgate's goes in with 'perfgate history add'");
+        return fail_input(error,
+                          "Bencher's format needs an object of measures here; to add perfgate's "
+                          "own result.json, use 'perfgate history add'");
     const char *measure;
     json_t *metric;
     json_object_foreach (measures, measure, metric) {

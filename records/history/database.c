@@ -46,7 +46,7 @@ bool database_fail(const struct history *history, struct error *error)
         return fail_system(
             error, "%s: the disk is full; nothing was changed; make room and try again", path);
     case SQLITE_NOTADB:
-        return fail_input(error, "%s is not a history of perfgate's; check --db", path);
+        return fail_input(error, "%s is not a perfgate history database; check --db", path);
     case SQLITE_CORRUPT:
     case SQLITE_ERROR:
         return fail_input(error, "%s is damaged (%s); restore a copy, or try sqlite3's .recover",

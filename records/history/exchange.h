@@ -1,4 +1,4 @@
-/* The ways into and out of a history. docs/history.md describes the formats. */
+/* The ways into and out of a history. docs/reference/history.md describes the formats. */
 #ifndef PERFGATE_RECORDS_HISTORY_EXCHANGE_H
 #define PERFGATE_RECORDS_HISTORY_EXCHANGE_H
 

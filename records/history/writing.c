@@ -83,8 +83,8 @@ static int64_t intern_run(struct history *history, const struct history_record *
     int64_t time_s = sqlite3_column_int64(row, 1);
     if (time_s != record->time_s || strcmp(database_text(row, 2), record->commit) != 0)
         fail_input(error,
-                   "the run '%s' is already held for %s and the commit '%s'; give the same, or "
-                   "take it out with 'perfgate history remove'",
+                   "the history already has the run '%s', with the time %s and the commit '%s'; "
+                   "give that time and commit, or remove the run with 'perfgate history remove'",
                    record->run, format_moment(time_s).text, database_text(row, 2));
     return sqlite3_column_int64(row, 0);
 }

@@ -119,12 +119,13 @@ static void add_plot(struct buffer *out, const struct bisection *bisection)
     add_label(out, frame, 0, HEIGHT - 8, bisection->good);
     add_label(out, frame, 100, HEIGHT - 8, bisection->bad);
     html_printf(out,
-                "</svg><figcaption>%s against the good end, with its "
-                "interval.%s%s%s</figcaption></figure>\n",
+                "</svg><figcaption>%s of each version, relative to the first. Whiskers show the "
+                "95%% interval.%s%s%s</figcaption></figure>\n",
                 bisection->check_title,
                 bisect_blame_at(bisection, 0) ? " A band marks where it changed." : "",
                 has_skipped ? " A cross is a version that was skipped." : "",
-                has_same ? " A grey dot is the same as an earlier version." : "");
+                has_same ? " A grey dot is a version that changed nothing that the benchmark uses."
+                         : "");
 }
 
 static void add_versions(struct buffer *out, const struct bisection *bisection)
@@ -132,7 +133,7 @@ static void add_versions(struct buffer *out, const struct bisection *bisection)
     version_rows rows = bisect_rows(bisection);
     html_printf(out,
                 "<section><h2>Versions</h2><table class=\"versions\"><thead><tr><th>Version</th>"
-                "<th>%s</th><th>Against the first</th><td></td></tr></thead><tbody>\n",
+                "<th>%s</th><th>Change since the first</th><td></td></tr></thead><tbody>\n",
                 bisection->check_title);
     for (size_t i = 0; i < rows.count; i++) {
         const struct version_row *row = &rows.items[i];
@@ -154,44 +155,25 @@ static void add_sentence(struct buffer *out, const char *tag, char *text)
     free(text);
 }
 
-static void add_findings(struct buffer *out, const struct case_result *judged, const char *sought)
-{
-    for (size_t i = 0; i < judged->checks.count; i++) {
-        const struct check *check = &judged->checks.items[i];
-        if (check->status != STATUS_FAIL && !same_text(check->name, sought))
-            continue;
-        add_sentence(out, "p", xprintf("%s: %s", check->title, check->message));
-        buffer_add_text(out, "<ul>");
-        for (size_t j = 0; j < check->because.count; j++)
-            add_sentence(out, "li", xstrdup(check->because.items[j]));
-        buffer_add_text(out, "</ul>");
-    }
-}
-
 static void add_blame(struct buffer *out, const struct bisection *bisection,
                       const struct blame *blame)
 {
-    char *title = blame_title(bisection, blame);
-    html_printf(out, "<section><h2><span class=\"badge %s\">%s</span> %s</h2>",
-                class_of(bisection, blame->kind), blame_label(bisection, blame), title);
-    add_sentence(out, "p", blame_sentence(bisection, blame));
-    add_findings(out, blame->judged, bisection->check);
-    html_printf(out,
-                "<a href=\"%s/report.html\">The full report on these two versions</a></section>\n",
-                blame->run_folder);
-    free(title);
+    struct blame_words words = blame_words(bisection, blame);
+    html_printf(out, "<section><h2><span class=\"badge %s\">%s</span> %s</h2><p>%s</p><ul>",
+                class_of(bisection, blame->kind), words.label, words.title, words.sentence);
+    for (size_t i = 0; i < words.findings.count; i++)
+        add_sentence(out, "li", xstrdup(words.findings.items[i]));
+    html_printf(
+        out,
+        "</ul><a href=\"%s/report.html\">The full report on these two versions</a></section>\n",
+        blame->run_folder);
+    blame_words_release(&words);
 }
 
 void bisect_render_page(struct buffer *out, const struct bisection *bisection)
 {
-    buffer_printf(out,
-                  "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
-                  "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-                  "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
-                  "style-src 'unsafe-inline'\">\n"
-                  "<title>Bisection: perfgate</title>\n<style>\n%s\n%s\n</style>\n</head>\n"
-                  "<body class=\"bisection\">\n<main><header>",
-                  html_style, html_trend_style);
+    html_open_plain_page(out, "Bisection", "bisection");
+    buffer_add_text(out, "<header>");
     add_sentence(out, "h1", bisect_headline(bisection));
     add_sentence(out, "p", bisect_of_ends(bisection));
     if (bisection->metric)

@@ -23,14 +23,17 @@ const struct blame *bisect_blame_at(const struct bisection *bisection, size_t in
 /* With the newer release as the good end, each change is told as time goes: as a gain. */
 bool bisect_seeks_gains(const struct bisection *bisection);
 
-/* "Culprit", "Range" or "Gain"; and the later of its two versions, which is the one named. */
-const char *blame_label(const struct bisection *bisection, const struct blame *blame);
+/* The later of its two versions, which is the one named. */
 const char *blame_later(const struct bisection *bisection, const struct blame *blame);
 
-/* Who is blamed; a sentence on what for; and the lines that `run` gives for the two versions. */
-char *blame_title(const struct bisection *bisection, const struct blame *blame);
-char *blame_sentence(const struct bisection *bisection, const struct blame *blame);
-char *blame_explanation(const struct blame *blame);
+struct blame_words {
+    const char *label;      /* "Culprit", "Range" or "Gain" */
+    char *title, *sentence; /* who is blamed, and for what */
+    string_list findings;   /* why, and what else failed; none names another process */
+};
+
+struct blame_words blame_words(const struct bisection *bisection, const struct blame *blame);
+void blame_words_release(struct blame_words *words);
 
 /* A line of the table of versions. Those with nothing of their own to show share one. */
 struct version_row {

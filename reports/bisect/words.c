@@ -24,11 +24,6 @@ const char *blame_later(const struct bisection *bisection, const struct blame *b
     return bisect_seeks_gains(bisection) ? blame->good : blame->bad;
 }
 
-const char *blame_label(const struct bisection *bisection, const struct blame *blame)
-{
-    return blame->kind != BLAME_STEP ? "Range" : bisect_seeks_gains(bisection) ? "Gain" : "Culprit";
-}
-
 static void add_version(struct buffer *out, const struct bisection *bisection, const char *name)
 {
     buffer_printf(out, "%s %s", bisection->runtime ? bisection->runtime : "commit",
@@ -55,10 +50,12 @@ char *bisect_headline(const struct bisection *bisection)
 {
     if (bisection->outcome != BISECTION_FOUND)
         return xstrdup(bisection->outcome == BISECTION_UNCHANGED
-                           ? "Nothing to find: the bad end is not 1% worse than the good one"
+                           ? "Nothing to find: the --bad version is less than 1% worse than the "
+                             "--good one, if at all"
                        : bisection->outcome == BISECTION_IMPROVED
-                           ? "Nothing to find: the bad end is the better one"
-                           : "Undecided: the two ends could not be told apart");
+                           ? "Nothing to find: the --bad version is better than the --good one"
+                           : "Undecided: the measurements were too noisy to tell the --good and "
+                             "--bad versions apart");
     struct buffer out = {0};
     size_t steps = bisection->culprits.count, ranges = bisection->ranges.count;
     buffer_printf(&out, "%s got %s ", bisection->check_title,
@@ -91,11 +88,11 @@ char *bisect_of_ends(const struct bisection *bisection)
         buffer_printf(&out, ", on %s: %s", bisection->case_title, bisection->message);
     buffer_add_char(&out, '.');
     if (bisection->runtime && bisection->outcome == BISECTION_IMPROVED)
-        buffer_add_text(&out, " To find the release that did that, swap --good and --bad.");
+        buffer_add_text(&out, " To find the release that brought the gain, swap --good and --bad.");
     return buffer_detach(&out);
 }
 
-char *blame_title(const struct bisection *bisection, const struct blame *blame)
+static char *blame_title(const struct bisection *bisection, const struct blame *blame)
 {
     struct buffer out = {0};
     const char *subject =
@@ -109,7 +106,7 @@ char *blame_title(const struct bisection *bisection, const struct blame *blame)
     return buffer_detach(&out);
 }
 
-char *blame_sentence(const struct bisection *bisection, const struct blame *blame)
+static char *blame_sentence(const struct bisection *bisection, const struct blame *blame)
 {
     struct buffer out = {0};
     const char *noun = noun_of(bisection);
@@ -118,7 +115,7 @@ char *blame_sentence(const struct bisection *bisection, const struct blame *blam
     if (bisection->metric)
         buffer_printf(&out, "%s changed by ", bisection->check_title);
     else
-        buffer_printf(&out, "The check %s fails", bisection->check);
+        buffer_printf(&out, "The check \"%s\" fails", bisection->check_title);
     bisect_add_change(&out, &blame->measured);
     buffer_add_text(
         &out, blame->kind != BLAME_STEP && bisect_seeks_gains(bisection) ? " on going back" : "");
@@ -131,23 +128,52 @@ char *blame_sentence(const struct bisection *bisection, const struct blame *blam
                       " over these %zu %ss. The change is gradual, so no single one is blamed.",
                       count, noun);
     else if (blame->kind == BLAME_SKIPPED)
-        buffer_printf(&out,
-                      " over these %zu %ss. Any of them may have done it, since those between "
-                      "the two could not be measured.",
-                      count, noun);
+        buffer_printf(
+            &out,
+            " over these %zu %ss. Any of them may be the cause, since the ones in between "
+            "could not be measured.",
+            count, noun);
     else
         buffer_printf(&out,
-                      " over these %zu %ss, but noise hid where. Bisect this range again on a "
+                      " over these %zu %ss, but the measurements were too noisy to tell which one. "
+                      "Bisect this range again on a "
                       "quieter machine.",
                       count, noun);
     return buffer_detach(&out);
 }
 
-char *blame_explanation(const struct blame *blame)
+/* The sentence has told the sought check's change, so only its reasons follow. */
+static string_list blame_findings(const struct bisection *bisection, const struct blame *blame)
 {
-    struct buffer out = {0};
-    wording_add_case(&out, blame->judged);
-    return buffer_detach(&out);
+    string_list lines = {0};
+    const struct check *sought = case_check(blame->judged, bisection->check);
+    if (sought && !bisection->metric)
+        strings_add(&lines, sought->message);
+    for (size_t i = 0; sought && i < sought->because.count; i++) {
+        if (wording_is_public(sought->because.items[i]))
+            strings_add(&lines, sought->because.items[i]);
+    }
+    for (size_t i = 0; i < blame->judged->checks.count; i++) {
+        const struct check *check = &blame->judged->checks.items[i];
+        if (check->status == STATUS_FAIL && check != sought)
+            add_line(&lines, "the %s check also fails: %s", wording_check(check), check->message);
+    }
+    return lines;
+}
+
+struct blame_words blame_words(const struct bisection *bisection, const struct blame *blame)
+{
+    const char *step = bisect_seeks_gains(bisection) ? "Gain" : "Culprit";
+    return (struct blame_words){blame->kind == BLAME_STEP ? step : "Range",
+                                blame_title(bisection, blame), blame_sentence(bisection, blame),
+                                blame_findings(bisection, blame)};
+}
+
+void blame_words_release(struct blame_words *words)
+{
+    free(words->title);
+    free(words->sentence);
+    strings_release(&words->findings);
 }
 
 static bool is_named_by_a_blame(const struct bisection *bisection, const char *name)
@@ -274,8 +300,8 @@ string_list bisect_setting(const struct bisection *bisection)
         add_fact(&facts, places[i][0], &text);
     }
     buffer_printf(&text,
-                  "perfgate %s made %zu comparison%s, in each of which fresh processes of two %ss "
-                  "took turns. Intervals are 95%%.",
+                  "perfgate %s made %zu comparison%s. In each, two %ss ran alternately on the same "
+                  "machine. Ranges in brackets are 95%% confidence intervals.",
                   bisection->perfgate_version, bisection->comparisons,
                   plural(bisection->comparisons), noun_of(bisection));
     add_fact(&facts, "Method", &text);

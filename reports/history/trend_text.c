@@ -28,8 +28,8 @@ void trend_add_counts(struct buffer *out, const struct trends *trends)
     for (size_t i = 0; i < trends->events.count; i++)
         steps += trends->events.items[i].typical.kind == CHANGE_STEP;
     size_t creeps = trends->events.count - steps;
-    buffer_printf(out, "%zu step%s, %zu creep%s and %zu noisy device%s in %zu series", steps,
-                  plural(steps), creeps, plural(creeps), noisy, plural(noisy),
+    buffer_printf(out, "%zu sudden step%s, %zu slow creep%s and %zu noisy device%s in %zu series",
+                  steps, plural(steps), creeps, plural(creeps), noisy, plural(noisy),
                   trends->series.count);
 }
 
@@ -106,7 +106,7 @@ void trend_add_cause(struct buffer *out, const struct trend_event *event)
 void trend_add_noise(struct buffer *out, const struct noisy_device *noisy)
 {
     buffer_printf(out,
-                  "%s scatters by %.1f%% from run to run, up from %.1f%%, in %zu of %zu cases "
+                  "%s varies by %.1f%% from run to run, up from %.1f%%, in %zu of %zu cases "
                   "since %.*s",
                   noisy->metric->name, 100 * noisy->noise, 100 * noisy->earlier_noise,
                   noisy->noisy_cases, noisy->cases, DAY_LENGTH, noisy->since);
@@ -153,11 +153,13 @@ void trend_render_text(struct buffer *out, const struct trends *trends)
     for (size_t i = 0; i < trends->noisy_devices.count; i++) {
         buffer_printf(out, "NOISY  %s\n  noise    ", trends->noisy_devices.items[i].device);
         trend_add_noise(out, &trends->noisy_devices.items[i]);
-        buffer_add_text(out,
-                        "\n  next     check its cooling, its battery and what else runs on it\n\n");
+        buffer_add_text(
+            out,
+            "\n  next     check the device's cooling, its battery and what else runs on it\n\n");
     }
     trend_add_counts(out, trends);
     if (trends->events.count == 0 && most_runs(trends) < FEW_RUNS)
-        buffer_printf(out, "; with fewer than %d runs, that says little", FEW_RUNS);
+        buffer_printf(out, "; the history has fewer than %d runs, too few to show most changes",
+                      FEW_RUNS);
     buffer_add_char(out, '\n');
 }

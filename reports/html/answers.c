@@ -31,23 +31,26 @@ void html_add_answers(struct buffer *out, const struct case_result *judged)
     const struct outputs_finding *found = trade_outputs(judged);
     if (!found || !found->cosine.is_set)
         return;
-    html_printf(out,
-                "<section class=\"answers\"><h3>Answers against %s <span class=\"count\">%zu "
-                "inference%s</span></h3><p class=\"keys\">",
-                found->against_cpu ? "the CPU's" : "the other side's", found->inferences,
-                plural(found->inferences));
-    add_measure(out, "Cosine", found->cosine, format_cosine);
+    html_printf(
+        out,
+        "<section class=\"answers\"><h3>Outputs, compared with %s <span class=\"count\">%zu "
+        "inference%s</span></h3><p class=\"keys\">",
+        found->against_cpu ? "the CPU's" : "the old version's", found->inferences,
+        plural(found->inferences));
+    add_measure(out, "Cosine similarity", found->cosine, format_cosine);
     add_measure(out, "Signal to noise", found->snr_db, format_decibels);
-    add_measure(out, "Same top-1", found->top1_agreement, format_share);
+    add_measure(out, "Same top result", found->top1_agreement, format_share);
     add_measure(out, "KL divergence", found->kl_divergence, format_divergence);
-    add_measure(out, "Cosine with itself", found->own_cosine, format_cosine);
+    add_measure(out, "Similarity between two runs", found->own_cosine, format_cosine);
     if (!found->against_cpu)
-        add_measure(out, "Cosine with the CPU", found->cpu_cosine, format_cosine);
+        add_measure(out, "Similarity to the CPU's", found->cpu_cosine, format_cosine);
     buffer_add_text(out, "</p><dl class=\"story\">");
     if (found->worst_sample && found->worst_cosine.is_set && found->snr_db.is_set)
-        html_printf(out, "<dt>Worst</dt><dd><code>%s</code>, with a cosine of %s in output %s</dd>",
-                    found->worst_sample, format_cosine(found->worst_cosine.value).text,
-                    found->worst_output);
+        html_printf(
+            out,
+            "<dt>Worst</dt><dd><code>%s</code>, with a cosine similarity of %s in output %s</dd>",
+            found->worst_sample, format_cosine(found->worst_cosine.value).text,
+            found->worst_output);
     buffer_add_text(out, "</dl></section>\n");
 }
 
@@ -73,8 +76,8 @@ static void add_option(struct buffer *out, const struct report_page *page,
         html_number_cell(out, optional_of(option->cosine), format_cosine);
     html_number_cell(out, option->size_bytes, format_size);
     html_element(out, "td",
-                 option->is_unbeaten ? "\u2605 unbeaten"
-                 : option->fails     ? "outputs fail"
+                 option->is_unbeaten ? "\u2605 a best choice"
+                 : option->fails     ? "fails the outputs check"
                                      : "");
     buffer_add_text(out, "</tr>\n");
 }
@@ -94,7 +97,7 @@ void html_add_trades(struct buffer *out, const struct report_page *page)
     enum { OPEN_TRADES = 2 };
     if (page->result->trades.count == 0)
         return;
-    buffer_add_text(out, "<section class=\"sweeps\"><h2>Speed against answers</h2>\n");
+    buffer_add_text(out, "<section class=\"sweeps\"><h2>Speed against output quality</h2>\n");
     for (size_t i = 0; i < page->result->trades.count; i++) {
         const struct trade *trade = &page->result->trades.items[i];
         html_printf(out,
@@ -104,14 +107,14 @@ void html_add_trades(struct buffer *out, const struct report_page *page)
                     "</thead><tbody>\n",
                     i < OPEN_TRADES ? " open" : "", trade->benchmark, trade->target,
                     trade->settings, trade->of_tokens ? "Time for a token" : "Latency",
-                    trade->of_tokens ? "KL divergence" : "Cosine");
+                    trade->of_tokens ? "KL divergence" : "Cosine similarity");
         for (size_t j = 0; j < trade->options.count; j++)
             add_option(out, page, trade, &trade->options.items[j]);
         html_printf(out,
                     "</tbody></table><small class=\"quiet\">%s</small></div></div></details>\n",
-                    took_turns(page, trade)
-                        ? "Each time is the reference's, scaled by that case's change against it."
-                        : "");
+                    took_turns(page, trade) ? "Each option ran alternately with the reference, and "
+                                              "its time is the reference's plus that change."
+                                            : "");
     }
     buffer_add_text(out, "</section>\n");
 }

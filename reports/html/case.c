@@ -1,8 +1,9 @@
 /* Each `data-tab` is a tab where scripts run, and else simply the next part of the page. */
 #include "base/text.h"
+#include "reports/figures.h"
 #include "reports/html/page.h"
-#include "reports/language.h"
 #include "reports/trade_line.h"
+#include "reports/versions.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -25,10 +26,10 @@ static void add_excerpt(struct buffer *out, const struct case_result *judged,
     text_add_shell_word(&command, or_empty(judged->entry.id));
     buffer_printf(&command, " --finding %s --out %s.pftrace", or_empty(check->name),
                   or_empty(check->name));
-    buffer_add_text(out, "<dt>Excerpt</dt><dd>");
+    buffer_add_text(out, "<dt>Trace</dt><dd>");
     html_command(out, command.data);
-    buffer_add_text(
-        out, "<small>In the run folder, this cuts the trace down to the finding.</small></dd>");
+    buffer_add_text(out, "<small>Run this in the run folder to get a small trace of just this "
+                         "problem, for ui.perfetto.dev.</small></dd>");
     buffer_release(&command);
 }
 
@@ -96,8 +97,7 @@ static void add_other_checks(struct buffer *out, const struct case_result *judge
         if (wording_is_notable(check))
             continue;
         if (count++ == 0)
-            buffer_add_text(
-                out, "<section><h3>Checks with nothing to report</h3><table class=\"checks\">");
+            buffer_add_text(out, "<section><h3>Other checks</h3><table class=\"checks\">");
         buffer_add_text(out, "<tr><td>");
         html_badge(out, status_names[check->status]);
         html_printf(out, "</td><th>%s</th><td>", html_check_title(check));
@@ -157,37 +157,26 @@ static void add_tab(struct buffer *out, const char *name, const struct case_resu
         buffer_add_text(out, "</div>\n");
 }
 
-static void add_key_value(struct buffer *out, const char *label, const char *remark,
-                          const struct metric *metric, struct optional value)
+static void add_key_value(struct buffer *out, const struct case_result *judged,
+                          const struct metric *metric)
 {
-    if (value.is_set)
-        html_printf(out, "<span>%s%s <b>%s</b></span> ", label, remark,
-                    metric_format(metric, value.value).text);
+    struct figure figure = figure_of(judged, metric);
+    if (figure.new.is_set && side_value(&judged->side, metric).is_set)
+        html_printf(out, "<span>%s <b>%s</b></span> ", metric->title, figure_format(figure).text);
 }
 
 static void add_key_values(struct buffer *out, const struct case_result *judged)
 {
-    const struct side_result *side = &judged->side;
     metric_list leading = leading_metrics(judged);
     buffer_add_text(out, "<p class=\"keys\">");
-    for (size_t i = 0; i < leading.count; i++) {
-        const struct metric *metric = leading.items[i];
-        const struct metric_summary *summary = side_summary(side, metric);
-        add_key_value(out, metric->title, judged->against ? " alone" : "", metric,
-                      side_value(side, metric));
-        /* Among several metrics, it would not be plain whose this is. */
-        if (summary && leading.count == 1 && metric->better == LOWER_IS_BETTER)
-            add_key_value(out, "p99", "", metric, summary->p99);
-    }
-    bool is_language_model = side_is_language_model(side);
-    for (const struct language_figure *figure = language_figures;
-         is_language_model && figure->metric; figure++) {
-        if (!metric_leads(figure->metric))
-            add_key_value(out, figure->title, "", figure->metric, side_value(side, figure->metric));
-    }
-    for (const struct metric *const *row = builtin_metrics; !is_language_model && *row; row++) {
-        if ((*row)->in_heading && !metric_is_of_tokens(*row))
-            add_key_value(out, (*row)->title, "", *row, side_value(side, *row));
+    for (size_t i = 0; i < leading.count; i++)
+        add_key_value(out, judged, leading.items[i]);
+    bool is_language_model = side_is_language_model(&judged->side);
+    for (const struct metric *const *row = is_language_model ? language_metrics : builtin_metrics;
+         *row; row++) {
+        if (is_language_model ? !metric_leads(*row)
+                              : (*row)->in_heading && !metric_is_of_tokens(*row))
+            add_key_value(out, judged, *row);
     }
     buffer_add_text(out, "</p>");
     free(leading.items);
@@ -201,7 +190,22 @@ static void add_headline(struct buffer *out, const struct case_result *judged)
     buffer_add_text(out, "</section><div class=\"charts\"></div>");
 }
 
-void html_add_case(struct buffer *out, const struct page_case *shown, bool in_full)
+static void add_versions(struct buffer *out, const struct result *result,
+                         const struct case_result *judged)
+{
+    char *old = version_text(result, judged, SIDE_OLD),
+         *new = version_text(result, judged, SIDE_NEW);
+    if (old)
+        html_printf(
+            out,
+            "<p class=\"compared\"><span>Old: <b>%s</b></span> <span>New: <b>%s</b></span></p>",
+            old, new);
+    free(old);
+    free(new);
+}
+
+void html_add_case(struct buffer *out, const struct result *result, const struct page_case *shown,
+                   bool in_full)
 {
     const struct case_result *judged = shown->judged;
     html_printf(out,
@@ -209,12 +213,14 @@ void html_add_case(struct buffer *out, const struct page_case *shown, bool in_fu
                 "<strong>%s</strong> <span>%s</span></h2>",
                 shown->anchor, judged->entry.id, verdict_names[judged->verdict],
                 wording_verdict(judged->verdict), judged->entry.title);
+    if (in_full)
+        add_key_values(out, judged);
     char *trade = trade_line(judged);
     if (trade)
         html_element(out, "p class=\"in-short\"", trade);
     free(trade);
-    if (in_full)
-        add_key_values(out, judged);
+    html_add_failed_checks(out, shown, 1);
+    add_versions(out, result, judged);
     buffer_add_text(out, "</header>\n");
     add_tab(out, "summary", judged, in_full ? add_summary : add_headline);
     if (in_full) {

@@ -22,7 +22,8 @@ static void add_row(struct table *table, const char *label, const char *new, con
         return;
     if (table->rows++ == 0)
         buffer_printf(table->out, "<section><h3>%s</h3><table class=\"facts\">%s", table->title,
-                      table->has_old ? "<tr><td></td><th>New</th><th>Against</th></tr>" : "");
+                      table->has_old ? "<tr><td></td><th>New version</th><th>Old version</th></tr>"
+                                     : "");
     bool is_merged = table->has_old && table->merges;
     buffer_add_text(table->out, is_merged && !same ? "<tr class=\"differs\">" : "<tr>");
     html_printf(table->out, "<th>%s</th><td>%s</td>", label, new);
@@ -100,10 +101,12 @@ static void add_measurements(struct buffer *out, const struct case_result *judge
                              const struct side_result *old)
 {
     const struct side_result *new = &judged->side;
-    struct table table = {.out = out,
-                          .title = judged->against ? "Measurements, each side running alone"
-                                                   : "Measurements",
-                          .has_old = judged->against != NULL};
+    struct table table = {
+        .out = out,
+        .title = judged->against
+                     ? "Each version running alone (the checks compare alternating runs)"
+                     : "Measurements",
+        .has_old = judged->against != NULL};
     metric_list leading = leading_metrics(judged);
     for (size_t i = 0; i < leading.count; i++)
         add_metric(&table, leading.items[i], judged);
@@ -114,8 +117,8 @@ static void add_measurements(struct buffer *out, const struct case_result *judge
             (!metric_is_of_tokens(*row) || side_is_language_model(new)))
             add_metric(&table, *row, judged);
     }
-    add_numbers(&table, "Launches", unless_zero(new->launches), unless_zero(old->launches),
-                format_whole);
+    add_numbers(&table, "Processes launched", unless_zero(new->launches),
+                unless_zero(old->launches), format_whole);
     add_numbers(&table, "Inferences", unless_zero(new->inferences), unless_zero(old->inferences),
                 format_whole);
     add_numbers(&table, "Latency while traced", traced_latency(new), traced_latency(old),
@@ -148,20 +151,20 @@ static void add_workloads(struct buffer *out, const struct case_result *judged,
                 format_whole);
     add_numbers(&table, "Prompt, in tokens", unless_zero(new->language.prompt_tokens),
                 unless_zero(old->language.prompt_tokens), format_whole);
-    add_numbers(&table, "Depth", new->language.depth, old->language.depth, format_whole);
+    add_numbers(&table, "Tokens already in the cache", new->language.depth, old->language.depth,
+                format_whole);
     add_numbers(&table, "Context", unless_zero(new->language.context),
                 unless_zero(old->language.context), format_whole);
     add_numbers(&table, "KV cache", new->language.kv_cache_bytes, old->language.kv_cache_bytes,
                 format_size);
-    add_numbers(&table, "Partitions", partitions_of(&judged->side), partitions_of(old_side),
-                format_whole);
+    add_numbers(&table, "Delegate partitions", partitions_of(&judged->side),
+                partitions_of(old_side), format_whole);
     end_table(&table);
 }
 
 static void add_place(struct buffer *out, const struct case_result *judged)
 {
     const json_t *environment = judged->environment;
-    const struct discarded *discarded = &judged->discarded;
     const char *const rows[][2] = {
         {"Device", json_text(environment, "device")},
         {"Serial", json_text(environment, "serial")},
@@ -171,23 +174,15 @@ static void add_place(struct buffer *out, const struct case_result *judged)
         {"Governor", json_text(environment, "governor")},
         {"Power sensors", json_text(environment, "power_rails")},
         {"Recorder", or_empty(judged->side.workload.recorder)},
-        {"Scheduling from", or_empty(judged->side.workload.scheduling_from)},
+        {"Source of scheduler data", or_empty(judged->side.workload.scheduling_from)},
     };
     struct table table = {.out = out, .title = "Where it ran"};
     for (size_t i = 0; i < COUNT_OF(rows); i++)
         add_texts(&table, rows[i][0], *rows[i][1] ? rows[i][1] : NULL, NULL);
-    if (discarded->throttled > 0 || discarded->dropped > 0) {
-        struct buffer label = {0};
-        buffer_add_text(&label, "Repeated for ");
-        wording_add_throttling(&label, discarded);
-        add_texts(&table, label.data, format_whole((double)discarded->throttled).text, NULL);
-        buffer_release(&label);
-        add_texts(&table, "Repeated for a dropped link",
-                  format_whole((double)discarded->dropped).text, NULL);
-    }
-    if (discarded->dark > 0)
-        add_texts(&table, "Repeated for a dark screen", format_whole((double)discarded->dark).text,
-                  NULL);
+    struct buffer discarded = {0};
+    wording_add_discarded(&discarded, &judged->discarded);
+    add_texts(&table, "Discarded", discarded.data, NULL);
+    buffer_release(&discarded);
     end_table(&table);
 }
 
@@ -214,7 +209,8 @@ static void describe_delegate(struct buffer *text, const struct fallback_finding
     else if (partitions > 0)
         buffer_printf(text, ", in %.0f partition%s", partitions, plural(partitions != 1 ? 2 : 1));
     if (off > 0)
-        buffer_printf(text, "; %.0f operator%s off it", off, plural(off != 1 ? 2 : 1));
+        buffer_printf(text, "; %.0f operator%s fell back to the CPU", off,
+                      plural(off != 1 ? 2 : 1));
 }
 
 static void describe_heat(struct buffer *text, const conditions_list *readings)

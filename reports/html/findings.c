@@ -9,9 +9,15 @@
 
 enum { OPEN_FINDINGS = 4, MOST_FINDINGS = 60, FEW_REASONS = 3, LONG_TITLE = 30 };
 
+struct instance {
+    const struct page_case *shown;
+    const struct check *check; /* or NULL */
+};
+
 struct topic {
     char *title;
-    VECTOR(const struct page_case *) cases; /* the first speaks for all */
+    enum tone tone;
+    VECTOR(struct instance) cases; /* the first speaks for all */
 };
 
 typedef VECTOR(struct topic) topic_list;
@@ -61,57 +67,67 @@ static void add_given_groups(topic_list *topics, const struct report_page *page,
         for (size_t j = 0; j < group->cases.count; j++) {
             const struct page_case *shown = page_case_named(page, group->cases.items[j]);
             if (shown) {
-                *vector_push(&topic.cases) = shown;
+                *vector_push(&topic.cases) = (struct instance){shown, telling_check(shown)};
                 grouped[shown - page->cases.items] = true;
             }
         }
         if (topic.cases.count > 0) {
             topic.title = xstrdup(or_empty(group->message));
+            topic.tone = topic.cases.items[0].shown->tone;
             *vector_push(topics) = topic;
         }
     }
 }
 
-static double change_of(const struct page_case *shown)
+static double change_of(struct instance instance)
 {
-    double regression = comparison_regression(check_comparison(telling_check(shown)));
-    return shown->tone == TONE_PASS ? -regression : regression;
+    double regression = comparison_regression(check_comparison(instance.check));
+    return instance.shown->tone == TONE_PASS ? -regression : regression;
 }
 
-static void lead_with_largest_change(struct topic *topic)
+/* Takes over the title, which may be NULL. The largest change leads its topic. */
+static void add_to_topic(topic_list *topics, size_t first, char *title, enum tone tone,
+                         struct instance instance)
 {
-    const struct page_case **cases = topic->cases.items;
-    size_t at = 0;
-    for (size_t i = 1; i < topic->cases.count; i++) {
-        if (change_of(cases[i]) > change_of(cases[at]))
-            at = i;
+    if (!title)
+        return;
+    size_t at = first;
+    while (at < topics->count &&
+           (topics->items[at].tone != tone || strcmp(topics->items[at].title, title) != 0))
+        at++;
+    if (at == topics->count)
+        *vector_push(topics) = (struct topic){xstrdup(title), tone, {0}};
+    free(title);
+    struct topic *topic = &topics->items[at];
+    *vector_push(&topic->cases) = instance;
+    if (change_of(instance) > change_of(topic->cases.items[0])) {
+        topic->cases.items[topic->cases.count - 1] = topic->cases.items[0];
+        topic->cases.items[0] = instance;
     }
-    const struct page_case *largest = cases[at];
-    for (; at > 0; at--)
-        cases[at] = cases[at - 1];
-    cases[0] = largest;
 }
 
+/* What the failed cases lead with, then every other failure, and only then the lesser news. */
 static void add_other_groups(topic_list *topics, const struct report_page *page,
                              const bool *grouped)
 {
-    size_t first = topics->count;
+    size_t first = topics->count, next = 0;
+    const struct page_case *cases = page->cases.items;
+    for (; next < page->cases.count && cases[next].tone == TONE_FAIL; next++)
+        add_to_topic(topics, first, grouped[next] ? NULL : title_of(&cases[next]), TONE_FAIL,
+                     (struct instance){&cases[next], telling_check(&cases[next])});
     for (size_t i = 0; i < page->cases.count; i++) {
-        const struct page_case *shown = &page->cases.items[i];
-        char *title = grouped[i] ? NULL : title_of(shown);
-        if (!title)
-            continue;
-        size_t at = first;
-        while (at < topics->count && (strcmp(topics->items[at].title, title) != 0 ||
-                                      topics->items[at].cases.items[0]->tone != shown->tone))
-            at++;
-        if (at == topics->count)
-            *vector_push(topics) = (struct topic){xstrdup(title), {0}};
-        *vector_push(&topics->items[at].cases) = shown;
-        free(title);
+        const struct case_result *judged = cases[i].judged;
+        const struct check *told = cases[i].tone == TONE_FAIL ? telling_check(&cases[i]) : NULL;
+        for (size_t j = 0; j < judged->checks.count; j++) {
+            const struct check *check = &judged->checks.items[j];
+            if (check->status == STATUS_FAIL && check != told)
+                add_to_topic(topics, first, xstrdup(html_check_title(check)), TONE_FAIL,
+                             (struct instance){&cases[i], check});
+        }
     }
-    for (size_t i = first; i < topics->count; i++)
-        lead_with_largest_change(&topics->items[i]);
+    for (; next < page->cases.count; next++)
+        add_to_topic(topics, first, grouped[next] ? NULL : title_of(&cases[next]), cases[next].tone,
+                     (struct instance){&cases[next], telling_check(&cases[next])});
 }
 
 static void add_cases(struct buffer *out, const struct topic *topic)
@@ -122,8 +138,8 @@ static void add_cases(struct buffer *out, const struct topic *topic)
     html_printf(out, "<dt>Also in</dt><dd><details><summary>%zu more case%s</summary><ul>", others,
                 plural(others));
     for (size_t i = 1; i < topic->cases.count; i++)
-        html_printf(out, "<li><a href=\"#%s\">%s</a></li>", topic->cases.items[i]->anchor,
-                    topic->cases.items[i]->judged->entry.title);
+        html_printf(out, "<li><a href=\"#%s\">%s</a></li>", topic->cases.items[i].shown->anchor,
+                    topic->cases.items[i].shown->judged->entry.title);
     buffer_add_text(out, "</ul></details></dd>");
 }
 
@@ -184,25 +200,26 @@ static void add_shortcut(struct buffer *out, const struct page_case *shown,
 
 static void add_finding(struct buffer *out, const struct topic *topic, bool open)
 {
-    const struct page_case *first = topic->cases.items[0];
-    html_printf(out, "<details class=\"finding %s%s\"%s><summary>", tone_names[first->tone],
+    const struct page_case *first = topic->cases.items[0].shown;
+    const struct check *check = topic->cases.items[0].check;
+    html_printf(out, "<details class=\"finding %s%s\"%s><summary>", tone_names[topic->tone],
                 open ? " leading" : "", open ? " open" : "");
-    html_badge(out, tone_names[first->tone]);
+    html_badge(out, tone_names[topic->tone]);
     html_printf(out, "<h2 class=\"%s\">%s</h2><span class=\"count\">%zu case%s</span></summary>",
                 strlen(topic->title) > LONG_TITLE ? "long" : "short", topic->title,
                 topic->cases.count, plural(topic->cases.count));
     html_printf(out, "<dl class=\"story\"><dt>Case</dt><dd><a href=\"#%s\">%s</a>", first->anchor,
                 first->judged->entry.title);
-    add_shortcut(out, first, telling_check(first));
+    add_shortcut(out, first, check);
     buffer_add_text(out, "</dd>");
-    char *trade = trade_line(first->judged);
+    char *trade = check == telling_check(first) ? trade_line(first->judged) : NULL;
     if (trade)
         html_printf(out, "<dt>In short</dt><dd>%s</dd>", trade);
     free(trade);
-    if (first->tone == TONE_ERROR)
+    if (topic->tone == TONE_ERROR)
         html_printf(out, "<dt>What</dt><dd class=\"excerpt\">%s</dd>", first->judged->entry.error);
     else
-        html_add_story(out, telling_check(first), FEW_REASONS);
+        html_add_story(out, check, FEW_REASONS);
     add_cases(out, topic);
     buffer_add_text(out, "</dl></details>\n");
 }
@@ -222,9 +239,36 @@ static void add_all_clear(struct buffer *out, const struct report_page *page)
     }
     html_printf(out,
                 "<section class=\"all-clear pass\"><h2>Nothing needs attention</h2><p>%zu check%s "
-                "passed. %s had something to be compared with in %zu of %zu cases.</p></section>",
-                checks, plural(checks), page->lead ? page->lead->title : "What was measured",
-                compared, page->cases.count);
+                "passed. %s was compared with an old version or a baseline in %zu of %zu "
+                "cases.</p></section>",
+                checks, plural(checks), page->lead ? page->lead->title : "Speed", compared,
+                page->cases.count);
+}
+
+void html_add_failed_checks(struct buffer *out, const struct page_case *cases, size_t count)
+{
+    json_t *failures = json_object(), *anchors;
+    for (size_t i = 0; i < count; i++) {
+        for (size_t j = 0; j < cases[i].judged->checks.count; j++) {
+            const struct check *check = &cases[i].judged->checks.items[j];
+            if (check->status == STATUS_FAIL)
+                json_array_append_new(json_member_array(failures, html_check_title(check)),
+                                      json_string(cases[i].anchor));
+        }
+    }
+    bool has_any = json_object_size(failures) > 0;
+    buffer_add_text(out, has_any ? "<p class=\"failed-checks\">Failed checks: " : "");
+    const char *title;
+    json_object_foreach (failures, title, anchors) {
+        size_t cases_failed = json_array_size(anchors);
+        if (count == 1)
+            html_printf(out, "<span class=\"fail\">%s</span> ", title);
+        else
+            html_printf(out, "<a class=\"fail\" href=\"#%s\">%s <small>%zu case%s</small></a> ",
+                        json_text_at(anchors, 0), title, cases_failed, plural(cases_failed));
+    }
+    buffer_add_text(out, has_any ? "</p>" : "");
+    json_decref(failures);
 }
 
 void html_add_unused(struct buffer *out, const struct result *result)

@@ -1,5 +1,5 @@
+#include "reports/figures.h"
 #include "reports/html/page.h"
-#include "reports/leading.h"
 
 #include <stdlib.h>
 
@@ -38,7 +38,7 @@ static void add_cell(struct buffer *out, const struct report_page *page,
     const struct metric *metric =
         check_leads(headline) ? check_comparison(headline)->metric : shown->lead;
     const struct comparison *compared = check_comparison(metric_check(judged, metric));
-    struct optional value = metric ? side_value(&judged->side, metric) : (struct optional){0};
+    struct optional value = figure_of(judged, metric).new;
     const char *tone = tone_names[shown->tone];
     html_printf(out, "<td><a class=\"cell %s%s\" href=\"#%s\" title=\"%s: %s\">", tone,
                 compared->improved ? " improved" : "", shown->anchor, tone, judged->entry.title);
@@ -101,7 +101,7 @@ void html_add_grid(struct buffer *out, const struct report_page *page)
 {
     struct grid grid = grid_of(page);
     if (grid.rows * json_object_size(grid.columns) <= MOST_CELLS) {
-        buffer_add_text(out, "<section class=\"matrix\"><h2>Benchmarks by targets</h2><div "
+        buffer_add_text(out, "<section class=\"matrix\"><h2>Each benchmark on each target</h2><div "
                              "class=\"wide\"><table id=\"grid\"><thead><tr><td></td>");
         for (void *column = json_object_iter(grid.columns); column;
              column = json_object_iter_next(grid.columns, column))

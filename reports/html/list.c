@@ -1,6 +1,6 @@
 /* The list of all cases, which the scripts sort and filter. */
+#include "reports/figures.h"
 #include "reports/html/page.h"
-#include "reports/leading.h"
 #include "reports/trade_line.h"
 
 #include <stdlib.h>
@@ -25,7 +25,10 @@ static void add_in_short(struct buffer *out, const struct page_case *shown)
         html_printf(out, "%s", trade);
         free(trade);
     }
-    buffer_add_text(out, "</td>");
+    struct buffer others = {0};
+    wording_add_other_failures(&others, shown->judged);
+    html_printf(out, "%s</td>", others.data);
+    buffer_release(&others);
 }
 
 static void add_row(struct buffer *out, const struct report_page *page, size_t rank)
@@ -39,14 +42,13 @@ static void add_row(struct buffer *out, const struct report_page *page, size_t r
     if (page->has_mixed_leads)
         html_element(out, "td", shown->lead ? shown->lead->title : "");
     if (shown->lead)
-        html_metric_cell(out, side_value(&judged->side, shown->lead), shown->lead);
+        html_metric_cell(out, figure_of(judged, shown->lead).new, shown->lead);
     else
         buffer_add_text(out, "<td></td>");
-    html_number_cell(out, check_comparison(metric_check(judged, shown->lead))->change,
-                     format_change);
+    html_number_cell(out, figure_of(judged, shown->lead).change, format_change);
     for (const struct metric *const *row = builtin_metrics; *row; row++) {
         if (has_column(*row))
-            html_metric_cell(out, side_value(&judged->side, *row), *row);
+            html_metric_cell(out, figure_of(judged, *row).new, *row);
     }
     add_in_short(out, shown);
     buffer_add_text(out, "</tr>\n");

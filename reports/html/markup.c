@@ -1,40 +1,26 @@
 #include "reports/html/markup.h"
 
 #include "base/memory.h"
-#include "reports/wording.h"
 
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 
-void html_printf(struct buffer *out, const char *format, ...)
+void html_open_plain_page(struct buffer *out, const char *title, const char *body_class)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    for (struct span rest = span_of(format); rest.length > 0;) {
-        size_t plain = strcspn(rest.data, "%");
-        buffer_add(out, rest.data, plain);
-        span_skip(&rest, plain);
-        int64_t decimals;
-        if (span_take(&rest, "%s"))
-            wording_add_escaped(out, va_arg(arguments, const char *));
-        else if (span_take(&rest, "%zu"))
-            buffer_printf(out, "%zu", va_arg(arguments, size_t));
-        else if (span_take(&rest, "%%"))
-            buffer_add_char(out, '%');
-        else if (span_take(&rest, "%.") && span_take_integer(&rest, &decimals) &&
-                 span_take(&rest, "f"))
-            buffer_printf(out, "%.*f", (int)decimals, va_arg(arguments, double));
-        else if (rest.length > 0)
-            abort();
-    }
-    va_end(arguments);
+    buffer_printf(out,
+                  "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+                  "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+                  "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+                  "style-src 'unsafe-inline'\">\n"
+                  "<title>%s: perfgate</title>\n<style>\n%s\n%s\n</style>\n</head>\n"
+                  "<body class=\"%s\">\n<main>",
+                  title, html_style, html_trend_style, body_class);
 }
 
 void html_element(struct buffer *out, const char *tag, const char *text)
 {
     buffer_printf(out, "<%s>", tag);
-    wording_add_escaped(out, text);
+    html_printf(out, "%s", text);
     buffer_printf(out, "</%.*s>", (int)strcspn(tag, " "), tag);
 }
 
@@ -58,7 +44,7 @@ void html_sentence(struct buffer *out, struct span text)
         if (after_digit && starts_with_unit(text))
             buffer_add_text(out, "\u00a0");
         else
-            wording_add_escaped(out, (char[]){*text.data, 0});
+            html_printf(out, "%s", (char[]){*text.data, 0});
         after_digit = is_digit(*text.data);
         span_skip(&text, 1);
     }

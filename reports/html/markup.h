@@ -4,13 +4,13 @@
 
 #include "records/metric.h"
 #include "records/record.h"
+#include "reports/escaping.h"
 
 /* style.css, which every page starts from, and trends.css. The build embeds them. */
 extern const char html_style[], html_trend_style[];
 
-/* Like buffer_printf(), but every %s is escaped, and may be NULL. It knows only %s, %zu, %.Nf and
- * %%. */
-void html_printf(struct buffer *out, const char *format, ...) PRINTF_LIKE(2);
+/* Start a page that has no script, up to its <main>. */
+void html_open_plain_page(struct buffer *out, const char *title, const char *body_class);
 
 /* Append <tag>text</tag>, with the text escaped. */
 void html_element(struct buffer *out, const char *tag, const char *text);

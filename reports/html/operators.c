@@ -24,10 +24,10 @@ static void add_fallbacks(struct buffer *out, const struct fallback_finding *fou
 {
     if (!found || found->operators.count == 0 || same_text(found->delegate, "none"))
         return;
-    buffer_add_text(out,
-                    "<section><h3>Operators off the delegate</h3><div class=\"wide\"><table "
-                    "class=\"operators\"><thead><tr><th>Operator</th><th>Node</th><th>Time</th>"
-                    "<th>Share</th><th>Why</th><th>Shapes</th><th>From</th></tr></thead><tbody>");
+    buffer_add_text(
+        out, "<section><h3>Operators that the delegate did not take</h3><div class=\"wide\"><table "
+             "class=\"operators\"><thead><tr><th>Operator</th><th>Node</th><th>Time</th>"
+             "<th>Share</th><th>Why</th><th>Shapes</th><th>From</th></tr></thead><tbody>");
     for (size_t i = 0; i < MIN(found->operators.count, LISTED_FALLBACKS); i++) {
         const struct fallback_operator *entry = &found->operators.items[i];
         open_row(out, entry->name, entry->label);
@@ -74,7 +74,7 @@ static void add_changes(struct buffer *out, const operator_change_list *changes,
     for (size_t i = 0; i < changes->count; i++)
         sorted[i] = &changes->items[i];
     qsort(sorted, changes->count, sizeof *sorted, by_size_of_change);
-    open_largest(out, "Operators that changed most", "<th>Against</th><th>New</th><th>Change</th>");
+    open_largest(out, "Operators that changed most", "<th>Old</th><th>New</th><th>Change</th>");
     for (size_t i = 0; i < MIN(changes->count, most); i++) {
         const struct operator_change *entry = sorted[i];
         open_row(out, entry->name, entry->label);

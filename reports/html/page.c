@@ -111,7 +111,9 @@ static void add_verdict(struct buffer *out, const struct report_page *page)
         html_printf(out, "<i class=\"%s\" style=\"flex-grow:%zu\"></i>", tone_names[tone],
                     end - first);
     }
-    buffer_add_text(out, "</div></header>\n");
+    buffer_add_text(out, "</div>");
+    html_add_failed_checks(out, page->cases.items, page->cases.count);
+    buffer_add_text(out, "</header>\n");
 }
 
 static void add_body(struct buffer *out, const struct report_page *page)
@@ -131,7 +133,7 @@ static void add_body(struct buffer *out, const struct report_page *page)
         buffer_add_text(out, "</div>\n");
     }
     for (size_t i = 0; i < page->cases.count; i++)
-        html_add_case(out, &page->cases.items[i], i < MOST_CASES_IN_FULL);
+        html_add_case(out, page->result, &page->cases.items[i], i < MOST_CASES_IN_FULL);
     if (page->cases.count == 1) {
         html_add_unused(out, page->result);
         trend_add_section(out, page->result);

@@ -42,6 +42,7 @@ const char *html_check_title(const struct check *check);
 
 /* findings.c: what needs attention, grouped by cause. */
 void html_add_findings(struct buffer *out, const struct report_page *page);
+void html_add_failed_checks(struct buffer *out, const struct page_case *cases, size_t count);
 void html_add_unused(struct buffer *out, const struct result *result);
 
 /* grid.c: benchmarks by targets. list.c: a row for each case. */
@@ -57,7 +58,8 @@ void html_add_trades(struct buffer *out, const struct report_page *page);
 void html_add_answers(struct buffer *out, const struct case_result *judged);
 
 /* case.c: one case. operators.c and conditions.c: its tables. */
-void html_add_case(struct buffer *out, const struct page_case *shown, bool in_full);
+void html_add_case(struct buffer *out, const struct result *result, const struct page_case *shown,
+                   bool in_full);
 void html_add_operators(struct buffer *out, const struct case_result *judged);
 void html_add_conditions(struct buffer *out, const struct case_result *judged);
 

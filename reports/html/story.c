@@ -51,7 +51,8 @@ static void add_certainty(struct buffer *out, const struct comparison *compared)
     buffer_add_text(out, "<dt>How sure</dt><dd>");
     add_bar(out, compared, fears_a_fall ? -compared->limit.value : compared->limit.value);
     if (low.is_set && high.is_set)
-        html_printf(out, "%s to %s", format_change(low.value).text, format_change(high.value).text);
+        html_printf(out, "very likely %s to %s", format_change(low.value).text,
+                    format_change(high.value).text);
     else
         html_printf(out, "at %s %s", high.is_set ? "most" : "least",
                     format_change(high.is_set ? high.value : low.value).text);
@@ -59,8 +60,8 @@ static void add_certainty(struct buffer *out, const struct comparison *compared)
         html_printf(out, ", limit %s%s", fears_a_fall && compared->limit.value > 0 ? "-" : "",
                     format_share(compared->limit.value).text);
     if (compared->pairs > 0)
-        html_printf(out, " <span class=\"count\">\u00b7 %zu pair%s</span>", compared->pairs,
-                    plural(compared->pairs));
+        html_printf(out, " <span class=\"count\">\u00b7 %zu pair%s of launches</span>",
+                    compared->pairs, plural(compared->pairs));
     buffer_add_text(out, "</dd>");
 }
 

@@ -22,7 +22,7 @@ static void add_option(struct buffer *out, const struct report_page *page,
                 metric_format(advice->metric, low).text, metric_format(advice->metric, high).text,
                 is_best ? "\u2605 best" : "");
     if (option->repaid_after > 0)
-        html_printf(out, "%sstart-up repaid by inference %zu", is_best ? "; " : "",
+        html_printf(out, "%sits slower start-up pays off after %zu inferences", is_best ? "; " : "",
                     option->repaid_after);
     buffer_add_text(out, "</td></tr>\n");
 }
@@ -35,7 +35,7 @@ static void add_sweep(struct buffer *out, const struct report_page *page,
                 "<details%s><summary><b>%s / %s</b> %s</summary><div class=\"sweep\" "
                 "data-title=\"%s\" data-unit=\"%s\" data-better=\"%s\"><div "
                 "class=\"wide\"><table><thead><tr><th>Delegate</th><th>Threads</th><th>%s"
-                "</th><th>Interval</th><td></td></tr></thead><tbody>\n",
+                "</th><th>Very likely</th><td></td></tr></thead><tbody>\n",
                 open ? " open" : "", advice->benchmark, advice->target, advice->message,
                 metric->title, metric_unit(metric), direction_names[metric->better], metric->title);
     for (size_t i = 0; i < advice->options.count; i++)
@@ -48,7 +48,7 @@ void html_add_sweeps(struct buffer *out, const struct report_page *page)
     enum { OPEN_SWEEPS = 2 };
     if (page->result->advice.count == 0)
         return;
-    buffer_add_text(out, "<section class=\"sweeps\"><h2>Sweeps</h2>\n");
+    buffer_add_text(out, "<section class=\"sweeps\"><h2>Best threads and delegate</h2>\n");
     for (size_t i = 0; i < page->result->advice.count; i++) {
         const struct advice *advice = &page->result->advice.items[i];
         /* A language model's rates have been plotted above. */

@@ -87,7 +87,7 @@ static void add_delegation(struct buffer *out, const json_t *model)
 {
     size_t regions = json_array_size(json_object_get(model, "delegates"));
     if (json_has(model, "cortex_m_kernels"))
-        inspection_add_row(out, "Cortex-M", 0, "%.0f of the operators are its kernels",
+        inspection_add_row(out, "Cortex-M", 0, "%.0f of the operators use Cortex-M kernels",
                            json_number(model, "cortex_m_kernels"));
     if (regions > 0) {
         inspection_add_row(out, "delegates", 0, "%zu region%s", regions, plural(regions));
@@ -105,7 +105,7 @@ void inspection_add_model(struct buffer *out, const json_t *model)
         size_at(model, "size_bytes").text, json_flag(model, "quantized") ? ", quantized" : "",
         json_flag(model, "has_external_weights") ? ", with weights in another file" : "");
     if (json_number(model, "constant_count") > 0)
-        inspection_add_row(out, "holds", 1, "%.0f without the constants",
+        inspection_add_row(out, "holds", 1, "%.0f not counting those that only hold constants",
                            (double)count - json_number(model, "constant_count"));
     add_tensors(out, "inputs", json_object_get(model, "inputs"));
     add_tensors(out, "outputs", json_object_get(model, "outputs"));
@@ -168,7 +168,9 @@ void inspection_add_changes(struct buffer *out, const json_t *comparison)
     buffer_printf(out, "%s -> %s\n", json_text(json_object_get(comparison, "old"), "source"),
                   json_text(new, "source"));
     if (json_object_size(changes) == 0)
-        buffer_add_text(out, "  nothing that was read differs; weights are not compared\n");
+        buffer_add_text(
+            out,
+            "  the two models have the same structure; the weights' values were not compared\n");
     for (size_t i = 0; i < COUNT_OF(properties); i++) {
         const json_t *change = json_object_get(changes, properties[i].key);
         double old_value = json_number(change, "old"), new_value = json_number(change, "new");

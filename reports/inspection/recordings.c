@@ -29,11 +29,11 @@ static void add_split(struct buffer *out, const json_t *operators)
                            format_share(on_cpu).text);
     if (unattributed_ns > 0)
         inspection_add_row(out, "unattributed", 0,
-                           "%s of the calls lies in none of the delegate's own events",
+                           "%s of the delegate calls is not covered by the delegate's own events",
                            format_duration(unattributed_ns).text);
     if (delegated + on_cpu > 0 && delegated + on_cpu < 0.95)
         inspection_add_row(out, "unattributed", unattributed_ns > 0,
-                           "%s of an inference lies in no node",
+                           "%s of an inference is spent outside all operators",
                            format_share(1 - delegated - on_cpu).text);
 }
 

@@ -86,7 +86,7 @@ static const char *annotate(struct publication *publication, struct client *forg
             ++*(is_error ? &errors : &warnings) > MOST_OF_A_KIND)
             continue;
         struct buffer details = {0};
-        wording_add_case(&details, judged);
+        wording_add_case(&details, publication->result, judged, FOR_ANYONE);
         buffer_printf(out, "::%s title=", is_error ? "error" : "warning");
         add_escaped(out, or_empty(judged->entry.title), "%\r\n:,", LONGEST_TITLE);
         buffer_add_text(out, "::");

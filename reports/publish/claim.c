@@ -105,11 +105,11 @@ static bool check_whole(const struct publication *publication, struct error *err
     if (result->shard)
         return fail_input(error,
                           "this result is only shard %.*s of a run; publish what 'perfgate merge' "
-                          "makes of all shards, or give this one a --name of its own",
+                          "makes of all shards, or publish this shard under another --name",
                           SPAN_ARGS(shard_of(result)));
     return !result->run.filter ||
            fail_input(error, "this result holds only the cases that --filter chose; run them all, "
-                             "or give it a --name of its own");
+                             "or publish this part under another --name");
 }
 
 static bool check_commit(const struct publication *publication, struct error *error)
@@ -122,17 +122,17 @@ static bool check_commit(const struct publication *publication, struct error *er
         publication->commit_was_given || json_has(place, "request") || json_has(place, "head");
     if (*measured && *commit &&
         !(may_be_merged ? claim_measured(result, commit) : strcasecmp(measured, commit) == 0))
-        return fail_input(
-            error,
-            "this result was measured at the commit %.12s, not at %.12s; run the "
-            "gate there, or give --trust-commit if the config is in another repository",
-            measured, commit);
+        return fail_input(error,
+                          "this result was measured at the commit %.12s, not at %.12s; run "
+                          "perfgate at that commit, or give --trust-commit if the config is in "
+                          "another repository",
+                          measured, commit);
     if (claim_state(publication) != STATE_PASSED)
         return true;
     if (*commit && !*measured && !publication->commit_was_given)
-        return fail_input(error,
-                          "this result records no commit, so it may be an earlier one's; run the "
-                          "gate in a git checkout, or name what was measured with --commit");
+        return fail_input(
+            error, "this result records no commit, so it may be left from an earlier commit; run "
+                   "perfgate in a git checkout, or name the measured commit with --commit");
     return result->run.uncommitted_changes != STATED_TRUE ||
            !(*commit || json_has(place, "request")) ||
            fail_input(

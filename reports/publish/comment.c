@@ -4,13 +4,13 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#define MOVED_ON "left out, since no open request is at this commit any more"
+#define MOVED_ON "not posted, since the pull request has a newer commit or is no longer open"
 
 static const char *lacks(const struct publication *publication)
 {
     return json_has(publication->place, "request") || json_has(publication->place, "head")
                ? NULL
-               : "a merge request, which --pr names";
+               : "the number of a pull request; give it with --pr";
 }
 
 static json_t *list(struct client *client, const json_t *place, const char *pattern,
@@ -170,8 +170,9 @@ static bool is_current(struct client *client, const struct publication *publicat
              !comment_is_for_another(json_text(earlier, "body"), commit))
         current = true;
     else
-        fail_system(error, "cannot tell whether the request has a newer commit: %s",
-                    answered ? "the answer names none; check the API's address" : failure.message);
+        fail_system(error, "cannot tell whether the pull request has a newer commit: %s",
+                    answered ? "the server's answer names no commit; check --api-url"
+                             : failure.message);
     reply_release(&reply);
     free(path);
     return current;

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "reports/markdown_parts.h"
 #include "reports/publish/publish.h"
+#include "reports/versions.h"
 #include "reports/wording.h"
 
 #include <stdlib.h>
@@ -12,8 +13,8 @@
 #define MEASURED_AT "Measured at "
 #define POSTED_FOR "Posted for "
 
-/* Together these keep it under 32 KiB with its waivers, half of the least that a forge allows. */
-enum { CASES_IN_FULL = 3, CASES_IN_A_LINE = 10, LONGEST_BLOCK = 2000, LONGEST_LINE = 200 };
+/* Together these keep it well under 64 KiB, the least that a forge allows. */
+enum { CASES_IN_FULL = 3, CASES_IN_A_LINE = 10, LONGEST_BLOCK = 3000, LONGEST_LINE = 200 };
 enum { LONGEST_CONCLUSION = 1000, LONGEST_LINK = 600 };
 
 void comment_add_marker(struct buffer *out, const struct publication *publication)
@@ -25,24 +26,29 @@ void comment_add_marker(struct buffer *out, const struct publication *publicatio
 
 static void add_cases(struct buffer *out, const struct result *result)
 {
-    const struct markdown_layout layout = {"####", LONGEST_LINE, LONGEST_BLOCK};
-    markdown_add_trade_lines(out, result, CASES_IN_A_LINE, layout);
-    markdown_add_language_models(out, result, CASES_IN_A_LINE, layout);
-    markdown_add_lines(out, wording_add_groups, result, LONGEST_CONCLUSION);
-    markdown_add_uncompared(out, result, LONGEST_CONCLUSION);
     case_order cases = wording_worst_first(result);
+    const struct markdown page = {out,
+                                  result,
+                                  cases,
+                                  "####",
+                                  LONGEST_LINE,
+                                  LONGEST_BLOCK,
+                                  LONGEST_CONCLUSION,
+                                  CASES_IN_A_LINE};
+    markdown_add_overview(&page);
     size_t in_full = 0, in_a_line = 0, left_out = 0;
     for (size_t i = 0; i < cases.count; i++) {
         const struct case_result *judged = cases.items[i];
-        if (wording_tone(judged) == TONE_PASS)
-            break;
+        if (wording_tone(judged) == TONE_PASS &&
+            !check_comparison(wording_headline(judged))->improved)
+            continue;
         if (in_full < CASES_IN_FULL && judged->verdict != VERDICT_PASS) {
-            markdown_add_case(out, judged, layout);
+            markdown_add_case(&page, judged);
             in_full++;
         } else if (in_a_line < CASES_IN_A_LINE) {
             if (in_a_line++ == 0)
                 buffer_add_text(out, MARKDOWN_CASES_HEADER);
-            markdown_add_case_row(out, judged, layout);
+            markdown_add_case_row(&page, judged);
         } else {
             left_out++;
         }
@@ -52,8 +58,9 @@ static void add_cases(struct buffer *out, const struct result *result)
     if (left_out > 0)
         buffer_printf(out, "See report.html for %zu more case%s like these.\n\n", left_out,
                       plural(left_out));
-    markdown_add_waivers(out, result, layout);
-    markdown_add_lines(out, wording_add_advice, result, LONGEST_CONCLUSION);
+    markdown_add_versions(&page);
+    markdown_add_waivers(&page);
+    markdown_add_advice(&page);
     free(cases.items);
 }
 
@@ -66,12 +73,10 @@ static void add_commit(struct buffer *out, const struct publication *publication
     if (!*commit)
         return;
     bool is_proven = claim_measured(result, commit);
-    buffer_add_text(out, is_proven ? MEASURED_AT : POSTED_FOR);
-    markdown_add_commit(out, commit);
-    if (strcasecmp(commit, measured) != 0 && *measured) {
-        buffer_add_text(out, is_proven ? ", in the trial merge " : ", but measured at ");
-        markdown_add_commit(out, measured);
-    }
+    buffer_printf(out, "%s%s", is_proven ? MEASURED_AT : POSTED_FOR, format_commit(commit).text);
+    if (strcasecmp(commit, measured) != 0 && *measured)
+        buffer_printf(out, ", %s %s", is_proven ? "in the trial merge" : "but measured at",
+                      format_commit(measured).text);
     buffer_add_text(out, result->run.uncommitted_changes == STATED_TRUE
                              ? ", with uncommitted changes. "
                              : ". ");
@@ -82,7 +87,7 @@ bool comment_is_for_another(const char *text, const char *commit)
     const char *last_line = strrchr(text, '\n');
     struct span rest = span_of(last_line ? last_line + 1 : text);
     return (span_take(&rest, MEASURED_AT) || span_take(&rest, POSTED_FOR)) &&
-           strncasecmp(rest.data, commit, MARKDOWN_COMMIT_DIGITS) != 0;
+           strncasecmp(rest.data, commit, COMMIT_DIGITS) != 0;
 }
 
 void comment_add_text(struct buffer *out, const struct publication *publication, bool with_cases)

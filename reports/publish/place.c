@@ -69,7 +69,9 @@ static bool check_repository(const struct forge *forge, const char *name, struct
                  (forge->repository_is_one_segment || (slash && !strchr(slash + 1, '/')));
     free(framed);
     if (!*name)
-        return fail_input(error, "the CI's variables name no repository; give --repo OWNER/NAME");
+        return fail_input(
+            error,
+            "the repository is unknown, since no CI variable names it; give --repo OWNER/NAME");
     return valid ||
            fail_input(error, "the repository is not written as OWNER/NAME; correct --repo");
 }
@@ -80,12 +82,14 @@ bool place_check(const json_t *place, struct error *error)
     const char *commit = json_text(place, "commit"), *request = json_text(place, "request");
     if (!forge)
         return fail_input(error, "%s; give --forge github, gitlab or gitea",
-                          json_has(place, "forge") ? "that forge is unknown"
-                                                   : "the CI's variables name no forge");
+                          json_has(place, "forge")
+                              ? "--forge names an unknown kind of server"
+                              : "the kind of git server is unknown, since no CI variable names it");
     /* Guessing the public service would hand it a company's token. */
     if (!json_has(place, "api_url"))
         return fail_input(error,
-                          "the CI's variables name no server; give --api-url %s, or your own "
+                          "the server's address is unknown, since no CI variable names it; give "
+                          "--api-url %s, or your own "
                           "server's address followed by %s",
                           forge->public_api, forge->api_path);
     if (!is_web_address(json_text(place, "api_url")))

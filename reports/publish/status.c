@@ -7,7 +7,7 @@
 
 static const char *lacks(const struct publication *publication)
 {
-    return json_has(publication->place, "commit") ? NULL : "a commit, which --commit names";
+    return json_has(publication->place, "commit") ? NULL : "a commit; give it with --commit";
 }
 
 /* GitLab takes a status only in the project that has the pipeline, or a branch with the commit. */
@@ -41,10 +41,11 @@ static const char *send(struct publication *publication, struct client *client, 
     struct call call = {
         .method = "POST", .path = path, .body = body, .conflict_is_transient = true};
     struct reply reply;
-    bool set = client_call(client, call, &reply, error) &&
-               (json_has(reply.body, "id") ||
-                fail_system(error, "the answer is not a commit status; check that the address is "
-                                   "that of the API, and not of a web page"));
+    bool set =
+        client_call(client, call, &reply, error) &&
+        (json_has(reply.body, "id") ||
+         fail_system(error, "the server's answer is not a commit status; check that --api-url is "
+                            "the address of the API, and not of a web page"));
     reply_release(&reply);
     free(path);
     free(body);

@@ -80,7 +80,8 @@ static const char *send(struct publication *publication, struct client *forge, s
     (void)forge;
     char *origin = http_origin(publication->webhook_url);
     if (!origin || !http_check_login(publication->webhook_url, error)) {
-        fail_input(error, "its address is not an http or https URL; correct it");
+        fail_input(error, "the webhook's address is not an http or https URL; correct --webhook or "
+                          "PERFGATE_WEBHOOK_URL");
         free(origin);
         return NULL;
     }

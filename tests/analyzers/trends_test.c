@@ -125,7 +125,7 @@ TEST(a_value_with_no_better_way_is_not_judged)
 TEST(noise_and_a_wild_value_are_no_change)
 {
     add_series("net", "a", rate(), 120)[MIDDLE].value = 10;
-    ck_assert_str_eq(find(), "0 steps, 0 creeps and 0 noisy devices in 1 series\n");
+    ck_assert_str_eq(find(), "0 sudden steps, 0 slow creeps and 0 noisy devices in 1 series\n");
 }
 
 TEST(a_rate_that_sinks_slowly_is_a_creep)
@@ -183,7 +183,7 @@ TEST(a_device_is_called_noisy_once_and_only_by_leading_metrics)
         for (size_t j = MIDDLE; j < RUNS; j++)
             values[j].value += 9 * (values[j].value - 120);
     }
-    assert_contains(find(), "NOISY  a\n  noise    decode scatters by");
+    assert_contains(find(), "NOISY  a\n  noise    decode varies by");
     ck_assert_uint_eq(trends.noisy_devices.count, 1);
 }
 
@@ -208,7 +208,7 @@ TEST(a_result_keeps_and_draws_the_trend_of_each_of_its_metrics)
     stored.cases.items[0].side.views = json_incref(judged->side.views);
     struct buffer *page = unit_buffer();
     trend_add_section(page, &stored);
-    assert_contains(page->data, "1 step, 0 creeps and 0 noisy devices in 2 series");
+    assert_contains(page->data, "1 sudden step, 0 slow creeps and 0 noisy devices in 2 series");
     assert_contains(page->data, "hits 0.250 &#60;b&#62; -&#62; 0.125 &#60;b&#62;");
     assert_contains(page->data, "Trend of 81 runs");
     assert_contains(page->data, "Trend of 80 runs");

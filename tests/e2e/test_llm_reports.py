@@ -85,12 +85,12 @@ def test_the_text_reports_lead_with_the_rates_and_show_the_rest(perfgate, tmp_pa
     rows = perfgate("analyze", tmp_path).stdout.splitlines()
     labels = [row[2:14].strip() for row in rows[1:]]
     assert labels[:2] == ["prefill", "decode"] and "latency" not in labels
-    for label in "first token", "loading", "peak memory", "KV cache":
+    for label in "first token", "load time", "peak memory", "KV cache":
         assert labels.count(label) == 1, rows
     for text in comment_on(perfgate, tmp_path), (tmp_path / "summary.md").read_text():
         heading, _, row = [line for line in text.splitlines() if line.startswith("|")][:3]
         assert heading.endswith(
-            "Prefill | Decode | First token | Loading | Peak memory | KV cache |"
+            "Prefill | Decode | First token | Load time | Peak memory | KV cache |"
         )
         assert ("| **16.0 tokens/s (-" in row) == (ratio < 1)
         assert row.endswith("| 90.0 MiB |") and "latency" not in text
@@ -141,10 +141,10 @@ def test_the_page_plots_each_rate_against_what_was_swept(sweep, browser, screen)
 def test_a_cases_page_leads_with_the_rates(sweep):
     keys = re.search(r'<p class="keys">(.*?)</p>', (sweep / "report.html").read_text())[1]
     assert re.findall(r"<span>(.*?) <b>", keys) == [
-        "Prefill alone",
-        "Decode alone",
+        "Prefill",
+        "Decode",
         "First token",
-        "Loading",
+        "Load time",
         "Peak memory",
         "KV cache",
     ]

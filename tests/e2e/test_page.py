@@ -104,7 +104,7 @@ def test_a_case_has_its_plots_tables_and_commands_and_can_be_linked_to(browser, 
         expect(summary).to_contain_text(run.cases["split"]["repeat"])
         expect(open_tab(page, "conditions")).to_contain_text("xnnpack, in 3 partitions")
         operators = open_tab(page, "operators")
-        expect(operators.locator(".changed-operators")).to_contain_text("Against")
+        expect(operators.locator(".changed-operators")).to_contain_text("Old")
         operators.get_by_label("Filter operators").last.fill("cumsum")
         expect(operators.locator(".all-operators tbody tr")).to_have_count(2)
         link = page.evaluate("location.hash")
@@ -185,7 +185,11 @@ def test_without_scripts_the_verdicts_and_tables_remain(browser, run, report):
         open_case(page, "split")
         case = page.locator(".case:target")
         expect(case.locator("h2")).to_be_in_viewport()
-        for text in ("Operators off the delegate", "Asked for and observed", "Repeat this case"):
+        for text in (
+            "Operators that the delegate did not take",
+            "Asked for and observed",
+            "Repeat this case",
+        ):
             expect(case.get_by_text(text)).to_be_visible()
         expect(page.locator(".case:visible")).to_have_count(len(run.result["cases"]))
 

@@ -7,6 +7,7 @@
 #define RATE "'unit': 'img/s', 'better': 'higher'"
 #define ENERGY "'unit': 'J', 'better': 'lower'"
 #define LONG_NAME "energy_for_each_frame"
+#define LONG_NAME_ESCAPED "energy\\_for\\_each\\_frame"
 
 /* A case where latency rose by 10% and energy by 20%, and whose speed changed as given. */
 static struct result *result_with(const char *status, double speed_change)
@@ -54,7 +55,8 @@ TEST(summaries_name_the_worst_failure)
 {
     const struct result *result = result_with("fail", -0.4);
     assert_contains(rendered(&junit_reporter, result), "<failure message=\"speed: ran\">");
-    assert_contains(rendered(&markdown_reporter, result), "| FAIL | A | speed: ran |");
+    assert_contains(rendered(&markdown_reporter, result),
+                    "| FAIL | A | speed: ran; also failed: latency, " LONG_NAME_ESCAPED " |");
 }
 
 TEST(a_long_name_leaves_the_terminals_column_straight)

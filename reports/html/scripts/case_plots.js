@@ -1,4 +1,4 @@
-// The plots of one case. The other side is dashed or hollow as well as grey.
+// The plots of one case. The old version is dashed or hollow as well as grey.
 import {
   bottomAxis,
   box,
@@ -32,7 +32,7 @@ import {
 
 const CHART_HEIGHT = 180;
 const CHART_BOTTOM = CHART_HEIGHT - 22;
-const SIDE_NAMES = { old: "against", new: "new" };
+const SIDE_NAMES = { old: "old", new: "new" };
 
 /** `draw(width, bottom)` gives the marks, above an axis at that height. */
 export function chartCard(title, explanation, draw, keyEntries = []) {
@@ -103,8 +103,8 @@ function intervalPlot(metric) {
     ];
   };
   const explanation = [
-    "The estimate with its interval.",
-    pairs.length > 0 && "Each small dot is one pair of launches.",
+    "The large dot is the measured change, and the bar is where the true change very likely lies.",
+    pairs.length > 0 && "Each small dot compares one launch of each version.",
     fearsFall && "A rise is good.",
   ];
   return chartCard(`Change in ${nameOf(metric)}`, explanation.filter(Boolean).join(" "), draw);
@@ -132,7 +132,10 @@ function distributionPlot(metric, isOnly) {
           x(median) + (onLeft ? -6 : 6),
           isBelow ? CHART_BOTTOM - 5 : 11,
           onLeft ? "end" : "start",
-          `${sides.length > 1 ? SIDE_NAMES[side] : "median"} ${format(median)}`,
+          // A check states the values of alternating runs, and no figure should have two.
+          metric.compared?.change === undefined
+            ? `${sides.length > 1 ? SIDE_NAMES[side] : "median"} ${format(median)}`
+            : `${SIDE_NAMES[side]} median`,
           "strong",
         ),
       ];
@@ -145,7 +148,7 @@ function distributionPlot(metric, isOnly) {
   };
   const things = metric.declared ? "values" : "inferences";
   const logarithmic = isWide ? " The scale is logarithmic." : "";
-  const alone = sides.length > 1 ? ", each side running alone" : "";
+  const alone = sides.length > 1 ? " with each version running alone" : "";
   return chartCard(
     isOnly && !metric.declared ? "Distribution" : `Distribution of ${nameOf(metric)}`,
     `Each dot is an equal share of the ${things}${alone}.${logarithmic}${axisNote(metric)}`,

@@ -49,7 +49,7 @@ export function overviewPanel(model, colours, select) {
       regions.length ? `${operators}, ${counted(regions.length, "region")}` : operators,
     ),
     html("p", { class: "hint" }, "Choose a node for its shapes and source."),
-    entryList("Off the delegate", entries(fallbacks), LISTED_FALLBACKS),
+    entryList("Not taken by the delegate", entries(fallbacks), LISTED_FALLBACKS),
     entryList(
       colours.measure === "change" ? "Changed most" : "Costliest",
       entries([...nodes, ...regions].filter(weight)),
@@ -66,7 +66,7 @@ function placeOf(item) {
   if (!item.fallback) return item.part?.kind === "operator" ? "the CPU" : undefined;
   const ranOn = item.finding?.ran_on ?? "cpu";
   const between = item.raw.between_regions || item.finding?.splits_region;
-  return `${ranOn === "cpu" ? "the CPU" : ranOn}, off the delegate${between ? ", between two regions" : ""}`;
+  return `${ranOn === "cpu" ? "the CPU" : ranOn}, not in the delegate${between ? ", between two regions" : ""}`;
 }
 
 function factsOf(item, model) {

@@ -1,10 +1,10 @@
-// The tables of operators: all that ran, and those that differ most from the other side.
+// The tables of operators: all that ran, and those that differ most from the old version.
 import { button, compare, html, matcher, replace, searchBox, sortable } from "./dom.js";
 import { counted, cycles, duration, highest, share, signed } from "./formats.js";
 
 const ROWS_AT_ONCE = 15;
 const CHANGES_HINT =
-  "Each side's shares in its profiles, scaled to its latency. A change within a few times its noise means nothing. The hollow bar is the other side.";
+  "Times come from each version's profile, scaled to add up to its latency. Ignore a change that is within a few times its noise. The hollow bar is the old version.";
 const MEANS_HINT = "Means for one inference in the trace. A delegate call includes its kernels.";
 const FITTED_HINT =
   "Usual times in one inference, scaled to the untraced latency. A delegate call includes its kernels.";
@@ -34,7 +34,7 @@ function operatorColumns(compares, costs, hasLabels) {
   const format = !compares && costs.unit === "cycles" ? cycles : duration;
   const timings = compares
     ? [
-        ["Against", (row) => row.old, format],
+        ["Old", (row) => row.old, format],
         ["New", (row) => row.new, format],
         ["Change", (row) => row.change, (value) => signed(format, value)],
         ["Noise", (row) => row.noise, (value) => `±${format(value)}`],

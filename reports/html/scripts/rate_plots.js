@@ -71,7 +71,7 @@ function ratePlot(axis, lines, fixed) {
   ];
   const keyEntries = [
     ...lines.map(([name], i) => name !== "" && lineKey(`series-${i}`, name)),
-    ...(sides.length > 1 ? [sideKey("new", "new"), sideKey("old", "against")] : []),
+    ...(sides.length > 1 ? [sideKey("new", "new"), sideKey("old", "old")] : []),
   ];
   return chartCard(
     `${all[0].rate} against ${RATE_AXES[axis].title}`,

@@ -16,7 +16,7 @@ const CLIP_NAMES = {
 const SPAN_NAMES = {
   partition: "delegate call",
   kernel: "delegate's kernel",
-  "off-delegate": "off the delegate",
+  "off-delegate": "not delegated",
   operator: "operator",
   running: "running",
   waiting: "waiting for a CPU",
@@ -37,7 +37,7 @@ function clipOptions({ timeline, old_timeline: other }) {
       timeline.whole_trace ? "whole trace" : clip.is.map((is) => CLIP_NAMES[is]).join(", "),
     ),
   );
-  return other ? [...options, named(clipsOf(other)[0], "against, typical")] : options;
+  return other ? [...options, named(clipsOf(other)[0], "old version, typical")] : options;
 }
 
 // One path for each style. Spans too small to tell apart are drawn as one.

@@ -57,7 +57,7 @@ export function tradePlot(trade) {
     (th) => th.textContent,
   );
   const options = [...trade.querySelector("tbody").rows].map(tradeOption);
-  const { lines, place } = lossAxis(options, measure === "Cosine");
+  const { lines, place } = lossAxis(options, measure.startsWith("Cosine"));
   const draw = (width) => {
     const x = scale([0, highest(options, ({ time }) => time) * 1.2 || 1], [62, width - 14]);
     const points = options.map((each) => ({ ...each, x: x(each.time), y: place(each.loss) }));
@@ -83,9 +83,9 @@ export function tradePlot(trade) {
     plot(title, TRADE_BOTTOM + 22, draw),
     html("small", { class: "quiet" }, `${title}. Up and to the left is better.`),
     legend([
-      key("nothing beats it on both", { best: true }),
-      options.some(({ best, fails }) => !best && !fails) && key("beaten", {}),
-      options.some(({ fails }) => fails) && key("outputs fail", { fails: true }),
+      key("no other option is both faster and closer", { best: true }),
+      options.some(({ best, fails }) => !best && !fails) && key("another option is better", {}),
+      options.some(({ fails }) => fails) && key("fails the outputs check", { fails: true }),
     ]),
   );
 }

@@ -106,13 +106,15 @@ static const struct {
     enum status status;
     const char *line;
 } lines[] = {
-    {-0.42, 0.9902, 0, STATUS_PASS, "42% faster, 74% smaller, cosine 0.990"},
-    {-0.42, 0.99997, 0, STATUS_PASS, "42% faster, 74% smaller, cosine 0.99997"},
-    {-0.42, 1, 0, STATUS_PASS, "42% faster, 74% smaller, same answers"},
-    {-0.42, NAN, 0, STATUS_NOT_CHECKED, "42% faster, 74% smaller, answers not compared"},
-    {-0.42, 0.1, 0, STATUS_FAIL, "42% faster, 74% smaller, cosine 0.100 (outputs fail)"},
-    {-0.42, 1, 5, STATUS_FAIL, "42% faster, 74% smaller, NaN or infinity in its answers"},
-    {-0.01, 0.95, 0, STATUS_WARN, "no clear change in speed, 74% smaller, cosine 0.950"},
+    {-0.42, 0.9902, 0, STATUS_PASS, "42% faster, 74% smaller, output similarity (cosine) 0.990"},
+    {-0.42, 0.99997, 0, STATUS_PASS, "42% faster, 74% smaller, output similarity (cosine) 0.99997"},
+    {-0.42, 1, 0, STATUS_PASS, "42% faster, 74% smaller, same outputs"},
+    {-0.42, NAN, 0, STATUS_NOT_CHECKED, "42% faster, 74% smaller, outputs not compared"},
+    {-0.42, 0.1, 0, STATUS_FAIL,
+     "42% faster, 74% smaller, output similarity (cosine) 0.100; the outputs check fails"},
+    {-0.42, 1, 5, STATUS_FAIL, "42% faster, 74% smaller, NaN or infinity in its outputs"},
+    {-0.01, 0.95, 0, STATUS_WARN,
+     "no clear change in speed, 74% smaller, output similarity (cosine) 0.950"},
     {-0.01, 1, 0, STATUS_PASS, ""},
 };
 
@@ -125,7 +127,7 @@ TEST_EACH(nothing_is_called_faster_without_its_answers, lines)
     char *line = trade_line(result.cases.items);
     ck_assert_str_eq(or_empty(line), lines[row].line);
     struct buffer *rows = unit_buffer();
-    wording_add_case(rows, result.cases.items);
+    wording_add_case(rows, &result, result.cases.items, FOR_THE_OWNER);
     assert_contains(buffer_text(rows), lines[row].line);
     free(line);
     result_release(&result);
@@ -137,7 +139,7 @@ TEST(another_model_with_no_outputs_to_read_says_so)
     set_text(&add_model(&result, "int8", -0.42, NAN)->name, "another check");
     struct case_result *judged = result.cases.items;
     char *line = trade_line(judged);
-    ck_assert_str_eq(or_empty(line), "42% faster, 74% smaller, answers not compared");
+    ck_assert_str_eq(or_empty(line), "42% faster, 74% smaller, outputs not compared");
     free(line);
     set_text(&judged->side.workload.model.sha256, judged->against->workload.model.sha256);
     ck_assert_ptr_null(trade_line(judged));

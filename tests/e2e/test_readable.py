@@ -1,0 +1,98 @@
+"""What a reviewer with no manual gets: in a comment, in summary.md and on the first screen."""
+
+import json
+import re
+
+import pytest
+from browser import PHONE, visit
+from forges import Server, commit_file, git, publish
+from harness import MIB, check_of, run_config, write_config
+from made_up import MS, case, judge, pairs, steady
+from playwright.sync_api import expect
+
+OLD, NEW = "0123456789ab" + "0" * 28, "fedcba987654" + "0" * 28
+
+
+def comment_on(folder):
+    with Server() as hook:
+        done = publish(folder, "--webhook", hook.url, "--dry-run", "--json")
+    return json.loads(done.stdout)["comment"]
+
+
+def model_named(name, digit):
+    return {"model": {"name": name, "sha256": digit * 64}, "runtime_version": f"2.{digit}.0"}
+
+
+@pytest.fixture(scope="module")
+def failed(tmp_path_factory, perfgate):
+    """One case is slower and larger, on a busy runner. Alone, its new version is far faster."""
+    folder = tmp_path_factory.mktemp("failed")
+    turns = pairs(1.2)
+    for pair in turns:
+        pair["new"]["peak_memory_bytes"] = 40 * MIB
+    versions = {"new": model_named("net_v2.onnx", "7"), "old": model_named("net.onnx", "8")}
+    entry, record, samples = case("net/host/default", steady(5.41), turns, **versions)
+    entry["git"] = record["git"] = {"old": OLD}
+    others = [case(f"well{n}/host/default", pairs=pairs(1)) for n in range(3)]
+    result = judge(folder, (entry, record, samples), *others).result
+    busy = {
+        "status": "warn",
+        "message": "waiting 60% of the time",
+        "because": ["the CPUs also went to neighbour (pid 4242) 30 ms"],
+        "evidence": {"competitors": [{"name": "neighbour", "pid": 4242, "running_ns": 30 * MS}]},
+    }
+    for each in result["cases"][:2]:
+        check_of(each, "thread_oversubscription").update(busy)
+    check_of(result["cases"][0], "thread_oversubscription")["status"] = "fail"
+    (folder / "result.json").write_text(json.dumps(result | {"commit": NEW}))
+    assert "neighbour (pid 4242)" in perfgate("report", folder).stdout
+    return folder
+
+
+def test_markdown_names_both_versions_and_no_hash_but_their_commits(failed):
+    for text in comment_on(failed), (failed / "summary.md").read_text():
+        old = f"net.onnx at commit {OLD[:12]}, on litert 2.8.0"
+        assert f"| {old} | net\\_v2.onnx at commit {NEW[:12]}, on litert 2.7.0 |" in text
+        assert set(re.findall(r"\b[0-9a-f]{7,}\b", text)) == {OLD[:12], NEW[:12]}
+        assert "&#62;" not in text
+
+
+def test_an_old_model_in_a_second_checkout_is_named_by_that_commit(model, tmp_path):
+    commits = []
+    for folder, name in (tmp_path, "tiny"), (tmp_path / "base", "tiny_fallback"):
+        git(tmp_path, "init", "-q", folder)
+        commits.append(commit_file(folder, name)[:12])
+        (folder / "net.tflite").write_bytes(model(name).read_bytes())
+    sides = {"model": "net.tflite", "against": {"model": "base/net.tflite"}}
+    benchmark = {"name": "net", "trace": False, **sides}
+    run = run_config(write_config(tmp_path, [benchmark], sampling={"max_time": "1ms"}))
+    row = f"| net.tflite at commit {commits[1]} | net.tflite at commit {commits[0]}"
+    assert row in run.text("summary.md"), run
+
+
+def test_only_the_page_and_the_terminal_name_other_processes(failed):
+    annotations = publish(failed, "--only", "annotations", env={"GITHUB_ACTIONS": "true"}).stdout
+    files = [(failed / name).read_text() for name in ("summary.md", "junit.xml")]
+    for text in comment_on(failed), annotations, *files:
+        assert "waiting 60" in text and not re.search("neighbour|4242", text)
+    assert "neighbour" in (failed / "report.html").read_text()
+
+
+@pytest.mark.parametrize("screen", [{}, PHONE], ids=["desk", "phone"])
+def test_the_first_screen_has_every_failing_check_and_one_latency(failed, browser, screen):
+    (net,) = json.loads((failed / "result.json").read_text())["cases"][:1]
+    titles = [check["title"] for check in net["checks"] if check["status"] == "fail"]
+    assert {"Latency", "Peak memory"} < set(titles)
+    latency = f"{check_of(net, 'latency')['evidence']['new_ns'] / MS:.1f} ms"
+    with visit(browser, failed / "report.html", **screen) as page:
+        expect(page.locator(".findings .fail h2")).to_have_count(len(titles))
+        for title in titles:
+            expect(page.locator(".findings .fail h2", has_text=title)).to_be_visible()
+            expect(page.locator("#overview .failed-checks a", has_text=title)).to_be_in_viewport()
+        expect(page.locator("#list [data-tone=fail] th + td")).to_have_text(latency)
+        assert not re.search(r"5\.[34]\d\sms", page.locator("#overview").text_content())
+        page.locator("#overview .failed-checks a").first.click()
+        expect(page.locator(".shown .keys")).to_contain_text(latency)
+        expect(page.locator(".shown .chart text.strong").first).to_be_attached()
+        for part in "header", "[data-tab=summary]":
+            assert not re.search(r"5\.[34]\d\sms", page.locator(f".shown > {part}").text_content())

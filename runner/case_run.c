@@ -1,6 +1,7 @@
 #include "runner/case_run.h"
 
 #include "base/file.h"
+#include "base/git.h"
 #include "base/interrupt.h"
 #include "base/secrets.h"
 
@@ -54,6 +55,12 @@ void case_run_describe_workloads(struct case_run *run)
         const struct workload *workload = &run->workloads[side];
         record_from_json(&workload_description_record, workload->description, *described,
                          &(struct error){0});
+        if (side == SIDE_OLD && json_at(workload->side, "model.path") && workload->model &&
+            !json_has(workload->side, "git")) {
+            char *folder = path_parent(workload->model);
+            (*described)->model.commit = git_commit_of(folder, "HEAD", &(struct error){0});
+            free(folder);
+        }
         /* By its kind, so that evidence which fails to come is missed. */
         bool *promised = (*described)->gives.from;
         promised[FROM_TIMINGS] = !workload->runtime->runs_nothing;

@@ -83,6 +83,7 @@ def test_a_step_and_one_among_broken_commits_are_found_after_an_interruption(clo
     for name in ("report.html", "summary.md"):
         assert commits[2][:12] in (out / name).read_text()
         assert "<b>" not in (out / name).read_text()
+        assert "-&#62;" not in (out / name).read_text()
     assert (out / result["culprits"][0]["run_folder"] / "report.html").exists()
     assert clone.git("status", "--porcelain") == "M bench.sh"
 

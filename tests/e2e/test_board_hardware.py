@@ -44,7 +44,7 @@ def test_what_was_disturbed_is_done_again_and_named(rack, measure, server):
     assert run.case["discarded"] == {"throttled": 3, "throttled_by": causes}
     assert run.case["metrics"]["latency_ns"]["launches"] == [5e6]
     assert "3 for heat or under-voltage or over-current" in run.done.stdout
-    assert "Repeated for heat or under-voltage" in run.text("report.html")
+    assert "3 for heat or under-voltage" in run.text("report.html")
     first = run.case["conditions"][0]
     assert (first["celsius"], first["khz"]) == (47.236, [1_800_000])
 

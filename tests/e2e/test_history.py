@@ -59,7 +59,7 @@ def test_a_real_run_is_kept_once_and_can_be_removed(history, measure, model):
     run = measure({"model": model("lookup")})
     assert "for the commit abc" in history("add", run.folder, "--commit", "abc")
     assert "added 0 values" in history("add", run.folder, "--commit", "abc")
-    assert "already held" in history("add", run.folder, "--commit", "other", status=2)
+    assert "already has the run" in history("add", run.folder, "--commit", "other", status=2)
     (latency,) = (each for each in table_of(history) if each["metric"] == "latency_ns")
     assert float(latency["value"]) == run.case["metrics"]["latency_ns"]["median"]
     assert json.loads(latency["environment"]) == run.case["environment"]

@@ -353,7 +353,7 @@ def test_an_old_profile_claims_no_provider_and_no_threads():
 @pytest.mark.parametrize("command", ["analyze", "inspect"])
 def test_time_in_no_node_is_unattributed(command):
     text = pasted.onnxruntime(5000, 1000, provider="CUDAExecutionProvider")
-    assert "80% of an inference lies in no node" in shown(text, command)
+    assert "80% of an inference is spent outside all operators" in shown(text, command)
 
 
 def test_several_launches_a_side_give_a_verdict(against):

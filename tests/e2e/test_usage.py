@@ -43,7 +43,7 @@ def test_a_missing_key_is_explained(measure):
 
 def test_a_young_history_says_that_it_knows_little(perfgate):
     history = ROOT / "tests/fixtures/released/1/history.db"
-    assert "runs, that says little" in perfgate("history", "--db", history).stdout
+    assert "runs, too few to show" in perfgate("history", "--db", history).stdout
 
 
 def test_a_models_commonest_operators_come_first(perfgate):

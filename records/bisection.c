@@ -1,7 +1,5 @@
 #include "records/bisection.h"
 
-#include <stdio.h>
-
 static const struct field change_fields[] = {
     {FIELD(measured_change, change)},
     {FIELD(measured_change, change_low)},
@@ -81,7 +79,5 @@ size_t bisection_place_of(const struct bisection *bisection, const char *name)
 
 struct formatted bisection_short_name(const struct bisection *bisection, const char *name)
 {
-    struct formatted shown;
-    snprintf(shown.text, sizeof shown.text, bisection->runtime ? "%s" : "%.12s", name);
-    return shown;
+    return format_text(bisection->runtime ? "%s" : "%.12s", name);
 }

@@ -3,7 +3,6 @@
 #include "records/record.h"
 
 #include <ctype.h>
-#include <stdio.h>
 
 #define METRIC(identifier, ...) const struct metric identifier##_metric = {__VA_ARGS__};
 #include "records/metric_rows.h"
@@ -64,8 +63,7 @@ struct formatted metric_key_for(const struct metric *metric, const char *stem)
             buffer_printf(&key, "%s%c", starts_word ? "_" : "", tolower(letter));
         starts_word = !isalnum(letter);
     }
-    struct formatted formatted;
-    snprintf(formatted.text, sizeof formatted.text, "%s", key.data);
+    struct formatted formatted = format_text("%s", key.data);
     buffer_release(&key);
     return formatted;
 }
@@ -79,11 +77,9 @@ struct formatted metric_format(const struct metric *metric, double value)
     /* Three significant digits, and an exponent only where that is far shorter. */
     double size = fabs(value);
     bool is_plain = size >= 1e-4 && size < 1e12;
-    struct formatted formatted;
-    snprintf(formatted.text, sizeof formatted.text, is_plain ? "%.*f%s%s" : "%.*g%s%s",
-             is_plain ? (int)fmax(2 - floor(log10(size * 1.0005)), 0) : 3, value,
-             *metric->unit && *metric->unit != '%' ? " " : "", metric->unit);
-    return formatted;
+    return format_text(is_plain ? "%.*f%s%s" : "%.*g%s%s",
+                       is_plain ? (int)fmax(2 - floor(log10(size * 1.0005)), 0) : 3, value,
+                       *metric->unit && *metric->unit != '%' ? " " : "", metric->unit);
 }
 
 double metric_round(const struct metric *metric, double value)

@@ -1,7 +1,5 @@
 #include "reports/figures.h"
 
-#include <stdio.h>
-
 struct figure figure_of(const struct case_result *judged, const struct metric *metric)
 {
     if (!metric)
@@ -21,11 +19,10 @@ struct formatted figure_format(struct figure figure)
     if (!figure.new.is_set)
         return (struct formatted){""};
     struct formatted shown = metric_format(figure.metric, figure.new.value);
-    size_t length = strlen(shown.text);
-    if (figure.change.is_set && (figure.metric->sampled != EXACT || figure.change.value != 0))
-        snprintf(shown.text + length, sizeof shown.text - length, " (%.30s)",
-                 format_change(figure.change.value).text);
-    return shown;
+    bool has_changed = figure.metric->sampled != EXACT || figure.change.value != 0;
+    return figure.change.is_set && has_changed
+               ? format_text("%s (%s)", shown.text, format_change(figure.change.value).text)
+               : shown;
 }
 
 const struct metric *const language_metrics[] = {&prefill_metric,

@@ -23,6 +23,18 @@ static void add_noisy_devices(struct buffer *out, const struct trends *trends)
     }
 }
 
+static void add_rows(const struct markdown *page)
+{
+    buffer_add_text(page->out, MARKDOWN_CASES_HEADER);
+    size_t shown = 0;
+    for (; shown < page->cases.count && page->out->length < ROOM_FOR_ALL; shown++)
+        markdown_add_case_row(page, page->cases.items[shown]);
+    buffer_add_char(page->out, '\n');
+    if (shown < page->cases.count)
+        buffer_printf(page->out, "%zu more cases are in report.html.\n\n",
+                      page->cases.count - shown);
+}
+
 static void render(struct buffer *out, const struct result *result)
 {
     case_order cases = wording_worst_first(result);
@@ -39,13 +51,9 @@ static void render(struct buffer *out, const struct result *result)
         if (cases.items[i]->verdict != VERDICT_PASS)
             markdown_add_case(&page, cases.items[i]);
     }
-    buffer_add_text(out, MARKDOWN_CASES_HEADER);
-    size_t shown = 0;
-    for (; shown < cases.count && out->length < ROOM_FOR_ALL; shown++)
-        markdown_add_case_row(&page, cases.items[shown]);
-    buffer_add_char(out, '\n');
-    if (shown < cases.count)
-        buffer_printf(out, "%zu more cases are in report.html.\n\n", cases.count - shown);
+    /* A lone case that has been told in full needs no row. */
+    if (cases.count != 1 || result->verdict == VERDICT_PASS)
+        add_rows(&page);
     markdown_add_versions(&page);
     markdown_add_advice(&page);
     free(cases.items);

@@ -9,7 +9,6 @@
 #include "reports/versions.h"
 #include "reports/wording.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 enum { ROOM_FOR_WAIVERS = 12000, ROOM_FOR_VERSIONS = 3000, LONGEST_REASON = 500 };
@@ -59,32 +58,20 @@ void markdown_add_case_row(const struct markdown *page, const struct case_result
     struct buffer message = {0}, others = {0};
     /* A passing case has only this row to say why it got faster. */
     bool improved = check_comparison(headline)->improved;
-    char *trade = improved ? trade_line(judged) : NULL;
+    char *trade = trade_line(judged);
     const char *reason = improved ? wording_first_reason(headline) : "";
     if (judged->verdict != VERDICT_ERROR)
         buffer_printf(&message, "%s: ", wording_check(headline));
     buffer_printf(&message, "%s%s%s", wording_case_message(judged), *reason ? ": " : "", reason);
     wording_add_other_failures(&others, judged);
-    markdown_printf(page->out, page->longest_line, "| %s | %s | %s%s%s%s |\n",
-                    wording_outcome(judged), judged->entry.title, trade, trade ? "; " : "",
-                    message.data, others.data);
+    markdown_printf(page->out, page->longest_line, "| %s | %s | ", wording_outcome(judged),
+                    judged->entry.title);
+    if (trade)
+        markdown_printf(page->out, page->longest_line, "**%s**; ", trade);
+    markdown_printf(page->out, page->longest_line, "%s%s |\n", message.data, others.data);
     free(trade);
     buffer_release(&message);
     buffer_release(&others);
-}
-
-static void add_trade_lines(const struct markdown *page)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < page->cases.count; i++) {
-        char *line = trade_line(page->cases.items[i]);
-        if (line && count++ < page->most_rows)
-            markdown_printf(page->out, page->longest_line, "- %s: **%s**\n",
-                            page->cases.items[i]->entry.title, line);
-        free(line);
-    }
-    buffer_add_text(page->out, count > 0 ? "\n" : "");
-    add_left_out(page, count - MIN(count, page->most_rows), "case");
 }
 
 static void add_language_row(const struct markdown *page, const struct case_result *judged,
@@ -134,10 +121,8 @@ static void group_add(json_t *groups, const char *said, const char *name)
 /* ", and 3 more", or "". */
 static struct formatted others_in(const json_t *group)
 {
-    struct formatted text = {""};
-    if (json_number(group, "count") > 1)
-        snprintf(text.text, sizeof text.text, ", and %.0f more", json_number(group, "count") - 1);
-    return text;
+    double others = json_number(group, "count") - 1;
+    return others > 0 ? format_text(", and %.0f more", others) : (struct formatted){""};
 }
 
 static const char *why_not_compared(const struct case_result *judged)
@@ -176,7 +161,6 @@ static void add_remarks(const struct markdown *page, const char *label,
 
 void markdown_add_overview(const struct markdown *page)
 {
-    add_trade_lines(page);
     add_language_models(page);
     add_conclusion(page, wording_add_groups);
     add_remarks(page, "note", note_on_baseline);

@@ -16,7 +16,7 @@ struct markdown {
     size_t most_rows;                                       /* of a list or a table */
 };
 
-/* Before the cases: trade lines, language models, common causes, and what was not compared. */
+/* Before the cases: language models, common causes, and what was not compared. */
 void markdown_add_overview(const struct markdown *page);
 
 /* A heading, and below it the case as the terminal shows it. */

@@ -1,7 +1,6 @@
 #include "base/text.h"
 #include "reports/history/trend_report.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 enum { MOST_EVENTS = 50, FEW_RUNS = 10, MOST_CASES = 3, SHORT_HASH = 12, DAY_LENGTH = 10 };
@@ -16,10 +15,7 @@ struct formatted trend_bare_value(const struct metric *metric, double value)
 {
     if (metric->unit_kind != UNIT_OTHER && value >= 0)
         return metric_format(metric, value);
-    struct formatted formatted;
-    snprintf(formatted.text, sizeof formatted.text, value >= 1e3 && value < 1e7 ? "%.0f" : "%.4g",
-             value);
-    return formatted;
+    return format_text(value >= 1e3 && value < 1e7 ? "%.0f" : "%.4g", value);
 }
 
 void trend_add_counts(struct buffer *out, const struct trends *trends)

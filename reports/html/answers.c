@@ -3,20 +3,14 @@
 #include "reports/html/page.h"
 #include "reports/trade_line.h"
 
-#include <stdio.h>
-
 static struct formatted format_decibels(double value)
 {
-    struct formatted formatted;
-    snprintf(formatted.text, sizeof formatted.text, "%.1f dB", value);
-    return formatted;
+    return format_text("%.1f dB", value);
 }
 
 static struct formatted format_divergence(double value)
 {
-    struct formatted formatted;
-    snprintf(formatted.text, sizeof formatted.text, "%.2g", value);
-    return formatted;
+    return format_text("%.2g", value);
 }
 
 static void add_measure(struct buffer *out, const char *title, struct optional value,
@@ -44,14 +38,7 @@ void html_add_answers(struct buffer *out, const struct case_result *judged)
     add_measure(out, "Similarity between two runs", found->own_cosine, format_cosine);
     if (!found->against_cpu)
         add_measure(out, "Similarity to the CPU's", found->cpu_cosine, format_cosine);
-    buffer_add_text(out, "</p><dl class=\"story\">");
-    if (found->worst_sample && found->worst_cosine.is_set && found->snr_db.is_set)
-        html_printf(
-            out,
-            "<dt>Worst</dt><dd><code>%s</code>, with a cosine similarity of %s in output %s</dd>",
-            found->worst_sample, format_cosine(found->worst_cosine.value).text,
-            found->worst_output);
-    buffer_add_text(out, "</dl></section>\n");
+    buffer_add_text(out, "</p></section>\n");
 }
 
 static void add_option(struct buffer *out, const struct report_page *page,

@@ -106,15 +106,15 @@ static void add_to_topic(topic_list *topics, size_t first, char *title, enum ton
     }
 }
 
-/* What the failed cases lead with, then every other failure, and only then the lesser news. */
+/* What each case leads with comes first, and then every other failure. */
 static void add_other_groups(topic_list *topics, const struct report_page *page,
                              const bool *grouped)
 {
-    size_t first = topics->count, next = 0;
+    size_t first = topics->count;
     const struct page_case *cases = page->cases.items;
-    for (; next < page->cases.count && cases[next].tone == TONE_FAIL; next++)
-        add_to_topic(topics, first, grouped[next] ? NULL : title_of(&cases[next]), TONE_FAIL,
-                     (struct instance){&cases[next], telling_check(&cases[next])});
+    for (size_t i = 0; i < page->cases.count; i++)
+        add_to_topic(topics, first, grouped[i] ? NULL : title_of(&cases[i]), cases[i].tone,
+                     (struct instance){&cases[i], telling_check(&cases[i])});
     for (size_t i = 0; i < page->cases.count; i++) {
         const struct case_result *judged = cases[i].judged;
         const struct check *told = cases[i].tone == TONE_FAIL ? telling_check(&cases[i]) : NULL;
@@ -125,9 +125,6 @@ static void add_other_groups(topic_list *topics, const struct report_page *page,
                              (struct instance){&cases[i], check});
         }
     }
-    for (; next < page->cases.count; next++)
-        add_to_topic(topics, first, grouped[next] ? NULL : title_of(&cases[next]), cases[next].tone,
-                     (struct instance){&cases[next], telling_check(&cases[next])});
 }
 
 static void add_cases(struct buffer *out, const struct topic *topic)
@@ -205,14 +202,18 @@ static void add_finding(struct buffer *out, const struct topic *topic, bool open
     html_printf(out, "<details class=\"finding %s%s\"%s><summary>", tone_names[topic->tone],
                 open ? " leading" : "", open ? " open" : "");
     html_badge(out, tone_names[topic->tone]);
-    html_printf(out, "<h2 class=\"%s\">%s</h2><span class=\"count\">%zu case%s</span></summary>",
+    struct formatted count =
+        format_text("%zu case%s", topic->cases.count, plural(topic->cases.count));
+    html_printf(out, "<h2 class=\"%s\">%s</h2><span class=\"count\">%s</span></summary>",
                 strlen(topic->title) > LONG_TITLE ? "long" : "short", topic->title,
-                topic->cases.count, plural(topic->cases.count));
+                strstr(topic->title, count.text) ? "" : count.text);
     html_printf(out, "<dl class=\"story\"><dt>Case</dt><dd><a href=\"#%s\">%s</a>", first->anchor,
                 first->judged->entry.title);
     add_shortcut(out, first, check);
     buffer_add_text(out, "</dd>");
-    char *trade = check == telling_check(first) ? trade_line(first->judged) : NULL;
+    /* No model is called faster without a word on its outputs. */
+    bool is_a_gain = check_leads(check) && comparison_regression(check_comparison(check)) < 0;
+    char *trade = is_a_gain ? trade_line(first->judged) : NULL;
     if (trade)
         html_printf(out, "<dt>In short</dt><dd>%s</dd>", trade);
     free(trade);
@@ -294,9 +295,13 @@ void html_add_findings(struct buffer *out, const struct report_page *page)
     buffer_add_text(out, "<div class=\"findings\">\n");
     if (page->cases.count > 0 && page->cases.items[0].tone == TONE_PASS)
         add_all_clear(out, page);
+    for (size_t tone = 0, shown = 0; tone < TONE_COUNT; tone++) {
+        for (size_t i = 0; i < topics.count && shown < MOST_FINDINGS; i++) {
+            if (topics.items[i].tone == tone)
+                add_finding(out, &topics.items[i], shown++ < OPEN_FINDINGS);
+        }
+    }
     for (size_t i = 0; i < topics.count; i++) {
-        if (i < MOST_FINDINGS)
-            add_finding(out, &topics.items[i], i < OPEN_FINDINGS);
         free(topics.items[i].title);
         free(topics.items[i].cases.items);
     }

@@ -115,7 +115,10 @@ void html_add_grid(struct buffer *out, const struct report_page *page)
                 html_printf(out, "<span class=\"%s\">%s</span> ", tone_names[tone],
                             tone_names[tone]);
         }
-        buffer_add_text(out, "</p></section>\n");
+        html_printf(out,
+                    "</p><p class=\"hint\">A cell shows the change in %s, or its value where "
+                    "nothing was compared, or another check that failed.</p></section>\n",
+                    page->lead == &latency_metric ? "latency" : "the metric that it names");
     }
     json_decref(grid.benchmarks);
     json_decref(grid.columns);

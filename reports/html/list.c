@@ -5,10 +5,10 @@
 
 #include <stdlib.h>
 
-/* Beside a case's leading metric stand the others that every comparison gates. */
-static bool has_column(const struct metric *metric)
+static struct optional similarity_of(const struct case_result *judged)
 {
-    return metric->in_heading && metric->gating == GATED_BY_DEFAULT;
+    const struct outputs_finding *found = trade_outputs(judged);
+    return found ? found->cosine : (struct optional){0};
 }
 
 static void add_in_short(struct buffer *out, const struct page_case *shown)
@@ -31,7 +31,8 @@ static void add_in_short(struct buffer *out, const struct page_case *shown)
     buffer_release(&others);
 }
 
-static void add_row(struct buffer *out, const struct report_page *page, size_t rank)
+static void add_row(struct buffer *out, const struct report_page *page, size_t rank,
+                    bool has_outputs)
 {
     const struct page_case *shown = &page->cases.items[rank];
     const struct case_result *judged = shown->judged;
@@ -46,10 +47,9 @@ static void add_row(struct buffer *out, const struct report_page *page, size_t r
     else
         buffer_add_text(out, "<td></td>");
     html_number_cell(out, figure_of(judged, shown->lead).change, format_change);
-    for (const struct metric *const *row = builtin_metrics; *row; row++) {
-        if (has_column(*row))
-            html_metric_cell(out, figure_of(judged, *row).new, *row);
-    }
+    html_metric_cell(out, figure_of(judged, &peak_memory_metric).new, &peak_memory_metric);
+    if (has_outputs)
+        html_number_cell(out, similarity_of(judged), format_cosine);
     add_in_short(out, shown);
     buffer_add_text(out, "</tr>\n");
 }
@@ -62,12 +62,14 @@ void html_add_list(struct buffer *out, const struct report_page *page)
         html_element(out, "th", "Metric");
     html_element(out, "th class=\"number\"", page->lead ? page->lead->title : "Value");
     html_element(out, "th class=\"number\"", "Change");
-    for (const struct metric *const *row = builtin_metrics; *row; row++) {
-        if (has_column(*row))
-            html_element(out, "th class=\"number\"", (*row)->title);
-    }
+    html_element(out, "th class=\"number\"", peak_memory_metric.title);
+    bool has_outputs = false;
+    for (size_t i = 0; i < page->cases.count; i++)
+        has_outputs |= similarity_of(page->cases.items[i].judged).is_set;
+    if (has_outputs)
+        html_element(out, "th class=\"number\"", "Output similarity");
     buffer_add_text(out, "<th>In short</th></tr></thead><tbody>\n");
     for (size_t i = 0; i < page->cases.count; i++)
-        add_row(out, page, i);
+        add_row(out, page, i, has_outputs);
     buffer_add_text(out, "</tbody></table></div></section>\n");
 }

@@ -3,7 +3,6 @@
 #include "base/memory.h"
 
 #include <math.h>
-#include <stdio.h>
 
 void html_open_plain_page(struct buffer *out, const char *title, const char *body_class)
 {
@@ -85,10 +84,7 @@ void html_metric_cell(struct buffer *out, struct optional number, const struct m
 
 struct formatted format_signed_duration(double ns)
 {
-    struct formatted formatted;
-    snprintf(formatted.text, sizeof formatted.text, "%s%.30s", ns > 0 ? "+" : "",
-             format_duration(ns).text);
-    return formatted;
+    return format_text("%s%s", ns > 0 ? "+" : "", format_duration(ns).text);
 }
 
 double html_percent(double value, double from, double to)

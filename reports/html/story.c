@@ -60,8 +60,8 @@ static void add_certainty(struct buffer *out, const struct comparison *compared)
         html_printf(out, ", limit %s%s", fears_a_fall && compared->limit.value > 0 ? "-" : "",
                     format_share(compared->limit.value).text);
     if (compared->pairs > 0)
-        html_printf(out, " <span class=\"count\">\u00b7 %zu pair%s of launches</span>",
-                    compared->pairs, plural(compared->pairs));
+        html_printf(out, " <span class=\"count\">(%zu pair%s of launches)</span>", compared->pairs,
+                    plural(compared->pairs));
     buffer_add_text(out, "</dd>");
 }
 

@@ -2,8 +2,6 @@
 #include "base/text.h"
 #include "reports/inspection/parts.h"
 
-#include <stdio.h>
-
 enum { LISTED_STRETCHES = 60 };
 
 static void add_tensors(struct buffer *out, const char *label, const json_t *tensors)
@@ -126,11 +124,10 @@ void inspection_add_model(struct buffer *out, const json_t *model)
 static struct formatted side_of(const json_t *change, const char *side,
                                 struct formatted (*format)(double))
 {
-    struct formatted formatted = {"none"};
-    if (json_is_string(json_object_get(change, side)))
-        snprintf(formatted.text, sizeof formatted.text, "%s", json_text(change, side));
-    return json_is_number(json_object_get(change, side)) ? format(json_number(change, side))
-                                                         : formatted;
+    const json_t *value = json_object_get(change, side);
+    return json_is_number(value)
+               ? format(json_number_value(value))
+               : format_text("%s", json_is_string(value) ? json_string_value(value) : "none");
 }
 
 static void add_changed_totals(struct buffer *out, const char *label, json_t *totals,

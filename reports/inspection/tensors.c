@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "reports/inspection/parts.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 enum { LISTED_NAMES = 3, BITS_IN_A_BYTE = 8 };
@@ -15,9 +14,7 @@ struct formatted inspection_format_parameters(double count)
     size_t step = 0;
     for (; step + 1 < COUNT_OF(suffixes) && count >= 999.5; step++)
         count /= 1000;
-    struct formatted formatted;
-    snprintf(formatted.text, sizeof formatted.text, "%.3g%s", count, suffixes[step]);
-    return formatted;
+    return format_text("%.3g%s", count, suffixes[step]);
 }
 
 static void add_design(struct buffer *out, const json_t *model)

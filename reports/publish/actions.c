@@ -1,4 +1,5 @@
 /* What a GitHub job can show with no token: its step summary and annotations. */
+#include "base/environment.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/new_file.h"
@@ -18,8 +19,8 @@ enum { MOST_OF_A_KIND = 10, LONGEST_TITLE = 200, LONGEST_MESSAGE = 4000 };
 static const char *summary_lacks(const struct publication *publication)
 {
     (void)publication;
-    const char *path = getenv("GITHUB_STEP_SUMMARY");
-    return path && *path ? NULL : "GITHUB_STEP_SUMMARY, which GitHub Actions sets";
+    return env_or("GITHUB_STEP_SUMMARY", NULL) ? NULL
+                                               : "GITHUB_STEP_SUMMARY, which GitHub Actions sets";
 }
 
 static const char *append_summary(struct publication *publication, struct client *forge,
@@ -40,7 +41,7 @@ static const char *append_summary(struct publication *publication, struct client
     }
     if (used + text.length > LARGEST_SUMMARY)
         fail_system(error, "this step's summary is full at 1 MiB; publish in a step of its own");
-    else if (descriptor < 0 || !file_write_all(descriptor, (struct span){text.data, text.length}))
+    else if (descriptor < 0 || !file_write_all(descriptor, buffer_span(&text)))
         fail_to_write(path, errno, error);
     if (descriptor >= 0)
         close(descriptor);
@@ -56,8 +57,7 @@ const struct publish_part summary_part = {
 static const char *annotations_lack(const struct publication *publication)
 {
     (void)publication;
-    const char *sign = getenv("GITHUB_ACTIONS");
-    return sign && *sign ? NULL : "a job of GitHub Actions";
+    return env_or("GITHUB_ACTIONS", NULL) ? NULL : "a job of GitHub Actions";
 }
 
 static void add_escaped(struct buffer *out, const char *text, const char *special, size_t longest)

@@ -1,4 +1,5 @@
 /* What each CI says of the job that it runs. */
+#include "base/environment.h"
 #include "base/memory.h"
 #include "reports/publish/place.h"
 
@@ -6,8 +7,7 @@
 
 static const char *variable(const char *name)
 {
-    const char *value = getenv(name);
-    return value ? value : "";
+    return env_or(name, "");
 }
 
 /* The first value offered for a key stays. */

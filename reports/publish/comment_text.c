@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "reports/markdown_parts.h"
 #include "reports/publish/publish.h"
+#include "reports/trade_line.h"
 #include "reports/versions.h"
 #include "reports/wording.h"
 
@@ -14,7 +15,7 @@
 #define POSTED_FOR "Posted for "
 
 /* Together these keep it well under 64 KiB, the least that a forge allows. */
-enum { CASES_IN_FULL = 3, CASES_IN_A_LINE = 10, LONGEST_BLOCK = 3000, LONGEST_LINE = 200 };
+enum { CASES_IN_FULL = 3, CASES_IN_A_LINE = 10, LONGEST_BLOCK = 3000, LONGEST_LINE = 300 };
 enum { LONGEST_CONCLUSION = 1000, LONGEST_LINK = 600 };
 
 void comment_add_marker(struct buffer *out, const struct publication *publication)
@@ -22,6 +23,15 @@ void comment_add_marker(struct buffer *out, const struct publication *publicatio
     buffer_add_text(out, "<!-- perfgate:");
     http_add_encoded(out, publication->name, "");
     buffer_add_text(out, " -->");
+}
+
+static bool has_news(const struct case_result *judged)
+{
+    char *trade = trade_line(judged);
+    bool has_trade = trade != NULL;
+    free(trade);
+    return has_trade || wording_tone(judged) != TONE_PASS ||
+           check_comparison(wording_headline(judged))->improved;
 }
 
 static void add_cases(struct buffer *out, const struct result *result)
@@ -39,8 +49,7 @@ static void add_cases(struct buffer *out, const struct result *result)
     size_t in_full = 0, in_a_line = 0, left_out = 0;
     for (size_t i = 0; i < cases.count; i++) {
         const struct case_result *judged = cases.items[i];
-        if (wording_tone(judged) == TONE_PASS &&
-            !check_comparison(wording_headline(judged))->improved)
+        if (!has_news(judged))
             continue;
         if (in_full < CASES_IN_FULL && judged->verdict != VERDICT_PASS) {
             markdown_add_case(&page, judged);

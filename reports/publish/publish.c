@@ -1,5 +1,6 @@
 #include "reports/publish/publish.h"
 
+#include "base/environment.h"
 #include "base/memory.h"
 
 #include <ctype.h>
@@ -13,8 +14,7 @@ static char *read_token(const struct forge *forge, struct error *error)
 {
     const char *const names[] = {"PERFGATE_TOKEN", forge->token_variable};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
-        const char *value = getenv(names[i]);
-        struct span token = span_trim(span_of(value ? value : ""));
+        struct span token = span_trim(span_of(env_or(names[i], "")));
         for (size_t at = 0; at < token.length; at++) {
             if (!isgraph((unsigned char)token.data[at])) {
                 fail_input(error,
@@ -25,7 +25,7 @@ static char *read_token(const struct forge *forge, struct error *error)
             }
         }
         if (token.length > 0)
-            return xstrndup(token.data, token.length);
+            return span_copy(token);
     }
     fail_input(error, "there is no token; set PERFGATE_TOKEN or %s to one with %s",
                forge->token_variable, forge->token_needs);

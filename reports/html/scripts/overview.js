@@ -1,11 +1,28 @@
 // Filtering, sorting and arrow keys for the grid and the list of cases.
-import { choices, compare, html, keys, matcher, replace, searchBox, sortable } from "./dom.js";
+import {
+  choices,
+  compare,
+  html,
+  keys,
+  matcher,
+  onWidth,
+  replace,
+  searchBox,
+  sortable,
+} from "./dom.js";
 import { counted } from "./formats.js";
 import { ratePlots } from "./rate_plots.js";
 import { sweepPlot } from "./sweep_plot.js";
 import { tradePlot } from "./trade_plot.js";
 
 const TONES = { all: "All", attention: "Need attention", fail: "Failed" };
+
+// A phone shows no headings above a row, so each number carries its own.
+function labelNumbers(table) {
+  const headings = [...table.tHead.rows[0].cells].map((cell) => cell.textContent);
+  for (const cell of table.querySelectorAll("th ~ td[data-value]"))
+    cell.dataset.label = headings[cell.cellIndex];
+}
 
 function prepareSorting(table) {
   const body = table.tBodies[0];
@@ -91,9 +108,12 @@ function prepareArrows(grid) {
 export function prepareOverview() {
   const list = document.getElementById("list");
   const grid = document.getElementById("grid");
+  labelNumbers(list);
   prepareSorting(list);
   prepareFilter(list, grid);
   if (grid) prepareArrows(grid);
+  for (const wide of document.querySelectorAll("#overview .wide:not(:has(#list))"))
+    onWidth(wide, (width) => wide.classList.toggle("scrolls", wide.scrollWidth > width));
   const rates = document.querySelector("#rates .wide");
   rates?.before(ratePlots(rates));
   for (const sweep of document.querySelectorAll(".sweep")) sweep.prepend(sweepPlot(sweep));

@@ -1,7 +1,7 @@
 /*
  * Finds where a known change lies among versions, by asking for comparisons. Quick steps steer it,
  * and nothing is found without a confirmation. The same answers always bring the same questions,
- * so a search can be replayed. docs/bisect.md gives the reasoning.
+ * so a search can be replayed. docs/reference/bisect.md gives the reasoning.
  */
 #ifndef PERFGATE_ANALYZERS_BISECT_SEARCH_H
 #define PERFGATE_ANALYZERS_BISECT_SEARCH_H

@@ -130,11 +130,14 @@ static void add_unmatched_metrics(struct case_result *judged, const struct case_
         set_text(&check->name, metric->name);
         set_text(&check->title, metric->title);
         set_text(&check->short_title, metric->short_title);
-        set_format(&check->message, "%s; the %s file has no %s in that unit and direction",
-                   metric_format(metric, side_value(&saved->side, metric).value).text, other_name,
-                   metric->name);
+        set_format(
+            &check->message,
+            "%s; the %s file has no metric %s with the same unit and the same better: setting",
+            metric_format(metric, side_value(&saved->side, metric).value).text, other_name,
+            metric->name);
         set_format(&check->next,
-                   "measure both with the same metrics, or give a --config with gates.%s off",
+                   "measure both versions with the same metrics, or pass a --config that sets "
+                   "gates.%s to off",
                    metric->name);
     }
 }
@@ -220,6 +223,7 @@ void compared_judge(case_list *cases, const case_list *old_cases, const case_lis
     const char *id;
     json_object_foreach (unmatched, id, place)
         case_set_error(start_case(cases, &old_cases->items[json_integer_value(place)]),
-                       "only the old file has this case; measure it again, or pass --filter");
+                       "only the old file has this case; measure it for the new version too, or "
+                       "leave it out with --filter");
     json_decref(unmatched);
 }

@@ -41,7 +41,7 @@ struct damage_report damage_describe(const struct trace_summary *trace)
         remedy = "end every section that the app begins, and record with a larger buffer "
                  "(buffer_size_kb, or atrace -b)";
     add_part(&message, (double)damage->unfinished_slices, "slice", "never ended");
-    add_part(&message, (double)damage->stray_ends, "end", "with no beginning");
+    add_part(&message, (double)damage->stray_ends, "slice end", "with no beginning");
     add_part(&message, (double)damage->foreign_lines, "line", "not understood");
     add_part(&message, (double)damage->dropped_inferences, "inference", "left out");
     if (damage->passed_limits) {
@@ -51,7 +51,7 @@ struct damage_report damage_describe(const struct trace_summary *trace)
     if (damage->cut_off) {
         remedy = remedy ? remedy : "let the recording finish, and copy the whole file";
         buffer_separate(&message, "; ");
-        buffer_printf(&message, "it is cut off after byte %llu",
+        buffer_printf(&message, "the file is cut off after byte %llu",
                       (unsigned long long)damage->cut_off_offset);
         report.cut_off_at_byte = optional_of((double)damage->cut_off_offset);
     }

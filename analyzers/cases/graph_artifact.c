@@ -15,7 +15,10 @@ static bool attach_reports(json_t *graph, const json_t *paths, struct error *err
         const char *path = json_text_at(paths, i);
         if (recordings_read(path, &(struct trace_options){0}, &reports, error) &&
             !json_has(reports.items[reports.count - 1].details, "estimate"))
-            fail_input(error, "%s: this is no report of Vela's; give its CSV files", path);
+            fail_input(error,
+                       "%s: this is not a Vela report; under model.vela, list the CSV files that "
+                       "Vela wrote",
+                       path);
     }
     bool attached = !error->kind && estimates_attach(graph, &reports, error);
     recordings_release(&reports);
@@ -49,7 +52,7 @@ bool graph_artifacts_check(const char *folder, struct error *error)
     if (json_has(new, "error"))
         fail_input(error, "%s", json_text(new, "error"));
     if (json_has(old, "error"))
-        fail_input(error, "the other side (against): %s", json_text(old, "error"));
+        fail_input(error, OLD_VERSION ": %s", json_text(old, "error"));
     json_decref(new);
     json_decref(old);
     return !error->kind;

@@ -172,9 +172,9 @@ static void pool_group(const launch_list *group)
     if (telling != group->items[0])
         set_text(&kept.source, group->items[0]->source);
     if (timed.count < group->count)
-        recording_note(
-            &kept, "its times are those of the %zu of its %zu launches that ran with%s a profiler",
-            timed.count, group->count, latency_of(&kept)->traced ? "" : "out");
+        recording_note(&kept,
+                       "the times come from the %zu of %zu launches that ran with%s a profiler",
+                       timed.count, group->count, latency_of(&kept)->traced ? "" : "out");
     for (size_t i = 0; i < group->count; i++)
         recording_release(group->items[i]);
     *group->items[0] = kept;

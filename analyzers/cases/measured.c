@@ -110,7 +110,8 @@ static struct observed_side read_side(const struct case_folder *folder, enum sid
     observed.prompt_breakdown = profile_artifact_of_prompt(folder->path, side, &lost);
     if (lost.kind)
         set_format(&observed.lost_evidence,
-                   "%s\nmend that and run again, or set trace: false to judge without a trace",
+                   "%s\nfix that and run again, or set trace: false in the benchmark to skip the "
+                   "checks that need a trace",
                    lost.message);
     if (traced)
         summarise_tracing(&observed.result, &trace);
@@ -137,7 +138,7 @@ static void judge_samples(struct case_result *judged, const struct case_folder *
     if (new.result.inferences > 0 && (!input.old_side || input.old_side->result.inferences > 0))
         verdict_judge(judged, &input);
     else
-        case_set_error(judged, "zero inferences: samples.json holds none; run the case again");
+        case_set_error(judged, "zero inferences were recorded in samples.json; run the case again");
     notes_on_launches(judged, &folder->samples->launches[SIDE_NEW]);
     observed_side_release(&new);
     observed_side_release(&old);

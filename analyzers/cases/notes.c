@@ -42,7 +42,9 @@ static bool needs_naming(const struct metric *metric)
 static void note_two_modes(string_list *notes, const struct metric *metric, const char *of_what,
                            struct modes modes)
 {
-    add_line(notes, "%s%sits %s have two modes, %s and %s (%s of them), so one median hides much",
+    add_line(notes,
+             "%s%sthe %s fall into two groups, near %s and near %s (%s of them), so the median "
+             "alone can mislead",
              needs_naming(metric) ? metric->name : "", needs_naming(metric) ? ": " : "", of_what,
              metric_format(metric, modes.low).text, metric_format(metric, modes.high).text,
              format_share(modes.high_share).text);
@@ -69,8 +71,8 @@ static void note_metric(struct case_result *judged, const launch_samples *launch
     size_t count = all.medians.count;
     if (2 * MAX(all.falling, all.rising) > count)
         add_line(&judged->notes,
-                 "%s never settles: in %zu of %zu launches it was still getting %s at the end",
-                 needs_naming(metric) ? metric->name : "it", MAX(all.falling, all.rising), count,
+                 "%s never settles: %zu of %zu launches were still getting %s at the end",
+                 metric->name, MAX(all.falling, all.rising), count,
                  metric_is_worse(metric, (double)all.rising, (double)all.falling)
                      ? metric_word_for_worse(metric)
                      : metric_word_for_better(metric));
@@ -81,8 +83,10 @@ static void note_metric(struct case_result *judged, const launch_samples *launch
         note_two_modes(&judged->notes, metric, needs_naming(metric) ? "values" : "inferences",
                        all.modes);
 
-    note_between_launches(judged, metric, &all.medians,
-                          judged->against ? "; taking turns cancels that" : "");
+    note_between_launches(
+        judged, metric, &all.medians,
+        judged->against ? "; the two versions ran alternately, so the comparison is not affected"
+                        : "");
     free(all.medians.items);
 }
 
@@ -107,8 +111,8 @@ static void note_inferences(struct case_result *judged, const series *times)
     struct modes modes;
     if (drift * late_drift > 0 || (drift < 0 && !warmup_has_settled(times->items, times->count)))
         add_line(&judged->notes,
-                 "it never settles: it went from %s to %s, and was still getting %s at the end; "
-                 "record for longer",
+                 "latency never settles: it went from %s to %s, and was still getting %s at the "
+                 "end; record for longer",
                  format_duration(drift < 0 ? times->items[0] : stats_median(steady, few)).text,
                  format_duration(last).text,
                  drift > 0 ? metric_word_for_worse(metric) : metric_word_for_better(metric));
@@ -140,7 +144,7 @@ void notes_on_recording(struct case_result *judged, const inference_list *infere
 void notes_on_energy(struct case_result *judged, const struct energy_summary *energy)
 {
     if (energy->lack)
-        add_line(&judged->notes, "no energy is given: %s", energy->lack);
+        add_line(&judged->notes, "energy is not reported: %s", energy->lack);
     if (energy->rails == 0)
         return;
     struct buffer note = {0};
@@ -149,15 +153,15 @@ void notes_on_energy(struct case_result *judged, const struct energy_summary *en
                   format_duration(energy->duration_ns).text);
     if (energy->inferences > 0)
         buffer_printf(&note,
-                      "an inference's energy is all that the device used during %zu of them, and "
-                      "in the pauses between them (%s of that time)",
+                      "the energy of an inference is an average over %zu inferences of all that "
+                      "the device used, including the pauses between them (%s of that time)",
                       energy->inferences, format_share(1 - energy->busy_share).text);
     else if (energy->has_losses)
         buffer_add_text(&note, "events were lost, so that cannot be divided among the inferences");
     else
         buffer_printf(&note,
-                      "they were read every %s, so the energy of one inference needs marked "
-                      "inferences in a row for %s, after warm-up",
+                      "the rails were read every %s, so the energy of one inference needs at least "
+                      "%s of back-to-back inferences after warm-up",
                       format_duration(energy->interval_ns).text,
                       format_duration(INTERVALS_IN_A_BURST * energy->interval_ns).text);
     add_line(&judged->notes, "%s", buffer_text(&note));
@@ -207,22 +211,23 @@ static void note_input_shapes(struct case_result *judged)
     const json_t *old = judged->against ? judged->against->workload.shapes : NULL;
     bool differ = workload->shapes && old && !json_equal(workload->shapes, old);
     if (workload->fitted_samples > 0)
-        add_line(&judged->notes, "dims cut or padded %zu of its %zu sample%s",
+        add_line(&judged->notes,
+                 "%zu of %zu sample%s had to be cut or padded to the sizes under dims:",
                  workload->fitted_samples, workload->samples, plural_of((double)workload->samples));
     if (!differ && workload->dynamic_inputs.count == 0)
         return;
     struct buffer note = {0};
     add_shapes(&note, workload->shapes);
     if (differ) {
-        buffer_add_text(&note, "; the other side ran with ");
+        buffer_add_text(&note, "; the old version ran with ");
         add_shapes(&note, old);
     }
     if (workload->samples > 1)
         add_line(&judged->notes,
-                 "it ran %zu samples; the one of middle size has the input shapes %s",
+                 "the model ran on %zu samples; the median one has the input shapes %s",
                  workload->samples, buffer_text(&note));
     else
-        add_line(&judged->notes, "it ran with the input shapes %s", buffer_text(&note));
+        add_line(&judged->notes, "the model ran with the input shapes %s", buffer_text(&note));
     buffer_release(&note);
 }
 
@@ -233,8 +238,8 @@ static void note_debuggable_apps(struct case_result *judged)
     if (!new && !old)
         return;
     const char *which = !judged->against || new == old ? "the app"
-                        : new                          ? "only the new side's app"
-                                                       : "only the other side's app";
+                        : new                          ? "only the new version of the app"
+                                                       : "only the old version of the app";
     add_line(&judged->notes,
              "%s is debuggable, which slows its Java and Kotlin; measure release builds, marked "
              "profileable",
@@ -250,13 +255,15 @@ static void note_output_shapes(struct case_result *judged)
         return;
     struct buffer note = {0};
     add_shapes(&note, new);
-    buffer_add_text(&note, ", and the other side's are ");
+    buffer_add_text(&note, ", and the old version's are ");
     add_shapes(&note, old);
-    add_line(&judged->notes, "the two sides give different amounts: its outputs are %s%s",
-             buffer_text(&note),
-             side_summary(&judged->side, &latency_per_output_metric)
-                 ? ""
-                 : "; to gate the time for each unit of output, set per_output");
+    add_line(
+        &judged->notes,
+        "the two versions produce different amounts of output: the new version's shapes are %s%s",
+        buffer_text(&note),
+        side_summary(&judged->side, &latency_per_output_metric)
+            ? ""
+            : "; to compare the time for each unit of output, set per_output in the benchmark");
     buffer_release(&note);
 }
 
@@ -265,7 +272,7 @@ static void note_sentences(struct case_result *judged, const char *new, const ch
     if (new)
         add_line(&judged->notes, "%s", new);
     if (old && !same_text(new, old))
-        add_line(&judged->notes, "on the other side, %s", old);
+        add_line(&judged->notes, "in the old version, %s", old);
 }
 
 void notes_on_sides(struct case_result *judged)
@@ -280,8 +287,9 @@ void notes_on_sides(struct case_result *judged)
     if (judged->entry.unchanged || !workload->fingerprint || !judged->against ||
         !same_text(judged->against->workload.fingerprint, workload->fingerprint))
         return;
-    add_line(&judged->notes, "%s",
-             workload->library_sha256
-                 ? "both sides are byte for byte the same, so any difference is the machine's"
-                 : "both sides' settings and the files that they name are byte for byte the same");
+    add_line(
+        &judged->notes, "%s",
+        workload->library_sha256
+            ? "both versions are byte for byte the same, so any difference comes from the machine"
+            : "both versions' settings and the files that they name are byte for byte the same");
 }

@@ -129,12 +129,11 @@ static void explain_no_inference(struct case_result *judged, const struct trace_
     buffer_printf(&message, "\n%s",
                   damage.casts_doubt && trace->has_process
                       ? or_empty(damage.remedy)
-                      : "name your own section with --inference PATTERN, or record with "
-                        "debug.tflite.trace set to 1");
+                      : "say which slice is one inference with --inference PATTERN, or record with "
+                        "the Android property debug.tflite.trace set to 1");
     if (!process && json_number(trace->contents.facts, "sched_switches") > 0)
-        buffer_add_text(
-            &message,
-            "\n--process alone judges one process's threads and memory over the whole trace");
+        buffer_add_text(&message, "\nor pass --process NAME to check one process's threads and "
+                                  "memory over the whole trace");
     case_set_error(judged, message.data);
     judged->side.trace_damage = record_duplicate(&damage_report_record, &damage);
     record_release(&damage_report_record, &damage);
@@ -158,10 +157,12 @@ static void add_notes(struct case_result *judged, const struct recording *record
     const json_t *notes = json_object_get(recording->details, "notes");
     struct buffer lines = {0};
     if (recording->trace.spans_whole_trace)
-        buffer_add_text(&lines, "no inference is marked, so the whole trace was judged");
+        buffer_add_text(&lines, "the trace marks no inference, so it was checked as a whole");
     double outside = share_outside_nodes(&recording->trace.operators);
     if (outside > NOTABLE_OUTSIDE_NODES)
-        buffer_printf(&lines, "%s of an inference lies in no node, and is unattributed",
+        buffer_printf(&lines,
+                      "%s of an inference is spent outside any operator, for example on copies to "
+                      "and from a device",
                       format_share(outside).text);
     for (size_t i = 0; i < json_array_size(notes); i++) {
         buffer_separate(&lines, "\n");
@@ -239,13 +240,13 @@ static char *difference_between(const struct recording *new, const struct record
     const char *new_pace = json_text(new->environment, "pacing"),
                *old_pace = json_text(old->environment, "pacing");
     if (!same_text(new_pace, old_pace))
-        return xprintf("it ran %s%s, and this side %s%s", *old_pace ? "paced by " : "unpaced",
+        return xprintf("it ran %s%s, and the new version %s%s", *old_pace ? "paced by " : "unpaced",
                        old_pace, *new_pace ? "paced by " : "unpaced", new_pace);
     if (!side_summary(&new->stated, &latency_metric) ||
         !side_summary(&old->stated, &latency_metric) || is_profiled(new) == is_profiled(old))
         return NULL;
-    return xprintf("only %s side ran under a profiler, which slows it",
-                   is_profiled(new) ? "this" : "that");
+    return xprintf("only the %s version ran under a profiler, which slows it",
+                   is_profiled(new) ? "new" : "old");
 }
 
 /* The usual advice is for launches that perfgate makes. */
@@ -261,10 +262,11 @@ static void advise_more_launches(struct case_result *judged)
         if ((new &&new->launches.count < LAUNCHES_FOR_A_VERDICT) ||
             (old && old->launches.count < LAUNCHES_FOR_A_VERDICT))
             set_format(&check->next,
-                       old ? "launch each side %d times or more, and append each log to its side's "
-                             "file with >>; or give a folder for each side: perfgate analyze new/ "
-                             "--against old/"
-                           : "launch it %d times or more, and append each log to one file with >>",
+                       old ? "launch each version %d times or more, and append each log to that "
+                             "version's file with >>; or give a folder of logs for each: perfgate "
+                             "analyze new/ --against old/"
+                           : "launch the benchmark %d times or more, and append each log to one "
+                             "file with >>",
                        LAUNCHES_FOR_A_VERDICT);
     }
 }
@@ -292,11 +294,12 @@ static void judge_one(struct case_result *judged, const struct recording *record
                                         .baseline = context->baseline});
     if (unusable)
         set_format(&judged->entry.error,
-                   "the other side (%s) cannot be compared with: %s; record it again", old->source,
-                   unusable);
+                   "the old version's recording (%s) cannot be used: %s; record it again",
+                   old->source, unusable);
     else if (json_flag(recording->delegation, "not_created") &&
              !case_check(judged, fallback_detector.name))
-        set_format(&judged->entry.error, "its delegate could not be created; mend that: %s",
+        set_format(&judged->entry.error,
+                   "the delegate could not be created, so these are not its timings: %s",
                    json_text(recording->delegation, "refusal"));
     owed_decide(judged);
     if (recording->trace.spans_whole_trace && judged->verdict == VERDICT_PASS)
@@ -314,10 +317,9 @@ static bool prepare_old(struct recording *old, const struct recorded_context *co
     if (!check_process(old, context->process, error))
         return false;
     if ((has_no_inference(old) && !launch_is_spoilt(old)) || json_has(old->details, "estimate"))
-        return fail_input(error,
-                          "%s has no inference to compare with; 'perfgate inspect' shows what it "
-                          "holds",
-                          old->source);
+        return fail_input(
+            error, "%s has no inference to compare with; 'perfgate inspect' shows what it holds",
+            old->source);
     return why_unusable(old) || join_recording(old, NULL, context->ticks, error);
 }
 
@@ -339,7 +341,10 @@ static bool prepare(recording_list *recordings, const struct recorded_context *c
         launches_pool(recordings, context->old);
     if (!error->kind && context->old &&
         MAX(recordings->count, context->old->count) > MOST_MATCHED_CASES && context->old->count > 1)
-        fail_input(error, "a side holds more than %d different runs; split it", MOST_MATCHED_CASES);
+        fail_input(
+            error,
+            "one version's files hold more than %d different runs; analyze fewer files at a time",
+            MOST_MATCHED_CASES);
     return !error->kind;
 }
 
@@ -358,11 +363,11 @@ static void add_unmatched(struct result *result, const recording_list *old, cons
             continue;
         struct case_result *judged = vector_push(&result->cases);
         name_case(judged, lost, taken_ids);
-        case_set_error(
-            judged,
-            is_spoilt
-                ? "this launch of the other side failed or is damaged; record it again"
-                : "only the other side has this run; measure it again, or cut it out of that side");
+        case_set_error(judged,
+                       is_spoilt
+                           ? "this launch of the old version failed or is damaged; record it again"
+                           : "only the old version has this run; measure it for the new version "
+                             "too, or remove it from the old version's files");
     }
 }
 

@@ -31,14 +31,15 @@ bool review_read(const char *path, const struct workload_description *workload,
 static const char *shortfall_of(const struct trace_summary *trace)
 {
     if (trace->damage.cut_off)
-        return "the phone's trace is cut off; free some space on it";
+        return "the phone's trace is cut off; free some space on the phone";
     if (json_number(trace->contents.facts, "sched_switches") == 0 || trace->inferences.count == 0)
         return NULL;
     const struct inference *first = trace->inferences.items,
                            *last = first + trace->inferences.count - 1;
     if (json_number(trace->contents.facts, "first_switch_ns") > (double)first->start_ns ||
         json_number(trace->contents.facts, "last_switch_ns") < (double)last->start_ns)
-        return "the phone's trace does not cover the launch; stop any other recording on it";
+        return "the phone's trace does not cover the launch; stop any other trace recording on the "
+               "phone";
     return NULL;
 }
 

@@ -37,13 +37,14 @@ static void explain_rise(struct judgement *judgement)
         side_is_language_model(&judgement->new_side->result) ? "token" : "inference";
     if (finding->kind == RISE_LEAK) {
         if (finding->growth_per_inference_bytes.is_set)
-            judgement_because(judgement, "it looks like a leak: about %s more after each %s",
-                              format_size(finding->growth_per_inference_bytes.value).text,
-                              inference);
+            judgement_because(
+                judgement, "it looks like a leak: memory grows by about %s with each %s",
+                format_size(finding->growth_per_inference_bytes.value).text, inference);
         else
             judgement_because(judgement,
-                              "it looks like a leak: it grows for as long as the program runs");
-        buffer_printf(&judgement->next, "find what each %s keeps, with a heap profiler", inference);
+                              "it looks like a leak: memory grows for as long as the program runs");
+        judgement_next(judgement, "use a heap profiler to find what each %s leaves allocated",
+                       inference);
         return;
     }
     struct buffer place = {0};
@@ -55,16 +56,16 @@ static void explain_rise(struct judgement *judgement)
         buffer_add_text(&place, ", in ");
         operator_add_title(&place, finding->operator_name, finding->operator_label, finding->node);
     }
-    judgement_because(judgement, "it rose %s, and %s", place.data,
-                      finding->kind == RISE_STEP ? "stayed there" : "came back");
+    judgement_because(judgement, "memory rose %s, and %s", place.data,
+                      finding->kind == RISE_STEP ? "stayed high" : "was then freed");
     if (finding->inference_ns.is_set)
         judgement_because(
-            judgement, "that %s took %s; the median is %s", inference,
+            judgement, "that %s took %s, against a median of %s", inference,
             format_duration(finding->inference_ns.value).text,
             format_duration(side_value(&judgement->new_side->result, &latency_metric).value).text);
-    buffer_printf(&judgement->next, "%s, or raise gates.allocation_spike.max_spike",
-                  finding->node.is_set ? "give that operator's output a fixed shape"
-                                       : "allocate once before the first inference");
+    judgement_next(judgement, "%s, or raise gates.allocation_spike.max_spike",
+                   finding->node.is_set ? "give that operator's output a fixed shape"
+                                        : "allocate that memory once, before the first inference");
     buffer_release(&place);
 }
 
@@ -76,11 +77,10 @@ static void note_replanning(struct judgement *judgement)
         return;
     judgement_because(judgement, "AllocateTensors ran %.0f time%s after warm-up, taking %s", calls,
                       plural_of(calls), format_duration(finding->allocate_tensors_ns.value).text);
-    if (judgement->status == STATUS_PASS)
-        judgement->status = STATUS_WARN;
+    judgement_warn(judgement);
     if (judgement->next.length == 0)
-        buffer_add_text(&judgement->next,
-                        "stop resizing the inputs between inferences: pad them to one shape");
+        judgement_next(judgement,
+                       "stop resizing the inputs between inferences: pad them to one shape");
 }
 
 static void judge(struct judgement *judgement)
@@ -89,23 +89,23 @@ static void judge(struct judgement *judgement)
     struct optional set_limit = json_optional(judgement->gate.settings, "max_spike");
     double bytes = finding->spike_bytes, limit = optional_or(set_limit, DEFAULT_LIMIT_BYTES);
     if (leak_in_context_bytes(judgement) > bytes) {
-        buffer_printf(
-            &judgement->message,
-            "memory rises by %s after warm-up, and at that rate by %s in a context of %zu "
-            "tokens (limit %s)",
-            format_size(bytes).text, format_size(leak_in_context_bytes(judgement)).text,
-            judgement->new_side->result.workload.language.context, format_size(limit).text);
+        judgement_say(judgement,
+                      "memory rises by %s after warm-up, which at that rate is %s over a full "
+                      "context of %zu tokens (limit %s)",
+                      format_size(bytes).text, format_size(leak_in_context_bytes(judgement)).text,
+                      judgement->new_side->result.workload.language.context,
+                      format_size(limit).text);
         bytes = leak_in_context_bytes(judgement);
     } else if (finding->has_memory_events) {
         if (bytes > 0)
-            buffer_printf(&judgement->message, "memory rises by %s", format_size(bytes).text);
+            judgement_say(judgement, "memory rises by %s", format_size(bytes).text);
         else
-            buffer_add_text(&judgement->message, "memory does not rise");
-        buffer_printf(&judgement->message, " after %s (limit %s)",
+            judgement_say(judgement, "memory does not rise");
+        judgement_say(judgement, " after %s (limit %s)",
                       finding->whole_launch ? "start-up" : "warm-up", format_size(limit).text);
     } else {
-        buffer_add_text(&judgement->message, "tensors are allocated again after warm-up; the trace "
-                                             "has no memory events to say how much");
+        judgement_say(judgement, "tensors are allocated again after warm-up; the trace has no "
+                                 "memory events, so the amount is unknown");
         judgement->status = set_limit.is_set ? STATUS_INCONCLUSIVE : STATUS_WARN;
     }
     if (bytes > limit) {
@@ -119,7 +119,7 @@ static const struct option options[] = {
     {.key = "max_spike",
      .type = OPTION_SIZE,
      .fallback = "warn above 16MiB",
-     .help = "Fail when it rises by more than this, for a moment or for good."},
+     .help = "Fail when memory rises by more than this after warm-up, even for a moment."},
     {0},
 };
 

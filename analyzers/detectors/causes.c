@@ -97,10 +97,10 @@ static void claim_fallbacks(struct split *split)
             continue;
         const struct fallback_operator *slowest =
             is_slower ? fallback_operator_named(placement_in(split->new), type) : NULL;
-        struct cause *cause = split_claim(
-            split, CAUSE_DELEGATE_FALLBACK, take_fallback_cost_ns(split, type),
-            is_slower ? "%.0f %s left the delegate" : "%.0f fewer %s fell back to the CPU", nodes,
-            type);
+        struct cause *cause =
+            split_claim(split, CAUSE_DELEGATE_FALLBACK, take_fallback_cost_ns(split, type),
+                        "%.0f %s %s operator%s back to the CPU", nodes,
+                        is_slower ? "more" : "fewer", type, nodes == 1 ? " falls" : "s fall");
         blame_operator(cause, type, slowest ? slowest->label : NULL,
                        slowest ? slowest->node : (struct optional){0});
     }
@@ -112,15 +112,15 @@ static void claim_settings(struct split *split)
     const char *delegate = or_empty(placement_in(split->new)->delegate),
                *old_delegate = or_empty(placement_in(split->old)->delegate);
     if (*delegate && *old_delegate && !same_text(delegate, old_delegate))
-        split_claim(split, CAUSE_DELEGATE_CHANGED, split->left_ns, "the delegate is %s, and was %s",
-                    delegate, old_delegate);
+        split_claim(split, CAUSE_DELEGATE_CHANGED, split->left_ns,
+                    "the delegate changed from %s to %s", old_delegate, delegate);
     const struct thread_finding *new = threads_in(split->new), *old = threads_in(split->old);
     if (!new || !old)
         return;
     double wait = new->own_wait_share, old_wait = old->own_wait_share;
     if (split_along(split, wait - old_wait) > BEYOND_NOISE)
         split_claim(split, CAUSE_CPU_WAIT, wait * split->new_ns - old_wait * split->old_ns,
-                    "its threads wait for a CPU %s of the time, %s from %s",
+                    "the threads wait for a CPU %s of the time, %s from %s",
                     format_share(wait).text, up_or_down(wait, old_wait),
                     format_share(old_wait).text);
     double threads = new->busy_threads, old_threads = old->busy_threads;
@@ -128,7 +128,8 @@ static void claim_settings(struct split *split)
         fmin(threads, old_threads) < new->usable_cpus)
         split_claim(split, CAUSE_FEWER_THREADS,
                     split->old_ns * (old_threads / fmax(threads, 1) - 1),
-                    "%.0f thread%s did the work of %.0f", threads, plural_of(threads), old_threads);
+                    "the work runs on %.0f thread%s, %s from %.0f", threads, plural_of(threads),
+                    up_or_down(threads, old_threads), old_threads);
 }
 
 static bool is_unmatched(const struct operator_match *match, bool added)
@@ -165,7 +166,7 @@ static void claim_unmatched(struct split *split, bool added)
     struct cause *cause =
         count == 1 ? split_claim(split, kind, sum_ns, "%s was %s", title.data, verb)
         : alike == count
-            ? split_claim(split, kind, sum_ns, "%zu %s were %s", count, part->name, verb)
+            ? split_claim(split, kind, sum_ns, "%zu %s operators were %s", count, part->name, verb)
             : split_claim(split, kind, sum_ns, "%zu operators were %s, of which %s is the slowest",
                           count, verb, title.data);
     blame_operator(cause, part->name, part->label, node);
@@ -215,12 +216,13 @@ static void claim_cores(struct split *split)
     double slow = new->slow_core_share.value, old_slow = old->slow_core_share.value;
     if (split_along(split, slow - old_slow) > BEYOND_NOISE)
         split_claim(split, CAUSE_SLOW_CORES, (slow - old_slow) * fmax(split->new_ns, split->old_ns),
-                    "it ran on slow cores %s of the time, %s from %s", format_share(slow).text,
-                    up_or_down(slow, old_slow), format_share(old_slow).text);
+                    "the work ran on the slow cores %s of the time, %s from %s",
+                    format_share(slow).text, up_or_down(slow, old_slow),
+                    format_share(old_slow).text);
     else if (khz > 0 && old_khz > 0 && split_along(split, 1 - khz / old_khz) > NOTABLE_SLOWING)
         split_claim(split, CAUSE_SLOW_CORES, (1 - khz / old_khz) * split->new_ns,
-                    "its cores ran at %.2f GHz, %s from %.2f", khz / 1e6, up_or_down(khz, old_khz),
-                    old_khz / 1e6);
+                    "the cores ran at %.2f GHz, %s from %.2f GHz", khz / 1e6,
+                    up_or_down(khz, old_khz), old_khz / 1e6);
 }
 
 /* Where a launch is one inference, all of its memory is fresh each time. */
@@ -250,10 +252,11 @@ static void claim_memory(struct split *split)
 {
     double more_bytes = more_fresh_bytes(split),
            mebibyte_ns = split->new->result.workload.fresh_mebibyte_ns;
-    split_claim(split, CAUSE_ALLOCATION, more_bytes / (double)MIB * mebibyte_ns,
-                "each inference takes %s %s fresh memory, and a MiB costs %s on this machine",
-                format_size(fabs(more_bytes)).text, more_bytes > 0 ? "more" : "less",
-                format_duration(mebibyte_ns).text);
+    split_claim(
+        split, CAUSE_ALLOCATION, more_bytes / (double)MIB * mebibyte_ns,
+        "each inference allocates %s %s memory, and first touching a MiB takes %s on this machine",
+        format_size(fabs(more_bytes)).text, more_bytes > 0 ? "more" : "less",
+        format_duration(mebibyte_ns).text);
 }
 
 static const char *why_unexplained(const struct split *split)
@@ -261,11 +264,13 @@ static const char *why_unexplained(const struct split *split)
     if (split->causes->count > 0)
         return "the traces do not explain the rest";
     if (split->matches.count > 0)
-        return "no operator stands out from the others, or from its own noise";
+        return "no single operator changed clearly more than the others";
     if (!split->old)
-        return "a baseline keeps no trace to explain it; compare with against:";
-    return split->old->result.tracing ? "the traces do not explain it"
-                                      : "there are no two traces to explain it";
+        return "the cause is unknown, since a baseline keeps no trace; to find it, add against: to "
+               "the benchmark, which traces both versions";
+    return split->old->result.tracing
+               ? "the traces of the two versions show no cause"
+               : "the cause is unknown, since that takes a trace of each version";
 }
 
 static void claim_the_rest(struct split *split)
@@ -273,7 +278,7 @@ static void claim_the_rest(struct split *split)
     double more_bytes = more_fresh_bytes(split);
     if (more_bytes > 0 && split->new->result.workload.fresh_mebibyte_ns == 0)
         split_claim(split, CAUSE_UNEXPLAINED, split->left_ns,
-                    "each inference takes %s more fresh memory, whose cost was not measured",
+                    "each inference allocates %s more memory, which may cost time",
                     format_size(more_bytes).text);
     else
         split_claim(split, CAUSE_UNEXPLAINED, split->left_ns, "%s", why_unexplained(split));
@@ -309,30 +314,64 @@ static void say_cause(struct judgement *judgement, const struct cause *cause,
                       const struct split *split)
 {
     double whole_ns = split_total_ns(split), share = cause->change_ns / whole_ns;
-    const char *verb = cause->change_ns > 0 ? "adds" : "saves";
+    const char *verb = cause->change_ns > 0 ? "adds" : "saves",
+               *change = whole_ns > 0 ? "slowdown" : "speed-up";
     struct formatted part = format_duration(fabs(cause->change_ns)),
-                     whole = format_duration(fabs(whole_ns));
+                     whole = format_text("the %s %s%s", format_duration(fabs(whole_ns)).text,
+                                         change, split->each);
     bool is_all = fabs(share - 1) <= 1 - ALL_SHARE;
-    if (is_all && cause->kind == CAUSE_UNEXPLAINED)
+    if (fabs(share) < NOTABLE_SHARE)
+        return;
+    if (cause->kind == CAUSE_UNEXPLAINED && split->causes->count == 1)
         judgement_because(judgement, "%s", cause->message);
-    else if (is_all)
-        judgement_because(judgement, "%s; this is all of the %s%s", cause->message, whole.text,
-                          split->each);
-    else if (share >= NOTABLE_SHARE && share < 1)
-        judgement_because(judgement, "%s; this is %s of the %s%s", cause->message, part.text,
-                          whole.text, split->each);
-    else if (fabs(share) >= NOTABLE_SHARE)
-        judgement_because(judgement, "%s; this %s %s%s", cause->message, verb, part.text,
-                          split->each);
+    else if (cause->kind == CAUSE_UNEXPLAINED)
+        judgement_because(judgement, "%s (%s%s)", cause->message, part.text, split->each);
+    else if (is_all || (share > 0 && share < 1))
+        judgement_because(judgement, "%s, which explains %s of %s", cause->message,
+                          is_all ? "all" : part.text, whole.text);
+    else if (share > 0)
+        judgement_because(judgement, "%s, which %s %s%s; other changes offset a part of that",
+                          cause->message, verb, part.text, split->each);
+    else
+        judgement_because(judgement, "on the other hand, %s, which %s %s%s", cause->message, verb,
+                          part.text, split->each);
 }
 
-/* A gain that nothing explains needs no line. */
+static bool has_known_cause(const cause_list *causes)
+{
+    return causes->count > 1 || (causes->count == 1 && causes->items->kind != CAUSE_UNEXPLAINED);
+}
+
+/* Where the traces name no cause, what was changed is the best lead. */
+static void say_what_differs(struct judgement *judgement)
+{
+    const struct workload_description *new = &judgement->new_side->result.workload,
+                                      *old = &judgement->old_side->result.workload;
+    const struct {
+        bool differs;
+        const char *what;
+    } parts[] = {{!same_text(new->model.sha256, old->model.sha256), "the model"},
+                 {!same_text(new->library_sha256, old->library_sha256), "the runtime's library"},
+                 {!same_text(new->delegate, old->delegate), "the delegate"},
+                 {new->threads != old->threads, "the number of threads"},
+                 {!same_text(new->command, old->command), "the command"}};
+    struct buffer list = {0};
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        if (parts[i].differs)
+            buffer_printf(&list, "%s%s", list.length ? ", " : "", parts[i].what);
+    }
+    if (list.length > 0)
+        judgement_because(judgement, "changed since the old version: %s", list.data);
+    buffer_release(&list);
+}
+
+/* A slight gain that nothing explains needs no line. */
 static bool is_worth_saying(const struct judgement *judgement, const struct split *split)
 {
-    const cause_list *causes = split->causes;
+    const struct comparison *comparison = judgement->evidence.comparison;
     if (split_total_ns(split) < 0)
-        return causes->count > 1 ||
-               (causes->count == 1 && causes->items->kind != CAUSE_UNEXPLAINED);
+        return has_known_cause(split->causes) ||
+               fabs(comparison->change.value) > comparison->limit.value;
     return judgement->status == STATUS_FAIL || judgement->status == STATUS_WARN;
 }
 
@@ -349,8 +388,8 @@ static double time_ns_of(const struct judgement *judgement, struct optional valu
 
 static const char *inference_in_words(const struct judgement *judgement)
 {
-    return judgement->detector->metric->is_of_prompt              ? " a prompt"
-           : side_is_language_model(&judgement->new_side->result) ? " a token"
+    return judgement->detector->metric->is_of_prompt              ? " per prompt"
+           : side_is_language_model(&judgement->new_side->result) ? " per token"
                                                                   : "";
 }
 
@@ -380,10 +419,7 @@ void causes_explain(struct judgement *judgement)
     bool is_between_traces = split.matches.count > 0 && !judgement->pairs &&
                              !comparison->change_low.is_set &&
                              fabs(comparison->change.value) > comparison->limit.value;
-    struct optional least = comparison->metric->better == LOWER_IS_BETTER ? comparison->change_low
-                                                                          : comparison->change_high;
-    bool is_sure = split.left_ns > 0 ? metric_regression(comparison->metric, least.value) > 0
-                                     : comparison->improved;
+    bool is_sure = split.left_ns > 0 ? judgement->decided.low > 0 : comparison->improved;
     bool is_explained = (is_sure || is_between_traces) && split.left_ns != 0;
     if (is_explained)
         claim_all(&split);
@@ -391,6 +427,8 @@ void causes_explain(struct judgement *judgement)
         is_worth_saying(judgement, &split) || (is_between_traces && split_total_ns(&split) > 0);
     for (size_t i = 0; says && i < split.causes->count; i++)
         say_cause(judgement, &split.causes->items[i], &split);
+    if (is_explained && says && old && !has_known_cause(split.causes))
+        say_what_differs(judgement);
     if (is_explained && (says || split_total_ns(&split) < 0))
         language_note_the_rest(&split, judgement);
     /* A case has one list of them, and a token's comes last. */

@@ -30,7 +30,7 @@ static void claim_layers(struct split *split)
         }
     }
     int count = abs(new - old);
-    split_claim(split, CAUSE_LAYERS, sum_ns, "%d layer%s %s, making %d", count,
+    split_claim(split, CAUSE_LAYERS, sum_ns, "%d layer%s %s, for a total of %d", count,
                 count == 1 ? " was" : "s were", new > old ? "added" : "removed", new);
 }
 
@@ -47,8 +47,7 @@ static bool is_instruction_set(const char *feature)
     return false;
 }
 
-/* Append "the build lost AVX2, FMA" for a slowdown, or what it gained for a gain. False for none.
- */
+/* Append the features that the build lost for a slowdown, or gained for a gain. False for none. */
 static bool describe_build(const struct split *split, bool of_instructions, struct buffer *out)
 {
     bool is_slower = split_total_ns(split) > 0;
@@ -61,7 +60,8 @@ static bool describe_build(const struct split *split, bool of_instructions, stru
             is_instruction_set(feature) != of_instructions)
             continue;
         if (count++ == 0)
-            buffer_printf(out, "the build %s %s", is_slower ? "lost" : "gained", feature);
+            buffer_printf(out, "the runtime's build %s %s",
+                          is_slower ? "no longer uses" : "now uses", feature);
         else
             buffer_printf(out, ", %s", feature);
     }
@@ -180,7 +180,7 @@ static void claim_retyping(struct split *split, const struct retyping *retyping)
     for (size_t i = 0; i < MIN(phrases.count, LISTED_PHRASES); i++)
         buffer_printf(&words, "%s, ", phrases.items[i]);
     if (phrases.count > LISTED_PHRASES)
-        buffer_add_text(&words, "as did others, ");
+        buffer_add_text(&words, "other weights changed type too, ");
     /* The times cannot tell the two apart. */
     if (retyping->against_ns < 0 && describe_build(split, true, &build))
         buffer_printf(&words, "%s, ", build.data);
@@ -240,9 +240,9 @@ static void note_flash_attention(const struct split *split, struct judgement *ju
     }
     if (on_new != on_old)
         judgement_because(judgement,
-                          "only the %s side uses flash attention; set flash_attention to compare "
-                          "the two with the same",
-                          on_new ? "new" : "other");
+                          "only the %s version uses flash attention; to give both the same, set "
+                          "flash_attention on the benchmark",
+                          on_new ? "new" : "old");
 }
 
 void language_note_the_rest(const struct split *split, struct judgement *judgement)
@@ -254,7 +254,7 @@ void language_note_the_rest(const struct split *split, struct judgement *judgeme
          of_instructions--) {
         struct buffer words = {0};
         if (describe_build(split, of_instructions, &words))
-            judgement_because(judgement, "%s; what that costs or saves is unknown", words.data);
+            judgement_because(judgement, "%s; the effect of that was not measured", words.data);
         buffer_release(&words);
     }
 }

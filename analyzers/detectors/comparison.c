@@ -16,6 +16,7 @@ struct test {
     struct comparison *found;
     double limit;       /* on the value */
     struct change cost; /* its change */
+    double shown_low;   /* in place of `cost.low`, if that allows for drift; else NaN */
     double old_value;
 };
 
@@ -33,7 +34,9 @@ static struct formatted format_regression(const struct test *test, double size)
 static void record_change(const struct test *test)
 {
     struct comparison *found = test->found;
-    struct change change = change_of_value(test->metric, test->cost);
+    struct change shown = test->judgement->decided = test->cost;
+    shown.low = isnan(test->shown_low) ? shown.low : test->shown_low;
+    struct change change = change_of_value(test->metric, shown);
     found->change = optional_of(change.estimate);
     found->change_low = optional_of(change.low);
     found->change_high = optional_of(change.high);
@@ -52,14 +55,14 @@ static void word_change(const struct test *test)
                   metric_format(test->metric, found->new.value).text,
                   format_change(found->change.value).text);
     if (isfinite(test->cost.low))
-        buffer_printf(message, "interval %s to %s",
+        buffer_printf(message, "very likely %s to %s",
                       format_change(optional_or(found->change_low, -1)).text,
                       format_change(optional_or(found->change_high, INFINITY)).text);
     else if (test->cost.high <= limit_on_cost(test, 1))
-        buffer_printf(message, "at %s %s", is_cost ? "most" : "least",
+        buffer_printf(message, "very likely at %s %s", is_cost ? "most" : "least",
                       format_regression(test, limit_of_value(test->metric, test->cost.high)).text);
     else
-        buffer_add_text(message, "too few launches for an interval");
+        buffer_add_text(message, "too few launches to be sure");
     buffer_printf(message, ", limit %s%s)", is_cost ? "" : "-", format_share(test->limit).text);
 }
 
@@ -70,15 +73,12 @@ static void state(const struct test *test)
     word_change(test);
     double limit = limit_on_cost(test, 1);
     if (test->cost.low > limit) {
-        judgement->status = STATUS_FAIL;
-        test->found->regressed = true;
+        judgement_regress(judgement);
     } else if (test->cost.high > limit && test->cost.high < limit_on_cost(test, AT_THE_LIMIT)) {
         judgement->status = STATUS_WARN;
         judgement_because(judgement,
-                          "it may be just %s its limit, and passes because it is %s %s, which is "
-                          "%g times the limit",
-                          test->metric->better == LOWER_IS_BETTER ? "over" : "past",
-                          test->metric->better == LOWER_IS_BETTER ? "under" : "above",
+                          "the change may be just past the limit; it passes because it is very "
+                          "likely no worse than %s, which is %g times the limit",
                           format_regression(test, AT_THE_LIMIT * test->limit).text, AT_THE_LIMIT);
     } else if (test->cost.high > limit) {
         judgement->status = STATUS_INCONCLUSIVE;
@@ -101,7 +101,8 @@ static void state_what_it_could_see(const struct test *test)
     test->found->detectable_change = optional_of(metric_regression(test->metric, detectable));
     if (test->judgement->status == STATUS_INCONCLUSIVE)
         judgement_because(test->judgement,
-                          "the smallest change that this run could have failed is %s",
+                          "the measurements are too uncertain to decide: only a change of %s or "
+                          "worse would have failed",
                           format_regression(test, detectable).text);
 }
 
@@ -129,18 +130,20 @@ static void state_time_needed(const struct test *test, const series *ratios)
         spent_ns += judgement->pairs->items[i].duration_ns + judgement->pairs->items[i].spared_ns;
     test->found->needed_ns = round(spent_ns / (double)judgement->pairs->count * (double)needed);
     if (ratios->count < least)
-        judgement_because(judgement, "with fewer than %zu pairs this gate can never fail", least);
-    buffer_printf(&judgement->next, "%zu pair%s could not tell; ", ratios->count,
-                  plural(ratios->count));
+        judgement_because(judgement,
+                          "there was time for %zu pair%s of launches, and it takes at least %zu to "
+                          "prove a regression",
+                          ratios->count, plural(ratios->count), least);
     if (needed >= 2 * (size_t)MOST_PAIRS)
-        buffer_printf(
-            &judgement->next,
-            "even a sampling.max_time of %s would not, so move the limit or quieten the machine",
-            format_duration(test->found->needed_ns).text);
+        judgement_next(judgement,
+                       "use a quieter machine, or change gates.%s.max_regression; even a "
+                       "sampling.max_time of %s would not decide this",
+                       test->metric->name, format_duration(test->found->needed_ns).text);
     else
-        buffer_printf(&judgement->next,
-                      "raise sampling.max_time to about %s (%zu pairs), or quieten the machine",
-                      format_duration(test->found->needed_ns).text, needed);
+        judgement_next(judgement,
+                       "raise sampling.max_time to about %s (%zu pairs of launches, up from %zu), "
+                       "or use a quieter machine",
+                       format_duration(test->found->needed_ns).text, needed, ratios->count);
 }
 
 static void state_what_pairs_leave_open(const struct test *test, const struct paired_values *values)
@@ -152,15 +155,15 @@ static void state_what_pairs_leave_open(const struct test *test, const struct pa
     double mean = expm1(values->log_mean_ratio), limit = limit_on_cost(test, 1);
     if (mean > limit && test->cost.estimate <= limit)
         judgement_because(judgement,
-                          "the usual pair is within the limit, but the mean of all is %s, so a few "
-                          "are much %s",
+                          "most launches are within the limit, but the average change is %s, so a "
+                          "few of them are much %s",
                           format_regression(test, limit_of_value(test->metric, mean)).text,
                           metric_word_for_worse(test->metric));
     if (fabs(values->log_doubt) > log1p(limit))
         judgement_because(judgement,
-                          "other work held up the threads of the %s side, and up to %s of its time "
-                          "may still be that delay",
-                          values->log_doubt > 0 ? "new" : "other",
+                          "other work on the machine delayed the %s version, and may account for "
+                          "up to %s of its time",
+                          values->log_doubt > 0 ? "new" : "old",
                           format_share(-expm1(-fabs(values->log_doubt))).text);
 }
 
@@ -210,28 +213,26 @@ static void qualify_apart(const struct test *test, const series *new, const seri
     size_t fewest = MIN(new->count, old->count);
     if (test->metric->is_sustained) {
         if (judgement->status == STATUS_INCONCLUSIVE)
-            buffer_printf(
-                &judgement->next,
-                "one long run of each side cannot tell; raise sustain, or gates.%s.max_regression",
+            judgement_next(
+                judgement,
+                "make the long run longer with the key sustain, or raise gates.%s.max_regression",
                 test->metric->name);
     } else if (fewest < LEAST_LAUNCHES_APART) {
         judgement_because(judgement,
-                          "the %s file holds %zu launch%s, too few to judge: it takes %d",
+                          "the %s version has %zu launch%s, and a verdict takes at least %d",
                           new->count < old->count ? "new" : "old", fewest, fewest == 1 ? "" : "es",
                           LEAST_LAUNCHES_APART);
-        buffer_add_text(
-            &judgement->next,
-            "launch the benchmark more often, or let 'perfgate run' do it with against:");
+        judgement_next(judgement, "launch the benchmark more times, or let 'perfgate run' measure "
+                                  "both versions, by adding against: to the benchmark");
     } else if (change_from_launches(old, new, drift, judgement->false_alarms).low > 0) {
         state_improvement(test);
     } else if (judgement->status == STATUS_INCONCLUSIVE) {
         if (change_from_launches(new, old, 0, judgement->false_alarms).low > limit_on_cost(test, 1))
-            judgement_because(
-                judgement,
-                "the launches differ by more than the limit, but so may two runs of one build");
-        buffer_add_text(
-            &judgement->next,
-            "let the two take turns with against:, or give --drift if you know how far runs drift");
+            judgement_because(judgement, "the versions were measured at different times, and two "
+                                         "runs of the same build can differ by this much");
+        judgement_next(judgement, "let 'perfgate run' measure both versions together, by adding "
+                                  "against: to the benchmark; or, if you know how much two runs of "
+                                  "one build differ, pass that, as in --drift 1%%");
     }
 }
 
@@ -253,6 +254,9 @@ static void compare_apart(struct test *test)
         test->old_value = cost_of(test->metric, old_cost);
         if (MIN(new.count, old.count) < LEAST_LAUNCHES_APART && !test->metric->is_sustained)
             test->cost = (struct change){test->cost.estimate, -INFINITY, INFINITY};
+        /* Drift only raises the bar for a failure. It is no part of what the launches show. */
+        if (isfinite(test->cost.low))
+            test->shown_low = fmin(change_from_launches(&new, &old, 0, FALSE_PASSES).low, change);
         state(test);
         state_what_it_could_see(test);
         qualify_apart(test, &new, &old, drift);
@@ -266,21 +270,20 @@ static void qualify_stored(const struct test *test, size_t runs, size_t launches
     struct judgement *judgement = test->judgement;
     test->found->baseline_runs = runs;
     if (test->metric->least_drift == 0 && test->limit > gate_limit(&judgement->gate, test->metric))
-        buffer_printf(&judgement->message,
+        judgement_say(judgement,
                       runs < RUNS_TO_KNOW_DRIFT
-                          ? "; the limit is wide while the baseline holds %zu of 5 runs"
-                          : "; the limit is what the baseline's %zu runs can resolve",
+                          ? "; the limit stays wide until the baseline has 5 runs, and it has %zu"
+                          : "; the limit is widened to cover the noise of the baseline's %zu runs",
                       runs);
     if (judgement->status != STATUS_INCONCLUSIVE)
         return;
     if (launches >= LEAST_LAUNCHES_APART)
-        buffer_add_text(&judgement->next, "a stored value cannot tell; compare with against:, "
-                                          "which measures both sides now");
+        judgement_next(judgement, "stored timings are too noisy to decide this; add against: to "
+                                  "the benchmark, which measures both versions together");
     else
-        buffer_printf(
-            &judgement->next,
-            "%zu launch%s could not tell; give 'perfgate run' a longer sampling.max_time, "
-            "or set gates.%s to off",
+        judgement_next(
+            judgement,
+            "there was time for only %zu launch%s; raise sampling.max_time, or set gates.%s to off",
             launches, launches == 1 ? "" : "es", test->metric->name);
 }
 
@@ -326,13 +329,11 @@ static void clear_the_same_bytes(struct judgement *judgement)
         return;
     judgement->status = STATUS_WARN;
     judgement_because(judgement,
-                      "the model, runtime and settings are byte for byte those of %s, so suspect "
-                      "the machine and not the change",
+                      "the model, runtime and settings are byte for byte the same as in %s, so "
+                      "suspect the machine and not the change",
                       judgement->old_name);
-    buffer_set_length(&judgement->next, 0);
-    buffer_add_text(
-        &judgement->next,
-        "look for what changed on the machine; 'perfgate calibrate' measures its noise");
+    judgement_next(judgement,
+                   "look for what changed on the machine; 'perfgate calibrate' measures its noise");
 }
 
 bool comparison_judge(struct judgement *judgement)
@@ -341,7 +342,8 @@ bool comparison_judge(struct judgement *judgement)
     struct test test = {.judgement = judgement,
                         .metric = metric,
                         .found = finding_comparison(&judgement->evidence),
-                        .limit = gate_limit(&judgement->gate, metric)};
+                        .limit = gate_limit(&judgement->gate, metric),
+                        .shown_low = NAN};
     if (judgement->stored_differs)
         return false;
     (judgement->pairs && !metric->is_sustained ? compare_pairs

@@ -25,6 +25,34 @@ void observed_side_release(struct observed_side *side)
     *side = (struct observed_side){0};
 }
 
+void judgement_say(struct judgement *judgement, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(&judgement->message, format, arguments);
+    va_end(arguments);
+}
+
+void judgement_next(struct judgement *judgement, const char *format, ...)
+{
+    buffer_release(&judgement->next);
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(&judgement->next, format, arguments);
+    va_end(arguments);
+}
+
+void judgement_warn(struct judgement *judgement)
+{
+    judgement->status = MIN(judgement->status, STATUS_WARN);
+}
+
+void judgement_regress(struct judgement *judgement)
+{
+    judgement->status = STATUS_FAIL;
+    finding_comparison(&judgement->evidence)->regressed = true;
+}
+
 void judgement_because(struct judgement *judgement, const char *format, ...)
 {
     struct buffer line = {0};

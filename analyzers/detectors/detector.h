@@ -6,6 +6,7 @@
 #define PERFGATE_ANALYZERS_DETECTORS_DETECTOR_H
 
 #include "analyzers/detectors/breakdown.h"
+#include "analyzers/stats/change.h"
 #include "analyzers/timeline/summary.h"
 #include "formats/option.h"
 #include "records/baseline.h"
@@ -45,6 +46,8 @@ struct observed_side {
 const struct finding *observed_finding(const struct observed_side *side, const char *check);
 void observed_side_release(struct observed_side *side);
 
+#define OLD_VERSION "the old version"
+
 struct judgement {
     const struct detector *detector;
     struct gate gate;
@@ -54,10 +57,11 @@ struct judgement {
     const struct baseline_entry *stored;  /* where there is no other side; or NULL */
     const char *stored_differs;           /* why the old timings are not comparable, or NULL */
     const json_t *old_facts;              /* of either; may be NULL */
-    const char *old_name;                 /* "the other side" or "the baseline" */
+    const char *old_name;                 /* OLD_VERSION or "the baseline" */
     double false_alarms;                  /* this check's share of the run's */
 
     struct finding evidence; /* starts as a copy of the new side's finding */
+    struct change decided;   /* of a sampled metric's cost: the interval that set the status */
     enum status status;
     struct buffer message, next;
     string_list because;
@@ -70,7 +74,7 @@ struct detector {
     const char *short_title;      /* for the terminal's column of 12 */
     const char *help;             /* a sentence for the config's reference */
     const struct option *options; /* the keys of its gate; NULL for a metric's */
-    const char *needs;            /* completes "not checked: it needs ..." */
+    const char *needs;            /* completes "could not be checked: it needs ..." */
     const struct metric *metric;  /* the one that it gates, or NULL */
     enum gating gating;
     bool guards_language_models; /* for which it is GATED_BY_DEFAULT */
@@ -103,6 +107,15 @@ typedef VECTOR(struct detector) detector_list;
 /* One for each check that a case can have, metrics' too. Either may be NULL. Free the items. */
 detector_list detectors_for(const json_t *gates, const metric_list *declared);
 
+/* Add to the message, add one reason, or replace the next step. */
+void judgement_say(struct judgement *judgement, const char *format, ...) PRINTF_LIKE(2);
 void judgement_because(struct judgement *judgement, const char *format, ...) PRINTF_LIKE(2);
+void judgement_next(struct judgement *judgement, const char *format, ...) PRINTF_LIKE(2);
+
+/* A pass becomes a warning, and any other status stays. */
+void judgement_warn(struct judgement *judgement);
+
+/* Fail it for being worse than the old side, and not merely past a budget. */
+void judgement_regress(struct judgement *judgement);
 
 #endif

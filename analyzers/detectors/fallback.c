@@ -37,8 +37,9 @@ static void suggest_the_cpu(struct judgement *judgement)
         same_text(finding->delegate, "xnnpack") || same_text(finding->delegate, "unknown"))
         return;
     buffer_separate(&judgement->next, "; ");
-    buffer_add_text(&judgement->next,
-                    "most of the model runs on the CPU, so compare with a CPU-only run");
+    buffer_add_text(
+        &judgement->next,
+        "most of the model runs on the CPU anyway, so check whether a CPU-only run is faster");
 }
 
 static bool runs_only_integers(const char *delegate)
@@ -56,7 +57,7 @@ static void blame_the_export(struct judgement *judgement, const struct fallback_
     bool is_named = *wanted && !same_text(wanted, "none"),
          is_float = finding->is_float == STATED_TRUE;
     double count = finding->operator_count.value;
-    buffer_printf(&judgement->message, "nothing was delegated%s%s: %.0f operator%s elsewhere",
+    judgement_say(judgement, "nothing was delegated%s%s: %.0f operator%s on the CPU",
                   is_named ? " to " : "", is_named ? wanted : "", count,
                   count == 1 ? " runs" : "s run");
     if (is_named)
@@ -64,15 +65,14 @@ static void blame_the_export(struct judgement *judgement, const struct fallback_
     if (is_named && old->partitions.value > 0)
         finding_comparison(&judgement->evidence)->regressed = true;
     if (is_float && runs_only_integers(wanted))
-        buffer_add_text(&judgement->next, "a float model cannot reach the NPU: fix the export by "
-                                          "quantizing it before it is lowered");
+        judgement_next(judgement, "a float model cannot run on the NPU: fix the export by "
+                                  "quantizing the model before it is lowered");
     else if (is_named)
-        buffer_printf(&judgement->next, "fix the export: lower or compile the model for %s",
-                      wanted);
+        judgement_next(judgement, "fix the export: lower or compile the model for %s", wanted);
     else
-        buffer_printf(&judgement->next,
-                      "fix the export: lower it with a partitioner, such as XnnpackPartitioner%s",
-                      is_float ? "; a float model cannot reach an NPU until it is quantized" : "");
+        judgement_next(
+            judgement, "fix the export: lower it with a partitioner, such as XnnpackPartitioner%s",
+            is_float ? "; a float model cannot run on an NPU until it is quantized" : "");
 }
 
 static const char *step_towards_a_delegate(const struct fallback_finding *finding,
@@ -80,20 +80,21 @@ static const char *step_towards_a_delegate(const struct fallback_finding *findin
 {
     bool is_none = same_text(finding->delegate, "none");
     if (strstr(or_empty(finding->refusal), "static-sized"))
-        return is_none ? "make the model's shapes static: XNNPACK was tried, and rejected it for a "
-                         "tensor whose size is known only as it runs"
-                       : "make the model's shapes static: the delegate was tried, and rejected it "
-                         "for a tensor whose size is known only as it runs";
+        return is_none ? "make the model's shapes static: XNNPACK rejected the model because a "
+                         "tensor's size is known only at run time"
+                       : "make the model's shapes static: the delegate rejected the model because "
+                         "a tensor's size is known only at run time";
     if (finding->refusals.count > 0)
         return "replace the operators that the delegate refused, or use another delegate";
     if (finding->refusal)
-        return "mend what that line of the log reports, or use another delegate";
+        return "fix the error that the runtime logged, or use another delegate";
     if (placement_is_partition(finding->operators.items) &&
         same_text(finding->operators.items[0].ran_on, "flex"))
         return "rewrite the model so that it converts without SELECT_TF_OPS";
-    return !is_none                    ? "read the runtime's log for why, or ask for no delegate"
-           : old->partitions.value > 0 ? "read the runtime's log for why that delegate is unused"
-                                       : "try a delegate, such as XNNPACK";
+    return !is_none ? "look in the runtime's log for the reason, or set delegate: none"
+           : old->partitions.value > 0
+               ? "look in the runtime's log for why the delegate is no longer used"
+               : "try a delegate, such as XNNPACK";
 }
 
 static void judge_absent_delegate(struct judgement *judgement, const struct fallback_facts *old)
@@ -110,16 +111,15 @@ static void judge_absent_delegate(struct judgement *judgement, const struct fall
     if (finding->compiled)
         blame_the_export(judgement, old);
     else if (is_none)
-        buffer_add_text(&judgement->message, "no delegate ran: every operator ran on the CPU");
+        judgement_say(judgement, "no delegate ran: every operator ran on the CPU");
     else
-        buffer_printf(&judgement->message, "%s ran nothing: every operator ran elsewhere",
+        judgement_say(judgement, "%s ran nothing: every operator fell back to the CPU",
                       is_named ? or_empty(finding->delegate) : "the delegate");
     if (is_none && old->partitions.value > 0 && !finding->compiled) {
-        judgement->status = STATUS_FAIL;
-        finding_comparison(&judgement->evidence)->regressed = true;
-        buffer_printf(&judgement->message, ", but one did on %s", judgement->old_name);
+        judgement_regress(judgement);
+        judgement_say(judgement, ", but %s used a delegate", judgement->old_name);
     } else if (is_none) {
-        buffer_add_text(&judgement->message, objections);
+        judgement_say(judgement, "%s", objections);
     }
     free(objections);
     if (finding->refusal)
@@ -128,11 +128,11 @@ static void judge_absent_delegate(struct judgement *judgement, const struct fall
     if (is_named && !judgement->new_side->result.workload.delegate_is_default)
         judgement->status = STATUS_FAIL;
     if (fallback_has_backends(judgement))
-        buffer_add_text(
-            &judgement->next,
+        judgement_next(
+            judgement,
             "use a build with a backend for this machine's GPU or NPU, or set gpu_layers to 0");
     else if (judgement->next.length == 0)
-        buffer_add_text(&judgement->next, step_towards_a_delegate(finding, old));
+        judgement_next(judgement, "%s", step_towards_a_delegate(finding, old));
 }
 
 static void note_changed_api(struct judgement *judgement, const char *old)
@@ -140,10 +140,9 @@ static void note_changed_api(struct judgement *judgement, const char *old)
     const char *new = or_empty(judgement->evidence.fallback->gpu_api);
     if (!*old || !*new || same_text(old, new))
         return;
-    judgement_because(judgement, "the GPU is driven through %s, and was through %s in %s", new, old,
-                      judgement->old_name);
-    if (judgement->status == STATUS_PASS)
-        judgement->status = STATUS_WARN;
+    judgement_because(judgement, "the GPU now runs through %s, but %s used %s", new,
+                      judgement->old_name, old);
+    judgement_warn(judgement);
     if (!same_text(old, "OpenCL"))
         return;
     buffer_separate(&judgement->next, "; ");
@@ -154,12 +153,10 @@ static void note_changed_api(struct judgement *judgement, const char *old)
 static void state_no_old_evidence(struct judgement *judgement)
 {
     judgement->status = STATUS_NOT_COMPARABLE;
-    buffer_printf(&judgement->message, "; %s does not show where its operators ran",
-                  judgement->old_name);
-    buffer_set_length(&judgement->next, 0);
-    buffer_add_text(&judgement->next, judgement->old_side
-                                          ? "record the other side with its operators too"
-                                          : "accept a run that shows its operators");
+    judgement_say(judgement, "; %s does not show where its operators ran", judgement->old_name);
+    judgement_next(judgement, judgement->old_side
+                                  ? "record the old version again, with operator profiling on"
+                                  : "store a traced run in the baseline, with 'perfgate accept'");
 }
 
 /* A warning says that these fallbacks are known ones, which only the old side can show. */
@@ -171,10 +168,10 @@ static void require_old_evidence(struct judgement *judgement, const struct fallb
         observed_finding(judgement->old_side, fallback_detector.name)->fallback;
     bool had_no_delegate = old_finding && old_finding->is_plain_cpu;
     if (old->by_type && !judgement->evidence.fallback->operator_count.is_set)
-        judgement_because(judgement,
-                          "the log does not count them, so their number was not "
-                          "compared with that of %s",
-                          judgement->old_name);
+        judgement_because(
+            judgement,
+            "the log does not say how many operators fall back, so that was not compared with %s",
+            judgement->old_name);
     else if (!fallback_facts_total(old).is_set && !had_no_delegate &&
              !fallback_facts_lack_delegate(judgement->evidence.fallback, old))
         state_no_old_evidence(judgement);
@@ -187,19 +184,18 @@ static void judge_plain_cpu(struct judgement *judgement, const char *old)
     bool has_backends = fallback_has_backends(judgement);
     const char *place = has_backends ? "the CPU" : "the CPU provider";
     if (!finding->cpu_is_usual || finding->requested_delegate) {
-        buffer_add_text(&judgement->message, has_backends ? "every node runs on the CPU, as asked"
-                                                          : "no delegate was asked for");
+        judgement_say(judgement, has_backends ? "every node runs on the CPU, as asked"
+                                              : "no delegate was asked for");
     } else if (!*old || same_text(old, "none")) {
-        buffer_printf(&judgement->message, "every node runs on %s", place);
+        judgement_say(judgement, "every node runs on %s", place);
         if (!*old && judgement->old_facts)
             state_no_old_evidence(judgement);
     } else {
-        judgement->status = STATUS_FAIL;
-        finding_comparison(&judgement->evidence)->regressed = true;
-        buffer_printf(&judgement->message, "every node runs on %s, but %s used %s", place,
+        judgement_regress(judgement);
+        judgement_say(judgement, "every node runs on %s, but %s used %s", place,
                       judgement->old_name, old);
-        buffer_printf(&judgement->next, "read the runtime's log for why that %s is unused",
-                      has_backends ? "backend" : "provider");
+        judgement_next(judgement, "look in the runtime's log for why that %s is no longer used",
+                       has_backends ? "backend" : "provider");
     }
 }
 
@@ -216,7 +212,7 @@ static void judge(struct judgement *judgement)
     } else if (optional_or(finding->operator_count, 1) == 0) {
         bool is_named = !same_text(finding->delegate, "unknown") &&
                         !same_text(finding->observed_delegate, "unknown");
-        buffer_printf(&judgement->message, "every operator runs on %s",
+        judgement_say(judgement, "every operator runs on %s",
                       same_text(finding->delegate, "external") ? "the external delegate"
                       : is_named                               ? or_empty(finding->delegate)
                                                                : "a delegate");
@@ -238,7 +234,7 @@ static const struct option options[] = {
      .help = "Operator types that may fall back. Any other fails."},
     {.key = "max_time_share",
      .type = OPTION_SHARE,
-     .help = "Fail when they take more of an inference than this."},
+     .help = "Fail when the operators that fall back take more than this share of an inference."},
     {0},
 };
 
@@ -246,10 +242,11 @@ const struct detector fallback_detector = {
     .name = "delegate_fallback",
     .title = "Delegate fallback",
     .short_title = "fallback",
-    .help = "Operators that run off the delegate. A new one fails, and known ones warn.",
+    .help = "Operators that fall back from the delegate to the CPU. A new one fails, and one that "
+            "the old version had too warns.",
     .options = options,
-    .needs = "operators in a trace, or the delegate's messages in a log; "
-             "without them, which backend ran is unknown",
+    .needs =
+        "a trace with operators or a log with the delegate's messages, to tell which backend ran",
     .gating = GATED_BY_DEFAULT,
     .source = FROM_OPERATORS,
     .stored_fact = "fallback_operators",

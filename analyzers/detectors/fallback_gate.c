@@ -103,7 +103,7 @@ static const char *substitute_for(const struct fallback_finding *finding, const 
     }
     const struct refusal *refusal = fallback_refusal_of(finding, type);
     return refusal && refusal->kind == REFUSAL_TENSORS
-               ? "one whose types and shapes the delegate takes"
+               ? "a form whose tensor types and shapes the delegate supports"
                : "operators that the delegate supports";
 }
 
@@ -119,27 +119,29 @@ static void advise(struct judgement *judgement, const json_t *allow, const char 
                *splitter = splitter_behind(finding, allow, type);
     const struct fallback_operator *entry = fallback_operator_named(finding, type);
     if (placement_is_partition(entry) && same_text(entry->ran_on, "xnnpack")) {
-        buffer_add_text(&judgement->next, "to name those operators, run with --use_xnnpack=false");
+        judgement_next(judgement,
+                       "to see which operators those are, run again with --use_xnnpack=false");
         return;
     }
     if (placement_is_partition(entry))
-        buffer_printf(&judgement->next,
-                      "rewrite the model so that it converts without SELECT_TF_OPS, or allow %s",
-                      type);
+        judgement_next(judgement,
+                       "rewrite the model so that it converts without SELECT_TF_OPS, or allow %s",
+                       type);
     else if (fallback_has_backends(judgement))
-        buffer_printf(
-            &judgement->next,
-            "raise gpu_layers, use a build or a quantisation with which %s runs %s, or allow it",
+        judgement_next(
+            judgement,
+            "raise gpu_layers, choose a build or quantisation in which %s supports %s, or allow it",
             or_empty(finding->delegate), type);
     else if (splitter)
-        buffer_printf(&judgement->next, "%s splits the region: replace it with %s, or allow it",
-                      splitter, substitute_for(finding, splitter));
+        judgement_next(judgement,
+                       "%s splits the delegated part of the model: replace it with %s, or allow it",
+                       splitter, substitute_for(finding, splitter));
     else if (model_is_conversion(type) && finding->compiled)
-        buffer_printf(&judgement->next,
-                      "export the model with integer inputs and outputs, or allow %s", type);
+        judgement_next(judgement, "export the model with integer inputs and outputs, or allow %s",
+                       type);
     else
-        buffer_printf(&judgement->next, "replace %s with %s, or allow it", type,
-                      substitute_for(finding, type));
+        judgement_next(judgement, "replace %s with %s, or allow it", type,
+                       substitute_for(finding, type));
     buffer_add_text(&judgement->next, " under gates.delegate_fallback.allow");
 }
 
@@ -162,14 +164,15 @@ void fallback_apply_gate(struct judgement *judgement)
     bool too_slow = finding->time_share.value > optional_or(max_time_share, 1);
     if (regressed) {
         finding_comparison(&judgement->evidence)->regressed = true;
-        buffer_printf(&judgement->message, "; new against %s: %s", judgement->old_name,
-                      offenders.new.length ? offenders.new.data : "more of them");
+        if (offenders.new.length > 0)
+            judgement_say(judgement, "; new since %s: %s", judgement->old_name, offenders.new.data);
+        else
+            judgement_say(judgement, "; that is more than in %s", judgement->old_name);
     }
     if (offenders.forbidden.length > 0)
-        buffer_printf(&judgement->message, "; not allowed: %s", offenders.forbidden.data);
+        judgement_say(judgement, "; not allowed by the config: %s", offenders.forbidden.data);
     if (too_slow)
-        buffer_printf(&judgement->message, "; the limit is %s",
-                      format_share(max_time_share.value).text);
+        judgement_say(judgement, "; the limit is %s", format_share(max_time_share.value).text);
 
     bool lacks_times =
         max_time_share.is_set && !finding->time_share.is_set && !side->workload.is_static;
@@ -180,20 +183,22 @@ void fallback_apply_gate(struct judgement *judgement)
     else if (offenders.slowest_unallowed || finding->operators_incomplete)
         judgement->status = STATUS_WARN;
     else
-        buffer_add_text(&judgement->message, "; all are allowed");
+        judgement_say(judgement, "; all are allowed by the config");
 
     if (offenders.slowest_unallowed)
         advise(judgement, allow, offenders.slowest_unallowed);
     else if (too_slow)
-        buffer_add_text(&judgement->next,
-                        "make them cheaper, or raise gates.delegate_fallback.max_time_share");
+        judgement_next(
+            judgement,
+            "make those operators cheaper, or raise gates.delegate_fallback.max_time_share");
     else if (finding->operators_incomplete && side->workload.runtime_lacks)
-        buffer_add_text(&judgement->next,
-                        "to see which they are, give a newer library, which has a profiler");
+        judgement_next(judgement, "to see which operators those are, use a newer build of the "
+                                  "runtime's library, which has a profiler");
     else if (finding->operators_incomplete)
-        buffer_printf(&judgement->next, "the log names no operators; %s",
-                      finding->naming_step ? finding->naming_step
-                                           : "run benchmark_model with --enable_op_profiling=true");
+        judgement_next(judgement, "the log does not name those operators; %s",
+                       finding->naming_step
+                           ? finding->naming_step
+                           : "run benchmark_model with --enable_op_profiling=true");
     buffer_release(&offenders.new);
     buffer_release(&offenders.forbidden);
 }

@@ -12,14 +12,11 @@ static const double PORTABLE_CYCLES_TO_CONVERT = 43;
 
 static void add_refusal(struct buffer *line, const struct refusal *refusal)
 {
-    if (refusal->kind == REFUSAL_UNSTATED)
-        buffer_add_text(line, "  refused, with no reason given");
-    else
-        buffer_printf(line, "  refused%s: %s",
-                      refusal->kind == REFUSAL_OPERATOR  ? " as an operator"
-                      : refusal->kind == REFUSAL_TENSORS ? " for its types or shapes"
-                                                         : "",
-                      or_empty(refusal->reason));
+    static const char *const words[] = {[REFUSAL_UNSTATED] = "refused it and gave no reason",
+                                        [REFUSAL_OPERATOR] = "does not support this operator: ",
+                                        [REFUSAL_TENSORS] = "refused its tensor types or shapes: ",
+                                        [REFUSAL_OTHER] = "refused it: "};
+    buffer_printf(line, "the delegate %s%s", words[refusal->kind], or_empty(refusal->reason));
 }
 
 static void describe_operator(struct judgement *judgement, const struct fallback_operator *entry)
@@ -36,35 +33,40 @@ static void describe_operator(struct judgement *judgement, const struct fallback
     else if (optional_or(entry->node, NO_NODE) < 0 && entry->count > 1)
         buffer_printf(&line, " (%.0f nodes)", entry->count);
     if (entry->time_ns.is_set)
-        buffer_printf(&line, "  %s", format_duration(entry->time_ns.value).text);
+        buffer_printf(&line, " takes %s", format_duration(entry->time_ns.value).text);
     else if (entry->cycles > 0)
-        buffer_printf(&line, "  %.0f cycles", entry->cycles);
+        buffer_printf(&line, " takes %.0f cycles", entry->cycles);
+    else
+        buffer_add_text(&line, " falls back");
     if (entry->time_share.value > 0.5 && finding->operator_count.value > 1)
-        buffer_printf(&line, "  %s of an inference by itself",
-                      format_share(entry->time_share.value).text);
+        buffer_printf(&line, " (%s of an inference)", format_share(entry->time_share.value).text);
     if (entry->inner_ns > 0 && finding->time_ns.value > 0) {
         double whole_ns = entry->time_ns.value + entry->inner_ns;
         buffer_printf(
-            &line, "  of its own; %s (%s of an inference) with the operators inside it",
+            &line, ", or %s (%s of an inference) with the operators inside it",
             format_duration(whole_ns).text,
             format_share(finding->time_share.value * whole_ns / finding->time_ns.value).text);
     }
     if (entry->origin.module)
-        buffer_printf(&line, "  in %s", entry->origin.module);
+        buffer_printf(&line, ", in %s", entry->origin.module);
     if (entry->origin.source)
-        buffer_printf(&line, "  at %s", entry->origin.source);
+        buffer_printf(&line, ", at %s", entry->origin.source);
     else if (*or_empty(entry->outputs))
-        buffer_printf(&line, "  %s", entry->outputs);
+        buffer_printf(&line, ", with output %s", entry->outputs);
     if (entry->splits_region && !model_is_conversion(entry->name))
-        buffer_add_text(&line, "  splits the region");
-    if (placement_is_partition(entry))
-        buffer_printf(&line, "  %s, on the CPU",
-                      same_text(entry->ran_on, "flex") ? "TensorFlow's own operators"
-                                                       : "XNNPACK's part, of unknown operators");
-    else if (entry->cause == FALLBACK_STRANDED)
-        buffer_add_text(&line, "  not refused, only stranded behind one that was");
-    else if (refusal)
+        buffer_add_text(&line, "; it splits the delegated part of the model");
+    if (placement_is_partition(entry)) {
+        buffer_add_text(
+            &line, same_text(entry->ran_on, "flex")
+                       ? "; these are TensorFlow's own operators, which run on the CPU"
+                       : "; these are operators that XNNPACK runs on the CPU without naming them");
+    } else if (entry->cause == FALLBACK_STRANDED) {
+        buffer_add_text(&line,
+                        "; the delegate did not refuse it, but a refused operator cuts it off");
+    } else if (refusal) {
+        buffer_add_text(&line, "; ");
         add_refusal(&line, refusal);
+    }
     judgement_because(judgement, "%s", buffer_text(&line));
     buffer_release(&line);
 }
@@ -85,7 +87,7 @@ void fallback_list_operators(struct judgement *judgement)
     for (size_t i = 0; i < MIN(operators->count, LISTED_OPERATORS); i++)
         describe_operator(judgement, &operators->items[i]);
     if (operators->count > LISTED_OPERATORS)
-        judgement_because(judgement, "and %zu more, listed in the report",
+        judgement_because(judgement, "and %zu more, listed in report.html",
                           operators->count - LISTED_OPERATORS);
     for (size_t i = 0; i < MIN(finding->refusals.count, LISTED_REFUSALS); i++) {
         const struct refusal *refusal = &finding->refusals.items[i];
@@ -93,7 +95,7 @@ void fallback_list_operators(struct judgement *judgement)
             continue;
         struct buffer line = {0};
         add_refusal(&line, refusal);
-        judgement_because(judgement, "%s%s", refusal->name, line.data);
+        judgement_because(judgement, "%s: %s", refusal->name, line.data);
         buffer_release(&line);
     }
 }
@@ -108,13 +110,12 @@ void fallback_compare_backends(struct judgement *judgement)
         judgement->new_side->result.workload.delegate_is_default)
         return;
     if (same_text(seen, "unknown"))
-        judgement_because(judgement,
-                          "%s was asked for; which delegate ran is unknown, since neither a slice "
-                          "nor a log names it",
-                          asked);
+        judgement_because(
+            judgement,
+            "%s was asked for, but neither the trace nor the log says which delegate ran", asked);
     else
-        judgement_because(judgement, "%s was asked for, and %s was observed", asked,
-                          same_text(seen, "none") ? "only the CPU" : seen);
+        judgement_because(judgement, "%s was asked for, and the model ran on %s", asked,
+                          same_text(seen, "none") ? "the CPU alone" : seen);
 }
 
 static void describe_conversions(struct judgement *judgement)
@@ -127,16 +128,15 @@ static void describe_conversions(struct judgement *judgement)
     bool is_portable =
         fallback_operator_named(finding, "quantized_decomposed::quantize_per_tensor");
     if (conversions->share > conversions->delegate_share)
-        judgement_because(judgement,
-                          "quantize and dequantize cost more than the %s: %s of an inference, "
-                          "against %s",
-                          same_text(finding->delegate, "ethos-u") ? "NPU call" : "delegate",
-                          format_share(conversions->share).text,
-                          format_share(conversions->delegate_share).text);
+        judgement_because(
+            judgement,
+            "quantize and dequantize cost more than the %s: %s of an inference, against %s",
+            same_text(finding->delegate, "ethos-u") ? "NPU call" : "delegate",
+            format_share(conversions->share).text, format_share(conversions->delegate_share).text);
     else if (is_portable && npu_cycles > 0 && elements * PORTABLE_CYCLES_TO_CONVERT > npu_cycles)
         judgement_because(judgement,
                           "quantize and dequantize probably cost more than the NPU call: %.0f "
-                          "values at about %.0f cycles each, against its %.0f cycles",
+                          "values at about %.0f cycles each, against %.0f cycles on the NPU",
                           elements, PORTABLE_CYCLES_TO_CONVERT, npu_cycles);
     else if (finding->from_graph && elements > 0)
         judgement_because(
@@ -157,17 +157,25 @@ static void count_in_words(struct buffer *out, const struct fallback_finding *fi
         *(same_text(entry->ran_on, "flex") ? &has_flex : &has_xnnpack) = true;
     }
     double count = finding->operator_count.value - partitions;
-    if (count > 0 || partitions == 0)
+    double nodes = finding->total_nodes.value;
+    if (nodes > 0) {
+        /* A trace shows the nodes that a second delegate took as one. */
+        count = MAX(finding->operator_count.value, nodes - finding->delegated_nodes.value);
+        buffer_printf(out, "%.0f of %.0f operators", count, nodes);
+        partitions = 0;
+    } else if (count > 0 || partitions == 0) {
         buffer_printf(out, "%.0f operator%s%s", count, plural_of(count),
                       partitions > 0 ? " and " : "");
+    }
     if (partitions > 0)
         buffer_printf(out, "%.0f %s partition%s of unknown operators", partitions,
                       !has_flex     ? "XNNPACK"
                       : has_xnnpack ? "XNNPACK or Flex"
                                     : "Flex",
                       plural_of(partitions));
-    buffer_printf(out, " run%s off %s%s", finding->operator_count.value == 1 ? "s" : "", delegate,
-                  partitions > 0 ? ", on the CPU" : "");
+    /* XNNPACK runs on the CPU too. */
+    buffer_printf(out, " fall%s back from %s to the %s", count + partitions == 1 ? "s" : "",
+                  delegate, same_text(delegate, "xnnpack") ? "plain CPU kernels" : "CPU");
 }
 
 void fallback_describe(struct judgement *judgement)
@@ -175,34 +183,32 @@ void fallback_describe(struct judgement *judgement)
     const struct fallback_finding *finding = judgement->evidence.fallback;
     const char *delegate =
         same_text(finding->delegate, "unknown") ? "the delegate" : or_empty(finding->delegate);
-    double count = optional_or(finding->operator_count, -1), nodes = finding->total_nodes.value;
+    double count = optional_or(finding->operator_count, -1);
     if (count < 0 && !finding->coverage && placement_is_partition(finding->operators.items))
-        buffer_printf(&judgement->message, "Flex runs %.0f operator%s on the CPU",
+        judgement_say(judgement, "Flex runs %.0f operator%s on the CPU",
                       finding->operators.items[0].count,
                       plural_of(finding->operators.items[0].count));
     else if (count < 0 && !finding->coverage)
-        buffer_printf(&judgement->message,
+        judgement_say(judgement,
                       "%s refused some operators, and the log does not say how many it took",
                       delegate);
     else if (count < 0)
-        buffer_printf(&judgement->message, "only part of the model runs on %s", delegate);
-    else if (nodes > 0) /* a trace shows the nodes that a second delegate took as one */
-        buffer_printf(&judgement->message, "%.0f of %.0f operators run off %s",
-                      MAX(count, nodes - finding->delegated_nodes.value), nodes, delegate);
+        judgement_say(judgement, "only part of the model runs on %s", delegate);
     else
         count_in_words(&judgement->message, finding, delegate);
     if (finding->time_ns.is_set)
-        buffer_printf(&judgement->message, ", taking %s (%s of an inference)",
+        judgement_say(judgement, ", taking %s (%s of an inference)",
                       format_duration(finding->time_ns.value).text,
                       format_share(finding->time_share.value).text);
     else if (finding->cycles.is_set)
-        buffer_printf(&judgement->message, ", taking %.0f cycles (%s of an inference)",
-                      finding->cycles.value, format_share(finding->time_share.value).text);
+        judgement_say(judgement, ", taking %.0f cycles (%s of an inference)", finding->cycles.value,
+                      format_share(finding->time_share.value).text);
     if (finding->operators.count > LISTED_OPERATORS)
         placement_say_between(judgement, finding->between_regions);
     fallback_list_operators(judgement);
     if (finding->partitions.value > LISTED_OPERATORS)
-        judgement_because(judgement, "they break each inference into %.0f calls of %s",
+        judgement_because(judgement,
+                          "these operators break each inference into %.0f separate calls of %s",
                           finding->partitions.value, delegate);
     describe_conversions(judgement);
 }

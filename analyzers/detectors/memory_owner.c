@@ -27,10 +27,10 @@ static double runtime_growth_bytes(const struct judgement *judgement)
     return old_bytes > 0 && growth > (old ? 0 : LEAST_RUNTIME_BYTES) ? growth : 0;
 }
 
-static bool fails_without(const struct comparison *found, double bytes)
+static bool fails_without(const struct judgement *judgement, double bytes)
 {
-    return optional_or(found->change_low, -INFINITY) - bytes / found->old.value >
-           found->limit.value;
+    const struct comparison *found = judgement->evidence.comparison;
+    return judgement->decided.low - bytes / found->old.value > found->limit.value;
 }
 
 /* The same rule as for the whole, on what is left without that many bytes. */
@@ -38,21 +38,21 @@ static void judge_without(struct judgement *judgement, double bytes)
 {
     struct comparison *found = judgement->evidence.comparison;
     double share = bytes / found->old.value, limit = found->limit.value;
-    if (fails_without(found, bytes))
+    if (fails_without(judgement, bytes))
         return;
     found->regressed = false;
-    if (optional_or(found->change_high, INFINITY) - share < AT_THE_LIMIT * limit) {
+    if (judgement->decided.high - share < AT_THE_LIMIT * limit) {
         judgement->status = STATUS_WARN;
         found->needed_ns = 0;
         buffer_set_length(&judgement->next, 0);
         judgement_because(judgement,
-                          "up to %s of a runtime's growth does not count against the limit; "
-                          "gates.peak_memory.budget bounds the whole",
+                          "up to %s of growth in the runtime itself is not counted against the "
+                          "limit; to limit the total, set gates.peak_memory.budget",
                           format_size(MOST_FORGIVEN_BYTES).text);
     } else if (judgement->status == STATUS_FAIL) {
         judgement->status = STATUS_INCONCLUSIVE;
-        buffer_add_text(&judgement->next, "the model's part is too near the limit to tell; compare "
-                                          "the two models on one runtime");
+        judgement_next(judgement, "compare the two models on the same runtime version, since the "
+                                  "model's own growth is too close to the limit to decide");
     }
 }
 
@@ -60,10 +60,10 @@ static void explain_runtime(struct judgement *judgement, double runtime_bytes)
 {
     const struct comparison *found = judgement->evidence.comparison;
     double model_bytes = found->new.value - found->old.value - runtime_bytes;
-    if (runtime_bytes < NOTABLE_SHARE * model_bytes && fails_without(found, runtime_bytes))
+    if (runtime_bytes < NOTABLE_SHARE * model_bytes && fails_without(judgement, runtime_bytes))
         return;
     judgement_because(judgement,
-                      "the runtime's own code and data take %s more, and the model's memory %s %s",
+                      "the runtime's own code and data take %s more, and the model takes %s %s",
                       format_size(runtime_bytes).text, format_size(fabs(model_bytes)).text,
                       model_bytes < 0 ? "less" : "more");
     judge_without(judgement, fmin(runtime_bytes, MOST_FORGIVEN_BYTES));
@@ -76,14 +76,15 @@ static void say_when_it_grew(struct judgement *judgement, const struct allocatio
                *old_delegate =
                    judgement->old_side ? judgement->old_side->result.workload.delegate : NULL;
     if (spikes->spike_bytes > (found->new.value - found->old.value) / 2)
-        judgement_because(judgement, "it grew in inferences after warm-up");
+        judgement_because(judgement,
+                          "the extra memory is allocated during inferences, after warm-up");
     else if (old_delegate && !same_text(delegate, old_delegate))
         judgement_because(judgement,
-                          "it grew once, at loading or in warm-up: the cost of the delegate %s "
-                          "against %s, and no spike or leak",
-                          delegate, old_delegate);
+                          "the delegate changed from %s to %s; the extra memory is allocated once, "
+                          "during loading or warm-up, so it is not a spike or a leak",
+                          old_delegate, delegate);
     else
-        judgement_because(judgement, "it grew at loading or in warm-up");
+        judgement_because(judgement, "the extra memory is allocated during loading or warm-up");
 }
 
 void memory_owner_explain(struct judgement *judgement)

@@ -2,7 +2,6 @@
 
 #include "analyzers/detectors/comparison.h"
 #include "analyzers/detectors/metric_details.h"
-#include "analyzers/stats/paired.h"
 
 static void explain(struct judgement *judgement)
 {
@@ -21,7 +20,7 @@ static void add_level(struct buffer *message, const struct metric_summary *summa
     if (summary->is_mean)
         buffer_add_text(message, " on average");
     if (summary->traced)
-        buffer_add_text(message, ", traced");
+        buffer_add_text(message, ", measured under a profiler");
 }
 
 static void state_alone(struct judgement *judgement)
@@ -32,30 +31,32 @@ static void state_alone(struct judgement *judgement)
     /* The median of one trace that is still warming up says only how long the trace is. */
     if (summary->traced && summary->launches.count == 1 && summary->unsettled_drift < 0 &&
         !gate->budget.is_set)
-        buffer_add_text(&judgement->message, "no steady figure, since it never settles");
+        judgement_say(judgement,
+                      "no steady figure: the times were still falling when the trace ended");
     else
         add_level(&judgement->message, summary);
     bool has_old = judgement->stored || judgement->old_side,
          wants_old = gate->max_regression.is_set || (gate->is_set && !gate->budget.is_set);
     if (judgement->stored_differs)
-        judgement_because(judgement, "%s's value is from another environment: %s",
+        judgement_because(judgement, "%s was measured in another environment: %s",
                           judgement->old_name, judgement->stored_differs);
     else if (has_old)
-        judgement_because(judgement, "%s has no value of this metric", judgement->old_name);
+        judgement_because(judgement, "%s has no value for this metric", judgement->old_name);
     if (wants_old || has_old) {
         judgement->status = STATUS_NOT_COMPARABLE;
-        buffer_add_text(
-            &judgement->next,
-            judgement->old_side ? "measure both sides alike, on one machine"
-            : judgement->stored
-                ? "store a run from this machine, while it is quiet, with 'perfgate accept'; or "
-                  "add against: to the benchmark"
-                : "add against: to the benchmark, or store this run with 'perfgate accept'");
+        judgement_next(judgement,
+                       judgement->old_side
+                           ? "measure both versions in the same way, on the same machine"
+                       : judgement->stored
+                           ? "run on this machine while it is quiet and store that with 'perfgate "
+                             "accept', or name an old version with against: in the benchmark"
+                           : "name an old version with against: in the benchmark, or store this "
+                             "run as a baseline with 'perfgate accept'");
     } else if (!gate->is_set) {
         judgement->status = STATUS_NOT_CHECKED;
     }
     if (!gate->budget.is_set || judgement->status == STATUS_NOT_COMPARABLE)
-        buffer_add_text(&judgement->message, "; nothing to compare with");
+        judgement_say(judgement, "; nothing to compare with");
 }
 
 /* Only a built-in time of each inference has the delay taken out. */
@@ -67,14 +68,12 @@ static void state_delay(struct judgement *judgement)
     if (found->metric->sampled != EACH_INFERENCE || found->metric->is_declared ||
         !side->delay_share.is_set || side->times_include_delay)
         return;
-    const struct metric *metric = found->metric;
-    double delayed = cost_of(metric, cost_of(metric, optional_or(found->new, found->value.value)) /
-                                         (1 - side->delay_share.value));
-    bool is_time = metric->unit_kind == UNIT_DURATION;
-    found->elapsed_ns = is_time ? round(delayed) : 0;
+    if (found->metric->unit_kind == UNIT_DURATION)
+        found->elapsed_ns =
+            round(optional_or(found->new, found->value.value) / (1 - side->delay_share.value));
     if (side->delay_share.value >= notable_share)
-        buffer_printf(&judgement->message, "; %s%s with waiting for other work",
-                      metric_format(metric, delayed).text, is_time ? " elapsed," : "");
+        judgement_say(judgement, "; waiting for other work (%s) is not counted",
+                      format_share(side->delay_share.value).text);
 }
 
 /* Its median says only how long the launches happened to be. */
@@ -86,13 +85,14 @@ static void refuse_unsettled(struct judgement *judgement)
         return;
     bool worsens = metric_regression(metric, drift) > 0;
     judgement->status = worsens ? STATUS_FAIL : STATUS_INCONCLUSIVE;
-    buffer_add_text(&judgement->message, " so far, but it never settles");
-    judgement_because(judgement, "most launches were still getting %s at their end, by %s in each",
-                      worsens ? metric_word_for_worse(metric) : metric_word_for_better(metric),
-                      format_change(drift).text);
-    buffer_set_length(&judgement->next, 0);
-    buffer_add_text(&judgement->next, worsens ? "find what grows from one inference to the next"
-                                              : "let each launch run for longer, until it settles");
+    judgement_say(judgement, " so far, but the value never settles");
+    judgement_because(
+        judgement,
+        "most launches were still getting %s when they ended, changing by %s from start to end",
+        worsens ? metric_word_for_worse(metric) : metric_word_for_better(metric),
+        format_change(drift).text);
+    judgement_next(judgement, worsens ? "find what grows from one inference to the next"
+                                      : "let each launch run for longer, until the value settles");
 }
 
 static bool breaks_budget(const struct judgement *judgement)
@@ -106,10 +106,9 @@ static void state_budget(struct judgement *judgement)
 {
     static const char *const words[][2] = {
         [LOWER_IS_BETTER] = {"within the budget", "over the budget"},
-        [HIGHER_IS_BETTER] = {"meets the budget's floor", "under the budget's floor"}};
+        [HIGHER_IS_BETTER] = {"meets the required minimum", "under the required minimum"}};
     const struct metric *metric = judgement->detector->metric;
-    buffer_printf(&judgement->message, "; %s of %s",
-                  words[metric->better][breaks_budget(judgement)],
+    judgement_say(judgement, "; %s of %s", words[metric->better][breaks_budget(judgement)],
                   metric_format(metric, judgement->gate.budget.value).text);
 }
 
@@ -123,34 +122,13 @@ static void apply_budget(struct judgement *judgement)
         return;
     }
     judgement->status = STATUS_FAIL;
-    judgement_because(judgement, "running alone, its median is %s",
+    judgement_because(judgement, "the budget applies to the new version's median, which is %s",
                       metric_format(found->metric, found->value.value).text);
-    buffer_set_length(&judgement->next, 0);
-    buffer_printf(&judgement->next,
-                  found->metric->better == LOWER_IS_BETTER
-                      ? "bring it down, or raise gates.%s.budget"
-                      : "bring it up, or lower gates.%s.budget",
-                  found->metric->name);
-}
-
-static void add_build(struct buffer *out, const struct workload_description *workload)
-{
-    buffer_printf(out, "model %.8s on %s %s", workload->model.sha256, or_empty(workload->runtime),
-                  workload->runtime_version ? workload->runtime_version : "of its own");
-}
-
-static void name_builds(struct judgement *judgement)
-{
-    const struct workload_description *new = &judgement->new_side->result.workload;
-    if (!new->model.sha256 || !judgement->old_side ||
-        !judgement->old_side->result.workload.model.sha256)
-        return;
-    struct buffer line = {0};
-    add_build(&line, new);
-    buffer_add_text(&line, ", against ");
-    add_build(&line, &judgement->old_side->result.workload);
-    judgement_because(judgement, "%s", line.data);
-    buffer_release(&line);
+    judgement_next(judgement,
+                   found->metric->better == LOWER_IS_BETTER
+                       ? "bring the value under the budget, or raise gates.%s.budget"
+                       : "bring the value up to the minimum, or lower gates.%s.budget",
+                   found->metric->name);
 }
 
 static struct comparison *start_comparison(struct judgement *judgement)
@@ -165,28 +143,28 @@ static void judge_sampled(struct judgement *judgement)
 {
     const struct metric *metric = start_comparison(judgement)->metric;
     if (metric->percentile)
-        buffer_printf(&judgement->message, "%s: ", metric->percentile);
+        judgement_say(judgement, "%s: ", metric->percentile);
     if (metric->is_per_output)
-        buffer_printf(&judgement->message,
+        judgement_say(judgement,
                       "for each %s: ", or_empty(judgement->new_side->result.workload.output_unit));
     if (judgement->new_side->is_unchanged)
-        buffer_add_text(&judgement->message, "not compared: both sides are the same");
+        judgement_say(judgement, "not compared: both versions are the same");
     else if (!comparison_judge(judgement))
         state_alone(judgement);
     explain(judgement);
-    if (judgement->status == STATUS_FAIL && !metric_leads(metric))
-        name_builds(judgement);
+
     if (judgement->status == STATUS_FAIL && judgement->next.length == 0)
-        buffer_printf(
-            &judgement->next,
-            "undo the cost, or accept it with a waiver or a higher gates.%s.max_regression",
-            metric->name);
+        judgement_next(judgement,
+                       "fix the regression; or, if it is intended, add an entry under waivers: in "
+                       "the config, or raise gates.%s.max_regression",
+                       metric->name);
     if (judgement->gate.budget.is_set)
         apply_budget(judgement);
     state_delay(judgement);
     const struct comparison *found = judgement->evidence.comparison;
-    if (judgement->status != STATUS_FAIL && found->slow_one_in > 1 && !found->improved)
-        judgement_because(judgement, "a slow inference as rare as one in %zu would have been seen",
+    if (judgement->status == STATUS_PASS && found->slow_one_in > 1 && !found->improved)
+        judgement_because(judgement,
+                          "enough inferences were timed to notice a slow one as rare as 1 in %zu",
                           found->slow_one_in);
 }
 
@@ -203,25 +181,27 @@ static void judge_exact(struct judgement *judgement)
     found->change = optional_of(isnan(old) ? NAN : change);
     found->regressed = metric_regression(metric, change) > limit + 1e-12;
     if (change != 0)
-        buffer_printf(&judgement->message, "%s -> ", metric_format(metric, old).text);
-    buffer_add_text(&judgement->message, metric_format(metric, value).text);
+        judgement_say(judgement, "%s -> ", metric_format(metric, old).text);
+    judgement_say(judgement, "%s", metric_format(metric, value).text);
     if (change != 0 && isfinite(change))
-        buffer_printf(&judgement->message, "  (%s)", format_change(change).text);
+        judgement_say(judgement, "  (%s)", format_change(change).text);
 
     if (breaks_budget(judgement) || found->regressed) {
         judgement->status = STATUS_FAIL;
-        buffer_printf(&judgement->next, "%s, or raise the limit under gates",
-                      metric == &kv_cache_metric ? "lower context, choose a smaller cache_type"
-                                                 : "shrink the model");
+        judgement_next(judgement, "%s, or raise gates.%s.%s",
+                       metric == &kv_cache_metric
+                           ? "lower the benchmark's context, choose a smaller cache_type"
+                           : "shrink the model",
+                       metric->name, breaks_budget(judgement) ? "budget" : "max_regression");
     }
     if (breaks_budget(judgement)) {
         state_budget(judgement);
     } else if (found->regressed) {
-        buffer_printf(&judgement->message, "; the limit is %s", format_share(limit).text);
+        judgement_say(judgement, "; the limit is %s", format_share(limit).text);
     } else if (isnan(old) && (judgement->gate.max_regression.is_set ||
                               (isfinite(limit) && (judgement->old_side || judgement->stored)))) {
         judgement->status = STATUS_NOT_COMPARABLE;
-        buffer_add_text(&judgement->message, "; nothing to compare with");
+        judgement_say(judgement, "; nothing to compare with");
     }
     explain(judgement);
 }

@@ -53,7 +53,7 @@ static void explain_planned_memory(struct judgement *judgement)
 {
     double scratch_bytes = json_number_or(judgement->evidence.own, "scratch_bytes", NAN);
     if (!isnan(scratch_bytes))
-        buffer_printf(&judgement->message, "; the NPU needs %s more as scratch",
+        judgement_say(judgement, "; the NPU needs another %s of scratch memory",
                       format_size(scratch_bytes).text);
 }
 
@@ -71,10 +71,11 @@ static void refuse_idle_npu(struct judgement *judgement)
             : STATUS_WARN;
     judgement->evidence.comparison->change = (struct optional){0};
     buffer_set_length(&judgement->message, 0);
-    buffer_add_text(&judgement->message, "Vela put no operator on the NPU, so its estimate of 0 "
-                                         "leaves out all of the work");
-    buffer_add_text(&judgement->next, "quantize the model to int8, and run vela with "
-                                      "--show-cpu-operations to see what it refuses");
+    judgement_say(
+        judgement,
+        "Vela put no operator on the NPU, so its estimate of 0 cycles leaves out all of the work");
+    judgement_next(judgement, "quantize the model to int8, and run vela with --show-cpu-operations "
+                              "to see what it refuses");
 }
 
 static void explain_cycles(struct judgement *judgement)
@@ -87,8 +88,9 @@ static void explain_cycles(struct judgement *judgement)
     size_t i;
     json_array_foreach (json_object_get(judgement->evidence.own, "slowest_layers"), i, layer) {
         if (i < LISTED_LAYERS && judgement->status == STATUS_FAIL)
-            judgement_because(judgement, "%s (%s)  %.0f cycles", json_text(layer, "name"),
-                              json_text(layer, "label"), json_number(layer, "cycles"));
+            judgement_because(judgement, "among the slowest layers, %s (%s) takes %.0f cycles",
+                              json_text(layer, "name"), json_text(layer, "label"),
+                              json_number(layer, "cycles"));
     }
 }
 

@@ -128,8 +128,7 @@ static void lower_status(struct judgement *judgement, enum status status, const 
     if (judgement->status == STATUS_FAIL || (status >= judgement->status && status != STATUS_FAIL))
         return;
     judgement->status = status;
-    buffer_set_length(&judgement->next, 0);
-    buffer_add_text(&judgement->next, next);
+    judgement_next(judgement, "%s", next);
 }
 
 /* The gravest leads the message, if it is the check's gravest too. */
@@ -144,8 +143,7 @@ static void raise_concerns(struct judgement *judgement, const struct agreement *
         if (concern.status == STATUS_PASS || (!leads && ++listed > LISTED_OUTPUTS))
             continue;
         struct buffer words = {0};
-        outputs_add_concern(&words, &concern, agreement,
-                            against_cpu ? "the CPU" : "the other side");
+        outputs_add_concern(&words, &concern, agreement, against_cpu ? "the CPU" : OLD_VERSION);
         if (leads && judgement->message.length > 0)
             judgement_because(judgement, "%s", judgement->message.data);
         if (leads) {
@@ -169,15 +167,16 @@ static void qualify_pass(struct judgement *judgement)
     const struct outputs_finding *found = judgement->evidence.outputs;
     struct buffer *message = &judgement->message;
     if (found->own_cosine.is_set)
-        buffer_printf(message, "; the model differs from itself too (cosine %s)",
+        buffer_printf(message, "; the model's outputs also vary from launch to launch (cosine %s)",
                       format_cosine(found->own_cosine.value).text);
     if (found->cpu_cosine.is_set && !found->against_cpu)
         buffer_printf(message, "; cosine %s against the CPU",
                       format_cosine(found->cpu_cosine.value).text);
     if (main_agreement(judgement->new_side->answers)->refusal)
-        buffer_add_text(message, "; the model refused further generated inputs");
+        buffer_add_text(message,
+                        "; the model rejected some generated inputs, so fewer were compared");
     if (judgement->new_side->answers->cpu_failure)
-        buffer_add_text(message, "; not checked against the CPU, which could not run it");
+        buffer_add_text(message, "; not checked against the CPU, which could not run the model");
 }
 
 static void explain(struct judgement *judgement)
@@ -185,23 +184,28 @@ static void explain(struct judgement *judgement)
     const struct outputs_finding *found = judgement->evidence.outputs;
     const struct answers *answers = judgement->new_side->answers;
     if (found->own_cosine.is_set)
-        judgement_because(judgement,
-                          "the model differs from itself (cosine %s between two launches), so it "
-                          "is held only to that spread, and to its level and length; for an exact "
-                          "comparison, set the inputs that scale its noise to 0",
-                          format_cosine(found->own_cosine.value).text);
+        judgement_because(
+            judgement,
+            "the model's outputs vary from launch to launch (cosine %s), so only a larger "
+            "difference, or a large change in their magnitude or length, counts; for an exact "
+            "comparison, set the inputs that scale the model's noise to 0",
+            format_cosine(found->own_cosine.value).text);
     else if (found->worst_sample && found->inferences > 1 &&
              (judgement->status != STATUS_PASS || found->worst_cosine.value < 0.9999))
-        judgement_because(judgement, "the worst is %s, where output %s has a cosine of %s",
-                          found->worst_sample, or_empty(found->worst_output),
-                          format_cosine(found->worst_cosine.value).text);
+        judgement_because(
+            judgement,
+            "the outputs differ most for %s, where output %s has a cosine similarity of %s",
+            found->worst_sample, or_empty(found->worst_output),
+            format_cosine(found->worst_cosine.value).text);
     if (found->random_operators && found->worst_sample)
-        judgement_because(judgement, "it has random operators (%s)", found->random_operators);
+        judgement_because(judgement, "the model has random operators (%s)",
+                          found->random_operators);
     if (found->ranking_operators && found->worst_sample && judgement->status != STATUS_PASS)
-        judgement_because(judgement,
-                          "it ranks its results (%s), so a near tie may only have changed their "
-                          "order; to be sure, compare a model that ends before that",
-                          found->ranking_operators);
+        judgement_because(
+            judgement,
+            "the model sorts its results (%s), so close scores may only have swapped places; to be "
+            "sure, compare a model that is cut off before that operator",
+            found->ranking_operators);
     struct buffer where = {0};
     if (found->first_node)
         divergence_add_text(&where, found->first_node);
@@ -209,9 +213,10 @@ static void explain(struct judgement *judgement)
         judgement_because(judgement, "%s", where.data);
     buffer_release(&where);
     if (answers->cpu_failure)
-        judgement_because(judgement,
-                          "its answers are not checked against the CPU, which could not run it: %s",
-                          answers->cpu_failure);
+        judgement_because(
+            judgement,
+            "the outputs were not checked against the CPU, which could not run the model: %s",
+            answers->cpu_failure);
 }
 
 /* A baseline holds no answers, but says how much of an output was NaN or infinite, as in a mask. */
@@ -222,13 +227,12 @@ static void judge_alone(struct judgement *judgement)
     if (share == 0 || (share < 1 && share <= 2 * before))
         return;
     buffer_set_length(&judgement->message, 0);
-    buffer_printf(&judgement->message, "an output is NaN or infinite in %.3g%% of its values",
-                  100 * share);
+    judgement_say(judgement, "an output is NaN or infinite in %.3g%% of its values", 100 * share);
     if (!isnan(before))
-        buffer_printf(&judgement->message, ", against %.3g%% in the baseline", 100 * before);
+        judgement_say(judgement, ", against %.3g%% in the baseline", 100 * before);
     lower_status(judgement, share > before ? STATUS_FAIL : STATUS_WARN,
                  "look for an overflow or a damaged weight; if generated inputs do not suit the "
-                 "model, give it samples");
+                 "model, give it real ones with samples: in the benchmark");
 }
 
 /* Its speed alone must not commend what may answer otherwise. */
@@ -237,17 +241,17 @@ static void warn_if_unproven(struct judgement *judgement, const struct answers *
     const char *stored = judgement->stored ? judgement->stored->fingerprint : NULL;
     if (stored && !answers->other_side &&
         !same_text(stored, judgement->new_side->result.workload.fingerprint)) {
-        judgement_because(judgement, "the model or its runtime has changed since the baseline, "
-                                     "which holds no answers to compare with");
+        judgement_because(judgement, "the model or its runtime has changed since the baseline, and "
+                                     "a baseline keeps no outputs to compare with");
         lower_status(judgement, STATUS_WARN,
-                     "to compare the answers, run the old side too, with against:");
+                     "to compare the outputs, name the old version with against: in the benchmark");
     }
     const struct outputs_finding *found = judgement->evidence.outputs;
     if (answers->other_side && !found->cosine.is_set &&
         (!answers->other_side->same_model || found->outputs == 0))
         lower_status(
             judgement, STATUS_WARN,
-            "check the new side's accuracy yourself, since its speed says nothing of that");
+            "check the new version's accuracy yourself, since its outputs could not be compared");
 }
 
 static void note_refusal(struct judgement *judgement, const struct agreement *agreement)
@@ -255,25 +259,26 @@ static void note_refusal(struct judgement *judgement, const struct agreement *ag
     if (!agreement || !agreement->refusal)
         return;
     judgement_because(judgement, "fewer generated inputs were compared, since %s: %s",
-                      agreement->is_refusal_new ? "only the new side refused one"
-                                                : "one was refused",
+                      agreement->is_refusal_new
+                          ? "the new version rejected one that the old version took"
+                          : "the model rejected one",
                       agreement->refusal);
     if (agreement->is_refusal_new)
-        lower_status(
-            judgement, STATUS_WARN,
-            "if real inputs cannot be like that one, give samples or narrow the input's range");
+        lower_status(judgement, STATUS_WARN,
+                     "if real inputs are never like that one, give real ones with samples: in the "
+                     "benchmark, or narrow the range under inputs:");
 }
 
 static void state_not_compared(struct judgement *judgement, const struct answers *answers)
 {
     const struct outputs_finding *found = judgement->evidence.outputs;
     if (found->outputs == 0)
-        buffer_add_text(&judgement->message, "the model has no output whose values can be read");
+        judgement_say(judgement, "the model has no output whose values can be read");
     else if (main_agreement(answers)->other_inputs)
-        buffer_printf(&judgement->message, "%s%s",
-                      found->non_finite == 0 ? "all values are finite; " : "",
-                      answers->other_side ? "the two sides have other inputs or seeds"
-                                          : "there are no outputs to compare with");
+        judgement_say(judgement, "%s%s", found->non_finite == 0 ? "all values are finite; " : "",
+                      answers->other_side
+                          ? "not compared, since the two versions ran on different inputs or seeds"
+                          : "there are no outputs to compare with");
 }
 
 /* A limit that nothing could be held to proves nothing. */
@@ -284,16 +289,17 @@ static void demand_measures(struct judgement *judgement, const struct agreement 
         if (!limits->of[measure].is_set || !isnan(worst_measure(agreement, measure, limits)))
             continue;
         if (judgement->evidence.outputs->cosine.is_set)
-            judgement_because(
-                judgement, "%s could not be measured on any output%s", answer_limit_keys[measure],
-                measure == ANSWER_TOP1 || measure == ANSWER_KL ? ", since none holds rows of scores"
-                                                               : "");
+            judgement_because(judgement, "gates.outputs.%s could not be checked on any output%s",
+                              answer_limit_keys[measure],
+                              measure == ANSWER_TOP1 || measure == ANSWER_KL
+                                  ? ", since none holds rows of scores"
+                                  : "");
         lower_status(judgement, STATUS_NOT_COMPARABLE,
                      agreement->other_inputs
-                         ? "give the benchmark an against: that leaves inputs and seed alone; if "
-                           "the models take other shapes, remove gates.outputs"
-                         : "remove that limit from gates.outputs, or give samples for which the "
-                           "model has answers");
+                         ? "compare with an old version (against:) that has the same inputs and "
+                           "seed; if the two models take different shapes, remove gates.outputs"
+                         : "remove that limit from gates.outputs, or use samples: to give inputs "
+                           "for which the model has usable outputs");
     }
 }
 
@@ -310,9 +316,9 @@ static void judge(struct judgement *judgement)
     take_measures(found, agreement, &limits);
     if (found->cosine.is_set)
         outputs_add_measures(&judgement->message, found, &limits,
-                             found->against_cpu ? "the CPU" : "the other side");
+                             found->against_cpu ? "the CPU" : OLD_VERSION);
     else if (judgement->new_side->is_unchanged)
-        buffer_add_text(&judgement->message, "both sides are the same");
+        judgement_say(judgement, "not compared: both versions are the same");
     else
         state_not_compared(judgement, answers);
 
@@ -356,10 +362,11 @@ const struct detector outputs_detector = {
     .name = "outputs",
     .title = "Outputs",
     .short_title = "outputs",
-    .help = "Whether the answers are those of the other side, or on an accelerator of the CPU. By "
-            "default new NaN fails, and so does a cosine under 0.9 for the same model.",
+    .help = "Whether the model's outputs match the old version's and, on an accelerator, the "
+            "CPU's. By default a new NaN fails, and so does a cosine similarity under 0.9 when the "
+            "model's file is unchanged.",
     .options = options,
-    .needs = "a runtime whose outputs the probe can read",
+    .needs = "the model's outputs, and this run did not record any",
     .gating = GATED_BY_DEFAULT,
     .source = FROM_OUTPUTS,
     .stored_fact = NON_FINITE_FACT,

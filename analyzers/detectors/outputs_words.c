@@ -16,7 +16,7 @@ static void add_value(struct buffer *out, enum answer_measure measure, double va
 
 static const char *measure_name(enum answer_measure measure, bool of_tokens)
 {
-    static const char *const names[] = {[ANSWER_COSINE] = "cosine",
+    static const char *const names[] = {[ANSWER_COSINE] = "cosine similarity",
                                         [ANSWER_SNR] = "SNR",
                                         [ANSWER_TOP1] = "top-1 agreement",
                                         [ANSWER_KL] = "KL divergence",
@@ -52,11 +52,11 @@ void outputs_add_measures(struct buffer *out, const struct outputs_finding *find
         buffer_printf(out, " against %s", whose);
     }
     if (finding->non_finite > 0)
-        buffer_add_text(out, " where both are finite");
+        buffer_add_text(out, ", leaving out NaN and infinite values");
     if (finding->inferences > 1)
         buffer_printf(out, ", over %zu inferences", finding->inferences);
     if (finding->masked_values > 0)
-        buffer_add_text(out, ", without the positions that the attention mask hides");
+        buffer_add_text(out, ", leaving out the positions that the attention mask hides");
 }
 
 static void add_miss(struct buffer *out, const struct answer_concern *concern,
@@ -73,10 +73,10 @@ static void add_miss(struct buffer *out, const struct answer_concern *concern,
     if (concern->fault == ANSWER_UNLIKE_ONCE)
         buffer_printf(out, " for %s", or_empty(concern->output->worst_sample));
     if (concern->fault == ANSWER_BEYOND_LIMIT)
-        buffer_printf(out, " (%s ", answer_limit_keys[concern->measure]);
+        buffer_printf(out, " (gates.outputs.%s is ", answer_limit_keys[concern->measure]);
     else
-        buffer_printf(out, " (%s %s %s ",
-                      agreement->same_model ? "the same model" : "another model",
+        buffer_printf(out, " (for %s model, the check %s %s ",
+                      agreement->same_model ? "an unchanged" : "a changed",
                       concern->status == STATUS_FAIL ? "fails" : "warns",
                       concern->measure == ANSWER_KL ? "over" : "under");
     if (concern->measure == ANSWER_COSINE)
@@ -93,17 +93,18 @@ void outputs_add_concern(struct buffer *out, const struct answer_concern *concer
     double inferences = (double)MAX(agreement->inferences, 1);
     buffer_printf(out, "output %s ", output->name);
     if (concern->fault == ANSWER_NOT_FINITE)
-        buffer_printf(
-            out, "is NaN or infinite in %.0f of %.0f values, against %.0f on %s, starting with %s",
-            output->non_finite, output->values, output->old_non_finite, whose,
-            or_empty(output->worst_sample));
+        buffer_printf(out,
+                      "is NaN or infinite in %.0f of %.0f values, against %.0f for %s; it first "
+                      "happens with %s",
+                      output->non_finite, output->values, output->old_non_finite, whose,
+                      or_empty(output->worst_sample));
     else if (concern->fault == ANSWER_NEVER_FINITE)
-        buffer_printf(out, "is all NaN or infinite, on %s too, so it cannot be compared", whose);
+        buffer_printf(out, "is all NaN or infinite, for %s too, so it cannot be compared", whose);
     else if (concern->fault == ANSWER_OTHER_SIZE)
-        buffer_printf(out, "has %.0f values, against %.0f on %s, so it cannot be compared",
+        buffer_printf(out, "has %.0f values, against %.0f for %s, so it cannot be compared",
                       output->values / inferences, output->old_values / inferences, whose);
     else if (concern->fault == ANSWER_OTHER_LEVEL)
-        buffer_printf(out, "is %.3g times as large as on %s, by its root mean square",
+        buffer_printf(out, "has values %.3g times as large as for %s (by root mean square)",
                       concern->value, whose);
     else
         add_miss(out, concern, agreement, whose);
@@ -113,22 +114,24 @@ const char *outputs_next_step(const struct answer_concern *concern,
                               const struct agreement *agreement, bool against_cpu)
 {
     if (concern->fault == ANSWER_NEVER_FINITE)
-        return "give the model inputs that suit it, with samples or an input's range";
+        return "give the model inputs that suit it: real ones with samples: in the benchmark, or a "
+               "range under inputs:";
     if (concern->fault == ANSWER_NOT_FINITE)
-        return agreement->same_model ? "look for an overflow, as in half precision, and try "
-                                       "another delegate or runtime version"
+        return agreement->same_model ? "look for an overflow, which is common in half precision, "
+                                       "and try another delegate or runtime version"
                                      : "look for an overflow or a damaged weight in the new model";
     if (concern->fault == ANSWER_OTHER_SIZE)
         return "check the new model's accuracy yourself; if its outputs are meant to differ, set "
                "gates.outputs to off";
     if (concern->fault == ANSWER_BEYOND_LIMIT)
-        return "check the new side's accuracy, and loosen that limit under gates.outputs if this "
-               "is expected";
+        return "check the new version's accuracy, and loosen that limit under gates.outputs if "
+               "this is expected";
     if (against_cpu)
-        return "check the delegate's answers on real inputs with samples, and try it in full "
-               "precision; gates.outputs.min_cosine sets what you accept";
-    return agreement->same_model ? "check the answers on real inputs with samples; "
-                                   "gates.outputs.min_cosine sets what you accept"
-                                 : "if the model should answer as before, compare on real inputs "
-                                   "with samples, and gate it with gates.outputs.min_cosine";
+        return "check the delegate on real inputs (samples: in the benchmark) and in full "
+               "precision; if the difference is acceptable, lower gates.outputs.min_cosine";
+    return agreement->same_model
+               ? "check the outputs on real inputs (samples: in the benchmark); if the difference "
+                 "is acceptable, lower gates.outputs.min_cosine"
+               : "if the new model should give the same outputs, compare on real inputs (samples: "
+                 "in the benchmark), and set gates.outputs.min_cosine to make a difference fail";
 }

@@ -32,10 +32,9 @@ static double describe(struct buffer *message, double count, struct optional sto
                        const char *noun, const char *place)
 {
     double old = optional_or(stored, count);
-    buffer_separate(message, ", and ");
-    buffer_printf(message, "%.0f %s%s%s", old, noun, plural_of(old), place);
+    buffer_printf(message, "%.0f %s%s %s", count, noun, plural_of(count), place);
     if (old != count)
-        buffer_printf(message, " became %.0f", count);
+        buffer_printf(message, " (%s from %.0f)", count > old ? "up" : "down", old);
     return count - floor(1 + (old - 1) * deeper + 1e-9);
 }
 
@@ -44,25 +43,27 @@ static double describe_all(struct judgement *judgement, struct optional stored)
     const struct partitions_finding *finding = judgement->evidence.partitions;
     struct buffer *message = &judgement->message;
     if (!finding->prompt_partitions.is_set)
-        return describe(message, finding->partitions, stored, 1, "partition", "");
+        return describe(message, finding->partitions, stored, 1, "separate part",
+                        "of the model on the delegate");
     /* Each layer is split alike, so a new one brings its splits with it. */
     double deeper = layers_explain_growth(judgement);
     if (json_has(judgement->gate.settings, "max_increase"))
         deeper = 1;
     double rise =
-        describe(message, finding->partitions, stored, deeper, "graph split", " for a token");
+        describe(message, finding->partitions, stored, deeper, "graph split", "per token");
+    judgement_say(judgement, ", and ");
     return fmax(rise, describe(message, finding->prompt_partitions.value,
                                json_optional(judgement->old_facts, "prompt_partitions"), deeper,
-                               "split", " for a prompt"));
+                               "split", "per prompt"));
 }
 
 static void explain_splits(struct judgement *judgement)
 {
     if (judgement->old_side)
         quantisation_explain(judgement, judgement->old_side->graph, judgement->new_side->graph);
-    buffer_add_text(&judgement->next,
-                    "each split is a hand-over between backends, and GGML_SCHED_DEBUG=2 lists "
-                    "them; to accept more, set gates.partitions.max_increase");
+    judgement_next(judgement,
+                   "run with GGML_SCHED_DEBUG=2 to see where work is handed from one backend to "
+                   "another; to accept more splits, set gates.partitions.max_increase");
 }
 
 static void judge(struct judgement *judgement)
@@ -82,13 +83,13 @@ static void judge(struct judgement *judgement)
         finding_comparison(&judgement->evidence)->regressed = true;
     if (most > optional_or(max, most)) {
         judgement->status = STATUS_FAIL;
-        buffer_printf(&judgement->message, "; the limit is %.0f", max.value);
+        judgement_say(judgement, "; the limit is %.0f", max.value);
     } else if (regressed) {
         judgement->status = STATUS_FAIL;
-        buffer_printf(&judgement->message, "; the limit on a rise is %.0f", max_increase.value);
+        judgement_say(judgement, "; the allowed increase is %.0f", max_increase.value);
     } else if (max_increase.is_set && !stored.is_set) {
         judgement->status = STATUS_NOT_COMPARABLE;
-        buffer_add_text(&judgement->message, "; nothing to compare with");
+        judgement_say(judgement, "; nothing to compare with");
     } else if (rise > 0 && stored.value > 0 && !max_increase.is_set) {
         judgement->status = STATUS_WARN;
     }
@@ -97,20 +98,19 @@ static void judge(struct judgement *judgement)
     if (judgement->status == STATUS_FAIL && finding->prompt_partitions.is_set)
         explain_splits(judgement);
     else if (judgement->status == STATUS_FAIL)
-        buffer_add_text(
-            &judgement->next,
-            "bring the operators between them onto the delegate, or raise gates.partitions");
+        judgement_next(judgement, "replace the operators that split the model with ones that the "
+                                  "delegate supports, or raise the limit under gates.partitions");
 }
 
 static const struct option options[] = {
     {.key = "max",
      .type = OPTION_INTEGER,
      .most = 1e6,
-     .help = "Fail when there are more than this."},
+     .help = "Fail when there are more partitions than this."},
     {.key = "max_increase",
      .type = OPTION_INTEGER,
      .most = 1e6,
-     .help = "Fail when their number rises by more than this."},
+     .help = "Fail when the number of partitions rises by more than this."},
     {0},
 };
 
@@ -118,10 +118,10 @@ const struct detector partitions_detector = {
     .name = "partitions",
     .title = "Partitions",
     .short_title = "partitions",
-    .help = "The pieces of the graph that the delegate runs, or llama.cpp's graph splits. A "
-            "rise warns, and for a language model it fails.",
+    .help = "How many separate parts of the model the delegate runs, or llama.cpp's graph splits. "
+            "An increase warns, and for a language model it fails.",
     .options = options,
-    .needs = "operators in a trace, or the delegate's messages in a log",
+    .needs = "a trace with operators or a log with the delegate's messages",
     .gating = SHOWN_IF_KNOWN,
     .guards_language_models = true,
     .source = FROM_OPERATORS,

@@ -17,8 +17,9 @@ void placement_say_between(struct judgement *judgement, const json_t *between_re
                           name);
     }
     if (listed > 0)
-        judgement_because(judgement, "between the regions: %s%s", list.data,
-                          listed > LISTED_TYPES ? " and others" : "");
+        judgement_because(judgement,
+                          "the operators that split the delegated part of the model: %s%s",
+                          list.data, listed > LISTED_TYPES ? " and others" : "");
     buffer_release(&list);
 }
 

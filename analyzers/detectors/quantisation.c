@@ -115,9 +115,10 @@ void quantisation_explain(struct judgement *judgement, const json_t *old_graph,
     for (size_t i = 0; i < MIN(phrases.count, LISTED_REASONS); i++)
         judgement_because(judgement, "%s", phrases.items[i]);
     if (phrases.count > LISTED_REASONS)
-        judgement_because(judgement,
-                          "and %zu more change%s of type; 'perfgate inspect OLD NEW' lists all",
-                          phrases.count - LISTED_REASONS, plural(phrases.count - LISTED_REASONS));
+        judgement_because(
+            judgement,
+            "and %zu more change%s of weight type; 'perfgate inspect OLD NEW' lists them all",
+            phrases.count - LISTED_REASONS, plural(phrases.count - LISTED_REASONS));
     strings_release(&phrases);
     free(changes.items);
 }

@@ -32,7 +32,7 @@ void split_add_times(const struct split *split, const struct standout *standout,
     buffer_printf(out, " take%s %s%s, %s from %s%s", is_singular ? "s" : "",
                   format_duration(standout->new_ns).text, split->each,
                   up_or_down(standout->part_ns, 0), format_duration(standout->old_ns).text,
-                  standout->reshaped ? ", with other shapes" : "");
+                  standout->reshaped ? ", with different tensor shapes" : "");
 }
 
 void split_describe(const struct split *split, const struct standout *standout, struct buffer *out)
@@ -46,8 +46,8 @@ void split_describe(const struct split *split, const struct standout *standout, 
     else if (standout->nodes == 1)
         operator_add_title(out, part->name, part->label, optional_node(part->node));
     else
-        buffer_printf(out, "%zu %s%s", standout->nodes, standout->is_the_rest ? "other " : "",
-                      part->name);
+        buffer_printf(out, "%zu %s%s operators", standout->nodes,
+                      standout->is_the_rest ? "other " : "", part->name);
     split_add_times(split, standout, standout->nodes == 1 || standout->scope != OF_A_TYPE, out);
 }
 

@@ -15,7 +15,7 @@ struct split {
     const json_t *new_fallbacks, *old_fallbacks; /* {type: count}, or NULL */
     double new_ns, old_ns, left_ns;
     bool is_of_prompt;  /* which the traces do not show, but only its own profiles */
-    const char *each;   /* follows a time: " a token", " a prompt" or "" */
+    const char *each;   /* follows a time: " per token", " per prompt" or "" */
     match_list matches; /* empty unless both sides have a breakdown */
     cause_list *causes;
 };

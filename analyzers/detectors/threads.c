@@ -78,6 +78,7 @@ static void observe(const struct evidence *evidence, struct finding *found, json
     add_competitors(threads, finding);
 }
 
+/* The reports know this reason by its first words, and keep it out of all that is published. */
 static void name_competitors(struct judgement *judgement)
 {
     const struct thread_finding *finding = judgement->evidence.threads;
@@ -89,46 +90,52 @@ static void name_competitors(struct judgement *judgement)
         if (entry->pid.value != HOST_OTHERS_PID)
             buffer_printf(&names, " (%s %.0f)", entry->tid.is_set ? "tid" : "pid",
                           optional_or(entry->tid, entry->pid.value));
-        buffer_printf(&names, " %s", format_duration(entry->running_ns).text);
+        buffer_printf(&names, " for %s", format_duration(entry->running_ns).text);
     }
     if (names.length > 0)
         judgement_because(judgement, "the CPUs also went to %s", names.data);
     else if (judgement->status == STATUS_WARN && finding->own_wait_share == 0)
-        judgement_because(judgement, "no other process was seen to run: suspect a CPU quota, "
-                                     "another container, or the scheduler");
+        judgement_because(
+            judgement,
+            "no other process was seen running, so suspect a CPU quota or another container");
     buffer_release(&names);
 }
 
 static void advise_threads(struct judgement *judgement, double count)
 {
-    if (count > 1)
-        buffer_printf(&judgement->next, "use %.0f threads or fewer", count);
-    else
-        buffer_add_text(&judgement->next, "use 1 thread");
-    buffer_add_text(&judgement->next, "; a list under threads: compares several counts");
+    judgement_next(judgement,
+                   "use %.0f thread%s; to find the best number, list several in the benchmark, as "
+                   "in threads: [1, 2, 4]",
+                   count, count > 1 ? "s or fewer" : "");
 }
 
-static void judge_waiting(struct judgement *judgement, double limit, bool can_fail)
+static void judge_crowding(struct judgement *judgement, double limit, bool can_fail)
 {
     const struct thread_finding *finding = judgement->evidence.threads;
-    double own_share = finding->own_wait_share, cpus = finding->usable_cpus;
-    buffer_printf(&judgement->message, " (limit %s)", format_share(limit).text);
-    judgement->status = own_share > limit && can_fail ? STATUS_FAIL : STATUS_WARN;
-    if (own_share > limit) {
-        judgement_because(judgement,
-                          "they wait for each other %s of the time: %s in all, for %s of running",
-                          format_share(own_share).text, format_duration(finding->waiting_ns).text,
-                          format_duration(finding->running_ns).text);
-        double good_cpus = finding->fast_cpus > 0 ? fmin(cpus, finding->fast_cpus) : cpus;
-        advise_threads(judgement, fmax(floor(good_cpus), 1));
-    } else {
-        judgement_because(judgement, "that is not for lack of CPUs: their own number explains %s",
-                          format_share(own_share).text);
-        buffer_add_text(&judgement->next,
-                        "keep other work off these CPUs, or distrust this run's timings");
-    }
-    if (own_share <= limit || !judgement->new_side->result.workload.scheduling_from)
+    double cpus = finding->usable_cpus;
+    judgement_say(judgement, " (limit %s)", format_share(limit).text);
+    judgement->status = can_fail ? STATUS_FAIL : STATUS_WARN;
+    judgement_because(
+        judgement, "there are more threads than CPUs, so they wait for each other %s of the time",
+        format_share(finding->own_wait_share).text);
+    advise_threads(judgement,
+                   fmax(floor(finding->fast_cpus > 0 ? fmin(cpus, finding->fast_cpus) : cpus), 1));
+    if (!judgement->new_side->result.workload.scheduling_from)
         name_competitors(judgement);
+}
+
+/* That is no fault if the versions took turns under it, or if it is taken out of a lone run. */
+static void judge_other_work(struct judgement *judgement)
+{
+    const struct side_result *side = &judgement->new_side->result;
+    bool is_taken_out = side->delay_share.is_set && !side->times_include_delay;
+    judgement_say(judgement, " on a busy machine");
+    if (!judgement->pairs && (!is_taken_out || judgement->stored)) {
+        judgement->status = STATUS_WARN;
+        judgement_next(judgement,
+                       "for timings that can be trusted, keep other work off these CPUs");
+    }
+    name_competitors(judgement);
 }
 
 static void note_slow_cores(struct judgement *judgement)
@@ -137,7 +144,7 @@ static void note_slow_cores(struct judgement *judgement)
     double share = finding->slow_core_share.value;
     if (share > 0 && (share >= NOTABLE_SLOW_SHARE || judgement->status != STATUS_PASS))
         judgement_because(judgement,
-                          "%s of their running (%s) was on slow cores; %.0f cores are faster",
+                          "%s of the work (%s) ran on slow cores; the device has %.0f faster ones",
                           format_share(share).text,
                           format_duration(finding->slow_core_ns.value).text, finding->fast_cpus);
     if (share < NOTABLE_SLOW_SHARE || judgement->status != STATUS_PASS ||
@@ -153,33 +160,35 @@ static void judge(struct judgement *judgement)
     double busy = finding->busy_threads, cpus = finding->usable_cpus;
     struct optional set_limit = json_optional(judgement->gate.settings, "max_wait_share");
     double limit = optional_or(set_limit, DEFAULT_LIMIT);
-    buffer_printf(&judgement->message, "%.0f busy thread%s on %g CPU%s, waiting %s of the time",
-                  busy, plural_of(busy), cpus, cpus == 1 ? "" : "s",
-                  format_share(finding->wait_share).text);
-    if (finding->wait_share > limit)
-        judge_waiting(judgement, limit, set_limit.is_set);
+    judgement_say(judgement, "%.0f busy thread%s on %g CPU%s", busy, plural_of(busy), cpus,
+                  cpus == 1 ? "" : "s");
     if (finding->clock_khz > 0)
-        buffer_printf(&judgement->message, ", at %.2f GHz", finding->clock_khz / 1e6);
+        judgement_say(judgement, " at %.2f GHz", finding->clock_khz / 1e6);
+    judgement_say(judgement, ", waiting for a CPU %s of the time",
+                  format_share(finding->wait_share).text);
+    if (finding->own_wait_share > limit)
+        judge_crowding(judgement, limit, set_limit.is_set);
+    else if (finding->wait_share > limit)
+        judge_other_work(judgement);
     note_slow_cores(judgement);
 
     double asked = finding->threads_asked;
     if (asked == 0 || asked == busy)
         return;
-    judgement_because(judgement, "%.0f thread%s asked for, but %.0f seen working", asked,
+    judgement_because(judgement, "%.0f thread%s asked for, but %.0f did the work", asked,
                       asked == 1 ? " was" : "s were", busy);
     if (judgement->status != STATUS_PASS)
         return;
     judgement->status = STATUS_WARN;
-    buffer_add_text(
-        &judgement->next,
-        "check that the runtime takes the setting, and that the model has work to share");
+    judgement_next(judgement, "check that the runtime honours the threads setting, and that the "
+                              "model is large enough to share among threads");
 }
 
 static const struct option options[] = {
     {.key = "max_wait_share",
      .type = OPTION_SHARE,
      .fallback = "warn above 20%",
-     .help = "Fail when they wait for each other more than this."},
+     .help = "Fail when the threads wait for each other for more than this share of the time."},
     {0},
 };
 

@@ -10,10 +10,11 @@ static bool was_disturbed(const struct case_result *judged, struct buffer *why)
     double share = judged->disturbance.value;
     if (share <= DISTURBING_WAIT_SHARE)
         return false;
-    buffer_printf(why,
-                  "the run was disturbed: other work kept it waiting for a CPU %s of the time; run "
-                  "again on a quiet machine, or compare with against:, which needs no quiet",
-                  format_share(share).text);
+    buffer_printf(
+        why,
+        "the run was disturbed: other work kept it waiting for a CPU %s of the time; run again on "
+        "a quiet machine, or add against: to the benchmark, which works on a busy one",
+        format_share(share).text);
     return true;
 }
 
@@ -58,8 +59,8 @@ static bool metric_disagrees(const struct metric_summary *summary,
     if (!failed_against_stored(judged, check, metric) && (!is_gated || fabs(change) <= allowed))
         return false;
     buffer_printf(why,
-                  "its %s is %s against the stored runs; to make that the new level, and drop "
-                  "those runs, accept it with --replace",
+                  "its %s is %s against the stored runs; to replace those runs with this one, run "
+                  "'perfgate accept' with --replace",
                   metric->name, format_change(change).text);
     return true;
 }
@@ -182,10 +183,13 @@ static bool needs_no_quiet(struct baseline *baseline, const struct case_result *
 static void name_commit(struct buffer *why, const struct baseline_entry *entry, bool has_moved)
 {
     buffer_set_length(why, strcspn(buffer_text(why), ";"));
-    buffer_printf(why, "; later runs %stake turns with commit %.12s, which needs no quiet",
+    buffer_printf(why,
+                  "; later runs will %smeasure commit %.12s again as the old version, which works "
+                  "on a busy machine",
                   has_moved ? "" : "still ", entry->commit);
     if (!has_moved)
-        buffer_add_text(why, "; to make this run the new level, accept it with --replace");
+        buffer_add_text(why, "; to compare them with this run's commit instead, run 'perfgate "
+                             "accept' with --replace");
 }
 
 enum acceptance baseline_accept(struct baseline *baseline, const struct case_result *judged,
@@ -194,7 +198,7 @@ enum acceptance baseline_accept(struct baseline *baseline, const struct case_res
     const char *run_id = or_empty(run->run_id);
     if (judged->verdict == VERDICT_ERROR || judged->entry.error ||
         !json_is_object(judged->side.facts)) {
-        buffer_add_text(why, "it was not measured in full; mend its error and run again");
+        buffer_add_text(why, "it was not measured in full; fix its error and run again");
         return ACCEPT_SKIPPED;
     }
     bool is_disturbed = was_disturbed(judged, why);

@@ -15,7 +15,7 @@ static void add_shift(struct buffer *signs, const struct metric_summary *today,
         fabs(today->median / then - 1) > stored_limit(metric, &(struct gate){0}, &runs)) {
         buffer_separate(signs, "; ");
         buffer_printf(
-            signs, "the baseline's own commit has a %s of %s today, and %s is stored (%s)",
+            signs, "the baseline's commit now has a %s of %s, but had %s when it was stored (%s)",
             metric->name, metric_format(metric, today->median).text,
             metric_format(metric, then).text, format_change(today->median / then - 1).text);
     }
@@ -37,12 +37,12 @@ static void note_change(struct case_result *judged, const struct reference *refe
                           : judged->disturbance.value > DISTURBING_WAIT_SHARE
                               ? ", or was only busy with other work"
                           : !judged->against->workload.library_sha256
-                              ? ", or something on it that git does not hold, such as a package"
+                              ? ", or something outside git has, such as an installed package"
                               : "";
     if (signs.length > 0)
         set_format(&judged->note,
-                   "the device has changed%s: %s; if that will last, accept a run that passes, "
-                   "with --replace",
+                   "the device has changed%s: %s; if that is permanent, store a passing run with "
+                   "'perfgate accept --replace'",
                    or_else, signs.data);
     buffer_release(&signs);
 }
@@ -51,19 +51,22 @@ void device_change_note(struct case_result *judged, const struct reference *refe
 {
     const struct git_sides *git = &judged->entry.git;
     if (reference->stored && git->baseline_not_run)
-        set_format(&judged->note, "timings are judged by the baseline's stored figures, since %s",
+        set_format(&judged->note,
+                   "timings are compared with the baseline's stored figures, since %s",
                    git->baseline_not_run);
     if (!reference->stored || !judged->against)
         return;
-    add_line(&judged->notes, "timings are judged by taking turns with the baseline's commit, %.12s",
+    add_line(&judged->notes,
+             "timings are compared with the baseline's commit, %.12s, which was measured again in "
+             "this run",
              or_empty(git->old));
     for (size_t i = 0; i < judged->checks.count; i++) {
         if (judged->checks.items[i].status != STATUS_FAIL ||
             !check_comparison(&judged->checks.items[i])->regressed)
             continue;
         add_line(&judged->notes,
-                 "to find the commit that did it, give 'perfgate bisect' your config and "
-                 "--good %.12s --bad HEAD",
+                 "to find the commit that caused this, run: perfgate bisect CONFIG --good %.12s "
+                 "--bad HEAD",
                  or_empty(git->old));
         break;
     }

@@ -44,12 +44,13 @@ void owed_decide(struct case_result *judged)
         proven &= check->status == STATUS_PASS || check->status == STATUS_WARN;
         if (check->status == STATUS_NOT_CHECKED && !*error)
             set_format(error,
-                       check->set_in_config ? "the gate %s is set, but found %s"
-                                            : "the comparison of %s is required, but found %s",
+                       check->set_in_config ? "gates.%s is set, but %s"
+                                            : "%s is required by default, but %s",
                        check->name, check->message);
     }
     if (!any_evidence && !*error)
-        set_text(error, "no check could be made; turn a gate back on, or supply its evidence");
+        set_text(error, "nothing was checked: every check is off or has no data; turn one on under "
+                        "gates in the config, or record the data that it needs");
     judged->verdict = failed   ? VERDICT_FAIL
                       : *error ? VERDICT_ERROR
                       : proven ? VERDICT_PASS

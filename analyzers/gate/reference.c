@@ -88,8 +88,8 @@ static struct reference in_baseline(const struct case_result *judged,
                       xstrdup("this case is new to the baseline; store it with 'perfgate accept'"),
                       NULL)
             : without(REFERENCE_MISSING,
-                      xprintf("the baseline has no case %s, but has %s, which nothing used", id,
-                              former.data),
+                      xprintf("the baseline has no case %s, but has %s, which this run did not use",
+                              id, former.data),
                       "if the case was renamed, rename it in the baseline file too; if it is new, "
                       "store it with 'perfgate accept'");
     buffer_release(&former);
@@ -106,11 +106,12 @@ struct reference reference_find(const struct case_result *judged, const struct c
     if (git->not_comparable)
         return without(REFERENCE_MISSING, xstrdup(git->not_comparable), NULL);
     if (input->is_new || git->new_benchmark)
-        return without(REFERENCE_NEW, xstrdup("this case is new: the other side does not have it"),
+        return without(REFERENCE_NEW, xstrdup("this case is new: the old version does not have it"),
                        NULL);
     if (input->baseline)
         return in_baseline(judged, input);
-    return without(REFERENCE_NONE, xstrdup("there is no other side (against) and no baseline"),
+    return without(REFERENCE_NONE,
+                   xstrdup("there is no old version (against:) and no baseline to compare with"),
                    NULL);
 }
 

@@ -8,12 +8,6 @@
 
 #include <stdlib.h>
 
-static void replace_next(struct judgement *judgement, const char *next)
-{
-    buffer_set_length(&judgement->next, 0);
-    buffer_add_text(&judgement->next, or_empty(next));
-}
-
 static void state_no_evidence(struct judgement *judgement, bool is_owed)
 {
     const struct detector *detector = judgement->detector;
@@ -22,12 +16,18 @@ static void state_no_evidence(struct judgement *judgement, bool is_owed)
                                ? workload->untraced_because
                                : json_text(workload->evidence_gaps, detector->name);
     judgement->status = STATUS_NOT_CHECKED;
-    buffer_printf(&judgement->message, "no evidence: it needs %s", detector->needs);
+    judgement_say(judgement, "could not be checked: it needs %s", detector->needs);
     if (detector->reads_trace && *untraced)
         judgement_because(judgement, "%s", untraced);
-    if (is_owed)
-        buffer_printf(&judgement->next, "supply that, or set gates.%s to off for this benchmark",
-                      detector->name);
+    if (!is_owed)
+        return;
+    const char *step = detector->source != FROM_OUTPUTS ? "record that"
+                       : workload->gives.from[FROM_OUTPUTS]
+                           ? "measure again with 'perfgate run', with this check on"
+                           : "let 'perfgate run' load the model itself (a command, an app or a "
+                             "trace gives no outputs)";
+    judgement_next(judgement, "%s, or set gates.%s to off for this benchmark", step,
+                   detector->name);
 }
 
 static void doubt_damaged_trace(struct judgement *judgement)
@@ -44,7 +44,7 @@ static void doubt_damaged_trace(struct judgement *judgement)
     if (judgement->status == STATUS_FAIL && detector->trusts_partial_trace && !is_old)
         return;
     judgement->status = STATUS_INCONCLUSIVE;
-    replace_next(judgement, side->trace_damage->remedy);
+    judgement_next(judgement, "%s", or_empty(side->trace_damage->remedy));
 }
 
 /* What an old log lost would look new too. */
@@ -55,21 +55,17 @@ static void doubt_damaged_old_side(struct judgement *judgement)
         !judgement->evidence.comparison->regressed)
         return;
     judgement->status = STATUS_INCONCLUSIVE;
-    judgement_because(judgement, "a part of the other side's evidence is lost");
-    replace_next(judgement, NULL);
+    judgement_because(judgement,
+                      "the old version's trace or log is incomplete, so this may not be new");
+    buffer_release(&judgement->next);
 }
 
 /* The change under test adds the metric: the other revision neither declares nor prints it. */
 static bool is_new_metric(const struct judgement *judgement)
 {
-    if (!judgement->old_side)
-        return false;
-    const string_list *unprinted = &judgement->old_side->result.workload.unprinted_metrics;
-    for (size_t i = 0; i < unprinted->count; i++) {
-        if (same_text(unprinted->items[i], judgement->detector->name))
-            return true;
-    }
-    return false;
+    return judgement->old_side &&
+           strings_contain(&judgement->old_side->result.workload.unprinted_metrics,
+                           judgement->detector->name);
 }
 
 /* Takes over what the judgement holds. */
@@ -114,17 +110,17 @@ static void add_check(struct case_result *judged, struct judgement judgement,
     bool lacks_old = judgement.status == STATUS_NOT_COMPARABLE;
     if (lacks_old && is_new_metric(&judgement))
         buffer_add_text(&judgement.message,
-                        "; it is new, and the other revision does not print it");
+                        "; this metric is new, and the old version does not print it");
     if (lacks_old && (reference->kind == REFERENCE_NEW || is_new_metric(&judgement))) {
         judgement.status = STATUS_NOT_CHECKED;
-        replace_next(&judgement, NULL);
+        buffer_release(&judgement.next);
         is_owed = false;
     } else if (reference->kind == REFERENCE_MISSING && has_evidence &&
                judgement.status != STATUS_FAIL &&
                (lacks_old || detector->gating == GATED_BY_DEFAULT)) {
         judgement.status = STATUS_NOT_COMPARABLE;
         judgement_because(&judgement, "%s", reference->why);
-        replace_next(&judgement, reference->next);
+        judgement_next(&judgement, "%s", or_empty(reference->next));
     }
     *vector_push(&judged->checks) = check_of(&judgement, is_owed);
 }
@@ -164,7 +160,7 @@ static void add_checks(struct case_result *judged, const struct case_to_judge *i
         .old_facts = input->old_side     ? input->old_side->result.facts
                      : reference->stored ? reference->stored->facts
                                          : NULL,
-        .old_name = input->old_side ? "the other side" : "the baseline",
+        .old_name = input->old_side ? OLD_VERSION : "the baseline",
         .operator_changes = &judged->operator_changes,
     };
     detector_list all = detectors_for(input->gates, input->declared);
@@ -217,7 +213,7 @@ void verdict_judge(struct case_result *judged, const struct case_to_judge *input
     else if (threads)
         judged->disturbance = optional_of(threads->wait_share - threads->own_wait_share);
     if (input->old_side)
-        state_lost_evidence(judged, input->old_side, "the other side (against): ");
+        state_lost_evidence(judged, input->old_side, OLD_VERSION ": ");
     state_lost_evidence(judged, input->new_side, "");
 
     struct reference reference = reference_find(judged, input);

@@ -23,11 +23,7 @@ static bool covers_case(const struct waiver *waiver, const char *id)
 /* Takes over the line. */
 static void add_reason(struct check *check, char *line)
 {
-    bool is_said = false;
-    for (size_t i = 0; i < check->because.count; i++)
-        is_said |= same_text(check->because.items[i], line);
-    if (!is_said)
-        add_line(&check->because, "%s", line);
+    strings_add_once(&check->because, line);
     free(line);
 }
 
@@ -58,16 +54,19 @@ static void apply(struct check *check, const struct waiver *waiver,
     const char *expires = or_empty(waiver->expires), *reason = waiver->reason;
     date_parse(span_of(expires), &expires_s, &(struct error){0});
     if (now_s >= expires_s + SECONDS_IN_A_DAY) {
-        add_reason(check, xprintf("its waiver expired on %s: %s", expires, reason));
+        add_reason(check, xprintf("the waiver for this check expired on %s (its reason: %s)",
+                                  expires, reason));
     } else if (is_spent(waiver, check, judged)) {
         add_reason(check,
-                   xprintf("its waiver was for an earlier change, which is already %s, so this "
-                           "one needs a waiver with a reason of its own: %s",
+                   xprintf("the waiver for this check was for an earlier change, which is already "
+                           "%s; this change needs a waiver with a new reason (the old one: %s)",
                            judged->against ? "merged" : "accepted", reason));
     } else if (comparison_regression(check_comparison(check)) >
                optional_or(waiver->up_to, INFINITY)) {
-        add_reason(check, xprintf("its waiver covers only up to %s: %s",
-                                  format_share(waiver->up_to.value).text, reason));
+        add_reason(
+            check,
+            xprintf("the waiver for this check covers only a change of up to %s (its reason: %s)",
+                    format_share(waiver->up_to.value).text, reason));
     } else {
         check->status = STATUS_WARN;
         check->waiver = record_duplicate(&waiver_record, waiver);

@@ -13,14 +13,14 @@ enum trait { COUNT, BATCH, COMMIT, VERSION, PLAN, STRICTNESS, DEAL, BASELINE, TR
 static const struct {
     const char *name, *remedy;
 } traits[TRAIT_COUNT] = {
-    [COUNT] = {"number of shards", "leave it out"},
-    [BATCH] = {"batch", "leave it out, or run it again with the same --batch"},
+    [COUNT] = {"number of shards", "leave that folder out"},
+    [BATCH] = {"batch", "leave that folder out, or run the shard again with the same --batch"},
     [COMMIT] = {"commit", "run all shards from one commit"},
-    [VERSION] = {"perfgate", "install one version on all hosts"},
-    [PLAN] = {"plan", "give all shards the same config, --set and --filter"},
+    [VERSION] = {"perfgate version", "install the same version on all hosts"},
+    [PLAN] = {"plan of cases", "give all shards the same config, --set and --filter"},
     [STRICTNESS] = {"fail_on_inconclusive", "give all shards the same config and --set"},
-    [DEAL] = {"split", "give all shards the same --durations"},
-    [BASELINE] = {"baseline", "give all shards the same one"},
+    [DEAL] = {"split of cases among shards", "give all shards the same --durations"},
+    [BASELINE] = {"baseline", "give all shards the same baseline file"},
 };
 
 /* The caller frees it. */

@@ -52,7 +52,8 @@ static void add_missing(const struct shard_share *share, size_t count, struct ma
                   share->cases, plural(share->cases));
     for (size_t i = 0; i < share->phones.count; i++)
         buffer_printf(&message, "%s%s", i == 0 ? " on " : ", ", share->phones.items[i]);
-    buffer_add_text(&message, "; see its job's log, run it again, and merge again");
+    buffer_add_text(
+        &message, "; look in that job's log for the reason, run the shard again, then merge again");
     struct case_result *judged = vector_push(&result->cases);
     record_copy(&case_entry_record, entry, &judged->entry);
     case_set_error(judged, message.data);

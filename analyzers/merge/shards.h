@@ -1,4 +1,4 @@
-/* Joins the run folders of one plan's shards. docs/farm.md has the rules. */
+/* Joins the run folders of one plan's shards. docs/guides/nightly-farm.md has the rules. */
 #ifndef PERFGATE_ANALYZERS_MERGE_SHARDS_H
 #define PERFGATE_ANALYZERS_MERGE_SHARDS_H
 

@@ -164,11 +164,11 @@ static void conclude(struct advice *advice)
     buffer_add_text(&message, "use ");
     add_option(&message, metric, best);
     buffer_add_text(&message, is_surely_worse(metric, next, best)
-                                  ? "; next is "
-                                  : "; this run cannot tell it from ");
+                                  ? "; the next best is "
+                                  : "; this run found no clear difference from ");
     add_option(&message, metric, next);
     if (rival) {
-        buffer_printf(&message, "; its start-up is repaid after %zu inference%s, against ",
+        buffer_printf(&message, "; counting start-up time, it wins after %zu inference%s against ",
                       best->repaid_after, plural(best->repaid_after));
         add_name(&message, rival);
     }

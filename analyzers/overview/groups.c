@@ -21,7 +21,7 @@ static bool needs_group(const struct grouping *all, const struct case_result *ju
 /* Words with no numbers in them, so that cases can share them. The caller frees them. */
 static char *cause_of(const struct case_result *judged)
 {
-    static const char *const phrases[] = {[CAUSE_DELEGATE_FALLBACK] = "left the delegate",
+    static const char *const phrases[] = {[CAUSE_DELEGATE_FALLBACK] = "fell back to the CPU",
                                           [CAUSE_OPERATORS_ADDED] = "was added",
                                           [CAUSE_OPERATOR_SLOWER] = "got slower",
                                           [CAUSE_DELEGATE_CHANGED] = "the delegate changed",
@@ -32,7 +32,7 @@ static char *cause_of(const struct case_result *judged)
                                           [CAUSE_LAYERS] = "the number of layers changed",
                                           [CAUSE_QUANTISATION] = "the quantisation changed",
                                           [CAUSE_INSTRUCTION_SETS] =
-                                              "the build lost an instruction set"};
+                                              "the runtime's build lost an instruction set"};
     const struct check *check = case_check_with_status(judged, STATUS_FAIL);
     if (!check)
         return xstrdup("could not be measured");
@@ -40,7 +40,7 @@ static char *cause_of(const struct case_result *judged)
     const struct cause *cause =
         causes->count > 0 && causes->items[0].change_ns >= 0 ? &causes->items[0] : NULL;
     const char *phrase = cause && cause->kind < COUNT_OF(phrases) ? phrases[cause->kind] : NULL;
-    return !phrase       ? xprintf("the gate %s fails", or_empty(check->name))
+    return !phrase       ? xprintf("the %s check fails", or_empty(check->name))
            : cause->name ? xprintf("%s %s", cause->name, phrase)
                          : xstrdup(phrase);
 }
@@ -94,9 +94,9 @@ static const struct suspicion {
     const char *heading;
 } suspicions[] = {
     {GROUP_DEVICE, case_place_name, benchmark_of,
-     "suspect the device %s, with %zu of its %zu benchmarks"},
+     "suspect the device %s, where %zu of %zu benchmarks did not pass"},
     {GROUP_BENCHMARK, benchmark_of, case_place_name,
-     "suspect the model %s, on %zu of its %zu devices"},
+     "suspect the model %s, which did not pass on %zu of %zu devices"},
 };
 
 /* Maps each of a suspect's witnesses to whether all went well between the two. */

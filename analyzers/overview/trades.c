@@ -140,7 +140,7 @@ static void add_reference(struct trade *trade, const struct case_result *judged,
                                     .is_reference = true};
     set_text(&option->name, is_other_model && old->model.name  ? old->model.name
                             : same_text(old->delegate, "none") ? "no delegate"
-                                                               : "the other side");
+                                                               : OLD_VERSION);
 }
 
 static double loss_of(const struct trade *trade, const struct trade_option *option)
@@ -199,7 +199,7 @@ static void conclude(struct trade *trade)
     }
     if (unbeaten > MOST_NAMED)
         buffer_printf(&names, "; and %zu more", unbeaten - MOST_NAMED);
-    set_format(&trade->message, "unbeaten on both speed and answers: %s",
+    set_format(&trade->message, "the best trade-offs between speed and accuracy: %s",
                unbeaten ? names.data : "none");
     buffer_release(&names);
 }

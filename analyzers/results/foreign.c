@@ -21,9 +21,8 @@ void foreign_add_launch(struct case_result *added, double value)
     if (value > 0 && value < 1e18)
         *vector_push(&added->side.metrics.items[0].launches) = value;
     else if (!added->entry.error)
-        case_set_error(added,
-                       "one of its values is zero, negative, no number or in an unknown unit; mend "
-                       "the benchmark, and run it again");
+        case_set_error(added, "one of this benchmark's values is zero, negative, not a number or "
+                              "in an unknown unit; fix the benchmark, and run it again");
 }
 
 void foreign_share_a_process(struct case_result *added)
@@ -40,7 +39,7 @@ static void finish_case(struct case_result *added, const char *format)
     added->side.launches = added->side.inferences = count;
     set_text(&added->entry.target, format);
     if (count == 0 && !added->entry.error)
-        case_set_error(added, "the file holds no measurement of it; run the benchmark again");
+        case_set_error(added, "the file holds no measurement of this benchmark; run it again");
 }
 
 /* hyperfine repeats a command for each value of a parameter that only --prepare uses. */

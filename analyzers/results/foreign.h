@@ -6,8 +6,9 @@
 
 /* Layout in memory alone moves a benchmark by this much between processes. */
 #define DRIFT_BETWEEN_PROCESSES 0.05
-#define SHARED_PROCESS_NOTE \
-    "its repetitions share one process, so 5% of drift between processes is allowed for"
+#define SHARED_PROCESS_NOTE                                                                      \
+    "the repetitions all ran in one process, and two processes of the same build can differ by " \
+    "about 5%, so only a change well past the limit fails"
 
 struct foreign_format {
     const char *name;

@@ -44,7 +44,7 @@ static void read_benchmarks(const json_t *document, case_list *cases)
     json_object_foreach (places, name, entry) {
         if (json_has(skipped, name))
             case_set_error(&cases->items[json_integer_value(entry)],
-                           "some of its repetitions were skipped; run it again");
+                           "some repetitions of this benchmark were skipped; run it again");
     }
     json_decref(skipped);
     json_decref(places);

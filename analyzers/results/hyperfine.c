@@ -22,9 +22,9 @@ static void read_results(const json_t *document, case_list *cases)
         /* A signal is written as null. */
         json_array_foreach (json_object_get(entry, "exit_codes"), j, value) {
             if (!json_is_number(value) || json_number_value(value) != 0)
-                case_set_error(
-                    added,
-                    "the command failed in some launches, whose times mean nothing; mend it");
+                case_set_error(added,
+                               "the command failed in some launches, so its times cannot be used; "
+                               "fix it, and run hyperfine again without --ignore-failure");
         }
     }
 }

@@ -72,8 +72,9 @@ static void advise_more_runs(struct case_result *judged)
         if ((new &&new->launches.count < LEAST_LAUNCHES) ||
             (old && old->launches.count < LEAST_LAUNCHES) || judged->drift.is_set)
             set_format(&check->next,
-                       "start the program %d times or more for each side, and append each output "
-                       "to that side's file with >>; or let the two take turns with against:",
+                       "start the program %d times or more for each version, and append each "
+                       "output to that version's file with >>; or let 'perfgate run' measure both, "
+                       "with against: in the benchmark",
                        LEAST_LAUNCHES);
     }
 }
@@ -184,7 +185,7 @@ static void add_difference(struct buffer *out, const char *key, const char *old,
     if (!old || !new || same_text(old, new))
         return;
     buffer_separate(out, "; ");
-    buffer_printf(out, "%s was '%s', and is '%s'", key, old, new);
+    buffer_printf(out, "%s changed from '%s' to '%s'", key, old, new);
 }
 
 static void note_differences(struct case_result *judged)

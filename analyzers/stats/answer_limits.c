@@ -2,7 +2,7 @@
 
 #include "analyzers/stats/similarity.h"
 
-/* docs/answers.md has the measurements behind these. */
+/* docs/performance.md has the measurements behind these. */
 static const double NEAR_COSINE = 0.99, LOW_COSINE = 0.9;
 static const double NEAR_KL = 0.1, HIGH_KL = 1;
 static const double NEAR_LEVEL = 1.25, FAR_LEVEL = 2;

@@ -1,5 +1,4 @@
-/* Intervals for a change in a cost, of which more is worse. docs/statistics.md gives the reasoning.
- */
+/* Intervals for a change in a cost, of which more is worse. docs/trust.md gives the reasoning. */
 #ifndef PERFGATE_ANALYZERS_STATS_CHANGE_H
 #define PERFGATE_ANALYZERS_STATS_CHANGE_H
 

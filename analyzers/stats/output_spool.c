@@ -69,7 +69,9 @@ bool output_spool_check(struct output_spool *spool, struct error *error)
         return true;
     const struct spooled_output *last = &spool->outputs.items[spool->outputs.count - 1];
     return last->offset + (int64_t)last->bytes == spool->length ||
-           fail_system(error, "only a part of the output %s came from the probe; rebuild it",
+           fail_system(error,
+                       "perfgate-probe sent only a part of the model's output %s; use the "
+                       "perfgate-probe that came with this perfgate",
                        last->name);
 }
 

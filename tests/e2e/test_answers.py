@@ -51,7 +51,7 @@ def test_a_model_that_differs_from_itself_passes_and_says_so(measure, tmp_path):
     noise = write_onnx(tmp_path / "noise.onnx", [node("RandomNormalLike", ["x"], "y")])
     run = measure(pair("subject", noise, noise, min_cosine=0.99, min_snr="30dB"))
     check = run.check("outputs")
-    assert check["status"] == "pass" and "differs from itself" in run.done.stdout, run
+    assert check["status"] == "pass" and "from launch to launch" in run.done.stdout, run
     assert abs(check["evidence"]["own_cosine"]) < 0.2
 
 

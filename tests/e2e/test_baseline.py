@@ -83,7 +83,7 @@ def test_a_new_fallback_fails_until_it_is_accepted(config, accept, model):
     shutil.copy(model("fallback"), config.parent / "model.tflite")
     run = run_config(config)
     assert (run.status, run.check("delegate_fallback")["status"]) == (1, "fail")
-    assert "new against the baseline: CUMSUM" in run.done.stdout
+    assert "new since the baseline: CUMSUM" in run.done.stdout
     accept()
     assert run_config(config).check("delegate_fallback")["status"] == "warn"
 

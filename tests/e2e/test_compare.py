@@ -59,12 +59,16 @@ def test_each_tools_file_is_judged_if_it_holds_enough_launches(compare, tool, un
     assert compare(tool(13), tool(10)).check("latency")["evidence"]["improved"]
     few = compare(tool(10), tool(13, count=3))
     assert few.case["verdict"] == "inconclusive"
-    assert "the new file holds 3 launches, too few to judge" in few.check("latency")["because"][0]
+    assert (
+        "the new version has 3 launches, and a verdict takes" in few.check("latency")["because"][0]
+    )
 
 
 def test_a_change_that_drift_could_explain_fails_only_if_drift_is_ruled_out(compare):
     files = hyperfine(10), hyperfine(10.45)
-    assert "so may two runs of one build" in compare(*files).check("latency")["because"][-1]
+    assert (
+        "two runs of the same build can differ" in compare(*files).check("latency")["because"][-1]
+    )
     assert compare(*files, "--bisect").status == 125
     assert compare(*files, "--drift", "0%").status == 1
     assert compare(*files, "--limit", "10%").case["verdict"] == "pass"
@@ -143,7 +147,7 @@ def test_two_results_are_matched_by_id_and_a_lost_case_is_an_error(compare, tmp_
 def test_a_new_fallback_fails_between_two_results(compare, measure, model):
     old, new = (measure({"model": model(name)}).folder for name in ("layers_50", "fallback"))
     assert (
-        "new against the other side: CUMSUM"
+        "new since the old version: CUMSUM"
         in compare(old, new).check("delegate_fallback")["message"]
     )
 

@@ -28,7 +28,7 @@ def test_mobilenet_runs_squeeze_and_softmax_off_the_gpu(measure, mobilenet, soft
     assert causes == {("SQUEEZE", 29): "refused", ("SOFTMAX", 30): "stranded"}
     assert operators["SQUEEZE", 29]["reason"] == "Operation is not supported."
     assert run.check("partitions")["evidence"]["partitions"] == 1
-    assert "2 of 31 operators run off gpu" in run.done.stdout
+    assert "2 of 31 operators fall back from gpu" in run.done.stdout
 
 
 def test_a_missing_gpu_is_an_error_and_not_a_cpu_run(measure, model, tmp_path):
@@ -60,12 +60,12 @@ def cases(measure, model):
 @pytest.mark.parametrize(
     ("name", "status", "words"),
     [
-        ("default", "warn", "2 operators run off xnnpack"),
+        ("default", "warn", "2 operators fall back from xnnpack"),
         ("allowed", "pass", "all are allowed"),
-        ("not allowed", "fail", "not allowed: CUMSUM"),
+        ("not allowed", "fail", "not allowed by the config: CUMSUM"),
         ("costly", "fail", "the limit is"),
-        ("new", "fail", "new against the other side: CUMSUM"),
-        ("known", "warn", "2 operators run off xnnpack"),
+        ("new", "fail", "new since the old version: CUMSUM"),
+        ("known", "warn", "2 operators fall back from xnnpack"),
         ("whole", "pass", "every operator runs on xnnpack"),
         ("no delegate", "pass", "no delegate was asked for"),
     ],

@@ -33,4 +33,4 @@ def test_one_value_that_is_no_time_is_an_error_on_either_side(perfgate, tmp_path
         path.write_text(json.dumps(document))
     for order in (paths, paths[::-1]):
         run = Analysis(perfgate("compare", *order, "--json"))
-        assert run.status == 3 and "zero, negative, no number" in run.case["error"]
+        assert run.status == 3 and "zero, negative, not a number" in run.case["error"]

@@ -73,7 +73,7 @@ def test_a_gate_with_no_evidence_is_an_error(measure, model):
     gates = {"allocation_spike": {"max_spike": "16MiB"}}
     run = measure({"model": model("layers_50"), "trace": False}, gates=gates)
     assert run.status == 3
-    assert "the gate allocation_spike is set, but found no evidence" in run.case["error"]
+    assert "gates.allocation_spike is set, but could not be checked" in run.case["error"]
 
 
 def test_default_settings_give_every_metric_from_several_launches(measure, model):

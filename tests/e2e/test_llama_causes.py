@@ -84,8 +84,8 @@ def test_added_layers_are_named_across_two_builds(measure, tiny, libllama, tmp_p
         gates={"peak_memory": "off"},
         sampling={"max_time": "120s"},
     )
-    for name, each in ("decode", "a token"), ("prefill", "a prompt"):
-        assert causes_of(run, name)[0]["message"] == "14 layers were added, making 16"
+    for name, each in ("decode", "per token"), ("prefill", "per prompt"):
+        assert causes_of(run, name)[0]["message"] == "14 layers were added, for a total of 16"
         assert run.check(name)["because"][0].endswith(each)
     assert run.check("delegate_fallback")["status"] == "pass"
     assert run.check("partitions")["status"] == "pass"
@@ -98,7 +98,7 @@ def test_memory_that_grows_with_each_token_fails(measure, tiny, programs):
     check = measure(tiny, gates=GATES, env=env).check("allocation_spike")
     assert (check["status"], check["evidence"]["kind"]) == ("fail", "leak")
     assert check["evidence"]["growth_per_inference_bytes"] == pytest.approx(64 * 1024, rel=0.25)
-    assert "more after each token" in check["because"][0]
+    assert "with each token" in check["because"][0]
 
 
 @pytest.mark.real_timing
@@ -107,4 +107,6 @@ def test_a_baseline_shows_a_lost_instruction_set(perfgate, tiny, programs, tmp_p
     config = write_config(tmp_path, [benchmark], baseline="stored.json", sampling={})
     assert perfgate("accept", as_if_quiet(run_config(config))).returncode == 0
     run = run_config(config, env={"LD_PRELOAD": programs / "libggml_faults", "LOSE_SSE3": 1})
-    assert [cause["message"] for cause in causes_of(run, "decode")] == ["the build lost SSE3"]
+    assert [cause["message"] for cause in causes_of(run, "decode")] == [
+        "the runtime's build no longer uses SSE3"
+    ]

@@ -39,7 +39,7 @@ def test_a_neighbours_share_of_the_cpu_is_shown_apart(measure, programs, perfgat
         run = measure({**halves(programs, "serial"), **ONLY_LATENCY}, **ON_ONE_CPU)
     evidence = run.check("latency")["evidence"]
     assert 40e6 <= evidence["median_ns"] < 0.75 * evidence["elapsed_ns"], run
-    assert "elapsed, with waiting for other work" in run.done.stdout
+    assert "waiting for other work (" in run.done.stdout
 
     # No trace was taken, and the run is still known to be disturbed.
     baseline = tmp_path / "baseline.json"

@@ -54,7 +54,7 @@ def test_a_fallback_that_an_older_trace_lacks_fails(write, tmp_path):
     old.write_bytes(write(phone.record()))
     assert analyze(old.read_bytes(), "--against", old).check(DETECTORS[0])["status"] == "pass"
     run = analyze(write(phone.record(operators=phone.FALLBACK)), "--against", old)
-    assert run.status == 1 and "new against the other side" in run.check(DETECTORS[0])["message"]
+    assert run.status == 1 and "new since the old version" in run.check(DETECTORS[0])["message"]
 
 
 def test_two_profiles_show_where_they_differ_but_prove_nothing(tmp_path):

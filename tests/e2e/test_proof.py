@@ -93,7 +93,7 @@ def test_a_lost_trace_is_an_error_in_a_folder_without_checksums(tmp_path, model,
         trace.write_bytes(content)
         (case,) = json.loads(run_perfgate("analyze", folder, "--json").stdout)["cases"]
         assert case["verdict"] in ("error", "fail")
-        assert ("the other side" in case["error"]) == (side == "old")
+        assert ("the old version" in case["error"]) == (side == "old")
 
 
 def test_resuming_measures_a_damaged_case_again(tmp_path):

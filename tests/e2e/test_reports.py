@@ -49,7 +49,7 @@ def test_junit_has_a_test_for_each_case(run):
 
 def test_junit_explains_in_both_the_message_and_the_text(run):
     failure, undecided, error = (test.result[0] for test in junit_cases(run)[1][1:])
-    assert "not allowed: CUMSUM" in failure.message
+    assert "not allowed by the config: CUMSUM" in failure.message
     assert "CUMSUM (node 17)" in failure.text
     assert "nothing to compare" in undecided.message
     assert "exited with status 1" in error.message

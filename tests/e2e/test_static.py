@@ -31,9 +31,11 @@ def test_a_split_ethos_region_fails_and_names_what_lies_between(corpus):
         "cortex_m::dequantize_per_tensor": 20,
         "cortex_m::quantize_per_tensor": 10,
     }
-    assert "between the regions: 10 aten::add" in words_of(check)
-    assert check["next"].startswith("aten::add splits the region")
-    assert found.check("partitions")["message"] == "1 partition became 11"
+    assert "split the delegated part of the model: 10 aten::add" in words_of(check)
+    assert check["next"].startswith("aten::add splits the delegated part")
+    assert found.check("partitions")["message"].endswith(
+        "11 separate parts of the model on the delegate (up from 1)"
+    )
     assert analyze(old, "--against", new).status == 0
 
 
@@ -57,8 +59,8 @@ def test_a_tflite_file_that_missed_vela_fails(corpus, name, words):
 @pytest.mark.parametrize(
     ("new", "old", "words"),
     [
-        (PTE / "ethos_split.pte", PTE / "ethos.pte", "aten::topk splits the region"),
-        (PTE / "ethos_float.pte", PTE / "ethos.pte", "a float model cannot reach the NPU"),
+        (PTE / "ethos_split.pte", PTE / "ethos.pte", "aten::topk splits the delegated part"),
+        (PTE / "ethos_float.pte", PTE / "ethos.pte", "a float model cannot run on the NPU"),
         (PTE / "portable.pte", PTE / "xnnpack.pte", "nothing was delegated to xnnpack"),
         (PTE / "fallback.pte", PTE / "xnnpack.pte", "aten::native_group_norm, aten::cumsum"),
         (RECORD / "fallback.etrecord", RECORD / "xnnpack.etrecord", "in scan  at ci/export_fix"),

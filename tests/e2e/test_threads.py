@@ -65,7 +65,7 @@ def test_one_thread_does_not_fail(cases, workload):
 
 
 @pytest.mark.real_timing
-def test_waiting_for_another_process_names_it_and_only_warns(measure, model, programs, source):
+def test_waiting_for_another_process_names_it_and_does_not_fail(measure, model, programs, source):
     command = ["taskset", "-c", str(CPUS[0]), programs / "spin", "2", "60000"]
     with subprocess.Popen(command) as neighbour:
         try:
@@ -75,9 +75,9 @@ def test_waiting_for_another_process_names_it_and_only_warns(measure, model, pro
         finally:
             neighbour.kill()
     check = threads_check(run.case)
-    assert (run.status, check["status"]) == (0, "warn")
+    assert (run.status, check["status"]) == (0, "pass")
     assert check["evidence"]["wait_share"] > 0.2
-    assert f"spin (pid {neighbour.pid})" in run.done.stdout
+    assert f"spin (pid {neighbour.pid})" in check["because"][0]
 
 
 @pytest.mark.real_timing
@@ -92,7 +92,7 @@ def test_the_threads_seen_are_those_asked_for(measure, model, litert, version):
 def test_fewer_threads_than_asked_for_warn(measure, programs):
     run = measure({"command": [programs / "spin", "1", "50"], "threads": 4})
     assert threads_check(run.case)["status"] == "warn"
-    assert "4 threads were asked for, but 1 seen working" in run.done.stdout
+    assert "4 threads were asked for, but 1 did the work" in run.done.stdout
 
 
 def test_pinning_reaches_the_workload(measure):

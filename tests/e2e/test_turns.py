@@ -19,8 +19,8 @@ OUTPUTS = {"gates": {"outputs": {}, "latency": "off"}, "trace": False}
     [
         ("layers_50", {"delegate": "none"}, "pass", "(limit 0.1%)|the same values"),
         ("layers_53", {}, "fail", "output 0 has a largest difference of"),
-        ("wide", {}, "not_comparable", "other inputs or seeds"),
-        ("layers_50", {"seed": 1}, "not_comparable", "other inputs or seeds"),
+        ("wide", {}, "not_comparable", "different inputs or seeds"),
+        ("layers_50", {"seed": 1}, "not_comparable", "different inputs or seeds"),
     ],
 )
 def test_outputs_are_compared_on_the_same_inputs(measure, model, new, against, status, said):

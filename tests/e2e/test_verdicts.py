@@ -15,10 +15,13 @@ SLOWER = pairs(1.1)
         (steady(10), None),
         (
             [launch(*(20 - n / 10 for n in range(100)))] * 5,
-            "5 of 5 launches it was still getting faster",
+            "5 of 5 launches were still getting faster",
         ),
         ([launch(*(10 + n / 10 for n in range(100)))] * 5, "still getting slower"),
-        ([launch(*[10, 10.1, 15] * 30)] * 5, "its inferences have two modes, 10.1 ms and 15.0 ms"),
+        (
+            [launch(*[10, 10.1, 15] * 30)] * 5,
+            "inferences fall into two groups, near 10.1 ms and near 15.0",
+        ),
         ([launch(*[10 + n / 5] * 9) for n in range(12)], "latency drifted by +15"),
     ],
     ids=["steady", "falling", "rising", "two modes", "drift"],
@@ -61,7 +64,7 @@ def test_a_case_of_a_large_run_needs_more_evidence(tmp_path):
     assert judge(tmp_path, case(pairs=twelve)).status == 1
     run = judge(tmp_path, case(pairs=twelve, false_alarms=0.01 / 240))
     assert run.case["verdict"] == "inconclusive"
-    assert "with fewer than 17 pairs this gate can never fail" in words(tmp_path)
+    assert "it takes at least 17 to prove a regression" in words(tmp_path)
 
 
 def test_false_alarms_are_shared_among_a_plans_cases(measure):
@@ -77,10 +80,10 @@ def test_false_alarms_are_shared_among_a_plans_cases(measure):
     ("change", "status", "said"),
     [
         ({}, 0, "waived until 2999-01-31: a larger model, agreed in review"),
-        ({"expires": "2020-02-29"}, 1, "its waiver expired on 2020-02-29"),
-        ({"up_to": "5%"}, 1, "its waiver covers only up to 5%"),
-        ({"case": "^other"}, 1, "undo the cost"),
-        ({"check": "peak_memory"}, 1, "undo the cost"),
+        ({"expires": "2020-02-29"}, 1, "this check expired on 2020-02-29"),
+        ({"up_to": "5%"}, 1, "covers only a change of up to 5%"),
+        ({"case": "^other"}, 1, "fix the regression"),
+        ({"check": "peak_memory"}, 1, "fix the regression"),
     ],
 )
 def test_a_waiver_holds_for_its_case_check_size_and_time(tmp_path, change, status, said):
@@ -148,7 +151,7 @@ def test_bisect_gives_gits_exit_codes(measure, benchmark, status):
 def test_a_device_is_not_blamed_for_what_no_other_device_ran(tmp_path):
     failing = [case(f"m{number}/host/default", pairs=SLOWER) for number in range(4)]
     judge(tmp_path, *failing, case("other/pixel/default", pairs=pairs(1)))
-    assert "4 cases: the gate latency fails" in words(tmp_path)
+    assert "4 cases: the latency check fails" in words(tmp_path)
     assert "suspect" not in words(tmp_path)
 
 

@@ -39,26 +39,29 @@ static const struct {
 } rules[] = {
     {"delegate_fallback", NULL, NULL, "x", "pass", "every operator runs on xnnpack"},
     {"delegate_fallback", NULL, NULL, "xSx", "warn", "replace SQUEEZE with RESHAPE"},
-    {"delegate_fallback", NULL, "x", "xSx", "fail", "new against the other side: SQUEEZE"},
+    {"delegate_fallback", NULL, "x", "xSx", "fail", "new since the old version: SQUEEZE"},
     {"delegate_fallback", NULL, "Sx", "xS", "warn", "SQUEEZE (node 1)"},
     {"delegate_fallback", NULL, "Sx", "SxS", "fail", "SQUEEZE"},
     {"delegate_fallback", NULL, "Sx", "Gx", "fail", "GATHER"},
-    {"delegate_fallback", NULL, "SxS", "Sx", "warn", "1 operator runs off xnnpack"},
+    {"delegate_fallback", NULL, "SxS", "Sx", "warn", "1 operator falls back from xnnpack"},
     {"delegate_fallback", "{'allow': ['squeeze']}", "x", "xS", "pass", "all are allowed"},
-    {"delegate_fallback", "{'allow': ['SQUEEZE']}", "GxS", "GxS", "fail", "not allowed: GATHER"},
-    {"delegate_fallback", "{'allow': []}", NULL, "xS", "fail", "not allowed: SQUEEZE"},
+    {"delegate_fallback", "{'allow': ['SQUEEZE']}", "GxS", "GxS", "fail",
+     "not allowed by the config: GATHER"},
+    {"delegate_fallback", "{'allow': []}", NULL, "xS", "fail",
+     "not allowed by the config: SQUEEZE"},
     {"delegate_fallback", "{'max_time_share': 0.5}", NULL, "xS", "warn", "50% of an inference"},
     {"delegate_fallback", "{'max_time_share': 0.4, 'allow': ['SQUEEZE']}", NULL, "xS", "fail",
      "the limit is 40%"},
     {"delegate_fallback", "{'allow': ['SQUEEZE']}", NULL, "SS", "fail", "xnnpack ran nothing"},
 
-    {"partitions", NULL, "xSx", "xSx", "pass", "2 partitions"},
-    {"partitions", NULL, "xSx", "x", "pass", "2 partitions became 1"},
-    {"partitions", NULL, "x", "xSxSx", "warn", "1 partition became 3"},
-    {"partitions", "{'max': 2}", NULL, "xSx", "pass", "2 partitions"},
+    {"partitions", NULL, "xSx", "xSx", "pass", "2 separate parts"},
+    {"partitions", NULL, "xSx", "x", "pass", "on the delegate (down from 2)"},
+    {"partitions", NULL, "x", "xSxSx", "warn",
+     "3 separate parts of the model on the delegate (up from 1)"},
+    {"partitions", "{'max': 2}", NULL, "xSx", "pass", "2 separate parts"},
     {"partitions", "{'max': 2}", NULL, "xSxSx", "fail", "the limit is 2"},
-    {"partitions", "{'max_increase': 1}", "x", "xSx", "pass", "became 2"},
-    {"partitions", "{'max_increase': 1}", "x", "xSxSx", "fail", "the limit on a rise is 1"},
+    {"partitions", "{'max_increase': 1}", "x", "xSx", "pass", "(up from 1)"},
+    {"partitions", "{'max_increase': 1}", "x", "xSxSx", "fail", "the allowed increase is 1"},
     {"partitions", "{'max_increase': 1}", NULL, "x", "not_comparable", "nothing to compare with"},
 };
 
@@ -129,7 +132,7 @@ TEST(a_stored_fallback_holds_in_another_environment)
                      (struct case_to_judge){.new_side = side_running("SxG", ON_XNNPACK, "{}"),
                                             .baseline = &baseline});
     assert_json(check_as_stored(check), "{'status': 'fail'}");
-    assert_contains(check_words(check), "new against the baseline: GATHER\n");
+    assert_contains(check_words(check), "new since the baseline: GATHER\n");
     baseline_release(&baseline);
 }
 
@@ -144,5 +147,7 @@ TEST(the_causes_of_a_slowdown_come_largest_first_and_add_up)
                 "{'status': 'fail', 'evidence': {'change': 3, 'causes': ["
                 " {'kind': 'delegate_fallback', 'node': 2, 'change_ns': 2e6},"
                 " {'kind': 'delegate_fallback', 'node': 0, 'change_ns': 1e6}]}}");
-    assert_contains(check_words(check), "GATHER left the delegate; this is 2.00 ms of the 3.00 ms");
+    assert_contains(
+        check_words(check),
+        "GATHER operator falls back to the CPU, which explains 2.00 ms of the 3.00 ms slowdown");
 }

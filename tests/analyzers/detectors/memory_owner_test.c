@@ -21,9 +21,9 @@ static const struct {
     const char *gate, *status, *words;
 } rises[] = {
     {0.9, 0, NULL, "warn", "own code and data take 922 KiB more"},
-    {0.9, 0.3, NULL, "warn", "the model's memory 307 KiB more"},
+    {0.9, 0.3, NULL, "warn", "the model takes 307 KiB more"},
     {0, 0.9, NULL, "fail", "+7.5%"},
-    {0.9, 0.9, NULL, "fail", "the model's memory 922 KiB more"},
+    {0.9, 0.9, NULL, "fail", "the model takes 922 KiB more"},
     {12, 0, NULL, "fail", "own code and data take 12.0 MiB more"},
     {0.9, 0, "{'budget': 12582912}", "fail", "over the budget"},
 };

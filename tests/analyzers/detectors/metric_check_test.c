@@ -173,7 +173,7 @@ static const struct {
     {"latency", "x", "new", 5, 1.0, "pass", "limit 3%"},
     {"latency", "x", "new", 5, 1.5, "fail", "10.0 ms -> 15.0 ms"},
     {"latency", "x", "new", 4, 1.5, "fail", "limit 25%"},
-    {"latency", "x", "new", 1, 1.2, "pass", "holds 1 of 5 runs"},
+    {"latency", "x", "new", 1, 1.2, "pass", "has 5 runs, and it has 1"},
     {"latency", "x", "new", 0, 1.0, "not_comparable", "the baseline has no value"},
     {"latency", "x", "old", 5, 1.5, "warn", "suspect the machine"},
     {"latency", "y", "new", 5, 1.5, "not_comparable", "processor was 'y', and is 'x'"},

@@ -62,47 +62,48 @@ static const struct {
     bool same_model;
     const char *gate, *status, *said;
 } pairs[] = {
-    {"3 4", "3 4", SAME, NULL, "pass", "the same values as the other side"},
+    {"3 4", "3 4", SAME, NULL, "pass", "the same values as the old version"},
     {"0 0", "0 0", SAME, NULL, "pass", "the same values"},
-    {"3 4.1", "3 4", SAME, NULL, "pass", "cosine 0.99993, SNR 34.0 dB, top-"},
+    {"3 4.1", "3 4", SAME, NULL, "pass", "similarity 0.99993, SNR 34.0 dB, top-"},
     {"4 3", "3 4", SAME, NULL, "warn",
-     "cosine of 0.960 against the other side (the same model warns under 0.99)"},
-    {"4 3", "3 4", OTHER, NULL, "pass", "cosine 0.960"},
-    {"4 -3", "3 4", SAME, NULL, "fail", "the same model fails under 0.9"},
-    {"4 -3", "3 4", OTHER, NULL, "warn", "another model warns under 0.9"},
-    {"0 0", "3 4", SAME, NULL, "fail", "cosine of 0.000"},
-    {"30 40", "3 4", SAME, NULL, "fail", "is 10 times as large"},
+     "0.960 against the old version (for an unchanged model, the check warns under 0.99)"},
+    {"4 3", "3 4", OTHER, NULL, "pass", "similarity 0.960"},
+    {"4 -3", "3 4", SAME, NULL, "fail", "an unchanged model, the check fails under 0.9"},
+    {"4 -3", "3 4", OTHER, NULL, "warn", "a changed model, the check warns under 0.9"},
+    {"0 0", "3 4", SAME, NULL, "fail", "similarity of 0.000"},
+    {"30 40", "3 4", SAME, NULL, "fail", "values 10 times as large"},
     {"900 800, 4e-9 -3e-9", "900 800, 3e-9 4e-9", SAME, NULL, "fail", "output 1 has a cosine"},
     {EIGHT_SOUND "4 0;3 4", EIGHT_SOUND "3 4;3 4", SAME, NULL, "fail",
-     "0.600 against the other side for sample 8"},
+     "0.600 against the old version for sample 8"},
     {EIGHT_SOUND "4 0", EIGHT_SOUND "3 4", SAME, "{'min_cosine': 0.95}", "fail", "sample 8"},
-    {EIGHT_SOUND "4 0", EIGHT_SOUND "3 4", OTHER, NULL, "pass", "the worst is sample 8"},
-    {"1e-6;5;-1e-6", "-1e-6;5;1e-6", SAME, NULL, "pass", "cosine 1.000"},
+    {EIGHT_SOUND "4 0", EIGHT_SOUND "3 4", OTHER, NULL, "pass", "differ most for sample 8"},
+    {"1e-6;5;-1e-6", "-1e-6;5;1e-6", SAME, NULL, "pass", "similarity 1.000"},
     {"5 6 7, 3 4", "3 4, 5 6 7", OTHER, NULL, "pass", "the same values"},
 
     {"3 4;3 nan", "3 4;3 4", OTHER, NULL, "fail", "NaN or infinite in 1 of 4 values, against 0"},
     {"3 inf 5", "3 4", OTHER, NULL, "fail", "NaN or infinite"},
     {"3 -inf", "3 -inf", SAME, NULL, "pass", "the same values"},
     {"3 nan", "3 -inf", SAME, NULL, "fail", "NaN or infinite"},
-    {"nan nan", "nan nan", SAME, NULL, "warn", "on the other side too"},
-    {"nan nan", "nan nan", SAME, "{'min_cosine': 0.9}", "not_comparable", "on the other side too"},
+    {"nan nan", "nan nan", SAME, NULL, "warn", "for the old version too"},
+    {"nan nan", "nan nan", SAME, "{'min_cosine': 0.9}", "not_comparable",
+     "for the old version too"},
 
-    {"3 4 5", "3 4", OTHER, NULL, "warn", "has 3 values, against 2 on the other side"},
+    {"3 4 5", "3 4", OTHER, NULL, "warn", "has 3 values, against 2 for the old version"},
     {"3 4 5", "3 4", OTHER, "{'min_cosine': 0.5}", "fail", "has 3 values"},
     {"3 4", "3 4, 1", OTHER, NULL, "warn", "output 1 has 0 values"},
-    {"3 4", "", SAME, NULL, "pass", "all values are finite; the two sides have other inputs"},
-    {"3 4", "", OTHER, NULL, "warn", "check the new side's accuracy yourself"},
-    {"3 4", "", SAME, "{}", "not_comparable", "leaves inputs and seed alone"},
+    {"3 4", "", SAME, NULL, "pass", "all values are finite; not compared, since"},
+    {"3 4", "", OTHER, NULL, "warn", "check the new version's accuracy yourself"},
+    {"3 4", "", SAME, "{}", "not_comparable", "has the same inputs and seed"},
 
-    {"4 3", "3 4", OTHER, "{'min_cosine': 0.97}", "fail", "(min_cosine 0.97)"},
-    {"4 -3", "3 4", SAME, "{'min_cosine': -1}", "pass", "cosine 0.000"},
+    {"4 3", "3 4", OTHER, "{'min_cosine': 0.97}", "fail", "(gates.outputs.min_cosine is 0.97)"},
+    {"4 -3", "3 4", SAME, "{'min_cosine': -1}", "pass", "similarity 0.000"},
     {"3 4.1", "3 4", OTHER, "{'min_snr': 35}", "fail", "an SNR of 34.0 dB"},
     {"3 4;3 4;4 3", "3 4;3 4;3 4", OTHER, "{'min_top1': 0.7}", "fail", "agreement of 66.67%"},
-    {"3;4", "3;5", OTHER, "{'min_top1': 0.7}", "not_comparable", "min_top1 could not be measured"},
+    {"3;4", "3;5", OTHER, "{'min_top1': 0.7}", "not_comparable", "min_top1 could not be checked"},
     {"4 3", "3 4", OTHER, "{'max_kl': 0.4}", "fail", "KL divergence of 0.462"},
     {"103 104", "3 4", OTHER, "{'max_kl': 1e-9}", "warn", "times as large"},
     {"3 4.1", "3 4", OTHER, "{'tolerance': 0.03}", "pass", "largest difference 2.5% (limit 3%)"},
-    {"3 4.1", "3 4", OTHER, "{}", "fail", "(tolerance 0.1%)"},
+    {"3 4.1", "3 4", OTHER, "{}", "fail", "(gates.outputs.tolerance is 0.1%)"},
 };
 
 TEST_EACH(two_sides_are_held_to_the_gate_or_to_the_defaults, pairs)
@@ -158,7 +159,7 @@ TEST_EACH(a_model_that_differs_from_itself_is_held_to_its_spread, random_models)
     const struct check *check = check_of(
         answers, NULL, "{'RandomNormalLike': 2, 'aten::randn.out': 1, 'aten::norm': 1}", NULL);
     ck_assert_str_eq(check_status(check), random_models[row].status);
-    assert_contains(check_words(check), "differs from itself");
+    assert_contains(check_words(check), "from launch to launch");
     assert_contains(check_words(check), "(2 RandomNormalLike, 1 aten::randn.out)");
 }
 

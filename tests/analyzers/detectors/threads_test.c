@@ -12,17 +12,17 @@ static const struct scene {
     double cpus, taken_by_others;
     const char *gate, *status, *words;
 } scenes[] = {
-    {1, 1, 1, 2, 0, LIMIT, "pass", "1 busy thread on 2 CPUs, waiting 0%"},
+    {1, 1, 1, 2, 0, LIMIT, "pass", "1 busy thread on 2 CPUs, waiting for a CPU 0%"},
     {16, 16, 16, 2, 0, LIMIT, "fail", "use 2 threads or fewer"},
     {16, 16, 16, 2, 0, NULL, "warn", "limit 20%"},
-    {3, 3, 3, 2, 0, "{'max_wait_share': 0.4}", "pass", "waiting 33%"},
+    {3, 3, 3, 2, 0, "{'max_wait_share': 0.4}", "pass", "for a CPU 33%"},
     {4, 4, 4, 1.5, 0, LIMIT, "fail", "use 1 thread;"},
     {16, 16, 2, 2, 0, LIMIT, "pass", "16 busy threads"},
     {2, 2, 2, 2, 1, LIMIT, "warn", "compiler (pid 77)"},
     {16, 16, 16, 2, 1, LIMIT, "fail", "wait for each other"},
     {1, 1, 1, 0.5, 0, LIMIT, "warn", "suspect a CPU quota"},
     {1, 1, 1, 0.5, 0, LIMIT, "warn", "on 0.5 CPUs,"},
-    {4, 1, 1, 8, 0, LIMIT, "warn", "4 threads were asked for, but 1 seen"},
+    {4, 1, 1, 8, 0, LIMIT, "warn", "4 threads were asked for, but 1 did the work"},
 };
 
 static void check_scene(const struct scene *scene, bool has_timeline)

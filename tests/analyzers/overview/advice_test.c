@@ -42,15 +42,23 @@ static const struct {
     double values[3], step; /* with 1, 2 and 4 threads */
     const char *best, *words;
 } sweeps[] = {
-    {LOWER_IS_BETTER, {0.8, 0.4, 0.6}, 0.01, "threads=2", "; next is cpu with 4 threads, 0.600 J"},
-    {HIGHER_IS_BETTER, {0.4, 0.8, 0.6}, 0.01, "threads=2", "; next is cpu with 4 threads, 0.600 J"},
-    {LOWER_IS_BETTER, {200, 102, 100}, 0.02, "threads=2", "cannot tell it from cpu with 4"},
-    {HIGHER_IS_BETTER, {50, 98, 100}, 0.02, "threads=2", "cannot tell it from cpu with 4"},
-    {LOWER_IS_BETTER, {200, 102, 100}, 0.001, "threads=4", "; next is cpu with 2"},
-    {HIGHER_IS_BETTER, {50, 98, 100}, 0.001, "threads=4", "; next is cpu with 2"},
+    {LOWER_IS_BETTER,
+     {0.8, 0.4, 0.6},
+     0.01,
+     "threads=2",
+     "; the next best is cpu with 4 threads, 0.600 J"},
+    {HIGHER_IS_BETTER,
+     {0.4, 0.8, 0.6},
+     0.01,
+     "threads=2",
+     "; the next best is cpu with 4 threads, 0.600 J"},
+    {LOWER_IS_BETTER, {200, 102, 100}, 0.02, "threads=2", "no clear difference from cpu with 4"},
+    {HIGHER_IS_BETTER, {50, 98, 100}, 0.02, "threads=2", "no clear difference from cpu with 4"},
+    {LOWER_IS_BETTER, {200, 102, 100}, 0.001, "threads=4", "; the next best is cpu with 2"},
+    {HIGHER_IS_BETTER, {50, 98, 100}, 0.001, "threads=4", "; the next best is cpu with 2"},
     /* Noise does not excuse an option that looks far worse. */
-    {LOWER_IS_BETTER, {200, 120, 100}, 0.2, "threads=4", "cannot tell it from cpu with 2"},
-    {HIGHER_IS_BETTER, {50, 80, 100}, 0.2, "threads=4", "cannot tell it from cpu with 2"},
+    {LOWER_IS_BETTER, {200, 120, 100}, 0.2, "threads=4", "no clear difference from cpu with 2"},
+    {HIGHER_IS_BETTER, {50, 80, 100}, 0.2, "threads=4", "no clear difference from cpu with 2"},
 };
 
 TEST_EACH(the_best_is_chosen_in_the_metrics_own_direction, sweeps)
@@ -86,7 +94,7 @@ TEST(each_leading_metric_has_advice_and_only_latency_repays_a_start_up)
         " {'options': [{'delegate': 'none', 'speed_img_per_s': 120}, {}]},"
         " {'options': [{'delegate': 'gpu', 'repaid_after': null}, {}]}]");
     assert_contains(json_text(json_array_get(advice, 0), "message"),
-                    "repaid after 11 inferences, against no delegate and 1 thread");
+                    "wins after 11 inferences against no delegate and 1 thread");
     assert_lacks(json_text(json_array_get(advice, 0), "message"), "for ");
     assert_contains(json_text(json_array_get(advice, 1), "message"),
                     "for speed, use no delegate and 1 thread, 120 img/s (117 img/s to 123 img/s)");

@@ -32,14 +32,15 @@ static const struct {
     {"... ...", "[]"},
     {"?? ??", "[]"},
     {"L.. .M.", "[]"},
-    {"E. E. E.", "[{'kind': 'device', 'cases': ['m0/d0', 'm1/d0', 'm2/d0'], 'message': "
-                 "'suspect the device d0, with 3 of its 3 benchmarks: could not be measured'}]"},
-    {"FFFL ....",
-     "[{'kind': 'benchmark', 'count': 4, 'message': "
-     "'suspect the model m0, on 4 of its 4 devices: GELU left the delegate in 3 of 4 cases'}]"},
+    {"E. E. E.",
+     "[{'kind': 'device', 'cases': ['m0/d0', 'm1/d0', 'm2/d0'], 'message': "
+     "'suspect the device d0, where 3 of 3 benchmarks did not pass: could not be measured'}]"},
+    {"FFFL ....", "[{'kind': 'benchmark', 'count': 4, 'message': "
+                  "'suspect the model m0, which did not pass on 4 of 4 devices: GELU fell back to "
+                  "the CPU in 3 of 4 cases'}]"},
     {"LL", "[{'kind': 'benchmark', 'count': 2}]"},
     /* Where all fail, no device and no model is to blame. */
-    {"LL LL", "[{'kind': 'cause', 'message': '4 cases: the gate latency fails'}]"},
+    {"LL LL", "[{'kind': 'cause', 'message': '4 cases: the latency check fails'}]"},
     {"M... .M.. .... ....", "[{'kind': 'cause', 'cases': ['m0/d0', 'm1/d1']}]"},
     /* The largest is first, and m0/d0 counts only once. */
     {"EFFFF E.... E....", "[{'kind': 'benchmark', 'count': 4}, {'kind': 'device', 'count': 3}]"},

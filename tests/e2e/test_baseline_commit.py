@@ -101,7 +101,7 @@ def test_a_machine_that_is_never_quiet_can_leave_a_commit_that_no_longer_serves(
     accept(clone, clone.run()[0], disturbance=0.5)
     later = clone.commit({"requirements.txt": "runtime==2"})
     said = accept(clone, clone.run()[0], "--replace", disturbance=0.5).stdout
-    assert stored(clone)["commit"] == later and f"turns with commit {later[:12]}" in said
+    assert stored(clone)["commit"] == later and f"measure commit {later[:12]}" in said
 
 
 def test_a_build_that_holds_its_own_path_is_the_same_from_another_shell(clone):
@@ -123,7 +123,7 @@ def test_a_model_that_was_accepted_before_it_was_committed_is_found(clone, model
     clone.commit({"m.tflite": model("layers_50")})
     run, _ = clone.run()
     assert run.case["git"]["old"] == together and run.check("latency")["evidence"]["pairs"], run
-    assert "holds no answers" not in str(run.check("outputs"))
+    assert "keeps no outputs" not in str(run.check("outputs"))
 
 
 def test_a_released_baseline_gains_a_commit_and_loses_nothing(clone):

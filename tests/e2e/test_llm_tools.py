@@ -109,7 +109,7 @@ def test_repetitions_in_one_process_allow_for_drift_on_either_side(compare):
         (executorch(process=0), executorch(decode=18.5)),
     ]:
         run = compare(old, new)
-        assert run.status == 4 and "5% of drift" in run.cases[-1]["notes"][0]
+        assert run.status == 4 and "can differ by about 5%" in run.cases[-1]["notes"][0]
         assert compare(old, new, "--drift", "0%").status == 1
 
 

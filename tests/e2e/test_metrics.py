@@ -204,7 +204,7 @@ def test_a_metric_that_a_request_adds_passes_as_not_compared(clone):
     run = request(clone, ("9 img/s", {"speed": SPEED}), ("9 img/s 1 J", BOTH))
     assert (run.status, change(run, "speed")) == (0, 0), run
     assert run.check("energy")["status"] == "not_checked"
-    assert "the other revision does not print it" in run.done.stdout
+    assert "the old version does not print it" in run.done.stdout
 
 
 def test_an_added_metric_keeps_its_budget(clone):

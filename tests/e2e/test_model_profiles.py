@@ -176,7 +176,7 @@ def against_its_baseline(tmp_path, old, new, *old_flags):
     [
         (ETDUMP / "xnnpack.etdump", ETDUMP / "fallback.etdump", "native_group_norm"),
         (ETDUMP / "xnnpack.etdump", ETDUMP / "portable.etdump", "nothing was delegated to xnnpack"),
-        (ORT / "maxpool_openvino.json", ORT / "lppool_openvino.json", "the baseline: LpPool"),
+        (ORT / "maxpool_openvino.json", ORT / "lppool_openvino.json", "since the baseline: LpPool"),
         (ORT / "maxpool_openvino.json", ORT / "branch_cpu.json", "the baseline used openvino"),
     ],
 )

@@ -29,7 +29,9 @@ def test_a_real_provider_fallback_fails_and_is_the_cause(measure):
     assert run.case["workload"]["runtime_version"] == OPENVINO
     check = run.check("delegate_fallback")
     assert (run.status, check["status"], names(check)) == (1, "fail", {"LpPool"}), run
-    assert run.check("partitions")["message"] == "1 partition became 2"
+    assert run.check("partitions")["message"].endswith(
+        "2 separate parts of the model on the delegate (up from 1)"
+    )
     assert run.check("latency")["status"] == "fail"
     assert "LpPool" in run.check("latency")["evidence"]["causes"][0]["message"]
 

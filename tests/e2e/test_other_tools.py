@@ -148,7 +148,10 @@ def test_the_result_file_gives_each_launch_its_inferences(against):
 )
 def test_a_providers_count_of_nodes_is_read(text, provider):
     status, check = fallback(text)
-    assert (status, check["message"]) == (0, f"9 of 40 operators run off {provider}")
+    assert (status, check["message"]) == (
+        0,
+        f"9 of 40 operators fall back from {provider} to the CPU",
+    )
     assert check["evidence"]["partitions"] == 6
     assert "log_severity_level" in check["next"]
 
@@ -175,7 +178,7 @@ def test_a_verbose_log_names_the_nodes(text, provider, types):
 def test_a_list_that_is_cut_is_not_taken_for_all():
     text = placed("QNN", "QNN_1") + placed("CPU", "Erf", "Where").rsplit(PLACED, 1)[0]
     _, check = fallback(text)
-    assert check["message"] == "2 operators run off qnn"
+    assert check["message"] == "2 operators fall back from qnn to the CPU"
     assert check["evidence"]["operators_incomplete"]
 
 
@@ -205,7 +208,7 @@ def test_each_session_is_a_case():
 def test_vela_names_what_it_left_and_why():
     run = judged(VELA)
     check = run.check("delegate_fallback")
-    assert check["message"] == "3 of 20 operators run off ethos-u"
+    assert check["message"] == "3 of 20 operators fall back from ethos-u to the CPU"
     assert types_in(check) == {"FLOOR_DIV": 1, "CONV_2D": 2}
     assert "Stride values" in repr(run)
     assert run.case["facts"]["estimated_cycles"] == 420000
@@ -215,7 +218,7 @@ def test_vela_names_what_it_left_and_why():
     ("name", "status", "message", "cycles"),
     [
         ("all_on_npu", 0, "every operator runs on ethos-u", 27046),
-        ("none_on_npu", 1, "ethos-u ran nothing: every operator ran elsewhere", None),
+        ("none_on_npu", 1, "ethos-u ran nothing: every operator fell back to the CPU", None),
     ],
 )
 def test_what_the_real_vela_printed(name, status, message, cycles):

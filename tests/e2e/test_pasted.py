@@ -76,7 +76,7 @@ def test_xnnpack_may_be_asked_to_take_what_an_external_delegate_leaves():
 def test_one_compiled_node_is_not_the_lesser_part_of_a_model():
     says = "Ethos-U Operator Delegate delegate: 1 nodes delegated out of 3 nodes with 1 partitions."
     _, check = fallback(launch(10, says + "\n" + applied("EXTERNAL", 1)))
-    assert check["message"] == "2 of 3 operators run off Ethos-U"
+    assert check["message"] == "2 of 3 operators fall back from Ethos-U to the CPU"
     assert "most of the model" not in check["next"]
 
 
@@ -112,7 +112,9 @@ def test_nor_has_it_between_two_undelegated_models(perfgate):
 def test_a_delegate_that_is_lost_fails_and_says_so(against):
     old = launch(10, after=profile(("TfLiteXNNPackDelegate", 10, 9)))
     check = against(launch(10, after=profile(("CONV_2D", 10, 0))), old).check("delegate_fallback")
-    assert check["status"] == "fail" and check["message"].endswith("but one did on the other side")
+    assert check["status"] == "fail" and check["message"].endswith(
+        "but the old version used a delegate"
+    )
 
 
 def test_a_loop_is_shown_with_its_body_and_not_added_to_it():
@@ -211,14 +213,16 @@ def test_a_second_delegates_partition_is_no_operator_to_replace(second):
     assert check["message"].startswith(
         "1 XNNPACK partition of unknown operators runs off nnapi, on the CPU, taking 7.00 ms"
     )
-    assert check["next"].startswith("to name those operators, run with --use_xnnpack=false")
+    assert check["next"].startswith(
+        "to see which operators those are, run again with --use_xnnpack=false"
+    )
 
 
 @pytest.mark.parametrize("after", ["", profile(("CONV_2D", 10, 0))], ids=["timed", "profiled"])
 def test_a_model_that_xnnpack_rejects_needs_static_shapes(after):
     status, check = fallback(launch(10, XNNPACK_CREATED + STATIC_ONLY, after))
     assert (status, check["status"]) == (0, "warn")
-    assert check["next"].startswith("make the model's shapes static: XNNPACK was tried")
+    assert check["next"].startswith("make the model's shapes static: XNNPACK rejected")
 
 
 NNAPI_CREATED = "Created TensorFlow Lite delegate for NNAPI.\n"
@@ -262,7 +266,7 @@ APPS = {
     "old Hexagon": (
         "Hexagon delegate: 60 nodes delegated out of 64 nodes.\n",
         0,
-        "4 of 64 operators run off hexagon",
+        "4 of 64 operators fall back from hexagon",
     ),
     "NNAPI's error": (
         NNAPI_CREATED
@@ -312,7 +316,7 @@ def test_a_trace_that_never_settles_gives_no_steady_figure():
 @pytest.mark.parametrize(
     ("times", "words"),
     [
-        ([4, 5, 4.01, 5.01] * 20, "two modes, 4.0"),
+        ([4, 5, 4.01, 5.01] * 20, "two groups, near 4.0"),
         ([180] + [9] * 20, "the first inference took 180 ms"),
         ([5] * 300 + [7] * 700, "latency drifted by +40%"),
         ([5 + number / 10 for number in range(60)], "still getting slower at the end"),

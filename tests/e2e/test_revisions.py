@@ -162,5 +162,5 @@ def test_only_what_is_unchanged_goes_untimed_and_exact_gates_still_hold(measure,
     skipped = {name: case["verdict"] for name, case in run.cases.items() if "unchanged" in case}
     assert skipped == {"same": "pass", "budget": "fail", "fallback": "fail"}, run
     assert run.cases["same"]["launches"] == 1
-    assert "both sides are the same" in check_of(run.cases["same"], "latency")["message"]
+    assert "both versions are the same" in check_of(run.cases["same"], "latency")["message"]
     assert "pairs" in check_of(run.cases["setting"], "latency")["evidence"]

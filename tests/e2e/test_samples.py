@@ -319,7 +319,7 @@ def test_further_generated_inputs_that_a_model_refuses_are_no_error(measure, tmp
     assert {case["verdict"] for case in cases.values()} == {"pass"}
     assert [check["status"] for check in checks] == ["pass", "pass", "warn"]
     assert all("out of data bounds" in check["because"][0] for check in checks)
-    assert "refused further generated inputs" in checks[1]["message"]
+    assert "rejected some generated inputs" in checks[1]["message"]
     assert checks[1]["evidence"]["cosine"] == 1
 
 

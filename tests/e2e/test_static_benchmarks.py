@@ -22,7 +22,7 @@ def test_a_split_region_fails_with_no_device_or_runtime(measure, perfgate, tmp_p
         env={"PERFGATE_HOME": tmp_path},
     )
     assert (run.status, run.case["id"]) == (1, "subject/static/default"), run
-    assert run.check("delegate_fallback")["next"].startswith("aten::topk splits the region")
+    assert run.check("delegate_fallback")["next"].startswith("aten::topk splits the delegated part")
     assert run.check("partitions")["status"] == "fail"
     assert run.check("estimated_cycles")["evidence"]["change"] != 0
     (again,) = json.loads(perfgate("analyze", run.folder, "--json").stdout)["cases"]
@@ -52,8 +52,8 @@ def test_a_file_that_cannot_be_judged_is_an_error(measure, perfgate, tmp_path):
     (tmp_path / "cut.pte").write_bytes(WHOLE["path"].read_bytes()[:900])
     failures = {
         "cut off": {"model": tmp_path / "cut.pte"},
-        "the other side": {"model": WHOLE, "against": {"model": tmp_path / "cut.pte"}},
-        "no report of Vela's": {"model": {**WHOLE, "vela": FIXTURES / "qnn/profile.csv"}},
+        "the old version": {"model": WHOLE, "against": {"model": tmp_path / "cut.pte"}},
+        "not a Vela report": {"model": {**WHOLE, "vela": FIXTURES / "qnn/profile.csv"}},
         "ethos_split_0": {"model": {**WHOLE, "vela": SPLIT["vela"]}},
         "estimated_cycles is set": {
             "model": WHOLE["path"],

@@ -124,7 +124,7 @@ def test_with_no_profiler_fallbacks_are_counted_and_the_lack_is_stated(measure, 
     assert any("has no telemetry profiler" in note for note in worse["notes"])
     assert check_of(worse, "delegate_fallback")["status"] == "fail"
     assert evidence(worse, "delegate_fallback")["operator_count"] == 1
-    assert "give a newer library" in check_of(worse, "delegate_fallback")["next"]
+    assert "use a newer build" in check_of(worse, "delegate_fallback")["next"]
     assert check_of(plain, "delegate_fallback")["status"] == "pass"
 
 

@@ -26,8 +26,8 @@ def test_threads_on_slow_cores_are_set_against_the_fast_ones():
     run = analyze(phone.as_text(phone.record(threads=8, cpus=range(8))))
     check = run.check("thread_oversubscription")
     assert (check["status"], check["evidence"]["fast_cpus"]) == ("warn", 4)
-    assert "was on slow cores; 4 cores are faster" in check["because"][0]
-    assert "use 4 threads or fewer; a list under threads:" in check["next"]
+    assert "ran on slow cores; the device has 4 faster ones" in check["because"][0]
+    assert "use 4 threads or fewer; to find the best number" in check["next"]
 
 
 def test_a_sweep_names_the_best_count_of_threads(tmp_path):
@@ -37,7 +37,7 @@ def test_a_sweep_names_the_best_count_of_threads(tmp_path):
     assert advice["best"] == "whisper/pixel/threads=2"
     assert all(o["low_ns"] < o["latency_ns"] < o["high_ns"] for o in advice["options"])
     assert "whisper / pixel: use 2 threads, 44" in words(tmp_path)
-    assert "this run cannot tell it from 4 threads" in advice["message"]
+    assert "this run found no clear difference from 4 threads" in advice["message"]
 
 
 def test_more_threads_than_cores_do_not_fail_without_waiting(measure, programs):
@@ -78,7 +78,7 @@ def test_other_conditions_are_not_comparable_but_exact_facts_still_gate(
 
 def test_a_flag_for_threads_that_does_nothing_warns(measure, programs):
     run = measure({"command": [programs / "spin", "1", "100"], "threads": 4})
-    assert "4 threads were asked for, but 1 seen working" in run.done.stdout
+    assert "4 threads were asked for, but 1 did the work" in run.done.stdout
 
 
 @pytest.mark.real_timing
@@ -94,7 +94,7 @@ def test_memory_is_gated_apart_with_both_builds_and_where_it_grew(measure, model
     )
     where, builds = run.check("peak_memory")["because"]
     assert run.status == 1, run
-    assert where == "it grew at loading or in warm-up"
+    assert where == "the extra memory is allocated during loading or warm-up"
     digest = run.case["workload"]["model"]["sha256"][:8]
     assert builds == f"model {digest} on litert 2.4.1, against model {digest} on litert 2.3.0"
 
@@ -110,7 +110,7 @@ def test_a_rise_at_initialisation_is_the_delegates_cost_and_no_spike(tmp_path):
     (tmp_path / "cases/0/new.pftrace").write_bytes(phone.as_text(phone.record()))
     run = judge(tmp_path, (entry, record, samples))
     assert run.check("allocation_spike")["status"] == "pass"
-    assert "the cost of the delegate xnnpack against none, and no spike" in words(tmp_path)
+    assert "the delegate changed from none to xnnpack; the extra memory" in words(tmp_path)
 
 
 def test_slow_first_inferences_stand_apart_from_the_steady_latency(tmp_path):
@@ -131,7 +131,7 @@ def test_start_up_has_a_gate_and_a_count_that_repays_it(tmp_path):
     on_gpu = case("m/pixel/delegate=gpu,threads=1", steady(10, noise=0, init_ms=2500))
     judge(tmp_path / "b", on_cpu, on_gpu)
     # 2500 + 10 n = 20 + 30 n
-    assert "repaid after 124 inferences, against no delegate and 1 thread" in words(tmp_path / "b")
+    assert "wins after 124 inferences against no delegate and 1 thread" in words(tmp_path / "b")
 
 
 def test_a_paced_run_keeps_its_pace(measure, model):
@@ -173,7 +173,7 @@ def test_a_noisy_device_is_inconclusive_with_what_it_could_have_seen(tmp_path):
     assert run.case["verdict"] == "inconclusive"
     assert evidence["change_low"] < 0 < 0.03 < evidence["change_high"]
     assert evidence["detectable_change"] > 0.1 and evidence["needed_ns"] > 20 * 250 * MS
-    assert "the smallest change that this run could have failed is +" in words(tmp_path)
+    assert "too uncertain to decide: only a change of +" in words(tmp_path)
     assert "raise sampling.max_time to about" in words(tmp_path)
 
 
@@ -185,7 +185,7 @@ def test_identical_files_never_get_the_blame(perfgate, tmp_path):
     for run in (stored, paired):
         assert (run.status, run.check("latency")["status"]) == (0, "warn")
         assert "so suspect the machine and not the change" in run.check("latency")["because"][0]
-    assert "both sides are byte for byte the same" in paired.case["notes"][0]
+    assert "both versions are byte for byte the same" in paired.case["notes"][0]
 
 
 def test_a_benchmark_that_flips_between_two_speeds_is_flagged_and_stays_green(perfgate, tmp_path):
@@ -198,7 +198,9 @@ def test_a_benchmark_that_flips_between_two_speeds_is_flagged_and_stays_green(pe
     samples["new"] = [samples["new"][i] for i in (9, 0, 8, 1, 7, 6, 2, 5, 3, 4)]
     run = judge(tmp_path / "new", (entry, record, samples), flags=baseline)
     assert run.status == 0 and run.check("latency")["evidence"]["baseline_runs"] == 5
-    assert "its launches have two modes, 1.60 ms and 1.80 ms" in run.case["notes"][0]
+    assert (
+        "the launches fall into two groups, near 1.60 ms and near 1.80 ms" in run.case["notes"][0]
+    )
 
 
 def test_one_phone_that_needs_unlocking_leaves_the_others_alone(lab, measure):

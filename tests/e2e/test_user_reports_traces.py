@@ -84,14 +84,14 @@ def test_a_split_gives_each_reason_and_its_kind_and_suggests_the_cpu():
     rows += [("ADD", 0.01 + node / 1e5, f"[sum]:{node}") for node in range(101, 298)]
     log = benchmark_log(refusals, recordings.text_profile(rows))
     check = analyze(log).check("delegate_fallback")
-    assert check["message"].startswith("200 of 297 operators run off gpu")
+    assert check["message"].startswith("200 of 297 operators fall back from gpu")
     assert [o["name"] for o in check["evidence"]["operators"][:3]] == ["CAST", "ARG_MAX", "ADD"]
     assert [r["kind"] for r in check["evidence"]["refusals"]] == ["operator", "tensors", "unstated"]
     for words in (
-        "refused for its types or shapes: OP is supported, but",
-        "refused as an operator: Operation is not supported.",
-        "FLOOR_DIV refused, with no reason given",
-        "compare with a CPU-only run",
+        "refused its tensor types or shapes: OP is supported, but",
+        "does not support this operator: Operation is not supported.",
+        "FLOOR_DIV: the delegate refused it and gave no reason",
+        "whether a CPU-only run is faster",
     ):
         assert words in shown(log)
 
@@ -107,23 +107,23 @@ NOT_EXECUTED = (
     [
         (benchmark_log(ALL_ON_XNNPACK), "xnnpack"),
         (benchmark_log(NOT_EXECUTED + ALL_ON_XNNPACK, recordings.text_profile()), "xnnpack"),
-        (benchmark_log(NOT_EXECUTED), "only the CPU"),
+        (benchmark_log(NOT_EXECUTED), "the CPU alone"),
     ],
     ids=["silently", "behind another's kernels", "openly"],
 )
 def test_a_delegate_that_is_asked_for_and_not_observed_fails(log, observed):
     run = analyze(log)
     assert (run.status, run.check("delegate_fallback")["status"]) == (1, "fail"), run
-    assert f"gpu was asked for, and {observed} was observed" in shown(log)
+    assert f"gpu was asked for, and the model ran on {observed}" in shown(log)
 
 
 def test_the_backend_is_named_only_on_evidence():
     seen = analyze(benchmark_log(ALL_ON_GPU)).check("delegate_fallback")["evidence"]
     assert (seen["requested_delegate"], seen["observed_delegate"]) == ("gpu", "gpu")
     silent = analyze(benchmark_log("")).check("delegate_fallback")
-    assert silent["status"] == "not_checked" and "which backend ran is unknown" in silent["message"]
+    assert silent["status"] == "not_checked" and "which backend ran" in silent["message"]
     unnamed = benchmark_log("", recordings.text_profile())
-    assert "gpu was asked for; which delegate ran is unknown" in shown(unnamed)
+    assert "gpu was asked for, but neither the trace nor the log says" in shown(unnamed)
 
 
 def test_one_slow_operator_leads_many_quick_ones_and_the_delegates_calls_are_counted():
@@ -131,17 +131,17 @@ def test_one_slow_operator_leads_many_quick_ones_and_the_delegates_calls_are_cou
     dump = etdump(instructions(*steps))
     check = analyze(dump).check("delegate_fallback")
     between, slowest, *_ = check["because"]
-    assert between == "between the regions: 88 view_copy"
-    assert slowest == "mm (node 178)  10.2 ms  51% of an inference by itself"
+    assert between == "the operators that split the delegated part of the model: 88 view_copy"
+    assert slowest == "mm (node 178) takes 10.2 ms (51% of an inference)"
     assert check["next"].startswith("replace mm ")
-    assert "they break each inference into 89 calls of the delegate" in shown(dump)
+    assert "break each inference into 89 separate calls of the delegate" in shown(dump)
     # Each operator has two events, one inside the other.
     assert check["evidence"]["time_ns"] == (89 * 10 + 10_200) * US
 
 
 def test_an_export_with_no_partitioner_is_blamed_without_a_model_or_a_baseline():
     words = shown(etdump(instructions(("convolution", 9 * MS), ("hardswish", MS))))
-    assert "nothing was delegated: 2 operators run elsewhere" in words
+    assert "nothing was delegated: 2 operators run on the CPU" in words
     assert "fix the export: lower it with a partitioner" in words
 
 
@@ -155,7 +155,7 @@ def test_a_change_of_the_gpus_api_is_flagged(perfgate, tmp_path):
     assert perfgate("accept", tmp_path, *baseline).returncode == 0
     later = analyze(through("OpenGL"), *baseline).check("delegate_fallback")
     assert later["status"] == "warn" and "libOpenCL.so" in later["next"]
-    assert "through OpenGL, and was through OpenCL in the baseline" in later["because"][0]
+    assert "through OpenGL, but the baseline used OpenCL" in later["because"][0]
 
 
 @pytest.mark.parametrize(

@@ -66,7 +66,7 @@ static struct sha256 checksum_of(const json_t *record)
     json_object_del(rest, "checksum");
     struct buffer text = {0};
     json_add_document(&text, rest);
-    struct sha256 checksum = sha256_of((struct span){text.data, text.length});
+    struct sha256 checksum = sha256_of(buffer_span(&text));
     buffer_release(&text);
     json_decref(rest);
     return checksum;

@@ -32,7 +32,8 @@ static const char *const migrations[HISTORY_SCHEMA_VERSION] = {
     "ALTER TABLE points ADD COLUMN origin INTEGER REFERENCES environments",
 };
 
-bool database_fail(const struct history *history, struct error *error)
+/* Records SQLite's last failure, with the next step. */
+static bool database_fail(const struct history *history, struct error *error)
 {
     const char *path = history->path, *said = sqlite3_errmsg(history->database);
     int cause = sqlite3_system_errno(history->database);

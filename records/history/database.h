@@ -15,9 +15,6 @@ struct history {
     VECTOR(sqlite3_stmt *) statements;
 };
 
-/* Record SQLite's last failure, with the next step. Returns false. */
-bool database_fail(const struct history *history, struct error *error);
-
 /*
  * A statement that is prepared once and belongs to the history. There is one value for each letter
  * of `types`: t for a string that outlasts the steps, i for an int64_t, r for a double (NaN is

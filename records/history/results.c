@@ -35,7 +35,7 @@ static char *device_of(const struct case_entry *entry)
     struct span rest = span_of(or_empty(entry->id)), device;
     return span_take(&rest, or_empty(entry->benchmark)) && span_take(&rest, "/") &&
                    span_take_field(&rest, '/', &device)
-               ? xstrndup(device.data, device.length)
+               ? span_copy(device)
                : NULL;
 }
 

@@ -89,17 +89,15 @@ static void add_point(struct buffer *out, struct frame frame, size_t place)
                       BOTTOM + 10);
     if (!measured->change.is_set)
         return;
-    struct buffer words = {0};
-    bisect_add_change(&words, measured);
     html_printf(out, "<g class=\"%s\"><title>%s: %s</title>", version->same_as ? "same" : "level",
-                bisection_short_name(frame.bisection, version->name).text, words.data);
+                bisection_short_name(frame.bisection, version->name).text,
+                bisect_format_change(measured).text);
     buffer_printf(out,
                   "<line x1=\"%.2f%%\" x2=\"%.2f%%\" y1=\"%.1f\" y2=\"%.1f\"/>"
                   "<circle cx=\"%.2f%%\" cy=\"%.1f\" r=\"%d\"/></g>",
                   x, x, y_of(frame, optional_or(measured->change_low, measured->change.value)),
                   y_of(frame, optional_or(measured->change_high, measured->change.value)), x,
                   y_of(frame, measured->change.value), version->same_as ? 2 : 4);
-    buffer_release(&words);
 }
 
 static void add_plot(struct buffer *out, const struct bisection *bisection)
@@ -141,7 +139,7 @@ static void add_versions(struct buffer *out, const struct bisection *bisection)
                     row->is_culprit ? class_of(bisection, BLAME_STEP)
                     : row->version  ? ""
                                     : "quiet",
-                    row->name, row->level, row->change, row->note);
+                    row->name.text, row->level.text, row->change.text, row->note);
     }
     buffer_add_text(out, "</tbody></table></section>\n");
     version_rows_release(&rows);

@@ -10,8 +10,8 @@ void bisect_render_text(struct buffer *out, const struct bisection *bisection);
 void bisect_render_markdown(struct buffer *out, const struct bisection *bisection);
 void bisect_render_page(struct buffer *out, const struct bisection *bisection);
 
-/* Append "+3.1% (+2.5% to +3.6%)", as far as those are known. */
-void bisect_add_change(struct buffer *out, const struct measured_change *measured);
+/* "+3.1% (+2.5% to +3.6%)", as far as those are known. */
+struct formatted bisect_format_change(const struct measured_change *measured);
 
 /* The answer in a few words, and what the ends showed. The caller frees each `char *`. */
 char *bisect_headline(const struct bisection *bisection);
@@ -39,7 +39,8 @@ void blame_words_release(struct blame_words *words);
 struct version_row {
     const struct bisected_version *version; /* NULL for such a run of them */
     bool is_culprit;
-    char *name, *level, *change, *note;
+    struct formatted name, level, change;
+    char *note;
 };
 
 typedef VECTOR(struct version_row) version_rows;

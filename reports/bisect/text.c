@@ -38,7 +38,7 @@ static void add_versions(struct buffer *out, const struct bisection *bisection)
         const struct version_row *row = &rows.items[i];
         markdown_printf(out, LONGEST_LINE,
                         row->is_culprit ? "| **%s** | %s | %s | %s |\n" : "| %s | %s | %s | %s |\n",
-                        row->name, row->level, row->change, row->note);
+                        row->name.text, row->level.text, row->change.text, row->note);
     }
     buffer_add_text(out, rows.count > MOST_ROWS ? "\nThe rest are in " BISECT_PAGE ".\n\n" : "\n");
     version_rows_release(&rows);

@@ -30,12 +30,16 @@ static void add_version(struct buffer *out, const struct bisection *bisection, c
                   bisection_short_name(bisection, name).text);
 }
 
-void bisect_add_change(struct buffer *out, const struct measured_change *measured)
+struct formatted bisect_format_change(const struct measured_change *measured)
 {
-    buffer_add_text(out, measured->change.is_set ? format_change(measured->change.value).text : "");
-    if (measured->change_low.is_set && measured->change_high.is_set)
-        buffer_printf(out, " (%s to %s)", format_change(measured->change_low.value).text,
-                      format_change(measured->change_high.value).text);
+    if (!measured->change.is_set)
+        return (struct formatted){""};
+    struct formatted change = format_change(measured->change.value);
+    return measured->change_low.is_set && measured->change_high.is_set
+               ? format_text("%s (%s to %s)", change.text,
+                             format_change(measured->change_low.value).text,
+                             format_change(measured->change_high.value).text)
+               : change;
 }
 
 const struct blame *bisect_blame_at(const struct bisection *bisection, size_t index)
@@ -113,10 +117,10 @@ static char *blame_sentence(const struct bisection *bisection, const struct blam
     size_t count =
         bisection_place_of(bisection, blame->bad) - bisection_place_of(bisection, blame->good);
     if (bisection->metric)
-        buffer_printf(&out, "%s changed by ", bisection->check_title);
+        buffer_printf(&out, "%s changed by %s", bisection->check_title,
+                      bisect_format_change(&blame->measured).text);
     else
         buffer_printf(&out, "The check \"%s\" fails", bisection->check_title);
-    bisect_add_change(&out, &blame->measured);
     buffer_add_text(
         &out, blame->kind != BLAME_STEP && bisect_seeks_gains(bisection) ? " on going back" : "");
     if (blame->kind == BLAME_STEP)
@@ -193,16 +197,13 @@ static struct version_row row_of(const struct bisection *bisection, size_t place
     for (size_t i = 0; i < bisection->culprits.count; i++)
         row.is_culprit |=
             same_text(blame_later(bisection, &bisection->culprits.items[i]), version->name);
-    struct buffer change = {0};
     if (place > 0)
-        bisect_add_change(&change, &version->measured);
-    row.change = buffer_detach(&change);
-    row.name = xstrdup(bisection_short_name(bisection, version->name).text);
-    row.level =
-        xstrdup(version->level.is_set ? metric_format(bisection->metric, version->level.value).text
-                : version->fails == UNSTATED    ? ""
-                : version->fails == STATED_TRUE ? "fails"
-                                                : "passes");
+        row.change = bisect_format_change(&version->measured);
+    row.name = bisection_short_name(bisection, version->name);
+    if (version->level.is_set)
+        row.level = metric_format(bisection->metric, version->level.value);
+    else if (version->fails != UNSTATED)
+        row.level = format_text("%s", version->fails == STATED_TRUE ? "fails" : "passes");
     row.note = version->skipped ? xprintf("skipped: %.*s", (int)strcspn(version->skipped, "\n"),
                                           version->skipped)
                                 : xstrdup(or_empty(version->subject));
@@ -224,9 +225,8 @@ version_rows bisect_rows(const struct bisection *bisection)
         }
         if (hidden > 0) {
             struct version_row *row = vector_push(&rows);
-            row->name = hidden == 1
-                            ? xstrdup(bisection_short_name(bisection, version[-1].name).text)
-                            : xprintf("%zu %ss", hidden, noun_of(bisection));
+            row->name = hidden == 1 ? bisection_short_name(bisection, version[-1].name)
+                                    : format_text("%zu %ss", hidden, noun_of(bisection));
             row->note =
                 same == 0 ? xstrdup("not measured")
                 : same == hidden
@@ -242,12 +242,8 @@ version_rows bisect_rows(const struct bisection *bisection)
 
 void version_rows_release(version_rows *rows)
 {
-    for (size_t i = 0; i < rows->count; i++) {
-        free(rows->items[i].name);
-        free(rows->items[i].level);
-        free(rows->items[i].change);
+    for (size_t i = 0; i < rows->count; i++)
         free(rows->items[i].note);
-    }
     free(rows->items);
 }
 

@@ -13,8 +13,10 @@ const char *trend_metric_name(const struct metric *metric);
 /* As metric_format(), but a unit that the user declared is left out. */
 struct formatted trend_bare_value(const struct metric *metric, double value);
 
+/* "1 sudden step, 0 slow creeps and 0 noisy devices in 2 series". */
+struct formatted trend_counts(const struct trends *trends);
+
 /* Each appends a phrase of plain text. */
-void trend_add_counts(struct buffer *out, const struct trends *trends);
 void trend_add_size(struct buffer *out, const struct trend_event *event);
 void trend_add_range(struct buffer *out, const struct trend_event *event);
 void trend_add_cause(struct buffer *out, const struct trend_event *event);

@@ -18,15 +18,15 @@ struct formatted trend_bare_value(const struct metric *metric, double value)
     return format_text(value >= 1e3 && value < 1e7 ? "%.0f" : "%.4g", value);
 }
 
-void trend_add_counts(struct buffer *out, const struct trends *trends)
+struct formatted trend_counts(const struct trends *trends)
 {
     size_t steps = 0, noisy = trends->noisy_devices.count;
     for (size_t i = 0; i < trends->events.count; i++)
         steps += trends->events.items[i].typical.kind == CHANGE_STEP;
     size_t creeps = trends->events.count - steps;
-    buffer_printf(out, "%zu sudden step%s, %zu slow creep%s and %zu noisy device%s in %zu series",
-                  steps, plural(steps), creeps, plural(creeps), noisy, plural(noisy),
-                  trends->series.count);
+    return format_text("%zu sudden step%s, %zu slow creep%s and %zu noisy device%s in %zu series",
+                       steps, plural(steps), creeps, plural(creeps), noisy, plural(noisy),
+                       trends->series.count);
 }
 
 void trend_add_size(struct buffer *out, const struct trend_event *event)
@@ -153,7 +153,7 @@ void trend_render_text(struct buffer *out, const struct trends *trends)
             out,
             "\n  next     check the device's cooling, its battery and what else runs on it\n\n");
     }
-    trend_add_counts(out, trends);
+    buffer_add_text(out, trend_counts(trends).text);
     if (trends->events.count == 0 && most_runs(trends) < FEW_RUNS)
         buffer_printf(out, "; the history has fewer than %d runs, too few to show most changes",
                       FEW_RUNS);

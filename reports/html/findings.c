@@ -140,59 +140,40 @@ static void add_cases(struct buffer *out, const struct topic *topic)
     buffer_add_text(out, "</ul></details></dd>");
 }
 
-/* A tab of a case, and the view without which it has nothing to show. */
-struct tab {
-    const char *name, *view;
-};
-
-static const struct tab graph_tab = {"graph", "graph"}, operators_tab = {"operators", "costs"},
-                        timeline_tab = {"timeline", "timeline"};
-
-static const struct tab *tab_for_cause(enum cause_kind kind)
+/* The tab of a case on which what the check found is plain to see, or NULL. */
+static const char *tab_for(const struct check *check)
 {
-    switch (kind) {
+    const struct comparison *compared = check_comparison(check);
+    if (compared->causes.count == 0) {
+        const struct finding *found = &check->evidence;
+        bool is_a_tail = compared->metric && compared->metric->quantile_of;
+        return found->fallback || found->partitions               ? "graph"
+               : found->threads || found->allocation || is_a_tail ? "timeline"
+                                                                  : NULL;
+    }
+    switch (compared->causes.items[0].kind) {
+    case CAUSE_UNEXPLAINED:
+    case CAUSE_DELEGATE_CHANGED:
+        return NULL;
     case CAUSE_DELEGATE_FALLBACK:
-        return &graph_tab;
-    case CAUSE_OPERATORS_ADDED:
-    case CAUSE_OPERATORS_REMOVED:
-    case CAUSE_OPERATOR_FASTER:
-    case CAUSE_OPERATOR_SLOWER:
-    case CAUSE_LAYERS:
-    case CAUSE_QUANTISATION:
-    case CAUSE_INSTRUCTION_SETS:
-        return &operators_tab;
+        return "graph";
     case CAUSE_CPU_WAIT:
     case CAUSE_SLOW_CORES:
     case CAUSE_FEWER_THREADS:
     case CAUSE_ALLOCATION:
-        return &timeline_tab;
+        return "timeline";
     default:
-        return NULL;
+        return "operators";
     }
-}
-
-/* Where what the check found is plain to see, or NULL. */
-static const struct tab *tab_for(const struct check *check)
-{
-    const struct comparison *compared = check_comparison(check);
-    if (compared->causes.count > 0)
-        return tab_for_cause(compared->causes.items[0].kind);
-    if (same_text(check->name, "delegate_fallback") || same_text(check->name, "partitions"))
-        return &graph_tab;
-    bool is_a_tail = compared->metric && compared->metric->quantile_of;
-    return is_a_tail || same_text(check->name, "thread_oversubscription") ||
-                   same_text(check->name, "allocation_spike")
-               ? &timeline_tab
-               : NULL;
 }
 
 static void add_shortcut(struct buffer *out, const struct page_case *shown,
                          const struct check *check)
 {
-    const struct tab *tab = check ? tab_for(check) : NULL;
-    if (tab && json_has(shown->judged->side.views, tab->view))
+    const char *tab = check ? tab_for(check) : NULL;
+    if (tab && json_has(shown->judged->side.views, same_text(tab, "operators") ? "costs" : tab))
         html_printf(out, " <a class=\"look needs-script\" href=\"#%s/%s\">%s \u203a</a>",
-                    shown->anchor, tab->name, tab->name);
+                    shown->anchor, tab, tab);
 }
 
 static void add_finding(struct buffer *out, const struct topic *topic, bool open)

@@ -6,6 +6,9 @@
 
 extern const char html_frame[], html_report_style[], html_script[];
 
+/* A page stays under 5 MB with its frame, unless its tables alone nearly fill that. */
+enum { USUAL_PAGE_BYTES = 4800000, LEAST_DATA_BYTES = 1500000 };
+
 static void add_script_hash(struct buffer *out)
 {
     unsigned char digest[SHA256_DIGEST_LENGTH];
@@ -13,8 +16,9 @@ static void add_script_hash(struct buffer *out)
     packing_add_base64(out, (struct span){(const char *)digest, sizeof digest});
 }
 
-void html_add_frame(struct buffer *out, struct frame frame)
+void html_add_frame(struct buffer *out, const struct report_page *page, struct frame frame)
 {
+    size_t room = USUAL_PAGE_BYTES - MIN(strlen(frame.body), USUAL_PAGE_BYTES - LEAST_DATA_BYTES);
     for (struct span rest = span_of(html_frame); rest.length > 0;) {
         if (span_take(&rest, "@HASH@")) {
             add_script_hash(out);
@@ -28,7 +32,7 @@ void html_add_frame(struct buffer *out, struct frame frame)
         } else if (span_take(&rest, "@BODY@")) {
             buffer_add_text(out, frame.body);
         } else if (span_take(&rest, "@DATA@")) {
-            buffer_add_text(out, frame.data);
+            html_add_data(out, page, room);
         } else {
             buffer_add_char(out, *rest.data);
             span_skip(&rest, 1);

@@ -8,9 +8,6 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-/* A page stays under 5 MB with its frame, unless its tables alone nearly fill that. */
-enum { USUAL_PAGE_BYTES = 4800000, LEAST_DATA_BYTES = 1500000 };
-
 /* Other alphabets are spelt in hexadecimal: the number of a repeat changes with the verdicts. */
 static char *new_anchor(const char *id, json_t *taken)
 {
@@ -143,7 +140,7 @@ static void add_body(struct buffer *out, const struct report_page *page)
 static void render(struct buffer *out, const struct result *result)
 {
     struct report_page page;
-    struct buffer title = {0}, origin = {0}, body = {0}, data = {0};
+    struct buffer title = {0}, origin = {0}, body = {0};
     page_init(&page, result);
     buffer_printf(&title, "%s: ", wording_verdict(result->verdict));
     wording_add_counts(&title, result);
@@ -156,13 +153,10 @@ static void render(struct buffer *out, const struct result *result)
         }
     }
     add_body(&body, &page);
-    html_add_data(&data, &page,
-                  USUAL_PAGE_BYTES - MIN(body.length, USUAL_PAGE_BYTES - LEAST_DATA_BYTES));
-    html_add_frame(out, (struct frame){buffer_text(&title), buffer_text(&origin),
-                                       buffer_text(&body), buffer_text(&data)});
-    struct buffer *texts[] = {&title, &origin, &body, &data};
-    for (size_t i = 0; i < COUNT_OF(texts); i++)
-        buffer_release(texts[i]);
+    html_add_frame(out, &page, (struct frame){title.data, origin.data, buffer_text(&body)});
+    buffer_release(&title);
+    buffer_release(&origin);
+    buffer_release(&body);
     page_release(&page);
 }
 

@@ -30,11 +30,11 @@ const struct page_case *page_case_named(const struct report_page *page, const ch
 /* What the check of that name found. Empty if the case has no such check. */
 const struct finding *finding_of(const struct case_result *judged, const char *check);
 
-/* frame.c: the page around a body. `title` and `origin` are text; the others are markup. */
+/* frame.c: the page around a body. `title` and `origin` are text; the body is markup. */
 struct frame {
-    const char *title, *origin, *body, *data;
+    const char *title, *origin, *body;
 };
-void html_add_frame(struct buffer *out, struct frame frame);
+void html_add_frame(struct buffer *out, const struct report_page *page, struct frame frame);
 
 /* story.c: what a check found, how sure that is, why, and what to do. It may be NULL. */
 void html_add_story(struct buffer *out, const struct check *check, size_t most_reasons);

@@ -44,8 +44,11 @@ void html_add_rates(struct buffer *out, const struct report_page *page)
         *vector_push(&cases) = &page->result->cases.items[i];
     metric_list metrics = language_keep_cases(&cases);
     if (cases.count > 0) {
-        buffer_add_text(out, "<section id=\"rates\"><h2>Language models</h2><div class=\"wide\">"
-                             "<table><thead><tr><th>Case</th>");
+        buffer_add_text(out,
+                        "<section id=\"rates\"><h2>Language models</h2><p class=\"hint\">Prefill "
+                        "is reading the prompt, and decode is writing the answer. Depth is "
+                        "the number of tokens already in the cache.</p><div class=\"wide\">"
+                        "<table><thead><tr><th>Case</th>");
         for (size_t i = 0; i < metrics.count; i++)
             html_element(out, "th", metrics.items[i]->title);
         buffer_add_text(out, "</tr></thead><tbody>\n");

@@ -118,10 +118,7 @@ static void add_all_series(struct buffer *out, const series_trend_list *all, siz
 
 void trend_add_body(struct buffer *out, const struct trends *trends, size_t most_other_plots)
 {
-    struct buffer heading = {0};
-    buffer_add_text(&heading, "Trends: ");
-    trend_add_counts(&heading, trends);
-    add_text(out, "h2", &heading);
+    html_printf(out, "<h2>Trends: %s</h2>", trend_counts(trends).text);
     buffer_add_text(
         out,
         "<p class=\"aside\">Newest first. Dots are runs, and the line is their level. A band spans "

@@ -76,7 +76,7 @@ static char *next_page_query(const struct http_response *response)
     for (struct span link, url; span_take_field(&rest, '<', &link);) {
         if (span_take_field(&link, '>', &url) && span_contains(link, "rel=\"next\"") &&
             span_take_through(&url, "?"))
-            return xstrndup(url.data, url.length);
+            return span_copy(url);
     }
     return NULL;
 }

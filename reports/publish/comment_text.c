@@ -15,7 +15,7 @@
 #define POSTED_FOR "Posted for "
 
 /* Together these keep it well under 64 KiB, the least that a forge allows. */
-enum { CASES_IN_FULL = 3, CASES_IN_A_LINE = 10, LONGEST_BLOCK = 3000, LONGEST_LINE = 300 };
+enum { CASES_IN_FULL = 3, CASES_IN_A_LINE = 10, LONGEST_BLOCK = 3000, LONGEST_LINE = 260 };
 enum { LONGEST_CONCLUSION = 1000, LONGEST_LINK = 600 };
 
 void comment_add_marker(struct buffer *out, const struct publication *publication)

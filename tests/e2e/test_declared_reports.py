@@ -64,7 +64,8 @@ def test_each_metric_has_its_plots_in_its_own_unit_and_direction(run, browser, s
         expect(charts.first).to_contain_text("Change in speed")
         for name, unit in ("resize", " ms"), ("speed", " img/s"), (ENERGY, " J"):
             spread = charts.filter(has_text=f"Distribution of {name}")
-            expect(spread.locator("svg").first).to_contain_text(unit)
+            expect(spread.locator("text.strong").first).to_be_attached()
+            expect(spread).to_contain_text(unit)
             expect(
                 charts.filter(has_text=f"{name} over time").locator("figure .line")
             ).to_have_count(2)

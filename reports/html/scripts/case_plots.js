@@ -148,7 +148,7 @@ function distributionPlot(metric, isOnly) {
   };
   const things = metric.declared ? "values" : "inferences";
   const logarithmic = isWide ? " The scale is logarithmic." : "";
-  const alone = sides.length > 1 ? " with each version running alone" : "";
+  const alone = sides.length > 1 ? ". Here each version ran alone" : "";
   return chartCard(
     isOnly && !metric.declared ? "Distribution" : `Distribution of ${nameOf(metric)}`,
     `Each dot is an equal share of the ${things}${alone}.${logarithmic}${axisNote(metric)}`,

@@ -298,15 +298,12 @@ static struct estimate estimate_of_step(const struct bisect_job *job,
 static void note_answer(const struct bisection *bisection, const char *label,
                         const struct comparison_run *run, struct estimate change)
 {
-    struct buffer words = {0};
     struct measured_change measured = change_of_estimate(bisection->metric, change);
-    if (bisection->metric)
-        bisect_add_change(&words, &measured);
-    else
-        buffer_add_text(&words, change.size > 0 ? "fails" : "is no worse");
+    struct formatted words = bisection->metric
+                                 ? bisect_format_change(&measured)
+                                 : format_text("%s", change.size > 0 ? "fails" : "is no worse");
     progress_note("%s: %s%s %s, in %s", label, bisection->metric ? "" : "the check ",
-                  bisection->check, words.data, format_duration(run->judged.duration_ns).text);
-    buffer_release(&words);
+                  bisection->check, words.text, format_duration(run->judged.duration_ns).text);
 }
 
 enum answer comparison_answer(struct bisect_job *job, const struct question *question,

@@ -18,18 +18,16 @@ static void show(const struct accepted_run *accepted, const struct arguments *ar
         buffer_printf(&text,
                       "to compare later runs with that file, name it under baseline: in %s\n",
                       accepted->blind_config);
-    json_t *document = record_to_json(&accepted_run_record, accepted);
-    print_as_asked(arguments, document, &text);
-    json_decref(document);
+    print_as_asked(arguments, record_to_json(&accepted_run_record, accepted), &text);
 }
 
 static enum exit_status accept_result(const struct arguments *arguments, struct error *error)
 {
-    const char *given = arguments_flag(arguments, "baseline");
-    const struct accept_options options = {.result = arguments->words.items[0],
-                                           .baseline =
-                                               given ? given : arguments_flag(arguments, "out"),
-                                           .replace = arguments_flag(arguments, "replace")};
+
+    const struct accept_options options = {
+        .result = arguments->words.items[0],
+        .baseline = arguments_flag_or(arguments, "baseline", arguments_flag(arguments, "out")),
+        .replace = arguments_flag(arguments, "replace")};
     struct accepted_run accepted = {0};
     if (accept_run(&options, &accepted, error))
         show(&accepted, arguments);

@@ -2,13 +2,10 @@
 
 #include "analyzers/cases/recorded.h"
 #include "analyzers/cases/static_case.h"
-#include "analyzers/detectors/gate_keys.h"
 #include "analyzers/gate/reference.h"
-#include "analyzers/gate/waivers.h"
 #include "analyzers/join/described_model.h"
 #include "analyzers/join/estimates.h"
 #include "analyzers/models/model.h"
-#include "analyzers/overview/overview.h"
 #include "analyzers/results/foreign.h"
 #include "analyzers/results/token_tests.h"
 #include "analyzers/stats/change.h"
@@ -23,7 +20,6 @@
 
 #include <dirent.h>
 #include <stdlib.h>
-#include <time.h>
 
 /* What the flags bring. Each member may be empty. */
 struct analysis {
@@ -37,28 +33,14 @@ struct analysis {
     VECTOR(const char *) models; /* among the paths */
 };
 
-/* A config of one benchmark can only mean that one, so its own gates hold too. */
-static json_t *gates_of(const json_t *root)
-{
-    const json_t *benchmarks = json_object_get(root, "benchmarks");
-    json_t *gates =
-        json_has(root, "gates") ? json_deep_copy(json_object_get(root, "gates")) : json_object();
-    if (json_array_size(benchmarks) == 1)
-        json_object_update_recursive(gates,
-                                     json_object_get(json_array_get(benchmarks, 0), "gates"));
-    return gates;
-}
-
 /* Such a file looks like no trace, or like one with no events. */
 static void point_to_compare(const char *path, struct error *error)
 {
     struct buffer text = {0};
     struct result foreign = {0};
-    json_t *document =
-        file_exists(path) && json_read_text(path, &text, &(struct error){0})
-            ? foreign_parse_document(path, (struct span){buffer_text(&text), text.length},
-                                     &(struct error){0})
-            : NULL;
+    json_t *document = file_exists(path) && json_read_text(path, &text, &(struct error){0})
+                           ? foreign_parse_document(path, buffer_span(&text), &(struct error){0})
+                           : NULL;
     if (json_has(document, "format_version") ? json_has(document, "verdict")
                                              : foreign_read(document, &foreign)) {
         *error = (struct error){0};
@@ -74,11 +56,7 @@ static void point_to_compare(const char *path, struct error *error)
 
 static bool is_run_folder(const char *path)
 {
-    char *manifest = path_join(path, MANIFEST_FILE), *result = path_join(path, RESULT_FILE);
-    bool found = file_exists(manifest) || file_exists(result);
-    free(manifest);
-    free(result);
-    return found;
+    return folder_has_file(path, MANIFEST_FILE) || folder_has_file(path, RESULT_FILE);
 }
 
 static int is_visible(const struct dirent *entry)
@@ -132,18 +110,18 @@ static bool read_old_side(struct analysis *analysis, const struct arguments *arg
         read_old_path(analysis, paths[i], error);
     free(paths);
     recording_list reports = {0};
-    for (size_t i = 0; i < arguments->flags.count && !error->kind; i++) {
-        const struct given_flag *flag = &arguments->flags.items[i];
-        if (strcmp(flag->name, "against-report") != 0 ||
-            !recordings_read(flag->value, &analysis->options, &reports, error))
-            continue;
-        if (!analysis->old_graph || !json_has(reports.items[reports.count - 1].details, "estimate"))
+    paths = arguments_each(arguments, "against-report");
+    for (size_t i = 0; paths[i] && !error->kind; i++) {
+        if (recordings_read(paths[i], &analysis->options, &reports, error) &&
+            (!analysis->old_graph ||
+             !json_has(reports.items[reports.count - 1].details, "estimate")))
             fail_input(
                 error,
                 "%s: --against-report takes the Vela compiler's CSV report on the old model; give "
                 "that model with --against, and its report with --against-report",
-                flag->value);
+                paths[i]);
     }
+    free(paths);
     if (!error->kind)
         estimates_attach(analysis->old_graph, &reports, error);
     recordings_release(&reports);
@@ -153,13 +131,16 @@ static bool read_old_side(struct analysis *analysis, const struct arguments *arg
 static bool analysis_init(struct analysis *analysis, const struct arguments *arguments,
                           struct error *error)
 {
-    const char *config = arguments_flag(arguments, "config"),
-               *model = arguments_flag(arguments, "model");
+    const char *model = arguments_flag(arguments, "model");
     *analysis = (struct analysis){.drift = NAN};
-    if (config && !config_load(&analysis->config, config, detectors_list_gates, NULL, error))
+    if (!arguments_config(arguments, &analysis->config, error))
         return false;
-    const json_t *root = analysis->config.root;
-    analysis->gates = config ? gates_of(root) : NULL;
+    const json_t *root = analysis->config.root, *benchmarks = json_object_get(root, "benchmarks");
+    /* A config of one benchmark can only mean that one, so its own gates hold too. */
+    if (root)
+        analysis->gates = config_gates_of(&analysis->config, json_array_size(benchmarks) == 1
+                                                                 ? json_array_get(benchmarks, 0)
+                                                                 : NULL);
     analysis->baseline =
         run_baseline_read(arguments_flag(arguments, "baseline"), &analysis->config, error);
     if (model && !error->kind)
@@ -317,19 +298,13 @@ static void finish(struct result *result, const struct arguments *arguments,
         origin_note(run, config);
     }
     /* A config's silence overrules the leniency of the run. */
-    run->fail_on_inconclusive = tristate_of(
-        config->root ? !json_is_false(json_object_get(config->root, "fail_on_inconclusive"))
-                     : !result_allows_inconclusive(result));
+    run->fail_on_inconclusive = tristate_of(config->root ? config_fails_on_inconclusive(config)
+                                                         : !result_allows_inconclusive(result));
     run_baseline_name(run, arguments_flag(arguments, "baseline"), config);
     /* By its config, `accept` finds the baseline, or tells whose cases the default one holds. */
     if (config->root && (!run->config || (run->baseline_in_config && analysis->baseline)))
         set_path(&run->config, arguments_flag(arguments, "config"));
-    waiver_list waivers = {0};
-    waivers_from_config(json_object_get(config->root, "waivers"), &waivers);
-    for (size_t i = 0; i < result->cases.count; i++)
-        waivers_apply(&result->cases.items[i], &waivers, time(NULL));
-    records_release(&waiver_record, &waivers);
-    overview_finish(result);
+    rejudge_finish(result, config);
 }
 
 static enum exit_status analyze(const struct arguments *arguments, struct error *error)

@@ -1,5 +1,7 @@
+#include "analyzers/detectors/gate_keys.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "runner/config/config.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -104,13 +106,19 @@ void arguments_release(struct arguments *arguments)
     free(arguments->flags.items);
 }
 
-const char *arguments_flag(const struct arguments *arguments, const char *name)
+const char *arguments_flag_or(const struct arguments *arguments, const char *name,
+                              const char *fallback)
 {
     for (size_t i = arguments->flags.count; i-- > 0;) {
         if (strcmp(arguments->flags.items[i].name, name) == 0)
             return arguments->flags.items[i].value;
     }
-    return NULL;
+    return fallback;
+}
+
+const char *arguments_flag(const struct arguments *arguments, const char *name)
+{
+    return arguments_flag_or(arguments, name, NULL);
 }
 
 const char **arguments_each(const struct arguments *arguments, const char *name)
@@ -153,4 +161,11 @@ bool arguments_pattern(const struct arguments *arguments, const char *name, stru
         return true;
     *value = pattern_compile(given, error);
     return *value || error_add_place(error, "--%s", name);
+}
+
+bool arguments_config(const struct arguments *arguments, struct config *config, struct error *error)
+{
+    const char *path = arguments_flag(arguments, "config");
+    *config = (struct config){0};
+    return !path || config_load(config, path, detectors_list_gates, NULL, error);
 }

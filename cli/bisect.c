@@ -42,20 +42,24 @@ static void describe_command(const struct arguments *arguments, char **command)
 static enum exit_status show(const struct arguments *arguments, const struct bisection *bisection,
                              const char *folder)
 {
-    json_t *document = document_to_json(&bisection_document, bisection);
+
     struct buffer text = {0};
     bisect_render_text(&text, bisection);
     buffer_printf(&text, "report: %s/" BISECT_PAGE "\n", folder);
-    print_as_asked(arguments, document, &text);
-    json_decref(document);
+    print_as_asked(arguments, document_to_json(&bisection_document, bisection), &text);
     return bisection->outcome == BISECTION_UNDECIDED ? EXIT_INCONCLUSIVE : EXIT_PASSED;
 }
 
 static enum exit_status bisect(const struct arguments *arguments, struct error *error)
 {
-    const char *given = arguments_flag(arguments, "out"),
-               **overrides = arguments_each(arguments, "set");
-    struct out_folder out = own_output_folder(arguments, given ? given : DEFAULT_FOLDER);
+    if (!arguments_flag(arguments, "good") || !arguments_flag(arguments, "bad")) {
+        fail_input(error, "bisect needs a good version and a bad one; add them, as in --good v1.4 "
+                          "--bad HEAD, or --runtime --good 1.19.2 --bad 1.22.0");
+        return EXIT_BAD_INPUT;
+    }
+    const char **overrides = arguments_each(arguments, "set");
+    struct out_folder out =
+        own_output_folder(arguments, arguments_flag_or(arguments, "out", DEFAULT_FOLDER));
     const struct bisect_request request = {
         .run = {.config = arguments->words.items[0], .overrides = overrides},
         .choose_cases = {choose_cases, arguments},
@@ -78,15 +82,6 @@ static enum exit_status bisect(const struct arguments *arguments, struct error *
     out_folder_release(&out);
     free(overrides);
     return status;
-}
-
-static enum exit_status choose_and_bisect(const struct arguments *arguments, struct error *error)
-{
-    if (*or_empty(arguments_flag(arguments, "good")) && *or_empty(arguments_flag(arguments, "bad")))
-        return where_then(arguments, bisect, error);
-    fail_input(error, "bisect needs a good version and a bad one; add them, as in --good v1.4 "
-                      "--bad HEAD, or --runtime --good 1.19.2 --bad 1.22.0");
-    return EXIT_BAD_INPUT;
 }
 
 const struct command bisect_command = {
@@ -119,5 +114,6 @@ const struct command bisect_command = {
             {0},
         },
     .most_words = 1,
-    .run = choose_and_bisect,
+    .chooses_place = true,
+    .run = bisect,
 };

@@ -2,14 +2,13 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/interrupt.h"
+#include "base/text.h"
 #include "cli/own_output.h"
 #include "cli/planning.h"
 #include "cli/run.h"
 #include "cli/where.h"
-#include "records/document.h"
 #include "records/gate.h"
 #include "records/run_folder.h"
-#include "runner/runner.h"
 #include "runner/runtimes/provide.h"
 #include "runner/runtimes/runtime.h"
 
@@ -17,12 +16,6 @@
 #include <unistd.h>
 
 #define DEFAULT_TIME_NS (30.0 * NS_PER_S)
-
-static void widen_gate(json_t *gates, const struct metric *metric)
-{
-    json_set_real(json_member_object(gates, metric->name), "max_regression",
-                  metric->better == LOWER_IS_BETTER ? 100 : 0.99);
-}
 
 static json_t *gates_that_pass(const struct plan_case *planned)
 {
@@ -32,7 +25,8 @@ static json_t *gates_that_pass(const struct plan_case *planned)
         if (metric_leads(metrics.items[i]) &&
             gate_applies(&(struct gate){0}, metrics.items[i],
                          runtime_of(planned->benchmark)->runs_language_models))
-            widen_gate(gates, metrics.items[i]);
+            json_set_real(json_member_object(gates, metrics.items[i]->name), "max_regression",
+                          metrics.items[i]->better == LOWER_IS_BETTER ? 100 : 0.99);
     }
     free(metrics.items);
     return gates;
@@ -79,8 +73,8 @@ static void add_gate(struct buffer *out, const struct metric *metric, const stru
             format_change(metric_regression(metric, 2 * gate->limit)).text);
     else
         buffer_add_text(out, "too tight to decide with this much noise");
-    buffer_printf(out, "; false alarms: %zu in %zu simulated runs\n", gate->false_alarms,
-                  gate->replays);
+    buffer_printf(out, "; false alarms: %zu in %zu simulated run%s\n", gate->false_alarms,
+                  gate->replays, plural(gate->replays));
 }
 
 static void add_metric(struct buffer *out, const struct calibration *calibration,
@@ -104,10 +98,10 @@ static void add_metric(struct buffer *out, const struct calibration *calibration
 
 static struct calibration calibrate_case(const struct case_result *judged, const char *folder)
 {
-    char *path = xprintf("%s/%s/" SAMPLES_FILE, folder, or_empty(judged->entry.folder));
+    char *path = path_join(folder, or_empty(judged->entry.folder));
     struct case_samples samples = {0};
     /* A case whose samples cannot be read is an error already. */
-    record_read_file(&case_samples_record, path, &samples, &(struct error){0});
+    samples_read(path, &samples, &(struct error){0});
     struct calibration calibration = calibration_of(judged, &samples.pairs);
     record_release(&case_samples_record, &samples);
     free(path);
@@ -131,7 +125,7 @@ static enum exit_status show(const struct result *result, const char *folder,
         record_release(&calibration_record, &calibration);
     }
     print_as_asked(arguments, listing, &text);
-    json_decref(listing);
+
     return result->counts.of[VERDICT_ERROR] > 0 ? EXIT_NOT_MEASURED : EXIT_PASSED;
 }
 
@@ -173,11 +167,6 @@ static enum exit_status calibrate(const struct arguments *arguments, struct erro
     return status;
 }
 
-static enum exit_status choose_and_calibrate(const struct arguments *arguments, struct error *error)
-{
-    return where_then(arguments, calibrate, error);
-}
-
 const struct command calibrate_command = {
     .name = "calibrate",
     .usage = "CONFIG | MODEL [OPTIONS]",
@@ -198,5 +187,6 @@ const struct command calibrate_command = {
             {0},
         },
     .most_words = 1,
-    .run = choose_and_calibrate,
+    .chooses_place = true,
+    .run = calibrate,
 };

@@ -47,6 +47,7 @@ struct command {
     const struct flag *flags;
     const char *actions; /* the words that may come first, apart by spaces, or NULL */
     size_t most_words;
+    bool chooses_place; /* `run` gets its arguments by way of where_then() */
     /* If it records an error, that decides the exit status instead. */
     enum exit_status (*run)(const struct arguments *arguments, struct error *error);
 };
@@ -70,6 +71,9 @@ void arguments_release(struct arguments *arguments);
 /* The flag's last value, "" for a switch, or NULL if it was not given. */
 const char *arguments_flag(const struct arguments *arguments, const char *name);
 
+const char *arguments_flag_or(const struct arguments *arguments, const char *name,
+                              const char *fallback);
+
 /* Each of its values, and then NULL. The caller frees the array. */
 const char **arguments_each(const struct arguments *arguments, const char *name);
 
@@ -78,6 +82,11 @@ bool arguments_quantity(const struct arguments *arguments, const char *name, enu
                         double *value, struct error *error);
 bool arguments_whole(const struct arguments *arguments, const char *name, int64_t least,
                      int64_t most, int64_t *value, struct error *error);
+/* That of --config, or else {0}. Release it even on failure. */
+struct config;
+bool arguments_config(const struct arguments *arguments, struct config *config,
+                      struct error *error);
+
 /* The caller frees the pattern. */
 bool arguments_pattern(const struct arguments *arguments, const char *name, struct pattern **value,
                        struct error *error);
@@ -89,20 +98,25 @@ void help_print_command(const struct command *command);
 void print_buffer(struct buffer *text);
 void print_json(const json_t *value);
 
-/* Print the document if --json was given, and else the text. Releases the text either way. */
-void print_as_asked(const struct arguments *arguments, const json_t *document, struct buffer *text);
+/* Print the document if --json was given, and else the text. Releases both. */
+void print_as_asked(const struct arguments *arguments, json_t *document, struct buffer *text);
 
 /* Print and release what follows a result: with --json, on standard error. */
 void print_afterword(const struct arguments *arguments, struct buffer *text);
 
 /* Print the summary or JSON, and give the exit status. `folder` has the reports, or is NULL. */
-enum exit_status print_result(const struct result *result, const char *folder, bool as_json);
+enum exit_status print_result(const struct arguments *arguments, const struct result *result,
+                              const char *folder);
 
 /* clang-format off */
 #define BISECT_FLAG {"bisect", NULL, "Exit as 'git bisect run' expects: 0 good, 1 bad, 125 cannot be judged."}
 /* clang-format on */
 
-/* A commit that cannot be judged is skipped, whatever the reason. Prints and clears the error. */
-enum exit_status status_for_bisect(enum exit_status status, struct error *error);
+/*
+ * With --bisect, a commit that cannot be judged is skipped, whatever the reason, and the error is
+ * printed and cleared. Without it, nothing changes.
+ */
+enum exit_status status_for_bisect(const struct arguments *arguments, enum exit_status status,
+                                   struct error *error);
 
 #endif

@@ -1,7 +1,4 @@
-#include "analyzers/detectors/gate_keys.h"
-#include "analyzers/gate/waivers.h"
 #include "analyzers/models/model.h"
-#include "analyzers/overview/overview.h"
 #include "analyzers/results/foreign.h"
 #include "analyzers/results/token_tests.h"
 #include "analyzers/stats/change.h"
@@ -9,8 +6,7 @@
 #include "cli/own_output.h"
 #include "cli/saved_result.h"
 #include "workflow/origin.h"
-
-#include <time.h>
+#include "workflow/rejudge.h"
 
 /* False with no error for a result of perfgate's. */
 static bool read_foreign(const char *path, struct span text, struct result *result,
@@ -46,9 +42,8 @@ static bool read_file(const char *given, struct result *result, struct error *er
                           "times two models, and 'perfgate inspect OLD NEW' shows how they differ",
                           given);
     struct buffer text = {0};
-    bool is_foreign =
-        file_exists(given) && json_read_text(given, &text, error) &&
-        read_foreign(given, (struct span){buffer_text(&text), text.length}, result, error);
+    bool is_foreign = file_exists(given) && json_read_text(given, &text, error) &&
+                      read_foreign(given, buffer_span(&text), result, error);
     buffer_release(&text);
     return !error->kind && (is_foreign || result_read(given, result, error));
 }
@@ -99,41 +94,26 @@ static bool read_both(const struct arguments *arguments, struct result *old, str
     return true;
 }
 
-/* For each benchmark that has gates of its own: the config's, with those laid over them. */
-static json_t *gates_by_benchmark(const json_t *root)
-{
-    json_t *by_name = json_object(), *benchmark;
-    size_t i;
-    json_array_foreach (json_object_get(root, "benchmarks"), i, benchmark) {
-        if (!json_has(benchmark, "gates"))
-            continue;
-        json_t *gates = json_has(root, "gates") ? json_deep_copy(json_object_get(root, "gates"))
-                                                : json_object();
-        json_object_update_recursive(gates, json_object_get(benchmark, "gates"));
-        json_object_set_new(by_name, json_text(benchmark, "name"), gates);
-    }
-    return by_name;
-}
-
-static struct result judge(struct result *old, struct result *new, const json_t *root, double limit,
-                           double drift)
+static struct result judge(struct result *old, struct result *new, const struct config *config,
+                           double limit, double drift)
 {
     struct result result = result_new();
-    json_t *benchmark_gates = gates_by_benchmark(root);
-    token_tests_compare(&result.cases, &old->cases, &new->cases,
-                        &(struct comparing){.gates = json_object_get(root, "gates"),
-                                            .benchmark_gates = benchmark_gates,
-                                            .limit = optional_of(limit),
-                                            .false_alarms = json_number_or(root, "false_alarms",
-                                                                           DEFAULT_FALSE_ALARMS),
-                                            .drift = optional_of(drift)});
-    json_decref(benchmark_gates);
-    waiver_list waivers = {0};
-    waivers_from_config(json_object_get(root, "waivers"), &waivers);
-    for (size_t i = 0; i < result.cases.count; i++)
-        waivers_apply(&result.cases.items[i], &waivers, time(NULL));
-    records_release(&waiver_record, &waivers);
-    overview_finish(&result);
+    json_t *by_name = json_object(), *benchmark;
+    size_t i;
+    json_array_foreach (json_object_get(config->root, "benchmarks"), i, benchmark) {
+        if (json_has(benchmark, "gates"))
+            json_object_set_new(by_name, json_text(benchmark, "name"),
+                                config_gates_of(config, benchmark));
+    }
+    const struct comparing comparing = {
+        .gates = json_object_get(config->root, "gates"),
+        .benchmark_gates = by_name,
+        .limit = optional_of(limit),
+        .false_alarms = json_number_or(config->root, "false_alarms", DEFAULT_FALSE_ALARMS),
+        .drift = optional_of(drift)};
+    token_tests_compare(&result.cases, &old->cases, &new->cases, &comparing);
+    json_decref(by_name);
+    rejudge_finish(&result, config);
     return result;
 }
 
@@ -157,18 +137,16 @@ static enum exit_status compare(const struct arguments *arguments, struct error 
     struct result old = {0}, new = {0};
     double limit = NAN, drift = NAN;
     enum exit_status status = EXIT_BAD_INPUT;
-    const char *config_path = arguments_flag(arguments, "config");
+
     struct out_folder out = own_output_folder(arguments, arguments_flag(arguments, "out"));
     if (out_folder_claim(&out, error) &&
         arguments_quantity(arguments, "limit", QUANTITY_SHARE, &limit, error) &&
         arguments_quantity(arguments, "drift", QUANTITY_SHARE, &drift, error) &&
-        (!config_path || config_load(&config, config_path, detectors_list_gates, NULL, error)) &&
-        read_both(arguments, &old, &new, error)) {
-        struct result result = judge(&old, &new, config.root, limit, drift);
+        arguments_config(arguments, &config, error) && read_both(arguments, &old, &new, error)) {
+        struct result result = judge(&old, &new, &config, limit, drift);
         note_origin(&result, &new, arguments_flag(arguments, "filter"));
-        result.run.fail_on_inconclusive =
-            tristate_of(!json_is_false(json_object_get(config.root, "fail_on_inconclusive")) ||
-                        arguments_flag(arguments, "bisect"));
+        result.run.fail_on_inconclusive = tristate_of(config_fails_on_inconclusive(&config) ||
+                                                      arguments_flag(arguments, "bisect"));
         status = own_output_conclude(arguments, &out, &result, error);
         result_release(&result);
     }
@@ -176,7 +154,7 @@ static enum exit_status compare(const struct arguments *arguments, struct error 
     result_release(&new);
     config_release(&config);
     out_folder_release(&out);
-    return arguments_flag(arguments, "bisect") ? status_for_bisect(status, error) : status;
+    return status_for_bisect(arguments, status, error);
 }
 
 const struct command compare_command = {

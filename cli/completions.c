@@ -12,7 +12,7 @@ static void add_actions(struct buffer *out, const struct command *command)
 {
     if (command == &help_command)
         add_command_names(out);
-    buffer_add_text(out, command->actions ? command->actions : "");
+    buffer_add_text(out, or_empty(command->actions));
 }
 
 static void add_bash(struct buffer *out)

@@ -1,7 +1,6 @@
 #include "cli/excerpt.h"
 
 #include "analyzers/cases/recorded.h"
-#include "analyzers/detectors/gate_keys.h"
 #include "analyzers/timeline/summarise.h"
 #include "analyzers/traces/reader.h"
 #include "base/file.h"
@@ -100,10 +99,10 @@ static bool find_in_case(struct given_trace *trace, const char *folder,
 static bool find_in_run(struct given_trace *trace, const char *folder,
                         const struct arguments *arguments, struct error *error)
 {
-    const char *side = arguments_flag(arguments, "side");
-    if (side && !text_same_word(side, "new") && !text_same_word(side, "old"))
+    const char *side = arguments_flag_or(arguments, "side", "new");
+    if (!text_same_word(side, "new") && !text_same_word(side, "old"))
         return fail_input(error, "--side cannot be '%s'; give new or old", side);
-    enum side which = side && text_same_word(side, "old") ? SIDE_OLD : SIDE_NEW;
+    enum side which = text_same_word(side, "old") ? SIDE_OLD : SIDE_NEW;
     struct manifest manifest = {0};
     const struct case_entry *entry =
         manifest_read(folder, &manifest, error)
@@ -131,9 +130,8 @@ static bool find_file(struct given_trace *trace, const char *path,
                           "and --side",
                           path);
     trace->path = xstrdup(path);
-    const char *config_path = arguments_flag(arguments, "config");
-    struct config config = {0};
-    if (!config_path || config_load(&config, config_path, detectors_list_gates, NULL, error))
+    struct config config;
+    if (arguments_config(arguments, &config, error))
         reading_options_init(&trace->options, arguments, json_object_get(config.root, "slices"),
                              error);
     config_release(&config);

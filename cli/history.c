@@ -1,9 +1,8 @@
 #include "cli/history.h"
 
 #include "base/clock.h"
+#include "base/environment.h"
 #include "base/text.h"
-
-#include <stdlib.h>
 
 #define DEFAULT_FILE "perfgate.history.db"
 
@@ -24,12 +23,11 @@ static const struct action {
 struct history *history_open_given(const struct arguments *arguments, enum history_access access,
                                    struct error *error)
 {
-    const char *path = arguments_flag(arguments, "db");
-    path = path ? path : getenv("PERFGATE_HISTORY");
+    const char *path = arguments_flag_or(arguments, "db", env_or("PERFGATE_HISTORY", DEFAULT_FILE));
     double wait_ns = (double)(HISTORY_USUAL_WAIT_S * NS_PER_S);
     if (!arguments_quantity(arguments, "max-wait", QUANTITY_DURATION, &wait_ns, error))
         return NULL;
-    return history_open(path && *path ? path : DEFAULT_FILE, access, wait_ns, error);
+    return history_open(path, access, wait_ns, error);
 }
 
 static bool takes_flag(const struct action *action, const char *name)

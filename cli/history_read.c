@@ -27,8 +27,7 @@ static bool read_selection(struct history_selection *selection, const struct arg
 static bool write_report(const char *path, const struct buffer *content, struct error *error)
 {
     char *folder = path_parent(path);
-    bool written = folder_create(folder, error) &&
-                   file_write(path, (struct span){content->data, content->length}, error);
+    bool written = folder_create(folder, error) && file_write(path, buffer_span(content), error);
     free(folder);
     if (written)
         progress_note("wrote %s", path);
@@ -40,10 +39,9 @@ static void report_trends(const struct arguments *arguments, const struct series
 {
     struct trends trends = trends_find(set, limits);
     struct buffer text = {0}, page = {0};
-    json_t *document = document_to_json(&trends_document, &trends);
+
     trend_render_text(&text, &trends);
-    print_as_asked(arguments, document, &text);
-    json_decref(document);
+    print_as_asked(arguments, document_to_json(&trends_document, &trends), &text);
     if (arguments_flag(arguments, "html")) {
         for (size_t i = 0; i < set->series.count; i++)
             trend_keep_points(&trends.series.items[i], &set->series.items[i]);
@@ -98,9 +96,9 @@ void history_add_trends(const struct arguments *arguments, struct result *result
 
 void history_action_export(const struct arguments *arguments, struct error *error)
 {
-    const char *format = arguments_flag(arguments, "format"),
+    const char *format = arguments_flag_or(arguments, "format", "csv"),
                *path = arguments_flag(arguments, "out");
-    bool as_csv = !format || text_same_word(format, "csv");
+    bool as_csv = text_same_word(format, "csv");
     if (!as_csv && !text_same_word(format, "bencher")) {
         fail_input(error, "there is no format '%s'; choose csv or bencher", format);
         return;
@@ -135,10 +133,8 @@ void history_action_list(const struct arguments *arguments, struct error *error)
         const struct history_run *run = &list.runs.items[i];
         buffer_printf(&text, "%s  %6zu values  %s\n", run->run, run->values, run->commit);
     }
-    json_t *document = record_to_json(&history_runs_record, &list);
     if (listed)
-        print_as_asked(arguments, document, &text);
+        print_as_asked(arguments, record_to_json(&history_runs_record, &list), &text);
     buffer_release(&text);
-    json_decref(document);
     record_release(&history_runs_record, &list);
 }

@@ -36,8 +36,8 @@ static char *make_run_name(const json_t *document, const struct history_record *
     struct buffer identity = {0};
     json_add_document(&identity, document);
     buffer_add_text(&identity, run->commit);
-    char *name = xprintf("%s-%.6s", format_moment(run->time_s).text,
-                         sha256_of((struct span){identity.data, identity.length}).hex);
+    char *name =
+        xprintf("%s-%.6s", format_moment(run->time_s).text, sha256_of(buffer_span(&identity)).hex);
     buffer_release(&identity);
     return name;
 }
@@ -124,7 +124,7 @@ static bool import_file(struct intake *intake, const char *path, struct error *e
         struct span text = {content.data, content.length};
         bool pasted = is_pasted(text);
         if (pasted && quotation_remove(text, &unquoted, error))
-            text = (struct span){buffer_text(&unquoted), unquoted.length};
+            text = buffer_span(&unquoted);
         if (error->kind)
             error_add_place(error, "%s", path);
         else if (span_ends_with(span_of(path), ".json") || span_starts_with(span_trim(text), "{"))
@@ -159,16 +159,15 @@ static void show(const struct intake *intake, const struct arguments *arguments)
         buffer_printf(&text, "; %zu already in the history", tally->already_held);
     buffer_add_char(&text, '\n');
     print_as_asked(arguments, document, &text);
-    json_decref(document);
 }
 
 static void take_all(const struct arguments *arguments,
                      bool (*take)(struct intake *intake, const char *path, struct error *error),
                      struct error *error)
 {
-    const char *commit = arguments_flag(arguments, "commit");
+
     struct intake intake = {.history = history_open_given(arguments, HISTORY_CREATE, error),
-                            .commit = commit ? commit : "",
+                            .commit = arguments_flag_or(arguments, "commit", ""),
                             .commits = json_object(),
                             .date = arguments_flag(arguments, "date")};
     for (size_t i = 1; i < arguments->words.count && !error->kind; i++)

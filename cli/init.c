@@ -1,4 +1,4 @@
-#include "analyzers/detectors/placement.h"
+#include "analyzers/detectors/placement_family.h"
 #include "base/file.h"
 #include "base/git.h"
 #include "base/text.h"
@@ -30,29 +30,6 @@ static void add_quoted(struct buffer *out, const char *text)
             buffer_printf(out, "%s%c", strncmp(text, "${", 2) == 0 ? "$" : "", *text);
     }
     buffer_add_char(out, '"');
-}
-
-/* From the config's folder, so that the two can be committed and checked out anywhere. */
-static char *relative_path(const char *config, const char *model)
-{
-    char *config_folder = path_parent(config), *model_folder = path_parent(model);
-    char *from = path_resolved(config_folder), *to = path_resolved(model_folder);
-    struct span here = span_of(from ? from : ""), there = span_of(to ? to : ""), step, other;
-    for (struct span a = here, b = there;
-         span_take_field(&a, '/', &step) && span_take_field(&b, '/', &other) &&
-         step.length == other.length && memcmp(step.data, other.data, step.length) == 0;) {
-        here = a;
-        there = b;
-    }
-    struct buffer path = {0};
-    while (span_take_field(&here, '/', &step))
-        buffer_add_text(&path, "../");
-    buffer_printf(&path, "%.*s%s%s", SPAN_ARGS(there), there.length ? "/" : "", path_name(model));
-    free(config_folder);
-    free(model_folder);
-    free(from);
-    free(to);
-    return buffer_detach(&path);
 }
 
 /* Whether `dims` cannot size all that is dynamic in it, or it has a batch that nothing names. */
@@ -147,27 +124,22 @@ static void add_inputs(struct buffer *out, const json_t *inputs, const json_t *s
 
 static void add_method(struct buffer *out, const json_t *methods)
 {
-    for (size_t i = 0; i < json_array_size(methods); i++) {
-        if (strcmp(json_text_at(methods, i), "forward") == 0)
-            return;
-    }
+    if (json_lists(methods, "forward"))
+        return;
     buffer_add_text(out, "    method: ");
     add_quoted(out, json_text_at(methods, 0));
     buffer_add_text(out, "  # 'perfgate inspect' lists the model's other methods\n");
 }
 
-static char *ask_git(const char *folder, const char *const *arguments)
-{
-    return git_run((struct git_call){.folder = folder, .arguments = arguments}, &(struct error){0});
-}
-
 /* The branch that changes are merged into, if the config's repository holds the model. Or NULL. */
 static char *main_branch(const char *folder, const char *model)
 {
-    char *tracked = ask_git(folder, GIT_WORDS("--literal-pathspecs", "ls-files", "--", model)),
-         *remote =
-             ask_git(folder, GIT_WORDS("symbolic-ref", "--short", "refs/remotes/origin/HEAD")),
-         *current = ask_git(folder, GIT_WORDS("symbolic-ref", "--short", "HEAD")), *found = NULL;
+    char *tracked =
+             git_ask(folder, GIT_WORDS("--literal-pathspecs", "ls-files", "--", model), NULL),
+         *remote = git_ask(folder, GIT_WORDS("symbolic-ref", "--short", "refs/remotes/origin/HEAD"),
+                           NULL),
+         *current = git_ask(folder, GIT_WORDS("symbolic-ref", "--short", "HEAD"), NULL),
+         *found = NULL;
     const char *const branches[] = {remote,   "origin/main", "origin/master", "main",
                                     "master", current,       "HEAD"};
     for (size_t i = 0; tracked && *tracked && !found && i < COUNT_OF(branches); i++) {
@@ -275,7 +247,7 @@ static void compose(struct buffer *out, const char *config, const struct given_m
     const json_t *graph = model->graph;
     const struct runtime *runtime = model->runtime;
     const char *dot = model_is_folder(model->file) ? NULL : strrchr(path_name(model->file), '.');
-    char *path = relative_path(config, model->path);
+    char *path = path_between(config, model->path);
     buffer_add_text(out, HEADING "benchmarks:\n  - name: ");
     add_quoted(out, model->name);
     buffer_printf(out, "\n    runtime: %s\n    model: ", runtime->name);
@@ -309,7 +281,7 @@ static void compose_plain(struct buffer *out, const char *path, const struct arg
     if (model_config_load(&config, arguments->words.items[0], arguments_flag(arguments, "against"),
                           overrides, error) &&
         plan_build(&plan, &config, error) && idle_keys_check(&plan, error)) {
-        char *way_back = relative_path(path, "./");
+        char *way_back = path_between(path, "./");
         buffer_add_text(out, HEADING);
         config_add_text(out, &config, way_back, error);
         free(way_back);
@@ -359,8 +331,7 @@ static void say_what_next(const char *config, const struct given_model *model, c
 
 static enum exit_status init(const struct arguments *arguments, struct error *error)
 {
-    const char *config = arguments_flag(arguments, "out");
-    config = config ? config : DEFAULT_CONFIG;
+    const char *config = arguments_flag_or(arguments, "out", DEFAULT_CONFIG);
     struct given_model model;
     given_model_read(&model, arguments->words.items[0], error);
     char *folder = path_parent(config);
@@ -378,7 +349,7 @@ static enum exit_status init(const struct arguments *arguments, struct error *er
             compose(&text, config, &model);
             where_add_targets(&where, &text);
         }
-        if (!error->kind && file_write(config, (struct span){text.data, text.length}, error))
+        if (!error->kind && file_write(config, buffer_span(&text), error))
             say_what_next(config, &model, text.data, !is_plain(arguments));
         buffer_release(&text);
     }

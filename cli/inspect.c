@@ -35,11 +35,10 @@ static struct model_side read_side(const struct request *request, const char *pa
     struct model_side side = {.file = given_model_graph_file(path, error)};
     side.graph = side.file ? described_model_read(side.file, etrecord, error) : NULL;
     recording_list recordings = {0};
-    for (size_t i = 0; i < request->arguments->flags.count && !error->kind; i++) {
-        const struct given_flag *flag = &request->arguments->flags.items[i];
-        if (strcmp(flag->name, profile_flag) == 0)
-            recordings_read(flag->value, &request->options, &recordings, error);
-    }
+    const char **profiles = arguments_each(request->arguments, profile_flag);
+    for (size_t i = 0; profiles[i] && !error->kind; i++)
+        recordings_read(profiles[i], &request->options, &recordings, error);
+    free(profiles);
     if (!error->kind && recordings.count > 0 &&
         described_model_overlay(side.graph, &recordings, request->ticks, error))
         side.profile = inspection_of(&recordings);
@@ -140,10 +139,8 @@ static bool is_about_models(const struct arguments *arguments)
             return true;
     }
     const char *path = arguments->words.items[0];
-    char *config = path_join(path, MODEL_FOLDER_CONFIG);
-    bool is_folder = model_is_folder(path) || file_exists(config);
-    free(config);
-    return arguments->words.count == 2 || is_folder || model_is_at(path);
+    return arguments->words.count == 2 || model_is_folder(path) ||
+           folder_has_file(path, MODEL_FOLDER_CONFIG) || model_is_at(path);
 }
 
 static bool check_outputs(const struct arguments *arguments, struct error *error)

@@ -3,6 +3,7 @@
 #include "base/new_file.h"
 #include "base/progress.h"
 #include "cli/command.h"
+#include "cli/where.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -45,9 +46,9 @@ static enum exit_status dispatch(char **words, struct error *error)
         return EXIT_PASSED;
     }
     struct arguments arguments;
-    enum exit_status status = arguments_parse(&arguments, command, words + 1, error)
-                                  ? command->run(&arguments, error)
-                                  : EXIT_BAD_INPUT;
+    enum exit_status status = EXIT_BAD_INPUT;
+    if (arguments_parse(&arguments, command, words + 1, error))
+        status = (command->chooses_place ? where_then : command->run)(&arguments, error);
     arguments_release(&arguments);
     return status;
 }

@@ -12,9 +12,8 @@ static enum exit_status merge(const struct arguments *arguments, struct error *e
         fail_input(error, "the merged run needs a folder; give --out DIR");
     } else if (merge_start(arguments->words.items, arguments->words.count, &out, &merged, error)) {
         history_add_trends(arguments, &merged.result);
-        bool has_reports = merge_write(&merged, &out, error);
-        status = print_result(&merged.result, has_reports ? out.path : NULL,
-                              arguments_flag(arguments, "json"));
+        status = print_result(arguments, &merged.result,
+                              merge_write(&merged, &out, error) ? out.path : NULL);
     }
     merged_run_release(&merged);
     out_folder_release(&out);

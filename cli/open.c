@@ -1,5 +1,6 @@
 #include "cli/excerpt.h"
 
+#include "base/environment.h"
 #include "base/file.h"
 #include "base/progress.h"
 #include "base/units.h"
@@ -102,11 +103,10 @@ static bool serve_excerpt(struct opening *opening, struct error *error)
 static char *find_processor(const struct arguments *arguments)
 {
     static const char *const names[] = {"trace_processor_shell", "trace_processor"};
-    const char *given = arguments_flag(arguments, "trace-processor"), *folders = getenv("PATH");
+    const char *given = arguments_flag(arguments, "trace-processor"), *folders = env_or("PATH", "");
     if (given)
         return xstrdup(given);
-    for (struct span rest = span_of(folders ? folders : ""), folder;
-         span_take_field(&rest, ':', &folder);) {
+    for (struct span rest = span_of(folders), folder; span_take_field(&rest, ':', &folder);) {
         for (size_t i = 0; i < COUNT_OF(names) && folder.length > 0; i++) {
             char *path = xprintf("%.*s/%s", SPAN_ARGS(folder), names[i]);
             if (file_exists(path) && access(path, X_OK) == 0)
@@ -153,13 +153,13 @@ static enum exit_status open_trace(const struct arguments *arguments, struct err
                               .largest_bytes = USUAL_LARGEST_BYTES,
                               .sink.write = write_to_file,
                               .file = -1};
-    const char *ui = arguments_flag(arguments, "ui");
+
     int64_t port = PERFETTO_PORT;
     if (arguments_quantity(arguments, "largest", QUANTITY_SIZE, &opening.largest_bytes, error) &&
         arguments_whole(arguments, "port", 0, UINT16_MAX, &port, error) &&
         given_trace_init(&opening.trace, arguments, error) &&
-        viewer_init(&opening.viewer, ui ? ui : PERFETTO_UI, (uint16_t)port,
-                    !arguments_flag(arguments, "no-browser"), error))
+        viewer_init(&opening.viewer, arguments_flag_or(arguments, "ui", PERFETTO_UI),
+                    (uint16_t)port, !arguments_flag(arguments, "no-browser"), error))
         show(&opening, error);
     if (opening.file >= 0)
         close(opening.file);

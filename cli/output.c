@@ -1,3 +1,4 @@
+#include "base/environment.h"
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/progress.h"
@@ -26,13 +27,14 @@ void print_json(const json_t *value)
     print_buffer(&text);
 }
 
-void print_as_asked(const struct arguments *arguments, const json_t *document, struct buffer *text)
+void print_as_asked(const struct arguments *arguments, json_t *document, struct buffer *text)
 {
     if (arguments_flag(arguments, "json"))
         print_json(document);
     else
         print_buffer(text);
     buffer_release(text);
+    json_decref(document);
 }
 
 static enum exit_status exit_status_of(const struct result *result)
@@ -46,8 +48,11 @@ static enum exit_status exit_status_of(const struct result *result)
                : EXIT_PASSED;
 }
 
-enum exit_status status_for_bisect(enum exit_status status, struct error *error)
+enum exit_status status_for_bisect(const struct arguments *arguments, enum exit_status status,
+                                   struct error *error)
 {
+    if (!arguments_flag(arguments, "bisect"))
+        return status;
     bool is_judged = status == EXIT_GATE_FAILED || (status == EXIT_PASSED && !error->kind);
     if (error->kind)
         progress_note("perfgate: %s", error->message);
@@ -57,15 +62,13 @@ enum exit_status status_for_bisect(enum exit_status status, struct error *error)
 
 static bool wants_colour(void)
 {
-    const char *refusal = getenv("NO_COLOR"), *terminal = getenv("TERM");
-    return isatty(STDOUT_FILENO) && !(refusal && *refusal) &&
-           !(terminal && strcmp(terminal, "dumb") == 0);
+    return isatty(STDOUT_FILENO) && !env_or("NO_COLOR", NULL) &&
+           strcmp(env_or("TERM", ""), "dumb") != 0;
 }
 
 static size_t screen_width(void)
 {
-    const char *columns = getenv("COLUMNS");
-    long width = strtol(columns ? columns : "", NULL, 10);
+    long width = strtol(env_or("COLUMNS", ""), NULL, 10);
     struct winsize size = {0};
     ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
     return width > 0 ? (size_t)width : size.ws_col;
@@ -92,8 +95,10 @@ void print_afterword(const struct arguments *arguments, struct buffer *text)
     flush_to_any_reader();
 }
 
-enum exit_status print_result(const struct result *result, const char *folder, bool as_json)
+enum exit_status print_result(const struct arguments *arguments, const struct result *result,
+                              const char *folder)
 {
+    bool as_json = arguments_flag(arguments, "json");
     struct buffer text = {0};
     if (as_json) {
         progress_clear();

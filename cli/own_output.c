@@ -40,5 +40,5 @@ enum exit_status own_output_conclude(const struct arguments *arguments, struct o
                                      const struct result *result, struct error *error)
 {
     bool written = out->path && out_folder_write(out, result, error);
-    return print_result(result, written ? out->path : NULL, arguments_flag(arguments, "json"));
+    return print_result(arguments, result, written ? out->path : NULL);
 }

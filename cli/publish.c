@@ -1,5 +1,6 @@
 #include "reports/publish/publish.h"
 #include "base/clock.h"
+#include "base/environment.h"
 #include "base/http.h"
 #include "base/progress.h"
 #include "base/units.h"
@@ -30,9 +31,8 @@ static json_t *find_place(const struct arguments *arguments)
 static bool read_options(struct publication *publication, const struct arguments *arguments,
                          struct error *error)
 {
-    const char *webhook = arguments_flag(arguments, "webhook");
-    webhook = webhook ? webhook : getenv("PERFGATE_WEBHOOK_URL");
-    publication->webhook_url = webhook && *webhook ? webhook : NULL;
+    publication->webhook_url =
+        arguments_flag_or(arguments, "webhook", env_or("PERFGATE_WEBHOOK_URL", NULL));
     publication->place = find_place(arguments);
     publication->commit_was_given = arguments_flag(arguments, "commit");
     publication->trusts_commit = arguments_flag(arguments, "trust-commit");
@@ -113,7 +113,7 @@ static void rehearse(const struct publication *publication, unsigned chosen,
     buffer_printf(&text, "\n%s\n", comment.data);
     json_set_text(plan, "comment", comment.data);
     if (!error->kind)
-        print_as_asked(arguments, plan, &text);
+        print_as_asked(arguments, json_incref(plan), &text);
     buffer_release(&text);
     buffer_release(&comment);
     buffer_release(&parts);

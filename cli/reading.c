@@ -3,8 +3,7 @@
 static bool compile(struct pattern **pattern, const struct arguments *arguments,
                     const json_t *slices, const char *name, struct error *error)
 {
-    const char *source = arguments_flag(arguments, name);
-    source = source ? source : json_text(slices, name);
+    const char *source = arguments_flag_or(arguments, name, json_text(slices, name));
     *pattern = *source ? pattern_compile(source, error) : NULL;
     return !error->kind || error_add_place(error, "--%s", name);
 }

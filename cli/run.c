@@ -60,7 +60,6 @@ static void show_plan(const struct plan *plan, const struct arguments *arguments
                   plan->cases.count, plural(plan->cases.count), format_duration(usual_ns).text,
                   format_duration(longest_ns).text);
     print_as_asked(arguments, listing, &text);
-    json_decref(listing);
 }
 
 static bool load_unfiltered(const void *context, struct config *config, struct plan *plan,
@@ -100,9 +99,7 @@ static enum exit_status pass_empty_shard(const struct arguments *arguments,
                                          const struct manifest *manifest)
 {
     progress_note("this shard got no case to measure; 'perfgate merge' still needs its folder");
-    json_t *document = document_to_json(&manifest_document, manifest);
-    print_as_asked(arguments, document, &(struct buffer){0});
-    json_decref(document);
+    print_as_asked(arguments, document_to_json(&manifest_document, manifest), &(struct buffer){0});
     return EXIT_PASSED;
 }
 
@@ -136,10 +133,8 @@ static char *place_for_config(const struct out_folder *out)
     const char *folder = can_write_in(".") ? "." : out->path;
     char *path = path_join(folder, DEFAULT_CONFIG);
     for (int number = 2; file_exists(path) || folder_exists(path); number++) {
-        char *name = xprintf("perfgate-%d.yaml", number);
         free(path);
-        path = path_join(folder, name);
-        free(name);
+        path = path_join(folder, format_text("perfgate-%d.yaml", number).text);
     }
     return path;
 }
@@ -197,9 +192,10 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
 {
     if (!check_words(arguments, error))
         return EXIT_BAD_INPUT;
-    const char *given = arguments_flag(arguments, "out");
+
     char *elsewhere = NULL;
-    struct out_folder out = own_output_folder(arguments, given ? given : DEFAULT_RUN_FOLDER);
+    struct out_folder out =
+        own_output_folder(arguments, arguments_flag_or(arguments, "out", DEFAULT_RUN_FOLDER));
     out.holds_a_run = true;
     struct config config = {0};
     struct plan plan = {0};
@@ -230,12 +226,7 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
     free(elsewhere);
     plan_release(&plan);
     config_release(&config);
-    return arguments_flag(arguments, "bisect") ? status_for_bisect(status, error) : status;
-}
-
-static enum exit_status choose_and_run(const struct arguments *arguments, struct error *error)
-{
-    return where_then(arguments, run, error);
+    return status_for_bisect(arguments, status, error);
 }
 
 const struct command run_command = {
@@ -272,5 +263,6 @@ const struct command run_command = {
             {0},
         },
     .most_words = 2, /* so that two models get advice of their own */
-    .run = choose_and_run,
+    .chooses_place = true,
+    .run = run,
 };

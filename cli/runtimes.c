@@ -161,7 +161,7 @@ static bool remove_one(const char *requirement, const char *word, struct error *
     return store_remove(runtime, word ? word : version, error);
 }
 
-static void show(const json_t *document, const struct arguments *arguments)
+static void show(json_t *document, const struct arguments *arguments)
 {
     const json_t *rows = json_object_get(document, "runtimes");
     struct buffer text = {0};
@@ -173,13 +173,7 @@ static void show(const json_t *document, const struct arguments *arguments)
     if (json_array_size(rows) == 0)
         buffer_add_text(
             &text, "no runtime has been added; 'perfgate run' downloads the one that it needs\n");
-    print_as_asked(arguments, document, &text);
-}
-
-static void remove_and_list(const char *first, const char *last, json_t *rows, struct error *error)
-{
-    if (remove_one(first, last, error))
-        list(rows);
+    print_as_asked(arguments, json_incref(document), &text);
 }
 
 static enum exit_status manage(const struct arguments *arguments, struct error *error)
@@ -202,8 +196,8 @@ static enum exit_status manage(const struct arguments *arguments, struct error *
         fail_input(error, "'runtimes list' takes no argument such as '%s'; leave it out", words[1]);
     else if (strcmp(words[0], "remove") != 0)
         fail_input(error, "'runtimes' has no action '%s'; give list, add or remove", words[0]);
-    else
-        remove_and_list(count > 1 ? words[1] : "", last, rows, error);
+    else if (remove_one(count > 1 ? words[1] : "", last, error))
+        list(rows);
 
     if (!error->kind)
         show(document, arguments);

@@ -1,6 +1,7 @@
 #include "cli/excerpt.h"
 
 #include "base/file.h"
+#include "base/folder_copy.h"
 #include "base/interrupt.h"
 #include "base/json_path.h"
 #include "base/new_file.h"
@@ -67,12 +68,11 @@ static bool finish_file(struct file_sink *out, struct error *error)
 static bool check_out(const struct arguments *arguments, const char *path, const char *trace_path,
                       struct error *error)
 {
-    struct stat out, trace;
-    bool exists = stat(path, &out) == 0;
-    if (strcmp(path, "-") == 0 || (exists && !S_ISREG(out.st_mode)))
+    struct stat out;
+
+    if (strcmp(path, "-") == 0 || (stat(path, &out) == 0 && !S_ISREG(out.st_mode)))
         return fail_input(error, "--out '%s' is not a file; give a file's name", path);
-    if (exists && stat(trace_path, &trace) == 0 && out.st_dev == trace.st_dev &&
-        out.st_ino == trace.st_ino)
+    if (folder_is_same(path, trace_path))
         return fail_input(error, "--out '%s' is the trace itself; give another name", path);
     if (!own_output_check(arguments, path, OUTPUT_EXCERPT, error))
         return false;
@@ -94,7 +94,7 @@ static void print_excerpt(json_t *excerpt, const char *path, const struct argume
     buffer_printf(&text, "wrote %s; view it with: perfgate open ", format_size(size).text);
     text_add_printable_shell_word(&text, path);
     buffer_add_char(&text, '\n');
-    print_as_asked(arguments, excerpt, &text);
+    print_as_asked(arguments, json_incref(excerpt), &text);
 }
 
 static enum exit_status trim(const struct arguments *arguments, struct error *error)

@@ -13,7 +13,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/random.h>
@@ -146,17 +145,12 @@ static void show_processor(const struct viewer *viewer)
 }
 
 /* Keeps the end of what it prints. False once it has closed its outputs. */
-static bool listen_to(struct pollfd streams[2], struct buffer *said)
+static bool listen_to(struct child *child, struct buffer *said)
 {
-    enum { POLL_MS = 100, KEPT_BYTES = 1024 };
-    poll(streams, 2, POLL_MS);
-    for (size_t i = 0; i < 2; i++) {
-        if (streams[i].revents && !child_read_some(streams[i].fd, said))
-            streams[i] = (struct pollfd){.fd = -1};
-    }
-    if (said->length > KEPT_BYTES)
-        buffer_drop_front(said, said->length - KEPT_BYTES);
-    return streams[0].fd >= 0 || streams[1].fd >= 0;
+    bool is_open = child_read_both(child, said, said);
+    if (said->length > KIB)
+        buffer_drop_front(said, said->length - KIB);
+    return is_open;
 }
 
 static bool fail_with_output(const char *program, int status, struct span said, struct error *error)
@@ -187,10 +181,10 @@ bool viewer_run_processor(struct viewer *viewer, const char *program, const char
         return false;
 
     /* It listens only once it has loaded the whole trace. */
-    struct pollfd streams[] = {{child.output, POLLIN, 0}, {child.errors, POLLIN, 0}};
+
     struct buffer said = {0};
     bool is_ready = false;
-    while (!interrupted() && listen_to(streams, &said)) {
+    while (!interrupted() && listen_to(&child, &said)) {
         if (is_ready)
             continue;
         is_ready = local_port_is_listening(viewer->port);
@@ -201,7 +195,7 @@ bool viewer_run_processor(struct viewer *viewer, const char *program, const char
     }
     int status = child_stop(&child, interrupted() ? 0 : NS_PER_S);
     if (!interrupted() && (!is_ready || status != 0))
-        fail_with_output(program, status, (struct span){said.data, said.length}, error);
+        fail_with_output(program, status, buffer_span(&said), error);
     buffer_release(&said);
     return !error->kind;
 }

@@ -1,5 +1,6 @@
 #include "cli/where.h"
 
+#include "base/environment.h"
 #include "base/file.h"
 #include "base/progress.h"
 #include "runner/runtimes/android_store.h"
@@ -8,7 +9,7 @@
 
 #include <stdlib.h>
 
-#define WHERE_VARIABLE "PERFGATE_ON"
+#define ON_HOST "targets.host.type=local"
 
 static void add_setting(struct where *where, char *setting)
 {
@@ -39,11 +40,6 @@ static void choose_board(struct where *where, const char *host)
     add_setting(where, xstrdup("targets.boards.type=ssh"));
     add_setting(where, xprintf("targets.boards.host=%s", where->board));
     json_decref(hosts);
-}
-
-static void choose_host(struct where *where)
-{
-    add_setting(where, xstrdup("targets.host.type=local"));
 }
 
 static bool sets_targets(const struct arguments *arguments)
@@ -104,7 +100,7 @@ static void look_for_phones(struct where *where, const struct runtime *const sid
         choose_phones(where, json_array_size(ready) < phones.count ? json_incref(ready) : NULL);
     } else if (any_attached) {
         progress_note("using this machine, since no phone is ready");
-        choose_host(where);
+        add_setting(where, xstrdup(ON_HOST));
     }
     buffer_release(&names);
     devices_release(&phones);
@@ -120,15 +116,15 @@ bool where_choose(struct where *where, const struct arguments *arguments, struct
         *vector_push(&where->arguments.flags) = arguments->flags.items[i];
     const char *model = arguments->words.items[0], *against = arguments_flag(arguments, "against"),
                *flag = arguments_flag(arguments, "on"),
-               *place = flag ? flag : getenv(WHERE_VARIABLE);
+               *place = flag ? flag : env_or("PERFGATE_ON", NULL);
     if (path_is_vacant(model))
         return true;
     if (!given_model_is_at(model) || sets_targets(arguments))
         return !flag || fail_input(error, "--on cannot be used here, since the config or a --set "
                                           "targets... already says where to run; leave out --on");
-    if (!place || !*place) {
+    if (!place) {
         const struct runtime *new = runtime_for_phones(model),
-                             *old = new &&against ? runtime_for_phones(against) : new;
+                             *old = against &&new ? runtime_for_phones(against) : new;
         if (old)
             look_for_phones(where, (const struct runtime *const[]){new, old});
     } else if (strcmp(place, "phones") == 0 || strcmp(place, "phone") == 0) {
@@ -138,7 +134,7 @@ bool where_choose(struct where *where, const struct arguments *arguments, struct
     } else if (strcmp(place, "host") != 0) {
         choose_phones(where, json_pack("[o]", json_printable(span_of(place))));
     } else if (flag) {
-        choose_host(where);
+        add_setting(where, xstrdup(ON_HOST));
     }
     return true;
 }
@@ -169,12 +165,13 @@ void where_add_targets(const struct where *where, struct buffer *out)
 }
 
 enum exit_status where_then(const struct arguments *arguments,
-                            enum exit_status (*work)(const struct arguments *, struct error *),
+
                             struct error *error)
 {
     struct where where;
-    enum exit_status status =
-        where_choose(&where, arguments, error) ? work(&where.arguments, error) : EXIT_BAD_INPUT;
+    enum exit_status status = where_choose(&where, arguments, error)
+                                  ? arguments->command->run(&where.arguments, error)
+                                  : EXIT_BAD_INPUT;
     where_release(&where);
     return status;
 }

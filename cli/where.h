@@ -28,9 +28,9 @@ void where_release(struct where *where);
 /* Append the `targets` of a starter config, if it needs any. */
 void where_add_targets(const struct where *where, struct buffer *out);
 
-/* Choose, and then call the command's work with the arguments that result. */
+/* Choose, and then run the command with the arguments that result. */
 enum exit_status where_then(const struct arguments *arguments,
-                            enum exit_status (*work)(const struct arguments *, struct error *),
+
                             struct error *error);
 
 #endif

@@ -1,6 +1,5 @@
 #include "workflow/baseline_side.h"
 
-#include "base/file.h"
 #include "base/git.h"
 #include "base/interrupt.h"
 #include "base/json_path.h"
@@ -46,12 +45,11 @@ static const char *commit_that_stored(struct reviver *reviver, const struct base
 {
     if (!json_has(reviver->storing_commits, entry->fingerprint)) {
         char *search = xprintf("-S%s", entry->fingerprint),
-             *id = git_run(
-                 (struct git_call){.folder = reviver->plan->config->folder,
-                                   .arguments = GIT_WORDS("--literal-pathspecs", "log", "-1", "-s",
-                                                          "--no-show-signature", "--format=%H",
-                                                          search, "--", reviver->path)},
-                 &(struct error){0});
+             *id =
+                 git_ask(reviver->plan->config->folder,
+                         GIT_WORDS("--literal-pathspecs", "log", "-1", "-s", "--no-show-signature",
+                                   "--format=%H", search, "--", reviver->path),
+                         NULL);
         json_set_text(reviver->storing_commits, entry->fingerprint, id && *id ? id : entry->commit);
         free(id);
         free(search);

@@ -37,7 +37,7 @@ json_t *checkup_benchmarks(const struct target *target, const struct checkup_opt
                             "sampling", once);
     if (!options)
         return all;
-    char *time = xprintf("%.0fns", options->calibration_ns);
+    struct formatted time = format_text("%.0fns", options->calibration_ns);
     json_t *path = json_printable(span_of(model));
     json_array_append_new(all, json_pack("{s:s,s:[sss]}", "name", "marks", "command", "sh", "-c",
                                          or_empty(target->diagnostics->marking_script)));
@@ -45,10 +45,10 @@ json_t *checkup_benchmarks(const struct target *target, const struct checkup_opt
         all, json_pack("{s:s,s:O,s:O}", "name", "model", "model", path, "sampling", once));
     json_array_append_new(all, json_pack("{s:s,s:O,s:{s:o},s:b,s:{s:s,s:s}}", "name", "noise",
                                          "model", path, "against", "model", path, "trace", false,
-                                         "sampling", "min_time", time, "max_time", time));
+                                         "sampling", "min_time", time.text, "max_time", time.text));
     if (app)
         json_array_append_new(all, app);
-    free(time);
+
     return all;
 }
 
@@ -237,12 +237,11 @@ static void try_recording_again(const struct checkup *checkup)
             error_add_place(&error, "number %lld of %lld", i, count);
     }
     workload_release(&workload);
-    char *done = xprintf("%lld in a row", count);
+
     if (error.kind)
         add_outcome_and_mend(checkup, "record again", &error);
     else
-        add_step(checkup, "record again", OK, done);
-    free(done);
+        add_step(checkup, "record again", OK, format_text("%lld in a row", count).text);
 }
 
 /* It runs a program, and so needs no runtime. */
@@ -288,13 +287,14 @@ static bool try_a_model(const struct checkup *checkup, bool records)
     const struct workload_description *workload = &judged.side.workload;
     const struct metric_summary *latency = side_summary(&judged.side, &latency_metric);
     const char *problem = problem_in_timing(&judged);
-    char *seen = xprintf("%s with %s %s", format_duration(latency ? latency->median : 0).text,
-                         or_empty(workload->runtime), or_empty(workload->runtime_version));
-    add_step(checkup, "run a model", problem ? FAILED : OK, problem ? problem : seen);
+    struct formatted seen =
+        format_text("%s with %s %s", format_duration(latency ? latency->median : 0).text,
+                    or_empty(workload->runtime), or_empty(workload->runtime_version));
+    add_step(checkup, "run a model", problem ? FAILED : OK, problem ? problem : seen.text);
     bool runs = judged.side.inferences > 0;
     if (runs && records)
         add_outcome(checkup, "see operators", why_no_operators(&judged));
-    free(seen);
+
     record_release(&case_result_record, &judged);
     return runs;
 }
@@ -417,7 +417,7 @@ void checkup_run(const struct checkup *checkup)
 
     char *path = path_join(checkup->folder, diagnostics->transcript_name);
     secrets_redact(&transcript);
-    file_write(path, (struct span){transcript.data, transcript.length}, &(struct error){0});
+    file_write(path, buffer_span(&transcript), &(struct error){0});
     buffer_release(&transcript);
     free(path);
 }

@@ -5,7 +5,6 @@
 #include "workflow/checkup_model.h"
 
 #include "base/file.h"
-#include "base/memory.h"
 
 enum { SIDE = 56, CHANNELS = 32, FILTER = 3, OPERATORS = 7, FALLBACK_AT = OPERATORS / 2 };
 enum { WEIGHT_COUNT = CHANNELS * FILTER * FILTER * CHANNELS };
@@ -156,7 +155,7 @@ bool checkup_model_write(const char *path, struct error *error)
     add_table(&out, word_at(codes, 1), WORDS(LARGEST_SMALL_CODE, ABSENT, ABSENT, CUMSUM));
     add_graph(&out, add_vector(&out, word_at(model, MODEL_GRAPHS), NULL, 1));
     add_buffers(&out, word_at(model, MODEL_BUFFERS));
-    bool written = file_write(path, (struct span){out.data, out.length}, error);
+    bool written = file_write(path, buffer_span(&out), error);
     buffer_release(&out);
     return written;
 }

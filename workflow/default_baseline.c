@@ -7,33 +7,12 @@
 
 #define DEFAULT_CONFIG "perfgate.yaml"
 
-static char *resolved_parent(const char *path)
-{
-    char *parent = path_parent(path), *resolved = path_resolved(parent);
-    if (!resolved)
-        resolved = path_absolute(parent);
-    free(parent);
-    return resolved;
-}
-
 /* From the baseline's folder, so that it holds in every checkout. The caller frees it. */
 static char *listed_name(const char *path, const char *config)
 {
-    char *home = resolved_parent(path), *folder = resolved_parent(config),
-         *whole = path_join(folder, path_name(config)), *name = NULL;
-    struct buffer relative = {0};
-    while (strcmp(home, "/") != 0 && path_within(home, whole) == whole) {
-        *strrchr(home, '/') = '\0';
-        buffer_add_text(&relative, "../");
-        if (!*home)
-            break;
-    }
-    buffer_add_text(&relative, strlen(home) > 1 ? path_within(home, whole) : whole + 1);
-    set_path(&name, relative.data);
-    buffer_release(&relative);
-    free(home);
-    free(folder);
-    free(whole);
+    char *relative = path_between(path, config), *name = NULL;
+    set_path(&name, relative);
+    free(relative);
     return name;
 }
 
@@ -45,11 +24,7 @@ static bool is_default_config(const char *name)
 
 static bool lists(const string_list *configs, const char *name)
 {
-    for (size_t i = 0; i < configs->count; i++) {
-        if (same_text(configs->items[i], is_default_config(name) ? DEFAULT_CONFIG : name))
-            return true;
-    }
-    return false;
+    return strings_contain(configs, is_default_config(name) ? DEFAULT_CONFIG : name);
 }
 
 void default_baseline_claim(const char *path, const char *config, bool was_stored,
@@ -70,10 +45,9 @@ static bool lists_one_that_exists(const char *path, const string_list *configs)
     char *home = path_parent(path);
     bool exists = false;
     for (size_t i = 0; i < configs->count && !exists; i++) {
-        char *name = path_from_text(configs->items[i]), *config = path_join(home, name);
-        exists = file_exists(config);
+        char *name = path_from_text(configs->items[i]);
+        exists = folder_has_file(home, name);
         free(name);
-        free(config);
     }
     free(home);
     return exists;

@@ -32,8 +32,7 @@ bool devices_find(struct found_devices *found, const json_t *entry,
     if (root)
         json_add_document(&text, root);
     bool planned = root && (!options || checkup_model_write(model, error)) &&
-                   config_parse(&found->config, (struct span){text.data, text.length}, "devices",
-                                NULL, NULL, error) &&
+                   config_parse(&found->config, buffer_span(&text), "devices", NULL, NULL, error) &&
                    plan_build(&found->plan, &found->config, error) &&
                    plan_spread(&found->plan, error);
     buffer_release(&text);

@@ -1,6 +1,6 @@
 #include "workflow/given_model.h"
 
-#include "analyzers/detectors/placement.h"
+#include "analyzers/detectors/placement_family.h"
 #include "analyzers/models/model.h"
 #include "base/file.h"
 #include "base/text.h"
@@ -28,19 +28,9 @@ bool given_model_is_at(const char *path)
     return folder_exists(path) || model_is_folder(path) || model_is_at(path);
 }
 
-/* The file that stands for the model. */
-static char *file_of(const char *path)
-{
-    char *config = path_join(path, MODEL_FOLDER_CONFIG);
-    if (file_exists(config))
-        return config;
-    free(config);
-    return xstrdup(path);
-}
-
 char *given_model_graph_file(const char *path, struct error *error)
 {
-    char *file = file_of(path);
+    char *file = model_file_at(path);
     if (!model_is_folder(file))
         return file;
     json_t *config = json_read_file(file, error);
@@ -133,7 +123,7 @@ bool given_model_read(struct given_model *model, const char *path, struct error 
     while (length > 1 && path[length - 1] == '/')
         length--;
     *model = (struct given_model){.path = xstrndup(path, length)};
-    model->file = file_of(model->path);
+    model->file = model_file_at(model->path);
     model->name = name_of(model->file);
     model->runtime = runtime_for_file(model->file);
     if (!(model_is_folder(model->file) ? read_folder : read_file)(model, error))

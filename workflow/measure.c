@@ -134,18 +134,6 @@ static void work_on_device(void *context, size_t index)
     work_on_serial(all, all->serials.items[index]);
 }
 
-static void list_serials(struct measurement *all)
-{
-    json_t *seen = json_object();
-    for (size_t i = 0; i < all->plan->devices.count; i++) {
-        const char *serial = all->plan->devices.items[i].serial;
-        if (*serial && !json_has(seen, serial))
-            strings_add(&all->serials, serial);
-        json_object_set_new_nocheck(seen, serial, json_true());
-    }
-    json_decref(seen);
-}
-
 /* A case that is kept is judged by today's waivers, now and whenever its folder is read again. */
 static void renew_waivers(const struct measurement *all, const struct case_entry *entry)
 {
@@ -181,7 +169,10 @@ struct result measure_plan(const struct plan *plan, const char *folder,
     };
     for (size_t i = 0; resumes && i < count; i++)
         renew_waivers(&all, &all.entries[i]);
-    list_serials(&all);
+    for (size_t i = 0; i < plan->devices.count; i++) {
+        if (*plan->devices.items[i].serial)
+            strings_add_once(&all.serials, plan->devices.items[i].serial);
+    }
     /* Driving devices is work for the host, which would disturb its own timings. */
     work_on_serial(&all, "");
     parallel_for(all.serials.count, work_on_device, &all);

@@ -1,4 +1,4 @@
-/* Makes one run folder of the folders of a plan's shards. docs/farm.md has the rules. */
+/* Makes one run folder of the folders of a plan's shards. docs/reference/ci.md has the rules. */
 #ifndef PERFGATE_WORKFLOW_MERGE_H
 #define PERFGATE_WORKFLOW_MERGE_H
 

@@ -3,6 +3,7 @@
 #include "analyzers/detectors/gate_keys.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "workflow/suggestions.h"
 
 #include <fnmatch.h>
@@ -75,7 +76,7 @@ static size_t count_sets(const char *const *overrides, const char *pattern)
     for (; *overrides; overrides++) {
         struct span value = span_of(*overrides), key = {0};
         span_take_field(&value, '=', &key);
-        char *trimmed = xprintf("%.*s", SPAN_ARGS(span_trim(key)));
+        char *trimmed = span_copy(span_trim(key));
         count += fnmatch(pattern, trimmed, 0) == 0;
         free(trimmed);
     }
@@ -84,10 +85,11 @@ static size_t count_sets(const char *const *overrides, const char *pattern)
 
 static bool sets_input(const char *const *overrides, const char *name, size_t position)
 {
-    char *by_name = xprintf("*inputs.%s*", name), *by_position = xprintf("*inputs.%zu*", position);
-    bool sets = count_sets(overrides, by_name) + count_sets(overrides, by_position) > 0;
+    char *by_name = xprintf("*inputs.%s*", name);
+    bool sets = count_sets(overrides, by_name) +
+                    count_sets(overrides, format_text("*inputs.%zu*", position).text) >
+                0;
     free(by_name);
-    free(by_position);
     return sets;
 }
 
@@ -176,10 +178,9 @@ static bool check_alike(const struct given_model *new, const struct given_model 
 
 static bool is_sized(const json_t *given, const json_t *input, size_t position)
 {
-    char *number = xprintf("%zu", position);
+
     const json_t *request = json_object_get(given, json_text(input, "name"));
-    request = request ? request : json_object_get(given, number);
-    free(number);
+    request = request ? request : json_object_get(given, format_text("%zu", position).text);
     return !input_needs_size(input) || json_has(request, "shape") || json_has(request, "file");
 }
 

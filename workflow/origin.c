@@ -18,15 +18,10 @@ void origin_stamp(struct run_origin *run)
     set_format(&run->run_id, "%s-%06x", run->started, (unsigned)(random_next(&random) >> 40));
 }
 
-static char *ask_git(const char *folder, const char *const *arguments)
-{
-    return git_run((struct git_call){.folder = folder, .arguments = arguments}, &(struct error){0});
-}
-
 /* From the commit's own text, since in a shallow clone git's other commands hide them. */
 static string_list parents_of(const char *folder, const char *commit)
 {
-    char *text = ask_git(folder, (const char *const[]){"cat-file", "commit", commit, NULL});
+    char *text = git_ask(folder, GIT_WORDS("cat-file", "commit", commit), NULL);
     string_list parents = {0};
     for (struct span rest = span_of(text ? text : ""), line;
          span_take_field(&rest, '\n', &line) && line.length > 0;) {
@@ -49,8 +44,7 @@ static void note_commit_of_ci(struct run_origin *run)
 
 static void note_config(struct run_origin *run, const struct config *config)
 {
-    char *prefix =
-        ask_git(config->folder, (const char *const[]){"rev-parse", "--show-prefix", NULL});
+    char *prefix = git_ask(config->folder, GIT_WORDS("rev-parse", "--show-prefix"), NULL);
     if (!prefix)
         return;
     size_t length = strlen(prefix) - span_ends_with(span_of(prefix), "\n");
@@ -73,8 +67,10 @@ void origin_note(struct run_origin *run, const struct config *config)
     /* A baseline that was accepted and not yet committed changes no workload. */
     const char *named = path_name(json_text(config->root, "baseline"));
     char *baseline = xprintf(":(top,exclude,glob)**/%s", *named ? named : "*.baseline.json"),
-         *changes = ask_git(folder, GIT_WORDS("--no-optional-locks", "status", "--porcelain",
-                                              "-uno", "--", ":/", baseline));
+         *changes = git_ask(folder,
+                            GIT_WORDS("--no-optional-locks", "status", "--porcelain", "-uno", "--",
+                                      ":/", baseline),
+                            NULL);
     set_text(&run->commit, commit);
     strings_release(&run->commit_parents);
     run->commit_parents = parents_of(folder, commit);

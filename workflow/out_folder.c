@@ -237,7 +237,7 @@ static bool render_to_file(const struct report *report, const char *path, const 
 {
     struct buffer text = {0};
     report->reporter->render(&text, result);
-    bool written = file_write_after(path, old, (struct span){text.data, text.length}, error);
+    bool written = file_write_after(path, old, buffer_span(&text), error);
     buffer_release(&text);
     return written;
 }

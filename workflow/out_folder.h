@@ -1,6 +1,6 @@
 /*
  * The folder that a command writes its reports in. It belongs to one command, takes one perfgate
- * at a time, and never shows an earlier result as this one's. See docs/outputs.md.
+ * at a time, and never shows an earlier result as this one's. See docs/reference/files.md.
  */
 #ifndef PERFGATE_WORKFLOW_OUT_FOLDER_H
 #define PERFGATE_WORKFLOW_OUT_FOLDER_H

@@ -2,8 +2,12 @@
 
 #include "analyzers/cases/measured.h"
 #include "analyzers/gate/reference.h"
+#include "analyzers/gate/waivers.h"
+#include "analyzers/overview/overview.h"
 #include "base/progress.h"
 #include "workflow/run_baseline.h"
+
+#include <time.h>
 
 static void take_origin(struct result *result, const struct manifest *manifest)
 {
@@ -42,4 +46,14 @@ bool rejudge_run_folder(struct result *result, const char *folder, const struct 
     run_baseline_free(kept);
     manifest_release(&manifest);
     return !error->kind;
+}
+
+void rejudge_finish(struct result *result, const struct config *config)
+{
+    waiver_list waivers = {0};
+    waivers_from_config(json_object_get(config->root, "waivers"), &waivers);
+    for (size_t i = 0; i < result->cases.count; i++)
+        waivers_apply(&result->cases.items[i], &waivers, time(NULL));
+    records_release(&waiver_record, &waivers);
+    overview_finish(result);
 }

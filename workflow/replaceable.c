@@ -43,32 +43,14 @@ static bool is_junit(struct occupant *file)
     return span_take_line(&rest, &line) && span_take(&rest, "<testsuites name=\"perfgate\" ");
 }
 
-static bool is_summary(struct occupant *file)
-{
-    return span_starts_with(file->content, "## perfgate: ");
-}
-
-static bool has_frame(struct span content)
-{
-    return span_starts_with(content, "<!doctype html>") &&
-           span_contains(content, "<a class=\"brand\" href=\"#top\">perfgate</a>");
-}
-
 static bool is_model_page(struct occupant *file)
 {
-    return has_frame(file->content) &&
-           span_contains(file->content, "<main><article class=\"case\" id=\"model\"");
+    return span_contains(file->content, "<main><article class=\"case\" id=\"model\"");
 }
 
 static bool is_report_page(struct occupant *file)
 {
-    return has_frame(file->content) && !is_model_page(file);
-}
-
-static bool is_trends_page(struct occupant *file)
-{
-    return span_starts_with(file->content, "<!DOCTYPE html>") &&
-           span_contains(file->content, "<title>Trends: perfgate</title>");
+    return !is_model_page(file);
 }
 
 /* Another tool's format has no room for a mark, but our very layout is one. NULL if it differs. */
@@ -124,11 +106,6 @@ static bool is_excerpt(struct occupant *file)
     return is_own;
 }
 
-static bool is_checkup(struct occupant *file)
-{
-    return span_starts_with(file->content, "PK") && span_contains(file->content, "checkup.json");
-}
-
 static bool is_bisection(struct occupant *file)
 {
     json_t *document = parse(file->content);
@@ -138,36 +115,40 @@ static bool is_bisection(struct occupant *file)
     return is_own;
 }
 
-static bool is_bisection_summary(struct occupant *file)
-{
-    return span_starts_with(file->content, "## perfgate bisect: ");
-}
+#define BRAND "<a class=\"brand\" href=\"#top\">perfgate</a>"
 
-static bool is_bisection_page(struct occupant *file)
-{
-    return span_starts_with(file->content, "<!DOCTYPE html>") &&
-           span_contains(file->content, "<title>Bisection: perfgate</title>");
-}
-
-static const struct {
+/* A file is of a kind if it has the start, holds the mark and passes the test. Each may be NULL. */
+static const struct kind {
     const char *name;
-    bool (*is_own)(struct occupant *file);
+    bool (*test)(struct occupant *file);
+    const char *start, *mark;
 } kinds[OUTPUT_KIND_COUNT] = {
-    [OUTPUT_RESULT] = {"a perfgate result", is_result},
-    [OUTPUT_VIEWS] = {"the graphs and timelines of a perfgate report", is_views},
-    [OUTPUT_JUNIT] = {"a JUnit report from perfgate", is_junit},
-    [OUTPUT_SUMMARY] = {"a summary from perfgate", is_summary},
-    [OUTPUT_REPORT_PAGE] = {"a report from perfgate", is_report_page},
-    [OUTPUT_MODEL_PAGE] = {"a page from 'perfgate inspect'", is_model_page},
-    [OUTPUT_TRENDS_PAGE] = {"a page from 'perfgate history trends'", is_trends_page},
-    [OUTPUT_EXPORT] = {"an export from 'perfgate history'", is_export},
-    [OUTPUT_EXCERPT] = {"an excerpt from 'perfgate trim'", is_excerpt},
-    [OUTPUT_EXPLORER] = {"from 'perfgate inspect --explorer'", is_explorer},
-    [OUTPUT_CHECKUP] = {"a bundle from 'perfgate devices'", is_checkup},
-    [OUTPUT_BISECTION] = {"a result of 'perfgate bisect'", is_bisection},
-    [OUTPUT_BISECTION_SUMMARY] = {"a summary from 'perfgate bisect'", is_bisection_summary},
-    [OUTPUT_BISECTION_PAGE] = {"a page from 'perfgate bisect'", is_bisection_page},
+    [OUTPUT_RESULT] = {"a perfgate result", .test = is_result},
+    [OUTPUT_VIEWS] = {"the graphs and timelines of a perfgate report", .test = is_views},
+    [OUTPUT_JUNIT] = {"a JUnit report from perfgate", .test = is_junit},
+    [OUTPUT_SUMMARY] = {"a summary from perfgate", .start = "## perfgate: "},
+    [OUTPUT_REPORT_PAGE] = {"a report from perfgate", is_report_page, "<!doctype html>", BRAND},
+    [OUTPUT_MODEL_PAGE] = {"a page from 'perfgate inspect'", is_model_page, "<!doctype html>",
+                           BRAND},
+    [OUTPUT_TRENDS_PAGE] = {"a page from 'perfgate history trends'", .start = "<!DOCTYPE html>",
+                            .mark = "<title>Trends: perfgate</title>"},
+    [OUTPUT_EXPORT] = {"an export from 'perfgate history'", .test = is_export},
+    [OUTPUT_EXCERPT] = {"an excerpt from 'perfgate trim'", .test = is_excerpt},
+    [OUTPUT_EXPLORER] = {"from 'perfgate inspect --explorer'", .test = is_explorer},
+    [OUTPUT_CHECKUP] = {"a bundle from 'perfgate devices'", .start = "PK", .mark = "checkup.json"},
+    [OUTPUT_BISECTION] = {"a result of 'perfgate bisect'", .test = is_bisection},
+    [OUTPUT_BISECTION_SUMMARY] = {"a summary from 'perfgate bisect'",
+                                  .start = "## perfgate bisect: "},
+    [OUTPUT_BISECTION_PAGE] = {"a page from 'perfgate bisect'", .start = "<!DOCTYPE html>",
+                               .mark = "<title>Bisection: perfgate</title>"},
 };
+
+static bool is_of_kind(struct occupant *file, const struct kind *kind)
+{
+    return (!kind->start || span_starts_with(file->content, kind->start)) &&
+           (!kind->mark || span_contains(file->content, kind->mark)) &&
+           (!kind->test || kind->test(file));
+}
 
 bool replaceable_check_content(const char *path, enum output_kind kind, struct error *error)
 {
@@ -177,7 +158,7 @@ bool replaceable_check_content(const char *path, enum output_kind kind, struct e
     struct occupant file = {.path = path};
     if (!file_map(path, &file.content, error))
         return false;
-    bool is_own = file.content.length == 0 || kinds[kind].is_own(&file);
+    bool is_own = file.content.length == 0 || is_of_kind(&file, &kinds[kind]);
     bool is_database = span_starts_with(file.content, "SQLite format 3");
     file_unmap(&file.content);
     if (file.is_newer)

@@ -1,7 +1,7 @@
 /*
  * The one rule for every file that a command writes where the user says: it may replace only its
  * own earlier output, and never an input. A file's content tells whose it is, so that the answer
- * holds for a copy too. docs/outputs.md is the user's side of this.
+ * holds for a copy too. docs/reference/files.md is the user's side of this.
  */
 #ifndef PERFGATE_WORKFLOW_REPLACEABLE_H
 #define PERFGATE_WORKFLOW_REPLACEABLE_H

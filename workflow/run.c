@@ -45,8 +45,7 @@ static void describe_plan(struct manifest *manifest, const struct plan *plan,
     set_text(&run->filter, options->filter);
     if (!options->ignores_baseline)
         run_baseline_name(run, options->baseline, plan->config);
-    run->fail_on_inconclusive =
-        tristate_of(!json_is_false(json_object_get(plan->config->root, "fail_on_inconclusive")));
+    run->fail_on_inconclusive = tristate_of(config_fails_on_inconclusive(plan->config));
     describe_shard(manifest, plan);
     for (size_t i = 0; i < json_array_size(plan->config_ids); i++)
         strings_add(&manifest->config_cases, json_text_at(plan->config_ids, i));

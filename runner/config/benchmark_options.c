@@ -1,6 +1,6 @@
 /* The keys of one entry of `benchmarks`. */
 #include "records/metric.h"
-#include "runner/config/option_tables.h"
+#include "runner/config/options.h"
 #include "runner/runtimes/runtime.h"
 
 /* clang-format off */

@@ -334,9 +334,8 @@ bool config_load(struct config *config, const char *path, gate_lister *list_gate
 {
     *config = (struct config){0};
     struct buffer text = {0};
-    bool loaded = file_read(path, CONFIG_LARGEST_FILE, &text, error);
-    loaded = loaded && config_parse(config, (struct span){text.data, text.length}, path, list_gates,
-                                    overrides, error);
+    bool loaded = file_read(path, CONFIG_LARGEST_FILE, &text, error) &&
+                  config_parse(config, buffer_span(&text), path, list_gates, overrides, error);
     buffer_release(&text);
     return loaded;
 }
@@ -352,6 +351,19 @@ void config_release(struct config *config)
     map_release(&config->places);
     free(config->sources.items);
     *config = (struct config){0};
+}
+
+json_t *config_gates_of(const struct config *config, const json_t *benchmark)
+{
+    json_t *shared = json_object_get(config->root, "gates"),
+           *gates = shared ? json_deep_copy(shared) : json_object();
+    json_object_update_recursive(gates, json_object_get(benchmark, "gates"));
+    return gates;
+}
+
+bool config_fails_on_inconclusive(const struct config *config)
+{
+    return !json_is_false(json_object_get(config->root, "fail_on_inconclusive"));
 }
 
 void config_retire(struct config *config, json_t *value)

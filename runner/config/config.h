@@ -55,6 +55,13 @@ bool config_parse_sides(struct config *config, struct span text, const char *pat
                         gate_lister *list_gates, const char *source, struct error *error);
 void config_release(struct config *config);
 
+/* A new object: the top-level gates, with those of a benchmark, which may be NULL, laid over them.
+ */
+json_t *config_gates_of(const struct config *config, const json_t *benchmark);
+
+/* True also for a config that is {0}. */
+bool config_fails_on_inconclusive(const struct config *config);
+
 /* Call it before a value of `root` is replaced, or a new one might inherit its address and place.
  */
 void config_retire(struct config *config, json_t *value);

@@ -117,7 +117,7 @@ static bool check_not_pasted(struct parser *parser, size_t last_line)
     struct buffer text = {0};
     buffer_add(&text, parser->text.data, parser->text.length);
     text_normalise_encoding(&text);
-    bool ok = check_lines_not_pasted(parser, (struct span){text.data, text.length}, last_line);
+    bool ok = check_lines_not_pasted(parser, buffer_span(&text), last_line);
     buffer_release(&text);
     return ok;
 }

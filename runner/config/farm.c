@@ -1,7 +1,5 @@
 #include "runner/config/farm.h"
 
-#include <stdlib.h>
-
 size_t farm_shard_of(const json_t *target)
 {
     return (size_t)json_number(target, "shard");

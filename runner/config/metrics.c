@@ -136,7 +136,7 @@ static bool parse_budget(const char *text, const struct metric *metric, const ch
     struct span rest = span_trim(span_of(text));
     bool is_number = number_take(&rest, budget, error);
     rest = span_trim(rest);
-    char *written = xstrndup(rest.data, rest.length);
+    char *written = span_copy(rest);
     bool is_in_unit = !*written || text_same_word(written, unit);
     free(written);
     if (is_number && !is_in_unit && metric->unit_kind != UNIT_OTHER)

@@ -9,9 +9,9 @@
 
 struct runtime;
 
-/* The whole file, and one entry of `benchmarks`. */
+/* The whole file, one entry of `benchmarks`, and `sampling`. */
 extern const struct option config_root;
-extern const struct option benchmark_options[];
+extern const struct option benchmark_options[], sampling_options[];
 
 const struct option *option_find(const struct option *fields, const char *key);
 

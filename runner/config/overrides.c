@@ -3,7 +3,6 @@
 #include "base/secrets.h"
 #include "base/text.h"
 #include "records/metric.h"
-#include "runner/config/option_tables.h"
 #include "runner/config/options.h"
 
 #include <stdlib.h>
@@ -171,8 +170,7 @@ static char *full_path(struct span key)
 {
     struct span rest = key, first = {0};
     span_take_field(&rest, '.', &first);
-    char *name = xstrndup(first.data, first.length),
-         *path = xprintf("%s%.*s", section_of(name), SPAN_ARGS(key));
+    char *name = span_copy(first), *path = xprintf("%s%.*s", section_of(name), SPAN_ARGS(key));
     free(name);
     return path;
 }
@@ -205,7 +203,7 @@ struct node *override_apply(struct document *document, struct node *root, const 
                         "benchmarks.NAME.threads=4");
         return NULL;
     }
-    char *name = xstrndup(key.data, key.length);
+    char *name = span_copy(key);
     secrets_add(name, value.data);
     free(name);
 

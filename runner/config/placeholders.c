@@ -2,8 +2,6 @@
 
 #include "runner/config/sides.h"
 
-#include <stdlib.h>
-
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
 
 static const char *const filled_keys[] = {"command", "extras", "env"};

@@ -1,8 +1,8 @@
 #include "runner/config/plan.h"
 
-#include "base/file.h"
 #include "base/http.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "records/gate.h"
 #include "runner/config/farm.h"
 #include "runner/config/metrics.h"
@@ -155,13 +155,6 @@ static void add_setting(struct buffer *settings, struct buffer *title, const cha
         buffer_printf(title, " / %s", value);
 }
 
-static void add_count(struct buffer *settings, struct buffer *title, const char *key, int count)
-{
-    char *digits = xprintf("%d", count);
-    add_setting(settings, title, key, digits);
-    free(digits);
-}
-
 static void name_on(struct plan_case *planned, const char *place)
 {
     const char *name = json_text(planned->benchmark, "name");
@@ -185,13 +178,14 @@ static void name_case(const struct builder *builder, struct plan_case *planned)
     if (*side_delegate(side))
         add_setting(&settings, &title, "delegate", side_delegate(side));
     if (side_threads(side) > 0)
-        add_count(&settings, &title, "threads", side_threads(side));
+        add_setting(&settings, &title, "threads", format_text("%d", side_threads(side)).text);
     if (runtime_of(side)->runs_language_models) {
-        add_count(&settings, &title, "prompt", language_prompt_tokens(side));
-        add_count(&settings, &title, "depth", language_depth(side));
+        add_setting(&settings, &title, "prompt",
+                    format_text("%d", language_prompt_tokens(side)).text);
+        add_setting(&settings, &title, "depth", format_text("%d", language_depth(side)).text);
     }
     if (json_is_array(json_object_get(builder->benchmark, "context")))
-        add_count(&settings, &title, "context", language_context(side));
+        add_setting(&settings, &title, "context", format_text("%d", language_context(side)).text);
     json_object_foreach (json_object_get(side, "dims"), key, label) {
         buffer_separate(&settings, ",");
         buffer_printf(&settings, "%s=%.0f", key, json_number_value(label));

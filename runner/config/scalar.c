@@ -61,23 +61,23 @@ static bool expand(struct buffer *out, const char *written, struct error *error)
 static json_t *convert_choice(const struct option *option, const char *text, struct error *error)
 {
     string_list choices = {0};
+    struct nearest_word nearest = {.typed = text};
+    struct buffer known = {0};
     json_t *value = NULL;
     option_list_choices(option, &choices);
-    for (size_t i = 0; i < choices.count && !value; i++)
+    for (size_t i = 0; i < choices.count && !value; i++) {
         value = text_same_word(choices.items[i], text) ? json_string(choices.items[i]) : NULL;
-    struct nearest_word nearest = {.typed = text};
-    for (size_t i = 0; i < choices.count; i++)
         nearest_word_offer(&nearest, choices.items[i]);
-    if (!value && (option->flags & OPTION_OF_GATES) && nearest.distance <= 3)
+    }
+    if (!value && (option->flags & OPTION_OF_GATES) && nearest.distance <= 3) {
         fail_input(error, "'%s' is not known; did you mean '%s'?", text, nearest.best);
+    } else if (!value) {
+        option_describe_choices(&known, option);
+        fail_input(error, "'%s' is not known; use %s", text, buffer_text(&known));
+    }
     strings_release(&choices);
-    if (value)
-        return value;
-    struct buffer known = {0};
-    option_describe_choices(&known, option);
-    fail_input(error, "'%s' is not known; use %s", text, buffer_text(&known));
     buffer_release(&known);
-    return NULL;
+    return value;
 }
 
 static json_t *convert_boolean(const char *text, struct error *error)
@@ -133,13 +133,11 @@ static json_t *convert_path(const struct option *option, char *text, const char 
         return NULL;
     }
     const char *home = getenv("HOME");
-    char *path =
-        home && strncmp(text, "~/", 2) == 0 ? path_join(home, text + 2) : path_join(folder, text);
-    /* A model's folder goes by its config, so that every model is a file from here on. */
-    char *config = path_join(path, MODEL_FOLDER_CONFIG);
-    json_t *value = json_string_nocheck(
-        strcmp(option->key, "path") == 0 && file_exists(config) ? config : path);
-    free(config);
+    char *path = home && strncmp(text, "~/", 2) == 0 ? path_join(home, text + 2)
+                                                     : path_join(folder, text),
+         *file = strcmp(option->key, "path") == 0 ? model_file_at(path) : xstrdup(path);
+    json_t *value = json_string_nocheck(file);
+    free(file);
     free(path);
     return value;
 }
@@ -228,8 +226,7 @@ json_t *scalar_convert(const struct option *option, const char *written, const c
     struct buffer text = {0};
     json_t *value = NULL;
     if (expand(&text, written, error)) {
-        struct span inner = span_trim((struct span){text.data, text.length});
-        char *trimmed = xstrndup(inner.data, inner.length);
+        char *trimmed = span_copy(span_trim(buffer_span(&text)));
         value = convert(option, buffer_text(&text), trimmed, folder, error);
         free(trimmed);
     }

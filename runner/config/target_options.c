@@ -26,15 +26,6 @@ static const struct option common_options[] = {
 /* clang-format on */
 
 static option_list all_options;
-static VECTOR(const char **) joined_choices; /* kept, as the table is */
-
-static size_t count_choices(const struct option *option)
-{
-    size_t count = 0;
-    while (option->choices[count])
-        count++;
-    return count;
-}
 
 static bool has_choice(const struct option *option, const char *word)
 {
@@ -47,14 +38,12 @@ static bool has_choice(const struct option *option, const char *word)
 /* A key that targets share is read with the choices of all, and then checked for each. */
 static void join_choices(struct option *shared, const struct option *own)
 {
-    size_t count = count_choices(shared);
-    const char **all = xcalloc(count + count_choices(own) + 1, sizeof *all);
-    memcpy(all, shared->choices, count * sizeof *all);
-    for (size_t i = 0; own->choices[i]; i++) {
-        if (!has_choice(shared, own->choices[i]))
-            all[count++] = own->choices[i];
-    }
-    shared->choices = *vector_push(&joined_choices) = all;
+    string_list all = {0}; /* kept, as the table is */
+    option_list_choices(shared, &all);
+    for (const char *const *choice = own->choices; *choice; choice++)
+        strings_add_once(&all, *choice);
+    *vector_push(&all) = NULL;
+    shared->choices = (const char *const *)all.items;
 }
 
 static void add_new_keys(const struct option *options)
@@ -102,15 +91,11 @@ static bool fail_on_choice(const struct config *config, const json_t *value,
                            struct error *error)
 {
     struct buffer choices = {0};
-    for (size_t i = 0; own->choices[i]; i++) {
-        buffer_separate(&choices, ", ");
-        buffer_add_text(&choices, own->choices[i]);
-    }
-    bool is_sound =
-        config_fail(config, value, error, "on a %s, %s takes only these: %s; leave out the rest",
-                    target->noun, own->key, buffer_text(&choices));
+    option_describe_choices(&choices, own);
+    fail_input(error, "on a %s, %s takes only these: %s; leave out the rest", target->noun,
+               own->key, buffer_text(&choices));
     buffer_release(&choices);
-    return is_sound;
+    return config_blame(config, value, error);
 }
 
 bool target_options_check(const struct config *config, const json_t *entry, struct error *error)

@@ -1,12 +1,14 @@
 #include "runner/git/build_cache.h"
 
 #include "base/clock.h"
+#include "base/environment.h"
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/new_file.h"
 #include "base/progress.h"
 #include "runner/git/tree.h"
 #include "runner/home.h"
+#include "runner/runtimes/matches.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -212,11 +214,12 @@ static json_t *list_entries(void)
 {
     char *cache = cache_folder();
     json_t *entries = json_array();
-    DIR *listing = folder_open(cache);
-    for (const struct dirent *found; listing && (found = readdir(listing));) {
-        char *folder = path_join(cache, found->d_name);
+    string_list folders = {0};
+    matches_list(cache, "*", &folders);
+    for (size_t i = 0; i < folders.count; i++) {
+        const char *folder = folders.items[i];
         struct stat status;
-        if (*found->d_name != '.' && lstat(folder, &status) == 0 && S_ISDIR(status.st_mode)) {
+        if (lstat(folder, &status) == 0 && S_ISDIR(status.st_mode)) {
             json_t *entry = json_append_object(entries), *seal = read_seal(folder);
             json_object_set_new(entry, "folder", json_string_nocheck(folder));
             json_set_real(entry, "used_s",
@@ -224,10 +227,8 @@ static json_t *list_entries(void)
             json_copy_member(entry, seal, "bytes");
             json_decref(seal);
         }
-        free(folder);
     }
-    if (listing)
-        closedir(listing);
+    strings_release(&folders);
     json_sort_descending(entries, "used_s");
     free(cache);
     return entries;
@@ -242,9 +243,9 @@ static bool may_remove(const json_t *entry)
 
 bool build_cache_sweep(struct error *error)
 {
-    const char *given = getenv(LIMIT_VARIABLE);
+
     double room = 0;
-    if (!quantity_parse(QUANTITY_SIZE, given && *given ? given : DEFAULT_LIMIT, &room, error))
+    if (!quantity_parse(QUANTITY_SIZE, env_or(LIMIT_VARIABLE, DEFAULT_LIMIT), &room, error))
         return error_add_place(error, LIMIT_VARIABLE);
     json_t *entries = list_entries(), *entry;
     size_t i;

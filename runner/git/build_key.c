@@ -2,10 +2,11 @@
 
 #include "base/file.h"
 #include "runner/git/build_cache.h"
+#include "runner/runtimes/matches.h"
 #include "runner/sources/side_files.h"
 
-#include <glob.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* A script may read any variable, so all count but those that name a terminal or a CI's job. */
@@ -38,37 +39,33 @@ static void add_variables(struct buffer *out)
     json_decref(kept);
 }
 
-static void add_time(struct buffer *out, const char *path)
-{
-    struct stat status;
-    if (stat(path, &status) == 0)
-        buffer_printf(out, "%lld.%ld\n", (long long)status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
-}
-
 /* Installing a compiler, a library or a Python package changes the time of one of these. */
 static void add_tools(struct buffer *out)
 {
-    static const char *const beside[] = {"", "/../lib/python*/*-packages",
-                                         "/../lib/python3/dist-packages", "/../lib/*-linux-gnu*"};
-    for (struct span rest = span_of(side_variable(NULL, "PATH")), folder;
-         span_take_field(&rest, ':', &folder);) {
-        for (size_t i = 0; i < COUNT_OF(beside) && span_starts_with(folder, "/"); i++) {
-            char *pattern = xprintf("%.*s%s", SPAN_ARGS(folder), beside[i]);
-            glob_t found = {0};
-            glob(pattern, GLOB_NOCHECK, NULL, &found);
-            for (size_t j = 0; j < found.gl_pathc; j++)
-                add_time(out, found.gl_pathv[j]);
-            globfree(&found);
-            free(pattern);
-        }
+    static const char *const beside[] = {".", "../lib/python*/*-packages",
+                                         "../lib/python3/dist-packages", "../lib/*-linux-gnu*"};
+    string_list paths = {0};
+    for (struct span rest = span_of(side_variable(NULL, "PATH")), entry;
+         span_take_field(&rest, ':', &entry);) {
+        char *folder = span_copy(entry);
+        for (size_t i = 0; i < COUNT_OF(beside) && *folder == '/'; i++)
+            matches_list(folder, beside[i], &paths);
+        free(folder);
     }
+    struct stat status;
+    for (size_t i = 0; i < paths.count; i++) {
+        if (stat(paths.items[i], &status) == 0)
+            buffer_printf(out, "%lld.%ld\n", (long long)status.st_mtim.tv_sec,
+                          status.st_mtim.tv_nsec);
+    }
+    strings_release(&paths);
 }
 
 /* Such as a checkpoint or a toolchain's file. */
 static void add_outside_file(struct buffer *out, const struct checkout *checkout,
                              const char *folder, struct span written)
 {
-    char *text = xstrndup(written.data, written.length), *path = path_join(folder, text),
+    char *text = span_copy(written), *path = path_join(folder, text),
          *name = checkout_name_of(checkout, path);
     if (!name && file_exists(path))
         build_cache_add_state(out, path);
@@ -93,7 +90,7 @@ struct build_key build_key(const struct commit *commit, const json_t *edits, con
         buffer_add(&text, json_text_at(command, i), strlen(json_text_at(command, i)) + 1);
     for (size_t i = 0; i < json_array_size(needs); i++)
         buffer_printf(&text, "needs %s\n", json_text_at(needs, i));
-    struct build_key key = {.sources = sha256_of((struct span){text.data, text.length})};
+    struct build_key key = {.sources = sha256_of(buffer_span(&text))};
     for (size_t i = 0; i < json_array_size(command); i++) {
         const char *word = json_text_at(command, i);
         add_outside_file(&text, commit->checkout, folder, span_of(side_word_value(word)));
@@ -106,7 +103,7 @@ struct build_key build_key(const struct commit *commit, const json_t *edits, con
         build_cache_add_state(&text, json_text_at(needs, i));
     add_variables(&text);
     add_tools(&text);
-    key.whole = sha256_of((struct span){text.data, text.length});
+    key.whole = sha256_of(buffer_span(&text));
     buffer_release(&text);
     free(place);
     return key;

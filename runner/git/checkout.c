@@ -37,7 +37,7 @@ char *checkout_name_of(const struct checkout *checkout, const char *path)
             continue;
         if (span_is(step, "..") && is_link(here))
             here = without_links(here);
-        char *name = xstrndup(step.data, step.length),
+        char *name = span_copy(step),
              *next = span_is(step, "..") ? path_parent(here) : path_join(here, name);
         free(name);
         free(here);
@@ -109,10 +109,7 @@ bool checkout_open(struct checkout *checkout, const struct config *config, struc
     *checkout =
         (struct checkout){.config = config, .tracked = json_object(), .edited = json_object()};
     struct error cause = {0};
-    checkout->top =
-        git_run((struct git_call){.folder = config->folder,
-                                  .arguments = GIT_WORDS("rev-parse", "--show-toplevel")},
-                &cause);
+    checkout->top = git_ask(config->folder, GIT_WORDS("rev-parse", "--show-toplevel"), &cause);
     if (!checkout->top && cause.kind == ERROR_SYSTEM)
         return fail_system(error, "%s", cause.message);
     if (!checkout->top)

@@ -5,21 +5,18 @@
 
 #include <stdlib.h>
 
-static char *ask(const struct checkout *checkout, const char *const *arguments)
-{
-    return git_run((struct git_call){.folder = checkout->top, .arguments = arguments},
-                   &(struct error){0});
-}
-
 /* Otherwise other people's changes would lie between the two sides. */
 static char *find_parting(const struct checkout *checkout, const char *revision, const char *tip)
 {
-    char *reference = ask(checkout, GIT_WORDS("rev-parse", "--verify", "--symbolic-full-name",
-                                              "--end-of-options", revision));
+    char *reference = git_ask(
+        checkout->top,
+        GIT_WORDS("rev-parse", "--verify", "--symbolic-full-name", "--end-of-options", revision),
+        NULL);
     struct span name = span_of(reference ? reference : "");
     bool is_branch =
         span_starts_with(name, "refs/heads/") || span_starts_with(name, "refs/remotes/");
-    char *base = is_branch ? ask(checkout, GIT_WORDS("merge-base", "HEAD", tip)) : NULL,
+    char *base =
+             is_branch ? git_ask(checkout->top, GIT_WORDS("merge-base", "HEAD", tip), NULL) : NULL,
          *head = base ? git_commit_of(checkout->top, "HEAD", &(struct error){0}) : NULL,
          *parting =
              head && strcmp(base, tip) != 0 && strcmp(base, head) != 0 ? xstrdup(base) : NULL;

@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "base/git.h"
-#include "base/memory.h"
 #include "base/new_file.h"
 #include "base/progress.h"
 #include "base/sha256.h"
@@ -13,11 +12,6 @@
 #include <unistd.h>
 
 enum { LARGEST_POINTER = 1024 };
-
-static char *ask(const char *folder, const char *const *arguments, struct error *error)
-{
-    return git_run((struct git_call){.folder = folder, .arguments = arguments}, error);
-}
 
 /* "" for anything but a pointer of Git LFS. */
 static struct sha256 pointed_hash(const char *text)
@@ -73,10 +67,9 @@ static bool write_from_lfs(const char *folder, const char *pointer, const char *
 
 static bool holds_blob(const char *folder, const char *path, const char *blob)
 {
-    char *found =
-        file_exists(path)
-            ? ask(folder, GIT_WORDS("hash-object", "--no-filters", "--", path), &(struct error){0})
-            : NULL;
+    char *found = file_exists(path)
+                      ? git_ask(folder, GIT_WORDS("hash-object", "--no-filters", "--", path), NULL)
+                      : NULL;
     bool holds = found && strcmp(found, blob) == 0;
     free(found);
     return holds;
@@ -122,7 +115,7 @@ char *copies_fetch(const struct commit *commit, const char *name, struct error *
         copy = path_join(top, rest.data);
     } else if (!span_ends_with(rest, " missing") && span_take_word(&rest, &word) &&
                span_take(&rest, " blob") && span_take_integer(&rest, &size)) {
-        char *blob = xstrndup(word.data, word.length);
+        char *blob = span_copy(word);
         copy = copy_blob(top, blob, size, path_name(name), error);
         free(blob);
     }
@@ -162,8 +155,7 @@ static void copy_if_different(const char *from, const char *to, struct error *er
 {
     struct span wanted = {0}, found = {0};
     if (file_map(from, &wanted, error) &&
-        !(file_map(to, &found, &(struct error){0}) && found.length == wanted.length &&
-          (wanted.length == 0 || memcmp(found.data, wanted.data, wanted.length) == 0)))
+        !(file_map(to, &found, &(struct error){0}) && span_equals(found, wanted)))
         file_write(to, wanted, error);
     file_unmap(&found);
     file_unmap(&wanted);
@@ -177,7 +169,7 @@ char *copies_gather(json_t *copies, struct error *error)
     json_object_foreach (copies, name, copy)
         buffer_printf(&all, "%s\n%s\n", name, json_string_value(copy));
     char *cache = home_cache_folder(),
-         *place = xprintf("%s/git/sets/%.16s", cache, sha256_of(span_of(buffer_text(&all))).hex);
+         *place = xprintf("%s/git/sets/%.16s", cache, sha256_of(buffer_span(&all)).hex);
     json_object_foreach (copies, name, copy) {
         char *path = path_join(place, name), *folder = path_parent(path);
         if (!error->kind && folder_create(folder, error))

@@ -4,7 +4,6 @@
 #include "runner/config/options.h"
 #include "runner/git/copies.h"
 #include "runner/runtimes/runtime.h"
-#include "runner/sources/side_files.h"
 
 #include <stdlib.h>
 
@@ -22,7 +21,7 @@ static bool read_config(struct entries *entries, const char *name, struct error 
     entries->name = copy ? xstrdup(name) : NULL;
     entries->damage = (struct error){0};
     if (copy && file_read(copy, CONFIG_LARGEST_FILE, &text, &entries->damage)) {
-        config_parse_sides(&entries->config, (struct span){text.data, text.length}, path,
+        config_parse_sides(&entries->config, buffer_span(&text), path,
                            commit->checkout->config->list_gates, source, &entries->damage);
     }
     buffer_release(&text);

@@ -22,7 +22,7 @@ static bool has_stopped(const struct placing *placing)
     return placing->error->kind || placing->mismatch.kind || placing->lacks_file;
 }
 
-bool placing_open_tree(struct placing *placing)
+static bool open_tree(struct placing *placing)
 {
     return placing->tree->top ||
            tree_open(placing->tree, placing->commit, placing->lock, placing->error);
@@ -67,9 +67,7 @@ static void add_link_target(const struct placing *placing, json_t *names)
     struct span object = span_of(entry);
     char *target =
         span_take(&object, GIT_LINK_MODE " ")
-            ? git_run((struct git_call){.folder = checkout_of(placing)->top,
-                                        .arguments = GIT_WORDS("cat-file", "blob", object.data)},
-                      &(struct error){0})
+            ? git_ask(checkout_of(placing)->top, GIT_WORDS("cat-file", "blob", object.data), NULL)
             : NULL;
     if (target) {
         char *path = xprintf("%s/%.*s%s", checkout_of(placing)->top, (int)(path_name(name) - name),
@@ -129,11 +127,6 @@ static const char *find_change(const struct placing *placing, const char *produc
     return found;
 }
 
-bool placing_has_other_changes(const struct placing *placing)
-{
-    return find_change(placing, NULL) != NULL;
-}
-
 char *placing_environment_of(const struct placing *placing, const char *name)
 {
     char *found = NULL;
@@ -153,13 +146,9 @@ static bool is_product(const struct placing *placing, const char *key, const cha
     char *path = path_join(checkout_of(placing)->top, name), *real = path_resolved(path),
          *inside = real ? checkout_name_of(checkout_of(placing), real) : NULL,
          *environment = placing_environment_of(placing, name);
-    string_list code = {0};
-    if (inside && !environment)
-        code_list(path, &code);
     bool is_made = inside && !environment &&
-                   (code.count > 0 || code_is_file(path) || is_model(name) ||
+                   (code_is_in(path) || is_model(name) ||
                     (side_key_is_code(key) && strcmp(key, "files") != 0));
-    strings_release(&code);
     free(environment);
     free(inside);
     free(real);
@@ -252,7 +241,7 @@ static char *fetch(struct placing *placing, const char *name, bool needs_neighbo
     char *copy = may_hold ? NULL : copies_fetch(commit, name, placing->error);
     may_hold |= copy != NULL;
     free(copy);
-    return may_hold && placing_open_tree(placing) && tree_holds(placing->tree, name)
+    return may_hold && open_tree(placing) && tree_holds(placing->tree, name)
                ? path_join(placing->tree->top, name)
                : NULL;
 }
@@ -400,13 +389,13 @@ static bool must_move(const struct placing *placing, bool has_changes)
 void placing_move_side(struct placing *placing)
 {
     json_t *side = placing->side;
-    bool has_changes = side_brings_code(side) && placing_has_other_changes(placing),
+    bool has_changes = side_brings_code(side) && find_change(placing, NULL),
          moves = must_move(placing, has_changes);
     const char *path = json_string_value(json_at(side, "model.path"));
     char *model = path ? checkout_name_of(checkout_of(placing), path) : NULL;
     bool is_model_same = model && commit_has_same(placing->commit, model);
     free(model);
-    if (moves && placing_open_tree(placing))
+    if (moves && open_tree(placing))
         placing_move_command(placing, !target_of(placing->planned->target)->is_remote);
     if (!has_stopped(placing))
         place_model(placing, moves || (json_has(side, "command") && !is_model_same));

@@ -36,12 +36,6 @@ void placing_build_side(struct placing *placing, json_t *edits);
 
 /* The rest is for the parts. */
 
-/* Open the tree if need be. */
-bool placing_open_tree(struct placing *placing);
-
-/* Whether any file differs, other than perfgate's own and those that the side is handed. */
-bool placing_has_other_changes(const struct placing *placing);
-
 /* The commit's name for a file under this key. Borrowed. */
 const char *placing_name_then(struct placing *placing, const char *key, const char *name);
 

@@ -12,7 +12,6 @@
 #include "runner/git/build_guard.h"
 #include "runner/git/build_key.h"
 #include "runner/git/edits.h"
-#include "runner/sources/code_files.h"
 #include "runner/sources/model_folder.h"
 #include "runner/sources/side_files.h"
 
@@ -24,9 +23,9 @@ enum { SHOWN_LINES = 15, SHOWN_BYTES = 1100 };
 
 struct build {
     struct placing *placing;
-    json_t *keys;  /* those under `build` */
-    json_t *edits; /* NULL for a commit as it is */
-    char *title;   /* "commit 0123456789ab" */
+    json_t *keys;           /* those under `build` */
+    json_t *edits;          /* NULL for a commit as it is */
+    struct formatted title; /* "commit 0123456789ab" */
 };
 
 static void add_last_lines(struct buffer *out, struct span output)
@@ -75,7 +74,7 @@ static void state_failure(const struct build *build, const char *cause, struct b
                 "%s does not build: %s%s\n"
                 "the build ran in a clean copy of the repository; fix the build, or if it reads "
                 "files that git does not track, list them under build.needs",
-                build->title, cause, buffer_text(&end));
+                build->title.text, cause, buffer_text(&end));
     buffer_release(&end);
     free(log);
     free(cache);
@@ -101,10 +100,10 @@ static bool run_command(const struct build *build, const struct build_entry *ent
         .lock = &entry->lock};
     struct buffer output = {0};
     struct error failure = {0};
-    progress_step(build->title, "building");
+    progress_step(build->title.text, "building");
     bool is_built = !own.error->kind && build_guard_run(&guarded, &output, &failure);
     if (interrupted())
-        is_built = fail_system(own.error, "the build of %s was interrupted", build->title);
+        is_built = fail_system(own.error, "the build of %s was interrupted", build->title.text);
     else if (failure.kind)
         state_failure(build, failure.message, &output, entry->folder);
     buffer_release(&output);
@@ -134,7 +133,7 @@ static void make(const struct build *build, struct build_entry *entry)
     if (!placing->error->kind && run_command(build, entry) &&
         build_cache_seal(entry, placing->tree->left_out, placing->error) &&
         build_cache_sweep(placing->error))
-        progress_note("built %s (%s)", build->title,
+        progress_note("built %s (%s)", build->title.text,
                       format_duration((double)(clock_now_ns() - start_ns)).text);
 }
 
@@ -167,12 +166,10 @@ static const json_t *find_build(struct build *build)
 {
     struct placing *placing = build->placing;
     struct buffer request = {0};
-    buffer_printf(&request, "%s %s", build->title, placing->folder);
+    buffer_printf(&request, "%s %s", build->title.text, placing->folder);
     json_add_document(&request, build->keys);
-    if (!json_has(placing->builds, request.data)) {
-        json_t *made = take_or_make(build);
-        json_object_set_new_nocheck(placing->builds, request.data, made);
-    }
+    if (!json_has(placing->builds, request.data))
+        json_object_set_new_nocheck(placing->builds, request.data, take_or_make(build));
     const json_t *made = json_object_get(placing->builds, request.data);
     buffer_release(&request);
     return made;
@@ -183,7 +180,7 @@ static void refuse_missing(const struct build *build, const char *name)
     fail_input(&build->placing->mismatch,
                "the build of %s made no '%s', and git does not track that file; have the build "
                "write it there, or if it is not meant to be built, list it under build.needs",
-               build->title, name);
+               build->title.text, name);
 }
 
 /* The checkout's copy of a file that the build did not make may be stale, so it is never used. */
@@ -194,10 +191,9 @@ static void place_product(const struct build *build, const char *key, json_t *va
     const char *then = name ? placing_name_then(placing, key, name) : NULL;
     if (then && tree_holds(placing->tree, then)) {
         char *path = path_join(placing->tree->top, then),
-             *config = path_join(path, MODEL_FOLDER_CONFIG);
-        bool is_folder = strcmp(key, "model") == 0 && file_exists(config);
-        json_string_set_nocheck(value, is_folder ? config : path);
-        free(config);
+             *file = strcmp(key, "model") == 0 ? model_file_at(path) : xstrdup(path);
+        json_string_set_nocheck(value, file);
+        free(file);
         free(path);
     } else if (then && !tree_shares(placing->tree, then) && !json_has(placing->against, key)) {
         refuse_missing(build, then);
@@ -239,8 +235,9 @@ void placing_build_side(struct placing *placing, json_t *edits)
     struct build build = {.placing = placing,
                           .keys = json_incref(json_object_get(placing->side, "build")),
                           .edits = edits,
-                          .title = xprintf("commit %.12s%s", placing->commit->id,
-                                           json_object_size(edits) > 0 ? " with your edits" : "")};
+                          .title =
+                              format_text("commit %.12s%s", placing->commit->id,
+                                          json_object_size(edits) > 0 ? " with your edits" : "")};
     json_object_del(placing->side, "build");
     placing->tree = &tree;
     placing->is_built = true;
@@ -256,5 +253,4 @@ void placing_build_side(struct placing *placing, json_t *edits)
     }
     placing->tree = plain_tree;
     json_decref(build.keys);
-    free(build.title);
 }

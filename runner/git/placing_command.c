@@ -14,15 +14,6 @@ static const struct checkout *checkout_of(const struct placing *placing)
     return placing->commit->checkout;
 }
 
-static bool holds_code(const char *path)
-{
-    string_list code = {0};
-    code_list(path, &code);
-    bool holds = code.count > 0 || code_is_file(path);
-    strings_release(&code);
-    return holds;
-}
-
 /* Into a folder that git holds in part, as a folder of data with a README. */
 static void share_ignored_data(struct placing *placing, const char *name)
 {
@@ -35,7 +26,7 @@ static void share_ignored_data(struct placing *placing, const char *name)
     for (size_t i = 0; i < ignored.count && !placing->error->kind; i++) {
         char *path = path_join(checkout->top, ignored.items[i]),
              *child = checkout_name_of(checkout, path);
-        if (child && !holds_code(path) && !strstr(child, "__pycache__"))
+        if (child && !code_is_in(path) && !strstr(child, "__pycache__"))
             tree_share(placing->tree, child, placing->error);
         free(child);
         free(path);
@@ -111,7 +102,7 @@ static char *place_path(struct placing *placing, const char *key, const char *te
     } else if (is_here) {
         /* A folder of programs may be where the command builds its own. */
         bool may_be_output = folder_exists(path) && strcmp(key, "files") != 0 &&
-                             !code_is_environment(path) && holds_code(path);
+                             !code_is_environment(path) && code_is_in(path);
         if (!may_be_output)
             share(placing, key, name);
     }

@@ -1,10 +1,11 @@
 #include "runner/git/python_sources.h"
 
 #include "base/file.h"
+#include "base/units.h"
+#include "runner/runtimes/matches.h"
 #include "runner/sources/side_files.h"
 
 #include <curl/curl.h>
-#include <glob.h>
 #include <stdlib.h>
 
 /* A .pth file has a folder on each line. A finder of setuptools maps each package to its path. */
@@ -12,14 +13,13 @@ static void read_editable(const char *path, string_list *folders)
 {
     struct buffer text = {0};
     file_read(path, MIB, &text, &(struct error){0});
-    for (struct span rest = span_of(buffer_text(&text)), line, package;
-         span_take_line(&rest, &line);) {
+    for (struct span rest = buffer_span(&text), line, package; span_take_line(&rest, &line);) {
         if (span_starts_with(line, "/"))
-            strings_take(folders, xstrndup(line.data, line.length));
+            strings_take(folders, span_copy(line));
         bool is_mapping = span_starts_with(line, "MAPPING");
         while (is_mapping && span_take_through(&line, "': '") &&
                span_take_field(&line, '\'', &package)) {
-            char *source = xstrndup(package.data, package.length);
+            char *source = span_copy(package);
             strings_take(folders, path_parent(source));
             free(source);
         }
@@ -51,21 +51,15 @@ static void search_beside(const char *folder, struct span programs, string_list 
     } installs[] = {{"*.pth", read_editable},
                     {"__editable__*.py", read_editable},
                     {"*.dist-info/direct_url.json", read_origin}};
-    char *written = xstrndup(programs.data, programs.length), *path = path_join(folder, written);
-    struct buffer literal = {0};
-    for (const char *at = path; *at; at++)
-        buffer_printf(&literal, "%s%c", strchr("*?[\\", *at) ? "\\" : "", *at);
+    char *written = span_copy(programs), *path = path_join(folder, written);
     for (size_t i = 0; i < COUNT_OF(installs); i++) {
-        char *pattern =
-            xprintf("%s/../lib/python*/*-packages/%s", buffer_text(&literal), installs[i].files);
-        glob_t found = {0};
-        glob(pattern, 0, NULL, &found);
-        for (size_t j = 0; j < found.gl_pathc; j++)
-            installs[i].read(found.gl_pathv[j], folders);
-        globfree(&found);
-        free(pattern);
+        string_list found = {0};
+        matches_list(path, format_text("../lib/python*/*-packages/%s", installs[i].files).text,
+                     &found);
+        for (size_t j = 0; j < found.count; j++)
+            installs[i].read(found.items[j], folders);
+        strings_release(&found);
     }
-    buffer_release(&literal);
     free(path);
     free(written);
 }

@@ -5,19 +5,16 @@
 
 #include <stdlib.h>
 
-#define LOG_WORDS \
-    "log", "-z", "--no-show-signature", "--encoding=UTF-8", "--date=short", "--format=%H %ad %s"
+#define LOG_WORDS "log", "-z", "--no-show-signature", "--encoding=UTF-8", "--format=%H %s"
 
 static void add_commit(commit_range *range, const char *record)
 {
-    struct span rest = span_of(record), id, date;
+    struct span rest = span_of(record), id = {0};
     struct buffer subject = {0};
-    if (!span_take_field(&rest, ' ', &id) || !span_take_field(&rest, ' ', &date))
-        return;
+    span_take_field(&rest, ' ', &id);
     text_add_printable(&subject, rest);
-    *vector_push(range) = (struct range_commit){.id = xstrndup(id.data, id.length),
-                                                .date = xstrndup(date.data, date.length),
-                                                .subject = buffer_detach(&subject)};
+    *vector_push(range) =
+        (struct range_commit){.id = span_copy(id), .subject = buffer_detach(&subject)};
 }
 
 bool range_list(const char *folder, const char *good, const char *bad, commit_range *range,
@@ -35,8 +32,7 @@ bool range_list(const char *folder, const char *good, const char *bad, commit_ra
                  &descendants, error);
     bool descends = false;
     for (size_t i = 0; i < records.count; i++) {
-        for (size_t j = 0; !descends && j < descendants.count; j++)
-            descends = strcmp(records.items[i], descendants.items[j]) == 0;
+        descends = descends || strings_contain(&descendants, records.items[i]);
         if (i == 0 || descends)
             add_commit(range, records.items[i]);
     }
@@ -59,7 +55,7 @@ void range_release(commit_range *range)
 {
     for (size_t i = 0; i < range->count; i++) {
         free(range->items[i].id);
-        free(range->items[i].date);
+
         free(range->items[i].subject);
     }
     free(range->items);

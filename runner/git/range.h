@@ -8,7 +8,7 @@
 
 struct range_commit {
     char *id;
-    char *date;             /* the author's, as 2025-05-26 */
+
     char *subject;          /* made printable */
     struct sha256 workload; /* "" until revisions_tell_apart() */
 };

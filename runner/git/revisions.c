@@ -222,8 +222,8 @@ static void run_alone(struct plan_case *planned, const struct placing *placing)
 static bool is_first_run(struct resolver *resolver, struct plan_case *planned)
 {
     json_t *known = json_object();
-    struct error ignored = {0};
-    bool is_same = weights_complete_case(planned, known, &ignored) &&
+
+    bool is_same = weights_complete_case(planned, known, &(struct error){0}) &&
                    sameness_is_proven(planned, resolver->hashes);
     json_decref(known);
     return is_same;
@@ -565,7 +565,7 @@ static struct sha256 digest_of_workload(struct placing *placing)
         buffer_add_text(&text, placing->commit->id);
     if (may_use_all || placing->tree->top)
         add_listing(&text, placing);
-    struct sha256 digest = sha256_of(span_of(buffer_text(&text)));
+    struct sha256 digest = sha256_of(buffer_span(&text));
     buffer_release(&text);
     return digest;
 }

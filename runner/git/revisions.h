@@ -1,4 +1,4 @@
-/* The `git` and `build` keys of a side. docs/revisions.md is the user's side of this. */
+/* The `git` and `build` keys of a side. docs/reference/revisions.md is the user's side of this. */
 #ifndef PERFGATE_RUNNER_GIT_REVISIONS_H
 #define PERFGATE_RUNNER_GIT_REVISIONS_H
 

@@ -8,6 +8,7 @@
 #include "base/sha256.h"
 #include "runner/git/copies.h"
 #include "runner/home.h"
+#include "runner/runtimes/matches.h"
 #include "runner/sources/code_files.h"
 
 #include <errno.h>
@@ -68,10 +69,7 @@ static void write_in_repository(const struct part *part, const char *name, char 
 
 static char *path_in_clone(const struct part *part, const char *name, struct error *error)
 {
-    char *relative =
-             git_run((struct git_call){.folder = part->clone,
-                                       .arguments = GIT_WORDS("rev-parse", "--git-path", name)},
-                     error),
+    char *relative = git_ask(part->clone, GIT_WORDS("rev-parse", "--git-path", name), error),
          *path = path_join(part->clone, relative ? relative : name);
     free(relative);
     return path;
@@ -80,15 +78,13 @@ static char *path_in_clone(const struct part *part, const char *name, struct err
 /* `git worktree` would write in the user's clone, and `git init` would bring their hooks. */
 static bool create_repository(const struct part *part, struct error *error)
 {
-    const struct git_call tags = {
-        .folder = part->clone,
-        .arguments = GIT_WORDS("for-each-ref", "--format=%(objectname) %(refname)", "refs/tags")};
+    const char *const *tags =
+        GIT_WORDS("for-each-ref", "--format=%(objectname) %(refname)", "refs/tags");
     bool is_sha256 = strlen(part->commit) == SHA256_DIGITS;
     char *shallow = path_in_clone(part, "shallow", error);
     struct buffer cut = {0};
     file_read(shallow, 64 * MIB, &cut, &(struct error){0});
-    write_in_repository(part, "shallow",
-                        xprintf("%.*s", SPAN_ARGS(span_trim(span_of(buffer_text(&cut))))), error);
+    write_in_repository(part, "shallow", span_copy(span_trim(buffer_span(&cut))), error);
     write_in_repository(part, "config",
                         xprintf("[core]\nrepositoryformatversion = %d\nhooksPath = /dev/null\n"
                                 "fsmonitor = false\n[gc]\nauto = 0%s",
@@ -98,7 +94,7 @@ static bool create_repository(const struct part *part, struct error *error)
     write_in_repository(part, "objects/info/alternates", path_in_clone(part, "objects", error),
                         error);
     write_in_repository(part, "refs/tags/", NULL, error);
-    write_in_repository(part, "packed-refs", git_run(tags, error), error);
+    write_in_repository(part, "packed-refs", git_ask(part->clone, tags, error), error);
     write_in_repository(part, "HEAD", xstrdup(part->commit), error);
     buffer_release(&cut);
     free(shallow);
@@ -108,10 +104,7 @@ static bool create_repository(const struct part *part, struct error *error)
 /* The clone lends its objects. With an index of our own, nothing in it is written. */
 static bool write_files(const struct part *part, struct error *error)
 {
-    char *store =
-        git_run((struct git_call){.folder = part->clone,
-                                  .arguments = GIT_WORDS("rev-parse", "--absolute-git-dir")},
-                error);
+    char *store = git_ask(part->clone, GIT_WORDS("rev-parse", "--absolute-git-dir"), error);
     char *index = part->slot
                       ? xprintf("%s/%.12s.index", part->slot, sha256_of(span_of(part->folder)).hex)
                       : xprintf("%s/.git/index", part->folder),
@@ -173,7 +166,7 @@ static void fill_submodule(const struct part *parent, struct span commit, const 
                            struct error *error)
 {
     char *clone = path_join(parent->clone, name), *mark = path_join(clone, ".git"),
-         *folder = path_join(parent->folder, name), *id = xstrndup(commit.data, commit.length);
+         *folder = path_join(parent->folder, name), *id = span_copy(commit);
     struct error cause = {0};
     char *moved = path_is_vacant(clone) ? find_moved(parent, name, id) : NULL;
     bool is_left_out = !moved && leave_out(parent, mark);
@@ -272,9 +265,7 @@ bool tree_move_submodule(struct tree *tree, const char *name, const char *commit
     char *path = path_join(tree->top, name), *above = path_parent(path);
     fill_submodule(&top, span_of(commit), name, error);
     if (!error->kind)
-        free(git_run((struct git_call){.folder = above,
-                                       .arguments = GIT_WORDS("update-index", "--add", "--replace",
-                                                              "--", path_name(path))},
+        free(git_ask(above, GIT_WORDS("update-index", "--add", "--replace", "--", path_name(path)),
                      error));
     free(above);
     free(path);
@@ -348,15 +339,16 @@ bool tree_link(struct tree *tree, const char *name, struct error *error)
     else if (!path_is_vacant(original))
         share(tree, name, false, error);
     /* A folder that git holds in part, as one of data with a README, gets the rest. */
-    DIR *listing = tree_holds(tree, name) ? folder_open(original) : NULL;
-    for (const struct dirent *entry; listing && !error->kind && (entry = readdir(listing));) {
-        char *inner = path_join(name, entry->d_name);
-        if (*entry->d_name != '.' && !checkout_tracks(tree->commit->checkout, inner))
+    string_list rest = {0};
+    if (tree_holds(tree, name))
+        matches_list(original, "*", &rest);
+    for (size_t i = 0; i < rest.count && !error->kind; i++) {
+        char *inner = path_join(name, path_name(rest.items[i]));
+        if (!checkout_tracks(tree->commit->checkout, inner))
             tree_link(tree, inner, error);
         free(inner);
     }
-    if (listing)
-        closedir(listing);
+    strings_release(&rest);
     free(path);
     free(original);
     return !error->kind;

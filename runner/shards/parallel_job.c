@@ -1,5 +1,6 @@
 #include "runner/shards/parallel_job.h"
 
+#include "base/environment.h"
 #include "base/text.h"
 
 #include <stdlib.h>
@@ -28,12 +29,6 @@ static const struct scheduler {
      .count = "BUILDKITE_PARALLEL_JOB_COUNT"},
 };
 
-static const char *variable(const char *name)
-{
-    const char *value = name ? getenv(name) : NULL;
-    return value && *value ? value : NULL;
-}
-
 static bool is_number(struct span text, int64_t *number)
 {
     text = span_trim(text);
@@ -44,10 +39,9 @@ static bool is_number(struct span text, int64_t *number)
 /* With no name, the number stays as it is. */
 static bool read_variable(const char *name, int64_t *number, struct error *error)
 {
-    const char *value = variable(name);
-    return !name || (value && is_number(span_of(value), number)) ||
+    return !name || is_number(span_of(env_or(name, "")), number) ||
            fail_input(error, "%s is '%.40s', not a number; give the shard yourself, such as 2/3",
-                      name, value ? value : "");
+                      name, env_or(name, ""));
 }
 
 static bool ask(const struct scheduler *scheduler, int64_t *index, int64_t *count,
@@ -79,7 +73,7 @@ static bool ask_environment(int64_t *index, int64_t *count, struct error *error)
 {
     for (const struct scheduler *each = schedulers; each < schedulers + COUNT_OF(schedulers);
          each++) {
-        if (variable(each->index) && (!each->needs || variable(each->needs)))
+        if (env_or(each->index, NULL) && (!each->needs || env_or(each->needs, NULL)))
             return ask(each, index, count, error);
     }
     return fail_input(error, "auto found no parallel job of Slurm, Kubernetes, GitLab, CircleCI or "
@@ -90,7 +84,7 @@ bool parallel_job_shard(const char *text, struct shard *shard, struct error *err
 {
     struct span rest = span_of(text), first = {0};
     span_take_field(&rest, '/', &first);
-    char *word = xprintf("%.*s", SPAN_ARGS(span_trim(first)));
+    char *word = span_copy(span_trim(first));
     bool is_auto = text_same_word(word, "auto");
     free(word);
     int64_t index = 0, count = -1;
@@ -118,8 +112,8 @@ char *parallel_job_batch(void)
         {"BUILDKITE_BUILD_ID", "buildkite"}, {"GITHUB_RUN_ID", "github"},
     };
     for (size_t i = 0; i < COUNT_OF(names); i++) {
-        if (variable(names[i][0]))
-            return xprintf("%s-%s", names[i][1], variable(names[i][0]));
+        if (env_or(names[i][0], NULL))
+            return xprintf("%s-%s", names[i][1], env_or(names[i][0], NULL));
     }
     return NULL;
 }

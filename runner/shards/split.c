@@ -130,8 +130,8 @@ static void add_digests(struct shard_split *split, const struct dealt_case *deal
         buffer_printf(&cases, "%s\n%s\n", planned->id, planned->device->serial);
         buffer_printf(&shards, "%zu ", dealt[i].shard);
     }
-    set_format(&split->plan, "%.16s", sha256_of(span_of(buffer_text(&cases))).hex);
-    set_format(&split->deal, "%.16s", sha256_of(span_of(buffer_text(&shards))).hex);
+    set_format(&split->plan, "%.16s", sha256_of(buffer_span(&cases)).hex);
+    set_format(&split->deal, "%.16s", sha256_of(buffer_span(&shards)).hex);
     buffer_release(&cases);
     buffer_release(&shards);
 }

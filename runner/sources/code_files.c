@@ -47,11 +47,6 @@ static bool is_left_out(const char *folder)
            (holds(folder, "run.json") && holds(folder, "cases"));
 }
 
-static int by_name(const void *left, const void *right)
-{
-    return strcmp(*(char *const *)left, *(char *const *)right);
-}
-
 static void list(const char *folder, bool (*is_wanted)(const char *), string_list *paths,
                  size_t *seen)
 {
@@ -62,7 +57,7 @@ static void list(const char *folder, bool (*is_wanted)(const char *), string_lis
         strings_take(&entries, path_join(folder, entry->d_name));
     if (listing)
         closedir(listing);
-    vector_sort(&entries, by_name);
+    strings_sort(&entries);
     for (size_t i = 0; i < entries.count; i++) {
         struct stat status;
         const char *path = entries.items[i];
@@ -87,4 +82,13 @@ bool code_list_with_data(const char *folder, string_list *paths)
     size_t seen = 0;
     list(folder, file_exists, paths, &seen);
     return seen <= MOST_ENTRIES;
+}
+
+bool code_is_in(const char *path)
+{
+    string_list code = {0};
+    code_list(path, &code);
+    bool is_there = code.count > 0 || code_is_file(path);
+    strings_release(&code);
+    return is_there;
 }

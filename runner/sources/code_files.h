@@ -24,4 +24,7 @@ bool code_list(const char *folder, string_list *paths);
 /* The same for files of any kind. */
 bool code_list_with_data(const char *folder, string_list *paths);
 
+/* Whether it is a file of code, or a folder in which code_list() finds any. */
+bool code_is_in(const char *path);
+
 #endif

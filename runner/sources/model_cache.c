@@ -16,9 +16,9 @@
 
 static struct sha256 hash_or_nothing(const char *path)
 {
-    struct error ignored = {0};
+
     struct sha256 digest = {0};
-    sha256_of_file(path, &digest, &ignored);
+    sha256_of_file(path, &digest, &(struct error){0});
     return digest;
 }
 

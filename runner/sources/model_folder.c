@@ -17,6 +17,12 @@ bool model_is_folder(const char *model)
     return strcmp(path_name(model), MODEL_FOLDER_CONFIG) == 0;
 }
 
+char *model_file_at(const char *path)
+{
+    return folder_has_file(path, MODEL_FOLDER_CONFIG) ? path_join(path, MODEL_FOLDER_CONFIG)
+                                                      : xstrdup(path);
+}
+
 char *model_name(const char *model)
 {
     if (!model_is_folder(model))
@@ -152,11 +158,7 @@ json_t *model_folder_list_from(const struct folder_source *source)
 
 static char *find_on_disk(void *folder, const char *name)
 {
-    char *path = path_join(folder, name);
-    if (file_exists(path))
-        return path;
-    free(path);
-    return NULL;
+    return folder_has_file(folder, name) ? path_join(folder, name) : NULL;
 }
 
 json_t *model_folder_list(const char *model, weights_lister *list_weights)
@@ -177,11 +179,6 @@ bool model_folder_has_tokenizer(const json_t *side)
     return has;
 }
 
-static int by_name(const void *left, const void *right)
-{
-    return strcmp(*(char *const *)left, *(char *const *)right);
-}
-
 bool model_folder_hash(const char *model, const json_t *weights, struct sha256 *digest,
                        struct error *error)
 {
@@ -190,7 +187,7 @@ bool model_folder_hash(const char *model, const json_t *weights, struct sha256 *
     strings_add(&names, MODEL_FOLDER_CONFIG);
     for (size_t i = 0; i < json_array_size(weights); i++)
         strings_add(&names, path_within(folder, json_text_at(weights, i)));
-    vector_sort(&names, by_name);
+    strings_sort(&names);
     struct buffer lines = {0};
     for (size_t i = 0; i < names.count && !error->kind; i++) {
         char *path = path_join(folder, names.items[i]);
@@ -198,7 +195,7 @@ bool model_folder_hash(const char *model, const json_t *weights, struct sha256 *
             buffer_printf(&lines, "%s  %s\n", digest->hex, names.items[i]);
         free(path);
     }
-    *digest = sha256_of(span_of(buffer_text(&lines)));
+    *digest = sha256_of(buffer_span(&lines));
     buffer_release(&lines);
     strings_release(&names);
     free(folder);

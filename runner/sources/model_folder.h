@@ -13,6 +13,9 @@
 /* Whether a model's path is that of such a config. */
 bool model_is_folder(const char *model);
 
+/* The file that stands for a model: the config in such a folder, or else the path. Caller frees. */
+char *model_file_at(const char *path);
+
 /* What to call a model: by its folder, or else by its file. The caller frees it. */
 char *model_name(const char *model);
 

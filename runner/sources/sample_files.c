@@ -45,7 +45,7 @@ static void list_entry(const struct config *config, const char *entry, string_li
         matches_list("", entry + 1, paths);
 }
 
-bool sample_files_list(const struct config *config, const json_t *samples, string_list *paths,
+static bool list_files(const struct config *config, const json_t *samples, string_list *paths,
                        struct error *error)
 {
     if (samples && json_array_size(samples) == 0)
@@ -67,7 +67,7 @@ bool sample_files_list(const struct config *config, const json_t *samples, strin
 bool sample_files_check(const struct config *config, const json_t *samples, struct error *error)
 {
     string_list paths = {0};
-    bool are_there = sample_files_list(config, samples, &paths, error);
+    bool are_there = list_files(config, samples, &paths, error);
     strings_release(&paths);
     return are_there;
 }
@@ -227,13 +227,13 @@ static bool write_sample(const struct new_file *file, const char *name, struct b
 {
     const struct pack_entry entry = entry_for(PACK_SAMPLE, name, 0);
     if (!file_write_all(file->descriptor, (struct span){(const char *)&entry, sizeof entry}) ||
-        !file_write_all(file->descriptor, (struct span){arrays->data, arrays->length}))
+        !file_write_all(file->descriptor, buffer_span(arrays)))
         return fail_system(error,
                            "cannot copy the samples to '%s': %s; free some space, or set "
                            "TMPDIR to a folder with room for them",
                            file->path, strerror(errno));
     buffer_add_text(arrays, digest->hex);
-    *digest = sha256_of((struct span){arrays->data, arrays->length});
+    *digest = sha256_of(buffer_span(arrays));
     return !interrupted() || fail_system(error, "interrupted");
 }
 
@@ -243,8 +243,8 @@ static bool write_pack(const struct config *config, const json_t *samples, struc
     string_list paths = {0};
     struct new_file file = {0};
     struct buffer arrays = {0};
-    bool is_written = sample_files_list(config, samples, &paths, error) &&
-                      new_file_open(&file, pack->path, error);
+    bool is_written =
+        list_files(config, samples, &paths, error) && new_file_open(&file, pack->path, error);
     for (size_t i = 0; is_written && i < paths.count; i++) {
         if (progress_is_due())
             progress_status("reading sample %zu of %zu", i + 1, paths.count);

@@ -9,8 +9,7 @@
 enum { MOST_SAMPLES = 1000000 };
 
 /* Each entry is a file, a folder of .npz and .npy files, or a pattern. Each must give a file. */
-bool sample_files_list(const struct config *config, const json_t *samples, string_list *paths,
-                       struct error *error);
+bool sample_files_check(const struct config *config, const json_t *samples, struct error *error);
 
 /* Append a file's arrays as runner/probe/sample_pack.h has them, or else what is wrong. */
 void sample_files_pack(struct buffer *pack, struct span content);
@@ -32,8 +31,5 @@ void sample_packs_free(struct sample_packs *packs);
  */
 const struct sample_pack *sample_packs_get(struct sample_packs *packs, const json_t *samples,
                                            struct error *error);
-
-/* As sample_files_list(), but the files are only checked to be there. */
-bool sample_files_check(const struct config *config, const json_t *samples, struct error *error);
 
 #endif

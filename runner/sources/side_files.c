@@ -1,5 +1,6 @@
 #include "runner/sources/side_files.h"
 
+#include "base/environment.h"
 #include "base/file.h"
 #include "runner/config/options.h"
 #include "runner/sources/code_files.h"
@@ -82,8 +83,7 @@ const char *side_word_value(const char *word)
 const char *side_variable(const json_t *side, const char *name)
 {
     const json_t *env = json_object_get(side, "env");
-    const char *value = json_has(env, name) ? json_text(env, name) : getenv(name);
-    return value ? value : "";
+    return json_has(env, name) ? json_text(env, name) : env_or(name, "");
 }
 
 char *side_find_program(const json_t *side, const char *folder)
@@ -106,7 +106,7 @@ char *side_find_program(const json_t *side, const char *folder)
 static void add_if(bool (*is_wanted)(const char *), const char *folder, struct span written,
                    string_list *paths)
 {
-    char *name = xstrndup(written.data, written.length), *path = path_join(folder, name);
+    char *name = span_copy(written), *path = path_join(folder, name);
     if (is_wanted(path))
         strings_add(paths, path);
     free(path);

@@ -160,7 +160,7 @@ def test_a_revision_from_before_the_config_still_lends_its_model(clone):
         ("benchmarks: [", "not valid YAML"),
         (config(running("${UNSET}")), "UNSET is not set"),
         (config({"model": "absent.tflite"}), "has no 'absent.tflite'"),
-        (config({"model": "run.sh", "runtime": "static"}), "its runtime, static"),
+        (config({"model": "run.sh", "runtime": "static"}), "uses the runtime static"),
     ],
 )
 def test_what_cannot_be_compared_is_not_green(clone, before, words):

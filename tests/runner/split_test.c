@@ -90,7 +90,7 @@ TEST(a_farm_is_known_from_its_config_and_its_phones_work_at_once)
 }
 
 static const char *const mistakes[][2] = {
-    {"p: {" PHONES ", serial: A}", "give it serial and shard"},
+    {"p: {" PHONES ", serial: A}", "give it the keys serial and shard"},
     {"p: {" PHONES ", shard: 1}", "list its phones under serial"},
     {"p: {" PHONES ", shard: 1, serial: A, match: P}", "and remove any match"},
     {"p: {" PHONES ", shard: 1, serial: [A, A]}", "'A' is listed twice"},

@@ -1,4 +1,4 @@
-/* Takes a config and two versions to a bisection, and its reports. See docs/bisect.md. */
+/* Takes a config and two versions to a bisection, and its reports. See docs/reference/bisect.md. */
 #ifndef PERFGATE_WORKFLOW_BISECT_BISECT_H
 #define PERFGATE_WORKFLOW_BISECT_BISECT_H
 

@@ -1,7 +1,6 @@
 /* Each comparison is an ordinary run of one case, with gates that ask its question. */
-#include "analyzers/detectors/metric_check.h"
+#include "analyzers/detectors/detector.h"
 #include "analyzers/stats/paired.h"
-#include "base/clock.h"
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/progress.h"

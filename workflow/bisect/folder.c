@@ -31,14 +31,6 @@ static const struct {
     {BISECTION_FILE, OUTPUT_BISECTION, render_json},
 };
 
-static bool holds(const char *folder, const char *name)
-{
-    char *path = path_join(folder, name);
-    bool is_there = file_exists(path);
-    free(path);
-    return is_there;
-}
-
 static bool remove_from(const char *folder, const char *name, struct error *error)
 {
     char *path = path_join(folder, name);
@@ -51,8 +43,8 @@ static bool check_folder(const struct bisect_request *request, struct error *err
 {
     const char *folder = request->folder;
     char *owner = folder_owner_read(folder);
-    if (holds(folder, MANIFEST_FILE) || holds(folder, RESULT_FILE) ||
-        (holds(folder, OWNER_FILE) && !same_text(owner, BISECT_COMMAND)))
+    if (folder_has_file(folder, MANIFEST_FILE) || folder_has_file(folder, RESULT_FILE) ||
+        (folder_has_file(folder, OWNER_FILE) && !same_text(owner, BISECT_COMMAND)))
         fail_input(error,
                    "'%s' holds the output of another command, which 'perfgate bisect' does not "
                    "replace; choose another --out",
@@ -115,8 +107,8 @@ bool bisect_folder_start(const struct bisect_request *request, struct lock *lock
     const char *folder = request->folder;
     if (!folder_create(folder, error) || !bisect_folder_claim(request, lock, error))
         return false;
-    bool starts_anew = holds(folder, BISECTION_FILE) && !request->keeps_finished;
-    if (!starts_anew && holds(folder, OWNER_FILE))
+    bool starts_anew = folder_has_file(folder, BISECTION_FILE) && !request->keeps_finished;
+    if (!starts_anew && folder_has_file(folder, OWNER_FILE))
         progress_note("resuming: the comparisons in %s are kept where nothing has changed", folder);
     if (starts_anew)
         drop_runs_after(folder, 0, error);
@@ -133,7 +125,7 @@ bool bisect_folder_finish(const char *folder, const struct bisection *bisection,
         char *path = path_join(folder, reports[i].name);
         reports[i].render(&text, bisection);
         if (replaceable_check_content(path, reports[i].kind, error))
-            file_write(path, (struct span){text.data, text.length}, error);
+            file_write(path, buffer_span(&text), error);
         buffer_release(&text);
         free(path);
     }

@@ -6,8 +6,6 @@
 #include "runner/sources/sameness.h"
 #include "workflow/bisect/job.h"
 
-#include <stdio.h>
-
 static bool choose(const struct bisect_job *job, const char *case_id, struct pairing_plan *loaded)
 {
     struct plan_loader loader = job->request->choose_cases;
@@ -110,11 +108,9 @@ bool versions_tell_apart(struct bisect_job *job)
 struct formatted versions_title(const struct bisect_job *job, size_t version)
 {
     const struct bisection *bisection = job->bisection;
-    struct formatted title;
-    snprintf(title.text, sizeof title.text, "%s %.100s",
-             bisection->runtime ? bisection->runtime : "commit",
-             bisection_short_name(bisection, bisection->versions.items[version].name).text);
-    return title;
+    return format_text(
+        "%s %s", bisection->runtime ? bisection->runtime : "commit",
+        bisection_short_name(bisection, bisection->versions.items[version].name).text);
 }
 
 static void take_releases(struct plan_case *planned, const char *const names[SIDE_COUNT])

@@ -155,6 +155,14 @@ bool folder_exists(const char *path)
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
+bool folder_has_file(const char *folder, const char *name)
+{
+    char *path = path_join(folder, name);
+    bool is_there = file_exists(path);
+    free(path);
+    return is_there;
+}
+
 bool path_is_vacant(const char *path)
 {
     return access(path, F_OK) != 0 && (errno == ENOENT || errno == ENOTDIR);
@@ -299,4 +307,32 @@ const char *path_from_here(const char *path)
 {
     char here[PATH_MAX];
     return getcwd(here, sizeof here) ? path_within(here, path) : path;
+}
+
+static char *real_parent(const char *path)
+{
+    char *parent = path_parent(path), *real = path_resolved(parent);
+    if (!real)
+        real = path_absolute(parent);
+    free(parent);
+    return real;
+}
+
+char *path_between(const char *start, const char *path)
+{
+    char *from = real_parent(start), *to = real_parent(path);
+    struct span here = span_of(from), there = span_of(to), step, other;
+    for (struct span a = here, b = there; span_take_field(&a, '/', &step) &&
+                                          span_take_field(&b, '/', &other) &&
+                                          span_equals(step, other);) {
+        here = a;
+        there = b;
+    }
+    struct buffer way = {0};
+    while (span_take_field(&here, '/', &step))
+        buffer_add_text(&way, "../");
+    buffer_printf(&way, "%.*s%s%s", SPAN_ARGS(there), there.length ? "/" : "", path_name(path));
+    free(from);
+    free(to);
+    return buffer_detach(&way);
 }

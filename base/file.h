@@ -33,6 +33,7 @@ int file_open_temporary(void);
 
 bool file_exists(const char *path);
 bool folder_exists(const char *path);
+bool folder_has_file(const char *folder, const char *name);
 bool path_is_vacant(const char *path); /* surely nothing is there, but perhaps a dangling link */
 
 /* A FIFO, a device, or the file behind our standard output or error: not to be replaced. */
@@ -57,6 +58,9 @@ char *path_parent(const char *path);
 char *path_absolute(const char *path);
 char *path_resolved(const char *path); /* with no links; NULL if it cannot be reached */
 char *path_followed(const char *path); /* where a link leads, even if nothing is there yet */
+
+/* The relative way to `path` from the folder of the file `start`, which holds in any checkout. */
+char *path_between(const char *start, const char *path);
 
 /* The last part of a path. Borrowed from the path, here and below. */
 const char *path_name(const char *path);

@@ -135,6 +135,13 @@ char *git_run(struct git_call call, struct error *error)
     return answer;
 }
 
+char *git_ask(const char *folder, const char *const *arguments, struct error *error)
+{
+    struct error ignored = {0};
+    return git_run((struct git_call){.folder = folder, .arguments = arguments},
+                   error ? error : &ignored);
+}
+
 bool git_list(const char *folder, const char *const *arguments, string_list *records,
               struct error *error)
 {

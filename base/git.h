@@ -27,6 +27,9 @@ struct git_call {
 /* The output without its last newline, or NULL with git's own words. The caller frees it. */
 char *git_run(struct git_call call, struct error *error);
 
+/* The same with only arguments. `error` may be NULL, where no answer is an answer too. */
+char *git_ask(const char *folder, const char *const *arguments, struct error *error);
+
 /* Append the records of a command that ends each with a NUL. */
 bool git_list(const char *folder, const char *const *arguments, string_list *records,
               struct error *error);

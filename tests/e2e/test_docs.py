@@ -8,8 +8,9 @@ import jsonschema
 import pytest
 import yaml
 from harness import ROOT
+from manual import blocks_of
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 EXAMPLES = sorted((ROOT / "configs").glob("*.yaml"))
 
 
@@ -48,13 +49,14 @@ def test_every_command_and_check_is_documented(perfgate):
 
 def test_every_exit_status_is_documented(perfgate):
     statuses = re.findall(r"EXIT_\w+ = (\d+)", (ROOT / "cli/command.h").read_text())
-    table = (ROOT / "docs/getting-started.md").read_text().partition("## Exit status")[2]
+    page = (ROOT / "docs/reference/commands.md").read_text()
+    table = page.partition("## Exit status")[2].partition("\n## ")[0]
     assert re.findall(r"^\| (\d+) \|", table, re.MULTILINE) == statuses != []
     assert all(re.search(rf"\b{status} \w", perfgate("help").stdout) for status in statuses[:5])
 
 
 def test_every_command_line_in_the_manual_names_real_flags(perfgate):
-    manual = "".join(page.read_text() for page in PAGES)
+    manual = "".join(page.read_text() for page in PAGES).replace("\\\n", " ")
     commands = re.findall(r"^  (\w+)  ", perfgate("help").stdout, re.MULTILINE)
     for command in commands:
         known = perfgate("help", command).stdout + "--help "
@@ -63,12 +65,40 @@ def test_every_command_line_in_the_manual_names_real_flags(perfgate):
         assert [flag for flag in used if f"{flag} " not in known] == [], command
 
 
-def test_the_readme_lists_every_page():
-    readme = (ROOT / "README.md").read_text()
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+def test_the_index_lists_every_page():
+    index = ROOT / "docs/README.md"
+    paths = [page.relative_to(index.parent) for page in PAGES[1:] if page != index]
+    assert [path for path in paths if f"({path})" not in index.read_text()] == []
+    assert "(docs/README.md)" in (ROOT / "README.md").read_text()
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
+def as_config(text):
+    """A page may show a whole config, a list of benchmarks, or a few keys of one."""
+    shown = json.loads(json.dumps(yaml.safe_load(text), default=str))  # JSON has no dates.
+    if isinstance(shown, list):
+        return {"benchmarks": shown}
+    if set(shown) & {"benchmarks", "targets", "waivers", "slices"}:
+        return shown
+    return {"benchmarks": [{"name": "shown", **shown}]}
+
+
+def test_every_config_in_the_manual_fits_the_schema():
+    schema = json.loads((ROOT / "configs/perfgate.schema.json").read_text())
+    validator = jsonschema.validators.validator_for(schema)(schema)
+    blocks = [(page.name, block) for page in PAGES for block in blocks_of(page)]
+    configs = [
+        (name, as_config(block.text))
+        for name, block in blocks
+        if block.language == "yaml" and not re.search(r"uses:|include:", block.text)
+    ]
+    assert len(configs) > len(EXAMPLES)
+    errors = [(name, e.message) for name, config in configs for e in validator.iter_errors(config)]
+    assert errors == []
+
+
+@pytest.mark.parametrize(
+    "page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda path: str(path.relative_to(ROOT))
+)
 def test_links_lead_somewhere(page):
     broken = []
     for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):

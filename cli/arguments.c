@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "runner/config/config.h"
+#include "runner/config/options.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -17,7 +18,8 @@ const struct command *const commands[] = {&run_command,      &init_command,    &
 /* A guess that shares little with what was typed would only mislead. */
 static bool is_near(struct nearest_word nearest)
 {
-    return nearest.best && nearest.distance <= (strlen(nearest.typed) + 1) / 2;
+    return nearest.best && strlen(nearest.typed) > 1 &&
+           nearest.distance <= (strlen(nearest.typed) + 1) / 2;
 }
 
 const struct command *command_named(const char *name, struct error *error)
@@ -29,7 +31,11 @@ const struct command *command_named(const char *name, struct error *error)
         nearest_word_offer(&nearest, (*command)->name);
     }
     nearest_word_offer(&nearest, "--version");
-    if (is_near(nearest))
+    if (strchr(name, '.'))
+        fail_input(error,
+                   "unknown command '%s'; to time a model or a config, write: perfgate run %s",
+                   name, name);
+    else if (is_near(nearest))
         fail_input(
             error,
             "unknown command '%s'; the nearest is '%s', and 'perfgate help' lists all commands",
@@ -50,7 +56,11 @@ static const struct flag *find_flag(const struct command *command, const char *w
     for (; flag->name && strcmp(flag->name, name) != 0; flag++)
         nearest_word_offer(&nearest, flag->name);
     int length = (int)strcspn(word, "=");
-    if (!flag->name && is_near(nearest))
+    if (!flag->name && command->chooses_place &&
+        (option_find(benchmark_options, name) || option_find(sampling_options, name)))
+        fail_input(error, "'%s' has no option %.*s; that is a config key, so write --set %s=VALUE",
+                   command->name, length, word, name);
+    else if (!flag->name && is_near(nearest))
         fail_input(error, "'%s' has no option %.*s; the nearest is --%s", command->name, length,
                    word, nearest.best);
     else if (!flag->name)

@@ -1,6 +1,7 @@
 #include "analyzers/detectors/gate_keys.h"
 #include "cli/command.h"
 #include "cli/manual.h"
+#include "runner/config/options.h"
 #include "runner/config/reference.h"
 
 #include <stdio.h>
@@ -68,6 +69,8 @@ static enum exit_status help(const struct arguments *arguments, struct error *er
             fail_input(error,
                        "no config key has '%s' in its name; 'perfgate help config' lists all keys",
                        key);
+    } else if (option_find(config_root.fields, topic) || option_find(benchmark_options, topic)) {
+        reference_add_help(&text, detectors_list_gates, topic);
     } else if ((command = command_named(topic, error))) {
         help_print_command(command);
     }

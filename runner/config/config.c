@@ -30,8 +30,26 @@ static json_t *kept_if(bool ok, json_t *value)
     return NULL;
 }
 
-static bool fail_unknown_key(const struct option *section, const struct node *key,
-                             struct error *error)
+/* Where a key belongs among the fields, as in "gates.outputs.min_cosine"; or NULL. Caller frees. */
+static char *find_home(const struct config *config, const struct option *fields, const char *key)
+{
+    const struct option *own = option_find(fields, key);
+    char *home = own ? xstrdup(own->key) : NULL;
+    for (const struct option *field = fields; !home && field->key; field++) {
+        const struct option whole = gate_table_complete(&config->gates, field);
+        char *inner = whole.fields && !(field->flags & (OPTION_OTHER_SIDE | OPTION_OVERRIDE))
+                          ? find_home(config, whole.fields, key)
+                          : NULL;
+        if (inner)
+            home = xprintf("%s%s.%s", field->key,
+                           field->flags & (OPTION_NAMED | OPTION_LIST) ? ".NAME" : "", inner);
+        free(inner);
+    }
+    return home;
+}
+
+static bool fail_unknown_key(const struct config *config, const struct option *section,
+                             const struct node *key, struct error *error)
 {
     struct nearest_word nearest = {.typed = key->text};
     struct buffer known = {0};
@@ -42,17 +60,23 @@ static bool fail_unknown_key(const struct option *section, const struct node *ke
         buffer_separate(&known, ", ");
         buffer_add_text(&known, field->key);
     }
-    if (nearest.distance <= 3)
+    char *home = nearest.distance > 1 ? find_home(config, config_root.fields, key->text) : NULL;
+    if (home)
+        fail_input(error, "'%s' is not a key of %s; move it to its place, such as %s", key->text,
+                   section->key, home);
+    else if (nearest.distance <= MIN(3, (strlen(key->text) + 1) / 2))
         fail_input(error, "unknown key '%s' in %s; did you mean '%s'?", key->text, section->key,
                    nearest.best);
     else
-        fail_input(error, "unknown key '%s' in %s; the nearest is '%s' (all: %s%s)", key->text,
-                   section->key, nearest.best, buffer_text(&known),
-                   section == &config_root ? "; keep YAML anchors under a key that starts with x-"
+        fail_input(error, "unknown key '%s' in %s; %suse one of: %s", key->text, section->key,
+                   section == &config_root
+                       ? "keep YAML anchors under a key that starts with x-, or "
                    : section->flags & OPTION_OF_GATES
-                       ? "; for a metric of your own, declare it under the benchmark's metrics key"
-                       : "");
+                       ? "declare a metric of your own under the benchmark's metrics key, or "
+                       : "",
+                   buffer_text(&known));
     buffer_release(&known);
+    free(home);
     return node_blame(key, error);
 }
 
@@ -84,7 +108,7 @@ static bool add_field(struct config *config, const struct option *section, json_
         return true;
     const struct option *field = option_find(section->fields, key);
     if (!field)
-        return fail_unknown_key(section, pair[0], error);
+        return fail_unknown_key(config, section, pair[0], error);
     if (!option_allowed_in(field, section))
         return node_fail(pair[0], error,
                          "'%s' applies to both the old and the new version; move it out of against",
@@ -116,10 +140,14 @@ static bool fill_section(struct config *config, const struct option *section,
         json_t *value = convert_option(config, section->fields, node, false, error);
         return value && json_object_set_new(object, section->fields->key, value) == 0;
     }
-    if (node->kind != NODE_MAPPING && !node->is_null)
+    bool has_keys = node->kind == NODE_MAPPING || node->is_null;
+    if (!has_keys && (section->flags & OPTION_OTHER_SIDE))
+        return node_fail(
+            node, error,
+            "against takes keys and values; write it like {model: old.onnx} or {git: origin/main}");
+    if (!has_keys)
         return node_fail(node, error, "%s takes keys and values; write it like {%s: ...}",
-                         section->key,
-                         section->flags & OPTION_OTHER_SIDE ? "model" : section->fields->key);
+                         section->key, section->fields->key);
     if ((section->flags & OPTION_OTHER_SIDE) && node->children.count == 0)
         return node_fail(node, error,
                          "against is empty, so the old and the new version would be the same; say "

@@ -322,8 +322,9 @@ static bool add_on_named_target(struct builder *builder, json_t *targets, const 
     json_object_foreach (targets, known, target)
         nearest_word_offer(&nearest, known);
     return config_fail(builder->config, name, builder->error,
-                       "no target is called '%s'; did you mean '%s'?", wanted,
-                       nearest.best ? nearest.best : "host");
+                       "no target is called '%s'; did you mean '%s'? If not, add it under the "
+                       "top-level key targets",
+                       wanted, nearest.best ? nearest.best : "host");
 }
 
 static bool add_benchmark(struct builder *builder, const json_t *benchmark)

@@ -1,6 +1,7 @@
 #include "runner/config/sides.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "runner/config/options.h"
 #include "runner/config/target_options.h"
 #include "runner/probe/inputs.h"
@@ -262,13 +263,28 @@ bool sides_check_target(const struct config *config, const struct plan_case *pla
     return target_options_check(config, planned->target, error);
 }
 
+/* A whole line for the shell would be taken for the name of one program. */
+static bool check_command(const struct config *config, const json_t *side, struct error *error)
+{
+    const json_t *command = json_object_get(side, "command");
+    const char *program = json_text_at(command, 0);
+    bool may_be_elsewhere = *program == '/' || json_has(side, "build") || json_has(side, "git") ||
+                            json_has(side, "files");
+    return json_array_size(command) != 1 || !strchr(program, ' ') || may_be_elsewhere ||
+           folder_has_file(config->folder, program) ||
+           config_fail(config, command, error,
+                       "command runs with no shell, so it must be a list of words; write it like "
+                       "[python3, bench.py], or [sh, -c, 'LINE'] for a shell's line");
+}
+
 bool sides_build(const struct config *config, const json_t *chosen, struct plan_case *planned,
                  struct error *error)
 {
     json_t *against = json_object_get(chosen, "against");
     planned->sides[planned->side_count++] = new_side(chosen);
     keep_written_command(config, planned->sides[SIDE_NEW]);
-    if (!check_side(config, planned->sides[SIDE_NEW], planned->benchmark, error))
+    if (!check_side(config, planned->sides[SIDE_NEW], planned->benchmark, error) ||
+        !check_command(config, planned->sides[SIDE_NEW], error))
         return false;
     if (!against)
         return true;

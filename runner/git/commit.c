@@ -34,14 +34,21 @@ char *commit_named(const char *folder, const char *revision, struct error *error
 {
     struct error cause = {0};
     char *tip = git_commit_of(folder, revision, &cause);
-    if (!tip && cause.kind == ERROR_SYSTEM)
+    if (tip)
+        return tip;
+    char *clone = git_ask(folder, GIT_WORDS("rev-parse", "--git-dir"), NULL);
+    if (cause.kind == ERROR_SYSTEM)
         fail_system(error, "%s", cause.message);
-    else if (!tip)
+    else if (!clone)
+        fail_input(error, "%s; commits can be compared only inside a git repository",
+                   cause.message);
+    else
         fail_input(error,
                    "this clone has no commit '%s'; check the name, or fetch it: a CI's clone often "
                    "has only one commit (on GitHub, set fetch-depth: 0)",
                    revision);
-    return tip;
+    free(clone);
+    return NULL;
 }
 
 char *commit_find(const struct checkout *checkout, const char *revision, bool is_base,

@@ -18,6 +18,12 @@ MODEL = ROOT / "tests/fixtures/pte/fallback.pte"
         ("run a.yaml b.yaml", "'b.yaml' is one argument too many"),
         ("run a.yaml --filtre x", "the nearest is --filter"),
         ("run a.yaml --quickly", "'perfgate help run' lists all"),
+        ("run a.yaml --threads 4", "write --set threads=VALUE"),
+        ("net.onnx", "write: perfgate run net.onnx"),
+        ("run MODEL --set min_cosine=0.9", "such as gates.outputs.min_cosine"),
+        ("run MODEL --set sampling.threads=2", "such as benchmarks.NAME.threads"),
+        ("run MODEL --set gates.max_time=2s", "such as sampling.max_time"),
+        ("run MODEL --set against=old.pte", "{model: old.onnx} or {git: origin/main}"),
         ("run a.yaml --out --json", "--out needs"),
         ("run MODEL MODEL", "perfgate run NEW --against OLD"),
         ("run MODEL threads=2", "put --set before each setting"),
@@ -64,3 +70,18 @@ def test_each_commands_example_uses_its_own_flags(perfgate):
 def test_the_config_keys_can_be_searched(perfgate):
     keys = re.findall(r"^(\S+)  \(", perfgate("help", "config", "outputs").stdout, re.MULTILINE)
     assert "gates.outputs.min_cosine" in keys and all("outputs" in key for key in keys)
+
+
+def test_bisecting_outside_a_repository_says_so(perfgate, tmp_path):
+    (tmp_path / "a.yaml").write_text("benchmarks: [{name: a, command: [sleep, '0']}]")
+    done = perfgate("bisect", "a.yaml", "--good", "x", "--bad", "y", cwd=tmp_path)
+    assert done.returncode == 2 and "only inside a git repository" in done.stderr
+
+
+def test_a_command_written_as_one_line_is_explained(measure):
+    run = measure({"command": "python3 bench.py"})
+    assert run.status == 2 and "write it like [python3, bench.py]" in run.done.stderr
+
+
+def test_help_knows_the_sections_of_a_config(perfgate):
+    assert "waivers[].expires" in perfgate("help", "waivers").stdout

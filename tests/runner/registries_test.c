@@ -111,7 +111,7 @@ static void check_fields(const struct gate_table *gates, const struct option *fi
 TEST(each_option_is_well_formed_and_in_the_help)
 {
     struct buffer *help = unit_buffer();
-    reference_add_help(help, detectors_list_gates);
+    reference_add_help(help, detectors_list_gates, "");
     struct gate_table gates;
     gate_table_init(&gates, detectors_list_gates);
     gate_table_declare(&gates, "speed");

@@ -96,7 +96,7 @@ static const char *const mistakes[][2] = {
     {ONE_MODEL "    signature: ${UNSET}", "c.yaml:4:16: signature: the environment variable UNSET"},
     {ONE_MODEL "    signature: ${OPEN", "never closed"},
     {ONE_MODEL "    timing: {pattern: '(', unit: ms}", "c.yaml:4:23: pattern: bad regular"},
-    {ONE_MODEL "    against: b.tflite", "write it like {model: ...}"},
+    {ONE_MODEL "    against: b.tflite", "write it like {model: old.onnx}"},
     {ONE_MODEL "    against: {gates: {}}", "c.yaml:4:15: 'gates' applies to both"},
     {ONE_MODEL "    against: {threads: [1, 2]}", "expected one value, not a list"},
     {ONE_MODEL "    against: {model: {url: 'file:///a'}}", "must start with http"},

@@ -8,6 +8,12 @@ const struct outputs_finding *trade_outputs(const struct case_result *judged)
     return check ? check->evidence.outputs : NULL;
 }
 
+/* Rounded as its check rounds it, but with no sign. */
+static struct formatted size_of(double change)
+{
+    return format_text("%s", format_change(change).text + 1);
+}
+
 /* A change that its check is not sure of is told only if it is large. True for a sure gain. */
 static bool add_speeds(struct buffer *out, const struct case_result *judged)
 {
@@ -27,7 +33,7 @@ static bool add_speeds(struct buffer *out, const struct case_result *judged)
         buffer_separate(out, ", ");
         if (compared->metric != &latency_metric)
             buffer_printf(out, "%s ", or_empty(check->short_title));
-        buffer_printf(out, "%s %s%s", format_share(fabs(compared->change.value)).text,
+        buffer_printf(out, "%s %s%s", size_of(compared->change.value).text,
                       comparison_regression(compared) < 0 ? "faster" : "slower",
                       is_sure ? "" : " (not proven)");
     }
@@ -47,8 +53,7 @@ static void add_size(struct buffer *out, const struct case_result *judged)
     if (new <= 0 || old <= 0 || fabs(new / old - 1) < least_change)
         return;
     buffer_separate(out, ", ");
-    buffer_printf(out, "%s %s", format_share(fabs(new / old - 1)).text,
-                  new < old ? "smaller" : "larger");
+    buffer_printf(out, "%s %s", size_of(new / old - 1).text, new < old ? "smaller" : "larger");
 }
 
 /* False if they are known to be the same, or nothing is known. */

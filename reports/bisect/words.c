@@ -295,11 +295,13 @@ string_list bisect_setting(const struct bisection *bisection)
         buffer_add_text(&text, json_text(bisection->environment, places[i][1]));
         add_fact(&facts, places[i][0], &text);
     }
-    buffer_printf(&text,
-                  "perfgate %s made %zu comparison%s. In each, two %ss ran alternately on the same "
-                  "machine. Ranges in brackets are 95%% confidence intervals.",
-                  bisection->perfgate_version, bisection->comparisons,
-                  plural(bisection->comparisons), noun_of(bisection));
+    buffer_printf(
+        &text,
+        "perfgate %s made %zu comparison%s. In each, two %ss ran alternately on the same "
+        "machine. A culprit is measured once more to confirm it, so its change may differ a little "
+        "from the table's. Ranges in brackets are 95%% confidence intervals.",
+        bisection->perfgate_version, bisection->comparisons, plural(bisection->comparisons),
+        noun_of(bisection));
     add_fact(&facts, "Method", &text);
     return facts;
 }

@@ -20,9 +20,12 @@ static void add_what(struct buffer *out, const char *message, const struct compa
         span_contains((struct span){opening, (size_t)(closing - opening)}, ", limit ")) {
         html_sentence(out, (struct span){message, (size_t)(opening - message)});
         html_printf(out, " <b>%s</b>", format_change(compared->change.value).text);
-        message = closing + 1;
+        buffer_add_text(out, "<span>");
+        html_sentence(out, span_of(closing + 1));
+        buffer_add_text(out, "</span>");
+    } else {
+        html_sentence(out, span_of(message));
     }
-    html_sentence(out, span_of(message));
     buffer_add_text(out, "</dd>");
 }
 

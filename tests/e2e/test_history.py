@@ -121,7 +121,7 @@ def test_the_first_version_is_read_where_nothing_can_be_written(history, db):
         pytest.skip("cannot mount a small disk in a private namespace")
     wrapper = [*private, f'{mount}; "$@"', "sh"]
     assert history("export", wrapper=wrapper) == (released / "history.csv").read_text()
-    assert "0 steps" in history("trends", wrapper=wrapper)
+    assert "0 sudden steps" in history("trends", wrapper=wrapper)
     assert "nothing was changed" in history("add", released / "run", status=3, wrapper=wrapper)
 
 
@@ -192,7 +192,7 @@ def test_an_unknown_schema_is_refused_untouched(history, db, tmp_path, change, w
 
 def test_other_files_are_not_harmed(history, db, tmp_path):
     db.write_text(HEADER * 9)
-    assert "not a history" in history("add", write_run(tmp_path, 0), status=2)
+    assert "not a perfgate history" in history("add", write_run(tmp_path, 0), status=2)
     assert db.read_text() == HEADER * 9
     db.unlink()
     history("add", write_run(tmp_path, 0))

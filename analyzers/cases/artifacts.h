@@ -4,6 +4,7 @@
 
 #include "analyzers/detectors/breakdown.h"
 #include "analyzers/gate/verdict.h"
+#include "records/agreement.h"
 #include "records/case_record.h"
 
 /*
@@ -34,5 +35,9 @@ void graph_artifacts_judge(struct case_result *judged, const char *folder,
 /* Of a language model's prompt. It is empty unless prefill changed. */
 struct breakdown profile_artifact_of_prompt(const char *folder, enum side side,
                                             struct error *error);
+
+/* perfgate 1 kept outputs whole, in <side>.outputs.json. Fill empty `answers` from any such. */
+bool stored_outputs_compare(const char *folder, const struct case_record *record,
+                            struct answers *answers, struct error *error);
 
 #endif

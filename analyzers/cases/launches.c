@@ -232,6 +232,39 @@ void launches_pool(recording_list *new, recording_list *old)
     pool(old, true);
 }
 
+/* The usual advice is for launches that perfgate makes. */
+void launches_ask_for_more(struct case_result *judged)
+{
+    for (size_t i = 0; i < judged->checks.count; i++) {
+        struct check *check = &judged->checks.items[i];
+        const struct comparison *found = check_comparison(check);
+        if (!found->metric || !found->limit.is_set || check->status != STATUS_INCONCLUSIVE)
+            continue;
+        const struct metric_summary *new = side_summary(&judged->side, found->metric),
+                                    *old = side_summary(judged->against, found->metric);
+        if (judged->drift.is_set ||
+            MIN(new->launches.count, (old ? old : new)->launches.count) < LAUNCHES_FOR_A_VERDICT)
+            set_format(
+                &check->next,
+                old ? "launch each version %d times or more, and append each output to that "
+                      "version's file with >> ('perfgate analyze' also takes a folder for each); "
+                      "or let 'perfgate run' measure both, with against: in the benchmark"
+                    : "launch the benchmark %d times or more, and append each output to one file "
+                      "with >>",
+                LAUNCHES_FOR_A_VERDICT);
+    }
+}
+
+void launches_number_namesake(struct case_entry *entry, json_t *counts)
+{
+    double count = json_number(counts, entry->id) + 1;
+    json_set_whole(counts, entry->id, count);
+    if (count > 1) {
+        set_format(&entry->id, "%s#%.0f", entry->id, count);
+        set_format(&entry->title, "%s #%.0f", entry->title, count);
+    }
+}
+
 typedef bool likeness(const struct recording *one, const struct recording *other);
 
 static bool share_model(const struct recording *one, const struct recording *other)

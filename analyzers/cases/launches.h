@@ -3,6 +3,7 @@
 #define PERFGATE_ANALYZERS_CASES_LAUNCHES_H
 
 #include "analyzers/recordings/recording.h"
+#include "records/case.h"
 
 /* With fewer on a side, a change of a sampled metric gets no verdict. */
 enum { LAUNCHES_FOR_A_VERDICT = 5 };
@@ -26,6 +27,12 @@ void launches_pool(recording_list *new, recording_list *old);
  * its workload comes before the sound ones. The caller frees the array.
  */
 size_t *launches_match(const recording_list *new, const recording_list *old);
+
+/* Tell an undecided check to take more launches, if it has too few or they share a process. */
+void launches_ask_for_more(struct case_result *judged);
+
+/* Number a case whose id is among those counted so far, and count it. */
+void launches_number_namesake(struct case_entry *entry, json_t *counts);
 
 /* Whether two have the same model, delegate and threads. */
 bool launches_share_settings(const struct recording *one, const struct recording *other);

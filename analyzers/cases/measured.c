@@ -6,7 +6,6 @@
 #include "analyzers/cases/observation.h"
 #include "analyzers/cases/operator_times.h"
 #include "analyzers/cases/review.h"
-#include "analyzers/cases/stored_outputs.h"
 #include "analyzers/cases/summaries.h"
 #include "analyzers/gate/waivers.h"
 #include "analyzers/logs/delegation.h"

@@ -3,7 +3,6 @@
 #include "analyzers/detectors/placement.h"
 #include "analyzers/recordings/recording.h"
 #include "analyzers/stats/stats.h"
-#include "analyzers/stats/weighted.h"
 #include "analyzers/traces/names.h"
 #include "base/file.h"
 #include "base/map.h"

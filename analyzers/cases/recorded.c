@@ -82,9 +82,9 @@ static void name_case(struct case_result *judged, const struct recording *record
     const char *model = or_empty(workload->model.name);
     const char *delegate = launch_delegate(recording);
     size_t threads = workload->threads;
-    struct buffer id = {0}, title = {0}, settings = {0};
+    struct buffer title = {0}, settings = {0};
     buffer_add_text(&title, *model ? model : recording->source);
-    buffer_printf(&id, "%s/recorded/", title.data);
+
     set_text(&entry->benchmark, title.data);
     if (recording->trace.has_process)
         buffer_printf(&title, " / %s%spid %u", recording->trace.process_name,
@@ -98,19 +98,14 @@ static void name_case(struct case_result *judged, const struct recording *record
         buffer_printf(&settings, "threads=%zu", threads);
         buffer_printf(&title, " / %zu thread%s", threads, plural(threads));
     }
-    buffer_add_text(&id, settings.length ? settings.data : "default");
-    set_text(&entry->id, id.data);
-    double repeats = json_number(taken_ids, entry->id);
-    json_set_whole(taken_ids, entry->id, repeats + 1);
-    if (repeats > 0) {
-        set_format(&entry->id, "%s#%.0f", id.data, repeats + 1);
-        buffer_printf(&title, " #%.0f", repeats + 1);
-    }
+    set_format(&entry->id, "%s/recorded/%s", entry->benchmark,
+               settings.length ? settings.data : "default");
     set_text(&entry->title, title.data);
+    launches_number_namesake(entry, taken_ids);
     set_text(&entry->target, "recorded");
     set_text(&judged->source, recording->source);
     set_text(&judged->format, recording->format);
-    buffer_release(&id);
+
     buffer_release(&title);
     buffer_release(&settings);
 }
@@ -161,7 +156,7 @@ static void add_notes(struct case_result *judged, const struct recording *record
     double outside = share_outside_nodes(&recording->trace.operators);
     if (outside > NOTABLE_OUTSIDE_NODES)
         buffer_printf(&lines,
-                      "%s of an inference is spent outside any operator, for example on copies to "
+                      "%s of an inference is spent outside all operators, for example on copies to "
                       "and from a device",
                       format_share(outside).text);
     for (size_t i = 0; i < json_array_size(notes); i++) {
@@ -249,28 +244,6 @@ static char *difference_between(const struct recording *new, const struct record
                    is_profiled(new) ? "new" : "old");
 }
 
-/* The usual advice is for launches that perfgate makes. */
-static void advise_more_launches(struct case_result *judged)
-{
-    for (size_t i = 0; i < judged->checks.count; i++) {
-        struct check *check = &judged->checks.items[i];
-        const struct comparison *found = check_comparison(check);
-        if (!found->metric || !found->limit.is_set || check->status != STATUS_INCONCLUSIVE)
-            continue;
-        const struct metric_summary *new = side_summary(&judged->side, found->metric),
-                                    *old = side_summary(judged->against, found->metric);
-        if ((new &&new->launches.count < LAUNCHES_FOR_A_VERDICT) ||
-            (old && old->launches.count < LAUNCHES_FOR_A_VERDICT))
-            set_format(&check->next,
-                       old ? "launch each version %d times or more, and append each log to that "
-                             "version's file with >>; or give a folder of logs for each: perfgate "
-                             "analyze new/ --against old/"
-                           : "launch the benchmark %d times or more, and append each log to one "
-                             "file with >>",
-                       LAUNCHES_FOR_A_VERDICT);
-    }
-}
-
 /* `old` may be NULL. */
 static void judge_one(struct case_result *judged, const struct recording *recording,
                       const struct recording *old, const struct recorded_context *context,
@@ -304,7 +277,7 @@ static void judge_one(struct case_result *judged, const struct recording *record
     owed_decide(judged);
     if (recording->trace.spans_whole_trace && judged->verdict == VERDICT_PASS)
         judged->verdict = VERDICT_INCONCLUSIVE;
-    advise_more_launches(judged);
+    launches_ask_for_more(judged);
     add_notes(judged, recording);
     observed_side_release(&side);
     observed_side_release(&old_side);

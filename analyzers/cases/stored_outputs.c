@@ -1,5 +1,5 @@
-#include "analyzers/cases/stored_outputs.h"
-
+/* The outputs that perfgate 1 kept whole. */
+#include "analyzers/cases/artifacts.h"
 #include "analyzers/stats/similarity.h"
 #include "records/run_folder.h"
 

@@ -36,13 +36,12 @@ static void explain_rise(struct judgement *judgement)
     const char *inference =
         side_is_language_model(&judgement->new_side->result) ? "token" : "inference";
     if (finding->kind == RISE_LEAK) {
-        if (finding->growth_per_inference_bytes.is_set)
-            judgement_because(
-                judgement, "it looks like a leak: memory grows by about %s with each %s",
-                format_size(finding->growth_per_inference_bytes.value).text, inference);
-        else
-            judgement_because(judgement,
-                              "it looks like a leak: memory grows for as long as the program runs");
+        struct optional each = finding->growth_per_inference_bytes;
+        judgement_because(judgement, "it looks like a leak: memory grows %s",
+                          each.is_set ? format_text("by about %s with each %s",
+                                                    format_size(each.value).text, inference)
+                                            .text
+                                      : "for as long as the program runs");
         judgement_next(judgement, "use a heap profiler to find what each %s leaves allocated",
                        inference);
         return;

@@ -52,6 +52,9 @@ typedef VECTOR(struct operator_match) match_list;
 match_list breakdown_match(const struct breakdown *new, double new_ns, const struct breakdown *old,
                            double old_ns);
 
+/* Append the largest changes in either direction, from the most slowed to the most sped up. */
+void operator_changes_keep(const match_list *matches, operator_change_list *kept);
+
 /* What a trace or a graph says of an operator, as records hold it. */
 enum operator_kind operator_kind_of(enum slice_role role);
 struct optional optional_node(int node);                       /* unset for NO_NODE */

@@ -3,11 +3,10 @@
  * shares are applied to its untraced latency. Each cause in turn claims its part of the change,
  * never more than is left, and the rest is called unexplained.
  */
-#include "analyzers/detectors/causes.h"
-
+#include "analyzers/detectors/breakdown.h"
 #include "analyzers/detectors/causes_language.h"
-#include "analyzers/detectors/fallback_facts.h"
-#include "analyzers/detectors/operator_changes.h"
+#include "analyzers/detectors/fallback_parts.h"
+#include "analyzers/detectors/metric_parts.h"
 #include "analyzers/detectors/ranking.h"
 #include "base/clock.h"
 #include "base/text.h"

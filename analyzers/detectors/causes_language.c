@@ -176,7 +176,7 @@ static void claim_retyping(struct split *split, const struct retyping *retyping)
     const struct standout *standout = &retyping->standout;
     string_list phrases = {0};
     struct buffer words = {0}, build = {0};
-    quantisation_describe(&retyping->tensors, NULL, ANY_LAYER, &phrases);
+    quantisation_describe(&retyping->tensors, &phrases);
     for (size_t i = 0; i < MIN(phrases.count, LISTED_PHRASES); i++)
         buffer_printf(&words, "%s, ", phrases.items[i]);
     if (phrases.count > LISTED_PHRASES)
@@ -248,8 +248,8 @@ static void note_flash_attention(const struct split *split, struct judgement *ju
 void language_note_the_rest(const struct split *split, struct judgement *judgement)
 {
     note_flash_attention(split, judgement);
-    if (split->old && !has_cause(split, CAUSE_QUANTISATION))
-        quantisation_explain(judgement, split->old->graph, split->new->graph);
+    if (!has_cause(split, CAUSE_QUANTISATION))
+        quantisation_explain(judgement);
     for (int of_instructions = !has_cause(split, CAUSE_INSTRUCTION_SETS); of_instructions >= 0;
          of_instructions--) {
         struct buffer words = {0};
@@ -257,4 +257,14 @@ void language_note_the_rest(const struct split *split, struct judgement *judgeme
             judgement_because(judgement, "%s; the effect of that was not measured", words.data);
         buffer_release(&words);
     }
+}
+
+double layers_explain_growth(struct judgement *judgement)
+{
+    double layers = json_number(judgement->new_side->graph, "layers"),
+           old = json_number(judgement->old_side ? judgement->old_side->graph : NULL, "layers");
+    if (old <= 0 || layers <= old)
+        return 1;
+    judgement_because(judgement, "the model has %.0f layers, up from %.0f", layers, old);
+    return layers / old;
 }

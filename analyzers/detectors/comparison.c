@@ -1,5 +1,5 @@
-#include "analyzers/detectors/comparison.h"
-
+/* Sets a sampled metric against the other side or the baseline, and words the outcome. */
+#include "analyzers/detectors/metric_parts.h"
 #include "analyzers/stats/stored.h"
 #include "base/text.h"
 

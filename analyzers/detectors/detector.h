@@ -98,9 +98,8 @@ struct detector {
 /* Those that gate no metric, in the order of the reports. Ends with NULL. */
 extern const struct detector *const detectors[];
 
-/* Only those that other code asks for by name. */
-extern const struct detector outputs_detector, fallback_detector, threads_detector,
-    allocation_detector;
+extern const struct detector outputs_detector, fallback_detector, partitions_detector,
+    threads_detector, allocation_detector;
 
 typedef VECTOR(struct detector) detector_list;
 

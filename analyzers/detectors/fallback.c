@@ -1,7 +1,5 @@
 /* Operators that ran off the delegate. */
-#include "analyzers/detectors/fallback_facts.h"
-#include "analyzers/detectors/fallback_gate.h"
-#include "analyzers/detectors/fallback_words.h"
+#include "analyzers/detectors/fallback_parts.h"
 #include "analyzers/detectors/placement.h"
 
 #include <stdlib.h>

@@ -1,5 +1,5 @@
-#include "analyzers/detectors/fallback_facts.h"
-
+/* What a side's facts, and so a baseline, keep of where its operators ran. */
+#include "analyzers/detectors/fallback_parts.h"
 #include "analyzers/detectors/json_members.h"
 #include "analyzers/models/model.h"
 

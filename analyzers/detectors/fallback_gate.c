@@ -1,6 +1,5 @@
-#include "analyzers/detectors/fallback_gate.h"
-
-#include "analyzers/detectors/fallback_facts.h"
+/* Judges the operators that fell back, by the gate and by the old side. */
+#include "analyzers/detectors/fallback_parts.h"
 #include "analyzers/detectors/json_members.h"
 #include "analyzers/detectors/placement.h"
 #include "analyzers/models/model.h"

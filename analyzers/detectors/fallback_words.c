@@ -1,5 +1,5 @@
-#include "analyzers/detectors/fallback_words.h"
-
+/* Puts a placement (see placement.h) into words. The status and the next step are set elsewhere. */
+#include "analyzers/detectors/fallback_parts.h"
 #include "analyzers/detectors/placement.h"
 #include "analyzers/models/model.h"
 #include "base/text.h"
@@ -10,14 +10,11 @@ enum { LISTED_OPERATORS = 5, LISTED_REFUSALS = 20 };
 /* Arm's published profile of MobileNetV2 takes 6.47 million cycles to quantize 150,528 values. */
 static const double PORTABLE_CYCLES_TO_CONVERT = 43;
 
-static void add_refusal(struct buffer *line, const struct refusal *refusal)
-{
-    static const char *const words[] = {[REFUSAL_UNSTATED] = "refused it and gave no reason",
-                                        [REFUSAL_OPERATOR] = "does not support this operator: ",
-                                        [REFUSAL_TENSORS] = "refused its tensor types or shapes: ",
-                                        [REFUSAL_OTHER] = "refused it: "};
-    buffer_printf(line, "the delegate %s%s", words[refusal->kind], or_empty(refusal->reason));
-}
+static const char *const REFUSAL_WORDS[] = {
+    [REFUSAL_UNSTATED] = "the delegate refused it and gave no reason",
+    [REFUSAL_OPERATOR] = "the delegate does not support this operator: ",
+    [REFUSAL_TENSORS] = "the delegate refused its tensor types or shapes: ",
+    [REFUSAL_OTHER] = "the delegate refused it: "};
 
 static void describe_operator(struct judgement *judgement, const struct fallback_operator *entry)
 {
@@ -55,18 +52,16 @@ static void describe_operator(struct judgement *judgement, const struct fallback
         buffer_printf(&line, ", with output %s", entry->outputs);
     if (entry->splits_region && !model_is_conversion(entry->name))
         buffer_add_text(&line, "; it splits the delegated part of the model");
-    if (placement_is_partition(entry)) {
+    if (placement_is_partition(entry))
         buffer_add_text(
             &line, same_text(entry->ran_on, "flex")
                        ? "; these are TensorFlow's own operators, which run on the CPU"
                        : "; these are operators that XNNPACK runs on the CPU without naming them");
-    } else if (entry->cause == FALLBACK_STRANDED) {
+    else if (entry->cause == FALLBACK_STRANDED)
         buffer_add_text(&line,
                         "; the delegate did not refuse it, but a refused operator cuts it off");
-    } else if (refusal) {
-        buffer_add_text(&line, "; ");
-        add_refusal(&line, refusal);
-    }
+    else if (refusal)
+        buffer_printf(&line, "; %s%s", REFUSAL_WORDS[refusal->kind], or_empty(refusal->reason));
     judgement_because(judgement, "%s", buffer_text(&line));
     buffer_release(&line);
 }
@@ -91,12 +86,9 @@ void fallback_list_operators(struct judgement *judgement)
                           operators->count - LISTED_OPERATORS);
     for (size_t i = 0; i < MIN(finding->refusals.count, LISTED_REFUSALS); i++) {
         const struct refusal *refusal = &finding->refusals.items[i];
-        if (is_listed(operators, refusal->name))
-            continue;
-        struct buffer line = {0};
-        add_refusal(&line, refusal);
-        judgement_because(judgement, "%s: %s", refusal->name, line.data);
-        buffer_release(&line);
+        if (!is_listed(operators, refusal->name))
+            judgement_because(judgement, "%s: %s%s", refusal->name, REFUSAL_WORDS[refusal->kind],
+                              or_empty(refusal->reason));
     }
 }
 

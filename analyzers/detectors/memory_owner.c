@@ -1,6 +1,5 @@
-#include "analyzers/detectors/memory_owner.h"
-
-#include "analyzers/stats/change.h"
+/* Says whose a rise in peak memory is: the runtime's, the model's, or that of late inferences. */
+#include "analyzers/detectors/metric_parts.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,6 @@
 #include "analyzers/detectors/metric_check.h"
 
-#include "analyzers/detectors/comparison.h"
-#include "analyzers/detectors/metric_details.h"
+#include "analyzers/detectors/metric_parts.h"
 
 static void explain(struct judgement *judgement)
 {

@@ -1,8 +1,6 @@
 /* Where the exact metrics come from, and what else is known of why some metrics change. */
-#include "analyzers/detectors/metric_details.h"
-#include "analyzers/detectors/causes.h"
-#include "analyzers/detectors/layers.h"
-#include "analyzers/detectors/memory_owner.h"
+#include "analyzers/detectors/causes_language.h"
+#include "analyzers/detectors/metric_parts.h"
 #include "analyzers/detectors/quantisation.h"
 
 enum { LISTED_LAYERS = 3 };
@@ -94,12 +92,6 @@ static void explain_cycles(struct judgement *judgement)
     }
 }
 
-static void explain_size(struct judgement *judgement)
-{
-    if (judgement->old_side)
-        quantisation_explain(judgement, judgement->old_side->graph, judgement->new_side->graph);
-}
-
 struct metric_details metric_details_of(const struct metric *metric)
 {
     static const struct metric_details all[] = {
@@ -108,7 +100,7 @@ struct metric_details metric_details_of(const struct metric *metric)
         {&decode_metric, NULL, causes_explain},
         {&kv_cache_metric, observe_kv_cache, explain_kv_cache},
         {&peak_memory_metric, NULL, memory_owner_explain},
-        {&model_size_metric, observe_size, explain_size},
+        {&model_size_metric, observe_size, quantisation_explain},
         {&planned_memory_metric, observe_planned_memory, explain_planned_memory},
         {&estimated_cycles_metric, observe_cycles, explain_cycles},
     };

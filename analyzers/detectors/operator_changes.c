@@ -1,4 +1,4 @@
-#include "analyzers/detectors/operator_changes.h"
+/* What a result keeps of two sides' matched operators. */
 
 #include "analyzers/detectors/ranking.h"
 #include "analyzers/detectors/standouts.h"

@@ -1,7 +1,7 @@
 /* How many separate pieces of the graph the delegate runs. Each boundary costs a hand-over. */
-#include "analyzers/detectors/fallback_facts.h"
+#include "analyzers/detectors/causes_language.h"
+#include "analyzers/detectors/fallback_parts.h"
 #include "analyzers/detectors/json_members.h"
-#include "analyzers/detectors/layers.h"
 #include "analyzers/detectors/placement.h"
 #include "analyzers/detectors/quantisation.h"
 #include "base/text.h"
@@ -57,15 +57,6 @@ static double describe_all(struct judgement *judgement, struct optional stored)
                                "split", "per prompt"));
 }
 
-static void explain_splits(struct judgement *judgement)
-{
-    if (judgement->old_side)
-        quantisation_explain(judgement, judgement->old_side->graph, judgement->new_side->graph);
-    judgement_next(judgement,
-                   "run with GGML_SCHED_DEBUG=2 to see where work is handed from one backend to "
-                   "another; to accept more splits, set gates.partitions.max_increase");
-}
-
 static void judge(struct judgement *judgement)
 {
     const struct partitions_finding *finding = judgement->evidence.partitions;
@@ -95,11 +86,16 @@ static void judge(struct judgement *judgement)
     }
     if (judgement->status == STATUS_FAIL || judgement->status == STATUS_WARN)
         placement_say_between(judgement, finding->between_regions);
-    if (judgement->status == STATUS_FAIL && finding->prompt_partitions.is_set)
-        explain_splits(judgement);
-    else if (judgement->status == STATUS_FAIL)
-        judgement_next(judgement, "replace the operators that split the model with ones that the "
-                                  "delegate supports, or raise the limit under gates.partitions");
+    if (judgement->status != STATUS_FAIL)
+        return;
+    if (finding->prompt_partitions.is_set)
+        quantisation_explain(judgement);
+    judgement_next(judgement,
+                   finding->prompt_partitions.is_set
+                       ? "run with GGML_SCHED_DEBUG=2 to see where work is handed from one backend "
+                         "to another; to accept more splits, set gates.partitions.max_increase"
+                       : "replace the operators that split the model with ones that the delegate "
+                         "supports, or raise the limit under gates.partitions");
 }
 
 static const struct option options[] = {

@@ -16,8 +16,7 @@ retyped_list quantisation_changes(const json_t *old_graph, const json_t *new_gra
         const json_t *old = json_object_get(json_object_get(old_graph, "tensors"), name);
         if (old && !json_text_is(old, "type", json_text(tensor, "type")))
             *vector_push(&changes) =
-                (struct retyped_tensor){.name = name,
-                                        .kind = json_text(tensor, "kind"),
+                (struct retyped_tensor){.kind = json_text(tensor, "kind"),
                                         .layer = json_int_or(tensor, "layer", NO_LAYER),
                                         .old_type = json_text(old, "type"),
                                         .new_type = json_text(tensor, "type"),
@@ -37,25 +36,22 @@ static json_t *add_to_group(json_t *groups, char *key, double elements)
 
 /* One group for each kind and pair of types, with all of its phrase but the kind as its `ending`.
  */
-static json_t *group_by_kind(const retyped_list *changes, const char *kind, int layer)
+static json_t *group_by_kind(const retyped_list *changes)
 {
     json_t *groups = json_object();
     for (size_t i = 0; i < changes->count; i++) {
         const struct retyped_tensor *tensor = &changes->items[i];
-        if ((kind && strcmp(kind, tensor->kind) != 0) ||
-            (layer != ANY_LAYER && layer != tensor->layer))
-            continue;
         char *key = xprintf("%s %s %s", tensor->kind, tensor->old_type, tensor->new_type);
         json_t *group = add_to_group(groups, key, tensor->elements);
         int layers = json_int_or(group, "layers", 0) + (tensor->layer != NO_LAYER);
-        char *place = layers > 1                  ? xprintf(" in %d layers", layers)
-                      : tensor->layer != NO_LAYER ? xprintf(" in layer %d", tensor->layer)
-                                                  : xstrdup("");
+        struct formatted place = layers > 1 ? format_text(" in %d layers", layers)
+                                 : tensor->layer != NO_LAYER
+                                     ? format_text(" in layer %d", tensor->layer)
+                                     : (struct formatted){0};
         json_set_whole(group, "layers", layers);
         json_set_text(group, "kind", tensor->kind);
-        json_set_format(group, "ending", "%s went from %s to %s", place, tensor->old_type,
+        json_set_format(group, "ending", "%s went from %s to %s", place.text, tensor->old_type,
                         tensor->new_type);
-        free(place);
     }
     return groups;
 }
@@ -87,11 +83,9 @@ static char *phrase_of(const json_t *group)
     return buffer_detach(&text);
 }
 
-void quantisation_describe(const retyped_list *changes, const char *kind, int layer,
-                           string_list *phrases)
+void quantisation_describe(const retyped_list *changes, string_list *phrases)
 {
-    json_t *by_kind = largest_first(group_by_kind(changes, kind, layer)),
-           *by_ending = json_object(), *group;
+    json_t *by_kind = largest_first(group_by_kind(changes)), *by_ending = json_object(), *group;
     size_t i;
     json_array_foreach (by_kind, i, group) {
         json_t *joined = add_to_group(by_ending, xstrdup(json_text(group, "ending")),
@@ -106,12 +100,14 @@ void quantisation_describe(const retyped_list *changes, const char *kind, int la
     json_decref(by_kind);
 }
 
-void quantisation_explain(struct judgement *judgement, const json_t *old_graph,
-                          const json_t *new_graph)
+void quantisation_explain(struct judgement *judgement)
 {
-    retyped_list changes = quantisation_changes(old_graph, new_graph);
+    if (!judgement->old_side)
+        return;
+    retyped_list changes =
+        quantisation_changes(judgement->old_side->graph, judgement->new_side->graph);
     string_list phrases = {0};
-    quantisation_describe(&changes, NULL, ANY_LAYER, &phrases);
+    quantisation_describe(&changes, &phrases);
     for (size_t i = 0; i < MIN(phrases.count, LISTED_REASONS); i++)
         judgement_because(judgement, "%s", phrases.items[i]);
     if (phrases.count > LISTED_REASONS)

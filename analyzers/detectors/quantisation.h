@@ -7,11 +7,10 @@
 
 struct judgement;
 
-enum { NO_LAYER = -1, ANY_LAYER = -2 };
+enum { NO_LAYER = -1 };
 
 /* A tensor that both sides have. Its texts are borrowed from their graphs. */
 struct retyped_tensor {
-    const char *name; /* "blk.3.ffn_down.weight" */
     const char *kind; /* "ffn_down"; a bias is "ffn_down.bias" */
     int layer;        /* 3, or NO_LAYER */
     const char *old_type, *new_type;
@@ -23,15 +22,10 @@ typedef VECTOR(struct retyped_tensor) retyped_list;
 /* Empty unless both graphs, which may be NULL, list their tensors. Free its `items`. */
 retyped_list quantisation_changes(const json_t *old_graph, const json_t *new_graph);
 
-/*
- * Add phrases such as "ffn_down in 30 layers went from Q8_0 to Q4_K", the most weights first.
- * Only for tensors of this kind and layer, unless those are NULL and ANY_LAYER.
- */
-void quantisation_describe(const retyped_list *changes, const char *kind, int layer,
-                           string_list *phrases);
+/* Add phrases such as "ffn_down in 30 layers went from Q8_0 to Q4_K", the most weights first. */
+void quantisation_describe(const retyped_list *changes, string_list *phrases);
 
-/* Give the few largest changes as the check's reasons. Either graph may be NULL. */
-void quantisation_explain(struct judgement *judgement, const json_t *old_graph,
-                          const json_t *new_graph);
+/* Give the few largest changes from the old side, if there is one, as the check's reasons. */
+void quantisation_explain(struct judgement *judgement);
 
 #endif

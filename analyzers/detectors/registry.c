@@ -1,20 +1,11 @@
+#include "analyzers/detectors/gate_keys.h"
 #include "analyzers/detectors/metric_check.h"
 
 #include <stdlib.h>
 
-#define EACH_DETECTOR(X)   \
-    X(outputs_detector)    \
-    X(fallback_detector)   \
-    X(partitions_detector) \
-    X(threads_detector)    \
-    X(allocation_detector)
-
-#define DECLARE(name) extern const struct detector name;
-#define ADDRESS(name) &(name),
-
-EACH_DETECTOR(DECLARE)
-
-const struct detector *const detectors[] = {EACH_DETECTOR(ADDRESS) NULL};
+const struct detector *const detectors[] = {&outputs_detector,    &fallback_detector,
+                                            &partitions_detector, &threads_detector,
+                                            &allocation_detector, NULL};
 
 static void add_metrics(detector_list *list, const metric_list *metrics, bool exact)
 {
@@ -34,4 +25,10 @@ detector_list detectors_for(const json_t *gates, const metric_list *declared)
     add_metrics(&list, &metrics, true);
     free(metrics.items);
     return list;
+}
+
+void detectors_list_gates(option_list *gates)
+{
+    for (const struct detector *const *each = detectors; *each; each++)
+        *vector_push(gates) = gate_option((*each)->name, (*each)->help, (*each)->options);
 }

@@ -6,7 +6,6 @@
 
 #include "analyzers/detectors/ranking.h"
 #include "analyzers/stats/stats.h"
-#include "analyzers/stats/weighted.h"
 #include "analyzers/traces/names.h"
 #include "base/map.h"
 

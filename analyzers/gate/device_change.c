@@ -1,6 +1,6 @@
-#include "analyzers/gate/device_change.h"
-
+/* What a baseline's stored figures say, once its own commit has been run again beside them. */
 #include "analyzers/gate/acceptance.h"
+#include "analyzers/gate/reference.h"
 #include "analyzers/stats/stored.h"
 
 #include <stdlib.h>

@@ -60,7 +60,7 @@ static void list_former_ids(struct buffer *list, const char *id, const struct ca
 
 static struct reference without(enum reference_kind kind, char *why, const char *next)
 {
-    return (struct reference){.kind = kind, .why = why, .next = next ? xstrdup(next) : NULL};
+    return (struct reference){.kind = kind, .why = why, .next = next};
 }
 
 static struct reference in_baseline(const struct case_result *judged,
@@ -119,7 +119,6 @@ void reference_release(struct reference *reference)
 {
     free(reference->differs);
     free(reference->why);
-    free(reference->next);
 }
 
 void reference_name_unused(struct result *result, const struct baseline *baseline,

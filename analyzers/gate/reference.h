@@ -17,7 +17,8 @@ struct reference {
     const struct baseline_entry *stored; /* where there is no other side but its own commit */
     bool is_run_again;                   /* that commit is the other side */
     char *differs;                       /* how the old environment differs, or NULL */
-    char *why, *next;                    /* unless it was found; `next` may be NULL */
+    char *why;                           /* unless it was found */
+    const char *next;                    /* or NULL */
 };
 
 struct reference reference_find(const struct case_result *judged,
@@ -30,5 +31,9 @@ void reference_release(struct reference *reference);
  */
 void reference_name_unused(struct result *result, const struct baseline *baseline,
                            const string_list *config_ids);
+
+/* device_change.c: note how the timings were judged, and whether the device has changed. It never
+ * gates. */
+void device_change_note(struct case_result *judged, const struct reference *reference);
 
 #endif

@@ -1,7 +1,6 @@
 #include "analyzers/gate/verdict.h"
 
 #include "analyzers/cases/notes.h"
-#include "analyzers/gate/device_change.h"
 #include "analyzers/gate/owed.h"
 #include "analyzers/gate/reference.h"
 #include "analyzers/stats/paired.h"

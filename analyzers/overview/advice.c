@@ -1,7 +1,7 @@
-#include "analyzers/overview/advice.h"
-
+/* What a sweep of threads and delegates recommends. */
 #include "analyzers/detectors/detector.h"
 #include "analyzers/overview/buckets.h"
+#include "analyzers/overview/parts.h"
 #include "analyzers/stats/paired.h"
 #include "base/text.h"
 
@@ -114,12 +114,6 @@ static void add_option(struct buffer *out, const struct metric *metric,
     if (option->low.is_set)
         buffer_printf(out, " (%s to %s)", metric_format(metric, option->low.value).text,
                       metric_format(metric, option->high.value).text);
-}
-
-static struct span settings_of(const char *id)
-{
-    const char *slash = strrchr(id, '/');
-    return span_of(slash ? slash + 1 : "");
 }
 
 /* Any other setting, such as a prompt's length, changes the work, and is no way to do it faster. */

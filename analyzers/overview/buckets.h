@@ -18,4 +18,11 @@ struct buckets {
 void buckets_add(struct buckets *buckets, const char *name, const struct case_result *judged);
 void buckets_release(struct buckets *buckets);
 
+/* The last part of a case's id, such as "delegate=gpu,threads=2". The id may be NULL. */
+static inline struct span settings_of(const char *id)
+{
+    const char *slash = strrchr(or_empty(id), '/');
+    return span_of(slash ? slash + 1 : "");
+}
+
 #endif

@@ -1,6 +1,6 @@
-#include "analyzers/overview/groups.h"
-
+/* Sums up a run's failures and errors by what they share: a device, a model or a cause. */
 #include "analyzers/overview/buckets.h"
+#include "analyzers/overview/parts.h"
 
 #include <stdlib.h>
 
@@ -79,6 +79,11 @@ static void add_group(const struct grouping *all, enum group_kind kind, const st
     else
         set_format(&group->message, "%s: %s", heading, or_empty(common.name));
     buckets_release(&causes);
+    /* The largest comes first, and equals stay in the order in which they were found. */
+    const struct group added = *group;
+    for (; group > all->result->groups.items && group[-1].count < added.count; group--)
+        *group = group[-1];
+    *group = added;
 }
 
 static const char *benchmark_of(const struct case_result *judged)
@@ -177,34 +182,12 @@ static void group_by_cause(const struct grouping *all)
     buckets_release(&causes);
 }
 
-/* Equals stay in the order in which they were found, which is that of their addresses. */
-static int largest_first(const void *left, const void *right)
-{
-    const struct group *one = *(const struct group *const *)left,
-                       *other = *(const struct group *const *)right;
-    return one->count != other->count ? ORDER_OF(other->count, one->count) : ORDER_OF(one, other);
-}
-
-static void sort_groups(struct result *result)
-{
-    struct group *found = result->groups.items;
-    VECTOR(const struct group *) order = {0};
-    for (size_t i = 0; i < result->groups.count; i++)
-        *vector_push(&order) = &found[i];
-    vector_sort(&order, largest_first);
-    memset(&result->groups, 0, sizeof result->groups);
-    for (size_t i = 0; i < order.count; i++)
-        *vector_push(&result->groups) = *order.items[i];
-    free(order.items);
-    free(found);
-}
-
 void groups_add(struct result *result)
 {
     const struct grouping all = {result, xcalloc(result->cases.count, sizeof(bool))};
     for (size_t i = 0; i < COUNT_OF(suspicions); i++)
         group_by_suspect(&all, &suspicions[i]);
     group_by_cause(&all);
-    sort_groups(result);
+
     free(all.is_grouped);
 }

@@ -1,8 +1,6 @@
 #include "analyzers/overview/overview.h"
 
-#include "analyzers/overview/advice.h"
-#include "analyzers/overview/groups.h"
-#include "analyzers/overview/trades.h"
+#include "analyzers/overview/parts.h"
 
 void overview_finish(struct result *result)
 {

@@ -1,7 +1,7 @@
-#include "analyzers/overview/trades.h"
-
+/* Speed against answers, for the cases of a sweep whose outputs were compared with the same. */
 #include "analyzers/detectors/detector.h"
 #include "analyzers/overview/buckets.h"
+#include "analyzers/overview/parts.h"
 #include "analyzers/stats/stats.h"
 
 #include <stdlib.h>
@@ -47,19 +47,13 @@ static char *reference_of(const struct case_result *judged)
                    own->language.prompt_tokens, own->language.depth.value);
 }
 
-static struct span settings_of(const struct case_result *judged)
-{
-    const char *slash = strrchr(or_empty(judged->entry.id), '/');
-    return span_of(slash ? slash + 1 : "");
-}
-
 static bool all_have(const struct bucket *sweep, struct span setting)
 {
     bool all = true;
     for (size_t i = 0; i < sweep->cases.count && all; i++) {
-        struct span rest = settings_of(sweep->cases.items[i]), other;
+        struct span rest = settings_of(sweep->cases.items[i]->entry.id), other;
         for (all = false; !all && span_take_field(&rest, ',', &other);)
-            all = other.length == setting.length && !memcmp(other.data, setting.data, other.length);
+            all = span_equals(other, setting);
     }
     return all;
 }
@@ -69,7 +63,8 @@ static void name_settings(char **name, const struct bucket *sweep, const struct 
                           bool shared)
 {
     struct buffer text = {0};
-    for (struct span rest = settings_of(judged), setting; span_take_field(&rest, ',', &setting);) {
+    for (struct span rest = settings_of(judged->entry.id), setting;
+         span_take_field(&rest, ',', &setting);) {
         if (all_have(sweep, setting) != shared)
             continue;
         buffer_separate(&text, ", ");
@@ -225,7 +220,7 @@ static void add_trade(struct result *result, const struct bucket *sweep)
     conclude(trade);
 }
 
-/* Threads and versions alone leave the answers as they are, and advice.h compares those. */
+/* Threads and versions alone leave the answers as they are, and advice.c compares those. */
 static bool offers_a_choice(const struct bucket *sweep)
 {
     const struct workload_description *first = &sweep->cases.items[0]->side.workload;

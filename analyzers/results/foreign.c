@@ -1,5 +1,6 @@
 #include "analyzers/results/foreign.h"
 
+#include "analyzers/cases/launches.h"
 #include "analyzers/stats/stats.h"
 
 static const struct foreign_format *const formats[] = {&hyperfine_format, &jetpack_format,
@@ -42,17 +43,6 @@ static void finish_case(struct case_result *added, const char *format)
         case_set_error(added, "the file holds no measurement of this benchmark; run it again");
 }
 
-/* hyperfine repeats a command for each value of a parameter that only --prepare uses. */
-static void number_namesake(struct case_entry *entry, json_t *counts)
-{
-    double count = json_number(counts, entry->benchmark) + 1;
-    json_set_whole(counts, entry->benchmark, count);
-    if (count > 1) {
-        set_format(&entry->id, "%s#%.0f", entry->benchmark, count);
-        set_format(&entry->title, "%s #%.0f", entry->benchmark, count);
-    }
-}
-
 bool foreign_read(const json_t *document, struct result *result)
 {
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
@@ -61,7 +51,9 @@ bool foreign_read(const json_t *document, struct result *result)
         formats[i]->read(document, &result->cases);
         json_t *counts = json_object();
         for (size_t j = 0; j < result->cases.count; j++) {
-            number_namesake(&result->cases.items[j].entry, counts);
+            /* hyperfine repeats a command for each value of a parameter that only --prepare uses.
+             */
+            launches_number_namesake(&result->cases.items[j].entry, counts);
             finish_case(&result->cases.items[j], formats[i]->name);
         }
         json_decref(counts);

@@ -1,13 +1,12 @@
 #include "analyzers/results/token_tests.h"
 
+#include "analyzers/cases/launches.h"
 #include "analyzers/cases/observation.h"
 #include "analyzers/gate/verdict.h"
 #include "analyzers/results/foreign.h"
 #include "records/gate.h"
 
 #include <stdlib.h>
-
-enum { LEAST_LAUNCHES = 5 };
 
 static void name_case(struct case_result *judged, const struct recording *test, json_t *taken_ids)
 {
@@ -23,13 +22,8 @@ static void name_case(struct case_result *judged, const struct recording *test, 
         if (span_take_field(&setting, '=', &key) && setting.length > 0 && !span_is(setting, "any"))
             buffer_printf(&title, " / %.*s %.*s", SPAN_ARGS(key), SPAN_ARGS(setting));
     }
-    double count = json_number(taken_ids, entry->id) + 1;
-    json_set_whole(taken_ids, entry->id, count);
-    if (count > 1) {
-        set_format(&entry->id, "%s/recorded/%s#%.0f", entry->benchmark, test->test, count);
-        buffer_printf(&title, " #%.0f", count);
-    }
     set_text(&entry->title, title.data);
+    launches_number_namesake(entry, taken_ids);
     set_text(&judged->source, test->source);
     set_text(&judged->format, test->format);
     buffer_release(&title);
@@ -59,26 +53,6 @@ static json_t *gates_of(const struct recording *test, const json_t *given,
     return gates;
 }
 
-/* The usual advice is for launches that perfgate makes. */
-static void advise_more_runs(struct case_result *judged)
-{
-    for (size_t i = 0; i < judged->checks.count; i++) {
-        struct check *check = &judged->checks.items[i];
-        const struct metric *metric = check_comparison(check)->metric;
-        if (!metric || check->status != STATUS_INCONCLUSIVE)
-            continue;
-        const struct metric_summary *new = side_summary(&judged->side, metric),
-                                    *old = side_summary(judged->against, metric);
-        if ((new &&new->launches.count < LEAST_LAUNCHES) ||
-            (old && old->launches.count < LEAST_LAUNCHES) || judged->drift.is_set)
-            set_format(&check->next,
-                       "start the program %d times or more for each version, and append each "
-                       "output to that version's file with >>; or let 'perfgate run' measure both, "
-                       "with against: in the benchmark",
-                       LEAST_LAUNCHES);
-    }
-}
-
 static void judge(struct case_result *judged, const struct recording *test, const json_t *gates,
                   const struct baseline *baseline)
 {
@@ -90,7 +64,7 @@ static void judge(struct case_result *judged, const struct recording *test, cons
     judged->environment = json_deep_copy(test->environment);
     verdict_judge(judged,
                   &(struct case_to_judge){.gates = gates, .new_side = &side, .baseline = baseline});
-    advise_more_runs(judged);
+    launches_ask_for_more(judged);
     const char *note = json_text_at(json_object_get(test->details, "notes"), 0);
     set_text(&judged->note, *note ? note : NULL);
     judged->drift = optional_of(test->shares_process ? DRIFT_BETWEEN_PROCESSES : NAN);
@@ -233,7 +207,7 @@ void token_tests_compare(case_list *cases, case_list *old_cases, case_list *new_
             judged->drift = with_drift.drift;
             add_line(&judged->notes, "%s", SHARED_PROCESS_NOTE);
         }
-        advise_more_runs(judged);
+        launches_ask_for_more(judged);
         note_differences(judged);
     }
 }

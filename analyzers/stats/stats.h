@@ -2,6 +2,7 @@
 #ifndef PERFGATE_ANALYZERS_STATS_STATS_H
 #define PERFGATE_ANALYZERS_STATS_STATS_H
 
+#include "base/memory.h"
 #include "base/series.h"
 
 #include <stdbool.h>
@@ -16,6 +17,15 @@ double stats_quantile(const double *values, size_t count, double fraction); /* i
 
 /* The median of the means of every two (Hodges and Lehmann): nearly as exact as a mean, robust. */
 double stats_centre(const double *values, size_t count);
+
+struct weighted {
+    double value, weight;
+};
+
+typedef VECTOR(struct weighted) weighted_list;
+
+/* The value with half of the weight on each side, or `fallback` for none. Empties the list. */
+double weighted_median_and_release(weighted_list *list, double fallback);
 
 /* The point below which that much of Student's t distribution lies, for a probability over 0.5. */
 double stats_t_quantile(double probability, double degrees_of_freedom);

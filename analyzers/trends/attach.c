@@ -6,30 +6,18 @@
 
 enum { MOST_RUNS = 365 };
 
-static int by_id(const void *left, const void *right)
-{
-    return strcmp(or_empty((*(struct case_result *const *)left)->entry.id),
-                  or_empty((*(struct case_result *const *)right)->entry.id));
-}
-
-static int is_id(const void *id, const void *item)
-{
-    return strcmp(id, or_empty((*(struct case_result *const *)item)->entry.id));
-}
-
 /* For each series, its case in the result or NULL. The caller frees the array. */
 static struct case_result **match_cases(struct result *result, const struct series_set *set)
 {
-    const size_t size = sizeof(struct case_result *), count = result->cases.count;
-    struct case_result **sorted = xcalloc(count, size), **cases = xcalloc(set->series.count, size);
-    for (size_t i = 0; i < count; i++)
-        sorted[i] = &result->cases.items[i];
-    sort_items(sorted, count, size, by_id);
+    json_t *places = json_object();
+    for (size_t i = 0; i < result->cases.count; i++)
+        json_set_whole(places, or_empty(result->cases.items[i].entry.id), (double)i);
+    struct case_result **cases = xcalloc(set->series.count, sizeof(struct case_result *));
     for (size_t i = 0; i < set->series.count; i++) {
-        struct case_result **found = bsearch(set->series.items[i].name, sorted, count, size, is_id);
-        cases[i] = found ? *found : NULL;
+        int place = json_int_or(places, set->series.items[i].name, -1);
+        cases[i] = place >= 0 ? &result->cases.items[place] : NULL;
     }
-    free(sorted);
+    json_decref(places);
     return cases;
 }
 

@@ -1,5 +1,5 @@
-#include "analyzers/trends/bisection.h"
-
+/* The commands that would find what caused a change in a history. */
+#include "analyzers/trends/study.h"
 #include "base/json_path.h"
 #include "base/text.h"
 
@@ -7,7 +7,7 @@
 
 static void add_flag(struct buffer *line, const char *name, struct span value)
 {
-    char *word = xstrndup(value.data, value.length);
+    char *word = span_copy(value);
     buffer_printf(line, " --%s%c", name, *word == '-' ? '=' : ' ');
     text_add_printable_shell_word(line, word);
     free(word);
@@ -17,8 +17,7 @@ static void add_flag(struct buffer *line, const char *name, struct span value)
 static bool add_command(string_list *commands, const char *config, const char *id,
                         const struct span ends[2], const char *more)
 {
-    if (ends[0].length == 0 || ends[1].length == 0 ||
-        (ends[0].length == ends[1].length && !memcmp(ends[0].data, ends[1].data, ends[0].length)))
+    if (ends[0].length == 0 || ends[1].length == 0 || span_equals(ends[0], ends[1]))
         return false;
     struct buffer line = {0};
     buffer_printf(&line, "perfgate bisect %s", *config == '-' ? "./" : "");

@@ -6,6 +6,7 @@
 #include "analyzers/trends/trend_limits.h"
 #include "records/dated_series.h"
 #include "records/result.h"
+#include "records/trends.h"
 
 /* A step or a creep, by the indices of its series. */
 struct shift {
@@ -39,5 +40,10 @@ void studies_assign_causes(struct study *studies, size_t count);
 
 /* noisy_devices.c: fill the trends' list of them. */
 void studies_find_noisy_devices(const struct study *studies, size_t count, struct trends *trends);
+
+/* bisection.c: append none, one, or if both the model and the runtime changed, two. Each is a
+ * shell's line. */
+void bisection_add_commands(string_list *commands, const struct dated_series *dated,
+                            const struct trend_change *change);
 
 #endif

@@ -1,7 +1,6 @@
 /* Writes the studies down, and joins the shifts that are one event seen in several series. */
 #include "analyzers/trends/trends.h"
 
-#include "analyzers/trends/bisection.h"
 #include "analyzers/trends/study.h"
 #include "base/dates.h"
 

@@ -63,7 +63,7 @@ def test_a_tflite_file_that_missed_vela_fails(corpus, name, words):
         (PTE / "ethos_float.pte", PTE / "ethos.pte", "a float model cannot run on the NPU"),
         (PTE / "portable.pte", PTE / "xnnpack.pte", "nothing was delegated to xnnpack"),
         (PTE / "fallback.pte", PTE / "xnnpack.pte", "aten::native_group_norm, aten::cumsum"),
-        (RECORD / "fallback.etrecord", RECORD / "xnnpack.etrecord", "in scan  at ci/export_fix"),
+        (RECORD / "fallback.etrecord", RECORD / "xnnpack.etrecord", "in scan, at ci/export_fix"),
     ],
     ids=lambda value: getattr(value, "name", ""),
 )

@@ -32,6 +32,18 @@ def test_a_series_that_one_median_does_not_describe_gets_a_note(tmp_path, launch
     assert not note or note in words(tmp_path)
 
 
+def test_a_gain_that_no_trace_explains_says_what_differs(tmp_path):
+    judge(tmp_path, case(pairs=pairs(0.58), new={"threads": 4}, old={"threads": 1}))
+    assert "the cause is unknown" in words(tmp_path)
+    assert "changed since the old version: the number of threads" in words(tmp_path)
+
+
+def test_outputs_that_the_run_did_not_record_are_not_blamed_on_the_runtime(tmp_path):
+    made = case(pairs=pairs(1), new={"gives": {"outputs": True}}, gates={"outputs": {}})
+    check = judge(tmp_path, made).check("outputs")
+    assert "this run did not record any" in check["message"] and "measure again" in check["next"]
+
+
 def test_an_improvement_is_reported(tmp_path):
     faster, same = judge(
         tmp_path, case(pairs=pairs(0.9)), case("b/host/default", pairs=pairs(1))
@@ -126,8 +138,8 @@ def test_failures_are_grouped_by_model_and_by_device(tmp_path):
         ("benchmark", 4),
         ("cause", 2),
     ]
-    assert "suspect the device p2, with 6 of its 6 benchmarks" in words(tmp_path)
-    assert "suspect the model m1, on 4 of its 4 devices" in words(tmp_path)
+    assert "suspect the device p2, where 6 of 6 benchmarks" in words(tmp_path)
+    assert "suspect the model m1, which did not pass on 4 of 4 devices" in words(tmp_path)
 
 
 @pytest.mark.parametrize(

@@ -25,11 +25,11 @@ static json_t *model(int layers, bool is_mixed)
     return graph;
 }
 
-static const char *words_for(const json_t *old, const json_t *new, const char *kind, int layer)
+static const char *words_for(const json_t *old, const json_t *new)
 {
     retyped_list changes = quantisation_changes(old, new);
     string_list phrases = {0};
-    quantisation_describe(&changes, kind, layer, &phrases);
+    quantisation_describe(&changes, &phrases);
     struct buffer *text = unit_buffer();
     for (size_t i = 0; i < phrases.count; i++)
         buffer_printf(text, "%s; ", phrases.items[i]);
@@ -40,21 +40,15 @@ static const char *words_for(const json_t *old, const json_t *new, const char *k
 
 TEST(alike_changes_share_a_phrase_and_the_largest_leads)
 {
-    ck_assert_str_eq(words_for(model(3, false), model(4, true), NULL, ANY_LAYER),
+    ck_assert_str_eq(words_for(model(3, false), model(4, true)),
                      "ffn_up and attn_q in 3 layers went from Q8_0 to Q5_0; "
                      "ffn_down in 2 layers went from Q8_0 to Q4_K; "
                      "ffn_down in layer 0 went from Q8_0 to Q6_K; output went from Q8_0 to Q6_K; ");
 }
 
-TEST(one_kind_and_layer_can_be_asked_for)
-{
-    ck_assert_str_eq(words_for(model(3, false), model(3, true), "ffn_down", 2),
-                     "ffn_down in layer 2 went from Q8_0 to Q4_K; ");
-}
-
 TEST(added_tensors_and_missing_graphs_are_no_change)
 {
-    ck_assert_str_eq(words_for(model(2, true), model(3, true), NULL, ANY_LAYER), "");
-    ck_assert_str_eq(words_for(NULL, model(3, true), NULL, ANY_LAYER), "");
-    ck_assert_str_eq(words_for(model(3, true), NULL, NULL, ANY_LAYER), "");
+    ck_assert_str_eq(words_for(model(2, true), model(3, true)), "");
+    ck_assert_str_eq(words_for(NULL, model(3, true)), "");
+    ck_assert_str_eq(words_for(model(3, true), NULL), "");
 }

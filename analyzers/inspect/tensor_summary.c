@@ -50,7 +50,7 @@ void tensor_summary_add_changes(json_t *changes, const json_t *old_graph, const 
 
     retyped_list retyped = quantisation_changes(old_graph, new_graph);
     string_list phrases = {0};
-    quantisation_describe(&retyped, NULL, ANY_LAYER, &phrases);
+    quantisation_describe(&retyped, &phrases);
     for (size_t i = 0; i < phrases.count; i++)
         json_array_append_new(json_member_array(changes, "retyped"), json_string(phrases.items[i]));
     strings_release(&phrases);

@@ -113,6 +113,13 @@ def test_repetitions_in_one_process_allow_for_drift_on_either_side(compare):
         assert compare(old, new, "--drift", "0%").status == 1
 
 
+def test_a_file_against_itself_has_an_interval_around_no_change(compare):
+    found = checks(compare(llama_bench(), llama_bench()))["decode"]["evidence"]
+    assert found["change"] == 0 and found["change_high"] < 0.03
+    assert (1 + found["change_low"]) * (1 + found["change_high"]) == pytest.approx(1)
+    assert found["detectable_change"] < -0.1, "drift still raises the bar for a failure"
+
+
 def test_a_run_that_was_logged_twice_counts_once():
     assert analyze(executorch(launches=3) + in_logcat(executorch(launches=3))).case["launches"] == 3
 
@@ -139,8 +146,8 @@ def test_keys_may_come_and_go_and_what_changed_is_said(compare):
     new = sweep([1, 0], ["n_batch"], model_filename="C:\\q4.gguf", type_k="q8_0", added=3)
     run = compare(old, new)
     assert [case["verdict"] for case in run.cases] == ["pass", "pass"]
-    assert "the model was 'tiny-q8.gguf', and is 'q4.gguf'" in run.cases[0]["notes"][-1]
-    assert "type_k was 'f16', and is 'q8_0'" in run.cases[0]["notes"][-1]
+    assert "model changed from 'tiny-q8.gguf' to 'q4.gguf'" in run.cases[0]["notes"][-1]
+    assert "type_k changed from 'f16' to 'q8_0'" in run.cases[0]["notes"][-1]
 
 
 def test_a_prompt_and_an_answer_that_were_timed_as_one_have_only_a_latency(compare):

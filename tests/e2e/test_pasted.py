@@ -211,7 +211,7 @@ def test_a_second_delegates_partition_is_no_operator_to_replace(second):
     says = "Use NNAPI: [1]\n" + applied("NNAPI", 1) + XNNPACK_CREATED
     _, check = fallback(launch(10, says, profile(("TfLiteNnapiDelegate", 3, 8), second)))
     assert check["message"].startswith(
-        "1 XNNPACK partition of unknown operators runs off nnapi, on the CPU, taking 7.00 ms"
+        "1 XNNPACK partition of unknown operators falls back from nnapi to the CPU, taking 7.00 ms"
     )
     assert check["next"].startswith(
         "to see which operators those are, run again with --use_xnnpack=false"
@@ -239,7 +239,10 @@ REFUSED = "WARNING: Operator PAD (v2) refused by NNAPI delegate: OP Version diff
 )
 def test_nnapis_refusals_are_named_once(log):
     status, check = fallback(log)
-    assert (status, check["because"]) == (0, ["PAD  refused: OP Version different from 1"])
+    assert (status, check["because"]) == (
+        0,
+        ["PAD falls back; the delegate refused it: OP Version different from 1"],
+    )
     assert check["next"].startswith("replace PAD")
 
 
@@ -335,7 +338,7 @@ def test_a_steady_trace_gets_none():
 def test_lines_and_ends_that_mean_nothing_are_counted():
     header, begin, end, *rest = atrace([5] * 6).splitlines(keepends=True)
     trace = "".join([header, end.replace("50.0", "49.0"), begin, "what?\n\n", end, *rest])
-    assert "1 end with no beginning; 1 line not understood" in shown(trace, "inspect")
+    assert "1 slice end with no beginning; 1 line not understood" in shown(trace, "inspect")
     assert analyze(trace.encode()).status == 0
 
 
@@ -366,7 +369,7 @@ def test_several_launches_a_side_give_a_verdict(against):
     assert slower.check("latency")["evidence"]["change"] == pytest.approx(0.5)
     assert against(launches(10), launches(10)).status == 0
     few = against(launches(15, 2), launches(10))
-    assert few.status == 4 and "append each log" in few.check("latency")["next"]
+    assert few.status == 4 and "append each output" in few.check("latency")["next"]
 
 
 def test_launches_may_be_in_many_files(perfgate, tmp_path):

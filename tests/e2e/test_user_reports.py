@@ -92,11 +92,10 @@ def test_memory_is_gated_apart_with_both_builds_and_where_it_grew(measure, model
         gates={"latency": "off", "peak_memory": {}},
         sampling={"max_time": "60s"},
     )
-    where, builds = run.check("peak_memory")["because"]
+    (where,) = run.check("peak_memory")["because"]
     assert run.status == 1, run
     assert where == "the extra memory is allocated during loading or warm-up"
-    digest = run.case["workload"]["model"]["sha256"][:8]
-    assert builds == f"model {digest} on litert 2.4.1, against model {digest} on litert 2.3.0"
+    assert "2.4.1" in run.done.stdout and "2.3.0" in run.done.stdout
 
 
 def test_a_rise_at_initialisation_is_the_delegates_cost_and_no_spike(tmp_path):

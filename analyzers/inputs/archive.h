@@ -4,21 +4,15 @@
 
 #include "analyzers/inputs/input.h"
 
-enum { MOST_ZIP_ENTRIES = 10000 };
+#include <zip.h>
 
-struct archive;
+/* Borrows the descriptor. NULL on failure. Close it with zip_discard(). */
+zip_t *archive_open(int descriptor, struct error *error);
 
 typedef void archive_progress(void *context, uint64_t done_bytes, uint64_t entry_bytes);
 
-/* Borrows the descriptor. NULL on failure. */
-struct archive *archive_open(int descriptor, archive_progress *progress, void *context,
-                             struct error *error);
-void archive_close(struct archive *archive); /* takes NULL */
-
-size_t archive_entry_count(const struct archive *archive);
-const char *archive_entry_name(const struct archive *archive, size_t entry);
-
 /* NULL on failure. Free the source before closing the archive. */
-struct source *archive_open_entry(struct archive *archive, size_t index, struct error *error);
+struct source *archive_open_entry(zip_t *zip, size_t index, archive_progress *progress,
+                                  void *context, struct error *error);
 
 #endif

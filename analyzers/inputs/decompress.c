@@ -1,6 +1,4 @@
 /* gzip, zlib and zstd as sources. Damage ends the stream as a cut: what came before it counts. */
-#include "analyzers/inputs/decompress.h"
-
 #include "analyzers/inputs/layer.h"
 #include "base/memory.h"
 
@@ -41,16 +39,16 @@ static ssize_t read_deflate(struct source *source, char *bytes, size_t room, str
     return layer_give(&inflater->layer, (size_t)((char *)stream->next_out - bytes), error);
 }
 
-static void free_deflate(struct source *source)
+static void release_deflate(struct source *source)
 {
     inflateEnd(&((struct inflater *)source)->stream);
-    layer_free(source);
+    layer_release(source);
 }
 
 struct source *source_of_deflate(struct input *inner)
 {
     struct inflater *inflater = layer_new(
-        sizeof *inflater, inner, (struct source){.read = read_deflate, .free = free_deflate});
+        sizeof *inflater, inner, (struct source){.read = read_deflate, .release = release_deflate});
     if (inflateInit2(&inflater->stream, EITHER_HEADER) != Z_OK)
         out_of_memory();
     return &inflater->layer.source;
@@ -86,16 +84,16 @@ static ssize_t read_zstd(struct source *source, char *bytes, size_t room, struct
     return layer_give(&unzstd->layer, out.pos, error);
 }
 
-static void free_zstd(struct source *source)
+static void release_zstd(struct source *source)
 {
     ZSTD_freeDCtx(((struct unzstd *)source)->context);
-    layer_free(source);
+    layer_release(source);
 }
 
 struct source *source_of_zstd(struct input *inner)
 {
-    struct unzstd *unzstd =
-        layer_new(sizeof *unzstd, inner, (struct source){.read = read_zstd, .free = free_zstd});
+    struct unzstd *unzstd = layer_new(sizeof *unzstd, inner,
+                                      (struct source){.read = read_zstd, .release = release_zstd});
     if (!(unzstd->context = ZSTD_createDCtx()))
         out_of_memory();
     ZSTD_DCtx_setParameter(unzstd->context, ZSTD_d_windowLogMax, LARGEST_ZSTD_WINDOW_BITS);

@@ -15,10 +15,19 @@ void input_init(struct input *input, struct source *source)
 
 void input_release(struct input *input)
 {
-    if (input->source)
-        input->source->free(input->source);
+    if (input->source && input->source->release)
+        input->source->release(input->source);
+    free(input->source);
     free(input->window);
     *input = (struct input){0};
+}
+
+bool input_finish(struct input *input, struct error *error)
+{
+    if (input->error.kind)
+        *error = input->error;
+    input_release(input);
+    return !error->kind;
 }
 
 struct span input_refill(struct input *input, size_t wanted)
@@ -94,14 +103,9 @@ static ssize_t read_memory(struct source *source, char *bytes, size_t room, stru
     return (ssize_t)count;
 }
 
-static void free_memory(struct source *source)
-{
-    free(source);
-}
-
 struct source *source_of_memory(struct span bytes)
 {
     struct memory_source *memory = xmalloc(sizeof *memory);
-    *memory = (struct memory_source){{.read = read_memory, .free = free_memory}, bytes};
+    *memory = (struct memory_source){{.read = read_memory}, bytes};
     return &memory->source;
 }

@@ -11,8 +11,8 @@
 struct source {
     /* Like read(2), but on failure it fills in the error. */
     ssize_t (*read)(struct source *source, char *bytes, size_t room, struct error *error);
-    void (*free)(struct source *source);
-    bool cut_off;          /* set when its data ended in the middle of something */
+    void (*release)(struct source *source); /* of what it holds, before it is freed; or NULL */
+    bool cut_off;                           /* set when its data ended in the middle of something */
     uint64_t stored_bytes; /* how much of the file it took to give what it has given */
 };
 
@@ -28,6 +28,9 @@ struct input {
 
 void input_init(struct input *input, struct source *source);
 void input_release(struct input *input);
+
+/* Release it. Whatever was made of a stream that failed, its failure is the cause. */
+bool input_finish(struct input *input, struct error *error);
 
 struct span input_refill(struct input *input, size_t wanted);
 

@@ -2,8 +2,6 @@
 
 #include "base/memory.h"
 
-#include <stdlib.h>
-
 bool check_expansion(const struct source *source, uint64_t given_bytes, struct error *error)
 {
     return given_bytes <= FREE_EXPANSION_BYTES ||
@@ -22,10 +20,9 @@ void *layer_new(size_t size, struct input *inner, struct source operations)
     return layer;
 }
 
-void layer_free(struct source *source)
+void layer_release(struct source *source)
 {
     input_release(&((struct layer *)source)->inner);
-    free(source);
 }
 
 ssize_t layer_give(struct layer *layer, size_t count, struct error *error)

@@ -22,7 +22,7 @@ struct stored {
     int pipe;      /* -1 once it has ended, or if there is none */
     int copy_errno;
     bool has_path;
-    struct archive *archive;
+    zip_t *archive;
     int64_t opened_ns;
 };
 
@@ -31,8 +31,9 @@ struct reader {
     struct stored *stored;
 };
 
-static void show_progress(const struct stored *stored, uint64_t done, uint64_t size)
+static void show_progress(void *context, uint64_t done, uint64_t size)
 {
+    const struct stored *stored = context;
     if (clock_now_ns() - stored->opened_ns >= PATIENCE_NS)
         progress_bar(done, stored->pipe >= 0 ? 0 : size, stored->name);
 }
@@ -83,38 +84,25 @@ static ssize_t read_stored(struct source *source, char *bytes, size_t room, stru
     return count;
 }
 
-static void free_reader(struct source *source)
-{
-    free(source);
-}
-
-static void start_raw(struct stored *stored, struct input *input)
+static struct source *source_of_stored(struct stored *stored)
 {
     struct reader *reader = xmalloc(sizeof *reader);
-    *reader = (struct reader){{.read = read_stored, .free = free_reader}, stored};
-    input_init(input, &reader->source);
-}
-
-static void show_entry_progress(void *stored, uint64_t done, uint64_t size)
-{
-    show_progress(stored, done, size);
+    *reader = (struct reader){{.read = read_stored}, stored};
+    return &reader->source;
 }
 
 /* A zip's directory is at its end, so all of a pipe is needed first. */
 static bool open_if_archive(struct stored *stored, struct error *error)
 {
     struct input input;
-    start_raw(stored, &input);
+    input_init(&input, source_of_stored(stored));
     bool is_archive = span_starts_with(input_peek(&input, 4), "PK\3\4");
-    while (is_archive && stored->pipe >= 0 && !input.ended)
-        input_skip(&input, input_peek(&input, 1).length);
-    if (input.error.kind)
-        *error = input.error;
-    else if (stored->file < 0)
+    if (is_archive && stored->pipe >= 0)
+        input_drain(&input, UINT64_MAX);
+    if (input_finish(&input, error) && stored->file < 0)
         fail_without_copy(stored, error);
-    else if (is_archive)
-        stored->archive = archive_open(stored->file, show_entry_progress, stored, error);
-    input_release(&input);
+    if (is_archive && !error->kind)
+        stored->archive = archive_open(stored->file, error);
     return !error->kind;
 }
 
@@ -158,7 +146,8 @@ void stored_close(struct stored *stored)
     if (!stored)
         return;
     progress_clear();
-    archive_close(stored->archive);
+    if (stored->archive)
+        zip_discard(stored->archive);
     if (stored->file >= 0)
         close(stored->file);
     if (stored->pipe >= 0)
@@ -174,38 +163,30 @@ bool stored_is_archive(const struct stored *stored)
 
 size_t stored_entry_count(const struct stored *stored)
 {
-    return archive_entry_count(stored->archive);
+    return (size_t)zip_get_num_entries(stored->archive, 0);
 }
 
 const char *stored_entry_name(const struct stored *stored, size_t entry)
 {
-    return archive_entry_name(stored->archive, entry);
+    const char *name = zip_get_name(stored->archive, entry, 0);
+    return name ? name : "";
 }
 
-static bool start_entry(struct stored *stored, size_t entry, struct input *input,
-                        struct error *error)
+bool stored_start_as(struct stored *stored, size_t entry, bool is_table, struct input *input,
+                     struct error *error)
 {
     *input = (struct input){0};
-    if (stored->archive) {
-        struct source *source = archive_open_entry(stored->archive, entry, error);
-        if (!source)
-            return false;
+    struct source *source =
+        stored->archive ? archive_open_entry(stored->archive, entry, show_progress, stored, error)
+                        : source_of_stored(stored);
+    if (source)
         input_init(input, source);
-    } else {
-        start_raw(stored, input);
-    }
-    return true;
+    return source && input_unwrap(input, is_table, error);
 }
 
 bool stored_start(struct stored *stored, size_t entry, struct input *input, struct error *error)
 {
-    return start_entry(stored, entry, input, error) && input_unwrap(input, error);
-}
-
-bool stored_start_table(struct stored *stored, size_t entry, struct input *input,
-                        struct error *error)
-{
-    return start_entry(stored, entry, input, error) && input_unwrap_table(input, error);
+    return stored_start_as(stored, entry, false, input, error);
 }
 
 bool stored_is_one_file(const struct stored *stored)

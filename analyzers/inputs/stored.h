@@ -21,9 +21,9 @@ const char *stored_entry_name(const struct stored *stored, size_t entry);
  */
 bool stored_start(struct stored *stored, size_t entry, struct input *input, struct error *error);
 
-/* The same with input_unwrap_table(). */
-bool stored_start_table(struct stored *stored, size_t entry, struct input *input,
-                        struct error *error);
+/* The same for what may be known to be a table; see wrapper.h. */
+bool stored_start_as(struct stored *stored, size_t entry, bool is_table, struct input *input,
+                     struct error *error);
 
 /* Whether another program could open it by its path: it is neither a pipe nor an archive. */
 bool stored_is_one_file(const struct stored *stored);

@@ -1,5 +1,4 @@
-#include "analyzers/inputs/transcode.h"
-
+/* Undoes what shells, terminals and Markdown do to text. */
 #include "analyzers/inputs/layer.h"
 #include "base/encoding.h"
 #include "base/memory.h"
@@ -34,16 +33,16 @@ static ssize_t read_utf16(struct source *source, char *bytes, size_t room, struc
     return layer_give(&utf16->layer, count, error);
 }
 
-static void free_utf16(struct source *source)
+static void release_utf16(struct source *source)
 {
     buffer_release(&((struct utf16 *)source)->ready);
-    layer_free(source);
+    layer_release(source);
 }
 
 struct source *source_of_utf16(struct input *inner, const char *encoding)
 {
-    struct utf16 *utf16 =
-        layer_new(sizeof *utf16, inner, (struct source){.read = read_utf16, .free = free_utf16});
+    struct utf16 *utf16 = layer_new(sizeof *utf16, inner,
+                                    (struct source){.read = read_utf16, .release = release_utf16});
     utf16->encoding = encoding;
     return &utf16->layer.source;
 }
@@ -64,7 +63,7 @@ static ssize_t read_without_returns(struct source *source, char *bytes, size_t r
 struct source *source_without_terminal_returns(struct input *inner)
 {
     return layer_new(sizeof(struct layer), inner,
-                     (struct source){.read = read_without_returns, .free = layer_free});
+                     (struct source){.read = read_without_returns, .release = layer_release});
 }
 
 static ssize_t read_cr_lines(struct source *source, char *bytes, size_t room, struct error *error)
@@ -78,5 +77,41 @@ static ssize_t read_cr_lines(struct source *source, char *bytes, size_t room, st
 struct source *source_of_cr_lines(struct input *inner)
 {
     return layer_new(sizeof(struct layer), inner,
-                     (struct source){.read = read_cr_lines, .free = layer_free});
+                     (struct source){.read = read_cr_lines, .release = layer_release});
+}
+
+struct unquoted {
+    struct layer layer;
+    struct quotation quotation;
+    bool in_line;
+};
+
+static ssize_t read_unquoted(struct source *source, char *bytes, size_t room, struct error *error)
+{
+    struct unquoted *unquoted = (struct unquoted *)source;
+    struct input *inner = &unquoted->layer.inner;
+    size_t count = 0;
+    for (struct span ahead;
+         count < room && (ahead = input_peek(inner, LONGEST_QUOTE_MARKS)).length > 0;) {
+        struct span rest = ahead;
+        if (!unquoted->in_line && !quotation_start_line(&unquoted->quotation, &rest, error))
+            return -1;
+        size_t most = MIN(rest.length, room - count);
+        const char *end = memchr(rest.data, '\n', most);
+        size_t length = end ? (size_t)(end - rest.data) + 1 : most,
+               kept = unquoted->quotation.drops_line ? end != NULL : length;
+        memcpy(bytes + count, rest.data + length - kept, kept);
+        count += kept;
+        input_skip(inner, ahead.length - rest.length + length);
+        unquoted->in_line = !end;
+    }
+    return layer_give(&unquoted->layer, count, error);
+}
+
+struct source *source_without_quotation(struct input *inner, enum prose prose)
+{
+    struct unquoted *unquoted = layer_new(
+        sizeof *unquoted, inner, (struct source){.read = read_unquoted, .release = layer_release});
+    unquoted->quotation.prose = prose;
+    return &unquoted->layer.source;
 }

@@ -1,14 +1,13 @@
 #include "analyzers/inputs/wrapper.h"
 
-#include "analyzers/inputs/decompress.h"
-#include "analyzers/inputs/quotation.h"
-#include "analyzers/inputs/transcode.h"
+#include "analyzers/inputs/layer.h"
 #include "analyzers/inputs/unrecognised.h"
 #include "base/encoding.h"
 #include "base/memory.h"
 
 /* atrace may chatter before its banner. */
 enum { SHOWN_BYTES = 4096 };
+enum { MOST_WRAPPERS = 4 };
 
 static bool starts_zlib(struct span bytes)
 {
@@ -63,7 +62,7 @@ static struct source *open_layer(struct input *input)
     return ends_lines_with_cr(start) ? source_of_cr_lines(input) : open_atrace(input, start);
 }
 
-static bool unwrap(struct input *input, bool is_table, struct error *error)
+bool input_unwrap(struct input *input, bool is_table, struct error *error)
 {
     for (int depth = 0;; depth++) {
         bool is_utf16 = encoding_by_mark(start_of(input)) != NULL;
@@ -81,21 +80,11 @@ static bool unwrap(struct input *input, bool is_table, struct error *error)
                               "the file is compressed more than %d times over; unpack it first",
                               MOST_WRAPPERS);
     }
-    if (quotation_shows_in(start_of(input)))
+    if (looks_like_text(start_of(input)) && quotation_shows_in(start_of(input)))
         input_init(input,
                    source_without_quotation(input, is_table ? PROSE_AFTER_TABLE
                                                             : quotation_prose_of(start_of(input))));
     if (span_starts_with(input_peek(input, strlen(UTF8_MARK)), UTF8_MARK))
         input_skip(input, strlen(UTF8_MARK));
     return true;
-}
-
-bool input_unwrap(struct input *input, struct error *error)
-{
-    return unwrap(input, false, error);
-}
-
-bool input_unwrap_table(struct input *input, struct error *error)
-{
-    return unwrap(input, true, error);
 }

@@ -4,12 +4,10 @@
 
 #include "analyzers/inputs/input.h"
 
-enum { MOST_WRAPPERS = 4 };
-
-/* Take off every layer that the stream's content shows, so that `input` gives what is inside. */
-bool input_unwrap(struct input *input, struct error *error);
-
-/* The same for a table, which loses the prose after its fence. */
-bool input_unwrap_table(struct input *input, struct error *error);
+/*
+ * Take off every layer that the stream's content shows, so that `input` gives what is inside. A
+ * table also loses the prose after its fence.
+ */
+bool input_unwrap(struct input *input, bool is_table, struct error *error);
 
 #endif

@@ -1,15 +1,10 @@
 #include "analyzers/inspect/model_summary.h"
 
 #include "analyzers/inspect/tensor_summary.h"
+#include "analyzers/models/graph.h"
 #include "analyzers/models/model.h"
-#include "base/memory.h"
 
 #include <stdlib.h>
-
-static void add_to(json_t *totals, const char *name, double amount)
-{
-    json_set_whole(totals, name, json_number(totals, name) + amount);
-}
 
 static void add_layout(json_t *layout, const json_t *graph, size_t subgraph)
 {
@@ -29,7 +24,7 @@ static void add_layout(json_t *layout, const json_t *graph, size_t subgraph)
             stretch = json_pack("{s:i,s:i}", "subgraph", (int)subgraph, "first_node", (int)i);
             json_array_append_new(layout, stretch);
         }
-        add_to(json_member_object(stretch, "operators"), json_text(node, "name"), 1);
+        graph_count(json_member_object(stretch, "operators"), json_text(node, "name"), 1);
     }
 }
 
@@ -41,7 +36,7 @@ json_t *model_summary(const json_t *graph, bool with_nodes)
     const char *name;
     json_object_foreach (json_object_get(graph, "operators"), name, item) {
         if (span_starts_with(span_of(name), "cortex_m::"))
-            add_to(summary, "cortex_m_kernels", json_number_value(item));
+            graph_count(summary, "cortex_m_kernels", json_number_value(item));
     }
     tensor_summary_add_types(summary);
     if (with_nodes)
@@ -64,35 +59,28 @@ static void note_change(json_t *changes, const char *key, json_t *old, json_t *n
         json_object_set_new(changes, key, json_pack("{s:O?,s:O?}", "old", old, "new", new));
 }
 
-static void note_changed_metadata(json_t *changes, json_t *old, json_t *new)
+/* Under `key`, each member that differs. One that a side lacks counts as `absent`, or is null. */
+static void note_changed_members(json_t *changes, const char *key, json_t *old, json_t *new,
+                                 json_t *absent)
 {
-    json_t *changed = json_object(), *keys = json_copy(new), *ignored;
-    json_object_update_missing(keys, old);
-    const char *key;
-    json_object_foreach (old ? keys : NULL, key, ignored)
-        note_change(changed, key, json_object_get(old, key), json_object_get(new, key));
+    json_t *changed = json_object(), *names = json_copy(new), *ignored;
+    json_object_update_missing(names, old);
+    const char *name;
+    json_object_foreach (names, name, ignored)
+        note_change(changed, name, json_has(old, name) ? json_object_get(old, name) : absent,
+                    json_has(new, name) ? json_object_get(new, name) : absent);
     if (json_object_size(changed) > 0)
-        json_object_set(changes, "metadata", changed);
+        json_object_set(changes, key, changed);
     json_decref(changed);
-    json_decref(keys);
+    json_decref(names);
 }
 
 /* Takes over both totals. */
 static void note_changed_totals(json_t *changes, const char *key, json_t *old, json_t *new)
 {
-    json_t *changed = json_object(), *names = json_copy(new), *ignored;
-    json_object_update_missing(names, old);
-    const char *name;
-    json_object_foreach (names, name, ignored) {
-        json_int_t before = json_integer_value(json_object_get(old, name)),
-                   after = json_integer_value(json_object_get(new, name));
-        if (before != after)
-            json_object_set_new(changed, name, json_pack("{s:I,s:I}", "old", before, "new", after));
-    }
-    if (json_object_size(changed) > 0)
-        json_object_set(changes, key, changed);
-    json_decref(changed);
-    json_decref(names);
+    json_t *zero = json_integer(0);
+    note_changed_members(changes, key, old, new, zero);
+    json_decref(zero);
     json_decref(old);
     json_decref(new);
 }
@@ -109,7 +97,7 @@ static json_t *delegated_operators_of(const json_t *graph)
     size_t i;
     json_array_foreach (json_object_get(graph, "delegates"), i, region) {
         json_object_foreach (json_object_get(region, "operators"), name, count)
-            add_to(totals, name, json_number_value(count));
+            graph_count(totals, name, json_number_value(count));
     }
     return totals;
 }
@@ -122,7 +110,7 @@ static json_t *backends_of(const json_t *graph)
         char *name =
             xprintf("%s%s%s", json_text(region, "backend"),
                     json_has(region, "target") ? " for " : "", json_text(region, "target"));
-        add_to(totals, name, 1);
+        graph_count(totals, name, 1);
         free(name);
     }
     return totals;
@@ -141,7 +129,7 @@ static json_t *costs_of(const json_t *graph)
     json_array_foreach (json_object_get(graph, "subgraphs"), subgraph, nodes) {
         json_array_foreach (nodes, i, node) {
             if (json_has(node, "cost"))
-                add_to(totals, cost_bearer(graph, node), json_number(node, "cost"));
+                graph_count(totals, cost_bearer(graph, node), json_number(node, "cost"));
         }
     }
     return totals;
@@ -159,7 +147,7 @@ static json_t *nodes_by_identity(const json_t *graph)
             char *kind = xprintf("%zu %s %s", subgraph, cost_bearer(graph, node),
                                  json_text(node, "outputs"));
             char *identity = xprintf("%s %.0f", kind, json_number(turns, kind));
-            add_to(turns, kind, 1);
+            graph_count(turns, kind, 1);
             json_object_set(found, identity, node);
             free(identity);
             free(kind);
@@ -222,8 +210,9 @@ json_t *model_changes(const json_t *old_graph, json_t *new_graph)
     note_changed_totals(changes, "delegated_operators", delegated_operators_of(old_graph),
                         delegated_operators_of(new_graph));
     tensor_summary_add_changes(changes, old_graph, new_graph);
-    note_changed_metadata(changes, json_object_get(old_graph, "metadata"),
-                          json_object_get(new_graph, "metadata"));
+    if (json_has(old_graph, "metadata"))
+        note_changed_members(changes, "metadata", json_object_get(old_graph, "metadata"),
+                             json_object_get(new_graph, "metadata"), NULL);
     if (json_has(old_graph, "measured_in") &&
         json_text_is(new_graph, "measured_in", json_text(old_graph, "measured_in"))) {
         note_changed_totals(changes, "costs", costs_of(old_graph), costs_of(new_graph));

@@ -1,13 +1,9 @@
 #include "analyzers/inspect/tensor_summary.h"
 
 #include "analyzers/detectors/quantisation.h"
+#include "analyzers/models/graph.h"
 
 #include <stdlib.h>
-
-static void add_to(json_t *totals, const char *key, double amount)
-{
-    json_set_whole(totals, key, json_number(totals, key) + amount);
-}
 
 void tensor_summary_add_types(json_t *summary)
 {
@@ -18,9 +14,9 @@ void tensor_summary_add_types(json_t *summary)
         if (!json_has(total, "type"))
             json_array_append(json_member_array(summary, "tensor_types"), total);
         json_copy_member(total, tensor, "type");
-        add_to(total, "elements", json_number(tensor, "elements"));
-        add_to(total, "size_bytes", json_number(tensor, "size_bytes"));
-        add_to(json_member_object(total, "kinds"), json_text(tensor, "kind"), 1);
+        graph_count(total, "elements", json_number(tensor, "elements"));
+        graph_count(total, "size_bytes", json_number(tensor, "size_bytes"));
+        graph_count(json_member_object(total, "kinds"), json_text(tensor, "kind"), 1);
     }
     json_sort_descending(json_object_get(summary, "tensor_types"), "size_bytes");
     json_decref(by_type);

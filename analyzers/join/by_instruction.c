@@ -1,9 +1,9 @@
-#include "analyzers/join/by_instruction.h"
+/* Joins what goes by ExecuTorch's instructions: an ETDump, a .pte and an ETRecord. */
 
 #include "analyzers/join/strategies.h"
 #include "analyzers/profiles/samples.h"
+#include "base/units.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 /* NULL for a .pte, whose nodes are its instructions. */
@@ -41,11 +41,10 @@ static struct held held_at(const json_t *graph, size_t method, int instruction, 
     if (region)
         return (struct held){model_node(graph, (int)method, json_int_or(region, "node", NO_NODE)),
                              region};
-    char key[sizeof "-2147483648"];
-    snprintf(key, sizeof key, "%d", instruction);
+    const struct formatted key = format_text("%d", instruction);
     json_t *found = NULL;
     size_t i;
-    json_array_foreach (json_object_get(instructions_of(graph, method), key), i, index) {
+    json_array_foreach (json_object_get(instructions_of(graph, method), key.text), i, index) {
         json_t *node = model_node(graph, (int)method, (int)json_integer_value(index));
         if (!found || model_same_operator(json_text(node, "name"), name))
             found = node;

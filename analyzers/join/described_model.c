@@ -1,9 +1,8 @@
 #include "analyzers/join/described_model.h"
 
-#include "analyzers/join/by_instruction.h"
 #include "analyzers/join/estimates.h"
 #include "analyzers/join/join.h"
-#include "analyzers/models/model.h"
+#include "analyzers/join/strategies.h"
 #include "base/file.h"
 
 json_t *described_model_read(const char *model_path, const char *etrecord_path, struct error *error)

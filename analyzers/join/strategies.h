@@ -1,4 +1,4 @@
-/* The ways of joining that join.c chooses from, and what they share. */
+/* The ways of joining that the rest of this folder chooses from, and what they share. */
 #ifndef PERFGATE_ANALYZERS_JOIN_STRATEGIES_H
 #define PERFGATE_ANALYZERS_JOIN_STRATEGIES_H
 
@@ -10,6 +10,9 @@
 
 bool join_by_instruction(struct recording *recording, const json_t *graph, struct error *error);
 bool join_by_label(struct recording *recording, const json_t *graph, struct error *error);
+
+/* Give the CPU operators of a .pte the modules and source lines in its ETRecord. */
+bool join_sources(json_t *graph, const json_t *record, struct error *error);
 
 /* In any letter case. `words` ends with NULL, and `operators` is {name: count}. */
 bool name_has_any_word(const char *name, const char *const *words);

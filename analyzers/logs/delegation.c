@@ -1,8 +1,7 @@
 #include "analyzers/logs/delegation.h"
 
+#include "analyzers/logs/wordings.h"
 #include "analyzers/timeline/meaning.h"
-#include "base/memory.h"
-#include "base/pattern.h"
 #include "formats/ggml_nodes.h"
 #include "formats/tflite.h"
 
@@ -53,39 +52,9 @@ static const struct {
     {GGML_SYSTEM_MARK "(?:.*\\| )?CPU : (.*)", on_cpu_features},
 };
 
-struct delegation_reader {
-    struct pattern *patterns[COUNT_OF(rules)];
-    struct pattern *refusal;
-    bool in_refusals;
-};
-
-struct delegation_reader *delegation_reader_new(void)
-{
-    struct delegation_reader *reader = xcalloc(1, sizeof *reader);
-    for (size_t i = 0; i < COUNT_OF(rules); i++)
-        reader->patterns[i] = pattern_builtin(rules[i].source);
-    /* In logcat, each line has a prefix that ends in the tag. */
-    reader->refusal = pattern_builtin("^(?:.*?\\btflite\\s*(?:\\(\\s*\\d+\\))?: )?\\s*"
-                                      "(?:CUSTOM |DELEGATE )?([A-Za-z][\\w.-]*):\\s*(.*?)\\s*$");
-    return reader;
-}
-
-void delegation_reader_free(struct delegation_reader *reader)
-{
-    for (size_t i = 0; i < COUNT_OF(rules); i++)
-        pattern_free(reader->patterns[i]);
-    pattern_free(reader->refusal);
-    free(reader);
-}
-
-/* 0 for a group that took no part, or is "No". */
-static double group_number(const struct pattern *match, size_t group)
-{
-    struct span digits = pattern_group(match, group);
-    double value = 0;
-    span_take_real(&digits, &value);
-    return value;
-}
+/* In logcat, each line has a prefix that ends in the tag. */
+static const char refusal_wording[] = "^(?:.*?\\btflite\\s*(?:\\(\\s*\\d+\\))?: )?\\s*"
+                                      "(?:CUSTOM |DELEGATE )?([A-Za-z][\\w.-]*):\\s*(.*?)\\s*$";
 
 /* A maker's delegate has a name of its own in each message, and is EXTERNAL to benchmark_model. */
 static bool is_another_name_of_first(const json_t *stated, const char *family)
@@ -166,7 +135,7 @@ static void on_simple_delegate(const struct pattern *match, json_t *stated)
 static void add_refusal(json_t *stated, struct span name, struct span reason)
 {
     json_t *refused = json_member_object(stated, "refused");
-    char *key = xstrndup(name.data, name.length), *words = xprintf("%.*s", SPAN_ARGS(reason));
+    char *key = span_copy(name), *words = xprintf("%.*s", SPAN_ARGS(reason));
     const char *earlier = json_text(refused, key);
     bool is_repeated = json_has(refused, key) && strstr(earlier, words);
     if (json_object_size(refused) < MOST_REFUSALS && strlen(earlier) < KIB && !is_repeated)
@@ -175,28 +144,27 @@ static void add_refusal(json_t *stated, struct span name, struct span reason)
     free(words);
 }
 
+static void refuse_for(json_t *stated, const char *delegate, struct span name, struct span reason)
+{
+    if (is_first_delegate(stated, span_of(delegate)))
+        add_refusal(stated, name, reason);
+}
+
 static void on_nnapi_refusal(const struct pattern *match, json_t *stated)
 {
-    if (is_first_delegate(stated, span_of("nnapi")))
-        add_refusal(stated, pattern_group(match, 1), span_trim(pattern_group(match, 2)));
+    refuse_for(stated, "nnapi", pattern_group(match, 1), span_trim(pattern_group(match, 2)));
 }
 
-/* These come before any line that names their delegate. */
-static void refuse_for_external(json_t *stated, struct span name)
-{
-    if (is_first_delegate(stated, span_of("external")))
-        add_refusal(stated, name, span_of(""));
-}
-
+/* This and the next come before any line that names their delegate. */
 static void on_armnn_refusal(const struct pattern *match, json_t *stated)
 {
-    refuse_for_external(stated, pattern_group(match, 1));
+    refuse_for(stated, "external", pattern_group(match, 1), span_of(""));
 }
 
 static void on_vx_refusal(const struct pattern *match, json_t *stated)
 {
     const char *name = tflite_operator_name((uint64_t)group_number(match, 1));
-    refuse_for_external(stated, name ? span_of(name) : pattern_group(match, 1));
+    refuse_for(stated, "external", name ? span_of(name) : pattern_group(match, 1), span_of(""));
 }
 
 static void on_created(const struct pattern *match, json_t *stated)
@@ -301,23 +269,24 @@ static void on_cpu_features(const struct pattern *match, json_t *stated)
 
 static bool read_refusal(struct delegation_reader *reader, struct span line, json_t *stated)
 {
-    if (!pattern_find(reader->refusal, line))
+    const struct pattern *match = wording_find(reader->wordings, refusal_wording, line);
+    if (!match)
         return false;
-    struct span name = pattern_group(reader->refusal, 1),
-                reason = pattern_group(reader->refusal, 2);
+    struct span name = pattern_group(match, 1);
     if (span_is(name, "INFO") || span_is(name, "ERROR") || span_is(name, "WARNING") ||
         span_is(name, "VERBOSE"))
         return false;
-    add_refusal(stated, name, reason);
+    add_refusal(stated, name, pattern_group(match, 2));
     return true;
 }
 
 bool delegation_read_line(struct delegation_reader *reader, struct span line, json_t *stated)
 {
     for (size_t i = 0; i < COUNT_OF(rules); i++) {
-        if (pattern_find(reader->patterns[i], line)) {
+        const struct pattern *match = wording_find(reader->wordings, rules[i].source, line);
+        if (match) {
             reader->in_refusals = rules[i].handle == on_refusal_heading;
-            rules[i].handle(reader->patterns[i], stated);
+            rules[i].handle(match, stated);
             return true;
         }
     }
@@ -341,10 +310,11 @@ bool delegation_shows_intent(const json_t *stated)
 
 json_t *delegation_read(struct span log)
 {
-    struct delegation_reader *reader = delegation_reader_new();
+    struct wordings wordings = {0};
+    struct delegation_reader reader = {.wordings = &wordings};
     json_t *stated = json_object();
     for (struct span line; span_take_line(&log, &line);)
-        delegation_read_line(reader, line, stated);
-    delegation_reader_free(reader);
+        delegation_read_line(&reader, line, stated);
+    wordings_release(&wordings);
     return stated;
 }

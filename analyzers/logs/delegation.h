@@ -4,10 +4,13 @@
 
 #include "base/json.h"
 
-struct delegation_reader;
+struct wordings;
 
-struct delegation_reader *delegation_reader_new(void);
-void delegation_reader_free(struct delegation_reader *reader);
+/* Start from {.wordings = ...}, which is borrowed. */
+struct delegation_reader {
+    struct wordings *wordings;
+    bool in_refusals;
+};
 
 /*
  * Add what one line states to `stated`, and return whether it stated anything. The keys:

@@ -1,28 +1,13 @@
 #include "analyzers/logs/providers.h"
 
 #include "analyzers/timeline/meaning.h"
-#include "base/memory.h"
-#include "base/pattern.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 
 #define PROVIDER "(\\w{1,31}?)ExecutionProvider"
 #define TYPE "([A-Za-z][\\w.:-]{0,199}+)"
 
 enum { MOST_PROVIDERS = 16, MOST_TYPES = 1000 };
-
-/* A session's start logs these in this order. */
-enum stage { BEGINNING, CLAIMING, PLACING, WARNING, STARTED };
-
-struct session {
-    enum stage stage;
-    json_t *stated;
-    json_t *placed;  /* {provider: {count, listed, types {}}} */
-    json_t *listing; /* the one of those whose nodes follow, or NULL */
-    size_t counts;
-    bool leaves_some;
-};
 
 typedef void line_handler(const struct pattern *match, struct session *session);
 
@@ -31,7 +16,7 @@ static line_handler on_absence, on_support, on_claim, on_placed, on_node, on_old
 static const struct {
     const char *source;
     line_handler *handle; /* or NULL */
-    enum stage stage;
+    enum session_stage stage;
 } rules[] = {
     {"\\] Initializing session\\.", NULL, BEGINNING},
     {"(?|Failed to create " PROVIDER "|Specified provider '" PROVIDER "' is not in available).*",
@@ -50,30 +35,6 @@ static const struct {
     {"(?:^|VerifyEachNodeIsAssignedToAnEp\\]) *+" TYPE " \\(.*\\)\\s*$", on_node, PLACING},
 };
 
-struct providers {
-    struct pattern *patterns[COUNT_OF(rules)];
-    size_t matched;
-    struct session session;
-};
-
-struct providers *providers_new(void)
-{
-    struct providers *providers = xcalloc(1, sizeof *providers);
-    for (size_t i = 0; i < COUNT_OF(rules); i++)
-        providers->patterns[i] = pattern_builtin(rules[i].source);
-    providers->session = (struct session){.stated = json_object(), .placed = json_object()};
-    return providers;
-}
-
-void providers_free(struct providers *providers)
-{
-    for (size_t i = 0; i < COUNT_OF(rules); i++)
-        pattern_free(providers->patterns[i]);
-    json_decref(providers->session.stated);
-    json_decref(providers->session.placed);
-    free(providers);
-}
-
 bool providers_show_in(struct span text)
 {
     static const char *const marks[] = {"umber of partitions supported by ",
@@ -81,12 +42,9 @@ bool providers_show_in(struct span text)
                                         "ExecutionProvider]: [",
                                         "were not assigned to the preferred execution providers",
                                         "ExecutionProvider' is not in available",
-                                        "Failed to create CUDAExecutionProvider"};
-    for (size_t i = 0; i < COUNT_OF(marks); i++) {
-        if (span_contains(text, marks[i]))
-            return true;
-    }
-    return false;
+                                        "Failed to create CUDAExecutionProvider",
+                                        NULL};
+    return has_any_mark(text, marks);
 }
 
 struct provider_name {
@@ -103,14 +61,6 @@ static struct provider_name provider_in(const struct pattern *match)
     for (size_t i = 0; i < MIN(written.length, sizeof name.text - 1); i++)
         name.text[i] = (char)tolower((unsigned char)written.data[i]);
     return name;
-}
-
-static double count_in(const struct pattern *match, size_t group)
-{
-    struct span digits = pattern_group(match, group);
-    int64_t count = 0;
-    span_take_integer(&digits, &count);
-    return (double)count;
 }
 
 static void add_to(json_t *counts, struct span name, double more)
@@ -143,17 +93,18 @@ static void on_support(const struct pattern *match, struct session *session)
  */
 static void on_claim(const struct pattern *match, struct session *session)
 {
+
     json_t *stated = session->stated;
     const struct provider_name name = provider_in(match);
     if (json_has(stated, "delegate") && !json_text_is(stated, "delegate", name.text)) {
         json_set_text(stated, "second_delegate", name.text);
         return;
     }
-    double total = count_in(match, 3), taken = MIN(count_in(match, 4), total);
+    double total = group_number(match, 3), taken = MIN(group_number(match, 4), total);
     session->counts += session->counts == 0 || total != json_number(stated, "total_nodes") ||
                        taken != json_number(stated, "delegated_nodes");
     json_set_text(stated, "delegate", name.text);
-    json_set_whole(stated, "partitions", count_in(match, 2));
+    json_set_whole(stated, "partitions", group_number(match, 2));
     json_set_whole(stated, "total_nodes", total);
     json_set_whole(stated, "delegated_nodes", taken);
     json_set_text(stated, "coverage", taken == 0 ? "none" : taken < total ? "partial" : "complete");
@@ -165,7 +116,7 @@ static void on_placed(const struct pattern *match, struct session *session)
     if (json_object_size(session->placed) == MOST_PROVIDERS)
         return;
     json_t *entry = json_member_object(session->placed, provider_in(match).text);
-    json_set_whole(entry, "count", count_in(match, 2));
+    json_set_whole(entry, "count", group_number(match, 2));
     if (span_starts_with(pattern_group(match, 0), "All")) {
         json_set_flag(entry, "has_all", true);
         session->stage = WARNING;
@@ -207,30 +158,28 @@ static void on_leftovers(const struct pattern *match, struct session *session)
     session->stage = STARTED;
 }
 
-bool providers_match(struct providers *providers, struct span line)
+struct provider_line providers_match(const struct session *session, struct wordings *wordings,
+                                     struct span text)
 {
-    size_t count = COUNT_OF(rules) - !providers->session.listing;
-    for (providers->matched = 0; providers->matched < count; providers->matched++) {
-        if (pattern_find(providers->patterns[providers->matched], line))
-            return true;
+    for (size_t i = 0; i < COUNT_OF(rules) - !session->listing; i++) {
+        const struct pattern *match = wording_find(wordings, rules[i].source, text);
+        if (match)
+            return (struct provider_line){match, i,
+                                          rules[i].stage < session->stage ||
+                                              (rules[i].handle == on_placed &&
+                                               json_has(session->placed, provider_in(match).text))};
     }
-    return false;
+    return (struct provider_line){0};
 }
 
-bool providers_start_again(const struct providers *providers)
+void providers_apply(struct session *session, struct provider_line line, json_t *stated)
 {
-    const struct session *session = &providers->session;
-    return rules[providers->matched].stage < session->stage ||
-           (rules[providers->matched].handle == on_placed &&
-            json_has(session->placed, provider_in(providers->patterns[providers->matched]).text));
-}
-
-void providers_apply(struct providers *providers)
-{
-    providers->session.stage = rules[providers->matched].stage;
-    if (rules[providers->matched].handle)
-        rules[providers->matched].handle(providers->patterns[providers->matched],
-                                         &providers->session);
+    if (!session->placed)
+        session->placed = json_object();
+    session->stated = stated;
+    session->stage = rules[line.rule].stage;
+    if (rules[line.rule].handle)
+        rules[line.rule].handle(line.match, session);
 }
 
 /* The lists come in no order. These take what another provider leaves, so they come last. */
@@ -261,9 +210,11 @@ static void state_placed(json_t *placed, json_t *stated)
     json_t *types = json_object(), *entry, *count;
     double nodes = 0;
     bool has_all = json_flag(json_object_get(placed, delegate), "has_all"),
-         is_counted = has_all || json_object_size(placed) > 1 ||
-                      json_flag(json_object_iter_value(json_object_iter(placed)), "has_all"),
-         is_listed = is_counted;
+         /* With only the CPU's list, the rest of the log is cut off. */
+        is_whole = json_object_size(placed) > 1 ||
+                   json_flag(json_object_iter_value(json_object_iter(placed)), "has_all"),
+         took_none = is_whole && !json_has(placed, delegate), is_counted = is_whole,
+         is_listed = is_whole;
     json_object_foreach (placed, name, entry) {
         if (strcmp(name, delegate) == 0)
             continue;
@@ -275,10 +226,6 @@ static void state_placed(json_t *placed, json_t *stated)
         json_object_foreach (json_object_get(entry, "types"), type, count)
             add_to(types, span_of(type), json_number_value(count));
     }
-    /* With only the CPU's list, the rest of the log is cut off. */
-    bool took_none = !json_has(placed, delegate) &&
-                     (json_object_size(placed) > 1 ||
-                      json_flag(json_object_iter_value(json_object_iter(placed)), "has_all"));
     json_set_text(stated, "coverage", has_all ? "complete" : took_none ? "none" : "partial");
     if (!took_none && !json_has(stated, "delegate"))
         json_set_text(stated, "delegate", "unknown");
@@ -299,10 +246,8 @@ static void state_placed(json_t *placed, json_t *stated)
     json_decref(types);
 }
 
-size_t providers_finish(struct providers *providers, json_t *stated)
+size_t providers_finish(struct session *session, json_t *stated)
 {
-    struct session *session = &providers->session;
-    json_object_update(stated, session->stated);
     if (json_object_size(session->placed) > 0) {
         state_placed(session->placed, stated);
     } else if (session->leaves_some &&
@@ -326,8 +271,7 @@ size_t providers_finish(struct providers *providers, json_t *stated)
         json_object_clear(stated);
     }
     size_t counts = json_has(stated, "total_nodes") ? session->counts : 0;
-    json_object_clear(session->stated);
-    json_object_clear(session->placed);
-    *session = (struct session){.stated = session->stated, .placed = session->placed};
+    json_decref(session->placed);
+    *session = (struct session){0};
     return counts;
 }

@@ -2,29 +2,41 @@
 #ifndef PERFGATE_ANALYZERS_LOGS_PROVIDERS_H
 #define PERFGATE_ANALYZERS_LOGS_PROVIDERS_H
 
+#include "analyzers/logs/wordings.h"
 #include "base/json.h"
 
-struct providers;
+/* A session's start logs these in this order. */
+enum session_stage { BEGINNING, CLAIMING, PLACING, WARNING, STARTED };
 
-struct providers *providers_new(void);
-void providers_free(struct providers *providers);
+/* {0} is one that has logged nothing. */
+struct session {
+    enum session_stage stage;
+    json_t *stated;  /* borrowed from the latest providers_apply() */
+    json_t *placed;  /* {provider: {count, listed, types {}}} */
+    json_t *listing; /* the one of those whose nodes follow, or NULL */
+    size_t counts;
+    bool leaves_some;
+};
+
+struct provider_line {
+    const struct pattern *match; /* NULL if the line is not about providers */
+    size_t rule;
+    bool starts_again; /* it comes too early in a session's start to be of the session so far */
+};
 
 /* Whether the text has a line that says where nodes run. */
 bool providers_show_in(struct span text);
 
-/* Look at a line, and say whether it is about providers. The line must hold until the next call. */
-bool providers_match(struct providers *providers, struct span line);
+struct provider_line providers_match(const struct session *session, struct wordings *wordings,
+                                     struct span text);
 
-/* Whether that line comes too early in a session's start to be of the session so far. */
-bool providers_start_again(const struct providers *providers);
-
-/* Take in that line. */
-void providers_apply(struct providers *providers);
+/* Add what the line says to `stated`, with the keys of delegation.h. */
+void providers_apply(struct session *session, struct provider_line line, json_t *stated);
 
 /*
- * Write the session's placement into `stated`, with the keys of delegation.h, and forget it. Gives
- * how many different counts of nodes its provider logged, of which the last is the one stated.
+ * Complete the session's placement, and forget the session. Gives how many different counts of
+ * nodes its provider logged, of which the last is the one stated.
  */
-size_t providers_finish(struct providers *providers, json_t *stated);
+size_t providers_finish(struct session *session, json_t *stated);
 
 #endif

@@ -137,8 +137,8 @@ static void put_in_region(json_t *model, json_t *node, size_t position, int numb
     json_set_whole(node, "region", number);
     json_t *region = model_region_of(model, node);
     json_set_whole(region, "node", (double)position);
-    graph_count(region, "operator_count");
-    graph_count(json_member_object(region, "operators"), json_text(node, "name"));
+    graph_count(region, "operator_count", 1);
+    graph_count(json_member_object(region, "operators"), json_text(node, "name"), 1);
 }
 
 static void place_nodes(struct record *record, struct node_list *list, const char *method)
@@ -192,7 +192,7 @@ static void read_methods(struct record *record)
         if (method && read_member(record, member, MOST_JSON_BYTES, &text)) {
             struct node_list list;
             node_list_init_subgraph(&list, graph, span_of(method));
-            torch_graph_read(&list, (struct span){buffer_text(&text), text.length},
+            torch_graph_read(&list, buffer_span(&text),
                              has_forward ? strcmp(method, "forward") == 0 : list.subgraph == 0);
             place_nodes(record, &list, method);
             node_list_release(&list);

@@ -1,9 +1,7 @@
 /* llama.cpp's models: settings and named tensors, in one file or several, and no operators. */
 #include "analyzers/models/gguf.h"
 
-#include "analyzers/models/gguf_cache.h"
-#include "analyzers/models/gguf_file.h"
-#include "analyzers/models/gguf_types.h"
+#include "analyzers/models/gguf_parts.h"
 #include "analyzers/models/model.h"
 #include "base/file.h"
 
@@ -59,8 +57,7 @@ static void read_part(struct graph *graph, const char *path, struct part wanted)
                        found.number, found.count);
         if (graph->error.kind)
             error_add_place(&graph->error, "the model's part '%s'", path_name(path));
-        json_set_whole(graph->root, "size_bytes",
-                       json_number(graph->root, "size_bytes") + (double)graph->mapping.length);
+        graph_count(graph->root, "size_bytes", (double)graph->mapping.length);
         json_decref(metadata);
         file_unmap(&graph->mapping);
     }

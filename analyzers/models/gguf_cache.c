@@ -1,6 +1,5 @@
-#include "analyzers/models/gguf_cache.h"
-
-#include "base/memory.h"
+/* What one token takes in a GGUF model's KV cache. */
+#include "analyzers/models/gguf_parts.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
-#include "analyzers/models/gguf_file.h"
-
-#include "analyzers/models/gguf_types.h"
+/* The header of one GGUF file, held to the rules by which ggml loads it. */
+#include "analyzers/models/gguf_parts.h"
+#include "formats/elements.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -117,40 +117,19 @@ static enum value_type take_value_type(struct reader *reader)
     return type < VALUE_TYPES ? (enum value_type)type : U8;
 }
 
-static json_t *real_or_null(double value)
-{
-    json_t *real = json_real(value);
-    return real ? real : json_null();
-}
-
 static json_t *take_scalar(struct reader *reader, enum value_type type)
 {
     uint64_t bits = take_number(reader, value_bytes[type]);
-    union {
-        uint32_t bits;
-        float value;
-    } narrow = {(uint32_t)bits};
-    union {
-        uint64_t bits;
-        double value;
-    } wide = {bits};
-    switch (type) {
-    case I8:
-        return json_integer((int8_t)bits);
-    case I16:
-        return json_integer((int16_t)bits);
-    case I32:
-        return json_integer((int32_t)bits);
-    case F32:
-        return real_or_null(narrow.value);
-    case F64:
-        return real_or_null(wide.value);
-    case BOOL:
+    if (type == BOOL)
         return json_boolean(bits);
-    default:
-        return type == U64 && bits > INT64_MAX ? json_real((double)bits)
-                                               : json_integer((json_int_t)bits);
+    if (type == F32 || type == F64) {
+        json_t *real = json_real(element_value("float", value_bytes[type], &bits));
+        return real ? real : json_null();
     }
+    if (type == I8 || type == I16 || type == I32)
+        return json_integer((json_int_t)element_value("int", value_bytes[type], &bits));
+    return type == U64 && bits > INT64_MAX ? json_real((double)bits)
+                                           : json_integer((json_int_t)bits);
 }
 
 static void skip_items(struct reader *reader, enum value_type type, uint64_t count, size_t depth)

@@ -1,6 +1,5 @@
-#include "analyzers/models/gguf_types.h"
-
-#include "analyzers/models/graph.h"
+/* The numbers by which a GGUF file names how its weights are stored. */
+#include "analyzers/models/gguf_parts.h"
 
 /* ggml has dropped 31 to 33 and 36 to 38, but files that use them are still about. */
 static const struct gguf_type types[] = {

@@ -39,11 +39,9 @@ void graph_warn(struct graph *graph, const char *format, ...)
     buffer_vprintf(&text, format, arguments);
     va_end(arguments);
     json_t *warnings = json_member_array(graph->root, "warnings"),
-           *warning = json_printable((struct span){text.data, text.length});
-    bool is_new = json_array_size(warnings) < MOST_WARNINGS;
-    for (size_t i = 0; i < json_array_size(warnings); i++)
-        is_new &= !json_equal(json_array_get(warnings, i), warning);
-    if (is_new)
+           *warning = json_printable(buffer_span(&text));
+    if (json_array_size(warnings) < MOST_WARNINGS &&
+        !json_lists(warnings, json_string_value(warning)))
         json_array_append(warnings, warning);
     json_decref(warning);
     buffer_release(&text);
@@ -61,9 +59,9 @@ void graph_set_name(json_t *object, const char *key, struct span name)
         json_object_set_new(object, key, short_name(name));
 }
 
-void graph_count(json_t *object, const char *key)
+void graph_count(json_t *object, const char *key, double amount)
 {
-    json_set_whole(object, key, json_number(object, key) + 1);
+    json_set_whole(object, key, json_number(object, key) + amount);
 }
 
 static void count_part(struct graph *graph)
@@ -151,18 +149,22 @@ void node_list_release(struct node_list *list)
     buffer_release(&list->outputs);
 }
 
-void node_list_add_input(struct node_list *list, uint64_t key)
+void node_list_add_input(struct node_list *list, const struct tensor *tensor)
 {
     graph_count_link(list->graph);
-    map_put(&list->writers, key, WRITTEN_OUTSIDE);
+    map_put(&list->writers, tensor->key, WRITTEN_OUTSIDE);
+    if (list->is_main)
+        graph_add_end(list->graph, "inputs", tensor);
 }
 
-void node_list_add_output(struct node_list *list, uint64_t key)
+void node_list_add_output(struct node_list *list, const struct tensor *tensor)
 {
     graph_count_link(list->graph);
-    json_t *writer = json_array_get(list->nodes, map_get(&list->writers, key));
+    json_t *writer = json_array_get(list->nodes, map_get(&list->writers, tensor->key));
     if (writer)
         json_set_flag(writer, "gives_output", true);
+    if (list->is_main)
+        graph_add_end(list->graph, "outputs", tensor);
 }
 
 bool node_list_has_written(const struct node_list *list, uint64_t key)
@@ -248,8 +250,8 @@ void node_end(struct node_list *list)
     set_shapes(list->node, "outputs", &list->outputs, list->output_count);
     if (json_flag(list->node, "is_control"))
         return;
-    graph_count(list->owner, "operator_count");
-    graph_count(json_member_object(list->owner, "operators"), json_text(list->node, "name"));
+    graph_count(list->owner, "operator_count", 1);
+    graph_count(json_member_object(list->owner, "operators"), json_text(list->node, "name"), 1);
 }
 
 json_t *graph_add_region(struct graph *graph, struct span backend, size_t subgraph)

@@ -20,6 +20,18 @@ struct graph {
     size_t parts, links, touches;
 };
 
+struct model_format {
+    const char *name;
+    const char *extension;  /* by which a file that is too broken to recognise is still a model */
+    const char *noun;       /* completes "the ... is cut off or damaged" */
+    const char *identifier; /* of a FlatBuffer; two letters stand for them and any two digits */
+    bool (*recognise)(struct span content); /* for the others */
+    void (*read)(struct graph *graph);      /* records a failure in the graph */
+};
+
+extern const struct model_format tflite_format, pte_format, bundled_pte_format, ptd_format,
+    tosa_format, vgf_format, etrecord_format, gguf_format, onnx_format;
+
 void graph_init(struct graph *graph, const char *format, struct span content);
 void graph_finish(struct graph *graph);
 
@@ -41,8 +53,8 @@ void graph_warn(struct graph *graph, const char *format, ...) PRINTF_LIKE(2);
 /* Set a name from a file: printable, and cut to LONGEST_NAME. An empty one is left out. */
 void graph_set_name(json_t *object, const char *key, struct span name);
 
-/* Raise a count by one. */
-void graph_count(json_t *object, const char *key);
+/* Raise a count, or a total. */
+void graph_count(json_t *object, const char *key, double amount);
 
 struct tensor {
     uint64_t key; /* tells it from the others in its list; see tensor_key_of() */
@@ -65,6 +77,7 @@ struct node_list {
     json_t *nodes;
     json_t *owner; /* counts their operators: the model, or a region */
     size_t subgraph;
+    bool is_main;            /* so its inputs and outputs are the model's */
     struct map writers;      /* from a tensor's key to its node's index */
     struct map last_readers; /* from a node's index to that of the last one that read it */
     json_t *node;            /* the one being added */
@@ -77,15 +90,15 @@ void node_list_init_subgraph(struct node_list *list, struct graph *graph, struct
 void node_list_init_region(struct node_list *list, struct graph *graph, json_t *region);
 void node_list_release(struct node_list *list);
 
+typedef void tensor_linker(struct node_list *list, const struct tensor *tensor);
+
 /* Declare the inputs before the first node, and the outputs after the last. */
-void node_list_add_input(struct node_list *list, uint64_t key);
-void node_list_add_output(struct node_list *list, uint64_t key);
+tensor_linker node_list_add_input, node_list_add_output;
 bool node_list_has_written(const struct node_list *list, uint64_t key);
 
 /* Begin, give what it reads and then what it writes, and end. A node is borrowed from its list. */
 json_t *node_begin(struct node_list *list, struct span name);
-void node_read(struct node_list *list, const struct tensor *tensor);
-void node_write(struct node_list *list, const struct tensor *tensor);
+tensor_linker node_read, node_write;
 void node_end(struct node_list *list);
 
 /* Add a region to the model. Its `node` is the one being added. */

@@ -11,28 +11,18 @@
 #include <sys/stat.h>
 
 /* ONNX has no mark of its own, so it comes last. */
-#define EACH_FORMAT(X)    \
-    X(tflite_format)      \
-    X(pte_format)         \
-    X(bundled_pte_format) \
-    X(ptd_format)         \
-    X(tosa_format)        \
-    X(vgf_format)         \
-    X(etrecord_format)    \
-    X(gguf_format)        \
-    X(onnx_format)
-
-#define DECLARE(name) extern const struct model_format name;
-#define ADDRESS(name) &(name),
-
-EACH_FORMAT(DECLARE)
-
-static const struct model_format *const formats[] = {EACH_FORMAT(ADDRESS)};
+static const struct model_format *const formats[] = {
+    &tflite_format, &pte_format,      &bundled_pte_format, &ptd_format, &tosa_format,
+    &vgf_format,    &etrecord_format, &gguf_format,        &onnx_format};
 
 static const struct model_format *format_of(struct span content)
 {
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
-        if (formats[i]->recognise(content))
+        const char *identifier = formats[i]->identifier;
+        if (identifier
+                ? flat_has_identifier(content, identifier) &&
+                      (identifier[2] || (is_digit(content.data[6]) && is_digit(content.data[7])))
+                : formats[i]->recognise(content))
             return formats[i];
     }
     return NULL;
@@ -128,8 +118,7 @@ static void add_external_weights(json_t *graph, const char *path)
         char *file = path_join(folder, name);
         struct stat status;
         double size = stat(file, &status) == 0 ? (double)status.st_size : 0;
-        json_set_whole(graph, "size_bytes",
-                       json_number(graph, "size_bytes") + MAX(size, json_number_value(expected)));
+        graph_count(graph, "size_bytes", MAX(size, json_number_value(expected)));
         json_set_flag(graph, "has_external_weights", true);
         free(file);
     }
@@ -144,8 +133,7 @@ json_t *model_read_file(const char *path, struct error *error)
         return NULL;
     json_t *graph = read_content(content, path, error);
     if (graph)
-        json_set_whole(graph, "size_bytes",
-                       json_number(graph, "size_bytes") + (double)content.length);
+        graph_count(graph, "size_bytes", (double)content.length);
     else
         error_add_place(error, "%s", path);
     file_unmap(&content);

@@ -43,18 +43,6 @@
 
 #include "base/json.h"
 
-struct graph;
-
-struct model_format {
-    const char *name;
-    const char
-        *extension;   /* so that a file which is too broken to recognise is refused as a model */
-    const char *noun; /* completes "the ... is cut off or damaged" */
-    bool (*recognise)(struct span content);
-    /* Records a failure in the graph; see graph.h. */
-    void (*read)(struct graph *graph);
-};
-
 bool model_recognise(struct span content);
 
 /* By its content, or else by its name, so that a broken model is refused as a model. */

@@ -1,7 +1,6 @@
 /* ONNX, through the zero-copy cursor, since protobuf-c would copy every weight. */
 #include "formats/onnx.h"
 #include "analyzers/models/graph.h"
-#include "analyzers/models/model.h"
 #include "base/wire.h"
 
 #include <stdlib.h>
@@ -57,11 +56,9 @@ static bool next_field(struct reader *reader, struct wire *wire, struct wire_fie
 static bool next_numbered(struct reader *reader, struct wire *wire, uint32_t number,
                           struct wire_field *field)
 {
-    while (next_field(reader, wire, field)) {
-        if (field->number == number)
-            return true;
-    }
-    return false;
+    bool found = graph_is_sound(reader->graph) && wire_next_numbered(wire, number, field);
+    reader->graph->file.damaged |= wire->damaged;
+    return found;
 }
 
 /* Its number is 0 if it is absent. */
@@ -200,7 +197,8 @@ static void read_node(struct reader *reader, struct node_list *list, struct span
     graph_set_name(node, "label", field_of(reader, message, NODE_NAME).bytes);
     struct span domain = field_of(reader, message, NODE_DOMAIN).bytes;
     if (domain.length > 0 && !span_starts_with(domain, "ai.onnx"))
-        graph_count(json_member_object(list->owner, "custom_operators"), json_text(node, "name"));
+        graph_count(json_member_object(list->owner, "custom_operators"), json_text(node, "name"),
+                    1);
     if (json_text_is(node, "name", "Gather"))
         note_table(reader, message);
     link_tensors(reader, list, message, NODE_INPUTS);
@@ -244,17 +242,16 @@ static void read_graph(struct reader *reader, struct span message, size_t depth)
     struct node_list list;
     gather_fields(reader, message, &fields);
     node_list_init_subgraph(&list, graph, fields.name);
+    list.is_main = depth == 0;
     for (size_t i = 0; i < fields.inputs.count; i++) {
         struct tensor input = value_from(reader, fields.inputs.items[i]);
         struct declared *known = declared_as(reader, input.name);
         /* Old files list every weight among the inputs. */
         if (known && known->is_weight)
             continue;
-        node_list_add_input(&list, input.key);
         const json_t *ends = json_object_get(graph->root, "inputs");
         size_t position = json_array_size(ends);
-        if (depth == 0)
-            graph_add_end(graph, "inputs", &input);
+        node_list_add_input(&list, &input);
         if (known && json_array_size(ends) > position) {
             known->input = json_array_get(ends, position);
             name_dimensions(reader, fields.inputs.items[i], known->input);
@@ -266,9 +263,7 @@ static void read_graph(struct reader *reader, struct span message, size_t depth)
     }
     for (size_t i = 0; i < fields.outputs.count; i++) {
         struct tensor output = value_from(reader, fields.outputs.items[i]);
-        node_list_add_output(&list, output.key);
-        if (depth == 0)
-            graph_add_end(graph, "outputs", &output);
+        node_list_add_output(&list, &output);
     }
     node_list_release(&list);
     free(fields.nodes.items);

@@ -7,8 +7,6 @@
 
 #include <stdlib.h>
 
-extern const struct model_format onnx_format;
-
 enum message { MODEL, FUNCTION, GRAPH, NODE, ATTRIBUTE, SPARSE_TENSOR, TENSOR };
 enum { TENSOR_EXTERNAL_DATA = 13, TENSOR_LOCATION = 14, IS_EXTERNAL = 1 };
 enum { ENTRY_KEY = 1, ENTRY_VALUE = 2 };
@@ -39,15 +37,6 @@ static const struct {
     {SPARSE_TENSOR, 2, TENSOR},
 };
 
-static struct span text_of(struct span entry, uint32_t number)
-{
-    struct wire wire = wire_over(entry);
-    struct span text = {0};
-    for (struct wire_field field; wire_next(&wire, &field);)
-        text = field.number == number ? field.bytes : text;
-    return text;
-}
-
 static void read_tensor(struct span message, json_t *files)
 {
     struct wire wire = wire_over(message);
@@ -58,8 +47,8 @@ static void read_tensor(struct span message, json_t *files)
         is_external |= field.number == TENSOR_LOCATION && field.value == IS_EXTERNAL;
         if (field.number != TENSOR_EXTERNAL_DATA)
             continue;
-        struct span key = text_of(field.bytes, ENTRY_KEY),
-                    value = text_of(field.bytes, ENTRY_VALUE);
+        struct span key = wire_find(field.bytes, ENTRY_KEY).bytes,
+                    value = wire_find(field.bytes, ENTRY_VALUE).bytes;
         int64_t bytes;
         if (span_is(key, "location"))
             location = value;
@@ -71,7 +60,7 @@ static void read_tensor(struct span message, json_t *files)
         continue;
     if (!is_external || location.length == 0)
         return;
-    char *name = xstrndup(location.data, location.length);
+    char *name = span_copy(location);
     json_object_set_new_nocheck(files, name, json_real(MAX(end, json_number(files, name))));
     free(name);
 }

@@ -1,5 +1,4 @@
 /* ExecuTorch's programs: plain, bundled with test data, and the file of their external weights. */
-#include "analyzers/models/model.h"
 #include "analyzers/models/payloads.h"
 
 enum { HEADER_MARK = 8, HEADER_PROGRAM_SIZE = 16, HEADER_SEGMENT_BASE = 24 };
@@ -193,15 +192,13 @@ static json_t *read_instruction(struct method *method, struct flat_table instruc
     return method->list.node;
 }
 
-static void read_ends(struct method *method, size_t slot, const char *side, bool is_main)
+static void read_ends(struct method *method, size_t slot, tensor_linker *add)
 {
     struct flat_vector indexes = flat_vector(method->table, slot);
     for (size_t i = 0; i < indexes.count && graph_is_sound(method->list.graph); i++) {
         size_t index = (size_t)flat_int_at(indexes, i);
-        (slot == METHOD_INPUTS ? node_list_add_input : node_list_add_output)(&method->list, index);
         struct tensor tensor = tensor_from(flat_table_at(method->values, index), index);
-        if (is_main)
-            graph_add_end(method->list.graph, side, &tensor);
+        add(&method->list, &tensor);
     }
 }
 
@@ -213,7 +210,7 @@ static void add_memory(const struct method *method)
     /* The first entry is a placeholder. */
     for (size_t i = 1; i < arenas.count && !arenas.buffer->damaged; i++)
         bytes += (double)MAX(flat_long_at(arenas, i), 0);
-    json_set_whole(root, "planned_memory_bytes", json_number(root, "planned_memory_bytes") + bytes);
+    graph_count(root, "planned_memory_bytes", bytes);
     if (method->scratch_bytes > json_number(root, "scratch_bytes"))
         json_set_whole(root, "scratch_bytes", method->scratch_bytes);
 }
@@ -225,7 +222,8 @@ static void read_method(const struct program *program, struct flat_table table, 
     node_list_init_subgraph(&method.list, graph, flat_string(table, METHOD_NAME));
     const char *name =
         json_text_at(json_object_get(graph->root, "subgraph_names"), method.list.subgraph);
-    read_ends(&method, METHOD_INPUTS, "inputs", is_main);
+    method.list.is_main = is_main;
+    read_ends(&method, METHOD_INPUTS, node_list_add_input);
     struct flat_vector chains = flat_vector(table, METHOD_CHAINS);
     for (size_t chain = 0; chain < chains.count && graph_is_sound(graph); chain++) {
         struct flat_vector instructions =
@@ -234,7 +232,7 @@ static void read_method(const struct program *program, struct flat_table table, 
             json_set_format(read_instruction(&method, flat_table_at(instructions, i)), "id",
                             "%s_%zu_%zu", name, chain, i);
     }
-    read_ends(&method, METHOD_OUTPUTS, "outputs", is_main);
+    read_ends(&method, METHOD_OUTPUTS, node_list_add_output);
     add_memory(&method);
     node_list_release(&method.list);
 }
@@ -323,39 +321,18 @@ static void read_weights(struct graph *graph)
         "this file holds only weights; the graph is in the .pte file that was saved with it");
 }
 
-static bool has_numbered_identifier(struct span content, const char *letters)
-{
-    return flat_has_identifier(content, letters) && is_digit(content.data[6]) &&
-           is_digit(content.data[7]);
-}
-
-static bool recognise_program(struct span content)
-{
-    return has_numbered_identifier(content, "ET");
-}
-
-static bool recognise_bundle(struct span content)
-{
-    return has_numbered_identifier(content, "BP");
-}
-
-static bool recognise_weights(struct span content)
-{
-    return has_numbered_identifier(content, "FT");
-}
-
 const struct model_format pte_format = {.name = "pte",
                                         .extension = ".pte",
                                         .noun = ".pte file",
-                                        .recognise = recognise_program,
+                                        .identifier = "ET",
                                         .read = read_program};
 const struct model_format bundled_pte_format = {.name = "pte",
                                                 .extension = ".bpte",
                                                 .noun = "bundled program",
-                                                .recognise = recognise_bundle,
+                                                .identifier = "BP",
                                                 .read = read_bundle};
 const struct model_format ptd_format = {.name = "ptd",
                                         .extension = ".ptd",
                                         .noun = ".ptd file",
-                                        .recognise = recognise_weights,
+                                        .identifier = "FT",
                                         .read = read_weights};

@@ -114,7 +114,8 @@ static void read_instruction(struct module *module, struct instruction instructi
         map_put(&module->definitions, first, instruction.start);
         return;
     case GRAPH_OUTPUT:
-        node_list_add_output(module->list, map_pair_key(module->number, first));
+        node_list_add_output(module->list,
+                             &(struct tensor){.key = map_pair_key(module->number, first)});
         return;
     case OPERATOR:
         /* Debugging notes are extended instructions too, whose result has no type of ours. */
@@ -123,7 +124,8 @@ static void read_instruction(struct module *module, struct instruction instructi
             read_operator(module, instruction);
         break;
     case GRAPH_INPUT:
-        node_list_add_input(module->list, map_pair_key(module->number, second));
+        node_list_add_input(module->list,
+                            &(struct tensor){.key = map_pair_key(module->number, second)});
         break;
     case CONSTANT:
     case COMPOSITE:

@@ -1,6 +1,5 @@
 #include "formats/tflite.h"
 #include "analyzers/models/graph.h"
-#include "analyzers/models/model.h"
 
 /* Vela puts these before an Ethos-U operator's real inputs. */
 enum { VELA_COMMANDS, VELA_WEIGHTS, VELA_SCRATCH, VELA_FAST_SCRATCH };
@@ -10,11 +9,6 @@ static const char *const compiled_for[][2] = {{"ethos-u", "Ethos-U"},
                                               {"edgetpu-custom-op", "Edge TPU"},
                                               {"DISPATCH_OP", "NPU dispatch"},
                                               {"NeutronGraph", "Neutron"}};
-
-static bool recognise(struct span content)
-{
-    return flat_has_identifier(content, "TFL3");
-}
 
 static struct tensor tensor_at(struct flat_vector tensors, size_t index)
 {
@@ -28,8 +22,7 @@ static struct tensor tensor_at(struct flat_vector tensors, size_t index)
 }
 
 static void link_tensors(struct node_list *list, struct flat_vector tensors,
-                         struct flat_vector indexes,
-                         void (*link)(struct node_list *, const struct tensor *))
+                         struct flat_vector indexes, tensor_linker *link)
 {
     for (size_t i = 0; i < indexes.count && graph_is_sound(list->graph); i++) {
         int32_t index = flat_int_at(indexes, i);
@@ -100,7 +93,7 @@ static void read_operator(struct node_list *list, struct flat_table operation,
         add_region(list, operation, tensors);
         if (!json_has(list->node, "region"))
             graph_count(json_member_object(list->graph->root, "custom_operators"),
-                        json_text(list->node, "name"));
+                        json_text(list->node, "name"), 1);
     } else {
         node_begin_numbered(list, tflite_operator_name(number), "BUILTIN_", number);
     }
@@ -126,17 +119,13 @@ static void read_subgraph(struct graph *graph, struct flat_table model, size_t i
     struct flat_table subgraph = flat_table_at(flat_vector(model, MODEL_SUBGRAPHS), index);
     struct flat_vector codes = flat_vector(model, MODEL_CODES),
                        tensors = flat_vector(subgraph, GRAPH_TENSORS),
-                       inputs = flat_vector(subgraph, GRAPH_INPUTS),
-                       outputs = flat_vector(subgraph, GRAPH_OUTPUTS),
                        operators = flat_vector(subgraph, GRAPH_OPERATORS);
     struct node_list list;
     node_list_init_subgraph(&list, graph, subgraph_name(model, subgraph, index));
-    for (size_t i = 0; i < inputs.count && graph_is_sound(graph); i++)
-        node_list_add_input(&list, (uint64_t)flat_int_at(inputs, i));
+    link_tensors(&list, tensors, flat_vector(subgraph, GRAPH_INPUTS), node_list_add_input);
     for (size_t i = 0; i < operators.count && graph_is_sound(graph); i++)
         read_operator(&list, flat_table_at(operators, i), codes, tensors);
-    for (size_t i = 0; i < outputs.count && graph_is_sound(graph); i++)
-        node_list_add_output(&list, (uint64_t)flat_int_at(outputs, i));
+    link_tensors(&list, tensors, flat_vector(subgraph, GRAPH_OUTPUTS), node_list_add_output);
     node_list_release(&list);
 }
 
@@ -202,7 +191,7 @@ static void read_build_stamp(struct graph *graph, struct flat_table model)
     json_t *region;
     size_t i;
     json_array_foreach (json_object_get(graph->root, "delegates"), i, region)
-        graph_set_name(region, "target", (struct span){target.data, target.length});
+        graph_set_name(region, "target", buffer_span(&target));
     buffer_release(&target);
 }
 
@@ -233,5 +222,5 @@ static void read_model(struct graph *graph)
 const struct model_format tflite_format = {.name = "tflite",
                                            .extension = ".tflite",
                                            .noun = ".tflite file",
-                                           .recognise = recognise,
+                                           .identifier = "TFL3",
                                            .read = read_model};

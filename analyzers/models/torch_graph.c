@@ -25,13 +25,6 @@ static struct token member(struct token object, const char *key)
                                                                            : (struct token){0};
 }
 
-static struct scanner inside(struct token token, const char *bracket)
-{
-    if (token.is_string || !span_starts_with(token.text, bracket))
-        return (struct scanner){0};
-    return (struct scanner){token.text.data + 1, token.text.data + token.text.length};
-}
-
 static bool next_item(const struct scope *scope, struct scanner *items, struct token *item)
 {
     if (scanner_peek(items) == ',')
@@ -54,7 +47,7 @@ static uint64_t key_of(const struct scope *scope, struct span name)
 
 static void declare_tensors(struct scope *scope, struct token values)
 {
-    struct scanner members = inside(values, "{");
+    struct scanner members = scanner_inside(values, '{');
     struct span name;
     for (struct token value; scope->tensors.count < MOST_LINKS &&
                              scanner_take_key(&members, &name) &&
@@ -76,13 +69,11 @@ static struct tensor tensor_named(const struct scope *scope, struct span name)
     value.text.length = MIN(value.text.length, LONGEST_DESCRIPTION);
     int64_t type = integer_or(member(value, "dtype"), 0);
     tensor.type = NAME_AMONG(types, type);
-    struct scanner sizes = inside(member(value, "sizes"), "[");
+    struct scanner sizes = scanner_inside(member(value, "sizes"), '[');
     for (struct token size; next_item(scope, &sizes, &size);)
         tensor_add_size(&tensor, integer_or(member(size, "as_int"), -1));
     return tensor;
 }
-
-typedef void tensor_linker(struct node_list *list, const struct tensor *tensor);
 
 /* Old files give an optional tensor as its bare name. */
 static void link_tensor(struct scope *scope, struct token token, tensor_linker *link)
@@ -97,8 +88,8 @@ static void link_tensor(struct scope *scope, struct token token, tensor_linker *
 static void link_argument(struct scope *scope, struct token argument, tensor_linker *link)
 {
     link_tensor(scope, member(argument, "as_tensor"), link);
-    struct scanner several = inside(member(argument, "as_tensors"), "["),
-                   optional = inside(member(argument, "as_optional_tensors"), "[");
+    struct scanner several = scanner_inside(member(argument, "as_tensors"), '['),
+                   optional = scanner_inside(member(argument, "as_optional_tensors"), '[');
     for (struct token item; next_item(scope, &several, &item);)
         link_tensor(scope, item, link);
     for (struct token item; next_item(scope, &optional, &item);)
@@ -158,7 +149,7 @@ static void read_node(struct scope *scope, struct token token)
 {
     struct node_list *list = scope->list;
     struct token inputs = member(token, "inputs"), metadata = member(token, "metadata"), item;
-    for (struct scanner items = inside(inputs, "["); next_item(scope, &items, &item);) {
+    for (struct scanner items = scanner_inside(inputs, '['); next_item(scope, &items, &item);) {
         struct token branch = member(member(member(item, "arg"), "as_graph"), "graph");
         if (branch.text.length == 0)
             continue;
@@ -167,9 +158,9 @@ static void read_node(struct scope *scope, struct token token)
         read_graph(list, branch, (struct token){0}, scope->depth + 1, false);
     }
     begin_node(list, member(token, "target").text);
-    for (struct scanner items = inside(inputs, "["); next_item(scope, &items, &item);)
+    for (struct scanner items = scanner_inside(inputs, '['); next_item(scope, &items, &item);)
         link_argument(scope, member(item, "arg"), node_read);
-    for (struct scanner items = inside(member(token, "outputs"), "[");
+    for (struct scanner items = scanner_inside(member(token, "outputs"), '[');
          next_item(scope, &items, &item);)
         link_argument(scope, item, node_write);
 
@@ -186,28 +177,6 @@ static void read_node(struct scope *scope, struct token token)
     node_end(list);
 }
 
-static void add_input(struct node_list *list, const struct tensor *tensor)
-{
-    node_list_add_input(list, tensor->key);
-}
-
-static void add_output(struct node_list *list, const struct tensor *tensor)
-{
-    node_list_add_output(list, tensor->key);
-}
-
-static void add_model_input(struct node_list *list, const struct tensor *tensor)
-{
-    add_input(list, tensor);
-    graph_add_end(list->graph, "inputs", tensor);
-}
-
-static void add_model_output(struct node_list *list, const struct tensor *tensor)
-{
-    add_output(list, tensor);
-    graph_add_end(list->graph, "outputs", tensor);
-}
-
 static void read_graph(struct node_list *list, struct token graph, struct token signature,
                        size_t depth, bool is_main)
 {
@@ -217,16 +186,19 @@ static void read_graph(struct node_list *list, struct token graph, struct token 
     struct token specs = member(signature, "input_specs"), nodes = member(graph, "nodes"), item;
     list->graph->file.damaged |= nodes.text.length == 0;
     declare_tensors(&scope, member(graph, "tensor_values"));
+    list->is_main = is_main;
     /* The graph's own inputs include the weights; the signature tells them apart. */
-    for (struct scanner items = inside(specs.text.length ? specs : member(graph, "inputs"), "[");
+    for (struct scanner items =
+             scanner_inside(specs.text.length ? specs : member(graph, "inputs"), '[');
          next_item(&scope, &items, &item);)
         link_argument(&scope, specs.text.length ? member(member(item, "user_input"), "arg") : item,
-                      is_main ? add_model_input : add_input);
-    for (struct scanner items = inside(nodes, "["); next_item(&scope, &items, &item);)
+                      node_list_add_input);
+    for (struct scanner items = scanner_inside(nodes, '['); next_item(&scope, &items, &item);)
         read_node(&scope, item);
-    for (struct scanner items = inside(member(graph, "outputs"), "[");
+    list->is_main = is_main; /* which a branch has cleared */
+    for (struct scanner items = scanner_inside(member(graph, "outputs"), '[');
          depth == 0 && next_item(&scope, &items, &item);)
-        link_argument(&scope, item, is_main ? add_model_output : add_output);
+        link_argument(&scope, item, node_list_add_output);
     free(scope.tensors.items);
     map_release(&scope.positions);
     buffer_release(&scope.scratch);

@@ -1,5 +1,4 @@
 #include "analyzers/models/graph.h"
-#include "analyzers/models/model.h"
 #include "analyzers/models/tosa_names.h"
 
 #include <stdlib.h>
@@ -19,11 +18,6 @@ struct reader {
     struct map positions;
     struct node_list list;
 };
-
-static bool recognise(struct span content)
-{
-    return flat_has_identifier(content, "TOSA");
-}
 
 static void declare_tensors(struct reader *reader, struct flat_vector tensors)
 {
@@ -54,8 +48,7 @@ static struct tensor tensor_named(const struct reader *reader, struct span name)
     return tensor;
 }
 
-static void link_tensors(struct reader *reader, struct flat_vector names,
-                         void (*link)(struct node_list *, const struct tensor *))
+static void link_tensors(struct reader *reader, struct flat_vector names, tensor_linker *link)
 {
     for (size_t i = 0; i < names.count && graph_is_sound(reader->graph); i++) {
         struct tensor tensor = tensor_named(reader, flat_string_at(names, i));
@@ -73,22 +66,10 @@ static void read_operator(struct reader *reader, struct flat_table operation)
                     json_text_at(json_object_get(list->owner, "subgraph_names"), list->subgraph),
                     json_array_size(list->nodes) - 1);
     if (span_starts_with(span_of(json_text(node, "name")), "CONST"))
-        graph_count(list->owner, "constant_count");
+        graph_count(list->owner, "constant_count", 1);
     link_tensors(reader, flat_vector(operation, OPERATOR_INPUTS), node_read);
     link_tensors(reader, flat_vector(operation, OPERATOR_OUTPUTS), node_write);
     node_end(list);
-}
-
-static void read_ends(struct reader *reader, struct flat_table block, size_t slot, const char *side)
-{
-    struct flat_vector names = flat_vector(block, slot);
-    for (size_t i = 0; i < names.count && graph_is_sound(reader->graph); i++) {
-        struct tensor tensor = tensor_named(reader, flat_string_at(names, i));
-        (slot == BLOCK_INPUTS ? node_list_add_input : node_list_add_output)(&reader->list,
-                                                                            tensor.key);
-        if (reader->list.subgraph == 0)
-            graph_add_end(reader->graph, side, &tensor);
-    }
 }
 
 static void read_region(struct reader *reader, struct flat_table region)
@@ -96,14 +77,15 @@ static void read_region(struct reader *reader, struct flat_table region)
     struct graph *graph = reader->graph;
     struct flat_vector blocks = flat_vector(region, REGION_BLOCKS);
     node_list_init_subgraph(&reader->list, graph, flat_string(region, REGION_NAME));
+    reader->list.is_main = reader->list.subgraph == 0;
     for (size_t i = 0; i < blocks.count && graph_is_sound(graph); i++) {
         struct flat_table block = flat_table_at(blocks, i);
         struct flat_vector operators = flat_vector(block, BLOCK_OPERATORS);
         declare_tensors(reader, flat_vector(block, BLOCK_TENSORS));
-        read_ends(reader, block, BLOCK_INPUTS, "inputs");
+        link_tensors(reader, flat_vector(block, BLOCK_INPUTS), node_list_add_input);
         for (size_t j = 0; j < operators.count && graph_is_sound(graph); j++)
             read_operator(reader, flat_table_at(operators, j));
-        read_ends(reader, block, BLOCK_OUTPUTS, "outputs");
+        link_tensors(reader, flat_vector(block, BLOCK_OUTPUTS), node_list_add_output);
     }
     node_list_release(&reader->list);
 }
@@ -143,5 +125,5 @@ static void read_model(struct graph *graph)
 const struct model_format tosa_format = {.name = "tosa",
                                          .extension = ".tosa",
                                          .noun = "TOSA file",
-                                         .recognise = recognise,
+                                         .identifier = "TOSA",
                                          .read = read_model};

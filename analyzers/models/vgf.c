@@ -1,5 +1,4 @@
 /* Arm's VGF: a sequence of steps, each a compute shader or a graph in SPIR-V. */
-#include "analyzers/models/model.h"
 #include "analyzers/models/payloads.h"
 
 enum { HEADER_VERSION = 8, HEADER_SECTIONS = 16, SECTION_ENTRY_BYTES = 16 };

@@ -85,7 +85,7 @@ static struct flat_table tensor_table_at(struct flat_vector values, size_t index
 }
 
 static void link_tensors(struct reader *reader, struct flat_table node, uint32_t slots,
-                         void (*link)(struct node_list *, const struct tensor *))
+                         tensor_linker *link)
 {
     for (; slots; slots &= slots - 1) {
         int32_t id = flat_int_or(node, (size_t)__builtin_ctz(slots), 0);
@@ -121,11 +121,13 @@ static void read_graph(struct graph *graph, struct flatbuffer *buffer, json_t *r
     for (uint32_t i = 0; i < MIN(reader.values.count, MOST_LINKS) && !buffer->damaged; i++)
         map_put(&reader.positions, flat_number(tensor_table_at(reader.values, i), TENSOR_ID, 4), i);
     for (size_t i = 0; i < inputs.count && !buffer->damaged && graph_is_sound(graph); i++)
-        node_list_add_input(&reader.list, (uint32_t)flat_int_at(inputs, i));
+        node_list_add_input(&reader.list,
+                            &(struct tensor){.key = (uint32_t)flat_int_at(inputs, i)});
     for (size_t i = 0; i < nodes.count && !buffer->damaged && graph_is_sound(graph); i++)
         read_node(&reader, flat_table_at(nodes, i));
     for (size_t i = 0; i < outputs.count && !buffer->damaged && graph_is_sound(graph); i++)
-        node_list_add_output(&reader.list, (uint32_t)flat_int_at(outputs, i));
+        node_list_add_output(&reader.list,
+                             &(struct tensor){.key = (uint32_t)flat_int_at(outputs, i)});
     node_list_release(&reader.list);
     map_release(&reader.positions);
 }

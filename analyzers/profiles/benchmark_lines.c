@@ -49,65 +49,29 @@ static const struct {
      LINE_RESULT, on_unreadable_result},
 };
 
-struct benchmark_lines {
-    struct pattern *patterns[COUNT_OF(rules)];
-    size_t matched;
-};
-
-struct benchmark_lines *benchmark_lines_new(void)
+struct benchmark_line benchmark_line_match(struct wordings *wordings, struct span text)
 {
-    struct benchmark_lines *lines = xcalloc(1, sizeof *lines);
-    for (size_t i = 0; i < COUNT_OF(rules); i++)
-        lines->patterns[i] = pattern_builtin(rules[i].source);
-    return lines;
-}
-
-void benchmark_lines_free(struct benchmark_lines *lines)
-{
-    for (size_t i = 0; i < COUNT_OF(rules); i++)
-        pattern_free(lines->patterns[i]);
-    free(lines);
-}
-
-enum line_place benchmark_lines_match(struct benchmark_lines *lines, struct span line)
-{
-    for (lines->matched = 0; lines->matched < COUNT_OF(rules); lines->matched++) {
-        if (pattern_find(lines->patterns[lines->matched], line))
-            return rules[lines->matched].place;
+    for (size_t i = 0; i < COUNT_OF(rules); i++) {
+        const struct pattern *match = wording_find(wordings, rules[i].source, text);
+        if (match)
+            return (struct benchmark_line){rules[i].place, i, match};
     }
-    return LINE_UNKNOWN;
+    return (struct benchmark_line){.place = LINE_UNKNOWN};
 }
 
-bool benchmark_lines_check_numbers(const struct benchmark_lines *lines, struct error *error)
+bool benchmark_line_apply(struct benchmark_line line, struct recording *run, struct error *error)
 {
-    if (lines->matched == COUNT_OF(rules) || rules[lines->matched].handle == on_graph)
-        return true;
-    const struct pattern *match = lines->patterns[lines->matched];
-    for (size_t group = 1; group <= pattern_group_count(match); group++) {
-        if (!number_check_all(pattern_group(match, group), error))
-            return false;
-    }
-    return true;
-}
-
-void benchmark_lines_apply(struct benchmark_lines *lines, struct recording *run)
-{
-    if (lines->matched < COUNT_OF(rules) && rules[lines->matched].handle)
-        rules[lines->matched].handle(lines->patterns[lines->matched], run);
-}
-
-static double group_number(const struct pattern *match, size_t group)
-{
-    struct span digits = pattern_group(match, group);
-    double value = 0;
-    span_take_real(&digits, &value);
-    return value;
+    line_handler *handle = rules[line.rule].handle;
+    if (handle)
+        handle(line.match, run);
+    for (size_t group = 1; handle != on_graph && group <= pattern_group_count(line.match); group++)
+        number_check_all(pattern_group(line.match, group), error);
+    return !error->kind;
 }
 
 static void on_graph(const struct pattern *match, struct recording *run)
 {
-    struct span path = span_trim(pattern_group(match, 1));
-    char *copy = xstrndup(path.data, path.length);
+    char *copy = span_copy(span_trim(pattern_group(match, 1)));
     set_text(&run->stated.workload.model.name, path_name(copy));
     free(copy);
 }
@@ -204,7 +168,7 @@ static void state_average(struct recording *run, double mean_ns)
     /* The statistics stated the same mean, but for the rounding to a hundredth of a millisecond. */
     double stated_ns = latency ? optional_or(latency->mean, mean_ns) : mean_ns;
     if (!(mean_ns > 0 && mean_ns < 0x1p62))
-        recording_doubt(run, "the average inference time is not above zero, or is out of range");
+        recording_doubt(run, NO_USABLE_MEAN);
     else if (mean_ns < stated_ns / 2 - 10 * NS_PER_US && json_number(run->details, "loops") > 1)
         recording_doubt(run, "the 'Inference timings' line seems cut off, since its average is far "
                              "below that of the statistics above it");

@@ -2,8 +2,8 @@
 #ifndef PERFGATE_ANALYZERS_PROFILES_BENCHMARK_LINES_H
 #define PERFGATE_ANALYZERS_PROFILES_BENCHMARK_LINES_H
 
+#include "analyzers/logs/wordings.h"
 #include "analyzers/profiles/profile.h"
-#include "base/pattern.h"
 
 enum line_place {
     LINE_UNKNOWN,
@@ -15,18 +15,16 @@ enum line_place {
     LINE_ANYWHERE,
 };
 
-struct benchmark_lines;
+struct benchmark_line {
+    enum line_place place;
+    size_t rule;
+    const struct pattern *match;
+};
 
-struct benchmark_lines *benchmark_lines_new(void);
-void benchmark_lines_free(struct benchmark_lines *lines);
+struct benchmark_line benchmark_line_match(struct wordings *wordings, struct span text);
 
-enum line_place benchmark_lines_match(struct benchmark_lines *lines, struct span line);
-
-/* Fails if a number in the last matched line could be read only in part. */
-bool benchmark_lines_check_numbers(const struct benchmark_lines *lines, struct error *error);
-
-/* Put what the last matched line says into the run. */
-void benchmark_lines_apply(struct benchmark_lines *lines, struct recording *run);
+/* Put what a known line says into the run. Fails if a number in it could be read only in part. */
+bool benchmark_line_apply(struct benchmark_line line, struct recording *run, struct error *error);
 
 /* Read "count=50 first=1 ... avg=2", in microseconds, as the run's latency. */
 void benchmark_read_statistics(struct span text, struct recording *run);

@@ -4,11 +4,9 @@
 #include "analyzers/inputs/unrecognised.h"
 #include "analyzers/logs/delegation.h"
 #include "analyzers/profiles/benchmark_operators.h"
+#include "analyzers/profiles/tool_log.h"
 #include "base/clock.h"
-#include "base/log_trouble.h"
 #include "base/number.h"
-
-#include <stdlib.h>
 
 struct run_state {
     struct operator_tables tables;
@@ -20,15 +18,10 @@ struct run_state {
 };
 
 struct log {
-    recording_list *runs;
+    struct tool_log base;
     struct run_state state;
-    struct pattern *severity, *new_model, *runtime_name;
+    struct delegation_reader delegation;
     bool names_runtime;
-    unsigned tools; /* whose lines it holds */
-    struct log_layouts *layouts;
-    struct log_trouble *trouble;
-    struct benchmark_lines *lines;
-    struct delegation_reader *delegation;
 };
 
 /* Anything may come before the first sign of TFLite, so any text is worth a look. */
@@ -38,11 +31,6 @@ static enum certainty recognise(struct span start)
         return CERTAINLY_NOT;
     return span_contains(start, "STARTING!") || span_contains(start, "timings in us") ? PROBABLY
                                                                                       : POSSIBLY;
-}
-
-static struct recording *current_run(const struct log *log)
-{
-    return &log->runs->items[log->runs->count - 1];
 }
 
 /* Whatever ran, it was not the delegate that was wanted. */
@@ -59,20 +47,6 @@ static void state_absence(json_t *stated, const struct troubles *found)
     json_set_text(stated, "refusal", found->absence);
     json_set_flag(stated, "not_created", true);
     json_decref(other);
-}
-
-static void take_troubles(struct log *log, struct recording *run)
-{
-    const struct troubles found = log_trouble_so_far(log->trouble);
-    if (*found.crash)
-        run->failure = xprintf("the program crashed: %s", found.crash);
-    else if (*found.failure)
-        run->failure = xstrdup(found.failure);
-    else if (log->state.is_benchmark && !log->state.has_result && !log->state.has_block)
-        run->failure = xstrdup("the log ends before its timings");
-    if (found.absent_delegate_was_set || (*found.absence && !run->stated.workload.delegate))
-        state_absence(run->delegation, &found);
-    log_trouble_next_run(log->trouble);
 }
 
 /* Of a run that failed before its measured loop. */
@@ -112,9 +86,10 @@ static bool has_makers_delegate(const json_t *stated)
            !json_text_is(stated, "coverage", "none");
 }
 
-static void finish_run(struct log *log)
+static bool finish_run(void *state)
 {
-    struct recording *run = current_run(log);
+    struct log *log = state;
+    struct recording *run = log->base.run;
     struct operator_summary *operators = &run->trace.operators;
     const struct metric_summary *latency = side_summary(&run->stated, &latency_metric);
     operators->inference_ns = latency ? latency->mean.value : 0;
@@ -124,7 +99,11 @@ static void finish_run(struct log *log)
     benchmark_subtract_bodies(operators);
     if (latency && operators->present)
         side_summary_for(&run->stated, &latency_metric)->traced = true;
-    take_troubles(log, run);
+    tool_log_take_failure(&log->base, log->state.is_benchmark && !log->state.has_result &&
+                                          !log->state.has_block);
+    const struct troubles found = log_trouble_so_far(log->base.trouble);
+    if (found.absent_delegate_was_set || (*found.absence && !run->stated.workload.delegate))
+        state_absence(run->delegation, &found);
     /* XNNPACK takes only what an external delegate leaves, and that one has no "Use" line. */
     if (same_text(run->stated.workload.delegate, "xnnpack") && has_makers_delegate(run->delegation))
         set_text(&run->stated.workload.delegate, NULL);
@@ -142,15 +121,8 @@ static void finish_run(struct log *log)
                     operators->present || delegation_shows_placement(run->delegation) ||
                     delegation_shows_intent(run->delegation) ||
                     (run->failure && log->names_runtime);
-    if (!is_a_run)
-        recording_release(&log->runs->items[--log->runs->count]);
     log->state = (struct run_state){0};
-}
-
-static void start_next_run(struct log *log)
-{
-    finish_run(log);
-    recordings_add(log->runs);
+    return is_a_run;
 }
 
 /*
@@ -172,12 +144,12 @@ static bool is_of_another_launch(const struct recording *run, struct span timing
 
 static void move_profile_to_next_run(struct log *log)
 {
-    struct operator_summary operators = current_run(log)->trace.operators;
+    struct operator_summary operators = log->base.run->trace.operators;
     struct operator_tables tables = log->state.tables;
-    current_run(log)->trace.operators = (struct operator_summary){0};
+    log->base.run->trace.operators = (struct operator_summary){0};
     log->state.owes_profile = false;
-    start_next_run(log);
-    current_run(log)->trace.operators = operators;
+    tool_log_next_run(&log->base);
+    log->base.run->trace.operators = operators;
     log->state.tables = tables;
 }
 
@@ -193,14 +165,14 @@ static bool opens_another_profile(const struct log *log, struct span line)
 static bool read_profile_line(struct log *log, struct span line, struct error *error)
 {
     if (!span_take_through(&line, "Timings (microseconds): "))
-        return benchmark_read_table_line(&log->state.tables, line, current_run(log), error);
+        return benchmark_read_table_line(&log->state.tables, line, log->base.run, error);
     log->state.tables.awaits_rows = false;
     if (benchmark_tables_time_inferences(&log->state.tables)) {
-        if (is_of_another_launch(current_run(log), line))
+        if (is_of_another_launch(log->base.run, line))
             move_profile_to_next_run(log);
-        log->state.has_whole_profile = current_run(log)->trace.operators.present;
-        if (!side_summary(&current_run(log)->stated, &latency_metric))
-            benchmark_read_statistics(line, current_run(log));
+        log->state.has_whole_profile = log->base.run->trace.operators.present;
+        if (!side_summary(&log->base.run->stated, &latency_metric))
+            benchmark_read_statistics(line, log->base.run);
     }
     return number_check_all(line, error);
 }
@@ -217,7 +189,7 @@ static bool has_zeroed_bytes(struct span line)
 
 static void check_wholeness(struct log *log, struct span line, bool is_ended)
 {
-    struct recording *run = current_run(log);
+    struct recording *run = log->base.run;
     log->state.owes_footprint |= span_contains(line, "the benchmark tool itself affects memory");
     log->state.owes_profile |= span_contains(line, "Enable op profiling: [1]") ||
                                table_mentions(line, "Profiling Info for");
@@ -233,28 +205,39 @@ static void check_wholeness(struct log *log, struct span line, bool is_ended)
         recording_doubt(run, "the log ends in the middle of its memory footprint");
 }
 
-static bool read_message(struct log *log, const struct log_line *logged, bool is_ended,
+/* An app that loads a model again hands it to the same delegate again. */
+static bool loads_again(struct log *log, struct span line)
+{
+    const json_t *stated = log->base.run->delegation;
+    if (log->state.is_benchmark || !json_has(stated, "all_partitions"))
+        return false;
+    const struct pattern *match =
+        wording_find(&log->base.wordings,
+                     "(?|not supported by (\\w+) delegate|with delegate \\((.*?)\\) node, "
+                     "yielding \\d+ partitions(?! for subgraph [1-9]))",
+                     line);
+    return match && json_text_is(stated, "delegate", delegate_family(pattern_group(match, 1)));
+}
+
+static void read_message(struct log *log, const struct log_line *logged, bool is_ended,
                          struct error *error)
 {
-    struct span message = logged->message;
-    struct span line =
-        pattern_find(log->severity, message) ? pattern_group(log->severity, 1) : message;
-    enum line_place place = benchmark_lines_match(log->lines, line);
-    bool loads_again = !log->state.is_benchmark && pattern_find(log->new_model, line) &&
-                       json_has(current_run(log)->delegation, "all_partitions") &&
-                       json_text_is(current_run(log)->delegation, "delegate",
-                                    delegate_family(pattern_group(log->new_model, 1)));
+    const struct pattern *severity = wording_find(
+        &log->base.wordings, "^(?:(?:INFO|WARN|WARNING|ERROR|VERBOSE): )?(.*)", logged->message);
+    struct span line = severity ? pattern_group(severity, 1) : logged->message;
+    const struct benchmark_line known = benchmark_line_match(&log->base.wordings, line);
+    enum line_place place = known.place;
     bool is_other_process =
         logged->pid != 0 && log->state.pid != 0 && logged->pid != log->state.pid;
     if (is_other_process && log->state.is_benchmark && place == LINE_UNKNOWN)
-        return true;
+        return;
     if (place == LINE_OPENS_SETTINGS)
-        place = current_run(log)->stated.workload.model.name ? LINE_STARTS_RUN : LINE_BEFORE_RESULT;
-    if (place == LINE_STARTS_RUN || loads_again || is_other_process ||
+        place = log->base.run->stated.workload.model.name ? LINE_STARTS_RUN : LINE_BEFORE_RESULT;
+    if (place == LINE_STARTS_RUN || loads_again(log, line) || is_other_process ||
         opens_another_profile(log, line) ||
         (log->state.has_result && (place == LINE_BEFORE_RESULT || place == LINE_RESULT)) ||
         (log->state.has_block && (place == LINE_BEFORE_RESULT || place == LINE_RESULT_IN_BLOCK)))
-        start_next_run(log);
+        tool_log_next_run(&log->base);
 
     if (logged->pid != 0)
         log->state.pid = logged->pid;
@@ -262,64 +245,35 @@ static bool read_message(struct log *log, const struct log_line *logged, bool is
         place == LINE_STARTS_RUN || span_contains(line, "Running benchmark for");
     log->state.has_result |= place == LINE_RESULT;
     log->state.has_block |= place == LINE_RESULT_IN_BLOCK;
-    log_trouble_read(log->trouble, logged, place == LINE_RESULT || place == LINE_RESULT_IN_BLOCK);
+    log_trouble_read(log->base.trouble, logged,
+                     place == LINE_RESULT || place == LINE_RESULT_IN_BLOCK);
     check_wholeness(log, line, is_ended);
-    benchmark_lines_apply(log->lines, current_run(log));
-    if (!delegation_read_line(log->delegation, message, current_run(log)->delegation) &&
-        place == LINE_UNKNOWN)
-        return read_profile_line(log, line, error);
-    return benchmark_lines_check_numbers(log->lines, error);
+    if (known.match)
+        benchmark_line_apply(known, log->base.run, error);
+    if (!delegation_read_line(&log->delegation, logged->message, log->base.run->delegation) &&
+        !known.match)
+        read_profile_line(log, line, error);
 }
 
-static bool read_line(struct log *log, struct line line, struct error *error)
+static void read_line(void *state, struct log_line logged, struct line line, struct error *error)
 {
-    /* Markdown's other way to mark code. */
-    span_take(&line.text, "    ");
-    const struct log_line logged = log_line_read(log->layouts, line.text);
-    log->names_runtime = log->names_runtime || pattern_find(log->runtime_name, line.text);
-    log->tools |= profile_tools_in(line.text);
+    struct log *log = state;
+    log->names_runtime =
+        log->names_runtime ||
+        wording_find(&log->base.wordings, "(?i)tflite|litert|tensorflow|delegate|Node number",
+                     line.text);
     if (logged.is_runtimes)
-        return read_message(log, &logged, line.ended, error);
-    log_trouble_read(log->trouble, &logged, false);
-    return true;
+        read_message(log, &logged, line.ended, error);
+    else
+        log_trouble_read(log->base.trouble, &logged, false);
 }
 
 static bool read_log(struct input *input, recording_list *runs, struct error *error)
 {
     struct log log = {
-        .runs = runs,
-        .layouts = log_layouts_new(),
-        .trouble = log_trouble_new(),
-        .runtime_name = pattern_builtin("(?i)tflite|litert|tensorflow|delegate|Node number"),
-        .severity = pattern_builtin("^(?:(?:INFO|WARN|WARNING|ERROR|VERBOSE): )?(.*)"),
-        .new_model =
-            pattern_builtin("(?|not supported by (\\w+) delegate|with delegate \\((.*?)\\) node, "
-                            "yielding \\d+ partitions(?! for subgraph [1-9]))"),
-        .lines = benchmark_lines_new(),
-        .delegation = delegation_reader_new(),
-    };
-    size_t first = runs->count;
-    recordings_add(runs);
-    struct line line;
-    for (size_t number = 1;
-         !error->kind && runs->count <= MOST_RECORDINGS && input_take_line(input, &line);
-         number++) {
-        if (!read_line(&log, line, error))
-            error_add_place(error, "line %zu", number);
-    }
-    finish_run(&log);
-    profile_note_tools(runs, first, log.tools & ~(unsigned)TOOL_TFLITE);
-    if (runs->count > MOST_RECORDINGS)
-        fail_input(error, "the file holds more than %d runs; split it into smaller files",
-                   MOST_RECORDINGS);
-    log_layouts_free(log.layouts);
-    log_trouble_free(log.trouble);
-    pattern_free(log.runtime_name);
-    pattern_free(log.severity);
-    pattern_free(log.new_model);
-    benchmark_lines_free(log.lines);
-    delegation_reader_free(log.delegation);
-    return !error->kind;
+        .base = {.tool = TOOL_TFLITE, .read_line = read_line, .finish_run = finish_run},
+        .delegation.wordings = &log.base.wordings};
+    return tool_log_read(&log.base, input, runs, error);
 }
 
 const struct profile_format benchmark_log_format = {

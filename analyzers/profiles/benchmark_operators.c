@@ -49,14 +49,13 @@ void benchmark_add_row(struct recording *run, struct operator_row row)
         run->trace.damage.passed_limits |= LIMIT_OPERATORS;
         return;
     }
-    *vector_push(&operators->all) =
-        (struct operator_time){.role = role,
-                               .name = xstrndup(label.data, label.length),
-                               .node = node,
-                               .subgraph = row.subgraph,
-                               .time_ns = row.time_ns,
-                               .calls = row.calls,
-                               .nodes = row.nodes};
+    *vector_push(&operators->all) = (struct operator_time){.role = role,
+                                                           .name = span_copy(label),
+                                                           .node = node,
+                                                           .subgraph = row.subgraph,
+                                                           .time_ns = row.time_ns,
+                                                           .calls = row.calls,
+                                                           .nodes = row.nodes};
     operators->present = true;
 }
 
@@ -200,6 +199,12 @@ static bool check_share(struct span line, struct error *error)
     return number_check_all((struct span){share, (size_t)(percent - share)}, error);
 }
 
+static bool rows_count(const struct operator_tables *tables)
+{
+    return !tables->in_initialisation && !tables->in_repeated_rows &&
+           !(tables->kind == BY_TYPE && (tables->has_rows_by_node || tables->in_delegate));
+}
+
 static void read_row(struct operator_tables *tables, struct span line, struct recording *run)
 {
     double numbers[USUAL_NUMBERS + 1];
@@ -207,12 +212,13 @@ static void read_row(struct operator_tables *tables, struct span line, struct re
     struct operator_row row;
     if (!split_row(line, count, numbers, &row)) {
         struct span rest = line;
-        if (tables->awaits_rows && span_take_through(&rest, "%") && span_contains(rest, "%"))
+        if ((tables->awaits_rows || (tables->follows_header && rows_count(tables))) &&
+            span_take_through(&rest, "%") && span_contains(rest, "%"))
             recording_doubt(run, "a row of the operator profile cannot be read");
         return;
     }
-    if (tables->in_initialisation || tables->in_repeated_rows || table_cell_is(row.type, "total") ||
-        (tables->kind == BY_TYPE && (tables->has_rows_by_node || tables->in_delegate)))
+    tables->follows_header = false;
+    if (!rows_count(tables) || table_cell_is(row.type, "total"))
         return;
     tables->awaits_rows = numbers[count - CUMULATIVE_FROM_END] < 99.9995;
     row.subgraph = tables->subgraph;
@@ -297,39 +303,39 @@ static bool read_header(struct operator_tables *tables, struct span line)
 {
     static const char *const columns[] = {"node type", "avg_ms", NULL};
     struct table table;
-    if (table_open(&table, line, columns)) {
-        tables->kind = table_column(&table, "count") != NO_COLUMN ? BY_TYPE : BY_NODE;
-        tables->has_start_column = table_column(&table, "start") != NO_COLUMN;
-        tables->separator = table.separator;
+    bool is_csv = table_open(&table, line, columns),
+         is_header = is_csv || (span_contains(line, "ode type") && span_contains(line, "avg"));
+    if (is_header) {
+        bool has_count =
+            is_csv ? table_column(&table, "count") != NO_COLUMN : span_contains(line, "count");
+        tables->kind = has_count ? BY_TYPE : BY_NODE;
+        tables->has_start_column =
+            is_csv ? table_column(&table, "start") != NO_COLUMN : span_contains(line, "start");
+        tables->separator = (char)(is_csv ? table.separator : 0);
+        tables->has_bare_commas = tables->separator == ',' && !span_contains(line, ", ");
+        tables->follows_header = true;
         find_added_columns(tables, &table);
-        tables->has_bare_commas = table.separator == ',' && !span_contains(line, ", ");
-        table_close(&table);
-        return true;
     }
     table_close(&table);
-    if (!span_contains(line, "ode type") || !span_contains(line, "avg"))
-        return false;
-    tables->kind = span_contains(line, "count") ? BY_TYPE : BY_NODE;
-    tables->has_start_column = span_contains(line, "start");
-    tables->separator = 0;
-    tables->has_bare_commas = false;
-    return true;
+    return is_header;
 }
 
-/* Once the cells are joined, a comma in a number would part it. The last cell may be a name. */
-static void drop_thousands_commas(struct table_row *row, struct error *error)
+/* The tool's own numbers have no such marks, and a comma would part one once cells are joined. */
+static void drop_thousands_marks(struct table_row *row, struct error *error)
 {
-    for (size_t i = 1; i + 1 < row->starts.count; i++) {
+    for (size_t i = 1; i < row->starts.count; i++) {
         char *cell = row->text.data + row->starts.items[i], *kept = cell;
-        const char *comma = strrchr(cell, ',');
-        if (!comma || cell[strspn(cell, "0123456789,.")])
+        if (!is_digit(*cell) || !cell[strspn(cell, "0123456789.")] ||
+            cell[strspn(cell, "0123456789.,'\u2019\u00a0\u2009\u202f")])
             continue;
-        if (!strchr(comma, '.') || !table_number(&(struct table){0}, cell, &(double){0}, error)) {
+        const char *comma = strrchr(cell, ',');
+        if ((comma && !strchr(comma, '.')) ||
+            !table_number(&(struct table){0}, cell, &(double){0}, error)) {
             number_check_all(span_of(cell), error);
             return;
         }
         for (; *cell; cell++) {
-            if (*cell != ',')
+            if (is_digit(*cell) || *cell == '.')
                 *kept++ = *cell;
         }
         *kept = '\0';
@@ -344,7 +350,7 @@ static struct span as_the_tool_writes(const struct operator_tables *tables, stru
     if (tables->separator && table_split_line(line, tables->separator, &row)) {
         drop_added_columns(tables, &row);
         if (tables->kind != NO_TABLE && span_contains(line, "%"))
-            drop_thousands_commas(&row, error);
+            drop_thousands_marks(&row, error);
         row_join(&row, 0, ", ", text);
         line = span_of(buffer_text(text));
     }

@@ -36,7 +36,7 @@ struct operator_tables {
     size_t width, added_at_end;
     uint64_t added_columns;
     int subgraph;
-    bool in_initialisation, in_delegate, in_repeated_rows, has_rows_by_node;
+    bool in_initialisation, in_delegate, in_repeated_rows, has_rows_by_node, follows_header;
     bool awaits_rows; /* the shares of the rows so far do not add up to the whole */
 };
 

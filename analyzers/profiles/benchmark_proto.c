@@ -77,7 +77,7 @@ static void read_profile(const Bm__Profile *profile, struct recording *run)
 static void read_result(const Bm__Result *result, struct recording *run)
 {
     if (!profile_state_mean_latency(run, (double)result->latency->avg_ms * NS_PER_MS))
-        recording_doubt(run, "the average inference time is not above zero, or is out of range");
+        recording_doubt(run, NO_USABLE_MEAN);
     profile_state_median_latency(run, (double)result->latency->median_ms * NS_PER_MS);
     profile_state(run, &init_metric, (double)result->latency->init_ms * NS_PER_MS);
     profile_state(run, &first_inference_metric,

@@ -4,9 +4,8 @@
  */
 #include "analyzers/profiles/token_runs.h"
 
+#include "analyzers/logs/wordings.h"
 #include "base/clock.h"
-
-#include <stdlib.h>
 
 #define AGAIN "run llama-bench again with -o json, and keep all of its standard output"
 
@@ -113,13 +112,11 @@ static void check_gap(const struct token_log *log, struct span gap, const char *
                       struct error *error)
 {
     static const char *const keys[] = {"\"build_commit\"", "\"n_prompt\"", "\"avg_ts\"",
-                                       "\"samples_"};
+                                       "\"samples_", NULL};
     for (struct span line; !error->kind && span_take_line(&gap, &line);) {
         line = span_trim(line);
-        for (size_t i = 0; i < COUNT_OF(keys); i++) {
-            if (span_contains(line, keys[i]))
-                fail_input(error, "the test here is cut off or damaged; " AGAIN);
-        }
+        if (has_any_mark(line, keys))
+            fail_input(error, "the test here is cut off or damaged; " AGAIN);
         if (span_is(line, "[") && *open)
             fail_input(error, "the run before this line stopped before its last test; " AGAIN);
         if (error->kind)

@@ -50,9 +50,7 @@ static bool take_members(struct token object, const char *const *keys, size_t co
                          struct token *values, struct error *error)
 {
     memset(values, 0, count * sizeof *values);
-    if (object.is_string || !span_starts_with(object.text, "{"))
-        return true;
-    struct scanner scanner = {object.text.data + 1, object.text.data + object.text.length};
+    struct scanner scanner = scanner_inside(object, '{');
     struct span key;
     for (struct token value;
          scanner_take_key(&scanner, &key) && scanner_take_value(&scanner, &value);) {
@@ -61,7 +59,7 @@ static bool take_members(struct token object, const char *const *keys, size_t co
                 values[i] = value;
         }
     }
-    return scanner_check_number(&scanner, error);
+    return !scanner.at || scanner_check_number(&scanner, error);
 }
 
 static int64_t amount_or(struct token token, int64_t fallback)
@@ -76,9 +74,9 @@ static int64_t amount_or(struct token token, int64_t fallback)
 static void read_threads(struct profile *profile, struct token statistics)
 {
     struct token workers, worker, runs;
-    if (!token_find(statistics, "sub_threads", &workers) || !span_starts_with(workers.text, "{"))
+    if (!token_find(statistics, "sub_threads", &workers))
         return;
-    struct scanner scanner = {workers.text.data + 1, workers.text.data + workers.text.length};
+    struct scanner scanner = scanner_inside(workers, '{');
     size_t count = 0;
     for (struct span id; count < MOST_OPERATORS && scanner_take_key(&scanner, &id) &&
                          scanner_take_value(&scanner, &worker);

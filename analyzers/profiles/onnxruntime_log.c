@@ -1,22 +1,23 @@
 /* ONNX Runtime's log, and what onnxruntime_perf_test prints or adds to its result file. */
-#include "analyzers/profiles/profile.h"
+#include "analyzers/profiles/tool_log.h"
 
 #include "analyzers/logs/providers.h"
 #include "base/clock.h"
-#include "base/log_trouble.h"
 #include "base/number.h"
-#include "base/pattern.h"
-
-#include <stdlib.h>
 
 /* The folder of the model, seconds, the peak of memory, the use of the CPU, and a count from 0. */
 #define NEXT_CELL "(?:\\.0)?\"? *+[,;\\t] *+\"?"
 /* A comma is part of a number only where it cannot be the separator. */
 #define SECONDS "(\\d++(?:\\.\\d++|,\\d++(?=[;\\t\"]))?(?:[eE][-+]\\d++)?)"
 #define BYTES "(\\d{6,15}|[1-9]\\d{0,2}(?:(?:[,. ]|\u00a0)\\d{3}){2,4}(?=[;\\t\"]))"
-#define RESULT_ROW(count)                                                                         \
-    "(?m)^(\"[^\"\\n]{0,200}+\"|[^,;\\t\\n]{0,200}+)" NEXT_CELL SECONDS NEXT_CELL BYTES NEXT_CELL \
-    "\\d{1,5}" NEXT_CELL count "(?:\\.0)?[\",;\\t\\r ]*+$"
+static const char row_wording[] =
+    "(?m)^(\"[^\"\\n]{0,200}+\"|[^,;\\t\\n]{0,200}+)" NEXT_CELL SECONDS NEXT_CELL BYTES NEXT_CELL
+    "\\d{1,5}" NEXT_CELL "(\\d{1,9})(?:\\.0)?[\",;\\t\\r ]*+$";
+static const char damaged_row_wording[] = "(?i)^(?!\"?total)[^,;\\t]*+(?!, [a-z])[,;\\t].*\\w";
+static const char threads_wording[] = "Setting intra_op_num_threads to (\\d{1,4})\\b";
+static const char failure_wording[] = "(?:^Run failed:|RunOneIteration caught exception|"
+                                      "^Load model from .{1,400} failed:|"
+                                      "^\\w+ is not supported in this build).{0,240}";
 
 /* It cuts the first inference down to whole milliseconds, which under this is over 5% of it. */
 #define SHORTEST_FIRST_NS (20.0 * NS_PER_MS)
@@ -51,28 +52,31 @@ struct launch {
 };
 
 struct log {
-    recording_list *runs;
+    struct tool_log base;
     struct launch launch;
-    unsigned tools; /* whose lines it holds */
-    struct providers *providers;
-    struct log_trouble *trouble;
-    struct pattern *row, *damaged_row, *threads, *failure;
+    struct session session;
 };
+
+/* Rows count from 0. Where the first are spoilt or missing, two that count on will do. */
+static bool has_rows(struct span start)
+{
+    struct pattern *row = pattern_builtin(row_wording);
+    bool found = false;
+    double last = -1;
+    for (size_t offset = 0; !found && pattern_find_next(row, start, &offset);
+         last = group_number(row, 4))
+        found = group_number(row, 4) == 0 || group_number(row, 4) == last + 1;
+    pattern_free(row);
+    return found;
+}
 
 static enum certainty recognise(struct span start)
 {
-    struct pattern *first_row = pattern_builtin(RESULT_ROW("0"));
-    bool shows = pattern_find(first_row, start) || providers_show_in(start) ||
-                 span_contains(start, figures[INIT].label) ||
-                 span_contains(start, figures[MEAN].label) ||
-                 span_contains(start, "Setting intra_op_num_threads to");
-    pattern_free(first_row);
-    return shows ? PROBABLY : CERTAINLY_NOT;
-}
-
-static struct recording *current_run(const struct log *log)
-{
-    return &log->runs->items[log->runs->count - 1];
+    const char *const marks[] = {figures[INIT].label, figures[MEAN].label,
+                                 "Setting intra_op_num_threads to", NULL};
+    return has_any_mark(start, marks) || providers_show_in(start) || has_rows(start)
+               ? PROBABLY
+               : CERTAINLY_NOT;
 }
 
 /* Every version prints the mean, and only some flags the median, so the mean stands for a launch.
@@ -81,7 +85,7 @@ static void state_figures(struct recording *run, const struct optional *stated)
 {
     struct metric_summary *latency = profile_state_mean_latency(run, stated[MEAN].value);
     if (!latency) {
-        recording_doubt(run, "the average inference time is not above zero, or is out of range");
+        recording_doubt(run, NO_USABLE_MEAN);
         return;
     }
     latency->min = stated[LEAST];
@@ -107,11 +111,12 @@ static void state_figures(struct recording *run, const struct optional *stated)
     }
 }
 
-static void finish_run(struct log *log)
+static bool finish_run(void *state)
 {
-    struct recording *run = current_run(log);
+    struct log *log = state;
+    struct recording *run = log->base.run;
     const struct launch *launch = &log->launch;
-    size_t counts = providers_finish(log->providers, run->delegation);
+    size_t counts = providers_finish(&log->session, run->delegation);
     if (counts > 1)
         recording_note(run,
                        "%s logged %zu different counts of nodes, as it does for each subgraph and "
@@ -122,31 +127,21 @@ static void finish_run(struct log *log)
     if (launch->figures[MEAN].is_set)
         state_figures(run, launch->figures);
 
-    const struct troubles found = log_trouble_so_far(log->trouble);
-    if (!run->failure && *found.crash)
-        run->failure = xprintf("the program crashed: %s", found.crash);
-    else if (!run->failure && *found.failure)
-        run->failure = xstrdup(found.failure);
-    else if (!run->failure && launch->is_benchmark && !has_times)
-        run->failure = xstrdup("the log ends before its timings");
-    log_trouble_next_run(log->trouble);
+    tool_log_take_failure(&log->base, launch->is_benchmark && !has_times);
     set_text(&run->stated.workload.runtime, "onnxruntime");
-    if (!has_times && !run->failure && json_object_size(run->delegation) == 0)
-        recording_release(&log->runs->items[--log->runs->count]);
     log->launch = (struct launch){0};
+    return has_times || run->failure || json_object_size(run->delegation) > 0;
 }
 
 static void start_run_if(struct log *log, bool is_another)
 {
-    if (!is_another)
-        return;
-    finish_run(log);
-    recordings_add(log->runs);
+    if (is_another)
+        tool_log_next_run(&log->base);
 }
 
 static bool has_results(const struct log *log)
 {
-    return log->launch.figures_passed > 0 || current_run(log)->trace.inference_count > 0;
+    return log->launch.figures_passed > 0 || log->base.run->trace.inference_count > 0;
 }
 
 /* Versions differ in the space after the colon, and in a "total" before it. */
@@ -173,13 +168,13 @@ static void read_figure(struct log *log, enum figure figure, struct span text, b
     if (figure == PEAK && text.length == 0 && (is_ended || log->launch.figures[PEAK].is_set))
         return;
     start_run_if(log, figure < log->launch.figures_passed ||
-                          (figure < LEAST && current_run(log)->trace.inference_count > 0));
+                          (figure < LEAST && log->base.run->trace.inference_count > 0));
     log->launch.figures_passed = figure + 1;
     log->launch.is_benchmark = true;
     if (is_number && span_is(text, figures[figure].unit))
         log->launch.figures[figure] = optional_of(round(value * figures[figure].scale));
     else
-        recording_doubt(current_run(log), "the line '%s' is cut off, or holds no number in %s",
+        recording_doubt(log->base.run, "the line '%s' is cut off, or holds no number in %s",
                         figures[figure].label, *figures[figure].unit ? figures[figure].unit : "it");
 }
 
@@ -195,83 +190,67 @@ static double number_in(const struct pattern *match, size_t group, struct error 
     return value;
 }
 
-static void read_row(struct log *log, struct error *error)
+static void read_row(struct log *log, const struct pattern *row, struct error *error)
 {
-    double position = number_in(log->row, 4, error);
+    double position = number_in(row, 4, error);
     /* A spreadsheet's sums, and not a model of that name. */
-    if (table_mentions(pattern_group(log->row, 1), "total") &&
-        pattern_group(log->row, 1).length <= strlen("\"Total\"") &&
-        position > (double)current_run(log)->trace.inference_count)
+    if (table_mentions(pattern_group(row, 1), "total") &&
+        pattern_group(row, 1).length <= strlen("\"Total\"") &&
+        position > (double)log->base.run->trace.inference_count)
         return;
     start_run_if(log, position == 0 && has_results(log));
-    struct recording *run = current_run(log);
+    struct recording *run = log->base.run;
     if (position != (double)run->trace.inference_count)
-        recording_doubt(run, "some rows of the result file are missing");
+        recording_doubt(run,
+                        "the result file's row for inference %zu (counted from 0, in the last "
+                        "column) is missing or damaged",
+                        run->trace.inference_count);
     if (run->trace.inference_count == 0)
         vector_push(&run->trace.memory.by_inference)->high_bytes =
-            (int64_t)number_in(log->row, 3, error);
-    profile_add_time(run, number_in(log->row, 2, error) * NS_PER_S);
+            (int64_t)number_in(row, 3, error);
+    profile_add_time(run, number_in(row, 2, error) * NS_PER_S);
 }
 
-static void read_line(void *state, struct log_line line, bool is_ended, struct error *error)
+static void read_line(void *state, struct log_line logged, struct line line, struct error *error)
 {
     struct log *log = state;
-    struct span text = span_trim(line.message);
-    log->tools |= profile_tools_in(text);
-    bool is_placement = providers_match(log->providers, text);
-    enum figure figure = is_placement ? NONE : take_label(&text);
-    if (is_placement) {
-        start_run_if(log, providers_start_again(log->providers) || has_results(log) ||
-                              (log->launch.pid != 0 && line.pid != log->launch.pid));
-        log->launch.pid = line.pid;
-        providers_apply(log->providers);
+    struct wordings *wordings = &log->base.wordings;
+    struct span text = span_trim(logged.message);
+    const struct provider_line placement = providers_match(&log->session, wordings, text);
+    enum figure figure = placement.match ? NONE : take_label(&text);
+    const struct pattern *match;
+    if (placement.match) {
+        start_run_if(log, placement.starts_again || has_results(log) ||
+                              (log->launch.pid != 0 && logged.pid != log->launch.pid));
+        log->launch.pid = logged.pid;
+        providers_apply(&log->session, placement, log->base.run->delegation);
     } else if (figure != NONE) {
-        read_figure(log, figure, text, is_ended, error);
-    } else if (pattern_find(log->row, text)) {
-        read_row(log, error);
-    } else if (pattern_find(log->threads, text)) {
+        read_figure(log, figure, text, line.ended, error);
+    } else if ((match = wording_find(wordings, row_wording, text))) {
+        read_row(log, match, error);
+    } else if ((match = wording_find(wordings, threads_wording, text))) {
         start_run_if(log, has_results(log) || log->launch.is_benchmark);
         log->launch.is_benchmark = true;
-        current_run(log)->stated.workload.threads =
-            profile_count(number_in(log->threads, 1, error));
-    } else if (pattern_find(log->failure, text)) {
+        log->base.run->stated.workload.threads = profile_count(group_number(match, 1));
+    } else if ((match = wording_find(wordings, failure_wording, text))) {
         start_run_if(log, has_results(log));
         log->launch.is_benchmark = true;
-        if (!current_run(log)->failure)
-            current_run(log)->failure = xprintf("%.*s", SPAN_ARGS(pattern_group(log->failure, 0)));
-    } else if (current_run(log)->trace.inference_count > 0 &&
-               pattern_find(log->damaged_row, text)) {
-        recording_doubt(current_run(log), "a row of the result file is cut off or damaged");
+        if (!log->base.run->failure)
+            log->base.run->failure = span_copy(pattern_group(match, 0));
+    } else if (log->base.run->trace.inference_count > 0 &&
+               wording_find(wordings, damaged_row_wording, text)) {
+        recording_doubt(log->base.run, "a row of the result file is cut off or damaged");
     }
-    line.is_runtimes = !line.in_logcat || is_placement || span_contains(text, ":onnxruntime:");
-    log_trouble_read(log->trouble, &line, false);
+    logged.is_runtimes =
+        !logged.in_logcat || placement.match || span_contains(text, ":onnxruntime:");
+    log_trouble_read(log->base.trouble, &logged, false);
 }
 
 static bool read_log(struct input *input, recording_list *runs, struct error *error)
 {
     struct log log = {
-        .runs = runs,
-        .providers = providers_new(),
-        .trouble = log_trouble_new(),
-        .row = pattern_builtin(RESULT_ROW("(\\d{1,9})")),
-        .damaged_row = pattern_builtin("(?i)^(?!\"?total)[^,;\\t]*+(?!, [a-z])[,;\\t].*\\w"),
-        .threads = pattern_builtin("Setting intra_op_num_threads to (\\d{1,4})\\b"),
-        .failure = pattern_builtin("(?:^Run failed:|RunOneIteration caught exception|"
-                                   "^Load model from .{1,400} failed:|"
-                                   "^\\w+ is not supported in this build).{0,240}"),
-    };
-    size_t first = runs->count;
-    recordings_add(runs);
-    profile_read_lines(input, runs, read_line, &log, error);
-    finish_run(&log);
-    profile_note_tools(runs, first, log.tools & ~(unsigned)TOOL_ONNXRUNTIME);
-    providers_free(log.providers);
-    log_trouble_free(log.trouble);
-    pattern_free(log.row);
-    pattern_free(log.damaged_row);
-    pattern_free(log.threads);
-    pattern_free(log.failure);
-    return !error->kind;
+        .base = {.tool = TOOL_ONNXRUNTIME, .read_line = read_line, .finish_run = finish_run}};
+    return tool_log_read(&log.base, input, runs, error);
 }
 
 const struct profile_format onnxruntime_log_format = {

@@ -1,7 +1,6 @@
 #include "analyzers/profiles/profile.h"
 
 #include "analyzers/inputs/unrecognised.h"
-#include "analyzers/logs/providers.h"
 
 #define ADDRESS_OF(format) &(format),
 static const struct profile_format *const formats[] = {PROFILE_FORMATS(ADDRESS_OF)};
@@ -20,7 +19,7 @@ const struct profile_format *profile_format_of(struct span start, enum certainty
     return best;
 }
 
-static const struct profile_format *find_anywhere(struct input *input, bool only_token_tests)
+const struct profile_format *profile_find_late(struct input *input, bool only_token_tests)
 {
     enum { OVERLAP_BYTES = 4096 };
     for (;;) {
@@ -38,82 +37,80 @@ static const struct profile_format *find_anywhere(struct input *input, bool only
     }
 }
 
-const struct profile_format *profile_find_token_tests(struct input *input)
+/* As after a mark between thousands. */
+static bool starts_with_three_digits(struct span rest)
 {
-    return find_anywhere(input, true);
+    size_t digits = 0;
+    while (digits < rest.length && is_digit(rest.data[digits]))
+        digits++;
+    return digits == 3;
 }
 
-const struct profile_format *profile_find_late(struct input *input)
+struct span profile_make_plain(char *text, size_t length)
 {
-    return find_anywhere(input, false);
-}
-
-/* A web page or a chat turns some into no-break spaces. */
-static struct span with_plain_spaces(struct span line, struct buffer *spare)
-{
-    if (!span_contains(line, "\u00a0"))
-        return line;
-    buffer_set_length(spare, 0);
-    while (line.length > 0) {
-        bool is_space = span_take(&line, "\u00a0");
-        buffer_add(spare, is_space ? " " : line.data, 1);
-        span_skip(&line, !is_space);
+    static const char *const twins[][2] = {{"\u00a0", " "}, {"\uff08", "("}, {"\uff09", ")"},
+                                           {"\uff3b", "["}, {"\uff3d", "]"}, {"\uff1a", ":"},
+                                           {"\uff05", "%"}, {"\uff1d", "="}};
+    struct span rest = {text, length};
+    if (!span_contains(rest, "\xc2") && !span_contains(rest, "\xef"))
+        return rest;
+    for (length = 0; rest.length > 0; length++) {
+        struct span after = rest;
+        size_t i = 0;
+        while (i < COUNT_OF(twins) && !span_take(&after, twins[i][0]))
+            i++;
+        bool stays = i == COUNT_OF(twins) || (i == 0 && length > 0 && is_digit(text[length - 1]) &&
+                                              starts_with_three_digits(after));
+        text[length] = *(stays ? rest.data : twins[i][1]);
+        span_skip(&rest, stays ? 1 : rest.length - after.length);
     }
-    return (struct span){spare->data, spare->length};
+    return (struct span){text, length};
+}
+
+/* What was taken from an input lies in its window, which nobody will read again. */
+static struct span plain_from(struct input *input, struct span taken)
+{
+    return profile_make_plain(input->window + (taken.data - input->window), taken.length);
+}
+
+bool profile_check_run_count(size_t count, struct error *error)
+{
+    return count <= MOST_RECORDINGS ||
+           fail_input(error, "the file holds more than %d runs; split it into smaller files",
+                      MOST_RECORDINGS);
 }
 
 bool profile_read_lines(struct input *input, const recording_list *runs, profile_line_reader *read,
                         void *state, struct error *error)
 {
     struct log_layouts *layouts = log_layouts_new();
-    struct buffer spare = {0};
     struct line line;
-    for (size_t number = 1; !error->kind && input_take_line(input, &line); number++) {
-        read(state, log_line_read(layouts, with_plain_spaces(line.text, &spare)), line.ended,
-             error);
+    for (size_t number = 1; !error->kind && profile_check_run_count(runs->count, error) &&
+                            input_take_line(input, &line);
+         number++) {
+        line.text = plain_from(input, line.text);
+        /* Markdown's other way to mark code. */
+        span_take(&line.text, "    ");
+        read(state, log_line_read(layouts, line.text), line, error);
         if (error->kind)
             error_add_place(error, "line %zu", number);
-        else if (runs->count > MOST_RECORDINGS)
-            fail_input(error, "the file holds more than %d runs; split it into smaller files",
-                       MOST_RECORDINGS);
     }
     log_layouts_free(layouts);
-    buffer_release(&spare);
     return !error->kind;
 }
 
-unsigned profile_tools_in(struct span line)
+void profile_add_inference(struct trace_summary *trace, int64_t start_ns, int64_t duration_ns)
 {
-    if (span_contains(line, "NPU operators = ") || span_contains(line, "Network summary for ") ||
-        span_contains(line, ". Placing on CPU"))
-        return TOOL_VELA;
-    if (span_contains(line, "TensorFlow Lite") || span_contains(line, "timings in us"))
-        return TOOL_TFLITE;
-    return span_contains(line, "inference time cost") || providers_show_in(line) ? TOOL_ONNXRUNTIME
-                                                                                 : 0;
-}
-
-void profile_note_tools(recording_list *runs, size_t first, unsigned tools)
-{
-    static const char *const names[] = {"TFLite", "ONNX Runtime", "Vela"};
-    for (size_t tool = 0; tool < COUNT_OF(names); tool++) {
-        for (size_t i = first; i < runs->count && (tools >> tool & 1); i++)
-            recording_note(&runs->items[i],
-                           "%s's messages in this log were not judged, since a file is read as one "
-                           "tool's output; save them in a separate file, and analyze that too",
-                           names[tool]);
-    }
+    if (trace->inferences.count < MOST_INFERENCES)
+        *vector_push(&trace->inferences) = (struct inference){
+            .start_ns = start_ns, .duration_ns = duration_ns, .number = trace->inference_count};
+    trace->inference_count++;
 }
 
 void profile_add_time(struct recording *run, double time_ns)
 {
-    struct trace_summary *trace = &run->trace;
-    trace->holds_only_times = true;
-    if (trace->inferences.count < MOST_INFERENCES)
-        *vector_push(&trace->inferences) = (struct inference){
-            .duration_ns = time_ns > 0 && time_ns < 0x1p52 ? llround(time_ns) : 0,
-            .number = trace->inference_count};
-    trace->inference_count++;
+    run->trace.holds_only_times = true;
+    profile_add_inference(&run->trace, 0, time_ns > 0 && time_ns < 0x1p52 ? llround(time_ns) : 0);
 }
 
 struct metric_summary *profile_state(struct recording *run, const struct metric *metric,
@@ -150,11 +147,15 @@ size_t profile_count(double value)
     return value > 0 && value < 0x1p62 ? (size_t)round(value) : 0;
 }
 
-static struct span take_window(void *input)
+/* It ends with a line where it can, so that no character is split. */
+static struct span take_window(void *stream)
 {
+    struct input *input = stream;
     struct span window = input_peek(input, 2 * (size_t)TABLE_HEADER_WITHIN);
+    const char *end = input->ended ? NULL : memrchr(window.data, '\n', window.length);
+    window.length = end ? (size_t)(end - window.data) + 1 : window.length;
     input_skip(input, window.length);
-    return window;
+    return plain_from(input, window);
 }
 
 bool profile_open_table(struct table *table, struct input *input, const char *const *columns)

@@ -24,27 +24,28 @@ PROFILE_FORMATS(DECLARE_PROFILE_FORMAT)
 /* The likeliest format, or NULL. */
 const struct profile_format *profile_format_of(struct span start, enum certainty *certainty);
 
-/* The first format of token tests that shows anywhere in a text, or NULL. It uses up the input. */
-const struct profile_format *profile_find_token_tests(struct input *input);
+/* The first format that may start late and shows anywhere in a text, or NULL. Uses up the input. */
+const struct profile_format *profile_find_late(struct input *input, bool only_token_tests);
 
-/* The same, but also for the other formats that may start late. */
-const struct profile_format *profile_find_late(struct input *input);
+/*
+ * Undo what a web page, a chat or an input method does to spaces and punctuation, in place. Gives
+ * the text, which may have shrunk. A no-break space between thousands stays.
+ */
+struct span profile_make_plain(char *text, size_t length);
 
-/* The line holds only during the call. */
-typedef void profile_line_reader(void *state, struct log_line line, bool is_ended,
+/* `line` is the whole of it, prefix and all. Both hold only during the call. */
+typedef void profile_line_reader(void *state, struct log_line logged, struct line line,
                                  struct error *error);
 
 /* Pass on each line, until an error, which then names it, or until `runs` holds too many. */
 bool profile_read_lines(struct input *input, const recording_list *runs, profile_line_reader *read,
                         void *state, struct error *error);
 
-enum { TOOL_TFLITE = 1, TOOL_ONNXRUNTIME = 2, TOOL_VELA = 4 };
+/* Fails past MOST_RECORDINGS. */
+bool profile_check_run_count(size_t count, struct error *error);
 
-/* The set of those that a line shows to have run. */
-unsigned profile_tools_in(struct span line);
-
-/* A file is read as one tool's. Say on each run from `first` on that these were not judged. */
-void profile_note_tools(recording_list *runs, size_t first, unsigned tools);
+/* Past MOST_INFERENCES, it is only counted. */
+void profile_add_inference(struct trace_summary *trace, int64_t start_ns, int64_t duration_ns);
 
 /* Add to a run that holds nothing but its inferences' times, which no profiler slowed. */
 void profile_add_time(struct recording *run, double time_ns);
@@ -55,6 +56,8 @@ bool profile_open_table(struct table *table, struct input *input, const char *co
 /* State a metric of a run. A value that is not above zero is left out, and gives NULL. */
 struct metric_summary *profile_state(struct recording *run, const struct metric *metric,
                                      double value);
+
+#define NO_USABLE_MEAN "the average inference time is not above zero, or is out of range"
 
 /* State the latency as a mean, which is all that most logs give. */
 struct metric_summary *profile_state_mean_latency(struct recording *run, double mean_ns);

@@ -59,7 +59,7 @@ static void add_operator(struct profile *profile, struct span identifier)
     }
     *vector_push(&profile->run->trace.operators.all) =
         (struct operator_time){.role = ROLE_KERNEL,
-                               .name = xstrndup(identifier.data, identifier.length),
+                               .name = span_copy(identifier),
                                .node = node >= 0 && node <= INT32_MAX ? (int)node : NO_NODE,
                                .calls = 1};
 }
@@ -84,11 +84,7 @@ static void read_node(struct profile *profile, struct span identifier, double am
 
 static void read_execution(struct profile *profile, double time_ns)
 {
-    struct trace_summary *trace = &profile->run->trace;
-    if (trace->inferences.count < MOST_INFERENCES)
-        *vector_push(&trace->inferences) =
-            (struct inference){.duration_ns = (int64_t)time_ns, .number = trace->inference_count};
-    trace->inference_count++;
+    profile_add_inference(&profile->run->trace, 0, (int64_t)time_ns);
     mean_add(&profile->execution_ns, time_ns);
 }
 

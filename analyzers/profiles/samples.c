@@ -72,9 +72,7 @@ void samples_add_inference(struct samples *samples, int64_t start_ns, int64_t du
 
 static void find_warmup(struct trace_summary *trace, size_t least_warmup)
 {
-    series times = {0};
-    for (size_t i = 0; i < trace->inferences.count; i++)
-        *vector_push(&times) = (double)trace->inferences.items[i].duration_ns;
+    series times = inference_durations(&trace->inferences, 0);
     if (times.count > 0) {
         trace->warmup =
             MAX(warmup_length(times.items, times.count), MIN(least_warmup, times.count - 1));

@@ -1,6 +1,7 @@
 #include "analyzers/profiles/ticks.h"
 
 #include "analyzers/stats/stats.h"
+#include "analyzers/timeline/usual_time.h"
 #include "base/number.h"
 #include "base/text.h"
 
@@ -76,9 +77,7 @@ static void drop_times(struct recording *recording)
 {
     struct trace_summary *trace = &recording->trace;
     recording->stated.inferences = trace->inference_count;
-    series cycles = {0};
-    for (size_t i = trace->warmup; i < trace->inferences.count; i++)
-        *vector_push(&cycles) = (double)trace->inferences.items[i].duration_ns;
+    series cycles = inference_durations(&trace->inferences, trace->warmup);
     if (trace->operators.inference_ns > 0)
         side_summary_for(&recording->stated, &latency_cycles_metric)->median =
             round(stats_median(cycles.items, cycles.count));

@@ -5,8 +5,8 @@
 #include "analyzers/profiles/profile.h"
 
 #include "analyzers/inputs/unrecognised.h"
+#include "analyzers/logs/wordings.h"
 #include "base/clock.h"
-#include "base/pattern.h"
 #include "base/text.h"
 
 #include <stdlib.h>
@@ -17,14 +17,24 @@
     "(ms|msecs?|millis(?:econds?)?)|(s|secs?|seconds?))"
 static const double unit_sizes[] = {1, NS_PER_US, NS_PER_MS, NS_PER_S};
 
-struct wordings {
-    struct pattern *time, *name_with_unit, *name, *counter, *summary;
-};
+static const char time_wording[] =
+    "(?i)^[-+]?[.,]?\\d[\\d.,]*+(?:e[-+]?\\d++)?\\K(?: |\xc2\xa0)*+" UNITS "?$";
+static const char name_with_unit_wording[] =
+    "(?i)^(?!.*(?:/ ?s$|per.s|stamp|start|size|bytes|count))"
+    "(?:.{0,60}(?:[ _/(\\[-]|(?-i:(?<=[a-z])(?=[A-Z]))))?" UNITS "[])]?:?$";
+static const char name_wording[] = "(?i)^(?:inference[ _]?)?(?:latency|times?|duration|elapsed)$";
+static const char counter_wording[] =
+    "(?i)^(?:|#|-|[in]|no\\.?|id|idx|index|iter(?:ation)?|run|inference|frame|sample|step|trial|"
+    "(?:time)?stamp.{0,8}|(?:note|remark|comment)s?)$";
+static const char summary_wording[] =
+    "(?i)^[\\s\"|]*+(?:#|[-:| ]++$|sep=.$|(?:(?:grand |sub)?total|sum|"
+    "mean|average|avg|median|min|max|std|stdev|p\\d\\d)\\b)";
 
 struct column {
     struct wordings wordings;
     recording_list *runs;
-    struct table table; /* its separator and the row */
+    struct table table;         /* its separator and the row */
+    const struct pattern *time; /* the match of the latest time */
     size_t place, width;
     double unit_ns; /* 0 unless the header states it */
     bool has_header;
@@ -34,33 +44,12 @@ struct column {
 
 static struct column column_new(recording_list *runs)
 {
-    return (struct column){
-        .runs = runs,
-        .table.separator = '\t',
-        .width = 1,
-        .wordings = {
-            .time = pattern_builtin("(?i)^[-+]?[.,]?\\d[\\d.,]*+(?:e[-+]?\\d++)?\\K"
-                                    "(?: |\xc2\xa0)*+" UNITS "?$"),
-            .name_with_unit = pattern_builtin(
-                "(?i)^(?!.*(?:/ ?s$|per.s|stamp|start|size|bytes|count))"
-                "(?:.{0,60}(?:[ _/(\\[-]|(?-i:(?<=[a-z])(?=[A-Z]))))?" UNITS "[])]?:?$"),
-            .name = pattern_builtin("(?i)^(?:inference[ _]?)?(?:latency|times?|duration|elapsed)$"),
-            .counter = pattern_builtin("(?i)^(?:|#|-|[in]|no\\.?|id|idx|index|iter(?:ation)?|run|"
-                                       "inference|frame|sample|step|trial|(?:time)?stamp.{0,8}|"
-                                       "(?:note|remark|comment)s?)$"),
-            .summary =
-                pattern_builtin("(?i)^[\\s\"|]*+(?:#|[-:| ]++$|sep=.$|(?:(?:grand |sub)?total|sum|"
-                                "mean|average|avg|median|min|max|std|stdev|p\\d\\d)\\b)"),
-        }};
+    return (struct column){.runs = runs, .table.separator = '\t', .width = 1};
 }
 
 static void column_release(struct column *column)
 {
-    pattern_free(column->wordings.time);
-    pattern_free(column->wordings.name_with_unit);
-    pattern_free(column->wordings.name);
-    pattern_free(column->wordings.counter);
-    pattern_free(column->wordings.summary);
+    wordings_release(&column->wordings);
     table_close(&column->table);
 }
 
@@ -80,7 +69,7 @@ static struct span cell_at(const struct column *column, size_t place)
 
 static bool take_header_with(struct column *column, struct span line, char separator)
 {
-    const struct wordings *wordings = &column->wordings;
+    struct wordings *wordings = &column->wordings;
     struct table_row *row = &column->table.row;
     size_t place = NO_COLUMN;
     double unit_ns = 0;
@@ -88,14 +77,16 @@ static bool take_header_with(struct column *column, struct span line, char separ
         return false;
     for (size_t i = 0; i < row->starts.count; i++) {
         struct span name = cell_at(column, i);
-        if (pattern_find(wordings->counter, name))
+        if (wording_find(wordings, counter_wording, name))
             continue;
-        bool has_unit = !strpbrk(name.data, ",;|\t") && !pattern_find(wordings->time, name) &&
-                        pattern_find(wordings->name_with_unit, name);
-        if (place != NO_COLUMN || !(has_unit || pattern_find(wordings->name, name)))
+        bool is_a_name =
+            !strpbrk(name.data, ",;|\t") && !wording_find(wordings, time_wording, name);
+        const struct pattern *unit =
+            is_a_name ? wording_find(wordings, name_with_unit_wording, name) : NULL;
+        if (place != NO_COLUMN || !(unit || wording_find(wordings, name_wording, name)))
             return false;
         place = i;
-        unit_ns = has_unit ? unit_in(wordings->name_with_unit) : 0;
+        unit_ns = unit ? unit_in(unit) : 0;
     }
     if (place == NO_COLUMN)
         return false;
@@ -121,7 +112,7 @@ static bool take_header(struct column *column, struct span line)
 
 enum line_kind { NOTHING, HEADER, TIME, OTHER };
 
-/* For a time, the row and the pattern then hold it. */
+/* For a time, the row and `time` then hold it. */
 static enum line_kind take_line(struct column *column, struct span line)
 {
     struct table_row *row = &column->table.row;
@@ -132,8 +123,9 @@ static enum line_kind take_line(struct column *column, struct span line)
         return NOTHING;
     for (size_t i = column->width; i < row->starts.count; i++)
         is_row &= !*row_cell(row, i);
-    bool is_remark = pattern_find(column->wordings.summary, line);
-    if (is_row && !is_remark && pattern_find(column->wordings.time, cell_at(column, column->place)))
+    bool is_remark = wording_find(&column->wordings, summary_wording, line);
+    column->time = wording_find(&column->wordings, time_wording, cell_at(column, column->place));
+    if (is_row && !is_remark && column->time)
         return TIME;
     if (!(is_remark && column->has_times) && take_header(column, line))
         return HEADER;
@@ -165,9 +157,8 @@ static enum certainty recognise(struct span start)
 static void read_time(struct column *column, struct error *error)
 {
     struct span cell = cell_at(column, column->place);
-    double unit_ns = unit_in(column->wordings.time), value = 0;
-    char *number =
-        xstrndup(cell.data, cell.length - pattern_group(column->wordings.time, 0).length);
+    double unit_ns = unit_in(column->time), value = 0;
+    char *number = xstrndup(cell.data, cell.length - pattern_group(column->time, 0).length);
     unit_ns = unit_ns > 0 ? unit_ns : column->unit_ns;
     if (unit_ns == 0)
         fail_input(error,
@@ -191,21 +182,21 @@ static void read_time(struct column *column, struct error *error)
     profile_add_time(run, value * unit_ns);
 }
 
-static void read_line(void *state, struct log_line line, bool is_ended, struct error *error)
+static void read_line(void *state, struct log_line logged, struct line line, struct error *error)
 {
-    (void)is_ended;
+    (void)line;
     enum { QUOTED_BYTES = 40 };
     struct column *column = state;
-    enum line_kind kind = take_line(column, line.message);
+    enum line_kind kind = take_line(column, logged.message);
     if (kind == TIME)
         read_time(column, error);
     column->strays += kind == OTHER && column->has_header;
-    line.message.length = MIN(line.message.length, QUOTED_BYTES);
+    logged.message.length = MIN(logged.message.length, QUOTED_BYTES);
     if (kind == OTHER && column->has_times)
         fail_input(
             error,
             "'%.*s' is in the column of times, but is not a time; correct or delete the line",
-            SPAN_ARGS(line.message));
+            SPAN_ARGS(logged.message));
 }
 
 static bool read_file(struct input *input, recording_list *runs, struct error *error)

@@ -46,18 +46,6 @@ bool token_log_blame(const struct token_log *log, const char *at, struct error *
     return error_add_place(error, "line %zu", line);
 }
 
-/* Text that was copied from a web page has its spaces unbreakable. */
-static void add_message(struct buffer *text, struct span message)
-{
-    const char *const space = "\u00a0";
-    for (struct span part = message; span_take_through(&message, space); part = message) {
-        buffer_add(text, part.data, part.length - message.length - strlen(space));
-        buffer_add_char(text, ' ');
-    }
-    buffer_add(text, message.data, message.length);
-    buffer_add_char(text, '\n');
-}
-
 /* Gives the log's own words for a crash or a failure, or NULL. The caller frees them. */
 static char *take_messages(struct span rest, const char *mark, struct buffer *text)
 {
@@ -66,7 +54,8 @@ static char *take_messages(struct span rest, const char *mark, struct buffer *te
     for (struct span line; span_take_line(&rest, &line);) {
         const struct log_line logged = log_line_read(layouts, line);
         log_trouble_read(trouble, &logged, span_contains(logged.message, mark));
-        add_message(text, logged.message);
+        buffer_add_span(text, logged.message);
+        buffer_add_char(text, '\n');
     }
     const struct troubles found = log_trouble_so_far(trouble);
     const char *words = *found.crash ? found.crash : found.failure;
@@ -114,26 +103,21 @@ static void add_lengths(struct buffer *test, const struct token_run *run)
         add_setting(test, "depth", format_whole(run->depth.value).text);
 }
 
-static int by_text(const void *left, const void *right)
-{
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 /* In an order of its own, since builds and tools such as jq change the file's. */
 static char *name_test(const struct token_run *run, json_t *survey)
 {
-    VECTOR(const char *) varied = {0};
+    string_list varied = {0};
     const char *key;
     json_t *value;
     json_object_foreach (run->settings, key, value) {
         if (json_is_null(json_object_get(survey, key)))
-            *vector_push(&varied) = key;
+            strings_add(&varied, key);
     }
-    vector_sort(&varied, by_text);
+    strings_sort(&varied);
     struct buffer test = {0};
     for (size_t i = 0; i < varied.count; i++)
         add_setting(&test, varied.items[i], json_text(run->settings, varied.items[i]));
-    free(varied.items);
+    strings_release(&varied);
     add_lengths(&test, run);
     if (test.length == 0)
         buffer_add_text(&test, "default");
@@ -280,11 +264,10 @@ bool token_runs_read(const struct token_tool *tool, struct input *input, recordi
                           format_size(LARGEST_LOG).text);
     struct buffer text = {0};
     char *trouble = take_messages(whole, tool->mark, &text);
-    struct token_log log = {.text = {buffer_text(&text), text.length}, .seen = json_object()};
+    buffer_set_length(&text, profile_make_plain(text.data, text.length).length);
+    struct token_log log = {.text = buffer_span(&text), .seen = json_object()};
     tool->parse(&log, error);
-    if (log.runs.count > MOST_RECORDINGS)
-        fail_input(error, "the file holds more than %d runs; split it into smaller files",
-                   MOST_RECORDINGS);
+    profile_check_run_count(log.runs.count, error);
     for (size_t i = 0; i < log.runs.count; i++) {
         if (json_object_size(log.runs.items[i].settings) > MOST_SETTINGS)
             fail_input(error, "a test has more than %d settings; check that it is the right file",

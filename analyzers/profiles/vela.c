@@ -5,6 +5,7 @@
 #include "analyzers/profiles/profile.h"
 
 #include <stdlib.h>
+#include <strings.h>
 
 enum { LONGEST_NAME = 200 };
 
@@ -30,14 +31,21 @@ static struct span text_in(const struct report *report, const char *column)
     return (struct span){cell, strnlen(cell, LONGEST_NAME)};
 }
 
-/* Negative if it is no amount. */
+/* Negative if it is no amount, which is an error unless it is absent, or a share of nothing. */
 static double number_in(struct report *report, const char *column)
 {
     struct span text = text_in(report, column);
     char *cell =
         xstrndup(text.data, text.length - (strchr(column, '%') && span_ends_with(text, "%")));
     double value;
-    bool is_amount = table_number(&report->table, cell, &value, report->error) && value < 0x1p52;
+    bool is_amount =
+        table_number(&report->table, cell, &value, report->error) && value >= 0 && value < 0x1p52;
+    if (!is_amount && table_column(&report->table, column) < report->table.row.starts.count &&
+        strcasecmp(cell, "nan") != 0)
+        fail_input(report->error,
+                   "'%.40s' in the column %s is not a number that Vela writes; correct it, or copy "
+                   "the report again",
+                   cell, column);
     free(cell);
     return is_amount ? value : -1;
 }

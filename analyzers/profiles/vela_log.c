@@ -1,9 +1,6 @@
 /* What Arm's Vela compiler prints: a warning for each operator that it leaves, and a summary. */
-#include "analyzers/profiles/profile.h"
+#include "analyzers/profiles/tool_log.h"
 
-#include "base/log_trouble.h"
-#include "base/number.h"
-#include "base/pattern.h"
 #include "base/text.h"
 
 #include <stdlib.h>
@@ -40,11 +37,8 @@ struct compilation {
 };
 
 struct log {
-    recording_list *runs;
-    struct pattern *patterns[KIND_COUNT];
-    struct log_trouble *trouble;
+    struct tool_log base;
     struct compilation now;
-    unsigned tools; /* whose lines it holds */
 };
 
 static enum certainty recognise(struct span start)
@@ -55,17 +49,9 @@ static enum certainty recognise(struct span start)
                                         ". Placing on CPU",
                                         "' is a CPU only op",
                                         " cycles/batch",
-                                        "Compilation may be invalid or non-optimal"};
-    for (size_t i = 0; i < COUNT_OF(marks); i++) {
-        if (span_contains(start, marks[i]))
-            return PROBABLY;
-    }
-    return CERTAINLY_NOT;
-}
-
-static struct recording *current_run(const struct log *log)
-{
-    return &log->runs->items[log->runs->count - 1];
+                                        "Compilation may be invalid or non-optimal",
+                                        NULL};
+    return has_any_mark(start, marks) ? PROBABLY : CERTAINLY_NOT;
 }
 
 static void state_split(json_t *stated, const struct compilation *now)
@@ -100,11 +86,12 @@ static void state_cycles(struct recording *run, const struct compilation *now)
             plural_of(now->cpu.value));
 }
 
-static void finish_run(struct log *log)
+static bool finish_run(void *state)
 {
-    struct recording *run = current_run(log);
+    struct log *log = state;
+    struct recording *run = log->base.run;
     struct compilation *now = &log->now;
-    const struct troubles found = log_trouble_so_far(log->trouble);
+    const struct troubles found = log_trouble_so_far(log->base.trouble);
     json_set_text(run->delegation, "delegate", "ethos-u");
     json_set_text(run->delegation, "naming_step",
                   "keep all of Vela's output, with the warnings above its summary");
@@ -119,19 +106,13 @@ static void finish_run(struct log *log)
     }
     if (now->owes_cycles && !now->cycles.is_set)
         recording_doubt(run, "the output ends before Vela's 'Total cycles' line");
-    if (now->reached == LEFT && json_object_size(now->left) == 0 && !run->failure)
-        recording_release(&log->runs->items[--log->runs->count]);
-    log_trouble_next_run(log->trouble);
+    bool is_a_run = now->reached > LEFT || json_object_size(now->left) > 0 || run->failure;
     json_decref(now->left);
     json_decref(now->types);
     free(now->unexplained);
     free(now->accelerator);
-}
-
-static void start_run(struct log *log)
-{
-    recordings_add(log->runs);
-    log->now = (struct compilation){.left = json_object(), .types = json_object()};
+    *now = (struct compilation){0};
+    return is_a_run;
 }
 
 static char *printable_copy(struct span text)
@@ -145,7 +126,7 @@ static char *printable_copy(struct span text)
 /* The first reason for each type stays. */
 static void explain(struct log *log, struct span reason)
 {
-    json_t *refused = json_member_object(current_run(log)->delegation, "refused");
+    json_t *refused = json_member_object(log->base.run->delegation, "refused");
     char *words = printable_copy(reason);
     if (!*json_text(refused, log->now.unexplained))
         json_set_text(refused, log->now.unexplained, words);
@@ -157,6 +138,10 @@ static void read_warning(struct log *log, const struct pattern *match)
     struct compilation *now = &log->now;
     if (json_object_size(now->types) == MOST_TYPES || json_object_size(now->left) == MOST_OPERATORS)
         return;
+    if (!now->left) {
+        now->left = json_object();
+        now->types = json_object();
+    }
     now->unexplained = printable_copy(pattern_group(match, 1));
     char *key = xprintf("%s %.*s", now->unexplained, SPAN_ARGS(pattern_group(match, 2)));
     if (!json_has(now->left, key))
@@ -168,18 +153,21 @@ static void read_warning(struct log *log, const struct pattern *match)
 
 static struct optional amount_in(const struct pattern *match, size_t group, struct error *error)
 {
-    double value;
-    return number_parse(pattern_group(match, group), &value, error) && value >= 0 && value < 0x1p52
-               ? optional_of(value)
-               : (struct optional){0};
+    char *text = printable_copy(pattern_group(match, group));
+    double value = 0;
+    if (!table_number(&(struct table){0}, text, &value, error) || value < 0 || value >= 0x1p52)
+        fail_input(error, "'%s' is not a count, as Vela prints here; copy Vela's output again",
+                   text);
+    free(text);
+    return optional_of(value);
 }
 
-static void read_summary(struct log *log, enum line_kind kind, struct error *error)
+static void read_summary(struct log *log, enum line_kind kind, const struct pattern *match,
+                         struct error *error)
 {
-    const struct pattern *match = log->patterns[kind];
     struct compilation *now = &log->now;
     if (kind == NETWORK)
-        current_run(log)->stated.workload.model.name = printable_copy(pattern_group(match, 1));
+        log->base.run->stated.workload.model.name = printable_copy(pattern_group(match, 1));
     else if (kind == ACCELERATOR)
         now->accelerator = printable_copy(pattern_group(match, 1));
     else
@@ -190,52 +178,39 @@ static void read_summary(struct log *log, enum line_kind kind, struct error *err
         now->npu = optional_of(MAX(amount_in(match, 2, error).value - now->cpu.value, 0));
 }
 
-static void read_line(void *state, struct log_line line, bool is_ended, struct error *error)
+static void read_line(void *state, struct log_line logged, struct line line, struct error *error)
 {
-    (void)is_ended;
+    (void)line;
     struct log *log = state;
-    struct span text = span_trim(line.message);
-    /* Vela speaks of TensorFlow Lite too. */
-    if (!span_contains(text, "TensorFlow Lite") || span_contains(text, "Lite delegate"))
-        log->tools |= profile_tools_in(text);
+    struct span text = span_trim(logged.message);
+    const struct pattern *match = NULL;
     enum line_kind kind = 0;
-    while (kind < KIND_COUNT && !pattern_find(log->patterns[kind], text))
+    while (kind < KIND_COUNT && !(match = wording_find(&log->base.wordings, wordings[kind], text)))
         kind++;
     if (kind == REASON && log->now.unexplained)
-        explain(log, pattern_group(log->patterns[kind], 1));
+        explain(log, pattern_group(match, 1));
     set_text(&log->now.unexplained, NULL);
     log->now.owes_cycles |=
         span_starts_with(text, "Network Tops/s") || span_starts_with(text, "NPU cycles");
     /* A failure after a whole summary is that of the next compilation. */
     bool follows_whole = log->now.npu.is_set && span_starts_with(text, "Traceback (most recent");
-    if (follows_whole || (kind < REASON && log->now.reached > LEFT && kind <= log->now.reached)) {
-        finish_run(log);
-        start_run(log);
-    }
-    log_trouble_read(log->trouble, &line, false);
+    if (follows_whole || (kind < REASON && log->now.reached > LEFT && kind <= log->now.reached))
+        tool_log_next_run(&log->base);
+    log_trouble_read(log->base.trouble, &logged, false);
     if (kind >= REASON)
         return;
     log->now.reached = kind;
     if (kind == LEFT)
-        read_warning(log, log->patterns[kind]);
+        read_warning(log, match);
     else
-        read_summary(log, kind, error);
+        read_summary(log, kind, match, error);
 }
 
 static bool read_log(struct input *input, recording_list *runs, struct error *error)
 {
-    struct log log = {.runs = runs, .trouble = log_trouble_new()};
-    for (size_t i = 0; i < KIND_COUNT; i++)
-        log.patterns[i] = pattern_builtin(wordings[i]);
-    size_t first = runs->count;
-    start_run(&log);
-    profile_read_lines(input, runs, read_line, &log, error);
-    finish_run(&log);
-    profile_note_tools(runs, first, log.tools & ~(unsigned)TOOL_VELA);
-    for (size_t i = 0; i < KIND_COUNT; i++)
-        pattern_free(log.patterns[i]);
-    log_trouble_free(log.trouble);
-    return !error->kind;
+    struct log log = {
+        .base = {.tool = TOOL_VELA, .read_line = read_line, .finish_run = finish_run}};
+    return tool_log_read(&log.base, input, runs, error);
 }
 
 const struct profile_format vela_log_format = {

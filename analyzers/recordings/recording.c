@@ -40,7 +40,7 @@ void recording_note(struct recording *recording, const char *format, ...)
     buffer_vprintf(&note, format, arguments);
     va_end(arguments);
     json_array_append_new(json_member_array(recording->details, "notes"),
-                          json_printable((struct span){note.data, note.length}));
+                          json_printable(buffer_span(&note)));
     buffer_release(&note);
 }
 
@@ -88,7 +88,7 @@ static const struct profile_format *read_unless_trace(struct input *input,
     struct span ahead = input_peek(input, RECOGNITION_BYTES);
     struct buffer kept = {0};
     buffer_add(&kept, ahead.data, MIN(ahead.length, RECOGNITION_BYTES));
-    struct span start = {buffer_text(&kept), kept.length};
+    struct span start = buffer_span(&kept);
 
     enum certainty as_trace, as_profile;
     const struct trace_format *trace_format = trace_format_of(start, &as_trace);
@@ -152,8 +152,8 @@ static const struct profile_format *read_as(const struct profile_format *known,
                                             struct error *error)
 {
     struct input input;
-    bool started = (known && known->is_table ? stored_start_table : stored_start)(
-        source->stored, source->entry, &input, error);
+    bool started =
+        stored_start_as(source->stored, source->entry, known && known->is_table, &input, error);
     const struct profile_format *format =
         started ? read_unless_trace(&input, known, source, list, error) : NULL;
     input_release(&input);
@@ -171,7 +171,7 @@ static const struct profile_format *find_late_format(struct trace_source source)
     struct input input;
     const struct profile_format *found =
         stored_start(source.stored, source.entry, &input, &(struct error){0})
-            ? profile_find_late(&input)
+            ? profile_find_late(&input, false)
             : NULL;
     input_release(&input);
     return found;
@@ -256,10 +256,11 @@ bool recordings_read_tests(const char *path, struct span bytes, recording_list *
     struct input searched, input;
     input_init(&searched, source_of_memory(bytes));
     input_init(&input, source_of_memory(bytes));
-    const struct profile_format *format =
-        input_unwrap(&searched, &(struct error){0}) ? profile_find_token_tests(&searched) : NULL;
+    const struct profile_format *format = input_unwrap(&searched, false, &(struct error){0})
+                                              ? profile_find_late(&searched, true)
+                                              : NULL;
     size_t first = list->count;
-    if (format && input_unwrap(&input, error))
+    if (format && input_unwrap(&input, false, error))
         format->read(&input, list, error);
     if (format && (input.error.kind || input.source->cut_off))
         fail_input(error, "the compressed data is cut off or damaged; copy it again");

@@ -1,5 +1,11 @@
 #include "analyzers/timeline/accounting.h"
 
+void accounting_follow(struct timeline *timeline, struct thread *thread)
+{
+    thread->is_followed = true;
+    *vector_push(&timeline->followed) = (uint32_t)(thread - timeline->threads.items);
+}
+
 void accounting_set_worker(struct timeline *timeline, struct thread *thread, bool is_worker)
 {
     tally_state(timeline, thread, timeline->last_ns);

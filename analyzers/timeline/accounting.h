@@ -58,6 +58,8 @@ static inline void tally_state(struct timeline *timeline, struct thread *thread,
     thread->since_contended_ns = contended_ns;
 }
 
+void accounting_follow(struct timeline *timeline, struct thread *thread);
+
 static inline void enter_state(struct timeline *timeline, struct thread *thread,
                                enum thread_state state, int64_t now_ns)
 {
@@ -68,6 +70,8 @@ static inline void enter_state(struct timeline *timeline, struct thread *thread,
         count_worker(timeline, thread->state, state, now_ns);
         clips_note_waiting(&timeline->clips, thread->worker_number);
     }
+    if (__builtin_expect(!thread->is_followed, 0))
+        accounting_follow(timeline, thread);
     thread->state = (uint8_t)state;
     thread->since_ns = now_ns;
 }

@@ -21,7 +21,7 @@ static const struct {
 
 const char *delegate_family(struct span name)
 {
-    char *text = xstrndup(name.data, name.length);
+    char *text = span_copy(name);
     const char *family = "";
     for (size_t i = 0; i < COUNT_OF(families) && !*family; i++) {
         if (strcasestr(text, families[i].mark))

@@ -140,10 +140,15 @@ void scheduling_cpu_time(struct timeline *timeline, const struct event *event)
  */
 void scheduling_lose_track(struct timeline *timeline, const struct event *event)
 {
-    for (size_t i = 0; i < timeline->threads.count; i++) {
-        struct thread *thread = &timeline->threads.items[i];
-        if (thread->state != THREAD_RUNNING || thread->cpu == event->cpu)
+    size_t kept = 0;
+    for (size_t i = 0; i < timeline->followed.count; i++) {
+        struct thread *thread = &timeline->threads.items[timeline->followed.items[i]];
+        thread->is_followed = thread->state == THREAD_RUNNING && thread->cpu != event->cpu;
+        if (thread->is_followed)
+            timeline->followed.items[kept++] = timeline->followed.items[i];
+        else
             forget_state(timeline, thread, event->time_ns);
     }
+    timeline->followed.count = kept;
     timeline->cpus[event->cpu].known = false;
 }

@@ -48,11 +48,14 @@ struct thread {
     bool in_workload;   /* belongs to the chosen process, or to a descendant */
     bool wait_is_extra; /* its present wait is one that Perfetto's trace processor leaves out */
     uint16_t cpu;
+    bool is_followed; /* it is among `followed` */
     uint32_t id;
     int64_t since_ns, since_inside_ns, since_contended_ns;
     int64_t running_ns, runnable_ns, extra_runnable_ns;
 
     uint32_t pid, parent; /* 0 if unknown */
+    /* A main thread depends on its parent, and any other on its process. Positions count from 1. */
+    uint32_t depends_on, previous_sibling, next_sibling;
     uint32_t name, process_name;
     uint32_t worker_number; /* its position in `clips.workers`, if it has been one */
     int64_t first_ran_ns;   /* 0 if it never did */
@@ -141,6 +144,8 @@ struct timeline {
     const struct trace_options *options;
     VECTOR(struct thread) threads;
     struct map thread_positions;
+    struct map first_dependants; /* by a process's id; see `depends_on` */
+    VECTOR(uint32_t) followed;   /* every thread whose state is known, and some others */
     VECTOR(struct name_state) name_states;
     struct cpu cpus[MOST_CPUS];
     size_t cpus_switched; /* one more than the highest that has had a switch */

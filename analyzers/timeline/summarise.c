@@ -1,8 +1,7 @@
 #include "analyzers/timeline/summarise.h"
 
 #include "analyzers/timeline/choice.h"
-#include "analyzers/timeline/summarise_contents.h"
-#include "analyzers/timeline/summarise_inferences.h"
+#include "analyzers/timeline/summarise_parts.h"
 #include "analyzers/timeline/timeline.h"
 #include "analyzers/traces/pipeline.h"
 #include "analyzers/traces/reader.h"

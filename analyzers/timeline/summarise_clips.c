@@ -1,7 +1,9 @@
-#include "analyzers/timeline/summarise_clips.h"
+/* Chooses among the clips that were held, and writes them as columns of small numbers. */
+#include "analyzers/timeline/summarise_parts.h"
 
 #include "analyzers/stats/stats.h"
 #include "analyzers/timeline/threads.h"
+#include "analyzers/timeline/usual_time.h"
 #include "base/clock.h"
 #include "formats/perfetto.h"
 
@@ -166,9 +168,7 @@ static json_t *write_clip(struct writer *writer, const struct clip *clip,
 
 json_t *summarise_clips(const struct timeline *timeline, const struct trace_summary *summary)
 {
-    series times = {0};
-    for (size_t i = summary->warmup; i < summary->inferences.count; i++)
-        *vector_push(&times) = (double)summary->inferences.items[i].duration_ns;
+    series times = inference_durations(&summary->inferences, summary->warmup);
     if (times.count == 0)
         return NULL;
     double median_ns = stats_median(times.items, times.count),

@@ -1,4 +1,5 @@
-#include "analyzers/timeline/summarise_contents.h"
+/* What a trace holds, whatever ran in it. */
+#include "analyzers/timeline/summarise_parts.h"
 
 #include "analyzers/timeline/ranking.h"
 #include "analyzers/timeline/threads.h"

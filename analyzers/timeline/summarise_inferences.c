@@ -1,22 +1,11 @@
-#include "analyzers/timeline/summarise_inferences.h"
+/* The chosen process's inferences, and the operators and memory in those after warm-up. */
 
 #include "analyzers/stats/stats.h"
-#include "analyzers/timeline/summarise_clips.h"
-#include "analyzers/timeline/summarise_threads.h"
+#include "analyzers/timeline/summarise_parts.h"
 #include "analyzers/timeline/threads.h"
 #include "analyzers/timeline/usual_time.h"
 
 #include <stdlib.h>
-
-static size_t find_warmup(const inference_list *inferences)
-{
-    double *times = xcalloc(inferences->count, sizeof *times);
-    for (size_t i = 0; i < inferences->count; i++)
-        times[i] = (double)inferences->items[i].duration_ns;
-    size_t warmup = warmup_length(times, inferences->count);
-    free(times);
-    return warmup;
-}
 
 /*
  * Subtract the first checkpoint of the tally that covers the warm-up, or else the last that still
@@ -69,24 +58,17 @@ static void summarise_operators(const struct timeline *timeline, struct operator
             meaning.from_tflite || meaning.from_ggml || meaning.role == ROLE_OPERATOR;
         if (meaning.from_ggml)
             operators->naming = NODES_BY_LAYER;
-        *vector_push(&operators->all) = (struct operator_time){
-            .role = meaning.role,
-            .node = meaning.node,
-            .subgraph = meaning.subgraph,
-            .time_ns =
-                (double)MAX(tally_get(steady, TALLY_OPERATORS, i * OPERATOR_COLUMNS + OPERATOR_NS),
-                            0) /
-                count,
-            .calls =
-                (double)tally_get(steady, TALLY_OPERATORS, i * OPERATOR_COLUMNS + OPERATOR_CALLS) /
-                count,
-            .gap_before_ns =
-                (double)tally_get(steady, TALLY_OPERATORS, i * OPERATOR_COLUMNS + OPERATOR_GAP_NS) /
-                count,
-        };
-        name_operator(&operators->all.items[i], &meaning);
-        find_usual_time(&operators->all.items[i], &timeline->operators.items[i],
-                        timeline->inference_count);
+        size_t row = i * OPERATOR_COLUMNS;
+        struct operator_time *part = vector_push(&operators->all);
+        *part = (struct operator_time){
+            .role = meaning.role, .node = meaning.node, .subgraph = meaning.subgraph};
+        part->time_ns =
+            (double)MAX(tally_get(steady, TALLY_OPERATORS, row + OPERATOR_NS), 0) / count;
+        part->calls = (double)tally_get(steady, TALLY_OPERATORS, row + OPERATOR_CALLS) / count;
+        part->gap_before_ns =
+            (double)tally_get(steady, TALLY_OPERATORS, row + OPERATOR_GAP_NS) / count;
+        name_operator(part, &meaning);
+        find_usual_time(part, &timeline->operators.items[i], timeline->inference_count);
     }
     operators->inference_ns = (double)tally_get(steady, TALLY_TOTALS, TOTAL_INFERENCE_NS) / count;
     operators->tail_ns = (double)tally_get(steady, TALLY_TOTALS, TOTAL_TAIL_NS) / count;
@@ -120,7 +102,9 @@ void summarise_inference_times(struct timeline *timeline, struct trace_summary *
     summary->inferences = timeline->inferences;
     timeline->inferences = (inference_list){0};
     summary->inference_count = timeline->inference_count;
-    summary->warmup = find_warmup(&summary->inferences);
+    series times = inference_durations(&summary->inferences, 0);
+    summary->warmup = warmup_length(times.items, times.count);
+    free(times.items);
     drop_warmup(timeline, summary->warmup);
 
     for (size_t i = 0; i < timeline->threads.count; i++) {

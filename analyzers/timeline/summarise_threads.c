@@ -1,4 +1,5 @@
-#include "analyzers/timeline/summarise_threads.h"
+/* How the workload's threads fared in the inferences after warm-up, and who competed with them. */
+#include "analyzers/timeline/summarise_parts.h"
 
 #include "analyzers/timeline/threads.h"
 #include "base/file.h"

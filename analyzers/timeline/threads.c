@@ -88,31 +88,64 @@ void threads_classify(struct timeline *timeline, uint32_t position)
         timeline->learnt_too_late |= has_been_tallied(timeline, position);
         accounting_set_worker(timeline, thread, is_worker);
     }
-    if (in_workload != thread->in_workload) {
-        thread->in_workload = in_workload;
-        timeline->learnt_too_late |= thread->memory && timeline->footprint.by_inference.count > 0;
+    if (in_workload != thread->in_workload && thread->memory) {
+        /* The workload's memory is that of its processes. */
+        struct footprint *footprint = &timeline->footprint;
+        footprint->level_bytes +=
+            in_workload ? thread->memory->level_bytes : -thread->memory->level_bytes;
+        footprint->seen |= in_workload && thread->memory->level_bytes > 0;
+        timeline->learnt_too_late |= footprint->by_inference.count > 0;
     }
+    thread->in_workload = in_workload;
 }
 
-/* The workload's memory is that of its processes, which may just have changed. */
-static void recount_memory(struct timeline *timeline)
+/* 0 if it has none. */
+static uint32_t first_dependant(const struct timeline *timeline, uint32_t pid)
 {
-    struct footprint *footprint = &timeline->footprint;
-    footprint->level_bytes = 0;
-    for (size_t i = 0; i < timeline->threads.count; i++) {
-        const struct thread *process = &timeline->threads.items[i];
-        if (process->in_workload && process->memory) {
-            footprint->level_bytes += process->memory->level_bytes;
-            footprint->seen |= process->memory->level_bytes > 0;
-        }
+    uint32_t first = map_get(&timeline->first_dependants, pid);
+    return first == MAP_MISSING ? 0 : first;
+}
+
+void threads_link(struct timeline *timeline, uint32_t position)
+{
+    struct thread *threads = timeline->threads.items, *thread = &threads[position];
+    if (thread->next_sibling)
+        threads[thread->next_sibling - 1].previous_sibling = thread->previous_sibling;
+    if (thread->previous_sibling)
+        threads[thread->previous_sibling - 1].next_sibling = thread->next_sibling;
+    else if (thread->depends_on)
+        map_put(&timeline->first_dependants, thread->depends_on, thread->next_sibling);
+
+    thread->depends_on = process_of(thread) == thread->id ? thread->parent : thread->pid;
+    if (timeline->first_dependants.count > MOST_TRACKS) {
+        timeline->passed_limits |= LIMIT_TRACKS;
+        thread->depends_on = 0;
     }
+    thread->previous_sibling = 0;
+    thread->next_sibling = first_dependant(timeline, thread->depends_on);
+    if (thread->next_sibling)
+        threads[thread->next_sibling - 1].previous_sibling = position + 1;
+    if (thread->depends_on)
+        map_put(&timeline->first_dependants, thread->depends_on, position + 1);
+}
+
+/* It goes on only past a thread that changed, so it ends even if parents form a circle. */
+static void classify_with_dependants(struct timeline *timeline, uint32_t position)
+{
+    const struct thread *threads = timeline->threads.items;
+    bool was_in_workload = threads[position].in_workload;
+    threads_classify(timeline, position);
+    if (threads[position].in_workload == was_in_workload)
+        return;
+    for (uint32_t next = first_dependant(timeline, threads[position].id); next;
+         next = threads[next - 1].next_sibling)
+        classify_with_dependants(timeline, next - 1);
 }
 
 void threads_classify_all(struct timeline *timeline)
 {
     for (uint32_t position = 0; position < timeline->threads.count; position++)
         threads_classify(timeline, position);
-    recount_memory(timeline);
 }
 
 uint32_t threads_add(struct timeline *timeline, uint32_t id)
@@ -136,6 +169,7 @@ void threads_set_process(struct timeline *timeline, uint32_t position, uint32_t 
     /* Until now, its memory was counted as if the thread were a process. */
     timeline->learnt_too_late |= thread->memory && pid != thread->id && timeline->has_chosen;
     thread->pid = pid;
+    threads_link(timeline, position);
     threads_classify(timeline, position);
 }
 
@@ -145,8 +179,8 @@ static void set_parent(struct timeline *timeline, uint32_t position, uint32_t pa
     if (parent == 0 || process->parent == parent)
         return;
     process->parent = parent;
-    if (descends_from_chosen(timeline, process->id) != process->in_workload)
-        threads_classify_all(timeline);
+    threads_link(timeline, position);
+    classify_with_dependants(timeline, position);
 }
 
 static void learn_start(struct timeline *timeline, uint32_t position, const struct event *event)

@@ -8,6 +8,8 @@
 uint32_t threads_add(struct timeline *timeline, uint32_t id);
 void threads_learn(struct timeline *timeline, const struct event *event);
 void threads_set_process(struct timeline *timeline, uint32_t position, uint32_t pid);
+void threads_link(struct timeline *timeline,
+                  uint32_t position); /* after `pid` or `parent` changed */
 void threads_classify(struct timeline *timeline, uint32_t position);
 void threads_classify_all(struct timeline *timeline);
 const struct thread *threads_find(const struct timeline *timeline, uint32_t id);

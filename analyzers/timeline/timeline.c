@@ -23,14 +23,14 @@ struct timeline *timeline_new(const struct names *names, const struct trace_opti
 
 void timeline_free(struct timeline *timeline)
 {
-    if (!timeline)
-        return;
     for (size_t i = 0; i < timeline->threads.count; i++) {
         free(timeline->threads.items[i].slices.items);
         free(timeline->threads.items[i].memory);
     }
     free(timeline->threads.items);
     map_release(&timeline->thread_positions);
+    map_release(&timeline->first_dependants);
+    free(timeline->followed.items);
     free(timeline->name_states.items);
     free(timeline->open_inferences.items);
     free(timeline->inferences.items);
@@ -59,6 +59,7 @@ struct timeline *timeline_with_hindsight(const struct timeline *first)
                             .name = known->name,
                             .process_name = known->process_name,
                             .runs_inferences = known->runs_inferences};
+        threads_link(timeline, position);
     }
     return timeline;
 }

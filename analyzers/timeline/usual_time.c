@@ -24,3 +24,11 @@ void usual_time_set(struct operator_time *part, double *times_ns, size_t count)
         part->typical_error =
             stats_deviation(times_ns, kept) / sqrt((double)kept) / part->typical_ns;
 }
+
+series inference_durations(const inference_list *inferences, size_t first)
+{
+    series times = {0};
+    for (size_t i = first; i < inferences->count; i++)
+        *vector_push(&times) = (double)inferences->items[i].duration_ns;
+    return times;
+}

@@ -49,10 +49,16 @@ static inline void reading_mark_cut(struct reading *reading)
     reading->cut_off = true;
 }
 
+static inline void reading_note_loss(struct reading *reading, enum loss_kind kind, int64_t count)
+{
+    if (count > 0)
+        emit(reading->sink,
+             (struct event){.kind = EVENT_LOSS_SOMEWHERE, .detail = (uint8_t)kind, .value = count});
+}
+
 static inline void reading_note_unreadable(struct reading *reading)
 {
-    emit(reading->sink,
-         (struct event){.kind = EVENT_LOSS_SOMEWHERE, .detail = LOSS_UNREADABLE, .value = 1});
+    reading_note_loss(reading, LOSS_UNREADABLE, 1);
 }
 
 #endif

@@ -19,13 +19,9 @@ bool trace_source_read(struct trace_source source, struct reading *reading, stru
         if (input.source->cut_off)
             reading_mark_cut(reading);
     }
-    /* Whatever the reader made of a stream that failed, the stream's failure is the cause. */
-    if (input.error.kind)
-        *error = input.error;
-    input_release(&input);
     reading->input = NULL;
     reading->sink = NULL;
-    return !error->kind;
+    return input_finish(&input, error);
 }
 
 size_t trace_source_window(struct trace_source source, enum sorter_mode mode)

@@ -111,7 +111,7 @@ static void note_origin(struct objects *objects, const struct chrome_record *rec
         add_string(text, unescaped(series, &objects->scratch));
     }
     event->other = text->length < LONGEST_NAME_BYTES
-                       ? names_add(&objects->origins, (struct span){text->data, text->length})
+                       ? names_add(&objects->origins, buffer_span(text))
                        : NAME_OVERFLOW;
     event->cpu = event->other == NAME_OVERFLOW ? 0 : HAS_ORIGIN;
     buffer_set_length(text, 0);
@@ -138,7 +138,7 @@ static void take_object(struct reader_hooks *hooks, const struct chrome_record *
         buffer_add(&objects->text, object.data, object.length);
     else
         add_repaired(objects, record);
-    spool_add(&cutter->spool, (struct span){objects->text.data, objects->text.length});
+    spool_add(&cutter->spool, buffer_span(&objects->text));
     buffer_set_length(&objects->text, 0);
 }
 
@@ -208,7 +208,7 @@ static void write_excerpt(struct reader_hooks *hooks, struct byte_sink *sink)
     if (objects->lines.has_events) {
         byte_sink_add(sink, span_of(",\n\"systemTraceEvents\":\""));
         lines_write_events(&objects->lines, sink);
-        lines_write_tables(&objects->lines, sink);
+        byte_sink_add(sink, buffer_span(&objects->lines.tables));
         byte_sink_add(sink, span_of("\""));
     }
     byte_sink_add(sink, span_of("}\n"));

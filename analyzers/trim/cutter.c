@@ -15,8 +15,8 @@ static bool crosses_an_edge(struct cutter *cutter, const struct event *slice)
     int64_t end_ns = slice->time_ns + slice->value;
     if (region->kind == REGION_INSIDE)
         return end_ns > region->to_ns;
-    return region->stretch < cutter->stretches->count &&
-           end_ns >= cutter->stretches->items[region->stretch].start_ns;
+    return region->stretch < cutter->options->stretches->count &&
+           end_ns >= cutter->options->stretches->items[region->stretch].start_ns;
 }
 
 void cutter_pass_on(struct cutter *cutter)
@@ -44,9 +44,7 @@ struct cutter *cutter_new(struct reading *reading, const struct trim_options *tr
     cutter->sink = (struct event_sink){
         .events = cutter->record, .capacity = RECORD_EVENTS, .flush = take_events};
     cutter->reading = reading;
-    cutter->stretches = trim_options->stretches;
-    cutter->patterns = trim_options->patterns;
-    cutter->cut_transactions = trim_options->cut_transactions;
+    cutter->options = trim_options;
     cutter->edges = edges_new(trim_options, reading->names);
     cutter->sorter = sorter_new(mode, window_events, edges_consume, cutter->edges);
     spool_init(&cutter->spool, trim_options->stretches->count);
@@ -57,8 +55,6 @@ struct cutter *cutter_new(struct reading *reading, const struct trim_options *tr
 
 void cutter_free(struct cutter *cutter)
 {
-    if (!cutter)
-        return;
     sorter_free(cutter->sorter);
     edges_free(cutter->edges);
     spool_release(&cutter->spool);
@@ -83,7 +79,7 @@ bool cutter_finish(struct cutter *cutter, struct error *error)
 
 void cutter_find_region(struct cutter *cutter, int64_t time_ns)
 {
-    const stretch_list *stretches = cutter->stretches;
+    const stretch_list *stretches = cutter->options->stretches;
     size_t next = stretches_next(stretches, time_ns);
     struct region region = {REGION_FAR, next,
                             next ? stretches->items[next - 1].end_ns + 1 : INT64_MIN, INT64_MAX};
@@ -122,7 +118,7 @@ static bool starts_an_inference(const struct cutter *cutter, const struct event 
     if (event->kind != EVENT_BEGIN && event->kind != EVENT_ASYNC_BEGIN)
         return false;
     enum slice_role role =
-        meaning_of(names_text(cutter->reading->names, event->name), cutter->patterns).role;
+        meaning_of(names_text(cutter->reading->names, event->name), cutter->options->patterns).role;
     return role == ROLE_INFERENCE || role == ROLE_SUBMISSION;
 }
 
@@ -134,7 +130,7 @@ bool cutter_drops_binder_step(struct cutter *cutter, struct event step)
     step.from_kernel = true;
     emit(&cutter->sink, step);
     cutter_pass_on(cutter);
-    return map_get(cutter->cut_transactions, (uint32_t)step.value) != MAP_MISSING;
+    return map_get(cutter->options->cut_transactions, (uint32_t)step.value) != MAP_MISSING;
 }
 
 bool cutter_keeps(struct cutter *cutter, struct spool *spool, int64_t time_ns)

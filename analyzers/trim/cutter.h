@@ -26,9 +26,7 @@ struct region {
 struct cutter {
     struct event_sink sink; /* the events of the record being read */
     struct reading *reading;
-    const stretch_list *stretches;
-    const struct slice_patterns *patterns;
-    const struct map *cut_transactions;
+    const struct trim_options *options;
     struct edges *edges;
     struct sorter *sorter;
     /* Chrome's format has the kernel's text beside its events; the others use only the first. */
@@ -40,7 +38,7 @@ struct cutter {
 
 struct cutter *cutter_new(struct reading *reading, const struct trim_options *trim_options,
                           enum sorter_mode mode, size_t window_events);
-void cutter_free(struct cutter *cutter); /* takes NULL */
+void cutter_free(struct cutter *cutter);
 
 /* Once the reader is done. Afterwards, ask the sorter whether it gave up. */
 bool cutter_finish(struct cutter *cutter, struct error *error);

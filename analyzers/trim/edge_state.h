@@ -75,4 +75,24 @@ struct tracked_thread *edges_thread(struct edges *edges, uint32_t id);
 /* Note that the event's threads appear in the excerpt, which must then name them. */
 void edges_note_appearance(struct edges *edges, const struct event *event);
 
+/* identities.c */
+void identities_learn(struct edges *edges, const struct event *event);
+/* Put the threads and processes that appear in the excerpt at the start of edge 0. */
+void identities_restate(struct edges *edges);
+
+/* running.c */
+void running_follow(struct edges *edges, const struct event *event);
+void running_open(struct edges *edges);
+void running_close(struct edges *edges);
+
+/* levels.c */
+void levels_follow(struct edges *edges, const struct event *event);
+void levels_open(struct edges *edges);
+void levels_finish(struct edges *edges);
+
+/* open_slices.c */
+void open_slices_follow(struct edges *edges, const struct event *event);
+void open_slices_open(struct edges *edges);
+void open_slices_close(struct edges *edges);
+
 #endif

@@ -1,9 +1,6 @@
 #include "analyzers/trim/edges.h"
 
-#include "analyzers/trim/identities.h"
-#include "analyzers/trim/levels.h"
-#include "analyzers/trim/open_slices.h"
-#include "analyzers/trim/running.h"
+#include "analyzers/trim/edge_state.h"
 
 #include <stdlib.h>
 
@@ -27,8 +24,6 @@ struct edges *edges_new(const struct trim_options *trim_options, const struct na
 
 void edges_free(struct edges *edges)
 {
-    if (!edges)
-        return;
     for (size_t i = 0; i < edge_count(edges); i++)
         free(edges->lists[i].items);
     for (size_t i = 0; i < edges->threads.count; i++)

@@ -25,7 +25,7 @@ struct trim_options {
 
 /* Borrows both. */
 struct edges *edges_new(const struct trim_options *trim_options, const struct names *names);
-void edges_free(struct edges *edges); /* takes NULL */
+void edges_free(struct edges *edges);
 
 /* An event_consumer. Give it a whole slice (EVENT_SLICE) only if that crosses an edge. */
 void edges_consume(void *context, const struct event *events, size_t count);

@@ -1,4 +1,5 @@
-#include "analyzers/trim/identities.h"
+/* Threads' names and processes, which a trace may state only once and long before. */
+#include "analyzers/trim/edge_state.h"
 
 #include <stdlib.h>
 

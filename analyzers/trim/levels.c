@@ -1,4 +1,5 @@
-#include "analyzers/trim/levels.h"
+/* Memory and frequency, which hold until they change; and totals of time, which rise evenly. */
+#include "analyzers/trim/edge_state.h"
 
 #include <math.h>
 #include <stdlib.h>

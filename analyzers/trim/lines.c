@@ -88,7 +88,7 @@ static void keep(struct lines *lines, const struct ftrace_line *line)
         free(loss);
     }
     lines->encode(out, line->whole);
-    spool_add(lines->spool, (struct span){out->data, out->length});
+    spool_add(lines->spool, buffer_span(out));
     buffer_set_length(out, 0);
 }
 
@@ -135,11 +135,6 @@ void lines_release(struct lines *lines)
     buffer_release(&lines->scratch);
 }
 
-void lines_write_tables(struct lines *lines, struct byte_sink *sink)
-{
-    byte_sink_add(sink, (struct span){lines->tables.data, lines->tables.length});
-}
-
 static void encode_each(struct lines *lines, struct span text, struct buffer *out)
 {
     for (struct span line; span_take_line(&text, &line);)
@@ -150,7 +145,7 @@ static void encode_edge(void *context, const struct event *event, struct buffer 
 {
     struct lines *lines = context;
     lines_restate(lines->cutter->edges, lines->cutter->reading->names, event, &lines->scratch);
-    encode_each(lines, (struct span){lines->scratch.data, lines->scratch.length}, out);
+    encode_each(lines, buffer_span(&lines->scratch), out);
     buffer_set_length(&lines->scratch, 0);
 }
 
@@ -161,7 +156,7 @@ void lines_write_events(struct lines *lines, struct byte_sink *sink)
                                   "#           TASK-PID    TGID   CPU#      TIMESTAMP  FUNCTION\n";
     struct buffer encoded = {0};
     encode_each(lines, span_of(heading), &encoded);
-    byte_sink_add(sink, (struct span){encoded.data, encoded.length});
+    byte_sink_add(sink, buffer_span(&encoded));
     buffer_release(&encoded);
     spool_write_out(lines->spool, lines->cutter->edges, encode_edge, lines, sink);
 }

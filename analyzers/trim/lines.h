@@ -22,7 +22,8 @@ struct lines {
     struct cutter *cutter;
     struct spool *spool;
     line_encoder *encode;
-    struct buffer tables, scratch;
+    struct buffer tables; /* systrace's, of processes and threads; encoded */
+    struct buffer scratch;
     struct put_off_switch put_off[MOST_CPUS];
     size_t cpu_count, lines_put_off;
     bool has_events;
@@ -32,8 +33,6 @@ void lines_init(struct lines *lines, struct cutter *cutter, struct spool *spool,
                 line_encoder *encode);
 void lines_release(struct lines *lines);
 
-/* Systrace's tables of processes and threads, if it had any. */
-void lines_write_tables(struct lines *lines, struct byte_sink *sink);
 void lines_write_events(struct lines *lines, struct byte_sink *sink);
 
 #endif

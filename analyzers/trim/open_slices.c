@@ -1,4 +1,5 @@
-#include "analyzers/trim/open_slices.h"
+/* Slices that cross an edge. They are cut there, and none may then pass for a measurement. */
+#include "analyzers/trim/edge_state.h"
 
 static enum slice_role role_of(const struct edges *edges, uint32_t name)
 {

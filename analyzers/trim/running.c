@@ -1,4 +1,5 @@
-#include "analyzers/trim/running.h"
+/* Who runs on each CPU, and who waits for one. Far from a stretch, most switches are not shown. */
+#include "analyzers/trim/edge_state.h"
 
 static void enter(struct tracked_thread *thread, int state, const struct event *event)
 {

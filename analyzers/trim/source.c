@@ -15,13 +15,10 @@ static enum certainty recognise(struct trace_source *source, struct error *error
         struct span start = input_peek(&input, RECOGNITION_BYTES);
         start.length = MIN(start.length, RECOGNITION_BYTES);
         source->format = trace_format_of(start, &certainty);
-        if (input.error.kind)
-            *error = input.error;
         if (!source->format)
             fail_as_unrecognised(start, false, error);
     }
-    input_release(&input);
-    return error->kind ? CERTAINLY_NOT : certainty;
+    return input_finish(&input, error) ? certainty : CERTAINLY_NOT;
 }
 
 static bool find_in_archive(const char *wanted, struct trace_source *source, struct error *error)
@@ -76,8 +73,5 @@ bool trim_measure(struct trace_source source, uint64_t most, uint64_t *bytes, st
         uint64_t plain_bytes = input_drain(&input, most);
         *bytes = MAX(*bytes, plain_bytes);
     }
-    if (input.error.kind)
-        *error = input.error;
-    input_release(&input);
-    return !error->kind;
+    return input_finish(&input, error);
 }

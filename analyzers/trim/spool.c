@@ -113,7 +113,7 @@ void spool_write_out(const struct spool *spool, const struct edges *edges, edge_
         const event_list *events = edges_at(edges, insertions[i].edge);
         for (size_t j = 0; j < events->count; j++) {
             encode(context, &events->items[j], &encoded);
-            byte_sink_add(sink, (struct span){encoded.data, encoded.length});
+            byte_sink_add(sink, buffer_span(&encoded));
             buffer_set_length(&encoded, 0);
         }
     }

@@ -43,8 +43,9 @@ static struct reader_hooks *start_page(struct cutter *cutter)
 
 static void write_plain(struct reader_hooks *hooks, struct byte_sink *sink)
 {
-    lines_write_tables((struct lines *)hooks, sink);
-    lines_write_events((struct lines *)hooks, sink);
+    struct lines *lines = (struct lines *)hooks;
+    byte_sink_add(sink, buffer_span(&lines->tables));
+    lines_write_events(lines, sink);
 }
 
 static void write_page(struct reader_hooks *hooks, struct byte_sink *sink)
@@ -56,7 +57,7 @@ static void write_page(struct reader_hooks *hooks, struct byte_sink *sink)
                                 "<p>This page holds only data. Open it in the Perfetto UI.</p>\n"));
     if (lines->tables.length > 0) {
         byte_sink_add(sink, span_of(opening));
-        lines_write_tables(lines, sink);
+        byte_sink_add(sink, buffer_span(&lines->tables));
         byte_sink_add(sink, span_of(closing));
     }
     byte_sink_add(sink, span_of(opening));
@@ -72,15 +73,7 @@ static void free_lines(struct reader_hooks *hooks)
 }
 
 const struct trimmer systrace_trimmer = {
-    .format = &systrace_format,
-    .start = start_plain,
-    .write = write_plain,
-    .free = free_lines,
-};
+    .format = &systrace_format, .start = start_plain, .write = write_plain, .free = free_lines};
 
 const struct trimmer systrace_html_trimmer = {
-    .format = &systrace_html_format,
-    .start = start_page,
-    .write = write_page,
-    .free = free_lines,
-};
+    .format = &systrace_html_format, .start = start_page, .write = write_page, .free = free_lines};

@@ -23,21 +23,11 @@ struct trimming {
 
 static void end_pass(struct trimming *trimming)
 {
-    if (trimming->hooks)
-        trimming->trimmer->free(trimming->hooks);
+    trimming->trimmer->free(trimming->hooks);
     cutter_free(trimming->cutter);
-    trimming->hooks = NULL;
-    trimming->cutter = NULL;
 }
 
-static bool read_once(struct trimming *trimming, struct error *error)
-{
-    trimming->hooks = trimming->trimmer->start(trimming->cutter);
-    return trace_source_read(trimming->source, &trimming->reading, &trimming->cutter->sink,
-                             trimming->hooks, error) &&
-           cutter_finish(trimming->cutter, error);
-}
-
+/* The caller ends the last pass, even on failure. */
 static bool read_until_sure(struct trimming *trimming, const struct trace_options *options,
                             const struct trim_options *trim_options, struct error *error)
 {
@@ -48,7 +38,10 @@ static bool read_until_sure(struct trimming *trimming, const struct trace_option
         struct map *cut = trim_options->cut_transactions;
         size_t known_cuts = cut->count;
         trimming->cutter = cutter_new(&trimming->reading, trim_options, mode, window);
-        if (!read_once(trimming, error))
+        trimming->hooks = trimming->trimmer->start(trimming->cutter);
+        if (!trace_source_read(trimming->source, &trimming->reading, &trimming->cutter->sink,
+                               trimming->hooks, error) ||
+            !cutter_finish(trimming->cutter, error))
             return false;
         bool gave_up = sorter_gave_up(trimming->cutter->sorter);
         if (pass == MOST_PASSES ||

@@ -19,12 +19,10 @@ struct walk {
 
 static bool next_numbered(struct wire *wire, uint32_t number, struct span *bytes)
 {
-    for (struct wire_field field; wire_next(wire, &field);) {
-        *bytes = field.bytes;
-        if (field.number == number)
-            return true;
-    }
-    return false;
+    struct wire_field field = {0};
+    bool found = wire_next_numbered(wire, number, &field);
+    *bytes = field.bytes;
+    return found;
 }
 
 #define FOR_EACH_FIELD(bytes, message, number)          \

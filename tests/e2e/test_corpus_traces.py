@@ -7,7 +7,7 @@ import pytest
 from analysis import analyze, inspect
 from harness import check_of
 
-# Where perfgate knowingly differs from the expected file. docs/traces.md gives the reasons.
+# Where perfgate knowingly differs from the expected file. docs/tested.md gives the reasons.
 ZERO_LENGTH_PAIRS = "traces/json/chrome_x_events.json"
 NAME_WITH_A_QUOTE = "traces/perfetto/a13_pixel6a_compact_sched_full.pftrace"
 MISCOUNTED = "traces/systrace/legacy_2012_jsstring.html"

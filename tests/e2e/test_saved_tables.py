@@ -42,6 +42,9 @@ CHANGES = {
     "thousands spaces": with_thousands("\u00a0"),
     "operator total": lambda text: text.replace(":29\n", ":29\nTotal, 8, 8, 9%, 9%, 0, 3\n"),
     "kilobytes": lambda text: text.replace(" 0.000,", '"1,002.000",'),
+    "spaced kilobytes": lambda text: text.replace(" 0.000,", " 1\u00a0002.000,"),
+    "narrow kilobytes": lambda text: text.replace(" 0.000,", " 1\u202f002.000,"),
+    "full width": lambda text: text.translate({ord(mark): ord(mark) + 0xFEE0 for mark in "():=%"}),
     "sums": lambda text: text + "Total,0.09635,629145600,588,66\n",
     "totals": lambda text: text + "Total" + ",1" * text.partition("\n")[0].count(",") + "\n",
     "no last newline": str.rstrip,
@@ -68,9 +71,9 @@ FILES = {
         "header in capitals",
         "thousands spaces",
     ],
-    "vela/ethos_0_per-layer.csv": [*ANY_TABLE, "thousands spaces"],
+    "vela/ethos_0_per-layer.csv": [*ANY_TABLE, "thousands spaces", "full width"],
     "times/numbered.csv": [*ANY_TABLE, "decimal commas"],
-    "qnn/profile.csv": ["lower case", "totals", "units", "prose", "thousands spaces"],
+    "qnn/profile.csv": ["lower case", "totals", "units", "prose", "thousands spaces", "full width"],
     "benchmark_log/profile.csv": [
         "capitals",
         "second column",
@@ -78,6 +81,9 @@ FILES = {
         "prose",
         "operator total",
         "kilobytes",
+        "spaced kilobytes",
+        "narrow kilobytes",
+        "full width",
     ],
     "onnxruntime_log/result_file.csv": [
         "totals",
@@ -91,7 +97,7 @@ FILES = {
         "short prose",
     ],
     "onnxruntime_log/perf_test.log": ["no-break spaces"],
-    "vela_log/split.log": ["no-break spaces"],
+    "vela_log/split.log": ["no-break spaces", "full width"],
 }
 
 
@@ -115,6 +121,46 @@ def test_an_ambiguous_comma_in_benchmark_models_table_is_refused():
     table = (FIXTURES / "benchmark_log/profile.csv").read_text()
     run = analyze(table.replace(" 0.000,", '"1,002",').encode())
     assert run.status == 2 and "line 4: the comma in '1,002'" in run.done.stderr, run
+
+
+@pytest.mark.parametrize(
+    ("name", "clean", "spoilt", "status", "said"),
+    [
+        (
+            "vela/ethos_0_summary.csv",
+            ",500000000.0,",
+            ",#####,",
+            2,
+            "'#####' in the column core_clock",
+        ),
+        ("vela/ethos_0_summary.csv", ",32.890625,", ",,", 2, "'' in the column sram_memory_used"),
+        (
+            "vela/ethos_0_per-layer.csv",
+            ",18.24228028503563,",
+            ",n/a,",
+            2,
+            "row 1: 'n/a' in the column",
+        ),
+        ("vela_log/split.log", "420000", "n/a", 2, "line 15: 'n/a' is not a count"),
+        ("onnxruntime_log/result_file.csv", "0.00812", "n/a", 3, "row for inference 0"),
+        (
+            "onnxruntime_log/result_file.csv",
+            "birds,0.00812,52428800,49,0\n",
+            "",
+            3,
+            "row for inference 0",
+        ),
+    ],
+)
+def test_a_spoilt_figure_is_named(name, clean, spoilt, status, said):
+    run = analyze((FIXTURES / name).read_text().replace(clean, spoilt, 1).encode())
+    assert run.status == status and said in repr(run), run
+
+
+def test_an_unreadable_first_operator_is_not_left_out():
+    head, title, rest = (FIXTURES / "benchmark_log/profile.csv").read_text().partition("Regular")
+    run = analyze((head + title + rest.replace(" 0.000,", " n/a,", 1)).encode())
+    assert run.status == 3 and "a row of the operator profile cannot be read" in repr(run), run
 
 
 QNN = (FIXTURES / "qnn/profile.csv").read_text()
@@ -165,6 +211,21 @@ def test_compare_reads_pasted_json(perfgate, tmp_path):
         )
     )
     assert found and found == expected
+
+
+@pytest.mark.parametrize("paste", [in_prose, each_line("> {}".format)])
+def test_a_pasted_result_is_read(perfgate, tmp_path, paste):
+    result = analyze((FIXTURES / "times/numbered.csv").read_bytes()).done.stdout
+    clean, pasted = tmp_path / "clean.json", tmp_path / "pasted.md"
+    clean.write_text(result)
+    pasted.write_text(paste(result))
+    for path in (clean, pasted):
+        done = perfgate("report", path, "--out", tmp_path / path.stem)
+        assert done.returncode == 0, done.stderr
+    expected, found = ((tmp_path / name / "junit.xml").read_text() for name in ("clean", "pasted"))
+    assert found == expected
+    expected, found = (perfgate("compare", clean, path).returncode for path in (clean, pasted))
+    assert found == expected != 2
 
 
 NIGHTS = "time,case,metric,value\n2025-03-09,total,latency_ns,1234.5\n"

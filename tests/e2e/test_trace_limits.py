@@ -1,4 +1,4 @@
-"""Traces and logs past each limit of docs/limits.md, read under a cap on memory."""
+"""Traces and logs past each limit of docs/reference/limits.md, read under a cap on memory."""
 
 import gzip
 import json
@@ -180,3 +180,27 @@ def test_an_excerpt_may_restate_only_so_much(capped, tmp_path):
     flags = ("--slowest", 200, "--out", tmp_path / "excerpt")
     run = capped(still_open + apart, *flags, command="trim")
     assert run.status == 2 and "more than 1048576 threads, slices and counters" in run.done.stderr
+
+
+def fork(parent, child):
+    start = b"a-%d (%d) [4] 200.0: task_newtask: pid=%d comm=a clone_flags=0 oom_score_adj=0\n"
+    return start % (parent, parent, child)
+
+
+def test_losses_and_forks_cost_no_more_among_many_threads(tmp_path):
+    """To visit every thread at each would take minutes."""
+    children = range(10_000, 110_000)
+    lines = b"".join(b"CPU:4 [LOST 1 EVENTS]\n" + fork(4000, child) for child in children)
+    (tmp_path / "input").write_bytes(TEXT + lines)
+    done = run_perfgate("inspect", tmp_path / "input", "--json", wrapper=("prlimit", "--cpu=20"))
+    assert json.loads(done.stdout)["damage"]["lost_events"] == len(children)
+
+
+def test_a_fork_brings_in_all_that_is_known_to_descend_from_the_child(capped):
+    def peak_after(forks):
+        level = b"a-7001 (7000) [4] 201.%d: rss_stat: member=1 size=%dB\n"
+        last = level % (0, MIB) + marks([BEGIN_INFERENCE], second=201) + level % (1, 900 * MIB)
+        return capped(TEXT + forks + last + marks([END], second=202)).median("peak_memory_bytes")
+
+    assert peak_after(fork(6000, 7000)) < 900 * MIB
+    assert peak_after(fork(6000, 7000) + fork(4000, 6000)) > 900 * MIB

@@ -2,8 +2,7 @@
 
 #include "base/memory.h"
 #include "base/number.h"
-
-#include <stdlib.h>
+#include "base/table.h"
 
 /* Made-up ids lie above every real one, and below the tracks that are not threads. */
 enum { FIRST_MADE_UP_ID = 1 << 30, FIRST_NAMED_ID = 1 << 29 };
@@ -130,14 +129,6 @@ static void read_metadata(struct chrome_events *events, const struct chrome_reco
                                                    .name = text});
 }
 
-static bool mentions(struct span text, const char *word)
-{
-    char *copy = xstrndup(text.data ? text.data : "", text.length);
-    bool found = strcasestr(copy, word) != NULL;
-    free(copy);
-    return found;
-}
-
 /*
  * A counter has no unit, so it is memory only if its name or its series says that it is in bytes.
  */
@@ -147,7 +138,8 @@ static void read_counter(struct chrome_events *events, const struct chrome_recor
     struct span name = token_of(record, NAME)->text, arguments = token_of(record, ARGUMENTS)->text;
     if (!span_take(&arguments, "{") ||
         !(span_contains(name, "ytes") || span_contains(arguments, "ytes")) ||
-        !(mentions(name, "mem") || mentions(name, "rss") || mentions(name, "heap")))
+        !(table_mentions(name, "mem") || table_mentions(name, "rss") ||
+          table_mentions(name, "heap")))
         return;
     struct scanner scanner = {arguments.data, arguments.data + arguments.length};
     struct span series;

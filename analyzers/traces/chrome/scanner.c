@@ -29,9 +29,7 @@ bool scanner_take_nested(struct scanner *scanner, struct token *token)
 
 bool token_find(struct token object, const char *key, struct token *value)
 {
-    if (object.is_string || !span_starts_with(object.text, "{"))
-        return false;
-    struct scanner scanner = {object.text.data + 1, object.text.data + object.text.length};
+    struct scanner scanner = scanner_inside(object, '{');
     for (struct span found;
          scanner_take_key(&scanner, &found) && scanner_take_value(&scanner, value);) {
         if (span_is(found, key))
@@ -86,7 +84,7 @@ struct span unescaped(struct span text, struct buffer *scratch)
             span_skip(&text, 1);
         }
     }
-    return (struct span){buffer_text(scratch), scratch->length};
+    return buffer_span(scratch);
 }
 
 bool scanner_check_number(const struct scanner *scanner, struct error *error)

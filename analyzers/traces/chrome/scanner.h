@@ -25,6 +25,14 @@ struct token {
     bool is_string, has_escapes;
 };
 
+/* Just after the opening bracket of an object or an array. Empty for any other token. */
+static inline struct scanner scanner_inside(struct token token, char bracket)
+{
+    if (token.is_string || token.text.length == 0 || *token.text.data != bracket)
+        return (struct scanner){0};
+    return (struct scanner){token.text.data + 1, token.text.data + token.text.length};
+}
+
 /* The next character that is not white space, or NUL at the end. */
 static inline char scanner_peek(struct scanner *scanner)
 {

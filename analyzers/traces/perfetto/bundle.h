@@ -72,10 +72,9 @@ static inline int64_t bundle_time(struct bundle *bundle, uint64_t timestamp)
 bool bundle_open(struct bundle *bundle, struct perfetto *perfetto, struct span bytes);
 void bundle_close(const struct bundle *bundle);
 
-/* compact.c: switches and wakings as parallel arrays. Release them even on failure. */
+/* compact.c: switches and wakings as parallel arrays. Free the names even on failure. */
 bool bundle_read_compact(struct bundle *bundle);
 bool compact_init(struct compact *compact, struct span bytes);
-void compact_release(struct compact *compact);
 
 /* payloads.c: any event, with its fields in any order. */
 bool bundle_read_event(struct bundle *bundle, struct span bytes);

@@ -62,16 +62,11 @@ bool compact_init(struct compact *compact, struct span bytes)
     return !wire.damaged && packed;
 }
 
-void compact_release(struct compact *compact)
-{
-    free(compact->names.items);
-}
-
 __attribute__((flatten)) bool bundle_read_compact(struct bundle *bundle)
 {
     struct compact compact;
     bool whole = compact_init(&compact, bundle->compact) && read_switches(bundle, &compact) &&
                  read_wakings(bundle, &compact);
-    compact_release(&compact);
+    free(compact.names.items);
     return whole;
 }

@@ -36,16 +36,12 @@ static struct sequence *find_sequence(struct perfetto *perfetto, uint32_t id)
     uint32_t position = map_get(&perfetto->sequence_positions, id);
     if (position != MAP_MISSING)
         return &perfetto->sequences.items[position];
-    if (perfetto->sequences.count == MOST_SEQUENCES)
+    if (perfetto->sequences.count == MOST_SEQUENCES) {
+        perfetto->reading->passed_limits |= LIMIT_SEQUENCES;
         return NULL;
+    }
     map_put(&perfetto->sequence_positions, id, (uint32_t)perfetto->sequences.count);
     return vector_push(&perfetto->sequences);
-}
-
-static void note_dropped_packets(struct perfetto *perfetto)
-{
-    emit(perfetto->reading->sink,
-         (struct event){.kind = EVENT_LOSS_SOMEWHERE, .detail = LOSS_TRACE_BUFFER, .value = 1});
 }
 
 struct sequence *perfetto_enter_sequence(struct perfetto *perfetto, uint32_t id, bool follows_loss)
@@ -55,7 +51,7 @@ struct sequence *perfetto_enter_sequence(struct perfetto *perfetto, uint32_t id,
         return NULL;
     /* The mark of a loss is also on every sequence's first packet. */
     if (follows_loss && sequence->has_packets)
-        note_dropped_packets(perfetto);
+        reading_note_loss(perfetto->reading, LOSS_TRACE_BUFFER, 1);
     sequence->has_packets = true;
     return sequence;
 }
@@ -139,7 +135,7 @@ static void act_on(struct perfetto *perfetto, struct parsed_packet *read)
     update_state(perfetto, sequence, packet);
     read->lacks_state = sequence->invalid && (packet->sequence_flags & PERFETTO_NEEDS_STATE);
     if (read->lacks_state) {
-        note_dropped_packets(perfetto);
+        reading_note_loss(perfetto->reading, LOSS_TRACE_BUFFER, 1);
         return;
     }
     int64_t time_ns = read->time_ns = packet_time(perfetto, sequence, packet);
@@ -173,8 +169,6 @@ __attribute__((flatten)) void perfetto_read_event_packet(struct perfetto *perfet
         .sequence = perfetto_enter_sequence(perfetto, decoded->packet.sequence_id, false)};
     if (read.sequence)
         act_and_show(perfetto, &read);
-    else
-        perfetto->reading->passed_limits |= LIMIT_SEQUENCES;
 }
 
 void perfetto_read_packet(struct perfetto *perfetto, struct sequence *sequence, struct span bytes)

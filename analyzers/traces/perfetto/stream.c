@@ -1,24 +1,13 @@
 /* The Perfetto format's outer layer: a stream of packets, some of which hold more. */
-#include "analyzers/inputs/decompress.h"
 #include "analyzers/inputs/layer.h"
 #include "analyzers/inputs/unrecognised.h"
+#include "analyzers/traces/perfetto/packet_fields.h"
 #include "analyzers/traces/perfetto/state.h"
 #include "base/wire.h"
 
 #include <stdlib.h>
 
 enum { PACKET_TAG = 0x0a, LONGEST_FRAME = 11 };
-enum {
-    FIELD_FTRACE = 1,
-    FIELD_PROCESS_TREE = 2,
-    FIELD_PROCESS_STATS = 9,
-    FIELD_SEQUENCE = 10,
-    FIELD_TRACK_EVENT = 11,
-    FIELD_DROPPED = 42,
-    FIELD_ZLIB = 50,
-    FIELD_MACHINE = 98,
-    FIELD_ZSTD = 133
-};
 enum { DEEPEST_COMPRESSION = 2 };
 
 /* The size of the tag and the length, or 0 if they are not those of a packet. */
@@ -98,7 +87,7 @@ static void start_unpacking(struct input *unpacked, const struct wire_field *fie
     struct input packed;
     input_init(&packed, source_of_memory(field->bytes));
     input_init(unpacked,
-               field->number == FIELD_ZLIB ? source_of_deflate(&packed) : source_of_zstd(&packed));
+               field->number == PACKET_ZLIB ? source_of_deflate(&packed) : source_of_zstd(&packed));
 }
 
 static uint64_t unpacked_size(struct input *input, uint64_t most)
@@ -108,7 +97,7 @@ static uint64_t unpacked_size(struct input *input, uint64_t most)
     for (size_t frame; size <= most && peek_packet(input, &packet, &frame);) {
         struct wire wire = wire_over(packet);
         for (struct wire_field field; wire_next(&wire, &field);) {
-            if (field.number != FIELD_ZLIB && field.number != FIELD_ZSTD)
+            if (field.number != PACKET_ZLIB && field.number != PACKET_ZSTD)
                 continue;
             struct input unpacked;
             start_unpacking(&unpacked, &field);
@@ -168,18 +157,18 @@ static void dispatch_packet(struct perfetto *perfetto, struct span packet)
     uint64_t machine = 0;
     bool follows_loss = false, names_threads = false;
     for (struct wire_field field; wire_next(&wire, &field);) {
-        if (field.number == FIELD_FTRACE)
+        if (field.number == PACKET_FTRACE)
             bundle = field.bytes;
-        else if (field.number == FIELD_SEQUENCE)
+        else if (field.number == PACKET_SEQUENCE)
             sequence_id = (uint32_t)field.value;
-        else if (field.number == FIELD_DROPPED)
+        else if (field.number == PACKET_FOLLOWS_LOSS)
             follows_loss = field.value != 0;
-        else if (field.number == FIELD_MACHINE)
+        else if (field.number == PACKET_MACHINE)
             machine = field.value;
-        else if (field.number == FIELD_TRACK_EVENT || field.number == FIELD_PROCESS_TREE ||
-                 field.number == FIELD_PROCESS_STATS)
+        else if (field.number == PACKET_TRACK_EVENT || field.number == PACKET_PROCESS_TREE ||
+                 field.number == PACKET_PROCESS_STATS)
             names_threads = true;
-        else if (field.number == FIELD_ZLIB || field.number == FIELD_ZSTD)
+        else if (field.number == PACKET_ZLIB || field.number == PACKET_ZSTD)
             read_compressed(perfetto, &field);
     }
     if (wire.damaged) {
@@ -191,8 +180,8 @@ static void dispatch_packet(struct perfetto *perfetto, struct span packet)
     struct sequence *sequence = perfetto_enter_sequence(perfetto, sequence_id, follows_loss);
     struct reader_hooks *hooks = perfetto->reading->hooks;
     if (!sequence)
-        perfetto->reading->passed_limits |= LIMIT_SEQUENCES;
-    else if (bundle.data && hooks)
+        return;
+    if (bundle.data && hooks)
         hooks->bundle(hooks, perfetto, packet, bundle);
     else if (bundle.data)
         perfetto_read_ftrace(perfetto, bundle);

@@ -70,13 +70,6 @@ static void read_cpus(struct perfetto *perfetto, const Pf__CpuInfo *info)
     }
 }
 
-static void note_loss(struct perfetto *perfetto, enum loss_kind kind, int64_t count)
-{
-    if (count > 0)
-        emit(perfetto->reading->sink,
-             (struct event){.kind = EVENT_LOSS_SOMEWHERE, .detail = (uint8_t)kind, .value = count});
-}
-
 /* The kernel's counters run from boot, so only their rise belongs to this trace. */
 static void read_kernel_losses(struct perfetto *perfetto, const Pf__FtraceStats *stats)
 {
@@ -86,8 +79,8 @@ static void read_kernel_losses(struct perfetto *perfetto, const Pf__FtraceStats 
         accumulate(&total, (int64_t)(cpu->overrun + cpu->commit_overrun + cpu->dropped_events));
     }
     if (stats->phase == STATS_AT_END)
-        note_loss(perfetto, LOSS_KERNEL_BUFFER,
-                  wrapping_difference(total, perfetto->kernel_losses_at_start));
+        reading_note_loss(perfetto->reading, LOSS_KERNEL_BUFFER,
+                          wrapping_difference(total, perfetto->kernel_losses_at_start));
     if (stats->phase == STATS_AT_START || stats->phase == STATS_AT_END)
         perfetto->kernel_losses_at_start = total;
 }
@@ -100,8 +93,8 @@ static void read_buffer_losses(struct perfetto *perfetto, const Pf__TraceStats *
         accumulate(&total, (int64_t)(buffer->chunks_overwritten + buffer->chunks_discarded +
                                      buffer->writer_packet_loss));
     }
-    note_loss(perfetto, LOSS_TRACE_BUFFER,
-              wrapping_difference(total, perfetto->trace_buffer_losses));
+    reading_note_loss(perfetto->reading, LOSS_TRACE_BUFFER,
+                      wrapping_difference(total, perfetto->trace_buffer_losses));
     perfetto->trace_buffer_losses = total;
 }
 

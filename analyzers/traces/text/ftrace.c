@@ -13,20 +13,12 @@ struct ftrace_text *ftrace_text_new(struct reading *reading)
     return text;
 }
 
-static void note_loss(struct ftrace_text *text, int64_t count)
-{
-    if (count > 0)
-        emit(text->kernel.reading->sink, (struct event){.kind = EVENT_LOSS_SOMEWHERE,
-                                                        .detail = LOSS_KERNEL_BUFFER,
-                                                        .value = count});
-}
-
 void ftrace_text_free(struct ftrace_text *text)
 {
     struct reader_hooks *hooks = text->kernel.reading->hooks;
     if (hooks)
         hooks->text_end(hooks, text);
-    note_loss(text, text->pending_loss);
+    reading_note_loss(text->kernel.reading, LOSS_KERNEL_BUFFER, text->pending_loss);
     free(text);
 }
 
@@ -146,7 +138,7 @@ static void read_comment(struct ftrace_text *text, struct span line)
         span_take_integer(&line, &kept) && span_take(&line, "/") &&
         span_take_integer(&line, &written) && kept >= 0) {
         text->events_stated += (uint64_t)kept;
-        note_loss(text, MAX(written, kept) - kept);
+        reading_note_loss(text->kernel.reading, LOSS_KERNEL_BUFFER, MAX(written, kept) - kept);
     }
 }
 
@@ -160,7 +152,7 @@ static bool read_loss(struct ftrace_text *text, struct span line)
         return false;
     span_take(&line, "LOST");
     span_take_integer(&line, &count);
-    note_loss(text, text->pending_loss);
+    reading_note_loss(text->kernel.reading, LOSS_KERNEL_BUFFER, text->pending_loss);
     text->pending_loss = MAX(count, 1);
     text->pending_loss_cpu = (uint16_t)(cpu % MOST_CPUS);
     return true;

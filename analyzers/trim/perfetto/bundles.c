@@ -1,7 +1,8 @@
-#include "analyzers/trim/perfetto/bundles.h"
-
+/* Cuts one CPU's bundle of kernel events. Far from any stretch, only its last switch is read. */
 #include "analyzers/trim/binder.h"
 #include "analyzers/trim/perfetto/sequences.h"
+
+#include <stdlib.h>
 
 enum { BUNDLE_OLD_VALID_FROM = 9, BUNDLE_VALID_FROM = 10, BUNDLE_DESCRIPTORS = 11 };
 
@@ -96,7 +97,7 @@ static void take_compact(struct cut *cut)
                           LEAVES_ASLEEP, (uint32_t)next);
         }
     }
-    compact_release(&compact);
+    free(compact.names.items);
     cutter_pass_on(cut->cutter);
 }
 

@@ -1,4 +1,5 @@
-#include "analyzers/trim/perfetto/packet_edges.h"
+/* The events of an edge as packets. Their sequence is their own, and needs no state. */
+#include "analyzers/trim/perfetto/state.h"
 
 #include <stdlib.h>
 
@@ -241,7 +242,7 @@ void packets_restate(void *context, const struct event *event, struct buffer *ou
 /* The Perfetto UI caches traces by this, so an excerpt must not share the original's. */
 void packets_add_uuid(struct packets *packets, struct buffer *out)
 {
-    const stretch_list *stretches = packets->cutter->stretches;
+    const stretch_list *stretches = packets->cutter->options->stretches;
     struct builder builder = {.packets = packets, .out = out};
     uint64_t cuts = hash_bytes(
         (struct span){(const char *)stretches->items, stretches->count * sizeof *stretches->items});

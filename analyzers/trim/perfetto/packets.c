@@ -2,8 +2,6 @@
  * Decides which packets of a Perfetto trace are kept, and corrects those that depend on dropped
  * ones.
  */
-#include "analyzers/trim/perfetto/bundles.h"
-#include "analyzers/trim/perfetto/packet_edges.h"
 #include "analyzers/trim/perfetto/sequences.h"
 #include "analyzers/trim/trimmers.h"
 
@@ -135,7 +133,7 @@ static void copy_packet(struct packets *packets, struct span bytes, struct carri
             buffer_set_length(&packets->event, 0);
             thread_clocks_carry(&carries.sequence->thread_clocks, packets->cutter->reading->memory,
                                 field.bytes, &packets->event);
-            copy_fields_except(message, span_of_buffer(&packets->event),
+            copy_fields_except(message, buffer_span(&packets->event),
                                carries.time_us ? EVENT_DELTA_US : 0,
                                carries.count ? EVENT_COUNTER_VALUE : 0);
             move_carry(message, EVENT_DELTA_US, carries.time_us);
@@ -159,10 +157,8 @@ static void keep_counter_names(struct packets *packets, const struct packet_trai
                                ? &carried_state_of(packets, traits)->rail_names
                                : &packets->message;
     struct wire wire = wire_over(payload.bytes);
-    for (struct wire_field field; wire_next(&wire, &field);) {
-        if (field.number == 1)
-            wire_add_field(names, &field);
-    }
+    for (struct wire_field field; wire_next_numbered(&wire, 1, &field);)
+        wire_add_field(names, &field);
     if (packets->message.length == 0)
         return;
     wire_add_number(&packets->packet, PACKET_SEQUENCE, traits->sequence);
@@ -173,7 +169,7 @@ static void keep_counter_names(struct packets *packets, const struct packet_trai
 /* A dump of the heap builds on those before it, so all stay up to the first after the excerpt. */
 static bool keeps_heap_dump(struct packets *packets, const struct event *level)
 {
-    const stretch_list *stretches = packets->cutter->stretches;
+    const stretch_list *stretches = packets->cutter->options->stretches;
     bool stays = !packets->is_past_heap_dumps;
     packets->is_past_heap_dumps |=
         level && stretches_next(stretches, level->time_ns) == stretches->count;
@@ -235,7 +231,7 @@ static void write_excerpt(struct reader_hooks *hooks, struct byte_sink *sink)
 {
     struct packets *packets = (struct packets *)hooks;
     packets_add_uuid(packets, &packets->framed);
-    byte_sink_add(sink, span_of_buffer(&packets->framed));
+    byte_sink_add(sink, buffer_span(&packets->framed));
     spool_write_out(&packets->cutter->spool, packets->cutter->edges, packets_restate, packets,
                     sink);
 }

@@ -36,24 +36,15 @@ enum field_class class_of_field(uint32_t number)
     }
 }
 
-static bool find_field(struct span message, uint32_t number, struct wire_field *field)
-{
-    for (struct wire wire = wire_over(message); wire_next(&wire, field);) {
-        if (field->number == number)
-            return true;
-    }
-    return false;
-}
-
 static uint64_t sequence_clocks_in(struct span snapshot)
 {
     enum { SNAPSHOT_CLOCK = 1, CLOCK_ID = 1 };
     uint64_t clocks = 0;
     struct wire wire = wire_over(snapshot);
-    for (struct wire_field clock, id; wire_next(&wire, &clock);) {
-        if (clock.number == SNAPSHOT_CLOCK && find_field(clock.bytes, CLOCK_ID, &id) &&
-            id.value - FIRST_SEQUENCE_CLOCK < SEQUENCE_CLOCKS)
-            clocks |= UINT64_C(1) << (id.value - FIRST_SEQUENCE_CLOCK);
+    for (struct wire_field clock; wire_next_numbered(&wire, SNAPSHOT_CLOCK, &clock);) {
+        uint64_t own = wire_find(clock.bytes, CLOCK_ID).value - FIRST_SEQUENCE_CLOCK;
+        if (own < SEQUENCE_CLOCKS)
+            clocks |= UINT64_C(1) << own;
     }
     return clocks;
 }
@@ -70,7 +61,7 @@ static void note_state(struct packet_traits *traits, const struct wire_field *fi
     case PACKET_TRACK:
         /* A thread's descriptor also says which thread writes the sequence. */
         traits->track = field->bytes;
-        traits->has_state |= find_field(field->bytes, TRACK_THREAD, &(struct wire_field){0});
+        traits->has_state |= wire_find(field->bytes, TRACK_THREAD).number != 0;
         break;
     case PACKET_FLAGS:
     case PACKET_CLEARED:
@@ -143,8 +134,8 @@ static void add_stripped(struct packets *packets, struct buffer *out, struct spa
 
 static void write_framed(struct packets *packets)
 {
-    packets->hash = packets->hash * 3 + hash_bytes(span_of_buffer(&packets->framed));
-    spool_add(&packets->cutter->spool, span_of_buffer(&packets->framed));
+    packets->hash = packets->hash * 3 + hash_bytes(buffer_span(&packets->framed));
+    spool_add(&packets->cutter->spool, buffer_span(&packets->framed));
     buffer_set_length(&packets->framed, 0);
 }
 

@@ -3,43 +3,12 @@
 #define PERFGATE_ANALYZERS_TRIM_PERFETTO_STATE_H
 
 #include "analyzers/traces/perfetto/bundle.h"
+#include "analyzers/traces/perfetto/packet_fields.h"
 #include "analyzers/trim/cutter.h"
 #include "analyzers/trim/perfetto/thread_clocks.h"
 #include "base/wire_out.h"
 
 enum { TRACE_PACKET = 1 };
-
-enum packet_field {
-    PACKET_FTRACE = 1,
-    PACKET_PROCESS_TREE = 2,
-    PACKET_UID = 3,
-    PACKET_CLOCKS = 6,
-    PACKET_TIME = 8,
-    PACKET_PROCESS_STATS = 9,
-    PACKET_SEQUENCE = 10,
-    PACKET_TRACK_EVENT = 11,
-    PACKET_INTERNED = 12,
-    PACKET_FLAGS = 13,
-    PACKET_CONFIG = 33,
-    PACKET_SYNC_MARKER = 36,
-    PACKET_HEAP = 37,
-    PACKET_POWER_RAILS = 40,
-    PACKET_CLEARED = 41,
-    PACKET_FOLLOWS_LOSS = 42,
-    PACKET_OLD_PROCESS = 43,
-    PACKET_OLD_THREAD = 44,
-    PACKET_ZLIB = 50,
-    PACKET_GPU_COUNTERS = 52,
-    PACKET_TIME_CLOCK = 58,
-    PACKET_DEFAULTS = 59,
-    PACKET_TRACK = 60,
-    PACKET_SERVICE_EVENT = 69,
-    PACKET_PID = 79,
-    PACKET_IS_FIRST = 87,
-    PACKET_UUID = 89,
-    PACKET_MACHINE = 98,
-    PACKET_ZSTD = 133,
-};
 
 enum { SEQUENCE_CLOCKS = FIRST_CUSTOM_GLOBAL_CLOCK - FIRST_SEQUENCE_CLOCK };
 
@@ -67,9 +36,12 @@ struct packets {
     struct buffer packet, message, event, framed;
 };
 
-static inline struct span span_of_buffer(const struct buffer *buffer)
-{
-    return (struct span){buffer->data, buffer->length};
-}
+/* bundles.c */
+void packets_take_bundle(struct reader_hooks *hooks, struct perfetto *perfetto, struct span packet,
+                         struct span bytes);
+
+/* packet_edges.c. Each appends whole packets. */
+void packets_restate(void *context, const struct event *event, struct buffer *out);
+void packets_add_uuid(struct packets *packets, struct buffer *out);
 
 #endif

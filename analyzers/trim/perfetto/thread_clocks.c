@@ -10,21 +10,16 @@ static size_t read_tracks(struct span message, uint64_t tracks[MOST_THREAD_CLOCK
 {
     size_t count = 0;
     struct wire wire = wire_over(message);
-    for (struct wire_field field; count < MOST_THREAD_CLOCKS && wire_next(&wire, &field);) {
-        if (field.number == EXTRA_TRACK)
-            tracks[count++] = field.value;
-    }
+    for (struct wire_field field;
+         count < MOST_THREAD_CLOCKS && wire_next_numbered(&wire, EXTRA_TRACK, &field);)
+        tracks[count++] = field.value;
     return count;
 }
 
 void thread_clocks_set_defaults(struct thread_clocks *clocks, struct span defaults)
 {
     memset(clocks->default_tracks, 0, sizeof clocks->default_tracks);
-    struct wire wire = wire_over(defaults);
-    for (struct wire_field field; wire_next(&wire, &field);) {
-        if (field.number == DEFAULTS_OF_EVENTS)
-            read_tracks(field.bytes, clocks->default_tracks);
-    }
+    read_tracks(wire_find(defaults, DEFAULTS_OF_EVENTS).bytes, clocks->default_tracks);
 }
 
 /* NULL for a track whose values are absolute. */

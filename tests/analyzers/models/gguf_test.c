@@ -1,4 +1,4 @@
-#include "analyzers/models/gguf_cache.h"
+#include "analyzers/models/gguf_parts.h"
 #include "analyzers/models/model.h"
 #include "base/file.h"
 #include "tests/support/unit.h"
@@ -105,17 +105,17 @@ static const struct {
     {"attention", "ggml.tokens", 8, 8, UINT64_MAX, "limit of 16777216 texts"},
     {"attention", "ggml.tokens", 16, 8, UINT64_MAX, "'tokenizer.ggml.tokens': it runs past"},
     {"attention", "head_count_kv", 8, 8, UINT64_C(1) << 62, "it runs past the file's end"},
-    {"attention", "blk.1", -1, 1, '0', "'blk.0.attn_k.weight': another has the same name"},
+    {"attention", "blk.1", -1, 1, '0', "'blk.0.attn_k.weight': the same name is used twice"},
     {"attention", "output.weight", RANK, 4, 5, "it counts 5 dimensions"},
     {"attention", "output.weight", ROW, 8, 31, "rows of 31 elements do not fill Q8_0's blocks"},
     {"attention", "output.weight", ROWS, 8, UINT64_C(1) << 59, "limit of 2^48 elements"},
     {"attention", "output.weight", ROWS, 8, 5, "before the end of the tensor 'output.weight'"},
     {"attention", "output.weight", OFFSET, 8, 0, "is said to begin at 0"},
-    {"attention", "embd.weight", OFFSET, 8, 32, "begin at 32, and should at 0"},
-    {"attention", "embd.weight", TYPE, 4, 0, "begin at 256, and should at 512"},
+    {"attention", "embd.weight", OFFSET, 8, 32, "begin at 32, but should begin at 0"},
+    {"attention", "embd.weight", TYPE, 4, 0, "begin at 256, but should begin at 512"},
     {"values", "alignment", 4, 4, 48, "'general.alignment': it is not a power of two"},
     {"values", "alignment", 4, 4, 0, "not a power of two"},
-    {"values", "u16", -2, 2, '3' | '2' << 8, "the key 'u32': another has the same name"},
+    {"values", "u16", -2, 2, '3' | '2' << 8, "the key 'u32': the same name is used twice"},
     {"values", "split.count", 4, 2, 3, "does not end in -00001-of-00003.gguf"},
     {"values", "split.count", 4, 2, 1001, "limit of 1000 parts"},
 };

@@ -80,4 +80,22 @@ __attribute__((always_inline)) static inline bool wire_next(struct wire *wire,
     return true;
 }
 
+/* The same, but passes over fields of other numbers. */
+static inline bool wire_next_numbered(struct wire *wire, uint32_t number, struct wire_field *field)
+{
+    while (wire_next(wire, field)) {
+        if (field->number == number)
+            return true;
+    }
+    return false;
+}
+
+/* The first field of that number; all zeros if there is none. */
+static inline struct wire_field wire_find(struct span message, uint32_t number)
+{
+    struct wire wire = wire_over(message);
+    struct wire_field field;
+    return wire_next_numbered(&wire, number, &field) ? field : (struct wire_field){0};
+}
+
 #endif

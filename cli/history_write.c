@@ -1,7 +1,7 @@
-#include "analyzers/inputs/quotation.h"
 #include "base/dates.h"
 #include "base/file.h"
 #include "base/progress.h"
+#include "base/quotation.h"
 #include "base/sha256.h"
 #include "base/table.h"
 #include "base/text.h"
@@ -111,7 +111,7 @@ static bool is_pasted(struct span text)
 {
     struct table table;
     bool is_table = table_open(&table, text, (const char *const[]){"metric", NULL});
-    size_t head = is_table ? text.length - table.rest.length : MIN(text.length, RECOGNITION_BYTES);
+    size_t head = is_table ? text.length - table.rest.length : text.length;
     table_close(&table);
     return text.length <= LARGEST_PASTE && quotation_shows_in((struct span){text.data, head});
 }

@@ -1,4 +1,5 @@
 #include "base/file.h"
+#include "base/quotation.h"
 #include "records/result_file.h"
 #include "records/run_folder.h"
 
@@ -131,13 +132,26 @@ static bool take_in_parts(const char *path, const struct buffer *text, const cha
     return false;
 }
 
+/* A result may have been pasted into an issue or a chat, and saved from there. */
+static bool read_unquoted(const char *path, struct buffer *text, struct error *error)
+{
+    struct buffer plain = {0};
+    if (json_read_text(path, text, error) && quotation_shows_in(buffer_span(text)) &&
+        quotation_remove(buffer_span(text), &plain, &(struct error){0})) {
+        buffer_set_length(text, 0);
+        buffer_add_span(text, buffer_span(&plain));
+    }
+    buffer_release(&plain);
+    return !error->kind;
+}
+
 static bool read_result(const char *given, const char *shard_folder, struct result *result,
                         struct error *error)
 {
     char *path = folder_exists(given) ? path_join(given, RESULT_FILE) : xstrdup(given);
     struct buffer text = {0};
     bool read = (access(path, F_OK) == 0 || errno != ENOENT || explain_absence(given, error)) &&
-                json_read_text(path, &text, error) &&
+                read_unquoted(path, &text, error) &&
                 (take_in_parts(path, &text, shard_folder, result) ||
                  take_whole(path, &text, result, error)) &&
                 (result->cases.count > 0 ||

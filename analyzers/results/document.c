@@ -1,7 +1,7 @@
 /* Google Benchmark writes its JSON by hand, and not all of it is valid. */
-#include "analyzers/inputs/quotation.h"
 #include "analyzers/results/foreign.h"
 #include "base/memory.h"
+#include "base/quotation.h"
 #include "base/text.h"
 
 /* A path in it may be in any code page of Windows. */
@@ -34,8 +34,7 @@ static void mend(struct span rest, struct buffer *out)
 json_t *foreign_parse_document(const char *path, struct span text, struct error *error)
 {
     struct buffer mended = {0}, unquoted = {0};
-    if (quotation_shows_in((struct span){text.data, MIN(text.length, RECOGNITION_BYTES)}) &&
-        quotation_remove(text, &unquoted, &(struct error){0}))
+    if (quotation_shows_in(text) && quotation_remove(text, &unquoted, &(struct error){0}))
         text = (struct span){buffer_text(&unquoted), unquoted.length};
     mend(text, &mended);
     buffer_release(&unquoted);

@@ -1,16 +1,12 @@
 #include "base/browser.h"
 
+#include "base/environment.h"
+
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-static const char *setting(const char *name)
-{
-    const char *value = getenv(name);
-    return value && *value ? value : NULL;
-}
 
 static bool start_detached(const char *program, const char *url)
 {
@@ -35,10 +31,11 @@ static bool start_detached(const char *program, const char *url)
 
 bool browser_open(const char *url)
 {
-    const char *chosen = setting("BROWSER");
+    const char *chosen = env_or("BROWSER", NULL);
     if (chosen)
         return start_detached(chosen, url);
-    if (setting("WSL_DISTRO_NAME") && start_detached("wslview", url))
+    if (env_or("WSL_DISTRO_NAME", NULL) && start_detached("wslview", url))
         return true;
-    return (setting("DISPLAY") || setting("WAYLAND_DISPLAY")) && start_detached("xdg-open", url);
+    return (env_or("DISPLAY", NULL) || env_or("WAYLAND_DISPLAY", NULL)) &&
+           start_detached("xdg-open", url);
 }

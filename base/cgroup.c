@@ -84,7 +84,7 @@ static double least_limit(const char *root, const char *controller, limit_reader
 {
     struct buffer memberships = {0};
     procfs_read(&memberships, "%s/proc/self/cgroup", root);
-    struct span rest = {memberships.data, memberships.length}, line, number, controllers;
+    struct span rest = buffer_span(&memberships), line, number, controllers;
     double least = INFINITY;
     while (span_take_line(&rest, &line)) {
         if (span_take_field(&line, ':', &number) && span_take_field(&line, ':', &controllers) &&

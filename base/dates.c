@@ -54,7 +54,7 @@ bool date_parse(struct span text, int64_t *time_s, struct error *error)
     if (trimmed.length == DIGITS_OF_SECONDS && is_digit(*trimmed.data) &&
         span_take_integer(&number, time_s) && number.length == 0)
         return true;
-    char *copy = xprintf("%.*s", SPAN_ARGS(trimmed));
+    char *copy = span_copy(trimmed);
     int64_t read_s = 0;
     bool is_date = strlen(copy) == trimmed.length && read_moment(copy, &read_s);
     free(copy);

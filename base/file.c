@@ -1,5 +1,6 @@
 #include "base/file.h"
 
+#include "base/environment.h"
 #include "base/memory.h"
 #include "base/new_file.h"
 
@@ -12,6 +13,8 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#define TEMPORARY_NAME "%s/perfgate-XXXXXX"
 
 static bool cannot_read(const char *path, int cause, struct error *error)
 {
@@ -127,15 +130,9 @@ void file_unmap(struct span *content)
     *content = (struct span){0};
 }
 
-static char *temporary_template(void)
-{
-    const char *folder = getenv("TMPDIR");
-    return xprintf("%s/perfgate-XXXXXX", folder && *folder ? folder : "/tmp");
-}
-
 int file_open_temporary(void)
 {
-    char *path = temporary_template();
+    char *path = xprintf(TEMPORARY_NAME, env_or("TMPDIR", "/tmp"));
     int descriptor = mkostemp(path, O_CLOEXEC);
     if (descriptor >= 0)
         unlink(path);
@@ -206,7 +203,7 @@ bool folder_create(const char *path, struct error *error)
 
 char *folder_create_temporary(struct error *error)
 {
-    char *path = temporary_template();
+    char *path = xprintf(TEMPORARY_NAME, env_or("TMPDIR", "/tmp"));
     if (mkdtemp(path))
         return path;
     fail_system(error, "cannot make a folder like '%s': %s; set TMPDIR to another place", path,

@@ -130,7 +130,7 @@ char *git_run(struct git_call call, struct error *error)
     bool ran = run(call, &output, error);
     struct span line = span_of(buffer_text(&output));
     line.length -= span_ends_with(line, "\n");
-    char *answer = ran ? xstrndup(line.data, line.length) : NULL;
+    char *answer = ran ? span_copy(line) : NULL;
     buffer_release(&output);
     return answer;
 }

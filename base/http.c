@@ -1,6 +1,7 @@
 #include "base/http.h"
 
 #include "base/clock.h"
+#include "base/environment.h"
 #include "base/file.h"
 #include "base/http_trouble.h"
 #include "base/http_trust.h"
@@ -70,7 +71,7 @@ static char *part_of(const char *url, CURLUPart part)
     if (!parts)
         out_of_memory();
     CURLUcode code = curl_url_set(parts, CURLUPART_URL, url, 0);
-    code = code == CURLUE_OK ? curl_url_get(parts, part, &found, 0) : code;
+    code = code == CURLUE_OK ? curl_url_get(parts, part, &found, CURLU_DEFAULT_PORT) : code;
     if (code == CURLUE_OUT_OF_MEMORY)
         out_of_memory();
     char *copy = found ? xstrdup(found) : NULL;
@@ -97,8 +98,7 @@ static bool is_loopback(const char *url)
 
 static bool allows_plain(void)
 {
-    const char *choice = getenv(PLAIN_VARIABLE);
-    return choice && strcmp(choice, "1") == 0;
+    return strcmp(env_or(PLAIN_VARIABLE, ""), "1") == 0;
 }
 
 static bool may_carry_secrets(const char *url)
@@ -173,8 +173,8 @@ static CURL *open_handle(const char *url)
 /* Only when asked, since a config can name any host, and the file may hold a login for all. */
 static void offer_logins(CURL *curl, const char *url)
 {
-    const char *path = getenv(LOGINS_VARIABLE);
-    if (!path || !*path || !may_carry_secrets(url))
+    const char *path = env_or(LOGINS_VARIABLE, NULL);
+    if (!path || !may_carry_secrets(url))
         return;
     curl_easy_setopt(curl, CURLOPT_NETRC, (long)CURL_NETRC_OPTIONAL);
     curl_easy_setopt(curl, CURLOPT_NETRC_FILE, path);
@@ -313,20 +313,15 @@ char *http_public_url(const char *url)
 
 char *http_origin(const char *url)
 {
-    CURLU *parts = curl_url();
-    char *scheme = NULL, *host = NULL, *port = NULL, *origin = NULL;
-    if (parts && curl_url_set(parts, CURLUPART_URL, url, 0) == CURLUE_OK &&
-        curl_url_get(parts, CURLUPART_SCHEME, &scheme, 0) == CURLUE_OK &&
-        curl_url_get(parts, CURLUPART_HOST, &host, 0) == CURLUE_OK &&
-        curl_url_get(parts, CURLUPART_PORT, &port, CURLU_DEFAULT_PORT) == CURLUE_OK &&
-        (strcmp(scheme, "http") == 0 || strcmp(scheme, "https") == 0))
+    char *scheme = part_of(url, CURLUPART_SCHEME), *host = part_of(url, CURLUPART_HOST),
+         *port = part_of(url, CURLUPART_PORT), *origin = NULL;
+    if (scheme && host && port && (strcmp(scheme, "http") == 0 || strcmp(scheme, "https") == 0))
         origin = xprintf("%s://%s:%s", scheme, host, port);
     for (char *at = origin; at && *at; at++)
         *at = (char)tolower((unsigned char)*at);
-    curl_free(scheme);
-    curl_free(host);
-    curl_free(port);
-    curl_url_cleanup(parts);
+    free(scheme);
+    free(host);
+    free(port);
     return origin;
 }
 

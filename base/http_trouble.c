@@ -1,5 +1,6 @@
 #include "base/http_trouble.h"
 
+#include "base/environment.h"
 #include "base/http.h"
 #include "base/http_trust.h"
 #include "base/memory.h"
@@ -23,11 +24,8 @@ static const char *proxy_variable(const char *origin)
                                          NULL};
     static const char *const plain[] = {"http_proxy", "all_proxy", "ALL_PROXY", NULL};
     const char *const *name = span_starts_with(span_of(origin), "https:") ? secure : plain;
-    for (; *name; name++) {
-        const char *value = getenv(*name);
-        if (value && *value)
-            break;
-    }
+    while (*name && !env_or(*name, NULL))
+        name++;
     return *name;
 }
 

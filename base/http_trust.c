@@ -1,5 +1,6 @@
 #include "base/http_trust.h"
 
+#include "base/environment.h"
 #include "base/file.h"
 #include "base/memory.h"
 
@@ -41,8 +42,8 @@ struct http_trust http_trust_find(void)
 {
     struct http_trust trust = {0};
     for (size_t i = 0; !trust.file && i < COUNT_OF(variables); i++) {
-        const char *path = getenv(variables[i]);
-        if (!path || !*path)
+        const char *path = env_or(variables[i], NULL);
+        if (!path)
             continue;
         if (!folder_exists(path)) {
             trust.file = xstrdup(path);
@@ -51,9 +52,8 @@ struct http_trust http_trust_find(void)
             trust.folders = path;
         }
     }
-    const char *folders = getenv("SSL_CERT_DIR");
     if (!trust.folders)
-        trust.folders = folders && *folders ? folders : SYSTEM_FOLDER;
+        trust.folders = env_or("SSL_CERT_DIR", SYSTEM_FOLDER);
     for (size_t i = 0; !trust.file && i < COUNT_OF(system_files); i++)
         trust.file = file_exists(system_files[i]) ? xstrdup(system_files[i]) : NULL;
     if (!trust.file)

@@ -294,7 +294,7 @@ bool json_write_file(const char *path, const json_t *value, struct error *error)
 {
     struct buffer text = {0};
     json_add_document(&text, value);
-    bool written = file_write(path, (struct span){text.data, text.length}, error);
+    bool written = file_write(path, buffer_span(&text), error);
     buffer_release(&text);
     return written;
 }

@@ -220,7 +220,7 @@ static bool is_set(const struct log_trouble *trouble)
 static void follow_delegates(struct log_trouble *trouble, struct span message)
 {
     if (shows(trouble, SIGN_SETTING, message)) {
-        char *name = xprintf("%.*s", SPAN_ARGS(named_by(trouble, SIGN_SETTING)));
+        char *name = span_copy(named_by(trouble, SIGN_SETTING));
         log_trouble_expect(trouble, name);
         free(name);
     } else if (shows(trouble, SIGN_ABSENCE, message) && !is_set(trouble)) {
@@ -230,7 +230,7 @@ static void follow_delegates(struct log_trouble *trouble, struct span message)
         buffer_printf(&trouble->absent_delegate, "%.*s",
                       SPAN_ARGS(named_by(trouble, SIGN_ABSENCE)));
     } else if (trouble->absence.length > 0 && shows(trouble, SIGN_DELEGATION, message)) {
-        char *name = xprintf("%.*s", SPAN_ARGS(named_by(trouble, SIGN_DELEGATION)));
+        char *name = span_copy(named_by(trouble, SIGN_DELEGATION));
         if (strcasestr(name, trouble->absent_delegate.data) ||
             (!is_set(trouble) && !strcasestr(name, "xnnpack") && !strcasestr(name, "flex")))
             buffer_set_length(&trouble->absence, 0);

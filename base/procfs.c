@@ -104,7 +104,7 @@ static void add_children(pid_t parent, pid_list *pids)
     for (size_t i = 0; i < threads.count; i++) {
         if (!procfs_read(&text, "/proc/%d/task/%d/children", (int)parent, (int)threads.items[i]))
             continue;
-        struct span rest = {text.data, text.length};
+        struct span rest = buffer_span(&text);
         for (int64_t child; span_take_integer(&rest, &child);)
             *vector_push(pids) = (pid_t)child;
     }
@@ -185,7 +185,7 @@ bool procfs_read_times(pid_t pid, pid_t tid, struct thread_times *times)
 {
     struct buffer text = {0};
     bool found = procfs_read(&text, "/proc/%d/task/%d/schedstat", (int)pid, (int)tid);
-    struct span rest = {text.data, text.length};
+    struct span rest = buffer_span(&text);
     found = found && span_take_integer(&rest, &times->running_ns) &&
             span_take_integer(&rest, &times->waiting_ns);
     buffer_release(&text);

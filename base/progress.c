@@ -39,13 +39,6 @@ static size_t terminal_width(void)
     return size.ws_col > 1 ? size.ws_col : 80;
 }
 
-static void clear(void)
-{
-    if (screen.status_showing)
-        fputs("\r\x1b[K", stderr);
-    screen.status_showing = false;
-}
-
 /* No character takes more columns than it has bytes. */
 static struct span start_of(const char *text, size_t columns)
 {
@@ -159,14 +152,11 @@ struct formatted progress_time(double ns)
 {
     enum { MOST_SECONDS = 120, MOST_MINUTES = 180 };
     double seconds = MAX(ns / NS_PER_S, 1);
-    struct formatted time;
     if (seconds < MOST_SECONDS)
-        snprintf(time.text, sizeof time.text, "%.0f s", seconds);
-    else if (seconds / 60 < MOST_MINUTES)
-        snprintf(time.text, sizeof time.text, "%.0f min", seconds / 60);
-    else
-        snprintf(time.text, sizeof time.text, "%.1f h", seconds / 3600);
-    return time;
+        return format_text("%.0f s", seconds);
+    if (seconds / 60 < MOST_MINUTES)
+        return format_text("%.0f min", seconds / 60);
+    return format_text("%.1f h", seconds / 3600);
 }
 
 void progress_tick(void)
@@ -196,6 +186,8 @@ void progress_note(const char *format, ...)
 void progress_clear(void)
 {
     pthread_mutex_lock(&screen_lock);
-    clear();
+    if (screen.status_showing)
+        fputs("\r\x1b[K", stderr);
+    screen.status_showing = false;
     pthread_mutex_unlock(&screen_lock);
 }

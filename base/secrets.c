@@ -78,7 +78,7 @@ static bool is_secret(const char *name, const char *value)
 
 static void remember(struct span value)
 {
-    char *text = xstrndup(value.data, value.length);
+    char *text = span_copy(value);
     bool is_wanted = value.length >= (consists_of(text, isdigit) ? SHORTEST_NUMBER : SHORTEST);
     size_t place = 0;
     for (; place < secrets.count && strlen(secrets.items[place]) >= value.length; place++)
@@ -172,7 +172,7 @@ static void learn(const char *name, const char *untrimmed)
 {
     /* One that was stored with a line break is used, and repeated, without it. */
     struct span rest = span_trim(span_of(untrimmed));
-    char *value = xstrndup(rest.data, rest.length);
+    char *value = span_copy(rest);
     remember_url_parts(value);
     if (is_secret(name, value)) {
         remember_spellings(value);
@@ -289,8 +289,8 @@ char *secrets_redacted_setting(const char *setting)
     struct span value = span_of(setting), written = {0};
     span_take_field(&value, '=', &written);
     written = span_trim(written);
-    char *key = xprintf("%.*s", SPAN_ARGS(written)),
-         *given = xprintf("%.*s", SPAN_ARGS(span_trim(value))), *shown = secrets_redacted(given);
+    char *key = span_copy(written), *given = span_copy(span_trim(value)),
+         *shown = secrets_redacted(given);
     const char *name = last_part(key);
     bool is_reference = span_starts_with(span_of(given), "${") && !strstr(given, ":-") &&
                         strchr(given, '}') == given + strlen(given) - 1;

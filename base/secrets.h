@@ -8,8 +8,8 @@
 #include "base/buffer.h"
 
 /*
- * Remember the value if it is a secret, by the rules of docs/ci.md. Of a name with dots, such as
- * env.API_TOKEN, the last part counts. The environment's variables are known without this.
+ * Remember the value if it is a secret, by the rules of docs/reference/ci.md. Of a name with dots,
+ * such as env.API_TOKEN, the last part counts. The environment's variables are known without this.
  */
 void secrets_add(const char *name, const char *value);
 

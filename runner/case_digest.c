@@ -111,11 +111,6 @@ static void add_surroundings(struct buffer *out, const struct plan_case *planned
     strings_release(&files);
 }
 
-static int by_text(const void *left, const void *right)
-{
-    return strcmp(*(char *const *)left, *(char *const *)right);
-}
-
 /* Not all variables, since a CI gives each attempt of a job some of its own. */
 static void add_variables(struct buffer *out)
 {
@@ -129,7 +124,7 @@ static void add_variables(struct buffer *out)
                 strings_add(&variables, *variable);
         }
     }
-    vector_sort(&variables, by_text);
+    strings_sort(&variables);
     for (size_t i = 0; i < variables.count; i++)
         buffer_printf(out, "%s\n", variables.items[i]);
     strings_release(&variables);

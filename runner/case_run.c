@@ -7,13 +7,6 @@
 
 #include <stdlib.h>
 
-bool case_run_open(struct case_run *run, enum side side, enum launch_purpose purpose,
-                   const struct launch_observer *observer, struct launch *launch,
-                   struct error *error)
-{
-    return launch_open(launch, &run->workloads[side], purpose, observer, error);
-}
-
 bool case_run_load(struct case_run *run, struct launch *launch, struct error *error)
 {
     bool loaded = launch_load(launch, error);
@@ -35,7 +28,7 @@ void case_run_save_log(struct case_run *run, enum side side, enum side_file file
     buffer_add(&text, launch->logcat.data, MIN(launch->logcat.length, MIB / 2));
     secrets_redact(&text);
     char *path = side_file_path(run->folder, side, file);
-    if (!file_write(path, (struct span){text.data, text.length}, &error))
+    if (!file_write(path, buffer_span(&text), &error))
         set_text(&run->record.entry.error, error.message);
     free(path);
     buffer_release(&text);

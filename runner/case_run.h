@@ -39,12 +39,7 @@ struct case_run {
     struct case_samples samples;
 };
 
-/* Open a launch of one side. Close it even on failure. */
-bool case_run_open(struct case_run *run, enum side side, enum launch_purpose purpose,
-                   const struct launch_observer *observer, struct launch *launch,
-                   struct error *error);
-
-/* Load it, and record what the probe observed. */
+/* As launch_load(), and record what the probe observed. */
 bool case_run_load(struct case_run *run, struct launch *launch, struct error *error);
 
 /* Keep the launch's output in that file. A failure to write it becomes the case's error. */

@@ -1,24 +1,20 @@
 #include "runner/home.h"
 
+#include "base/environment.h"
 #include "base/file.h"
 
 #include <pwd.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-static const char *variable(const char *name)
-{
-    const char *value = getenv(name);
-    return value && *value ? value : NULL;
-}
-
 static char *folder_from(const char *xdg_variable, const char *under_home)
 {
-    if (variable("PERFGATE_HOME"))
-        return path_absolute(variable("PERFGATE_HOME"));
-    if (variable(xdg_variable))
-        return xprintf("%s/perfgate", variable(xdg_variable));
-    const char *home = variable("HOME");
+    const char *own = env_or("PERFGATE_HOME", NULL), *shared = env_or(xdg_variable, NULL),
+               *home = env_or("HOME", NULL);
+    if (own)
+        return path_absolute(own);
+    if (shared)
+        return xprintf("%s/perfgate", shared);
     const struct passwd *user = home ? NULL : getpwuid(getuid());
     return xprintf("%s/%s/perfgate", home ? home : user ? user->pw_dir : "", under_home);
 }

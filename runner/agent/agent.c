@@ -90,7 +90,7 @@ static void pass_log(struct serving *agent, struct process *process, int most_re
             close(process->child.errors);
             process->child.errors = -1;
         } else if (text.length > 0) {
-            tell(agent, process, FRAME_LOG, clock_now_ns(), (struct span){text.data, text.length});
+            tell(agent, process, FRAME_LOG, clock_now_ns(), buffer_span(&text));
             process->is_in_log_line = text.data[text.length - 1] != '\n';
         }
     }
@@ -160,7 +160,7 @@ static void pass_output(struct serving *agent, struct process *process)
 {
     buffer_set_length(&agent->chunk, 0);
     bool is_open = child_read_some(process->child.output, &agent->chunk);
-    struct span bytes = {agent->chunk.data, agent->chunk.length};
+    struct span bytes = buffer_span(&agent->chunk);
     pass_log(agent, process, MOST_READS_TO_DRAIN);
     if (bytes.length > 0 && process->use == USE_SCRIPT)
         tell(agent, process, FRAME_OUTPUT, 0, bytes);
@@ -268,7 +268,7 @@ static bool must_wait(struct serving *agent, struct span orders)
 
 static bool obey_all(struct serving *agent)
 {
-    struct span rest = {agent->orders.data, agent->orders.length};
+    struct span rest = buffer_span(&agent->orders);
     struct frame order;
     enum frame_state state = FRAME_IS_PARTIAL;
     while (!must_wait(agent, rest) && (state = frame_take(&rest, &order)) == FRAME_IS_WHOLE)

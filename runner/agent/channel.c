@@ -87,14 +87,14 @@ void channel_hand_over(struct channel new, struct channel old, const struct turn
         return;
     struct buffer text = {0};
     turn_order_write(*order, &text);
-    channel_send(new, FRAME_TURNS, old.number, (struct span){text.data, text.length});
+    channel_send(new, FRAME_TURNS, old.number, buffer_span(&text));
     channel_send(new, FRAME_AWAIT, 0, (struct span){0});
     buffer_release(&text);
 }
 
 static void sort_news(struct agent *agent)
 {
-    struct span rest = {agent->news.data, agent->news.length};
+    struct span rest = buffer_span(&agent->news);
     struct frame frame;
     enum frame_state state;
     while ((state = frame_take(&rest, &frame)) == FRAME_IS_WHOLE) {
@@ -137,7 +137,7 @@ bool channel_receive(struct channel channel, int64_t wait_ns, struct frame *news
         buffer_set_length(&mailbox->frames, mailbox->taken = 0);
         exchange(channel.agent, wait_ns);
     }
-    struct span rest = {mailbox->frames.data, mailbox->frames.length};
+    struct span rest = buffer_span(&mailbox->frames);
     span_skip(&rest, mailbox->taken);
     frame_take(&rest, news);
     mailbox->taken = mailbox->frames.length - rest.length;

@@ -29,7 +29,7 @@ struct turn {
     int64_t count; /* to start; with 0, it goes on from its pause */
 };
 
-/* False once they are over. After each, call turn_order_note(). */
+/* False once they are over. After each slice, call turn_order_note(). */
 bool turn_order_next(struct turn_order *order, struct turn *turn);
 void turn_order_note(struct turn_order *order, size_t side, bool is_paused);
 

@@ -47,7 +47,7 @@ static double launch_once(struct case_run *run, enum side side, const struct rai
     buffer_add_text(orders, rails->orders.data);
     struct launch launch = {0};
     /* The first inference may be far slower than the second, which sets the probe's cycle. */
-    bool ran = case_run_open(run, side, LAUNCH_TIMED, NULL, &launch, error) &&
+    bool ran = launch_open(&launch, &run->workloads[side], LAUNCH_TIMED, NULL, error) &&
                case_run_load(run, &launch, error) &&
                launch_run(&launch, (struct run_order){2, 0, 2}, error);
     double millijoules = ran ? millijoules_of(&launch, rails, lack) : 0;

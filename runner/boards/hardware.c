@@ -88,19 +88,17 @@ void hardware_describe(const struct hardware *hardware, json_t *environment)
 char *hardware_probe(const struct hardware *hardware, struct error *error)
 {
     const char *platform = hardware_platform(hardware);
-    char *processor = xprintf("%.*s", SPAN_ARGS(platform_processor(platform))),
+    char *processor = span_copy(platform_processor(platform)),
          *described = platform_describe(platform);
     const char *named = json_text(json_object_get(hardware->entry, "probe"), processor);
     bool has_own = platform_has_wheels(platform);
     char *path = *named ? xstrdup(named) : has_own ? carried_probe_file(platform, error) : NULL;
     if (!path)
-        fail_input(
-            error,
-            "this board runs %s, and perfgate has its benchmark program (the probe) only for "
-            "64-bit Arm and x86 with "
-            "glibc; build one as docs/reference/boards.md shows, and name it in the target as "
-            "probe: {%s: PATH}",
-            described, processor);
+        fail_input(error,
+                   "this board runs %s, and perfgate has its benchmark program (the probe) only "
+                   "for 64-bit Arm and x86 with glibc; build one as docs/reference/boards.md "
+                   "shows, and name it in the target as probe: {%s: PATH}",
+                   described, processor);
     free(processor);
     free(described);
     return path;

@@ -11,13 +11,11 @@
 #define HARDWARE_TROUBLES "heat", "capped_clocks", "under_voltage", "over_current"
 
 struct hardware {
-    /* The target fills in these five, which are borrowed, and leaves the rest {0}. */
+    /* The target fills in these four, which are borrowed, and leaves the rest {0}. */
     const char *name;    /* in messages */
     const json_t *entry; /* with the keys probe, allow, cool_down and power_rails */
     /* Run a script that exits 0, and append what it prints. */
     bool (*run)(void *link, const char *script, struct buffer *output, struct error *error);
-    /* Queue one behind the orders so far, for the next `run` of it to collect. */
-    void (*run_ahead)(void *link, const char *script);
     void *link;
 
     char *platform; /* see runner/runtimes/platform.h */
@@ -45,8 +43,8 @@ bool hardware_check_library(const struct device *device, const struct runtime *r
 void hardware_explain_missing_library(const struct device *device, const struct runtime *runtime,
                                       const char *version, struct error *error);
 
-/* Once the last order of a round is sent: have the reading that ends the round follow it. */
-void hardware_read_ahead(const struct hardware *hardware);
+/* What hardware_conditions() runs, unless the board has shown no `signs`. */
+extern const char hardware_signs_script[];
 
 /* The host's file of the probe for it, which the caller frees. NULL, with the remedy, if none. */
 char *hardware_probe(const struct hardware *hardware, struct error *error);

@@ -4,7 +4,6 @@
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "base/progress.h"
-#include "base/text.h"
 #include "base/units.h"
 #include "runner/boards/board_files.h"
 
@@ -20,7 +19,7 @@
 #define CORAL "/sys/class/apex/apex_*"
 #define X86_THROTTLES "/sys/devices/system/cpu/cpu*/thermal_throttle/core_throttle_count"
 
-static const char script[] = BOARD_FILES_FUNCTIONS
+const char hardware_signs_script[] = BOARD_FILES_FUNCTIONS
     "show " ZONE "/type " ZONE "/temp " COOLER "/type " COOLER "/cur_state " COOLER
     "/stats/total_trans " CPUFREQ "/scaling_cur_freq " CPUFREQ "/scaling_max_freq " CPUFREQ
     "/scaling_governor " HWMON "/name " HWMON "/in0_lcrit_alarm " HWMON "/oc[123]_event_cnt " CORAL
@@ -47,8 +46,7 @@ static const struct trouble troubles[] = {
                       0},
     [HEAT] = {"heat", "heat",
               "cool the board better, raise the target's cool_down, slow the benchmark down with "
-              "rate:, or "
-              "measure anyway with the target's allow: [heat]",
+              "rate:, or measure anyway with the target's allow: [heat]",
               INT64_MAX},
     [CAPPED_CLOCKS] = {"capped_clocks", "capped clocks",
                        "find what lowered scaling_max_freq during the run, or measure anyway with "
@@ -143,15 +141,6 @@ static void read_sign(struct hardware *hardware, const struct sign *sign, bool s
     }
 }
 
-static bool allows(const struct hardware *hardware, const struct trouble *trouble)
-{
-    const json_t *words = json_object_get(hardware->entry, "allow");
-    size_t at = 0;
-    while (at < json_array_size(words) && !text_same_word(json_text_at(words, at), trouble->word))
-        at++;
-    return at < json_array_size(words);
-}
-
 /* With no `before`, only what holds now counts, and not what has happened. */
 static void judge(struct hardware *hardware, const json_t *before)
 {
@@ -168,9 +157,10 @@ static void judge(struct hardware *hardware, const json_t *before)
     read_firmware(hardware->signs, before, seen);
     /* Each of the others caps the clocks too. */
     seen[CAPPED_CLOCKS] &= !seen[HEAT] && !seen[UNDER_VOLTAGE];
+    const json_t *allowed = json_object_get(hardware->entry, "allow");
     hardware->trouble = NULL;
     for (size_t i = 0; i < TROUBLE_COUNT && !hardware->trouble; i++)
-        hardware->trouble = seen[i] && !allows(hardware, &troubles[i]) ? &troubles[i] : NULL;
+        hardware->trouble = seen[i] && !json_lists(allowed, troubles[i].word) ? &troubles[i] : NULL;
     set_text(&hardware->latest.throttled_by, hardware->trouble ? hardware->trouble->name : NULL);
     if (json_object_size(hardware->signs) > 0)
         hardware->latest.throttled = tristate_of(hardware->trouble != NULL);
@@ -179,10 +169,10 @@ static void judge(struct hardware *hardware, const json_t *before)
 static bool take_reading(struct hardware *hardware, bool ends_a_round, struct error *error)
 {
     struct buffer output = {0};
-    bool taken = hardware->run(hardware->link, script, &output, error);
+    bool taken = hardware->run(hardware->link, hardware_signs_script, &output, error);
     if (taken) {
         json_t *before = hardware->signs;
-        hardware->signs = board_files_parse((struct span){output.data, output.length});
+        hardware->signs = board_files_parse(buffer_span(&output));
         hardware->top_caps = hardware->top_caps ? hardware->top_caps : json_object();
         judge(hardware, ends_a_round ? before : NULL);
         hardware->latest_ns = clock_now_ns();
@@ -215,12 +205,6 @@ static bool wait_until_well(struct hardware *hardware, struct error *error)
             return false;
     }
     return true;
-}
-
-void hardware_read_ahead(const struct hardware *hardware)
-{
-    if (json_object_size(hardware->signs) > 0)
-        hardware->run_ahead(hardware->link, script);
 }
 
 bool hardware_conditions(struct hardware *hardware, bool waits, struct conditions *conditions,

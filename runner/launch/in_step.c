@@ -82,7 +82,7 @@ static bool run_next(const struct in_step *job, struct source *source, size_t in
         launch_run_ahead(launch, one);
     }
     bool ran = launch_run(launch, one, error);
-    if (launch->channel.agent)
+    if (source->workload->device->target->has_agent)
         source->ahead =
             (size_t)MIN(AHEAD_BYTES / MAX(source->spool.length - known_bytes, 1), MOST_AHEAD);
     return ran;

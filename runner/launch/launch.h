@@ -6,19 +6,19 @@
 #ifndef PERFGATE_RUNNER_LAUNCH_LAUNCH_H
 #define PERFGATE_RUNNER_LAUNCH_LAUNCH_H
 
-#include "runner/agent/channel.h"
-#include "runner/launch/launch_log.h"
+#include "runner/launch/probe_line.h"
 #include "runner/launch/run_order.h"
 #include "runner/launch/workload.h"
 #include "runner/probe/protocol.h"
+#include "runner/recorders/probe_events.h"
 #include "runner/targets/target.h"
 
-/* Lets a recorder share the wait. */
+/* Lets another part share the wait, or take replies of its own. */
 struct launch_observer {
     void *context;
     /* Optional. Called whenever the wait ends. Returns how soon it wants the next call. */
     int64_t (*tick)(void *context);
-    /* A `slice`, `memory` or `inference` reply. False if it is malformed. */
+    /* Optional. Shown each reply. False if it is malformed, or not one of its own. */
     bool (*reply)(void *context, const struct message *message);
 };
 
@@ -33,20 +33,18 @@ enum launch_purpose {
 struct launch {
     const struct workload *workload;
     enum launch_purpose purpose;
-    const struct launch_observer *observer; /* NULL in a timed launch */
-    struct child probe;
-    struct channel channel; /* in its place, where an agent runs the probe */
+    const struct launch_observer *observer; /* or NULL */
+    struct probe_line probe;
     struct buffer replies;
     struct launch_log log;
     struct buffer logcat; /* beside what it printed */
     json_t *facts;
-    size_t observed_replies;
+    probe_event_list events; /* that a traced probe reports */
     struct interval loading;
     interval_list inferences; /* of the last launch_run() */
     value_table values; /* of its other metrics, in the same run: some of each that it prints */
     enum phase phase;
-    series
-        first_token_ns; /* that tokenising and sampling add to each of those, if they are prompts */
+    series first_token_ns;    /* that tokenising and sampling add to each, if they are prompts */
     series output_sizes;      /* of those inferences, where an output is counted */
     struct interval last_run; /* from its first start to its last end, by the probe's clock */
     struct run_usage usage;   /* of the same run. A delay is no part of an inference's duration. */
@@ -61,6 +59,7 @@ struct launch {
     int64_t waited_ns;  /* counts against the timeout; time spent idle does not */
 };
 
+/* Close it even on failure. The observer may be NULL. */
 bool launch_open(struct launch *launch, const struct workload *workload,
                  enum launch_purpose purpose, const struct launch_observer *observer,
                  struct error *error);
@@ -90,9 +89,6 @@ void launch_tell(struct launch *launch, char *line);
 
 /* Only for a language model, once it is loaded. */
 void launch_set_phase(struct launch *launch, enum phase phase);
-
-/* Keep each working thread on one CPU from now on, counting from that one. */
-void launch_stay_on(struct launch *launch, int cpu);
 
 /* End the probe and forget the observer, but keep what was gathered. */
 void launch_stop(struct launch *launch);

@@ -17,8 +17,7 @@ static void end_line(struct launch_log *log, int64_t now_ns)
     for (size_t i = 0; i < log->patterns.count; i++) {
         if (i == log->searches.count)
             *vector_push(&log->searches) = printed_values_new(&log->patterns, i);
-        printed_values_read_line(log->searches.items[i],
-                                 (struct span){log->line.data, log->line.length}, now_ns);
+        printed_values_read_line(log->searches.items[i], buffer_span(&log->line), now_ns);
     }
     buffer_set_length(&log->line, 0);
 }
@@ -140,8 +139,7 @@ void launch_log_add(struct launch_log *log, struct span output, int64_t now_ns)
 
 void launch_log_text(const struct launch_log *log, struct buffer *out)
 {
-    struct span head = {log->head.data, log->head.length},
-                tail = {log->tail.data, log->tail.length};
+    struct span head = buffer_span(&log->head), tail = buffer_span(&log->tail);
     /* The gap takes whole words, since half of a secret would not be known for one. */
     while (log->has_gap && head.length > 0 && !is_space(head.data[head.length - 1]))
         head.length--;
@@ -174,7 +172,7 @@ static bool is_chatter(struct span line)
 static bool is_among(struct span line, const struct span *lines, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        if (lines[i].length == line.length && memcmp(lines[i].data, line.data, line.length) == 0)
+        if (span_equals(lines[i], line))
             return true;
     }
     return false;
@@ -184,7 +182,7 @@ void launch_log_last_words(const struct launch_log *log, struct buffer *out)
 {
     struct buffer text = {0};
     launch_log_text(log, &text);
-    struct span rest = {text.data, text.length}, line, last[QUOTED_LINES];
+    struct span rest = buffer_span(&text), line, last[QUOTED_LINES];
     size_t count = 0;
     while (span_take_line(&rest, &line)) {
         line = span_trim(line);

@@ -72,16 +72,6 @@ static bool take_times(struct launch *launch, const printed_list *times, struct 
                                            printer_of(launch));
 }
 
-static bool is_unprinted(const struct workload *workload, const struct metric *metric)
-{
-    const json_t *names = json_object_get(workload->description, "unprinted_metrics");
-    for (size_t i = 0; i < json_array_size(names); i++) {
-        if (strcmp(json_text_at(names, i), metric->name) == 0)
-            return true;
-    }
-    return false;
-}
-
 /* The first run settles whether an earlier revision prints a new metric. */
 static bool take_metric(struct launch *launch, size_t index, const printed_list *found,
                         struct error *error)
@@ -92,7 +82,7 @@ static bool take_metric(struct launch *launch, size_t index, const printed_list 
         json_array_append_new(json_member_array(workload->description, "unprinted_metrics"),
                               json_string(metric->name));
     workload->may_be_unprinted[index] = false;
-    if (is_unprinted(workload, metric))
+    if (json_lists(json_object_get(workload->description, "unprinted_metrics"), metric->name))
         return true;
     for (size_t i = 0; i < found->count; i++)
         *vector_push(values_for(&launch->values, metric)) = found->items[i].value;

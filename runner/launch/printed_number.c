@@ -79,7 +79,7 @@ static bool is_expected_unit(const struct number_finder *finder, struct span uni
     unit = span_trim(unit);
     if (!span_take(&unit, "\u00a0") && !span_take(&unit, "\u2009"))
         span_take(&unit, "\u202f");
-    char *name = xstrndup(unit.data, unit.length);
+    char *name = span_copy(unit);
     bool is_same = strcasecmp(name, finder->unit) == 0 ||
                    (finder->kind == UNIT_SIZE &&
                     quantity_unit(QUANTITY_SIZE, name) == metric_unit_scale(finder->unit));

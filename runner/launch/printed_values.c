@@ -188,8 +188,7 @@ static void take_value(struct printed_values *values, struct span line, struct s
     else if (values->found.count == MOST_VALUES)
         fail_system(&values->problem,
                     "one run of the benchmark printed more than %d %ss for %s.pattern, which is "
-                    "the limit; run "
-                    "fewer inferences, or print one %s for several",
+                    "the limit; run fewer inferences, or print one %s for several",
                     MOST_VALUES, values->noun, values->key, values->noun);
     else
         *vector_push(&values->found) = (struct printed_value){value * values->scale, now_ns};
@@ -249,8 +248,7 @@ static void examine_untaken(struct printed_values *values, struct span line,
 {
     if (map_get(&values->missed_wordings, wording) != MAP_MISSING)
         return;
-    struct span usual = {values->usual_number.data, values->usual_number.length},
-                unit = {values->usual_unit.data, values->usual_unit.length},
+    struct span usual = buffer_span(&values->usual_number), unit = buffer_span(&values->usual_unit),
                 old = between(number->blanks.data, end_of(number->unit));
     if (usual.length == 0) {
         usual = span_of("1");
@@ -329,7 +327,7 @@ static void examine_numbers(struct printed_values *values, struct span line, boo
 
 static void examine_early_lines(struct printed_values *values)
 {
-    struct span rest = {values->early_lines.data, values->early_lines.length};
+    struct span rest = buffer_span(&values->early_lines);
     values->groups.count = 0;
     for (struct span line; span_take_line(&rest, &line);)
         examine_numbers(values, line, true);

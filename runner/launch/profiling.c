@@ -5,7 +5,6 @@
 #include "base/file.h"
 #include "base/progress.h"
 #include "records/operator_launches.h"
-#include "runner/recorders/probe_events.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -40,13 +39,12 @@ static struct run_order profiled_order(const struct case_run *run, enum side sid
 }
 
 static bool launch_once(struct case_run *run, enum side side, enum phase phase,
-                        const struct launch_observer *observer, struct launch *launch,
-                        struct error *error)
+                        enum launch_purpose purpose, struct launch *launch, struct error *error)
 {
-    if (!case_run_open(run, side, observer ? LAUNCH_TRACED : LAUNCH_PROFILED, observer, launch,
-                       error))
+    if (!launch_open(launch, &run->workloads[side], purpose, NULL, error))
         return false;
-    if (launch->channel.agent && launch->workload->runtime->stays_loaded && phase != PHASE_PROMPT)
+    if (run->device->target->has_agent && launch->workload->runtime->stays_loaded &&
+        phase != PHASE_PROMPT)
         launch_start_ahead(launch, profiled_order(run, side, phase));
     if (!case_run_load(run, launch, error))
         return false;
@@ -62,7 +60,7 @@ bool profiling_keep_one(struct case_run *run, enum side side, struct error *erro
     if (!workload->profiling_argument && !workload->profile.there)
         return true;
     struct launch launch;
-    bool ran = launch_once(run, side, PHASE_TOKEN, NULL, &launch, error);
+    bool ran = launch_once(run, side, PHASE_TOKEN, LAUNCH_PROFILED, &launch, error);
     if (ran && workload->profile.there)
         ran = own_profile_keep(&workload->profile, run->folder, side_name(side), error);
     else if (ran)
@@ -105,31 +103,24 @@ bool profiling_is_wanted(const struct case_run *run, enum phase phase)
     return is_wanted;
 }
 
-static bool take_reply(void *events, const struct message *reply)
-{
-    return probe_events_take(events, reply);
-}
-
 /* The runtime's own profile, or else a trace of only what the probe reports. */
 static bool profile_once(struct case_run *run, enum side side, enum phase phase,
                          struct buffer *profile, struct error *error)
 {
     enum { ANY_PID = 1 };
     const struct own_profile *own = &run->workloads[side].profile;
-    probe_event_list events = {0};
-    const struct launch_observer observer = {.context = &events, .reply = take_reply};
     struct launch launch;
-    bool ran = launch_once(run, side, phase, own->there ? NULL : &observer, &launch, error);
+    bool ran =
+        launch_once(run, side, phase, own->there ? LAUNCH_PROFILED : LAUNCH_TRACED, &launch, error);
     if (ran && own->there) {
         ran = own_profile_take(own, profile, error);
     } else if (ran) {
         trace_write_system(profile);
         trace_write_process(profile, ANY_PID, 0, "probe");
         trace_write_thread(profile, ANY_PID, ANY_PID, "probe");
-        probe_events_write(&events, launch.loading, ANY_PID, 0, &perfetto_dialect, profile);
+        probe_events_write(&launch.events, launch.loading, ANY_PID, 0, &perfetto_dialect, profile);
     }
     launch_close(&launch);
-    probe_events_release(&events);
     return ran;
 }
 
@@ -149,7 +140,7 @@ static bool take_turn(struct case_run *run, enum side side, enum phase phase, bo
              side_file_path(run->folder, side, is_first ? FILE_PROMPT_PROFILE : FILE_TURN_PROFILE),
          *launches = launches_path(run, side, phase);
     bool kept = profile_once(run, side, phase, &profile, error) &&
-                file_write(path, (struct span){profile.data, profile.length}, error) &&
+                file_write(path, buffer_span(&profile), error) &&
                 (is_first || run->readers.keep_operator_times(launches, path, error));
     if (!is_first)
         unlink(path);

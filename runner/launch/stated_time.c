@@ -12,7 +12,7 @@ static bool other_side_states_median(struct case_run *run, enum side side)
         return true;
     struct launch launch;
     struct error failure = {0};
-    bool states = case_run_open(run, other, LAUNCH_TIMED, NULL, &launch, &failure) &&
+    bool states = launch_open(&launch, others, LAUNCH_TIMED, NULL, &failure) &&
                   launch_load(&launch, &failure) &&
                   launch_run(&launch, (struct run_order){1, 0, 1}, &failure) &&
                   launch.states_median;

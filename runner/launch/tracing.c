@@ -37,7 +37,7 @@ static bool drive(const struct case_run *run, struct launch *launch, struct erro
     bool is_gated = gate_find(run->planned->gates, "allocation_spike").is_set;
     int64_t allowance_ns = MIN(is_gated ? LONGEST_FOR_A_GATE_NS : LONGEST_FOR_WANTED_NS,
                                launch->workload->timeout_ns / 4);
-    int64_t slices_each = (int64_t)launch->observed_replies / 2 + 1;
+    int64_t slices_each = (int64_t)launch->events.count / 2 + 1;
     int64_t most = MAX(1, MIN(MOST_INFERENCES, MOST_SLICES / slices_each));
     int64_t least = MAX(1, MIN(WANTED_INFERENCES, allowance_ns / each_ns));
     return launch_run(launch, (struct run_order){least, MIN(TRACED_NS, allowance_ns), most}, error);
@@ -68,12 +68,10 @@ static bool record_once(struct take *take, int effort, struct error *error)
                       : NULL;
     if (!state)
         return false;
-    const struct launch_observer observer = recorder->observer(state);
-    bool recorded =
-        case_run_open(take->run, take->side, take->purpose, &observer, &take->launch, error);
+    bool recorded = launch_open(&take->launch, workload, take->purpose, NULL, error);
     if (recorded && recorder->attach)
         recorder->attach(state, &take->launch);
-    if (recorded && take->launch.channel.agent && workload->runtime->stays_loaded)
+    if (recorded && workload->device->target->has_agent && workload->runtime->stays_loaded)
         launch_start_ahead(&take->launch, first_run);
     recorded = recorded && case_run_load(take->run, &take->launch, error) &&
                drive(take->run, &take->launch, error) &&

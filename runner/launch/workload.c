@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/http.h"
-#include "base/sha256.h"
 #include "runner/config/placeholders.h"
 #include "runner/config/sides.h"
 #include "runner/launch/launch_values.h"
@@ -60,19 +59,17 @@ bool workload_check_files(const struct config *config, const json_t *side, struc
     return found;
 }
 
-static void add_hash(struct buffer *out, const char *path)
-{
-    struct sha256 digest = {0};
-    sha256_of_file(path, &digest, &(struct error){0});
-    buffer_add_text(out, digest.hex);
-}
-
-static bool deliver(struct workload *workload, const string_list *files, bool keeps_layout,
-                    string_list *paths, struct error *error)
+static bool deliver(struct workload *workload, const string_list *files, const struct sha256 *first,
+                    bool keeps_layout, string_list *paths, struct error *error)
 {
     const struct target *target = workload->device->target;
     for (size_t i = 0; i < files->count; i++) {
-        add_hash(&workload->identity, files->items[i]);
+        struct sha256 digest = {0};
+        if (i == 0 && first)
+            digest = *first;
+        else
+            sha256_of_file(files->items[i], &digest, &(struct error){0});
+        buffer_add_text(&workload->identity, digest.hex);
         if (!target->deliver)
             strings_add(paths, files->items[i]);
     }
@@ -84,25 +81,37 @@ static bool deliver(struct workload *workload, const string_list *files, bool ke
 bool workload_deliver(struct workload *workload, const string_list *files, string_list *paths,
                       struct error *error)
 {
-    return deliver(workload, files, false, paths, error);
+    return deliver(workload, files, NULL, false, paths, error);
+}
+
+bool workload_deliver_hashed(struct workload *workload, const string_list *files,
+                             const struct sha256 *first, string_list *paths, struct error *error)
+{
+    return deliver(workload, files, first, false, paths, error);
 }
 
 bool workload_deliver_model(struct workload *workload, const string_list *files, string_list *paths,
                             struct error *error)
 {
-    return deliver(workload, files, true, paths, error);
+    return deliver(workload, files, NULL, true, paths, error);
 }
 
-char *workload_deliver_one(struct workload *workload, const char *path, struct error *error)
+static char *deliver_one(struct workload *workload, const char *path, const struct sha256 *digest,
+                         struct error *error)
 {
     string_list files = {0}, paths = {0};
     strings_add(&files, path);
-    char *there = workload_deliver(workload, &files, &paths, error) && paths.count > 0
+    char *there = deliver(workload, &files, digest, false, &paths, error) && paths.count > 0
                       ? xstrdup(paths.items[0])
                       : NULL;
     strings_release(&files);
     strings_release(&paths);
     return there;
+}
+
+char *workload_deliver_one(struct workload *workload, const char *path, struct error *error)
+{
+    return deliver_one(workload, path, NULL, error);
 }
 
 static bool deliver_files(struct workload *workload, struct error *error)
@@ -176,7 +185,8 @@ void workload_set_named(struct workload *workload, const char *key, const char *
     buffer_add_char(&workload->orders, '\n');
 }
 
-static bool find_model(struct workload *workload, const json_t *model, struct error *error)
+static bool find_model(struct workload *workload, const json_t *model, struct sha256 *of_file,
+                       struct error *error)
 {
     const char *url = json_text(model, "url"), *expected = json_text(model, "sha256");
     workload->model =
@@ -185,7 +195,7 @@ static bool find_model(struct workload *workload, const json_t *model, struct er
     if (!workload->model || !file_map(workload->model, &content, error))
         return false;
 
-    struct sha256 digest = sha256_of(content);
+    struct sha256 digest = *of_file = sha256_of(content);
     if (model_is_folder(workload->model))
         model_folder_hash(workload->model, json_object_get(model, "weights"), &digest, error);
     char *shown = *url ? http_public_url(url) : model_name(workload->model);
@@ -208,11 +218,11 @@ static bool find_model(struct workload *workload, const json_t *model, struct er
 
 /* A runtime that takes weights delivers them itself, since it needs their paths. */
 static void deliver_model(struct workload *workload, const struct plan_case *planned,
-                          struct error *error)
+                          const struct sha256 *digest, struct error *error)
 {
     string_list paths = {0};
     if (weights_check_download(workload, planned->list_weights, error))
-        workload->model_there = workload_deliver_one(workload, workload->model, error);
+        workload->model_there = deliver_one(workload, workload->model, digest, error);
     if (!error->kind && !runtime_takes(workload->runtime, "weights"))
         weights_deliver(workload, &paths, error);
     strings_release(&paths);
@@ -301,8 +311,9 @@ bool workload_prepare(struct workload *workload, const struct plan_case *planned
         language_configure(workload);
     workload_set(workload, "protocol", PROTOCOL_VERSION);
     identify_environment(workload);
-    if (model && find_model(workload, model, error))
-        deliver_model(workload, planned, error);
+    struct sha256 digest;
+    if (model && find_model(workload, model, &digest, error))
+        deliver_model(workload, planned, &digest, error);
     if (error->kind || !set_placement(workload, error) || !deliver_files(workload, error) ||
         !workload->runtime->configure(workload, error) ||
         !launch_values_configure(workload, planned, which, error))

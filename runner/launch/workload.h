@@ -3,6 +3,7 @@
 #define PERFGATE_RUNNER_LAUNCH_WORKLOAD_H
 
 #include "base/pattern.h"
+#include "base/sha256.h"
 #include "runner/config/plan.h"
 #include "runner/launch/printed_values.h"
 #include "runner/runtimes/own_profile.h"
@@ -61,6 +62,10 @@ void workload_release(struct workload *workload);
 bool workload_deliver(struct workload *workload, const string_list *files, string_list *paths,
                       struct error *error);
 char *workload_deliver_one(struct workload *workload, const char *path, struct error *error);
+
+/* The same where the first file's digest is known, so that it need not be read for that again. */
+bool workload_deliver_hashed(struct workload *workload, const string_list *files,
+                             const struct sha256 *first, string_list *paths, struct error *error);
 
 /* The same for weights and, last, their model, which finds them by their places beside it. */
 bool workload_deliver_model(struct workload *workload, const string_list *files, string_list *paths,

@@ -2,7 +2,7 @@
 #ifndef PERFGATE_RUNNER_RECORDERS_FRESH_MEMORY_H
 #define PERFGATE_RUNNER_RECORDERS_FRESH_MEMORY_H
 
-/* The CPU time to map, touch and give back a mebibyte here. NaN if none can be had. */
+/* The CPU time to map, touch and give back a mebibyte here. 0 if none can be had. */
 double fresh_mebibyte_ns(void);
 
 #endif

@@ -2,13 +2,11 @@
  * Records a launch on a Linux machine as a Perfetto trace, without root. It joins what the probe
  * reports with what a watcher sees, which runs here or in a board's agent.
  */
-#include "runner/boards/hardware.h"
 #include "runner/recorders/recorder.h"
 
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "formats/perfetto_values.h"
-#include "runner/recorders/probe_events.h"
 #include "runner/recorders/watcher.h"
 
 #include <stdlib.h>
@@ -19,7 +17,7 @@
 struct host_recorder {
     bool probe_reports;      /* inferences, their slices and memory peaks, itself */
     struct watcher *watcher; /* NULL where an agent has it */
-    probe_event_list reported;
+    struct launch_observer observer;
 };
 
 static void *start(struct recording_order order, struct error *error)
@@ -34,33 +32,24 @@ static void free_recorder(void *state)
 {
     struct host_recorder *recorder = state;
     watcher_free(recorder->watcher);
-    probe_events_release(&recorder->reported);
     free(recorder);
 }
 
-static void attach(void *state, const struct launch *launch)
+static int64_t tick(void *watcher)
+{
+    return watcher_tick(watcher);
+}
+
+static void attach(void *state, struct launch *launch)
 {
     struct host_recorder *recorder = state;
-    if (launch->channel.agent)
-        channel_send(launch->channel, FRAME_WATCH, recorder->probe_reports, (struct span){0});
-    else
-        recorder->watcher = watcher_start(launch->probe.pid, recorder->probe_reports);
-}
-
-static int64_t tick(void *context)
-{
-    struct host_recorder *recorder = context;
-    return recorder->watcher ? watcher_tick(recorder->watcher) : INT64_MAX;
-}
-
-static bool take_reply(void *context, const struct message *reply)
-{
-    return probe_events_take(&((struct host_recorder *)context)->reported, reply);
-}
-
-static struct launch_observer observer(void *state)
-{
-    return (struct launch_observer){.context = state, .tick = tick, .reply = take_reply};
+    if (launch->workload->device->target->has_agent) {
+        channel_send(launch->probe.channel, FRAME_WATCH, recorder->probe_reports, (struct span){0});
+        return;
+    }
+    recorder->watcher = watcher_start(launch->probe.child.pid, recorder->probe_reports);
+    recorder->observer = (struct launch_observer){.context = recorder->watcher, .tick = tick};
+    launch->observer = &recorder->observer;
 }
 
 /* Lines can be read late, so some overlap is expected. Half of the time lost to it is not. */
@@ -83,13 +72,11 @@ static bool can_be_placed(const interval_list *inferences)
 static void write_printed(const struct launch *launch, pid_t launcher, struct buffer *trace)
 {
     bool placed = can_be_placed(&launch->inferences);
-    struct slice_stack slices = {.dialect = &perfetto_dialect,
-                                 .written_until_ns = launch->last_run.start_ns};
+    struct slice_writer writer = {&perfetto_dialect, trace, launcher,
+                                  .until_ns = launch->last_run.start_ns};
     for (size_t i = 0; i < (placed ? launch->inferences.count : 1); i++)
-        slice_stack_write(&slices, launcher,
-                          placed ? launch->inferences.items[i] : launch->last_run,
-                          HOST_INFERENCE_SLICE, trace);
-    slice_stack_release(&slices);
+        slice_write(&writer, placed ? launch->inferences.items[i] : launch->last_run,
+                    HOST_INFERENCE_SLICE, NULL, 0);
 }
 
 static void add_notes(json_t *notes, struct span scheduling_from, int64_t fresh_mebibyte_ns)
@@ -103,8 +90,8 @@ static bool receive_trace(struct launch *launch, struct buffer *trace, json_t *n
                           struct error *error)
 {
     struct device *device = launch->workload->device;
-    channel_send(launch->channel, FRAME_FINISH, 0, (struct span){0});
-    hardware_read_ahead(device->target->hardware(device));
+    channel_send(launch->probe.channel, FRAME_FINISH, 0, (struct span){0});
+    device->target->read_ahead(device);
     struct frame news = {0};
     while (news.kind != FRAME_TRACED) {
         if (interrupted())
@@ -113,7 +100,7 @@ static bool receive_trace(struct launch *launch, struct buffer *trace, json_t *n
             return fail_system(error,
                                "the benchmark's process ended before its trace was collected");
         if (trace->length > LARGEST_TRACE ||
-            !channel_receive(launch->channel, AGENT_PERIOD_NS / 10, &news)) {
+            !channel_receive(launch->probe.channel, AGENT_PERIOD_NS / 10, &news)) {
             device->target->blame_link(device);
             return fail_system(error, "the connection dropped in the middle of a trace");
         }
@@ -136,17 +123,16 @@ static bool finish(void *state, struct launch *launch, const char *path, json_t 
     bool is_whole = recorder->watcher || receive_trace(launch, &trace, notes, error);
     pid_t pid = (pid_t)strtol(json_text(launch->facts, "pid"), NULL, 10);
     if (recorder->probe_reports)
-        probe_events_write(&recorder->reported, launch->loading, pid, 0, &perfetto_dialect, &trace);
+        probe_events_write(&launch->events, launch->loading, pid, 0, &perfetto_dialect, &trace);
     else
         write_printed(launch, pid, &trace);
-    bool written = is_whole && file_write(path, (struct span){trace.data, trace.length}, error);
+    bool written = is_whole && file_write(path, buffer_span(&trace), error);
     buffer_release(&trace);
     return written;
 }
 
 const struct recorder host_recorder = {
     .start = start,
-    .observer = observer,
     .attach = attach,
     .finish = finish,
     .free = free_recorder,

@@ -5,7 +5,6 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "runner/recorders/probe_events.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -18,7 +17,6 @@ struct phone_recording {
     struct phone *phone;
     const struct system_recorder *system;
     struct recording_order order;
-    probe_event_list events;
     char since[32]; /* the phone's time at the start, for logcat */
 };
 
@@ -29,7 +27,7 @@ static bool run_script(struct phone_recording *recording, const char *what, stru
     int64_t usual_ns = link->timeout_ns;
     /* A short deadline was asked for, so it is not stretched out of proportion. */
     link->timeout_ns += MIN(RECORDER_PATIENCE_NS, usual_ns);
-    bool done = link_do(link, what, script->data, output, error);
+    bool done = link_do(link, what, output, error, "%s", script->data);
     link->timeout_ns = usual_ns;
     buffer_release(script);
     return done;
@@ -45,7 +43,6 @@ static void free_recording(void *state)
     if (!recording->phone->remote.link.broken)
         run_script(recording, "tidy up", &script, NULL, &(struct error){0});
     buffer_release(&script);
-    probe_events_release(&recording->events);
     free(recording);
 }
 
@@ -54,10 +51,10 @@ static bool choose_buffers(struct phone *phone, int effort, struct recorder_buff
 {
     struct buffer output = {0};
     bool answered =
-        effort == 0 || link_do(&phone->remote.link, "read the size of the phone's memory",
-                               "set -- /sys/devices/system/cpu/cpu[0-9]*; read name size "
-                               "unit </proc/meminfo; echo $size $#",
-                               &output, error);
+        effort == 0 ||
+        link_do(&phone->remote.link, "read the size of the phone's memory", &output, error,
+                "set -- /sys/devices/system/cpu/cpu[0-9]*; read name size "
+                "unit </proc/meminfo; echo $size $#");
     struct span answer = span_of(buffer_text(&output));
     int64_t memory_kb = 0, cpus = 0;
     if (span_take_integer(&answer, &memory_kb))
@@ -112,16 +109,6 @@ static void *start(struct recording_order order, struct error *error)
     return NULL;
 }
 
-static bool take_reply(void *state, const struct message *reply)
-{
-    return probe_events_take(&((struct phone_recording *)state)->events, reply);
-}
-
-static struct launch_observer observer(void *state)
-{
-    return (struct launch_observer){.context = state, .reply = take_reply};
-}
-
 /* An old atrace may use any clock, so the probe writes its own time into the trace. */
 static int64_t shift_to_trace_ns(const char *path)
 {
@@ -153,10 +140,10 @@ static bool join_probe(const struct phone_recording *recording, const struct lau
     struct buffer more = {0};
     if (dialect == &perfetto_dialect)
         trace_write_thread(&more, pid, pid, "perfgate-probe");
-    probe_events_write(&recording->events, launch->loading, pid,
+    probe_events_write(&launch->events, launch->loading, pid,
                        dialect == &text_dialect ? shift_to_trace_ns(path) : 0, dialect, &more);
     int file = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
-    bool joined = (file >= 0 && file_write_all(file, (struct span){more.data, more.length})) ||
+    bool joined = (file >= 0 && file_write_all(file, buffer_span(&more))) ||
                   fail_system(error, "cannot add to '%s'; free some space", path);
     if (file >= 0)
         close(file);
@@ -201,7 +188,7 @@ static bool finish(void *state, struct launch *launch, const char *path, json_t 
         script_add(&script, "logcat -d -v threadtime -T %w --pid=%w; true", recording->since,
                    json_text(launch->facts, "pid"));
     bool stopped = run_script(recording, "finish the trace", &script, &output, error);
-    struct span rest = {output.data, output.length};
+    struct span rest = buffer_span(&output);
     int64_t size = 0;
     if (span_take_through(&rest, "size=") && span_take_integer(&rest, &size))
         buffer_add(&launch->logcat, rest.data, rest.length);
@@ -209,13 +196,12 @@ static bool finish(void *state, struct launch *launch, const char *path, json_t 
     note_gaps(recording, notes);
     return stopped &&
            remote_pull(&recording->phone->remote, recording->system->output, size, path, error) &&
-           (recording->events.count == 0 || join_probe(recording, launch, path, error));
+           (launch->events.count == 0 || join_probe(recording, launch, path, error));
 }
 
 const struct recorder phone_recorder = {
     .can_fall_short = true,
     .start = start,
-    .observer = observer,
     .finish = finish,
     .free = free_recording,
 };

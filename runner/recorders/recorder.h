@@ -18,9 +18,8 @@ struct recorder {
     bool can_fall_short;
     /* NULL on failure. */
     void *(*start)(struct recording_order order, struct error *error);
-    struct launch_observer (*observer)(void *state);
     /* Optional. Called before the probe gets its first order. */
-    void (*attach)(void *state, const struct launch *launch);
+    void (*attach)(void *state, struct launch *launch);
     /* Called while the probe still lives. Adds to `notes` where its evidence comes from. */
     bool (*finish)(void *state, struct launch *launch, const char *path, json_t *notes,
                    struct error *error);

@@ -56,12 +56,11 @@ static const char lock_script[] =
 static bool take_lock(struct remote *remote, double limit_ns, struct error *error)
 {
     int64_t end_ns = clock_now_ns() + (int64_t)limit_ns;
-    for (struct buffer script = {0}, state = {0};;) {
-        script_add(&script, lock_script, remote->kind->lock_folder, remote->owner);
-        bool answered = link_start(&remote->link, script.data, &remote->lock, &state, error);
+    for (struct buffer state = {0};;) {
+        bool answered = link_start(&remote->link, &remote->lock, &state, error, lock_script,
+                                   remote->kind->lock_folder, remote->owner);
         bool held = answered && span_starts_with(span_of(buffer_text(&state)), "held"),
              busy = span_starts_with(span_of(buffer_text(&state)), "busy");
-        buffer_release(&script);
         buffer_release(&state);
         remote->is_claimed |= held;
         if (held)
@@ -110,25 +109,22 @@ static bool relock(struct remote *remote, double limit_ns, struct error *error)
 bool remote_tidy(struct remote *remote, const char *undoing, int64_t extra_ns, bool with_files,
                  struct error *error)
 {
-    struct buffer script = {0};
     remote->link.marks_scripts = false;
     agent_close(&remote->link.agent);
     /* Another run may have removed them while we did not hold the lock. */
     for (size_t i = 0; i < remote->delivered.count; i++)
         remote->delivered.items[i].is_there = false;
-    script_add(&script,
-               "%s%scd %w && rm -rf undo next apps work incoming %s && [ -d files ] && echo " KEPT
-               "; rmdir %w 2>/dev/null",
-               end_everything_script, undoing, remote->folder, with_files ? "files" : "",
-               remote->folder);
     struct link_call call = {.extra_ns = extra_ns};
-    bool ended = link_script(&remote->link, script.data, &call, error);
+    bool ended = link_script(
+        &remote->link, &call, error,
+        "%s%scd %w && rm -rf undo next apps work incoming %s && [ -d files ] && echo " KEPT
+        "; rmdir %w 2>/dev/null",
+        end_everything_script, undoing, remote->folder, with_files ? "files" : "", remote->folder);
     remote->knows_all_files = ended && !strstr(buffer_text(&call.output), KEPT);
     for (struct span rest = span_of(buffer_text(&call.output)), line;
          span_take_through(&rest, UNDO_FAILED) && span_take_line(&rest, &line);)
         progress_note("%s: %.*s", remote->link.serial, SPAN_ARGS(line));
     buffer_release(&call.output);
-    buffer_release(&script);
     return ended;
 }
 
@@ -149,7 +145,7 @@ static bool comes_back(struct remote *remote, int64_t patience_ns, struct error 
 {
     int64_t end_ns = clock_now_ns() + patience_ns;
     agent_close(&remote->link.agent);
-    for (struct error why = {0}; !link_do(&remote->link, "answer", "true", NULL, &why);
+    for (struct error why = {0}; !link_do(&remote->link, "answer", NULL, &why, "true");
          why = (struct error){0}) {
         if (remote->link.is_refused)
             return fail_system(refusal, "%s", why.message);
@@ -209,8 +205,8 @@ bool remote_recover(struct device *device, struct error *failure)
     struct remote *remote = remote_of(device);
     /* A workload that hung would spoil the next case. This also finds a link that hung. */
     if (!remote->link.broken)
-        link_do(&remote->link, "stop the benchmark", end_workloads_script, NULL,
-                &(struct error){0});
+        link_do(&remote->link, "stop the benchmark", NULL, &(struct error){0}, "%s",
+                end_workloads_script);
     if (get_back(remote, failure))
         return true;
     if (remote->link.broken && !device->problem)
@@ -226,8 +222,9 @@ static bool unlock(struct remote *remote, struct error *error)
     child_give_input(&remote->lock, (struct span){0});
     holds_lock_for(remote, remote->link.timeout_ns);
     child_read_some(remote->lock.output, &answer);
-    child_stop(&remote->lock, 0);
     bool is_free = strstr(buffer_text(&answer), "free") != NULL;
+    /* Else the holder could still be on the device when perfgate has exited. */
+    child_stop(&remote->lock, is_free ? NS_PER_S : 0);
     buffer_release(&answer);
     return is_free || link_fail(&remote->link, error, "the connection dropped");
 }

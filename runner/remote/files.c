@@ -62,48 +62,34 @@ static bool push_all(struct remote *remote, const struct delivered *set, struct 
     script_add(&script,
                "chmod -R 755 . && cd .. && mkdir -p files && chmod 755 files && mv incoming %w",
                set->folder);
-    bool pushed = true, is_stored = false;
+    bool pushed = true;
     for (size_t i = 0; i < set->files.paths.count && pushed; i++) {
         const char *path = set->files.paths.items[i];
         char *name = name_there(&set->files, i),
              *there = xprintf("%s/incoming/%s", remote->folder, name);
         progress_status("%s: pushing %s", remote->link.serial, name);
-        is_stored = remote->kind->push_then && i + 1 == set->files.paths.count;
-        pushed = is_stored ? remote->kind->push_then(remote, path, there, size_of(path),
-                                                     script.data, error)
-                           : remote->kind->push(remote, path, there, size_of(path), error);
+        pushed = remote->kind->push(remote, path, there, size_of(path),
+                                    i + 1 == set->files.paths.count ? script.data : NULL, error);
         free(there);
         free(name);
     }
-    struct link_call call = {0};
-    if (pushed && !is_stored)
-        pushed = link_script(&remote->link, script.data, &call, error) &&
-                 (call.status == 0 || remote_fail_as_cut(remote, error));
     remote->knows_all_files &= pushed;
-    buffer_release(&call.output);
     buffer_release(&script);
     return pushed;
-}
-
-bool remote_fail_to_write(const struct remote *remote, const char *what,
-                          const struct link_call *call, struct error *error)
-{
-    return fail_system(error, "could not write %s in %s: %.*s; %s", what, remote->folder,
-                       SPAN_ARGS(link_last_words(&call->output)), remote->kind->more_room);
 }
 
 /* A loss of power can cut files that were whole. What is not whole is cleared away. */
 static bool look_for(struct remote *remote, struct delivered *set, struct error *error)
 {
-    struct buffer script = {0};
+    struct buffer checks = {0};
     struct link_call call = {0};
-    script_add(&script, "(cd %w || exit\n", set->folder);
-    add_size_checks(&script, set);
-    script_add(&script, ") 2>/dev/null || { rm -rf %w %w/incoming; false; }", set->folder,
-               remote->folder);
-    bool answered = link_script(&remote->link, script.data, &call, error);
+    add_size_checks(&checks, set);
+    bool answered =
+        link_script(&remote->link, &call, error,
+                    "(cd %w || exit\n%s) 2>/dev/null || { rm -rf %w %w/incoming; false; }",
+                    set->folder, checks.data, set->folder, remote->folder);
     set->is_there = answered && call.status == 0;
-    buffer_release(&script);
+    buffer_release(&checks);
     buffer_release(&call.output);
     return answered;
 }
@@ -121,25 +107,23 @@ static char *folder_for(const struct remote *remote, const struct delivery *file
                         struct error *error)
 {
     struct buffer identity = {0};
-    json_t *names = json_object(); /* as a set */
+    string_list names = {0};
     for (size_t i = 0; i < files->paths.count && !error->kind; i++) {
         struct sha256 digest = {0};
         char *name = name_there(files, i);
-        if (json_has(names, name))
+        if (strings_contain(&names, name))
             fail_input(error, "two files would be called '%s' on the %s; rename one", name,
                        remote->kind->noun);
         else if ((!remote->kind->check_file ||
                   remote->kind->check_file(remote, files->paths.items[i], error)) &&
                  sha256_of_file(files->paths.items[i], &digest, error))
             buffer_printf(&identity, "%s %s\n", digest.hex, name);
-        json_object_set_new_nocheck(names, name, json_true());
-        free(name);
+        strings_take(&names, name);
     }
-    char *folder = error->kind
-                       ? NULL
-                       : xprintf("%s/files/%.20s", remote->folder,
-                                 sha256_of((struct span){identity.data, identity.length}).hex);
-    json_decref(names);
+    char *folder = error->kind ? NULL
+                               : xprintf("%s/files/%.20s", remote->folder,
+                                         sha256_of(buffer_span(&identity)).hex);
+    strings_release(&names);
     buffer_release(&identity);
     return folder;
 }
@@ -222,16 +206,14 @@ bool remote_fetch(const struct device *device, const char *from, const char *to,
 {
     struct remote *remote = remote_of(device);
     char *taken = xprintf("%s.taken", from);
-    struct buffer script = {0};
     struct link_call call = {0};
-    script_add(&script, "mv %w %w && " SET_SIZE " && echo $5", from, taken, taken);
-    bool fetched = link_script(&remote->link, script.data, &call, error);
-    struct span answer = {call.output.data, call.output.length};
+    bool fetched = link_script(&remote->link, &call, error, "mv %w %w && " SET_SIZE " && echo $5",
+                               from, taken, taken);
+    struct span answer = buffer_span(&call.output);
     int64_t size;
     if (fetched && call.status == 0 && span_take_integer(&answer, &size))
         fetched = remote_pull(remote, taken, size, to, error);
     buffer_release(&call.output);
-    buffer_release(&script);
     free(taken);
     return fetched;
 }
@@ -241,13 +223,12 @@ bool remote_hash_file(const struct device *device, const char *path, struct sha2
                       struct error *error)
 {
     enum { DIGITS = sizeof digest->hex - 1 };
-    struct buffer script = {0}, output = {0};
-    script_add(&script, "exec <%w && { sha256sum 2>/dev/null || cksum; }", path);
-    bool hashed = link_do(&remote_of(device)->link, "read the file", script.data, &output, error);
-    *digest = sha256_of((struct span){output.data, output.length});
+    struct buffer output = {0};
+    bool hashed = link_do(&remote_of(device)->link, "read the file", &output, error,
+                          "exec <%w && { sha256sum 2>/dev/null || cksum; }", path);
+    *digest = sha256_of(buffer_span(&output));
     if (strspn(buffer_text(&output), "0123456789abcdef") == DIGITS)
         memcpy(digest->hex, output.data, DIGITS);
-    buffer_release(&script);
     buffer_release(&output);
     return hashed;
 }

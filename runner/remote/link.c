@@ -18,10 +18,8 @@
 
 enum { TAIL_BYTES = 256, MOMENT_MS = 50 };
 
-void script_add(struct buffer *script, const char *text, ...)
+static void script_add_list(struct buffer *script, const char *text, va_list arguments)
 {
-    va_list arguments;
-    va_start(arguments, text);
     for (struct span rest = span_of(text); rest.length > 0;) {
         if (span_take(&rest, "%w")) {
             text_add_shell_word(script, va_arg(arguments, const char *));
@@ -32,7 +30,30 @@ void script_add(struct buffer *script, const char *text, ...)
             span_skip(&rest, 1);
         }
     }
+}
+
+static char *compose(const char *text, va_list arguments)
+{
+    struct buffer script = {0};
+    script_add_list(&script, text, arguments);
+    return buffer_detach(&script);
+}
+
+void script_add(struct buffer *script, const char *text, ...)
+{
+    va_list arguments;
+    va_start(arguments, text);
+    script_add_list(script, text, arguments);
     va_end(arguments);
+}
+
+char *script_of(const char *text, ...)
+{
+    va_list arguments;
+    va_start(arguments, text);
+    char *script = compose(text, arguments);
+    va_end(arguments);
+    return script;
 }
 
 bool link_fail(struct link *link, struct error *error, const char *format, ...)
@@ -84,7 +105,7 @@ static bool bound(struct buffer *output, size_t extra_bytes)
 
 static bool take_sentinel(struct link_call *call)
 {
-    struct span rest = {call->output.data, call->output.length}, after = {0};
+    struct span rest = buffer_span(&call->output), after = {0};
     span_skip(&rest, rest.length - MIN(rest.length, TAIL_BYTES));
     while (span_take_through(&rest, SENTINEL))
         after = rest;
@@ -172,7 +193,7 @@ static enum ending step(struct talk *talk, struct error *error)
     if (talk->is_logging_in)
         drop_login(talk);
     call->was_cut |= bound(&call->output, call->extra_bytes);
-    struct span output = {call->output.data, call->output.length};
+    struct span output = buffer_span(&call->output);
     if (!talk->is_logging_in && (call->has_enough ? call->has_enough(call->context, output)
                                                   : talk->ends_at_sentinel && take_sentinel(call)))
         return HAD_ENOUGH;
@@ -264,7 +285,7 @@ static bool start_shell(struct talk *talk, const char *script, struct error *err
         talk->child = link->spares.items[--link->spares.count];
     else if (started)
         started = link_spawn(link, &arguments, &talk->child, error);
-    talk->unsent[0] = (struct span){talk->opening.data, talk->opening.length};
+    talk->unsent[0] = buffer_span(&talk->opening);
     talk->unsent[1] = talk->call->input;
     talk->since_ns = clock_now_ns();
     if (link->transcript && talk->opening.length > 0)
@@ -297,7 +318,8 @@ static bool ask_agent(struct link *link, const char *script, struct link_call *c
 {
     struct agent *agent = &link->agent;
     struct channel channel = {agent, agent->ahead};
-    if (script != agent->script_ahead || agent->ahead != agent->last_channel) {
+    if (!agent->script_ahead || strcmp(script, agent->script_ahead) != 0 ||
+        agent->ahead != agent->last_channel) {
         channel_stop(&channel, 0);
         channel = channel_start(agent, USE_SCRIPT, script);
     }
@@ -375,20 +397,36 @@ bool link_scripts(struct link *link, const char *const *scripts, struct link_cal
     return ended;
 }
 
-bool link_script(struct link *link, const char *script, struct link_call *call, struct error *error)
+/* Takes over the script. */
+static bool run_script(struct link *link, char *script, struct link_call *call, struct error *error)
 {
-    return link->agent.session.pid > 0 && !call->input.data
-               ? ask_agent(link, script, call, error)
-               : link_scripts(link, &script, call, 1, error);
+    bool ended = link->agent.session.pid > 0 && !call->input.data
+                     ? ask_agent(link, script, call, error)
+                     : link_scripts(link, (const char *const *)&script, call, 1, error);
+    free(script);
+    return ended;
 }
 
-bool link_do(struct link *link, const char *what, const char *script, struct buffer *output,
-             struct error *error)
+bool link_script(struct link *link, struct link_call *call, struct error *error, const char *script,
+                 ...)
 {
+    va_list arguments;
+    va_start(arguments, script);
+    bool ended = run_script(link, compose(script, arguments), call, error);
+    va_end(arguments);
+    return ended;
+}
+
+bool link_do(struct link *link, const char *what, struct buffer *output, struct error *error,
+             const char *script, ...)
+{
+    va_list arguments;
+    va_start(arguments, script);
     struct link_call call = {0};
-    bool done = link_script(link, script, &call, error) &&
+    bool done = run_script(link, compose(script, arguments), &call, error) &&
                 (call.status == 0 || fail_system(error, "could not %s: %.*s", what,
                                                  SPAN_ARGS(link_last_words(&call.output))));
+    va_end(arguments);
     if (output)
         buffer_add(output, call.output.data, call.output.length);
     buffer_release(&call.output);
@@ -401,12 +439,17 @@ static bool has_line(void *context, struct span output)
     return span_contains(output, "\n");
 }
 
-bool link_start(struct link *link, const char *script, struct child *child,
-                struct buffer *first_line, struct error *error)
+bool link_start(struct link *link, struct child *child, struct buffer *first_line,
+                struct error *error, const char *script, ...)
 {
+    va_list arguments;
+    va_start(arguments, script);
+    char *whole = compose(script, arguments);
+    va_end(arguments);
     struct link_call call = {.has_enough = has_line};
     struct talk talk = {.link = link, .call = &call};
-    enum ending ending = start_shell(&talk, script, error) ? collect(&talk, error) : GAVE_UP;
+    enum ending ending = start_shell(&talk, whole, error) ? collect(&talk, error) : GAVE_UP;
+    free(whole);
     if (ending == ENDED)
         fail_as_dropped(&talk, error);
     buffer_printf(first_line, "%s%s", buffer_text(&call.output),

@@ -73,9 +73,12 @@ void link_drop_spares(struct link *link);
 bool link_command(struct link *link, const char *verb, const string_list *arguments,
                   struct link_call *call, struct error *error);
 
-/* Run a script with both its outputs captured. True if it ended, with any status. */
-bool link_script(struct link *link, const char *script, struct link_call *call,
-                 struct error *error);
+/*
+ * Run a script with both its outputs captured. True if it ended, with any status. Here and below,
+ * `script` and what follows it are as for script_add().
+ */
+bool link_script(struct link *link, struct link_call *call, struct error *error, const char *script,
+                 ...);
 
 /*
  * Let the agent start a script that is static, and changes nothing. If nothing else has been
@@ -87,14 +90,13 @@ void link_script_ahead(struct link *link, const char *script);
 bool link_scripts(struct link *link, const char *const *scripts, struct link_call *calls,
                   size_t count, struct error *error);
 
-/* As link_script(), but a status other than 0 fails too, as "could not WHAT". `output` may be NULL.
- */
-bool link_do(struct link *link, const char *what, const char *script, struct buffer *output,
-             struct error *error);
+/* As link_script(), but any status but 0 fails as "could not WHAT". `output` may be NULL. */
+bool link_do(struct link *link, const char *what, struct buffer *output, struct error *error,
+             const char *script, ...);
 
 /* Start a script with its streams left open, and take what it has said once a line has come. */
-bool link_start(struct link *link, const char *script, struct child *child,
-                struct buffer *first_line, struct error *error);
+bool link_start(struct link *link, struct child *child, struct buffer *first_line,
+                struct error *error, const char *script, ...);
 
 /* Fail as the link's fault. Returns false. */
 bool link_fail(struct link *link, struct error *error, const char *format, ...) PRINTF_LIKE(3);
@@ -105,5 +107,6 @@ struct span link_last_words(const struct buffer *text);
 /* Append a script's text, in which each %w stands for an argument as one quoted word, and %s for
  * one as it is. */
 void script_add(struct buffer *script, const char *text, ...);
+char *script_of(const char *text, ...); /* the same as a string, which the caller frees */
 
 #endif

@@ -45,15 +45,12 @@ struct remote_kind {
     const struct link_kind *link;
     const char *lock_folder;   /* the same for all its users */
     const char *steadier_link; /* the remedy for one that keeps dropping */
-    const char *more_room;     /* and that for a file that cannot be written */
     /* Fail for a file that the device cannot use, before it is pushed. Optional. */
     bool (*check_file)(const struct remote *remote, const char *path, struct error *error);
-    /* Copy one file of that size, and make its folder. The caller checks that all of it came. */
+    /* Copy one file of that size, and make its folder. If `check` is a script, and then fails,
+     * remote_fail_as_cut(). */
     bool (*push)(struct remote *remote, const char *from, const char *to, int64_t size,
-                 struct error *error);
-    /* Optional. That and a script in one call; if the script fails, remote_fail_as_cut(). */
-    bool (*push_then)(struct remote *remote, const char *from, const char *to, int64_t size,
-                      const char *script, struct error *error);
+                 const char *check, struct error *error);
     bool (*pull)(struct remote *remote, const char *from, const char *to, int64_t size,
                  struct error *error);
     /* Once it is locked and put back, and again after each reconnection. */
@@ -130,9 +127,6 @@ extern const char end_workloads_script[];
 /* files.c */
 /* Sets the member `probe`. It takes the host's path, which is NULL after a failure. */
 bool remote_deliver_probe(struct remote *remote, char *path, struct error *error);
-/* Fail with what a script that writes there has said, and the remedy for a full disk. */
-bool remote_fail_to_write(const struct remote *remote, const char *what,
-                          const struct link_call *call, struct error *error);
 bool remote_fail_as_cut(struct remote *remote, struct error *error);
 /* Push again whatever is gone since remote_tidy(). */
 bool remote_redeliver(struct remote *remote, struct error *error);

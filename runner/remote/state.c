@@ -55,7 +55,7 @@ json_t *answers_parse(struct span output)
     for (struct span line, key; span_take_line(&output, &line);) {
         if (!span_take_field(&line, '=', &key))
             continue;
-        char *name = xstrndup(key.data, key.length);
+        char *name = span_copy(key);
         json_array_append_new(json_member_array(answers, name), json_printable(span_trim(line)));
         free(name);
     }

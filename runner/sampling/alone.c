@@ -27,9 +27,9 @@ static void show_progress(const struct sampler *sampler, int64_t start_ns, size_
     bool is_usual = spent_ns < usual_ns && done < WANTED_LAUNCHES;
     int64_t end_ns = is_usual ? usual_ns : max_time_ns ? max_time_ns : DEFAULT_MAX_TIME_NS;
     if (done == 0)
-        progress_step(sampler->label, "round 1");
+        progress_step(sampler->label, "launch 1");
     else
-        progress_step(sampler->label, "round %zu, %s %s left", done + 1,
+        progress_step(sampler->label, "launch %zu, %s %s left", done + 1,
                       is_usual ? "about" : "up to",
                       progress_time((double)(end_ns - spent_ns)).text);
 }

@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/interrupt.h"
-#include "runner/boards/hardware.h"
 
 enum { MOST_SPOILT_IN_A_ROW = 4, MOST_READINGS = 400 };
 
@@ -24,7 +23,7 @@ static bool read_conditions(struct case_run *run, bool waits, struct error *erro
         return true;
     int64_t start_ns = clock_now_ns();
     struct conditions now = {0};
-    bool read = attempt_read_conditions(run->device, waits, &now, error);
+    bool read = run->device->target->conditions(run->device, waits, &now, error);
     run->set_aside_ns += waits ? clock_now_ns() - start_ns : 0;
     if (!read)
         return false;
@@ -56,15 +55,6 @@ static const struct conditions *latest_conditions(const struct case_run *run)
     return all->count > 0 ? &all->items[all->count - 1] : &none;
 }
 
-static void add_cause(string_list *causes, const char *cause)
-{
-    for (size_t i = 0; i < causes->count; i++) {
-        if (same_text(causes->items[i], cause))
-            return;
-    }
-    strings_add(causes, cause);
-}
-
 static bool fail_as_spoilt(const struct case_run *run, struct error *error)
 {
     const struct conditions *last = latest_conditions(run);
@@ -75,16 +65,9 @@ static bool fail_as_spoilt(const struct case_run *run, struct error *error)
             "%d measurements in a row were discarded, the last because the %s's screen went %s; "
             "plug the device in, and remove any policy that limits its screen's timeout",
             MOST_SPOILT_IN_A_ROW, noun, last->screen);
-    if (run->device->target->hardware)
-        return fail_system(error, "the %s was slowed by %s in %d measurements in a row; %s", noun,
-                           last->throttled_by, MOST_SPOILT_IN_A_ROW,
-                           hardware_remedy(run->device->target->hardware(run->device)));
-    return fail_system(error,
-                       "the %s throttled in %d measurements in a row (%s), though each started "
-                       "cool; cool the phone better, slow the benchmark down with rate:, or accept "
-                       "throttling with the target's max_thermal_status or allow: [capped_clocks]",
-                       noun, MOST_SPOILT_IN_A_ROW,
-                       last->throttled_by ? last->throttled_by : "by its own word");
+    return fail_system(error, "the %s was slowed by %s in %d measurements in a row; %s", noun,
+                       last->throttled_by, MOST_SPOILT_IN_A_ROW,
+                       run->device->target->throttling_remedy(run->device));
 }
 
 bool attempt(struct case_run *run, enum heat_rule rule, round_of_launches *round, void *context,
@@ -97,9 +80,8 @@ bool attempt(struct case_run *run, enum heat_rule rule, round_of_launches *round
     for (int spoilt_rounds = 0; spoilt_rounds < MOST_SPOILT_IN_A_ROW;) {
         struct error failure = {0};
         int64_t start_ns = clock_now_ns(), set_aside_ns = run->set_aside_ns;
-        /* Before a round that heat cannot spoil, a board has nothing to wait for or to wake. */
-        bool ran = ((target->hardware && rule != HEAT_SPOILS) ||
-                    read_conditions(run, rule == HEAT_SPOILS, &failure)) &&
+        bool reads_first = rule == HEAT_SPOILS || target->is_read_before_any_round;
+        bool ran = (!reads_first || read_conditions(run, rule == HEAT_SPOILS, &failure)) &&
                    round(context, &failure) && read_conditions(run, false, &failure);
         bool dark = ran && attempt_saw_dark_screen(latest_conditions(run)),
              hot = rule == HEAT_SPOILS && latest_conditions(run)->throttled == STATED_TRUE;
@@ -115,8 +97,9 @@ bool attempt(struct case_run *run, enum heat_rule rule, round_of_launches *round
         run->samples.discarded.dark += dark;
         run->samples.discarded.throttled += ran && !dark;
         run->samples.discarded.dropped += !ran;
-        if (ran && target->hardware)
-            add_cause(&run->samples.discarded.throttled_by, latest_conditions(run)->throttled_by);
+        if (ran && !dark)
+            strings_add_once(&run->samples.discarded.throttled_by,
+                             latest_conditions(run)->throttled_by);
         run->set_aside_ns = set_aside_ns + clock_now_ns() - start_ns;
     }
     return fail_as_spoilt(run, error);

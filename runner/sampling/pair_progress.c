@@ -41,7 +41,7 @@ void pair_progress_show(const struct sampler *sampler, int64_t most_left_ns)
 {
     struct buffer change = {0};
     add_change(&change, sampler);
-    progress_step(sampler->label, "round %zu%s, up to %s left", sampler->samples->pairs.count + 1,
+    progress_step(sampler->label, "pair %zu%s, up to %s left", sampler->samples->pairs.count + 1,
                   buffer_text(&change), progress_time((double)most_left_ns).text);
     buffer_release(&change);
 }

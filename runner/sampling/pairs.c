@@ -54,33 +54,19 @@ static bool has_samples(const struct pairing *pairing)
     return pairing->sides[SIDE_NEW].sample_count > 1;
 }
 
-static bool take_turn(struct pairing *pairing, const struct turn_order *order, struct turn turn,
-                      struct pair *pair, struct error *error)
+/* With an agent, the turns that follow only collect what it has run in the same order. */
+static void begin_turns(const struct pairing *pairing, struct turn_order *order)
 {
-    struct timed_side *timed = &pairing->sides[turn.side];
-    const struct slice_order slice = {turn.count, order->slice_ns, order->by_cpu_time != 0};
-    /* Samples differ in their times, so only those count that both sides run. */
-    bool counts = !(order->has_ended[turn.side] && has_samples(pairing));
-    return order->slice_ns > 0 ? timed_side_slice(timed, slice, counts ? pair : NULL, error)
-                               : timed_side_turn(timed, 0, (size_t)turn.count, pair, error);
+    order->random = pairing->order;
+    if (pairing->sampler->has_agent)
+        pairing->sampler->launcher->hand_over(pairing->sampler->state, order);
 }
 
-static bool follow(struct pairing *pairing, struct turn_order order, struct pair *pair,
-                   struct error *error)
+static void end_turns(struct pairing *pairing, const struct turn_order *order)
 {
-    const struct sampler *sampler = pairing->sampler;
-    order.random = pairing->order;
-    if (sampler->has_agent)
-        sampler->launcher->hand_over(sampler->state, &order);
-    bool ran = true;
-    for (struct turn turn; ran && turn_order_next(&order, &turn);) {
-        ran = take_turn(pairing, &order, turn, pair, error);
-        turn_order_note(&order, turn.side, pairing->sides[turn.side].is_paused);
-    }
-    if (sampler->has_agent)
-        sampler->launcher->hand_over(sampler->state, NULL);
-    pairing->order = order.random;
-    return ran;
+    if (pairing->sampler->has_agent)
+        pairing->sampler->launcher->hand_over(pairing->sampler->state, NULL);
+    pairing->order = order->random;
 }
 
 /* Only a small head start is given back. */
@@ -95,7 +81,18 @@ static bool alternate_slices(struct pairing *pairing, struct pair_length length,
     order.counts[leader] += length.is_staggered;
     order.rests[!leader] = (int64_t)length.head_start;
     order.returns[leader] = length.is_staggered ? 0 : (int64_t)length.head_start;
-    if (!follow(pairing, order, pair, error))
+    begin_turns(pairing, &order);
+    bool ran = true;
+    for (struct turn turn; ran && turn_order_next(&order, &turn);) {
+        struct timed_side *timed = &pairing->sides[turn.side];
+        const struct slice_order slice = {turn.count, order.slice_ns, order.by_cpu_time != 0};
+        /* Samples differ in their times, so only those count that both sides run. */
+        bool counts = !(order.has_ended[turn.side] && has_samples(pairing));
+        ran = timed_side_slice(timed, slice, counts ? pair : NULL, error);
+        turn_order_note(&order, turn.side, timed->is_paused);
+    }
+    end_turns(pairing, &order);
+    if (!ran)
         return false;
     if (length.is_staggered)
         halve_ends(&pair->sides[leader].turn_inferences, (size_t)order.counts[leader]);
@@ -111,42 +108,50 @@ static bool can_slice(const struct pairing *pairing)
     return can;
 }
 
+static bool is_long_enough(const struct pairing *pairing, const struct pair_length *length,
+                           size_t rounds, int64_t start_ns)
+{
+    const struct timed_side *sides = pairing->sides;
+    int64_t spent_ns = sampler_now_ns(pairing->sampler) - start_ns;
+    size_t done = pairing->sampler->traits[SIDE_NEW].stays_loaded
+                      ? MIN(sides[SIDE_NEW].inferences, sides[SIDE_OLD].inferences)
+                      : rounds;
+    return rounds > 0 && (spent_ns >= length->longest_ns ||
+                          (done >= length->inferences && spent_ns >= length->time_ns));
+}
+
 static bool alternate_runs(struct pairing *pairing, struct pair_length length, struct pair *pair,
                            struct error *error)
 {
     const struct sampler *sampler = pairing->sampler;
     struct timed_side *sides = pairing->sides;
     int64_t start_ns = sampler_now_ns(sampler);
-    size_t turns = 0;
+    size_t rounds = 0;
     if (!sampler->traits[SIDE_NEW].stays_loaded && !sampler->traits[SIDE_OLD].stays_loaded) {
         /* The launches that started the pair were a turn like any other. */
         for (enum side side = 0; side < SIDE_COUNT; side++)
             timed_side_count_launch(&sides[side], pair);
-        turns = 1;
+        rounds = 1;
         start_ns -= (int64_t)(sides[SIDE_NEW].launch_ns + sides[SIDE_OLD].launch_ns);
     }
-    if (sampler->has_agent) {
-        struct turn_order order = {.rounds = (int64_t)(MIN(length.rounds, MOST_TURNS) - turns)};
-        for (enum side side = 0; side < SIDE_COUNT; side++)
-            order.counts[side] = sampler->traits[side].stays_loaded ? (int64_t)length.in_a_turn : 1;
-        return follow(pairing, order, pair, error);
-    }
-    for (; turns < MOST_TURNS; turns++) {
-        int64_t spent_ns = sampler_now_ns(sampler) - start_ns;
-        size_t done = sampler->traits[SIDE_NEW].stays_loaded
-                          ? MIN(sides[SIDE_NEW].inferences, sides[SIDE_OLD].inferences)
-                          : turns;
-        if (turns > 0 && (spent_ns >= length.longest_ns ||
-                          (done >= length.inferences && spent_ns >= length.time_ns)))
-            break;
-        size_t first = random_next(&pairing->order) & 1;
+    /* An agent cannot be asked to stop in time, so its rounds are counted beforehand. */
+    size_t most = sampler->has_agent ? MIN(length.rounds, MOST_TURNS) : MOST_TURNS;
+    struct turn_order order = {.rounds = (int64_t)(most - rounds)};
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        order.counts[side] = sampler->traits[side].stays_loaded ? (int64_t)length.in_a_turn : 1;
+    begin_turns(pairing, &order);
+    bool ran = true;
+    for (struct turn first, second;
+         ran && (sampler->has_agent || !is_long_enough(pairing, &length, rounds, start_ns)) &&
+         turn_order_next(&order, &first) && turn_order_next(&order, &second);
+         rounds++) {
         /* It varies, so that an inference that is slow every so often cannot always fall in it. */
-        size_t lead_in = length.lead_in ? length.lead_in + (random_next(&pairing->order) & 1) : 0;
-        if (!timed_side_turn(&sides[first], lead_in, length.in_a_turn, pair, error) ||
-            !timed_side_turn(&sides[!first], lead_in, length.in_a_turn, pair, error))
-            return false;
+        size_t lead_in = length.lead_in ? length.lead_in + (random_next(&order.random) & 1) : 0;
+        ran = timed_side_turn(&sides[first.side], lead_in, (size_t)first.count, pair, error) &&
+              timed_side_turn(&sides[second.side], lead_in, (size_t)second.count, pair, error);
     }
-    return true;
+    end_turns(pairing, &order);
+    return ran;
 }
 
 /* Each CPU has a speed of its own from moment to moment, so only turns on the same ones cancel

@@ -1,7 +1,6 @@
 #include "runner/sampling/sampling.h"
 
 #include "runner/boards/energy.h"
-#include "runner/boards/hardware.h"
 #include "runner/config/sides.h"
 #include "runner/launch/stated_time.h"
 #include "runner/launch/tracing.h"
@@ -41,7 +40,7 @@ static bool open_side(struct launches *all, enum side side, struct error *error)
 {
     struct timed_launch *timed = &all->sides[side];
     timed->is_running = true;
-    return case_run_open(all->run, side, LAUNCH_TIMED, NULL, &timed->launch, error) ||
+    return launch_open(&timed->launch, &all->run->workloads[side], LAUNCH_TIMED, NULL, error) ||
            blame(timed, side, error);
 }
 
@@ -120,20 +119,24 @@ static const struct run_outcome *run_slice(void *state, enum side side, struct s
     return &timed->outcome;
 }
 
+static struct launch *launch_of(void *state, enum side side)
+{
+    return &((struct launches *)state)->sides[side].launch;
+}
+
 static void stay_on(void *state, enum side side, int cpu)
 {
-    launch_stay_on(&((struct launches *)state)->sides[side].launch, cpu);
+    launch_tell(launch_of(state, side), xprintf("stay %d\n", cpu));
 }
 
 static void turn_to_prompts(void *state, enum side side)
 {
-    launch_set_phase(&((struct launches *)state)->sides[side].launch, PHASE_PROMPT);
+    launch_set_phase(launch_of(state, side), PHASE_PROMPT);
 }
 
 static void rotate(void *state, enum side side, size_t from, size_t cycle)
 {
-    launch_tell(&((struct launches *)state)->sides[side].launch,
-                xprintf("rotate %zu %zu\n", from, cycle));
+    launch_tell(launch_of(state, side), xprintf("rotate %zu %zu\n", from, cycle));
 }
 
 static void stop(void *state, enum side side)
@@ -180,19 +183,19 @@ static bool has_check(void *state, enum status status)
 
 static void hand_over(void *state, const struct turn_order *order)
 {
-    const struct timed_launch *sides = ((struct launches *)state)->sides;
     const struct case_run *run = ((struct launches *)state)->run;
-    channel_hand_over(sides[SIDE_NEW].launch.channel, sides[SIDE_OLD].launch.channel, order);
+    channel_hand_over(launch_of(state, SIDE_NEW)->probe.channel,
+                      launch_of(state, SIDE_OLD)->probe.channel, order);
     /* A language model's prompts are still to come. */
     if (order && !run->workloads[SIDE_NEW].runtime->runs_language_models)
-        hardware_read_ahead(run->device->target->hardware(run->device));
+        run->device->target->read_ahead(run->device);
 }
 
 static void run_ahead(void *state, enum side side, struct run_order order)
 {
-    struct launch *launch = &((struct launches *)state)->sides[side].launch;
+    struct launch *launch = launch_of(state, side);
     launch_run_ahead(launch, order);
-    channel_send(launch->channel, FRAME_AWAIT, launch->orders_ahead, (struct span){0});
+    channel_send(launch->probe.channel, FRAME_AWAIT, launch->orders_ahead, (struct span){0});
 }
 
 static const struct launcher real_launcher = {
@@ -214,7 +217,7 @@ bool sampling_run(struct case_run *run, struct error *error)
     const struct plan_case *planned = run->planned;
     struct launches launches = {.run = run};
     bool has_prompts = run->workloads[SIDE_NEW].runtime->runs_language_models;
-    bool has_agent = run->device->target->start_channel != NULL,
+    bool has_agent = run->device->target->has_agent,
          needs_long_turns = run->device->target->is_remote && !has_agent;
     struct sampler sampler = {
         .launcher = &real_launcher,

@@ -68,7 +68,7 @@ static bool run_long(void *context, struct error *error)
     record_release(&conditions_record, &cool);
     struct launch launch = {0};
     bool ran = !error->kind &&
-               case_run_open(run, sustained->side, LAUNCH_TIMED, NULL, &launch, error) &&
+               launch_open(&launch, &run->workloads[sustained->side], LAUNCH_TIMED, NULL, error) &&
                case_run_load(run, &launch, error);
     int64_t start_ns = clock_now_ns();
     for (int64_t done_ns = 0; ran && (points->count < 2 || done_ns < sustained->length_ns);) {

@@ -1,6 +1,7 @@
 #include "base/file.h"
 #include "base/procfs.h"
 #include "runner/home.h"
+#include "runner/launch/probe_line.h"
 #include "runner/recorders/recorder.h"
 #include "runner/targets/target.h"
 
@@ -16,7 +17,7 @@ static void describe_processor(json_t *environment)
     struct buffer text = {0};
     procfs_read(&text, "/proc/cpuinfo");
     for (size_t i = 0; i < COUNT_OF(labels) && !json_has(environment, "processor"); i++) {
-        struct span rest = {text.data, text.length}, line;
+        struct span rest = buffer_span(&text), line;
         if (span_take_through(&rest, labels[i]) && span_take_through(&rest, ":") &&
             span_take_line(&rest, &line))
             json_set_format(environment, "processor", "%.*s", SPAN_ARGS(span_trim(line)));
@@ -52,14 +53,14 @@ char *own_probe_path(void)
     return home_beside_program(PROBE_NAME);
 }
 
-static bool start_probe(const struct workload *workload, struct child *probe,
+static bool start_probe(const struct workload *workload, struct probe_line *probe,
                         enum child_errors errors, struct error *error)
 {
     (void)workload;
     char *path = own_probe_path();
     bool started =
         file_exists(path)
-            ? child_start(probe, (const char *const[]){path, NULL}, errors, error)
+            ? child_start(&probe->child, (const char *const[]){path, NULL}, errors, error)
             : fail_system(error,
                           "there is no '%s', the program that runs benchmarks; keep " PROBE_NAME
                           " in the same folder as perfgate, or install perfgate again",

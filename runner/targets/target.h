@@ -11,10 +11,10 @@
 #include "formats/option.h"
 #include "records/samples.h"
 
-struct channel;
 struct config;
 struct hardware;
 struct launch;
+struct probe_line;
 struct recorder;
 struct runtime;
 struct sha256;
@@ -79,10 +79,12 @@ struct target {
     /* Optional. Those keys that change what is measured, so that a kept case must match them. */
     const char *const *measured_keys;
     const struct recorder *recorder;
-    bool is_remote;         /* its devices have serials, and work beside each other */
-    bool runs_apps;         /* a side with `apk` or `package` */
-    bool names_cpus;        /* `cpus` may be a word, such as big */
-    bool needs_clock_marks; /* the probe must mark its clock in the recorder's trace */
+    bool is_remote;                /* its devices have serials, and work beside each other */
+    bool runs_apps;                /* a side with `apk` or `package` */
+    bool names_cpus;               /* `cpus` may be a word, such as big */
+    bool needs_clock_marks;        /* the probe must mark its clock in the recorder's trace */
+    bool has_agent;                /* which runs the probes; see runner/agent/agent.h */
+    bool is_read_before_any_round; /* its conditions, also where heat cannot spoil the round */
 
     /* Append the devices that `seed` stands for: at least one, if only to carry a problem. */
     void (*discover)(struct device seed, device_list *devices);
@@ -91,11 +93,8 @@ struct target {
     /* The list of CPUs to pin to, or "". The caller frees it. NULL on failure. */
     char *(*pinned_cpus)(const struct device *device, struct error *error);
     /* Start a probe on the workload's device, which then waits for orders. */
-    bool (*start_probe)(const struct workload *workload, struct child *probe,
+    bool (*start_probe)(const struct workload *workload, struct probe_line *probe,
                         enum child_errors errors, struct error *error);
-    /* In its place, where an agent runs the probes; see runner/agent/agent.h. */
-    bool (*start_channel)(const struct workload *workload, struct channel *probe,
-                          enum child_errors errors, struct error *error);
 
     /* A remote target has all of these, and the host none. */
 
@@ -137,6 +136,10 @@ struct target {
     /* Fill in heat, battery and clocks, or on failure nothing. With `waits`, once it is cool. */
     bool (*conditions)(struct device *device, bool waits, struct conditions *conditions,
                        struct error *error);
+    /* With `conditions`: what to do if its latest trouble keeps coming back. */
+    const char *(*throttling_remedy)(const struct device *device);
+    /* With an agent, once a round's last order is sent: queue the reading that ends the round. */
+    void (*read_ahead)(const struct device *device);
     /* Only for a Linux board; see runner/boards/hardware.h. */
     struct hardware *(*hardware)(const struct device *device);
     const struct diagnostics *diagnostics;

@@ -62,7 +62,7 @@ def test_each_fault_fails_its_own_step_with_a_remedy(lab, perfgate, tmp_path):
     assert list(failed) == ["see scheduling", "see markers", "record again", "get the runtime"]
     assert done.returncode == 3
     assert "may not write trace_marker; time apps by timing.pattern" in done.stdout
-    assert failed["record again"].startswith("number 2 of 2: the link")
+    assert failed["record again"].startswith("number 2 of 2: the connection")
     assert "perfgate runtimes add litert --abi" in failed["get the runtime"]
     assert (
         "! warning    wake the screen: this matters only for apps: the phone's screen stays locked"

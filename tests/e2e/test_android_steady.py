@@ -52,7 +52,7 @@ def test_a_hot_phone_cools_first_and_a_throttled_launch_is_done_again(lab, measu
     phone.script_heat(0, 0, 3, 3, 0, 2, 0)
     run = on_phones(measure, lab, UNTRACED, sampling={"max_time": "1ms"})
     assert run.status == 0, run
-    assert run.case["discarded"] == {"throttled": 1}
+    assert run.case["discarded"] == {"throttled": 1, "throttled_by": ["thermal status 2"]}
     assert run.case["launches"] == 1
     assert {"celsius", "battery_percent", "khz"} <= set(run.case["conditions"][0])
 

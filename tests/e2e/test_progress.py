@@ -40,10 +40,10 @@ def on_a_terminal(config, until=None, **env):
 
 def test_a_terminal_shows_a_live_line_that_is_then_erased(config):
     shown = on_a_terminal(config, TERM="xterm")
-    assert f"[1/2] one / host: round 1{ERASE_LINE}" in shown
+    assert f"[1/2] one / host: launch 1{ERASE_LINE}" in shown
     assert re.search(r"\[2/2\] two / host: tracing\r", shown)
     left = "\n".join(line.split(ERASE_LINE)[-1] for line in shown.split("\n"))
-    assert ": round" not in left
+    assert ": launch" not in left
     assert "[2/2] two / host: pass" in left
     assert "\x1b[1;32mPASS" in left
 
@@ -64,7 +64,7 @@ def test_a_comparison_shows_its_interval_and_time_within_the_width(tmp_path):
     live = [line for line in shown.split(ERASE_LINE) if "\n" not in line]
     assert max(map(len, live)) < 80 and "\ufffd" not in shown
     change = r"latency \+100% \(\+\d+% to \+\d+%\)"
-    assert re.search(rf"\[1/1\] мод[^:]*\.\.\.: round \d+, {change}, up to \d+ s left\r", shown)
+    assert re.search(rf"\[1/1\] мод[^:]*\.\.\.: pair \d+, {change}, up to \d+ s left\r", shown)
 
 
 def test_a_long_trace_counts_its_seconds(tmp_path):

@@ -10,12 +10,11 @@
 /* An instrumentation ends with its process, so its pid is caught while it runs. */
 static void compose_start(const struct app_run *app, int64_t timeout_ns, struct buffer *script)
 {
-    struct buffer stop = {0};
+    char *stop = script_of("am force-stop %w", app->package);
     const char *name;
     json_t *value;
-    script_add(&stop, "am force-stop %w", app->package);
-    undo_add(script, "2-running-app", stop.data);
-    script_add(script, "%s\necho \"since=${EPOCHREALTIME%???}\"\n", stop.data);
+    undo_add(script, "2-running-app", stop);
+    script_add(script, "%s\necho \"since=${EPOCHREALTIME%???}\"\n", stop);
     if (!app->activity)
         script_add_timeout(script, timeout_ns);
     buffer_add_text(script, !app->activity       ? "am instrument -w"
@@ -34,9 +33,9 @@ static void compose_start(const struct app_run *app, int64_t timeout_ns, struct 
         script_add(script,
                    " %w & until pid=$(pidof %w) || ! kill -0 $! 2>/dev/null; do sleep 0.05; done; "
                    "wait $! || { status=$?; %s; exit $status; }\n",
-                   app->instrumentation, app->package, stop.data);
+                   app->instrumentation, app->package, stop);
     buffer_add_text(script, "echo \"pid=${pid%% *}\"");
-    buffer_release(&stop);
+    free(stop);
 }
 
 static char *value_of(struct span output, const char *key)
@@ -44,7 +43,7 @@ static char *value_of(struct span output, const char *key)
     struct span line = {0};
     while (span_take_through(&output, key))
         span_take_line(&output, &line);
-    return xstrndup(line.data ? line.data : "", line.length);
+    return span_copy(line);
 }
 
 /* am says these, and still exits 0. */
@@ -56,9 +55,9 @@ static bool start(struct launch *launch, const struct app_run *app, char **since
     struct buffer script = {0};
     compose_start(app, launch->workload->timeout_ns, &script);
     struct link_call call = {.extra_ns = launch->workload->timeout_ns};
-    bool ended =
-        link_script(&phone_of(launch->workload->device)->remote.link, script.data, &call, error);
-    struct span output = {call.output.data, call.output.length};
+    bool ended = link_script(&phone_of(launch->workload->device)->remote.link, &call, error, "%s",
+                             script.data);
+    struct span output = buffer_span(&call.output);
     char *pid = value_of(output, "\npid=");
     *since = value_of(output, "since=");
     json_set_text(launch->facts, "pid", pid);
@@ -109,15 +108,11 @@ static bool call_logcat(const struct launch *launch, const char *since, struct l
 {
     const char *pid = json_text(launch->facts, "pid");
     struct phone *phone = phone_of(launch->workload->device);
-    struct buffer script = {0};
-    if (!call->has_enough && phone_api(phone) <= LAST_FOLDING_API)
-        buffer_add_text(&script, RELEASE_FOLDED_LINES);
-    script_add(&script, "logcat -v threadtime -T %w%s", since, call->has_enough ? "" : " -d");
-    if (*pid)
-        script_add(&script, " --pid=%w", pid);
-    bool called = link_script(&phone->remote.link, script.data, call, error);
-    buffer_release(&script);
-    return called;
+    bool folds = !call->has_enough && phone_api(phone) <= LAST_FOLDING_API;
+    return link_script(
+        &phone->remote.link, call, error,
+        *pid ? "%slogcat -v threadtime -T %w%s --pid=%w" : "%slogcat -v threadtime -T %w%s",
+        folds ? RELEASE_FOLDED_LINES : "", since, call->has_enough ? "" : " -d", pid);
 }
 
 static bool keep_log(struct launch *launch, const struct app_run *app, const struct link_call *call,
@@ -125,10 +120,9 @@ static bool keep_log(struct launch *launch, const struct app_run *app, const str
 {
     struct buffer whole = {0};
     /* With no pid, the log holds every process's lines. */
-    struct log_losses losses =
-        logcat_unfold((struct span){call->output.data, call->output.length},
-                      *json_text(launch->facts, "pid") ? "" : app->package, &whole);
-    launch_log_add(&launch->log, (struct span){whole.data, whole.length}, clock_now_ns());
+    struct log_losses losses = logcat_unfold(
+        buffer_span(&call->output), *json_text(launch->facts, "pid") ? "" : app->package, &whole);
+    launch_log_add(&launch->log, buffer_span(&whole), clock_now_ns());
     buffer_release(&whole);
     if (call->was_cut || losses.was_cut)
         launch->log.passed_limit = LINK_OUTPUT_LIMIT;
@@ -155,7 +149,7 @@ static bool read_log(struct launch *launch, const struct app_run *app, const cha
     if (read && !watch->matched && !watch->crashed) {
         read = call_logcat(launch, since, &dump, error);
         watch->searched = 0;
-        has_run_enough(watch, (struct span){dump.output.data, dump.output.length});
+        has_run_enough(watch, buffer_span(&dump.output));
     }
     /* The phone's ring may have dropped the first lines by now. */
     read =
@@ -194,8 +188,8 @@ static bool stop(struct launch *launch, struct error *error)
                *json_text(launch->facts, "pid") ? json_text(launch->facts, "pid") : "none");
     undo_run(&script, "2-running-app");
     bool stopped = link_do(&phone_of(launch->workload->device)->remote.link, "stop the app",
-                           script.data, &status, error);
-    struct span text = {status.data, status.length};
+                           &status, error, "%s", script.data);
+    struct span text = buffer_span(&status);
     int64_t kib;
     if (span_take_through(&text, "VmHWM:") && span_take_integer(&text, &kib) && kib < INT32_MAX)
         launch->peak_bytes = kib * (int64_t)KIB;

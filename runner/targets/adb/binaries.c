@@ -9,18 +9,19 @@
 #include <elf.h>
 #include <stdlib.h>
 
-static bool any_holds(const json_t *texts, const char *part, bool whole)
+static bool has_loader(const struct phone *phone, const char *name)
 {
-    for (size_t i = 0; i < json_array_size(texts); i++) {
-        if (whole ? strcmp(json_text_at(texts, i), part) == 0
-                  : strstr(json_text_at(texts, i), part) != NULL)
+    const json_t *paths = json_object_get(phone->remote.facts, "loaders");
+    for (size_t i = 0; i < json_array_size(paths); i++) {
+        if (strstr(json_text_at(paths, i), name))
             return true;
     }
     return false;
 }
 
+/* `instead` is the remedy. */
 static bool check_elf(const struct phone *phone, const char *name, struct span content,
-                      struct error *error)
+                      bool may_need_glibc, const char *instead, struct error *error)
 {
     /* The machine lies at the same place in 32-bit and 64-bit headers. */
     Elf32_Ehdr header;
@@ -32,19 +33,13 @@ static bool check_elf(const struct phone *phone, const char *name, struct span c
     /* Among the libraries that it needs; Android's is plain libc.so. */
     static const char glibc[] = "\0libc.so.6";
     bool needs_glibc = memmem(content.data, content.length, glibc, sizeof glibc) != NULL;
-    bool fits = any_holds(json_object_get(phone->remote.facts, "abis"), built->abi, true) ||
+    const json_t *abis = json_object_get(phone->remote.facts, "abis");
+    bool fits = json_lists(abis, built->abi) ||
                 json_text_is(phone->remote.facts, "machine", built->kernel_name);
-    if (fits && (!needs_glibc || any_holds(json_object_get(phone->remote.facts, "loaders"),
-                                           built->glibc_loader, false)))
+    if (fits && (!needs_glibc || (may_need_glibc && has_loader(phone, built->glibc_loader))))
         return true;
-    const char *instead =
-        strstr(name, "perfgate-probe")
-            ? "name a probe that was built for this phone under the target's probe, or "
-              "use runtime: benchmark-model"
-            : "use a build for Android";
     return fail_input(error, "'%s' is built for %s%s, and this phone runs Android on %s; %s", name,
-                      built->abi, needs_glibc ? " with glibc" : "",
-                      json_text_at(json_object_get(phone->remote.facts, "abis"), 0), instead);
+                      built->abi, needs_glibc ? " with glibc" : "", json_text_at(abis, 0), instead);
 }
 
 static bool check_alignment(const struct phone *phone, const char *path, struct error *error)
@@ -62,28 +57,36 @@ static bool check_alignment(const struct phone *phone, const char *path, struct 
     return fits;
 }
 
-bool phone_check_binary(const struct phone *phone, const char *path, struct error *error)
+static bool check_file(const struct phone *phone, const char *path, bool may_need_glibc,
+                       const char *instead, struct error *error)
 {
     struct span content;
     if (!file_map(path, &content, error))
         return false;
-    bool loads =
-        content.length < sizeof(Elf32_Ehdr) || !span_starts_with(content, ELFMAG) ||
-        (check_elf(phone, path_name(path), content, error) && check_alignment(phone, path, error));
+    bool loads = content.length < sizeof(Elf32_Ehdr) || !span_starts_with(content, ELFMAG) ||
+                 (check_elf(phone, path_name(path), content, may_need_glibc, instead, error) &&
+                  check_alignment(phone, path, error));
     file_unmap(&content);
     return loads;
 }
 
+bool phone_check_binary(const struct phone *phone, const char *path, struct error *error)
+{
+    const char *instead = strstr(path_name(path), "perfgate-probe")
+                              ? "name a probe that was built for this phone under the target's "
+                                "probe, or use runtime: benchmark-model"
+                              : "use a build for Android";
+    return check_file(phone, path, true, instead, error);
+}
+
+/* Android's probe cannot load a library for glibc, even on a device that has both. */
 bool phone_check_library(const struct device *device, const struct runtime *runtime,
                          const char *path, struct error *error)
 {
-    struct error misfit = {0};
-    if (!check_alignment(phone_of(device), path, error))
-        return false;
-    return phone_check_binary(phone_of(device), path, &misfit) ||
-           fail_input(error, "%.*s; %s", (int)strcspn(misfit.message, ";"), misfit.message,
+    return check_file(phone_of(device), path, !phone_has_bionic(phone_of(device)),
                       runtime->package ? runtime->package->on_android
-                                       : "give a library that was built for this phone");
+                                       : "give a library that was built for this phone",
+                      error);
 }
 
 void phone_explain_missing_library(const struct device *device, const struct runtime *runtime,

@@ -37,7 +37,7 @@ static void read_clocks(struct span output, struct conditions *conditions)
             continue;
         *vector_push(&conditions->khz) = (double)now_khz;
         *vector_push(&conditions->cap_khz) = (double)cap_khz;
-        strings_take(&conditions->governors, xprintf("%.*s", SPAN_ARGS(governor)));
+        strings_take(&conditions->governors, span_copy(governor));
     }
 }
 
@@ -133,17 +133,15 @@ static void note_screen(struct phone *phone, struct span output)
 
 static bool take_reading(struct phone *phone, struct error *error)
 {
-    struct buffer script = {0}, output = {0};
-    script_add(&script, "%s%s", phone->screen.is_watched ? screen_script : "", conditions_script);
-    bool taken =
-        link_do(&phone->remote.link, "read the phone's temperature", script.data, &output, error);
+    struct buffer output = {0};
+    bool taken = link_do(&phone->remote.link, "read the phone's temperature", &output, error,
+                         "%s%s", phone->screen.is_watched ? screen_script : "", conditions_script);
     if (taken) {
-        conditions_parse((struct span){output.data, output.length}, &phone->latest);
+        conditions_parse(buffer_span(&output), &phone->latest);
         judge_throttling(phone);
-        note_screen(phone, (struct span){output.data, output.length});
+        note_screen(phone, buffer_span(&output));
         phone->latest_ns = clock_now_ns();
     }
-    buffer_release(&script);
     buffer_release(&output);
     return taken;
 }
@@ -165,18 +163,15 @@ static bool accept_cool_caps(struct phone *phone)
 
 static bool fail_as_hot(const struct conditions *now, double limit_ns, struct error *error)
 {
-    struct buffer accepting = {0};
-    if (same_text(now->throttled_by, CAPPED))
-        buffer_add_text(&accepting, "allow: [capped_clocks]");
-    else
-        buffer_printf(&accepting, "max_thermal_status: %.0f", now->thermal_status.value);
-    fail_system(error,
-                "the phone is hot (%.0f C, %s) and still throttled after %s; cool the phone, raise "
-                "the target's cool_down, or measure anyway by giving the target %s",
-                now->celsius.value, now->throttled_by, format_duration(limit_ns).text,
-                accepting.data);
-    buffer_release(&accepting);
-    return false;
+    const struct formatted accepting =
+        same_text(now->throttled_by, CAPPED)
+            ? format_text("allow: [capped_clocks]")
+            : format_text("max_thermal_status: %.0f", now->thermal_status.value);
+    return fail_system(
+        error,
+        "the phone is hot (%.0f C, %s) and still throttled after %s; cool the phone, raise "
+        "the target's cool_down, or measure anyway by giving the target %s",
+        now->celsius.value, now->throttled_by, format_duration(limit_ns).text, accepting.text);
 }
 
 static bool wait_until_cool(struct phone *phone, struct error *error)

@@ -2,6 +2,7 @@
 #include "runner/targets/adb/phone.h"
 
 #include "base/clock.h"
+#include "base/environment.h"
 #include "base/interrupt.h"
 #include "base/parallel.h"
 #include "base/pattern.h"
@@ -27,8 +28,7 @@ static json_t *list_states(const json_t *entry, struct error *error)
     bool listed = false;
     for (int i = 0; i < TRIES && !listed && !interrupted(); i++) {
         *error = (struct error){0};
-        listed = adb_command(&server->remote.link, (const char *const[]){"devices", NULL}, &call,
-                             error) &&
+        listed = adb_command(&server->remote.link, CHOICES("devices"), &call, error) &&
                  (strstr(buffer_text(&call.output), "List of devices") ||
                   fail_system(error,
                               "'adb devices' printed no list; check that it works in a terminal"));
@@ -165,12 +165,12 @@ static void move_matching(device_list *found, const char *match, device_list *de
 static void select_phones(struct device seed, json_t *states, device_list *found)
 {
     const json_t *serials = json_object_get(seed.entry, "serial");
-    const char *chosen = getenv("ANDROID_SERIAL"), *serial;
+    const char *chosen = env_or("ANDROID_SERIAL", NULL), *serial;
     json_t *state;
     for (size_t i = 0; i < json_array_size(serials); i++)
         add_phone(found, seed, json_text_at(serials, i),
                   json_text(states, json_text_at(serials, i)));
-    if (!serials && chosen && *chosen)
+    if (!serials && chosen)
         add_phone(found, seed, chosen, json_text(states, chosen));
     if (found->count > 0)
         return;

@@ -1,20 +1,8 @@
 /* Refuses a phone whose timings would mislead. */
 #include "runner/targets/adb/phone.h"
 
-#include "base/text.h"
-
 /* Android's own benchmarks refuse less, even on a charger, since phones slow down to save it. */
 enum { LEAST_BATTERY_PERCENT = 25 };
-
-bool phone_allows(const struct phone *phone, const char *what)
-{
-    const json_t *allowed = json_object_get(phone->remote.entry, "allow");
-    for (size_t i = 0; i < json_array_size(allowed); i++) {
-        if (text_same_word(json_text_at(allowed, i), what))
-            return true;
-    }
-    return false;
-}
 
 bool phone_check_fitness(const struct phone *phone, const struct conditions *conditions,
                          struct error *error)

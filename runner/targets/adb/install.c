@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/progress.h"
 #include "base/sha256.h"
+#include "base/units.h"
 #include "runner/targets/adb/apk.h"
 #include "runner/targets/adb/phone.h"
 
@@ -42,11 +43,8 @@ static const char *path_here(const struct phone *phone, const char *apk)
 /* A macrobenchmark instruments itself, and drives the app from outside. */
 static bool instruments(const struct apk_manifest *manifest, const char *package)
 {
-    bool found = manifest->instrumented.count == 0;
-    for (size_t i = 0; i < manifest->instrumented.count; i++)
-        found |= same_text(manifest->instrumented.items[i], package) ||
-                 same_text(manifest->instrumented.items[i], manifest->package);
-    return found;
+    return manifest->instrumented.count == 0 || strings_contain(&manifest->instrumented, package) ||
+           strings_contain(&manifest->instrumented, or_empty(manifest->package));
 }
 
 /* Else it would install beside the app that is started, and both sides would measure that one. */
@@ -87,7 +85,6 @@ static bool check_activity(const struct app_run *app, struct error *error)
 static void add_undoing(struct buffer *script, const char *package, const char *name,
                         const char *copy)
 {
-    struct buffer undoing = {0};
     script_add(script,
                "if [ ! -e " PHONE_FOLDER "/undo/%s ]; then paths=$(pm path %w); case $paths in\n"
                " *package:*package:*) echo 'the app is already installed in several parts (split "
@@ -95,17 +92,17 @@ static void add_undoing(struct buffer *script, const char *package, const char *
                " package:*) mkdir -p " PHONE_FOLDER
                "/apps && cp \"${paths#package:}\" %s || exit;;\nesac; fi\n",
                name, package, copy);
-    script_add(&undoing,
-               "package=%w copy=%s kept=" PHONE_FOLDER "-kept-$EPOCHREALTIME.apk\n"
-               "[ -e $copy ] || { pm uninstall \"$package\"; exit; }\n"
-               "now=$(pm path \"$package\"); cmp -s $copy \"${now#package:}\" && exit\n"
-               "pm install -r -d -t $copy 2>&1 | grep -q Success && exit\n"
-               "mv $copy $kept; echo \"" UNDO_FAILED "Android refused the version of $package that "
-               "was there before, which is kept as $kept; to go back, uninstall the app, which "
-               "loses its data, and run 'adb shell pm install -t $kept'\"",
-               package, copy);
-    undo_add(script, name, undoing.data);
-    buffer_release(&undoing);
+    char *undoing = script_of(
+        "package=%w copy=%s kept=" PHONE_FOLDER "-kept-$EPOCHREALTIME.apk\n"
+        "[ -e $copy ] || { pm uninstall \"$package\"; exit; }\n"
+        "now=$(pm path \"$package\"); cmp -s $copy \"${now#package:}\" && exit\n"
+        "pm install -r -d -t $copy 2>&1 | grep -q Success && exit\n"
+        "mv $copy $kept; echo \"" UNDO_FAILED "Android refused the version of $package that "
+        "was there before, which is kept as $kept; to go back, uninstall the app, which "
+        "loses its data, and run 'adb shell pm install -t $kept'\"",
+        package, copy);
+    undo_add(script, name, undoing);
+    free(undoing);
 }
 
 /*
@@ -115,23 +112,22 @@ static void add_undoing(struct buffer *script, const char *package, const char *
 static bool call_installer(struct phone *phone, const char *package, const char *apk,
                            const char *compilation, struct link_call *call, struct error *error)
 {
-    char *name = xprintf("3-app-%.12s", sha256_of(span_of(package)).hex);
-    char *copy = xprintf(PHONE_FOLDER "/apps/%s.apk", name);
+    const struct formatted name = format_text("3-app-%.12s", sha256_of(span_of(package)).hex),
+                           copy = format_text(PHONE_FOLDER "/apps/%s.apk", name.text);
     struct buffer script = {0};
-    add_undoing(&script, package, name, copy);
-    script_add(&script,
-               "grant=%s; [ ! -e %s ] || grant=\n"
-               "said=$(pm install -r -d -t $grant %w 2>&1); case $said in *Success*) ;; *) echo "
-               "\"$said\"; exit 1;; esac\n"
-               "now=$(pm path %w); cmp -s %w \"${now#package:}\" ||"
-               " { echo 'the APK is of another package, and is now installed as that; correct the "
-               "package in the benchmark'; exit 1; }\n"
-               "cmd package compile -f -m %w %w",
-               phone->refuses_grants ? "" : "-g", copy, apk, package, apk, compilation, package);
-    bool ended = link_script(&phone->remote.link, script.data, call, error);
+    add_undoing(&script, package, name.text, copy.text);
+    bool ended = link_script(
+        &phone->remote.link, call, error,
+        "%sgrant=%s; [ ! -e %s ] || grant=\n"
+        "said=$(pm install -r -d -t $grant %w 2>&1); case $said in *Success*) ;; *) echo "
+        "\"$said\"; exit 1;; esac\n"
+        "now=$(pm path %w); cmp -s %w \"${now#package:}\" ||"
+        " { echo 'the APK is of another package, and is now installed as that; correct the "
+        "package in the benchmark'; exit 1; }\n"
+        "cmd package compile -f -m %w %w",
+        script.data, phone->refuses_grants ? "" : "-g", copy.text, apk, package, apk, compilation,
+        package);
     buffer_release(&script);
-    free(copy);
-    free(name);
     return ended;
 }
 
@@ -188,13 +184,11 @@ bool phone_note_debuggable(struct phone *phone, const char *package, json_t *des
 {
     if (json_has(description, "is_debuggable"))
         return true;
-    struct buffer script = {0};
     struct link_call call = {0};
-    script_add(&script, "dumpsys package %w | grep -q ' flags=.* DEBUGGABLE '", package);
-    bool asked = link_script(&phone->remote.link, script.data, &call, error);
+    bool asked = link_script(&phone->remote.link, &call, error,
+                             "dumpsys package %w | grep -q ' flags=.* DEBUGGABLE '", package);
     if (asked)
         json_set_flag(description, "is_debuggable", call.status == 0);
     buffer_release(&call.output);
-    buffer_release(&script);
     return asked;
 }

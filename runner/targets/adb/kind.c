@@ -20,7 +20,7 @@ static bool call_shell(struct link *link, const char *script, string_list *argum
                        struct buffer *input, struct error *error)
 {
     (void)input, (void)error;
-    add_arguments(link, (const char *const[]){"shell", script, NULL}, arguments);
+    add_arguments(link, CHOICES("shell", script), arguments);
     return true;
 }
 
@@ -43,15 +43,20 @@ static bool transfer(struct link *link, const char *const *words, int64_t size, 
 }
 
 static bool push(struct remote *remote, const char *from, const char *to, int64_t size,
-                 struct error *error)
+                 const char *check, struct error *error)
 {
-    return transfer(&remote->link, (const char *const[]){"push", from, to, NULL}, size, error);
+    struct link_call call = {0};
+    bool pushed = transfer(&remote->link, CHOICES("push", from, to), size, error) &&
+                  (!check || (link_script(&remote->link, &call, error, "%s", check) &&
+                              (call.status == 0 || remote_fail_as_cut(remote, error))));
+    buffer_release(&call.output);
+    return pushed;
 }
 
 static bool pull(struct remote *remote, const char *from, const char *to, int64_t size,
                  struct error *error)
 {
-    return transfer(&remote->link, (const char *const[]){"pull", from, to, NULL}, size, error);
+    return transfer(&remote->link, CHOICES("pull", from, to), size, error);
 }
 
 /* The server looks for USB phones by itself, but may forget one on the network. */
@@ -60,8 +65,7 @@ static void reconnect(struct remote *remote)
     struct link server = remote->link;
     server.serial = NULL;
     if (strchr(remote->link.serial, ':'))
-        transfer(&server, (const char *const[]){"connect", remote->link.serial, NULL}, 0,
-                 &(struct error){0});
+        transfer(&server, CHOICES("connect", remote->link.serial), 0, &(struct error){0});
 }
 
 static bool check_file(const struct remote *remote, const char *path, struct error *error)
@@ -78,7 +82,7 @@ static bool set_up(struct remote *remote, struct error *error)
     undo_add_property(&script, "debug.tflite.trace");
     buffer_add_text(&script,
                     "[ \"$(getprop debug.tflite.trace)\" != 1 ] || setprop debug.tflite.trace 0\n");
-    bool set = link_do(&remote->link, "prepare the phone", script.data, NULL, error);
+    bool set = link_do(&remote->link, "prepare the phone", NULL, error, "%s", script.data);
     buffer_release(&script);
     return set && phone_fix_clocks((struct phone *)remote, error);
 }
@@ -109,7 +113,6 @@ static const struct remote_kind phone_kind = {
     .link = &adb_link,
     .lock_folder = PHONE_FOLDER,
     .steadier_link = "try another USB cable or port",
-    .more_room = "free some space on the phone",
     .check_file = check_file,
     .push = push,
     .pull = pull,
@@ -127,10 +130,9 @@ struct phone *phone_new(const char *serial, const json_t *entry)
     return phone;
 }
 
-void phone_free(struct phone *phone)
+void phone_free(void *state)
 {
-    if (!phone)
-        return;
+    struct phone *phone = state;
     remote_free_members(&phone->remote);
     json_decref(phone->installed);
     record_release(&conditions_record, &phone->surveyed);

@@ -18,12 +18,6 @@ struct line {
 
 typedef VECTOR(struct line) line_list;
 
-static bool are_equal(struct span left, struct span right)
-{
-    return left.length == right.length &&
-           (left.length == 0 || memcmp(left.data, right.data, left.length) == 0);
-}
-
 static line_list split(struct span log)
 {
     struct pattern *layout = pattern_builtin("^(\\S+ \\S+ +(\\d+ +\\d+) [A-Z] .*?:) ?(.*)");
@@ -46,7 +40,7 @@ static const struct line *neighbour(const line_list *lines, size_t index, int st
     const struct line *line = &lines->items[index];
     for (size_t i = 0; i < MIN(room, FARTHEST_LINE); i++) {
         line += step;
-        if (are_equal(line->thread, lines->items[index].thread))
+        if (span_equals(line->thread, lines->items[index].thread))
             return line;
     }
     return NULL;
@@ -56,7 +50,7 @@ static bool is_repeated(const struct line *last, const struct line *next, size_t
 {
     const struct line *first = last + 1 - length;
     for (size_t i = 0; i < length; i++) {
-        if (!are_equal(first[i].text, next[i].text))
+        if (!span_equals(first[i].text, next[i].text))
             return false;
     }
     return true;
@@ -70,8 +64,8 @@ static size_t message_length(const line_list *lines, const struct line *last,
     for (size_t more = 1; next && more < FARTHEST_LINE; more++) {
         if (more > (size_t)(last - lines->items) ||
             more >= lines->count - (size_t)(next - lines->items) ||
-            !are_equal((last - more)->heading, last->heading) ||
-            !are_equal(next[more].heading, next->heading))
+            !span_equals((last - more)->heading, last->heading) ||
+            !span_equals(next[more].heading, next->heading))
             break;
         longest = is_repeated(last, next, more + 1) ? more + 1 : longest;
     }

@@ -50,8 +50,8 @@ static bool await_effect(struct phone *phone, const struct limits *before, struc
     for (int i = 0; i < LOOKS && phone->holds_clocks != STATED_TRUE; i++) {
         struct buffer output = {0};
         interruptible_sleep_ns(PAUSE_NS);
-        bool read =
-            link_do(&phone->remote.link, "read the phone's clocks", limits_script, &output, error);
+        bool read = link_do(&phone->remote.link, "read the phone's clocks", &output, error, "%s",
+                            limits_script);
         struct limits after = read_limits(&output);
         if (read && shows_effect(before, &after)) {
             phone->holds_clocks = STATED_TRUE;
@@ -90,7 +90,7 @@ bool phone_fix_clocks(struct phone *phone, struct error *error)
     undo_add(&script, "6-performance", SET_MODE "false");
     buffer_add_text(&script, SET_MODE "true");
     struct link_call call = {0};
-    bool asked = link_script(&phone->remote.link, script.data, &call, error);
+    bool asked = link_script(&phone->remote.link, &call, error, "%s", script.data);
     /* After a dropped link the first answer stands, since cases are labelled by it. */
     if (asked && phone->holds_clocks == UNSTATED)
         asked = judge_request(phone, &call, error);

@@ -7,7 +7,7 @@
 /* All that perfgate puts on a phone lies here, but for Perfetto's output. */
 #define PHONE_FOLDER "/data/local/tmp/perfgate"
 
-enum { OLDEST_API = 24, PERFETTO_API = 29, THERMAL_API = 29, FIXED_PERFORMANCE_API = 30 };
+enum { OLDEST_API = 24, PERFETTO_API = 29, FIXED_PERFORMANCE_API = 30 };
 
 struct screen {
     bool is_held, sets_stay_on; /* by us, until the phone is put back */
@@ -34,7 +34,7 @@ struct phone {
 
 /* kind.c. Borrows the serial and the entry, which may be NULL. */
 struct phone *phone_new(const char *serial, const json_t *entry);
-void phone_free(struct phone *phone); /* takes NULL */
+void phone_free(void *state);
 
 /* One of adb's own commands, ending in NULL. Release the call's output even on failure. */
 bool adb_command(struct link *link, const char *const *words, struct link_call *call,
@@ -49,6 +49,11 @@ static inline struct phone *phone_of(const struct device *device)
 static inline int phone_api(const struct phone *phone)
 {
     return json_int_or(phone->remote.facts, "api", 0);
+}
+
+static inline bool phone_allows(const struct phone *phone, const char *what)
+{
+    return json_lists(json_object_get(phone->remote.entry, "allow"), what);
 }
 
 extern const struct option adb_options[];
@@ -78,7 +83,6 @@ bool phone_note_debuggable(struct phone *phone, const char *package, json_t *des
  */
 bool phone_check_fitness(const struct phone *phone, const struct conditions *conditions,
                          struct error *error);
-bool phone_allows(const struct phone *phone, const char *what);
 
 /* conditions.c. What the phone does not tell stays unset. */
 extern const char conditions_script[];
@@ -117,7 +121,7 @@ void script_add_timeout(struct buffer *script, int64_t timeout_ns);
 bool script_timed_out(int status);
 
 /* probe.c */
-bool phone_start_probe(const struct workload *workload, struct child *probe,
+bool phone_start_probe(const struct workload *workload, struct probe_line *probe,
                        enum child_errors errors, struct error *error);
 /* False for a Linux board, which gets the host's probe and runtimes. */
 bool phone_has_bionic(const struct phone *phone);

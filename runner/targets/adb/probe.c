@@ -2,7 +2,9 @@
 #include "runner/targets/adb/phone.h"
 
 #include "base/clock.h"
+#include "base/units.h"
 #include "runner/carried_probe.h"
+#include "runner/launch/probe_line.h"
 #include "runner/launch/workload.h"
 #include "runner/probe/protocol.h"
 
@@ -77,20 +79,19 @@ static bool fail_to_start(const struct workload *workload, struct child *probe, 
         continue;
     child_stop(probe, 0);
     struct span words = {said->data, MIN(said->length, LONGEST_LAST_WORDS)};
-    struct buffer how = {0};
+    struct formatted how = {""};
     if (span_take(&words, "ended ") && span_take_integer(&words, &status))
-        buffer_printf(&how, " (exit status %lld)", (long long)status);
+        how = format_text(" (exit status %lld)", (long long)status);
     words = span_trim(words);
-    fail_system(error,
-                "perfgate's benchmark program (the probe) cannot start on this phone%s, so %s was "
-                "never loaded; %s%s%.*s",
-                buffer_text(&how), workload->runtime->name, remedy(workload),
-                words.length > 0 ? "\n" : "", SPAN_ARGS(words));
-    buffer_release(&how);
-    return false;
+    return fail_system(
+        error,
+        "perfgate's benchmark program (the probe) cannot start on this phone%s, so %s was "
+        "never loaded; %s%s%.*s",
+        how.text, workload->runtime->name, remedy(workload), words.length > 0 ? "\n" : "",
+        SPAN_ARGS(words));
 }
 
-bool phone_start_probe(const struct workload *workload, struct child *probe,
+bool phone_start_probe(const struct workload *workload, struct probe_line *probe,
                        enum child_errors errors, struct error *error)
 {
     (void)errors;
@@ -101,10 +102,11 @@ bool phone_start_probe(const struct workload *workload, struct child *probe,
     struct buffer script = {0}, said = {0};
     script_add_workload_folder(&script, workload);
     script_add_android_environment(&script, workload);
-    script_add(&script, "%w " PROBE_IN_SHELL "; echo \"ended $?\"", phone->remote.probe);
-    bool started = link_start(&phone->remote.link, script.data, probe, &said, error) &&
-                   (span_starts_with((struct span){said.data, said.length}, PROBE_GREETING) ||
-                    fail_to_start(workload, probe, &said, error));
+    bool started = link_start(&phone->remote.link, &probe->child, &said, error,
+                              "%s%w " PROBE_IN_SHELL "; echo \"ended $?\"", script.data,
+                              phone->remote.probe) &&
+                   (span_starts_with(buffer_span(&said), PROBE_GREETING) ||
+                    fail_to_start(workload, &probe->child, &said, error));
     buffer_release(&script);
     buffer_release(&said);
     return started;

@@ -126,11 +126,10 @@ bool phone_run_program(struct launch *launch, struct error *error)
     struct buffer script = {0};
     struct link_call call = {.extra_ns = workload->timeout_ns};
     if (compose(launch, &script, error) &&
-        link_script(&phone_of(workload->device)->remote.link, script.data, &call, error)) {
+        link_script(&phone_of(workload->device)->remote.link, &call, error, "%s", script.data)) {
         if (call.was_cut)
             launch->log.passed_limit = LINK_OUTPUT_LIMIT;
-        bool has_times =
-            take_times(launch, (struct span){call.output.data, call.output.length}, &call.status);
+        bool has_times = take_times(launch, buffer_span(&call.output), &call.status);
         if (!has_times && script_timed_out(call.status))
             launch_fail_on_timeout(launch, error);
         else if (call.status != 0 || !has_times)

@@ -43,12 +43,10 @@ static bool is_unlit(const char *state)
 static bool look_after(struct phone *phone, const char *commands, const char **state,
                        struct error *error)
 {
-    struct buffer script = {0}, output = {0};
-    script_add(&script, "%s%s", commands, screen_script);
-    bool looked =
-        link_do(&phone->remote.link, "check the phone's screen", script.data, &output, error);
+    struct buffer output = {0};
+    bool looked = link_do(&phone->remote.link, "check the phone's screen", &output, error, "%s%s",
+                          commands, screen_script);
     *state = screen_parse(span_of(buffer_text(&output)));
-    buffer_release(&script);
     buffer_release(&output);
     return looked;
 }
@@ -73,23 +71,24 @@ static bool hold(struct phone *phone, bool was_lit, struct error *error)
 {
     static const char question[] = "for name in '" STAY_ON "' '" TIMEOUT "'; do"
                                    " echo \"$name=$(settings get $name 2>/dev/null).\"; done";
-    struct buffer answers = {0}, restoring = {0}, undoing = {0}, script = {0};
+    struct buffer answers = {0}, restoring = {0}, script = {0};
     bool held =
-        link_do(&phone->remote.link, "read the phone's settings", question, &answers, error);
+        link_do(&phone->remote.link, "read the phone's settings", &answers, error, question);
     struct span old = span_of(buffer_text(&answers));
     int64_t value;
     phone->screen.sets_stay_on = add_restoring(&restoring, old, STAY_ON, &value) && value == 0;
     bool sets_timeout = add_restoring(&restoring, old, TIMEOUT, &value);
-    script_add(&undoing, "%s%s%s", phone->screen.sets_stay_on ? "svc power stayon false\n" : "",
-               buffer_text(&restoring), was_lit ? "" : "input keyevent KEYCODE_SLEEP");
-    undo_add(&script, "7-screen", buffer_text(&undoing));
+    char *undoing =
+        script_of("%s%s%s", phone->screen.sets_stay_on ? "svc power stayon false\n" : "",
+                  buffer_text(&restoring), was_lit ? "" : "input keyevent KEYCODE_SLEEP");
+    undo_add(&script, "7-screen", undoing);
     script_add(&script, "%s%strue", phone->screen.sets_stay_on ? "svc power stayon true\n" : "",
                sets_timeout ? "settings put " TIMEOUT " " SIX_HOURS_MS "\n" : "");
-    phone->screen.is_held = held && link_do(&phone->remote.link, "keep the phone's screen on",
-                                            script.data, NULL, error);
+    phone->screen.is_held = held && link_do(&phone->remote.link, "keep the phone's screen on", NULL,
+                                            error, "%s", script.data);
     buffer_release(&answers);
     buffer_release(&restoring);
-    buffer_release(&undoing);
+    free(undoing);
     buffer_release(&script);
     return phone->screen.is_held;
 }

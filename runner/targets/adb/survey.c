@@ -14,12 +14,6 @@ static const char survey_script[] =
     "for tool in perfetto atrace; do command -v $tool >/dev/null && echo tool=$tool; done\n"
     "{ read boot </proc/sys/kernel/random/boot_id; } 2>/dev/null; echo \"boot=$boot\"\n";
 
-static bool has_tool(const json_t *answers, const char *tool)
-{
-    const json_t *tools = json_object_get(answers, "tool");
-    return strcmp(json_text_at(tools, 0), tool) == 0 || strcmp(json_text_at(tools, 1), tool) == 0;
-}
-
 static bool is_emulator(const json_t *answers)
 {
     static const char *const models[] = {"google_sdk", "sdk_gphone", "Emulator",
@@ -50,9 +44,10 @@ static void read_survey(struct span output, json_t *facts)
          span_take_field(&rest, ',', &abi);)
         json_array_append_new(abis, json_printable(abi));
     json_object_set(facts, "loaders", json_member_array(answers, "loader"));
+    const json_t *tools = json_object_get(answers, "tool");
     json_set_text(facts, "recorder",
-                  api >= PERFETTO_API && has_tool(answers, "perfetto") ? "perfetto"
-                  : has_tool(answers, "atrace")                        ? "atrace"
+                  api >= PERFETTO_API && json_lists(tools, "perfetto") ? "perfetto"
+                  : json_lists(tools, "atrace")                        ? "atrace"
                                                                        : "");
     json_set_flag(facts, "is_emulator", is_emulator(answers));
     json_set_flag(facts, "is_eng_build",
@@ -80,11 +75,10 @@ static const char *thermal_source(const struct conditions *conditions)
 bool phone_survey(struct phone *phone, struct error *error)
 {
     struct buffer output = {0};
-    char *script =
-        xprintf("%s%s%s%s", survey_script, cores_script, screen_script, conditions_script);
-    bool answered = link_do(&phone->remote.link, "identify the phone", script, &output, error);
+    bool answered = link_do(&phone->remote.link, "identify the phone", &output, error, "%s%s%s%s",
+                            survey_script, cores_script, screen_script, conditions_script);
     if (answered) {
-        struct span answers = {output.data, output.length};
+        struct span answers = buffer_span(&output);
         json_decref(phone->remote.facts);
         phone->remote.facts = json_object();
         read_survey(answers, phone->remote.facts);
@@ -94,6 +88,5 @@ bool phone_survey(struct phone *phone, struct error *error)
         json_set_text(phone->remote.facts, "thermal_source", thermal_source(&phone->surveyed));
     }
     buffer_release(&output);
-    free(script);
     return answered;
 }

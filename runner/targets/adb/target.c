@@ -3,11 +3,6 @@
 
 #include "runner/recorders/recorder.h"
 
-static void free_state(void *state)
-{
-    phone_free(state);
-}
-
 static const char *platform(const struct device *device)
 {
     return phone_of(device) ? phone_abi(phone_of(device)) : "";
@@ -39,18 +34,12 @@ static bool read_conditions(struct device *device, bool waits, struct conditions
            phone_conditions(phone_of(device), waits, conditions, error);
 }
 
-/* Android's probe cannot load a library for glibc, even on a device that has both. */
-static bool check_library(const struct device *device, const struct runtime *runtime,
-                          const char *path, struct error *error)
+static const char *throttling_remedy(const struct device *device)
 {
-    struct phone as_the_probe_sees_it = {.remote.facts =
-                                             json_deep_copy(phone_of(device)->remote.facts)};
-    if (phone_has_bionic(phone_of(device)))
-        json_object_del(as_the_probe_sees_it.remote.facts, "loaders");
-    const struct device same = {.target = device->target, .state = &as_the_probe_sees_it};
-    bool loads = phone_check_library(&same, runtime, path, error);
-    json_decref(as_the_probe_sees_it.remote.facts);
-    return loads;
+    (void)device;
+    return "cool the phone better, slow the benchmark down with "
+           "rate:, or measure anyway with the target's max_thermal_status or allow: "
+           "[capped_clocks]";
 }
 
 const struct target adb_target = {
@@ -64,12 +53,13 @@ const struct target adb_target = {
     .runs_apps = true,
     .names_cpus = true,
     .needs_clock_marks = true,
+    .is_read_before_any_round = true,
     .discover = phones_discover,
     .describe = describe,
     .pinned_cpus = remote_pinned_cpus,
     .start_probe = phone_start_probe,
     .work_folder = remote_work_folder,
-    .free_state = free_state,
+    .free_state = phone_free,
     .claim = claim,
     .release = remote_release,
     .deliver = remote_deliver,
@@ -77,10 +67,11 @@ const struct target adb_target = {
     .hash_file = remote_hash_file,
     .run_program = phone_run_program,
     .platform = platform,
-    .check_library = check_library,
+    .check_library = phone_check_library,
     .explain_missing_library = phone_explain_missing_library,
     .blame_link = remote_blame_link,
     .recover = remote_recover,
     .conditions = read_conditions,
+    .throttling_remedy = throttling_remedy,
     .diagnostics = &adb_diagnostics,
 };

@@ -1,34 +1,32 @@
 /* The scripts that put a phone back, kept on the phone itself. */
 #include "runner/targets/adb/phone.h"
 
+#include "base/units.h"
+
+#include <stdlib.h>
+
 #define UNDO_FOLDER PHONE_FOLDER "/undo"
 
-/* Written beside and renamed, so that half a script is never run. */
-static void add_writing(struct buffer *script, const char *name, const char *printing)
+/* Written beside and renamed, so that half a script is never run. Takes over `printing`. */
+static void add_writing(struct buffer *script, const char *name, char *printing)
 {
     script_add(script,
                "mkdir -p " UNDO_FOLDER " && { [ -e " UNDO_FOLDER "/%w ] || { %s >" PHONE_FOLDER
                "/next && mv " PHONE_FOLDER "/next " UNDO_FOLDER "/%w; }; } || exit\n",
                name, printing, name);
+    free(printing);
 }
 
 void undo_add(struct buffer *script, const char *name, const char *undoing)
 {
-    struct buffer printing = {0};
-    script_add(&printing, "print -r -- %w", undoing);
-    add_writing(script, name, printing.data);
-    buffer_release(&printing);
+    add_writing(script, name, script_of("print -r -- %w", undoing));
 }
 
 void undo_add_property(struct buffer *script, const char *property)
 {
-    struct buffer printing = {0}, name = {0};
-    buffer_printf(&name, "5-%s", property);
-    script_add(&printing, "{ old=$(getprop %w); print -r -- setprop %w \"${old@Q}\"; }", property,
-               property);
-    add_writing(script, name.data, printing.data);
-    buffer_release(&printing);
-    buffer_release(&name);
+    add_writing(script, format_text("5-%s", property).text,
+                script_of("{ old=$(getprop %w); print -r -- setprop %w \"${old@Q}\"; }", property,
+                          property));
 }
 
 void undo_run(struct buffer *script, const char *name)

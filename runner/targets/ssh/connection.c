@@ -1,6 +1,7 @@
 /* Calls to the user's own ssh, over one connection. How it checks host keys is left to them. */
 #include "runner/targets/ssh/board.h"
 
+#include "base/environment.h"
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/units.h"
@@ -27,23 +28,19 @@ static const struct {
 } complaints[] = {
     {"HOST IDENTIFICATION HAS CHANGED",
      "the board's host key has changed; if you reinstalled the board, run 'ssh %w', which says how "
-     "to "
-     "replace the key",
+     "to replace the key",
      true},
     {"Host key verification failed",
      "ssh does not know the board's host key; run 'ssh %w' once, and accept the key if it is the "
-     "board's, "
-     "or in CI add it to ~/.ssh/known_hosts",
+     "board's, or in CI add it to ~/.ssh/known_hosts",
      true},
     {"Permission denied (",
      "the board refused your key, and perfgate types no password; run 'ssh-copy-id %w', and "
-     "'ssh-add' if "
-     "the key has a passphrase",
+     "'ssh-add' if the key has a passphrase",
      true},
     {"Too many authentication failures",
      "the board refused your keys; name the right one for %w as IdentityFile in ~/.ssh/config, "
-     "with "
-     "IdentitiesOnly yes",
+     "with IdentitiesOnly yes",
      true},
     {"", "ssh could not connect; check that the board is on, and that 'ssh %w true' works", false},
 };
@@ -78,7 +75,7 @@ void board_disconnect(struct board *board)
 /* ssh gives % and $ in the path a meaning. */
 static bool choose_socket(struct board *board, struct error *error)
 {
-    const char *base = or_empty(getenv("TMPDIR"));
+    const char *base = env_or("TMPDIR", "");
     if (*base != '/' || strlen(base) > LONGEST_TEMPORARY_FOLDER || strpbrk(base, "%$"))
         base = "/tmp";
     char *folder = path_join(base, "perfgate-XXXXXX");
@@ -122,17 +119,16 @@ static bool fail_to_connect(struct board *board, struct buffer *said, struct err
     size_t row = 0;
     while (!strstr(buffer_text(said), complaints[row].sign))
         row++;
-    struct buffer remedy = {0};
-    script_add(&remedy, complaints[row].remedy, link->serial);
+    char *remedy = script_of(complaints[row].remedy, link->serial);
     struct span rest = link_last_words(said), line = {0};
     while (span_take_line(&rest, &line) &&
            !(row > 0 && complaints[row].is_final && span_contains(line, complaints[row].sign)))
         continue;
     link->is_refused = complaints[row].is_final;
-    link_fail(link, error, "%s\n%.*s", remedy.data, SPAN_ARGS(line));
+    link_fail(link, error, "%s\n%.*s", remedy, SPAN_ARGS(line));
     if (link->transcript)
         buffer_printf(link->transcript, "\n%s", buffer_text(said));
-    buffer_release(&remedy);
+    free(remedy);
     board_disconnect(board);
     return false;
 }
@@ -184,11 +180,10 @@ static bool call_shell(struct link *link, const char *script, string_list *argum
     strings_take(arguments, xprintf("%s %s", COMMAND, path_name(folder)));
     free(folder);
     /* The lock is known by its command line. */
-    struct buffer whole = {0};
-    script_add(&whole, "unset " SCRIPT_VARIABLE "; export " SPARES_VARIABLE "=$0; exec sh -c %w",
-               script);
-    add_as_one_line(input, whole.data);
-    buffer_release(&whole);
+    char *whole = script_of(
+        "unset " SCRIPT_VARIABLE "; export " SPARES_VARIABLE "=$0; exec sh -c %w", script);
+    add_as_one_line(input, whole);
+    free(whole);
     return true;
 }
 

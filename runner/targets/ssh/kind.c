@@ -30,7 +30,11 @@ static bool check_written(struct remote *remote, const char *to, struct link_cal
                            remote->folder);
     if (strstr(buffer_text(&call->output), CUT))
         return remote_fail_as_cut(remote, error);
-    return call->status == 0 || remote_fail_to_write(remote, path_name(to), call, error);
+    return call->status == 0 ||
+           fail_system(error,
+                       "could not write %s in %s: %.*s; free some space on the board, or give the "
+                       "target a folder on a larger disk",
+                       path_name(to), remote->folder, SPAN_ARGS(link_last_words(&call->output)));
 }
 
 /* A small image may have no sftp, scp or dd that can seek. */
@@ -50,24 +54,21 @@ static bool push_parts(struct remote *remote, struct span content, size_t count,
         calls[count].extra_ns += (int64_t)part.length * NS_FOR_EACH_BYTE;
         char *name =
             i == 0 ? xstrdup(to) : xprintf("%s/incoming/perfgate-part-%zu", remote->folder, i);
-        struct buffer script = {0};
-        script_add(&script,
-                   "mkdir -p -m 700 %w || exit; " IS_OURS " || { echo " FOREIGN "; exit; }\n"
-                   "mkdir -p %w && cat >%w || exit\n" THEN,
-                   remote->folder, remote->folder, remote->folder, folder, name,
-                   count == 1 ? then : "true");
-        strings_take(&scripts, buffer_detach(&script));
+        strings_take(&scripts, script_of("mkdir -p -m 700 %w || exit; " IS_OURS
+                                         " || { echo " FOREIGN "; exit; }\n"
+                                         "mkdir -p %w && cat >%w || exit\n" THEN,
+                                         remote->folder, remote->folder, remote->folder, folder,
+                                         name, count == 1 ? then : "true"));
         if (i > 0)
             script_add(&joining, "cat %w >>%w && rm %w || exit\n", name, to, name);
         free(name);
     }
-    script_add(&joining, THEN, then);
     bool pushed =
         link_scripts(&remote->link, (const char *const *)scripts.items, calls, count, error);
     for (size_t i = 0; i < count; i++)
         pushed = pushed && check_written(remote, to, &calls[i], error);
     if (pushed && count > 1)
-        pushed = link_script(&remote->link, joining.data, &calls[count], error) &&
+        pushed = link_script(&remote->link, &calls[count], error, "%s" THEN, joining.data, then) &&
                  check_written(remote, to, &calls[count], error);
     for (size_t i = 0; i <= count; i++)
         buffer_release(&calls[i].output);
@@ -77,22 +78,17 @@ static bool push_parts(struct remote *remote, struct span content, size_t count,
     return pushed;
 }
 
-static bool push_then(struct remote *remote, const char *from, const char *to, int64_t size,
-                      const char *script, struct error *error)
+static bool push(struct remote *remote, const char *from, const char *to, int64_t size,
+                 const char *check, struct error *error)
 {
     struct span content = {0};
     int64_t parts =
         *json_text(remote->facts, "dropbear") ? MIN(size / SMALLEST_PART, MOST_PARTS) : 1;
-    bool pushed = remote_check_lock(remote, error) && file_map(from, &content, error) &&
-                  push_parts(remote, content, (size_t)MAX(parts, 1), to, script, error);
+    bool pushed =
+        remote_check_lock(remote, error) && file_map(from, &content, error) &&
+        push_parts(remote, content, (size_t)MAX(parts, 1), to, check ? check : "true", error);
     file_unmap(&content);
     return pushed;
-}
-
-static bool push(struct remote *remote, const char *from, const char *to, int64_t size,
-                 struct error *error)
-{
-    return push_then(remote, from, to, size, "true", error);
 }
 
 static bool pull(struct remote *remote, const char *from, const char *to, int64_t size,
@@ -100,12 +96,9 @@ static bool pull(struct remote *remote, const char *from, const char *to, int64_
 {
     size = MIN(MAX(size, 0), INT32_MAX);
     struct link_call call = {.extra_ns = size * NS_FOR_EACH_BYTE, .extra_bytes = (size_t)size};
-    struct buffer script = {0};
-    script_add(&script, "cat %w", from);
-    bool pulled = link_script(&remote->link, script.data, &call, error) &&
-                  file_write(to, (struct span){call.output.data, call.output.length}, error);
+    bool pulled = link_script(&remote->link, &call, error, "cat %w", from) &&
+                  file_write(to, buffer_span(&call.output), error);
     buffer_release(&call.output);
-    buffer_release(&script);
     return pulled;
 }
 
@@ -113,13 +106,12 @@ static bool pull(struct remote *remote, const char *from, const char *to, int64_
 static bool start_agent(struct remote *remote, struct error *error)
 {
     struct agent *agent = &remote->link.agent;
-    struct buffer script = {0}, said = {0};
-    script_add(&script,
-               "unset " SPARES_VARIABLE "; export " SCRIPT_MARK
-               "; exec 3>&1; said=$(%w " AGENT_ARGUMENT " 2>&1 >&3 3>&-); "
-               "printf '%s\\n' \"exit status $?: $said\"",
-               remote->probe, "%s");
-    bool started = link_start(&remote->link, script.data, &agent->session, &said, error);
+    struct buffer said = {0};
+    bool started = link_start(&remote->link, &agent->session, &said, error,
+                              "unset " SPARES_VARIABLE "; export " SCRIPT_MARK
+                              "; exec 3>&1; said=$(%w " AGENT_ARGUMENT " 2>&1 >&3 3>&-); "
+                              "printf '%s\\n' \"exit status $?: $said\"",
+                              remote->probe, "%s");
     struct span news = span_of(buffer_text(&said));
     started =
         started &&
@@ -136,7 +128,6 @@ static bool start_agent(struct remote *remote, struct error *error)
         agent_open(agent, news, remote->link.timeout_ns);
     else
         agent_close(agent);
-    buffer_release(&script);
     buffer_release(&said);
     return started;
 }
@@ -151,10 +142,9 @@ static bool set_up(struct remote *remote, struct error *error)
 /* Nothing but files and processes is ever changed on a board. */
 static bool put_back(struct remote *remote, bool with_files, struct error *error)
 {
-    struct buffer guard = {0};
-    script_add(&guard, IS_OURS " || exit\n", remote->folder, remote->folder);
-    bool ended = remote_tidy(remote, guard.data, 0, with_files, error);
-    buffer_release(&guard);
+    char *guard = script_of(IS_OURS " || exit\n", remote->folder, remote->folder);
+    bool ended = remote_tidy(remote, guard, 0, with_files, error);
+    free(guard);
     return ended;
 }
 
@@ -163,9 +153,7 @@ static const struct remote_kind board_kind = {
     .link = &ssh_link,
     .lock_folder = "/tmp/perfgate-lock",
     .steadier_link = "give the board a network cable and a good power supply",
-    .more_room = "free some space on the board, or give the target a folder on a larger disk",
     .push = push,
-    .push_then = push_then,
     .pull = pull,
     .set_up = set_up,
     .put_back = put_back,
@@ -173,23 +161,15 @@ static const struct remote_kind board_kind = {
 
 static bool read_sensors(void *link, const char *script, struct buffer *output, struct error *error)
 {
-    return link_do(link, "read the board's sensors", script, output, error);
-}
-
-static void read_sensors_ahead(void *link, const char *script)
-{
-    link_script_ahead(link, script);
+    return link_do(link, "read the board's sensors", output, error, "%s", script);
 }
 
 struct board *board_new(const char *host, const json_t *entry)
 {
     struct board *board = xcalloc(1, sizeof *board);
     remote_init(&board->remote, &board_kind, host, entry);
-    board->hardware = (struct hardware){.name = host,
-                                        .entry = entry,
-                                        .run = read_sensors,
-                                        .run_ahead = read_sensors_ahead,
-                                        .link = &board->remote.link};
+    board->hardware = (struct hardware){
+        .name = host, .entry = entry, .run = read_sensors, .link = &board->remote.link};
     return board;
 }
 

@@ -52,15 +52,14 @@ static bool survey(struct board *board, struct error *error)
     /* A login starts in the home folder. */
     bool is_in_home = span_take(&asked, "~") || (asked.length > 0 && *asked.data != '/');
     char *folder = xprintf("%s%s", is_in_home ? "./" : "", asked.data);
-    struct buffer script = {0}, output = {0};
-    script_add(&script, survey_script, *folder ? folder : "/var/tmp", *folder ? "" : "/tmp",
-               cores_script, hardware_script);
-    bool answered = link_do(link, "identify the board", script.data, &output, error);
+    struct buffer output = {0};
+    bool answered = link_do(link, "identify the board", &output, error, survey_script,
+                            *folder ? folder : "/var/tmp", *folder ? "" : "/tmp", cores_script,
+                            hardware_script);
     if (answered) {
         link->broken = false;
-        read_survey(board, (struct span){output.data, output.length}, error);
+        read_survey(board, buffer_span(&output), error);
     }
-    buffer_release(&script);
     buffer_release(&output);
     free(folder);
     return !link->broken || link->is_refused || interrupted();

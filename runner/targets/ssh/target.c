@@ -77,8 +77,8 @@ static void describe(const struct device *device, json_t *environment)
     hardware_describe(hardware_of(device), environment);
 }
 
-static bool start_channel(const struct workload *workload, struct channel *probe,
-                          enum child_errors errors, struct error *error)
+static bool start_probe(const struct workload *workload, struct probe_line *probe,
+                        enum child_errors errors, struct error *error)
 {
     struct remote *remote = remote_of(workload->device);
     if (!remote_check_lock(remote, error))
@@ -88,12 +88,12 @@ static bool start_channel(const struct workload *workload, struct channel *probe
     buffer_add_text(&script, "exec ");
     script_add_workload_environment(&script, workload);
     script_add(&script, "%w " PROBE_IN_SHELL, or_empty(remote->probe));
-    *probe = channel_start(&remote->link.agent,
-                           errors == CHILD_ERRORS_TERMINAL ? USE_PROBE_ON_TERMINAL : USE_PROBE,
-                           script.data);
+    probe->channel = channel_start(
+        &remote->link.agent, errors == CHILD_ERRORS_TERMINAL ? USE_PROBE_ON_TERMINAL : USE_PROBE,
+        script.data);
     buffer_release(&script);
     /* The first of a setting holds, and the workload's own folder is one of the host's. */
-    channel_send(*probe, FRAME_GIVE, 0, span_of("set folder .\n"));
+    line_send(probe, "set folder .\n");
     return true;
 }
 
@@ -107,6 +107,17 @@ static bool read_conditions(struct device *device, bool waits, struct conditions
 {
     return remote_check_lock(remote_of(device), error) &&
            hardware_conditions(hardware_of(device), waits, conditions, error);
+}
+
+static const char *throttling_remedy(const struct device *device)
+{
+    return hardware_remedy(hardware_of(device));
+}
+
+static void read_ahead(const struct device *device)
+{
+    if (json_object_size(hardware_of(device)->signs) > 0)
+        link_script_ahead(&remote_of(device)->link, hardware_signs_script);
 }
 
 static json_t *facts(const struct device *device)
@@ -161,11 +172,12 @@ const struct target ssh_target = {
     .recorder = &host_recorder,
     .is_remote = true,
     .names_cpus = true,
+    .has_agent = true,
     .check = check,
     .discover = boards_discover,
     .describe = describe,
     .pinned_cpus = remote_pinned_cpus,
-    .start_channel = start_channel,
+    .start_probe = start_probe,
     .work_folder = remote_work_folder,
     .free_state = board_free,
     .claim = remote_claim,
@@ -179,6 +191,8 @@ const struct target ssh_target = {
     .blame_link = remote_blame_link,
     .recover = remote_recover,
     .conditions = read_conditions,
+    .throttling_remedy = throttling_remedy,
+    .read_ahead = read_ahead,
     .hardware = hardware_of,
     .diagnostics = &diagnostics,
 };

@@ -178,7 +178,7 @@ static const struct {
     {"'power_rails': ['VDD_SOC', 'VDD_CPU_GPU_CV']", ORIN_NANO, "VDD_SOC + VDD_CPU_GPU_CV",
      "curr3"},
     {"'power_rails': ['VDD_SOC', 'VDD_SOC']", ORIN_NANO, NULL, "named twice"},
-    {"'power_rails': ['VDD']", "", NULL, "(it has none)"},
+    {"'power_rails': ['VDD']", "", NULL, "(the board has none)"},
 };
 
 TEST_EACH(no_rail_is_counted_twice, sensors)

@@ -201,9 +201,8 @@ static bool record_once(const struct checkup *checkup, const struct workload *wo
     if (!state)
         return false;
     struct launch launch;
-    const struct launch_observer observer = recorder->observer(state);
     char *path = path_join(checkup->folder, markers_only ? "marks.trace" : "last.trace");
-    if (launch_open(&launch, workload, LAUNCH_TRACED, &observer, error) &&
+    if (launch_open(&launch, workload, LAUNCH_TRACED, NULL, error) &&
         launch_run(&launch, (struct run_order){1, 0, 1}, error) &&
         recorder->finish(state, &launch, path, workload->description, error))
         review_recording(path, &launch, markers_only, error);

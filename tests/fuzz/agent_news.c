@@ -23,7 +23,8 @@ static void take_as_stream(struct span stream)
     struct device device = {.target = &local_target};
     const struct workload workload = {
         .runtime = &litert_runtime, .device = &device, .timeout_ns = INT32_MAX};
-    struct launch launch = {.workload = &workload, .facts = json_object(), .channel = {&agent, 1}};
+    struct launch launch = {
+        .workload = &workload, .facts = json_object(), .probe.channel = {&agent, 1}};
     struct error error = {0};
     bool ran = launch_run(&launch, (struct run_order){1, 0, 1}, &error);
     require(ran ? launch.inferences.count > 0 : error.kind != ERROR_NONE);

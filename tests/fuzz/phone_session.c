@@ -14,8 +14,8 @@ static struct span answers, latest_answer;
 __typeof__(link_do) __wrap_link_do;
 __typeof__(link_command) __wrap_link_command;
 
-bool __wrap_link_do(struct link *link, const char *what, const char *script, struct buffer *output,
-                    struct error *error)
+bool __wrap_link_do(struct link *link, const char *what, struct buffer *output, struct error *error,
+                    const char *script, ...)
 {
     (void)link, (void)what, (void)script, (void)error;
     span_take_field(&answers, PART_SEPARATOR, &latest_answer);

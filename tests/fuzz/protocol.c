@@ -1,7 +1,6 @@
 /* Both directions of the probe's protocol, and the timing lines of a workload's output. */
 #include "runner/launch/launch.h"
 #include "runner/probe/inputs.h"
-#include "runner/recorders/probe_events.h"
 #include "tests/fuzz/target.h"
 
 #include <fcntl.h>
@@ -49,33 +48,25 @@ static void take_as_orders(struct span rest)
     settings_release(&settings);
 }
 
-static bool take_event(void *events, const struct message *reply)
-{
-    return probe_events_take(events, reply);
-}
-
 static void take_as_replies(struct span replies)
 {
     struct device device = {.target = &local_target};
     const struct workload workload = {
         .runtime = &litert_runtime, .device = &device, .timeout_ns = INT32_MAX};
-    probe_event_list events = {0};
-    const struct launch_observer observer = {.context = &events, .reply = take_event};
     int output = memfd_create("replies", 0), nothing = open("/dev/null", O_RDWR);
     require(file_write_all(output, replies) && lseek(output, 0, SEEK_SET) == 0);
     struct launch launch = {.workload = &workload,
-                            .observer = &observer,
+                            .purpose = LAUNCH_TRACED,
                             .facts = json_object(),
-                            .probe = {.input = nothing, .output = output, .errors = nothing}};
+                            .probe.child = {.input = nothing, .output = output, .errors = nothing}};
     struct error error = {0};
     bool ran = launch_run(&launch, (struct run_order){1, 0, 1}, &error);
     require(ran ? launch.inferences.count > 0 : error.kind != ERROR_NONE);
 
     struct buffer trace = {0};
-    probe_events_write(&events, launch.loading, 1, 0, &perfetto_dialect, &trace);
-    probe_events_write(&events, launch.loading, 1, 0, &text_dialect, &trace);
+    probe_events_write(&launch.events, launch.loading, 1, 0, &perfetto_dialect, &trace);
+    probe_events_write(&launch.events, launch.loading, 1, 0, &text_dialect, &trace);
     buffer_release(&trace);
-    probe_events_release(&events);
     launch_close(&launch);
     close(output);
     close(nothing);

@@ -47,7 +47,7 @@ static void check_remote_operations(const struct target *target)
                           target->release,
                           target->deliver,
                           target->fetch,
-                          target->run_program || target->start_channel,
+                          target->run_program || target->has_agent,
                           target->platform,
                           target->names_key,
                           target->hash_file,
@@ -81,10 +81,11 @@ TEST(each_type_of_target_is_complete_and_can_be_chosen)
         const struct target *target = *each;
         ck_assert_ptr_eq(target_of(unit_json(unit_printf("{'type': '%s'}", target->type))), target);
         ck_assert(target->noun && target->options && target->discover && target->describe &&
-                  target->pinned_cpus && !target->start_probe != !target->start_channel);
+                  target->pinned_cpus && target->start_probe);
+        ck_assert(!target->conditions == !target->throttling_remedy &&
+                  target->has_agent == !!target->read_ahead);
         const struct recorder *recorder = target->recorder;
-        ck_assert(recorder && recorder->start && recorder->observer && recorder->finish &&
-                  recorder->free);
+        ck_assert(recorder && recorder->start && recorder->finish && recorder->free);
         check_remote_operations(target);
         check_target_keys(target);
     }

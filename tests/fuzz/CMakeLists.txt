@@ -35,6 +35,8 @@ endfunction()
 
 # Without PERFGATE_FUZZ one target of each source is compiled, which keeps it building and linted.
 fuzz_target(arrays SOURCES arrays.c ../../runner/probe/sample_pack.c SEEDS arrays/* values/*.npy)
+fuzz_target(baseline_alone SOURCES baseline_alone.c json_mutator.c
+            SEEDS released/1/baseline.json baseline/*)
 fuzz_target(config SOURCES config.c SEEDS config/* ../../configs/*.yaml)
 fuzz_target(containers SOURCES recording.c)
 fuzz_target(etdump SOURCES profile.c DEFINE FORMAT=etdump_format)
@@ -43,6 +45,7 @@ fuzz_target(phone_session SOURCES phone_session.c line_mutator.c)
 fuzz_target(board_answers SOURCES board_answers.c line_mutator.c)
 fuzz_target(agent_news SOURCES agent_news.c line_mutator.c)
 fuzz_target(protocol SOURCES protocol.c)
+fuzz_target(result_alone SOURCES result_alone.c json_mutator.c SEEDS released/1/run/result.json)
 fuzz_target(tflite SOURCES model.c)
 # A zip's checksums would stop nearly every change before it reached an ETRecord's JSON.
 fuzz_target(torch_graph SOURCES torch_graph.c)

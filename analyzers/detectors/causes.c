@@ -166,8 +166,8 @@ static void claim_unmatched(struct split *split, bool added)
         count == 1 ? split_claim(split, kind, sum_ns, "%s was %s", title.data, verb)
         : alike == count
             ? split_claim(split, kind, sum_ns, "%zu %s operators were %s", count, part->name, verb)
-            : split_claim(split, kind, sum_ns, "%zu operators were %s, of which %s is the slowest",
-                          count, verb, title.data);
+            : split_claim(split, kind, sum_ns, "%zu operators were %s (the slowest: %s)", count,
+                          verb, title.data);
     blame_operator(cause, part->name, part->label, node);
     buffer_release(&title);
 }
@@ -326,13 +326,13 @@ static void say_cause(struct judgement *judgement, const struct cause *cause,
     else if (cause->kind == CAUSE_UNEXPLAINED)
         judgement_because(judgement, "%s (%s%s)", cause->message, part.text, split->each);
     else if (is_all || (share > 0 && share < 1))
-        judgement_because(judgement, "%s, which explains %s of %s", cause->message,
+        judgement_because(judgement, "%s; that explains %s of %s", cause->message,
                           is_all ? "all" : part.text, whole.text);
     else if (share > 0)
-        judgement_because(judgement, "%s, which %s %s%s; other changes offset a part of that",
+        judgement_because(judgement, "%s; that %s %s%s, partly offset by other changes",
                           cause->message, verb, part.text, split->each);
     else
-        judgement_because(judgement, "on the other hand, %s, which %s %s%s", cause->message, verb,
+        judgement_because(judgement, "on the other hand, %s; that %s %s%s", cause->message, verb,
                           part.text, split->each);
 }
 

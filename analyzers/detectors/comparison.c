@@ -132,7 +132,7 @@ static void state_time_needed(const struct test *test, const series *ratios)
     if (ratios->count < least)
         judgement_because(judgement,
                           "there was time for %zu pair%s of launches, and it takes at least %zu to "
-                          "prove a regression",
+                          "prove a change",
                           ratios->count, plural(ratios->count), least);
     if (needed >= 2 * (size_t)MOST_PAIRS)
         judgement_next(judgement,

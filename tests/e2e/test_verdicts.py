@@ -76,7 +76,7 @@ def test_a_case_of_a_large_run_needs_more_evidence(tmp_path):
     assert judge(tmp_path, case(pairs=twelve)).status == 1
     run = judge(tmp_path, case(pairs=twelve, false_alarms=0.01 / 240))
     assert run.case["verdict"] == "inconclusive"
-    assert "it takes at least 17 to prove a regression" in words(tmp_path)
+    assert "it takes at least 17 to prove a change" in words(tmp_path)
 
 
 def test_false_alarms_are_shared_among_a_plans_cases(measure):

@@ -149,5 +149,5 @@ TEST(the_causes_of_a_slowdown_come_largest_first_and_add_up)
                 " {'kind': 'delegate_fallback', 'node': 0, 'change_ns': 1e6}]}}");
     assert_contains(
         check_words(check),
-        "GATHER operator falls back to the CPU, which explains 2.00 ms of the 3.00 ms slowdown");
+        "GATHER operator falls back to the CPU; that explains 2.00 ms of the 3.00 ms slowdown");
 }

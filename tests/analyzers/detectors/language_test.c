@@ -134,7 +134,7 @@ static const struct {
     {{.layers = 6},
      {0},
      "[{'kind': 'layers'}]",
-     "2 layers were added, for a total of 6, which explains all"},
+     "2 layers were added, for a total of 6; that explains all"},
     {{.layers = 5, .is_other_build = true}, {0}, "[{'kind': 'layers'}]", "1 layer was added"},
     {{.layers = 3}, {0}, "[{'kind': 'layers'}]", "1 layer was removed"},
     {{.slow = "FLASH", .has_flash_attention = true},
@@ -194,7 +194,7 @@ TEST(the_times_of_prefill_are_a_prompts)
     assert_contains(
         check_words(
             compared("prefill", NULL, (struct made_up){.slow = "ffn_up-2"}, (struct made_up){0})),
-        "3.00 ms per prompt, up from 1.00 ms, which explains all of the 2.00 ms slowdown");
+        "3.00 ms per prompt, up from 1.00 ms; that explains all of the 2.00 ms slowdown");
 }
 
 #define ON_GPU .backend = "Vulkan0", .delegate = "gpu"

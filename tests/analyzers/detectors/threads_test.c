@@ -64,6 +64,23 @@ TEST_EACH(fails_only_on_waiting_that_its_own_threads_cause, scenes)
     check_scene(&scenes[row], true);
 }
 
+TEST(waiting_for_other_work_is_no_warning_when_the_sides_took_turns)
+{
+    const struct trace_summary trace = {
+        .threads = {
+            .present = true, .running_ns = 1, .waiting_ns = 1, .busy_threads = 1, .cpus_used = 2}};
+    const pair_list pairs = {0};
+    for (int took_turns = 0; took_turns < 2; took_turns++) {
+        const struct check *check =
+            judged_check("thread_oversubscription", NULL,
+                         (struct case_to_judge){
+                             .new_side = observed_side("{}", (struct evidence){.trace = &trace}),
+                             .old_side = observed_side("{}", (struct evidence){.trace = &trace}),
+                             .pairs = took_turns ? &pairs : NULL});
+        ck_assert_str_eq(check_status(check), took_turns ? "pass" : "warn");
+    }
+}
+
 TEST_EACH(totals_give_the_same_verdicts_as_a_timeline, scenes)
 {
     check_scene(&scenes[row], false);

@@ -11,18 +11,17 @@ struct output {
     bool is_tensor;   /* of at most MOST_DIMENSIONS; else it has no shape */
     struct shape shape;
 
-    /* From read_output(). The data holds until the back end's next call. */
+    bool has_values; /* and so all of these. The data holds until the back end's next call. */
     const struct element_type *type; /* NULL for plain bytes */
     const void *data;
     size_t bytes;
-    double scale; /* 0 unless it is quantised: each value is then scale * (stored - zero_point) */
-    int64_t zero_point;
+    struct quantisation quantisation;
 };
 
 struct backend {
     const char *name;
-    /* Get ready to infer. Returns the state, or NULL on failure. The settings outlive it. */
-    void *(*load)(const setting_list *settings, struct error *error);
+    /* Get ready to infer. Returns the state, or NULL on failure. */
+    void *(*load)(struct error *error);
     /*
      * Only for a language model. Untimed, before each inference: bring its cache to the depth, and
      * make that inference one token or one prompt. With the setting `first_tokens`, go on with a
@@ -37,8 +36,8 @@ struct backend {
     void (*explain)(void *state);
     /* Optional. Fill {0} for one output of the inference that just ran. False past the last. */
     bool (*describe_output)(void *state, size_t index, struct output *output);
-    /* Optional, and never while timing. Add its values to that. False if they cannot be had. */
-    bool (*read_output)(void *state, size_t index, struct output *output);
+    /* Optional, and never while timing. Add its values, if those cost a copy. */
+    void (*copy_output)(void *state, size_t index, struct output *output);
 
     /* Optional. Given the setting `profile`, write the runtime's own there after the one `run`. */
     bool (*save_profile)(void *state, const char *path, struct error *error);

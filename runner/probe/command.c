@@ -46,10 +46,10 @@ static void wake(int signal_number)
     (void)signal_number;
 }
 
-static void *load(const setting_list *settings, struct error *error)
+static void *load(struct error *error)
 {
     static struct command command;
-    const char *folder = settings_text(settings, "folder");
+    const char *folder = setting_text("folder");
     if (chdir(folder) != 0) {
         fail_system(error, "cannot enter '%s': %s", folder, strerror(errno));
         return NULL;
@@ -57,16 +57,16 @@ static void *load(const setting_list *settings, struct error *error)
     if (!offspring_guard(error))
         return NULL;
     const struct setting *argument;
-    for (size_t at = 0; (argument = settings_next(settings, "argument", &at));)
+    for (size_t at = 0; (argument = settings_next("argument", &at));)
         *vector_push(&command.arguments) = argument->values[0];
     *vector_push(&command.arguments) = NULL;
-    command.is_traced = *settings_text(settings, "trace") != '\0';
+    command.is_traced = setting_is_on("trace");
 
-    command.measures_delay = *settings_text(settings, "measures_delay") != '\0';
+    command.measures_delay = setting_is_on("measures_delay");
     command.quota = cgroup_cpus("");
 
     /* On a terminal, programs write each line whole. */
-    bool needs_relays = *settings_text(settings, "prints_times") && !isatty(STDERR_FILENO);
+    bool needs_relays = setting_is_on("prints_times") && !isatty(STDERR_FILENO);
     for (; needs_relays && command.relay_count < OUTPUT_COUNT; command.relay_count++) {
         if (!relay_open(&command.relays[command.relay_count], error))
             return NULL;

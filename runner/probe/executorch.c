@@ -14,7 +14,6 @@
     "set runtime_version to a tested version, or give your own executor_runner as program"
 
 struct session {
-    const setting_list *settings;
     const char *method;
     struct model_input *inputs;
     struct executorch_tensor *tensors; /* with room for the largest shapes */
@@ -64,22 +63,15 @@ static bool check(uint32_t code, const char *action, struct error *error)
                                     code_meaning(code));
 }
 
-static bool link_runtime(const setting_list *settings, struct error *error)
-{
-    const char *problem = executorch_link(settings_text(settings, "library"));
-    return !problem || fail_system(error, "cannot load ExecuTorch: %s; " USE_ANOTHER, problem);
-}
-
 static bool open_program(const struct session *session, struct error *error)
 {
-    const setting_list *settings = session->settings;
     VECTOR(const char *) weights = {0};
     const struct setting *file;
-    for (size_t at = 0; (file = settings_next(settings, "weights", &at));)
+    for (size_t at = 0; (file = settings_next("weights", &at));)
         *vector_push(&weights) = file->values[0];
-    uint32_t threads = (uint32_t)strtoul(settings_text(settings, "threads"), NULL, 10);
-    bool with_tracer = session->is_traced || *settings_text(settings, "profile");
-    char *program = bundle_program_path(settings_text(settings, "model"), error);
+    uint32_t threads = (uint32_t)setting_number("threads");
+    bool with_tracer = session->is_traced || setting_is_on("profile");
+    char *program = bundle_program_path(setting_text("model"), error);
     bool opened = program && check(executorch_open(program, weights.items, weights.count, threads,
                                                    with_tracer),
                                    "load the program", error);
@@ -91,7 +83,7 @@ static bool open_program(const struct session *session, struct error *error)
 /* Methods are stored by name, so the first may be a getter of some constant. */
 static bool choose_method(struct session *session, struct error *error)
 {
-    const char *wanted = settings_text(session->settings, "method"), *name;
+    const char *wanted = setting_text("method"), *name;
     struct buffer known = {0};
     size_t count = 0;
     for (; (name = executorch_method_name(count)); count++) {
@@ -125,13 +117,11 @@ static bool load_method(const struct session *session, struct error *error)
 static bool take_bundled(struct session *session, size_t index, struct span model,
                          struct error *error)
 {
-    const setting_list *settings = session->settings;
     struct model_input *input = &session->inputs[index];
     struct executorch_tensor *tensor = &session->tensors[index];
     struct shape shape;
     struct span values;
-    if (input_request(settings, input->name, index) || *settings_text(settings, "samples") ||
-        *settings_text(settings, "dim") ||
+    if (input_request(input->name, index) || setting_is_on("samples") || setting_is_on("dim") ||
         !bundle_input(model, session->method, index, &shape, &values))
         return true;
     if (shape.rank != tensor->rank || shape_count(&shape) > shape_count(&input->stated))
@@ -155,7 +145,7 @@ static bool describe_input(struct session *session, size_t index, struct span mo
     struct executorch_tensor *tensor = &session->tensors[index];
     input->name = xprintf("%zu", index);
     if (!executorch_describe_input(index, tensor))
-        return !input_request(session->settings, input->name, index) ||
+        return !input_request(input->name, index) ||
                fail_input(error,
                           "it is a scalar whose value was fixed at export; remove it from inputs");
     if (tensor->rank > MOST_DIMENSIONS)
@@ -204,22 +194,22 @@ static bool make_inputs(struct session *session, struct error *error)
     session->inputs = xcalloc(count, sizeof *session->inputs);
     session->tensors = xcalloc(count, sizeof *session->tensors);
     struct span model = {0};
-    bool made = file_map(settings_text(session->settings, "model"), &model, error);
+    bool made = file_map(setting_text("model"), &model, error);
     for (size_t i = 0; made && i < count; i++)
         made = describe_input(session, i, model, error) || error_add_place(error, "input %zu", i);
     file_unmap(&model);
-    return made &&
-           feed_start(session->settings, session->inputs, count, take_inputs, session, error);
+    return made && feed_start(session->inputs, count, take_inputs, session, error);
 }
 
-static void *load(const setting_list *settings, struct error *error)
+static void *load(struct error *error)
 {
     static struct session session;
-    session.settings = settings;
-    session.is_traced = *settings_text(settings, "trace") != '\0';
-    bool loaded = link_runtime(settings, error) && runtime_memory_mark() &&
-                  open_program(&session, error) && choose_method(&session, error) &&
-                  load_method(&session, error) && make_inputs(&session, error);
+    session.is_traced = setting_is_on("trace");
+    const char *problem = executorch_link(setting_text("library"));
+    bool loaded =
+        (!problem || fail_system(error, "cannot load ExecuTorch: %s; " USE_ANOTHER, problem)) &&
+        runtime_memory_mark() && open_program(&session, error) && choose_method(&session, error) &&
+        load_method(&session, error) && make_inputs(&session, error);
     return loaded ? &session : NULL;
 }
 
@@ -249,22 +239,16 @@ static bool describe_output(void *state, size_t index, struct output *output)
     struct executorch_tensor tensor;
     if (index >= executorch_output_count())
         return false;
-    output->is_tensor = executorch_output(index, &tensor) && tensor.rank <= MOST_DIMENSIONS;
-    output->shape.rank = output->is_tensor ? tensor.rank : 0;
-    for (size_t i = 0; i < output->shape.rank; i++)
-        output->shape.sizes[i] = tensor.sizes[i];
-    return true;
-}
-
-static bool read_output(void *state, size_t index, struct output *output)
-{
-    (void)state;
-    struct executorch_tensor tensor;
-    if (!executorch_output(index, &tensor))
-        return false;
+    output->has_values = executorch_output(index, &tensor);
+    if (!output->has_values)
+        return true;
     output->type = element_type_named(type_name(tensor.type));
     output->data = tensor.data;
     output->bytes = tensor.data ? tensor.bytes : 0;
+    output->is_tensor = tensor.rank <= MOST_DIMENSIONS;
+    output->shape.rank = output->is_tensor ? tensor.rank : 0;
+    for (size_t i = 0; i < output->shape.rank; i++)
+        output->shape.sizes[i] = tensor.sizes[i];
     return true;
 }
 
@@ -289,7 +273,6 @@ const struct backend executorch_backend = {
     .load = load,
     .infer = infer,
     .explain = explain,
-    .read_output = read_output,
     .describe_output = describe_output,
     .save_profile = save_profile,
 };

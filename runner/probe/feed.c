@@ -10,7 +10,6 @@
 #include <stdlib.h>
 
 static struct {
-    const setting_list *settings;
     input_list inputs;
     feed_taker *take;
     void *state;
@@ -50,61 +49,50 @@ static bool check_names(struct error *error)
     const char **names = xcalloc(feed.inputs.count + 1, sizeof *names);
     for (size_t i = 0; i < feed.inputs.count; i++)
         names[i] = feed.inputs.items[i].name;
-    bool are_known = inputs_check_names(feed.settings, names, feed.inputs.count, error);
+    bool are_known = inputs_check_names(names, feed.inputs.count, error);
     free(names);
     const struct setting *setting;
-    for (size_t at = 0; are_known && (setting = settings_next(feed.settings, "dim", &at));)
+    for (size_t at = 0; are_known && (setting = settings_next("dim", &at));)
         are_known = shapes_check_name(&feed.inputs, setting->values[0], "dims", error);
-    for (size_t at = 0; are_known && (setting = settings_next(feed.settings, "size_of", &at));)
+    for (size_t at = 0; are_known && (setting = settings_next("size_of", &at));)
         are_known = shapes_check_name(&feed.inputs, setting->values[1], "size_of", error);
     return are_known;
-}
-
-static void reply_count(const char *key, size_t count)
-{
-    char digits[24];
-    snprintf(digits, sizeof digits, "%zu", count);
-    reply_fact(key, digits);
 }
 
 static bool start_samples(struct error *error)
 {
     int64_t start_ns = clock_now_ns();
-    if (!samples_open(&feed.samples, feed.settings, &feed.inputs, error))
+    if (!samples_open(&feed.samples, &feed.inputs, error))
         return false;
     feed.reading_ns = clock_now_ns() - start_ns;
-    reply_count("samples", feed.samples.chosen.count);
-    reply_count("fitted_samples", feed.samples.fitted_count);
+    reply_line("fact samples %zu", feed.samples.chosen.count);
+    reply_line("fact fitted_samples %zu", feed.samples.fitted_count);
     return give_sample(samples_in_turn(&feed.samples, 0), error);
 }
 
 static bool start_generating(struct error *error)
 {
-    for (size_t i = 0; i < feed.inputs.count; i++) {
-        struct model_input *input = &feed.inputs.items[i];
-        if (!input_requested_shape(input_request(feed.settings, input->name, i), &input->shape))
-            input->shape = input->stated;
-    }
-    return shapes_settle(feed.settings, &feed.inputs, true, error) && give_inputs(error);
+    for (size_t i = 0; i < feed.inputs.count; i++)
+        shapes_take_requested(&feed.inputs.items[i], i);
+    return shapes_settle(&feed.inputs, true, error) && give_inputs(error);
 }
 
-bool feed_start(const setting_list *settings, struct model_input *inputs, size_t count,
-                feed_taker *take, void *state, struct error *error)
+bool feed_start(struct model_input *inputs, size_t count, feed_taker *take, void *state,
+                struct error *error)
 {
-    feed.settings = settings;
     feed.inputs = (input_list){.items = inputs, .count = count};
     feed.take = take;
     feed.state = state;
-    feed.has_samples = *settings_text(settings, "samples") != '\0';
+    feed.has_samples = setting_is_on("samples");
     if (!check_names(error) || !(feed.has_samples ? start_samples : start_generating)(error))
         return false;
     for (size_t i = 0; i < count; i++) {
         const struct model_input *input = &inputs[i];
         if (input->type)
-            shapes_report(input->name, &input->shape,
-                          !shapes_equal(&input->shape, &input->stated) ||
-                              input_requested_shape(input_request(settings, input->name, i),
-                                                    &(struct shape){0}));
+            shapes_report(
+                input->name, &input->shape,
+                !shapes_equal(&input->shape, &input->stated) ||
+                    input_requested_shape(input_request(input->name, i), &(struct shape){0}));
     }
     return true;
 }
@@ -112,8 +100,8 @@ bool feed_start(const setting_list *settings, struct model_input *inputs, size_t
 static bool fill(size_t index, struct tensor_values tensor, struct error *error)
 {
     const struct model_input *input = &feed.inputs.items[index];
-    const struct setting *values = input_setting(feed.settings, "values", input->name, index),
-                         *size_of = input_setting(feed.settings, "size_of", input->name, index);
+    const struct setting *values = input_setting("values", input->name, index),
+                         *size_of = input_setting("size_of", input->name, index);
     int32_t size = size_of ? shapes_size_of(&feed.inputs, size_of->values[1]) : 0;
     if (feed.has_samples && feed.samples.arrays[index].is_there) {
         const struct sample_array *array = &feed.samples.arrays[index];
@@ -129,8 +117,8 @@ static bool fill(size_t index, struct tensor_values tensor, struct error *error)
     snprintf(digits, sizeof digits, "%d", (int)size);
     if (values || size_of)
         return input_fill_with(values ? values->values[1] : digits, tensor, error);
-    const struct setting *request = input_request(feed.settings, input->name, index);
-    uint64_t seed = input_seed(feed.settings, index) + (feed.generated << 40);
+    const struct setting *request = input_request(input->name, index);
+    uint64_t seed = input_seed(index) + (feed.generated << 40);
     /* Time can depend on the values, and stored timings were taken on these. */
     const struct tensor_values as_stored = {tensor.type_name, {0, 0}, tensor.data, tensor.bytes};
     return (!feed.is_compared && input_fill_tensor(request, seed, as_stored, &(struct error){0})) ||
@@ -140,12 +128,10 @@ static bool fill(size_t index, struct tensor_values tensor, struct error *error)
 bool feed_fill(size_t index, void *data, size_t size, struct error *error)
 {
     const struct model_input *input = &feed.inputs.items[index];
-    const struct tensor_values tensor = {
-        input->type, {input->scale, input->zero_point}, data, size};
+    const struct tensor_values tensor = {input->type, input->quantisation, data, size};
     if (!fill(index, tensor, error))
         return error_add_place(error, "input '%s'", input->name);
-    if (*settings_text(feed.settings, "outputs") &&
-        (feed.has_samples || input_has_values(feed.settings, input->name, index)))
+    if (setting_is_on("outputs") && (feed.has_samples || input_has_values(input->name, index)))
         mask_take(&feed.mask, input, tensor);
     return true;
 }
@@ -155,59 +141,47 @@ void feed_report_mask(const char *name, const struct shape *output)
     mask_report(&feed.mask, name, output);
 }
 
-bool feed_is_order(const struct message *order)
-{
-    int64_t numbers[2];
-    return (message_is(order, "sample", 1) || message_is(order, "rotate", 2)) &&
-           message_numbers(order, order->count - 1, numbers);
-}
-
 static bool hold_generated(uint64_t number, struct error *error)
 {
-    const char *limit = settings_text(feed.settings, "generated");
-    uint64_t count = *limit ? strtoull(limit, NULL, 10) : UINT64_MAX;
+    uint64_t count =
+        setting_is_on("generated") ? (uint64_t)setting_number("generated") : UINT64_MAX;
     feed.generated = number % MAX(count, 1);
     feed.is_compared = count > 0;
     char name[48];
-    snprintf(name, sizeof name, "generated input %llu", (unsigned long long)feed.generated);
-    reply_fact("sample", name);
+    snprintf(name, sizeof name, "generated input %" PRIu64, feed.generated);
+    reply_words("fact sample", name, NULL);
     bool was_timed = feed.generated == 0;
     for (size_t i = 0; feed.is_compared && i < feed.inputs.count; i++)
-        was_timed &= feed.inputs.items[i].scale == 0;
+        was_timed &= feed.inputs.items[i].quantisation.scale == 0;
     if (was_timed)
-        reply_fact("generated", "");
+        reply_words("fact generated", "", NULL);
     else
-        reply_count("generated", (size_t)feed.generated);
+        reply_line("fact generated %" PRIu64, feed.generated);
     /* A crash must not take those facts with it. */
     fflush(NULL);
     return give_inputs(error);
 }
 
-static bool hold(uint64_t number, struct error *error)
+bool feed_hold(uint64_t number, struct error *error)
 {
     feed.cycle = 0;
     if (!feed.has_samples)
-        return hold_generated(number, error);
+        return !feed.take || hold_generated(number, error);
     if (number >= feed.samples.chosen.count)
         return fail_system(error, "there are only %zu samples for this model",
                            feed.samples.chosen.count);
     /* What a model gives for padding is no answer, and differs wildly after quantising. */
     feed.samples.are_unpadded = true;
     bool is_given = give_sample(feed.samples.chosen.items[number], error);
-    reply_fact("sample", feed.samples.current.entry.name);
+    reply_words("fact sample", feed.samples.current.entry.name, NULL);
     return is_given;
 }
 
-bool feed_obey(const struct message *order, struct error *error)
+void feed_rotate(size_t from, size_t count)
 {
-    int64_t numbers[2] = {0};
-    message_numbers(order, order->count - 1, numbers);
-    if (message_is(order, "sample", 1))
-        return !feed.take || hold((uint64_t)numbers[0], error);
-    feed.from = (size_t)numbers[0];
-    feed.cycle = feed.has_samples ? (size_t)numbers[1] : 0;
+    feed.from = from;
+    feed.cycle = feed.has_samples ? count : 0;
     feed.turn = 0;
-    return true;
 }
 
 bool feed_rotates(void)

@@ -34,8 +34,8 @@ typedef bool feed_taker(void *state, const struct model_input *inputs, bool is_r
                         struct error *error);
 
 /* At the end of a back end's `load`. Checks all samples, feeds one, and reports the shapes. */
-bool feed_start(const setting_list *settings, struct model_input *inputs, size_t count,
-                feed_taker *take, void *state, struct error *error);
+bool feed_start(struct model_input *inputs, size_t count, feed_taker *take, void *state,
+                struct error *error);
 
 /* Write an input's values. A failure names the input. */
 bool feed_fill(size_t index, void *data, size_t size, struct error *error);
@@ -46,9 +46,9 @@ bool feed_fill(size_t index, void *data, size_t size, struct error *error);
  */
 void feed_report_mask(const char *name, const struct shape *output);
 
-/* Whether it is one of the orders above, which feed_obey() then carries out. */
-bool feed_is_order(const struct message *order);
-bool feed_obey(const struct message *order, struct error *error);
+/* The orders `sample` and `rotate`. */
+bool feed_hold(uint64_t number, struct error *error);
+void feed_rotate(size_t from, size_t count);
 
 /* While this holds, call feed_next() before each inference, outside of its time. */
 bool feed_rotates(void);

@@ -17,8 +17,6 @@ enum { FIRST_MINOR_TO_PROFILE_A_PASS = 25 };
 enum { USUAL_BYTES_IN_A_TOKEN = 4 };
 
 struct session {
-    struct genai_api api;
-    const setting_list *settings;
     void *model, *parameters, *generator, *tokenizer;
     size_t depth, prompt_tokens;
     int32_t *tokens; /* those of the depth, and then the prompt's */
@@ -31,15 +29,10 @@ struct session {
     void *logits;
 };
 
-static long number_of(const struct session *session, const char *key)
-{
-    return strtol(settings_text(session->settings, key), NULL, 10);
-}
-
-static bool is_special(const struct session *session, int32_t token)
+static bool is_special(int32_t token)
 {
     const struct setting *special;
-    for (size_t at = 0; (special = settings_next(session->settings, "special_token", &at));) {
+    for (size_t at = 0; (special = settings_next("special_token", &at));) {
         if (strtol(special->values[0], NULL, 10) == token)
             return true;
     }
@@ -50,13 +43,13 @@ static bool is_special(const struct session *session, int32_t token)
 static bool make_tokens(struct session *session, size_t count, struct error *error)
 {
     enum { LARGE_PRIME = 7919, MOST_TRIES = 1000 };
-    uint64_t vocabulary = (uint64_t)MAX(number_of(session, "vocabulary"), 1);
+    uint64_t vocabulary = (uint64_t)MAX(setting_number("vocabulary"), 1);
     session->tokens = xreallocarray(session->tokens, count, sizeof *session->tokens);
     for (size_t i = 0; i < count; i++) {
         uint64_t tries = 0, start = session->place.count
                                         ? (uint64_t)outputs_token(i, (int32_t)vocabulary)
                                         : (uint64_t)(i + 1) * LARGE_PRIME;
-        while (is_special(session, session->tokens[i] = (int32_t)((start + tries) % vocabulary))) {
+        while (is_special(session->tokens[i] = (int32_t)((start + tries) % vocabulary))) {
             if (++tries == MOST_TRIES)
                 return fail_input(error, "every token of the model is a special token; correct "
                                          "vocab_size in its genai_config.json");
@@ -67,49 +60,46 @@ static bool make_tokens(struct session *session, size_t count, struct error *err
 
 static bool load_tokenizer(struct session *session, struct error *error)
 {
-    if (!number_of(session, "has_tokenizer"))
+    if (!setting_number("has_tokenizer"))
         return true;
     size_t length = session->prompt_tokens * USUAL_BYTES_IN_A_TOKEN;
     while (session->text.length < length)
         buffer_add_text(&session->text, "The train left at nine, and we saw the sea by noon. ");
     buffer_set_length(&session->text, length);
-    return genai_check(&session->api,
-                       session->api.CreateTokenizer(session->model, &session->tokenizer),
+    return genai_check(oga.CreateTokenizer(session->model, &session->tokenizer),
                        "load the tokenizer", error);
 }
 
 /* Until min_length, no end of the sequence is sampled. */
 static struct oga_result *set_search(struct session *session)
 {
-    const struct genai_api *api = &session->api;
-    double length = (double)number_of(session, "max_length");
+    double length = (double)setting_number("max_length");
     const struct {
         const char *name;
         double value;
     } numbers[] = {{"max_length", length}, {"min_length", length}, {"random_seed", 0}};
-    struct oga_result *result = api->CreateGeneratorParams(session->model, &session->parameters);
+    struct oga_result *result = oga.CreateGeneratorParams(session->model, &session->parameters);
     for (size_t i = 0; i < COUNT_OF(numbers) && !result; i++)
-        result = api->GeneratorParamsSetSearchNumber(session->parameters, numbers[i].name,
-                                                     numbers[i].value);
+        result = oga.GeneratorParamsSetSearchNumber(session->parameters, numbers[i].name,
+                                                    numbers[i].value);
     return result;
 }
 
 /* The old one goes first, so that there are never two caches. */
 static bool start_generator(struct session *session, struct error *error)
 {
-    const struct genai_api *api = &session->api;
     if (session->generator)
-        api->DestroyGenerator(session->generator);
+        oga.DestroyGenerator(session->generator);
     session->generator = NULL;
     return genai_check(
-        api, api->CreateGenerator(session->model, session->parameters, &session->generator),
+        oga.CreateGenerator(session->model, session->parameters, &session->generator),
         "start generating", error);
 }
 
 static bool start_profile(struct session *session, struct error *error)
 {
-    const char *path = settings_text(session->settings, "profile");
-    if (*path && session->api.onnxruntime_minor < FIRST_MINOR_TO_PROFILE_A_PASS)
+    const char *path = setting_text("profile");
+    if (*path && ort.minor_version < FIRST_MINOR_TO_PROFILE_A_PASS)
         return fail_system(error,
                            "GenAI shows its operators only on ONNX Runtime 1.%d or later; choose "
                            "one with onnxruntime: {version: VERSION}, or set trace: false",
@@ -117,25 +107,23 @@ static bool start_profile(struct session *session, struct error *error)
     return !*path || genai_profile_init(&session->profile, path, error);
 }
 
-static void *load(const setting_list *settings, struct error *error)
+static void *load(struct error *error)
 {
     static struct session session;
-    session.settings = settings;
-    session.depth = (size_t)number_of(&session, "depth");
-    session.prompt_tokens = (size_t)number_of(&session, "prompt_tokens");
+    session.depth = (size_t)setting_number("depth");
+    session.prompt_tokens = (size_t)setting_number("prompt_tokens");
     size_t at = 0;
-    const struct setting *library = settings_next(settings, "library", &at),
-                         *onnxruntime = settings_next(settings, "library", &at);
+    const struct setting *library = settings_next("library", &at),
+                         *onnxruntime = settings_next("library", &at);
     if (!library || !onnxruntime) {
         fail_system(error, "perfgate-probe was given no ONNX Runtime; use the perfgate-probe that "
                            "came with this perfgate");
         return NULL;
     }
-    bool loaded = genai_api_open(&session.api, library->values[0], onnxruntime->values[0], error) &&
+    bool loaded = genai_api_open(library->values[0], onnxruntime->values[0], error) &&
                   start_profile(&session, error) && runtime_memory_mark() &&
-                  genai_model_load(&session.api, settings, &session.model, error) &&
-                  load_tokenizer(&session, error) &&
-                  genai_check(&session.api, set_search(&session), "take the context", error) &&
+                  genai_model_load(&session.model, error) && load_tokenizer(&session, error) &&
+                  genai_check(set_search(&session), "take the context", error) &&
                   start_generator(&session, error);
     return loaded ? &session : NULL;
 }
@@ -146,18 +134,17 @@ static void *load(const setting_list *settings, struct error *error)
  */
 static double cache_output_bytes(const struct session *session, const char *name)
 {
-    const struct genai_api *api = &session->api;
     void *tensor = NULL;
     int code = 0;
     size_t rank = 0;
     int64_t sizes[MOST_DIMENSIONS];
-    if (!genai_succeeds(api, api->Generator_GetOutput(session->generator, name, &tensor)))
+    if (!genai_succeeds(oga.Generator_GetOutput(session->generator, name, &tensor)))
         return 0;
-    bool is_known = genai_succeeds(api, api->TensorGetType(tensor, &code)) &&
-                    genai_succeeds(api, api->TensorGetShapeRank(tensor, &rank)) &&
+    bool is_known = genai_succeeds(oga.TensorGetType(tensor, &code)) &&
+                    genai_succeeds(oga.TensorGetShapeRank(tensor, &rank)) &&
                     rank <= MOST_DIMENSIONS &&
-                    genai_succeeds(api, api->TensorGetShape(tensor, sizes, rank));
-    api->DestroyTensor(tensor);
+                    genai_succeeds(oga.TensorGetShape(tensor, sizes, rank));
+    oga.DestroyTensor(tensor);
     /* The other types that a cache can have are floats of 8 bits. */
     const struct element_type *type = element_type_named(ort_type_name(code));
     double bytes = type ? (double)type->size : 1;
@@ -172,22 +159,20 @@ static void report_cache(const struct session *session)
 {
     double bytes = 0;
     const struct setting *output;
-    for (size_t at = 0; (output = settings_next(session->settings, "cache_output", &at));) {
-        for (long layer = 0; layer < number_of(session, "layers"); layer++) {
+    for (size_t at = 0; (output = settings_next("cache_output", &at));) {
+        for (long layer = 0; layer < setting_number("layers"); layer++) {
             char *name = xprintf("%s%ld%s", output->values[0], layer, output->values[1]);
             bytes += cache_output_bytes(session, name);
             free(name);
         }
     }
-    char *digits = xprintf("%.0f", bytes);
     if (bytes > 0)
-        reply_fact("kv_cache_bytes", digits);
-    free(digits);
+        reply_line("fact kv_cache_bytes %.0f", bytes);
 }
 
 static bool check_length(const struct session *session, size_t expected, struct error *error)
 {
-    size_t length = session->api.Generator_GetSequenceCount(session->generator, 0);
+    size_t length = oga.Generator_GetSequenceCount(session->generator, 0);
     return length == expected ||
            fail_system(
                error,
@@ -199,26 +184,23 @@ static bool check_length(const struct session *session, size_t expected, struct 
 /* Recurrent layers can be rewound only to a snapshot. For other models that is no work. */
 static bool fill(struct session *session, struct error *error)
 {
-    const struct genai_api *api = &session->api;
     if (session->depth == 0)
         return true;
     if (!genai_check(
-            api, api->Generator_AppendTokens(session->generator, session->tokens, session->depth),
+            oga.Generator_AppendTokens(session->generator, session->tokens, session->depth),
             "fill its cache to the depth", error))
         return false;
-    if (api->Generator_SnapshotState)
-        genai_succeeds(api, api->Generator_SnapshotState(session->generator));
+    if (oga.Generator_SnapshotState)
+        genai_succeeds(oga.Generator_SnapshotState(session->generator));
     return true;
 }
 
 static bool rewind_to_depth(struct session *session)
 {
-    const struct genai_api *api = &session->api;
     /* The runtime cuts only a generator's first prompt into chunks. */
-    if (session->phase == PHASE_PROMPT && session->depth == 0 &&
-        number_of(session, "chunks_prompts"))
+    if (session->phase == PHASE_PROMPT && session->depth == 0 && setting_number("chunks_prompts"))
         return false;
-    return genai_succeeds(api, api->Generator_RewindTo(session->generator, session->depth));
+    return genai_succeeds(oga.Generator_RewindTo(session->generator, session->depth));
 }
 
 /*
@@ -230,7 +212,7 @@ static bool may_go_on(const struct session *session)
     enum { DEPTH_TO_DRIFT = 16 };
     size_t ahead = session->tokens_ahead + 1;
     return session->cannot_rewind && ahead <= session->depth / DEPTH_TO_DRIFT &&
-           session->depth + ahead + 2 <= (size_t)number_of(session, "max_length");
+           session->depth + ahead + 2 <= (size_t)setting_number("max_length");
 }
 
 static bool return_to_depth(struct session *session, struct error *error)
@@ -244,7 +226,7 @@ static bool return_to_depth(struct session *session, struct error *error)
 static bool prepare(void *state, enum phase phase, struct error *error)
 {
     struct session *session = state;
-    if (outputs_continue_text(&session->place, session->settings))
+    if (outputs_continue_text(&session->place))
         return make_tokens(session, session->place.position + session->place.count, error);
     bool is_first = !session->has_run,
          goes_on = phase == PHASE_TOKEN && session->phase == PHASE_TOKEN && may_go_on(session);
@@ -269,17 +251,16 @@ static size_t timed_tokens(const struct session *session)
 
 static bool forward(struct session *session, struct error *error)
 {
-    return genai_check(&session->api,
-                       session->api.Generator_AppendTokens(session->generator,
-                                                           session->tokens + session->depth,
-                                                           timed_tokens(session)),
+    return genai_check(oga.Generator_AppendTokens(session->generator,
+                                                  session->tokens + session->depth,
+                                                  timed_tokens(session)),
                        session->depth ? "run the model at this depth" : "run the model", error);
 }
 
 static bool sample(struct session *session, struct error *error)
 {
-    return genai_check(&session->api, session->api.Generator_GenerateNextToken(session->generator),
-                       "sample a token", error) &&
+    return genai_check(oga.Generator_GenerateNextToken(session->generator), "sample a token",
+                       error) &&
            check_length(session, session->depth + session->tokens_ahead + timed_tokens(session) + 1,
                         error);
 }
@@ -294,23 +275,19 @@ static bool step(struct session *session, struct error *error)
 static bool set_profiling(struct session *session, const char *value, struct error *error)
 {
     return genai_check(
-        &session->api,
-        session->api.Generator_SetRuntimeOption(session->generator, "enable_profiling", value),
+        oga.Generator_SetRuntimeOption(session->generator, "enable_profiling", value),
         "profile the model", error);
 }
 
 /* Some providers take tokens only once, and are then given the whole text anew. */
 static bool continue_text(struct session *session, struct error *error)
 {
-    const struct genai_api *api = &session->api;
     const struct text_place place = session->place;
-    return genai_succeeds(api, api->Generator_AppendTokens(session->generator,
-                                                           session->tokens + place.position,
-                                                           place.count)) ||
+    return genai_succeeds(oga.Generator_AppendTokens(
+               session->generator, session->tokens + place.position, place.count)) ||
            (start_generator(session, error) &&
-            genai_check(api,
-                        api->Generator_AppendTokens(session->generator, session->tokens,
-                                                    place.position + place.count),
+            genai_check(oga.Generator_AppendTokens(session->generator, session->tokens,
+                                                   place.position + place.count),
                         "run the model", error));
 }
 
@@ -327,14 +304,13 @@ static bool infer(void *state, struct error *error)
 
 static bool tokenise(struct session *session, struct error *error)
 {
-    const struct genai_api *api = &session->api;
     void *sequences = NULL;
-    struct oga_result *result = api->CreateSequences(&sequences);
+    struct oga_result *result = oga.CreateSequences(&sequences);
     result =
-        result ? result : api->TokenizerEncode(session->tokenizer, session->text.data, sequences);
+        result ? result : oga.TokenizerEncode(session->tokenizer, session->text.data, sequences);
     if (sequences)
-        api->DestroySequences(sequences);
-    return genai_check(api, result, "tokenise a prompt", error);
+        oga.DestroySequences(sequences);
+    return genai_check(result, "tokenise a prompt", error);
 }
 
 static bool answer_prompt(void *state, struct error *error)
@@ -343,39 +319,27 @@ static bool answer_prompt(void *state, struct error *error)
     return (!session->tokenizer || tokenise(session, error)) && sample(session, error);
 }
 
-/* Only its memory, which the probe reports for any back end that explains. */
-static void explain(void *state)
-{
-    (void)state;
-}
-
 static bool describe_output(void *state, size_t index, struct output *output)
 {
-    *output = (struct output){.name = "logits",
-                              .is_tensor = true,
-                              .shape = {{(int32_t)number_of(state, "vocabulary")}, 1}};
+    (void)state;
+    *output = outputs_of_logits(NULL, (int32_t)setting_number("vocabulary"));
     return index == 0;
 }
 
 /* They are the last token's, as a copy in floats of 32 bits. */
-static bool read_output(void *state, size_t index, struct output *output)
+static void copy_output(void *state, size_t index, struct output *output)
 {
     (void)index;
     struct session *session = state;
-    const struct genai_api *api = &session->api;
     if (session->logits)
-        api->DestroyTensor(session->logits);
+        oga.DestroyTensor(session->logits);
     session->logits = NULL;
     int64_t sizes[3];
     void *data;
-    if (!genai_succeeds(api, api->Generator_GetLogits(session->generator, &session->logits)) ||
-        !genai_succeeds(api, api->TensorGetShape(session->logits, sizes, COUNT_OF(sizes))) ||
-        !genai_succeeds(api, api->TensorGetData(session->logits, &data)))
-        return false;
-    output->type = element_type_named("float32");
-    output->data = data;
-    output->bytes = (size_t)sizes[2] * sizeof(float);
-    return true;
+    if (genai_succeeds(oga.Generator_GetLogits(session->generator, &session->logits)) &&
+        genai_succeeds(oga.TensorGetShape(session->logits, sizes, COUNT_OF(sizes))) &&
+        genai_succeeds(oga.TensorGetData(session->logits, &data)))
+        *output = outputs_of_logits(data, (int32_t)sizes[2]);
 }
 
 static bool save_profile(void *state, const char *path, struct error *error)
@@ -390,8 +354,7 @@ const struct backend genai_backend = {
     .prepare = prepare,
     .answer_prompt = answer_prompt,
     .infer = infer,
-    .explain = explain,
     .describe_output = describe_output,
-    .read_output = read_output,
+    .copy_output = copy_output,
     .save_profile = save_profile,
 };

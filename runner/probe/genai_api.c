@@ -1,7 +1,6 @@
 #include "runner/probe/genai_api.h"
 
 #include "base/memory.h"
-#include "base/span.h"
 #include "runner/probe/functions.h"
 #include "runner/probe/onnxruntime_api.h"
 
@@ -14,17 +13,16 @@ static const struct function functions[] = {
 #undef DESCRIBE_FUNCTION
 };
 
-bool genai_api_open(struct genai_api *api, const char *library, const char *onnxruntime,
-                    struct error *error)
+struct genai_api oga;
+
+bool genai_api_open(const char *library, const char *onnxruntime, struct error *error)
 {
     /*
      * GenAI would go on in silence with any other ONNX Runtime if it could not load this one. The
      * variable that this sets against telemetry holds for both.
      */
-    struct ort_api below;
-    if (!ort_api_open(&below, onnxruntime, error))
+    if (!ort_api_open(onnxruntime, error))
         return false;
-    api->onnxruntime_minor = below.minor_version;
     setenv("ORT_LIB_PATH", onnxruntime, 1);
     void *handle = dlopen(library, RTLD_NOW);
     if (!handle)
@@ -32,26 +30,22 @@ bool genai_api_open(struct genai_api *api, const char *library, const char *onnx
                            "cannot load ONNX Runtime GenAI: %s; add a build for this machine with "
                            "'perfgate runtimes add onnxruntime-genai'",
                            dlerror());
-    const char *missing = functions_find(handle, functions, COUNT_OF(functions), api);
-    if (missing)
-        return fail_system(error, "'%s' has no %s; use a recent libonnxruntime-genai.so", library,
-                           missing);
-    void *symbol = dlsym(handle, "OgaGenerator_SnapshotState");
-    memcpy(&api->Generator_SnapshotState, &symbol, sizeof symbol);
-    return true;
+    const char *missing = functions_find(handle, functions, COUNT_OF(functions), &oga);
+    function_find(handle, "OgaGenerator_SnapshotState", &oga.Generator_SnapshotState);
+    return !missing || fail_system(error, "'%s' has no %s; use a recent libonnxruntime-genai.so",
+                                   library, missing);
 }
 
-bool genai_check(const struct genai_api *api, struct oga_result *result, const char *action,
-                 struct error *error)
+bool genai_check(struct oga_result *result, const char *action, struct error *error)
 {
     if (result)
-        ort_fail("ONNX Runtime GenAI", action, api->ResultGetError(result), error);
-    return genai_succeeds(api, result);
+        ort_fail("ONNX Runtime GenAI", action, oga.ResultGetError(result), error);
+    return genai_succeeds(result);
 }
 
-bool genai_succeeds(const struct genai_api *api, struct oga_result *result)
+bool genai_succeeds(struct oga_result *result)
 {
     if (result)
-        api->DestroyResult(result);
+        oga.DestroyResult(result);
     return !result;
 }

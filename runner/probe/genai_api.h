@@ -44,23 +44,20 @@ struct oga_result;
     X(void, DestroySequences, void *)
 /* clang-format on */
 
-struct genai_api {
+extern struct genai_api {
 #define DECLARE_GENAI_FUNCTION(result, name, ...) result (*name)(__VA_ARGS__);
     GENAI_FUNCTIONS(DECLARE_GENAI_FUNCTION)
 #undef DECLARE_GENAI_FUNCTION
     struct oga_result *(*Generator_SnapshotState)(void *generator); /* NULL in older versions */
-    int onnxruntime_minor;                                          /* 25 for ONNX Runtime 1.25 */
-};
+} oga;
 
-/* Load the library on that very ONNX Runtime, with the telemetry of both off. */
-bool genai_api_open(struct genai_api *api, const char *library, const char *onnxruntime,
-                    struct error *error);
+/* Load the library on that very ONNX Runtime and fill `oga`, with the telemetry of both off. */
+bool genai_api_open(const char *library, const char *onnxruntime, struct error *error);
 
 /* For a result other than NULL, fail with "ONNX Runtime GenAI could not ACTION" and release it. */
-bool genai_check(const struct genai_api *api, struct oga_result *result, const char *action,
-                 struct error *error);
+bool genai_check(struct oga_result *result, const char *action, struct error *error);
 
 /* The same where a failure is only an answer. */
-bool genai_succeeds(const struct genai_api *api, struct oga_result *result);
+bool genai_succeeds(struct oga_result *result);
 
 #endif

@@ -5,7 +5,6 @@
 #include "runner/probe/genai_api.h"
 #include "runner/probe/settings.h"
 
-bool genai_model_load(const struct genai_api *api, const setting_list *settings, void **model,
-                      struct error *error);
+bool genai_model_load(void **model, struct error *error);
 
 #endif

@@ -1,6 +1,8 @@
 #include "runner/probe/inner.h"
 
 #include "base/file.h"
+#include "base/flatbuffer.h"
+#include "runner/probe/outputs.h"
 #include "runner/probe/reply.h"
 
 #include <errno.h>
@@ -8,14 +10,9 @@
 
 static struct opened_model opened;
 
-bool inner_is_wanted(const setting_list *settings)
+static void take_part(void)
 {
-    return *settings_text(settings, "inner") != '\0';
-}
-
-static void take_part(const setting_list *settings)
-{
-    const struct setting *wanted = settings_next(settings, "inner", &(size_t){0});
+    const struct setting *wanted = settings_next("inner", &(size_t){0});
     opened.part = strtoul(wanted->values[0], NULL, 10);
     opened.parts = MAX(strtoul(wanted->values[1], NULL, 10), 1);
 }
@@ -27,7 +24,7 @@ static bool fail_to_follow(struct error *error)
                       MOST_INNER_TENSORS);
 }
 
-static bool put_copy_in_place(setting_list *settings, struct error *error)
+static bool put_copy_in_place(struct error *error)
 {
     int copy = file_open_temporary();
     if (copy < 0 ||
@@ -35,34 +32,28 @@ static bool put_copy_in_place(setting_list *settings, struct error *error)
         return fail_system(error, "cannot write a copy of the model under TMPDIR: %s",
                            strerror(errno));
     buffer_release(&opened.content);
-    size_t after = 0;
-    settings_next(settings, "model", &after);
-    char **path = &settings->items[after - 1].values[0];
-    free(*path);
-    *path = xprintf("/proc/self/fd/%d", copy);
+    setting_replace("model", xprintf("/proc/self/fd/%d", copy));
     return true;
 }
 
-bool inner_replace_tflite(setting_list *settings, struct error *error)
+bool inner_replace_tflite(struct error *error)
 {
     struct span model;
-    if (!inner_is_wanted(settings) ||
-        !file_map(settings_text(settings, "model"), &model, &(struct error){0}))
+    if (!setting_is_on("inner") || !file_map(setting_text("model"), &model, &(struct error){0}))
         return true;
-    take_part(settings);
-    bool is_tflite = model.length > 8 && memcmp(model.data + 4, "TFL3", 4) == 0,
-         is_open =
-             is_tflite && inner_open_tflite(model, settings_text(settings, "signature"), &opened);
+    take_part();
+    bool is_tflite = flat_has_identifier(model, "TFL3"),
+         is_open = is_tflite && inner_open_tflite(model, setting_text("signature"), &opened);
     file_unmap(&model);
-    return is_open ? put_copy_in_place(settings, error) : !is_tflite || fail_to_follow(error);
+    return is_open ? put_copy_in_place(error) : !is_tflite || fail_to_follow(error);
 }
 
-bool inner_open_onnx_model(const setting_list *settings, struct span *content, struct error *error)
+bool inner_open_onnx_model(struct span *content, struct error *error)
 {
     struct span model;
-    if (!file_map(settings_text(settings, "model"), &model, error))
+    if (!file_map(setting_text("model"), &model, error))
         return false;
-    take_part(settings);
+    take_part();
     bool is_open = inner_open_onnx(model, &opened);
     file_unmap(&model);
     *content = (struct span){opened.content.data, opened.content.length};
@@ -77,11 +68,11 @@ inner_tensors *inner_seen(void)
 static void sketch_output(struct inner_tensor *tensor, const struct output *output)
 {
     const char *data = output->data;
+    const struct quantisation stored = output->quantisation;
     for (size_t at = 0; at + output->type->size <= output->bytes; at += output->type->size) {
         double value = element_load(output->type, data + at);
-        inner_sketch(tensor, output->scale != 0
-                                 ? output->scale * (value - (double)output->zero_point)
-                                 : value);
+        inner_sketch(tensor, stored.scale != 0 ? stored.scale * (value - (double)stored.zero_point)
+                                               : value);
     }
 }
 
@@ -101,7 +92,7 @@ static void report_tensor(const struct inner_tensor *tensor)
         memcpy(&bits, &tensor->sketch[i], sizeof bits);
         buffer_printf(&line, "%08x", (unsigned)bits);
     }
-    reply_line(line.data);
+    reply_line("%s", line.data);
     buffer_release(&line);
 }
 
@@ -109,11 +100,10 @@ void inner_report(const struct backend *backend, void *state)
 {
     for (size_t i = 0; i < opened.outputs.count; i++) {
         size_t index = opened.outputs.items[i];
-        struct output output = {0};
+        struct output output;
         /* A graph may list one tensor as several outputs. */
         if (index != NO_TENSOR && !opened.tensors.items[index].sketch &&
-            backend->describe_output(state, i, &output) &&
-            backend->read_output(state, i, &output) && output.type)
+            outputs_read(backend, state, i, &output) && output.has_values && output.type)
             sketch_output(&opened.tensors.items[index], &output);
     }
     for (size_t i = 0; i < opened.tensors.count; i++)

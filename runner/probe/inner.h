@@ -11,13 +11,11 @@
 #include "formats/inner/tensors.h"
 #include "runner/probe/backend.h"
 
-bool inner_is_wanted(const setting_list *settings);
-
 /* Before a back end loads. If wanted, a .tflite file in the setting `model` becomes a copy. */
-bool inner_replace_tflite(setting_list *settings, struct error *error);
+bool inner_replace_tflite(struct error *error);
 
 /* The setting `model` with more outputs. It holds until the probe ends. */
-bool inner_open_onnx_model(const setting_list *settings, struct span *content, struct error *error);
+bool inner_open_onnx_model(struct span *content, struct error *error);
 
 /* For a back end that sees each tensor as it is computed, and keeps this list itself. */
 inner_tensors *inner_seen(void);

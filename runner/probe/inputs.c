@@ -143,20 +143,19 @@ static bool speaks_of(const struct setting *request, const char *name, size_t po
            (span_take_integer(&key, &number) && key.length == 0 && number == (int64_t)position);
 }
 
-const struct setting *input_setting(const setting_list *settings, const char *key, const char *name,
-                                    size_t position)
+const struct setting *input_setting(const char *key, const char *name, size_t position)
 {
     const struct setting *setting;
-    for (size_t at = 0; (setting = settings_next(settings, key, &at));) {
+    for (size_t at = 0; (setting = settings_next(key, &at));) {
         if (speaks_of(setting, name, position))
             return setting;
     }
     return NULL;
 }
 
-const struct setting *input_request(const setting_list *settings, const char *name, size_t position)
+const struct setting *input_request(const char *name, size_t position)
 {
-    return input_setting(settings, "input", name, position);
+    return input_setting("input", name, position);
 }
 
 static bool names_file(const struct setting *request)
@@ -164,18 +163,16 @@ static bool names_file(const struct setting *request)
     return request && *request->values[REQUEST_FILE];
 }
 
-bool input_has_values(const setting_list *settings, const char *name, size_t position)
+bool input_has_values(const char *name, size_t position)
 {
-    return names_file(input_request(settings, name, position)) ||
-           input_setting(settings, "values", name, position) ||
-           input_setting(settings, "size_of", name, position);
+    return names_file(input_request(name, position)) || input_setting("values", name, position) ||
+           input_setting("size_of", name, position);
 }
 
-bool inputs_check_names(const setting_list *settings, const char *const *names, size_t count,
-                        struct error *error)
+bool inputs_check_names(const char *const *names, size_t count, struct error *error)
 {
     const struct setting *request;
-    for (size_t at = 0; (request = settings_next(settings, "input", &at));) {
+    for (size_t at = 0; (request = settings_next("input", &at));) {
         size_t position = 0;
         while (position < count && !speaks_of(request, names[position], position))
             position++;
@@ -205,9 +202,9 @@ bool input_requested_shape(const struct setting *request, struct shape *shape)
     return shape->rank > 0;
 }
 
-uint64_t input_seed(const setting_list *settings, size_t position)
+uint64_t input_seed(size_t position)
 {
-    return strtoull(settings_text(settings, "seed"), NULL, 10) + ((uint64_t)position << 16);
+    return (uint64_t)setting_number("seed") + ((uint64_t)position << 16);
 }
 
 static bool copy_file(const struct setting *request, struct tensor_values tensor,

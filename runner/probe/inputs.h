@@ -55,23 +55,20 @@ void element_store(const struct element_type *type, struct quantisation quantisa
                    void *element);
 
 /* The setting with that key for an input, or NULL; and the same for the key `input`. */
-const struct setting *input_setting(const setting_list *settings, const char *key, const char *name,
-                                    size_t position);
-const struct setting *input_request(const setting_list *settings, const char *name,
-                                    size_t position);
+const struct setting *input_setting(const char *key, const char *name, size_t position);
+const struct setting *input_request(const char *name, size_t position);
 
 /* Fails if the config speaks of an input that is none of these. */
-bool inputs_check_names(const setting_list *settings, const char *const *names, size_t count,
-                        struct error *error);
+bool inputs_check_names(const char *const *names, size_t count, struct error *error);
 
 /* False if no shape is asked for. */
 bool input_requested_shape(const struct setting *request, struct shape *shape);
 
 /* Whether the config states the input's very values, and does not leave them to the seed. */
-bool input_has_values(const setting_list *settings, const char *name, size_t position);
+bool input_has_values(const char *name, size_t position);
 
 /* Another for each input, from the setting `seed`. */
-uint64_t input_seed(const setting_list *settings, size_t position);
+uint64_t input_seed(size_t position);
 
 /*
  * Fill a tensor from the file asked for, or from the seed, in a range that must fit its type. A

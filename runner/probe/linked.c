@@ -4,16 +4,16 @@
 
 #include <dlfcn.h>
 
-void *linked_open(const setting_list *settings)
+void *linked_open(void)
 {
     const struct setting *each;
-    for (size_t at = 0; (each = settings_next(settings, "linked", &at));) {
+    for (size_t at = 0; (each = settings_next("linked", &at));) {
         if (!dlopen(each->values[0], RTLD_LAZY))
             return NULL;
     }
-    void *handle = dlopen(settings_text(settings, "library"), RTLD_NOW);
+    void *handle = dlopen(setting_text("library"), RTLD_NOW);
     /* A plug-in may be for hardware that is not here, and is then left out by the runtime. */
-    for (size_t at = 0; handle && (each = settings_next(settings, "linked_by_plug_in", &at));)
+    for (size_t at = 0; handle && (each = settings_next("linked_by_plug_in", &at));)
         dlopen(each->values[0], RTLD_LAZY);
     return handle;
 }
@@ -25,10 +25,10 @@ static bool is_compilers(const char *name)
            span_starts_with(span_of(name), "libstdc++.so");
 }
 
-bool linked_check(const setting_list *settings, struct error *error)
+bool linked_check(struct error *error)
 {
     const struct setting *each;
-    for (size_t at = 0; (each = settings_next(settings, "linked", &at));) {
+    for (size_t at = 0; (each = settings_next("linked", &at));) {
         const char *path = each->values[0];
         void *by_name = dlopen(path_name(path), RTLD_LAZY | RTLD_NOLOAD);
         if (by_name && !is_compilers(path_name(path)) &&

@@ -14,9 +14,9 @@
 #include "runner/probe/settings.h"
 
 /* The library's handle, or NULL with the cause in dlerror(). Nothing is ever unloaded. */
-void *linked_open(const setting_list *settings);
+void *linked_open(void);
 
 /* Fails if a stranger has taken the name of one of those, as it can where the soname differs. */
-bool linked_check(const setting_list *settings, struct error *error);
+bool linked_check(struct error *error);
 
 #endif

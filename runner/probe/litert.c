@@ -13,67 +13,60 @@ static struct litert_environment_option folder_option(int tag, const char *folde
 
 static bool create_environment(struct litert_session *session, struct error *error)
 {
-    const setting_list *settings = session->settings;
-    char *folder = path_parent(settings_text(settings, "library"));
+    char *folder = path_parent(setting_text("library"));
     struct litert_environment_option options[2] = {0};
     int count = 0;
     /* Naming a folder loads its plug-ins, which a CPU run should not pay for. */
     if (session->on_gpu)
         options[count++] = folder_option(LITERT_OPTION_LIBRARY_FOLDER, folder);
     if (session->on_npu) {
-        options[0] = folder_option(LITERT_OPTION_DISPATCH_FOLDER,
-                                   settings_text(settings, "dispatch_folder"));
-        options[1] = folder_option(LITERT_OPTION_COMPILER_FOLDER,
-                                   settings_text(settings, "compiler_folder"));
+        options[0] = folder_option(LITERT_OPTION_DISPATCH_FOLDER, setting_text("dispatch_folder"));
+        options[1] = folder_option(LITERT_OPTION_COMPILER_FOLDER, setting_text("compiler_folder"));
         count = 2;
     }
-    int status = session->api.CreateEnvironment(count, options, &session->environment);
+    int status = litert.CreateEnvironment(count, options, &session->environment);
     free(folder);
     return litert_check(status, "start", error);
 }
 
-static int add_options(const struct litert_api *api, void *options, const char *id,
-                       const char *toml)
+static int add_options(void *options, const char *id, const char *toml)
 {
     void *opaque;
-    int status = api->CreateOpaqueOptions(id, xstrdup(toml), free, &opaque);
-    return status ? status : api->AddOpaqueOptions(options, opaque);
+    int status = litert.CreateOpaqueOptions(id, xstrdup(toml), free, &opaque);
+    return status ? status : litert.AddOpaqueOptions(options, opaque);
 }
 
 static int build_options(const struct litert_session *session, void **options)
 {
-    const struct litert_api *api = &session->api;
-    const setting_list *settings = session->settings;
-    bool builtin = *settings_text(settings, "builtin_kernels") != '\0';
-    char *cpu = xprintf("num_threads = %s\n%s", settings_text(settings, "threads"),
+    bool builtin = setting_is_on("builtin_kernels");
+    char *cpu = xprintf("num_threads = %s\n%s", setting_text("threads"),
                         builtin ? "kernel_mode = \"builtin\"\n" : "");
 
     /* With an accelerator alone, one operator that it refuses would fail the whole model. */
     int accelerators =
         LITERT_CPU | (session->on_gpu ? LITERT_GPU : 0) | (session->on_npu ? LITERT_NPU : 0);
-    int status = api->CreateOptions(options);
-    status = status ? status : api->SetOptionsHardwareAccelerators(*options, accelerators);
+    int status = litert.CreateOptions(options);
+    status = status ? status : litert.SetOptionsHardwareAccelerators(*options, accelerators);
     /* 2.4.1 renamed these options, and each version ignores the other's name in silence. */
-    status = status ? status : add_options(api, *options, "xnnpack", cpu);
-    status = status ? status : add_options(api, *options, "cpu_options", cpu);
-    if (status == 0 && *settings_text(settings, "trace"))
-        status = add_options(api, *options, "runtime_options_string", "enable_profiling = true\n");
+    status = status ? status : add_options(*options, "xnnpack", cpu);
+    status = status ? status : add_options(*options, "cpu_options", cpu);
+    if (status == 0 && setting_is_on("trace"))
+        status = add_options(*options, "runtime_options_string", "enable_profiling = true\n");
     free(cpu);
     return status;
 }
 
 static bool choose_signature(struct litert_session *session, struct error *error)
 {
-    const struct litert_api *api = &session->api;
-    const char *wanted = settings_text(session->settings, "signature");
+    const char *wanted = setting_text("signature");
     struct buffer known = {0};
     size_t count = 0;
-    api->GetNumModelSignatures(session->model, &count);
+    litert.GetNumModelSignatures(session->model, &count);
     for (size_t i = 0; i < count && !session->signature; i++) {
         void *signature;
         const char *key;
-        if (api->GetModelSignature(session->model, i, &signature) ||
-            api->GetSignatureKey(signature, &key))
+        if (litert.GetModelSignature(session->model, i, &signature) ||
+            litert.GetSignatureKey(signature, &key))
             continue;
         if (!*wanted || strcmp(key, wanted) == 0) {
             session->signature = signature;
@@ -91,17 +84,15 @@ static bool choose_signature(struct litert_session *session, struct error *error
 
 static bool compile(struct litert_session *session, struct error *error)
 {
-    const struct litert_api *api = &session->api;
-    const char *path = settings_text(session->settings, "model");
+    const char *path = setting_text("model");
     void *options;
-    return litert_check(api->CreateModelFromFile(session->environment, path, &session->model),
+    return litert_check(litert.CreateModelFromFile(session->environment, path, &session->model),
                         "load the model", error) &&
            choose_signature(session, error) &&
-           (!*settings_text(session->settings, "trace") ||
-            litert_keep_composites(session, error)) &&
+           (!setting_is_on("trace") || litert_keep_composites(session, error)) &&
            litert_check(build_options(session, &options), "take the options", error) &&
-           litert_check(api->CreateCompiledModel(session->environment, session->model, options,
-                                                 &session->compiled),
+           litert_check(litert.CreateCompiledModel(session->environment, session->model, options,
+                                                   &session->compiled),
                         session->on_gpu   ? "compile the model for the GPU"
                         : session->on_npu ? "compile the model for the NPU"
                                           : "compile the model",
@@ -115,17 +106,17 @@ static bool compile(struct litert_session *session, struct error *error)
  */
 static bool has_dispatch_operator(const struct litert_session *session)
 {
-    const struct litert_api *api = &session->api;
     void *subgraph, *node;
     const void *stamp;
     size_t count = 0, stamp_bytes;
     bool is_stamped =
-        api->GetModelMetadata(session->model, "LiteRtStamp", &stamp, &stamp_bytes) == 0;
-    if (api->GetSignatureSubgraph(session->signature, &subgraph) == 0)
-        api->GetNumSubgraphOps(subgraph, &count);
+        litert.GetModelMetadata(session->model, "LiteRtStamp", &stamp, &stamp_bytes) == 0;
+    if (litert.GetSignatureSubgraph(session->signature, &subgraph) == 0)
+        litert.GetNumSubgraphOps(subgraph, &count);
     for (size_t i = 0; i < count; i++) {
         const char *name;
-        if (api->GetSubgraphOp(subgraph, i, &node) == 0 && api->GetCustomCode(node, &name) == 0 &&
+        if (litert.GetSubgraphOp(subgraph, i, &node) == 0 &&
+            litert.GetCustomCode(node, &name) == 0 &&
             (*name ? strstr(name, "DISPATCH_OP") != NULL : is_stamped))
             return true;
     }
@@ -144,45 +135,37 @@ static bool check_npu_is_used(const struct litert_session *session, struct error
 
 static bool start_profiler(struct litert_session *session, struct error *error)
 {
-    const struct litert_api *api = &session->api;
-    int status = api->CompiledModelGetProfiler(session->compiled, &session->profiler);
-    return litert_check(status ? status : api->StartProfiler(session->profiler),
+    int status = litert.CompiledModelGetProfiler(session->compiled, &session->profiler);
+    return litert_check(status ? status : litert.StartProfiler(session->profiler),
                         "start its profiler", error);
 }
 
-static void *load(const setting_list *settings, struct error *error)
+static void *load(struct error *error)
 {
     static struct litert_session session;
-    session.settings = settings;
-    session.on_gpu = strcmp(settings_text(settings, "delegate"), "gpu") == 0;
-    session.on_npu = strcmp(settings_text(settings, "delegate"), "npu") == 0;
-    bool loaded = litert_api_open(&session.api, settings_text(settings, "library"), error) &&
+    session.on_gpu = setting_is("delegate", "gpu");
+    session.on_npu = setting_is("delegate", "npu");
+    bool loaded = litert_api_open(setting_text("library"), error) &&
                   create_environment(&session, error) && runtime_memory_mark() &&
                   compile(&session, error) && litert_check_composites(error) &&
                   check_npu_is_used(&session, error) && litert_make_buffers(&session, error) &&
-                  (!*settings_text(settings, "trace") || start_profiler(&session, error));
+                  (!setting_is_on("trace") || start_profiler(&session, error));
     return loaded ? &session : NULL;
 }
 
 static bool infer(void *state, struct error *error)
 {
     const struct litert_session *session = state;
-    const struct litert_api *api = &session->api;
     int status =
-        api->RunCompiledModel(session->compiled, session->signature_index, session->input_count,
-                              session->inputs, session->output_count, session->outputs);
+        litert.RunCompiledModel(session->compiled, session->signature_index, session->input_count,
+                                session->inputs, session->output_count, session->outputs);
     /* A GPU run returns before it is done. Locking an output waits for it. */
     for (size_t i = 0; i < session->output_count && status == 0; i++) {
         void *data;
-        status = api->LockTensorBuffer(session->outputs[i], &data, LITERT_LOCK_READ);
-        status = status ? status : api->UnlockTensorBuffer(session->outputs[i]);
+        status = litert.LockTensorBuffer(session->outputs[i], &data, LITERT_LOCK_READ);
+        status = status ? status : litert.UnlockTensorBuffer(session->outputs[i]);
     }
     return litert_check(status, "run the model on these inputs", error);
-}
-
-static void explain(void *state)
-{
-    litert_report_profile(state);
 }
 
 /* By position, since converters rename outputs at will. */
@@ -192,7 +175,7 @@ static bool describe_output(void *state, size_t index, struct output *output)
     if (index >= session->output_count)
         return false;
     const struct litert_layout *layout = &session->output_layouts[index];
-    output->is_tensor = session->api.GetCompiledModelOutputTensorLayouts(
+    output->is_tensor = litert.GetCompiledModelOutputTensorLayouts(
                             session->compiled, session->signature_index, session->output_count,
                             session->output_layouts, false) == 0 &&
                         layout->rank <= MOST_DIMENSIONS;
@@ -202,33 +185,30 @@ static bool describe_output(void *state, size_t index, struct output *output)
 }
 
 /* An accelerator's buffer can be read only while it is locked. */
-static bool read_output(void *state, size_t index, struct output *output)
+static void copy_output(void *state, size_t index, struct output *output)
 {
     struct litert_session *session = state;
-    const struct litert_api *api = &session->api;
     struct litert_tensor_type type;
     void *tensor, *data;
-    if (api->GetSignatureOutputTensorByIndex(session->signature, index, &tensor) ||
-        api->GetRankedTensorType(tensor, &type) ||
-        api->GetTensorBufferPackedSize(session->outputs[index], &output->bytes) ||
-        api->LockTensorBuffer(session->outputs[index], &data, LITERT_LOCK_READ))
-        return false;
+    if (litert.GetSignatureOutputTensorByIndex(session->signature, index, &tensor) ||
+        litert.GetRankedTensorType(tensor, &type) ||
+        litert.GetTensorBufferPackedSize(session->outputs[index], &output->bytes) ||
+        litert.LockTensorBuffer(session->outputs[index], &data, LITERT_LOCK_READ))
+        return;
     buffer_set_length(&session->output_copy, 0);
     buffer_add(&session->output_copy, data, output->bytes);
-    api->UnlockTensorBuffer(session->outputs[index]);
-    const struct quantisation quantisation = litert_quantisation_of(api, tensor);
+    litert.UnlockTensorBuffer(session->outputs[index]);
+    output->has_values = true;
     output->type = element_type_named(litert_type_name(type.element_type));
     output->data = session->output_copy.data;
-    output->scale = quantisation.scale;
-    output->zero_point = quantisation.zero_point;
-    return true;
+    output->quantisation = litert_quantisation_of(tensor);
 }
 
 const struct backend litert_backend = {
     .name = "litert",
     .load = load,
     .infer = infer,
-    .explain = explain,
-    .read_output = read_output,
+    .explain = litert_report_profile,
+    .copy_output = copy_output,
     .describe_output = describe_output,
 };

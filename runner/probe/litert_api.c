@@ -11,16 +11,18 @@ static const struct function functions[] = {
 #undef DESCRIBE_FUNCTION
 };
 
-bool litert_api_open(struct litert_api *api, const char *library, struct error *error)
+struct litert_api litert;
+
+bool litert_api_open(const char *library, struct error *error)
 {
     /* Global, because the GPU plug-in calls back into it. */
-    api->library = dlopen(library, RTLD_NOW | RTLD_GLOBAL);
-    if (!api->library)
+    litert.library = dlopen(library, RTLD_NOW | RTLD_GLOBAL);
+    if (!litert.library)
         return fail_system(error,
                            "cannot load LiteRT: %s; add a build for this machine with "
                            "'perfgate runtimes add litert'",
                            dlerror());
-    const char *missing = functions_find(api->library, functions, COUNT_OF(functions), api);
+    const char *missing = functions_find(litert.library, functions, COUNT_OF(functions), &litert);
     return !missing || fail_system(error,
                                    "'%s' has no %s; use libLiteRt.so from LiteRT 2.1.6 or later, "
                                    "or for a classic TFLite library set runtime: tflite",

@@ -100,15 +100,15 @@ struct litert_event {
     X(GetNumProfilerEvents, void *, int *)                                                       \
     X(GetProfilerEvents, void *, int, struct litert_event *)
 
-struct litert_api {
+extern struct litert_api {
     void *library;
 #define DECLARE_FUNCTION(name, ...) int (*(name))(__VA_ARGS__);
     LITERT_FUNCTIONS(DECLARE_FUNCTION)
 #undef DECLARE_FUNCTION
-};
+} litert;
 
-/* Load the library for the life of the process. */
-bool litert_api_open(struct litert_api *api, const char *library, struct error *error);
+/* Load the library and fill `litert`, for the life of the process. */
+bool litert_api_open(const char *library, struct error *error);
 
 /* True for status 0. Otherwise fails with "LiteRT could not <action>" and what the status means. */
 bool litert_check(int status, const char *action, struct error *error);

@@ -1,12 +1,12 @@
 /* The input and output buffers of a LiteRT session. */
 #include "runner/probe/litert_session.h"
 
-struct quantisation litert_quantisation_of(const struct litert_api *api, void *tensor)
+struct quantisation litert_quantisation_of(void *tensor)
 {
     struct litert_quantisation stated = {0};
     int kind = 0;
-    if (api->GetQuantizationTypeId(tensor, &kind) == 0 && kind == LITERT_PER_TENSOR)
-        api->GetPerTensorQuantization(tensor, &stated);
+    if (litert.GetQuantizationTypeId(tensor, &kind) == 0 && kind == LITERT_PER_TENSOR)
+        litert.GetPerTensorQuantization(tensor, &stated);
     return (struct quantisation){stated.scale, stated.zero_point};
 }
 
@@ -19,108 +19,88 @@ static struct shape shape_of(const struct litert_layout *layout)
 
 static int describe_input(const struct litert_session *session, size_t index)
 {
-    const struct litert_api *api = &session->api;
     struct model_input *input = &session->described[index];
     struct litert_tensor_type type = {0};
     void *tensor;
-    int status = api->GetSignatureInputName(session->signature, index, &input->name);
+    int status = litert.GetSignatureInputName(session->signature, index, &input->name);
     status =
-        status ? status : api->GetSignatureInputTensorByIndex(session->signature, index, &tensor);
-    status = status ? status : api->GetRankedTensorType(tensor, &type);
+        status ? status : litert.GetSignatureInputTensorByIndex(session->signature, index, &tensor);
+    status = status ? status : litert.GetRankedTensorType(tensor, &type);
     input->type = litert_type_name(type.element_type);
     input->stated = shape_of(&type.layout);
     const struct element_type *element = element_type_named(input->type);
-    if (status == 0 && element && element_is_integral(element)) {
-        const struct quantisation quantisation = litert_quantisation_of(api, tensor);
-        input->scale = quantisation.scale;
-        input->zero_point = quantisation.zero_point;
-    }
+    if (status == 0 && element && element_is_integral(element))
+        input->quantisation = litert_quantisation_of(tensor);
     return status;
 }
 
 static int resize_input(const struct litert_session *session, size_t index, bool *is_resized)
 {
-    const struct litert_api *api = &session->api;
     const struct shape *wanted = &session->described[index].shape;
     struct litert_layout layout = {0};
-    int status = api->GetCompiledModelInputTensorLayout(session->compiled, session->signature_index,
-                                                        index, &layout);
+    int status = litert.GetCompiledModelInputTensorLayout(session->compiled,
+                                                          session->signature_index, index, &layout);
     const struct shape present = shape_of(&layout);
     if (status != 0 || shapes_equal(&present, wanted))
         return status;
     *is_resized = true;
-    return api->CompiledModelResizeInputTensorNonStrict(session->compiled, session->signature_index,
-                                                        index, wanted->sizes, wanted->rank);
+    return litert.CompiledModelResizeInputTensorNonStrict(
+        session->compiled, session->signature_index, index, wanted->sizes, wanted->rank);
 }
 
-static int create_input(struct litert_session *session, size_t index)
+static int create_buffer(struct litert_session *session, bool is_input, size_t index)
 {
-    const struct litert_api *api = &session->api;
     struct litert_tensor_type type;
     void *tensor, *requirements;
-    int status = api->GetSignatureInputTensorByIndex(session->signature, index, &tensor);
-    status = status ? status : api->GetRankedTensorType(tensor, &type);
+    int status =
+        (is_input ? litert.GetSignatureInputTensorByIndex
+                  : litert.GetSignatureOutputTensorByIndex)(session->signature, index, &tensor);
+    status = status ? status : litert.GetRankedTensorType(tensor, &type);
+    if (!is_input)
+        type.layout = session->output_layouts[index];
+    else if (status == 0)
+        status = litert.GetCompiledModelInputTensorLayout(
+            session->compiled, session->signature_index, index, &type.layout);
     if (status == 0)
-        status = api->GetCompiledModelInputTensorLayout(session->compiled, session->signature_index,
-                                                        index, &type.layout);
-    if (status == 0)
-        status = api->GetCompiledModelInputBufferRequirements(
+        status = (is_input ? litert.GetCompiledModelInputBufferRequirements
+                           : litert.GetCompiledModelOutputBufferRequirements)(
             session->compiled, session->signature_index, index, &requirements);
-    if (status == 0)
-        status = api->CreateManagedTensorBufferFromRequirements(
-            session->environment, &type, requirements, &session->inputs[index]);
-    return status;
+    void **buffer = is_input ? &session->inputs[index] : &session->outputs[index];
+    return status ? status
+                  : litert.CreateManagedTensorBufferFromRequirements(session->environment, &type,
+                                                                     requirements, buffer);
 }
 
 static bool fill_input(const struct litert_session *session, size_t index, struct error *error)
 {
-    const struct litert_api *api = &session->api;
     size_t size = 0;
     void *data = NULL, *buffer = session->inputs[index];
-    int status = api->GetTensorBufferPackedSize(buffer, &size);
-    status = status ? status : api->LockTensorBuffer(buffer, &data, LITERT_LOCK_WRITE);
+    int status = litert.GetTensorBufferPackedSize(buffer, &size);
+    status = status ? status : litert.LockTensorBuffer(buffer, &data, LITERT_LOCK_WRITE);
     if (!litert_check(status, "make its buffer", error))
         return error_add_place(error, "input '%s'", session->described[index].name);
     return feed_fill(index, data, size, error) &&
-           litert_check(api->UnlockTensorBuffer(buffer), "fill an input's buffer", error);
-}
-
-static int create_output(struct litert_session *session, size_t index,
-                         const struct litert_layout *layout)
-{
-    const struct litert_api *api = &session->api;
-    struct litert_tensor_type type;
-    void *tensor, *requirements;
-    int status = api->GetSignatureOutputTensorByIndex(session->signature, index, &tensor);
-    status = status ? status : api->GetRankedTensorType(tensor, &type);
-    type.layout = *layout;
-    if (status == 0)
-        status = api->GetCompiledModelOutputBufferRequirements(
-            session->compiled, session->signature_index, index, &requirements);
-    if (status == 0)
-        status = api->CreateManagedTensorBufferFromRequirements(
-            session->environment, &type, requirements, &session->outputs[index]);
-    return status;
+           litert_check(litert.UnlockTensorBuffer(buffer), "fill an input's buffer", error);
 }
 
 static bool make_outputs(struct litert_session *session, bool resized, struct error *error)
 {
-    struct litert_layout *layouts = session->output_layouts;
-    int status = session->api.GetCompiledModelOutputTensorLayouts(
-        session->compiled, session->signature_index, session->output_count, layouts, resized);
+    int status = litert.GetCompiledModelOutputTensorLayouts(
+        session->compiled, session->signature_index, session->output_count, session->output_layouts,
+        resized);
     /* Asking for the layouts is what first prepares each operator. */
     bool made = litert_check(status, "prepare the model", error) ||
                 (resized && feed_explain_refusal(error));
     for (size_t i = 0; i < session->output_count && made; i++)
-        made = litert_check(create_output(session, i, &layouts[i]), "make an output buffer", error);
+        made = litert_check(create_buffer(session, false, i), "make an output buffer", error);
     return made;
 }
 
-static void destroy_buffers(const struct litert_api *api, void **buffers, size_t count)
+static void destroy_buffers(void **buffers, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         if (buffers[i])
-            api->DestroyTensorBuffer(buffers[i]);
+            litert.DestroyTensorBuffer(buffers[i]);
         buffers[i] = NULL;
     }
 }
@@ -134,12 +114,12 @@ static bool reshape(struct litert_session *session, struct error *error)
             return error_add_place(error, "input '%s'", session->described[i].name) ||
                    feed_explain_refusal(error);
     }
-    destroy_buffers(&session->api, session->inputs, session->input_count);
-    destroy_buffers(&session->api, session->outputs, session->output_count);
+    destroy_buffers(session->inputs, session->input_count);
+    destroy_buffers(session->outputs, session->output_count);
     if (!make_outputs(session, is_resized, error))
         return false;
     for (size_t i = 0; i < session->input_count; i++) {
-        if (!litert_check(create_input(session, i), "make its buffer", error))
+        if (!litert_check(create_buffer(session, true, i), "make its buffer", error))
             return error_add_place(error, "input '%s'", session->described[i].name);
     }
     return true;
@@ -158,10 +138,9 @@ static bool take_inputs(void *state, const struct model_input *inputs, bool is_r
 
 bool litert_make_buffers(struct litert_session *session, struct error *error)
 {
-    const struct litert_api *api = &session->api;
-    int status = api->GetNumSignatureInputs(session->signature, &session->input_count);
+    int status = litert.GetNumSignatureInputs(session->signature, &session->input_count);
     status =
-        status ? status : api->GetNumSignatureOutputs(session->signature, &session->output_count);
+        status ? status : litert.GetNumSignatureOutputs(session->signature, &session->output_count);
     session->inputs = xcalloc(session->input_count, sizeof(void *));
     session->described = xcalloc(session->input_count, sizeof *session->described);
     session->outputs = xcalloc(session->output_count, sizeof(void *));
@@ -169,6 +148,5 @@ bool litert_make_buffers(struct litert_session *session, struct error *error)
     for (size_t i = 0; i < session->input_count && status == 0; i++)
         status = describe_input(session, i);
     return litert_check(status, "read the signature", error) &&
-           feed_start(session->settings, session->described, session->input_count, take_inputs,
-                      session, error);
+           feed_start(session->described, session->input_count, take_inputs, session, error);
 }

@@ -25,13 +25,13 @@ static const struct function functions[] = {ACCELERATOR_FUNCTIONS(DESCRIBE_FUNCT
 static void *ours; /* the accelerator */
 static bool is_pending;
 
-static bool has_composite(const struct litert_api *api, void *model)
+static bool has_composite(void *model)
 {
     void *subgraph, *node;
-    for (size_t i = 0; api->GetModelSubgraph(model, i, &subgraph) == 0; i++) {
-        for (size_t at = 0; api->GetSubgraphOp(subgraph, at, &node) == 0; at++) {
+    for (size_t i = 0; litert.GetModelSubgraph(model, i, &subgraph) == 0; i++) {
+        for (size_t at = 0; litert.GetSubgraphOp(subgraph, at, &node) == 0; at++) {
             int code;
-            if (api->GetOpCode(node, &code) == 0 && code == TFLITE_OPERATOR_COMPOSITE)
+            if (litert.GetOpCode(node, &code) == 0 && code == TFLITE_OPERATOR_COMPOSITE)
                 return true;
         }
     }
@@ -85,10 +85,10 @@ static int give_hardware(void *accelerator, int *hardware)
 
 bool litert_keep_composites(const struct litert_session *session, struct error *error)
 {
-    if (!has_composite(&session->api, session->model))
+    if (!has_composite(session->model))
         return true;
     is_pending = true;
-    if (functions_find(session->api.library, functions, COUNT_OF(functions), &accelerators))
+    if (functions_find(litert.library, functions, COUNT_OF(functions), &accelerators))
         return litert_check_composites(error);
     int status = accelerators.CreateAccelerator(&ours);
     status = status ? status : accelerators.SetAcceleratorGetName(ours, give_name);

@@ -123,13 +123,13 @@ static void report_events(struct layout *layout)
     }
 }
 
-void litert_report_profile(struct litert_session *session)
+void litert_report_profile(void *state)
 {
-    const struct litert_api *api = &session->api;
+    const struct litert_session *session = state;
     int count = 0;
-    api->GetNumProfilerEvents(session->profiler, &count);
+    litert.GetNumProfilerEvents(session->profiler, &count);
     struct litert_event *events = xcalloc((size_t)MAX(count, 0), sizeof *events);
-    if (count > 0 && api->GetProfilerEvents(session->profiler, count, events) == 0) {
+    if (count > 0 && litert.GetProfilerEvents(session->profiler, count, events) == 0) {
         int64_t offset_ns = clock_now_ns() - clock_read_ns(CLOCK_MONOTONIC);
         report_events(&(struct layout){.events = events,
                                        .count = (size_t)count,
@@ -137,5 +137,5 @@ void litert_report_profile(struct litert_session *session)
                                        .on_gpu = session->on_gpu});
     }
     free(events);
-    api->StartProfiler(session->profiler);
+    litert.StartProfiler(session->profiler);
 }

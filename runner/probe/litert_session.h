@@ -6,8 +6,6 @@
 #include "runner/probe/litert_api.h"
 
 struct litert_session {
-    struct litert_api api;
-    const setting_list *settings;
     bool on_gpu, on_npu;
     void *environment, *model, *compiled, *profiler, *signature;
     size_t signature_index;
@@ -22,9 +20,9 @@ struct litert_session {
 bool litert_make_buffers(struct litert_session *session, struct error *error);
 
 /* {0} for a tensor that is not quantised as a whole. */
-struct quantisation litert_quantisation_of(const struct litert_api *api, void *tensor);
+struct quantisation litert_quantisation_of(void *tensor);
 
-/* Reply with the profiler's events as slices, and clear them. */
-void litert_report_profile(struct litert_session *session);
+/* The back end's `explain`: reply with the profiler's events as slices, and clear them. */
+void litert_report_profile(void *state);
 
 #endif

@@ -10,14 +10,12 @@
 #include "runner/probe/reply.h"
 #include "runner/probe/runtime_memory.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
 struct state {
     struct llama_session session;
     struct llama_log log;
-    struct llama_wishes wishes;
     struct llama_parameters of_model, of_context;
     struct llama_answer answer;
     void *cpu;              /* ggml's device */
@@ -26,170 +24,137 @@ struct state {
     struct text_place place;
 };
 
-static const char *text_of(const struct state *state, const char *key)
-{
-    return settings_text(state->session.settings, key);
-}
-
-static int32_t number_of(const struct state *state, const char *key)
-{
-    return (int32_t)strtol(text_of(state, key), NULL, 10);
-}
-
-static bool find_cache_type(struct state *state, struct error *error)
-{
-    enum { BF16 = 30 }; /* the last that a cache can have */
-    const char *wanted = text_of(state, "cache_type");
-    for (int type = 0; type <= BF16; type++) {
-        const char *name = state->session.api.ggml_type_name(type);
-        state->wishes.cache_type = type;
-        if (name && strcmp(name, wanted) == 0)
-            return true;
-    }
-    return fail_system(error, "this build of llama.cpp has no type %s; choose another cache_type",
-                       wanted);
-}
-
 static bool settle_parameters(struct state *state, struct error *error)
 {
-    llama_node_watcher *watcher = inner_is_wanted(state->session.settings) ? llama_inner_watch
-                                  : state->log.traced                      ? llama_profile_watch
-                                                                           : NULL;
-    state->wishes = (struct llama_wishes){.gpu_layers = number_of(state, "gpu_layers"),
-                                          .context = number_of(state, "context"),
-                                          .threads = number_of(state, "threads"),
-                                          .batch_size = number_of(state, "batch_size"),
-                                          .flash_attention =
-                                              !*text_of(state, "flash_attention")   ? FLASH_AS_BUILT
-                                              : number_of(state, "flash_attention") ? FLASH_ON
-                                                                                    : FLASH_OFF,
-                                          .watcher = watcher,
-                                          .watcher_data = watcher ? &state->session : NULL};
-    return find_cache_type(state, error) &&
-           llama_layout_fill(&state->session.api, text_of(state, "library"), &state->wishes,
-                             &state->of_model, &state->of_context, error);
+    enum { BF16 = 30 }; /* the last type that a cache can have */
+    llama_node_watcher *watcher = setting_is_on("inner") ? llama_inner_watch
+                                  : state->log.is_traced ? llama_profile_watch
+                                                         : NULL;
+    for (int type = 0; type <= BF16; type++) {
+        const char *name = llama.ggml_type_name(type);
+        if (name && setting_is("cache_type", name))
+            return llama_layout_fill(
+                &(struct llama_wishes){type, watcher, watcher ? &state->session : NULL},
+                &state->of_model, &state->of_context, error);
+    }
+    return fail_system(error, "this build of llama.cpp has no type %s; choose another cache_type",
+                       setting_text("cache_type"));
 }
 
 static bool start(struct state *state, struct error *error)
 {
     enum { CPU_DEVICE = 0 };
-    const struct llama_api *api = &state->session.api;
-    api->llama_log_set(llama_log_take, &state->log);
+    llama.llama_log_set(llama_log_take, &state->log);
     const struct setting *folder;
-    for (size_t at = 0; (folder = settings_next(state->session.settings, "plug_in_folder", &at));)
-        api->ggml_backend_load_all_from_path(folder->values[0]);
-    for (size_t i = 0; i < api->ggml_backend_dev_count() && !state->cpu; i++) {
-        if (api->ggml_backend_dev_type(api->ggml_backend_dev_get(i)) == CPU_DEVICE)
-            state->cpu = api->ggml_backend_dev_get(i);
+    for (size_t at = 0; (folder = settings_next("plug_in_folder", &at));)
+        llama.ggml_backend_load_all_from_path(folder->values[0]);
+    for (size_t i = 0; i < llama.ggml_backend_dev_count() && !state->cpu; i++) {
+        if (llama.ggml_backend_dev_type(llama.ggml_backend_dev_get(i)) == CPU_DEVICE)
+            state->cpu = llama.ggml_backend_dev_get(i);
     }
     if (!state->cpu)
         return fail_system(error,
                            "'%s' has no CPU back end that loads here; put its build's "
                            "libggml-cpu*.so beside it",
-                           text_of(state, "library"));
-    api->llama_backend_init();
-    if (state->log.traced)
-        llama_profile_start(state->log.traced);
+                           setting_text("library"));
+    llama.llama_backend_init();
+    if (state->log.is_traced)
+        llama_profile_start();
     return true;
 }
 
 /* Mapped weights that do not fit would load, and then be read from the disk for every token. */
 static bool check_room(struct state *state, double weight_bytes, struct error *error)
 {
-    state->log.weight_bytes = state->wishes.gpu_layers > 0 ? 0 : weight_bytes;
+    state->log.weight_bytes = setting_number("gpu_layers") > 0 ? 0 : weight_bytes;
     return llama_log_check_room(&state->log, error);
 }
 
 static bool load_model(struct state *state, struct error *error)
 {
     struct llama_session *session = &state->session;
-    const struct llama_api *api = &session->api;
-    const char *path = text_of(state, "model");
+    const char *path = setting_text("model");
     struct stat file;
     state->log.available_bytes = available_memory_bytes();
     if (stat(path, &file) == 0 && !check_room(state, (double)file.st_size, error))
         return false;
-    session->model = api->llama_model_load_from_file(path, state->of_model);
+    session->model = llama.llama_model_load_from_file(path, state->of_model);
     if (!session->model)
         return fail_system(
             error,
             "llama.cpp could not load '%s'; if it is damaged or cut short, get it "
             "again, and if this build does not know the model's architecture, use a newer build:",
             path);
-    if (state->wishes.gpu_layers > 0 && !state->log.uses_device)
+    if (setting_number("gpu_layers") > 0 && !state->log.uses_device)
         return fail_system(error, "delegate: gpu was asked for, and this build of llama.cpp finds "
                                   "no GPU; use a build with a back end for your GPU and install "
                                   "the GPU's driver, or remove delegate");
-    session->vocabulary = api->llama_model_get_vocab(session->model);
-    session->vocabulary_size = api->llama_vocab_n_tokens(session->vocabulary);
+    session->vocabulary = llama.llama_model_get_vocab(session->model);
+    session->vocabulary_size = llama.llama_vocab_n_tokens(session->vocabulary);
     /* A split model is larger than its first file. */
-    return check_room(state, (double)api->llama_model_size(session->model), error);
+    return check_room(state, (double)llama.llama_model_size(session->model), error);
 }
 
 static bool make_context(struct state *state, struct error *error)
 {
     struct llama_session *session = &state->session;
-    const struct llama_api *api = &session->api;
-    session->context = api->llama_init_from_model(session->model, state->of_context);
+    session->context = llama.llama_init_from_model(session->model, state->of_context);
     if (!session->context)
         return fail_system(error,
                            "llama.cpp could not make a context of %d tokens; if memory is short, "
                            "lower context, and else check cache_type and flash_attention:",
-                           state->wishes.context);
-    session->memory = api->llama_get_memory(session->context);
+                           (int)setting_number("context"));
+    session->memory = llama.llama_get_memory(session->context);
     if (!session->memory || session->vocabulary_size <= 0 ||
-        api->llama_model_has_encoder(session->model))
+        llama.llama_model_has_encoder(session->model))
         return fail_system(error,
                            "'%s' is not a model that generates text token by token; time your own "
                            "program for it with the key command",
-                           text_of(state, "model"));
-    session->batch = api->llama_process ? api->llama_batch_ext_init(session->context) : NULL;
-    return session->batch || !api->llama_process ||
+                           setting_text("model"));
+    session->batch = llama.llama_process ? llama.llama_batch_ext_init(session->context) : NULL;
+    return session->batch || !llama.llama_process ||
            fail_system(error, "llama.cpp could not make a batch; lower batch_size");
 }
 
 /* Without a pool, a build with no OpenMP starts its threads anew for every token. */
 static bool attach_pool(const struct state *state, struct error *error)
 {
-    const struct llama_api *api = &state->session.api;
-    void *symbol = api->ggml_backend_reg_get_proc_address(
-        api->ggml_backend_dev_backend_reg(state->cpu), "ggml_threadpool_new");
+    void *symbol = llama.ggml_backend_reg_get_proc_address(
+        llama.ggml_backend_dev_backend_reg(state->cpu), "ggml_threadpool_new");
     void *(*make_pool)(struct llama_parameters * parameters);
     memcpy(&make_pool, &symbol, sizeof symbol);
     struct llama_parameters parameters;
-    api->ggml_threadpool_params_init(&parameters, state->wishes.threads);
+    int threads = (int)setting_number("threads");
+    llama.ggml_threadpool_params_init(&parameters, threads);
     void *pool = symbol ? make_pool(&parameters) : NULL;
     if (!pool)
         return fail_system(error, "ggml could not start a pool of %d threads; lower threads",
-                           state->wishes.threads);
-    api->llama_attach_threadpool(state->session.context, pool, NULL);
+                           threads);
+    llama.llama_attach_threadpool(state->session.context, pool, NULL);
     return true;
 }
 
-static void *load(const setting_list *settings, struct error *error)
+static void *load(struct error *error)
 {
     static struct state state;
     struct llama_session *session = &state.session;
-    session->settings = settings;
-    session->prompt_tokens = number_of(&state, "prompt_tokens");
-    session->depth = number_of(&state, "depth");
-    session->seed = strtoull(text_of(&state, "seed"), NULL, 10);
-    state.log.traced = *text_of(&state, "trace") ? session : NULL;
+    session->prompt_tokens = (int32_t)setting_number("prompt_tokens");
+    session->depth = (int32_t)setting_number("depth");
+    session->seed = (uint64_t)setting_number("seed");
+    state.log.is_traced = setting_is_on("trace");
     state.tokens = xcalloc((size_t)session->prompt_tokens, sizeof *state.tokens);
-    if (!llama_api_open(&session->api, settings, error) || !settle_parameters(&state, error) ||
-        !start(&state, error) || !runtime_memory_mark() || !load_model(&state, error) ||
-        !make_context(&state, error) || !attach_pool(&state, error))
+    if (!llama_api_open(error) || !settle_parameters(&state, error) || !start(&state, error) ||
+        !runtime_memory_mark() || !load_model(&state, error) || !make_context(&state, error) ||
+        !attach_pool(&state, error))
         return NULL;
-    char digits[32];
-    snprintf(digits, sizeof digits, "%.0f", state.log.cache_bytes);
     if (state.log.states_cache)
-        reply_fact("kv_cache_bytes", digits);
+        reply_line("fact kv_cache_bytes %.0f", state.log.cache_bytes);
     return &state;
 }
 
 static bool continue_text(struct state *state)
 {
-    if (!outputs_continue_text(&state->place, state->session.settings))
+    if (!outputs_continue_text(&state->place))
         return false;
     state->session.depth = (int32_t)state->place.position;
     state->count = (int32_t)state->place.count;
@@ -222,12 +187,6 @@ static bool infer(void *opaque, struct error *error)
     return fed;
 }
 
-static void explain(void *opaque)
-{
-    struct state *state = opaque;
-    llama_profile_explain(&state->session);
-}
-
 static bool answer_prompt(void *opaque, struct error *error)
 {
     const struct state *state = opaque;
@@ -236,20 +195,10 @@ static bool answer_prompt(void *opaque, struct error *error)
 
 static bool describe_output(void *opaque, size_t index, struct output *output)
 {
-    const struct state *state = opaque;
-    *output = (struct output){
-        .name = "logits", .is_tensor = true, .shape = {{state->session.vocabulary_size}, 1}};
-    return index == 0;
-}
-
-static bool read_output(void *opaque, size_t index, struct output *output)
-{
-    (void)index;
     const struct llama_session *session = &((const struct state *)opaque)->session;
-    output->type = element_type_named("float32");
-    output->data = session->api.llama_get_logits_ith(session->context, -1);
-    output->bytes = (size_t)session->vocabulary_size * sizeof(float);
-    return output->data != NULL;
+    *output = outputs_of_logits(llama.llama_get_logits_ith(session->context, -1),
+                                session->vocabulary_size);
+    return index == 0;
 }
 
 const struct backend llama_cpp_backend = {
@@ -258,7 +207,6 @@ const struct backend llama_cpp_backend = {
     .prepare = prepare,
     .answer_prompt = answer_prompt,
     .infer = infer,
-    .explain = explain,
+    .explain = llama_profile_explain,
     .describe_output = describe_output,
-    .read_output = read_output,
 };

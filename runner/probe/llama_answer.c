@@ -8,28 +8,27 @@ static const char question[] =
 /* Negative if they do not fit, and then minus their number. */
 static int32_t tokenise(const struct llama_answer *answer, const struct llama_session *session)
 {
-    return session->api.llama_tokenize(session->vocabulary, answer->text.data,
-                                       (int32_t)answer->text.length, answer->tokens,
-                                       answer->capacity, true, true);
+    return llama.llama_tokenize(session->vocabulary, answer->text.data,
+                                (int32_t)answer->text.length, answer->tokens, answer->capacity,
+                                true, true);
 }
 
 /* With the usual settings of llama.cpp's own programs. */
 static void *make_sampler(const struct llama_session *session)
 {
-    const struct llama_api *api = &session->api;
-    void *chain = api->llama_sampler_chain_init((struct llama_chain_parameters){true});
-    api->llama_sampler_chain_add(chain, api->llama_sampler_init_top_k(40));
-    api->llama_sampler_chain_add(chain, api->llama_sampler_init_top_p(0.95F, 1));
-    api->llama_sampler_chain_add(chain, api->llama_sampler_init_min_p(0.05F, 1));
-    api->llama_sampler_chain_add(chain, api->llama_sampler_init_temp(0.8F));
-    api->llama_sampler_chain_add(chain, api->llama_sampler_init_dist((uint32_t)session->seed));
+    void *chain = llama.llama_sampler_chain_init((struct llama_chain_parameters){true});
+    llama.llama_sampler_chain_add(chain, llama.llama_sampler_init_top_k(40));
+    llama.llama_sampler_chain_add(chain, llama.llama_sampler_init_top_p(0.95F, 1));
+    llama.llama_sampler_chain_add(chain, llama.llama_sampler_init_min_p(0.05F, 1));
+    llama.llama_sampler_chain_add(chain, llama.llama_sampler_init_temp(0.8F));
+    llama.llama_sampler_chain_add(chain, llama.llama_sampler_init_dist((uint32_t)session->seed));
     return chain;
 }
 
 void llama_answer_prepare(struct llama_answer *answer, const struct llama_session *session)
 {
     enum { NO_VOCABULARY = 0 };
-    if (answer->sampler || session->api.llama_vocab_type(session->vocabulary) == NO_VOCABULARY)
+    if (answer->sampler || llama.llama_vocab_type(session->vocabulary) == NO_VOCABULARY)
         return;
     buffer_add_text(&answer->text, question);
     int32_t count = -tokenise(answer, session);
@@ -48,7 +47,7 @@ bool llama_answer_give(const struct llama_answer *answer, const struct llama_ses
     enum { LAST = -1 };
     return !answer->sampler ||
            (tokenise(answer, session) >= 0 &&
-            session->api.llama_sampler_sample(answer->sampler, session->context, LAST) >= 0) ||
+            llama.llama_sampler_sample(answer->sampler, session->context, LAST) >= 0) ||
            fail_system(error, "llama.cpp could not tokenise a prompt and sample an answer; see "
                               "whether its llama-cli runs this model");
 }

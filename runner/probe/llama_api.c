@@ -11,29 +11,32 @@ static const struct function required[] = {LLAMA_FUNCTIONS(DESCRIBE_FUNCTION)},
                              optional[] = {LLAMA_OPTIONAL_FUNCTIONS(DESCRIBE_FUNCTION)};
 #undef DESCRIBE_FUNCTION
 
-bool llama_api_open(struct llama_api *api, const setting_list *settings, struct error *error)
+struct llama_api llama;
+
+bool llama_api_open(struct error *error)
 {
-    const char *library = settings_text(settings, "library");
+    const char *library = setting_text("library");
     /* ggml would start a debugger when it aborts, whose output buries the cause. */
     setenv("GGML_NO_BACKTRACE", "1", 0);
     /* Older builds let this BLAS take every core for a prompt, whatever their threads. */
-    setenv("MKL_NUM_THREADS", settings_text(settings, "threads"), 0);
-    api->handle = linked_open(settings);
-    if (!api->handle)
+    setenv("MKL_NUM_THREADS", setting_text("threads"), 0);
+    /* dlsym() also searches ggml's libraries through it. */
+    void *handle = linked_open();
+    if (!handle)
         return fail_system(error, "cannot load llama.cpp: %s; give a whole build for this machine",
                            dlerror());
-    if (!linked_check(settings, error))
+    if (!linked_check(error))
         return false;
-    const char *missing = functions_find(api->handle, required, COUNT_OF(required), api);
-    functions_find(api->handle, optional, COUNT_OF(optional), api);
-    if (!api->llama_batch_ext_init || !api->llama_batch_ext_clear ||
-        !api->llama_batch_ext_add_token || !api->llama_batch_ext_set_pos ||
-        !api->llama_batch_ext_set_output_logits)
-        api->llama_process = NULL;
-    if (!missing && !api->llama_process && !api->llama_decode)
+    const char *missing = functions_find(handle, required, COUNT_OF(required), &llama);
+    functions_find(handle, optional, COUNT_OF(optional), &llama);
+    if (!llama.llama_batch_ext_init || !llama.llama_batch_ext_clear ||
+        !llama.llama_batch_ext_add_token || !llama.llama_batch_ext_set_pos ||
+        !llama.llama_batch_ext_set_output_logits)
+        llama.llama_process = NULL;
+    if (!missing && !llama.llama_process && !llama.llama_decode)
         missing = "llama_process";
 
-    if (!api->llama_backend_init)
+    if (!llama.llama_backend_init)
         return fail_system(error, "'%s' is not llama.cpp; give the libllama.so of a build",
                            library);
     return !missing || fail_system(error,

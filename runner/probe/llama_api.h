@@ -94,15 +94,14 @@ typedef bool llama_node_watcher(void *tensor, bool asks, void *data);
     X(bool, llama_batch_ext_set_output_logits, void *batch, int32_t index, bool is_wanted)
 /* clang-format on */
 
-struct llama_api {
-    void *handle; /* for dlsym(), which also searches ggml's libraries through it */
+extern struct llama_api {
 #define DECLARE_FUNCTION(result, name, ...) result (*name)(__VA_ARGS__);
     LLAMA_FUNCTIONS(DECLARE_FUNCTION)
     LLAMA_OPTIONAL_FUNCTIONS(DECLARE_FUNCTION)
 #undef DECLARE_FUNCTION
-};
+} llama;
 
-/* Load the setting `library`; see linked.h. */
-bool llama_api_open(struct llama_api *api, const setting_list *settings, struct error *error);
+/* Load the setting `library` and fill `llama`; see linked.h. */
+bool llama_api_open(struct error *error);
 
 #endif

@@ -25,8 +25,7 @@ static uint32_t writer_of(const struct ggml_tensor *tensor)
 }
 
 /* What is written into the cache stands for all of that, and is not worth reading. */
-static void sketch(const struct llama_api *api, const struct ggml_tensor *node,
-                   struct inner_tensor *tensor)
+static void sketch(const struct ggml_tensor *node, struct inner_tensor *tensor)
 {
     enum { F32 = 0 };
     size_t count = 1;
@@ -36,13 +35,13 @@ static void sketch(const struct llama_api *api, const struct ggml_tensor *node,
     if (!is_readable || count == 0)
         return;
     float *values = xcalloc(count, sizeof *values);
-    api->ggml_backend_tensor_get(node, values, 0, count * sizeof *values);
+    llama.ggml_backend_tensor_get(node, values, 0, count * sizeof *values);
     for (size_t i = 0; i < count; i++)
         inner_sketch(tensor, values[i]);
     free(values);
 }
 
-static void add_node(const struct llama_api *api, const struct ggml_tensor *node, const char *type)
+static void add_node(const struct ggml_tensor *node, const char *type)
 {
     inner_tensors *tensors = inner_seen();
     tensor_indexes reads = {0};
@@ -54,23 +53,23 @@ static void add_node(const struct llama_api *api, const struct ggml_tensor *node
     map_put(&by_address, (uintptr_t)(node->viewed ? node->viewed : node), (uint32_t)tensors->count);
     map_put(&by_name, name_key(node->name), (uint32_t)tensors->count);
     char label[GGML_NAME_SIZE];
-    llama_label_node(api, node, type, label);
+    llama_label_node(node, type, label);
     bool is_output = strcmp(node->name, "result_output") == 0;
     char *name = is_output ? xstrdup("logits") : xprintf("%s %s", type, label);
     struct inner_tensor *tensor =
         inner_add(tensors, span_of(name), span_of(label), span_of(type), reads);
     tensor->is_output = is_output;
-    sketch(api, node, tensor);
+    sketch(node, tensor);
     free(name);
 }
 
 bool llama_inner_watch(void *tensor, bool asks, void *session)
 {
-    const struct llama_api *api = &((const struct llama_session *)session)->api;
+    (void)session;
     const struct ggml_tensor *node = tensor;
-    const char *type = api->ggml_op_desc(node);
+    const char *type = llama.ggml_op_desc(node);
     if (asks)
-        return api->ggml_get_name(node) == node->name && !llama_is_view(type) &&
+        return llama.ggml_get_name(node) == node->name && !llama_is_view(type) &&
                strcmp(type, "NONE") != 0;
     if (node == first_node) {
         inner_release(inner_seen());
@@ -79,6 +78,6 @@ bool llama_inner_watch(void *tensor, bool asks, void *session)
     }
     first_node = first_node ? first_node : node;
     if (inner_seen()->count < MOST_INNER_TENSORS)
-        add_node(api, node, type);
+        add_node(node, type);
     return true;
 }

@@ -77,16 +77,15 @@ static int64_t wished(const struct llama_wishes *wishes, const struct field *fie
 {
     switch (field->letter) {
     case 'C':
-        return wishes->context;
+        return setting_number("context");
     case 'B':
     case 'U':
-        return wishes->batch_size > 0 ? wishes->batch_size : field->usual;
+        return setting_number("batch_size") > 0 ? setting_number("batch_size") : field->usual;
     case 'T':
-        return wishes->threads;
+        return setting_number("threads");
     case 'F':
     case 'A':
-        return wishes->flash_attention == FLASH_AS_BUILT ? field->usual
-                                                         : wishes->flash_attention == FLASH_ON;
+        return setting_is_on("flash_attention") ? setting_number("flash_attention") : field->usual;
     case 'W':
         return (intptr_t)wishes->watcher;
     case 'D':
@@ -112,7 +111,7 @@ static void fill(const char *layout, const struct llama_wishes *wishes,
     }
 }
 
-static bool fill_model(const struct llama_wishes *wishes, struct llama_parameters *parameters)
+static bool fill_model(struct llama_parameters *parameters)
 {
     enum { SPLIT_BY_LAYER = 1, ALL_LAYERS = 999 };
     /* Given any GPU, llama.cpp sends it a prompt's large products even with no layers there. */
@@ -122,35 +121,32 @@ static bool fill_model(const struct llama_wishes *wishes, struct llama_parameter
     if (start.devices || start.overrides || start.split_mode != SPLIT_BY_LAYER ||
         (start.gpu_layers != 0 && start.gpu_layers != -1 && start.gpu_layers != ALL_LAYERS))
         return false;
-    start.devices = wishes->gpu_layers > 0 ? NULL : no_devices;
-    start.gpu_layers = wishes->gpu_layers;
+    start.gpu_layers = (int32_t)setting_number("gpu_layers");
+    start.devices = start.gpu_layers > 0 ? NULL : no_devices;
     memcpy(parameters->bytes, &start, sizeof start);
     return true;
 }
 
-static bool refuse(const struct llama_api *api, const char *library, const char *name,
-                   struct error *error)
+static bool refuse(const char *name, struct error *error)
 {
     return fail_system(error,
                        "'%s'%s%s has a layout of %s that perfgate does not know, and a guess "
                        "could time the wrong thing; use a build from " LLAMA_KNOWN_BUILDS
                        ", or a newer perfgate, or time its llama-bench with the key command",
-                       library, api->llama_version ? " of version " : "",
-                       api->llama_version ? api->llama_version() : "", name);
+                       setting_text("library"), llama.llama_version ? " of version " : "",
+                       llama.llama_version ? llama.llama_version() : "", name);
 }
 
-bool llama_layout_fill(const struct llama_api *api, const char *library,
-                       const struct llama_wishes *wishes, struct llama_parameters *of_model,
+bool llama_layout_fill(const struct llama_wishes *wishes, struct llama_parameters *of_model,
                        struct llama_parameters *of_context, struct error *error)
 {
-    *of_model = api->llama_model_default_params();
-    *of_context = api->llama_context_default_params();
+    *of_model = llama.llama_model_default_params();
+    *of_context = llama.llama_context_default_params();
     for (size_t i = 0; i < COUNT_OF(layouts); i++) {
         if (matches(layouts[i], of_context)) {
             fill(layouts[i], wishes, of_context);
-            return fill_model(wishes, of_model) ||
-                   refuse(api, library, "llama_model_params", error);
+            return fill_model(of_model) || refuse("llama_model_params", error);
         }
     }
-    return refuse(api, library, "llama_context_params", error);
+    return refuse("llama_context_params", error);
 }

@@ -55,7 +55,7 @@ static void hand_over_lines(struct llama_log *log, const char *text)
     flockfile(stderr);
     for (const char *end; (end = strchr(text, '\n')); text = end + 1) {
         buffer_add(&log->line, text, (size_t)(end - text));
-        llama_profile_log(log->traced, buffer_text(&log->line));
+        llama_profile_log(buffer_text(&log->line));
         buffer_set_length(&log->line, 0);
     }
     buffer_add_text(&log->line, text);
@@ -65,7 +65,7 @@ static void hand_over_lines(struct llama_log *log, const char *text)
 void llama_log_take(int level, const char *text, void *data)
 {
     struct llama_log *log = data;
-    if (log->traced)
+    if (log->is_traced)
         hand_over_lines(log, text);
     if (level == LEVEL_WARNING || level == LEVEL_ERROR)
         fputs(text, stderr);

@@ -3,13 +3,12 @@
 #define PERFGATE_RUNNER_PROBE_LLAMA_LOG_H
 
 #include "base/buffer.h"
-#include "runner/probe/llama_session.h"
 
 struct llama_log {
     /* The caller sets these three. */
-    struct llama_session *traced; /* NULL unless the launch is */
-    double available_bytes;       /* before the model was loaded */
-    double weight_bytes;          /* in the host's memory */
+    bool is_traced;
+    double available_bytes; /* before the model was loaded */
+    double weight_bytes;    /* in the host's memory */
 
     struct buffer line; /* so far, and only if traced */
     double cache_bytes, host_cache_bytes;

@@ -33,10 +33,10 @@ static struct {
     VECTOR(struct timed_node) nodes;
 } profile = {.layer = -1};
 
-void llama_profile_start(struct llama_session *session)
+void llama_profile_start(void)
 {
     setenv("GGML_SCHED_DEBUG", "2", 1);
-    fprintf(stderr, GGML_SYSTEM_MARK "%s\n", session->api.llama_print_system_info());
+    fprintf(stderr, GGML_SYSTEM_MARK "%s\n", llama.llama_print_system_info());
 }
 
 static void end_graph(void)
@@ -46,9 +46,8 @@ static void end_graph(void)
     profile.layer = -1;
 }
 
-void llama_profile_log(struct llama_session *session, const char *line)
+void llama_profile_log(const char *line)
 {
-    (void)session;
     struct span rest = span_of(line), backend;
     int64_t number;
     if (span_take(&rest, "node #")) {
@@ -119,10 +118,9 @@ static void name_by_itself(const char *name, struct span *kind, int *layer)
     }
 }
 
-void llama_label_node(const struct llama_api *api, const struct ggml_tensor *tensor,
-                      const char *type, char *label)
+void llama_label_node(const struct ggml_tensor *tensor, const char *type, char *label)
 {
-    const char *name = api->ggml_get_name(tensor);
+    const char *name = llama.ggml_get_name(tensor);
     const struct ggml_tensor *matrix =
         name == tensor->name && ggml_reads_matrix(type) ? tensor->sources[0] : NULL;
     struct span kind;
@@ -148,14 +146,14 @@ bool llama_profile_watch(void *tensor, bool asks, void *session)
         node->duration_ns = clock_now_ns() - node->start_ns;
         return true;
     }
-    const char *type = watched->api.ggml_op_desc(tensor);
+    const char *type = llama.ggml_op_desc(tensor);
     const char *backend = llama_is_view(type) ? NULL : take_next_backend();
     if (!backend || strcmp(type, "NONE") == 0)
         return false;
     struct timed_node *node = vector_push(&profile.nodes);
     node->type = type;
     snprintf(node->backend, BACKEND_SIZE, "%s", backend);
-    llama_label_node(&watched->api, tensor, type, node->label);
+    llama_label_node(tensor, type, node->label);
     node->start_ns = clock_now_ns();
     return true;
 }

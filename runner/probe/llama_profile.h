@@ -26,14 +26,13 @@ struct ggml_tensor {
 bool llama_is_view(const char *type);
 
 /* Write GGML_NAME_SIZE bytes at most. Call it for each node in turn, since layers are inferred. */
-void llama_label_node(const struct llama_api *api, const struct ggml_tensor *tensor,
-                      const char *type, char *label);
+void llama_label_node(const struct ggml_tensor *tensor, const char *type, char *label);
 
 /* Once ggml's backends are loaded, and before the context is made. */
-void llama_profile_start(struct llama_session *session);
+void llama_profile_start(void);
 
 /* Takes each line of the library's log, of any level, without its newline. */
-void llama_profile_log(struct llama_session *session, const char *line);
+void llama_profile_log(const char *line);
 
 /* The context's `cb_eval`. Each node is then computed alone, which defeats fusion. */
 bool llama_profile_watch(void *tensor, bool asks, void *session);

@@ -24,32 +24,30 @@ static int32_t process(const struct llama_session *session, const int32_t *token
                        int32_t position)
 {
     enum { DECODE = 1, BAD_BATCH = -1 };
-    const struct llama_api *api = &session->api;
-    api->llama_batch_ext_clear(session->batch);
+    llama.llama_batch_ext_clear(session->batch);
     for (int32_t i = 0; i < count; i++) {
-        int32_t index = api->llama_batch_ext_add_token(session->batch, SEQUENCE, tokens[i]);
+        int32_t index = llama.llama_batch_ext_add_token(session->batch, SEQUENCE, tokens[i]);
         if (index < 0 ||
-            !api->llama_batch_ext_set_pos(session->batch, index, &(int32_t){position + i}) ||
+            !llama.llama_batch_ext_set_pos(session->batch, index, &(int32_t){position + i}) ||
             (i + 1 == count &&
-             !api->llama_batch_ext_set_output_logits(session->batch, index, true)))
+             !llama.llama_batch_ext_set_output_logits(session->batch, index, true)))
             return BAD_BATCH;
     }
-    return api->llama_process(session->context, DECODE, session->batch);
+    return llama.llama_process(session->context, DECODE, session->batch);
 }
 
 bool llama_feed(const struct llama_session *session, int32_t *tokens, int32_t count,
                 int32_t position, struct error *error)
 {
     enum { NO_ROOM = 1 };
-    const struct llama_api *api = &session->api;
-    int32_t most = (int32_t)api->llama_n_batch(session->context), status = 0;
+    int32_t most = (int32_t)llama.llama_n_batch(session->context), status = 0;
     for (int32_t done = 0; done < count && status == 0; done += most) {
         struct llama_batch batch = {.count = MIN(most, count - done)};
         batch.tokens = tokens + done;
         status = session->batch ? process(session, batch.tokens, batch.count, position + done)
-                                : api->llama_decode(session->context, batch);
+                                : llama.llama_decode(session->context, batch);
     }
-    api->llama_synchronize(session->context);
+    llama.llama_synchronize(session->context);
     return status == 0 ||
            fail_system(error, "llama.cpp could not run the model (status %d); %s", status,
                        status == NO_ROOM
@@ -59,17 +57,17 @@ bool llama_feed(const struct llama_session *session, int32_t *tokens, int32_t co
 
 static bool cut_at(const struct llama_session *session, int32_t position)
 {
-    return session->api.llama_memory_seq_rm(session->memory, SEQUENCE, position, TO_THE_END);
+    return llama.llama_memory_seq_rm(session->memory, SEQUENCE, position, TO_THE_END);
 }
 
 static int32_t oldest_position(const struct llama_session *session)
 {
-    return session->api.llama_memory_seq_pos_min(session->memory, SEQUENCE);
+    return llama.llama_memory_seq_pos_min(session->memory, SEQUENCE);
 }
 
 static bool is_at_depth(const struct llama_session *session)
 {
-    return session->api.llama_memory_seq_pos_max(session->memory, SEQUENCE) == session->depth - 1;
+    return llama.llama_memory_seq_pos_max(session->memory, SEQUENCE) == session->depth - 1;
 }
 
 /* A recurrent state refuses the cut. A sliding window takes it, but may have lost its start. */
@@ -82,8 +80,8 @@ static bool rewind_cache(const struct llama_session *session)
 static bool restore(const struct llama_session *session, const char *path)
 {
     return file_exists(path) && cut_at(session, 0) &&
-           session->api.llama_state_seq_load_file(session->context, path, SEQUENCE, &(int32_t){0},
-                                                  0, &(size_t){0}) > 0 &&
+           llama.llama_state_seq_load_file(session->context, path, SEQUENCE, &(int32_t){0}, 0,
+                                           &(size_t){0}) > 0 &&
            is_at_depth(session);
 }
 
@@ -109,10 +107,10 @@ static bool compute(const struct llama_session *session, struct error *error)
 static bool save(const struct llama_session *session, const char *path)
 {
     char *folder = path_parent(path), *partial = xprintf("%s.partial", path);
-    size_t size = folder_create(folder, &(struct error){0})
-                      ? session->api.llama_state_seq_save_file(session->context, partial, SEQUENCE,
-                                                               &(int32_t){0}, 0)
-                      : 0;
+    size_t size =
+        folder_create(folder, &(struct error){0})
+            ? llama.llama_state_seq_save_file(session->context, partial, SEQUENCE, &(int32_t){0}, 0)
+            : 0;
     struct stat file;
     bool saved = size > 0 && stat(partial, &file) == 0 && (size_t)file.st_size == size &&
                  rename(partial, path) == 0;
@@ -122,24 +120,17 @@ static bool save(const struct llama_session *session, const char *path)
     return saved;
 }
 
-static void report_one_off(int64_t duration_ns)
-{
-    char digits[32];
-    snprintf(digits, sizeof digits, "%lld", (long long)duration_ns);
-    reply_fact("one_off_ns", digits);
-}
-
 bool llama_return_to_depth(struct llama_session *session, struct error *error)
 {
     if (session->is_filled && rewind_cache(session))
         return true;
-    const char *path = settings_text(session->settings, "saved_cache");
+    const char *path = setting_text("saved_cache");
     if (!restore(session, path)) {
         int64_t start_ns = clock_now_ns();
         if (!compute(session, error))
             return false;
         if (*path && save(session, path) && !session->is_filled)
-            report_one_off(clock_now_ns() - start_ns);
+            reply_line("fact one_off_ns %" PRId64, clock_now_ns() - start_ns);
     }
     session->is_filled = true;
     session->oldest_position = oldest_position(session);

@@ -5,8 +5,6 @@
 #include "runner/probe/llama_api.h"
 
 struct llama_session {
-    struct llama_api api;
-    const setting_list *settings;
     void *model, *vocabulary, *context, *memory;
     void *batch; /* only for llama_process */
     int32_t vocabulary_size, prompt_tokens, depth;

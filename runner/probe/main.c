@@ -38,7 +38,6 @@ struct order {
 };
 
 struct probe {
-    setting_list settings;
     const struct backend *backend;
     void *state;
     bool is_in_shell, traced, reads_power;
@@ -88,22 +87,6 @@ static void mark_clock(void)
     close(marker);
 }
 
-static void report_pid(void)
-{
-    char digits[16];
-    snprintf(digits, sizeof digits, "%d", (int)getpid());
-    reply_fact("pid", digits);
-}
-
-static void report_available_memory(void)
-{
-    double bytes = available_memory_bytes();
-    char digits[32];
-    snprintf(digits, sizeof digits, "%.0f", bytes);
-    if (isfinite(bytes))
-        reply_fact("available_bytes", digits);
-}
-
 static void report_cpus(void)
 {
     cpu_set_t allowed;
@@ -111,11 +94,8 @@ static void report_cpus(void)
         return;
     struct buffer text = {0};
     cpus_format(&text, &allowed);
-    reply_fact("cpus", buffer_text(&text));
-
-    buffer_set_length(&text, 0);
-    buffer_printf(&text, "%g", fmin(cgroup_cpus(""), CPU_COUNT(&allowed)));
-    reply_fact("usable_cpus", buffer_text(&text));
+    reply_words("fact cpus", buffer_text(&text), NULL);
+    reply_line("fact usable_cpus %g", fmin(cgroup_cpus(""), CPU_COUNT(&allowed)));
     buffer_release(&text);
 }
 
@@ -142,37 +122,35 @@ static int64_t peak_bytes(const struct probe *probe)
 static bool load(struct probe *probe, const char *name, struct error *error)
 {
     probe->backend = backend_named(name);
-    if (!probe->backend ||
-        strcmp(settings_text(&probe->settings, "protocol"), PROTOCOL_VERSION) != 0)
+    if (!probe->backend || !setting_is("protocol", PROTOCOL_VERSION))
         return fail_system(error,
                            "perfgate-probe, the program that runs the model, is from another "
                            "version of perfgate; install or build both from the same version");
-    if (!pin(settings_text(&probe->settings, "cpus"), error) ||
-        !inner_replace_tflite(&probe->settings, error))
+    if (!pin(setting_text("cpus"), error) || !inner_replace_tflite(error))
         return false;
     /* Which cores are awake at this moment must not decide which runs are comparable. */
     if (!PARKS_CORES)
         report_cpus();
-    if (*settings_text(&probe->settings, "takes_turns"))
+    if (setting_is_on("takes_turns"))
         idling_prepare();
-    if (*settings_text(&probe->settings, "mark_clock"))
+    if (setting_is_on("mark_clock"))
         mark_clock();
-    probe->period_ns = strtoll(settings_text(&probe->settings, "period"), NULL, 10);
+    probe->period_ns = setting_number("period");
     const struct setting *variable;
-    for (size_t at = 0; (variable = settings_next(&probe->settings, "env", &at));)
+    for (size_t at = 0; (variable = settings_next("env", &at));)
         setenv(variable->values[0], variable->values[1], !probe->is_in_shell);
-    probe->traced = *settings_text(&probe->settings, "trace") != '\0';
-    probe->watch.measures_delay = *settings_text(&probe->settings, "measures_delay") != '\0';
+    probe->traced = setting_is_on("trace");
+    probe->watch.measures_delay = setting_is_on("measures_delay");
     probe->watch.is_paced = probe->period_ns > 0;
     probe->watch.quota = cgroup_cpus("");
-    probe->counts_output = *settings_text(&probe->settings, "counts_output") != '\0';
-    probe->reads_power = power_open(&probe->settings);
+    probe->counts_output = setting_is_on("counts_output");
+    probe->reads_power = power_open();
 
-    probe->state = stopwatch_load(&probe->watch, probe->backend, &probe->settings, error);
+    probe->state = stopwatch_load(&probe->watch, probe->backend, error);
     if (!probe->state)
         return false;
     /* A back end may have gone on in a new process. */
-    report_pid();
+    reply_line("fact pid %d", (int)getpid());
     reply_done(peak_bytes(probe));
     return true;
 }
@@ -181,9 +159,9 @@ static void report_inferences(struct probe *probe)
 {
     stopwatch_report(&probe->watch);
     for (size_t i = 0; i < probe->output_sizes.count; i++)
-        reply_output_size(probe->output_sizes.items[i]);
+        reply_line("output_size %" PRId64, probe->output_sizes.items[i]);
     for (size_t i = 0; i < probe->first_token_ns.count; i++)
-        reply_first_token(probe->first_token_ns.items[i]);
+        reply_line("first_token %" PRId64, probe->first_token_ns.items[i]);
     probe->output_sizes.count = probe->first_token_ns.count = 0;
 }
 
@@ -210,9 +188,9 @@ static bool answer_prompt(struct probe *probe, struct error *error)
 /* With random operators, each inference may give another amount. */
 static bool count_output(struct probe *probe, struct error *error)
 {
-    if (!probe->knows_output && !outputs_find(probe->backend, probe->state,
-                                              settings_text(&probe->settings, "counted_output"),
-                                              &probe->counted_output, error))
+    if (!probe->knows_output &&
+        !outputs_find(probe->backend, probe->state, setting_text("counted_output"),
+                      &probe->counted_output, error))
         return false;
     probe->knows_output = true;
     *vector_push(&probe->output_sizes) =
@@ -251,9 +229,11 @@ static bool infer(struct probe *probe, struct order order, struct error *error)
 
         if (probe->counts_output && !count_output(probe, error))
             return false;
-        if (probe->traced && backend->explain) {
+        /* The recorder itself looks at the memory of a workload in other processes. */
+        if (probe->traced && !backend->peak_bytes) {
             reply_memory();
-            backend->explain(probe->state);
+            if (backend->explain)
+                backend->explain(probe->state);
             report_inferences(probe);
         }
     }
@@ -279,15 +259,16 @@ static bool run(struct probe *probe, struct order order, struct error *error)
         (probe->reads_power && !infer_until_power_is_read(probe, error)))
         return false;
     stopwatch_stop(&probe->watch);
-    if (inner_is_wanted(&probe->settings))
+    if (setting_is_on("inner"))
         inner_report(backend, probe->state);
-    else if (*settings_text(&probe->settings, "outputs"))
+    else if (setting_is_on("outputs"))
         outputs_report_values(backend, probe->state);
-    if (probe->runs == 0 && *settings_text(&probe->settings, "output_shapes"))
+    if (probe->runs == 0 && setting_is_on("output_shapes"))
         outputs_report_shapes(backend, probe->state);
-    if (probe->runs++ == 0)
-        report_available_memory();
-    const char *profile = settings_text(&probe->settings, "profile");
+    double available_bytes = probe->runs++ == 0 ? available_memory_bytes() : INFINITY;
+    if (isfinite(available_bytes))
+        reply_line("fact available_bytes %.0f", available_bytes);
+    const char *profile = setting_text("profile");
     if (*profile && backend->save_profile && !backend->save_profile(probe->state, profile, error))
         return false;
     report_inferences(probe);
@@ -295,42 +276,45 @@ static bool run(struct probe *probe, struct order order, struct error *error)
     return true;
 }
 
+/* False for an order that is not one of those which follow `load`. */
+static bool obey_loaded(struct probe *probe, const struct message *order, struct error *error)
+{
+    int64_t numbers[3];
+    if (message_is(order, "run", 3) && message_numbers(order, 3, numbers)) {
+        run(probe, (struct order){numbers[0], numbers[1], numbers[2], {0}}, error);
+    } else if (message_is(order, "slices", 3) && message_numbers(order, 3, numbers)) {
+        run(probe, (struct order){numbers[0], 0, numbers[0], {numbers[1], numbers[2] != 0}}, error);
+    } else if (message_is(order, "sample", 1) && message_numbers(order, 1, numbers)) {
+        feed_hold((uint64_t)numbers[0], error);
+    } else if (message_is(order, "rotate", 2) && message_numbers(order, 2, numbers)) {
+        feed_rotate((size_t)numbers[0], (size_t)numbers[1]);
+    } else if (message_is(order, "phase", 1) && probe->backend->prepare) {
+        probe->phase =
+            strcmp(order->words[1], phase_name(PHASE_PROMPT)) == 0 ? PHASE_PROMPT : PHASE_TOKEN;
+    } else if (message_is(order, "stay", 1) && message_numbers(order, 1, numbers)) {
+        /* A runtime may start its threads in the first inference. */
+        meter_start(&probe->watch.meter, probe->watch.quota);
+        placing_settle(&probe->watch.meter, numbers[0]);
+    } else {
+        return false;
+    }
+    return true;
+}
+
 static bool obey(struct probe *probe, char *line, struct error *error)
 {
     struct message order;
     bool parsed = protocol_parse(line, &order);
-    if (parsed && order.count >= 3 && strcmp(order.words[0], "set") == 0 && !probe->state) {
-        settings_add(&probe->settings, &order);
-        return true;
-    }
-
-    int64_t numbers[3];
-    if (parsed && message_is(&order, "load", 1) && !probe->state)
-        return load(probe, order.words[1], error);
-    if (parsed && message_is(&order, "run", 3) && message_numbers(&order, 3, numbers) &&
-        probe->state)
-        return run(probe, (struct order){numbers[0], numbers[1], numbers[2], {0}}, error);
-    if (parsed && probe->state && feed_is_order(&order))
-        return feed_obey(&order, error);
-    if (parsed && message_is(&order, "phase", 1) && probe->state && probe->backend->prepare) {
-        probe->phase =
-            strcmp(order.words[1], phase_name(PHASE_PROMPT)) == 0 ? PHASE_PROMPT : PHASE_TOKEN;
-        return true;
-    }
-    if (parsed && message_is(&order, "stay", 1) && message_numbers(&order, 1, numbers)) {
-        /* A runtime may start its threads in the first inference. */
-        meter_start(&probe->watch.meter, probe->watch.quota);
-        placing_settle(&probe->watch.meter, numbers[0]);
-        return true;
-    }
-    if (parsed && message_is(&order, "slices", 3) && message_numbers(&order, 3, numbers) &&
-        probe->state)
-        return run(probe, (struct order){numbers[0], 0, numbers[0], {numbers[1], numbers[2] != 0}},
-                   error);
-    return fail_system(error,
-                       "perfgate-probe did not expect the order '%s'; use the perfgate-probe that "
-                       "came with this perfgate",
-                       line);
+    if (parsed && !probe->state && order.count >= 3 && strcmp(order.words[0], "set") == 0)
+        settings_add(&order);
+    else if (parsed && !probe->state && message_is(&order, "load", 1))
+        load(probe, order.words[1], error);
+    else if (!parsed || !probe->state || !obey_loaded(probe, &order, error))
+        fail_system(error,
+                    "perfgate-probe did not expect the order '%s'; use the perfgate-probe that "
+                    "came with this perfgate",
+                    line);
+    return !error->kind;
 }
 
 int main(int argc, char **argv)

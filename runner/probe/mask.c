@@ -2,8 +2,6 @@
 
 #include "runner/probe/reply.h"
 
-#include <stdlib.h>
-
 void mask_take(struct mask *mask, const struct model_input *input, struct tensor_values tensor)
 {
     const struct element_type *type = element_type_named(tensor.type_name);
@@ -50,10 +48,7 @@ void mask_report(const struct mask *mask, const char *name, const struct shape *
         return;
     while (++axis < output->rank)
         stride *= (size_t)output->sizes[axis];
-    for (size_t at = 0; at < marks->length; at += MARKS_IN_A_LINE) {
-        char *line = xprintf("mask %zu %d %.*s", stride, (int)mask->shape.sizes[1],
-                             (int)MIN(marks->length - at, MARKS_IN_A_LINE), marks->data + at);
-        reply_line(line);
-        free(line);
-    }
+    for (size_t at = 0; at < marks->length; at += MARKS_IN_A_LINE)
+        reply_line("mask %zu %d %.*s", stride, (int)mask->shape.sizes[1],
+                   (int)MIN(marks->length - at, MARKS_IN_A_LINE), marks->data + at);
 }

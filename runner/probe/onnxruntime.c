@@ -21,8 +21,6 @@ struct values {
 };
 
 struct session {
-    struct ort_api api;
-    const setting_list *settings;
     void *environment, *options, *allocator, *handle;
     struct values inputs, outputs;
     struct model_input *described;
@@ -33,18 +31,17 @@ static struct ort_status *append_provider(const struct session *session, const c
 {
     VECTOR(const char *) keys = {0}, values = {0};
     const struct setting *option;
-    for (size_t at = 0; (option = settings_next(session->settings, "provider_option", &at));) {
+    for (size_t at = 0; (option = settings_next("provider_option", &at));) {
         *vector_push(&keys) = option->values[0];
         *vector_push(&values) = option->values[1];
     }
-    const struct ort_api *api = &session->api;
     /* NNAPI has a function of its own. Without it, the general one words the refusal. */
     struct ort_status *status =
-        strcmp(provider, "NNAPI") == 0 && api->AppendNnapi
-            ? api->AppendNnapi(session->options,
-                               values.count ? (uint32_t)strtoul(values.items[0], NULL, 0) : 0)
-            : api->SessionOptionsAppendExecutionProvider(session->options, provider, keys.items,
-                                                         values.items, keys.count);
+        strcmp(provider, "NNAPI") == 0 && ort.AppendNnapi
+            ? ort.AppendNnapi(session->options,
+                              values.count ? (uint32_t)strtoul(values.items[0], NULL, 0) : 0)
+            : ort.SessionOptionsAppendExecutionProvider(session->options, provider, keys.items,
+                                                        values.items, keys.count);
     free(keys.items);
     free(values.items);
     return status;
@@ -52,11 +49,10 @@ static struct ort_status *append_provider(const struct session *session, const c
 
 static bool add_provider(const struct session *session, struct error *error)
 {
-    const char *provider = settings_text(session->settings, "provider");
+    const char *provider = setting_text("provider");
     struct error refusal = {0};
     return !*provider ||
-           ort_check(&session->api, append_provider(session, provider), "take the provider",
-                     &refusal) ||
+           ort_check(append_provider(session, provider), "take the provider", &refusal) ||
            fail_system(error, "%s; check provider_options, and that this build has %s",
                        refusal.message, provider);
 }
@@ -65,29 +61,28 @@ static bool add_provider(const struct session *session, struct error *error)
 static bool enable_profile(const struct session *session, const char *path, struct error *error)
 {
     char *folder = path_parent(path);
-    bool enabled = folder_create(folder, error) &&
-                   ort_check(&session->api, session->api.EnableProfiling(session->options, path),
-                             "start its profiler", error);
+    bool enabled =
+        folder_create(folder, error) &&
+        ort_check(ort.EnableProfiling(session->options, path), "start its profiler", error);
     free(folder);
     return enabled;
 }
 
 static struct ort_status *call_setters(const struct session *session)
 {
-    const struct ort_api *api = &session->api;
     const struct {
         const char *key;
         struct ort_status *(*set)(void *options, int value);
         struct ort_status *(*disable)(void *options); /* for what is on unless the value is 0 */
-    } setters[] = {{"threads", api->SetIntraOpNumThreads, NULL},
-                   {"inter_op_num_threads", api->SetInterOpNumThreads, NULL},
-                   {"execution_mode", api->SetSessionExecutionMode, NULL},
-                   {"graph_optimization_level", api->SetSessionGraphOptimizationLevel, NULL},
-                   {"enable_mem_pattern", NULL, api->DisableMemPattern},
-                   {"enable_cpu_mem_arena", NULL, api->DisableCpuMemArena}};
+    } setters[] = {{"threads", ort.SetIntraOpNumThreads, NULL},
+                   {"inter_op_num_threads", ort.SetInterOpNumThreads, NULL},
+                   {"execution_mode", ort.SetSessionExecutionMode, NULL},
+                   {"graph_optimization_level", ort.SetSessionGraphOptimizationLevel, NULL},
+                   {"enable_mem_pattern", NULL, ort.DisableMemPattern},
+                   {"enable_cpu_mem_arena", NULL, ort.DisableCpuMemArena}};
     struct ort_status *status = NULL;
     for (size_t i = 0; i < COUNT_OF(setters) && !status; i++) {
-        const char *text = settings_text(session->settings, setters[i].key);
+        const char *text = setting_text(setters[i].key);
         int value = (int)strtol(text, NULL, 10);
         if (*text && setters[i].set)
             status = setters[i].set(session->options, value);
@@ -99,15 +94,13 @@ static struct ort_status *call_setters(const struct session *session)
 
 static bool build_options(struct session *session, struct error *error)
 {
-    const struct ort_api *api = &session->api;
-    const char *profile = settings_text(session->settings, "profile");
-    struct ort_status *status = api->CreateSessionOptions(&session->options);
+    const char *profile = setting_text("profile");
+    struct ort_status *status = ort.CreateSessionOptions(&session->options);
     status = status ? status : call_setters(session);
     const struct setting *option;
-    for (size_t at = 0;
-         !status && (option = settings_next(session->settings, "session_option", &at));)
-        status = api->AddSessionConfigEntry(session->options, option->values[0], option->values[1]);
-    return ort_check(api, status, "take the options", error) && add_provider(session, error) &&
+    for (size_t at = 0; !status && (option = settings_next("session_option", &at));)
+        status = ort.AddSessionConfigEntry(session->options, option->values[0], option->values[1]);
+    return ort_check(status, "take the options", error) && add_provider(session, error) &&
            (!*profile || enable_profile(session, profile, error));
 }
 
@@ -122,18 +115,17 @@ static bool read_names(const struct session *session, count_getter *get_count,
     values->items = xcalloc(values->count, sizeof(void *));
     for (size_t i = 0; i < values->count && !status; i++)
         status = get_name(session->handle, i, session->allocator, &values->names[i]);
-    return ort_check(&session->api, status, "name the inputs and outputs", error);
+    return ort_check(status, "name the inputs and outputs", error);
 }
 
 /* A shape of more than MOST_DIMENSIONS is left with only its rank. */
-static struct ort_status *read_layout(const struct ort_api *api, void *about, int *type,
-                                      struct shape *shape)
+static struct ort_status *read_layout(void *about, int *type, struct shape *shape)
 {
     int64_t sizes[MOST_DIMENSIONS] = {0};
-    struct ort_status *status = api->GetTensorElementType(about, type);
-    status = status ? status : api->GetDimensionsCount(about, &shape->rank);
+    struct ort_status *status = ort.GetTensorElementType(about, type);
+    status = status ? status : ort.GetDimensionsCount(about, &shape->rank);
     if (!status && shape->rank <= MOST_DIMENSIONS)
-        status = api->GetDimensions(about, sizes, shape->rank);
+        status = ort.GetDimensions(about, sizes, shape->rank);
     for (size_t i = 0; i < MOST_DIMENSIONS; i++)
         shape->sizes[i] = (int32_t)MIN(sizes[i], INT32_MAX);
     return status;
@@ -141,25 +133,24 @@ static struct ort_status *read_layout(const struct ort_api *api, void *about, in
 
 static bool describe_input(struct session *session, size_t index, struct error *error)
 {
-    const struct ort_api *api = &session->api;
     struct model_input *input = &session->described[index];
     int *type = &session->input_types[index];
     const char *names[MOST_DIMENSIONS] = {0};
     void *about = NULL, *tensor = NULL;
-    struct ort_status *status = api->SessionGetInputTypeInfo(session->handle, index, &about);
-    status = status ? status : api->CastTypeInfoToTensorInfo(about, &tensor);
+    struct ort_status *status = ort.SessionGetInputTypeInfo(session->handle, index, &about);
+    status = status ? status : ort.CastTypeInfoToTensorInfo(about, &tensor);
     /* A sequence or a map is left with no type. */
-    status = status || !tensor ? status : read_layout(api, tensor, type, &input->stated);
+    status = status || !tensor ? status : read_layout(tensor, type, &input->stated);
     input->name = session->inputs.names[index];
     input->type = ort_type_name(*type);
     bool is_tensor = *input->type && input->stated.rank <= MOST_DIMENSIONS;
     if (!status && is_tensor)
-        status = api->GetSymbolicDimensions(tensor, names, input->stated.rank);
+        status = ort.GetSymbolicDimensions(tensor, names, input->stated.rank);
     for (size_t i = 0; i < MOST_DIMENSIONS; i++)
         input->dimension_names[i] = names[i] ? xstrdup(names[i]) : NULL;
     if (about)
-        api->ReleaseTypeInfo(about);
-    return ort_check(api, status, "describe it", error) &&
+        ort.ReleaseTypeInfo(about);
+    return ort_check(status, "describe it", error) &&
            (is_tensor ||
             fail_input(error,
                        "it is not a tensor of numbers with at most %d dimensions, so perfgate "
@@ -175,22 +166,21 @@ static struct ort_status *make_input(struct session *session, size_t index,
     for (size_t i = 0; i < shape->rank; i++)
         sizes[i] = shape->sizes[i];
     if (*value)
-        session->api.ReleaseValue(*value);
+        ort.ReleaseValue(*value);
     *value = NULL;
-    return session->api.CreateTensorAsOrtValue(session->allocator, sizes, shape->rank,
-                                               session->input_types[index], value);
+    return ort.CreateTensorAsOrtValue(session->allocator, sizes, shape->rank,
+                                      session->input_types[index], value);
 }
 
 static bool take_inputs(void *state, const struct model_input *inputs, bool is_reshaped,
                         struct error *error)
 {
     struct session *session = state;
-    const struct ort_api *api = &session->api;
     for (size_t i = 0; i < session->inputs.count; i++) {
         void *data = NULL;
         struct ort_status *status = is_reshaped ? make_input(session, i, &inputs[i].shape) : NULL;
-        status = status ? status : api->GetTensorMutableData(session->inputs.items[i], &data);
-        if (!ort_check(api, status, "make its buffer", error))
+        status = status ? status : ort.GetTensorMutableData(session->inputs.items[i], &data);
+        if (!ort_check(status, "make its buffer", error))
             return error_add_place(error, "input '%s'", inputs[i].name);
         if (!feed_fill(i, data,
                        shape_count(&inputs[i].shape) * element_type_named(inputs[i].type)->size,
@@ -209,58 +199,52 @@ static bool make_inputs(struct session *session, struct error *error)
         if (!describe_input(session, i, error))
             return error_add_place(error, "input '%s'", session->inputs.names[i]);
     }
-    return feed_start(session->settings, session->described, count, take_inputs, session, error);
+    return feed_start(session->described, count, take_inputs, session, error);
 }
 
 static bool start(struct session *session, struct error *error)
 {
-    const struct ort_api *api = &session->api;
-    struct ort_status *status = api->CreateEnv(ORT_LOG_WARNINGS, "perfgate", &session->environment);
-    status = status ? status : api->DisableTelemetryEvents(session->environment);
-    status = status ? status : api->GetAllocatorWithDefaultOptions(&session->allocator);
-    return ort_check(api, status, "start", error);
-}
-
-static bool load_plain(struct session *session, struct error *error)
-{
-    return ort_check(&session->api,
-                     session->api.CreateSession(session->environment,
-                                                settings_text(session->settings, "model"),
-                                                session->options, &session->handle),
-                     "load the model", error);
+    struct ort_status *status = ort.CreateEnv(ORT_LOG_WARNINGS, "perfgate", &session->environment);
+    status = status ? status : ort.DisableTelemetryEvents(session->environment);
+    status = status ? status : ort.GetAllocatorWithDefaultOptions(&session->allocator);
+    return ort_check(status, "start", error);
 }
 
 /* For a model in memory, every version looks for external weights in the working folder. */
 static bool load_opened(struct session *session, struct error *error)
 {
     struct span model;
-    char *folder = path_parent(settings_text(session->settings, "model")),
-         *before = path_absolute(".");
-    bool loaded = inner_open_onnx_model(session->settings, &model, error) &&
-                  (chdir(folder) == 0 || fail_system(error, "cannot enter '%s'", folder)) &&
-                  ort_check(&session->api,
-                            session->api.CreateSessionFromArray(session->environment, model.data,
-                                                                model.length, session->options,
-                                                                &session->handle),
-                            "load the model with more outputs", error) &&
-                  (chdir(before) == 0 || fail_system(error, "cannot return to '%s'", before));
+    char *folder = path_parent(setting_text("model")), *before = path_absolute(".");
+    bool loaded =
+        inner_open_onnx_model(&model, error) &&
+        (chdir(folder) == 0 || fail_system(error, "cannot enter '%s'", folder)) &&
+        ort_check(ort.CreateSessionFromArray(session->environment, model.data, model.length,
+                                             session->options, &session->handle),
+                  "load the model with more outputs", error) &&
+        (chdir(before) == 0 || fail_system(error, "cannot return to '%s'", before));
     free(folder);
     free(before);
     return loaded;
 }
 
-static void *load(const setting_list *settings, struct error *error)
+static bool load_model(struct session *session, struct error *error)
+{
+    return setting_is_on("inner")
+               ? load_opened(session, error)
+               : ort_check(ort.CreateSession(session->environment, setting_text("model"),
+                                             session->options, &session->handle),
+                           "load the model", error);
+}
+
+static void *load(struct error *error)
 {
     static struct session session;
-    const struct ort_api *api = &session.api;
-    session.settings = settings;
-    bool loaded = ort_api_open(&session.api, settings_text(settings, "library"), error) &&
-                  start(&session, error) && runtime_memory_mark() &&
-                  build_options(&session, error) &&
-                  (inner_is_wanted(settings) ? load_opened : load_plain)(&session, error) &&
-                  read_names(&session, api->SessionGetInputCount, api->SessionGetInputName,
+    bool loaded = ort_api_open(setting_text("library"), error) && start(&session, error) &&
+                  runtime_memory_mark() && build_options(&session, error) &&
+                  load_model(&session, error) &&
+                  read_names(&session, ort.SessionGetInputCount, ort.SessionGetInputName,
                              &session.inputs, error) &&
-                  read_names(&session, api->SessionGetOutputCount, api->SessionGetOutputName,
+                  read_names(&session, ort.SessionGetOutputCount, ort.SessionGetOutputName,
                              &session.outputs, error) &&
                   make_inputs(&session, error);
     return loaded ? &session : NULL;
@@ -273,57 +257,40 @@ static bool infer(void *state, struct error *error)
     const struct values *inputs = &session->inputs, *outputs = &session->outputs;
     for (size_t i = 0; i < outputs->count; i++) {
         if (outputs->items[i])
-            session->api.ReleaseValue(outputs->items[i]);
+            ort.ReleaseValue(outputs->items[i]);
         outputs->items[i] = NULL;
     }
-    return ort_check(&session->api,
-                     session->api.Run(session->handle, NULL, inputs->names, inputs->items,
-                                      inputs->count, outputs->names, outputs->count,
-                                      outputs->items),
+    return ort_check(ort.Run(session->handle, NULL, inputs->names, inputs->items, inputs->count,
+                             outputs->names, outputs->count, outputs->items),
                      "run the model on these inputs", error);
-}
-
-/* Only its memory, which the probe reports for any back end that explains. */
-static void explain(void *state)
-{
-    (void)state;
 }
 
 static bool describe_output(void *state, size_t index, struct output *output)
 {
     const struct session *session = state;
-    const struct ort_api *api = &session->api;
     if (index >= session->outputs.count)
         return false;
     void *value = session->outputs.items[index], *about = NULL;
     int is_tensor = 0, type = 0;
-    struct ort_status *status = value ? api->IsTensor(value, &is_tensor) : NULL;
+    struct ort_status *status = value ? ort.IsTensor(value, &is_tensor) : NULL;
     if (!status && is_tensor) {
-        status = api->GetTensorTypeAndShape(value, &about);
-        status = status ? status : read_layout(api, about, &type, &output->shape);
+        status = ort.GetTensorTypeAndShape(value, &about);
+        status = status ? status : read_layout(about, &type, &output->shape);
     }
     if (about)
-        api->ReleaseTensorTypeAndShapeInfo(about);
+        ort.ReleaseTensorTypeAndShapeInfo(about);
     output->name = session->outputs.names[index];
     output->type = element_type_named(ort_type_name(type));
-    output->is_tensor = ort_check(api, status, "describe an output", &(struct error){0}) &&
-                        is_tensor && output->shape.rank <= MOST_DIMENSIONS;
+    output->is_tensor = ort_check(status, "describe an output", &(struct error){0}) && is_tensor &&
+                        output->shape.rank <= MOST_DIMENSIONS;
     output->shape.rank = output->is_tensor ? output->shape.rank : 0;
-    return true;
-}
-
-/* Strings are passed over. */
-static bool read_output(void *state, size_t index, struct output *output)
-{
-    const struct session *session = state;
-    const struct ort_api *api = &session->api;
+    /* Strings are passed over. */
     void *data = NULL;
-    if (!output->is_tensor || !output->type ||
-        !ort_check(api, api->GetTensorMutableData(session->outputs.items[index], &data),
-                   "read an output", &(struct error){0}))
-        return false;
+    output->has_values =
+        output->is_tensor && output->type &&
+        ort_check(ort.GetTensorMutableData(value, &data), "read an output", &(struct error){0});
     output->data = data;
-    output->bytes = shape_count(&output->shape) * output->type->size;
+    output->bytes = output->has_values ? shape_count(&output->shape) * output->type->size : 0;
     return true;
 }
 
@@ -332,10 +299,8 @@ static bool save_profile(void *state, const char *path, struct error *error)
 {
     static char *written;
     const struct session *session = state;
-    return ort_check(
-               &session->api,
-               session->api.SessionEndProfiling(session->handle, session->allocator, &written),
-               "end its profile", error) &&
+    return ort_check(ort.SessionEndProfiling(session->handle, session->allocator, &written),
+                     "end its profile", error) &&
            (rename(written, path) == 0 ||
             fail_system(error, "ONNX Runtime left no profile at '%s': %s; free some disk space",
                         written, strerror(errno)));
@@ -345,8 +310,6 @@ const struct backend onnxruntime_backend = {
     .name = "onnxruntime",
     .load = load,
     .infer = infer,
-    .explain = explain,
-    .read_output = read_output,
     .describe_output = describe_output,
     .save_profile = save_profile,
 };

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/span.h"
+#include "runner/probe/functions.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -21,12 +22,14 @@ static const struct {
 #undef DESCRIBE_FUNCTION
 };
 
+struct ort_api ort;
+
 struct ort_base {
     void *const *(*GetApi)(uint32_t version);
     const char *(*GetVersionString)(void);
 };
 
-bool ort_api_open(struct ort_api *api, const char *library, struct error *error)
+bool ort_api_open(const char *library, struct error *error)
 {
     /* Builds for Linux would otherwise upload usage data. */
     setenv("ORT_DISABLE_TELEMETRY", "1", 1);
@@ -37,20 +40,18 @@ bool ort_api_open(struct ort_api *api, const char *library, struct error *error)
                            "'perfgate runtimes add onnxruntime'",
                            dlerror());
     const struct ort_base *(*get_base)(void);
-    void *symbol = dlsym(handle, "OrtGetApiBase");
-    memcpy(&get_base, &symbol, sizeof symbol);
-    void *const *table = symbol ? get_base()->GetApi(API_VERSION) : NULL;
+    void *const *table =
+        function_find(handle, "OrtGetApiBase", &get_base) ? get_base()->GetApi(API_VERSION) : NULL;
     if (!table)
         return fail_system(error,
                            "'%s' has no C API of ONNX Runtime 1.%d or later; use its "
                            "libonnxruntime.so",
                            library, API_VERSION);
     for (size_t i = 0; i < COUNT_OF(functions); i++)
-        memcpy((char *)api + functions[i].offset, &table[functions[i].place], sizeof *table);
+        memcpy((char *)&ort + functions[i].offset, &table[functions[i].place], sizeof *table);
     const char *dot = strchr(get_base()->GetVersionString(), '.');
-    api->minor_version = dot ? (int)strtol(dot + 1, NULL, 10) : 0;
-    symbol = dlsym(handle, "OrtSessionOptionsAppendExecutionProvider_Nnapi");
-    memcpy(&api->AppendNnapi, &symbol, sizeof symbol);
+    ort.minor_version = dot ? (int)strtol(dot + 1, NULL, 10) : 0;
+    function_find(handle, "OrtSessionOptionsAppendExecutionProvider_Nnapi", &ort.AppendNnapi);
     return true;
 }
 
@@ -84,13 +85,12 @@ bool ort_fail(const char *runtime, const char *action, const char *words, struct
                        SPAN_ARGS(span_trim(cause)), *hint ? "\n" : "", hint);
 }
 
-bool ort_check(const struct ort_api *api, struct ort_status *status, const char *action,
-               struct error *error)
+bool ort_check(struct ort_status *status, const char *action, struct error *error)
 {
     if (!status)
         return true;
-    ort_fail("ONNX Runtime", action, api->GetErrorMessage(status), error);
-    api->ReleaseStatus(status);
+    ort_fail("ONNX Runtime", action, ort.GetErrorMessage(status), error);
+    ort.ReleaseStatus(status);
     return false;
 }
 

@@ -57,26 +57,25 @@ struct ort_status;
       const char *const *, const char *const *, size_t)
 /* clang-format on */
 
-struct ort_api {
+extern struct ort_api {
 #define DECLARE_ORT_FUNCTION(place, result, name, ...) result (*name)(__VA_ARGS__);
     ORT_FUNCTIONS(DECLARE_ORT_FUNCTION)
 #undef DECLARE_ORT_FUNCTION
     /* NULL but in a build for Android. */
     struct ort_status *(*AppendNnapi)(void *options, uint32_t flags);
     int minor_version; /* 25 for 1.25.0 */
-};
+} ort;
 
 enum { ORT_LOG_WARNINGS = 2 };
 
-/* Load the library, with its telemetry off. */
-bool ort_api_open(struct ort_api *api, const char *library, struct error *error);
+/* Load the library and fill `ort`, with its telemetry off. */
+bool ort_api_open(const char *library, struct error *error);
 
 /* Fail with "RUNTIME could not ACTION", ONNX Runtime's own words, and any known next step. */
 bool ort_fail(const char *runtime, const char *action, const char *words, struct error *error);
 
 /* For a status other than NULL, fail with "ONNX Runtime could not ACTION" and release it. */
-bool ort_check(const struct ort_api *api, struct ort_status *status, const char *action,
-               struct error *error);
+bool ort_check(struct ort_status *status, const char *action, struct error *error);
 
 /* As inputs.h names it, or "" for a type that it does not know. */
 const char *ort_type_name(int type);

@@ -14,6 +14,25 @@ static bool describe(const struct backend *backend, void *state, size_t index,
     return backend->describe_output && backend->describe_output(state, index, output);
 }
 
+bool outputs_read(const struct backend *backend, void *state, size_t index, struct output *output)
+{
+    bool exists = describe(backend, state, index, output);
+    if (exists && backend->copy_output)
+        backend->copy_output(state, index, output);
+    return exists;
+}
+
+struct output outputs_of_logits(const float *logits, int32_t count)
+{
+    return (struct output){.name = "logits",
+                           .is_tensor = true,
+                           .shape = {{count}, 1},
+                           .has_values = logits != NULL,
+                           .type = element_type_named("float32"),
+                           .data = logits,
+                           .bytes = (size_t)count * sizeof(float)};
+}
+
 static char *name_of(const struct output *output, size_t index)
 {
     return output->name ? xstrdup(output->name) : xprintf("%zu", index);
@@ -25,7 +44,7 @@ void outputs_report_shapes(const struct backend *backend, void *state)
     for (size_t i = 0; describe(backend, state, i, &output); i++) {
         char *name = name_of(&output, i), *sizes = shapes_text(&output.shape);
         if (output.is_tensor)
-            reply_output_shape(name, sizes);
+            reply_words("output_shape", name, sizes);
         free(sizes);
         free(name);
     }
@@ -42,9 +61,9 @@ static size_t row_length(const struct shape *shape)
 void outputs_report_values(const struct backend *backend, void *state)
 {
     struct output output;
-    for (size_t i = 0; backend->read_output && describe(backend, state, i, &output); i++) {
+    for (size_t i = 0; outputs_read(backend, state, i, &output); i++) {
         char *name = name_of(&output, i);
-        if (backend->read_output(state, i, &output)) {
+        if (output.has_values) {
             reply_output(name, row_length(&output.shape), &output);
             feed_report_mask(name, &output.shape);
         }
@@ -52,9 +71,9 @@ void outputs_report_values(const struct backend *backend, void *state)
     }
 }
 
-bool outputs_continue_text(struct text_place *place, const setting_list *settings)
+bool outputs_continue_text(struct text_place *place)
 {
-    size_t first = strtoul(settings_text(settings, "first_tokens"), NULL, 10);
+    size_t first = (size_t)setting_number("first_tokens");
     if (first > 0)
         *place = (struct text_place){place->position + place->count, place->count ? 1 : first};
     return first > 0;
@@ -104,8 +123,7 @@ bool outputs_find(const struct backend *backend, void *state, const char *wanted
 int64_t outputs_count_values(const struct backend *backend, void *state, size_t index)
 {
     struct output output;
-    int64_t count = describe(backend, state, index, &output) && output.is_tensor;
-    for (size_t i = 0; i < output.shape.rank; i++)
-        count *= MAX(output.shape.sizes[i], 0);
-    return count;
+    return describe(backend, state, index, &output) && output.is_tensor
+               ? (int64_t)shape_count(&output.shape)
+               : 0;
 }

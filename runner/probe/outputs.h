@@ -4,6 +4,12 @@
 
 #include "runner/probe/backend.h"
 
+/* Describe one output, with its values if they can be had. False past the last. */
+bool outputs_read(const struct backend *backend, void *state, size_t index, struct output *output);
+
+/* A language model's one output. `logits` may be NULL. */
+struct output outputs_of_logits(const float *logits, int32_t count);
+
 /* Reply with the shape of each tensor that the last inference gave. */
 void outputs_report_shapes(const struct backend *backend, void *state);
 
@@ -20,7 +26,7 @@ struct text_place {
  * many tokens as the setting `first_tokens` says, and each later one the next token. This moves
  * from {0} to the next inference's, or is false without that setting.
  */
-bool outputs_continue_text(struct text_place *place, const setting_list *settings);
+bool outputs_continue_text(struct text_place *place);
 int32_t outputs_token(size_t position, int32_t vocabulary_size);
 
 /* After an inference: the position of the output with that name or position, or for "" the only

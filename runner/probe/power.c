@@ -7,7 +7,6 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -126,10 +125,8 @@ static double read_watts(bool is_second, int64_t cycle_ns)
 
 static void reply_number(const char *key, double number)
 {
-    char digits[32];
-    snprintf(digits, sizeof digits, "%.9g", number);
     if (number >= 0)
-        reply_fact(key, digits);
+        reply_line("fact %s %.9g", key, number);
 }
 
 static _Noreturn void serve(int line)
@@ -144,10 +141,10 @@ static _Noreturn void serve(int line)
     _Exit(0);
 }
 
-bool power_open(const setting_list *settings)
+bool power_open(void)
 {
     const struct setting *setting;
-    for (size_t at = 0; (setting = settings_next(settings, "rail", &at));) {
+    for (size_t at = 0; (setting = settings_next("rail", &at));) {
         char *const *words = setting->values;
         int64_t own_lag_ns = strtoll(words[1], NULL, 10);
         struct rail rail = {

@@ -19,7 +19,7 @@
  * Before loading, so that no thread of the runtime spins: reply with the first fact, and start the
  * process that reads the others. False if there is no sensor to read.
  */
-bool power_open(const setting_list *settings);
+bool power_open(void);
 
 /* Once, after an inference. Keep them going until power_is_read(). 0 is back to back. */
 void power_start(struct stopwatch *watch, int64_t period_ns);

@@ -7,8 +7,6 @@
 #include "runner/probe/runtime_memory.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
-#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -34,67 +32,23 @@ void reply_greeting(void)
     fflush(replies);
 }
 
-void reply_line(const char *line)
+void reply_line(const char *format, ...)
 {
-    fprintf(replies, "%s\n", line);
+    va_list arguments;
+    va_start(arguments, format);
+    vfprintf(replies, format, arguments);
+    va_end(arguments);
+    fputc('\n', replies);
 }
 
-static void end_line_with(const char *word)
-{
-    struct buffer escaped = {0};
-    protocol_add_word(&escaped, word);
-    fprintf(replies, "%s\n", buffer_text(&escaped));
-    buffer_release(&escaped);
-}
-
-void reply_fact(const char *key, const char *value)
-{
-    fprintf(replies, "fact %s", key);
-    end_line_with(value);
-}
-
-void reply_shape(const char *input, const char *sizes, bool is_chosen)
+void reply_words(const char *start, const char *word, const char *second_word)
 {
     struct buffer words = {0};
-    protocol_add_word(&words, input);
-    protocol_add_word(&words, sizes);
-    fprintf(replies, "shape %d%s\n", is_chosen, words.data);
+    protocol_add_word(&words, word);
+    if (second_word)
+        protocol_add_word(&words, second_word);
+    reply_line("%s%s", start, words.data);
     buffer_release(&words);
-}
-
-void reply_output_shape(const char *output, const char *sizes)
-{
-    struct buffer name = {0};
-    protocol_add_word(&name, output);
-    fprintf(replies, "output_shape%s", name.data);
-    end_line_with(sizes);
-    buffer_release(&name);
-}
-
-void reply_output_size(int64_t count)
-{
-    fprintf(replies, "output_size %" PRId64 "\n", count);
-}
-
-void reply_first_token(int64_t duration_ns)
-{
-    fprintf(replies, "first_token %" PRId64 "\n", duration_ns);
-}
-
-void reply_interval(const char *verb, int64_t start_ns, int64_t duration_ns)
-{
-    fprintf(replies, "%s %" PRId64 " %" PRId64 "\n", verb, start_ns, duration_ns);
-}
-
-void reply_delay(int64_t delay_ns)
-{
-    fprintf(replies, "delay %" PRId64 "\n", delay_ns);
-}
-
-void reply_usage(const struct delay *total)
-{
-    fprintf(replies, "usage %" PRId64 " %" PRId64 " %d %d %d\n", total->on_cpu_ns, total->doubt_ns,
-            total->is_crowded, total->has_slept, MAX(sched_getcpu(), 0));
 }
 
 void reply_paused(void)
@@ -112,7 +66,7 @@ void reply_slice(int64_t start_ns, int64_t duration_ns, const char *format, ...)
     vsnprintf(name, sizeof name, format, arguments);
     va_end(arguments);
     fprintf(replies, "slice %" PRId64 " %" PRId64, start_ns, duration_ns);
-    end_line_with(name);
+    reply_words("", name, NULL);
 }
 
 void reply_output(const char *name, size_t row, const struct output *output)
@@ -121,7 +75,7 @@ void reply_output(const char *name, size_t row, const struct output *output)
     protocol_add_word(&words, name);
     protocol_add_word(&words, output->type ? output->type->name : "bytes");
     fprintf(replies, "output %zu %zu%s %.17g %" PRId64 "\n", output->bytes, row, words.data,
-            output->scale, output->zero_point);
+            output->quantisation.scale, output->quantisation.zero_point);
     buffer_release(&words);
     const unsigned char *bytes = output->data;
     char digits[16 * KIB];
@@ -159,7 +113,6 @@ void reply_done(int64_t peak_bytes)
 
 void reply_error(const char *message)
 {
-    fputs("error", replies);
-    end_line_with(message);
+    reply_words("error", message, NULL);
     fflush(replies);
 }

@@ -3,8 +3,8 @@
 #define PERFGATE_RUNNER_PROBE_REPLY_H
 
 #include "base/error.h"
-#include "runner/probe/delay.h"
 
+#include <inttypes.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -12,15 +12,10 @@
 bool reply_open(void);
 
 void reply_greeting(void);
-void reply_line(const char *line); /* whose words are escaped already */
-void reply_fact(const char *key, const char *value);
-void reply_shape(const char *input, const char *sizes, bool is_chosen);
-void reply_output_shape(const char *output, const char *sizes);
-void reply_output_size(int64_t count);
-void reply_first_token(int64_t duration_ns);
-void reply_interval(const char *verb, int64_t start_ns, int64_t duration_ns);
-void reply_delay(int64_t delay_ns);
-void reply_usage(const struct delay *total);
+/* A reply whose words need no escaping; and one that ends in one or two that may. */
+void reply_line(const char *format, ...) PRINTF_LIKE(1);
+void reply_words(const char *start, const char *word, const char *second_word); /* or NULL */
+
 void reply_slice(int64_t start_ns, int64_t duration_ns, const char *format, ...) PRINTF_LIKE(3);
 
 struct output;

@@ -34,14 +34,13 @@ static void offer_lone(struct samples *samples, const struct packed *array)
     const input_list *inputs = samples->inputs;
     size_t takers = 0;
     for (size_t i = 0; i < inputs->count; i++)
-        takers +=
-            inputs->items[i].type && !input_has_values(samples->settings, inputs->items[i].name, i);
+        takers += inputs->items[i].type && !input_has_values(inputs->items[i].name, i);
     bool has_name = *array->entry.name,
          is_damaged = !has_name && strcmp(array->entry.type, PACK_PROBLEM) == 0,
-         takes_any = *settings_next(samples->settings, "samples", &(size_t){0})->values[1] == '1';
+         takes_any = *settings_next("samples", &(size_t){0})->values[1] == '1';
     for (size_t i = 0; i < inputs->count; i++) {
         const char *name = inputs->items[i].name;
-        if (inputs->items[i].type && !input_has_values(samples->settings, name, i) &&
+        if (inputs->items[i].type && !input_has_values(name, i) &&
             (is_damaged || (takers == 1 && (!has_name || takes_any || is_at_position(name, i)))))
             samples->arrays[i] = (struct sample_array){true, *array, pack_shape(array)};
     }
@@ -70,15 +69,13 @@ static bool take_array(struct samples *samples, struct sample_place place, size_
     struct model_input *input = &samples->inputs->items[index];
     struct sample_array *array = &samples->arrays[index];
     if (!array->is_there) {
-        if (!input_requested_shape(input_request(samples->settings, input->name, index),
-                                   &input->shape))
-            input->shape = input->stated;
-        return !input->type || input_has_values(samples->settings, input->name, index) ||
+        shapes_take_requested(input, index);
+        return !input->type || input_has_values(input->name, index) ||
                fail_on_missing(samples, place, index, error);
     }
-    bool fits = pack_check_type(&samples->pack, &array->packed, input->type,
-                                (struct quantisation){input->scale, input->zero_point}, error) &&
-                shapes_fit_array(input, &array->shape, error);
+    bool fits =
+        pack_check_type(&samples->pack, &array->packed, input->type, input->quantisation, error) &&
+        shapes_fit_array(input, &array->shape, error);
     input->shape = array->shape;
     return fits;
 }
@@ -115,7 +112,7 @@ static bool find_arrays(struct samples *samples, struct sample_place place, stru
 bool samples_read(struct samples *samples, struct sample_place place, struct error *error)
 {
     return find_arrays(samples, place, error) &&
-           (shapes_settle(samples->settings, samples->inputs, !samples->are_unpadded, error) ||
+           (shapes_settle(samples->inputs, !samples->are_unpadded, error) ||
             samples_blame(samples, error));
 }
 
@@ -226,16 +223,14 @@ static void settle_order(struct samples *samples)
         samples->stride++;
 }
 
-bool samples_open(struct samples *samples, const setting_list *settings, const input_list *inputs,
-                  struct error *error)
+bool samples_open(struct samples *samples, const input_list *inputs, struct error *error)
 {
-    samples->settings = settings;
     samples->inputs = inputs;
     samples->arrays = xcalloc(inputs->count + 1, sizeof *samples->arrays);
-    bool is_open = pack_open(&samples->pack, settings_text(settings, "samples"), error) &&
-                   list_all(samples, error);
+    bool is_open =
+        pack_open(&samples->pack, setting_text("samples"), error) && list_all(samples, error);
     const struct setting *dim;
-    for (size_t at = 0; is_open && (dim = settings_next(settings, "dim", &at));)
+    for (size_t at = 0; is_open && (dim = settings_next("dim", &at));)
         is_open = choose_by_size(samples, dim, error);
     if (!is_open || !check_each(samples, error))
         return false;

@@ -17,7 +17,6 @@ struct sample_array {
 };
 
 struct samples {
-    const setting_list *settings;
     const input_list *inputs;
     struct pack pack;
     VECTOR(struct sample_place) chosen; /* in the pack's order */
@@ -29,8 +28,7 @@ struct samples {
 };
 
 /* Choose those that the settings `dim` ask for, and fail if the model cannot take one of them. */
-bool samples_open(struct samples *samples, const setting_list *settings, const input_list *inputs,
-                  struct error *error);
+bool samples_open(struct samples *samples, const input_list *inputs, struct error *error);
 
 /* An order that starts at the middle size, and of which any stretch has all sizes in its share. */
 struct sample_place samples_in_turn(const struct samples *samples, size_t position);

@@ -89,7 +89,7 @@ char *shapes_text(const struct shape *shape)
 void shapes_report(const char *name, const struct shape *shape, bool is_chosen)
 {
     char *text = shapes_text(shape);
-    reply_shape(name, text, is_chosen);
+    reply_words(is_chosen ? "shape 1" : "shape 0", name, text);
     free(text);
 }
 
@@ -116,6 +116,12 @@ static bool fail_to_fit(const struct model_input *input, const struct shape *arr
     free(given);
     free(taken);
     return false;
+}
+
+void shapes_take_requested(struct model_input *input, size_t position)
+{
+    if (!input_requested_shape(input_request(input->name, position), &input->shape))
+        input->shape = input->stated;
 }
 
 bool shapes_fit_array(const struct model_input *input, struct shape *array, struct error *error)
@@ -167,15 +173,14 @@ static bool check_is_settled(const struct model_input *input, struct error *erro
                "larger than the model allows; 'perfgate inspect' shows the largest shape");
 }
 
-bool shapes_settle(const setting_list *settings, const input_list *inputs, bool may_pad,
-                   struct error *error)
+bool shapes_settle(const input_list *inputs, bool may_pad, struct error *error)
 {
     for (size_t i = 0; i < inputs->count; i++) {
         struct model_input *input = &inputs->items[i];
         for (size_t axis = 0; axis < input->shape.rank; axis++) {
             int32_t *size = &input->shape.sizes[axis];
             const struct setting *dim;
-            for (size_t at = 0; (dim = settings_next(settings, "dim", &at));) {
+            for (size_t at = 0; (dim = settings_next("dim", &at));) {
                 if (!shapes_axis_is(input, axis, dim->values[0]))
                     continue;
                 int32_t own = *size < 0 ? shapes_size_of(inputs, dim->values[0]) : *size,

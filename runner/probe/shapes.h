@@ -11,9 +11,8 @@ struct model_input {
     struct shape stated; /* negative where dynamic */
     const char *dimension_names[MOST_DIMENSIONS]; /* where the model has any */
     bool may_shrink;                              /* the stated sizes are only the largest */
-    double scale;                                 /* of a quantised input; else 0 */
-    int64_t zero_point;                           /* of the same */
-    struct shape shape;                           /* of the values that are being fed */
+    struct quantisation quantisation;
+    struct shape shape; /* of the values that are being fed */
 };
 
 typedef VECTOR(struct model_input) input_list;
@@ -26,6 +25,9 @@ bool shapes_check_name(const input_list *inputs, const char *name, const char *k
 /* Its size in the first input whose `shape` has one, or -1. */
 int32_t shapes_size_of(const input_list *inputs, const char *name);
 
+/* Start its `shape` from the one that the config asks for, or else from the model's own. */
+void shapes_take_requested(struct model_input *input, size_t position);
+
 /* Add or drop a first dimension of 1 where an array needs that. Fail if it still does not fit. */
 bool shapes_fit_array(const struct model_input *input, struct shape *array, struct error *error);
 
@@ -34,8 +36,7 @@ bool shapes_fit_array(const struct model_input *input, struct shape *array, stru
  * any other; else that of a dimension of the same name; else for the first, the batch, 1.
  * Unless `may_pad`, a setting enlarges only the first.
  */
-bool shapes_settle(const setting_list *settings, const input_list *inputs, bool may_pad,
-                   struct error *error);
+bool shapes_settle(const input_list *inputs, bool may_pad, struct error *error);
 
 /* As "1, 224, 224, 3". The caller frees it. */
 char *shapes_text(const struct shape *shape);

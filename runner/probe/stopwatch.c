@@ -4,6 +4,7 @@
 #include "runner/probe/feed.h"
 #include "runner/probe/reply.h"
 
+#include <sched.h>
 #include <unistd.h>
 
 /* Reading the meter takes system calls, so quick inferences share a reading. */
@@ -35,22 +36,21 @@ static void finish_lap(struct stopwatch *watch, struct delay earlier, int64_t ea
     watch->unmetered = watch->inferences.count;
 }
 
-void *stopwatch_load(struct stopwatch *watch, const struct backend *backend,
-                     const setting_list *settings, struct error *error)
+void *stopwatch_load(struct stopwatch *watch, const struct backend *backend, struct error *error)
 {
     pid_t pid = getpid();
     struct meter meter = {0};
     if (watch->measures_delay)
         meter_start(&meter, watch->quota);
     int64_t start_ns = clock_now_ns();
-    void *state = backend->load(settings, error);
+    void *state = backend->load(error);
     int64_t duration_ns = clock_now_ns() - start_ns - feed_reading_ns();
     /* A back end may have gone on in a new process, which the meter does not know. */
     int64_t delay_ns = meter.count > 0 && getpid() == pid ? meter_lap(&meter).delay_ns : 0;
     meter_stop(&meter);
     delay_ns = delay_ns < duration_ns ? delay_ns : 0;
     if (state)
-        reply_interval("loaded", start_ns + delay_ns, duration_ns - delay_ns);
+        reply_line("loaded %" PRId64 " %" PRId64, start_ns + delay_ns, duration_ns - delay_ns);
     return state;
 }
 
@@ -120,17 +120,19 @@ void stopwatch_stop(struct stopwatch *watch)
     bool is_alone =
         watch->total.is_crowded && watch->watches_machine && !foreign_work_is_seen(&watch->foreign);
     watch->was_crowded |= watch->total.is_crowded;
-    watch->total.doubt_ns = is_alone ? 0 : watch->total.doubt_ns;
-    reply_usage(&watch->total);
+    const struct delay *total = &watch->total;
+    reply_line("usage %" PRId64 " %" PRId64 " %d %d %d", total->on_cpu_ns,
+               is_alone ? 0 : total->doubt_ns, total->is_crowded, total->has_slept,
+               MAX(sched_getcpu(), 0));
 }
 
 void stopwatch_report(struct stopwatch *watch)
 {
     for (size_t i = 0; i < watch->inferences.count; i++) {
         const struct timed_inference *inference = &watch->inferences.items[i];
-        reply_interval("inference", inference->start_ns, inference->duration_ns);
+        reply_line("inference %" PRId64 " %" PRId64, inference->start_ns, inference->duration_ns);
         if (inference->delay_ns > 0)
-            reply_delay(inference->delay_ns);
+            reply_line("delay %" PRId64, inference->delay_ns);
     }
     watch->inferences.count = watch->unmetered = 0;
 }

@@ -26,8 +26,7 @@ struct stopwatch {
 };
 
 /* Load the workload, and reply with how long that took, less any delay. NULL on failure. */
-void *stopwatch_load(struct stopwatch *watch, const struct backend *backend,
-                     const setting_list *settings, struct error *error);
+void *stopwatch_load(struct stopwatch *watch, const struct backend *backend, struct error *error);
 
 void stopwatch_start(struct stopwatch *watch, struct slice slice);
 

@@ -9,16 +9,20 @@
 static const struct function required[] = {TFLITE_FUNCTIONS(DESCRIBE_FUNCTION)},
                              for_signatures[] = {TFLITE_SIGNATURE_FUNCTIONS(DESCRIBE_FUNCTION)};
 
-bool tflite_api_open(struct tflite_api *api, const char *library, struct error *error)
+struct tflite_api tflite;
+
+bool tflite_api_open(const char *library, struct error *error)
 {
     /* Global, because a delegate may call back into it. */
-    api->library = dlopen(library, RTLD_NOW | RTLD_GLOBAL);
-    if (!api->library)
+    tflite.library = dlopen(library, RTLD_NOW | RTLD_GLOBAL);
+    if (!tflite.library)
         return fail_system(error, "cannot load TFLite: %s; give a build for this device as library",
                            dlerror());
-    api->has_signatures =
-        !functions_find(api->library, for_signatures, COUNT_OF(for_signatures), api);
-    const char *missing = functions_find(api->library, required, COUNT_OF(required), api);
+    function_find(tflite.library, "TfLiteInterpreterOptionsSetTelemetryProfiler",
+                  &tflite.set_profiler);
+    tflite.has_signatures =
+        !functions_find(tflite.library, for_signatures, COUNT_OF(for_signatures), &tflite);
+    const char *missing = functions_find(tflite.library, required, COUNT_OF(required), &tflite);
     return !missing || fail_system(error,
                                    "'%s' has no %s; give a library with TFLite's C API, such as "
                                    "libtensorflowlite_c.so",

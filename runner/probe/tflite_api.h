@@ -86,16 +86,17 @@ struct tflite_quantisation {
     X(void *, SignatureRunnerGetInputTensor, void *, const char *)                       \
     X(void *, SignatureRunnerGetOutputTensor, void *, const char *)
 
-struct tflite_api {
+extern struct tflite_api {
     void *library;
     bool has_signatures;
 #define DECLARE_FUNCTION(result, name, ...) result (*(name))(__VA_ARGS__);
     TFLITE_FUNCTIONS(DECLARE_FUNCTION)
     TFLITE_SIGNATURE_FUNCTIONS(DECLARE_FUNCTION)
 #undef DECLARE_FUNCTION
-};
+    void (*set_profiler)(void *options, void *profiler); /* NULL if the library has none */
+} tflite;
 
-/* Load the library for the life of the process. */
-bool tflite_api_open(struct tflite_api *api, const char *library, struct error *error);
+/* Load the library and fill `tflite`, for the life of the process. */
+bool tflite_api_open(const char *library, struct error *error);
 
 #endif

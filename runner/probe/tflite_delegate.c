@@ -31,13 +31,13 @@ static struct xnnpack_options untouched_options(void)
  * Early versions return their 4 to 16 bytes of defaults in registers, and later ones fill the
  * caller's memory. Two calls from one place share that memory, so marks in it tell which.
  */
-static bool read_xnnpack_defaults(void *library, struct xnnpack_options *options)
+static bool read_xnnpack_defaults(struct xnnpack_options *options)
 {
     union {
         xnnpack_defaults *in_memory;
         struct first_xnnpack_options (*in_registers)(void);
     } defaults;
-    if (!function_find(library, "TfLiteXNNPackDelegateOptionsDefault", &defaults))
+    if (!function_find(tflite.library, "TfLiteXNNPackDelegateOptionsDefault", &defaults))
         return false;
     xnnpack_defaults *volatile calls[] = {untouched_options, defaults.in_memory};
     for (volatile size_t i = 0; i < COUNT_OF(calls); i++)
@@ -49,27 +49,28 @@ static bool read_xnnpack_defaults(void *library, struct xnnpack_options *options
     return options->end == UNTOUCHED;
 }
 
-static struct tflite_delegate *create_xnnpack(void *library, int32_t threads, struct error *error)
+static struct tflite_delegate *create_xnnpack(struct error *error)
 {
     struct tflite_delegate *(*create)(const struct xnnpack_options *);
     struct xnnpack_options options = {0};
-    if (!function_find(library, "TfLiteXNNPackDelegateCreate", &create) ||
-        !read_xnnpack_defaults(library, &options))
+    if (!function_find(tflite.library, "TfLiteXNNPackDelegateCreate", &create) ||
+        !read_xnnpack_defaults(&options))
         return NULL;
-    options.threads = threads;
+    options.threads = (int32_t)setting_number("threads");
     struct tflite_delegate *delegate = create(&options);
     if (!delegate)
         fail_system(error, "XNNPACK could not start on this processor; set delegate: none");
     return delegate;
 }
 
-static struct tflite_delegate *create_gpu(void *library, const char *path, struct error *error)
+static struct tflite_delegate *create_gpu(struct error *error)
 {
+    const char *path = setting_text("library");
     static const char symbol[] = "TfLiteGpuDelegateV2Create";
     static const char *const names[] = {TFLITE_GPU_LIBRARIES};
     struct tflite_delegate *(*create)(const void *options);
     char *folder = path_parent(path);
-    function_find(library, symbol, &create);
+    function_find(tflite.library, symbol, &create);
     for (size_t i = 0; i < COUNT_OF(names) && !create && !error->kind; i++) {
         char *beside = path_join(folder, names[i]);
         void *handle = dlopen(beside, RTLD_NOW);
@@ -97,9 +98,9 @@ static void print_complaint(const char *text)
     fprintf(stderr, "%s\n", text);
 }
 
-static struct tflite_delegate *create_external(const setting_list *settings, struct error *error)
+static struct tflite_delegate *create_external(struct error *error)
 {
-    const char *path = settings_text(settings, "delegate_library");
+    const char *path = setting_text("delegate_library");
     struct tflite_delegate *(*create)(char **, char **, size_t, void (*)(const char *));
     void *handle = dlopen(path, RTLD_NOW);
     if (!handle) {
@@ -119,7 +120,7 @@ static struct tflite_delegate *create_external(const setting_list *settings, str
     /* A delegate may keep these. */
     static VECTOR(char *) names, values;
     const struct setting *option;
-    for (size_t at = 0; (option = settings_next(settings, "delegate_option", &at));) {
+    for (size_t at = 0; (option = settings_next("delegate_option", &at));) {
         *vector_push(&names) = option->values[0];
         *vector_push(&values) = option->values[1];
     }
@@ -133,14 +134,11 @@ static struct tflite_delegate *create_external(const setting_list *settings, str
     return delegate;
 }
 
-struct tflite_delegate *tflite_delegate_create(const struct tflite_api *api,
-                                               const setting_list *settings, struct error *error)
+struct tflite_delegate *tflite_delegate_create(struct error *error)
 {
-    const char *name = settings_text(settings, "delegate");
-    if (strcmp(name, "xnnpack") == 0)
-        return create_xnnpack(api->library,
-                              (int32_t)strtol(settings_text(settings, "threads"), NULL, 10), error);
-    if (strcmp(name, "gpu") == 0)
-        return create_gpu(api->library, settings_text(settings, "library"), error);
-    return strcmp(name, "external") == 0 ? create_external(settings, error) : NULL;
+    if (setting_is("delegate", "xnnpack"))
+        return create_xnnpack(error);
+    if (setting_is("delegate", "gpu"))
+        return create_gpu(error);
+    return setting_is("delegate", "external") ? create_external(error) : NULL;
 }

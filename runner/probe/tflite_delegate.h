@@ -14,7 +14,6 @@
 #define TFLITE_GPU_LIBRARIES "libtensorflowlite_gpu_delegate.so", "libtensorflowlite_gpu_jni.so"
 
 /* NULL with no error for `none`, and for an XNNPACK that only the library itself can apply. */
-struct tflite_delegate *tflite_delegate_create(const struct tflite_api *api,
-                                               const setting_list *settings, struct error *error);
+struct tflite_delegate *tflite_delegate_create(struct error *error);
 
 #endif

@@ -126,10 +126,9 @@ static void add_flags(struct workload *workload)
     static const char *const usual[] = {"--warmup_runs=2", WARM_UP "0.1", "--num_runs=8",
                                         "--min_secs=0.2"};
     const json_t *flags = json_object_get(workload->side, "flags");
-    struct buffer given = {0};
     for (size_t i = 0; i < json_array_size(flags); i++) {
         strings_add(&workload->arguments, json_text_at(flags, i));
-        buffer_printf(&given, " %s", json_text_at(flags, i));
+        buffer_printf(&workload->identity, " %s", json_text_at(flags, i));
     }
     for (size_t i = 0; i < COUNT_OF(usual); i++) {
         char *name = xstrndup(usual[i], strcspn(usual[i], "=") + 1);
@@ -137,8 +136,6 @@ static void add_flags(struct workload *workload)
             strings_add(&workload->arguments, usual[i]);
         free(name);
     }
-    buffer_add_text(&workload->identity, buffer_text(&given));
-    buffer_release(&given);
     strings_take(&workload->arguments, xprintf("--num_threads=%d", side_threads(workload->side)));
     if (workload->period_ns > 0)
         strings_take(&workload->arguments,

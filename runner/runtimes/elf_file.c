@@ -85,10 +85,9 @@ static char *text_at(struct reader *reader, uint64_t address)
     return xstrndup(text.data, MIN(text.length, PATH_MAX));
 }
 
-static int newest_glibc_in(struct span texts, uint64_t size)
+static int newest_glibc_in(struct span texts)
 {
     int64_t newest = 0, minor;
-    texts.length = MIN(texts.length, size);
     for (struct span text; span_take_field(&texts, '\0', &text);) {
         if (span_take(&text, "GLIBC_2.") && span_take_integer(&text, &minor))
             newest = MAX(newest, minor);
@@ -107,7 +106,9 @@ static void read_dynamic(struct reader *reader, struct segment dynamic, struct e
             texts_size = MEMBER(reader, at, Dyn, d_un);
     }
     if (texts_size > 0)
-        elf->glibc_minor = newest_glibc_in(bytes_at(reader, texts), texts_size);
+        elf->names = bytes_at(reader, texts);
+    elf->names.length = MIN(elf->names.length, texts_size);
+    elf->glibc_minor = newest_glibc_in(elf->names);
     for (uint64_t at = dynamic.offset; at < end && !reader->is_damaged; at += step) {
         uint64_t tag = MEMBER(reader, at, Dyn, d_tag), text = texts + MEMBER(reader, at, Dyn, d_un);
         if (tag == DT_NULL)
@@ -122,24 +123,12 @@ static void read_dynamic(struct reader *reader, struct segment dynamic, struct e
     }
 }
 
-/* glibc's names end in a number. musl too may be libc.so, but has nothing beside it. */
-static bool needs_bionic(const string_list *needs)
-{
-    bool has_libc = false, has_other = false;
-    for (size_t i = 0; i < needs->count; i++) {
-        struct span name = span_of(needs->items[i]);
-        has_libc |= span_is(name, "libc.so");
-        has_other |= span_is(name, "libm.so") || span_is(name, "libdl.so");
-    }
-    return has_libc && has_other;
-}
-
 bool elf_file_read(struct elf_file *elf, const char *path, struct error *error)
 {
     *elf = (struct elf_file){.largest_page_bytes = UINT64_MAX};
-    struct reader reader = {0};
-    if (!file_map(path, &reader.bytes, error))
+    if (!file_map(path, &elf->content, error))
         return false;
+    struct reader reader = {.bytes = elf->content};
     bool is_elf =
         span_starts_with(reader.bytes, ELFMAG) && number_at(&reader, 0, EI_DATA, 1) == ELFDATA2LSB;
     reader.is_wide = number_at(&reader, 0, EI_CLASS, 1) == ELFCLASS64;
@@ -151,8 +140,10 @@ bool elf_file_read(struct elf_file *elf, const char *path, struct error *error)
             elf->largest_page_bytes = MIN(elf->largest_page_bytes, segment.alignment);
     }
     read_dynamic(&reader, dynamic, elf);
-    elf->is_for_android = needs_bionic(&elf->needs);
-    file_unmap(&reader.bytes);
+    /* glibc's names end in a number. musl too may be libc.so, but has nothing beside it. */
+    elf->is_for_android =
+        strings_contain(&elf->needs, "libc.so") &&
+        (strings_contain(&elf->needs, "libm.so") || strings_contain(&elf->needs, "libdl.so"));
     if (!is_elf)
         return fail_input(error,
                           "'%s' is not a shared library (.so) for little-endian Linux or Android; "
@@ -163,49 +154,27 @@ bool elf_file_read(struct elf_file *elf, const char *path, struct error *error)
                       path_name(path));
 }
 
+bool elf_file_names(const struct elf_file *elf, const char *symbol)
+{
+    return elf->names.length > 0 &&
+           memmem(elf->names.data, elf->names.length, symbol, strlen(symbol) + 1);
+}
+
+bool elf_is_c_library(const char *name)
+{
+    static const char *const starts[] = {"libc.so",       "libm.so",  "libdl.so",
+                                         "libpthread.so", "librt.so", "ld-"};
+    bool is = false;
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        is |= span_starts_with(span_of(name), starts[i]);
+    return is;
+}
+
 void elf_file_release(struct elf_file *elf)
 {
+    file_unmap(&elf->content);
     free(elf->soname);
     free(elf->search_path);
     strings_release(&elf->needs);
     *elf = (struct elf_file){0};
-}
-
-static uint64_t section_at(struct reader *reader, uint64_t index)
-{
-    return MEMBER(reader, 0, Ehdr, e_shoff) + index * MEMBER(reader, 0, Ehdr, e_shentsize);
-}
-
-static bool section_defines(struct reader *reader, uint64_t section, const char *symbol)
-{
-    uint64_t names = section_at(reader, MEMBER(reader, section, Shdr, sh_link)),
-             texts = MEMBER(reader, names, Shdr, sh_offset),
-             at = MEMBER(reader, section, Shdr, sh_offset),
-             end = at + MEMBER(reader, section, Shdr, sh_size);
-    size_t size = strlen(symbol) + 1;
-    for (; at < end && !reader->is_damaged;
-         at += reader->is_wide ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym)) {
-        uint64_t name = texts + MEMBER(reader, at, Sym, st_name);
-        if (name < reader->bytes.length && size <= reader->bytes.length - name &&
-            memcmp(reader->bytes.data + name, symbol, size) == 0 &&
-            MEMBER(reader, at, Sym, st_shndx) != SHN_UNDEF)
-            return true;
-    }
-    return false;
-}
-
-bool elf_file_exports(const char *path, const char *symbol)
-{
-    struct reader reader = {0};
-    if (!file_map(path, &reader.bytes, &(struct error){0}))
-        return false;
-    reader.is_wide = number_at(&reader, 0, EI_CLASS, 1) == ELFCLASS64;
-    uint64_t count = span_starts_with(reader.bytes, ELFMAG) ? MEMBER(&reader, 0, Ehdr, e_shnum) : 0,
-             index = 0;
-    while (index < count &&
-           MEMBER(&reader, section_at(&reader, index), Shdr, sh_type) != SHT_DYNSYM)
-        index++;
-    bool exports = index < count && section_defines(&reader, section_at(&reader, index), symbol);
-    file_unmap(&reader.bytes);
-    return exports;
 }

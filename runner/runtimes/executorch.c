@@ -32,7 +32,6 @@ static bool configure(struct workload *workload, struct error *error)
         workload_set(workload, "model", workload->model_there);
         workload_set(workload, "method", json_text(workload->side, "method"));
         workload_set_number(workload, "threads", side_threads(workload->side));
-        workload_set_number(workload, "seed", json_number(workload->side, "seed"));
         json_copy_member(workload->description, workload->side, "method");
         inputs_configure(workload, error);
     }

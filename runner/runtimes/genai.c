@@ -4,6 +4,7 @@
 #include "runner/config/sides.h"
 #include "runner/runtimes/language.h"
 #include "runner/runtimes/library.h"
+#include "runner/runtimes/onnxruntime.h"
 #include "runner/runtimes/session_options.h"
 #include "runner/runtimes/weights.h"
 #include "runner/sources/model_folder.h"
@@ -23,10 +24,6 @@ static const struct runtime_package package = {
     .on_android = "the wheels are for Linux, so set library to an Android build of "
                   "libonnxruntime-genai.so",
 };
-
-static const struct {
-    const char *delegate, *name;
-} providers[] = {{"none", "CPU"}, {"openvino", "OpenVINO"}, {"qnn", "QNN"}, {"gpu", "WebGPU"}};
 
 json_t *genai_onnxruntime_side(const json_t *side)
 {
@@ -117,21 +114,13 @@ static bool set_libraries(struct workload *workload, struct error *error)
 static bool set_provider(struct workload *workload, const json_t *config, struct error *error)
 {
     const json_t *asked = json_at(config, "model.decoder.session_options.provider_options");
-    const char *own = json_object_iter_key(json_object_iter(json_array_get(asked, 0))), *key;
+    const char *own = json_object_iter_key(json_object_iter(json_array_get(asked, 0)));
     if (own && strncasecmp(own, "cpu", 3) != 0 && !json_has(workload->side, "delegate"))
         return fail_input(error,
                           "the model's config asks for the provider %s; say which provider should "
                           "run the model, by setting delegate to one of: %s",
                           own, workload->runtime->delegates);
-    for (size_t i = 1; i < COUNT_OF(providers); i++) {
-        if (strcmp(providers[i].delegate, side_delegate(workload->side)) == 0)
-            workload_set(workload, "provider", providers[i].name);
-    }
-    json_t *value;
-    json_object_foreach (json_object_get(workload->side, "provider_options"), key, value) {
-        workload_set_named(workload, "provider_option", key, json_string_value(value));
-        buffer_printf(&workload->identity, "provider_option %s=%s;", key, json_string_value(value));
-    }
+    onnxruntime_set_provider(workload);
     return true;
 }
 
@@ -241,9 +230,8 @@ static void point_at_decoder(struct workload *workload, const json_t *config)
 static bool configure(struct workload *workload, struct error *error)
 {
     json_t *config = json_read_file(workload->model, error);
-    string_list paths = {0};
     bool ready = config && follow_config(workload, config, error) &&
-                 set_libraries(workload, error) && weights_deliver(workload, &paths, error) &&
+                 set_libraries(workload, error) && weights_deliver(workload, NULL, error) &&
                  own_profile_init(&workload->profile, workload->device, ".profile.json", error);
     if (ready) {
         char *folder = path_parent(workload->model_there);
@@ -254,7 +242,6 @@ static bool configure(struct workload *workload, struct error *error)
         point_at_decoder(workload, config);
         free(folder);
     }
-    strings_release(&paths);
     json_decref(config);
     return ready;
 }

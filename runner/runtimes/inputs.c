@@ -122,6 +122,7 @@ static void describe_inputs(struct buffer *out, json_t *inputs)
 bool inputs_prepare(struct workload *workload, const struct plan_case *planned, enum side side,
                     struct error *error)
 {
+    workload_set_number(workload, "seed", json_number(workload->side, "seed"));
     struct buffer described = {0};
     buffer_printf(&described, "%.0f", json_number(workload->side, "seed"));
     describe_inputs(&described, json_object_get(workload->side, "inputs"));

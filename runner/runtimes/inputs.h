@@ -4,7 +4,7 @@
 
 #include "runner/launch/workload.h"
 
-/* For `dims` and `samples`, which come from the whole case. Describes all of the side's inputs. */
+/* For `seed`, and the whole case's `dims` and `samples`. Describes all of the side's inputs. */
 bool inputs_prepare(struct workload *workload, const struct plan_case *planned, enum side side,
                     struct error *error);
 

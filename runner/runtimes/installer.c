@@ -2,12 +2,12 @@
 
 #include "base/child.h"
 #include "base/clock.h"
+#include "base/environment.h"
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/progress.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "records/record.h"
 #include "runner/home.h"
 #include "runner/runtimes/matches.h"
 
@@ -18,11 +18,6 @@
 #define DOWNLOAD_TIMEOUT_NS (1800 * NS_PER_S)
 #define KEPT_OUTPUT (16 * KIB)
 #define ERASE_LINE "\x1b[2K"
-
-static const char *variable(const char *name)
-{
-    return or_empty(getenv(name));
-}
 
 /* Earlier ones do not know the platform tags of today's wheels. */
 static bool is_recent_pip(struct span output)
@@ -67,7 +62,7 @@ static bool try_beside_us(struct installer *installer, enum program kind, const 
 static bool find_uv(struct installer *installer)
 {
     /* uv names itself there for the programs that it starts. */
-    return try_program(installer, UV, variable("UV")) || try_beside_us(installer, UV, "uv") ||
+    return try_program(installer, UV, env_or("UV", "")) || try_beside_us(installer, UV, "uv") ||
            try_program(installer, UV, "uv");
 }
 
@@ -82,13 +77,13 @@ static bool find_pip(struct installer *installer)
 static bool is_uvs_environment(void)
 {
     char *path = home_beside_program("../pyvenv.cfg");
-    if (!file_exists(path) && *variable("VIRTUAL_ENV")) {
+    if (!file_exists(path) && *env_or("VIRTUAL_ENV", "")) {
         free(path);
-        path = path_join(variable("VIRTUAL_ENV"), "pyvenv.cfg");
+        path = path_join(env_or("VIRTUAL_ENV", ""), "pyvenv.cfg");
     }
     struct buffer facts = {0};
     file_read(path, 64 * KIB, &facts, &(struct error){0});
-    bool is_uvs = *variable("UV") || strstr(buffer_text(&facts), "\nuv = ");
+    bool is_uvs = *env_or("UV", "") || strstr(buffer_text(&facts), "\nuv = ");
     buffer_release(&facts);
     free(path);
     return is_uvs;
@@ -101,51 +96,27 @@ bool installer_find(struct installer *installer)
                                 : find_pip(installer) || find_uv(installer);
 }
 
-static void add_words(string_list *command, const char *words)
+void installer_add_command(const struct installer *installer, const char *arguments,
+                           string_list *command)
 {
-    for (struct span rest = span_of(words), word; span_take_word(&rest, &word);)
-        strings_take(command, xstrndup(word.data, word.length));
+    for (size_t i = 0; i < installer->command.count; i++)
+        strings_add(command, installer->command.items[i]);
+    for (struct span rest = span_of(arguments), word; span_take_word(&rest, &word);)
+        strings_take(command, span_copy(word));
 }
 
-static void add_arguments(string_list *command, bool is_uv, const char *destination)
+/*
+ * pip's rule on virtual environments guards installing, and nothing is installed. uv tells how far
+ * it is only by drawing a bar, for a terminal with colours. With no cache, all that it writes is
+ * under TMPDIR.
+ */
+static void add_environment(const char *folder, string_list *command)
 {
-    /* uv cannot just download. With no cache, all that it writes is under TMPDIR. */
-    add_words(command, is_uv ? "pip install --no-cache --no-python-downloads --target"
-                             : "download --no-input --disable-pip-version-check --progress-bar=off "
-                               "--dest");
-    strings_add(command, destination);
-    add_words(command, "--no-deps --only-binary=:all:");
-    char *python = home_beside_program("python3");
-    if (is_uv && file_exists(python))
-        strings_take(command, xprintf("--python=%s", python));
-    free(python);
-}
-
-/* No other thread runs yet, so the child can be given its variables through ours. */
-static bool start(struct child *child, const string_list *command, const char *folder, bool is_uv,
-                  struct error *error)
-{
-    const char *const wanted[][2] = {
-        {"TMPDIR", folder},
-        {"PIP_REQUIRE_VIRTUALENV", "0"}, /* it guards installing, and nothing is installed */
-        {"UV_COMPILE_BYTECODE", "0"},
-        /* uv tells how far it is only by drawing a bar, for a terminal with colours. */
-        {"TERM", "xterm"},
-        {"NO_COLOR", NULL},
-    };
-    char *before[COUNT_OF(wanted)];
-    for (size_t i = 0; i < COUNT_OF(wanted); i++) {
-        const char *value = getenv(wanted[i][0]);
-        before[i] = value ? xstrdup(value) : NULL;
-        (void)(wanted[i][1] ? setenv(wanted[i][0], wanted[i][1], 1) : unsetenv(wanted[i][0]));
-    }
-    bool started = child_start(child, (const char *const *)command->items,
-                               is_uv ? CHILD_ERRORS_TERMINAL : CHILD_ERRORS_PIPE, error);
-    for (size_t i = 0; i < COUNT_OF(wanted); i++) {
-        (void)(before[i] ? setenv(wanted[i][0], before[i], 1) : unsetenv(wanted[i][0]));
-        free(before[i]);
-    }
-    return started;
+    strings_add(command, "/bin/sh");
+    strings_add(command, "-c");
+    strings_add(command, "export TMPDIR=\"$0\" PIP_REQUIRE_VIRTUALENV=0 UV_COMPILE_BYTECODE=0 "
+                         "TERM=xterm; unset NO_COLOR; exec \"$@\"");
+    strings_add(command, folder);
 }
 
 /* What follows the last place where the mark stands, or NULL. */
@@ -230,7 +201,8 @@ static bool run(const struct installer *installer, const struct wheel_request *r
                 const string_list *command, struct error *error)
 {
     struct child child;
-    if (!start(&child, command, request->folder, installer->is_uv, error))
+    if (!child_start(&child, (const char *const *)command->items,
+                     installer->is_uv ? CHILD_ERRORS_TERMINAL : CHILD_ERRORS_PIPE, error))
         return false;
     child_give_input(&child, span_of(""));
     struct buffer output = {0}, errors = {0};
@@ -258,11 +230,21 @@ static bool run(const struct installer *installer, const struct wheel_request *r
 char *installer_download(const struct installer *installer, const struct wheel_request *request,
                          struct error *error)
 {
-    char *destination = path_join(request->folder, "wheel"), *path = NULL;
+    char *destination = path_join(request->folder, "wheel"),
+         *python = home_beside_program("python3"), *path = NULL;
     string_list command = {0}, wheels = {0};
-    for (size_t i = 0; i < installer->command.count; i++)
-        strings_add(&command, installer->command.items[i]);
-    add_arguments(&command, installer->is_uv, destination);
+    add_environment(request->folder, &command);
+    /* uv cannot just download. */
+    installer_add_command(
+        installer,
+        installer->is_uv
+            ? "pip install --no-cache --no-python-downloads --no-deps --only-binary=:all: --target"
+            : "download --no-input --disable-pip-version-check --progress-bar=off --no-deps "
+              "--only-binary=:all: --dest",
+        &command);
+    strings_add(&command, destination);
+    if (installer->is_uv && file_exists(python))
+        strings_take(&command, xprintf("--python=%s", python));
     strings_take(&command, xprintf("--python-version=%s", request->python));
     platform_add_arguments(request->platform, installer->is_uv, &command);
     strings_add(&command, request->requirement);
@@ -275,10 +257,11 @@ char *installer_download(const struct installer *installer, const struct wheel_r
             fail_system(error,
                         "%s reported success but downloaded no wheel; add one with 'perfgate "
                         "runtimes add FILE.whl'",
-                        command.items[0]);
+                        installer->command.items[0]);
     }
     strings_release(&wheels);
     strings_release(&command);
     free(destination);
+    free(python);
     return path;
 }

@@ -22,6 +22,10 @@ struct installer {
 /* False if there is neither a uv nor a pip of 20.3 or later. Release the command either way. */
 bool installer_find(struct installer *installer);
 
+/* Append the words that start it, and then these arguments, which are parted by spaces. */
+void installer_add_command(const struct installer *installer, const char *arguments,
+                           string_list *command);
+
 /*
  * Installs nothing where Python looks. Gives the wheel's file, or from uv the folder that it is
  * unpacked in. The caller frees that path. NULL on failure.

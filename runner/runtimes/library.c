@@ -1,14 +1,13 @@
 #include "runner/runtimes/library.h"
 
 #include "base/file.h"
-#include "base/sha256.h"
 #include "runner/config/sides.h"
 #include "runner/runtimes/elf_file.h"
 #include "runner/runtimes/llama_build.h"
+#include "runner/runtimes/matches.h"
 #include "runner/runtimes/store.h"
 #include "runner/targets/target.h"
 
-#include <dirent.h>
 #include <stdlib.h>
 
 char *library_find_version(const json_t *side, const char *platform, struct error *error)
@@ -81,56 +80,30 @@ bool library_holds_string(const struct workload *workload, const char *text)
     return holds;
 }
 
-static int by_name(const void *left, const void *right)
+/*
+ * The library, the companions that the runtime looks for beside it, and for another machine what
+ * those need from the same folder, such as libc++_shared.so.
+ */
+static void list_with_neighbours(const char *library, const char *const *companions,
+                                 const struct device *device, string_list *files)
 {
-    return strcmp(*(char *const *)left, *(char *const *)right);
-}
-
-/* The runtime looks for them beside itself. */
-static void add_companions(const struct runtime *runtime, string_list *files)
-{
-    char *folder = path_parent(files->items[0]);
-    DIR *listing = folder_open(folder);
-    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
-        if (store_is_companion(runtime, entry->d_name))
-            strings_take(files, path_join(folder, entry->d_name));
-    }
-    if (listing)
-        closedir(listing);
-    sort_items(files->items + 1, files->count - 1, sizeof *files->items, by_name);
-    free(folder);
-}
-
-static bool is_listed(const string_list *files, const char *name)
-{
-    for (size_t i = 0; i < files->count; i++) {
-        if (strcmp(path_name(files->items[i]), name) == 0)
-            return true;
-    }
-    return false;
-}
-
-/* The system's own must not be replaced, by the NDK's empty ones least of all. */
-static bool is_c_library(const char *name)
-{
-    static const char *const starts[] = {"libc.so", "libm.so", "libdl.so", "ld-"};
-    for (size_t i = 0; i < COUNT_OF(starts); i++) {
-        if (span_starts_with(span_of(name), starts[i]))
-            return true;
-    }
-    return false;
-}
-
-void library_add_needs_beside(string_list *files)
-{
-    char *folder = path_parent(files->items[0]);
-    for (size_t i = 0; i < files->count; i++) {
+    char *folder = path_parent(library);
+    string_list found = {0};
+    for (; companions && *companions; companions++)
+        matches_list(folder, *companions, &found);
+    strings_sort(&found);
+    strings_add(files, library);
+    for (size_t i = 0; i < found.count; i++)
+        strings_add(files, found.items[i]);
+    strings_release(&found);
+    for (size_t i = 0; device->target->is_remote && i < files->count; i++) {
         struct elf_file elf;
         elf_file_read(&elf, files->items[i], &(struct error){0});
         for (size_t k = 0; k < elf.needs.count; k++) {
             const char *name = path_name(elf.needs.items[k]);
             char *path = path_join(folder, name);
-            if (file_exists(path) && !is_c_library(name) && !is_listed(files, name))
+            /* The system's C library must not be replaced, by the NDK's empty one least of all. */
+            if (file_exists(path) && !elf_is_c_library(name) && !matches_have_name(files, name))
                 strings_add(files, path);
             free(path);
         }
@@ -164,14 +137,10 @@ void library_list_files(const json_t *side, const struct device *device, string_
                                               : find_for_platform(side, platform_of(device));
     library = library ? library : find_for_platform(side, "");
     struct llama_build build = {0};
-    if (library && runtime_of(side)->package->comes_as_build) {
+    if (library && runtime_of(side)->package->comes_as_build)
         llama_build_open(&build, library, &(struct error){0});
-    } else if (library) {
-        strings_add(&build.files, library);
-        add_companions(runtime_of(side), &build.files);
-        if (device->target->is_remote)
-            library_add_needs_beside(&build.files);
-    }
+    else if (library)
+        list_with_neighbours(library, runtime_of(side)->package->companions, device, &build.files);
     for (size_t i = 0; i < build.files.count; i++)
         strings_add(files, build.files.items[i]);
     llama_build_release(&build);
@@ -207,16 +176,16 @@ bool library_check_build(const json_t *side, bool is_for_host, struct error *err
     return is_fit;
 }
 
-bool library_check_loads(const struct workload *workload, const char *library, struct error *error)
+static bool check_loads(const struct workload *workload, const char *library, struct error *error)
 {
     const struct target *target = workload->device->target;
     return !target->check_library ||
            target->check_library(workload->device, workload->runtime, library, error);
 }
 
-static void order_library(struct workload *workload, const char *path_there)
+static void order_library(struct workload *workload, const char *key, const char *path_there)
 {
-    workload_set(workload, "library", path_there);
+    workload_set(workload, key, path_there);
     strings_take(&workload->library_folders, path_parent(path_there));
 }
 
@@ -224,7 +193,7 @@ static void order_library(struct workload *workload, const char *path_there)
 static void order_build(struct workload *workload, const struct llama_build *build,
                         const string_list *paths)
 {
-    order_library(workload, paths->items[0]);
+    order_library(workload, "library", paths->items[0]);
     for (size_t i = 1; i < build->first_plug_in; i++)
         workload_set(workload, i < build->first_plug_in_need ? "linked" : "linked_by_plug_in",
                      paths->items[i]);
@@ -239,60 +208,53 @@ static void order_build(struct workload *workload, const struct llama_build *bui
     free(last);
 }
 
-/* Its files come to lie in one folder, so the extras add no folder of plug-ins. */
-static bool deliver_build(struct workload *workload, struct llama_build *build, string_list *there,
-                          struct error *error)
-{
-    llama_build_list_extras(build, &build->files);
-    return workload_deliver(workload, &build->files, there, error);
-}
-
 /* Its hash joins the identity through the description, so the host need not read it twice. */
-static bool configure_build(struct workload *workload, const char *path, struct error *error)
+static bool configure_build(struct workload *workload, const char *path, struct sha256 *digest,
+                            struct error *error)
 {
     bool is_remote = workload->device->target->is_remote;
     struct llama_build build;
-    struct sha256 digest;
     string_list there = {0};
-    if (open_build(&build, path, !is_remote, error) && llama_build_hash(&build, &digest, error) &&
-        library_check_loads(workload, build.files.items[0], error) &&
-        (!is_remote || deliver_build(workload, &build, &there, error))) {
-        json_set_text(workload->description, "library_sha256", digest.hex);
-        order_build(workload, &build, is_remote ? &there : &build.files);
+    if (open_build(&build, path, !is_remote, error) && llama_build_hash(&build, digest, error) &&
+        check_loads(workload, build.files.items[0], error) && is_remote) {
+        /* Its files come to lie in one folder, so the extras add no folder of plug-ins. */
+        llama_build_add_extras(&build);
+        workload_deliver(workload, &build.files, &there, error);
     }
+    if (!error->kind)
+        order_build(workload, &build, is_remote ? &there : &build.files);
     strings_release(&there);
     llama_build_release(&build);
     return !error->kind;
 }
 
-static bool configure_library(struct workload *workload, const char *library, bool with_companions,
-                              struct error *error)
+bool library_deliver(struct workload *workload, const char *key, const char *library,
+                     const char *const *companions, struct sha256 *digest, struct error *error)
 {
     string_list files = {0}, paths = {0};
-    struct sha256 digest;
-    strings_add(&files, library);
-    if (with_companions)
-        add_companions(workload->runtime, &files);
-    if (workload->device->target->is_remote)
-        library_add_needs_beside(&files);
-    bool found = sha256_of_file(library, &digest, error) &&
-                 library_check_loads(workload, library, error) &&
-                 workload_deliver(workload, &files, &paths, error);
-    if (found) {
-        json_set_text(workload->description, "library_sha256", digest.hex);
-        order_library(workload, paths.items[0]);
-    }
+    list_with_neighbours(library, companions, workload->device, &files);
+    bool is_there = sha256_of_file(library, digest, error) &&
+                    check_loads(workload, library, error) &&
+                    workload_deliver_hashed(workload, &files, digest, &paths, error);
+    if (is_there)
+        order_library(workload, key, paths.items[0]);
     strings_release(&files);
     strings_release(&paths);
-    return found;
+    return is_there;
 }
 
 bool library_configure(struct workload *workload, bool with_companions, struct error *error)
 {
+    const struct runtime_package *package = workload->runtime->package;
     char *library = find_library(workload, error);
-    bool found = library && (workload->runtime->package->comes_as_build
-                                 ? configure_build(workload, library, error)
-                                 : configure_library(workload, library, with_companions, error));
+    struct sha256 digest;
+    bool found = library && (package->comes_as_build
+                                 ? configure_build(workload, library, &digest, error)
+                                 : library_deliver(workload, "library", library,
+                                                   with_companions ? package->companions : NULL,
+                                                   &digest, error));
+    if (found)
+        json_set_text(workload->description, "library_sha256", digest.hex);
     free(library);
     return found;
 }

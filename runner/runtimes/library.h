@@ -2,6 +2,7 @@
 #ifndef PERFGATE_RUNNER_RUNTIMES_LIBRARY_H
 #define PERFGATE_RUNNER_RUNTIMES_LIBRARY_H
 
+#include "base/sha256.h"
 #include "runner/launch/workload.h"
 
 /* The version that a side means among those added for a platform. The caller frees it, or NULL. */
@@ -13,11 +14,12 @@ bool library_of_host_suits(const json_t *side, const struct device *device);
 /* Append the library that the side means on the device, and what it loads beside it. */
 void library_list_files(const json_t *side, const struct device *device, string_list *files);
 
-/* Append what the files need from the first one's folder, such as libc++_shared.so. */
-void library_add_needs_beside(string_list *files);
-
-/* Fail, with the remedy, if the workload's device cannot load that library of the host's. */
-bool library_check_loads(const struct workload *workload, const char *library, struct error *error);
+/*
+ * Take a library of the host's to the device, with the files beside it that it needs or that match
+ * the patterns `companions` (or NULL), and give it to the probe as the setting `key`.
+ */
+bool library_deliver(struct workload *workload, const char *key, const char *library,
+                     const char *const *companions, struct sha256 *digest, struct error *error);
 
 /* Whether the path is the side's `library`, and a folder that may stand for it. */
 bool library_is_build_folder(const json_t *side, const json_t *path);

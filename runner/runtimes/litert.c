@@ -72,7 +72,6 @@ bool litert_configure_model(struct workload *workload, struct error *error)
     workload_set(workload, "delegate", delegate);
     workload_set(workload, "signature", json_text(side, "signature"));
     workload_set_number(workload, "threads", side_threads(side));
-    workload_set_number(workload, "seed", json_number(side, "seed"));
     workload->hides_stranded_nodes = !delegate_stays_on_cpu(delegate);
     return inputs_configure(workload, error);
 }

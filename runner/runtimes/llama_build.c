@@ -48,10 +48,6 @@ static const struct sign {
     {"llama-cli", STATIC_BUILD},
 };
 
-/* A process has one C library, whatever a build holds. */
-static const char *const c_library[] = {"libc.so*",       "libm.so*",  "libdl.so*",
-                                        "libpthread.so*", "librt.so*", "ld-*"};
-
 /* Intel's MKL chooses its kernels and its threading as it runs. */
 static const char *const opened_by_mkl[] = {"libmkl_*.so.*", "libiomp5.so"};
 
@@ -66,14 +62,6 @@ bool llama_build_is_sign(const char *name)
     for (size_t i = 0; i < COUNT_OF(signs); i++)
         is_sign |= matches(signs[i].pattern, name);
     return is_sign;
-}
-
-static bool has_named(const string_list *paths, const char *name)
-{
-    bool has = false;
-    for (size_t i = 0; i < paths->count; i++)
-        has |= strcmp(path_name(paths->items[i]), name) == 0;
-    return has;
 }
 
 static bool has_same(const string_list *paths, const char *path)
@@ -235,11 +223,9 @@ static void add_search_path(const struct search *search, const char *user, const
 
 static bool is_the_machines(const char *path)
 {
-    bool is_shared = span_starts_with(span_of(path), "/usr/lib") ||
-                     span_starts_with(span_of(path), "/lib/") ||
-                     span_starts_with(span_of(path), "/lib64/");
-    for (size_t i = 0; i < COUNT_OF(c_library); i++)
-        is_shared |= matches(c_library[i], path);
+    bool is_shared =
+        span_starts_with(span_of(path), "/usr/lib") || span_starts_with(span_of(path), "/lib/") ||
+        span_starts_with(span_of(path), "/lib64/") || elf_is_c_library(path_name(path));
     return is_shared && !matches("libggml*", path);
 }
 
@@ -269,7 +255,7 @@ static void add_needs(struct search *search, const char *user)
         elf_file_read(&elf, user, search->error) && elf.machine == search->build->machine;
     for (size_t i = 0; is_ours && i < elf.needs.count && !search->error->kind; i++) {
         const char *name = elf.needs.items[i];
-        if (has_named(&search->sought, name))
+        if (matches_have_name(&search->sought, name))
             continue;
         strings_add(&search->sought, name);
         char *path = find_need(search, user, &elf, name);
@@ -295,10 +281,10 @@ static void add_needs(struct search *search, const char *user)
 static bool is_linked(const struct search *search, const char *path)
 {
     struct elf_file elf;
-    bool is =
-        has_same(&search->build->files, path) || has_named(&search->build->files, path_name(path));
+    bool is = has_same(&search->build->files, path) ||
+              matches_have_name(&search->build->files, path_name(path));
     if (elf_file_read(&elf, path, search->error) && elf.soname)
-        is |= has_named(&search->build->files, elf.soname);
+        is |= matches_have_name(&search->build->files, elf.soname);
     elf_file_release(&elf);
     return is;
 }
@@ -313,7 +299,7 @@ static void add_plug_ins(struct search *search)
         const char *path = found.items[i], *name = path_name(path);
         if (is_linked(search, path) || has_same(&plug_ins, path))
             continue;
-        if (has_named(&plug_ins, name))
+        if (matches_have_name(&plug_ins, name))
             fail_input(search->error, "two folders of this build hold %s; remove the older one",
                        name);
         strings_add(&plug_ins, path);
@@ -358,30 +344,23 @@ void llama_build_release(struct llama_build *build)
     *build = (struct llama_build){0};
 }
 
-static int by_text(const void *left, const void *right)
-{
-    return strcmp(*(char *const *)left, *(char *const *)right);
-}
-
 bool llama_build_hash(const struct llama_build *build, struct sha256 *digest, struct error *error)
 {
     string_list lines = {0};
-    struct buffer all = {0};
     for (size_t i = 0; i < build->files.count; i++) {
         const char *path = build->files.items[i];
         if (sha256_of_file(path, digest, error))
             strings_take(&lines, xprintf("%s %s\n", digest->hex, i ? path_name(path) : ""));
     }
-    vector_sort(&lines, by_text);
-    for (size_t i = 0; i < lines.count; i++)
-        buffer_add_text(&all, lines.items[i]);
-    *digest = sha256_of(span_of(buffer_text(&all)));
-    buffer_release(&all);
+    strings_sort(&lines);
+    char *all = strings_join(&lines, "");
+    *digest = sha256_of(span_of(all));
+    free(all);
     strings_release(&lines);
     return !error->kind;
 }
 
-void llama_build_list_extras(const struct llama_build *build, string_list *files)
+void llama_build_add_extras(struct llama_build *build)
 {
     string_list found = {0};
     for (size_t i = 0; i < build->files.count; i++) {
@@ -392,8 +371,8 @@ void llama_build_list_extras(const struct llama_build *build, string_list *files
         free(real);
     }
     for (size_t i = 0; i < found.count; i++) {
-        if (!has_named(files, path_name(found.items[i])))
-            strings_add(files, found.items[i]);
+        if (!matches_have_name(&build->files, path_name(found.items[i])))
+            strings_add(&build->files, found.items[i]);
     }
     strings_release(&found);
 }

@@ -28,8 +28,8 @@ void llama_build_release(struct llama_build *build);
 /* Of all its files, wherever they lie. */
 bool llama_build_hash(const struct llama_build *build, struct sha256 *digest, struct error *error);
 
-/* Append what its libraries open by name as they run, which a copy of the build needs too. */
-void llama_build_list_extras(const struct llama_build *build, string_list *files);
+/* Add to its files what its libraries open by name as they run, which a copy needs too. */
+void llama_build_add_extras(struct llama_build *build);
 
 bool llama_build_check_for_host(const struct llama_build *build, struct error *error);
 

@@ -58,7 +58,6 @@ static bool configure(struct workload *workload, struct error *error)
     const json_t *side = workload->side;
     workload_set(workload, "model", workload->model_there);
     workload_set_number(workload, "threads", side_threads(side));
-    workload_set_number(workload, "seed", json_number(side, "seed"));
     workload_set(workload, "cache_type", cache_type(side));
     buffer_printf(&workload->identity, "cache_type=%s;", cache_type(side));
     if (json_has(side, "flash_attention") || quantises_cache(side))

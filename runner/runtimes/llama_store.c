@@ -119,20 +119,16 @@ static void copy_one(const struct runtime *runtime, const string_list *files, si
     free(copy);
 }
 
-static bool copy_build(const struct runtime *runtime, const struct llama_build *build,
-                       const char *folder, struct error *error)
+static bool copy_build(const struct runtime *runtime, struct llama_build *build, const char *folder,
+                       struct error *error)
 {
-    string_list files = {0};
-    for (size_t i = 0; i < build->files.count; i++)
-        strings_add(&files, build->files.items[i]);
-    llama_build_list_extras(build, &files);
+    llama_build_add_extras(build);
     folder_create(folder, error);
-    for (size_t i = 0; i < files.count && !error->kind; i++) {
-        copy_one(runtime, &files, i, folder, error);
+    for (size_t i = 0; i < build->files.count && !error->kind; i++) {
+        copy_one(runtime, &build->files, i, folder, error);
         if (interrupted())
             fail_system(error, "interrupted");
     }
-    strings_release(&files);
     return !error->kind;
 }
 

@@ -4,6 +4,14 @@
 
 #include <glob.h>
 
+bool matches_have_name(const string_list *paths, const char *name)
+{
+    bool has = false;
+    for (size_t i = 0; i < paths->count; i++)
+        has |= strcmp(path_name(paths->items[i]), name) == 0;
+    return has;
+}
+
 void matches_list(const char *folder, const char *pattern, string_list *paths)
 {
     struct buffer whole = {0};

@@ -1,6 +1,9 @@
 /* ONNX Runtime through its C API. A delegate is one of its execution providers. */
+#include "runner/runtimes/onnxruntime.h"
+
 #include "base/file.h"
 #include "base/flatbuffer.h"
+#include "base/units.h"
 #include "runner/config/sides.h"
 #include "runner/runtimes/android_store.h"
 #include "runner/runtimes/inputs.h"
@@ -81,25 +84,21 @@ static void set_option(struct workload *workload, const char *key, const char *n
     buffer_printf(&workload->identity, "%s %s=%s;", key, name, value);
 }
 
-static void set_options(struct workload *workload, const char *key, json_t *options)
+void onnxruntime_set_provider(struct workload *workload)
 {
     const char *name;
     json_t *value;
-    json_object_foreach (options, name, value)
-        set_option(workload, key, name, json_string_value(value));
+    workload_set(workload, "provider", provider_of(workload->side)->name);
+    json_object_foreach (json_object_get(workload->side, "provider_options"), name, value)
+        set_option(workload, "provider_option", name, json_string_value(value));
 }
 
-static void set_provider(struct workload *workload)
+static void set_providers_threads(struct workload *workload)
 {
-    const struct provider *provider = provider_of(workload->side);
-    json_t *options = json_object_get(workload->side, "provider_options");
-    workload_set(workload, "provider", provider->name);
-    set_options(workload, "provider_option", options);
-    if (provider->threads_option && !json_has(options, provider->threads_option)) {
-        char threads[sizeof "-2147483648"];
-        snprintf(threads, sizeof threads, "%d", side_threads(workload->side));
-        set_option(workload, "provider_option", provider->threads_option, threads);
-    }
+    const char *option = provider_of(workload->side)->threads_option;
+    if (option && !json_has(json_object_get(workload->side, "provider_options"), option))
+        set_option(workload, "provider_option", option,
+                   format_text("%d", side_threads(workload->side)).text);
 }
 
 /* XNNPACK has a pool of its own, with which the runtime's would compete for the same CPUs. */
@@ -127,18 +126,15 @@ static bool choose_format(struct workload *workload, struct error *error)
 
 static bool configure(struct workload *workload, struct error *error)
 {
-    const json_t *side = workload->side;
-    string_list weights = {0};
-    bool ready = library_configure(workload, *provider_of(side)->name, error) &&
-                 weights_deliver(workload, &weights, error) &&
-                 own_profile_init(&workload->profile, workload->device, ".profile.json", error);
-    strings_release(&weights);
-    if (!ready || !choose_format(workload, error))
+    if (!library_configure(workload, *provider_of(workload->side)->name, error) ||
+        !weights_deliver(workload, NULL, error) ||
+        !own_profile_init(&workload->profile, workload->device, ".profile.json", error) ||
+        !choose_format(workload, error))
         return false;
     workload_set(workload, "model", workload->model_there);
     set_threads(workload);
-    workload_set_number(workload, "seed", json_number(side, "seed"));
-    set_provider(workload);
+    onnxruntime_set_provider(workload);
+    set_providers_threads(workload);
     return session_options_configure(workload, error) && inputs_configure(workload, error);
 }
 

@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -12,23 +11,19 @@
 bool own_profile_init(struct own_profile *profile, const struct device *device, const char *suffix,
                       struct error *error)
 {
-    const char *temporary = getenv("TMPDIR");
-    char *base = path_absolute(temporary && *temporary ? temporary : "/tmp");
-    char *scratch = path_join(base, "perfgate-XXXXXX");
+    char *made = folder_create_temporary(error);
+    if (!made)
+        return false;
+    char *scratch = path_absolute(made);
     const char *folder_there =
         device->target->work_folder ? device->target->work_folder(device) : NULL;
-    if (mkdtemp(scratch))
-        *profile = (struct own_profile){
-            .suffix = suffix,
-            .there = path_join(folder_there ? folder_there : scratch, "profile"),
-            .scratch = xstrdup(scratch),
-            .device = device};
-    else
-        fail_system(error, "cannot make a folder in '%s': %s; set TMPDIR to another", base,
-                    strerror(errno));
-    free(scratch);
-    free(base);
-    return profile->there != NULL;
+    *profile =
+        (struct own_profile){.suffix = suffix,
+                             .there = path_join(folder_there ? folder_there : scratch, "profile"),
+                             .scratch = scratch,
+                             .device = device};
+    free(made);
+    return true;
 }
 
 char *own_profile_scratch_file(struct own_profile *profile, const struct device *device,

@@ -47,7 +47,8 @@ struct span platform_family(const char *platform)
     return (struct span){platform, start + strcspn(platform + start, "-")};
 }
 
-int platform_glibc_minor(const char *platform)
+/* N of its glibc 2.N: 0 with none, and INT_MAX where a board's is not stated. */
+static int glibc_minor_of(const char *platform)
 {
     char hosts[32] = "";
     confstr(_CS_GNU_LIBC_VERSION, hosts, sizeof hosts);
@@ -64,7 +65,7 @@ int platform_glibc_minor(const char *platform)
 char *platform_describe(const char *platform)
 {
     struct span processor = platform_processor(platform);
-    int minor = platform_glibc_minor(platform);
+    int minor = glibc_minor_of(platform);
     if (platform_is_phone(platform))
         return xprintf("Android on %s", platform);
     return minor > 0 && minor < INT_MAX
@@ -77,7 +78,7 @@ bool platform_has_wheels(const char *platform)
     if (!platform_is_board(platform))
         return !*platform || android_abi_of(platform);
     struct span processor = platform_processor(platform);
-    return platform_glibc_minor(platform) >= OLDEST_GLIBC &&
+    return glibc_minor_of(platform) >= OLDEST_GLIBC &&
            (span_is(processor, "aarch64") || span_is(processor, "x86_64"));
 }
 
@@ -96,7 +97,7 @@ void platform_add_arguments(const char *platform, bool is_uv, string_list *comma
     if (!platform_is_board(platform))
         return;
     struct span processor = platform_processor(platform);
-    int minor = platform_glibc_minor(platform);
+    int minor = glibc_minor_of(platform);
     minor = minor == INT_MAX ? USUAL_GLIBC : minor;
     /* pip does not take a glibc to stand for the older ones. */
     for (int each = minor; !is_uv && each >= OLDEST_GLIBC; each--)
@@ -105,12 +106,6 @@ void platform_add_arguments(const char *platform, bool is_uv, string_list *comma
     strings_take(command, is_uv ? xprintf("--python-platform=%.*s-manylinux_2_%d",
                                           SPAN_ARGS(processor), glibc_for_uv(minor))
                                 : xprintf("--platform=manylinux2014_%.*s", SPAN_ARGS(processor)));
-}
-
-static bool has_processor(const char *platform, struct span name)
-{
-    struct span own = platform_processor(platform);
-    return own.length == name.length && memcmp(own.data, name.data, name.length) == 0;
 }
 
 static bool takes_tag(const char *platform, struct span tag)
@@ -133,8 +128,8 @@ static bool takes_tag(const char *platform, struct span tag)
     }
     if (needed < 0)
         return span_is(tag, "any");
-    return needed <= platform_glibc_minor(platform) && span_take(&tag, "_") &&
-           has_processor(platform, tag);
+    return needed <= glibc_minor_of(platform) && span_take(&tag, "_") &&
+           span_equals(platform_processor(platform), tag);
 }
 
 bool platform_takes_tags(const char *platform, const char *tags)
@@ -172,9 +167,9 @@ bool platform_check_library(const char *platform, const char *path, const char *
                               ? xprintf("Android on %s", processor)
                               : xprintf("Linux on %s with glibc 2.%d", processor, elf.glibc_minor);
         /* A processor that we do not know may well be that of a board with no wheels. */
-        bool may_fit =
-            built ? has_processor(platform, span_of(processor)) : !platform_has_wheels(platform);
-        if (elf.is_for_android || !may_fit || elf.glibc_minor > platform_glibc_minor(platform))
+        bool may_fit = built ? span_is(platform_processor(platform), processor)
+                             : !platform_has_wheels(platform);
+        if (elf.is_for_android || !may_fit || elf.glibc_minor > glibc_minor_of(platform))
             refuse(subject, built_for, platform, error);
         free(built_for);
     }

@@ -21,9 +21,8 @@ static inline bool platform_is_phone(const char *platform)
     return *platform && !platform_is_board(platform);
 }
 
-/* Of the host or a board: as the kernel names it; and N of its glibc 2.N, or 0 with none. */
+/* Of the host or a board, as the kernel names it. */
 struct span platform_processor(const char *platform);
-int platform_glibc_minor(const char *platform); /* INT_MAX where a board's is not stated */
 
 /* Without its C library. Those of a family share a probe, and a folder in the store. */
 struct span platform_family(const char *platform);

@@ -1,5 +1,6 @@
 #include "runner/runtimes/provide.h"
 
+#include "base/environment.h"
 #include "runner/config/sides.h"
 #include "runner/runner.h"
 #include "runner/runtimes/android_store.h"
@@ -90,10 +91,9 @@ static bool provide_for(const struct plan *plan, const struct plan_case *planned
 
 const char *runtimes_ban_on_fetching(bool is_offline)
 {
-    const char *value = getenv(OFFLINE_VARIABLE);
     if (is_offline)
         return "--offline";
-    return value && *value && strcmp(value, "0") != 0 ? OFFLINE_VARIABLE : NULL;
+    return strcmp(env_or(OFFLINE_VARIABLE, "0"), "0") != 0 ? OFFLINE_VARIABLE : NULL;
 }
 
 bool runtimes_provide(const struct plan *plan, bool is_offline, struct error *error)

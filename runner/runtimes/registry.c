@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "runner/runtimes/elf_file.h"
 #include "runner/sources/model_folder.h"
 
@@ -62,13 +63,8 @@ void runtimes_list_delegates(string_list *names)
 {
     for (const struct runtime *const *runtime = runtimes; *runtime; runtime++) {
         for (struct span rest = words_of((*runtime)->delegates), name;
-             span_take_word(&rest, &name);) {
-            size_t at = 0;
-            while (at < names->count && !span_is(name, names->items[at]))
-                at++;
-            if (at == names->count)
-                strings_take(names, xstrndup(name.data, name.length));
-        }
+             span_take_word(&rest, &name);)
+            strings_add_once(names, format_text("%.*s", SPAN_ARGS(name)).text);
     }
 }
 
@@ -108,10 +104,12 @@ const struct runtime *runtime_for_library(const struct runtime *usual, const jso
         return strstr(path_name(library), "tensorflow") || strstr(path_name(library), "tflite")
                    ? &tflite_runtime
                    : usual;
-    bool is_classic = elf_file_exports(library, "TfLiteInterpreterCreate");
-    if (is_classic == elf_file_exports(library, "LiteRtCreateCompiledModel"))
-        return usual;
-    return is_classic ? &tflite_runtime : &litert_runtime;
+    struct elf_file elf;
+    elf_file_read(&elf, library, &(struct error){0});
+    bool is_classic = elf_file_names(&elf, "TfLiteInterpreterCreate"),
+         is_litert = elf_file_names(&elf, "LiteRtCreateCompiledModel");
+    elf_file_release(&elf);
+    return is_classic == is_litert ? usual : is_classic ? &tflite_runtime : &litert_runtime;
 }
 
 static const struct runtime *runtime_of_model(const json_t *model)

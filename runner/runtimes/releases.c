@@ -15,6 +15,8 @@
 #define ANSWER_TIMEOUT_NS (300 * NS_PER_S)
 #define INSTEAD "add the versions with 'perfgate runtimes add', and give --offline"
 
+#define WHEELS_ONLY " --only-binary=:all: --python-version=3.11"
+
 enum { MOST_RELEASES = 1000 };
 
 struct inquiry {
@@ -25,19 +27,17 @@ struct inquiry {
 };
 
 /* What follows the mark on its line of the installer's output; empty on failure. */
-static struct span ask(struct inquiry *inquiry, const char *const *words, const char *mark)
+static struct span ask(struct inquiry *inquiry, const char *arguments, const char *const *words,
+                       const char *mark)
 {
-    VECTOR(const char *) command = {0};
-    for (size_t i = 0; i < inquiry->installer.command.count; i++)
-        *vector_push(&command) = inquiry->installer.command.items[i];
+    string_list command = {0};
+    installer_add_command(&inquiry->installer, arguments, &command);
     for (; *words; words++)
-        *vector_push(&command) = *words;
-    const char *const wheels_only[] = {"--only-binary=:all:", "--python-version=3.11", NULL};
-    for (size_t i = 0; i < COUNT_OF(wheels_only); i++)
-        *vector_push(&command) = wheels_only[i];
+        strings_add(&command, *words);
+    *vector_push(&command) = NULL;
     struct buffer raw = {0};
     int status = 0;
-    child_run(command.items, ANSWER_TIMEOUT_NS, &raw, &status, inquiry->error);
+    child_run((const char *const *)command.items, ANSWER_TIMEOUT_NS, &raw, &status, inquiry->error);
     buffer_set_length(&inquiry->output, 0);
     text_add_printable(&inquiry->output, span_of(buffer_text(&raw)));
     struct span rest = span_of(buffer_text(&inquiry->output)), line = span_of("");
@@ -48,17 +48,15 @@ static struct span ask(struct inquiry *inquiry, const char *const *words, const 
                     inquiry->installer.is_uv ? "uv" : "pip", inquiry->project,
                     buffer_text(&inquiry->output));
     buffer_release(&raw);
-    free(command.items);
+    strings_release(&command);
     return span_trim(line);
 }
 
 static void ask_pip(struct inquiry *inquiry, string_list *numbers)
 {
     struct span rest =
-        ask(inquiry,
-            (const char *const[]){"index", "versions", "--no-input", "--disable-pip-version-check",
-                                  inquiry->project, NULL},
-            "Available versions:");
+        ask(inquiry, "index versions --no-input --disable-pip-version-check" WHEELS_ONLY,
+            (const char *const[]){inquiry->project, NULL}, "Available versions:");
     for (struct span number; span_take_field(&rest, ',', &number);)
         add_line(numbers, "%.*s", SPAN_ARGS(span_trim(number)));
 }
@@ -74,9 +72,8 @@ static void ask_uv(struct inquiry *inquiry, const char *oldest, const char *newe
          above = numbers->items[numbers->count - 1]) {
         char *below = xprintf("%s<%.*s", inquiry->project, (int)strcspn(above, "+"), above);
         struct span number =
-            ask(inquiry,
-                (const char *const[]){"pip", "install", "--dry-run", "--no-deps",
-                                      "--no-python-downloads", "--target", target, below,
+            ask(inquiry, "pip install --dry-run --no-deps --no-python-downloads" WHEELS_ONLY,
+                (const char *const[]){"--target", target, below,
                                       file_exists(python) ? "--python" : NULL, python, NULL},
                 "==");
         add_line(numbers, "%.*s", SPAN_ARGS(number));
@@ -92,9 +89,7 @@ static void ask_installer(const struct runtime *runtime, const char *oldest, con
                           string_list *known, struct error *error)
 {
     const char *build = or_empty(strchr(newest, '+'));
-    struct inquiry inquiry = {.project = xprintf("%s%s%s", runtime->package->name,
-                                                 *build ? "-" : "", build + (*build != 0)),
-                              .error = error};
+    struct inquiry inquiry = {.project = store_project(runtime->package, newest), .error = error};
     string_list numbers = {0};
     progress_status("listing the releases of %s", runtime->name);
     if (!installer_find(&inquiry.installer))
@@ -122,11 +117,6 @@ static char *name_of_end(const struct runtime *runtime, const char *platform, co
         return store_find(runtime, platform, version, error);
     version += *version == 'v';
     return store_check_version(runtime, version, error) ? xstrdup(version) : NULL;
-}
-
-static int by_version(const void *left, const void *right)
-{
-    return strverscmp(*(char *const *)left, *(char *const *)right);
 }
 
 /* Only of the same build as the ends, since another would bring changes of its own. */
@@ -165,7 +155,7 @@ bool releases_list(const struct runtime *runtime, const char *platform, const ch
 
     if (order != 0 && !is_offline && !runtime->package->comes_as_build)
         ask_installer(runtime, order < 0 ? from : to, order < 0 ? to : from, &known, error);
-    vector_sort(&known, by_version);
+    store_sort_versions(&known);
     if (order != 0 && !error->kind)
         add_between(&known, from, to, versions);
     strings_release(&known);

@@ -14,10 +14,7 @@ static bool check(const struct config *config, const json_t *side, struct error 
 
 static bool configure(struct workload *workload, struct error *error)
 {
-    string_list weights = {0};
-    weights_deliver(workload, &weights, error);
-    strings_release(&weights);
-    return !error->kind;
+    return weights_deliver(workload, NULL, error);
 }
 
 const struct runtime static_runtime = {

@@ -3,15 +3,17 @@
 #include "base/file.h"
 #include "base/new_file.h"
 #include "runner/home.h"
+#include "runner/runtimes/matches.h"
 #include "runner/runtimes/wheel.h"
 
 #include <ctype.h>
-#include <dirent.h>
 #include <errno.h>
 #include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+#define ONLY_BY_NAME "only-by-name"
 
 const char *const store_platforms[] = {"",    "arm64-v8a",     "armeabi-v7a",  "x86_64",
                                        "x86", "linux-aarch64", "linux-x86_64", NULL};
@@ -61,26 +63,44 @@ static int by_version(const void *left, const void *right)
     return strverscmp(*(char *const *)left, *(char *const *)right);
 }
 
+void store_sort_versions(string_list *versions)
+{
+    vector_sort(versions, by_version);
+}
+
 void store_list(const struct runtime *runtime, const char *platform, string_list *versions)
 {
-    char *path = store_folder(runtime, platform, "");
-    DIR *folder = folder_open(path);
-    free(path);
-    if (!folder)
-        return;
-    for (const struct dirent *entry; (entry = readdir(folder));) {
-        if (store_has(runtime, platform, entry->d_name))
-            *vector_push(versions) = xstrdup(entry->d_name);
+    char *folder = store_folder(runtime, platform, "");
+    string_list paths = {0};
+    matches_list(folder, "*", &paths);
+    for (size_t i = 0; i < paths.count; i++) {
+        if (store_has(runtime, platform, path_name(paths.items[i])))
+            strings_add(versions, path_name(paths.items[i]));
     }
-    closedir(folder);
-    vector_sort(versions, by_version);
+    store_sort_versions(versions);
+    strings_release(&paths);
+    free(folder);
+}
+
+char *store_project(const struct runtime_package *package, const char *version)
+{
+    const char *plus = package->has_builds ? strchr(version, '+') : NULL;
+    return plus ? xprintf("%s-%s", package->name, plus + 1) : xstrdup(package->name);
+}
+
+bool store_mark(const char *folder, bool only_by_name, struct error *error)
+{
+    char *mark = path_join(folder, ONLY_BY_NAME);
+    bool is_set = only_by_name ? file_write(mark, span_of(""), error) : file_remove(mark, error);
+    free(mark);
+    return is_set;
 }
 
 static bool is_only_by_name(const struct runtime *runtime, const char *platform,
                             const char *version)
 {
     char *folder = store_folder(runtime, platform, version),
-         *mark = path_join(folder, STORE_ONLY_BY_NAME);
+         *mark = path_join(folder, ONLY_BY_NAME);
     bool is_marked = file_exists(mark);
     free(mark);
     free(folder);
@@ -142,24 +162,19 @@ static bool are_in_order(const string_list *names)
 static void explain_missing_build(const struct runtime *runtime, const char *platform,
                                   const char *wanted, const string_list *names, struct error *error)
 {
-    struct buffer added = {0};
-    for (size_t i = 0; i < names->count; i++) {
-        buffer_separate(&added, ", ");
-        buffer_add_text(&added, names->items[i]);
-    }
-    if (!*wanted && added.length)
+    char *added = strings_join(names, ", ");
+    if (!*wanted && *added)
         fail_input(error,
                    "the names of the %s builds do not tell which is the newest; set "
                    "runtime_version to one of %s",
-                   runtime->name, added.data);
+                   runtime->name, added);
     fail_input(
         error,
         "%s%s%s has not been added%s%s; run 'perfgate runtimes add %s PATH%s%s' on a build "
         "folder, an install prefix or a release archive, or give the benchmark a library%s%s",
         runtime->name, *wanted ? " " : "", wanted, *platform ? " for " : "", platform,
-        runtime->name, *wanted ? " --as " : "", wanted, added.length ? ", or choose from " : "",
-        buffer_text(&added));
-    buffer_release(&added);
+        runtime->name, *wanted ? " --as " : "", wanted, *added ? ", or choose from " : "", added);
+    free(added);
 }
 
 static char *find_among_builds(const struct runtime *runtime, const char *platform,
@@ -225,7 +240,8 @@ bool store_check_version(const struct runtime *runtime, const char *version, str
 {
     const struct runtime_package *package = runtime->package;
     if (!wheel_is_version(version) || strverscmp(version, package->oldest) < 0)
-        return fail_input(error, "perfgate does not support %s '%s'; use a version from %s to %s",
+        return fail_input(error,
+                          "this perfgate does not support %s '%s'; use a version from %s to %s",
                           runtime->name, version, package->oldest, package->newest);
     return true;
 }

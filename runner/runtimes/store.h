@@ -10,16 +10,22 @@
 extern const char *const store_platforms[];
 
 /*
- * A file of this name marks a version that a run fetched because its config named it. It is never
- * taken as the newest, so that one config's choice does not change what another one runs.
+ * Mark the version in a folder as one that a run fetched because its config named it, or take that
+ * mark off. It is never taken as the newest, so one config's choice does not change what another
+ * runs.
  */
-#define STORE_ONLY_BY_NAME "only-by-name"
+bool store_mark(const char *folder, bool only_by_name, struct error *error);
 
 /* Of the versions for a board's family, only those count that its glibc can load. */
 bool store_has(const struct runtime *runtime, const char *platform, const char *version);
 
 /* Append the versions, oldest first. */
 void store_list(const struct runtime *runtime, const char *platform, string_list *versions);
+
+void store_sort_versions(string_list *versions);
+
+/* The name in the package index; a build is a package of another name. The caller frees it. */
+char *store_project(const struct runtime_package *package, const char *version);
 
 /* The folder of that name among the versions. The caller frees it. */
 char *store_folder(const struct runtime *runtime, const char *platform, const char *name);

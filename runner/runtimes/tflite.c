@@ -1,13 +1,9 @@
 /* TFLite's classic C API, from a library that the user brings or that the device has. */
-#include "base/file.h"
-#include "base/sha256.h"
 #include "runner/config/sides.h"
 #include "runner/probe/tflite_delegate.h"
 #include "runner/runtimes/library.h"
 #include "runner/runtimes/litert.h"
 #include "runner/sources/device_files.h"
-
-#include <stdlib.h>
 
 static bool check(const struct config *config, const json_t *side, struct error *error)
 {
@@ -21,45 +17,15 @@ static bool check(const struct config *config, const json_t *side, struct error 
                        "delegate_library: /usr/lib/libvx_delegate.so");
 }
 
-static void add_gpu_libraries(string_list *files)
-{
-    static const char *const names[] = {TFLITE_GPU_LIBRARIES};
-    char *folder = path_parent(files->items[0]);
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        char *path = path_join(folder, names[i]);
-        if (file_exists(path))
-            strings_add(files, path);
-        free(path);
-    }
-    free(folder);
-}
-
-static bool deliver(struct workload *workload, const char *key, bool with_gpu, struct error *error)
-{
-    string_list files = {0}, paths = {0};
-    strings_add(&files, json_text(workload->side, key));
-    if (with_gpu)
-        add_gpu_libraries(&files);
-    if (workload->device->target->is_remote)
-        library_add_needs_beside(&files);
-    if (workload_deliver(workload, &files, &paths, error)) {
-        workload_set(workload, key, paths.items[0]);
-        strings_take(&workload->library_folders, path_parent(paths.items[0]));
-    }
-    strings_release(&files);
-    strings_release(&paths);
-    return !error->kind;
-}
-
 /* Order the key's library loaded. Wherever it lies, its content joins the identity. */
 static bool place(struct workload *workload, const char *key, bool with_gpu, struct sha256 *digest,
                   struct error *error)
 {
+    static const char *const gpu_libraries[] = {TFLITE_GPU_LIBRARIES, NULL};
     const struct device *device = workload->device;
     const char *path = json_text(workload->side, key);
     if (!device->target->is_remote || !device_file_is_at(path))
-        return sha256_of_file(path, digest, error) && library_check_loads(workload, path, error) &&
-               deliver(workload, key, with_gpu, error);
+        return library_deliver(workload, key, path, with_gpu ? gpu_libraries : NULL, digest, error);
     if (!device->target->hash_file(device, path, digest, error))
         return error_add_place(error, "perfgate looked for %s on the %s itself", key,
                                device->target->noun);

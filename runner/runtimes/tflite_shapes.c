@@ -1,11 +1,7 @@
 #include "runner/runtimes/tflite_shapes.h"
 
 #include "base/file.h"
-#include "base/flatbuffer.h"
-
-enum { MODEL_SUBGRAPHS = 2 };
-enum { GRAPH_TENSORS, GRAPH_INPUTS };
-enum { TENSOR_NAME = 3, TENSOR_SHAPE_SIGNATURE = 7 };
+#include "formats/tflite.h"
 
 bool tflite_shapes_check(const char *model, const char *remedy, struct error *error)
 {
@@ -18,7 +14,7 @@ bool tflite_shapes_check(const char *model, const char *remedy, struct error *er
     for (size_t i = 0; i < inputs.count && flat_has_identifier(content, "TFL3"); i++) {
         struct flat_table tensor =
             flat_table_at(flat_vector(graph, GRAPH_TENSORS), (size_t)flat_int_at(inputs, i));
-        struct flat_vector sizes = flat_vector(tensor, TENSOR_SHAPE_SIGNATURE);
+        struct flat_vector sizes = flat_vector(tensor, TENSOR_SIGNATURE);
         for (size_t j = 1; j < sizes.count && !file.damaged; j++) {
             if (flat_int_at(sizes, j) < 0)
                 fail_input(error,

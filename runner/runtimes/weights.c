@@ -112,16 +112,19 @@ bool weights_deliver(struct workload *workload, string_list *paths, struct error
     if (json_array_size(listed) == 0)
         return true;
     json_t *model = json_object_get(workload->description, "model");
-    string_list files = {0};
+    string_list files = {0}, there = {0};
     for (size_t i = 0;
          i < json_array_size(listed) && add_size(model, json_text_at(listed, i), error); i++)
         strings_add(&files, json_text_at(listed, i));
     strings_add(&files, workload->model);
-    bool delivered = !error->kind && workload_deliver_model(workload, &files, paths, error);
+    bool delivered = !error->kind && workload_deliver_model(workload, &files, &there, error);
     if (delivered) {
         free(workload->model_there);
-        workload->model_there = paths->items[--paths->count];
+        workload->model_there = there.items[--there.count];
     }
+    for (size_t i = 0; paths && i < there.count; i++)
+        strings_add(paths, there.items[i]);
+    strings_release(&there);
     strings_release(&files);
     return delivered;
 }

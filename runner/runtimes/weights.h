@@ -15,8 +15,8 @@ bool weights_check_download(const struct workload *workload, weights_lister *lis
                             struct error *error);
 
 /*
- * Append their paths on the device, and add them to the model's size. On a phone the model moves
- * into their folder, where ONNX Runtime looks for them.
+ * Append their paths on the device, unless `paths` is NULL, and add them to the model's size. On a
+ * phone the model moves into their folder, where ONNX Runtime looks for them.
  */
 bool weights_deliver(struct workload *workload, string_list *paths, struct error *error);
 

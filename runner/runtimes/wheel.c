@@ -14,36 +14,27 @@
 
 #define LARGEST_MEMBER (1024 * MIB)
 
-struct wheel {
-    zip_t *archive; /* NULL for a folder */
-    char *folder;
-    string_list members;
-};
-
-static void list_folder(struct wheel *wheel)
+bool wheel_open_download(struct wheel *wheel, const char *path, struct error *error)
 {
-    FTS *tree = fts_open((char *const[]){wheel->folder, NULL},
+    if (!folder_exists(path))
+        return wheel_open(wheel, path, error);
+    *wheel = (struct wheel){.folder = path};
+    FTS *tree = fts_open((char *const[]){(char *)path, NULL},
                          FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL);
     for (const FTSENT *entry; tree && (entry = fts_read(tree));) {
         if (entry->fts_info == FTS_F)
-            strings_add(&wheel->members, path_within(wheel->folder, entry->fts_path));
+            strings_add(&wheel->members, path_within(path, entry->fts_path));
     }
     if (tree)
         fts_close(tree);
+    return true;
 }
 
-struct wheel *wheel_open_folder(const char *path)
-{
-    struct wheel *wheel = xcalloc(1, sizeof *wheel);
-    wheel->folder = xstrdup(path);
-    list_folder(wheel);
-    return wheel;
-}
-
-struct wheel *wheel_open(const char *path, struct error *error)
+bool wheel_open(struct wheel *wheel, const char *path, struct error *error)
 {
     int code = 0;
     zip_t *archive = zip_open(path, ZIP_RDONLY, &code);
+    *wheel = (struct wheel){.archive = archive};
     if (!archive) {
         zip_error_t cause;
         zip_error_init_with_code(&cause, code);
@@ -51,27 +42,21 @@ struct wheel *wheel_open(const char *path, struct error *error)
                    "cannot open it as a wheel or an AAR: %s; check the path, or download it again",
                    zip_error_strerror(&cause));
         zip_error_fini(&cause);
-        return NULL;
+        return false;
     }
-    struct wheel *wheel = xcalloc(1, sizeof *wheel);
-    wheel->archive = archive;
     for (zip_int64_t i = 0; i < zip_get_num_entries(archive, 0); i++) {
         const char *name = zip_get_name(archive, (zip_uint64_t)i, 0);
         if (name)
             strings_add(&wheel->members, name);
     }
-    return wheel;
+    return true;
 }
 
 void wheel_close(struct wheel *wheel)
 {
-    if (!wheel)
-        return;
     if (wheel->archive)
         zip_discard(wheel->archive);
     strings_release(&wheel->members);
-    free(wheel->folder);
-    free(wheel);
 }
 
 bool wheel_is_version(const char *text)
@@ -136,23 +121,6 @@ char *wheel_platforms(struct wheel *wheel)
     if (platforms.length == 0)
         buffer_add_text(&platforms, "any");
     return buffer_detach(&platforms);
-}
-
-void wheel_list(struct wheel *wheel, const char *prefix, string_list *paths)
-{
-    for (size_t i = 0; i < wheel->members.count; i++) {
-        if (span_starts_with(span_of(wheel->members.items[i]), prefix))
-            strings_add(paths, wheel->members.items[i]);
-    }
-}
-
-bool wheel_has(struct wheel *wheel, const char *name)
-{
-    for (size_t i = 0; i < wheel->members.count; i++) {
-        if (strcmp(wheel->members.items[i], name) == 0)
-            return true;
-    }
-    return false;
 }
 
 /* False with no error if the member is missing, damaged, or longer than it says. */

@@ -5,12 +5,16 @@
 #include "base/error.h"
 #include "base/strings.h"
 
-struct wheel;
+struct wheel {
+    struct zip *archive; /* NULL for a folder */
+    const char *folder;  /* borrowed */
+    string_list members;
+};
 
-/* NULL on failure. No message here names the wheel's path. */
-struct wheel *wheel_open(const char *path, struct error *error);
-/* One that an installer has unpacked there. */
-struct wheel *wheel_open_folder(const char *path);
+/* Close it even on failure. No message here names the wheel's path. */
+bool wheel_open(struct wheel *wheel, const char *path, struct error *error);
+/* The same, or the folder in which an installer has unpacked one. */
+bool wheel_open_download(struct wheel *wheel, const char *path, struct error *error);
 void wheel_close(struct wheel *wheel);
 
 /*
@@ -24,11 +28,6 @@ char *wheel_platforms(struct wheel *wheel);
 
 /* Whether the text can be a version, and so safely a folder's name. */
 bool wheel_is_version(const char *text);
-
-/* Append the paths that start with `prefix`. */
-void wheel_list(struct wheel *wheel, const char *prefix, string_list *paths);
-
-bool wheel_has(struct wheel *wheel, const char *name);
 
 /* Write a member of at most 1 GiB into the folder, or to the path. */
 bool wheel_extract(struct wheel *wheel, const char *name, const char *folder, struct error *error);

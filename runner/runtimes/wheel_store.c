@@ -41,18 +41,15 @@ static bool suggests(const char *path, const struct runtime *runtime)
 const struct runtime *store_runtime_in(const char *path)
 {
     const struct runtime *found = NULL, *suggested = runtimes[0];
-    string_list members = {0};
-    struct wheel *wheel = wheel_open(path, &(struct error){0});
-    if (wheel)
-        wheel_list(wheel, "", &members);
+    struct wheel wheel;
+    wheel_open(&wheel, path, &(struct error){0});
     for (const struct runtime *const *runtime = runtimes; *runtime && !found; runtime++) {
-        if ((*runtime)->package && main_library_among(*runtime, &members))
+        if ((*runtime)->package && main_library_among(*runtime, &wheel.members))
             found = *runtime;
         if ((*runtime)->package && suggests(path, *runtime))
             suggested = *runtime;
     }
-    wheel_close(wheel);
-    strings_release(&members);
+    wheel_close(&wheel);
     return found ? found : suggested;
 }
 
@@ -193,9 +190,8 @@ static bool unpack(const struct turn *turn, struct wheel *wheel, const char *fol
     const struct runtime *runtime = turn->runtime;
     const struct runtime_package *package = runtime->package;
     const struct android_package *holder = holder_for(runtime, turn->platform);
-    string_list members = {0};
-    wheel_list(wheel, "", &members);
-    const char *main = holder ? holder->in_wheel : main_library_among(runtime, &members);
+    const string_list *members = &wheel->members;
+    const char *main = holder ? holder->in_wheel : main_library_among(runtime, members);
     char *library = path_join(folder, package->library);
     if (check_fit(turn->platform, wheel, NULL, error) && !main)
         fail_input(error, "the wheel holds no %s; give the %s wheel for Linux", package->in_wheel,
@@ -203,11 +199,10 @@ static bool unpack(const struct turn *turn, struct wheel *wheel, const char *fol
     if (!error->kind && folder_create(folder, error) &&
         wheel_extract_as(wheel, main, library, error))
         check_fit(turn->platform, wheel, library, error);
-    for (size_t i = 0; !holder && !error->kind && i < members.count; i++) {
-        if (store_is_companion(runtime, path_name(members.items[i])))
-            wheel_extract(wheel, members.items[i], folder, error);
+    for (size_t i = 0; !holder && !error->kind && i < members->count; i++) {
+        if (store_is_companion(runtime, path_name(members->items[i])))
+            wheel_extract(wheel, members->items[i], folder, error);
     }
-    strings_release(&members);
     free(library);
     return !error->kind;
 }
@@ -215,13 +210,12 @@ static bool unpack(const struct turn *turn, struct wheel *wheel, const char *fol
 static bool put_in_store(const struct turn *turn, struct wheel *wheel, const char *version,
                          struct error *error)
 {
-    char *copy = path_join(turn->folder, "copy"), *mark = path_join(copy, STORE_ONLY_BY_NAME),
+    char *copy = path_join(turn->folder, "copy"),
          *place = store_folder(turn->runtime, turn->platform, version);
     bool is_filed = unpack(turn, wheel, copy, error) &&
-                    (!turn->only_by_name || file_write(mark, span_of(""), error)) &&
+                    store_mark(copy, turn->only_by_name, error) &&
                     store_put_in_place(copy, place, error);
     free(place);
-    free(mark);
     free(copy);
     return is_filed;
 }
@@ -247,10 +241,9 @@ static char *version_of(const struct turn *turn, struct wheel *wheel, struct err
 /* A version that is there may be in use by a run, so only the user's own file replaces it. */
 static char *add(const struct turn *turn, struct wheel *wheel, bool replaces, struct error *error)
 {
-    char *version = wheel ? version_of(turn, wheel, error) : NULL;
+    char *version = version_of(turn, wheel, error);
     if (!error->kind && (replaces || !store_has(turn->runtime, turn->platform, version)))
         put_in_store(turn, wheel, version, error);
-    wheel_close(wheel);
     if (!error->kind)
         return version;
     free(version);
@@ -273,12 +266,12 @@ static const char *const *platform_for(const struct runtime *runtime, struct whe
     while (*platform &&
            !(store_can_fetch(runtime, *platform, "") && platform_takes_tags(*platform, tags) &&
              (!holder_for(runtime, *platform) ||
-              wheel_has(wheel, holder_for(runtime, *platform)->in_wheel))))
+              strings_contain(&wheel->members, holder_for(runtime, *platform)->in_wheel))))
         platform++;
     /* A wheel for the host's processor is meant for the host, whatever glibc it asks for. */
     bool is_hosts =
         !*platform || (platform_is_board(*platform) &&
-                       span_is(platform_processor(*platform), platform_processor("").data));
+                       span_equals(platform_processor(*platform), platform_processor("")));
     free(tags);
     return is_hosts ? store_platforms : platform;
 }
@@ -286,26 +279,17 @@ static const char *const *platform_for(const struct runtime *runtime, struct whe
 char *store_add_wheel(const struct runtime *runtime, const char *path, const char *const **platform,
                       struct error *error)
 {
-    struct wheel *wheel = wheel_open(path, error);
-    *platform = wheel ? platform_for(runtime, wheel) : store_platforms;
+    struct wheel wheel;
+    *platform = wheel_open(&wheel, path, error) ? platform_for(runtime, &wheel) : store_platforms;
     struct turn turn = {.runtime = runtime, .platform = **platform};
-    char *version = NULL;
-    if (wheel && turn_begin(&turn, error))
-        version = add(&turn, wheel, true, error);
-    else
-        wheel_close(wheel);
+    char *version =
+        !error->kind && turn_begin(&turn, error) ? add(&turn, &wheel, true, error) : NULL;
+    wheel_close(&wheel);
     turn_end(&turn);
     warn_if_untested(runtime, version);
     if (!version)
         error_add_place(error, "%s", path);
     return version;
-}
-
-/* A build is a package of another name. The caller frees it. */
-static char *project_of(const struct runtime_package *package, const char *version)
-{
-    const char *plus = package->has_builds ? strchr(version, '+') : NULL;
-    return plus ? xprintf("%s-%s", package->name, plus + 1) : xstrdup(package->name);
 }
 
 /* For that version, or with "" for the newest of those tested that the platform can have. */
@@ -318,7 +302,7 @@ static struct wheel_request request_for(const struct turn *turn, const char *ver
     struct wheel_request request = {
         .runtime = turn->runtime->name,
         .platform = turn->platform,
-        .project = holder ? xstrdup(holder->wheel) : project_of(package, version),
+        .project = holder ? xstrdup(holder->wheel) : store_project(package, version),
         .python = "3.11",
         .folder = turn->folder,
     };
@@ -361,8 +345,9 @@ static char *download_and_add(const struct turn *turn, const char *wanted, struc
     char *path = download(&request, store_is_untested(runtime, wanted), error), *version = NULL;
     if (path) {
         progress_status("unpacking %s", runtime->name);
-        version = add(turn, folder_exists(path) ? wheel_open_folder(path) : wheel_open(path, error),
-                      false, error);
+        struct wheel wheel;
+        version = wheel_open_download(&wheel, path, error) ? add(turn, &wheel, false, error) : NULL;
+        wheel_close(&wheel);
     }
     if (version) {
         progress_note("added %s %s%s%.*s", runtime->name, version, *turn->platform ? " for " : "",
@@ -376,16 +361,6 @@ static char *download_and_add(const struct turn *turn, const char *wanted, struc
     free(request.requirement);
     free(path);
     return version;
-}
-
-static bool take_mark_off(const struct turn *turn, const char *version, struct error *error)
-{
-    char *folder = store_folder(turn->runtime, turn->platform, version),
-         *mark = path_join(folder, STORE_ONLY_BY_NAME);
-    bool is_off = !file_exists(mark) || unlink(mark) == 0 || fail_to_keep(folder, errno, error);
-    free(mark);
-    free(folder);
-    return is_off;
 }
 
 static char *find_newest(const struct turn *turn)
@@ -417,10 +392,12 @@ char *store_fetch(const struct runtime *runtime, const char *platform, const cha
         added = added ? added : download_and_add(&turn, version, error);
     }
     free(before);
-    if (added && !only_by_name && !take_mark_off(&turn, added, error)) {
+    char *folder = added && !only_by_name ? store_folder(runtime, platform, added) : NULL;
+    if (folder && !store_mark(folder, false, error)) {
         free(added);
         added = NULL;
     }
+    free(folder);
     turn_end(&turn);
     if (!added && interrupted()) {
         *error = (struct error){0};
@@ -436,7 +413,7 @@ bool store_may_fetch(const char *ban, const struct runtime *runtime, const char 
         interrupt_catch_signals();
         return true;
     }
-    char *project = project_of(runtime->package, version);
+    char *project = store_project(runtime->package, version);
     fail_input(error,
                "%s%s%s has not been added%s%s, and %s forbids fetching it; run 'perfgate runtimes "
                "add %s%s%s%s%s' while online, or 'perfgate runtimes add %s%s",

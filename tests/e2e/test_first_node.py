@@ -132,6 +132,13 @@ def test_a_tflite_file_has_its_node_named(measure, corpus, request, tmp_path, ru
     assert (found.get("node"), found.get("type")) == ("6", "CONV_2D"), run
 
 
+@pytest.mark.usefixtures("model")
+def test_tensors_that_share_a_name_do_not_crash_litert(measure, models):
+    against = {"model": models / "costlier_17.tflite"}
+    run = measure({"model": models / "fallback.tflite", "against": against, **QUICK})
+    assert "crashed" not in first_node(run.case).get("unknown_because", ""), run
+
+
 @pytest.mark.parametrize(("build", "weight"), [(OLD_BUILD, "ffn_up"), (NEW_BUILD, "attn_v")])
 def test_llama_cpp_names_the_matrix(measure, libllama, tmp_path, build, weight):  # noqa: F811
     new = write_llama(tmp_path / "new.gguf", kind="Q8_0", kinds={weight: "F32"})

@@ -8,8 +8,6 @@
 
 enum { ELEMENTS = 4000 };
 
-static setting_list settings;
-
 static void receive(const char *inputs)
 {
     struct workload workload = {.side = unit_json(unit_printf("{'inputs': %s}", inputs)),
@@ -17,11 +15,11 @@ static void receive(const char *inputs)
                                 .device = &(struct device){.target = &local_target}};
     struct error error = {0};
     ck_assert_msg(inputs_configure(&workload, &error), "%s", error.message);
-    settings_release(&settings);
+    settings_clear();
     for (char *rest = workload.orders.data, *line; (line = strsep(&rest, "\n")) && *line;) {
         struct message order;
         ck_assert(protocol_parse(line, &order));
-        settings_add(&settings, &order);
+        settings_add(&order);
     }
     workload_release(&workload);
 }
@@ -97,7 +95,7 @@ TEST(an_npy_file_gives_shape_type_and_data)
     ck_assert(file_write("my input.npy", npy_file(1, HEADER("|u1", "False", "(2, 3)"), "abcdef"),
                          &error));
     receive("{'the image': {'file': 'my input.npy'}}");
-    const struct setting *request = input_request(&settings, "the image", 0);
+    const struct setting *request = input_request("the image", 0);
     struct shape shape;
     ck_assert(input_requested_shape(request, &shape));
     ck_assert(shape.rank == 2 && shape.sizes[0] == 2 && shape.sizes[1] == 3);
@@ -112,7 +110,7 @@ TEST(a_raw_file_must_fill_the_tensor_exactly)
 {
     unit_write("raw", "abcd");
     receive("{'0': {'file': 'raw'}}");
-    const struct setting *request = input_request(&settings, "x", 0);
+    const struct setting *request = input_request("x", 0);
     char data[9] = "";
     struct error error = {0};
     ck_assert(fill(request, "float32", 0, data, 4, &error));
@@ -127,11 +125,11 @@ TEST(inputs_go_by_name_or_position)
     static const char *const names[] = {"ids", "mask", "state"};
     receive("{'1': {'shape': [5]}, 'state': {}}");
     struct error error = {0};
-    ck_assert_ptr_null(input_request(&settings, "ids", 0));
-    ck_assert(input_requested_shape(input_request(&settings, "mask", 1), &(struct shape){0}));
-    ck_assert(!input_requested_shape(input_request(&settings, "state", 2), &(struct shape){0}));
-    ck_assert(inputs_check_names(&settings, names, 3, &error));
-    ck_assert(!inputs_check_names(&settings, names, 2, &error));
+    ck_assert_ptr_null(input_request("ids", 0));
+    ck_assert(input_requested_shape(input_request("mask", 1), &(struct shape){0}));
+    ck_assert(!input_requested_shape(input_request("state", 2), &(struct shape){0}));
+    ck_assert(inputs_check_names(names, 3, &error));
+    ck_assert(!inputs_check_names(names, 2, &error));
     assert_contains(error.message, "no input 'state'; its inputs are: ids, mask");
 }
 
@@ -157,7 +155,7 @@ TEST_EACH(generated_values_span_their_range_and_stay_in_it, ranges)
     receive(unit_printf("{'x': %s}", ranges[row].request));
     const struct element_type *type = element_type_named(ranges[row].type);
     char *data = unit_keep(xmalloc(ELEMENTS * type->size));
-    ck_assert(fill(input_request(&settings, "x", 0), type->name, 1, data, ELEMENTS * type->size,
+    ck_assert(fill(input_request("x", 0), type->name, 1, data, ELEMENTS * type->size,
                    &(struct error){0}));
     double low = INFINITY, high = -INFINITY, slack = (ranges[row].high - ranges[row].low) / 100;
     for (size_t i = 0; i < ELEMENTS; i++) {
@@ -179,8 +177,7 @@ TEST_EACH(refuses_a_range_that_the_type_cannot_hold, unfit_ranges)
     receive(unit_printf("{'x': {'range': %s}}", unfit_ranges[row][1]));
     char data[8];
     struct error error = {0};
-    ck_assert(!fill(input_request(&settings, "x", 0), unfit_ranges[row][0], 0, data, sizeof data,
-                    &error));
+    ck_assert(!fill(input_request("x", 0), unfit_ranges[row][0], 0, data, sizeof data, &error));
     assert_contains(error.message, unfit_ranges[row][0]);
 }
 
@@ -236,7 +233,7 @@ static const struct {
 TEST_EACH(a_quantised_input_gets_the_real_values_of_its_float_twin, twins)
 {
     receive(unit_printf("{'x': %s}", twins[row].request));
-    const struct setting *request = input_request(&settings, "x", 0);
+    const struct setting *request = input_request("x", 0);
     const struct quantisation by = twins[row].quantisation;
     float real[100];
     int8_t stored[COUNT_OF(real)];
@@ -252,7 +249,7 @@ TEST_EACH(a_quantised_input_gets_the_real_values_of_its_float_twin, twins)
 TEST(a_range_far_beyond_a_quantised_inputs_real_values_is_of_stored_ones)
 {
     receive("{'x': {'range': [0, 255]}}");
-    const struct setting *request = input_request(&settings, "x", 0);
+    const struct setting *request = input_request("x", 0);
     uint8_t plain[100], quantised[sizeof plain];
     struct error error = {0};
     ck_assert(fill(request, "uint8", 7, plain, sizeof plain, &error));

@@ -132,6 +132,7 @@ ssize_t getline(char **, size_t *, FILE *);
 int fputc(int, FILE *);
 int fputs(const char *, FILE *);
 int fprintf(FILE *, const char *, ...) FORMATS(2, 3);
+int vfprintf(FILE *, const char *, va_list) FORMATS(2, 0);
 int dprintf(int, const char *, ...) FORMATS(2, 3);
 int snprintf(char *, size_t, const char *, ...) FORMATS(3, 4);
 int vsnprintf(char *, size_t, const char *, va_list) FORMATS(3, 0);

@@ -83,8 +83,21 @@ static void replace_aliases(const struct walk *walk, struct flat_table signature
     }
 }
 
-static void replace_outputs(const struct walk *walk)
+/* False if an earlier call took that name. */
+static bool take_name(struct map *taken, const char *name)
 {
+    uint64_t key = hash_bytes(span_of(name));
+    bool is_free = map_get(taken, key) == MAP_MISSING;
+    map_put(taken, key, 0);
+    return is_free;
+}
+
+/* With no aliases, LiteRT goes by the tensors' own names, and aborts if one repeats or is absent.
+ */
+static void replace_outputs(const struct walk *walk, bool has_aliases)
+{
+    struct map names = {0};
+    take_name(&names, "");
     struct opened_model *opened = walk->opened;
     struct flat_vector own = flat_vector(walk->graph, GRAPH_OUTPUTS);
     for (size_t i = 0; i < own.count; i++) {
@@ -94,13 +107,17 @@ static void replace_outputs(const struct walk *walk)
         /* Converters rename outputs at will. */
         struct inner_tensor *tensor = &opened->tensors.items[index];
         tensor->is_output = true;
+        take_name(&names, tensor->name);
         free(tensor->name);
         tensor->name = xprintf("output %zu", i);
     }
     for (size_t i = 0; i < opened->tensors.count; i++) {
-        if (opened->tensors.items[i].is_output || i % opened->parts == opened->part)
+        const struct inner_tensor *tensor = &opened->tensors.items[i];
+        if (tensor->is_output ||
+            (i % opened->parts == opened->part && (has_aliases || take_name(&names, tensor->name))))
             *vector_push(&opened->outputs) = i;
     }
+    map_release(&names);
     while (opened->content.length % sizeof(uint32_t))
         buffer_add_char(&opened->content, '\0');
     point_to_end(&opened->content, flat_field_position(walk->graph, GRAPH_OUTPUTS));
@@ -140,7 +157,7 @@ bool inner_open_tflite(struct span model, const char *signature, struct opened_m
                     opened->tensors.count <= MOST_INNER_TENSORS;
     if (can_open) {
         buffer_add(&opened->content, model.data, model.length);
-        replace_outputs(&walk);
+        replace_outputs(&walk, has_aliases);
     }
     if (can_open && has_aliases)
         replace_aliases(&walk, chosen);

@@ -244,8 +244,8 @@ def test_each_repository_is_tried_and_the_gpu_joins_its_version(perfgate, server
     [
         ("litert==2.1.6 --maven {}", 3, "could not fetch com.google.ai.edge.litert:litert:2.1.6"),
         ("litert==2.2.0 --maven {}", 3, "cannot open it as a wheel or an AAR"),
-        ("litert==1.4.0 --maven {}", 2, "cannot drive litert '1.4.0'"),
-        ("litert==../2 --maven {}", 2, "cannot drive litert '../2'"),
+        ("litert==1.4.0 --maven {}", 2, "does not support litert '1.4.0'"),
+        ("litert==../2 --maven {}", 2, "does not support litert '../2'"),
         ("litert --maven a/folder", 2, "starts with https://"),
         ("litert --abi arm64", 2, "--abi is one of"),
         ("litert --abi armeabi-v7a", 2, "set PERFGATE_MAVEN"),

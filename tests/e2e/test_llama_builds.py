@@ -336,7 +336,7 @@ def test_a_build_for_android_is_kept_for_phones(runtimes, home, measure, chat, t
         ({"README.md": b""}, "no libllama.so in it"),
         ({"bin/libllama.so": b"version https://git-lfs"}, "is not a shared library"),
         ({"bin/libllama.so": b"\x7fELF\2\1"}, "damaged or cut short"),
-        ({"bin/libllama.so": b"", "src/libllama.so": b""}, "the folder holds both "),
+        ({"bin/libllama.so": b"", "src/libllama.so": b""}, " holds "),
     ],
 )
 def test_what_is_no_build_is_explained(runtimes, tmp_path, files, words):

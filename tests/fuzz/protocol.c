@@ -19,33 +19,32 @@ static void check_round_trip(const struct message *message)
 }
 
 /* An input's file would be opened, so only inputs that are generated get filled. */
-static void fill_input(const setting_list *settings, const char *type)
+static void fill_input(const char *type)
 {
-    const struct setting *request = input_request(settings, "x", 0);
+    const struct setting *request = input_request("x", 0);
     char tensor[64];
     input_requested_shape(request, &(struct shape){0});
     if (!request || !*request->values[2])
-        input_fill_tensor(request, input_seed(settings, 0),
+        input_fill_tensor(request, input_seed(0),
                           (struct tensor_values){type, {0, 0}, tensor, sizeof tensor},
                           &(struct error){0});
 }
 
 static void take_as_orders(struct span rest)
 {
-    setting_list settings = {0};
     for (struct span line; span_take_line(&rest, &line);) {
         char *text = xstrndup(line.data, line.length);
         struct message order;
         if (protocol_parse(text, &order)) {
             check_round_trip(&order);
             if (order.count >= 3 && strcmp(order.words[0], "set") == 0)
-                settings_add(&settings, &order);
+                settings_add(&order);
         }
         free(text);
     }
-    inputs_check_names(&settings, (const char *[]){"x"}, 1, &(struct error){0});
-    fill_input(&settings, settings_text(&settings, "type"));
-    settings_release(&settings);
+    inputs_check_names((const char *[]){"x"}, 1, &(struct error){0});
+    fill_input(setting_text("type"));
+    settings_clear();
 }
 
 static void take_as_replies(struct span replies)

@@ -5,10 +5,17 @@
 
 static void show(const struct accepted_run *accepted, const struct arguments *arguments)
 {
+    static const char *const outcomes[] = {
+        [ACCEPT_SKIPPED] = "skipped",
+        [ACCEPT_ALREADY_HELD] = "this run is already in the baseline",
+        [ACCEPT_ADDED_RUN] = "run added to the baseline",
+        [ACCEPT_STARTED_ANEW] = "this run is the new baseline",
+        [ACCEPT_DISTURBED] = "accepted, but its timings left out",
+        [ACCEPT_DISAGREES] = "its timings left out, since they disagree with the baseline's"};
     struct buffer text = {0};
     for (size_t i = 0; i < accepted->cases.count; i++) {
         const struct accepted_case *row = &accepted->cases.items[i];
-        buffer_printf(&text, "%s: %s; %zu run%s stored\n", row->id, acceptance_names[row->outcome],
+        buffer_printf(&text, "%s: %s; %zu run%s stored\n", row->id, outcomes[row->outcome],
                       row->runs, plural(row->runs));
         if (row->because)
             buffer_printf(&text, "  %s\n", row->because);

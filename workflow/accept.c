@@ -9,13 +9,13 @@
 
 #include <stdlib.h>
 
-const char *const acceptance_names[] = {[ACCEPT_SKIPPED] = "skipped",
-                                        [ACCEPT_ALREADY_HELD] = "already held",
-                                        [ACCEPT_ADDED_RUN] = "run added",
-                                        [ACCEPT_STARTED_ANEW] = "started anew",
-                                        [ACCEPT_DISTURBED] = "timings left out",
-                                        [ACCEPT_DISAGREES] = "run left out",
-                                        NULL};
+static const char *const acceptance_names[] = {[ACCEPT_SKIPPED] = "skipped",
+                                               [ACCEPT_ALREADY_HELD] = "already held",
+                                               [ACCEPT_ADDED_RUN] = "run added",
+                                               [ACCEPT_STARTED_ANEW] = "started anew",
+                                               [ACCEPT_DISTURBED] = "timings left out",
+                                               [ACCEPT_DISAGREES] = "run left out",
+                                               NULL};
 
 static const struct field case_fields[] = {
     {FIELD(accepted_case, id)},

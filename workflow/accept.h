@@ -25,7 +25,6 @@ struct accepted_run {
     char *blind_config; /* the run's config, if it will not find that file by itself; or NULL */
 };
 
-extern const char *const acceptance_names[];
 extern const struct record_type accepted_run_record;
 
 /* Fill {0}, and release it even on failure. Fails, and writes nothing, if no case can be stored. */

@@ -32,7 +32,7 @@ static enum answer record(struct bisect_job *job, size_t old, size_t new, enum a
     const char *why = job->unusable.message;
     /* The search also asks about a later version, and the earlier one may then be the culprit. */
     size_t earlier = MIN(old, new), later = MAX(old, new);
-    if (answer == ANSWER_SAME) {
+    if (answer == ANSWER_SAME && !same_text(versions[later].same_as, versions[earlier].name)) {
         set_text(&versions[later].same_as, versions[earlier].name);
         progress_note("no need to compare %s with %s: nothing that the benchmark uses differs",
                       versions_title(job, later).text, versions_title(job, earlier).text);

@@ -211,7 +211,7 @@ def test_accepting_twice_changes_nothing_and_replace_starts_anew(perfgate, confi
     accept()
     assert accept()["runs"] == 2
     stored = (config.parent / "baseline.json").read_text()
-    assert "already held" in perfgate("accept", config.parent / "out/result.json").stdout
+    assert "already in the baseline" in perfgate("accept", config.parent / "out/result.json").stdout
     assert (config.parent / "baseline.json").read_text() == stored
     assert accept("--replace")["runs"] == 1
 

@@ -14,6 +14,7 @@ import re
 import shlex
 import subprocess
 import sys
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,7 +26,7 @@ BLOCK = re.compile(r"^(?:<!-- ([^\n]*) -->\n)?```(\w*)\n(.*?)^```$", re.MULTILIN
 NUMBER = re.compile(r"\b[0-9a-f]{12,}\b|[-+]?\d+(?:[.,]\d+)*")
 UNIT = re.compile(r"\b(?:ns|us|ms|s|min|B|[KMG]iB)\b")
 # How these are worded depends on the numbers that they hold.
-OPEN_WORDING = re.compile(r"very\s+likely[^,]*|which\s+explains.*?slowdown(?: per \w+)?", re.DOTALL)
+OPEN_WORDING = re.compile(r"very\s+likely[^,]*|that\s+explains.*?slowdown(?: per \w+)?", re.DOTALL)
 
 
 @dataclass
@@ -84,9 +85,13 @@ class Reader:
         self.env = environment({**outside_ci(), **own})
         self.env["PATH"] = f"{programs}:{self.env['PATH']}"
 
-    def use(self, rig):
+    @contextmanager
+    def using(self, rig):
         """Find adb or ssh in this rig, and no other."""
-        self.env["PATH"] = f"{rig.folder / 'bin'}:{self.env['PATH']}"
+        with closing(rig):
+            rig.open()
+            self.env["PATH"] = f"{rig.folder / 'bin'}:{self.env['PATH']}"
+            yield rig
 
     def shell(self, script, status=0):
         """A status other than 0 must be perfgate's."""

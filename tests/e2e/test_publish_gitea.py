@@ -7,7 +7,7 @@ import os
 import socket
 import subprocess
 import urllib.request
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 import pytest
 from forges import make_case, publish, write_result
@@ -83,11 +83,10 @@ class Gitea:
         return {status["context"]: status["status"] for status in statuses}[name]
 
 
-@pytest.fixture(scope="module")
-def gitea(tmp_path_factory):
+@contextmanager
+def serving_gitea(folder):
     if not (PART / "gitea").exists():
         pytest.skip("Gitea is missing; install micromamba and run ci/setup --tests")
-    folder = tmp_path_factory.mktemp("gitea")
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     settings = folder / "app.ini"
@@ -106,6 +105,12 @@ def gitea(tmp_path_factory):
             yield server
         finally:
             process.kill()
+
+
+@pytest.fixture(scope="module")
+def gitea(tmp_path_factory):
+    with serving_gitea(tmp_path_factory.mktemp("gitea")) as server:
+        yield server
 
 
 def is_listening(port):

@@ -99,8 +99,7 @@ static void parse(struct token_log *log, struct error *error)
 
 static bool read_tests(struct input *input, recording_list *tests, struct error *error)
 {
-    static const struct token_tool tool = {"executorch", MARK, parse};
-    return token_runs_read(&tool, input, tests, error);
+    return token_runs_read("executorch", MARK, parse, input, tests, error);
 }
 
 const struct profile_format executorch_stats_format = {

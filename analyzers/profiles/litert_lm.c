@@ -131,8 +131,7 @@ static void parse(struct token_log *log, struct error *error)
 
 static bool read_tests(struct input *input, recording_list *tests, struct error *error)
 {
-    static const struct token_tool tool = {"litert-lm", "Decode speed:", parse};
-    return token_runs_read(&tool, input, tests, error);
+    return token_runs_read("litert-lm", "Decode speed:", parse, input, tests, error);
 }
 
 const struct profile_format litert_lm_format = {

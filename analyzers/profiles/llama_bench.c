@@ -162,8 +162,7 @@ static void parse(struct token_log *log, struct error *error)
 
 static bool read_tests(struct input *input, recording_list *tests, struct error *error)
 {
-    static const struct token_tool tool = {"llama.cpp", "\"avg_ts\"", parse};
-    return token_runs_read(&tool, input, tests, error);
+    return token_runs_read("llama.cpp", "\"avg_ts\"", parse, input, tests, error);
 }
 
 const struct profile_format llama_bench_format = {

@@ -63,9 +63,11 @@ static bool has_rows(struct span start)
     struct pattern *row = pattern_builtin(row_wording);
     bool found = false;
     double last = -1;
-    for (size_t offset = 0; !found && pattern_find_next(row, start, &offset);
-         last = group_number(row, 4))
-        found = group_number(row, 4) == 0 || group_number(row, 4) == last + 1;
+    for (size_t offset = 0; !found && pattern_find_next(row, start, &offset);) {
+        double position = group_number(row, 4);
+        found = position == 0 || position == last + 1;
+        last = position;
+    }
     pattern_free(row);
     return found;
 }

@@ -254,8 +254,8 @@ static void release_log(struct token_log *log)
     json_decref(log->seen);
 }
 
-bool token_runs_read(const struct token_tool *tool, struct input *input, recording_list *tests,
-                     struct error *error)
+bool token_runs_read(const char *runtime, const char *mark, token_parser *parse,
+                     struct input *input, recording_list *tests, struct error *error)
 {
     struct span whole = input_peek(input, LARGEST_LOG + 1);
     if (whole.length > LARGEST_LOG)
@@ -263,10 +263,10 @@ bool token_runs_read(const struct token_tool *tool, struct input *input, recordi
                           "the log is larger than the limit of %s; keep only the benchmark's lines",
                           format_size(LARGEST_LOG).text);
     struct buffer text = {0};
-    char *trouble = take_messages(whole, tool->mark, &text);
+    char *trouble = take_messages(whole, mark, &text);
     buffer_set_length(&text, profile_make_plain(text.data, text.length).length);
     struct token_log log = {.text = buffer_span(&text), .seen = json_object()};
-    tool->parse(&log, error);
+    parse(&log, error);
     profile_check_run_count(log.runs.count, error);
     for (size_t i = 0; i < log.runs.count; i++) {
         if (json_object_size(log.runs.items[i].settings) > MOST_SETTINGS)
@@ -277,7 +277,7 @@ bool token_runs_read(const struct token_tool *tool, struct input *input, recordi
     if (!error->kind)
         gather(&log, tests);
     for (size_t i = first; i < tests->count; i++) {
-        set_text(&tests->items[i].stated.workload.runtime, tool->runtime);
+        set_text(&tests->items[i].stated.workload.runtime, runtime);
         if (trouble)
             set_format(&tests->items[i].failure,
                        "a run in this log failed, so fix that and run the benchmark again: %s",

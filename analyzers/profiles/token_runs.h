@@ -35,14 +35,10 @@ void token_run_set_model(struct token_run *run, struct span path);
 /* Put the line of that byte of its text before the error. Returns false. */
 bool token_log_blame(const struct token_log *log, const char *at, struct error *error);
 
-struct token_tool {
-    const char *runtime;
-    const char *mark; /* in a line that gives a time */
-    void (*parse)(struct token_log *log, struct error *error);
-};
+typedef void token_parser(struct token_log *log, struct error *error);
 
-/* Append a recording for each test, with `test` set. */
-bool token_runs_read(const struct token_tool *tool, struct input *input, recording_list *tests,
-                     struct error *error);
+/* Append a recording for each test, with `test` set. `mark` is in each line that gives a time. */
+bool token_runs_read(const char *runtime, const char *mark, token_parser *parse,
+                     struct input *input, recording_list *tests, struct error *error);
 
 #endif

@@ -2,7 +2,6 @@
 #include "analyzers/timeline/summarise_parts.h"
 
 #include "analyzers/timeline/threads.h"
-#include "base/file.h"
 #include "formats/perfetto.h"
 
 #include <math.h>

@@ -123,7 +123,8 @@ struct run {
     pid_t pid;
     int status;
     int64_t start_ns, next_look_ns;
-    int64_t end_ns; /* of the command itself; 0 while it runs */
+    int64_t end_ns;    /* of the command itself; 0 while it runs */
+    bool was_outlived; /* by a helper */
     /* This process's count of its own waiting when it last went to sleep, and its alarm. */
     int64_t own_wait_ns, alarm_ns;
 };
@@ -161,6 +162,7 @@ static bool collect_ended(struct command *command, struct run *run)
     while ((ended = collect_one(command, &status, &usage)) > 0) {
         /* The kernel keeps this for each process, so no spike of one is missed between looks. */
         command->peak_bytes = MAX(command->peak_bytes, (int64_t)usage.ru_maxrss * (int64_t)KIB);
+        run->was_outlived |= run->end_ns != 0;
         if (ended == run->pid) {
             run->status = status;
             run->end_ns = clock_now_ns();
@@ -223,6 +225,11 @@ static void measure_delay(struct command *command, const struct run *run, int64_
     command->delay = family_times_delay(
         &command->family, now_ns - run->start_ns,
         (struct own_waiting){wait_ns - wait_at_start_ns, was_woken ? last_ns : 0}, command->quota);
+    /* The two ran side by side, so either may have waited while the other only slept. */
+    if (run->was_outlived) {
+        command->delay.doubt_ns += command->delay.delay_ns;
+        command->delay.delay_ns = 0;
+    }
 }
 
 static bool infer(void *state, struct error *error)

@@ -24,8 +24,10 @@ static int add_chunk(const char *chunk, size_t length, void *text)
     return 0;
 }
 
-void packing_add_json(struct buffer *out, const json_t *value)
+void packing_set(json_t *object, const char *key, const json_t *value)
 {
+    if (!value)
+        return;
     struct buffer text = {0};
     json_dump_callback(value, add_chunk, &text,
                        JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(6));
@@ -33,17 +35,9 @@ void packing_add_json(struct buffer *out, const json_t *value)
     char *packed = xmalloc(length);
     if (compress((Bytef *)packed, &length, (const Bytef *)buffer_text(&text), text.length) != Z_OK)
         out_of_memory();
-    packing_add_base64(out, (struct span){packed, length});
-    free(packed);
-    buffer_release(&text);
-}
-
-void packing_set(json_t *object, const char *key, const json_t *value)
-{
-    if (!value)
-        return;
-    struct buffer text = {0};
-    packing_add_json(&text, value);
+    buffer_set_length(&text, 0);
+    packing_add_base64(&text, (struct span){packed, length});
     json_object_set_new(object, key, json_stringn_nocheck(text.data, text.length));
+    free(packed);
     buffer_release(&text);
 }

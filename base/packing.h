@@ -6,10 +6,8 @@
 
 void packing_add_base64(struct buffer *out, struct span bytes);
 
-/* Compact JSON, compressed with zlib, in base64. Equal values give equal text. */
-void packing_add_json(struct buffer *out, const json_t *value);
-
-/* Set a member to that text, unless `value` is NULL. */
+/* Unless `value` is NULL, set a member to it as compact JSON, compressed with zlib, in base64.
+ * Equal values give equal text. */
 void packing_set(json_t *object, const char *key, const json_t *value);
 
 #endif

@@ -119,18 +119,24 @@ static bool trace_side(void *context, struct error *error)
     return tracing_run(traced->run, traced->side, error);
 }
 
-/* Noted for the judge, who can still fail the case on its timings, but will not pass it. */
-static bool trace(struct case_run *run, enum side side, struct error *error)
+/* A failure is noted for the judge, who can still fail the case on its timings, but not pass it. */
+static bool attempt_to_explain(struct case_run *run, enum side side, round_of_launches *round,
+                               void *context, struct error *error)
 {
     struct error failure = {0};
-    json_t *description = run->workloads[side].description;
-    if (!run->planned->is_traced)
-        json_set_text(description, "untraced_because", "the benchmark sets trace: false");
-    else if (!attempt(run, HEAT_IS_EXPECTED, trace_side, &(struct traced_side){run, side},
-                      &failure))
-        json_set_format(description, "untraced_because", TRACED_LAUNCH_FAILED "%s",
-                        failure.message);
+    if (!attempt(run, HEAT_IS_EXPECTED, round, context, &failure))
+        json_set_format(run->workloads[side].description, "untraced_because",
+                        TRACED_LAUNCH_FAILED "%s", failure.message);
     return !run->device->problem || fail_system(error, "%s", run->device->problem);
+}
+
+static bool trace(struct case_run *run, enum side side, struct error *error)
+{
+    if (run->planned->is_traced)
+        return attempt_to_explain(run, side, trace_side, &(struct traced_side){run, side}, error);
+    json_set_text(run->workloads[side].description, "untraced_because",
+                  "the benchmark sets trace: false");
+    return true;
 }
 
 static bool profile_sides(void *context, struct error *error)
@@ -140,17 +146,6 @@ static bool profile_sides(void *context, struct error *error)
         profiled =
             !profiling_is_wanted(context, phase) || profiling_in_turns(context, phase, error);
     return profiled;
-}
-
-/* A failure is noted as that of a traced launch is. */
-static bool explain_change(struct case_run *run, struct error *error)
-{
-    struct error failure = {0};
-    if ((profiling_is_wanted(run, PHASE_TOKEN) || profiling_is_wanted(run, PHASE_PROMPT)) &&
-        !attempt(run, HEAT_IS_EXPECTED, profile_sides, run, &failure))
-        json_set_format(run->workloads[SIDE_NEW].description, "untraced_because",
-                        TRACED_LAUNCH_FAILED "%s", failure.message);
-    return !run->device->problem || fail_system(error, "%s", run->device->problem);
 }
 
 static bool measure(struct case_run *run, struct error *error)
@@ -165,7 +160,9 @@ static bool measure(struct case_run *run, struct error *error)
     measured = sampling_run(run, error) && outputs_compare(run, error);
     for (enum side side = 0; side < run->planned->side_count; side++)
         measured = measured && trace(run, side, error);
-    measured = measured && explain_change(run, error);
+    if (measured &&
+        (profiling_is_wanted(run, PHASE_TOKEN) || profiling_is_wanted(run, PHASE_PROMPT)))
+        measured = attempt_to_explain(run, SIDE_NEW, profile_sides, run, error);
     for (enum side side = 0; side < run->planned->side_count; side++)
         measured = measured && sustained_run(run, side, error);
     return measured;

@@ -170,7 +170,7 @@ bool remote_deliver_probe(struct remote *remote, char *path, struct error *error
     string_list paths = {0};
     strings_take(&delivery.paths, path);
     bool delivered = path && deliver(remote, &delivery, &paths, error);
-    if (delivered)
+    if (paths.count > 0)
         set_text(&remote->probe, paths.items[0]);
     strings_release(&delivery.paths);
     strings_release(&paths);

@@ -5,13 +5,6 @@
 
 enum { MOST_SPOILT_IN_A_ROW = 4, MOST_READINGS = 400 };
 
-bool attempt_read_conditions(struct device *device, bool waits, struct conditions *conditions,
-                             struct error *error)
-{
-    return !device->target->conditions ||
-           device->target->conditions(device, waits, conditions, error);
-}
-
 bool attempt_saw_dark_screen(const struct conditions *conditions)
 {
     return conditions->screen && !same_text(conditions->screen, SCREEN_LIT);

@@ -15,10 +15,6 @@ enum heat_rule { HEAT_SPOILS, HEAT_IS_EXPECTED };
 bool attempt(struct case_run *run, enum heat_rule rule, round_of_launches *round, void *context,
              struct error *error);
 
-/* Fill empty conditions; a device with no sensors leaves them so. With `waits`, once it is cool. */
-bool attempt_read_conditions(struct device *device, bool waits, struct conditions *conditions,
-                             struct error *error);
-
 bool attempt_saw_dark_screen(const struct conditions *conditions);
 
 #endif

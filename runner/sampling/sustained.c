@@ -35,7 +35,8 @@ static bool add_point(const struct sustained *sustained, struct launch *launch, 
     point->latency_ns = stats_mean(times.items, times.count);
     free(times.items);
     double at_ns = (double)(clock_now_ns() - start_ns);
-    bool read = attempt_read_conditions(device, false, &point->conditions, error);
+    bool read = !device->target->conditions ||
+                device->target->conditions(device, false, &point->conditions, error);
     point->conditions.at_ns = at_ns;
     return read && (!attempt_saw_dark_screen(&point->conditions) ||
                     fail_system(error,
@@ -64,7 +65,8 @@ static bool run_long(void *context, struct error *error)
     records_release(&sustained_point_record, points);
     /* The early latency is that of a cool device. */
     struct conditions cool = {0};
-    attempt_read_conditions(run->device, true, &cool, error);
+    if (run->device->target->conditions)
+        run->device->target->conditions(run->device, true, &cool, error);
     record_release(&conditions_record, &cool);
     struct launch launch = {0};
     bool ran = !error->kind &&

@@ -78,7 +78,7 @@ static bool fail_to_start(const struct workload *workload, struct child *probe, 
            child_read_both(probe, said, said))
         continue;
     child_stop(probe, 0);
-    struct span words = {said->data, MIN(said->length, LONGEST_LAST_WORDS)};
+    struct span words = {buffer_text(said), MIN(said->length, LONGEST_LAST_WORDS)};
     struct formatted how = {""};
     if (span_take(&words, "ended ") && span_take_integer(&words, &status))
         how = format_text(" (exit status %lld)", (long long)status);

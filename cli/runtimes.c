@@ -150,15 +150,16 @@ static void add_for_devices(const struct arguments *arguments, json_t *rows, str
     free(version);
 }
 
-/* The version may be a word of its own, as `list` prints it. */
-static bool remove_one(const char *requirement, const char *word, struct error *error)
+/* The version may be a word of its own, as `list` prints it. Lists those that are left. */
+static void remove_one(const char *requirement, const char *word, json_t *rows, struct error *error)
 {
     const char *version;
     const struct runtime *runtime = read_requirement(requirement, &version);
     if (!runtime || !*version == !word)
-        return fail_input(error, "'runtimes remove' needs a runtime and one version; give "
-                                 "NAME==VERSION, from 'perfgate runtimes list'");
-    return store_remove(runtime, word ? word : version, error);
+        fail_input(error, "'runtimes remove' needs a runtime and one version; give "
+                          "NAME==VERSION, from 'perfgate runtimes list'");
+    else if (store_remove(runtime, word ? word : version, error))
+        list(rows);
 }
 
 static void show(json_t *document, const struct arguments *arguments)
@@ -196,8 +197,8 @@ static enum exit_status manage(const struct arguments *arguments, struct error *
         fail_input(error, "'runtimes list' takes no argument such as '%s'; leave it out", words[1]);
     else if (strcmp(words[0], "remove") != 0)
         fail_input(error, "'runtimes' has no action '%s'; give list, add or remove", words[0]);
-    else if (remove_one(count > 1 ? words[1] : "", last, error))
-        list(rows);
+    else
+        remove_one(count > 1 ? words[1] : "", last, rows, error);
 
     if (!error->kind)
         show(document, arguments);

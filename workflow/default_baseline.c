@@ -8,9 +8,9 @@
 #define DEFAULT_CONFIG "perfgate.yaml"
 
 /* From the baseline's folder, so that it holds in every checkout. The caller frees it. */
-static char *listed_name(const char *path, const char *config)
+static char *listed_name(const char *baseline, const char *config)
 {
-    char *relative = path_between(path, config), *name = NULL;
+    char *relative = path_between(baseline, config), *name = NULL;
     set_path(&name, relative);
     free(relative);
     return name;

@@ -2,10 +2,8 @@
 #ifndef PERFGATE_WORKFLOW_GIVEN_MODEL_H
 #define PERFGATE_WORKFLOW_GIVEN_MODEL_H
 
+#include "runner/config/options.h"
 #include "runner/runtimes/runtime.h"
-
-/* What stands for a dynamic dimension until the user has chosen it. */
-#define OPEN_SIZE "SIZE"
 
 struct given_model {
     char *path;    /* as it was typed, but with no slash at the end */

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { TOKENS_IN_A_TEXT = 128, SOUNDS_IN_A_PHRASE = 64, USUAL_SAMPLE_RATE = 22050 };
+enum { COLOURS = 3, TOKENS_IN_A_TEXT = 128, SOUNDS_IN_A_PHRASE = 64, USUAL_SAMPLE_RATE = 22050 };
 
 const char *input_dimension_name(const json_t *input, size_t axis)
 {
@@ -37,6 +37,12 @@ static bool is_length(const json_t *input)
     return is_named_so && takes_integers(input) && rank_of(input) <= 1;
 }
 
+static bool counts_colours(const json_t *input, const char *dimension)
+{
+    return rank_of(input) == 4 &&
+           (strcmp(dimension, "num_channels") == 0 || strcmp(dimension, "channels") == 0);
+}
+
 /* Gives the only name of a dimension other than the batch, or NULL if there are more or none. */
 static const char *add_dims(json_t *suggestions, const json_t *inputs, bool *counts_tokens)
 {
@@ -46,7 +52,9 @@ static const char *add_dims(json_t *suggestions, const json_t *inputs, bool *cou
         for (size_t axis = 1; axis < rank_of(input); axis++) {
             const char *name = input_dimension_name(input, axis);
             if (*name)
-                json_object_set_new(json_member_object(suggestions, "dims"), name, json_null());
+                json_object_set_new(json_member_object(suggestions, "dims"), name,
+                                    counts_colours(input, name) ? json_integer(COLOURS)
+                                                                : json_null());
             *counts_tokens |= *name && takes_integers(input);
         }
     }

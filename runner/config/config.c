@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "base/secrets.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "runner/config/metrics.h"
 #include "runner/config/overrides.h"
 #include "runner/config/scalar.h"
@@ -238,6 +239,9 @@ static bool fill_named(struct config *config, const struct option *option, const
         return false;
     for (size_t i = 0; i < node->children.count; i += 2) {
         struct node *const *pair = &node->children.items[i];
+        /* So that an error names the entry, as in dims.height. */
+        struct formatted path = format_text("%s.%s", option->key, pair[0]->text);
+        each.key = option->type == OPTION_INTEGER ? path.text : option->key;
         if (json_object_set_new_nocheck(object, pair[0]->text,
                                         convert_option(config, &each, pair[1], may_sweep, error)))
             return false;

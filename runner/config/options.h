@@ -7,6 +7,9 @@
 
 #include <stdbool.h>
 
+/* What a starter config has for a dynamic dimension until the user has chosen its size. */
+#define OPEN_SIZE "SIZE"
+
 struct runtime;
 
 /* The whole file, one entry of `benchmarks`, and `sampling`. */

@@ -101,8 +101,14 @@ static json_t *convert_number(const struct option *option, const char *text, str
     if (is_number && (rest.length == 0 || has_unit) && value >= option->least &&
         value <= option->most && (!whole || value == floor(value)))
         return whole ? json_integer((json_int_t)value) : json_real(value);
-    fail_input(error, "'%s' is not valid; write a %snumber from %.16g to %.16g", text,
-               whole ? "whole " : "", option->least, option->most);
+    if (whole && strcmp(text, OPEN_SIZE) == 0)
+        fail_input(
+            error, OPEN_SIZE
+            " is a placeholder from 'perfgate init'; replace it with the size that this dimension "
+            "has in real use, such as 224 for an image's height or 128 for a count of tokens");
+    else
+        fail_input(error, "'%s' is not valid; write a %snumber from %.16g to %.16g", text,
+                   whole ? "whole " : "", option->least, option->most);
     return NULL;
 }
 

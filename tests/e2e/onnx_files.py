@@ -21,9 +21,8 @@ def field(number, *parts):
 
 
 def value(name, shape):
-    sizes = [
-        field(1, field(1, size) if size else field(2, f"d{i}")) for i, size in enumerate(shape)
-    ]
+    named = [size or f"d{i}" for i, size in enumerate(shape)]
+    sizes = [field(1, field(2 if isinstance(size, str) else 1, size)) for size in named]
     return field(1, name) + field(2, field(1, field(1, FLOAT), field(2, *sizes)))
 
 

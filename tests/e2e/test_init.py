@@ -68,7 +68,7 @@ def test_a_dynamic_dimension_other_than_the_batch_must_be_chosen(perfgate, tmp_p
     config = tmp_path / "perfgate.yaml"
     assert yaml.safe_load(config.read_text())["benchmarks"][0]["dims"] == {"d1": "SIZE"}
     done = perfgate("run", config, "--dry-run")
-    assert done.returncode == 2 and "'SIZE' is not valid" in done.stderr
+    assert done.returncode == 2 and "dims.d1: SIZE is a placeholder" in done.stderr
     config.write_text(config.read_text().replace("SIZE", "16"))
     assert perfgate("run", config, "--dry-run").returncode == 0
 
@@ -77,3 +77,10 @@ def test_outside_git_it_names_no_other_side_and_no_baseline(perfgate, model, tmp
     perfgate("init", model("lookup"), cwd=tmp_path)
     config = yaml.safe_load((tmp_path / "perfgate.yaml").read_text())
     assert "baseline" not in config and "against" not in config["benchmarks"][0]
+
+
+def test_an_images_channels_are_guessed_and_its_sides_are_not(perfgate, tmp_path):
+    matmul(tmp_path / "net.onnx", shape=("batch", "num_channels", "height", 8))
+    perfgate("init", "net.onnx", cwd=tmp_path)
+    (benchmark,) = yaml.safe_load((tmp_path / "perfgate.yaml").read_text())["benchmarks"]
+    assert benchmark["dims"] == {"num_channels": 3, "height": "SIZE"}

@@ -47,6 +47,14 @@ static void note_change(struct case_result *judged, const struct reference *refe
     buffer_release(&signs);
 }
 
+/* As the command that repeats the case spells it, quoted for a shell. */
+static struct span config_of(const struct case_result *judged)
+{
+    struct span command = span_of(or_empty(judged->entry.repeat));
+    const char *flags = span_take(&command, "perfgate run ") ? strstr(command.data, " --") : NULL;
+    return flags ? (struct span){command.data, (size_t)(flags - command.data)} : span_of("CONFIG");
+}
+
 void device_change_note(struct case_result *judged, const struct reference *reference)
 {
     const struct git_sides *git = &judged->entry.git;
@@ -65,9 +73,9 @@ void device_change_note(struct case_result *judged, const struct reference *refe
             !check_comparison(&judged->checks.items[i])->regressed)
             continue;
         add_line(&judged->notes,
-                 "to find the commit that caused this, run: perfgate bisect CONFIG --good %.12s "
+                 "to find the commit that caused this, run: perfgate bisect %.*s --good %.12s "
                  "--bad HEAD",
-                 or_empty(git->old));
+                 SPAN_ARGS(config_of(judged)), or_empty(git->old));
         break;
     }
     note_change(judged, reference);

@@ -152,7 +152,7 @@ def test_heat_shows_as_early_and_late_latency_and_in_a_plot(tmp_path):
         for n in range(31)
     ]
     judge(tmp_path, (entry, record, {**samples, "sustained": {"new": minutes}}))
-    assert "196 ms early, 400 ms late (+104%)" in words(tmp_path)
+    assert "196 ms at the start and 400 ms at the end (+104%)" in words(tmp_path)
     assert "from 30 to 60 C" in words(tmp_path)
     assert json.loads((tmp_path / "result.json").read_text())["cases"][0]["sustained"] == minutes
 

@@ -56,7 +56,7 @@ def test_the_first_night_has_a_merge_gates_limit_and_a_slower_device_fails_nothi
     found = run.check("latency")["evidence"]
     assert run.status == 1 and found["pairs"] and found["limit"] == 0.03, run
     assert "device has changed" not in notes(run) and f"--good {first[:12]} --bad HEAD" in repr(run)
-    assert f"perfgate bisect {run.case['repeat'].split()[2]} --good" in notes(run)
+    assert f"perfgate bisect {run.case['repeat'].split()[2]} --good" in run.case["notes"][1]
     assert run_perfgate("analyze", run.folder, cwd=clone.top).returncode == 1
     assert "--replace" in accept(clone, run).stderr and stored(clone)["commit"] == first
     assert "--replace" in accept(clone, run, disturbance=0.5).stdout

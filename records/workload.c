@@ -3,8 +3,13 @@
 #include <stdlib.h>
 
 static const struct field model_fields[] = {
-    {FIELD(model_file, name)},   {FIELD(model_file, sha256)},     {FIELD(model_file, format)},
-    {FIELD(model_file, commit)}, {FIELD(model_file, size_bytes)}, {0},
+    {FIELD(model_file, name)},
+    {FIELD(model_file, sha256)},
+    {FIELD(model_file, format)},
+    {FIELD(model_file, path)},
+    {FIELD(model_file, commit)},
+    {FIELD(model_file, size_bytes)},
+    {0},
 };
 static const struct record_type model_record = {RECORD(model_file, model_fields)};
 

@@ -11,7 +11,8 @@
 struct model_file {
     struct as_stored stored;
     char *name, *sha256, *format;
-    char *commit; /* old side only: of the checkout that it lies in, such as a CI job's base/ */
+    char *path;                 /* enough of it to tell two files of one name apart */
+    char *commit;               /* of its checkout, if that commit holds the file as it is */
     struct optional size_bytes; /* with any weights that lie apart */
 };
 

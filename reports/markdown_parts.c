@@ -62,7 +62,8 @@ void markdown_add_case_row(const struct markdown *page, const struct case_result
     const char *reason = improved ? wording_first_reason(headline) : "";
     if (judged->verdict != VERDICT_ERROR)
         buffer_printf(&message, "%s: ", wording_check(headline));
-    buffer_printf(&message, "%s%s%s", wording_case_message(judged), *reason ? ": " : "", reason);
+    buffer_printf(&message, "%s%s%s", wording_case_message(judged), *reason ? ". Why: " : "",
+                  reason);
     wording_add_other_failures(&others, judged);
     markdown_printf(page->out, page->longest_line, "| %s | %s | ", wording_outcome(judged),
                     judged->entry.title);

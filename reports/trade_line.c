@@ -8,6 +8,13 @@ const struct outputs_finding *trade_outputs(const struct case_result *judged)
     return check ? check->evidence.outputs : NULL;
 }
 
+struct optional trade_similarity(const struct case_result *judged)
+{
+    const struct outputs_finding *found = trade_outputs(judged);
+    bool misleads = found && found->kl_divergence.is_set && side_is_language_model(&judged->side);
+    return found && !misleads ? found->cosine : (struct optional){0};
+}
+
 /* Rounded as its check rounds it, but with no sign. */
 static struct formatted size_of(double change)
 {
@@ -57,8 +64,9 @@ static void add_size(struct buffer *out, const struct case_result *judged)
 }
 
 /* False if they are known to be the same, or nothing is known. */
-static bool add_answers(struct buffer *out, const struct check *check)
+static bool add_answers(struct buffer *out, const struct case_result *judged)
 {
+    const struct check *check = case_check(judged, "outputs");
     const struct outputs_finding *found = check ? check->evidence.outputs : NULL;
     bool fails = check && (check->status == STATUS_FAIL || check->waiver);
     buffer_separate(out, ", ");
@@ -74,11 +82,13 @@ static bool add_answers(struct buffer *out, const struct check *check)
         buffer_add_text(out, "outputs that vary at random");
     else if (are_same)
         buffer_add_text(out, "same outputs");
-    else
+    else if (trade_similarity(judged).is_set)
         buffer_printf(out, "output similarity (cosine) %s",
                       format_cosine(found->cosine.value).text);
     if (found->kl_divergence.is_set && !are_same)
-        buffer_printf(out, ", KL divergence %.2g", found->kl_divergence.value);
+        buffer_printf(out, "%sKL divergence %.2g",
+                      found->own_cosine.is_set || trade_similarity(judged).is_set ? ", " : "",
+                      found->kl_divergence.value);
     buffer_printf(out, "%s%s", found->against_cpu ? " against the CPU" : "",
                   fails ? "; the outputs check fails" : "");
     return !are_same && !found->against_cpu && !found->own_cosine.is_set;
@@ -101,8 +111,7 @@ char *trade_line(const struct case_result *judged)
     struct buffer line = {0};
     bool is_faster = add_speeds(&line, judged);
     add_size(&line, judged);
-    bool has_more = line.length > 0,
-         answers_differ = add_answers(&line, case_check(judged, "outputs"));
+    bool has_more = line.length > 0, answers_differ = add_answers(&line, judged);
     if (is_faster || (has_more && answers_differ))
         return buffer_detach(&line);
     buffer_release(&line);

@@ -10,22 +10,32 @@ struct formatted format_commit(const char *commit)
     return shown;
 }
 
-/* A command's words may not be fit for a public comment. */
-static const char *subject_of(const struct workload_description *workload)
+/* NULL for a trace. A command's words may not be fit for a public comment. */
+static const char *subject_of(const struct workload_description *own,
+                              const struct workload_description *other)
 {
-    return workload->model.name ? workload->model.name
-           : workload->package  ? workload->package
-           : workload->command  ? "the command"
-                                : "the recording";
+    if (own->model.path && other->model.path && same_text(own->model.name, other->model.name) &&
+        !same_text(own->model.path, other->model.path))
+        return own->model.path;
+    return own->model.name ? own->model.name
+           : own->package  ? own->package
+           : own->command  ? "the command"
+                           : NULL;
 }
 
-static const char *commit_of(const struct result *result, const struct case_result *judged,
-                             enum side side)
+/* A revision stands for what it builds or downloads too. Any other model must be in its commit. */
+static void add_commit(struct buffer *out, const struct run_origin *run,
+                       const struct git_sides *git, const struct model_file *model, enum side side)
 {
-    const struct git_sides *git = &judged->entry.git;
-    if (side == SIDE_NEW)
-        return git->new ? git->new : result->run.commit;
-    return git->old || !judged->against ? git->old : judged->against->workload.model.commit;
+    const char *commit = side == SIDE_NEW ? git->new : git->old;
+    commit = commit ? commit : model->commit;
+    bool is_the_checkout = !commit && side == SIDE_NEW && (git->old || !model->name);
+    commit = is_the_checkout ? run->commit : commit;
+    if (commit)
+        buffer_printf(out, " at commit %s%s", format_commit(commit).text,
+                      is_the_checkout && run->uncommitted_changes == STATED_TRUE
+                          ? " plus uncommitted changes"
+                          : "");
 }
 
 static void add_differences(struct buffer *out, const struct workload_description *own,
@@ -50,20 +60,18 @@ char *version_text(const struct result *result, const struct case_result *judged
     if (!is_run &&
         (!result->run.baseline || judged->not_compared || judged->verdict == VERDICT_ERROR))
         return NULL;
-    if (!is_run && side == SIDE_OLD)
-        return xprintf("the values stored in %s", path_name(result->run.baseline));
     const struct workload_description *new = &judged->side.workload,
                                       *old = judged->against ? &judged->against->workload : new,
-                                      *own = side == SIDE_NEW ? new : old;
+                                      *own = side == SIDE_NEW ? new : old,
+                                      *other = side == SIDE_NEW ? old : new;
+    if (!subject_of(new, old) || !subject_of(old, new))
+        return NULL;
+    if (!is_run && side == SIDE_OLD)
+        return xprintf("the values stored in %s", path_name(result->run.baseline));
     struct buffer text = {0};
-    buffer_add_text(&text, subject_of(own));
-    const char *commit = commit_of(result, judged, side);
-    if (commit)
-        buffer_printf(&text, " at commit %s", format_commit(commit).text);
-    if (commit && side == SIDE_NEW && !judged->entry.git.new &&
-        result->run.uncommitted_changes == STATED_TRUE)
-        buffer_add_text(&text, " plus uncommitted changes");
-    add_differences(&text, own, own == new ? old : new);
+    buffer_add_text(&text, subject_of(own, other));
+    add_commit(&text, &result->run, &judged->entry.git, &own->model, side);
+    add_differences(&text, own, other);
     if (side == SIDE_OLD && judged->entry.unchanged)
         buffer_add_text(&text, " (identical, so not run)");
     return buffer_detach(&text);

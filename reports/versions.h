@@ -11,7 +11,8 @@ struct formatted format_commit(const char *commit);
 
 /*
  * "net.onnx at commit 1a2b3c4d5e6f", with the runtime and the settings in which the two versions
- * differ. NULL if the case was compared with nothing. The caller frees it.
+ * differ. NULL if the case was compared with nothing, or nothing names what ran. The caller frees
+ * it.
  */
 char *version_text(const struct result *result, const struct case_result *judged, enum side side);
 

@@ -194,6 +194,17 @@ static bool deserves_row(const struct case_result *judged, const struct check *c
            (judged->verdict == VERDICT_PASS && !is_quiet && !finding_is_empty(&check->evidence));
 }
 
+static void add_checks(struct buffer *out, const struct case_result *judged, enum audience audience,
+                       bool urgent)
+{
+    for (size_t i = 0; i < judged->checks.count; i++) {
+        const struct check *check = &judged->checks.items[i];
+        bool is_urgent = audience == FOR_ANYONE && check->status == STATUS_FAIL;
+        if (is_urgent == urgent && deserves_row(judged, check))
+            add_check(out, judged, check, audience);
+    }
+}
+
 static void add_start_up(struct buffer *out, const struct case_result *judged)
 {
     struct optional loading = figure_of(judged, &init_metric).new,
@@ -326,10 +337,9 @@ void wording_add_case(struct buffer *out, const struct result *result,
     char *trade = trade_line(judged);
     wording_add_row(out, ' ', "in short", trade);
     free(trade);
-    for (size_t i = 0; i < judged->checks.count; i++) {
-        if (deserves_row(judged, &judged->checks.items[i]))
-            add_check(out, judged, &judged->checks.items[i], audience);
-    }
+    /* A comment is skimmed, and may be cut short, so there the failures come first. */
+    add_checks(out, judged, audience, true);
+    add_checks(out, judged, audience, false);
     if (side_is_language_model(&judged->side))
         add_language_figures(out, judged);
     else if (judged->verdict == VERDICT_PASS)

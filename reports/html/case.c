@@ -103,7 +103,7 @@ static void add_other_checks(struct buffer *out, const struct case_result *judge
         html_printf(out, "</td><th>%s</th><td>", html_check_title(check));
         html_sentence(out, span_of(or_empty(check->message)));
         const char *reason = wording_first_reason(check);
-        if (*reason)
+        if (*reason && check_comparison(check)->causes.count == 0)
             html_element(out, "small", reason);
         buffer_add_text(out, "</td></tr>");
     }

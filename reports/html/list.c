@@ -5,12 +5,6 @@
 
 #include <stdlib.h>
 
-static struct optional similarity_of(const struct case_result *judged)
-{
-    const struct outputs_finding *found = trade_outputs(judged);
-    return found ? found->cosine : (struct optional){0};
-}
-
 static void add_in_short(struct buffer *out, const struct page_case *shown)
 {
     struct span message = span_of(wording_case_message(shown->judged)), line;
@@ -49,7 +43,7 @@ static void add_row(struct buffer *out, const struct report_page *page, size_t r
     html_number_cell(out, figure_of(judged, shown->lead).change, format_change);
     html_metric_cell(out, figure_of(judged, &peak_memory_metric).new, &peak_memory_metric);
     if (has_outputs)
-        html_number_cell(out, similarity_of(judged), format_cosine);
+        html_number_cell(out, trade_similarity(judged), format_cosine);
     add_in_short(out, shown);
     buffer_add_text(out, "</tr>\n");
 }
@@ -65,7 +59,7 @@ void html_add_list(struct buffer *out, const struct report_page *page)
     html_element(out, "th class=\"number\"", peak_memory_metric.title);
     bool has_outputs = false;
     for (size_t i = 0; i < page->cases.count; i++)
-        has_outputs |= similarity_of(page->cases.items[i].judged).is_set;
+        has_outputs |= trade_similarity(page->cases.items[i].judged).is_set;
     if (has_outputs)
         html_element(out, "th class=\"number\"", "Output similarity");
     buffer_add_text(out, "<th>In short</th></tr></thead><tbody>\n");

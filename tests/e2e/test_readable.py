@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 
 import pytest
 from browser import PHONE, visit
@@ -9,6 +10,7 @@ from forges import Server, commit_file, git, publish
 from harness import MIB, check_of, run_config, write_config
 from made_up import MS, case, judge, pairs, steady
 from playwright.sync_api import expect
+from test_llm_reports import language_case
 
 OLD, NEW = "0123456789ab" + "0" * 28, "fedcba987654" + "0" * 28
 
@@ -57,17 +59,41 @@ def test_markdown_names_both_versions_and_no_hash_but_their_commits(failed):
         assert "&#62;" not in text
 
 
-def test_an_old_model_in_a_second_checkout_is_named_by_that_commit(model, tmp_path):
+def test_a_comment_tells_a_failure_before_a_gain(tmp_path):
+    turns = pairs(0.5)
+    for pair in turns:
+        pair["new"]["peak_memory_bytes"] = 40 * MIB
+    judge(tmp_path, case(pairs=turns))
+    labels = re.findall(r"^    [x ] (latency|peak memory)", comment_on(tmp_path), re.MULTILINE)
+    assert labels == ["peak memory", "latency"]
+
+
+@pytest.mark.parametrize("state", ["committed", "edited", "untracked", "ignored"])
+def test_a_model_is_named_by_a_commit_only_if_that_holds_it(model, tmp_path, state):
     commits = []
     for folder, name in (tmp_path, "tiny"), (tmp_path / "base", "tiny_fallback"):
         git(tmp_path, "init", "-q", folder)
-        commits.append(commit_file(folder, name)[:12])
+        shutil.copy(model("lookup" if state == "edited" else name), folder / "net.tflite")
+        if state in ("committed", "edited"):
+            git(folder, "add", "net.tflite")
+        commits.append(commit_file(folder, ".gitignore", "*.tflite" * (state == "ignored"))[:12])
         (folder / "net.tflite").write_bytes(model(name).read_bytes())
     sides = {"model": "net.tflite", "against": {"model": "base/net.tflite"}}
     benchmark = {"name": "net", "trace": False, **sides}
-    run = run_config(write_config(tmp_path, [benchmark], sampling={"max_time": "1ms"}))
-    row = f"| net.tflite at commit {commits[1]} | net.tflite at commit {commits[0]}"
-    assert row in run.text("summary.md"), run
+    config = write_config(tmp_path, [benchmark], sampling={"max_time": "1ms"})
+    new, old = (f" at commit {commit}" * (state == "committed") for commit in commits)
+    summary = run_config(config, cwd=tmp_path).text("summary.md")
+    assert f"| base/net.tflite{old} | net.tflite{new} |" in summary
+
+
+def test_a_language_model_is_not_summed_up_by_its_cosine(perfgate, tmp_path):
+    result = judge(tmp_path, language_case(decode_ratio=1.5)).result
+    outputs = {"cosine": 0.999999, "snr_db": 60, "kl_divergence": 0.37}
+    result["cases"][0]["checks"].append({"name": "outputs", "status": "pass", "evidence": outputs})
+    (tmp_path / "result.json").write_text(json.dumps(result))
+    assert re.search(
+        r"in short +decode 50% faster, KL divergence 0.37\n", perfgate("report", tmp_path).stdout
+    )
 
 
 def test_only_the_page_and_the_terminal_name_other_processes(failed):

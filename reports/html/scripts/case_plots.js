@@ -241,7 +241,7 @@ function memoryPlot(plotted) {
     side.memory_bytes.map((bytes, i, all) => [(side.memory_span_ns * i) / (all.length - 1), bytes]);
   return linesCard(
     "Memory over time",
-    "The traced launch from its first inference, with any profiler's own memory.",
+    "Memory allocated in the traced launch, from its first inference. It includes any profiler's, and leaves out mapped files such as weights.",
     sidesWith(plotted, pointsOf),
     { formatX: duration, formatY: size, unit: 2 ** 20 },
   );

@@ -4,6 +4,7 @@
 #include "base/git.h"
 #include "base/interrupt.h"
 #include "base/secrets.h"
+#include "runner/sources/model_folder.h"
 
 #include <stdlib.h>
 
@@ -39,6 +40,30 @@ bool case_run_blame(enum side side, struct error *error)
     return side == SIDE_OLD && !interrupted() && error_add_place(error, OLD_SIDE_PLACE);
 }
 
+/* For the reports, so it is no part of the fingerprint. */
+static void locate_model(const char *given, struct model_file *model)
+{
+    char *path = path_resolved(given);
+    if (!path)
+        return;
+    char *folder = path_parent(path);
+    /* Whole paths would tell a pull request's readers how the machine is laid out. */
+    if (*path_from_here(path) != '/')
+        set_text(&model->path, path_from_here(path));
+    else
+        set_format(&model->path, "%s/%s", path_name(folder), path_name(path));
+    const char *const *status =
+        GIT_WORDS("--no-optional-locks", "--literal-pathspecs", "status", "--porcelain", "-uall",
+                  "--ignored", "--", model_is_folder(given) ? "." : path_name(path));
+    char *changes =
+        git_run((struct git_call){.folder = folder, .arguments = status}, &(struct error){0});
+    if (changes && !*changes)
+        model->commit = git_commit_of(folder, "HEAD", &(struct error){0});
+    free(changes);
+    free(folder);
+    free(path);
+}
+
 void case_run_describe_workloads(struct case_run *run)
 {
     for (enum side side = 0; side < SIDE_COUNT && run->workloads[side].description; side++) {
@@ -48,12 +73,9 @@ void case_run_describe_workloads(struct case_run *run)
         const struct workload *workload = &run->workloads[side];
         record_from_json(&workload_description_record, workload->description, *described,
                          &(struct error){0});
-        if (side == SIDE_OLD && json_at(workload->side, "model.path") && workload->model &&
-            !json_has(workload->side, "git")) {
-            char *folder = path_parent(workload->model);
-            (*described)->model.commit = git_commit_of(folder, "HEAD", &(struct error){0});
-            free(folder);
-        }
+        if (json_at(workload->side, "model.path") && workload->model &&
+            !json_has(workload->side, "git"))
+            locate_model(workload->model, &(*described)->model);
         /* By its kind, so that evidence which fails to come is missed. */
         bool *promised = (*described)->gives.from;
         promised[FROM_TIMINGS] = !workload->runtime->runs_nothing;

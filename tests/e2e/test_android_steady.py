@@ -111,7 +111,7 @@ def test_a_paced_sustained_run_reports_early_and_late_apart(lab, measure, model)
     assert run.case["inferences"] <= 50 * run.case["duration_ns"] / 1e9
     assert run.case["sustained"][-1]["at_ns"] > 0.5e9 and "celsius" in run.case["sustained"][0]
     assert {"early_latency_ns", "late_latency_ns"} <= set(run.case["metrics"])
-    assert " early, " in run.done.stdout
+    assert " at the start and " in run.done.stdout
 
 
 def test_devices_lists_each_phone_with_its_remedy(lab, perfgate):

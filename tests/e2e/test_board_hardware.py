@@ -90,7 +90,7 @@ def test_energy_is_shown_with_no_gate(rack, measure, model):
         run = on_boards(measure, rack, {"model": model("tiny"), "trace": False}, **ONCE)
     assert run.status == 0, run
     assert run.case["environment"]["power_rails"] == "VDD_IN"
-    assert "mJ for an inference" in run.done.stdout, run
+    assert "mJ for one inference" in run.done.stdout, run
 
 
 @pytest.mark.parametrize(("budget", "status"), [(40, 3), ("40 mJ", 3), ("0.04 J", 2)])

@@ -69,20 +69,30 @@ static const char *const hints[][2] = {
      "runtime_version, or export or quantise the model with other types"},
 };
 
+/*
+ * An exception names its C++ file, its function and any failed condition before the cause. Gives
+ * where that cause starts, or `source` itself if none follows.
+ */
+static const char *skip_source(const char *source)
+{
+    struct span rest = span_of(source);
+    if (!span_take_through(&rest, " was false. ") && span_take_through(&rest, "(")) {
+        for (int depth = 1; depth > 0 && rest.length > 0; span_skip(&rest, 1))
+            depth += (*rest.data == '(') - (*rest.data == ')');
+    }
+    return span_trim(rest).length > 0 ? rest.data : source;
+}
+
 bool ort_fail(const char *runtime, const char *action, const char *words, struct error *error)
 {
     const char *hint = "";
     for (size_t i = 0; i < COUNT_OF(hints) && !*hint; i++)
         hint = strstr(words, hints[i][0]) ? hints[i][1] : "";
-    /* A failed assertion names its C++ source, function and condition before the cause. */
-    const char *source = strstr(words, " /");
-    struct span before = span_of(""), cause = span_of(words), rest = span_of(source ? source : "");
-    if (span_take_through(&rest, " was false. ") && span_trim(rest).length > 0) {
-        before = (struct span){words, (size_t)(source + 1 - words)};
-        cause = rest;
-    }
-    return fail_system(error, "%s could not %s: %.*s%.*s%s%s", runtime, action, SPAN_ARGS(before),
-                       SPAN_ARGS(span_trim(cause)), *hint ? "\n" : "", hint);
+    const char *source = strstr(words, "/onnxruntime_src/");
+    return fail_system(error, "%s could not %s: %.*s%.*s%s%s", runtime, action,
+                       source ? (int)(source - words) : 0, words,
+                       SPAN_ARGS(span_trim(span_of(source ? skip_source(source) : words))),
+                       *hint ? "\n" : "", hint);
 }
 
 bool ort_check(struct ort_status *status, const char *action, struct error *error)

@@ -215,17 +215,19 @@ static bool configure_build(struct workload *workload, const char *path, struct 
     bool is_remote = workload->device->target->is_remote;
     struct llama_build build;
     string_list there = {0};
-    if (open_build(&build, path, !is_remote, error) && llama_build_hash(&build, digest, error) &&
-        check_loads(workload, build.files.items[0], error) && is_remote) {
+    bool is_ready = open_build(&build, path, !is_remote, error) &&
+                    llama_build_hash(&build, digest, error) &&
+                    check_loads(workload, build.files.items[0], error);
+    if (is_ready && is_remote) {
         /* Its files come to lie in one folder, so the extras add no folder of plug-ins. */
         llama_build_add_extras(&build);
-        workload_deliver(workload, &build.files, &there, error);
+        is_ready = workload_deliver(workload, &build.files, &there, error);
     }
-    if (!error->kind)
+    if (is_ready)
         order_build(workload, &build, is_remote ? &there : &build.files);
     strings_release(&there);
     llama_build_release(&build);
-    return !error->kind;
+    return is_ready;
 }
 
 bool library_deliver(struct workload *workload, const char *key, const char *library,

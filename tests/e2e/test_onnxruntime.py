@@ -66,7 +66,10 @@ def test_two_runtimes_take_turns(measure, model):
 def test_each_failure_says_what_went_wrong(measure, tmp_path, onnxruntime):
     (tmp_path / "cut.onnx").write_bytes(MAXPOOL["model"].read_bytes()[:700])
     (tmp_path / "download").write_bytes(b"\x14\0\0\0ORTM" + bytes(8))
+    (tmp_path / "new.onnx").write_bytes(MAXPOOL["model"].read_bytes() + b"\x08\x63")  # IR 99
     failures = {
+        "failed:Unsupported model IR version: 99": {"model": tmp_path / "new.onnx"},
+        "the model is newer than this ONNX Runtime": {"model": tmp_path / "new.onnx"},
         "ORT model verification failed": {"runtime": "onnxruntime", "model": tmp_path / "download"},
         "that this build has XNNPACK": {**MAXPOOL, "delegate": "xnnpack"},
         "that this build has NNAPI": {**MAXPOOL, "delegate": "nnapi"},

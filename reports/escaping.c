@@ -23,7 +23,16 @@ static void add_as_markdown(struct buffer *out, const char *text, size_t room)
     for (const char *arrow; (arrow = strstr(text, " -> ")); text = arrow + strlen(" -> "))
         buffer_printf(&line, "%.*s \u2192 ", (int)(arrow - text), text);
     buffer_add_text(&line, text);
+    size_t start = out->length;
     markdown_add_text(out, buffer_text(&line), room);
+    /* A long text is cut between words. */
+    if (out->length - start > room && span_ends_with(buffer_span(out), "...")) {
+        const char *space = memrchr(out->data + start + room / 2, ' ', room / 2);
+        if (space) {
+            buffer_set_length(out, (size_t)(space - out->data));
+            buffer_add_text(out, " ...");
+        }
+    }
     buffer_release(&line);
 }
 

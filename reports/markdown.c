@@ -42,6 +42,7 @@ static void render(struct buffer *out, const struct result *result)
         out, result, cases, "###", LONGEST_LINE, LONGEST_BLOCK, LONGEST_CONCLUSION, MOST_IN_A_LINE};
     buffer_printf(out, "## perfgate: %s\n\n", wording_verdict(result->verdict));
     wording_add_counts(out, result);
+    wording_add_warned(out, result);
     buffer_add_text(out, ".\n\n");
     markdown_add_overview(&page);
     markdown_add_waivers(&page);

@@ -52,27 +52,34 @@ void markdown_add_case(const struct markdown *page, const struct case_result *ju
     add_block(page, &rows, page->longest_block);
 }
 
-void markdown_add_case_row(const struct markdown *page, const struct case_result *judged)
+static void add_headline(const struct markdown *page, const struct case_result *judged)
 {
     const struct check *headline = wording_headline(judged);
-    struct buffer message = {0}, others = {0};
-    /* A passing case has only this row to say why it got faster. */
-    bool improved = check_comparison(headline)->improved;
-    char *trade = trade_line(judged);
-    const char *reason = improved ? wording_first_reason(headline) : "";
-    if (judged->verdict != VERDICT_ERROR)
-        buffer_printf(&message, "%s: ", wording_check(headline));
-    buffer_printf(&message, "%s%s%s", wording_case_message(judged), *reason ? ". Why: " : "",
-                  reason);
-    wording_add_other_failures(&others, judged);
+    char *message = wording_message(headline, FOR_ANYONE);
+    const char *reason = check_comparison(headline)->improved ? wording_first_reason(headline) : "";
+    markdown_printf(page->out, page->longest_line, "%s: %s%s%s", wording_check(headline), message,
+                    *reason ? ". Why: " : "", reason);
+    free(message);
+}
+
+void markdown_add_case_row(const struct markdown *page, const struct case_result *judged)
+{
     markdown_printf(page->out, page->longest_line, "| %s | %s | ", wording_outcome(judged),
                     judged->entry.title);
+    char *trade = trade_line(judged);
+    bool trade_says_all = trade && wording_tone(judged) == TONE_PASS;
     if (trade)
-        markdown_printf(page->out, page->longest_line, "**%s**; ", trade);
-    markdown_printf(page->out, page->longest_line, "%s%s |\n", message.data, others.data);
-    free(trade);
-    buffer_release(&message);
+        markdown_printf(page->out, page->longest_line, "**%s**%s", trade,
+                        trade_says_all ? "" : "; ");
+    if (judged->verdict == VERDICT_ERROR)
+        markdown_printf(page->out, page->longest_line, "%s", judged->entry.error);
+    else if (!trade_says_all)
+        add_headline(page, judged);
+    struct buffer others = {0};
+    wording_add_other_failures(&others, judged);
+    markdown_printf(page->out, page->longest_line, "%s |\n", others.data);
     buffer_release(&others);
+    free(trade);
 }
 
 static void add_language_row(const struct markdown *page, const struct case_result *judged,
@@ -225,8 +232,9 @@ static void group_waiver(const struct markdown *page, const struct case_result *
     char *key = xprintf("%s\n%s\n%s", check->name, or_empty(check->waiver->expires), reason);
     if (!json_has(rows, key)) {
         struct buffer cells = {0};
-        markdown_printf(&cells, page->longest_line, "%s: %s | ", wording_check(check),
-                        check->message);
+        char *message = wording_message(check, FOR_ANYONE);
+        markdown_printf(&cells, page->longest_line, "%s: %s | ", wording_check(check), message);
+        free(message);
         markdown_printf(&cells, LONGEST_REASON, "%s | %s", check->waiver->expires, reason);
         json_set_text(rows, key, cells.data);
         buffer_release(&cells);

@@ -41,6 +41,30 @@ void wording_add_counts(struct buffer *out, const struct result *result)
     }
 }
 
+void wording_add_warned(struct buffer *out, const struct result *result)
+{
+    size_t warned = 0;
+    for (size_t i = 0; i < result->cases.count; i++) {
+        const struct case_result *judged = &result->cases.items[i];
+        bool warns = false;
+        for (size_t j = 0; judged->verdict == VERDICT_PASS && j < judged->checks.count; j++)
+            warns |=
+                judged->checks.items[j].status == STATUS_WARN && !judged->checks.items[j].waiver;
+        warned += warns;
+    }
+    if (warned > 0)
+        buffer_printf(out, ", %zu of them with a warning", warned);
+}
+
+/* How busy the runner was is the last clause, and no news for a reviewer. */
+char *wording_message(const struct check *check, enum audience audience)
+{
+    const char *message = check ? or_empty(check->message) : "",
+               *aside =
+                   audience == FOR_ANYONE ? strstr(message, "; waiting for other work (") : NULL;
+    return aside ? xstrndup(message, (size_t)(aside - message)) : xstrdup(message);
+}
+
 bool wording_is_notable(const struct check *check)
 {
     return check->status != STATUS_PASS &&
@@ -171,7 +195,9 @@ static void add_check(struct buffer *out, const struct case_result *judged,
         mark = 'x';
     else if (check->status == STATUS_WARN)
         mark = '!';
-    wording_add_row(out, mark, wording_check(check), check->message);
+    char *message = wording_message(check, audience);
+    wording_add_row(out, mark, wording_check(check), message);
+    free(message);
     /* A reviewer of a failure can do nothing about a busy runner. */
     bool is_aside = audience == FOR_ANYONE && judged->verdict == VERDICT_FAIL &&
                     check->status == STATUS_WARN && check->evidence.threads && !check->waiver;

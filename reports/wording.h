@@ -22,6 +22,9 @@ const char *wording_check(const struct check *check);
 /* Append "2 failed, 1 could not be measured, 5 passed". */
 void wording_add_counts(struct buffer *out, const struct result *result);
 
+/* Append ", 1 of them with a warning" to that, if any passed so. Waivers are counted apart. */
+void wording_add_warned(struct buffer *out, const struct result *result);
+
 /* Whether a check needs the reader's attention. */
 bool wording_is_notable(const struct check *check);
 
@@ -47,6 +50,9 @@ case_order wording_worst_first(const struct result *result);
 
 /* Who reads it: the one who ran perfgate, or anyone who can see the merge request. */
 enum audience { FOR_THE_OWNER, FOR_ANYONE };
+
+/* The check may be NULL. The caller frees it. */
+char *wording_message(const struct check *check, enum audience audience);
 
 /*
  * Append a case as plain lines, without its title. A line is a mark, a label, and from this column

@@ -174,6 +174,7 @@ void claim_add_headline(struct buffer *out, const struct publication *publicatio
                   is_overruled ? "ERROR: the workflow that measured did not succeed"
                                : wording_verdict(result->verdict));
     wording_add_counts(out, result);
+    wording_add_warned(out, result);
     add_exceptions(out, result);
     if (result->shard)
         buffer_printf(out, ", in shard %.*s alone", SPAN_ARGS(shard_of(result)));

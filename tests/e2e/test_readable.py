@@ -59,6 +59,18 @@ def test_markdown_names_both_versions_and_no_hash_but_their_commits(failed):
         assert "&#62;" not in text
 
 
+def test_a_comment_counts_warnings_and_spares_the_reader_the_runners_load(perfgate, tmp_path):
+    delayed = [{**launch, "elapsed_ns": 400 * MS, "delay_ns": 200 * MS} for launch in steady(12)]
+    result = judge(tmp_path, case("a/host/x", delayed, pairs(1.2)), case(pairs=pairs(1))).result
+    assert "other work" in check_of(result["cases"][0], "latency")["message"]
+    check_of(result["cases"][1], "latency").update(status="warn", message="lengthy " * 99)
+    (tmp_path / "result.json").write_text(json.dumps(result))
+    perfgate("report", tmp_path)
+    for text in comment_on(tmp_path), (tmp_path / "summary.md").read_text():
+        assert "1 failed, 1 passed, 1 of them with a warning" in text
+        assert "other work" not in text and " lengthy ... |" in text
+
+
 def test_a_comment_tells_a_failure_before_a_gain(tmp_path):
     turns = pairs(0.5)
     for pair in turns:

@@ -30,7 +30,6 @@ static void show(const struct accepted_run *accepted, const struct arguments *ar
 
 static enum exit_status accept_result(const struct arguments *arguments, struct error *error)
 {
-
     const struct accept_options options = {
         .result = arguments->words.items[0],
         .baseline = arguments_flag_or(arguments, "baseline", arguments_flag(arguments, "out")),

@@ -42,7 +42,6 @@ static void describe_command(const struct arguments *arguments, char **command)
 static enum exit_status show(const struct arguments *arguments, const struct bisection *bisection,
                              const char *folder)
 {
-
     struct buffer text = {0};
     bisect_render_text(&text, bisection);
     buffer_printf(&text, "report: %s/" BISECT_PAGE "\n", folder);

@@ -125,7 +125,6 @@ static enum exit_status show(const struct result *result, const char *folder,
         record_release(&calibration_record, &calibration);
     }
     print_as_asked(arguments, listing, &text);
-
     return result->counts.of[VERDICT_ERROR] > 0 ? EXIT_NOT_MEASURED : EXIT_PASSED;
 }
 

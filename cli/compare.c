@@ -137,7 +137,6 @@ static enum exit_status compare(const struct arguments *arguments, struct error 
     struct result old = {0}, new = {0};
     double limit = NAN, drift = NAN;
     enum exit_status status = EXIT_BAD_INPUT;
-
     struct out_folder out = own_output_folder(arguments, arguments_flag(arguments, "out"));
     if (out_folder_claim(&out, error) &&
         arguments_quantity(arguments, "limit", QUANTITY_SHARE, &limit, error) &&

@@ -56,7 +56,6 @@ static enum exit_status show(const struct found_devices *found, const struct arg
     json_t *listing = devices_list(plan), *listed = json_object_get(listing, "devices");
     const char *bundle = arguments_flag_or(arguments, "out", DEFAULT_BUNDLE);
     bool all_work = json_array_size(listed) > 0;
-
     struct buffer text = {0};
     if (json_has(listing, "problem"))
         buffer_printf(&text, "%s\n", json_text(listing, "problem"));
@@ -67,7 +66,6 @@ static enum exit_status show(const struct found_devices *found, const struct arg
     if (json_has(listing, "bundle"))
         buffer_printf(&text, "bundle: %s\n", json_text(listing, "bundle"));
     print_as_asked(arguments, listing, &text);
-
     return found->options && !all_work ? EXIT_NOT_MEASURED : EXIT_PASSED;
 }
 

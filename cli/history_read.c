@@ -39,7 +39,6 @@ static void report_trends(const struct arguments *arguments, const struct series
 {
     struct trends trends = trends_find(set, limits);
     struct buffer text = {0}, page = {0};
-
     trend_render_text(&text, &trends);
     print_as_asked(arguments, document_to_json(&trends_document, &trends), &text);
     if (arguments_flag(arguments, "html")) {

@@ -165,7 +165,6 @@ static void take_all(const struct arguments *arguments,
                      bool (*take)(struct intake *intake, const char *path, struct error *error),
                      struct error *error)
 {
-
     struct intake intake = {.history = history_open_given(arguments, HISTORY_CREATE, error),
                             .commit = arguments_flag_or(arguments, "commit", ""),
                             .commits = json_object(),

@@ -153,7 +153,6 @@ static enum exit_status open_trace(const struct arguments *arguments, struct err
                               .largest_bytes = USUAL_LARGEST_BYTES,
                               .sink.write = write_to_file,
                               .file = -1};
-
     int64_t port = PERFETTO_PORT;
     if (arguments_quantity(arguments, "largest", QUANTITY_SIZE, &opening.largest_bytes, error) &&
         arguments_whole(arguments, "port", 0, UINT16_MAX, &port, error) &&

@@ -192,7 +192,6 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
 {
     if (!check_words(arguments, error))
         return EXIT_BAD_INPUT;
-
     char *elsewhere = NULL;
     struct out_folder out =
         own_output_folder(arguments, arguments_flag_or(arguments, "out", DEFAULT_RUN_FOLDER));

@@ -69,7 +69,6 @@ static bool check_out(const struct arguments *arguments, const char *path, const
                       struct error *error)
 {
     struct stat out;
-
     if (strcmp(path, "-") == 0 || (stat(path, &out) == 0 && !S_ISREG(out.st_mode)))
         return fail_input(error, "--out '%s' is not a file; give a file's name", path);
     if (folder_is_same(path, trace_path))

@@ -181,7 +181,6 @@ bool viewer_run_processor(struct viewer *viewer, const char *program, const char
         return false;
 
     /* It listens only once it has loaded the whole trace. */
-
     struct buffer said = {0};
     bool is_ready = false;
     while (!interrupted() && listen_to(&child, &said)) {

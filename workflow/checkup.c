@@ -48,7 +48,6 @@ json_t *checkup_benchmarks(const struct target *target, const struct checkup_opt
                                          "sampling", "min_time", time.text, "max_time", time.text));
     if (app)
         json_array_append_new(all, app);
-
     return all;
 }
 
@@ -236,7 +235,6 @@ static void try_recording_again(const struct checkup *checkup)
             error_add_place(&error, "number %lld of %lld", i, count);
     }
     workload_release(&workload);
-
     if (error.kind)
         add_outcome_and_mend(checkup, "record again", &error);
     else
@@ -293,7 +291,6 @@ static bool try_a_model(const struct checkup *checkup, bool records)
     bool runs = judged.side.inferences > 0;
     if (runs && records)
         add_outcome(checkup, "see operators", why_no_operators(&judged));
-
     record_release(&case_result_record, &judged);
     return runs;
 }

@@ -178,7 +178,6 @@ static bool check_alike(const struct given_model *new, const struct given_model 
 
 static bool is_sized(const json_t *given, const json_t *input, size_t position)
 {
-
     const json_t *request = json_object_get(given, json_text(input, "name"));
     request = request ? request : json_object_get(given, format_text("%zu", position).text);
     return !input_needs_size(input) || json_has(request, "shape") || json_has(request, "file");

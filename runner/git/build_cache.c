@@ -243,7 +243,6 @@ static bool may_remove(const json_t *entry)
 
 bool build_cache_sweep(struct error *error)
 {
-
     double room = 0;
     if (!quantity_parse(QUANTITY_SIZE, env_or(LIMIT_VARIABLE, DEFAULT_LIMIT), &room, error))
         return error_add_place(error, LIMIT_VARIABLE);

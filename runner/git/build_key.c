@@ -65,11 +65,9 @@ static void add_tools(struct buffer *out)
 static void add_outside_file(struct buffer *out, const struct checkout *checkout,
                              const char *folder, struct span written)
 {
-    char *text = span_copy(written), *path = path_join(folder, text),
-         *name = checkout_name_of(checkout, path);
-    if (!name && file_exists(path))
+    char *text = span_copy(written), *path = path_join(folder, text);
+    if (!checkout_name_of(checkout, path) && file_exists(path))
         build_cache_add_state(out, path);
-    free(name);
     free(path);
     free(text);
 }
@@ -80,8 +78,8 @@ struct build_key build_key(const struct commit *commit, const json_t *edits, con
     const json_t *command = json_object_get(build, "command"),
                  *needs = json_object_get(build, "needs");
     struct buffer text = {0};
-    char *place = checkout_name_of(commit->checkout, folder);
-    buffer_printf(&text, "%s\n%s\n%s\n", commit->checkout->top, commit->id, place ? place : "");
+    buffer_printf(&text, "%s\n%s\n%s\n", commit->checkout->top, commit->id,
+                  or_empty(checkout_name_of(commit->checkout, folder)));
     const char *name;
     json_t *edit;
     json_object_foreach ((json_t *)edits, name, edit)
@@ -105,6 +103,5 @@ struct build_key build_key(const struct commit *commit, const json_t *edits, con
     add_tools(&text);
     key.whole = sha256_of(buffer_span(&text));
     buffer_release(&text);
-    free(place);
     return key;
 }

@@ -29,8 +29,26 @@ static char *without_links(char *path)
     return real;
 }
 
-char *checkout_name_of(const struct checkout *checkout, const char *path)
+const char *checkout_keep(const struct checkout *checkout, char *text)
 {
+    if (!text)
+        return NULL;
+    if (!json_has(checkout->texts, text))
+        json_object_set_new_nocheck(checkout->texts, text, json_string_nocheck(text));
+    const char *kept = json_text(checkout->texts, text);
+    free(text);
+    return kept;
+}
+
+const char *checkout_path_of(const struct checkout *checkout, const char *name)
+{
+    return checkout_keep(checkout, path_join(checkout->top, name));
+}
+
+const char *checkout_name_of(const struct checkout *checkout, const char *path)
+{
+    if (!path)
+        return NULL;
     char *here = xstrdup("/");
     for (struct span rest = span_of(path), step; span_take_field(&rest, '/', &step);) {
         if (step.length == 0 || span_is(step, "."))
@@ -43,10 +61,7 @@ char *checkout_name_of(const struct checkout *checkout, const char *path)
         free(here);
         here = below_top(checkout, next) ? next : without_links(next);
     }
-    const char *below = below_top(checkout, here);
-    char *name = below ? xstrdup(below) : NULL;
-    free(here);
-    return name;
+    return below_top(checkout, checkout_keep(checkout, here));
 }
 
 /* Each record is "TAG MODE OBJECT STAGE\tNAME". With any tag but H, git does not look at the file.
@@ -59,55 +74,48 @@ static void read_index(struct checkout *checkout, const string_list *records)
             continue;
         json_object_set_new_nocheck(checkout->tracked, tab + 1,
                                     json_stringn(record + 2, (size_t)(tab - record) - 4));
-        char *path = *record == 'H' ? NULL : path_join(checkout->top, tab + 1);
-        if (path && !path_is_vacant(path))
+        if (*record != 'H' && !path_is_vacant(checkout_path_of(checkout, tab + 1)))
             json_object_set_new_nocheck(checkout->edited, tab + 1, json_true());
-        free(path);
     }
 }
 
-static bool is_of_a_run(const struct checkout *checkout, const char *name)
+static bool is_in_run_folder(const struct checkout *checkout, const char *name)
 {
     const char *cases = strstr(name, "cases/");
-    char *path = path_join(checkout->top, name),
-         *manifest = xprintf("%s/%.*srun.json", checkout->top,
-                             (int)((cases ? cases : path_name(name)) - name), name);
-    bool is_kept = file_exists(manifest) && !code_is_file(path);
+    char *manifest = xprintf("%.*srun.json", (int)((cases ? cases : path_name(name)) - name), name);
+    bool is_in = folder_has_file(checkout->top, manifest);
     free(manifest);
-    free(path);
-    return is_kept;
+    return is_in;
 }
 
 /* An empty file is most often the log that this very run's output goes to. */
 static bool is_litter(const struct checkout *checkout, const char *name, const char *cache)
 {
     struct stat status;
-    char *path = path_join(checkout->top, name);
-    bool is_empty = lstat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size == 0 &&
-                    !code_is_file(path);
-    free(path);
-    return is_empty || (cache && path_within(cache, name) != name) ||
-           strstr(name, "__pycache__/") || is_of_a_run(checkout, name);
+    const char *path = checkout_path_of(checkout, name);
+    bool is_empty = lstat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size == 0;
+    return (cache && path_within(cache, name) != name) || strstr(name, "__pycache__/") ||
+           ((is_empty || is_in_run_folder(checkout, name)) && !code_is_file(path));
 }
 
 /* Each record is "XY NAME", where Y is a space if the file is as the index has it. */
 static void read_status(struct checkout *checkout, const string_list *records)
 {
-    char *folder = home_cache_folder(), *cache = checkout_name_of(checkout, folder);
+    const char *cache = checkout_name_of(checkout, checkout_keep(checkout, home_cache_folder()));
     for (size_t i = 0; i < records->count; i++) {
         const char *record = records->items[i];
         if (strlen(record) > 3 && record[1] != ' ' &&
             (record[1] != '?' || !is_litter(checkout, record + 3, cache)))
             json_object_set_new_nocheck(checkout->edited, record + 3, json_true());
     }
-    free(cache);
-    free(folder);
 }
 
 bool checkout_open(struct checkout *checkout, const struct config *config, struct error *error)
 {
-    *checkout =
-        (struct checkout){.config = config, .tracked = json_object(), .edited = json_object()};
+    *checkout = (struct checkout){.config = config,
+                                  .tracked = json_object(),
+                                  .edited = json_object(),
+                                  .texts = json_object()};
     struct error cause = {0};
     checkout->top = git_ask(config->folder, GIT_WORDS("rev-parse", "--show-toplevel"), &cause);
     if (!checkout->top && cause.kind == ERROR_SYSTEM)
@@ -138,7 +146,7 @@ bool checkout_open(struct checkout *checkout, const struct config *config, struc
 void checkout_release(struct checkout *checkout)
 {
     free(checkout->top);
-    free(checkout->config_name);
+    json_decref(checkout->texts);
     json_decref(checkout->tracked);
     json_decref(checkout->edited);
     *checkout = (struct checkout){0};

@@ -14,21 +14,30 @@
 struct checkout {
     const struct config *config;
     char *top; /* with no links */
-    char *config_name;
+    const char *config_name;
     json_t *tracked; /* from each name to "MODE OBJECT" in the index */
     /* As a set: files that may differ from the index, and those neither tracked nor ignored. */
     json_t *edited;
+    json_t *texts; /* what the functions below have lent out */
 };
 
 /* Release it even on failure. */
 bool checkout_open(struct checkout *checkout, const struct config *config, struct error *error);
 void checkout_release(struct checkout *checkout);
 
+/* The texts from these three last as long as the checkout does. */
+
 /*
- * The name for an absolute path, "" for the top, or NULL if it lies outside. Links in the
- * repository are not followed, since a commit's may lead elsewhere. The caller frees it.
+ * The name for an absolute path, "" for the top, or NULL if it lies outside or `path` is NULL.
+ * Links in the repository are not followed, since a commit's may lead elsewhere.
  */
-char *checkout_name_of(const struct checkout *checkout, const char *path);
+const char *checkout_name_of(const struct checkout *checkout, const char *path);
+
+/* The way back. */
+const char *checkout_path_of(const struct checkout *checkout, const char *name);
+
+/* Takes over any text, or NULL. */
+const char *checkout_keep(const struct checkout *checkout, char *text);
 
 /* Also true for what lies in a submodule. */
 bool checkout_tracks(const struct checkout *checkout, const char *name);

@@ -106,30 +106,26 @@ void commit_release(struct commit *commit)
 
 bool commit_has_same(const struct commit *commit, const char *name)
 {
-    char *path = path_join(commit->checkout->top, name), *real = path_resolved(path),
-         *target = real ? checkout_name_of(commit->checkout, real) : NULL;
+    const struct checkout *checkout = commit->checkout;
+    const char *target = checkout_name_of(
+        checkout, checkout_keep(checkout, path_resolved(checkout_path_of(checkout, name))));
     bool is_same =
         target && json_has(commit->files, target) && !json_has(commit->differences, target);
     /* Any link that has changed could be one on the way. */
     const char *other;
     json_t *value;
-    json_object_foreach (is_same &&strcmp(target, name) != 0 ? commit->differences : NULL, other,
-                         value)
+    bool is_linked = is_same && strcmp(target, name) != 0;
+    json_object_foreach (is_linked ? commit->differences : NULL, other, value)
         is_same &= strcmp(other, name) != 0 &&
                    !span_starts_with(span_of(json_text(commit->files, other)), GIT_LINK_MODE) &&
                    path_within(other, name) == name;
-    free(target);
-    free(real);
-    free(path);
     return is_same;
 }
 
 bool commit_lost(const struct commit *commit, const char *name)
 {
-    char *path = path_join(commit->checkout->top, name);
-    bool is_lost = json_has(commit->files, name) && path_is_vacant(path);
-    free(path);
-    return is_lost;
+    return json_has(commit->files, name) &&
+           path_is_vacant(checkout_path_of(commit->checkout, name));
 }
 
 static void ask_for_renames(struct commit *commit)

@@ -96,7 +96,7 @@ static char *copy_blob(const char *folder, const char *blob, int64_t size, const
     return is_there ? path : NULL;
 }
 
-char *copies_fetch(const struct commit *commit, const char *name, struct error *error)
+const char *copies_fetch(const struct commit *commit, const char *name, struct error *error)
 {
     const char *top = commit->checkout->top;
     if (strpbrk(name, "\r\n")) {
@@ -121,7 +121,7 @@ char *copies_fetch(const struct commit *commit, const char *name, struct error *
     }
     free(answer);
     free(request);
-    return copy;
+    return checkout_keep(commit->checkout, copy);
 }
 
 /* "" for any other file. */

@@ -6,9 +6,9 @@
 
 /*
  * The path of a copy with the file's own name, or of the file outside the repository that a link
- * leads to. The caller frees it. NULL with no error if the commit has no such file.
+ * leads to. It lasts as long as the checkout. NULL with no error if the commit has no such file.
  */
-char *copies_fetch(const struct commit *commit, const char *name, struct error *error);
+const char *copies_fetch(const struct commit *commit, const char *name, struct error *error);
 
 /*
  * A runtime looks for weights beside their model. From an object of relative names and copies,

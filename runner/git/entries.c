@@ -13,21 +13,20 @@ enum likeness { BY_ALL, BY_ID, BY_NAME, BY_SETTINGS, BY_WORKLOAD, BY_MAIN_FILE, 
 static bool read_config(struct entries *entries, const char *name, struct error *error)
 {
     const struct commit *commit = entries->commit;
-    char *copy = copies_fetch(commit, name, error), *path = path_join(commit->checkout->top, name),
-         *source = xprintf("%.12s:%s", commit->id, name);
+    const char *copy = copies_fetch(commit, name, error);
+    char *source = xprintf("%.12s:%s", commit->id, name);
     struct buffer text = {0};
     config_release(&entries->config);
     free(entries->name);
     entries->name = copy ? xstrdup(name) : NULL;
     entries->damage = (struct error){0};
     if (copy && file_read(copy, CONFIG_LARGEST_FILE, &text, &entries->damage)) {
-        config_parse_sides(&entries->config, buffer_span(&text), path,
+        config_parse_sides(&entries->config, buffer_span(&text),
+                           checkout_path_of(commit->checkout, name),
                            commit->checkout->config->list_gates, source, &entries->damage);
     }
     buffer_release(&text);
     free(source);
-    free(path);
-    free(copy);
     return entries->name != NULL;
 }
 
@@ -86,22 +85,21 @@ struct spelling {
     bool is_todays;
 };
 
-static char *name_in_commit(struct spelling spelling, const char *written)
+/* NULL unless the commit has such a file. Borrowed. */
+static const char *name_in_commit(struct spelling spelling, const char *written)
 {
-    char *path = path_join(spelling.folder, written),
-         *name = checkout_name_of(spelling.commit->checkout, path);
-    const char *then = name && spelling.is_todays ? commit_name_for(spelling.commit, name) : name;
-    char *found = then && json_has(spelling.commit->files, then) ? xstrdup(then) : NULL;
-    free(name);
-    free(path);
-    return found;
+    const struct checkout *checkout = spelling.commit->checkout;
+    const char *name = checkout_name_of(
+                   checkout, checkout_keep(checkout, path_join(spelling.folder, written))),
+               *then = name && spelling.is_todays ? commit_name_for(spelling.commit, name) : name;
+    return then && json_has(spelling.commit->files, then) ? then : NULL;
 }
 
 static void spell(struct spelling spelling, const json_t *value, struct buffer *out)
 {
     const char *key, *text = json_string_value(value);
     json_t *member;
-    char *name = text ? name_in_commit(spelling, text) : NULL;
+    const char *name = text ? name_in_commit(spelling, text) : NULL;
     if (text)
         buffer_printf(out, "%s\n", name ? name : text);
     else if (json_is_number(value))
@@ -112,7 +110,6 @@ static void spell(struct spelling spelling, const json_t *value, struct buffer *
         buffer_printf(out, "%s=", key);
         spell(spelling, member, out);
     }
-    free(name);
 }
 
 /* One value of a key that can be a sweep, or its default for NULL. The caller frees it. */
@@ -164,11 +161,8 @@ static void add_main_file(struct spelling spelling, const json_t *entry, struct 
 {
     const json_t *command = json_object_get(entry, "command");
     add_choices(spelling, entry, "model", out);
-    for (size_t i = 0; out->length == 0 && i < json_array_size(command); i++) {
-        char *name = name_in_commit(spelling, json_text_at(command, i));
-        buffer_add_text(out, name ? name : "");
-        free(name);
-    }
+    for (size_t i = 0; out->length == 0 && i < json_array_size(command); i++)
+        buffer_add_text(out, or_empty(name_in_commit(spelling, json_text_at(command, i))));
 }
 
 /* Empty if the entry gives no such sign. The caller frees it. */

@@ -1,6 +1,5 @@
 #include "runner/git/placing.h"
 
-#include "base/file.h"
 #include "runner/config/options.h"
 #include "runner/config/placeholders.h"
 #include "runner/git/commit_model.h"
@@ -11,11 +10,6 @@
 #include "runner/sources/side_files.h"
 
 #include <stdlib.h>
-
-static const struct checkout *checkout_of(const struct placing *placing)
-{
-    return placing->commit->checkout;
-}
 
 static bool has_stopped(const struct placing *placing)
 {
@@ -37,10 +31,9 @@ const char *placing_name_then(struct placing *placing, const char *key, const ch
 
 static void add_name(const struct placing *placing, const char *path, json_t *names)
 {
-    char *name = checkout_name_of(checkout_of(placing), path);
+    const char *name = placing_name_of(placing, path);
     if (name)
         json_object_set_new_nocheck(names, name, json_true());
-    free(name);
 }
 
 /* With whatever a link leads to, which is handed over just as well. */
@@ -51,8 +44,7 @@ static void add_names(const struct placing *placing, const json_t *side, const c
     for (size_t i = 0; i < json_array_size(paths); i++) {
         char *real = path_resolved(json_text_at(paths, i));
         add_name(placing, json_text_at(paths, i), names);
-        if (real)
-            add_name(placing, real, names);
+        add_name(placing, real, names);
         free(real);
     }
     json_decref(paths);
@@ -61,10 +53,9 @@ static void add_names(const struct placing *placing, const json_t *side, const c
 /* What the commit's link leads to, in place of what today's does. */
 static void add_link_target(const struct placing *placing, json_t *names)
 {
-    char *name =
-        checkout_name_of(checkout_of(placing), json_text(json_at(placing->side, "model"), "path"));
-    const char *entry = name ? json_text(placing->commit->files, name) : "";
-    struct span object = span_of(entry);
+    const char *name =
+        placing_name_of(placing, json_string_value(json_at(placing->side, "model.path")));
+    struct span object = span_of(name ? json_text(placing->commit->files, name) : "");
     char *target =
         span_take(&object, GIT_LINK_MODE " ")
             ? git_ask(checkout_of(placing)->top, GIT_WORDS("cat-file", "blob", object.data), NULL)
@@ -76,7 +67,6 @@ static void add_link_target(const struct placing *placing, json_t *names)
         free(path);
     }
     free(target);
-    free(name);
 }
 
 static json_t *handed_names(const struct placing *placing)
@@ -89,8 +79,7 @@ static json_t *handed_names(const struct placing *placing)
         add_names(placing, sides[i], "model", names);
         add_names(placing, sides[i], "inputs", names);
     }
-    if (json_at(placing->side, "model.path"))
-        add_link_target(placing, names);
+    add_link_target(placing, names);
     return names;
 }
 
@@ -127,33 +116,26 @@ static const char *find_change(const struct placing *placing, const char *produc
     return found;
 }
 
-char *placing_environment_of(const struct placing *placing, const char *name)
+const char *placing_environment_of(const struct placing *placing, const char *name)
 {
-    char *found = NULL;
-    for (size_t length = 0; !found && name[length];) {
+    for (size_t length = 0; name[length];) {
         length += 1 + strcspn(name + length + 1, "/");
-        char *folder = xprintf("%s/%.*s", checkout_of(placing)->top, (int)length, name);
-        found = code_is_environment(folder) ? xstrndup(name, length) : NULL;
-        free(folder);
+        const char *folder = checkout_keep(checkout_of(placing), xstrndup(name, length));
+        if (code_is_environment(checkout_path_of(checkout_of(placing), folder)))
+            return folder;
     }
-    return found;
+    return NULL;
 }
 
-/* Whether it looks made from the repository's sources. A link that leaves it is an installed tool.
+/* Whether it looks made from the repository's sources. A link that leads out is an installed tool.
  */
 static bool is_product(const struct placing *placing, const char *key, const char *name)
 {
-    char *path = path_join(checkout_of(placing)->top, name), *real = path_resolved(path),
-         *inside = real ? checkout_name_of(checkout_of(placing), real) : NULL,
-         *environment = placing_environment_of(placing, name);
-    bool is_made = inside && !environment &&
-                   (code_is_in(path) || is_model(name) ||
-                    (side_key_is_code(key) && strcmp(key, "files") != 0));
-    free(environment);
-    free(inside);
-    free(real);
-    free(path);
-    return is_made;
+    const char *path = checkout_path_of(checkout_of(placing), name);
+    return placing_name_of(placing, checkout_keep(checkout_of(placing), path_resolved(path))) &&
+           !placing_environment_of(placing, name) &&
+           (code_is_in(path) || is_model(name) ||
+            (side_key_is_code(key) && strcmp(key, "files") != 0));
 }
 
 /* If not, the two sides have files of their own already. */
@@ -166,9 +148,8 @@ static bool serves_today(const struct placing *placing, const char *name)
     side_list_command_files(planned->chosen, planned->folder, &paths);
     for (size_t i = 0; i < paths.count; i++)
         add_name(placing, paths.items[i], names);
-    char *path = path_join(checkout_of(placing)->top, name);
-    bool serves = json_has(names, name) || folder_exists(path);
-    free(path);
+    bool serves =
+        json_has(names, name) || folder_exists(checkout_path_of(checkout_of(placing), name));
     strings_release(&paths);
     json_decref(names);
     return serves;
@@ -194,10 +175,8 @@ static bool may_share_model(struct placing *placing, const char *name, bool is_t
 
 bool placing_may_share(struct placing *placing, const char *key, const char *name)
 {
-    char *path = path_join(checkout_of(placing)->top, name);
-    bool is_here = !path_is_vacant(path), is_tracked = checkout_tracks(checkout_of(placing), name);
-    free(path);
-    if (!is_here)
+    bool is_tracked = checkout_tracks(checkout_of(placing), name);
+    if (path_is_vacant(checkout_path_of(checkout_of(placing), name)))
         return fail_input(json_has(placing->against, key) ? placing->error : &placing->mismatch,
                           "that commit has no '%s', and neither has your checkout; put the file "
                           "there, or set %s under against",
@@ -228,21 +207,19 @@ static bool has_folder(const struct commit *commit, const char *folder)
     return has;
 }
 
-static char *fetch(struct placing *placing, const char *name, bool needs_neighbours)
+static const char *fetch(struct placing *placing, const char *name, bool needs_neighbours)
 {
     const struct commit *commit = placing->commit;
     if (!needs_neighbours && commit_has_same(commit, name))
-        return path_join(commit->checkout->top, name);
+        return checkout_path_of(commit->checkout, name);
     if (!needs_neighbours && !listing_has_submodule_above(commit->files, name))
         return copies_fetch(commit, name, placing->error);
     /* A whole tree is too dear for finding out that it lacks the file. */
     bool may_hold = json_has(commit->files, name) || placing->tree->top ||
-                    listing_has_submodule_above(commit->files, name) || has_folder(commit, name);
-    char *copy = may_hold ? NULL : copies_fetch(commit, name, placing->error);
-    may_hold |= copy != NULL;
-    free(copy);
+                    listing_has_submodule_above(commit->files, name) || has_folder(commit, name) ||
+                    copies_fetch(commit, name, placing->error);
     return may_hold && open_tree(placing) && tree_holds(placing->tree, name)
-               ? path_join(placing->tree->top, name)
+               ? placing_join(placing, placing->tree->top, name)
                : NULL;
 }
 
@@ -250,25 +227,22 @@ static char *fetch(struct placing *placing, const char *name, bool needs_neighbo
 static bool place_file(struct placing *placing, const char *key, json_t *value,
                        bool needs_neighbours)
 {
-    char *name = checkout_name_of(checkout_of(placing), json_string_value(value));
-    char *copy =
-        name ? fetch(placing, placing_name_then(placing, key, name), needs_neighbours) : NULL;
-    bool is_held = copy || !name;
+    const char *name = placing_name_of(placing, json_string_value(value)),
+               *copy = name
+                           ? fetch(placing, placing_name_then(placing, key, name), needs_neighbours)
+                           : NULL;
     if (copy)
         json_string_set_nocheck(value, copy);
-    free(copy);
-    free(name);
-    return is_held;
+    return copy || !name;
 }
 
 static void place_or_share(struct placing *placing, const char *key, json_t *value,
                            bool needs_neighbours)
 {
-    char *name = checkout_name_of(checkout_of(placing), json_string_value(value));
+    const char *name = placing_name_of(placing, json_string_value(value));
     if (name && !has_stopped(placing) && !place_file(placing, key, value, needs_neighbours) &&
         !placing->error->kind)
         placing_may_share(placing, key, name);
-    free(name);
 }
 
 /* Unless all are as in the checkout, the model and its weights get a folder of their own. */
@@ -294,9 +268,9 @@ static void gather_weights(struct placing *placing, json_t *path, const char *na
     }
     json_t *file;
     json_object_foreach (is_same ? NULL : copies, location, file) {
-        char *copy = has_stopped(placing)
-                         ? NULL
-                         : copies_fetch(commit, json_string_value(file), placing->error);
+        const char *copy = has_stopped(placing)
+                               ? NULL
+                               : copies_fetch(commit, json_string_value(file), placing->error);
         if (copy)
             json_string_set_nocheck(file, copy);
         else
@@ -304,14 +278,10 @@ static void gather_weights(struct placing *placing, json_t *path, const char *na
                        "its model's weights, '%s', are not in git; add them to git, or name a copy "
                        "of the old model under against",
                        json_string_value(file));
-        free(copy);
     }
     char *folder = is_same || has_stopped(placing) ? NULL : copies_gather(copies, placing->error);
-    if (folder) {
-        char *gathered = path_join(folder, name);
-        json_string_set_nocheck(path, gathered);
-        free(gathered);
-    }
+    if (folder)
+        json_string_set_nocheck(path, placing_join(placing, folder, name));
     free(folder);
     json_decref(copies);
 }
@@ -329,12 +299,11 @@ static void place_beside_model(struct placing *placing, json_t *model, const cha
         bool is_named = false;
         json_object_foreach ((json_t *)named, location, size)
             is_named |= strcmp(path_name(location), path_name(json_string_value(file))) == 0;
-        char *name = checkout_name_of(checkout_of(placing), json_string_value(file));
+        const char *name = placing_name_of(placing, json_string_value(file));
         if (!is_named && (place_file(placing, "model", file, false) ||
                           (!checkout_tracks(checkout_of(placing), name) &&
                            placing_may_share(placing, "model", name))))
             json_array_append(kept, file);
-        free(name);
     }
     if (json_array_size(kept) == 0)
         json_object_del(model, key);
@@ -347,7 +316,7 @@ static void place_beside_model(struct placing *placing, json_t *model, const cha
 static void place_model(struct placing *placing, bool needs_neighbours)
 {
     json_t *model = json_object_get(placing->side, "model"), *path = json_object_get(model, "path");
-    char *name = path ? checkout_name_of(checkout_of(placing), json_string_value(path)) : NULL;
+    const char *name = placing_name_of(placing, json_string_value(path));
     if (name && folder_exists(json_string_value(path)))
         fail_input(placing->error, "'%s' is a folder; name a file", name);
     const char *then = name ? placing_name_then(placing, "model", name) : NULL;
@@ -368,7 +337,6 @@ static void place_model(struct placing *placing, bool needs_neighbours)
     for (size_t i = 0; i < COUNT_OF(beside); i++)
         place_beside_model(placing, model, beside[i], named);
     json_decref(named);
-    free(name);
 }
 
 /* Only the very command that the user runs today may run among the user's files. */
@@ -376,13 +344,11 @@ static bool must_move(const struct placing *placing, bool has_changes)
 {
     const json_t *todays = placing->planned->chosen, *env = json_object_get(todays, "env"),
                  *own_env = json_object_get(placing->side, "env");
-    char *here = checkout_name_of(checkout_of(placing), placing->planned->folder),
-         *there = checkout_name_of(checkout_of(placing), placing->folder);
+    const char *here = placing_name_of(placing, placing->planned->folder),
+               *there = placing_name_of(placing, placing->folder);
     bool is_todays =
         here && there && strcmp(here, there) == 0 && (env == own_env || json_equal(env, own_env)) &&
         json_equal(json_object_get(todays, "command"), json_object_get(placing->side, "command"));
-    free(here);
-    free(there);
     return json_has(placing->side, "command") && (has_changes || !is_todays);
 }
 
@@ -391,10 +357,8 @@ void placing_move_side(struct placing *placing)
     json_t *side = placing->side;
     bool has_changes = side_brings_code(side) && find_change(placing, NULL),
          moves = must_move(placing, has_changes);
-    const char *path = json_string_value(json_at(side, "model.path"));
-    char *model = path ? checkout_name_of(checkout_of(placing), path) : NULL;
+    const char *model = placing_name_of(placing, json_string_value(json_at(side, "model.path")));
     bool is_model_same = model && commit_has_same(placing->commit, model);
-    free(model);
     if (moves && open_tree(placing))
         placing_move_command(placing, !target_of(placing->planned->target)->is_remote);
     if (!has_stopped(placing))

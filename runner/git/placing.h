@@ -2,6 +2,7 @@
 #ifndef PERFGATE_RUNNER_GIT_PLACING_H
 #define PERFGATE_RUNNER_GIT_PLACING_H
 
+#include "base/file.h"
 #include "runner/config/plan.h"
 #include "runner/git/tree.h"
 
@@ -34,9 +35,25 @@ void placing_move_side(struct placing *placing);
  */
 void placing_build_side(struct placing *placing, json_t *edits);
 
-/* The rest is for the parts. */
+/* The rest is for the parts. The texts that it gives last as long as the checkout. */
 
-/* The commit's name for a file under this key. Borrowed. */
+static inline const struct checkout *checkout_of(const struct placing *placing)
+{
+    return placing->commit->checkout;
+}
+
+static inline const char *placing_name_of(const struct placing *placing, const char *path)
+{
+    return checkout_name_of(checkout_of(placing), path);
+}
+
+static inline const char *placing_join(const struct placing *placing, const char *folder,
+                                       const char *name)
+{
+    return checkout_keep(checkout_of(placing), path_join(folder, name));
+}
+
+/* The commit's name for a file under this key. */
 const char *placing_name_then(struct placing *placing, const char *key, const char *name);
 
 /*
@@ -45,8 +62,8 @@ const char *placing_name_then(struct placing *placing, const char *key, const ch
  */
 bool placing_may_share(struct placing *placing, const char *key, const char *name);
 
-/* The folder of installed packages that holds it, or NULL. The caller frees that name. */
-char *placing_environment_of(const struct placing *placing, const char *name);
+/* The folder of installed packages that holds it, or NULL. */
+const char *placing_environment_of(const struct placing *placing, const char *name);
 
 /* With `inherits`, it runs on this host, among perfgate's own variables. */
 void placing_move_command(struct placing *placing, bool inherits);

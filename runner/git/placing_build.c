@@ -2,7 +2,6 @@
 #include "runner/git/placing.h"
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/interrupt.h"
 #include "base/progress.h"
 #include "base/secrets.h"
@@ -116,10 +115,9 @@ static void link_needs(const struct build *build)
     struct placing *placing = build->placing;
     const json_t *needs = json_object_get(build->keys, "needs");
     for (size_t i = 0; i < json_array_size(needs) && !placing->error->kind; i++) {
-        char *name = checkout_name_of(placing->commit->checkout, json_text_at(needs, i));
+        const char *name = placing_name_of(placing, json_text_at(needs, i));
         if (name && *name)
             tree_link(placing->tree, name, placing->error);
-        free(name);
     }
 }
 
@@ -187,30 +185,28 @@ static void refuse_missing(const struct build *build, const char *name)
 static void place_product(const struct build *build, const char *key, json_t *value)
 {
     struct placing *placing = build->placing;
-    char *name = checkout_name_of(placing->commit->checkout, json_string_value(value));
-    const char *then = name ? placing_name_then(placing, key, name) : NULL;
+    const char *name = placing_name_of(placing, json_string_value(value)),
+               *then = name ? placing_name_then(placing, key, name) : NULL;
     if (then && tree_holds(placing->tree, then)) {
-        char *path = path_join(placing->tree->top, then),
-             *file = strcmp(key, "model") == 0 ? model_file_at(path) : xstrdup(path);
-        json_string_set_nocheck(value, file);
-        free(file);
-        free(path);
+        const char *path = placing_join(placing, placing->tree->top, then);
+        json_string_set_nocheck(value,
+                                strcmp(key, "model") == 0
+                                    ? checkout_keep(checkout_of(placing), model_file_at(path))
+                                    : path);
     } else if (then && !tree_shares(placing->tree, then) && !json_has(placing->against, key)) {
         refuse_missing(build, then);
     }
-    free(name);
 }
 
 static void check_program(const struct build *build)
 {
     const struct placing *placing = build->placing;
     const char *program = json_text_at(json_object_get(placing->side, "command"), 0);
-    char *path = path_join(json_text(placing->side, "folder"), program);
+    const char *path = placing_join(placing, json_text(placing->side, "folder"), program);
     const char *name = path_within(placing->tree->top, path);
     bool is_elsewhere = target_of(placing->planned->target)->is_remote && *program != '.';
     if (strchr(program, '/') && name != path && !is_elsewhere && !file_exists(path))
         refuse_missing(build, name);
-    free(path);
 }
 
 static void place_in_tree(const struct build *build)

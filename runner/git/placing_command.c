@@ -1,18 +1,12 @@
 /* A command that runs in a commit's tree, and what it needs there of the checkout. */
 #include "runner/git/placing.h"
 
-#include "base/file.h"
 #include "runner/git/python_sources.h"
 #include "runner/sources/code_files.h"
 #include "runner/sources/side_files.h"
 
 #include <stdlib.h>
 #include <unistd.h>
-
-static const struct checkout *checkout_of(const struct placing *placing)
-{
-    return placing->commit->checkout;
-}
 
 /* Into a folder that git holds in part, as a folder of data with a README. */
 static void share_ignored_data(struct placing *placing, const char *name)
@@ -24,22 +18,19 @@ static void share_ignored_data(struct placing *placing, const char *name)
                        "--exclude-standard", "--directory", "--", name),
              &ignored, &(struct error){0});
     for (size_t i = 0; i < ignored.count && !placing->error->kind; i++) {
-        char *path = path_join(checkout->top, ignored.items[i]),
-             *child = checkout_name_of(checkout, path);
+        const char *path = checkout_path_of(checkout, ignored.items[i]),
+                   *child = checkout_name_of(checkout, path);
         if (child && !code_is_in(path) && !strstr(child, "__pycache__"))
             tree_share(placing->tree, child, placing->error);
-        free(child);
-        free(path);
     }
     strings_release(&ignored);
 }
 
 static void share(struct placing *placing, const char *key, const char *name)
 {
-    char *environment = placing_environment_of(placing, name);
+    const char *environment = placing_environment_of(placing, name);
     if (placing_may_share(placing, key, name))
         tree_share(placing->tree, environment ? environment : name, placing->error);
-    free(environment);
 }
 
 static bool leads_to_config(const struct placing *placing, const char *name)
@@ -49,13 +40,13 @@ static bool leads_to_config(const struct placing *placing, const char *name)
 }
 
 /* From the tree, by way of the root. It stays relative, since only such a word goes to a phone. */
-static char *way_out(const struct placing *placing, const char *path)
+static const char *way_out(const struct placing *placing, const char *path)
 {
     struct buffer way = {0};
     for (const char *at = json_text(placing->side, "folder"); (at = strchr(at, '/')); at++)
         buffer_add_text(&way, "../");
     buffer_add_text(&way, path + 1);
-    return buffer_detach(&way);
+    return checkout_keep(checkout_of(placing), buffer_detach(&way));
 }
 
 /* The top may have spaces in its path, and be reached through a link. */
@@ -71,65 +62,52 @@ static size_t length_of_path(const struct placing *placing, const char *text)
 }
 
 /* What a build did not make must be missed, and not be found in the checkout. */
-static char *place_unmade(const struct placing *placing, const char *name, const char *text)
+static const char *place_unmade(const struct placing *placing, const char *name, const char *text)
 {
-    char *environment = placing_environment_of(placing, name);
-    bool moves = *text == '/' && !text[length_of_path(placing, text)] && !environment &&
-                 !tree_shares(placing->tree, name);
-    free(environment);
-    return moves ? path_join(placing->tree->top, name) : NULL;
+    bool moves = *text == '/' && !text[length_of_path(placing, text)] &&
+                 !placing_environment_of(placing, name) && !tree_shares(placing->tree, name);
+    return moves ? placing_join(placing, placing->tree->top, name) : NULL;
 }
 
 /* What to write in place of a text that may be a path, or NULL to leave it. */
-static char *place_path(struct placing *placing, const char *key, const char *text)
+static const char *place_path(struct placing *placing, const char *key, const char *text)
 {
-    char *path = path_join(placing->folder, text), *moved = NULL,
-         *name = *text ? checkout_name_of(checkout_of(placing), path) : NULL;
-    const char *then = name ? placing_name_then(placing, key, name) : NULL;
+    const char *path = placing_join(placing, placing->folder, text),
+               *name = *text ? placing_name_of(placing, path) : NULL;
     bool is_here = *text && (file_exists(path) || folder_exists(path)), is_absolute = *text == '/';
-    if (!name) {
-        moved = is_here && !is_absolute ? way_out(placing, path) : NULL;
-    } else if (tree_holds(placing->tree, then)) {
-        char *there = path_join(placing->tree->top, then);
-        moved = is_absolute ? xstrdup(there) : then != name ? way_out(placing, there) : NULL;
+    if (!name)
+        return is_here && !is_absolute ? way_out(placing, path) : NULL;
+    const char *then = placing_name_then(placing, key, name);
+    if (tree_holds(placing->tree, then)) {
+        const char *there = placing_join(placing, placing->tree->top, then);
         if (!placing->is_built && folder_exists(there) && !leads_to_config(placing, name))
             share_ignored_data(placing, name);
-        free(there);
-    } else if (placing->is_built) {
-        moved = place_unmade(placing, name, text);
-    } else if (is_here && is_absolute) {
-        placing_may_share(placing, key, name);
-    } else if (is_here) {
-        /* A folder of programs may be where the command builds its own. */
-        bool may_be_output = folder_exists(path) && strcmp(key, "files") != 0 &&
-                             !code_is_environment(path) && code_is_in(path);
-        if (!may_be_output)
-            share(placing, key, name);
+        return is_absolute ? there : then != name ? way_out(placing, there) : NULL;
     }
-    free(name);
-    free(path);
-    return moved;
+    if (placing->is_built)
+        return place_unmade(placing, name, text);
+    if (is_here && is_absolute)
+        placing_may_share(placing, key, name);
+    /* A folder of programs may be where the command builds its own. */
+    else if (is_here && (!folder_exists(path) || strcmp(key, "files") == 0 ||
+                         code_is_environment(path) || !code_is_in(path)))
+        share(placing, key, name);
+    return NULL;
 }
 
-static char *find_in_tree(const struct placing *placing, const char *path)
+static const char *find_in_tree(const struct placing *placing, const char *path)
 {
-    char *name = checkout_name_of(checkout_of(placing), path),
-         *there =
-             name && tree_holds(placing->tree, name) ? path_join(placing->tree->top, name) : NULL;
-    free(name);
-    return there;
+    const char *name = placing_name_of(placing, path);
+    return name && tree_holds(placing->tree, name) ? placing_join(placing, placing->tree->top, name)
+                                                   : NULL;
 }
 
 static void share_environment(struct placing *placing, const char *text)
 {
-    char *path = path_join(placing->folder, text),
-         *name = checkout_name_of(checkout_of(placing), path),
-         *environment = name ? placing_environment_of(placing, name) : NULL;
+    const char *name = placing_name_of(placing, placing_join(placing, placing->folder, text)),
+               *environment = name ? placing_environment_of(placing, name) : NULL;
     if (environment)
         tree_share(placing->tree, environment, placing->error);
-    free(environment);
-    free(name);
-    free(path);
 }
 
 /*
@@ -141,14 +119,14 @@ static char *place_within(struct placing *placing, const char *key, const char *
     struct buffer out = {0};
     while (*text) {
         size_t length = MAX(length_of_path(placing, text), 1);
-        char *part = xstrndup(text, length), *moved = NULL;
+        char *part = xstrndup(text, length);
+        const char *moved = NULL;
         if (*part == '/')
             moved = key ? place_path(placing, key, part) : find_in_tree(placing, part);
         else if (key && !placing->is_built && strchr(part, '/'))
             share_environment(placing, part);
         buffer_add_text(&out, moved ? moved : part);
         text += length;
-        free(moved);
         free(part);
     }
     return buffer_detach(&out);
@@ -156,13 +134,12 @@ static char *place_within(struct placing *placing, const char *key, const char *
 
 static void place_word(struct placing *placing, const char *key, json_t *word)
 {
-    const char *whole = json_string_value(word), *value = side_word_value(whole);
-    char *moved = place_path(placing, key, value),
-         *text = moved ? xprintf("%.*s%s", (int)(value - whole), whole, moved)
+    const char *whole = json_string_value(word), *value = side_word_value(whole),
+               *moved = place_path(placing, key, value);
+    char *text = moved ? xprintf("%.*s%s", (int)(value - whole), whole, moved)
                        : place_within(placing, key, whole);
     json_string_set_nocheck(word, text);
     free(text);
-    free(moved);
 }
 
 /* A variable such as PYTHONPATH would lead the commit's script back to today's files. */
@@ -190,39 +167,35 @@ static void place_inherited(struct placing *placing)
 static void place_python_sources(struct placing *placing, const string_list *folders)
 {
     for (size_t i = 0; i < folders->count; i++) {
-        char *there = find_in_tree(placing, folders->items[i]);
-        const char *search = side_variable(placing->side, "PYTHONPATH");
-        char *longer = there ? xprintf("%s%s%s", search, *search ? ":" : "", there) : NULL;
-        if (longer)
-            json_object_set_new(json_member_object(placing->side, "env"), "PYTHONPATH",
-                                json_string_nocheck(longer));
-        free(longer);
-        free(there);
+        const char *there = find_in_tree(placing, folders->items[i]),
+                   *search = side_variable(placing->side, "PYTHONPATH");
+        if (there)
+            json_object_set_new(
+                json_member_object(placing->side, "env"), "PYTHONPATH",
+                json_string_nocheck(checkout_keep(
+                    checkout_of(placing), xprintf("%s%s%s", search, *search ? ":" : "", there))));
     }
 }
 
 static void enter_tree(struct placing *placing)
 {
-    char *name = checkout_name_of(checkout_of(placing), placing->folder),
-         *folder =
-             name && *name ? path_join(placing->tree->top, name) : xstrdup(placing->tree->top);
+    const char *name = placing_name_of(placing, placing->folder),
+               *folder = name && *name ? placing_join(placing, placing->tree->top, name)
+                                       : placing->tree->top;
     folder_create(folder, placing->error);
     json_object_set_new(placing->side, "folder", json_string_nocheck(folder));
     json_object_set_new(placing->side, "tree", json_string_nocheck(placing->tree->top));
-    free(folder);
-    free(name);
 }
 
 static void share_listed(struct placing *placing)
 {
     const json_t *listed = json_object_get(placing->side, "files");
     for (size_t i = 0; i < json_array_size(listed); i++) {
-        char *name = checkout_name_of(checkout_of(placing), json_text_at(listed, i));
+        const char *name = placing_name_of(placing, json_text_at(listed, i));
         if (name && !tree_holds(placing->tree, placing_name_then(placing, "files", name)))
             share(placing, "files", name);
         else if (name && *name)
             share_ignored_data(placing, name);
-        free(name);
     }
 }
 
@@ -240,7 +213,7 @@ void placing_move_command(struct placing *placing, bool inherits)
         share_listed(placing);
     char *program = side_find_program(side, placing->folder);
     if (program)
-        free(place_path(placing, "command", program));
+        place_path(placing, "command", program);
     free(program);
     json_array_foreach (json_object_get(side, "command"), i, word)
         place_word(placing, "command", word);

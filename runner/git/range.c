@@ -55,7 +55,6 @@ void range_release(commit_range *range)
 {
     for (size_t i = 0; i < range->count; i++) {
         free(range->items[i].id);
-
         free(range->items[i].subject);
     }
     free(range->items);

@@ -8,7 +8,6 @@
 
 struct range_commit {
     char *id;
-
     char *subject;          /* made printable */
     struct sha256 workload; /* "" until revisions_tell_apart() */
 };

@@ -155,13 +155,11 @@ static bool check_model_is_in_git(const struct placing *placing)
             placing->error,
             "that commit has no config to name its model, so the model must be a path in the "
             "repository and not a url; give a path, or commit the config");
-    char *name = checkout_name_of(placing->commit->checkout, json_text(model, "path"));
-    bool is_inside = name != NULL;
-    free(name);
-    return is_inside || fail_input(placing->error,
-                                   "'%s' lies outside the config's repository; name a file in it, "
-                                   "or commit the config",
-                                   json_text(model, "path"));
+    return checkout_name_of(placing->commit->checkout, json_text(model, "path")) ||
+           fail_input(placing->error,
+                      "'%s' lies outside the config's repository; name a file in it, "
+                      "or commit the config",
+                      json_text(model, "path"));
 }
 
 static bool file_differs(const struct commit *commit, const char *name)
@@ -172,7 +170,7 @@ static bool file_differs(const struct commit *commit, const char *name)
 static bool model_differs(struct placing *placing, const json_t *side)
 {
     const char *path = json_string_value(json_at(side, "model.path"));
-    char *name = path ? checkout_name_of(placing->commit->checkout, path) : NULL;
+    const char *name = checkout_name_of(placing->commit->checkout, path);
     const char *then = name ? commit_name_for(placing->commit, name) : "";
     bool differs = file_differs(placing->commit, then);
     json_t *named = name && !differs ? placing->planned->list_weights(path) : NULL, *size;
@@ -183,7 +181,6 @@ static bool model_differs(struct placing *placing, const json_t *side)
         free(weights);
     }
     json_decref(named);
-    free(name);
     return differs;
 }
 
@@ -222,7 +219,6 @@ static void run_alone(struct plan_case *planned, const struct placing *placing)
 static bool is_first_run(struct resolver *resolver, struct plan_case *planned)
 {
     json_t *known = json_object();
-
     bool is_same = weights_complete_case(planned, known, &(struct error){0}) &&
                    sameness_is_proven(planned, resolver->hashes);
     json_decref(known);
@@ -296,10 +292,9 @@ static void borrow_build(struct placing *placing)
     bool needs_it =
         json_equal(json_object_get(placing->side, "command"), json_object_get(todays, "command"));
     for (size_t i = 0; i < json_array_size(paths); i++) {
-        char *name = checkout_name_of(placing->commit->checkout, json_text_at(paths, i));
+        const char *name = checkout_name_of(placing->commit->checkout, json_text_at(paths, i));
         needs_it |= name && !json_has(placing->commit->files, name) &&
                     !listing_has_submodule_above(placing->commit->files, name);
-        free(name);
     }
     if (needs_it)
         json_object_set_new(placing->side, "build", json_deep_copy(json_at(todays, "build")));

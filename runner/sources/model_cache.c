@@ -16,7 +16,6 @@
 
 static struct sha256 hash_or_nothing(const char *path)
 {
-
     struct sha256 digest = {0};
     sha256_of_file(path, &digest, &(struct error){0});
     return digest;

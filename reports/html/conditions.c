@@ -101,12 +101,10 @@ static void add_measurements(struct buffer *out, const struct case_result *judge
                              const struct side_result *old)
 {
     const struct side_result *new = &judged->side;
-    struct table table = {
-        .out = out,
-        .title = judged->against
-                     ? "Each version running alone (the checks compare alternating runs)"
-                     : "Measurements",
-        .has_old = judged->against != NULL};
+    struct table table = {.out = out,
+                          .title = judged->against ? "Measurements, with each version running alone"
+                                                   : "Measurements",
+                          .has_old = judged->against != NULL};
     metric_list leading = leading_metrics(judged);
     for (size_t i = 0; i < leading.count; i++)
         add_metric(&table, leading.items[i], judged);

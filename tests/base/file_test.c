@@ -95,6 +95,18 @@ TEST(creates_folders_unless_a_file_is_in_the_way)
     assert_contains(error.message, "'a/file': a file is in the way");
 }
 
+TEST(a_folder_that_may_not_be_created_gives_that_cause)
+{
+    struct error error = {0};
+    ck_assert(chmod(".", 0755) == 0 && mkdir("locked", 0555) == 0);
+    /* Root may write anywhere. */
+    uid_t user = geteuid();
+    ck_assert(user != 0 || seteuid(65534) == 0);
+    bool created = folder_create("locked/out", &error);
+    ck_assert(seteuid(user) == 0 && !created);
+    assert_contains(error.message, "'locked/out': Permission denied");
+}
+
 TEST(removing_a_folder_follows_no_links)
 {
     unit_write("kept/file", "");

@@ -84,6 +84,16 @@ TEST_EACH(a_run_joins_only_its_like, second_runs)
     assert_json(json_at(as_stored(baseline), "cases.a"), second_runs[row].entry);
 }
 
+TEST(a_failed_run_is_refused_with_the_change_that_failed)
+{
+    struct buffer *why = unit_buffer();
+    const struct case_result *failed =
+        case_with("{'checks': [{'name': 'latency', 'status': 'fail',"
+                  " 'evidence': {'baseline_runs': 1, 'regressed': true, 'change': 0.061}}]}");
+    baseline_accept(with_one_run(), failed, run_named("2"), false, why);
+    assert_contains(buffer_text(why), "its latency changed by +6.1% against the baseline");
+}
+
 TEST(the_oldest_runs_give_way)
 {
     struct baseline *baseline = with_one_run();

@@ -191,10 +191,11 @@ bool folder_create(const char *path, struct error *error)
     bool created = true;
     for (char *slash = strchr(partial + 1, '/'); slash && created; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
-        created = mkdir(partial, 0777) == 0 || folder_exists(partial);
+        int cause = mkdir(partial, 0777) == 0 ? 0 : errno;
+        created = cause == 0 || folder_exists(partial);
         if (!created)
             fail_system(error, "cannot create the folder '%s': %s; choose another place", partial,
-                        errno == EEXIST ? "a file is in the way" : strerror(errno));
+                        cause == EEXIST ? "a file is in the way" : strerror(cause));
         *slash = '/';
     }
     free(partial);

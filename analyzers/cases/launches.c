@@ -246,9 +246,9 @@ void launches_ask_for_more(struct case_result *judged)
             MIN(new->launches.count, (old ? old : new)->launches.count) < LAUNCHES_FOR_A_VERDICT)
             set_format(
                 &check->next,
-                old ? "launch each version %d times or more, and append each output to that "
-                      "version's file with >> ('perfgate analyze' also takes a folder for each); "
-                      "or let 'perfgate run' measure both, with against: in the benchmark"
+                old ? "record each version %d times or more: append each output to that version's "
+                      "log with >>, or keep traces in two folders and run 'perfgate analyze new/ "
+                      "--against old/'"
                     : "launch the benchmark %d times or more, and append each output to one file "
                       "with >>",
                 LAUNCHES_FOR_A_VERDICT);

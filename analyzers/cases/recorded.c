@@ -116,16 +116,19 @@ static void explain_no_inference(struct case_result *judged, const struct trace_
     const json_t *longest = json_object_get(trace->contents.facts, "longest_slice_names");
     struct damage_report damage = damage_describe(trace);
     struct buffer message = {0};
-    buffer_add_text(&message, "no whole inference was found in it, so nothing was checked");
+    buffer_add_text(&message,
+                    "no complete inference was found in this file, so nothing was checked");
 
     for (size_t i = 0; i < MIN(json_array_size(longest), LISTED_SLICES); i++)
-        buffer_printf(&message, "%s'%s'", i ? ", " : "\nits longest slices are ",
+        buffer_printf(&message, "%s'%s'",
+                      i ? ", " : "\nits longest slices (named spans of time) are ",
                       json_text(json_array_get(longest, i), "name"));
-    buffer_printf(&message, "\n%s",
-                  damage.casts_doubt && trace->has_process
-                      ? or_empty(damage.remedy)
-                      : "say which slice is one inference with --inference PATTERN, or record with "
-                        "the Android property debug.tflite.trace set to 1");
+    buffer_printf(
+        &message, "\n%s",
+        damage.casts_doubt && trace->has_process
+            ? or_empty(damage.remedy)
+            : "give --inference a pattern that matches the slice of one inference, or record with "
+              "the Android property debug.tflite.trace set to 1");
     if (!process && json_number(trace->contents.facts, "sched_switches") > 0)
         buffer_add_text(&message, "\nor pass --process NAME to check one process's threads and "
                                   "memory over the whole trace");
@@ -199,7 +202,7 @@ static const char *why_unusable(const struct recording *old)
 {
     return old->failure                                ? old->failure
            : json_flag(old->delegation, "not_created") ? json_text(old->delegation, "refusal")
-           : has_no_inference(old) ? "it is damaged, and holds no whole inference"
+           : has_no_inference(old) ? "it is damaged, and holds no complete inference"
                                    : NULL;
 }
 

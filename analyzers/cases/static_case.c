@@ -90,5 +90,7 @@ void static_case_add(struct result *result, const struct static_case *input)
     set_text(&judged.source, name);
     set_text(&judged.format, json_string_value(json_object_get(input->graph, "format")));
     static_case_judge(&judged, input);
+    add_line(&judged.notes, "nothing was timed: 'perfgate analyze' only examines a model's file, "
+                            "and 'perfgate run' is the command that times models");
     *vector_push(&result->cases) = judged;
 }

@@ -215,7 +215,7 @@ static void qualify_apart(const struct test *test, const series *new, const seri
         if (judgement->status == STATUS_INCONCLUSIVE)
             judgement_next(
                 judgement,
-                "make the long run longer with the key sustain, or raise gates.%s.max_regression",
+                "give the benchmark a longer sustain: time, or raise gates.%s.max_regression",
                 test->metric->name);
     } else if (fewest < LEAST_LAUNCHES_APART) {
         judgement_because(judgement,

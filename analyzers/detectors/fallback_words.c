@@ -82,7 +82,7 @@ void fallback_list_operators(struct judgement *judgement)
     for (size_t i = 0; i < MIN(operators->count, LISTED_OPERATORS); i++)
         describe_operator(judgement, &operators->items[i]);
     if (operators->count > LISTED_OPERATORS)
-        judgement_because(judgement, "and %zu more, listed in report.html",
+        judgement_because(judgement, "and %zu more, listed in report.html and by --json",
                           operators->count - LISTED_OPERATORS);
     for (size_t i = 0; i < MIN(finding->refusals.count, LISTED_REFUSALS); i++) {
         const struct refusal *refusal = &finding->refusals.items[i];
@@ -199,8 +199,9 @@ void fallback_describe(struct judgement *judgement)
         placement_say_between(judgement, finding->between_regions);
     fallback_list_operators(judgement);
     if (finding->partitions.value > LISTED_OPERATORS)
-        judgement_because(judgement,
-                          "these operators break each inference into %.0f separate calls of %s",
-                          finding->partitions.value, delegate);
+        judgement_because(
+            judgement,
+            "the operators that fall back break each inference into %.0f separate calls of %s",
+            finding->partitions.value, delegate);
     describe_conversions(judgement);
 }

@@ -56,11 +56,15 @@ static bool metric_disagrees(const struct metric_summary *summary,
     const struct check *check = case_check(judged, metric->name);
     /* A case that has checks, but none on this metric, turned its gate off. */
     bool is_gated = metric->gating == GATED_BY_DEFAULT && (check || judged->checks.count == 0);
-    if (!failed_against_stored(judged, check, metric) && (!is_gated || fabs(change) <= allowed))
+    bool failed = failed_against_stored(judged, check, metric);
+    if (!failed && (!is_gated || fabs(change) <= allowed))
         return false;
+    /* A baseline whose commit was run again may have no stored timings to differ from. */
+    if (failed && check_comparison(check)->change.is_set)
+        change = check_comparison(check)->change.value;
     buffer_printf(why,
-                  "its %s is %s against the stored runs; to replace those runs with this one, run "
-                  "'perfgate accept' with --replace",
+                  "its %s changed by %s against the baseline; if that is intended, run "
+                  "'perfgate accept' with --replace, which drops the stored runs",
                   metric->name, format_change(change).text);
     return true;
 }

@@ -15,7 +15,9 @@ static const struct {
 } traits[TRAIT_COUNT] = {
     [COUNT] = {"number of shards", "leave that folder out"},
     [BATCH] = {"batch", "leave that folder out, or run the shard again with the same --batch"},
-    [COMMIT] = {"commit", "run all shards from one commit"},
+    [COMMIT] =
+        {"commit",
+         "run all shards from one commit, or leave out a folder that is from an earlier run"},
     [VERSION] = {"perfgate version", "install the same version on all hosts"},
     [PLAN] = {"plan of cases", "give all shards the same config, --set and --filter"},
     [STRICTNESS] = {"fail_on_inconclusive", "give all shards the same config and --set"},

@@ -157,10 +157,12 @@ static void conclude(struct advice *advice)
     add_scope(&message, metric, or_empty(best->id));
     buffer_add_text(&message, "use ");
     add_option(&message, metric, best);
-    buffer_add_text(&message, is_surely_worse(metric, next, best)
+    buffer_add_text(&message, is_surely_worse(metric, next, best) || !have_intervals(next, best)
                                   ? "; the next best is "
                                   : "; this run found no clear difference from ");
     add_option(&message, metric, next);
+    if (!have_intervals(next, best))
+        buffer_add_text(&message, " (too few launches to be sure)");
     if (rival) {
         buffer_printf(&message, "; counting start-up time, it wins after %zu inference%s against ",
                       best->repaid_after, plural(best->repaid_after));

@@ -100,9 +100,9 @@ def test_a_repeated_shard_is_refused(merge, shards, tmp_path):
     [
         ("1/2", [], "number of shards"),
         ("1/3", ["--batch", "last night"], "batch"),
-        ("1/3", ["--set", "gates.model_size=off"], "plan"),
-        ("1/3", ["--filter", "^[abc]"], "plan"),
-        ("1/3", ["--set", "false_alarms=5%"], "plan"),
+        ("1/3", ["--set", "gates.model_size=off"], "plan of cases"),
+        ("1/3", ["--filter", "^[abc]"], "plan of cases"),
+        ("1/3", ["--set", "false_alarms=5%"], "plan of cases"),
     ],
 )
 def test_a_foreign_shard_is_named(perfgate, merge, shards, tmp_path, place, flags, words):

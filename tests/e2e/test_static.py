@@ -73,6 +73,12 @@ def test_a_worse_export_fails_with_its_own_advice(new, old, words):
     assert analyze(new, "--against", new).status == 0
 
 
+def test_a_pass_of_two_files_says_that_nothing_was_timed(perfgate):
+    model = FIXTURES / "tflite/lookup.tflite"
+    done = perfgate("analyze", model, "--against", model)
+    assert done.returncode == 0 and "nothing was timed" in done.stdout
+
+
 def test_a_model_alone_only_warns():
     found = analyze(PTE / "portable.pte")
     assert (found.status, found.check("delegate_fallback")["status"]) == (0, "warn")

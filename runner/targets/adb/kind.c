@@ -104,7 +104,8 @@ static bool put_back(struct remote *remote, bool with_files, struct error *error
 
 static const struct link_kind adb_link = {
     .name = "adb",
-    .remedy = "install Android's platform tools, or give adb's path as the target's adb",
+    .remedy = "install Android's platform tools (on Debian: apt install adb), and put adb on the "
+              "PATH or name it under adb: in the target",
     .call_shell = call_shell,
 };
 

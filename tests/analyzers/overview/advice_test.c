@@ -73,6 +73,18 @@ TEST_EACH(the_best_is_chosen_in_the_metrics_own_direction, sweeps)
     assert_contains(json_text(advice, "message"), sweeps[row].words);
 }
 
+TEST(single_launches_are_ranked_and_never_called_alike)
+{
+    struct result result = result_new();
+    for (size_t threads = 3; threads <= 4; threads++) {
+        struct case_result *judged = add_option(&result, "cpu", threads);
+        measure(judged, &latency_metric, threads == 3 ? 250e6 : 216e6, 0);
+        side_summary_for(&judged->side, &latency_metric)->launches.count = 1;
+    }
+    assert_contains(json_text(json_array_get(advice_of(&result), 0), "message"),
+                    "; the next best is cpu with 3 threads, 250 ms (too few launches to be sure)");
+}
+
 TEST(each_leading_metric_has_advice_and_only_latency_repays_a_start_up)
 {
     struct result result = result_new();

@@ -75,6 +75,7 @@ def tutorial_and_readme(reader):
     assert command.text.startswith("perfgate run new.onnx --against old.onnx ")
     reader.follow(shown)
     reader.go_on()
+    assert "finds small objects" in (reader.folder / "perfgate-out/report.html").read_text()
 
 
 def pull_request(reader):
@@ -140,9 +141,7 @@ def boards(reader):
 
 def nightly_farm(reader):
     make_tflite_models(reader)
-    reader.shell("""
-        git init && mkdir models && mv old.tflite models/detector.tflite
-        git add models && git commit -m 'Add the model'""")
+    reader.shell("git init && mkdir models && mv old.tflite models/detector.tflite")
     with reader.using(Lab(reader.home)) as lab:
         places = {"38141FDJG000X1": json.dumps(lab.add().serial), "/mnt/farm": reader.home / "farm"}
         reader.start("docs/guides/nightly-farm.md", places)
@@ -154,7 +153,7 @@ def nightly_farm(reader):
     levels = np.repeat([9.0e6, 9.7e6], 20) * np.random.default_rng(0).normal(1, 0.005, 40)
     rows = (farm.row(night, f'"{case}"', round(level)) for night, level in enumerate(levels))
     farm.write_table(reader.folder / "nights.csv", rows)
-    reader.shell("rm farm.db && perfgate history import nights.csv --db farm.db")
+    reader.shell("rm ~/farm.db && perfgate history import nights.csv --db ~/farm.db")
     reader.go_on()
 
 

@@ -19,7 +19,7 @@ static bool explain_absence(const char *given, struct error *error)
         fail_input(error,
                    "'%s' has no result.json, so the last command there did not finish; run it "
                    "again%s, or give the result before it, '%s'",
-                   given, file_exists(manifest) ? " with --resume" : "", earlier);
+                   given, file_exists(manifest) ? " ('perfgate run' can --resume)" : "", earlier);
     else if (file_exists(manifest))
         fail_input(error,
                    "the run in '%s' has no result.json, so it did not finish; run it again with "

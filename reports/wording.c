@@ -343,6 +343,8 @@ static void add_unchecked(struct buffer *out, const struct case_result *judged)
             !strstr(or_empty(judged->entry.error), reason))
             buffer_printf(&reasons, "%s\n", reason);
     }
+    if (names.length > 0 && reasons.length == 0 && judged->source)
+        buffer_add_text(&names, " (the file has no data for that)");
     wording_add_row(out, ' ', "not checked", names.data);
     wording_add_row(out, ' ', "because", reasons.data);
     buffer_release(&names);

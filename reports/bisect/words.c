@@ -88,8 +88,13 @@ char *bisect_of_ends(const struct bisection *bisection)
                   bisection->check ? " from" : "From");
     add_version(&out, bisection, bisection->good);
     buffer_printf(&out, " to %s", bisection_short_name(bisection, bisection->bad).text);
+    /* The limit at the end of a comparison is the search's own, and none that the user set. */
+    const char *message = or_empty(bisection->message),
+               *limit = bisection->metric ? strstr(message, ", limit ") : NULL;
     if (bisection->check)
-        buffer_printf(&out, ", on %s: %s", bisection->case_title, bisection->message);
+        buffer_printf(&out, ", on %s: %.*s%s", bisection->case_title,
+                      (int)(limit ? (size_t)(limit - message) : strlen(message)), message,
+                      limit ? ")" : "");
     buffer_add_char(&out, '.');
     if (bisection->runtime && bisection->outcome == BISECTION_IMPROVED)
         buffer_add_text(&out, " To find the release that brought the gain, swap --good and --bad.");

@@ -100,7 +100,7 @@ void html_add_trades(struct buffer *out, const struct report_page *page)
         html_printf(out,
                     "</tbody></table><small class=\"quiet\">%s</small></div></div></details>\n",
                     took_turns(page, trade) ? "Each option ran alternately with the reference, and "
-                                              "its time is the reference's plus that change."
+                                              "is placed by its measured change from the reference."
                                             : "");
     }
     buffer_add_text(out, "</section>\n");

@@ -179,6 +179,10 @@ void inspection_add_changes(struct buffer *out, const json_t *comparison)
                                has_ratio ? "  " : "",
                                has_ratio ? format_change(new_value / old_value - 1).text : "");
     }
+    if (json_object_size(changes) > 0 && json_has(new, "operator_count") &&
+        !json_has(changes, "operator_count") && !json_has(changes, "operators"))
+        inspection_add_row(out, "operators", 0, "%.0f, with the same number of each type",
+                           json_number(new, "operator_count"));
     inspection_add_tensor_changes(out, changes);
     add_tensors(out, "old inputs", json_at(changes, "inputs.old"));
     add_tensors(out, "new inputs", json_at(changes, "inputs.new"));

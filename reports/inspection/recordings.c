@@ -119,13 +119,14 @@ void inspection_add_trace(struct buffer *out, const json_t *trace)
                        duration_at(trace, "duration_ns").text, json_number(trace, "sched_switches"),
                        json_number(json_object_get(trace, "thread_slices"), "count"));
     json_array_foreach (json_object_get(trace, "longest_slice_names"), i, row)
-        inspection_add_row(out, "longest", i, "%8s  %6.0f x %s", duration_at(row, "total_ns").text,
-                           json_number(row, "count"), json_text(row, "name"));
+        inspection_add_row(out, "long slices", i, "%8s  %6.0f x %s",
+                           duration_at(row, "total_ns").text, json_number(row, "count"),
+                           json_text(row, "name"));
     json_array_foreach (json_object_get(trace, "busiest_threads"), i, row) {
         double waiting_ns = json_number(row, "runnable_ns") +
                             json_number(json_object_get(trace, "extra_runnable_ns"),
                                         format_whole(json_number(row, "tid")).text);
-        inspection_add_row(out, "busiest", i, "%8s running, %8s waiting  tid %.0f %s",
+        inspection_add_row(out, "busy threads", i, "%8s running, %8s waiting  tid %.0f %s",
                            duration_at(row, "running_ns").text, format_duration(waiting_ns).text,
                            json_number(row, "tid"), name_of(trace, "thread_names", row, "tid"));
     }

@@ -151,7 +151,7 @@ function distributionPlot(metric, isOnly) {
   const alone = sides.length > 1 ? ". Here each version ran alone" : "";
   return chartCard(
     isOnly && !metric.declared ? "Distribution" : `Distribution of ${nameOf(metric)}`,
-    `Each dot is an equal share of the ${things}${alone}.${logarithmic}${axisNote(metric)}`,
+    `Each dot stands for the same number of ${things}${alone}.${logarithmic}${axisNote(metric)}`,
     draw,
   );
 }

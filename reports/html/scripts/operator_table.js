@@ -4,7 +4,7 @@ import { counted, cycles, duration, highest, share, signed } from "./formats.js"
 
 const ROWS_AT_ONCE = 15;
 const CHANGES_HINT =
-  "Times come from each version's profile, scaled to add up to its latency. Ignore a change that is within a few times its noise. The hollow bar is the old version.";
+  "Times come from each version's profile, scaled to add up to its latency. Ignore a change that is not several times the Noise column. The hollow bar is the old version.";
 const MEANS_HINT = "Means for one inference in the trace. A delegate call includes its kernels.";
 const FITTED_HINT =
   "Usual times in one inference, scaled to the untraced latency. A delegate call includes its kernels.";

@@ -193,7 +193,7 @@ export function digestOf(clip) {
     others && `Displaced by ${others}.`,
     clip.rise_bytes >= 2 ** 20 && `Memory rose by ${size(clip.rise_bytes)}.`,
     clip.complete_for_ns !== undefined &&
-      `It has too many events to keep, so the picture is complete only for the first ${duration(clip.complete_for_ns)}.`,
+      `This inference has too many events to keep, so the picture is complete only for the first ${duration(clip.complete_for_ns)}.`,
   ]
     .filter(Boolean)
     .join(" ");

@@ -83,7 +83,7 @@ export function tradePlot(trade) {
     plot(title, TRADE_BOTTOM + 22, draw),
     html("small", { class: "quiet" }, `${title}. Up and to the left is better.`),
     legend([
-      key("no other option is both faster and closer", { best: true }),
+      key("no other option is both faster and closer to the reference's outputs", { best: true }),
       options.some(({ best, fails }) => !best && !fails) && key("another option is better", {}),
       options.some(({ fails }) => fails) && key("fails the outputs check", { fails: true }),
     ]),

@@ -1,6 +1,7 @@
 #include "workflow/accept.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/saved_result.h"
 #include "workflow/default_baseline.h"
 
 static void show(const struct accepted_run *accepted, const struct arguments *arguments)
@@ -10,8 +11,9 @@ static void show(const struct accepted_run *accepted, const struct arguments *ar
         [ACCEPT_ALREADY_HELD] = "this run is already in the baseline",
         [ACCEPT_ADDED_RUN] = "run added to the baseline",
         [ACCEPT_STARTED_ANEW] = "this run is the new baseline",
-        [ACCEPT_DISTURBED] = "accepted, but its timings left out",
-        [ACCEPT_DISAGREES] = "its timings left out, since they disagree with the baseline's"};
+        [ACCEPT_DISTURBED] = "accepted, but its timings were not stored",
+        [ACCEPT_DISAGREES] =
+            "its timings were not stored, since they disagree with the baseline's"};
     struct buffer text = {0};
     for (size_t i = 0; i < accepted->cases.count; i++) {
         const struct accepted_case *row = &accepted->cases.items[i];
@@ -35,7 +37,7 @@ static enum exit_status accept_result(const struct arguments *arguments, struct 
         .baseline = arguments_flag_or(arguments, "baseline", arguments_flag(arguments, "out")),
         .replace = arguments_flag(arguments, "replace")};
     struct accepted_run accepted = {0};
-    if (accept_run(&options, &accepted, error))
+    if (saved_result_check_path(options.result, error) && accept_run(&options, &accepted, error))
         show(&accepted, arguments);
     record_release(&accepted_run_record, &accepted);
     return EXIT_PASSED;

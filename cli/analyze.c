@@ -273,7 +273,10 @@ static bool judge_paths(struct result *result, const struct arguments *arguments
         const char *path = arguments->words.items[i];
         bool is_folder = folder_exists(path);
         size_t before = recordings.count;
-        if (!is_folder && model_is_at(path))
+        if (!is_folder && config_has_suffix(path))
+            fail_input(error, "'%s' looks like a config; to use its limits, write --config %s",
+                       path, path);
+        else if (!is_folder && model_is_at(path))
             *vector_push(&analysis->models) = path;
         else if (!is_folder || (analysis->old_recordings.count > 0 && !is_run_folder(path)))
             read_launches(path, analysis, &recordings, error);

@@ -56,10 +56,13 @@ static const struct flag *find_flag(const struct command *command, const char *w
     for (; flag->name && strcmp(flag->name, name) != 0; flag++)
         nearest_word_offer(&nearest, flag->name);
     int length = (int)strcspn(word, "=");
-    if (!flag->name && command->chooses_place &&
-        (option_find(benchmark_options, name) || option_find(sampling_options, name)))
+    const char *key = strcmp(name, "limit") == 0 ? "latency.max_regression"
+                      : option_find(benchmark_options, name) || option_find(sampling_options, name)
+                          ? name
+                          : NULL;
+    if (!flag->name && command->chooses_place && key)
         fail_input(error, "'%s' has no option %.*s; that is a config key, so write --set %s=VALUE",
-                   command->name, length, word, name);
+                   command->name, length, word, key);
     else if (!flag->name && is_near(nearest))
         fail_input(error, "'%s' has no option %.*s; the nearest is --%s", command->name, length,
                    word, nearest.best);

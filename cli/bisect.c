@@ -107,8 +107,8 @@ const struct command bisect_command = {
             {"out", "DIR",
              "The folder for the report and each comparison. Default: " DEFAULT_FOLDER},
             {"resume", NULL,
-             "Reuse the comparisons of a finished bisection. Those of an interrupted one always "
-             "are."},
+             "Reuse the comparisons of a finished bisection. An interrupted one continues without "
+             "this flag."},
             {"json", NULL, "Print bisect.json in place of the summary."},
             {0},
         },

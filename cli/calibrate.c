@@ -73,8 +73,11 @@ static void add_gate(struct buffer *out, const struct metric *metric, const stru
             format_change(metric_regression(metric, 2 * gate->limit)).text);
     else
         buffer_add_text(out, "too tight to decide with this much noise");
-    buffer_printf(out, "; false alarms: %zu in %zu simulated run%s\n", gate->false_alarms,
-                  gate->replays, plural(gate->replays));
+    if (gate->replays > 0)
+        buffer_printf(out, "; false alarms: %zu in %zu simulated run%s\n", gate->false_alarms,
+                      gate->replays, plural(gate->replays));
+    else
+        buffer_add_text(out, "; too few pairs to count false alarms, so give a longer --time\n");
 }
 
 static void add_metric(struct buffer *out, const struct calibration *calibration,

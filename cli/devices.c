@@ -64,7 +64,7 @@ static enum exit_status show(const struct found_devices *found, const struct arg
     for (size_t i = 0; i < json_array_size(listed); i++)
         all_work &= add_device(&text, plan->devices.items[i].target, json_array_get(listed, i));
     if (json_has(listing, "bundle"))
-        buffer_printf(&text, "bundle: %s\n", json_text(listing, "bundle"));
+        buffer_printf(&text, "bundle for a bug report: %s\n", json_text(listing, "bundle"));
     print_as_asked(arguments, listing, &text);
     return found->options && !all_work ? EXIT_NOT_MEASURED : EXIT_PASSED;
 }

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/environment.h"
+#include "base/file.h"
 #include "base/text.h"
 
 #define DEFAULT_FILE "perfgate.history.db"
@@ -71,10 +72,16 @@ static enum exit_status dispatch(const struct arguments *arguments, struct error
             actions[i].run(arguments, error);
         return EXIT_PASSED;
     }
-    fail_input(error,
-               "'history' has no action '%s'; the nearest is '%s', and 'perfgate help history' "
-               "lists all actions",
-               nearest.typed, nearest.best);
+    if (!path_is_vacant(nearest.typed))
+        fail_input(error,
+                   "'%s' is a path, not an action; to store a run, write 'perfgate history add "
+                   "PATH', and to name the database file, --db PATH",
+                   nearest.typed);
+    else
+        fail_input(error,
+                   "'history' has no action '%s'; the nearest is '%s', and 'perfgate help history' "
+                   "lists all actions",
+                   nearest.typed, nearest.best);
     return EXIT_BAD_INPUT;
 }
 

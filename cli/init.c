@@ -183,19 +183,19 @@ static void add_run_settings(struct buffer *out, const struct given_model *model
     if (is_executorch)
         add_method(out, json_object_get(graph, "subgraph_names"));
     else
-        buffer_printf(out, "    delegate: %s  # or %s\n", runtime->default_delegate,
-                      runtime == &litert_runtime
-                          ? "gpu, or none"
-                          : "an execution provider of your ONNX Runtime, such as xnnpack");
+        buffer_printf(
+            out, "    delegate: %s  # or %s\n", runtime->default_delegate,
+            runtime == &litert_runtime
+                ? "gpu, or none"
+                : "an execution provider of your own ONNX Runtime build, such as openvino");
     buffer_add_text(out, "    threads: 1  # a list, such as [1, 2, 4], measures each count\n");
     add_inputs(out, json_object_get(graph, "inputs"), suggestions, is_executorch);
     if (per_output) {
         buffer_add_text(out, "    per_output: {");
         add_members(out, per_output, "");
         buffer_add_text(
-            out,
-            "}  # checks the time per unit of audio\n"
-            "    gates: {latency: off}  # total time would blame a voice for speaking longer\n");
+            out, "}  # checks the time per unit of audio\n"
+                 "    gates: {latency: off}  # a voice that speaks for longer is not slower\n");
     }
     json_decref(suggestions);
     buffer_add_text(

@@ -88,7 +88,12 @@ static json_t *inspect_models(const struct request *request, struct error *error
     const char *path = arguments->words.items[arguments->words.count - 1],
                *folder = arguments_flag(arguments, "explorer");
     struct model_side old = {0}, new = {0};
-    if (arguments->words.count == 2)
+    if (arguments->words.count == 2 && file_exists(path) && !given_model_is_at(path))
+        fail_input(error,
+                   "'%s' is not a model, and inspect compares only models; for two traces or logs, "
+                   "write: perfgate analyze %s --against %s",
+                   path, path, arguments->words.items[0]);
+    else if (arguments->words.count == 2)
         old = read_side(request, arguments->words.items[0], NULL, "old-profile", error);
     else if (arguments_flag(arguments, "old-profile"))
         fail_input(

@@ -32,8 +32,12 @@ static bool load_config(const struct arguments *arguments, struct config *config
                    "--against compares two models, and '%s' is not one; for a config, write --set "
                    "against.model=FILE, with the path from the config's folder",
                    path);
-    else
-        config_load(config, path, detectors_list_gates, overrides, error);
+    else if (!config_load(config, path, detectors_list_gates, overrides, error) && !config->tree &&
+             config->source && !*overrides && !config_has_suffix(path))
+        error_add_place(error,
+                        "'%s' is not a model (.onnx, .tflite, .pte, .gguf); for a trace or a log, "
+                        "use 'perfgate analyze'. As a config, it cannot be read",
+                        path);
     free(overrides);
     return !error->kind;
 }

@@ -43,7 +43,8 @@ static enum exit_status report(const struct arguments *arguments, struct error *
     out.renders_its_result =
         is_its_folder && (!file_exists(given) || strcmp(path_name(given), RESULT_FILE) == 0);
     struct result result = {0};
-    if (check_place(arguments, &out, is_its_folder, error) && out_folder_claim(&out, error) &&
+    if (saved_result_check_path(given, error) &&
+        check_place(arguments, &out, is_its_folder, error) && out_folder_claim(&out, error) &&
         result_read(given, &result, error) && keep_matching(&result, arguments, error)) {
         struct error lack = {0};
         if (!result_read_views(folder, &result, &lack))

@@ -55,8 +55,8 @@ static void show_plan(const struct plan *plan, const struct arguments *arguments
     json_set_whole(listing, "estimate_ns", usual_ns);
     json_set_whole(listing, "longest_ns", longest_ns);
     buffer_printf(&text,
-                  "%zu case%s: about %s if an inference takes a few milliseconds, and up to %s for "
-                  "slow models or changes close to a limit\n",
+                  "%zu case%s: about %s if an inference takes a few milliseconds, or %s for "
+                  "changes close to a limit; slow models take longer\n",
                   plan->cases.count, plural(plan->cases.count), format_duration(usual_ns).text,
                   format_duration(longest_ns).text);
     print_as_asked(arguments, listing, &text);
@@ -214,7 +214,7 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
         else if (!error->kind &&
                  runtimes_provide(&plan, arguments_flag(arguments, "offline"), error))
             status = measure_and_report(arguments, &plan, &out, error);
-        if (config.has_no_file && !error->kind && !interrupted())
+        if (config.has_no_file && !error->kind && status != EXIT_NOT_MEASURED && !interrupted())
             say_how_to_keep(arguments, &plan, &out);
     }
     if (!is_dry && !claims_first && error->kind)

@@ -119,9 +119,14 @@ bool where_choose(struct where *where, const struct arguments *arguments, struct
                *place = flag ? flag : env_or("PERFGATE_ON", NULL);
     if (path_is_vacant(model))
         return true;
-    if (!given_model_is_at(model) || sets_targets(arguments))
-        return !flag || fail_input(error, "--on cannot be used here, since the config or a --set "
-                                          "targets... already says where to run; leave out --on");
+    if (!given_model_is_at(model))
+        return !flag ||
+               fail_input(error, "--on works only with a model, since a config says where to run "
+                                 "under its key targets; leave out --on, and for phones add "
+                                 "targets: {phones: {type: adb}} to the config");
+    if (sets_targets(arguments))
+        return !flag ||
+               fail_input(error, "--on and --set targets... both say where to run; keep one");
     if (!place) {
         const struct runtime *new = runtime_for_phones(model),
                              *old = against &&new ? runtime_for_phones(against) : new;
@@ -131,7 +136,10 @@ bool where_choose(struct where *where, const struct arguments *arguments, struct
         choose_phones(where, NULL);
     } else if (where_is_board(place)) {
         choose_board(where, place);
-    } else if (strcmp(place, "host") != 0) {
+    } else if (strcmp(place, "host") != 0 && strcmp(place, "local") != 0) {
+        progress_note("taking '%s' for a phone's serial; for a board, write --on ssh://%s, and for "
+                      "this machine, --on host",
+                      place, place);
         choose_phones(where, json_pack("[o]", json_printable(span_of(place))));
     } else if (flag) {
         add_setting(where, xstrdup(ON_HOST));

@@ -93,9 +93,9 @@ static void suit_voice(json_t *suggestions, const struct given_model *model, con
                       unread.message);
     /* With noise its length varies, and with that its peak memory, by more than the limit. */
     double length = voice_number(about, "inference", "length_scale", 1, path);
-    suggest(
-        suggestions, scales, json_pack("{s:[i,f,i]}", "values", 0, length, 0),
-        "noise, speed and noise of length: no noise, so that each inference does the same work");
+    suggest(suggestions, scales, json_pack("{s:[i,f,i]}", "values", 0, length, 0),
+            "noise, length and duration noise; both noises are 0, so that each inference does the "
+            "same work");
     json_t *per_output = json_member_object(suggestions, "per_output");
     int rate = (int)MIN(voice_number(about, "audio", "sample_rate", 0, path), INT32_MAX);
     json_set_whole(per_output, "values", rate > 0 ? rate : USUAL_SAMPLE_RATE);

@@ -62,7 +62,11 @@ static bool fail_unknown_key(const struct config *config, const struct option *s
         buffer_add_text(&known, field->key);
     }
     char *home = nearest.distance > 1 ? find_home(config, config_root.fields, key->text) : NULL;
-    if (home)
+    if (strchr(key->text, ':'))
+        fail_input(error,
+                   "unknown key '%s' in %s; YAML needs a space after each colon, as in {git: main}",
+                   key->text, section->key);
+    else if (home)
         fail_input(error, "'%s' is not a key of %s; move it to its place, such as %s", key->text,
                    section->key, home);
     else if (nearest.distance <= MIN(3, (strlen(key->text) + 1) / 2))
@@ -146,6 +150,9 @@ static bool fill_section(struct config *config, const struct option *section,
         return node_fail(
             node, error,
             "against takes keys and values; write it like {model: old.onnx} or {git: origin/main}");
+    if (!has_keys && node->line == 0)
+        return node_fail(node, error, "%s takes keys and values; write it like %s.%s=VALUE",
+                         section->key, node->source, section->fields->key);
     if (!has_keys)
         return node_fail(node, error, "%s takes keys and values; write it like {%s: ...}",
                          section->key, section->fields->key);
@@ -201,13 +208,19 @@ static json_t *convert_one(struct config *config, const struct option *option,
                    node->kind == NODE_LIST ? "list" : "mapping");
     else if (node->is_null && (text.length == 0 || option->type != OPTION_TEXT))
         fail_input(error, "the value is missing; give one, or remove the key");
+    else if ((option->flags & OPTION_SWEEP) &&
+             (option->type == OPTION_INTEGER || option->type == OPTION_CHOICE) &&
+             strchr(node->text, ','))
+        fail_input(error, "'%s' is not one value; for several, write a list in brackets: [%s]",
+                   node->text, node->text);
     else
         value = scalar_convert(option, buffer_text(&text), config->folder, error);
     buffer_release(&text);
-    if (!value) {
+    /* The place of a --set names its key already. */
+    if (!value && (node->line > 0 || !span_ends_with(span_of(node->source), option->key)))
         error_add_place(error, "%s", option->key);
+    if (!value)
         node_blame(node, error);
-    }
     return placed(config, value, node);
 }
 
@@ -383,6 +396,11 @@ void config_release(struct config *config)
     map_release(&config->places);
     free(config->sources.items);
     *config = (struct config){0};
+}
+
+bool config_has_suffix(const char *path)
+{
+    return span_ends_with(span_of(path), ".yaml") || span_ends_with(span_of(path), ".yml");
 }
 
 json_t *config_gates_of(const struct config *config, const json_t *benchmark)

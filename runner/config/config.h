@@ -55,6 +55,9 @@ bool config_parse_sides(struct config *config, struct span text, const char *pat
                         gate_lister *list_gates, const char *source, struct error *error);
 void config_release(struct config *config);
 
+/* Whether the path ends in .yaml or .yml, which a config need not. */
+bool config_has_suffix(const char *path);
+
 /* A new object: the top-level gates, with those of a benchmark, which may be NULL, laid over them.
  */
 json_t *config_gates_of(const struct config *config, const json_t *benchmark);

@@ -12,7 +12,7 @@ const struct option sampling_options[] = {
     {.key = "min_time", .type = OPTION_DURATION,
      .help = "Keep timing for this long even once the verdict is clear, for a more precise figure."},
     {.key = "take_turns", .type = OPTION_BOOLEAN, .fallback = "true, if both versions fit in memory",
-     .help = "Keep the old and the new version loaded, and switch between them every few inferences. With false, whole processes alternate, which is noisier."},
+     .help = "Keep the old and the new version loaded, and switch between them many times a second. With false, whole processes alternate, which is noisier."},
     {0},
 };
 

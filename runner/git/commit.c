@@ -44,8 +44,8 @@ char *commit_named(const char *folder, const char *revision, struct error *error
                    cause.message);
     else
         fail_input(error,
-                   "this clone has no commit '%s'; check the name, or fetch it: a CI's clone often "
-                   "has only one commit (on GitHub, set fetch-depth: 0)",
+                   "this clone has no commit '%s'; check the name with 'git branch -a', or fetch "
+                   "it: a CI's clone often has only one commit (on GitHub, set fetch-depth: 0)",
                    revision);
     free(clone);
     return NULL;

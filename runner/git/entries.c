@@ -48,11 +48,9 @@ static bool shares_a_name(const struct entries *entries)
 
 static bool may_be_config(const struct commit *commit, const char *name)
 {
-    struct span whole = span_of(name);
     const char *suffix = strrchr(path_name(commit->checkout->config_name), '.');
     return json_has(commit->files, name) &&
-           (span_ends_with(whole, ".yaml") || span_ends_with(whole, ".yml") ||
-            (suffix && span_ends_with(whole, suffix)));
+           (config_has_suffix(name) || (suffix && span_ends_with(span_of(name), suffix)));
 }
 
 /* A changed config that names one of today's benchmarks was split or moved. So was a lost one. */
@@ -317,14 +315,14 @@ json_t *entries_choose(struct entries *entries, const struct plan_case *planned,
     json_t *found = entry_of(entries, planned->benchmark);
     if (entries->damage.kind || json_has(found, "error"))
         fail_input(mismatch,
-                   "its config cannot be used (%s); compare with another revision, as "
+                   "that commit's config cannot be used (%s); compare with another revision, as "
                    "with --set against.git=REV",
                    found ? json_text(found, "error") : entries->damage.message);
     else if (!found && entries->unmatched)
         fail_input(mismatch,
-                   "it has no benchmark '%s', and its benchmark '%s' is gone from today's config, "
-                   "so perfgate cannot tell a rename from a new benchmark; rename or remove the "
-                   "old one in a pull request that changes nothing else",
+                   "that commit has no benchmark '%s', and its benchmark '%s' is gone from today's "
+                   "config, so perfgate cannot tell a rename from a new benchmark; rename or "
+                   "remove the old one in a pull request that changes nothing else",
                    json_text(planned->benchmark, "name"), entries->unmatched);
     if (!found || mismatch->kind)
         return NULL;

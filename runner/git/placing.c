@@ -163,9 +163,9 @@ static bool may_share_model(struct placing *placing, const char *name, bool is_t
     if (is_tracked && placing->is_todays)
         return !(placing->lacks_file = true);
     if (is_tracked)
-        return fail_input(&placing->mismatch,
-                          "it has no file '%s'; name the old model with against: {model: FILE}",
-                          name);
+        return fail_input(
+            &placing->mismatch,
+            "that commit has no file '%s'; name the old model with against: {model: FILE}", name);
     return json_has(placing->against, "model") || !serves_today(placing, name) ||
            fail_input(placing->error,
                       "'%s' is neither in that commit nor tracked now; add it to git, or name the "
@@ -189,12 +189,11 @@ bool placing_may_share(struct placing *placing, const char *key, const char *nam
         return !(placing->lacks_file = true);
     const char *source = is_tracked ? name : find_change(placing, name);
     return !source || !serves_today(placing, name) ||
-           fail_input(
-               &placing->mismatch,
-               "'%s' is not in that commit, and today's copy may be built from sources that have "
-               "changed, such as '%s'; give the benchmark a build command, or under against set %s "
-               "to one built from that commit (or to today's, to use it for both versions)",
-               name, source, key);
+           fail_input(&placing->mismatch,
+                      "'%s' is not in that commit, and today's copy may be built from sources that "
+                      "have changed, such as '%s'; add a build key to the benchmark, so that each "
+                      "commit is built, or name the old version's file, as in against: {%s: ...}",
+                      name, source, key);
 }
 
 static bool has_folder(const struct commit *commit, const char *folder)
@@ -260,8 +259,9 @@ static void gather_weights(struct placing *placing, json_t *path, const char *na
     json_object_foreach (named, location, size) {
         char *weights = xprintf("%.*s%s", (int)(path_name(name) - name), name, location);
         if (*location == '/' || strstr(location, "../"))
-            fail_input(&placing->mismatch, "its model keeps weights outside its own folder; name "
-                                           "the old model with against: {model: FILE}");
+            fail_input(&placing->mismatch,
+                       "that commit's model keeps weights outside its own folder; name the old "
+                       "model with against: {model: FILE}");
         is_same &= commit_has_same(commit, weights);
         json_object_set_new_nocheck(copies, weights, json_string_nocheck(weights));
         free(weights);
@@ -275,8 +275,8 @@ static void gather_weights(struct placing *placing, json_t *path, const char *na
             json_string_set_nocheck(file, copy);
         else
             fail_input(&placing->mismatch,
-                       "its model's weights, '%s', are not in git; add them to git, or name a copy "
-                       "of the old model under against",
+                       "the old model's weights, '%s', are not in git; add them to git, or name a "
+                       "copy of the old model under against",
                        json_string_value(file));
     }
     char *folder = is_same || has_stopped(placing) ? NULL : copies_gather(copies, placing->error);

@@ -17,6 +17,13 @@ static void add_commit(commit_range *range, const char *record)
         (struct range_commit){.id = span_copy(id), .subject = buffer_detach(&subject)};
 }
 
+static bool is_ancestor(const char *folder, const char *older, const char *newer)
+{
+    struct error is_not = {0};
+    free(git_ask(folder, GIT_WORDS("merge-base", "--is-ancestor", older, newer), &is_not));
+    return !is_not.kind;
+}
+
 bool range_list(const char *folder, const char *good, const char *bad, commit_range *range,
                 struct error *error)
 {
@@ -39,6 +46,11 @@ bool range_list(const char *folder, const char *good, const char *bad, commit_ra
     if (last && strcmp(first, last) == 0)
         fail_input(error, "'%s' and '%s' are the same commit; give an earlier commit as --good",
                    good, bad);
+    else if (last && !descends && is_ancestor(folder, last, first))
+        fail_input(error,
+                   "--good and --bad are swapped, since '%s' is older than '%s'; give the older "
+                   "commit as --good",
+                   bad, good);
     else if (!descends)
         fail_input(error,
                    "'%s' does not descend from '%s'; give an ancestor of --bad as --good, or if "

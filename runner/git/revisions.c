@@ -97,9 +97,9 @@ static void check_fits(const struct plan_case *planned, const json_t *side, stru
         !side_gives_metrics(side, planned->benchmark) ||
         (is_app && !target_of(planned->target)->runs_apps))
         fail_input(mismatch,
-                   "there the benchmark uses the runtime %s, which does not support today's "
-                   "settings or target; add today's benchmark under a new name, and remove the old "
-                   "one in a later pull request",
+                   "in that commit the benchmark uses the runtime %s, which does not support "
+                   "today's settings or target; add today's benchmark under a new name, and remove "
+                   "the old one in a later pull request",
                    then->name);
 }
 
@@ -132,10 +132,10 @@ static json_t *own_side(const struct config *config, struct entries *entries,
         count_output_as_today(placing->planned, side);
         check_fits(placing->planned, side, &placing->mismatch);
     } else {
-        fail_input(
-            &placing->mismatch,
-            "its settings for this benchmark cannot be used (%s); override them under against",
-            cause.message);
+        fail_input(&placing->mismatch,
+                   "that commit's settings for this benchmark cannot be used (%s); override them "
+                   "under against",
+                   cause.message);
     }
     if (new_metrics)
         metrics_new_since(entry, &placing->planned->metrics, new_metrics);
@@ -233,7 +233,7 @@ static bool check_usable(const struct placing *placing, struct error *error)
            fail_input(error, "commit %.12s cannot be measured: %s", placing->commit->id,
                       placing->mismatch.kind
                           ? placing->mismatch.message
-                          : "it lacks this benchmark's files; choose another revision");
+                          : "that commit lacks this benchmark's files; choose another revision");
 }
 
 static void take_side(struct resolver *resolver, struct plan_case *planned, enum side which,

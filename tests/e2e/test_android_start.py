@@ -144,7 +144,7 @@ def test_a_model_goes_to_the_phones_that_are_ready(lab, perfgate, models, env, t
         config = yaml.safe_load((tmp_path / "perfgate.yaml").read_text())
         assert config["targets"] == {"phones": {"type": "adb", "serial": [ready.serial]}}
     done = perfgate("run", "perfgate.yaml", "--on", "host", env=env, cwd=tmp_path)
-    assert done.returncode == 2 and "--on cannot be used here" in done.stderr
+    assert done.returncode == 2 and "--on works only with a model" in done.stderr
 
 
 def test_a_run_fetches_litert_for_its_phone_once(

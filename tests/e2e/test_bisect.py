@@ -148,6 +148,7 @@ def test_on_a_phone_ends_within_one_percent_stop_it_and_a_step_is_found(clone, l
         ("--good HEAD", "needs a good version and a bad one"),
         ("--good 1.19.2 --bad 1.32.0", "without --runtime, --good and --bad name commits"),
         ("--good 1.19.2 --bad 1.32.0 --runtime", "leave out --runtime"),
+        ("--good HEAD --bad HEAD~", "--good and --bad are swapped"),
         ("--good HEAD~ --bad HEAD --check sped", "did you mean 'speed'?"),
     ],
 )
@@ -158,3 +159,4 @@ def test_a_mistake_is_met_with_the_next_step(clone, flags, words):
         "bisect", "perfgate.yaml", *flags.split(), cwd=clone.top, env=clone.environment
     )
     assert done.returncode == 2 and words in done.stderr, done.stderr
+    assert not (clone.top / "perfgate-bisect").exists()

@@ -104,7 +104,7 @@ def test_a_model_that_the_change_adds_passes_as_new(repository):
 @pytest.mark.parametrize(
     ("model", "revision", "words"),
     [
-        ("../models/m", "origin/main", "no commit 'origin/main'; check the name, or fetch it"),
+        ("../models/m", "origin/main", "no commit 'origin/main'; check the name"),
         ("../models/m", "--all", "no commit '--all'"),
         ("../models/untracked", "main", "neither in that commit nor tracked"),
         ("../models", "main", "is a folder"),

@@ -24,6 +24,16 @@ MODEL = ROOT / "tests/fixtures/pte/fallback.pte"
         ("run MODEL --set sampling.threads=2", "such as benchmarks.NAME.threads"),
         ("run MODEL --set gates.max_time=2s", "such as sampling.max_time"),
         ("run MODEL --set against=old.pte", "{model: old.onnx} or {git: origin/main}"),
+        ("run unfinished/train.py", "is not a model (.onnx"),
+        ("run MODEL --set threads=1,2", "write a list in brackets: [1,2]"),
+        ("run MODEL --set against={git:main}", "needs a space after each colon"),
+        ("run MODEL --set latency=5%", "like --set latency.max_regression=VALUE"),
+        ("run MODEL --limit 5%", "write --set latency.max_regression=VALUE"),
+        ("accept MODEL", "is a model, not a result"),
+        ("report MODEL", "is a model, not a result"),
+        ("inspect MODEL unfinished/train.py", "inspect compares only models"),
+        ("analyze a.yaml", "write --config a.yaml"),
+        ("history unfinished", "'perfgate history add PATH'"),
         ("run a.yaml --out --json", "--out needs"),
         ("run MODEL MODEL", "perfgate run NEW --against OLD"),
         ("run MODEL threads=2", "put --set before each setting"),
@@ -38,6 +48,7 @@ MODEL = ROOT / "tests/fixtures/pte/fallback.pte"
 def test_a_mistake_is_met_with_the_next_step(perfgate, tmp_path, line, words):
     (tmp_path / "unfinished").mkdir()
     (tmp_path / "unfinished/run.json").write_text("{}")
+    (tmp_path / "unfinished/train.py").write_text("if a: b: c")
     done = perfgate(*(MODEL if word == "MODEL" else word for word in line.split()), cwd=tmp_path)
     assert done.returncode == 2 and words in done.stderr, done.stderr
 

@@ -72,24 +72,21 @@ static void set_limit(json_t *gates, const struct metric *metric, double log_lim
 }
 
 /* A budget or a waiver says nothing of a change between two versions. */
-static bool set_gates(const struct bisect_job *job, const struct asking *asking,
+static void set_gates(const struct bisect_job *job, const struct asking *asking,
                       struct plan_case *planned)
 {
     const struct question *question = asking->question;
     const struct runtime *runtime = runtime_of(planned->sides[SIDE_NEW]);
-    bool is_of_ends = !job->bisection->case_id, is_known = !asking->check;
+    bool is_of_ends = !job->bisection->case_id;
     double limit =
         is_step(asking) ? (question->marks[0] + question->marks[1]) / 2 : question->limit;
     json_t *gates = planned->gates;
     detector_list all = detectors_for(gates, &planned->metrics);
-    struct nearest_word nearest = {.typed = or_empty(asking->check)};
     for (size_t i = 0; i < all.count; i++) {
         const struct detector *each = &all.items[i];
         struct gate gate = gate_find(gates, each->name);
         bool is_sought = same_text(each->name, asking->check);
         json_object_del(json_object_get(gates, each->name), "budget");
-        nearest_word_offer(&nearest, each->name);
-        is_known |= is_sought;
         if (is_sought && gate.is_off)
             json_object_del(gates, each->name);
         bool leads = !asking->check && each->metric && metric_leads(each->metric) && !gate.is_off &&
@@ -103,9 +100,6 @@ static bool set_gates(const struct bisect_job *job, const struct asking *asking,
             gate_turn_off(gates, each->name);
     }
     free(all.items);
-    return is_known ||
-           fail_input(job->error, "--check: no check is called '%s'; did you mean '%s'?",
-                      asking->check, nearest.best);
 }
 
 static bool is_answered(const void *context, const pair_list *pairs)
@@ -211,8 +205,8 @@ static enum answer ask(struct bisect_job *job, struct asking asking, struct comp
         json_object_del(loaded.config.root, "waivers");
         if (is_step(&asking))
             shorten(&asking, planned);
-        if (set_gates(job, &asking, planned))
-            run_in_folder(job, &asking, &loaded, run);
+        set_gates(job, &asking, planned);
+        run_in_folder(job, &asking, &loaded, run);
         answer = job->error->kind || interrupted()
                      ? ANSWER_STOP
                      : blame_failure(job, &asking, planned->device, &run->judged);

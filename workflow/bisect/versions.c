@@ -1,5 +1,7 @@
 /* The versions of a bisection, and how two of them become the sides of a case. */
+#include "analyzers/detectors/detector.h"
 #include "base/interrupt.h"
+#include "base/text.h"
 #include "runner/git/revisions.h"
 #include "runner/runtimes/provide.h"
 #include "runner/runtimes/releases.h"
@@ -79,19 +81,38 @@ static void list_commits(struct bisect_job *job, const struct config *config)
     }
 }
 
+/* Whether the case has the check that --check names. True if that names none. */
+static bool has_check(const struct plan_case *planned, struct nearest_word *wanted)
+{
+    detector_list all = detectors_for(planned->gates, &planned->metrics);
+    bool has = !*wanted->typed;
+    for (size_t i = 0; i < all.count; i++) {
+        nearest_word_offer(wanted, all.items[i].name);
+        has |= strcmp(all.items[i].name, wanted->typed) == 0;
+    }
+    free(all.items);
+    return has;
+}
+
 bool versions_list(struct bisect_job *job)
 {
     struct pairing_plan all = {0};
+    struct nearest_word check = {.typed = or_empty(job->request->check)};
     if (choose(job, NULL, &all) && job->request->of_runtime)
         list_releases(job, &all.plan);
     else if (!job->error->kind)
         list_commits(job, &all.config);
     for (size_t i = 0; !job->error->kind && i < all.plan.cases.count; i++) {
         const struct runtime *runtime = runtime_of(all.plan.cases.items[i].sides[SIDE_NEW]);
-        if (!job->request->of_runtime ||
-            (has_versions(runtime) && same_text(runtime->name, job->bisection->runtime)))
+        bool has_these_versions =
+            !job->request->of_runtime ||
+            (has_versions(runtime) && same_text(runtime->name, job->bisection->runtime));
+        if (has_these_versions && has_check(&all.plan.cases.items[i], &check))
             strings_add(&job->case_ids, all.plan.cases.items[i].id);
     }
+    if (!job->error->kind && job->case_ids.count == 0)
+        fail_input(job->error, "--check: no check is called '%s'; did you mean '%s'?", check.typed,
+                   or_empty(check.best));
     pairing_plan_release(&all);
     return !job->error->kind;
 }

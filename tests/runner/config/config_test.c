@@ -180,8 +180,8 @@ TEST_EACH(set_changes_only_what_it_names, overrides)
 static const char *const bad_overrides[][2] = {
     {"threads", "--set threads: expected key=value"},
     {"=1", "expected key=value"},
-    {"threads=", "--set threads: threads: the value is missing"},
-    {"threads=many", "--set threads: threads: 'many' is not valid"},
+    {"threads=", "--set threads: the value is missing"},
+    {"threads=many", "--set threads: 'many' is not valid"},
     {"threads=[1", "not valid YAML"},
     {"thraeds=2", "did you mean 'threads'?"},
     {"max_tme=2s", "did you mean 'max_time'?"},

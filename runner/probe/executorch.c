@@ -11,7 +11,7 @@
 #include <stdlib.h>
 
 #define USE_ANOTHER \
-    "set runtime_version to a tested version, or give your own executor_runner as program"
+    "set runtime_version to a tested version, or name your own executor_runner under 'program:'"
 
 struct session {
     const char *method;
@@ -38,7 +38,8 @@ static const char *code_meaning(uint32_t code)
         return "an argument does not fit the model; 'perfgate inspect' shows the model's inputs";
     case 0x14:
         return "ExecuTorch's wheel has no kernel for one of the model's operators; check the model "
-               "without running it (runtime: static), or give your own executor_runner as program";
+               "without running it (runtime: static), or name your own executor_runner under "
+               "'program:'";
     case 0x21:
         return "out of memory; free some, or use smaller inputs";
     case 0x23:
@@ -108,7 +109,7 @@ static bool load_method(const struct session *session, struct error *error)
         return fail_input(
             error,
             "the model needs the backend %s, which this runtime lacks; check the model without "
-            "running it (runtime: static), or give your own executor_runner as program",
+            "running it (runtime: static), or name your own executor_runner under 'program:'",
             missing);
     return check(executorch_load_method(session->method), "load the method", error);
 }
@@ -149,9 +150,9 @@ static bool describe_input(struct session *session, size_t index, struct span mo
                fail_input(error,
                           "it is a scalar whose value was fixed at export; remove it from inputs");
     if (tensor->rank > MOST_DIMENSIONS)
-        return fail_input(error,
-                          "it has over %d dimensions; give your own executor_runner as program",
-                          MOST_DIMENSIONS);
+        return fail_input(
+            error, "it has over %d dimensions; name your own executor_runner under 'program:'",
+            MOST_DIMENSIONS);
     input->type = type_name(tensor->type);
     input->may_shrink = tensor->is_dynamic;
     input->stated.rank = tensor->rank;

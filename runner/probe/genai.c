@@ -176,8 +176,8 @@ static bool check_length(const struct session *session, size_t expected, struct 
     return length == expected ||
            fail_system(
                error,
-               "ONNX Runtime GenAI holds %zu tokens where perfgate expected %zu, so the time would "
-               "be of other work than was asked for; time your own program with the key command",
+               "ONNX Runtime GenAI holds %zu tokens where perfgate expected %zu, so it would time "
+               "the wrong work; time your own program with 'command:' in the config",
                length, expected);
 }
 

@@ -330,9 +330,10 @@ bool input_fill_with(const char *numbers, struct tensor_values tensor, struct er
             return false;
         element_store(type, tensor.quantisation, value, (char *)tensor.data + at);
     }
-    return type && (rest.length == 0 || tensor.bytes == 0 ||
-                    fail_input(error,
-                               "it holds %zu values, which the config's values do not fill evenly; "
-                               "give one value for all, or one for each",
-                               tensor.bytes / type->size));
+    return type &&
+           (rest.length == 0 || tensor.bytes == 0 ||
+            fail_input(error,
+                       "it holds %zu values, which is not a multiple of the count under 'values:'; "
+                       "give one value for all, or one for each",
+                       tensor.bytes / type->size));
 }

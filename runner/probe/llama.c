@@ -54,7 +54,7 @@ static bool start(struct state *state, struct error *error)
     }
     if (!state->cpu)
         return fail_system(error,
-                           "'%s' has no CPU back end that loads here; put its build's "
+                           "'%s' has no CPU backend that loads here; put its build's "
                            "libggml-cpu*.so beside it",
                            setting_text("library"));
     llama.llama_backend_init();
@@ -87,7 +87,7 @@ static bool load_model(struct state *state, struct error *error)
             path);
     if (setting_number("gpu_layers") > 0 && !state->log.uses_device)
         return fail_system(error, "delegate: gpu was asked for, and this build of llama.cpp finds "
-                                  "no GPU; use a build with a back end for your GPU and install "
+                                  "no GPU; use a build with a backend for your GPU and install "
                                   "the GPU's driver, or remove delegate");
     session->vocabulary = llama.llama_model_get_vocab(session->model);
     session->vocabulary_size = llama.llama_vocab_n_tokens(session->vocabulary);
@@ -109,7 +109,7 @@ static bool make_context(struct state *state, struct error *error)
         llama.llama_model_has_encoder(session->model))
         return fail_system(error,
                            "'%s' is not a model that generates text token by token; time your own "
-                           "program for it with the key command",
+                           "program for it with 'command:' in the config",
                            setting_text("model"));
     session->batch = llama.llama_process ? llama.llama_batch_ext_init(session->context) : NULL;
     return session->batch || !llama.llama_process ||

@@ -129,12 +129,13 @@ static bool fill_model(struct llama_parameters *parameters)
 
 static bool refuse(const char *name, struct error *error)
 {
-    return fail_system(error,
-                       "'%s'%s%s has a layout of %s that perfgate does not know, and a guess "
-                       "could time the wrong thing; use a build from " LLAMA_KNOWN_BUILDS
-                       ", or a newer perfgate, or time its llama-bench with the key command",
-                       setting_text("library"), llama.llama_version ? " of version " : "",
-                       llama.llama_version ? llama.llama_version() : "", name);
+    return fail_system(
+        error,
+        "'%s'%s%s has a layout of %s that perfgate does not know, and a guess "
+        "could time the wrong thing; use a build from " LLAMA_KNOWN_BUILDS
+        ", or a newer perfgate, or time its llama-bench with 'command:' in the config",
+        setting_text("library"), llama.llama_version ? " of version " : "",
+        llama.llama_version ? llama.llama_version() : "", name);
 }
 
 bool llama_layout_fill(const struct llama_wishes *wishes, struct llama_parameters *of_model,

@@ -51,9 +51,15 @@ static bool add_provider(const struct session *session, struct error *error)
 {
     const char *provider = setting_text("provider");
     struct error refusal = {0};
-    return !*provider ||
-           ort_check(append_provider(session, provider), "take the provider", &refusal) ||
-           fail_system(error, "%s; check provider_options, and that this build has %s",
+    if (!*provider || ort_check(append_provider(session, provider), "take the provider", &refusal))
+        return true;
+    if (strstr(refusal.message, "not supported in this build") ||
+        strstr(refusal.message, "Unknown provider name"))
+        return fail_system(error,
+                           "this build of ONNX Runtime has no %s provider; set delegate: none, or "
+                           "name a build that has it under 'library:'",
+                           provider);
+    return fail_system(error, "%s\ncheck provider_options, and that %s can run on this device",
                        refusal.message, provider);
 }
 
@@ -154,7 +160,8 @@ static bool describe_input(struct session *session, size_t index, struct error *
            (is_tensor ||
             fail_input(error,
                        "it is not a tensor of numbers with at most %d dimensions, so perfgate "
-                       "cannot fill it; time your own program for this model with the key command",
+                       "cannot fill it; time your own program for this model with 'command:' in "
+                       "the config",
                        MOST_DIMENSIONS));
 }
 

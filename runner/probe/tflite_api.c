@@ -16,7 +16,8 @@ bool tflite_api_open(const char *library, struct error *error)
     /* Global, because a delegate may call back into it. */
     tflite.library = dlopen(library, RTLD_NOW | RTLD_GLOBAL);
     if (!tflite.library)
-        return fail_system(error, "cannot load TFLite: %s; give a build for this device as library",
+        return fail_system(error,
+                           "cannot load TFLite: %s; name a build for this device under 'library:'",
                            dlerror());
     function_find(tflite.library, "TfLiteInterpreterOptionsSetTelemetryProfiler",
                   &tflite.set_profiler);

@@ -31,7 +31,7 @@ static bool check(const struct config *config, const json_t *side, struct error 
     if (json_has(side, "apk") && json_has(side, "delegate_library"))
         return config_fail(config, json_object_get(side, "delegate_library"), error,
                            "Android does not let an app load a library from outside its APK; give "
-                           "program in place of apk, with the path of the benchmark_model binary");
+                           "program in place of apk, as in 'program: path/to/benchmark_model'");
     return true;
 }
 

@@ -19,7 +19,7 @@ static const struct runtime_package package = {
     .in_wheel = "libexecutorch.so",
     .companions = companions,
     .on_android = "ExecuTorch's wheel is for Linux, so build executor_runner for Android with "
-                  "EXECUTORCH_ENABLE_EVENT_TRACER, and give that as the benchmark's program",
+                  "EXECUTORCH_ENABLE_EVENT_TRACER, and name it under 'program:' in the benchmark",
 };
 
 static bool configure(struct workload *workload, struct error *error)

@@ -140,12 +140,12 @@ static bool check_one_pass(const json_t *side, const json_t *config, struct erro
         json_number_value(json_at(config, "speculative.ngram_size")) > 0)
         return fail_input(error, "the model decodes speculatively, so one step is not one token "
                                  "and cannot be timed as one; remove draft or ngram_size from this "
-                                 "file, or time your own program with the key command");
+                                 "file, or time your own program with 'command:' in the config");
     if (json_number_value(json_at(config, "search.num_beams")) > 1 ||
         json_number_value(json_at(config, "search.batch_size")) > 1)
         return fail_input(
             error, "the model generates several sequences at once; set num_beams and batch_size to "
-                   "1 in this file, or time your own program with the key command");
+                   "1 in this file, or time your own program with 'command:' in the config");
     return (depth + 1 != restart && depth + language_prompt_tokens(side) != restart) ||
            fail_input(error,
                       "at token %d of this model the runtime computes the whole sequence again, "

@@ -10,9 +10,10 @@
 
 enum { MOST_FILES = 256 };
 
-#define STATIC_BUILD                                                          \
-    "this is a static build, with no libllama.so to load; configure it with " \
-    "-DBUILD_SHARED_LIBS=ON and build again, or time its llama-bench with the key command"
+#define STATIC_BUILD                                                                          \
+    "this is a static build, with no libllama.so to load; configure it with "                 \
+    "-DBUILD_SHARED_LIBS=ON and build again, or time its llama-bench with 'command:' in the " \
+    "config"
 
 /* Where the library may lie: in a build folder, a prefix, a checkout, or an unpacked release. */
 static const char *const places[] = {
@@ -386,8 +387,8 @@ bool llama_build_check_for_host(const struct llama_build *build, struct error *e
     const struct architecture *built = architecture_of(build->machine);
     return fits || fail_input(error,
                               "it is built for %s on %s, which this host cannot load; give a build "
-                              "for this host, or name it as the library of a benchmark whose "
-                              "target can",
+                              "for this host, or, to use it on a phone or board, name it under "
+                              "'library:' in that benchmark",
                               build->is_for_android ? "Android" : "Linux",
                               built ? built->kernel_name : "another processor");
 }

@@ -25,7 +25,7 @@ bool timing_check(const struct config *config, const json_t *timing, bool may_be
                            "the others as (?:...), and declare their numbers under metrics");
     return captures || config_fail(config, source, error,
                                    "the pattern has no group for the time; "
-                                   "put brackets around the number, as in 'took ([0-9.]+) ms'");
+                                   "put parentheses around the number, as in 'took ([0-9.]+) ms'");
 }
 
 bool timing_configure(struct workload *workload, struct error *error)

@@ -177,11 +177,12 @@ static bool check_fit(const char *platform, struct wheel *wheel, const char *lib
                         : platform_check_tags(platform, tags, &misfit);
     free(tags);
     return fits ||
-           fail_input(error, "%s%s", misfit.message,
-                      strchr(misfit.message, ';')
-                          ? ""
-                          : "; give a wheel for that platform, or unzip this wheel and give its "
-                            "library as the library of a benchmark whose target can load it");
+           fail_input(
+               error, "%s%s", misfit.message,
+               strchr(misfit.message, ';')
+                   ? ""
+                   : "; give a wheel for that platform, or, to use this wheel on a phone or board, "
+                     "unzip it and name its library under 'library:' in that benchmark");
 }
 
 static bool unpack(const struct turn *turn, struct wheel *wheel, const char *folder,

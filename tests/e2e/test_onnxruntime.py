@@ -71,8 +71,8 @@ def test_each_failure_says_what_went_wrong(measure, tmp_path, onnxruntime):
         "failed:Unsupported model IR version: 99": {"model": tmp_path / "new.onnx"},
         "the model is newer than this ONNX Runtime": {"model": tmp_path / "new.onnx"},
         "ORT model verification failed": {"runtime": "onnxruntime", "model": tmp_path / "download"},
-        "that this build has XNNPACK": {**MAXPOOL, "delegate": "xnnpack"},
-        "that this build has NNAPI": {**MAXPOOL, "delegate": "nnapi"},
+        "has no XNNPACK provider; set delegate: none": {**MAXPOOL, "delegate": "xnnpack"},
+        "has no NNAPI provider": {**MAXPOOL, "delegate": "nnapi"},
         "is cut short; export or download it again": {"model": tmp_path / "cut.onnx"},
         "its inputs are: image": {**MAXPOOL, "inputs": {"picture": {"shape": [1]}}},
         "the inputs were image [1, 3], where the model declares image [": {

@@ -279,7 +279,7 @@ def test_values_and_size_of_reach_the_model(measure, benchmark):
         generated("size", {"size_of": "columns"}, 4),
         generated("uneven", {"values": [1, 2, 3]}, 1),
     ).cases
-    assert "do not fill evenly" in cases.pop("uneven")["error"]
+    assert "is not a multiple of" in cases.pop("uneven")["error"]
     assert {case["verdict"] for case in cases.values()} == {"pass"}
 
 

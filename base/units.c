@@ -140,7 +140,8 @@ struct formatted format_cosine(double cosine)
 
 struct formatted format_change(double fraction)
 {
+    double percent = fraction * 100, tenths = round(percent * 10) / 10;
     /* Adding zero turns a rounded -0 into +0. */
-    double percent = round(fraction * 1000) / 10 + 0.0;
-    return format_text("%+.*f%%", fabs(percent) < 20, percent);
+    return fabs(tenths) < 20 ? format_text("%+.1f%%", tenths + 0.0)
+                             : format_text("%+.0f%%", percent);
 }

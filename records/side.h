@@ -32,7 +32,7 @@ struct tracing_cost {
     struct as_stored stored;
     size_t inferences;
     double latency_ns;
-    struct optional cost;
+    struct optional cost; /* unknown on a busy machine */
 };
 
 /* A recording may stop in mid-slice, so that alone casts no doubt. */

@@ -56,10 +56,16 @@ static void add_headline(const struct markdown *page, const struct case_result *
 {
     const struct check *headline = wording_headline(judged);
     char *message = wording_message(headline, FOR_ANYONE);
-    const char *reason = check_comparison(headline)->improved ? wording_first_reason(headline) : "";
-    markdown_printf(page->out, page->longest_line, "%s: %s%s%s", wording_check(headline), message,
-                    *reason ? ". Why: " : "", reason);
+    markdown_printf(page->out, page->longest_line, "%s: %s", wording_check(headline), message);
     free(message);
+}
+
+static void add_reason_for_gain(const struct markdown *page, const struct case_result *judged)
+{
+    const struct check *headline = wording_headline(judged);
+    const char *reason = check_comparison(headline)->improved ? wording_first_reason(headline) : "";
+    if (*reason)
+        markdown_printf(page->out, page->longest_line, ". Why: %s", reason);
 }
 
 void markdown_add_case_row(const struct markdown *page, const struct case_result *judged)
@@ -71,10 +77,13 @@ void markdown_add_case_row(const struct markdown *page, const struct case_result
     if (trade)
         markdown_printf(page->out, page->longest_line, "**%s**%s", trade,
                         trade_says_all ? "" : "; ");
-    if (judged->verdict == VERDICT_ERROR)
+    if (judged->verdict == VERDICT_ERROR) {
         markdown_printf(page->out, page->longest_line, "%s", judged->entry.error);
-    else if (!trade_says_all)
-        add_headline(page, judged);
+    } else {
+        if (!trade_says_all)
+            add_headline(page, judged);
+        add_reason_for_gain(page, judged);
+    }
     struct buffer others = {0};
     wording_add_other_failures(&others, judged);
     markdown_printf(page->out, page->longest_line, "%s |\n", others.data);

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/progress.h"
+#include "runner/probe/inputs.h"
 
 #include <stdlib.h>
 
@@ -30,11 +31,8 @@ static bool has_shape_of_one_row(const json_t *input, double size)
 
 static bool is_length(const json_t *input)
 {
-    static const char *const endings[] = {"length", "lengths", "_len", "_lens"};
-    bool is_named_so = false;
-    for (size_t i = 0; i < COUNT_OF(endings); i++)
-        is_named_so |= span_ends_with(span_of(json_text(input, "name")), endings[i]);
-    return is_named_so && takes_integers(input) && rank_of(input) <= 1;
+    return input_is_named_as_length(json_text(input, "name")) && takes_integers(input) &&
+           rank_of(input) <= 1;
 }
 
 static bool counts_colours(const json_t *input, const char *dimension)

@@ -199,11 +199,15 @@ static void add_tracing_cost(struct side_result *side, const struct trace_summar
     for (size_t i = trace->warmup; i < trace->inferences.count; i++)
         *vector_push(&times) = (double)trace->inferences.items[i].duration_ns;
     double traced_ns = stats_median(times.items, times.count);
+    /* Other work's delay stays in the traced times, and would pass for the cost of tracing. */
+    static const double busy_share = 0.05;
+    double untraced_ns = optional_or(side->delay_share, 0) < busy_share
+                             ? optional_or(side_value(side, &latency_metric), NAN)
+                             : NAN;
     side->tracing = xmalloc(sizeof *side->tracing);
-    *side->tracing = (struct tracing_cost){
-        .inferences = (size_t)trace->inference_count,
-        .latency_ns = round(traced_ns),
-        .cost = optional_of(traced_ns / optional_or(side_value(side, &latency_metric), NAN) - 1)};
+    *side->tracing = (struct tracing_cost){.inferences = (size_t)trace->inference_count,
+                                           .latency_ns = round(traced_ns),
+                                           .cost = optional_of(traced_ns / untraced_ns - 1)};
     free(times.items);
 }
 

@@ -47,6 +47,14 @@ struct place {
     int subgraph, node;
 };
 
+/* A DynamicQuantizeMatMul stands for a MatMulInteger, and not for a Mul near it. */
+static bool is_named_after(const char *fusion, const char *kind)
+{
+    if (strstr(fusion, "MatMul") && strstr(kind, "Mul"))
+        return strstr(kind, "MatMul") != NULL;
+    return strstr(fusion, kind) != NULL;
+}
+
 /* A fusion may bear the name of its last node, such as the Relu after a Conv. */
 static json_t *node_of_label(const json_t *graph, const json_t *index,
                              const struct operator_time *part, struct place *found)
@@ -61,7 +69,7 @@ static json_t *node_of_label(const json_t *graph, const json_t *index,
     *found = named;
     json_t *node = model_node(graph, found->subgraph, found->node);
     for (size_t step = 0; node && step < LONGEST_FUSION; step++) {
-        if (strstr(part->name, json_text(node, "name")))
+        if (is_named_after(part->name, json_text(node, "name")))
             return node;
         const json_t *first = json_array_get(json_object_get(node, "from"), 0);
         found->node = (int)json_integer_value(first);

@@ -47,7 +47,7 @@ static bool database_fail(const struct history *history, struct error *error)
         return fail_system(
             error, "%s: the disk is full; nothing was changed; make room and try again", path);
     case SQLITE_NOTADB:
-        return fail_input(error, "%s is not a perfgate history database; check --db", path);
+        return fail_input(error, "%s is not a perfgate history database; check the path", path);
     case SQLITE_CORRUPT:
     case SQLITE_ERROR:
         return fail_input(error, "%s is damaged (%s); restore a copy, or try sqlite3's .recover",
@@ -125,7 +125,7 @@ static bool no_history(const char *path, struct error *error)
 {
     return fail_input(
         error,
-        "there is no history in '%s'; check --db, or start one with 'perfgate history "
+        "there is no history in '%s'; check the path, or start one with 'perfgate history "
         "add RESULT'",
         path);
 }
@@ -159,7 +159,7 @@ static bool check_schema(struct history *history, enum history_access access, st
     if (application == APPLICATION_ID && version > 0)
         return access == HISTORY_READ || migrate(history, error);
     if (application || version || ask_number(history, "SELECT count(*) FROM sqlite_master", error))
-        return fail_input(error, "%s is another program's database; check --db", history->path);
+        return fail_input(error, "%s is another program's database; check the path", history->path);
     if (error->kind || access != HISTORY_CREATE)
         return no_history(history->path, error);
     return migrate(history, error);

@@ -97,12 +97,29 @@ bool feed_start(struct model_input *inputs, size_t count, feed_taker *take, void
     return true;
 }
 
+/*
+ * The dimension whose size the input holds, or NULL. A length that the config leaves alone holds
+ * the sequence's, since a random 0 or 1 would spare the model nearly all its work.
+ */
+static const char *counted_dimension(const struct model_input *input, size_t index)
+{
+    const struct setting *size_of = input_setting("size_of", input->name, index);
+    if (size_of)
+        return size_of->values[1];
+    bool is_length = input_is_named_as_length(input->name) && input->shape.rank <= 1 &&
+                     input->type &&
+                     (strcmp(input->type, "int64") == 0 || strcmp(input->type, "int32") == 0);
+    bool is_left_alone = !feed.has_samples && !input_request(input->name, index) &&
+                         !input_has_values(input->name, index);
+    return is_length && is_left_alone ? shapes_sequence_name(&feed.inputs) : NULL;
+}
+
 static bool fill(size_t index, struct tensor_values tensor, struct error *error)
 {
     const struct model_input *input = &feed.inputs.items[index];
-    const struct setting *values = input_setting("values", input->name, index),
-                         *size_of = input_setting("size_of", input->name, index);
-    int32_t size = size_of ? shapes_size_of(&feed.inputs, size_of->values[1]) : 0;
+    const struct setting *values = input_setting("values", input->name, index);
+    const char *size_of = counted_dimension(input, index);
+    int32_t size = size_of ? shapes_size_of(&feed.inputs, size_of) : 0;
     if (feed.has_samples && feed.samples.arrays[index].is_there) {
         const struct sample_array *array = &feed.samples.arrays[index];
         const char *first = input->dimension_names[0];

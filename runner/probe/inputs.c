@@ -163,6 +163,15 @@ static bool names_file(const struct setting *request)
     return request && *request->values[REQUEST_FILE];
 }
 
+bool input_is_named_as_length(const char *name)
+{
+    static const char *const endings[] = {"length", "lengths", "_len", "_lens"};
+    bool is_named_so = false;
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        is_named_so |= span_ends_with(span_of(name), endings[i]);
+    return is_named_so;
+}
+
 bool input_has_values(const char *name, size_t position)
 {
     return names_file(input_request(name, position)) || input_setting("values", name, position) ||

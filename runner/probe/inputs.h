@@ -64,6 +64,9 @@ bool inputs_check_names(const char *const *names, size_t count, struct error *er
 /* False if no shape is asked for. */
 bool input_requested_shape(const struct setting *request, struct shape *shape);
 
+/* Such as input_lengths or seq_len. */
+bool input_is_named_as_length(const char *name);
+
 /* Whether the config states the input's very values, and does not leave them to the seed. */
 bool input_has_values(const char *name, size_t position);
 

@@ -73,6 +73,20 @@ int32_t shapes_size_of(const input_list *inputs, const char *name)
     return -1;
 }
 
+const char *shapes_sequence_name(const input_list *inputs)
+{
+    const char *found = NULL;
+    for (size_t i = 0; i < inputs->count; i++) {
+        for (size_t axis = 1; axis < inputs->items[i].stated.rank; axis++) {
+            const char *name = own_name(&inputs->items[i], axis);
+            if (*name && found && strcmp(name, found) != 0)
+                return NULL;
+            found = *name ? name : found;
+        }
+    }
+    return found;
+}
+
 char *shapes_text(const struct shape *shape)
 {
     struct buffer text = {0};

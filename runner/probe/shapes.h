@@ -25,6 +25,9 @@ bool shapes_check_name(const input_list *inputs, const char *name, const char *k
 /* Its size in the first input whose `shape` has one, or -1. */
 int32_t shapes_size_of(const input_list *inputs, const char *name);
 
+/* The name of the dimension other than the batch, or NULL if the inputs name more or none. */
+const char *shapes_sequence_name(const input_list *inputs);
+
 /* Start its `shape` from the one that the config asks for, or else from the model's own. */
 void shapes_take_requested(struct model_input *input, size_t position);
 

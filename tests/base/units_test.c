@@ -72,6 +72,7 @@ static const struct {
     {format_share, 0.204, "20%"},
     {format_change, 0.059, "+5.9%"},
     {format_change, -0.54, "-54%"},
+    {format_change, -0.5146, "-51%"},
     {format_change, -0.0001, "+0.0%"},
 };
 

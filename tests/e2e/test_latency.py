@@ -86,7 +86,7 @@ def test_default_settings_give_every_metric_from_several_launches(measure, model
     assert metrics["first_inference_ns"]["median"] > 0
     assert metrics["init_ns"]["median"] > 0
     assert metrics["peak_memory_bytes"]["median"] > 4 * MIB
-    assert run.case["tracing"]["cost"] > -1
+    assert ("cost" in run.case["tracing"]) == (run.case["delay_share"] < 0.05)
 
     launches = json.loads(run.text(f"{run.case['folder']}/samples.json"))["new"]
     assert len(launches) == run.case["launches"] >= 3

@@ -10,6 +10,7 @@ import pytest
 from analysis import Analysis
 from harness import run_perfgate
 from makers import FIXTURES
+from onnx_files import field, node, value
 from test_model_readers import inspect
 
 ETDUMP, PTE, RECORD = FIXTURES / "etdump", FIXTURES / "pte", FIXTURES / "etrecord"
@@ -124,8 +125,8 @@ def test_onnx_runtimes_profiles_give_their_values(corpus):
             total_us = sum(node["with_warmup"]["time_ns"] for node in nodes) * wanted["runs"] / 1000
             assert {"nodes": len(nodes), "total_us": pytest.approx(total_us)} == totals
         found = [(part["name"], mean_ns(part)) for part in run["operators"]]
-        for node in wanted["top_nodes"]:
-            assert (node["op_name"], node["mean_us"] * 1000) in found
+        for top in wanted["top_nodes"]:
+            assert (top["op_name"], top["mean_us"] * 1000) in found
 
 
 def test_an_old_dump_joins_its_bundled_program(corpus):
@@ -326,6 +327,22 @@ def test_a_quantized_twins_profile_is_refused(perfgate, tmp_path):
     (tmp_path / "p.json").write_text(text)
     done = perfgate("inspect", ONNX / "maxpool.onnx", "--profile", tmp_path / "p.json")
     assert done.returncode == 2 and "no QLinearConv" in done.stderr
+
+
+def test_a_fused_integer_product_is_named_after_its_own_node(tmp_path):
+    graph = node("Mul", ["x", "x"], "square") + node("DynamicQuantizeLinear", ["square"], "bytes")
+    graph += node("MatMulInteger", ["bytes", "bytes"], "y")
+    graph += field(11, value("x", [4, 4])) + field(12, value("y", [4, 4]))
+    (tmp_path / "net.onnx").write_bytes(field(1, 8) + field(7, graph) + field(8, field(2, 17)))
+    facts = {"op_name": "DynamicQuantizeMatMul", "provider": "CPUExecutionProvider"}
+    common = {"ph": "X", "pid": 1, "tid": 1}
+    events = [
+        {"cat": "Node", "name": "y_kernel_time", "ts": 11, "dur": 5, "args": facts, **common},
+        {"cat": "Session", "name": "model_run", "ts": 10, "dur": 9, "args": {}, **common},
+    ]
+    (tmp_path / "profile.json").write_text(json.dumps(events))
+    (fused,) = run_of(tmp_path / "net.onnx", tmp_path / "profile.json")["operators"]
+    assert fused["node"] == 2
 
 
 def test_an_etrecord_of_another_export_is_refused(perfgate):

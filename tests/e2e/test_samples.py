@@ -283,6 +283,18 @@ def test_values_and_size_of_reach_the_model(measure, benchmark):
     assert {case["verdict"] for case in cases.values()} == {"pass"}
 
 
+def test_a_length_that_the_config_leaves_alone_is_the_sequences(measure, tmp_path):
+    inputs = [("tokens", INT64, ["batch", "phonemes"]), ("input_lengths", INT64, ["batch"])]
+    graph = node("ConstantOfShape", ["input_lengths"], "y")
+    common = {"model": save_model(tmp_path / "voice.onnx", graph, inputs), "dims": {"phonemes": 37}}
+    chosen = {"input_lengths": {"range": [5, 5]}}
+    cases = measure(
+        {"name": "alone", **common, **QUICK}, {"name": "set", "inputs": chosen, **common, **QUICK}
+    ).cases
+    assert cases["alone"]["workload"]["output_shapes"] == {"y": [37]}
+    assert cases["set"]["workload"]["output_shapes"] == {"y": [5]}
+
+
 def test_a_quantised_input_is_timed_on_the_integers_of_stored_runs(measure, model, tmp_path):
     """As real values, its range would reach far past the table that it looks up."""
     content = schema.ModelT.InitFromPackedBuf(model("lookup").read_bytes(), 0)

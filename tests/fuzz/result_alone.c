@@ -6,12 +6,12 @@
 
 static void render(const struct result *result)
 {
-    static const struct reporter *const reporters[] = {&junit_reporter, &markdown_reporter,
-                                                       &html_reporter};
     struct buffer text = {0};
-    for (size_t i = 0; i < COUNT_OF(reporters); i++)
-        reporters[i]->render(&text, result);
+    junit_reporter.render(&text, result);
+    html_reporter.render(&text, result);
     require(!strstr(buffer_text(&text), MARKUP));
+    /* These two may show it: Markdown does so in its code blocks. */
+    markdown_reporter.render(&text, result);
     terminal_render(&text, result, (struct terminal){.width = 40});
     buffer_release(&text);
 }

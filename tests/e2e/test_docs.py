@@ -12,6 +12,8 @@ from manual import blocks_of
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 EXAMPLES = sorted((ROOT / "configs").glob("*.yaml"))
+SCHEMA = json.loads((ROOT / "configs/perfgate.schema.json").read_text())
+VALIDATOR = jsonschema.validators.validator_for(SCHEMA)(SCHEMA)
 
 
 def test_the_reference_page_is_current(perfgate):
@@ -22,12 +24,12 @@ def test_the_reference_page_is_current(perfgate):
 def test_the_schema_is_current(perfgate):
     written = perfgate("help", "config", "--schema").stdout
     assert (ROOT / "configs/perfgate.schema.json").read_text() == written
+    VALIDATOR.check_schema(SCHEMA)
 
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.name)
 def test_an_example_config_is_valid(perfgate, models, example, tmp_path):
-    schema = json.loads((ROOT / "configs/perfgate.schema.json").read_text())
-    jsonschema.validate(yaml.safe_load(example.read_text()), schema)
+    VALIDATOR.validate(yaml.safe_load(example.read_text()))
     if "Change the paths to yours" in example.read_text():
         for name in re.findall(r"(?:model|library): ([\w./]+)", example.read_text()):
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
@@ -83,8 +85,6 @@ def as_config(text):
 
 
 def test_every_config_in_the_manual_fits_the_schema():
-    schema = json.loads((ROOT / "configs/perfgate.schema.json").read_text())
-    validator = jsonschema.validators.validator_for(schema)(schema)
     blocks = [(page.name, block) for page in PAGES for block in blocks_of(page)]
     configs = [
         (name, as_config(block.text))
@@ -92,7 +92,7 @@ def test_every_config_in_the_manual_fits_the_schema():
         if block.language == "yaml" and not re.search(r"uses:|include:", block.text)
     ]
     assert len(configs) > len(EXAMPLES)
-    errors = [(name, e.message) for name, config in configs for e in validator.iter_errors(config)]
+    errors = [(name, e.message) for name, config in configs for e in VALIDATOR.iter_errors(config)]
     assert errors == []
 
 

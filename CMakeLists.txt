@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(perfgate VERSION 0.1.0 LANGUAGES C)
+project(perfgate VERSION 0.2.0 LANGUAGES C)
 
 option(PERFGATE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(PERFGATE_FUZZ "Build the libFuzzer targets (needs clang)" OFF)

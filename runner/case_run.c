@@ -55,8 +55,7 @@ static void locate_model(const char *given, struct model_file *model)
     const char *const *status =
         GIT_WORDS("--no-optional-locks", "--literal-pathspecs", "status", "--porcelain", "-uall",
                   "--ignored", "--", model_is_folder(given) ? "." : path_name(path));
-    char *changes =
-        git_run((struct git_call){.folder = folder, .arguments = status}, &(struct error){0});
+    char *changes = git_ask(folder, status, NULL);
     if (changes && !*changes)
         model->commit = git_commit_of(folder, "HEAD", &(struct error){0});
     free(changes);
@@ -73,9 +72,9 @@ void case_run_describe_workloads(struct case_run *run)
         const struct workload *workload = &run->workloads[side];
         record_from_json(&workload_description_record, workload->description, *described,
                          &(struct error){0});
-        if (json_at(workload->side, "model.path") && workload->model &&
-            !json_has(workload->side, "git"))
-            locate_model(workload->model, &(*described)->model);
+        const char *path = json_string_value(json_at(workload->side, "model.path"));
+        if (path && !json_has(workload->side, "git"))
+            locate_model(path, &(*described)->model);
         /* By its kind, so that evidence which fails to come is missed. */
         bool *promised = (*described)->gives.from;
         promised[FROM_TIMINGS] = !workload->runtime->runs_nothing;

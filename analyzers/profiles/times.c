@@ -175,8 +175,7 @@ static void read_time(struct column *column, struct error *error)
         recordings_add(column->runs);
     struct recording *run = &column->runs->items[column->runs->count - 1];
     if (!column->has_times && column->strays > 0)
-        recording_note(run,
-                       "left out the first %zu row%s under the header, where no time could be read",
+        recording_note(run, "left out %zu row%s just under the header, where no time could be read",
                        column->strays, plural(column->strays));
     column->has_times = true;
     profile_add_time(run, value * unit_ns);

@@ -130,7 +130,7 @@ def german(tmp_path_factory):
     existing(Path("/usr/share/i18n/locales/de_DE"), "install Debian's locales")
     subprocess.run(["localedef", "-i", "de_DE", "-f", "UTF-8", folder / "de_DE.UTF-8"], check=True)
     # glibc's newlocale() leaks its copy of LOCPATH, which only this fixture sets.
-    (folder / "leaks").write_text("leak:__argz_add_sep\n")
+    (folder / "leaks").write_text("leak:argz_add_sep\n")
     leaks = f"suppressions={folder / 'leaks'}:print_suppressions=0"
     env = {"LOCPATH": str(folder), "LC_ALL": "de_DE.UTF-8", "LSAN_OPTIONS": leaks}
     assert subprocess.check_output(["/usr/bin/printf", "%.1f", "1"], env=env) == b"1,0"

@@ -109,7 +109,7 @@ def test_latency_from_tflites_slices_is_called_traced(lab, measure, tmp_path):
     }
     run = on_phones(measure, lab, app)
     assert run.case["metrics"]["latency_ns"]["traced"], run
-    assert ", traced" in run.check("latency")["message"]
+    assert "measured under a profiler" in run.check("latency")["message"]
 
 
 def test_an_app_that_crashes_is_an_error_in_its_own_words(lab, measure, tmp_path):

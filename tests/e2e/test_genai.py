@@ -78,6 +78,7 @@ def test_a_sound_run_has_every_metric_and_passes_every_check(measure, tiny):
     )
     assert case["workload"]["model"] == {
         "name": "tiny",
+        "path": "tiny/genai_config.json",
         "sha256": hashlib.sha256(lines.encode()).hexdigest(),
         "size_bytes": sum(path.stat().st_size for path in tiny.iterdir()),
     }

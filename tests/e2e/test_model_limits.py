@@ -1,4 +1,4 @@
-"""The limits of docs/reference/limits.md, and those on JSON files: just past each, a refusal names it."""
+"""The documented limits, and those on JSON files: just past each, a refusal names it."""
 
 import io
 import struct

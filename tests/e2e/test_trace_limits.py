@@ -120,8 +120,8 @@ PASSED = {
     "524288 call stacks": lambda: (
         PACKETS + b"".join(packet((37, message((5, dump)))) for dump in with_ids(2, 2**19 + 1))
     ),
-    "512 levels of slices": lambda: TEXT + marks([b"B|4000|a"] * 512 + [BEGIN_INFERENCE]),
-    "2097152 levels of slices over all tracks": deep_stacks,
+    "512 levels of nested slices": lambda: TEXT + marks([b"B|4000|a"] * 512 + [BEGIN_INFERENCE]),
+    "2097152 levels of nested slices over all tracks": deep_stacks,
     "64 inferences at once": lambda: (
         TEXT + b"".join(marks([BEGIN_INFERENCE], tid) for tid in range(4100, 4165))
     ),

@@ -133,7 +133,7 @@ def test_a_case_with_no_trace_says_why(perfgate, run, tmp_path):
         ([], "the run has 3 cases; give --case"),
         (["--case", ids["pair"][:-1]], f"the nearest is '{ids['pair']}'"),
         (["--case", ids["broken"]], "has no trace: "),
-        (["--case", ids["spiky"], "--side", "old"], "has no old side"),
+        (["--case", ids["spiky"], "--side", "old"], "was measured with no old version"),
     ]:
         done = perfgate("trim", run.folder, "--out", tmp_path / "excerpt", *flags)
         assert done.returncode == 2 and words in done.stderr

@@ -12,7 +12,7 @@ if ! grep -qx 'VERSION_CODENAME=bookworm' /etc/os-release; then
     echo "adbd is only known to work from the backports of Debian 12" >&2
     exit 1
 fi
-install_missing mksh toybox mawk util-linux libbrotli1 liblz4-1 libprotobuf32 libsystemd0 \
+install_missing iproute2 mksh toybox mawk util-linux libbrotli1 liblz4-1 libprotobuf32 libsystemd0 \
     libusb-1.0-0 libzstd1
 [[ -d $part ]] && exit
 

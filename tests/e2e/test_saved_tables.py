@@ -190,7 +190,7 @@ def test_a_row_of_qnns_that_is_not_known_gets_a_note():
 
 
 def test_a_first_row_that_is_no_time_gets_a_note():
-    assert "the first 1 row under" in analyze(b"run,ms\n0,NaN\n1,8.1\n2,8.2\n").case["note"]
+    assert "left out 1 row just under" in analyze(b"run,ms\n0,NaN\n1,8.1\n2,8.2\n").case["note"]
 
 
 def test_what_follows_a_fence_is_dropped_only_if_it_is_prose():

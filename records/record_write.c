@@ -98,12 +98,15 @@ static json_t *value_of(const struct field *field, const void *member)
     }
 }
 
+static void add_known_fields(const struct record_type *type, const void *record, json_t *object);
+
 static void add_member(const struct field *field, const void *record, bool even_if_zero,
                        json_t *object)
 {
     const void *member = (const char *)record + field->offset;
+    /* A key that the inner record did not know may mean something else to the outer one. */
     if (field->kind == FIELD_INLINE)
-        record_add_fields(field->type, member, object);
+        add_known_fields(field->type, member, object);
     else if (field->kind == FIELD_CODED)
         field->codec->add(field, member, object);
     else if (even_if_zero || !field_is_zero(field, record))
@@ -115,7 +118,7 @@ void field_add(const struct field *field, const void *record, json_t *object)
     add_member(field, record, field->presence != IF_NOT_ZERO, object);
 }
 
-void record_add_fields(const struct record_type *type, const void *record, json_t *object)
+static void add_known_fields(const struct record_type *type, const void *record, json_t *object)
 {
     const struct as_stored *stored = record;
     for (const struct field *field = type->fields; field->key; field++) {
@@ -124,7 +127,12 @@ void record_add_fields(const struct record_type *type, const void *record, json_
     }
     if (type->add_more)
         type->add_more(record, object);
-    json_object_update_missing(object, stored->unknown_keys);
+}
+
+void record_add_fields(const struct record_type *type, const void *record, json_t *object)
+{
+    add_known_fields(type, record, object);
+    json_object_update_missing(object, ((const struct as_stored *)record)->unknown_keys);
 }
 
 json_t *record_to_json(const struct record_type *type, const void *record)

@@ -81,3 +81,12 @@ def test_the_history_keeps_every_value_and_takes_another_run(perfgate, release):
     assert json.loads(history("add", release / "run", "--commit", "new", "--json"))["added"] > 0
     assert set(history("export").splitlines()) > set(exported)
     assert "program/host/default" in history("trends", "--json")
+
+
+def test_a_stray_key_in_the_manifest_does_not_spoil_the_result(perfgate, release):
+    manifest = json.loads((release / "run/run.json").read_text())
+    manifest["cases"][0]["discarded"] = "text, where a result has an object"
+    (release / "run/run.json").write_text(json.dumps(manifest))
+    assert perfgate("analyze", release / "run", "--out", release / "out").returncode == 1
+    shown = perfgate("report", release / "out")
+    assert shown.stderr == "" and "FAIL" in shown.stdout
